@@ -1,0 +1,1 @@
+skerry_component(common proto PkgConfig::glib-2.0 m)

@@ -1,0 +1,126 @@
+#include "common/base/pb.h"
+
+#include <string.h>
+
+void *pb_new(arena *pool, const ProtobufCMessageDescriptor *type)
+{
+    void *message = arena_alloc(pool, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+GBytes *pb_pack(const void *message)
+{
+    uint8_t *data = g_malloc(protobuf_c_message_get_packed_size(message) + 1);
+    return g_bytes_new_take(data, protobuf_c_message_pack(message, data));
+}
+
+ProtobufCBinaryData pb_pack_in(arena *pool, const void *message)
+{
+    uint8_t *data = arena_alloc(pool, protobuf_c_message_get_packed_size(message));
+    return (ProtobufCBinaryData){.len = protobuf_c_message_pack(message, data), .data = data};
+}
+
+static void *allocate(void *pool, size_t size)
+{
+    return arena_alloc(pool, size);
+}
+
+static void keep(void *pool G_GNUC_UNUSED, void *memory G_GNUC_UNUSED)
+{
+}
+
+void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err)
+{
+    ProtobufCAllocator allocator = {.alloc = allocate, .free = keep, .allocator_data = pool};
+    void *message = protobuf_c_message_unpack(type, &allocator, packed.len, packed.data);
+    if (!message)
+        error_set(err, ERR__BAD_INPUT, "malformed %s message", type->name);
+    return message;
+}
+
+void *pb_copy(arena *pool, const void *message)
+{
+    if (!message)
+        return NULL;
+    g_autoptr(GBytes) packed = pb_pack(message);
+    return pb_unpack(pool, ((const ProtobufCMessage *)message)->descriptor, pb_bytes(packed), NULL);
+}
+
+static bool is_pointer(const ProtobufCFieldDescriptor *field)
+{
+    return field->type == PROTOBUF_C_TYPE_STRING || field->type == PROTOBUF_C_TYPE_MESSAGE;
+}
+
+static size_t value_size(const ProtobufCFieldDescriptor *field)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED || is_pointer(field))
+        return sizeof(void *);
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_BYTES:
+        return sizeof(ProtobufCBinaryData);
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_SINT64:
+    case PROTOBUF_C_TYPE_SFIXED64:
+    case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return sizeof(uint64_t);
+    default:
+        return sizeof(uint32_t);
+    }
+}
+
+/* The size of the count or has_ flag that goes with a field, if it has one. */
+static size_t quantifier_size(const ProtobufCFieldDescriptor *field)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED)
+        return sizeof(size_t);
+    return field->quantifier_offset ? sizeof(protobuf_c_boolean) : 0;
+}
+
+static bool is_set(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED)
+        return G_STRUCT_MEMBER(size_t, message, field->quantifier_offset) > 0;
+    if (is_pointer(field))
+        return G_STRUCT_MEMBER(void *, message, field->offset) != NULL;
+    return !field->quantifier_offset || G_STRUCT_MEMBER(protobuf_c_boolean, message, field->quantifier_offset);
+}
+
+void pb_overlay(void *target, const void *changes)
+{
+    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)changes)->descriptor;
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
+        if (!is_set(changes, field))
+            continue;
+        memcpy((char *)target + field->offset, (const char *)changes + field->offset, value_size(field));
+        memcpy((char *)target + field->quantifier_offset, (const char *)changes + field->quantifier_offset,
+               quantifier_size(field));
+    }
+}
+
+static bool is_listed(uint32_t number, const uint32_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i] == number)
+            return true;
+    return false;
+}
+
+void pb_project(void *message, const uint32_t *numbers, size_t count)
+{
+    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
+        if (field->label == PROTOBUF_C_LABEL_REQUIRED || !is_set(message, field) ||
+            is_listed(field->id, numbers, count))
+            continue;
+        memset((char *)message + field->offset, 0, value_size(field));
+        memset((char *)message + field->quantifier_offset, 0, quantifier_size(field));
+    }
+}
+
+ProtobufCBinaryData pb_bytes(GBytes *bytes)
+{
+    return (ProtobufCBinaryData){.len = g_bytes_get_size(bytes), .data = (uint8_t *)g_bytes_get_data(bytes, NULL)};
+}

@@ -1,0 +1,44 @@
+/* Building, packing and unpacking protobuf messages. They live on the stack or in an arena, and their
+ * fields may borrow anything that outlives them. CamelCase types without a G are messages from proto/. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+
+/* An empty message: PB_NEW(pool, job_spec). */
+#define PB_NEW(pool, type) pb_new(pool, &type##__descriptor)
+void *pb_new(arena *pool, const ProtobufCMessageDescriptor *type);
+
+/* Sets an optional number, flag, enumeration or bytes field. */
+#define PB_SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
+
+/* That field's value, or fallback if it is unset. */
+#define PB_GET(message, field, fallback) ((message)->has_##field ? (message)->field : (fallback))
+
+/* Appends to a repeated field that is empty or was built by this macro alone. */
+#define PB_ADD(pool, message, field, value) \
+    do { \
+        __typeof__(*(message)->field) added = (value); \
+        (message)->field = arena_grow(pool, (message)->field, (message)->n_##field, sizeof added); \
+        (message)->field[(message)->n_##field++] = added; \
+    } while (0)
+
+GBytes *pb_pack(const void *message);
+ProtobufCBinaryData pb_pack_in(arena *pool, const void *message);
+
+/* NULL, with err set, if the bytes are not a message of that type. */
+void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err);
+
+/* A deep copy. NULL stays NULL. */
+void *pb_copy(arena *pool, const void *message);
+
+/* Points each field of target at the same field of changes, where that one is set. Both are of one type. */
+void pb_overlay(void *target, const void *changes);
+
+/* Unsets every field whose number is not listed. Required fields stay. */
+void pb_project(void *message, const uint32_t *numbers, size_t count);
+
+/* Borrows the bytes. */
+ProtobufCBinaryData pb_bytes(GBytes *bytes);
