@@ -1,0 +1,47 @@
+/* A command's connection to fedd. Calls block. They retry, through restarts of fedd or of the daemon behind
+ * it, for up to MessageTimeout; a mutation keeps its idempotency key, so it acts once. */
+#pragma once
+
+#include "common/base/pb.h"
+#include "proto/cluster.pb-c.h"
+#include "proto/verb.pb-c.h"
+
+typedef struct client client;
+struct conf;
+
+/* Reads slurm.conf. It connects at the first call. */
+client *client_open(GError **err);
+void client_close(client *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
+
+/* The global settings alone: no nodes or partitions. */
+const struct conf *client_conf(const client *link);
+const char *client_local_cluster(const client *link);
+
+struct call {
+    Verb verb;
+    const char *cluster; /* NULL: the local one */
+    const void *request; /* the verb's protobuf message, if it has one */
+};
+
+/* The reply, in pool, of the verb's type (an Envelope if the verb has none); NULL on failure. A reply's
+ * notices go to standard error. */
+void *client_call(client *link, arena *pool, struct call call, GError **err);
+
+/* Hands each page of a listing to visit, which returns false, with err set, to stop. The pages stay in
+ * pool; if that is NULL, each is freed after its visit. */
+typedef bool (*page_visitor)(void *context, const void *page, GError **err);
+bool client_list(client *link, arena *pool, struct call call, page_visitor visit, void *context, GError **err);
+
+/* Fetched once, and owned by link. */
+const Directory *client_directory(client *link, GError **err);
+
+/* The clusters that a -M option names ("a,b" or "all"), checked against the directory; for NULL, the local
+ * one, without asking fedd. The caller frees the array, whose strings link owns. */
+GPtrArray *client_clusters(client *link, const char *names, GError **err);
+
+/* Likewise, the members of the local cluster's federation, or that cluster alone. */
+GPtrArray *client_federation(client *link, GError **err);
+
+/* The cluster where a job id originates: the local one unless the id says otherwise. */
+const char *client_origin(client *link, uint32_t job_id, GError **err);

@@ -1,0 +1,17 @@
+/* The stated limits that several programs enforce. */
+#pragma once
+
+#include <stdint.h>
+
+#define NO_TIME_LIMIT UINT32_MAX
+
+enum {
+    MAX_SCRIPT_BYTES = 4 << 20,
+    MAX_ENVIRONMENT_BYTES = 2 << 20,
+    MAX_MESSAGE_BYTES = 8 << 20,
+    MAX_JOB_COMPONENTS = 128,
+    MAX_DEPENDENCIES = 10000,
+
+    /* A job id is its origin's number in the federation, above this many bits of its own. */
+    JOB_ID_LOCAL_BITS = 26,
+};

@@ -1,0 +1,45 @@
+/* A daemon's connection to NATS. It may drop, delay and repeat messages, and reconnects for ever. */
+#pragma once
+
+#include <uv.h>
+
+#include "common/base/pb.h"
+#include "common/bus/address.h"
+#include "proto/envelope.pb-c.h"
+
+typedef struct bus bus;
+
+/* A message whose sender the bus has vouched for, and whose verb the role table lets that sender use. */
+struct message {
+    struct address from;
+    const Envelope *envelope;
+    const void *body; /* unpacked, of the verb's type; NULL if it has none, and in a reply */
+    arena *pool;      /* holds all of this; the receiver may build its answer there too */
+};
+
+/* All are called on the loop's thread. Only receive is required. */
+struct bus_listener {
+    void (*receive)(void *context, struct message *message); /* takes message->pool */
+    void (*drained)(void *context);                          /* after each burst of messages */
+    void (*connected)(void *context);                        /* first, again, or after losing messages */
+    void *context;
+};
+
+struct bus_settings {
+    const char *host;
+    unsigned port;
+    const char *logins; /* the folder of login files */
+    struct address self;
+};
+
+/* Does not wait for the server. NULL, with err set, if the login cannot be read. */
+bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_listener listener, GError **err);
+
+/* Sends what is queued and disconnects. The loop must run once more to finish. */
+void bus_close(bus *link);
+
+/* The sending calls are safe on any thread, and keep one thread's messages in order. */
+void bus_send(bus *link, struct address to, const Envelope *envelope);
+
+/* A message that wants no reply. body is a protobuf message. */
+void bus_tell(bus *link, struct address to, Verb verb, const void *body);
