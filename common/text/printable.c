@@ -1,0 +1,27 @@
+/* Neutralising control characters. */
+#include "common/text/printable.h"
+
+#include <stdbool.h>
+
+void printable_append(GString *out, const char *text)
+{
+    while (*text) {
+        if (g_ascii_isprint(*text)) {
+            g_string_append_c(out, *text++);
+            continue;
+        }
+        const gunichar character = g_utf8_get_char_validated(text, -1);
+        const bool valid = g_unichar_validate(character);
+
+        g_string_append_unichar(out, valid && !g_unichar_iscntrl(character) ? character : '?');
+        text = valid ? g_utf8_next_char(text) : text + 1;
+    }
+}
+
+char *printable_copy(const char *text)
+{
+    GString *copy = g_string_new(NULL);
+
+    printable_append(copy, text);
+    return g_string_free(copy, false);
+}
