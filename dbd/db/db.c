@@ -1,0 +1,276 @@
+/* The connection stays in pipeline mode: a statement that is waited for is a queued one followed by a sync. */
+#include "dbd/db/db.h"
+
+enum {
+    MAX_PREPARED = 1000, /* statements that are built from filters come in too many shapes to keep them all */
+    STATEMENT_NAME_SIZE = 16,
+};
+
+struct db {
+    struct db_settings settings;
+    PGconn *connection;
+    GHashTable *prepared; /* SQL to the statement's number, from 1 */
+    unsigned queued;      /* statements whose results have not been read */
+    GError *failure;      /* the first that has not been reported */
+    bool in_transaction;
+};
+
+db *db_new(const struct db_settings *settings)
+{
+    db *link = g_new0(db, 1);
+
+    link->settings = *settings;
+    link->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return link;
+}
+
+static void disconnect(db *link)
+{
+    g_clear_pointer(&link->connection, PQfinish);
+    g_hash_table_remove_all(link->prepared);
+    link->queued = 0;
+}
+
+void db_free(db *link)
+{
+    disconnect(link);
+    g_hash_table_unref(link->prepared);
+    g_clear_error(&link->failure);
+    g_free(link);
+}
+
+static bool lose_connection(db *link)
+{
+    const char *reason = link->connection ? PQerrorMessage(link->connection) : "the connection was lost";
+
+    if (!link->failure)
+        error_set(&link->failure, ERR__UNREACHABLE, "could not reach PostgreSQL: %.*s", (int)strcspn(reason, "\n"),
+                  reason);
+    disconnect(link);
+    return false;
+}
+
+static void ignore_notice(void *context G_GNUC_UNUSED, const char *notice G_GNUC_UNUSED)
+{
+}
+
+static bool connect_if_needed(db *link)
+{
+    if (link->connection)
+        return true;
+    /* On a new connection, the rest of a transaction would commit without its beginning. */
+    if (link->in_transaction)
+        return lose_connection(link);
+
+    const struct db_settings *settings = &link->settings;
+    g_autofree char *port = settings->port ? g_strdup_printf("%u", settings->port) : NULL;
+    const char *keys[] = {"host",    "port", "dbname", "user", "password", "client_encoding", "connect_timeout",
+                          "options", NULL};
+    const char *values[] = {settings->host,
+                            port,
+                            settings->database,
+                            settings->user,
+                            settings->password,
+                            "UTF8",
+                            "5",
+                            "-c jit=off -c bytea_output=hex"};
+
+    link->connection = PQconnectdbParams(keys, values, false);
+    if (PQstatus(link->connection) != CONNECTION_OK || !PQenterPipelineMode(link->connection))
+        return lose_connection(link);
+    PQsetNoticeProcessor(link->connection, ignore_notice, NULL);
+    return true;
+}
+
+static Err code_of(const char *sqlstate)
+{
+    static const struct {
+        const char *prefix;
+        Err code;
+    } classes[] = {
+        {"08", ERR__UNREACHABLE}, {"57P", ERR__UNREACHABLE}, {"23505", ERR__EXISTS},
+        {"22", ERR__BAD_INPUT},   {"54", ERR__BAD_INPUT},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
+        if (g_str_has_prefix(sqlstate, classes[i].prefix))
+            return classes[i].code;
+    return ERR__STORAGE;
+}
+
+static void note_failure(db *link, const PGresult *result)
+{
+    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+    if (PQresultStatus(result) != PGRES_FATAL_ERROR || link->failure)
+        return;
+    if (sqlstate)
+        error_set(&link->failure, code_of(sqlstate), "PostgreSQL: %s",
+                  PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    else
+        lose_connection(link);
+}
+
+/* Waits for all that is queued. Returns the last statement's result, which the caller frees, or NULL. */
+static PGresult *drain(db *link)
+{
+    PGresult *last = NULL;
+
+    if (link->queued == 0)
+        return NULL;
+    link->queued = 0;
+    for (bool sent = PQpipelineSync(link->connection); link->connection;) {
+        if (!sent || PQstatus(link->connection) != CONNECTION_OK) {
+            lose_connection(link);
+            break;
+        }
+        PGresult *result = PQgetResult(link->connection);
+        if (!result)
+            continue;
+        if (PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
+            PQclear(result);
+            break;
+        }
+        note_failure(link, result);
+        PQclear(last);
+        last = result;
+    }
+    return last;
+}
+
+/* Names the prepared statement. An empty name means that it is to be sent in full. */
+static bool prepare(db *link, const char *sql, char name[STATEMENT_NAME_SIZE])
+{
+    unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(link->prepared, sql));
+    unsigned number = known ? known : g_hash_table_size(link->prepared) + 1;
+
+    if (number > MAX_PREPARED)
+        return true;
+    g_snprintf(name, STATEMENT_NAME_SIZE, "s%u", number);
+    if (known)
+        return true;
+    if (!PQsendPrepare(link->connection, name, sql, 0, NULL))
+        return lose_connection(link);
+    link->queued++;
+    PQclear(drain(link));
+    if (link->failure)
+        return false;
+    return g_hash_table_insert(link->prepared, g_strdup(sql), GUINT_TO_POINTER(number));
+}
+
+static bool send_statement(db *link, const char *name, struct db_statement statement)
+{
+    int count = (int)statement.count;
+    g_autoptr(GString) buffer = g_string_sized_new(512);
+    g_autofree const char **values = g_new0(const char *, count);
+    g_autofree int *lengths = g_new0(int, count);
+    g_autofree int *is_binary = g_new0(int, count);
+
+    for (int i = 0; i < count; i++) {
+        const struct db_value *value = &statement.values[i];
+        size_t start = buffer->len;
+        bool is_null = value->type == DB_TYPE_NULL || (value->type == DB_TYPE_TEXT && !value->text);
+
+        if (!is_null)
+            db_value_encode(value, buffer);
+        lengths[i] = is_null ? -1 : (int)(buffer->len - start);
+        is_binary[i] = value->type == DB_TYPE_BYTES;
+        if (!is_null)
+            g_string_append_c(buffer, '\0');
+    }
+    const char *next = buffer->str;
+    for (int i = 0; i < count; next += lengths[i++] + 1)
+        values[i] = lengths[i] < 0 ? NULL : next;
+
+    if (*name)
+        return PQsendQueryPrepared(link->connection, name, count, values, lengths, is_binary, 0);
+    return PQsendQueryParams(link->connection, statement.sql, count, NULL, values, lengths, is_binary, 0);
+}
+
+void db_queue(db *link, struct db_statement statement)
+{
+    char name[STATEMENT_NAME_SIZE] = "";
+
+    if (link->failure || !connect_if_needed(link) || !prepare(link, statement.sql, name))
+        return;
+    if (send_statement(link, name, statement))
+        link->queued++;
+    else
+        lose_connection(link);
+}
+
+static bool report(db *link, GError **err)
+{
+    if (!link->failure)
+        return true;
+    g_propagate_error(err, g_steal_pointer(&link->failure));
+    return false;
+}
+
+db_rows *db_query(db *link, struct db_statement statement, GError **err)
+{
+    db_queue(link, statement);
+
+    g_autoptr(db_rows) rows = db_rows_new(drain(link));
+    return report(link, err) ? g_steal_pointer(&rows) : NULL;
+}
+
+bool db_run(db *link, struct db_statement statement, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query(link, statement, err);
+
+    return rows != NULL;
+}
+
+bool db_run_script(db *link, const char *script, GError **err)
+{
+    PQclear(drain(link));
+    if (link->failure || !connect_if_needed(link))
+        return report(link, err);
+
+    PQexitPipelineMode(link->connection);
+    PGresult *result = PQexec(link->connection, script);
+    note_failure(link, result);
+    PQclear(result);
+    if (link->connection && (PQstatus(link->connection) != CONNECTION_OK || !PQenterPipelineMode(link->connection)))
+        lose_connection(link);
+    return report(link, err);
+}
+
+bool db_begin(db *link, enum db_access access, GError **err)
+{
+    const char *script = access == DB_WRITE ? "BEGIN"
+                                            : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+                                              "SET LOCAL plan_cache_mode = force_custom_plan";
+
+    /* A connection that the server closed while it was idle shows only now, and a new one may well work. */
+    bool began = link->connection && db_run_script(link, script, NULL);
+    link->in_transaction = began || db_run_script(link, script, err);
+    return link->in_transaction;
+}
+
+bool db_commit(db *link, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query(link, SQL("COMMIT"), err);
+
+    if (!rows)
+        db_rollback(link);
+    link->in_transaction = false;
+    return rows != NULL;
+}
+
+void db_rollback(db *link)
+{
+    PQclear(drain(link));
+    g_clear_error(&link->failure);
+    db_run_script(link, "ROLLBACK", NULL);
+    link->in_transaction = false;
+}
+
+bool db_finish(db *link, bool succeeded, GError **err)
+{
+    if (succeeded)
+        return db_commit(link, err);
+    db_rollback(link);
+    return false;
+}

@@ -1,0 +1,50 @@
+/* One connection to PostgreSQL, for one thread at a time. Values travel only as parameters, statements are
+ * prepared at first use, and it connects, or connects again, when it is next needed.
+ *
+ * A lost or refused connection is ERR__UNREACHABLE, a duplicate key ERR__EXISTS, a value that does not fit its
+ * column ERR__BAD_INPUT, and anything else ERR__STORAGE. */
+#pragma once
+
+#include "common/base/error.h"
+#include "dbd/db/rows.h"
+#include "dbd/db/statement.h"
+
+typedef struct db db;
+
+/* NULL or 0 leaves a setting to libpq. A host that starts with a slash is the folder of a socket. */
+struct db_settings {
+    const char *host;
+    unsigned port;
+    const char *database;
+    const char *user;
+    const char *password;
+};
+
+/* Borrows the settings' strings. */
+db *db_new(const struct db_settings *settings);
+void db_free(db *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(db, db_free)
+
+/* Runs the statement, after all that is queued. The caller owns the rows. NULL, with err set, on failure. */
+db_rows *db_query(db *link, struct db_statement statement, GError **err);
+bool db_run(db *link, struct db_statement statement, GError **err);
+
+/* Sends the statement without waiting for it. If it fails, the next call that takes an err says so. */
+void db_queue(db *link, struct db_statement statement);
+
+/* Several statements, without parameters. */
+bool db_run_script(db *link, const char *script, GError **err);
+
+enum db_access {
+    DB_WRITE,
+    DB_READ, /* every statement sees the same moment, and is planned for its own parameters */
+};
+
+/* Each db_begin that succeeds is matched by one db_commit or db_rollback. A commit that fails has rolled back,
+ * unless the connection was lost, in which case it may have gone either way. */
+bool db_begin(db *link, enum db_access access, GError **err);
+bool db_commit(db *link, GError **err);
+void db_rollback(db *link);
+
+/* Commits if succeeded is true and otherwise rolls back: return db_finish(link, work(link, err), err). */
+bool db_finish(db *link, bool succeeded, GError **err);
