@@ -1,0 +1,193 @@
+/* A cluster's slurm.conf, parsed. A new key is a field here and a row in keys.c. */
+#pragma once
+
+#include "common/base/bitmap.h"
+#include "common/conf/node.h"
+#include "common/conf/partition.h"
+
+#define CONF_MAX_PARTITIONS 4096
+
+enum select_type {
+    SELECT_CONS_TRES,
+    SELECT_LINEAR, /* jobs get whole nodes */
+};
+
+enum select_parameter {
+    SELECT_CPU = 1 << 0,
+    SELECT_CORE = 1 << 1,
+    SELECT_SOCKET = 1 << 2,
+    SELECT_MEMORY = 1 << 3,
+    SELECT_LEAST_LOADED = 1 << 4,
+};
+
+enum scheduler_type {
+    SCHEDULER_BACKFILL,
+    SCHEDULER_BUILTIN,
+};
+
+enum partition_limits {
+    PARTITION_LIMITS_NO,
+    PARTITION_LIMITS_ALL,
+    PARTITION_LIMITS_ANY,
+};
+
+enum enforce_flag {
+    ENFORCE_ASSOCIATIONS = 1 << 0,
+    ENFORCE_LIMITS = 1 << 1,
+    ENFORCE_QOS = 1 << 2,
+    ENFORCE_SAFE = 1 << 3,
+    ENFORCE_WCKEYS = 1 << 4,
+};
+
+enum private_flag {
+    PRIVATE_ACCOUNTS = 1 << 0,
+    PRIVATE_EVENTS = 1 << 1,
+    PRIVATE_JOBS = 1 << 2,
+    PRIVATE_NODES = 1 << 3,
+    PRIVATE_PARTITIONS = 1 << 4,
+    PRIVATE_RESERVATIONS = 1 << 5,
+    PRIVATE_USAGE = 1 << 6,
+    PRIVATE_USERS = 1 << 7,
+};
+
+enum priority_type {
+    PRIORITY_BASIC,
+    PRIORITY_MULTIFACTOR,
+};
+
+enum priority_flag {
+    PRIORITY_ACCRUE_ALWAYS = 1 << 0,
+    PRIORITY_SMALL_RELATIVE_TO_TIME = 1 << 1,
+    PRIORITY_NO_FAIR_TREE = 1 << 2,
+    PRIORITY_MAX_TRES = 1 << 3,
+    PRIORITY_NO_NORMAL_ASSOC = 1 << 4,
+    PRIORITY_NO_NORMAL_PART = 1 << 5,
+    PRIORITY_NO_NORMAL_QOS = 1 << 6,
+    PRIORITY_NO_NORMAL_TRES = 1 << 7,
+    PRIORITY_LOCAL_USAGE = 1 << 8,
+};
+
+enum usage_reset {
+    USAGE_RESET_NONE,
+    USAGE_RESET_DAILY,
+    USAGE_RESET_WEEKLY,
+    USAGE_RESET_MONTHLY,
+    USAGE_RESET_QUARTERLY,
+    USAGE_RESET_YEARLY,
+};
+
+struct priority_conf {
+    enum priority_type type;
+    unsigned flags;           /* enum priority_flag */
+    uint32_t decay_half_life; /* seconds, like the next two */
+    uint32_t calc_period;
+    uint32_t max_age;
+    enum usage_reset usage_reset;
+    bool favor_small;
+    uint32_t dampening_factor;
+    uint32_t weight_age;
+    uint32_t weight_assoc;
+    uint32_t weight_fairshare;
+    uint32_t weight_job_size;
+    uint32_t weight_partition;
+    uint32_t weight_qos;
+    const char *weight_tres;
+};
+
+/* Strings are NULL when unset, and live as long as the conf. Times are in seconds unless noted. */
+struct conf {
+    const char *path;
+    const char *cluster_name;
+    const char *site_name;
+
+    const char *fedd_host;
+    uint32_t fedd_port;
+    const char *bus_host;
+    uint32_t bus_port;
+    const char *bus_logins; /* a folder with a file for each role */
+    const char *controller_host;
+    const char *slurm_user;
+    const char *auth_info;
+    const char *munge_socket; /* from AuthInfo; NULL for munge's own default */
+    const char *state_save_location;
+    const char *spool_dir;
+    bool emulate_nodes;
+    uint32_t message_timeout;
+    uint32_t node_timeout;
+    uint32_t return_to_service;
+
+    uint32_t first_job_id;
+    uint32_t max_job_id;
+    uint32_t max_job_count;
+    uint32_t max_array_size;
+    uint32_t max_step_count;
+    uint32_t min_job_age;
+    uint32_t kill_wait;
+    uint32_t over_time_limit; /* minutes */
+    bool job_requeue;
+    bool kill_on_bad_exit;
+    bool disable_root_jobs;
+    const char *tmp_fs;
+
+    enum scheduler_type scheduler_type;
+    enum select_type select_type;
+    unsigned select_parameters; /* enum select_parameter */
+    enum partition_limits enforce_partition_limits;
+    struct memory_setting default_memory;
+    struct memory_setting max_memory;
+    const char *scheduler_parameters; /* comma lists, from here on */
+    const char *dependency_parameters;
+    const char *federation_parameters;
+    const char *gres_types;
+    const char *licenses;
+
+    const char *accounting_tres;
+    unsigned enforce;      /* enum enforce_flag */
+    unsigned private_data; /* enum private_flag */
+    bool track_wckey;
+    struct priority_conf priority;
+
+    GPtrArray *nodes;      /* struct node_conf, in the order of hostlist_compare */
+    GPtrArray *partitions; /* struct partition_conf, as written; at most one is the default */
+    GPtrArray *unused;     /* "FILE:LINE: Key is not used", for daemons to log at start */
+
+    GHashTable *nodes_by_name;
+    GHashTable *node_sets; /* name -> bitmap */
+    arena *pool;
+};
+
+/* The keys that stand on lines of their own. setting_list(conf_settings, conf, pool) is "scontrol show config". */
+extern const struct setting conf_settings[];
+
+/* $SLURM_CONF, or /etc/slurm/slurm.conf. */
+const char *conf_default_path(void);
+
+/* The caller owns the result. NULL, with an error that names the file and line, if it is not valid. */
+struct conf *conf_load(const char *path, GError **err);
+struct conf *conf_parse(const char *text, GError **err);
+
+/* For commands: the file at conf_default_path, without its nodes and partitions. */
+struct conf *conf_load_globals(GError **err);
+
+/* The general form of the three above. */
+struct conf_source {
+    const char *path;
+    const char *text; /* read instead of the file, unless NULL */
+    bool globals_only;
+    bool relocated; /* see struct reader */
+};
+struct conf *conf_load_source(struct conf_source source, GError **err);
+
+void conf_free(struct conf *conf);
+
+/* For g_autoptr, which needs a one-word name. */
+typedef struct conf slurm_conf;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(slurm_conf, conf_free)
+
+/* NULL if there is none of that name. */
+const struct node_conf *conf_find_node(const struct conf *conf, const char *name);
+const struct partition_conf *conf_find_partition(const struct conf *conf, const char *name);
+
+/* The indexes of the nodes in a host list, which may also name NodeSets and ALL. NULL selects none. The caller owns
+ * the result, which is NULL, with err set, if a name is unknown. */
+bitmap *conf_select_nodes(const struct conf *conf, const char *hostlist, GError **err);

@@ -1,0 +1,116 @@
+/* PartitionName lines. */
+#include "common/conf/partition.h"
+
+#include <string.h>
+
+#include "common/text/number.h"
+
+#define MAX_PRIORITY 65533
+
+SETTING_PARSER(parse_allowed)
+{
+    return setting_text.parse(row, g_ascii_strcasecmp(text, "ALL") == 0 ? "" : text, field, pool, err);
+}
+
+SETTING_FORMATTER(format_allowed)
+{
+    return *(const char *const *)field ? setting_text.format(row, field) : g_strdup("ALL");
+}
+
+SETTING_PARSER(parse_default_time)
+{
+    return setting_minutes.parse(row, g_ascii_strcasecmp(text, "NONE") == 0 ? "0" : text, field, pool, err);
+}
+
+SETTING_FORMATTER(format_default_time)
+{
+    return *(const uint32_t *)field > 0 ? setting_minutes.format(row, field) : g_strdup("NONE");
+}
+
+/* YES and FORCE may end in a count of jobs. */
+SETTING_PARSER(parse_oversubscribe)
+{
+    g_autofree char *word = g_strndup(text, strcspn(text, ":"));
+
+    return setting_choice.parse(row, word, field, pool, err);
+}
+
+SETTING_FORMATTER(format_oversubscribe)
+{
+    return setting_choice.format(row, field);
+}
+
+/* The old key that sets both priorities. Its field is the whole partition. */
+SETTING_PARSER(parse_priority)
+{
+    struct partition_conf *partition = field;
+
+    if (!number_parse_u32(text, 0, MAX_PRIORITY, &partition->priority_tier, err))
+        return false;
+    partition->priority_job_factor = partition->priority_tier;
+    return true;
+}
+
+SETTING_FORMATTER(format_nothing)
+{
+    return NULL;
+}
+
+static const struct setting_type allowed_type = {parse_allowed, format_allowed};
+static const struct setting_type default_time_type = {parse_default_time, format_default_time};
+static const struct setting_type oversubscribe_type = {parse_oversubscribe, format_oversubscribe};
+static const struct setting_type priority_type = {parse_priority, format_nothing};
+
+static const struct setting_word states[] = {
+    {"UP", PARTITION_CONF_UP},
+    {"DOWN", PARTITION_CONF_DOWN},
+    {"DRAIN", PARTITION_CONF_DRAIN},
+    {"INACTIVE", PARTITION_CONF_INACTIVE},
+    {0},
+};
+
+static const struct setting_word oversubscribe_modes[] = {
+    {"NO", OVERSUBSCRIBE_NO}, {"EXCLUSIVE", OVERSUBSCRIBE_EXCLUSIVE}, {"YES", WORD_UNUSED}, {"FORCE", WORD_UNUSED}, {0},
+};
+
+#define FIELD(member) offsetof(struct partition_conf, member)
+
+const struct setting partition_settings[] = {
+    {"PartitionName", &setting_text, FIELD(name)},
+    {"Nodes", &setting_text, FIELD(nodes)},
+    {"Default", &setting_flag, FIELD(is_default)},
+    {"State", &setting_choice, FIELD(state), "UP", states},
+    {"Hidden", &setting_flag, FIELD(hidden)},
+
+    {"AllowGroups", &allowed_type, FIELD(allow_groups)},
+    {"AllowAccounts", &allowed_type, FIELD(allow_accounts)},
+    {"AllowQos", &allowed_type, FIELD(allow_qos)},
+    {"DenyAccounts", &setting_text, FIELD(deny_accounts)},
+    {"DenyQos", &setting_text, FIELD(deny_qos)},
+    {"AllocNodes", &allowed_type, FIELD(alloc_nodes)},
+    {"RootOnly", &setting_flag, FIELD(root_only)},
+    {"DisableRootJobs", &setting_flag, FIELD(disable_root_jobs)},
+    {"ReqResv", &setting_flag, FIELD(requires_reservation)},
+
+    {"QOS", &setting_text, FIELD(qos)},
+    {"DefaultTime", &default_time_type, FIELD(default_time)},
+    {"MaxTime", &setting_minutes, FIELD(max_time), "UNLIMITED"},
+    {"OverTimeLimit", &setting_limit, FIELD(over_time_limit)},
+    {"GraceTime", &setting_number, FIELD(grace_time)},
+    {"MinNodes", &setting_number, FIELD(min_nodes)},
+    {"MaxNodes", &setting_limit, FIELD(max_nodes), "UNLIMITED"},
+    {"MaxCPUsPerNode", &setting_limit, FIELD(max_cpus_per_node), "UNLIMITED"},
+    {"DefMemPerCPU", &setting_memory_per_cpu, FIELD(default_memory)},
+    {"DefMemPerNode", &setting_memory_per_node, FIELD(default_memory)},
+    {"MaxMemPerCPU", &setting_memory_per_cpu, FIELD(max_memory)},
+    {"MaxMemPerNode", &setting_memory_per_node, FIELD(max_memory)},
+
+    {"OverSubscribe", &oversubscribe_type, FIELD(oversubscribe), "NO", oversubscribe_modes, .alias = "Shared"},
+    {"ExclusiveUser", &setting_flag, FIELD(exclusive_user)},
+    {"LLN", &setting_flag, FIELD(least_loaded_first)},
+    {"Priority", &priority_type},
+    {"PriorityJobFactor", &setting_number, FIELD(priority_job_factor), "1"},
+    {"PriorityTier", &setting_number, FIELD(priority_tier), "1"},
+    {"TRESBillingWeights", &setting_text, FIELD(billing_weights)},
+    {0},
+};
