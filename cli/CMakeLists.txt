@@ -1,0 +1,11 @@
+skerry_component(cli common PkgConfig::libsodium PkgConfig::libuv PkgConfig::munge PkgConfig::jansson)
+skerry_program(skerry main.c cli)
+
+# Each LINKED row of the command table gets a link to the program.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS main.c)
+file(STRINGS main.c rows REGEX "^ +{\"[a-z]+\", LINKED,")
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(row ${rows})
+    string(REGEX MATCH "[a-z]+" command "${row}")
+    file(CREATE_LINK skerry ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} SYMBOLIC)
+endforeach()

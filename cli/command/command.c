@@ -1,0 +1,26 @@
+#include "cli/command/command.h"
+
+#include <stdio.h>
+
+#include "common/text/printable.h"
+
+void command_report(const GError *err)
+{
+    g_autofree char *description = error_describe(err);
+    command_note("error: %s", description);
+}
+
+void command_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    fflush(stdout);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *printable = printable_copy(*line);
+        fprintf(stderr, "%s: %s\n", g_get_prgname(), printable);
+    }
+}

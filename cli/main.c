@@ -1,0 +1,102 @@
+/* Every command is this one program. It picks one by the name that it was run under, or by its first argument. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command/command.h"
+#include "cli/option/help.h"
+
+enum reach {
+    LINKED, /* has a link of its own, which the build makes from its row */
+    VERB,   /* only "skerry NAME" */
+};
+
+struct command {
+    const char *name;
+    enum reach reach;
+    command_main *run;
+    const char *summary;
+};
+
+static const struct command commands[] = {
+    /* Running jobs. */
+
+    /* Watching and steering a cluster. */
+
+    /* History and reports. */
+
+    /* Accounts and limits. */
+
+    /* Shares and priorities. */
+
+    /* Whole systems. */
+
+    /* The end. */
+    {NULL},
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (const struct command *command = commands; command->name; command++)
+        if (g_str_equal(command->name, name))
+            return command;
+    return NULL;
+}
+
+static void list_commands(FILE *out)
+{
+    fputs("Usage: skerry COMMAND [ARGUMENT...]\n\n", out);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(out, "  %-10s%s\n", command->name, command->summary);
+    fputs("\nEach command takes --help. Those that Slurm has also run without the word \"skerry\".\n", out);
+}
+
+/* A full disk must not pass for an empty listing. */
+static bool flush_output(GError **err)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) || error_set_errno(err, "could not write the output");
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    g_autoptr(GError) err = NULL;
+    g_autofree char *name = g_strconcat(command->reach == VERB ? "skerry " : "", command->name, NULL);
+    g_set_prgname(name);
+
+    int status = command->run(arguments, &err);
+    if (!err && flush_output(&err))
+        return status;
+    command_report(err);
+    return status == EXIT_SUCCESS ? EXIT_FAILURE : status;
+}
+
+static int answer_without_command(const char *word)
+{
+    if (!word) {
+        list_commands(stderr);
+        return EXIT_FAILURE;
+    }
+    if (g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help")) {
+        list_commands(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(word, "--version") || g_str_equal(word, "-V")) {
+        help_print_version();
+        return EXIT_SUCCESS;
+    }
+    g_set_prgname("skerry");
+    command_note("error: unknown command \"%s\": see skerry --help", word);
+    return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1)
+        return EXIT_FAILURE;
+    const struct command *command = find_command(basename(argv[0]));
+    if (command)
+        return run(command, argv + 1);
+
+    command = argv[1] ? find_command(argv[1]) : NULL;
+    return command ? run(command, argv + 2) : answer_without_command(argv[1]);
+}
