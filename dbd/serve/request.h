@@ -1,0 +1,34 @@
+/* A command's request, as its handler sees it. */
+#pragma once
+
+#include "common/bus/address.h"
+#include "dbd/db/db.h"
+#include "proto/envelope.pb-c.h"
+#include "proto/policy.pb-c.h"
+
+struct request {
+    arena *pool; /* holds the request and its reply */
+    db *link;    /* in a transaction, which commits if the handler returns true */
+    const Caller *caller;
+    const PolicyUser *standing;
+    const void *body;           /* of the verb's type */
+    ProtobufCBinaryData cursor; /* empty on the first page */
+    int64_t now;
+
+    /* The handler sets these. */
+    const void *reply;               /* a protobuf message, if the verb has one */
+    ProtobufCBinaryData next_cursor; /* if there are more pages */
+
+    /* The server's own. */
+    struct address from;
+    const Envelope *envelope;
+    Envelope *answer;
+    const char *const *behind; /* the clusters that could not be caught up with, ended by NULL */
+};
+
+/* Adds a line for the command's standard error. */
+void request_notice(struct request *request, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Says that the answer draws on a cluster's history up to a time. If dbd lacks some of that, and could not get it,
+ * a notice says since when. Only for handlers that catch up. */
+bool request_needs_history(struct request *request, const char *cluster, int64_t until, GError **err);

@@ -1,0 +1,19 @@
+/* skerry-dbd's one context. Everything here is for the loop's thread. */
+#pragma once
+
+#include "common/bus/bus.h"
+#include "dbd/serve/lane.h"
+#include "dbd/serve/request.h"
+
+struct server {
+    uv_loop_t *loop;
+    bus *bus;
+    const struct dbd_conf *conf;
+    lane *writer;  /* one thread, for every change to the database */
+    lane *readers; /* several, for queries */
+    struct feeds *feeds;
+    struct publisher *publisher;
+};
+
+/* Sends a request's answer and frees the request. */
+void server_reply(struct server *server, struct request *request);

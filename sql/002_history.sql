@@ -1,0 +1,145 @@
+-- What the clusters have done, as their controllers told it. Times are seconds since the epoch.
+
+-- How much of each cluster's outbox is stored here. It advances in the transaction that stores the changes.
+CREATE TABLE feeds (
+    cluster text PRIMARY KEY,
+    incarnation bigint,
+    number bigint,
+    as_of bigint NOT NULL DEFAULT 0, -- the cluster's last word: what is still open counts up to here
+    rolled_until bigint, -- the watermark: rollups hold all use before it
+    rolled_half_life bigint -- the half-life that they were summed with
+);
+
+-- One run of one component of a job, or the tasks of an array that have not started. The columns beside
+-- the record are for selecting; state and end_time overrule it.
+CREATE TABLE job_runs (
+    serial bigint NOT NULL,
+    run bigint NOT NULL,
+    component bigint NOT NULL,
+    id bigint NOT NULL,
+    leader bigint NOT NULL, -- the id of its array or heterogeneous job, or else its own
+    part bigint NOT NULL, -- its task or component; 4294967295 for tasks that have not started
+    submit_time bigint,
+    eligible_time bigint,
+    start_time bigint,
+    end_time bigint,
+    state integer NOT NULL, -- a JobState
+    gid bigint,
+    node_count bigint,
+    cpu_count bigint,
+    time_limit bigint,
+    cluster text NOT NULL,
+    user_name text,
+    account text,
+    partition text,
+    qos text,
+    wckey text,
+    name text,
+    reason text,
+    features text,
+    record bytea NOT NULL, -- a packed JobView
+    PRIMARY KEY (cluster, serial, run, component)
+);
+CREATE INDEX ON job_runs (cluster, leader, part);
+CREATE INDEX ON job_runs (cluster, id) WHERE id <> leader;
+CREATE INDEX ON job_runs (cluster, end_time);
+
+CREATE TABLE job_steps (
+    serial bigint NOT NULL,
+    run bigint NOT NULL,
+    component bigint NOT NULL,
+    position bigint NOT NULL, -- its id; the batch step is -2 and the extern step -1
+    end_time bigint,
+    cluster text NOT NULL,
+    record bytea NOT NULL, -- a packed StepView
+    PRIMARY KEY (cluster, serial, run, component, position)
+);
+
+-- A time that a node was out of service.
+CREATE TABLE outages (
+    cluster text NOT NULL,
+    node text NOT NULL,
+    start_time bigint NOT NULL,
+    end_time bigint,
+    state text,
+    reason text,
+    user_name text,
+    resource_names text[] NOT NULL,
+    resource_counts bigint[] NOT NULL,
+    PRIMARY KEY (cluster, node, start_time)
+);
+
+-- What a cluster had, from a time until its next row.
+CREATE TABLE capacities (
+    cluster text NOT NULL,
+    since bigint NOT NULL,
+    resource_names text[] NOT NULL,
+    resource_counts bigint[] NOT NULL,
+    PRIMARY KEY (cluster, since)
+);
+
+-- Who pays for a segment, as the tree stood when it ran. The id is a hash of the other columns.
+CREATE TABLE charges (
+    id bigint PRIMARY KEY,
+    cluster text NOT NULL,
+    account_path text[] NOT NULL, -- from root down; empty without an association
+    user_name text NOT NULL,
+    association_partition text,
+    qos text,
+    wckey text
+);
+
+-- The ledger: one component's run at one rate between two times. Nothing purges it.
+CREATE TABLE segments (
+    serial bigint NOT NULL,
+    run bigint NOT NULL,
+    component bigint NOT NULL,
+    index bigint NOT NULL,
+    start_time bigint NOT NULL,
+    end_time bigint CHECK (end_time >= start_time),
+    charge bigint NOT NULL,
+    billing double precision NOT NULL,
+    usage_factor double precision NOT NULL,
+    cluster text NOT NULL,
+    partition text,
+    reservation text,
+    resource_names text[] NOT NULL,
+    resource_counts bigint[] NOT NULL,
+    PRIMARY KEY (cluster, serial, run, component, index)
+);
+CREATE INDEX ON segments USING gist (int8range(start_time, end_time));
+
+-- From this time on, fairshare and limits forget the earlier use of a QOS, an account, or a user in an account.
+-- A row that names none of them is a cluster's PriorityUsageResetPeriod.
+CREATE TABLE usage_resets (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    cluster text NOT NULL,
+    at bigint NOT NULL,
+    qos text,
+    account text,
+    user_name text,
+    partition text,
+    actor text
+);
+CREATE INDEX ON usage_resets (cluster, at);
+
+-- The ledger, summed over spans of time that start at a multiple of their length.
+CREATE TABLE rollups (
+    span bigint NOT NULL,
+    start_time bigint NOT NULL,
+    charge bigint NOT NULL,
+    seconds double precision NOT NULL, -- times the amount in use
+    decayed double precision NOT NULL, -- what they count for at the end of the span
+    cluster text NOT NULL,
+    resource text NOT NULL -- or "wall", or "usage"
+);
+CREATE INDEX ON rollups (cluster, span, resource, start_time);
+
+-- The replies to recent mutations, so that a retry acts once.
+CREATE TABLE replies (
+    key bytea NOT NULL,
+    uid bigint NOT NULL,
+    at bigint NOT NULL,
+    answer bytea NOT NULL, -- a packed Envelope
+    PRIMARY KEY (key, uid)
+);
