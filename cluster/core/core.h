@@ -1,0 +1,50 @@
+/* The controller's pure core: (state, input, now) -> (changes, effects).
+ *
+ * It reads no clock, socket or file. Whoever drives it hands it messages, calls core_flush, commits the batch that
+ * comes back, and only then sends the batch's messages. The daemon and the tests drive it alike. */
+#pragma once
+
+#include "cluster/core/batch.h"
+#include "common/base/each.h"
+#include "common/bus/bus.h"
+#include "proto/store.pb-c.h"
+
+struct conf;
+
+/* Each part is private to the folder that defines it, unless its header says otherwise. */
+struct core {
+    const struct conf *conf; /* borrowed */
+    const char *name;        /* interned */
+    int64_t now_ms;          /* never decreases */
+    int64_t now;             /* the same, in seconds */
+    int64_t started_at;
+    int64_t next_tick_ms;
+    ClusterRecord record;
+    bool record_changed;
+
+    struct batch *batch; /* what the inputs since the last flush have led to */
+    struct requests *requests;
+    struct blobs *blobs;
+    struct machine *machine;
+    struct shapes *shapes;
+    struct jobs *jobs;
+    struct depends *depends;
+    struct sched *sched;
+    struct policy *policy;
+};
+
+/* A core begins empty. It is handed every stored record, in order of kind and key, and then started. */
+struct core *core_new(const struct conf *conf, int64_t now_ms);
+bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
+                  GError **err);
+void core_start(struct core *core);
+void core_free(struct core *core);
+
+/* Takes message->pool. */
+void core_handle(struct core *core, struct message *message, int64_t now_ms);
+
+/* Does what is due and schedules. The caller owns the batch. */
+struct batch *core_flush(struct core *core, int64_t now_ms);
+
+/* When core_flush is next needed, if no message comes first. */
+int64_t core_next_wake(const struct core *core);

@@ -1,0 +1,106 @@
+/* A job: a list of components that start together, with numbered runs.
+ *
+ * Code changes a job's facts and then calls job_changed, which derives everything else from them: its reason, its
+ * place in the queue, its timer, what limits count, what its dependants hear, and what is stored and accounted. */
+#pragma once
+
+#include "cluster/core/payload.h"
+
+/* A JobSpec that never changes, shared by all the components that ask for the very same. */
+struct spec {
+    const JobSpec *message;
+    const struct shape *shape; /* NULL only if slurm.conf has changed so that it no longer makes sense */
+    GBytes *packed;
+    unsigned users;
+};
+
+struct component {
+    uint32_t id;
+    struct spec *spec;
+    Allocation *allocation; /* in the run's pool, from its start; it stays after the resources are given back */
+};
+
+struct run {
+    RunStatus status;
+    arena *pool;
+    GPtrArray *steps; /* of struct step: those that have not ended */
+};
+
+struct job {
+    JobStatus status;
+    struct run *run; /* NULL until this run starts */
+    struct payload payload;
+    struct array *array;
+    struct dependency *dependency;
+
+    const char *reason; /* static or interned */
+    uint32_t priority;
+    bool unsaved;
+    bool counted_active; /* the two that array.c keeps */
+    bool counted_running;
+    struct tally *tally;  /* cluster/policy's */
+    struct entry *queued; /* cluster/sched's */
+    GSequenceIter *timer;
+    int64_t wake_ms;
+
+    size_t component_count;
+    struct component components[];
+};
+
+enum job_event {
+    JOB_EVENT_START,
+    JOB_EVENT_SUSPEND,
+    JOB_EVENT_RESUME,
+    JOB_EVENT_END,      /* its outcome is known; its processes must end */
+    JOB_EVENT_FINISH,   /* they have */
+    JOB_EVENT_WITHDRAW, /* it ends without having started */
+    JOB_EVENT_REQUEUE,
+};
+
+/* Whether the job's state allows the event. */
+bool job_allows(const struct job *job, enum job_event event, GError **err);
+
+/* The only place where a state changes. outcome is the state that FINISH and WITHDRAW lead to. */
+void job_apply(struct job *job, enum job_event event, JobState outcome);
+
+void job_changed(struct core *core, struct job *job);
+
+static inline uint32_t job_id(const struct job *job)
+{
+    return job->components[0].id;
+}
+
+/* The first component's, which speaks for the job in all but resources. */
+static inline const JobSpec *job_spec(const struct job *job)
+{
+    return job->components[0].spec->message;
+}
+
+static inline bool job_is_batch(const struct job *job)
+{
+    return job->payload.parts[PAYLOAD_PROGRAM] != NULL;
+}
+
+static inline bool job_is_pending(const struct job *job)
+{
+    return job->status.state == JOB_STATE__PENDING;
+}
+
+/* Running, suspended or completing: it has its nodes. */
+bool job_is_active(const struct job *job);
+bool job_is_finished(const struct job *job);
+
+/* How many jobs this record stands for: more than one if it is an array's waiting tasks. */
+uint32_t job_multiplicity(const struct job *job);
+
+/* The shortest of its components', in minutes, or UNLIMITED. */
+uint32_t job_time_limit(const struct job *job);
+
+/* Seconds that this run has run, suspensions apart. */
+uint32_t job_elapsed(const struct job *job, int64_t now);
+
+/* When the time of a job that has started will be up, if it is not suspended again. INT64_MAX for never. */
+int64_t job_limit_time(const struct job *job, int64_t now);
+
+/* As users write it: "12", "12_3" or "12_[4-9]". */
+const char *job_label(const struct job *job, arena *pool);

@@ -1,0 +1,17 @@
+/* What follows from a job's facts and the time. job_changed, in job.h, is defined here too. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+/* Derives everything afresh for a job whose own facts are unchanged, so that it need not be stored again. */
+void job_reconsider(struct core *core, struct job *job);
+
+/* Likewise for every job, after a restart or a new policy. */
+void jobs_reconsider(struct core *core);
+
+/* Acts on the timers that are due. */
+void jobs_wake_due(struct core *core);
+int64_t jobs_next_wake(const struct core *core);
+
+/* Takes the job out of everything that job_changed put it in. */
+void job_unlink(struct core *core, struct job *job);

@@ -1,0 +1,42 @@
+/* The jobs that the controller holds: until MinJobAge after they end. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+struct jobs {
+    GTree *by_serial;    /* &job->status.serial to job: in order of creation */
+    GHashTable *by_id;   /* each component's id to its job */
+    GHashTable *active;  /* the set of those that have nodes */
+    GHashTable *arrays;  /* id to struct array */
+    GHashTable *specs;   /* packed JobSpec to struct spec */
+    GPtrArray *unsaved;  /* jobs */
+    GSequence *timers;   /* jobs, by wake_ms */
+    uint64_t unfinished; /* with each array task counted */
+};
+
+struct jobs *jobs_new(void);
+void jobs_free(struct core *core);
+
+/* A pending job that is in no table yet, and has no ids or specs. */
+struct job *job_new(size_t component_count);
+
+/* Frees a job that is in no table. */
+void job_free(struct core *core, struct job *job);
+
+/* The id that the next job would get. */
+uint32_t jobs_next_id(const struct core *core);
+
+/* Gives the job its serial and consecutive ids, and takes it. */
+void jobs_add(struct core *core, struct job *job);
+
+/* Takes a job that already has them. */
+void jobs_insert(struct core *core, struct job *job);
+
+/* Keeps a finished job's outcome, and frees the rest. */
+void jobs_purge(struct core *core, struct job *job);
+
+/* The job that has a component with this id, or NULL. */
+struct job *jobs_find(const struct core *core, uint32_t id);
+
+/* Likewise, with err set. component, unless NULL, gets the index of that component. */
+struct job *jobs_require(const struct core *core, uint32_t id, size_t *component, GError **err);

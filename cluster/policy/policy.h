@@ -1,0 +1,67 @@
+/* The accounting policy inside the controller: who may run what, in which order, and at whose cost.
+ * Like the rest of the core, it reads no clock and does no I/O. */
+#pragma once
+
+#include "cluster/core/request.h"
+#include "cluster/job/job.h"
+#include "cluster/node/machine.h"
+#include "proto/policy.pb-c.h"
+
+struct policy *policy_new(void);
+void policy_free(struct policy *policy);
+
+/* These store what they get (RECORD_POLICY, RECORD_USAGE) and drop what is older than they have. After a new policy,
+ * call jobs_reconsider, sched_reprioritize and beacon_send; after new usage, sched_reprioritize. */
+request_handler policy_handle_put;
+request_handler policy_handle_usage;
+request_handler policy_handle_priority_list;
+bool policy_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+bool policy_restore_usage(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+
+/* NULL until dbd has sent one. */
+const Policy *policy_current(const struct core *core);
+
+/* Rights. An operator or better may do anything to any job or node. The owner, a coordinator of the job's account
+ * and an operator may manage a job; policy_oversees is the last two. PrivateData decides who may see it. */
+bool policy_permits_verb(const struct core *core, const Caller *caller, Verb verb, GError **err);
+bool policy_is_operator(const struct core *core, const Caller *caller);
+bool policy_oversees(const struct core *core, const Caller *caller, const struct job *job);
+bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job);
+
+/* At submission and at each update, for each component: checks the account, QOS and wckey against the user's
+ * associations and the partition's lists of accounts and QOS, and fills in those that are unset, with strings that
+ * live in pool or longer. If the time limit is unset, sets it to the least that the association and QOS allow, if
+ * they limit it; the caller then applies the partition's default. Called once for each partition that the spec
+ * names. */
+bool policy_complete(const struct core *core, const char *user, const struct partition *partition, JobSpec *spec,
+                     arena *pool, GError **err);
+
+/* Then, for the whole job, which has its specs but is not tracked: submit limits, and DenyOnLimit. count is how
+ * many jobs it adds: the tasks of an array, or 0 for an update. */
+bool policy_admit(struct core *core, const struct job *job, uint32_t count, GError **err);
+
+/* Brings the counters behind the limits up to date with the job as it now is. It is called after every change and
+ * after a restart, so it keeps in job->tally what it last counted. policy_forget frees that. */
+void policy_track(struct core *core, struct job *job);
+void policy_forget(struct core *core, struct job *job);
+
+/* The reason ("AssocGrpCpuLimit") why a limit keeps this pending job from starting now, or NULL. Of an array's
+ * waiting tasks it judges one. allocations has one for each component: first each shape's least, with partition
+ * standing for the first component's, and once nodes are chosen the real ones. */
+const char *policy_blocks(struct core *core, const struct job *job, const struct partition *partition,
+                          const Allocation *const *allocations);
+
+/* Whether a QOS flag (PartitionTimeLimit, PartitionMaxNodes, PartitionMinNodes...) is set on the spec's QOS. */
+bool policy_qos_has_flag(const struct core *core, const JobSpec *spec, const char *flag);
+
+/* At least 1. For a pending job that is not held and has no priority set outright. */
+uint32_t policy_priority(struct core *core, const struct job *job, const struct partition *partition);
+
+/* The billing weight of resources in a partition. */
+double policy_billing(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count);
+
+/* Fills in whom a component's segment is charged to: account_path, association_partition and usage_factor. */
+void policy_charge(const struct core *core, const struct job *job, size_t component, Segment *segment, arena *pool);
+
+/* Once a second: ends, with run_end, the running jobs that a limit on minutes has caught up with. */
+void policy_tick(struct core *core);

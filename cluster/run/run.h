@@ -1,0 +1,34 @@
+/* The life of a job's run, from getting its nodes to giving them back. Each of these calls job_changed. */
+#pragma once
+
+#include "cluster/job/job.h"
+#include "cluster/node/machine.h"
+
+/* Starts a pending job, which must not be an array's waiting tasks, on one allocation for each component. */
+void run_start(struct core *core, struct job *job, const Allocation *const *allocations);
+
+/* Ends a job that is not finished: at once if it is pending, else when its steps have ended. The first outcome
+ * stands, but a cancel calls off a requeue. */
+void run_end(struct core *core, struct job *job, JobState outcome);
+
+/* Ends this run likewise, unless it is over, and lets the job wait for the next. */
+void run_requeue(struct core *core, struct job *job, JobState outcome);
+
+/* Whether it is a batch job that has not ruled that out. */
+bool run_may_requeue(const struct core *core, const struct job *job);
+
+void run_suspend(struct core *core, struct job *job);
+void run_resume(struct core *core, struct job *job);
+
+/* For step.c: the step has left job->run->steps, and is about to be freed. */
+struct step;
+void run_step_ended(struct core *core, struct job *job, const struct step *step);
+
+/* The node is down, or has forgotten what it was running. */
+void run_lose_node(struct core *core, struct node *node);
+
+/* The job's processes on one node are gone without a result. */
+void run_fail_node(struct core *core, struct job *job, const struct node *node);
+
+struct run *run_new(void);
+void run_free(struct core *core, struct run *run);

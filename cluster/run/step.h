@@ -1,0 +1,53 @@
+/* The life of a step, from its launch on each of its nodes to the last of their results. */
+#pragma once
+
+#include "cluster/job/job.h"
+#include "cluster/node/machine.h"
+#include "proto/node.pb-c.h"
+
+/* What a step has on one node. */
+struct part {
+    struct step *step;
+    struct node *node; /* NULL if slurm.conf has lost it */
+    const NodeShare *share;
+    size_t view;     /* index in the record's views */
+    int64_t sent_ms; /* when the node was last told what to do with it */
+};
+
+struct step {
+    struct job *job;
+    StepRecord *record; /* in pool */
+    arena *pool;
+    struct payload payload;
+    struct part *parts; /* in the order of record->done */
+    size_t part_count;
+    size_t parts_left;
+};
+
+/* Starts a step in a running job. There is one view for each component that it spans, with component, name, spec,
+ * task_count and shares (each with node, cpus, memory, tasks, ranks, cpu_ids and gres) filled in; they are copied, and
+ * the rest is filled in here. id is a SpecialStep, or job->run->status.next_step++. Takes payload. */
+struct step *step_start(struct core *core, struct job *job, uint32_t id, StepView *const *views, size_t view_count,
+                        struct payload payload, ProtobufCBinaryData stream);
+
+static inline uint32_t step_id(const struct step *step)
+{
+    return step->record->views[0]->id;
+}
+
+/* NULL unless it has started and not ended. */
+struct step *step_find(const struct job *job, uint32_t id);
+
+/* Tells its nodes to end it. It is over when they have all answered. */
+void step_end(struct core *core, struct step *step, JobState as);
+void step_signal(struct core *core, const struct step *step, uint32_t signal, Kill__Target target);
+
+/* Takes in the result of one part. After the last, the step is accounted and freed. */
+void step_take_result(struct core *core, struct part *part, const StepResult *result);
+
+/* Says again what the node may have missed: the launch, unless it holds the part, and the order to end. */
+void step_repeat(struct core *core, struct part *part, bool held);
+
+StepKey part_key(const struct part *part);
+struct step *step_restore(struct core *core, struct job *job, const StepRecord *record);
+void step_free(struct core *core, struct step *step);
