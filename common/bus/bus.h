@@ -43,3 +43,7 @@ void bus_send(bus *link, struct address to, const Envelope *envelope);
 
 /* A message that wants no reply. body is a protobuf message. */
 void bus_tell(bus *link, struct address to, Verb verb, const void *body);
+
+/* The reply to a request: a message of the verb's reply type (NULL if it has none), or the reason for failing. */
+void bus_answer(bus *link, const struct message *request, const void *body);
+void bus_refuse(bus *link, const struct message *request, const GError *reason);

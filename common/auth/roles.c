@@ -1,0 +1,130 @@
+/* The role table, and the questions that are put to it. */
+#include "common/auth/roles.h"
+
+#include "proto/cluster.pb-c.h"
+#include "proto/federation.pb-c.h"
+#include "proto/feed.pb-c.h"
+#include "proto/job.pb-c.h"
+#include "proto/node.pb-c.h"
+#include "proto/policy.pb-c.h"
+#include "proto/step.pb-c.h"
+
+#define FROM(role) (1U << ROLE_##role)
+#define TYPE(name) (&name##__descriptor)
+
+enum {
+    NOBODY = 0,
+    ANYONE = STANDING_USER,
+    ADMINISTRATORS = STANDING_ADMINISTRATOR,
+    OPERATORS = STANDING_OPERATOR | ADMINISTRATORS,
+    COORDINATORS = STANDING_COORDINATOR | OPERATORS,
+    REVIEWERS = STANDING_REVIEWER | OPERATORS,
+};
+
+/* Each row: who serves it, who sends it, which people may ask for it, its body, its reply, its flags. */
+static const struct verb_rule rules[] = {
+    [VERB__DIRECTORY] = {ROLE_FEDD, 0, ANYONE, NULL, TYPE(directory)},
+
+    /* Clusters. */
+    [VERB__PING] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(cluster_beacon)},
+    [VERB__CONFIG_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(settings)},
+    [VERB__NODE_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(node_query), TYPE(node_page), VERB_PAGED},
+    [VERB__PARTITION_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(partition_page)},
+    [VERB__LICENSE_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(license_page)},
+    [VERB__NODE_UPDATE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(node_update), NULL, VERB_MUTATION},
+
+    /* Jobs and steps. The controller checks the caller against each job. */
+    [VERB__JOB_SUBMIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(submitted), VERB_MUTATION},
+    [VERB__JOB_TEST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(forecast)},
+    [VERB__JOB_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(job_page), VERB_PAGED},
+    [VERB__JOB_SCRIPT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref), TYPE(payload)},
+    [VERB__JOB_SIGNAL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_signal), TYPE(job_failures), VERB_MUTATION},
+    [VERB__JOB_CONTROL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_control), TYPE(job_failures), VERB_MUTATION},
+    [VERB__JOB_UPDATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_update), TYPE(job_failures), VERB_MUTATION},
+    [VERB__JOB_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_wait), TYPE(job_page), VERB_HELD},
+    [VERB__JOB_FINISH] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_finish), NULL, VERB_MUTATION},
+    [VERB__STEP_CREATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_request), TYPE(step_view),
+                           VERB_MUTATION | VERB_HELD},
+    [VERB__STEP_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(step_page), VERB_PAGED},
+    [VERB__STEP_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref), TYPE(step_view), VERB_HELD},
+
+    /* Priorities and shares. */
+
+    /* History and reports. */
+    [VERB__DBD_PING] = {ROLE_DBD, FROM(FEDD), ANYONE, NULL, TYPE(dbd_beacon)},
+
+    /* Administration. */
+
+    /* Controllers and nodes. */
+    [VERB__NODE_HELLO] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(node_hello)},
+    [VERB__STEP_LAUNCH] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch)},
+    [VERB__STEP_KILL] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(kill)},
+    [VERB__STEP_RESULTS] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(step_results)},
+    [VERB__STEP_FORGET] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(step_keys)},
+
+    /* Controllers and dbd. */
+    [VERB__CLUSTER_BEACON] = {ROLE_EVERYONE, FROM(CTLD), NOBODY, TYPE(cluster_beacon)},
+    [VERB__DBD_BEACON] = {ROLE_EVERYONE, FROM(DBD), NOBODY, TYPE(dbd_beacon)},
+    [VERB__FEED_PULL] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(feed_pull)},
+    [VERB__FEED_BATCH] = {ROLE_DBD, FROM(CTLD), NOBODY, TYPE(feed_batch)},
+    [VERB__POLICY_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(policy)},
+    [VERB__USAGE_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(usage_counters)},
+
+    /* Between controllers. */
+    [VERB__WATCH_ADD] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(watches)},
+    [VERB__WATCH_NEWS] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(watch_news)},
+};
+
+const struct verb_rule *verb_rule(Verb verb)
+{
+    const size_t row = verb;
+    return row < G_N_ELEMENTS(rules) && (rules[row].senders || rules[row].people) ? &rules[row] : NULL;
+}
+
+const char *verb_name(Verb verb)
+{
+    const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(&verb__descriptor, verb);
+    return value ? value->name : "UNKNOWN";
+}
+
+bool verb_may_pass(const Envelope *envelope, enum role from, enum role to)
+{
+    const struct verb_rule *rule = verb_rule(envelope->verb);
+    const enum role asker = envelope->is_reply ? to : from;
+    const enum role server = envelope->is_reply ? from : to;
+
+    return rule && (rule->senders & (1U << asker)) && (rule->server == server || rule->server == ROLE_EVERYONE);
+}
+
+static const char *least_standing(unsigned people)
+{
+    if (people & STANDING_COORDINATOR)
+        return "a coordinator or an operator";
+    if (people & STANDING_REVIEWER)
+        return "a reviewer or an operator";
+    return people & STANDING_OPERATOR ? "an operator" : "an administrator";
+}
+
+bool verb_permits(const Envelope *request, unsigned standing, GError **err)
+{
+    const struct verb_rule *rule = verb_rule(request->verb);
+    const Caller *caller = request->caller;
+
+    if (!rule || !rule->people || !caller)
+        return error_set(err, ERR__DENIED, "%s is not a request that a user can make", verb_name(request->verb));
+    if (caller->is_guest)
+        standing = 0;
+    if (rule->people & (standing | standing_of(caller, ADMIN_LEVEL__NONE, false)))
+        return true;
+    return error_set(err, ERR__DENIED, "user \"%s\" is not %s", caller->user, least_standing(rule->people));
+}
+
+unsigned standing_of(const Caller *caller, unsigned admin_level, bool is_coordinator)
+{
+    if (caller->is_guest)
+        return STANDING_USER;
+    return STANDING_USER | (is_coordinator ? STANDING_COORDINATOR : 0) |
+           (admin_level == ADMIN_LEVEL__REVIEWER ? STANDING_REVIEWER : 0) |
+           (admin_level == ADMIN_LEVEL__OPERATOR ? STANDING_OPERATOR : 0) |
+           (admin_level == ADMIN_LEVEL__ADMINISTRATOR || caller->is_site_admin ? STANDING_ADMINISTRATOR : 0);
+}

@@ -1,0 +1,46 @@
+/* The one table of who may use which verb. A verb without a row is refused everywhere. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/bus/address.h"
+#include "proto/envelope.pb-c.h"
+
+/* What a person is, as a set of bits. Accounting decides; root and the daemons' user are administrators. */
+enum standing {
+    STANDING_USER = 1 << 0, /* everyone holds this */
+    STANDING_REVIEWER = 1 << 1,
+    STANDING_COORDINATOR = 1 << 2, /* of some account: the verb's handler checks which */
+    STANDING_OPERATOR = 1 << 3,
+    STANDING_ADMINISTRATOR = 1 << 4,
+};
+
+enum verb_flag {
+    VERB_MUTATION = 1 << 0, /* carries an idempotency key, and is retried through an outage */
+    VERB_HELD = 1 << 1,     /* answered when something happens, so it has no deadline */
+    VERB_PAGED = 1 << 2,
+};
+
+struct verb_rule {
+    enum role server; /* ROLE_EVERYONE for a broadcast */
+    unsigned senders; /* a bit for each role that may send it; fedd sends on behalf of people */
+    unsigned people;  /* any one of these standings will do; none means that only daemons use the verb */
+    const ProtobufCMessageDescriptor *body;
+    const ProtobufCMessageDescriptor *reply;
+    unsigned flags;
+};
+
+/* NULL if the verb has no row. */
+const struct verb_rule *verb_rule(Verb verb);
+
+/* "JOB_SUBMIT", or "UNKNOWN". */
+const char *verb_name(Verb verb);
+
+/* Whether a daemon of one role may send this request, or this reply, to one of another. */
+bool verb_may_pass(const Envelope *envelope, enum role from, enum role to);
+
+/* Whether the caller of a person's request may use its verb; ERR__DENIED if not. standing has the bits that
+ * accounting gives the caller, and may be 0. */
+bool verb_permits(const Envelope *request, unsigned standing, GError **err);
+
+/* The caller's bits, given the AdminLevel of the user and whether the user coordinates any account. */
+unsigned standing_of(const Caller *caller, unsigned admin_level, bool is_coordinator);
