@@ -1,0 +1,62 @@
+/* Sorting reads each row's keys once, and then compares cells alone. */
+#include "cli/table/sorting.h"
+
+#include <time.h>
+
+struct entry {
+    void *row;
+    struct cell *keys;
+};
+
+bool sorting_parse(struct sorting *order, const struct field *fields, const char *text, GError **err)
+{
+    for (const char *at = text; *at; at++) {
+        if (strchr(",+-", *at))
+            continue;
+
+        const struct field *field = field_by_letter(fields, *at);
+
+        if (!field)
+            return error_set(err, ERR__BAD_INPUT, "cannot sort by \"%s\": there is no field \"%c\"", text, *at);
+        if (order->count == SORTING_MAX_KEYS)
+            return error_set(err, ERR__TOO_LARGE, "cannot sort by more than %d fields", SORTING_MAX_KEYS);
+        order->keys[order->count++] = (struct sort_key){field, at > text && at[-1] == '-'};
+    }
+    return true;
+}
+
+static int compare_entries(const void *left, const void *right, void *data)
+{
+    const struct sorting *order = data;
+    const struct cell *left_keys = ((const struct entry *)left)->keys;
+    const struct cell *right_keys = ((const struct entry *)right)->keys;
+
+    for (size_t i = 0; i < order->count; i++) {
+        const int result = cell_compare(&left_keys[i], &right_keys[i]);
+
+        if (result)
+            return order->keys[i].descending ? -result : result;
+    }
+    return 0;
+}
+
+void sorting_apply(const struct sorting *order, GPtrArray *rows, const void *context)
+{
+    g_autoptr(arena) pool = arena_new();
+    struct entry *entries = ARENA_NEW(pool, struct entry, rows->len);
+    struct field_scope scope = {pool, time(NULL), context};
+
+    for (guint i = 0; i < rows->len; i++)
+        entries[i] = (struct entry){rows->pdata[i], ARENA_NEW(pool, struct cell, order->count)};
+    for (size_t key = 0; key < order->count; key++) {
+        struct field_reader reader = {order->keys[key].field};
+        const field_getter rank = reader.field->rank;
+
+        scope.field = reader.field;
+        for (guint i = 0; i < rows->len; i++)
+            entries[i].keys[key] = rank ? rank(entries[i].row, &scope) : field_read(&reader, entries[i].row, scope);
+    }
+    g_qsort_with_data(entries, (int)rows->len, sizeof *entries, compare_entries, (void *)order);
+    for (guint i = 0; i < rows->len; i++)
+        rows->pdata[i] = entries[i].row;
+}

@@ -1,0 +1,66 @@
+/* Naming and parsing job states. */
+#include "common/job/state.h"
+
+#include "common/text/list.h"
+
+static const struct {
+    const char *name;
+    const char *code;
+} names[] = {
+    [JOB_STATE__PENDING] = {"PENDING", "PD"},     [JOB_STATE__RUNNING] = {"RUNNING", "R"},
+    [JOB_STATE__SUSPENDED] = {"SUSPENDED", "S"},  [JOB_STATE__COMPLETED] = {"COMPLETED", "CD"},
+    [JOB_STATE__CANCELLED] = {"CANCELLED", "CA"}, [JOB_STATE__FAILED] = {"FAILED", "F"},
+    [JOB_STATE__TIMEOUT] = {"TIMEOUT", "TO"},     [JOB_STATE__NODE_FAIL] = {"NODE_FAIL", "NF"},
+    [JOB_STATE__PREEMPTED] = {"PREEMPTED", "PR"}, [JOB_STATE__BOOT_FAIL] = {"BOOT_FAIL", "BF"},
+    [JOB_STATE__DEADLINE] = {"DEADLINE", "DL"},   [JOB_STATE__OUT_OF_MEMORY] = {"OUT_OF_MEMORY", "OOM"},
+    [JOB_STATE__REQUEUED] = {"REQUEUED", "RQ"},   [JOB_STATE__COMPLETING] = {"COMPLETING", "CG"},
+};
+
+static const char states_of_slurm_alone[] = "CONFIGURING,CF,RESIZING,RS,RESV_DEL_HOLD,RD,REQUEUE_FED,RF,REQUEUE_HOLD,"
+                                            "RH,REVOKED,RV,SIGNALING,SI,SPECIAL_EXIT,SE,STAGE_OUT,SO,STOPPED,ST";
+
+const char *job_state_name(JobState state)
+{
+    return (size_t)state < G_N_ELEMENTS(names) ? names[state].name : "UNKNOWN";
+}
+
+const char *job_state_code(JobState state)
+{
+    return (size_t)state < G_N_ELEMENTS(names) ? names[state].code : "?";
+}
+
+bool job_state_is_final(JobState state)
+{
+    return state > JOB_STATE__SUSPENDED && state != JOB_STATE__COMPLETING;
+}
+
+bool job_state_parse(const char *text, JobState *state, GError **err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_ascii_strcasecmp(text, names[i].name) == 0 || g_ascii_strcasecmp(text, names[i].code) == 0) {
+            *state = (JobState)i;
+            return true;
+        }
+    }
+    return error_set(err, ERR__BAD_INPUT, "Invalid job state specified: \"%s\"", text);
+}
+
+bool job_states_parse(const char *list, unsigned *states, GError **err)
+{
+    g_autoptr(GPtrArray) words = list_split(list);
+
+    for (guint i = 0; i < words->len; i++) {
+        const char *word = words->pdata[i];
+        JobState state = JOB_STATE__PENDING;
+
+        if (g_ascii_strcasecmp(word, "all") == 0)
+            *states |= JOB_STATES_ALL;
+        else if (list_contains_any_case(states_of_slurm_alone, word))
+            continue;
+        else if (job_state_parse(word, &state, err))
+            *states |= JOB_STATE_BIT(state);
+        else
+            return false;
+    }
+    return true;
+}
