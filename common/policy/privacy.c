@@ -1,0 +1,77 @@
+#include "common/policy/privacy.h"
+
+struct standing *standing_new(const Caller *caller)
+{
+    struct standing *person = g_new0(struct standing, 1);
+    person->user = g_strdup(caller->user);
+    person->level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE;
+    person->coordinated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return person;
+}
+
+void standing_free(struct standing *person)
+{
+    if (!person)
+        return;
+    g_hash_table_unref(person->coordinated);
+    g_free(person->user);
+    g_free(person);
+}
+
+/* One pass is enough, because each association comes after its parent. */
+static void coordinate_subtrees(struct standing *person, const PolicyUser *record, const Policy *policy)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) covered_ids = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < record->n_coordinates; i++)
+        g_hash_table_add(named, (char *)record->coordinates[i]);
+
+    for (size_t i = 0; i < policy->n_associations; i++) {
+        const Association *place = policy->associations[i];
+        bool is_beneath = place->has_parent && g_hash_table_contains(covered_ids, GUINT_TO_POINTER(place->parent));
+        if (place->user || !(is_beneath || g_hash_table_contains(named, place->account)))
+            continue;
+        g_hash_table_add(covered_ids, GUINT_TO_POINTER(place->id));
+        g_hash_table_add(person->coordinated, g_strdup(place->account));
+    }
+}
+
+void standing_grant(struct standing *person, const PolicyUser *record, const Policy *policy)
+{
+    if (!record)
+        return;
+    person->level = MAX(person->level, record->admin_level);
+    for (size_t i = 0; i < record->n_coordinates; i++)
+        g_hash_table_add(person->coordinated, g_strdup(record->coordinates[i]));
+    if (policy && record->n_coordinates > 0)
+        coordinate_subtrees(person, record, policy);
+}
+
+void standing_add_policy(struct standing *person, const Policy *policy)
+{
+    for (size_t i = 0; policy && i < policy->n_users; i++)
+        if (g_strcmp0(policy->users[i]->name, person->user) == 0)
+            standing_grant(person, policy->users[i], policy);
+}
+
+bool standing_coordinates(const struct standing *person, const char *account)
+{
+    return account && g_hash_table_contains(person->coordinated, account);
+}
+
+bool standing_is_coordinator(const struct standing *person)
+{
+    return g_hash_table_size(person->coordinated) > 0;
+}
+
+bool privacy_allows_all(uint32_t private_data, uint32_t kind, const struct standing *person)
+{
+    return !(private_data & kind) || person->level >= ADMIN_LEVEL__REVIEWER;
+}
+
+bool privacy_allows(uint32_t private_data, uint32_t kind, const struct standing *person, const char *user,
+                    const char *account)
+{
+    return privacy_allows_all(private_data, kind, person) || (user && g_strcmp0(user, person->user) == 0) ||
+           standing_coordinates(person, account);
+}

@@ -1,0 +1,39 @@
+/* A person's standing, and the one filter that applies PrivateData, in the controller and in dbd alike. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "proto/envelope.pb-c.h"
+#include "proto/policy.pb-c.h"
+
+struct standing {
+    char *user;              /* NULL if the caller's uid has no name */
+    AdminLevel level;        /* a site's administrators have the highest */
+    GHashTable *coordinated; /* a set of account names, with all those beneath them */
+};
+
+/* What the credential alone gives. The caller owns the result. */
+struct standing *standing_new(const Caller *caller);
+void standing_free(struct standing *person);
+typedef struct standing standing;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(standing, standing_free)
+
+/* Adds what one cluster's policy grants to the person with this record. Either may be NULL. */
+void standing_grant(struct standing *person, const PolicyUser *record, const Policy *policy);
+
+/* Likewise, looking through the policy for the person's record. */
+void standing_add_policy(struct standing *person, const Policy *policy);
+
+/* Whether the person coordinates that account, or any at all. */
+bool standing_coordinates(const struct standing *person, const char *account);
+bool standing_is_coordinator(const struct standing *person);
+
+/* Whether the person may see something of a kind (one of enum private_data), given a cluster's PrivateData setting.
+ * What is private is shown to the user that it belongs to, to the coordinators of its account, and to reviewers,
+ * operators and administrators. Pass NULL for a user or an account that the thing does not have. */
+bool privacy_allows(uint32_t private_data, uint32_t kind, const struct standing *person, const char *user,
+                    const char *account);
+
+/* Whether the person may see everything of that kind, so that nothing needs filtering. */
+bool privacy_allows_all(uint32_t private_data, uint32_t kind, const struct standing *person);
