@@ -1,6 +1,7 @@
 /* The role table, and the questions that are put to it. */
 #include "common/auth/roles.h"
 
+#include "common/policy/privacy.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/federation.pb-c.h"
 #include "proto/feed.pb-c.h"
@@ -47,6 +48,7 @@ static const struct verb_rule rules[] = {
                            VERB_MUTATION | VERB_HELD},
     [VERB__STEP_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(step_page), VERB_PAGED},
     [VERB__STEP_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref), TYPE(step_view), VERB_HELD},
+    [VERB__STEP_CALL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_call), TYPE(step_page), VERB_MUTATION},
 
     /* Priorities and shares. */
 
@@ -61,6 +63,7 @@ static const struct verb_rule rules[] = {
     [VERB__STEP_KILL] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(kill)},
     [VERB__STEP_RESULTS] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(step_results)},
     [VERB__STEP_FORGET] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(step_keys)},
+    [VERB__STEP_CALL_BACK] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch)},
 
     /* Controllers and dbd. */
     [VERB__CLUSTER_BEACON] = {ROLE_EVERYONE, FROM(CTLD), NOBODY, TYPE(cluster_beacon)},
@@ -105,26 +108,26 @@ static const char *least_standing(unsigned people)
     return people & STANDING_OPERATOR ? "an operator" : "an administrator";
 }
 
-bool verb_permits(const Envelope *request, unsigned standing, GError **err)
+static unsigned bits_of(const struct standing *person)
 {
-    const struct verb_rule *rule = verb_rule(request->verb);
-    const Caller *caller = request->caller;
+    static const unsigned by_level[] = {
+        [ADMIN_LEVEL__REVIEWER] = STANDING_REVIEWER,
+        [ADMIN_LEVEL__OPERATOR] = STANDING_OPERATOR,
+        [ADMIN_LEVEL__ADMINISTRATOR] = STANDING_ADMINISTRATOR,
+    };
+    const size_t level = person->level;
 
-    if (!rule || !rule->people || !caller)
-        return error_set(err, ERR__DENIED, "%s is not a request that a user can make", verb_name(request->verb));
-    if (caller->is_guest)
-        standing = 0;
-    if (rule->people & (standing | standing_of(caller, ADMIN_LEVEL__NONE, false)))
-        return true;
-    return error_set(err, ERR__DENIED, "user \"%s\" is not %s", caller->user, least_standing(rule->people));
+    return STANDING_USER | (level < G_N_ELEMENTS(by_level) ? by_level[level] : 0) |
+           (standing_is_coordinator(person) ? STANDING_COORDINATOR : 0);
 }
 
-unsigned standing_of(const Caller *caller, unsigned admin_level, bool is_coordinator)
+bool verb_permits(const Envelope *request, const struct standing *person, GError **err)
 {
-    if (caller->is_guest)
-        return STANDING_USER;
-    return STANDING_USER | (is_coordinator ? STANDING_COORDINATOR : 0) |
-           (admin_level == ADMIN_LEVEL__REVIEWER ? STANDING_REVIEWER : 0) |
-           (admin_level == ADMIN_LEVEL__OPERATOR ? STANDING_OPERATOR : 0) |
-           (admin_level == ADMIN_LEVEL__ADMINISTRATOR || caller->is_site_admin ? STANDING_ADMINISTRATOR : 0);
+    const struct verb_rule *rule = verb_rule(request->verb);
+
+    if (!rule || !rule->people)
+        return error_set(err, ERR__DENIED, "%s is not a request that a user can make", verb_name(request->verb));
+    if (rule->people & bits_of(person))
+        return true;
+    return error_set(err, ERR__DENIED, "user \"%s\" is not %s", person->user, least_standing(rule->people));
 }

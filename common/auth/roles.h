@@ -5,8 +5,10 @@
 #include "common/bus/address.h"
 #include "proto/envelope.pb-c.h"
 
-/* What a person is, as a set of bits. Accounting decides; root and the daemons' user are administrators. */
-enum standing {
+struct standing;
+
+/* What a person is, as a set of bits. */
+enum standing_bit {
     STANDING_USER = 1 << 0, /* everyone holds this */
     STANDING_REVIEWER = 1 << 1,
     STANDING_COORDINATOR = 1 << 2, /* of some account: the verb's handler checks which */
@@ -38,9 +40,5 @@ const char *verb_name(Verb verb);
 /* Whether a daemon of one role may send this request, or this reply, to one of another. */
 bool verb_may_pass(const Envelope *envelope, enum role from, enum role to);
 
-/* Whether the caller of a person's request may use its verb; ERR__DENIED if not. standing has the bits that
- * accounting gives the caller, and may be 0. */
-bool verb_permits(const Envelope *request, unsigned standing, GError **err);
-
-/* The caller's bits, given the AdminLevel of the user and whether the user coordinates any account. */
-unsigned standing_of(const Caller *caller, unsigned admin_level, bool is_coordinator);
+/* Whether a person may make this request; ERR__DENIED if not. */
+bool verb_permits(const Envelope *request, const struct standing *person, GError **err);

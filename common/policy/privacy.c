@@ -5,6 +5,7 @@ struct standing *standing_new(const Caller *caller)
     struct standing *person = g_new0(struct standing, 1);
     person->user = g_strdup(caller->user);
     person->level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE;
+    person->is_guest = caller->is_guest;
     person->coordinated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return person;
 }
@@ -38,7 +39,7 @@ static void coordinate_subtrees(struct standing *person, const PolicyUser *recor
 
 void standing_grant(struct standing *person, const PolicyUser *record, const Policy *policy)
 {
-    if (!record)
+    if (!record || person->is_guest)
         return;
     person->level = MAX(person->level, record->admin_level);
     for (size_t i = 0; i < record->n_coordinates; i++)

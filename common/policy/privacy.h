@@ -11,6 +11,7 @@ struct standing {
     char *user;              /* NULL if the caller's uid has no name */
     AdminLevel level;        /* a site's administrators have the highest */
     GHashTable *coordinated; /* a set of account names, with all those beneath them */
+    bool is_guest;           /* at a site from which accounting rights do not work */
 };
 
 /* What the credential alone gives. The caller owns the result. */
