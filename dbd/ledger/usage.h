@@ -10,7 +10,7 @@ UsageCounters *usage_at(db *link, arena *pool, const char *cluster, int64_t when
 
 /* Whose use a reset forgets: a QOS's; an account's, with all that was beneath it; or a user's in an account, in
  * the association for one partition or, without one, in the association that has none. */
-struct usage_reset {
+struct ledger_reset {
     const char *cluster;
     const char *qos;
     const char *account;
@@ -22,4 +22,4 @@ struct usage_reset {
 
 /* Adds a row to the ledger, in the writer's transaction. Fairshare and limits count only later use, in the accounts
  * above as well. Reports do not change. The controllers are told once it has committed. */
-bool usage_reset(db *link, const struct usage_reset *reset, GError **err);
+bool usage_reset(db *link, const struct ledger_reset *reset, GError **err);
