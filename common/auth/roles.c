@@ -8,6 +8,7 @@
 #include "proto/job.pb-c.h"
 #include "proto/node.pb-c.h"
 #include "proto/policy.pb-c.h"
+#include "proto/share.pb-c.h"
 #include "proto/step.pb-c.h"
 
 #define FROM(role) (1U << ROLE_##role)
@@ -51,6 +52,9 @@ static const struct verb_rule rules[] = {
     [VERB__STEP_CALL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_call), TYPE(step_page), VERB_MUTATION},
 
     /* Priorities and shares. */
+    [VERB__PRIORITY_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(priority_page), VERB_PAGED},
+    [VERB__PRIORITY_WEIGHTS] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(factors)},
+    [VERB__SHARE_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(share_query), TYPE(share_page), VERB_PAGED},
 
     /* History and reports. */
     [VERB__DBD_PING] = {ROLE_DBD, FROM(FEDD), ANYONE, NULL, TYPE(dbd_beacon)},

@@ -65,6 +65,7 @@ enum priority_flag {
     PRIORITY_NO_NORMAL_QOS = 1 << 6,
     PRIORITY_NO_NORMAL_TRES = 1 << 7,
     PRIORITY_LOCAL_USAGE = 1 << 8,
+    PRIORITY_DEPTH_OBLIVIOUS = 1 << 9,
 };
 
 enum usage_reset {

@@ -1,5 +1,6 @@
 /* The key table of slurm.conf. A key that has no row here is reported as unused. */
 #include "common/conf/conf.h"
+#include "common/policy/weights.h"
 
 #include <string.h>
 
@@ -105,7 +106,7 @@ static const struct setting_word priority_flags[] = {
     {"NO_NORMAL_TRES", PRIORITY_NO_NORMAL_TRES},
     {"LOCAL_USAGE", PRIORITY_LOCAL_USAGE},
     {"CALCULATE_RUNNING", WORD_UNUSED},
-    {"DEPTH_OBLIVIOUS", WORD_UNUSED},
+    {"DEPTH_OBLIVIOUS", PRIORITY_DEPTH_OBLIVIOUS | PRIORITY_NO_FAIR_TREE},
     {"INCR_ONLY", WORD_UNUSED},
     {0},
 };
@@ -201,6 +202,6 @@ const struct setting conf_settings[] = {
     {"PriorityWeightJobSize", &setting_number, FIELD(priority.weight_job_size)},
     {"PriorityWeightPartition", &setting_number, FIELD(priority.weight_partition)},
     {"PriorityWeightQOS", &setting_number, FIELD(priority.weight_qos)},
-    {"PriorityWeightTRES", &setting_text, FIELD(priority.weight_tres)},
+    {"PriorityWeightTRES", &setting_weights, FIELD(priority.weight_tres)},
     {0},
 };

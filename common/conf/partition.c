@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "common/policy/weights.h"
 #include "common/text/number.h"
 
 #define MAX_PRIORITY 65533
@@ -111,6 +112,6 @@ const struct setting partition_settings[] = {
     {"Priority", &priority_type},
     {"PriorityJobFactor", &setting_number, FIELD(priority_job_factor), "1"},
     {"PriorityTier", &setting_number, FIELD(priority_tier), "1"},
-    {"TRESBillingWeights", &setting_text, FIELD(billing_weights)},
+    {"TRESBillingWeights", &setting_weights, FIELD(billing_weights)},
     {0},
 };

@@ -6,7 +6,6 @@ struct standing *standing_new(const Caller *caller)
     person->user = g_strdup(caller->user);
     person->level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE;
     person->is_guest = caller->is_guest;
-    person->coordinated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return person;
 }
 
@@ -14,7 +13,7 @@ void standing_free(struct standing *person)
 {
     if (!person)
         return;
-    g_hash_table_unref(person->coordinated);
+    g_clear_pointer(&person->coordinated, g_hash_table_unref);
     g_free(person->user);
     g_free(person);
 }
@@ -42,9 +41,13 @@ void standing_grant(struct standing *person, const PolicyUser *record, const Pol
     if (!record || person->is_guest)
         return;
     person->level = MAX(person->level, record->admin_level);
+    if (record->n_coordinates == 0)
+        return;
+    if (!person->coordinated)
+        person->coordinated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < record->n_coordinates; i++)
         g_hash_table_add(person->coordinated, g_strdup(record->coordinates[i]));
-    if (policy && record->n_coordinates > 0)
+    if (policy)
         coordinate_subtrees(person, record, policy);
 }
 
@@ -57,12 +60,12 @@ void standing_add_policy(struct standing *person, const Policy *policy)
 
 bool standing_coordinates(const struct standing *person, const char *account)
 {
-    return account && g_hash_table_contains(person->coordinated, account);
+    return account && person->coordinated && g_hash_table_contains(person->coordinated, account);
 }
 
 bool standing_is_coordinator(const struct standing *person)
 {
-    return g_hash_table_size(person->coordinated) > 0;
+    return person->coordinated != NULL;
 }
 
 bool privacy_allows_all(uint32_t private_data, uint32_t kind, const struct standing *person)

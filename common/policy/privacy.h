@@ -10,7 +10,7 @@
 struct standing {
     char *user;              /* NULL if the caller's uid has no name */
     AdminLevel level;        /* a site's administrators have the highest */
-    GHashTable *coordinated; /* a set of account names, with all those beneath them */
+    GHashTable *coordinated; /* a set of account names, with all those beneath them; NULL if there are none */
     bool is_guest;           /* at a site from which accounting rights do not work */
 };
 
@@ -30,7 +30,7 @@ void standing_add_policy(struct standing *person, const Policy *policy);
 bool standing_coordinates(const struct standing *person, const char *account);
 bool standing_is_coordinator(const struct standing *person);
 
-/* Whether the person may see something of a kind (one of enum private_data), given a cluster's PrivateData setting.
+/* Whether the person may see something of a kind (one of enum private_flag), given a cluster's PrivateData setting.
  * What is private is shown to the user that it belongs to, to the coordinators of its account, and to reviewers,
  * operators and administrators. Pass NULL for a user or an account that the thing does not have. */
 bool privacy_allows(uint32_t private_data, uint32_t kind, const struct standing *person, const char *user,
