@@ -10,6 +10,18 @@ void command_report(const GError *err)
     command_note("error: %s", description);
 }
 
+bool command_explain(GError **err, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *action = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *description = error_describe(*err);
+    g_clear_error(err);
+    return error_set(err, ERR__SYSTEM, "%s: %s", action, description);
+}
+
 void command_note(const char *format, ...)
 {
     va_list arguments;

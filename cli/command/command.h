@@ -18,5 +18,8 @@ command_main up_main, down_main;
 /* "sbatch: error: PHRASE: cause" on standard error, for a command that carries on after a failure. */
 void command_report(const GError *err);
 
+/* Puts the formatted text before the phrase and the cause of *err, where scripts look for it. Returns false. */
+bool command_explain(GError **err, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* "srun: TEXT" on standard error. */
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -64,9 +64,10 @@ bool option_apply(const struct option_line *line, void *target, arena *pool, GEr
         char *part = (char *)target + given->table->offset;
         if (row->set(&(struct option_use){row, given->value, part, part + row->offset, pool}, err))
             continue;
-        if (given->variable)
-            error_prefix(err, "%s", given->variable);
-        return error_prefix(err, "Invalid --%.*s specification", option_name_length(row), row->name);
+        const char *flag = arena_printf(pool, "--%.*s", option_name_length(row), row->name);
+        if (!strstr((*err)->message, flag))
+            error_prefix(err, "Invalid %s specification", flag);
+        return given->variable ? error_prefix(err, "%s", given->variable) : false;
     }
     return true;
 }

@@ -21,7 +21,7 @@ struct option_use {
     arena *pool;
 };
 
-/* Its error gives only the reason: the parser adds the option's name. */
+/* Its error gives only the reason: the parser adds the option's name, unless it is there. */
 typedef bool option_setter(const struct option_use *use, GError **err);
 
 struct option_row {

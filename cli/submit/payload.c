@@ -1,0 +1,114 @@
+#include "cli/submit/payload.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/each.h"
+#include "common/base/limits.h"
+#include "common/base/pb.h"
+#include "common/text/list.h"
+
+static const struct {
+    const char *name;
+    int resource;
+} resource_limits[] = {
+    {"AS", RLIMIT_AS},       {"CORE", RLIMIT_CORE},       {"CPU", RLIMIT_CPU},       {"DATA", RLIMIT_DATA},
+    {"FSIZE", RLIMIT_FSIZE}, {"MEMLOCK", RLIMIT_MEMLOCK}, {"NOFILE", RLIMIT_NOFILE}, {"NPROC", RLIMIT_NPROC},
+    {"RSS", RLIMIT_RSS},     {"STACK", RLIMIT_STACK},
+};
+
+/* Commas part the items, except within quotes, which are dropped. */
+static GPtrArray *split_export(const char *export)
+{
+    GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
+    for (const char *at = export; at && *at; at += *at == ',') {
+        GString *item = g_string_new(NULL);
+        for (char quote = '\0'; *at && (quote || *at != ','); at++) {
+            if (*at == quote)
+                quote = '\0';
+            else if (!quote && (*at == '"' || *at == '\'') && strchr(at + 1, *at))
+                quote = *at;
+            else
+                g_string_append_c(item, *at);
+        }
+        g_ptr_array_add(items, g_string_free(item, false));
+    }
+    return items;
+}
+
+bool payload_exports_all(const char *export)
+{
+    return !export || !*export || list_contains_any_case(export, "ALL");
+}
+
+static void append_variable(GString *block, const char *variable)
+{
+    g_string_append_len(block, variable, (gssize)strlen(variable) + 1);
+}
+
+/* Those that --export names, then those that it assigns; "ALL,A=1" assigns A even if it is set. */
+static GString *export_environment(const char *export)
+{
+    g_autoptr(GPtrArray) items = split_export(export);
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) assigned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH_ITEM (char, item, items) {
+        if (strchr(item, '='))
+            g_hash_table_insert(assigned, g_strndup(item, strcspn(item, "=")), item);
+        else
+            g_hash_table_add(named, item);
+    }
+
+    GString *block = g_string_new(NULL);
+    bool all = payload_exports_all(export);
+    for (char **variable = environ; *variable; variable++) {
+        g_autofree char *name = g_strndup(*variable, strcspn(*variable, "="));
+        bool wanted = all || g_str_has_prefix(name, "SLURM_") || g_hash_table_contains(named, name);
+        if (wanted && !g_hash_table_contains(assigned, name))
+            append_variable(block, *variable);
+    }
+    EACH_VALUE (const char, assignment, assigned)
+        append_variable(block, assignment);
+    return block;
+}
+
+static bool add_limits(Payload *payload, const char *propagate, arena *pool, GError **err)
+{
+    if (list_contains_any_case(propagate, "NONE"))
+        return true;
+    bool all = payload_exports_all(propagate);
+    for (size_t i = 0; i < G_N_ELEMENTS(resource_limits); i++) {
+        struct rlimit current;
+        if (!all && !list_contains_any_case(propagate, resource_limits[i].name))
+            continue;
+        if (getrlimit(resource_limits[i].resource, &current) != 0)
+            return error_set_errno(err, "could not read the %s limit", resource_limits[i].name);
+        ResourceLimit *limit = PB_NEW(pool, resource_limit);
+        limit->resource = resource_limits[i].resource;
+        limit->soft = current.rlim_cur;
+        PB_ADD(pool, payload, limits, limit);
+    }
+    g_autoptr(GPtrArray) names = list_split(propagate);
+    return all || payload->n_limits == names->len ||
+           error_set(err, ERR__BAD_INPUT, "Invalid --propagate specification: \"%s\" is no list of limits", propagate);
+}
+
+Payload *payload_new(const struct job_options *options, arena *pool, GError **err)
+{
+    g_autoptr(GString) environment = export_environment(options->export);
+    if (environment->len > MAX_ENVIRONMENT_BYTES) {
+        error_set(err, ERR__TOO_LARGE, "the environment takes %zu bytes, and the limit is %d", environment->len,
+                  MAX_ENVIRONMENT_BYTES);
+        return NULL;
+    }
+    Payload *payload = PB_NEW(pool, payload);
+    uint8_t *bytes = arena_copy(pool, environment->str, environment->len);
+    PB_SET(payload, environment, ((ProtobufCBinaryData){environment->len, bytes}));
+
+    mode_t mask = umask(0);
+    umask(mask);
+    PB_SET(payload, umask, mask);
+    return add_limits(payload, options->propagate, pool, err) ? payload : NULL;
+}
