@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/bitmap.h"
+#include "common/conf/launch.h"
 #include "common/conf/node.h"
 #include "common/conf/partition.h"
 
@@ -129,6 +130,7 @@ struct conf {
     bool kill_on_bad_exit;
     bool disable_root_jobs;
     const char *tmp_fs;
+    struct launch_conf launch;
 
     enum scheduler_type scheduler_type;
     enum select_type select_type;
@@ -192,3 +194,6 @@ const struct partition_conf *conf_find_partition(const struct conf *conf, const 
 /* The indexes of the nodes in a host list, which may also name NodeSets and ALL. NULL selects none. The caller owns
  * the result, which is NULL, with err set, if a name is unknown. */
 bitmap *conf_select_nodes(const struct conf *conf, const char *hostlist, GError **err);
+
+/* Whether jobs have work to do on each of their nodes, before their first step and after their last. */
+bool conf_wants_extern_step(const struct conf *conf);

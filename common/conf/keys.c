@@ -165,6 +165,23 @@ const struct setting conf_settings[] = {
     {"DisableRootJobs", &setting_flag, FIELD(disable_root_jobs)},
     {"TmpFS", &setting_text, FIELD(tmp_fs), "/tmp"},
 
+    /* Steps on nodes */
+    {"ProctrackType", &setting_choice, FIELD(launch.tracking), "proctrack/linuxproc", launch_tracking_words},
+    {"TaskPlugin", &setting_choices, FIELD(launch.task_plugins), .words = launch_task_plugin_words},
+    {"JobAcctGatherType", &setting_fixed, .fallback = "jobacct_gather/linux"},
+    {"JobAcctGatherFrequency", &launch_frequency_type, FIELD(launch.sample_period), "30"},
+    {"UnkillableStepTimeout", &setting_positive, FIELD(launch.unkillable_timeout), "60", .unit = "sec"},
+    {"Prolog", &setting_text, FIELD(launch.prolog)},
+    {"Epilog", &setting_text, FIELD(launch.epilog)},
+    {"TaskProlog", &setting_text, FIELD(launch.task_prolog)},
+    {"TaskEpilog", &setting_text, FIELD(launch.task_epilog)},
+    {"PrologFlags", &setting_choices, FIELD(launch.prolog_flags), .words = launch_prolog_flag_words},
+    {"PrologEpilogTimeout", &setting_positive, FIELD(launch.script_timeout), "600", .unit = "sec"},
+    {"GetEnvTimeout", &setting_positive, FIELD(launch.login_timeout), "120", .unit = "sec"},
+    {"JobScratchDir", &setting_text, FIELD(launch.scratch_dir)},
+    {"JobPrivateTmpDir", &setting_text, FIELD(launch.private_tmp_dir)},
+    {"JobUsageReport", &setting_flag, FIELD(launch.usage_report)},
+
     /* Scheduling */
     {"SchedulerType", &setting_choice, FIELD(scheduler_type), "sched/backfill", scheduler_types},
     {"SelectType", &setting_choice, FIELD(select_type), "select/cons_tres", select_types},

@@ -1,4 +1,5 @@
-/* The connection between a command and one node of a step: Frames over TCP, encrypted with the step's key. */
+/* The connection between a command and one node of a step: Frames over TCP, encrypted with the step's key.
+ * The program must ignore or block SIGPIPE. */
 #pragma once
 
 #include <uv.h>
@@ -39,6 +40,9 @@ bool stream_is_congested(const stream *link);
 
 /* While paused it reads no more from the network, though frames that it has read already still arrive. */
 void stream_pause(stream *link, bool paused);
+
+/* Sends what is queued and then hangs up. The stream ends when the peer has done the same. */
+void stream_finish(stream *link);
 
 /* Frees the stream and drops whatever is still queued. The loop must run once more to finish. */
 void stream_close(stream *link);
