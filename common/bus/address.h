@@ -17,3 +17,6 @@ struct address {
     const char *cluster;  /* of a ctld or noded */
     const char *instance; /* which fedd or noded */
 };
+
+/* "fedd", "ctld", "noded", "dbd" or "everyone". */
+const char *role_name(enum role role);

@@ -8,6 +8,7 @@
 #include "proto/envelope.pb-c.h"
 
 typedef struct bus bus;
+struct peers;
 
 /* A message whose sender the bus has vouched for, and whose verb the role table lets that sender use. */
 struct message {
@@ -23,6 +24,7 @@ struct bus_listener {
     void (*drained)(void *context);                          /* after each burst of messages */
     void (*connected)(void *context);                        /* first, again, or after losing messages */
     void *context;
+    void (*absent)(void *context, struct address to); /* nobody is listening there; the names are borrowed */
 };
 
 struct bus_settings {
@@ -37,6 +39,9 @@ bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_l
 
 /* Sends what is queued and disconnects. The loop must run once more to finish. */
 void bus_close(bus *link);
+
+/* The sites that this one trusts (common/auth/peers.h). */
+const struct peers *bus_peers(const bus *link);
 
 /* The sending calls are safe on any thread, and keep one thread's messages in order. */
 void bus_send(bus *link, struct address to, const Envelope *envelope);

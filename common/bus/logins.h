@@ -4,6 +4,13 @@
 #include "common/base/error.h"
 #include "common/bus/address.h"
 
+/* A role's login works at home. With this after its name, it works at the border: a separate NATS account, the only
+ * one that is linked to the hub, so that nothing from outside can pass for a message of the site's own. */
+#define BORDER_SUFFIX "-border"
+
+/* In the folder of logins, once the site has joined a hub: the leaf node's part of nats.conf. */
+#define HUB_LINK_FILE "hub.conf"
+
 struct bus_site {
     const char *name;
     const char *host; /* where nats-server listens */
@@ -16,3 +23,6 @@ bool logins_write(const struct bus_site *site, GError **err);
 
 /* A role's password, which the caller frees. */
 char *logins_read(const char *folder, enum role role, GError **err);
+
+/* The lines that a site's nats-server and a hub's have in common. */
+void logins_append_limits(GString *conf);

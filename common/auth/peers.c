@@ -1,0 +1,202 @@
+/* Reads the peers' files, and maps their users to this site's. */
+#include "common/auth/peers.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "common/base/each.h"
+#include "common/text/list.h"
+
+#define SAME_NAMES "same"
+
+struct peers {
+    arena *pool;
+    GPtrArray *all;
+    GHashTable *by_cluster;
+};
+
+SETTING_PARSER(parse_key)
+{
+    size_t size = 0;
+
+    if (sodium_hex2bin(field, PEER_KEY_BYTES, text, strlen(text), NULL, &size, NULL) < 0 || size != PEER_KEY_BYTES)
+        return error_set(err, ERR__BAD_INPUT, "a key is %d hexadecimal digits", 2 * PEER_KEY_BYTES);
+    return true;
+}
+
+SETTING_FORMATTER(format_key)
+{
+    const size_t size = 2 * PEER_KEY_BYTES + 1;
+    return sodium_bin2hex(g_malloc(size), size, field, PEER_KEY_BYTES);
+}
+
+static const struct setting_type key_type = {parse_key, format_key};
+
+#define FIELD(member) offsetof(struct peer, member)
+
+const struct setting peer_settings[] = {
+    {"Site", &setting_name, FIELD(site)},
+    {"SigningKey", &key_type, FIELD(key)},
+    {"Clusters", &setting_text, FIELD(clusters)},
+    {"RunsDbd", &setting_flag, FIELD(runs_dbd)},
+    {"Users", &setting_text, FIELD(users)},
+    {"MinUid", &setting_positive, FIELD(min_uid), "1000"},
+    {"AccountingRights", &setting_flag, FIELD(has_rights)},
+    {0},
+};
+
+struct peer *peer_load(arena *pool, const char *path, GError **err)
+{
+    struct peer *peer = ARENA_NEW(pool, struct peer, 1);
+    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+
+    if (!setting_load_file(peer_settings, peer, pool, path, unused, err))
+        return NULL;
+    if (peer->clusters)
+        peer->clusters = arena_adopt(pool, g_ascii_strdown(peer->clusters, -1));
+    if (unused->len > 0)
+        error_set(err, ERR__BAD_INPUT, "%s", (char *)unused->pdata[0]);
+    else if (!peer->site || sodium_is_zero(peer->key, sizeof peer->key))
+        error_set(err, ERR__BAD_INPUT, "%s lacks Site or SigningKey", path);
+    else
+        return peer;
+    return NULL;
+}
+
+/* A local user that a pair names is that person's alone, so "same" does not hand it to a namesake too. */
+static const char *local_name(const struct peer *peer, arena *pool, const char *user)
+{
+    g_autoptr(GPtrArray) items = list_split(peer->users);
+    bool by_name = false;
+    bool taken = false;
+
+    EACH_ITEM (char, item, items) {
+        char *ours = item;
+        const char *theirs = strsep(&ours, ":");
+        if (strcmp(theirs, user) == 0 && (ours || strcmp(theirs, SAME_NAMES) != 0))
+            return arena_strdup(pool, ours ? ours : theirs);
+        by_name |= !ours && strcmp(theirs, SAME_NAMES) == 0;
+        taken |= g_strcmp0(ours, user) == 0;
+    }
+    return by_name && !taken ? user : NULL;
+}
+
+static Caller *find_local_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user,
+                               GError **err)
+{
+    const char *name = user ? local_name(peer, pool, user) : NULL;
+    if (!name) {
+        error_set(err, ERR__DENIED, "the user map has no entry for that name");
+        return NULL;
+    }
+    Caller *caller = caller_with_name(cache, pool, name, err);
+    if (!caller)
+        return NULL;
+    if (caller->is_site_admin)
+        error_set(err, ERR__DENIED, "root and the daemons' user are never taken from another site");
+    else if (caller->uid < peer->min_uid)
+        error_set(err, ERR__DENIED, "uid %u is below MinUid=%u", caller->uid, peer->min_uid);
+    else
+        return caller;
+    return NULL;
+}
+
+Caller *peer_map_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user, GError **err)
+{
+    Caller *caller = find_local_user(peer, cache, pool, user, err);
+
+    if (!caller) {
+        error_prefix(err, "%s@%s is not admitted", user ? user : "", peer->site);
+        return NULL;
+    }
+    caller->site = arena_strdup(pool, peer->site);
+    PB_SET(caller, is_guest, !peer->runs_dbd && !peer->has_rights);
+    return caller;
+}
+
+bool peers_have_room_for(const peers *trusted, const struct peer *newcomer, GError **err)
+{
+    g_autoptr(GPtrArray) clusters = list_split(newcomer->clusters);
+    const struct peer *earlier = peers_named(trusted, newcomer->site);
+    const struct peer *rival = peers_with_dbd(trusted);
+
+    if (newcomer->runs_dbd && rival && rival != earlier)
+        return error_set(err, ERR__EXISTS, "sites \"%s\" and \"%s\" both claim to run dbd", rival->site,
+                         newcomer->site);
+    EACH_ITEM (const char, cluster, clusters) {
+        rival = peers_with_cluster(trusted, cluster);
+        if (rival && rival != earlier)
+            return error_set(err, ERR__EXISTS, "sites \"%s\" and \"%s\" both claim cluster \"%s\"", rival->site,
+                             newcomer->site, cluster);
+    }
+    return true;
+}
+
+static bool add_file(peers *trusted, const char *folder, const char *name, GError **err)
+{
+    const char *path = arena_printf(trusted->pool, "%s/%s", folder, name);
+    struct peer *peer = peer_load(trusted->pool, path, err);
+
+    if (!peer || !peers_have_room_for(trusted, peer, err))
+        return false;
+    if (strcmp(name, arena_printf(trusted->pool, "%s.conf", peer->site)) != 0)
+        return error_set(err, ERR__BAD_INPUT, "%s should be named %s.conf, after its Site", path, peer->site);
+
+    g_autoptr(GPtrArray) clusters = list_split(peer->clusters);
+    EACH_ITEM (const char, cluster, clusters)
+        g_hash_table_insert(trusted->by_cluster, arena_strdup(trusted->pool, cluster), peer);
+    g_ptr_array_add(trusted->all, peer);
+    return true;
+}
+
+peers *peers_load(const char *logins, GError **err)
+{
+    g_autofree char *folder = g_build_filename(logins, PEERS_FOLDER, NULL);
+    g_autoptr(peers) trusted = g_new(peers, 1);
+
+    *trusted = (peers){arena_new(), g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&trusted);
+
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, err);
+    if (!listing)
+        return NULL;
+    for (const char *name = NULL; (name = g_dir_read_name(listing));)
+        if (g_str_has_suffix(name, ".conf") && !add_file(trusted, folder, name, err))
+            return NULL;
+    return g_steal_pointer(&trusted);
+}
+
+void peers_free(peers *trusted)
+{
+    g_hash_table_unref(trusted->by_cluster);
+    g_ptr_array_unref(trusted->all);
+    arena_free(trusted->pool);
+    g_free(trusted);
+}
+
+const GPtrArray *peers_all(const peers *trusted)
+{
+    return trusted->all;
+}
+
+const struct peer *peers_named(const peers *trusted, const char *site)
+{
+    EACH_ITEM (const struct peer, peer, trusted->all)
+        if (g_strcmp0(peer->site, site) == 0)
+            return peer;
+    return NULL;
+}
+
+const struct peer *peers_with_cluster(const peers *trusted, const char *cluster)
+{
+    return cluster ? g_hash_table_lookup(trusted->by_cluster, cluster) : NULL;
+}
+
+const struct peer *peers_with_dbd(const peers *trusted)
+{
+    EACH_ITEM (const struct peer, peer, trusted->all)
+        if (peer->runs_dbd)
+            return peer;
+    return NULL;
+}

@@ -1,0 +1,49 @@
+/* The other sites that this one trusts, and how far: one file for each, in the folder "peers" of BusLogins. */
+#pragma once
+
+#include "common/auth/caller.h"
+#include "common/conf/setting.h"
+
+#define PEERS_FOLDER "peers"
+
+enum {
+    PEER_KEY_BYTES = 32
+};
+
+/* The first four are from the peer's card; the rest are what this site grants it. */
+struct peer {
+    const char *site;
+    uint8_t key[PEER_KEY_BYTES]; /* Ed25519 */
+    const char *clusters;        /* a comma list: those that it may speak for */
+    bool runs_dbd;
+    const char *users; /* a comma list of NAME, THEIRS:OURS, or "same" for everyone else by name */
+    uint32_t min_uid;
+    bool has_rights; /* its people keep their AdminLevel and the accounts that they coordinate */
+};
+
+extern const struct setting peer_settings[];
+
+/* Reads one peer's file. The result is in pool. */
+struct peer *peer_load(arena *pool, const char *path, GError **err);
+
+/* The local Caller for a user of that site, in pool; ERR__DENIED if there is none. May block: see caller.h. */
+Caller *peer_map_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user, GError **err);
+
+/* Never changes once loaded, so any thread may ask it. */
+typedef struct peers peers;
+
+/* The caller owns the result, which is empty if the folder does not exist. */
+peers *peers_load(const char *logins, GError **err);
+void peers_free(peers *trusted);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(peers, peers_free)
+
+/* Of struct peer. */
+const GPtrArray *peers_all(const peers *trusted);
+
+/* NULL if there is no such peer. A cluster or a dbd that no peer has is this site's own. */
+const struct peer *peers_named(const peers *trusted, const char *site);
+const struct peer *peers_with_cluster(const peers *trusted, const char *cluster);
+const struct peer *peers_with_dbd(const peers *trusted);
+
+/* Fails if another peer has one of the newcomer's clusters, or has dbd too. */
+bool peers_have_room_for(const peers *trusted, const struct peer *newcomer, GError **err);

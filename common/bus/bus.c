@@ -1,0 +1,213 @@
+/* Joins the parts: a line at home and, if the site has peers, one at the border; the gate; and the inbox. */
+#include "common/bus/bus.h"
+
+#include "common/auth/roles.h"
+#include "common/auth/signature.h"
+#include "common/base/limits.h"
+#include "common/bus/gate.h"
+#include "common/bus/inbox.h"
+#include "common/bus/line.h"
+#include "common/bus/subject.h"
+#include "common/daemon/log.h"
+
+struct bus {
+    struct gate gate;
+    struct signing_key key;
+    inbox *box;
+    bool wants_bounces;
+
+    /* Read to send, and written to open or close, because a line's thread may be sending a refusal. */
+    GRWLock lock;
+    line *home;
+    line *border;
+};
+
+static int64_t current_time(void)
+{
+    return g_get_real_time() / G_USEC_PER_SEC;
+}
+
+static void take_in(bus *link, struct arrival arrival)
+{
+    arena *pool = arena_new();
+    struct message *message = ARENA_NEW(pool, struct message, 1);
+    g_autoptr(GError) err = NULL;
+
+    message->pool = pool;
+    if (gate_admit(&link->gate, arrival, message, &err)) {
+        inbox_add(link->box, message);
+        return;
+    }
+    if (err)
+        log_error("refused a message to %s: %s", arrival.subject, err->message);
+    if (err && message->envelope && message->envelope->has_id && !message->envelope->is_reply)
+        bus_refuse(link, message, err);
+    arena_free(pool);
+}
+
+static void on_home_message(void *context, const char *subject, ProtobufCBinaryData data)
+{
+    take_in(context, (struct arrival){subject, data});
+}
+
+static void on_border_message(void *context, const char *subject, ProtobufCBinaryData data)
+{
+    take_in(context, (struct arrival){subject, data, .at_border = true, .now = current_time()});
+}
+
+static void on_connected(void *context)
+{
+    inbox_note_connection(((bus *)context)->box);
+}
+
+static bool open_lines(bus *link, const struct bus_settings *settings, GError **err)
+{
+    g_autoptr(GRWLockWriterLocker) locked G_GNUC_UNUSED = g_rw_lock_writer_locker_new(&link->lock);
+
+    if (peers_named(link->gate.trusted, settings->self.site))
+        return error_set(err, ERR__BAD_INPUT, "site \"%s\" is listed as a peer of itself", settings->self.site);
+    if (settings->self.role != ROLE_NODED && peers_all(link->gate.trusted)->len > 0) {
+        if (!signing_key_load(&link->key, settings->logins, err))
+            return false;
+        link->border = line_open(settings, true, (struct line_handler){on_border_message, on_connected, link}, err);
+        if (!link->border)
+            return false;
+    }
+    link->home = line_open(settings, false, (struct line_handler){on_home_message, on_connected, link}, err);
+    return link->home;
+}
+
+bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_listener listener, GError **err)
+{
+    peers *trusted = peers_load(settings->logins, err);
+    if (!trusted)
+        return NULL;
+
+    bus *link = g_new0(bus, 1);
+    link->gate = (struct gate){settings->self, trusted, caller_cache_new()};
+    link->box = inbox_new(loop, listener);
+    link->wants_bounces = listener.absent;
+    g_rw_lock_init(&link->lock);
+    if (open_lines(link, settings, err))
+        return link;
+    bus_close(link);
+    return NULL;
+}
+
+void bus_close(bus *link)
+{
+    inbox_shut(link->box);
+    g_rw_lock_writer_lock(&link->lock);
+    line *home = g_steal_pointer(&link->home);
+    line *border = g_steal_pointer(&link->border);
+    g_rw_lock_writer_unlock(&link->lock);
+
+    g_clear_pointer(&home, line_close);
+    g_clear_pointer(&border, line_close);
+    inbox_free(link->box);
+    caller_cache_free(link->gate.callers);
+    peers_free(link->gate.trusted);
+    g_rw_lock_clear(&link->lock);
+    g_free(link);
+}
+
+const struct peers *bus_peers(const bus *link)
+{
+    return link->gate.trusted;
+}
+
+/* Receivers ignore the return subject. It is there for the server, which uses it when nobody is listening. */
+static void publish(bus *link, struct address to, bool at_border, GBytes *packed)
+{
+    g_autoptr(GRWLockReaderLocker) locked G_GNUC_UNUSED = g_rw_lock_reader_locker_new(&link->lock);
+    line *route = at_border ? link->border : link->home;
+    if (!route)
+        return;
+
+    const bool may_bounce = link->wants_bounces && to.role != ROLE_EVERYONE;
+    g_autofree char *subject = subject_of(to, link->gate.self);
+    g_autofree char *return_subject = may_bounce ? subject_of(link->gate.self, to) : NULL;
+    g_autoptr(GBytes) data =
+        at_border ? signature_add(&link->key, subject, current_time(), pb_bytes(packed)) : g_bytes_ref(packed);
+    line_publish(route, subject, return_subject, data);
+}
+
+static void route_packed(bus *link, struct address to, Verb verb, GBytes *packed)
+{
+    if (to.role == ROLE_EVERYONE) {
+        const struct address everyone = {.role = ROLE_EVERYONE};
+        publish(link, everyone, false, packed);
+        if (verb_rule(verb)->server == ROLE_EVERYONE)
+            publish(link, everyone, true, packed);
+        return;
+    }
+    const struct peer *peer = gate_locate(&link->gate, to);
+    to.site = peer ? peer->site : link->gate.self.site;
+    if (to.role == ROLE_DBD)
+        to.cluster = NULL;
+    publish(link, to, peer != NULL, packed);
+}
+
+static Envelope reply_to(const Envelope *request)
+{
+    Envelope reply = ENVELOPE__INIT;
+
+    reply.verb = request->verb;
+    PB_SET(&reply, id, request->id);
+    PB_SET(&reply, is_reply, true);
+    return reply;
+}
+
+static void send_failure(bus *link, struct address to, const Envelope *request, Err code, const char *text)
+{
+    Envelope reply = reply_to(request);
+    Failure failure = FAILURE__INIT;
+
+    failure.code = code;
+    failure.message = text;
+    reply.failure = &failure;
+    g_autoptr(GBytes) packed = pb_pack(&reply);
+    route_packed(link, to, reply.verb, packed);
+}
+
+void bus_send(bus *link, struct address to, const Envelope *envelope)
+{
+    g_autoptr(GBytes) packed = pb_pack(envelope);
+
+    if (g_bytes_get_size(packed) <= MAX_MESSAGE_BYTES + MESSAGE_HEADROOM / 2) {
+        route_packed(link, to, envelope->verb, packed);
+        return;
+    }
+    g_autofree char *reason = g_strdup_printf("a %s message of %zu bytes exceeds the limit of %d",
+                                              verb_name(envelope->verb), g_bytes_get_size(packed), MAX_MESSAGE_BYTES);
+    log_error("%s", reason);
+    if (envelope->is_reply)
+        send_failure(link, to, envelope, ERR__TOO_LARGE, reason);
+}
+
+static void send_with_body(bus *link, struct address to, Envelope envelope, const void *body)
+{
+    g_autoptr(GBytes) packed = body ? pb_pack(body) : NULL;
+
+    if (packed)
+        PB_SET(&envelope, body, pb_bytes(packed));
+    bus_send(link, to, &envelope);
+}
+
+void bus_tell(bus *link, struct address to, Verb verb, const void *body)
+{
+    Envelope envelope = ENVELOPE__INIT;
+
+    envelope.verb = verb;
+    send_with_body(link, to, envelope, body);
+}
+
+void bus_answer(bus *link, const struct message *request, const void *body)
+{
+    send_with_body(link, request->from, reply_to(request->envelope), body);
+}
+
+void bus_refuse(bus *link, const struct message *request, const GError *reason)
+{
+    send_failure(link, request->from, request->envelope, error_code(reason), reason->message);
+}

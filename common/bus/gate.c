@@ -1,0 +1,98 @@
+/* The checks on an arriving message, in the order that they are made. Nothing is unpacked before its sender is known.
+ */
+#include "common/bus/gate.h"
+
+#include "common/auth/roles.h"
+#include "common/auth/signature.h"
+#include "common/bus/subject.h"
+
+const struct peer *gate_locate(const struct gate *gate, struct address address)
+{
+    if (address.role == ROLE_CTLD)
+        return peers_with_cluster(gate->trusted, address.cluster);
+    if (address.role == ROLE_DBD)
+        return peers_with_dbd(gate->trusted);
+    return address.role == ROLE_FEDD ? peers_named(gate->trusted, address.site) : NULL;
+}
+
+/* The server hands a site's own broadcasts back to it, and a hub carries those of sites that it does not know. */
+static bool is_from_stranger(const struct gate *gate, struct arrival arrival, struct address to, struct address from)
+{
+    return arrival.at_border && to.role == ROLE_EVERYONE && !peers_named(gate->trusted, from.site);
+}
+
+static bool check_sender(const struct gate *gate, struct arrival *arrival, struct address from, GError **err)
+{
+    const struct peer *peer = peers_named(gate->trusted, from.site);
+
+    if (arrival->at_border ? !peer : g_strcmp0(from.site, gate->self.site) != 0)
+        return error_set(err, ERR__DENIED, "site \"%s\" is not trusted", from.site);
+    if (gate_locate(gate, from) != peer || (from.role == ROLE_CTLD && !from.cluster))
+        return error_set(err, ERR__DENIED, "site \"%s\" does not speak for %s", from.site,
+                         from.cluster ? from.cluster : role_name(from.role));
+    return !peer || !arrival->data.data || signature_remove(peer, arrival->subject, arrival->now, &arrival->data, err);
+}
+
+static struct address interned(struct address address)
+{
+    return (struct address){address.role, g_intern_string(address.site), g_intern_string(address.cluster),
+                            g_intern_string(address.instance)};
+}
+
+/* Only a fedd speaks for a person. Of what one at another site says, only the name is believed. */
+static bool identify_caller(const struct gate *gate, struct message *message, Envelope *envelope, GError **err)
+{
+    const struct peer *peer = gate_locate(gate, message->from);
+
+    if (message->from.role != ROLE_FEDD) {
+        envelope->caller = NULL;
+        return true;
+    }
+    if (!envelope->caller || !envelope->caller->user)
+        return error_set(err, ERR__DENIED, "the request names no caller");
+    if (peer)
+        envelope->caller = peer_map_user(peer, gate->callers, message->pool, envelope->caller->user, err);
+    return envelope->caller || error_prefix(err, "site \"%s\"", gate->self.site);
+}
+
+static bool unpack_body(struct message *message, GError **err)
+{
+    const ProtobufCMessageDescriptor *type = verb_rule(message->envelope->verb)->body;
+
+    if (type)
+        message->body = pb_unpack(message->pool, type, message->envelope->body, err);
+    return !type || message->body;
+}
+
+static bool open_envelope(const struct gate *gate, struct arrival arrival, struct address to, struct message *message,
+                          GError **err)
+{
+    Envelope *envelope = pb_unpack(message->pool, &envelope__descriptor, arrival.data, err);
+
+    message->envelope = envelope;
+    if (!envelope)
+        return false;
+    if (!verb_may_pass(envelope, message->from.role, gate->self.role))
+        return to.role != ROLE_EVERYONE &&
+               error_set(err, ERR__DENIED, "%s does not take %s from %s", role_name(gate->self.role),
+                         verb_name(envelope->verb), role_name(message->from.role));
+    return envelope->is_reply || (identify_caller(gate, message, envelope, err) && unpack_body(message, err));
+}
+
+bool gate_admit(const struct gate *gate, struct arrival arrival, struct message *message, GError **err)
+{
+    struct address to;
+    struct address from;
+
+    if (!subject_parse(message->pool, arrival.subject, &to, &from))
+        return error_set(err, ERR__BAD_INPUT, "its subject is malformed");
+    if (is_from_stranger(gate, arrival, to, from) || !check_sender(gate, &arrival, from, err))
+        return false;
+    if (arrival.data.data) {
+        message->from = interned(from);
+        return open_envelope(gate, arrival, to, message, err);
+    }
+    /* A bounce is unsigned, so its names stay in its pool. */
+    message->from = from;
+    return true;
+}

@@ -1,0 +1,25 @@
+/* Decides whether to believe a message that has come off the bus, and which site an address belongs to. */
+#pragma once
+
+#include "common/auth/peers.h"
+#include "common/bus/bus.h"
+
+struct gate {
+    struct address self;
+    peers *trusted;
+    caller_cache *callers;
+};
+
+struct arrival {
+    const char *subject;
+    ProtobufCBinaryData data; /* NULL in a bounce */
+    bool at_border;
+    int64_t now;
+};
+
+/* The peer where a daemon is; NULL for this site. */
+const struct peer *gate_locate(const struct gate *gate, struct address address);
+
+/* Fills in a message that has only its pool. On failure the envelope is set if the sender is genuine, and so may be
+ * told why; err is left unset if the message is merely meant for others. May block, at the border. */
+bool gate_admit(const struct gate *gate, struct arrival arrival, struct message *message, GError **err);

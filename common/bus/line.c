@@ -1,0 +1,203 @@
+/* Sets nats.c up for a daemon, and waits for its callbacks to end. */
+#include "common/bus/line.h"
+
+#include <nats/nats.h>
+#include <unistd.h>
+
+#include "common/base/limits.h"
+#include "common/bus/logins.h"
+#include "common/bus/subject.h"
+#include "common/daemon/daemon.h"
+#include "common/daemon/log.h"
+
+enum {
+    RECONNECT_WAIT_MS = 50,
+    PING_INTERVAL_MS = 3000,
+    MAX_PINGS_OUT = 4,
+    WRITE_DEADLINE_MS = 10000,
+    MAX_PENDING_MESSAGES = 1 << 20,
+    MAX_PENDING_BYTES = 32 * MAX_MESSAGE_BYTES,
+};
+
+struct line {
+    struct line_handler handler;
+    char *description;
+    natsConnection *connection;
+    natsSubscription *direct;
+    natsSubscription *broadcasts;
+    int closing;
+
+    /* The connection and each subscription post here after their last callback. */
+    uv_sem_t finished;
+    unsigned parts;
+};
+
+static void on_message(natsConnection *connection G_GNUC_UNUSED, natsSubscription *subscription G_GNUC_UNUSED,
+                       natsMsg *message, void *closure)
+{
+    const line *link = closure;
+    const ProtobufCBinaryData data = {natsMsg_GetDataLength(message), (uint8_t *)natsMsg_GetData(message)};
+
+    if (natsMsg_IsNoResponders(message))
+        link->handler.receive(link->handler.context, natsMsg_GetSubject(message), (ProtobufCBinaryData){0});
+    else if (data.len > 0)
+        link->handler.receive(link->handler.context, natsMsg_GetSubject(message), data);
+    natsMsg_Destroy(message);
+}
+
+/* nats.c neither sets close-on-exec nor reveals its socket, so every descriptor gets the flag. */
+static void on_connected(natsConnection *connection G_GNUC_UNUSED, void *closure)
+{
+    const line *link = closure;
+
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    log_info("connected to %s", link->description);
+    link->handler.connected(link->handler.context);
+}
+
+static void on_disconnected(natsConnection *connection G_GNUC_UNUSED, void *closure)
+{
+    line *link = closure;
+
+    if (!g_atomic_int_get(&link->closing))
+        log_error("lost %s; reconnecting", link->description);
+}
+
+static const char *last_error(natsConnection *connection)
+{
+    const char *text = NULL;
+    const natsStatus status = natsConnection_GetLastError(connection, &text);
+    return text && *text ? text : natsStatus_GetText(status);
+}
+
+static void on_error(natsConnection *connection, natsSubscription *subscription G_GNUC_UNUSED, natsStatus status,
+                     void *closure)
+{
+    const line *link = closure;
+
+    if (status != NATS_SLOW_CONSUMER) {
+        log_error("%s: %s", link->description, last_error(connection));
+        return;
+    }
+    log_error("dropped messages that came faster than they were handled; resynchronising");
+    link->handler.connected(link->handler.context);
+}
+
+static void on_finished(void *closure)
+{
+    uv_sem_post(&((line *)closure)->finished);
+}
+
+/* The library gives up by itself only when the server refuses the login or the protocol. */
+static void on_closed(natsConnection *connection, void *closure)
+{
+    line *link = closure;
+    GError *reason = NULL;
+
+    if (g_atomic_int_get(&link->closing)) {
+        on_finished(link);
+        return;
+    }
+    error_set(&reason, ERR__CREDENTIAL, "cannot use %s: %s", link->description, last_error(connection));
+    daemon_abort(reason);
+}
+
+static void set_options(natsOptions *options, line *link)
+{
+    natsOptions_SetSendAsap(options, true);
+    natsOptions_SetMaxReconnect(options, -1);
+    natsOptions_SetReconnectWait(options, RECONNECT_WAIT_MS);
+    natsOptions_SetReconnectJitter(options, RECONNECT_WAIT_MS, RECONNECT_WAIT_MS);
+    natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
+    natsOptions_SetMaxPingsOut(options, MAX_PINGS_OUT);
+    natsOptions_SetWriteDeadline(options, WRITE_DEADLINE_MS);
+    natsOptions_SetRetryOnFailedConnect(options, true, on_connected, link);
+    natsOptions_SetReconnectedCB(options, on_connected, link);
+    natsOptions_SetDisconnectedCB(options, on_disconnected, link);
+    natsOptions_SetErrorHandler(options, on_error, link);
+    natsOptions_SetClosedCB(options, on_closed, link);
+}
+
+static natsStatus start_connecting(line *link, const struct bus_settings *settings, bool at_border,
+                                   const char *password)
+{
+    g_autofree char *url = g_strdup_printf("nats://%s:%u", settings->host, settings->port);
+    g_autofree char *user = g_strconcat(role_name(settings->self.role), at_border ? BORDER_SUFFIX : "", NULL);
+    natsOptions *options = NULL;
+    natsStatus status = natsOptions_Create(&options);
+
+    link->description = g_strdup_printf("the bus at %s:%u as %s", settings->host, settings->port, user);
+    if (status != NATS_OK)
+        return status;
+    set_options(options, link);
+    natsOptions_SetURL(options, url);
+    natsOptions_SetUserInfo(options, user, password);
+    natsOptions_UseGlobalMessageDelivery(options, !at_border);
+    status = natsConnection_Connect(&link->connection, options);
+    natsOptions_Destroy(options);
+    link->parts += link->connection != NULL;
+    return status;
+}
+
+/* Takes the subject. */
+static bool subscribe(line *link, natsSubscription **subscription, char *subject)
+{
+    const natsStatus status = natsConnection_Subscribe(subscription, link->connection, subject, on_message, link);
+
+    g_free(subject);
+    if (status != NATS_OK)
+        return false;
+    natsSubscription_SetPendingLimits(*subscription, MAX_PENDING_MESSAGES, MAX_PENDING_BYTES);
+    link->parts += natsSubscription_SetOnCompleteCB(*subscription, on_finished, link) == NATS_OK;
+    return true;
+}
+
+line *line_open(const struct bus_settings *settings, bool at_border, struct line_handler handler, GError **err)
+{
+    g_autofree char *password = logins_read(settings->logins, settings->self.role, err);
+    if (!password)
+        return NULL;
+
+    line *link = g_new0(line, 1);
+    link->handler = handler;
+    uv_sem_init(&link->finished, 0);
+    const natsStatus status = start_connecting(link, settings, at_border, password);
+    if (!link->connection || !subscribe(link, &link->direct, subject_of_direct_messages(settings->self)) ||
+        !subscribe(link, &link->broadcasts, subject_of_broadcasts(settings->self))) {
+        error_set(err, ERR__SYSTEM, "cannot use %s: %s", link->description, nats_GetLastError(NULL));
+        line_close(link);
+        return NULL;
+    }
+    if (status == NATS_OK)
+        on_connected(link->connection, link);
+    else
+        log_info("waiting for %s", link->description);
+    return link;
+}
+
+void line_close(line *link)
+{
+    g_atomic_int_set(&link->closing, true);
+    natsConnection_Close(link->connection);
+    for (; link->parts > 0; link->parts--)
+        uv_sem_wait(&link->finished);
+    natsSubscription_Destroy(link->direct);
+    natsSubscription_Destroy(link->broadcasts);
+    natsConnection_Destroy(link->connection);
+    uv_sem_destroy(&link->finished);
+    g_free(link->description);
+    g_free(link);
+}
+
+void line_publish(line *link, const char *subject, const char *return_subject, GBytes *data)
+{
+    if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED)
+        return;
+    const ProtobufCBinaryData bytes = pb_bytes(data);
+    const int size = (int)bytes.len;
+    const natsStatus status =
+        return_subject ? natsConnection_PublishRequest(link->connection, subject, return_subject, bytes.data, size)
+                       : natsConnection_Publish(link->connection, subject, bytes.data, size);
+    if (status != NATS_OK)
+        log_error("could not publish to %s: %s", subject, natsStatus_GetText(status));
+}

@@ -1,0 +1,22 @@
+/* One connection to nats-server, subscribed to what is addressed to a daemon. The only user of nats.c. */
+#pragma once
+
+#include "common/bus/bus.h"
+
+typedef struct line line;
+
+/* Called on the library's threads, and never after line_close has returned. */
+struct line_handler {
+    /* The data is NULL when the server reports that nobody listens where a message with this return subject went. */
+    void (*receive)(void *context, const char *subject, ProtobufCBinaryData data);
+    void (*connected)(void *context); /* first, again, or after losing messages */
+    void *context;
+};
+
+/* At home, messages arrive in order, on one thread. The border has threads of its own, which may block. */
+line *line_open(const struct bus_settings *settings, bool at_border, struct line_handler handler, GError **err);
+void line_close(line *link);
+
+/* Dropped while there is no connection: a request that was given up on must not arrive later. return_subject
+ * may be NULL. */
+void line_publish(line *link, const char *subject, const char *return_subject, GBytes *data);

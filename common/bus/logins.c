@@ -1,0 +1,76 @@
+/* Writes the files that nats-server and the daemons log in with. */
+#include "common/bus/logins.h"
+
+#include "common/auth/secret.h"
+#include "common/base/limits.h"
+#include "common/bus/subject.h"
+
+static char *login_path(const char *folder, enum role role)
+{
+    return g_strdup_printf("%s/%s.login", folder, role_name(role));
+}
+
+char *logins_read(const char *folder, enum role role, GError **err)
+{
+    g_autofree char *path = login_path(folder, role);
+    return secret_read(path, err);
+}
+
+/* A short write deadline, because a subscriber that stops reading stalls its publishers until it is dropped. */
+void logins_append_limits(GString *conf)
+{
+    g_string_append_printf(conf,
+                           "max_payload: %d\n"
+                           "max_pending: %d\n"
+                           "write_deadline: \"2s\"\n"
+                           "ping_interval: \"5s\"\n",
+                           MAX_MESSAGE_BYTES + MESSAGE_HEADROOM, 32 * MAX_MESSAGE_BYTES);
+}
+
+static void append_login(GString *users, const char *site, enum role role, const char *suffix, const char *password)
+{
+    const char *name = role_name(role);
+    const char *recipients = role == ROLE_NODED ? role_name(ROLE_CTLD) : "*";
+
+    g_string_append_printf(users,
+                           "    {user: \"%s%s\", password: \"%s\",\n"
+                           "     permissions: {publish: \"*.%s.*.*.%s.%s.*.*\", "
+                           "subscribe: [\"%s.%s.>\", \"_.everyone.>\"]}}\n",
+                           name, suffix, password, recipients, site, name, site, name);
+}
+
+static bool append_accounts(GString *conf, const struct bus_site *site, GError **err)
+{
+    g_autofree char *token = subject_token(site->name);
+    g_autoptr(GString) home = g_string_new(NULL);
+    g_autoptr(GString) border = g_string_new(NULL);
+
+    for (enum role role = 0; role < ROLE_EVERYONE; role++) {
+        g_autofree char *path = login_path(site->logins, role);
+        g_autofree char *password = secret_create(path, err) ? secret_read(path, err) : NULL;
+        if (!password)
+            return false;
+        append_login(home, token, role, "", password);
+        if (role != ROLE_NODED)
+            append_login(border, token, role, BORDER_SUFFIX, password);
+    }
+    g_string_append_printf(conf, "accounts {\n  HOME {users: [\n%s  ]}\n  BORDER {users: [\n%s  ]}\n}\n", home->str,
+                           border->str);
+    return true;
+}
+
+bool logins_write(const struct bus_site *site, GError **err)
+{
+    g_autofree char *path = g_build_filename(site->logins, "nats.conf", NULL);
+    g_autofree char *hub_link = g_build_filename(site->logins, HUB_LINK_FILE, NULL);
+    g_autofree char *host = g_strescape(site->host, NULL);
+    g_autoptr(GString) conf = g_string_new("# Written by Skerry, which replaces it without asking.\n");
+
+    if (g_mkdir_with_parents(site->logins, 0755) < 0)
+        return error_set_errno(err, "cannot make the folder %s", site->logins);
+    g_string_append_printf(conf, "host: \"%s\"\nport: %u\n", host, site->port);
+    logins_append_limits(conf);
+    if (g_file_test(hub_link, G_FILE_TEST_EXISTS))
+        g_string_append(conf, "include \"" HUB_LINK_FILE "\"\n");
+    return append_accounts(conf, site, err) && secret_write(path, conf->str, err);
+}
