@@ -7,7 +7,8 @@ CREATE TABLE feeds (
     number bigint,
     as_of bigint NOT NULL DEFAULT 0, -- the cluster's last word: what is still open counts up to here
     rolled_until bigint, -- the watermark: rollups hold all use before it
-    rolled_half_life bigint -- the half-life that they were summed with
+    half_life bigint NOT NULL DEFAULT 0, -- seconds; the rollups were summed with it
+    reset_until bigint -- PriorityUsageResetPeriod has been applied up to here
 );
 
 -- One run of one component of a job, or the tasks of an array that have not started. The columns beside
@@ -37,6 +38,7 @@ CREATE TABLE job_runs (
     name text,
     reason text,
     features text,
+    backfilled boolean NOT NULL,
     record bytea NOT NULL, -- a packed JobView
     PRIMARY KEY (cluster, serial, run, component)
 );
@@ -54,6 +56,7 @@ CREATE TABLE job_steps (
     record bytea NOT NULL, -- a packed StepView
     PRIMARY KEY (cluster, serial, run, component, position)
 );
+CREATE INDEX ON job_steps (cluster, end_time);
 
 -- A time that a node was out of service.
 CREATE TABLE outages (
@@ -78,7 +81,8 @@ CREATE TABLE capacities (
     PRIMARY KEY (cluster, since)
 );
 
--- Who pays for a segment, as the tree stood when it ran. The id is a hash of the other columns.
+-- Who pays for a segment, as the tree stood when it ran. The id is a hash of the columns
+-- from cluster to usage_factor.
 CREATE TABLE charges (
     id bigint PRIMARY KEY,
     cluster text NOT NULL,
@@ -86,7 +90,10 @@ CREATE TABLE charges (
     user_name text NOT NULL,
     association_partition text,
     qos text,
-    wckey text
+    partition_qos text,
+    wckey text,
+    usage_factor double precision NOT NULL,
+    first_used bigint NOT NULL
 );
 
 -- The ledger: one component's run at one rate between two times. Nothing purges it.
@@ -99,7 +106,6 @@ CREATE TABLE segments (
     end_time bigint CHECK (end_time >= start_time),
     charge bigint NOT NULL,
     billing double precision NOT NULL,
-    usage_factor double precision NOT NULL,
     cluster text NOT NULL,
     partition text,
     reservation text,
@@ -131,9 +137,21 @@ CREATE TABLE rollups (
     seconds double precision NOT NULL, -- times the amount in use
     decayed double precision NOT NULL, -- what they count for at the end of the span
     cluster text NOT NULL,
-    resource text NOT NULL -- or "wall", or "usage"
+    resource text NOT NULL -- or "wall", which is 1, or "usage", which is billing to the last decimal
 );
 CREATE INDEX ON rollups (cluster, span, resource, start_time);
+
+-- What a value is multiplied by as it ages. The floor keeps clear of underflow, which PostgreSQL refuses.
+CREATE FUNCTION fading(age bigint, half_life bigint) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN half_life = 0 THEN 1
+            ELSE exp(greatest(-age::double precision / half_life, -200) * ln(2::double precision)) END;
+
+-- What one unit, in use between two ages, counts for: the integral of fading.
+CREATE FUNCTION faded_seconds(oldest bigint, newest bigint, half_life bigint) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN half_life = 0 THEN oldest - newest
+            ELSE (fading(newest, half_life) - fading(oldest, half_life)) * half_life / ln(2::double precision) END;
 
 -- The replies to recent mutations, so that a retry acts once.
 CREATE TABLE replies (
@@ -143,3 +161,4 @@ CREATE TABLE replies (
     answer bytea NOT NULL, -- a packed Envelope
     PRIMARY KEY (key, uid)
 );
+CREATE INDEX ON replies (at);

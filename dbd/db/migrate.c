@@ -9,7 +9,7 @@ static const char prologue[] = "SELECT pg_advisory_xact_lock(hashtext('skerry mi
                                "  name text NOT NULL,"
                                "  applied_at timestamptz NOT NULL DEFAULT now())";
 
-static bool apply_missing(db *link, GError **err)
+bool migrate(db *link, GError **err)
 {
     if (!db_run_script(link, prologue, err))
         return false;
@@ -33,9 +33,4 @@ static bool apply_missing(db *link, GError **err)
                          "cannot use the database: it has schema version %" PRId64 ", and this release knows only %d",
                          applied, newest);
     return true;
-}
-
-bool migrate(db *link, GError **err)
-{
-    return db_begin(link, DB_WRITE, err) && db_finish(link, apply_missing(link, err), err);
 }

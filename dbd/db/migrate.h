@@ -12,5 +12,6 @@ struct migration {
 /* In order, and ended by one without a script. */
 extern const struct migration migrations[];
 
-/* Applies those that the database lacks, all or none. ERR__UNSUPPORTED if a later release has migrated it. */
+/* Applies those that the database lacks, in the caller's transaction. ERR__UNSUPPORTED if a later release has
+ * migrated it. */
 bool migrate(db *link, GError **err);

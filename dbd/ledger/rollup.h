@@ -1,7 +1,24 @@
-/* Sums of the ledger over whole days and longer spans. They are a cache: no answer depends on them. */
+/* Sums of the ledger over whole days and longer spans. They are a cache: no answer depends on them. A cluster's
+ * rollups hold all of its use before its watermark, and late news moves the watermark back. */
 #pragma once
 
-#include "dbd/db/db.h"
+#include "dbd/ledger/book.h"
+
+/* In seconds, from the shortest. Each is a multiple of the one before. */
+#define ROLLUP_LEVELS 2
+extern const int64_t rollup_spans[ROLLUP_LEVELS];
+
+/* The start of the span that holds a time. */
+int64_t rollup_floor(int64_t when, int64_t span);
+
+/* These two queue their changes to the sums, and change the book, which the caller then writes. */
+void rollup_discard(db *link, struct book *book, int64_t from);
+
+/* Sums a few more days, if any are over. */
+bool rollup_advance(db *link, struct book *book, GError **err);
+
+/* Whether rollup_advance has nothing to do. */
+bool rollup_is_current(const struct book *book);
 
 /* Drops every cluster's sums from a time on, in the writer's transaction. They are made again in the background. */
 bool rollup_discard_all(db *link, int64_t from, GError **err);

@@ -1,7 +1,7 @@
 /* A command's request, as its handler sees it. */
 #pragma once
 
-#include "common/bus/address.h"
+#include "common/policy/privacy.h"
 #include "dbd/db/db.h"
 #include "proto/envelope.pb-c.h"
 #include "proto/policy.pb-c.h"
@@ -11,8 +11,9 @@ struct request {
     db *link;    /* in a transaction, which commits if the handler returns true */
     const Caller *caller;
     const PolicyUser *standing;
-    const void *body;           /* of the verb's type */
-    ProtobufCBinaryData cursor; /* empty on the first page */
+    const struct standing *person; /* the same, for common/policy/privacy.h */
+    const void *body;              /* of the verb's type */
+    ProtobufCBinaryData cursor;    /* empty on the first page */
     int64_t now;
 
     /* The handler sets these. */
@@ -20,10 +21,8 @@ struct request {
     ProtobufCBinaryData next_cursor; /* if there are more pages */
 
     /* The server's own. */
-    struct address from;
-    const Envelope *envelope;
     Envelope *answer;
-    const char *const *behind; /* the clusters that could not be caught up with, ended by NULL */
+    GPtrArray *caught_up; /* the names of those clusters; NULL unless this page waited for them */
 };
 
 /* Adds a line for the command's standard error. */

@@ -13,7 +13,11 @@ struct server {
     lane *readers; /* several, for queries */
     struct feeds *feeds;
     struct publisher *publisher;
+    GHashTable *requests; /* those that have not been answered */
 };
+
+/* Takes a command's request, and its pool. */
+void server_take(struct server *server, struct message *message);
 
 /* Sends a request's answer and frees the request. */
 void server_reply(struct server *server, struct request *request);

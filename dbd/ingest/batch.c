@@ -1,0 +1,130 @@
+/* A short job is told of several times in one batch, so only the last change with each key is written. */
+#include "dbd/ingest/batch.h"
+
+#include <inttypes.h>
+
+#include "common/base/each.h"
+#include "common/daemon/log.h"
+#include "dbd/ingest/records.h"
+#include "dbd/ledger/rollup.h"
+#include "dbd/ledger/segments.h"
+
+static bool same_incarnation(const struct book *book, const FeedBatch *batch)
+{
+    return book->has_position && batch->after->incarnation == book->position.incarnation;
+}
+
+bool batch_follows(const struct book *book, const FeedBatch *batch)
+{
+    if (same_incarnation(book, batch))
+        return batch->after->number >= book->position.number;
+    return !book->has_position || batch->after->incarnation > book->position.incarnation;
+}
+
+static char *run_key(arena *pool, char kind, uint64_t serial, uint32_t run, uint32_t component, uint32_t index)
+{
+    return arena_printf(pool, "%c %" PRIu64 " %u %u %u", kind, serial, run, component, index);
+}
+
+/* NULL for a kind of change that a later release has added. */
+static char *key_of(arena *pool, const Change *change)
+{
+    const JobView *job = change->job;
+    const StepView *step = change->step;
+    const Segment *segment = change->segment;
+
+    if (job)
+        return run_key(pool, 'j', job->serial, job->run, job->component, 0);
+    if (step)
+        return run_key(pool, 's', step->serial, step->run, step->component, step->id);
+    if (segment)
+        return run_key(pool, 'u', segment->serial, segment->run, segment->component, segment->index);
+    if (change->outage)
+        return arena_printf(pool, "o %" PRId64 " %s", change->outage->start_time, change->outage->node);
+    return NULL;
+}
+
+/* The Changes that no later one replaces, in order. One that cannot be read must not hold up those behind it. */
+static GPtrArray *latest_changes(arena *pool, const char *cluster, const FeedBatch *batch)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *changes = g_ptr_array_new();
+
+    for (size_t i = 0; i < batch->n_changes; i++) {
+        Change *change = pb_unpack(pool, &change__descriptor, batch->changes[i], NULL);
+        char *key = change ? key_of(pool, change) : NULL;
+        Change *earlier = key ? g_hash_table_lookup(seen, key) : NULL;
+
+        if (!key) {
+            log_error("cannot read change %" PRIu64 " of cluster %s: passing over it", batch->after->number + i + 1,
+                      cluster);
+        } else if (earlier) {
+            *earlier = *change;
+        } else {
+            g_hash_table_insert(seen, key, change);
+            g_ptr_array_add(changes, change);
+        }
+    }
+    return changes;
+}
+
+/* A controller that was wiped will never close what it had open. One that was restored may: its word then stands. */
+static bool close_open(db *link, arena *pool, struct book *book, tally *counters, GError **err)
+{
+    g_autoptr(GPtrArray) unfinished = segments_unfinished(link, pool, book, err);
+
+    if (!unfinished)
+        return false;
+    log_info("cluster %s has a new store: closing what the old one left open", book->cluster);
+    EACH_ITEM (Segment, segment, unfinished)
+        if (!segment->has_end_time)
+            PB_SET(segment, end_time, book->as_of);
+    records_close_open(link, book);
+    return segments_store(link, book, unfinished, counters, err);
+}
+
+/* Short of the head, the cluster's last word is the latest time that the ledger has been told of. */
+static int64_t last_word(const struct book *book, const FeedBatch *batch, const GPtrArray *segments)
+{
+    int64_t latest = book->as_of;
+
+    if (batch->after->number + batch->n_changes >= batch->head)
+        return batch->as_of;
+    EACH_ITEM (const Segment, segment, segments)
+        latest = MAX(latest, segment->start_time);
+    return MIN(latest, batch->as_of);
+}
+
+bool batch_store(db *link, struct book *book, const FeedBatch *batch, tally *counters, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GPtrArray) changes = latest_changes(pool, book->cluster, batch);
+    g_autoptr(GPtrArray) segments = g_ptr_array_new();
+
+    if (same_incarnation(book, batch) && batch->after->number > book->position.number)
+        log_error("cluster %s no longer has changes %" PRIu64 " to %" PRIu64 ", which the database lacks",
+                  book->cluster, book->position.number + 1, batch->after->number);
+    if (book->has_position && !same_incarnation(book, batch) && !close_open(link, pool, book, counters, err))
+        return false;
+
+    EACH_ITEM (Change, change, changes) {
+        if (change->job)
+            records_store_job(link, pool, book->cluster, change->job);
+        else if (change->step)
+            records_store_step(link, pool, book->cluster, change->step);
+        else if (change->segment)
+            g_ptr_array_add(segments, change->segment);
+        else
+            records_store_outage(link, pool, book->cluster, change->outage);
+    }
+    if (!segments_store(link, book, segments, counters, err))
+        return false;
+
+    book->as_of = last_word(book, batch, segments);
+    book->has_position = true;
+    book->position.incarnation = batch->after->incarnation;
+    book->position.number = batch->after->number + batch->n_changes;
+    rollup_discard(link, book, book->as_of);
+    book_write(link, book);
+    return true;
+}

@@ -1,0 +1,11 @@
+/* Storing a batch of a controller's outbox, together with the position that it reaches. */
+#pragma once
+
+#include "dbd/ledger/tally.h"
+
+/* Whether the batch goes on from the book's position. One that repeats what is stored does not. */
+bool batch_follows(const struct book *book, const FeedBatch *batch);
+
+/* Stores a batch that follows, in the writer's transaction, and writes the book. It keeps the counters (unless NULL)
+ * true to the ledger; if the transaction does not commit, they must be thrown away. */
+bool batch_store(db *link, struct book *book, const FeedBatch *batch, tally *counters, GError **err);

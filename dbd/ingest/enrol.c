@@ -1,0 +1,50 @@
+/* The policy tables get the cluster and its settings; the ledger gets its half-life and its size. */
+#include "dbd/ingest/enrol.h"
+
+#include "dbd/ledger/resources.h"
+#include "dbd/ledger/rollup.h"
+#include "dbd/policy/clusters.h"
+
+static bool check_site(db *link, const char *site, const char *cluster, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query(
+        link,
+        SQL("SELECT site FROM cluster_beacons WHERE cluster = $1 AND site <> $2", DB_TEXT(cluster), DB_TEXT(site)),
+        err);
+
+    if (rows && db_next(rows))
+        return error_set(err, ERR__DENIED, "cannot take its records from site \"%s\": it belongs to site \"%s\"", site,
+                         db_text(rows, 0));
+    return rows != NULL;
+}
+
+/* A cluster's first size counts from its controller's start, since it may have run for a while without dbd. */
+static void store_capacity(db *link, const ClusterBeacon *beacon, int64_t now)
+{
+    g_autoptr(arena) pool = arena_new();
+    struct tres_list resources = TRES_LIST(beacon->settings, resources);
+
+    db_queue(link, SQL("WITH last AS (SELECT * FROM capacities WHERE cluster = $1 ORDER BY since DESC LIMIT 1)"
+                       " INSERT INTO capacities (cluster, since, resource_names, resource_counts)"
+                       " SELECT $1, CASE WHEN EXISTS (TABLE last) THEN $2::bigint ELSE $3 END, $4, $5"
+                       " WHERE NOT EXISTS (SELECT FROM last WHERE resource_names = $4 AND resource_counts = $5)"
+                       " ON CONFLICT (cluster, since) DO UPDATE SET (resource_names, resource_counts) = ($4, $5)",
+                       DB_TEXT(beacon->cluster), DB_INT(now), DB_INT(PB_GET(beacon, started_at, now)),
+                       resources_names(pool, resources), resources_counts(pool, resources)));
+}
+
+bool enrol_cluster(db *link, struct address controller, const ClusterBeacon *beacon, int64_t now, struct book *book,
+                   GError **err)
+{
+    if (!check_site(link, controller.site, controller.cluster, err) ||
+        !clusters_register(link, controller.site, beacon, err) || !book_read(link, controller.cluster, book, err))
+        return false;
+    if (beacon->settings) {
+        store_capacity(link, beacon, now);
+        if (book->half_life != beacon->settings->half_life)
+            rollup_discard(link, book, 0);
+        book->half_life = beacon->settings->half_life;
+    }
+    book_write(link, book);
+    return true;
+}

@@ -1,0 +1,205 @@
+/* What the bus brings for the feeds. Beacons come each second, so they also repeat whatever was lost or failed. */
+#include "dbd/ingest/feeds.h"
+
+#include "common/base/each.h"
+#include "common/daemon/log.h"
+#include "dbd/ingest/feed.h"
+
+enum {
+    SILENCE_MS = 3000,
+    LOST_PULL_MS = 1500, /* a controller holds a pull for a second at most */
+    SHARE_DELAY_MS = 50,
+};
+
+void kept_clear(struct kept *message)
+{
+    g_clear_pointer(&message->pool, arena_free);
+    message->body = NULL;
+}
+
+static void free_feed(void *item)
+{
+    struct feed *feed = item;
+
+    kept_clear(&feed->beacon);
+    kept_clear(&feed->batch);
+    kept_clear(&feed->bench.beacon);
+    g_clear_pointer(&feed->bench.counters, tally_free);
+    g_free(feed->bench.basis);
+    g_free(feed->bench.members);
+    g_free(feed);
+}
+
+struct feeds *feeds_open(struct server *server)
+{
+    struct feeds *all = g_new0(struct feeds, 1);
+
+    all->server = server;
+    all->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_feed);
+    all->last_token = (uint64_t)g_get_real_time(); /* above any that was sent before a restart */
+    uv_timer_init(server->loop, &all->share_timer);
+    all->share_timer.data = all;
+    return all;
+}
+
+static void free_feeds(uv_handle_t *timer)
+{
+    struct feeds *all = timer->data;
+
+    g_hash_table_unref(all->by_name);
+    g_free(all);
+}
+
+void feeds_close(struct feeds *all)
+{
+    all->closing = true;
+    feeds_release_waiters(all);
+    uv_close((uv_handle_t *)&all->share_timer, free_feeds);
+}
+
+static uint64_t clock_of(const struct feed *feed)
+{
+    return uv_now(feed->all->server->loop);
+}
+
+bool feed_is_reachable(const struct feed *feed)
+{
+    const ClusterBeacon *beacon = feed->beacon.body;
+
+    return !beacon->leaving && clock_of(feed) < feed->heard_at + SILENCE_MS;
+}
+
+void feed_pull(struct feed *feed)
+{
+    FeedPull pull = FEED_PULL__INIT;
+
+    if (!feed->enrolled)
+        return;
+    if (feed->book.has_position)
+        pull.after = &feed->book.position;
+    if (feed->token_met < feed->token_wanted)
+        PB_SET(&pull, token, feed->token_wanted);
+    feed->pulled_at = clock_of(feed);
+    bus_tell(feed->all->server->bus, feed->controller, VERB__FEED_PULL, &pull);
+}
+
+static void share_changes(uv_timer_t *timer)
+{
+    struct feeds *all = timer->data;
+
+    EACH_VALUE (struct feed, feed, all->by_name) {
+        /* Counters that lack part of the outbox would set back what the controller knows of its own use. */
+        if (feed->usage_changed && (feed->at_head || !feed_is_reachable(feed))) {
+            feed->usage_changed = false;
+            feed->due[CHORE_SHARE] = true;
+            feed_work(feed);
+        }
+    }
+}
+
+void feed_share_soon(struct feed *feed)
+{
+    feed->usage_changed = true;
+    if (!uv_is_active((uv_handle_t *)&feed->all->share_timer))
+        uv_timer_start(&feed->all->share_timer, share_changes, SHARE_DELAY_MS, 0);
+}
+
+void feeds_share_everything(struct feeds *all)
+{
+    EACH_VALUE (struct feed, feed, all->by_name) {
+        feed->share_all = true;
+        feed_share_soon(feed);
+    }
+}
+
+static bool same_settings(const ClusterSettings *one, const ClusterSettings *other)
+{
+    if (!one || !other)
+        return one == other;
+    g_autoptr(GBytes) packed = pb_pack(one);
+    g_autoptr(GBytes) other_packed = pb_pack(other);
+    return g_bytes_equal(packed, other_packed);
+}
+
+static struct feed *feed_of(struct feeds *all, struct address controller)
+{
+    struct feed *feed = g_hash_table_lookup(all->by_name, controller.cluster);
+
+    if (!feed) {
+        feed = g_new0(struct feed, 1);
+        feed->all = all;
+        g_hash_table_insert(all->by_name, (void *)controller.cluster, feed);
+    }
+    if (!feed->enrolled && !feed->busy)
+        feed->controller = controller;
+    return g_strcmp0(feed->controller.site, controller.site) == 0 ? feed : NULL;
+}
+
+void feeds_hear_beacon(struct feeds *all, struct address controller, const ClusterBeacon *beacon)
+{
+    struct feed *feed = g_str_equal(controller.cluster, beacon->cluster) ? feed_of(all, controller) : NULL;
+
+    if (!feed) {
+        log_debug("ignoring a beacon for cluster %s from site %s", beacon->cluster, controller.site);
+        return;
+    }
+    const ClusterBeacon *last = feed->beacon.body;
+    bool restarted = !last || last->epoch != beacon->epoch;
+    if (!restarted && !feed_is_reachable(feed))
+        feeds_share_everything(all);
+    if (restarted || !feed->enrolled || !same_settings(last->settings, beacon->settings))
+        feed->due[CHORE_ENROL] = true;
+
+    kept_clear(&feed->beacon);
+    feed->beacon.pool = arena_new();
+    feed->beacon.body = pb_copy(feed->beacon.pool, beacon);
+    feed->heard_at = clock_of(feed);
+    if (!feed->busy && feed->heard_at > feed->pulled_at + LOST_PULL_MS)
+        feed_pull(feed);
+    feed_work(feed);
+    feeds_release_waiters(all);
+}
+
+void feeds_take_batch(struct feeds *all, struct message *message)
+{
+    struct feed *feed = g_hash_table_lookup(all->by_name, message->from.cluster);
+
+    if (!feed || !feed->enrolled || g_strcmp0(feed->controller.site, message->from.site) != 0) {
+        arena_free(message->pool);
+        return;
+    }
+    kept_clear(&feed->batch);
+    feed->batch = (struct kept){message->pool, message->body};
+    feed->due[CHORE_STORE] = true;
+    feed_work(feed);
+}
+
+/* While dbd itself was cut off, silence said nothing of the controllers. */
+void feeds_note_reconnection(struct feeds *all)
+{
+    EACH_VALUE (struct feed, feed, all->by_name) {
+        feed->heard_at = clock_of(feed);
+        feed_pull(feed);
+    }
+    feeds_share_everything(all);
+}
+
+void feeds_note_edit(struct feeds *all)
+{
+    EACH_VALUE (struct feed, feed, all->by_name)
+        feed_share_soon(feed);
+}
+
+void feeds_tick(struct feeds *all)
+{
+    int64_t minute = time(NULL) / 60;
+
+    EACH_VALUE (struct feed, feed, all->by_name) {
+        feed->due[CHORE_UPKEEP] |= feed->upkeep_minute != minute;
+        feed->upkeep_minute = minute;
+        if (feed->usage_changed)
+            feed_share_soon(feed);
+        feed_work(feed);
+    }
+    feeds_release_waiters(all);
+}

@@ -1,0 +1,31 @@
+/* The feeds from the controllers: dbd pulls each one's outbox in order, stores it, and sends back the usage counters.
+ * Everything here is for the loop's thread. */
+#pragma once
+
+#include "dbd/serve/server.h"
+#include "proto/cluster.pb-c.h"
+
+struct feeds *feeds_open(struct server *server);
+
+/* After the lanes have stopped. The loop must run once more to finish. */
+void feeds_close(struct feeds *all);
+
+/* A sign of life. One that was stored before a restart starts the feed without waiting for the next. */
+void feeds_hear_beacon(struct feeds *all, struct address controller, const ClusterBeacon *beacon);
+
+/* Takes a FEED_BATCH, and its pool. */
+void feeds_take_batch(struct feeds *all, struct message *message);
+
+/* Messages may have been lost. */
+void feeds_note_reconnection(struct feeds *all);
+
+/* An edit has committed, which may have reset usage, or changed a QOS or a federation. */
+void feeds_note_edit(struct feeds *all);
+
+/* Calls done, which takes the array of their names, once all is stored that each reachable controller has committed
+ * by now. It gives up on a cluster after a few seconds. */
+typedef void (*catch_up_done)(void *context, GPtrArray *clusters);
+void feeds_catch_up(struct feeds *all, catch_up_done done, void *context);
+
+/* Each second: gives up on the clusters that have fallen silent. */
+void feeds_tick(struct feeds *all);

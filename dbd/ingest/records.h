@@ -1,0 +1,18 @@
+/* The rows that tell of jobs, steps and nodes. Each call queues a row, which replaces the one with its key. */
+#pragma once
+
+#include "dbd/ledger/book.h"
+#include "proto/feed.pb-c.h"
+
+/* The column part of an array's tasks that have not started. */
+#define PART_WAITING_TASKS UINT32_MAX
+
+void records_store_job(db *link, arena *pool, const char *cluster, const JobView *job);
+void records_store_step(db *link, arena *pool, const char *cluster, const StepView *step);
+void records_store_outage(db *link, arena *pool, const char *cluster, const Outage *outage);
+
+/* Ends, at the cluster's last word, the runs and outages that a controller had open when it lost its store. */
+void records_close_open(db *link, const struct book *book);
+
+/* The column position, by which a job's steps are listed. */
+int64_t records_step_position(uint32_t step_id);

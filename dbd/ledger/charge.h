@@ -1,0 +1,29 @@
+/* Who pays for a segment, as the tree stood when it ran. Sums of the ledger are kept by charge. */
+#pragma once
+
+#include "dbd/db/db.h"
+#include "proto/feed.pb-c.h"
+
+/* Borrows its strings. */
+struct charge {
+    int64_t id;
+    const char **path; /* of accounts, from root down */
+    size_t depth;
+    const char *user;
+    const char *partition; /* the association's, if it is for one partition only */
+    const char *qos;
+    const char *partition_qos;
+    const char *wckey;
+    double usage_factor;
+};
+
+struct charge charge_of(const char *cluster, const Segment *segment);
+
+/* Queues its row, unless there is one already. */
+void charge_store(db *link, const char *cluster, const struct charge *charge, int64_t first_used);
+
+/* A query that ends its list of columns with these is read by charge_read, into pool. */
+#define CHARGE_COLUMNS \
+    "charges.id, account_path, charges.user_name, association_partition, charges.qos, charges.wckey, usage_factor," \
+    " partition_qos"
+struct charge charge_read(arena *pool, const db_rows *rows, int first_column);

@@ -1,0 +1,11 @@
+/* The rows of the ledger. A segment replaces the one with its key, so storing one twice counts it once. */
+#pragma once
+
+#include "dbd/ledger/tally.h"
+
+/* Stores Segments, no two of which have one key, and keeps the rollups and the counters (unless NULL) true to them.
+ * The caller then writes the book. The segments may be changed: what cannot be true of one is put right. */
+bool segments_store(db *link, struct book *book, const GPtrArray *segments, tally *counters, GError **err);
+
+/* The Segments, in pool, that are open or end after the cluster's last word. The caller owns the array. */
+GPtrArray *segments_unfinished(db *link, arena *pool, const struct book *book, GError **err);

@@ -1,0 +1,270 @@
+/* Use flows from its charge to several lines: the user's association, each account on its path, its QOS and
+ * its partition's. */
+#include "dbd/ledger/tally.h"
+
+#include "common/base/each.h"
+#include "common/policy/decay.h"
+#include "dbd/ledger/resources.h"
+
+struct line_name {
+    const char *account;
+    const char *user;
+    const char *partition;
+    const char *qos;
+};
+
+struct counter {
+    const char *resource; /* interned */
+    struct decay_counter use;
+};
+
+struct line {
+    struct line_name name;
+    uint32_t half_life;
+    int64_t reset_at;
+    struct counter *counters;
+    size_t count;
+    bool changed;
+};
+
+/* A line that a charge feeds, with the time of the last reset that concerns the two. */
+struct outlet {
+    struct line *line;
+    int64_t counts_from;
+};
+
+struct route {
+    int64_t charge;
+    struct outlet *outlets;
+    size_t count;
+};
+
+struct tally {
+    const char *cluster;
+    uint32_t half_life;
+    int64_t period_start;
+    arena *pool;
+    GHashTable *lines;  /* by name */
+    GHashTable *routes; /* by charge */
+    GHashTable *exempt; /* a set of lines */
+    GPtrArray *changed;
+};
+
+tally *tally_new(const char *cluster, uint32_t half_life)
+{
+    tally *counters = g_new(tally, 1);
+
+    *counters = (tally){
+        .cluster = cluster,
+        .half_life = half_life,
+        .pool = arena_new(),
+        .lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .routes = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .exempt = g_hash_table_new(NULL, NULL),
+        .changed = g_ptr_array_new(),
+    };
+    return counters;
+}
+
+void tally_free(tally *counters)
+{
+    g_ptr_array_unref(counters->changed);
+    g_hash_table_unref(counters->exempt);
+    g_hash_table_unref(counters->routes);
+    g_hash_table_unref(counters->lines);
+    arena_free(counters->pool);
+    g_free(counters);
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static struct line *line_named(tally *counters, struct line_name name)
+{
+    g_autofree char *key = g_strjoin("\n", or_empty(name.account), or_empty(name.user), or_empty(name.partition),
+                                     or_empty(name.qos), NULL);
+    struct line *line = g_hash_table_lookup(counters->lines, key);
+
+    if (!line) {
+        arena *pool = counters->pool;
+
+        line = ARENA_NEW(pool, struct line, 1);
+        line->name = (struct line_name){arena_strdup(pool, name.account), arena_strdup(pool, name.user),
+                                        arena_strdup(pool, name.partition), arena_strdup(pool, name.qos)};
+        line->half_life = counters->half_life;
+        g_hash_table_insert(counters->lines, g_steal_pointer(&key), line);
+    }
+    return line;
+}
+
+void tally_exempt(tally *counters, const char *qos)
+{
+    struct line *line = line_named(counters, (struct line_name){.qos = qos});
+
+    line->half_life = 0;
+    g_hash_table_add(counters->exempt, line);
+}
+
+void tally_note_reset(tally *counters, const struct ledger_reset *reset)
+{
+    struct line_name name = {reset->account, reset->user, reset->partition, reset->qos};
+    int64_t *latest = name.account || name.qos ? &line_named(counters, name)->reset_at : &counters->period_start;
+
+    *latest = MAX(*latest, reset->at);
+}
+
+static void add_outlet(tally *counters, struct route *route, struct line_name name)
+{
+    struct line *line = line_named(counters, name);
+    int64_t period_start = g_hash_table_contains(counters->exempt, line) ? 0 : counters->period_start;
+
+    route->outlets[route->count++] = (struct outlet){line, MAX(line->reset_at, period_start)};
+}
+
+/* Use that a reset takes from an association leaves the accounts above it and the associations beneath it alike. */
+static void share_latest_reset(struct route *route)
+{
+    int64_t latest = 0;
+
+    for (size_t i = 0; i < route->count; i++)
+        latest = MAX(latest, route->outlets[i].counts_from);
+    for (size_t i = 0; i < route->count; i++)
+        route->outlets[i].counts_from = latest;
+}
+
+static const struct route *route_of(tally *counters, const struct charge *charge)
+{
+    struct route *route = g_hash_table_lookup(counters->routes, &charge->id);
+
+    if (route)
+        return route;
+    route = ARENA_NEW(counters->pool, struct route, 1);
+    route->charge = charge->id;
+    route->outlets = ARENA_NEW(counters->pool, struct outlet, charge->depth + 3);
+    for (size_t i = 0; i < charge->depth; i++)
+        add_outlet(counters, route, (struct line_name){charge->path[i]});
+    if (charge->depth > 0)
+        add_outlet(counters, route,
+                   (struct line_name){charge->path[charge->depth - 1], charge->user, charge->partition});
+    else
+        add_outlet(counters, route, (struct line_name){"root"});
+    share_latest_reset(route);
+    if (charge->qos)
+        add_outlet(counters, route, (struct line_name){.qos = charge->qos});
+    if (charge->partition_qos && g_strcmp0(charge->partition_qos, charge->qos) != 0)
+        add_outlet(counters, route, (struct line_name){.qos = charge->partition_qos});
+    g_hash_table_insert(counters->routes, &route->charge, route);
+    return route;
+}
+
+static struct decay_counter *counter_to_change(tally *counters, struct line *line, const char *resource)
+{
+    if (!line->changed)
+        g_ptr_array_add(counters->changed, line);
+    line->changed = true;
+    for (size_t i = 0; i < line->count; i++)
+        if (g_str_equal(line->counters[i].resource, resource))
+            return &line->counters[i].use;
+    line->counters = arena_grow(counters->pool, line->counters, line->count, sizeof *line->counters);
+    line->counters[line->count] = (struct counter){g_intern_string(resource)};
+    return &line->counters[line->count++].use;
+}
+
+void tally_add_sum(tally *counters, const struct charge *charge, const struct sum *sum)
+{
+    const struct route *route = route_of(counters, charge);
+
+    for (const struct outlet *outlet = route->outlets; outlet < route->outlets + route->count; outlet++) {
+        if (sum->window.start < outlet->counts_from)
+            continue;
+        uint32_t half_life = outlet->line->half_life;
+        struct decay_counter *use = counter_to_change(counters, outlet->line, sum->resource);
+        struct decay_counter added = {(half_life ? sum->decayed : sum->seconds) * charge->usage_factor,
+                                      sum->window.end};
+
+        decay_change_rate(use, 0, added.at, half_life);
+        use->value += decay_value_at(added, use->at, half_life);
+    }
+}
+
+static void count_rate(tally *counters, const struct outlet *outlet, const Segment *segment, const char *resource,
+                       double rate)
+{
+    struct decay_counter *use = counter_to_change(counters, outlet->line, resource);
+    uint32_t half_life = outlet->line->half_life;
+
+    decay_change_rate(use, rate, MAX(segment->start_time, outlet->counts_from), half_life);
+    if (segment->has_end_time)
+        decay_change_rate(use, -rate, MAX(segment->end_time, outlet->counts_from), half_life);
+}
+
+static void count_segment(tally *counters, const Segment *segment, int64_t from, double sign)
+{
+    struct charge charge = charge_of(counters->cluster, segment);
+    const struct route *route = route_of(counters, &charge);
+    double factor = sign * segment->usage_factor;
+
+    for (size_t i = 0; i < route->count; i++) {
+        struct outlet outlet = {route->outlets[i].line, MAX(route->outlets[i].counts_from, from)};
+
+        count_rate(counters, &outlet, segment, RESOURCE_USAGE, factor * segment->billing);
+        count_rate(counters, &outlet, segment, RESOURCE_WALL, factor);
+        for (size_t held = 0; held < segment->n_resources; held++)
+            count_rate(counters, &outlet, segment, segment->resources[held]->name,
+                       factor * (double)segment->resources[held]->count);
+    }
+}
+
+void tally_add(tally *counters, const Segment *segment, int64_t from)
+{
+    count_segment(counters, segment, from, 1);
+}
+
+void tally_remove(tally *counters, const Segment *segment)
+{
+    count_segment(counters, segment, 0, -1);
+}
+
+static UsageEntry *entry_of(arena *pool, const struct line *line)
+{
+    UsageEntry *entry = PB_NEW(pool, usage_entry);
+
+    entry->account = arena_strdup(pool, line->name.account);
+    entry->user = arena_strdup(pool, line->name.user);
+    entry->partition = arena_strdup(pool, line->name.partition);
+    entry->qos = arena_strdup(pool, line->name.qos);
+    for (size_t i = 0; i < line->count; i++)
+        entry->at = MAX(entry->at, line->counters[i].use.at);
+    for (size_t i = 0; i < line->count; i++) {
+        Counter *counter = PB_NEW(pool, counter);
+
+        counter->name = line->counters[i].resource;
+        counter->value = decay_value_at(line->counters[i].use, entry->at, line->half_life);
+        counter->rate = line->counters[i].use.rate;
+        PB_ADD(pool, entry, counters, counter);
+    }
+    return entry;
+}
+
+UsageCounters *tally_take(tally *counters, arena *pool, bool complete)
+{
+    UsageCounters *usage = PB_NEW(pool, usage_counters);
+
+    usage->cluster = arena_strdup(pool, counters->cluster);
+    usage->half_life = counters->half_life;
+    PB_SET(usage, complete, complete);
+    if (complete) {
+        EACH_VALUE (struct line, line, counters->lines)
+            if (line->count > 0)
+                PB_ADD(pool, usage, entries, entry_of(pool, line));
+    }
+    EACH_ITEM (struct line, line, counters->changed) {
+        if (!complete)
+            PB_ADD(pool, usage, entries, entry_of(pool, line));
+        line->changed = false;
+    }
+    g_ptr_array_set_size(counters->changed, 0);
+    return usage;
+}

@@ -1,0 +1,37 @@
+/* One cluster's decayed counters, in memory: a line for each association and QOS that has been charged. Counters are
+ * linear in their history, so use may be counted in any order, and taken back. */
+#pragma once
+
+#include "dbd/ledger/charge.h"
+#include "dbd/ledger/reset.h"
+#include "dbd/ledger/sums.h"
+#include "proto/policy.pb-c.h"
+
+typedef struct tally tally;
+
+/* Borrows the cluster's name. */
+tally *tally_new(const char *cluster, uint32_t half_life);
+void tally_free(tally *counters);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tally, tally_free)
+
+/* These two come before any use is counted. An exempt QOS neither decays nor is reset each period. */
+void tally_exempt(tally *counters, const char *qos);
+void tally_note_reset(tally *counters, const struct ledger_reset *reset);
+
+/* A row of sums_add_usage, for a window that no reset falls inside. */
+struct sum {
+    struct window window;
+    const char *resource;
+    double seconds;
+    double decayed;
+};
+void tally_add_sum(tally *counters, const struct charge *charge, const struct sum *sum);
+
+/* Counts the part of a segment from a time on; an open one goes on counting. */
+void tally_add(tally *counters, const Segment *segment, int64_t from);
+
+/* Takes back all that was counted of a segment. */
+void tally_remove(tally *counters, const Segment *segment);
+
+/* An entry, in pool, for every line, or for those that have changed since the last call. */
+UsageCounters *tally_take(tally *counters, arena *pool, bool complete);

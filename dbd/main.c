@@ -1,0 +1,205 @@
+/* skerry-dbd: keeps the policy, the history of jobs and the ledger of usage in PostgreSQL, and answers reports. */
+#include "common/daemon/daemon.h"
+#include "common/daemon/log.h"
+#include "dbd/db/migrate.h"
+#include "dbd/ingest/feeds.h"
+#include "dbd/serve/beacon.h"
+#include "dbd/serve/conf.h"
+
+enum {
+    READERS = 4,
+    BEACON_MS = 1000,
+    DATABASE_RETRY_MS = 100,
+};
+
+struct dbd {
+    struct server server;
+    arena *pool;
+    uv_timer_t timer;
+    bool ready; /* the schema is up to date */
+    bool stopping;
+    bool database_failing;
+    arena *beacon_pool; /* while a beacon is being loaded */
+    const DbdBeacon *beacon;
+};
+
+static void tick(uv_timer_t *timer);
+
+static bool load_beacon(void *context, db *link, GError **err)
+{
+    struct dbd *dbd = context;
+
+    dbd->beacon = beacon_load(link, dbd->beacon_pool, err);
+    return dbd->beacon != NULL;
+}
+
+static bool prepare_database(void *context, db *link, GError **err)
+{
+    return migrate(link, err) && load_beacon(context, link, err);
+}
+
+/* A query straight after a restart must wait for the controllers that have not had time to be heard. */
+static void start_serving(struct dbd *dbd)
+{
+    dbd->ready = true;
+    uv_timer_start(&dbd->timer, tick, BEACON_MS, BEACON_MS);
+    for (size_t i = 0; i < dbd->beacon->n_clusters; i++) {
+        const ClusterEntry *cluster = dbd->beacon->clusters[i];
+        struct address controller = {ROLE_CTLD, g_intern_string(cluster->site), g_intern_string(cluster->name)};
+
+        if (cluster->beacon)
+            feeds_hear_beacon(dbd->server.feeds, controller, cluster->beacon);
+    }
+}
+
+static void note_database(struct dbd *dbd, const GError *err)
+{
+    if (err && !dbd->ready && error_code(err) != ERR__UNREACHABLE)
+        daemon_abort(err);
+    if (err && !dbd->database_failing)
+        log_error("%s; trying again", err->message);
+    if (!err && (dbd->database_failing || !dbd->ready))
+        log_info("the database is ready");
+    dbd->database_failing = err != NULL;
+}
+
+static void send_beacon(void *context, const GError *err)
+{
+    struct dbd *dbd = context;
+    g_autoptr(arena) pool = g_steal_pointer(&dbd->beacon_pool);
+
+    if (dbd->stopping)
+        return;
+    note_database(dbd, err);
+    if (err)
+        return;
+    if (!dbd->ready)
+        start_serving(dbd);
+    bus_tell(dbd->server.bus, (struct address){ROLE_EVERYONE}, VERB__DBD_BEACON, dbd->beacon);
+}
+
+static void tick(uv_timer_t *timer)
+{
+    struct dbd *dbd = timer->data;
+
+    feeds_tick(dbd->server.feeds);
+    if (dbd->beacon_pool)
+        return;
+    dbd->beacon_pool = arena_new();
+    if (dbd->ready)
+        lane_submit(dbd->server.readers, (struct task){load_beacon, send_beacon, dbd});
+    else
+        lane_submit(dbd->server.writer, (struct task){prepare_database, send_beacon, dbd});
+}
+
+static void refuse_early(struct dbd *dbd, const struct message *message)
+{
+    g_autoptr(GError) err = NULL;
+
+    error_set(&err, ERR__UNREACHABLE, "skerry-dbd is waiting for PostgreSQL");
+    if (message->envelope->has_id)
+        bus_refuse(dbd->server.bus, message, err);
+}
+
+static void receive(void *context, struct message *message)
+{
+    struct dbd *dbd = context;
+    Verb verb = message->envelope->verb;
+    g_autoptr(arena) unclaimed = NULL;
+
+    if (!dbd->ready) {
+        unclaimed = message->pool;
+        refuse_early(dbd, message);
+    } else if (verb == VERB__FEED_BATCH) {
+        feeds_take_batch(dbd->server.feeds, message);
+    } else if (verb == VERB__CLUSTER_BEACON) {
+        unclaimed = message->pool;
+        feeds_hear_beacon(dbd->server.feeds, message->from, message->body);
+    } else if (message->envelope->has_id && !message->envelope->is_reply) {
+        server_take(&dbd->server, message);
+    } else {
+        unclaimed = message->pool;
+    }
+}
+
+static void connected(void *context)
+{
+    struct dbd *dbd = context;
+
+    feeds_note_reconnection(dbd->server.feeds);
+    tick(&dbd->timer);
+}
+
+static bus *open_bus(struct dbd *dbd, GError **err)
+{
+    const struct dbd_conf *conf = dbd->server.conf;
+    struct bus_settings settings = {conf->bus_host, conf->bus_port, conf->bus_logins,
+                                    .self = {ROLE_DBD, g_intern_string(conf->site_name)}};
+
+    return bus_open(dbd->server.loop, &settings,
+                    (struct bus_listener){.receive = receive, .connected = connected, .context = dbd}, err);
+}
+
+static void *start(const struct daemon *daemon, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+    struct dbd *dbd = ARENA_NEW(pool, struct dbd, 1);
+    struct server *server = &dbd->server;
+
+    server->loop = daemon->loop;
+    server->conf = dbd_conf_load(pool, daemon->conf_path, unused, err);
+    if (!server->conf || !daemon_become(server->conf->slurm_user, err))
+        return NULL;
+    daemon_list_unused(unused);
+    server->bus = open_bus(dbd, err);
+    if (!server->bus)
+        return NULL;
+
+    server->writer = lane_open(server->loop, &server->conf->storage, DB_WRITE, 1);
+    server->readers = lane_open(server->loop, &server->conf->storage, DB_READ, READERS);
+    server->requests = g_hash_table_new(g_str_hash, g_str_equal);
+    server->feeds = feeds_open(server);
+    uv_timer_init(server->loop, &dbd->timer);
+    dbd->timer.data = dbd;
+    uv_timer_start(&dbd->timer, tick, 0, DATABASE_RETRY_MS);
+    dbd->pool = g_steal_pointer(&pool);
+    return dbd;
+}
+
+static void stop(void *state)
+{
+    struct dbd *dbd = state;
+    struct server *server = &dbd->server;
+
+    dbd->stopping = true;
+    lane_stop(server->writer);
+    lane_stop(server->readers);
+    feeds_close(server->feeds);
+    lane_close(server->writer);
+    lane_close(server->readers);
+    bus_close(server->bus);
+    uv_close((uv_handle_t *)&dbd->timer, NULL);
+}
+
+static void finish(void *state)
+{
+    struct dbd *dbd = state;
+
+    g_hash_table_unref(dbd->server.requests);
+    arena_free(dbd->pool);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct daemon_program program = {
+        .name = "skerry-dbd",
+        .summary = "Keeps accounts, the history of jobs and the ledger of usage in PostgreSQL.",
+        .own_conf = "slurmdbd.conf",
+        .start = start,
+        .stop = stop,
+        .finish = finish,
+    };
+
+    return daemon_main(argc, argv, &program);
+}

@@ -1,0 +1,66 @@
+/* The keys of slurmdbd.conf. */
+#include "dbd/serve/conf.h"
+
+#include <inttypes.h>
+
+#include "common/conf/setting.h"
+#include "common/text/number.h"
+
+enum {
+    MAX_RETENTION = 12000
+}; /* of any unit: a thousand years is as good as for ever */
+
+/* "12", which is months, or "36hours", "30days" or "6months". */
+SETTING_PARSER(parse_retention)
+{
+    static const char *const units[] = {"months", "days", "hours"};
+    const char *unit = text;
+    uint64_t count = 0;
+    bool is_count = number_scan(&unit, &count) && count > 0 && count <= MAX_RETENTION;
+
+    for (size_t i = 0; is_count && i < G_N_ELEMENTS(units); i++) {
+        if (g_ascii_strncasecmp(unit, units[i], strlen(unit)) == 0) {
+            *(const char **)field = arena_printf(pool, "%" PRIu64 " %s", count, units[i]);
+            return true;
+        }
+    }
+    *(const char **)field = NULL;
+    return g_ascii_strcasecmp(text, "NONE") == 0 ||
+           error_set(err, ERR__BAD_INPUT, "\"%s\" is not NONE, or from 1 to %d hours, days or months", text,
+                     MAX_RETENTION);
+}
+
+SETTING_FORMATTER(format_retention)
+{
+    const char *interval = *(const char *const *)field;
+
+    return g_strdup(interval ? interval : "NONE");
+}
+
+static const struct setting_type retention = {parse_retention, format_retention};
+
+#define FIELD(member) offsetof(struct dbd_conf, member)
+
+static const struct setting keys[] = {
+    {"StorageHost", &setting_text, FIELD(storage.host)},
+    {"StoragePort", &setting_port, FIELD(storage.port), "5432"},
+    {"StorageLoc", &setting_text, FIELD(storage.database), "slurm_acct_db"},
+    {"StorageUser", &setting_text, FIELD(storage.user)},
+    {"StoragePass", &setting_text, FIELD(storage.password)},
+    {"PurgeJobAfter", &retention, FIELD(retention.jobs)},
+    {"PurgeStepAfter", &retention, FIELD(retention.steps)},
+    {"PurgeEventAfter", &retention, FIELD(retention.events)},
+    {"SlurmUser", &setting_text, FIELD(slurm_user), "root"},
+    {"SiteName", &setting_name, FIELD(site_name), "local"},
+    {"BusHost", &setting_text, FIELD(bus_host), "localhost"},
+    {"BusPort", &setting_port, FIELD(bus_port), "4222"},
+    {"BusLogins", &setting_text, FIELD(bus_logins), "/etc/slurm/bus"},
+    {0},
+};
+
+struct dbd_conf *dbd_conf_load(arena *pool, const char *path, GPtrArray *unused, GError **err)
+{
+    struct dbd_conf *conf = ARENA_NEW(pool, struct dbd_conf, 1);
+
+    return setting_load_file(keys, conf, pool, path, unused, err) ? conf : NULL;
+}

@@ -1,0 +1,17 @@
+/* slurmdbd.conf, parsed. */
+#pragma once
+
+#include "dbd/ingest/purge.h"
+
+struct dbd_conf {
+    struct db_settings storage;
+    struct retention retention;
+    const char *slurm_user;
+    const char *site_name;
+    const char *bus_host;
+    uint32_t bus_port;
+    const char *bus_logins;
+};
+
+/* In pool. Adds a line to unused, an array that owns its strings, for each key that has no effect here. */
+struct dbd_conf *dbd_conf_load(arena *pool, const char *path, GPtrArray *unused, GError **err);

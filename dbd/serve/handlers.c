@@ -1,0 +1,22 @@
+/* The table of handlers. common/auth/roles.c says who may use each verb. */
+#include "dbd/serve/handlers.h"
+
+#include "dbd/serve/beacon.h"
+
+static const struct handler handlers[] = {
+    {VERB__DBD_PING, beacon_handle_ping},
+
+    /* History and reports. */
+
+    /* Shares. */
+
+    /* Administration. */
+};
+
+const struct handler *handler_find(Verb verb)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++)
+        if (handlers[i].verb == verb)
+            return &handlers[i];
+    return NULL;
+}

@@ -1,0 +1,32 @@
+/* What an answer says it lacks. */
+#include "dbd/serve/request.h"
+
+#include "dbd/ledger/book.h"
+
+void request_notice(struct request *request, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    const char *notice = arena_adopt(request->pool, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    PB_ADD(request->pool, request->answer, notices, notice);
+}
+
+bool request_needs_history(struct request *request, const char *cluster, int64_t until, GError **err)
+{
+    struct book book;
+
+    if (!request->caught_up || g_ptr_array_find_with_equal_func(request->caught_up, cluster, g_str_equal, NULL))
+        return true;
+    if (!book_read(request->link, cluster, &book, err))
+        return false;
+    if (book.has_position && until >= book.as_of) {
+        g_autoptr(GDateTime) since = g_date_time_new_from_unix_local(book.as_of);
+        g_autofree char *text = since ? g_date_time_format(since, "%FT%T %Z") : NULL;
+
+        request_notice(request, "could not catch up with cluster %s: this lacks what it has done since %s", cluster,
+                       text ? text : "it was last heard from");
+    }
+    return true;
+}

@@ -1,0 +1,180 @@
+/* A request's way through dbd: catch up with the controllers, run its handler in a transaction, answer. */
+#include "dbd/serve/server.h"
+
+#include <inttypes.h>
+
+#include "common/auth/roles.h"
+#include "common/base/limits.h"
+#include "common/daemon/log.h"
+#include "dbd/ingest/feeds.h"
+#include "dbd/policy/standing.h"
+#include "dbd/serve/handlers.h"
+
+enum {
+    REPLY_KEPT_SECONDS = 86400
+};
+
+struct exchange {
+    struct request request; /* first, so that either pointer gives the other */
+    struct server *server;
+    const struct handler *handler;
+    struct message message;
+    const char *name; /* the same in each repeat of the request */
+};
+
+static bool run_handler(const struct exchange *exchange, struct request *request, GError **err)
+{
+    if (!exchange->handler->run(request, err))
+        return false;
+    if (request->reply)
+        PB_SET(request->answer, body, pb_pack_in(request->pool, request->reply));
+    if (request->next_cursor.len > 0)
+        PB_SET(request->answer, cursor, request->next_cursor);
+    return request->answer->body.len < MAX_MESSAGE_BYTES ||
+           error_set(err, ERR__TOO_LARGE, "the answer exceeds %d bytes: ask for less at once", MAX_MESSAGE_BYTES);
+}
+
+static bool recall_answer(struct request *request, const db_rows *stored, GError **err)
+{
+    const Envelope *answer =
+        pb_unpack(request->pool, &envelope__descriptor, db_bytes_in(request->pool, stored, 0), err);
+
+    if (!answer)
+        return false;
+    request->answer->has_body = answer->has_body;
+    request->answer->body = answer->body;
+    for (size_t i = 0; i < answer->n_notices; i++)
+        request_notice(request, "%s", answer->notices[i]);
+
+    const ProtobufCMessageDescriptor *type = verb_rule(request->answer->verb)->reply;
+    request->reply = type ? pb_unpack(request->pool, type, answer->body, err) : NULL;
+    return !type || request->reply;
+}
+
+static bool run_once(const struct exchange *exchange, struct request *request, GError **err)
+{
+    const Envelope *envelope = exchange->message.envelope;
+
+    if (!envelope->has_key)
+        return error_set(err, ERR__BAD_INPUT, "%s lacks an idempotency key", verb_name(envelope->verb));
+    g_autoptr(db_rows) stored = db_query(request->link,
+                                         SQL("SELECT answer FROM replies WHERE key = $1 AND uid = $2",
+                                             DB_BYTES(envelope->key), DB_INT(request->caller->uid)),
+                                         err);
+    if (!stored)
+        return false;
+    if (db_next(stored))
+        return recall_answer(request, stored, err);
+    if (!run_handler(exchange, request, err))
+        return false;
+    db_queue(request->link, SQL("DELETE FROM replies WHERE at < $1", DB_INT(request->now - REPLY_KEPT_SECONDS)));
+    db_queue(request->link, SQL("INSERT INTO replies (key, uid, at, answer) VALUES ($1, $2, $3, $4)",
+                                DB_BYTES(envelope->key), DB_INT(request->caller->uid), DB_INT(request->now),
+                                DB_BYTES(pb_pack_in(request->pool, request->answer))));
+    return true;
+}
+
+static bool run_request(void *context, db *link, GError **err)
+{
+    struct exchange *exchange = context;
+    struct request *request = &exchange->request;
+    g_autoptr(standing) person = standing_new(request->caller);
+
+    request->link = link;
+    request->now = time(NULL);
+    request->person = person;
+    request->standing = standing_load(link, request->pool, request->caller, err);
+    if (!request->standing)
+        return false;
+    standing_grant(person, request->standing, NULL);
+    if (!verb_permits(exchange->message.envelope, person, err))
+        return false;
+    return exchange->handler->mutates ? run_once(exchange, request, err) : run_handler(exchange, request, err);
+}
+
+static void forget(struct exchange *exchange)
+{
+    g_hash_table_remove(exchange->server->requests, exchange->name);
+    g_clear_pointer(&exchange->request.caught_up, g_ptr_array_unref);
+    arena_free(exchange->request.pool);
+}
+
+void server_reply(struct server *server, struct request *request)
+{
+    struct exchange *exchange = (struct exchange *)request;
+
+    bus_send(server->bus, exchange->message.from, request->answer);
+    forget(exchange);
+}
+
+static void finish_request(void *context, const GError *err)
+{
+    struct exchange *exchange = context;
+    struct server *server = exchange->server;
+
+    if (err) {
+        if (error_code(err) == ERR__STORAGE)
+            log_error("%s failed: %s", verb_name(exchange->handler->verb), err->message);
+        bus_refuse(server->bus, &exchange->message, err);
+        forget(exchange);
+        return;
+    }
+    if (exchange->handler->mutates)
+        feeds_note_edit(server->feeds);
+    (exchange->handler->hold ? exchange->handler->hold : server_reply)(server, &exchange->request);
+}
+
+static void start_request(void *context, GPtrArray *caught_up)
+{
+    struct exchange *exchange = context;
+    struct server *server = exchange->server;
+
+    exchange->request.caught_up = caught_up;
+    lane_submit(exchange->handler->mutates ? server->writer : server->readers,
+                (struct task){run_request, finish_request, exchange});
+}
+
+static struct exchange *exchange_new(struct server *server, const struct message *message)
+{
+    arena *pool = message->pool;
+    const Envelope *envelope = message->envelope;
+    struct exchange *exchange = ARENA_NEW(pool, struct exchange, 1);
+    Envelope *answer = PB_NEW(pool, envelope);
+
+    answer->verb = envelope->verb;
+    PB_SET(answer, id, envelope->id);
+    PB_SET(answer, is_reply, true);
+    *exchange = (struct exchange){
+        .request = {.pool = pool,
+                    .caller = envelope->caller,
+                    .body = message->body,
+                    .cursor = envelope->cursor,
+                    .answer = answer},
+        .server = server,
+        .handler = handler_find(envelope->verb),
+        .message = *message,
+        .name = arena_printf(pool, "%s %s %" PRIu64, message->from.site, message->from.instance, envelope->id),
+    };
+    return exchange;
+}
+
+void server_take(struct server *server, struct message *message)
+{
+    struct exchange *exchange = exchange_new(server, message);
+
+    if (g_hash_table_contains(server->requests, exchange->name)) {
+        arena_free(message->pool);
+        return;
+    }
+    g_hash_table_add(server->requests, (void *)exchange->name);
+    if (!exchange->handler || !exchange->request.caller) {
+        g_autoptr(GError) err = NULL;
+
+        error_set(&err, ERR__UNSUPPORTED, "skerry-dbd does not serve %s", verb_name(message->envelope->verb));
+        finish_request(exchange, err);
+    } else if (exchange->handler->catches_up && exchange->request.cursor.len == 0) {
+        feeds_catch_up(server->feeds, start_request, exchange);
+    } else {
+        start_request(exchange, NULL);
+    }
+}
