@@ -14,6 +14,9 @@ client *client_open(GError **err);
 void client_close(client *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
 
+/* Replaces MessageTimeout. With 0, a call is tried once, and waits two seconds for its answer. */
+void client_set_patience(client *link, unsigned seconds);
+
 /* The global settings alone: no nodes or partitions. */
 const struct conf *client_conf(const client *link);
 const char *client_local_cluster(const client *link);

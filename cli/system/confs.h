@@ -1,0 +1,26 @@
+/* The configuration files of a system. A cluster's slurm.conf holds its policy, and may be edited; the addresses,
+ * which can change at any full start, are in files under run/ that it includes. */
+#pragma once
+
+#include "cli/system/system.h"
+
+const char *confs_cluster_path(const struct system *system, const struct cluster *cluster);
+const char *confs_dbd_path(const struct system *system);
+const char *confs_spool(const struct system *system, const struct cluster *cluster);
+const char *confs_munge_socket(const struct system *system, const struct site *site);
+
+/* Adds a cluster for each of paths, which ends with NULL, and checks its file. */
+bool confs_add_clusters(struct system *system, char **paths, GError **err);
+bool confs_add_default_clusters(struct system *system, GError **err);
+
+/* Whether the cluster's new_conf differs from its file. */
+bool confs_cluster_changes(const struct system *system, const struct cluster *cluster);
+bool confs_write_cluster(const struct system *system, const struct cluster *cluster, GError **err);
+
+/* Checks the files of an existing system, and learns its ports from them. */
+bool confs_load(struct system *system, GError **err);
+
+/* Finds free ports, and writes each file that names one. */
+bool confs_write_addresses(struct system *system, GError **err);
+
+bool confs_write_env(const struct system *system, GError **err);

@@ -1,0 +1,111 @@
+/* Talking to a system that is starting, as any command would. */
+#include "cli/system/ready.h"
+
+#include <unistd.h>
+
+#include "cli/client/client.h"
+#include "cli/system/confs.h"
+#include "cli/system/ports.h"
+#include "cli/system/wait.h"
+#include "common/base/each.h"
+#include "proto/admin.pb-c.h"
+
+#define FEDERATION "skerry"
+#define EDIT_PATIENCE_SECONDS 60
+
+/* A connection like that of a user who is logged in to the cluster. */
+static client *open_at(const struct system *system, const struct cluster *cluster, unsigned patience, GError **err)
+{
+    g_setenv("SLURM_CONF", confs_cluster_path(system, cluster), true);
+
+    client *link = port_answers(cluster->site->fedd_port, err) ? client_open(err) : NULL;
+    if (link)
+        client_set_patience(link, patience);
+    return link;
+}
+
+static bool check_nodes(void *context, const void *page, GError **err)
+{
+    const struct cluster *cluster = context;
+    const NodePage *nodes = page;
+
+    for (size_t at = 0; at < nodes->n_nodes; at++) {
+        const NodeView *node = nodes->nodes[at];
+
+        if (!node->responding || node->daemon_start_time < cluster->noded_since)
+            return error_set(err, ERR__UNREACHABLE, "node %s of %s has not registered", node->name, cluster->name);
+    }
+    return true;
+}
+
+static bool cluster_is_ready(struct system *system, const void *subject, GError **err)
+{
+    const struct cluster *cluster = subject;
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(client) link = open_at(system, cluster, 0, err);
+    const ClusterBeacon *beacon = link ? client_call(link, pool, (struct call){VERB__PING}, err) : NULL;
+    const struct call list_nodes = {VERB__NODE_LIST, .request = PB_NEW(pool, node_query)};
+
+    if (!beacon)
+        return false;
+    if (!beacon->policy)
+        return error_set(err, ERR__UNREACHABLE, "%s has no policy from dbd", cluster->name);
+    return client_list(link, NULL, list_nodes, check_nodes, (void *)cluster, err);
+}
+
+static bool ignore_page(void *context G_GNUC_UNUSED, const void *page G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static bool database_answers(struct system *system, const void *subject G_GNUC_UNUSED, GError **err)
+{
+    g_autoptr(client) link = open_at(system, system->clusters->pdata[0], 0, err);
+    AdminQuery query = ADMIN_QUERY__INIT;
+
+    query.entity = "cluster";
+    return link && client_list(link, NULL, (struct call){VERB__ADMIN_SHOW, .request = &query}, ignore_page, NULL, err);
+}
+
+bool ready_wait(struct system *system, GError **err)
+{
+    if (!wait_until(system, database_answers, NULL, err))
+        return false;
+    EACH_ITEM (const struct cluster, cluster, system->clusters)
+        if (!wait_until(system, cluster_is_ready, cluster, err))
+            return false;
+    return true;
+}
+
+static Term *new_term(arena *pool, const char *name, const char *value)
+{
+    Term *term = PB_NEW(pool, term);
+
+    term->name = name;
+    term->value = value;
+    PB_SET(term, operator_, TERM__OPERATOR__EQUAL);
+    return term;
+}
+
+/* As "sacctmgr -i add ENTITY NAME KEY=VALUE", which returns once the controllers have stored it. */
+static bool add(const struct system *system, const char *entity, const char *name, Term *setting, GError **err)
+{
+    g_autoptr(client) link = open_at(system, system->clusters->pdata[0], EDIT_PATIENCE_SECONDS, err);
+    AdminEdit *edit = PB_NEW(system->pool, admin_edit);
+
+    edit->action = ADMIN_EDIT__ACTION__ADD;
+    edit->entity = entity;
+    PB_ADD(system->pool, edit, conditions, new_term(system->pool, "Name", name));
+    PB_ADD(system->pool, edit, conditions, setting);
+    return (link && client_call(link, system->pool, (struct call){VERB__ADMIN_EDIT, .request = edit}, err)) ||
+           error_prefix(err, "could not add %s \"%s\"", entity, name);
+}
+
+bool ready_set_up(struct system *system, GError **err)
+{
+    Term *members = new_term(system->pool, "Clusters", system_cluster_names(system));
+
+    if (system->clusters->len > 1 && !add(system, "federation", FEDERATION, members, err))
+        return false;
+    return geteuid() == 0 || add(system, "user", system->user, new_term(system->pool, "Account", "root"), err);
+}

@@ -1,0 +1,10 @@
+/* From services that are running to a system that can run jobs. */
+#pragma once
+
+#include "cli/system/system.h"
+
+/* Returns once the database answers, and each controller has its policy and has heard from its nodes. */
+bool ready_wait(struct system *system, GError **err);
+
+/* Federates a new system's clusters, and lets its owner submit. Safe to repeat. */
+bool ready_set_up(struct system *system, GError **err);

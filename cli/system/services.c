@@ -1,0 +1,231 @@
+/* Starting and stopping the services. */
+#include "cli/system/services.h"
+
+#include <signal.h>
+#include <time.h>
+
+#include "cli/system/confs.h"
+#include "cli/system/ports.h"
+#include "cli/system/postgres.h"
+#include "cli/system/process.h"
+#include "cli/system/wait.h"
+#include "common/auth/secret.h"
+#include "common/base/each.h"
+
+struct service {
+    const struct service_kind *kind;
+    const char *name;
+    struct site *site;
+    struct cluster *cluster; /* for a site's or the system's service, its first */
+};
+
+enum scope {
+    PER_SYSTEM,
+    PER_SITE,
+    PER_CLUSTER,
+};
+
+/* Services stop in rounds, each before those that it writes to. */
+enum round {
+    ROUND_DOORS,
+    ROUND_KEEPERS,
+    ROUND_GROUND,
+};
+
+struct service_kind {
+    const char *name;
+    enum scope scope;
+    bool (*start)(struct system *system, const struct service *service, GError **err);
+    enum round stop_round;
+    int stop_signal;
+    bool reads_cluster_conf;
+};
+
+/* An ordinary user's PATH lacks the folder that holds Debian's servers. */
+static const char *find_server(const struct system *system, const char *name)
+{
+    char *found = g_find_program_in_path(name);
+
+    return found ? arena_adopt(system->pool, found) : arena_printf(system->pool, "/usr/sbin/%s", name);
+}
+
+static bool start_munged(struct system *system, const struct service *service, GError **err)
+{
+    const char *folder = system_path(system, "munge%s", service->site->suffix);
+    const char *key = arena_printf(system->pool, "%s/key", folder);
+    const char *const argv[] = {
+        find_server(system, "munged"),
+        "--foreground",
+        /* It would refuse to live below a folder that not everyone can search. */
+        "--force",
+        "--origin=" LOOPBACK,
+        arena_printf(system->pool, "--key-file=%s", key),
+        arena_printf(system->pool, "--socket=%s", confs_munge_socket(system, service->site)),
+        arena_printf(system->pool, "--pid-file=%s/pid", folder),
+        arena_printf(system->pool, "--seed-file=%s/seed", folder),
+        NULL,
+    };
+
+    return system_make_folder(folder, 0755, err) && secret_create(key, err) &&
+           process_start(system, (struct launch){service->name, argv}, err);
+}
+
+static bool bus_answers(struct system *system G_GNUC_UNUSED, const void *site, GError **err)
+{
+    return port_answers(((const struct site *)site)->bus_port, err);
+}
+
+static bool start_nats(struct system *system, const struct service *service, GError **err)
+{
+    const char *conf = system_path(system, "bus%s/nats.conf", service->site->suffix);
+    const char *const argv[] = {find_server(system, "nats-server"), "--config", conf, NULL};
+
+    return process_start(system, (struct launch){service->name, argv}, err) &&
+           wait_until(system, bus_answers, service->site, err);
+}
+
+static bool start_daemon(struct system *system, const struct service *service, const char *conf, GError **err)
+{
+    const char *program = arena_printf(system->pool, "%s/skerry-%s", system->programs, service->kind->name);
+
+    return process_start(system, (struct launch){service->name, (const char *[]){program, "-D", "-f", conf, NULL}},
+                         err);
+}
+
+static bool start_with_cluster_conf(struct system *system, const struct service *service, GError **err)
+{
+    return start_daemon(system, service, confs_cluster_path(system, service->cluster), err);
+}
+
+static bool start_noded(struct system *system, const struct service *service, GError **err)
+{
+    service->cluster->noded_since = time(NULL);
+    return start_with_cluster_conf(system, service, err);
+}
+
+static bool start_postgres(struct system *system, const struct service *service G_GNUC_UNUSED, GError **err)
+{
+    return postgres_start(system, err);
+}
+
+static bool start_dbd(struct system *system, const struct service *service, GError **err)
+{
+    return start_daemon(system, service, confs_dbd_path(system), err);
+}
+
+/* In the order of starting. A new database takes longest, and the others come up meanwhile. */
+static const struct service_kind kinds[] = {
+    {"munged", PER_SITE, start_munged, ROUND_GROUND, SIGTERM},
+    {"nats", PER_SITE, start_nats, ROUND_GROUND, SIGTERM},
+    {"fedd", PER_SITE, start_with_cluster_conf, ROUND_DOORS, SIGTERM, true},
+    {"ctld", PER_CLUSTER, start_with_cluster_conf, ROUND_KEEPERS, SIGTERM, true},
+    {"noded", PER_CLUSTER, start_noded, ROUND_DOORS, SIGTERM, true},
+    {POSTGRES_SERVICE, PER_SYSTEM, start_postgres, ROUND_GROUND, SIGINT},
+    {"dbd", PER_SYSTEM, start_dbd, ROUND_KEEPERS, SIGTERM},
+};
+
+static const char *name_of(const struct system *system, const struct service_kind *kind, const struct cluster *cluster)
+{
+    if (kind->scope == PER_CLUSTER)
+        return arena_printf(system->pool, "%s-%s", kind->name, cluster->name);
+    return arena_printf(system->pool, "%s%s", kind->name, kind->scope == PER_SITE ? cluster->site->suffix : "");
+}
+
+/* The caller frees the array. */
+static GPtrArray *list_services(const struct system *system)
+{
+    GPtrArray *services = g_ptr_array_new();
+    const char *previous = "";
+
+    for (const struct service_kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
+        EACH_ITEM (struct cluster, cluster, system->clusters) {
+            const struct service service = {kind, name_of(system, kind, cluster), cluster->site, cluster};
+
+            if (!g_str_equal(service.name, previous))
+                g_ptr_array_add(services, arena_copy(system->pool, &service, sizeof service));
+            previous = service.name;
+        }
+    }
+    return services;
+}
+
+bool services_any_running(const struct system *system)
+{
+    g_autoptr(GPtrArray) services = list_services(system);
+
+    EACH_ITEM (const struct service, service, services)
+        if (process_is_running(system, service->name))
+            return true;
+    return false;
+}
+
+bool services_start(struct system *system, GError **err)
+{
+    g_autoptr(GPtrArray) services = list_services(system);
+
+    EACH_ITEM (const struct service, service, services)
+        if (!process_is_running(system, service->name) && !service->kind->start(system, service, err))
+            return false;
+    return true;
+}
+
+static void stop_round(const struct system *system, const GPtrArray *services, enum round round)
+{
+    EACH_ITEM (const struct service, service, services)
+        if (service->kind->stop_round == round)
+            process_signal(system, service->name, service->kind->stop_signal);
+    EACH_ITEM (const struct service, service, services)
+        if (service->kind->stop_round == round)
+            process_reap(system, service->name);
+}
+
+static void stop_each(const struct system *system, const GPtrArray *services)
+{
+    for (enum round round = ROUND_DOORS; round <= ROUND_GROUND; round++)
+        stop_round(system, services, round);
+}
+
+void services_stop_cluster(const struct system *system, const struct cluster *cluster)
+{
+    g_autoptr(GPtrArray) services = list_services(system);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+
+    EACH_ITEM (struct service, service, services)
+        if (service->cluster == cluster && service->kind->reads_cluster_conf)
+            g_ptr_array_add(chosen, service);
+    stop_each(system, chosen);
+}
+
+void services_stop_started(const struct system *system)
+{
+    g_autoptr(GPtrArray) services = list_services(system);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+
+    EACH_ITEM (struct service, service, services)
+        if (g_ptr_array_find_with_equal_func(system->started, service->name, g_str_equal, NULL))
+            g_ptr_array_add(chosen, service);
+    stop_each(system, chosen);
+}
+
+static bool end_jobs(const struct system *system, const struct cluster *cluster, GError **err)
+{
+    const char *spool = confs_spool(system, cluster);
+    const char *const argv[] = {arena_printf(system->pool, "%s/skerry-step", system->programs), "--end-all", spool,
+                                NULL};
+
+    return !g_file_test(spool, G_FILE_TEST_EXISTS) ||
+           process_run(system, (struct launch){arena_printf(system->pool, "noded-%s", cluster->name), argv}, err);
+}
+
+bool services_stop_all(const struct system *system, GError **err)
+{
+    g_autoptr(GPtrArray) services = list_services(system);
+    bool ended = true;
+
+    stop_round(system, services, ROUND_DOORS);
+    EACH_ITEM (const struct cluster, cluster, system->clusters)
+        ended &= end_jobs(system, cluster, ended ? err : NULL);
+    stop_each(system, services);
+    postgres_clear_remains(system);
+    return ended;
+}

@@ -1,0 +1,93 @@
+/* skerry up: starts a private system, or whatever part of an existing one is not running. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "cli/command/command.h"
+#include "cli/option/option.h"
+#include "cli/system/confs.h"
+#include "cli/system/ready.h"
+#include "cli/system/services.h"
+#include "cli/system/wait.h"
+#include "common/base/each.h"
+
+static const struct option_syntax syntax = {
+    .operands = "DIR [CONF...]",
+    .summary = "Start a whole private system in DIR, on loopback, with a cluster for each slurm.conf.",
+    .epilogue = "Without CONF there are two small clusters. On an existing DIR, it starts whatever is not running.\n"
+                "Then run \". DIR/env\" to use the system, and \"skerry down DIR\" to stop it.",
+};
+
+static bool write_changed_clusters(const struct system *system, GError **err)
+{
+    EACH_ITEM (const struct cluster, cluster, system->clusters) {
+        if (!confs_cluster_changes(system, cluster))
+            continue;
+        if (!confs_write_cluster(system, cluster, err))
+            return false;
+        services_stop_cluster(system, cluster);
+    }
+    return true;
+}
+
+static bool prepare_new(struct system *system, GError **err)
+{
+    return (system->clusters->len > 0 || confs_add_default_clusters(system, err)) && system_create(system, err) &&
+           write_changed_clusters(system, err) && confs_write_addresses(system, err) && system_save(system, err);
+}
+
+/* The ports may change only while nothing is using them. */
+static bool prepare_existing(struct system *system, GError **err)
+{
+    return system_load(system, err) && write_changed_clusters(system, err) && confs_load(system, err) &&
+           (services_any_running(system) || confs_write_addresses(system, err));
+}
+
+/* Users learn where the system is from env, which comes last, so no job can precede the set-up. */
+static bool bring_up(struct system *system, GError **err)
+{
+    const bool is_set_up = g_file_test(system_path(system, "env"), G_FILE_TEST_EXISTS);
+
+    return services_start(system, err) && ready_wait(system, err) && (is_set_up || ready_set_up(system, err)) &&
+           confs_write_env(system, err);
+}
+
+/* A failure leaves things as they were: it does not take down the rest of a running system. */
+static bool bring_up_or_undo(struct system *system, GError **err)
+{
+    const bool was_running = services_any_running(system);
+
+    if (bring_up(system, err))
+        return true;
+    if (was_running)
+        services_stop_started(system);
+    else
+        services_stop_all(system, NULL);
+    return false;
+}
+
+int up_main(char **arguments, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    char **operands = option_parse(&syntax, arguments, NULL, pool, err);
+
+    if (!operands)
+        return EXIT_FAILURE;
+    if (!operands[0] || !*operands[0]) {
+        error_set(err, ERR__BAD_INPUT, "name a folder for the system: skerry up DIR [CONF...]");
+        return EXIT_FAILURE;
+    }
+
+    /* Every user reads the configuration. */
+    umask(022);
+    g_autoptr(private_system) system = system_new(operands[0], err);
+    if (!system || !confs_add_clusters(system, operands + 1, err) || !system_lock(system, err))
+        return EXIT_FAILURE;
+    wait_defer_signals();
+    if (!(system_exists(system) ? prepare_existing(system, err) : prepare_new(system, err)) ||
+        !bring_up_or_undo(system, err))
+        return EXIT_FAILURE;
+
+    g_autofree char *env = g_shell_quote(system_path(system, "env"));
+    printf("Up, with %s. To use it, run: . %s\n", system_cluster_names(system), env);
+    return EXIT_SUCCESS;
+}
