@@ -10,11 +10,9 @@
 struct policy *policy_new(void);
 void policy_free(struct policy *policy);
 
-/* These store what they get (RECORD_POLICY, RECORD_USAGE) and drop what is older than they have. After a new policy,
- * call jobs_reconsider, sched_reprioritize and beacon_send; after new usage, sched_reprioritize. */
+/* What dbd sends is stored, unless it is older than what is already here. */
 request_handler policy_handle_put;
 request_handler policy_handle_usage;
-request_handler policy_handle_priority_list;
 bool policy_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 bool policy_restore_usage(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 
@@ -57,11 +55,16 @@ bool policy_qos_has_flag(const struct core *core, const JobSpec *spec, const cha
 /* At least 1. For a pending job that is not held and has no priority set outright. */
 uint32_t policy_priority(struct core *core, const struct job *job, const struct partition *partition);
 
+request_handler policy_handle_priority_list;
+request_handler policy_handle_weights;
+
 /* The billing weight of resources in a partition. */
 double policy_billing(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count);
 
-/* Fills in whom a component's segment is charged to: account_path, association_partition and usage_factor. */
+/* Fills in whom a component's segment is charged to: account_path, association_partition, partition_qos and
+ * usage_factor. */
 void policy_charge(const struct core *core, const struct job *job, size_t component, Segment *segment, arena *pool);
 
-/* Once a second: ends, with run_end, the running jobs that a limit on minutes has caught up with. */
+/* Once a second: refreshes priorities when that is due, and ends the running jobs that a limit on minutes has caught
+ * up with. */
 void policy_tick(struct core *core);

@@ -211,7 +211,13 @@ struct fairshare *fairshare_compute(const struct tree *tree, const double *usage
     return work.results;
 }
 
-bool fairshare_counts_member(const ClusterSettings *settings, uint32_t member_half_life)
+bool fairshare_counts_cluster(const Policy *policy, const ClusterSettings *settings, const char *cluster,
+                              uint32_t half_life)
 {
-    return !settings->local_usage && member_half_life == settings->half_life;
+    if (g_str_equal(cluster, policy->cluster))
+        return true;
+    for (size_t i = 0; i < policy->n_members; i++)
+        if (g_str_equal(cluster, policy->members[i]->cluster))
+            return !settings->local_usage && half_life == settings->half_life;
+    return false;
 }

@@ -19,6 +19,7 @@ struct fairshare {
  * caller frees. Of the settings, only those that choose and tune the algorithm are read. */
 struct fairshare *fairshare_compute(const struct tree *tree, const double *usage, const ClusterSettings *settings);
 
-/* Whether a cluster with these settings counts the use of another member of its federation. Counters that fade at
- * different speeds cannot be added up. */
-bool fairshare_counts_member(const ClusterSettings *settings, uint32_t member_half_life);
+/* Whether the cluster with this policy and these settings counts the use made on a cluster with that half-life. It
+ * counts its own and its federation's, but counters that fade at different speeds cannot be added up. */
+bool fairshare_counts_cluster(const Policy *policy, const ClusterSettings *settings, const char *cluster,
+                              uint32_t half_life);

@@ -1,31 +1,10 @@
 #include "common/policy/tree.h"
 
-#include <stdbool.h>
-#include <string.h>
-
-static guint hash_text(const char *text)
-{
-    return text ? g_str_hash(text) : 0;
-}
-
-static guint hash_names(const void *key)
-{
-    const Association *names = key;
-    return (hash_text(names->account) * 8191 + hash_text(names->user)) * 8191 + hash_text(names->partition);
-}
-
-static gboolean same_names(const void *left, const void *right)
-{
-    const Association *first = left;
-    const Association *second = right;
-    return g_strcmp0(first->account, second->account) == 0 && g_strcmp0(first->user, second->user) == 0 &&
-           g_strcmp0(first->partition, second->partition) == 0;
-}
-
 static void index_node(struct tree *tree, struct tree_node *node)
 {
     const char *user = node->association->user;
-    g_hash_table_insert(tree->by_names, (Association *)node->association, node);
+    node->names = (struct policy_names){node->association->account, user, node->association->partition};
+    g_hash_table_insert(tree->by_names, &node->names, node);
     if (user) {
         node->next_of_user = g_hash_table_lookup(tree->by_user, user);
         g_hash_table_insert(tree->by_user, (char *)user, node);
@@ -38,7 +17,7 @@ struct tree *tree_new(const Policy *policy)
     struct tree *tree = g_new0(struct tree, 1);
     tree->count = policy->n_associations;
     tree->nodes = g_new0(struct tree_node, tree->count);
-    tree->by_names = g_hash_table_new(hash_names, same_names);
+    tree->by_names = g_hash_table_new(policy_names_hash, policy_names_equal);
     tree->by_user = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (size_t i = 0; i < tree->count; i++) {
@@ -64,8 +43,7 @@ void tree_free(struct tree *tree)
 
 const struct tree_node *tree_find(const struct tree *tree, const char *account, const char *user, const char *partition)
 {
-    return g_hash_table_lookup(tree->by_names,
-                               &(Association){.account = account, .user = user, .partition = partition});
+    return g_hash_table_lookup(tree->by_names, &(struct policy_names){account, user, partition});
 }
 
 const struct tree_node *tree_find_for_job(const struct tree *tree, const char *account, const char *user,
@@ -75,14 +53,13 @@ const struct tree_node *tree_find_for_job(const struct tree *tree, const char *a
     return node ? node : tree_find(tree, account, user, NULL);
 }
 
-const struct tree_node *tree_find_for_usage(const struct tree *tree, const char *account, const char *user,
-                                            const char *partition)
+const struct tree_node *tree_find_for_usage(const struct tree *tree, struct policy_names names)
 {
-    const struct tree_node *node = tree_find_for_job(tree, account, user, partition);
-    if (node || !user)
+    const struct tree_node *node = tree_find_for_job(tree, names.account, names.user, names.partition);
+    if (node || !names.user)
         return node;
-    node = g_hash_table_lookup(tree->by_user, user);
-    while (node && g_strcmp0(node->association->account, account) != 0)
+    node = g_hash_table_lookup(tree->by_user, names.user);
+    while (node && g_strcmp0(node->association->account, names.account) != 0)
         node = node->next_of_user;
     return node;
 }

@@ -1,7 +1,7 @@
 /* One cluster's associations as a tree, with look-ups by name. */
 #pragma once
 
-#include "common/base/arena.h"
+#include "common/policy/names.h"
 #include "proto/policy.pb-c.h"
 
 struct tree_node {
@@ -10,6 +10,7 @@ struct tree_node {
     unsigned depth;
     struct tree_node *parent;       /* NULL in root */
     struct tree_node *next_of_user; /* the same user's next association */
+    struct policy_names names;
 };
 
 struct tree {
@@ -35,8 +36,7 @@ const struct tree_node *tree_find_for_job(const struct tree *tree, const char *a
 
 /* The one that use made under these names on any cluster counts towards. Partitions differ between clusters, so
  * this falls back on any association of the user in the account. */
-const struct tree_node *tree_find_for_usage(const struct tree *tree, const char *account, const char *user,
-                                            const char *partition);
+const struct tree_node *tree_find_for_usage(const struct tree *tree, struct policy_names names);
 
 /* NULL if the user has none on this cluster. */
 const char *tree_default_account(const struct tree *tree, const char *user);

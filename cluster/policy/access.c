@@ -1,0 +1,177 @@
+#include "cluster/policy/access.h"
+
+#include <math.h>
+
+#include "cluster/policy/binding.h"
+#include "cluster/policy/state.h"
+#include "common/policy/usage.h"
+#include "common/text/list.h"
+#include "common/text/number.h"
+
+static const struct tree_node *find_association(const struct core *core, struct policy_names names,
+                                                const struct partition *partition)
+{
+    return tree_find_for_job(core->policy->book->tree, names.account, names.user, partition->conf->name);
+}
+
+static bool check_association(const struct core *core, struct policy_names names, const struct partition *partition,
+                              GError **err)
+{
+    if (!policy_enforces(core, ENFORCE_ASSOCIATIONS) || find_association(core, names, partition))
+        return true;
+    if (!policy_current(core))
+        return error_set(err, ERR__INVALID_ACCOUNT, "cluster \"%s\" has not yet had its accounts from skerry-dbd",
+                         core->name);
+    if (!names.account)
+        return error_set(err, ERR__INVALID_ACCOUNT, "user \"%s\" has no default account on cluster \"%s\"", names.user,
+                         core->name);
+    return error_set(err, ERR__INVALID_ACCOUNT,
+                     "user \"%s\" is not in account \"%s\" for partition \"%s\" of cluster \"%s\"", names.user,
+                     names.account, partition->conf->name, core->name);
+}
+
+static bool check_qos(const struct core *core, struct policy_names names, const struct partition *partition,
+                      GError **err)
+{
+    const struct tree_node *node = find_association(core, names, partition);
+    if (names.qos && policy_current(core) && !book_qos(core->policy->book, names.qos))
+        return error_set(err, ERR__INVALID_QOS, "there is no QOS \"%s\"", names.qos);
+    if (!policy_enforces(core, ENFORCE_QOS) || !node)
+        return true;
+    if (!names.qos)
+        return error_set(err, ERR__INVALID_QOS, "user \"%s\" has no default QOS in account \"%s\"", names.user,
+                         names.account);
+    return names_include(node->association->qos, node->association->n_qos, names.qos) ||
+           error_set(err, ERR__INVALID_QOS, "user \"%s\" may not use QOS \"%s\" in account \"%s\"", names.user,
+                     names.qos, names.account);
+}
+
+/* Naming an account names all beneath it. */
+static bool lists_account(const char *list, const char *account, const struct tree_node *node)
+{
+    for (; node; node = node->parent)
+        if (list_contains_any_case(list, node->association->account))
+            return true;
+    return account && list_contains_any_case(list, account);
+}
+
+/* Here and for QOS, an Allow list makes the Deny list count for nothing. */
+static bool check_partition_accounts(const struct core *core, struct policy_names names,
+                                     const struct partition *partition, GError **err)
+{
+    const struct partition_conf *conf = partition->conf;
+    const char *list = conf->allow_accounts ? conf->allow_accounts : conf->deny_accounts;
+    if (!list || lists_account(list, names.account, find_association(core, names, partition)) == !!conf->allow_accounts)
+        return true;
+    return error_set(err, ERR__INVALID_ACCOUNT, "partition \"%s\" is not open to account \"%s\"", conf->name,
+                     names.account ? names.account : "");
+}
+
+static bool check_partition_qos(const struct core *core G_GNUC_UNUSED, struct policy_names names,
+                                const struct partition *partition, GError **err)
+{
+    const struct partition_conf *conf = partition->conf;
+    const char *list = conf->allow_qos ? conf->allow_qos : conf->deny_qos;
+    if (!list || (names.qos && list_contains_any_case(list, names.qos)) == !!conf->allow_qos)
+        return true;
+    return error_set(err, ERR__INVALID_QOS, "partition \"%s\" is not open to QOS \"%s\"", conf->name,
+                     names.qos ? names.qos : "");
+}
+
+static const struct {
+    bool (*passes)(const struct core *, struct policy_names, const struct partition *, GError **);
+    const char *reason;
+} gates[] = {
+    {check_association, "InvalidAccount"},
+    {check_qos, "InvalidQOS"},
+    {check_partition_accounts, "AccountNotAllowed"},
+    {check_partition_qos, "QOSNotAllowed"},
+};
+
+const char *access_fault(const struct core *core, struct policy_names names, const struct partition *partition,
+                         GError **err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(gates); i++)
+        if (!gates[i].passes(core, names, partition, err))
+            return gates[i].reason;
+    return NULL;
+}
+
+/* Accounts and QOS are kept in lower case. An empty name is none. */
+static const char *given_name(const char *name, arena *pool)
+{
+    return name && *name ? arena_adopt(pool, g_ascii_strdown(name, -1)) : NULL;
+}
+
+static const char *default_qos(const struct book *book, const struct tree_node *node)
+{
+    if (node && node->association->default_qos)
+        return node->association->default_qos;
+    if (node && node->association->n_qos == 1)
+        return node->association->qos[0];
+    return book_qos(book, "normal") ? "normal" : NULL;
+}
+
+static bool complete_wckey(const struct core *core, const char *user, JobSpec *spec, arena *pool, GError **err)
+{
+    const PolicyUser *record = book_user(core->policy->book, user);
+    bool enforced = policy_enforces(core, ENFORCE_WCKEYS);
+    if (!spec->wckey && record && (enforced || core->conf->track_wckey))
+        spec->wckey = arena_strdup(pool, record->default_wckey);
+    if (!enforced)
+        return true;
+    if (!spec->wckey)
+        return error_set(err, ERR__INVALID_WCKEY, "user \"%s\" has no default wckey", user);
+    return (record && names_include(record->wckeys, record->n_wckeys, spec->wckey)) ||
+           error_set(err, ERR__INVALID_WCKEY, "user \"%s\" may not use wckey \"%s\"", user, spec->wckey);
+}
+
+/* How much of a resource the spec plainly asks for. It has no shape yet, so only these are known. */
+static double plain_amount(const JobSpec *spec, const char *resource)
+{
+    double nodes = PB_GET(spec, min_nodes, 1);
+    if (g_str_equal(resource, "cpu"))
+        return PB_GET(spec, tasks, nodes * PB_GET(spec, tasks_per_node, 1)) * PB_GET(spec, cpus_per_task, 1);
+    if (g_str_equal(resource, "node"))
+        return nodes;
+    return g_str_equal(resource, COUNTER_WALL);
+}
+
+static void complete_time_limit(const struct binding *binding, const struct partition_conf *partition, JobSpec *spec)
+{
+    double longest = UNLIMITED;
+    EACH_CHECK (check, binding) {
+        double amount = plain_amount(spec, check->resource);
+        if ((check->kind->traits & LIMIT_ON_JOB_TIME) && amount > 0)
+            longest = fmin(longest, fmax(floor(check->limit / amount), 1));
+    }
+    uint32_t ceiling = qos_has_flag(binding->qos, "PartitionTimeLimit") ? UNLIMITED : partition->max_time;
+    if (longest < (partition->default_time ? partition->default_time : ceiling))
+        PB_SET(spec, time_limit, (uint32_t)longest);
+}
+
+bool policy_complete(const struct core *core, const char *user, const struct partition *partition, JobSpec *spec,
+                     arena *pool, GError **err)
+{
+    const struct book *book = core->policy->book;
+    struct policy_names names = {given_name(spec->account, pool), user, NULL, given_name(spec->qos, pool)};
+    if (!names.account)
+        names.account = arena_strdup(pool, tree_default_account(book->tree, user));
+    if (!names.qos)
+        names.qos = arena_strdup(pool, default_qos(book, find_association(core, names, partition)));
+    if (access_fault(core, names, partition, err))
+        return false;
+    if (qos_has_flag(book_qos(book, names.qos), "RequiresReservation") && !spec->reservation)
+        return error_set(err, ERR__INVALID_QOS, "QOS \"%s\" is only for jobs in a reservation", names.qos);
+
+    spec->account = names.account;
+    spec->qos = names.qos;
+    if (!spec->has_time_limit)
+        complete_time_limit(binding_of(core, user, spec, partition->conf->name), partition->conf, spec);
+    return complete_wckey(core, user, spec, pool, err);
+}
+
+bool policy_qos_has_flag(const struct core *core, const JobSpec *spec, const char *flag)
+{
+    return qos_has_flag(book_qos(core->policy->book, spec->qos), flag);
+}

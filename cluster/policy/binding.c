@@ -1,0 +1,140 @@
+/* The precedence of limits lives here. For each kind and resource, the partition's QOS comes before the job's (the
+ * reverse with OverPartQOS), and either before the association; the first that sets it decides. An association's group
+ * limits bind along with those of every account above it. */
+#include "cluster/policy/binding.h"
+
+#include "cluster/policy/access.h"
+#include "cluster/policy/state.h"
+#include "common/text/list.h"
+
+/* The limits of one kind, as they are gathered for one partition. */
+struct gathering {
+    const struct core *core;
+    struct binding *binding;
+    const struct limit_kind *kind;
+    struct tres_list decided; /* the resources for which a QOS has set it */
+    arena *pool;
+};
+
+static void binding_free(void *item)
+{
+    struct binding *binding = item;
+    g_array_unref(binding->checks);
+    g_ptr_array_unref(binding->meters);
+    g_free(binding);
+}
+
+GHashTable *bindings_new(void)
+{
+    return g_hash_table_new_full(policy_names_hash, policy_names_equal, NULL, binding_free);
+}
+
+/* A job counts towards a limit even where another takes precedence for it, since that may not be so for the next. */
+static void gather(struct gathering *work, struct policy_names holder, struct tres_list values, double scale)
+{
+    struct book *book = work->core->policy->book;
+    if (values.count == 0)
+        return;
+    struct meter *meter = meter_of(book->meters, holder);
+    if (work->kind->scope != SCOPE_JOB && !g_ptr_array_find(work->binding->meters, meter, NULL))
+        g_ptr_array_add(work->binding->meters, meter);
+
+    for (size_t i = 0; i < values.count; i++) {
+        const char *resource = g_intern_string(values.items[i]->name);
+        if (tres_find(work->decided, resource))
+            continue;
+        struct check check = {work->kind, resource, (double)values.items[i]->count * scale,
+                              limit_reason(work->kind, holder.qos != NULL, resource), meter};
+        if (work->kind->traits & LIMIT_ON_PAST_USE) {
+            check.consumer = consumption_own(work->core, holder);
+            book->limits_minutes = true;
+        }
+        g_array_append_val(work->binding->checks, check);
+    }
+}
+
+static void gather_from_qos(struct gathering *work, const Qos *qos)
+{
+    const struct limit_kind *kind = work->kind;
+    if (!qos || (kind->stage == STAGE_ACCRUE && qos != work->binding->qos))
+        return;
+    struct policy_names holder = {
+        .qos = qos->name,
+        .user = kind->scope == SCOPE_USER ? work->binding->names.user : NULL,
+        .account = kind->scope == SCOPE_ACCOUNT ? work->binding->names.account : NULL,
+    };
+    struct tres_list values = limit_values(kind, qos->limits, work->pool);
+    gather(work, holder, values, 1);
+    tres_add_all(work->pool, &work->decided, values);
+}
+
+static void gather_from_association(struct gathering *work, const struct tree_node *node)
+{
+    const struct limit_kind *kind = work->kind;
+    const Qos *qos = work->binding->qos;
+    double scale = (kind->traits & LIMIT_SCALES) && qos && qos->limit_factor > 0 ? qos->limit_factor : 1;
+
+    for (; node && kind->reason[0]; node = kind->scope == SCOPE_GROUP ? node->parent : NULL)
+        gather(work, node->names, limit_values(kind, node->association->limits, work->pool), scale);
+}
+
+static void gather_limits(const struct core *core, struct binding *binding, const struct tree_node *node,
+                          const Qos *partition_qos)
+{
+    g_autoptr(arena) pool = arena_new();
+    bool job_qos_leads = qos_has_flag(binding->qos, "OverPartQOS");
+    for (const struct limit_kind *kind = limit_kinds; kind->name; kind++) {
+        struct gathering work = {core, binding, kind, .pool = pool};
+        gather_from_qos(&work, job_qos_leads ? binding->qos : partition_qos);
+        gather_from_qos(&work, job_qos_leads ? partition_qos : binding->qos);
+        gather_from_association(&work, node);
+    }
+}
+
+const Qos *binding_partition_qos(const struct core *core, const struct partition *partition, const Qos *job_qos)
+{
+    const Qos *qos = partition ? book_qos(core->policy->book, partition->conf->qos) : NULL;
+    return qos == job_qos ? NULL : qos;
+}
+
+static void bind_partition(const struct core *core, struct binding *binding, const char *name)
+{
+    const struct partition *partition = machine_partition(core->machine, name);
+    const struct tree_node *node =
+        tree_find_for_job(core->policy->book->tree, binding->names.account, binding->names.user, name);
+    if (!binding->node)
+        binding->node = node;
+    if (!binding->fault && partition)
+        binding->fault = access_fault(core, binding->names, partition, NULL);
+    if (policy_enforces(core, ENFORCE_LIMITS))
+        gather_limits(core, binding, node, binding_partition_qos(core, partition, binding->qos));
+}
+
+const struct binding *binding_of(const struct core *core, const char *user, const JobSpec *spec, const char *partition)
+{
+    struct book *book = core->policy->book;
+    struct policy_names names = {spec->account, user, partition, spec->qos};
+    struct binding *binding = g_hash_table_lookup(book->bindings, &names);
+    if (binding)
+        return binding;
+
+    binding = g_new0(struct binding, 1);
+    binding->names = policy_names_intern(names);
+    binding->qos = book_qos(book, spec->qos);
+    binding->checks = g_array_new(false, false, sizeof(struct check));
+    binding->meters = g_ptr_array_new();
+    g_autoptr(GPtrArray) partitions = list_split(partition);
+    EACH_ITEM (const char, name, partitions)
+        bind_partition(core, binding, name);
+    g_hash_table_insert(book->bindings, &binding->names, binding);
+    return binding;
+}
+
+const struct check *binding_first_breach(const struct binding *binding, enum limit_stage stage,
+                                         const struct demand *demand)
+{
+    EACH_CHECK (check, binding)
+        if (check->kind->stage == stage && check_is_breached(check, demand))
+            return check;
+    return NULL;
+}

@@ -1,0 +1,15 @@
+/* What a running component costs, and who pays. policy_billing and policy_charge are defined here. */
+#pragma once
+
+#include "cluster/policy/binding.h"
+
+/* The rates that a running component adds to this cluster's own counters. Like its segment in the ledger, it keeps
+ * to the accounts that it began with, whatever becomes of the tree. */
+struct charge;
+
+/* Starts, keeps or stops *charge, as the job now requires. */
+void charge_follow(struct core *core, const struct job *job, size_t component, const struct binding *binding,
+                   struct charge **charge);
+
+/* Frees *charge, unless it is NULL. */
+void charge_stop(struct core *core, struct charge **charge);

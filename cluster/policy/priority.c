@@ -1,0 +1,191 @@
+/* A waiting job's priority, and the listing that shows how it came about. docs/fairshare.md has the formulas. */
+#include <math.h>
+
+#include "cluster/policy/ranking.h"
+#include "cluster/policy/state.h"
+#include "cluster/policy/tally.h"
+#include "cluster/request/paging.h"
+#include "cluster/select/shape.h"
+#include "proto/share.pb-c.h"
+
+/* With priority/basic, a priority is this less the time of submission. */
+#define FIRST_IN_PRIORITY 0xffff0000U
+#define HIGHEST_PRIORITY (UINT32_MAX - 2.0)
+
+static double part(double amount, double whole)
+{
+    return whole > 0 ? fmin(amount / whole, 1) : 0;
+}
+
+static double normalized(const struct core *core, enum priority_flag unless, double amount, double whole)
+{
+    return core->conf->priority.flags & unless ? amount : part(amount, whole);
+}
+
+static const Allocation *least_of(const struct job *job)
+{
+    const struct shape *shape = job->components[0].spec->shape;
+    return shape ? shape->least : NULL;
+}
+
+static double age_factor(const struct core *core, const struct job *job)
+{
+    int64_t start = tally_accrual_start(core, job);
+    int64_t age = start ? ranking_time(core) - start : 0;
+    return age > 0 ? part((double)age, MAX(core->conf->priority.max_age, 1)) : 0;
+}
+
+static double size_factor(const struct core *core, const struct job *job)
+{
+    const struct priority_conf *conf = &core->conf->priority;
+    const Allocation *least = least_of(job);
+    if (!least || !conf->weight_job_size)
+        return 0;
+    double cpus = part((double)tres_count(TRES_LIST(least, resources), "cpu"), (double)core->machine->total_cpus);
+    double nodes = part((double)tres_count(TRES_LIST(least, resources), "node"), (double)core->machine->node_count);
+    double size =
+        conf->flags & PRIORITY_SMALL_RELATIVE_TO_TIME ? cpus / fmax(reckoned_minutes(job), 1) : (cpus + nodes) / 2;
+    return conf->favor_small ? 1 - size : size;
+}
+
+static double partition_factor(const struct core *core, const struct partition *partition)
+{
+    uint32_t top = 0;
+    if (!core->conf->priority.weight_partition)
+        return 0;
+    EACH_ITEM (const struct partition, other, core->machine->partitions)
+        top = MAX(top, other->conf->priority_job_factor);
+    return normalized(core, PRIORITY_NO_NORMAL_PART, partition->conf->priority_job_factor, top);
+}
+
+static double resource_factor(const struct core *core, const struct job *job, const struct partition *partition,
+                              const char *resource)
+{
+    const Allocation *least = least_of(job);
+    double amount = least ? allocation_amount(core, least, partition->conf->name, resource) : 0;
+    return normalized(core, PRIORITY_NO_NORMAL_TRES, amount,
+                      (double)tres_count(ranking_capacity(core, partition), resource));
+}
+
+/* All but those of resources. A factor whose weight is zero stays zero. */
+static Factors factors_of(struct core *core, const struct job *job, const struct partition *partition)
+{
+    const struct priority_conf *conf = &core->conf->priority;
+    const struct book *book = core->policy->book;
+    const struct binding *binding = tally_binding(core, job, 0, partition->conf->name);
+    Factors factors = FACTORS__INIT;
+
+    factors.age = conf->weight_age ? age_factor(core, job) : 0;
+    factors.size = size_factor(core, job);
+    factors.partition = partition_factor(core, partition);
+    if (binding->node && conf->weight_fairshare)
+        factors.fairshare = ranking_fairshare(core, binding->node);
+    if (binding->node && conf->weight_assoc)
+        factors.association = normalized(core, PRIORITY_NO_NORMAL_ASSOC, binding->node->association->priority,
+                                         book->top_association_priority);
+    if (binding->qos && conf->weight_qos)
+        factors.qos = normalized(core, PRIORITY_NO_NORMAL_QOS, binding->qos->priority, book->top_qos_priority);
+    return factors;
+}
+
+static double weighted_sum(struct core *core, const struct job *job, const struct partition *partition)
+{
+    const struct priority_conf *conf = &core->conf->priority;
+    const struct weights resources = policy_weights(core, conf->weight_tres);
+    const Factors factors = factors_of(core, job, partition);
+    double sum = conf->weight_age * factors.age + conf->weight_assoc * factors.association +
+                 conf->weight_fairshare * factors.fairshare + conf->weight_job_size * factors.size +
+                 conf->weight_partition * factors.partition + conf->weight_qos * factors.qos;
+    for (size_t i = 0; i < resources.count; i++)
+        sum += resources.items[i].each * resource_factor(core, job, partition, resources.items[i].resource);
+    return sum + job_spec(job)->site_factor;
+}
+
+uint32_t policy_priority(struct core *core, const struct job *job, const struct partition *partition)
+{
+    double priority = core->conf->priority.type == PRIORITY_MULTIFACTOR
+                          ? weighted_sum(core, job, partition)
+                          : FIRST_IN_PRIORITY - (double)job->status.submit_time;
+    return (uint32_t)CLAMP(priority - job_spec(job)->nice, 1, HIGHEST_PRIORITY);
+}
+
+static void add_figure(arena *pool, Factors *factors, const char *name, double value)
+{
+    Figure *figure = PB_NEW(pool, figure);
+    figure->name = name;
+    figure->value = value;
+    PB_ADD(pool, factors, resources, figure);
+}
+
+static JobPriority *explain(struct core *core, const struct job *job, const struct partition *partition, arena *pool)
+{
+    const JobSpec *spec = job_spec(job);
+    const struct weights resources = policy_weights(core, core->conf->priority.weight_tres);
+    JobPriority *row = PB_NEW(pool, job_priority);
+    row->id = job_id(job);
+    row->partition = partition->conf->name;
+    row->user = job->status.user;
+    row->priority = spec->priority;
+    row->factors = PB_NEW(pool, factors);
+    if (spec->has_priority)
+        return row;
+
+    row->priority = policy_priority(core, job, partition);
+    row->site = spec->site_factor;
+    row->nice = spec->nice;
+    *row->factors = factors_of(core, job, partition);
+    for (size_t i = 0; i < resources.count; i++) {
+        const char *resource = resources.items[i].resource;
+        add_figure(pool, row->factors, resource, resource_factor(core, job, partition, resource));
+    }
+    return row;
+}
+
+static bool has_rank(const struct core *core, const struct job *job)
+{
+    return job_is_pending(job) && job->status.hold == JOB_STATUS__HOLD__NOT_HELD && job->components[0].spec->shape &&
+           (job->status.eligible_time != 0 || (core->conf->priority.flags & PRIORITY_ACCRUE_ALWAYS));
+}
+
+static void add_rows(struct core *core, struct request *request, const struct match *match, void *rows)
+{
+    const JobFilter *filter = ((const JobQuery *)request->body)->filter;
+    PriorityPage *page = rows;
+    if (match->component > 0 || !has_rank(core, match->job))
+        return;
+    EACH_ITEM (const struct partition, partition, match->job->components[0].spec->shape->partitions)
+        if (filter->n_partitions == 0 || names_include(filter->partitions, filter->n_partitions, partition->conf->name))
+            PB_ADD(request->pool, page, jobs, explain(core, match->job, partition, request->pool));
+}
+
+static bool require_multifactor(const struct core *core, GError **err)
+{
+    return core->conf->priority.type == PRIORITY_MULTIFACTOR ||
+           error_set(err, ERR__UNSUPPORTED,
+                     "cluster \"%s\" starts jobs in order of submission: its PriorityType is not priority/multifactor",
+                     core->name);
+}
+
+bool policy_handle_priority_list(struct core *core, struct request *request, GError **err)
+{
+    PriorityPage *page = PB_NEW(request->pool, priority_page);
+    request->reply = page;
+    return require_multifactor(core, err) && page_jobs(core, request, add_rows, page, err);
+}
+
+bool policy_handle_weights(struct core *core, struct request *request, GError **err)
+{
+    const struct priority_conf *conf = &core->conf->priority;
+    const struct weights resources = policy_weights(core, conf->weight_tres);
+    Factors *weights = PB_NEW(request->pool, factors);
+    weights->age = conf->weight_age;
+    weights->association = conf->weight_assoc;
+    weights->fairshare = conf->weight_fairshare;
+    weights->size = conf->weight_job_size;
+    weights->partition = conf->weight_partition;
+    weights->qos = conf->weight_qos;
+    for (size_t i = 0; i < resources.count; i++)
+        add_figure(request->pool, weights, resources.items[i].resource, resources.items[i].each);
+    request->reply = weights;
+    return require_multifactor(core, err);
+}

@@ -1,0 +1,28 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "cluster/policy/book.h"
+#include "cluster/policy/policy.h"
+#include "common/conf/conf.h"
+#include "common/policy/weights.h"
+
+struct policy {
+    struct book *book;
+    struct consumption *consumption;
+    struct ranking *ranking;
+    GHashTable *weights; /* text to struct weights, both in pool */
+    arena *pool;
+    bool waiting_for_time; /* a limit that eases as time passes has kept a job waiting */
+    int64_t last_upkeep;
+};
+
+/* The weights that a setting of slurm.conf spells out. */
+struct weights policy_weights(const struct core *core, const char *text);
+
+static inline bool policy_enforces(const struct core *core, enum enforce_flag what)
+{
+    return core->conf->enforce & what;
+}
+
+/* What fairshare needs to know of slurm.conf. */
+ClusterSettings policy_fairshare_settings(const struct core *core);
