@@ -1,0 +1,98 @@
+/* What the directory says about clusters' names, federations and job ids. */
+#include "cli/client/client.h"
+
+#include "cli/client/private.h"
+#include "common/base/each.h"
+#include "common/base/limits.h"
+#include "common/text/list.h"
+
+const Directory *client_directory(client *link, GError **err)
+{
+    if (!link->directory)
+        link->directory = client_call(link, link->pool, (struct call){VERB__DIRECTORY}, err);
+    return link->directory;
+}
+
+static const ClusterEntry *find_entry(const Directory *directory, const char *name)
+{
+    for (size_t i = 0; i < directory->n_clusters; i++)
+        if (g_ascii_strcasecmp(directory->clusters[i]->name, name) == 0)
+            return directory->clusters[i];
+    return NULL;
+}
+
+static void add_once(GPtrArray *clusters, const char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(clusters, name, g_str_equal, NULL))
+        g_ptr_array_add(clusters, (char *)name);
+}
+
+static bool add_named(client *link, GPtrArray *clusters, const char *name, GError **err)
+{
+    if (g_ascii_strcasecmp(name, client_local_cluster(link)) == 0) {
+        add_once(clusters, client_local_cluster(link));
+        return true;
+    }
+    const Directory *directory = client_directory(link, err);
+    if (!directory)
+        return false;
+    if (g_ascii_strcasecmp(name, "all") == 0) {
+        for (size_t i = 0; i < directory->n_clusters; i++)
+            add_once(clusters, directory->clusters[i]->name);
+        return true;
+    }
+    const ClusterEntry *entry = find_entry(directory, name);
+    if (!entry)
+        return error_set(err, ERR__INVALID_CLUSTER, "there is no cluster \"%s\"", name);
+    add_once(clusters, entry->name);
+    return true;
+}
+
+GPtrArray *client_clusters(client *link, const char *names, GError **err)
+{
+    g_autoptr(GPtrArray) wanted = list_split(names ? names : client_local_cluster(link));
+    g_autoptr(GPtrArray) clusters = g_ptr_array_new();
+
+    EACH_ITEM (const char, name, wanted)
+        if (!add_named(link, clusters, name, err))
+            return NULL;
+    if (clusters->len > 0)
+        return g_steal_pointer(&clusters);
+    error_set(err, ERR__INVALID_CLUSTER, "the list of clusters is empty");
+    return NULL;
+}
+
+static bool is_sibling(const client *link, const ClusterEntry *entry)
+{
+    const ClusterEntry *local = find_entry(link->directory, client_local_cluster(link));
+    return local && local->federation && g_strcmp0(local->federation, entry->federation) == 0;
+}
+
+GPtrArray *client_federation(client *link, GError **err)
+{
+    const Directory *directory = client_directory(link, err);
+    if (!directory)
+        return NULL;
+
+    GPtrArray *members = g_ptr_array_new();
+    for (size_t i = 0; i < directory->n_clusters; i++)
+        if (is_sibling(link, directory->clusters[i]))
+            add_once(members, directory->clusters[i]->name);
+    add_once(members, client_local_cluster(link));
+    return members;
+}
+
+const char *client_origin(client *link, uint32_t job_id, GError **err)
+{
+    const uint32_t number = job_id >> JOB_ID_LOCAL_BITS;
+    if (number == 0)
+        return client_local_cluster(link);
+
+    const Directory *directory = client_directory(link, err);
+    if (!directory)
+        return NULL;
+    for (size_t i = 0; i < directory->n_clusters; i++)
+        if (directory->clusters[i]->number == number && is_sibling(link, directory->clusters[i]))
+            return directory->clusters[i]->name;
+    return client_local_cluster(link);
+}

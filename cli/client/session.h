@@ -1,0 +1,15 @@
+/* One blocking TCP connection to fedd. */
+#pragma once
+
+#include "common/base/pb.h"
+#include "common/conf/conf.h"
+#include "proto/envelope.pb-c.h"
+
+typedef struct session session;
+
+/* Tries each FeddHost, from the one at first_host round. Gives up on a host that says nothing for timeout seconds. */
+session *session_open(const struct conf *conf, unsigned first_host, unsigned timeout, GError **err);
+void session_close(session *link);
+
+/* The reply, in pool. After a failure the session is of no more use; ERR__UNREACHABLE means that another may be. */
+Envelope *session_exchange(session *link, arena *pool, GBytes *request, GError **err);

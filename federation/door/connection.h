@@ -1,0 +1,10 @@
+/* One command's connection: its credential, and then its requests, one at a time. */
+#pragma once
+
+#include "federation/door/door.h"
+
+typedef struct connection connection;
+
+/* The connection owns itself, and is in one of the door's queues until it closes. */
+void connection_accept(struct door *door, uv_stream_t *listener);
+void connection_close(connection *link);

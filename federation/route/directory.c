@@ -1,0 +1,197 @@
+/* Keeps the last beacon of each daemon, and lists the clusters from those. */
+#include "federation/route/directory.h"
+
+#include <string.h>
+
+#include "common/base/each.h"
+#include "common/text/timestamp.h"
+
+enum {
+    SILENCE_MS = 3500 /* three beacons missed */
+};
+
+struct directory {
+    const char *site;
+    int64_t started_at;
+    GHashTable *clusters; /* name -> struct target */
+    struct target dbd;
+    GHashTable *registered; /* name -> ClusterEntry, as dbd last listed them; NULL before that */
+    arena *register_pool;
+};
+
+static void target_free(void *target)
+{
+    g_bytes_unref(((struct target *)target)->beacon);
+    g_free(target);
+}
+
+directory *directory_new(const char *site, struct moment now)
+{
+    directory *known = g_new0(directory, 1);
+
+    known->site = g_intern_string(site);
+    known->started_at = now.wall;
+    known->clusters = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_free);
+    known->dbd.address.role = ROLE_DBD;
+    return known;
+}
+
+static void forget_register(directory *known)
+{
+    g_clear_pointer(&known->registered, g_hash_table_unref);
+    g_clear_pointer(&known->register_pool, arena_free);
+}
+
+void directory_free(directory *known)
+{
+    forget_register(known);
+    g_hash_table_unref(known->clusters);
+    g_free(known);
+}
+
+struct target *directory_find(const directory *known, enum role role, const char *cluster)
+{
+    if (role == ROLE_DBD)
+        return (struct target *)&known->dbd;
+    return cluster ? g_hash_table_lookup(known->clusters, cluster) : NULL;
+}
+
+static struct target *find_or_add(directory *known, const char *site, const char *cluster)
+{
+    struct target *target = directory_find(known, ROLE_CTLD, cluster);
+
+    if (!target) {
+        target = g_new0(struct target, 1);
+        target->address = (struct address){ROLE_CTLD, g_intern_string(site), g_intern_string(cluster)};
+        g_hash_table_insert(known->clusters, (char *)target->address.cluster, target);
+    }
+    return target;
+}
+
+void directory_expect(directory *known, const char *site, const char *cluster)
+{
+    find_or_add(known, site, cluster)->is_configured = true;
+}
+
+bool target_hear(struct target *target, struct moment now)
+{
+    const bool was_silent = target->silent_from <= now.steady;
+
+    target->silent_from = now.steady + SILENCE_MS;
+    target->last_heard = now.wall;
+    return was_silent;
+}
+
+void target_mark_absent(struct target *target, struct moment now)
+{
+    target->silent_from = MIN(target->silent_from, now.steady);
+}
+
+static bool hear_beacon(struct target *target, struct address from, uint64_t epoch, struct moment now)
+{
+    const bool has_restarted = epoch != target->epoch;
+
+    target->address.site = from.site;
+    target->epoch = epoch;
+    return target_hear(target, now) || has_restarted;
+}
+
+bool directory_hear_cluster(directory *known, struct address from, const ClusterBeacon *beacon, struct moment now)
+{
+    struct target *target = find_or_add(known, from.site, from.cluster);
+    const bool may_have_lost = hear_beacon(target, from, beacon->epoch, now);
+
+    g_bytes_unref(target->beacon);
+    target->beacon = pb_pack(beacon);
+    if (beacon->leaving)
+        target_mark_absent(target, now);
+    return may_have_lost && !beacon->leaving;
+}
+
+bool directory_hear_dbd(directory *known, struct address from, const DbdBeacon *beacon, struct moment now)
+{
+    forget_register(known);
+    known->register_pool = arena_new();
+    known->registered = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < beacon->n_clusters; i++) {
+        ClusterEntry *entry = pb_copy(known->register_pool, beacon->clusters[i]);
+        g_hash_table_insert(known->registered, (char *)entry->name, entry);
+        find_or_add(known, entry->site, entry->name);
+    }
+    return hear_beacon(&known->dbd, from, beacon->epoch, now);
+}
+
+static const ClusterEntry *find_registered(const directory *known, const struct target *target)
+{
+    const char *name = target->address.cluster;
+    return known->registered && name ? g_hash_table_lookup(known->registered, name) : NULL;
+}
+
+bool directory_is_complete(const directory *known)
+{
+    EACH_VALUE (const struct target, target, known->clusters)
+        if (!target->beacon)
+            return false;
+    return known->registered != NULL;
+}
+
+static int64_t last_heard(const directory *known, const struct target *target)
+{
+    const ClusterEntry *registered = find_registered(known, target);
+    return target->last_heard || !registered ? target->last_heard : registered->last_heard;
+}
+
+/* A controller that is heard has the last word on its membership, since that is what its job ids follow. */
+static ClusterEntry *describe(const directory *known, const struct target *target, arena *pool, struct moment now)
+{
+    const ClusterEntry *registered = find_registered(known, target);
+    ClusterEntry *entry = registered ? pb_copy(pool, registered) : PB_NEW(pool, cluster_entry);
+
+    entry->name = target->address.cluster ? target->address.cluster : role_name(ROLE_DBD);
+    entry->site = target->address.site;
+    PB_SET(entry, reachable, target->silent_from > now.steady);
+    entry->last_heard = last_heard(known, target);
+    entry->has_last_heard = entry->last_heard != 0;
+    if (target->beacon)
+        entry->beacon = pb_unpack(pool, &cluster_beacon__descriptor, pb_bytes(target->beacon), NULL);
+    if (target->beacon && (entry->reachable || !registered)) {
+        entry->federation = entry->beacon->federation;
+        entry->has_number = entry->beacon->has_number;
+        entry->number = entry->beacon->number;
+    }
+    return entry;
+}
+
+static bool was_deleted(const directory *known, const struct target *target, struct moment now)
+{
+    return known->registered && !find_registered(known, target) && !target->is_configured &&
+           target->silent_from <= now.steady;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    return strcmp((*(ClusterEntry *const *)left)->name, (*(ClusterEntry *const *)right)->name);
+}
+
+Directory *directory_list(const directory *known, arena *pool, struct moment now)
+{
+    Directory *listing = PB_NEW(pool, directory);
+
+    listing->site = known->site;
+    listing->dbd = describe(known, &known->dbd, pool, now);
+    EACH_VALUE (const struct target, target, known->clusters)
+        if (!was_deleted(known, target, now))
+            PB_ADD(pool, listing, clusters, describe(known, target, pool, now));
+    if (listing->n_clusters > 1)
+        qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), compare_entries);
+    return listing;
+}
+
+void directory_blame(const directory *known, const struct target *target, const char *cluster, GError **err)
+{
+    const int64_t heard = target ? last_heard(known, target) : 0;
+    g_autofree char *since = timestamp_format_standard(heard ? heard : known->started_at);
+    g_autofree char *who = target == &known->dbd ? g_strdup("dbd") : g_strdup_printf("cluster \"%s\"", cluster);
+
+    error_set(err, ERR__UNREACHABLE, "%s has been unreachable since %s%s", who, since, heard ? "" : " or earlier");
+}

@@ -1,0 +1,48 @@
+/* What fedd knows of each controller and of dbd, from what they publish. It reads no clock and sends nothing. */
+#pragma once
+
+#include "common/base/pb.h"
+#include "common/bus/address.h"
+#include "proto/cluster.pb-c.h"
+
+struct moment {
+    uint64_t steady; /* milliseconds, on a clock that never jumps */
+    int64_t wall;    /* seconds since the epoch */
+};
+
+/* A controller, or dbd. It lives as long as the directory. */
+struct target {
+    struct address address;
+    uint64_t epoch;
+    uint64_t silent_from; /* steady: when it went, or will have gone, too long without a word */
+    int64_t last_heard;   /* wall; 0 if never */
+    bool is_configured;   /* named in this site's own files, so never dropped from the listing */
+    GBytes *beacon;
+};
+
+typedef struct directory directory;
+
+directory *directory_new(const char *site, struct moment now);
+void directory_free(directory *known);
+
+/* Lists a cluster before anything has been heard of it. */
+void directory_expect(directory *known, const char *site, const char *cluster);
+
+/* NULL if nothing is known of the cluster. */
+struct target *directory_find(const directory *known, enum role role, const char *cluster);
+
+/* Each returns whether requests to the sender may have been lost: it is new, has restarted or had been silent. */
+bool directory_hear_cluster(directory *known, struct address from, const ClusterBeacon *beacon, struct moment now);
+bool directory_hear_dbd(directory *known, struct address from, const DbdBeacon *beacon, struct moment now);
+bool target_hear(struct target *target, struct moment now);
+
+void target_mark_absent(struct target *target, struct moment now);
+
+/* Whether dbd has listed the clusters, and each has been heard. */
+bool directory_is_complete(const directory *known);
+
+/* Sorted by name, in pool. */
+Directory *directory_list(const directory *known, arena *pool, struct moment now);
+
+/* ERR__UNREACHABLE, saying who is silent and since when. target is NULL for a cluster that is not known. */
+void directory_blame(const directory *known, const struct target *target, const char *cluster, GError **err);

@@ -1,0 +1,313 @@
+/* The bus may lose a request, and a daemon may restart with one in hand, so each open request is repeated, under the
+ * same id and key, whenever there is a sign of that and otherwise at growing intervals. Bodies pass unread. */
+#include "federation/route/router.h"
+
+#include <unistd.h>
+
+#include "common/auth/peers.h"
+#include "common/auth/roles.h"
+#include "common/base/each.h"
+#include "common/daemon/daemon.h"
+#include "common/daemon/log.h"
+#include "common/text/list.h"
+#include "federation/route/directory.h"
+
+enum {
+    KEY_BYTES = 16,
+    TICK_MS = 100,
+    FIRST_REPEAT_MS = 2000,
+    LONGEST_REPEAT_MS = 30000, /* and the only one for a held request, which is answered sooner than this */
+    QUERY_GRACE_MS = 700,      /* how long a query waits for a silent daemon: enough for a quick restart */
+    WARM_UP_MS = 1300,         /* by when every daemon that is up has sent a beacon */
+    LONGEST_WAIT_MS = 1800000, /* for a daemon that is heard, but does not answer */
+};
+
+struct router {
+    uv_loop_t *loop;
+    bus *link;
+    directory *known;
+    GHashTable *open; /* id -> struct errand */
+    uint64_t next_id;
+    uint64_t mutation_patience;
+    uint64_t first_connected_at; /* 0 before that */
+    bool is_warm;
+    uv_timer_t tick; /* runs only while something is open */
+};
+
+static struct moment current_moment(const router *routes)
+{
+    return (struct moment){uv_now(routes->loop), g_get_real_time() / G_USEC_PER_SEC};
+}
+
+static const struct verb_rule *rule_of(const struct errand *errand)
+{
+    return verb_rule(errand->request->verb);
+}
+
+static struct target *target_of(const router *routes, const struct errand *errand)
+{
+    const enum role server = rule_of(errand)->server;
+    return server == ROLE_FEDD ? NULL : directory_find(routes->known, server, errand->request->cluster);
+}
+
+void router_cancel(router *routes, struct errand *errand)
+{
+    if (errand->request && g_hash_table_lookup(routes->open, &errand->request->id) == errand)
+        g_hash_table_remove(routes->open, &errand->request->id);
+}
+
+static void finish(router *routes, struct errand *errand, const Envelope *reply)
+{
+    router_cancel(routes, errand);
+    errand->answer(errand->context, reply);
+}
+
+static void fail(router *routes, struct errand *errand, const GError *reason)
+{
+    Failure failure = FAILURE__INIT;
+    Envelope reply = ENVELOPE__INIT;
+
+    failure.code = error_code(reason);
+    failure.message = reason->message;
+    reply.verb = errand->request->verb;
+    reply.failure = &failure;
+    finish(routes, errand, &reply);
+}
+
+static void send_request(router *routes, struct errand *errand)
+{
+    const struct target *target = target_of(routes, errand);
+
+    errand->repeat_at = uv_now(routes->loop) + errand->repeat_after;
+    if (target)
+        bus_send(routes->link, target->address, errand->request);
+}
+
+/* With no target, to everyone. */
+static void repeat_requests(router *routes, const struct target *target)
+{
+    EACH_VALUE (struct errand, errand, routes->open)
+        if (!target || target_of(routes, errand) == target)
+            send_request(routes, errand);
+}
+
+/* A fedd that has just started must not say that a cluster does not exist. */
+static bool is_warm(router *routes)
+{
+    if (!routes->is_warm && routes->first_connected_at)
+        routes->is_warm =
+            directory_is_complete(routes->known) || uv_now(routes->loop) >= routes->first_connected_at + WARM_UP_MS;
+    return routes->is_warm;
+}
+
+static void answer_directory(router *routes, struct errand *errand)
+{
+    g_autoptr(arena) pool = arena_new();
+    Envelope reply = ENVELOPE__INIT;
+
+    reply.verb = errand->request->verb;
+    PB_SET(&reply, body, pb_pack_in(pool, directory_list(routes->known, pool, current_moment(routes))));
+    finish(routes, errand, &reply);
+}
+
+static bool is_worth_waiting_for(router *routes, const struct errand *errand, GError **err)
+{
+    const unsigned flags = rule_of(errand)->flags;
+    const struct target *target = target_of(routes, errand);
+    const uint64_t now = uv_now(routes->loop);
+    const uint64_t silent_from = MAX(errand->asked_at, target ? target->silent_from : 0);
+    const uint64_t deadline = flags & VERB_MUTATION ? MAX(silent_from, errand->asked_at + routes->mutation_patience)
+                                                    : silent_from + (routes->is_warm ? QUERY_GRACE_MS : WARM_UP_MS);
+
+    if (flags & VERB_HELD)
+        return true;
+    if (now >= errand->asked_at + LONGEST_WAIT_MS)
+        return error_set(err, ERR__TIMED_OUT, "%s did not answer in %d minutes", role_name(rule_of(errand)->server),
+                         LONGEST_WAIT_MS / 60000);
+    if (now < deadline || (routes->first_connected_at && !is_warm(routes)))
+        return true;
+    if (!routes->first_connected_at)
+        return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
+    directory_blame(routes->known, target, errand->request->cluster, err);
+    return false;
+}
+
+static void review(router *routes, struct errand *errand)
+{
+    g_autoptr(GError) err = NULL;
+
+    if (rule_of(errand)->server == ROLE_FEDD && is_warm(routes)) {
+        answer_directory(routes, errand);
+    } else if (!is_worth_waiting_for(routes, errand, &err)) {
+        fail(routes, errand, err);
+    } else if (uv_now(routes->loop) >= errand->repeat_at) {
+        errand->repeat_after = CLAMP(2 * errand->repeat_after, FIRST_REPEAT_MS, LONGEST_REPEAT_MS);
+        send_request(routes, errand);
+    }
+}
+
+static void on_tick(uv_timer_t *tick)
+{
+    router *routes = tick->data;
+    g_autoptr(GList) errands = g_hash_table_get_values(routes->open);
+
+    for (const GList *item = errands; item; item = item->next)
+        review(routes, item->data);
+    if (g_hash_table_size(routes->open) == 0)
+        uv_timer_stop(tick);
+}
+
+static bool check_request(const Envelope *request, GError **err)
+{
+    const struct verb_rule *rule = verb_rule(request->verb);
+
+    if (!rule || !rule->people || request->is_reply)
+        return error_set(err, ERR__DENIED, "%s is not a request that a user can make", verb_name(request->verb));
+    if ((rule->flags & VERB_MUTATION) && request->key.len != KEY_BYTES)
+        return error_set(err, ERR__BAD_INPUT, "%s lacks an idempotency key", verb_name(request->verb));
+    if (rule->server == ROLE_CTLD && !request->cluster)
+        return error_set(err, ERR__BAD_INPUT, "%s names no cluster", verb_name(request->verb));
+    return true;
+}
+
+void router_ask(router *routes, struct errand *errand)
+{
+    g_autoptr(GError) err = NULL;
+
+    PB_SET(errand->request, id, routes->next_id++);
+    if (!check_request(errand->request, &err)) {
+        fail(routes, errand, err);
+        return;
+    }
+    errand->asked_at = errand->repeat_at = uv_now(routes->loop);
+    errand->repeat_after = rule_of(errand)->flags & VERB_HELD ? LONGEST_REPEAT_MS : 0;
+    g_hash_table_insert(routes->open, &errand->request->id, errand);
+    if (!uv_is_active((uv_handle_t *)&routes->tick))
+        uv_timer_start(&routes->tick, on_tick, TICK_MS, TICK_MS);
+    review(routes, errand);
+}
+
+/* A beacon comes by itself, or as the answer to a ping. */
+static const void *beacon_in(struct message *message)
+{
+    const Envelope *envelope = message->envelope;
+
+    if (!envelope->is_reply)
+        return message->body;
+    if (envelope->failure || (envelope->verb != VERB__PING && envelope->verb != VERB__DBD_PING))
+        return NULL;
+    return pb_unpack(message->pool, verb_rule(envelope->verb)->reply, envelope->body, NULL);
+}
+
+static bool hear(router *routes, struct message *message)
+{
+    const struct address from = message->from;
+    const struct moment now = current_moment(routes);
+    const void *beacon = beacon_in(message);
+    struct target *sender = directory_find(routes->known, from.role, from.cluster);
+
+    if (!beacon)
+        return sender && target_hear(sender, now);
+    return from.role == ROLE_DBD ? directory_hear_dbd(routes->known, from, beacon, now)
+                                 : directory_hear_cluster(routes->known, from, beacon, now);
+}
+
+static void on_message(void *context, struct message *message)
+{
+    g_autoptr(arena) pool G_GNUC_UNUSED = message->pool;
+    router *routes = context;
+    const Envelope *envelope = message->envelope;
+    const bool may_have_lost = hear(routes, message);
+    const struct target *sender = directory_find(routes->known, message->from.role, message->from.cluster);
+    struct errand *errand = envelope->is_reply ? g_hash_table_lookup(routes->open, &envelope->id) : NULL;
+
+    if (errand && sender && target_of(routes, errand) == sender && errand->request->verb == envelope->verb)
+        finish(routes, errand, envelope);
+    if (may_have_lost) {
+        log_info("heard from %s", message->from.cluster ? message->from.cluster : role_name(message->from.role));
+        repeat_requests(routes, sender);
+    }
+}
+
+static void on_absent(void *context, struct address address)
+{
+    router *routes = context;
+    struct target *target = directory_find(routes->known, address.role, address.cluster);
+
+    if (target)
+        target_mark_absent(target, current_moment(routes));
+}
+
+static void ask_for_beacons(router *routes, Verb verb)
+{
+    Caller self = CALLER__INIT;
+    Envelope ping = ENVELOPE__INIT;
+
+    self.uid = geteuid();
+    self.gid = getegid();
+    self.user = g_get_user_name();
+    ping.verb = verb;
+    ping.caller = &self;
+    PB_SET(&ping, id, routes->next_id++);
+    bus_send(routes->link, (struct address){ROLE_EVERYONE}, &ping);
+}
+
+static void on_connected(void *context)
+{
+    router *routes = context;
+
+    if (!routes->first_connected_at)
+        routes->first_connected_at = uv_now(routes->loop);
+    ask_for_beacons(routes, VERB__PING);
+    ask_for_beacons(routes, VERB__DBD_PING);
+    repeat_requests(routes, NULL);
+}
+
+static void expect_clusters(router *routes, const struct conf *conf)
+{
+    const GPtrArray *trusted = peers_all(bus_peers(routes->link));
+
+    EACH_ITEM (const struct peer, peer, trusted) {
+        g_autoptr(GPtrArray) clusters = list_split(peer->clusters);
+        EACH_ITEM (const char, cluster, clusters)
+            directory_expect(routes->known, peer->site, cluster);
+    }
+    directory_expect(routes->known, conf->site_name, conf->cluster_name);
+}
+
+router *router_open(uv_loop_t *loop, const struct conf *conf, GError **err)
+{
+    g_autofree char *instance = g_strdup_printf("%s:%u", g_get_host_name(), conf->fedd_port);
+    const struct bus_settings settings = daemon_bus_settings(conf, ROLE_FEDD, instance);
+    router *routes = g_new0(router, 1);
+    const struct bus_listener listener = {
+        .receive = on_message, .connected = on_connected, .absent = on_absent, .context = routes};
+
+    routes->link = bus_open(loop, &settings, listener, err);
+    if (!routes->link) {
+        g_free(routes);
+        return NULL;
+    }
+    routes->loop = loop;
+    routes->known = directory_new(conf->site_name, current_moment(routes));
+    routes->open = g_hash_table_new(g_int64_hash, g_int64_equal);
+    routes->next_id = (uint64_t)g_random_int() << 32; /* so that no reply to an earlier fedd matches */
+    routes->mutation_patience = conf->message_timeout * UINT64_C(1000);
+    uv_timer_init(loop, &routes->tick);
+    routes->tick.data = routes;
+    expect_clusters(routes, conf);
+    return routes;
+}
+
+static void on_closed(uv_handle_t *tick)
+{
+    g_free(tick->data);
+}
+
+void router_close(router *routes)
+{
+    bus_close(routes->link);
+    g_hash_table_unref(routes->open);
+    directory_free(routes->known);
+    uv_close((uv_handle_t *)&routes->tick, on_closed);
+}

@@ -1,0 +1,30 @@
+/* Takes commands' requests to the daemon that serves them, and sees that each gets an answer. */
+#pragma once
+
+#include "common/bus/bus.h"
+#include "common/conf/conf.h"
+
+typedef struct router router;
+
+router *router_open(uv_loop_t *loop, const struct conf *conf, GError **err);
+
+/* Every errand must have ended. */
+void router_close(router *routes);
+
+/* A request on its way. Its asker fills in the first three fields and keeps it all alive until it has been answered or
+ * cancelled. */
+struct errand {
+    Envelope *request; /* with its caller */
+    void (*answer)(void *context, const Envelope *reply);
+    void *context;
+
+    uint64_t asked_at;
+    uint64_t repeat_at;
+    uint64_t repeat_after;
+};
+
+/* Checks the request against the role table. answer may be called before this returns. */
+void router_ask(router *routes, struct errand *errand);
+
+/* Does nothing to an errand that has been answered. */
+void router_cancel(router *routes, struct errand *errand);
