@@ -30,6 +30,8 @@ static const struct command commands[] = {
     /* Shares and priorities. */
 
     /* Whole systems. */
+    {"up", VERB, up_main, "start a whole private system in a folder"},
+    {"down", VERB, down_main, "stop that system"},
 
     /* The end. */
     {NULL},
