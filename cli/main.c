@@ -20,6 +20,8 @@ struct command {
 
 static const struct command commands[] = {
     /* Running jobs. */
+    {"sbatch", LINKED, sbatch_main, "submit a batch script"},
+    {"scancel", LINKED, scancel_main, "cancel or signal jobs and steps"},
 
     /* Watching and steering a cluster. */
 
