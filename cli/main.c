@@ -30,6 +30,7 @@ static const struct command commands[] = {
     /* Accounts and limits. */
 
     /* Shares and priorities. */
+    {"sshare", LINKED, sshare_main, "show shares, usage and fairshare factors"},
 
     /* Whole systems. */
     {"up", VERB, up_main, "start a whole private system in a folder"},

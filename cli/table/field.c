@@ -1,6 +1,8 @@
 /* Finding fields by name, and reading their cells. */
 #include "cli/table/field.h"
 
+#include <stdio.h>
+
 #include "common/text/list.h"
 
 enum {
@@ -47,6 +49,12 @@ const struct field *field_by_abbreviation(const struct field *fields, const char
             found = field;
     }
     return found;
+}
+
+void fields_print_names(const struct field *fields)
+{
+    for (size_t i = 0; fields[i].name; i++)
+        printf("%-19s%s", fields[i].name, i % 4 == 3 || !fields[i + 1].name ? "\n" : " ");
 }
 
 static void find_path(struct field_reader *reader, const ProtobufCMessageDescriptor *type)

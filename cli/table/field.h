@@ -63,6 +63,9 @@ const struct field *field_by_name(const struct field *fields, const char *name);
 /* Likewise, but failing a whole name, the first field whose name or alias begins so. */
 const struct field *field_by_abbreviation(const struct field *fields, const char *name);
 
+/* Prints their names, four to a line, for --helpformat. */
+void fields_print_names(const struct field *fields);
+
 /* Reads one field from many rows of one type. Start with {field}. */
 struct field_reader {
     const struct field *field;

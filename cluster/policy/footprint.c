@@ -59,7 +59,7 @@ double allocation_amount_per_node(const struct core *core, const Allocation *all
 
 double reckoned_minutes(const struct job *job)
 {
-    return MIN(job_time_limit(job), LONGEST_MINUTES);
+    return MIN(job_time_limit(job), RECKONED_LIMIT_MINUTES);
 }
 
 static void add_amount(struct footprint *footprint, const char *resource, double count)

@@ -4,9 +4,6 @@
 
 #include "cluster/job/job.h"
 
-/* Jobs without a time limit count as running for a year. */
-#define LONGEST_MINUTES (365 * 24 * 60)
-
 struct amount {
     const char *resource; /* interned */
     double count;
@@ -35,7 +32,7 @@ double allocation_amount(const struct core *core, const Allocation *allocation, 
 double allocation_amount_per_node(const struct core *core, const Allocation *allocation, const char *partition,
                                   const char *resource);
 
-/* The job's time limit, with LONGEST_MINUTES for none. */
+/* The job's time limit, with RECKONED_LIMIT_MINUTES for none. */
 double reckoned_minutes(const struct job *job);
 
 /* Whether its nodes are really chosen, unlike those of the least that the spec could do with. */

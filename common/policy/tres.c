@@ -53,6 +53,14 @@ void tres_add_all(arena *pool, struct tres_list *list, struct tres_list more)
         tres_add(pool, list, more.items[i]->name, more.items[i]->count);
 }
 
+struct tres_list tres_built_in(arena *pool)
+{
+    struct tres_list list = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
+        tres_set(pool, &list, built_in[i], 0);
+    return list;
+}
+
 static size_t rank_of(const char *name)
 {
     size_t rank = 0;
@@ -128,15 +136,16 @@ static int compare_items(const void *left, const void *right, void *order)
 {
     const Tres *first = *(Tres *const *)left;
     const Tres *second = *(Tres *const *)right;
-    return (*(enum tres_order *)order == TRES_QUEUE_ORDER ? tres_compare_names : strcmp)(first->name, second->name);
+    return (*(enum tres_order *)order == TRES_ACCOUNTING_ORDER ? strcmp : tres_compare_names)(first->name,
+                                                                                              second->name);
 }
 
-static void append_item(GString *text, const Tres *item)
+static void append_item(GString *text, const Tres *item, enum tres_order order)
 {
     g_string_append_printf(text, "%s%s=", text->len ? "," : "", item->name);
     if (item->count == TRES_UNLIMITED) {
         g_string_append(text, "-1");
-    } else if (tres_is_megabytes(item->name)) {
+    } else if (tres_is_megabytes(item->name) && order != TRES_BARE_NUMBERS) {
         g_autofree char *size = size_format_megabytes(item->count);
         g_string_append(text, size);
     } else {
@@ -151,6 +160,6 @@ char *tres_format(struct tres_list list, enum tres_order order)
     if (list.count > 1)
         g_qsort_with_data(sorted, (int)list.count, sizeof(Tres *), compare_items, &order);
     for (size_t i = 0; i < list.count; i++)
-        append_item(text, sorted[i]);
+        append_item(text, sorted[i], order);
     return g_string_free(text, false);
 }

@@ -28,6 +28,9 @@ void tres_set(arena *pool, struct tres_list *list, const char *name, uint64_t co
 void tres_add(arena *pool, struct tres_list *list, const char *name, uint64_t count);
 void tres_add_all(arena *pool, struct tres_list *list, struct tres_list more);
 
+/* Zero of each resource that is always tracked. */
+struct tres_list tres_built_in(arena *pool);
+
 /* The name in lower case, in pool. NULL, with err set, unless it is built in, like "cpu", or of a known type, like
  * "gres/gpu:a100". */
 const char *tres_parse_name(arena *pool, const char *text, GError **err);
@@ -38,6 +41,7 @@ bool tres_parse(arena *pool, const char *text, struct tres_list *list, GError **
 enum tres_order {
     TRES_QUEUE_ORDER,      /* cpu=8,mem=800M,node=2,billing=8, as in squeue and scontrol */
     TRES_ACCOUNTING_ORDER, /* billing=8,cpu=8,mem=800M,node=2, as in sacct and sacctmgr */
+    TRES_BARE_NUMBERS,     /* cpu=8,mem=800,node=2,billing=8, as in sshare */
 };
 
 /* The caller frees the text. */

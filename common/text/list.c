@@ -70,3 +70,14 @@ char *list_join(const GPtrArray *items)
         g_string_append_printf(list, "%s%s", list->len > 0 ? "," : "", item);
     return g_string_free(list, false);
 }
+
+const char **list_split_in(arena *pool, const char *list, size_t *count)
+{
+    g_autoptr(GPtrArray) items = list_split(list);
+    const char **copies = NULL;
+    for (*count = 0; *count < items->len; ++*count) {
+        copies = arena_grow(pool, copies, *count, sizeof(char *));
+        copies[*count] = arena_strdup(pool, items->pdata[*count]);
+    }
+    return copies;
+}

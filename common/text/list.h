@@ -4,8 +4,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "common/base/arena.h"
+
 /* The items, trimmed, without empty ones. The caller owns the array, which owns its strings. */
 GPtrArray *list_split(const char *list);
+
+/* The same items in pool, as a repeated field of a message that PB_ADD may extend. */
+const char **list_split_in(arena *pool, const char *list, size_t *count);
 
 bool list_contains(const char *list, const char *item);
 bool list_contains_any_case(const char *list, const char *item);

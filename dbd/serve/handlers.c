@@ -2,6 +2,7 @@
 #include "dbd/serve/handlers.h"
 
 #include "dbd/serve/beacon.h"
+#include "dbd/share/listing.h"
 
 static const struct handler handlers[] = {
     {VERB__DBD_PING, beacon_handle_ping},
@@ -9,6 +10,7 @@ static const struct handler handlers[] = {
     /* History and reports. */
 
     /* Shares. */
+    {VERB__SHARE_LIST, shares_handle_list, .catches_up = true},
 
     /* Administration. */
 };

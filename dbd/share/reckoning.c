@@ -1,0 +1,152 @@
+#include "dbd/share/reckoning.h"
+
+#include "common/base/limits.h"
+#include "common/policy/usage.h"
+#include "dbd/ledger/usage.h"
+#include "dbd/policy/clusters.h"
+#include "dbd/policy/policy.h"
+#include "proto/job.pb-c.h"
+
+/* NULL for a cluster whose controller has never been heard from. */
+static const ClusterSettings *settings_of(const Directory *directory, const char *cluster)
+{
+    for (size_t i = 0; i < directory->n_clusters; i++)
+        if (g_str_equal(directory->clusters[i]->name, cluster) && directory->clusters[i]->beacon)
+            return directory->clusters[i]->beacon->settings;
+    return NULL;
+}
+
+static bool is_first_page(const struct request *request)
+{
+    return request->cursor.len == 0;
+}
+
+static bool add_contribution(struct request *request, const char *cluster, bool is_own, int64_t when,
+                             struct reckoning *result, GError **err)
+{
+    const UsageCounters *counters = usage_at(request->link, request->pool, cluster, when, err);
+    if (!counters || !request_needs_history(request, cluster, when, err))
+        return false;
+
+    double *usage = ARENA_NEW(request->pool, double, result->tree->count);
+    result->contributions[result->contribution_count++] = (struct contribution){cluster, usage};
+    for (size_t i = 0; i < counters->n_entries; i++) {
+        const UsageEntry *entry = counters->entries[i];
+        const struct tree_node *node = tree_find_for_usage(result->tree, usage_names(entry));
+        if (!node)
+            continue;
+        usage[node->index] += usage_value(entry, COUNTER_USAGE);
+        result->usage[node->index] += usage_value(entry, COUNTER_USAGE);
+        if (is_own && node == tree_find(result->tree, entry->account, entry->user, entry->partition))
+            result->own_use[node->index] = entry;
+    }
+    return true;
+}
+
+static void explain_omissions(struct request *request, const char *cluster, const struct reckoning *result,
+                              const GString *omitted)
+{
+    if (omitted->len == 0 || !is_first_page(request))
+        return;
+    if (result->settings->local_usage)
+        request_notice(request, "cluster %s counts only its own use: it has PriorityFlags=LOCAL_USAGE", cluster);
+    else if (result->contribution_count == 1)
+        request_notice(request, "cluster %s counts only its own use: PriorityDecayHalfLife differs on %s", cluster,
+                       omitted->str);
+    else
+        request_notice(request, "cluster %s does not count use on %s: PriorityDecayHalfLife differs there", cluster,
+                       omitted->str);
+}
+
+static bool add_contributions(struct request *request, const Policy *policy, const Directory *directory, int64_t when,
+                              struct reckoning *result, GError **err)
+{
+    g_autoptr(GString) omitted = g_string_new(NULL);
+    result->contributions = ARENA_NEW(request->pool, struct contribution, policy->n_members + 1);
+    if (policy->n_members == 0)
+        return add_contribution(request, policy->cluster, true, when, result, err);
+
+    for (size_t i = 0; i < policy->n_members; i++) {
+        const char *member = policy->members[i]->cluster;
+        const ClusterSettings *theirs = settings_of(directory, member);
+        if (!theirs)
+            continue;
+        if (!fairshare_counts_cluster(policy, result->settings, member, theirs->half_life))
+            g_string_append_printf(omitted, "%s%s", omitted->len ? "," : "", member);
+        else if (!add_contribution(request, member, g_str_equal(member, policy->cluster), when, result, err))
+            return false;
+    }
+    explain_omissions(request, policy->cluster, result, omitted);
+    return true;
+}
+
+static double usage_factor_of(const Policy *policy, const char *qos)
+{
+    for (size_t i = 0; i < policy->n_qos; i++)
+        if (g_strcmp0(policy->qos[i]->name, qos) == 0)
+            return policy->qos[i]->usage_factor;
+    return 1;
+}
+
+static void add_time_left(struct reckoning *result, const Policy *policy, const JobView *job, int64_t when, arena *pool)
+{
+    int64_t limit = 60 * (int64_t)MIN(PB_GET(job->spec, time_limit, NO_TIME_LIMIT), RECKONED_LIMIT_MINUTES);
+    int64_t elapsed =
+        job->state == JOB_STATE__SUSPENDED ? job->elapsed : when - job->start_time - job->suspended_seconds;
+    double seconds = (double)MAX(limit - elapsed, 0) * usage_factor_of(policy, job->spec->qos);
+
+    for (const struct tree_node *node = tree_find_for_job(result->tree, job->spec->account, job->user, job->partition);
+         node; node = node->parent)
+        for (size_t i = 0; i < job->n_allocated; i++)
+            tres_add(pool, &result->seconds_to_run[node->index], job->allocated[i]->name,
+                     (uint64_t)(seconds * (double)job->allocated[i]->count));
+}
+
+static bool add_running_jobs(struct request *request, const Policy *policy, int64_t when, struct reckoning *result,
+                             GError **err)
+{
+    g_autoptr(db_rows) rows =
+        db_query(request->link,
+                 SQL("SELECT record FROM job_runs"
+                     " WHERE cluster = $1 AND start_time <= $2 AND (end_time IS NULL OR end_time > $2)",
+                     DB_TEXT(policy->cluster), DB_INT(when)),
+                 err);
+
+    result->seconds_to_run = ARENA_NEW(request->pool, struct tres_list, result->tree->count);
+    while (rows && db_next(rows)) {
+        g_autoptr(arena) scratch = arena_new();
+        const JobView *job = pb_unpack(scratch, &job_view__descriptor, db_bytes_in(scratch, rows, 0), err);
+        if (!job)
+            return false;
+        if (job->spec)
+            add_time_left(result, policy, job, when, request->pool);
+    }
+    return rows != NULL;
+}
+
+bool reckoning_make(struct request *request, const ShareQuery *query, int64_t when, struct reckoning *result,
+                    GError **err)
+{
+    const Policy *policy = policy_load(request->link, request->pool, query->cluster, err);
+    const Directory *directory = policy ? clusters_list(request->link, request->pool, err) : NULL;
+    if (!directory)
+        return false;
+    result->settings = settings_of(directory, query->cluster);
+    if (!result->settings)
+        return error_set(err, ERR__INVALID_CLUSTER, "the controller of cluster \"%s\" has never been heard from",
+                         query->cluster);
+
+    result->tree = tree_new(policy);
+    result->usage = ARENA_NEW(request->pool, double, result->tree->count);
+    result->own_use = ARENA_NEW(request->pool, const UsageEntry *, result->tree->count);
+    if (!add_contributions(request, policy, directory, when, result, err))
+        return false;
+    result->shares = fairshare_compute(result->tree, result->usage, result->settings);
+    return !query->with_resources || add_running_jobs(request, policy, when, result, err);
+}
+
+void reckoning_clear(struct reckoning *reckoning)
+{
+    tree_free(reckoning->tree);
+    g_free(reckoning->shares);
+}
