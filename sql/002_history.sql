@@ -52,6 +52,8 @@ CREATE TABLE job_steps (
     component bigint NOT NULL,
     position bigint NOT NULL, -- its id; the batch step is -2 and the extern step -1
     end_time bigint,
+    user_microseconds bigint NOT NULL,
+    system_microseconds bigint NOT NULL,
     cluster text NOT NULL,
     record bytea NOT NULL, -- a packed StepView
     PRIMARY KEY (cluster, serial, run, component, position)
@@ -113,7 +115,7 @@ CREATE TABLE segments (
     resource_counts bigint[] NOT NULL,
     PRIMARY KEY (cluster, serial, run, component, index)
 );
-CREATE INDEX ON segments USING gist (int8range(start_time, end_time));
+CREATE INDEX ON segments USING gist (int8range(start_time, end_time, '[]'));
 
 -- From this time on, fairshare and limits forget the earlier use of a QOS, an account, or a user in an account.
 -- A row that names none of them is a cluster's PriorityUsageResetPeriod.

@@ -5,6 +5,7 @@
 #include "proto/cluster.pb-c.h"
 #include "proto/federation.pb-c.h"
 #include "proto/feed.pb-c.h"
+#include "proto/history.pb-c.h"
 #include "proto/job.pb-c.h"
 #include "proto/node.pb-c.h"
 #include "proto/policy.pb-c.h"
@@ -58,6 +59,8 @@ static const struct verb_rule rules[] = {
 
     /* History and reports. */
     [VERB__DBD_PING] = {ROLE_DBD, FROM(FEDD), ANYONE, NULL, TYPE(dbd_beacon)},
+    [VERB__HISTORY_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(history_query), TYPE(history_page), VERB_PAGED},
+    [VERB__USAGE_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(usage_query), TYPE(usage_page), VERB_PAGED},
 
     /* Administration. */
 

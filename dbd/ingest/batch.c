@@ -5,6 +5,7 @@
 
 #include "common/base/each.h"
 #include "common/daemon/log.h"
+#include "common/policy/position.h"
 #include "dbd/ingest/records.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
@@ -16,9 +17,7 @@ static bool same_incarnation(const struct book *book, const FeedBatch *batch)
 
 bool batch_follows(const struct book *book, const FeedBatch *batch)
 {
-    if (same_incarnation(book, batch))
-        return batch->after->number >= book->position.number;
-    return !book->has_position || batch->after->incarnation > book->position.incarnation;
+    return !book->has_position || position_compare(batch->after, &book->position) >= 0;
 }
 
 static char *run_key(arena *pool, char kind, uint64_t serial, uint32_t run, uint32_t component, uint32_t index)

@@ -2,6 +2,7 @@
  * loop. After any failure the feed starts afresh from what the database holds. */
 #include "common/base/each.h"
 #include "common/daemon/log.h"
+#include "common/policy/position.h"
 #include "common/text/list.h"
 #include "dbd/ingest/batch.h"
 #include "dbd/ingest/enrol.h"
@@ -62,8 +63,7 @@ static void after_batch(struct feed *feed, const FeedBatch *batch)
 
 static bool has_news(const struct book *book, const FeedBatch *batch)
 {
-    return batch->n_changes > 0 || batch->as_of != book->as_of || batch->after->number != book->position.number ||
-           batch->after->incarnation != book->position.incarnation;
+    return batch->n_changes > 0 || batch->as_of != book->as_of || position_compare(batch->after, &book->position) != 0;
 }
 
 static bool set_out_batch(struct feed *feed)
@@ -89,8 +89,7 @@ static bool read_book(struct workbench *bench, db *link, GError **err)
 
     if (!book_read(link, bench->controller.cluster, &bench->book, err))
         return false;
-    return (bench->book.position.incarnation == expected.incarnation &&
-            bench->book.position.number == expected.number) ||
+    return position_compare(&bench->book.position, &expected) == 0 ||
            error_set(err, ERR__STORAGE, "the database is no longer where this daemon left it");
 }
 

@@ -51,13 +51,17 @@ int64_t records_step_position(uint32_t step_id)
 
 void records_store_step(db *link, arena *pool, const char *cluster, const StepView *step)
 {
-    db_queue(link, SQL("INSERT INTO job_steps (cluster, serial, run, component, position, end_time, record)"
-                       " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (cluster, serial, run, component, position)"
-                       " DO UPDATE SET (end_time, record) = ($6, $7)",
-                       DB_TEXT(cluster), DB_INT(step->serial), DB_INT(step->run), DB_INT(step->component),
-                       DB_INT(records_step_position(step->id)),
-                       job_state_is_final(step->state) ? DB_FIELD(step, end_time) : DB_NULL,
-                       DB_BYTES(pb_pack_in(pool, step))));
+    const StepUsage *usage = step->usage ? step->usage : PB_NEW(pool, step_usage);
+
+    db_queue(link,
+             SQL("INSERT INTO job_steps (cluster, serial, run, component, position, end_time, user_microseconds,"
+                 " system_microseconds, record) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+                 " ON CONFLICT (cluster, serial, run, component, position)"
+                 " DO UPDATE SET (end_time, user_microseconds, system_microseconds, record) = ($6, $7, $8, $9)",
+                 DB_TEXT(cluster), DB_INT(step->serial), DB_INT(step->run), DB_INT(step->component),
+                 DB_INT(records_step_position(step->id)),
+                 job_state_is_final(step->state) ? DB_FIELD(step, end_time) : DB_NULL, DB_INT(usage->user_microseconds),
+                 DB_INT(usage->system_microseconds), DB_BYTES(pb_pack_in(pool, step))));
 }
 
 void records_store_outage(db *link, arena *pool, const char *cluster, const Outage *outage)

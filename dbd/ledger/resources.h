@@ -4,10 +4,6 @@
 #include "common/policy/tres.h"
 #include "dbd/db/db.h"
 
-/* Beside the resources that a segment holds, the ledger sums these two. */
-#define RESOURCE_WALL "wall"
-#define RESOURCE_USAGE "usage"
-
 /* These live in pool. */
 struct db_value resources_names(arena *pool, struct tres_list list);
 struct db_value resources_counts(arena *pool, struct tres_list list);

@@ -53,7 +53,7 @@ static GPtrArray *read_segments(db *link, arena *pool, struct db_statement query
 GPtrArray *segments_unfinished(db *link, arena *pool, const struct book *book, GError **err)
 {
     return read_segments(link, pool,
-                         SQL(SELECT_SEGMENTS " AND int8range(start_time, end_time) && int8range($2, NULL)",
+                         SQL(SELECT_SEGMENTS " AND int8range(start_time, end_time, '[]') && int8range($2, NULL)",
                              DB_TEXT(book->cluster), DB_INT(book->as_of)),
                          err);
 }

@@ -7,5 +7,5 @@
  * The caller then writes the book. The segments may be changed: what cannot be true of one is put right. */
 bool segments_store(db *link, struct book *book, const GPtrArray *segments, tally *counters, GError **err);
 
-/* The Segments, in pool, that are open or end after the cluster's last word. The caller owns the array. */
+/* The Segments, in pool, that are open or end no earlier than the cluster's last word. The caller owns the array. */
 GPtrArray *segments_unfinished(db *link, arena *pool, const struct book *book, GError **err);

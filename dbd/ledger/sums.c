@@ -1,17 +1,18 @@
 /* A window is cut into the longest rolled spans that it holds, shorter ones on either side, and two raw edges. */
 #include "dbd/ledger/sums.h"
 
-#include "dbd/ledger/resources.h"
+#include "common/policy/usage.h"
 #include "dbd/ledger/rollup.h"
 
 void sums_add_segments(db_builder *query, const struct book *book, struct window window)
 {
-    db_builder_add(query, SQL("(SELECT * FROM (SELECT *, greatest(start_time, ?) AS first,"
-                              " least(coalesce(end_time, ?), ?) AS last FROM segments"
-                              " WHERE cluster = ? AND int8range(start_time, end_time) && int8range(?, ?)) AS clipped"
-                              " WHERE first < last)",
-                              DB_INT(window.start), DB_INT(book->as_of), DB_INT(window.end), DB_TEXT(book->cluster),
-                              DB_INT(window.start), DB_INT(window.end)));
+    db_builder_add(query,
+                   SQL("(SELECT * FROM (SELECT *, greatest(start_time, ?) AS first,"
+                       " least(coalesce(end_time, ?), ?) AS last FROM segments"
+                       " WHERE cluster = ? AND int8range(start_time, end_time, '[]') && int8range(?, ?)) AS clipped"
+                       " WHERE first < last OR last = start_time AND last = first)",
+                       DB_INT(window.start), DB_INT(book->as_of), DB_INT(window.end), DB_TEXT(book->cluster),
+                       DB_INT(window.start), DB_INT(window.end)));
 }
 
 static void add_raw(db_builder *query, const struct book *book, struct window part, int64_t end)
@@ -20,7 +21,7 @@ static void add_raw(db_builder *query, const struct book *book, struct window pa
                               " amount * faded_seconds(? - first, ? - last, ?) AS decayed FROM ",
                               DB_INT(end), DB_INT(end), DB_INT(book->half_life)));
     sums_add_segments(query, book, part);
-    db_builder_add(query, SQL(" AS raw, unnest(resource_names || '{" RESOURCE_WALL "," RESOURCE_USAGE "}',"
+    db_builder_add(query, SQL(" AS raw, unnest(resource_names || '{" COUNTER_WALL "," COUNTER_USAGE "}',"
                               " resource_counts::float8[] || ARRAY[1, billing]) AS held (resource, amount)"));
 }
 

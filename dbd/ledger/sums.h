@@ -10,7 +10,7 @@ struct window {
 };
 
 /* Appends a subquery of segments that overlap the window, with the columns first and last: the part that lies in the
- * window and before the cluster's last word. */
+ * window and before the cluster's last word. One that took no time is there if it began in the window. */
 void sums_add_segments(db_builder *query, const struct book *book, struct window window);
 
 /* Appends a subquery with the columns charge, resource, seconds (times the amount in use) and decayed (what those count

@@ -4,14 +4,7 @@
 
 #include "common/base/each.h"
 #include "common/policy/decay.h"
-#include "dbd/ledger/resources.h"
-
-struct line_name {
-    const char *account;
-    const char *user;
-    const char *partition;
-    const char *qos;
-};
+#include "common/policy/usage.h"
 
 struct counter {
     const char *resource; /* interned */
@@ -19,7 +12,7 @@ struct counter {
 };
 
 struct line {
-    struct line_name name;
+    struct policy_names name;
     uint32_t half_life;
     int64_t reset_at;
     struct counter *counters;
@@ -58,7 +51,7 @@ tally *tally_new(const char *cluster, uint32_t half_life)
         .cluster = cluster,
         .half_life = half_life,
         .pool = arena_new(),
-        .lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .lines = g_hash_table_new(policy_names_hash, policy_names_equal),
         .routes = g_hash_table_new(g_int64_hash, g_int64_equal),
         .exempt = g_hash_table_new(NULL, NULL),
         .changed = g_ptr_array_new(),
@@ -76,32 +69,22 @@ void tally_free(tally *counters)
     g_free(counters);
 }
 
-static const char *or_empty(const char *text)
+static struct line *line_named(tally *counters, struct policy_names name)
 {
-    return text ? text : "";
-}
-
-static struct line *line_named(tally *counters, struct line_name name)
-{
-    g_autofree char *key = g_strjoin("\n", or_empty(name.account), or_empty(name.user), or_empty(name.partition),
-                                     or_empty(name.qos), NULL);
-    struct line *line = g_hash_table_lookup(counters->lines, key);
+    struct line *line = g_hash_table_lookup(counters->lines, &name);
 
     if (!line) {
-        arena *pool = counters->pool;
-
-        line = ARENA_NEW(pool, struct line, 1);
-        line->name = (struct line_name){arena_strdup(pool, name.account), arena_strdup(pool, name.user),
-                                        arena_strdup(pool, name.partition), arena_strdup(pool, name.qos)};
+        line = ARENA_NEW(counters->pool, struct line, 1);
+        line->name = policy_names_intern(name);
         line->half_life = counters->half_life;
-        g_hash_table_insert(counters->lines, g_steal_pointer(&key), line);
+        g_hash_table_insert(counters->lines, &line->name, line);
     }
     return line;
 }
 
 void tally_exempt(tally *counters, const char *qos)
 {
-    struct line *line = line_named(counters, (struct line_name){.qos = qos});
+    struct line *line = line_named(counters, (struct policy_names){.qos = qos});
 
     line->half_life = 0;
     g_hash_table_add(counters->exempt, line);
@@ -109,13 +92,13 @@ void tally_exempt(tally *counters, const char *qos)
 
 void tally_note_reset(tally *counters, const struct ledger_reset *reset)
 {
-    struct line_name name = {reset->account, reset->user, reset->partition, reset->qos};
+    struct policy_names name = {reset->account, reset->user, reset->partition, reset->qos};
     int64_t *latest = name.account || name.qos ? &line_named(counters, name)->reset_at : &counters->period_start;
 
     *latest = MAX(*latest, reset->at);
 }
 
-static void add_outlet(tally *counters, struct route *route, struct line_name name)
+static void add_outlet(tally *counters, struct route *route, struct policy_names name)
 {
     struct line *line = line_named(counters, name);
     int64_t period_start = g_hash_table_contains(counters->exempt, line) ? 0 : counters->period_start;
@@ -144,17 +127,17 @@ static const struct route *route_of(tally *counters, const struct charge *charge
     route->charge = charge->id;
     route->outlets = ARENA_NEW(counters->pool, struct outlet, charge->depth + 3);
     for (size_t i = 0; i < charge->depth; i++)
-        add_outlet(counters, route, (struct line_name){charge->path[i]});
+        add_outlet(counters, route, (struct policy_names){charge->path[i]});
     if (charge->depth > 0)
         add_outlet(counters, route,
-                   (struct line_name){charge->path[charge->depth - 1], charge->user, charge->partition});
+                   (struct policy_names){charge->path[charge->depth - 1], charge->user, charge->partition});
     else
-        add_outlet(counters, route, (struct line_name){"root"});
+        add_outlet(counters, route, (struct policy_names){"root"});
     share_latest_reset(route);
     if (charge->qos)
-        add_outlet(counters, route, (struct line_name){.qos = charge->qos});
+        add_outlet(counters, route, (struct policy_names){.qos = charge->qos});
     if (charge->partition_qos && g_strcmp0(charge->partition_qos, charge->qos) != 0)
-        add_outlet(counters, route, (struct line_name){.qos = charge->partition_qos});
+        add_outlet(counters, route, (struct policy_names){.qos = charge->partition_qos});
     g_hash_table_insert(counters->routes, &route->charge, route);
     return route;
 }
@@ -209,8 +192,8 @@ static void count_segment(tally *counters, const Segment *segment, int64_t from,
     for (size_t i = 0; i < route->count; i++) {
         struct outlet outlet = {route->outlets[i].line, MAX(route->outlets[i].counts_from, from)};
 
-        count_rate(counters, &outlet, segment, RESOURCE_USAGE, factor * segment->billing);
-        count_rate(counters, &outlet, segment, RESOURCE_WALL, factor);
+        count_rate(counters, &outlet, segment, COUNTER_USAGE, factor * segment->billing);
+        count_rate(counters, &outlet, segment, COUNTER_WALL, factor);
         for (size_t held = 0; held < segment->n_resources; held++)
             count_rate(counters, &outlet, segment, segment->resources[held]->name,
                        factor * (double)segment->resources[held]->count);
@@ -231,10 +214,10 @@ static UsageEntry *entry_of(arena *pool, const struct line *line)
 {
     UsageEntry *entry = PB_NEW(pool, usage_entry);
 
-    entry->account = arena_strdup(pool, line->name.account);
-    entry->user = arena_strdup(pool, line->name.user);
-    entry->partition = arena_strdup(pool, line->name.partition);
-    entry->qos = arena_strdup(pool, line->name.qos);
+    entry->account = line->name.account;
+    entry->user = line->name.user;
+    entry->partition = line->name.partition;
+    entry->qos = line->name.qos;
     for (size_t i = 0; i < line->count; i++)
         entry->at = MAX(entry->at, line->counters[i].use.at);
     for (size_t i = 0; i < line->count; i++) {

@@ -1,6 +1,7 @@
 /* The table of handlers. common/auth/roles.c says who may use each verb. */
 #include "dbd/serve/handlers.h"
 
+#include "dbd/report/handlers.h"
 #include "dbd/serve/beacon.h"
 #include "dbd/share/listing.h"
 
@@ -8,6 +9,8 @@ static const struct handler handlers[] = {
     {VERB__DBD_PING, beacon_handle_ping},
 
     /* History and reports. */
+    {VERB__HISTORY_LIST, report_list_history, .catches_up = true},
+    {VERB__USAGE_LIST, report_list_usage, .catches_up = true},
 
     /* Shares. */
     {VERB__SHARE_LIST, shares_handle_list, .catches_up = true},

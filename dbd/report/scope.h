@@ -1,0 +1,24 @@
+/* Which clusters a report is about, and what of each the caller may see. */
+#pragma once
+
+#include "dbd/serve/request.h"
+#include "proto/history.pb-c.h"
+
+/* A page is about one cluster. They come in the order of their names. */
+struct place {
+    const ClusterEntry *cluster; /* NULL if there is none */
+    const ReportCursor *cursor;  /* within it */
+};
+
+/* Finds this page's place, and points the request's next cursor at the cluster after it. Notices name the clusters
+ * whose history up to a time dbd could not get. ERR__INVALID_CLUSTER if one that is named is unknown. */
+bool scope_enter(struct request *request, const ClusterScope *scope, int64_t until, struct place *place, GError **err);
+
+/* Appends " AND column = ANY(names)", unless there are no names. */
+void scope_add_names(db_builder *query, const char *column, struct db_value names);
+
+/* Appends what PrivateData makes of a query for something of a kind (enum private_flag): unless the caller may see it
+ * all, the column user_name must be the caller's, or the expression accounts, an array, hold one that they coordinate.
+ */
+void scope_add_privacy(db_builder *query, const struct request *request, const ClusterEntry *cluster, uint32_t kind,
+                       const char *accounts);

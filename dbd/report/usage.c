@@ -1,0 +1,171 @@
+/* Use by account path, user and wckey, a cluster to a page. sreport makes each of its reports from these rows. */
+#include "common/conf/conf.h"
+#include "dbd/report/capacity.h"
+#include "dbd/report/handlers.h"
+#include "dbd/report/scope.h"
+
+enum {
+    MAX_RESOURCES = 100
+};
+
+struct survey {
+    struct request *request;
+    const UsageQuery *query;
+    const ClusterEntry *cluster;
+    struct window window;
+    struct book book;
+    UsagePage *page;
+};
+
+static void add_resource(const struct survey *survey, const char *name)
+{
+    ResourceTime *resource = PB_NEW(survey->request->pool, resource_time);
+
+    resource->name = name;
+    PB_ADD(survey->request->pool, survey->page, resources, resource);
+}
+
+static bool choose_resources(const struct survey *survey, GError **err)
+{
+    const UsageQuery *query = survey->query;
+    g_autoptr(db_rows) known =
+        db_query(survey->request->link, SQL("SELECT name FROM trackable_resources ORDER BY id"), err);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    if (!known)
+        return false;
+    while (db_next(known)) {
+        g_hash_table_add(names, (void *)db_text(known, 0));
+        if (query->n_resources == 0)
+            add_resource(survey, db_text_in(survey->request->pool, known, 0));
+    }
+    for (size_t i = 0; i < query->n_resources; i++) {
+        if (!g_hash_table_contains(names, query->resources[i]))
+            return error_set(err, ERR__NOT_FOUND, "no cluster tracks the resource \"%s\"", query->resources[i]);
+        add_resource(survey, query->resources[i]);
+    }
+    return survey->page->n_resources <= MAX_RESOURCES ||
+           error_set(err, ERR__TOO_LARGE, "cannot report on more than %d resources at once", MAX_RESOURCES);
+}
+
+/* Each of these two appends a subquery of a charge, a job size, a count of jobs and the seconds of each resource. */
+static void add_use_by_charge(const struct survey *survey, db_builder *sql)
+{
+    const UsagePage *page = survey->page;
+    const char **names = ARENA_NEW(survey->request->pool, const char *, page->n_resources);
+
+    db_builder_add(sql, SQL("(SELECT charge, 0 AS size, 0 AS jobs"));
+    for (size_t i = 0; i < page->n_resources; i++) {
+        names[i] = page->resources[i]->name;
+        db_builder_add(sql, SQL(", sum(seconds) FILTER (WHERE resource = ?)", DB_TEXT(names[i])));
+    }
+    db_builder_add(sql, SQL(" FROM "));
+    sums_add_usage(sql, &survey->book, survey->window);
+    db_builder_add(sql, SQL(" AS parts WHERE resource = ANY(?) AND seconds > 0 GROUP BY charge)",
+                            DB_TEXTS(names, page->n_resources)));
+}
+
+static void add_use_by_size(const struct survey *survey, db_builder *sql)
+{
+    const UsageQuery *query = survey->query;
+
+    db_builder_add(
+        sql, SQL("(SELECT charge, size, count(*) AS jobs, sum(size::float8 * seconds) FROM (SELECT charge,"
+                 " resource_counts[array_position(resource_names, ?)] AS size, sum(last - first) AS seconds FROM ",
+                 DB_TEXT(survey->page->resources[0]->name)));
+    sums_add_segments(sql, &survey->book, survey->window);
+    db_builder_add(sql, SQL(" AS s WHERE true"));
+    scope_add_names(sql, "partition", DB_TEXTS(query->partitions, query->n_partitions));
+    if (query->n_gids > 0 || query->n_jobs > 0) {
+        db_builder_add(sql, SQL(" AND (cluster, serial, run, component) IN (SELECT cluster, serial, run, component "
+                                "FROM job_runs WHERE true"));
+        scope_add_names(sql, "gid", DB_INTS(query->gids, query->n_gids));
+        scope_add_names(sql, "id", DB_INTS(query->jobs, query->n_jobs));
+        db_builder_add(sql, SQL(")"));
+    }
+    db_builder_add(
+        sql, SQL(" GROUP BY charge, size, serial, run, component) AS runs WHERE size > 0 GROUP BY charge, size)"));
+}
+
+static db_rows *query_use(const struct survey *survey, GError **err)
+{
+    const UsageQuery *query = survey->query;
+    g_autoptr(db_builder) sql = db_builder_new();
+
+    db_builder_add(sql, SQL("SELECT account_path, user_name, wckey, use.* FROM "));
+    (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE ? add_use_by_size : add_use_by_charge)(survey, sql);
+    db_builder_add(sql, SQL(" AS use JOIN charges ON id = charge WHERE true"));
+    scope_add_names(sql, "user_name", DB_TEXTS(query->users, query->n_users));
+    scope_add_names(sql, "wckey", DB_TEXTS(query->wckeys, query->n_wckeys));
+    if (query->n_accounts > 0)
+        db_builder_add(sql,
+                       SQL(" AND ARRAY['root'] || account_path && ?", DB_TEXTS(query->accounts, query->n_accounts)));
+    scope_add_privacy(sql, survey->request, survey->cluster, PRIVATE_USAGE, "account_path");
+    if (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE)
+        scope_add_privacy(sql, survey->request, survey->cluster, PRIVATE_JOBS, "account_path");
+    db_builder_add(sql, SQL(" ORDER BY first_used DESC, id"));
+    return db_query(survey->request->link, db_builder_statement(sql), err);
+}
+
+static bool load_rows(const struct survey *survey, GError **err)
+{
+    enum {
+        PATH,
+        USER,
+        WCKEY,
+        CHARGE,
+        SIZE,
+        JOBS,
+        FIRST_SECONDS
+    };
+    arena *pool = survey->request->pool;
+    g_autoptr(db_rows) rows = query_use(survey, err);
+
+    while (rows && db_next(rows)) {
+        UsageRow *row = PB_NEW(pool, usage_row);
+
+        row->account_path = db_texts_in(pool, rows, PATH, &row->n_account_path);
+        row->user = db_text_in(pool, rows, USER);
+        row->wckey = db_text_in(pool, rows, WCKEY);
+        PB_SET(row, job_size, (uint64_t)db_int(rows, SIZE));
+        PB_SET(row, jobs, (uint64_t)db_int(rows, JOBS));
+        for (size_t i = 0; i < survey->page->n_resources; i++)
+            PB_ADD(pool, row, seconds, db_real(rows, FIRST_SECONDS + (int)i));
+        PB_ADD(pool, survey->page, rows, row);
+    }
+    return rows != NULL;
+}
+
+static bool survey_cluster(struct survey *survey, GError **err)
+{
+    db *link = survey->request->link;
+    UsagePage *page = survey->page;
+    bool is_whole = survey->query->shape == USAGE_QUERY__SHAPE__WHOLE_CLUSTER;
+
+    page->cluster = survey->cluster->name;
+    page->federation = survey->cluster->federation;
+    if (!book_read(link, page->cluster, &survey->book, err) || !choose_resources(survey, err))
+        return false;
+    for (size_t i = 0; i < page->n_resources; i++)
+        if (!capacity_measure(link, &survey->book, survey->window, page->resources[i], err) ||
+            (is_whole && !capacity_divide(link, &survey->book, survey->window, page->resources[i], err)))
+            return false;
+    return is_whole || load_rows(survey, err);
+}
+
+bool report_list_usage(struct request *request, GError **err)
+{
+    const UsageQuery *query = request->body;
+    struct window window = {CLAMP(query->start_time, 0, UINT32_MAX), CLAMP(query->end_time, 0, UINT32_MAX)};
+    struct place place;
+
+    if (window.start >= window.end)
+        return error_set(err, ERR__BAD_INPUT, "the period must end after it starts");
+    if (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE && query->n_resources != 1)
+        return error_set(err, ERR__BAD_INPUT, "a report of job sizes takes one resource");
+    if (!scope_enter(request, query->scope, window.end - 1, &place, err))
+        return false;
+    struct survey survey = {request, query, place.cluster, window, .page = PB_NEW(request->pool, usage_page)};
+    request->reply = survey.page;
+    return !place.cluster || survey_cluster(&survey, err);
+}
