@@ -44,7 +44,7 @@ static void gather(struct gathering *work, struct policy_names holder, struct tr
         if (tres_find(work->decided, resource))
             continue;
         struct check check = {work->kind, resource, (double)values.items[i]->count * scale,
-                              limit_reason(work->kind, holder.qos != NULL, resource), meter};
+                              limit_spell_reason(work->kind, holder.qos != NULL, resource), meter};
         if (work->kind->traits & LIMIT_ON_PAST_USE) {
             check.consumer = consumption_own(work->core, holder);
             book->limits_minutes = true;

@@ -4,9 +4,8 @@
 #include "common/policy/usage.h"
 
 struct charge {
-    uint32_t segment;
-    struct footprint *footprint;
     GPtrArray *payers; /* of struct consumer */
+    GArray *rates;     /* of struct amount */
 };
 
 double policy_billing(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count)
@@ -15,17 +14,13 @@ double policy_billing(const struct core *core, const struct partition *partition
                         (struct tres_list){count, (Tres **)resources}, core->conf->priority.flags & PRIORITY_MAX_TRES);
 }
 
-static const Qos *partition_qos_of(const struct core *core, const struct binding *binding)
-{
-    return binding_partition_qos(core, machine_partition(core->machine, binding->names.partition), binding->qos);
-}
-
 void policy_charge(const struct core *core, const struct job *job, size_t component, Segment *segment, arena *pool)
 {
     const struct component *part = &job->components[component];
     const struct binding *binding =
         binding_of(core, job->status.user, part->spec->message, part->allocation->partition);
-    const Qos *partition_qos = partition_qos_of(core, binding);
+    const Qos *partition_qos =
+        binding_partition_qos(core, machine_partition(core->machine, binding->names.partition), binding->qos);
 
     segment->usage_factor = qos_usage_factor(binding->qos);
     segment->partition_qos = partition_qos ? arena_strdup(pool, partition_qos->name) : NULL;
@@ -38,47 +33,60 @@ void policy_charge(const struct core *core, const struct job *job, size_t compon
         segment->account_path[above->depth] = arena_strdup(pool, above->names.account);
 }
 
-static GPtrArray *find_payers(const struct core *core, const struct binding *binding)
+static void add_payer(struct core *core, struct charge *charge, struct policy_names names)
 {
-    GPtrArray *payers = g_ptr_array_new();
-    const Qos *both[] = {binding->qos, partition_qos_of(core, binding)};
-    for (const struct tree_node *node = binding->node; node; node = node->parent)
-        g_ptr_array_add(payers, consumption_own(core, node->names));
-    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
-        if (both[i])
-            g_ptr_array_add(payers, consumption_own(core, (struct policy_names){.qos = both[i]->name}));
-    return payers;
+    g_ptr_array_add(charge->payers, consumption_own(core, names));
+}
+
+static void add_rate(struct charge *charge, const char *counter, double rate)
+{
+    g_array_append_vals(charge->rates, &(struct amount){g_intern_string(counter), rate}, 1);
+}
+
+static struct charge *charge_new(struct core *core, const Segment *segment)
+{
+    struct charge *charge = g_new(struct charge, 1);
+    *charge = (struct charge){g_ptr_array_new(), g_array_new(false, false, sizeof(struct amount))};
+
+    for (size_t i = 0; i < segment->n_account_path; i++)
+        add_payer(core, charge, (struct policy_names){segment->account_path[i]});
+    if (segment->n_account_path > 0)
+        add_payer(core, charge,
+                  (struct policy_names){segment->account_path[segment->n_account_path - 1], segment->user,
+                                        segment->association_partition});
+    if (segment->qos)
+        add_payer(core, charge, (struct policy_names){.qos = segment->qos});
+    if (segment->partition_qos)
+        add_payer(core, charge, (struct policy_names){.qos = segment->partition_qos});
+
+    add_rate(charge, COUNTER_USAGE, segment->billing * segment->usage_factor);
+    add_rate(charge, COUNTER_WALL, segment->usage_factor);
+    for (size_t i = 0; i < segment->n_resources; i++)
+        add_rate(charge, segment->resources[i]->name, (double)segment->resources[i]->count * segment->usage_factor);
+    return charge;
 }
 
 static void change_rates(struct core *core, const struct charge *charge, int sign)
 {
-    const struct footprint *footprint = charge->footprint;
-    const char *usage = g_intern_static_string(COUNTER_USAGE);
-    double factor = sign * footprint->usage_factor;
-
     EACH_ITEM (struct consumer, payer, charge->payers) {
-        consumer_change_rate(core, payer, usage, footprint->billing * factor);
-        for (size_t i = 0; i < footprint->amounts->len; i++) {
-            struct amount amount = g_array_index(footprint->amounts, struct amount, i);
-            consumer_change_rate(core, payer, amount.resource, amount.count * factor);
+        for (size_t i = 0; i < charge->rates->len; i++) {
+            struct amount rate = g_array_index(charge->rates, struct amount, i);
+            consumer_change_rate(core, payer, rate.resource, sign * rate.count);
         }
     }
 }
 
-void charge_follow(struct core *core, const struct job *job, size_t component, const struct binding *binding,
-                   struct charge **charge)
+void charge_follow(struct core *core, const struct job *job, size_t component, struct charge **charge)
 {
-    bool is_running = job->status.state == JOB_STATE__RUNNING;
-    if (is_running && *charge && (*charge)->segment == job->run->status.segment)
+    if (job->status.state != JOB_STATE__RUNNING) {
+        charge_stop(core, charge);
         return;
-    charge_stop(core, charge);
-    if (!is_running)
+    }
+    if (*charge)
         return;
-
-    *charge = g_new(struct charge, 1);
-    (*charge)->segment = job->run->status.segment;
-    (*charge)->footprint = footprint_new(core, job, component, job->components[component].allocation);
-    (*charge)->payers = find_payers(core, binding);
+    g_autoptr(arena) pool = arena_new();
+    *charge =
+        charge_new(core, pb_unpack(pool, &segment__descriptor, job->components[component].allocation->segment, NULL));
     change_rates(core, *charge, 1);
 }
 
@@ -87,7 +95,7 @@ void charge_stop(struct core *core, struct charge **charge)
     if (!*charge)
         return;
     change_rates(core, *charge, -1);
-    footprint_free((*charge)->footprint);
     g_ptr_array_unref((*charge)->payers);
+    g_array_unref((*charge)->rates);
     g_clear_pointer(charge, g_free);
 }

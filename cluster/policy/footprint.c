@@ -74,7 +74,6 @@ struct footprint *footprint_new(const struct core *core, const struct job *job, 
     struct footprint *footprint = g_new(struct footprint, 1);
     *footprint = (struct footprint){
         .amounts = g_array_new(false, false, sizeof(struct amount)),
-        .billing = billing_of(core, allocation, allocation->partition),
         .usage_factor = qos_usage_factor(book_qos(core->policy->book, spec->message->qos)),
         .seconds_left = reckoned_minutes(job) * 60 - (job->run ? job_elapsed(job, core->now) : 0),
         .since = core->now,
@@ -84,7 +83,7 @@ struct footprint *footprint_new(const struct core *core, const struct job *job, 
     for (size_t i = 0; i < allocation->n_resources; i++)
         if (!g_str_equal(allocation->resources[i]->name, "billing"))
             add_amount(footprint, allocation->resources[i]->name, (double)allocation->resources[i]->count);
-    add_amount(footprint, "billing", floor(footprint->billing));
+    add_amount(footprint, "billing", allocation_amount(core, allocation, allocation->partition, "billing"));
     add_amount(footprint, COUNTER_WALL, 1);
 
     if (allocation_is_placed(spec, allocation)) {

@@ -12,7 +12,6 @@ struct amount {
 struct footprint {
     GArray *amounts;  /* of struct amount: its resources, billing, and 1 of wall */
     GPtrArray *nodes; /* their names, interned; NULL if none have been chosen */
-    double billing;   /* before it is rounded down */
     double usage_factor;
     double seconds_left; /* until its time is up, as of since */
     int64_t since;

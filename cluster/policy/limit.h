@@ -76,7 +76,7 @@ struct check {
 struct tres_list limit_values(const struct limit_kind *kind, const Limits *limits, arena *pool);
 
 /* The pending reason, as Slurm spells it. Interned. */
-const char *limit_reason(const struct limit_kind *kind, bool of_qos, const char *resource);
+const char *limit_spell_reason(const struct limit_kind *kind, bool of_qos, const char *resource);
 
 bool check_is_breached(const struct check *check, const struct demand *demand);
 

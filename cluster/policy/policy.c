@@ -3,6 +3,7 @@
 
 #include "cluster/core/beacon.h"
 #include "cluster/job/review.h"
+#include "cluster/job/table.h"
 #include "cluster/policy/consumption.h"
 #include "cluster/policy/ranking.h"
 #include "cluster/policy/state.h"
@@ -66,6 +67,9 @@ bool policy_handle_put(struct core *core, struct request *request, GError **err)
     if (!current || position_compare(offered->version, current->version) > 0) {
         batch_put(core->batch, RECORD_POLICY, batch_name_key("policy"), offered);
         adopt(core, offered);
+        /* The waiting jobs are judged against totals that the running ones must already be in. */
+        EACH_VALUE (struct job, job, core->jobs->active)
+            policy_track(core, job);
         jobs_reconsider(core);
         sched_reprioritize(core);
     }

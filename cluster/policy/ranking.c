@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cluster/node/resources.h"
 #include "cluster/policy/consumption.h"
 #include "cluster/policy/state.h"
 #include "cluster/sched/sched.h"
@@ -116,7 +117,7 @@ struct tres_list ranking_capacity(const struct core *core, const struct partitio
     if (!capacity) {
         const struct tres_list whole = core->machine->resources;
         capacity = ARENA_NEW(ranking->pool, struct tres_list, 1);
-        *capacity = machine_resources(core->machine, partition->nodes, ranking->pool);
+        *capacity = resources_of_nodes(core->machine, partition->nodes, ranking->pool);
         for (size_t i = 0; i < whole.count; i++)
             if (g_str_has_prefix(whole.items[i]->name, "license/"))
                 tres_set(ranking->pool, capacity, whole.items[i]->name, whole.items[i]->count);

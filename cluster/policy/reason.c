@@ -35,7 +35,7 @@ static const char *word_for(const char *resource)
     return word->to;
 }
 
-const char *limit_reason(const struct limit_kind *kind, bool of_qos, const char *resource)
+const char *limit_spell_reason(const struct limit_kind *kind, bool of_qos, const char *resource)
 {
     g_autoptr(GString) reason = g_string_new(kind->reason[of_qos]);
     g_string_replace(reason, "*", word_for(resource), 1);

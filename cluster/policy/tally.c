@@ -134,7 +134,7 @@ static void track_part(struct core *core, const struct job *job, size_t index)
     if (allocation && binding->meters->len > 0)
         part->footprint = footprint_new(core, job, index, allocation);
     count_part(part, tally->submitted, 1);
-    charge_follow(core, job, index, binding, &part->charge);
+    charge_follow(core, job, index, &part->charge);
 }
 
 void policy_track(struct core *core, struct job *job)
