@@ -24,6 +24,9 @@ static const struct command commands[] = {
     {"scancel", LINKED, scancel_main, "cancel or signal jobs and steps"},
 
     /* Watching and steering a cluster. */
+    {"squeue", LINKED, squeue_main, "list the jobs that wait and run"},
+    {"sinfo", LINKED, sinfo_main, "list partitions and nodes"},
+    {"scontrol", LINKED, scontrol_main, "show and change jobs, nodes and partitions"},
 
     /* History and reports. */
 

@@ -66,6 +66,21 @@ struct cell cell_worded(struct cell cell, const char *text)
     return cell;
 }
 
+struct cell cell_natural(const char *text, arena *pool)
+{
+    GString *key = g_string_new(NULL);
+
+    while (text && *text) {
+        uint64_t number;
+
+        if (number_scan(&text, &number))
+            g_string_append_printf(key, "%020" PRIu64, number);
+        else
+            g_string_append_c(key, *text++);
+    }
+    return cell_text(arena_adopt(pool, g_string_free(key, false)));
+}
+
 int cell_compare(const struct cell *left, const struct cell *right)
 {
     if (left->kind != right->kind || left->kind == CELL_NONE)

@@ -1,6 +1,7 @@
 /* One typed value in a report. Its type decides how it sorts, how it is worded and what it is in JSON. */
 #pragma once
 
+#include "common/base/arena.h"
 #include "common/text/duration.h"
 
 enum cell_kind {
@@ -40,6 +41,9 @@ struct cell cell_megabytes(uint64_t megabytes);
 
 /* The same value for sorting and JSON, but shown as text: cell_worded(cell_megabytes(1536), "1.50G"). */
 struct cell cell_worded(struct cell cell, const char *text);
+
+/* For sorting alone: text in which numbers count by their value, so that n9 comes before n10. */
+struct cell cell_natural(const char *text, arena *pool);
 
 /* Like strcmp. None comes first. */
 int cell_compare(const struct cell *left, const struct cell *right);

@@ -116,11 +116,18 @@ static struct cell read_stored(struct field_reader *reader, const ProtobufCMessa
 {
     const ProtobufCFieldDescriptor **step = reader->path;
 
+    if (!reader->field->source)
+        return cell_none();
     if (!*step)
         find_path(reader, message->descriptor);
     for (; message && (*step)->type == PROTOBUF_C_TYPE_MESSAGE; step++)
         message = G_STRUCT_MEMBER(const ProtobufCMessage *, message, (*step)->offset);
     return message ? read_member(message, *step, reader->field->unit) : cell_none();
+}
+
+struct cell field_stored(const void *message, const char *path, enum stored_unit unit)
+{
+    return read_stored(&(struct field_reader){&(struct field){.source = path, .unit = unit}}, message);
 }
 
 struct cell field_read(struct field_reader *reader, const void *row, struct field_scope scope)

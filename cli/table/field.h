@@ -35,6 +35,7 @@ enum stored_unit {
 
 #define STORED(path) .source = (path)
 #define STORED_AS(what, path) .source = (path), .unit = STORED_##what
+#define NEW_LINE .starts_line = true
 
 struct field {
     const char *name;   /* as formats name it, in any letter case */
@@ -44,7 +45,8 @@ struct field {
     field_getter get;
 
     /* Without a getter, the row is a message (or begins with one) and this is the path to the value in it.
-     * With one, it is the getter's to use, or lists the paths that the getter reads. */
+     * With one, it is the getter's to use, or lists the paths that the getter reads. With neither, the cell
+     * is always none: the field tells of something that Slurm's jobs or nodes can have and ours cannot. */
     const char *source;
     enum stored_unit unit;
 
@@ -54,6 +56,7 @@ struct field {
     const char *json_key; /* NULL: the name, in snake_case */
     field_getter rank;    /* sorts in place of the cell */
     bool starts_line;     /* in a Key=Value record */
+    bool is_block;        /* likewise: its text is whole lines, which stand there without a key */
 };
 
 /* NULL if there is none. */
@@ -65,6 +68,9 @@ const struct field *field_by_abbreviation(const struct field *fields, const char
 
 /* Prints their names, four to a line, for --helpformat. */
 void fields_print_names(const struct field *fields);
+
+/* The cell at a path in a message, for a getter that builds on it. */
+struct cell field_stored(const void *message, const char *path, enum stored_unit unit);
 
 /* Reads one field from many rows of one type. Start with {field}. */
 struct field_reader {

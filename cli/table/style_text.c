@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "common/text/printable.h"
+
 enum overflow {
     OVERFLOW_KEEP,
     OVERFLOW_CUT,
@@ -117,6 +119,16 @@ static void parsable_begin(struct page *page, const struct cell *headers)
     header_as_row(page, headers, &style_parsable);
 }
 
+static void append_block(struct page *page, const char *text, const char *separator)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+
+    for (char **line = lines; *line; line++) {
+        g_string_append(page->text, separator);
+        printable_append(page->text, *line);
+    }
+}
+
 static void records_row(struct page *page, const struct cell *cells)
 {
     const bool one_line = page->options.style == PRINT_ONE_LINERS;
@@ -129,6 +141,10 @@ static void records_row(struct page *page, const struct cell *cells)
             separator = "\n   ";
         if (cells[i].kind == CELL_NONE && !cells[i].text)
             continue;
+        if (field->is_block) {
+            append_block(page, cells[i].text, one_line ? " " : "\n     ");
+            continue;
+        }
         g_string_append(page->text, separator);
         g_string_append(page->text, field->header ? field->header : field->name);
         g_string_append_c(page->text, '=');

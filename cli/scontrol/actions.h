@@ -1,0 +1,35 @@
+/* scontrol's commands, by the file that holds them. The tables in verbs.c give each its words. */
+#pragma once
+
+#include "cli/scontrol/session.h"
+
+/* verbs.c: runs the command that the words name. */
+scontrol_action scontrol_run;
+
+/* job_show.c and step.c */
+scontrol_action scontrol_show_job, scontrol_write_script, scontrol_show_step;
+
+/* job_control.c */
+scontrol_action scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_requeue, scontrol_requeue_hold,
+    scontrol_suspend, scontrol_resume;
+
+/* Sends a request that holds *filter to each cluster that has some of those jobs, and reports the jobs that fail. */
+bool scontrol_change_jobs(struct session *session, Verb verb, const void *request, JobFilter *filter, GError **err);
+
+/* job_update.c; like every update, it is given all of the Key=Value words. */
+scontrol_action scontrol_update_job;
+
+/* node.c */
+scontrol_action scontrol_show_node, scontrol_update_node;
+
+/* partition.c */
+scontrol_action scontrol_show_partition;
+
+/* cluster.c */
+scontrol_action scontrol_ping, scontrol_show_config, scontrol_show_licenses;
+
+/* hosts.c */
+scontrol_action scontrol_show_hostnames, scontrol_show_hostlist, scontrol_show_sorted_hostlist;
+
+/* For --help. The caller frees it. */
+char *scontrol_describe_commands(void);

@@ -1,0 +1,63 @@
+/* Expanding and folding host lists. These need no cluster, nor any slurm.conf. */
+#include "cli/scontrol/actions.h"
+
+#include <stdio.h>
+
+#include "common/base/each.h"
+#include "common/text/hostlist.h"
+#include "common/text/lines.h"
+#include "common/text/printable.h"
+
+enum {
+    MAX_HOST_FILE_BYTES = 16 << 20
+};
+
+static void print_line(const char *text)
+{
+    g_autofree char *line = printable_copy(text);
+
+    puts(line);
+}
+
+bool scontrol_show_hostnames(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+{
+    const char *list = *words ? *words : g_getenv("SLURM_JOB_NODELIST");
+
+    list = list ? list : g_getenv("SLURM_NODELIST");
+    if (!list)
+        return error_set(err, ERR__BAD_INPUT, "host list is empty: give one, or set SLURM_JOB_NODELIST");
+
+    g_autoptr(GPtrArray) names = session_check_words(words, 1, err) ? hostlist_expand(list, err) : NULL;
+
+    if (!names)
+        return false;
+    EACH_ITEM (const char, name, names)
+        print_line(name);
+    return true;
+}
+
+static bool print_folded(char **words, char *(*fold)(const GPtrArray *names), GError **err)
+{
+    if (!*words)
+        return error_set(err, ERR__BAD_INPUT, "host list is empty: give names, or the path of a file of them");
+    if (!session_check_words(words, 1, err))
+        return false;
+
+    g_autofree char *list = **words == '/' ? lines_read_file(*words, MAX_HOST_FILE_BYTES, err) : g_strdup(*words);
+    g_autoptr(GPtrArray) names = list ? hostlist_expand(list, err) : NULL;
+    g_autofree char *folded = names ? fold(names) : NULL;
+
+    if (folded)
+        print_line(folded);
+    return folded != NULL;
+}
+
+bool scontrol_show_hostlist(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+{
+    return print_folded(words, hostlist_fold, err);
+}
+
+bool scontrol_show_sorted_hostlist(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+{
+    return print_folded(words, hostlist_fold_sorted, err);
+}

@@ -1,0 +1,179 @@
+/* Showing nodes, and taking them out of service and back. */
+#include "cli/scontrol/actions.h"
+
+#include "cli/option/keyword.h"
+#include "cli/view/node_state.h"
+#include "common/base/each.h"
+#include "common/policy/tres.h"
+#include "common/text/hostlist.h"
+#include "common/text/list.h"
+#include "common/text/timestamp.h"
+
+static struct cell get_state(const void *row, const struct field_scope *scope)
+{
+    return cell_text(node_state_in_full(node_state_of(row), scope->pool));
+}
+
+static struct cell get_partitions(const void *row, const struct field_scope *scope)
+{
+    const NodeView *node = row;
+    const GPtrArray names = {(void **)node->partitions, (guint)node->n_partitions};
+
+    return cell_text(arena_adopt(scope->pool, list_join(&names)));
+}
+
+static struct cell resources_cell(struct tres_list all, arena *pool)
+{
+    struct tres_list shown = {0};
+
+    for (size_t i = 0; i < all.count; i++) {
+        if (all.items[i]->count && !g_str_equal(all.items[i]->name, "node"))
+            tres_set(pool, &shown, all.items[i]->name, all.items[i]->count);
+    }
+    return cell_text(arena_adopt(pool, tres_format(shown, TRES_QUEUE_ORDER)));
+}
+
+static struct cell get_configured(const void *row, const struct field_scope *scope)
+{
+    return resources_cell(TRES_LIST((const NodeView *)row, configured), scope->pool);
+}
+
+static struct cell get_allocated(const void *row, const struct field_scope *scope)
+{
+    return resources_cell(TRES_LIST((const NodeView *)row, allocated), scope->pool);
+}
+
+static struct cell get_reason(const void *row, const struct field_scope *scope)
+{
+    const NodeView *node = row;
+
+    if (!node->reason || !node->reason_user)
+        return cell_text(node->reason);
+
+    g_autofree char *when = timestamp_format(node->reason_time, scope->now);
+
+    return cell_text(arena_printf(scope->pool, "%s [%s@%s]", node->reason, node->reason_user, when));
+}
+
+static const struct field node_fields[] = {
+    {"NodeName", STORED("name")},
+    {"CoresPerSocket", STORED("cores_per_socket")},
+    {"CPUAlloc", NEW_LINE, STORED("cpus_used"), .unset = "0"},
+    {"CPUEfctv", STORED("cpus")},
+    {"CPUTot", STORED("cpus")},
+    {"CPULoad", STORED("load"), .unset = "N/A"},
+    {"AvailableFeatures", NEW_LINE, STORED("features"), .unset = "(null)"},
+    {"ActiveFeatures", NEW_LINE, STORED("features"), .unset = "(null)"},
+    {"Gres", NEW_LINE, STORED("gres"), .unset = "(null)"},
+    {"GresUsed", NEW_LINE, STORED("gres_used")},
+    {"NodeAddr", NEW_LINE, STORED("address")},
+    {"NodeHostName", STORED("hostname")},
+    {"Version", STORED("version")},
+    {"RealMemory", NEW_LINE, STORED("memory")},
+    {"AllocMem", STORED("memory_used"), .unset = "0"},
+    {"FreeMem", STORED("free_memory"), .unset = "N/A"},
+    {"Sockets", STORED("sockets")},
+    {"Boards", .unset = "1"},
+    {"State", NEW_LINE, .get = get_state},
+    {"ThreadsPerCore", STORED("threads_per_core")},
+    {"TmpDisk", STORED("tmp_disk"), .unset = "0"},
+    {"Weight", STORED("weight")},
+    {"Owner", .unset = "N/A"},
+    {"MCS_label", .unset = "N/A"},
+    {"Partitions", NEW_LINE, .get = get_partitions},
+    {"BootTime", NEW_LINE, STORED_AS(TIME, "boot_time"), .unset = "None"},
+    {"SlurmdStartTime", STORED_AS(TIME, "daemon_start_time"), .unset = "None"},
+    {"LastBusyTime", NEW_LINE, STORED_AS(TIME, "last_busy_time"), .unset = "Unknown"},
+    {"CfgTRES", NEW_LINE, .get = get_configured},
+    {"AllocTRES", NEW_LINE, .get = get_allocated, .unset = ""},
+    {"Reason", NEW_LINE, .get = get_reason},
+    {0},
+};
+
+/* Prints the nodes in the order of the names, and fails at the first that is missing. */
+static bool print_named(struct session *session, const GPtrArray *names, const GPtrArray *nodes, GError **err)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    const char *missing = NULL;
+
+    EACH_ITEM (NodeView, node, nodes)
+        g_hash_table_insert(by_name, (void *)node->name, node);
+    EACH_ITEM (const char, name, names) {
+        NodeView *node = g_hash_table_lookup(by_name, name);
+
+        if (node)
+            g_ptr_array_add(rows, node);
+        else if (!missing)
+            missing = name;
+    }
+    return session_print(session, node_fields, rows, err) &&
+           (!missing || error_set(err, ERR__NOT_FOUND, "Node %s not found", missing));
+}
+
+bool scontrol_show_node(struct session *session, char **words, GError **err)
+{
+    g_autofree char *list = g_strjoinv(",", words);
+    g_autoptr(GPtrArray) names = hostlist_expand(list, err);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    struct source from = {0};
+
+    if (!names || !session_connect(session, &from, err) || !listing_nodes(from, names, nodes, err))
+        return false;
+    return names->len ? print_named(session, names, nodes, err) : session_print(session, node_fields, nodes, err);
+}
+
+static const struct {
+    const char *names;
+    NodeUpdate__Change change;
+} states[] = {
+    {"dra*in|drained|draining", NODE_UPDATE__CHANGE__DRAIN},
+    {"do*wn", NODE_UPDATE__CHANGE__DOWN},
+    {"res*ume|id*le", NODE_UPDATE__CHANGE__RESUME},
+    {"und*rain", NODE_UPDATE__CHANGE__UNDRAIN},
+};
+
+static bool set_state(NodeUpdate *update, const char *word, GError **err)
+{
+    __auto_type state = KEYWORD_FIND(word, states);
+
+    if (!state)
+        return error_set(err, ERR__BAD_INPUT,
+                         "Invalid node state specified: \"%s\" is none of DRAIN, DOWN, RESUME, IDLE and UNDRAIN", word);
+    PB_SET(update, change, state->change);
+    return true;
+}
+
+static bool set_key(NodeUpdate *update, struct keyword_pair pair, GError **err)
+{
+    if (!pair.value || pair.change)
+        return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
+    if (keyword_matches(pair.key, "st*ate"))
+        return set_state(update, pair.value, err);
+    if (keyword_matches(pair.key, "node*name"))
+        update->nodes = pair.value;
+    else if (keyword_matches(pair.key, "r*eason"))
+        update->reason = pair.value;
+    else
+        return error_set(err, ERR__UNSUPPORTED, "Update of this parameter is not supported: %s", pair.key);
+    return true;
+}
+
+bool scontrol_update_node(struct session *session, char **words, GError **err)
+{
+    NodeUpdate update = NODE_UPDATE__INIT;
+
+    for (; *words; words++) {
+        if (!set_key(&update, keyword_split(*words, session->pool), err))
+            return false;
+    }
+
+    const bool takes_out = update.has_change &&
+                           (update.change == NODE_UPDATE__CHANGE__DRAIN || update.change == NODE_UPDATE__CHANGE__DOWN);
+
+    if (!update.has_change && !update.reason)
+        return error_set(err, ERR__BAD_INPUT, "No changes specified");
+    if (takes_out && (!update.reason || !*update.reason))
+        return error_set(err, ERR__BAD_INPUT, "You must specify a reason when DOWNING or DRAINING a node");
+    return session_call(session, VERB__NODE_UPDATE, &update, err) != NULL;
+}

@@ -1,0 +1,77 @@
+/* scontrol: runs the command on its command line, or those on its standard input. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/command/command.h"
+#include "cli/option/keyword.h"
+#include "cli/option/option.h"
+#include "cli/scontrol/actions.h"
+#include "common/text/lines.h"
+
+#define FIELD(member) offsetof(struct session, member)
+
+static const struct option_row option_rows[] = {
+    {"clusters|cluster", 'M', "NAME", option_text, FIELD(cluster_name), "talk to this cluster", "SLURM_CLUSTERS"},
+    {"local", 0, NULL, option_flag, FIELD(local), "look for jobs on this cluster, whatever their origin", "_LOCAL"},
+    {"all", 'a', NULL, option_flag, FIELD(all_partitions), "show hidden partitions, and their jobs", "_ALL"},
+    {"hide", 0, NULL, option_clear_flag, FIELD(all_partitions), "do not show them"},
+    {"details", 'd', NULL, option_flag, FIELD(details), "show what jobs hold on each node"},
+    {"oneliner", 'o', NULL, option_flag, FIELD(one_liners), "print each record on one line"},
+    {"quiet", 'Q', NULL, option_flag, FIELD(quiet), "print only records and errors"},
+    {"verbose", 'v', NULL, option_clear_flag, FIELD(quiet), "print remarks too"},
+    {0},
+};
+
+static bool run_line(struct session *session, char *line)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GError) err = NULL;
+    char **words = keyword_split_line(g_strchomp(lines_clean(line)), pool, &err);
+
+    session->pool = pool;
+
+    const bool succeeded = words && (!*words || scontrol_run(session, words, &err));
+
+    session->pool = NULL;
+    if (err)
+        command_report(err);
+    return succeeded;
+}
+
+/* A command that fails does not stop those after it. */
+static bool run_input(struct session *session)
+{
+    const char *prompt = isatty(STDIN_FILENO) ? "scontrol: " : "";
+    g_autofree char *line = NULL;
+    size_t size = 0;
+    bool succeeded = true;
+
+    while (!session->has_quit) {
+        fputs(prompt, stdout);
+        fflush(stdout);
+        if (getline(&line, &size, stdin) < 0)
+            break;
+        succeeded &= run_line(session, line);
+    }
+    return succeeded;
+}
+
+int scontrol_main(char **arguments, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    const struct option_syntax syntax = {
+        .operands = "[COMMAND]",
+        .summary = "Show and change jobs, nodes and partitions.",
+        .tables = {{option_rows}},
+        .lacking = "federation,future/F,json,sibling,uid/u,yaml",
+        .variable_prefix = "SCONTROL",
+        .epilogue = arena_adopt(pool, scontrol_describe_commands()),
+    };
+    struct session session = {.pool = pool};
+    char **words = option_parse(&syntax, arguments, &session, pool, err);
+    const bool succeeded = words && (*words ? scontrol_run(&session, words, err) : run_input(&session));
+
+    g_clear_pointer(&session.link, client_close);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,70 @@
+/* Choosing the cluster, and printing in the style that the options ask for. */
+#include "cli/scontrol/session.h"
+
+#include "cli/table/printer.h"
+#include "cli/view/job_cells.h"
+#include "common/text/printable.h"
+
+bool session_connect(struct session *session, struct source *to, GError **err)
+{
+    session->link = session->link ? session->link : client_open(err);
+
+    g_autoptr(GPtrArray) clusters = session->link ? client_clusters(session->link, session->cluster_name, err) : NULL;
+
+    if (!clusters)
+        return false;
+    if (clusters->len != 1)
+        return error_set(err, ERR__BAD_INPUT, "only one cluster can be used at a time, not \"%s\"",
+                         session->cluster_name);
+    *to = (struct source){session->link, clusters->pdata[0], session->pool};
+    return true;
+}
+
+bool session_connect_for_job(struct session *session, uint32_t job_id, struct source *to, GError **err)
+{
+    if (!session_connect(session, to, err))
+        return false;
+    if (!session->cluster_name && !session->local)
+        to->cluster = client_origin(session->link, job_id, err);
+    return to->cluster != NULL;
+}
+
+void *session_call(struct session *session, Verb verb, const void *request, GError **err)
+{
+    struct source to = {0};
+
+    if (!session_connect(session, &to, err))
+        return NULL;
+    return client_call(to.link, to.pool, (struct call){verb, to.cluster, request}, err);
+}
+
+bool session_print(const struct session *session, const struct field *fields, const GPtrArray *rows, GError **err)
+{
+    const struct job_cell_context context = {session->link, .details = session->details};
+    const struct print_options style = {session->one_liners ? PRINT_ONE_LINERS : PRINT_RECORDS, .context = &context};
+    g_autoptr(layout) columns = layout_new(fields);
+
+    layout_add_all(columns);
+    return printer_print(columns, style, rows, err);
+}
+
+bool session_say(const struct session *session, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *line = printable_copy(text);
+
+    if (!session->quiet)
+        puts(line);
+    return true;
+}
+
+bool session_check_words(char **words, unsigned most, GError **err)
+{
+    return g_strv_length(words) <= most ||
+           error_set(err, ERR__BAD_INPUT, "too many arguments: \"%s\" was not expected", words[most]);
+}

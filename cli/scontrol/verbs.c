@@ -1,0 +1,158 @@
+/* The words of scontrol's commands. A new command, or a new thing to show or update, is a new row. */
+#include "cli/scontrol/actions.h"
+
+#include <stdio.h>
+
+#include "cli/option/help.h"
+#include "cli/option/keyword.h"
+
+struct word {
+    const char *names; /* as keyword_matches takes them */
+    scontrol_action *run;
+    const char *usage; /* NULL keeps it out of the help */
+    const char *help;
+};
+
+static const struct word shown[] = {
+    {"j*obs|jobid", scontrol_show_job, "show job [IDS|NAME]", "jobs that wait, run or have just ended"},
+    {"st*eps", scontrol_show_step, "show step [IDS]", "running steps"},
+    {"n*odes|nodename", scontrol_show_node, "show node [HOSTS]", "nodes"},
+    {"p*artitions|partitionname", scontrol_show_partition, "show partition [NAME]", "partitions"},
+    {"c*onfiguration", scontrol_show_config, "show config", "the controller's settings"},
+    {"l*icenses", scontrol_show_licenses, "show licenses [NAME]", "licences, and how many are in use"},
+    {"hostn*ames", scontrol_show_hostnames, "show hostnames [HOSTS]", "a host list, or the job's, one name on a line"},
+    {"hostl*ist", scontrol_show_hostlist, "show hostlist NAMES|/FILE", "names folded into a host list"},
+    {"hostlists*orted", scontrol_show_sorted_hostlist, "show hostlistsorted NAMES|/FILE", "likewise, sorted first"},
+};
+
+/* Of the keys that a command has, the one that comes first here says what it updates. */
+static const struct word updated[] = {
+    {"job*id|jobna*me", scontrol_update_job, "update JobId=IDS KEY=VALUE...", "change jobs"},
+    {"node*name", scontrol_update_node, "update NodeName=HOSTS KEY=VALUE...", "set State and Reason"},
+};
+
+static const struct word written[] = {
+    {"b*atch_script", scontrol_write_script, "write batch_script ID [FILE|-]", "save a job's script"},
+};
+
+static bool run_found(const struct word *found, struct session *session, char **words, GError **err)
+{
+    if (!found)
+        return error_set(err, ERR__BAD_INPUT, "invalid keyword: \"%s\": see scontrol --help", *words ? *words : "");
+    return found->run(session, words + 1, err);
+}
+
+/* "show job=12" means "show job 12". */
+static bool show(struct session *session, char **words, GError **err)
+{
+    const struct keyword_pair pair = keyword_split(*words ? *words : "", session->pool);
+    const struct word *found = KEYWORD_FIND(pair.key, shown);
+
+    if (!found || !pair.value)
+        return run_found(found, session, words, err);
+    words[0] = arena_strdup(session->pool, pair.value);
+    return found->run(session, words, err);
+}
+
+static bool update(struct session *session, char **words, GError **err)
+{
+    /* "update job 12" means "update job=12". */
+    if (words[0] && words[1] && !strchr(words[0], '=')) {
+        words[1] = arena_printf(session->pool, "%s=%s", words[0], words[1]);
+        words++;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(updated); i++) {
+        for (char **word = words; *word; word++) {
+            if (keyword_matches(keyword_split(*word, session->pool).key, updated[i].names))
+                return updated[i].run(session, words, err);
+        }
+    }
+    return error_set(err, ERR__BAD_INPUT, "No valid entity in update command: see scontrol --help");
+}
+
+static bool write_out(struct session *session, char **words, GError **err)
+{
+    return run_found(*words ? KEYWORD_FIND(*words, written) : NULL, session, words, err);
+}
+
+static bool choose_cluster(struct session *session, char **words, GError **err)
+{
+    session->cluster_name = g_intern_string(*words);
+    return session_check_words(words, 1, err) && session_connect(session, &(struct source){0}, err);
+}
+
+static bool print_help(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+{
+    g_autofree char *text = scontrol_describe_commands();
+
+    puts(text);
+    return session_check_words(words, 0, err);
+}
+
+static bool print_version(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+{
+    help_print_version();
+    return session_check_words(words, 0, err);
+}
+
+static const struct word verbs[] = {
+    {"sho*w", show},
+    {"u*pdate", update},
+    {"wr*ite", write_out},
+    {"ho*ld", scontrol_hold, "hold IDS", "keep jobs from starting"},
+    {"uh*old", scontrol_user_hold, "uhold IDS", "likewise, but their owner may release them"},
+    {"rel*ease", scontrol_release, "release IDS", "let held jobs start"},
+    {"req*ueue", scontrol_requeue, "requeue IDS", "stop jobs and put them back in the queue"},
+    {"requeueh*old", scontrol_requeue_hold, "requeuehold IDS", "likewise, and hold them"},
+    {"su*spend", scontrol_suspend, "suspend IDS", "freeze running jobs"},
+    {"res*ume", scontrol_resume, "resume IDS", "thaw them"},
+    {"pi*ng", scontrol_ping, "ping", "say whether the controller answers"},
+    {"cl*uster", choose_cluster, "cluster [NAME]", "send later commands there"},
+    {"he*lp", print_help},
+    {"vers*ion", print_version},
+};
+
+/* Words that set one of the session's flags for the commands after them. */
+static const struct {
+    const char *names;
+    size_t offset;
+    bool value;
+} switches[] = {
+    {"al*l", offsetof(struct session, all_partitions), true},
+    {"hi*de", offsetof(struct session, all_partitions), false},
+    {"det*ails", offsetof(struct session, details), true},
+    {"o*neliner", offsetof(struct session, one_liners), true},
+    {"quie*t", offsetof(struct session, quiet), true},
+    {"verb*ose", offsetof(struct session, quiet), false},
+    {"quit|e*xit", offsetof(struct session, has_quit), true},
+};
+
+bool scontrol_run(struct session *session, char **words, GError **err)
+{
+    __auto_type setting = KEYWORD_FIND(*words, switches);
+
+    if (!setting)
+        return run_found(KEYWORD_FIND(*words, verbs), session, words, err);
+    G_STRUCT_MEMBER(bool, session, setting->offset) = setting->value;
+    return session_check_words(words + 1, 0, err);
+}
+
+static void describe(GString *text, const struct word *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (words[i].usage)
+            g_string_append_printf(text, "  %-36s%s\n", words[i].usage, words[i].help);
+    }
+}
+
+char *scontrol_describe_commands(void)
+{
+    GString *text = g_string_new("Commands, whose words may be cut short:\n");
+
+    describe(text, shown, G_N_ELEMENTS(shown));
+    describe(text, updated, G_N_ELEMENTS(updated));
+    describe(text, written, G_N_ELEMENTS(written));
+    describe(text, verbs, G_N_ELEMENTS(verbs));
+    g_string_append(text, "Without a command, scontrol reads one from each line of standard input, until \"quit\".");
+    return g_string_free(text, false);
+}

@@ -1,0 +1,252 @@
+/* The columns of a job. */
+#include "cli/squeue/fields.h"
+
+#include <inttypes.h>
+
+#include "cli/view/job_cells.h"
+#include "common/base/limits.h"
+#include "common/base/pb.h"
+#include "common/job/state.h"
+#include "common/text/indexset.h"
+
+enum {
+    PRIORITY_PLACES = 14,
+    EXIT_CODE_SHIFT = 8
+};
+
+static struct cell get_full_id(const void *row, const struct field_scope *scope)
+{
+    const JobView *job = row;
+
+    if (job->array && job->array->has_task)
+        return cell_text(arena_printf(scope->pool, "%u_%u", job->array->id, job->array->task));
+    if (job->array && job->array->pending)
+        return cell_text(arena_printf(scope->pool, "%u_[%s]", job->array->id, job_cell_array_tasks(job, scope).text));
+    if (job->has_het_id)
+        return cell_text(arena_printf(scope->pool, "%u+%u", job->het_id, job->component));
+    return cell_number(job->id);
+}
+
+static struct cell rank_full_id(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const JobView *job = row;
+    const int64_t stride = INDEXSET_LIMIT + 1;
+
+    if (job->array)
+        return cell_number(job->array->id * stride + PB_GET(job->array, task, INDEXSET_LIMIT));
+    return cell_number(PB_GET(job, het_id, job->id) * stride + job->component);
+}
+
+static struct cell get_array_id(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const JobView *job = row;
+
+    return cell_number(job->array ? job->array->id : job->id);
+}
+
+static struct cell get_origin_number(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const uint32_t number = ((const JobView *)row)->id >> JOB_ID_LOCAL_BITS;
+
+    return number ? cell_number(number) : cell_none();
+}
+
+static struct cell get_state_code(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    return cell_text(job_state_code(((const JobView *)row)->state));
+}
+
+static struct cell get_nodes_or_reason(const void *row, const struct field_scope *scope)
+{
+    const JobView *job = row;
+    const unsigned explained = JOB_STATE_BIT(JOB_STATE__PENDING) | JOB_STATE_BIT(JOB_STATE__FAILED) |
+                               JOB_STATE_BIT(JOB_STATE__TIMEOUT) | JOB_STATE_BIT(JOB_STATE__DEADLINE) |
+                               JOB_STATE_BIT(JOB_STATE__OUT_OF_MEMORY);
+
+    if (explained & JOB_STATE_BIT(job->state))
+        return cell_text(arena_printf(scope->pool, "(%s)", job->reason && *job->reason ? job->reason : "None"));
+    return cell_text(job->nodes);
+}
+
+static struct cell rank_nodes(const void *row, const struct field_scope *scope)
+{
+    return cell_natural(((const JobView *)row)->nodes, scope->pool);
+}
+
+static struct cell get_priority_fraction(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    return cell_decimal((double)((const JobView *)row)->priority / UINT32_MAX, PRIORITY_PLACES);
+}
+
+static struct cell get_time_left(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const JobView *job = row;
+
+    if (!job->spec || !job->spec->has_time_limit)
+        return cell_none();
+
+    const struct cell limit = cell_minutes(job->spec->time_limit);
+
+    return limit.number == CELL_NO_LIMIT ? limit : cell_seconds(MAX(limit.number - job->elapsed, 0));
+}
+
+static struct cell get_pending_time(const void *row, const struct field_scope *scope)
+{
+    const JobView *job = row;
+    const bool has_started = job->state != JOB_STATE__PENDING && job->start_time;
+
+    return cell_number((has_started ? job->start_time : scope->now) - job->submit_time);
+}
+
+static struct cell rank_start_time(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const JobView *job = row;
+
+    return cell_number(job->start_time ? job->start_time : CELL_NO_LIMIT);
+}
+
+static struct cell size_cell(uint64_t megabytes, const struct field_scope *scope)
+{
+    const struct job_cell_context *context = scope->context;
+    const struct cell size = cell_megabytes(megabytes);
+
+    return context->raw_sizes ? cell_worded(size, arena_printf(scope->pool, "%" PRIu64 "M", megabytes)) : size;
+}
+
+static struct cell get_memory(const void *row, const struct field_scope *scope)
+{
+    const JobSpec *spec = ((const JobView *)row)->spec;
+
+    return spec ? size_cell(PB_GET(spec, mem_per_node, spec->mem_per_cpu), scope) : cell_none();
+}
+
+static struct cell get_tmp_disk(const void *row, const struct field_scope *scope)
+{
+    const JobSpec *spec = ((const JobView *)row)->spec;
+
+    return spec && spec->tmp_disk ? size_cell(spec->tmp_disk, scope) : cell_none();
+}
+
+static struct cell get_max_nodes(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const JobView *job = row;
+
+    return cell_number(job->spec ? PB_GET(job->spec, max_nodes, job->node_count) : job->node_count);
+}
+
+static struct cell get_geometry(const void *row, const struct field_scope *scope)
+{
+    const JobSpec *spec = ((const JobView *)row)->spec;
+
+    if (!spec || !spec->has_threads_per_core)
+        return cell_none();
+    return cell_text(arena_printf(scope->pool, "*:*:%u", spec->threads_per_core));
+}
+
+/* These two are wait statuses, as Slurm prints them. */
+static struct cell get_exit_status(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const JobView *job = row;
+
+    return cell_number(job->exit_code << EXIT_CODE_SHIFT | job->exit_signal);
+}
+
+static struct cell get_derived_exit_status(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    const JobView *job = row;
+
+    return cell_number(job->derived_exit_code << EXIT_CODE_SHIFT | job->derived_exit_signal);
+}
+
+#define READS(paths) .source = (paths)
+#define FILE_PATHS "is_batch,array,user,batch_host,spec.name,spec.work_dir,spec.input,spec.output,spec.error"
+
+/* Fields with a letter come first, in the order that %all prints them. */
+const struct field squeue_job_fields[] = {
+    {"Account", "ACCOUNT", 'a', STORED("spec.account"), .unset = "(null)"},
+    {"tres-per-node", "TRES_PER_NODE", 'b', .get = job_cell_gres, READS("spec.gres_per_node"), .unset = "N/A",
+     .aliases = "gres"},
+    {"MinCpus", "MIN_CPUS", 'c', .get = job_cell_cpus_per_node,
+     READS("spec.min_cpus_per_node,spec.cpus_per_task,spec.tasks_per_node")},
+    {"MinTmpDisk", "MIN_TMP_DISK", 'd', .get = get_tmp_disk, READS("spec.tmp_disk"), .unset = "0"},
+    {"EndTime", "END_TIME", 'e', STORED_AS(TIME, "end_time"), .unset = "N/A"},
+    {"Feature", "FEATURES", 'f', STORED("spec.features"), .unset = "(null)"},
+    {"GroupName", "GROUP", 'g', STORED("group")},
+    {"OverSubscribe", "OVER_SUBSCRIBE", 'h', .get = job_cell_sharing, READS("spec.sharing"), .aliases = "shared"},
+    {"JobArrayID", "JOBID", 'i', .get = get_full_id, READS("array,het_id,component"), .rank = rank_full_id},
+    {"Name", "NAME", 'j', STORED("spec.name")},
+    {"Comment", "COMMENT", 'k', STORED("spec.comment"), .unset = "(null)"},
+    {"TimeLimit", "TIME_LIMIT", 'l', STORED_AS(MINUTES, "spec.time_limit"), .unset = "NOT_SET"},
+    {"MinMemory", "MIN_MEMORY", 'm', .get = get_memory, READS("spec.mem_per_node,spec.mem_per_cpu")},
+    {"ReqNodes", "REQ_NODES", 'n', STORED("spec.required_nodes")},
+    {"Command", "COMMAND", 'o', STORED("spec.command"), .unset = "(null)"},
+    {"Priority", "PRIORITY", 'p', .get = get_priority_fraction, READS("priority")},
+    {"QOS", "QOS", 'q', STORED("spec.qos"), .unset = "(null)"},
+    {"Reason", "REASON", 'r', STORED("reason"), .unset = "None"},
+    {"SelectJobInfo", "", 's'},
+    {"StateCompact", "ST", 't', .get = get_state_code, READS("state")},
+    {"UserName", "USER", 'u', STORED("user")},
+    {"Reservation", "RESERVATION", 'v', STORED("spec.reservation"), .unset = "(null)"},
+    {"WCKey", "WCKEY", 'w', STORED("spec.wckey"), .unset = "(null)"},
+    {"ExcNodes", "EXC_NODES", 'x', STORED("spec.excluded_nodes")},
+    {"Nice", "NICE", 'y', STORED("spec.nice"), .unset = "0"},
+    {"SCT", "S:C:T", 'z', .get = get_geometry, READS("spec.threads_per_core"), .unset = "*:*:*"},
+    {"JobID", "JOBID", 'A', STORED("id")},
+    {"BatchHost", "EXEC_HOST", 'B', STORED("batch_host"), .unset = "n/a"},
+    {"NumCPUs", "CPUS", 'C', STORED("cpu_count"), .unset = "0"},
+    {"NumNodes", "NODES", 'D', STORED("node_count"), .unset = "0"},
+    {"Dependency", "DEPENDENCY", 'E', STORED("dependency"), .unset = "(null)"},
+    {"ArrayJobID", "ARRAY_JOB_ID", 'F', .get = get_array_id, READS("array")},
+    {"GroupID", "GROUP", 'G', STORED("gid")},
+    {"Sockets", "SOCKETS_PER_NODE", 'H', .unset = "*"},
+    {"Cores", "CORES_PER_SOCKET", 'I', .unset = "*"},
+    {"Threads", "THREADS_PER_CORE", 'J', STORED("spec.threads_per_core"), .unset = "*"},
+    {"ArrayTaskID", "ARRAY_TASK_ID", 'K', .get = job_cell_array_tasks, READS("array"), .unset = "N/A"},
+    {"TimeLeft", "TIME_LEFT", 'L', .get = get_time_left, READS("elapsed,spec.time_limit"), .unset = "NOT_SET"},
+    {"TimeUsed", "TIME", 'M', STORED_AS(SECONDS, "elapsed"), .unset = "0:00"},
+    {"NodeList", "NODELIST", 'N', STORED("nodes"), .rank = rank_nodes},
+    {"Contiguous", "CONTIGUOUS", 'O', .unset = "0"},
+    {"Partition", "PARTITION", 'P', STORED("partition")},
+    {"PriorityLong", "PRIORITY", 'Q', STORED("priority"), .unset = "0"},
+    {"ReasonList", "NODELIST(REASON)", 'R', .get = get_nodes_or_reason, READS("state,reason,nodes")},
+    {"StartTime", "START_TIME", 'S', STORED_AS(TIME, "start_time"), .unset = "N/A", .rank = rank_start_time},
+    {"State", "STATE", 'T', .get = job_cell_state, READS("state")},
+    {"UserID", "UID", 'U', STORED("uid")},
+    {"SubmitTime", "SUBMIT_TIME", 'V', STORED_AS(TIME, "submit_time"), .unset = "N/A"},
+    {"Licenses", "LICENSES", 'W', STORED("spec.licenses"), .unset = "(null)"},
+    {"CoreSpec", "CORE_SPEC", 'X', .unset = "N/A"},
+    {"SchedNodes", "SCHEDNODES", 'Y', STORED("expected_nodes"), .unset = "(null)"},
+    {"WorkDir", "WORK_DIR", 'Z', STORED("spec.work_dir")},
+
+    {"AccrueTime", "ACCRUE_TIME", STORED_AS(TIME, "eligible_time"), .unset = "N/A"},
+    {"admin_comment", "ADMIN_COMMENT", STORED("spec.admin_comment"), .unset = "(null)"},
+    {"AllocNodes", "ALLOC_NODES", STORED("spec.submit_host")},
+    {"BatchFlag", "BATCH_FLAG", STORED("is_batch"), .unset = "0"},
+    {"Cluster", "CLUSTER", STORED("cluster")},
+    {"ClusterFeature", "CLUSTER_FEATURES", STORED("spec.cluster_features"), .unset = "(null)"},
+    {"cpus-per-task", "CPUS_PER_TASK", STORED("spec.cpus_per_task"), .unset = "1"},
+    {"Deadline", "DEADLINE", STORED_AS(TIME, "spec.deadline"), .unset = "N/A"},
+    {"DerivedEC", "DERIVED_EC", .get = get_derived_exit_status, READS("derived_exit_code,derived_exit_signal")},
+    {"EligibleTime", "ELIGIBLE_TIME", STORED_AS(TIME, "eligible_time"), .unset = "N/A"},
+    {"exit_code", "EXIT_CODE", .get = get_exit_status, READS("exit_code,exit_signal")},
+    {"HetJobID", "HET_JOB_ID", STORED("het_id"), .unset = "N/A", .aliases = "packjobid"},
+    {"HetJobIDSet", "HET_JOB_ID_SET", .get = job_cell_het_ids, READS("het_id,component_count"), .unset = "N/A"},
+    {"HetJobOffset", "HET_JOB_OFFSET", .get = job_cell_het_offset, READS("het_id,component"), .unset = "N/A"},
+    {"MaxCPUs", "MAX_CPUS", STORED("cpu_count")},
+    {"MaxNodes", "MAX_NODES", .get = get_max_nodes, READS("node_count,spec.max_nodes")},
+    {"MinTime", "TIME_MIN", STORED_AS(MINUTES, "spec.time_min"), .unset = "0:00"},
+    {"NTPerNode", "NTASKS_PER_NODE", STORED("spec.tasks_per_node"), .unset = "0"},
+    {"NumTasks", "TASKS", STORED("task_count"), .unset = "0"},
+    {"Origin", "ORIGIN", .get = job_cell_origin, .unset = "NA"},
+    {"OriginRaw", "ORIGIN_RAW", .get = get_origin_number, .unset = "NA"},
+    {"PendingTime", "PENDING_TIME", .get = get_pending_time, READS("state,submit_time,start_time")},
+    {"Requeue", "REQUEUE", STORED("spec.requeue"), .unset = "1"},
+    {"RestartCnt", "RESTART_COUNT", STORED("run"), .unset = "0"},
+    {"StdErr", "STDERR", .get = job_cell_error, READS(FILE_PATHS), .unset = "N/A"},
+    {"StdIn", "STDIN", .get = job_cell_input, READS(FILE_PATHS), .unset = "N/A"},
+    {"StdOut", "STDOUT", .get = job_cell_output, READS(FILE_PATHS), .unset = "N/A"},
+    {"tres-alloc", "TRES_ALLOC", .get = job_cell_resources, READS("requested,allocated"), .aliases = "tres"},
+    {"tres-per-job", "TRES_PER_JOB", .get = job_cell_gres, READS("spec.gres_per_job"), .unset = "N/A"},
+    {"tres-per-task", "TRES_PER_TASK", .get = job_cell_gres, READS("spec.gres_per_task"), .unset = "N/A"},
+    {0},
+};
