@@ -38,6 +38,9 @@ static const struct command commands[] = {
     /* Whole systems. */
     {"up", VERB, up_main, "start a whole private system in a folder"},
     {"down", VERB, down_main, "stop that system"},
+    {"status", VERB, status_main, "show every site, cluster and daemon"},
+    {"site", VERB, site_main, "set up a site's bus, and join it to others"},
+    {"hub", VERB, hub_main, "set up the hub that links sites"},
 
     /* The end. */
     {NULL},

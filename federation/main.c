@@ -18,7 +18,11 @@ static void *start(const struct daemon *daemon, GError **err)
     if (sodium_init() < 0)
         g_error("libsodium could not start");
     router *routes = check_user(daemon->conf, err) ? router_open(daemon->loop, daemon->conf, err) : NULL;
-    return routes ? door_open(daemon->loop, daemon->conf, routes, err) : NULL;
+    struct door *door = routes ? door_open(daemon->loop, daemon->conf, routes, err) : NULL;
+    if (!door || !daemon->conf->relay_host)
+        return door;
+    door->passage = relay_open(daemon->loop, daemon->conf, router_peers(routes), err);
+    return door->passage ? door : NULL;
 }
 
 static void stop(void *state)
@@ -26,12 +30,16 @@ static void stop(void *state)
     struct door *door = state;
 
     door_close(door);
+    g_clear_pointer(&door->passage, relay_close);
     router_close(door->routes);
 }
 
 static void finish(void *state)
 {
-    door_free(state);
+    struct door *door = state;
+
+    router_free(door->routes);
+    door_free(door);
 }
 
 int main(int argc, char **argv)

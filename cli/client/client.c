@@ -157,6 +157,8 @@ static void *unpack_reply(arena *pool, Verb verb, Envelope *reply, GError **err)
 
 void *client_call(client *link, arena *pool, struct call call, GError **err)
 {
+    if (!abroad_adapt(link, pool, &call, err))
+        return NULL;
     return unpack_reply(pool, call.verb, exchange(link, pool, call, (ProtobufCBinaryData){0}, err), err);
 }
 

@@ -13,7 +13,7 @@ const Directory *client_directory(client *link, GError **err)
     return link->directory;
 }
 
-static const ClusterEntry *find_entry(const Directory *directory, const char *name)
+const ClusterEntry *client_find_entry(const Directory *directory, const char *name)
 {
     for (size_t i = 0; i < directory->n_clusters; i++)
         if (g_ascii_strcasecmp(directory->clusters[i]->name, name) == 0)
@@ -41,7 +41,7 @@ static bool add_named(client *link, GPtrArray *clusters, const char *name, GErro
             add_once(clusters, directory->clusters[i]->name);
         return true;
     }
-    const ClusterEntry *entry = find_entry(directory, name);
+    const ClusterEntry *entry = client_find_entry(directory, name);
     if (!entry)
         return error_set(err, ERR__INVALID_CLUSTER, "there is no cluster \"%s\"", name);
     add_once(clusters, entry->name);
@@ -64,7 +64,7 @@ GPtrArray *client_clusters(client *link, const char *names, GError **err)
 
 static bool is_sibling(const client *link, const ClusterEntry *entry)
 {
-    const ClusterEntry *local = find_entry(link->directory, client_local_cluster(link));
+    const ClusterEntry *local = client_find_entry(link->directory, client_local_cluster(link));
     return local && local->federation && g_strcmp0(local->federation, entry->federation) == 0;
 }
 

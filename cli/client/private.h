@@ -14,3 +14,9 @@ struct client {
     arena *pool;
     const Directory *directory;
 };
+
+/* NULL if there is no cluster of that name, in any letter case. */
+const ClusterEntry *client_find_entry(const Directory *directory, const char *name);
+
+/* If the call is for another site, points it at a copy of its request, in pool, that is fit to go there. */
+bool abroad_adapt(client *link, arena *pool, struct call *call, GError **err);

@@ -112,6 +112,8 @@ void job_options_finish(struct job_options *options, char **arguments, arena *po
     if (options->use_min_nodes)
         spec->max_nodes = spec->min_nodes;
 
+    if (spec->work_dir)
+        PB_SET(spec, work_dir_given, true);
     spec->submit_dir = arena_adopt(pool, g_get_current_dir());
     spec->work_dir =
         arena_adopt(pool, g_canonicalize_filename(spec->work_dir ? spec->work_dir : ".", spec->submit_dir));

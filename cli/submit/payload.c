@@ -95,6 +95,13 @@ static bool add_limits(Payload *payload, const char *propagate, arena *pool, GEr
            error_set(err, ERR__BAD_INPUT, "Invalid --propagate specification: \"%s\" is no list of limits", propagate);
 }
 
+static void add_named_variables(Payload *payload, const char *export, arena *pool)
+{
+    g_autoptr(GPtrArray) items = split_export(export);
+    EACH_ITEM (const char, item, items)
+        PB_ADD(pool, payload, named_variables, arena_adopt(pool, g_strndup(item, strcspn(item, "="))));
+}
+
 Payload *payload_new(const struct job_options *options, arena *pool, GError **err)
 {
     g_autoptr(GString) environment = export_environment(options->export);
@@ -106,6 +113,7 @@ Payload *payload_new(const struct job_options *options, arena *pool, GError **er
     Payload *payload = PB_NEW(pool, payload);
     uint8_t *bytes = arena_copy(pool, environment->str, environment->len);
     PB_SET(payload, environment, ((ProtobufCBinaryData){environment->len, bytes}));
+    add_named_variables(payload, options->export, pool);
 
     mode_t mask = umask(0);
     umask(mask);

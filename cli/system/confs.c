@@ -3,8 +3,8 @@
 
 #include "cli/system/ports.h"
 #include "cli/system/postgres.h"
+#include "cli/system/sites.h"
 #include "common/base/each.h"
-#include "common/bus/logins.h"
 #include "common/conf/conf.h"
 #include "common/text/lines.h"
 #include "common/text/list.h"
@@ -29,7 +29,8 @@ static const char *const default_confs[] = {
 
 /* The keys that tie a file to the site that it came from. */
 static const char replaced_keys[] =
-    "SiteName,FeddHost,FeddPort,BusHost,BusPort,BusLogins,EmulateNodes,SlurmUser,SlurmdUser,AuthInfo,"
+    "SiteName,FeddHost,FeddPort,RelayHost,RelayPort,BusHost,BusPort,BusLogins,EmulateNodes,SlurmUser,SlurmdUser,"
+    "AuthInfo,"
     "SlurmctldHost,SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlMachine,ControlAddr,BackupController,BackupAddr,"
     "AccountingStorageHost,AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,"
     "AccountingStoragePass,StateSaveLocation,SlurmdSpoolDir,TmpFS,SlurmctldPidFile,SlurmdPidFile,SlurmctldLogFile,"
@@ -58,6 +59,11 @@ const char *confs_munge_socket(const struct system *system, const struct site *s
 static const char *logins_folder(const struct system *system, const struct site *site)
 {
     return system_path(system, "bus%s", site->suffix);
+}
+
+struct bus_site confs_bus_site(const struct system *system, const struct site *site)
+{
+    return (struct bus_site){site->name, LOOPBACK, site->bus_port, logins_folder(system, site)};
 }
 
 static void append_line(GString *text, const char *key, const char *value)
@@ -146,8 +152,9 @@ bool confs_load(struct system *system, GError **err)
                              conf->bus_logins);
         cluster->site->bus_port = conf->bus_port;
         cluster->site->fedd_port = conf->fedd_port;
+        cluster->site->relay_port = conf->relay_host ? conf->relay_port : 0;
     }
-    return true;
+    return !system->has_sites || sites_load(system, err);
 }
 
 /* What both slurm.conf and slurmdbd.conf say of the bus. */
@@ -170,6 +177,8 @@ static bool write_site_conf(const struct system *system, const struct site *site
     append_line(text, "AuthInfo", arena_printf(system->pool, "socket=%s", confs_munge_socket(system, site)));
     append_line(text, "SlurmctldHost", "localhost");
     g_string_append_printf(text, "FeddHost=" LOOPBACK "\nFeddPort=%u\n", site->fedd_port);
+    if (system->has_sites)
+        g_string_append_printf(text, "RelayHost=" LOOPBACK "\nRelayPort=%u\n", site->relay_port);
     return system_write(system_path(system, "run/site%s.conf", site->suffix), text->str, 0644, err);
 }
 
@@ -190,14 +199,15 @@ static bool write_dbd_conf(const struct system *system, GError **err)
 bool confs_write_addresses(struct system *system, GError **err)
 {
     EACH_ITEM (struct site, site, system->sites) {
-        if (!port_reserve(&site->bus_port, err) || !port_reserve(&site->fedd_port, err))
+        if (!port_reserve(&site->bus_port, err) || !port_reserve(&site->fedd_port, err) ||
+            (system->has_sites && !port_reserve(&site->relay_port, err)))
             return false;
 
-        const struct bus_site bus = {site->name, LOOPBACK, site->bus_port, logins_folder(system, site)};
+        const struct bus_site bus = confs_bus_site(system, site);
         if (!logins_write(&bus, err) || !write_bus_conf(system, site, err) || !write_site_conf(system, site, err))
             return false;
     }
-    return write_dbd_conf(system, err);
+    return write_dbd_conf(system, err) && (!system->has_sites || sites_link(system, err));
 }
 
 bool confs_write_env(const struct system *system, GError **err)

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "cli/system/system.h"
+#include "common/bus/logins.h"
 
 const char *confs_cluster_path(const struct system *system, const struct cluster *cluster);
 const char *confs_dbd_path(const struct system *system);
 const char *confs_spool(const struct system *system, const struct cluster *cluster);
 const char *confs_munge_socket(const struct system *system, const struct site *site);
+struct bus_site confs_bus_site(const struct system *system, const struct site *site);
 
 /* Adds a cluster for each of paths, which ends with NULL, and checks its file. */
 bool confs_add_clusters(struct system *system, char **paths, GError **err);

@@ -6,6 +6,7 @@
 #include "cli/client/client.h"
 #include "cli/system/confs.h"
 #include "cli/system/ports.h"
+#include "cli/system/sites.h"
 #include "cli/system/wait.h"
 #include "common/base/each.h"
 #include "proto/admin.pb-c.h"
@@ -50,7 +51,8 @@ static bool cluster_is_ready(struct system *system, const void *subject, GError 
         return false;
     if (!beacon->policy)
         return error_set(err, ERR__UNREACHABLE, "%s has no policy from dbd", cluster->name);
-    return client_list(link, NULL, list_nodes, check_nodes, (void *)cluster, err);
+    return client_list(link, NULL, list_nodes, check_nodes, (void *)cluster, err) &&
+           (!system->has_sites || sites_are_linked(link, err));
 }
 
 static bool ignore_page(void *context G_GNUC_UNUSED, const void *page G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)

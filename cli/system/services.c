@@ -21,6 +21,7 @@ struct service {
 
 enum scope {
     PER_SYSTEM,
+    PER_HUB, /* only where there are several sites */
     PER_SITE,
     PER_CLUSTER,
 };
@@ -70,18 +71,19 @@ static bool start_munged(struct system *system, const struct service *service, G
            process_start(system, (struct launch){service->name, argv}, err);
 }
 
-static bool bus_answers(struct system *system G_GNUC_UNUSED, const void *site, GError **err)
+static bool bus_answers(struct system *system G_GNUC_UNUSED, const void *port, GError **err)
 {
-    return port_answers(((const struct site *)site)->bus_port, err);
+    return port_answers(*(const unsigned *)port, err);
 }
 
 static bool start_nats(struct system *system, const struct service *service, GError **err)
 {
-    const char *conf = system_path(system, "bus%s/nats.conf", service->site->suffix);
+    const bool is_hub = service->kind->scope == PER_HUB;
+    const char *conf = system_path(system, "bus%s/nats.conf", is_hub ? "-" HUB_NAME : service->site->suffix);
     const char *const argv[] = {find_server(system, "nats-server"), "--config", conf, NULL};
 
     return process_start(system, (struct launch){service->name, argv}, err) &&
-           wait_until(system, bus_answers, service->site, err);
+           wait_until(system, bus_answers, is_hub ? &system->hub_port : &service->site->bus_port, err);
 }
 
 static bool start_daemon(struct system *system, const struct service *service, const char *conf, GError **err)
@@ -116,6 +118,7 @@ static bool start_dbd(struct system *system, const struct service *service, GErr
 /* In the order of starting. A new database takes longest, and the others come up meanwhile. */
 static const struct service_kind kinds[] = {
     {"munged", PER_SITE, start_munged, ROUND_GROUND, SIGTERM},
+    {"nats-" HUB_NAME, PER_HUB, start_nats, ROUND_GROUND, SIGTERM},
     {"nats", PER_SITE, start_nats, ROUND_GROUND, SIGTERM},
     {"fedd", PER_SITE, start_with_cluster_conf, ROUND_DOORS, SIGTERM, true},
     {"ctld", PER_CLUSTER, start_with_cluster_conf, ROUND_KEEPERS, SIGTERM, true},
@@ -138,6 +141,8 @@ static GPtrArray *list_services(const struct system *system)
     const char *previous = "";
 
     for (const struct service_kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
+        if (kind->scope == PER_HUB && !system->has_sites)
+            continue;
         EACH_ITEM (struct cluster, cluster, system->clusters) {
             const struct service service = {kind, name_of(system, kind, cluster), cluster->site, cluster};
 

@@ -70,7 +70,7 @@ struct system *system_new(const char *folder, GError **err)
         .lock = -1,
         .pool = pool,
     };
-    g_ptr_array_add(system->sites, arena_copy(pool, &(struct site){"local", ""}, sizeof(struct site)));
+    system->has_sites = g_file_test(system_path(system, "run/sites"), G_FILE_TEST_EXISTS);
     return system;
 }
 
@@ -99,10 +99,31 @@ bool system_exists(const struct system *system)
     return g_file_test(system_path(system, "run/clusters"), G_FILE_TEST_EXISTS);
 }
 
+bool system_use_sites(struct system *system, GError **err)
+{
+    if (system_exists(system) && !system->has_sites)
+        return error_set(err, ERR__EXISTS, "%s was made without --sites: choose a new folder", system->folder);
+    system->has_sites = true;
+    return true;
+}
+
+static struct site *site_for(struct system *system, const char *cluster)
+{
+    struct site site = {"local", ""};
+
+    if (system->has_sites)
+        site = (struct site){cluster, arena_printf(system->pool, "-%s", cluster)};
+    if (system->has_sites || system->sites->len == 0)
+        g_ptr_array_add(system->sites, arena_copy(system->pool, &site, sizeof site));
+    return system->sites->pdata[system->sites->len - 1];
+}
+
 bool system_add_cluster(struct system *system, const char *name, GError **err)
 {
-    struct cluster cluster = {arena_strdup(system->pool, name), system->sites->pdata[0]};
+    struct cluster cluster = {arena_strdup(system->pool, name)};
 
+    if (system->has_sites && g_str_equal(name, HUB_NAME))
+        return error_set(err, ERR__BAD_INPUT, "cannot call a site \"%s\": that is what joins the sites", name);
     if (g_strv_contains(own_names, name))
         return error_set(err, ERR__BAD_INPUT, "cannot call a cluster \"%s\": the system has a folder of that name",
                          name);
@@ -111,6 +132,7 @@ bool system_add_cluster(struct system *system, const char *name, GError **err)
     EACH_ITEM (const struct cluster, other, system->clusters)
         if (g_str_equal(other->name, name))
             return error_set(err, ERR__BAD_INPUT, "two clusters are called \"%s\"", name);
+    cluster.site = site_for(system, cluster.name);
     g_ptr_array_add(system->clusters, arena_copy(system->pool, &cluster, sizeof cluster));
     return true;
 }
@@ -191,5 +213,6 @@ bool system_create(struct system *system, GError **err)
 
 bool system_save(const struct system *system, GError **err)
 {
-    return system_write(system_path(system, "run/clusters"), system_cluster_names(system), 0644, err);
+    return (!system->has_sites || system_write(system_path(system, "run/sites"), "", 0644, err)) &&
+           system_write(system_path(system, "run/clusters"), system_cluster_names(system), 0644, err);
 }

@@ -12,11 +12,14 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
+#define HUB_NAME "hub"
+
 struct site {
     const char *name;
     const char *suffix; /* ends the names of the site's own services, folders and files */
     unsigned bus_port;
     unsigned fedd_port;
+    unsigned relay_port; /* 0 unless there are several sites */
 };
 
 struct cluster {
@@ -30,9 +33,11 @@ typedef struct system {
     const char *folder;   /* absolute */
     const char *programs; /* the folder of skerry and its daemons */
     const char *user;     /* who runs the daemons */
-    GPtrArray *sites;     /* struct site; dbd is at the first */
-    GPtrArray *clusters;  /* struct cluster, in the order of their numbers in the federation */
-    GPtrArray *started;   /* the names of the services that this command has started */
+    bool has_sites;       /* each cluster is a site, with its own bus-NAME/ and munge-NAME/ */
+    unsigned hub_port;
+    GPtrArray *sites;    /* struct site; dbd is at the first */
+    GPtrArray *clusters; /* struct cluster, in the order of their numbers in the federation */
+    GPtrArray *started;  /* the names of the services that this command has started */
     int lock;
     arena *pool; /* holds all of the above, and every path that is asked for */
 } private_system;
@@ -46,6 +51,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(private_system, system_free)
 const char *system_path(const struct system *system, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool system_exists(const struct system *system);
 
+/* Makes each cluster that is added a site of its own. */
+bool system_use_sites(struct system *system, GError **err);
 bool system_add_cluster(struct system *system, const char *name, GError **err);
 
 /* "alpha,beta" */

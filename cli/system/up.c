@@ -10,9 +10,15 @@
 #include "cli/system/wait.h"
 #include "common/base/each.h"
 
+static const struct option_row options[] = {
+    {"sites", 0, NULL, option_flag, 0, "make each cluster a site, with its own keys, bus and fedd, joined by a hub"},
+    {0},
+};
+
 static const struct option_syntax syntax = {
     .operands = "DIR [CONF...]",
     .summary = "Start a whole private system in DIR, on loopback, with a cluster for each slurm.conf.",
+    .tables = {{options}},
     .epilogue = "Without CONF there are two small clusters. On an existing DIR, it starts whatever is not running.\n"
                 "Then run \". DIR/env\" to use the system, and \"skerry down DIR\" to stop it.",
 };
@@ -68,7 +74,8 @@ static bool bring_up_or_undo(struct system *system, GError **err)
 int up_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    char **operands = option_parse(&syntax, arguments, NULL, pool, err);
+    bool wants_sites = false;
+    char **operands = option_parse(&syntax, arguments, &wants_sites, pool, err);
 
     if (!operands)
         return EXIT_FAILURE;
@@ -80,7 +87,8 @@ int up_main(char **arguments, GError **err)
     /* Every user reads the configuration. */
     umask(022);
     g_autoptr(private_system) system = system_new(operands[0], err);
-    if (!system || !confs_add_clusters(system, operands + 1, err) || !system_lock(system, err))
+    if (!system || (wants_sites && !system_use_sites(system, err)) || !confs_add_clusters(system, operands + 1, err) ||
+        !system_lock(system, err))
         return EXIT_FAILURE;
     wait_defer_signals();
     if (!(system_exists(system) ? prepare_existing(system, err) : prepare_new(system, err)) ||

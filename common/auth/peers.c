@@ -39,6 +39,9 @@ const struct setting peer_settings[] = {
     {"SigningKey", &key_type, FIELD(key)},
     {"Clusters", &setting_text, FIELD(clusters)},
     {"RunsDbd", &setting_flag, FIELD(runs_dbd)},
+    {"RelayHost", &setting_text, FIELD(relay_host)},
+    {"RelayPort", &setting_port, FIELD(relay_port), "6815"},
+    {"LinkKey", &setting_text, FIELD(link_key)},
     {"Users", &setting_text, FIELD(users)},
     {"MinUid", &setting_positive, FIELD(min_uid), "1000"},
     {"AccountingRights", &setting_flag, FIELD(has_rights)},
@@ -114,21 +117,24 @@ Caller *peer_map_user(const struct peer *peer, caller_cache *cache, arena *pool,
     return caller;
 }
 
-bool peers_have_room_for(const peers *trusted, const struct peer *newcomer, GError **err)
+bool peer_leaves_room_for(const struct peer *site, const struct peer *newcomer, GError **err)
 {
     g_autoptr(GPtrArray) clusters = list_split(newcomer->clusters);
-    const struct peer *earlier = peers_named(trusted, newcomer->site);
-    const struct peer *rival = peers_with_dbd(trusted);
 
-    if (newcomer->runs_dbd && rival && rival != earlier)
-        return error_set(err, ERR__EXISTS, "sites \"%s\" and \"%s\" both claim to run dbd", rival->site,
-                         newcomer->site);
-    EACH_ITEM (const char, cluster, clusters) {
-        rival = peers_with_cluster(trusted, cluster);
-        if (rival && rival != earlier)
-            return error_set(err, ERR__EXISTS, "sites \"%s\" and \"%s\" both claim cluster \"%s\"", rival->site,
+    if (site->runs_dbd && newcomer->runs_dbd)
+        return error_set(err, ERR__EXISTS, "sites \"%s\" and \"%s\" both claim to run dbd", site->site, newcomer->site);
+    EACH_ITEM (const char, cluster, clusters)
+        if (list_contains(site->clusters, cluster))
+            return error_set(err, ERR__EXISTS, "sites \"%s\" and \"%s\" both claim cluster \"%s\"", site->site,
                              newcomer->site, cluster);
-    }
+    return true;
+}
+
+bool peers_have_room_for(const peers *trusted, const struct peer *newcomer, GError **err)
+{
+    EACH_ITEM (const struct peer, peer, trusted->all)
+        if (strcmp(peer->site, newcomer->site) != 0 && !peer_leaves_room_for(peer, newcomer, err))
+            return false;
     return true;
 }
 

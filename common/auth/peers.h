@@ -10,12 +10,16 @@ enum {
     PEER_KEY_BYTES = 32
 };
 
-/* The first four are from the peer's card; the rest are what this site grants it. */
 struct peer {
     const char *site;
     uint8_t key[PEER_KEY_BYTES]; /* Ed25519 */
     const char *clusters;        /* a comma list: those that it may speak for */
     bool runs_dbd;
+    const char *relay_host; /* NULL if it has no relay */
+    uint32_t relay_port;
+    const char *link_key; /* the public key of its link to the hub, in base64 */
+
+    /* The above is from the peer's card. This is what it is granted here. */
     const char *users; /* a comma list of NAME, THEIRS:OURS, or "same" for everyone else by name */
     uint32_t min_uid;
     bool has_rights; /* its people keep their AdminLevel and the accounts that they coordinate */
@@ -45,5 +49,6 @@ const struct peer *peers_named(const peers *trusted, const char *site);
 const struct peer *peers_with_cluster(const peers *trusted, const char *cluster);
 const struct peer *peers_with_dbd(const peers *trusted);
 
-/* Fails if another peer has one of the newcomer's clusters, or has dbd too. */
+/* These fail if that site, or any other peer, has one of the newcomer's clusters, or has dbd too. */
+bool peer_leaves_room_for(const struct peer *site, const struct peer *newcomer, GError **err);
 bool peers_have_room_for(const peers *trusted, const struct peer *newcomer, GError **err);

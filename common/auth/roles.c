@@ -9,6 +9,7 @@
 #include "proto/job.pb-c.h"
 #include "proto/node.pb-c.h"
 #include "proto/policy.pb-c.h"
+#include "proto/relay.pb-c.h"
 #include "proto/share.pb-c.h"
 #include "proto/step.pb-c.h"
 
@@ -27,6 +28,8 @@ enum {
 /* Each row: who serves it, who sends it, which people may ask for it, its body, its reply, its flags. */
 static const struct verb_rule rules[] = {
     [VERB__DIRECTORY] = {ROLE_FEDD, 0, ANYONE, NULL, TYPE(directory)},
+    [VERB__RELAY_OPEN] = {ROLE_FEDD, 0, ANYONE, TYPE(relay_request), TYPE(relay_grant)},
+    [VERB__FEDD_BEACON] = {ROLE_FEDD, FROM(FEDD), NOBODY},
 
     /* Clusters. */
     [VERB__PING] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(cluster_beacon)},

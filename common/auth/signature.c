@@ -50,8 +50,8 @@ GBytes *signature_add(const struct signing_key *key, const char *subject, int64_
     return g_bytes_new_take(message, size);
 }
 
-bool signature_remove(const struct peer *peer, const char *subject, int64_t now, ProtobufCBinaryData *message,
-                      GError **err)
+bool signature_remove(const uint8_t *public_key, const char *subject, int64_t now, int life,
+                      ProtobufCBinaryData *message, GError **err)
 {
     uint8_t digest[DIGEST_BYTES];
     int64_t stamp = 0;
@@ -59,14 +59,13 @@ bool signature_remove(const struct peer *peer, const char *subject, int64_t now,
     if (message->len < PREFIX_BYTES)
         return error_set(err, ERR__CREDENTIAL, "it is not signed");
     digest_message(digest, subject, message->data, message->len);
-    if (crypto_sign_verify_detached(message->data, digest, sizeof digest, peer->key) != 0)
-        return error_set(err, ERR__CREDENTIAL, "it is not signed with the key of site \"%s\"", peer->site);
+    if (crypto_sign_verify_detached(message->data, digest, sizeof digest, public_key) != 0)
+        return error_set(err, ERR__CREDENTIAL, "it is not signed with the key that is pinned for its site");
 
     memcpy(&stamp, message->data + crypto_sign_BYTES, sizeof stamp);
     stamp = GINT64_FROM_BE(stamp);
-    if (stamp < now - SIGNATURE_LIFE_SECONDS || stamp > now + SIGNATURE_LIFE_SECONDS)
-        return error_set(err, ERR__CREDENTIAL, "its time is more than %d seconds from this host's clock",
-                         SIGNATURE_LIFE_SECONDS);
+    if (stamp < now - life || stamp > now + life)
+        return error_set(err, ERR__CREDENTIAL, "its time is more than %d seconds from this host's clock", life);
     message->data += PREFIX_BYTES;
     message->len -= PREFIX_BYTES;
     return true;

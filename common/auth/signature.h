@@ -7,10 +7,6 @@
 /* In the folder of logins. */
 #define SIGNING_KEY_FILE "signing.key"
 
-enum {
-    SIGNATURE_LIFE_SECONDS = 300 /* either side of the receiver's clock */
-};
-
 struct signing_key {
     uint8_t public[PEER_KEY_BYTES];
     uint8_t secret[2 * PEER_KEY_BYTES];
@@ -21,6 +17,7 @@ bool signing_key_load(struct signing_key *key, const char *logins, GError **err)
 /* The content behind its signature and time. The caller owns the result. */
 GBytes *signature_add(const struct signing_key *key, const char *subject, int64_t now, ProtobufCBinaryData content);
 
-/* Narrows *message to its content, if the peer signed it for this subject and lately. */
-bool signature_remove(const struct peer *peer, const char *subject, int64_t now, ProtobufCBinaryData *message,
-                      GError **err);
+/* Narrows *message to its content, if it was signed with that public key for this subject, at most life seconds
+ * before or after now. */
+bool signature_remove(const uint8_t *public_key, const char *subject, int64_t now, int life,
+                      ProtobufCBinaryData *message, GError **err);

@@ -137,7 +137,7 @@ static void route_packed(bus *link, struct address to, Verb verb, GBytes *packed
     if (to.role == ROLE_EVERYONE) {
         const struct address everyone = {.role = ROLE_EVERYONE};
         publish(link, everyone, false, packed);
-        if (verb_rule(verb)->server == ROLE_EVERYONE)
+        if (!verb_rule(verb)->people)
             publish(link, everyone, true, packed);
         return;
     }

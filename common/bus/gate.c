@@ -6,6 +6,10 @@
 #include "common/auth/signature.h"
 #include "common/bus/subject.h"
 
+enum {
+    MESSAGE_LIFE_SECONDS = 300
+};
+
 const struct peer *gate_locate(const struct gate *gate, struct address address)
 {
     if (address.role == ROLE_CTLD)
@@ -30,7 +34,8 @@ static bool check_sender(const struct gate *gate, struct arrival *arrival, struc
     if (gate_locate(gate, from) != peer || (from.role == ROLE_CTLD && !from.cluster))
         return error_set(err, ERR__DENIED, "site \"%s\" does not speak for %s", from.site,
                          from.cluster ? from.cluster : role_name(from.role));
-    return !peer || !arrival->data.data || signature_remove(peer, arrival->subject, arrival->now, &arrival->data, err);
+    return !peer || !arrival->data.data ||
+           signature_remove(peer->key, arrival->subject, arrival->now, MESSAGE_LIFE_SECONDS, &arrival->data, err);
 }
 
 static struct address interned(struct address address)
@@ -44,7 +49,7 @@ static bool identify_caller(const struct gate *gate, struct message *message, En
 {
     const struct peer *peer = gate_locate(gate, message->from);
 
-    if (message->from.role != ROLE_FEDD) {
+    if (message->from.role != ROLE_FEDD || !verb_rule(envelope->verb)->people) {
         envelope->caller = NULL;
         return true;
     }

@@ -17,14 +17,24 @@ char *logins_read(const char *folder, enum role role, GError **err)
 }
 
 /* A short write deadline, because a subscriber that stops reading stalls its publishers until it is dropped. */
-void logins_append_limits(GString *conf)
+void logins_start_conf(GString *conf)
 {
     g_string_append_printf(conf,
+                           "# Written by Skerry, which replaces it without asking.\n"
                            "max_payload: %d\n"
                            "max_pending: %d\n"
                            "write_deadline: \"2s\"\n"
                            "ping_interval: \"5s\"\n",
                            MAX_MESSAGE_BYTES + MESSAGE_HEADROOM, 32 * MAX_MESSAGE_BYTES);
+}
+
+const char *logins_quote(arena *pool, const char *text)
+{
+    GString *quoted = g_string_new(text);
+
+    g_string_replace(quoted, "\\", "\\\\", 0);
+    g_string_replace(quoted, "\"", "\\\"", 0);
+    return arena_printf(pool, "\"%s\"", (char *)arena_adopt(pool, g_string_free(quoted, false)));
 }
 
 static void append_login(GString *users, const char *site, enum role role, const char *suffix, const char *password)
@@ -63,13 +73,13 @@ bool logins_write(const struct bus_site *site, GError **err)
 {
     g_autofree char *path = g_build_filename(site->logins, "nats.conf", NULL);
     g_autofree char *hub_link = g_build_filename(site->logins, HUB_LINK_FILE, NULL);
-    g_autofree char *host = g_strescape(site->host, NULL);
-    g_autoptr(GString) conf = g_string_new("# Written by Skerry, which replaces it without asking.\n");
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GString) conf = g_string_new(NULL);
 
     if (g_mkdir_with_parents(site->logins, 0755) < 0)
         return error_set_errno(err, "cannot make the folder %s", site->logins);
-    g_string_append_printf(conf, "host: \"%s\"\nport: %u\n", host, site->port);
-    logins_append_limits(conf);
+    logins_start_conf(conf);
+    g_string_append_printf(conf, "host: %s\nport: %u\n", logins_quote(pool, site->host), site->port);
     if (g_file_test(hub_link, G_FILE_TEST_EXISTS))
         g_string_append(conf, "include \"" HUB_LINK_FILE "\"\n");
     return append_accounts(conf, site, err) && secret_write(path, conf->str, err);

@@ -1,6 +1,7 @@
 /* A site's bus logins, and the nats-server configuration that says what each may do. Needs no NATS library. */
 #pragma once
 
+#include "common/base/arena.h"
 #include "common/base/error.h"
 #include "common/bus/address.h"
 
@@ -24,5 +25,8 @@ bool logins_write(const struct bus_site *site, GError **err);
 /* A role's password, which the caller frees. */
 char *logins_read(const char *folder, enum role role, GError **err);
 
-/* The lines that a site's nats-server and a hub's have in common. */
-void logins_append_limits(GString *conf);
+/* The lines that a site's nats.conf and a hub's both start with. */
+void logins_start_conf(GString *conf);
+
+/* Text as a string in nats.conf, in pool. */
+const char *logins_quote(arena *pool, const char *text);

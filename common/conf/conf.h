@@ -104,6 +104,8 @@ struct conf {
 
     const char *fedd_host;
     uint32_t fedd_port;
+    const char *relay_host; /* where other sites, and this one's nodes, reach fedd's relay; NULL if it has none */
+    uint32_t relay_port;
     const char *bus_host;
     uint32_t bus_port;
     const char *bus_logins; /* a folder with a file for each role */

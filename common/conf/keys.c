@@ -137,6 +137,8 @@ const struct setting conf_settings[] = {
     /* Daemons */
     {"FeddHost", &setting_text, FIELD(fedd_host), "localhost"},
     {"FeddPort", &setting_port, FIELD(fedd_port), "6816"},
+    {"RelayHost", &setting_text, FIELD(relay_host)},
+    {"RelayPort", &setting_port, FIELD(relay_port), "6815"},
     {"BusHost", &setting_text, FIELD(bus_host), "localhost"},
     {"BusPort", &setting_port, FIELD(bus_port), "4222"},
     {"BusLogins", &setting_text, FIELD(bus_logins), "/etc/slurm/bus"},

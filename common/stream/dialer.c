@@ -19,6 +19,7 @@ struct dialer {
     GStrv hosts;
     char **next_host;
     char port[sizeof "4294967295"];
+    GBytes *ticket; /* NULL unless the endpoint is a relay */
     GPtrArray *attempts;
     const char *last_failure;
 };
@@ -38,6 +39,7 @@ void dialer_abandon(struct dialer *dialer)
 {
     g_ptr_array_unref(dialer->attempts);
     g_strfreev(dialer->hosts);
+    g_bytes_unref(dialer->ticket);
     uv_close((uv_handle_t *)&dialer->timer, (uv_close_cb)g_free);
 }
 
@@ -75,6 +77,8 @@ static void conclude(struct attempt *attempt, int status)
     struct dialer *dialer = attempt->dialer;
     stream *link = dialer->link;
     if (status == 0 && (status = hand_over(attempt, link)) == 0) {
+        if (dialer->ticket)
+            stream_show_ticket(link, dialer->ticket);
         g_clear_pointer(&link->dialer, dialer_abandon);
         stream_begin(link);
         return;
@@ -128,6 +132,8 @@ stream *stream_connect(uv_loop_t *loop, const Endpoint *endpoint, struct stream_
     for (size_t i = 0; i < endpoint->n_hosts; i++)
         dialer->hosts[i] = g_strdup(endpoint->hosts[i]);
     g_snprintf(dialer->port, sizeof dialer->port, "%u", endpoint->port);
+    if (endpoint->ticket.len > 0)
+        dialer->ticket = g_bytes_new(endpoint->ticket.data, endpoint->ticket.len);
     dialer->attempts = g_ptr_array_new_with_free_func(attempt_close);
     dialer->last_failure = "no address was given";
     uv_timer_init(loop, &dialer->timer);

@@ -34,6 +34,9 @@ stream *stream_new(uv_loop_t *loop, const uint8_t *key, struct stream_handler ha
 /* Starts the handshake, once the socket is connected. */
 void stream_begin(stream *link);
 
+/* Before that, sends bytes that are for a relay on the way. */
+void stream_show_ticket(stream *link, GBytes *ticket);
+
 /* Tells the handler, once. why is NULL for an orderly end. */
 void stream_end(stream *link, const GError *why);
 

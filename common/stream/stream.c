@@ -204,6 +204,13 @@ stream *stream_new(uv_loop_t *loop, const uint8_t *key, struct stream_handler ha
     return link;
 }
 
+void stream_show_ticket(stream *link, GBytes *ticket)
+{
+    struct parcel *parcel = parcel_new(link, g_bytes_get_size(ticket));
+    memcpy(parcel->bytes, g_bytes_get_data(ticket, NULL), parcel->size);
+    transmit(link, parcel);
+}
+
 void stream_begin(stream *link)
 {
     struct parcel *salt = parcel_new(link, sizeof link->salt);

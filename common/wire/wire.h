@@ -10,6 +10,7 @@ enum wire_kind {
     WIRE_CREDENTIAL = 1, /* munge's text; its payload is a struct wire_secret */
     WIRE_WELCOME,        /* the header of fedd's secretstream */
     WIRE_REFUSAL,        /* a Failure, in the clear, because there is no key to seal it with */
+    WIRE_TICKET,         /* a Ticket: the one frame that fedd's relay reads */
     WIRE_SEALED,         /* an Envelope; or, from fedd, nothing, to say that it is still waiting */
 };
 

@@ -1,6 +1,8 @@
 /* The list is read afresh each time, so a beacon also shows that the database answers. */
 #include "dbd/serve/beacon.h"
 
+#include "common/base/pb.h"
+#include "dbd/ledger/book.h"
 #include "dbd/policy/clusters.h"
 
 /* When this process first asked, in microseconds: it rises with each start. */
@@ -13,12 +15,25 @@ static uint64_t own_epoch(void)
     return epoch;
 }
 
+static bool add_progress(db *link, const Directory *known, GError **err)
+{
+    for (size_t i = 0; i < known->n_clusters; i++) {
+        struct book book;
+
+        if (!book_read(link, known->clusters[i]->name, &book, err))
+            return false;
+        if (book.has_position)
+            PB_SET(known->clusters[i], accounted_until, book.as_of);
+    }
+    return true;
+}
+
 DbdBeacon *beacon_load(db *link, arena *pool, GError **err)
 {
     const Directory *known = clusters_list(link, pool, err);
     DbdBeacon *beacon = PB_NEW(pool, dbd_beacon);
 
-    if (!known)
+    if (!known || !add_progress(link, known, err))
         return NULL;
     beacon->epoch = own_epoch();
     beacon->clusters = known->clusters;

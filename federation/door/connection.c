@@ -185,7 +185,10 @@ static void ask(uv_timer_t *timer)
 
     link->stage = ASKING;
     uv_timer_start(timer, on_keepalive, WIRE_KEEPALIVE_MS, WIRE_KEEPALIVE_MS);
-    router_ask(link->door->routes, &link->errand);
+    if (link->errand.request->verb == VERB__RELAY_OPEN)
+        on_answer(link, relay_grant(link->door->passage, link->request_pool, link->errand.request, &link->socket));
+    else
+        router_ask(link->door->routes, &link->errand);
 }
 
 static bool take_request(connection *link, ProtobufCBinaryData content, GError **err)

@@ -3,6 +3,7 @@
 
 #include "common/auth/caller.h"
 #include "federation/door/allowance.h"
+#include "federation/relay/relay.h"
 #include "federation/route/router.h"
 
 enum {
@@ -13,6 +14,7 @@ struct door {
     uv_loop_t *loop;
     const struct conf *conf;
     router *routes;
+    relay *passage; /* NULL if the site has none */
     caller_cache *callers;
     GPtrArray *listeners;   /* of uv_tcp_t */
     GHashTable *allowances; /* uid -> struct allowance */

@@ -14,6 +14,7 @@ struct directory {
     const char *site;
     int64_t started_at;
     GHashTable *clusters; /* name -> struct target */
+    GHashTable *doors;    /* site -> struct target */
     struct target dbd;
     GHashTable *registered; /* name -> ClusterEntry, as dbd last listed them; NULL before that */
     arena *register_pool;
@@ -32,6 +33,7 @@ directory *directory_new(const char *site, struct moment now)
     known->site = g_intern_string(site);
     known->started_at = now.wall;
     known->clusters = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_free);
+    known->doors = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_free);
     known->dbd.address.role = ROLE_DBD;
     return known;
 }
@@ -46,6 +48,7 @@ void directory_free(directory *known)
 {
     forget_register(known);
     g_hash_table_unref(known->clusters);
+    g_hash_table_unref(known->doors);
     g_free(known);
 }
 
@@ -53,7 +56,7 @@ struct target *directory_find(const directory *known, enum role role, const char
 {
     if (role == ROLE_DBD)
         return (struct target *)&known->dbd;
-    return cluster ? g_hash_table_lookup(known->clusters, cluster) : NULL;
+    return role == ROLE_CTLD && cluster ? g_hash_table_lookup(known->clusters, cluster) : NULL;
 }
 
 static struct target *find_or_add(directory *known, const char *site, const char *cluster)
@@ -71,6 +74,22 @@ static struct target *find_or_add(directory *known, const char *site, const char
 void directory_expect(directory *known, const char *site, const char *cluster)
 {
     find_or_add(known, site, cluster)->is_configured = true;
+}
+
+void directory_expect_site(directory *known, const char *site)
+{
+    struct target *door = g_new0(struct target, 1);
+
+    door->address = (struct address){ROLE_FEDD, g_intern_string(site)};
+    g_hash_table_insert(known->doors, (char *)door->address.site, door);
+}
+
+void directory_hear_site(directory *known, const char *site, struct moment now)
+{
+    struct target *door = g_hash_table_lookup(known->doors, site);
+
+    if (door)
+        target_hear(door, now);
 }
 
 bool target_hear(struct target *target, struct moment now)
@@ -147,7 +166,7 @@ static ClusterEntry *describe(const directory *known, const struct target *targe
     const ClusterEntry *registered = find_registered(known, target);
     ClusterEntry *entry = registered ? pb_copy(pool, registered) : PB_NEW(pool, cluster_entry);
 
-    entry->name = target->address.cluster ? target->address.cluster : role_name(ROLE_DBD);
+    entry->name = target->address.cluster ? target->address.cluster : role_name(target->address.role);
     entry->site = target->address.site;
     PB_SET(entry, reachable, target->silent_from > now.steady);
     entry->last_heard = last_heard(known, target);
@@ -182,6 +201,8 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
     EACH_VALUE (const struct target, target, known->clusters)
         if (!was_deleted(known, target, now))
             PB_ADD(pool, listing, clusters, describe(known, target, pool, now));
+    EACH_VALUE (const struct target, door, known->doors)
+        PB_ADD(pool, listing, doors, describe(known, door, pool, now));
     if (listing->n_clusters > 1)
         qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), compare_entries);
     return listing;

@@ -28,6 +28,10 @@ void directory_free(directory *known);
 /* Lists a cluster before anything has been heard of it. */
 void directory_expect(directory *known, const char *site, const char *cluster);
 
+/* Likewise another site's fedd, which is only ever listed. */
+void directory_expect_site(directory *known, const char *site);
+void directory_hear_site(directory *known, const char *site, struct moment now);
+
 /* NULL if nothing is known of the cluster. */
 struct target *directory_find(const directory *known, enum role role, const char *cluster);
 

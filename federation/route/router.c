@@ -15,6 +15,7 @@
 enum {
     KEY_BYTES = 16,
     TICK_MS = 100,
+    BEACON_MS = 1000,
     FIRST_REPEAT_MS = 2000,
     LONGEST_REPEAT_MS = 30000, /* and the only one for a held request, which is answered sooner than this */
     QUERY_GRACE_MS = 700,      /* how long a query waits for a silent daemon: enough for a quick restart */
@@ -31,7 +32,8 @@ struct router {
     uint64_t mutation_patience;
     uint64_t first_connected_at; /* 0 before that */
     bool is_warm;
-    uv_timer_t tick; /* runs only while something is open */
+    uv_timer_t beacon; /* runs only if the site has peers */
+    uv_timer_t tick;   /* runs only while something is open */
 };
 
 static struct moment current_moment(const router *routes)
@@ -192,7 +194,7 @@ static const void *beacon_in(struct message *message)
 {
     const Envelope *envelope = message->envelope;
 
-    if (!envelope->is_reply)
+    if (envelope->verb == VERB__CLUSTER_BEACON || envelope->verb == VERB__DBD_BEACON)
         return message->body;
     if (envelope->failure || (envelope->verb != VERB__PING && envelope->verb != VERB__DBD_PING))
         return NULL;
@@ -206,6 +208,8 @@ static bool hear(router *routes, struct message *message)
     const void *beacon = beacon_in(message);
     struct target *sender = directory_find(routes->known, from.role, from.cluster);
 
+    if (from.role == ROLE_FEDD)
+        directory_hear_site(routes->known, from.site, now);
     if (!beacon)
         return sender && target_hear(sender, now);
     return from.role == ROLE_DBD ? directory_hear_dbd(routes->known, from, beacon, now)
@@ -269,10 +273,22 @@ static void expect_clusters(router *routes, const struct conf *conf)
 
     EACH_ITEM (const struct peer, peer, trusted) {
         g_autoptr(GPtrArray) clusters = list_split(peer->clusters);
+        directory_expect_site(routes->known, peer->site);
         EACH_ITEM (const char, cluster, clusters)
             directory_expect(routes->known, peer->site, cluster);
     }
     directory_expect(routes->known, conf->site_name, conf->cluster_name);
+}
+
+static void send_beacon(uv_timer_t *beacon)
+{
+    const router *routes = beacon->data;
+    bus_tell(routes->link, (struct address){ROLE_EVERYONE}, VERB__FEDD_BEACON, NULL);
+}
+
+const struct peers *router_peers(const router *routes)
+{
+    return bus_peers(routes->link);
 }
 
 router *router_open(uv_loop_t *loop, const struct conf *conf, GError **err)
@@ -294,14 +310,12 @@ router *router_open(uv_loop_t *loop, const struct conf *conf, GError **err)
     routes->next_id = (uint64_t)g_random_int() << 32; /* so that no reply to an earlier fedd matches */
     routes->mutation_patience = conf->message_timeout * UINT64_C(1000);
     uv_timer_init(loop, &routes->tick);
-    routes->tick.data = routes;
+    uv_timer_init(loop, &routes->beacon);
+    routes->tick.data = routes->beacon.data = routes;
+    if (peers_all(router_peers(routes))->len > 0)
+        uv_timer_start(&routes->beacon, send_beacon, TICK_MS, BEACON_MS);
     expect_clusters(routes, conf);
     return routes;
-}
-
-static void on_closed(uv_handle_t *tick)
-{
-    g_free(tick->data);
 }
 
 void router_close(router *routes)
@@ -309,5 +323,11 @@ void router_close(router *routes)
     bus_close(routes->link);
     g_hash_table_unref(routes->open);
     directory_free(routes->known);
-    uv_close((uv_handle_t *)&routes->tick, on_closed);
+    uv_close((uv_handle_t *)&routes->beacon, NULL);
+    uv_close((uv_handle_t *)&routes->tick, NULL);
+}
+
+void router_free(router *routes)
+{
+    g_free(routes);
 }

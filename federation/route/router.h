@@ -8,8 +8,11 @@ typedef struct router router;
 
 router *router_open(uv_loop_t *loop, const struct conf *conf, GError **err);
 
-/* Every errand must have ended. */
+/* Every errand must have ended. The router may be freed once the loop has. */
 void router_close(router *routes);
+void router_free(router *routes);
+
+const struct peers *router_peers(const router *routes);
 
 /* A request on its way. Its asker fills in the first three fields and keeps it all alive until it has been answered or
  * cancelled. */

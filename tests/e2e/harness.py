@@ -71,13 +71,14 @@ class System:
     Each of confs is the text of a slurm.conf. The owner runs `skerry up`, and commands that name no other user.
     """
 
-    def __init__(self, *confs: str, owner: str | None = None) -> None:
+    def __init__(self, *confs: str, owner: str | None = None, sites: bool = False) -> None:
         self.top = public_folder()
         self.dir, self.work, self.reports = self.top / "system", self.top / "work", self.top / "reports"
         for shared in (self.work, self.reports):
             shared.mkdir()
             shared.chmod(0o777)
         self.owner = owner
+        self.options = ["--sites"] if sites else []
         if owner:
             shutil.chown(self.top, owner)
         self.confs = [self.write(f"cluster{number}.conf", text) for number, text in enumerate(confs)]
@@ -185,7 +186,7 @@ class System:
 
     def up(self) -> None:
         """Starts whatever is not running, and returns when jobs can run."""
-        self.out("skerry", "up", self.dir, *([] if (self.dir / "env").exists() else self.confs))
+        self.out("skerry", "up", *self.options, self.dir, *([] if (self.dir / "env").exists() else self.confs))
         self.env["SLURM_CONF"] = self.out("sh", "-c", '. "$0" && echo "$SLURM_CONF"', self.dir / "env")
 
     def down(self) -> None:

@@ -1,0 +1,100 @@
+/* What changes in a request for a cluster at another site. It is done here, so that no command can forget it. */
+#include "cli/client/private.h"
+
+#include "common/job/travel.h"
+#include "proto/relay.pb-c.h"
+#include "proto/stream.pb-c.h"
+
+struct journey {
+    client *link;
+    arena *pool;
+    const char *cluster;
+};
+
+static bool use_relay(const struct journey *journey, Endpoint *endpoint, GError **err)
+{
+    RelayRequest wish = RELAY_REQUEST__INIT;
+
+    wish.port = endpoint->port;
+    RelayGrant *grant =
+        client_call(journey->link, journey->pool, (struct call){VERB__RELAY_OPEN, journey->cluster, &wish}, err);
+    if (!grant)
+        return false;
+    endpoint->hosts = &grant->host;
+    endpoint->n_hosts = 1;
+    endpoint->port = grant->port;
+    PB_SET(endpoint, ticket, grant->ticket);
+    return true;
+}
+
+static bool adapt_stream(const struct journey *journey, ProtobufCBinaryData *packed, GError **err)
+{
+    g_autofree char *here = g_get_current_dir();
+    StreamSetup *setup = pb_unpack(journey->pool, &stream_setup__descriptor, *packed, err);
+
+    if (!setup || !use_relay(journey, setup->endpoint, err))
+        return false;
+    for (size_t i = 0; i < setup->n_components; i++)
+        if (g_strcmp0(setup->components[i]->work_dir, here) == 0)
+            setup->components[i]->work_dir = NULL;
+    *packed = pb_pack_in(journey->pool, setup);
+    return true;
+}
+
+static bool adapt_submission(const struct journey *journey, void *request, GError **err)
+{
+    Submission *submission = request;
+
+    for (size_t i = 0; i < submission->n_components; i++)
+        travel_spec(submission->components[i]);
+    return !submission->has_payload || travel_payload(journey->pool, &submission->payload, err);
+}
+
+static bool adapt_step(const struct journey *journey, void *request, GError **err)
+{
+    StepRequest *step = request;
+
+    return (!step->has_payload || travel_payload(journey->pool, &step->payload, err)) &&
+           (!step->has_stream || adapt_stream(journey, &step->stream, err));
+}
+
+static bool adapt_call(const struct journey *journey, void *request, GError **err)
+{
+    return adapt_stream(journey, &((StepCall *)request)->stream, err);
+}
+
+static const struct adapter {
+    Verb verb;
+    bool (*adapt)(const struct journey *journey, void *request, GError **err);
+} adapters[] = {
+    {VERB__JOB_SUBMIT, adapt_submission},
+    {VERB__JOB_TEST, adapt_submission},
+    {VERB__STEP_CREATE, adapt_step},
+    {VERB__STEP_CALL, adapt_call},
+};
+
+static const struct adapter *find_adapter(Verb verb)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(adapters); i++)
+        if (adapters[i].verb == verb)
+            return &adapters[i];
+    return NULL;
+}
+
+bool abroad_adapt(client *link, arena *pool, struct call *call, GError **err)
+{
+    const struct adapter *adapter = find_adapter(call->verb);
+    if (!adapter || !call->cluster || g_str_equal(call->cluster, client_local_cluster(link)))
+        return true;
+
+    const Directory *directory = client_directory(link, err);
+    if (!directory)
+        return false;
+    const ClusterEntry *entry = client_find_entry(directory, call->cluster);
+    if (!entry || g_strcmp0(entry->site, directory->site) == 0)
+        return true;
+
+    void *request = pb_copy(pool, call->request);
+    call->request = request;
+    return adapter->adapt(&(struct journey){link, pool, call->cluster}, request, err);
+}

@@ -1,0 +1,19 @@
+/* The keys and certificates of the TLS link between a site and its hub. The openssl program makes them, so that no
+ * command has to load its library. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+
+/* Runs openssl with those arguments, which end with NULL, and returns the body of the PEM block that it prints: base64
+ * on one line, in pool. NULL, with its complaint, if it fails. */
+const char *openssl_run(arena *pool, const char *const *arguments, GError **err);
+
+/* Makes a private key, unless the file exists. */
+bool openssl_create_key(arena *pool, const char *path, GError **err);
+
+/* Writes a PEM file, of mode 0600, with such a body under a label like "CERTIFICATE". */
+bool openssl_write_pem(const char *path, const char *label, const char *body, GError **err);
+
+/* The body of a PEM file, in pool. */
+const char *openssl_read_pem(arena *pool, const char *path, GError **err);

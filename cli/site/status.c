@@ -1,0 +1,169 @@
+/* skerry status: every site's daemons as this site's fedd hears them, with each cluster's load and accounting lag. */
+#include <stdlib.h>
+
+#include "cli/client/client.h"
+#include "cli/command/command.h"
+#include "cli/option/option.h"
+#include "cli/table/printer.h"
+#include "common/base/each.h"
+
+struct row {
+    const char *daemon;
+    const ClusterEntry *entry;
+};
+
+struct options {
+    bool parsable;
+    bool json;
+    bool no_header;
+};
+
+static const struct option_row option_rows[] = {
+    {"parsable2", 'P', NULL, option_flag, offsetof(struct options, parsable), "put | between the columns"},
+    {"json", 0, NULL, option_flag, offsetof(struct options, json), "print JSON"},
+    {"noheader", 'n', NULL, option_flag, offsetof(struct options, no_header), "leave out the header"},
+    {0},
+};
+
+static const struct option_syntax syntax = {
+    .summary = "Show every site, cluster and daemon. The exit status is 1 if any is down.",
+    .tables = {{option_rows}},
+};
+
+static bool is_cluster(const struct row *row)
+{
+    return g_str_equal(row->daemon, "ctld");
+}
+
+/* The beacon of a silent cluster is out of date. */
+static const ClusterBeacon *live_beacon(const struct row *row)
+{
+    return row->entry->reachable ? row->entry->beacon : NULL;
+}
+
+static bool has_no_nodes(const struct row *row)
+{
+    const ClusterBeacon *beacon = live_beacon(row);
+    return beacon && beacon->nodes > 0 && beacon->nodes_up == 0;
+}
+
+#define GETTER(name) static struct cell name(const void *item, const struct field_scope *scope G_GNUC_UNUSED)
+#define ROW ((const struct row *)item)
+
+GETTER(get_site)
+{
+    return cell_text(ROW->entry->site);
+}
+
+GETTER(get_daemon)
+{
+    return cell_text(ROW->daemon);
+}
+
+GETTER(get_cluster)
+{
+    return cell_text(is_cluster(ROW) ? ROW->entry->name : NULL);
+}
+
+GETTER(get_state)
+{
+    if (has_no_nodes(ROW))
+        return cell_text("NO_NODES");
+    return cell_text(ROW->entry->reachable ? "UP" : "DOWN");
+}
+
+/* The field's source is the name of a count in the beacon. */
+GETTER(get_count)
+{
+    const ClusterBeacon *beacon = live_beacon(ROW);
+    const ProtobufCFieldDescriptor *count =
+        protobuf_c_message_descriptor_get_field_by_name(&cluster_beacon__descriptor, scope->field->source);
+
+    return beacon ? cell_number(G_STRUCT_MEMBER(uint32_t, beacon, count->offset)) : cell_none();
+}
+
+GETTER(get_lag)
+{
+    const ClusterEntry *entry = ROW->entry;
+    return entry->has_accounted_until ? cell_seconds(MAX(0, scope->now - entry->accounted_until)) : cell_none();
+}
+
+GETTER(get_silent_since)
+{
+    return cell_time(ROW->entry->reachable ? 0 : ROW->entry->last_heard);
+}
+
+static const struct field fields[] = {
+    {"Site", .width = -12, .get = get_site},
+    {"Daemon", .width = -6, .get = get_daemon},
+    {"Cluster", .width = -12, .get = get_cluster},
+    {"State", .width = -8, .get = get_state},
+    {"Nodes", .width = 6, .get = get_count, .source = "nodes"},
+    {"NodesUp", .width = 7, .get = get_count, .source = "nodes_up"},
+    {"Running", .width = 7, .get = get_count, .source = "running_jobs"},
+    {"Pending", .width = 7, .get = get_count, .source = "pending_jobs"},
+    {"AcctLag", .width = 11, .get = get_lag},
+    {"SilentSince", .width = -19, .get = get_silent_since},
+    {0},
+};
+
+static void add_row(GPtrArray *rows, arena *pool, const char *daemon, const ClusterEntry *entry)
+{
+    g_ptr_array_add(rows, arena_copy(pool, &(struct row){daemon, entry}, sizeof(struct row)));
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    return g_strcmp0((*(struct row *const *)left)->entry->site, (*(struct row *const *)right)->entry->site);
+}
+
+static GPtrArray *list_rows(const Directory *directory, arena *pool)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    ClusterEntry *own_door = PB_NEW(pool, cluster_entry);
+
+    own_door->site = directory->site;
+    own_door->reachable = true;
+    add_row(rows, pool, "fedd", own_door);
+    for (size_t i = 0; i < directory->n_doors; i++)
+        add_row(rows, pool, "fedd", directory->doors[i]);
+    add_row(rows, pool, "dbd", directory->dbd);
+    for (size_t i = 0; i < directory->n_clusters; i++)
+        add_row(rows, pool, "ctld", directory->clusters[i]);
+    g_ptr_array_sort(rows, compare_sites);
+    return rows;
+}
+
+static bool print_rows(const GPtrArray *rows, const struct options *options, GError **err)
+{
+    g_autoptr(layout) columns = layout_new(fields);
+    struct print_options style = {.no_header = options->no_header, .json_key = "daemons"};
+
+    if (options->json)
+        style.style = PRINT_JSON;
+    else if (options->parsable)
+        style.style = PRINT_PARSABLE2;
+    layout_add_all(columns);
+    return printer_print(columns, style, rows, err);
+}
+
+int status_main(char **arguments, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    struct options options = {0};
+    g_autoptr(client) link = option_parse(&syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
+
+    if (link)
+        client_set_patience(link, 0);
+    const Directory *directory = link ? client_directory(link, err) : NULL;
+    if (!directory)
+        return EXIT_FAILURE;
+
+    g_autoptr(GPtrArray) rows = list_rows(directory, pool);
+    if (!print_rows(rows, &options, err))
+        return EXIT_FAILURE;
+    EACH_ITEM (const struct row, row, rows)
+        if (!row->entry->reachable || has_no_nodes(row))
+            return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}

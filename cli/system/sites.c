@@ -1,0 +1,89 @@
+/* Sets up the hub, the sites' keys and their trust in one another. */
+#include "cli/system/sites.h"
+
+#include "cli/site/hub.h"
+#include "cli/site/site.h"
+#include "cli/system/confs.h"
+#include "cli/system/ports.h"
+#include "common/base/each.h"
+
+static const char *hub_folder(const struct system *system)
+{
+    return system_path(system, "bus-" HUB_NAME);
+}
+
+static struct peer *join_hub(const struct system *system, const struct site *site, GError **err)
+{
+    const struct bus_site bus = confs_bus_site(system, site);
+    struct peer *card = ARENA_NEW(system->pool, struct peer, 1);
+
+    *card = (struct peer){.clusters = site->name,
+                          .runs_dbd = site == system->sites->pdata[0],
+                          .relay_host = LOOPBACK,
+                          .relay_port = site->relay_port};
+    if (!site_init(system->pool, &bus, card, err))
+        return NULL;
+    const struct invitation *invitation = hub_admit(system->pool, hub_folder(system), card, err);
+    return invitation && site_join(system->pool, &bus, invitation, err) ? card : NULL;
+}
+
+static bool trust_others(const struct system *system, const struct site *site, const GPtrArray *cards, GError **err)
+{
+    const struct bus_site bus = confs_bus_site(system, site);
+
+    EACH_ITEM (struct peer, card, cards) {
+        if (g_str_equal(card->site, site->name))
+            continue;
+        site_recall_grants(system->pool, &bus, card);
+        if (!system_exists(system))
+            card->users = "same";
+        if (!site_trust(system->pool, &bus, card, err))
+            return false;
+    }
+    return true;
+}
+
+bool sites_link(struct system *system, GError **err)
+{
+    g_autoptr(GPtrArray) cards = g_ptr_array_new();
+
+    if (!port_reserve(&system->hub_port, err) ||
+        !hub_init(system->pool, hub_folder(system), &(struct hub){LOOPBACK, LOOPBACK, system->hub_port}, err))
+        return false;
+    EACH_ITEM (const struct site, site, system->sites) {
+        struct peer *card = join_hub(system, site, err);
+        if (!card)
+            return false;
+        g_ptr_array_add(cards, card);
+    }
+    EACH_ITEM (const struct site, site, system->sites)
+        if (!trust_others(system, site, cards, err))
+            return false;
+    return true;
+}
+
+bool sites_load(struct system *system, GError **err)
+{
+    const struct hub *hub = hub_load(system->pool, hub_folder(system), err);
+
+    if (hub)
+        system->hub_port = hub->port;
+    return hub;
+}
+
+static bool are_heard(const Directory *directory, ClusterEntry *const *entries, size_t count, GError **err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!entries[i]->reachable)
+            return error_set(err, ERR__UNREACHABLE, "site %s does not hear %s", directory->site, entries[i]->name);
+    return true;
+}
+
+bool sites_are_linked(client *link, GError **err)
+{
+    const Directory *directory = client_directory(link, err);
+
+    return directory && are_heard(directory, directory->clusters, directory->n_clusters, err) &&
+           are_heard(directory, directory->doors, directory->n_doors, err) &&
+           are_heard(directory, &directory->dbd, 1, err);
+}

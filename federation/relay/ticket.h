@@ -1,0 +1,24 @@
+/* A ticket lets the nodes of one site reach one port of a command's host at another. The command's site signs it, so
+ * neither relay keeps any state, and neither connects anywhere that it has not been told to by a key that it trusts. */
+#pragma once
+
+#include "common/auth/signature.h"
+#include "proto/relay.pb-c.h"
+
+enum {
+    TICKET_LIFE_SECONDS = 24 * 3600
+};
+
+struct ticket_office {
+    const char *site;
+    struct signing_key key;
+    const peers *trusted;
+};
+
+/* For the nodes of cluster. The result is in pool. */
+RelayGrant *ticket_issue(const struct ticket_office *office, arena *pool, const char *cluster,
+                         const Destination *command, int64_t now, GError **err);
+
+/* The next hop, in pool. At the nodes' site that is the other relay, and *pass_on is set: it wants the ticket too. */
+Destination *ticket_follow(const struct ticket_office *office, arena *pool, ProtobufCBinaryData packed, int64_t now,
+                           bool *pass_on, GError **err);
