@@ -47,7 +47,7 @@ bool scontrol_ping(struct session *session, char **words, GError **err)
 bool scontrol_show_config(struct session *session, char **words, GError **err)
 {
     const Settings *config =
-        session_check_words(words, 0, err) ? session_call(session, VERB__CONFIG_LIST, NULL, err) : NULL;
+        session_check_words(words, 1, err) ? session_call(session, VERB__CONFIG_LIST, NULL, err) : NULL;
 
     if (!config)
         return false;
@@ -59,10 +59,11 @@ bool scontrol_show_config(struct session *session, char **words, GError **err)
         const Setting *setting = config->settings[i];
         g_autofree char *value = printable_copy(setting->value ? setting->value : "(null)");
 
-        printf("%-23s = %s\n", setting->name, value);
+        if (!*words || g_ascii_strcasecmp(*words, setting->name) == 0)
+            printf("%-23s = %s\n", setting->name, value);
     }
     putchar('\n');
-    return scontrol_ping(session, words, err);
+    return scontrol_ping(session, (char *[]){NULL}, err);
 }
 
 bool scontrol_show_licenses(struct session *session, char **words, GError **err)

@@ -18,7 +18,7 @@ static const struct word shown[] = {
     {"st*eps", scontrol_show_step, "show step [IDS]", "running steps"},
     {"n*odes|nodename", scontrol_show_node, "show node [HOSTS]", "nodes"},
     {"p*artitions|partitionname", scontrol_show_partition, "show partition [NAME]", "partitions"},
-    {"c*onfiguration", scontrol_show_config, "show config", "the controller's settings"},
+    {"c*onfiguration", scontrol_show_config, "show config [KEY]", "the controller's settings"},
     {"l*icenses", scontrol_show_licenses, "show licenses [NAME]", "licences, and how many are in use"},
     {"hostn*ames", scontrol_show_hostnames, "show hostnames [HOSTS]", "a host list, or the job's, one name on a line"},
     {"hostl*ist", scontrol_show_hostlist, "show hostlist NAMES|/FILE", "names folded into a host list"},

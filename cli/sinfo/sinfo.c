@@ -32,6 +32,11 @@ static bool set_format(const struct option_use *use, GError **err)
     return option_text(use, err);
 }
 
+static bool always_so(const struct option_use *use G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    return true;
+}
+
 #define FIELD(member) offsetof(struct sinfo, member)
 
 static const struct option_row option_rows[] = {
@@ -49,13 +54,14 @@ static const struct option_row option_rows[] = {
     {"format", 'o', "FORMAT", set_format, FIELD(format), "columns, as in \"%10P %.6D\"", "_FORMAT"},
     {"Format", 'O', "FIELDS", set_format, FIELD(format), "columns, as in \"partition:10,nodes\""},
     {"sort", 'S', "LETTERS", option_text, FIELD(sort), "order of the rows, as in \"#P,-t\"", "_SORT"},
+    {"noconvert", 0, NULL, always_so, 0, "keep sizes in megabytes, as they always are"},
     {0},
 };
 
 static const struct option_syntax syntax = {
     .summary = "List partitions and the state of their nodes.",
     .tables = {{option_rows}, {report_option_rows, FIELD(report)}},
-    .lacking = "json,noconvert,reservation/T,yaml",
+    .lacking = "json,reservation/T,yaml",
     .variable_prefix = "SINFO",
 };
 

@@ -158,6 +158,16 @@ static struct cell get_derived_exit_status(const void *row, const struct field_s
     return cell_number(job->derived_exit_code << EXIT_CODE_SHIFT | job->derived_exit_signal);
 }
 
+/* The amount at the field's source, which a job asks for with each GPU. */
+static struct cell get_per_gpu(const void *row, const struct field_scope *scope)
+{
+    const struct cell amount = field_stored(row, scope->field->source, STORED_PLAIN);
+
+    if (amount.kind == CELL_NONE)
+        return amount;
+    return cell_worded(amount, arena_printf(scope->pool, "gres:gpu:%" PRId64, amount.number));
+}
+
 #define READS(paths) .source = (paths)
 #define FILE_PATHS "is_batch,array,user,batch_host,spec.name,spec.work_dir,spec.input,spec.output,spec.error"
 
@@ -225,6 +235,7 @@ const struct field squeue_job_fields[] = {
     {"Cluster", "CLUSTER", STORED("cluster")},
     {"ClusterFeature", "CLUSTER_FEATURES", STORED("spec.cluster_features"), .unset = "(null)"},
     {"cpus-per-task", "CPUS_PER_TASK", STORED("spec.cpus_per_task"), .unset = "1"},
+    {"cpus-per-tres", "CPUS_PER_TRES", .get = get_per_gpu, READS("spec.cpus_per_gpu"), .unset = "N/A"},
     {"Deadline", "DEADLINE", STORED_AS(TIME, "spec.deadline"), .unset = "N/A"},
     {"DerivedEC", "DERIVED_EC", .get = get_derived_exit_status, READS("derived_exit_code,derived_exit_signal")},
     {"EligibleTime", "ELIGIBLE_TIME", STORED_AS(TIME, "eligible_time"), .unset = "N/A"},
@@ -234,6 +245,7 @@ const struct field squeue_job_fields[] = {
     {"HetJobOffset", "HET_JOB_OFFSET", .get = job_cell_het_offset, READS("het_id,component"), .unset = "N/A"},
     {"MaxCPUs", "MAX_CPUS", STORED("cpu_count")},
     {"MaxNodes", "MAX_NODES", .get = get_max_nodes, READS("node_count,spec.max_nodes")},
+    {"mem-per-tres", "MEM_PER_TRES", .get = get_per_gpu, READS("spec.mem_per_gpu"), .unset = "N/A"},
     {"MinTime", "TIME_MIN", STORED_AS(MINUTES, "spec.time_min"), .unset = "0:00"},
     {"NTPerNode", "NTASKS_PER_NODE", STORED("spec.tasks_per_node"), .unset = "0"},
     {"NumTasks", "TASKS", STORED("task_count"), .unset = "0"},
@@ -248,5 +260,24 @@ const struct field squeue_job_fields[] = {
     {"tres-alloc", "TRES_ALLOC", .get = job_cell_resources, READS("requested,allocated"), .aliases = "tres"},
     {"tres-per-job", "TRES_PER_JOB", .get = job_cell_gres, READS("spec.gres_per_job"), .unset = "N/A"},
     {"tres-per-task", "TRES_PER_TASK", .get = job_cell_gres, READS("spec.gres_per_task"), .unset = "N/A"},
+
+    /* No job here can ask for these. */
+    {"BoardsPerNode", "BOARDS_PER_NODE", .unset = "0"},
+    {"Container", "CONTAINER", .unset = "(null)"},
+    {"DelayBoot", "DELAY_BOOT", .unset = "0:00"},
+    {"MCSLabel", "MCSLABEL", .unset = "(null)"},
+    {"Network", "NETWORK", .unset = "(null)"},
+    {"NTPerBoard", "NTASKS_PER_BOARD", .unset = "0"},
+    {"NTPerSocket", "NTASKS_PER_SOCKET", .unset = "N/A"},
+    {"Prefer", "PREFER", .unset = "(null)"},
+    {"Profile", "PROFILE", .unset = "NotSet"},
+    {"Reboot", "REBOOT", .unset = "0"},
+    {"ReqSwitch", "REQ_SWITCH", .unset = "0"},
+    {"SPerBoard", "SOCKETS_PER_BOARD", .unset = "0"},
+    {"system_comment", "SYSTEM_COMMENT", .unset = "(null)"},
+    {"tres-bind", "TRES_BIND", .unset = "N/A"},
+    {"tres-freq", "TRES_FREQ", .unset = "N/A"},
+    {"tres-per-socket", "TRES_PER_SOCKET", .unset = "N/A"},
+    {"Wait4Switch", "WAIT4SWITCH", .unset = "0:00"},
     {0},
 };

@@ -3,24 +3,46 @@
 
 #include <time.h>
 
+#include "common/base/each.h"
+#include "common/text/list.h"
+
 struct entry {
     void *row;
     struct cell *keys;
 };
 
-bool sorting_parse(struct sorting *order, const struct field *fields, const char *text, GError **err)
+static bool add_key(struct sorting *order, const struct field *field, bool descending, GError **err)
 {
-    for (const char *at = text; *at; at++) {
-        if (strchr(",+-", *at))
-            continue;
+    if (order->count == SORTING_MAX_KEYS)
+        return error_set(err, ERR__TOO_LARGE, "cannot sort by more than %d fields", SORTING_MAX_KEYS);
+    order->keys[order->count++] = (struct sort_key){field, descending};
+    return true;
+}
 
+static bool add_letters(struct sorting *order, const struct field *fields, const char *letters, GError **err)
+{
+    for (const char *at = letters; *at; at++) {
         const struct field *field = field_by_letter(fields, *at);
 
+        if (*at == '+' || *at == '-')
+            continue;
         if (!field)
-            return error_set(err, ERR__BAD_INPUT, "cannot sort by \"%s\": there is no field \"%c\"", text, *at);
-        if (order->count == SORTING_MAX_KEYS)
-            return error_set(err, ERR__TOO_LARGE, "cannot sort by more than %d fields", SORTING_MAX_KEYS);
-        order->keys[order->count++] = (struct sort_key){field, at > text && at[-1] == '-'};
+            return error_set(err, ERR__BAD_INPUT, "Invalid sort specification: there is no field \"%s\"", letters);
+        if (!add_key(order, field, at > letters && at[-1] == '-', err))
+            return false;
+    }
+    return true;
+}
+
+bool sorting_parse(struct sorting *order, const struct field *fields, const char *text, GError **err)
+{
+    g_autoptr(GPtrArray) items = list_split(text);
+
+    EACH_ITEM (const char, item, items) {
+        const struct field *named = field_by_name(fields, item + strspn(item, "+-"));
+
+        if (!(named ? add_key(order, named, *item == '-', err) : add_letters(order, fields, item, err)))
+            return false;
     }
     return true;
 }

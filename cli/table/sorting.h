@@ -16,7 +16,7 @@ struct sorting {
     } keys[SORTING_MAX_KEYS];
 };
 
-/* Appends keys written as field letters: "P,t,-p". */
+/* Appends keys written as field letters or names: "P,t,-p", "cluster,i". */
 bool sorting_parse(struct sorting *order, const struct field *fields, const char *text, GError **err);
 
 /* Rows that tie keep their order. The getters are given context. */

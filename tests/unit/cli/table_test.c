@@ -209,7 +209,8 @@ TEST(rows_sort_by_value_and_not_by_wording)
     static const struct {
         const char *order;
         uint32_t first;
-    } cases[] = {{"i", 9}, {"-i", 10}, {"+j", 10}, {"l", 9}, {"-l", 10}, {"m", 10}, {"N", 10}, {"-S,j", 9}, {"", 9}};
+    } cases[] = {{"i", 9},   {"-i", 10}, {"-share", 10}, {"+j", 10},  {"l", 9},
+                 {"-l", 10}, {"m", 10},  {"N", 10},      {"-S,j", 9}, {"", 9}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(arena) pool = arena_new();
