@@ -1,0 +1,13 @@
+pkg_check_modules(hwloc REQUIRED QUIET IMPORTED_TARGET hwloc)
+skerry_component(noded common PkgConfig::hwloc PkgConfig::libsodium PkgConfig::libuv)
+skerry_program(skerry-noded noded_main.c noded PkgConfig::libnats)
+skerry_program(skerry-step step_main.c noded)
+# Symbols are bound once, in the nursery, and not again in every shepherd that it forks.
+target_link_options(skerry-step PRIVATE -Wl,-z,now)
+
+# Loaded by programs that are not ours, and so never sanitized.
+add_library(pam_skerry MODULE pam_skerry.c job/private_tmp.c)
+set_target_properties(pam_skerry PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_compile_options(pam_skerry PRIVATE ${SKERRY_WARNINGS} -fno-sanitize=all)
+target_link_options(pam_skerry PRIVATE -fno-sanitize=all)
+target_link_libraries(pam_skerry PRIVATE pam)

@@ -1,0 +1,181 @@
+#include "noded/agent/agent.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+#include "common/base/each.h"
+#include "common/daemon/log.h"
+#include "noded/agent/nodes.h"
+#include "noded/agent/roll.h"
+#include "noded/agent/spawner.h"
+#include "noded/job/wishes.h"
+#include "proto/cluster.pb-c.h"
+#include "proto/stream.pb-c.h"
+
+enum {
+    HEARTBEAT_MS = 2000
+};
+
+void agent_tell(const struct agent *agent, Verb verb, const void *body)
+{
+    struct address controller = daemon_bus_settings(agent->conf, ROLE_CTLD, NULL).self;
+    if (agent->link)
+        bus_tell(agent->link, controller, verb, body);
+}
+
+static void say_hello(void *context)
+{
+    const struct agent *agent = context;
+    g_autoptr(arena) pool = arena_new();
+    NodeHello *hello = PB_NEW(pool, node_hello);
+    spawner_prepare(agent->spawner);
+    hello->spool = agent->spool->id;
+    hello->version = SKERRY_VERSION;
+    PB_SET(hello, started_at, agent->started_at);
+    nodes_report(agent->nodes, agent->conf->emulate_nodes, hello, pool);
+    roll_list(agent->roll, hello, pool);
+    agent_tell(agent, VERB__NODE_HELLO, hello);
+    roll_repeat_results(agent->roll);
+}
+
+static void on_heartbeat(uv_timer_t *timer)
+{
+    say_hello(timer->data);
+}
+
+/* False for a message from a controller that has been replaced. */
+static bool is_current(struct agent *agent, uint64_t epoch)
+{
+    if (epoch < agent->epoch)
+        return false;
+    agent->epoch = epoch;
+    return true;
+}
+
+static void hear_beacon(struct agent *agent, const ClusterBeacon *beacon)
+{
+    if (beacon->epoch > agent->epoch && is_current(agent, beacon->epoch))
+        say_hello(agent);
+}
+
+static bool serves(const struct agent *agent, const StepKey *key)
+{
+    const struct node_conf *node = conf_find_node(agent->conf, key->node);
+    return node && (agent->conf->emulate_nodes || node == agent->nodes->pdata[0]);
+}
+
+static bool accepts(struct agent *agent, const Launch *launch)
+{
+    return is_current(agent, launch->epoch) && serves(agent, launch->key) && launch->n_components > 0;
+}
+
+static void call_back(struct agent *agent, const Launch *launch, arena *pool)
+{
+    g_autoptr(GError) err = NULL;
+    const StreamSetup *setup = pb_unpack(pool, &stream_setup__descriptor, launch->stream, &err);
+    Order order = ORDER__INIT;
+    PB_SET(&order, call_back, launch->stream);
+    if (setup && setup->purpose != STREAM_SETUP__PURPOSE__TRANSFER)
+        roll_order(agent->roll, launch->key, &order);
+    else if (!setup || !spawner_spawn(agent->spawner, launch, -1, &err))
+        log_error("job %u: could not call back: %s", launch->components[0]->id, err->message);
+}
+
+static void kill_steps(struct agent *agent, const Kill *request)
+{
+    Order order = ORDER__INIT;
+    if (request->has_end_as)
+        PB_SET(&order, end_as, request->end_as);
+    PB_SET(&order, signal, request->signal);
+    PB_SET(&order, tasks_only, request->has_target && request->target == KILL__TARGET__TASKS);
+    for (size_t i = 0; i < request->n_keys; i++)
+        if (serves(agent, request->keys[i]))
+            roll_order(agent->roll, request->keys[i], &order);
+}
+
+static void forget_steps(struct agent *agent, const StepKeys *steps)
+{
+    for (size_t i = 0; i < steps->n_keys; i++)
+        roll_forget(agent->roll, steps->keys[i]);
+}
+
+static void receive(void *context, struct message *message)
+{
+    struct agent *agent = context;
+    g_autoptr(arena) pool = message->pool;
+    const Launch *launch = message->body;
+    const Kill *kill = message->body;
+    const StepKeys *steps = message->body;
+    if (g_strcmp0(message->from.cluster, agent->conf->cluster_name) != 0 || !message->body)
+        return;
+    Verb verb = message->envelope->verb;
+    if (verb == VERB__CLUSTER_BEACON)
+        hear_beacon(agent, message->body);
+    else if (verb == VERB__STEP_LAUNCH && accepts(agent, launch) && launch->spool == agent->spool->id)
+        roll_launch(agent->roll, launch);
+    else if (verb == VERB__STEP_CALL_BACK && accepts(agent, launch))
+        call_back(agent, launch, pool);
+    else if (verb == VERB__STEP_KILL && is_current(agent, kill->epoch))
+        kill_steps(agent, kill);
+    else if (verb == VERB__STEP_FORGET && is_current(agent, PB_GET(steps, epoch, agent->epoch)))
+        forget_steps(agent, steps);
+}
+
+/* Each running step takes a descriptor. */
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static bool prepare_host(struct agent *agent, const char *node_name, GError **err)
+{
+    if (!(agent->machine = machine_load(agent->conf, err)) ||
+        !(agent->nodes = nodes_select(agent->machine, node_name, err)) ||
+        !(agent->spool = spool_claim(agent->conf->spool_dir, err)))
+        return false;
+    daemon_list_unused(agent->machine->unused);
+    EACH_ITEM (const char, shortfall, agent->machine->shortfalls)
+        log_error("%s", shortfall);
+    allow_many_descriptors();
+    return wishes_install_commands(agent->spool, err);
+}
+
+struct agent *agent_start(const struct daemon *daemon, const char *node_name, GError **err)
+{
+    struct agent *agent = g_new(struct agent, 1);
+    *agent =
+        (struct agent){.loop = daemon->loop, .conf = daemon->conf, .started_at = g_get_real_time() / G_USEC_PER_SEC};
+    if (!prepare_host(agent, node_name, err) || !(agent->roll = roll_open(agent, err)))
+        return NULL;
+    agent->spawner = spawner_new(agent);
+
+    const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
+    struct bus_settings settings = daemon_bus_settings(agent->conf, ROLE_NODED, instance);
+    struct bus_listener listener = {.receive = receive, .connected = say_hello, .context = agent};
+    if (!(agent->link = bus_open(agent->loop, &settings, listener, err)))
+        return NULL;
+    uv_timer_init(agent->loop, &agent->heartbeat);
+    agent->heartbeat.data = agent;
+    uv_timer_start(&agent->heartbeat, on_heartbeat, HEARTBEAT_MS, HEARTBEAT_MS);
+    return agent;
+}
+
+void agent_stop(void *state)
+{
+    struct agent *agent = state;
+    uv_close((uv_handle_t *)&agent->heartbeat, NULL);
+    g_clear_pointer(&agent->link, bus_close);
+    roll_close(agent->roll);
+    spawner_free(agent->spawner);
+}
+
+void agent_finish(void *state)
+{
+    struct agent *agent = state;
+    g_ptr_array_unref(agent->nodes);
+    spool_free(agent->spool);
+    machine_free(agent->machine);
+    g_free(agent);
+}

@@ -1,0 +1,28 @@
+/* skerry-noded: speaks for this host's nodes on the bus, and keeps the record of their steps. */
+#pragma once
+
+#include "common/bus/bus.h"
+#include "common/daemon/daemon.h"
+#include "noded/machine/machine.h"
+
+struct agent {
+    uv_loop_t *loop;
+    const struct conf *conf;
+    struct machine *machine;
+    struct spool *spool;
+    GPtrArray *nodes; /* struct node_conf: those that it serves */
+    struct spawner *spawner;
+    struct roll *roll;
+    bus *link;
+    uv_timer_t heartbeat;
+    uint64_t epoch; /* the controller's, as last heard */
+    int64_t started_at;
+};
+
+/* For daemon_program. A node_name of NULL is the node with this host's name. After a failure the program must exit. */
+struct agent *agent_start(const struct daemon *daemon, const char *node_name, GError **err);
+void agent_stop(void *state);
+void agent_finish(void *state);
+
+/* Sends a message to the cluster's controller. */
+void agent_tell(const struct agent *agent, Verb verb, const void *body);

@@ -1,0 +1,14 @@
+/* The nodes that this noded serves, and what it says of them. */
+#pragma once
+
+#include "noded/machine/machine.h"
+
+/* All of the cluster's nodes if they are emulated; otherwise the one that is named, or that has this host's name.
+ * The caller frees the array of struct node_conf. */
+GPtrArray *nodes_select(const struct machine *machine, const char *name, GError **err);
+
+/* An emulated node claims to have what slurm.conf says. */
+void nodes_report(const GPtrArray *nodes, bool emulated, NodeHello *hello, arena *pool);
+
+/* A NodeName line that describes this host. The caller frees it. */
+char *nodes_describe_host(GError **err);

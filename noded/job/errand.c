@@ -1,0 +1,54 @@
+#include "noded/job/errand.h"
+
+#include <unistd.h>
+
+#include "common/job/pattern.h"
+#include "noded/step/scribe.h"
+#include "noded/step/task_variables.h"
+
+struct mission {
+    const struct step *step;
+    struct errand errand;
+};
+
+static void add_job_details(variables *environment, const struct step *step)
+{
+    const JobView *job = step->job;
+    g_autofree char *output = job->is_batch ? pattern_job_output(job) : NULL;
+    g_autofree char *error = job->is_batch ? pattern_job_error(job) : NULL;
+    variables_set_number(environment, "SLURM_UID", job->uid);
+    variables_set(environment, "SLURM_JOB_GROUP", job->group);
+    variables_set(environment, "SLURM_JOB_COMMENT", job->spec->comment);
+    variables_set(environment, "SLURM_JOB_CONSTRAINTS", job->spec->features);
+    variables_set(environment, "SLURM_JOB_WORK_DIR", job->spec->work_dir);
+    variables_set(environment, "SLURM_JOB_STDOUT", output);
+    variables_set(environment, "SLURM_JOB_STDERR", error);
+}
+
+static bool become_errand(void *context, GError **err)
+{
+    const struct mission *mission = context;
+    const struct errand *errand = &mission->errand;
+    g_autoptr(variables) environment = variables_new();
+    int output = errand->output ? scribe_open(errand->output, false, NULL) : -1;
+    if (output >= 0) {
+        dup2(output, STDOUT_FILENO);
+        dup2(output, STDERR_FILENO);
+        close(output);
+    }
+    if (errand->standing != CHILD_OF_DAEMON)
+        task_variables_add_user(environment, mission->step->user);
+    task_variables_add_job(environment, mission->step);
+    add_job_details(environment, mission->step);
+    variables_set(environment, "PATH", STANDARD_PATH);
+    variables_set(environment, "SLURM_SCRIPT_CONTEXT", errand->script_context);
+    g_autofree char **list = variables_list(environment);
+    return child_exec((char *const *)errand->words, list, err);
+}
+
+bool errand_run(struct step *step, struct errand errand, GError **err)
+{
+    struct child_plan plan = {
+        .standing = errand.standing, .body = become_errand, .context = &(struct mission){step, errand}};
+    return child_run(step, &plan, step->settings->script_timeout, err);
+}

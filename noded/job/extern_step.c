@@ -1,0 +1,119 @@
+#include "noded/job/extern_step.h"
+
+#include <glob.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/job/pattern.h"
+#include "noded/job/errand.h"
+#include "noded/job/folders.h"
+#include "noded/job/ticket.h"
+#include "noded/job/wishes.h"
+#include "noded/spool/descriptor.h"
+#include "noded/step/events.h"
+#include "noded/step/processes.h"
+#include "noded/step/scribe.h"
+
+/* As in Slurm, the pattern may match several scripts, which run in reverse alphabetical order. */
+static bool run_scripts(struct step *step, const char *pattern, const char *context, GError **err)
+{
+    glob_t found = {0};
+    bool succeeded = true;
+    if (pattern)
+        glob(pattern, GLOB_NOMAGIC, NULL, &found);
+    for (size_t i = found.gl_pathc; succeeded && i-- > 0;) {
+        const char *words[] = {found.gl_pathv[i], NULL};
+        succeeded = errand_run(step, (struct errand){CHILD_OF_DAEMON, words, .script_context = context}, err) ||
+                    error_prefix(err, "%s", found.gl_pathv[i]);
+    }
+    globfree(&found);
+    return succeeded;
+}
+
+static void blame_node(struct step *step, const char *phase, const GError *failure)
+{
+    if (!step->result->drain_reason)
+        step->result->drain_reason =
+            arena_printf(step->pool, "%s error: job %u: %s", phase, step->job->id, failure->message);
+    PB_SET(step->result, exit_code, EXIT_FAILURE);
+}
+
+/* The job's other steps have been recorded by now, and sacct reads its own writes. */
+static void report_usage(struct step *step, const char *output)
+{
+    static const char script[] =
+        "echo; echo \"Usage of job $SLURM_JOB_ID:\"; exec \"$0\" -j \"$SLURM_JOB_ID\" --units=M "
+        "-o JobID%20,JobName,AllocCPUS,NTasks,Elapsed,TotalCPU,MaxRSS,MaxDiskRead,MaxDiskWrite,ExitCode";
+    g_autofree char *sacct = machine_program("sacct");
+    const char *words[] = {"/bin/sh", "-c", script, sacct, NULL};
+    errand_run(step, (struct errand){CHILD_BESIDE_JOB, words, output}, NULL);
+}
+
+/* On the job's first node, for the whole job. False if its scratch folder must be kept. */
+static bool wind_up_for_user(struct step *step)
+{
+    g_autofree char *output = step->job->is_batch ? pattern_job_output(step->launch->components[0]) : NULL;
+    g_autoptr(GError) err = NULL;
+    bool granted = wishes_grant(step, output, &err);
+    if (!granted && output)
+        scribe_note(step, output, err->message);
+    if (step->settings->usage_report && output && step->key->component == 0)
+        report_usage(step, output);
+    return granted;
+}
+
+static void wind_up(struct step *step, bool was_ready)
+{
+    g_autoptr(GError) epilog_failure = NULL;
+    g_autoptr(GError) removal_failure = NULL;
+    ticket_withdraw(step);
+    processes_kill_all(step);
+    bool keep_scratch = was_ready && step->node_index == 0 && !wind_up_for_user(step);
+    processes_kill_all(step);
+    if (!run_scripts(step, step->settings->epilog, "epilog_slurmd", &epilog_failure))
+        blame_node(step, "Epilog", epilog_failure);
+    if (!folders_remove(step, keep_scratch, &removal_failure))
+        blame_node(step, "Epilog", removal_failure);
+}
+
+void extern_step_run(struct step *step)
+{
+    g_autoptr(GError) err = NULL;
+    bool ready = folders_create(step, &err) && run_scripts(step, step->settings->prolog, "prolog_slurmd", &err) &&
+                 ticket_issue(step, &err);
+    if (ready) {
+        events_unlock_orders(step);
+        events_wait(step, step_must_end, WAIT_FOR_EVER);
+    } else {
+        blame_node(step, "Prolog", err);
+    }
+    wind_up(step, ready);
+}
+
+static bool pass_gate(void *context G_GNUC_UNUSED, GError **err)
+{
+    return flock(STDIN_FILENO, LOCK_SH) == 0 || error_set_errno(err, "could not wait for the prolog");
+}
+
+bool extern_step_is_ready(struct step *step)
+{
+    if (!conf_wants_extern_step(step->machine->conf) || ticket_exists(step))
+        return true;
+    g_autofree char *name = spool_job_name(step->key);
+    g_auto(descriptor) gate = spool_reach_shepherd(step->spool, name);
+    struct child *waiter = ARENA_NEW(step->pool, struct child, 1);
+    if (gate >= 0 &&
+        child_start(step, waiter, &(struct child_plan){CHILD_OF_DAEMON, &gate, 1, .body = pass_gate}, NULL))
+        while (waiter->pid != 0 && !step_must_end(step))
+            events_turn(step, WAIT_FOR_EVER);
+    if (waiter->pid != 0)
+        kill(waiter->pid, SIGKILL);
+    return ticket_exists(step);
+}
+
+bool extern_step_await_prolog(struct step *step)
+{
+    if (!extern_step_is_ready(step))
+        events_wait(step, step_must_end, WAIT_FOR_EVER);
+    return !step_must_end(step);
+}

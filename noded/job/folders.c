@@ -1,0 +1,131 @@
+#include "noded/job/folders.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "noded/job/errand.h"
+#include "noded/job/wishes.h"
+#include "noded/spool/descriptor.h"
+
+const char *folders_scratch(const struct step *step)
+{
+    const char *parent = step->settings->scratch_dir;
+    return parent ? arena_printf(step->pool, "%s/%u", parent, step->job->id) : NULL;
+}
+
+bool folders_private_tmp(const struct step *step, const char *sources[PRIVATE_TMP_FOLDERS])
+{
+    if (!step->machine->has_private_tmp)
+        return false;
+    const char *stem =
+        arena_printf(step->pool, "%s/%u.%s", step->settings->private_tmp_dir, step->job->id, step->key->node);
+    sources[0] = arena_printf(step->pool, "%s.tmp", stem);
+    sources[1] = arena_printf(step->pool, "%s.var_tmp", stem);
+    return true;
+}
+
+static bool check_parent(const char *path, GError **err)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    struct stat status;
+    if (g_mkdir_with_parents(parent, 0755) < 0 || stat(parent, &status) < 0)
+        return error_set_errno(err, "cannot make %s", parent);
+    if (status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
+        return error_set(err, ERR__DENIED, "cannot use %s: other users can write to it", parent);
+    return true;
+}
+
+/* It may exist already: made by another node on a shared file system, or left by an earlier run. */
+static bool give(const struct step *step, const char *path, descriptor opened, GError **err)
+{
+    g_auto(descriptor) file = opened;
+    struct stat status;
+    if (file < 0 || fstat(file, &status) < 0)
+        return error_set_errno(err, "cannot make %s", path);
+    if (status.st_uid != geteuid() && status.st_uid != step->user->uid)
+        return error_set(err, ERR__EXISTS, "cannot make %s: it exists, and belongs to uid %u", path, status.st_uid);
+    return fchown(file, step->user->uid, geteuid() == 0 ? step->user->gid : (gid_t)-1) == 0 ||
+           error_set_errno(err, "cannot give %s to the job's user", path);
+}
+
+static bool make_folder(const struct step *step, const char *path, GError **err)
+{
+    if (!check_parent(path, err))
+        return false;
+    if (mkdir(path, 0700) < 0 && errno != EEXIST)
+        return error_set_errno(err, "cannot make %s", path);
+    return give(step, path, open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), err);
+}
+
+static bool make_scratch(const struct step *step, const char *scratch, GError **err)
+{
+    g_autofree char *wishes = wishes_path(scratch);
+    return make_folder(step, scratch, err) &&
+           (step->node_index > 0 ||
+            give(step, wishes, open(wishes, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600), err));
+}
+
+bool folders_create(struct step *step, GError **err)
+{
+    const char *scratch = folders_scratch(step);
+    const char *sources[PRIVATE_TMP_FOLDERS];
+    return (!scratch || make_scratch(step, scratch, err)) &&
+           (!folders_private_tmp(step, sources) ||
+            (make_folder(step, sources[0], err) && make_folder(step, sources[1], err)));
+}
+
+/* The user empties it, so a link or a mount inside leads nowhere that the user could not go anyway. */
+static bool remove_folder(struct step *step, const char *path, GError **err)
+{
+    static const char script[] = "find \"$0\" -xdev -type d ! -perm -700 -exec chmod u+rwx {} ';'; "
+                                 "find \"$0\" -xdev -mindepth 1 -delete";
+    if (rmdir(path) == 0 || errno == ENOENT)
+        return true;
+    errand_run(step, (struct errand){CHILD_OF_USER, (const char *[]){"/bin/sh", "-c", script, path, NULL}}, NULL);
+    /* What the user could not delete is left to the administrator: a job must not be able to drain a node. */
+    return rmdir(path) == 0 || errno == ENOENT || errno == ENOTEMPTY || errno == EBUSY ||
+           error_set_errno(err, "cannot remove %s", path);
+}
+
+/* Only the first node makes the file of wishes. Another that can see it shares that node's folder, and leaves it be. */
+static bool remove_scratch(struct step *step, const char *scratch, bool keep, GError **err)
+{
+    g_autofree char *wishes = wishes_path(scratch);
+    if (step->node_index > 0)
+        return access(wishes, F_OK) == 0 || remove_folder(step, scratch, err);
+    return keep || (remove_folder(step, scratch, err) &&
+                    (unlink(wishes) == 0 || errno == ENOENT || error_set_errno(err, "cannot remove %s", wishes)));
+}
+
+bool folders_remove(struct step *step, bool keep_scratch, GError **err)
+{
+    const char *scratch = folders_scratch(step);
+    const char *sources[PRIVATE_TMP_FOLDERS];
+    return (!scratch || remove_scratch(step, scratch, keep_scratch, err)) &&
+           (!folders_private_tmp(step, sources) ||
+            (remove_folder(step, sources[0], err) && remove_folder(step, sources[1], err)));
+}
+
+bool folders_enter(const struct step *step, GError **err)
+{
+    const char *sources[PRIVATE_TMP_FOLDERS];
+    return !folders_private_tmp(step, sources) || private_tmp_enter(sources) ||
+           error_set_errno(err, "could not mount the job's private /tmp and /var/tmp");
+}
+
+void folders_add_variables(variables *environment, const struct step *step)
+{
+    const char *scratch = folders_scratch(step);
+    const char *path = variables_get(environment, "PATH");
+    if (!scratch)
+        return;
+    g_autofree char *commands = wishes_command_folder(step->spool);
+    g_autofree char *longer = g_strjoin(":", path ? path : "/usr/bin:/bin", commands, NULL);
+    variables_set(environment, "SCRATCH", scratch);
+    variables_set(environment, "USERWORK", scratch);
+    if (!path || !strstr(path, commands))
+        variables_set(environment, "PATH", longer);
+}

@@ -1,0 +1,88 @@
+#include "noded/job/wishes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "noded/job/errand.h"
+#include "noded/job/folders.h"
+#include "noded/spool/descriptor.h"
+
+static const char *const commands[] = {"savefile", "cleanup", NULL};
+
+char *wishes_path(const char *scratch)
+{
+    return g_strconcat(scratch, ".cleanup", NULL);
+}
+
+char *wishes_command_folder(const struct spool *spool)
+{
+    return g_build_filename(spool->path, "bin", NULL);
+}
+
+bool wishes_install_commands(const struct spool *spool, GError **err)
+{
+    g_autofree char *folder = wishes_command_folder(spool);
+    g_autofree char *program = machine_program("skerry-step");
+    for (const char *const *command = commands; *command; command++) {
+        g_autofree char *path = g_build_filename(folder, *command, NULL);
+        if ((unlink(path) < 0 && errno != ENOENT) || symlink(program, path) < 0)
+            return error_set_errno(err, "cannot make the link %s", path);
+    }
+    return true;
+}
+
+bool wishes_is_command(const char *name)
+{
+    return g_strv_contains(commands, name);
+}
+
+/* Names are relative to $SCRATCH. With IFS empty, an unquoted name is matched as a pattern but never split or run. */
+static char *save_line(char **names)
+{
+    GString *line = g_string_new("(cd \"$SCRATCH\" && IFS= && for name in");
+    for (; *names; names++) {
+        g_autofree char *quoted = g_shell_quote(*names);
+        g_string_append_printf(line, " %s", quoted);
+    }
+    return g_string_free(g_string_append(line, "; do cp -Rp -- $name \"$SLURM_SUBMIT_DIR\"; done)\n"), false);
+}
+
+static char *cleanup_line(char **words)
+{
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *command = g_strjoinv(" ", words);
+    g_autofree char *quoted_folder = g_shell_quote(folder);
+    g_autofree char *quoted_path = g_shell_quote(g_getenv("PATH") ? g_getenv("PATH") : "");
+    g_autofree char *quoted_command = g_shell_quote(command);
+    return g_strdup_printf("(cd %s && PATH=%s /bin/bash -c %s)\n", quoted_folder, quoted_path, quoted_command);
+}
+
+bool wishes_run_command(const char *name, char **arguments, GError **err)
+{
+    bool saves = strcmp(name, "savefile") == 0;
+    const char *scratch = g_getenv("SCRATCH");
+    if (!*arguments)
+        return error_set(err, ERR__BAD_INPUT, "usage: %s %s", name, saves ? "FILE..." : "COMMAND");
+    if (!scratch)
+        return error_set(err, ERR__BAD_INPUT, "SCRATCH is not set: this command works only inside a job");
+    g_autofree char *path = wishes_path(scratch);
+    g_autofree char *line = saves ? save_line(arguments) : cleanup_line(arguments);
+    g_auto(descriptor) file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return (file >= 0 && descriptor_write(file, line, strlen(line))) || error_set_errno(err, "cannot add to %s", path);
+}
+
+bool wishes_grant(struct step *step, const char *output, GError **err)
+{
+    const char *scratch = folders_scratch(step);
+    g_autofree char *path = scratch ? wishes_path(scratch) : NULL;
+    g_autoptr(GError) failure = NULL;
+    struct stat status;
+    if (!path || lstat(path, &status) < 0 || status.st_size == 0 ||
+        errand_run(step, (struct errand){CHILD_IN_JOB, (const char *[]){"/bin/sh", path, NULL}, output}, &failure) ||
+        error_code(failure) != ERR__TIMED_OUT)
+        return true;
+    return error_set(err, ERR__TIMED_OUT, "savefile and cleanup were %s, so %s is kept", failure->message, scratch);
+}

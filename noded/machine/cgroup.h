@@ -1,0 +1,70 @@
+/* Control groups for steps. Each duty goes to the version 1 hierarchy that has its controller, if that is mounted,
+ * and otherwise to version 2. Groups are skerry-SPOOL/JOB/STEP, and the last step to leave takes the others along. */
+#pragma once
+
+#include "common/conf/conf.h"
+#include "noded/spool/spool.h"
+
+enum cgroup_duty {
+    CGROUP_TRACKING,
+    CGROUP_MEMORY,
+    CGROUP_CPUS,
+    CGROUP_DEVICES,
+    CGROUP_DUTIES,
+};
+
+enum cgroup_version {
+    CGROUP_ANY_VERSION,
+    CGROUP_V1,
+    CGROUP_V2,
+};
+
+/* cgroup.conf */
+struct cgroup_conf {
+    enum cgroup_version version;
+    bool constrain_memory;
+    bool constrain_swap;
+    bool constrain_cpus;
+    bool constrain_devices;
+    uint32_t allowed_memory; /* percent of what was allocated, like the next */
+    uint32_t allowed_swap;
+    uint32_t least_memory; /* megabytes */
+};
+
+extern const struct setting cgroup_settings[];
+
+typedef struct cgroups cgroups;
+
+/* NULL if nothing is asked for, or nothing is possible. What is not possible is added to shortfalls. */
+cgroups *cgroups_find(const struct conf *conf, const struct cgroup_conf *settings, GPtrArray *shortfalls);
+void cgroups_free(cgroups *host);
+
+/* From here on, a host or a group of NULL has nothing to do. */
+bool cgroups_enforce(const cgroups *host, enum cgroup_duty duty);
+
+typedef struct cgroup cgroup;
+
+/* A step's group, whether or not it exists. host and spool must outlive it. */
+cgroup *cgroup_name(const cgroups *host, const struct spool *spool, const StepKey *key);
+void cgroup_free(cgroup *group);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cgroup, cgroup_free)
+
+struct cgroup_limits {
+    uint64_t job_memory; /* megabytes, like the next; 0 is no limit */
+    uint64_t step_memory;
+    const char *cpus;          /* NULL is all */
+    const GPtrArray *withheld; /* the paths of devices */
+};
+
+bool cgroup_create(const cgroup *group, const struct cgroup_limits *limits, GError **err);
+
+/* False while it still has processes. */
+bool cgroup_remove(const cgroup *group);
+
+/* The files that a process writes its id to, to join. The caller frees the list. */
+GStrv cgroup_doors(const cgroup *group);
+bool cgroup_join(const cgroup *group, GError **err);
+
+/* Adds the ids of its processes to an array of pid_t. */
+void cgroup_list(const cgroup *group, GArray *processes);
+bool cgroup_ran_out_of_memory(const cgroup *group);

@@ -1,0 +1,19 @@
+/* gres.conf: which device files stand for a node's generic resources. */
+#pragma once
+
+#include "common/conf/node.h"
+#include "proto/resource.pb-c.h"
+
+typedef struct devices devices;
+
+/* With a path of NULL there are none. Keys that have no effect are added to unused. */
+devices *devices_load(const char *path, GPtrArray *unused, GError **err);
+void devices_free(devices *table);
+
+/* Fails if the files listed for a node are missing, or are not as many as slurm.conf says that it has. */
+bool devices_check(const devices *table, const struct node_conf *node, GError **err);
+
+/* The paths of the node's devices that share does not hold. The caller frees the array; table owns the strings. */
+GPtrArray *devices_withheld(const devices *table, const struct node_conf *node, const NodeShare *share);
+
+bool devices_have_files(const devices *table, const struct node_conf *node, const char *name);

@@ -1,0 +1,77 @@
+#include "noded/machine/machine.h"
+
+#include <unistd.h>
+
+#include "noded/job/private_tmp.h"
+
+/* NULL if there is no such file. */
+static const char *beside_conf(const struct machine *machine, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(machine->conf->path);
+    const char *path = arena_adopt(machine->pool, g_build_filename(folder, name, NULL));
+    return access(path, F_OK) == 0 ? path : NULL;
+}
+
+static bool read_cgroup_conf(struct machine *machine, GError **err)
+{
+    const char *path = beside_conf(machine, "cgroup.conf");
+    setting_set_defaults(cgroup_settings, &machine->cgroup_conf, machine->pool);
+    return !path ||
+           setting_load_file(cgroup_settings, &machine->cgroup_conf, machine->pool, path, machine->unused, err);
+}
+
+static void plan_private_tmp(struct machine *machine)
+{
+    if (!machine->conf->launch.private_tmp_dir)
+        return;
+    const char *obstacle = NULL;
+    if (!private_tmp_is_possible())
+        obstacle = "this process may not mount file systems";
+    else if (private_tmp_hides(machine->conf->spool_dir))
+        obstacle = "they would hide SlurmdSpoolDir from jobs";
+    machine->has_private_tmp = !obstacle;
+    if (obstacle)
+        g_ptr_array_add(machine->shortfalls, g_strdup_printf("cannot make /tmp and /var/tmp private: %s", obstacle));
+}
+
+static bool load(struct machine *machine, GError **err)
+{
+    const struct conf *conf = machine->conf;
+    if (!read_cgroup_conf(machine, err) ||
+        !(machine->devices = devices_load(beside_conf(machine, "gres.conf"), machine->unused, err)))
+        return false;
+    machine->cgroups = cgroups_find(conf, &machine->cgroup_conf, machine->shortfalls);
+    plan_private_tmp(machine);
+    bool binds = conf->launch.task_plugins & TASK_PLUGIN_AFFINITY || cgroups_enforce(machine->cgroups, CGROUP_CPUS);
+    return !binds || (machine->topology = topology_load(err));
+}
+
+struct machine *machine_load(const struct conf *conf, GError **err)
+{
+    struct machine *machine = g_new0(struct machine, 1);
+    machine->conf = conf;
+    machine->pool = arena_new();
+    machine->unused = g_ptr_array_new_with_free_func(g_free);
+    machine->shortfalls = g_ptr_array_new_with_free_func(g_free);
+    if (!load(machine, err))
+        g_clear_pointer(&machine, machine_free);
+    return machine;
+}
+
+void machine_free(struct machine *machine)
+{
+    g_clear_pointer(&machine->topology, topology_free);
+    g_clear_pointer(&machine->cgroups, cgroups_free);
+    g_clear_pointer(&machine->devices, devices_free);
+    g_ptr_array_unref(machine->shortfalls);
+    g_ptr_array_unref(machine->unused);
+    arena_free(machine->pool);
+    g_free(machine);
+}
+
+char *machine_program(const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ? self : "");
+    return g_build_filename(folder, name, NULL);
+}

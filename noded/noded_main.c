@@ -1,0 +1,59 @@
+/* skerry-noded: the daemon on each compute node. */
+#include <stdio.h>
+
+#include "common/base/each.h"
+#include "noded/agent/agent.h"
+#include "noded/agent/nodes.h"
+
+static char *node_name;
+static gboolean wants_check;
+
+/* Like --help, it ends the program, and needs no configuration. */
+static gboolean describe_host(const char *option G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
+                              void *data G_GNUC_UNUSED, GError **err)
+{
+    char *line = nodes_describe_host(err);
+    if (!line)
+        return false;
+    puts(line);
+    g_free(line);
+    exit(EXIT_SUCCESS);
+}
+
+static void *check(const struct conf *conf, GError **err)
+{
+    struct machine *machine = machine_load(conf, err);
+    if (!machine)
+        return NULL;
+    EACH_ITEM (const char, shortfall, machine->shortfalls)
+        puts(shortfall);
+    machine_free(machine);
+    exit(EXIT_SUCCESS);
+}
+
+static void *start(const struct daemon *daemon, GError **err)
+{
+    return wants_check ? check(daemon->conf, err) : agent_start(daemon, node_name, err);
+}
+
+int main(int argc, char **argv)
+{
+    const GOptionEntry options[] = {
+        {"node", 'N', 0, G_OPTION_ARG_STRING, &node_name, "Serve this node, whatever the host's name", "NAME"},
+        {"describe", 'C', G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, describe_host,
+         "Print this host's NodeName line"},
+        {"check", 0, 0, G_OPTION_ARG_NONE, &wants_check,
+         "With -D: print the limits that cannot be enforced here, and exit"},
+        {0},
+    };
+    return daemon_main(argc, argv,
+                       &(struct daemon_program){
+                           .name = "skerry-noded",
+                           .summary = "Runs the steps of jobs on a compute node.",
+                           .options = options,
+                           .keeps_root = true,
+                           .start = start,
+                           .stop = agent_stop,
+                           .finish = agent_finish,
+                       });
+}

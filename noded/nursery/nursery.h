@@ -1,0 +1,8 @@
+/* The first skerry-step process. It loads the configuration once and forks a shepherd for each launch, which
+ * costs a fraction of starting a program, and it has never held the bus's login. */
+#pragma once
+
+#include "noded/machine/machine.h"
+
+/* Returns when noded has gone and the last shepherd has ended. */
+bool nursery_run(const struct machine *machine, const struct spool *spool, GError **err);

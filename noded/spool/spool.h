@@ -1,0 +1,61 @@
+/* What a node keeps in SlurmdSpoolDir:
+ *
+ *   id                 random, and the lock that keeps a second noded out
+ *   steps/NAME         the record of a launch: a FIFO, which the step's shepherd holds open and takes orders from
+ *   steps/NAME.result  empty until the step has ended
+ *   jobs/NAME          the ticket of a job whose prolog has run; NAME is that of its extern step
+ *   files/KIND.NAME    what a step's user needs to read, such as the script
+ *   bin/               the commands that only jobs have
+ */
+#pragma once
+
+#include "common/base/pb.h"
+#include "proto/node.pb-c.h"
+
+struct spool {
+    char *path;
+    uint64_t id;
+    int steps; /* the folder */
+    int lock;  /* -1 unless claimed */
+};
+
+enum spool_file {
+    SPOOL_SCRIPT,
+    SPOOL_X11_AUTHORITY,
+    SPOOL_TICKET,
+    SPOOL_FILE_KINDS,
+};
+
+/* For noded: makes whatever is missing, and takes the lock. */
+struct spool *spool_claim(const char *path, GError **err);
+struct spool *spool_open(const char *path, GError **err);
+void spool_free(struct spool *spool);
+
+/* "SERIAL.RUN.STEP.COMPONENT.NODE". The caller frees it, like the next two. */
+char *spool_name(const StepKey *key);
+
+/* The name of the extern step of the same job on the same node. */
+char *spool_job_name(const StepKey *key);
+char *spool_file_path(const struct spool *spool, enum spool_file kind, const char *name);
+
+/* The keys of all launches on record, in pool. The caller frees the array. */
+GPtrArray *spool_list(const struct spool *spool, arena *pool, GError **err);
+
+/* Records a launch, and returns the shepherd's end of its FIFO, or -1. */
+int spool_record(const struct spool *spool, const char *name, GError **err);
+
+/* The end for writing orders, which reports an error once the shepherd has let go. -1, with errno ENXIO, if
+ * that has happened already. */
+int spool_reach_shepherd(const struct spool *spool, const char *name);
+
+/* Makes the record durable, with a place for the result, and returns that file, or -1. */
+int spool_commit(const struct spool *spool, const char *name, GError **err);
+
+/* NULL if the step left none. */
+StepResult *spool_read_result(const struct spool *spool, const char *name, arena *pool);
+
+/* Makes a file that only its owner may read, or run. */
+bool spool_give_file(const char *path, ProtobufCBinaryData contents, uid_t owner, GError **err);
+
+void spool_remove_files(const struct spool *spool, const char *name);
+void spool_forget(const struct spool *spool, const char *name);

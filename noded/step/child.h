@@ -1,0 +1,51 @@
+/* The processes that a shepherd starts: the user's tasks, and helpers. The shepherd itself stays root, so it leaves
+ * every path that a user controls to a child that has become that user. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/error.h"
+
+struct step;
+struct task;
+
+enum child_standing {
+    CHILD_OF_DAEMON, /* keeps the shepherd's identity */
+    CHILD_OF_USER,
+    CHILD_BESIDE_JOB, /* the user's, with the job's private /tmp */
+    CHILD_IN_JOB,     /* and in the step's cgroup too */
+};
+
+struct child_plan {
+    enum child_standing standing;
+    const int *descriptors; /* become 0, 1, 2 and so on, and all others are closed; -1 is /dev/null */
+    size_t descriptor_count;
+    bool new_session;
+
+    /* Runs in the child, which then exits: with 0, or else with the errno of a failed exec, or 1. */
+    bool (*body)(void *context, GError **err);
+    void *context;
+};
+
+struct child {
+    pid_t pid;             /* 0 before it starts and after it ends */
+    int status;            /* as from wait */
+    struct task *task;     /* NULL for a helper, which is spared the step's signals and is not counted in its usage */
+    const char *complaint; /* after it has ended: why its plan failed, or NULL */
+    char *letterbox;       /* memory shared with it until it execs */
+};
+
+/* child must stay where it is until it has ended. */
+bool child_start(struct step *step, struct child *child, const struct child_plan *plan, GError **err);
+
+/* Runs a helper to its end. If that takes more than the seconds given, it is killed: ERR__TIMED_OUT. */
+bool child_run(struct step *step, const struct child_plan *plan, uint32_t seconds, GError **err);
+
+/* For a body. Returns only on failure. */
+bool child_exec(char *const *arguments, char **environment, GError **err);
+
+/* Says how a process ended, unless it succeeded. */
+bool child_check_status(int status, GError **err);
+
+/* Collects all processes that have ended, adopted ones included. */
+void child_reap_all(struct step *step);

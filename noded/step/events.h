@@ -1,0 +1,20 @@
+/* A shepherd's code runs in a straight line. Wherever it waits, it goes on serving orders, children and streams. */
+#pragma once
+
+#include "noded/step/step.h"
+
+#define WAIT_FOR_EVER UINT64_MAX
+
+/* orders may be -1. */
+bool events_open(struct step *step, int orders, int signals, GError **err);
+
+/* Returns true once condition holds, or false when the time is up. */
+typedef bool (*step_condition)(const struct step *step);
+bool events_wait(struct step *step, step_condition condition, uint64_t milliseconds);
+
+/* Waits for one round of events, but not past a deadline in uv_now's terms. False if that has passed. */
+bool events_turn(struct step *step, uint64_t deadline);
+uint64_t events_deadline(const struct step *step, uint64_t milliseconds);
+
+/* Releases the lock that noded took on an extern step's FIFO. */
+void events_unlock_orders(const struct step *step);

@@ -1,0 +1,165 @@
+#include "noded/step/hooks.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/limits.h"
+#include "common/text/lines.h"
+#include "noded/machine/process_tree.h"
+#include "noded/spool/descriptor.h"
+#include "noded/step/task_variables.h"
+
+/* Profiles may print anything, so the environment follows a mark. */
+#define LOGIN_MARK "SKERRY_LOGIN_ENVIRONMENT"
+
+G_NORETURN static void become_script(char *const *words, const variables *environment, descriptor output)
+{
+    GError *err = NULL;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    closefrom(STANDARD_STREAMS);
+    child_exec(words, variables_list(environment), &err);
+    dprintf(STDERR_FILENO, "%s\n", err->message);
+    _exit(err->code);
+}
+
+static bool await_script(pid_t script, const sigset_t *child_ended, uint32_t seconds, GError **err)
+{
+    int64_t deadline = g_get_monotonic_time() + (int64_t)seconds * G_USEC_PER_SEC;
+    int status = 0;
+    while (waitpid(script, &status, WNOHANG) == 0) {
+        if (g_get_monotonic_time() >= deadline) {
+            process_tree_kill(script);
+            return error_set(err, ERR__TIMED_OUT, "not done after %u seconds", seconds);
+        }
+        sigtimedwait(child_ended, NULL, &(struct timespec){.tv_sec = 1});
+    }
+    return child_check_status(status, err);
+}
+
+/* Runs a script to its end, and returns what it printed. That goes to a file, since a daemon that the script starts
+ * would hold a pipe open. */
+static GBytes *capture(char *const *words, const variables *environment, uint32_t seconds, GError **err)
+{
+    sigset_t child_ended;
+    sigemptyset(&child_ended);
+    sigaddset(&child_ended, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_ended, NULL);
+    g_auto(descriptor) output = descriptor_in_memory(NULL, 0);
+    pid_t script = output < 0 ? -1 : fork();
+    if (script == 0)
+        become_script(words, environment, output);
+    bool succeeded =
+        script > 0 ? await_script(script, &child_ended, seconds, err) : error_set_errno(err, "could not start");
+    sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
+    if (succeeded && lseek(output, 0, SEEK_END) > MAX_ENVIRONMENT_BYTES)
+        succeeded = error_set(err, ERR__TOO_LARGE, "it printed more than %d bytes", MAX_ENVIRONMENT_BYTES);
+    return succeeded ? descriptor_map(output, err) : NULL;
+}
+
+static bool refuses_logins(const char *shell)
+{
+    return g_str_has_suffix(shell, "/nologin") || g_str_has_suffix(shell, "/false");
+}
+
+/* The shell is started through bash's exec, since not every shell takes -l together with -c. */
+bool hooks_add_login_environment(const struct step *step, variables *environment, GError **err)
+{
+    if (!step->payload->login_environment)
+        return true;
+    char *shell = refuses_logins(step->user->shell) ? (char *)"/bin/sh" : step->user->shell;
+    char *const words[] = {(char *)"/bin/bash",
+                           (char *)"-c",
+                           (char *)"cd 2>/dev/null; exec -l \"$0\" -c \"$1\" 2>/dev/null",
+                           shell,
+                           (char *)"echo " LOGIN_MARK "; /usr/bin/env -0",
+                           NULL};
+    task_variables_add_user(environment, step->user);
+    g_autoptr(GBytes) printed = capture(words, environment, step->settings->login_timeout, err);
+    if (!printed)
+        return error_prefix(err, "cannot get the login environment from %s", shell);
+    ProtobufCBinaryData all = pb_bytes(printed);
+    const uint8_t *mark = all.len > 0 ? memmem(all.data, all.len, LOGIN_MARK "\n", sizeof LOGIN_MARK) : NULL;
+    if (!mark)
+        return error_set(err, ERR__SYSTEM, "cannot get the login environment: %s ends without running a command",
+                         shell);
+    variables_add_block(environment, mark + sizeof LOGIN_MARK, all.data + all.len - mark - sizeof LOGIN_MARK);
+    variables_set(environment, "PWD", step_work_dir(step));
+    return true;
+}
+
+static void obey_prolog_line(char *line, variables *environment)
+{
+    const char *verb = strsep(&line, " \t");
+    if (line && strcmp(verb, "print") == 0)
+        dprintf(STDOUT_FILENO, "%s\n", line);
+    else if (line && strcmp(verb, "export") == 0)
+        variables_add_list(environment, (char *[]){g_strchug(line), NULL});
+    else if (line && strcmp(verb, "unset") == 0)
+        variables_set(environment, g_strstrip(line), NULL);
+}
+
+static bool run_task_prolog(const char *path, const struct step *step, variables *environment, GError **err)
+{
+    if (!path)
+        return true;
+    variables_set(environment, "SLURM_SCRIPT_CONTEXT", "prolog_task");
+    g_autoptr(GBytes) printed =
+        capture((char *[]){(char *)path, NULL}, environment, step->settings->script_timeout, err);
+    variables_set(environment, "SLURM_SCRIPT_CONTEXT", NULL);
+    if (!printed)
+        return error_prefix(err, "the task prolog %s failed", path);
+    g_autofree char *text = g_strndup(g_bytes_get_data(printed, NULL), g_bytes_get_size(printed));
+    for (struct lines lines = {text}; text && lines_next(&lines);)
+        obey_prolog_line(lines.line, environment);
+    return true;
+}
+
+bool hooks_run_task_prologs(const struct task *task, variables *environment, GError **err)
+{
+    const struct step *step = task->step;
+    return run_task_prolog(step->settings->task_prolog, step, environment, err) &&
+           run_task_prolog(step->task_setup->task_prolog, step, environment, err);
+}
+
+struct epilog {
+    const struct task *task;
+    const char *path;
+};
+
+static bool become_epilog(void *context, GError **err)
+{
+    const struct epilog *epilog = context;
+    const char *folder = step_work_dir(epilog->task->step);
+    g_autoptr(variables) environment = variables_new();
+    if (chdir(folder) < 0)
+        return error_set_errno(err, "cannot change to %s", folder);
+    task_variables_add_user(environment, epilog->task->step->user);
+    task_variables_add(environment, epilog->task);
+    variables_set(environment, "SLURM_SCRIPT_CONTEXT", "epilog_task");
+    g_autofree char **list = variables_list(environment);
+    return child_exec((char *[]){(char *)epilog->path, NULL}, list, err);
+}
+
+static bool run_task_epilog(const char *path, struct task *task, GError **err)
+{
+    struct child_plan plan = {.standing = CHILD_IN_JOB, .body = become_epilog, .context = &(struct epilog){task, path}};
+    return !path || child_run(task->step, &plan, task->step->settings->script_timeout, err) ||
+           error_prefix(err, "the task epilog %s failed", path);
+}
+
+bool hooks_run_task_epilogs(struct task *task, GError **err)
+{
+    const struct step *step = task->step;
+    if (task->process.complaint)
+        return true;
+    bool users_succeeded = run_task_epilog(step->task_setup->task_epilog, task, err);
+    return run_task_epilog(step->settings->task_epilog, task, users_succeeded ? err : NULL) && users_succeeded;
+}

@@ -1,0 +1,10 @@
+/* All of a step's processes: the shepherd's descendants, helpers apart, and whatever else is in its cgroup. */
+#pragma once
+
+#include "noded/step/step.h"
+
+void processes_signal(struct step *step, int signal, bool tasks_only);
+bool processes_are_gone(const struct step *step);
+
+/* Returns when none is left, or when some have proved unkillable, which drains the node. */
+void processes_kill_all(struct step *step);

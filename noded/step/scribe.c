@@ -1,0 +1,88 @@
+#include "noded/step/scribe.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/each.h"
+#include "common/stream/label.h"
+#include "common/stream/stream.h"
+#include "noded/spool/descriptor.h"
+#include "noded/step/events.h"
+
+enum {
+    NOTE_SECONDS = 5
+};
+
+struct dictation {
+    const struct step *step;
+    const char *path;
+    const char *text;
+    uint32_t rank;
+};
+
+/* Appending keeps the lines of several writers whole. */
+int scribe_open(const char *path, bool truncate, GError **err)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (truncate ? O_TRUNC : 0), 0666);
+    if (file < 0)
+        error_set_errno(err, "cannot open %s for output", path);
+    return file;
+}
+
+static descriptor open_target(const struct dictation *dictation, GError **err)
+{
+    umask(PB_GET(dictation->step->payload, umask, S_IWGRP | S_IWOTH));
+    return scribe_open(dictation->path, false, err);
+}
+
+static bool write_note(void *context, GError **err)
+{
+    const struct dictation *note = context;
+    g_autofree char *line = g_strconcat(SCRIBE_PREFIX, note->text, "\n", NULL);
+    g_auto(descriptor) file = open_target(note, err);
+    return file >= 0 && (descriptor_write(file, line, strlen(line)) || error_set_errno(err, "%s", note->path));
+}
+
+void scribe_note(struct step *step, const char *path, const char *text)
+{
+    struct dictation note = {step, path, text};
+    child_run(step, &(struct child_plan){.standing = CHILD_BESIDE_JOB, .body = write_note, .context = &note},
+              NOTE_SECONDS, NULL);
+}
+
+static bool copy_with_labels(void *context, GError **err)
+{
+    const struct dictation *copy = context;
+    struct label label = {.rank = copy->rank, .task_count = copy->step->total_tasks};
+    g_autoptr(GString) lines = g_string_new(NULL);
+    g_auto(descriptor) file = open_target(copy, err);
+    char chunk[STREAM_CHUNK_BYTES];
+    for (ssize_t size; file >= 0 && (size = read(STDIN_FILENO, chunk, sizeof chunk)) > 0;) {
+        label_append(&label, g_string_truncate(lines, 0), chunk, size);
+        if (!descriptor_write(file, lines->str, lines->len))
+            return error_set_errno(err, "%s", copy->path);
+    }
+    return file >= 0;
+}
+
+bool scribe_label(const struct task *task, int source, const char *path, GError **err)
+{
+    g_auto(descriptor) input = source;
+    struct dictation copy = {.step = task->step, .path = path, .rank = task->rank};
+    struct child_plan plan = {CHILD_BESIDE_JOB, &input, 1, .body = copy_with_labels, .context = &copy};
+    return child_start(task->step, ARENA_NEW(task->step->pool, struct child, 1), &plan, err);
+}
+
+static bool has_no_children(const struct step *step)
+{
+    return step->children->len == 0;
+}
+
+void scribe_await_all(struct step *step)
+{
+    if (!step->unkillable && !events_wait(step, has_no_children, step->settings->unkillable_timeout * UINT64_C(1000)))
+        EACH_ITEM (struct child, child, step->children)
+            kill(child->pid, SIGKILL);
+}

@@ -1,0 +1,122 @@
+#include "noded/step/shepherd.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "common/daemon/log.h"
+#include "noded/job/extern_step.h"
+#include "noded/service/service.h"
+#include "noded/spool/descriptor.h"
+#include "noded/step/console.h"
+#include "noded/step/events.h"
+#include "noded/step/processes.h"
+#include "noded/step/tasks.h"
+#include "noded/step/transfer.h"
+
+static bool take_assignment(struct step *step, const struct assignment *assignment, GError **err)
+{
+    g_auto(descriptor) file = assignment->launch;
+    g_autoptr(GBytes) packed = descriptor_map(file, err);
+    *step = (struct step){.machine = assignment->machine,
+                          .settings = &assignment->machine->conf->launch,
+                          .spool = assignment->spool,
+                          .user = assignment->user,
+                          .pool = arena_new(),
+                          .children = g_ptr_array_new(),
+                          .services = g_ptr_array_new()};
+    if (!packed || !(step->launch = pb_unpack(step->pool, &launch__descriptor, pb_bytes(packed), err)))
+        return false;
+    step->key = step->launch->key;
+    step->name = arena_adopt(step->pool, spool_name(step->key));
+    step->result = PB_NEW(step->pool, step_result);
+    step->result->key = step->launch->key;
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        return error_set_errno(err, "cannot adopt a step's orphans");
+    return events_open(step, assignment->orders, assignment->signals, err);
+}
+
+static bool contain(struct step *step, GError **err)
+{
+    const struct machine *machine = step->machine;
+    if (!(step->group = cgroup_name(machine->cgroups, step->spool, step->key)))
+        return true;
+    g_autofree char *cpus = machine->topology ? topology_cpu_list(machine->topology, step->node, step->share) : NULL;
+    g_autoptr(GPtrArray) withheld = devices_withheld(machine->devices, step->node, step->share);
+    return cgroup_create(step->group,
+                         &(struct cgroup_limits){step->job_share->memory, step->share->memory, cpus, withheld}, err);
+}
+
+/* A failure here would befall any job, so the node is taken out of service. */
+static bool prepare_node(struct step *step, descriptor *result_file, GError **err)
+{
+    if ((*result_file = spool_commit(step->spool, step->name, err)) >= 0 && contain(step, err))
+        return true;
+    step->result->drain_reason = arena_strdup(step->pool, (*err)->message);
+    return false;
+}
+
+static bool run(struct step *step, descriptor *result_file, GError **err)
+{
+    if (!step_describe(step, err))
+        return false;
+    console_open(step);
+    if (!prepare_node(step, result_file, err) || !identity_check(step->user, err))
+        return false;
+    if (step->key->step == SPECIAL_STEP__EXTERN)
+        extern_step_run(step);
+    else if (extern_step_await_prolog(step))
+        return services_start(step, err) && tasks_run(step, err);
+    return true;
+}
+
+static void release(struct step *step)
+{
+    services_stop(step);
+    processes_kill_all(step);
+    if (cgroup_ran_out_of_memory(step->group))
+        PB_SET(step->result, out_of_memory, true);
+    cgroup_remove(step->group);
+    spool_remove_files(step->spool, step->name);
+}
+
+/* noded can read the result as soon as the FIFO is let go, and need not wait for the disk. */
+static void save_result(const struct step *step, descriptor result_file, descriptor orders)
+{
+    ProtobufCBinaryData packed = pb_pack_in(step->pool, step->result);
+    bool written = descriptor_write(result_file, packed.data, packed.len);
+    close(orders);
+    if (!written || fdatasync(result_file) < 0)
+        log_error("step %s: could not save the result: %s", step->name, g_strerror(errno));
+}
+
+static void shepherd_step(struct step *step, descriptor orders)
+{
+    int64_t began = g_get_monotonic_time();
+    g_autoptr(GError) err = NULL;
+    descriptor result_file = -1;
+    if (!run(step, &result_file, &err)) {
+        step->result->launch_error = arena_strdup(step->pool, err->message);
+        PB_SET(step->result, exit_code, EXIT_FAILURE);
+        log_error("step %s: %s", step->name, err->message);
+    }
+    release(step);
+    step->result->usage = usage_summarise(step, step->pool);
+    console_close(step, err ? err->message : NULL);
+    PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);
+    if (result_file >= 0 || (result_file = spool_commit(step->spool, step->name, NULL)) >= 0)
+        save_result(step, result_file, orders);
+}
+
+void shepherd_run(const struct assignment *assignment)
+{
+    struct step step;
+    g_autoptr(GError) err = NULL;
+    if (take_assignment(&step, assignment, &err)) {
+        if (assignment->orders >= 0)
+            shepherd_step(&step, assignment->orders);
+        else if (step_describe(&step, &err))
+            transfer_run(&step);
+    }
+    if (err)
+        log_error("a shepherd could not start: %s", err->message);
+}

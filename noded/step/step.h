@@ -1,0 +1,81 @@
+/* The part of a step that runs on one node, as its shepherd sees it. The shepherd is a process with no other
+ * work, so whatever lasts as long as the step is freed by that process's end. */
+#pragma once
+
+#include <uv.h>
+
+#include "noded/machine/machine.h"
+#include "noded/step/child.h"
+#include "noded/step/identity.h"
+#include "noded/step/usage.h"
+#include "proto/stream.pb-c.h"
+
+enum {
+    STANDARD_STREAMS = 3,
+    MAX_TASK_DESCRIPTORS = 8
+};
+
+struct task {
+    struct step *step;
+    uint32_t local_id;
+    uint32_t rank;
+    int descriptors[MAX_TASK_DESCRIPTORS]; /* what it will have as 0, 1, 2 and so on; -1 is /dev/null */
+    size_t descriptor_count;
+    const char *files[STANDARD_STREAMS]; /* it opens these itself, in place of those descriptors */
+    bool has_terminal;
+    struct child process;
+    struct usage usage;
+};
+
+struct step {
+    const struct machine *machine;
+    const struct launch_conf *settings;
+    const struct spool *spool;
+    const struct identity *user;
+    arena *pool;
+
+    const Launch *launch;
+    const StepKey *key;
+    const char *name; /* in the spool */
+    const struct node_conf *node;
+    const JobView *job;   /* the component that this node is in */
+    const StepView *view; /* likewise; only with srun */
+    const NodeShare *job_share;
+    const NodeShare *share;
+    const Payload *payload;
+    const StreamSetup *stream;   /* NULL without a command at the other end */
+    const TaskSetup *task_setup; /* never NULL */
+    uint32_t node_index;         /* over all of the step's components, like the next two */
+    uint32_t total_tasks;
+    uint32_t first_rank; /* of this component */
+
+    struct task *tasks;
+    size_t task_count;
+    size_t running;
+    cgroup *group;
+    struct usage orphans; /* processes that outlived their parents */
+    GPtrArray *children;  /* struct child: those that have not ended */
+    struct console *console;
+    GPtrArray *services;
+
+    uv_loop_t *loop;
+    struct events *events;
+    bool ending; /* the controller has said so, and why: */
+    JobState end_as;
+    bool cut_short; /* there is to be no grace: srun has gone, or the node is shutting down */
+    bool suspended;
+    bool unkillable;
+    StepResult *result;
+};
+
+/* Works out the step's place from its launch. */
+bool step_describe(struct step *step, GError **err);
+
+bool step_is_batch(const struct step *step);
+bool step_must_end(const struct step *step);
+
+/* Where its tasks start. */
+const char *step_work_dir(const struct step *step);
+
+/* A file name pattern as an absolute path, in the step's pool. */
+const char *step_path(const struct step *step, const char *pattern, uint32_t rank);

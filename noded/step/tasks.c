@@ -1,0 +1,154 @@
+#include "noded/step/tasks.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/text/timestamp.h"
+#include "noded/spool/descriptor.h"
+#include "noded/step/console.h"
+#include "noded/step/events.h"
+#include "noded/step/hooks.h"
+#include "noded/step/processes.h"
+#include "noded/step/program.h"
+#include "noded/step/redirect.h"
+#include "noded/step/scribe.h"
+
+/* For what a task leaves behind to finish by itself, such as a tee that still holds the last lines of output. */
+enum {
+    LINGER_MS = 250
+};
+
+static const char *const end_causes[] = {
+    [JOB_STATE__TIMEOUT] = " DUE TO TIME LIMIT",     [JOB_STATE__DEADLINE] = " DUE TO DEADLINE",
+    [JOB_STATE__NODE_FAIL] = " DUE TO NODE FAILURE", [JOB_STATE__PREEMPTED] = " DUE TO PREEMPTION",
+    [JOB_STATE__REQUEUED] = " DUE TO JOB REQUEUE",
+};
+
+int tasks_give_descriptor(struct task *task, int file)
+{
+    g_assert(task->descriptor_count < MAX_TASK_DESCRIPTORS);
+    task->descriptors[task->descriptor_count] = file;
+    return (int)task->descriptor_count++;
+}
+
+/* To srun, or else into the job's own error file. */
+static void tell_user(struct step *step, const char *text)
+{
+    if (step->view)
+        console_notify(step, text);
+    else
+        scribe_note(step, step->tasks[0].files[STDERR_FILENO], text);
+}
+
+void tasks_note_exit(struct task *task)
+{
+    struct step *step = task->step;
+    StepResult *result = step->result;
+    int status = task->process.status;
+    step->running--;
+    PB_SET(result, exit_code, MAX(result->exit_code, WIFEXITED(status) ? (uint32_t)WEXITSTATUS(status) : 0));
+    PB_SET(result, exit_signal, MAX(result->exit_signal, WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0));
+    console_report_exit(task);
+}
+
+static bool start_task(struct task *task, GError **err)
+{
+    struct step *step = task->step;
+    if (!redirect_connect(task, err))
+        return false;
+    struct child_plan plan = {CHILD_IN_JOB,       task->descriptors, task->descriptor_count,
+                              task->has_terminal, program_start,     task};
+    task->process.task = task;
+    bool started = child_start(step, &task->process, &plan, err);
+    step->running += started;
+    for (size_t i = 0; i < task->descriptor_count; i++)
+        descriptor_close(g_steal_fd(&task->descriptors[i]));
+    task->descriptor_count = 0;
+    return started;
+}
+
+static bool start_all(struct step *step, GError **err)
+{
+    g_autofree char *script = spool_file_path(step->spool, SPOOL_SCRIPT, step->name);
+    if (step_is_batch(step) && !spool_give_file(script, step->payload->script, step->user->uid, err)) {
+        step->result->drain_reason = arena_strdup(step->pool, (*err)->message);
+        return false;
+    }
+    if (!redirect_plan(step, err))
+        return false;
+    for (size_t i = 0; i < step->task_count; i++)
+        if (!start_task(&step->tasks[i], err))
+            return false;
+    console_start(step);
+    if (step->suspended)
+        processes_signal(step, SIGSTOP, false);
+    return true;
+}
+
+static void announce_end(struct step *step)
+{
+    const char *cause = step->end_as < G_N_ELEMENTS(end_causes) ? end_causes[step->end_as] : NULL;
+    g_autofree char *now = timestamp_format_standard(g_get_real_time() / G_USEC_PER_SEC);
+    g_autofree char *subject = step->view ? g_strdup_printf("STEP %u.%u", step->job->id, step->key->step)
+                                          : g_strdup_printf("JOB %u", step->job->id);
+    g_autofree char *line =
+        g_strdup_printf("*** %s ON %s CANCELLED AT %s%s ***", subject, step->key->node, now, cause ? cause : "");
+    if (!step->view || step->node_index == 0)
+        tell_user(step, line);
+}
+
+static bool tasks_are_over(const struct step *step)
+{
+    return step->running == 0 || step_must_end(step);
+}
+
+static bool grace_is_over(const struct step *step)
+{
+    return step->cut_short || processes_are_gone(step);
+}
+
+static void see_to_the_end(struct step *step)
+{
+    usage_keep_sampling(step);
+    events_wait(step, tasks_are_over, WAIT_FOR_EVER);
+    bool interrupted = step->running > 0 && step->ending;
+    if (interrupted) {
+        announce_end(step);
+        processes_signal(step, SIGTERM, false);
+        processes_signal(step, SIGCONT, false);
+    }
+    events_wait(step, grace_is_over, interrupted ? step->machine->conf->kill_wait * UINT64_C(1000) : LINGER_MS);
+    processes_kill_all(step);
+}
+
+static void explain_outcome(struct step *step)
+{
+    size_t complaints = 0;
+    for (size_t i = 0; i < step->task_count; i++)
+        complaints += step->tasks[i].process.complaint != NULL;
+    if (complaints > 0 && complaints == step->task_count)
+        step->result->launch_error = step->tasks[0].process.complaint;
+    if (step_is_batch(step) && step->result->launch_error)
+        tell_user(step, step->result->launch_error);
+    if (cgroup_ran_out_of_memory(step->group))
+        tell_user(step,
+                  arena_printf(step->pool,
+                               "Detected an oom-kill event on %s: a process was killed because the job ran out of "
+                               "memory, of which it has %" G_GUINT64_FORMAT " MB there",
+                               step->key->node, step->share->memory ? step->share->memory : step->job_share->memory));
+}
+
+bool tasks_run(struct step *step, GError **err)
+{
+    if (!start_all(step, err))
+        return false;
+    see_to_the_end(step);
+    explain_outcome(step);
+    for (size_t i = 0; i < step->task_count; i++) {
+        g_autoptr(GError) failure = NULL;
+        if (!hooks_run_task_epilogs(&step->tasks[i], &failure))
+            tell_user(step, failure->message);
+    }
+    scribe_await_all(step);
+    return true;
+}

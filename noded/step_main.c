@@ -1,0 +1,39 @@
+/* skerry-step: the nursery and the shepherds that it forks. Under other names it is savefile and cleanup. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "noded/job/wishes.h"
+#include "noded/nursery/handover.h"
+#include "noded/nursery/nursery.h"
+#include "noded/spool/order.h"
+
+static bool serve(int argc, char **argv, GError **err)
+{
+    if (argc != 3)
+        return error_set(err, ERR__BAD_INPUT,
+                         "skerry-noded starts this program; by hand it takes only --end-all SPOOL");
+    if (strcmp(argv[1], "--end-all") == 0)
+        return order_abandon_all(argv[2], err);
+    closefrom(HANDOVER_DESCRIPTOR + 1);
+    umask(S_IWGRP | S_IWOTH);
+    g_autoptr(slurm_conf) conf = conf_load(argv[1], err);
+    struct machine *machine = conf ? machine_load(conf, err) : NULL;
+    struct spool *spool = machine ? spool_open(argv[2], err) : NULL;
+    bool served = spool && nursery_run(machine, spool, err);
+    g_clear_pointer(&spool, spool_free);
+    g_clear_pointer(&machine, machine_free);
+    return served;
+}
+
+int main(int argc, char **argv)
+{
+    const char *name = basename(argv[0]);
+    g_autoptr(GError) err = NULL;
+    g_set_prgname(name);
+    if (wishes_is_command(name) ? wishes_run_command(name, argv + 1, &err) : serve(argc, argv, &err))
+        return EXIT_SUCCESS;
+    (void)fprintf(stderr, "%s: error: %s\n", name, err->message);
+    return EXIT_FAILURE;
+}
