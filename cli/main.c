@@ -21,6 +21,10 @@ struct command {
 static const struct command commands[] = {
     /* Running jobs. */
     {"sbatch", LINKED, sbatch_main, "submit a batch script"},
+    {"srun", LINKED, srun_main, "run a program's tasks"},
+    {"salloc", LINKED, salloc_main, "hold an allocation for a shell"},
+    {"sattach", LINKED, sattach_main, "join a running step"},
+    {"sbcast", LINKED, sbcast_main, "copy a file to a job's nodes"},
     {"scancel", LINKED, scancel_main, "cancel or signal jobs and steps"},
 
     /* Watching and steering a cluster. */

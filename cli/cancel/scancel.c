@@ -258,10 +258,13 @@ static JobFilter *filter_for(struct scancel *scancel, GHashTable *filters, const
     return filter;
 }
 
-/* An id that tells its origin goes there. Anything else goes to the clusters that -M names, or the local one. */
+/* An id that tells its origin goes there. Anything else goes to the clusters that -M names, or else to the local
+ * one; filters alone then reach the whole federation. */
 static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
 {
-    g_autoptr(GPtrArray) clusters = client_clusters(scancel->link, scancel->clusters, err);
+    g_autoptr(GPtrArray) clusters = scancel->clusters || scancel->filter.n_jobs > 0
+                                        ? client_clusters(scancel->link, scancel->clusters, err)
+                                        : client_federation(scancel->link, err);
     if (!clusters)
         return false;
     if (scancel->filter.n_jobs == 0)

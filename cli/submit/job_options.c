@@ -97,7 +97,7 @@ static char *join_words(const char *first, char **words, arena *pool)
     return arena_printf(pool, "%s%s%s", first, *words ? " " : "", rest);
 }
 
-void job_options_finish(struct job_options *options, char **arguments, arena *pool)
+JobSpec *job_options_finish(struct job_options *options, char **arguments, arena *pool)
 {
     enum {
         MAX_SUBMIT_LINE = 4096
@@ -120,6 +120,7 @@ void job_options_finish(struct job_options *options, char **arguments, arena *po
     spec->submit_host = g_get_host_name();
     const char *line = join_words(g_get_prgname(), arguments, pool);
     spec->submit_line = arena_adopt(pool, g_utf8_make_valid(line, (gssize)MIN(strlen(line), MAX_SUBMIT_LINE)));
+    return arena_copy(pool, spec, sizeof *spec);
 }
 
 bool job_option_set(JobSpec *spec, const char *name, const char *value, arena *pool, GError **err)

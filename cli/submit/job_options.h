@@ -28,8 +28,8 @@ extern const struct option_row job_batch_options[];
     "gid,gpu-bind,gpu-freq,gpus-per-socket,gres-flags,mcs-label,mem-bind,network,ntasks-per-socket,power,prefer," \
     "profile,reboot,sockets-per-node,spread-job,switches,thread-spec,uid"
 
-/* Settles what depends on several options, or on where the command runs. */
-void job_options_finish(struct job_options *options, char **arguments, arena *pool);
+/* Settles what depends on several options, or on where the command runs. Returns a copy of the spec, in pool. */
+JobSpec *job_options_finish(struct job_options *options, char **arguments, arena *pool);
 
 /* Sets a field as sbatch's option of that whole name would: ("time", "1-0"). Borrows value, which is NULL for a
  * flag. The error gives only the reason. */

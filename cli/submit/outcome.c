@@ -18,30 +18,50 @@ bool outcome_foretell(client *link, const char *cluster, const Submission *submi
     return true;
 }
 
-bool outcome_outlast(const GError *err)
+bool outcome_is_outage(const GError *err)
 {
     Err code = error_code(err);
-    if (code != ERR__UNREACHABLE && code != ERR__TIMED_OUT && code != ERR__RATE_LIMIT)
-        return false;
-    g_usleep(G_USEC_PER_SEC / 4);
-    return true;
+    return code == ERR__UNREACHABLE || code == ERR__TIMED_OUT || code == ERR__RATE_LIMIT;
 }
 
-const JobPage *outcome_await(client *link, const char *cluster, uint32_t id, bool until_ended, arena *pool,
-                             GError **err)
+void *outcome_await(client *link, arena *pool, struct call call, reply_test *is_final, GError **err)
 {
-    JobWait wait = JOB_WAIT__INIT;
-    wait.id = id;
-    PB_SET(&wait, until_ended, until_ended);
     for (;;) {
         g_autoptr(arena) scratch = arena_new();
         g_autoptr(GError) failure = NULL;
-        const JobPage *page = client_call(link, scratch, (struct call){VERB__JOB_WAIT, cluster, &wait}, &failure);
-        if (page && page->n_jobs > 0)
-            return pb_copy(pool, page);
-        if (!page && !outcome_outlast(failure)) {
+        const void *reply = client_call(link, scratch, call, &failure);
+        if (reply && (!is_final || is_final(reply)))
+            return pb_copy(pool, reply);
+        if (!reply && !outcome_is_outage(failure)) {
             g_propagate_error(err, g_steal_pointer(&failure));
             return NULL;
         }
+        if (!reply)
+            g_usleep(G_USEC_PER_SEC / 4);
     }
+}
+
+bool outcome_has_job(const void *reply)
+{
+    return ((const JobPage *)reply)->n_jobs > 0;
+}
+
+JobWait *outcome_wait_request(uint32_t id, bool until_ended, arena *pool)
+{
+    JobWait *wait = PB_NEW(pool, job_wait);
+    wait->id = id;
+    PB_SET(wait, until_ended, until_ended);
+    return wait;
+}
+
+JobSignal *outcome_cancel_request(uint32_t id, const uint32_t *step, arena *pool)
+{
+    JobRef *target = PB_NEW(pool, job_ref);
+    target->id = id;
+    if (step)
+        PB_SET(target, step, *step);
+    JobSignal *cancel = PB_NEW(pool, job_signal);
+    cancel->filter = PB_NEW(pool, job_filter);
+    PB_ADD(pool, cancel->filter, jobs, target);
+    return cancel;
 }

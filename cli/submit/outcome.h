@@ -7,10 +7,17 @@
 /* For --test-only: says on standard error when and where the job would start. */
 bool outcome_foretell(client *link, const char *cluster, const Submission *submission, arena *pool, GError **err);
 
-/* Whether a call that failed so is worth making again, for as long as the job may last. If it is, this pauses. */
-bool outcome_outlast(const GError *err);
+/* Whether a call failed only because the controller could not be heard. */
+bool outcome_is_outage(const GError *err);
 
-/* The job's components, in pool, once it has started or, with until_ended, once it has ended. Waits through any
- * outage. */
-const JobPage *outcome_await(client *link, const char *cluster, uint32_t id, bool until_ended, arena *pool,
-                             GError **err);
+typedef bool reply_test(const void *reply);
+
+/* Repeats a call, through any outage, until its reply passes is_final (if that is NULL, any does). */
+void *outcome_await(client *link, arena *pool, struct call call, reply_test *is_final, GError **err);
+
+/* The request of a JOB_WAIT, and the test of its reply. */
+JobWait *outcome_wait_request(uint32_t id, bool until_ended, arena *pool);
+reply_test outcome_has_job;
+
+/* The request of a JOB_SIGNAL that cancels a job or, unless step is NULL, one of its steps. */
+JobSignal *outcome_cancel_request(uint32_t id, const uint32_t *step, arena *pool);

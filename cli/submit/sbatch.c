@@ -106,8 +106,7 @@ static bool add_components(struct sbatch *sbatch, GError **err)
     for (size_t index = 0; index < sbatch->components->count; index++) {
         if (!apply_options(sbatch, index, err))
             return false;
-        job_options_finish(&sbatch->options.job, sbatch->arguments, sbatch->pool);
-        JobSpec *spec = arena_copy(sbatch->pool, &sbatch->options.job.spec, sizeof *spec);
+        JobSpec *spec = job_options_finish(&sbatch->options.job, sbatch->arguments, sbatch->pool);
         if (!spec->name)
             spec->name = sbatch->script.name;
         spec->command = describe_command(sbatch);
@@ -144,7 +143,8 @@ static void announce(const struct sbatch_options *options, uint32_t id, const ch
 
 static int await_exit_status(client *link, const char *cluster, uint32_t id, arena *pool, GError **err)
 {
-    const JobPage *page = outcome_await(link, cluster, id, true, pool, err);
+    const struct call wait = {VERB__JOB_WAIT, cluster, outcome_wait_request(id, true, pool)};
+    const JobPage *page = outcome_await(link, pool, wait, outcome_has_job, err);
     if (!page)
         return EXIT_FAILURE;
     const JobView *job = page->jobs[0];

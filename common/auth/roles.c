@@ -49,10 +49,10 @@ static const struct verb_rule rules[] = {
     [VERB__JOB_UPDATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_update), TYPE(job_failures), VERB_MUTATION},
     [VERB__JOB_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_wait), TYPE(job_page), VERB_HELD},
     [VERB__JOB_FINISH] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_finish), NULL, VERB_MUTATION},
-    [VERB__STEP_CREATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_request), TYPE(step_view),
+    [VERB__STEP_CREATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_request), TYPE(step_page),
                            VERB_MUTATION | VERB_HELD},
     [VERB__STEP_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(step_page), VERB_PAGED},
-    [VERB__STEP_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref), TYPE(step_view), VERB_HELD},
+    [VERB__STEP_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref), TYPE(step_page), VERB_HELD},
     [VERB__STEP_CALL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_call), TYPE(step_page), VERB_MUTATION},
 
     /* Priorities and shares. */

@@ -182,6 +182,7 @@ const struct setting conf_settings[] = {
     {"GetEnvTimeout", &setting_positive, FIELD(launch.login_timeout), "120", .unit = "sec"},
     {"JobScratchDir", &setting_text, FIELD(launch.scratch_dir)},
     {"JobPrivateTmpDir", &setting_text, FIELD(launch.private_tmp_dir)},
+    {"SrunPortRange", &launch_port_range_type, FIELD(launch.srun_ports)},
     {"JobUsageReport", &setting_flag, FIELD(launch.usage_report)},
 
     /* Scheduling */

@@ -4,6 +4,7 @@
 
 #include "common/conf/conf.h"
 #include "common/text/list.h"
+#include "common/text/number.h"
 
 const struct setting_word launch_tracking_words[] = {
     {"proctrack/linuxproc", TRACKING_DESCENDANTS},
@@ -50,6 +51,24 @@ SETTING_FORMATTER(format_frequency)
 }
 
 const struct setting_type launch_frequency_type = {parse_frequency, format_frequency};
+
+SETTING_PARSER(parse_port_range)
+{
+    struct port_range *range = field;
+    g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+    if (g_strv_length(ends) != 2)
+        return error_set(err, ERR__BAD_INPUT, "\"%s\" is not FIRST-LAST", text);
+    return number_parse_u32(ends[0], 1, UINT16_MAX, &range->first, err) &&
+           number_parse_u32(ends[1], range->first, UINT16_MAX, &range->last, err);
+}
+
+SETTING_FORMATTER(format_port_range)
+{
+    const struct port_range *range = field;
+    return g_strdup_printf("%u-%u", range->first, range->last);
+}
+
+const struct setting_type launch_port_range_type = {parse_port_range, format_port_range};
 
 bool conf_wants_extern_step(const struct conf *conf)
 {

@@ -17,6 +17,11 @@ enum prolog_flag {
     PROLOG_CONTAIN = 1 << 0, /* logins can join the job */
 };
 
+struct port_range {
+    uint32_t first; /* 0 if any port will do */
+    uint32_t last;
+};
+
 /* Times are in seconds. */
 struct launch_conf {
     enum tracking tracking;
@@ -33,6 +38,7 @@ struct launch_conf {
     const char *scratch_dir;
     const char *private_tmp_dir;
     bool usage_report;
+    struct port_range srun_ports;
 };
 
 extern const struct setting_word launch_tracking_words[];
@@ -41,3 +47,6 @@ extern const struct setting_word launch_prolog_flag_words[];
 
 /* uint32_t: "30" or "task=30". */
 extern const struct setting_type launch_frequency_type;
+
+/* struct port_range: "60001-63000". */
+extern const struct setting_type launch_port_range_type;

@@ -1,0 +1,68 @@
+/* srun or sattach, joined to a running step: it passes on output, input and signals until the tasks have ended. */
+#pragma once
+
+#include "cli/relay/gather.h"
+#include "cli/relay/input.h"
+#include "cli/relay/tasks.h"
+#include "common/stream/tunnel.h"
+
+#define EVERY_RANK UINT32_MAX
+
+/* This end of a standard stream. */
+struct wire {
+    int descriptor; /* -1 if it does not come here */
+    uint32_t rank;  /* the only one that uses it, or EVERY_RANK */
+};
+
+struct wiring {
+    struct wire input; /* all components that take input share the first one's descriptor */
+    struct wire output;
+    struct wire error;
+    bool label;
+};
+
+struct relay_plan {
+    const struct wiring *wirings; /* one for each component */
+    bool terminal;
+    bool x11;
+    bool kill_on_bad_exit;
+    bool outlive_nodes;
+    bool is_guest;                     /* its own troubles make it leave, and not kill the step */
+    uint32_t seconds_after_first_exit; /* until the other tasks are killed; 0 is never */
+};
+
+typedef struct relay {
+    callers *nodes;
+    struct relay_plan plan;
+    const char *step_name;
+    struct tasks tasks;
+    output *out;
+    input *in; /* NULL if no task takes input */
+    gathering *rounds;
+    tunnels **displays; /* in the order of the nodes */
+    uv_timer_t report_timer;
+    uv_timer_t straggler_timer;
+    uv_signal_t resize_watch;
+
+    bool killing;
+    bool streams_failed; /* at this end */
+    bool troubled;       /* something other than a task has failed */
+    bool abandoned;      /* ends relay_run at once */
+    int forced_status;   /* in place of the tasks', unless it is 0 */
+} relay;
+
+/* Listens for the nodes. */
+relay *relay_new(const client *link, GError **err);
+
+/* Also closes any handle that the command has put on the loop. */
+void relay_free(relay *joined);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(relay, relay_free)
+
+/* After callers_expect. Borrows the name and the wirings. */
+void relay_begin(relay *joined, const char *step_name, struct relay_plan plan);
+
+/* Returns the exit status, when every node has finished and the output is written. */
+int relay_run(relay *joined);
+
+/* Kills every task, on nodes that have yet to call too. */
+void relay_kill(relay *joined);

@@ -1,0 +1,119 @@
+/* sattach: joins a running step, to see its recent and further output and to give it input. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/command/command.h"
+#include "cli/option/option.h"
+#include "cli/relay/relay.h"
+#include "cli/run/target.h"
+#include "common/job/ref.h"
+
+struct sattach_options {
+    struct wiring wiring;
+    const char *clusters;
+    bool layout;
+    bool pty;
+    bool verbose;
+};
+
+#define FIELD(member) offsetof(struct sattach_options, member)
+
+static const struct option_row sattach_rows[] = {
+    {"label", 'l', NULL, option_flag, FIELD(wiring.label), "put the task's rank before each line"},
+    {"input-filter", 0, "RANK", option_number, FIELD(wiring.input.rank), "send input only to the node of this task"},
+    {"output-filter", 0, "RANK", option_number, FIELD(wiring.output.rank), "show only this task's output"},
+    {"error-filter", 0, "RANK", option_number, FIELD(wiring.error.rank), "show only this task's errors"},
+    {"pty", 0, NULL, option_flag, FIELD(pty), "join the terminal of a step that has one"},
+    {"layout", 0, NULL, option_flag, FIELD(layout), "show where the tasks are, and do not join"},
+    {"clusters", 'M', "NAME", option_text, FIELD(clusters), "the cluster that the job is on"},
+    {"quiet", 'Q', NULL, option_clear_flag, FIELD(verbose), "print only errors"},
+    {"verbose", 'v', NULL, option_flag, FIELD(verbose), "show the layout before joining"},
+    {NULL},
+};
+
+static const struct option_syntax syntax = {
+    .operands = "JOB.STEP",
+    .summary = "Join a running step: see its recent and further output, and give it input. Ctrl-C leaves it running.",
+    .tables = {{sattach_rows}},
+};
+
+static void print_layout(FILE *out, const StepView *step)
+{
+    fprintf(out, "Job step layout:\n\t%u tasks, %zu nodes (%s)\n\n", step->task_count, step->n_shares, step->nodes);
+    for (size_t i = 0; i < step->n_shares; i++) {
+        const NodeShare *share = step->shares[i];
+        fprintf(out, "\tNode %zu (%s), %u task(s):", i, share->node, share->tasks);
+        for (size_t j = 0; j < share->n_ranks; j++)
+            fprintf(out, " %u", share->ranks[j]);
+        fputc('\n', out);
+    }
+}
+
+static bool show_layout(client *link, const struct target *step, arena *pool, GError **err)
+{
+    g_autoptr(GPtrArray) views = target_list_steps(link, step, pool, err);
+    for (size_t i = 0; views && i < views->len; i++)
+        print_layout(stdout, views->pdata[i]);
+    return views != NULL;
+}
+
+static void leave(uv_signal_t *watch, int number G_GNUC_UNUSED)
+{
+    relay *joined = watch->data;
+    joined->abandoned = true;
+}
+
+static int attach(client *link, const struct target *step, const struct sattach_options *options, arena *pool,
+                  GError **err)
+{
+    uv_signal_t *interrupt = ARENA_NEW(pool, uv_signal_t, 1);
+    g_autoptr(relay) joined = relay_new(link, err);
+    if (!joined)
+        return EXIT_FAILURE;
+    StreamSetup *setup = callers_setup(joined->nodes, STREAM_SETUP__PURPOSE__ATTACH, pool);
+    const StepPage *page = callers_summon(joined->nodes, link, step->cluster, step->ref, setup, pool, err);
+    if (!page)
+        return EXIT_FAILURE;
+
+    struct wiring *wirings = ARENA_NEW(pool, struct wiring, page->n_steps);
+    for (size_t i = 0; i < page->n_steps; i++) {
+        wirings[i] = options->wiring;
+        if (options->verbose)
+            print_layout(stderr, page->steps[i]);
+    }
+    uv_signal_init(&joined->nodes->loop, interrupt);
+    interrupt->data = joined;
+    uv_signal_start(interrupt, leave, SIGINT);
+    relay_begin(joined, job_ref_format(step->ref, pool),
+                (struct relay_plan){wirings, .terminal = options->pty, .outlive_nodes = true, .is_guest = true});
+    return relay_run(joined);
+}
+
+static bool find_step(struct target *step, client *link, char **operands, const char *clusters, arena *pool,
+                      GError **err)
+{
+    if (g_strv_length(operands) != 1)
+        return error_set(err, ERR__BAD_INPUT, "name one step, as JOB.STEP");
+    if (!target_find(step, link, operands[0], clusters, pool, err))
+        return false;
+    if (!step->ref->has_step || step->ref->step >= SPECIAL_STEP__BATCH)
+        return error_set(err, ERR__BAD_INPUT, "\"%s\" is not a step that srun started, such as %u.0", operands[0],
+                         step->ref->id);
+    return true;
+}
+
+int sattach_main(char **arguments, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    struct sattach_options options = {
+        {{STDIN_FILENO, EVERY_RANK}, {STDOUT_FILENO, EVERY_RANK}, {STDERR_FILENO, EVERY_RANK}}};
+    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    g_autoptr(client) link = operands ? client_open(err) : NULL;
+    struct target step;
+    if (!link || !find_step(&step, link, operands, options.clusters, pool, err))
+        return EXIT_FAILURE;
+    if (options.layout)
+        return show_layout(link, &step, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return attach(link, &step, &options, pool, err);
+}

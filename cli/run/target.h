@@ -1,0 +1,20 @@
+/* The job that a command works in: the one that it is given, or else the one that it runs in. */
+#pragma once
+
+#include "cli/client/client.h"
+#include "proto/step.pb-c.h"
+
+struct target {
+    JobRef *ref;
+    const char *cluster;
+};
+
+/* The job that this process runs in, or NULL. */
+const char *target_current_job(void);
+
+/* job is as the user wrote it; NULL means the current one. clusters is any -M option. */
+bool target_find(struct target *target, client *link, const char *job, const char *clusters, arena *pool, GError **err);
+
+/* The StepViews, in pool, of the running steps that the target names. The caller frees the array. Fails if there are
+ * none. */
+GPtrArray *target_list_steps(client *link, const struct target *target, arena *pool, GError **err);
