@@ -48,46 +48,45 @@ struct hub *hub_load(arena *pool, const char *folder, GError **err)
     return setting_load_file(hub_settings, hub, pool, in_folder(pool, folder, "address"), unused, err) ? hub : NULL;
 }
 
-/* The password is never used. It keeps the login from working without a certificate, at the port for clients. */
-static bool append_site(GString *conf, arena *pool, const char *path, const char *password, GError **err)
+static bool append_site(GString *conf, arena *pool, const char *path, GError **err)
 {
     const struct peer *card = peer_load(pool, path, err);
     if (!card)
         return false;
     g_autofree char *token = subject_token(card->site);
-    g_string_append_printf(
-        conf, "  {user: \"%s\", password: \"%s\", permissions: {subscribe: [\"%s.>\", \"_.everyone.>\"]}}\n",
-        common_name(pool, card), password, token);
+    g_string_append_printf(conf, "  {user: \"%s\", permissions: {subscribe: [\"%s.>\", \"_.everyone.>\"]}}\n",
+                           common_name(pool, card), token);
     return true;
 }
 
+/* A server with no users would let everyone in, so there is always one, which no certificate names. */
 static bool append_sites(GString *conf, arena *pool, const char *folder, GError **err)
 {
-    const char *password_path = in_folder(pool, folder, "unused.login");
-    g_autofree char *password = secret_create(password_path, err) ? secret_read(password_path, err) : NULL;
-    g_autoptr(GDir) listing = password ? g_dir_open(folder, 0, err) : NULL;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, err);
 
     if (!listing)
         return false;
-    g_string_append_printf(conf, "authorization {users: [\n  {user: \"nobody\", password: \"%s\"}\n", password);
+    g_string_append(conf, "authorization {users: [\n  {user: \"nobody\"}\n");
     for (const char *name = NULL; (name = g_dir_read_name(listing));)
-        if (g_str_has_suffix(name, ".card") && !append_site(conf, pool, in_folder(pool, folder, name), password, err))
+        if (g_str_has_suffix(name, ".card") && !append_site(conf, pool, in_folder(pool, folder, name), err))
             return false;
     g_string_append(conf, "]}\n");
     return true;
 }
 
+/* The port for ordinary clients is of no use here, but cannot be turned off, so it too wants a certificate. */
 static bool write_server_conf(arena *pool, const char *folder, const struct hub *hub, GError **err)
 {
     g_autoptr(GString) conf = g_string_new(NULL);
     const char *certificate = quoted_path(pool, folder, "hub.pem");
+    const char *tls =
+        arena_printf(pool, "tls {cert_file: %s, key_file: %s, ca_file: %s, verify_and_map: true, timeout: 10}",
+                     certificate, quoted_path(pool, folder, "hub.key"), certificate);
 
     logins_start_conf(conf);
-    g_string_append_printf(conf,
-                           "host: \"127.0.0.1\"\nport: -1\n"
-                           "leafnodes {\n  host: \"%s\"\n  port: %u\n  no_advertise: true\n"
-                           "  tls {cert_file: %s, key_file: %s, ca_file: %s, verify_and_map: true, timeout: 10}\n}\n",
-                           hub->listen, hub->port, certificate, quoted_path(pool, folder, "hub.key"), certificate);
+    g_string_append_printf(conf, "host: \"127.0.0.1\"\nport: -1\n%s\n", tls);
+    g_string_append_printf(conf, "leafnodes {\n  host: \"%s\"\n  port: %u\n  no_advertise: true\n  %s\n}\n",
+                           hub->listen, hub->port, tls);
     return append_sites(conf, pool, folder, err) && secret_write(in_folder(pool, folder, "nats.conf"), conf->str, err);
 }
 
