@@ -24,6 +24,7 @@ struct core {
 
     struct batch *batch; /* what the inputs since the last flush have led to */
     struct requests *requests;
+    struct receipts *receipts;
     struct blobs *blobs;
     struct machine *machine;
     struct shapes *shapes;
@@ -34,11 +35,14 @@ struct core {
 };
 
 /* A core begins empty. It is handed every stored record, in order of kind and key, and then started. */
-struct core *core_new(const struct conf *conf, int64_t now_ms);
+struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err);
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
                   GError **err);
 void core_start(struct core *core);
 void core_free(struct core *core);
+
+typedef struct core controller_core;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(controller_core, core_free)
 
 /* Takes message->pool. */
 void core_handle(struct core *core, struct message *message, int64_t now_ms);

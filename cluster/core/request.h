@@ -15,27 +15,32 @@ struct request {
     const void *reply;
     ProtobufCBinaryData cursor;   /* if there are more pages */
     const struct payload *script; /* the reply is this payload's script */
-    bool held;
+    const void *held_on;
+    int64_t held_until_ms;
 };
 
 /* A handler that fails has changed nothing. A mutation's success is remembered, and answers its retries. */
 typedef bool request_handler(struct core *core, struct request *request, GError **err);
 
 /* Puts the request aside. Its handler runs afresh after requests_wake for the same subject, which is any pointer,
- * or else with expired set once the time is up. Returns true, for the handler to return. */
+ * or else with expired set within a second of the time being up. Returns true, for the handler to return. */
 bool request_hold(struct core *core, struct request *request, const void *subject, int64_t milliseconds);
 
 /* Every change to a job, and the end of each of its steps, wakes the requests held on that job. */
 void requests_wake(struct core *core, const void *subject);
 
+/* An error as it travels, in pool. */
+Failure *request_failure(const GError *err, arena *pool);
+
 /* How long to hold a request whose sender will simply ask again. */
 #define REQUEST_HOLD_MS 20000
+
+/* The handler in dispatch.c's table, or NULL. */
+request_handler *dispatch_find(Verb verb);
 
 /* For core.c. */
 struct requests *requests_new(void);
 void requests_free(struct requests *requests);
 void requests_take(struct core *core, struct message *message);
-bool requests_resume(struct core *core); /* whether any ran */
-int64_t requests_next_expiry(const struct core *core);
-bool requests_restore_receipt(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
-void requests_expire_receipts(struct core *core);
+bool requests_resume(struct core *core); /* those that were woken; whether there were any */
+void requests_expire(struct core *core);

@@ -35,13 +35,15 @@ struct job {
 
     const char *reason; /* static or interned */
     uint32_t priority;
-    bool unsaved;
-    bool counted_active; /* the two that array.c keeps */
-    bool counted_running;
+    bool unsaved;     /* its record must be stored at the next flush */
+    bool unaccounted; /* and its rows sent to dbd */
+    bool counted_unfinished; /* what the array's counts hold of it */
+    bool counted_active;
+    uint32_t counted; /* what jobs->unfinished holds of it */
     struct tally *tally;  /* cluster/policy's */
     struct entry *queued; /* cluster/sched's */
     GSequenceIter *timer;
-    int64_t wake_ms;
+    int64_t wake_at;
 
     size_t component_count;
     struct component components[];
@@ -64,6 +66,9 @@ bool job_allows(const struct job *job, enum job_event event, GError **err);
 void job_apply(struct job *job, enum job_event event, JobState outcome);
 
 void job_changed(struct core *core, struct job *job);
+
+/* For a change that only the store need know of, such as to its steps. */
+void job_touched(struct core *core, struct job *job);
 
 static inline uint32_t job_id(const struct job *job)
 {
@@ -89,6 +94,9 @@ static inline bool job_is_pending(const struct job *job)
 /* Running, suspended or completing: it has its nodes. */
 bool job_is_active(const struct job *job);
 bool job_is_finished(const struct job *job);
+
+/* Completing or finished. */
+bool job_is_ending(const struct job *job);
 
 /* How many jobs this record stands for: more than one if it is an array's waiting tasks. */
 uint32_t job_multiplicity(const struct job *job);

@@ -10,7 +10,9 @@ struct jobs {
     GHashTable *arrays;  /* id to struct array */
     GHashTable *specs;   /* packed JobSpec to struct spec */
     GPtrArray *unsaved;  /* jobs */
-    GSequence *timers;   /* jobs, by wake_ms */
+    GPtrArray *unsaved_arrays;
+    struct outcomes *outcomes;
+    GSequence *timers;   /* jobs, by wake_at */
     uint64_t unfinished; /* with each array task counted */
 };
 
@@ -25,6 +27,9 @@ void job_free(struct core *core, struct job *job);
 
 /* The id that the next job would get. */
 uint32_t jobs_next_id(const struct core *core);
+
+/* Whether count more jobs, each of that many components, may be added. */
+bool jobs_have_room(const struct core *core, uint64_t count, size_t component_count, GError **err);
 
 /* Gives the job its serial and consecutive ids, and takes it. */
 void jobs_add(struct core *core, struct job *job);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "cluster/core/core.h"
-#include "common/base/bitmap.h"
+#include "common/conf/conf.h"
+#include "common/policy/tres.h"
 
 #define MAX_NODE_GRES 6
 
@@ -10,8 +11,9 @@
 struct usage {
     uint32_t cpus;
     uint32_t jobs;
-    uint32_t sole_uid; /* while reserved_for_user */
-    uint16_t reserved_for_user;
+    uint32_t uid;    /* of the first of them */
+    bool mixed;      /* another user's has joined it */
+    uint16_t guards; /* jobs that share only with their own user */
     uint64_t memory;
     uint64_t gres[MAX_NODE_GRES]; /* in the order of the node's own list */
 };
@@ -19,7 +21,6 @@ struct usage {
 struct node {
     const struct node_conf *conf;
     size_t index;        /* in every bitmap of nodes: lighter nodes come first, so that is also the order of choice */
-    size_t position;     /* in slurm.conf */
     NodeRecord record;   /* its strings are interned */
     struct agent *agent; /* the noded that speaks for it; NULL until one has */
     bitmap *busy_cpus;
@@ -38,31 +39,44 @@ struct partition {
     bitmap *nodes;
 };
 
+struct license {
+    const char *name;
+    uint64_t total;
+    uint64_t used;
+};
+
 struct machine {
+    const struct conf *conf;
     struct node *nodes; /* by index */
     size_t node_count;
-    struct node **listed; /* by position */
-    GHashTable *node_by_name;
+    struct node **listed; /* by name, as in the conf */
     struct usage *usage; /* by index */
     bitmap *usable;      /* answering, and neither down nor drained */
     bitmap *unfilled;    /* with a CPU free */
     GHashTable *agents;  /* by instance */
     GPtrArray *partitions;
-    uint64_t *licenses_used; /* in the order of slurm.conf */
+    GPtrArray *licenses; /* of struct license */
+    struct tres_list resources; /* all that it has, licences included */
     uint64_t total_cpus;
+    arena *pool;
 };
 
-struct machine *machine_new(const struct conf *conf);
+/* NULL, with err set, if the configuration is past a limit or malformed. */
+struct machine *machine_new(const struct conf *conf, GError **err);
 void machine_free(struct machine *machine);
 
 /* NULL if there is none of that name. */
 struct node *machine_node(const struct machine *machine, const char *name);
 struct partition *machine_partition(const struct machine *machine, const char *name);
 struct partition *machine_default_partition(const struct machine *machine);
+struct license *machine_license(const struct machine *machine, const char *name);
+
+/* Whether AllowGroups lets the caller in. */
+bool partition_admits_groups(const struct partition *partition, const Caller *caller);
+
+/* Parses "matlab:2,ansys" or "matlab*2", without checking the names. */
+bool licenses_parse(const char *text, struct tres_list *list, arena *pool, GError **err);
 
 /* The nodes of a host list. The caller frees the set. */
 bitmap *machine_parse_nodes(const struct machine *machine, const char *hostlist, GError **err);
 const char *machine_fold_nodes(const struct machine *machine, const bitmap *nodes, arena *pool);
-
-/* All that a set of nodes has: CPUs, memory, nodes and each kind of GRES, without billing. */
-struct tres_list machine_resources(const struct machine *machine, const bitmap *nodes, arena *pool);

@@ -1,4 +1,4 @@
-/* The life of a job's run, from getting its nodes to giving them back. Each of these calls job_changed. */
+/* The life of a job's run, from getting its nodes to giving them back. Those that change the job call job_changed. */
 #pragma once
 
 #include "cluster/job/job.h"
@@ -20,15 +20,16 @@ bool run_may_requeue(const struct core *core, const struct job *job);
 void run_suspend(struct core *core, struct job *job);
 void run_resume(struct core *core, struct job *job);
 
+enum signal_scope {
+    SIGNAL_STEPS,       /* the tasks of every step that srun started */
+    SIGNAL_BATCH_SHELL, /* that process alone */
+    SIGNAL_EVERYTHING,
+};
+void run_signal(struct core *core, const struct job *job, uint32_t signal, enum signal_scope scope);
+
 /* For step.c: the step has left job->run->steps, and is about to be freed. */
 struct step;
 void run_step_ended(struct core *core, struct job *job, const struct step *step);
-
-/* The node is down, or has forgotten what it was running. */
-void run_lose_node(struct core *core, struct node *node);
-
-/* The job's processes on one node are gone without a result. */
-void run_fail_node(struct core *core, struct job *job, const struct node *node);
 
 struct run *run_new(void);
 void run_free(struct core *core, struct run *run);

@@ -49,5 +49,6 @@ void step_take_result(struct core *core, struct part *part, const StepResult *re
 void step_repeat(struct core *core, struct part *part, bool held);
 
 StepKey part_key(const struct part *part);
+bool part_is_done(const struct part *part);
 struct step *step_restore(struct core *core, struct job *job, const StepRecord *record);
 void step_free(struct core *core, struct step *step);

@@ -10,6 +10,9 @@ void sched_free(struct sched *sched);
 void sched_enqueue(struct core *core, struct job *job);
 void sched_dequeue(struct core *core, struct job *job);
 
+/* The priority to show for a pending job that is in no queue. */
+uint32_t sched_waiting_priority(struct core *core, const struct job *job);
+
 /* Something has happened that may let a job start. */
 void sched_poke(struct core *core);
 

@@ -15,4 +15,5 @@ enum {
 
     /* A job id is its origin's number in the federation, above this many bits of its own. */
     JOB_ID_LOCAL_BITS = 26,
+    JOB_ID_LOCAL_MASK = (1 << JOB_ID_LOCAL_BITS) - 1,
 };

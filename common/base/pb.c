@@ -79,7 +79,7 @@ static size_t quantifier_size(const ProtobufCFieldDescriptor *field)
     return field->quantifier_offset ? sizeof(protobuf_c_boolean) : 0;
 }
 
-static bool is_set(const void *message, const ProtobufCFieldDescriptor *field)
+bool pb_is_set(const void *message, const ProtobufCFieldDescriptor *field)
 {
     if (field->label == PROTOBUF_C_LABEL_REPEATED)
         return G_STRUCT_MEMBER(size_t, message, field->quantifier_offset) > 0;
@@ -92,7 +92,7 @@ void pb_overlay(void *target, const void *changes)
 {
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)changes)->descriptor;
     for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
-        if (!is_set(changes, field))
+        if (!pb_is_set(changes, field))
             continue;
         memcpy((char *)target + field->offset, (const char *)changes + field->offset, value_size(field));
         memcpy((char *)target + field->quantifier_offset, (const char *)changes + field->quantifier_offset,
@@ -112,7 +112,7 @@ void pb_project(void *message, const uint32_t *numbers, size_t count)
 {
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
     for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
-        if (field->label == PROTOBUF_C_LABEL_REQUIRED || !is_set(message, field) ||
+        if (field->label == PROTOBUF_C_LABEL_REQUIRED || !pb_is_set(message, field) ||
             is_listed(field->id, numbers, count))
             continue;
         memset((char *)message + field->offset, 0, value_size(field));

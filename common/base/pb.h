@@ -34,6 +34,8 @@ void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBi
 /* A deep copy. NULL stays NULL. */
 void *pb_copy(arena *pool, const void *message);
 
+bool pb_is_set(const void *message, const ProtobufCFieldDescriptor *field);
+
 /* Points each field of target at the same field of changes, where that one is set. Both are of one type. */
 void pb_overlay(void *target, const void *changes);
 

@@ -1,0 +1,73 @@
+#include "cluster/core/beacon.h"
+
+#include "cluster/core/members.h"
+#include "cluster/job/table.h"
+#include "cluster/policy/policy.h"
+#include "common/text/list.h"
+
+static const char *const reset_periods[] = {
+    [USAGE_RESET_NONE] = "NONE",       [USAGE_RESET_DAILY] = "DAILY",         [USAGE_RESET_WEEKLY] = "WEEKLY",
+    [USAGE_RESET_MONTHLY] = "MONTHLY", [USAGE_RESET_QUARTERLY] = "QUARTERLY", [USAGE_RESET_YEARLY] = "YEARLY",
+};
+
+static ClusterSettings *describe_settings(const struct core *core, arena *pool)
+{
+    const struct conf *conf = core->conf;
+    ClusterSettings *settings = PB_NEW(pool, cluster_settings);
+    TRES_STORE(settings, resources, core->machine->resources);
+    PB_SET(settings, half_life, conf->priority.decay_half_life);
+    settings->usage_reset_period = reset_periods[conf->priority.usage_reset];
+    PB_SET(settings, fair_tree, !(conf->priority.flags & PRIORITY_NO_FAIR_TREE));
+    PB_SET(settings, local_usage, (conf->priority.flags & PRIORITY_LOCAL_USAGE) != 0);
+    PB_SET(settings, dampening_factor, conf->priority.dampening_factor);
+    PB_SET(settings, private_data, conf->private_data);
+    PB_SET(settings, track_wckeys, conf->track_wckey);
+    g_autoptr(GPtrArray) tracked = list_split(conf->accounting_tres);
+    EACH_ITEM (const char, name, tracked)
+        PB_ADD(pool, settings, tracked_resources, arena_strdup(pool, name));
+    return settings;
+}
+
+static ClusterBeacon *describe(const struct core *core, arena *pool)
+{
+    ClusterBeacon *beacon = PB_NEW(pool, cluster_beacon);
+    beacon->cluster = core->name;
+    beacon->epoch = core->record.epoch;
+    const Policy *policy = policy_current(core);
+    if (policy) {
+        beacon->policy = policy->version;
+        beacon->federation = policy->federation;
+    }
+    PB_SET(beacon, number, members_own_number(core));
+    beacon->settings = describe_settings(core, pool);
+    beacon->host = core->conf->controller_host;
+    PB_SET(beacon, started_at, core->started_at);
+    PB_SET(beacon, nodes, core->machine->node_count);
+    PB_SET(beacon, nodes_up, bitmap_count(core->machine->usable));
+    PB_SET(beacon, running_jobs, g_hash_table_size(core->jobs->active));
+    PB_SET(beacon, pending_jobs, core->jobs->unfinished - beacon->running_jobs);
+    return beacon;
+}
+
+static void broadcast(struct core *core, const ClusterBeacon *beacon)
+{
+    batch_send(core->batch, (struct address){.role = ROLE_EVERYONE}, VERB__CLUSTER_BEACON, beacon);
+}
+
+void beacon_send(struct core *core)
+{
+    broadcast(core, describe(core, core->batch->pool));
+}
+
+void beacon_send_leaving(struct core *core)
+{
+    ClusterBeacon *beacon = describe(core, core->batch->pool);
+    PB_SET(beacon, leaving, true);
+    broadcast(core, beacon);
+}
+
+bool beacon_handle_ping(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    request->reply = describe(core, request->pool);
+    return true;
+}

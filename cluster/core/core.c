@@ -1,0 +1,161 @@
+#include "cluster/core/core.h"
+
+#include "cluster/core/beacon.h"
+#include "cluster/core/receipts.h"
+#include "cluster/depend/watch.h"
+#include "cluster/job/array.h"
+#include "cluster/job/outcomes.h"
+#include "cluster/job/record.h"
+#include "cluster/job/review.h"
+#include "cluster/job/table.h"
+#include "cluster/node/agent.h"
+#include "cluster/node/health.h"
+#include "cluster/policy/policy.h"
+#include "cluster/run/fault.h"
+#include "cluster/sched/sched.h"
+#include "cluster/select/shape.h"
+
+enum {
+    TICK_MS = 1000,
+    /* A new store begins its serials at the time, shifted this far, so that they follow those of a store that was
+     * lost. */
+    SERIAL_SHIFT = 22,
+};
+
+static void advance(struct core *core, int64_t now_ms)
+{
+    core->now_ms = MAX(core->now_ms, now_ms);
+    core->now = core->now_ms / 1000;
+}
+
+struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
+{
+    struct machine *machine = machine_new(conf, err);
+    if (!machine)
+        return NULL;
+    struct core *core = g_new0(struct core, 1);
+    core->conf = conf;
+    core->name = g_intern_string(conf->cluster_name);
+    advance(core, now_ms);
+    cluster_record__init(&core->record);
+    core->record.epoch = core->now;
+    core->record.next_serial = (uint64_t)core->now << SERIAL_SHIFT;
+    core->batch = batch_new();
+    core->requests = requests_new();
+    core->receipts = receipts_new();
+    core->blobs = blobs_new();
+    core->machine = machine;
+    core->shapes = shapes_new();
+    core->jobs = jobs_new();
+    core->depends = depends_new();
+    core->sched = sched_new(core);
+    core->policy = policy_new();
+    return core;
+}
+
+void core_free(struct core *core)
+{
+    jobs_free(core);
+    policy_free(core->policy);
+    sched_free(core->sched);
+    depends_free(core->depends);
+    shapes_free(core->shapes);
+    machine_free(core->machine);
+    blobs_free(core->blobs);
+    receipts_free(core->receipts);
+    requests_free(core->requests);
+    batch_free(core->batch);
+    g_free(core);
+}
+
+static bool restore_cluster(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                            GError **err)
+{
+    const ClusterRecord *record = pb_unpack(core->batch->pool, &cluster_record__descriptor, value, err);
+    if (!record)
+        return false;
+    pb_overlay(&core->record, record);
+    advance(core, record->clock_ms);
+    return true;
+}
+
+static const struct {
+    enum record_kind kind;
+    bool (*restore)(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+} restorers[] = {
+    {RECORD_CLUSTER, restore_cluster},   {RECORD_POLICY, policy_restore},
+    {RECORD_USAGE, policy_restore_usage}, {RECORD_NODE, health_restore},
+    {RECORD_OUTCOMES, outcomes_restore}, {RECORD_ARRAY, array_restore},
+    {RECORD_JOB, job_restore},           {RECORD_RECEIPT, receipts_restore},
+};
+
+bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
+                  GError **err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(restorers); i++)
+        if (restorers[i].kind == kind)
+            return restorers[i].restore(core, key, value, err);
+    return error_set(err, ERR__STORAGE, "record of unknown kind %d", kind);
+}
+
+void core_start(struct core *core)
+{
+    core->started_at = core->now;
+    core->record.epoch++;
+    core->record_changed = true;
+    health_start(core);
+    jobs_reconsider(core);
+    fault_drop_vanished_nodes(core);
+}
+
+void core_handle(struct core *core, struct message *message, int64_t now_ms)
+{
+    advance(core, now_ms);
+    requests_take(core, message);
+}
+
+/* Housekeeping only: no job waits for a tick to be submitted, start, end or be released. */
+static void tick(struct core *core)
+{
+    core->next_tick_ms = core->now_ms + TICK_MS;
+    requests_expire(core);
+    receipts_expire(core);
+    agents_tick(core);
+    watches_tick(core);
+    policy_tick(core);
+    beacon_send(core);
+}
+
+/* Each of these can give the others work: an end frees a dependant, whose start answers a held request. */
+static void settle(struct core *core)
+{
+    bool busy = true;
+    while (busy) {
+        jobs_wake_due(core);
+        busy = watches_stir(core) || sched_run(core) || requests_resume(core);
+    }
+}
+
+struct batch *core_flush(struct core *core, int64_t now_ms)
+{
+    advance(core, now_ms);
+    if (core->now_ms >= core->next_tick_ms)
+        tick(core);
+    settle(core);
+    watches_send(core);
+    jobs_save(core);
+    if (core->record_changed || core->batch->changes->len) {
+        core->record.clock_ms = core->now_ms;
+        batch_put(core->batch, RECORD_CLUSTER, batch_name_key("cluster"), &core->record);
+        core->record_changed = false;
+    }
+    struct batch *batch = core->batch;
+    batch->now = core->now;
+    core->batch = batch_new();
+    return batch;
+}
+
+int64_t core_next_wake(const struct core *core)
+{
+    return MIN(core->next_tick_ms, jobs_next_wake(core));
+}

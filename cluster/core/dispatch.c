@@ -1,0 +1,43 @@
+/* Which function handles each verb. Who may send it is in common/auth/roles.c. */
+#include "cluster/core/beacon.h"
+#include "cluster/depend/watch.h"
+#include "cluster/node/agent.h"
+#include "cluster/policy/policy.h"
+#include "cluster/request/handlers.h"
+
+static request_handler *const handlers[] = {
+    [VERB__PING] = beacon_handle_ping,
+    [VERB__CONFIG_LIST] = handle_config_list,
+    [VERB__NODE_LIST] = handle_node_list,
+    [VERB__PARTITION_LIST] = handle_partition_list,
+    [VERB__LICENSE_LIST] = handle_license_list,
+    [VERB__NODE_UPDATE] = handle_node_update,
+
+    [VERB__JOB_SUBMIT] = handle_job_submit,
+    [VERB__JOB_TEST] = handle_job_test,
+    [VERB__JOB_LIST] = handle_job_list,
+    [VERB__JOB_SCRIPT] = handle_job_script,
+    [VERB__JOB_SIGNAL] = handle_job_signal,
+    [VERB__JOB_CONTROL] = handle_job_control,
+    [VERB__JOB_UPDATE] = handle_job_update,
+    [VERB__JOB_WAIT] = handle_job_wait,
+    [VERB__JOB_FINISH] = handle_job_finish,
+
+    [VERB__STEP_LIST] = handle_step_list,
+
+    [VERB__PRIORITY_LIST] = policy_handle_priority_list,
+    [VERB__POLICY_PUT] = policy_handle_put,
+    [VERB__USAGE_PUT] = policy_handle_usage,
+
+    [VERB__NODE_HELLO] = agent_handle_hello,
+    [VERB__STEP_RESULTS] = agent_handle_results,
+
+    [VERB__CLUSTER_BEACON] = watch_handle_beacon,
+    [VERB__WATCH_ADD] = watch_handle_add,
+    [VERB__WATCH_NEWS] = watch_handle_news,
+};
+
+request_handler *dispatch_find(Verb verb)
+{
+    return (size_t)verb < G_N_ELEMENTS(handlers) ? handlers[verb] : NULL;
+}

@@ -1,0 +1,260 @@
+#include "cluster/depend/watch.h"
+
+#include "cluster/core/members.h"
+#include "cluster/job/array.h"
+#include "cluster/job/outcomes.h"
+#include "cluster/job/review.h"
+#include "cluster/job/table.h"
+
+#define REPEAT_SECONDS 3
+
+/* Another cluster, and what is to be sent to it at the end of this batch, in the batch's pool. */
+struct peer {
+    const char *name;
+    uint64_t epoch;
+    Watches questions;
+    WatchNews news;
+};
+
+struct depends {
+    GHashTable *watches; /* by key */
+    GHashTable *peers;   /* by interned name */
+    GQueue stirred;      /* ids of jobs */
+    uint32_t revision;
+    int64_t next_repeat;
+};
+
+static void watch_free(void *item)
+{
+    struct watch *watch = item;
+    g_slist_free(watch->listeners);
+    g_free(watch);
+}
+
+struct depends *depends_new(void)
+{
+    struct depends *depends = g_new0(struct depends, 1);
+    depends->watches = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, watch_free);
+    depends->peers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return depends;
+}
+
+void depends_free(struct depends *depends)
+{
+    g_hash_table_unref(depends->watches);
+    g_hash_table_unref(depends->peers);
+    g_queue_clear(&depends->stirred);
+    g_free(depends);
+}
+
+static struct peer *find_peer(struct core *core, const char *name)
+{
+    struct peer *peer = g_hash_table_lookup(core->depends->peers, name);
+    if (!peer) {
+        peer = g_memdup2(&(struct peer){name, 0, WATCHES__INIT, WATCH_NEWS__INIT}, sizeof *peer);
+        g_hash_table_insert(core->depends->peers, (void *)name, peer);
+    }
+    return peer;
+}
+
+/* Its low half, which is all that g_int64_hash may look at, varies with both the job and the task. */
+static uint64_t key_of(const Watch *target)
+{
+    uint32_t task = target->has_task ? target->task + 1 : 0;
+    return (uint64_t)task << 32 | (target->job + task * 40503U);
+}
+
+static struct watch *find_watch(const struct core *core, const Watch *target)
+{
+    uint64_t key = key_of(target);
+    return g_hash_table_lookup(core->depends->watches, &key);
+}
+
+static void ask(struct core *core, const struct watch *watch)
+{
+    arena *pool = core->batch->pool;
+    PB_ADD(pool, &find_peer(core, watch->origin)->questions, watches, pb_copy(pool, &watch->target));
+}
+
+static void tell(struct core *core, const struct watch *watch, const char *listener)
+{
+    arena *pool = core->batch->pool;
+    PB_ADD(pool, &find_peer(core, listener)->news, outcomes, pb_copy(pool, &watch->outcome));
+}
+
+static void take_outcome(struct core *core, struct watch *watch, Outcome outcome)
+{
+    outcome.watch = &watch->target;
+    watch->outcome = outcome;
+    watch->answered = true;
+    for (const GList *link = watch->dependants.head; link; link = link->next)
+        g_queue_push_tail(&core->depends->stirred, GUINT_TO_POINTER(job_id(link->data)));
+    for (const GSList *link = watch->listeners; link; link = link->next)
+        tell(core, watch, link->data);
+    if (outcome.ended || outcome.unknown)
+        g_clear_slist(&watch->listeners, NULL);
+    requests_wake(core, watch);
+}
+
+static bool same_facts(const Outcome *one, const Outcome *other)
+{
+    return one->unknown == other->unknown && one->started_at == other->started_at && one->ended == other->ended &&
+           one->succeeded == other->succeeded;
+}
+
+static void refresh(struct core *core, struct watch *watch)
+{
+    Outcome outcome = outcomes_find(core, &watch->target);
+    if (watch->answered && same_facts(&outcome, &watch->outcome))
+        return;
+    PB_SET(&outcome, revision, core->record.epoch << 32 | ++core->depends->revision);
+    take_outcome(core, watch, outcome);
+}
+
+struct watch *watch_get(struct core *core, const Watch *target)
+{
+    struct watch *watch = find_watch(core, target);
+    if (!watch) {
+        watch = g_new0(struct watch, 1);
+        watch->key = key_of(target);
+        watch__init(&watch->target);
+        pb_overlay(&watch->target, target);
+        watch->origin = members_origin(core, target->job);
+        g_hash_table_insert(core->depends->watches, &watch->key, watch);
+    }
+    watch->used_at = core->now;
+    if (watch->origin && !watch->answered)
+        ask(core, watch);
+    return watch;
+}
+
+const Outcome *watch_outcome(struct core *core, struct watch *watch)
+{
+    if (!watch->origin && !watch->answered)
+        refresh(core, watch);
+    return watch->answered ? &watch->outcome : NULL;
+}
+
+void watch_doubt(struct watch *watch)
+{
+    watch->answered = false;
+}
+
+static void note_change(struct core *core, uint32_t id, const uint32_t *task)
+{
+    Watch target = WATCH__INIT;
+    target.job = id;
+    if (task)
+        PB_SET(&target, task, *task);
+    struct watch *watch = find_watch(core, &target);
+    if (watch && !watch->origin)
+        refresh(core, watch);
+}
+
+void watches_note_change(struct core *core, const struct job *job)
+{
+    if (g_hash_table_size(core->depends->watches) == 0)
+        return;
+    for (size_t i = 0; i < job->component_count; i++)
+        note_change(core, job->components[i].id, NULL);
+    if (!job->array)
+        return;
+    note_change(core, job->array->id, NULL);
+    if (!array_is_remainder(job))
+        note_change(core, job->array->id, &job->status.array_task);
+    else if (job_is_finished(job))
+        EACH_BIT (task, job->array->waiting)
+            note_change(core, job->array->id, &(uint32_t){task});
+}
+
+bool watches_stir(struct core *core)
+{
+    bool any = !g_queue_is_empty(&core->depends->stirred);
+    while (!g_queue_is_empty(&core->depends->stirred)) {
+        struct job *job = jobs_find(core, GPOINTER_TO_UINT(g_queue_pop_head(&core->depends->stirred)));
+        if (job && job->dependency)
+            job_reconsider(core, job);
+    }
+    return any;
+}
+
+void watches_send(struct core *core)
+{
+    EACH_VALUE (struct peer, peer, core->depends->peers) {
+        if (peer->news.n_outcomes)
+            batch_send(core->batch, members_address(peer->name), VERB__WATCH_NEWS, &peer->news);
+        if (peer->questions.n_watches)
+            batch_send(core->batch, members_address(peer->name), VERB__WATCH_ADD, &peer->questions);
+        watch_news__init(&peer->news);
+        watches__init(&peer->questions);
+    }
+}
+
+static bool awaits_news(const struct watch *watch)
+{
+    return watch->origin && !(watch->answered && watch->outcome.ended);
+}
+
+static gboolean repeat_or_drop(void *key G_GNUC_UNUSED, void *item, void *context)
+{
+    struct core *core = context;
+    struct watch *watch = item;
+    if (watch->dependants.length == 0 && !watch->listeners && watch->used_at + REPEAT_SECONDS < core->now)
+        return true;
+    if (awaits_news(watch))
+        ask(core, watch);
+    return false;
+}
+
+void watches_tick(struct core *core)
+{
+    if (core->now < core->depends->next_repeat)
+        return;
+    core->depends->next_repeat = core->now + REPEAT_SECONDS;
+    g_hash_table_foreach_remove(core->depends->watches, repeat_or_drop, core);
+}
+
+bool watch_handle_add(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const Watches *questions = request->body;
+    const char *listener = request->from.cluster;
+    for (size_t i = 0; i < questions->n_watches; i++) {
+        if (members_origin(core, questions->watches[i]->job))
+            continue;
+        struct watch *watch = watch_get(core, questions->watches[i]);
+        const Outcome *outcome = watch_outcome(core, watch);
+        if (!outcome)
+            continue;
+        if (!outcome->ended && !outcome->unknown && !g_slist_find(watch->listeners, listener))
+            watch->listeners = g_slist_prepend(watch->listeners, (void *)listener);
+        tell(core, watch, listener);
+    }
+    return true;
+}
+
+bool watch_handle_news(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const WatchNews *news = request->body;
+    for (size_t i = 0; i < news->n_outcomes; i++) {
+        Outcome outcome = OUTCOME__INIT;
+        pb_overlay(&outcome, news->outcomes[i]);
+        struct watch *watch = find_watch(core, outcome.watch);
+        if (watch && watch->origin == request->from.cluster &&
+            (!watch->answered || outcome.revision > watch->outcome.revision))
+            take_outcome(core, watch, outcome);
+    }
+    return true;
+}
+
+bool watch_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const ClusterBeacon *beacon = request->body;
+    struct peer *peer = find_peer(core, request->from.cluster);
+    if (peer->epoch == beacon->epoch)
+        return true;
+    peer->epoch = beacon->epoch;
+    EACH_VALUE (struct watch, watch, core->depends->watches)
+        if (watch->origin == peer->name && awaits_news(watch))
+            ask(core, watch);
+    return true;
+}

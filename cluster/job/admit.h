@@ -1,0 +1,10 @@
+/* Turns what a user asks for into a spec that this cluster accepts: checked, and with its defaults filled in. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+/* caller is the owner, or someone who oversees the job. The result must be released. */
+struct spec *admit_spec(struct core *core, const Caller *caller, const char *owner, const JobSpec *asked, GError **err);
+
+/* For a job with all its specs: whether its components fit together, and limits let count more such jobs in. */
+bool admit_job(struct core *core, const struct job *job, uint32_t count, GError **err);

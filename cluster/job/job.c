@@ -1,0 +1,92 @@
+#include "cluster/job/job.h"
+
+#include "cluster/job/array.h"
+#include "common/job/state.h"
+#include "common/text/indexset.h"
+#include "common/text/number.h"
+
+#define FROM(state) JOB_STATE_BIT(JOB_STATE__##state)
+#define FINISHED (JOB_STATES_ALL & ~(FROM(PENDING) | FROM(RUNNING) | FROM(SUSPENDED) | FROM(COMPLETING)))
+#define ITS_OUTCOME (-1)
+
+static const struct {
+    const char *verb;
+    unsigned from;
+    int to;
+} transitions[] = {
+    [JOB_EVENT_START] = {"start", FROM(PENDING), JOB_STATE__RUNNING},
+    [JOB_EVENT_SUSPEND] = {"suspend", FROM(RUNNING), JOB_STATE__SUSPENDED},
+    [JOB_EVENT_RESUME] = {"resume", FROM(SUSPENDED), JOB_STATE__RUNNING},
+    [JOB_EVENT_END] = {"end", FROM(RUNNING) | FROM(SUSPENDED), JOB_STATE__COMPLETING},
+    [JOB_EVENT_FINISH] = {"finish", FROM(COMPLETING), ITS_OUTCOME},
+    [JOB_EVENT_WITHDRAW] = {"withdraw", FROM(PENDING), ITS_OUTCOME},
+    [JOB_EVENT_REQUEUE] = {"requeue", FINISHED, JOB_STATE__PENDING},
+};
+
+bool job_allows(const struct job *job, enum job_event event, GError **err)
+{
+    if (transitions[event].from & JOB_STATE_BIT(job->status.state))
+        return true;
+    Err code = job_is_pending(job) ? ERR__JOB_PENDING : job_is_ending(job) ? ERR__JOB_FINISHED : ERR__DISABLED;
+    return error_set(err, code, "cannot %s job %u: it is %s", transitions[event].verb, job_id(job),
+                     job_state_name(job->status.state));
+}
+
+void job_apply(struct job *job, enum job_event event, JobState outcome)
+{
+    g_assert(job_allows(job, event, NULL));
+    job->status.state = transitions[event].to == ITS_OUTCOME ? outcome : (JobState)transitions[event].to;
+}
+
+bool job_is_active(const struct job *job)
+{
+    return !job_is_pending(job) && !job_is_finished(job);
+}
+
+bool job_is_finished(const struct job *job)
+{
+    return FINISHED & JOB_STATE_BIT(job->status.state);
+}
+
+bool job_is_ending(const struct job *job)
+{
+    return job->status.state == JOB_STATE__COMPLETING || job_is_finished(job);
+}
+
+uint32_t job_multiplicity(const struct job *job)
+{
+    return array_is_remainder(job) ? job->array->waiting_count : 1;
+}
+
+uint32_t job_time_limit(const struct job *job)
+{
+    uint32_t limit = UNLIMITED;
+    for (size_t i = 0; i < job->component_count; i++)
+        limit = MIN(limit, PB_GET(job->components[i].spec->message, time_limit, UNLIMITED));
+    return limit;
+}
+
+uint32_t job_elapsed(const struct job *job, int64_t now)
+{
+    if (!job->run)
+        return 0;
+    const RunStatus *run = &job->run->status;
+    int64_t until = job->status.end_time ? job->status.end_time : now;
+    return run->elapsed + (run->segment_start ? MAX(0, until - run->segment_start) : 0);
+}
+
+int64_t job_limit_time(const struct job *job, int64_t now)
+{
+    uint32_t limit = job_time_limit(job);
+    return limit == UNLIMITED ? INT64_MAX : now + (int64_t)limit * 60 - job_elapsed(job, now);
+}
+
+const char *job_label(const struct job *job, arena *pool)
+{
+    if (!job->array)
+        return arena_printf(pool, "%u", job_id(job));
+    if (!array_is_remainder(job))
+        return arena_printf(pool, "%u_%u", job->array->id, job->status.array_task);
+    g_autofree char *tasks = indexset_fold(job->array->waiting);
+    return arena_printf(pool, "%u_[%s]", job->array->id, tasks);
+}

@@ -1,0 +1,110 @@
+#include "cluster/job/record.h"
+
+#include "cluster/depend/dependency.h"
+#include "cluster/job/array.h"
+#include "cluster/job/outcomes.h"
+#include "cluster/job/spec.h"
+#include "cluster/job/table.h"
+#include "cluster/job/view.h"
+#include "cluster/node/holding.h"
+#include "cluster/run/run.h"
+#include "cluster/run/step.h"
+
+static void store(struct core *core, struct job *job)
+{
+    arena *pool = core->batch->pool;
+    JobRecord record = JOB_RECORD__INIT;
+    record.status = &job->status;
+    for (size_t i = 0; i < job->component_count; i++) {
+        ComponentRecord *component = PB_NEW(pool, component_record);
+        component->id = job->components[i].id;
+        component->spec = pb_bytes(job->components[i].spec->packed);
+        component->allocation = job->components[i].allocation;
+        PB_ADD(pool, &record, components, component);
+    }
+    record.n_payload = payload_hashes(&job->payload, pool, &record.payload);
+    if (job->array)
+        PB_SET(&record, array, job->array->id);
+    if (job->run) {
+        record.run = &job->run->status;
+        EACH_ITEM (struct step, step, job->run->steps)
+            PB_ADD(pool, &record, steps, step->record);
+    }
+    dependency_save(job->dependency, &record, pool);
+    batch_put(core->batch, RECORD_JOB, batch_number_key(core->batch, job->status.serial), &record);
+}
+
+void job_account(struct core *core, struct job *job)
+{
+    for (size_t i = 0; i < job->component_count; i++) {
+        Change change = CHANGE__INIT;
+        change.job = job_view(core, job, i, VIEW_ALL & ~VIEW_SHARES, core->batch->pool);
+        /* A run is over for accounting only when its end time is final. */
+        if (change.job->state == JOB_STATE__COMPLETING)
+            change.job->state = JOB_STATE__RUNNING;
+        batch_record(core->batch, &change);
+    }
+}
+
+void jobs_save(struct core *core)
+{
+    EACH_ITEM (struct job, job, core->jobs->unsaved) {
+        store(core, job);
+        if (job->unaccounted)
+            job_account(core, job);
+        job->unsaved = job->unaccounted = false;
+    }
+    g_ptr_array_set_size(core->jobs->unsaved, 0);
+    arrays_save(core);
+    outcomes_save(core);
+}
+
+static void restore_run(struct core *core, struct job *job, const JobRecord *record)
+{
+    job->run = run_new();
+    pb_overlay(&job->run->status, record->run);
+    for (size_t i = 0; i < job->component_count; i++)
+        job->components[i].allocation = pb_copy(job->run->pool, record->components[i]->allocation);
+    if (job_is_active(job))
+        holding_take(core, job);
+    for (size_t i = 0; i < record->n_steps; i++)
+        step_restore(core, job, record->steps[i]);
+}
+
+static bool restore_parts(struct core *core, struct job *job, const JobRecord *record, GError **err)
+{
+    for (size_t i = 0; i < job->component_count; i++) {
+        job->components[i].id = record->components[i]->id;
+        job->components[i].spec = spec_restore(core, record->components[i]->spec, err);
+        if (!job->components[i].spec)
+            return false;
+    }
+    if (job->component_count == 0 || (record->has_array && !array_find(core, record->array)))
+        return error_set(err, ERR__STORAGE, "a job's record is incomplete");
+    job->payload = payload_restore(core, record->payload, record->n_payload);
+    return dependency_restore(core, job, record, err);
+}
+
+bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    const JobRecord *record = pb_unpack(pool, &job_record__descriptor, value, err);
+    if (!record)
+        return false;
+    struct job *job = job_new(record->n_components);
+    pb_overlay(&job->status, record->status);
+    job->status.user = g_intern_string(job->status.user);
+    job->status.group = g_intern_string(job->status.group);
+    if (!restore_parts(core, job, record, err)) {
+        job_free(core, job);
+        return false;
+    }
+    jobs_insert(core, job);
+    if (record->has_array) {
+        array_join(array_find(core, record->array), job);
+        array_track(core, job);
+    }
+    if (record->run)
+        restore_run(core, job, record);
+    return true;
+}

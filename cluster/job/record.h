@@ -1,0 +1,12 @@
+/* Jobs as the store and the outbox have them. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+/* Adds what has changed since the last flush to the batch. */
+void jobs_save(struct core *core);
+
+/* Sends dbd the run's rows now, for a run that the next is about to replace. */
+void job_account(struct core *core, struct job *job);
+
+bool job_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);

@@ -1,0 +1,162 @@
+#include "cluster/job/table.h"
+
+#include "cluster/core/members.h"
+#include "cluster/depend/dependency.h"
+#include "cluster/job/array.h"
+#include "cluster/job/outcomes.h"
+#include "cluster/job/review.h"
+#include "cluster/job/spec.h"
+#include "cluster/run/run.h"
+#include "common/base/limits.h"
+#include "common/conf/conf.h"
+
+static int compare_serials(const void *left, const void *right)
+{
+    uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
+    return (one > other) - (one < other);
+}
+
+struct jobs *jobs_new(void)
+{
+    struct jobs *jobs = g_new0(struct jobs, 1);
+    jobs->by_serial = g_tree_new(compare_serials);
+    jobs->by_id = g_hash_table_new(NULL, NULL);
+    jobs->active = g_hash_table_new(NULL, NULL);
+    jobs->arrays = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)array_free);
+    jobs->specs = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    jobs->unsaved = g_ptr_array_new();
+    jobs->unsaved_arrays = g_ptr_array_new();
+    jobs->outcomes = outcomes_new();
+    jobs->timers = g_sequence_new(NULL);
+    return jobs;
+}
+
+void jobs_free(struct core *core)
+{
+    struct jobs *jobs = core->jobs;
+    for (GTreeNode *at = g_tree_node_first(jobs->by_serial); at; at = g_tree_node_next(at)) {
+        job_unlink(core, g_tree_node_value(at));
+        job_free(core, g_tree_node_value(at));
+    }
+    g_tree_unref(jobs->by_serial);
+    g_hash_table_unref(jobs->by_id);
+    g_hash_table_unref(jobs->active);
+    g_hash_table_unref(jobs->arrays);
+    g_hash_table_unref(jobs->specs);
+    g_ptr_array_unref(jobs->unsaved);
+    g_ptr_array_unref(jobs->unsaved_arrays);
+    outcomes_free(jobs->outcomes);
+    g_sequence_free(jobs->timers);
+    g_free(jobs);
+}
+
+struct job *job_new(size_t component_count)
+{
+    struct job *job = g_malloc0(sizeof *job + component_count * sizeof *job->components);
+    job_status__init(&job->status);
+    job->component_count = component_count;
+    return job;
+}
+
+void job_free(struct core *core, struct job *job)
+{
+    dependency_free(job->dependency);
+    run_free(core, job->run);
+    payload_release(core, &job->payload);
+    for (size_t i = 0; i < job->component_count; i++)
+        spec_release(core, job->components[i].spec);
+    g_free(job);
+}
+
+static bool id_is_taken(const struct core *core, uint32_t id)
+{
+    const struct array *array = array_find(core, id);
+    return jobs_find(core, id) || (array && array_has_jobs(array));
+}
+
+/* The first of count free ids in a row. They wrap at MaxJobId; jobs_have_room makes sure that there are some. */
+static uint32_t find_ids(const struct core *core, size_t count)
+{
+    uint32_t prefix = members_own_number(core) << JOB_ID_LOCAL_BITS;
+    uint32_t last = MIN(core->conf->max_job_id, JOB_ID_LOCAL_MASK), lowest = MIN(core->conf->first_job_id, last);
+    uint32_t first = MAX(core->record.next_id, lowest);
+    for (size_t found = 0; found < count;) {
+        if (first + found > last) {
+            first = lowest;
+            found = 0;
+        } else if (id_is_taken(core, prefix | (first + found))) {
+            first += found + 1;
+            found = 0;
+        } else {
+            found++;
+        }
+    }
+    return prefix | first;
+}
+
+uint32_t jobs_next_id(const struct core *core)
+{
+    return find_ids(core, 1);
+}
+
+bool jobs_have_room(const struct core *core, uint64_t count, size_t component_count, GError **err)
+{
+    const struct conf *conf = core->conf;
+    if (core->jobs->unfinished + count > conf->max_job_count)
+        return error_set(err, ERR__QUEUE_FULL, "the queue would hold more than its MaxJobCount of %u",
+                         conf->max_job_count);
+    /* Each array task will need an id of its own, and a heterogeneous job needs several in a row. */
+    int64_t ids = (int64_t)MIN(conf->max_job_id, JOB_ID_LOCAL_MASK) - conf->first_job_id;
+    uint64_t spoken_for = g_hash_table_size(core->jobs->by_id) * 2 + core->jobs->unfinished + count;
+    if ((int64_t)(spoken_for * component_count) > ids)
+        return error_set(err, ERR__QUEUE_FULL, "too few job ids are free between FirstJobId and MaxJobId");
+    return true;
+}
+
+void jobs_insert(struct core *core, struct job *job)
+{
+    g_tree_insert(core->jobs->by_serial, &job->status.serial, job);
+    for (size_t i = 0; i < job->component_count; i++)
+        g_hash_table_insert(core->jobs->by_id, GUINT_TO_POINTER(job->components[i].id), job);
+}
+
+void jobs_add(struct core *core, struct job *job)
+{
+    uint32_t first = find_ids(core, job->component_count);
+    for (size_t i = 0; i < job->component_count; i++) {
+        job->components[i].id = first + i;
+        array_forget(core, first + i);
+    }
+    job->status.serial = core->record.next_serial++;
+    core->record.next_id = (first & JOB_ID_LOCAL_MASK) + job->component_count;
+    core->record_changed = true;
+    jobs_insert(core, job);
+}
+
+void jobs_purge(struct core *core, struct job *job)
+{
+    outcomes_keep(core, job);
+    job_unlink(core, job);
+    g_tree_remove(core->jobs->by_serial, &job->status.serial);
+    for (size_t i = 0; i < job->component_count; i++)
+        g_hash_table_remove(core->jobs->by_id, GUINT_TO_POINTER(job->components[i].id));
+    if (job->array)
+        array_leave(core, job);
+    batch_delete(core->batch, RECORD_JOB, batch_number_key(core->batch, job->status.serial));
+    job_free(core, job);
+}
+
+struct job *jobs_find(const struct core *core, uint32_t id)
+{
+    return g_hash_table_lookup(core->jobs->by_id, GUINT_TO_POINTER(id));
+}
+
+struct job *jobs_require(const struct core *core, uint32_t id, size_t *component, GError **err)
+{
+    struct job *job = jobs_find(core, id);
+    if (!job)
+        error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, id);
+    else if (component)
+        *component = id - job_id(job);
+    return job;
+}

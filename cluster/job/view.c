@@ -1,0 +1,142 @@
+#include "cluster/job/view.h"
+
+#include "cluster/depend/dependency.h"
+#include "cluster/job/array.h"
+#include "cluster/policy/policy.h"
+#include "cluster/select/shape.h"
+#include "common/text/indexset.h"
+
+ArrayView *job_array_view(const struct job *job, arena *pool)
+{
+    if (!job->array)
+        return NULL;
+    ArrayView *view = arena_copy(pool, &job->array->summary, sizeof *view);
+    if (job->array->throttle)
+        PB_SET(view, throttle, job->array->throttle);
+    if (array_is_remainder(job))
+        view->pending = arena_adopt(pool, indexset_fold(job->array->waiting));
+    else
+        PB_SET(view, task, job->status.array_task);
+    return view;
+}
+
+struct tres_list job_resources(const struct core *core, const Allocation *allocation, arena *pool)
+{
+    struct tres_list list = {0};
+    tres_add_all(pool, &list, TRES_LIST(allocation, resources));
+    const struct partition *partition = machine_partition(core->machine, allocation->partition);
+    if (partition && !tres_find(list, "billing"))
+        tres_set(pool, &list, "billing", (uint64_t)policy_billing(core, partition, list.items, list.count));
+    return list;
+}
+
+static void add_identity(JobView *view, const struct core *core, const struct job *job, size_t component, arena *pool)
+{
+    view->id = job->components[component].id;
+    PB_SET(view, serial, job->status.serial);
+    PB_SET(view, run, job->status.run);
+    view->spec = (JobSpec *)job->components[component].spec->message;
+    view->array = job_array_view(job, pool);
+    if (job->component_count > 1) {
+        PB_SET(view, het_id, job_id(job));
+        PB_SET(view, component, component);
+        PB_SET(view, component_count, job->component_count);
+    }
+    PB_SET(view, uid, job->status.uid);
+    PB_SET(view, gid, job->status.gid);
+    view->user = job->status.user;
+    view->group = job->status.group;
+    view->cluster = core->name;
+    PB_SET(view, is_batch, job_is_batch(job));
+}
+
+static void add_status(JobView *view, const struct job *job)
+{
+    const JobStatus *status = &job->status;
+    PB_SET(view, state, status->state);
+    view->reason = job->reason;
+    PB_SET(view, priority, job->priority);
+    PB_SET(view, submit_time, status->submit_time);
+    if (status->eligible_time)
+        PB_SET(view, eligible_time, status->eligible_time);
+    if (status->end_time)
+        PB_SET(view, end_time, status->end_time);
+    if (status->has_cancelled_by)
+        PB_SET(view, cancelled_by, status->cancelled_by);
+}
+
+static void add_expectation(JobView *view, const struct core *core, const struct job *job)
+{
+    int64_t begin_time = job_spec(job)->begin_time;
+    if (job_is_finished(job)) {
+        PB_SET(view, start_time, job->status.end_time);
+    } else if (begin_time > core->now && !job->status.hold) {
+        PB_SET(view, start_time, begin_time);
+        PB_SET(view, eligible_time, begin_time);
+    }
+}
+
+static void add_run(JobView *view, const struct core *core, const struct job *job)
+{
+    const RunStatus *run = &job->run->status;
+    PB_SET(view, start_time, run->start_ms / 1000);
+    PB_SET(view, elapsed, job_elapsed(job, core->now));
+    int64_t until = job->status.end_time ? job->status.end_time : core->now;
+    PB_SET(view, suspended_seconds, MAX(0, until - view->start_time - view->elapsed));
+    if (run->suspend_time)
+        PB_SET(view, suspend_time, run->suspend_time);
+    if (!view->has_end_time && job_limit_time(job, core->now) != INT64_MAX)
+        PB_SET(view, end_time, job_limit_time(job, core->now));
+    PB_SET(view, exit_code, run->exit_code);
+    PB_SET(view, exit_signal, run->exit_signal);
+    PB_SET(view, derived_exit_code, run->derived_exit_code);
+    PB_SET(view, derived_exit_signal, run->derived_exit_signal);
+    PB_SET(view, backfilled, run->backfilled);
+    view->batch_host = job->components[0].allocation->shares[0]->node;
+}
+
+static void add_counts(JobView *view, const Allocation *allocation)
+{
+    uint32_t cpus = 0, tasks = 0;
+    for (size_t i = 0; i < allocation->n_shares; i++) {
+        cpus += allocation->shares[i]->cpus;
+        tasks += allocation->shares[i]->tasks;
+    }
+    PB_SET(view, node_count, allocation->n_shares);
+    PB_SET(view, cpu_count, cpus);
+    PB_SET(view, task_count, tasks);
+}
+
+static void add_resources(JobView *view, const struct core *core, const struct component *component, unsigned parts,
+                          arena *pool)
+{
+    const Allocation *held = component->allocation;
+    const Allocation *least = component->spec->shape ? component->spec->shape->least : held;
+    view->partition = held ? held->partition : view->spec->partition;
+    if (!least)
+        return;
+    add_counts(view, held ? held : least);
+    view->nodes = held ? held->nodes : NULL;
+    if (parts & VIEW_RESOURCES) {
+        struct tres_list requested = job_resources(core, least, pool);
+        TRES_STORE(view, requested, requested);
+        if (held)
+            TRES_STORE(view, allocated, TRES_LIST(held, resources));
+    }
+    if (held && parts & VIEW_SHARES) {
+        view->n_shares = held->n_shares;
+        view->shares = held->shares;
+    }
+}
+
+JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned parts, arena *pool)
+{
+    JobView *view = PB_NEW(pool, job_view);
+    add_identity(view, core, job, component, pool);
+    add_status(view, job);
+    (job->run ? add_run : add_expectation)(view, core, job);
+    add_resources(view, core, &job->components[component], parts, pool);
+    if (job->dependency && parts & VIEW_DEPENDENCY)
+        view->dependency = dependency_describe(job->dependency, pool);
+    return view;
+}

@@ -1,0 +1,22 @@
+/* A component of a job as commands, nodes and dbd see it. */
+#pragma once
+
+#include "cluster/job/job.h"
+#include "common/policy/tres.h"
+
+/* The parts that take some work, and that a listing can do without. */
+enum view_part {
+    VIEW_DEPENDENCY = 1 << 0,
+    VIEW_RESOURCES = 1 << 1,
+    VIEW_SHARES = 1 << 2,
+    VIEW_ALL = (1 << 3) - 1,
+};
+
+/* In pool. It borrows from the job, so it must be packed before the job next changes. */
+JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned parts, arena *pool);
+
+/* NULL for a job that is not in an array. */
+ArrayView *job_array_view(const struct job *job, arena *pool);
+
+/* The resources of an allocation, with their billing weight. */
+struct tres_list job_resources(const struct core *core, const Allocation *allocation, arena *pool);

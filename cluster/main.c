@@ -1,0 +1,125 @@
+/* skerry-ctld: the thin shell that gives the core its messages and its time, and hands its batches to the writer. */
+#include <sodium.h>
+
+#include "cluster/core/beacon.h"
+#include "cluster/shell/journal.h"
+#include "cluster/shell/writer.h"
+#include "common/conf/conf.h"
+#include "common/daemon/daemon.h"
+#include "common/daemon/log.h"
+
+struct controller {
+    store *disk;
+    struct core *core;
+    bus *link;
+    writer *scribe;
+    uv_timer_t timer;
+    struct message pull; /* dbd's latest, if it has a pool, until the next flush */
+};
+
+static int64_t clock_ms(void)
+{
+    return g_get_real_time() / 1000;
+}
+
+static void wake(uv_timer_t *timer);
+
+static void flush(void *context)
+{
+    struct controller *self = context;
+    struct batch *batch = core_flush(self->core, clock_ms());
+    journal_log(batch);
+    writer_add(self->scribe, batch, &self->pull);
+    uv_update_time(self->timer.loop);
+    uv_timer_start(&self->timer, wake, CLAMP(core_next_wake(self->core) - clock_ms(), 1, 1000), 0);
+}
+
+static void wake(uv_timer_t *timer)
+{
+    flush(timer->data);
+}
+
+static void receive(void *context, struct message *message)
+{
+    struct controller *self = context;
+    if (message->envelope->verb != VERB__FEED_PULL) {
+        core_handle(self->core, message, clock_ms());
+        return;
+    }
+    arena_free(self->pull.pool);
+    self->pull = *message;
+}
+
+static void connected(void *context)
+{
+    struct controller *self = context;
+    beacon_send(self->core);
+    flush(self);
+}
+
+static bool restore(void *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
+{
+    return core_restore(core, kind, key, value, err);
+}
+
+static void finish(void *state)
+{
+    struct controller *self = state;
+    g_clear_pointer(&self->core, core_free);
+    g_clear_pointer(&self->disk, store_close);
+    g_free(self);
+}
+
+static bool open_parts(struct controller *self, const struct daemon *daemon, GError **err)
+{
+    const struct conf *conf = daemon->conf;
+    if (sodium_init() < 0)
+        return error_set(err, ERR__SYSTEM, "could not start libsodium");
+    if (!(self->core = core_new(conf, clock_ms(), err)) ||
+        !(self->disk = store_open(conf->state_save_location, g_get_real_time(), err)) ||
+        !store_load(self->disk, restore, self->core, err))
+        return false;
+    struct bus_settings settings = daemon_bus_settings(conf, ROLE_CTLD, NULL);
+    struct bus_listener listener = {.receive = receive, .drained = flush, .connected = connected, .context = self};
+    self->link = bus_open(daemon->loop, &settings, listener, err);
+    return self->link != NULL;
+}
+
+static void *start(const struct daemon *daemon, GError **err)
+{
+    struct controller *self = g_new0(struct controller, 1);
+    if (!open_parts(self, daemon, err)) {
+        finish(self);
+        return NULL;
+    }
+    core_start(self->core);
+    log_info("controlling cluster %s in epoch %" G_GUINT64_FORMAT, self->core->name, self->core->record.epoch);
+    self->scribe = writer_start(self->disk, self->link);
+    uv_timer_init(daemon->loop, &self->timer);
+    self->timer.data = self;
+    flush(self);
+    return self;
+}
+
+static void stop(void *state)
+{
+    struct controller *self = state;
+    flush(self);
+    beacon_send_leaving(self->core);
+    flush(self);
+    writer_stop(self->scribe);
+    bus_close(self->link);
+    uv_close((uv_handle_t *)&self->timer, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct daemon_program program = {
+        .name = "skerry-ctld",
+        .summary = "Owns one cluster's nodes, partitions and jobs, and schedules them.",
+        .start = start,
+        .stop = stop,
+        .finish = finish,
+    };
+    return daemon_main(argc, argv, &program);
+}

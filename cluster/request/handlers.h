@@ -1,0 +1,25 @@
+/* What commands ask of the controller. */
+#pragma once
+
+#include "cluster/core/request.h"
+
+request_handler handle_job_submit; /* submit.c */
+request_handler handle_job_test;
+
+request_handler handle_job_list; /* list.c */
+request_handler handle_step_list;
+request_handler handle_job_script;
+
+request_handler handle_job_signal;  /* signal.c */
+request_handler handle_job_control; /* control.c */
+request_handler handle_job_update;  /* update.c */
+
+request_handler handle_job_wait; /* wait.c */
+request_handler handle_job_finish;
+
+request_handler handle_node_list; /* nodes.c */
+request_handler handle_node_update;
+
+request_handler handle_config_list; /* settings.c */
+request_handler handle_partition_list;
+request_handler handle_license_list;

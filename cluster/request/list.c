@@ -1,0 +1,115 @@
+/* What squeue and scontrol show of jobs and steps. */
+#include "cluster/job/array.h"
+#include "cluster/job/table.h"
+#include "cluster/job/view.h"
+#include "cluster/policy/policy.h"
+#include "cluster/request/handlers.h"
+#include "cluster/request/paging.h"
+#include "cluster/run/step.h"
+#include "common/text/indexset.h"
+
+static const struct {
+    const char *field;
+    enum view_part part;
+} costly_fields[] = {
+    {"dependency", VIEW_DEPENDENCY},
+    {"requested", VIEW_RESOURCES},
+    {"allocated", VIEW_RESOURCES},
+    {"shares", VIEW_SHARES},
+};
+
+struct listing {
+    JobPage page; /* first, since the listing is the reply */
+    unsigned parts;
+    const JobSpec *last_spec; /* like jobs come in runs, and share one projection */
+    JobSpec *last_projection;
+};
+
+static unsigned wanted_parts(const JobQuery *query)
+{
+    unsigned parts = query->n_view_fields ? 0 : VIEW_ALL;
+    for (size_t i = 0; i < query->n_view_fields; i++) {
+        const ProtobufCFieldDescriptor *field =
+            protobuf_c_message_descriptor_get_field(&job_view__descriptor, query->view_fields[i]);
+        for (size_t j = 0; field && j < G_N_ELEMENTS(costly_fields); j++)
+            if (g_str_equal(field->name, costly_fields[j].field))
+                parts |= costly_fields[j].part;
+    }
+    return parts;
+}
+
+static void project(struct listing *listing, const JobQuery *query, JobView *view, arena *pool)
+{
+    if (view->spec != listing->last_spec) {
+        listing->last_spec = view->spec;
+        listing->last_projection = arena_copy(pool, view->spec, sizeof *view->spec);
+        pb_project(listing->last_projection, query->spec_fields, query->n_spec_fields);
+    }
+    pb_project(view, query->view_fields, query->n_view_fields);
+    if (view->spec || query->n_spec_fields)
+        view->spec = listing->last_projection;
+}
+
+static void add_job(struct core *core, struct request *request, const struct match *match, void *page)
+{
+    struct listing *listing = page;
+    const JobQuery *query = request->body;
+    JobView *view = job_view(core, match->job, match->component, listing->parts, request->pool);
+    if (match->tasks && bitmap_count(match->tasks) > 1) {
+        view->array->pending = arena_adopt(request->pool, indexset_fold(match->tasks));
+    } else if (match->tasks) {
+        view->array->pending = NULL;
+        PB_SET(view->array, task, bitmap_next(match->tasks, 0));
+    }
+    if (query->n_view_fields)
+        project(listing, query, view, request->pool);
+    PB_ADD(request->pool, &listing->page, jobs, view);
+}
+
+bool handle_job_list(struct core *core, struct request *request, GError **err)
+{
+    struct listing *listing = ARENA_NEW(request->pool, struct listing, 1);
+    *listing = (struct listing){JOB_PAGE__INIT, wanted_parts(request->body)};
+    return page_jobs(core, request, add_job, listing, err);
+}
+
+static void add_steps(struct core *core, struct request *request, const struct match *match, void *page)
+{
+    if (!match->job->run)
+        return;
+    EACH_ITEM (const struct step, step, match->job->run->steps) {
+        if (match->ref && match->ref->has_step && match->ref->step != step_id(step))
+            continue;
+        for (size_t i = 0; i < step->record->n_views; i++) {
+            if (step->record->views[i]->component != match->component)
+                continue;
+            StepView *view = arena_copy(request->pool, step->record->views[i], sizeof *view);
+            PB_SET(view, elapsed, core->now - view->start_time);
+            PB_ADD(request->pool, (StepPage *)page, steps, view);
+        }
+    }
+}
+
+bool handle_step_list(struct core *core, struct request *request, GError **err)
+{
+    return page_jobs(core, request, add_steps, PB_NEW(request->pool, step_page), err);
+}
+
+bool handle_job_script(struct core *core, struct request *request, GError **err)
+{
+    const JobRef *ref = request->body;
+    JobFilter filter = JOB_FILTER__INIT;
+    PB_ADD(request->pool, &filter, jobs, (JobRef *)ref);
+    g_autoptr(selection) found = selection_new(core, &filter, 0, err);
+    if (!found)
+        return false;
+    const struct match *match = selection_next(found);
+    if (!match || !policy_may_see(core, request->caller, match->job))
+        return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, ref->id);
+    if (request->caller->uid != match->job->status.uid && !policy_is_operator(core, request->caller))
+        return error_set(err, ERR__DENIED, "only its owner or an operator may read the script of job %u", ref->id);
+    if (!job_is_batch(match->job))
+        return error_set(err, ERR__NOT_FOUND, "job %u is not a batch job", ref->id);
+    request->script = &match->job->payload;
+    return true;
+}

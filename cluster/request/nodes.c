@@ -1,0 +1,150 @@
+/* What sinfo and scontrol show of nodes, and scontrol update node. */
+#include <string.h>
+
+#include "cluster/node/agent.h"
+#include "cluster/node/health.h"
+#include "cluster/node/resources.h"
+#include "cluster/policy/policy.h"
+#include "cluster/request/handlers.h"
+
+#define PAGE_NODES 1000
+
+static void add_configuration(NodeView *view, const struct core *core, const struct node *node, arena *pool)
+{
+    const struct node_conf *conf = node->conf;
+    view->name = conf->name;
+    view->hostname = conf->hostname;
+    view->address = conf->address;
+    PB_SET(view, cpus, conf->cpus);
+    PB_SET(view, sockets, conf->sockets);
+    PB_SET(view, cores_per_socket, conf->cores_per_socket);
+    PB_SET(view, threads_per_core, conf->threads_per_core);
+    PB_SET(view, memory, conf->memory);
+    PB_SET(view, tmp_disk, conf->tmp_disk);
+    PB_SET(view, weight, conf->weight);
+    view->features = conf->features;
+    view->gres = conf->gres.text;
+
+    struct tres_list all = {0};
+    resources_add_node(pool, &all, conf);
+    struct tres_list resources = resources_tracked(core->conf, all, pool);
+    double billing = 0;
+    EACH_ITEM (const struct partition, partition, core->machine->partitions) {
+        if (!bitmap_test(partition->nodes, node->index))
+            continue;
+        PB_ADD(pool, view, partitions, partition->conf->name);
+        billing = MAX(billing, policy_billing(core, partition, all.items, all.count));
+    }
+    tres_set(pool, &resources, "billing", (uint64_t)billing);
+    TRES_STORE(view, configured, resources);
+}
+
+static void add_use(NodeView *view, const struct core *core, const struct node *node, arena *pool)
+{
+    const struct usage *used = &core->machine->usage[node->index];
+    PB_SET(view, cpus_used, used->cpus);
+    PB_SET(view, memory_used, used->memory);
+    struct tres_list all = {0};
+    if (used->cpus)
+        tres_add(pool, &all, "cpu", used->cpus);
+    if (used->memory)
+        tres_add(pool, &all, "mem", used->memory);
+    GString *gres_used = g_string_new(NULL);
+    for (size_t i = 0; i < node->conf->gres.count; i++) {
+        const struct gres_conf *gres = &node->conf->gres.items[i];
+        g_string_append_printf(gres_used, "%s%s%s%s:%" G_GUINT64_FORMAT, i ? "," : "", gres->name, gres->type ? ":" : "",
+                               gres->type ? gres->type : "", used->gres[i]);
+        if (used->gres[i])
+            resources_add_gres(pool, &all, gres->name, gres->type, used->gres[i]);
+    }
+    const char *text = arena_adopt(pool, g_string_free(gres_used, false));
+    view->gres_used = *text ? text : NULL;
+    struct tres_list resources = resources_tracked(core->conf, all, pool);
+    TRES_STORE(view, allocated, resources);
+    EACH_ITEM (const struct job, job, node->jobs)
+        if (job_is_ending(job))
+            PB_SET(view, completing, true);
+    if (node->last_busy_time)
+        PB_SET(view, last_busy_time, used->jobs ? core->now : node->last_busy_time);
+}
+
+static void add_health(NodeView *view, const struct node *node)
+{
+    const NodeRecord *record = &node->record;
+    PB_SET(view, down, record->down);
+    PB_SET(view, drain, record->drain);
+    PB_SET(view, responding, agent_is_responding(node->agent));
+    view->reason = record->reason;
+    view->reason_user = record->reason_user;
+    if (record->has_reason_time)
+        PB_SET(view, reason_time, record->reason_time);
+    if (!node->agent)
+        return;
+    PB_SET(view, free_memory, node->free_memory);
+    PB_SET(view, load, node->load);
+    PB_SET(view, boot_time, node->boot_time);
+    PB_SET(view, daemon_start_time, node->agent->started_at);
+    view->version = node->agent->version;
+}
+
+static void add_node(NodePage *page, const struct core *core, const struct node *node, arena *pool)
+{
+    NodeView *view = PB_NEW(pool, node_view);
+    add_configuration(view, core, node, pool);
+    add_use(view, core, node, pool);
+    add_health(view, node);
+    PB_ADD(pool, page, nodes, view);
+}
+
+bool handle_node_list(struct core *core, struct request *request, GError **err)
+{
+    if (!policy_check_privacy(core, request->caller, PRIVATE_NODES, "nodes", err))
+        return false;
+    const NodeQuery *query = request->body;
+    const struct machine *machine = core->machine;
+    size_t next = 0, end = query->n_names ? query->n_names : machine->node_count;
+    if (request->envelope->cursor.len == sizeof next)
+        memcpy(&next, request->envelope->cursor.data, sizeof next);
+
+    NodePage *page = PB_NEW(request->pool, node_page);
+    for (; next < end && page->n_nodes < PAGE_NODES; next++) {
+        const struct node *node = query->n_names ? machine_node(machine, query->names[next]) : machine->listed[next];
+        if (node)
+            add_node(page, core, node, request->pool);
+    }
+    if (next < end)
+        request->cursor = (ProtobufCBinaryData){sizeof next, arena_copy(request->pool, &next, sizeof next)};
+    request->reply = page;
+    return true;
+}
+
+static void update_node(struct core *core, struct node *node, const NodeUpdate *update, const char *user)
+{
+    if (!update->has_change && (node->record.down || node->record.drain))
+        health_set_reason(core, node, update->reason, user);
+    else if (!update->has_change)
+        return;
+    else if (update->change == NODE_UPDATE__CHANGE__DRAIN)
+        health_set_drain(core, node, update->reason, user);
+    else if (update->change == NODE_UPDATE__CHANGE__DOWN)
+        health_set_down(core, node, update->reason, user);
+    else if (update->change == NODE_UPDATE__CHANGE__RESUME)
+        health_resume(core, node);
+    else
+        health_undrain(core, node);
+}
+
+bool handle_node_update(struct core *core, struct request *request, GError **err)
+{
+    const NodeUpdate *update = request->body;
+    bool restores = update->has_change &&
+                    (update->change == NODE_UPDATE__CHANGE__RESUME || update->change == NODE_UPDATE__CHANGE__UNDRAIN);
+    if (!restores && (!update->reason || !*update->reason))
+        return error_set(err, ERR__BAD_INPUT, "a node needs a reason to be drained or set down");
+    g_autoptr(bitmap) nodes = machine_parse_nodes(core->machine, update->nodes, err);
+    if (!nodes)
+        return false;
+    EACH_BIT (index, nodes)
+        update_node(core, &core->machine->nodes[index], update, request->caller->user);
+    return true;
+}

@@ -1,0 +1,83 @@
+/* What sinfo and scontrol show of the configuration, the partitions and the licences. */
+#include "cluster/node/resources.h"
+#include "cluster/policy/policy.h"
+#include "cluster/request/handlers.h"
+
+static const char *const state_names[] = {
+    [PARTITION_CONF_UP] = "UP",
+    [PARTITION_CONF_DOWN] = "DOWN",
+    [PARTITION_CONF_DRAIN] = "DRAIN",
+    [PARTITION_CONF_INACTIVE] = "INACTIVE",
+};
+
+static Settings *list_settings(const struct setting *table, const void *record, arena *pool)
+{
+    Settings *list = PB_NEW(pool, settings);
+    for (const struct conf_pair *pair = setting_list(table, record, pool); pair->key; pair++) {
+        Setting *setting = PB_NEW(pool, setting);
+        setting->name = pair->key;
+        setting->value = pair->value;
+        PB_ADD(pool, list, settings, setting);
+    }
+    return list;
+}
+
+bool handle_config_list(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    request->reply = list_settings(conf_settings, core->conf, request->pool);
+    return true;
+}
+
+static PartitionView *describe_partition(const struct core *core, const struct partition *partition,
+                                         const Caller *caller, arena *pool)
+{
+    const struct partition_conf *conf = partition->conf;
+    PartitionView *view = PB_NEW(pool, partition_view);
+    view->name = conf->name;
+    view->nodes = machine_fold_nodes(core->machine, partition->nodes, pool);
+    PB_SET(view, is_default, conf->is_default);
+    PB_SET(view, hidden, !caller->is_site_admin && (conf->hidden || !partition_admits_groups(partition, caller)));
+    view->state = state_names[conf->state];
+    PB_SET(view, max_time, conf->max_time);
+    if (conf->default_time)
+        PB_SET(view, default_time, conf->default_time);
+    PB_SET(view, min_nodes, conf->min_nodes);
+    PB_SET(view, max_nodes, conf->max_nodes);
+    PB_SET(view, priority_tier, conf->priority_tier);
+
+    struct tres_list all = resources_of_nodes(core->machine, partition->nodes, pool);
+    struct tres_list resources = resources_tracked(core->conf, all, pool);
+    tres_set(pool, &resources, "billing", (uint64_t)policy_billing(core, partition, all.items, all.count));
+    TRES_STORE(view, resources, resources);
+    PB_SET(view, total_nodes, tres_count(all, "node"));
+    PB_SET(view, total_cpus, tres_count(all, "cpu"));
+    const Settings *settings = list_settings(partition_settings, conf, pool);
+    view->n_settings = settings->n_settings;
+    view->settings = settings->settings;
+    return view;
+}
+
+bool handle_partition_list(struct core *core, struct request *request, GError **err)
+{
+    if (!policy_check_privacy(core, request->caller, PRIVATE_PARTITIONS, "partitions", err))
+        return false;
+    PartitionPage *page = PB_NEW(request->pool, partition_page);
+    EACH_ITEM (const struct partition, partition, core->machine->partitions)
+        PB_ADD(request->pool, page, partitions, describe_partition(core, partition, request->caller, request->pool));
+    request->reply = page;
+    return true;
+}
+
+bool handle_license_list(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    LicensePage *page = PB_NEW(request->pool, license_page);
+    EACH_ITEM (const struct license, license, core->machine->licenses) {
+        LicenseView *view = PB_NEW(request->pool, license_view);
+        view->name = license->name;
+        view->total = license->total;
+        view->used = license->used;
+        PB_ADD(request->pool, page, licenses, view);
+    }
+    request->reply = page;
+    return true;
+}

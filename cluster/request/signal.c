@@ -1,0 +1,71 @@
+/* scancel: cancels or signals jobs and steps. */
+#include <signal.h>
+
+#include "cluster/request/handlers.h"
+#include "cluster/request/targets.h"
+#include "cluster/run/run.h"
+#include "cluster/run/step.h"
+
+static bool ends_it(const JobSignal *order)
+{
+    return !order->has_signal || (order->signal == SIGKILL && !order->batch_only);
+}
+
+static void cancel_step(struct core *core, const Caller *caller, struct step *step)
+{
+    for (size_t i = 0; i < step->record->n_views && !step->record->has_end_as; i++)
+        PB_SET(step->record->views[i], cancelled_by, caller->uid);
+    step_end(core, step, JOB_STATE__CANCELLED);
+}
+
+static bool signal_step(struct core *core, struct request *request, const struct target *target, GError **err)
+{
+    const JobSignal *order = request->body;
+    struct step *step = step_find(target->job, target->ref->step);
+    if (!step || step_id(step) == SPECIAL_STEP__EXTERN)
+        return error_set(err, ERR__INVALID_JOB, "job %u is running no such step", job_id(target->job));
+    if (ends_it(order))
+        cancel_step(core, request->caller, step);
+    else
+        step_signal(core, step, order->signal, order->full ? KILL__TARGET__EVERYTHING : KILL__TARGET__TASKS);
+    return true;
+}
+
+static bool cancel_job(struct core *core, const Caller *caller, const struct target *target, GError **err)
+{
+    struct job *job = target->job;
+    if (!target->whole)
+        return error_set(err, ERR__UNSUPPORTED, "the components of job %u end together: cancel the whole job",
+                         job_id(job));
+    if (!job_is_ending(job) || job->run->status.requeue)
+        PB_SET(&job->status, cancelled_by, caller->uid);
+    run_end(core, job, JOB_STATE__CANCELLED);
+    return true;
+}
+
+static bool signal_target(struct core *core, struct request *request, const struct target *target, GError **err)
+{
+    const JobSignal *order = request->body;
+    struct job *job = target->job;
+    if (job_is_finished(job))
+        return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job_id(job));
+    if (target->ref && target->ref->has_step)
+        return signal_step(core, request, target, err);
+    if (ends_it(order))
+        return cancel_job(core, request->caller, target, err);
+    if (job_is_pending(job))
+        return error_set(err, ERR__JOB_PENDING, "job %u has no processes to signal yet", job_id(job));
+    run_signal(core, job, order->signal,
+               order->full         ? SIGNAL_EVERYTHING
+               : order->batch_only ? SIGNAL_BATCH_SHELL
+                                   : SIGNAL_STEPS);
+    return true;
+}
+
+bool handle_job_signal(struct core *core, struct request *request, GError **err)
+{
+    const JobSignal *order = request->body;
+    if (order->signal >= NSIG)
+        return error_set(err, ERR__BAD_INPUT, "there is no signal %u", order->signal);
+    return targets_act(core, request, order->filter, signal_target, err);
+}

@@ -1,0 +1,152 @@
+/* sbatch, srun and salloc ask for a job, or ask when one would start. */
+#include "cluster/depend/dependency.h"
+#include "cluster/job/admit.h"
+#include "cluster/job/array.h"
+#include "cluster/job/table.h"
+#include "cluster/policy/policy.h"
+#include "cluster/request/handlers.h"
+#include "cluster/request/parents.h"
+#include "cluster/run/run.h"
+#include "cluster/sched/forecast.h"
+#include "cluster/sched/sched.h"
+#include "common/base/limits.h"
+
+/* A job that has been checked, and is in no table yet. */
+struct draft {
+    struct core *core;
+    struct job *job;
+    struct array *array;
+    const Payload *payload;
+};
+
+static void draft_clear(struct draft *draft)
+{
+    if (draft->job)
+        job_free(draft->core, draft->job);
+    g_clear_pointer(&draft->array, array_free);
+}
+
+typedef struct draft job_draft;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job_draft, draft_clear)
+
+static bool check_form(const Submission *submission, GError **err)
+{
+    if (submission->n_components < 1 || submission->n_components > MAX_JOB_COMPONENTS)
+        return error_set(err, ERR__BAD_INPUT, "a job has from 1 to %d components", MAX_JOB_COMPONENTS);
+    for (size_t i = 0; i < submission->n_components; i++) {
+        const JobSpec *spec = submission->components[i];
+        if (spec->array && (submission->n_components > 1 || !submission->has_payload))
+            return error_set(err, ERR__INVALID_ARRAY, "only a batch job of one component can be an array");
+        if (i > 0 && spec->dependency && g_strcmp0(spec->dependency, submission->components[0]->dependency) != 0)
+            return error_set(err, ERR__INVALID_DEPENDENCY, "the components start together: only the first may have one");
+    }
+    return true;
+}
+
+static bool check_privileges(const struct core *core, const Caller *caller, const JobSpec *spec, GError **err)
+{
+    const char *reserved = spec->nice < 0       ? "a negative nice value"
+                           : spec->priority     ? "a priority"
+                           : spec->site_factor  ? "a site factor"
+                           : spec->admin_comment ? "an administrator's comment"
+                                                 : NULL;
+    return !reserved || policy_is_operator(core, caller) ||
+           error_set(err, ERR__DENIED, "only an operator may give a job %s", reserved);
+}
+
+static struct job *new_job(const struct core *core, const Caller *caller, size_t component_count)
+{
+    struct job *job = job_new(component_count);
+    job->status.uid = caller->uid;
+    job->status.gid = caller->gid;
+    job->status.user = g_intern_string(caller->user);
+    job->status.group = g_intern_string(caller->group ? caller->group : "");
+    job->status.submit_time = core->now;
+    return job;
+}
+
+static bool add_specs(struct draft *draft, const Caller *caller, const Submission *submission, GError **err)
+{
+    struct job *job = draft->job;
+    for (size_t i = 0; i < job->component_count; i++) {
+        const JobSpec *asked = submission->components[i];
+        if (!check_privileges(draft->core, caller, asked, err) ||
+            !(job->components[i].spec = admit_spec(draft->core, caller, caller->user, asked, err)))
+            return job->component_count > 1 && error_prefix(err, "component %zu", i);
+        if (asked->hold || (asked->has_priority && asked->priority == 0))
+            job->status.hold = JOB_STATUS__HOLD__BY_USER;
+    }
+    return true;
+}
+
+/* Leaves the request held, and the draft unfinished, while it waits to hear of a job on another cluster. */
+static bool prepare(struct draft *draft, struct request *request, GError **err)
+{
+    struct core *core = draft->core;
+    const Submission *submission = request->body;
+    if (!request->caller->user)
+        return error_set(err, ERR__DENIED, "uid %u has no name at this site", request->caller->uid);
+    if (!check_form(submission, err))
+        return false;
+    if (submission->has_payload && !(draft->payload = payload_check(request->pool, submission->payload, err)))
+        return false;
+    const JobSpec *first = submission->components[0];
+    if (first->array && !(draft->array = array_parse(first->array, core->conf->max_array_size, err)))
+        return false;
+
+    struct job *job = draft->job = new_job(core, request->caller, submission->n_components);
+    uint32_t count = draft->array ? draft->array->waiting_count : 1;
+    return add_specs(draft, request->caller, submission, err) &&
+           jobs_have_room(core, count, job->component_count, err) && admit_job(core, job, count, err) &&
+           parents_resolve(core, request, first->dependency, job, &job->dependency, err);
+}
+
+static struct job *accept_draft(struct draft *draft)
+{
+    struct core *core = draft->core;
+    struct job *job = g_steal_pointer(&draft->job);
+    if (draft->payload)
+        job->payload = payload_store(core, draft->payload);
+    jobs_add(core, job);
+    if (draft->array)
+        array_add(core, g_steal_pointer(&draft->array), job);
+    if (job->array && dependency_is_per_task(job->dependency))
+        array_split_all(core, job->array);
+    else
+        job_changed(core, job);
+    return job;
+}
+
+bool handle_job_submit(struct core *core, struct request *request, GError **err)
+{
+    g_auto(job_draft) draft = {core};
+    if (!prepare(&draft, request, err) || request->held_on)
+        return request->held_on != NULL;
+    struct job *job = accept_draft(&draft);
+
+    /* The answer tells srun and salloc whether they must wait. */
+    const Submission *submission = request->body;
+    if (!job_is_batch(job) || submission->immediate)
+        sched_run(core);
+    if (submission->immediate && job_is_pending(job)) {
+        error_set(err, ERR__NODES_BUSY, "the job cannot start at once: %s", job->reason);
+        run_end(core, job, JOB_STATE__CANCELLED);
+        return false;
+    }
+    Submitted *reply = PB_NEW(request->pool, submitted);
+    reply->id = job_id(job);
+    PB_SET(reply, started, job_is_active(job));
+    request->reply = reply;
+    return true;
+}
+
+bool handle_job_test(struct core *core, struct request *request, GError **err)
+{
+    g_auto(job_draft) draft = {core};
+    if (!prepare(&draft, request, err) || request->held_on)
+        return request->held_on != NULL;
+    Forecast *forecast = pb_copy(request->pool, forecast_start(core, draft.job, request->pool));
+    forecast->id = jobs_next_id(core);
+    request->reply = forecast;
+    return true;
+}

@@ -1,0 +1,209 @@
+/* scontrol update job. */
+#include "cluster/depend/dependency.h"
+#include "cluster/job/admit.h"
+#include "cluster/job/array.h"
+#include "cluster/job/spec.h"
+#include "cluster/policy/policy.h"
+#include "cluster/request/control.h"
+#include "cluster/request/handlers.h"
+#include "cluster/request/parents.h"
+#include "cluster/request/targets.h"
+#include "common/base/limits.h"
+
+enum rule {
+    WHILE_PENDING = 0,
+    AT_ANY_TIME = 1 << 0,
+    BY_OPERATOR = 1 << 1,
+    NEVER = 1 << 2,
+};
+
+/* The owner may change any other field of JobSpec while the job is pending. */
+static const struct {
+    const char *field;
+    unsigned rule;
+} rules[] = {
+    {"name", AT_ANY_TIME},
+    {"comment", AT_ANY_TIME},
+    {"time_limit", AT_ANY_TIME},
+    {"mail_user", AT_ANY_TIME},
+    {"mail_types", AT_ANY_TIME},
+    {"requeue", AT_ANY_TIME},
+    {"no_kill", AT_ANY_TIME},
+    {"admin_comment", AT_ANY_TIME | BY_OPERATOR},
+    {"site_factor", BY_OPERATOR},
+    {"array", NEVER},
+    {"hold", NEVER},
+    {"command", NEVER},
+    {"submit_dir", NEVER},
+    {"submit_host", NEVER},
+    {"submit_line", NEVER},
+};
+
+static unsigned rule_for(const char *field)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (g_str_equal(rules[i].field, field))
+            return rules[i].rule;
+    return WHILE_PENDING;
+}
+
+static bool check_fields(const JobSpec *changes, const struct job *job, bool by_operator, GError **err)
+{
+    const ProtobufCMessageDescriptor *type = &job_spec__descriptor;
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
+        if (!pb_is_set(changes, field))
+            continue;
+        unsigned rule = rule_for(field->name);
+        if (rule & NEVER)
+            return error_set(err, ERR__UNSUPPORTED, "a job's %s cannot be changed", field->name);
+        if (rule & BY_OPERATOR && !by_operator)
+            return error_set(err, ERR__DENIED, "only an operator may change a job's %s", field->name);
+        if (!(rule & AT_ANY_TIME) && !job_is_pending(job))
+            return error_set(err, ERR__JOB_NOT_PENDING, "job %u has started, so its %s cannot be changed", job_id(job),
+                             field->name);
+    }
+    return true;
+}
+
+/* Its owner may only make a job less urgent, and a running one shorter. */
+static bool check_direction(const JobSpec *old, const JobSpec *new, const struct job *job, GError **err)
+{
+    if (new->nice < MIN(old->nice, 0))
+        return error_set(err, ERR__DENIED, "only an operator may give a job a negative nice value");
+    if (new->priority != old->priority && new->priority > job->priority)
+        return error_set(err, ERR__DENIED, "only an operator may raise a job's priority");
+    if (!job_is_pending(job) && new->time_limit > old->time_limit)
+        return error_set(err, ERR__DENIED, "only an operator may give a running job more time");
+    return true;
+}
+
+static void clear_empty_strings(JobSpec *spec)
+{
+    const ProtobufCMessageDescriptor *type = &job_spec__descriptor;
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
+        const char **text = G_STRUCT_MEMBER_P(spec, field->offset);
+        if (field->type == PROTOBUF_C_TYPE_STRING && *text && !**text)
+            *text = NULL;
+    }
+}
+
+static bool apply_changes(JobSpec *spec, const JobUpdate *update, GError **err)
+{
+    const JobSpec *changes = update->changes;
+    if (changes->has_mem_per_node || changes->has_mem_per_cpu || changes->has_mem_per_gpu) {
+        spec->has_mem_per_node = spec->has_mem_per_cpu = spec->has_mem_per_gpu = false;
+        spec->mem_per_node = spec->mem_per_cpu = spec->mem_per_gpu = 0;
+    }
+    pb_overlay(spec, changes);
+    clear_empty_strings(spec);
+    if (spec->time_limit == 0)
+        spec->time_limit = UNLIMITED;
+    int64_t minutes = (int64_t)spec->time_limit + update->add_minutes;
+    if (update->has_add_minutes && (spec->time_limit == UNLIMITED || minutes < 1 || minutes >= UNLIMITED))
+        return error_set(err, ERR__INVALID_TIME_LIMIT, "cannot add %d minutes to this time limit", update->add_minutes);
+    spec->time_limit = minutes;
+    return true;
+}
+
+static struct spec *revise(struct core *core, const struct request *request, const struct job *job, size_t component,
+                           GError **err)
+{
+    const JobSpec *old = job->components[component].spec->message;
+    JobSpec new = *old;
+    if (!apply_changes(&new, request->body, err) ||
+        (!policy_is_operator(core, request->caller) && !check_direction(old, &new, job, err)))
+        return NULL;
+    if (job_is_pending(job))
+        return admit_spec(core, request->caller, job->status.user, &new, err);
+    return spec_restore(core, pb_pack_in(request->pool, &new), err);
+}
+
+/* A revision that is being put together. Until it is applied, the job is as it was. */
+struct revision {
+    struct core *core;
+    struct spec *specs[MAX_JOB_COMPONENTS];
+    struct dependency *dependency;
+};
+
+static void revision_clear(struct revision *revision)
+{
+    for (size_t i = 0; i < MAX_JOB_COMPONENTS; i++)
+        spec_release(revision->core, revision->specs[i]);
+    dependency_free(revision->dependency);
+}
+
+typedef struct revision job_revision;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job_revision, revision_clear)
+
+static void swap_specs(struct revision *revision, struct job *job)
+{
+    for (size_t i = 0; i < job->component_count; i++) {
+        struct spec *other = revision->specs[i];
+        if (other) {
+            revision->specs[i] = job->components[i].spec;
+            job->components[i].spec = other;
+        }
+    }
+}
+
+static void apply_side_effects(struct revision *revision, const struct request *request, struct job *job)
+{
+    const JobUpdate *update = request->body;
+    if (update->changes->dependency) {
+        dependency_free(job->dependency);
+        job->dependency = g_steal_pointer(&revision->dependency);
+    }
+    if (update->changes->has_priority && update->changes->priority == 0)
+        control_hold(revision->core, request->caller, job);
+    else if (update->changes->has_priority && policy_is_operator(revision->core, request->caller))
+        job->status.hold = JOB_STATUS__HOLD__NOT_HELD;
+    if (update->has_array_throttle)
+        array_set_throttle(revision->core, job->array, update->array_throttle);
+}
+
+static bool check_target(const struct core *core, const struct request *request, const struct target *target,
+                         GError **err)
+{
+    const JobUpdate *update = request->body;
+    const struct job *job = target->job;
+    if (job_is_ending(job))
+        return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job_id(job));
+    if (update->has_array_throttle && !job->array)
+        return error_set(err, ERR__INVALID_ARRAY, "job %u is not an array", job_id(job));
+    if (update->changes->dependency && !target->whole)
+        return error_set(err, ERR__INVALID_DEPENDENCY, "the components start together: name the whole job");
+    return check_fields(update->changes, job, policy_is_operator(core, request->caller), err);
+}
+
+static bool update_target(struct core *core, struct request *request, const struct target *target, GError **err)
+{
+    const JobUpdate *update = request->body;
+    struct job *job = target->job;
+    g_auto(job_revision) revision = {core};
+    if (!check_target(core, request, target, err) ||
+        !parents_resolve(core, request, update->changes->dependency, job, &revision.dependency, err))
+        return false;
+    if (request->held_on)
+        return true;
+    for (size_t i = 0; i < job->component_count; i++)
+        if ((target->whole || i == target->component) && !(revision.specs[i] = revise(core, request, job, i, err)))
+            return false;
+
+    swap_specs(&revision, job);
+    if (job_is_pending(job) && !admit_job(core, job, 0, err)) {
+        swap_specs(&revision, job);
+        return false;
+    }
+    apply_side_effects(&revision, request, job);
+    if (array_is_remainder(job) && dependency_is_per_task(job->dependency))
+        array_split_all(core, job->array);
+    else
+        job_changed(core, job);
+    return true;
+}
+
+bool handle_job_update(struct core *core, struct request *request, GError **err)
+{
+    const JobUpdate *update = request->body;
+    return targets_act(core, request, update->filter, update_target, err);
+}

@@ -1,0 +1,78 @@
+#include "cluster/run/fault.h"
+
+#include "cluster/job/table.h"
+#include "cluster/node/agent.h"
+#include "cluster/node/health.h"
+#include "cluster/run/run.h"
+
+static bool survives_without(const struct job *job, const char *node)
+{
+    return job_spec(job)->no_kill && !g_str_equal(node, job->components[0].allocation->shares[0]->node);
+}
+
+static void fail(struct core *core, struct job *job)
+{
+    if (!job_is_ending(job))
+        (run_may_requeue(core, job) ? run_requeue : run_end)(core, job, JOB_STATE__NODE_FAIL);
+}
+
+void fault_note(struct core *core, struct job *job, const struct part *part, const char *drain_reason)
+{
+    if (drain_reason && part->node)
+        health_set_drain(core, part->node, drain_reason, core->conf->slurm_user);
+    else if (survives_without(job, part->share->node))
+        return;
+    fail(core, job);
+}
+
+/* The part is charged up to the last time that its node was heard. */
+static void give_up(struct core *core, struct part *part)
+{
+    const struct agent *agent = part->node ? part->node->agent : NULL;
+    StepResult lost = STEP_RESULT__INIT;
+    PB_SET(&lost, lost, true);
+    if (agent && !agent->responding)
+        PB_SET(&lost, elapsed_ms, MAX(0, agent->heard_at * 1000 - part->step->record->start_ms));
+    step_take_result(core, part, &lost);
+}
+
+void fault_lose_node(struct core *core, struct node *node)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
+    EACH_ITEM (struct job, job, jobs)
+        if (job_is_active(job) && !survives_without(job, node->conf->name))
+            fail(core, job);
+    while (node->parts->len)
+        give_up(core, node->parts->pdata[0]);
+}
+
+static bool holds_vanished_node(const struct core *core, const struct job *job)
+{
+    for (size_t i = 0; i < job->component_count; i++)
+        for (size_t j = 0; j < job->components[i].allocation->n_shares; j++)
+            if (!machine_node(core->machine, job->components[i].allocation->shares[j]->node))
+                return true;
+    return false;
+}
+
+static struct part *find_orphan(const struct job *job)
+{
+    if (job->run)
+        EACH_ITEM (const struct step, step, job->run->steps)
+            for (struct part *part = step->parts; part < step->parts + step->part_count; part++)
+                if (!part->node && !part_is_done(part))
+                    return part;
+    return NULL;
+}
+
+void fault_drop_vanished_nodes(struct core *core)
+{
+    g_autoptr(GList) jobs = g_hash_table_get_keys(core->jobs->active);
+    for (const GList *link = jobs; link; link = link->next) {
+        struct job *job = link->data;
+        if (holds_vanished_node(core, job))
+            fail(core, job);
+        for (struct part *orphan; (orphan = find_orphan(job));)
+            give_up(core, orphan);
+    }
+}

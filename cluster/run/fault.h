@@ -1,0 +1,13 @@
+/* What becomes of jobs when a node fails them. */
+#pragma once
+
+#include "cluster/run/step.h"
+
+/* The node is down, or has forgotten what it was running: nothing more will be heard of it. */
+void fault_lose_node(struct core *core, struct node *node);
+
+/* For step.c, while it takes in the result of a part that was lost or, with a reason, found the node at fault. */
+void fault_note(struct core *core, struct job *job, const struct part *part, const char *drain_reason);
+
+/* After a restart: fails the jobs on nodes that slurm.conf no longer has. */
+void fault_drop_vanished_nodes(struct core *core);

@@ -1,0 +1,87 @@
+#include "cluster/run/result.h"
+
+static const size_t measures[] = {
+    offsetof(StepUsage, cpu_microseconds), offsetof(StepUsage, resident_bytes), offsetof(StepUsage, virtual_bytes),
+    offsetof(StepUsage, major_faults),     offsetof(StepUsage, read_bytes),     offsetof(StepUsage, written_bytes),
+};
+
+static void merge_measure(Measure **total, const Measure *part, arena *pool)
+{
+    Measure *sum = *total;
+    if (!sum || !part) {
+        *total = sum ? sum : pb_copy(pool, part);
+        return;
+    }
+    PB_SET(sum, total, sum->total + part->total);
+    if (part->max > sum->max) {
+        PB_SET(sum, max, part->max);
+        PB_SET(sum, max_task, part->max_task);
+        sum->max_node = arena_strdup(pool, part->max_node);
+    }
+    if (part->has_min && part->min < PB_GET(sum, min, UINT64_MAX)) {
+        PB_SET(sum, min, part->min);
+        PB_SET(sum, min_task, part->min_task);
+        sum->min_node = arena_strdup(pool, part->min_node);
+    }
+}
+
+static void merge_usage(StepView *view, const StepUsage *part, arena *pool)
+{
+    if (!view->usage)
+        view->usage = PB_NEW(pool, step_usage);
+    StepUsage *sum = view->usage;
+    PB_SET(sum, user_microseconds, sum->user_microseconds + part->user_microseconds);
+    PB_SET(sum, system_microseconds, sum->system_microseconds + part->system_microseconds);
+    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
+        merge_measure(G_STRUCT_MEMBER_P(sum, measures[i]), G_STRUCT_MEMBER(const Measure *, part, measures[i]), pool);
+}
+
+void result_keep_worst(uint32_t *code, uint32_t *signal, uint32_t other_code, uint32_t other_signal)
+{
+    if (other_signal > *signal || (other_signal == *signal && other_code > *code)) {
+        *code = other_code;
+        *signal = other_signal;
+    }
+}
+
+void result_merge(struct step *step, size_t view_index, const StepResult *result, int64_t now_ms)
+{
+    StepRecord *record = step->record;
+    StepView *view = record->views[view_index];
+    view->has_exit_code = view->has_exit_signal = true;
+    result_keep_worst(&view->exit_code, &view->exit_signal, result->exit_code, result->exit_signal);
+    if (result->launch_error)
+        result_keep_worst(&view->exit_code, &view->exit_signal, 1, 0);
+    if (result->usage)
+        merge_usage(view, result->usage, step->pool);
+    if (result->out_of_memory)
+        PB_SET(record, out_of_memory, true);
+
+    /* The node says how long it ran, so it does not matter how long the news took. */
+    uint64_t most_ms = now_ms - record->start_ms;
+    int64_t end_ms = record->start_ms + (int64_t)MIN(PB_GET(result, elapsed_ms, most_ms), most_ms);
+    PB_SET(record, end_ms, MAX(record->end_ms, end_ms));
+}
+
+static JobState final_state(const StepRecord *record, const StepView *view)
+{
+    if (record->out_of_memory)
+        return JOB_STATE__OUT_OF_MEMORY;
+    if (view->id == SPECIAL_STEP__EXTERN)
+        return JOB_STATE__COMPLETED;
+    /* One that exited well by itself did not need the order to end, which came late. */
+    if (view->exit_signal || (record->has_end_as && record->end_as != JOB_STATE__COMPLETED))
+        return JOB_STATE__CANCELLED;
+    return view->exit_code ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
+}
+
+void result_conclude(struct step *step)
+{
+    const StepRecord *record = step->record;
+    for (size_t i = 0; i < record->n_views; i++) {
+        StepView *view = record->views[i];
+        PB_SET(view, state, final_state(record, view));
+        PB_SET(view, end_time, record->end_ms / 1000);
+        PB_SET(view, elapsed, view->end_time - view->start_time);
+    }
+}

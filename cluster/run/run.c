@@ -1,0 +1,228 @@
+#include "cluster/run/run.h"
+
+#include <signal.h>
+
+#include "cluster/job/record.h"
+#include "cluster/job/review.h"
+#include "cluster/job/view.h"
+#include "cluster/node/holding.h"
+#include "cluster/run/result.h"
+#include "cluster/run/segment.h"
+
+struct run *run_new(void)
+{
+    struct run *run = g_new0(struct run, 1);
+    run_status__init(&run->status);
+    run->pool = arena_new();
+    run->steps = g_ptr_array_new();
+    return run;
+}
+
+void run_free(struct core *core, struct run *run)
+{
+    if (!run)
+        return;
+    EACH_ITEM (struct step, step, run->steps)
+        step_free(core, step);
+    g_ptr_array_unref(run->steps);
+    arena_free(run->pool);
+    g_free(run);
+}
+
+/* A step of one task on each of the component's first node_count nodes, with all that the job holds there. */
+static StepView *whole_share_view(const struct job *job, size_t component, const char *name, size_t node_count,
+                                  arena *pool)
+{
+    StepView *view = PB_NEW(pool, step_view);
+    PB_SET(view, component, component);
+    view->name = name;
+    PB_SET(view, task_count, node_count);
+    for (size_t i = 0; i < node_count; i++) {
+        NodeShare *share = arena_copy(pool, job->components[component].allocation->shares[i], sizeof *share);
+        PB_SET(share, tasks, 1);
+        PB_ADD(pool, share, ranks, i);
+        PB_ADD(pool, view, shares, share);
+    }
+    return view;
+}
+
+static void start_own_steps(struct core *core, struct job *job)
+{
+    arena *pool = core->batch->pool;
+    const ProtobufCBinaryData no_stream = {0};
+    if (conf_wants_extern_step(core->conf)) {
+        StepView **views = ARENA_NEW(pool, StepView *, job->component_count);
+        for (size_t i = 0; i < job->component_count; i++)
+            views[i] = whole_share_view(job, i, "extern", job->components[i].allocation->n_shares, pool);
+        step_start(core, job, SPECIAL_STEP__EXTERN, views, job->component_count, (struct payload){0}, no_stream);
+    }
+    if (job_is_batch(job)) {
+        StepView *view = whole_share_view(job, 0, "batch", 1, pool);
+        step_start(core, job, SPECIAL_STEP__BATCH, &view, 1, payload_share(&job->payload), no_stream);
+    }
+}
+
+void run_start(struct core *core, struct job *job, const Allocation *const *allocations)
+{
+    job_apply(job, JOB_EVENT_START, 0);
+    struct run *run = job->run = run_new();
+    run->status.start_ms = core->now_ms;
+    for (size_t i = 0; i < job->component_count; i++) {
+        Allocation *allocation = job->components[i].allocation = pb_copy(run->pool, allocations[i]);
+        struct tres_list billed = job_resources(core, allocation, run->pool);
+        TRES_STORE(allocation, resources, billed);
+        holding_choose_ids(core->machine, allocation, run->pool);
+    }
+    holding_take(core, job);
+    segments_open(core, job);
+    job_changed(core, job);
+    start_own_steps(core, job);
+}
+
+static void begin_next_run(struct core *core, struct job *job)
+{
+    job_reconsider(core, job);
+    job_account(core, job);
+    job_apply(job, JOB_EVENT_REQUEUE, 0);
+    run_free(core, g_steal_pointer(&job->run));
+    for (size_t i = 0; i < job->component_count; i++)
+        job->components[i].allocation = NULL;
+    JobStatus *status = &job->status;
+    status->run++;
+    status->submit_time = core->now;
+    status->eligible_time = status->end_time = 0;
+    status->has_cancelled_by = false;
+}
+
+static void finish(struct core *core, struct job *job)
+{
+    segments_close(core, job, job->status.end_time);
+    holding_release(core, job);
+    job_apply(job, JOB_EVENT_FINISH, job->run->status.outcome);
+    if (job->run->status.requeue)
+        begin_next_run(core, job);
+}
+
+/* Ends the steps, the extern one last, and finishes the run once there are none. */
+static void wind_down(struct core *core, struct job *job)
+{
+    GPtrArray *steps = job->run->steps;
+    struct step *last = step_find(job, SPECIAL_STEP__EXTERN);
+    bool only_extern_is_left = steps->len == (last != NULL);
+    if (only_extern_is_left && !job->status.end_time)
+        job->status.end_time = core->now;
+    EACH_ITEM (struct step, step, steps)
+        if (step != last || only_extern_is_left)
+            step_end(core, step, job->run->status.outcome);
+    if (steps->len == 0)
+        finish(core, job);
+    job_changed(core, job);
+}
+
+static void decide_outcome(struct job *job, JobState outcome, bool requeue)
+{
+    RunStatus *run = &job->run->status;
+    if (job_allows(job, JOB_EVENT_END, NULL)) {
+        job_apply(job, JOB_EVENT_END, 0);
+        run->outcome = outcome;
+        run->requeue = requeue;
+    } else if (outcome == JOB_STATE__REQUEUED) {
+        run->requeue = true;
+    } else if (outcome == JOB_STATE__CANCELLED && run->requeue) {
+        run->outcome = outcome;
+        run->requeue = false;
+    }
+}
+
+void run_end(struct core *core, struct job *job, JobState outcome)
+{
+    if (job_is_pending(job)) {
+        job_apply(job, JOB_EVENT_WITHDRAW, outcome);
+        job->status.end_time = core->now;
+        job_changed(core, job);
+        return;
+    }
+    decide_outcome(job, outcome, false);
+    wind_down(core, job);
+}
+
+void run_requeue(struct core *core, struct job *job, JobState outcome)
+{
+    if (job_is_finished(job)) {
+        begin_next_run(core, job);
+        job_changed(core, job);
+        return;
+    }
+    decide_outcome(job, outcome, true);
+    wind_down(core, job);
+}
+
+bool run_may_requeue(const struct core *core, const struct job *job)
+{
+    return job_is_batch(job) && PB_GET(job_spec(job), requeue, core->conf->job_requeue);
+}
+
+void run_signal(struct core *core, const struct job *job, uint32_t signal, enum signal_scope scope)
+{
+    EACH_ITEM (const struct step, step, job->run->steps) {
+        bool is_batch = step_id(step) == SPECIAL_STEP__BATCH;
+        if (step_id(step) == SPECIAL_STEP__EXTERN || scope == (is_batch ? SIGNAL_STEPS : SIGNAL_BATCH_SHELL))
+            continue;
+        step_signal(core, step, signal, scope == SIGNAL_EVERYTHING ? KILL__TARGET__EVERYTHING : KILL__TARGET__TASKS);
+    }
+}
+
+void run_suspend(struct core *core, struct job *job)
+{
+    job_apply(job, JOB_EVENT_SUSPEND, 0);
+    job->run->status.suspend_time = core->now;
+    segments_close(core, job, core->now);
+    run_signal(core, job, SIGSTOP, SIGNAL_EVERYTHING);
+    job_changed(core, job);
+}
+
+void run_resume(struct core *core, struct job *job)
+{
+    job_apply(job, JOB_EVENT_RESUME, 0);
+    job->run->status.suspend_time = core->now;
+    segments_open(core, job);
+    run_signal(core, job, SIGCONT, SIGNAL_EVERYTHING);
+    job_changed(core, job);
+}
+
+static JobState outcome_of_script(const StepView *script)
+{
+    if (script->state == JOB_STATE__OUT_OF_MEMORY)
+        return script->state;
+    return script->exit_code || script->exit_signal ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
+}
+
+static void take_script_result(struct job *job, const StepView *script)
+{
+    RunStatus *run = &job->run->status;
+    job->status.end_time = script->end_time;
+    /* A controller that was down can find a job's time up before it hears that the job ended in good time. A script
+     * that was launched late and then killed is short of its limit too, but it has a signal to show. */
+    bool ended_in_time = run->outcome == JOB_STATE__TIMEOUT && !script->exit_signal &&
+                         job_elapsed(job, script->end_time) + 1 < (int64_t)job_time_limit(job) * 60;
+    if (job->status.state == JOB_STATE__COMPLETING && !ended_in_time)
+        return;
+    run->exit_code = script->exit_code;
+    run->exit_signal = script->exit_signal;
+    decide_outcome(job, outcome_of_script(script), false);
+    run->outcome = outcome_of_script(script);
+}
+
+void run_step_ended(struct core *core, struct job *job, const struct step *step)
+{
+    RunStatus *run = &job->run->status;
+    const StepRecord *record = step->record;
+    if (step_id(step) == SPECIAL_STEP__BATCH)
+        take_script_result(job, record->views[0]);
+    else if (step_id(step) != SPECIAL_STEP__EXTERN)
+        for (size_t i = 0; i < record->n_views; i++)
+            result_keep_worst(&run->derived_exit_code, &run->derived_exit_signal, record->views[i]->exit_code,
+                              record->views[i]->exit_signal);
+    if (job->status.state == JOB_STATE__COMPLETING)
+        wind_down(core, job);
+}

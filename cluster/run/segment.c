@@ -1,0 +1,59 @@
+#include "cluster/run/segment.h"
+
+#include "cluster/policy/policy.h"
+
+static Segment *describe(const struct core *core, const struct job *job, size_t component, arena *pool)
+{
+    const JobSpec *spec = job->components[component].spec->message;
+    const Allocation *allocation = job->components[component].allocation;
+    Segment *segment = PB_NEW(pool, segment);
+    segment->serial = job->status.serial;
+    segment->run = job->status.run;
+    segment->component = component;
+    segment->user = job->status.user;
+    segment->partition = allocation->partition;
+    segment->qos = spec->qos;
+    segment->wckey = spec->wckey;
+    segment->reservation = spec->reservation;
+    TRES_STORE(segment, resources, TRES_LIST(allocation, resources));
+    segment->billing = policy_billing(core, machine_partition(core->machine, allocation->partition),
+                                      allocation->resources, allocation->n_resources);
+    policy_charge(core, job, component, segment, pool);
+    return segment;
+}
+
+/* Whom a run is charged to, and at what rate, is fixed when it starts. */
+static void account(struct core *core, struct job *job, const int64_t *end_time)
+{
+    arena *pool = core->batch->pool;
+    for (size_t i = 0; i < job->component_count; i++) {
+        Allocation *allocation = job->components[i].allocation;
+        if (!allocation->has_segment)
+            PB_SET(allocation, segment, pb_pack_in(job->run->pool, describe(core, job, i, pool)));
+        Change change = CHANGE__INIT;
+        change.segment = pb_unpack(pool, &segment__descriptor, allocation->segment, NULL);
+        change.segment->index = job->run->status.segment;
+        change.segment->start_time = job->run->status.segment_start;
+        if (end_time)
+            PB_SET(change.segment, end_time, *end_time);
+        batch_record(core->batch, &change);
+    }
+}
+
+void segments_open(struct core *core, struct job *job)
+{
+    job->run->status.segment_start = core->now;
+    account(core, job, NULL);
+}
+
+void segments_close(struct core *core, struct job *job, int64_t time)
+{
+    RunStatus *run = &job->run->status;
+    if (!run->segment_start)
+        return;
+    int64_t end_time = MAX(time, run->segment_start);
+    account(core, job, &end_time);
+    run->elapsed += end_time - run->segment_start;
+    run->segment++;
+    run->segment_start = 0;
+}

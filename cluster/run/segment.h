@@ -1,0 +1,9 @@
+/* The ledger's view of a run: a segment for each component, for each stretch of time that the run is not suspended. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+void segments_open(struct core *core, struct job *job);
+
+/* Does nothing if none is open. */
+void segments_close(struct core *core, struct job *job, int64_t time);

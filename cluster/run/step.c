@@ -1,0 +1,248 @@
+#include "cluster/run/step.h"
+
+#include <signal.h>
+
+#include "cluster/job/view.h"
+#include "cluster/node/agent.h"
+#include "cluster/node/resources.h"
+#include "cluster/run/fault.h"
+#include "cluster/run/result.h"
+#include "cluster/run/run.h"
+#include "common/text/hostlist.h"
+
+/* For this long after a job is resumed, each hello repeats the signal, in case it was lost. */
+#define RESUME_REPEAT_SECONDS 60
+
+StepKey part_key(const struct part *part)
+{
+    const StepView *view = part->step->record->views[part->view];
+    StepKey key = STEP_KEY__INIT;
+    key.serial = view->serial;
+    key.run = view->run;
+    key.step = view->id;
+    key.component = view->component;
+    key.node = part->share->node;
+    return key;
+}
+
+bool part_is_done(const struct part *part)
+{
+    return part->step->record->done[part - part->step->parts];
+}
+
+/* A node that cannot be told now is told when it next says hello. */
+static bool can_be_told(const struct part *part)
+{
+    return !part_is_done(part) && part->node && part->node->agent;
+}
+
+static Launch *describe_launch(const struct core *core, const struct step *step, arena *pool)
+{
+    Launch *launch = PB_NEW(pool, launch);
+    launch->epoch = core->record.epoch;
+    for (size_t i = 0; i < step->job->component_count; i++)
+        PB_ADD(pool, launch, components, job_view(core, step->job, i, VIEW_ALL, pool));
+    launch->n_steps = step->record->n_views;
+    launch->steps = step->record->views;
+    launch->has_stream = step->record->has_stream;
+    launch->stream = step->record->stream;
+    return launch;
+}
+
+static void send_launch(struct core *core, struct part *part, Launch launch)
+{
+    StepKey key = part_key(part);
+    launch.key = &key;
+    launch.spool = part->node->record.spool;
+    struct effect *effect = batch_send(core->batch, part->node->agent->address, VERB__STEP_LAUNCH, &launch);
+    effect->blob_count = payload_hashes(&part->step->payload, core->batch->pool, &effect->blobs);
+    part->sent_ms = core->now_ms;
+}
+
+static void send_kill(struct core *core, struct part *part, Kill kill)
+{
+    if (!can_be_told(part))
+        return;
+    StepKey key = part_key(part);
+    kill.epoch = core->record.epoch;
+    kill.n_keys = 1;
+    kill.keys = &(StepKey *){&key};
+    batch_send(core->batch, part->node->agent->address, VERB__STEP_KILL, &kill);
+    part->sent_ms = core->now_ms;
+}
+
+static Kill order_to_end(JobState as)
+{
+    Kill kill = KILL__INIT;
+    PB_SET(&kill, end_as, as);
+    return kill;
+}
+
+static Kill order_to_signal(uint32_t signal, Kill__Target target)
+{
+    Kill kill = KILL__INIT;
+    PB_SET(&kill, signal, signal);
+    PB_SET(&kill, target, target);
+    return kill;
+}
+
+void step_end(struct core *core, struct step *step, JobState as)
+{
+    if (step->record->has_end_as)
+        return;
+    PB_SET(step->record, end_as, as);
+    for (size_t i = 0; i < step->part_count; i++)
+        send_kill(core, &step->parts[i], order_to_end(as));
+    job_touched(core, step->job);
+}
+
+void step_signal(struct core *core, const struct step *step, uint32_t signal, Kill__Target target)
+{
+    for (size_t i = 0; i < step->part_count; i++)
+        send_kill(core, &step->parts[i], order_to_signal(signal, target));
+}
+
+void step_repeat(struct core *core, struct part *part, bool held)
+{
+    const struct step *step = part->step;
+    const struct job *job = step->job;
+    if (step->record->has_end_as) {
+        send_kill(core, part, order_to_end(step->record->end_as));
+        return;
+    }
+    if (!held)
+        send_launch(core, part, *describe_launch(core, step, core->batch->pool));
+    if (step_id(step) != SPECIAL_STEP__EXTERN && job->status.state == JOB_STATE__SUSPENDED)
+        send_kill(core, part, order_to_signal(SIGSTOP, KILL__TARGET__EVERYTHING));
+    else if (step_id(step) != SPECIAL_STEP__EXTERN && job->run->status.suspend_time + RESUME_REPEAT_SECONDS > core->now)
+        send_kill(core, part, order_to_signal(SIGCONT, KILL__TARGET__EVERYTHING));
+}
+
+static struct step *adopt(struct core *core, struct job *job, const StepRecord *record, struct payload payload)
+{
+    arena *pool = arena_new();
+    struct step *step = ARENA_NEW(pool, struct step, 1);
+    *step = (struct step){.job = job, .record = pb_copy(pool, record), .pool = pool, .payload = payload};
+    step->parts = ARENA_NEW(pool, struct part, record->n_done);
+    for (size_t i = 0; i < record->n_views; i++) {
+        const StepView *view = step->record->views[i];
+        for (size_t j = 0; j < view->n_shares; j++) {
+            struct part *part = &step->parts[step->part_count++];
+            *part = (struct part){step, machine_node(core->machine, view->shares[j]->node), view->shares[j], i};
+            step->parts_left += !part_is_done(part);
+            if (part->node && !part_is_done(part))
+                g_ptr_array_add(part->node->parts, part);
+        }
+    }
+    g_ptr_array_add(job->run->steps, step);
+    return step;
+}
+
+struct step *step_restore(struct core *core, struct job *job, const StepRecord *record)
+{
+    return adopt(core, job, record, payload_restore(core, record->payload, record->n_payload));
+}
+
+static void add_up(StepView *view, const struct conf *conf, arena *pool)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < view->n_shares; i++)
+        g_ptr_array_add(names, (void *)view->shares[i]->node);
+    view->nodes = arena_adopt(pool, hostlist_fold(names));
+    struct tres_list resources = resources_of_shares(conf, view->shares, view->n_shares, pool);
+    TRES_STORE(view, allocated, resources);
+    PB_SET(view, cpu_count, tres_count(resources, "cpu"));
+}
+
+static StepView *complete_view(const struct core *core, const struct job *job, uint32_t id, const StepView *given)
+{
+    arena *pool = core->batch->pool;
+    StepView *view = arena_copy(pool, given, sizeof *given);
+    const struct component *component = &job->components[view->component];
+    view->job = component->id;
+    view->id = id;
+    PB_SET(view, serial, job->status.serial);
+    PB_SET(view, run, job->status.run);
+    if (job->component_count > 1)
+        PB_SET(view, het_id, job_id(job));
+    view->array = job_array_view(job, pool);
+    PB_SET(view, uid, job->status.uid);
+    view->user = job->status.user;
+    view->partition = component->allocation->partition;
+    PB_SET(view, state, JOB_STATE__RUNNING);
+    PB_SET(view, start_time, core->now);
+    add_up(view, core->conf, pool);
+    return view;
+}
+
+static void account(struct core *core, const StepRecord *record)
+{
+    for (size_t i = 0; i < record->n_views; i++) {
+        StepView view = *record->views[i];
+        view.n_shares = 0;
+        Change change = CHANGE__INIT;
+        change.step = &view;
+        batch_record(core->batch, &change);
+    }
+}
+
+struct step *step_start(struct core *core, struct job *job, uint32_t id, StepView *const *views, size_t view_count,
+                        struct payload payload, ProtobufCBinaryData stream)
+{
+    arena *pool = core->batch->pool;
+    StepRecord record = STEP_RECORD__INIT;
+    for (size_t i = 0; i < view_count; i++) {
+        PB_ADD(pool, &record, views, complete_view(core, job, id, views[i]));
+        record.n_done += views[i]->n_shares;
+    }
+    record.done = ARENA_NEW(pool, protobuf_c_boolean, record.n_done);
+    record.n_payload = payload_hashes(&payload, pool, &record.payload);
+    if (stream.len)
+        PB_SET(&record, stream, stream);
+    record.start_ms = core->now_ms;
+
+    struct step *step = adopt(core, job, &record, payload);
+    const Launch *launch = describe_launch(core, step, pool);
+    for (size_t i = 0; i < step->part_count; i++)
+        if (can_be_told(&step->parts[i]))
+            send_launch(core, &step->parts[i], *launch);
+    account(core, step->record);
+    job_touched(core, job);
+    return step;
+}
+
+struct step *step_find(const struct job *job, uint32_t id)
+{
+    if (job->run)
+        EACH_ITEM (struct step, step, job->run->steps)
+            if (step_id(step) == id)
+                return step;
+    return NULL;
+}
+
+void step_take_result(struct core *core, struct part *part, const StepResult *result)
+{
+    struct step *step = part->step;
+    struct job *job = step->job;
+    step->record->done[part - step->parts] = true;
+    if (part->node)
+        g_ptr_array_remove_fast(part->node->parts, part);
+    result_merge(step, part->view, result, core->now_ms);
+    job_touched(core, job);
+    if (result->lost || result->drain_reason)
+        fault_note(core, job, part, result->drain_reason);
+    if (--step->parts_left)
+        return;
+
+    result_conclude(step);
+    account(core, step->record);
+    g_ptr_array_remove(job->run->steps, step);
+    run_step_ended(core, job, step);
+    step_free(core, step);
+}
+
+void step_free(struct core *core, struct step *step)
+{
+    payload_release(core, &step->payload);
+    arena_free(step->pool);
+}

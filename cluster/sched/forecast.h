@@ -1,0 +1,7 @@
+/* When a job that has not been submitted would start, if every job ran to its time limit. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+/* In pool, without an id. */
+Forecast *forecast_start(struct core *core, const struct job *job, arena *pool);

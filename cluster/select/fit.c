@@ -1,0 +1,187 @@
+#include "cluster/select/fit.h"
+
+#include "cluster/select/gres.h"
+
+struct demand {
+    uint64_t cpus;
+    uint64_t memory;
+    uint64_t gres[MAX_NODE_GRES];
+};
+
+static const struct usage unused;
+
+bool fit_takes_whole_nodes(const struct search *search)
+{
+    const JobSpec *spec = search->shape->spec;
+    return (spec->has_sharing && spec->sharing == SHARING__EXCLUSIVE) ||
+           search->partition->conf->oversubscribe == OVERSUBSCRIBE_EXCLUSIVE ||
+           search->machine->conf->select_type == SELECT_LINEAR;
+}
+
+bool fit_shares_with_own_user_only(const struct search *search)
+{
+    return search->shape->spec->sharing == SHARING__EXCLUSIVE_USER || search->partition->conf->exclusive_user;
+}
+
+static const struct usage *usage_of(const struct search *search, const struct node *node)
+{
+    return search->usage ? &search->usage[node->index] : &unused;
+}
+
+static uint64_t round_up(uint64_t count, uint64_t unit)
+{
+    return (count + unit - 1) / unit * unit;
+}
+
+static bool may_join(const struct search *search, const struct usage *used)
+{
+    if (used->jobs == 0)
+        return true;
+    if (fit_takes_whole_nodes(search))
+        return false;
+    bool own = used->uid == search->uid && !used->mixed;
+    return own || (used->guards == 0 && !fit_shares_with_own_user_only(search));
+}
+
+/* Takes each need from the node's kinds in turn. Gives the number of GPUs, or -1 if something is short. */
+static int64_t take_gres(const struct search *search, const struct node *node, struct load load, struct demand *demand)
+{
+    const struct usage *used = usage_of(search, node);
+    int64_t gpus = 0;
+    for (size_t i = 0; i < search->shape->gres->len; i++) {
+        const struct gres_need *need = &g_array_index(search->shape->gres, struct gres_need, i);
+        uint64_t amount = gres_amount(need, load.tasks, load.spread), lacking = amount;
+        for (size_t slot = 0; slot < node->conf->gres.count; slot++) {
+            const struct gres_conf *gres = &node->conf->gres.items[slot];
+            if (!g_str_equal(gres->name, need->name) || (need->type && g_strcmp0(gres->type, need->type) != 0))
+                continue;
+            uint64_t taken = MIN(lacking, gres->count - MIN(gres->count, used->gres[slot] + demand->gres[slot]));
+            demand->gres[slot] += taken;
+            lacking -= taken;
+        }
+        if (lacking)
+            return -1;
+        gpus += g_str_equal(need->name, "gpu") ? (int64_t)amount : 0;
+    }
+    return gpus;
+}
+
+/* CPUs are handed out in whole cores or sockets, unless the cluster counts them singly. */
+static uint32_t cpu_unit(const struct conf *conf, const struct node_conf *node)
+{
+    if (conf->select_parameters & SELECT_SOCKET)
+        return MAX(1, node->cpus / node->sockets);
+    return conf->select_parameters & SELECT_CPU ? 1 : MAX(1, node->cpus / (node->sockets * node->cores_per_socket));
+}
+
+static uint64_t count_cpus(const struct search *search, const struct node_conf *node, uint32_t tasks, uint64_t gpus)
+{
+    const JobSpec *spec = search->shape->spec;
+    uint64_t cpus = (uint64_t)search->shape->cpus_per_task * (spec->overcommit ? 1 : tasks);
+    cpus = MAX(cpus, MAX(spec->min_cpus_per_node, gpus * spec->cpus_per_gpu));
+
+    uint32_t threads = MAX(1, node->cpus / (node->sockets * node->cores_per_socket));
+    if (spec->threads_per_core && spec->threads_per_core < threads)
+        cpus = round_up(cpus, spec->threads_per_core) / spec->threads_per_core * threads;
+    return round_up(cpus, cpu_unit(search->machine->conf, node));
+}
+
+static uint64_t count_memory(const JobSpec *spec, const struct node_conf *node, uint64_t cpus, uint64_t gpus)
+{
+    if (spec->has_mem_per_node)
+        return spec->mem_per_node ? spec->mem_per_node : node->memory;
+    return spec->has_mem_per_gpu ? spec->mem_per_gpu * gpus : spec->mem_per_cpu * cpus;
+}
+
+/* Under MaxMemPerCPU, a job that wants more memory is given the CPUs that go with it. */
+static uint64_t cpus_for_memory(const struct search *search, const struct node_conf *node, uint64_t memory)
+{
+    struct memory_setting most = search->partition->conf->max_memory;
+    if (!most.megabytes)
+        most = search->machine->conf->max_memory;
+    if (!most.megabytes || !most.per_cpu)
+        return 0;
+    return round_up(round_up(memory, most.megabytes) / most.megabytes, cpu_unit(search->machine->conf, node));
+}
+
+static void widen_to_whole_node(const JobSpec *spec, const struct node_conf *node, struct demand *demand)
+{
+    demand->cpus = node->cpus;
+    if (spec->has_mem_per_cpu)
+        demand->memory = MAX(demand->memory, MIN(node->memory, spec->mem_per_cpu * node->cpus));
+    for (size_t slot = 0; slot < node->gres.count; slot++)
+        demand->gres[slot] = node->gres.items[slot].count;
+}
+
+static bool fits(const struct search *search, const struct node *node, struct load load, struct demand *demand)
+{
+    const struct usage *used = usage_of(search, node);
+    const JobSpec *spec = search->shape->spec;
+    *demand = (struct demand){0};
+    int64_t gpus = take_gres(search, node, load, demand);
+    if (gpus < 0)
+        return false;
+    demand->cpus = count_cpus(search, node->conf, load.tasks, gpus);
+    if (demand->cpus > node->conf->cpus)
+        return false;
+    demand->memory = count_memory(spec, node->conf, demand->cpus, gpus);
+    demand->cpus = MAX(demand->cpus, cpus_for_memory(search, node->conf, demand->memory));
+
+    bool memory_is_counted = search->machine->conf->select_parameters & SELECT_MEMORY;
+    if (used->cpus + demand->cpus > MIN(node->conf->cpus, search->partition->conf->max_cpus_per_node) ||
+        (memory_is_counted ? used->memory : 0) + demand->memory > node->conf->memory)
+        return false;
+    if (fit_takes_whole_nodes(search))
+        widen_to_whole_node(spec, node->conf, demand);
+    return true;
+}
+
+/* The greatest value of one of the load's two counts that fits, by bisection. The load as given does. */
+static uint64_t most_that_fits(const struct search *search, const struct node *node, struct load load, bool of_tasks,
+                               uint64_t high)
+{
+    uint64_t low = of_tasks ? load.tasks : load.spread;
+    while (low < high) {
+        uint64_t middle = high - (high - low) / 2;
+        struct load trial = of_tasks ? (struct load){middle, load.spread} : (struct load){load.tasks, middle};
+        struct demand demand;
+        if (fits(search, node, trial, &demand))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+struct load fit_capacity(const struct search *search, const struct node *node, struct load least, struct load wanted)
+{
+    struct demand demand;
+    if (!may_join(search, usage_of(search, node)) || !fits(search, node, least, &demand))
+        return (struct load){0};
+    return (struct load){
+        .tasks = most_that_fits(search, node, least, true, wanted.tasks),
+        .spread = most_that_fits(search, node, least, false, wanted.spread),
+    };
+}
+
+NodeShare *fit_share(const struct search *search, const struct node *node, struct load load, arena *pool)
+{
+    struct demand demand;
+    fits(search, node, load, &demand);
+    NodeShare *share = PB_NEW(pool, node_share);
+    share->node = node->conf->name;
+    share->address = node->conf->address;
+    PB_SET(share, cpus, demand.cpus);
+    PB_SET(share, memory, demand.memory);
+    PB_SET(share, tasks, load.tasks);
+    for (size_t slot = 0; slot < node->conf->gres.count; slot++) {
+        if (!demand.gres[slot])
+            continue;
+        GresShare *gres = PB_NEW(pool, gres_share);
+        gres->name = node->conf->gres.items[slot].name;
+        gres->type = node->conf->gres.items[slot].type;
+        gres->count = demand.gres[slot];
+        PB_ADD(pool, share, gres, gres);
+    }
+    return share;
+}

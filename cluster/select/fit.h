@@ -1,0 +1,30 @@
+/* What one node can take of a job. */
+#pragma once
+
+#include "cluster/select/shape.h"
+
+/* A shape that looks for room, in one partition, as things are or as a plan has them. */
+struct search {
+    const struct machine *machine;
+    const struct shape *shape;
+    const struct partition *partition;
+    const struct usage *usage; /* by node; NULL for an empty machine */
+    const bitmap *candidates;  /* NULL for all */
+    uint32_t uid;
+    bool fewest_nodes; /* of a range of node counts, take the least rather than all that are free */
+};
+
+/* The part of a job that falls on one node. */
+struct load {
+    uint32_t tasks;
+    uint64_t spread; /* of the GRES that is counted for the whole job */
+};
+
+/* The most, up to wanted, that the node has room for; no tasks if it has no room even for least. */
+struct load fit_capacity(const struct search *search, const struct node *node, struct load least, struct load wanted);
+
+/* For a load that fits. The share has no CPU or device ids yet. */
+NodeShare *fit_share(const struct search *search, const struct node *node, struct load load, arena *pool);
+
+bool fit_takes_whole_nodes(const struct search *search);
+bool fit_shares_with_own_user_only(const struct search *search);

@@ -1,0 +1,310 @@
+#include "cluster/select/place.h"
+
+#include "cluster/node/resources.h"
+#include "cluster/select/gres.h"
+#include "common/text/hostlist.h"
+
+struct pick {
+    const struct node *node;
+    struct load capacity;
+    struct load load;
+};
+
+/* One attempt, within one of the shape's choices of nodes. */
+struct picking {
+    const struct search *search;
+    bitmap *remaining; /* candidates that have not been looked at */
+    GArray *picks;
+    struct load least;  /* on each node */
+    struct load most;   /* on each node */
+    struct load wanted; /* in all */
+    uint64_t task_room; /* of the picks together */
+    uint64_t spread_room;
+    uint32_t wanted_nodes;
+    uint32_t max_nodes;
+};
+
+static struct pick *pick_at(const GArray *picks, size_t index)
+{
+    return &g_array_index(picks, struct pick, index);
+}
+
+static void begin(struct picking *picking, const struct search *search)
+{
+    const struct shape *shape = search->shape;
+    const struct gres_need *spread = gres_spread_need(shape);
+    uint32_t per_node = shape->tasks ? MIN(shape->tasks_per_node, shape->tasks) : shape->tasks_per_node;
+    picking->search = search;
+    picking->wanted = (struct load){shape->tasks, spread ? spread->per_job : 0};
+    picking->least = (struct load){MAX(per_node, 1), spread != NULL};
+    picking->most = (struct load){per_node ? per_node : MAX(shape->tasks, 1), picking->wanted.spread};
+
+    /* A job that needs more than the partition allows waits for that reason, or has a QOS that lets it through. */
+    const struct partition_conf *limits = search->partition->conf;
+    bool within_limits = shape->least && shape->least->n_shares <= limits->max_nodes;
+    picking->max_nodes = within_limits ? MIN(shape->max_nodes, limits->max_nodes) : shape->max_nodes;
+    bool is_range = shape->spec->has_max_nodes && !search->fewest_nodes;
+    picking->wanted_nodes = is_range ? picking->max_nodes : shape->min_nodes;
+}
+
+static void add_pick(struct picking *picking, struct pick pick)
+{
+    g_array_append_val(picking->picks, pick);
+    picking->task_room += pick.capacity.tasks;
+    picking->spread_room += pick.capacity.spread;
+}
+
+static struct pick size_up(const struct picking *picking, size_t index)
+{
+    const struct node *node = &picking->search->machine->nodes[index];
+    return (struct pick){node, fit_capacity(picking->search, node, picking->least, picking->most)};
+}
+
+static bool try_node(struct picking *picking, size_t index)
+{
+    if (!bitmap_test(picking->remaining, index))
+        return false;
+    bitmap_clear(picking->remaining, index);
+    struct pick pick = size_up(picking, index);
+    if (pick.capacity.tasks)
+        add_pick(picking, pick);
+    return pick.capacity.tasks > 0;
+}
+
+static bool pick_quota(struct picking *picking, const struct quota *quota)
+{
+    uint32_t found = 0;
+    for (size_t i = 0; i < picking->picks->len; i++)
+        found += bitmap_test(quota->nodes, pick_at(picking->picks, i)->node->index);
+    EACH_BIT (index, quota->nodes)
+        if (found < quota->count)
+            found += try_node(picking, index);
+    return found >= quota->count;
+}
+
+static bool pick_compulsory(struct picking *picking)
+{
+    const struct shape *shape = picking->search->shape;
+    if (shape->required)
+        EACH_BIT (index, shape->required)
+            if (!try_node(picking, index))
+                return false;
+    for (size_t i = 0; i < shape->quotas->len; i++)
+        if (!pick_quota(picking, &g_array_index(shape->quotas, struct quota, i)))
+            return false;
+    return true;
+}
+
+static bool has_room(const struct picking *picking)
+{
+    return picking->task_room >= picking->wanted.tasks && picking->spread_room >= picking->wanted.spread;
+}
+
+static bool wants_more(const struct picking *picking)
+{
+    size_t count = picking->picks->len;
+    return count < picking->max_nodes && (count < picking->wanted_nodes || !has_room(picking));
+}
+
+static bool is_enough(const struct picking *picking)
+{
+    size_t count = picking->picks->len;
+    return has_room(picking) && count >= picking->search->shape->min_nodes && count <= picking->max_nodes;
+}
+
+static int roomiest_first(const void *left, const void *right)
+{
+    const struct pick *one = left, *other = right;
+    if (one->capacity.spread != other->capacity.spread)
+        return one->capacity.spread > other->capacity.spread ? -1 : 1;
+    return (one->capacity.tasks < other->capacity.tasks) - (one->capacity.tasks > other->capacity.tasks);
+}
+
+static int least_loaded_first(const void *left, const void *right, void *usage)
+{
+    const struct node *one = ((const struct pick *)left)->node, *other = ((const struct pick *)right)->node;
+    const struct usage *used = usage;
+    int64_t free_in_one = (int64_t)one->conf->cpus - used[one->index].cpus;
+    int64_t free_in_other = (int64_t)other->conf->cpus - used[other->index].cpus;
+    return (free_in_one < free_in_other) - (free_in_one > free_in_other);
+}
+
+enum order {
+    LIGHTEST_FIRST,
+    LEAST_LOADED_FIRST,
+    ROOMIEST_FIRST,
+};
+
+static void pick_sorted(struct picking *picking, enum order order)
+{
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct pick));
+    EACH_BIT (index, picking->remaining) {
+        struct pick pick = size_up(picking, index);
+        if (pick.capacity.tasks)
+            g_array_append_val(all, pick);
+    }
+    if (order == ROOMIEST_FIRST)
+        g_array_sort(all, roomiest_first);
+    else
+        g_array_sort_with_data(all, least_loaded_first, (void *)picking->search->usage);
+    for (size_t i = 0; i < all->len && wants_more(picking); i++)
+        add_pick(picking, *pick_at(all, i));
+}
+
+static bool pick_nodes(struct picking *picking, const bitmap *choice, enum order order)
+{
+    const struct search *search = picking->search;
+    g_autoptr(bitmap) remaining = bitmap_copy(choice);
+    bitmap_and(remaining, search->partition->nodes);
+    if (search->candidates)
+        bitmap_and(remaining, search->candidates);
+    picking->remaining = remaining;
+    picking->task_room = picking->spread_room = 0;
+    g_array_set_size(picking->picks, 0);
+
+    if (!pick_compulsory(picking))
+        return false;
+    if (order != LIGHTEST_FIRST)
+        pick_sorted(picking, order);
+    else
+        for (size_t i = bitmap_next(remaining, 0); i != BITMAP_END && wants_more(picking); i = bitmap_next(remaining, i))
+            try_node(picking, i);
+    return is_enough(picking);
+}
+
+static bool pick_in_choice(struct picking *picking, const bitmap *choice)
+{
+    const struct search *search = picking->search;
+    bool by_load = search->usage && (search->partition->conf->least_loaded_first ||
+                                     search->machine->conf->select_parameters & SELECT_LEAST_LOADED);
+    if (pick_nodes(picking, choice, by_load ? LEAST_LOADED_FIRST : LIGHTEST_FIRST))
+        return true;
+    /* The preferred nodes may be too small for the job to fit on as few as it allows. */
+    return picking->picks->len >= picking->max_nodes && pick_nodes(picking, choice, ROOMIEST_FIRST);
+}
+
+static int in_listed_order(const void *left, const void *right)
+{
+    return ((const struct pick *)left)->node->conf->index < ((const struct pick *)right)->node->conf->index ? -1 : 1;
+}
+
+static bool deals_tasks_in_turn(const JobSpec *spec)
+{
+    return spec->overcommit || (spec->distribution && (g_str_has_prefix(spec->distribution, "cyclic") ||
+                                                       g_str_has_prefix(spec->distribution, "plane")));
+}
+
+/* Every node gets a task and some of what is spread; the rest fills the nodes in order, or is dealt round them. */
+static void divide(struct picking *picking)
+{
+    GArray *picks = picking->picks;
+    bool fixed = picking->wanted.tasks == 0;
+    uint32_t tasks = fixed ? 0 : picking->wanted.tasks - picks->len;
+    uint64_t spread = picking->wanted.spread - picking->least.spread * picks->len;
+    for (size_t i = 0; i < picks->len; i++) {
+        struct pick *pick = pick_at(picks, i);
+        uint64_t more = MIN(spread, pick->capacity.spread - picking->least.spread);
+        pick->load = (struct load){fixed ? picking->least.tasks : 1, picking->least.spread + more};
+        spread -= more;
+    }
+    bool in_turn = deals_tasks_in_turn(picking->search->shape->spec);
+    while (tasks) {
+        uint32_t hand = in_turn ? MAX(1, tasks / picks->len) : tasks;
+        for (size_t i = 0; i < picks->len; i++) {
+            struct pick *pick = pick_at(picks, i);
+            uint32_t more = MIN(MIN(hand, tasks), pick->capacity.tasks - pick->load.tasks);
+            pick->load.tasks += more;
+            tasks -= more;
+        }
+    }
+}
+
+static void add_up(const struct conf *conf, Allocation *allocation, arena *pool)
+{
+    struct tres_list all = resources_of_shares(conf, allocation->shares, allocation->n_shares, pool);
+    for (size_t i = 0; i < allocation->n_licenses; i++)
+        tres_add(pool, &all, arena_printf(pool, "license/%s", allocation->licenses[i]->name),
+                 allocation->licenses[i]->count);
+    struct tres_list tracked = resources_tracked(conf, all, pool);
+    TRES_STORE(allocation, resources, tracked);
+}
+
+static Allocation *describe(const struct picking *picking, arena *pool)
+{
+    const struct search *search = picking->search;
+    Allocation *allocation = PB_NEW(pool, allocation);
+    allocation->partition = search->partition->conf->name;
+    allocation->n_licenses = search->shape->n_licenses;
+    allocation->licenses = search->shape->licenses;
+    PB_SET(allocation, whole_nodes, fit_takes_whole_nodes(search));
+    PB_SET(allocation, for_one_user, fit_shares_with_own_user_only(search));
+
+    g_autoptr(GPtrArray) names = g_ptr_array_sized_new(picking->picks->len);
+    for (size_t i = 0; i < picking->picks->len; i++) {
+        const struct pick *pick = pick_at(picking->picks, i);
+        PB_ADD(pool, allocation, shares, fit_share(search, pick->node, pick->load, pool));
+        g_ptr_array_add(names, (void *)pick->node->conf->name);
+    }
+    allocation->nodes = arena_adopt(pool, hostlist_fold(names));
+    add_up(search->machine->conf, allocation, pool);
+    return allocation;
+}
+
+Allocation *place_shape(const struct search *search, arena *pool)
+{
+    g_autoptr(GArray) picks = g_array_new(false, false, sizeof(struct pick));
+    struct picking picking = {.picks = picks};
+    begin(&picking, search);
+    EACH_ITEM (const bitmap, choice, search->shape->choices) {
+        if (!pick_in_choice(&picking, choice))
+            continue;
+        g_array_sort(picks, in_listed_order);
+        divide(&picking);
+        return describe(&picking, pool);
+    }
+    return NULL;
+}
+
+static Allocation *place_in_own_partitions(struct search search, arena *pool)
+{
+    EACH_ITEM (const struct partition, partition, search.shape->partitions) {
+        search.partition = partition;
+        Allocation *allocation = place_shape(&search, pool);
+        if (allocation)
+            return allocation;
+    }
+    return NULL;
+}
+
+/* Of those not placed yet, the one with the fewest nodes to choose from, which the others must not take first. */
+static size_t pickiest_component(const struct job *job, const Allocation **placed)
+{
+    size_t best = 0, fewest = SIZE_MAX;
+    for (size_t i = 0; i < job->component_count; i++) {
+        const struct shape *shape = job->components[i].spec->shape;
+        size_t count = shape->required ? 0 : bitmap_count(shape->suitable);
+        if (!placed[i] && count < fewest) {
+            best = i;
+            fewest = count;
+        }
+    }
+    return best;
+}
+
+const Allocation **place_job(const struct job *job, struct search search, arena *pool)
+{
+    const Allocation **placed = ARENA_NEW(pool, const Allocation *, job->component_count);
+    g_autoptr(bitmap) candidates = bitmap_copy(search.candidates);
+    search.candidates = candidates;
+    search.uid = job->status.uid;
+    for (size_t done = 0; done < job->component_count; done++) {
+        size_t i = job->component_count == 1 ? 0 : pickiest_component(job, placed);
+        search.shape = job->components[i].spec->shape;
+        placed[i] = i == 0 ? place_shape(&search, pool) : place_in_own_partitions(search, pool);
+        if (!placed[i])
+            return NULL;
+        for (size_t j = 0; j < placed[i]->n_shares; j++)
+            bitmap_clear(candidates, machine_node(search.machine, placed[i]->shares[j]->node)->index);
+    }
+    return placed;
+}

@@ -1,0 +1,12 @@
+/* Chooses nodes for a job and divides its tasks among them. Nothing is taken: the answer is a proposal. */
+#pragma once
+
+#include "cluster/job/job.h"
+#include "cluster/select/fit.h"
+
+/* In pool, borrowing from the configuration and the shape. NULL if there is no room. Licences are not checked. */
+Allocation *place_shape(const struct search *search, arena *pool);
+
+/* Likewise for each of a job's components, on nodes of its own. The search's partition is the first component's;
+ * the others take the first of their own that has room. The search needs candidates, and no shape. */
+const Allocation **place_job(const struct job *job, struct search search, arena *pool);

@@ -1,0 +1,141 @@
+#include "cluster/shell/writer.h"
+
+#include "cluster/shell/feed.h"
+#include "common/base/each.h"
+#include "common/daemon/daemon.h"
+#include "proto/store.pb-c.h"
+
+#define MAX_WAITING_BATCHES 1024
+
+struct writer {
+    store *disk;
+    bus *link;
+    struct feed feed;
+    int64_t now; /* the core's, in the last batch */
+    GThread *thread;
+
+    GMutex lock; /* over the rest */
+    GCond changed;
+    GPtrArray *batches;
+    struct message pull; /* if it has a pool */
+    bool stopping;
+};
+
+static GPtrArray *new_batch_list(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
+}
+
+/* Packed messages merge when they are joined, so a launch gets its payload by having one more field put after it.
+ * The answer to a request for a script is the payload itself. */
+static bool send_with_payload(writer *scribe, const struct effect *effect, arena *pool, GError **err)
+{
+    g_autoptr(GByteArray) payload = g_byte_array_new();
+    for (size_t i = 0; i < effect->blob_count; i++)
+        if (!store_read_blob(scribe->disk, effect->blobs[i], payload, err))
+            return false;
+    Envelope envelope = *effect->envelope;
+    PB_SET(&envelope, body, ((ProtobufCBinaryData){payload->len, payload->data}));
+
+    g_autoptr(GByteArray) joined = g_byte_array_new();
+    if (!envelope.is_reply) {
+        LaunchPayload rest = LAUNCH_PAYLOAD__INIT;
+        rest.payload = envelope.body;
+        ProtobufCBinaryData packed = pb_pack_in(pool, &rest);
+        g_byte_array_append(joined, effect->envelope->body.data, effect->envelope->body.len);
+        g_byte_array_append(joined, packed.data, packed.len);
+        envelope.body = (ProtobufCBinaryData){joined->len, joined->data};
+    }
+    bus_send(scribe->link, effect->to, &envelope);
+    return true;
+}
+
+static void release_effects(writer *scribe, const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->effects->len; i++) {
+        const struct effect *effect = &g_array_index(batch->effects, struct effect, i);
+        g_autoptr(GError) err = NULL;
+        g_autoptr(arena) pool = effect->blob_count ? arena_new() : NULL;
+        if (effect->blob_count == 0)
+            bus_send(scribe->link, effect->to, effect->envelope);
+        /* A blob is missing only if its step or job ended within this same commit. */
+        else if (!send_with_payload(scribe, effect, pool, &err) && error_code(err) != ERR__NOT_FOUND)
+            daemon_abort(err);
+    }
+}
+
+static void work(writer *scribe, const GPtrArray *batches, const struct message *pull)
+{
+    g_autoptr(GError) err = NULL;
+    if (!store_commit(scribe->disk, batches, &err))
+        daemon_abort(err);
+    EACH_ITEM (const struct batch, batch, batches) {
+        release_effects(scribe, batch);
+        scribe->now = batch->now;
+    }
+    if (pull->pool)
+        feed_take_pull(&scribe->feed, pull, scribe->now);
+    if (!feed_serve(&scribe->feed, scribe->now, &err))
+        daemon_abort(err);
+}
+
+static void *serve(void *context)
+{
+    writer *scribe = context;
+    for (bool stopping = false; !stopping;) {
+        g_mutex_lock(&scribe->lock);
+        while (scribe->batches->len == 0 && !scribe->stopping)
+            g_cond_wait(&scribe->changed, &scribe->lock);
+        g_autoptr(GPtrArray) batches = scribe->batches;
+        scribe->batches = new_batch_list();
+        struct message pull = scribe->pull;
+        scribe->pull.pool = NULL;
+        stopping = scribe->stopping;
+        g_cond_broadcast(&scribe->changed);
+        g_mutex_unlock(&scribe->lock);
+
+        work(scribe, batches, &pull);
+        arena_free(pull.pool);
+    }
+    return NULL;
+}
+
+writer *writer_start(store *disk, bus *link)
+{
+    writer *scribe = g_new0(writer, 1);
+    scribe->disk = scribe->feed.disk = disk;
+    scribe->link = scribe->feed.link = link;
+    scribe->batches = new_batch_list();
+    g_mutex_init(&scribe->lock);
+    g_cond_init(&scribe->changed);
+    scribe->thread = g_thread_new("writer", serve, scribe);
+    return scribe;
+}
+
+void writer_add(writer *scribe, struct batch *batch, struct message *pull)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
+    while (scribe->batches->len >= MAX_WAITING_BATCHES)
+        g_cond_wait(&scribe->changed, &scribe->lock);
+    g_ptr_array_add(scribe->batches, batch);
+    if (pull->pool) {
+        arena_free(scribe->pull.pool);
+        scribe->pull = *pull;
+        pull->pool = NULL;
+    }
+    g_cond_broadcast(&scribe->changed);
+}
+
+void writer_stop(writer *scribe)
+{
+    g_mutex_lock(&scribe->lock);
+    scribe->stopping = true;
+    g_cond_broadcast(&scribe->changed);
+    g_mutex_unlock(&scribe->lock);
+    g_thread_join(scribe->thread);
+
+    g_ptr_array_unref(scribe->batches);
+    g_mutex_clear(&scribe->lock);
+    g_cond_clear(&scribe->changed);
+    g_free(scribe);
+}

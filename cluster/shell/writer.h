@@ -1,0 +1,18 @@
+/* The thread that owns the store. It commits all the batches that have gathered in one transaction, and only then
+ * sends their messages. If it cannot commit, the process ends: nothing unsaved has been acknowledged. */
+#pragma once
+
+#include "cluster/store/store.h"
+#include "common/bus/bus.h"
+
+typedef struct writer writer;
+
+/* Borrows both until writer_stop. */
+writer *writer_start(store *disk, bus *link);
+
+/* Takes the batch, and dbd's FEED_PULL if pull has a pool: that is answered once the batch is committed. Waits if the
+ * disk is far behind. */
+void writer_add(writer *scribe, struct batch *batch, struct message *pull);
+
+/* Finishes what it has been given, and frees it. */
+void writer_stop(writer *scribe);

@@ -1,0 +1,251 @@
+#include "cluster/store/store.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include "common/base/each.h"
+
+#define FORMAT_VERSION 1
+
+static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+static const char schema[] = "CREATE TABLE records (kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL);"
+                             "CREATE UNIQUE INDEX records_by_key ON records (kind, key);"
+                             "CREATE TABLE outbox (number INTEGER PRIMARY KEY, time INTEGER NOT NULL, change BLOB NOT NULL);"
+                             "CREATE TABLE identity (incarnation INTEGER NOT NULL);"
+                             "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION);
+
+enum statement {
+    BEGIN,
+    COMMIT,
+    PUT,
+    DELETE,
+    GET,
+    LOAD,
+    APPEND,
+    READ_CHANGES,
+    PRUNE,
+    STATEMENT_COUNT,
+};
+
+static const char *const statements[STATEMENT_COUNT] = {
+    [BEGIN] = "BEGIN",
+    [COMMIT] = "COMMIT",
+    [PUT] = "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT (kind, key) DO UPDATE SET value = ?3",
+    [DELETE] = "DELETE FROM records WHERE kind = ?1 AND key = ?2",
+    [GET] = "SELECT value FROM records WHERE kind = ?1 AND key = ?2",
+    [LOAD] = "SELECT kind, key, value FROM records WHERE kind < ?1 ORDER BY kind, key",
+    [APPEND] = "INSERT INTO outbox VALUES (?1, ?2, ?3)",
+    [READ_CHANGES] = "SELECT number, change FROM outbox WHERE number > ?1 ORDER BY number",
+    /* The newest change always stays, since the next one is numbered from it. Each call takes a bounded bite. */
+    [PRUNE] = "DELETE FROM outbox WHERE time < ?2 AND number < min(?1, (SELECT min(number) + 100000 FROM outbox))"
+              " AND (SELECT time FROM outbox ORDER BY number LIMIT 1) < ?2",
+};
+
+struct store {
+    char *path;
+    sqlite3 *db;
+    sqlite3_stmt *prepared[STATEMENT_COUNT];
+    uint64_t incarnation;
+    uint64_t head;
+};
+
+static bool fail(const store *disk, GError **err)
+{
+    if (sqlite3_errcode(disk->db) == SQLITE_BUSY)
+        return error_set(err, ERR__STORAGE, "%s is in use by another controller", disk->path);
+    return error_set(err, ERR__STORAGE, "%s: %s", disk->path, sqlite3_errmsg(disk->db));
+}
+
+static bool execute(const store *disk, const char *sql, GError **err)
+{
+    return sqlite3_exec(disk->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail(disk, err);
+}
+
+static bool query_number(const store *disk, const char *sql, uint64_t *number, GError **err)
+{
+    sqlite3_stmt *query = NULL;
+    bool found = sqlite3_prepare_v2(disk->db, sql, -1, &query, NULL) == SQLITE_OK && sqlite3_step(query) == SQLITE_ROW;
+    if (found)
+        *number = sqlite3_column_int64(query, 0);
+    else
+        fail(disk, err);
+    sqlite3_finalize(query);
+    return found;
+}
+
+/* The file holds users' scripts and environments, so it is made private before SQLite writes to it. */
+static bool open_file(store *disk, const char *folder, GError **err)
+{
+    if (g_mkdir_with_parents(folder, 0700) != 0)
+        return error_set_errno(err, "could not make %s", folder);
+    int file = open(disk->path, O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    if (file < 0)
+        return error_set_errno(err, "could not open %s", disk->path);
+    close(file);
+    return sqlite3_open_v2(disk->path, &disk->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
+           fail(disk, err);
+}
+
+static bool check_format(store *disk, uint64_t incarnation, GError **err)
+{
+    uint64_t version;
+    if (!execute(disk, "BEGIN EXCLUSIVE", err) || !query_number(disk, "PRAGMA user_version", &version, err))
+        return false;
+    if (version > FORMAT_VERSION)
+        return error_set(err, ERR__STORAGE, "%s has format %" G_GUINT64_FORMAT ", from a newer release; run that release",
+                         disk->path, version);
+    g_autofree char *identify = g_strdup_printf("INSERT INTO identity VALUES (%" G_GUINT64_FORMAT ")", incarnation);
+    return (version > 0 || (execute(disk, schema, err) && execute(disk, identify, err))) && execute(disk, "COMMIT", err);
+}
+
+static bool prepare_all(store *disk, GError **err)
+{
+    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+        if (sqlite3_prepare_v3(disk->db, statements[i], -1, SQLITE_PREPARE_PERSISTENT, &disk->prepared[i], NULL))
+            return fail(disk, err);
+    return true;
+}
+
+store *store_open(const char *folder, uint64_t incarnation, GError **err)
+{
+    g_autoptr(store) disk = g_new0(store, 1);
+    disk->path = g_build_filename(folder, "controller.db", NULL);
+    bool ready = open_file(disk, folder, err) && execute(disk, settings, err) && check_format(disk, incarnation, err) &&
+                 prepare_all(disk, err) &&
+                 query_number(disk, "SELECT incarnation FROM identity", &disk->incarnation, err) &&
+                 query_number(disk, "SELECT coalesce(max(number), 0) FROM outbox", &disk->head, err);
+    return ready ? g_steal_pointer(&disk) : NULL;
+}
+
+void store_close(store *disk)
+{
+    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+        sqlite3_finalize(disk->prepared[i]);
+    sqlite3_close(disk->db);
+    g_free(disk->path);
+    g_free(disk);
+}
+
+/* Ends a statement whose last step gave this result. */
+static bool conclude(store *disk, sqlite3_stmt *statement, int result, GError **err)
+{
+    bool sound = result == SQLITE_DONE || result == SQLITE_ROW || fail(disk, err);
+    sqlite3_reset(statement);
+    return sound;
+}
+
+static bool run(store *disk, sqlite3_stmt *statement, GError **err)
+{
+    return conclude(disk, statement, sqlite3_step(statement), err);
+}
+
+static void bind_bytes(sqlite3_stmt *statement, int index, ProtobufCBinaryData bytes)
+{
+    sqlite3_bind_blob64(statement, index, bytes.data, bytes.len, SQLITE_STATIC);
+}
+
+static sqlite3_stmt *for_record(store *disk, enum statement which, enum record_kind kind, ProtobufCBinaryData key)
+{
+    sqlite3_bind_int(disk->prepared[which], 1, kind);
+    bind_bytes(disk->prepared[which], 2, key);
+    return disk->prepared[which];
+}
+
+static ProtobufCBinaryData column_bytes(sqlite3_stmt *statement, int index)
+{
+    uint8_t *data = (uint8_t *)sqlite3_column_blob(statement, index);
+    return (ProtobufCBinaryData){sqlite3_column_bytes(statement, index), data};
+}
+
+bool store_load(store *disk, record_visitor *visit, void *context, GError **err)
+{
+    sqlite3_stmt *rows = disk->prepared[LOAD];
+    sqlite3_bind_int(rows, 1, RECORD_BLOB);
+    int result;
+    while ((result = sqlite3_step(rows)) == SQLITE_ROW) {
+        if (!visit(context, sqlite3_column_int(rows, 0), column_bytes(rows, 1), column_bytes(rows, 2), err)) {
+            sqlite3_reset(rows);
+            return error_prefix(err, "%s", disk->path);
+        }
+    }
+    return conclude(disk, rows, result, err);
+}
+
+static bool apply(store *disk, const struct batch *batch, GError **err)
+{
+    for (size_t i = 0; i < batch->writes->len; i++) {
+        const struct write *write = &g_array_index(batch->writes, struct write, i);
+        sqlite3_stmt *statement = for_record(disk, write->value.data ? PUT : DELETE, write->kind, write->key);
+        if (write->value.data)
+            bind_bytes(statement, 3, write->value);
+        if (!run(disk, statement, err))
+            return false;
+    }
+    sqlite3_stmt *append = disk->prepared[APPEND];
+    for (size_t i = 0; i < batch->changes->len; i++) {
+        sqlite3_bind_int64(append, 1, (int64_t)++disk->head);
+        sqlite3_bind_int64(append, 2, batch->now);
+        bind_bytes(append, 3, g_array_index(batch->changes, ProtobufCBinaryData, i));
+        if (!run(disk, append, err))
+            return false;
+    }
+    return true;
+}
+
+bool store_commit(store *disk, const GPtrArray *batches, GError **err)
+{
+    if (!run(disk, disk->prepared[BEGIN], err))
+        return false;
+    EACH_ITEM (const struct batch, batch, batches)
+        if (!apply(disk, batch, err))
+            return false;
+    return run(disk, disk->prepared[COMMIT], err);
+}
+
+bool store_read_blob(store *disk, ProtobufCBinaryData key, GByteArray *out, GError **err)
+{
+    sqlite3_stmt *get = for_record(disk, GET, RECORD_BLOB, key);
+    int result = sqlite3_step(get);
+    if (result == SQLITE_ROW) {
+        ProtobufCBinaryData value = column_bytes(get, 0);
+        g_byte_array_append(out, value.data, value.len);
+    }
+    return conclude(disk, get, result, err) &&
+           (result == SQLITE_ROW || error_set(err, ERR__NOT_FOUND, "the job's script is no longer stored"));
+}
+
+uint64_t store_incarnation(const store *disk)
+{
+    return disk->incarnation;
+}
+
+uint64_t store_head(const store *disk)
+{
+    return disk->head;
+}
+
+bool store_read_changes(store *disk, FeedBatch *batch, size_t max_bytes, arena *pool, GError **err)
+{
+    sqlite3_stmt *rows = disk->prepared[READ_CHANGES];
+    sqlite3_bind_int64(rows, 1, (int64_t)batch->after->number);
+    int result = SQLITE_DONE;
+    for (size_t bytes = 0; bytes < max_bytes && (result = sqlite3_step(rows)) == SQLITE_ROW;) {
+        if (batch->n_changes == 0)
+            batch->after->number = sqlite3_column_int64(rows, 0) - 1;
+        ProtobufCBinaryData change = column_bytes(rows, 1);
+        change.data = arena_copy(pool, change.data, change.len);
+        PB_ADD(pool, batch, changes, change);
+        bytes += change.len;
+    }
+    return conclude(disk, rows, result, err);
+}
+
+bool store_prune(store *disk, uint64_t last, int64_t before, GError **err)
+{
+    sqlite3_stmt *prune = disk->prepared[PRUNE];
+    sqlite3_bind_int64(prune, 1, (int64_t)MIN(last, disk->head));
+    sqlite3_bind_int64(prune, 2, before);
+    return run(disk, prune, err);
+}

@@ -1,0 +1,34 @@
+/* The controller's durable state, in one SQLite file: current records, and an outbox of numbered changes for dbd.
+ * One thread uses a store at a time, and one process: it stays locked while it is open. */
+#pragma once
+
+#include "cluster/core/batch.h"
+
+typedef struct store store;
+
+/* Makes the folder and the file if they are missing. A new store takes incarnation as its own. */
+store *store_open(const char *folder, uint64_t incarnation, GError **err);
+void store_close(store *disk);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(store, store_close)
+
+/* Visits every record but the blobs, in order of kind and key. */
+typedef bool record_visitor(void *context, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
+                            GError **err);
+bool store_load(store *disk, record_visitor *visit, void *context, GError **err);
+
+/* Applies the writes and changes of an array of batches in one transaction, which is on the disk when this returns. */
+bool store_commit(store *disk, const GPtrArray *batches, GError **err);
+
+/* Appends a blob. ERR__NOT_FOUND if it is not there. */
+bool store_read_blob(store *disk, ProtobufCBinaryData key, GByteArray *out, GError **err);
+
+/* The outbox's incarnation, and the number of its newest change. */
+uint64_t store_incarnation(const store *disk);
+uint64_t store_head(const store *disk);
+
+/* Adds the changes that follow batch->after to it, in pool, until they come to max_bytes. If the first of them has
+ * been pruned, moves batch->after on to the oldest that is kept. */
+bool store_read_changes(store *disk, FeedBatch *batch, size_t max_bytes, arena *pool, GError **err);
+
+/* Drops changes that are both numbered up to last and older than before. */
+bool store_prune(store *disk, uint64_t last, int64_t before, GError **err);
