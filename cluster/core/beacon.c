@@ -18,6 +18,7 @@ static ClusterSettings *describe_settings(const struct core *core, arena *pool)
     PB_SET(settings, half_life, conf->priority.decay_half_life);
     settings->usage_reset_period = reset_periods[conf->priority.usage_reset];
     PB_SET(settings, fair_tree, !(conf->priority.flags & PRIORITY_NO_FAIR_TREE));
+    PB_SET(settings, depth_oblivious, (conf->priority.flags & PRIORITY_DEPTH_OBLIVIOUS) != 0);
     PB_SET(settings, local_usage, (conf->priority.flags & PRIORITY_LOCAL_USAGE) != 0);
     PB_SET(settings, dampening_factor, conf->priority.dampening_factor);
     PB_SET(settings, private_data, conf->private_data);

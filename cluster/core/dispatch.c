@@ -26,6 +26,7 @@ static request_handler *const handlers[] = {
     [VERB__STEP_LIST] = handle_step_list,
 
     [VERB__PRIORITY_LIST] = policy_handle_priority_list,
+    [VERB__PRIORITY_WEIGHTS] = policy_handle_weights,
     [VERB__POLICY_PUT] = policy_handle_put,
     [VERB__USAGE_PUT] = policy_handle_usage,
 

@@ -46,8 +46,8 @@ static bool find_partitions(struct admission *admission, GError **err)
     EACH_ITEM (const char, name, names) {
         struct partition *partition = machine_partition(machine, name);
         if (!partition)
-            return error_set(err, ERR__INVALID_PARTITION, "cluster \"%s\" has no partition \"%s\"", admission->core->name,
-                             name);
+            return error_set(err, ERR__INVALID_PARTITION, "cluster \"%s\" has no partition \"%s\"",
+                             admission->core->name, name);
         g_ptr_array_add(admission->partitions, partition);
     }
     return true;
@@ -125,7 +125,8 @@ static bool complete_memory(struct admission *admission, GError **err)
 {
     const struct conf *conf = admission->core->conf;
     const struct partition_conf *partition = ((const struct partition *)admission->partitions->pdata[0])->conf;
-    struct memory_setting usual = partition->default_memory.megabytes ? partition->default_memory : conf->default_memory;
+    struct memory_setting usual =
+        partition->default_memory.megabytes ? partition->default_memory : conf->default_memory;
     struct memory_setting most = partition->max_memory.megabytes ? partition->max_memory : conf->max_memory;
     JobSpec *spec = &admission->spec;
     if (spec->has_mem_per_cpu && spec->mem_per_cpu == 0) {
@@ -168,6 +169,8 @@ struct spec *admit_spec(struct core *core, const Caller *caller, const char *own
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GPtrArray) partitions = g_ptr_array_new();
     struct admission admission = {core, caller, owner, *asked, partitions, pool};
+    if (!asked->work_dir)
+        admission.spec.work_dir = caller->home;
     if (!check_request(&admission, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
         !complete_time(&admission, asked->has_time_limit, err) || !complete_memory(&admission, err))
         return NULL;

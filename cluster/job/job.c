@@ -3,7 +3,6 @@
 #include "cluster/job/array.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"
-#include "common/text/number.h"
 
 #define FROM(state) JOB_STATE_BIT(JOB_STATE__##state)
 #define FINISHED (JOB_STATES_ALL & ~(FROM(PENDING) | FROM(RUNNING) | FROM(SUSPENDED) | FROM(COMPLETING)))

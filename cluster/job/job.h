@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cluster/core/payload.h"
+#include "common/text/number.h"
 
 /* A JobSpec that never changes, shared by all the components that ask for the very same. */
 struct spec {
@@ -35,11 +36,11 @@ struct job {
 
     const char *reason; /* static or interned */
     uint32_t priority;
-    bool unsaved;     /* its record must be stored at the next flush */
-    bool unaccounted; /* and its rows sent to dbd */
+    bool unsaved;            /* its record must be stored at the next flush */
+    bool unaccounted;        /* and its rows sent to dbd */
     bool counted_unfinished; /* what the array's counts hold of it */
     bool counted_active;
-    uint32_t counted; /* what jobs->unfinished holds of it */
+    uint32_t counted;     /* what jobs->unfinished holds of it */
     struct tally *tally;  /* cluster/policy's */
     struct entry *queued; /* cluster/sched's */
     GSequenceIter *timer;

@@ -52,8 +52,8 @@ static void add_use(NodeView *view, const struct core *core, const struct node *
     GString *gres_used = g_string_new(NULL);
     for (size_t i = 0; i < node->conf->gres.count; i++) {
         const struct gres_conf *gres = &node->conf->gres.items[i];
-        g_string_append_printf(gres_used, "%s%s%s%s:%" G_GUINT64_FORMAT, i ? "," : "", gres->name, gres->type ? ":" : "",
-                               gres->type ? gres->type : "", used->gres[i]);
+        g_string_append_printf(gres_used, "%s%s%s%s:%" G_GUINT64_FORMAT, i ? "," : "", gres->name,
+                               gres->type ? ":" : "", gres->type ? gres->type : "", used->gres[i]);
         if (used->gres[i])
             resources_add_gres(pool, &all, gres->name, gres->type, used->gres[i]);
     }
@@ -96,10 +96,8 @@ static void add_node(NodePage *page, const struct core *core, const struct node 
     PB_ADD(pool, page, nodes, view);
 }
 
-bool handle_node_list(struct core *core, struct request *request, GError **err)
+bool handle_node_list(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
-    if (!policy_check_privacy(core, request->caller, PRIVATE_NODES, "nodes", err))
-        return false;
     const NodeQuery *query = request->body;
     const struct machine *machine = core->machine;
     size_t next = 0, end = query->n_names ? query->n_names : machine->node_count;

@@ -57,10 +57,8 @@ static PartitionView *describe_partition(const struct core *core, const struct p
     return view;
 }
 
-bool handle_partition_list(struct core *core, struct request *request, GError **err)
+bool handle_partition_list(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
-    if (!policy_check_privacy(core, request->caller, PRIVATE_PARTITIONS, "partitions", err))
-        return false;
     PartitionPage *page = PB_NEW(request->pool, partition_page);
     EACH_ITEM (const struct partition, partition, core->machine->partitions)
         PB_ADD(request->pool, page, partitions, describe_partition(core, partition, request->caller, request->pool));
