@@ -52,8 +52,10 @@ static void answer_if_built_in(const struct option_syntax *syntax, const char *w
     exit(EXIT_SUCCESS);
 }
 
-static bool find_by_name(const struct option_syntax *syntax, const char *word, struct option_given *found, GError **err)
+static bool find_by_name(const struct option_syntax *syntax, const char *typed, struct option_given *found,
+                         GError **err)
 {
+    g_autofree char *word = g_strndup(typed, strcspn(typed, "="));
     g_autoptr(GString) candidates = g_string_new(NULL);
     bool ambiguous = false;
     EACH_OPTION (table, row, syntax) {
@@ -70,14 +72,14 @@ static bool find_by_name(const struct option_syntax *syntax, const char *word, s
     }
 
     if (ambiguous)
-        return error_set(err, ERR__BAD_INPUT, "option '--%s' is ambiguous; possibilities:%s", word, candidates->str);
+        return error_set(err, ERR__BAD_INPUT, "option '--%s' is ambiguous; possibilities:%s", typed, candidates->str);
     enum match lacking = match_lacking(syntax, word);
     if (found->row && lacking != MATCH_WHOLE)
         return true;
     answer_if_built_in(syntax, word);
     if (lacking != MATCH_NONE)
         return error_set(err, ERR__UNSUPPORTED, "option '--%s' is not supported", word);
-    return error_set(err, ERR__BAD_INPUT, "unrecognized option '--%s'", word);
+    return error_set(err, ERR__BAD_INPUT, "unrecognized option '--%s'", typed);
 }
 
 static bool find_by_letter(const struct option_syntax *syntax, char letter, struct option_given *found, GError **err)
@@ -118,9 +120,8 @@ static bool take(struct scanner *scanner, struct option_given given, const char 
 static bool scan_name(struct scanner *scanner, const char *word, GError **err)
 {
     const char *end = strchrnul(word, '=');
-    g_autofree char *name = g_strndup(word, end - word);
     struct option_given given = {0};
-    return find_by_name(scanner->syntax, name, &given, err) && take(scanner, given, *end ? end + 1 : NULL, err);
+    return find_by_name(scanner->syntax, word, &given, err) && take(scanner, given, *end ? end + 1 : NULL, err);
 }
 
 static bool scan_letters(struct scanner *scanner, const char *letters, GError **err)

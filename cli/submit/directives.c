@@ -34,6 +34,17 @@ static GPtrArray *collect_words(const char *script, const char *marker, arena *p
     return g_steal_pointer(&words);
 }
 
+/* In "--time = 10" the fault is the value, so that is checked first. */
+static bool refuse_stray_word(const struct option_line *line, arena *pool, GError **err)
+{
+    struct option_given *last = line->count > 0 ? &line->given[line->count - 1] : NULL;
+    struct job_options scratch = {JOB_SPEC__INIT};
+    if (last && last->row->offset < sizeof scratch &&
+        !option_apply(&(struct option_line){last, 1}, &scratch, pool, err))
+        return false;
+    return error_set(err, ERR__BAD_INPUT, "Invalid directive found in batch script: %s", line->operands[0]);
+}
+
 bool directives_read(const struct option_syntax *syntax, const char *script, struct components *components, arena *pool,
                      GError **err)
 {
@@ -52,7 +63,7 @@ bool directives_read(const struct option_syntax *syntax, const char *script, str
         if (!line->operands[0])
             return true;
         if (!list_contains_any_case("hetjob,packjob", line->operands[0]))
-            return error_set(err, ERR__BAD_INPUT, "Invalid directive found in batch script: %s", line->operands[0]);
+            return refuse_stray_word(line, pool, err);
         rest = line->operands + 1;
     }
 }

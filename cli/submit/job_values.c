@@ -61,7 +61,7 @@ bool job_set_yes_or_no(const struct option_use *use, GError **err)
 static bool parse_count(const struct option_use *use, const char *text, uint32_t *count, GError **err)
 {
     uint64_t value = 0;
-    if (!size_parse_count(text, &value, NULL) || value < 1 || value > INT32_MAX)
+    if (strchr(text, '.') || !size_parse_count(text, &value, NULL) || value < 1 || value > INT32_MAX)
         return error_set(err, ERR__BAD_INPUT, "Invalid numeric value \"%s\" for --%.*s: it takes a whole number from 1",
                          use->value, option_name_length(use->row), use->row->name);
     *count = (uint32_t)value;

@@ -4,6 +4,7 @@
 #include "cluster/node/agent.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
+#include "cluster/step/handlers.h"
 
 static request_handler *const handlers[] = {
     [VERB__PING] = beacon_handle_ping,
@@ -24,6 +25,9 @@ static request_handler *const handlers[] = {
     [VERB__JOB_FINISH] = handle_job_finish,
 
     [VERB__STEP_LIST] = handle_step_list,
+    [VERB__STEP_CREATE] = handle_step_create,
+    [VERB__STEP_WAIT] = handle_step_wait,
+    [VERB__STEP_CALL] = handle_step_call,
 
     [VERB__PRIORITY_LIST] = policy_handle_priority_list,
     [VERB__PRIORITY_WEIGHTS] = policy_handle_weights,

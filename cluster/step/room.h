@@ -1,0 +1,27 @@
+/* What a job has free on each of its nodes for one more step. */
+#pragma once
+
+#include "cluster/step/demand.h"
+
+struct room {
+    const NodeShare *held; /* by the job */
+    NodeShare *free;       /* the part of that which other steps have not claimed */
+};
+
+/* A room for each of the allocation's nodes, in pool, as if no step were running. */
+struct room *rooms_new(const Allocation *allocation, arena *pool);
+
+/* Takes out what the job's running steps have claimed in that component. */
+void rooms_deduct_steps(struct room *rooms, const struct job *job, size_t component);
+
+/* Takes out one step's share. */
+void room_deduct(struct room *room, const NodeShare *taken, const StepSpec *spec);
+
+/* How many of the step's tasks fit. */
+uint32_t room_capacity(const struct room *room, const struct demand *demand);
+
+/* How much of a generic resource is free. */
+uint64_t room_gres(const struct room *room, const struct gres_need *need);
+
+/* The step's share, without ranks, in pool. spread is its part of a resource that is counted over the step. */
+NodeShare *room_take(struct room *room, const struct demand *demand, uint32_t tasks, uint64_t spread, arena *pool);
