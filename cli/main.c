@@ -38,6 +38,7 @@ static const struct command commands[] = {
 
     /* Shares and priorities. */
     {"sshare", LINKED, sshare_main, "show shares, usage and fairshare factors"},
+    {"sprio", LINKED, sprio_main, "show what the priorities of waiting jobs are made of"},
 
     /* Whole systems. */
     {"up", VERB, up_main, "start a whole private system in a folder"},
