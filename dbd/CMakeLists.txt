@@ -1,4 +1,5 @@
 skerry_component(dbd common PkgConfig::libpq PkgConfig::libnats PkgConfig::libsodium PkgConfig::libuv)
+skerry_program(skerry-dbd main.c dbd)
 
 # The files in sql/ become the table that dbd/db/migrate.h declares.
 file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sql/*.sql)

@@ -3,6 +3,7 @@
 #include "common/daemon/log.h"
 #include "dbd/db/migrate.h"
 #include "dbd/ingest/feeds.h"
+#include "dbd/policy/publisher.h"
 #include "dbd/serve/beacon.h"
 #include "dbd/serve/conf.h"
 
@@ -115,6 +116,7 @@ static void receive(void *context, struct message *message)
     } else if (verb == VERB__CLUSTER_BEACON) {
         unclaimed = message->pool;
         feeds_hear_beacon(dbd->server.feeds, message->from, message->body);
+        publisher_hear(dbd->server.publisher, message->from, message->body);
     } else if (message->envelope->has_id && !message->envelope->is_reply) {
         server_take(&dbd->server, message);
     } else {
@@ -160,6 +162,7 @@ static void *start(const struct daemon *daemon, GError **err)
     server->readers = lane_open(server->loop, &server->conf->storage, DB_READ, READERS);
     server->requests = g_hash_table_new(g_str_hash, g_str_equal);
     server->feeds = feeds_open(server);
+    server->publisher = publisher_open(server);
     uv_timer_init(server->loop, &dbd->timer);
     dbd->timer.data = dbd;
     uv_timer_start(&dbd->timer, tick, 0, DATABASE_RETRY_MS);
@@ -176,6 +179,7 @@ static void stop(void *state)
     lane_stop(server->writer);
     lane_stop(server->readers);
     feeds_close(server->feeds);
+    publisher_close(server->publisher);
     lane_close(server->writer);
     lane_close(server->readers);
     bus_close(server->bus);

@@ -4,7 +4,7 @@
 -- lists of resources read "cpu=4,mem=2048", with memory in megabytes. Rows refer to each other by name,
 -- as the ledger does, so that history outlives them.
 
--- One row, which every edit locks and advances.
+-- One row, which every edit advances.
 CREATE TABLE policy_version (
     incarnation bigint NOT NULL,
     number bigint NOT NULL
@@ -124,7 +124,7 @@ CREATE TABLE associations (
     min_priority_threshold bigint,
     UNIQUE NULLS NOT DISTINCT (cluster, account, user_name, partition)
 );
-CREATE INDEX ON associations (user_name);
+CREATE INDEX ON associations (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE coordinators (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -154,7 +154,11 @@ CREATE TABLE audit_trail (
     new_values text,
     cluster text,
     account text,
-    user_name text,
-    deleted_row jsonb -- for listings WithDeleted
+    user_name text
 );
-CREATE INDEX ON audit_trail (action) WHERE deleted_row IS NOT NULL;
+
+-- What was deleted from the tables above, for listings WithDeleted.
+CREATE TABLE deleted_rows (
+    table_name text NOT NULL,
+    content jsonb NOT NULL
+);

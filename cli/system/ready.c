@@ -85,7 +85,7 @@ static Term *new_term(arena *pool, const char *name, const char *value)
 
     term->name = name;
     term->value = value;
-    PB_SET(term, operator_, TERM__OPERATOR__EQUAL);
+    PB_SET(term, form, TERM__FORM__EQUAL);
     return term;
 }
 

@@ -7,6 +7,7 @@
 #include "dbd/ingest/batch.h"
 #include "dbd/ingest/enrol.h"
 #include "dbd/ingest/feed.h"
+#include "dbd/policy/publisher.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/usage.h"
 #include "dbd/serve/conf.h"
@@ -37,6 +38,7 @@ static bool enrol(struct feed *feed, db *link, GError **err)
 static void after_enrolment(struct feed *feed)
 {
     log_info("following cluster %s", feed->controller.cluster);
+    publisher_refresh(feed->all->server->publisher);
     feed->enrolled = true;
     feed->at_head = false;
     feed->token_answered = feed->token_met;

@@ -1,10 +1,14 @@
 /* The policy as one cluster sees it. */
 #pragma once
 
-#include "common/base/pb.h"
+#include "dbd/db/db.h"
 #include "proto/policy.pb-c.h"
 
-struct db;
-
 /* In pool. NULL, with err set, if there is no such cluster. Call it inside a transaction that sees one snapshot. */
-Policy *policy_load(struct db *db, arena *pool, const char *cluster, GError **err);
+Policy *policy_load(db *link, arena *pool, const char *cluster, GError **err);
+
+/* The policies of all clusters, in order of their addition, ended by NULL. */
+Policy **policy_load_all(db *link, arena *pool, GError **err);
+
+/* The level that a stored value stands for. */
+AdminLevel policy_admin_level(const char *value);

@@ -1,0 +1,219 @@
+/* Records, their two indexes, and the list of those that an edit has touched. */
+#include "dbd/catalog/catalog.h"
+
+static unsigned hash_key(const void *item)
+{
+    const struct record *record = item;
+    unsigned hash = record->kind;
+
+    for (const enum attribute *key = kinds[record->kind].key; *key; key++)
+        hash = hash * 1000003 + (record->values[*key] ? g_str_hash(record->values[*key]) : 0);
+    return hash;
+}
+
+int record_compare(const void *left, const void *right)
+{
+    const struct record *first = *(const struct record *const *)left;
+    const struct record *second = *(const struct record *const *)right;
+    int order = 0;
+
+    for (const enum attribute *key = kinds[first->kind].key; *key && order == 0; key++)
+        order = g_strcmp0(first->values[*key], second->values[*key]);
+    return order;
+}
+
+static gboolean same_key(const void *left, const void *right)
+{
+    return ((const struct record *)left)->kind == ((const struct record *)right)->kind &&
+           record_compare(&left, &right) == 0;
+}
+
+catalog *catalog_new(arena *pool)
+{
+    catalog *all = g_new(catalog, 1);
+
+    *all = (catalog){
+        .pool = pool,
+        .version = POSITION__INIT,
+        .touched = g_ptr_array_new(),
+        .by_key = g_hash_table_new(hash_key, same_key),
+        .by_user = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+    };
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        all->records[kind] = g_ptr_array_new();
+    return all;
+}
+
+void catalog_free(catalog *all)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        g_ptr_array_unref(all->records[kind]);
+    g_ptr_array_unref(all->touched);
+    g_hash_table_unref(all->by_key);
+    g_hash_table_unref(all->by_user);
+    g_free(all);
+}
+
+struct record *catalog_find(const catalog *all, const struct record *key)
+{
+    return g_hash_table_lookup(all->by_key, key);
+}
+
+struct record *catalog_named(const catalog *all, enum kind kind, const char *name)
+{
+    struct record key = {kind};
+
+    key.values[kinds[kind].name] = name;
+    return catalog_find(all, &key);
+}
+
+struct record *catalog_account_on(const catalog *all, const char *cluster, const char *account)
+{
+    return catalog_find(all, KEY(ASSOCIATION, [ATTR_CLUSTER] = cluster, [ATTR_ACCOUNT] = account));
+}
+
+struct record *catalog_require(const catalog *all, enum kind kind, const char *name, GError **err)
+{
+    struct record *record = catalog_named(all, kind, name);
+
+    if (!record)
+        error_set(err, ERR__NOT_FOUND, "%s \"%s\" doesn't exist", kinds[kind].noun, name);
+    return record;
+}
+
+struct record *catalog_require_on(const catalog *all, const char *cluster, const char *account, GError **err)
+{
+    struct record *record = catalog_account_on(all, cluster, account);
+
+    if (!record)
+        error_set(err, ERR__NOT_FOUND, "account \"%s\" doesn't exist on cluster \"%s\"", account, cluster);
+    return record;
+}
+
+const GPtrArray *catalog_of_user(const catalog *all, const char *user)
+{
+    static const GPtrArray none;
+    const GPtrArray *records = g_hash_table_lookup(all->by_user, user);
+
+    return records ? records : &none;
+}
+
+struct record *catalog_default(const catalog *all, enum kind kind, const char *user, const char *cluster)
+{
+    EACH_RECORD (record, catalog_of_user(all, user))
+        if (record->kind == kind && record->values[ATTR_IS_DEFAULT] && g_str_equal(record->values[ATTR_CLUSTER], cluster))
+            return record;
+    return NULL;
+}
+
+static void index_by_user(catalog *all, struct record *record)
+{
+    const char *user = record->values[ATTR_USER];
+
+    if (!user || record->kind == KIND_USER)
+        return;
+    if (!g_hash_table_contains(all->by_user, user))
+        g_hash_table_insert(all->by_user, (char *)user, g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(all->by_user, user), record);
+}
+
+struct record *catalog_insert(catalog *all, const struct record *model)
+{
+    struct record *record = arena_copy(all->pool, model, sizeof *model);
+
+    g_ptr_array_add(all->records[record->kind], record);
+    g_hash_table_add(all->by_key, record);
+    index_by_user(all, record);
+    return record;
+}
+
+static void touch(catalog *all, struct record *record)
+{
+    if (record->is_touched)
+        return;
+    record->is_touched = true;
+    record->is_consequence = all->settling;
+    if (record->id)
+        record->before = arena_copy(all->pool, record->values, sizeof record->values);
+    g_ptr_array_add(all->touched, record);
+}
+
+struct record *catalog_add(catalog *all, const struct record *model)
+{
+    struct record *record = catalog_insert(all, model);
+
+    record->line = all->line;
+    touch(all, record);
+    return record;
+}
+
+void catalog_set(catalog *all, struct record *record, enum attribute attribute, const char *value)
+{
+    if (g_strcmp0(record->values[attribute], value) == 0)
+        return;
+    touch(all, record);
+    if (!attribute_is_key_of(attribute, record->kind)) {
+        record->values[attribute] = value;
+        return;
+    }
+    g_hash_table_remove(all->by_key, record);
+    if (attribute == ATTR_USER && record->kind != KIND_USER)
+        g_ptr_array_remove(g_hash_table_lookup(all->by_user, record->values[ATTR_USER]), record);
+    record->values[attribute] = value;
+    g_hash_table_add(all->by_key, record);
+    if (attribute == ATTR_USER)
+        index_by_user(all, record);
+}
+
+void catalog_delete(catalog *all, struct record *record)
+{
+    touch(all, record);
+    record->is_deleted = true;
+    g_hash_table_remove(all->by_key, record);
+}
+
+void catalog_reset_usage(catalog *all, struct record *record)
+{
+    touch(all, record);
+    record->resets_usage = true;
+}
+
+const char *record_stored(const struct record *record, enum attribute attribute)
+{
+    if (!record->is_touched)
+        return record->values[attribute];
+    return record->before ? record->before[attribute] : NULL;
+}
+
+bool record_differs(const struct record *record, enum attribute attribute)
+{
+    return g_strcmp0(record_stored(record, attribute), record->values[attribute]) != 0;
+}
+
+enum change record_change(const struct record *record)
+{
+    if (!record->is_touched)
+        return CHANGE_NONE;
+    if (!record->before)
+        return record->is_deleted ? CHANGE_NONE : CHANGE_ADDED;
+    if (record->is_deleted)
+        return CHANGE_DELETED;
+    EACH_STORED (attribute, record->kind)
+        if (record_differs(record, attribute))
+            return CHANGE_MODIFIED;
+    return record->resets_usage ? CHANGE_MODIFIED : CHANGE_NONE;
+}
+
+const char *record_subject(arena *pool, const struct record *record)
+{
+    const enum attribute *key = kinds[record->kind].key;
+
+    if (!key[1])
+        return record->values[*key];
+
+    GString *text = g_string_new(NULL);
+    for (; *key; key++)
+        if (record->values[*key])
+            g_string_append_printf(text, "%s%c = %s", text->len ? " " : "", *attributes[*key].name, record->values[*key]);
+    return arena_adopt(pool, g_string_free(text, false));
+}

@@ -1,0 +1,94 @@
+/* The policy in memory, for the length of one request. An edit changes it here, and each record remembers what it was,
+ * so that the plan, the checks of authority, the audit trail and the SQL all follow from the same differences. */
+#pragma once
+
+#include "common/base/each.h"
+#include "common/base/pb.h"
+#include "dbd/catalog/attribute.h"
+#include "proto/cluster.pb-c.h"
+
+#define ROOT "root"     /* the account at the top of each tree, and the user who is always in it */
+#define NORMAL "normal" /* the QOS that a new cluster starts with */
+#define IS_DEFAULT "t"
+
+struct record {
+    enum kind kind;
+    const char *values[STORED_ATTRIBUTES];
+    int64_t id;                /* 0 until it is stored */
+    const char *const *before; /* its stored values, once it has been touched; NULL if it is new */
+    bool is_touched;
+    bool is_deleted;
+    bool is_consequence; /* it changed only because others did, and so needs no authority of its own */
+    bool resets_usage;
+    unsigned line;       /* the last line of a loaded file that names it */
+    struct place *place; /* of an association, in the last tree that was built */
+};
+
+enum change {
+    CHANGE_NONE,
+    CHANGE_ADDED,
+    CHANGE_MODIFIED,
+    CHANGE_DELETED,
+};
+
+typedef struct catalog {
+    arena *pool;
+    Position version;
+    GPtrArray *records[KIND_COUNT]; /* deleted ones too: see EACH_RECORD */
+    GPtrArray *touched;
+    bool settling; /* changes are now consequences */
+    unsigned line; /* of the file that is being loaded */
+    GHashTable *by_key;
+    GHashTable *by_user;
+} catalog;
+
+/* Empty. Its records and their values are in pool. */
+catalog *catalog_new(arena *pool);
+void catalog_free(catalog *all);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
+
+/* A record on the stack, to find or to add: KEY(USER, [ATTR_USER] = name). */
+#define KEY(kind, ...) (&(struct record){KIND_##kind, {__VA_ARGS__}})
+
+/* EACH_RECORD (record, array): those that are not deleted. The loop may delete them. */
+#define EACH_RECORD(name, array) \
+    EACH_ITEM (struct record, name, array) \
+        if (!(name)->is_deleted)
+
+/* NULL if there is none. */
+struct record *catalog_find(const catalog *all, const struct record *key);
+struct record *catalog_named(const catalog *all, enum kind kind, const char *name);
+
+/* An account's own association on a cluster, or NULL. */
+struct record *catalog_account_on(const catalog *all, const char *cluster, const char *account);
+
+/* Likewise, but with an error that says it doesn't exist. */
+struct record *catalog_require(const catalog *all, enum kind kind, const char *name, GError **err);
+struct record *catalog_require_on(const catalog *all, const char *cluster, const char *account, GError **err);
+
+/* The associations, wckeys and coordinators of a user, for EACH_RECORD. */
+const GPtrArray *catalog_of_user(const catalog *all, const char *user);
+
+/* The association or wckey that is a user's default on a cluster, or NULL. */
+struct record *catalog_default(const catalog *all, enum kind kind, const char *user, const char *cluster);
+
+/* Both copy the model, whose key must be free. The first is for a record that is already stored. */
+struct record *catalog_insert(catalog *all, const struct record *model);
+struct record *catalog_add(catalog *all, const struct record *model);
+
+/* A value that is part of the key must leave that unique. */
+void catalog_set(catalog *all, struct record *record, enum attribute attribute, const char *value);
+void catalog_delete(catalog *all, struct record *record);
+void catalog_reset_usage(catalog *all, struct record *record);
+
+enum change record_change(const struct record *record);
+
+/* What the database holds of it, and whether that differs. */
+const char *record_stored(const struct record *record, enum attribute attribute);
+bool record_differs(const struct record *record, enum attribute attribute);
+
+/* "phys", or "C = alpha A = phys U = ann", in pool. */
+const char *record_subject(arena *pool, const struct record *record);
+
+/* Orders pointers to records of one kind by their keys. */
+int record_compare(const void *left, const void *right);

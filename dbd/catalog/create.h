@@ -1,0 +1,18 @@
+/* Adding records, with the values that they start with. Each returns the record if it is already there, and NULL, with
+ * err set, if it cannot be added. Names have been through value_apply. */
+#pragma once
+
+#include "dbd/catalog/catalog.h"
+
+/* A user, federation, QOS or resource. */
+struct record *create_named(catalog *all, enum kind kind, const char *name);
+
+/* With the root account, which allows the QOS normal, and user root in it. */
+struct record *create_cluster(catalog *all, const char *name, GError **err);
+
+/* These return the association on that cluster. They add the account or the user as well, if need be. */
+struct record *create_account(catalog *all, const char *cluster, const char *name, const char *parent, GError **err);
+struct record *create_membership(catalog *all, const struct record *key, GError **err);
+
+struct record *create_coordinator(catalog *all, const char *account, const char *user, GError **err);
+struct record *create_wckey(catalog *all, const char *cluster, const char *user, const char *name, GError **err);

@@ -1,0 +1,14 @@
+/* Reads a catalog from the tables in sql/001_policy.sql, and writes its changes back. */
+#pragma once
+
+#include "dbd/catalog/catalog.h"
+#include "dbd/db/db.h"
+
+/* The records of some kinds, in the order that they were added. The caller owns the result, whose strings are in pool. */
+catalog *store_load(db *link, arena *pool, unsigned wanted, GError **err);
+
+/* Adds, as if they were not deleted, the records of those kinds that were. Only for listings. */
+bool store_load_deleted(db *link, catalog *all, unsigned wanted, GError **err);
+
+/* If there are changes, stores them as the next version, with their audit trail, in the writer's transaction. */
+bool store_save(db *link, const catalog *all, const char *actor, int64_t now, GError **err);

@@ -1,0 +1,74 @@
+/* The edits that dbd makes by itself, on what it hears from controllers. */
+#include "dbd/policy/clusters.h"
+
+#include "common/policy/tres.h"
+#include "dbd/catalog/create.h"
+#include "dbd/catalog/store.h"
+
+#define ACTOR "skerry-dbd"
+
+static void track_resource(catalog *all, const char *text)
+{
+    const char *name = tres_parse_name(all->pool, text, NULL);
+
+    if (name)
+        create_named(all, KIND_TRES, name);
+}
+
+bool clusters_register(db *link, const char *site, const ClusterBeacon *beacon, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(catalog) all = store_load(link, pool, OF(TRES) | OF(QOS) | OF(CLUSTER) | OF(USER), err);
+    const ClusterSettings *settings = beacon->settings;
+
+    if (!all || (!catalog_named(all, KIND_CLUSTER, beacon->cluster) && !create_cluster(all, beacon->cluster, err)))
+        return false;
+    for (size_t i = 0; settings && i < settings->n_tracked_resources; i++)
+        track_resource(all, settings->tracked_resources[i]);
+    for (size_t i = 0; settings && i < settings->n_resources; i++)
+        track_resource(all, settings->resources[i]->name);
+    db_queue(link, SQL("INSERT INTO cluster_beacons VALUES ($1, $2, $3)"
+                     " ON CONFLICT (cluster) DO UPDATE SET (site, beacon) = ($2, $3)",
+                     DB_TEXT(beacon->cluster), DB_TEXT(site), DB_BYTES(pb_pack_in(pool, beacon))));
+    return store_save(link, all, ACTOR, time(NULL), err);
+}
+
+Directory *clusters_list(db *link, arena *pool, GError **err)
+{
+    Directory *directory = PB_NEW(pool, directory);
+    g_autoptr(db_rows) rows = db_query(link,
+                                       SQL("SELECT name, federation, number, site, beacon FROM clusters"
+                                           " LEFT JOIN cluster_beacons ON cluster = name ORDER BY name COLLATE \"C\""),
+                                       err);
+
+    while (rows && db_next(rows)) {
+        ClusterEntry *entry = PB_NEW(pool, cluster_entry);
+
+        entry->name = db_text_in(pool, rows, 0);
+        entry->federation = db_text_in(pool, rows, 1);
+        if (entry->federation)
+            PB_SET(entry, number, (uint32_t)db_int(rows, 2));
+        entry->site = db_text_in(pool, rows, 3);
+        if (!db_is_null(rows, 4)) {
+            entry->beacon = pb_unpack(pool, &cluster_beacon__descriptor, db_bytes_in(pool, rows, 4), err);
+            if (!entry->beacon)
+                return NULL;
+        }
+        PB_ADD(pool, directory, clusters, entry);
+    }
+    return rows ? directory : NULL;
+}
+
+bool clusters_finish_draining(db *link, const char *name, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(catalog) all = store_load(link, pool, OF(CLUSTER), err);
+    struct record *cluster = all ? catalog_named(all, KIND_CLUSTER, name) : NULL;
+
+    if (cluster && g_strcmp0(cluster->values[ATTR_FEDERATION_STATE], "DRAIN+REMOVE") == 0) {
+        catalog_set(all, cluster, ATTR_FEDERATION, NULL);
+        catalog_set(all, cluster, ATTR_NUMBER, NULL);
+        catalog_set(all, cluster, ATTR_FEDERATION_STATE, NULL);
+    }
+    return all && store_save(link, all, ACTOR, time(NULL), err);
+}

@@ -1,0 +1,169 @@
+/* Turns the catalog into Policy messages. An attribute goes to the field that is named like its column. */
+#include "dbd/policy/policy.h"
+
+#include "common/text/list.h"
+#include "dbd/catalog/store.h"
+#include "dbd/catalog/tree.h"
+#include "dbd/catalog/value.h"
+
+/* The choices of these attributes are in the order of the enumerations. */
+static unsigned index_of_choice(enum attribute attribute, const char *value)
+{
+    g_autoptr(GPtrArray) choices = list_split(attributes[attribute].choices);
+    unsigned index = 0;
+
+    g_ptr_array_find_with_equal_func(choices, value, g_str_equal, &index);
+    return index;
+}
+
+AdminLevel policy_admin_level(const char *value)
+{
+    return value ? ADMIN_LEVEL__REVIEWER + index_of_choice(ATTR_ADMIN_LEVEL, value) : ADMIN_LEVEL__NONE;
+}
+
+static void set_field(arena *pool, void *message, const ProtobufCFieldDescriptor *field, const char *value)
+{
+    void *member = G_STRUCT_MEMBER_P(message, field->offset);
+    void *quantifier = G_STRUCT_MEMBER_P(message, field->quantifier_offset);
+
+    if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
+        const struct tres_list resources = value_resources(pool, value);
+
+        *(Tres ***)member = resources.items;
+        *(size_t *)quantifier = resources.count;
+    } else if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        *(const char ***)member = list_split_in(pool, value, quantifier);
+    } else if (field->type == PROTOBUF_C_TYPE_STRING) {
+        *(const char **)member = value;
+    } else {
+        *(protobuf_c_boolean *)quantifier = true;
+        if (field->type == PROTOBUF_C_TYPE_DOUBLE)
+            *(double *)member = g_ascii_strtod(value, NULL);
+        else
+            *(uint32_t *)member = (uint32_t)value_number(value);
+    }
+}
+
+/* Sets the fields of an Association or a Qos, and returns its limits, or NULL if it has none. */
+static Limits *fill(arena *pool, ProtobufCMessage *message, const char *const *values)
+{
+    Limits *limits = NULL;
+
+    for (enum attribute attribute = ATTR_DEFAULT_QOS; attribute < STORED_ATTRIBUTES; attribute++) {
+        if (!values[attribute])
+            continue;
+        const char *name = attributes[attribute].column;
+        const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
+
+        if (field) {
+            set_field(pool, message, field, values[attribute]);
+            continue;
+        }
+        if (!limits)
+            limits = PB_NEW(pool, limits);
+        set_field(pool, limits, protobuf_c_message_descriptor_get_field_by_name(&limits__descriptor, name), values[attribute]);
+    }
+    return limits;
+}
+
+static Association *association_of(arena *pool, const struct place *place)
+{
+    Association *association = PB_NEW(pool, association);
+
+    association->id = (uint32_t)place->record->id;
+    if (place->parent)
+        PB_SET(association, parent, (uint32_t)place->parent->record->id);
+    association->account = place->effective[ATTR_ACCOUNT];
+    association->user = place->effective[ATTR_USER];
+    association->partition = place->effective[ATTR_PARTITION];
+    if (place->effective[ATTR_IS_DEFAULT])
+        PB_SET(association, is_default, true);
+    association->limits = fill(pool, &association->base, place->effective);
+    return association;
+}
+
+static Qos *qos_of(arena *pool, const struct record *record)
+{
+    Qos *qos = PB_NEW(pool, qos);
+
+    qos->name = record->values[ATTR_NAME];
+    qos->limits = fill(pool, &qos->base, record->values);
+    return qos;
+}
+
+static PolicyUser *user_of(const catalog *all, const struct record *user, const char *cluster)
+{
+    PolicyUser *person = PB_NEW(all->pool, policy_user);
+
+    person->name = user->values[ATTR_USER];
+    if (user->values[ATTR_ADMIN_LEVEL])
+        PB_SET(person, admin_level, policy_admin_level(user->values[ATTR_ADMIN_LEVEL]));
+    EACH_RECORD (record, catalog_of_user(all, person->name)) {
+        if (record->kind == KIND_COORDINATOR)
+            PB_ADD(all->pool, person, coordinates, record->values[ATTR_ACCOUNT]);
+        if (record->kind != KIND_WCKEY || !g_str_equal(record->values[ATTR_CLUSTER], cluster))
+            continue;
+        PB_ADD(all->pool, person, wckeys, record->values[ATTR_WCKEY]);
+        if (record->values[ATTR_IS_DEFAULT])
+            person->default_wckey = record->values[ATTR_WCKEY];
+    }
+    return person;
+}
+
+static Member *member_of(arena *pool, const struct record *cluster)
+{
+    Member *member = PB_NEW(pool, member);
+
+    member->cluster = cluster->values[ATTR_CLUSTER];
+    member->number = (uint32_t)value_number(cluster->values[ATTR_NUMBER]);
+    PB_SET(member, state, index_of_choice(ATTR_FEDERATION_STATE, cluster->values[ATTR_FEDERATION_STATE]));
+    member->features = list_split_in(pool, cluster->values[ATTR_FEATURES], &member->n_features);
+    return member;
+}
+
+static Policy *policy_of(const catalog *all, const struct record *cluster)
+{
+    arena *pool = all->pool;
+    Policy *policy = PB_NEW(pool, policy);
+    const struct place *root = catalog_account_on(all, cluster->values[ATTR_CLUSTER], ROOT)->place;
+
+    policy->version = arena_copy(pool, &all->version, sizeof all->version);
+    policy->cluster = cluster->values[ATTR_CLUSTER];
+    policy->federation = cluster->values[ATTR_FEDERATION];
+    for (const struct place *place = root; place && (place == root || place->parent); place = place->next)
+        PB_ADD(pool, policy, associations, association_of(pool, place));
+    EACH_RECORD (qos, all->records[KIND_QOS])
+        PB_ADD(pool, policy, qos, qos_of(pool, qos));
+    EACH_RECORD (user, all->records[KIND_USER])
+        PB_ADD(pool, policy, users, user_of(all, user, policy->cluster));
+    EACH_RECORD (other, all->records[KIND_CLUSTER])
+        if (policy->federation && g_strcmp0(other->values[ATTR_FEDERATION], policy->federation) == 0)
+            PB_ADD(pool, policy, members, member_of(pool, other));
+    return policy;
+}
+
+Policy *policy_load(db *link, arena *pool, const char *cluster, GError **err)
+{
+    g_autoptr(catalog) all = store_load(link, pool, ALL_KINDS, err);
+    const struct record *record = all ? catalog_require(all, KIND_CLUSTER, cluster, err) : NULL;
+
+    if (!record)
+        return NULL;
+    tree_build(all);
+    return policy_of(all, record);
+}
+
+Policy **policy_load_all(db *link, arena *pool, GError **err)
+{
+    g_autoptr(catalog) all = store_load(link, pool, ALL_KINDS, err);
+
+    if (!all)
+        return NULL;
+    const GPtrArray *clusters = all->records[KIND_CLUSTER];
+    Policy **policies = ARENA_NEW(pool, Policy *, clusters->len + 1);
+
+    tree_build(all);
+    for (size_t i = 0; i < clusters->len; i++)
+        policies[i] = policy_of(all, clusters->pdata[i]);
+    return policies;
+}

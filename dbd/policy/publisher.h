@@ -1,0 +1,19 @@
+/* Keeps each controller's policy up to date. Everything here is for the loop's thread. */
+#pragma once
+
+#include "dbd/serve/server.h"
+#include "proto/cluster.pb-c.h"
+
+struct publisher *publisher_open(struct server *server);
+
+/* After the lanes have stopped. It answers what it holds. The loop must run once more to finish. */
+void publisher_close(struct publisher *publisher);
+
+/* A controller whose beacon shows another version is sent the current one. */
+void publisher_hear(struct publisher *publisher, struct address controller, const ClusterBeacon *beacon);
+
+/* A change has committed. */
+void publisher_refresh(struct publisher *publisher);
+
+/* Likewise, and answers the request once each reachable controller has stored the change. Notices name the others. */
+void publisher_hold(struct publisher *publisher, struct request *request);
