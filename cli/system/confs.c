@@ -1,6 +1,7 @@
 /* Writing a system's configuration. */
 #include "cli/system/confs.h"
 
+#include "cli/system/containment.h"
 #include "cli/system/ports.h"
 #include "cli/system/postgres.h"
 #include "cli/system/sites.h"
@@ -72,16 +73,25 @@ static void append_line(GString *text, const char *key, const char *value)
     g_string_append_c(text, '\n');
 }
 
+struct copy {
+    const struct system *system;
+    const struct cluster *cluster;
+    GString *text;
+};
+
 static bool copy_policy(const struct conf_line *line, void *context, GError **err G_GNUC_UNUSED)
 {
-    GString *text = context;
+    const struct copy *copy = context;
+    GString *text = copy->text;
     const size_t start = text->len;
 
     for (const struct conf_pair *pair = line->pairs; pair < line->pairs + line->count; pair++) {
-        if (list_contains_any_case(replaced_keys, pair->key))
+        const char *value = containment_localise(copy->system, copy->cluster, *pair);
+
+        if (!value || list_contains_any_case(replaced_keys, pair->key))
             continue;
         g_string_append(text, text->len > start ? " " : "");
-        reader_append_pair(text, pair->key, pair->value);
+        reader_append_pair(text, pair->key, value);
     }
     g_string_append(text, text->len > start ? "\n" : "");
     return true;
@@ -102,7 +112,8 @@ static bool add_cluster(struct system *system, const char *path, const char *sou
     append_line(text, "StateSaveLocation", system_path(system, "%s/state", cluster->name));
     append_line(text, "SlurmdSpoolDir", confs_spool(system, cluster));
     g_string_append(text, "EmulateNodes=YES\nReturnToService=2\nNodeName=DEFAULT NodeAddr=" LOOPBACK "\n\n");
-    if (!reader_read_text(&(struct reader){copy_policy, text, .relocated = true}, path, source, err))
+    if (!reader_read_text(&(struct reader){copy_policy, &(struct copy){system, cluster, text}, .relocated = true}, path,
+                          source, err))
         return false;
     cluster->new_conf = arena_strdup(system->pool, text->str);
     return true;
@@ -115,6 +126,8 @@ bool confs_add_clusters(struct system *system, char **paths, GError **err)
 
         if (!source || !add_cluster(system, *path, source, err))
             return false;
+        struct cluster *added = system->clusters->pdata[system->clusters->len - 1];
+        added->source_folder = arena_adopt(system->pool, g_path_get_dirname(*path));
     }
     return true;
 }

@@ -25,8 +25,9 @@ struct site {
 struct cluster {
     const char *name;
     struct site *site;
-    const char *new_conf; /* the text that its slurm.conf is to have; NULL to keep the file */
-    int64_t noded_since;  /* when this command started its noded; 0 if it did not */
+    const char *new_conf;      /* the text that its slurm.conf is to have; NULL to keep the file */
+    const char *source_folder; /* of the CONF that it was given, or NULL */
+    int64_t noded_since;       /* when this command started its noded; 0 if it did not */
 };
 
 typedef struct system {

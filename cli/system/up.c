@@ -5,6 +5,7 @@
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/system/confs.h"
+#include "cli/system/containment.h"
 #include "cli/system/ready.h"
 #include "cli/system/services.h"
 #include "cli/system/wait.h"
@@ -26,11 +27,13 @@ static const struct option_syntax syntax = {
 static bool write_changed_clusters(const struct system *system, GError **err)
 {
     EACH_ITEM (const struct cluster, cluster, system->clusters) {
-        if (!confs_cluster_changes(system, cluster))
-            continue;
-        if (!confs_write_cluster(system, cluster, err))
+        bool changed = confs_cluster_changes(system, cluster);
+
+        if ((changed && !confs_write_cluster(system, cluster, err)) ||
+            !containment_copy_files(system, cluster, &changed, err))
             return false;
-        services_stop_cluster(system, cluster);
+        if (changed)
+            services_stop_cluster(system, cluster);
     }
     return true;
 }
@@ -92,7 +95,7 @@ int up_main(char **arguments, GError **err)
         return EXIT_FAILURE;
     wait_defer_signals();
     if (!(system_exists(system) ? prepare_existing(system, err) : prepare_new(system, err)) ||
-        !bring_up_or_undo(system, err))
+        !containment_report(system, err) || !bring_up_or_undo(system, err))
         return EXIT_FAILURE;
 
     g_autofree char *env = g_shell_quote(system_path(system, "env"));

@@ -78,6 +78,24 @@ struct spool *spool_open(const char *path, GError **err)
     return g_memdup2(&spool, sizeof spool);
 }
 
+static descriptor open_residence(const struct spool *spool)
+{
+    return openat(spool->steps, "../jobs", O_RDONLY | O_CLOEXEC);
+}
+
+bool spool_move_in(struct spool *spool, GError **err)
+{
+    spool->lock = open_residence(spool);
+    return flock(spool->lock, LOCK_SH) == 0 || error_set_errno(err, "could not lock the spool %s", spool->path);
+}
+
+void spool_await_departure(const struct spool *spool)
+{
+    g_auto(descriptor) residence = open_residence(spool);
+    for (int waited = 0; waited < DEPARTURE_MS && flock(residence, LOCK_EX | LOCK_NB) < 0; waited++)
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+}
+
 void spool_free(struct spool *spool)
 {
     descriptor_close(spool->lock);

@@ -16,7 +16,7 @@ struct spool {
     char *path;
     uint64_t id;
     int steps; /* the folder */
-    int lock;  /* -1 unless claimed */
+    int lock;  /* -1 unless claimed or moved into */
 };
 
 enum spool_file {
@@ -29,6 +29,12 @@ enum spool_file {
 /* For noded: makes whatever is missing, and takes the lock. */
 struct spool *spool_claim(const char *path, GError **err);
 struct spool *spool_open(const char *path, GError **err);
+
+/* For the nursery, and so for its shepherds: spool_await_departure waits for a while until all that have called this
+ * have exited. */
+bool spool_move_in(struct spool *spool, GError **err);
+void spool_await_departure(const struct spool *spool);
+
 void spool_free(struct spool *spool);
 
 /* "SERIAL.RUN.STEP.COMPONENT.NODE". The caller frees it, like the next two. */
