@@ -21,9 +21,9 @@ static bool serve(int argc, char **argv, GError **err)
     g_autoptr(slurm_conf) conf = conf_load(argv[1], err);
     struct machine *machine = conf ? machine_load(conf, err) : NULL;
     struct spool *spool = machine ? spool_open(argv[2], err) : NULL;
-    bool served = spool && nursery_run(machine, spool, err);
-    g_clear_pointer(&spool, spool_free);
+    bool served = spool && spool_move_in(spool, err) && nursery_run(machine, spool, err);
     g_clear_pointer(&machine, machine_free);
+    g_clear_pointer(&spool, spool_free);
     return served;
 }
 

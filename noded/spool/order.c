@@ -55,6 +55,8 @@ bool order_abandon_all(const char *spool_path, GError **err)
             EACH_ITEM (const StepKey, key, keys)
                 if ((key->step == SPECIAL_STEP__EXTERN) == externs)
                     abandon(spool, key, and_wait);
+    if (keys)
+        spool_await_departure(spool);
     g_clear_pointer(&spool, spool_free);
     return keys != NULL;
 }

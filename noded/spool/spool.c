@@ -14,7 +14,8 @@
 #define RESULT_SUFFIX ".result"
 
 enum {
-    MAX_RESULT_BYTES = 16 << 10
+    MAX_RESULT_BYTES = 16 << 10,
+    DEPARTURE_MS = 5000
 };
 
 static const char *const file_prefixes[SPOOL_FILE_KINDS] = {

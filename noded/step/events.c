@@ -33,7 +33,8 @@ static void obey(struct step *step, const Order *order)
     } else if (order->has_end_as) {
         step->end_as = step->ending ? step->end_as : order->end_as;
         step->ending = true;
-    } else {
+    } else if (order->signal != SIGCONT || order->tasks_only || step->suspended) {
+        /* The controller repeats the signal that resumes a job, in case it was lost. */
         processes_signal(step, (int)order->signal, order->tasks_only);
     }
 }

@@ -25,7 +25,8 @@ static void narrow_gpus(variables *set, const struct step *step, const struct ta
         return;
     g_auto(GStrv) indexes = g_strsplit(held, ",", -1);
     size_t count = g_strv_length(indexes);
-    const char *per_task = step->job->spec->gres_per_task;
+    const StepSpec *spec = step->view ? step->view->spec : NULL;
+    const char *per_task = spec && spec->gres_per_task ? spec->gres_per_task : step->job->spec->gres_per_task;
     bool divided = task && step->view && per_task && strstr(per_task, "gpu") && count >= step->task_count;
     bool renumbered = cgroups_enforce(step->machine->cgroups, CGROUP_DEVICES) &&
                       devices_have_files(step->machine->devices, step->node, "gpu");

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/limits.h"
 #include "common/text/timestamp.h"
 #include "noded/spool/descriptor.h"
 #include "noded/step/console.h"
@@ -102,6 +103,33 @@ static bool tasks_are_over(const struct step *step)
     return step->running == 0 || step_must_end(step);
 }
 
+static bool is_over_or_suspended(const struct step *step)
+{
+    return tasks_are_over(step) || step->suspended;
+}
+
+static bool is_over_or_running(const struct step *step)
+{
+    return tasks_are_over(step) || !step->suspended;
+}
+
+/* The controller times a job, but a step's own limit is kept here. Time spent suspended does not count. */
+static void await_tasks(struct step *step)
+{
+    uint32_t minutes = step->view && step->view->spec ? step->view->spec->time_limit : 0;
+    uint64_t left = minutes * UINT64_C(60000);
+    while (minutes > 0 && minutes != NO_TIME_LIMIT && !tasks_are_over(step)) {
+        uint64_t deadline = events_deadline(step, left);
+        if (!events_wait(step, is_over_or_suspended, left)) {
+            step->ending = true;
+            step->end_as = JOB_STATE__TIMEOUT;
+        }
+        left = deadline - MIN(deadline, uv_now(step->loop));
+        events_wait(step, is_over_or_running, WAIT_FOR_EVER);
+    }
+    events_wait(step, tasks_are_over, WAIT_FOR_EVER);
+}
+
 static bool grace_is_over(const struct step *step)
 {
     return step->cut_short || processes_are_gone(step);
@@ -110,7 +138,7 @@ static bool grace_is_over(const struct step *step)
 static void see_to_the_end(struct step *step)
 {
     usage_keep_sampling(step);
-    events_wait(step, tasks_are_over, WAIT_FOR_EVER);
+    await_tasks(step);
     bool interrupted = step->running > 0 && step->ending;
     if (interrupted) {
         announce_end(step);
