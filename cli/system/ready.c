@@ -55,18 +55,12 @@ static bool cluster_is_ready(struct system *system, const void *subject, GError 
            (!system->has_sites || sites_are_linked(link, err));
 }
 
-static bool ignore_page(void *context G_GNUC_UNUSED, const void *page G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
-{
-    return true;
-}
-
 static bool database_answers(struct system *system, const void *subject G_GNUC_UNUSED, GError **err)
 {
     g_autoptr(client) link = open_at(system, system->clusters->pdata[0], 0, err);
-    AdminQuery query = ADMIN_QUERY__INIT;
+    g_autoptr(arena) pool = arena_new();
 
-    query.entity = "cluster";
-    return link && client_list(link, NULL, (struct call){VERB__ADMIN_SHOW, .request = &query}, ignore_page, NULL, err);
+    return link && client_call(link, pool, (struct call){VERB__DBD_PING}, err);
 }
 
 bool ready_wait(struct system *system, GError **err)

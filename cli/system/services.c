@@ -59,7 +59,8 @@ static bool start_munged(struct system *system, const struct service *service, G
         "--foreground",
         /* It would refuse to live below a folder that not everyone can search. */
         "--force",
-        "--origin=" LOOPBACK,
+        "--origin",
+        LOOPBACK,
         arena_printf(system->pool, "--key-file=%s", key),
         arena_printf(system->pool, "--socket=%s", confs_munge_socket(system, service->site)),
         arena_printf(system->pool, "--pid-file=%s/pid", folder),
