@@ -237,6 +237,7 @@ const struct field scontrol_job_fields[] = {
     {"Command", NEW_LINE, STORED("spec.command"), OR_NULL},
     {"WorkDir", NEW_LINE, STORED("spec.work_dir")},
     {"AdminComment", NEW_LINE, STORED("spec.admin_comment")},
+    {"SystemComment", NEW_LINE, STORED("system_comment")},
     {"Comment", NEW_LINE, STORED("spec.comment")},
     {"StdErr", NEW_LINE, .get = job_cell_error},
     {"StdIn", NEW_LINE, .get = job_cell_input},

@@ -62,7 +62,7 @@ void jobs_save(struct core *core)
 static void restore_run(struct core *core, struct job *job, const JobRecord *record)
 {
     job->run = run_new();
-    pb_overlay(&job->run->status, record->run);
+    pb_overlay(&job->run->status, pb_copy(job->run->pool, record->run));
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i].allocation = pb_copy(job->run->pool, record->components[i]->allocation);
     if (job_is_active(job))

@@ -92,6 +92,7 @@ static void add_run(JobView *view, const struct core *core, const struct job *jo
     PB_SET(view, derived_exit_code, run->derived_exit_code);
     PB_SET(view, derived_exit_signal, run->derived_exit_signal);
     PB_SET(view, backfilled, run->backfilled);
+    view->system_comment = run->launch_error;
     view->batch_host = job->components[0].allocation->shares[0]->node;
 }
 

@@ -44,6 +44,7 @@ static Launch *describe_launch(const struct core *core, const struct step *step,
         PB_ADD(pool, launch, components, job_view(core, step->job, i, VIEW_ALL, pool));
     launch->n_steps = step->record->n_views;
     launch->steps = step->record->views;
+    PB_SET(launch, after_extern, step_find(step->job, SPECIAL_STEP__EXTERN) != NULL);
     launch->has_stream = step->record->has_stream;
     launch->stream = step->record->stream;
     return launch;
@@ -228,6 +229,8 @@ void step_take_result(struct core *core, struct part *part, const StepResult *re
     if (part->node)
         g_ptr_array_remove_fast(part->node->parts, part);
     result_merge(step, part->view, result, core->now_ms);
+    if (step_id(step) == SPECIAL_STEP__BATCH)
+        job->run->status.launch_error = arena_strdup(job->run->pool, result->launch_error);
     job_touched(core, job);
     if (result->lost || result->drain_reason)
         fault_note(core, job, part, result->drain_reason);

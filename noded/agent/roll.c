@@ -179,11 +179,11 @@ static bool is_known(const struct roll *roll, const char *name)
 }
 
 /* If the launch of the job's extern step was lost on the way, the controller repeats both, in order. */
-static bool is_too_early(const struct roll *roll, const StepKey *key)
+static bool is_too_early(const struct roll *roll, const Launch *launch)
 {
-    if (key->step == SPECIAL_STEP__EXTERN || !conf_wants_extern_step(roll->agent->conf))
+    if (launch->key->step == SPECIAL_STEP__EXTERN || !launch->after_extern)
         return false;
-    g_autofree char *job = spool_job_name(key);
+    g_autofree char *job = spool_job_name(launch->key);
     return !is_known(roll, job);
 }
 
@@ -201,7 +201,7 @@ void roll_launch(struct roll *roll, const Launch *launch)
 {
     g_autofree char *name = spool_name(launch->key);
     g_autoptr(GError) err = NULL;
-    if (is_known(roll, name) || is_too_early(roll, launch->key))
+    if (is_known(roll, name) || is_too_early(roll, launch))
         return;
     struct entry *entry = enrol(roll, launch->key);
     if (start(entry, launch, &err)) {

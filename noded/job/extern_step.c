@@ -97,7 +97,7 @@ static bool pass_gate(void *context G_GNUC_UNUSED, GError **err)
 
 bool extern_step_is_ready(struct step *step)
 {
-    if (!conf_wants_extern_step(step->machine->conf) || ticket_exists(step))
+    if (!step->launch->after_extern || ticket_exists(step))
         return true;
     g_autofree char *name = spool_job_name(step->key);
     g_auto(descriptor) gate = spool_reach_shepherd(step->spool, name);

@@ -13,12 +13,12 @@
 const char *folders_scratch(const struct step *step)
 {
     const char *parent = step->settings->scratch_dir;
-    return parent ? arena_printf(step->pool, "%s/%u", parent, step->job->id) : NULL;
+    return parent && step->launch->after_extern ? arena_printf(step->pool, "%s/%u", parent, step->job->id) : NULL;
 }
 
 bool folders_private_tmp(const struct step *step, const char *sources[PRIVATE_TMP_FOLDERS])
 {
-    if (!step->machine->has_private_tmp)
+    if (!step->machine->has_private_tmp || !step->launch->after_extern)
         return false;
     const char *stem =
         arena_printf(step->pool, "%s/%u.%s", step->settings->private_tmp_dir, step->job->id, step->key->node);
