@@ -33,6 +33,8 @@ static const struct command commands[] = {
     {"scontrol", LINKED, scontrol_main, "show and change jobs, nodes and partitions"},
 
     /* History and reports. */
+    {"sacct", LINKED, sacct_main, "list jobs and steps, past and present"},
+    {"sreport", LINKED, sreport_main, "report who used what"},
 
     /* Accounts and limits. */
 

@@ -1,0 +1,194 @@
+/* A job's steps may span pages, so the brackets around jobs and steps are written by hand, and the rest by jansson. */
+#include "cli/sacct/json.h"
+
+#include <jansson.h>
+
+#include "cli/sacct/measures.h"
+#include "common/job/ref.h"
+#include "common/job/state.h"
+#include "common/policy/tres.h"
+
+static const char opening[] =
+    "{\"meta\": {\"plugin\": {\"type\": \"openapi/dbv0.0.38\", \"name\": \"Skerry " SKERRY_VERSION "\"},"
+    " \"Slurm\": {\"version\": {\"major\": 22, \"minor\": 5, \"micro\": 8}, \"release\": \"22.05.8\"}},"
+    " \"errors\": [], \"jobs\": [";
+
+static json_t *text(const char *value)
+{
+    g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
+
+    return valid ? json_string(valid) : json_null();
+}
+
+#define NUMBER(value) json_integer((json_int_t)(value))
+#define OPTIONAL(message, field) ((message)->has_##field ? NUMBER((message)->field) : json_null())
+
+/* Keys and values alternate. It takes the values. */
+#define OBJECT(...) object_of((const void *[]){__VA_ARGS__, NULL})
+
+static json_t *object_of(const void *const *items)
+{
+    json_t *object = json_object();
+
+    for (; *items; items += 2)
+        json_object_set_new(object, items[0], (json_t *)items[1]);
+    return object;
+}
+
+static json_t *resource(const char *name, uint64_t count)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "/", 2);
+
+    return OBJECT("type", text(parts[0]), "name", text(parts[0] ? parts[1] : NULL), "count", NUMBER(count));
+}
+
+static json_t *resources(struct tres_list list)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < list.count; i++)
+        json_array_append_new(array, resource(list.items[i]->name, list.items[i]->count));
+    return array;
+}
+
+static json_t *fine_time(uint64_t microseconds)
+{
+    return OBJECT("seconds", NUMBER(microseconds / G_USEC_PER_SEC), "microseconds",
+                  NUMBER(microseconds % G_USEC_PER_SEC));
+}
+
+static json_t *times(const struct sacct_row *row)
+{
+    const JobView *view = &row->view;
+
+    return OBJECT("elapsed", NUMBER(view->elapsed), "submission", NUMBER(view->submit_time), "eligible",
+                  NUMBER(view->eligible_time), "start", NUMBER(PB_GET(view, start_time, 0)), "end",
+                  NUMBER(PB_GET(view, end_time, 0)), "suspended", NUMBER(view->suspended_seconds), "limit",
+                  view->spec->time_limit == UNLIMITED ? json_null() : OPTIONAL(view->spec, time_limit), "user",
+                  fine_time(row->user_microseconds), "system", fine_time(row->system_microseconds), "total",
+                  fine_time(row->user_microseconds + row->system_microseconds));
+}
+
+static json_t *exit_code(uint32_t code, uint32_t signal)
+{
+    if (signal)
+        return OBJECT("status", text("SIGNALED"), "return_code", json_null(), "signal",
+                      OBJECT("signal_id", NUMBER(signal), "name", text(g_strsignal((int)signal))));
+    return OBJECT("status", text(code ? "ERROR" : "SUCCESS"), "return_code", NUMBER(code));
+}
+
+/* CPU time is in milliseconds here. */
+static json_t *measures(const StepView *step, bool is_output)
+{
+    static const char *const statistics[] = {"max", "min", "average", "total"};
+    json_t *object = json_object();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(statistics); i++) {
+        json_t *list = json_array();
+
+        for (enum measure_kind kind = 0; kind < MEASURE_KINDS; kind++) {
+            const Measure *measure = measure_of(step, kind);
+
+            if (!measure || measure_is_output(kind) != is_output)
+                continue;
+            const uint64_t values[] = {measure->max, measure->min, measure->total / MAX(step->task_count, 1),
+                                       measure->total};
+            json_array_append_new(list, resource(measure_resource(kind), values[i] / (kind == MEASURE_CPU ? 1000 : 1)));
+        }
+        json_object_set_new(object, statistics[i], list);
+    }
+    return object;
+}
+
+static json_t *step_object(const struct sacct_row *row)
+{
+    const JobView *view = &row->view;
+    const StepView *step = row->step;
+    g_autoptr(arena) pool = arena_new();
+    json_t *id = step->id < SPECIAL_STEP__BATCH ? NUMBER(step->id) : text(job_ref_step_name(step->id, pool));
+
+    return OBJECT("step", OBJECT("job_id", NUMBER(view->id), "id", id, "name", text(step->name)), "state",
+                  text(job_state_name(view->state)), "exit_code", exit_code(view->exit_code, view->exit_signal), "time",
+                  times(row), "nodes", OBJECT("count", NUMBER(view->node_count), "range", text(view->nodes)), "tasks",
+                  OBJECT("count", NUMBER(view->task_count)), "tres",
+                  OBJECT("allocated", resources(TRES_LIST(view, allocated)), "requested", measures(step, false),
+                         "consumed", measures(step, true)));
+}
+
+static json_t *array_object(const ArrayView *array)
+{
+    array = array ? array : &(const ArrayView)ARRAY_VIEW__INIT;
+    json_t *limits = OBJECT("max", OBJECT("running", OBJECT("tasks", NUMBER(array->throttle))));
+
+    return OBJECT("job_id", NUMBER(array->id), "task_id", OPTIONAL(array, task), "task", text(array->pending), "limits",
+                  limits);
+}
+
+static json_t *job_object(const struct sacct_row *row)
+{
+    const JobView *job = &row->view;
+    const JobSpec *spec = job->spec;
+    struct tres_list requested = TRES_LIST(job, requested);
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"job_id", NUMBER(job->id)},
+        {"name", text(spec->name)},
+        {"cluster", text(job->cluster)},
+        {"user", text(job->user)},
+        {"group", text(job->group)},
+        {"account", text(spec->account)},
+        {"association", OBJECT("account", text(spec->account), "cluster", text(job->cluster), "user", text(job->user))},
+        {"partition", text(job->partition)},
+        {"qos", text(spec->qos)},
+        {"wckey", OBJECT("wckey", text(spec->wckey ? spec->wckey : ""))},
+        {"reservation", OBJECT("name", text(spec->reservation))},
+        {"priority", NUMBER(job->priority)},
+        {"state", OBJECT("current", text(job_state_name(job->state)), "reason", text(job->reason))},
+        {"exit_code", exit_code(job->exit_code, job->exit_signal)},
+        {"derived_exit_code", exit_code(job->derived_exit_code, job->derived_exit_signal)},
+        {"time", times(row)},
+        {"array", array_object(job->array)},
+        {"het",
+         OBJECT("job_id", NUMBER(job->het_id), "job_offset", job->has_het_id ? NUMBER(job->component) : json_null())},
+        {"nodes", text(job->nodes ? job->nodes : "None assigned")},
+        {"allocation_nodes", NUMBER(job->nodes ? job->node_count : 0)},
+        {"required",
+         OBJECT("CPUs", NUMBER(tres_count(requested, "cpu")), "memory", NUMBER(tres_count(requested, "mem")))},
+        {"tres", OBJECT("allocated", resources(TRES_LIST(job, allocated)), "requested", resources(requested))},
+        {"constraints", text(spec->features ? spec->features : "")},
+        {"comment",
+         OBJECT("job", text(spec->comment), "administrator", text(spec->admin_comment), "system", json_null())},
+        {"working_directory", text(spec->work_dir)},
+    };
+    json_t *object = json_object();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+    return object;
+}
+
+/* Takes the object, and leaves it open if more members follow. */
+static void write_object(const char *before, json_t *object, const char *after)
+{
+    printf("%s\n{", before);
+    json_dumpf(object, stdout, JSON_EMBED | JSON_ENSURE_ASCII);
+    printf("%s", after);
+    json_decref(object);
+}
+
+void json_listing_add(struct json_listing *listing, const struct sacct_row *row)
+{
+    if (row->step) {
+        write_object(listing->steps++ ? "," : "", step_object(row), "}");
+        return;
+    }
+    write_object(listing->jobs++ ? "]}," : opening, job_object(row), ", \"steps\": [");
+    listing->steps = 0;
+}
+
+void json_listing_finish(const struct json_listing *listing)
+{
+    printf("%s\n]}\n", listing->jobs ? "]}" : opening);
+}

@@ -1,0 +1,46 @@
+/* sacct's command line. */
+#pragma once
+
+#include "cli/history/question.h"
+
+struct sacct_options {
+    struct question_options question;
+
+    /* Which jobs: each as it was typed. */
+    const char *jobs;
+    const char *users;
+    const char *groups;
+    const char *accounts;
+    const char *associations;
+    const char *partitions;
+    const char *qos;
+    const char *wckeys;
+    const char *names;
+    const char *nodes;
+    const char *states;
+    const char *reasons;
+    const char *features;
+    const char *flags;
+    const char *node_count;
+    const char *cpu_count;
+    const char *shortest_limit;
+    const char *longest_limit;
+    const char *start;
+    const char *end;
+    const char *whole_het_jobs;
+    bool all_users;
+    bool duplicates;
+
+    /* How they are shown. */
+    const char *format;
+    bool allocations_only;
+    bool truncate;
+    bool json;
+    bool raw_sizes;
+    bool local_uids;
+    char unit; /* 'K' to 'P', or 0 */
+    bool list_fields;
+    bool verbose;
+};
+
+bool sacct_options_parse(struct sacct_options *options, char **arguments, arena *pool, GError **err);

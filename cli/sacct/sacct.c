@@ -1,0 +1,105 @@
+/* sacct: lists jobs and steps from dbd's history, printing each page as it comes. */
+#include "cli/command/command.h"
+#include "cli/sacct/fields.h"
+#include "cli/sacct/json.h"
+#include "cli/sacct/query.h"
+#include "common/text/timestamp.h"
+
+struct listing {
+    const HistoryQuery *query;
+    printer *table; /* NULL for JSON */
+    struct json_listing json;
+    bool job_is_open; /* the last page ended among a job's steps */
+};
+
+static void print_row(struct listing *listing, struct sacct_row *row)
+{
+    if (listing->query->truncate && !sacct_row_truncate(row, listing->query))
+        return;
+    if (listing->table)
+        printer_row(listing->table, row);
+    else
+        json_listing_add(&listing->json, row);
+}
+
+static bool print_job(struct listing *listing, const HistoryPage *page, const JobHistory *history, arena *pool,
+                      GError **err)
+{
+    struct sacct_row *job = sacct_job_row(page, history, pool, err);
+
+    if (!job)
+        return false;
+    /* In JSON, steps have no place but in their job. */
+    if (!history->steps_only || (!listing->table && !listing->job_is_open)) {
+        struct sacct_row shown = *job;
+
+        print_row(listing, &shown);
+    }
+    listing->job_is_open = history->more_steps;
+    for (size_t i = 0; i < history->n_steps; i++) {
+        struct sacct_row *step = sacct_step_row(page, job, i, pool, err);
+
+        if (!step)
+            return false;
+        print_row(listing, step);
+    }
+    return true;
+}
+
+static bool print_page(void *context, const void *message, GError **err)
+{
+    const HistoryPage *page = message;
+    g_autoptr(arena) pool = arena_new();
+
+    for (size_t i = 0; i < page->n_jobs; i++)
+        if (!print_job(context, page, page->jobs[i], pool, err))
+            return false;
+    return true;
+}
+
+static void describe_window(const HistoryQuery *query, int64_t now)
+{
+    g_autofree char *start = timestamp_format_standard(query->start_time);
+    g_autofree char *end = timestamp_format_standard(PB_GET(query, end_time, now));
+
+    command_note("Jobs %s in the time window from %s to %s", query->filter->n_states ? "in those states" : "Eligible",
+                 start, end);
+}
+
+static bool list_jobs(struct sacct_options *options, arena *pool, GError **err)
+{
+    int64_t now = g_get_real_time() / G_USEC_PER_SEC;
+    g_autoptr(layout) columns = layout_new(sacct_fields);
+    g_autoptr(client) link = layout_parse_names(columns, options->format, err) ? client_open(err) : NULL;
+    HistoryQuery *query = link ? sacct_query_new(options, link, now, pool, err) : NULL;
+
+    if (!query)
+        return false;
+    sacct_fields_ask(columns, query);
+    query->with_cpu_times |= options->json;
+    if (options->verbose)
+        describe_window(query, now);
+
+    options->question.print.context = options;
+    g_autoptr(printer) table = options->json ? NULL : printer_new(columns, options->question.print);
+    struct listing listing = {query, table};
+    if (!client_list(link, NULL, (struct call){VERB__HISTORY_LIST, .request = query}, print_page, &listing, err))
+        return false;
+    if (!table)
+        json_listing_finish(&listing.json);
+    return !table || printer_finish(table, err);
+}
+
+int sacct_main(char **arguments, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    struct sacct_options options = {0};
+
+    if (!sacct_options_parse(&options, arguments, pool, err))
+        return EXIT_FAILURE;
+    if (options.list_fields)
+        fields_print_names(sacct_fields);
+    else if (!list_jobs(&options, pool, err))
+        return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,159 @@
+/* The tables of sreport's options, time formats and conditions. */
+#include "cli/sreport/settings.h"
+
+#include "cli/option/keyword.h"
+#include "cli/option/users.h"
+#include "common/text/list.h"
+#include "common/text/timestamp.h"
+
+enum {
+    DEFAULT_TOP_COUNT = 10,
+    ANY_FAMILY = FAMILY_CLUSTER | FAMILY_USER | FAMILY_JOB
+};
+
+/* The first is the default. */
+static const struct time_format time_formats[] = {
+    {"minutes", "Minutes", 60},
+    {"seconds", "Seconds", 1},
+    {"hours", "Hours", 3600},
+    {"percent", "Percentage of Total", 0, true},
+    {"minper", "Minutes/Percentage of Total", 60, true},
+    {"secper", "Seconds/Percentage of Total", 1, true},
+    {"hourper", "Hours/Percentage of Total", 3600, true},
+};
+
+bool settings_set_time_format(struct settings *settings, const char *name, GError **err)
+{
+    const struct time_format *found = KEYWORD_FIND(name, time_formats);
+
+    if (!found)
+        return error_set(err, ERR__BAD_INPUT,
+                         "time format \"%s\" is not Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer", name);
+    settings->time_format = found;
+    return true;
+}
+
+static bool set_time_format(const struct option_use *use, GError **err)
+{
+    return settings_set_time_format(use->target, use->value, err);
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct option_row options[] = {
+    {"all_clusters", 'a', NULL, option_flag, FIELD(question.all_clusters), "report on all clusters"},
+    {"time", 't', "FORMAT", set_time_format, 0, "Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer"},
+    {"tres", 'T', "NAMES", option_list, FIELD(resources), "report on these resources, or all, and not on CPUs",
+     "_TRES"},
+    {0},
+};
+
+static const struct option_syntax syntax = {
+    .operands = "[FAMILY REPORT [CONDITION...]]",
+    .summary = "Report who used what, to the second.",
+    .tables = {{options}, {question_option_rows, FIELD(question)}},
+    .lacking = "quiet/Q,sort/s,verbose/v",
+    .variable_prefix = "SREPORT",
+    .epilogue = "Reports:\n"
+                "  cluster AccountUtilizationByUser, UserUtilizationByAccount, UserUtilizationByWCKey,\n"
+                "          WCKeyUtilizationByUser, Utilization\n"
+                "  user    TopUsage\n"
+                "  job     SizesByAccount, SizesByAccountAndWCKey, SizesByWCKey\n"
+                "Conditions:\n"
+                "  all     Start= End= Clusters= All_Clusters Format= Accounts= Users= WCKeys=\n"
+                "  cluster Tree\n"
+                "  user    Group TopCount=\n"
+                "  job     AcctAsParent FlatView GID= Grouping= Jobs= Partitions= PrintJobCount\n"
+                "Without a report, it reads them from standard input, a line each.",
+};
+
+char **settings_parse_options(struct settings *settings, char **arguments, arena *pool, GError **err)
+{
+    *settings = (struct settings){.time_format = time_formats, .top_count = DEFAULT_TOP_COUNT};
+    return option_parse(&syntax, arguments, settings, pool, err);
+}
+
+static const struct condition {
+    const char *names;
+    option_setter *set;
+    size_t offset;
+    unsigned families;
+} conditions[] = {
+    {"starttime", option_text, FIELD(start), ANY_FAMILY},
+    {"endtime", option_text, FIELD(end), ANY_FAMILY},
+    {"clusters", option_list, FIELD(question.clusters), ANY_FAMILY},
+    {"accounts", option_list, FIELD(accounts), ANY_FAMILY},
+    {"all_clusters", option_flag, FIELD(question.all_clusters), ANY_FAMILY},
+    {"format", option_list, FIELD(format), ANY_FAMILY},
+    {"users", option_list, FIELD(users), ANY_FAMILY},
+    {"wckeys", option_list, FIELD(wckeys), ANY_FAMILY},
+    {"tree", option_flag, FIELD(tree), FAMILY_CLUSTER},
+    {"group", option_flag, FIELD(group), FAMILY_USER},
+    {"topcount", option_number, FIELD(top_count), FAMILY_USER},
+    {"acctasparent", option_flag, FIELD(accounts_as_parents), FAMILY_JOB},
+    {"flatview", option_flag, FIELD(flat), FAMILY_JOB},
+    {"gid", option_list, FIELD(groups), FAMILY_JOB},
+    {"grouping", option_list, FIELD(grouping), FAMILY_JOB},
+    {"jobs", option_list, FIELD(jobs), FAMILY_JOB},
+    {"partitions", option_list, FIELD(partitions), FAMILY_JOB},
+    {"printjobcount", option_flag, FIELD(job_counts), FAMILY_JOB},
+};
+
+static const struct condition *find_condition(enum family family, struct keyword_pair pair)
+{
+    for (const struct condition *row = conditions; row < conditions + G_N_ELEMENTS(conditions); row++)
+        if ((row->families & family) && (row->set == option_flag) == !pair.value &&
+            keyword_matches(pair.key, row->names))
+            return row;
+    return NULL;
+}
+
+bool settings_parse_conditions(struct settings *settings, enum family family, char **words, arena *pool, GError **err)
+{
+    for (; *words; words++) {
+        struct keyword_pair pair = keyword_split(*words, pool);
+        const struct condition *row = pair.change ? NULL : find_condition(family, pair);
+
+        if (!row)
+            return error_set(err, ERR__BAD_INPUT, "Unknown condition: \"%s\"", *words);
+        if (!row->set(&(struct option_use){NULL, pair.value, settings, G_STRUCT_MEMBER_P(settings, row->offset), pool},
+                      err))
+            return error_prefix(err, "%s", pair.key);
+    }
+    return true;
+}
+
+/* The default is yesterday. A period that starts later than that runs until now. */
+static bool choose_period(const struct settings *settings, UsageQuery *query, GError **err)
+{
+    int64_t now = g_get_real_time() / G_USEC_PER_SEC;
+
+    if (!timestamp_parse(settings->start ? settings->start : "yesterday", now, TIMESTAMP_PAST, &query->start_time, err))
+        return error_prefix(err, "Start");
+    if (!timestamp_parse(settings->end ? settings->end : "today", now, TIMESTAMP_PAST, &query->end_time, err))
+        return error_prefix(err, "End");
+    if (!settings->end && query->end_time <= query->start_time)
+        query->end_time = now;
+    return true;
+}
+
+UsageQuery *settings_query(const struct settings *settings, UsageQuery__Shape shape, const client *link, arena *pool,
+                           GError **err)
+{
+    UsageQuery *query = PB_NEW(pool, usage_query);
+
+    query->scope = question_scope(&settings->question, link, pool);
+    query->shape = shape;
+    if (!list_contains_any_case(settings->resources, "all"))
+        query->resources =
+            question_parse_names(settings->resources ? settings->resources : "cpu", &query->n_resources, pool);
+    query->users = users_parse(settings->users, &query->n_users, pool);
+    query->accounts = question_parse_names(settings->accounts, &query->n_accounts, pool);
+    query->wckeys = list_split_in(pool, settings->wckeys, &query->n_wckeys);
+    query->partitions = list_split_in(pool, settings->partitions, &query->n_partitions);
+
+    bool is_valid = choose_period(settings, query, err) &&
+                    question_parse_groups(settings->groups, &query->gids, &query->n_gids, pool, err) &&
+                    question_parse_numbers(settings->jobs, &query->jobs, &query->n_jobs, pool, err);
+    return is_valid ? query : NULL;
+}
