@@ -2,6 +2,7 @@
 #include "common/auth/roles.h"
 
 #include "common/policy/privacy.h"
+#include "proto/admin.pb-c.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/federation.pb-c.h"
 #include "proto/feed.pb-c.h"
@@ -65,7 +66,11 @@ static const struct verb_rule rules[] = {
     [VERB__HISTORY_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(history_query), TYPE(history_page), VERB_PAGED},
     [VERB__USAGE_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(usage_query), TYPE(usage_page), VERB_PAGED},
 
-    /* Administration. */
+    /* Administration. dbd checks each record that an edit changes: anyone may choose their own default account. */
+    [VERB__ADMIN_SHOW] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_query), TYPE(listing_page), VERB_PAGED},
+    [VERB__ADMIN_EDIT] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_edit), TYPE(admin_outcome), VERB_MUTATION},
+    [VERB__ADMIN_DUMP] = {ROLE_DBD, FROM(FEDD), REVIEWERS, TYPE(dump_request), TYPE(dump)},
+    [VERB__ADMIN_ROLL] = {ROLE_DBD, FROM(FEDD), OPERATORS, TYPE(roll_request), NULL, VERB_MUTATION},
 
     /* Controllers and nodes. */
     [VERB__NODE_HELLO] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(node_hello)},

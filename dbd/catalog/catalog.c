@@ -101,7 +101,8 @@ const GPtrArray *catalog_of_user(const catalog *all, const char *user)
 struct record *catalog_default(const catalog *all, enum kind kind, const char *user, const char *cluster)
 {
     EACH_RECORD (record, catalog_of_user(all, user))
-        if (record->kind == kind && record->values[ATTR_IS_DEFAULT] && g_str_equal(record->values[ATTR_CLUSTER], cluster))
+        if (record->kind == kind && record->values[ATTR_IS_DEFAULT] &&
+            g_str_equal(record->values[ATTR_CLUSTER], cluster))
             return record;
     return NULL;
 }
@@ -214,6 +215,7 @@ const char *record_subject(arena *pool, const struct record *record)
     GString *text = g_string_new(NULL);
     for (; *key; key++)
         if (record->values[*key])
-            g_string_append_printf(text, "%s%c = %s", text->len ? " " : "", *attributes[*key].name, record->values[*key]);
+            g_string_append_printf(text, "%s%c = %s", text->len ? " " : "", *attributes[*key].name,
+                                   record->values[*key]);
     return arena_adopt(pool, g_string_free(text, false));
 }

@@ -33,8 +33,10 @@ struct record *create_cluster(catalog *all, const char *name, GError **err)
 
     ensure(all, KEY(ASSOCIATION, [ATTR_CLUSTER] = name, [ATTR_ACCOUNT] = ROOT, [ATTR_SHARES] = "1", [ATTR_QOS] = qos));
     if (!cluster->id)
-        create_membership(all, KEY(ASSOCIATION, [ATTR_CLUSTER] = name, [ATTR_ACCOUNT] = ROOT, [ATTR_USER] = ROOT,
-                                   [ATTR_IS_DEFAULT] = IS_DEFAULT), NULL);
+        create_membership(all,
+                          KEY(ASSOCIATION, [ATTR_CLUSTER] = name, [ATTR_ACCOUNT] = ROOT, [ATTR_USER] = ROOT,
+                              [ATTR_IS_DEFAULT] = IS_DEFAULT),
+                          NULL);
     return cluster;
 }
 
@@ -49,8 +51,9 @@ struct record *create_account(catalog *all, const char *cluster, const char *nam
         return NULL;
     }
     ensure(all, KEY(ACCOUNT, [ATTR_ACCOUNT] = name, [ATTR_DESCRIPTION] = name, [ATTR_ORGANIZATION] = organization));
-    return ensure(all, KEY(ASSOCIATION, [ATTR_CLUSTER] = cluster, [ATTR_ACCOUNT] = name, [ATTR_PARENT] = parent,
-                           [ATTR_SHARES] = "1"));
+    return ensure(
+        all,
+        KEY(ASSOCIATION, [ATTR_CLUSTER] = cluster, [ATTR_ACCOUNT] = name, [ATTR_PARENT] = parent, [ATTR_SHARES] = "1"));
 }
 
 struct record *create_membership(catalog *all, const struct record *key, GError **err)

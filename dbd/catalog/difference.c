@@ -28,7 +28,8 @@ static const char *describe(arena *pool, const struct record *record, const char
 
     EACH_STORED (attribute, record->kind)
         if (is_worth_saying(record, attribute))
-            g_string_append_printf(text, " %s=%s", attributes[attribute].name, wording(pool, attribute, values[attribute]));
+            g_string_append_printf(text, " %s=%s", attributes[attribute].name,
+                                   wording(pool, attribute, values[attribute]));
     if (record->resets_usage && values == record->values)
         g_string_append(text, " RawUsage=0");
     return text->len ? arena_strdup(pool, text->str + 1) : NULL;

@@ -57,7 +57,8 @@ bool store_load_deleted(db *link, catalog *all, unsigned wanted, GError **err)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const char *source = arena_printf(
-            all->pool, "deleted_rows, jsonb_populate_record(NULL::%s, content) WHERE table_name = '%s' ORDER BY id DESC",
+            all->pool,
+            "deleted_rows, jsonb_populate_record(NULL::%s, content) WHERE table_name = '%s' ORDER BY id DESC",
             kinds[kind].table, kinds[kind].table);
 
         if ((wanted & (1U << kind)) && !load_kind(link, all, kind, source, err))
@@ -101,7 +102,8 @@ static void write_record(db *link, const char *sql, const struct record *record)
 
 static void write_audit(db *link, const catalog *all, const struct record *record, const char *actor, int64_t now)
 {
-    static const char *const verbs[] = {[CHANGE_ADDED] = "Add", [CHANGE_MODIFIED] = "Modify", [CHANGE_DELETED] = "Remove"};
+    static const char *const verbs[] = {
+        [CHANGE_ADDED] = "Add", [CHANGE_MODIFIED] = "Modify", [CHANGE_DELETED] = "Remove"};
     const char *action = arena_printf(all->pool, "%s %s", verbs[record_change(record)], kinds[record->kind].plural);
 
     db_queue(link, SQL("INSERT INTO audit_trail (version, at, actor, action, subject, old_values, new_values, cluster,"

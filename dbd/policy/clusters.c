@@ -28,8 +28,8 @@ bool clusters_register(db *link, const char *site, const ClusterBeacon *beacon, 
     for (size_t i = 0; settings && i < settings->n_resources; i++)
         track_resource(all, settings->resources[i]->name);
     db_queue(link, SQL("INSERT INTO cluster_beacons VALUES ($1, $2, $3)"
-                     " ON CONFLICT (cluster) DO UPDATE SET (site, beacon) = ($2, $3)",
-                     DB_TEXT(beacon->cluster), DB_TEXT(site), DB_BYTES(pb_pack_in(pool, beacon))));
+                       " ON CONFLICT (cluster) DO UPDATE SET (site, beacon) = ($2, $3)",
+                       DB_TEXT(beacon->cluster), DB_TEXT(site), DB_BYTES(pb_pack_in(pool, beacon))));
     return store_save(link, all, ACTOR, time(NULL), err);
 }
 

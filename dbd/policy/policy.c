@@ -53,7 +53,8 @@ static Limits *fill(arena *pool, ProtobufCMessage *message, const char *const *v
         if (!values[attribute])
             continue;
         const char *name = attributes[attribute].column;
-        const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
+        const ProtobufCFieldDescriptor *field =
+            protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
 
         if (field) {
             set_field(pool, message, field, values[attribute]);
@@ -61,7 +62,8 @@ static Limits *fill(arena *pool, ProtobufCMessage *message, const char *const *v
         }
         if (!limits)
             limits = PB_NEW(pool, limits);
-        set_field(pool, limits, protobuf_c_message_descriptor_get_field_by_name(&limits__descriptor, name), values[attribute]);
+        set_field(pool, limits, protobuf_c_message_descriptor_get_field_by_name(&limits__descriptor, name),
+                  values[attribute]);
     }
     return limits;
 }

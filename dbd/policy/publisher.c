@@ -92,7 +92,8 @@ static void release(struct publisher *publisher, const struct hold *hold)
         request_notice(hold->request, "the change is saved, but has not been sent to the controllers yet");
     else
         for (size_t i = 0; (i = find_lagging(publisher, &hold->version, i, false)) < known->n_clusters; i++)
-            request_notice(hold->request, "cluster \"%s\" has not confirmed the change: it will get it when it is next in reach",
+            request_notice(hold->request,
+                           "cluster \"%s\" has not confirmed the change: it will get it when it is next in reach",
                            known->clusters[i]->name);
     server_reply(publisher->server, hold->request);
 }
@@ -189,9 +190,9 @@ void publisher_hold(struct publisher *publisher, struct request *request)
 /* A controller can be ahead only if the database was restored from a backup. */
 static bool take_new_incarnation(void *context G_GNUC_UNUSED, db *link, GError **err)
 {
-    return db_run(link,
-                  SQL("UPDATE policy_version SET incarnation = greatest(incarnation + 1, $1)", DB_INT(g_get_real_time())),
-                  err);
+    return db_run(
+        link, SQL("UPDATE policy_version SET incarnation = greatest(incarnation + 1, $1)", DB_INT(g_get_real_time())),
+        err);
 }
 
 static bool finish_draining(void *context, db *link, GError **err)
@@ -231,7 +232,8 @@ static void edit_if_needed(struct publisher *publisher, struct controller *contr
     if (order < 0 || (order == 0 && !has_drained(policy, beacon)))
         return;
     log_info("cluster %s %s", policy->cluster,
-             order > 0 ? "has a later policy than the database: replacing it" : "has drained, and leaves its federation");
+             order > 0 ? "has a later policy than the database: replacing it"
+                       : "has drained, and leaves its federation");
     controller->is_editing = true;
     lane_submit(publisher->server->writer,
                 (struct task){order > 0 ? take_new_incarnation : finish_draining, finish_editing, controller});

@@ -2,6 +2,7 @@
 #include "dbd/serve/handlers.h"
 
 #include "dbd/report/handlers.h"
+#include "dbd/admin/handlers.h"
 #include "dbd/serve/beacon.h"
 #include "dbd/share/listing.h"
 
@@ -16,6 +17,8 @@ static const struct handler handlers[] = {
     {VERB__SHARE_LIST, shares_handle_list, .catches_up = true},
 
     /* Administration. */
+    {VERB__ADMIN_SHOW, admin_handle_show},
+    {VERB__ADMIN_EDIT, admin_handle_edit, .mutates = true, .catches_up = true, .hold = admin_hold_edit},
 };
 
 const struct handler *handler_find(Verb verb)

@@ -1,0 +1,253 @@
+/* The table of entities, and the reading of terms. */
+#include "dbd/admin/command.h"
+
+#include <string.h>
+
+#include "common/text/abbreviation.h"
+#include "common/text/hostlist.h"
+#include "common/text/list.h"
+
+enum {
+    MAX_TERMS = 10000
+};
+
+static const struct entity entities[] = {
+    {"acc*ounts|acct", KIND_ACCOUNT, ATTR_ACCOUNT, OF(ACCOUNT) | OF(ASSOCIATION), "Account,Description,Organization",
+     "Cluster,ParentName,User,Share,Priority,GrpJobs,GrpNodes,GrpCPUs,GrpMem,GrpSubmit,GrpWall,GrpCPUMins,MaxJobs,"
+     "MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS"},
+    {"as*sociations", KIND_ASSOCIATION, ATTR_ID, OF(ASSOCIATION),
+     "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,MaxJobs,MaxTRES,"
+     "MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,DefaultQOS,GrpTRESRunMins"},
+    {"cl*usters", KIND_CLUSTER, ATTR_CLUSTER, OF(CLUSTER) | OF(ASSOCIATION),
+     "Cluster,ControlHost,ControlPort,RPC,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,"
+     "DefaultQOS"},
+    {"coo*rdinators", KIND_COORDINATOR, ATTR_USER, OF(COORDINATOR), "Account,User"},
+    {"e*vents", KIND_EVENT, ATTR_NODE, OF(EVENT), "Cluster,NodeName,TimeStart,TimeEnd,State,Reason,User"},
+    {"f*ederations", KIND_FEDERATION, ATTR_FEDERATION, OF(FEDERATION) | OF(CLUSTER), "Federation,Cluster,ID%2,Features,FedState"},
+    {"p*roblems", KIND_PROBLEM, ATTR_ACCOUNT, OF(PROBLEM), "Cluster,Account,User,Problem"},
+    {"q*os", KIND_QOS, ATTR_NAME, OF(QOS),
+     "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags%40,UsageThreshold,UsageFactor,GrpTRES,"
+     "GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,MaxTRESPU,"
+     "MaxJobsPU,MaxSubmitPU,MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES"},
+    {"tra*nsactions|txn", KIND_TRANSACTION, ATTR_ID, OF(TRANSACTION), "Time,Action,Actor,Where,Info", "User,Account,Cluster"},
+    {"tre*s", KIND_TRES, ATTR_NAME, OF(TRES), "Type,Name%15,ID"},
+    {"u*sers", KIND_USER, ATTR_USER, OF(USER) | OF(ASSOCIATION) | OF(WCKEY), "User,DefaultAccount,AdminLevel",
+     "Cluster,Account,Partition,Share,Priority,MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS"},
+    {"w*ckeys", KIND_WCKEY, ATTR_WCKEY, OF(WCKEY), "WCKey,Cluster,User"},
+};
+
+static const struct {
+    const char *names;
+    unsigned flags;
+} switches[] = {
+    {"Tree*", FLAG_TREE},
+    {"WithA*ssociations", FLAG_WITH_ASSOCIATIONS},
+    {"WithC*oordinators", FLAG_WITH_COORDINATORS},
+    {"WithD*eleted", FLAG_WITH_DELETED},
+    {"WithF*ederation", FLAG_WITH_FEDERATION},
+    {"WithS*ubAccounts", FLAG_WITH_SUBACCOUNTS},
+    {"WithR*awQOSLevel", FLAG_WITH_RAW_QOS},
+    {"WOLi*mits", FLAG_WITHOUT_LIMITS},
+    {"WOPI*nfo", FLAG_WITHOUT_PARENT | FLAG_WITHOUT_PARENT_LIMITS},
+    {"WOPL*imits", FLAG_WITHOUT_PARENT_LIMITS},
+    {"OnlyD*efaults", FLAG_ONLY_DEFAULTS},
+    {"All_C*lusters", FLAG_ALL_CLUSTERS},
+    {"All_T*ime", FLAG_ALL_TIME},
+};
+
+static command *command_new(arena *pool, const char *entity_name, size_t terms, GError **err)
+{
+    const struct entity *entity = KEYWORD_FIND(entity_name ? entity_name : "", entities);
+
+    if (!entity) {
+        error_set(err, ERR__BAD_INPUT,
+                  "unknown entity \"%s\": it must be account, association, cluster, coordinator, event, federation, "
+                  "problem, qos, transaction, tres, user or wckey", entity_name);
+        return NULL;
+    }
+    if (terms > MAX_TERMS) {
+        error_set(err, ERR__TOO_LARGE, "a command may have %d words, not %zu", MAX_TERMS, terms);
+        return NULL;
+    }
+    command *order = ARENA_NEW(pool, command, 1);
+    order->pool = pool;
+    order->entity = entity;
+    return order;
+}
+
+void command_free(command *order)
+{
+    for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
+        g_clear_pointer(&order->where[attribute].set, g_hash_table_unref);
+}
+
+const struct attribute_row *command_attribute(const struct entity *entity, const char *word)
+{
+    if (entity->name != ATTR_ID && keyword_matches(word, "Names"))
+        return &attributes[entity->name];
+    return attribute_find(word, entity->kinds);
+}
+
+static bool read_term(const command *order, const Term *term, struct clause *clause, GError **err)
+{
+    if (term->form == TERM__FORM__BARE) {
+        *clause = (struct clause){order->entity->name, TERM__FORM__EQUAL, term->name};
+        return true;
+    }
+    const struct attribute_row *row = command_attribute(order->entity, term->name);
+    if (!row)
+        return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\"", term->name);
+    *clause = clause_of(order->pool, row, term);
+    return true;
+}
+
+static void want(command *order, enum attribute attribute, const char *value)
+{
+    struct condition *condition = &order->where[attribute];
+
+    if (!condition->set)
+        condition->set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_add(condition->set, g_ascii_strdown(value, -1)))
+        PB_ADD(order->pool, condition, values, arena_strdup(order->pool, value));
+}
+
+static bool want_item(command *order, enum attribute attribute, const char *item, GError **err)
+{
+    const struct attribute_row *row = &attributes[attribute];
+    const char *value = NULL;
+
+    if (row->type == VALUE_TEXT || row->type == VALUE_NAME || row->type == VALUE_LABEL)
+        value = item;
+    else if (!value_apply(order->pool, (struct clause){attribute, TERM__FORM__EQUAL, item}, &value, err))
+        return false;
+    want(order, attribute, value ? value : row->unset ? row->unset : "");
+    return true;
+}
+
+static bool add_condition(command *order, struct clause clause, GError **err)
+{
+    const struct attribute_row *row = &attributes[clause.attribute];
+
+    if (clause.form != TERM__FORM__EQUAL || clause.attribute == ATTR_NEW_NAME || clause.attribute == ATTR_RAW_USAGE)
+        return error_set(err, ERR__BAD_INPUT, "%s is not a condition: use the keyword \"set\" to change a value", row->name);
+
+    g_autoptr(GPtrArray) items = clause.attribute == ATTR_NODE ? hostlist_expand(clause.text, err) : list_split(clause.text);
+    if (!items)
+        return false;
+    if (items->len == 0 || row->type == VALUE_TEXT)
+        want(order, clause.attribute, items->len ? clause.text : "");
+    EACH_ITEM (const char, item, items)
+        if (!want_item(order, clause.attribute, item, err))
+            return false;
+    return true;
+}
+
+/* Whether an attribute says which records are meant, and so can never be set. */
+static bool identifies(const struct entity *entity, enum attribute attribute)
+{
+    if (entity->kind == KIND_FEDERATION)
+        return attribute == ATTR_FEDERATION;
+    return attribute == entity->name || attribute == ATTR_TYPE || attribute_is_key_of(attribute, KIND_ASSOCIATION);
+}
+
+static bool add_setting(command *order, struct clause clause, GError **err)
+{
+    const struct attribute_row *row = &attributes[clause.attribute];
+
+    if (identifies(order->entity, clause.attribute) || clause.attribute >= SETTABLE_ATTRIBUTES || (row->traits & AUTOMATIC) ||
+        (order->entity->kind == KIND_FEDERATION && clause.attribute != ATTR_CLUSTER))
+        return error_set(err, ERR__BAD_INPUT, "cannot set %s to \"%s\": it is not a setting", row->name, clause.text);
+    PB_ADD(order->pool, order, settings, clause);
+    return true;
+}
+
+static bool read_query_term(command *order, const Term *term, GError **err)
+{
+    const __typeof__(*switches) *flag = term->form == TERM__FORM__BARE ? KEYWORD_FIND(term->name, switches) : NULL;
+    struct clause clause;
+
+    if (flag)
+        order->flags |= flag->flags;
+    else if (term->value && keyword_matches(term->name, "Fo*rmat"))
+        order->format = arena_printf(order->pool, "%s,%s", order->format ? order->format : "", term->value);
+    else
+        return read_term(order, term, &clause, err) && add_condition(order, clause, err);
+    return true;
+}
+
+command *command_of_query(arena *pool, const AdminQuery *query, GError **err)
+{
+    g_autoptr(command) order = command_new(pool, query->entity, query->n_conditions, err);
+
+    if (!order)
+        return NULL;
+    order->local_cluster = query->local_cluster;
+    for (size_t i = 0; i < query->n_conditions; i++)
+        if (!read_query_term(order, query->conditions[i], err))
+            return NULL;
+    return g_steal_pointer(&order);
+}
+
+static bool read_edit_terms(command *order, const AdminEdit *edit, GError **err)
+{
+    for (size_t i = 0; i < edit->n_conditions + edit->n_settings; i++) {
+        const bool follows_set = i >= edit->n_conditions;
+        struct clause clause;
+
+        if (!read_term(order, follows_set ? edit->settings[i - edit->n_conditions] : edit->conditions[i], &clause, err))
+            return false;
+        const bool sets = edit->action == ADMIN_EDIT__ACTION__ADD ? !identifies(order->entity, clause.attribute) : follows_set;
+        if (!(sets ? add_setting : add_condition)(order, clause, err))
+            return false;
+    }
+    return true;
+}
+
+command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err)
+{
+    g_autoptr(command) order = command_new(pool, edit->entity, edit->n_conditions + edit->n_settings, err);
+
+    if (order && order->entity->kind >= KIND_COUNT) {
+        error_set(err, ERR__BAD_INPUT, "\"%s\" can only be shown", edit->entity);
+        return NULL;
+    }
+    return order && read_edit_terms(order, edit, err) ? g_steal_pointer(&order) : NULL;
+}
+
+bool command_has_condition(const command *order, unsigned among, bool inside)
+{
+    for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
+        if (order->where[attribute].set && ((attributes[attribute].kinds & among) != 0) == inside)
+            return true;
+    return false;
+}
+
+bool condition_accepts(const struct condition *condition, const char *value)
+{
+    if (!condition->set)
+        return true;
+
+    g_autofree char *lowered = g_ascii_strdown(value ? value : "", -1);
+    if (g_hash_table_contains(condition->set, lowered))
+        return true;
+    for (char *rest = lowered; rest;)
+        if (g_hash_table_contains(condition->set, strsep(&rest, ",")))
+            return true;
+    return false;
+}
+
+bool command_accepts(const command *order, const char *const *cells)
+{
+    for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
+        if (!condition_accepts(&order->where[attribute], cells[attribute]))
+            return false;
+    return true;
+}
+
+const struct clause *command_setting(const command *order, enum attribute attribute)
+{
+    for (size_t i = order->n_settings; i > 0; i--)
+        if (order->settings[i - 1].attribute == attribute)
+            return &order->settings[i - 1];
+    return NULL;
+}

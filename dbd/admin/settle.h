@@ -1,0 +1,8 @@
+/* The changes that follow from an edit's own. */
+#pragma once
+
+#include "dbd/catalog/catalog.h"
+
+/* Deletes the accounts and users that lost their last association, and whatever refers to something deleted. Gives each
+ * user a default account, and a default wckey, on each cluster where they have any. */
+void settle(catalog *all);
