@@ -197,13 +197,15 @@ static JobState outcome_of_script(const StepView *script)
     return script->exit_code || script->exit_signal ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
 }
 
-static void take_script_result(struct job *job, const StepView *script)
+static void take_script_result(const struct core *core, struct job *job, const StepView *script)
 {
     RunStatus *run = &job->run->status;
     job->status.end_time = script->end_time;
     /* A controller that was down can find a job's time up before it hears that the job ended in good time. A script
-     * that was launched late and then killed is short of its limit too, but it has a signal to show. */
-    bool ended_in_time = run->outcome == JOB_STATE__TIMEOUT && !script->exit_signal &&
+     * that was launched late and then killed is short of its limit too, but it has a signal to show. One that
+     * ran out of its account's minutes has timed out without its own time being up. */
+    bool time_is_up = run->elapsed + core->now - run->segment_start >= (int64_t)job_time_limit(job) * 60;
+    bool ended_in_time = run->outcome == JOB_STATE__TIMEOUT && !script->exit_signal && time_is_up &&
                          job_elapsed(job, script->end_time) + 1 < (int64_t)job_time_limit(job) * 60;
     if (job->status.state == JOB_STATE__COMPLETING && !ended_in_time)
         return;
@@ -218,7 +220,7 @@ void run_step_ended(struct core *core, struct job *job, const struct step *step)
     RunStatus *run = &job->run->status;
     const StepRecord *record = step->record;
     if (step_id(step) == SPECIAL_STEP__BATCH)
-        take_script_result(job, record->views[0]);
+        take_script_result(core, job, record->views[0]);
     else if (step_id(step) != SPECIAL_STEP__EXTERN)
         for (size_t i = 0; i < record->n_views; i++)
             result_keep_worst(&run->derived_exit_code, &run->derived_exit_signal, record->views[i]->exit_code,

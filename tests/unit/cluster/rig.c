@@ -9,6 +9,8 @@
 #include "common/auth/roles.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
+#include "common/policy/tres.h"
+#include "common/text/list.h"
 
 static struct address nodes_address(const struct rig *rig)
 {
@@ -258,32 +260,49 @@ void *rig_ask(struct rig *rig, const char *user, Verb verb, const void *body, GE
     return rig_reply(rig, request, err);
 }
 
-static void set_field(JobSpec *spec, const char *name, const char *value)
+static void set_field(void *message, const char *name, const char *value, arena *pool)
 {
-    const ProtobufCFieldDescriptor *field =
-        protobuf_c_message_descriptor_get_field_by_name(&job_spec__descriptor, name);
+    const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)message)->descriptor;
+    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(type, name);
     if (!field)
-        fail_msg("JobSpec has no %s", name);
-    if (field->type == PROTOBUF_C_TYPE_STRING) {
-        G_STRUCT_MEMBER(const char *, spec, field->offset) = value;
-        return;
+        fail_msg("%s has no %s", type->name, name);
+    void *member = G_STRUCT_MEMBER_P(message, field->offset);
+    void *quantifier = G_STRUCT_MEMBER_P(message, field->quantifier_offset);
+
+    if (field->descriptor == &tres__descriptor) {
+        struct tres_list resources = {0};
+        assert_true(tres_parse(pool, value, &resources, NULL));
+        *(Tres ***)member = resources.items;
+        *(size_t *)quantifier = resources.count;
+    } else if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        *(const char ***)member = list_split_in(pool, value, quantifier);
+    } else if (field->type == PROTOBUF_C_TYPE_STRING) {
+        *(const char **)member = value;
+    } else {
+        *(protobuf_c_boolean *)quantifier = true;
+        if (field->type == PROTOBUF_C_TYPE_DOUBLE)
+            *(double *)member = g_ascii_strtod(value, NULL);
+        else if (field->type == PROTOBUF_C_TYPE_INT64 || field->type == PROTOBUF_C_TYPE_UINT64)
+            *(int64_t *)member = g_ascii_strtoll(value, NULL, 10);
+        else
+            *(uint32_t *)member = g_ascii_strtoll(value, NULL, 10);
     }
-    G_STRUCT_MEMBER(protobuf_c_boolean, spec, field->quantifier_offset) = true;
-    if (field->type == PROTOBUF_C_TYPE_INT64 || field->type == PROTOBUF_C_TYPE_UINT64)
-        G_STRUCT_MEMBER(int64_t, spec, field->offset) = g_ascii_strtoll(value, NULL, 10);
-    else
-        G_STRUCT_MEMBER(uint32_t, spec, field->offset) = g_ascii_strtoll(value, NULL, 10);
+}
+
+void rig_set_fields(void *message, const char *fields, arena *pool)
+{
+    char *rest = arena_strdup(pool, fields);
+    for (char *word; (word = strsep(&rest, " "));) {
+        const char *name = strsep(&word, "=");
+        if (*name)
+            set_field(message, name, word, pool);
+    }
 }
 
 JobSpec *rig_spec(struct rig *rig, const char *fields)
 {
     JobSpec *spec = PB_NEW(rig->pool, job_spec);
-    char *rest = arena_strdup(rig->pool, fields);
-    for (char *word; (word = strsep(&rest, " "));) {
-        const char *name = strsep(&word, "=");
-        if (*name)
-            set_field(spec, name, word);
-    }
+    rig_set_fields(spec, fields, rig->pool);
     return spec;
 }
 

@@ -57,6 +57,9 @@ void *rig_reply(struct rig *rig, const Envelope *request, GError **err);
 /* Makes a request, delivers it, settles and gives its reply. */
 void *rig_ask(struct rig *rig, const char *user, Verb verb, const void *body, GError **err);
 
+/* Sets fields of any message, by their names: "max_jobs=2 group_tres=cpu=8 flags=NoDecay,OverPartQOS". */
+void rig_set_fields(void *message, const char *fields, arena *pool);
+
 /* A JobSpec in the rig's pool, from its fields' names: "tasks=4 partition=debug hold=1". */
 JobSpec *rig_spec(struct rig *rig, const char *fields);
 
