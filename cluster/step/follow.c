@@ -90,6 +90,7 @@ static void ask_node(struct core *core, const struct job *job, const StepView *v
                    name};
     order.key = &key;
     order.spool = node->record.spool;
+    PB_SET(&order, after_extern, step_find(job, SPECIAL_STEP__EXTERN) != NULL);
     batch_send(core->batch, node->agent->address, VERB__STEP_CALL_BACK, &order);
 }
 

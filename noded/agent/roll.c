@@ -121,6 +121,8 @@ static void collect_result(struct entry *entry)
         log_error("step %s is lost: its shepherd left no result", entry->name);
         StepResult *result = conclude(entry);
         PB_SET(result, lost, true);
+        if (spool_is_full(entry->roll->agent->spool))
+ result->drain_reason = "SlurmdSpoolDir is full";
     }
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/text/number.h"
@@ -14,7 +15,7 @@
 #define RESULT_SUFFIX ".result"
 
 enum {
-    MAX_RESULT_BYTES = 16 << 10,
+    MAX_RESULT_BYTES = 4096,
     DEPARTURE_MS = 5000
 };
 
@@ -175,10 +176,17 @@ static int open_result(const struct spool *spool, const char *name, int flags)
 int spool_commit(const struct spool *spool, const char *name, GError **err)
 {
     g_auto(descriptor) result = open_result(spool, name, O_WRONLY | O_CREAT | O_TRUNC);
-    if (result >= 0 && fsync(spool->steps) == 0)
+    bool has_room = result >= 0 && (fallocate(result, FALLOC_FL_KEEP_SIZE, 0, MAX_RESULT_BYTES) == 0 || errno == EOPNOTSUPP);
+    if (has_room && fsync(spool->steps) == 0)
         return g_steal_fd(&result);
     error_set_errno(err, "could not commit the launch to %s", spool->path);
     return -1;
+}
+
+bool spool_is_full(const struct spool *spool)
+{
+    struct statvfs disk;
+    return fstatvfs(spool->steps, &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0;
 }
 
 StepResult *spool_read_result(const struct spool *spool, const char *name, arena *pool)

@@ -54,8 +54,10 @@ int spool_record(const struct spool *spool, const char *name, GError **err);
  * that has happened already. */
 int spool_reach_shepherd(const struct spool *spool, const char *name);
 
-/* Makes the record durable, with a place for the result, and returns that file, or -1. */
+/* Makes the record durable, with room for the result, and returns that file, or -1. */
 int spool_commit(const struct spool *spool, const char *name, GError **err);
+
+bool spool_is_full(const struct spool *spool);
 
 /* NULL if the step left none. */
 StepResult *spool_read_result(const struct spool *spool, const char *name, arena *pool);

@@ -8,13 +8,14 @@
 #include <unistd.h>
 
 #include "common/base/each.h"
+#include "common/text/printable.h"
 #include "noded/job/folders.h"
 #include "noded/machine/process_tree.h"
 #include "noded/step/events.h"
 #include "noded/step/tasks.h"
 
 enum {
-    LETTERBOX_BYTES = 1024
+    LETTERBOX_BYTES = 1024, SHUTDOWN_MS = 5000, /* what a helper has left once the step is cut short */
 };
 
 /* Every source is first moved out of the way, so that none is overwritten before its turn. */
@@ -96,9 +97,12 @@ bool child_run(struct step *step, const struct child_plan *plan, uint32_t second
     if (!child_start(step, child, plan, err))
         return false;
     while (child->pid != 0) {
+        if (step->cut_short)
+            deadline = MIN(deadline, events_deadline(step, SHUTDOWN_MS));
         if (!events_turn(step, deadline)) {
             process_tree_kill(child->pid);
-            return error_set(err, ERR__TIMED_OUT, "not done after %u seconds", seconds);
+            return step->cut_short ? error_set(err, ERR__TIMED_OUT, "not done when the node shut down")
+                                   : error_set(err, ERR__TIMED_OUT, "not done after %u seconds", seconds);
         }
     }
     return child->complaint ? error_set(err, ERR__SYSTEM, "%s", child->complaint)
@@ -119,8 +123,7 @@ static void settle(struct step *step, struct child *child, int status)
     child->pid = 0;
     child->status = status;
     if (status != 0 && child->letterbox[0])
-        child->complaint = arena_adopt(
-            step->pool, g_utf8_make_valid(child->letterbox, (gssize)strnlen(child->letterbox, LETTERBOX_BYTES)));
+        child->complaint = arena_adopt(step->pool, printable_copy(child->letterbox));
     munmap(g_steal_pointer(&child->letterbox), LETTERBOX_BYTES);
     if (child->task)
         tasks_note_exit(child->task);

@@ -86,8 +86,7 @@ static void on_ended(void *context, stream *link, const GError *why)
     if (link == console->srun && !console->closing) {
         log_info("step %s: srun has gone: %s", step->name, why ? why->message : "it hung up");
         services_stop(step);
-        /* If the step is being ended anyway, srun was ended with it, and the tasks keep their time to tidy up. */
-        step->cut_short |= !step->ending;
+        step_end(step, JOB_STATE__CANCELLED);
     }
     if (link == console->srun)
         console->srun = NULL;

@@ -31,8 +31,7 @@ static void obey(struct step *step, const Order *order)
     } else if (order->has_call_back) {
         console_call_back(step, order->call_back);
     } else if (order->has_end_as) {
-        step->end_as = step->ending ? step->end_as : order->end_as;
-        step->ending = true;
+        step_end(step, order->end_as);
     } else if (order->signal != SIGCONT || order->tasks_only || step->suspended) {
         /* The controller repeats the signal that resumes a job, in case it was lost. */
         processes_signal(step, (int)order->signal, order->tasks_only);

@@ -1,6 +1,7 @@
 #include "noded/step/shepherd.h"
 
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/daemon/log.h"
@@ -12,6 +13,8 @@
 #include "noded/step/processes.h"
 #include "noded/step/tasks.h"
 #include "noded/step/transfer.h"
+
+enum { SYNC_DELAY_MS = 50 };
 
 static bool take_assignment(struct step *step, const struct assignment *assignment, GError **err)
 {
@@ -79,13 +82,17 @@ static void release(struct step *step)
     spool_remove_files(step->spool, step->name);
 }
 
-/* noded can read the result as soon as the FIFO is let go, and need not wait for the disk. */
+/* noded reads the result as soon as the FIFO is let go. Usually the controller then commits it and has the file
+ * removed within moments, and there is nothing left to sync. */
 static void save_result(const struct step *step, descriptor result_file, descriptor orders)
 {
     ProtobufCBinaryData packed = pb_pack_in(step->pool, step->result);
     bool written = descriptor_write(result_file, packed.data, packed.len);
+    struct stat status;
     close(orders);
-    if (!written || fdatasync(result_file) < 0)
+    if (!step->cut_short)
+        g_usleep(SYNC_DELAY_MS * G_TIME_SPAN_MILLISECOND);
+    if (!written || fstat(result_file, &status) < 0 || (status.st_nlink > 0 && fdatasync(result_file) < 0))
         log_error("step %s: could not save the result: %s", step->name, g_strerror(errno));
 }
 
@@ -97,9 +104,7 @@ static void shepherd_step(struct step *step, descriptor orders)
     if (!run(step, &result_file, &err)) {
         step->result->launch_error = arena_strdup(step->pool, err->message);
         PB_SET(step->result, exit_code, EXIT_FAILURE);
-        log_error("step %s: %s", step->name, err->message);
-    }
-    release(step);
+        } release(step);
     step->result->usage = usage_summarise(step, step->pool);
     console_close(step, err ? err->message : NULL);
     PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);

@@ -85,6 +85,13 @@ bool step_is_batch(const struct step *step)
     return step->key->step == SPECIAL_STEP__BATCH;
 }
 
+void step_end(struct step *step, JobState as)
+{
+    if (!step->ending)
+        step->end_as = as;
+    step->ending = true;
+}
+
 bool step_must_end(const struct step *step)
 {
     return step->ending || step->cut_short;

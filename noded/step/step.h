@@ -60,9 +60,9 @@ struct step {
 
     uv_loop_t *loop;
     struct events *events;
-    bool ending; /* the controller has said so, and why: */
+    bool ending; 
     JobState end_as;
-    bool cut_short; /* there is to be no grace: srun has gone, or the node is shutting down */
+    bool cut_short; /* there is to be no grace: the node is shutting down */
     bool suspended;
     bool unkillable;
     StepResult *result;
@@ -72,6 +72,8 @@ struct step {
 bool step_describe(struct step *step, GError **err);
 
 bool step_is_batch(const struct step *step);
+/* Only notes that the step is to end, and why: whatever the shepherd is waiting for then gives way. */
+void step_end(struct step *step, JobState as);
 bool step_must_end(const struct step *step);
 
 /* Where its tasks start. */

@@ -83,7 +83,7 @@ static void on_frame(void *context, stream *sbcast, const Frame *frame)
 static void on_ended(void *context, stream *sbcast, const GError *why G_GNUC_UNUSED)
 {
     struct transfer *transfer = context;
-    transfer->step->cut_short = true;
+    step_end(transfer->step, JOB_STATE__COMPLETED);
     stream_close(sbcast);
 }
 

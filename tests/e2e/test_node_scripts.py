@@ -1,0 +1,153 @@
+"""Prologs, epilogs, and the folders and services that a job has from before its start until after its end."""
+
+import os
+import tempfile
+
+import pytest
+from harness import System, wait_for
+
+CONF = """
+ClusterName=alpha
+KillWait=1
+JobScratchDir=/replaced
+NodeName=a[1-2] CPUs=4 RealMemory=4000
+PartitionName=batch Nodes=ALL Default=YES
+"""
+
+# Each logs its call, and then does whatever a test has put in the file NAME.NODE.
+SCRIPT = """#!/bin/sh
+cd {work}
+echo $SLURM_SCRIPT_CONTEXT $SLURMD_NODENAME ${{COLOUR-clean}} >>calls.$SLURM_JOB_ID
+[ ! -e {name}.$SLURMD_NODENAME ] || . ./{name}.$SLURMD_NODENAME
+"""
+SCRIPTS = ("Prolog", "Epilog", "TaskProlog", "TaskEpilog")
+
+
+@pytest.fixture(scope="module")
+def system():
+    with System(CONF) as shared:
+        with shared.confs[0].open("a") as conf:
+            for name in SCRIPTS:
+                print(f"{name}={shared.write(name, SCRIPT.format(work=shared.work, name=name))}", file=conf)
+        shared.up()
+        yield shared
+
+
+@pytest.fixture
+def arrange(system):
+    """Gives a script something to do on one node, for one test."""
+    arranged = []
+    yield lambda name, node, text: arranged.append(system.write(f"{name}.{node}", text))
+    for path in arranged:
+        path.unlink(missing_ok=True)
+
+
+def calls(system, job):
+    return system.wait_file(f"calls.{job}").splitlines()
+
+
+def drain_reason(system, node):
+    return system.out("sinfo", "-h", "-n", node, "-o", "%T %E")
+
+
+def test_scripts_surround_the_job_and_only_the_tasks_see_its_variables(system):
+    job = system.submit("-w", "a1", "--wrap", "echo script >>calls.$SLURM_JOB_ID", env={"COLOUR": "red"})
+
+    system.wait_state(job, "COMPLETED")
+    assert calls(system, job) == ["prolog_slurmd a1 clean", "prolog_task a1 red", "script", "epilog_task a1 red",
+                                  "epilog_slurmd a1 clean"]
+
+
+def test_every_node_of_a_job_runs_the_prolog_and_the_epilog(system):
+    job = system.submit("-N2", "--wrap", "true")
+
+    system.wait_state(job, "COMPLETED")
+    assert {"prolog_slurmd a2 clean", "epilog_slurmd a2 clean"} <= set(calls(system, job))
+
+
+def test_a_task_prolog_changes_the_environment_and_prints(system, arrange):
+    arrange("TaskProlog", "a1", "echo export SHAPE=two words; echo unset COLOUR; echo print hello; echo noise")
+
+    assert system.lines("srun", "-Q", "-w", "a1", "sh", "-c", "echo $SHAPE ${COLOUR-gone}",
+                        env={"COLOUR": "red"}) == ["hello", "two words gone"]
+
+
+def test_a_failing_task_prolog_fails_the_task_and_says_so(system, arrange):
+    arrange("TaskProlog", "a1", "exit 4")
+
+    assert "TaskProlog failed: exit status 4" in system.fails("srun", "-w", "a1", "true")
+
+
+def test_a_failing_prolog_drains_the_node_and_the_job_runs_elsewhere(system, arrange):
+    arrange("Prolog", "a1", "exit 3")
+    job = system.submit("--wrap", "echo $SLURMD_NODENAME $SLURM_RESTART_COUNT >>ran")
+
+    system.wait_state(job, "COMPLETED")
+    assert system.wait_file("ran") == "a2 1\n"
+    assert drain_reason(system, "a1") == f"drained Prolog error: job {job}: {system.work}/Prolog: exit status 3"
+    system.out("scontrol", "update", "nodename=a1", "state=resume")
+
+
+def test_a_failing_epilog_drains_the_node_and_the_job_stays_done(system, arrange):
+    arrange("Epilog", "a2", "exit 5")
+    job = system.submit("-w", "a2", "--wrap", "true")
+
+    system.wait_state(job, "COMPLETED")
+    assert drain_reason(system, "a2").startswith("drained Epilog error")
+    system.out("scontrol", "update", "nodename=a2", "state=resume")
+
+
+def test_a_prolog_that_hangs_is_killed(offline, start_system):
+    hanging = offline.write("hang", "#!/bin/sh\nsleep 600\n")
+    private = start_system(f"{CONF}Prolog={hanging}\nPrologEpilogTimeout=1\n")
+    job = private.submit("-w", "a1", "--wrap", "true")
+
+    wait_for(f"drained Prolog error: job {job}: {hanging}: not done after 1 seconds", lambda: drain_reason(private, "a1"))
+
+
+def test_scratch_is_removed_without_following_links(system):
+    (system.work / "precious").mkdir()
+    kept = system.write("precious/data", "keep\n")
+    litter = (f"cd $SCRATCH; ln -s {kept.parent} folder; ln -s {kept} file; mkdir -p shut/deep; touch shut/deep/x; "
+              "chmod 0 shut/deep shut; pwd")
+    job = system.submit("-N2", "--wrap", litter)
+
+    system.wait_state(job, "COMPLETED")
+    assert system.wait_file(f"slurm-{job}.out") == f"{system.dir}/alpha/scratch/{job}\n"
+    assert not list((system.dir / "alpha/scratch").glob(f"{job}*"))
+    assert kept.read_text() == "keep\n"
+
+
+def test_savefile_and_cleanup_are_honoured_when_a_job_is_cancelled(system):
+    script = ("savefile 'result *' '$(touch injected)'; cleanup 'cat $SCRATCH/log'; cd $SCRATCH; "
+              "echo 1 >'result one'; echo tidied >log; echo >$SLURM_SUBMIT_DIR/registered; sleep 600")
+    job = system.submit("-N2", "--wrap", script)
+    system.wait_file("registered")
+    system.out("scancel", job)
+
+    system.wait_state(job, "CANCELLED")
+    assert (system.work / "result one").read_text() == "1\n"
+    assert system.wait_file(f"slurm-{job}.out").endswith("'$(touch injected)': No such file or directory\ntidied\n")
+
+
+@pytest.mark.root
+def test_a_job_has_its_own_tmp(monkeypatch, start_system):
+    monkeypatch.setattr(tempfile, "tempdir", "/var/lib")  # a system under /tmp would be hidden from its own jobs
+    private = start_system(f"{CONF}JobPrivateTmpDir=/replaced\n")
+    marker = f"private-{os.getpid()}"
+    job = private.submit("--wrap", f"touch /tmp/{marker} /var/tmp/{marker}; ls -A /tmp /var/tmp", user="games")
+
+    private.wait_state(job, "COMPLETED")
+    assert private.wait_file(f"slurm-{job}.out").split() == ["/tmp:", marker, "/var/tmp:", marker]
+    assert not os.path.exists(f"/tmp/{marker}")
+    assert not list((private.dir / "alpha/tmp").iterdir())
+
+
+def test_usage_is_reported_at_the_end_of_the_output(start_system):
+    private = start_system(f"{CONF}JobUsageReport=YES\n")
+    job = private.submit("--wrap", "echo work")
+
+    private.wait_state(job, "COMPLETED")
+    lines = private.wait_file(f"slurm-{job}.out").splitlines()
+    assert lines[:3] == ["work", "", f"Usage of job {job}:"]
+    assert "MaxRSS" in lines[3] and any(line.split()[:2] == [f"{job}.batch", "batch"] for line in lines[4:])

@@ -1,0 +1,197 @@
+"""How a node starts, ends and keeps track of a job's processes."""
+
+import os
+import resource
+import signal
+from pathlib import Path
+
+import pytest
+from harness import is_running, wait_for, wait_until
+
+CONFS = ["""
+ClusterName=alpha
+KillWait=1
+JobRequeue=0
+NodeName=a[1-2] CPUs=4 RealMemory=4000
+PartitionName=batch Nodes=ALL Default=YES
+"""]
+DAEMON = "(setsid sh -c 'trap \"\" TERM HUP; echo $$ >{0}; exec sleep 600' &); until [ -s {0} ]; do sleep 0.05; done"
+
+
+def output_of(system, script, *options, **how):
+    job = system.submit("-W", *options, "--wrap", script, **how)
+    return system.wait_file(f"slurm-{job}.out")
+
+
+def start(system, script, name):
+    """Starts a job whose script writes process ids to a file, and returns the job with those ids."""
+    job = system.submit("--wrap", script)
+    return job, *map(int, system.wait_file(name).split())
+
+
+def records(system):
+    return list((system.dir / "alpha/spool/steps").iterdir()) + list((system.dir / "alpha/spool/files").iterdir())
+
+
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+
+
+def test_a_job_inherits_no_descriptor_signal_setting_variable_or_secret(system):
+    script = system.write("probe", "#!/bin/sh\nexec sh -c 'ls /proc/$$/fd; grep -E \"^Sig(Ign|Blk)\" /proc/self/status; env'")
+    job = system.submit("-W", "--export=PATH", script)
+    lines = system.wait_file(f"slurm-{job}.out").splitlines()
+
+    assert lines[:5] == ["0", "1", "2", "SigBlk:\t" + "0" * 16, "SigIgn:\t" + "0" * 16]
+    assert not [line for line in lines if line.startswith(("ASAN_OPTIONS=", "G_SLICE="))]
+    login = (system.dir / "bus/noded.login").read_text()
+    assert max(login.split(), key=len) not in "\n".join(lines)
+
+
+@pytest.mark.root
+def test_a_job_has_only_its_users_powers(system):
+    attempts = ("id -u; id -G; grep CapEff /proc/self/status; kill -0 $PPID || echo spared; "
+                f"cat {system.dir}/bus/noded.login || echo unread; ls {system.dir}/alpha/spool/steps || echo unlisted")
+    lines = output_of(system, attempts, "-e", "/dev/null", user="games").splitlines()
+
+    assert lines == [system.out("id", "-u", "games"), system.out("id", "-G", "games"), "CapEff:\t" + "0" * 16,
+                     "spared", "unread", "unlisted"]
+
+
+@pytest.mark.root
+def test_job_files_are_opened_as_the_user(system):
+    guarded = system.write("guarded", "mine\n")
+    (system.work / "link").symlink_to(guarded)
+    job = system.submit("-o", "link", "--wrap", "echo theirs", user="games")
+
+    system.wait_state(job, "FAILED")
+    assert guarded.read_text() == "mine\n"
+    assert "link for output: Permission denied" in system.out("scontrol", "show", "job", job)
+
+
+def test_resource_limits_follow_the_job(system):
+    def lower():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (321, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+
+    assert output_of(system, "ulimit -n", preexec_fn=lower) == "321\n"
+
+
+def test_export_none_gives_a_login_environment(system):
+    printed = output_of(system, "echo $USER ${COLOUR-plain}; command -v ls", "--export=NONE", env={"COLOUR": "red"})
+
+    assert printed.split()[:2] == [system.out("id", "-un"), "plain"]
+    assert printed.endswith("/ls\n")
+
+
+@pytest.mark.parametrize("options, first_line, cause", [
+    ([], "#!/no/such/shell", 'cannot run the script with "#!/no/such/shell": No such file or directory'),
+    (["-D", "/no/such/folder"], "#!/bin/sh", "working directory /no/such/folder: No such file or directory"),
+    (["-i", "/no/such/input"], "#!/bin/sh", "cannot open /no/such/input for input: No such file or directory"),
+])
+def test_a_job_that_cannot_start_says_why_in_its_output(system, options, first_line, cause):
+    job = system.submit("-o", system.work / "why-%j", *options, system.write("doomed", f"{first_line}\necho ran\n"))
+
+    system.wait_state(job, "FAILED")
+    assert system.wait_file(f"why-{job}").endswith(f"{cause}\n")
+
+
+def test_a_job_without_an_output_file_says_why_in_its_record(system):
+    job = system.submit("-o", "/no/such/output", "--wrap", "true")
+
+    system.wait_state(job, "FAILED")
+    assert "cannot open /no/such/output for output: No such file" in system.out("scontrol", "show", "job", job)
+
+
+def test_a_daemon_does_not_outlive_its_job(system):
+    job, daemon = start(system, DAEMON.format("escaped"), "escaped")
+
+    system.wait_state(job, "COMPLETED")
+    assert not is_running(daemon)
+
+
+def test_output_through_a_helper_is_not_cut_off(system):
+    job = system.submit("-W", system.write("teed", "#!/bin/bash\nexec > >(cat)\necho last words\n"))
+
+    assert system.wait_file(f"slurm-{job}.out") == "last words\n"
+
+
+def test_a_job_that_ignores_sigterm_is_killed(system):
+    job, shell = start(system, "trap '' TERM; echo $$ >stubborn; sleep 600", "stubborn")
+    system.out("scancel", job)
+
+    system.wait_state(job, "CANCELLED")
+    assert not is_running(shell)
+    assert system.out("sacct", "-nP", "-j", f"{job}.batch", "-o", "exitcode").splitlines()[-1] == "0:9"
+
+
+def test_suspension_stops_every_process(system):
+    job, child = start(system, "sleep 600 & echo $! >sleeper; wait", "sleeper")
+
+    system.out("scontrol", "suspend", job)
+    wait_for("T", lambda: state_of(child))
+    system.out("scontrol", "resume", job)
+    wait_for("S", lambda: state_of(child))
+    system.out("scancel", job)
+
+
+def test_cpu_time_memory_and_io_are_measured(system):
+    work = "perl -e '$x = 1 x 40e6; 1 until (times)[0] > 0.2'; head -c 30M /dev/zero >/dev/null"
+    job = system.submit("-W", "--wrap", work)
+    fields = "totalcpu,maxrss,maxdiskread,maxdiskwrite"
+    cpu, *sizes = system.lines("sacct", "-nP", "--units=M", "-j", job, "-o", fields)[-1].split("|")
+
+    assert float(cpu.rpartition(":")[2]) >= 0.2
+    memory, read, written = (float(size.removesuffix("M")) for size in sizes)
+    assert memory > 38 and 30 <= read < 32 and 30 <= written < 31
+
+
+def test_a_step_that_ends_while_noded_is_down_is_reported_and_then_forgotten(system):
+    job, shepherd = start(system, "echo $PPID >>runs; until [ -e go ]; do sleep 0.05; done; exit 3", "runs")
+    system.kill("noded-alpha")
+    (system.work / "go").touch()
+    wait_until(lambda: not is_running(shepherd))
+    system.up()
+
+    wait_for("FAILED|3:0", lambda: system.recorded(job, "state,exitcode"))
+    assert system.wait_file("runs") == f"{shepherd}\n"
+    wait_for([], lambda: records(system))
+
+
+def test_a_step_can_be_cancelled_after_noded_has_restarted(system):
+    job, shell = start(system, "echo $$ >survivor; sleep 600", "survivor")
+    system.restart("noded-alpha")
+    assert is_running(shell)
+
+    system.out("scancel", job)
+    system.wait_state(job, "CANCELLED")
+    assert not is_running(shell)
+
+
+def test_a_step_whose_shepherd_is_killed_is_lost_and_leaves_nothing(system):
+    job, shepherd = start(system, DAEMON.format("stray") + "; echo $PPID >shepherd; sleep 600", "shepherd")
+    os.kill(shepherd, signal.SIGKILL)
+
+    system.wait_state(job, "NODE_FAIL")
+    wait_until(lambda: not is_running(int(system.wait_file("stray"))))
+    wait_for([], lambda: records(system))
+
+
+def test_jobs_still_start_after_the_nursery_is_killed(system):
+    nursery = int(output_of(system, "ps -o ppid= $PPID"))
+    os.kill(nursery, signal.SIGKILL)
+    wait_until(lambda: not is_running(nursery))
+
+    assert output_of(system, "echo again") == "again\n"
+
+
+@pytest.mark.root
+def test_an_ordinary_user_tracks_their_own_jobs_and_runs_nobody_elses(start_system):
+    private = start_system(CONFS[0] + "ProctrackType=proctrack/cgroup\n", owner="games")
+    job, daemon = start(private, DAEMON.format("escaped"), "escaped")
+    foreign = private.submit("--wrap", "true", user="daemon")
+
+    private.wait_state(job, "COMPLETED")
+    assert not is_running(daemon)
+    private.wait_state(foreign, "FAILED")
+    assert "not by root" in private.out("scontrol", "show", "job", foreign)
+    assert "Cluster alpha cannot track processes by cgroup" in private.out("skerry", "up", private.dir)
