@@ -30,13 +30,13 @@ static void put_number(struct scope scope, const char *name, uint64_t value)
 
 #define PUT_FIELD(scope, name, message, field) put_number_if(scope, name, (message)->has_##field, (message)->field)
 
-/* One count for each share, with repeats folded: "4(x2),1". */
-static char *fold_counts(NodeShare *const *shares, size_t count, size_t field)
+/* One field of each share, divided, with repeats folded: "4(x2),1". */
+static char *fold_counts(NodeShare *const *shares, size_t count, size_t field, uint32_t divisor)
 {
     GString *out = g_string_new(NULL);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        uint32_t value = G_STRUCT_MEMBER(uint32_t, shares[first], field);
-        while (end < count && G_STRUCT_MEMBER(uint32_t, shares[end], field) == value)
+        uint32_t value = G_STRUCT_MEMBER(uint32_t, shares[first], field) / divisor;
+        while (end < count && G_STRUCT_MEMBER(uint32_t, shares[end], field) / divisor == value)
             end++;
         g_string_append_printf(out, "%s%u", first ? "," : "", value);
         if (end - first > 1)
@@ -58,7 +58,7 @@ static void put_gpu_request(struct scope scope, const char *name, const char *re
 
 static void put_allocation(struct scope scope, const JobView *job)
 {
-    g_autofree char *cpus = fold_counts(job->shares, job->n_shares, offsetof(NodeShare, cpus));
+    g_autofree char *cpus = fold_counts(job->shares, job->n_shares, offsetof(NodeShare, cpus), 1);
     put_number(scope, "SLURM_JOB_ID", job->id);
     put_number(scope, "SLURM_JOBID", job->id);
     put(scope, "SLURM_JOB_NAME", job->spec->name);
@@ -72,12 +72,16 @@ static void put_allocation(struct scope scope, const JobView *job)
     put(scope, "SLURM_JOB_CPUS_PER_NODE", cpus);
 }
 
-/* As in Slurm, tasks per node without a number of tasks settle that number too. */
+/* As in Slurm, tasks per node without a number of tasks settle that number too. With neither, launchers such as
+ * mpirun are told how many tasks would fit. */
 static void put_options(struct scope scope, const JobView *job)
 {
     const JobSpec *spec = job->spec;
-    g_autofree char *tasks = fold_counts(job->shares, job->n_shares, offsetof(NodeShare, tasks));
     bool counted = spec->has_tasks || spec->has_tasks_per_node;
+    g_autofree char *tasks =
+        counted || spec->has_tasks_per_gpu
+            ? fold_counts(job->shares, job->n_shares, offsetof(NodeShare, tasks), 1)
+            : fold_counts(job->shares, job->n_shares, offsetof(NodeShare, cpus), MAX(spec->cpus_per_task, 1));
     uint64_t task_count = PB_GET(spec, tasks, spec->tasks_per_node * job->n_shares);
     put_number(scope, "SLURM_NNODES", job->n_shares);
     put(scope, "SLURM_TASKS_PER_NODE", tasks);
@@ -166,7 +170,7 @@ void environment_add_step(variables *set, StepView *const *components, size_t co
         }
     }
     g_autofree char *nodes = hostlist_fold(names);
-    g_autofree char *tasks = fold_counts((NodeShare **)shares->pdata, shares->len, offsetof(NodeShare, tasks));
+    g_autofree char *tasks = fold_counts((NodeShare **)shares->pdata, shares->len, offsetof(NodeShare, tasks), 1);
 
     struct scope scope = {set, ""};
     put_number(scope, "SLURM_STEP_ID", own->id);

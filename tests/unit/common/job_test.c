@@ -90,6 +90,7 @@ TEST(components_are_described_in_both_spellings)
     assert_string_equal(variables_get(set, "SLURM_JOB_ID"), "7");
     assert_string_equal(variables_get(set, "SLURM_JOB_ID_PACK_GROUP_1"), "8");
     assert_string_equal(variables_get(set, "SLURM_JOB_CPUS_PER_NODE_HET_GROUP_1"), "4(x2),1,4");
+    assert_string_equal(variables_get(set, "SLURM_TASKS_PER_NODE_HET_GROUP_1"), "4(x2),1,4");
 }
 
 TEST(cpu_lists_become_masks)
