@@ -25,6 +25,7 @@ static const struct command commands[] = {
     {"salloc", LINKED, salloc_main, "hold an allocation for a shell"},
     {"sattach", LINKED, sattach_main, "join a running step"},
     {"sbcast", LINKED, sbcast_main, "copy a file to a job's nodes"},
+    {"sstat", LINKED, sstat_main, "show what running steps have used"},
     {"scancel", LINKED, scancel_main, "cancel or signal jobs and steps"},
 
     /* Watching and steering a cluster. */

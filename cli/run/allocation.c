@@ -105,7 +105,7 @@ bool allocation_obtain(struct allocation *held, client *link, struct allocation_
     if (!job)
         return false;
     held->id = job->id;
-    if (keeper_start(&held->keeper, held->cluster, held->id, err) &&
+    if (keeper_start(&held->keeper, link, held->cluster, held->id, err) &&
         (job->started || wait_in_queue(held, &wish, pool, err)))
         return true;
     allocation_cancel(held);

@@ -1,10 +1,11 @@
 /* A process that outlives srun or salloc, however that dies, just long enough to end its job. It has a session of
- * its own, so signals from the terminal or to the process group pass it by. */
+ * its own, so signals from the terminal or to the process group pass it by. Until then it tells the
+ * controller now and again that the job is attended, which covers the loss of this whole host. */
 #pragma once
 
 #include <sys/types.h>
 
-#include "common/base/error.h"
+#include "cli/client/client.h"
 #include "proto/job.pb-c.h"
 
 struct keeper {
@@ -13,7 +14,7 @@ struct keeper {
 };
 
 /* Forks, so it must come before any thread. */
-bool keeper_start(struct keeper *keeper, const char *cluster, uint32_t job, GError **err);
+bool keeper_start(struct keeper *keeper, const client *link, const char *cluster, uint32_t job, GError **err);
 
 /* Has it finish the job so, rather than cancel it. */
 void keeper_hand_over(const struct keeper *keeper, const JobFinish *finish);

@@ -82,6 +82,7 @@ static bool read_arguments(struct salloc *salloc, char **arguments, GError **err
             spec->name = salloc->options.no_shell ? "no-shell" : "interactive";
         PB_ADD(salloc->pool, salloc->submission, components, spec);
     }
+    PB_SET(salloc->submission, attended, !salloc->options.no_shell);
     if (salloc->options.job.verbose)
         components_show(components);
     return true;

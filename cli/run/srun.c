@@ -28,6 +28,7 @@ struct srun {
 static Submission *describe_job(const struct srun *srun)
 {
     Submission *submission = PB_NEW(srun->pool, submission);
+    PB_SET(submission, attended, true);
     for (size_t i = 0; i < srun->line.count; i++) {
         const struct srun_options *options = &srun->line.components[i];
         JobSpec *spec = arena_copy(srun->pool, &options->job.spec, sizeof *spec);

@@ -4,6 +4,7 @@
 #include "cluster/node/agent.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
+#include "cluster/step/attendance.h"
 #include "cluster/step/handlers.h"
 
 static request_handler *const handlers[] = {
@@ -23,6 +24,7 @@ static request_handler *const handlers[] = {
     [VERB__JOB_UPDATE] = handle_job_update,
     [VERB__JOB_WAIT] = handle_job_wait,
     [VERB__JOB_FINISH] = handle_job_finish,
+    [VERB__JOB_ATTEND] = attendance_handle,
 
     [VERB__STEP_LIST] = handle_step_list,
     [VERB__STEP_CREATE] = handle_step_create,

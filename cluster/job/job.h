@@ -45,6 +45,7 @@ struct job {
     struct entry *queued; /* cluster/sched's */
     GSequenceIter *timer;
     int64_t wake_at;
+    int64_t attended_at; /* when its srun or salloc was last heard of */
 
     size_t component_count;
     struct component components[];

@@ -7,6 +7,7 @@
 #include "cluster/policy/policy.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/sched.h"
+#include "cluster/step/attendance.h"
 #include "common/text/list.h"
 
 #define NEVER INT64_MAX
@@ -18,8 +19,8 @@ static const char *const hold_reasons[] = {
 };
 
 static const char *const final_reasons[JOB_STATE__COMPLETING + 1] = {
-    [JOB_STATE__FAILED] = "NonZeroExitCode", [JOB_STATE__TIMEOUT] = "TimeLimit",
-    [JOB_STATE__NODE_FAIL] = "NodeDown",     [JOB_STATE__DEADLINE] = "DeadLine",
+    [JOB_STATE__FAILED] = "NonZeroExitCode",    [JOB_STATE__TIMEOUT] = "TimeLimit",
+    [JOB_STATE__NODE_FAIL] = "NodeDown",        [JOB_STATE__DEADLINE] = "DeadLine",
     [JOB_STATE__OUT_OF_MEMORY] = "OutOfMemory",
 };
 
@@ -109,8 +110,8 @@ static int64_t review_pending(struct core *core, struct job *job)
 static int64_t cutoff_time(const struct core *core, const struct job *job)
 {
     const struct partition *partition = machine_partition(core->machine, job->components[0].allocation->partition);
-    uint32_t grace = partition && partition->conf->over_time_limit ? partition->conf->over_time_limit
-                                                                   : core->conf->over_time_limit;
+    uint32_t grace =
+        partition && partition->conf->over_time_limit ? partition->conf->over_time_limit : core->conf->over_time_limit;
     int64_t limit = job_limit_time(job, core->now);
     return limit == NEVER || grace == UNLIMITED ? NEVER : limit + (int64_t)grace * 60;
 }
@@ -151,7 +152,9 @@ void job_reconsider(struct core *core, struct job *job)
     count(core, job, job_is_finished(job) ? 0 : job_multiplicity(job), job_is_active(job));
     if (job->array)
         array_track(core, job);
-    set_timer(core, job, job_is_pending(job) ? review_pending(core, job) : review_started(core, job));
+    int64_t wake = job_is_pending(job) ? review_pending(core, job) : review_started(core, job);
+    int64_t lapse = attendance_deadline(core, job);
+    set_timer(core, job, MIN(wake, lapse));
 }
 
 void job_touched(struct core *core, struct job *job)
@@ -219,7 +222,9 @@ static struct job *next_sleeper(const struct core *core)
 void jobs_wake_due(struct core *core)
 {
     for (struct job *job; (job = next_sleeper(core)) && job->wake_at <= core->now;) {
-        if (job_is_pending(job))
+        if (attendance_deadline(core, job) <= core->now)
+            attendance_lapse(core, job);
+        else if (job_is_pending(job))
             wake_pending(core, job);
         else if (job_is_finished(job))
             jobs_purge(core, job);

@@ -38,16 +38,17 @@ static bool check_form(const Submission *submission, GError **err)
         if (spec->array && (submission->n_components > 1 || !submission->has_payload))
             return error_set(err, ERR__INVALID_ARRAY, "only a batch job of one component can be an array");
         if (i > 0 && spec->dependency && g_strcmp0(spec->dependency, submission->components[0]->dependency) != 0)
-            return error_set(err, ERR__INVALID_DEPENDENCY, "the components start together: only the first may have one");
+            return error_set(err, ERR__INVALID_DEPENDENCY,
+                             "the components start together: only the first may have one");
     }
     return true;
 }
 
 static bool check_privileges(const struct core *core, const Caller *caller, const JobSpec *spec, GError **err)
 {
-    const char *reserved = spec->nice < 0       ? "a negative nice value"
-                           : spec->priority     ? "a priority"
-                           : spec->site_factor  ? "a site factor"
+    const char *reserved = spec->nice < 0        ? "a negative nice value"
+                           : spec->priority      ? "a priority"
+                           : spec->site_factor   ? "a site factor"
                            : spec->admin_comment ? "an administrator's comment"
                                                  : NULL;
     return !reserved || policy_is_operator(core, caller) ||
@@ -95,6 +96,8 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
         return false;
 
     struct job *job = draft->job = new_job(core, request->caller, submission->n_components);
+    if (submission->attended)
+        PB_SET(&job->status, attended, true);
     uint32_t count = draft->array ? draft->array->waiting_count : 1;
     return add_specs(draft, request->caller, submission, err) &&
            jobs_have_room(core, count, job->component_count, err) && admit_job(core, job, count, err) &&

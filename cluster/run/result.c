@@ -1,40 +1,6 @@
 #include "cluster/run/result.h"
 
-static const size_t measures[] = {
-    offsetof(StepUsage, cpu_microseconds), offsetof(StepUsage, resident_bytes), offsetof(StepUsage, virtual_bytes),
-    offsetof(StepUsage, major_faults),     offsetof(StepUsage, read_bytes),     offsetof(StepUsage, written_bytes),
-};
-
-static void merge_measure(Measure **total, const Measure *part, arena *pool)
-{
-    Measure *sum = *total;
-    if (!sum || !part) {
-        *total = sum ? sum : pb_copy(pool, part);
-        return;
-    }
-    PB_SET(sum, total, sum->total + part->total);
-    if (part->max > sum->max) {
-        PB_SET(sum, max, part->max);
-        PB_SET(sum, max_task, part->max_task);
-        sum->max_node = arena_strdup(pool, part->max_node);
-    }
-    if (part->has_min && part->min < PB_GET(sum, min, UINT64_MAX)) {
-        PB_SET(sum, min, part->min);
-        PB_SET(sum, min_task, part->min_task);
-        sum->min_node = arena_strdup(pool, part->min_node);
-    }
-}
-
-static void merge_usage(StepView *view, const StepUsage *part, arena *pool)
-{
-    if (!view->usage)
-        view->usage = PB_NEW(pool, step_usage);
-    StepUsage *sum = view->usage;
-    PB_SET(sum, user_microseconds, sum->user_microseconds + part->user_microseconds);
-    PB_SET(sum, system_microseconds, sum->system_microseconds + part->system_microseconds);
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
-        merge_measure(G_STRUCT_MEMBER_P(sum, measures[i]), G_STRUCT_MEMBER(const Measure *, part, measures[i]), pool);
-}
+#include "common/job/usage.h"
 
 void result_keep_worst(uint32_t *code, uint32_t *signal, uint32_t other_code, uint32_t other_signal)
 {
@@ -53,7 +19,7 @@ void result_merge(struct step *step, size_t view_index, const StepResult *result
     if (result->launch_error)
         result_keep_worst(&view->exit_code, &view->exit_signal, 1, 0);
     if (result->usage)
-        merge_usage(view, result->usage, step->pool);
+        usage_merge(view, result->usage, step->pool);
     if (result->out_of_memory)
         PB_SET(record, out_of_memory, true);
 

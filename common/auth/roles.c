@@ -50,6 +50,7 @@ static const struct verb_rule rules[] = {
     [VERB__JOB_UPDATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_update), TYPE(job_failures), VERB_MUTATION},
     [VERB__JOB_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_wait), TYPE(job_page), VERB_HELD},
     [VERB__JOB_FINISH] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_finish), NULL, VERB_MUTATION},
+    [VERB__JOB_ATTEND] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref)},
     [VERB__STEP_CREATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_request), TYPE(step_page),
                            VERB_MUTATION | VERB_HELD},
     [VERB__STEP_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(step_page), VERB_PAGED},

@@ -127,6 +127,7 @@ struct conf {
     uint32_t max_step_count;
     uint32_t min_job_age;
     uint32_t kill_wait;
+    uint32_t inactive_limit;
     uint32_t over_time_limit; /* minutes */
     bool job_requeue;
     bool kill_on_bad_exit;

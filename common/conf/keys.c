@@ -160,6 +160,7 @@ const struct setting conf_settings[] = {
     {"MaxArraySize", &setting_number, FIELD(max_array_size), "1001"},
     {"MaxStepCount", &setting_positive, FIELD(max_step_count), "40000"},
     {"MinJobAge", &setting_number, FIELD(min_job_age), "300", .unit = "sec"},
+    {"InactiveLimit", &setting_number, FIELD(inactive_limit), "120", .unit = "sec"},
     {"KillWait", &setting_number, FIELD(kill_wait), "30", .unit = "sec"},
     {"OverTimeLimit", &setting_limit, FIELD(over_time_limit), .unit = "min"},
     {"JobRequeue", &setting_flag, FIELD(job_requeue), "1"},

@@ -1,0 +1,48 @@
+#include "cluster/step/attendance.h"
+
+#include "cluster/job/review.h"
+#include "cluster/run/run.h"
+#include "cluster/run/step.h"
+#include "cluster/step/host.h"
+#include "common/conf/conf.h"
+
+int64_t attendance_deadline(const struct core *core, const struct job *job)
+{
+    if (!job->status.attended || core->conf->inactive_limit == 0 || job_is_ending(job))
+        return INT64_MAX;
+    int64_t listening_since = MAX(job->status.submit_time, core->started_at);
+    return MAX(job->attended_at, listening_since) + core->conf->inactive_limit;
+}
+
+static void note_attendance(struct core *core, struct job *job)
+{
+    job->attended_at = core->now;
+    job_reconsider(core, job);
+}
+
+static bool runs_tasks(const struct job *job)
+{
+    if (job->run)
+        EACH_ITEM (const struct step, step, job->run->steps)
+            if (step_id(step) != SPECIAL_STEP__EXTERN)
+                return true;
+    return false;
+}
+
+void attendance_lapse(struct core *core, struct job *job)
+{
+    if (runs_tasks(job))
+        note_attendance(core, job);
+    else
+        run_end(core, job, JOB_STATE__CANCELLED);
+}
+
+bool attendance_handle(struct core *core, struct request *request, GError **err)
+{
+    struct host_job host;
+    if (!host_job_find(&host, core, request->body, err) || !host_job_check_user(&host, request->caller, err))
+        return false;
+    if (!job_is_ending(host.job))
+        note_attendance(core, host.job);
+    return true;
+}
