@@ -22,6 +22,8 @@ void result_merge(struct step *step, size_t view_index, const StepResult *result
         usage_merge(view, result->usage, step->pool);
     if (result->out_of_memory)
         PB_SET(record, out_of_memory, true);
+    if (result->timed_out)
+        PB_SET(record, timed_out, true);
 
     /* The node says how long it ran, so it does not matter how long the news took. */
     uint64_t most_ms = now_ms - record->start_ms;
@@ -33,6 +35,8 @@ static JobState final_state(const StepRecord *record, const StepView *view)
 {
     if (record->out_of_memory)
         return JOB_STATE__OUT_OF_MEMORY;
+    if (record->timed_out)
+        return JOB_STATE__TIMEOUT;
     if (view->id == SPECIAL_STEP__EXTERN)
         return JOB_STATE__COMPLETED;
     /* One that exited well by itself did not need the order to end, which came late. */

@@ -122,7 +122,7 @@ static void collect_result(struct entry *entry)
         StepResult *result = conclude(entry);
         PB_SET(result, lost, true);
         if (spool_is_full(entry->roll->agent->spool))
- result->drain_reason = "SlurmdSpoolDir is full";
+            result->drain_reason = "SlurmdSpoolDir is full";
     }
 }
 
@@ -147,6 +147,16 @@ static void follow(struct entry *entry)
     }
 }
 
+/* A launch that a crash caught before it began is struck off, and the controller sends it again. */
+static void recover(struct roll *roll, const StepKey *key)
+{
+    g_autofree char *name = spool_name(key);
+    if (spool_never_began(roll->agent->spool, name))
+        spool_forget(roll->agent->spool, name);
+    else
+        follow(enrol(roll, key));
+}
+
 struct roll *roll_open(const struct agent *agent, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
@@ -161,7 +171,7 @@ struct roll *roll_open(const struct agent *agent, GError **err)
     for (size_t i = 0; i < G_N_ELEMENTS(roll->forgotten); i++)
         roll->forgotten[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH_ITEM (const StepKey, key, keys)
-        follow(enrol(roll, key));
+        recover(roll, key);
     return roll;
 }
 

@@ -176,11 +176,21 @@ static int open_result(const struct spool *spool, const char *name, int flags)
 int spool_commit(const struct spool *spool, const char *name, GError **err)
 {
     g_auto(descriptor) result = open_result(spool, name, O_WRONLY | O_CREAT | O_TRUNC);
-    bool has_room = result >= 0 && (fallocate(result, FALLOC_FL_KEEP_SIZE, 0, MAX_RESULT_BYTES) == 0 || errno == EOPNOTSUPP);
+    bool has_room =
+        result >= 0 && (fallocate(result, FALLOC_FL_KEEP_SIZE, 0, MAX_RESULT_BYTES) == 0 || errno == EOPNOTSUPP);
     if (has_room && fsync(spool->steps) == 0)
         return g_steal_fd(&result);
     error_set_errno(err, "could not commit the launch to %s", spool->path);
     return -1;
+}
+
+bool spool_never_began(const struct spool *spool, const char *name)
+{
+    g_auto(descriptor) shepherd = spool_reach_shepherd(spool, name);
+    if (shepherd >= 0 || errno != ENXIO)
+        return false;
+    g_auto(descriptor) result = open_result(spool, name, O_RDONLY);
+    return result < 0 && errno == ENOENT;
 }
 
 bool spool_is_full(const struct spool *spool)

@@ -57,6 +57,9 @@ int spool_reach_shepherd(const struct spool *spool, const char *name);
 /* Makes the record durable, with room for the result, and returns that file, or -1. */
 int spool_commit(const struct spool *spool, const char *name, GError **err);
 
+/* Whether a launch has neither a shepherd nor a commit, so that none of its tasks has run or ever will. */
+bool spool_never_began(const struct spool *spool, const char *name);
+
 bool spool_is_full(const struct spool *spool);
 
 /* NULL if the step left none. */

@@ -15,7 +15,8 @@
 #include "noded/step/tasks.h"
 
 enum {
-    LETTERBOX_BYTES = 1024, SHUTDOWN_MS = 5000, /* what a helper has left once the step is cut short */
+    LETTERBOX_BYTES = 1024,
+    SHUTDOWN_MS = 5000, /* what a helper has left once the step is cut short */
 };
 
 /* Every source is first moved out of the way, so that none is overwritten before its turn. */
@@ -102,7 +103,7 @@ bool child_run(struct step *step, const struct child_plan *plan, uint32_t second
         if (!events_turn(step, deadline)) {
             process_tree_kill(child->pid);
             return step->cut_short ? error_set(err, ERR__TIMED_OUT, "not done when the node shut down")
-                                   : error_set(err, ERR__TIMED_OUT, "not done after %u seconds", seconds);
+                                   : error_set(err, ERR__TIMED_OUT, "not done after %u s", seconds);
         }
     }
     return child->complaint ? error_set(err, ERR__SYSTEM, "%s", child->complaint)

@@ -37,7 +37,7 @@ static bool await_script(pid_t script, const sigset_t *child_ended, uint32_t sec
     while (waitpid(script, &status, WNOHANG) == 0) {
         if (g_get_monotonic_time() >= deadline) {
             process_tree_kill(script);
-            return error_set(err, ERR__TIMED_OUT, "not done after %u seconds", seconds);
+            return error_set(err, ERR__TIMED_OUT, "not done after %u s", seconds);
         }
         sigtimedwait(child_ended, NULL, &(struct timespec){.tv_sec = 1});
     }

@@ -120,8 +120,10 @@ static void await_tasks(struct step *step)
     uint64_t left = minutes * UINT64_C(60000);
     while (minutes > 0 && minutes != NO_TIME_LIMIT && !tasks_are_over(step)) {
         uint64_t deadline = events_deadline(step, left);
-        if (!events_wait(step, is_over_or_suspended, left))
- step_end(step, JOB_STATE__TIMEOUT);
+        if (!events_wait(step, is_over_or_suspended, left)) {
+            step_end(step, JOB_STATE__TIMEOUT);
+            PB_SET(step->result, timed_out, true);
+        }
         left = deadline - MIN(deadline, uv_now(step->loop));
         events_wait(step, is_over_or_running, WAIT_FOR_EVER);
     }

@@ -44,10 +44,10 @@ def system():
 
 
 def require(system, limit):
-    """Skips the test on a host that lets no cgroup do this, as most containers do."""
+    """Skips the test on a host that lets no cgroup do this, as most containers do. CI skips nothing."""
     for line in system.lines("skerry-noded", "-D", "--check"):
         if limit in line:
-            pytest.skip(line)
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(line)
 
 
 def groups(system):
@@ -81,8 +81,7 @@ def test_a_job_cannot_leave_its_cpus(system):
 
 def test_tasks_are_bound_as_asked_even_with_more_cpus_than_the_host_has(system):
     def masks(*options):
-        lines = system.lines("srun", "-Q", "-l", *options, "awk", "/Cpus_allowed_list/ { print $2 }", "/proc/self/status")
-        return [line.split()[1] for line in sorted(lines, key=lambda line: int(line.split(":")[0]))]
+        return system.lines("srun", "-Q", *options, "awk", "/Cpus_allowed_list/ { print $2 }", "/proc/self/status")
 
     everywhere = f"-n{2 * len(CPUS)}"
     assert sorted(map(int, masks(everywhere))) == sorted(2 * CPUS)
@@ -116,7 +115,8 @@ def test_version_2_withholds_devices_too():
 
 def pam(system, *words):
     """Runs pamtester, whose session starts a daemon and reports its environment."""
-    session = system.write("session", "#!/bin/sh\necho job $SLURM_JOB_ID\nsetsid sleep 600 >/dev/null 2>&1 </dev/null &\n"
+    session = system.write("session", "#!/bin/sh\necho job $SLURM_JOB_ID\n"
+                                      "setsid sleep 600 >/dev/null 2>&1 </dev/null &\n"
                                       f"echo $! >{system.work}/session.pid\n")
     module = f"{BUILD}/lib/pam_skerry.so spool={system.dir}/alpha/spool"
     (system.work / "pam.d").mkdir(exist_ok=True)

@@ -102,7 +102,8 @@ def test_a_prolog_that_hangs_is_killed(offline, start_system):
     private = start_system(f"{CONF}Prolog={hanging}\nPrologEpilogTimeout=1\n")
     job = private.submit("-w", "a1", "--wrap", "true")
 
-    wait_for(f"drained Prolog error: job {job}: {hanging}: not done after 1 seconds", lambda: drain_reason(private, "a1"))
+    reason = f"drained Prolog error: job {job}: {hanging}: not done after 1 s"
+    wait_for(reason, lambda: drain_reason(private, "a1"))
 
 
 def test_scratch_is_removed_without_following_links(system):

@@ -38,7 +38,8 @@ def state_of(pid):
 
 
 def test_a_job_inherits_no_descriptor_signal_setting_variable_or_secret(system):
-    script = system.write("probe", "#!/bin/sh\nexec sh -c 'ls /proc/$$/fd; grep -E \"^Sig(Ign|Blk)\" /proc/self/status; env'")
+    probe = "ls /proc/$$/fd; grep -e SigIgn -e SigBlk /proc/self/status; env"
+    script = system.write("probe", f"#!/bin/sh\nexec sh -c '{probe}'")
     job = system.submit("-W", "--export=PATH", script)
     lines = system.wait_file(f"slurm-{job}.out").splitlines()
 
@@ -157,6 +158,16 @@ def test_a_step_that_ends_while_noded_is_down_is_reported_and_then_forgotten(sys
     wait_for([], lambda: records(system))
 
 
+def test_each_task_runs_once_when_noded_is_killed_during_a_burst(system):
+    job = system.submit("--array=1-60", "--wrap", "echo $SLURM_ARRAY_TASK_ID >>burst")
+    system.wait_file("burst")
+    system.restart("noded-alpha")
+
+    wait_for("", lambda: system.out("squeue", "-h", "-j", job))
+    ran = system.wait_file("burst").split()
+    assert len(ran) == len(set(ran)) == system.recorded(job).split().count("COMPLETED") == 60
+
+
 def test_a_step_can_be_cancelled_after_noded_has_restarted(system):
     job, shell = start(system, "echo $$ >survivor; sleep 600", "survivor")
     system.restart("noded-alpha")
@@ -182,6 +193,27 @@ def test_jobs_still_start_after_the_nursery_is_killed(system):
     wait_until(lambda: not is_running(nursery))
 
     assert output_of(system, "echo again") == "again\n"
+
+
+def test_each_node_can_have_a_noded_of_its_own(start_system):
+    private = start_system(CONFS[0].replace("CPUs=4 RealMemory=4000", ""))
+    private.kill("noded-alpha", signal.SIGTERM)
+    own = private.write("own.conf", private.conf("alpha").read_text().replace("EmulateNodes=YES", ""))
+
+    assert 'has no node "a9"' in private.fails("skerry-noded", "-D", "-f", own, "-N", "a9")
+    with private.spawn("skerry-noded", "-D", "-f", own, "-N", "a2") as noded:
+        try:
+            assert private.out("srun", "-Q", "-w", "a2", "printenv", "SLURMD_NODENAME") == "a2"
+            assert "against another skerry-noded" in private.fails("skerry-noded", "-D", "-f", own, "-N", "a1")
+        finally:
+            noded.terminate()
+
+
+def test_a_mistake_in_cgroup_conf_is_named(offline):
+    conf = offline.write("slurm.conf", CONFS[0])
+    offline.write("cgroup.conf", "# limits\nConstrainCores=maybe\n")
+
+    assert "cgroup.conf:2: ConstrainCores" in offline.fails("skerry-noded", "-D", "--check", "-f", conf)
 
 
 @pytest.mark.root
