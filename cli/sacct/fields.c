@@ -306,7 +306,7 @@ const struct field sacct_fields[] = {
     {"Submit", .width = 19, STORED_AS(TIME, "submit_time"), .unset = "Unknown"},
     {"SubmitLine", .width = 20, STORED("spec.submit_line")},
     {"Suspended", .width = 10, STORED_AS(SECONDS, "suspended_seconds")},
-    {"SystemComment", .width = 15},
+    {"SystemComment", .width = 15, STORED("system_comment")},
     {"SystemCPU", .width = 10, .get = get_system_cpu},
     {"Timelimit", .width = 10, .get = get_time_limit},
     {"TimelimitRaw", .width = 10, .get = get_raw_time_limit},

@@ -158,8 +158,8 @@ static json_t *job_object(const struct sacct_row *row)
          OBJECT("CPUs", NUMBER(tres_count(requested, "cpu")), "memory", NUMBER(tres_count(requested, "mem")))},
         {"tres", OBJECT("allocated", resources(TRES_LIST(job, allocated)), "requested", resources(requested))},
         {"constraints", text(spec->features ? spec->features : "")},
-        {"comment",
-         OBJECT("job", text(spec->comment), "administrator", text(spec->admin_comment), "system", json_null())},
+        {"comment", OBJECT("job", text(spec->comment), "administrator", text(spec->admin_comment), "system",
+                           text(job->system_comment))},
         {"working_directory", text(spec->work_dir)},
     };
     json_t *object = json_object();

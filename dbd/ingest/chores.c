@@ -7,9 +7,9 @@
 #include "dbd/ingest/batch.h"
 #include "dbd/ingest/enrol.h"
 #include "dbd/ingest/feed.h"
-#include "dbd/policy/publisher.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/usage.h"
+#include "dbd/policy/publisher.h"
 #include "dbd/serve/conf.h"
 
 enum {
@@ -41,6 +41,7 @@ static void after_enrolment(struct feed *feed)
     publisher_refresh(feed->all->server->publisher);
     feed->enrolled = true;
     feed->at_head = false;
+    feed->due[CHORE_UPKEEP] = true;
     feed->token_answered = feed->token_met;
     feeds_share_everything(feed->all);
     feed_pull(feed);

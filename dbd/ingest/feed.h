@@ -47,7 +47,6 @@ struct feed {
     bool at_head; /* at some time since it was enrolled */
     bool usage_changed;
     bool share_all;
-    int64_t upkeep_minute;
     struct book book; /* as last committed */
 
     /* By the loop's clock, in milliseconds. */
@@ -68,6 +67,7 @@ struct feeds {
     GHashTable *by_name;
     GQueue waiters; /* oldest first */
     uint64_t last_token;
+    int64_t minute; /* of the last tick */
     uv_timer_t share_timer;
     bool closing;
 };

@@ -4,6 +4,7 @@
 #include "common/base/each.h"
 #include "common/daemon/log.h"
 #include "dbd/ingest/feed.h"
+#include "dbd/ledger/rollup.h"
 
 enum {
     SILENCE_MS = 3000,
@@ -193,10 +194,13 @@ void feeds_note_edit(struct feeds *all)
 void feeds_tick(struct feeds *all)
 {
     int64_t minute = time(NULL) / 60;
+    bool is_new_minute = minute != all->minute;
 
+    all->minute = minute;
     EACH_VALUE (struct feed, feed, all->by_name) {
-        feed->due[CHORE_UPKEEP] |= feed->upkeep_minute != minute;
-        feed->upkeep_minute = minute;
+        feed->due[CHORE_UPKEEP] |= is_new_minute || !rollup_is_current(&feed->book);
+        /* Nothing confirms that counters arrived, so a loss is made good within a minute. */
+        feed->share_all |= is_new_minute;
         if (feed->usage_changed)
             feed_share_soon(feed);
         feed_work(feed);

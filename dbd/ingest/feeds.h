@@ -27,5 +27,5 @@ void feeds_note_edit(struct feeds *all);
 typedef void (*catch_up_done)(void *context, GPtrArray *clusters);
 void feeds_catch_up(struct feeds *all, catch_up_done done, void *context);
 
-/* Each second: gives up on the clusters that have fallen silent. */
+/* Each second: gives up on the clusters that have fallen silent, and starts the upkeep that is due. */
 void feeds_tick(struct feeds *all);

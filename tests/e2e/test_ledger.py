@@ -1,0 +1,302 @@
+"""Every second of use is counted once, and sacct, sreport, sshare and the controllers' counters agree on it."""
+
+import math
+import random
+import time
+from collections import Counter
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from harness import ALPHA, wait_for
+from playback import Playback, Run, sql, stamp
+
+CONFS = [ALPHA]
+HOUR, DAY = 3600, 86400
+ZONE = "America/New_York"
+CLOCKS_GO_BACK = 1762063200  # 2025-11-02, 02:00 in that zone
+TEN = 1741600800  # 2025-03-10T10:00:00
+
+
+def at(minutes):
+    return TEN + 60 * minutes
+
+
+def add_accounts(system, cluster, tree):
+    """tree maps each account to its parent. daemon and bin may use them all."""
+    for account, parent in tree.items():
+        system.admin("add", "account", account, f"parent={parent}", f"cluster={cluster}")
+    system.admin("add", "user", "daemon,bin", f"account={','.join(tree)}", f"cluster={cluster}")
+
+
+def figures(lines):
+    """Sums the last column by the others, and leaves out zeros."""
+    totals = Counter()
+    for line in lines:
+        *names, figure = line.split("|")
+        totals[tuple(name.strip() for name in names)] += int(figure)
+    return +totals
+
+
+def reported(system, cluster, start, end, **options):
+    return figures(system.lines("sreport", "-nP", "-t", "seconds", "-M", cluster, "cluster", "AccountUtilizationByUser",
+                                f"start={start}", f"end={end}", "format=account,login,used", **options))
+
+
+def shared(system, cluster, *options):
+    return figures(line for line in system.lines("sshare", "-nPa", "-M", cluster, "-o", "account,user,rawusage", *options)
+                   if line != f"CLUSTER: {cluster}")
+
+
+def charged(runs, weigh):
+    """What weigh gives for each run, added to its association and to each account on its path."""
+    totals = Counter()
+    for run in runs:
+        for key in [(account, "") for account in run.path] + [(run.path[-1], run.user)]:
+            totals[key] += weigh(run)
+    return +totals
+
+
+def integral(run, since, until, half_life):
+    """The run's decayed CPU-seconds, by Simpson's rule and not by the formula that is under test."""
+    total = 0
+    for first, last in run.spans:
+        first, last = max(first, since), min(last or until, until)
+        steps = 2 * (1 + (last - first) // 4000)
+        for step in range(steps + 1 if first < last else 0):
+            weight = 1 if step in (0, steps) else 2 + 2 * (step % 2)
+            total += weight * 2 ** ((first + (last - first) * step / steps - until) / half_life) * (last - first) / steps / 3
+    return total * run.cpus
+
+
+def counted(cluster, when, half_life, name="usage"):
+    """What a controller makes of the counters that it was sent, by account, user and QOS."""
+    totals = {}
+    for key, entry in cluster.usage.items():
+        for counter in (counter for counter in entry.counters if counter.name == name):
+            left = 2 ** ((entry.at - when) / half_life) if half_life else 1
+            growth = half_life / math.log(2) * (1 - left) if half_life else when - entry.at
+            totals[key] = counter.value * left + counter.rate * growth
+    return {key: value for key, value in totals.items() if value > 1e-3}
+
+
+def random_history(chance, first, last, path_at):
+    """Jobs of seconds to weeks, some suspended and some requeued."""
+    runs = []
+    for job in range(1, 121):
+        clock, cpus, user = chance.randrange(first, last), chance.choice([1, 2, 7, 64]), chance.choice(["daemon", "bin"])
+        account = chance.choice(["optics", "waves", "chem"])
+        count = chance.choice([1, 1, 1, 2, 3])
+        for number in range(count):
+            spans = []
+            for _ in range(chance.choice([1, 1, 2, 3])):
+                spans.append([clock, clock + chance.randrange(chance.choice([2, HOUR, DAY, 9 * DAY]))])
+                clock = spans[-1][1] + chance.randrange(1, 2 * HOUR)
+            runs.append(Run(job, spans, cpus, user, path_at(account, spans[0][0]), number,
+                            "COMPLETED" if number == count - 1 else "REQUEUED"))
+    return runs
+
+
+def as_known(runs, now, chance):
+    """The runs as a controller knows them at a time. Of some, the node has not yet reported an end that has come."""
+    known = []
+    for run in (run for run in runs if run.spans[0][0] <= now):
+        spans = [[first, last if last <= now else None] for first, last in run.spans if first <= now]
+        if spans[-1][0] > now - 12 * DAY and chance.random() < 0.3:
+            spans[-1][1] = None
+        state = run.state if spans == run.spans else "SUSPENDED" if spans[-1][1] else "RUNNING"
+        known.append(Run(run.id, spans, run.cpus, run.user, run.path, run.number, state))
+    return known
+
+
+def local(when):
+    return datetime.fromtimestamp(when, ZoneInfo(ZONE)).strftime("%FT%T")
+
+
+def check_window(system, cluster, runs, start, end):
+    zone = {"env": {"TZ": ZONE}}
+    expected = charged(runs, lambda run: run.cpus * run.seconds(start, end, cluster.now))
+    assert reported(system, cluster.name, local(start), local(end), **zone) == expected
+    listed = figures(system.lines("sacct", "-nPaXDT", "-M", cluster.name, "-S", local(start), "-E", local(end),
+                                  "-o", "account,user,cputimeraw", **zone))
+    assert listed == {key: seconds for key, seconds in expected.items() if key[1]}
+
+
+def check_decay(system, cluster, runs, half_life, past):
+    for when in (cluster.now, past):
+        expected = charged(runs, lambda run: integral(run, 0, when, half_life))
+        shown = shared(system, cluster.name, "--at", stamp(when))
+        assert all(shown[key] == pytest.approx(expected[key], rel=1e-6, abs=1) for key in shown | expected)
+    cluster.wait_for_usage()
+    expected = charged(runs, lambda run: integral(run, 0, cluster.now, half_life))
+    sent = counted(cluster, cluster.now, half_life)
+    assert all(sent.get((*key, ""), 0) == pytest.approx(expected[key], rel=1e-6, abs=0.01) for key in expected)
+    assert sent["", "", "normal"] == pytest.approx(expected["root", ""], rel=1e-6)
+
+
+def wait_for_rollups(system, cluster):
+    query = f"SELECT rolled_until > {cluster.now - 2 * DAY} FROM feeds WHERE cluster = '{cluster.name}'"
+    wait_for("t", lambda: sql(system, query))
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_all_reports_agree_on_a_random_history(system, seed):
+    chance, half_life = random.Random(seed), 5 * DAY
+    first, moved, last = CLOCKS_GO_BACK - 80 * DAY, CLOCKS_GO_BACK - 30 * DAY, CLOCKS_GO_BACK + 5 * DAY
+
+    def path_at(account, when):
+        middle = {"optics": ["phys"], "waves": ["phys" if when < moved else "chem"], "chem": []}
+        return ("root", *middle[account], account)
+
+    history = random_history(chance, first, last, path_at)
+    with Playback(system, f"plain{seed}", first, batch_size=37) as plain, \
+            Playback(system, f"fading{seed}", first, batch_size=90, half_life=half_life) as fading:
+        add_accounts(system, f"{plain.name},{fading.name}",
+                     {"phys": "root", "chem": "root", "optics": "phys", "waves": "chem"})
+        told = []
+        for phase, now in enumerate((moved + 9 * DAY + 123, CLOCKS_GO_BACK + DAY + 4567, last + 90 * DAY)):
+            runs = as_known(history, now, chance)
+            news = [run for run in runs if run not in told]
+            told = runs
+            chance.shuffle(news)
+            for cluster in (plain, fading):
+                cluster.record(*news, now=now)
+            if phase == 1:
+                system.restart("dbd" if seed % 2 else "postgres")
+                fading.restart()
+            check_window(system, plain, runs, first, now + DAY)
+            wait_for_rollups(system, plain)
+            wait_for_rollups(system, fading)
+
+            check_window(system, plain, runs, first + chance.randrange(DAY), now - chance.randrange(DAY))
+            check_window(system, plain, runs, CLOCKS_GO_BACK - 3 * HOUR - 7, CLOCKS_GO_BACK + 2 * HOUR + 11)
+            total = charged(runs, lambda run: run.cpus * run.seconds(0, now, now))
+            assert shared(system, plain.name) == total
+            plain.wait_for_usage()
+            assert {key[:2]: value for key, value in counted(plain, now, 0).items() if key[0]} == total
+            check_decay(system, fading, runs, half_life, chance.randrange(first + 10 * DAY, moved))
+
+
+def test_a_requeued_job_has_a_row_for_each_run_and_is_charged_for_both(system):
+    with Playback(system, "requeue", TEN) as cluster:
+        cluster.record(Run(7, [[at(1), at(2)]], cpus=2, state="REQUEUED"), Run(7, [[at(5), at(7)]], cpus=2, number=1),
+                       now=at(10))
+        listing = ("sacct", "-nPX", "-M", "requeue", "-j", "7", "-o", "state,cputimeraw")
+        assert system.lines(*listing, "-D") == ["REQUEUED|120", "COMPLETED|240"]
+        assert system.lines(*listing) == ["COMPLETED|240"]
+        assert reported(system, "requeue", stamp(TEN), stamp(at(60)))["root", ""] == 360
+        assert shared(system, "requeue")["root", ""] == 360
+
+
+def test_a_window_of_minutes_is_exact_a_minute_after_it_closes(system):
+    with Playback(system, "minutes", TEN) as cluster:
+        cluster.record(Run(1, [[at(36), at(39)]], cpus=2), now=at(41))
+        assert reported(system, "minutes", stamp(at(35)), stamp(at(40)))["root", ""] == 360
+        assert reported(system, "minutes", stamp(at(38) + 59), stamp(at(40)))["root", ""] == 2
+
+
+def test_usage_stays_with_an_account_whatever_becomes_of_the_tree(system):
+    with Playback(system, "moves", TEN) as cluster:
+        add_accounts(system, "moves", {"old": "root", "new": "root", "team": "old"})
+        cluster.record(Run(1, [[at(0), at(1)]], path=("root", "old", "team")), now=at(2))
+        system.admin("modify", "account", "team", "set", "parent=new")
+        cluster.record(Run(2, [[at(2), at(4)]], path=("root", "new", "team")), now=at(5))
+        expected = {("root", ""): 180, ("old", ""): 60, ("new", ""): 120, ("team", ""): 180, ("team", "daemon"): 180}
+        assert shared(system, "moves") == expected
+
+        system.admin("delete", "account", "team")
+        assert reported(system, "moves", stamp(TEN), stamp(at(5))) == expected
+        assert shared(system, "moves") == {key: value for key, value in expected.items() if key[0] != "team"}
+
+
+def test_a_reset_clears_fairshare_from_then_on_and_changes_no_report(system):
+    with Playback(system, "resets", TEN) as cluster:
+        add_accounts(system, "resets", {"lab": "root"})
+        cluster.record(Run(1, [[at(0), at(1)]], path=("root", "lab")),
+                       Run(2, [[at(0), at(2)]], path=("root", "lab"), user="bin"), now=at(5))
+        system.admin("modify", "user", "bin", "where", "cluster=resets", "account=lab", "set", "RawUsage=0")
+
+        left = {("root", ""): 60, ("lab", ""): 60, ("lab", "daemon"): 60}
+        assert shared(system, "resets") == left
+        wait_for({(*key, ""): 60 for key in left} | {("", "", "normal"): 180}, lambda: counted(cluster, at(5), 0))
+        assert shared(system, "resets", "--at", stamp(at(5)))["lab", ""] == 180
+        assert reported(system, "resets", stamp(TEN), stamp(at(5)))["lab", ""] == 180
+
+
+def test_a_new_period_clears_all_but_a_qos_that_does_not_decay(system):
+    today = int(time.time()) // DAY * DAY
+    with Playback(system, "periods", today - 3 * DAY, half_life=DAY) as cluster:
+        system.admin("add", "qos", "banked", "flags=NoDecay")
+        cluster.record(Run(1, [[today - 2 * DAY, today - 2 * DAY + 100]], qos="banked", factor=0.5),
+                       Run(2, [[today - 2 * DAY, today - 2 * DAY + 100]]), now=today)
+        cluster.wait_for_usage()
+        assert counted(cluster, today, DAY)["", "", "normal"] == pytest.approx(25, rel=0.001)
+
+        cluster.restart(usage_reset_period="DAILY")
+        cluster.wait_for_usage()
+        sql(system, f"UPDATE feeds SET reset_until = {today - 1} WHERE cluster = 'periods'")
+        cluster.restart()
+        wait_for({("", "", "banked"): 50}, lambda: counted(cluster, today, 0, "cpu"))
+
+
+def test_what_a_wiped_controller_left_running_ends_at_its_last_word(system):
+    with Playback(system, "wiped", TEN) as cluster:
+        cluster.record(Run(1, [[at(0), None]], state="RUNNING"), now=at(3))
+        listing = ("sacct", "-nPX", "-M", "wiped", "-j", "1,2", "-o", "state,elapsedraw")
+        assert system.lines(*listing) == ["RUNNING|180"]
+
+        with cluster.lock:
+            cluster.restart(wiped=True)
+            cluster.record(Run(2, [[at(50), at(51)]]), now=at(60))
+        assert system.lines(*listing) == ["NODE_FAIL|180", "COMPLETED|60"]
+        assert reported(system, "wiped", stamp(TEN), stamp(at(60)))["root", ""] == 240
+
+
+def test_an_answer_names_the_cluster_whose_recent_history_it_lacks(system):
+    with Playback(system, "silent", TEN) as cluster:
+        cluster.record(Run(1, [[at(0), None]], state="RUNNING"), now=at(3))
+        assert system.lines("sacct", "-nPX", "-M", "silent", "-j", "1", "-o", "elapsedraw") == ["180"]
+
+    done = system.run("sacct", "-nPX", "-M", "silent", "-j", "1", "-o", "elapsedraw")
+    assert (done.returncode, done.stdout) == (0, "180\n")
+    assert "cluster silent" in done.stderr and f"since {stamp(at(3))}" in done.stderr
+    assert reported(system, "silent", stamp(TEN), stamp(at(2)))["root", ""] == 120
+
+
+def test_nothing_that_a_controller_sends_stalls_its_feed(system):
+    with Playback(system, "odd", TEN) as cluster:
+        named = Run(1, [[at(0), at(1)]], wckey="'; DROP TABLE segments; --\"{,}\\" * 500, view={"spec": {"name": "@@@"}})
+        unsound = Run(2, [[at(1), at(0)]], factor=math.nan, view={"elapsed": 0})
+        cluster.record(named, unsound)
+        cluster.tell(cluster.outbox[0].replace(b"@@@", b"a\xff\x1b"), b"\xff\xff", b"")
+        cluster.record(Run(3, [[at(2), at(3)]]), now=at(5))
+
+        assert system.lines("sacct", "-nPX", "-M", "odd", "-j", "1,2,3", "-o", "jobname") == ["a??", "job", "job"]
+        assert shared(system, "odd")["root", ""] == 120
+
+
+def test_purging_removes_jobs_and_changes_no_total(start_system):
+    system, now = start_system(ALPHA), int(time.time())
+    runs = [Run(1, [[now - 40 * DAY, now - 39 * DAY]]), Run(2, [[now - 9 * DAY, now - 8 * DAY]]),
+            Run(3, [[now - DAY, now]])]
+    with Playback(system, "aged", now) as cluster:
+        cluster.record(*runs)
+        cluster.tell(*(run.step(0) for run in runs))
+        listing = ("sacct", "-nP", "-M", "aged", "-j", "1,2,3", "-o", "jobid")
+        assert len(system.lines(*listing)) == 6
+
+        with (system.dir / "run/slurmdbd.conf").open("a") as conf:
+            conf.write("PurgeJobAfter=1month\nPurgeStepAfter=3days\n")
+        system.restart("dbd")
+        wait_for(["2", "3", "3.0"], lambda: system.lines(*listing))
+        system.admin("roll", stamp(now - 50 * DAY))
+        assert reported(system, "aged", stamp(now - 50 * DAY), stamp(now))["root", ""] == 3 * DAY
+        assert shared(system, "aged")["root", ""] == 3 * DAY
+
+
+def test_a_database_from_a_later_release_is_refused(system):
+    sql(system, "INSERT INTO schema_migration VALUES (999, '999_future')")
+    refusal = system.fails("skerry-dbd", "-D", "-f", system.dir / "run/slurmdbd.conf")
+    sql(system, "DELETE FROM schema_migration WHERE version = 999")
+    assert "schema version 999" in refusal
