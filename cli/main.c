@@ -38,6 +38,7 @@ static const struct command commands[] = {
     {"sreport", LINKED, sreport_main, "report who used what"},
 
     /* Accounts and limits. */
+    {"sacctmgr", LINKED, sacctmgr_main, "show and change accounts, users, limits and clusters"},
 
     /* Shares and priorities. */
     {"sshare", LINKED, sshare_main, "show shares, usage and fairshare factors"},

@@ -71,6 +71,7 @@ static const struct verb_rule rules[] = {
     [VERB__ADMIN_SHOW] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_query), TYPE(listing_page), VERB_PAGED},
     [VERB__ADMIN_EDIT] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_edit), TYPE(admin_outcome), VERB_MUTATION},
     [VERB__ADMIN_DUMP] = {ROLE_DBD, FROM(FEDD), REVIEWERS, TYPE(dump_request), TYPE(dump)},
+    [VERB__ADMIN_CONFIG] = {ROLE_DBD, FROM(FEDD), ANYONE, NULL, TYPE(settings)},
     [VERB__ADMIN_ROLL] = {ROLE_DBD, FROM(FEDD), OPERATORS, TYPE(roll_request), NULL, VERB_MUTATION},
 
     /* Controllers and nodes. */

@@ -10,3 +10,6 @@ bool action_add(catalog *all, const command *order, GError **err);
 bool action_modify(catalog *all, const command *order, bool *matched, GError **err);
 
 bool action_delete(catalog *all, const command *order, GError **err);
+
+/* Makes one cluster's policy what a dump says. On failure, the catalog's line is the one at fault, if one is. */
+bool action_load(catalog *all, const AdminEdit *edit, GError **err);

@@ -46,7 +46,8 @@ static bool refuse(struct target target, struct clause clause, GError **err)
 {
     const struct record *record = target.owner ? target.owner : target.association;
 
-    return error_set(err, ERR__BAD_INPUT, "%s is not a setting of this %s", attributes[clause.attribute].name, kinds[record->kind].noun);
+    return error_set(err, ERR__BAD_INPUT, "%s is not a setting of this %s", attributes[clause.attribute].name,
+                     kinds[record->kind].noun);
 }
 
 static bool is_per_association(struct clause clause)
@@ -163,15 +164,16 @@ void assign_default(catalog *all, const struct record *chosen)
 
     EACH_RECORD (record, catalog_of_user(all, chosen->values[ATTR_USER]))
         if (record->kind == chosen->kind && g_str_equal(record->values[ATTR_CLUSTER], chosen->values[ATTR_CLUSTER]))
-            catalog_set(all, record, ATTR_IS_DEFAULT, g_str_equal(record->values[name], chosen->values[name]) ? IS_DEFAULT : NULL);
+            catalog_set(all, record, ATTR_IS_DEFAULT,
+                        g_str_equal(record->values[name], chosen->values[name]) ? IS_DEFAULT : NULL);
 }
 
 /* Defaults and wckeys are kept for each cluster on which a user has an association. */
 static const char *cluster_of(struct target target, struct clause clause, GError **err)
 {
     if (!target.association)
-        error_set(err, ERR__NOT_FOUND, "cannot set %s: user \"%s\" has no associations", attributes[clause.attribute].name,
-                  target.owner->values[ATTR_USER]);
+        error_set(err, ERR__NOT_FOUND, "cannot set %s: user \"%s\" has no associations",
+                  attributes[clause.attribute].name, target.owner->values[ATTR_USER]);
     return target.association ? target.association->values[ATTR_CLUSTER] : NULL;
 }
 
@@ -189,20 +191,26 @@ static bool assign_default_account(catalog *all, struct target target, struct cl
             assign_default(all, record);
             return true;
         }
-    return error_set(err, ERR__NOT_FOUND, "bad DefaultAccount: user \"%s\" is not associated with account \"%s\" on cluster \"%s\"",
-                     user, account, cluster);
+    return error_set(err, ERR__NOT_FOUND,
+                     "bad DefaultAccount: user \"%s\" is not associated with account \"%s\" on cluster \"%s\"", user,
+                     account, cluster);
 }
 
 /* The wckey or coordinator that one name in such a setting stands for, added if need be. */
-static struct record *create_link(catalog *all, struct target target, struct clause clause, const char *text, GError **err)
+static struct record *create_link(catalog *all, struct target target, struct clause clause, const char *text,
+                                  GError **err)
 {
     const char *const *owner = target.owner->values;
     const char *name = assign_name(all->pool, clause.attribute, text, err);
 
     if (!name)
         return NULL;
+    /* A dump names all the accounts that a user coordinates, some of which may be on other clusters. */
+    if (clause.attribute == ATTR_COORDINATORS && all->line && owner[ATTR_USER])
+        create_named(all, KIND_ACCOUNT, name);
     if (clause.attribute == ATTR_COORDINATORS)
-        return create_coordinator(all, owner[ATTR_ACCOUNT] ? owner[ATTR_ACCOUNT] : name, owner[ATTR_USER] ? owner[ATTR_USER] : name, err);
+        return create_coordinator(all, owner[ATTR_ACCOUNT] ? owner[ATTR_ACCOUNT] : name,
+                                  owner[ATTR_USER] ? owner[ATTR_USER] : name, err);
 
     const char *cluster = cluster_of(target, clause, err);
     return cluster ? create_wckey(all, cluster, owner[ATTR_USER], name, err) : NULL;
@@ -274,7 +282,8 @@ bool assign(catalog *all, struct target target, struct clause clause, GError **e
 static bool is_repeat(arena *pool, GHashTable *seen, struct target target, struct clause clause)
 {
     return target.association && !is_per_association(clause) &&
-           !g_hash_table_add(seen, arena_printf(pool, "%p %s", (void *)target.owner, target.association->values[ATTR_CLUSTER]));
+           !g_hash_table_add(
+               seen, arena_printf(pool, "%p %s", (void *)target.owner, target.association->values[ATTR_CLUSTER]));
 }
 
 bool assign_all(catalog *all, const GArray *targets, const command *order, GError **err)
@@ -285,7 +294,8 @@ bool assign_all(catalog *all, const GArray *targets, const command *order, GErro
         for (size_t j = 0; j < targets->len; j++) {
             const struct target target = g_array_index(targets, struct target, j);
 
-            if (!is_repeat(all->pool, seen, target, order->settings[i]) && !assign(all, target, order->settings[i], err))
+            if (!is_repeat(all->pool, seen, target, order->settings[i]) &&
+                !assign(all, target, order->settings[i], err))
                 return false;
         }
     }

@@ -1,27 +1,133 @@
-/* sacctmgr add. */
+/* An edit's way: act on the catalog in memory, settle it, check it, describe it and, unless only the plan is wanted,
+ * store it. Nothing is written before the last step. */
 #include "dbd/admin/handlers.h"
 
+#include <string.h>
+
 #include "dbd/admin/actions.h"
+#include "dbd/admin/authority.h"
+#include "dbd/admin/check.h"
+#include "dbd/admin/live_jobs.h"
+#include "dbd/admin/plan.h"
 #include "dbd/admin/settle.h"
 #include "dbd/catalog/store.h"
+#include "dbd/ledger/reset.h"
+#include "dbd/ledger/rollup.h"
 #include "dbd/policy/publisher.h"
+
+static bool act(catalog *all, const AdminEdit *edit, const command *order, bool *matched, GError **err)
+{
+    *matched = edit->action == ADMIN_EDIT__ACTION__LOAD;
+    switch (edit->action) {
+    case ADMIN_EDIT__ACTION__ADD:
+        return action_add(all, order, err);
+    case ADMIN_EDIT__ACTION__MODIFY:
+        return action_modify(all, order, matched, err);
+    case ADMIN_EDIT__ACTION__DELETE:
+        return action_delete(all, order, err);
+    case ADMIN_EDIT__ACTION__LOAD:
+        return action_load(all, edit, err);
+    default:
+        return error_set(err, ERR__UNSUPPORTED, "unknown kind of edit: %d", edit->action);
+    }
+}
+
+static bool change(catalog *all, const AdminEdit *edit, const command *order, bool *matched, GError **err)
+{
+    if (act(all, edit, order, matched, err)) {
+        settle(all);
+        if (check_policy(all, err))
+            return edit->action != ADMIN_EDIT__ACTION__MODIFY || check_default_qos(all, err);
+    }
+    return all->line && error_prefix(err, "%s:%u", edit->file_name, all->line);
+}
+
+static bool reset_usage(const struct request *request, const catalog *all, const struct record *record, GError **err)
+{
+    const char *const *values = record->values;
+
+    EACH_RECORD (cluster, all->records[KIND_CLUSTER]) {
+        const struct ledger_reset reset = {
+            cluster->values[ATTR_CLUSTER], values[ATTR_NAME],     values[ATTR_ACCOUNT], values[ATTR_USER],
+            values[ATTR_PARTITION],        request->person->user, request->now};
+
+        if ((reset.qos || g_str_equal(values[ATTR_CLUSTER], reset.cluster)) && !usage_reset(request->link, &reset, err))
+            return false;
+    }
+    return true;
+}
+
+/* Deleting a cluster frees its name for another site. */
+static bool store(const struct request *request, const catalog *all, GError **err)
+{
+    EACH_ITEM (const struct record, record, all->touched) {
+        if (record->resets_usage && !reset_usage(request, all, record, err))
+            return false;
+        if (record->kind == KIND_CLUSTER && record->is_deleted)
+            db_queue(request->link, SQL("UPDATE cluster_beacons SET site = NULL WHERE cluster = $1",
+                                        DB_TEXT(record->values[ATTR_CLUSTER])));
+    }
+    return store_save(request->link, all, request->person->user ? request->person->user : "(unknown)", request->now,
+                      err);
+}
+
+static bool is_as_agreed(const AdminEdit *edit, ProtobufCBinaryData digest, GError **err)
+{
+    if (!edit->has_agreed_plan ||
+        (edit->agreed_plan.len == digest.len && memcmp(edit->agreed_plan.data, digest.data, digest.len) == 0))
+        return true;
+    return error_set(err, ERR__BAD_INPUT, "nothing was changed: another edit has altered the plan since it was shown");
+}
+
+static bool conclude(struct request *request, const catalog *all, bool matched, GError **err)
+{
+    const AdminEdit *edit = request->body;
+    AdminOutcome *outcome = PB_NEW(request->pool, admin_outcome);
+    g_autoptr(GString) report = g_string_new(NULL);
+    const ProtobufCBinaryData digest = plan_describe(all, report);
+
+    request->reply = outcome;
+    if (digest.len == 0) {
+        outcome->report = matched ? " Nothing to change: it is already so.\n" : NULL;
+        return true;
+    }
+    if (!is_as_agreed(edit, digest, err) ||
+        !live_jobs_review(request->link, all, edit->action == ADMIN_EDIT__ACTION__LOAD ? report : NULL, err))
+        return false;
+    outcome->report = arena_strdup(request->pool, report->str);
+    PB_SET(outcome, plan_digest, digest);
+    return edit->plan_only || store(request, all, err);
+}
 
 bool admin_handle_edit(struct request *request, GError **err)
 {
-    if (request->person->level < ADMIN_LEVEL__ADMINISTRATOR)
-        return error_set(err, ERR__DENIED, "user \"%s\" is not an administrator", request->person->user);
+    const AdminEdit *edit = request->body;
+    const bool loads = edit->action == ADMIN_EDIT__ACTION__LOAD;
+    g_autoptr(command) order = loads ? NULL : command_of_edit(request->pool, edit, err);
+    bool matched = false;
 
-    g_autoptr(command) order = command_of_edit(request->pool, request->body, err);
-    g_autoptr(catalog) all = order ? store_load(request->link, request->pool, ALL_KINDS, err) : NULL;
-
-    if (!all || !action_add(all, order, err))
+    if ((!loads && !order) || !authority_admits(request->person, edit->action, order, err))
         return false;
-    settle(all);
-    request->reply = PB_NEW(request->pool, admin_outcome);
-    return store_save(request->link, all, request->person->user, request->now, err);
+
+    g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
+    return all && change(all, edit, order, &matched, err) && authority_allows(request->person, all, err) &&
+           conclude(request, all, matched, err);
 }
 
 void admin_hold_edit(struct server *server, struct request *request)
 {
-    publisher_hold(server->publisher, request);
+    const AdminEdit *edit = request->body;
+    const AdminOutcome *outcome = request->reply;
+
+    if (outcome->has_plan_digest && !edit->plan_only)
+        publisher_hold(server->publisher, request);
+    else
+        server_reply(server, request);
+}
+
+bool admin_handle_roll(struct request *request, GError **err)
+{
+    const RollRequest *span = request->body;
+
+    return rollup_discard_all(request->link, span->start_time, err);
 }

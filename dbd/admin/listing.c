@@ -60,7 +60,8 @@ bool listing_open(struct listing *out, struct request *request, const command *o
     if (items->len == 0 || items->len > MAX_COLUMNS)
         return error_set(err, ERR__BAD_INPUT, "a format has from 1 to %d fields, not %u", MAX_COLUMNS, items->len);
     *out = (struct listing){request, order, PB_NEW(request->pool, listing_page),
-                            ARENA_NEW(request->pool, const struct attribute_row *, items->len), .start = value_number(cursor)};
+                            ARENA_NEW(request->pool, const struct attribute_row *, items->len),
+                            .start = value_number(cursor)};
     request->reply = out->page;
     EACH_ITEM (char, item, items)
         if (!add_column(out, item, err))
@@ -93,7 +94,7 @@ bool listing_add(struct listing *out, uint64_t position, const char *const *cell
     for (size_t i = 0; position >= out->start && i < out->page->n_columns; i++) {
         const char *cell = cell_of(request->pool, out->columns[i], cells);
 
-        PB_ADD(request->pool, out->page, cells, cell ? cell : "");
+        PB_ADD(request->pool, out->page, cells, arena_strdup(request->pool, cell ? cell : ""));
         out->bytes += 2 + (cell ? strlen(cell) : 0);
     }
     return true;

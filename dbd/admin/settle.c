@@ -2,14 +2,6 @@
 
 #include "dbd/admin/assign.h"
 
-static bool is_placed(const catalog *all, const char *account)
-{
-    EACH_RECORD (cluster, all->records[KIND_CLUSTER])
-        if (catalog_account_on(all, cluster->values[ATTR_CLUSTER], account))
-            return true;
-    return false;
-}
-
 /* A user who has a role stays, since a role needs no association. */
 static bool is_needed(const catalog *all, const struct record *user)
 {
@@ -26,10 +18,11 @@ static void delete_orphans(catalog *all, enum kind kind)
 
     EACH_ITEM (struct record, record, all->touched) {
         const char *name = record->values[kinds[kind].name];
-        struct record *owner = record->kind == KIND_ASSOCIATION && record->is_deleted && name ? catalog_named(all, kind, name) : NULL;
+        struct record *owner =
+            record->kind == KIND_ASSOCIATION && record->is_deleted && name ? catalog_named(all, kind, name) : NULL;
 
         if (owner && g_hash_table_add(seen, owner) && !g_str_equal(name, ROOT) &&
-            !(kind == KIND_USER ? is_needed(all, owner) : is_placed(all, name)))
+            !(kind == KIND_USER ? is_needed(all, owner) : catalog_is_placed(all, name)))
             catalog_delete(all, owner);
     }
 }

@@ -1,23 +1,208 @@
-/* sacctmgr show. */
+/* sacctmgr show. Accounts and users belong to all clusters, so what any one of them makes private is private. */
 #include "dbd/admin/handlers.h"
 
-#include "dbd/admin/listing.h"
+#include <pwd.h>
+
+#include "common/conf/conf.h"
+#include "common/conf/setting.h"
+#include "dbd/admin/history.h"
 #include "dbd/admin/selection.h"
 #include "dbd/catalog/store.h"
+#include "dbd/catalog/tree.h"
+#include "dbd/policy/clusters.h"
+#include "dbd/serve/conf.h"
 
-static void add_row(void *context, const struct row *row)
+struct show {
+    struct listing out;
+    const command *order;
+    const struct standing *person;
+    uint32_t private_data;
+    catalog *all;
+    GHashTable *own_accounts;
+    const struct record *last_owner;
+    uint64_t position;
+};
+
+static uint32_t private_data_of(const Directory *known)
 {
-    listing_add(context, 0, row->cells);
+    uint32_t private_data = 0;
+
+    for (size_t i = 0; i < known->n_clusters; i++)
+        if (known->clusters[i]->beacon && known->clusters[i]->beacon->settings)
+            private_data |= known->clusters[i]->beacon->settings->private_data;
+    return private_data;
+}
+
+static bool sees_all(const struct show *show, uint32_t kind)
+{
+    return privacy_allows_all(show->private_data, kind, show->person);
+}
+
+static bool sees_user(const struct show *show, const char *user, const char *account)
+{
+    if (privacy_allows(show->private_data, PRIVATE_USERS, show->person, user, account))
+        return true;
+    if (account)
+        return false;
+    EACH_RECORD (record, catalog_of_user(show->all, user))
+        if (standing_coordinates(show->person, record->values[ATTR_ACCOUNT]))
+            return true;
+    return false;
+}
+
+static bool sees_account(const struct show *show, const char *account)
+{
+    return privacy_allows(show->private_data, PRIVATE_ACCOUNTS, show->person, NULL, account) ||
+           g_hash_table_contains(show->own_accounts, account);
+}
+
+static bool sees(const struct show *show, const char *const *cells)
+{
+    const char *user = cells[ATTR_USER];
+    const char *account = cells[ATTR_ACCOUNT];
+
+    return show->order->entity->kind == KIND_CLUSTER ||
+           ((!user || sees_user(show, user, account)) && (!account || sees_account(show, account)));
+}
+
+/* A row that may be seen can still name, in passing, what may not. */
+static void conceal(const struct show *show, struct row *row)
+{
+    const char *default_account = row->cells[ATTR_DEFAULT_ACCOUNT];
+    const bool is_own =
+        g_strcmp0(row->cells[ATTR_USER], show->person->user) == 0 ||
+        (row->owner->kind == KIND_ACCOUNT && standing_coordinates(show->person, row->cells[ATTR_ACCOUNT]));
+
+    if (default_account && !sees_account(show, default_account))
+        row->cells[ATTR_DEFAULT_ACCOUNT] = NULL;
+    if (!is_own && !sees_all(show, PRIVATE_USERS | PRIVATE_ACCOUNTS))
+        row->cells[ATTR_COORDINATORS] = NULL;
+}
+
+static void draw_tree(const struct show *show, struct row *row)
+{
+    if (row->owner->kind == KIND_ASSOCIATION)
+        row->cells[ATTR_ACCOUNT] =
+            arena_printf(show->all->pool, "%*s%s", (int)row->indent, "", row->cells[ATTR_ACCOUNT]);
+    else if (row->indent > 0)
+        row->cells[ATTR_FEDERATION] = NULL;
+}
+
+/* Without WithAssoc, an account or a user is listed once, however many associations met the conditions. */
+static void add_row(void *context, const struct row *found)
+{
+    struct show *show = context;
+    const unsigned flags = show->order->flags;
+    const bool repeats = found->owner == show->last_owner && found->association && !(flags & FLAG_WITH_ASSOCIATIONS);
+
+    if (repeats || !sees(show, found->cells))
+        return;
+    show->last_owner = found->owner;
+
+    struct row row = *found;
+    conceal(show, &row);
+    if (flags & FLAG_TREE)
+        draw_tree(show, &row);
+    listing_add(&show->out, show->position++, row.cells);
+}
+
+static void add_problem(struct show *show, const struct record *record, const char *problem)
+{
+    const char *cells[ATTRIBUTES] = {[ATTR_CLUSTER] = record->values[ATTR_CLUSTER],
+                                     [ATTR_ACCOUNT] = record->values[ATTR_ACCOUNT],
+                                     [ATTR_USER] = record->values[ATTR_USER],
+                                     [ATTR_PROBLEM] = problem};
+
+    if (command_accepts(show->order, cells) && sees(show, cells))
+        listing_add(&show->out, show->position++, cells);
+}
+
+static bool has_uid(const char *user)
+{
+    struct passwd entry;
+    struct passwd *found = NULL;
+    char strings[16384];
+
+    return getpwnam_r(user, &entry, strings, sizeof strings, &found) == 0 && found;
+}
+
+static void list_problems(struct show *show)
+{
+    catalog *all = show->all;
+
+    EACH_RECORD (account, all->records[KIND_ACCOUNT])
+        if (!catalog_is_placed(all, account->values[ATTR_ACCOUNT]))
+            add_problem(show, account, "Account has no Associations");
+    EACH_PLACE (place, tree_build(all))
+        if (!place->effective[ATTR_USER] && !place->first_child)
+            add_problem(show, place->record, "Account has no users");
+    EACH_RECORD (user, all->records[KIND_USER]) {
+        if (!selection_names_of_user(all, user->values[ATTR_USER], KIND_ASSOCIATION, NULL))
+            add_problem(show, user, "User has no Associations");
+        if (!has_uid(user->values[ATTR_USER]))
+            add_problem(show, user, "User does not have a uid");
+    }
+}
+
+static unsigned kinds_needed(enum kind kind)
+{
+    return kind == KIND_TRES || kind == KIND_QOS ? 1U << kind
+           : kind == KIND_FEDERATION             ? OF(FEDERATION) | OF(CLUSTER)
+                                                 : ALL_KINDS;
+}
+
+static bool list_records(struct show *show, struct request *request, const Directory *known, GError **err)
+{
+    const command *order = show->order;
+    const unsigned wanted = kinds_needed(order->entity->kind);
+    g_autoptr(catalog) all = store_load(request->link, request->pool, wanted, err);
+    g_autoptr(GHashTable) own_accounts = g_hash_table_new(g_str_hash, g_str_equal);
+
+    if (!all)
+        return false;
+    EACH_RECORD (record, catalog_of_user(all, request->standing->name))
+        if (record->kind == KIND_ASSOCIATION && !show->person->is_guest)
+            g_hash_table_add(own_accounts, (char *)record->values[ATTR_ACCOUNT]);
+    if (order->flags & FLAG_WITH_DELETED && !store_load_deleted(request->link, all, wanted & ~OF(COORDINATOR), err))
+        return false;
+    show->all = all;
+    show->own_accounts = own_accounts;
+    if (order->entity->kind == KIND_PROBLEM)
+        list_problems(show);
+    else
+        selection_visit(all, order, known, order->flags & FLAG_WITH_ASSOCIATIONS, add_row, show);
+    return true;
 }
 
 bool admin_handle_show(struct request *request, GError **err)
 {
     g_autoptr(command) order = command_of_query(request->pool, request->body, err);
-    g_autoptr(catalog) all = order ? store_load(request->link, request->pool, ALL_KINDS, err) : NULL;
-    struct listing out;
+    const Directory *known = order ? clusters_list(request->link, request->pool, err) : NULL;
+    struct show show = {.order = order, .person = request->person};
 
-    if (!all || !listing_open(&out, request, order, err))
+    if (!known || !listing_open(&show.out, request, order, err))
         return false;
-    selection_visit(all, order, NULL, false, add_row, &out);
+    show.private_data = private_data_of(known);
+    if (order->entity->kind == KIND_TRANSACTION)
+        return history_list_transactions(&show.out, !sees_all(&show, PRIVATE_USERS | PRIVATE_ACCOUNTS), err);
+    if (order->entity->kind != KIND_EVENT)
+        return list_records(&show, request, known, err);
+    return sees_all(&show, PRIVATE_EVENTS)
+               ? history_list_events(&show.out, err)
+               : error_set(err, ERR__DENIED, "PrivateData keeps events from user \"%s\"", request->person->user);
+}
+
+bool admin_handle_config(struct request *request, GError **err G_GNUC_UNUSED)
+{
+    Settings *reply = PB_NEW(request->pool, settings);
+
+    for (const struct conf_pair *pair = dbd_conf_list(request->conf, request->pool); pair->key; pair++) {
+        Setting *setting = PB_NEW(request->pool, setting);
+
+        setting->name = pair->key;
+        setting->value = pair->value;
+        PB_ADD(request->pool, reply, settings, setting);
+    }
+    request->reply = reply;
     return true;
 }

@@ -72,6 +72,14 @@ struct record *catalog_account_on(const catalog *all, const char *cluster, const
     return catalog_find(all, KEY(ASSOCIATION, [ATTR_CLUSTER] = cluster, [ATTR_ACCOUNT] = account));
 }
 
+bool catalog_is_placed(const catalog *all, const char *account)
+{
+    EACH_RECORD (cluster, all->records[KIND_CLUSTER])
+        if (catalog_account_on(all, cluster->values[ATTR_CLUSTER], account))
+            return true;
+    return false;
+}
+
 struct record *catalog_require(const catalog *all, enum kind kind, const char *name, GError **err)
 {
     struct record *record = catalog_named(all, kind, name);

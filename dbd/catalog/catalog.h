@@ -66,6 +66,9 @@ struct record *catalog_account_on(const catalog *all, const char *cluster, const
 struct record *catalog_require(const catalog *all, enum kind kind, const char *name, GError **err);
 struct record *catalog_require_on(const catalog *all, const char *cluster, const char *account, GError **err);
 
+/* Whether an account is on any cluster. */
+bool catalog_is_placed(const catalog *all, const char *account);
+
 /* The associations, wckeys and coordinators of a user, for EACH_RECORD. */
 const GPtrArray *catalog_of_user(const catalog *all, const char *user);
 

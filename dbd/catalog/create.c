@@ -17,7 +17,7 @@ struct record *create_named(catalog *all, enum kind kind, const char *name)
     struct record model = {kind};
 
     model.values[kinds[kind].name] = name;
-    if (kind == KIND_QOS)
+    if (kind == KIND_QOS || kind == KIND_ACCOUNT)
         model.values[ATTR_DESCRIPTION] = name;
     return ensure(all, &model);
 }

@@ -4,7 +4,7 @@
 
 #include "dbd/catalog/catalog.h"
 
-/* A user, federation, QOS or resource. */
+/* A user, federation, QOS or resource, or an account that is on no cluster. */
 struct record *create_named(catalog *all, enum kind kind, const char *name);
 
 /* With the root account, which allows the QOS normal, and user root in it. */

@@ -64,3 +64,11 @@ struct dbd_conf *dbd_conf_load(arena *pool, const char *path, GPtrArray *unused,
 
     return setting_load_file(keys, conf, pool, path, unused, err) ? conf : NULL;
 }
+
+struct conf_pair *dbd_conf_list(const struct dbd_conf *conf, arena *pool)
+{
+    struct dbd_conf shown = *conf;
+
+    shown.storage.password = conf->storage.password ? "(hidden)" : NULL;
+    return setting_list(keys, &shown, pool);
+}

@@ -1,8 +1,8 @@
 /* The table of handlers. common/auth/roles.c says who may use each verb. */
 #include "dbd/serve/handlers.h"
 
-#include "dbd/report/handlers.h"
 #include "dbd/admin/handlers.h"
+#include "dbd/report/handlers.h"
 #include "dbd/serve/beacon.h"
 #include "dbd/share/listing.h"
 
@@ -19,6 +19,9 @@ static const struct handler handlers[] = {
     /* Administration. */
     {VERB__ADMIN_SHOW, admin_handle_show},
     {VERB__ADMIN_EDIT, admin_handle_edit, .mutates = true, .catches_up = true, .hold = admin_hold_edit},
+    {VERB__ADMIN_DUMP, admin_handle_dump},
+    {VERB__ADMIN_ROLL, admin_handle_roll, .mutates = true},
+    {VERB__ADMIN_CONFIG, admin_handle_config},
 };
 
 const struct handler *handler_find(Verb verb)

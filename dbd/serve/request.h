@@ -9,6 +9,7 @@
 struct request {
     arena *pool; /* holds the request and its reply */
     db *link;    /* in a transaction, which commits if the handler returns true */
+    const struct dbd_conf *conf;
     const Caller *caller;
     const PolicyUser *standing;
     const struct standing *person; /* the same, for common/policy/privacy.h */

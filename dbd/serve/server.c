@@ -81,6 +81,7 @@ static bool run_request(void *context, db *link, GError **err)
     g_autoptr(standing) person = standing_new(request->caller);
 
     request->link = link;
+    request->conf = exchange->server->conf;
     request->now = g_get_real_time() / G_USEC_PER_SEC;
     request->person = person;
     request->standing = standing_load(link, request->pool, request->caller, err);

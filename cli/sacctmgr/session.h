@@ -1,0 +1,32 @@
+/* What sacctmgr's commands share. */
+#pragma once
+
+#include "cli/client/client.h"
+#include "cli/option/keyword.h"
+#include "proto/admin.pb-c.h"
+
+struct sacctmgr {
+    bool with_associations;
+    bool immediate;
+    bool no_header;
+    bool parsable;
+    bool parsable2;
+    bool quiet;
+    bool read_only;
+
+    client *link;
+    arena *pool; /* for the command that is running */
+    bool has_quit;
+};
+
+/* Takes the words after the command's own. One that returns false without an error has said why on standard output. */
+typedef bool sacctmgr_command(struct sacctmgr *session, char **words, GError **err);
+
+sacctmgr_command sacctmgr_add, sacctmgr_modify, sacctmgr_delete, sacctmgr_load, sacctmgr_roll;
+sacctmgr_command sacctmgr_show, sacctmgr_dump;
+
+/* A word as dbd takes it, in the session's pool. Quotes around a value are dropped. */
+Term *sacctmgr_term(const struct sacctmgr *session, const char *word);
+
+/* Whether a word is exactly that keyword, in any letter case. */
+bool sacctmgr_is(const char *word, const char *keyword);

@@ -1,0 +1,154 @@
+/* show and dump. */
+#include <stdio.h>
+#include <time.h>
+
+#include "cli/sacctmgr/session.h"
+#include "cli/table/printer.h"
+#include "common/conf/conf.h"
+#include "common/conf/setting.h"
+#include "common/text/timestamp.h"
+
+/* The first page brings the columns. */
+struct table {
+    const struct sacctmgr *session;
+    struct field *fields;
+    layout *columns;
+    printer *out;
+};
+
+static struct cell get_cell(const void *row, const struct field_scope *scope)
+{
+    const struct table *table = scope->context;
+    const char *text = ((const char *const *)row)[scope->field - table->fields];
+    int64_t when;
+
+    if (scope->field->unit == STORED_TIME && number_parse_i64(text, 0, INT64_MAX, &when, NULL))
+        return cell_time(when);
+    return cell_text(text);
+}
+
+static void open_table(struct table *table, const ListingPage *page)
+{
+    const struct sacctmgr *session = table->session;
+    const enum print_style style = session->parsable2  ? PRINT_PARSABLE2
+                                   : session->parsable ? PRINT_PARSABLE
+                                                       : PRINT_RULED;
+
+    table->fields = ARENA_NEW(session->pool, struct field, page->n_columns + 1);
+    table->columns = layout_new(table->fields);
+    for (size_t i = 0; i < page->n_columns; i++) {
+        const ListingColumn *column = page->columns[i];
+
+        table->fields[i] = (struct field){arena_strdup(session->pool, column->heading), .get = get_cell,
+                                          .unit = column->is_time ? STORED_TIME : STORED_PLAIN};
+        layout_add(table->columns, (struct column){&table->fields[i], column->width});
+    }
+    table->out = printer_new(table->columns, (struct print_options){style, session->no_header, .context = table});
+}
+
+static bool print_page(void *context, const void *message, GError **err G_GNUC_UNUSED)
+{
+    struct table *table = context;
+    const ListingPage *page = message;
+
+    if (!table->out)
+        open_table(table, page);
+    for (size_t i = 0; i + table->columns->count <= page->n_cells; i += table->columns->count)
+        printer_row(table->out, page->cells + i);
+    return true;
+}
+
+static bool show_configuration(const struct sacctmgr *session, GError **err)
+{
+    static const char line[] = "%-22s = %s\n";
+    const Settings *remote = client_call(session->link, session->pool, (struct call){VERB__ADMIN_CONFIG}, err);
+    g_autofree char *now = timestamp_format_standard(time(NULL));
+
+    if (!remote)
+        return false;
+    printf("Configuration data as of %s\n", now);
+    for (const struct conf_pair *pair = setting_list(conf_settings, client_conf(session->link), session->pool);
+         pair->key; pair++)
+        if (g_str_has_prefix(pair->key, "Accounting") ||
+            keyword_matches(pair->key, "AuthType*|ClusterName*|MessageTimeout*|PrivateData*|TrackWCKey*"))
+            printf(line, pair->key, pair->value ? pair->value : "(null)");
+    puts("\nSlurmDBD configuration:");
+    for (size_t i = 0; i < remote->n_settings; i++)
+        printf(line, remote->settings[i]->name, remote->settings[i]->value ? remote->settings[i]->value : "(null)");
+    return true;
+}
+
+/* Times are read here, in the user's time zone. */
+static bool add_condition(const struct sacctmgr *session, AdminQuery *query, const char *word, GError **err)
+{
+    Term *term = sacctmgr_term(session, word);
+
+    if (term->value && keyword_matches(term->name, "Star*tTime")) {
+        query->has_start_time = true;
+        return timestamp_parse(term->value, time(NULL), TIMESTAMP_PAST, &query->start_time, err);
+    }
+    if (term->value && keyword_matches(term->name, "En*dTime")) {
+        query->has_end_time = true;
+        return timestamp_parse(term->value, time(NULL), TIMESTAMP_PAST, &query->end_time, err);
+    }
+    if (!sacctmgr_is(word, "where"))
+        PB_ADD(session->pool, query, conditions, term);
+    return true;
+}
+
+bool sacctmgr_show(struct sacctmgr *session, char **words, GError **err)
+{
+    AdminQuery *query = PB_NEW(session->pool, admin_query);
+    struct table table = {session};
+
+    if (!*words)
+        return error_set(err, ERR__BAD_INPUT, "name what to show, such as account or user: see sacctmgr --help");
+    if (keyword_matches(*words, "con*figuration"))
+        return show_configuration(session, err);
+    query->entity = *words;
+    query->local_cluster = client_local_cluster(session->link);
+    if (session->with_associations)
+        PB_ADD(session->pool, query, conditions, sacctmgr_term(session, "WithAssoc"));
+    for (char **word = words + 1; *word; word++)
+        if (!add_condition(session, query, *word, err))
+            return false;
+
+    const bool succeeded =
+        client_list(session->link, NULL, (struct call){VERB__ADMIN_SHOW, .request = query}, print_page, &table, err) &&
+        printer_finish(table.out, err);
+    g_clear_pointer(&table.out, printer_free);
+    g_clear_pointer(&table.columns, layout_free);
+    return succeeded;
+}
+
+/* Written in place, so that it may be a device or a pipe. */
+static bool write_file(const char *path, const char *text, GError **err)
+{
+    FILE *file = fopen(path, "we");
+    const bool written = file && fputs(text, file) >= 0;
+
+    return (file && fclose(file) == 0 && written) || error_set_errno(err, "could not write %s", path);
+}
+
+bool sacctmgr_dump(struct sacctmgr *session, char **words, GError **err)
+{
+    DumpRequest wanted = DUMP_REQUEST__INIT;
+    const char *path = NULL;
+
+    for (char **word = words; *word; word++) {
+        const Term *term = sacctmgr_term(session, *word);
+
+        if (term->value && keyword_matches(term->name, "File"))
+            path = term->value;
+        else if (!wanted.cluster && (!term->value || keyword_matches(term->name, "Cluster")))
+            wanted.cluster = term->value ? term->value : term->name;
+        else
+            return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\": dump takes a cluster and File=", *word);
+    }
+    if (!wanted.cluster)
+        return error_set(err, ERR__BAD_INPUT, "name the cluster to dump: sacctmgr dump CLUSTER [file=FILE]");
+
+    const Dump *dump =
+        client_call(session->link, session->pool, (struct call){VERB__ADMIN_DUMP, .request = &wanted}, err);
+    return dump && write_file(path ? path : arena_printf(session->pool, "%s.cfg", wanted.cluster), dump->text, err);
+}

@@ -1,0 +1,178 @@
+/* An administrator may do anything. An operator manages accounts and users, short of administrators. A coordinator
+ * manages what is beneath their accounts, within what those hold. Anyone may choose their own defaults. */
+#include "dbd/admin/authority.h"
+
+#include "common/text/list.h"
+#include "dbd/catalog/tree.h"
+#include "dbd/policy/policy.h"
+
+static bool is_for_administrators(enum kind kind)
+{
+    return kind == KIND_TRES || kind == KIND_QOS || kind == KIND_FEDERATION || kind == KIND_CLUSTER;
+}
+
+static bool chooses_own_defaults(const struct standing *person, const command *order)
+{
+    const struct condition *users = &order->where[ATTR_USER];
+
+    for (size_t i = 0; i < order->n_settings; i++)
+        if (order->settings[i].attribute != ATTR_DEFAULT_ACCOUNT && order->settings[i].attribute != ATTR_DEFAULT_WCKEY)
+            return false;
+    return !person->is_guest && person->user && users->n_values == 1 && condition_accepts(users, person->user);
+}
+
+bool authority_admits(const struct standing *person, AdminEdit__Action action, const command *order, GError **err)
+{
+    if (person->level == ADMIN_LEVEL__ADMINISTRATOR)
+        return true;
+    if (!order || is_for_administrators(order->entity->kind))
+        return error_set(err, ERR__DENIED, "user \"%s\" is not an administrator", person->user);
+    if (person->level == ADMIN_LEVEL__OPERATOR || standing_is_coordinator(person) ||
+        (action == ADMIN_EDIT__ACTION__MODIFY && chooses_own_defaults(person, order)))
+        return true;
+    return error_set(err, ERR__DENIED, "user \"%s\" is not a coordinator or an operator", person->user);
+}
+
+static bool is_own_default(const struct standing *person, const struct record *record)
+{
+    if (record_change(record) != CHANGE_MODIFIED || record->resets_usage ||
+        g_strcmp0(record->values[ATTR_USER], person->user) != 0)
+        return false;
+    EACH_STORED (attribute, record->kind)
+        if (attribute != ATTR_IS_DEFAULT && record_differs(record, attribute))
+            return false;
+    return true;
+}
+
+/* An amount that was there before is not the coordinator's grant. */
+static bool exceeds(arena *pool, const struct record *record, enum attribute limit, const char *ceiling)
+{
+    const char *value = record->values[limit];
+
+    if (!value || !ceiling)
+        return false;
+    if (attributes[limit].type != VALUE_TRES)
+        return value_number(value) > value_number(ceiling);
+
+    const struct tres_list granted = value_resources(pool, value);
+    const struct tres_list earlier = value_resources(pool, record_stored(record, limit));
+    const struct tres_list held = value_resources(pool, ceiling);
+    for (size_t i = 0; i < granted.count; i++) {
+        const Tres *most = tres_find(held, granted.items[i]->name);
+
+        if (most && granted.items[i]->count > MAX(most->count, tres_count(earlier, most->name)))
+            return true;
+    }
+    return false;
+}
+
+static bool grants_other_qos(const struct record *record, const char *held)
+{
+    g_autoptr(GPtrArray) items = list_split(record->values[ATTR_QOS]);
+
+    EACH_ITEM (const char, item, items)
+        if (*item != '-' && !list_contains(held, item + (*item == '+')) &&
+            !list_contains(record_stored(record, ATTR_QOS), item))
+            return true;
+    return false;
+}
+
+/* The place, at or above the holder, whose value the record's new one goes beyond; NULL if there is none. */
+static const struct place *outdone(arena *pool, const struct record *record, enum attribute attribute,
+                                   const struct place *holder)
+{
+    const unsigned traits = attributes[attribute].traits;
+    const char *held = holder->effective[attribute];
+
+    if (attribute == ATTR_QOS)
+        return grants_other_qos(record, held) ? holder : NULL;
+    if (attribute == ATTR_PRIORITY)
+        return exceeds(pool, record, attribute, held ? held : "0") ? holder : NULL;
+    if (attribute == ATTR_MIN_PRIORITY_THRESHOLD)
+        return record->values[attribute] && value_number(record->values[attribute]) < value_number(held) ? holder
+                                                                                                         : NULL;
+    for (const struct place *place = holder; place && (traits & LIMIT);
+         place = traits & INHERITED ? NULL : place->parent)
+        if (exceeds(pool, record, attribute, place->effective[attribute]))
+            return place;
+    return NULL;
+}
+
+static bool stays_within_holding(const struct standing *person, arena *pool, const struct record *record, GError **err)
+{
+    const struct place *holder = record->place->parent;
+
+    while (holder->parent && standing_coordinates(person, holder->parent->effective[ATTR_ACCOUNT]))
+        holder = holder->parent;
+    EACH_STORED (attribute, KIND_ASSOCIATION) {
+        const struct place *place = record_differs(record, attribute) ? outdone(pool, record, attribute, holder) : NULL;
+
+        if (place)
+            return error_set(err, ERR__DENIED, "a coordinator cannot grant %s=%s: account \"%s\" holds %s",
+                             attributes[attribute].name, value_format(pool, attribute, record->values[attribute]),
+                             place->effective[ATTR_ACCOUNT],
+                             place->effective[attribute] ? value_format(pool, attribute, place->effective[attribute])
+                                                         : "none");
+    }
+    return true;
+}
+
+/* Adopting somebody else's account on another cluster would bring it under the coordinator everywhere. */
+static bool coordinates_association(const struct standing *person, const catalog *all, const struct record *record)
+{
+    const struct record *account = catalog_named(all, KIND_ACCOUNT, record->values[ATTR_ACCOUNT]);
+
+    if (record->before ? !standing_coordinates(person, tree_account_above(record->before))
+                       : account->id && !standing_coordinates(person, account->values[ATTR_ACCOUNT]))
+        return false;
+    return !record->resets_usage && standing_coordinates(person, tree_account_above(record->values));
+}
+
+static bool is_coordinated(const struct standing *person, const catalog *all, const struct record *record)
+{
+    const bool is_new = record_change(record) == CHANGE_ADDED;
+
+    switch (record->kind) {
+    case KIND_ASSOCIATION:
+        return coordinates_association(person, all, record);
+    case KIND_USER:
+        return is_new && !record->values[ATTR_ADMIN_LEVEL];
+    case KIND_ACCOUNT:
+        return is_new || standing_coordinates(person, record->values[ATTR_ACCOUNT]);
+    case KIND_COORDINATOR:
+        return standing_coordinates(person, record->values[ATTR_ACCOUNT]);
+    default:
+        return false;
+    }
+}
+
+static bool needs_administrator(const struct record *record)
+{
+    return is_for_administrators(record->kind) ||
+           policy_admin_level(record->values[ATTR_ADMIN_LEVEL]) == ADMIN_LEVEL__ADMINISTRATOR ||
+           policy_admin_level(record_stored(record, ATTR_ADMIN_LEVEL)) == ADMIN_LEVEL__ADMINISTRATOR;
+}
+
+static bool allows(const struct standing *person, const catalog *all, const struct record *record, GError **err)
+{
+    const bool is_reserved = needs_administrator(record);
+
+    if (!is_reserved && (person->level == ADMIN_LEVEL__OPERATOR || is_own_default(person, record)))
+        return true;
+    if (is_reserved || !is_coordinated(person, all, record))
+        return error_set(err, ERR__DENIED, "user \"%s\" cannot make this change to %s \"%s\": it takes %s",
+                         person->user, kinds[record->kind].noun, record_subject(all->pool, record),
+                         is_reserved ? "an administrator" : "an operator");
+    return record->kind != KIND_ASSOCIATION || record->is_deleted ||
+           stays_within_holding(person, all->pool, record, err);
+}
+
+bool authority_allows(const struct standing *person, const catalog *all, GError **err)
+{
+    if (person->level == ADMIN_LEVEL__ADMINISTRATOR)
+        return true;
+    EACH_ITEM (const struct record, record, all->touched)
+        if (record_change(record) != CHANGE_NONE && !record->is_consequence && !allows(person, all, record, err))
+            return false;
+    return true;
+}

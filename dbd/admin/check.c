@@ -1,0 +1,149 @@
+#include "dbd/admin/check.h"
+
+#include <string.h>
+
+#include "common/base/limits.h"
+#include "common/text/list.h"
+#include "dbd/catalog/tree.h"
+#include "dbd/catalog/value.h"
+
+/* An association that has no place is in a cycle, beneath one, or too deep. Blame one that the edit moved or added. */
+static bool check_placed(catalog *all, GError **err)
+{
+    const struct record *culprit = NULL;
+
+    EACH_RECORD (record, all->records[KIND_ASSOCIATION])
+        if (!record->place &&
+            (!culprit || (record_differs(record, ATTR_PARENT) && !record_differs(culprit, ATTR_PARENT))))
+            culprit = record;
+    if (!culprit)
+        return true;
+    all->line = culprit->line;
+
+    const char *account = culprit->values[ATTR_ACCOUNT];
+    const struct record *above = culprit;
+    for (size_t steps = 0; steps < all->records[KIND_ASSOCIATION]->len && above && !above->place; steps++)
+        above = catalog_account_on(all, culprit->values[ATTR_CLUSTER], tree_account_above(above->values));
+    if (above && above->place)
+        return error_set(err, ERR__TOO_LARGE, "account \"%s\" would make the tree more than %d levels deep", account,
+                         MAX_TREE_DEPTH);
+    return error_set(err, ERR__BAD_INPUT, "cannot put account \"%s\" under \"%s\": that would make a cycle", account,
+                     culprit->values[ATTR_PARENT]);
+}
+
+/* More than its part of a Policy message takes. */
+static size_t weight_of(const char *const *values)
+{
+    size_t bytes = 16;
+
+    for (enum attribute attribute = 0; attribute < STORED_ATTRIBUTES; attribute++)
+        if (values[attribute] && attribute != ATTR_CLUSTER)
+            bytes += 4 + strlen(values[attribute]) * (attribute < ATTR_SHARES ? 1 : 2);
+    return bytes;
+}
+
+/* A controller gets its policy in one message. */
+static bool check_size(const catalog *all, const struct place *first, GError **err)
+{
+    static const enum kind sent_to_all[] = {KIND_QOS, KIND_USER, KIND_COORDINATOR, KIND_WCKEY};
+    size_t shared = 0;
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(sent_to_all); i++)
+        EACH_RECORD (record, all->records[sent_to_all[i]])
+            shared += weight_of(record->values);
+    EACH_PLACE (place, first) {
+        bytes = (place->parent ? bytes : shared) + weight_of(place->effective);
+        if (bytes > MAX_MESSAGE_BYTES)
+            return error_set(err, ERR__TOO_LARGE, "the policy of cluster \"%s\" would exceed %d MiB",
+                             place->effective[ATTR_CLUSTER], MAX_MESSAGE_BYTES >> 20);
+    }
+    return true;
+}
+
+static bool preempts_itself(const catalog *all, const struct record *qos)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+
+    g_ptr_array_add(reached, (void *)qos);
+    EACH_ITEM (const struct record, next, reached) {
+        g_autoptr(GPtrArray) names = list_split(next->values[ATTR_PREEMPT]);
+
+        EACH_ITEM (const char, name, names) {
+            struct record *victim = catalog_named(all, KIND_QOS, name);
+
+            if (g_hash_table_add(seen, victim))
+                g_ptr_array_add(reached, victim);
+        }
+    }
+    return g_hash_table_contains(seen, qos);
+}
+
+static bool mentions(const struct record *record, enum attribute attribute, const struct record *deleted, arena *pool)
+{
+    const char *name = deleted->values[ATTR_NAME];
+
+    if (deleted->kind == KIND_QOS)
+        return attribute == ATTR_DEFAULT_QOS && g_strcmp0(record->values[attribute], name) == 0;
+    return attributes[attribute].type == VALUE_TRES && record->values[attribute] &&
+           tres_find(value_resources(pool, record->values[attribute]), name);
+}
+
+static bool check_unused(const catalog *all, const struct record *deleted, enum kind kind, GError **err)
+{
+    EACH_RECORD (record, all->records[kind])
+        EACH_STORED (attribute, kind)
+            if (mentions(record, attribute, deleted, all->pool))
+                return error_set(err, ERR__BAD_INPUT, "cannot delete %s \"%s\": it is in the %s of %s \"%s\"",
+                                 kinds[deleted->kind].noun, deleted->values[ATTR_NAME], attributes[attribute].name,
+                                 kinds[kind].noun, record_subject(all->pool, record));
+    return true;
+}
+
+static bool check_record(const catalog *all, const struct record *record, GError **err)
+{
+    if (record->is_deleted)
+        return (record->kind != KIND_QOS && record->kind != KIND_TRES) ||
+               (check_unused(all, record, KIND_ASSOCIATION, err) && check_unused(all, record, KIND_QOS, err));
+    if (record->kind == KIND_QOS && record_differs(record, ATTR_PREEMPT) && preempts_itself(all, record))
+        return error_set(err, ERR__BAD_INPUT, "bad Preempt \"%s\": QOS \"%s\" would be in a preemption loop",
+                         record->values[ATTR_PREEMPT], record->values[ATTR_NAME]);
+    if (record->kind == KIND_CLUSTER && !record->values[ATTR_FEDERATION] != !record->values[ATTR_FEDERATION_STATE])
+        return error_set(err, ERR__BAD_INPUT, "bad FedState for cluster \"%s\": it is %s a federation",
+                         record->values[ATTR_CLUSTER], record->values[ATTR_FEDERATION] ? "in" : "not in");
+    return true;
+}
+
+bool check_policy(catalog *all, GError **err)
+{
+    const struct place *first = tree_build(all);
+
+    EACH_ITEM (const struct record, record, all->touched) {
+        all->line = record->line;
+        if (!check_record(all, record, err))
+            return false;
+    }
+    all->line = 0;
+    return check_placed(all, err) && check_size(all, first, err);
+}
+
+static bool qos_have_changed(const struct place *place)
+{
+    for (; place; place = place->parent)
+        if (record_differs(place->record, ATTR_QOS) || record_differs(place->record, ATTR_DEFAULT_QOS))
+            return true;
+    return false;
+}
+
+bool check_default_qos(const catalog *all, GError **err)
+{
+    EACH_RECORD (record, all->records[KIND_ASSOCIATION]) {
+        const char *qos = record->place->effective[ATTR_DEFAULT_QOS];
+
+        if (qos && !list_contains(record->place->effective[ATTR_QOS], qos) && qos_have_changed(record->place))
+            return error_set(err, ERR__BAD_INPUT, "association \"%s\" would not have access to its default QOS \"%s\"",
+                             record_subject(all->pool, record), qos);
+    }
+    return true;
+}

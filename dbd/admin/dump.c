@@ -1,0 +1,132 @@
+/* sacctmgr dump, in the form that Slurm writes and loads. */
+#include "dbd/admin/handlers.h"
+
+#include "common/text/list.h"
+#include "dbd/admin/assign.h"
+#include "dbd/admin/dump_line.h"
+#include "dbd/admin/selection.h"
+#include "dbd/catalog/store.h"
+#include "dbd/catalog/tree.h"
+
+#define PREAMBLE \
+    "# One cluster's accounts and users, for \"sacctmgr load\". The lines after a Parent line belong to that\n" \
+    "# account, whose own Account line must come earlier. Options follow colons, in any order. Times are minutes.\n"
+
+struct dumper {
+    const catalog *all;
+    const char *cluster;
+    GString *text;
+    GHashTable *user_options; /* by name: each line of a user repeats them */
+};
+
+static void write_option(arena *pool, GString *out, const char *name, enum attribute attribute, const char *value)
+{
+    const enum value_type type = attributes[attribute].type;
+
+    if (!value)
+        return;
+    g_string_append_printf(out, ":%s=", name ? name : attributes[attribute].name);
+    if (type < VALUE_COUNT)
+        dump_line_quote(out, value);
+    else
+        g_string_append(out, type == VALUE_TRES ? value_format(pool, attribute, value) : value);
+}
+
+/* The file has no word for an empty list, so that takes away each QOS that it inherits. */
+static const char *qos_of(arena *pool, const struct place *place)
+{
+    const char *own = place->record->values[ATTR_QOS];
+
+    if (!own || *own)
+        return own;
+
+    g_autoptr(GPtrArray) inherited = list_split(place->parent ? place->parent->effective[ATTR_QOS] : NULL);
+    const char *denials = NULL;
+    EACH_ITEM (const char, name, inherited)
+        denials = denials ? arena_printf(pool, "%s,-%s", denials, name) : arena_printf(pool, "-%s", name);
+    return denials;
+}
+
+static void write_limits(const struct dumper *dump, const struct place *place)
+{
+    EACH_STORED (attribute, KIND_ASSOCIATION) {
+        const char *value = attribute == ATTR_QOS ? qos_of(dump->all->pool, place) : place->record->values[attribute];
+
+        if (attribute >= ATTR_DEFAULT_QOS)
+            write_option(dump->all->pool, dump->text, NULL, attribute,
+                         !value && attribute == ATTR_SHARES ? PARENT_SHARES : value);
+    }
+    g_string_append_c(dump->text, '\n');
+}
+
+static char *describe_user(const struct dumper *dump, const char *user)
+{
+    const catalog *all = dump->all;
+    const struct record *account = catalog_default(all, KIND_ASSOCIATION, user, dump->cluster);
+    const struct record *wckey = catalog_default(all, KIND_WCKEY, user, dump->cluster);
+    GString *out = g_string_new(NULL);
+
+    write_option(all->pool, out, NULL, ATTR_DEFAULT_ACCOUNT, account ? account->values[ATTR_ACCOUNT] : NULL);
+    write_option(all->pool, out, NULL, ATTR_DEFAULT_WCKEY, wckey ? wckey->values[ATTR_WCKEY] : NULL);
+    write_option(all->pool, out, NULL, ATTR_ADMIN_LEVEL, catalog_named(all, KIND_USER, user)->values[ATTR_ADMIN_LEVEL]);
+    write_option(all->pool, out, NULL, ATTR_COORDINATORS, selection_names_of_user(all, user, KIND_COORDINATOR, NULL));
+    write_option(all->pool, out, "WCKeys", ATTR_WCKEY, selection_names_of_user(all, user, KIND_WCKEY, dump->cluster));
+    return g_string_free(out, false);
+}
+
+static void write_user(const struct dumper *dump, const struct place *place)
+{
+    const char *user = place->effective[ATTR_USER];
+
+    if (!g_hash_table_contains(dump->user_options, user))
+        g_hash_table_insert(dump->user_options, (char *)user, describe_user(dump, user));
+    g_string_append_printf(dump->text, "User - '%s'", user);
+    write_option(dump->all->pool, dump->text, NULL, ATTR_PARTITION, place->effective[ATTR_PARTITION]);
+    g_string_append(dump->text, g_hash_table_lookup(dump->user_options, user));
+    write_limits(dump, place);
+}
+
+static void write_account(const struct dumper *dump, const struct place *place)
+{
+    const struct record *account = catalog_named(dump->all, KIND_ACCOUNT, place->effective[ATTR_ACCOUNT]);
+
+    g_string_append_printf(dump->text, "Account - '%s'", account->values[ATTR_ACCOUNT]);
+    write_option(dump->all->pool, dump->text, NULL, ATTR_DESCRIPTION, account->values[ATTR_DESCRIPTION]);
+    write_option(dump->all->pool, dump->text, NULL, ATTR_ORGANIZATION, account->values[ATTR_ORGANIZATION]);
+    write_limits(dump, place);
+}
+
+static void write_children(const struct dumper *dump, const struct place *parent)
+{
+    if (parent->first_child)
+        g_string_append_printf(dump->text, "Parent - '%s'\n", parent->effective[ATTR_ACCOUNT]);
+    for (const struct place *child = parent->first_child; child; child = child->sibling)
+        (child->effective[ATTR_USER] ? write_user : write_account)(dump, child);
+    for (const struct place *child = parent->first_child; child; child = child->sibling)
+        write_children(dump, child);
+}
+
+bool admin_handle_dump(struct request *request, GError **err)
+{
+    const DumpRequest *wanted = request->body;
+    const char *name = assign_name(request->pool, ATTR_CLUSTER, wanted->cluster, err);
+    g_autoptr(catalog) all = name ? store_load(request->link, request->pool, ALL_KINDS, err) : NULL;
+    const struct record *cluster = all ? catalog_require(all, KIND_CLUSTER, name, err) : NULL;
+
+    if (!cluster)
+        return false;
+    tree_build(all);
+
+    g_autoptr(GHashTable) user_options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    const struct dumper dump = {all, name, g_string_new(PREAMBLE), user_options};
+    const struct place *root = catalog_account_on(all, name, ROOT)->place;
+    Dump *reply = PB_NEW(request->pool, dump);
+
+    g_string_append_printf(dump.text, "Cluster - '%s'", name);
+    write_option(all->pool, dump.text, NULL, ATTR_CLASSIFICATION, cluster->values[ATTR_CLASSIFICATION]);
+    write_limits(&dump, root);
+    write_children(&dump, root);
+    reply->text = arena_adopt(request->pool, g_string_free(dump.text, false));
+    request->reply = reply;
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "dbd/admin/history.h"
+
+#include "common/text/timestamp.h"
+
+enum {
+    BATCH_ROWS = 5000
+};
+
+/* The attribute of each column in turn. */
+static const enum attribute transaction_columns[] = {ATTR_ID,      ATTR_TIME,       ATTR_ACTOR,      ATTR_ACTION,
+                                                     ATTR_WHERE,   ATTR_OLD_VALUES, ATTR_NEW_VALUES, ATTR_INFO,
+                                                     ATTR_CLUSTER, ATTR_ACCOUNT,    ATTR_USER,       ATTR_NONE};
+static const char transactions_sql[] =
+    "SELECT id, at, actor, action, subject, old_values, new_values,"
+    " concat_ws(' ', new_values, '(was ' || old_values || ')'), cluster, account, user_name"
+    " FROM audit_trail WHERE id >= $1 AND at BETWEEN $2 AND $3 ORDER BY id LIMIT $4";
+
+static const enum attribute event_columns[] = {ATTR_CLUSTER,  ATTR_NODE,  ATTR_START, ATTR_END,
+                                               ATTR_DURATION, ATTR_EVENT, ATTR_STATE, ATTR_REASON,
+                                               ATTR_USER,     ATTR_TRES,  ATTR_NONE};
+static const char events_sql[] =
+    "SELECT cluster, node, start_time, coalesce(end_time::text, 'Unknown'), coalesce(end_time, $3) - start_time, event,"
+    " state, reason, user_name, (SELECT string_agg(name || '=' || count, ',')"
+    "   FROM unnest(resource_names, resource_counts) AS resource (name, count))"
+    " FROM (SELECT cluster, node, start_time, end_time, 'Node' AS event, state, reason, user_name, resource_names,"
+    "   resource_counts FROM outages"
+    "  UNION ALL SELECT cluster, NULL, since, lead(since) OVER (PARTITION BY cluster ORDER BY since), 'Cluster', NULL,"
+    "   'Cluster Registered TRES', NULL, resource_names, resource_counts FROM capacities) AS events"
+    " WHERE start_time <= $2 AND (end_time IS NULL OR end_time >= $1) ORDER BY cluster, start_time, node NULLS FIRST";
+
+static void read_cells(const db_rows *rows, const enum attribute *columns, const char **cells)
+{
+    for (int i = 0; columns[i]; i++)
+        cells[columns[i]] = db_text(rows, i);
+}
+
+static bool concerns(const struct standing *person, const char *const *cells)
+{
+    return (person->user && g_strcmp0(cells[ATTR_USER], person->user) == 0) ||
+           standing_coordinates(person, cells[ATTR_ACCOUNT]);
+}
+
+bool history_list_transactions(struct listing *out, bool restricted, GError **err)
+{
+    struct request *request = out->request;
+    const AdminQuery *query = request->body;
+    const char *cells[ATTRIBUTES] = {0};
+    size_t count = BATCH_ROWS;
+
+    for (int64_t id = (int64_t)out->start; count == BATCH_ROWS; id++) {
+        g_autoptr(db_rows) rows = db_query(request->link,
+                                           SQL(transactions_sql, DB_INT(id), DB_INT(query->start_time),
+                                               DB_INT(PB_GET(query, end_time, INT64_MAX)), DB_INT(BATCH_ROWS)),
+                                           err);
+        if (!rows)
+            return false;
+        count = db_count(rows);
+        while (db_next(rows)) {
+            id = db_int(rows, 0);
+            read_cells(rows, transaction_columns, cells);
+            if (command_accepts(out->order, cells) && (!restricted || concerns(request->person, cells)) &&
+                !listing_add(out, id, cells))
+                return true;
+        }
+    }
+    return true;
+}
+
+/* Asking for a state means those that are in it now. */
+static int64_t default_start(const command *order, int64_t now)
+{
+    int64_t start = order->flags & FLAG_ALL_TIME ? 0 : now;
+
+    if (start && !order->where[ATTR_STATE].set)
+        timestamp_parse("yesterday", now, TIMESTAMP_PAST, &start, NULL);
+    return start;
+}
+
+bool history_list_events(struct listing *out, GError **err)
+{
+    struct request *request = out->request;
+    const AdminQuery *query = request->body;
+    const command *order = out->order;
+    const bool is_local =
+        !order->where[ATTR_CLUSTER].set && !(order->flags & FLAG_ALL_CLUSTERS) && order->local_cluster;
+    const char *cells[ATTRIBUTES] = {0};
+    g_autoptr(db_rows) rows =
+        db_query(request->link,
+                 SQL(events_sql, DB_INT(PB_GET(query, start_time, default_start(order, request->now))),
+                     DB_INT(PB_GET(query, end_time, INT64_MAX)), DB_INT(request->now)),
+                 err);
+
+    for (uint64_t position = 0; rows && db_next(rows); position++) {
+        read_cells(rows, event_columns, cells);
+        if ((!is_local || g_str_equal(cells[ATTR_CLUSTER], order->local_cluster)) && command_accepts(order, cells) &&
+            !listing_add(out, position, cells))
+            break;
+    }
+    return rows != NULL;
+}

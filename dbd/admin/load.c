@@ -1,0 +1,250 @@
+/* sacctmgr load. Each line adds what is missing and sets what it gives, so loading a file again changes nothing. */
+#include "dbd/admin/actions.h"
+
+#include "common/text/abbreviation.h"
+#include "common/text/lines.h"
+#include "dbd/admin/assign.h"
+#include "dbd/admin/dump_line.h"
+#include "dbd/catalog/create.h"
+
+/* A setting that may name an account from further down the file. */
+struct postponed {
+    struct target target;
+    struct clause clause;
+    unsigned line;
+};
+
+struct loader {
+    catalog *all;
+    const char *cluster_override;
+    bool cleans;
+    const char *cluster;
+    const char *parent;
+    GPtrArray *postponed;
+    GHashTable *postponed_keys; /* a user's lines repeat these settings */
+};
+
+typedef bool line_loader(struct loader *load, const struct dump_line *line, const char *name, struct target *made,
+                         GError **err);
+
+static bool is_on_cluster(const struct loader *load, const struct record *record)
+{
+    return g_str_equal(record->values[ATTR_CLUSTER], load->cluster);
+}
+
+/* With "clean", what the file leaves out of an association is unset. */
+static void clear_associations(const struct loader *load)
+{
+    EACH_RECORD (record, load->all->records[KIND_ASSOCIATION]) {
+        if (!is_on_cluster(load, record))
+            continue;
+        const bool is_root = !record->values[ATTR_PARENT] && !record->values[ATTR_USER];
+
+        EACH_STORED (attribute, KIND_ASSOCIATION)
+            if (attribute >= ATTR_DEFAULT_QOS)
+                catalog_set(load->all, record, attribute, attribute == ATTR_SHARES ? "1" : NULL);
+        if (is_root && catalog_named(load->all, KIND_QOS, NORMAL))
+            catalog_set(load->all, record, ATTR_QOS, NORMAL);
+    }
+}
+
+static void delete_unmentioned(const struct loader *load, enum kind kind)
+{
+    const struct record *built_in = catalog_find(
+        load->all, KEY(ASSOCIATION, [ATTR_CLUSTER] = load->cluster, [ATTR_ACCOUNT] = ROOT, [ATTR_USER] = ROOT));
+
+    EACH_RECORD (record, load->all->records[kind])
+        if (!record->line && record != built_in && is_on_cluster(load, record))
+            catalog_delete(load->all, record);
+}
+
+static bool load_qos(struct loader *load, const struct dump_line *line G_GNUC_UNUSED, const char *name,
+                     struct target *made, GError **err G_GNUC_UNUSED)
+{
+    made->owner = create_named(load->all, KIND_QOS, name);
+    return true;
+}
+
+static bool load_cluster(struct loader *load, const struct dump_line *line G_GNUC_UNUSED, const char *name,
+                         struct target *made, GError **err)
+{
+    if (load->cluster)
+        return error_set(err, ERR__BAD_INPUT, "a file describes one cluster, and this is its second Cluster line");
+    load->cluster = load->cluster_override ? load->cluster_override : name;
+    made->owner = create_cluster(load->all, load->cluster, err);
+    made->association = catalog_account_on(load->all, load->cluster, ROOT);
+    if (made->owner && load->cleans)
+        clear_associations(load);
+    return made->owner != NULL;
+}
+
+static bool load_parent(struct loader *load, const struct dump_line *line, const char *name,
+                        struct target *made G_GNUC_UNUSED, GError **err)
+{
+    const struct record *parent = catalog_account_on(load->all, load->cluster, name);
+
+    if (!parent || (load->cleans && !parent->line))
+        return error_set(err, ERR__NOT_FOUND,
+                         "parent \"%s\" doesn't exist: an Account line must come before its Parent line", name);
+    load->parent = name;
+    return line->n_terms == 0 || error_set(err, ERR__BAD_INPUT, "a Parent line takes no options");
+}
+
+static bool load_account(struct loader *load, const struct dump_line *line G_GNUC_UNUSED, const char *name,
+                         struct target *made, GError **err)
+{
+    const struct record *known = catalog_account_on(load->all, load->cluster, name);
+
+    if (g_str_equal(name, ROOT))
+        return error_set(err, ERR__BAD_INPUT, "the root account is built in: its settings go on the Cluster line");
+    if (known && known->line && !g_str_equal(known->values[ATTR_PARENT], load->parent))
+        return error_set(err, ERR__BAD_INPUT, "account \"%s\" cannot be under \"%s\": line %u puts it under \"%s\"",
+                         name, load->parent, known->line, known->values[ATTR_PARENT]);
+    made->association = create_account(load->all, load->cluster, name, load->parent, err);
+    made->owner = catalog_named(load->all, KIND_ACCOUNT, name);
+    if (made->association)
+        catalog_set(load->all, made->association, ATTR_PARENT, load->parent);
+    return made->association != NULL;
+}
+
+static bool load_user(struct loader *load, const struct dump_line *line, const char *name, struct target *made,
+                      GError **err)
+{
+    struct record *key =
+        KEY(ASSOCIATION, [ATTR_CLUSTER] = load->cluster, [ATTR_ACCOUNT] = load->parent, [ATTR_USER] = name);
+
+    for (size_t i = 0; i < line->n_terms; i++) {
+        const struct attribute_row *row = attribute_find(line->terms[i]->name, OF(ASSOCIATION));
+
+        if (row == &attributes[ATTR_PARTITION] &&
+            !value_apply(load->all->pool, clause_of(load->all->pool, row, line->terms[i]), &key->values[ATTR_PARTITION],
+                         err))
+            return false;
+    }
+    made->association = create_membership(load->all, key, err);
+    made->owner = catalog_named(load->all, KIND_USER, name);
+    return made->association != NULL;
+}
+
+static const struct title {
+    const char *names;
+    line_loader *load;
+    enum attribute name;
+    unsigned kinds; /* whose attributes its options are */
+    bool needs_cluster;
+} titles[] = {
+    {"QOS*", load_qos, ATTR_NAME, OF(QOS)},
+    {"Cluster*|Machine*", load_cluster, ATTR_CLUSTER, OF(CLUSTER) | OF(ASSOCIATION)},
+    {"Parent*", load_parent, ATTR_PARENT, 0, true},
+    {"Account*|Project*", load_account, ATTR_ACCOUNT, OF(ACCOUNT) | OF(ASSOCIATION), true},
+    {"User*", load_user, ATTR_USER, OF(USER) | OF(ASSOCIATION) | OF(WCKEY), true},
+};
+
+static void postpone(struct loader *load, struct target target, struct clause clause)
+{
+    arena *pool = load->all->pool;
+    const struct postponed setting = {target, clause, load->all->line};
+
+    if (*clause.text && g_hash_table_add(load->postponed_keys, arena_printf(pool, "%p %d %s", (void *)target.owner,
+                                                                            clause.attribute, clause.text)))
+        g_ptr_array_add(load->postponed, arena_copy(pool, &setting, sizeof setting));
+}
+
+static bool load_option(struct loader *load, const struct title *title, struct target target, const Term *term,
+                        GError **err)
+{
+    const struct attribute_row *row = attribute_find(term->name, title->kinds);
+    const enum attribute attribute = row ? attribute_of(row) : ATTR_NONE;
+
+    if (attribute == ATTR_PARTITION && title->name == ATTR_USER)
+        return true;
+    if (!row || attribute <= ATTR_PARTITION || attribute == ATTR_PARENT || attribute >= ATTR_NEW_NAME ||
+        (row->traits & AUTOMATIC))
+        return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\" for this kind of line", term->name);
+
+    const struct clause clause = clause_of(load->all->pool, row, term);
+    if (attribute < STORED_ATTRIBUTES)
+        return assign(load->all, target, clause, err);
+    postpone(load, target, clause);
+    return true;
+}
+
+static bool load_line(struct loader *load, const char *text, GError **err)
+{
+    struct dump_line line;
+    struct target made = {0};
+
+    if (!dump_line_parse(load->all->pool, text, &line, err))
+        return false;
+    if (!line.title)
+        return true;
+
+    const struct title *title = KEYWORD_FIND(line.title, titles);
+    if (!title)
+        return error_set(err, ERR__BAD_INPUT, "a line begins with Cluster, Parent, Account, User or QOS, not \"%.80s\"",
+                         line.title);
+    if (title->needs_cluster && !load->cluster)
+        return error_set(err, ERR__BAD_INPUT, "a Cluster line must come before this one");
+
+    const char *name = assign_name(load->all->pool, title->name, line.name, err);
+    if (!name || !title->load(load, &line, name, &made, err))
+        return false;
+    for (size_t i = 0; i < line.n_terms; i++)
+        if (!load_option(load, title, made, line.terms[i], err))
+            return false;
+    return true;
+}
+
+static bool read_options(struct loader *load, const AdminEdit *edit, GError **err)
+{
+    for (size_t i = 0; i < edit->n_conditions; i++) {
+        const Term *term = edit->conditions[i];
+
+        if (term->value && keyword_matches(term->name, "Cluster")) {
+            load->cluster_override = assign_name(load->all->pool, ATTR_CLUSTER, term->value, err);
+            if (!load->cluster_override)
+                return false;
+        } else if (!term->value && keyword_matches(term->name, "cle*an")) {
+            load->cleans = true;
+        } else {
+            return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\": load takes File=, Cluster= and clean",
+                             term->name);
+        }
+    }
+    return true;
+}
+
+static bool finish(const struct loader *load, GError **err)
+{
+    if (load->cleans)
+        delete_unmentioned(load, KIND_ASSOCIATION);
+    EACH_ITEM (const struct postponed, setting, load->postponed) {
+        load->all->line = setting->line;
+        if (!assign(load->all, setting->target, setting->clause, err))
+            return false;
+    }
+    load->all->line = 0;
+    if (load->cleans)
+        delete_unmentioned(load, KIND_WCKEY);
+    return true;
+}
+
+bool action_load(catalog *all, const AdminEdit *edit, GError **err)
+{
+    g_autoptr(GPtrArray) postponed = g_ptr_array_new();
+    g_autoptr(GHashTable) postponed_keys = g_hash_table_new(g_str_hash, g_str_equal);
+    struct loader load = {all, .parent = ROOT, .postponed = postponed, .postponed_keys = postponed_keys};
+    char *text = lines_clean(arena_strdup(all->pool, edit->file_text ? edit->file_text : ""));
+
+    if (!read_options(&load, edit, err))
+        return false;
+    for (struct lines lines = {text}; lines_next(&lines);) {
+        all->line = lines.number;
+        if (!load_line(&load, lines.line, err))
+            return false;
+    }
+    all->line = 0;
+    if (!load.cluster)
+        return error_set(err, ERR__BAD_INPUT, "%s has no Cluster line", edit->file_name);
+    return finish(&load, err);
+}

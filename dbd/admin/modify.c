@@ -1,0 +1,94 @@
+/* sacctmgr modify and delete: the two edits that select what they change. */
+#include "dbd/admin/actions.h"
+
+#include <string.h>
+
+#include "dbd/admin/assign.h"
+#include "dbd/admin/selection.h"
+#include "dbd/catalog/tree.h"
+
+/* An account's users are changed through the users. */
+static void collect(void *context, const struct row *row)
+{
+    const struct target target = {row->owner, row->association};
+
+    if (!(row->owner->kind == KIND_ACCOUNT && row->association && row->association->values[ATTR_USER]))
+        g_array_append_val(context, target);
+}
+
+static GArray *select_targets(catalog *all, const command *order)
+{
+    GArray *targets = g_array_new(false, false, sizeof(struct target));
+
+    selection_visit(all, order, NULL, true, collect, targets);
+    return targets;
+}
+
+bool action_modify(catalog *all, const command *order, bool *matched, GError **err)
+{
+    g_autoptr(GArray) targets = select_targets(all, order);
+
+    *matched = targets->len > 0;
+    if (order->n_settings == 0)
+        return error_set(err, ERR__BAD_INPUT, "nothing to set: the new values follow the keyword \"set\"");
+    return assign_all(all, targets, order, err);
+}
+
+static bool is_built_in(const struct record *record)
+{
+    const char *account = record->values[ATTR_ACCOUNT];
+    const char *user = record->values[ATTR_USER];
+
+    if (record->kind == KIND_TRES)
+        return !strchr(record->values[ATTR_NAME], '/');
+    if (record->kind != KIND_ACCOUNT && record->kind != KIND_USER && record->kind != KIND_ASSOCIATION)
+        return false;
+    return (!account || g_str_equal(account, ROOT)) && (!user || g_str_equal(user, ROOT));
+}
+
+static bool delete_record(catalog *all, struct record *record, GError **err)
+{
+    if (is_built_in(record))
+        return error_set(err, ERR__BAD_INPUT, "cannot delete %s \"%s\": it is built in", kinds[record->kind].noun,
+                         record_subject(all->pool, record));
+    if (!record->is_deleted)
+        catalog_delete(all, record);
+    return true;
+}
+
+/* "delete user ann account=phys" takes her out of one account; "delete user ann" deletes her. */
+static bool delete_target(catalog *all, const command *order, struct target target, GError **err)
+{
+    const enum kind kind = target.owner->kind;
+    const bool is_narrowed =
+        (kind == KIND_USER || kind == KIND_ACCOUNT) && command_has_condition(order, 1U << kind, false);
+
+    if (!is_narrowed && !delete_record(all, target.owner, err))
+        return false;
+    if (kind == KIND_CLUSTER)
+        catalog_delete(all, target.association);
+    return kind == KIND_CLUSTER || !target.association || delete_record(all, target.association, err);
+}
+
+static void delete_descendants(catalog *all)
+{
+    EACH_RECORD (record, all->records[KIND_ASSOCIATION])
+        for (const struct place *above = record->place->parent; above && !record->is_deleted; above = above->parent)
+            if (above->record->is_deleted)
+                catalog_delete(all, record);
+}
+
+bool action_delete(catalog *all, const command *order, GError **err)
+{
+    if (order->n_settings > 0)
+        return error_set(err, ERR__BAD_INPUT, "a deletion takes conditions, and nothing after \"set\"");
+    if (!command_has_condition(order, ALL_KINDS, true))
+        return error_set(err, ERR__BAD_INPUT, "cannot delete without a condition: name what is to go");
+
+    g_autoptr(GArray) targets = select_targets(all, order);
+    for (size_t i = 0; i < targets->len; i++)
+        if (!delete_target(all, order, g_array_index(targets, struct target, i), err))
+            return false;
+    delete_descendants(all);
+    return true;
+}
