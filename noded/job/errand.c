@@ -41,6 +41,7 @@ static bool become_errand(void *context, GError **err)
     task_variables_add_job(environment, mission->step);
     add_job_details(environment, mission->step);
     variables_set(environment, "PATH", STANDARD_PATH);
+    task_variables_add_commands(environment, mission->step);
     variables_set(environment, "SLURM_SCRIPT_CONTEXT", errand->script_context);
     g_autofree char **list = variables_list(environment);
     return child_exec((char *const *)errand->words, list, err);

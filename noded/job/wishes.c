@@ -50,14 +50,16 @@ static char *save_line(char **names)
     return g_string_free(g_string_append(line, "; do cp -Rp -- $name \"$SLURM_SUBMIT_DIR\"; done)\n"), false);
 }
 
+/* The command will run where, and much as, it would now. */
 static char *cleanup_line(char **words)
 {
+    mode_t mask = umask(0);
     g_autofree char *folder = g_get_current_dir();
     g_autofree char *command = g_strjoinv(" ", words);
     g_autofree char *quoted_folder = g_shell_quote(folder);
     g_autofree char *quoted_path = g_shell_quote(g_getenv("PATH") ? g_getenv("PATH") : "");
     g_autofree char *quoted_command = g_shell_quote(command);
-    return g_strdup_printf("(cd %s && PATH=%s /bin/bash -c %s)\n", quoted_folder, quoted_path, quoted_command);
+    return g_strdup_printf("(umask %o; cd %s && PATH=%s /bin/bash -c %s)\n", mask, quoted_folder, quoted_path, quoted_command);
 }
 
 bool wishes_run_command(const char *name, char **arguments, GError **err)

@@ -91,6 +91,7 @@ bool hooks_add_login_environment(const struct step *step, variables *environment
         return error_set(err, ERR__SYSTEM, "cannot get the login environment: %s ends without running a command",
                          shell);
     variables_add_block(environment, mark + sizeof LOGIN_MARK, all.data + all.len - mark - sizeof LOGIN_MARK);
+    task_variables_add_commands(environment, step);
     variables_set(environment, "PWD", step_work_dir(step));
     return true;
 }
@@ -141,6 +142,7 @@ static bool become_epilog(void *context, GError **err)
     g_autoptr(variables) environment = variables_new();
     if (chdir(folder) < 0)
         return error_set_errno(err, "cannot change to %s", folder);
+    step_adopt_umask(epilog->task->step);
     task_variables_add_user(environment, epilog->task->step->user);
     task_variables_add(environment, epilog->task);
     variables_set(environment, "SLURM_SCRIPT_CONTEXT", "epilog_task");

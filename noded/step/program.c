@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/text/indexset.h"
@@ -18,7 +17,7 @@
 static bool settle_in(const struct task *task, GError **err)
 {
     const char *folder = step_work_dir(task->step);
-    umask(PB_GET(task->step->payload, umask, S_IWGRP | S_IWOTH));
+    step_adopt_umask(task->step);
     if (chdir(folder) == 0)
         return redirect_open_files(task, err);
     error_set_errno(err, "cannot change to the working directory %s", folder);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/job/pattern.h"
@@ -29,18 +28,21 @@ static bool must_truncate(const struct step *step)
     return !(step->view ? step->task_setup->append : step->job->spec->append);
 }
 
-static bool open_outputs(void *context, GError **err)
+static bool create_output(const struct task *task, int number, GError **err)
+{
+    if (!task->files[number])
+        return true;
+    g_auto(descriptor) file = scribe_open(task->files[number], must_truncate(task->step), err);
+    return file >= 0;
+}
+
+static bool create_outputs(void *context, GError **err)
 {
     const struct step *step = context;
-    umask(PB_GET(step->payload, umask, S_IWGRP | S_IWOTH));
-    for (const struct task *task = step->tasks; task < step->tasks + step->task_count; task++) {
-        for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++) {
-            g_auto(descriptor) file =
-                task->files[number] ? scribe_open(task->files[number], must_truncate(step), err) : -1;
-            if (*err)
-                return false;
-        }
-    }
+    step_adopt_umask(step);
+    for (const struct task *task = step->tasks; task < step->tasks + step->task_count; task++)
+        if (!create_output(task, STDOUT_FILENO, err) || !create_output(task, STDERR_FILENO, err))
+            return false;
     return true;
 }
 
@@ -60,7 +62,7 @@ bool redirect_plan(struct step *step, GError **err)
             }
         }
     }
-    struct child_plan plan = {.standing = CHILD_BESIDE_JOB, .body = open_outputs, .context = step};
+    struct child_plan plan = {.standing = CHILD_BESIDE_JOB, .body = create_outputs, .context = step};
     return !writes_files || child_run(step, &plan, step->settings->script_timeout, err);
 }
 

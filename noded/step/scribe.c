@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/each.h"
@@ -33,7 +32,7 @@ int scribe_open(const char *path, bool truncate, GError **err)
 
 static descriptor open_target(const struct dictation *dictation, GError **err)
 {
-    umask(PB_GET(dictation->step->payload, umask, S_IWGRP | S_IWOTH));
+    step_adopt_umask(dictation->step);
     return scribe_open(dictation->path, false, err);
 }
 

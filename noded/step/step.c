@@ -1,6 +1,7 @@
 #include "noded/step/step.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/job/pattern.h"
 
@@ -95,6 +96,11 @@ void step_end(struct step *step, JobState as)
 bool step_must_end(const struct step *step)
 {
     return step->ending || step->cut_short;
+}
+
+void step_adopt_umask(const struct step *step)
+{
+    umask(PB_GET(step->payload, umask, S_IWGRP | S_IWOTH));
 }
 
 const char *step_work_dir(const struct step *step)

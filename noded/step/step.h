@@ -76,6 +76,9 @@ bool step_is_batch(const struct step *step);
 void step_end(struct step *step, JobState as);
 bool step_must_end(const struct step *step);
 
+/* In a child: takes the umask that the step was submitted with. */
+void step_adopt_umask(const struct step *step);
+
 /* Where its tasks start. */
 const char *step_work_dir(const struct step *step);
 

@@ -15,6 +15,15 @@ void task_variables_add_user(variables *set, const struct identity *user)
     variables_set(set, "PATH", STANDARD_PATH);
 }
 
+void task_variables_add_commands(variables *set, const struct step *step)
+{
+    if (!step->machine->conf->emulate_nodes)
+        return;
+    g_autofree char *folder = machine_program("");
+    g_autofree char *path = g_strjoin(":", folder, variables_get(set, "PATH"), NULL);
+    variables_set(set, "PATH", path);
+}
+
 /* Where the other devices are withheld, the driver counts the visible ones from 0. With --gpus-per-task, each task
  * is shown its own part of them. */
 static void narrow_gpus(variables *set, const struct step *step, const struct task *task)

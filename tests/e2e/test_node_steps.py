@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import is_running, wait_for, wait_until
+from harness import is_running, programs, wait_for, wait_until
 
 CONFS = ["""
 ClusterName=alpha
@@ -78,10 +78,10 @@ def test_resource_limits_follow_the_job(system):
 
 
 def test_export_none_gives_a_login_environment(system):
-    printed = output_of(system, "echo $USER ${COLOUR-plain}; command -v ls", "--export=NONE", env={"COLOUR": "red"})
+    printed = output_of(system, "echo $USER ${COLOUR-plain}; command -v srun", "--export=NONE",
+                        env={"COLOUR": "red"})
 
-    assert printed.split()[:2] == [system.out("id", "-un"), "plain"]
-    assert printed.endswith("/ls\n")
+    assert printed.split() == [system.out("id", "-un"), "plain", f"{programs()}/srun"]
 
 
 @pytest.mark.parametrize("options, first_line, cause", [
