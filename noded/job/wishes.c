@@ -59,7 +59,8 @@ static char *cleanup_line(char **words)
     g_autofree char *quoted_folder = g_shell_quote(folder);
     g_autofree char *quoted_path = g_shell_quote(g_getenv("PATH") ? g_getenv("PATH") : "");
     g_autofree char *quoted_command = g_shell_quote(command);
-    return g_strdup_printf("(umask %o; cd %s && PATH=%s /bin/bash -c %s)\n", mask, quoted_folder, quoted_path, quoted_command);
+    return g_strdup_printf("(umask %o; cd %s && PATH=%s /bin/bash -c %s)\n", mask, quoted_folder, quoted_path,
+                           quoted_command);
 }
 
 bool wishes_run_command(const char *name, char **arguments, GError **err)

@@ -14,7 +14,9 @@
 #include "noded/step/tasks.h"
 #include "noded/step/transfer.h"
 
-enum { SYNC_DELAY_MS = 50 };
+enum {
+    SYNC_DELAY_MS = 50
+};
 
 static bool take_assignment(struct step *step, const struct assignment *assignment, GError **err)
 {
@@ -104,7 +106,8 @@ static void shepherd_step(struct step *step, descriptor orders)
     if (!run(step, &result_file, &err)) {
         step->result->launch_error = arena_strdup(step->pool, err->message);
         PB_SET(step->result, exit_code, EXIT_FAILURE);
-        } release(step);
+    }
+    release(step);
     step->result->usage = usage_summarise(step, step->pool);
     console_close(step, err ? err->message : NULL);
     PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);

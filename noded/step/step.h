@@ -60,7 +60,7 @@ struct step {
 
     uv_loop_t *loop;
     struct events *events;
-    bool ending; 
+    bool ending;
     JobState end_as;
     bool cut_short; /* there is to be no grace: the node is shutting down */
     bool suspended;
