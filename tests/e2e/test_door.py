@@ -108,7 +108,8 @@ def drop_first_reply(listener, port):
 
 def test_a_submission_whose_reply_is_dropped_makes_one_job(system):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        proxy = threading.Thread(target=drop_first_reply, args=(listener, wire.setting(system, "FeddPort")), daemon=True)
+        fedd_port = wire.setting(system, "FeddPort")
+        proxy = threading.Thread(target=drop_first_reply, args=(listener, fedd_port), daemon=True)
         proxy.start()
         env = conf_with(system, "proxied.conf", f"FeddPort={listener.getsockname()[1]}", "MessageTimeout=60")
         job = system.submit("-H", "-J", "retried", "--wrap=true", env=env)

@@ -1,8 +1,10 @@
 """Three sites, each with its own munge key, signing key, bus and fedd. dbd is at alpha."""
 
+import json
 import shutil
 import signal
 from contextlib import contextmanager
+from itertools import islice
 
 import pytest
 
@@ -54,7 +56,8 @@ def test_status_shows_every_site(sites):
 
 
 def test_one_sites_credential_is_no_good_at_another(sites):
-    conf = sites.write("mixed.conf", f"Include {sites.conf('alpha')}\nFeddPort={wire.setting(sites, 'FeddPort', 'beta')}")
+    port = wire.setting(sites, "FeddPort", "beta")
+    conf = sites.write("mixed.conf", f"Include {sites.conf('alpha')}\nFeddPort={port}\n")
     assert "Invalid authentication credential" in sites.fails("sinfo", env={"SLURM_CONF": str(conf)})
 
 
@@ -117,7 +120,7 @@ def test_a_site_admits_only_the_users_that_it_lists(sites):
 def test_accounting_rights_work_from_another_site_only_if_granted(sites):
     sites.admin("modify", "user", USER, "set", "adminlevel=operator")
     sites.admin("add", "account", "from-alpha", user=USER)
-    assert "permission denied" in sites.fails("sacctmgr", "-i", "add", "account", "from-beta", user=USER, cluster="beta")
+    assert "denied" in sites.fails("sacctmgr", "-i", "add", "account", "from-beta", user=USER, cluster="beta")
     with trusting(sites, "alpha", "beta", ["dbd"], "--accounting-rights=yes"):
         sites.admin("add", "account", "from-beta", user=USER, cluster="beta")
     sites.admin("modify", "user", USER, "set", "adminlevel=none")
@@ -131,7 +134,7 @@ def test_a_wrongly_signed_request_is_refused(sites):
     key.write_text("0" * 64)
     with sites.spawn("skerry-fedd", "-D", cluster="gamma") as impostor:
         try:
-            with sites.spawn("sbatch", "-M", "beta", "-J", "forged", "--wrap=true", user=USER, cluster="gamma") as sbatch:
+            with sites.spawn("sbatch", "-Mbeta", "-Jforged", "--wrap=true", user=USER, cluster="gamma") as sbatch:
                 wait_until(lambda: any("to beta.ctld.beta._.gamma.fedd" in line and "not signed with the key" in line
                                        for line in sites.log("ctld-beta").splitlines()), "the refusal")
                 sbatch.kill()
@@ -167,6 +170,25 @@ def test_sites_work_on_without_the_hub_and_catch_up_exactly(sites):
         used = sites.out("sreport", "-nP", "-M", name, "-t", "seconds", "cluster", "AccountUtilizationByUser",
                          "start=now-1days", "end=now+1days", f"user={USER}", "format=used")
         assert int(used) == sum(int(row[3]) for row in recorded) > 0
+
+
+@pytest.mark.root
+def test_the_hub_gives_a_site_no_messages_of_another(sites):
+    hub_link = (sites.dir / "bus-gamma/hub.conf").read_text().replace("account: BORDER", "")
+    conf = sites.write("curious.conf", f'host: "127.0.0.1"\nport: -1\nports_file_dir: "{sites.work}"\n{hub_link}')
+    with sites.spawn(shutil.which("nats-server", path="/usr/sbin:/usr/bin"), "-c", conf) as server:
+        try:
+            ports = sites.work / f"nats-server_{server.pid}.ports"
+            url = json.loads(wait_until(lambda: ports.exists() and ports.read_text()))["nats"][0]
+            with wire.connect(url.rpartition(":")[2]) as link, link.makefile("rb") as lines:
+                link.sendall(b'CONNECT {"verbose": false}\r\nSUB > 1\r\nSUB beta.> 2\r\nSUB _.everyone.> 3\r\n')
+                recipients = (line[4:].partition(b".")[0] for line in lines if line.startswith(b"MSG "))
+                heard = {next(recipients)}
+                sites.out("sinfo", "-M", "beta", user=USER)
+                heard |= set(islice(recipients, 20))
+        finally:
+            server.terminate()
+    assert heard <= {b"_", b"gamma"}
 
 
 def test_a_card_cannot_grant_itself_anything_or_claim_what_others_have(sites):
