@@ -1,7 +1,9 @@
 /* Every command is this one program. It picks one by the name that it was run under, or by its first argument. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command/command.h"
 #include "cli/option/help.h"
@@ -109,10 +111,19 @@ static int answer_without_command(const char *word)
     return EXIT_FAILURE;
 }
 
+/* Otherwise a connection could get the number of a stream that the caller has closed, and be taken for it. */
+static void fill_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1)
         return EXIT_FAILURE;
+    fill_standard_streams();
     const struct command *command = find_command(basename(argv[0]));
     if (command)
         return run(command, argv + 1);

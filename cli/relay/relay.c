@@ -77,8 +77,17 @@ static void kill_stragglers(uv_timer_t *timer)
     relay_kill(joined);
 }
 
-static void take_exit(relay *joined, const TaskExit *exit)
+/* Or the next label would not start a line. */
+static void end_labelled_lines(relay *joined, const struct caller_node *node, uint32_t rank)
 {
+    for (int is_error = 0; is_error <= 1; is_error++)
+        if (joined->tasks.items[rank].labels[is_error].within_line)
+            take_output(joined, node, &(Output){.rank = rank, .data = {1, (uint8_t[]){'\n'}}, .is_error = is_error});
+}
+
+static void take_exit(relay *joined, const struct caller_node *node, const TaskExit *exit)
+{
+    end_labelled_lines(joined, node, exit->rank);
     tasks_record_exit(&joined->tasks, exit);
     if (joined->tasks.exited == 1 && joined->tasks.count > 1 && joined->plan.seconds_after_first_exit > 0)
         uv_timer_start(&joined->straggler_timer, kill_stragglers, joined->plan.seconds_after_first_exit * 1000ULL, 0);
@@ -111,7 +120,7 @@ static void receive(void *context, struct caller_node *node, const Frame *frame)
     if (frame->output && frame->output->rank < joined->tasks.count)
         take_output(joined, node, frame->output);
     if (frame->exit && frame->exit->rank < joined->tasks.count)
-        take_exit(joined, frame->exit);
+        take_exit(joined, node, frame->exit);
     if (frame->has_input_taken && joined->in)
         input_taken(joined->in, node, frame->input_taken);
     if (frame->notice)

@@ -59,7 +59,7 @@ static char *path_of(const struct opener *opener, const char *pattern)
     job.array = opener->step->array;
     job.user = opener->step->user;
     job.spec = &spec;
-    return pattern_path(pattern, spec.work_dir, &(struct pattern_subject){&job, opener->step->id});
+    return pattern_path(pattern, spec.submit_dir, &(struct pattern_subject){&job, opener->step->id});
 }
 
 static bool open_file(const struct opener *opener, const char *pattern, struct wire *wire, GError **err)

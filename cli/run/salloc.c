@@ -74,7 +74,9 @@ static bool read_arguments(struct salloc *salloc, char **arguments, GError **err
         salloc->options = (struct salloc_options){.patience = WAIT_FOREVER};
         if (!components_apply(components, i, &salloc->options.job, salloc->pool, err))
             return false;
-        JobSpec *spec = job_options_finish(&salloc->options.job, arguments, salloc->pool);
+        JobSpec *spec = job_options_finish(&salloc->options.job, arguments, salloc->pool, err);
+        if (!spec)
+            return false;
         spec->command = salloc->command[0];
         if (!spec->name && spec->command)
             spec->name = arena_adopt(salloc->pool, g_path_get_basename(spec->command));

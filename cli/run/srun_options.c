@@ -152,9 +152,9 @@ bool srun_options_read(char **arguments, struct srun_line *line, arena *pool, GE
         *options = (struct srun_options){.command = components->items[i].command, .patience = WAIT_FOREVER};
         if (g_getenv("SLURM_JOB_ID"))
             drop_job_variables(components->items[i].sources[FROM_ENVIRONMENT]);
-        if (!components_apply(components, i, &options->job, pool, err) || !read_count_variables(options, pool, err))
+        if (!components_apply(components, i, &options->job, pool, err) || !read_count_variables(options, pool, err) ||
+            !job_options_finish(&options->job, arguments, pool, err))
             return false;
-        job_options_finish(&options->job, arguments, pool);
     }
     if (line->whole->job.verbose)
         components_show(components);

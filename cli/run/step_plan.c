@@ -20,14 +20,19 @@ static bool claim_part_of_job(StepSpec *step, const struct srun_options *options
     COPY_FIELD(step, spec, tasks_per_node);
     COPY_FIELD(step, spec, mem_per_node);
     COPY_FIELD(step, spec, mem_per_cpu);
+    COPY_FIELD(step, spec, mem_per_gpu);
+    COPY_FIELD(step, spec, cpus_per_gpu);
+    COPY_FIELD(step, spec, tasks_per_gpu);
     COPY_FIELD(step, spec, time_limit);
+    step->features = spec->features;
     step->required_nodes = spec->required_nodes;
     step->excluded_nodes = spec->excluded_nodes;
     step->gres_per_node = spec->gres_per_node;
     step->gres_per_step = spec->gres_per_job;
     step->gres_per_task = spec->gres_per_task;
     PB_SET(step, exact,
-           options->exact || spec->has_cpus_per_task || (spec->has_sharing && spec->sharing == SHARING__EXCLUSIVE));
+           options->exact || spec->has_cpus_per_task || spec->has_cpus_per_gpu ||
+               (spec->has_sharing && spec->sharing == SHARING__EXCLUSIVE));
     step->has_first_node = options->first_node != NULL;
     return !options->first_node || number_parse_u32(options->first_node, 0, INT32_MAX, &step->first_node, err) ||
            error_prefix(err, "Invalid --relative specification");

@@ -95,7 +95,8 @@ static struct cell get_geometry(const void *row, const struct field_scope *scope
 {
     const JobSpec *spec = ((const JobView *)row)->spec;
 
-    return cell_text(spec->has_threads_per_core ? arena_printf(scope->pool, "0:0:*:%u", spec->threads_per_core) : NULL);
+    return cell_text(
+        arena_printf(scope->pool, "0:%u:%s", spec->min_sockets, strchr(job_geometry(spec, scope->pool), ':') + 1));
 }
 
 static struct cell get_tasks_per_node(const void *row, const struct field_scope *scope)
@@ -216,7 +217,7 @@ const struct field scontrol_job_fields[] = {
     {"NumCPUs", STORED("cpu_count")},
     {"NumTasks", STORED("task_count")},
     {"CPUs/Task", STORED("spec.cpus_per_task"), .unset = "1"},
-    {"ReqB:S:C:T", .get = get_geometry, .unset = "0:0:*:*"},
+    {"ReqB:S:C:T", .get = get_geometry},
     {"TRES", NEW_LINE, .get = job_cell_resources, OR_NULL},
     {"Socks/Node", NEW_LINE, .unset = "*"},
     {"NtasksPerN:B:S:C", .get = get_tasks_per_node},

@@ -138,9 +138,7 @@ static struct cell get_geometry(const void *row, const struct field_scope *scope
 {
     const JobSpec *spec = ((const JobView *)row)->spec;
 
-    if (!spec || !spec->has_threads_per_core)
-        return cell_none();
-    return cell_text(arena_printf(scope->pool, "*:*:%u", spec->threads_per_core));
+    return spec ? cell_text(job_geometry(spec, scope->pool)) : cell_none();
 }
 
 /* These two are wait statuses, as Slurm prints them. */
@@ -200,7 +198,8 @@ const struct field squeue_job_fields[] = {
     {"WCKey", "WCKEY", 'w', STORED("spec.wckey"), .unset = "(null)"},
     {"ExcNodes", "EXC_NODES", 'x', STORED("spec.excluded_nodes")},
     {"Nice", "NICE", 'y', STORED("spec.nice"), .unset = "0"},
-    {"SCT", "S:C:T", 'z', .get = get_geometry, READS("spec.threads_per_core"), .unset = "*:*:*"},
+    {"SCT", "S:C:T", 'z', .get = get_geometry,
+     READS("spec.min_sockets,spec.min_cores_per_socket,spec.threads_per_core"), .unset = "*:*:*"},
     {"JobID", "JOBID", 'A', STORED("id")},
     {"BatchHost", "EXEC_HOST", 'B', STORED("batch_host"), .unset = "n/a"},
     {"NumCPUs", "CPUS", 'C', STORED("cpu_count"), .unset = "0"},
@@ -208,8 +207,8 @@ const struct field squeue_job_fields[] = {
     {"Dependency", "DEPENDENCY", 'E', STORED("dependency"), .unset = "(null)"},
     {"ArrayJobID", "ARRAY_JOB_ID", 'F', .get = get_array_id, READS("array")},
     {"GroupID", "GROUP", 'G', STORED("gid")},
-    {"Sockets", "SOCKETS_PER_NODE", 'H', .unset = "*"},
-    {"Cores", "CORES_PER_SOCKET", 'I', .unset = "*"},
+    {"Sockets", "SOCKETS_PER_NODE", 'H', STORED("spec.min_sockets"), .unset = "*"},
+    {"Cores", "CORES_PER_SOCKET", 'I', STORED("spec.min_cores_per_socket"), .unset = "*"},
     {"Threads", "THREADS_PER_CORE", 'J', STORED("spec.threads_per_core"), .unset = "*"},
     {"ArrayTaskID", "ARRAY_TASK_ID", 'K', .get = job_cell_array_tasks, READS("array"), .unset = "N/A"},
     {"TimeLeft", "TIME_LEFT", 'L', .get = get_time_left, READS("elapsed,spec.time_limit"), .unset = "NOT_SET"},

@@ -4,6 +4,7 @@
 
 #include "cli/submit/job_values.h"
 #include "common/base/pb.h"
+#include "common/text/number.h"
 
 #define SPEC(member) offsetof(struct job_options, spec.member)
 #define FIELD(member) offsetof(struct job_options, member)
@@ -14,6 +15,7 @@ const struct option_row job_resource_options[] = {
     {"use-min-nodes", 0, NULL, option_flag, FIELD(use_min_nodes), "take the low end of that range", "_USE_MIN_NODES"},
     {"ntasks", 'n', "N", job_set_count, SPEC(tasks), "number of tasks"},
     {"ntasks-per-node|tasks-per-node", 0, "N", job_set_count, SPEC(tasks_per_node), "tasks on each node"},
+    {"ntasks-per-socket", 0, "N", option_number, FIELD(tasks_per_socket), "tasks for each of --sockets-per-node"},
     {"ntasks-per-core", 0, "N", job_set_tasks_per_core, 0, "with 1, tasks do not share a core"},
     {"ntasks-per-gpu", 0, "N", job_set_count, SPEC(tasks_per_gpu), "tasks for each GPU"},
     {"cpus-per-task", 'c', "N", job_set_count, SPEC(cpus_per_task), "CPUs for each task"},
@@ -21,6 +23,9 @@ const struct option_row job_resource_options[] = {
     {"mincpus", 0, "N", job_set_count, SPEC(min_cpus_per_node), "fewest CPUs on each node"},
     {"threads-per-core", 0, "N", job_set_count, SPEC(threads_per_core), "threads to use in each core",
      "_THREADS_PER_CORE"},
+    {"sockets-per-node", 0, "N", job_set_count, SPEC(min_sockets), "only nodes with this many sockets or more"},
+    {"cores-per-socket", 0, "N", job_set_count, SPEC(min_cores_per_socket), "and this many cores in each"},
+    {"extra-node-info", 'B', "S[:C[:T]]", job_set_geometry, 0, "sockets, cores and threads together; * is any"},
     {"hint", 0, "HINT", job_set_hint, 0, "multithread or nomultithread", "_HINT|SLURM_HINT"},
     {"overcommit", 'O', NULL, job_set_true, SPEC(overcommit), "allow more tasks than CPUs", "_OVERCOMMIT"},
     {"mem", 0, "SIZE", job_set_memory, SPEC(mem_per_node), "memory on each node; 0 is all of it", "_MEM_PER_NODE"},
@@ -30,6 +35,7 @@ const struct option_row job_resource_options[] = {
     {"gres", 0, "NAME[:TYPE][:N]", option_text, SPEC(gres_per_node), "generic resources on each node", "_GRES"},
     {"gpus", 'G', "[TYPE:]N", job_set_gpus, SPEC(gres_per_job), "GPUs in all", "_GPUS"},
     {"gpus-per-node", 0, "[TYPE:]N", job_set_gpus, FIELD(gpus_per_node), "GPUs on each node", "_GPUS_PER_NODE"},
+    {"gpus-per-socket", 0, "[TYPE:]N", option_text, FIELD(gpus_per_socket), "GPUs for each of --sockets-per-node"},
     {"gpus-per-task", 0, "[TYPE:]N", job_set_gpus, SPEC(gres_per_task), "GPUs for each task", "_GPUS_PER_TASK"},
     {"licenses", 'L', "NAME[:N]", option_text, SPEC(licenses), "licences to hold"},
     {"constraint", 'C', "FEATURES", option_text, SPEC(features), "features that the nodes must have", "_CONSTRAINT"},
@@ -97,12 +103,38 @@ static char *join_words(const char *first, char **words, arena *pool)
     return arena_printf(pool, "%s%s%s", first, *words ? " " : "", rest);
 }
 
-JobSpec *job_options_finish(struct job_options *options, char **arguments, arena *pool)
+static bool multiply_gpus(struct job_options *options, arena *pool, GError **err)
+{
+    const char *colon = strrchr(options->gpus_per_socket, ':');
+    const char *digits = colon ? colon + 1 : options->gpus_per_socket;
+    uint32_t each = 0;
+    if (!number_parse_u32(digits, 1, UINT16_MAX, &each, err))
+        return error_prefix(err, "Invalid --gpus-per-socket specification");
+    options->gpus_per_node = arena_printf(pool, "gpu:%.*s%" G_GUINT64_FORMAT, (int)(digits - options->gpus_per_socket),
+                                          options->gpus_per_socket, (uint64_t)each * options->spec.min_sockets);
+    return true;
+}
+
+/* The controller places tasks and GPUs by the node. */
+static bool count_by_node(struct job_options *options, arena *pool, GError **err)
+{
+    JobSpec *spec = &options->spec;
+    if ((options->tasks_per_socket || options->gpus_per_socket) && !spec->min_sockets)
+        return error_set(err, ERR__BAD_INPUT, "--ntasks-per-socket and --gpus-per-socket need --sockets-per-node");
+    uint64_t tasks = MIN((uint64_t)options->tasks_per_socket * spec->min_sockets, INT32_MAX);
+    if (tasks > 0 && !spec->has_tasks_per_node)
+        PB_SET(spec, tasks_per_node, (uint32_t)tasks);
+    return !options->gpus_per_socket || multiply_gpus(options, pool, err);
+}
+
+JobSpec *job_options_finish(struct job_options *options, char **arguments, arena *pool, GError **err)
 {
     enum {
         MAX_SUBMIT_LINE = 4096
     };
     JobSpec *spec = &options->spec;
+    if (!count_by_node(options, pool, err))
+        return NULL;
     if (spec->gres_per_node && g_ascii_strcasecmp(spec->gres_per_node, "none") == 0)
         spec->gres_per_node = "";
     if (options->gpus_per_node && spec->gres_per_node && *spec->gres_per_node)

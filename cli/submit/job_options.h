@@ -8,6 +8,8 @@
 struct job_options {
     JobSpec spec;
     const char *gpus_per_node;
+    const char *gpus_per_socket;
+    uint32_t tasks_per_socket;
     bool use_min_nodes;
     const char *export;
     const char *propagate;
@@ -24,12 +26,11 @@ extern const struct option_row job_batch_options[];
 
 /* Slurm's options for all three commands that are refused by name. */
 #define JOB_OPTIONS_LACKING \
-    "acctg-freq,bb,bbf,container,contiguous,core-spec/S,cores-per-socket,cpu-freq,delay-boot,extra-node-info/B," \
-    "gid,gpu-bind,gpu-freq,gpus-per-socket,gres-flags,mcs-label,mem-bind,network,ntasks-per-socket,power,prefer," \
-    "profile,reboot,sockets-per-node,spread-job,switches,thread-spec,uid"
+    "acctg-freq,bb,bbf,container,contiguous,core-spec/S,cpu-freq,delay-boot,gid,gpu-bind,gpu-freq,gres-flags," \
+    "mcs-label,mem-bind,network,power,prefer,profile,reboot,spread-job,switches,thread-spec,uid"
 
 /* Settles what depends on several options, or on where the command runs. Returns a copy of the spec, in pool. */
-JobSpec *job_options_finish(struct job_options *options, char **arguments, arena *pool);
+JobSpec *job_options_finish(struct job_options *options, char **arguments, arena *pool, GError **err);
 
 /* Sets a field as sbatch's option of that whole name would: ("time", "1-0"). Borrows value, which is NULL for a
  * flag. The error gives only the reason. */

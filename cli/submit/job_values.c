@@ -170,6 +170,20 @@ bool job_set_oversubscribe(const struct option_use *use, GError **err G_GNUC_UNU
     return true;
 }
 
+bool job_set_geometry(const struct option_use *use, GError **err)
+{
+    JobSpec *spec = use->target;
+    uint32_t *const counts[] = {&spec->min_sockets, &spec->min_cores_per_socket, &spec->threads_per_core};
+    g_auto(GStrv) parts = g_strsplit(use->value, ":", G_N_ELEMENTS(counts));
+    for (size_t i = 0; i < G_N_ELEMENTS(counts) && parts[i]; i++)
+        if (!g_str_equal(parts[i], "*") && !parse_count(use, parts[i], counts[i], err))
+            return false;
+    spec->has_min_sockets = spec->min_sockets > 0;
+    spec->has_min_cores_per_socket = spec->min_cores_per_socket > 0;
+    spec->has_threads_per_core = spec->threads_per_core > 0;
+    return true;
+}
+
 static bool use_one_thread_per_core(JobSpec *spec, bool only_one)
 {
     spec->has_threads_per_core = only_one;

@@ -106,7 +106,9 @@ static bool add_components(struct sbatch *sbatch, GError **err)
     for (size_t index = 0; index < sbatch->components->count; index++) {
         if (!apply_options(sbatch, index, err))
             return false;
-        JobSpec *spec = job_options_finish(&sbatch->options.job, sbatch->arguments, sbatch->pool);
+        JobSpec *spec = job_options_finish(&sbatch->options.job, sbatch->arguments, sbatch->pool, err);
+        if (!spec)
+            return false;
         if (!spec->name)
             spec->name = sbatch->script.name;
         spec->command = describe_command(sbatch);

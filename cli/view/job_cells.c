@@ -125,3 +125,14 @@ struct cell step_cell_state(const void *row, const struct field_scope *scope G_G
 {
     return cell_text(job_state_name(((const StepView *)row)->state));
 }
+
+static const char *count_or_any(uint32_t count, arena *pool)
+{
+    return count ? arena_printf(pool, "%u", count) : "*";
+}
+
+const char *job_geometry(const JobSpec *spec, arena *pool)
+{
+    return arena_printf(pool, "%s:%s:%s", count_or_any(spec->min_sockets, pool),
+                        count_or_any(spec->min_cores_per_socket, pool), count_or_any(spec->threads_per_core, pool));
+}

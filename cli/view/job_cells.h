@@ -31,3 +31,6 @@ struct cell job_cell_gres(const void *row, const struct field_scope *scope);
 /* Their rows are StepViews. */
 struct cell step_cell_id(const void *row, const struct field_scope *scope); /* "12_3.batch" */
 struct cell step_cell_state(const void *row, const struct field_scope *scope);
+
+/* The sockets, cores and threads that a job asks of its nodes: "2:*:1". In pool. */
+const char *job_geometry(const JobSpec *spec, arena *pool);

@@ -42,10 +42,19 @@ void shapes_free(struct shapes *shapes)
 }
 
 static const char *const resource_fields[] = {
-    "partition",         "min_nodes",        "max_nodes",     "tasks",        "tasks_per_node", "cpus_per_task",
-    "min_cpus_per_node", "threads_per_core", "mem_per_node",  "mem_per_cpu",  "mem_per_gpu",    "tmp_disk",
-    "features",          "gres_per_node",    "gres_per_job",  "gres_per_task", "cpus_per_gpu",  "tasks_per_gpu",
-    "licenses",          "required_nodes",   "excluded_nodes", "sharing",     "overcommit",     "distribution",
+    "partition",         "min_nodes",
+    "max_nodes",         "tasks",
+    "tasks_per_node",    "cpus_per_task",
+    "min_cpus_per_node", "threads_per_core",
+    "mem_per_node",      "mem_per_cpu",
+    "mem_per_gpu",       "tmp_disk",
+    "features",          "gres_per_node",
+    "gres_per_job",      "gres_per_task",
+    "cpus_per_gpu",      "tasks_per_gpu",
+    "licenses",          "required_nodes",
+    "excluded_nodes",    "sharing",
+    "overcommit",        "distribution",
+    "min_sockets",       "min_cores_per_socket",
 };
 
 static GBytes *key_of(const JobSpec *spec)
@@ -64,7 +73,8 @@ static bool check_bounds(const JobSpec *spec, GError **err)
                                spec->cpus_per_task, spec->cpus_per_gpu, spec->tasks_per_gpu};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (counts[i] > MAX_COUNT)
-            return error_set(err, ERR__NODE_CONFIGURATION, "a count of %u exceeds the %u allowed", counts[i], MAX_COUNT);
+            return error_set(err, ERR__NODE_CONFIGURATION, "a count of %u exceeds the %u allowed", counts[i],
+                             MAX_COUNT);
     if (MAX(spec->mem_per_node, MAX(spec->mem_per_cpu, spec->mem_per_gpu)) > MAX_MEGABYTES)
         return error_set(err, ERR__NODE_CONFIGURATION, "no node has that much memory");
     return true;
@@ -81,7 +91,8 @@ static bool apply_nodes(const struct machine *machine, struct shape *shape, GErr
 
     for (size_t i = 0; i < machine->node_count; i++) {
         const struct node_conf *node = machine->nodes[i].conf;
-        if (node->tmp_disk < spec->tmp_disk || node->threads_per_core < spec->threads_per_core)
+        if (node->tmp_disk < spec->tmp_disk || node->threads_per_core < spec->threads_per_core ||
+            node->sockets < spec->min_sockets || node->cores_per_socket < spec->min_cores_per_socket)
             bitmap_set(excluded, i);
     }
     shape->suitable = bitmap_new(machine->node_count);
@@ -213,9 +224,9 @@ const struct shape *shape_acquire(struct core *core, const JobSpec *spec, GError
     struct shape *shape = g_hash_table_lookup(core->shapes->by_key, key);
     if (!shape) {
         shape = shape_new(key);
-        if (!check_bounds(spec, err) || !apply_nodes(core->machine, shape, err) || !gres_apply(core->conf, shape, err) ||
-            !apply_licenses(core->machine, shape, err) || !reconcile_counts(shape, err) ||
-            !apply_partitions(core->machine, shape, err)) {
+        if (!check_bounds(spec, err) || !apply_nodes(core->machine, shape, err) ||
+            !gres_apply(core->conf, shape, err) || !apply_licenses(core->machine, shape, err) ||
+            !reconcile_counts(shape, err) || !apply_partitions(core->machine, shape, err)) {
             shape_free(shape);
             return NULL;
         }

@@ -1,5 +1,6 @@
 /* STEP_CREATE: starts a step at once, holds the request while other steps are in its way, or refuses it. */
 #include "cluster/run/step.h"
+#include "cluster/select/features.h"
 #include "cluster/step/handlers.h"
 #include "cluster/step/host.h"
 #include "cluster/step/layout.h"
@@ -39,9 +40,32 @@ static StepView *new_view(const struct plan *plan, StepSpec *spec, size_t compon
     return view;
 }
 
-/* What does not fit beside the running steps must at least fit the job on its own, or it would wait for ever. */
-static bool plan_component(struct plan *plan, const struct conf *conf, StepSpec *spec, GError **err)
+/* A constraint comes down to excluding the nodes that do not meet it. */
+static bool apply_features(StepSpec *spec, const struct machine *machine, const Allocation *allocation, arena *pool,
+                           GError **err)
 {
+    g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func((GDestroyNotify)bitmap_free);
+    g_autoptr(GArray) quotas = g_array_new(false, false, sizeof(struct quota));
+    bool parsed = features_apply(machine, spec->features, &(struct shape){.choices = choices, .quotas = quotas}, err);
+    for (size_t i = 0; i < quotas->len; i++)
+        bitmap_free(g_array_index(quotas, struct quota, i).nodes);
+    if (parsed && quotas->len > 0)
+        return error_set(err, ERR__INVALID_FEATURE, "a step's constraint cannot have counts: \"%s\"", spec->features);
+
+    g_autoptr(bitmap) unsuitable = parsed ? machine_parse_nodes(machine, allocation->nodes, err) : NULL;
+    if (!unsuitable)
+        return false;
+    EACH_ITEM (const bitmap, choice, choices)
+        bitmap_andnot(unsuitable, choice);
+    spec->excluded_nodes = arena_printf(pool, "%s %s", spec->excluded_nodes ? spec->excluded_nodes : "",
+                                        machine_fold_nodes(machine, unsuitable, pool));
+    return true;
+}
+
+/* What does not fit beside the running steps must at least fit the job on its own, or it would wait for ever. */
+static bool plan_component(struct plan *plan, const struct core *core, const StepSpec *asked, GError **err)
+{
+    StepSpec *spec = arena_copy(plan->pool, asked, sizeof *asked);
     size_t index = PB_GET(spec, component, plan->host.component);
     if (!check_component(plan, index, err))
         return false;
@@ -49,7 +73,9 @@ static bool plan_component(struct plan *plan, const struct conf *conf, StepSpec 
         return error_set(err, ERR__TOO_LARGE, "a step's name cannot be longer than %d bytes", MAX_STEP_NAME_BYTES);
     const struct component *component = &plan->host.job->components[index];
     struct demand demand;
-    if (!demand_read(&demand, conf, spec, component->spec->message, component->allocation, plan->pool, err))
+    if (spec->features && !apply_features(spec, core->machine, component->allocation, plan->pool, err))
+        return false;
+    if (!demand_read(&demand, core->conf, spec, component->spec->message, component->allocation, plan->pool, err))
         return false;
 
     struct room *rooms = rooms_new(component->allocation, plan->pool);
@@ -80,7 +106,7 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
         return error_set(err, ERR__TOO_LARGE, "Step limit reached for this job: MaxStepCount is %u",
                          core->conf->max_step_count);
     for (size_t i = 0; i < wish->n_components; i++)
-        if (!plan_component(plan, core->conf, wish->components[i], err))
+        if (!plan_component(plan, core, wish->components[i], err))
             return false;
     return true;
 }

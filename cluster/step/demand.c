@@ -5,7 +5,7 @@
 
 bool demand_names_gres(const StepSpec *spec)
 {
-    return spec->gres_per_node || spec->gres_per_task || spec->gres_per_step;
+    return spec->gres_per_node || spec->gres_per_task || spec->gres_per_step || spec->tasks_per_gpu;
 }
 
 static bool read_node_lists(struct demand *demand, arena *pool, GError **err)
@@ -30,7 +30,7 @@ static bool read_node_lists(struct demand *demand, arena *pool, GError **err)
     demand->listed = ARENA_NEW(pool, size_t, required->len);
     EACH_ITEM (const char, name, required) {
         NodeShare **place = g_hash_table_lookup(places, name);
-        if (!place || demand->excluded[place - shares])
+        if (!place || demand->excluded[place - shares] || place - shares < spec->first_node)
             return error_set(err, ERR__NODE_CONFIGURATION, "node \"%s\" is excluded, or is not among the job's, %s",
                              name, demand->allocation->nodes);
         demand->listed[demand->listed_count++] = place - shares;
@@ -46,8 +46,9 @@ static bool read_counts(struct demand *demand, const struct conf *conf, arena *p
     request.gres_per_node = demand->spec->gres_per_node;
     request.gres_per_task = demand->spec->gres_per_task;
     request.gres_per_job = demand->spec->gres_per_step;
+    request.tasks_per_gpu = demand->spec->tasks_per_gpu;
     g_autoptr(GArray) needs = g_array_new(false, false, sizeof(struct gres_need));
-    struct shape shape = {.spec = &request, .gres = needs, .pool = pool};
+    struct shape shape = {.spec = &request, .gres = needs, .tasks = demand->spec->tasks, .pool = pool};
     if (!gres_apply(conf, &shape, err))
         return false;
 
@@ -59,6 +60,7 @@ static bool read_counts(struct demand *demand, const struct conf *conf, arena *p
             demand->spread = need;
     }
     demand->tasks = PB_GET(demand->spec, tasks, shape.tasks);
+    demand->tasks_per_node = demand->spec->tasks_per_node ? demand->spec->tasks_per_node : shape.tasks_per_node;
     demand->min_nodes = PB_GET(demand->spec, min_nodes, shape.min_nodes);
     demand->max_nodes = PB_GET(demand->spec, max_nodes, shape.max_nodes);
     return true;
@@ -81,7 +83,7 @@ static uint32_t exclude_unusable(struct demand *demand)
 /* For a step that gives no number of nodes. */
 static uint32_t natural_node_count(const struct demand *demand)
 {
-    uint32_t each = demand->spec->tasks_per_node;
+    uint32_t each = demand->tasks_per_node;
     if (demand->required_count)
         return demand->required_count;
     return demand->tasks && each ? (demand->tasks - 1) / each + 1 : demand->max_nodes;
@@ -95,8 +97,8 @@ static bool count_nodes(struct demand *demand, GError **err)
     demand->max_nodes = demand->spread ? MIN(most, (uint32_t)demand->spread->per_job) : most;
     uint32_t usable = exclude_unusable(demand);
     if (demand->min_nodes > usable || usable == 0)
-        return error_set(err, ERR__NODE_CONFIGURATION, "the step needs %u nodes, and can use only %u of the job's, %s",
-                         MAX(demand->min_nodes, 1), usable, demand->allocation->nodes);
+        return error_set(err, ERR__NODE_CONFIGURATION, "Only allocated %u nodes asked for %u: the job has %s", usable,
+                         MAX(demand->min_nodes, 1), demand->allocation->nodes);
 
     demand->max_nodes = MIN(demand->max_nodes, usable);
     uint32_t natural = natural_node_count(demand);

@@ -22,9 +22,10 @@ struct demand {
     uint32_t required_count; /* 0 if the step only chooses among them */
 
     uint32_t min_nodes;
-    uint32_t wanted_nodes; /* it takes this many if they are free, */
-    uint32_t max_nodes;    /* and up to this many if its tasks need them */
-    uint32_t tasks;        /* 0: as many as follow from the nodes that it gets */
+    uint32_t wanted_nodes;   /* it takes this many if they are free, */
+    uint32_t max_nodes;      /* and up to this many if its tasks need them */
+    uint32_t tasks;          /* 0: as many as follow from the nodes that it gets */
+    uint32_t tasks_per_node; /* 0: any number */
     uint32_t cpus_per_task;
     bool overcommit;
     bool follows_job; /* the job's own layout of tasks is the guide */

@@ -26,8 +26,8 @@ static uint32_t tasks_on(const struct demand *demand, size_t index)
     const NodeShare *held = demand->allocation->shares[index];
     if (demand->distribution.kind == DISTRIBUTION_ARBITRARY)
         return demand->mentions[index];
-    if (demand->spec->tasks_per_node)
-        return demand->spec->tasks_per_node;
+    if (demand->tasks_per_node)
+        return demand->tasks_per_node;
     if (!demand->follows_job)
         return 1;
     uint32_t fitting = demand->overcommit ? held->tasks : MIN(held->tasks, held->cpus / demand->cpus_per_task);
@@ -36,7 +36,7 @@ static uint32_t tasks_on(const struct demand *demand, size_t index)
 
 static uint32_t appeal_of(const struct demand *demand, const struct seat *seat)
 {
-    uint64_t offered = demand->spread ? room_gres(seat->room, demand->spread) : seat->capacity;
+    uint64_t offered = demand->spread ? room_gres(seat->room, demand, demand->spread) : seat->capacity;
     uint64_t needed = demand->spread ? demand->spread->per_job : demand->tasks;
     return (uint32_t)MIN(offered, (needed + demand->wanted_nodes - 1) / demand->wanted_nodes);
 }
@@ -44,21 +44,21 @@ static uint32_t appeal_of(const struct demand *demand, const struct seat *seat)
 static bool find_seats(struct seating *seating, struct room *rooms, GError **err)
 {
     const struct demand *demand = seating->demand;
+    struct seat too_small = {0};
     for (size_t i = 0; i < demand->allocation->n_shares; i++) {
         struct seat seat = {i, &rooms[i], demand->required_count > 0 && demand->mentions[i] > 0};
-        seat.capacity = demand->excluded[i] ? 0 : room_capacity(&rooms[i], demand);
-        seat.appeal = appeal_of(demand, &seat);
         seat.tasks = demand->tasks ? 1 : tasks_on(demand, i);
-        if (seat.tasks > 0 && seat.capacity >= seat.tasks)
+        if (demand->excluded[i] || seat.tasks == 0)
+            continue;
+        seat.capacity = room_capacity(&rooms[i], demand);
+        seat.appeal = appeal_of(demand, &seat);
+        if (seat.capacity >= seat.tasks)
             seating->seats[seating->count++] = seat;
-        else if (seat.required)
-            return error_set(err, ERR__TOO_MANY_CPUS,
-                             "the job has too few CPUs, or too little memory or GRES, on \"%s\"", rooms[i].held->node);
+        else if (!too_small.required)
+            too_small = seat;
     }
-    return seating->count >= demand->min_nodes ||
-           error_set(err, ERR__TOO_MANY_CPUS,
-                     "the job has the CPUs, memory and GRES for the step on %zu of its nodes, and the step needs %u",
-                     seating->count, demand->min_nodes);
+    bool enough = seating->count >= demand->min_nodes && !too_small.required;
+    return enough || room_explain_shortage(too_small.room, demand, too_small.tasks, err);
 }
 
 static int by_position(const void *left, const void *right)
@@ -158,7 +158,7 @@ static bool spread_gres(struct seating *seating, GError **err)
     const uint64_t bounds[] = {left / seating->count, left / seating->count + 1, left};
     for (size_t pass = 0; pass < G_N_ELEMENTS(bounds) && left > 0; pass++) {
         for (struct seat *seat = seating->seats; seat < seating->seats + seating->count; seat++) {
-            uint64_t free = room_gres(seat->room, need);
+            uint64_t free = room_gres(seat->room, seating->demand, need);
             uint64_t more = MIN(left, MIN(bounds[pass], free) - seat->spread);
             seat->spread += more;
             left -= more;

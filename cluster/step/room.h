@@ -20,8 +20,11 @@ void room_deduct(struct room *room, const NodeShare *taken, const StepSpec *spec
 /* How many of the step's tasks fit. */
 uint32_t room_capacity(const struct room *room, const struct demand *demand);
 
-/* How much of a generic resource is free. */
-uint64_t room_gres(const struct room *room, const struct gres_need *need);
+/* Says why that many do not. Returns false. */
+bool room_explain_shortage(const struct room *room, const struct demand *demand, uint32_t tasks, GError **err);
+
+/* How much of a generic resource is free, together with the CPUs and memory that must go with it. */
+uint64_t room_gres(const struct room *room, const struct demand *demand, const struct gres_need *need);
 
 /* The step's share, without ranks, in pool. spread is its part of a resource that is counted over the step. */
 NodeShare *room_take(struct room *room, const struct demand *demand, uint32_t tasks, uint64_t spread, arena *pool);

@@ -61,6 +61,33 @@ def test_steps_that_name_gpus_get_different_ones(system):
         assert system.out(*step, "echo $CUDA_VISIBLE_DEVICES") == "1"
 
 
+@pytest.mark.parametrize("option, cause", [
+    ("-c3", 'More processors requested than permitted: the job has 1 CPUs on "a1"'),
+    ("--mem=1G", 'Memory required by task is not available: the job has 100 MB on "a1"'),
+    ("--gpus=1", 'Invalid generic resource (gres) specification: the job can give the step 0 of "gpu" on "a1"'),
+    ("-N2", "Only allocated 1 nodes asked for 2"),
+    ("-wa4", 'node "a4" is excluded, or is not among the job\'s'),
+    ("--het-group=1", "has no component 1"),
+])
+def test_a_step_that_could_never_fit_is_refused_with_what_is_short(system, option, cause):
+    assert cause in system.fails("salloc", "-Q", "srun", option, "true")
+
+
+def test_a_steps_constraint_chooses_among_the_jobs_nodes(system):
+    assert system.out("salloc", "-Q", "-N3", "srun", "-C", "knl", "printenv", "SLURMD_NODENAME") == "a3"
+
+
+def test_counts_for_each_socket_become_counts_for_each_node(system):
+    by_socket = ("srun", "-Q", "-B", "2:*", "--ntasks-per-socket=1", "--gpus-per-socket=1")
+    assert system.lines(*by_socket, "printenv", "SLURM_GPUS_ON_NODE") == ["2", "2"]
+    assert "Requested node configuration is not available" in system.fails("srun", "--cores-per-socket=9", "true")
+    assert "need --sockets-per-node" in system.fails("srun", "--ntasks-per-socket=1", "true")
+
+
+def test_a_label_always_starts_a_line(system):
+    assert sorted(system.lines("srun", "-Ql", "-n2", "printf", "unended")) == ["0: unended", "1: unended"]
+
+
 def test_an_arbitrary_distribution_follows_the_node_list(system):
     placed = system.lines("srun", "-Ql", "-m", "arbitrary", "-w", "a2,a1,a2", "printenv", "SLURMD_NODENAME")
     assert sorted(placed) == ["0: a2", "1: a1", "2: a2"]

@@ -138,6 +138,17 @@ static void memory_and_devices_are_claimed_only_when_they_are_named(void **state
     assert_ranks(lay_out(*state, STEP(TASKS(1), .exact = true, .gres_per_step = "gpu:2")), "n2:0");
 }
 
+static void cpus_and_memory_can_follow_the_gpus(void **state)
+{
+    const StepSpec *spec =
+        STEP(TASKS(1), .exact = true, .gres_per_node = "gpu:2", .cpus_per_gpu = 2, .mem_per_gpu = 50);
+    const StepView *view = start(*state, spec);
+    assert_ranks(view, "n3:0");
+    assert_int_equal(view->shares[0]->cpus, 4);
+    assert_int_equal(view->shares[0]->memory, 100);
+    assert_null(lay_out(*state, spec));
+}
+
 static void no_mix_of_exact_steps_is_given_a_cpu_twice(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
@@ -172,6 +183,7 @@ int main(void)
         ON_BENCH(nodes_are_chosen_so_that_the_tasks_fit),
         ON_BENCH(only_exact_steps_share_a_node),
         ON_BENCH(memory_and_devices_are_claimed_only_when_they_are_named),
+        ON_BENCH(cpus_and_memory_can_follow_the_gpus),
         ON_BENCH(no_mix_of_exact_steps_is_given_a_cpu_twice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
