@@ -74,7 +74,7 @@ static bool find_by_name(const struct option_syntax *syntax, const char *typed, 
     if (ambiguous)
         return error_set(err, ERR__BAD_INPUT, "option '--%s' is ambiguous; possibilities:%s", typed, candidates->str);
     enum match lacking = match_lacking(syntax, word);
-    if (found->row && lacking != MATCH_WHOLE)
+    if (found->row && lacking != MATCH_WHOLE && match_names("help,usage,version", ",", word) != MATCH_WHOLE)
         return true;
     answer_if_built_in(syntax, word);
     if (lacking != MATCH_NONE)
