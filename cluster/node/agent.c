@@ -1,5 +1,6 @@
 #include "cluster/node/agent.h"
 
+#include "cluster/core/beacon.h"
 #include "cluster/node/health.h"
 #include "cluster/run/step.h"
 
@@ -62,6 +63,7 @@ bool agent_handle_hello(struct core *core, struct request *request, GError **err
     const NodeHello *hello = request->body;
     struct agent *agent = find_agent(core, request->from);
     bool restarted = agent->started_at != hello->started_at;
+    bool had_no_nodes = bitmap_is_empty(core->machine->usable);
     agent->heard_at = core->now;
     agent->started_at = hello->started_at;
     agent->version = g_intern_string(hello->version);
@@ -86,6 +88,8 @@ bool agent_handle_hello(struct core *core, struct request *request, GError **err
         EACH_ITEM (struct part, part, node->parts)
             if (restarted || part->sent_ms + REPEAT_MS <= core->now_ms)
                 step_repeat(core, part, g_hash_table_contains(held, part));
+    if (had_no_nodes && !bitmap_is_empty(core->machine->usable))
+        beacon_send(core);
     return true;
 }
 
