@@ -154,8 +154,9 @@ void process_signal(const struct system *system, const char *name, int signal_nu
 
     if (process < 0)
         return;
-    pidfd_send_signal(process, signal_number, NULL, 0);
+    /* First, because SIGCONT cancels the stop that a leak checker puts on a process as it exits. */
     pidfd_send_signal(process, SIGCONT, NULL, 0);
+    pidfd_send_signal(process, signal_number, NULL, 0);
     close(process);
 }
 
