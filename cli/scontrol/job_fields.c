@@ -187,7 +187,7 @@ const struct field scontrol_job_fields[] = {
     {"JobState", NEW_LINE, .get = job_cell_state},
     {"Reason", .get = get_reason, .unset = "None"},
     {"Dependency", STORED("dependency"), OR_NULL},
-    {"Requeue", NEW_LINE, STORED("spec.requeue"), .unset = "1"},
+    {"Requeue", NEW_LINE, STORED("may_requeue")},
     {"Restarts", STORED("run"), .unset = "0"},
     {"BatchFlag", STORED("is_batch"), .unset = "0"},
     {"Reboot", .unset = "0"},

@@ -9,6 +9,11 @@ static struct cell get_setting(const void *row, const struct field_scope *scope)
     return cell_text(listing_partition_setting(row, scope->field->name));
 }
 
+static struct cell get_flag(const void *row, const struct field_scope *scope)
+{
+    return cell_text(g_strcmp0(get_setting(row, scope).text, "Yes") == 0 ? "YES" : "NO");
+}
+
 /* For keys that come in pairs, of which one is shown: the source is the other, which wins if it is set. */
 static struct cell get_setting_unless(const void *row, const struct field_scope *scope)
 {
@@ -32,11 +37,6 @@ static struct cell get_over_time_limit(const void *row, const struct field_scope
     return g_strcmp0(cell.text, "0") == 0 ? cell_none() : cell;
 }
 
-static struct cell get_is_default(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
-{
-    return cell_text(((const PartitionView *)row)->is_default ? "YES" : "NO");
-}
-
 static struct cell get_resources(const void *row, const struct field_scope *scope)
 {
     const PartitionView *partition = row;
@@ -54,26 +54,26 @@ static const struct field partition_fields[] = {
     {"AllowQos", .get = get_setting_unless, .source = "DenyQos"},
     {"DenyQos", SETTING},
     {"AllocNodes", NEW_LINE, SETTING},
-    {"Default", .get = get_is_default},
+    {"Default", .get = get_flag},
     {"QoS", SETTING, .unset = "N/A"},
     {"DefaultTime", NEW_LINE, SETTING},
-    {"DisableRootJobs", SETTING},
-    {"ExclusiveUser", SETTING},
+    {"DisableRootJobs", .get = get_flag},
+    {"ExclusiveUser", .get = get_flag},
     {"GraceTime", SETTING},
-    {"Hidden", SETTING},
+    {"Hidden", .get = get_flag},
     {"MaxNodes", NEW_LINE, SETTING},
     {"MaxTime", SETTING},
     {"MinNodes", SETTING},
-    {"LLN", SETTING},
+    {"LLN", .get = get_flag},
     {"MaxCPUsPerNode", SETTING},
     {"Nodes", NEW_LINE, STORED("nodes"), .unset = "(null)"},
     {"PriorityJobFactor", NEW_LINE, SETTING},
     {"PriorityTier", SETTING},
-    {"RootOnly", SETTING},
-    {"ReqResv", SETTING},
+    {"RootOnly", .get = get_flag},
+    {"ReqResv", .get = get_flag},
     {"OverSubscribe", SETTING},
     {"OverTimeLimit", NEW_LINE, .get = get_over_time_limit, .unset = "NONE"},
-    {"PreemptMode", SETTING, .unset = "OFF"},
+    {"PreemptMode", SETTING},
     {"State", NEW_LINE, STORED("state")},
     {"TotalCPUs", STORED("total_cpus")},
     {"TotalNodes", STORED("total_nodes")},

@@ -1,13 +1,10 @@
 /* scontrol: runs the command on its command line, or those on its standard input. */
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cli/command/command.h"
-#include "cli/option/keyword.h"
+#include "cli/command/prompt.h"
 #include "cli/option/option.h"
 #include "cli/scontrol/actions.h"
-#include "common/text/lines.h"
 
 #define FIELD(member) offsetof(struct session, member)
 
@@ -23,38 +20,12 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static bool run_line(struct session *session, char *line)
+static bool run_line(void *context, char **words, arena *pool, GError **err)
 {
-    g_autoptr(arena) pool = arena_new();
-    g_autoptr(GError) err = NULL;
-    char **words = keyword_split_line(g_strchomp(lines_clean(line)), pool, &err);
+    struct session *session = context;
 
     session->pool = pool;
-
-    const bool succeeded = words && (!*words || scontrol_run(session, words, &err));
-
-    session->pool = NULL;
-    if (err)
-        command_report(err);
-    return succeeded;
-}
-
-/* A command that fails does not stop those after it. */
-static bool run_input(struct session *session)
-{
-    const char *prompt = isatty(STDIN_FILENO) ? "scontrol: " : "";
-    g_autofree char *line = NULL;
-    size_t size = 0;
-    bool succeeded = true;
-
-    while (!session->has_quit) {
-        fputs(prompt, stdout);
-        fflush(stdout);
-        if (getline(&line, &size, stdin) < 0)
-            break;
-        succeeded &= run_line(session, line);
-    }
-    return succeeded;
+    return scontrol_run(session, words, err);
 }
 
 int scontrol_main(char **arguments, GError **err)
@@ -70,7 +41,8 @@ int scontrol_main(char **arguments, GError **err)
     };
     struct session session = {.pool = pool};
     char **words = option_parse(&syntax, arguments, &session, pool, err);
-    const bool succeeded = words && (*words ? scontrol_run(&session, words, err) : run_input(&session));
+    const bool succeeded =
+        words && (*words ? scontrol_run(&session, words, err) : prompt_run(run_line, &session, &session.has_quit));
 
     g_clear_pointer(&session.link, client_close);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

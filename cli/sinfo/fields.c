@@ -53,11 +53,11 @@ static struct cell get_partition_value(const void *row, const struct field_scope
     return cell.number == CELL_NO_LIMIT ? cell_worded(cell, "infinite") : cell;
 }
 
-/* sinfo writes in lower case the words that scontrol writes in capitals. */
+/* Keywords are in lower case here; names stay as they are. */
 static struct cell get_partition_word(const void *row, const struct field_scope *scope)
 {
     const char *value = listing_partition_setting(partition_of(row), scope->field->source);
-    const bool is_word = value && g_strv_contains((const char *[]){"ALL", "YES", "NO", NULL}, value);
+    const bool is_word = value && g_strv_contains((const char *[]){"ALL", "Yes", "No", NULL}, value);
 
     return is_word ? lower_case(value, scope->pool) : cell_text(value);
 }
@@ -295,7 +295,7 @@ const struct field sinfo_fields[] = {
     {"TimeStamp", "TIMESTAMP", 'H', STORED_AS(TIME, "reason_time"), .unset = "Unknown"},
     {"PriorityJobFactor", "PRIO_JOB_FACTOR", 'I', SETTING("PriorityJobFactor")},
     {"DefaultTime", "DEFAULTTIME", 'L', OF_PARTITION("default_time"), .unit = STORED_MINUTES, .unset = "n/a"},
-    {"PreemptMode", "PREEMPT_MODE", 'M', SETTING("PreemptMode"), .unset = "OFF"},
+    {"PreemptMode", "PREEMPT_MODE", 'M', SETTING("PreemptMode")},
     {"NodeList", "NODELIST", 'N', .get = get_node_list, .rank = rank_node_list},
     {"CPUsLoad", "CPU_LOAD", 'O', RANGE("load")},
     {"Partition", "PARTITION", 'P', .get = get_starred_partition, .rank = rank_partition},

@@ -133,7 +133,7 @@ static char *default_format(const struct sinfo *sinfo, const struct section *sec
     const bool is_long = sinfo->report.is_long;
     const char *cluster = section->needs_cluster_column ? "%8V " : "";
     int partition_width = (int)strlen("PARTITION");
-    int node_width = (int)strlen("NODELIST");
+    int node_width = (int)strlen("NODELIST ");
 
     EACH_ITEM (const struct node_group, row, section->rows) {
         partition_width = MAX(partition_width, (int)strlen(row->partition->name) + row->partition->is_default);

@@ -251,7 +251,7 @@ const struct field squeue_job_fields[] = {
     {"Origin", "ORIGIN", .get = job_cell_origin, .unset = "NA"},
     {"OriginRaw", "ORIGIN_RAW", .get = get_origin_number, .unset = "NA"},
     {"PendingTime", "PENDING_TIME", .get = get_pending_time, READS("state,submit_time,start_time")},
-    {"Requeue", "REQUEUE", STORED("spec.requeue"), .unset = "1"},
+    {"Requeue", "REQUEUE", STORED("may_requeue")},
     {"RestartCnt", "RESTART_COUNT", STORED("run"), .unset = "0"},
     {"StdErr", "STDERR", .get = job_cell_error, READS(FILE_PATHS), .unset = "N/A"},
     {"StdIn", "STDIN", .get = job_cell_input, READS(FILE_PATHS), .unset = "N/A"},

@@ -3,6 +3,7 @@
 #include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
+#include "cluster/run/run.h"
 #include "cluster/select/shape.h"
 #include "common/text/indexset.h"
 
@@ -48,6 +49,7 @@ static void add_identity(JobView *view, const struct core *core, const struct jo
     view->group = job->status.group;
     view->cluster = core->name;
     PB_SET(view, is_batch, job_is_batch(job));
+    PB_SET(view, may_requeue, run_may_requeue(core, job));
 }
 
 static void add_status(JobView *view, const struct job *job)

@@ -10,15 +10,19 @@ static const char *const state_names[] = {
     [PARTITION_CONF_INACTIVE] = "INACTIVE",
 };
 
+static void add_setting(Settings *list, struct conf_pair pair, arena *pool)
+{
+    Setting *setting = PB_NEW(pool, setting);
+    setting->name = pair.key;
+    setting->value = pair.value;
+    PB_ADD(pool, list, settings, setting);
+}
+
 static Settings *list_settings(const struct setting *table, const void *record, arena *pool)
 {
     Settings *list = PB_NEW(pool, settings);
-    for (const struct conf_pair *pair = setting_list(table, record, pool); pair->key; pair++) {
-        Setting *setting = PB_NEW(pool, setting);
-        setting->name = pair->key;
-        setting->value = pair->value;
-        PB_ADD(pool, list, settings, setting);
-    }
+    for (const struct conf_pair *pair = setting_list(table, record, pool); pair->key; pair++)
+        add_setting(list, *pair, pool);
     return list;
 }
 
@@ -51,7 +55,8 @@ static PartitionView *describe_partition(const struct core *core, const struct p
     TRES_STORE(view, resources, resources);
     PB_SET(view, total_nodes, tres_count(all, "node"));
     PB_SET(view, total_cpus, tres_count(all, "cpu"));
-    const Settings *settings = list_settings(partition_settings, conf, pool);
+    Settings *settings = list_settings(partition_settings, conf, pool);
+    add_setting(settings, (struct conf_pair){"PreemptMode", core->conf->preempt_mode}, pool);
     view->n_settings = settings->n_settings;
     view->settings = settings->settings;
     return view;

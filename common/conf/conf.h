@@ -142,6 +142,7 @@ struct conf {
     struct memory_setting default_memory;
     struct memory_setting max_memory;
     const char *scheduler_parameters; /* comma lists, from here on */
+    const char *preempt_mode;
     const char *dependency_parameters;
     const char *federation_parameters;
     const char *gres_types;
