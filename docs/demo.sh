@@ -45,11 +45,11 @@ show "cat simulate.sh"
 show "first=\$(sbatch --parsable --clusters=beta simulate.sh | cut -d';' -f1)"
 
 say "A job on alpha waits for it, and starts the moment that it succeeds."
-show "sbatch --clusters=alpha --dependency=afterok:\$first summarise.sh"
+show "second=\$(sbatch --parsable --clusters=alpha --dependency=afterok:\$first summarise.sh | cut -d';' -f1)"
 show "squeue --federation --Format=jobid:10,cluster:9,name:14,state:10,reason:12,nodelist"
 
 say "Wait for both, with a third job that does nothing."
-show "sbatch --clusters=alpha --wait --job-name=summarise.sh --dependency=singleton --output=/dev/null --wrap=true"
+show "sbatch --wait --dependency=afterany:\$second --output=/dev/null --wrap=true"
 show "cat summarise.out"
 
 say "The jobs, their usage and the project's fairshare, from PostgreSQL and up to this second."

@@ -96,7 +96,7 @@ class System:
             self.check_sanitizers()
         finally:
             for log in sorted(self.dir.glob("log/*.log")):
-                print(f"--- {log.name}", *log.read_text(errors="replace").splitlines()[-15:], sep="\n")
+                print(f"--- {log.name}", *log.read_text(errors="replace").splitlines()[-8:], sep="\n")
             shutil.rmtree(self.top)
 
     def check_sanitizers(self) -> None:
