@@ -64,7 +64,7 @@ static void *write_chunks(void *context)
         bool failed = !write_all(chunk) && chunk->descriptor != STDERR_FILENO;
         if (failed)
             out->failure = errno;
-        size_t left = out->unwritten -= chunk->size;
+        size_t left = atomic_fetch_sub(&out->unwritten, chunk->size) - chunk->size;
         if (failed || left == 0 || (left < RESUME_BELOW_BYTES && left + chunk->size >= RESUME_BELOW_BYTES))
             eventfd_write(out->progress, 1);
     }
@@ -116,7 +116,7 @@ void output_write(output *out, int descriptor, const void *data, size_t size)
         return;
     if (!out->writer)
         out->writer = errand_thread("output", write_chunks, g_atomic_rc_box_acquire(out));
-    if ((out->unwritten += size) > PAUSE_ABOVE_BYTES)
+    if (atomic_fetch_add(&out->unwritten, size) + size > PAUSE_ABOVE_BYTES)
         callers_pause(out->nodes, true);
     g_async_queue_push(out->chunks, chunk_new(descriptor, data, size));
 }

@@ -38,6 +38,11 @@ def test_a_job_that_no_listed_cluster_takes_gets_each_ones_reason(system):
     assert "beta: Requested node configuration is not available" in refusal
 
 
+def test_steps_follow_an_allocation_to_another_cluster(system):
+    assert system.out("srun", "-Q", "-M", "beta", "printenv", "SLURMD_NODENAME") == "b1"
+    assert system.out("salloc", "-Q", "-M", "beta", "srun", "printenv", "SLURM_CLUSTER_NAME") == "beta"
+
+
 def test_scancel_finds_a_job_on_another_cluster_by_id_and_by_name(system):
     by_id, by_name = (system.submit("-M", "beta", "-H", "-J", name, "--wrap", "true") for name in ("one", "two"))
     system.out("scancel", by_id)
