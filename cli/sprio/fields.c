@@ -81,10 +81,12 @@ static struct cell get_resources(const void *row, const struct field_scope *scop
     GString *text = g_string_new(NULL);
 
     for (size_t i = 0; i < MIN(factors->n_resources, weights->n_resources); i++) {
+        if (factors->resources[i]->value == 0)
+            continue;
         struct cell cell =
             factor_cell(scope->field, weights->resources[i]->value, job_of(row) ? &factors->resources[i]->value : NULL);
         cell.places = 2;
-        g_string_append_printf(text, "%s%s=", i ? "," : "", factors->resources[i]->name);
+        g_string_append_printf(text, "%s%s=", text->len ? "," : "", factors->resources[i]->name);
         cell_append(text, &cell, DURATION_SHORT, scope->now);
     }
     return cell_text(arena_adopt(scope->pool, g_string_free(text, false)));

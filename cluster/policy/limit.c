@@ -77,6 +77,11 @@ static struct reading job_minutes(const struct check *check, const struct demand
     return (struct reading){0, amount(check, demand) * demand->minutes};
 }
 
+static struct reading job_priority(const struct check *check G_GNUC_UNUSED, const struct demand *demand)
+{
+    return (struct reading){0, demand->priority};
+}
+
 #define NUMBER(field) offsetof(Limits, has_##field), offsetof(Limits, field)
 #define LIST(field) offsetof(Limits, n_##field), offsetof(Limits, field)
 
@@ -102,6 +107,9 @@ const struct limit_kind limit_kinds[] = {
      SCOPE_ACCOUNT, STAGE_ACCRUE, 0, jobs_accruing, NUMBER(max_jobs_accrue_per_account)},
     {"MaxJobsAccrue", {"", ""},
      SCOPE_USER, STAGE_ACCRUE, 0, jobs_accruing, NUMBER(max_jobs_accrue)},
+
+    {"MinPrioThreshold", {"", ""},
+     SCOPE_JOB, STAGE_CLAIM, LIMIT_IS_MINIMUM, job_priority, NUMBER(min_priority_threshold)},
 
     {"MaxWall", {"AssocMaxWallDurationPerJobLimit", "QOSMaxWallDurationPerJobLimit"},
      SCOPE_JOB, STAGE_START, LIMIT_ON_JOB_TIME, job_minutes, NUMBER(max_wall)},

@@ -17,6 +17,7 @@ enum limit_scope {
 enum limit_stage {
     STAGE_SUBMIT,
     STAGE_ACCRUE,
+    STAGE_CLAIM, /* keeping nodes from the jobs behind it while it waits */
     STAGE_START,
 };
 
@@ -34,8 +35,9 @@ struct demand {
     const struct core *core;
     const Allocation *allocation;
     const char *partition;
-    bool placed;        /* whether the allocation's nodes are really chosen */
-    bool alone;         /* judge it as if no other job were running */
+    bool placed; /* whether the allocation's nodes are really chosen */
+    bool alone;  /* judge it as if no other job were running */
+    uint32_t priority;
     double jobs;        /* how many are being submitted */
     double minutes;     /* its time limit */
     double time_factor; /* what a minute of it is reckoned at before it starts */

@@ -49,6 +49,11 @@ void policy_forget(struct core *core, struct job *job);
 const char *policy_blocks(struct core *core, const struct job *job, const struct partition *partition,
                           const Allocation *const *allocations);
 
+/* Whether a job that finds no room may keep nodes from the jobs behind it: not with the QOS flag NoReserve, nor with
+ * a priority below MinPrioThreshold. */
+bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,
+                      uint32_t priority);
+
 /* Whether a QOS flag (PartitionTimeLimit, PartitionMaxNodes, PartitionMinNodes...) is set on the spec's QOS. */
 bool policy_qos_has_flag(const struct core *core, const JobSpec *spec, const char *flag);
 

@@ -145,6 +145,14 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
     return reason;
 }
 
+bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,
+                      uint32_t priority)
+{
+    const struct binding *binding = tally_binding(core, job, 0, partition->conf->name);
+    return !qos_has_flag(binding->qos, "NoReserve") &&
+           !binding_first_breach(binding, STAGE_CLAIM, &(struct demand){core, .priority = priority});
+}
+
 static const struct check *find_overdrawn(const struct core *core, const struct job *job, size_t component)
 {
     const struct binding *binding = job->tally->parts[component].binding;

@@ -1,4 +1,5 @@
-/* Whether limits let a job be submitted, start and go on. policy_admit and policy_blocks are defined here. */
+/* Whether limits let a job be submitted, start and go on. policy_admit, policy_blocks and policy_may_claim
+ * are defined here. */
 #pragma once
 
 #include "cluster/core/core.h"

@@ -15,7 +15,7 @@ struct pass {
     struct core *core;
     bitmap *claimed;
     bitmap *open;         /* usable, with a CPU free, and unclaimed */
-    GHashTable **misfits; /* for each partition, the shapes that have found no room; NULL until one has claimed nodes */
+    GHashTable **misfits; /* for each partition, or NULL: each shape that has found no room, to whether it claimed */
 };
 
 static void find_open(struct pass *pass)
@@ -87,14 +87,17 @@ static void wait_for_room(struct pass *pass, const struct entry *entry, arena *p
     job->reason = bitmap_intersects(wanted, pass->claimed) ? "Priority" : "Resources";
     if (g_str_equal(job->reason, "Resources"))
         g_array_append_val(pass->core->sched->first_in_line, job->components[0].id);
-    bitmap_or(pass->claimed, wanted);
-    find_open(pass);
+    bool claims = policy_may_claim(pass->core, job, entry->partition, entry->priority);
+    if (claims) {
+        bitmap_or(pass->claimed, wanted);
+        find_open(pass);
+    }
 
     GHashTable **misfits = &pass->misfits[entry->partition->index];
     if (!*misfits)
         *misfits = g_hash_table_new(NULL, NULL);
     if (job->component_count == 1)
-        g_hash_table_add(*misfits, (void *)job->components[0].spec->shape);
+        g_hash_table_insert(*misfits, (void *)job->components[0].spec->shape, GINT_TO_POINTER(claims));
     if (!bitmap_intersects(pass->open, entry->partition->nodes))
         queue_pass_partition(pass->core->sched, entry->partition);
 }
@@ -102,7 +105,10 @@ static void wait_for_room(struct pass *pass, const struct entry *entry, arena *p
 static bool is_known_misfit(const struct pass *pass, const struct entry *entry)
 {
     GHashTable *misfits = pass->misfits[entry->partition->index];
-    return misfits && g_hash_table_contains(misfits, entry->job->components[0].spec->shape);
+    void *has_claimed;
+    return misfits &&
+           g_hash_table_lookup_extended(misfits, entry->job->components[0].spec->shape, NULL, &has_claimed) &&
+           (has_claimed || !policy_may_claim(pass->core, entry->job, entry->partition, entry->priority));
 }
 
 /* Whether it started. */

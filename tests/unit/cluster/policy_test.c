@@ -355,6 +355,28 @@ TEST(a_job_past_an_accrue_limit_ages_only_from_when_its_turn_comes)
     }
 }
 
+TEST(a_job_that_may_not_reserve_lets_smaller_ones_pass)
+{
+    static const struct {
+        const char *settings, *reason;
+    } cases[] = {
+        {"", "Priority"},
+        {"high! flags=NoReserve", RUNS},
+        {"high: min_priority_threshold=2", RUNS},
+        {"ann: min_priority_threshold=2", RUNS},
+        {"ann: min_priority_threshold=2; high: min_priority_threshold=1", "Priority"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(test_rig) cluster = accounts_start("", cases[i].settings);
+        submit(cluster, "cat");
+        assert_string_equal(submit(cluster, "ann qos=high tasks=16")->reason, "Resources");
+        assert_string_equal(submit(cluster, "bob")->reason, cases[i].reason);
+
+        submit(cluster, "cat tasks=16");
+        assert_string_equal(submit(cluster, "bob")->reason, "Priority");
+    }
+}
+
 TEST(an_older_policy_does_not_replace_a_newer)
 {
     g_autoptr(test_rig) cluster = accounts_start("", "ann: max_jobs=0");
@@ -376,6 +398,7 @@ int main(void)
         cmocka_unit_test(only_the_use_of_members_with_the_same_half_life_lowers_the_factor),
         cmocka_unit_test(each_factor_adds_its_weighted_part),
         cmocka_unit_test(a_job_past_an_accrue_limit_ages_only_from_when_its_turn_comes),
+        cmocka_unit_test(a_job_that_may_not_reserve_lets_smaller_ones_pass),
         cmocka_unit_test(an_older_policy_does_not_replace_a_newer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
