@@ -1,2 +1,2 @@
-skerry_component(cluster common PkgConfig::libsodium PkgConfig::sqlite3)
+skerry_component(cluster common federation PkgConfig::libsodium PkgConfig::sqlite3)
 skerry_program(skerry-ctld main.c cluster PkgConfig::libnats PkgConfig::libuv)

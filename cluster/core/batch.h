@@ -30,6 +30,7 @@ struct effect {
     Envelope *envelope;
     ProtobufCBinaryData *blobs; /* keys of the blobs that, joined, are the payload that the body still lacks */
     size_t blob_count;
+    bool leaves_site; /* so the payload must be trimmed for the journey */
 };
 
 struct batch {

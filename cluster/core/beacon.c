@@ -1,6 +1,6 @@
 #include "cluster/core/beacon.h"
 
-#include "cluster/core/members.h"
+#include "cluster/fed/members.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "common/text/list.h"

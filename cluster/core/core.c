@@ -1,5 +1,8 @@
 #include "cluster/core/core.h"
 
+#include "cluster/depend/singleton.h"
+#include "cluster/fed/bid.h"
+#include "cluster/fed/exchange.h"
 #include "cluster/core/beacon.h"
 #include "cluster/core/receipts.h"
 #include "cluster/depend/watch.h"
@@ -48,6 +51,8 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->shapes = shapes_new();
     core->jobs = jobs_new();
     core->depends = depends_new();
+    core->singletons = singletons_new();
+    core->fed = fed_new();
     core->sched = sched_new(core);
     core->policy = policy_new();
     return core;
@@ -55,7 +60,10 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
 
 void core_free(struct core *core)
 {
+    bids_release_all(core);
     jobs_free(core);
+    fed_free(core->fed);
+    singletons_free(core->singletons);
     policy_free(core->policy);
     sched_free(core->sched);
     depends_free(core->depends);
@@ -121,7 +129,7 @@ static void tick(struct core *core)
     requests_expire(core);
     receipts_expire(core);
     agents_tick(core);
-    watches_tick(core);
+    exchange_tick(core);
     policy_tick(core);
     beacon_send(core);
 }
@@ -142,7 +150,7 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
     if (core->now_ms >= core->next_tick_ms)
         tick(core);
     settle(core);
-    watches_send(core);
+    exchange_flush(core);
     jobs_save(core);
     if (core->record_changed || core->batch->changes->len) {
         core->record.clock_ms = core->now_ms;

@@ -30,6 +30,8 @@ struct core {
     struct shapes *shapes;
     struct jobs *jobs;
     struct depends *depends;
+    struct singletons *singletons;
+    struct fed *fed;
     struct sched *sched;
     struct policy *policy;
 };

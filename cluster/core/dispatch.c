@@ -1,6 +1,7 @@
 /* Which function handles each verb. Who may send it is in common/auth/roles.c. */
 #include "cluster/core/beacon.h"
-#include "cluster/depend/watch.h"
+#include "cluster/fed/bid.h"
+#include "cluster/fed/exchange.h"
 #include "cluster/node/agent.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
@@ -39,9 +40,11 @@ static request_handler *const handlers[] = {
     [VERB__NODE_HELLO] = agent_handle_hello,
     [VERB__STEP_RESULTS] = agent_handle_results,
 
-    [VERB__CLUSTER_BEACON] = watch_handle_beacon,
-    [VERB__WATCH_ADD] = watch_handle_add,
-    [VERB__WATCH_NEWS] = watch_handle_news,
+    [VERB__CLUSTER_BEACON] = exchange_handle_beacon,
+    [VERB__FED_POST] = exchange_handle_post,
+    [VERB__FED_OFFERS] = bid_handle_offers,
+    [VERB__FED_GRANT] = guest_handle_grant,
+    [VERB__HOLDER_ABANDON] = handle_holder_abandon,
 };
 
 request_handler *dispatch_find(Verb verb)

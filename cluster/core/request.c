@@ -117,7 +117,7 @@ static bool carry_out(struct core *core, struct request *request, GError **err)
     request_handler *handler = dispatch_find(verb);
     if (!handler)
         return error_set(err, ERR__UNSUPPORTED, "cluster \"%s\" does not serve request %d", core->name, verb);
-    if (request->caller && !policy_permits_verb(core, request->caller, verb, err))
+    if (request->from.role == ROLE_FEDD && request->caller && !policy_permits_verb(core, request->caller, verb, err))
         return false;
     return handler(core, request, err);
 }

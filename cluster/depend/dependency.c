@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cluster/depend/singleton.h"
 #include "cluster/depend/watch.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
@@ -18,12 +19,14 @@ static const struct kind {
     JobRecord__Condition on_failure;
     bool needs_only_start;
     bool per_task;
+    bool by_name; /* it names no job */
 } kinds[] = {
     {"after", MET, MET, .needs_only_start = true},
     {"afterany", MET, MET},
     {"afterok", MET, BROKEN},
     {"afternotok", BROKEN, MET},
     {"aftercorr", MET, BROKEN, .per_task = true},
+    {"singleton", .by_name = true},
 };
 
 struct term {
@@ -69,6 +72,12 @@ static bool skip(const char **at, const char *text)
     return found;
 }
 
+static bool add_term(GArray *terms, struct term term)
+{
+    g_array_append_val(terms, term);
+    return terms->len <= MAX_DEPENDENCIES;
+}
+
 /* ID, ID_TASK or ID_*, then perhaps +MINUTES. */
 static bool scan_term(const char **at, const struct kind *kind, GArray *terms)
 {
@@ -79,8 +88,7 @@ static bool scan_term(const char **at, const struct kind *kind, GArray *terms)
         return false;
     if (kind->needs_only_start && skip(at, "+") && !scan_number(at, &term.delay_minutes))
         return false;
-    g_array_append_val(terms, term);
-    return terms->len <= MAX_DEPENDENCIES;
+    return add_term(terms, term);
 }
 
 /* KIND:TERM[:TERM...], or a bare id for afterany. */
@@ -89,6 +97,8 @@ static bool scan_clause(const char **at, GArray *terms)
     if (g_ascii_isdigit(**at))
         return scan_term(at, &kinds[1], terms);
     const struct kind *kind = scan_kind(at);
+    if (kind && kind->by_name)
+        return add_term(terms, (struct term){.kind = kind});
     if (!kind || **at != ':')
         return false;
     while (skip(at, ":"))
@@ -123,7 +133,7 @@ static void start_watches(struct core *core, struct dependency *dependency, stru
 {
     for (struct term *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
         term->watch = NULL;
-        if (term->condition != OPEN)
+        if (term->condition != OPEN || term->kind->by_name)
             continue;
         Watch target = term->target;
         if (term->kind->per_task && job->status.has_array_task)
@@ -239,8 +249,18 @@ bool dependency_is_per_task(const struct dependency *dependency)
     return false;
 }
 
-static JobRecord__Condition judge(struct core *core, const struct term *term, int64_t *wake)
+bool dependency_is_singleton(const struct dependency *dependency)
 {
+    for (size_t i = 0; dependency && i < dependency->count; i++)
+        if (dependency->terms[i].kind->by_name)
+            return true;
+    return false;
+}
+
+static JobRecord__Condition judge(struct core *core, const struct job *job, const struct term *term, int64_t *wake)
+{
+    if (term->kind->by_name)
+        return singleton_has_turn(core, job) ? MET : OPEN;
     const Outcome *outcome = watch_outcome(core, term->watch);
     if (!outcome)
         return OPEN;
@@ -266,7 +286,7 @@ JobRecord__Condition dependency_review(struct core *core, struct job *job, int64
     for (struct term *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
         /* The remainder's tasks each have a parent of their own, which is judged when they have left it. */
         bool deferred = term->kind->per_task && array_is_remainder(job);
-        if (term->watch && !deferred && (term->condition = judge(core, term, wake)) != OPEN) {
+        if (term->condition == OPEN && !deferred && (term->condition = judge(core, job, term, wake)) != OPEN) {
             close_term(term);
             job_touched(core, job);
         }
@@ -287,7 +307,9 @@ const char *dependency_describe(const struct dependency *dependency, arena *pool
             continue;
         if (text->len)
             g_string_append_c(text, dependency->any_will_do ? '?' : ',');
-        g_string_append_printf(text, "%s:%u", term->kind->name, term->target.job);
+        g_string_append(text, term->kind->name);
+        if (!term->kind->by_name)
+            g_string_append_printf(text, ":%u", term->target.job);
         if (term->target.has_task)
             g_string_append_printf(text, "_%u", term->target.task);
         else if (term->watch && (term->watch->outcome.is_array || term->kind->per_task))

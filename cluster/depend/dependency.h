@@ -23,6 +23,8 @@ bool dependency_check(struct core *core, const struct dependency *dependency, co
 /* Whether each task of an array waits for something different. */
 bool dependency_is_per_task(const struct dependency *dependency);
 
+bool dependency_is_singleton(const struct dependency *dependency);
+
 /* Brings the job's terms up to date, and drops its dependency once that is met. Lowers *wake to the time, if any, at
  * which a term will be met without news. */
 JobRecord__Condition dependency_review(struct core *core, struct job *job, int64_t *wake);

@@ -1,27 +1,15 @@
 #include "cluster/depend/watch.h"
 
-#include "cluster/core/members.h"
+#include "cluster/fed/fed.h"
+#include "cluster/fed/members.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/review.h"
 #include "cluster/job/table.h"
 
-#define REPEAT_SECONDS 3
-
-/* Another cluster, and what is to be sent to it at the end of this batch, in the batch's pool. */
-struct peer {
-    const char *name;
-    uint64_t epoch;
-    Watches questions;
-    WatchNews news;
-};
-
 struct depends {
     GHashTable *watches; /* by key */
-    GHashTable *peers;   /* by interned name */
     GQueue stirred;      /* ids of jobs */
-    uint32_t revision;
-    int64_t next_repeat;
 };
 
 static void watch_free(void *item)
@@ -35,26 +23,14 @@ struct depends *depends_new(void)
 {
     struct depends *depends = g_new0(struct depends, 1);
     depends->watches = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, watch_free);
-    depends->peers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return depends;
 }
 
 void depends_free(struct depends *depends)
 {
     g_hash_table_unref(depends->watches);
-    g_hash_table_unref(depends->peers);
     g_queue_clear(&depends->stirred);
     g_free(depends);
-}
-
-static struct peer *find_peer(struct core *core, const char *name)
-{
-    struct peer *peer = g_hash_table_lookup(core->depends->peers, name);
-    if (!peer) {
-        peer = g_memdup2(&(struct peer){name, 0, WATCHES__INIT, WATCH_NEWS__INIT}, sizeof *peer);
-        g_hash_table_insert(core->depends->peers, (void *)name, peer);
-    }
-    return peer;
 }
 
 /* Its low half, which is all that g_int64_hash may look at, varies with both the job and the task. */
@@ -72,14 +48,17 @@ static struct watch *find_watch(const struct core *core, const Watch *target)
 
 static void ask(struct core *core, const struct watch *watch)
 {
-    arena *pool = core->batch->pool;
-    PB_ADD(pool, &find_peer(core, watch->origin)->questions, watches, pb_copy(pool, &watch->target));
+    FED_POST(core, watch->origin, watches, &watch->target);
 }
 
 static void tell(struct core *core, const struct watch *watch, const char *listener)
 {
-    arena *pool = core->batch->pool;
-    PB_ADD(pool, &find_peer(core, listener)->news, outcomes, pb_copy(pool, &watch->outcome));
+    FED_POST(core, listener, outcomes, &watch->outcome);
+}
+
+void watches_stir_job(struct core *core, const struct job *job)
+{
+    g_queue_push_tail(&core->depends->stirred, GUINT_TO_POINTER(job_id(job)));
 }
 
 static void take_outcome(struct core *core, struct watch *watch, Outcome outcome)
@@ -88,7 +67,7 @@ static void take_outcome(struct core *core, struct watch *watch, Outcome outcome
     watch->outcome = outcome;
     watch->answered = true;
     for (const GList *link = watch->dependants.head; link; link = link->next)
-        g_queue_push_tail(&core->depends->stirred, GUINT_TO_POINTER(job_id(link->data)));
+        watches_stir_job(core, link->data);
     for (const GSList *link = watch->listeners; link; link = link->next)
         tell(core, watch, link->data);
     if (outcome.ended || outcome.unknown)
@@ -107,7 +86,7 @@ static void refresh(struct core *core, struct watch *watch)
     Outcome outcome = outcomes_find(core, &watch->target);
     if (watch->answered && same_facts(&outcome, &watch->outcome))
         return;
-    PB_SET(&outcome, revision, core->record.epoch << 32 | ++core->depends->revision);
+    PB_SET(&outcome, revision, fed_stamp(core));
     take_outcome(core, watch, outcome);
 }
 
@@ -178,18 +157,6 @@ bool watches_stir(struct core *core)
     return any;
 }
 
-void watches_send(struct core *core)
-{
-    EACH_VALUE (struct peer, peer, core->depends->peers) {
-        if (peer->news.n_outcomes)
-            batch_send(core->batch, members_address(peer->name), VERB__WATCH_NEWS, &peer->news);
-        if (peer->questions.n_watches)
-            batch_send(core->batch, members_address(peer->name), VERB__WATCH_ADD, &peer->questions);
-        watch_news__init(&peer->news);
-        watches__init(&peer->questions);
-    }
-}
-
 static bool awaits_news(const struct watch *watch)
 {
     return watch->origin && !(watch->answered && watch->outcome.ended);
@@ -199,62 +166,36 @@ static gboolean repeat_or_drop(void *key G_GNUC_UNUSED, void *item, void *contex
 {
     struct core *core = context;
     struct watch *watch = item;
-    if (watch->dependants.length == 0 && !watch->listeners && watch->used_at + REPEAT_SECONDS < core->now)
+    if (watch->dependants.length == 0 && !watch->listeners && watch->used_at + FED_REPEAT_SECONDS < core->now)
         return true;
     if (awaits_news(watch))
         ask(core, watch);
     return false;
 }
 
-void watches_tick(struct core *core)
+void watches_repeat(struct core *core)
 {
-    if (core->now < core->depends->next_repeat)
-        return;
-    core->depends->next_repeat = core->now + REPEAT_SECONDS;
     g_hash_table_foreach_remove(core->depends->watches, repeat_or_drop, core);
 }
 
-bool watch_handle_add(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+void watch_take_question(struct core *core, const char *sender, const Watch *target)
 {
-    const Watches *questions = request->body;
-    const char *listener = request->from.cluster;
-    for (size_t i = 0; i < questions->n_watches; i++) {
-        if (members_origin(core, questions->watches[i]->job))
-            continue;
-        struct watch *watch = watch_get(core, questions->watches[i]);
-        const Outcome *outcome = watch_outcome(core, watch);
-        if (!outcome)
-            continue;
-        if (!outcome->ended && !outcome->unknown && !g_slist_find(watch->listeners, listener))
-            watch->listeners = g_slist_prepend(watch->listeners, (void *)listener);
-        tell(core, watch, listener);
-    }
-    return true;
+    if (!members_find(core, sender) || members_origin(core, target->job))
+        return;
+    struct watch *watch = watch_get(core, target);
+    const Outcome *outcome = watch_outcome(core, watch);
+    if (!outcome)
+        return;
+    if (!outcome->ended && !outcome->unknown && !g_slist_find(watch->listeners, sender))
+        watch->listeners = g_slist_prepend(watch->listeners, (void *)sender);
+    tell(core, watch, sender);
 }
 
-bool watch_handle_news(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+void watch_take_outcome(struct core *core, const char *sender, const Outcome *news)
 {
-    const WatchNews *news = request->body;
-    for (size_t i = 0; i < news->n_outcomes; i++) {
-        Outcome outcome = OUTCOME__INIT;
-        pb_overlay(&outcome, news->outcomes[i]);
-        struct watch *watch = find_watch(core, outcome.watch);
-        if (watch && watch->origin == request->from.cluster &&
-            (!watch->answered || outcome.revision > watch->outcome.revision))
-            take_outcome(core, watch, outcome);
-    }
-    return true;
-}
-
-bool watch_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
-{
-    const ClusterBeacon *beacon = request->body;
-    struct peer *peer = find_peer(core, request->from.cluster);
-    if (peer->epoch == beacon->epoch)
-        return true;
-    peer->epoch = beacon->epoch;
-    EACH_VALUE (struct watch, watch, core->depends->watches)
-        if (watch->origin == peer->name && awaits_news(watch))
-            ask(core, watch);
-    return true;
+    Outcome outcome = OUTCOME__INIT;
+    pb_overlay(&outcome, news);
+    struct watch *watch = find_watch(core, outcome.watch);
+    if (watch && watch->origin == sender && (!watch->answered || outcome.revision > watch->outcome.revision))
+        take_outcome(core, watch, outcome);
 }

@@ -36,14 +36,11 @@ void watches_note_change(struct core *core, const struct job *job);
 /* Reconsiders the jobs whose watches have had news. Whether there were any. */
 bool watches_stir(struct core *core);
 
-/* Sends each cluster the questions and the news that have gathered for it. */
-void watches_send(struct core *core);
+/* Has the job reconsidered at the next watches_stir. */
+void watches_stir_job(struct core *core, const struct job *job);
 
-/* Asks again now and then, since the bus may have lost the question or the answer. */
-void watches_tick(struct core *core);
+/* Asks the origins again, and drops the watches that nobody uses. */
+void watches_repeat(struct core *core);
 
-request_handler watch_handle_add;
-request_handler watch_handle_news;
-
-/* Asks again at once of a cluster that has restarted, and has forgotten who listens. */
-request_handler watch_handle_beacon;
+void watch_take_question(struct core *core, const char *sender, const Watch *target);
+void watch_take_outcome(struct core *core, const char *sender, const Outcome *news);

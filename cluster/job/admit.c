@@ -21,18 +21,21 @@ struct admission {
     arena *pool;
 };
 
-static bool check_request(struct admission *admission, GError **err)
+bool admit_form(const JobSpec *spec, GError **err)
 {
-    const JobSpec *spec = &admission->spec;
     if (job_spec__get_packed_size(spec) > MAX_SPEC_BYTES)
         return error_set(err, ERR__TOO_LARGE, "a job's options may take at most %d bytes", MAX_SPEC_BYTES);
     if (spec->has_mem_per_node + spec->has_mem_per_cpu + spec->has_mem_per_gpu > 1)
         return error_set(err, ERR__BAD_INPUT, "memory may be given for each node, CPU or GPU, but only for one");
-    if (spec->reservation)
-        return error_set(err, ERR__INVALID_RESERVATION, "there is no reservation \"%s\"", spec->reservation);
     if (spec->begin_time < 0 || spec->deadline < 0)
         return error_set(err, ERR__BAD_INPUT, "a begin time or deadline cannot be before 1970");
     return true;
+}
+
+static bool check_reservation(const JobSpec *spec, GError **err)
+{
+    return !spec->reservation ||
+           error_set(err, ERR__INVALID_RESERVATION, "there is no reservation \"%s\"", spec->reservation);
 }
 
 static bool find_partitions(struct admission *admission, GError **err)
@@ -171,7 +174,7 @@ struct spec *admit_spec(struct core *core, const Caller *caller, const char *own
     struct admission admission = {core, caller, owner, *asked, partitions, pool};
     if (!asked->work_dir)
         admission.spec.work_dir = caller->home;
-    if (!check_request(&admission, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
+    if (!admit_form(asked, err) || !check_reservation(asked, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
         !complete_time(&admission, asked->has_time_limit, err) || !complete_memory(&admission, err))
         return NULL;
     struct spec *spec = spec_acquire(core, &admission.spec, err);

@@ -3,6 +3,9 @@
 
 #include "cluster/job/job.h"
 
+/* The checks that do not depend on the cluster. */
+bool admit_form(const JobSpec *spec, GError **err);
+
 /* caller is the owner, or someone who oversees the job. The result must be released. */
 struct spec *admit_spec(struct core *core, const Caller *caller, const char *owner, const JobSpec *asked, GError **err);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cluster/fed/roam.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
@@ -125,6 +126,7 @@ static struct job *copy_remainder(struct core *core, const struct job *remainder
     job->payload = payload_share(&remainder->payload);
     job->priority = remainder->priority;
     job->components[0].spec = spec_share(remainder->components[0].spec);
+    roam_copy(core, job, remainder);
     jobs_add(core, job);
     return job;
 }
@@ -168,11 +170,14 @@ void array_set_throttle(struct core *core, struct array *array, uint32_t throttl
 void array_track(struct core *core, struct job *job)
 {
     struct array *array = job->array;
+    bool active = job_is_active(job) || job_is_away(job);
+    if (job->counted_active && !active && array->throttle)
+        sched_poke(core);
     array->unfinished += !job_is_finished(job) - job->counted_unfinished;
-    array->active += job_is_active(job) - job->counted_active;
+    array->active += active - job->counted_active;
     job->counted_unfinished = !job_is_finished(job);
-    job->counted_active = job_is_active(job);
-    if (job->run && !array->started_at) {
+    job->counted_active = active;
+    if (job_start_time(job) && !array->started_at) {
         array->started_at = core->now;
         touch(core, array);
     }
@@ -191,8 +196,7 @@ void array_leave(struct core *core, struct job *job)
         if (job->status.state != JOB_STATE__COMPLETED)
             bitmap_set(array->failed, job->status.array_task);
     }
-    if (job->run)
-        array->worst_exit_code = MAX(array->worst_exit_code, job->run->status.exit_code);
+    array->worst_exit_code = MAX(array->worst_exit_code, (uint32_t)job_exit_status(job));
     touch(core, array);
 }
 

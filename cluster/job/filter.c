@@ -1,5 +1,8 @@
 #include "cluster/job/filter.h"
 
+#include "cluster/fed/guest.h"
+#include "cluster/fed/members.h"
+#include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/select/shape.h"
@@ -22,7 +25,7 @@ struct selection {
 static void name_job(selection *found, struct job *job, const JobRef *ref, const bitmap *tasks)
 {
     /* A component is named by its number after the first one's id, or by its own id. */
-    size_t only = ref->has_component ? ref->component : job->array ? 0 : ref->id - job_id(job);
+    size_t only = ref->has_component ? ref->component : job->array || (job->guest && job->guest->array) ? 0 : ref->id - job_id(job);
     bool whole = !ref->has_component && only == 0;
     for (size_t i = 0; i < job->component_count; i++) {
         struct match match = {job, i, ref, tasks};
@@ -49,8 +52,29 @@ static bool name_tasks(selection *found, const struct array *array, const JobRef
     return true;
 }
 
+/* Of another cluster's array, only some tasks are here, and nothing but their own views says which. */
+static bool name_guests(selection *found, const struct core *core, const JobRef *ref, GError **err)
+{
+    g_autoptr(bitmap) tasks = ref->tasks ? indexset_parse(ref->tasks, INDEXSET_LIMIT, err) : NULL;
+    if (ref->tasks && !tasks)
+        return false;
+    g_autoptr(GPtrArray) guests = guests_of_array(core, ref->id);
+    EACH_ITEM (struct job, job, guests)
+        if (!tasks || bitmap_test(tasks, job->guest->array->task))
+            name_job(found, job, ref, NULL);
+    struct job *single = guests->len || tasks ? NULL : jobs_find(core, ref->id);
+    if (single)
+        name_job(found, single, ref, NULL);
+    struct job *offer = g_hash_table_lookup(core->fed->offers, GUINT_TO_POINTER(ref->id));
+    if (offer && found->filter->scope == JOB_FILTER__SCOPE__WITH_OFFERS)
+        name_job(found, offer, ref, NULL);
+    return true;
+}
+
 static bool name_ref(selection *found, const struct core *core, const JobRef *ref, GError **err)
 {
+    if (members_origin(core, ref->id))
+        return name_guests(found, core, ref, err);
     const struct array *array = array_find(core, ref->id);
     if (array && ref->tasks)
         return name_tasks(found, array, ref, err);
@@ -149,14 +173,12 @@ static bool allows_state(const JobFilter *filter, JobState state)
     return filter->n_states == 0;
 }
 
-static bool allows_nodes(const selection *found, const Allocation *allocation)
+static bool allows_nodes(const selection *found, NodeShare *const *shares, size_t count)
 {
-    if (found->filter->n_nodes == 0)
-        return true;
-    for (size_t i = 0; allocation && i < allocation->n_shares; i++)
-        if (g_hash_table_contains(found->nodes, allocation->shares[i]->node))
+    for (size_t i = 0; found->filter->n_nodes && i < count; i++)
+        if (g_hash_table_contains(found->nodes, shares[i]->node))
             return true;
-    return false;
+    return found->filter->n_nodes == 0;
 }
 
 static bool allows_licenses(const JobFilter *filter, const struct shape *shape)
@@ -167,18 +189,36 @@ static bool allows_licenses(const JobFilter *filter, const struct shape *shape)
     return filter->n_licenses == 0;
 }
 
+static bool is_in_scope(JobFilter__Scope scope, const struct match *match)
+{
+    if (job_is_offer(match->job))
+        return scope == JOB_FILTER__SCOPE__WITH_OFFERS;
+    if (match->job->guest)
+        return scope != JOB_FILTER__SCOPE__ORIGINATING;
+    return !job_claim(match->job) || match->ref || scope == JOB_FILTER__SCOPE__SUBMITTED ||
+           scope == JOB_FILTER__SCOPE__ORIGINATING;
+}
+
+static bool allows_place(const selection *found, const struct component *component, const JobView *mirror)
+{
+    const Allocation *held = component->allocation;
+    const char *partition = mirror ? mirror->partition : held ? held->partition : component->spec->message->partition;
+    return allows_any(LIST(found->filter, partitions), partition) &&
+           (mirror ? allows_nodes(found, LIST(mirror, shares))
+                   : allows_nodes(found, held ? held->shares : NULL, held ? held->n_shares : 0));
+}
+
 static bool passes(const selection *found, const struct match *match)
 {
     const JobFilter *filter = found->filter;
     const struct component *component = &match->job->components[match->component];
-    const JobSpec *spec = component->spec->message;
-    return allows_state(filter, match->job->status.state) && allows(LIST(filter, users), match->job->status.user) &&
-           allows(LIST(filter, accounts), spec->account) && allows(LIST(filter, names), spec->name) &&
-           allows(LIST(filter, qos), spec->qos) && allows(LIST(filter, reservations), spec->reservation) &&
-           allows(LIST(filter, wckeys), spec->wckey) &&
-           allows_any(LIST(filter, partitions),
-                      component->allocation ? component->allocation->partition : spec->partition) &&
-           allows_nodes(found, component->allocation) && allows_licenses(filter, component->spec->shape);
+    const JobView *mirror = roam_mirror(match->job, match->component);
+    const JobSpec *spec = mirror && mirror->spec ? mirror->spec : component->spec->message;
+    return is_in_scope(filter->scope, match) && allows_state(filter, roam_true_state(match->job)) &&
+           allows(LIST(filter, users), match->job->status.user) && allows(LIST(filter, accounts), spec->account) &&
+           allows(LIST(filter, names), spec->name) && allows(LIST(filter, qos), spec->qos) &&
+           allows(LIST(filter, reservations), spec->reservation) && allows(LIST(filter, wckeys), spec->wckey) &&
+           allows_place(found, component, mirror) && allows_licenses(filter, component->spec->shape);
 }
 
 static bool advance(selection *found)

@@ -1,5 +1,7 @@
 #include "cluster/job/job.h"
 
+#include "cluster/fed/guest.h"
+#include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"
@@ -52,6 +54,20 @@ bool job_is_ending(const struct job *job)
     return job->status.state == JOB_STATE__COMPLETING || job_is_finished(job);
 }
 
+int64_t job_start_time(const struct job *job)
+{
+    const JobView *mirror = roam_mirror(job, 0);
+    return job->run ? job->run->status.start_ms / 1000 : mirror ? mirror->start_time : 0;
+}
+
+uint64_t job_exit_status(const struct job *job)
+{
+    const JobView *mirror = roam_mirror(job, 0);
+    if (job->run)
+        return (uint64_t)job->run->status.exit_signal << 32 | job->run->status.exit_code;
+    return mirror ? (uint64_t)mirror->exit_signal << 32 | mirror->exit_code : 0;
+}
+
 uint32_t job_multiplicity(const struct job *job)
 {
     return array_is_remainder(job) ? job->array->waiting_count : 1;
@@ -82,6 +98,8 @@ int64_t job_limit_time(const struct job *job, int64_t now)
 
 const char *job_label(const struct job *job, arena *pool)
 {
+    if (job->guest && job->guest->array)
+        return arena_printf(pool, "%u_%u", job->guest->array->id, job->guest->array->task);
     if (!job->array)
         return arena_printf(pool, "%u", job_id(job));
     if (!array_is_remainder(job))

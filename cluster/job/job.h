@@ -33,6 +33,8 @@ struct job {
     struct payload payload;
     struct array *array;
     struct dependency *dependency;
+    struct roam *roam;   /* if it originates here, in a federation */
+    struct guest *guest; /* if it originates elsewhere */
 
     const char *reason; /* static or interned */
     uint32_t priority;
@@ -43,6 +45,7 @@ struct job {
     uint32_t counted;     /* what jobs->unfinished holds of it */
     struct tally *tally;  /* cluster/policy's */
     struct entry *queued; /* cluster/sched's */
+    GSequenceIter *namesake; /* singleton.c's */
     GSequenceIter *timer;
     int64_t wake_at;
     int64_t attended_at; /* when its srun or salloc was last heard of */
@@ -99,6 +102,12 @@ bool job_is_finished(const struct job *job);
 
 /* Completing or finished. */
 bool job_is_ending(const struct job *job);
+
+/* When this run started, here or on another cluster; 0 if it has not. */
+int64_t job_start_time(const struct job *job);
+
+/* How its script exited, likewise: the signal, above 32 bits of exit code. */
+uint64_t job_exit_status(const struct job *job);
 
 /* How many jobs this record stands for: more than one if it is an array's waiting tasks. */
 uint32_t job_multiplicity(const struct job *job);

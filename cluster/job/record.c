@@ -1,5 +1,7 @@
 #include "cluster/job/record.h"
 
+#include "cluster/fed/guest.h"
+#include "cluster/fed/roam.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
@@ -30,6 +32,8 @@ static void store(struct core *core, struct job *job)
         EACH_ITEM (struct step, step, job->run->steps)
             PB_ADD(pool, &record, steps, step->record);
     }
+    record.roam = roam_save(job, pool);
+    record.guest = guest_save(job, pool);
     dependency_save(job->dependency, &record, pool);
     batch_put(core->batch, RECORD_JOB, batch_number_key(core->batch, job->status.serial), &record);
 }
@@ -38,7 +42,7 @@ void job_account(struct core *core, struct job *job)
 {
     for (size_t i = 0; i < job->component_count; i++) {
         Change change = CHANGE__INIT;
-        change.job = job_view(core, job, i, VIEW_ALL & ~VIEW_SHARES, core->batch->pool);
+        change.job = job_view(core, job, i, VIEW_DEPENDENCY | VIEW_RESOURCES, core->batch->pool);
         /* A run is over for accounting only when its end time is final. */
         if (change.job->state == JOB_STATE__COMPLETING)
             change.job->state = JOB_STATE__RUNNING;
@@ -82,7 +86,8 @@ static bool restore_parts(struct core *core, struct job *job, const JobRecord *r
     if (job->component_count == 0 || (record->has_array && !array_find(core, record->array)))
         return error_set(err, ERR__STORAGE, "a job's record is incomplete");
     job->payload = payload_restore(core, record->payload, record->n_payload);
-    return dependency_restore(core, job, record, err);
+    guest_restore(core, job, record->guest);
+    return roam_restore(core, job, record->roam, err) && dependency_restore(core, job, record, err);
 }
 
 bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)

@@ -1,5 +1,8 @@
 #include "cluster/job/review.h"
 
+#include "cluster/depend/singleton.h"
+#include "cluster/fed/bid.h"
+#include "cluster/fed/offer.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/watch.h"
 #include "cluster/job/array.h"
@@ -63,7 +66,7 @@ static bool has_every_shape(const struct job *job)
     return true;
 }
 
-/* What keeps a pending job out of the queue, or NULL. Lowers *wake to when that may change by itself. */
+/* What keeps a pending job out of every cluster's queue, or NULL. Lowers *wake to when that may change by itself. */
 static const char *find_obstacle(struct core *core, struct job *job, int64_t *wake)
 {
     JobRecord__Condition condition = dependency_review(core, job, wake);
@@ -77,7 +80,14 @@ static const char *find_obstacle(struct core *core, struct job *job, int64_t *wa
         *wake = MIN(*wake, job_spec(job)->begin_time);
         return "BeginTime";
     }
-    return has_every_shape(job) ? NULL : "BadConstraints";
+    return NULL;
+}
+
+/* What keeps a job that is ready out of this cluster's queue, or NULL. */
+static const char *find_local_obstacle(struct core *core, const struct job *job)
+{
+    const char *obstacle = job_is_offer(job) ? bid_obstacle(core, job) : roam_obstacle(core, job);
+    return obstacle || has_every_shape(job) ? obstacle : "BadConstraints";
 }
 
 static void mark_unaccounted(struct core *core, struct job *job)
@@ -97,7 +107,7 @@ static int64_t review_pending(struct core *core, struct job *job)
         mark_unaccounted(core, job);
     }
     policy_track(core, job);
-    if (obstacle) {
+    if (obstacle || (obstacle = find_local_obstacle(core, job))) {
         sched_dequeue(core, job);
         job->reason = obstacle;
         job->priority = sched_waiting_priority(core, job);
@@ -105,6 +115,14 @@ static int64_t review_pending(struct core *core, struct job *job)
         sched_enqueue(core, job);
     }
     return wake;
+}
+
+static int64_t review_away(struct core *core, struct job *job)
+{
+    sched_dequeue(core, job);
+    policy_forget(core, job);
+    job->reason = "Starting";
+    return NEVER;
 }
 
 static int64_t cutoff_time(const struct core *core, const struct job *job)
@@ -131,7 +149,7 @@ static int64_t review_started(struct core *core, struct job *job)
     job->reason = final_reasons[job->status.state] ? final_reasons[job->status.state] : "None";
     if (job->status.state == JOB_STATE__RUNNING)
         return MIN(cutoff_time(core, job), warning_time(core, job));
-    if (!job_is_finished(job) || core->conf->min_job_age == 0)
+    if (!job_is_finished(job) || core->conf->min_job_age == 0 || (job->guest && !job->guest->settled))
         return NEVER;
     /* However late its result came, it is stored, accounted and told to those who wait before it goes. */
     return MAX(job->status.end_time + core->conf->min_job_age, core->now + 2);
@@ -152,13 +170,17 @@ void job_reconsider(struct core *core, struct job *job)
     count(core, job, job_is_finished(job) ? 0 : job_multiplicity(job), job_is_active(job));
     if (job->array)
         array_track(core, job);
-    int64_t wake = job_is_pending(job) ? review_pending(core, job) : review_started(core, job);
+    singleton_track(core, job);
+    int64_t wake = (job_is_away(job) ? review_away : job_is_pending(job) ? review_pending : review_started)(core, job);
+    offers_note_change(core, job);
     int64_t lapse = attendance_deadline(core, job);
     set_timer(core, job, MIN(wake, lapse));
 }
 
 void job_touched(struct core *core, struct job *job)
 {
+    if (job_is_offer(job))
+        return;
     if (!job->unsaved)
         g_ptr_array_add(core->jobs->unsaved, job);
     job->unsaved = true;
@@ -169,7 +191,10 @@ void job_changed(struct core *core, struct job *job)
 {
     job_reconsider(core, job);
     mark_unaccounted(core, job);
-    watches_note_change(core, job);
+    if (job->guest)
+        guest_note_change(core, job);
+    else
+        watches_note_change(core, job);
     if (job->array && job->array->unfinished == 0)
         requests_wake(core, job->array);
 }
@@ -185,6 +210,7 @@ void job_unlink(struct core *core, struct job *job)
     count(core, job, 0, false);
     set_timer(core, job, NEVER);
     sched_dequeue(core, job);
+    singleton_forget(core, job);
     policy_forget(core, job);
     if (job->unsaved)
         g_ptr_array_remove_fast(core->jobs->unsaved, job);
@@ -193,7 +219,9 @@ void job_unlink(struct core *core, struct job *job)
 static void wake_pending(struct core *core, struct job *job)
 {
     int64_t unused = NEVER;
-    if (job_last_start(job_spec(job)) < core->now)
+    if (job_is_offer(job) && job_last_start(job_spec(job)) < core->now)
+        jobs_remove(core, job);
+    else if (job_last_start(job_spec(job)) < core->now)
         run_end(core, job, JOB_STATE__DEADLINE);
     else if (dependency_review(core, job, &unused) == JOB_RECORD__CONDITION__BROKEN && dies_with_dependency(core, job))
         run_end(core, job, JOB_STATE__CANCELLED);

@@ -32,6 +32,11 @@ struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **er
     return spec;
 }
 
+struct spec *spec_keep(struct core *core, const JobSpec *message)
+{
+    return intern(core, pb_pack(message), NULL);
+}
+
 struct spec *spec_restore(struct core *core, ProtobufCBinaryData packed, GError **err)
 {
     return intern(core, g_bytes_new(packed.data, packed.len), err);
@@ -58,7 +63,7 @@ void spec_amend(struct core *core, struct component *component, const JobSpec *c
 {
     JobSpec amended = *component->spec->message;
     pb_overlay(&amended, changes);
-    struct spec *spec = intern(core, pb_pack(&amended), NULL);
+    struct spec *spec = spec_keep(core, &amended);
     spec_release(core, component->spec);
     component->spec = spec;
 }

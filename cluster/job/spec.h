@@ -6,7 +6,10 @@
 /* NULL, with err set, if the message asks for what this cluster could never give. */
 struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **err);
 
-/* For a stored spec, which is kept even then, without a shape. */
+/* Keeps it even then, without a shape. */
+struct spec *spec_keep(struct core *core, const JobSpec *message);
+
+/* Likewise, for a stored spec. */
 struct spec *spec_restore(struct core *core, ProtobufCBinaryData packed, GError **err);
 
 struct spec *spec_share(struct spec *spec);

@@ -1,6 +1,8 @@
 #include "cluster/job/table.h"
 
-#include "cluster/core/members.h"
+#include "cluster/fed/guest.h"
+#include "cluster/fed/roam.h"
+#include "cluster/fed/members.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
@@ -34,10 +36,10 @@ struct jobs *jobs_new(void)
 void jobs_free(struct core *core)
 {
     struct jobs *jobs = core->jobs;
-    for (GTreeNode *at = g_tree_node_first(jobs->by_serial); at; at = g_tree_node_next(at)) {
+    for (GTreeNode *at = g_tree_node_first(jobs->by_serial); at; at = g_tree_node_next(at))
         job_unlink(core, g_tree_node_value(at));
+    for (GTreeNode *at = g_tree_node_first(jobs->by_serial); at; at = g_tree_node_next(at))
         job_free(core, g_tree_node_value(at));
-    }
     g_tree_unref(jobs->by_serial);
     g_hash_table_unref(jobs->by_id);
     g_hash_table_unref(jobs->active);
@@ -58,8 +60,21 @@ struct job *job_new(size_t component_count)
     return job;
 }
 
+struct job *job_new_for(const Caller *owner, size_t component_count, int64_t submit_time)
+{
+    struct job *job = job_new(component_count);
+    job->status.uid = owner->uid;
+    job->status.gid = owner->gid;
+    job->status.user = g_intern_string(owner->user);
+    job->status.group = g_intern_string(owner->group ? owner->group : "");
+    job->status.submit_time = submit_time;
+    return job;
+}
+
 void job_free(struct core *core, struct job *job)
 {
+    roam_free(core, job);
+    guest_free(core, job);
     dependency_free(job->dependency);
     run_free(core, job->run);
     payload_release(core, &job->payload);
@@ -120,30 +135,48 @@ void jobs_insert(struct core *core, struct job *job)
         g_hash_table_insert(core->jobs->by_id, GUINT_TO_POINTER(job->components[i].id), job);
 }
 
-void jobs_add(struct core *core, struct job *job)
+void jobs_add_unlisted(struct core *core, struct job *job)
 {
-    uint32_t first = find_ids(core, job->component_count);
-    for (size_t i = 0; i < job->component_count; i++) {
-        job->components[i].id = first + i;
-        array_forget(core, first + i);
-    }
+    /* No need to store the count: this serial never leaves the controller, and the next that does is greater. */
     job->status.serial = core->record.next_serial++;
-    core->record.next_id = (first & JOB_ID_LOCAL_MASK) + job->component_count;
+    g_tree_insert(core->jobs->by_serial, &job->status.serial, job);
+}
+
+void jobs_add_with_id(struct core *core, struct job *job, uint32_t id)
+{
+    for (size_t i = 0; i < job->component_count; i++)
+        job->components[i].id = id + i;
+    job->status.serial = core->record.next_serial++;
     core->record_changed = true;
     jobs_insert(core, job);
 }
 
-void jobs_purge(struct core *core, struct job *job)
+void jobs_add(struct core *core, struct job *job)
 {
-    outcomes_keep(core, job);
+    uint32_t first = find_ids(core, job->component_count);
+    for (size_t i = 0; i < job->component_count; i++)
+        array_forget(core, first + i);
+    core->record.next_id = (first & JOB_ID_LOCAL_MASK) + job->component_count;
+    jobs_add_with_id(core, job, first);
+}
+
+void jobs_remove(struct core *core, struct job *job)
+{
     job_unlink(core, job);
     g_tree_remove(core->jobs->by_serial, &job->status.serial);
+    job_free(core, job);
+}
+
+void jobs_purge(struct core *core, struct job *job)
+{
+    if (!job->guest)
+        outcomes_keep(core, job);
     for (size_t i = 0; i < job->component_count; i++)
         g_hash_table_remove(core->jobs->by_id, GUINT_TO_POINTER(job->components[i].id));
     if (job->array)
         array_leave(core, job);
     batch_delete(core->batch, RECORD_JOB, batch_number_key(core->batch, job->status.serial));
-    job_free(core, job);
+    jobs_remove(core, job);
 }
 
 struct job *jobs_find(const struct core *core, uint32_t id)

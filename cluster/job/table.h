@@ -22,6 +22,9 @@ void jobs_free(struct core *core);
 /* A pending job that is in no table yet, and has no ids or specs. */
 struct job *job_new(size_t component_count);
 
+/* Likewise, with its owner. */
+struct job *job_new_for(const Caller *owner, size_t component_count, int64_t submit_time);
+
 /* Frees a job that is in no table. */
 void job_free(struct core *core, struct job *job);
 
@@ -34,8 +37,15 @@ bool jobs_have_room(const struct core *core, uint64_t count, size_t component_co
 /* Gives the job its serial and consecutive ids, and takes it. */
 void jobs_add(struct core *core, struct job *job);
 
+/* Likewise for another cluster's job, which brings its id; and for an offer, which cannot be found by its id. */
+void jobs_add_with_id(struct core *core, struct job *job, uint32_t id);
+void jobs_add_unlisted(struct core *core, struct job *job);
+
 /* Takes a job that already has them. */
 void jobs_insert(struct core *core, struct job *job);
+
+/* Frees a job that was never stored. */
+void jobs_remove(struct core *core, struct job *job);
 
 /* Keeps a finished job's outcome, and frees the rest. */
 void jobs_purge(struct core *core, struct job *job);

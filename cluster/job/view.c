@@ -1,5 +1,7 @@
 #include "cluster/job/view.h"
 
+#include "cluster/fed/guest.h"
+#include "cluster/fed/offer.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
@@ -10,7 +12,7 @@
 ArrayView *job_array_view(const struct job *job, arena *pool)
 {
     if (!job->array)
-        return NULL;
+        return job->guest ? job->guest->array : NULL;
     ArrayView *view = arena_copy(pool, &job->array->summary, sizeof *view);
     if (job->array->throttle)
         PB_SET(view, throttle, job->array->throttle);
@@ -116,8 +118,12 @@ static void add_resources(JobView *view, const struct core *core, const struct c
     const Allocation *held = component->allocation;
     const Allocation *least = component->spec->shape ? component->spec->shape->least : held;
     view->partition = held ? held->partition : view->spec->partition;
-    if (!least)
+    if (!least) {
+        PB_SET(view, node_count, MAX(view->spec->min_nodes, 1));
+        PB_SET(view, task_count, MAX(view->spec->tasks, view->node_count));
+        PB_SET(view, cpu_count, view->task_count * MAX(view->spec->cpus_per_task, 1));
         return;
+    }
     add_counts(view, held ? held : least);
     view->nodes = held ? held->nodes : NULL;
     if (parts & VIEW_RESOURCES) {
@@ -132,6 +138,47 @@ static void add_resources(JobView *view, const struct core *core, const struct c
     }
 }
 
+/* The holder's last word, brought up to the present. The origin keeps its own idea of who the job is. */
+static void add_mirror(JobView *view, const struct core *core, const struct job *job, const JobView *mirror,
+                       unsigned parts)
+{
+    JobView own = *view;
+    *view = *mirror;
+    view->id = own.id;
+    view->serial = own.serial;
+    view->array = own.array;
+    view->uid = own.uid;
+    view->gid = own.gid;
+    view->user = own.user;
+    view->group = own.group;
+    view->spec = mirror->spec ? mirror->spec : own.spec;
+    view->state = roam_true_state(job);
+    if (own.has_cancelled_by)
+        PB_SET(view, cancelled_by, own.cancelled_by);
+    if (own.has_end_time)
+        PB_SET(view, end_time, own.end_time);
+    if (mirror->state == JOB_STATE__RUNNING)
+        view->elapsed += MAX(0, (own.has_end_time ? own.end_time : core->now) - job_claim(job)->reported_at);
+    if (!(parts & VIEW_SHARES))
+        view->n_shares = 0;
+}
+
+static void add_federation(JobView *view, const struct core *core, const struct job *job, size_t component,
+                           unsigned parts, arena *pool)
+{
+    if (roam_mirror(job, component))
+        add_mirror(view, core, job, roam_mirror(job, component), parts);
+    if (job_claim(job)) {
+        view->cluster = job_claim(job)->holder;
+        PB_SET(view, stand_in, true);
+    }
+    view->origin = job->guest ? job->guest->origin : job->roam ? core->name : NULL;
+    if (job->roam && parts & VIEW_CLUSTERS) {
+        view->viable_clusters = offers_viable_clusters(core, job, pool);
+        view->active_clusters = offers_active_clusters(core, job, pool);
+    }
+}
+
 JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned parts, arena *pool)
 {
     JobView *view = PB_NEW(pool, job_view);
@@ -141,5 +188,6 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
     add_resources(view, core, &job->components[component], parts, pool);
     if (job->dependency && parts & VIEW_DEPENDENCY)
         view->dependency = dependency_describe(job->dependency, pool);
+    add_federation(view, core, job, component, parts, pool);
     return view;
 }

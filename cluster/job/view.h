@@ -9,7 +9,8 @@ enum view_part {
     VIEW_DEPENDENCY = 1 << 0,
     VIEW_RESOURCES = 1 << 1,
     VIEW_SHARES = 1 << 2,
-    VIEW_ALL = (1 << 3) - 1,
+    VIEW_CLUSTERS = 1 << 3,
+    VIEW_ALL = (1 << 4) - 1,
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */

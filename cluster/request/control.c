@@ -1,6 +1,8 @@
-/* scontrol hold, release, requeue, suspend and resume. */
+/* scontrol hold, release, requeue, suspend, resume and abandon. */
 #include "cluster/policy/policy.h"
 #include "cluster/request/control.h"
+#include "cluster/fed/grant.h"
+#include "cluster/fed/guest.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
 #include "cluster/run/run.h"
@@ -55,6 +57,10 @@ static bool release(struct core *core, const Caller *caller, struct job *job, GE
 
 static bool check_requeue(const struct core *core, const struct job *job, GError **err)
 {
+    if (!roam_check_at_home(job, err))
+        return false;
+    if (job->guest && job_is_finished(job))
+        return error_set(err, ERR__MOVED, "%s", job->guest->origin);
     if (job_is_pending(job))
         return error_set(err, ERR__JOB_PENDING, "job %u has not started", job_id(job));
     if (!run_may_requeue(core, job))
@@ -87,7 +93,7 @@ static bool check_operator(const struct core *core, const Caller *caller, GError
 
 static bool suspend(struct core *core, const Caller *caller, struct job *job, GError **err)
 {
-    if (!check_operator(core, caller, err) || !job_allows(job, JOB_EVENT_SUSPEND, err))
+    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_EVENT_SUSPEND, err))
         return false;
     run_suspend(core, job);
     return true;
@@ -95,7 +101,7 @@ static bool suspend(struct core *core, const Caller *caller, struct job *job, GE
 
 static bool resume(struct core *core, const Caller *caller, struct job *job, GError **err)
 {
-    if (!check_operator(core, caller, err) || !job_allows(job, JOB_EVENT_RESUME, err))
+    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_EVENT_RESUME, err))
         return false;
     run_resume(core, job);
     return true;
@@ -123,4 +129,15 @@ bool handle_job_control(struct core *core, struct request *request, GError **err
     if ((size_t)order->action >= G_N_ELEMENTS(actions) || !actions[order->action])
         return error_set(err, ERR__UNSUPPORTED, "there is no action %d", order->action);
     return targets_act(core, request, order->filter, control_target, err);
+}
+
+bool handle_holder_abandon(struct core *core, struct request *request, GError **err)
+{
+    const char *holder = ((const HolderLost *)request->body)->cluster;
+    if (g_str_equal(holder, core->name))
+        return error_set(err, ERR__BAD_INPUT, "cluster \"%s\" is not lost: it is answering", holder);
+    JobFailures *report = PB_NEW(request->pool, job_failures);
+    PB_SET(report, done, grants_abandon(core, holder));
+    request->reply = report;
+    return true;
 }

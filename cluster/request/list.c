@@ -16,6 +16,8 @@ static const struct {
     {"requested", VIEW_RESOURCES},
     {"allocated", VIEW_RESOURCES},
     {"shares", VIEW_SHARES},
+    {"viable_clusters", VIEW_CLUSTERS},
+    {"active_clusters", VIEW_CLUSTERS},
 };
 
 struct listing {

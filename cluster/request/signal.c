@@ -1,6 +1,7 @@
 /* scancel: cancels or signals jobs and steps. */
 #include <signal.h>
 
+#include "cluster/fed/roam.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
 #include "cluster/run/run.h"
@@ -49,7 +50,10 @@ static bool signal_target(struct core *core, struct request *request, const stru
     struct job *job = target->job;
     if (job_is_finished(job))
         return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job_id(job));
-    if (target->ref && target->ref->has_step)
+    bool names_step = target->ref && target->ref->has_step;
+    if ((names_step || !ends_it(order) || !target->whole) && !roam_check_at_home(job, err))
+        return false;
+    if (names_step)
         return signal_step(core, request, target, err);
     if (ends_it(order))
         return cancel_job(core, request->caller, target, err);

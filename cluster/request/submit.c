@@ -1,4 +1,8 @@
 /* sbatch, srun and salloc ask for a job, or ask when one would start. */
+#include "cluster/depend/singleton.h"
+#include "cluster/fed/members.h"
+#include "cluster/fed/roam.h"
+#include "cluster/job/spec.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/job/admit.h"
 #include "cluster/job/array.h"
@@ -55,28 +59,50 @@ static bool check_privileges(const struct core *core, const Caller *caller, cons
            error_set(err, ERR__DENIED, "only an operator may give a job %s", reserved);
 }
 
-static struct job *new_job(const struct core *core, const Caller *caller, size_t component_count)
-{
-    struct job *job = job_new(component_count);
-    job->status.uid = caller->uid;
-    job->status.gid = caller->gid;
-    job->status.user = g_intern_string(caller->user);
-    job->status.group = g_intern_string(caller->group ? caller->group : "");
-    job->status.submit_time = core->now;
-    return job;
-}
-
-static bool add_specs(struct draft *draft, const Caller *caller, const Submission *submission, GError **err)
+static bool admit_here(struct draft *draft, const Caller *caller, const Submission *submission, uint32_t count,
+                       GError **err)
 {
     struct job *job = draft->job;
-    for (size_t i = 0; i < job->component_count; i++) {
-        const JobSpec *asked = submission->components[i];
-        if (!check_privileges(draft->core, caller, asked, err) ||
-            !(job->components[i].spec = admit_spec(draft->core, caller, caller->user, asked, err)))
+    if (!members_check_welcome(draft->core, submission->components[0], err))
+        return false;
+    for (size_t i = 0; i < job->component_count; i++)
+        if (!(job->components[i].spec = admit_spec(draft->core, caller, caller->user, submission->components[i], err)))
             return job->component_count > 1 && error_prefix(err, "component %zu", i);
-        if (asked->hold || (asked->has_priority && asked->priority == 0))
-            job->status.hold = JOB_STATUS__HOLD__BY_USER;
+    return admit_job(draft->core, job, count, err);
+}
+
+/* A job that only other members can run is kept as it was asked for, with a partition to show. */
+static void keep_for_others(struct draft *draft, const Submission *submission)
+{
+    for (size_t i = 0; i < submission->n_components; i++) {
+        JobSpec shown = *submission->components[i];
+        shown.partition = shown.partition ? shown.partition : submission->viable_elsewhere;
+        spec_release(draft->core, draft->job->components[i].spec);
+        draft->job->components[i].spec = spec_keep(draft->core, &shown);
     }
+}
+
+static bool add_specs(struct draft *draft, const Caller *caller, const Submission *submission, uint32_t count,
+                      GError **err)
+{
+    struct core *core = draft->core;
+    for (size_t i = 0; i < submission->n_components; i++) {
+        const JobSpec *asked = submission->components[i];
+        if (!check_privileges(core, caller, asked, err) || !admit_form(asked, err) ||
+            !members_check_features(core, asked, err))
+            return false;
+        if (asked->hold || (asked->has_priority && asked->priority == 0))
+            draft->job->status.hold = JOB_STATUS__HOLD__BY_USER;
+    }
+    bool federated = members_own_number(core) != 0;
+    bool may_go_elsewhere = federated && submission->viable_elsewhere;
+    bool runs_here = admit_here(draft, caller, submission, count, may_go_elsewhere ? NULL : err);
+    if (!runs_here && !may_go_elsewhere)
+        return false;
+    if (!runs_here)
+        keep_for_others(draft, submission);
+    if (federated)
+        roam_begin(core, draft->job, caller, submission->components, runs_here);
     return true;
 }
 
@@ -95,12 +121,12 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     if (first->array && !(draft->array = array_parse(first->array, core->conf->max_array_size, err)))
         return false;
 
-    struct job *job = draft->job = new_job(core, request->caller, submission->n_components);
+    struct job *job = draft->job = job_new_for(request->caller, submission->n_components, core->now);
     if (submission->attended)
         PB_SET(&job->status, attended, true);
     uint32_t count = draft->array ? draft->array->waiting_count : 1;
-    return add_specs(draft, request->caller, submission, err) &&
-           jobs_have_room(core, count, job->component_count, err) && admit_job(core, job, count, err) &&
+    return jobs_have_room(core, count, job->component_count, err) &&
+           add_specs(draft, request->caller, submission, count, err) &&
            parents_resolve(core, request, first->dependency, job, &job->dependency, err);
 }
 
@@ -111,6 +137,10 @@ static struct job *accept_draft(struct draft *draft)
     if (draft->payload)
         job->payload = payload_store(core, draft->payload);
     jobs_add(core, job);
+    singleton_take_ticket(core, job);
+    /* The tasks of a singleton array are namesakes too. */
+    if (draft->array && dependency_is_singleton(job->dependency))
+        draft->array->throttle = 1;
     if (draft->array)
         array_add(core, g_steal_pointer(&draft->array), job);
     if (job->array && dependency_is_per_task(job->dependency))
@@ -145,6 +175,8 @@ bool handle_job_submit(struct core *core, struct request *request, GError **err)
 
 bool handle_job_test(struct core *core, struct request *request, GError **err)
 {
+    if (((const Submission *)request->body)->viable_elsewhere)
+        return error_set(err, ERR__BAD_INPUT, "a forecast is for this cluster alone");
     g_auto(job_draft) draft = {core};
     if (!prepare(&draft, request, err) || request->held_on)
         return request->held_on != NULL;

@@ -1,5 +1,7 @@
 #include "cluster/request/targets.h"
 
+#include "cluster/job/view.h"
+#include "cluster/fed/guest.h"
 #include "cluster/job/array.h"
 #include "cluster/job/filter.h"
 #include "cluster/policy/policy.h"
@@ -34,6 +36,8 @@ static GArray *gather(selection *found)
     GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
     const struct job *last_whole = NULL;
     for (const struct match *match; (match = selection_next(found));) {
+        if (job_is_offer(match->job))
+            continue;
         bool whole = !names_one_component(match);
         if (match->job == last_whole && match->component > 0)
             continue;
@@ -50,6 +54,27 @@ static void add_failure(JobFailures *report, const char *job, const GError *err,
     failure->job = job;
     failure->failure = request_failure(err, pool);
     PB_ADD(pool, report, failures, failure);
+}
+
+static void add_moved(JobFailures *report, const struct target *target, const char *cluster, arena *pool)
+{
+    MovedJobs *moved = NULL;
+    for (size_t i = 0; i < report->n_moved; i++)
+        if (g_str_equal(report->moved[i]->cluster, cluster))
+            moved = report->moved[i];
+    if (!moved) {
+        moved = PB_NEW(pool, moved_jobs);
+        moved->cluster = arena_strdup(pool, cluster);
+        moved->filter = PB_NEW(pool, job_filter);
+        PB_ADD(pool, report, moved, moved);
+    }
+    JobRef *ref = target->ref ? pb_copy(pool, target->ref) : PB_NEW(pool, job_ref);
+    const ArrayView *array = job_array_view(target->job, pool);
+    ref->id = array ? array->id : job_id(target->job);
+    ref->tasks = array ? arena_printf(pool, "%u", array->task) : NULL;
+    if (!target->whole)
+        PB_SET(ref, component, target->component);
+    PB_ADD(pool, moved->filter, jobs, ref);
 }
 
 /* Someone who names a whole array, or no job at all, means those of them that the action makes sense for. */
@@ -75,6 +100,8 @@ static void act_on_job(const struct sweep *sweep, const struct target *target)
     if (targets_check_rights(sweep->core, sweep->request->caller, target->job, &err) &&
         sweep->act(sweep->core, sweep->request, target, &err))
         PB_SET(sweep->report, done, sweep->report->done + 1);
+    else if (error_code(err) == ERR__MOVED)
+        add_moved(sweep->report, target, err->message, pool);
     else if (!is_excused(target, err) && sweep->report->n_failures < MAX_FAILURES)
         add_failure(sweep->report, job_label(target->job, pool), err, pool);
 }

@@ -1,4 +1,7 @@
 /* scontrol update job. */
+#include "cluster/depend/singleton.h"
+#include "cluster/fed/members.h"
+#include "cluster/fed/roam.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/job/admit.h"
 #include "cluster/job/array.h"
@@ -105,6 +108,11 @@ static bool apply_changes(JobSpec *spec, const JobUpdate *update, GError **err)
     return true;
 }
 
+static bool was_admitted_here(const struct job *job)
+{
+    return job_is_pending(job) && (!job->roam || job->roam->runs_here);
+}
+
 static struct spec *revise(struct core *core, const struct request *request, const struct job *job, size_t component,
                            GError **err)
 {
@@ -113,9 +121,23 @@ static struct spec *revise(struct core *core, const struct request *request, con
     if (!apply_changes(&new, request->body, err) ||
         (!policy_is_operator(core, request->caller) && !check_direction(old, &new, job, err)))
         return NULL;
-    if (job_is_pending(job))
+    if (was_admitted_here(job))
         return admit_spec(core, request->caller, job->status.user, &new, err);
-    return spec_restore(core, pb_pack_in(request->pool, &new), err);
+    if (!new.partition)
+        new.partition = old->partition;
+    return admit_form(&new, err) ? spec_keep(core, &new) : NULL;
+}
+
+/* Other clusters fill in their own defaults, so they get the change alone, or the time limit that it led to. */
+static void revise_offer(struct core *core, const JobUpdate *update, struct job *job, size_t component)
+{
+    JobUpdate absolute = *update;
+    absolute.has_add_minutes = absolute.add_minutes = 0;
+    JobSpec asked = *job->roam->asked[component]->message;
+    apply_changes(&asked, &absolute, NULL);
+    if (update->has_add_minutes)
+        PB_SET(&asked, time_limit, job->components[component].spec->message->time_limit);
+    roam_revise(core, job, component, &asked);
 }
 
 /* A revision that is being put together. Until it is applied, the job is as it was. */
@@ -153,6 +175,8 @@ static void apply_side_effects(struct revision *revision, const struct request *
         dependency_free(job->dependency);
         job->dependency = g_steal_pointer(&revision->dependency);
     }
+    if ((update->changes->dependency || update->changes->name) && dependency_is_singleton(job->dependency))
+        singleton_take_ticket(revision->core, job);
     if (update->changes->has_priority && update->changes->priority == 0)
         control_hold(revision->core, request->caller, job);
     else if (update->changes->has_priority && policy_is_operator(revision->core, request->caller))
@@ -168,6 +192,8 @@ static bool check_target(const struct core *core, const struct request *request,
     const struct job *job = target->job;
     if (job_is_ending(job))
         return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job_id(job));
+    if (!members_check_features(core, update->changes, err))
+        return false;
     if (update->has_array_throttle && !job->array)
         return error_set(err, ERR__INVALID_ARRAY, "job %u is not an array", job_id(job));
     if (update->changes->dependency && !target->whole)
@@ -179,8 +205,14 @@ static bool update_target(struct core *core, struct request *request, const stru
 {
     const JobUpdate *update = request->body;
     struct job *job = target->job;
+    /* The throttle is the origin's to keep, wherever a task is running. */
+    if (job_is_away(job) && job->array && update->has_array_throttle) {
+        array_set_throttle(core, job->array, update->array_throttle);
+        job_changed(core, job);
+        return true;
+    }
     g_auto(job_revision) revision = {core};
-    if (!check_target(core, request, target, err) ||
+    if (!roam_check_at_home(job, err) || !check_target(core, request, target, err) ||
         !parents_resolve(core, request, update->changes->dependency, job, &revision.dependency, err))
         return false;
     if (request->held_on)
@@ -190,10 +222,13 @@ static bool update_target(struct core *core, struct request *request, const stru
             return false;
 
     swap_specs(&revision, job);
-    if (job_is_pending(job) && !admit_job(core, job, 0, err)) {
+    if (was_admitted_here(job) && !admit_job(core, job, 0, err)) {
         swap_specs(&revision, job);
         return false;
     }
+    for (size_t i = 0; i < job->component_count; i++)
+        if (job->roam && revision.specs[i])
+            revise_offer(core, update, job, i);
     apply_side_effects(&revision, request, job);
     if (array_is_remainder(job) && dependency_is_per_task(job->dependency))
         array_split_all(core, job->array);

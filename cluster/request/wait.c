@@ -1,4 +1,5 @@
 /* What a command that stays with its job asks: to hear when it starts or ends, and to give its allocation back. */
+#include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
@@ -8,8 +9,7 @@
 
 static uint64_t badness(const struct job *job)
 {
-    uint64_t status = job->run ? (uint64_t)job->run->status.exit_signal << 32 | job->run->status.exit_code : 0;
-    return status * 2 + (job->status.state != JOB_STATE__COMPLETED);
+    return job_exit_status(job) * 2 + (job->status.state != JOB_STATE__COMPLETED);
 }
 
 static struct job *worst_task(const struct array *array)
@@ -43,7 +43,7 @@ bool handle_job_wait(struct core *core, struct request *request, GError **err)
 
     JobPage *page = PB_NEW(request->pool, job_page);
     request->reply = page;
-    bool reached = array ? array->unfinished == 0 : wait->until_ended ? job_is_finished(job) : !job_is_pending(job);
+    bool reached = array ? array->unfinished == 0 : wait->until_ended ? job_is_finished(job) : roam_true_state(job) != JOB_STATE__PENDING;
     if (!reached)
         return request->expired || request_hold(core, request, array ? (const void *)array : job, REQUEST_HOLD_MS);
     for (size_t i = 0; i < job->component_count; i++)
@@ -63,6 +63,9 @@ bool handle_job_finish(struct core *core, struct request *request, GError **err)
         return error_set(err, ERR__DISABLED, "batch job %u ends with its script", finish->id);
     if (job_is_ending(job))
         return true;
+    /* Its command cannot have heard of a start that the origin has not. */
+    if (roam_mirror(job, 0))
+        return roam_check_at_home(job, err);
     if (job_is_pending(job)) {
         PB_SET(&job->status, cancelled_by, request->caller->uid);
         run_end(core, job, JOB_STATE__CANCELLED);

@@ -1,5 +1,6 @@
 #include "cluster/run/fault.h"
 
+#include "cluster/fed/guest.h"
 #include "cluster/job/table.h"
 #include "cluster/node/agent.h"
 #include "cluster/node/health.h"
@@ -40,7 +41,7 @@ void fault_lose_node(struct core *core, struct node *node)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
     EACH_ITEM (struct job, job, jobs)
-        if (job_is_active(job) && !survives_without(job, node->conf->name))
+        if (job_is_active(job) && !job_is_reservation(job) && !survives_without(job, node->conf->name))
             fail(core, job);
     while (node->parts->len)
         give_up(core, node->parts->pdata[0]);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "cluster/fed/grant.h"
 #include "cluster/job/record.h"
 #include "cluster/job/review.h"
 #include "cluster/job/view.h"
@@ -62,11 +63,10 @@ static void start_own_steps(struct core *core, struct job *job)
     }
 }
 
-void run_start(struct core *core, struct job *job, const Allocation *const *allocations)
+void run_reserve(struct core *core, struct job *job, const Allocation *const *allocations)
 {
     job_apply(job, JOB_EVENT_START, 0);
     struct run *run = job->run = run_new();
-    run->status.start_ms = core->now_ms;
     for (size_t i = 0; i < job->component_count; i++) {
         Allocation *allocation = job->components[i].allocation = pb_copy(run->pool, allocations[i]);
         struct tres_list billed = job_resources(core, allocation, run->pool);
@@ -74,6 +74,11 @@ void run_start(struct core *core, struct job *job, const Allocation *const *allo
         holding_choose_ids(core->machine, allocation, run->pool);
     }
     holding_take(core, job);
+}
+
+void run_launch(struct core *core, struct job *job)
+{
+    job->run->status.start_ms = core->now_ms;
     segments_open(core, job);
     job_changed(core, job);
     start_own_steps(core, job);
@@ -85,6 +90,8 @@ static void begin_next_run(struct core *core, struct job *job)
     job_account(core, job);
     job_apply(job, JOB_EVENT_REQUEUE, 0);
     run_free(core, g_steal_pointer(&job->run));
+    if (job->roam)
+        roam_set_claim(core, job, NULL);
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i].allocation = NULL;
     JobStatus *status = &job->status;
@@ -99,7 +106,8 @@ static void finish(struct core *core, struct job *job)
     segments_close(core, job, job->status.end_time);
     holding_release(core, job);
     job_apply(job, JOB_EVENT_FINISH, job->run->status.outcome);
-    if (job->run->status.requeue)
+    /* A guest's next run is for its origin to place. */
+    if (job->run->status.requeue && !job->guest)
         begin_next_run(core, job);
 }
 
@@ -136,6 +144,10 @@ static void decide_outcome(struct job *job, JobState outcome, bool requeue)
 
 void run_end(struct core *core, struct job *job, JobState outcome)
 {
+    if (job_is_away(job)) {
+        grant_recall(core, job);
+        return;
+    }
     if (job_is_pending(job)) {
         job_apply(job, JOB_EVENT_WITHDRAW, outcome);
         job->status.end_time = core->now;

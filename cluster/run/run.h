@@ -4,8 +4,10 @@
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
 
-/* Starts a pending job, which must not be an array's waiting tasks, on one allocation for each component. */
-void run_start(struct core *core, struct job *job, const Allocation *const *allocations);
+/* Starts a pending job, which must not be an array's waiting tasks, in two steps: it takes one allocation for each
+ * component, and then it is launched and charged. Only another cluster's job waits in between. */
+void run_reserve(struct core *core, struct job *job, const Allocation *const *allocations);
+void run_launch(struct core *core, struct job *job);
 
 /* Ends a job that is not finished: at once if it is pending, else when its steps have ended. The first outcome
  * stands, but a cancel calls off a requeue. */

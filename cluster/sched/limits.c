@@ -1,5 +1,6 @@
 #include "cluster/sched/limits.h"
 
+#include "cluster/fed/members.h"
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
 #include "cluster/select/shape.h"
@@ -48,6 +49,9 @@ static bool lacks_licenses(const struct core *core, const struct job *job)
 
 const char *waiting_reason(struct core *core, const struct job *job, const struct partition *partition)
 {
+    const Member *self = members_find(core, core->name);
+    if (self && self->state == MEMBER__STATE__INACTIVE)
+        return "ClusterInactive";
     const Allocation *least[MAX_JOB_COMPONENTS];
     for (size_t i = 0; i < job->component_count; i++) {
         const struct spec *spec = job->components[i].spec;

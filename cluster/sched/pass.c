@@ -1,11 +1,9 @@
 /* A pass starts jobs in order of priority. One that finds no room claims the nodes that it could use, so that no job
  * behind it takes them; the pass leaves a partition as soon as nothing there is both free and unclaimed. A full
  * cluster therefore costs the same however long its queue is. */
-#include "cluster/job/array.h"
-#include "cluster/job/spec.h"
+#include "cluster/sched/start.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
-#include "cluster/run/run.h"
 #include "cluster/sched/limits.h"
 #include "cluster/sched/queue.h"
 #include "cluster/sched/sched.h"
@@ -27,28 +25,9 @@ static void find_open(struct pass *pass)
     bitmap_andnot(pass->open, pass->claimed);
 }
 
-/* A job that would settle for less time gets what the partition and its deadline leave. */
-static void trim_time_limit(struct core *core, struct component *component, const struct partition *partition)
-{
-    const JobSpec *spec = component->spec->message;
-    if (!spec->has_time_min)
-        return;
-    JobSpec trimmed = JOB_SPEC__INIT;
-    int64_t until_deadline = spec->deadline ? (spec->deadline - core->now) / 60 : UNLIMITED;
-    int64_t most = MIN(until_deadline, MIN(spec->time_limit, partition->conf->max_time));
-    PB_SET(&trimmed, time_limit, MAX(most, spec->time_min));
-    spec_amend(core, component, &trimmed);
-}
-
 static void start(struct pass *pass, const struct entry *entry, const Allocation *const *allocations)
 {
-    struct core *core = pass->core;
-    struct job *job = entry->job;
-    if (array_is_remainder(job))
-        job = array_split(core, job->array, bitmap_next(job->array->waiting, 0));
-    for (size_t i = 0; i < job->component_count; i++)
-        trim_time_limit(core, &job->components[i], machine_partition(core->machine, allocations[i]->partition));
-    run_start(core, job, allocations);
+    sched_start(pass->core, entry->job, allocations);
     find_open(pass);
 }
 

@@ -3,6 +3,7 @@
 #include "cluster/shell/feed.h"
 #include "common/base/each.h"
 #include "common/daemon/daemon.h"
+#include "common/job/travel.h"
 #include "proto/store.pb-c.h"
 
 #define MAX_WAITING_BATCHES 1024
@@ -26,7 +27,7 @@ static GPtrArray *new_batch_list(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
 }
 
-/* Packed messages merge when they are joined, so a launch gets its payload by having one more field put after it.
+/* Packed messages merge when they are joined, so a launch or a grant gets its payload by having one more field put after it.
  * The answer to a request for a script is the payload itself. */
 static bool send_with_payload(writer *scribe, const struct effect *effect, arena *pool, GError **err)
 {
@@ -36,6 +37,9 @@ static bool send_with_payload(writer *scribe, const struct effect *effect, arena
             return false;
     Envelope envelope = *effect->envelope;
     PB_SET(&envelope, body, ((ProtobufCBinaryData){payload->len, payload->data}));
+
+    if (effect->leaves_site && !travel_payload(pool, &envelope.body, err))
+        return false;
 
     g_autoptr(GByteArray) joined = g_byte_array_new();
     if (!envelope.is_reply) {

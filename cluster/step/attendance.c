@@ -1,5 +1,6 @@
 #include "cluster/step/attendance.h"
 
+#include "cluster/fed/roam.h"
 #include "cluster/job/review.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"
@@ -8,7 +9,7 @@
 
 int64_t attendance_deadline(const struct core *core, const struct job *job)
 {
-    if (!job->status.attended || core->conf->inactive_limit == 0 || job_is_ending(job))
+    if (!job->status.attended || core->conf->inactive_limit == 0 || job_is_ending(job) || job_is_away(job))
         return INT64_MAX;
     int64_t listening_since = MAX(job->status.submit_time, core->started_at);
     return MAX(job->attended_at, listening_since) + core->conf->inactive_limit;

@@ -1,4 +1,6 @@
 /* STEP_WAIT and STEP_CALL: commands that follow a step that is already running. */
+#include "cluster/fed/roam.h"
+#include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/node/agent.h"
 #include "cluster/policy/policy.h"
@@ -8,9 +10,12 @@
 #include "common/job/ref.h"
 #include "proto/stream.pb-c.h"
 
-bool handle_step_wait(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+bool handle_step_wait(struct core *core, struct request *request, GError **err)
 {
     const JobRef *ref = request->body;
+    const struct job *own = jobs_find(core, ref->id);
+    if (own && !roam_check_at_home(own, err))
+        return false;
     struct host_job host;
     bool is_visible = host_job_find(&host, core, ref, NULL) && policy_may_see(core, request->caller, host.job);
     const struct step *step = is_visible ? step_find(host.job, ref->step) : NULL;

@@ -1,5 +1,6 @@
 #include "cluster/step/host.h"
 
+#include "cluster/fed/roam.h"
 #include "cluster/job/filter.h"
 #include "cluster/job/table.h"
 #include "common/job/state.h"
@@ -22,7 +23,7 @@ bool host_job_find(struct host_job *host, const struct core *core, const JobRef 
 {
     *host = (struct host_job){0};
     host->job = ref->tasks ? find_task(core, ref, err) : jobs_require(core, ref->id, &host->component, err);
-    if (!host->job)
+    if (!host->job || !roam_check_at_home(host->job, err))
         return false;
     host->component = PB_GET(ref, component, host->component);
     return host->component < host->job->component_count ||

@@ -39,6 +39,7 @@ static const struct verb_rule rules[] = {
     [VERB__PARTITION_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(partition_page)},
     [VERB__LICENSE_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(license_page)},
     [VERB__NODE_UPDATE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(node_update), NULL, VERB_MUTATION},
+    [VERB__HOLDER_ABANDON] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(holder_lost), TYPE(job_failures), VERB_MUTATION},
 
     /* Jobs and steps. The controller checks the caller against each job. */
     [VERB__JOB_SUBMIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(submitted), VERB_MUTATION},
@@ -91,8 +92,9 @@ static const struct verb_rule rules[] = {
     [VERB__USAGE_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(usage_counters)},
 
     /* Between controllers. */
-    [VERB__WATCH_ADD] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(watches)},
-    [VERB__WATCH_NEWS] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(watch_news)},
+    [VERB__FED_POST] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(post)},
+    [VERB__FED_OFFERS] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(offers), NULL, VERB_SPONSORED},
+    [VERB__FED_GRANT] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(grant)},
 };
 
 const struct verb_rule *verb_rule(Verb verb)

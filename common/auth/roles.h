@@ -20,6 +20,7 @@ enum verb_flag {
     VERB_MUTATION = 1 << 0, /* carries an idempotency key, and is retried through an outage */
     VERB_HELD = 1 << 1,     /* answered when something happens, so it has no deadline */
     VERB_PAGED = 1 << 2,
+    VERB_SPONSORED = 1 << 7, /* a controller sends it for a person, who is mapped like a fedd's caller */
 };
 
 struct verb_rule {

@@ -44,12 +44,13 @@ static struct address interned(struct address address)
                             g_intern_string(address.instance)};
 }
 
-/* Only a fedd speaks for a person. Of what one at another site says, only the name is believed. */
+/* Only a fedd, or a job's origin, speaks for a person. Of what one at another site says, only the name is believed. */
 static bool identify_caller(const struct gate *gate, struct message *message, Envelope *envelope, GError **err)
 {
     const struct peer *peer = gate_locate(gate, message->from);
 
-    if (message->from.role != ROLE_FEDD || !verb_rule(envelope->verb)->people) {
+    const struct verb_rule *rule = verb_rule(envelope->verb);
+    if (!(message->from.role == ROLE_FEDD && rule->people) && !(rule->flags & VERB_SPONSORED)) {
         envelope->caller = NULL;
         return true;
     }

@@ -155,7 +155,7 @@ TEST(only_fedd_speaks_for_a_person)
 {
     const struct address sibling = {ROLE_CTLD, "home", "gamma"};
 
-    assert_null(admitted(at_home(sibling, envelope_of(VERB__WATCH_ADD, "root"))).envelope->caller);
+    assert_null(admitted(at_home(sibling, envelope_of(VERB__FED_POST, "root"))).envelope->caller);
     assert_true(admitted(at_home(home_fedd, envelope_of(VERB__PING, "root"))).envelope->caller->is_site_admin);
 }
 
@@ -196,7 +196,7 @@ TEST(a_signature_holds_for_one_subject_and_five_minutes)
 
 TEST(a_site_speaks_only_for_what_is_pinned_to_it)
 {
-    const Envelope *watch = envelope_of(VERB__WATCH_ADD, NULL);
+    const Envelope *watch = envelope_of(VERB__FED_POST, NULL);
 
     admitted(at_border((struct address){ROLE_CTLD, "away", "beta"}, watch));
     assert_refused(at_border((struct address){ROLE_CTLD, "away", "gamma"}, watch), "does not speak for gamma");

@@ -1,0 +1,108 @@
+#include "cluster/fed/exchange.h"
+
+#include "cluster/core/beacon.h"
+#include "cluster/depend/singleton.h"
+#include "cluster/depend/watch.h"
+#include "cluster/fed/bid.h"
+#include "cluster/fed/grant.h"
+#include "cluster/fed/guest.h"
+#include "cluster/fed/offer.h"
+#include "cluster/job/review.h"
+#include "common/conf/conf.h"
+
+enum {
+    SILENT_SECONDS = 10,
+    REVIEW_SECONDS = 30, /* refused offers are made again, and running jobs reported again, this often */
+};
+
+#define EACH_OF(post, field, take) \
+    for (size_t i = 0; i < (post)->n_##field; i++) \
+    take(core, sender, (post)->field[i])
+
+bool exchange_handle_post(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const Post *post = request->body;
+    const char *sender = request->from.cluster;
+    EACH_OF(post, watches, watch_take_question);
+    EACH_OF(post, outcomes, watch_take_outcome);
+    EACH_OF(post, turns_asked, singleton_take_question);
+    EACH_OF(post, turns_given, singleton_take_answer);
+
+    EACH_OF(post, refusals, offer_take_refusal);
+    EACH_OF(post, reports, grant_take_report);
+    EACH_OF(post, claims, grant_take_claim);
+
+    EACH_OF(post, withdrawals, bid_take_withdrawal);
+    EACH_OF(post, denials, bid_take_denial);
+    EACH_OF(post, receipts, guest_take_receipt);
+    EACH_OF(post, recalls, guest_take_recall);
+    return true;
+}
+
+static void repeat(struct core *core)
+{
+    core->fed->next_repeat = core->now + FED_REPEAT_SECONDS;
+    watches_repeat(core);
+    singletons_repeat(core);
+    offers_repeat(core);
+    grants_repeat(core);
+    guests_repeat(core, false);
+}
+
+static void review(struct core *core)
+{
+    core->fed->next_review = core->now + REVIEW_SECONDS;
+    EACH_VALUE (struct peer_cluster, peer, core->fed->peers)
+        window_forgive(&peer->window);
+    guests_repeat(core, true);
+}
+
+/* A peer that has restarted has forgotten what it was asked, and one that was cut off has missed things. */
+bool exchange_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const ClusterBeacon *beacon = request->body;
+    if (request->from.cluster == core->name)
+        return true;
+    struct peer_cluster *peer = fed_peer(core, request->from.cluster);
+    if (beacon->epoch < peer->epoch && peer->reachable)
+        return true;
+    bool was_reachable = peer->reachable, restarted = beacon->epoch != peer->epoch;
+    peer->epoch = beacon->epoch;
+    peer->heard_at = core->now;
+    peer->reachable = !beacon->leaving;
+    peer->at_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
+    if (peer->reachable != was_reachable)
+        jobs_reconsider(core);
+    if (peer->reachable && (restarted || !was_reachable)) {
+        beacon_send(core);
+        review(core);
+        repeat(core);
+    }
+    return true;
+}
+
+void exchange_tick(struct core *core)
+{
+    bool any_fell_silent = false;
+    EACH_VALUE (struct peer_cluster, peer, core->fed->peers) {
+        if (peer->reachable && peer->heard_at + SILENT_SECONDS < core->now) {
+            peer->reachable = false;
+            any_fell_silent = true;
+        }
+    }
+    if (any_fell_silent)
+        jobs_reconsider(core);
+    bids_expire(core);
+    if (core->now >= core->fed->next_review)
+        review(core);
+    if (core->now >= core->fed->next_repeat)
+        repeat(core);
+}
+
+void exchange_flush(struct core *core)
+{
+    singletons_answer(core);
+    offers_update(core);
+    guests_report(core);
+    fed_send_all(core);
+}

@@ -1,0 +1,68 @@
+/* The controller's dealings with the other members of its federation. */
+#pragma once
+
+#include "cluster/core/request.h"
+#include "federation/protocol/window.h"
+#include "proto/federation.pb-c.h"
+
+/* How often a question that has had no answer is asked again. */
+#define FED_REPEAT_SECONDS 3
+
+struct peer_cluster {
+    const char *name; /* interned */
+    uint64_t epoch;   /* 0 until it has been heard */
+    int64_t heard_at;
+    bool reachable;
+    bool at_this_site;
+    struct window window;
+
+    /* What it is to be sent at the end of this batch, in the batch's pool. */
+    Post post;
+    GHashTable *offers; /* Caller to Offers */
+    size_t bulk;
+};
+
+struct fed {
+    GHashTable *peers;   /* by interned name */
+    GHashTable *callers; /* packed Caller to Caller: those who have submitted jobs that may roam */
+    arena *pool;
+    uint32_t last_stamp;
+    int64_t next_repeat;
+    int64_t next_review;
+
+    GQueue unoffered; /* own jobs whose offers may be out of date */
+    GHashTable *away; /* the set of own jobs that another cluster is running */
+
+    GHashTable *offers; /* id to the job that queues here for another cluster's */
+    GHashTable *claims; /* token to the job that holds resources, or was granted */
+    GQueue unreported;
+};
+
+struct fed *fed_new(void);
+void fed_free(struct fed *fed);
+
+/* name is interned. */
+struct peer_cluster *fed_peer(struct core *core, const char *name);
+
+/* Add a copy of a message, or a number, to a field of the Post for the peer of that name. */
+#define FED_POST(core, peer, field, item) \
+    FED_POST_VALUE(core, peer, field, pb_copy((core)->batch->pool, item), \
+                   protobuf_c_message_get_packed_size(&(item)->base))
+#define FED_POST_NUMBER(core, peer, field, number) FED_POST_VALUE(core, peer, field, number, 0)
+#define FED_POST_VALUE(core, peer, field, value, bytes) \
+    do { \
+        Post *post = fed_post(core, peer, (bytes) + sizeof(uint64_t)); \
+        PB_ADD((core)->batch->pool, post, field, value); \
+    } while (0)
+Post *fed_post(struct core *core, const char *peer, size_t bytes);
+
+/* The offer must be in the batch's pool. */
+void fed_add_offer(struct core *core, struct peer_cluster *peer, const Caller *caller, Offer *offer);
+
+/* A number that this cluster has never given out before, greater than all that it has. */
+uint64_t fed_stamp(struct core *core);
+
+struct address fed_address(const char *cluster);
+
+/* At the end of each batch. */
+void fed_send_all(struct core *core);
