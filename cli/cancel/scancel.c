@@ -253,6 +253,8 @@ static JobFilter *filter_for(struct scancel *scancel, GHashTable *filters, const
         filter = arena_copy(scancel->pool, &scancel->filter, sizeof *filter);
         filter->n_jobs = 0;
         filter->jobs = NULL;
+        if (scancel->clusters || scancel->filter.n_jobs == 0)
+            PB_SET(filter, scope, scancel->clusters ? JOB_FILTER__SCOPE__LOCAL : JOB_FILTER__SCOPE__ORIGINATING);
         g_hash_table_insert(filters, (void *)cluster, filter);
     }
     return filter;

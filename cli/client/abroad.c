@@ -87,11 +87,9 @@ bool abroad_adapt(client *link, arena *pool, struct call *call, GError **err)
     if (!adapter || !call->cluster || g_str_equal(call->cluster, client_local_cluster(link)))
         return true;
 
-    const Directory *directory = client_directory(link, err);
-    if (!directory)
+    if (!client_directory(link, err))
         return false;
-    const ClusterEntry *entry = client_find_entry(directory, call->cluster);
-    if (!entry || g_strcmp0(entry->site, directory->site) == 0)
+    if (client_is_at_this_site(link, call->cluster))
         return true;
 
     void *request = pb_copy(pool, call->request);

@@ -155,7 +155,7 @@ static void *unpack_reply(arena *pool, Verb verb, Envelope *reply, GError **err)
     return reply && type ? pb_unpack(pool, type, reply->body, err) : reply;
 }
 
-void *client_call(client *link, arena *pool, struct call call, GError **err)
+void *client_call_once(client *link, arena *pool, struct call call, GError **err)
 {
     if (!abroad_adapt(link, pool, &call, err))
         return NULL;

@@ -39,6 +39,10 @@ bool client_list(client *link, arena *pool, struct call call, page_visitor visit
 /* Fetched once, and owned by link. */
 const Directory *client_directory(client *link, GError **err);
 
+/* What the directory says of a cluster, once client_clusters or client_federation has given several. */
+const ClusterEntry *client_entry(const client *link, const char *cluster);
+bool client_is_at_this_site(const client *link, const char *cluster);
+
 /* The clusters that a -M option names ("a,b" or "all"), checked against the directory; for NULL, the local
  * one, without asking fedd. The caller frees the array, whose strings link owns. */
 GPtrArray *client_clusters(client *link, const char *names, GError **err);

@@ -21,6 +21,19 @@ const ClusterEntry *client_find_entry(const Directory *directory, const char *na
     return NULL;
 }
 
+const ClusterEntry *client_entry(const client *link, const char *cluster)
+{
+    static const ClusterEntry unheard_of = CLUSTER_ENTRY__INIT;
+    const ClusterEntry *entry = link->directory ? client_find_entry(link->directory, cluster) : NULL;
+    return entry ? entry : &unheard_of;
+}
+
+bool client_is_at_this_site(const client *link, const char *cluster)
+{
+    const char *site = client_entry(link, cluster)->site;
+    return !site || g_strcmp0(site, link->directory->site) == 0;
+}
+
 static void add_once(GPtrArray *clusters, const char *name)
 {
     if (!g_ptr_array_find_with_equal_func(clusters, name, g_str_equal, NULL))

@@ -18,5 +18,8 @@ struct client {
 /* NULL if there is no cluster of that name, in any letter case. */
 const ClusterEntry *client_find_entry(const Directory *directory, const char *name);
 
+/* client_call, without following a job that has moved. */
+void *client_call_once(client *link, arena *pool, struct call call, GError **err);
+
 /* If the call is for another site, points it at a copy of its request, in pool, that is fit to go there. */
 bool abroad_adapt(client *link, arena *pool, struct call *call, GError **err);

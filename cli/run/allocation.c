@@ -92,10 +92,7 @@ static const Submitted *submit(struct allocation *held, const struct allocation_
 {
     if (wish->patience == 0)
         PB_SET(wish->submission, immediate, true);
-    held->cluster = placement_choose(held->link, wish->submission, pool, err);
-    if (!held->cluster)
-        return NULL;
-    return client_call(held->link, pool, (struct call){VERB__JOB_SUBMIT, held->cluster, wish->submission}, err);
+    return placement_submit(held->link, wish->submission, &held->cluster, pool, err);
 }
 
 bool allocation_obtain(struct allocation *held, client *link, struct allocation_wish wish, arena *pool, GError **err)

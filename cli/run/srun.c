@@ -192,8 +192,7 @@ static int run_in_own_job(struct srun *srun, GError **err)
 static int foretell(const struct srun *srun, GError **err)
 {
     Submission *submission = describe_job(srun);
-    const char *cluster = placement_choose(srun->link, submission, srun->pool, err);
-    return cluster && outcome_foretell(srun->link, cluster, submission, srun->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return placement_foretell(srun->link, submission, srun->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run(struct srun *srun, GError **err)

@@ -213,6 +213,8 @@ const struct field scontrol_job_fields[] = {
     {"SchedNodeList", STORED("expected_nodes")},
     {"BatchHost", NEW_LINE, STORED("batch_host")},
     {"FedOrigin", NEW_LINE, .get = job_cell_origin},
+    {"FedViableSiblings", STORED("viable_clusters")},
+    {"FedActiveSiblings", STORED("active_clusters")},
     {"NumNodes", NEW_LINE, .get = get_node_count},
     {"NumCPUs", STORED("cpu_count")},
     {"NumTasks", STORED("task_count")},

@@ -22,6 +22,9 @@ bool job_query_parse(char **words, JobFilter *filter, arena *pool, GError **err)
 bool job_query_each_cluster(struct session *session, JobFilter *filter, cluster_visitor visit, void *context,
                             GError **err)
 {
+    if (session->cluster_name || session->local)
+        PB_SET(filter, scope, JOB_FILTER__SCOPE__LOCAL);
+
     const JobFilter whole = *filter;
     g_autoptr(GPtrArray) clusters = g_ptr_array_new();
     const char **origins = ARENA_NEW(session->pool, const char *, whole.n_jobs);

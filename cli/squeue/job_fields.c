@@ -248,6 +248,8 @@ const struct field squeue_job_fields[] = {
     {"MinTime", "TIME_MIN", STORED_AS(MINUTES, "spec.time_min"), .unset = "0:00"},
     {"NTPerNode", "NTASKS_PER_NODE", STORED("spec.tasks_per_node"), .unset = "0"},
     {"NumTasks", "TASKS", STORED("task_count"), .unset = "0"},
+    {"SiblingsActive", "ACTIVE_SIBLINGS", STORED("active_clusters"), .unset = "NA"},
+    {"SiblingsViable", "VIABLE_SIBLINGS", STORED("viable_clusters"), .unset = "NA"},
     {"Origin", "ORIGIN", .get = job_cell_origin, .unset = "NA"},
     {"OriginRaw", "ORIGIN_RAW", .get = get_origin_number, .unset = "NA"},
     {"PendingTime", "PENDING_TIME", .get = get_pending_time, READS("state,submit_time,start_time")},

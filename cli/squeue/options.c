@@ -42,6 +42,8 @@ static const struct option_row rows[] = {
     {"format", 'o', "FORMAT", set_format, FIELD(format), "columns, as in \"%.10i %j\"", "_FORMAT"},
     {"Format", 'O', "FIELDS", set_format, FIELD(format), "columns, as in \"jobid:.10,name\"", "_FORMAT2"},
     {"sort", 'S', "LETTERS", option_text, FIELD(sort), "order of the rows, as in \"P,t,-p\"", "_SORT"},
+    {"sibling", 0, NULL, option_flag, FIELD(report.siblings), "a row for each cluster where a job is queued",
+     "_SIBLING"},
     {"noconvert", 0, NULL, option_flag, FIELD(raw_sizes), "keep sizes in megabytes"},
     {0},
 };
@@ -50,7 +52,7 @@ static const struct option_syntax syntax = {
     .operands = "[IDS]",
     .summary = "List the jobs that wait and run.",
     .tables = {{rows}, {report_option_rows, FIELD(report)}},
-    .lacking = "array-unique,json,sibling,yaml",
+    .lacking = "array-unique,json,yaml",
     .variable_prefix = "SQUEUE",
 };
 

@@ -101,6 +101,9 @@ static bool fetch(void *context, struct source from, GPtrArray *rows, GError **e
 
     if (squeue->options.matches_nothing)
         return true;
+    PB_SET(squeue->query.filter, scope,
+           squeue->options.report.siblings ? JOB_FILTER__SCOPE__WITH_OFFERS
+                                           : report_scope(&squeue->options.report, from.link));
     return (squeue->options.steps ? listing_steps : listing_jobs)(from, &squeue->query, rows, err);
 }
 

@@ -1,23 +1,5 @@
 #include "cli/submit/outcome.h"
 
-#include "cli/command/command.h"
-#include "common/text/timestamp.h"
-
-bool outcome_foretell(client *link, const char *cluster, const Submission *submission, arena *pool, GError **err)
-{
-    const Forecast *forecast = client_call(link, pool, (struct call){VERB__JOB_TEST, cluster, submission}, err);
-    if (!forecast)
-        return false;
-    if (!forecast->has_start_time) {
-        command_note("Job %u would wait in partition %s (%s)", forecast->id, forecast->partition, forecast->reason);
-        return true;
-    }
-    g_autofree char *start = timestamp_format_standard(forecast->start_time);
-    command_note("Job %u to start at %s using %u processors on nodes %s in partition %s", forecast->id, start,
-                 forecast->cpus, forecast->nodes, forecast->partition);
-    return true;
-}
-
 bool outcome_is_outage(const GError *err)
 {
     Err code = error_code(err);

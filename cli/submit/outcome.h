@@ -1,11 +1,8 @@
-/* Learning what becomes of a job, or what would. */
+/* Learning what becomes of a job. */
 #pragma once
 
 #include "cli/client/client.h"
 #include "proto/job.pb-c.h"
-
-/* For --test-only: says on standard error when and where the job would start. */
-bool outcome_foretell(client *link, const char *cluster, const Submission *submission, arena *pool, GError **err);
 
 /* Whether a call failed only because the controller could not be heard. */
 bool outcome_is_outage(const GError *err);

@@ -1,9 +1,12 @@
-/* Which of the clusters that -M lists gets a job. */
+/* Which cluster a job is handed to. Within a federation that is only its origin: the job is offered to all the clusters
+ * that may run it, and runs where there is room first. Between clusters that share none, the choice is final. */
 #pragma once
 
 #include "cli/client/client.h"
 #include "proto/job.pb-c.h"
 
-/* The one that can start it soonest, the first listed winning a tie; without -M, the local one. Narrows the
- * submission to that cluster, whose name link owns. NULL, with each cluster's reason, if none takes the job. */
-const char *placement_choose(client *link, Submission *submission, arena *pool, GError **err);
+/* Sets *origin to a name that link owns. NULL, with each cluster's reason, if none can run the job. */
+const Submitted *placement_submit(client *link, Submission *submission, const char **origin, arena *pool, GError **err);
+
+/* For --test-only: says on standard error when and where the job would start on each cluster that may run it. */
+bool placement_foretell(client *link, Submission *submission, arena *pool, GError **err);

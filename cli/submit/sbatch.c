@@ -160,12 +160,11 @@ static int submit(struct sbatch *sbatch, GError **err)
     g_autoptr(client) link = client_open(err);
     if (!link)
         return EXIT_FAILURE;
-    const char *cluster = placement_choose(link, sbatch->submission, sbatch->pool, err);
-    if (cluster && sbatch->options.test_only)
-        return outcome_foretell(link, cluster, sbatch->submission, sbatch->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (sbatch->options.test_only)
+        return placement_foretell(link, sbatch->submission, sbatch->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 
-    const struct call call = {VERB__JOB_SUBMIT, cluster, sbatch->submission};
-    const Submitted *job = cluster ? client_call(link, sbatch->pool, call, err) : NULL;
+    const char *cluster;
+    const Submitted *job = placement_submit(link, sbatch->submission, &cluster, sbatch->pool, err);
     if (!job) {
         command_explain(err, "Batch job submission failed");
         return EXIT_FAILURE;

@@ -1,6 +1,9 @@
 /* Every page of a listing is a message whose first field is its rows, so one visitor serves them all. */
 #include "cli/view/listing.h"
 
+#include "common/base/each.h"
+#include "proto/step.pb-c.h"
+
 static bool gather(void *rows, const void *page, GError **err G_GNUC_UNUSED)
 {
     const ProtobufCFieldDescriptor *list = ((const ProtobufCMessage *)page)->descriptor->fields;
@@ -22,9 +25,33 @@ bool listing_jobs(struct source from, const JobQuery *query, GPtrArray *rows, GE
     return list(from, VERB__JOB_LIST, query, rows, err);
 }
 
+/* An origin names the clusters that are running its jobs, which have their steps. */
+static bool gather_steps(void *context, const void *page, GError **err)
+{
+    GPtrArray **lists = context;
+    const StepPage *steps = page;
+
+    for (size_t i = 0; i < steps->n_holders; i++)
+        if (!g_ptr_array_find_with_equal_func(lists[1], steps->holders[i], g_str_equal, NULL))
+            g_ptr_array_add(lists[1], (void *)steps->holders[i]);
+    return gather(lists[0], page, err);
+}
+
 bool listing_steps(struct source from, const JobQuery *query, GPtrArray *rows, GError **err)
 {
-    return list(from, VERB__STEP_LIST, query, rows, err);
+    g_autoptr(GPtrArray) holders = g_ptr_array_new();
+    const struct call call = {VERB__STEP_LIST, from.cluster, query};
+
+    if (!client_list(from.link, from.pool, call, gather_steps, (GPtrArray *[]){rows, holders}, err))
+        return false;
+    JobQuery abroad = *query;
+    abroad.filter = arena_copy(from.pool, query->filter, sizeof *query->filter);
+    abroad.filter->origin = from.cluster ? from.cluster : client_local_cluster(from.link);
+    PB_SET(abroad.filter, scope, JOB_FILTER__SCOPE__LOCAL);
+    EACH_ITEM (const char, holder, holders)
+        if (!list((struct source){from.link, holder, from.pool}, VERB__STEP_LIST, &abroad, rows, err))
+            return false;
+    return true;
 }
 
 bool listing_nodes(struct source from, const GPtrArray *names, GPtrArray *rows, GError **err)

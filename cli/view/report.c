@@ -65,13 +65,23 @@ static GPtrArray *origins_of(client *link, const JobFilter *filter, GError **err
 static bool shows_federation(const struct report_options *options, const client *link)
 {
     return !options->clusters && !options->local &&
-           (options->federation || list_contains_any_case(client_conf(link)->federation_parameters, "fed_display"));
+           (options->federation || options->siblings ||
+            list_contains_any_case(client_conf(link)->federation_parameters, "fed_display"));
+}
+
+JobFilter__Scope report_scope(const struct report_options *options, const client *link)
+{
+    if (options->clusters || options->local)
+        return JOB_FILTER__SCOPE__LOCAL;
+    return shows_federation(options, link) ? JOB_FILTER__SCOPE__ORIGINATING : JOB_FILTER__SCOPE__SUBMITTED;
 }
 
 static GPtrArray *choose_clusters(const struct report *report, client *link, GError **err)
 {
     const struct report_options *options = report->options;
 
+    if (options->siblings && !options->clusters && !options->local)
+        return client_federation(link, err);
     if (names_jobs(report) && !options->clusters && !options->local)
         return origins_of(link, report->jobs, err);
     return shows_federation(options, link) ? client_federation(link, err)

@@ -9,6 +9,7 @@ struct report_options {
     const char *clusters;
     bool local;
     bool federation;
+    bool siblings; /* a row from every cluster where a job is queued */
     bool no_header;
     bool is_long;
     uint32_t interval;
@@ -17,6 +18,9 @@ struct report_options {
 
 /* -M, --local, --federation, -h, -l, -i and -v. */
 extern const struct option_row report_option_rows[];
+
+/* Which of its jobs each cluster is to list, so that a job that runs away from its origin has one row. */
+JobFilter__Scope report_scope(const struct report_options *options, const client *link);
 
 /* Rows that are printed together, under one header. */
 struct section {

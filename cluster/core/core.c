@@ -1,11 +1,11 @@
 #include "cluster/core/core.h"
 
-#include "cluster/depend/singleton.h"
-#include "cluster/fed/bid.h"
-#include "cluster/fed/exchange.h"
 #include "cluster/core/beacon.h"
 #include "cluster/core/receipts.h"
+#include "cluster/depend/singleton.h"
 #include "cluster/depend/watch.h"
+#include "cluster/fed/bid.h"
+#include "cluster/fed/exchange.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/record.h"
@@ -91,10 +91,9 @@ static const struct {
     enum record_kind kind;
     bool (*restore)(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 } restorers[] = {
-    {RECORD_CLUSTER, restore_cluster},   {RECORD_POLICY, policy_restore},
-    {RECORD_USAGE, policy_restore_usage}, {RECORD_NODE, health_restore},
-    {RECORD_OUTCOMES, outcomes_restore}, {RECORD_ARRAY, array_restore},
-    {RECORD_JOB, job_restore},           {RECORD_RECEIPT, receipts_restore},
+    {RECORD_CLUSTER, restore_cluster}, {RECORD_POLICY, policy_restore},     {RECORD_USAGE, policy_restore_usage},
+    {RECORD_NODE, health_restore},     {RECORD_OUTCOMES, outcomes_restore}, {RECORD_ARRAY, array_restore},
+    {RECORD_JOB, job_restore},         {RECORD_RECEIPT, receipts_restore},
 };
 
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,

@@ -3,6 +3,7 @@
 #include "cluster/core/payload.h"
 #include "cluster/core/receipts.h"
 #include "cluster/policy/policy.h"
+#include "common/base/failure.h"
 
 struct requests {
     GHashTable *held; /* subject to a GPtrArray of struct request */
@@ -90,15 +91,7 @@ static void send_answer(struct core *core, const struct request *request)
 
 static void send_failure(struct core *core, const struct request *request, const GError *err)
 {
-    start_reply(core, request, NULL)->envelope->failure = request_failure(err, core->batch->pool);
-}
-
-Failure *request_failure(const GError *err, arena *pool)
-{
-    Failure *failure = PB_NEW(pool, failure);
-    failure->code = error_code(err);
-    failure->message = arena_strdup(pool, err->message);
-    return failure;
+    start_reply(core, request, NULL)->envelope->failure = failure_of(err, core->batch->pool);
 }
 
 static bool repeat_answer(struct core *core, const struct request *request)

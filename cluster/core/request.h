@@ -29,9 +29,6 @@ bool request_hold(struct core *core, struct request *request, const void *subjec
 /* Every change to a job, and the end of each of its steps, wakes the requests held on that job. */
 void requests_wake(struct core *core, const void *subject);
 
-/* An error as it travels, in pool. */
-Failure *request_failure(const GError *err, arena *pool);
-
 /* How long to hold a request whose sender will simply ask again. */
 #define REQUEST_HOLD_MS 20000
 

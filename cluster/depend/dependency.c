@@ -203,7 +203,8 @@ static void add_parents(const struct core *core, const struct dependency *depend
             EACH_ITEM (struct job, task, tasks)
                 g_queue_push_tail(jobs, task);
         } else {
-            g_queue_push_tail(jobs, array ? array_task_job(array, watch->target.task) : jobs_find(core, watch->target.job));
+            g_queue_push_tail(jobs,
+                              array ? array_task_job(array, watch->target.task) : jobs_find(core, watch->target.job));
         }
     }
 }

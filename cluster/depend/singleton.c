@@ -100,7 +100,8 @@ static GSequence *line_of(struct core *core)
 /* Where the line for that user and name begins; or NULL if it is empty. */
 static GSequenceIter *find_head(struct core *core, const struct place *like)
 {
-    GSequenceIter *head = g_sequence_search(line_of(core), &(struct place){like->user, like->name}, compare_places, NULL);
+    GSequenceIter *head =
+        g_sequence_search(line_of(core), &(struct place){like->user, like->name}, compare_places, NULL);
     return !g_sequence_iter_is_end(head) && compare_names(g_sequence_get(head), like) == 0 ? head : NULL;
 }
 

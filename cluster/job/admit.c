@@ -174,8 +174,9 @@ struct spec *admit_spec(struct core *core, const Caller *caller, const char *own
     struct admission admission = {core, caller, owner, *asked, partitions, pool};
     if (!asked->work_dir)
         admission.spec.work_dir = caller->home;
-    if (!admit_form(asked, err) || !check_reservation(asked, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
-        !complete_time(&admission, asked->has_time_limit, err) || !complete_memory(&admission, err))
+    if (!admit_form(asked, err) || !check_reservation(asked, err) || !find_partitions(&admission, err) ||
+        !complete_policy(&admission, err) || !complete_time(&admission, asked->has_time_limit, err) ||
+        !complete_memory(&admission, err))
         return NULL;
     struct spec *spec = spec_acquire(core, &admission.spec, err);
     if (spec && !check_partition_limits(&admission, spec, err)) {

@@ -25,7 +25,9 @@ struct selection {
 static void name_job(selection *found, struct job *job, const JobRef *ref, const bitmap *tasks)
 {
     /* A component is named by its number after the first one's id, or by its own id. */
-    size_t only = ref->has_component ? ref->component : job->array || (job->guest && job->guest->array) ? 0 : ref->id - job_id(job);
+    size_t only = ref->has_component                                ? ref->component
+                  : job->array || (job->guest && job->guest->array) ? 0
+                                                                    : ref->id - job_id(job);
     bool whole = !ref->has_component && only == 0;
     for (size_t i = 0; i < job->component_count; i++) {
         struct match match = {job, i, ref, tasks};
@@ -99,7 +101,8 @@ static int compare_matches(const void *left, const void *right)
 static bool name_all(selection *found, const struct core *core, uint64_t after, GError **err)
 {
     found->named = g_array_new(false, false, sizeof(struct match));
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     for (size_t i = 0; i < found->filter->n_jobs; i++) {
         const JobRef *ref = found->filter->jobs[i];
         size_t before = found->named->len;
@@ -189,8 +192,11 @@ static bool allows_licenses(const JobFilter *filter, const struct shape *shape)
     return filter->n_licenses == 0;
 }
 
-static bool is_in_scope(JobFilter__Scope scope, const struct match *match)
+static bool is_in_scope(const JobFilter *filter, const struct match *match)
 {
+    JobFilter__Scope scope = filter->scope;
+    if (filter->origin && !(match->job->guest && g_str_equal(match->job->guest->origin, filter->origin)))
+        return false;
     if (job_is_offer(match->job))
         return scope == JOB_FILTER__SCOPE__WITH_OFFERS;
     if (match->job->guest)
@@ -214,7 +220,7 @@ static bool passes(const selection *found, const struct match *match)
     const struct component *component = &match->job->components[match->component];
     const JobView *mirror = roam_mirror(match->job, match->component);
     const JobSpec *spec = mirror && mirror->spec ? mirror->spec : component->spec->message;
-    return is_in_scope(filter->scope, match) && allows_state(filter, roam_true_state(match->job)) &&
+    return is_in_scope(filter, match) && allows_state(filter, roam_true_state(match->job)) &&
            allows(LIST(filter, users), match->job->status.user) && allows(LIST(filter, accounts), spec->account) &&
            allows(LIST(filter, names), spec->name) && allows(LIST(filter, qos), spec->qos) &&
            allows(LIST(filter, reservations), spec->reservation) && allows(LIST(filter, wckeys), spec->wckey) &&

@@ -42,9 +42,9 @@ struct job {
     bool unaccounted;        /* and its rows sent to dbd */
     bool counted_unfinished; /* what the array's counts hold of it */
     bool counted_active;
-    uint32_t counted;     /* what jobs->unfinished holds of it */
-    struct tally *tally;  /* cluster/policy's */
-    struct entry *queued; /* cluster/sched's */
+    uint32_t counted;        /* what jobs->unfinished holds of it */
+    struct tally *tally;     /* cluster/policy's */
+    struct entry *queued;    /* cluster/sched's */
     GSequenceIter *namesake; /* singleton.c's */
     GSequenceIter *timer;
     int64_t wake_at;

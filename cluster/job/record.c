@@ -1,8 +1,8 @@
 #include "cluster/job/record.h"
 
+#include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
-#include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/spec.h"

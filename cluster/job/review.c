@@ -1,10 +1,10 @@
 #include "cluster/job/review.h"
 
+#include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
+#include "cluster/depend/watch.h"
 #include "cluster/fed/bid.h"
 #include "cluster/fed/offer.h"
-#include "cluster/depend/dependency.h"
-#include "cluster/depend/watch.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"

@@ -1,9 +1,9 @@
 #include "cluster/job/table.h"
 
-#include "cluster/fed/guest.h"
-#include "cluster/fed/roam.h"
-#include "cluster/fed/members.h"
 #include "cluster/depend/dependency.h"
+#include "cluster/fed/guest.h"
+#include "cluster/fed/members.h"
+#include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/review.h"

@@ -4,12 +4,12 @@
 #include "cluster/job/job.h"
 
 struct jobs {
-    GTree *by_serial;    /* &job->status.serial to job: in order of creation */
-    GHashTable *by_id;   /* each component's id to its job */
-    GHashTable *active;  /* the set of those that have nodes */
-    GHashTable *arrays;  /* id to struct array */
-    GHashTable *specs;   /* packed JobSpec to struct spec */
-    GPtrArray *unsaved;  /* jobs */
+    GTree *by_serial;   /* &job->status.serial to job: in order of creation */
+    GHashTable *by_id;  /* each component's id to its job */
+    GHashTable *active; /* the set of those that have nodes */
+    GHashTable *arrays; /* id to struct array */
+    GHashTable *specs;  /* packed JobSpec to struct spec */
+    GPtrArray *unsaved; /* jobs */
     GPtrArray *unsaved_arrays;
     struct outcomes *outcomes;
     GSequence *timers;   /* jobs, by wake_at */

@@ -1,8 +1,8 @@
 #include "cluster/job/view.h"
 
+#include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/offer.h"
-#include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/run.h"

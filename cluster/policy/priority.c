@@ -144,7 +144,8 @@ static JobPriority *explain(struct core *core, const struct job *job, const stru
 
 static bool has_rank(const struct core *core, const struct job *job)
 {
-    return job_is_pending(job) && !job_is_away(job) && job->status.hold == JOB_STATUS__HOLD__NOT_HELD && job->components[0].spec->shape &&
+    return job_is_pending(job) && !job_is_away(job) && job->status.hold == JOB_STATUS__HOLD__NOT_HELD &&
+           job->components[0].spec->shape &&
            (job->status.eligible_time != 0 || (core->conf->priority.flags & PRIORITY_ACCRUE_ALWAYS));
 }
 

@@ -1,8 +1,8 @@
 /* scontrol hold, release, requeue, suspend, resume and abandon. */
-#include "cluster/policy/policy.h"
 #include "cluster/request/control.h"
 #include "cluster/fed/grant.h"
 #include "cluster/fed/guest.h"
+#include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
 #include "cluster/run/run.h"

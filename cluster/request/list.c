@@ -1,4 +1,5 @@
 /* What squeue and scontrol show of jobs and steps. */
+#include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
@@ -12,12 +13,8 @@ static const struct {
     const char *field;
     enum view_part part;
 } costly_fields[] = {
-    {"dependency", VIEW_DEPENDENCY},
-    {"requested", VIEW_RESOURCES},
-    {"allocated", VIEW_RESOURCES},
-    {"shares", VIEW_SHARES},
-    {"viable_clusters", VIEW_CLUSTERS},
-    {"active_clusters", VIEW_CLUSTERS},
+    {"dependency", VIEW_DEPENDENCY}, {"requested", VIEW_RESOURCES},      {"allocated", VIEW_RESOURCES},
+    {"shares", VIEW_SHARES},         {"viable_clusters", VIEW_CLUSTERS}, {"active_clusters", VIEW_CLUSTERS},
 };
 
 struct listing {
@@ -77,6 +74,8 @@ bool handle_job_list(struct core *core, struct request *request, GError **err)
 
 static void add_steps(struct core *core, struct request *request, const struct match *match, void *page)
 {
+    if (job_is_away(match->job))
+        PB_ADD(request->pool, (StepPage *)page, holders, job_claim(match->job)->holder);
     if (!match->job->run)
         return;
     EACH_ITEM (const struct step, step, match->job->run->steps) {

@@ -1,11 +1,11 @@
 /* sbatch, srun and salloc ask for a job, or ask when one would start. */
+#include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
 #include "cluster/fed/members.h"
 #include "cluster/fed/roam.h"
-#include "cluster/job/spec.h"
-#include "cluster/depend/dependency.h"
 #include "cluster/job/admit.h"
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"

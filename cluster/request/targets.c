@@ -1,10 +1,11 @@
 #include "cluster/request/targets.h"
 
-#include "cluster/job/view.h"
 #include "cluster/fed/guest.h"
 #include "cluster/job/array.h"
 #include "cluster/job/filter.h"
+#include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
+#include "common/base/failure.h"
 #include "common/job/ref.h"
 
 /* A reply names no more than this many of the jobs that it could not act on. */
@@ -52,7 +53,7 @@ static void add_failure(JobFailures *report, const char *job, const GError *err,
 {
     JobFailure *failure = PB_NEW(pool, job_failure);
     failure->job = job;
-    failure->failure = request_failure(err, pool);
+    failure->failure = failure_of(err, pool);
     PB_ADD(pool, report, failures, failure);
 }
 

@@ -1,8 +1,8 @@
 /* scontrol update job. */
+#include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
 #include "cluster/fed/members.h"
 #include "cluster/fed/roam.h"
-#include "cluster/depend/dependency.h"
 #include "cluster/job/admit.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
@@ -73,7 +73,7 @@ static bool check_direction(const JobSpec *old, const JobSpec *new, const struct
 {
     if (new->nice < MIN(old->nice, 0))
         return error_set(err, ERR__DENIED, "only an operator may give a job a negative nice value");
-    if (new->priority != old->priority && new->priority > job->priority)
+    if (new->priority != old->priority &&new->priority > job->priority)
         return error_set(err, ERR__DENIED, "only an operator may raise a job's priority");
     if (!job_is_pending(job) && new->time_limit > old->time_limit)
         return error_set(err, ERR__DENIED, "only an operator may give a running job more time");

@@ -37,13 +37,16 @@ bool handle_job_wait(struct core *core, struct request *request, GError **err)
 {
     const JobWait *wait = request->body;
     const struct array *array = wait->until_ended ? array_find(core, wait->id) : NULL;
-    const struct job *job = array && array_has_jobs(array) ? worst_task(array) : jobs_require(core, wait->id, NULL, err);
+    const struct job *job =
+        array && array_has_jobs(array) ? worst_task(array) : jobs_require(core, wait->id, NULL, err);
     if (!job || !targets_check_rights(core, request->caller, job, err))
         return false;
 
     JobPage *page = PB_NEW(request->pool, job_page);
     request->reply = page;
-    bool reached = array ? array->unfinished == 0 : wait->until_ended ? job_is_finished(job) : roam_true_state(job) != JOB_STATE__PENDING;
+    bool reached = array               ? array->unfinished == 0
+                   : wait->until_ended ? job_is_finished(job)
+                                       : roam_true_state(job) != JOB_STATE__PENDING;
     if (!reached)
         return request->expired || request_hold(core, request, array ? (const void *)array : job, REQUEST_HOLD_MS);
     for (size_t i = 0; i < job->component_count; i++)

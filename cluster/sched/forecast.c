@@ -130,7 +130,9 @@ Forecast *forecast_start(struct core *core, const struct job *job, arena *pool)
         else
             forecast_in(core, job, partition, forecast, pool);
     }
-    if (!forecast->has_start_time)
+    if (!forecast->has_start_time) {
         forecast->reason = reason;
+        forecast->partition = job_spec(job)->partition;
+    }
     return forecast;
 }

@@ -20,7 +20,8 @@ const char *partition_limit_reason(const struct core *core, const struct spec *s
     size_t nodes = spec->shape->least->n_shares;
     if ((nodes > limits->max_nodes && !policy_qos_has_flag(core, asked, "PartitionMaxNodes")) ||
         (nodes < limits->min_nodes && !policy_qos_has_flag(core, asked, "PartitionMinNodes"))) {
-        error_set(err, ERR__INVALID_NODE_COUNT, "partition \"%s\" does not allow jobs of %zu nodes", limits->name, nodes);
+        error_set(err, ERR__INVALID_NODE_COUNT, "partition \"%s\" does not allow jobs of %zu nodes", limits->name,
+                  nodes);
         return "PartitionNodeLimit";
     }
     return NULL;

@@ -1,12 +1,12 @@
 /* A pass starts jobs in order of priority. One that finds no room claims the nodes that it could use, so that no job
  * behind it takes them; the pass leaves a partition as soon as nothing there is both free and unclaimed. A full
  * cluster therefore costs the same however long its queue is. */
-#include "cluster/sched/start.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/sched/limits.h"
 #include "cluster/sched/queue.h"
 #include "cluster/sched/sched.h"
+#include "cluster/sched/start.h"
 #include "cluster/select/place.h"
 
 struct pass {

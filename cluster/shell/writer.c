@@ -27,8 +27,8 @@ static GPtrArray *new_batch_list(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
 }
 
-/* Packed messages merge when they are joined, so a launch or a grant gets its payload by having one more field put after it.
- * The answer to a request for a script is the payload itself. */
+/* Packed messages merge when they are joined, so a launch or a grant gets its payload by having one more field put
+ * after it. The answer to a request for a script is the payload itself. */
 static bool send_with_payload(writer *scribe, const struct effect *effect, arena *pool, GError **err)
 {
     g_autoptr(GByteArray) payload = g_byte_array_new();
