@@ -55,8 +55,10 @@ static PartitionView *describe_partition(const struct core *core, const struct p
     TRES_STORE(view, resources, resources);
     PB_SET(view, total_nodes, tres_count(all, "node"));
     PB_SET(view, total_cpus, tres_count(all, "cpu"));
-    Settings *settings = list_settings(partition_settings, conf, pool);
-    add_setting(settings, (struct conf_pair){"PreemptMode", core->conf->preempt_mode}, pool);
+    struct partition_conf effective = *conf;
+    if (!effective.preempt_mode)
+        effective.preempt_mode = core->conf->preempt_mode;
+    Settings *settings = list_settings(partition_settings, &effective, pool);
     view->n_settings = settings->n_settings;
     view->settings = settings->settings;
     return view;

@@ -141,8 +141,9 @@ struct conf {
     enum partition_limits enforce_partition_limits;
     struct memory_setting default_memory;
     struct memory_setting max_memory;
+    enum preempt_type preempt_type;
+    unsigned preempt_mode;            /* enum preempt_mode */
     const char *scheduler_parameters; /* comma lists, from here on */
-    const char *preempt_mode;
     const char *dependency_parameters;
     const char *federation_parameters;
     const char *gres_types;

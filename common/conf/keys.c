@@ -125,7 +125,6 @@ static const struct setting_word usage_resets[] = {
 /* The options that have an effect, in the lists that may hold any. */
 static const struct setting_word auth_options[] = {{"socket"}, {0}};
 static const struct setting_word scheduler_options[] = {{0}};
-static const struct setting_word preempt_modes[] = {{"OFF"}, {0}};
 static const struct setting_word dependency_options[] = {{"kill_invalid_depend"}, {0}};
 static const struct setting_word federation_options[] = {{"fed_display"}, {0}};
 
@@ -197,7 +196,8 @@ const struct setting conf_settings[] = {
     {"MaxMemPerCPU", &setting_memory_per_cpu, FIELD(max_memory)},
     {"MaxMemPerNode", &setting_memory_per_node, FIELD(max_memory)},
     {"SchedulerParameters", &setting_options, FIELD(scheduler_parameters), .words = scheduler_options},
-    {"PreemptMode", &setting_options, FIELD(preempt_mode), "OFF", preempt_modes},
+    {"PreemptType", &setting_choice, FIELD(preempt_type), "preempt/none", preempt_type_words},
+    {"PreemptMode", &preempt_mode_type, FIELD(preempt_mode), "OFF", preempt_mode_words},
     {"DependencyParameters", &setting_options, FIELD(dependency_parameters), .words = dependency_options},
     {"FederationParameters", &setting_options, FIELD(federation_parameters), .words = federation_options},
     {"GresTypes", &setting_text, FIELD(gres_types)},

@@ -107,6 +107,7 @@ const struct setting partition_settings[] = {
     {"MaxMemPerNode", &setting_memory_per_node, FIELD(max_memory)},
 
     {"OverSubscribe", &oversubscribe_type, FIELD(oversubscribe), "NO", oversubscribe_modes, .alias = "Shared"},
+    {"PreemptMode", &preempt_mode_type, FIELD(preempt_mode), .words = preempt_mode_words},
     {"ExclusiveUser", &setting_flag, FIELD(exclusive_user)},
     {"LLN", &setting_flag, FIELD(least_loaded_first)},
     {"Priority", &priority_type},

@@ -1,7 +1,7 @@
 /* A partition, as a PartitionName line of slurm.conf, or scontrol, describes it. */
 #pragma once
 
-#include "common/conf/setting.h"
+#include "common/conf/scheduling.h"
 
 enum partition_conf_state {
     PARTITION_CONF_UP,
@@ -46,6 +46,7 @@ struct partition_conf {
     struct memory_setting max_memory;
 
     enum oversubscribe_conf oversubscribe;
+    unsigned preempt_mode; /* enum preempt_mode; 0 for the cluster's */
     bool exclusive_user;
     bool least_loaded_first;
     uint32_t priority_job_factor;
