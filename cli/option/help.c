@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/base/version.h"
+
 enum {
     HELP_COLUMN = 32,
     USAGE_WIDTH = 79,
@@ -74,5 +76,5 @@ void help_print_usage(const struct option_syntax *syntax)
 /* MPI launchers choose how to call srun by the first two words. */
 void help_print_version(void)
 {
-    puts("slurm 22.05.8 (Skerry " SKERRY_VERSION ")");
+    puts("slurm " SLURM_RELEASE " (Skerry " SKERRY_VERSION ")");
 }

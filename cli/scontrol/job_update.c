@@ -31,10 +31,10 @@ static bool set_user(struct edit *edit, const char *value, GError **err G_GNUC_U
     return true;
 }
 
-/* "+5", "-5" and "+=5" move the limit. "-1" takes it away, as it does everywhere. */
+/* "+5", "-5" and "+=5" move the limit. */
 static bool set_time_limit(struct edit *edit, const char *value, GError **err)
 {
-    const bool has_sign = (*value == '+' || *value == '-') && !number_means_unlimited(value);
+    const bool has_sign = *value == '+' || *value == '-';
     const int sign = has_sign ? *value : edit->change;
     uint32_t minutes = 0;
 

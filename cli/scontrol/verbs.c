@@ -37,8 +37,10 @@ static const struct word written[] = {
 
 static bool run_found(const struct word *found, struct session *session, char **words, GError **err)
 {
+    if (!*words)
+        return error_set(err, ERR__BAD_INPUT, "too few arguments: see scontrol --help");
     if (!found)
-        return error_set(err, ERR__BAD_INPUT, "invalid keyword: \"%s\": see scontrol --help", *words ? *words : "");
+        return error_set(err, ERR__BAD_INPUT, "invalid keyword: \"%s\": see scontrol --help", *words);
     return found->run(session, words + 1, err);
 }
 

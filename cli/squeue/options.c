@@ -56,6 +56,11 @@ static const struct option_syntax syntax = {
     .variable_prefix = "SQUEUE",
 };
 
+static const char *lower_case(const char *text, arena *pool)
+{
+    return text ? arena_adopt(pool, g_ascii_strdown(text, -1)) : NULL;
+}
+
 static bool filter_nodes(struct squeue_options *options, arena *pool, GError **err)
 {
     g_autoptr(GPtrArray) nodes = hostlist_expand(options->nodes ? options->nodes : "", err);
@@ -102,10 +107,10 @@ bool squeue_options_parse(struct squeue_options *options, char **arguments, aren
     if (!operands)
         return false;
     job_filter__init(filter);
-    filter->accounts = list_split_in(pool, options->accounts, &filter->n_accounts);
+    filter->accounts = list_split_in(pool, lower_case(options->accounts, pool), &filter->n_accounts);
     filter->partitions = list_split_in(pool, options->partitions, &filter->n_partitions);
     filter->names = list_split_in(pool, options->names, &filter->n_names);
-    filter->qos = list_split_in(pool, options->qos, &filter->n_qos);
+    filter->qos = list_split_in(pool, lower_case(options->qos, pool), &filter->n_qos);
     filter->reservations = list_split_in(pool, options->reservations, &filter->n_reservations);
     filter->licenses = list_split_in(pool, options->licenses, &filter->n_licenses);
     filter->users =

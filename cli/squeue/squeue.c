@@ -108,10 +108,8 @@ static bool fetch(void *context, struct source from, GPtrArray *rows, GError **e
 }
 
 /* Workflow tools tell a job that is gone from one that the filters hide, when they ask about just one. */
-static bool check_job_exists(void *context, client *link, const GPtrArray *clusters, GError **err)
+static bool check_job_exists(const struct squeue *squeue, client *link, const GPtrArray *clusters, GError **err)
 {
-    const struct squeue *squeue = context;
-
     if (squeue->options.filter.n_jobs != 1 || squeue->options.steps)
         return true;
 
@@ -128,6 +126,28 @@ static bool check_job_exists(void *context, client *link, const GPtrArray *clust
             return false;
     }
     return found->len || error_set(err, ERR__INVALID_JOB, "there is no job %u", whole_job.id);
+}
+
+/* A mistyped node must not pass for an idle one. */
+static bool check_nodes_exist(const struct squeue *squeue, client *link, const GPtrArray *clusters, GError **err)
+{
+    const JobFilter *filter = &squeue->options.filter;
+    const GPtrArray names = {(void **)filter->nodes, (guint)filter->n_nodes};
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    g_autoptr(arena) pool = arena_new();
+
+    if (!names.len)
+        return true;
+    EACH_ITEM (const char, cluster, clusters) {
+        if (!listing_nodes((struct source){link, cluster, pool}, &names, found, err))
+            return false;
+    }
+    return found->len || error_set(err, ERR__INVALID_NODE, "there is no node \"%s\"", filter->nodes[0]);
+}
+
+static bool check_empty(void *context, client *link, const GPtrArray *clusters, GError **err)
+{
+    return check_job_exists(context, link, clusters, err) && check_nodes_exist(context, link, clusters, err);
 }
 
 static GPtrArray *expand(const struct squeue_options *options, GPtrArray *jobs, arena *pool)
@@ -161,8 +181,7 @@ static bool print(void *context, const struct section *section, GError **err)
 
 static bool run(struct squeue *squeue, GError **err)
 {
-    const struct report report = {
-        &squeue->options.report, &squeue->options.filter, squeue, fetch, check_job_exists, print};
+    const struct report report = {&squeue->options.report, &squeue->options.filter, squeue, fetch, check_empty, print};
 
     build_query(squeue);
     return report_run(&report, err) || command_explain(err, "slurm_load_jobs error");

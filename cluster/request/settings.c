@@ -1,7 +1,10 @@
 /* What sinfo and scontrol show of the configuration, the partitions and the licences. */
+#include "cluster/job/table.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
+#include "common/base/version.h"
+#include "common/text/timestamp.h"
 
 static const char *const state_names[] = {
     [PARTITION_CONF_UP] = "UP",
@@ -28,7 +31,17 @@ static Settings *list_settings(const struct setting *table, const void *record, 
 
 bool handle_config_list(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
-    request->reply = list_settings(conf_settings, core->conf, request->pool);
+    arena *pool = request->pool;
+    Settings *list = list_settings(conf_settings, core->conf, pool);
+    const struct conf_pair facts[] = {
+        {"BOOT_TIME", arena_adopt(pool, timestamp_format_standard(core->started_at))},
+        {"NEXT_JOB_ID", arena_printf(pool, "%u", jobs_next_id(core))},
+        {"SLURM_CONF", core->conf->path},
+        {"SLURM_VERSION", SLURM_RELEASE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+        add_setting(list, facts[i], pool);
+    request->reply = list;
     return true;
 }
 
