@@ -29,20 +29,21 @@ static const char *parent_of(const struct addition *work, GError **err)
 {
     const struct clause *parent = command_setting(work->order, ATTR_PARENT);
 
-    return parent ? assign_name(work->all->pool, ATTR_PARENT, parent->text, err) : ROOT;
+    return parent ? assign_name(work->all, ATTR_PARENT, parent->text, err) : ROOT;
 }
 
 static const char *resource_name(const struct addition *work, const char *text, GError **err)
 {
     const struct condition *type = &work->order->where[ATTR_TYPE];
 
-    return tres_parse_name(work->all->pool, type->set ? arena_printf(work->all->pool, "%s/%s", type->values[0], text) : text, err);
+    return tres_parse_name(work->all->pool,
+                           type->set ? arena_printf(work->all->pool, "%s/%s", type->values[0], text) : text, err);
 }
 
 static bool add_name(struct addition *work, struct part *part, const char *text, GError **err)
 {
-    const char *name = work->kind == KIND_TRES ? resource_name(work, text, err)
-                                               : assign_name(work->all->pool, part->attribute, text, err);
+    const char *name =
+        work->kind == KIND_TRES ? resource_name(work, text, err) : assign_name(work->all, part->attribute, text, err);
 
     PB_ADD(work->all->pool, part, names, name);
     return name != NULL;
@@ -69,13 +70,15 @@ static bool add_part(struct addition *work, enum attribute attribute, GError **e
         EACH_RECORD (cluster, work->all->records[KIND_CLUSTER])
             PB_ADD(work->all->pool, part, names, cluster->values[ATTR_CLUSTER]);
     }
-    return part->n_names > 0 || error_set(err, ERR__BAD_INPUT, "cannot add the %s without %s=", kinds[work->kind].noun, attributes[attribute].name);
+    return part->n_names > 0 || error_set(err, ERR__BAD_INPUT, "cannot add the %s without %s=", kinds[work->kind].noun,
+                                          attributes[attribute].name);
 }
 
 static bool gather_parts(struct addition *work, GError **err)
 {
     static const enum attribute account_key[] = {ATTR_CLUSTER, ATTR_ACCOUNT, ATTR_NONE};
-    const enum attribute *key = work->kind == KIND_ACCOUNT ? account_key : kinds[work->kind == KIND_USER ? KIND_ASSOCIATION : work->kind].key;
+    const enum attribute *key =
+        work->kind == KIND_ACCOUNT ? account_key : kinds[work->kind == KIND_USER ? KIND_ASSOCIATION : work->kind].key;
     bool is_used[ATTRIBUTES] = {[ATTR_TYPE] = true};
     double combinations = 1;
 
@@ -87,7 +90,8 @@ static bool gather_parts(struct addition *work, GError **err)
     }
     for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
         if (work->order->where[attribute].set && !is_used[attribute])
-            return error_set(err, ERR__BAD_INPUT, "a new %s takes no %s", kinds[work->kind].noun, attributes[attribute].name);
+            return error_set(err, ERR__BAD_INPUT, "a new %s takes no %s", kinds[work->kind].noun,
+                             attributes[attribute].name);
     return combinations <= MAX_COMBINATIONS ||
            error_set(err, ERR__TOO_LARGE, "one command may add %d records, not %.0f", MAX_COMBINATIONS, combinations);
 }
@@ -95,7 +99,8 @@ static bool gather_parts(struct addition *work, GError **err)
 /* Without Cluster=, a record goes to those clusters that have the account above it, if any has. */
 static bool is_elsewhere_only(const struct addition *work, const char *cluster, const char *above)
 {
-    return work->is_everywhere && catalog_named(work->all, KIND_ACCOUNT, above) && !catalog_account_on(work->all, cluster, above);
+    return work->is_everywhere && catalog_named(work->all, KIND_ACCOUNT, above) &&
+           !catalog_account_on(work->all, cluster, above);
 }
 
 static bool create(struct addition *work, const struct record *key, struct target *made, GError **err)
@@ -107,8 +112,9 @@ static bool create(struct addition *work, const struct record *key, struct targe
     if (work->kind == KIND_ACCOUNT || work->kind == KIND_USER) {
         if (!above || is_elsewhere_only(work, names[ATTR_CLUSTER], above))
             return above != NULL;
-        made->association = work->kind == KIND_USER ? create_membership(all, key, err)
-                                                    : create_account(all, names[ATTR_CLUSTER], names[ATTR_ACCOUNT], above, err);
+        made->association = work->kind == KIND_USER
+                                ? create_membership(all, key, err)
+                                : create_account(all, names[ATTR_CLUSTER], names[ATTR_ACCOUNT], above, err);
         made->owner = catalog_named(all, work->kind, names[kinds[work->kind].name]);
         return made->association != NULL;
     }

@@ -12,12 +12,14 @@ enum {
 
 typedef bool assigner(catalog *all, struct target target, struct clause clause, GError **err);
 
-const char *assign_name(arena *pool, enum attribute attribute, const char *text, GError **err)
+const char *assign_name(const catalog *all, enum attribute attribute, const char *text, GError **err)
 {
     const char *name = NULL;
 
-    if (value_apply(pool, (struct clause){attribute, TERM__FORM__EQUAL, text}, &name, err) && !name)
+    if (value_apply(all->pool, (struct clause){attribute, TERM__FORM__EQUAL, text}, &name, err) && !name)
         error_set(err, ERR__BAD_INPUT, "bad %s \"%s\": it needs a name", attributes[attribute].name, text);
+    if (name && all->keeps_user_case && (attribute == ATTR_USER || attribute == ATTR_NEW_NAME))
+        return arena_strdup(all->pool, text);
     return name;
 }
 
@@ -83,7 +85,7 @@ static bool assign_parent(catalog *all, struct target target, struct clause clau
     if (!association || !association->values[ATTR_PARENT])
         return error_set(err, ERR__BAD_INPUT, "only an account other than root has a Parent");
 
-    const char *parent = assign_name(all->pool, ATTR_PARENT, clause.text, err);
+    const char *parent = assign_name(all, ATTR_PARENT, clause.text, err);
     if (!parent || !catalog_require_on(all, association->values[ATTR_CLUSTER], parent, err))
         return false;
     catalog_set(all, association, ATTR_PARENT, parent);
@@ -149,7 +151,7 @@ static bool assign_members(catalog *all, struct target target, struct clause cla
             list_contains_any_case(clause.text, cluster->values[ATTR_CLUSTER]) == removes)
             assign_federation(all, cluster, NULL, NULL);
     EACH_ITEM (const char, text, names) {
-        const char *name = assign_name(all->pool, ATTR_CLUSTER, text, err);
+        const char *name = assign_name(all, ATTR_CLUSTER, text, err);
         struct record *cluster = name ? catalog_require(all, KIND_CLUSTER, name, err) : NULL;
 
         if (!cluster || (!removes && !assign_federation(all, cluster, federation, err)))
@@ -181,7 +183,7 @@ static bool assign_default_account(catalog *all, struct target target, struct cl
 {
     const char *user = target.owner->values[ATTR_USER];
     const char *cluster = cluster_of(target, clause, err);
-    const char *account = cluster ? assign_name(all->pool, clause.attribute, clause.text, err) : NULL;
+    const char *account = cluster ? assign_name(all, clause.attribute, clause.text, err) : NULL;
 
     if (!account)
         return false;
@@ -201,7 +203,7 @@ static struct record *create_link(catalog *all, struct target target, struct cla
                                   GError **err)
 {
     const char *const *owner = target.owner->values;
-    const char *name = assign_name(all->pool, clause.attribute, text, err);
+    const char *name = assign_name(all, target.owner->kind == KIND_ACCOUNT ? ATTR_USER : clause.attribute, text, err);
 
     if (!name)
         return NULL;
@@ -244,7 +246,7 @@ static bool assign_links(catalog *all, struct target target, struct clause claus
 static bool assign_new_name(catalog *all, struct target target, struct clause clause, GError **err)
 {
     const char *old_name = target.owner->values[ATTR_USER];
-    const char *name = assign_name(all->pool, clause.attribute, clause.text, err);
+    const char *name = assign_name(all, clause.attribute, clause.text, err);
 
     if (!name || g_str_equal(name, old_name))
         return name != NULL;

@@ -22,4 +22,4 @@ void assign_default(catalog *all, const struct record *chosen);
 bool assign_federation(catalog *all, struct record *cluster, const char *federation, GError **err);
 
 /* A name that is about to be stored, in its stored spelling. NULL, with err set, if it is empty or not valid. */
-const char *assign_name(arena *pool, enum attribute attribute, const char *text, GError **err);
+const char *assign_name(const catalog *all, enum attribute attribute, const char *text, GError **err);

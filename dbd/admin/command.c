@@ -23,13 +23,15 @@ static const struct entity entities[] = {
      "DefaultQOS"},
     {"coo*rdinators", KIND_COORDINATOR, ATTR_USER, OF(COORDINATOR), "Account,User"},
     {"e*vents", KIND_EVENT, ATTR_NODE, OF(EVENT), "Cluster,NodeName,TimeStart,TimeEnd,State,Reason,User"},
-    {"f*ederations", KIND_FEDERATION, ATTR_FEDERATION, OF(FEDERATION) | OF(CLUSTER), "Federation,Cluster,ID%2,Features,FedState"},
+    {"f*ederations", KIND_FEDERATION, ATTR_FEDERATION, OF(FEDERATION) | OF(CLUSTER),
+     "Federation,Cluster,ID%2,Features,FedState"},
     {"p*roblems", KIND_PROBLEM, ATTR_ACCOUNT, OF(PROBLEM), "Cluster,Account,User,Problem"},
     {"q*os", KIND_QOS, ATTR_NAME, OF(QOS),
      "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags%40,UsageThreshold,UsageFactor,GrpTRES,"
      "GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,MaxTRESPU,"
      "MaxJobsPU,MaxSubmitPU,MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES"},
-    {"tra*nsactions|txn", KIND_TRANSACTION, ATTR_ID, OF(TRANSACTION), "Time,Action,Actor,Where,Info", "User,Account,Cluster"},
+    {"tra*nsactions|txn", KIND_TRANSACTION, ATTR_ID, OF(TRANSACTION), "Time,Action,Actor,Where,Info",
+     "User,Account,Cluster"},
     {"tre*s", KIND_TRES, ATTR_NAME, OF(TRES), "Type,Name%15,ID"},
     {"u*sers", KIND_USER, ATTR_USER, OF(USER) | OF(ASSOCIATION) | OF(WCKEY), "User,DefaultAccount,AdminLevel",
      "Cluster,Account,Partition,Share,Priority,MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS"},
@@ -62,7 +64,8 @@ static command *command_new(arena *pool, const char *entity_name, size_t terms, 
     if (!entity) {
         error_set(err, ERR__BAD_INPUT,
                   "unknown entity \"%s\": it must be account, association, cluster, coordinator, event, federation, "
-                  "problem, qos, transaction, tres, user or wckey", entity_name);
+                  "problem, qos, transaction, tres, user or wckey",
+                  entity_name);
         return NULL;
     }
     if (terms > MAX_TERMS) {
@@ -129,9 +132,11 @@ static bool add_condition(command *order, struct clause clause, GError **err)
     const struct attribute_row *row = &attributes[clause.attribute];
 
     if (clause.form != TERM__FORM__EQUAL || clause.attribute == ATTR_NEW_NAME || clause.attribute == ATTR_RAW_USAGE)
-        return error_set(err, ERR__BAD_INPUT, "%s is not a condition: use the keyword \"set\" to change a value", row->name);
+        return error_set(err, ERR__BAD_INPUT, "%s is not a condition: use the keyword \"set\" to change a value",
+                         row->name);
 
-    g_autoptr(GPtrArray) items = clause.attribute == ATTR_NODE ? hostlist_expand(clause.text, err) : list_split(clause.text);
+    g_autoptr(GPtrArray) items =
+        clause.attribute == ATTR_NODE ? hostlist_expand(clause.text, err) : list_split(clause.text);
     if (!items)
         return false;
     if (items->len == 0 || row->type == VALUE_TEXT)
@@ -154,8 +159,8 @@ static bool add_setting(command *order, struct clause clause, GError **err)
 {
     const struct attribute_row *row = &attributes[clause.attribute];
 
-    if (identifies(order->entity, clause.attribute) || clause.attribute >= SETTABLE_ATTRIBUTES || (row->traits & AUTOMATIC) ||
-        (order->entity->kind == KIND_FEDERATION && clause.attribute != ATTR_CLUSTER))
+    if (identifies(order->entity, clause.attribute) || clause.attribute >= SETTABLE_ATTRIBUTES ||
+        (row->traits & AUTOMATIC) || (order->entity->kind == KIND_FEDERATION && clause.attribute != ATTR_CLUSTER))
         return error_set(err, ERR__BAD_INPUT, "cannot set %s to \"%s\": it is not a setting", row->name, clause.text);
     PB_ADD(order->pool, order, settings, clause);
     return true;
@@ -181,6 +186,10 @@ command *command_of_query(arena *pool, const AdminQuery *query, GError **err)
 
     if (!order)
         return NULL;
+    if ((query->has_start_time || query->has_end_time) && !(order->entity->kinds & (OF(EVENT) | OF(TRANSACTION)))) {
+        error_set(err, ERR__BAD_INPUT, "only events and transactions take Start= and End=");
+        return NULL;
+    }
     order->local_cluster = query->local_cluster;
     for (size_t i = 0; i < query->n_conditions; i++)
         if (!read_query_term(order, query->conditions[i], err))
@@ -196,7 +205,8 @@ static bool read_edit_terms(command *order, const AdminEdit *edit, GError **err)
 
         if (!read_term(order, follows_set ? edit->settings[i - edit->n_conditions] : edit->conditions[i], &clause, err))
             return false;
-        const bool sets = edit->action == ADMIN_EDIT__ACTION__ADD ? !identifies(order->entity, clause.attribute) : follows_set;
+        const bool sets =
+            edit->action == ADMIN_EDIT__ACTION__ADD ? !identifies(order->entity, clause.attribute) : follows_set;
         if (!(sets ? add_setting : add_condition)(order, clause, err))
             return false;
     }

@@ -1,11 +1,9 @@
-/* sacctmgr dump, in the form that Slurm writes and loads. */
-#include "dbd/admin/handlers.h"
+/* Options come in Slurm's order, so that the two programs' dumps can be compared line by line. */
+#include "dbd/admin/dump.h"
 
 #include "common/text/list.h"
-#include "dbd/admin/assign.h"
 #include "dbd/admin/dump_line.h"
 #include "dbd/admin/selection.h"
-#include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 
 #define PREAMBLE \
@@ -106,27 +104,17 @@ static void write_children(const struct dumper *dump, const struct place *parent
         write_children(dump, child);
 }
 
-bool admin_handle_dump(struct request *request, GError **err)
+const char *dump_write(catalog *all, const struct record *cluster)
 {
-    const DumpRequest *wanted = request->body;
-    const char *name = assign_name(request->pool, ATTR_CLUSTER, wanted->cluster, err);
-    g_autoptr(catalog) all = name ? store_load(request->link, request->pool, ALL_KINDS, err) : NULL;
-    const struct record *cluster = all ? catalog_require(all, KIND_CLUSTER, name, err) : NULL;
+    g_autoptr(GHashTable) user_options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    const struct dumper dump = {all, cluster->values[ATTR_CLUSTER], g_string_new(PREAMBLE), user_options};
 
-    if (!cluster)
-        return false;
     tree_build(all);
 
-    g_autoptr(GHashTable) user_options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    const struct dumper dump = {all, name, g_string_new(PREAMBLE), user_options};
-    const struct place *root = catalog_account_on(all, name, ROOT)->place;
-    Dump *reply = PB_NEW(request->pool, dump);
-
-    g_string_append_printf(dump.text, "Cluster - '%s'", name);
+    const struct place *root = catalog_account_on(all, dump.cluster, ROOT)->place;
+    g_string_append_printf(dump.text, "Cluster - '%s'", dump.cluster);
     write_option(all->pool, dump.text, NULL, ATTR_CLASSIFICATION, cluster->values[ATTR_CLASSIFICATION]);
     write_limits(&dump, root);
     write_children(&dump, root);
-    reply->text = arena_adopt(request->pool, g_string_free(dump.text, false));
-    request->reply = reply;
-    return true;
+    return arena_adopt(all->pool, g_string_free(dump.text, false));
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "common/text/list.h"
 #include "dbd/admin/actions.h"
 #include "dbd/admin/authority.h"
 #include "dbd/admin/check.h"
@@ -14,6 +15,7 @@
 #include "dbd/ledger/reset.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/policy/publisher.h"
+#include "dbd/serve/conf.h"
 
 static bool act(catalog *all, const AdminEdit *edit, const command *order, bool *matched, GError **err)
 {
@@ -110,7 +112,10 @@ bool admin_handle_edit(struct request *request, GError **err)
         return false;
 
     g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
-    return all && change(all, edit, order, &matched, err) && authority_allows(request->person, all, err) &&
+    if (!all)
+        return false;
+    all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
+    return change(all, edit, order, &matched, err) && authority_allows(request->person, all, err) &&
            conclude(request, all, matched, err);
 }
 

@@ -1,6 +1,8 @@
 /* sacctmgr load. Each line adds what is missing and sets what it gives, so loading a file again changes nothing. */
 #include "dbd/admin/actions.h"
 
+#include <string.h>
+
 #include "common/text/abbreviation.h"
 #include "common/text/lines.h"
 #include "dbd/admin/assign.h"
@@ -20,12 +22,14 @@ struct loader {
     bool cleans;
     const char *cluster;
     const char *parent;
+    struct dump_line line;
+    struct target made; /* by that line */
     GPtrArray *postponed;
     GHashTable *postponed_keys; /* a user's lines repeat these settings */
 };
 
-typedef bool line_loader(struct loader *load, const struct dump_line *line, const char *name, struct target *made,
-                         GError **err);
+/* Finds or adds what a line names. */
+typedef bool line_loader(struct loader *load, const char *name, GError **err);
 
 static bool is_on_cluster(const struct loader *load, const struct record *record)
 {
@@ -58,28 +62,25 @@ static void delete_unmentioned(const struct loader *load, enum kind kind)
             catalog_delete(load->all, record);
 }
 
-static bool load_qos(struct loader *load, const struct dump_line *line G_GNUC_UNUSED, const char *name,
-                     struct target *made, GError **err G_GNUC_UNUSED)
+static bool load_qos(struct loader *load, const char *name, GError **err G_GNUC_UNUSED)
 {
-    made->owner = create_named(load->all, KIND_QOS, name);
+    load->made.owner = create_named(load->all, KIND_QOS, name);
     return true;
 }
 
-static bool load_cluster(struct loader *load, const struct dump_line *line G_GNUC_UNUSED, const char *name,
-                         struct target *made, GError **err)
+static bool load_cluster(struct loader *load, const char *name, GError **err)
 {
     if (load->cluster)
         return error_set(err, ERR__BAD_INPUT, "a file describes one cluster, and this is its second Cluster line");
     load->cluster = load->cluster_override ? load->cluster_override : name;
-    made->owner = create_cluster(load->all, load->cluster, err);
-    made->association = catalog_account_on(load->all, load->cluster, ROOT);
-    if (made->owner && load->cleans)
+    load->made.owner = create_cluster(load->all, load->cluster, err);
+    load->made.association = catalog_account_on(load->all, load->cluster, ROOT);
+    if (load->made.owner && load->cleans)
         clear_associations(load);
-    return made->owner != NULL;
+    return load->made.owner != NULL;
 }
 
-static bool load_parent(struct loader *load, const struct dump_line *line, const char *name,
-                        struct target *made G_GNUC_UNUSED, GError **err)
+static bool load_parent(struct loader *load, const char *name, GError **err)
 {
     const struct record *parent = catalog_account_on(load->all, load->cluster, name);
 
@@ -87,11 +88,10 @@ static bool load_parent(struct loader *load, const struct dump_line *line, const
         return error_set(err, ERR__NOT_FOUND,
                          "parent \"%s\" doesn't exist: an Account line must come before its Parent line", name);
     load->parent = name;
-    return line->n_terms == 0 || error_set(err, ERR__BAD_INPUT, "a Parent line takes no options");
+    return load->line.n_terms == 0 || error_set(err, ERR__BAD_INPUT, "a Parent line takes no options");
 }
 
-static bool load_account(struct loader *load, const struct dump_line *line G_GNUC_UNUSED, const char *name,
-                         struct target *made, GError **err)
+static bool load_account(struct loader *load, const char *name, GError **err)
 {
     const struct record *known = catalog_account_on(load->all, load->cluster, name);
 
@@ -100,30 +100,29 @@ static bool load_account(struct loader *load, const struct dump_line *line G_GNU
     if (known && known->line && !g_str_equal(known->values[ATTR_PARENT], load->parent))
         return error_set(err, ERR__BAD_INPUT, "account \"%s\" cannot be under \"%s\": line %u puts it under \"%s\"",
                          name, load->parent, known->line, known->values[ATTR_PARENT]);
-    made->association = create_account(load->all, load->cluster, name, load->parent, err);
-    made->owner = catalog_named(load->all, KIND_ACCOUNT, name);
-    if (made->association)
-        catalog_set(load->all, made->association, ATTR_PARENT, load->parent);
-    return made->association != NULL;
+    load->made.association = create_account(load->all, load->cluster, name, load->parent, err);
+    load->made.owner = catalog_named(load->all, KIND_ACCOUNT, name);
+    if (load->made.association)
+        catalog_set(load->all, load->made.association, ATTR_PARENT, load->parent);
+    return load->made.association != NULL;
 }
 
-static bool load_user(struct loader *load, const struct dump_line *line, const char *name, struct target *made,
-                      GError **err)
+static bool load_user(struct loader *load, const char *name, GError **err)
 {
     struct record *key =
         KEY(ASSOCIATION, [ATTR_CLUSTER] = load->cluster, [ATTR_ACCOUNT] = load->parent, [ATTR_USER] = name);
 
-    for (size_t i = 0; i < line->n_terms; i++) {
-        const struct attribute_row *row = attribute_find(line->terms[i]->name, OF(ASSOCIATION));
+    for (size_t i = 0; i < load->line.n_terms; i++) {
+        const struct attribute_row *row = attribute_find(load->line.terms[i]->name, OF(ASSOCIATION));
 
         if (row == &attributes[ATTR_PARTITION] &&
-            !value_apply(load->all->pool, clause_of(load->all->pool, row, line->terms[i]), &key->values[ATTR_PARTITION],
-                         err))
+            !value_apply(load->all->pool, clause_of(load->all->pool, row, load->line.terms[i]),
+                         &key->values[ATTR_PARTITION], err))
             return false;
     }
-    made->association = create_membership(load->all, key, err);
-    made->owner = catalog_named(load->all, KIND_USER, name);
-    return made->association != NULL;
+    load->made.association = create_membership(load->all, key, err);
+    load->made.owner = catalog_named(load->all, KIND_USER, name);
+    return load->made.association != NULL;
 }
 
 static const struct title {
@@ -140,18 +139,17 @@ static const struct title {
     {"User*", load_user, ATTR_USER, OF(USER) | OF(ASSOCIATION) | OF(WCKEY), true},
 };
 
-static void postpone(struct loader *load, struct target target, struct clause clause)
+static void postpone(struct loader *load, struct clause clause)
 {
     arena *pool = load->all->pool;
-    const struct postponed setting = {target, clause, load->all->line};
+    const struct postponed setting = {load->made, clause, load->all->line};
 
-    if (*clause.text && g_hash_table_add(load->postponed_keys, arena_printf(pool, "%p %d %s", (void *)target.owner,
+    if (*clause.text && g_hash_table_add(load->postponed_keys, arena_printf(pool, "%p %d %s", (void *)load->made.owner,
                                                                             clause.attribute, clause.text)))
         g_ptr_array_add(load->postponed, arena_copy(pool, &setting, sizeof setting));
 }
 
-static bool load_option(struct loader *load, const struct title *title, struct target target, const Term *term,
-                        GError **err)
+static bool load_option(struct loader *load, const struct title *title, const Term *term, GError **err)
 {
     const struct attribute_row *row = attribute_find(term->name, title->kinds);
     const enum attribute attribute = row ? attribute_of(row) : ATTR_NONE;
@@ -164,33 +162,36 @@ static bool load_option(struct loader *load, const struct title *title, struct t
 
     const struct clause clause = clause_of(load->all->pool, row, term);
     if (attribute < STORED_ATTRIBUTES)
-        return assign(load->all, target, clause, err);
-    postpone(load, target, clause);
+        return assign(load->all, load->made, clause, err);
+    postpone(load, clause);
     return true;
 }
 
 static bool load_line(struct loader *load, const char *text, GError **err)
 {
-    struct dump_line line;
-    struct target made = {0};
+    const struct dump_line *line = &load->line;
 
-    if (!dump_line_parse(load->all->pool, text, &line, err))
+    if (strchr(text, '\r'))
+        return error_set(err, ERR__BAD_INPUT,
+                         "the line holds a carriage return: save the file with LF or CRLF line ends");
+    load->made = (struct target){0};
+    if (!dump_line_parse(load->all->pool, text, &load->line, err))
         return false;
-    if (!line.title)
+    if (!line->title)
         return true;
 
-    const struct title *title = KEYWORD_FIND(line.title, titles);
+    const struct title *title = KEYWORD_FIND(line->title, titles);
     if (!title)
         return error_set(err, ERR__BAD_INPUT, "a line begins with Cluster, Parent, Account, User or QOS, not \"%.80s\"",
-                         line.title);
+                         line->title);
     if (title->needs_cluster && !load->cluster)
         return error_set(err, ERR__BAD_INPUT, "a Cluster line must come before this one");
 
-    const char *name = assign_name(load->all->pool, title->name, line.name, err);
-    if (!name || !title->load(load, &line, name, &made, err))
+    const char *name = assign_name(load->all, title->name, line->name, err);
+    if (!name || !title->load(load, name, err))
         return false;
-    for (size_t i = 0; i < line.n_terms; i++)
-        if (!load_option(load, title, made, line.terms[i], err))
+    for (size_t i = 0; i < line->n_terms; i++)
+        if (!load_option(load, title, line->terms[i], err))
             return false;
     return true;
 }
@@ -201,7 +202,7 @@ static bool read_options(struct loader *load, const AdminEdit *edit, GError **er
         const Term *term = edit->conditions[i];
 
         if (term->value && keyword_matches(term->name, "Cluster")) {
-            load->cluster_override = assign_name(load->all->pool, ATTR_CLUSTER, term->value, err);
+            load->cluster_override = assign_name(load->all, ATTR_CLUSTER, term->value, err);
             if (!load->cluster_override)
                 return false;
         } else if (!term->value && keyword_matches(term->name, "cle*an")) {

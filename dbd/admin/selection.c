@@ -44,12 +44,14 @@ const char *selection_names_of_user(const catalog *all, const char *user, enum k
     GPtrArray *names = g_ptr_array_new();
 
     EACH_RECORD (record, catalog_of_user(all, user))
-        if (record->kind == kind && (kind != KIND_WCKEY || !cluster || g_str_equal(record->values[ATTR_CLUSTER], cluster)))
+        if (record->kind == kind &&
+            (kind != KIND_WCKEY || !cluster || g_str_equal(record->values[ATTR_CLUSTER], cluster)))
             g_ptr_array_add(names, (char *)record->values[kind == KIND_WCKEY ? ATTR_WCKEY : ATTR_ACCOUNT]);
     return join_distinct(all->pool, names);
 }
 
-static void fill_stored(const struct search *search, struct row *row, const struct record *record, const char *const *values)
+static void fill_stored(const struct search *search, struct row *row, const struct record *record,
+                        const char *const *values)
 {
     EACH_STORED (attribute, record->kind)
         row->cells[attribute] = values[attribute] ? values[attribute] : attributes[attribute].unset;
@@ -70,7 +72,8 @@ static void fill_association(const struct search *search, struct row *row, struc
         row->cells[ATTR_PARENT] = NULL;
     if (!place)
         return;
-    row->cells[ATTR_PARENT_ID] = numeral(search, place->parent && !(flags & FLAG_WITHOUT_PARENT) ? place->parent->record->id : 0);
+    row->cells[ATTR_PARENT_ID] =
+        numeral(search, place->parent && !(flags & FLAG_WITHOUT_PARENT) ? place->parent->record->id : 0);
     row->cells[ATTR_LEFT] = numeral(search, place->left);
     row->cells[ATTR_RIGHT] = numeral(search, place->right);
 }
@@ -126,12 +129,33 @@ static void fill_defaults(const catalog *all, struct row *row, const char *clust
     row->cells[ATTR_WCKEY] = selection_names_of_user(all, user, KIND_WCKEY, cluster);
 }
 
+/* Those beneath them count too. */
+static const char *accounts_coordinated_by(const catalog *all, const char *user)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    EACH_RECORD (record, catalog_of_user(all, user)) {
+        if (record->kind != KIND_COORDINATOR)
+            continue;
+        EACH_RECORD (cluster, all->records[KIND_CLUSTER]) {
+            const struct record *top =
+                catalog_account_on(all, cluster->values[ATTR_CLUSTER], record->values[ATTR_ACCOUNT]);
+            const struct place *first = top ? top->place : NULL;
+
+            for (const struct place *place = first; place && (place == first || place->depth > first->depth);
+                 place = place->next)
+                g_ptr_array_add(names, (char *)place->effective[ATTR_ACCOUNT]);
+        }
+    }
+    return join_distinct(all->pool, names);
+}
+
 static void search_user(const struct search *search, struct row *row)
 {
     g_autoptr(GPtrArray) associations = g_ptr_array_new();
     const char *cluster = NULL;
 
-    row->cells[ATTR_COORDINATORS] = selection_names_of_user(search->all, row->cells[ATTR_USER], KIND_COORDINATOR, NULL);
+    row->cells[ATTR_COORDINATORS] = accounts_coordinated_by(search->all, row->cells[ATTR_USER]);
     EACH_RECORD (record, catalog_of_user(search->all, row->cells[ATTR_USER]))
         if (search->with_associations && record->kind == KIND_ASSOCIATION)
             g_ptr_array_add(associations, record);
@@ -149,11 +173,6 @@ static void search_user(const struct search *search, struct row *row)
     }
 }
 
-static bool is_at_or_beneath(const struct place *place, const struct record *account)
-{
-    return place && account && account->place && account->place->left <= place->left && place->left < account->place->right;
-}
-
 /* Those of the accounts above it count too. */
 static const char *coordinators_of(const catalog *all, const char *account)
 {
@@ -162,8 +181,8 @@ static const char *coordinators_of(const catalog *all, const char *account)
     EACH_RECORD (cluster, all->records[KIND_CLUSTER]) {
         const struct record *own = catalog_account_on(all, cluster->values[ATTR_CLUSTER], account);
 
-        EACH_RECORD (coordinator, all->records[KIND_COORDINATOR])
-            if (own && is_at_or_beneath(own->place, catalog_account_on(all, cluster->values[ATTR_CLUSTER], coordinator->values[ATTR_ACCOUNT])))
+        for (const struct place *place = own ? own->place : NULL; place; place = place->parent)
+            EACH_RECORD (coordinator, catalog_coordinators(all, place->effective[ATTR_ACCOUNT]))
                 g_ptr_array_add(names, (char *)coordinator->values[ATTR_USER]);
     }
     return join_distinct(all->pool, names);
@@ -182,7 +201,8 @@ static void search_account(const struct search *search, struct row *row)
             continue;
         is_placed = true;
         offer_with(search, *row, own);
-        for (const struct place *child = own->place ? own->place->first_child : NULL; child && child->effective[ATTR_USER]; child = child->sibling)
+        for (const struct place *child = own->place ? own->place->first_child : NULL;
+             child && child->effective[ATTR_USER]; child = child->sibling)
             offer_with(search, *row, child->record);
     }
     if (!is_placed)
@@ -203,7 +223,8 @@ static void fill_beacon(const struct search *search, struct row *row, const Clus
 static void search_cluster(const struct search *search, struct row *row)
 {
     for (size_t i = 0; search->known && i < search->known->n_clusters; i++)
-        if (search->known->clusters[i]->beacon && g_str_equal(search->known->clusters[i]->name, row->cells[ATTR_CLUSTER]))
+        if (search->known->clusters[i]->beacon &&
+            g_str_equal(search->known->clusters[i]->name, row->cells[ATTR_CLUSTER]))
             fill_beacon(search, row, search->known->clusters[i]);
     offer_with(search, *row, catalog_account_on(search->all, row->cells[ATTR_CLUSTER], ROOT));
 }
@@ -252,6 +273,12 @@ static void search_plain(const struct search *search, struct row *row)
     offer(search, row);
 }
 
+/* Spares the work of filling rows for all the other users. */
+static bool is_named_otherwise(const command *order, const struct record *owner)
+{
+    return owner->kind == KIND_USER && !condition_accepts(&order->where[ATTR_USER], owner->values[ATTR_USER]);
+}
+
 static void search_owners(const struct search *search, enum kind kind)
 {
     static void (*const searchers[KIND_COUNT])(const struct search *, struct row *) = {
@@ -264,8 +291,10 @@ static void search_owners(const struct search *search, enum kind kind)
     if (kind != KIND_TRES && kind != KIND_QOS)
         g_ptr_array_sort(owners, record_compare);
     EACH_RECORD (owner, owners) {
-        struct row row = {owner};
+        if (is_named_otherwise(search->order, owner))
+            continue;
 
+        struct row row = {owner};
         fill_stored(search, &row, owner, owner->values);
         searchers[kind](search, &row);
     }

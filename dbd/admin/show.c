@@ -1,10 +1,11 @@
-/* sacctmgr show. Accounts and users belong to all clusters, so what any one of them makes private is private. */
+/* sacctmgr show and dump. Accounts and users belong to all clusters, so what any one makes private is private. */
 #include "dbd/admin/handlers.h"
 
 #include <pwd.h>
 
 #include "common/conf/conf.h"
 #include "common/conf/setting.h"
+#include "dbd/admin/dump.h"
 #include "dbd/admin/history.h"
 #include "dbd/admin/selection.h"
 #include "dbd/catalog/store.h"
@@ -190,6 +191,21 @@ bool admin_handle_show(struct request *request, GError **err)
     return sees_all(&show, PRIVATE_EVENTS)
                ? history_list_events(&show.out, err)
                : error_set(err, ERR__DENIED, "PrivateData keeps events from user \"%s\"", request->person->user);
+}
+
+bool admin_handle_dump(struct request *request, GError **err)
+{
+    const DumpRequest *wanted = request->body;
+    g_autofree char *name = g_ascii_strdown(wanted->cluster, -1);
+    g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
+    const struct record *cluster = all ? catalog_require(all, KIND_CLUSTER, name, err) : NULL;
+    Dump *reply = PB_NEW(request->pool, dump);
+
+    if (!cluster)
+        return false;
+    reply->text = dump_write(all, cluster);
+    request->reply = reply;
+    return true;
 }
 
 bool admin_handle_config(struct request *request, GError **err G_GNUC_UNUSED)

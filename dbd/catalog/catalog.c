@@ -1,4 +1,4 @@
-/* Records, their two indexes, and the list of those that an edit has touched. */
+/* Records, their indexes, and the list of those that an edit has touched. */
 #include "dbd/catalog/catalog.h"
 
 static unsigned hash_key(const void *item)
@@ -28,6 +28,26 @@ static gboolean same_key(const void *left, const void *right)
            record_compare(&left, &right) == 0;
 }
 
+static GHashTable *index_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+}
+
+static const GPtrArray *index_find(GHashTable *index, const char *name)
+{
+    static const GPtrArray none;
+    const GPtrArray *records = g_hash_table_lookup(index, name);
+
+    return records ? records : &none;
+}
+
+static void index_add(GHashTable *index, const char *name, struct record *record)
+{
+    if (!g_hash_table_contains(index, name))
+        g_hash_table_insert(index, (char *)name, g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(index, name), record);
+}
+
 catalog *catalog_new(arena *pool)
 {
     catalog *all = g_new(catalog, 1);
@@ -37,7 +57,8 @@ catalog *catalog_new(arena *pool)
         .version = POSITION__INIT,
         .touched = g_ptr_array_new(),
         .by_key = g_hash_table_new(hash_key, same_key),
-        .by_user = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .by_user = index_new(),
+        .coordinators = index_new(),
     };
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         all->records[kind] = g_ptr_array_new();
@@ -51,6 +72,7 @@ void catalog_free(catalog *all)
     g_ptr_array_unref(all->touched);
     g_hash_table_unref(all->by_key);
     g_hash_table_unref(all->by_user);
+    g_hash_table_unref(all->coordinators);
     g_free(all);
 }
 
@@ -100,10 +122,12 @@ struct record *catalog_require_on(const catalog *all, const char *cluster, const
 
 const GPtrArray *catalog_of_user(const catalog *all, const char *user)
 {
-    static const GPtrArray none;
-    const GPtrArray *records = g_hash_table_lookup(all->by_user, user);
+    return index_find(all->by_user, user);
+}
 
-    return records ? records : &none;
+const GPtrArray *catalog_coordinators(const catalog *all, const char *account)
+{
+    return index_find(all->coordinators, account);
 }
 
 struct record *catalog_default(const catalog *all, enum kind kind, const char *user, const char *cluster)
@@ -117,13 +141,8 @@ struct record *catalog_default(const catalog *all, enum kind kind, const char *u
 
 static void index_by_user(catalog *all, struct record *record)
 {
-    const char *user = record->values[ATTR_USER];
-
-    if (!user || record->kind == KIND_USER)
-        return;
-    if (!g_hash_table_contains(all->by_user, user))
-        g_hash_table_insert(all->by_user, (char *)user, g_ptr_array_new());
-    g_ptr_array_add(g_hash_table_lookup(all->by_user, user), record);
+    if (record->values[ATTR_USER] && record->kind != KIND_USER)
+        index_add(all->by_user, record->values[ATTR_USER], record);
 }
 
 struct record *catalog_insert(catalog *all, const struct record *model)
@@ -133,6 +152,8 @@ struct record *catalog_insert(catalog *all, const struct record *model)
     g_ptr_array_add(all->records[record->kind], record);
     g_hash_table_add(all->by_key, record);
     index_by_user(all, record);
+    if (record->kind == KIND_COORDINATOR)
+        index_add(all->coordinators, record->values[ATTR_ACCOUNT], record);
     return record;
 }
 

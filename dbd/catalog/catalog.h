@@ -36,10 +36,12 @@ typedef struct catalog {
     Position version;
     GPtrArray *records[KIND_COUNT]; /* deleted ones too: see EACH_RECORD */
     GPtrArray *touched;
-    bool settling; /* changes are now consequences */
-    unsigned line; /* of the file that is being loaded */
+    bool keeps_user_case; /* other names are always put in lower case */
+    bool settling;        /* changes are now consequences */
+    unsigned line;        /* of the file that is being loaded */
     GHashTable *by_key;
     GHashTable *by_user;
+    GHashTable *coordinators; /* by account */
 } catalog;
 
 /* Empty. Its records and their values are in pool. */
@@ -71,6 +73,9 @@ bool catalog_is_placed(const catalog *all, const char *account);
 
 /* The associations, wckeys and coordinators of a user, for EACH_RECORD. */
 const GPtrArray *catalog_of_user(const catalog *all, const char *user);
+
+/* Likewise, the coordinators of an account itself. */
+const GPtrArray *catalog_coordinators(const catalog *all, const char *account);
 
 /* The association or wckey that is a user's default on a cluster, or NULL. */
 struct record *catalog_default(const catalog *all, enum kind kind, const char *user, const char *cluster);

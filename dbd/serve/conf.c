@@ -39,6 +39,8 @@ SETTING_FORMATTER(format_retention)
 
 static const struct setting_type retention = {parse_retention, format_retention};
 
+static const struct setting_word parameters[] = {{"PreserveCaseUser"}, {0}};
+
 #define FIELD(member) offsetof(struct dbd_conf, member)
 
 static const struct setting keys[] = {
@@ -50,6 +52,7 @@ static const struct setting keys[] = {
     {"PurgeJobAfter", &retention, FIELD(retention.jobs)},
     {"PurgeStepAfter", &retention, FIELD(retention.steps)},
     {"PurgeEventAfter", &retention, FIELD(retention.events)},
+    {"Parameters", &setting_options, FIELD(parameters), .words = parameters},
     {"SlurmUser", &setting_text, FIELD(slurm_user), "root"},
     {"SiteName", &setting_name, FIELD(site_name), "local"},
     {"BusHost", &setting_text, FIELD(bus_host), "localhost"},

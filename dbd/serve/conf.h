@@ -6,6 +6,7 @@
 struct dbd_conf {
     struct db_settings storage;
     struct retention retention;
+    const char *parameters;
     const char *slurm_user;
     const char *site_name;
     const char *bus_host;
