@@ -132,7 +132,6 @@ struct conf {
     bool job_requeue;
     bool kill_on_bad_exit;
     bool disable_root_jobs;
-    const char *tmp_fs;
     struct launch_conf launch;
 
     enum scheduler_type scheduler_type;

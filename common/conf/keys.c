@@ -166,7 +166,6 @@ const struct setting conf_settings[] = {
     {"JobRequeue", &setting_flag, FIELD(job_requeue), "1"},
     {"KillOnBadExit", &setting_flag, FIELD(kill_on_bad_exit)},
     {"DisableRootJobs", &setting_flag, FIELD(disable_root_jobs)},
-    {"TmpFS", &setting_text, FIELD(tmp_fs), "/tmp"},
 
     /* Steps on nodes */
     {"ProctrackType", &setting_choice, FIELD(launch.tracking), "proctrack/linuxproc", launch_tracking_words},
