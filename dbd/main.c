@@ -67,7 +67,7 @@ static void note_database(struct dbd *dbd, const GError *err)
 static void send_beacon(void *context, const GError *err)
 {
     struct dbd *dbd = context;
-    g_autoptr(arena) pool = g_steal_pointer(&dbd->beacon_pool);
+    G_GNUC_UNUSED g_autoptr(arena) pool = g_steal_pointer(&dbd->beacon_pool);
 
     if (dbd->stopping)
         return;

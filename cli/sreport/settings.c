@@ -38,10 +38,16 @@ static bool set_time_format(const struct option_use *use, GError **err)
     return settings_set_time_format(use->target, use->value, err);
 }
 
+static bool set_quiet(const struct option_use *use G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    return true;
+}
+
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct option_row options[] = {
     {"all_clusters", 'a', NULL, option_flag, FIELD(question.all_clusters), "report on all clusters"},
+    {"quiet", 'Q', NULL, set_quiet, 0, "print no informational messages; there are none"},
     {"time", 't', "FORMAT", set_time_format, 0, "Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer"},
     {"tres", 'T', "NAMES", option_list, FIELD(resources), "report on these resources, or all, and not on CPUs",
      "_TRES"},
@@ -52,7 +58,7 @@ static const struct option_syntax syntax = {
     .operands = "[FAMILY REPORT [CONDITION...]]",
     .summary = "Report who used what, to the second.",
     .tables = {{options}, {question_option_rows, FIELD(question)}},
-    .lacking = "quiet/Q,sort/s,verbose/v",
+    .lacking = "sort/s,verbose/v",
     .variable_prefix = "SREPORT",
     .epilogue = "Reports:\n"
                 "  cluster AccountUtilizationByUser, UserUtilizationByAccount, UserUtilizationByWCKey,\n"

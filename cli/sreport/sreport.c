@@ -1,11 +1,16 @@
 /* sreport: adds up the ledger over a period, by account, user, wckey, job size or cluster. */
-#include <unistd.h>
-
 #include "cli/command/command.h"
+#include "cli/command/prompt.h"
 #include "cli/option/keyword.h"
 #include "cli/sreport/sizes.h"
 #include "cli/sreport/table.h"
 #include "common/base/each.h"
+
+struct session {
+    client *link;
+    struct settings settings;
+    bool has_quit;
+};
 
 static const struct {
     const char *names;
@@ -148,53 +153,34 @@ static bool run_report(client *link, struct settings settings, char **words, are
 }
 
 /* A report, or a word that changes how later ones look. */
-static bool run_command(client *link, struct settings *settings, char **words, GError **err)
+static bool run_command(void *context, char **words, arena *pool, GError **err)
 {
     static const struct {
         const char *names;
         enum print_style style;
     } styles[] = {{"parsable", PRINT_PARSABLE}, {"parsable2", PRINT_PARSABLE2}, {"nonparsable", PRINT_RULED}};
     __auto_type style = KEYWORD_FIND(words[0], styles);
-    g_autoptr(arena) pool = arena_new();
+    struct session *session = context;
 
     if (style)
-        settings->question.print.style = style->style;
+        session->settings.question.print.style = style->style;
+    else if (keyword_matches(words[0], "exit|quit"))
+        session->has_quit = true;
     else if (keyword_matches(words[0], "time"))
-        return settings_set_time_format(settings, words[1] ? words[1] : "", err);
-    return style || run_report(link, *settings, words, pool, err);
-}
-
-/* Goes on after a failure. Returns whether there was none. */
-static bool run_input(client *link, struct settings *settings)
-{
-    g_autofree char *line = NULL;
-    size_t size = 0;
-    bool all_succeeded = true;
-
-    while ((!isatty(STDIN_FILENO) || fputs("sreport: ", stderr) >= 0) && getline(&line, &size, stdin) >= 0) {
-        g_autoptr(arena) pool = arena_new();
-        g_autoptr(GError) err = NULL;
-        char **words = keyword_split_line(g_strchomp(line), pool, &err);
-
-        if (words && *words && keyword_matches(*words, "exit|quit"))
-            break;
-        if (!words || (*words && !run_command(link, settings, words, &err))) {
-            command_report(err);
-            all_succeeded = false;
-        }
-    }
-    return all_succeeded;
+        return settings_set_time_format(&session->settings, words[1] ? words[1] : "", err);
+    else
+        return run_report(session->link, session->settings, words, pool, err);
+    return true;
 }
 
 int sreport_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    struct settings settings;
-    char **words = settings_parse_options(&settings, arguments, pool, err);
-    g_autoptr(client) link = words ? client_open(err) : NULL;
+    struct session session = {0};
+    char **words = settings_parse_options(&session.settings, arguments, pool, err);
+    g_autoptr(client) link = session.link = words ? client_open(err) : NULL;
+    bool succeeded = link && (*words ? run_command(&session, words, pool, err)
+                                     : prompt_run(run_command, &session, &session.has_quit));
 
-    if (!link)
-        return EXIT_FAILURE;
-    return (*words ? run_command(link, &settings, words, err) : run_input(link, &settings)) ? EXIT_SUCCESS
-                                                                                            : EXIT_FAILURE;
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

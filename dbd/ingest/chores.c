@@ -43,6 +43,7 @@ static void after_enrolment(struct feed *feed)
     feed->at_head = false;
     feed->due[CHORE_UPKEEP] = true;
     feed->token_answered = feed->token_met;
+    feed->token_wanted = ++feed->all->last_token; /* the counters wait for the answer, so it must not be held */
     feeds_share_everything(feed->all);
     feed_pull(feed);
 }

@@ -89,6 +89,9 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
 {
     g_autoptr(db_builder) sql = db_builder_new();
 
+    /* Left to itself, the planner may sort all that remains for each page, which is quadratic in a long listing. */
+    if (listing->from->has_leader)
+        db_queue(listing->request->link, SQL("SET LOCAL enable_sort = off"));
     db_builder_add(sql, SQL("SELECT leader, part, serial, run, component, id, state, end_time, record"));
     add_elapsed(listing, sql);
     add_extras(listing->query, sql);

@@ -205,3 +205,9 @@ def sql(system: System, statement: str) -> str:
 def stamp(when: int) -> str:
     """As the commands read and write a time, in UTC."""
     return time.strftime("%FT%T", time.gmtime(when))
+
+
+def administer(system: System, *words: str) -> None:
+    """Like System.admin, where clusters that earlier tests played back are out of reach."""
+    done = system.run("sacctmgr", "-i", *words)
+    assert done.returncode == 0, done.stderr

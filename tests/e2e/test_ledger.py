@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from harness import ALPHA, wait_for
-from playback import Playback, Run, sql, stamp
+from harness import ALPHA, wait_for, wait_until
+from playback import Playback, Run, administer, proto, sql, stamp
+from wire import Session, connect, setting
 
 CONFS = [ALPHA]
 HOUR, DAY = 3600, 86400
@@ -26,8 +27,8 @@ def at(minutes):
 def add_accounts(system, cluster, tree):
     """tree maps each account to its parent. daemon and bin may use them all."""
     for account, parent in tree.items():
-        system.admin("add", "account", account, f"parent={parent}", f"cluster={cluster}")
-    system.admin("add", "user", "daemon,bin", f"account={','.join(tree)}", f"cluster={cluster}")
+        administer(system, "add", "account", account, f"parent={parent}", f"cluster={cluster}")
+    administer(system, "add", "user", "daemon,bin", f"account={','.join(tree)}", f"cluster={cluster}")
 
 
 def figures(lines):
@@ -45,8 +46,8 @@ def reported(system, cluster, start, end, **options):
 
 
 def shared(system, cluster, *options):
-    return figures(line for line in system.lines("sshare", "-nPa", "-M", cluster, "-o", "account,user,rawusage", *options)
-                   if line != f"CLUSTER: {cluster}")
+    lines = system.lines("sshare", "-nPa", "-M", cluster, "-o", "account,user,rawusage", *options)
+    return figures(line for line in lines if line != f"CLUSTER: {cluster}")
 
 
 def charged(runs, weigh):
@@ -66,7 +67,8 @@ def integral(run, since, until, half_life):
         steps = 2 * (1 + (last - first) // 4000)
         for step in range(steps + 1 if first < last else 0):
             weight = 1 if step in (0, steps) else 2 + 2 * (step % 2)
-            total += weight * 2 ** ((first + (last - first) * step / steps - until) / half_life) * (last - first) / steps / 3
+            width = (last - first) / steps
+            total += weight * 2 ** ((first + step * width - until) / half_life) * width / 3
     return total * run.cpus
 
 
@@ -85,8 +87,8 @@ def random_history(chance, first, last, path_at):
     """Jobs of seconds to weeks, some suspended and some requeued."""
     runs = []
     for job in range(1, 121):
-        clock, cpus, user = chance.randrange(first, last), chance.choice([1, 2, 7, 64]), chance.choice(["daemon", "bin"])
-        account = chance.choice(["optics", "waves", "chem"])
+        clock, cpus = chance.randrange(first, last), chance.choice([1, 2, 7, 64])
+        user, account = chance.choice(["daemon", "bin"]), chance.choice(["optics", "waves", "chem"])
         count = chance.choice([1, 1, 1, 2, 3])
         for number in range(count):
             spans = []
@@ -189,6 +191,26 @@ def test_a_requeued_job_has_a_row_for_each_run_and_is_charged_for_both(system):
         assert shared(system, "requeue")["root", ""] == 360
 
 
+def test_a_real_job_that_is_suspended_and_requeued_is_charged_what_sacct_shows(system):
+    def elapsed():
+        return int(system.recorded(job, "elapsedraw"))
+
+    job = system.submit("-n2", "--requeue", "--wrap", "sleep 600")
+    wait_until(elapsed, "a second of the first run")
+    for action in ("suspend", "resume", "requeuehold"):
+        system.out("scontrol", action, job)
+    system.wait_state(job, "PENDING")
+    system.out("scontrol", "release", job)
+    wait_until(elapsed, "a second of the second run")
+    system.out("scancel", job)
+    system.wait_state(job, "CANCELLED")
+
+    runs = figures(system.lines("sacct", "-nPXD", "-j", job, "-o", "state,cputimeraw"))
+    assert [state.split()[0] for state, in runs] == ["REQUEUED", "CANCELLED"]
+    assert reported(system, "alpha", "now-1hour", "now+1hour")["root", ""] == runs.total()
+    assert shared(system, "alpha")["root", ""] == runs.total()
+
+
 def test_a_window_of_minutes_is_exact_a_minute_after_it_closes(system):
     with Playback(system, "minutes", TEN) as cluster:
         cluster.record(Run(1, [[at(36), at(39)]], cpus=2), now=at(41))
@@ -200,12 +222,12 @@ def test_usage_stays_with_an_account_whatever_becomes_of_the_tree(system):
     with Playback(system, "moves", TEN) as cluster:
         add_accounts(system, "moves", {"old": "root", "new": "root", "team": "old"})
         cluster.record(Run(1, [[at(0), at(1)]], path=("root", "old", "team")), now=at(2))
-        system.admin("modify", "account", "team", "set", "parent=new")
+        administer(system, "modify", "account", "team", "set", "parent=new")
         cluster.record(Run(2, [[at(2), at(4)]], path=("root", "new", "team")), now=at(5))
         expected = {("root", ""): 180, ("old", ""): 60, ("new", ""): 120, ("team", ""): 180, ("team", "daemon"): 180}
         assert shared(system, "moves") == expected
 
-        system.admin("delete", "account", "team")
+        administer(system, "delete", "account", "team")
         assert reported(system, "moves", stamp(TEN), stamp(at(5))) == expected
         assert shared(system, "moves") == {key: value for key, value in expected.items() if key[0] != "team"}
 
@@ -215,7 +237,7 @@ def test_a_reset_clears_fairshare_from_then_on_and_changes_no_report(system):
         add_accounts(system, "resets", {"lab": "root"})
         cluster.record(Run(1, [[at(0), at(1)]], path=("root", "lab")),
                        Run(2, [[at(0), at(2)]], path=("root", "lab"), user="bin"), now=at(5))
-        system.admin("modify", "user", "bin", "where", "cluster=resets", "account=lab", "set", "RawUsage=0")
+        administer(system, "modify", "user", "bin", "where", "cluster=resets", "account=lab", "set", "RawUsage=0")
 
         left = {("root", ""): 60, ("lab", ""): 60, ("lab", "daemon"): 60}
         assert shared(system, "resets") == left
@@ -227,7 +249,7 @@ def test_a_reset_clears_fairshare_from_then_on_and_changes_no_report(system):
 def test_a_new_period_clears_all_but_a_qos_that_does_not_decay(system):
     today = int(time.time()) // DAY * DAY
     with Playback(system, "periods", today - 3 * DAY, half_life=DAY) as cluster:
-        system.admin("add", "qos", "banked", "flags=NoDecay")
+        administer(system, "add", "qos", "banked", "flags=NoDecay")
         cluster.record(Run(1, [[today - 2 * DAY, today - 2 * DAY + 100]], qos="banked", factor=0.5),
                        Run(2, [[today - 2 * DAY, today - 2 * DAY + 100]]), now=today)
         cluster.wait_for_usage()
@@ -266,7 +288,8 @@ def test_an_answer_names_the_cluster_whose_recent_history_it_lacks(system):
 
 def test_nothing_that_a_controller_sends_stalls_its_feed(system):
     with Playback(system, "odd", TEN) as cluster:
-        named = Run(1, [[at(0), at(1)]], wckey="'; DROP TABLE segments; --\"{,}\\" * 500, view={"spec": {"name": "@@@"}})
+        named = Run(1, [[at(0), at(1)]], wckey="'; DROP TABLE segments; --\"{,}\\" * 500,
+                    view={"spec": {"name": "@@@"}})
         unsound = Run(2, [[at(1), at(0)]], factor=math.nan, view={"elapsed": 0})
         cluster.record(named, unsound)
         cluster.tell(cluster.outbox[0].replace(b"@@@", b"a\xff\x1b"), b"\xff\xff", b"")
@@ -274,6 +297,22 @@ def test_nothing_that_a_controller_sends_stalls_its_feed(system):
 
         assert system.lines("sacct", "-nPX", "-M", "odd", "-j", "1,2,3", "-o", "jobname") == ["a??", "job", "job"]
         assert shared(system, "odd")["root", ""] == 120
+
+
+def test_an_edit_that_is_retried_after_a_restart_acts_once(system):
+    def send(key):
+        edit = proto("AdminEdit")(action="ADD", entity="qos", conditions=[{"name": "once"}])
+        request = proto("Envelope")(verb="ADMIN_EDIT", id=1, key=key, body=edit.SerializeToString())
+        session = Session()
+        with connect(setting(system, "FeddPort")) as link:
+            link.sendall(session.credential(system) + session.seal(request.SerializeToString()))
+            return proto("Envelope").FromString(session.answer(link))
+
+    first = send(b"k" * 16)
+    administer(system, "delete", "qos", "once")
+    system.restart("dbd")
+    assert first.body and send(b"k" * 16).body == first.body
+    assert system.lines("sacctmgr", "-nP", "show", "qos", "once") == []
 
 
 def test_purging_removes_jobs_and_changes_no_total(start_system):
@@ -290,7 +329,7 @@ def test_purging_removes_jobs_and_changes_no_total(start_system):
             conf.write("PurgeJobAfter=1month\nPurgeStepAfter=3days\n")
         system.restart("dbd")
         wait_for(["2", "3", "3.0"], lambda: system.lines(*listing))
-        system.admin("roll", stamp(now - 50 * DAY))
+        administer(system, "roll", stamp(now - 50 * DAY))
         assert reported(system, "aged", stamp(now - 50 * DAY), stamp(now))["root", ""] == 3 * DAY
         assert shared(system, "aged")["root", ""] == 3 * DAY
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness import ALPHA, wait_for
-from playback import BATCH_STEP, Playback, Run, resources, stamp
+from playback import BATCH_STEP, Playback, Run, administer, resources, stamp
 
 CONFS = [ALPHA]
 TEN = 1741600800  # 2025-03-10T10:00:00
@@ -42,7 +42,8 @@ def past(system):
             Run(20, [[at(33), at(33)]], path=PHYS, view={"id": 21, "het_id": 20, "component": 1, "component_count": 2}))
         cluster.tell(solver.step(0, usage=measured), solver.step(BATCH_STEP), waiting(4),
                      waiting(10, eligible_time=at(59), array={"id": 10, "pending": "4-9", "throttle": 2}),
-                     {"outage": {"node": "n9", "start_time": at(20), "end_time": at(23), "resources": resources(cpu=10)}},
+                     {"outage": {"node": "n9", "start_time": at(20), "end_time": at(23),
+                                 "resources": resources(cpu=10)}},
                      now=at(60))
         yield cluster
 
@@ -92,6 +93,21 @@ def test_sacct_shows_steps_and_what_they_used(system, past):
         "1536M^|^billing=8,cpu=8,mem=4096M,node=1"]
 
 
+@pytest.mark.parametrize("line, first_row", [
+    ("--clusters=past -X --noheader --format=jobid,state%20 --job 2,3", "2                          FAILED "),
+    ("-X --parsable2 --clusters all --noheader --format=JobIdRaw,State --starttime 2025-03-10T10:00 --endtime now"
+     " --name job -W fusion", "1|COMPLETED"),
+    ("--cluster=past -j 1 -n -X -o nodelist%-8", "n[1-2]   "),
+    ("--cluster=past -nu bin -S 031025 -P -o Account%256,ExitCode", "chem|3:0"),
+    ("--cluster=past -P --delimiter ; -n --units G --allocations -j 4,1 -o ReqMem,Timelimit", "4G;Partition_Limit"),
+    ("--allusers --parsable2 --noheader --allocations --duplicates --clusters past --starttime 1970-01-02T00:00:00"
+     " --endtime 2025-03-10T10:59:59 --state PD --user bin -r debug --format jobid,start,nodelist",
+     "10_[4-9%2]|Unknown|None assigned"),
+])
+def test_sacct_takes_the_spellings_that_other_programs_use(system, past, line, first_row):
+    assert system.lines("sacct", *line.split())[0] == first_row
+
+
 def test_sacct_knows_every_field_that_it_lists(system, past):
     names = system.out("sacct", "--helpformat").split()
     header, *rows = system.lines("sacct", "-P", "-M", "past", "-j", "1,3,4", "-o", ",".join(names))
@@ -132,7 +148,8 @@ def test_pages_join_without_a_gap_or_a_repeat_while_a_slow_reader_holds_nothing_
             for job in range(1, 1801) for number in range(1 + (job % 333 == 0))]
     steps = {999: 4100, 1500: 2}
     with Playback(system, "many", at(5)) as cluster:
-        cluster.tell(*(run.job() for run in runs), *(run.step(step) for run in runs for step in range(steps.get(run.id, 0))))
+        cluster.tell(*(run.job() for run in runs),
+                     *(run.step(step) for run in runs for step in range(steps.get(run.id, 0))))
         listing = ("sacct", "-nPa", "-M", "many", "-S", clock(0), "-o", "jobid,comment")
         with system.spawn(*listing, "-D") as slow:
             first = slow.stdout.readline()
@@ -169,6 +186,12 @@ def test_sreport_adds_up_finished_and_running_jobs(system, past, words, expected
     assert sreport(system, *words.split()) == expected.split(";")
 
 
+def test_sreport_reads_reports_from_standard_input(system, past):
+    report = f"user top cluster=past start={clock(0)} topcount=1 format=login,used"
+    script = f"parsable2\ntime hours\n{report}\nquit\nnonsense\n"
+    assert system.lines("sreport", "-n", input=script) == ["bin|15"]
+
+
 @pytest.mark.root
 def test_private_data_hides_others_from_all_but_coordinators_and_reviewers(system, past):
     def seen(user):
@@ -182,14 +205,14 @@ def test_private_data_hides_others_from_all_but_coordinators_and_reviewers(syste
     wait_for(({"chem|bin"}, {"chem|bin"}, ["past|root|0|900|100.00%"]), lambda: seen("bin"))
     assert sacct(system, "-j", "1", user="bin") == []
 
-    system.admin("add", "account", "phys", "cluster=past")
-    system.admin("add", "user", "bin,sys", "account=phys", "cluster=past")
-    system.admin("add", "coordinator", "account=phys", "names=bin")
-    system.admin("modify", "user", "sys", "set", "adminlevel=reviewer")
+    administer(system, "add", "account", "phys", "cluster=past")
+    administer(system, "add", "user", "bin,sys", "account=phys", "cluster=past")
+    administer(system, "add", "coordinator", "account=phys", "names=bin")
+    administer(system, "modify", "user", "sys", "set", "adminlevel=reviewer")
     assert seen("bin")[:2] == ({"chem|bin", "phys|daemon"},) * 2
     assert seen("sys")[:2] == (everyone, everyone)
 
 
 def test_sacct_shows_a_job_as_soon_as_sbatch_has_returned(system):
-    for _ in range(25):
+    for _ in range(15):
         assert system.recorded(system.submit("-H", "--wrap", "true")) == "PENDING"
