@@ -5,6 +5,11 @@ skerry_program(skerry-step step_main.c noded)
 # Symbols are bound once, in the nursery, and not again in every shepherd that it forks.
 target_link_options(skerry-step PRIVATE -Wl,-z,now)
 
+# The only program that links OpenPMIx.
+pkg_check_modules(pmix REQUIRED QUIET IMPORTED_TARGET pmix)
+target_include_directories(noded-pmix SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
+skerry_program(skerry-pmix pmix_main.c noded PkgConfig::pmix)
+
 # Loaded by programs that are not ours, and so never sanitized.
 add_library(pam_skerry MODULE pam_skerry.c job/private_tmp.c)
 set_target_properties(pam_skerry PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -63,7 +63,7 @@ static const struct option_row srun_rows[] = {
     {"pty", 0, NULL, option_flag, FIELD(pty), "give task 0 a terminal"},
     {"x11", 0, "[all]", option_text, FIELD(x11), "let the tasks reach your X11 display", "_X11"},
     {"multi-prog", 0, NULL, option_flag, FIELD(multi_prog), "the program is a file of RANKS PROGRAM lines"},
-    {"mpi", 0, "TYPE", set_mpi, FIELD(mpi), "serve only this kind of MPI start-up; \"list\" names them", "_MPI_TYPE"},
+    {"mpi", 0, "TYPE", set_mpi, FIELD(mpi), "none turns off PMI-1 and PMIx, which tasks are offered", "_MPI_TYPE"},
     {"cpu-bind|cpu_bind", 0, "TYPE", set_cpu_bind, FIELD(cpu_bind), "none, threads, cores, sockets, map_cpu:LIST, ...",
      "_CPU_BIND"},
     {"kill-on-bad-exit", 'K', "[0|1]", set_switch, FIELD(kill_on_bad_exit), "kill all tasks if one fails",

@@ -1,9 +1,11 @@
 #include "noded/service/service.h"
 
 #include "common/base/each.h"
+#include "noded/service/mpi.h"
 #include "noded/service/x11.h"
 
 static const struct service *const services[] = {
+    &mpi_service,
     &x11_service,
 };
 
@@ -27,6 +29,7 @@ bool services_start(struct step *step, GError **err)
 
 void services_add_variables(const struct task *task, variables *environment)
 {
+    mpi_prepare_variables(task->step, environment);
     EACH_ITEM (struct running, running, task->step->services)
         if (running->service->add_variables)
             running->service->add_variables(running->state, task, environment);
@@ -44,6 +47,13 @@ void services_resume(const struct step *step)
     EACH_ITEM (struct running, running, step->services)
         if (running->service->resume)
             running->service->resume(running->state);
+}
+
+void services_note_exit(const struct task *task)
+{
+    EACH_ITEM (struct running, running, task->step->services)
+        if (running->service->note_exit)
+            running->service->note_exit(running->state, task);
 }
 
 void services_stop(struct step *step)

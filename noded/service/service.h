@@ -19,10 +19,12 @@ struct service {
     void (*receive)(void *state, const Frame *frame); /* every frame from srun that the console has no use for */
     void (*resume)(void *state);                      /* the stream to srun has drained */
     void (*stop)(void *state);                        /* the tasks have ended, or srun has gone */
+    void (*note_exit)(void *state, const struct task *task);
 };
 
 bool services_start(struct step *step, GError **err);
 void services_add_variables(const struct task *task, variables *environment);
 void services_receive(const struct step *step, const Frame *frame);
 void services_resume(const struct step *step);
+void services_note_exit(const struct task *task);
 void services_stop(struct step *step);

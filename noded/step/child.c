@@ -128,6 +128,8 @@ static void settle(struct step *step, struct child *child, int status)
     munmap(g_steal_pointer(&child->letterbox), LETTERBOX_BYTES);
     if (child->task)
         tasks_note_exit(child->task);
+    if (child->on_end)
+        child->on_end(child->context);
 }
 
 void child_reap_all(struct step *step)

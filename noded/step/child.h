@@ -33,6 +33,9 @@ struct child {
     struct task *task;     /* NULL for a helper, which is spared the step's signals and is not counted in its usage */
     const char *complaint; /* after it has ended: why its plan failed, or NULL */
     char *letterbox;       /* memory shared with it until it execs */
+
+    void (*on_end)(void *context); /* optional */
+    void *context;
 };
 
 /* child must stay where it is until it has ended. */

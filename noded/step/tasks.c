@@ -5,6 +5,7 @@
 
 #include "common/base/limits.h"
 #include "common/text/timestamp.h"
+#include "noded/service/service.h"
 #include "noded/spool/descriptor.h"
 #include "noded/step/console.h"
 #include "noded/step/events.h"
@@ -50,6 +51,7 @@ void tasks_note_exit(struct task *task)
     PB_SET(result, exit_code, MAX(result->exit_code, WIFEXITED(status) ? (uint32_t)WEXITSTATUS(status) : 0));
     PB_SET(result, exit_signal, MAX(result->exit_signal, WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0));
     console_report_exit(task);
+    services_note_exit(task);
 }
 
 static bool start_task(struct task *task, GError **err)
@@ -171,6 +173,7 @@ bool tasks_run(struct step *step, GError **err)
     if (!start_all(step, err))
         return false;
     see_to_the_end(step);
+    services_stop(step);
     explain_outcome(step);
     for (size_t i = 0; i < step->task_count; i++) {
         g_autoptr(GError) failure = NULL;

@@ -1,0 +1,56 @@
+#include "noded/pmix/usher.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/stream/stream.h"
+#include "noded/mpi/pmix_door.h"
+#include "noded/spool/descriptor.h"
+
+struct passage {
+    int task;
+    uint16_t server_port;
+};
+
+static bool pass_on(int from, int to)
+{
+    uint8_t chunk[STREAM_CHUNK_BYTES];
+    ssize_t size = read(from, chunk, sizeof chunk);
+    return size > 0 && descriptor_write(to, chunk, size);
+}
+
+/* Both ends have a thread that always reads, so a write may block. */
+static void *carry(void *context)
+{
+    g_autofree struct passage *passage = context;
+    g_auto(descriptor) task = passage->task;
+    g_auto(descriptor) server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct sockaddr_in address = {AF_INET, htons(passage->server_port), {htonl(INADDR_LOOPBACK)}};
+    struct pollfd ends[] = {{task, POLLIN}, {server, POLLIN}};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        setsockopt(ends[i].fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    bool open = connect(server, (struct sockaddr *)&address, sizeof address) == 0;
+    while (open && poll(ends, G_N_ELEMENTS(ends), -1) > 0)
+        open = (!ends[0].revents || pass_on(task, server)) && (!ends[1].revents || pass_on(server, task));
+    return NULL;
+}
+
+static void *admit(void *server_port)
+{
+    fcntl(PMIX_DOOR_DESCRIPTOR, F_SETFL, 0); /* the shepherd's loop left it non-blocking */
+    for (int task; (task = accept4(PMIX_DOOR_DESCRIPTOR, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        struct passage passage = {task, GPOINTER_TO_UINT(server_port)};
+        g_thread_unref(g_thread_new("passage", carry, g_memdup2(&passage, sizeof passage)));
+    }
+    close(PMIX_DOOR_DESCRIPTOR);
+    return NULL;
+}
+
+void usher_start(uint16_t server_port)
+{
+    g_thread_unref(g_thread_new("usher", admit, GUINT_TO_POINTER(server_port)));
+}
