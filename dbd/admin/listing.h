@@ -16,5 +16,6 @@ struct listing {
 /* Makes the page the request's reply. */
 bool listing_open(struct listing *out, struct request *request, const command *order, GError **err);
 
-/* Adds a row, unless an earlier page held it. Positions must rise. False once the page is full: the next starts here. */
+/* Adds a row, unless an earlier page held it. Positions must rise. False once the page is full: the next starts here.
+ */
 bool listing_add(struct listing *out, uint64_t position, const char *const *cells);

@@ -10,7 +10,7 @@ struct publisher *publisher_open(struct server *server);
 void publisher_close(struct publisher *publisher);
 
 /* A controller whose beacon shows another version is sent the current one. */
-void publisher_hear(struct publisher *publisher, struct address controller, const ClusterBeacon *beacon);
+void publisher_hear(struct publisher *publisher, struct address from, const ClusterBeacon *beacon);
 
 /* A change has committed. */
 void publisher_refresh(struct publisher *publisher);
