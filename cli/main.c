@@ -46,6 +46,9 @@ static const struct command commands[] = {
     {"sshare", LINKED, sshare_main, "show shares, usage and fairshare factors"},
     {"sprio", LINKED, sprio_main, "show what the priorities of waiting jobs are made of"},
 
+    /* Trying a configuration out. */
+    {"simulate", VERB, simulate_main, "replay a trace of jobs on a virtual clock"},
+
     /* Whole systems. */
     {"up", VERB, up_main, "start a whole private system in a folder"},
     {"down", VERB, down_main, "stop that system"},

@@ -104,3 +104,21 @@ bool printer_print(const layout *columns, struct print_options options, const GP
         printer_row(out, rows->pdata[i]);
     return printer_finish(out, err);
 }
+
+bool printer_print_tables(const struct printed_table *tables, bool json, GError **err)
+{
+    for (const struct printed_table *table = tables; table->fields; table++) {
+        g_autoptr(layout) columns = layout_new(table->fields);
+        const struct print_options options = {json ? PRINT_JSON : PRINT_RULED, .json_key = table->json_key,
+                                              .follows_table = table > tables, .precedes_table = table[1].fields};
+
+        if (!json && table->rows->len == 0)
+            continue;
+        if (!json && table > tables)
+            putchar('\n');
+        layout_add_all(columns);
+        if (!printer_print(columns, options, table->rows, err))
+            return false;
+    }
+    return true;
+}

@@ -21,6 +21,8 @@ struct print_options {
     bool no_header;
     const char *delimiter; /* NULL: "|" */
     const char *json_key;  /* the name of the array: "jobs" */
+    bool follows_table;    /* in JSON: the document has been begun, with another array */
+    bool precedes_table;   /* in JSON: it is left open for another */
     const void *context;   /* for the getters */
     FILE *stream;          /* NULL: standard output */
 };
@@ -41,3 +43,13 @@ bool printer_finish(printer *out, GError **err);
 
 /* All of the above, for rows that are at hand. */
 bool printer_print(const layout *columns, struct print_options options, const GPtrArray *rows, GError **err);
+
+/* Rows with every field that is on offer for them. */
+struct printed_table {
+    const char *json_key;
+    const struct field *fields;
+    const GPtrArray *rows;
+};
+
+/* Prints tables, ended by {0}, as the arrays of one JSON document; or else ruled, without those that are empty. */
+bool printer_print_tables(const struct printed_table *tables, bool json, GError **err);

@@ -45,7 +45,8 @@ static int append_chunk(const char *chunk, size_t size, void *text)
 
 static void begin_document(struct page *page, const struct cell *headers G_GNUC_UNUSED)
 {
-    g_string_append_printf(page->text, "{\n  \"errors\": [],\n  \"%s\": [", page->options.json_key);
+    g_string_append_printf(page->text, "%s,\n  \"%s\": [", page->options.follows_table ? "" : "{\n  \"errors\": []",
+                           page->options.json_key);
 }
 
 static void append_object(struct page *page, const struct cell *cells)
@@ -64,7 +65,8 @@ static void append_object(struct page *page, const struct cell *cells)
 
 static void end_document(struct page *page)
 {
-    g_string_append(page->text, page->rows ? "\n  ]\n}\n" : "]\n}\n");
+    g_string_append(page->text, page->rows ? "\n  ]" : "]");
+    g_string_append(page->text, page->options.precedes_table ? "" : "\n}\n");
 }
 
 const struct style style_json = {begin_document, append_object, end_document};

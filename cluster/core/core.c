@@ -162,7 +162,12 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
     return batch;
 }
 
+int64_t core_next_work(const struct core *core)
+{
+    return jobs_next_wake(core);
+}
+
 int64_t core_next_wake(const struct core *core)
 {
-    return MIN(core->next_tick_ms, jobs_next_wake(core));
+    return MIN(core->next_tick_ms, core_next_work(core));
 }

@@ -54,3 +54,6 @@ struct batch *core_flush(struct core *core, int64_t now_ms);
 
 /* When core_flush is next needed, if no message comes first. */
 int64_t core_next_wake(const struct core *core);
+
+/* Likewise, but for the housekeeping of each second, which a simulation skips. INT64_MAX for never. */
+int64_t core_next_work(const struct core *core);
