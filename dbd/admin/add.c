@@ -74,15 +74,25 @@ static bool add_part(struct addition *work, enum attribute attribute, GError **e
                                           attributes[attribute].name);
 }
 
-static bool gather_parts(struct addition *work, GError **err)
+/* An account or a user is added by way of an association, but someone who is given a role needs none. */
+static const enum attribute *key_of(const struct addition *work)
 {
     static const enum attribute account_key[] = {ATTR_CLUSTER, ATTR_ACCOUNT, ATTR_NONE};
-    const enum attribute *key =
-        work->kind == KIND_ACCOUNT ? account_key : kinds[work->kind == KIND_USER ? KIND_ASSOCIATION : work->kind].key;
+    const command *order = work->order;
+    const bool has_role_only = command_setting(order, ATTR_ADMIN_LEVEL) && !order->where[ATTR_ACCOUNT].set &&
+                               !command_setting(order, ATTR_DEFAULT_ACCOUNT);
+
+    if (work->kind == KIND_ACCOUNT)
+        return account_key;
+    return kinds[work->kind == KIND_USER && !has_role_only ? KIND_ASSOCIATION : work->kind].key;
+}
+
+static bool gather_parts(struct addition *work, GError **err)
+{
     bool is_used[ATTRIBUTES] = {[ATTR_TYPE] = true};
     double combinations = 1;
 
-    for (; *key; key++) {
+    for (const enum attribute *key = key_of(work); *key; key++) {
         if (!add_part(work, *key, err))
             return false;
         is_used[*key] = true;
@@ -99,25 +109,31 @@ static bool gather_parts(struct addition *work, GError **err)
 /* Without Cluster=, a record goes to those clusters that have the account above it, if any has. */
 static bool is_elsewhere_only(const struct addition *work, const char *cluster, const char *above)
 {
-    return work->is_everywhere && catalog_named(work->all, KIND_ACCOUNT, above) &&
-           !catalog_account_on(work->all, cluster, above);
+    return work->is_everywhere && catalog_is_placed(work->all, above) && !catalog_account_on(work->all, cluster, above);
+}
+
+static bool create_in_tree(struct addition *work, const struct record *key, struct target *made, GError **err)
+{
+    const char *const *names = key->values;
+    const char *above = work->kind == KIND_ACCOUNT ? parent_of(work, err) : names[ATTR_ACCOUNT];
+
+    if (!above || is_elsewhere_only(work, names[ATTR_CLUSTER], above))
+        return above != NULL;
+    if (work->kind == KIND_ACCOUNT)
+        made->association = create_account(work->all, names[ATTR_CLUSTER], names[ATTR_ACCOUNT], above, err);
+    else
+        made->association = create_membership(work->all, key, err);
+    made->owner = catalog_named(work->all, work->kind, names[kinds[work->kind].name]);
+    return made->association != NULL;
 }
 
 static bool create(struct addition *work, const struct record *key, struct target *made, GError **err)
 {
     catalog *all = work->all;
     const char *const *names = key->values;
-    const char *above = work->kind == KIND_ACCOUNT ? parent_of(work, err) : names[ATTR_ACCOUNT];
 
-    if (work->kind == KIND_ACCOUNT || work->kind == KIND_USER) {
-        if (!above || is_elsewhere_only(work, names[ATTR_CLUSTER], above))
-            return above != NULL;
-        made->association = work->kind == KIND_USER
-                                ? create_membership(all, key, err)
-                                : create_account(all, names[ATTR_CLUSTER], names[ATTR_ACCOUNT], above, err);
-        made->owner = catalog_named(all, work->kind, names[kinds[work->kind].name]);
-        return made->association != NULL;
-    }
+    if (names[ATTR_CLUSTER] && names[ATTR_ACCOUNT])
+        return create_in_tree(work, key, made, err);
     if (work->kind == KIND_CLUSTER) {
         made->owner = create_cluster(all, names[ATTR_CLUSTER], err);
         made->association = catalog_account_on(all, names[ATTR_CLUSTER], ROOT);

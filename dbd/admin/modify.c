@@ -70,12 +70,15 @@ static bool delete_target(catalog *all, const command *order, struct target targ
     return kind == KIND_CLUSTER || !target.association || delete_record(all, target.association, err);
 }
 
-static void delete_descendants(catalog *all)
+/* Whether its user, or an account above it, is deleted. */
+static bool is_stranded(const catalog *all, const struct record *association)
 {
-    EACH_RECORD (record, all->records[KIND_ASSOCIATION])
-        for (const struct place *above = record->place->parent; above && !record->is_deleted; above = above->parent)
-            if (above->record->is_deleted)
-                catalog_delete(all, record);
+    const char *user = association->values[ATTR_USER];
+
+    for (const struct place *above = association->place->parent; above; above = above->parent)
+        if (above->record->is_deleted)
+            return true;
+    return user && !catalog_named(all, KIND_USER, user);
 }
 
 bool action_delete(catalog *all, const command *order, GError **err)
@@ -89,6 +92,8 @@ bool action_delete(catalog *all, const command *order, GError **err)
     for (size_t i = 0; i < targets->len; i++)
         if (!delete_target(all, order, g_array_index(targets, struct target, i), err))
             return false;
-    delete_descendants(all);
+    EACH_RECORD (association, all->records[KIND_ASSOCIATION])
+        if (is_stranded(all, association))
+            catalog_delete(all, association);
     return true;
 }

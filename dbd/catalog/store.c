@@ -50,6 +50,7 @@ catalog *store_load(db *link, arena *pool, unsigned wanted, GError **err)
         if ((wanted & (1U << kind)) &&
             !load_kind(link, all, kind, arena_printf(pool, "%s ORDER BY id", kinds[kind].table), err))
             return NULL;
+    g_ptr_array_sort(all->records[KIND_CLUSTER], record_compare);
     return g_steal_pointer(&all);
 }
 

@@ -4,8 +4,8 @@
 #include "dbd/catalog/catalog.h"
 #include "dbd/db/db.h"
 
-/* The records of some kinds, in the order that they were added. The caller owns the result, whose strings are in pool.
- */
+/* The records of some kinds: clusters by name, and the others in the order that they were added. The caller owns the
+ * result, whose strings are in pool. */
 catalog *store_load(db *link, arena *pool, unsigned wanted, GError **err);
 
 /* Adds, as if they were not deleted, the records of those kinds that were. Only for listings. */

@@ -7,7 +7,7 @@
 /* In pool. NULL, with err set, if there is no such cluster. Call it inside a transaction that sees one snapshot. */
 Policy *policy_load(db *link, arena *pool, const char *cluster, GError **err);
 
-/* The policies of all clusters, in order of their addition, ended by NULL. */
+/* The policies of all clusters, by name, ended by NULL. */
 Policy **policy_load_all(db *link, arena *pool, GError **err);
 
 /* The level that a stored value stands for. */

@@ -54,6 +54,17 @@ def test_a_file_with_crlf_and_a_bom_loads_like_a_clean_one(system):
     assert show(system, "account lab withdeleted format=description") == ["a: b"]
 
 
+def test_a_deleted_user_leaves_no_association_on_any_cluster(system):
+    admin(system, "add account left,right", "add user split account=left,right",
+          "modify user split where cluster=beta set defaultaccount=right", "delete user where defaultaccount=right")
+    assert show(system, "assoc user=split") == []
+
+
+def test_a_role_needs_no_account(system):
+    admin(system, "add user auditor adminlevel=reviewer")
+    assert show(system, "user auditor") == ["auditor||Reviewer"]
+
+
 def test_odd_text_stays_text_or_is_refused(system):
     text = "x'); DROP TABLE users; -- \"a\":b|c #é"
     system.admin("add", "account", "odd", f"description={text}")
