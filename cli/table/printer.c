@@ -13,7 +13,7 @@ enum {
 static const struct style *const styles[] = {
     [PRINT_RULED] = &style_ruled,         [PRINT_PARSABLE] = &style_parsable, [PRINT_PARSABLE2] = &style_parsable,
     [PRINT_FORMATTED] = &style_formatted, [PRINT_RECORDS] = &style_records,   [PRINT_ONE_LINERS] = &style_records,
-    [PRINT_JSON] = &style_json,
+    [PRINT_JSON] = &style_json,           [PRINT_CSV] = &style_csv,
 };
 
 struct printer {

@@ -14,6 +14,7 @@ enum print_style {
     PRINT_RECORDS,    /* scontrol: Key=Value, on several lines */
     PRINT_ONE_LINERS, /* scontrol -o: a record on each line */
     PRINT_JSON,       /* one document, with an array of an object for each row */
+    PRINT_CSV,        /* for spreadsheets, in which text stays text */
 };
 
 struct print_options {

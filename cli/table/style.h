@@ -18,4 +18,4 @@ struct style {
     void (*end)(struct page *page);
 };
 
-extern const struct style style_ruled, style_parsable, style_formatted, style_records, style_json;
+extern const struct style style_ruled, style_parsable, style_formatted, style_records, style_json, style_csv;

@@ -3,6 +3,7 @@
 
 #include "common/policy/privacy.h"
 #include "proto/admin.pb-c.h"
+#include "proto/budget.pb-c.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/federation.pb-c.h"
 #include "proto/feed.pb-c.h"
@@ -63,6 +64,12 @@ static const struct verb_rule rules[] = {
     [VERB__PRIORITY_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(priority_page), VERB_PAGED},
     [VERB__PRIORITY_WEIGHTS] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(factors)},
     [VERB__SHARE_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(share_query), TYPE(share_page), VERB_PAGED},
+
+    /* Budgets. */
+    [VERB__BUDGET_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(budget_query), TYPE(budget_page)},
+    [VERB__BUDGET_SHOW] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_query), TYPE(listing_page), VERB_PAGED},
+    [VERB__SLICE_REPORT] = {ROLE_DBD, FROM(CTLD), NOBODY, TYPE(slice_reports)},
+    [VERB__SLICE_LEASE] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(leases)},
 
     /* History and reports. */
     [VERB__DBD_PING] = {ROLE_DBD, FROM(FEDD), ANYONE, NULL, TYPE(dbd_beacon)},

@@ -139,6 +139,8 @@ static bool create(struct addition *work, const struct record *key, struct targe
         made->association = catalog_account_on(all, names[ATTR_CLUSTER], ROOT);
     } else if (work->kind == KIND_COORDINATOR) {
         made->owner = create_coordinator(all, names[ATTR_ACCOUNT], names[ATTR_USER], err);
+    } else if (work->kind == KIND_BUDGET) {
+        made->owner = create_budget(all, names[ATTR_BUDGET], names[ATTR_ACCOUNT], err);
     } else if (work->kind == KIND_WCKEY) {
         made->owner = create_wckey(all, names[ATTR_CLUSTER], names[ATTR_USER], names[ATTR_WCKEY], err);
     } else {

@@ -8,7 +8,8 @@
 
 static bool is_for_administrators(enum kind kind)
 {
-    return kind == KIND_TRES || kind == KIND_QOS || kind == KIND_FEDERATION || kind == KIND_CLUSTER;
+    return kind == KIND_TRES || kind == KIND_QOS || kind == KIND_FEDERATION || kind == KIND_CLUSTER ||
+           kind == KIND_BUDGET || kind == KIND_CREDIT;
 }
 
 static bool chooses_own_defaults(const struct standing *person, const command *order)

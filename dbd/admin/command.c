@@ -15,6 +15,8 @@ static const struct entity entities[] = {
     {"acc*ounts|acct", KIND_ACCOUNT, ATTR_ACCOUNT, OF(ACCOUNT) | OF(ASSOCIATION), "Account,Description,Organization",
      "Cluster,ParentName,User,Share,Priority,GrpJobs,GrpNodes,GrpCPUs,GrpMem,GrpSubmit,GrpWall,GrpCPUMins,MaxJobs,"
      "MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS"},
+    {"al*locations", KIND_BUDGET, ATTR_BUDGET, OF(BUDGET),
+     "Allocation,Account,Pool,Hours,Credits,Used,Reserved,Balance,Start,End,Clusters,QOS,Exhausted"},
     {"as*sociations", KIND_ASSOCIATION, ATTR_ID, OF(ASSOCIATION),
      "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,MaxJobs,MaxTRES,"
      "MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,DefaultQOS,GrpTRESRunMins"},
@@ -22,6 +24,7 @@ static const struct entity entities[] = {
      "Cluster,ControlHost,ControlPort,RPC,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,"
      "DefaultQOS"},
     {"coo*rdinators", KIND_COORDINATOR, ATTR_USER, OF(COORDINATOR), "Account,User"},
+    {"cr*edits", KIND_CREDIT, ATTR_BUDGET, OF(CREDIT), "Created,Allocation,Account,Kind,Hours,With,Actor,Reason"},
     {"e*vents", KIND_EVENT, ATTR_NODE, OF(EVENT), "Cluster,NodeName,TimeStart,TimeEnd,State,Reason,User"},
     {"f*ederations", KIND_FEDERATION, ATTR_FEDERATION, OF(FEDERATION) | OF(CLUSTER),
      "Federation,Cluster,ID%2,Features,FedState"},
@@ -63,8 +66,8 @@ static command *command_new(arena *pool, const char *entity_name, size_t terms, 
 
     if (!entity) {
         error_set(err, ERR__BAD_INPUT,
-                  "unknown entity \"%s\": it must be account, association, cluster, coordinator, event, federation, "
-                  "problem, qos, transaction, tres, user or wckey",
+                  "unknown entity \"%s\": it must be account, allocation, association, cluster, coordinator, "
+                  "credit, event, federation, problem, qos, transaction, tres, user or wckey",
                   entity_name);
         return NULL;
     }
@@ -217,7 +220,7 @@ command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err)
 {
     g_autoptr(command) order = command_new(pool, edit->entity, edit->n_conditions + edit->n_settings, err);
 
-    if (order && order->entity->kind >= KIND_COUNT) {
+    if (order && order->entity->kind >= KIND_CREDIT) {
         error_set(err, ERR__BAD_INPUT, "\"%s\" can only be shown", edit->entity);
         return NULL;
     }

@@ -114,6 +114,7 @@ bool admin_handle_edit(struct request *request, GError **err)
     g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
     if (!all)
         return false;
+    all->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
     all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
     return change(all, edit, order, &matched, err) && authority_allows(request->person, all, err) &&
            conclude(request, all, matched, err);

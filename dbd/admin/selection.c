@@ -284,11 +284,12 @@ static void search_owners(const struct search *search, enum kind kind)
     static void (*const searchers[KIND_COUNT])(const struct search *, struct row *) = {
         [KIND_TRES] = search_resource,     [KIND_QOS] = search_qos,         [KIND_FEDERATION] = search_federation,
         [KIND_CLUSTER] = search_cluster,   [KIND_ACCOUNT] = search_account, [KIND_USER] = search_user,
-        [KIND_COORDINATOR] = search_plain, [KIND_WCKEY] = search_plain,
+        [KIND_COORDINATOR] = search_plain, [KIND_WCKEY] = search_plain,     [KIND_BUDGET] = search_plain,
+        [KIND_CREDIT] = search_plain,
     };
     g_autoptr(GPtrArray) owners = g_ptr_array_copy(search->all->records[kind], NULL, NULL);
 
-    if (kind != KIND_TRES && kind != KIND_QOS)
+    if (kind != KIND_TRES && kind != KIND_QOS && kind != KIND_CREDIT)
         g_ptr_array_sort(owners, record_compare);
     EACH_RECORD (owner, owners) {
         if (is_named_otherwise(search->order, owner))

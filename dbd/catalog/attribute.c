@@ -20,12 +20,16 @@ const struct kind_row kinds[KIND_COUNT] = {
     [KIND_COORDINATOR] =
         {"coordinator", "Coordinator(s)", "Coordinators", "coordinators", ATTR_NONE, {ATTR_ACCOUNT, ATTR_USER}},
     [KIND_WCKEY] = {"wckey", "WCKey(s)", "WCKeys", "wckeys", ATTR_WCKEY, {ATTR_CLUSTER, ATTR_USER, ATTR_WCKEY}},
+    [KIND_BUDGET] = {"allocation", "Allocation(s)", "Allocations", "budgets", ATTR_BUDGET, {ATTR_BUDGET}},
+    [KIND_CREDIT] = {"credit", "Credit(s)", "Credits", "budget_credits", ATTR_NONE, {ATTR_BUDGET, ATTR_ENTRY}},
 };
 
 enum {
     ASSOC = OF(ASSOCIATION),
     QOS = OF(QOS),
     BOTH = ASSOC | QOS,
+    BUDGET = OF(BUDGET),
+    CREDIT = OF(CREDIT),
     HISTORY = OF(TRANSACTION) | OF(EVENT) | OF(PROBLEM),
     OF_USERS = ASSOC | OF(COORDINATOR) | OF(WCKEY) | HISTORY,
 };
@@ -39,7 +43,8 @@ const struct attribute_row attributes[] = {
     [ATTR_CLUSTER] = {"Cluster", "Clusters", NULL, 10, OF(CLUSTER) | ASSOC | OF(WCKEY) | HISTORY, VALUE_NAME,
                       "cluster"},
     [ATTR_ACCOUNT] = {"Account", "Accounts|Acct", NULL, 10,
-                      OF(ACCOUNT) | ASSOC | OF(COORDINATOR) | OF(TRANSACTION) | OF(PROBLEM), VALUE_NAME, "account"},
+                      OF(ACCOUNT) | ASSOC | OF(COORDINATOR) | BUDGET | CREDIT | OF(TRANSACTION) | OF(PROBLEM),
+                      VALUE_NAME, "account"},
     [ATTR_USER] = {"User", "Users", NULL, 10, OF(USER) | OF_USERS, VALUE_NAME, "user_name"},
     [ATTR_PARTITION] = {"Partition", "Partitions", NULL, 10, ASSOC, VALUE_LABEL, "partition"},
     [ATTR_WCKEY] = {"WCKey", "WCKeys", NULL, 10, OF(WCKEY), VALUE_NAME},
@@ -104,6 +109,22 @@ const struct attribute_row attributes[] = {
     [ATTR_MAX_SUBMIT_JOBS_PER_ACCOUNT] = {"MaxSubmitJobsPerAccount", "MaxSubmitJobsPA|MaxSubmitPA", "MaxSubmitPA", 11,
                                           QOS, VALUE_COUNT, "max_submit_jobs_per_account"},
 
+    [ATTR_BUDGET] = {"Allocation", "Allocations", NULL, 15, BUDGET | CREDIT, VALUE_NAME, "budget"},
+    [ATTR_HOURS] = {"Hours", NULL, NULL, 12, BUDGET | CREDIT, VALUE_HOURS, "hours"},
+    [ATTR_POOL] = {"Pool", "Pools", NULL, 8, BUDGET, VALUE_NAME, "pool"},
+    [ATTR_OPENS] = {"Start", "StartTime", NULL, 19, BUDGET, VALUE_TIME, "start_time"},
+    [ATTR_CLOSES] = {"End", "EndTime", NULL, 19, BUDGET, VALUE_TIME, "end_time"},
+    [ATTR_BUDGET_CLUSTERS] = {"Clusters", "Cluster", NULL, 12, BUDGET, VALUE_NAMES, "clusters"},
+    [ATTR_BUDGET_QOS] = {"QOS", NULL, NULL, 10, BUDGET, VALUE_NAMES, "qos"},
+    [ATTR_EXHAUSTED] = {"Exhausted", NULL, NULL, 10, BUDGET, VALUE_NAME, "exhausted_qos", .unset = "hold"},
+    [ATTR_CREATED] = {"Created", "Time", NULL, 19, BUDGET | CREDIT, VALUE_TIME, "created", AUTOMATIC},
+    [ATTR_ENTRY] = {"Entry", NULL, NULL, 5, CREDIT, VALUE_COUNT, "entry"},
+    [ATTR_CREDIT_KIND] = {"Kind", NULL, NULL, 8, CREDIT, VALUE_CHOICE, "kind", .choices = "Credit,Transfer,Refund"},
+    [ATTR_COUNTERPART] = {"With", "Job", NULL, 15, CREDIT, VALUE_TEXT, "counterpart"},
+    [ATTR_REFUNDED] = {"Serial", NULL, NULL, 30, CREDIT, VALUE_TEXT, "refunded"},
+    [ATTR_CREDITOR] = {"Actor", "Actors", NULL, 10, CREDIT, VALUE_LABEL, "actor"},
+    [ATTR_CREDIT_REASON] = {"Reason", NULL, NULL, -40, CREDIT, VALUE_TEXT, "reason"},
+
     [ATTR_DEFAULT_ACCOUNT] = {"DefaultAccount", "DefAcct", "Def Acct", 10, OF(USER), VALUE_NAME},
     [ATTR_DEFAULT_WCKEY] = {"DefaultWCKey", NULL, "Def WCKey", 10, OF(USER), VALUE_NAME},
     [ATTR_COORDINATORS] = {"Coordinator", "Coordinators", "Coord Accounts", 20, OF(USER) | OF(ACCOUNT), VALUE_NAMES},
@@ -136,6 +157,11 @@ const struct attribute_row attributes[] = {
     [ATTR_STATE] = {"State", "States", NULL, 6, OF(EVENT), VALUE_NAME},
     [ATTR_REASON] = {"Reason", NULL, NULL, 30, OF(EVENT)},
     [ATTR_PROBLEM] = {"Problem", NULL, NULL, 40, OF(PROBLEM)},
+    [ATTR_CREDITED] = {"Credits", NULL, NULL, 10, BUDGET, VALUE_HOURS},
+    [ATTR_USED] = {"Used", NULL, NULL, 12, BUDGET, VALUE_HOURS},
+    [ATTR_RESERVED] = {"Reserved", NULL, NULL, 10, BUDGET, VALUE_HOURS},
+    [ATTR_BALANCE] = {"Balance", NULL, NULL, 12, BUDGET, VALUE_HOURS},
+    [ATTR_SLICES] = {"Slices", NULL, NULL, 30, BUDGET},
 
     {"MaxJobsPerUser", "MaxJobsPU", "MaxJobsPU", 9, QOS, .stands_for = ATTR_MAX_JOBS},
     {"MaxJobsAccruePerUser", "MaxJobsAccruePU", "MaxJobsAccruePU", 15, QOS, .stands_for = ATTR_MAX_JOBS_ACCRUE},

@@ -15,6 +15,8 @@ enum kind {
     KIND_ASSOCIATION,
     KIND_COORDINATOR,
     KIND_WCKEY,
+    KIND_BUDGET,
+    KIND_CREDIT,
     KIND_COUNT,
 
     /* These are listed, but are not records. */
@@ -81,6 +83,21 @@ enum attribute {
     ATTR_MAX_JOBS_PER_ACCOUNT,
     ATTR_MAX_JOBS_ACCRUE_PER_ACCOUNT,
     ATTR_MAX_SUBMIT_JOBS_PER_ACCOUNT,
+    ATTR_BUDGET,
+    ATTR_HOURS,
+    ATTR_POOL,
+    ATTR_OPENS,
+    ATTR_CLOSES,
+    ATTR_BUDGET_CLUSTERS,
+    ATTR_BUDGET_QOS,
+    ATTR_EXHAUSTED,
+    ATTR_CREATED,
+    ATTR_ENTRY,
+    ATTR_CREDIT_KIND,
+    ATTR_COUNTERPART,
+    ATTR_REFUNDED,
+    ATTR_CREDITOR,
+    ATTR_CREDIT_REASON,
     STORED_ATTRIBUTES,
 
     /* Set by changing other records. */
@@ -118,6 +135,11 @@ enum attribute {
     ATTR_STATE,
     ATTR_REASON,
     ATTR_PROBLEM,
+    ATTR_CREDITED,
+    ATTR_USED,
+    ATTR_RESERVED,
+    ATTR_BALANCE,
+    ATTR_SLICES,
     ATTRIBUTES,
 };
 
@@ -139,6 +161,7 @@ enum value_type {
     VALUE_DECIMAL,
     VALUE_TRES,
     VALUE_TIME,
+    VALUE_HOURS,
 };
 
 enum attribute_trait {

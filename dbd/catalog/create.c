@@ -68,6 +68,19 @@ struct record *create_membership(catalog *all, const struct record *key, GError 
     return ensure(all, &model);
 }
 
+struct record *create_budget(catalog *all, const char *name, const char *account, GError **err)
+{
+    if (!catalog_require(all, KIND_ACCOUNT, account, err))
+        return NULL;
+
+    struct record *budget =
+        ensure(all, KEY(BUDGET, [ATTR_BUDGET] = name, [ATTR_ACCOUNT] = account, [ATTR_CREATED] = all->now));
+    if (g_str_equal(budget->values[ATTR_ACCOUNT], account))
+        return budget;
+    error_set(err, ERR__EXISTS, "allocation \"%s\" belongs to account \"%s\"", name, budget->values[ATTR_ACCOUNT]);
+    return NULL;
+}
+
 struct record *create_coordinator(catalog *all, const char *account, const char *user, GError **err)
 {
     if (!catalog_require(all, KIND_ACCOUNT, account, err) || !catalog_require(all, KIND_USER, user, err))

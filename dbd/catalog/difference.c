@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "common/text/timestamp.h"
 #include "dbd/catalog/value.h"
 
 static bool is_worth_saying(const struct record *record, enum attribute attribute)
 {
+    if (attribute == ATTR_CREATED || attribute == ATTR_REFUNDED)
+        return false;
     if (record_change(record) == CHANGE_MODIFIED)
         return record_differs(record, attribute);
     return !attribute_is_key_of(attribute, record->kind) && (record->values[attribute] || attribute == ATTR_SHARES);
@@ -15,6 +18,8 @@ static const char *wording(arena *pool, enum attribute attribute, const char *va
 {
     if (attribute == ATTR_IS_DEFAULT)
         return value ? "yes" : "no";
+    if (attributes[attribute].type == VALUE_TIME && value)
+        return arena_adopt(pool, timestamp_format_standard((int64_t)value_number(value)));
 
     const char *text = value_format(pool, attribute, value ? value : attributes[attribute].unset);
     if (!text)

@@ -2,6 +2,7 @@
 #include "dbd/catalog/value.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "common/text/abbreviation.h"
@@ -26,6 +27,20 @@ typedef bool reader(const struct reading *in, const char **value, GError **err);
 uint64_t value_number(const char *value)
 {
     return value ? g_ascii_strtoull(value, NULL, 10) : 0;
+}
+
+double value_hours(const char *value)
+{
+    return value ? g_ascii_strtod(value, NULL) : 0;
+}
+
+const char *value_of_hours(arena *pool, double hours)
+{
+    char *text = arena_printf(pool, "%.6f", fabs(hours) < MIN_HOURS / 2 ? 0 : hours);
+
+    for (char *last = text + strlen(text) - 1; *last == '0' && last[-2] != '.'; last--)
+        *last = '\0';
+    return text;
 }
 
 struct tres_list value_resources(arena *pool, const char *value)
@@ -210,6 +225,16 @@ static bool read_decimal(const struct reading *in, const char **value, GError **
     return true;
 }
 
+static bool read_hours(const struct reading *in, const char **value, GError **err)
+{
+    double hours;
+
+    if (!number_parse_decimal(in->text, -MAX_HOURS, MAX_HOURS, &hours, err))
+        return false;
+    *value = value_of_hours(in->pool, hours);
+    return true;
+}
+
 static bool read_resources(const struct reading *in, const char **value, GError **err)
 {
     struct tres_list changes;
@@ -226,7 +251,7 @@ static reader *const readers[] = {
     [VALUE_CHOICE] = read_choice,   [VALUE_CHOICES] = read_list,    [VALUE_COUNT] = read_number,
     [VALUE_SHARES] = read_number,   [VALUE_MINUTES] = read_number,  [VALUE_SECONDS] = read_number,
     [VALUE_DURATION] = read_number, [VALUE_DECIMAL] = read_decimal, [VALUE_TRES] = read_resources,
-    [VALUE_TIME] = read_number,
+    [VALUE_TIME] = read_number,     [VALUE_HOURS] = read_hours,
 };
 
 static bool means_unset(struct clause clause)
@@ -237,6 +262,8 @@ static bool means_unset(struct clause clause)
 
     if (!*clause.text || (row->unset && g_ascii_strcasecmp(clause.text, row->unset) == 0))
         return true;
+    if (row->type == VALUE_HOURS)
+        return false;
     if (row->type == VALUE_SHARES)
         return g_str_equal(clause.text, PARENT_SHARES);
     if (clause.attribute == ATTR_PREEMPT_MODE && g_ascii_strcasecmp(clause.text, "off") == 0)

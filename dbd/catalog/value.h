@@ -12,6 +12,10 @@ enum {
     MAX_LIST_ITEMS = 1024,
 };
 
+/* Hours are kept to six decimals. */
+#define MIN_HOURS 1e-6
+#define MAX_HOURS 1e9
+
 /* How Slurm's dumps write fairshare=parent. */
 #define PARENT_SHARES "2147483647"
 
@@ -38,5 +42,7 @@ const char *value_inherit(arena *pool, enum attribute attribute, const char *own
 const char *value_without(arena *pool, enum attribute attribute, const char *list, const char *name);
 
 uint64_t value_number(const char *value);
+double value_hours(const char *value);
+const char *value_of_hours(arena *pool, double hours);
 struct tres_list value_resources(arena *pool, const char *value);
 const char *value_of_resources(arena *pool, struct tres_list resources);

@@ -15,6 +15,7 @@ struct charge {
     const char *partition_qos;
     const char *wckey;
     double usage_factor;
+    uint64_t budget; /* or 0 */
 };
 
 struct charge charge_of(const char *cluster, const Segment *segment);
@@ -25,5 +26,5 @@ void charge_store(db *link, const char *cluster, const struct charge *charge, in
 /* A query that ends its list of columns with these is read by charge_read, into pool. */
 #define CHARGE_COLUMNS \
     "charges.id, account_path, charges.user_name, association_partition, charges.qos, charges.wckey, usage_factor," \
-    " partition_qos"
+    " partition_qos, charges.budget"
 struct charge charge_read(arena *pool, const db_rows *rows, int first_column);
