@@ -39,12 +39,15 @@ CREATE TABLE job_runs (
     reason text,
     features text,
     backfilled boolean NOT NULL,
+    origin text, -- if it is another cluster's job
+    holder text, -- if another cluster runs it: this row only stands in for that cluster's own
     record bytea NOT NULL, -- a packed JobView
     PRIMARY KEY (cluster, serial, run, component)
 );
 CREATE INDEX ON job_runs (cluster, leader, part);
 CREATE INDEX ON job_runs (cluster, id) WHERE id <> leader;
 CREATE INDEX ON job_runs (cluster, end_time);
+CREATE INDEX ON job_runs (cluster, holder, end_time) WHERE holder IS NOT NULL;
 
 CREATE TABLE job_steps (
     serial bigint NOT NULL,

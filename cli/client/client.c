@@ -126,6 +126,11 @@ static void show_notices(client *link, const Envelope *reply)
             command_note("%s", reply->notices[i]);
 }
 
+bool client_had_notices(const client *link)
+{
+    return g_hash_table_size(link->notices) > 0;
+}
+
 static Envelope *exchange(client *link, arena *pool, struct call call, ProtobufCBinaryData cursor, GError **err)
 {
     const struct verb_rule *rule = verb_rule(call.verb);

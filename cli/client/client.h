@@ -31,6 +31,9 @@ struct call {
  * notices go to standard error. */
 void *client_call(client *link, arena *pool, struct call call, GError **err);
 
+/* Whether any reply so far has said that it lacks something. */
+bool client_had_notices(const client *link);
+
 /* Hands each page of a listing to visit, which returns false, with err set, to stop. The pages stay in
  * pool; if that is NULL, each is freed after its visit. */
 typedef bool (*page_visitor)(void *context, const void *page, GError **err);

@@ -132,8 +132,11 @@ static bool choose_jobs(const struct sacct_options *options, HistoryQuery *query
 {
     if (options->jobs && !job_ref_parse_list(options->jobs, query->filter, pool, err))
         return false;
+    if (options->question.local)
+        return true;
     for (size_t i = 0; i < query->filter->n_jobs; i++)
-        query->scope->federation |= query->filter->jobs[i]->id >> JOB_ID_LOCAL_BITS && !options->question.local;
+        PB_ADD(pool, query->scope, origins, query->filter->jobs[i]->id >> JOB_ID_LOCAL_BITS);
+    PB_SET(query->scope, follow, query->filter->n_jobs > 0 || query->scope->n_names == 0);
     return true;
 }
 

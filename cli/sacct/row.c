@@ -24,7 +24,7 @@ struct sacct_row *sacct_job_row(const HistoryPage *page, const JobHistory *histo
 
     JobView *view = &row->view;
     view->spec = view->spec ? view->spec : PB_NEW(pool, job_spec);
-    view->cluster = page->cluster;
+    view->cluster = view->stand_in ? view->cluster : page->cluster;
     view->state = history->state;
     view->reason = view->reason ? view->reason : "None";
     view->has_priority = true;

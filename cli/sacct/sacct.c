@@ -10,6 +10,7 @@ struct listing {
     printer *table; /* NULL for JSON */
     struct json_listing json;
     bool job_is_open; /* the last page ended among a job's steps */
+    bool found_any;
 };
 
 static void print_row(struct listing *listing, struct sacct_row *row)
@@ -51,6 +52,7 @@ static bool print_page(void *context, const void *message, GError **err)
     const HistoryPage *page = message;
     g_autoptr(arena) pool = arena_new();
 
+    ((struct listing *)context)->found_any |= page->n_jobs > 0;
     for (size_t i = 0; i < page->n_jobs; i++)
         if (!print_job(context, page, page->jobs[i], pool, err))
             return false;
@@ -87,7 +89,11 @@ static bool list_jobs(struct sacct_options *options, arena *pool, GError **err)
         return false;
     if (!table)
         json_listing_finish(&listing.json);
-    return !table || printer_finish(table, err);
+    if (table && !printer_finish(table, err))
+        return false;
+    /* A workflow tool would take an empty answer for "finished". */
+    return listing.found_any || query->filter->n_jobs == 0 || !client_had_notices(link) ||
+           error_set(err, ERR__UNREACHABLE, "the jobs asked for may be on a cluster that has not been heard from");
 }
 
 int sacct_main(char **arguments, GError **err)

@@ -28,6 +28,9 @@ scontrol_action scontrol_show_partition;
 /* cluster.c */
 scontrol_action scontrol_ping, scontrol_show_config, scontrol_show_licenses;
 
+/* federation.c */
+scontrol_action scontrol_show_federation, scontrol_abandon;
+
 /* hosts.c */
 scontrol_action scontrol_show_hostnames, scontrol_show_hostlist, scontrol_show_sorted_hostlist;
 

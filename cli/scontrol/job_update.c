@@ -2,6 +2,7 @@
 #include "cli/scontrol/actions.h"
 
 #include "cli/option/keyword.h"
+#include "cli/scontrol/cycles.h"
 #include "cli/submit/job_options.h"
 #include "common/job/ref.h"
 #include "common/text/list.h"
@@ -172,5 +173,6 @@ bool scontrol_update_job(struct session *session, char **words, GError **err)
         return error_set(err, ERR__BAD_INPUT, "No changes specified");
     if (changes->work_dir && !g_path_is_absolute(changes->work_dir))
         changes->work_dir = arena_adopt(edit.pool, g_canonicalize_filename(changes->work_dir, NULL));
-    return scontrol_change_jobs(session, VERB__JOB_UPDATE, &edit.update, filter, err);
+    return cycles_check(session, filter, changes->dependency, err) &&
+           scontrol_change_jobs(session, VERB__JOB_UPDATE, &edit.update, filter, err);
 }

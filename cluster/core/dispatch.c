@@ -44,6 +44,7 @@ static request_handler *const handlers[] = {
     [VERB__FED_POST] = exchange_handle_post,
     [VERB__FED_OFFERS] = bid_handle_offers,
     [VERB__FED_GRANT] = guest_handle_grant,
+    [VERB__MEMBER_LIST] = handle_member_list,
     [VERB__HOLDER_ABANDON] = handle_holder_abandon,
 };
 

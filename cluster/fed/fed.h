@@ -54,7 +54,7 @@ struct peer_cluster *fed_peer(struct core *core, const char *name);
         Post *post = fed_post(core, peer, (bytes) + sizeof(uint64_t)); \
         PB_ADD((core)->batch->pool, post, field, value); \
     } while (0)
-Post *fed_post(struct core *core, const char *peer, size_t bytes);
+Post *fed_post(struct core *core, const char *name, size_t bytes);
 
 /* The offer must be in the batch's pool. */
 void fed_add_offer(struct core *core, struct peer_cluster *peer, const Caller *caller, Offer *offer);

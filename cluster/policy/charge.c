@@ -82,7 +82,8 @@ void charge_follow(struct core *core, const struct job *job, size_t component, s
         charge_stop(core, charge);
         return;
     }
-    if (*charge)
+    /* A job that only holds its nodes, until its claim is granted, has no segment yet. */
+    if (*charge || !job->components[component].allocation->has_segment)
         return;
     g_autoptr(arena) pool = arena_new();
     *charge =

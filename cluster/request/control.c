@@ -1,7 +1,7 @@
-/* scontrol hold, release, requeue, suspend, resume and abandon. */
+/* scontrol hold, release, requeue, suspend and resume. */
 #include "cluster/request/control.h"
-#include "cluster/fed/grant.h"
 #include "cluster/fed/guest.h"
+#include "cluster/fed/roam.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
@@ -129,15 +129,4 @@ bool handle_job_control(struct core *core, struct request *request, GError **err
     if ((size_t)order->action >= G_N_ELEMENTS(actions) || !actions[order->action])
         return error_set(err, ERR__UNSUPPORTED, "there is no action %d", order->action);
     return targets_act(core, request, order->filter, control_target, err);
-}
-
-bool handle_holder_abandon(struct core *core, struct request *request, GError **err)
-{
-    const char *holder = ((const HolderLost *)request->body)->cluster;
-    if (g_str_equal(holder, core->name))
-        return error_set(err, ERR__BAD_INPUT, "cluster \"%s\" is not lost: it is answering", holder);
-    JobFailures *report = PB_NEW(request->pool, job_failures);
-    PB_SET(report, done, grants_abandon(core, holder));
-    request->reply = report;
-    return true;
 }

@@ -12,7 +12,6 @@ request_handler handle_job_script;
 
 request_handler handle_job_signal;  /* signal.c */
 request_handler handle_job_control; /* control.c */
-request_handler handle_holder_abandon;
 request_handler handle_job_update; /* update.c */
 
 request_handler handle_job_wait; /* wait.c */
@@ -24,3 +23,6 @@ request_handler handle_node_update;
 request_handler handle_config_list; /* settings.c */
 request_handler handle_partition_list;
 request_handler handle_license_list;
+
+request_handler handle_member_list; /* federation.c */
+request_handler handle_holder_abandon;

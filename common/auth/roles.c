@@ -40,6 +40,7 @@ static const struct verb_rule rules[] = {
     [VERB__PARTITION_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(partition_page)},
     [VERB__LICENSE_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(license_page)},
     [VERB__NODE_UPDATE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(node_update), NULL, VERB_MUTATION},
+    [VERB__MEMBER_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(policy)},
     [VERB__HOLDER_ABANDON] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(holder_lost), TYPE(job_failures),
                               VERB_MUTATION},
 

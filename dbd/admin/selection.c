@@ -231,11 +231,13 @@ static void search_cluster(const struct search *search, struct row *row)
 
 static void search_federation(const struct search *search, struct row *row)
 {
+    g_autoptr(GPtrArray) clusters = g_ptr_array_copy(search->all->records[KIND_CLUSTER], NULL, NULL);
     bool has_members = false;
 
     if (search->order->flags & FLAG_TREE)
         offer(search, row);
-    EACH_RECORD (cluster, search->all->records[KIND_CLUSTER]) {
+    g_ptr_array_sort(clusters, record_compare);
+    EACH_RECORD (cluster, clusters) {
         struct row member = *row;
 
         if (g_strcmp0(cluster->values[ATTR_FEDERATION], row->cells[ATTR_FEDERATION]) != 0)

@@ -42,7 +42,7 @@ static void add_stays(db_builder *sql, const struct book *book, struct window wi
     if (g_str_equal(resource, "cpu"))
         db_builder_add(
             sql, SQL(" UNION ALL SELECT eligible_time, coalesce(start_time, end_time), 0, 0, 0, cpu_count"
-                     " FROM job_runs WHERE cluster = ? AND eligible_time < ? AND (end_time IS NULL OR end_time > ?)",
+                     " FROM job_runs WHERE cluster = ? AND holder IS NULL AND eligible_time < ? AND (end_time IS NULL OR end_time > ?)",
                      DB_TEXT(book->cluster), DB_INT(window.end), DB_INT(window.start)));
 }
 

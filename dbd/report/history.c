@@ -47,6 +47,7 @@ struct listing {
     const job_match *match;
     const ClusterEntry *cluster;
     const ReportCursor *from;
+    const struct place *place;
     struct book book;
     GPtrArray *entries;
     HistoryPage *page;
@@ -84,6 +85,35 @@ static void add_extras(const HistoryQuery *query, db_builder *sql)
                                   "j.user_name, ltrim(j.wckey, '*')))"));
 }
 
+#define SAME_JOB \
+    " AND (other.leader, other.part, other.id) = (job_runs.leader, job_runs.part, job_runs.id)" \
+    " AND other.submit_time >= job_runs.submit_time - 86400"
+
+/* A run away from its origin has a row on both clusters. The holder's is the one to show, unless it has not come, or
+ * does not know yet that the run is over. An origin has a row for every run, so it can tell which is the last. */
+static void add_one_row_for_each_run(const struct listing *listing, db_builder *sql)
+{
+    const struct place *place = listing->place;
+    const ClusterScope *scope = listing->query->scope;
+    struct db_value named = DB_TEXTS(place->named, place->n_named);
+
+    if (!place->is_named)
+        db_builder_add(sql, SQL(" AND origin = ANY(?)", named));
+    db_builder_add(sql, SQL(" AND (holder IS NULL OR ((? OR holder = ANY(?)) AND NOT EXISTS (SELECT FROM job_runs AS other"
+                            " WHERE other.cluster = job_runs.holder AND other.run = job_runs.run" SAME_JOB
+                            " AND (other.end_time IS NOT NULL OR job_runs.end_time IS NULL))))",
+                            DB_BOOL(scope->follow), named));
+    db_builder_add(sql, SQL(" AND (origin IS NULL OR end_time IS NOT NULL OR origin <> ALL(?) OR NOT EXISTS (SELECT FROM"
+                            " job_runs AS other WHERE other.cluster = job_runs.origin AND other.run = job_runs.run" SAME_JOB
+                            " AND other.end_time IS NOT NULL))",
+                            named));
+    if (!listing->query->duplicates && (scope->follow || place->n_named > 1))
+        db_builder_add(sql, SQL(" AND NOT EXISTS (SELECT FROM job_runs AS other"
+                                " WHERE other.cluster = coalesce(job_runs.origin, job_runs.cluster)" SAME_JOB
+                                " AND other.run > job_runs.run AND other.submit_time <= ?)",
+                                DB_INT(PB_GET(listing->query, end_time, INT64_MAX))));
+}
+
 /* A page has all the runs of a job or none, so that the last can be told. */
 static db_rows *query_runs(const struct listing *listing, GError **err)
 {
@@ -101,6 +131,10 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
                        SQL(listing->from->has_serial ? " AND (leader, part) >= (?, ?)" : " AND (leader, part) > (?, ?)",
                            DB_INT(listing->from->leader), DB_INT(listing->from->part)));
     job_match_add_conditions(listing->match, sql, listing->cluster->name);
+    if (listing->cluster->federation)
+        add_one_row_for_each_run(listing, sql);
+    else
+        db_builder_add(sql, SQL(" AND holder IS NULL"));
     scope_add_privacy(sql, listing->request, listing->cluster, PRIVATE_JOBS, "ARRAY[account]");
     db_builder_add(sql,
                    SQL(" ORDER BY leader, part FETCH FIRST ? ROWS WITH TIES) AS j ORDER BY leader, part, serial, run",
@@ -280,10 +314,10 @@ bool report_list_history(struct request *request, GError **err)
     g_autoptr(job_match) match = job_match_new(query, err);
     struct place place;
 
-    if (!match || !scope_enter(request, query->scope, PB_GET(query, end_time, INT64_MAX), &place, err))
+    if (!match || !scope_enter(request, query->scope, query->start_time, PB_GET(query, end_time, INT64_MAX), &place, err))
         return false;
     struct listing listing = {request,       query,        match,
-                              place.cluster, place.cursor, .page = PB_NEW(request->pool, history_page)};
+                              place.cluster, place.cursor, &place, .page = PB_NEW(request->pool, history_page)};
     request->reply = listing.page;
     if (place.cluster && !list_cluster(&listing, err))
         return false;

@@ -3,6 +3,22 @@
 
 #include "dbd/policy/clusters.h"
 
+struct choice {
+    int64_t since;
+    ClusterEntry **clusters;
+    size_t n_clusters;
+    const char **named; /* those that are in the scope for themselves */
+    size_t n_named;
+};
+
+static bool choice_names(const struct choice *choice, const char *cluster)
+{
+    for (size_t i = 0; i < choice->n_named; i++)
+        if (g_str_equal(choice->named[i], cluster))
+            return true;
+    return false;
+}
+
 static const ClusterEntry *find_named(const Directory *known, const char *name)
 {
     for (size_t i = 0; name && i < known->n_clusters; i++)
@@ -23,8 +39,33 @@ static bool is_in_scope(const ClusterScope *scope, const ClusterEntry *local, co
             return true;
     if (scope->all || scope->n_names > 0 || !local)
         return scope->all;
-    return cluster == local ||
-           (scope->federation && local->federation && g_strcmp0(local->federation, cluster->federation) == 0);
+    bool is_member = local->federation && g_strcmp0(local->federation, cluster->federation) == 0;
+    for (size_t i = 0; i < scope->n_origins; i++)
+        if (scope->origins[i] ? is_member && scope->origins[i] == cluster->number : cluster == local)
+            return true;
+    return scope->federation && is_member ? true : cluster == local && (scope->n_origins == 0 || !local->federation);
+}
+
+/* Only the clusters that have run some of those jobs, so that no other's outage bears on the answer. */
+static bool add_holders(struct request *request, const Directory *known, struct choice *choice, GError **err)
+{
+    for (size_t i = 0; i < known->n_clusters; i++) {
+        ClusterEntry *cluster = known->clusters[i];
+
+        if (!cluster->federation || choice_names(choice, cluster->name))
+            continue;
+        g_autoptr(db_rows) rows =
+            db_query(request->link,
+                     SQL("SELECT FROM job_runs WHERE cluster = ANY($1) AND holder = $2"
+                         " AND (end_time IS NULL OR end_time >= $3) LIMIT 1",
+                         DB_TEXTS(choice->named, choice->n_named), DB_TEXT(cluster->name), DB_INT(choice->since)),
+                     err);
+        if (!rows)
+            return false;
+        if (db_count(rows) > 0)
+            PB_ADD(request->pool, choice, clusters, cluster);
+    }
+    return true;
 }
 
 /* Deleting a cluster from the policy leaves its history. */
@@ -46,26 +87,27 @@ static bool add_retired(struct request *request, Directory *known, GError **err)
     return rows != NULL;
 }
 
-static Directory *choose_clusters(struct request *request, const ClusterScope *scope, GError **err)
+static bool choose_clusters(struct request *request, const ClusterScope *scope, struct choice *choice, GError **err)
 {
     Directory *known = clusters_list(request->link, request->pool, err);
-    Directory *chosen = PB_NEW(request->pool, directory);
 
     if (!known || !add_retired(request, known, err))
-        return NULL;
-    for (size_t i = 0; i < scope->n_names; i++) {
-        if (!find_named(known, scope->names[i])) {
-            error_set(err, ERR__INVALID_CLUSTER, "the database has no cluster \"%s\"", scope->names[i]);
-            return NULL;
+        return false;
+    for (size_t i = 0; i < scope->n_names; i++)
+        if (!find_named(known, scope->names[i]))
+            return error_set(err, ERR__INVALID_CLUSTER, "the database has no cluster \"%s\"", scope->names[i]);
+    const ClusterEntry *local = find_named(known, scope->local);
+    for (size_t i = 0; i < known->n_clusters; i++) {
+        if (is_in_scope(scope, local, known->clusters[i])) {
+            PB_ADD(request->pool, choice, clusters, known->clusters[i]);
+            PB_ADD(request->pool, choice, named, known->clusters[i]->name);
         }
     }
-    const ClusterEntry *local = find_named(known, scope->local);
-    for (size_t i = 0; i < known->n_clusters; i++)
-        if (is_in_scope(scope, local, known->clusters[i]))
-            PB_ADD(request->pool, chosen, clusters, known->clusters[i]);
-    if (chosen->n_clusters > 1)
-        qsort(chosen->clusters, chosen->n_clusters, sizeof(ClusterEntry *), compare_names);
-    return chosen;
+    if (scope->follow && !add_holders(request, known, choice, err))
+        return false;
+    if (choice->n_clusters > 1)
+        qsort(choice->clusters, choice->n_clusters, sizeof(ClusterEntry *), compare_names);
+    return true;
 }
 
 static ReportCursor *cursor_at(arena *pool, const char *cluster)
@@ -76,16 +118,18 @@ static ReportCursor *cursor_at(arena *pool, const char *cluster)
     return cursor;
 }
 
-bool scope_enter(struct request *request, const ClusterScope *scope, int64_t until, struct place *place, GError **err)
+bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place, GError **err)
 {
     arena *pool = request->pool;
     const ReportCursor *cursor =
         request->cursor.len ? pb_unpack(pool, &report_cursor__descriptor, request->cursor, err) : cursor_at(pool, "");
-    const Directory *chosen = cursor ? choose_clusters(request, scope, err) : NULL;
+    struct choice choice = {since};
 
     *place = (struct place){0};
-    for (size_t i = 0; chosen && i < chosen->n_clusters; i++) {
-        const ClusterEntry *cluster = chosen->clusters[i];
+    if (!cursor || !choose_clusters(request, scope, &choice, err))
+        return false;
+    for (size_t i = 0; i < choice.n_clusters; i++) {
+        const ClusterEntry *cluster = choice.clusters[i];
         int order = strcmp(cluster->name, cursor->cluster);
 
         if (!request_needs_history(request, cluster->name, until, err))
@@ -93,9 +137,9 @@ bool scope_enter(struct request *request, const ClusterScope *scope, int64_t unt
         if (place->cluster && request->next_cursor.len == 0)
             request->next_cursor = pb_pack_in(pool, cursor_at(pool, cluster->name));
         if (!place->cluster && order >= 0)
-            *place = (struct place){cluster, order == 0 ? cursor : cursor_at(pool, cluster->name)};
+            *place = (struct place){cluster, order == 0 ? cursor : cursor_at(pool, cluster->name), choice.named, choice.n_named, choice_names(&choice, cluster->name)};
     }
-    return chosen != NULL;
+    return true;
 }
 
 void scope_add_names(db_builder *query, const char *column, struct db_value names)

@@ -163,7 +163,7 @@ bool report_list_usage(struct request *request, GError **err)
         return error_set(err, ERR__BAD_INPUT, "the period must end after it starts");
     if (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE && query->n_resources != 1)
         return error_set(err, ERR__BAD_INPUT, "a report of job sizes takes one resource");
-    if (!scope_enter(request, query->scope, window.end - 1, &place, err))
+    if (!scope_enter(request, query->scope, window.start, window.end - 1, &place, err))
         return false;
     struct survey survey = {request, query, place.cluster, window, .page = PB_NEW(request->pool, usage_page)};
     request->reply = survey.page;

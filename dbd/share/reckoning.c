@@ -108,7 +108,7 @@ static bool add_running_jobs(struct request *request, const Policy *policy, int6
     g_autoptr(db_rows) rows =
         db_query(request->link,
                  SQL("SELECT record FROM job_runs"
-                     " WHERE cluster = $1 AND start_time <= $2 AND (end_time IS NULL OR end_time > $2)",
+                     " WHERE cluster = $1 AND holder IS NULL AND start_time <= $2 AND (end_time IS NULL OR end_time > $2)",
                      DB_TEXT(policy->cluster), DB_INT(when)),
                  err);
 

@@ -170,12 +170,28 @@ static void obey(struct rig *rig, const Envelope *order)
         if (!find_running(rig, launch->key)) {
             g_ptr_array_add(rig->running, launch);
             rig->launches++;
+            if (rig->launched)
+                g_ptr_array_add(rig->launched, launch);
         }
     } else if (order->verb == VERB__STEP_KILL) {
         const Kill *kill = pb_unpack(rig->pool, &kill__descriptor, order->body, NULL);
         for (size_t i = 0; kill->has_end_as && i < kill->n_keys; i++)
             report(rig, kill->keys[i], 0, SIGTERM);
     }
+}
+
+/* As the shell does. */
+static void add_payload(struct rig *rig, const struct effect *effect, Envelope *envelope)
+{
+    g_autoptr(GByteArray) payload = g_byte_array_new();
+    for (size_t i = 0; i < effect->blob_count; i++) {
+        g_autoptr(GBytes) key = record_key(RECORD_BLOB, effect->blobs[i]);
+        ProtobufCBinaryData blob = pb_bytes(g_tree_lookup(rig->records, key));
+        g_byte_array_append(payload, blob.data, blob.len);
+    }
+    Grant *grant = pb_unpack(rig->pool, &grant__descriptor, envelope->body, NULL);
+    PB_SET(grant, payload, ((ProtobufCBinaryData){payload->len, payload->data}));
+    envelope->body = pb_pack_in(rig->pool, grant);
 }
 
 static void release(struct rig *rig, const struct effect *effect)
@@ -185,8 +201,10 @@ static void release(struct rig *rig, const struct effect *effect)
             obey(rig, effect->envelope);
     } else if (effect->to.role == ROLE_FEDD && effect->envelope->is_reply) {
         g_ptr_array_add(rig->replies, pb_copy(rig->pool, effect->envelope));
-    } else if (effect->envelope->verb != VERB__CLUSTER_BEACON) {
+    } else if (effect->envelope->verb != VERB__CLUSTER_BEACON || rig->keeps_beacons) {
         struct effect kept = {effect->to, pb_copy(rig->pool, effect->envelope)};
+        if (effect->blob_count)
+            add_payload(rig, effect, kept.envelope);
         g_ptr_array_add(rig->sent, arena_copy(rig->pool, &kept, sizeof kept));
     }
 }
@@ -198,7 +216,7 @@ void rig_settle(struct rig *rig)
             rig_deliver(rig, nodes_address(rig), news);
         struct batch *batch = core_flush(rig->core, rig->now_ms);
         commit(rig, batch);
-        for (size_t i = 0; i < batch->effects->len; i++)
+        for (size_t i = 0; i < batch->effects->len && !rig->effects_lost; i++)
             release(rig, &g_array_index(batch->effects, struct effect, i));
         batch_free(batch);
     } while (!g_queue_is_empty(&rig->inbox));

@@ -24,6 +24,9 @@ struct rig {
     uint64_t spool;
     uint64_t last_request;
     bool nodes_silent;
+    bool keeps_beacons;  /* in sent */
+    bool effects_lost;   /* batches are committed, and nothing is sent */
+    GPtrArray *launched; /* the test's own, if it wants every Launch that the nodes act on */
 };
 
 /* conf is a slurm.conf. Its nodes have said hello. */
