@@ -32,7 +32,8 @@ static void print_member(const client *link, const Member *member, bool is_self)
 
 bool scontrol_show_federation(struct session *session, char **words, GError **err)
 {
-    const Policy *policy = session_check_words(words, 0, err) ? session_call(session, VERB__MEMBER_LIST, NULL, err) : NULL;
+    const Policy *policy =
+        session_check_words(words, 0, err) ? session_call(session, VERB__MEMBER_LIST, NULL, err) : NULL;
 
     if (!policy || !client_directory(session->link, err))
         return false;
@@ -69,7 +70,8 @@ bool scontrol_abandon(struct session *session, char **words, GError **err)
         if (g_str_equal(origin, lost.cluster) || (session->cluster_name && !g_str_equal(origin, to.cluster)))
             continue;
 
-        const JobFailures *reply = client_call(to.link, to.pool, (struct call){VERB__HOLDER_ABANDON, origin, &lost}, err);
+        const JobFailures *reply =
+            client_call(to.link, to.pool, (struct call){VERB__HOLDER_ABANDON, origin, &lost}, err);
 
         if (!reply)
             return error_prefix(err, "cluster %s", origin);

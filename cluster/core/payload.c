@@ -70,7 +70,8 @@ static struct blob *store(struct core *core, const Payload *part)
 
 static bool check_size(const char *what, size_t size, size_t limit, GError **err)
 {
-    return size <= limit || error_set(err, ERR__TOO_LARGE, "%s of %zu bytes exceeds the %zu allowed", what, size, limit);
+    return size <= limit ||
+           error_set(err, ERR__TOO_LARGE, "%s of %zu bytes exceeds the %zu allowed", what, size, limit);
 }
 
 const Payload *payload_check(arena *pool, ProtobufCBinaryData packed, GError **err)

@@ -44,8 +44,8 @@ static bool check_gres(const struct conf *conf, GError **err)
 {
     EACH_ITEM (const struct node_conf, node, conf->nodes)
         if (node->gres.count > MAX_NODE_GRES)
-            return error_set(err, ERR__TOO_LARGE, "node \"%s\" has %zu kinds of GRES; at most %d are allowed", node->name,
-                             node->gres.count, MAX_NODE_GRES);
+            return error_set(err, ERR__TOO_LARGE, "node \"%s\" has %zu kinds of GRES; at most %d are allowed",
+                             node->name, node->gres.count, MAX_NODE_GRES);
     return true;
 }
 

@@ -50,12 +50,12 @@ struct machine {
     struct node *nodes; /* by index */
     size_t node_count;
     struct node **listed; /* by name, as in the conf */
-    struct usage *usage; /* by index */
-    bitmap *usable;      /* answering, and neither down nor drained */
-    bitmap *unfilled;    /* with a CPU free */
-    GHashTable *agents;  /* by instance */
+    struct usage *usage;  /* by index */
+    bitmap *usable;       /* answering, and neither down nor drained */
+    bitmap *unfilled;     /* with a CPU free */
+    GHashTable *agents;   /* by instance */
     GPtrArray *partitions;
-    GPtrArray *licenses; /* of struct license */
+    GPtrArray *licenses;        /* of struct license */
     struct tres_list resources; /* all that it has, licences included */
     uint64_t total_cpus;
     arena *pool;

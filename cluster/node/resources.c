@@ -48,7 +48,8 @@ struct tres_list resources_of_shares(const struct conf *conf, NodeShare *const *
         if (shares[i]->memory)
             tres_add(pool, &list, "mem", shares[i]->memory);
         for (size_t j = 0; j < shares[i]->n_gres; j++)
-            resources_add_gres(pool, &list, shares[i]->gres[j]->name, shares[i]->gres[j]->type, shares[i]->gres[j]->count);
+            resources_add_gres(pool, &list, shares[i]->gres[j]->name, shares[i]->gres[j]->type,
+                               shares[i]->gres[j]->count);
     }
     tres_add(pool, &list, "node", count);
     return resources_tracked(conf, list, pool);

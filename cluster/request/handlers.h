@@ -12,7 +12,7 @@ request_handler handle_job_script;
 
 request_handler handle_job_signal;  /* signal.c */
 request_handler handle_job_control; /* control.c */
-request_handler handle_job_update; /* update.c */
+request_handler handle_job_update;  /* update.c */
 
 request_handler handle_job_wait; /* wait.c */
 request_handler handle_job_finish;

@@ -46,8 +46,8 @@ bool page_jobs(struct core *core, struct request *request, page_filler *fill, vo
     size_t matches = 0, bytes = 0;
     for (const struct match *match; (match = selection_next(found));) {
         if ((matches >= PAGE_MATCHES || bytes >= PAGE_BYTES) && match->job->status.serial != last_serial) {
-            request->cursor = (ProtobufCBinaryData){sizeof last_serial,
-                                                    arena_copy(request->pool, &last_serial, sizeof last_serial)};
+            request->cursor =
+                (ProtobufCBinaryData){sizeof last_serial, arena_copy(request->pool, &last_serial, sizeof last_serial)};
             break;
         }
         last_serial = match->job->status.serial;

@@ -6,9 +6,9 @@
 
 struct target {
     struct job *job;
-    const JobRef *ref;    /* the one that named it, or NULL */
-    bool whole;           /* all of its components are meant, */
-    size_t component;     /* or else only this one */
+    const JobRef *ref; /* the one that named it, or NULL */
+    bool whole;        /* all of its components are meant, */
+    size_t component;  /* or else only this one */
 };
 
 typedef bool job_action(struct core *core, struct request *request, const struct target *target, GError **err);

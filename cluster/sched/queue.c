@@ -7,7 +7,8 @@
 #include "cluster/sched/sched.h"
 #include "cluster/select/shape.h"
 
-/* Refreshing costs a microsecond or two a job. Waiting this long between refreshes keeps it a small part of the load. */
+/* Refreshing costs a microsecond or two a job. Waiting this long between refreshes keeps it a small part of the load.
+ */
 #define REFRESH_JOBS_PER_MS 20
 
 struct sched *sched_new(const struct core *core)
@@ -38,7 +39,8 @@ static int compare_entries(const void *left, const void *right, void *unused G_G
         return one->partition->conf->priority_tier > other->partition->conf->priority_tier ? -1 : 1;
     if (one->priority != other->priority)
         return one->priority > other->priority ? -1 : 1;
-    return (one->job->status.serial > other->job->status.serial) - (one->job->status.serial < other->job->status.serial);
+    return (one->job->status.serial > other->job->status.serial) -
+           (one->job->status.serial < other->job->status.serial);
 }
 
 static uint32_t priority_in(struct core *core, const struct job *job, const struct partition *partition)
@@ -84,7 +86,8 @@ static void add_entries(struct core *core, struct job *job)
     EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
         struct entry *entry = g_new(struct entry, 1);
         *entry = (struct entry){job, partition, priority_in(core, job, partition)};
-        entry->place = g_sequence_insert_sorted(core->sched->queues[partition->index].entries, entry, compare_entries, NULL);
+        entry->place =
+            g_sequence_insert_sorted(core->sched->queues[partition->index].entries, entry, compare_entries, NULL);
         *last = entry;
         last = &entry->sibling;
     }

@@ -167,7 +167,8 @@ static bool pick_nodes(struct picking *picking, const bitmap *choice, enum order
     if (order != LIGHTEST_FIRST)
         pick_sorted(picking, order);
     else
-        for (size_t i = bitmap_next(remaining, 0); i != BITMAP_END && wants_more(picking); i = bitmap_next(remaining, i))
+        for (size_t i = bitmap_next(remaining, 0); i != BITMAP_END && wants_more(picking);
+             i = bitmap_next(remaining, i))
             try_node(picking, i);
     return is_enough(picking);
 }

@@ -26,6 +26,7 @@ void journal_log(const struct batch *batch)
 {
     for (size_t i = 0; i < batch->changes->len; i++) {
         g_autoptr(arena) pool = arena_new();
-        log_change(pb_unpack(pool, &change__descriptor, g_array_index(batch->changes, ProtobufCBinaryData, i), NULL), pool);
+        log_change(pb_unpack(pool, &change__descriptor, g_array_index(batch->changes, ProtobufCBinaryData, i), NULL),
+                   pool);
     }
 }

@@ -10,11 +10,12 @@
 
 static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 
-static const char schema[] = "CREATE TABLE records (kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL);"
-                             "CREATE UNIQUE INDEX records_by_key ON records (kind, key);"
-                             "CREATE TABLE outbox (number INTEGER PRIMARY KEY, time INTEGER NOT NULL, change BLOB NOT NULL);"
-                             "CREATE TABLE identity (incarnation INTEGER NOT NULL);"
-                             "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION);
+static const char schema[] =
+    "CREATE TABLE records (kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL);"
+    "CREATE UNIQUE INDEX records_by_key ON records (kind, key);"
+    "CREATE TABLE outbox (number INTEGER PRIMARY KEY, time INTEGER NOT NULL, change BLOB NOT NULL);"
+    "CREATE TABLE identity (incarnation INTEGER NOT NULL);"
+    "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION);
 
 enum statement {
     BEGIN,
@@ -94,10 +95,12 @@ static bool check_format(store *disk, uint64_t incarnation, GError **err)
     if (!execute(disk, "BEGIN EXCLUSIVE", err) || !query_number(disk, "PRAGMA user_version", &version, err))
         return false;
     if (version > FORMAT_VERSION)
-        return error_set(err, ERR__STORAGE, "%s has format %" G_GUINT64_FORMAT ", from a newer release; run that release",
-                         disk->path, version);
+        return error_set(err, ERR__STORAGE,
+                         "%s has format %" G_GUINT64_FORMAT ", from a newer release; run that release", disk->path,
+                         version);
     g_autofree char *identify = g_strdup_printf("INSERT INTO identity VALUES (%" G_GUINT64_FORMAT ")", incarnation);
-    return (version > 0 || (execute(disk, schema, err) && execute(disk, identify, err))) && execute(disk, "COMMIT", err);
+    return (version > 0 || (execute(disk, schema, err) && execute(disk, identify, err))) &&
+           execute(disk, "COMMIT", err);
 }
 
 static bool prepare_all(store *disk, GError **err)

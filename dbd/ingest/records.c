@@ -7,9 +7,11 @@
 /* Every column but the key and the record, with the parameters that hold them. */
 #define JOB_COLUMNS \
     "id, leader, part, state, submit_time, eligible_time, start_time, end_time, gid, node_count, cpu_count," \
-    " time_limit, user_name, account, partition, qos, wckey, name, reason, features, backfilled, origin, holder, record"
+    " time_limit, user_name, account, partition, qos, wckey, name, reason, features, backfilled, origin, holder, " \
+    "record"
 #define JOB_VALUES \
-    "$5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28"
+    "$5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, " \
+    "$28"
 
 static bool is_spent_array(const JobView *job)
 {
@@ -38,8 +40,9 @@ void records_store_job(db *link, arena *pool, const char *cluster, const JobView
                        DB_FIELD(job, eligible_time), start, end, DB_FIELD(job, gid), DB_FIELD(job, node_count),
                        DB_FIELD(job, cpu_count), DB_FIELD(spec, time_limit), DB_TEXT(job->user), DB_TEXT(spec->account),
                        DB_TEXT(job->partition), DB_TEXT(spec->qos), DB_TEXT(spec->wckey), DB_TEXT(spec->name),
-                       DB_TEXT(job->reason), DB_TEXT(spec->features), DB_BOOL(job->backfilled), DB_TEXT(g_strcmp0(job->origin, cluster) ? job->origin : NULL), DB_TEXT(job->stand_in ? job->cluster : NULL),
-                       DB_BYTES(pb_pack_in(pool, job))));
+                       DB_TEXT(job->reason), DB_TEXT(spec->features), DB_BOOL(job->backfilled),
+                       DB_TEXT(g_strcmp0(job->origin, cluster) ? job->origin : NULL),
+                       DB_TEXT(job->stand_in ? job->cluster : NULL), DB_BYTES(pb_pack_in(pool, job))));
 }
 
 int64_t records_step_position(uint32_t step_id)

@@ -40,10 +40,10 @@ static void add_stays(db_builder *sql, const struct book *book, struct window wi
                             ", 0 FROM outages WHERE cluster = ?",
                             DB_TEXT(resource), DB_TEXT(book->cluster)));
     if (g_str_equal(resource, "cpu"))
-        db_builder_add(
-            sql, SQL(" UNION ALL SELECT eligible_time, coalesce(start_time, end_time), 0, 0, 0, cpu_count"
-                     " FROM job_runs WHERE cluster = ? AND holder IS NULL AND eligible_time < ? AND (end_time IS NULL OR end_time > ?)",
-                     DB_TEXT(book->cluster), DB_INT(window.end), DB_INT(window.start)));
+        db_builder_add(sql, SQL(" UNION ALL SELECT eligible_time, coalesce(start_time, end_time), 0, 0, 0, cpu_count"
+                                " FROM job_runs WHERE cluster = ? AND holder IS NULL AND eligible_time < ? AND "
+                                "(end_time IS NULL OR end_time > ?)",
+                                DB_TEXT(book->cluster), DB_INT(window.end), DB_INT(window.start)));
 }
 
 bool capacity_divide(db *link, const struct book *book, struct window window, ResourceTime *resource, GError **err)

@@ -99,14 +99,16 @@ static void add_one_row_for_each_run(const struct listing *listing, db_builder *
 
     if (!place->is_named)
         db_builder_add(sql, SQL(" AND origin = ANY(?)", named));
-    db_builder_add(sql, SQL(" AND (holder IS NULL OR ((? OR holder = ANY(?)) AND NOT EXISTS (SELECT FROM job_runs AS other"
-                            " WHERE other.cluster = job_runs.holder AND other.run = job_runs.run" SAME_JOB
-                            " AND (other.end_time IS NOT NULL OR job_runs.end_time IS NULL))))",
-                            DB_BOOL(scope->follow), named));
-    db_builder_add(sql, SQL(" AND (origin IS NULL OR end_time IS NOT NULL OR origin <> ALL(?) OR NOT EXISTS (SELECT FROM"
-                            " job_runs AS other WHERE other.cluster = job_runs.origin AND other.run = job_runs.run" SAME_JOB
-                            " AND other.end_time IS NOT NULL))",
-                            named));
+    db_builder_add(sql,
+                   SQL(" AND (holder IS NULL OR ((? OR holder = ANY(?)) AND NOT EXISTS (SELECT FROM job_runs AS other"
+                       " WHERE other.cluster = job_runs.holder AND other.run = job_runs.run" SAME_JOB
+                       " AND (other.end_time IS NOT NULL OR job_runs.end_time IS NULL))))",
+                       DB_BOOL(scope->follow), named));
+    db_builder_add(sql,
+                   SQL(" AND (origin IS NULL OR end_time IS NOT NULL OR origin <> ALL(?) OR NOT EXISTS (SELECT FROM"
+                       " job_runs AS other WHERE other.cluster = job_runs.origin AND other.run = job_runs.run" SAME_JOB
+                       " AND other.end_time IS NOT NULL))",
+                       named));
     if (!listing->query->duplicates && (scope->follow || place->n_named > 1))
         db_builder_add(sql, SQL(" AND NOT EXISTS (SELECT FROM job_runs AS other"
                                 " WHERE other.cluster = coalesce(job_runs.origin, job_runs.cluster)" SAME_JOB
@@ -314,10 +316,11 @@ bool report_list_history(struct request *request, GError **err)
     g_autoptr(job_match) match = job_match_new(query, err);
     struct place place;
 
-    if (!match || !scope_enter(request, query->scope, query->start_time, PB_GET(query, end_time, INT64_MAX), &place, err))
+    if (!match ||
+        !scope_enter(request, query->scope, query->start_time, PB_GET(query, end_time, INT64_MAX), &place, err))
         return false;
-    struct listing listing = {request,       query,        match,
-                              place.cluster, place.cursor, &place, .page = PB_NEW(request->pool, history_page)};
+    struct listing listing = {
+        request, query, match, place.cluster, place.cursor, &place, .page = PB_NEW(request->pool, history_page)};
     request->reply = listing.page;
     if (place.cluster && !list_cluster(&listing, err))
         return false;

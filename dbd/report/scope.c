@@ -118,7 +118,8 @@ static ReportCursor *cursor_at(arena *pool, const char *cluster)
     return cursor;
 }
 
-bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place, GError **err)
+bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place,
+                 GError **err)
 {
     arena *pool = request->pool;
     const ReportCursor *cursor =
@@ -137,7 +138,8 @@ bool scope_enter(struct request *request, const ClusterScope *scope, int64_t sin
         if (place->cluster && request->next_cursor.len == 0)
             request->next_cursor = pb_pack_in(pool, cursor_at(pool, cluster->name));
         if (!place->cluster && order >= 0)
-            *place = (struct place){cluster, order == 0 ? cursor : cursor_at(pool, cluster->name), choice.named, choice.n_named, choice_names(&choice, cluster->name)};
+            *place = (struct place){cluster, order == 0 ? cursor : cursor_at(pool, cluster->name), choice.named,
+                                    choice.n_named, choice_names(&choice, cluster->name)};
     }
     return true;
 }

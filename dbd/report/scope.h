@@ -15,7 +15,8 @@ struct place {
 
 /* Finds this page's place, and points the request's next cursor at the cluster after it. Notices name the clusters
  * whose history up to a time dbd could not get. ERR__INVALID_CLUSTER if one that is named is unknown. */
-bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place, GError **err);
+bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place,
+                 GError **err);
 
 /* Appends " AND column = ANY(names)", unless there are no names. */
 void scope_add_names(db_builder *query, const char *column, struct db_value names);

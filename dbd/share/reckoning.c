@@ -105,12 +105,12 @@ static void add_time_left(struct reckoning *result, const Policy *policy, const 
 static bool add_running_jobs(struct request *request, const Policy *policy, int64_t when, struct reckoning *result,
                              GError **err)
 {
-    g_autoptr(db_rows) rows =
-        db_query(request->link,
-                 SQL("SELECT record FROM job_runs"
-                     " WHERE cluster = $1 AND holder IS NULL AND start_time <= $2 AND (end_time IS NULL OR end_time > $2)",
-                     DB_TEXT(policy->cluster), DB_INT(when)),
-                 err);
+    g_autoptr(db_rows) rows = db_query(
+        request->link,
+        SQL("SELECT record FROM job_runs"
+            " WHERE cluster = $1 AND holder IS NULL AND start_time <= $2 AND (end_time IS NULL OR end_time > $2)",
+            DB_TEXT(policy->cluster), DB_INT(when)),
+        err);
 
     result->seconds_to_run = ARENA_NEW(request->pool, struct tres_list, result->tree->count);
     while (rows && db_next(rows)) {

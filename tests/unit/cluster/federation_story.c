@@ -165,7 +165,8 @@ static void requeue(struct story *story)
     if (!job)
         return;
     JobControl order = JOB_CONTROL__INIT;
-    order.filter = job->array ? rig_filter(rig, "%u_%u", job->array->id, job->array->task) : rig_filter(rig, "%u", job->id);
+    order.filter =
+        job->array ? rig_filter(rig, "%u_%u", job->array->id, job->array->task) : rig_filter(rig, "%u", job->id);
     order.action = JOB_CONTROL__ACTION__REQUEUE;
     assert_non_null(rig_ask(rig, "ann", VERB__JOB_CONTROL, &order, NULL));
 }
