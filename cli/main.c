@@ -49,6 +49,9 @@ static const struct command commands[] = {
     /* Trying a configuration out. */
     {"simulate", VERB, simulate_main, "replay a trace of jobs on a virtual clock"},
 
+    /* The allocation round. */
+    {"import", VERB, import_main, "bring in the history that another scheduler recorded"},
+
     /* Whole systems. */
     {"up", VERB, up_main, "start a whole private system in a folder"},
     {"down", VERB, down_main, "stop that system"},

@@ -8,6 +8,7 @@ CREATE TABLE feeds (
     as_of bigint NOT NULL DEFAULT 0, -- the cluster's last word: what is still open counts up to here
     rolled_until bigint, -- the watermark: rollups hold all use before it
     half_life bigint NOT NULL DEFAULT 0, -- seconds; the rollups were summed with it
+    imports bigint NOT NULL DEFAULT 0, -- how often history has been imported, which counters must be rebuilt for
     reset_until bigint -- PriorityUsageResetPeriod has been applied up to here
 );
 

@@ -46,6 +46,9 @@ const Directory *client_directory(client *link, GError **err);
 const ClusterEntry *client_entry(const client *link, const char *cluster);
 bool client_is_at_this_site(const client *link, const char *cluster);
 
+/* False for a cluster of which there is only history, which "all" leaves out. */
+bool client_has_controller(const ClusterEntry *cluster);
+
 /* The clusters that a -M option names ("a,b" or "all"), checked against the directory; for NULL, the local
  * one, without asking fedd. The caller frees the array, whose strings link owns. */
 GPtrArray *client_clusters(client *link, const char *names, GError **err);

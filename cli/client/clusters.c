@@ -34,6 +34,11 @@ bool client_is_at_this_site(const client *link, const char *cluster)
     return !site || g_strcmp0(site, link->directory->site) == 0;
 }
 
+bool client_has_controller(const ClusterEntry *cluster)
+{
+    return cluster->site || !cluster->has_accounted_until;
+}
+
 static void add_once(GPtrArray *clusters, const char *name)
 {
     if (!g_ptr_array_find_with_equal_func(clusters, name, g_str_equal, NULL))
@@ -51,7 +56,8 @@ static bool add_named(client *link, GPtrArray *clusters, const char *name, GErro
         return false;
     if (g_ascii_strcasecmp(name, "all") == 0) {
         for (size_t i = 0; i < directory->n_clusters; i++)
-            add_once(clusters, directory->clusters[i]->name);
+            if (client_has_controller(directory->clusters[i]))
+                add_once(clusters, directory->clusters[i]->name);
         return true;
     }
     const ClusterEntry *entry = client_find_entry(directory, name);

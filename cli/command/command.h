@@ -15,6 +15,8 @@ command_main sacct_main, sreport_main, sacctmgr_main, sshare_main, sprio_main;
 
 command_main simulate_main;
 
+command_main import_main;
+
 command_main up_main, down_main, status_main, site_main, hub_main;
 
 /* "sbatch: error: PHRASE: cause" on standard error, for a command that carries on after a failure. */

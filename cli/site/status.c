@@ -129,7 +129,8 @@ static GPtrArray *list_rows(const Directory *directory, arena *pool)
         add_row(rows, pool, "fedd", directory->doors[i]);
     add_row(rows, pool, "dbd", directory->dbd);
     for (size_t i = 0; i < directory->n_clusters; i++)
-        add_row(rows, pool, "ctld", directory->clusters[i]);
+        if (client_has_controller(directory->clusters[i]))
+            add_row(rows, pool, "ctld", directory->clusters[i]);
     g_ptr_array_sort(rows, compare_sites);
     return rows;
 }

@@ -1,15 +1,14 @@
 /* sshare: shows each association's shares, usage and fairshare factor, as dbd works them out from the ledger. */
 #include <stdlib.h>
-#include <time.h>
 
 #include "cli/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
+#include "cli/option/times.h"
 #include "cli/option/users.h"
 #include "cli/sshare/fields.h"
 #include "cli/table/printer.h"
 #include "common/text/list.h"
-#include "common/text/timestamp.h"
 #include "proto/share.pb-c.h"
 
 struct sshare {
@@ -41,15 +40,6 @@ static bool set_style(const struct option_use *use, GError **err G_GNUC_UNUSED)
     return true;
 }
 
-static bool set_time(const struct option_use *use, GError **err)
-{
-    int64_t now = time(NULL);
-    int64_t *when = use->field;
-    if (!timestamp_parse(use->value, now, TIMESTAMP_PAST, when, err))
-        return false;
-    return *when <= now || error_set(err, ERR__BAD_INPUT, "\"%s\" is in the future", use->value);
-}
-
 #define FIELD(member) offsetof(struct sshare, member)
 
 static const struct option_row options[] = {
@@ -59,7 +49,7 @@ static const struct option_row options[] = {
     {"Users", 'U', NULL, option_flag, FIELD(users_only), "only the rows of users"},
     {"clusters|cluster", 'M', "NAMES", option_text, FIELD(clusters), "on these clusters, or all", "SLURM_CLUSTERS"},
     {"federation", 0, NULL, option_flag, FIELD(federation), "add each cluster's part of the usage"},
-    {"at", 0, "TIME", set_time, FIELD(at), "with the usage as it stood at a past time"},
+    {"at", 0, "TIME", option_past_time, FIELD(at), "with the usage as it stood at a past time"},
     {"long", 'l', NULL, option_flag, FIELD(is_long), "print more columns"},
     {"partition", 'm', NULL, option_flag, FIELD(partitions), "add each association's partition"},
     {"format", 'o', "FIELDS", option_list, FIELD(format), "columns, as in \"account%30,fairshare\""},

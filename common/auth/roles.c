@@ -8,6 +8,7 @@
 #include "proto/federation.pb-c.h"
 #include "proto/feed.pb-c.h"
 #include "proto/history.pb-c.h"
+#include "proto/import.pb-c.h"
 #include "proto/job.pb-c.h"
 #include "proto/node.pb-c.h"
 #include "proto/policy.pb-c.h"
@@ -76,6 +77,11 @@ static const struct verb_rule rules[] = {
     [VERB__DBD_PING] = {ROLE_DBD, FROM(FEDD), ANYONE, NULL, TYPE(dbd_beacon)},
     [VERB__HISTORY_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(history_query), TYPE(history_page), VERB_PAGED},
     [VERB__USAGE_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(usage_query), TYPE(usage_page), VERB_PAGED},
+
+    /* The allocation round. */
+    [VERB__IMPORT_BATCH] = {ROLE_DBD, FROM(FEDD), ADMINISTRATORS, TYPE(import_batch), TYPE(import_outcome),
+                            VERB_MUTATION},
+    [VERB__IMPORT_END] = {ROLE_DBD, FROM(FEDD), ADMINISTRATORS, TYPE(import_end), TYPE(import_progress), VERB_MUTATION},
 
     /* Administration. dbd checks each record that an edit changes: anyone may choose their own default account. */
     [VERB__ADMIN_SHOW] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_query), TYPE(listing_page), VERB_PAGED},

@@ -18,11 +18,21 @@ static bool is_spent_array(const JobView *job)
     return job->array && !job->array->has_task && !(job->array->pending && *job->array->pending);
 }
 
+uint32_t records_leader(const JobView *job)
+{
+    return job->array ? job->array->id : PB_GET(job, het_id, job->id);
+}
+
+uint32_t records_part(const JobView *job)
+{
+    return job->array ? PB_GET(job->array, task, PART_WAITING_TASKS) : job->component;
+}
+
 void records_store_job(db *link, arena *pool, const char *cluster, const JobView *job)
 {
     const JobSpec *spec = job->spec ? job->spec : PB_NEW(pool, job_spec);
-    uint32_t leader = job->array ? job->array->id : PB_GET(job, het_id, job->id);
-    uint32_t part = job->array ? PB_GET(job->array, task, PART_WAITING_TASKS) : job->component;
+    uint32_t leader = records_leader(job);
+    uint32_t part = records_part(job);
 
     if (is_spent_array(job)) {
         db_queue(link, SQL("DELETE FROM job_runs WHERE cluster = $1 AND serial = $2 AND part = $3", DB_TEXT(cluster),

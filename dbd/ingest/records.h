@@ -14,5 +14,9 @@ void records_store_outage(db *link, arena *pool, const char *cluster, const Outa
 /* Ends, at the cluster's last word, the runs and outages that a controller had open when it lost its store. */
 void records_close_open(db *link, const struct book *book);
 
+/* The columns leader and part, by which jobs are listed. */
+uint32_t records_leader(const JobView *job);
+uint32_t records_part(const JobView *job);
+
 /* The column position, by which a job's steps are listed. */
 int64_t records_step_position(uint32_t step_id);

@@ -97,12 +97,12 @@ tally *usage_rebuild(db *link, const struct book *book, GError **err)
 
 const char *usage_basis(db *link, arena *pool, const struct book *book, GError **err)
 {
-    g_autoptr(db_rows) rows =
-        db_query(link,
-                 SQL("SELECT concat_ws(' ', $2::bigint, (SELECT count(*) FROM usage_resets WHERE cluster = $1),"
-                     " ARRAY(SELECT name " EXEMPT_QOS " ORDER BY name))",
-                     DB_TEXT(book->cluster), DB_INT(book->half_life)),
-                 err);
+    g_autoptr(db_rows) rows = db_query(
+        link,
+        SQL("SELECT concat_ws(' ', $2::bigint, (SELECT count(*) FROM usage_resets WHERE cluster = $1),"
+            " (SELECT imports FROM feeds WHERE cluster = $1), ARRAY(SELECT name " EXEMPT_QOS " ORDER BY name))",
+            DB_TEXT(book->cluster), DB_INT(book->half_life)),
+        err);
 
     return rows && db_next(rows) ? db_text_in(pool, rows, 0) : NULL;
 }

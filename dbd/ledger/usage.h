@@ -10,5 +10,6 @@ UsageCounters *usage_at(db *link, arena *pool, const char *cluster, int64_t when
 /* Counters that hold the whole ledger, with open segments still counting. The caller owns them. */
 tally *usage_rebuild(db *link, const struct book *book, GError **err);
 
-/* A text, in pool, that changes when counters must be rebuilt: with a reset, a half-life or the flag NoDecay. */
+/* A text, in pool, that changes when counters must be rebuilt: with a reset, an import, a half-life or the flag
+ * NoDecay. */
 const char *usage_basis(db *link, arena *pool, const struct book *book, GError **err);

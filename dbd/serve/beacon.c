@@ -22,7 +22,7 @@ static bool add_progress(db *link, const Directory *known, GError **err)
 
         if (!book_read(link, known->clusters[i]->name, &book, err))
             return false;
-        if (book.has_position)
+        if (book.as_of > 0)
             PB_SET(known->clusters[i], accounted_until, book.as_of);
     }
     return true;

@@ -2,6 +2,7 @@
 #include "dbd/serve/handlers.h"
 
 #include "dbd/admin/handlers.h"
+#include "dbd/import/handlers.h"
 #include "dbd/report/handlers.h"
 #include "dbd/serve/beacon.h"
 #include "dbd/share/listing.h"
@@ -15,6 +16,10 @@ static const struct handler handlers[] = {
 
     /* Shares. */
     {VERB__SHARE_LIST, shares_handle_list, .catches_up = true},
+
+    /* The allocation round. */
+    {VERB__IMPORT_BATCH, import_handle_batch, .mutates = true, .catches_up = true},
+    {VERB__IMPORT_END, import_handle_end, .mutates = true, .hold = import_hold_end},
 
     /* Administration. */
     {VERB__ADMIN_SHOW, admin_handle_show},

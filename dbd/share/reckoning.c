@@ -16,6 +16,24 @@ static const ClusterSettings *settings_of(const Directory *directory, const char
     return NULL;
 }
 
+/* A cluster that is known only from imported history has Fair Tree, and keeps everything private. */
+static const ClusterSettings *settings_of_imported(struct request *request, const char *cluster, GError **err)
+{
+    ClusterSettings *settings = PB_NEW(request->pool, cluster_settings);
+    struct book book;
+
+    if (!book_read(request->link, cluster, &book, err))
+        return NULL;
+    if (book.as_of == 0) {
+        error_set(err, ERR__INVALID_CLUSTER, "the controller of cluster \"%s\" has never been heard from", cluster);
+        return NULL;
+    }
+    PB_SET(settings, half_life, book.half_life);
+    PB_SET(settings, fair_tree, true);
+    PB_SET(settings, private_data, UINT32_MAX);
+    return settings;
+}
+
 static bool is_first_page(const struct request *request)
 {
     return request->cursor.len == 0;
@@ -132,9 +150,8 @@ bool reckoning_make(struct request *request, const ShareQuery *query, int64_t wh
     if (!directory)
         return false;
     result->settings = settings_of(directory, query->cluster);
-    if (!result->settings)
-        return error_set(err, ERR__INVALID_CLUSTER, "the controller of cluster \"%s\" has never been heard from",
-                         query->cluster);
+    if (!result->settings && !(result->settings = settings_of_imported(request, query->cluster, err)))
+        return false;
 
     result->tree = tree_new(policy);
     result->usage = ARENA_NEW(request->pool, double, result->tree->count);

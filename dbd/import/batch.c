@@ -1,0 +1,201 @@
+/* One batch of imported history is one transaction. Its jobs take the same way into the ledger as a controller's. */
+#include "dbd/import/handlers.h"
+
+#include "common/text/list.h"
+#include "dbd/admin/assign.h"
+#include "dbd/admin/settle.h"
+#include "dbd/catalog/create.h"
+#include "dbd/catalog/store.h"
+#include "dbd/import/members.h"
+#include "dbd/ingest/records.h"
+#include "dbd/ledger/rollup.h"
+#include "dbd/ledger/segments.h"
+#include "dbd/serve/conf.h"
+#include "proto/import.pb-c.h"
+
+struct intake {
+    struct request *request;
+    const ImportBatch *batch;
+    catalog *all;
+    struct book book;
+    GHashTable *jobs;      /* those to be stored, by serial */
+    GHashTable *unwelcome; /* the serials of the others, whose steps go with them */
+    ImportOutcome *outcome;
+};
+
+static bool is_well_formed(const ImportBatch *batch, GError **err)
+{
+    bool sound = batch->n_jobs + batch->n_steps > 0;
+
+    for (size_t i = 0; i < batch->n_jobs; i++)
+        sound &= (int64_t)batch->jobs[i]->serial < 0 && batch->jobs[i]->spec && batch->jobs[i]->user;
+    for (size_t i = 0; i < batch->n_steps; i++)
+        sound &= (int64_t)batch->steps[i]->serial < 0;
+    return sound ||
+           error_set(err, ERR__BAD_INPUT, "a batch needs jobs, each with a user, a request and a negative serial");
+}
+
+static void turn_away(struct intake *intake, JobView *job)
+{
+    g_hash_table_remove(intake->jobs, &job->serial);
+    g_hash_table_add(intake->unwelcome, &job->serial);
+}
+
+static void admit_jobs(struct intake *intake)
+{
+    arena *pool = intake->request->pool;
+
+    for (size_t i = 0; i < intake->batch->n_jobs; i++) {
+        JobView *job = intake->batch->jobs[i];
+        g_autoptr(GError) err = NULL;
+
+        if (members_admit(intake->all, intake->book.cluster, job, &err)) {
+            intake->outcome->known += !g_hash_table_insert(intake->jobs, &job->serial, job);
+            continue;
+        }
+        ImportRefusal *refusal = PB_NEW(pool, import_refusal);
+        refusal->job = (uint32_t)i;
+        refusal->reason = arena_strdup(pool, err->message);
+        PB_ADD(pool, intake->outcome, refusals, refusal);
+        turn_away(intake, job);
+    }
+}
+
+/* The columns are the serial of a job in the batch, and the serial and the end of the run that is stored for it. */
+static db_rows *query_stored(const struct intake *intake, GError **err)
+{
+    size_t count = g_hash_table_size(intake->jobs), at = 0;
+    int64_t *keys = ARENA_NEW(intake->request->pool, int64_t, 4 * count);
+
+    EACH_VALUE (const JobView, job, intake->jobs) {
+        keys[at] = (int64_t)job->serial;
+        keys[count + at] = records_leader(job);
+        keys[2 * count + at] = records_part(job);
+        keys[3 * count + at++] = job->submit_time;
+    }
+    return db_query(intake->request->link,
+                    SQL("SELECT new.serial, old.serial, old.end_time"
+                        " FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
+                        " AS new (serial, leader, part, submit_time), LATERAL (SELECT serial, end_time FROM job_runs"
+                        " WHERE (cluster, leader, part, submit_time) = ($1, new.leader, new.part, new.submit_time)"
+                        " LIMIT 1) AS old",
+                        DB_TEXT(intake->book.cluster), DB_INTS(keys, count), DB_INTS(keys + count, count),
+                        DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count)),
+                    err);
+}
+
+/* What the cluster's own controller recorded stands, and so does a later word on a job that was still running. */
+static bool yield_to_stored(struct intake *intake, GError **err)
+{
+    g_autoptr(db_rows) rows = query_stored(intake, err);
+
+    while (rows && db_next(rows)) {
+        JobView *job = g_hash_table_lookup(intake->jobs, &(int64_t){db_int(rows, 0)});
+
+        intake->outcome->known++;
+        if (db_int(rows, 1) != (int64_t)job->serial ||
+            (job->state == JOB_STATE__RUNNING && db_int(rows, 2) >= job->end_time))
+            turn_away(intake, job);
+    }
+    return rows != NULL;
+}
+
+/* The files do not say when a job was suspended, so all of its time is put at its start. */
+static Segment *segment_of(const struct intake *intake, const JobView *job)
+{
+    Segment *segment = PB_NEW(intake->request->pool, segment);
+    struct tres_list resources = TRES_LIST(job, allocated);
+
+    segment->serial = job->serial;
+    segment->component = job->component;
+    segment->start_time = job->start_time;
+    PB_SET(segment, end_time, job->start_time + job->elapsed);
+    segment->user = job->user;
+    segment->account_path =
+        members_path(intake->all, intake->book.cluster, job->spec->account, &segment->n_account_path);
+    segment->partition = job->partition;
+    segment->qos = job->spec->qos;
+    segment->wckey = job->spec->wckey;
+    segment->reservation = job->spec->reservation;
+    TRES_STORE(segment, resources, resources);
+    segment->billing = (double)tres_count(resources, "billing");
+    segment->usage_factor = 1;
+    return segment;
+}
+
+/* Nothing will ever end a job that was running when the file was written, so it ends where the file does. */
+static void store_job(const struct intake *intake, const JobView *job)
+{
+    db *link = intake->request->link;
+
+    records_store_job(link, intake->request->pool, intake->book.cluster, job);
+    if (job->state == JOB_STATE__RUNNING)
+        db_queue(link, SQL("UPDATE job_runs SET end_time = $3 WHERE cluster = $1 AND serial = $2",
+                           DB_TEXT(intake->book.cluster), DB_INT(job->serial), DB_INT(job->end_time)));
+}
+
+static bool store_history(struct intake *intake, GError **err)
+{
+    const ImportBatch *batch = intake->batch;
+    db *link = intake->request->link;
+    struct book *book = &intake->book;
+    g_autoptr(GPtrArray) segments = g_ptr_array_new();
+    int64_t earliest = INT64_MAX;
+
+    for (size_t i = 0; i < batch->n_jobs; i++) {
+        const JobView *job = batch->jobs[i];
+
+        if (g_hash_table_lookup(intake->jobs, &job->serial) != job)
+            continue;
+        store_job(intake, job);
+        if (!book->has_position)
+            book->as_of = MAX(book->as_of, job->end_time);
+        if (job->has_start_time) {
+            g_ptr_array_add(segments, segment_of(intake, job));
+            earliest = MIN(earliest, job->start_time);
+        }
+    }
+    for (size_t i = 0; i < batch->n_steps; i++)
+        if (!g_hash_table_contains(intake->unwelcome, &batch->steps[i]->serial))
+            records_store_step(link, intake->request->pool, book->cluster, batch->steps[i]);
+    /* Unlike a controller's, a segment that replaces another may have another account or rate. */
+    rollup_discard(link, book, earliest);
+    return segments_store(link, book, segments, NULL, err);
+}
+
+static bool open_book(struct intake *intake, GError **err)
+{
+    catalog *all = intake->all;
+    const char *cluster = assign_name(all, ATTR_CLUSTER, intake->batch->cluster, err);
+
+    if (!cluster || (!catalog_named(all, KIND_CLUSTER, cluster) && !create_cluster(all, cluster, err)) ||
+        !book_read(intake->request->link, cluster, &intake->book, err))
+        return false;
+    if (intake->book.as_of == 0 && !intake->book.has_position)
+        intake->book.half_life = intake->batch->half_life;
+    return true;
+}
+
+bool import_handle_batch(struct request *request, GError **err)
+{
+    g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
+    g_autoptr(GHashTable) jobs = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) unwelcome = g_hash_table_new(g_int64_hash, g_int64_equal);
+    struct intake intake = {request, request->body, all, .jobs = jobs, .unwelcome = unwelcome};
+
+    if (!all || !is_well_formed(intake.batch, err) || !open_book(&intake, err))
+        return false;
+    all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
+    request->reply = intake.outcome = PB_NEW(request->pool, import_outcome);
+    admit_jobs(&intake);
+    settle(all);
+    intake.outcome->added_accounts = members_added(all, KIND_ACCOUNT);
+    intake.outcome->added_users = members_added(all, KIND_USER);
+
+    /* A plan that was made while the tables were small would scan them for each job. */
+    db_queue(request->link, SQL("SET LOCAL enable_seqscan = off"));
+    if (!yield_to_stored(&intake, err) || !store_history(&intake, err))
+        return false;
+    book_write(request->link, &intake.book);
+    return store_save(request->link, all, request->person->user, request->now, err);
+}
