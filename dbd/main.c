@@ -1,6 +1,7 @@
 /* skerry-dbd: keeps the policy, the history of jobs and the ledger of usage in PostgreSQL, and answers reports. */
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
+#include "dbd/budget/lender.h"
 #include "dbd/db/migrate.h"
 #include "dbd/ingest/feeds.h"
 #include "dbd/policy/publisher.h"
@@ -113,6 +114,8 @@ static void receive(void *context, struct message *message)
         refuse_early(dbd, message);
     } else if (verb == VERB__FEED_BATCH) {
         feeds_take_batch(dbd->server.feeds, message);
+    } else if (verb == VERB__SLICE_REPORT) {
+        lender_take_report(dbd->server.lender, message);
     } else if (verb == VERB__CLUSTER_BEACON) {
         unclaimed = message->pool;
         feeds_hear_beacon(dbd->server.feeds, message->from, message->body);
@@ -163,6 +166,7 @@ static void *start(const struct daemon *daemon, GError **err)
     server->requests = g_hash_table_new(g_str_hash, g_str_equal);
     server->feeds = feeds_open(server);
     server->publisher = publisher_open(server);
+    server->lender = lender_open(server);
     uv_timer_init(server->loop, &dbd->timer);
     dbd->timer.data = dbd;
     uv_timer_start(&dbd->timer, tick, 0, DATABASE_RETRY_MS);
@@ -179,6 +183,7 @@ static void stop(void *state)
     lane_stop(server->writer);
     lane_stop(server->readers);
     feeds_close(server->feeds);
+    lender_close(server->lender);
     publisher_close(server->publisher);
     lane_close(server->writer);
     lane_close(server->readers);

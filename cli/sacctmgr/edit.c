@@ -1,11 +1,12 @@
-/* add, modify, delete, load and roll. Unless told not to ask, it gets the plan, asks, and then sends the edit again
- * with the plan's digest, so that dbd keeps nothing open meanwhile. */
+/* add, modify, delete, credit, transfer, load and roll. Unless told not to ask, it gets the plan, asks, and then sends
+ * the edit again with the plan's digest, so that dbd keeps nothing open meanwhile. */
 #include <stdio.h>
 #include <time.h>
 
 #include "cli/sacctmgr/session.h"
 #include "common/base/limits.h"
 #include "common/text/lines.h"
+#include "common/text/number.h"
 #include "common/text/timestamp.h"
 
 enum {
@@ -59,6 +60,24 @@ static bool carry_out(const struct sacctmgr *session, AdminEdit *edit, GError **
     return send_edit(session, edit, err) != NULL;
 }
 
+bool sacctmgr_is_about_hours(const char *entity)
+{
+    return keyword_matches(entity, "al*locations|cr*edits");
+}
+
+bool sacctmgr_read_date(const struct sacctmgr *session, Term *term, GError **err)
+{
+    int64_t when;
+
+    if (!term->value || !keyword_matches(term->name, "S*tartTime|E*ndTime") || !*term->value ||
+        number_means_unlimited(term->value))
+        return true;
+    if (!timestamp_parse(term->value, time(NULL), TIMESTAMP_FUTURE, &when, err))
+        return error_prefix(err, "bad %s", term->name);
+    term->value = arena_printf(session->pool, "%" G_GINT64_FORMAT, when);
+    return true;
+}
+
 static bool edit_entity(const struct sacctmgr *session, AdminEdit__Action action, char **words, GError **err)
 {
     AdminEdit *edit = PB_NEW(session->pool, admin_edit);
@@ -69,12 +88,16 @@ static bool edit_entity(const struct sacctmgr *session, AdminEdit__Action action
     edit->action = action;
     edit->entity = *words;
     for (char **word = words + 1; *word; word++) {
+        Term *term = sacctmgr_term(session, *word);
+
+        if (sacctmgr_is_about_hours(edit->entity) && !sacctmgr_read_date(session, term, err))
+            return false;
         if (sacctmgr_is(*word, "where") || sacctmgr_is(*word, "set"))
             follows_set = sacctmgr_is(*word, "set");
         else if (follows_set)
-            PB_ADD(session->pool, edit, settings, sacctmgr_term(session, *word));
+            PB_ADD(session->pool, edit, settings, term);
         else
-            PB_ADD(session->pool, edit, conditions, sacctmgr_term(session, *word));
+            PB_ADD(session->pool, edit, conditions, term);
     }
     return carry_out(session, edit, err);
 }
@@ -92,6 +115,29 @@ bool sacctmgr_modify(struct sacctmgr *session, char **words, GError **err)
 bool sacctmgr_delete(struct sacctmgr *session, char **words, GError **err)
 {
     return edit_entity(session, ADMIN_EDIT__ACTION__DELETE, words, err);
+}
+
+static bool move_hours(const struct sacctmgr *session, AdminEdit__Action action, char **words, GError **err)
+{
+    AdminEdit *edit = PB_NEW(session->pool, admin_edit);
+
+    if (!*words || !keyword_matches(*words, "al*locations"))
+        return error_set(err, ERR__BAD_INPUT,
+                         "only an allocation has hours to credit or transfer: see sacctmgr --help");
+    edit->action = action;
+    for (char **word = words + 1; *word; word++)
+        PB_ADD(session->pool, edit, conditions, sacctmgr_term(session, *word));
+    return carry_out(session, edit, err);
+}
+
+bool sacctmgr_credit(struct sacctmgr *session, char **words, GError **err)
+{
+    return move_hours(session, ADMIN_EDIT__ACTION__CREDIT, words, err);
+}
+
+bool sacctmgr_transfer(struct sacctmgr *session, char **words, GError **err)
+{
+    return move_hours(session, ADMIN_EDIT__ACTION__TRANSFER, words, err);
 }
 
 bool sacctmgr_load(struct sacctmgr *session, char **words, GError **err)

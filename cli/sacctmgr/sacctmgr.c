@@ -27,17 +27,22 @@ static const struct option_syntax syntax = {
     .summary = "Show and change accounts, users, limits, QOS, clusters and federations.",
     .tables = {{option_rows}},
     .lacking = "json,yaml",
-    .epilogue = "Commands:\n"
-                "  add ENTITY NAME[,NAME...] [KEY=VALUE...]\n"
-                "  modify ENTITY [where] CONDITION... set KEY=VALUE...\n"
-                "  delete ENTITY [where] CONDITION...\n"
-                "  show ENTITY [CONDITION...] [format=FIELD[%WIDTH],...] [tree] [withassoc] [withcoord]\n"
-                "  dump CLUSTER [file=FILE]\n"
-                "  load file=FILE [cluster=NAME] [clean]\n"
-                "  roll [START]\n"
-                "Entities: account, association, cluster, coordinator, federation, qos, tres, user, wckey;\n"
-                "and, only to show, configuration, event, problem, transaction.\n"
-                "Keywords may be cut short. Lists take += and -=, and -1 clears a limit.\n",
+    .epilogue =
+        "Commands:\n"
+        "  add ENTITY NAME[,NAME...] [KEY=VALUE...]\n"
+        "  modify ENTITY [where] CONDITION... set KEY=VALUE...\n"
+        "  delete ENTITY [where] CONDITION...\n"
+        "  show ENTITY [CONDITION...] [format=FIELD[%WIDTH],...] [tree] [withassoc] [withcoord]\n"
+        "  add allocation NAME account=A hours=N [start= end= clusters= qos= pool= exhausted=hold|QOS]\n"
+        "  credit allocation NAME hours=N reason=TEXT\n"
+        "  credit allocation [NAME] job=ID [cluster=NAME] reason=TEXT\n"
+        "  transfer allocation NAME to=NAME hours=N reason=TEXT\n"
+        "  dump CLUSTER [file=FILE]\n"
+        "  load file=FILE [cluster=NAME] [clean]\n"
+        "  roll [START]\n"
+        "Entities: account, allocation, association, cluster, coordinator, federation, qos, tres, user, wckey;\n"
+        "and, only to show, configuration, credit, event, problem, transaction.\n"
+        "Keywords may be cut short. Lists take += and -=, and -1 clears a limit.\n",
 };
 
 bool sacctmgr_is(const char *word, const char *keyword)
@@ -77,6 +82,8 @@ static const struct verb {
     {"ad*d|cr*eate", sacctmgr_add, true},
     {"m*odify|u*pdate", sacctmgr_modify, true},
     {"de*lete|rem*ove", sacctmgr_delete, true},
+    {"cred*it", sacctmgr_credit, true},
+    {"tr*ansfer", sacctmgr_transfer, true},
     {"lo*ad", sacctmgr_load, true},
     {"ro*llup", sacctmgr_roll, true},
     {"sho*w|li*st", sacctmgr_show},

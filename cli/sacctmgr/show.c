@@ -83,11 +83,13 @@ static bool add_condition(const struct sacctmgr *session, AdminQuery *query, con
 {
     Term *term = sacctmgr_term(session, word);
 
-    if (term->value && keyword_matches(term->name, "Star*tTime")) {
+    if (sacctmgr_is_about_hours(query->entity)) {
+        if (!sacctmgr_read_date(session, term, err))
+            return false;
+    } else if (term->value && keyword_matches(term->name, "Star*tTime")) {
         query->has_start_time = true;
         return timestamp_parse(term->value, time(NULL), TIMESTAMP_PAST, &query->start_time, err);
-    }
-    if (term->value && keyword_matches(term->name, "En*dTime")) {
+    } else if (term->value && keyword_matches(term->name, "En*dTime")) {
         query->has_end_time = true;
         return timestamp_parse(term->value, time(NULL), TIMESTAMP_PAST, &query->end_time, err);
     }
@@ -113,8 +115,9 @@ bool sacctmgr_show(struct sacctmgr *session, char **words, GError **err)
         if (!add_condition(session, query, *word, err))
             return false;
 
+    const Verb verb = sacctmgr_is_about_hours(query->entity) ? VERB__BUDGET_SHOW : VERB__ADMIN_SHOW;
     const bool succeeded =
-        client_list(session->link, NULL, (struct call){VERB__ADMIN_SHOW, .request = query}, print_page, &table, err) &&
+        client_list(session->link, NULL, (struct call){verb, .request = query}, print_page, &table, err) &&
         printer_finish(table.out, err);
     g_clear_pointer(&table.out, printer_free);
     g_clear_pointer(&table.columns, layout_free);

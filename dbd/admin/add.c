@@ -78,12 +78,15 @@ static bool add_part(struct addition *work, enum attribute attribute, GError **e
 static const enum attribute *key_of(const struct addition *work)
 {
     static const enum attribute account_key[] = {ATTR_CLUSTER, ATTR_ACCOUNT, ATTR_NONE};
+    static const enum attribute budget_key[] = {ATTR_BUDGET, ATTR_ACCOUNT, ATTR_NONE};
     const command *order = work->order;
     const bool has_role_only = command_setting(order, ATTR_ADMIN_LEVEL) && !order->where[ATTR_ACCOUNT].set &&
                                !command_setting(order, ATTR_DEFAULT_ACCOUNT);
 
     if (work->kind == KIND_ACCOUNT)
         return account_key;
+    if (work->kind == KIND_BUDGET)
+        return budget_key;
     return kinds[work->kind == KIND_USER && !has_role_only ? KIND_ASSOCIATION : work->kind].key;
 }
 

@@ -8,6 +8,7 @@
 #include "dbd/admin/actions.h"
 #include "dbd/admin/authority.h"
 #include "dbd/admin/check.h"
+#include "dbd/admin/credit.h"
 #include "dbd/admin/live_jobs.h"
 #include "dbd/admin/plan.h"
 #include "dbd/admin/settle.h"
@@ -17,8 +18,10 @@
 #include "dbd/policy/publisher.h"
 #include "dbd/serve/conf.h"
 
-static bool act(catalog *all, const AdminEdit *edit, const command *order, bool *matched, GError **err)
+static bool act(struct request *request, catalog *all, const command *order, bool *matched, GError **err)
 {
+    const AdminEdit *edit = request->body;
+
     *matched = edit->action == ADMIN_EDIT__ACTION__LOAD;
     switch (edit->action) {
     case ADMIN_EDIT__ACTION__ADD:
@@ -29,14 +32,19 @@ static bool act(catalog *all, const AdminEdit *edit, const command *order, bool 
         return action_delete(all, order, err);
     case ADMIN_EDIT__ACTION__LOAD:
         return action_load(all, edit, err);
+    case ADMIN_EDIT__ACTION__CREDIT:
+    case ADMIN_EDIT__ACTION__TRANSFER:
+        return action_credit(request, all, err);
     default:
         return error_set(err, ERR__UNSUPPORTED, "unknown kind of edit: %d", edit->action);
     }
 }
 
-static bool change(catalog *all, const AdminEdit *edit, const command *order, bool *matched, GError **err)
+static bool change(struct request *request, catalog *all, const command *order, bool *matched, GError **err)
 {
-    if (act(all, edit, order, matched, err)) {
+    const AdminEdit *edit = request->body;
+
+    if (act(request, all, order, matched, err)) {
         settle(all);
         if (check_policy(all, err))
             return edit->action != ADMIN_EDIT__ACTION__MODIFY || check_default_qos(all, err);
@@ -104,11 +112,11 @@ static bool conclude(struct request *request, const catalog *all, bool matched, 
 bool admin_handle_edit(struct request *request, GError **err)
 {
     const AdminEdit *edit = request->body;
-    const bool loads = edit->action == ADMIN_EDIT__ACTION__LOAD;
-    g_autoptr(command) order = loads ? NULL : command_of_edit(request->pool, edit, err);
+    const bool has_entity = edit->action < ADMIN_EDIT__ACTION__LOAD;
+    g_autoptr(command) order = has_entity ? command_of_edit(request->pool, edit, err) : NULL;
     bool matched = false;
 
-    if ((!loads && !order) || !authority_admits(request->person, edit->action, order, err))
+    if ((has_entity && !order) || !authority_admits(request->person, edit->action, order, err))
         return false;
 
     g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
@@ -116,7 +124,7 @@ bool admin_handle_edit(struct request *request, GError **err)
         return false;
     all->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
     all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
-    return change(all, edit, order, &matched, err) && authority_allows(request->person, all, err) &&
+    return change(request, all, order, &matched, err) && authority_allows(request->person, all, err) &&
            conclude(request, all, matched, err);
 }
 

@@ -8,6 +8,8 @@
 #include "dbd/admin/dump.h"
 #include "dbd/admin/history.h"
 #include "dbd/admin/selection.h"
+#include "dbd/budget/listing.h"
+#include "dbd/budget/survey.h"
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/policy/clusters.h"
@@ -20,19 +22,10 @@ struct show {
     uint32_t private_data;
     catalog *all;
     GHashTable *own_accounts;
+    GHashTable *budgets; /* the BudgetViews that the person may see, by name */
     const struct record *last_owner;
     uint64_t position;
 };
-
-static uint32_t private_data_of(const Directory *known)
-{
-    uint32_t private_data = 0;
-
-    for (size_t i = 0; i < known->n_clusters; i++)
-        if (known->clusters[i]->beacon && known->clusters[i]->beacon->settings)
-            private_data |= known->clusters[i]->beacon->settings->private_data;
-    return private_data;
-}
 
 static bool sees_all(const struct show *show, uint32_t kind)
 {
@@ -62,6 +55,8 @@ static bool sees(const struct show *show, const char *const *cells)
     const char *user = cells[ATTR_USER];
     const char *account = cells[ATTR_ACCOUNT];
 
+    if (cells[ATTR_BUDGET])
+        return g_hash_table_contains(show->budgets, cells[ATTR_BUDGET]);
     return show->order->entity->kind == KIND_CLUSTER ||
            ((!user || sees_user(show, user, account)) && (!account || sees_account(show, account)));
 }
@@ -89,6 +84,22 @@ static void draw_tree(const struct show *show, struct row *row)
         row->cells[ATTR_FEDERATION] = NULL;
 }
 
+static void add_balance(const struct show *show, struct row *row)
+{
+    arena *pool = show->all->pool;
+    const BudgetView *view = g_hash_table_lookup(show->budgets, row->cells[ATTR_BUDGET]);
+    GString *slices = g_string_new(NULL);
+
+    row->cells[ATTR_CREDITED] = value_of_hours(pool, view->credited);
+    row->cells[ATTR_USED] = value_of_hours(pool, view->used);
+    row->cells[ATTR_RESERVED] = value_of_hours(pool, view->reserved);
+    row->cells[ATTR_BALANCE] = value_of_hours(pool, budget_balance(view));
+    for (size_t i = 0; i < view->n_idle; i++)
+        g_string_append_printf(slices, "%s%s=%s", i ? "," : "", view->idle[i]->cluster,
+                               value_of_hours(pool, view->idle[i]->hours));
+    row->cells[ATTR_SLICES] = arena_adopt(pool, g_string_free(slices, false));
+}
+
 /* Without WithAssoc, an account or a user is listed once, however many associations met the conditions. */
 static void add_row(void *context, const struct row *found)
 {
@@ -102,6 +113,8 @@ static void add_row(void *context, const struct row *found)
 
     struct row row = *found;
     conceal(show, &row);
+    if (row.owner->kind == KIND_BUDGET)
+        add_balance(show, &row);
     if (flags & FLAG_TREE)
         draw_tree(show, &row);
     listing_add(&show->out, show->position++, row.cells);
@@ -175,6 +188,17 @@ static bool list_records(struct show *show, struct request *request, const Direc
     return true;
 }
 
+static bool list_budgets(struct show *show, struct request *request, const Directory *known, GError **err)
+{
+    const BudgetPage *page = budgets_visible(request, &(BudgetQuery)BUDGET_QUERY__INIT, err);
+    g_autoptr(GHashTable) budgets = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t i = 0; page && i < page->n_budgets; i++)
+        g_hash_table_insert(budgets, (char *)page->budgets[i]->budget->name, page->budgets[i]);
+    show->budgets = budgets;
+    return page && list_records(show, request, known, err);
+}
+
 bool admin_handle_show(struct request *request, GError **err)
 {
     g_autoptr(command) order = command_of_query(request->pool, request->body, err);
@@ -183,9 +207,11 @@ bool admin_handle_show(struct request *request, GError **err)
 
     if (!known || !listing_open(&show.out, request, order, err))
         return false;
-    show.private_data = private_data_of(known);
+    show.private_data = clusters_private_data(known);
     if (order->entity->kind == KIND_TRANSACTION)
         return history_list_transactions(&show.out, !sees_all(&show, PRIVATE_USERS | PRIVATE_ACCOUNTS), err);
+    if (order->entity->kinds & (OF(BUDGET) | OF(CREDIT)))
+        return list_budgets(&show, request, known, err);
     if (order->entity->kind != KIND_EVENT)
         return list_records(&show, request, known, err);
     return sees_all(&show, PRIVATE_EVENTS)

@@ -72,3 +72,13 @@ bool clusters_finish_draining(db *link, const char *name, GError **err)
     }
     return all && store_save(link, all, ACTOR, time(NULL), err);
 }
+
+uint32_t clusters_private_data(const Directory *known)
+{
+    uint32_t private_data = 0;
+
+    for (size_t i = 0; i < known->n_clusters; i++)
+        if (known->clusters[i]->beacon && known->clusters[i]->beacon->settings)
+            private_data |= known->clusters[i]->beacon->settings->private_data;
+    return private_data;
+}

@@ -11,5 +11,8 @@ bool clusters_register(db *link, const char *site, const ClusterBeacon *beacon, 
 /* Every cluster, by name, in pool. One that has been heard from has its site and stored beacon. */
 Directory *clusters_list(db *link, arena *pool, GError **err);
 
+/* What any of them makes private. */
+uint32_t clusters_private_data(const Directory *known);
+
 /* Takes a cluster out of its federation if its state is still DRAIN+REMOVE. In the writer's transaction. */
 bool clusters_finish_draining(db *link, const char *name, GError **err);

@@ -1,7 +1,9 @@
 /* Turns the catalog into Policy messages. An attribute goes to the field that is named like its column. */
 #include "dbd/policy/policy.h"
 
+#include "common/budget/budget.h"
 #include "common/text/list.h"
+#include "dbd/budget/terms.h"
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/catalog/value.h"
@@ -141,6 +143,11 @@ static Policy *policy_of(const catalog *all, const struct record *cluster)
     EACH_RECORD (other, all->records[KIND_CLUSTER])
         if (policy->federation && g_strcmp0(other->values[ATTR_FEDERATION], policy->federation) == 0)
             PB_ADD(pool, policy, members, member_of(pool, other));
+
+    const BudgetPage *terms = budget_terms(all);
+    for (size_t i = 0; i < terms->n_budgets; i++)
+        if (budget_applies_on(terms->budgets[i]->budget, policy->cluster))
+            PB_ADD(pool, policy, budgets, terms->budgets[i]->budget);
     return policy;
 }
 

@@ -271,6 +271,23 @@ void publisher_hear(struct publisher *publisher, struct address from, const Clus
     load_if_stale(publisher);
 }
 
+bool publisher_knows(const struct publisher *publisher, struct address controller)
+{
+    const struct controller *known = g_hash_table_lookup(publisher->controllers, controller.cluster);
+
+    return known && known->address.site == controller.site && is_from_its_site(publisher, controller);
+}
+
+GArray *publisher_in_reach(const struct publisher *publisher)
+{
+    GArray *addresses = g_array_new(false, false, sizeof(struct address));
+
+    EACH_VALUE (const struct controller, controller, publisher->controllers)
+        if (is_reachable(publisher, controller))
+            g_array_append_val(addresses, controller->address);
+    return addresses;
+}
+
 struct publisher *publisher_open(struct server *server)
 {
     struct publisher *publisher = g_new0(struct publisher, 1);

@@ -12,6 +12,12 @@ void publisher_close(struct publisher *publisher);
 /* A controller whose beacon shows another version is sent the current one. */
 void publisher_hear(struct publisher *publisher, struct address from, const ClusterBeacon *beacon);
 
+/* Whether this controller has been heard from, and is at the site that its cluster belongs to. */
+bool publisher_knows(const struct publisher *publisher, struct address controller);
+
+/* The struct address of each controller that has been heard from lately. The caller frees the array. */
+GArray *publisher_in_reach(const struct publisher *publisher);
+
 /* A change has committed. */
 void publisher_refresh(struct publisher *publisher);
 

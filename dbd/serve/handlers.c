@@ -3,6 +3,7 @@
 
 #include "dbd/admin/handlers.h"
 #include "dbd/import/handlers.h"
+#include "dbd/budget/listing.h"
 #include "dbd/report/handlers.h"
 #include "dbd/serve/beacon.h"
 #include "dbd/share/listing.h"
@@ -20,6 +21,9 @@ static const struct handler handlers[] = {
     /* The allocation round. */
     {VERB__IMPORT_BATCH, import_handle_batch, .mutates = true, .catches_up = true},
     {VERB__IMPORT_END, import_handle_end, .mutates = true, .hold = import_hold_end},
+    /* Budgets. */
+    {VERB__BUDGET_LIST, budgets_handle_list, .catches_up = true},
+    {VERB__BUDGET_SHOW, admin_handle_show, .catches_up = true},
 
     /* Administration. */
     {VERB__ADMIN_SHOW, admin_handle_show},

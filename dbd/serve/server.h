@@ -13,6 +13,7 @@ struct server {
     lane *readers; /* several, for queries */
     struct feeds *feeds;
     struct publisher *publisher;
+    struct lender *lender;
     GHashTable *requests; /* those that have not been answered */
 };
 

@@ -1,0 +1,7 @@
+/* Credits, refunds and transfers. Unlike the other actions, these need to read the ledger. */
+#pragma once
+
+#include "dbd/catalog/catalog.h"
+#include "dbd/serve/request.h"
+
+bool action_credit(struct request *request, catalog *all, GError **err);

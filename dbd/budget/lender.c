@@ -1,0 +1,257 @@
+/* The reports that have come are dealt with in one round, a transaction on the writer, and the leases go out once that
+ * has committed. A round that fails is dropped, since the controllers repeat themselves. */
+#include "dbd/budget/lender.h"
+
+#include "common/base/each.h"
+#include "common/budget/lease.h"
+#include "dbd/budget/survey.h"
+#include "dbd/policy/publisher.h"
+
+/* Short of an edit, a budget's total changes only by use that drew on no slice. */
+enum {
+    TOTALS_SECONDS = 30
+};
+
+struct report {
+    const char *cluster;
+    Slice slice;
+};
+
+struct round {
+    arena *pool;
+    GHashTable *reports; /* by budget: a GArray of struct report */
+    GArray *in_reach;    /* of struct address */
+    Leases **leases;     /* for each of those */
+};
+
+/* What each budget has for its tenants. Only rounds touch it. */
+struct totals {
+    arena *pool;
+    GHashTable *views; /* by id */
+    int64_t version;
+    int64_t at;
+};
+
+struct lender {
+    struct server *server;
+    struct round *gathering;
+    struct round *running;
+    struct totals totals;
+};
+
+static struct round *round_new(void)
+{
+    struct round *round = g_new0(struct round, 1);
+
+    round->pool = arena_new();
+    round->reports = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_array_unref);
+    return round;
+}
+
+static void round_free(struct round *round)
+{
+    g_clear_pointer(&round->in_reach, g_array_unref);
+    g_hash_table_unref(round->reports);
+    arena_free(round->pool);
+    g_free(round);
+}
+
+static bool refresh_totals(struct totals *totals, db *link, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query(link, SQL("SELECT number FROM policy_version"), err);
+    const int64_t now = g_get_real_time() / G_USEC_PER_SEC;
+
+    if (!rows || !db_next(rows))
+        return false;
+    if (db_int(rows, 0) == totals->version && now - totals->at < TOTALS_SECONDS)
+        return true;
+
+    g_autoptr(arena) pool = arena_new();
+    const BudgetPage *page = budget_survey(link, pool, &(BudgetQuery)BUDGET_QUERY__INIT, now, err);
+    if (!page)
+        return false;
+    g_hash_table_remove_all(totals->views);
+    for (size_t i = 0; i < page->n_budgets; i++)
+        g_hash_table_insert(totals->views, &page->budgets[i]->budget->id, page->budgets[i]);
+    arena_free(totals->pool);
+    *totals = (struct totals){g_steal_pointer(&pool), totals->views, db_int(rows, 0), now};
+    return true;
+}
+
+static struct lessee *lessee_of(arena *pool, struct lessor *lessor, uint64_t budget, const char *cluster)
+{
+    for (size_t i = 0; i < lessor->count; i++)
+        if (g_str_equal(lessor->lessees[i].cluster, cluster))
+            return &lessor->lessees[i];
+    lessor->lessees = arena_grow(pool, lessor->lessees, lessor->count, sizeof *lessor->lessees);
+
+    struct lessee *lessee = &lessor->lessees[lessor->count++];
+    *lessee = (struct lessee){arena_strdup(pool, cluster), SLICE__INIT};
+    lessee->slice.budget = budget;
+    return lessee;
+}
+
+static bool load_lessees(db *link, arena *pool, struct lessor *lessor, uint64_t budget, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query(link,
+                                       SQL("SELECT cluster, granted, returned, spent, reserved, wanted, serial, turn"
+                                           " FROM budget_slices WHERE budget = $1 ORDER BY cluster",
+                                           DB_INT(budget)),
+                                       err);
+
+    while (rows && db_next(rows)) {
+        struct lessee *lessee = lessee_of(pool, lessor, budget, db_text(rows, 0));
+
+        lessee->slice.granted = db_int(rows, 1);
+        lessee->slice.returned = db_int(rows, 2);
+        lessee->slice.spent = db_int(rows, 3);
+        lessee->slice.reserved = db_int(rows, 4);
+        lessee->slice.wanted = db_int(rows, 5);
+        lessee->slice.serial = (uint64_t)db_int(rows, 6);
+        lessee->turn = db_int(rows, 7);
+    }
+    return rows != NULL;
+}
+
+static void store_lessee(db *link, const struct lessee *lessee)
+{
+    const Slice *slice = &lessee->slice;
+
+    db_queue(link, SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+                       " ON CONFLICT (budget, cluster) DO UPDATE"
+                       " SET (granted, returned, spent, reserved, wanted, serial, turn) = ($3, $4, $5, $6, $7, $8, $9)",
+                       DB_INT(slice->budget), DB_TEXT(lessee->cluster), DB_INT(slice->granted), DB_INT(slice->returned),
+                       DB_INT(slice->spent), DB_INT(slice->reserved), DB_INT(slice->wanted), DB_INT(slice->serial),
+                       DB_INT(lessee->turn)));
+}
+
+/* NULL if the cluster is out of reach. */
+static Leases *leases_for(const struct round *round, const char *cluster)
+{
+    for (size_t i = 0; i < round->in_reach->len; i++)
+        if (g_str_equal(g_array_index(round->in_reach, struct address, i).cluster, cluster))
+            return round->leases[i];
+    return NULL;
+}
+
+static void set_terms(struct lessor *lessor, const struct round *round, const BudgetView *view)
+{
+    lessor->total = view->budget->total - budget_amount(view->shared_out);
+    for (size_t i = 0; i < round->in_reach->len; i++)
+        lessor->shares += budget_applies_on(view->budget, g_array_index(round->in_reach, struct address, i).cluster);
+}
+
+/* A budget that has been deleted has nothing to give, but its tenants still get their answer. */
+static bool lend(const struct lender *lender, db *link, const GArray *reports, GError **err)
+{
+    const struct round *round = lender->running;
+    const uint64_t budget = g_array_index(reports, struct report, 0).slice.budget;
+    const BudgetView *view = g_hash_table_lookup(lender->totals.views, &budget);
+    struct lessor lessor = {0};
+
+    if (!load_lessees(link, round->pool, &lessor, budget, err))
+        return false;
+    for (size_t i = 0; i < reports->len; i++) {
+        const struct report *report = &g_array_index(reports, struct report, i);
+
+        lessor_hear(lessee_of(round->pool, &lessor, budget, report->cluster), &report->slice);
+    }
+    for (size_t i = 0; i < lessor.count; i++)
+        lessor.lessees[i].in_reach = leases_for(round, lessor.lessees[i].cluster) != NULL;
+    if (view)
+        set_terms(&lessor, round, view);
+    lessor_serve(&lessor);
+    for (struct lessee *lessee = lessor.lessees; lessee < lessor.lessees + lessor.count; lessee++) {
+        const Lease lease = lessor_lease(&lessor, lessee);
+        Leases *leases = leases_for(round, lessee->cluster);
+
+        if (view)
+            store_lessee(link, lessee);
+        if (leases)
+            PB_ADD(round->pool, leases, leases, arena_copy(round->pool, &lease, sizeof lease));
+    }
+    return true;
+}
+
+static bool run_round(void *context, db *link, GError **err)
+{
+    struct lender *lender = context;
+
+    if (!refresh_totals(&lender->totals, link, err))
+        return false;
+    EACH_VALUE (const GArray, reports, lender->running->reports)
+        if (!lend(lender, link, reports, err))
+            return false;
+    return true;
+}
+
+static void begin_round(struct lender *lender);
+
+static void finish_round(void *context, const GError *err)
+{
+    struct lender *lender = context;
+    struct round *round = g_steal_pointer(&lender->running);
+
+    for (size_t i = 0; !err && i < round->in_reach->len; i++)
+        if (round->leases[i]->n_leases > 0)
+            bus_tell(lender->server->bus, g_array_index(round->in_reach, struct address, i), VERB__SLICE_LEASE,
+                     round->leases[i]);
+    round_free(round);
+    begin_round(lender);
+}
+
+static void begin_round(struct lender *lender)
+{
+    if (lender->running || !lender->gathering)
+        return;
+
+    struct round *round = lender->running = g_steal_pointer(&lender->gathering);
+    round->in_reach = publisher_in_reach(lender->server->publisher);
+    round->leases = ARENA_NEW(round->pool, Leases *, round->in_reach->len);
+    for (size_t i = 0; i < round->in_reach->len; i++)
+        round->leases[i] = PB_NEW(round->pool, leases);
+    lane_submit(lender->server->writer, (struct task){run_round, finish_round, lender});
+}
+
+static void gather(struct round *round, const char *cluster, const Slice *slice)
+{
+    GArray *reports = g_hash_table_lookup(round->reports, &slice->budget);
+
+    if (!reports) {
+        reports = g_array_new(false, false, sizeof(struct report));
+        g_hash_table_insert(round->reports, arena_copy(round->pool, &slice->budget, sizeof slice->budget), reports);
+    }
+    g_array_append_vals(reports, &(struct report){cluster, *slice}, 1);
+}
+
+void lender_take_report(struct lender *lender, struct message *message)
+{
+    G_GNUC_UNUSED g_autoptr(arena) pool = message->pool;
+    const SliceReports *reports = message->body;
+
+    if (!publisher_knows(lender->server->publisher, message->from))
+        return;
+    if (!lender->gathering)
+        lender->gathering = round_new();
+    for (size_t i = 0; i < reports->n_slices; i++)
+        gather(lender->gathering, message->from.cluster, reports->slices[i]);
+    begin_round(lender);
+}
+
+struct lender *lender_open(struct server *server)
+{
+    struct lender *lender = g_new0(struct lender, 1);
+
+    lender->server = server;
+    lender->totals.pool = arena_new();
+    lender->totals.views = g_hash_table_new(g_int64_hash, g_int64_equal);
+    return lender;
+}
+
+void lender_close(struct lender *lender)
+{
+    g_clear_pointer(&lender->gathering, round_free);
+    g_hash_table_unref(lender->totals.views);
+    arena_free(lender->totals.pool);
+    g_free(lender);
+}

@@ -1,0 +1,12 @@
+/* Leases slices of budgets to the controllers, by the rules in common/budget/lease.h. For the loop's thread. */
+#pragma once
+
+#include "dbd/serve/server.h"
+
+struct lender *lender_open(struct server *server);
+
+/* After the lanes have stopped. */
+void lender_close(struct lender *lender);
+
+/* Takes a SLICE_REPORT, and its pool. */
+void lender_take_report(struct lender *lender, struct message *message);

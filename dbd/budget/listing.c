@@ -1,0 +1,102 @@
+#include "dbd/budget/listing.h"
+
+#include "common/conf/conf.h"
+#include "dbd/budget/survey.h"
+#include "dbd/policy/clusters.h"
+
+enum {
+    MAX_CUTS = 4000
+};
+
+struct viewer {
+    const struct standing *person;
+    uint32_t private_data;
+    GHashTable *own;    /* the accounts that the person is in, and all above them */
+    GHashTable *wanted; /* empty for all */
+};
+
+static bool find_own_accounts(struct request *request, GHashTable *own, GError **err)
+{
+    g_autoptr(db_rows) rows =
+        db_query(request->link,
+                 SQL("WITH RECURSIVE own AS (SELECT cluster, account FROM associations WHERE user_name = $1"
+                     " UNION SELECT cluster, parent FROM own JOIN associations USING (cluster, account)"
+                     " WHERE parent IS NOT NULL) SELECT DISTINCT account FROM own",
+                     DB_TEXT(request->person->user)),
+                 err);
+
+    while (rows && db_next(rows))
+        g_hash_table_add(own, (char *)db_text_in(request->pool, rows, 0));
+    return rows != NULL;
+}
+
+static bool wants(const struct viewer *viewer, const char *const *accounts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (g_hash_table_contains(viewer->wanted, accounts[i]))
+            return true;
+    return g_hash_table_size(viewer->wanted) == 0;
+}
+
+static bool sees_budget(const struct viewer *viewer, const BudgetView *view)
+{
+    const char *account = view->budget->account;
+
+    return wants(viewer, &account, 1) &&
+           (view->is_own ||
+            privacy_allows(viewer->private_data, PRIVATE_USAGE | PRIVATE_ACCOUNTS, viewer->person, NULL, account));
+}
+
+static bool sees_spending(const struct viewer *viewer, const Spending *row)
+{
+    return wants(viewer, row->account_path, row->n_account_path) &&
+           privacy_allows(viewer->private_data, PRIVATE_USAGE, viewer->person, row->user,
+                          row->n_account_path ? row->account_path[row->n_account_path - 1] : NULL);
+}
+
+static BudgetPage *sift(const struct viewer *viewer, const BudgetPage *all, arena *pool)
+{
+    BudgetPage *page = PB_NEW(pool, budget_page);
+
+    for (size_t i = 0; i < all->n_budgets; i++) {
+        PB_SET(all->budgets[i], is_own, g_hash_table_contains(viewer->own, all->budgets[i]->budget->account));
+        if (sees_budget(viewer, all->budgets[i]))
+            PB_ADD(pool, page, budgets, all->budgets[i]);
+    }
+    for (size_t i = 0; i < all->n_spending; i++)
+        if (sees_spending(viewer, all->spending[i]))
+            PB_ADD(pool, page, spending, all->spending[i]);
+    return page;
+}
+
+BudgetPage *budgets_visible(struct request *request, const BudgetQuery *query, GError **err)
+{
+    const Directory *known = clusters_list(request->link, request->pool, err);
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    if (!known || !find_own_accounts(request, own, err))
+        return NULL;
+    for (size_t i = 0; i < known->n_clusters; i++)
+        if (known->clusters[i]->beacon && !request_needs_history(request, known->clusters[i]->name, request->now, err))
+            return NULL;
+    for (size_t i = 0; i < query->n_accounts; i++)
+        g_hash_table_add(wanted, g_ascii_strdown(query->accounts[i], -1));
+
+    const struct viewer viewer = {request->person, clusters_private_data(known), own, wanted};
+    const BudgetPage *all = budget_survey(request->link, request->pool, query, request->now, err);
+    return all ? sift(&viewer, all, request->pool) : NULL;
+}
+
+bool budgets_handle_list(struct request *request, GError **err)
+{
+    const BudgetQuery *query = request->body;
+
+    if (query->n_cuts > MAX_CUTS)
+        return error_set(err, ERR__TOO_LARGE, "a report may have %d periods, not %zu", MAX_CUTS - 1, query->n_cuts - 1);
+    for (size_t i = 1; i < query->n_cuts; i++)
+        if (query->cuts[i] <= query->cuts[i - 1])
+            return error_set(err, ERR__BAD_INPUT, "a period must end after it starts");
+    request->reply = budgets_visible(request, query, err);
+    return request->reply != NULL;
+}

@@ -1,0 +1,324 @@
+/* Time is cut at the query's cuts and at the budgets' dates, and each piece is summed by charge, mostly from rollups.
+ */
+#include "dbd/budget/survey.h"
+
+#include "common/budget/budget.h"
+#include "common/policy/usage.h"
+#include "dbd/budget/terms.h"
+#include "dbd/catalog/store.h"
+#include "dbd/ledger/charge.h"
+#include "dbd/ledger/sums.h"
+
+#define END_OF_TIME ((int64_t)UINT32_MAX)
+
+struct payer {
+    struct charge charge;
+    GPtrArray *covering; /* if it drew on no budget: those with a Start that cover it */
+    const char *kin;     /* the same text for all payers that have the same */
+};
+
+struct piece {
+    struct window window;
+    int period;   /* of the query's; -1 is before the first */
+    unsigned era; /* in which no budget opens or closes */
+};
+
+/* Use that drew on no budget, and waits to be shared out. */
+struct stray {
+    const struct payer *payer;
+    const struct piece *piece;
+    double hours;
+};
+
+struct survey {
+    db *link;
+    arena *pool;
+    const BudgetQuery *query;
+    BudgetPage *page;
+    budget_index *index;
+    GHashTable *views;  /* by id */
+    GHashTable *payers; /* by charge */
+    GHashTable *spending;
+    GArray *pieces;
+    GArray *strays;
+};
+
+static void survey_clear(struct survey *survey)
+{
+    EACH_VALUE (struct payer, payer, survey->payers)
+        g_ptr_array_unref(payer->covering);
+    budget_index_free(survey->index);
+    g_hash_table_unref(survey->views);
+    g_hash_table_unref(survey->payers);
+    g_hash_table_unref(survey->spending);
+    g_array_unref(survey->pieces);
+    g_array_unref(survey->strays);
+}
+
+typedef struct survey open_survey;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(open_survey, survey_clear)
+
+static void index_budgets(struct survey *survey)
+{
+    const BudgetPage *page = survey->page;
+    Budget **budgets = ARENA_NEW(survey->pool, Budget *, page->n_budgets);
+
+    for (size_t i = 0; i < page->n_budgets; i++) {
+        BudgetView *view = page->budgets[i];
+
+        budgets[i] = view->budget;
+        view->n_used_in = MAX(survey->query->n_cuts, 1) - 1;
+        view->used_in = ARENA_NEW(survey->pool, double, view->n_used_in);
+        g_hash_table_insert(survey->views, &view->budget->id, view);
+    }
+    survey->index = budget_index_new(budgets, page->n_budgets);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    return (*(const int64_t *)left > *(const int64_t *)right) - (*(const int64_t *)left < *(const int64_t *)right);
+}
+
+/* The times so far at which a budget that takes stray use has opened or closed, in order, and then the end of time. */
+static GArray *list_dates(const BudgetPage *page, int64_t now)
+{
+    GArray *dates = g_array_new(false, false, sizeof(int64_t));
+
+    for (size_t i = 0; i < page->n_budgets; i++) {
+        const Budget *budget = page->budgets[i]->budget;
+
+        if (budget->has_start_time && budget->start_time <= now)
+            g_array_append_val(dates, budget->start_time);
+        if (budget->has_start_time && budget->has_end_time && budget->end_time <= now)
+            g_array_append_val(dates, budget->end_time);
+    }
+    g_array_append_vals(dates, &(int64_t){END_OF_TIME}, 1);
+    g_array_sort(dates, compare_times);
+    return dates;
+}
+
+static void cut_time(struct survey *survey, int64_t now)
+{
+    const BudgetQuery *query = survey->query;
+    g_autoptr(GArray) dates = list_dates(survey->page, now);
+    size_t cut = 0;
+    unsigned era = 0;
+
+    for (int64_t start = 0; start < END_OF_TIME;) {
+        while (cut < query->n_cuts && query->cuts[cut] <= start)
+            cut++;
+        while (g_array_index(dates, int64_t, era) <= start)
+            era++;
+        const int64_t end = MIN(g_array_index(dates, int64_t, era), cut < query->n_cuts ? query->cuts[cut] : INT64_MAX);
+        const struct piece piece = {{start, end}, (int)cut - 1, era};
+
+        g_array_append_val(survey->pieces, piece);
+        start = end;
+    }
+}
+
+static void add_payer(struct survey *survey, const char *cluster, struct charge charge)
+{
+    struct payer *payer = ARENA_NEW(survey->pool, struct payer, 1);
+    GString *kin = g_string_new(NULL);
+
+    payer->charge = charge;
+    payer->covering =
+        budgets_covering(survey->index, (struct budget_use){cluster, charge.path, charge.depth, charge.qos});
+    for (size_t i = payer->covering->len; i-- > 0;) {
+        const Budget *budget = payer->covering->pdata[i];
+
+        if (budget->has_start_time)
+            g_string_append_printf(kin, "%s,", budget->name);
+        else
+            g_ptr_array_remove_index(payer->covering, i);
+    }
+    payer->kin = arena_adopt(survey->pool, g_string_free(kin, false));
+    g_hash_table_insert(survey->payers, &payer->charge.id, payer);
+}
+
+static bool load_payers(struct survey *survey, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query(survey->link, SQL("SELECT cluster, " CHARGE_COLUMNS " FROM charges"), err);
+
+    while (rows && db_next(rows))
+        add_payer(survey, db_text(rows, 0), charge_read(survey->pool, rows, 1));
+    return rows != NULL;
+}
+
+static void note_spending(struct survey *survey, struct stray use, const BudgetView *view)
+{
+    const struct charge *charge = &use.payer->charge;
+    g_autoptr(GString) key = g_string_new(NULL);
+
+    g_string_printf(key, "%d,%s,%s", use.piece->period, view ? view->budget->name : "", charge->user);
+    for (size_t i = 0; i < charge->depth; i++)
+        g_string_append_printf(key, ",%s", charge->path[i]);
+
+    Spending *row = g_hash_table_lookup(survey->spending, key->str);
+    if (!row) {
+        row = PB_NEW(survey->pool, spending);
+        row->period = (uint32_t)use.piece->period;
+        row->account_path = charge->path;
+        row->n_account_path = charge->depth;
+        row->user = charge->user;
+        if (view)
+            PB_SET(row, budget, view->budget->id);
+        g_hash_table_insert(survey->spending, arena_strdup(survey->pool, key->str), row);
+        PB_ADD(survey->pool, survey->page, spending, row);
+    }
+    row->hours += use.hours;
+}
+
+/* view is NULL for use that no budget pays for. */
+static void book(struct survey *survey, struct stray use, BudgetView *view)
+{
+    const int period = use.piece->period;
+    const bool is_in_period = period >= 0 && (size_t)period + 1 < survey->query->n_cuts;
+
+    if (is_in_period && survey->query->with_spending && use.hours > 0)
+        note_spending(survey, use, view);
+    if (!view)
+        return;
+    view->used += use.hours;
+    if (is_in_period)
+        view->used_in[period] += use.hours;
+    else if (period < 0)
+        view->used_before += use.hours;
+}
+
+static bool sum_piece(struct survey *survey, const struct book *ledger, const struct piece *piece, GError **err)
+{
+    g_autoptr(db_builder) sql = db_builder_new();
+
+    db_builder_add(sql, SQL("SELECT charge, sum(seconds) / 3600 FROM "));
+    sums_add_usage(sql, ledger, piece->window);
+    db_builder_add(sql, SQL(" AS parts WHERE resource = '" COUNTER_USAGE "' GROUP BY charge ORDER BY charge"));
+    g_autoptr(db_rows) rows = db_query(survey->link, db_builder_statement(sql), err);
+
+    while (rows && db_next(rows)) {
+        const struct payer *payer = g_hash_table_lookup(survey->payers, &(int64_t){db_int(rows, 0)});
+        const struct stray use = {payer, piece, db_real(rows, 1) * payer->charge.usage_factor};
+
+        if (payer->charge.budget || payer->covering->len == 0)
+            book(survey, use, g_hash_table_lookup(survey->views, &payer->charge.budget));
+        else
+            g_array_append_val(survey->strays, use);
+    }
+    return rows != NULL;
+}
+
+static bool sum_clusters(struct survey *survey, GError **err)
+{
+    g_autoptr(db_rows) clusters = db_query(survey->link, SQL("SELECT DISTINCT cluster FROM charges ORDER BY 1"), err);
+
+    while (clusters && db_next(clusters)) {
+        struct book ledger;
+
+        if (!book_read(survey->link, db_text(clusters, 0), &ledger, err))
+            return false;
+        for (size_t i = 0; i < survey->pieces->len; i++)
+            if (!sum_piece(survey, &ledger, &g_array_index(survey->pieces, struct piece, i), err))
+                return false;
+    }
+    return clusters != NULL;
+}
+
+/* In order of time, except that within an era those with the same budgets go together. Each budget's total is then the
+ * same however finely a query cuts time. */
+static int compare_strays(const void *left, const void *right)
+{
+    const struct stray *one = left;
+    const struct stray *other = right;
+
+    if (one->piece->era != other->piece->era)
+        return one->piece->era < other->piece->era ? -1 : 1;
+    const int order = strcmp(one->payer->kin, other->payer->kin);
+    return order ? order : compare_times(&one->piece->window.start, &other->piece->window.start);
+}
+
+static void book_part(struct survey *survey, struct stray *use, BudgetView *view, double hours)
+{
+    book(survey, (struct stray){use->payer, use->piece, hours}, view);
+    use->hours -= hours;
+    if (view)
+        view->shared_out += hours;
+}
+
+static void share_out(struct survey *survey, struct stray use)
+{
+    BudgetView *last = NULL;
+
+    EACH_ITEM (const Budget, budget, use.payer->covering) {
+        if (!budget_is_open(budget, use.piece->window.start))
+            continue;
+        last = g_hash_table_lookup(survey->views, &budget->id);
+        book_part(survey, &use, last, CLAMP(budget_balance(last), 0, use.hours));
+    }
+    book_part(survey, &use, last, use.hours);
+}
+
+/* A controller counts a running job as reserved in full, and the ledger has part of it as used already. */
+static bool add_slices(struct survey *survey, GError **err)
+{
+    g_autoptr(db_rows) rows =
+        db_query(survey->link,
+                 SQL("SELECT budget, cluster, granted - returned - spent - reserved, sum(reserved) OVER whole,"
+                     " sum(spent + reserved) OVER whole FROM budget_slices WINDOW whole AS (PARTITION BY budget)"
+                     " ORDER BY cluster"),
+                 err);
+
+    while (rows && db_next(rows)) {
+        BudgetView *view = g_hash_table_lookup(survey->views, &(int64_t){db_int(rows, 0)});
+        IdleSlice *idle = PB_NEW(survey->pool, idle_slice);
+        const double unused = budget_hours(db_int(rows, 4)) - (view->used - view->shared_out);
+
+        idle->cluster = db_text_in(survey->pool, rows, 1);
+        idle->hours = budget_hours(db_int(rows, 2));
+        PB_ADD(survey->pool, view, idle, idle);
+        view->reserved = CLAMP(unused, 0, budget_hours(db_int(rows, 3)));
+    }
+    return rows != NULL;
+}
+
+BudgetPage *budget_survey(db *link, arena *pool, const BudgetQuery *query, int64_t now, GError **err)
+{
+    g_autoptr(catalog) all = store_load(link, pool, OF(BUDGET) | OF(CREDIT), err);
+    BudgetPage *page = all ? budget_terms(all) : NULL;
+
+    if (!page || (page->n_budgets == 0 && !query->with_spending))
+        return page;
+
+    g_auto(open_survey) survey = {
+        link,
+        pool,
+        query,
+        page,
+        .views = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .payers = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .spending = g_hash_table_new(g_str_hash, g_str_equal),
+        .pieces = g_array_new(false, false, sizeof(struct piece)),
+        .strays = g_array_new(false, false, sizeof(struct stray)),
+    };
+    index_budgets(&survey);
+    cut_time(&survey, now);
+    if (!load_payers(&survey, err) || !sum_clusters(&survey, err))
+        return NULL;
+    g_array_sort(survey.strays, compare_strays);
+    for (size_t i = 0; i < survey.strays->len; i++)
+        share_out(&survey, g_array_index(survey.strays, struct stray, i));
+    return add_slices(&survey, err) ? page : NULL;
+}
+
+double budget_balance(const BudgetView *view)
+{
+    return view->granted + view->credited - view->used;
+}
+
+const BudgetView *budget_view_named(const BudgetPage *page, const char *name)
+{
+    for (size_t i = 0; i < page->n_budgets; i++)
+        if (g_str_equal(page->budgets[i]->budget->name, name))
+            return page->budgets[i];
+    return NULL;
+}
