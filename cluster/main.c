@@ -13,6 +13,7 @@ struct controller {
     struct core *core;
     bus *link;
     writer *scribe;
+    runner *crew;
     uv_timer_t timer;
     struct message pull; /* dbd's latest, if it has a pool, until the next flush */
 };
@@ -48,6 +49,11 @@ static void receive(void *context, struct message *message)
     }
     arena_free(self->pull.pool);
     self->pull = *message;
+}
+
+static void finish_chore(void *context, uint64_t number, const char *failure)
+{
+    core_finish_chore(((struct controller *)context)->core, number, failure, clock_ms());
 }
 
 static void connected(void *context)
@@ -92,9 +98,11 @@ static void *start(const struct daemon *daemon, GError **err)
         finish(self);
         return NULL;
     }
+    self->core->runs_chores = true;
+    self->crew = runner_new(daemon->loop, (struct runner_listener){finish_chore, flush, self});
     core_start(self->core);
     log_info("controlling cluster %s in epoch %" G_GUINT64_FORMAT, self->core->name, self->core->record.epoch);
-    self->scribe = writer_start(self->disk, self->link);
+    self->scribe = writer_start(self->disk, self->link, self->crew);
     uv_timer_init(daemon->loop, &self->timer);
     self->timer.data = self;
     flush(self);
@@ -104,10 +112,12 @@ static void *start(const struct daemon *daemon, GError **err)
 static void stop(void *state)
 {
     struct controller *self = state;
+    runner_stop(self->crew);
     flush(self);
     beacon_send_leaving(self->core);
     flush(self);
     writer_stop(self->scribe);
+    runner_free(self->crew);
     bus_close(self->link);
     uv_close((uv_handle_t *)&self->timer, NULL);
 }

@@ -169,7 +169,7 @@ static struct cell seconds_cell(int64_t seconds, const struct field_scope *scope
 
 GETTER(get_cpu_time)
 {
-    return seconds_cell((int64_t)VIEW->elapsed * VIEW->cpu_count, scope);
+    return seconds_cell((int64_t)VIEW->elapsed * VIEW->cpu_count + VIEW->extra_cpu_seconds, scope);
 }
 
 static int64_t seconds_waited(const JobView *view, int64_t now)

@@ -9,6 +9,7 @@ struct batch *batch_new(void)
     batch->writes = g_array_new(false, false, sizeof(struct write));
     batch->changes = g_array_new(false, false, sizeof(ProtobufCBinaryData));
     batch->effects = g_array_new(false, false, sizeof(struct effect));
+    batch->chores = g_ptr_array_new();
     return batch;
 }
 
@@ -18,6 +19,7 @@ void batch_free(struct batch *batch)
     g_array_unref(batch->writes);
     g_array_unref(batch->changes);
     g_array_unref(batch->effects);
+    g_ptr_array_unref(batch->chores);
     g_free(batch);
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/base/pb.h"
 #include "common/bus/address.h"
+#include "proto/chore.pb-c.h"
 #include "proto/envelope.pb-c.h"
 #include "proto/feed.pb-c.h"
 
@@ -16,6 +17,7 @@ enum record_kind {
     RECORD_ARRAY = 60,
     RECORD_JOB = 70,
     RECORD_RECEIPT = 80,
+    RECORD_CHORE = 85,
     RECORD_BLOB = 1000, /* never restored: the shell reads one when a message needs it */
 };
 
@@ -36,9 +38,10 @@ struct effect {
 struct batch {
     arena *pool; /* holds all that the arrays point to; the core uses it for scratch too */
     int64_t now;
-    GArray *writes;  /* of struct write */
-    GArray *changes; /* of ProtobufCBinaryData: packed Changes for the outbox */
-    GArray *effects; /* of struct effect */
+    GArray *writes;    /* of struct write */
+    GArray *changes;   /* of ProtobufCBinaryData: packed Changes for the outbox */
+    GArray *effects;   /* of struct effect */
+    GPtrArray *chores; /* of Chore: programs to run afterwards */
 };
 
 struct batch *batch_new(void);

@@ -1,5 +1,6 @@
 #include "cluster/core/core.h"
 
+#include "cluster/chore/chore.h"
 #include "cluster/core/beacon.h"
 #include "cluster/core/receipts.h"
 #include "cluster/depend/singleton.h"
@@ -55,6 +56,7 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->fed = fed_new();
     core->sched = sched_new(core);
     core->policy = policy_new();
+    core->chores = chores_new();
     return core;
 }
 
@@ -64,6 +66,7 @@ void core_free(struct core *core)
     jobs_free(core);
     fed_free(core->fed);
     singletons_free(core->singletons);
+    chores_free(core->chores);
     policy_free(core->policy);
     sched_free(core->sched);
     depends_free(core->depends);
@@ -93,7 +96,7 @@ static const struct {
 } restorers[] = {
     {RECORD_CLUSTER, restore_cluster}, {RECORD_POLICY, policy_restore},     {RECORD_USAGE, policy_restore_usage},
     {RECORD_NODE, health_restore},     {RECORD_OUTCOMES, outcomes_restore}, {RECORD_ARRAY, array_restore},
-    {RECORD_JOB, job_restore},         {RECORD_RECEIPT, receipts_restore},
+    {RECORD_JOB, job_restore},         {RECORD_RECEIPT, receipts_restore},  {RECORD_CHORE, chores_restore},
 };
 
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
@@ -119,6 +122,12 @@ void core_handle(struct core *core, struct message *message, int64_t now_ms)
 {
     advance(core, now_ms);
     requests_take(core, message);
+}
+
+void core_finish_chore(struct core *core, uint64_t number, const char *failure, int64_t now_ms)
+{
+    advance(core, now_ms);
+    chore_finish(core, number, failure);
 }
 
 /* Housekeeping only: no job waits for a tick to be submitted, start, end or be released. */

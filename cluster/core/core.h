@@ -21,6 +21,7 @@ struct core {
     int64_t next_tick_ms;
     ClusterRecord record;
     bool record_changed;
+    bool runs_chores; /* set by a driver that will run programs and report back; a simulation must not */
 
     struct batch *batch; /* what the inputs since the last flush have led to */
     struct requests *requests;
@@ -34,6 +35,7 @@ struct core {
     struct fed *fed;
     struct sched *sched;
     struct policy *policy;
+    struct chores *chores;
 };
 
 /* A core begins empty. It is handed every stored record, in order of kind and key, and then started. */
@@ -48,6 +50,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(controller_core, core_free)
 
 /* Takes message->pool. */
 void core_handle(struct core *core, struct message *message, int64_t now_ms);
+
+/* The result of one of a batch's chores. failure is NULL if the program succeeded. */
+void core_finish_chore(struct core *core, uint64_t number, const char *failure, int64_t now_ms);
 
 /* Does what is due and schedules. The caller owns the batch. */
 struct batch *core_flush(struct core *core, int64_t now_ms);

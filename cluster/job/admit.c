@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cluster/chore/mail.h"
 #include "cluster/job/review.h"
 #include "cluster/job/spec.h"
 #include "cluster/policy/policy.h"
@@ -29,7 +30,7 @@ bool admit_form(const JobSpec *spec, GError **err)
         return error_set(err, ERR__BAD_INPUT, "memory may be given for each node, CPU or GPU, but only for one");
     if (spec->begin_time < 0 || spec->deadline < 0)
         return error_set(err, ERR__BAD_INPUT, "a begin time or deadline cannot be before 1970");
-    return true;
+    return mail_check_recipient(spec, err);
 }
 
 static bool check_reservation(const JobSpec *spec, GError **err)

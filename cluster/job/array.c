@@ -167,6 +167,15 @@ void array_set_throttle(struct core *core, struct array *array, uint32_t throttl
     sched_poke(core);
 }
 
+bool array_note_mail(struct core *core, struct array *array, uint32_t event)
+{
+    if (array->mailed & event)
+        return false;
+    array->mailed |= event;
+    touch(core, array);
+    return true;
+}
+
 void array_track(struct core *core, struct job *job)
 {
     struct array *array = job->array;
@@ -222,6 +231,7 @@ void arrays_save(struct core *core)
         record.throttle = array->throttle;
         record.started_at = array->started_at;
         record.worst_exit_code = array->worst_exit_code;
+        PB_SET(&record, mailed, array->mailed);
         batch_put(core->batch, RECORD_ARRAY, batch_number_key(core->batch, array->id), &record);
         array->unsaved = false;
     }
@@ -247,6 +257,7 @@ bool array_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Pro
     insert(core, array, record->id);
     array->throttle = record->throttle;
     array->started_at = record->started_at;
+    array->mailed = record->mailed;
     array->worst_exit_code = record->worst_exit_code;
     if (!restore_set(array->waiting, record->waiting, err) || !restore_set(array->failed, record->failed, err))
         return false;

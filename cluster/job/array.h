@@ -23,6 +23,7 @@ struct array {
     bitmap *failed;
     uint32_t worst_exit_code;
 
+    uint32_t mailed; /* as in ArrayRecord */
     bool unsaved;
 };
 
@@ -60,6 +61,9 @@ void array_split_all(struct core *core, struct array *array);
 
 bool array_is_throttled(const struct array *array);
 void array_set_throttle(struct core *core, struct array *array, uint32_t throttle);
+
+/* Adds a bit to mailed. False if it was there. */
+bool array_note_mail(struct core *core, struct array *array, uint32_t event);
 
 /* For job_changed, and the job table: keep the array in step with one of its jobs. */
 void array_track(struct core *core, struct job *job);

@@ -220,7 +220,7 @@ static bool passes(const selection *found, const struct match *match)
     const struct component *component = &match->job->components[match->component];
     const JobView *mirror = roam_mirror(match->job, match->component);
     const JobSpec *spec = mirror && mirror->spec ? mirror->spec : component->spec->message;
-    return is_in_scope(filter, match) && allows_state(filter, roam_true_state(match->job)) &&
+    return is_in_scope(filter, match) && allows_state(filter, job_component_state(match->job, match->component)) &&
            allows(LIST(filter, users), match->job->status.user) && allows(LIST(filter, accounts), spec->account) &&
            allows(LIST(filter, names), spec->name) && allows(LIST(filter, qos), spec->qos) &&
            allows(LIST(filter, reservations), spec->reservation) && allows(LIST(filter, wckeys), spec->wckey) &&

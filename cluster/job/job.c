@@ -68,6 +68,17 @@ uint64_t job_exit_status(const struct job *job)
     return mirror ? (uint64_t)mirror->exit_signal << 32 | mirror->exit_code : 0;
 }
 
+JobState job_component_state(const struct job *job, size_t component)
+{
+    const Allocation *allocation = job->components[component].allocation;
+    const JobView *mirror = component > 0 ? roam_mirror(job, component) : NULL;
+    if (mirror && mirror->state != roam_mirror(job, 0)->state)
+        return mirror->state;
+    if (!allocation || !allocation->farewell)
+        return roam_true_state(job);
+    return allocation->n_shares > 0 && job_is_active(job) ? JOB_STATE__COMPLETING : allocation->farewell->state;
+}
+
 uint32_t job_multiplicity(const struct job *job)
 {
     return array_is_remainder(job) ? job->array->waiting_count : 1;

@@ -109,6 +109,9 @@ int64_t job_start_time(const struct job *job);
 /* How its script exited, likewise: the signal, above 32 bits of exit code. */
 uint64_t job_exit_status(const struct job *job);
 
+/* The job's state, unless the component ends or has ended before the others. */
+JobState job_component_state(const struct job *job, size_t component);
+
 /* How many jobs this record stands for: more than one if it is an array's waiting tasks. */
 uint32_t job_multiplicity(const struct job *job);
 

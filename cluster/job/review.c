@@ -1,5 +1,7 @@
 #include "cluster/job/review.h"
 
+#include "cluster/chore/bracket.h"
+#include "cluster/chore/mail.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
 #include "cluster/depend/watch.h"
@@ -147,6 +149,8 @@ static int64_t review_started(struct core *core, struct job *job)
     g_clear_pointer(&job->dependency, dependency_free);
     policy_track(core, job);
     job->reason = final_reasons[job->status.state] ? final_reasons[job->status.state] : "None";
+    if (job_awaits_prolog(job))
+        job->reason = "Prolog";
     if (job->status.state == JOB_STATE__RUNNING)
         return MIN(cutoff_time(core, job), warning_time(core, job));
     if (!job_is_finished(job) || core->conf->min_job_age == 0 || (job->guest && !job->guest->settled))
@@ -174,7 +178,8 @@ void job_reconsider(struct core *core, struct job *job)
     int64_t wake = (job_is_away(job) ? review_away : job_is_pending(job) ? review_pending : review_started)(core, job);
     offers_note_change(core, job);
     int64_t lapse = attendance_deadline(core, job);
-    set_timer(core, job, MIN(wake, lapse));
+    int64_t next_mail = mail_review(core, job);
+    set_timer(core, job, MIN(wake, MIN(lapse, next_mail)));
 }
 
 void job_touched(struct core *core, struct job *job)
@@ -235,6 +240,10 @@ static void wake_running(struct core *core, struct job *job)
         run_end(core, job, JOB_STATE__TIMEOUT);
         return;
     }
+    if (warning_time(core, job) > core->now) {
+        job_reconsider(core, job);
+        return;
+    }
     const JobSpec *spec = job_spec(job);
     job->run->status.warned = true;
     run_signal(core, job, spec->warning_signal, spec->warn_batch_only ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
@@ -252,6 +261,8 @@ void jobs_wake_due(struct core *core)
     for (struct job *job; (job = next_sleeper(core)) && job->wake_at <= core->now;) {
         if (attendance_deadline(core, job) <= core->now)
             attendance_lapse(core, job);
+        else if (job_is_away(job))
+            job_reconsider(core, job);
         else if (job_is_pending(job))
             wake_pending(core, job);
         else if (job_is_finished(job))

@@ -138,6 +138,17 @@ static void add_resources(JobView *view, const struct core *core, const struct c
     }
 }
 
+static void add_changes_of_size(JobView *view, const struct job *job, size_t component)
+{
+    const Allocation *allocation = job->components[component].allocation;
+    if (allocation->extra_cpu_seconds)
+        PB_SET(view, extra_cpu_seconds, allocation->extra_cpu_seconds);
+    if (!allocation->farewell)
+        return;
+    pb_overlay(view, allocation->farewell);
+    view->state = job_component_state(job, component);
+}
+
 /* The holder's last word, brought up to the present. The origin keeps its own idea of who the job is. */
 static void add_mirror(JobView *view, const struct core *core, const struct job *job, const JobView *mirror,
                        unsigned parts)
@@ -152,10 +163,10 @@ static void add_mirror(JobView *view, const struct core *core, const struct job 
     view->user = own.user;
     view->group = own.group;
     view->spec = mirror->spec ? mirror->spec : own.spec;
-    view->state = roam_true_state(job);
+    view->state = job_component_state(job, own.component);
     if (own.has_cancelled_by)
         PB_SET(view, cancelled_by, own.cancelled_by);
-    if (own.has_end_time)
+    if (own.has_end_time && view->state == own.state)
         PB_SET(view, end_time, own.end_time);
     if (mirror->state == JOB_STATE__RUNNING)
         view->elapsed += MAX(0, (own.has_end_time ? own.end_time : core->now) - job_claim(job)->reported_at);
@@ -186,6 +197,8 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
     add_status(view, job);
     (job->run ? add_run : add_expectation)(view, core, job);
     add_resources(view, core, &job->components[component], parts, pool);
+    if (job->run)
+        add_changes_of_size(view, job, component);
     if (job->dependency && parts & VIEW_DEPENDENCY)
         view->dependency = dependency_describe(job->dependency, pool);
     add_federation(view, core, job, component, parts, pool);

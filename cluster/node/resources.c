@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/text/hostlist.h"
 #include "common/text/list.h"
 
 void resources_add_gres(arena *pool, struct tres_list *list, const char *name, const char *type, uint64_t count)
@@ -53,4 +54,18 @@ struct tres_list resources_of_shares(const struct conf *conf, NodeShare *const *
     }
     tres_add(pool, &list, "node", count);
     return resources_tracked(conf, list, pool);
+}
+
+void resources_sum_allocation(const struct conf *conf, Allocation *allocation, arena *pool)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_sized_new(allocation->n_shares);
+    for (size_t i = 0; i < allocation->n_shares; i++)
+        g_ptr_array_add(names, (void *)allocation->shares[i]->node);
+    allocation->nodes = arena_adopt(pool, hostlist_fold(names));
+    struct tres_list all = resources_of_shares(conf, allocation->shares, allocation->n_shares, pool);
+    for (size_t i = 0; i < allocation->n_licenses; i++)
+        tres_add(pool, &all, arena_printf(pool, "license/%s", allocation->licenses[i]->name),
+                 allocation->licenses[i]->count);
+    struct tres_list tracked = resources_tracked(conf, all, pool);
+    TRES_STORE(allocation, resources, tracked);
 }

@@ -17,3 +17,6 @@ struct tres_list resources_tracked(const struct conf *conf, struct tres_list lis
 
 /* What the shares hold together, as far as it is tracked. */
 struct tres_list resources_of_shares(const struct conf *conf, NodeShare *const *shares, size_t count, arena *pool);
+
+/* Sets its nodes and resources from its shares and licences. */
+void resources_sum_allocation(const struct conf *conf, Allocation *allocation, arena *pool);

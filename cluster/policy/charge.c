@@ -78,7 +78,7 @@ static void change_rates(struct core *core, const struct charge *charge, int sig
 
 void charge_follow(struct core *core, const struct job *job, size_t component, struct charge **charge)
 {
-    if (job->status.state != JOB_STATE__RUNNING) {
+    if (job->status.state != JOB_STATE__RUNNING || job->components[component].allocation->n_shares == 0) {
         charge_stop(core, charge);
         return;
     }

@@ -124,7 +124,8 @@ static void track_part(struct core *core, const struct job *job, size_t index)
 {
     struct tally *tally = job->tally;
     struct tally_part *part = &tally->parts[index];
-    const Allocation *allocation = holds_resources(job) ? job->components[index].allocation : NULL;
+    const Allocation *held = holds_resources(job) ? job->components[index].allocation : NULL;
+    const Allocation *allocation = held && held->n_shares > 0 ? held : NULL;
     const char *partition = allocation ? allocation->partition : job->components[index].spec->message->partition;
     const struct binding *binding = tally_binding(core, job, index, partition);
 

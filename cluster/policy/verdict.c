@@ -166,7 +166,7 @@ static const struct check *find_overdrawn(const struct core *core, const struct 
 static bool is_overdrawn(const struct core *core, const struct job *job)
 {
     for (size_t i = 0; job->status.state == JOB_STATE__RUNNING && i < job->component_count; i++)
-        if (find_overdrawn(core, job, i))
+        if (job->components[i].allocation->n_shares > 0 && find_overdrawn(core, job, i))
             return true;
     return false;
 }

@@ -82,7 +82,7 @@ static void add_steps(struct core *core, struct request *request, const struct m
         if (match->ref && match->ref->has_step && match->ref->step != step_id(step))
             continue;
         for (size_t i = 0; i < step->record->n_views; i++) {
-            if (step->record->views[i]->component != match->component)
+            if (step->record->views[i]->component != match->component || step->record->views[i]->has_end_time)
                 continue;
             StepView *view = arena_copy(request->pool, step->record->views[i], sizeof *view);
             PB_SET(view, elapsed, core->now - view->start_time);

@@ -4,12 +4,19 @@
 #include "cluster/fed/roam.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
+#include "cluster/run/resize.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"
+#include "common/job/state.h"
 
 static bool ends_it(const JobSignal *order)
 {
     return !order->has_signal || (order->signal == SIGKILL && !order->batch_only);
+}
+
+static size_t component_meant(const struct target *target)
+{
+    return target->whole ? EVERY_COMPONENT : target->component;
 }
 
 static void cancel_step(struct core *core, const Caller *caller, struct step *step)
@@ -28,16 +35,22 @@ static bool signal_step(struct core *core, struct request *request, const struct
     if (ends_it(order))
         cancel_step(core, request->caller, step);
     else
-        step_signal(core, step, order->signal, order->full ? KILL__TARGET__EVERYTHING : KILL__TARGET__TASKS);
+        step_signal(core, step, component_meant(target), order->signal,
+                    order->full ? KILL__TARGET__EVERYTHING : KILL__TARGET__TASKS);
     return true;
 }
 
 static bool cancel_job(struct core *core, const Caller *caller, const struct target *target, GError **err)
 {
     struct job *job = target->job;
-    if (!target->whole)
-        return error_set(err, ERR__UNSUPPORTED, "the components of job %u end together: cancel the whole job",
+    if (!target->whole && job_is_pending(job))
+        return error_set(err, ERR__UNSUPPORTED, "the components of job %u start together: cancel the whole job",
                          job_id(job));
+    /* The first component has the script, and the job ends with that. */
+    if (!target->whole && target->component > 0) {
+        resize_cancel_component(core, job, target->component, caller->uid);
+        return true;
+    }
     if (!job_is_ending(job) || job->run->status.requeue)
         PB_SET(&job->status, cancelled_by, caller->uid);
     run_end(core, job, JOB_STATE__CANCELLED);
@@ -48,8 +61,9 @@ static bool signal_target(struct core *core, struct request *request, const stru
 {
     const JobSignal *order = request->body;
     struct job *job = target->job;
-    if (job_is_finished(job))
-        return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job_id(job));
+    size_t component = target->whole ? 0 : target->component;
+    if (job_is_finished(job) || (component > 0 && job_state_is_final(job_component_state(job, component))))
+        return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job->components[component].id);
     bool names_step = target->ref && target->ref->has_step;
     if ((names_step || !ends_it(order) || !target->whole) && !roam_check_at_home(job, err))
         return false;
@@ -59,10 +73,10 @@ static bool signal_target(struct core *core, struct request *request, const stru
         return cancel_job(core, request->caller, target, err);
     if (job_is_pending(job))
         return error_set(err, ERR__JOB_PENDING, "job %u has no processes to signal yet", job_id(job));
-    run_signal(core, job, order->signal,
-               order->full         ? SIGNAL_EVERYTHING
-               : order->batch_only ? SIGNAL_BATCH_SHELL
-                                   : SIGNAL_STEPS);
+    run_signal_component(core, job, component_meant(target), order->signal,
+                         order->full         ? SIGNAL_EVERYTHING
+                         : order->batch_only ? SIGNAL_BATCH_SHELL
+                                             : SIGNAL_STEPS);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* sbatch, srun and salloc ask for a job, or ask when one would start. */
+#include "cluster/chore/bracket.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
 #include "cluster/fed/members.h"
@@ -168,7 +169,7 @@ bool handle_job_submit(struct core *core, struct request *request, GError **err)
     }
     Submitted *reply = PB_NEW(request->pool, submitted);
     reply->id = job_id(job);
-    PB_SET(reply, started, job_is_active(job));
+    PB_SET(reply, started, job_is_active(job) && (submission->immediate || !job_awaits_prolog(job)));
     request->reply = reply;
     return true;
 }

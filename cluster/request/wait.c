@@ -1,4 +1,5 @@
 /* What a command that stays with its job asks: to hear when it starts or ends, and to give its allocation back. */
+#include "cluster/chore/bracket.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
@@ -46,7 +47,7 @@ bool handle_job_wait(struct core *core, struct request *request, GError **err)
     request->reply = page;
     bool reached = array               ? array->unfinished == 0
                    : wait->until_ended ? job_is_finished(job)
-                                       : roam_true_state(job) != JOB_STATE__PENDING;
+                                       : roam_true_state(job) != JOB_STATE__PENDING && !job_awaits_prolog(job);
     if (!reached)
         return request->expired || request_hold(core, request, array ? (const void *)array : job, REQUEST_HOLD_MS);
     for (size_t i = 0; i < job->component_count; i++)

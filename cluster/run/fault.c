@@ -4,11 +4,24 @@
 #include "cluster/job/table.h"
 #include "cluster/node/agent.h"
 #include "cluster/node/health.h"
+#include "cluster/run/resize.h"
 #include "cluster/run/run.h"
+
+static bool is_cancelled_there(const struct job *job, const char *node)
+{
+    for (size_t i = 1; i < job->component_count; i++) {
+        const Allocation *allocation = job->components[i].allocation;
+        for (size_t j = 0; allocation->farewell && j < allocation->n_shares; j++)
+            if (g_str_equal(allocation->shares[j]->node, node))
+                return true;
+    }
+    return false;
+}
 
 static bool survives_without(const struct job *job, const char *node)
 {
-    return job_spec(job)->no_kill && !g_str_equal(node, job->components[0].allocation->shares[0]->node);
+    return (job_spec(job)->no_kill && !g_str_equal(node, job->components[0].allocation->shares[0]->node)) ||
+           is_cancelled_there(job, node);
 }
 
 static void fail(struct core *core, struct job *job)
@@ -21,9 +34,12 @@ void fault_note(struct core *core, struct job *job, const struct part *part, con
 {
     if (drain_reason && part->node)
         health_set_drain(core, part->node, drain_reason, core->conf->slurm_user);
-    else if (survives_without(job, part->share->node))
+    if (part_is_dismissed(part))
         return;
-    fail(core, job);
+    if (drain_reason || !survives_without(job, part->share->node))
+        fail(core, job);
+    else if (step_id(part->step) == SPECIAL_STEP__EXTERN) /* no step can start there without it */
+        resize_drop_node(core, job, part->share->node);
 }
 
 /* The part is charged up to the last time that its node was heard. */
@@ -40,9 +56,14 @@ static void give_up(struct core *core, struct part *part)
 void fault_lose_node(struct core *core, struct node *node)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
-    EACH_ITEM (struct job, job, jobs)
-        if (job_is_active(job) && !job_is_reservation(job) && !survives_without(job, node->conf->name))
+    EACH_ITEM (struct job, job, jobs) {
+        if (!job_is_active(job) || job_is_reservation(job))
+            continue;
+        if (survives_without(job, node->conf->name))
+            resize_drop_node(core, job, node->conf->name);
+        else
             fail(core, job);
+    }
     while (node->parts->len)
         give_up(core, node->parts->pdata[0]);
 }

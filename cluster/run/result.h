@@ -10,3 +10,6 @@ void result_conclude(struct step *step);
 
 /* Keeps the worse of two ways to exit: any signal is worse than any code. */
 void result_keep_worst(uint32_t *code, uint32_t *signal, uint32_t other_code, uint32_t other_signal);
+
+/* Likewise for one component, which may be over before the others. */
+void result_conclude_view(const StepRecord *record, StepView *view, int64_t end_time);

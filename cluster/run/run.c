@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "cluster/chore/bracket.h"
+#include "cluster/chore/mail.h"
 #include "cluster/fed/grant.h"
 #include "cluster/job/record.h"
 #include "cluster/job/review.h"
@@ -80,12 +82,15 @@ void run_launch(struct core *core, struct job *job)
 {
     job->run->status.start_ms = core->now_ms;
     segments_open(core, job);
+    bool must_wait = bracket_open(core, job);
     job_changed(core, job);
-    start_own_steps(core, job);
+    if (!must_wait)
+        start_own_steps(core, job);
 }
 
 static void begin_next_run(struct core *core, struct job *job)
 {
+    mail_note_requeue(core, job);
     job_reconsider(core, job);
     job_account(core, job);
     job_apply(job, JOB_EVENT_REQUEUE, 0);
@@ -99,6 +104,7 @@ static void begin_next_run(struct core *core, struct job *job)
     status->submit_time = core->now;
     status->eligible_time = status->end_time = 0;
     status->has_cancelled_by = false;
+    mail_begin_anew(job);
 }
 
 static void finish(struct core *core, struct job *job)
@@ -122,9 +128,19 @@ static void wind_down(struct core *core, struct job *job)
     EACH_ITEM (struct step, step, steps)
         if (step != last || only_extern_is_left)
             step_end(core, step, job->run->status.outcome);
-    if (steps->len == 0)
+    if (steps->len == 0 && !bracket_close(core, job))
         finish(core, job);
     job_changed(core, job);
+}
+
+void run_proceed(struct core *core, struct job *job)
+{
+    if (job_is_ending(job)) {
+        wind_down(core, job);
+        return;
+    }
+    job_changed(core, job);
+    start_own_steps(core, job);
 }
 
 static void decide_outcome(struct job *job, JobState outcome, bool requeue)
@@ -176,11 +192,18 @@ bool run_may_requeue(const struct core *core, const struct job *job)
 
 void run_signal(struct core *core, const struct job *job, uint32_t signal, enum signal_scope scope)
 {
+    run_signal_component(core, job, EVERY_COMPONENT, signal, scope);
+}
+
+void run_signal_component(struct core *core, const struct job *job, size_t component, uint32_t signal,
+                          enum signal_scope scope)
+{
     EACH_ITEM (const struct step, step, job->run->steps) {
         bool is_batch = step_id(step) == SPECIAL_STEP__BATCH;
         if (step_id(step) == SPECIAL_STEP__EXTERN || scope == (is_batch ? SIGNAL_STEPS : SIGNAL_BATCH_SHELL))
             continue;
-        step_signal(core, step, signal, scope == SIGNAL_EVERYTHING ? KILL__TARGET__EVERYTHING : KILL__TARGET__TASKS);
+        step_signal(core, step, component, signal,
+                    scope == SIGNAL_EVERYTHING ? KILL__TARGET__EVERYTHING : KILL__TARGET__TASKS);
     }
 }
 

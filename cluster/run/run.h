@@ -9,6 +9,9 @@
 void run_reserve(struct core *core, struct job *job, const Allocation *const *allocations);
 void run_launch(struct core *core, struct job *job);
 
+/* Goes on with a run that has waited for PrologSlurmctld or EpilogSlurmctld. */
+void run_proceed(struct core *core, struct job *job);
+
 /* Ends a job that is not finished: at once if it is pending, else when its steps have ended. The first outcome
  * stands, but a cancel calls off a requeue. */
 void run_end(struct core *core, struct job *job, JobState outcome);
@@ -28,6 +31,8 @@ enum signal_scope {
     SIGNAL_EVERYTHING,
 };
 void run_signal(struct core *core, const struct job *job, uint32_t signal, enum signal_scope scope);
+void run_signal_component(struct core *core, const struct job *job, size_t component, uint32_t signal,
+                          enum signal_scope scope);
 
 /* For step.c: the step has left job->run->steps, and is about to be freed. */
 struct step;

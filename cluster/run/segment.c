@@ -2,6 +2,13 @@
 
 #include "cluster/policy/policy.h"
 
+static void price(const struct core *core, Segment *segment, const Allocation *allocation)
+{
+    TRES_STORE(segment, resources, TRES_LIST(allocation, resources));
+    segment->billing = policy_billing(core, machine_partition(core->machine, allocation->partition),
+                                      allocation->resources, allocation->n_resources);
+}
+
 static Segment *describe(const struct core *core, const struct job *job, size_t component, arena *pool)
 {
     const JobSpec *spec = job->components[component].spec->message;
@@ -15,9 +22,7 @@ static Segment *describe(const struct core *core, const struct job *job, size_t 
     segment->qos = spec->qos;
     segment->wckey = spec->wckey;
     segment->reservation = spec->reservation;
-    TRES_STORE(segment, resources, TRES_LIST(allocation, resources));
-    segment->billing = policy_billing(core, machine_partition(core->machine, allocation->partition),
-                                      allocation->resources, allocation->n_resources);
+    price(core, segment, allocation);
     policy_charge(core, job, component, segment, pool);
     return segment;
 }
@@ -28,6 +33,8 @@ static void account(struct core *core, struct job *job, const int64_t *end_time)
     arena *pool = core->batch->pool;
     for (size_t i = 0; i < job->component_count; i++) {
         Allocation *allocation = job->components[i].allocation;
+        if (allocation->n_shares == 0)
+            continue;
         if (!allocation->has_segment)
             PB_SET(allocation, segment, pb_pack_in(job->run->pool, describe(core, job, i, pool)));
         Change change = CHANGE__INIT;
@@ -38,6 +45,16 @@ static void account(struct core *core, struct job *job, const int64_t *end_time)
             PB_SET(change.segment, end_time, *end_time);
         batch_record(core->batch, &change);
     }
+}
+
+void segment_reprice(struct core *core, struct job *job, size_t component)
+{
+    Allocation *allocation = job->components[component].allocation;
+    if (!allocation->has_segment)
+        return;
+    Segment *segment = pb_unpack(core->batch->pool, &segment__descriptor, allocation->segment, NULL);
+    price(core, segment, allocation);
+    allocation->segment = pb_pack_in(job->run->pool, segment);
 }
 
 void segments_open(struct core *core, struct job *job)

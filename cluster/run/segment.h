@@ -7,3 +7,6 @@ void segments_open(struct core *core, struct job *job);
 
 /* Does nothing if none is open. */
 void segments_close(struct core *core, struct job *job, int64_t time);
+
+/* Between two segments: the next is charged to the same payers, for what the component now holds. */
+void segment_reprice(struct core *core, struct job *job, size_t component);

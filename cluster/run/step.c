@@ -6,6 +6,7 @@
 #include "cluster/node/agent.h"
 #include "cluster/node/resources.h"
 #include "cluster/run/fault.h"
+#include "cluster/run/resize.h"
 #include "cluster/run/result.h"
 #include "cluster/run/run.h"
 #include "common/text/hostlist.h"
@@ -97,18 +98,47 @@ void step_end(struct core *core, struct step *step, JobState as)
     job_touched(core, step->job);
 }
 
-void step_signal(struct core *core, const struct step *step, uint32_t signal, Kill__Target target)
+static uint32_t component_of(const struct part *part)
+{
+    return part->step->record->views[part->view]->component;
+}
+
+void step_signal(struct core *core, const struct step *step, size_t component, uint32_t signal, Kill__Target target)
 {
     for (size_t i = 0; i < step->part_count; i++)
-        send_kill(core, &step->parts[i], order_to_signal(signal, target));
+        if (component == EVERY_COMPONENT || component == component_of(&step->parts[i]))
+            send_kill(core, &step->parts[i], order_to_signal(signal, target));
+}
+
+bool part_is_dismissed(const struct part *part)
+{
+    const StepRecord *record = part->step->record;
+    return record->n_dismissed > 0 && record->dismissed[part - part->step->parts];
+}
+
+static Kill order_to_leave(const struct part *part)
+{
+    const JobView *farewell = part->step->job->components[component_of(part)].allocation->farewell;
+    return order_to_end(farewell ? farewell->state : JOB_STATE__NODE_FAIL);
+}
+
+void part_dismiss(struct core *core, struct part *part)
+{
+    struct step *step = part->step;
+    if (step->record->n_dismissed == 0)
+        step->record->dismissed = ARENA_NEW(step->pool, protobuf_c_boolean, step->part_count);
+    step->record->n_dismissed = step->part_count;
+    step->record->dismissed[part - step->parts] = true;
+    send_kill(core, part, order_to_leave(part));
+    job_touched(core, step->job);
 }
 
 void step_repeat(struct core *core, struct part *part, bool held)
 {
     const struct step *step = part->step;
     const struct job *job = step->job;
-    if (step->record->has_end_as) {
-        send_kill(core, part, order_to_end(step->record->end_as));
+    if (step->record->has_end_as || part_is_dismissed(part)) {
+        send_kill(core, part, step->record->has_end_as ? order_to_end(step->record->end_as) : order_to_leave(part));
         return;
     }
     if (!held)
@@ -187,12 +217,22 @@ static void account(struct core *core, const StepRecord *record)
     }
 }
 
+void step_conclude_component(struct core *core, struct step *step, size_t component)
+{
+    for (size_t i = 0; i < step->record->n_views; i++)
+        if (step->record->views[i]->component == component)
+            result_conclude_view(step->record, step->record->views[i], core->now);
+    account(core, step->record);
+}
+
 struct step *step_start(struct core *core, struct job *job, uint32_t id, StepView *const *views, size_t view_count,
                         struct payload payload, ProtobufCBinaryData stream)
 {
     arena *pool = core->batch->pool;
     StepRecord record = STEP_RECORD__INIT;
     for (size_t i = 0; i < view_count; i++) {
+        if (views[i]->n_shares == 0)
+            continue;
         PB_ADD(pool, &record, views, complete_view(core, job, id, views[i]));
         record.n_done += views[i]->n_shares;
     }
@@ -234,6 +274,8 @@ void step_take_result(struct core *core, struct part *part, const StepResult *re
     job_touched(core, job);
     if (result->lost || result->drain_reason)
         fault_note(core, job, part, result->drain_reason);
+    if (part_is_dismissed(part))
+        resize_proceed(core, job);
     if (--step->parts_left)
         return;
 

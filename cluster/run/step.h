@@ -40,7 +40,16 @@ struct step *step_find(const struct job *job, uint32_t id);
 
 /* Tells its nodes to end it. It is over when they have all answered. */
 void step_end(struct core *core, struct step *step, JobState as);
-void step_signal(struct core *core, const struct step *step, uint32_t signal, Kill__Target target);
+
+#define EVERY_COMPONENT SIZE_MAX
+void step_signal(struct core *core, const struct step *step, size_t component, uint32_t signal, Kill__Target target);
+
+/* Tells one node to end its part, while the others go on. */
+void part_dismiss(struct core *core, struct part *part);
+bool part_is_dismissed(const struct part *part);
+
+/* Accounts for what the step did in a component that is over. */
+void step_conclude_component(struct core *core, struct step *step, size_t component);
 
 /* Takes in the result of one part. After the last, the step is accounted and freed. */
 void step_take_result(struct core *core, struct part *part, const StepResult *result);

@@ -11,6 +11,7 @@
 struct writer {
     store *disk;
     bus *link;
+    runner *crew;
     struct feed feed;
     int64_t now; /* the core's, in the last batch */
     GThread *thread;
@@ -75,6 +76,8 @@ static void work(writer *scribe, const GPtrArray *batches, const struct message 
         daemon_abort(err);
     EACH_ITEM (const struct batch, batch, batches) {
         release_effects(scribe, batch);
+        EACH_ITEM (const Chore, chore, batch->chores)
+            runner_add(scribe->crew, chore);
         scribe->now = batch->now;
     }
     if (pull->pool)
@@ -104,11 +107,12 @@ static void *serve(void *context)
     return NULL;
 }
 
-writer *writer_start(store *disk, bus *link)
+writer *writer_start(store *disk, bus *link, runner *crew)
 {
     writer *scribe = g_new0(writer, 1);
     scribe->disk = scribe->feed.disk = disk;
     scribe->link = scribe->feed.link = link;
+    scribe->crew = crew;
     scribe->batches = new_batch_list();
     g_mutex_init(&scribe->lock);
     g_cond_init(&scribe->changed);

@@ -1,14 +1,16 @@
 /* The thread that owns the store. It commits all the batches that have gathered in one transaction, and only then
- * sends their messages. If it cannot commit, the process ends: nothing unsaved has been acknowledged. */
+ * sends their messages and hands on their chores. If it cannot commit, the process ends: nothing unsaved has been
+ * acknowledged. */
 #pragma once
 
+#include "cluster/shell/runner.h"
 #include "cluster/store/store.h"
 #include "common/bus/bus.h"
 
 typedef struct writer writer;
 
-/* Borrows both until writer_stop. */
-writer *writer_start(store *disk, bus *link);
+/* Borrows all three until writer_stop. */
+writer *writer_start(store *disk, bus *link, runner *crew);
 
 /* Takes the batch, and dbd's FEED_PULL if pull has a pool: that is answered once the batch is committed. Waits if the
  * disk is far behind. */

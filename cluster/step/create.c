@@ -1,4 +1,5 @@
 /* STEP_CREATE: starts a step at once, holds the request while other steps are in its way, or refuses it. */
+#include "cluster/chore/bracket.h"
 #include "cluster/run/step.h"
 #include "cluster/select/features.h"
 #include "cluster/step/handlers.h"
@@ -25,6 +26,8 @@ static bool check_component(const struct plan *plan, size_t component, GError **
     const struct job *job = plan->host.job;
     if (component >= job->component_count)
         return error_set(err, ERR__BAD_INPUT, "job %u has no component %zu", job_id(job), component);
+    if (job->components[component].allocation->farewell)
+        return error_set(err, ERR__JOB_FINISHED, "component %zu of job %u has ended", component, job_id(job));
     for (size_t i = 0; i < plan->view_count; i++)
         if (plan->views[i]->component == component)
             return error_set(err, ERR__BAD_INPUT, "a step cannot run twice in component %zu", component);
@@ -135,6 +138,9 @@ bool handle_step_create(struct core *core, struct request *request, GError **err
         return false;
 
     struct job *job = plan.host.job;
+    if (job_awaits_prolog(job) && !request->expired)
+        return request_hold(core, request, job, REQUEST_HOLD_MS);
+    plan.busy |= job_awaits_prolog(job);
     if (plan.busy && wish->patience > 0 && !request->expired)
         return request_hold(core, request, job, MIN(wish->patience * 1000LL, REQUEST_HOLD_MS));
     if (plan.busy)

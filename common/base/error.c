@@ -1,6 +1,7 @@
 #include "common/base/error.h"
 
 #include <errno.h>
+#include <sys/wait.h>
 
 static const char *const phrases[] = {
     [ERR__DENIED] = "Access/permission denied",
@@ -72,6 +73,13 @@ bool error_prefix(GError **err, const char *format, ...)
     va_end(arguments);
     g_prefix_error(err, "%s: ", prefix);
     return false;
+}
+
+bool error_check_status(int status, GError **err)
+{
+    if (WIFSIGNALED(status))
+        return error_set(err, ERR__SYSTEM, "killed by signal %d", WTERMSIG(status));
+    return status == 0 || error_set(err, ERR__SYSTEM, "exit status %d", WEXITSTATUS(status));
 }
 
 Err error_code(const GError *err)

@@ -17,6 +17,9 @@ bool error_set_errno(GError **err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Puts the formatted text and a colon before *err's message. Returns false. */
 bool error_prefix(GError **err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Says how a process ended, given its status from wait, unless it succeeded. */
+bool error_check_status(int status, GError **err);
+
 /* An error from another library counts as ERR__SYSTEM. */
 Err error_code(const GError *err);
 

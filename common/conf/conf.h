@@ -131,6 +131,10 @@ struct conf {
     uint32_t over_time_limit; /* minutes */
     bool job_requeue;
     bool kill_on_bad_exit;
+    const char *controller_prolog;
+    const char *controller_epilog;
+    const char *mail_program;
+    const char *mail_domain;
     bool disable_root_jobs;
     struct launch_conf launch;
 

@@ -166,6 +166,10 @@ const struct setting conf_settings[] = {
     {"JobRequeue", &setting_flag, FIELD(job_requeue), "1"},
     {"KillOnBadExit", &setting_flag, FIELD(kill_on_bad_exit)},
     {"DisableRootJobs", &setting_flag, FIELD(disable_root_jobs)},
+    {"PrologSlurmctld", &setting_text, FIELD(controller_prolog)},
+    {"EpilogSlurmctld", &setting_text, FIELD(controller_epilog)},
+    {"MailProg", &setting_text, FIELD(mail_program)},
+    {"MailDomain", &setting_text, FIELD(mail_domain)},
 
     /* Steps on nodes */
     {"ProctrackType", &setting_choice, FIELD(launch.tracking), "proctrack/linuxproc", launch_tracking_words},

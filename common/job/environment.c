@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/pb.h"
+#include "common/job/pattern.h"
 #include "common/text/hostlist.h"
 
 /* Names are written with this suffix. */
@@ -129,6 +130,19 @@ void environment_add_allocation(variables *set, const JobView *job)
     put_number_if(scope, "SLURM_RESTART_COUNT", job->run > 0, job->run);
     PUT_FIELD(scope, "SLURM_JOB_START_TIME", job, start_time);
     PUT_FIELD(scope, "SLURM_JOB_END_TIME", job, end_time);
+}
+
+void environment_add_script_details(variables *set, const JobView *job)
+{
+    g_autofree char *output = job->is_batch ? pattern_job_output(job) : NULL;
+    g_autofree char *error = job->is_batch ? pattern_job_error(job) : NULL;
+    variables_set_number(set, "SLURM_UID", job->uid);
+    variables_set(set, "SLURM_JOB_GROUP", job->group);
+    variables_set(set, "SLURM_JOB_COMMENT", job->spec->comment);
+    variables_set(set, "SLURM_JOB_CONSTRAINTS", job->spec->features);
+    variables_set(set, "SLURM_JOB_WORK_DIR", job->spec->work_dir);
+    variables_set(set, "SLURM_JOB_STDOUT", output);
+    variables_set(set, "SLURM_JOB_STDERR", error);
 }
 
 static void put_component(variables *set, const char *spelling, size_t index, const JobView *job)

@@ -20,3 +20,9 @@ void environment_add_node(variables *set, const NodeShare *share);
 
 /* The indexes of a share's GPUs, as "0,1", or NULL if it has none. The caller frees it. */
 char *environment_gpu_list(const NodeShare *share);
+
+/* What prologs, epilogs and the like are told besides. */
+void environment_add_script_details(variables *set, const JobView *job);
+
+/* The search path of what starts with a clean environment. */
+#define STANDARD_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

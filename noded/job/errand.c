@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/job/pattern.h"
+#include "common/job/environment.h"
 #include "noded/step/scribe.h"
 #include "noded/step/task_variables.h"
 
@@ -10,20 +10,6 @@ struct mission {
     const struct step *step;
     struct errand errand;
 };
-
-static void add_job_details(variables *environment, const struct step *step)
-{
-    const JobView *job = step->job;
-    g_autofree char *output = job->is_batch ? pattern_job_output(job) : NULL;
-    g_autofree char *error = job->is_batch ? pattern_job_error(job) : NULL;
-    variables_set_number(environment, "SLURM_UID", job->uid);
-    variables_set(environment, "SLURM_JOB_GROUP", job->group);
-    variables_set(environment, "SLURM_JOB_COMMENT", job->spec->comment);
-    variables_set(environment, "SLURM_JOB_CONSTRAINTS", job->spec->features);
-    variables_set(environment, "SLURM_JOB_WORK_DIR", job->spec->work_dir);
-    variables_set(environment, "SLURM_JOB_STDOUT", output);
-    variables_set(environment, "SLURM_JOB_STDERR", error);
-}
 
 static bool become_errand(void *context, GError **err)
 {
@@ -39,7 +25,7 @@ static bool become_errand(void *context, GError **err)
     if (errand->standing != CHILD_OF_DAEMON)
         task_variables_add_user(environment, mission->step->user);
     task_variables_add_job(environment, mission->step);
-    add_job_details(environment, mission->step);
+    environment_add_script_details(environment, mission->step->job);
     variables_set(environment, "PATH", STANDARD_PATH);
     task_variables_add_commands(environment, mission->step);
     variables_set(environment, "SLURM_SCRIPT_CONTEXT", errand->script_context);

@@ -76,7 +76,7 @@ static void on_server_ended(void *context)
 {
     struct pmix_door *door = context;
     g_autoptr(GError) err = NULL;
-    if (door->closed || child_check_status(door->server.status, &err))
+    if (door->closed || error_check_status(door->server.status, &err))
         return;
     error_prefix(&err, "the PMIx server on %s failed", door->world->step->key->node);
     world_abort(door->world, EXIT_FAILURE, door->server.complaint ? door->server.complaint : err->message);

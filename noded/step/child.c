@@ -84,13 +84,6 @@ bool child_exec(char *const *arguments, char **environment, GError **err)
     return false;
 }
 
-bool child_check_status(int status, GError **err)
-{
-    if (WIFSIGNALED(status))
-        return error_set(err, ERR__SYSTEM, "killed by signal %d", WTERMSIG(status));
-    return status == 0 || error_set(err, ERR__SYSTEM, "exit status %d", WEXITSTATUS(status));
-}
-
 bool child_run(struct step *step, const struct child_plan *plan, uint32_t seconds, GError **err)
 {
     struct child *child = ARENA_NEW(step->pool, struct child, 1);
@@ -107,7 +100,7 @@ bool child_run(struct step *step, const struct child_plan *plan, uint32_t second
         }
     }
     return child->complaint ? error_set(err, ERR__SYSTEM, "%s", child->complaint)
-                            : child_check_status(child->status, err);
+                            : error_check_status(child->status, err);
 }
 
 static struct child *find(const struct step *step, pid_t pid)

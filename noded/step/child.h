@@ -47,8 +47,5 @@ bool child_run(struct step *step, const struct child_plan *plan, uint32_t second
 /* For a body. Returns only on failure. */
 bool child_exec(char *const *arguments, char **environment, GError **err);
 
-/* Says how a process ended, unless it succeeded. */
-bool child_check_status(int status, GError **err);
-
 /* Collects all processes that have ended, adopted ones included. */
 void child_reap_all(struct step *step);

@@ -41,7 +41,7 @@ static bool await_script(pid_t script, const sigset_t *child_ended, uint32_t sec
         }
         sigtimedwait(child_ended, NULL, &(struct timespec){.tv_sec = 1});
     }
-    return child_check_status(status, err);
+    return error_check_status(status, err);
 }
 
 /* Runs a script to its end, and returns what it printed. That goes to a file, since a daemon that the script starts

@@ -1,11 +1,8 @@
 /* A task's environment. Nothing in it comes from the daemon's own. */
 #pragma once
 
-#include "common/job/variables.h"
+#include "common/job/environment.h"
 #include "noded/step/step.h"
-
-/* The search path of what starts with a clean environment. */
-#define STANDARD_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 /* The variables that the job was submitted with, then those that describe the job, step, node and task. */
 void task_variables_add(variables *set, const struct task *task);

@@ -38,8 +38,10 @@ def test_two_components_form_one_world(system, program):
 
 def test_the_librarys_own_launcher_uses_the_whole_allocation(system, program):
     launcher = LAUNCHERS[program.name]
+    # A launcher may copy its own variables to the ranks, so they ask the daemon that started them.
+    where = system.write("where", "#!/bin/sh\ntr '\\0' '\\n' </proc/$PPID/environ | sed -n 's/^SLURMD_NODENAME=//p'\n")
     system.submit("-W", "-N4", "--ntasks-per-node=2", "-o", "own.out", "--wrap",
-                  f"{launcher} {program} && {launcher} printenv SLURMD_NODENAME | sort | uniq -c | xargs")
+                  f"{launcher} {program} && {launcher} {where} | sort | uniq -c | xargs")
 
     assert system.wait_file("own.out") == "size 8 sum 28\n2 a1 2 a2 2 a3 2 a4\n"
 

@@ -1,0 +1,28 @@
+/* Programs that the controller runs. The core stores each chore and hands it to the shell, whose result comes back as
+ * an input. A restart hands over again those without a result, so each runs at least once.
+ *
+ * A new kind is a value of Chore.Kind and a row in chore.c. */
+#pragma once
+
+#include "cluster/job/job.h"
+#include "common/job/variables.h"
+
+struct chores *chores_new(void);
+void chores_free(struct chores *chores);
+bool chores_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+
+/* The key of slurm.conf that names the program. */
+const char *chore_kind_name(Chore__Kind kind);
+
+/* Whether there is such a program, and a shell to run it. */
+bool chore_is_wanted(const struct core *core, Chore__Kind kind);
+
+/* The variables that describe a job to a program. The caller frees them. */
+variables *chore_job_variables(const struct core *core, const struct job *job);
+
+/* For a kind that is wanted. arguments ends with NULL, or is NULL. Both are copied. */
+void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const char *const *arguments,
+               variables *environment);
+
+/* failure is NULL if the program succeeded. */
+void chore_finish(struct core *core, uint64_t number, const char *failure);

@@ -1,0 +1,158 @@
+#include "cluster/run/resize.h"
+
+#include "cluster/job/view.h"
+#include "cluster/node/holding.h"
+#include "cluster/node/resources.h"
+#include "cluster/policy/policy.h"
+#include "cluster/run/segment.h"
+#include "cluster/run/step.h"
+
+/* From now on the component shows these, whatever becomes of the job. */
+static void begin_farewell(struct job *job, size_t component, const JobView *present, JobState outcome)
+{
+    JobView *farewell = job->components[component].allocation->farewell = PB_NEW(job->run->pool, job_view);
+    farewell->id = present->id;
+    farewell->nodes = present->nodes;
+    TRES_STORE(farewell, allocated, TRES_LIST(present, allocated));
+    PB_SET(farewell, node_count, present->node_count);
+    PB_SET(farewell, cpu_count, present->cpu_count);
+    PB_SET(farewell, task_count, present->task_count);
+    PB_SET(farewell, state, outcome);
+    farewell->reason = outcome == JOB_STATE__NODE_FAIL ? "NodeDown" : "None";
+    farewell->has_exit_code = farewell->has_exit_signal = true;
+}
+
+static void finish_farewell(struct core *core, struct job *job, size_t component)
+{
+    Allocation *allocation = job->components[component].allocation;
+    const JobView *present = job_view(core, job, component, VIEW_RESOURCES, core->batch->pool);
+    if (!allocation->farewell)
+        begin_farewell(job, component, present, JOB_STATE__NODE_FAIL);
+    PB_SET(allocation->farewell, end_time, core->now);
+    PB_SET(allocation->farewell, elapsed, job->run->status.elapsed);
+    PB_SET(allocation->farewell, extra_cpu_seconds, allocation->extra_cpu_seconds);
+    PB_SET(allocation->farewell, suspended_seconds, present->suspended_seconds);
+    EACH_ITEM (struct step, step, job->run->steps)
+        step_conclude_component(core, step, component);
+}
+
+static void replace_shares(struct core *core, struct job *job, Allocation *allocation, NodeShare **shares, size_t count)
+{
+    arena *pool = job->run->pool;
+    int64_t cpus_before = (int64_t)tres_count(TRES_LIST(allocation, resources), "cpu");
+    allocation->shares = shares;
+    allocation->n_shares = count;
+    if (count == 0)
+        allocation->n_licenses = 0;
+    resources_sum_allocation(core->conf, allocation, pool);
+    struct tres_list billed = job_resources(core, allocation, pool);
+    TRES_STORE(allocation, resources, billed);
+    int64_t cpus_lost = cpus_before - (int64_t)tres_count(billed, "cpu");
+    PB_SET(allocation, extra_cpu_seconds, allocation->extra_cpu_seconds + cpus_lost * job->run->status.elapsed);
+}
+
+void resize_component(struct core *core, struct job *job, size_t component, NodeShare **shares, size_t count)
+{
+    NodeShare **copies = ARENA_NEW(job->run->pool, NodeShare *, count);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = pb_copy(job->run->pool, shares[i]);
+    bool was_charged = job->run->status.segment_start != 0;
+    segments_close(core, job, core->now);
+    if (count == 0)
+        finish_farewell(core, job, component);
+    policy_forget(core, job);
+    holding_release(core, job);
+    replace_shares(core, job, job->components[component].allocation, copies, count);
+    holding_take(core, job);
+    segment_reprice(core, job, component);
+    if (was_charged)
+        segments_open(core, job);
+    job_changed(core, job);
+}
+
+static bool awaits_dismissed_part(const struct job *job)
+{
+    EACH_ITEM (const struct step, step, job->run->steps)
+        for (const struct part *part = step->parts; part < step->parts + step->part_count; part++)
+            if (!part_is_done(part) && part_is_dismissed(part))
+                return true;
+    return false;
+}
+
+/* Says whether there were any. */
+static bool dismiss_parts(struct core *core, const struct job *job, GHashTable *nodes, bool of_extern_step)
+{
+    bool any = false;
+    EACH_ITEM (const struct step, step, job->run->steps) {
+        if ((step_id(step) == SPECIAL_STEP__EXTERN) != of_extern_step)
+            continue;
+        for (struct part *part = step->parts; part < step->parts + step->part_count; part++) {
+            if (part_is_done(part) || !g_hash_table_contains(nodes, part->share->node))
+                continue;
+            part_dismiss(core, part);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static void let_nodes_go(struct core *core, struct job *job, size_t component)
+{
+    Allocation *allocation = job->components[component].allocation;
+    g_autoptr(GHashTable) leaving = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < allocation->n_leaving; i++)
+        g_hash_table_add(leaving, (void *)allocation->leaving[i]);
+    if (dismiss_parts(core, job, leaving, false) || dismiss_parts(core, job, leaving, true)) {
+        job_changed(core, job);
+        return;
+    }
+    g_autoptr(GPtrArray) staying = g_ptr_array_new();
+    for (size_t i = 0; i < allocation->n_shares; i++)
+        if (!g_hash_table_contains(leaving, allocation->shares[i]->node))
+            g_ptr_array_add(staying, allocation->shares[i]);
+    allocation->n_leaving = 0;
+    resize_component(core, job, component, (NodeShare **)staying->pdata, staying->len);
+}
+
+void resize_proceed(struct core *core, struct job *job)
+{
+    if (job_is_ending(job) || awaits_dismissed_part(job))
+        return;
+    for (size_t i = 0; i < job->component_count; i++)
+        if (job->components[i].allocation->n_leaving > 0)
+            let_nodes_go(core, job, i);
+}
+
+/* The shares from first up to end join those that are leaving already. */
+static void mark_leaving(struct core *core, struct job *job, size_t component, size_t first, size_t end)
+{
+    Allocation *allocation = job->components[component].allocation;
+    const char **names = ARENA_NEW(job->run->pool, const char *, allocation->n_leaving + end - first);
+    for (size_t i = 0; i < allocation->n_leaving; i++)
+        names[i] = allocation->leaving[i];
+    for (size_t i = first; i < end; i++)
+        names[allocation->n_leaving++] = allocation->shares[i]->node;
+    allocation->leaving = names;
+    let_nodes_go(core, job, component);
+}
+
+void resize_cancel_component(struct core *core, struct job *job, size_t component, uint32_t uid)
+{
+    Allocation *allocation = job->components[component].allocation;
+    if (job_is_ending(job) || allocation->farewell)
+        return;
+    begin_farewell(job, component, job_view(core, job, component, VIEW_RESOURCES, core->batch->pool),
+                   JOB_STATE__CANCELLED);
+    PB_SET(allocation->farewell, cancelled_by, uid);
+    mark_leaving(core, job, component, 0, allocation->n_shares);
+}
+
+void resize_drop_node(struct core *core, struct job *job, const char *node)
+{
+    for (size_t i = 0; i < job->component_count && !job_is_ending(job); i++) {
+        const Allocation *allocation = job->components[i].allocation;
+        for (size_t j = 0; j < allocation->n_shares; j++)
+            if (g_str_equal(allocation->shares[j]->node, node))
+                mark_leaving(core, job, i, j, j + 1);
+    }
+}

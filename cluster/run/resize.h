@@ -1,0 +1,16 @@
+/* Changing the nodes of a job while it runs. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+/* Gives a component these shares, whose CPUs and devices are chosen, in place of its own. The job's segments close, and
+ * the next open with the new resources. No step may be left on a node that goes. A component without shares is over. */
+void resize_component(struct core *core, struct job *job, size_t component, NodeShare **shares, size_t count);
+
+/* These end the steps on some of a job's nodes, the extern one last, and then resize it. They do nothing to a job that
+ * is ending, and must leave it its first node. */
+void resize_cancel_component(struct core *core, struct job *job, size_t component, uint32_t uid);
+void resize_drop_node(struct core *core, struct job *job, const char *node);
+
+/* For step.c: a part that was dismissed has ended. */
+void resize_proceed(struct core *core, struct job *job);

@@ -1,0 +1,27 @@
+/* Runs the core's chores on threads, each with a clean environment and a time limit. */
+#pragma once
+
+#include <uv.h>
+
+#include "proto/chore.pb-c.h"
+
+typedef struct runner runner;
+
+/* Both are called on the loop's thread. */
+struct runner_listener {
+    void (*finished)(void *context, uint64_t number, const char *failure); /* failure is NULL after a success */
+    void (*drained)(void *context);                                        /* after each burst of those */
+    void *context;
+};
+
+runner *runner_new(uv_loop_t *loop, struct runner_listener listener);
+
+/* Copies the chore. Safe on any thread. */
+void runner_add(runner *crew, const Chore *chore);
+
+/* Gives the programs that are running a moment to end, and kills the rest. Calls finished for those that did end.
+ * Chores that are added later are dropped. */
+void runner_stop(runner *crew);
+
+/* The loop must run once more to finish. */
+void runner_free(runner *crew);
