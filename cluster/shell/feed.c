@@ -43,6 +43,8 @@ bool feed_serve(struct feed *feed, int64_t now, GError **err)
         PB_SET(&batch, token, feed->token);
     if (!store_read_changes(feed->disk, &batch, BATCH_BYTES, pool, err))
         return false;
+    if (batch.after->number > feed->after)
+        PB_SET(&batch, skips, true);
     bus_tell(feed->link, feed->reader, VERB__FEED_BATCH, &batch);
     return prune(feed, now, err);
 }

@@ -15,9 +15,15 @@ static bool same_incarnation(const struct book *book, const FeedBatch *batch)
     return book->has_position && batch->after->incarnation == book->position.incarnation;
 }
 
+/* A batch that merely lies ahead answers a pull from before the database was restored: to take it would lose what
+ * comes between. */
 bool batch_follows(const struct book *book, const FeedBatch *batch)
 {
-    return !book->has_position || position_compare(batch->after, &book->position) >= 0;
+    const uint64_t next = same_incarnation(book, batch) ? book->position.number : 0;
+
+    if (book->has_position && position_compare(batch->after, &book->position) < 0)
+        return false;
+    return batch->after->number == next || batch->skips;
 }
 
 static char *run_key(arena *pool, char kind, uint64_t serial, uint32_t run, uint32_t component, uint32_t index)
