@@ -47,6 +47,11 @@ void client_set_patience(client *link, unsigned seconds)
     link->patience = seconds;
 }
 
+void client_expect_gaps(client *link)
+{
+    link->expects_gaps = true;
+}
+
 const struct conf *client_conf(const client *link)
 {
     return link->conf;
@@ -67,6 +72,8 @@ static GBytes *pack_request(const client *link, struct call call, ProtobufCBinar
     request.cluster = call.cluster ? call.cluster : client_local_cluster(link);
     if (body)
         PB_SET(&request, body, pb_bytes(body));
+    if (link->expects_gaps)
+        PB_SET(&request, dispensable, true);
     if (cursor.data)
         PB_SET(&request, cursor, cursor);
     if (verb_rule(call.verb)->flags & VERB_MUTATION) {

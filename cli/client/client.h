@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
 /* Replaces MessageTimeout. With 0, a call is tried once, and waits two seconds for its answer. */
 void client_set_patience(client *link, unsigned seconds);
 
+/* From now on, a query is soon given up if its cluster falls quiet, since the command can go on with the others. */
+void client_expect_gaps(client *link);
+
 /* The global settings alone: no nodes or partitions. */
 const struct conf *client_conf(const client *link);
 const char *client_local_cluster(const client *link);

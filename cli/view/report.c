@@ -179,6 +179,8 @@ static bool run_round(const struct report *report, GError **err)
 
     if (!clusters)
         return false;
+    if (clusters->len > 1)
+        client_expect_gaps(link);
     EACH_ITEM (const char, cluster, clusters) {
         if (!ask(&round, cluster, err))
             return false;

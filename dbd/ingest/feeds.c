@@ -39,7 +39,8 @@ struct feeds *feeds_open(struct server *server)
     all->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_feed);
     all->last_token = (uint64_t)g_get_real_time(); /* above any that was sent before a restart */
     uv_timer_init(server->loop, &all->share_timer);
-    all->share_timer.data = all;
+    uv_timer_init(server->loop, &all->waiter_timer);
+    all->share_timer.data = all->waiter_timer.data = all;
     return all;
 }
 
@@ -51,11 +52,16 @@ static void free_feeds(uv_handle_t *timer)
     g_free(all);
 }
 
+static void close_last_timer(uv_handle_t *timer)
+{
+    uv_close((uv_handle_t *)&((struct feeds *)timer->data)->waiter_timer, free_feeds);
+}
+
 void feeds_close(struct feeds *all)
 {
     all->closing = true;
     feeds_release_waiters(all);
-    uv_close((uv_handle_t *)&all->share_timer, free_feeds);
+    uv_close((uv_handle_t *)&all->share_timer, close_last_timer);
 }
 
 static uint64_t clock_of(const struct feed *feed)
@@ -205,5 +211,4 @@ void feeds_tick(struct feeds *all)
             feed_share_soon(feed);
         feed_work(feed);
     }
-    feeds_release_waiters(all);
 }

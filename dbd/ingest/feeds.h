@@ -23,9 +23,9 @@ void feeds_note_reconnection(struct feeds *all);
 void feeds_note_edit(struct feeds *all);
 
 /* Calls done, which takes the array of their names, once all is stored that each reachable controller has committed
- * by now. It gives up on a cluster after a few seconds. */
+ * by now. It gives up on all of them when its patience is out, and sooner on one that has fallen quiet. */
 typedef void (*catch_up_done)(void *context, GPtrArray *clusters);
-void feeds_catch_up(struct feeds *all, catch_up_done done, void *context);
+void feeds_catch_up(struct feeds *all, uint64_t patience_ms, catch_up_done done, void *context);
 
-/* Each second: gives up on the clusters that have fallen silent, and starts the upkeep that is due. */
+/* Each second: starts the upkeep that is due. */
 void feeds_tick(struct feeds *all);

@@ -19,6 +19,7 @@ bool request_needs_history(struct request *request, const char *cluster, int64_t
 
     if (!request->caught_up || g_ptr_array_find_with_equal_func(request->caught_up, cluster, g_str_equal, NULL))
         return true;
+    request->lacks_history = true;
     if (!book_read(request->link, cluster, &book, err))
         return false;
     if (book.has_position && until >= book.as_of) {

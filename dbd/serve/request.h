@@ -24,6 +24,7 @@ struct request {
     /* The server's own. */
     Envelope *answer;
     GPtrArray *caught_up; /* the names of those clusters; NULL unless this page waited for them */
+    bool lacks_history;   /* the answer draws on one that is not among them */
 };
 
 /* Adds a line for the command's standard error. */

@@ -11,7 +11,9 @@
 #include "dbd/serve/handlers.h"
 
 enum {
-    REPLY_KEPT_SECONDS = 86400
+    REPLY_KEPT_SECONDS = 86400,
+    BRIEF_WAIT_MS = 150,
+    FULL_WAIT_MS = 5000,
 };
 
 struct exchange {
@@ -20,7 +22,10 @@ struct exchange {
     const struct handler *handler;
     struct message message;
     const char *name; /* the same in each repeat of the request */
+    bool has_waited_fully;
 };
+
+static void catch_up(struct exchange *exchange, bool fully);
 
 static bool run_handler(const struct exchange *exchange, struct request *request, GError **err)
 {
@@ -108,6 +113,17 @@ void server_reply(struct server *server, struct request *request)
     forget(exchange);
 }
 
+static void start_again(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+
+    g_clear_pointer(&request->caught_up, g_ptr_array_unref);
+    request->reply = NULL;
+    request->next_cursor.len = request->answer->n_notices = 0;
+    request->answer->has_cursor = false;
+    catch_up(exchange, true);
+}
+
 static void finish_request(void *context, const GError *err)
 {
     struct exchange *exchange = context;
@@ -118,6 +134,10 @@ static void finish_request(void *context, const GError *err)
             log_error("%s failed: %s", verb_name(exchange->handler->verb), err->message);
         bus_refuse(server->bus, &exchange->message, err);
         forget(exchange);
+        return;
+    }
+    if (exchange->request.lacks_history && !exchange->has_waited_fully) {
+        start_again(exchange);
         return;
     }
     if (exchange->handler->mutates)
@@ -133,6 +153,14 @@ static void start_request(void *context, GPtrArray *caught_up)
     exchange->request.caught_up = caught_up;
     lane_submit(exchange->handler->mutates ? server->writer : server->readers,
                 (struct task){run_request, finish_request, exchange});
+}
+
+/* Only its handler knows which clusters a query draws on. So that no other can hold it up, it first waits briefly, and
+ * is run again after a full wait if one that it needed was late. */
+static void catch_up(struct exchange *exchange, bool fully)
+{
+    exchange->has_waited_fully = fully;
+    feeds_catch_up(exchange->server->feeds, fully ? FULL_WAIT_MS : BRIEF_WAIT_MS, start_request, exchange);
 }
 
 static struct exchange *exchange_new(struct server *server, const struct message *message)
@@ -174,7 +202,7 @@ void server_take(struct server *server, struct message *message)
         error_set(&err, ERR__UNSUPPORTED, "skerry-dbd does not serve %s", verb_name(message->envelope->verb));
         finish_request(exchange, err);
     } else if (exchange->handler->catches_up && exchange->request.cursor.len == 0) {
-        feeds_catch_up(server->feeds, start_request, exchange);
+        catch_up(exchange, exchange->handler->mutates);
     } else {
         start_request(exchange, NULL);
     }

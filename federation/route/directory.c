@@ -97,6 +97,7 @@ bool target_hear(struct target *target, struct moment now)
     const bool was_silent = target->silent_from <= now.steady;
 
     target->silent_from = now.steady + SILENCE_MS;
+    target->heard_at = now.steady;
     target->last_heard = now.wall;
     return was_silent;
 }

@@ -15,6 +15,7 @@ struct target {
     struct address address;
     uint64_t epoch;
     uint64_t silent_from; /* steady: when it went, or will have gone, too long without a word */
+    uint64_t heard_at;    /* steady */
     int64_t last_heard;   /* wall; 0 if never */
     bool is_configured;   /* named in this site's own files, so never dropped from the listing */
     GBytes *beacon;

@@ -201,3 +201,11 @@ def test_a_missing_cluster_is_named_and_never_passes_for_an_empty_one(system, jo
         assert system.run("scontrol", "-M", "beta", "ping").stdout.endswith("is DOWN\n")
     finally:
         system.up()
+
+
+def test_a_hung_cluster_is_left_out_and_takes_nothing_from_the_others(system, jobs):
+    with system.paused("ctld-beta"):
+        assert system.out("sacct", "-nXP", "-M", "alpha", "-s", "R", "-o", "jobname") == "run"
+        whole = system.run("squeue", "--federation", "-h", "-tR", "-o%j")
+        assert (whole.returncode, whole.stdout, "beta" in whole.stderr) == (0, "run\n", True)
+        assert "cluster beta" in system.run("sacct", "-M", "all").stderr
