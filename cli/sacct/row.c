@@ -56,8 +56,8 @@ static void copy_outcome(JobView *view, const StepView *step, const JobView *job
     view->end_time = is_over ? step->end_time : job->end_time;
 
     int64_t lifetime = MAX(0, PB_GET(view, end_time, as_of) - step->start_time);
-    int64_t elapsed = is_over ? step->elapsed : lifetime;
-    PB_SET(view, elapsed, (uint32_t)(job->suspended_seconds ? MIN(elapsed, job->elapsed) : elapsed));
+    PB_SET(view, elapsed,
+           is_over ? step->elapsed : (uint32_t)(job->suspended_seconds ? MIN(lifetime, job->elapsed) : lifetime));
     PB_SET(view, suspended_seconds, (uint32_t)CLAMP(lifetime - view->elapsed, 0, job->suspended_seconds));
 }
 

@@ -72,3 +72,12 @@ bool beacon_handle_ping(struct core *core, struct request *request, GError **err
     request->reply = describe(core, request->pool);
     return true;
 }
+
+bool beacon_handle_dbd(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const DbdBeacon *beacon = request->body;
+    if (beacon->epoch != core->dbd_epoch)
+        beacon_send(core);
+    core->dbd_epoch = beacon->epoch;
+    return true;
+}

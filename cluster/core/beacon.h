@@ -9,3 +9,6 @@ void beacon_send(struct core *core);
 void beacon_send_leaving(struct core *core);
 
 request_handler beacon_handle_ping;
+
+/* Greets a dbd that has just started, so that it need not wait for the next beacon. */
+request_handler beacon_handle_dbd;

@@ -45,6 +45,7 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->record.epoch = core->now;
     core->record.next_serial = (uint64_t)core->now << SERIAL_SHIFT;
     core->batch = batch_new();
+    core->doors = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     core->requests = requests_new();
     core->receipts = receipts_new();
     core->blobs = blobs_new();
@@ -75,6 +76,7 @@ void core_free(struct core *core)
     blobs_free(core->blobs);
     receipts_free(core->receipts);
     requests_free(core->requests);
+    g_hash_table_unref(core->doors);
     batch_free(core->batch);
     g_free(core);
 }
@@ -108,11 +110,19 @@ bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData 
     return error_set(err, ERR__STORAGE, "record of unknown kind %d", kind);
 }
 
+static void add_billing_capacity(struct core *core)
+{
+    struct machine *machine = core->machine;
+    for (size_t i = 0; i < machine->node_count; i++)
+        tres_add(machine->pool, &machine->resources, "billing", policy_node_billing(core, &machine->nodes[i]));
+}
+
 void core_start(struct core *core)
 {
     core->started_at = core->now;
     core->record.epoch++;
     core->record_changed = true;
+    add_billing_capacity(core);
     health_start(core);
     jobs_reconsider(core);
     fault_drop_vanished_nodes(core);

@@ -24,6 +24,9 @@ struct core {
     bool runs_chores; /* set by a driver that will run programs and report back; a simulation must not */
 
     struct batch *batch; /* what the inputs since the last flush have led to */
+    uint64_t dbd_epoch;  /* as last heard */
+    GHashTable *doors;   /* attendance.c's, by site */
+
     struct requests *requests;
     struct receipts *receipts;
     struct blobs *blobs;

@@ -26,6 +26,7 @@ static request_handler *const handlers[] = {
     [VERB__JOB_WAIT] = handle_job_wait,
     [VERB__JOB_FINISH] = handle_job_finish,
     [VERB__JOB_ATTEND] = attendance_handle,
+    [VERB__FEDD_ECHO] = attendance_handle_echo,
 
     [VERB__STEP_LIST] = handle_step_list,
     [VERB__STEP_CREATE] = handle_step_create,
@@ -34,6 +35,7 @@ static request_handler *const handlers[] = {
 
     [VERB__PRIORITY_LIST] = policy_handle_priority_list,
     [VERB__PRIORITY_WEIGHTS] = policy_handle_weights,
+    [VERB__DBD_BEACON] = beacon_handle_dbd,
     [VERB__POLICY_PUT] = policy_handle_put,
     [VERB__USAGE_PUT] = policy_handle_usage,
 

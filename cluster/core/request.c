@@ -3,6 +3,7 @@
 #include "cluster/core/payload.h"
 #include "cluster/core/receipts.h"
 #include "cluster/policy/policy.h"
+#include "common/auth/roles.h"
 #include "common/base/failure.h"
 
 struct requests {
@@ -71,9 +72,11 @@ static ProtobufCBinaryData in_batch(struct core *core, ProtobufCBinaryData bytes
     return (ProtobufCBinaryData){bytes.len, arena_copy(core->batch->pool, bytes.data, bytes.len)};
 }
 
+/* A key on a query is ignored, or anyone could fill the store with pages of listings. */
 static bool has_key(const struct request *request)
 {
-    return request->caller && request->envelope->key.len > 0;
+    return request->caller && request->envelope->key.len > 0 &&
+           verb_rule(request->envelope->verb)->flags & VERB_MUTATION;
 }
 
 static void send_answer(struct core *core, const struct request *request)

@@ -101,6 +101,12 @@ uint32_t job_elapsed(const struct job *job, int64_t now)
     return run->elapsed + (run->segment_start ? MAX(0, until - run->segment_start) : 0);
 }
 
+uint32_t job_suspended(const struct job *job, int64_t now)
+{
+    int64_t until = job->status.end_time ? job->status.end_time : now;
+    return MAX(0, until - job->run->status.start_ms / 1000 - job_elapsed(job, now));
+}
+
 int64_t job_limit_time(const struct job *job, int64_t now)
 {
     uint32_t limit = job_time_limit(job);

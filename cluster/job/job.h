@@ -48,7 +48,8 @@ struct job {
     GSequenceIter *namesake; /* singleton.c's */
     GSequenceIter *timer;
     int64_t wake_at;
-    int64_t attended_at; /* when its srun or salloc was last heard of */
+    int64_t attended_at;       /* when its srun or salloc was last heard of */
+    const char *attended_from; /* and through which site, interned; NULL before that */
 
     size_t component_count;
     struct component components[];
@@ -120,6 +121,9 @@ uint32_t job_time_limit(const struct job *job);
 
 /* Seconds that this run has run, suspensions apart. */
 uint32_t job_elapsed(const struct job *job, int64_t now);
+
+/* And the seconds of those suspensions. */
+uint32_t job_suspended(const struct job *job, int64_t now);
 
 /* When the time of a job that has started will be up, if it is not suspended again. INT64_MAX for never. */
 int64_t job_limit_time(const struct job *job, int64_t now);

@@ -85,8 +85,7 @@ static void add_run(JobView *view, const struct core *core, const struct job *jo
     const RunStatus *run = &job->run->status;
     PB_SET(view, start_time, run->start_ms / 1000);
     PB_SET(view, elapsed, job_elapsed(job, core->now));
-    int64_t until = job->status.end_time ? job->status.end_time : core->now;
-    PB_SET(view, suspended_seconds, MAX(0, until - view->start_time - view->elapsed));
+    PB_SET(view, suspended_seconds, job_suspended(job, core->now));
     if (run->suspend_time)
         PB_SET(view, suspend_time, run->suspend_time);
     if (!view->has_end_time && job_limit_time(job, core->now) != INT64_MAX)

@@ -2,6 +2,7 @@
 
 #include "cluster/node/agent.h"
 #include "cluster/node/resources.h"
+#include "cluster/policy/policy.h"
 #include "cluster/run/fault.h"
 #include "cluster/sched/sched.h"
 
@@ -31,6 +32,7 @@ static void account_outage(struct core *core, struct node *node)
     outage.user = record->reason_user;
     struct tres_list resources = {0};
     resources_add_node(core->batch->pool, &resources, node->conf);
+    tres_set(core->batch->pool, &resources, "billing", policy_node_billing(core, node));
     TRES_STORE(&outage, resources, resources);
     if (!out) {
         PB_SET(&outage, end_time, core->now);

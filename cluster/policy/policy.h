@@ -66,6 +66,9 @@ request_handler policy_handle_weights;
 /* The billing weight of resources in a partition. */
 double policy_billing(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count);
 
+/* What a whole node is billed as: the most that any of its partitions would charge for it. */
+uint64_t policy_node_billing(const struct core *core, const struct node *node);
+
 /* Fills in whom a component's segment is charged to: account_path, association_partition, partition_qos and
  * usage_factor. */
 void policy_charge(const struct core *core, const struct job *job, size_t component, Segment *segment, arena *pool);

@@ -85,7 +85,7 @@ static void add_steps(struct core *core, struct request *request, const struct m
             if (step->record->views[i]->component != match->component || step->record->views[i]->has_end_time)
                 continue;
             StepView *view = arena_copy(request->pool, step->record->views[i], sizeof *view);
-            PB_SET(view, elapsed, core->now - view->start_time);
+            PB_SET(view, elapsed, step_elapsed(step, core->now));
             PB_ADD(request->pool, (StepPage *)page, steps, view);
         }
     }

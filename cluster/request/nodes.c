@@ -28,14 +28,10 @@ static void add_configuration(NodeView *view, const struct core *core, const str
     struct tres_list all = {0};
     resources_add_node(pool, &all, conf);
     struct tres_list resources = resources_tracked(core->conf, all, pool);
-    double billing = 0;
-    EACH_ITEM (const struct partition, partition, core->machine->partitions) {
-        if (!bitmap_test(partition->nodes, node->index))
-            continue;
-        PB_ADD(pool, view, partitions, partition->conf->name);
-        billing = MAX(billing, policy_billing(core, partition, all.items, all.count));
-    }
-    tres_set(pool, &resources, "billing", (uint64_t)billing);
+    EACH_ITEM (const struct partition, partition, core->machine->partitions)
+        if (bitmap_test(partition->nodes, node->index))
+            PB_ADD(pool, view, partitions, partition->conf->name);
+    tres_set(pool, &resources, "billing", policy_node_billing(core, node));
     TRES_STORE(view, configured, resources);
 }
 

@@ -45,18 +45,18 @@ static JobState final_state(const StepRecord *record, const StepView *view)
     return view->exit_code ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
 }
 
-void result_conclude_view(const StepRecord *record, StepView *view, int64_t end_time)
+void result_conclude_view(const struct step *step, StepView *view, int64_t end_time)
 {
     if (view->has_end_time)
         return;
-    PB_SET(view, state, final_state(record, view));
+    PB_SET(view, state, final_state(step->record, view));
     PB_SET(view, end_time, end_time);
-    PB_SET(view, elapsed, view->end_time - view->start_time);
+    PB_SET(view, elapsed, step_elapsed(step, view->end_time));
 }
 
 void result_conclude(struct step *step)
 {
     const StepRecord *record = step->record;
     for (size_t i = 0; i < record->n_views; i++)
-        result_conclude_view(record, record->views[i], record->end_ms / 1000);
+        result_conclude_view(step, record->views[i], record->end_ms / 1000);
 }

@@ -12,4 +12,4 @@ void result_conclude(struct step *step);
 void result_keep_worst(uint32_t *code, uint32_t *signal, uint32_t other_code, uint32_t other_signal);
 
 /* Likewise for one component, which may be over before the others. */
-void result_conclude_view(const StepRecord *record, StepView *view, int64_t end_time);
+void result_conclude_view(const struct step *step, StepView *view, int64_t end_time);

@@ -221,7 +221,7 @@ void step_conclude_component(struct core *core, struct step *step, size_t compon
 {
     for (size_t i = 0; i < step->record->n_views; i++)
         if (step->record->views[i]->component == component)
-            result_conclude_view(step->record, step->record->views[i], core->now);
+            result_conclude_view(step, step->record->views[i], core->now);
     account(core, step->record);
 }
 
@@ -241,6 +241,7 @@ struct step *step_start(struct core *core, struct job *job, uint32_t id, StepVie
     if (stream.len)
         PB_SET(&record, stream, stream);
     record.start_ms = core->now_ms;
+    PB_SET(&record, suspended_before, job_suspended(job, core->now));
 
     struct step *step = adopt(core, job, &record, payload);
     const Launch *launch = describe_launch(core, step, pool);
@@ -259,6 +260,12 @@ struct step *step_find(const struct job *job, uint32_t id)
             if (step_id(step) == id)
                 return step;
     return NULL;
+}
+
+uint32_t step_elapsed(const struct step *step, int64_t time)
+{
+    int64_t suspended = (int64_t)job_suspended(step->job, time) - step->record->suspended_before;
+    return MAX(0, time - step->record->start_ms / 1000 - MAX(0, suspended));
 }
 
 void step_take_result(struct core *core, struct part *part, const StepResult *result)

@@ -61,3 +61,6 @@ StepKey part_key(const struct part *part);
 bool part_is_done(const struct part *part);
 struct step *step_restore(struct core *core, struct job *job, const StepRecord *record);
 void step_free(struct core *core, struct step *step);
+
+/* Seconds that it had run by then, its job's suspensions apart. */
+uint32_t step_elapsed(const struct step *step, int64_t time);

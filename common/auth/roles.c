@@ -33,6 +33,7 @@ static const struct verb_rule rules[] = {
     [VERB__DIRECTORY] = {ROLE_FEDD, 0, ANYONE, NULL, TYPE(directory)},
     [VERB__RELAY_OPEN] = {ROLE_FEDD, 0, ANYONE, TYPE(relay_request), TYPE(relay_grant)},
     [VERB__FEDD_BEACON] = {ROLE_FEDD, FROM(FEDD), NOBODY},
+    [VERB__FEDD_ECHO] = {ROLE_CTLD, FROM(FEDD), NOBODY},
 
     /* Clusters. */
     [VERB__PING] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(cluster_beacon)},

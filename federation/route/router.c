@@ -19,6 +19,7 @@ enum {
     FIRST_REPEAT_MS = 2000,
     LONGEST_REPEAT_MS = 30000, /* and the only one for a held request, which is answered sooner than this */
     QUERY_GRACE_MS = 700,      /* how long a query waits for a silent daemon: enough for a quick restart */
+    DISPENSABLE_MS = 1600,     /* how long a dispensable one waits without a word: more than a beacon takes */
     WARM_UP_MS = 1300,         /* by when every daemon that is up has sent a beacon */
     LONGEST_WAIT_MS = 1800000, /* for a daemon that is heard, but does not answer */
 };
@@ -112,21 +113,29 @@ static void answer_directory(router *routes, struct errand *errand)
     finish(routes, errand, &reply);
 }
 
+static uint64_t deadline_of(const router *routes, const struct errand *errand, const struct target *target)
+{
+    const uint64_t silent_from = MAX(errand->asked_at, target ? target->silent_from : 0);
+    const uint64_t given_up_at = silent_from + (routes->is_warm ? QUERY_GRACE_MS : WARM_UP_MS);
+
+    if (rule_of(errand)->flags & VERB_MUTATION)
+        return MAX(silent_from, errand->asked_at + routes->mutation_patience);
+    if (target && errand->request->dispensable)
+        return MIN(given_up_at, MAX(errand->asked_at, target->heard_at) + DISPENSABLE_MS);
+    return given_up_at;
+}
+
 static bool is_worth_waiting_for(router *routes, const struct errand *errand, GError **err)
 {
-    const unsigned flags = rule_of(errand)->flags;
     const struct target *target = target_of(routes, errand);
     const uint64_t now = uv_now(routes->loop);
-    const uint64_t silent_from = MAX(errand->asked_at, target ? target->silent_from : 0);
-    const uint64_t deadline = flags & VERB_MUTATION ? MAX(silent_from, errand->asked_at + routes->mutation_patience)
-                                                    : silent_from + (routes->is_warm ? QUERY_GRACE_MS : WARM_UP_MS);
 
-    if (flags & VERB_HELD)
+    if (rule_of(errand)->flags & VERB_HELD)
         return true;
     if (now >= errand->asked_at + LONGEST_WAIT_MS)
         return error_set(err, ERR__TIMED_OUT, "%s did not answer in %d minutes", role_name(rule_of(errand)->server),
                          LONGEST_WAIT_MS / 60000);
-    if (now < deadline || (routes->first_connected_at && !is_warm(routes)))
+    if (now < deadline_of(routes, errand, target) || (routes->first_connected_at && !is_warm(routes)))
         return true;
     if (!routes->first_connected_at)
         return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
@@ -227,6 +236,8 @@ static void on_message(void *context, struct message *message)
 
     if (errand && sender && target_of(routes, errand) == sender && errand->request->verb == envelope->verb)
         finish(routes, errand, envelope);
+    if (envelope->verb == VERB__CLUSTER_BEACON)
+        bus_tell(routes->link, message->from, VERB__FEDD_ECHO, NULL);
     if (may_have_lost) {
         log_info("heard from %s", message->from.cluster ? message->from.cluster : role_name(message->from.role));
         repeat_requests(routes, sender);

@@ -339,3 +339,23 @@ def test_a_database_from_a_later_release_is_refused(system):
     refusal = system.fails("skerry-dbd", "-D", "-f", system.dir / "run/slurmdbd.conf")
     sql(system, "DELETE FROM schema_migration WHERE version = 999")
     assert "schema version 999" in refusal
+
+
+def test_a_batch_from_further_on_never_makes_the_database_skip_changes(system):
+    """Such a batch is on its way when a database is restored from a backup."""
+    with Playback(system, "ahead", TEN) as cluster:
+        listing = ("sacct", "-nPX", "-M", "ahead", "-j", "1,2", "-o", "elapsedraw")
+        cluster.record(Run(1, [[at(0), at(1)]]), now=at(1))
+        assert system.lines(*listing) == ["60"]
+        with cluster.lock:
+            later = len(cluster.outbox) + 2
+            cluster.send(f"{cluster.site}.dbd", "FEED_BATCH", proto("FeedBatch")(
+                after={"incarnation": cluster.incarnation, "number": later}, head=later, as_of=at(1)))
+            system.out("sacct", "-M", "alpha")
+            cluster.record(Run(2, [[at(1), at(3)]]), now=at(3))
+        assert system.lines(*listing) == ["60", "120"]
+
+
+def test_billing_is_reported_against_what_the_nodes_would_be_billed(system):
+    window = ("start=now-1hour", "end=now+1hour")
+    assert system.out("sreport", "-nP", "-T", "billing", "cluster", "utilization", *window, "format=trescount") == "16"

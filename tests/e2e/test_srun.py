@@ -284,3 +284,15 @@ def test_a_job_whose_host_is_lost_ends_while_an_attended_one_stays(start_system)
         assert system.queued(kept_job) == "RUNNING"
         kept.terminate()
         kept.wait(PATIENCE)
+
+
+def test_an_idle_allocation_outlasts_an_outage_longer_than_the_inactive_limit(start_system):
+    system = start_system(CONFS[0] + "InactiveLimit=4\n")
+    with running(system, "salloc", "-Q", *ANNOUNCE_AND_SLEEP) as salloc:
+        job = salloc.stdout.readline().split()[0]
+        system.submit("--begin=now+6", "--wrap", "true")
+        with system.paused("fedd"):
+            wait_until(lambda: system.log("ctld-alpha").count("is RUNNING") == 2, "six seconds to pass")
+        assert system.queued(job) == "RUNNING"
+        salloc.terminate()
+        salloc.wait(PATIENCE)

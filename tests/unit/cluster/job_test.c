@@ -282,6 +282,53 @@ TEST(nothing_of_a_purged_job_stays_in_the_store_but_its_outcome)
     assert_int_equal(g_tree_nnodes(rig->records), before + 1);
 }
 
+TEST(a_step_is_not_timed_while_its_job_is_suspended)
+{
+    g_autoptr(test_rig) rig = rig_new(conf);
+    uint32_t job = submit(rig, "tasks=2");
+    rig_wait(rig, 20);
+    rig_control(rig, job, JOB_CONTROL__ACTION__SUSPEND);
+    rig_wait(rig, 100);
+    rig_control(rig, job, JOB_CONTROL__ACTION__RESUME);
+    rig_wait(rig, 5);
+    rig_exit(rig, job, 0);
+
+    uint32_t elapsed = 0;
+    EACH_ITEM (const Change, change, rig->outbox)
+        if (change->step && change->step->id == SPECIAL_STEP__BATCH)
+            elapsed = change->step->elapsed;
+    assert_int_equal(elapsed, 25);
+}
+
+TEST(a_query_leaves_nothing_in_the_store_even_if_it_has_a_key)
+{
+    g_autoptr(test_rig) rig = rig_new(conf);
+    int before = g_tree_nnodes(rig->records);
+    Envelope *query = rig_request(rig, "ann", VERB__PARTITION_LIST, NULL);
+    PB_SET(query, key, ((ProtobufCBinaryData){3, (uint8_t *)"key"}));
+
+    rig_deliver(rig, (struct address){ROLE_FEDD}, query);
+    rig_settle(rig);
+
+    assert_non_null(rig_reply(rig, query, NULL));
+    assert_int_equal(g_tree_nnodes(rig->records), before);
+}
+
+TEST(a_new_dbd_is_greeted_at_once_and_only_once)
+{
+    g_autoptr(test_rig) rig = rig_new(conf);
+    DbdBeacon beacon = DBD_BEACON__INIT;
+    beacon.epoch = 7;
+    Envelope envelope = ENVELOPE__INIT;
+    envelope.verb = VERB__DBD_BEACON;
+    PB_SET(&envelope, body, pb_pack_in(rig->pool, &beacon));
+
+    rig_deliver(rig, (struct address){ROLE_DBD}, &envelope);
+    rig_deliver(rig, (struct address){ROLE_DBD}, &envelope);
+
+    assert_int_equal(rig->core->batch->effects->len, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -301,6 +348,9 @@ int main(void)
         cmocka_unit_test(a_job_gets_the_time_that_its_deadline_leaves_or_ends_unstarted),
         cmocka_unit_test(a_forecast_counts_the_jobs_that_are_running_and_ahead),
         cmocka_unit_test(nothing_of_a_purged_job_stays_in_the_store_but_its_outcome),
+        cmocka_unit_test(a_step_is_not_timed_while_its_job_is_suspended),
+        cmocka_unit_test(a_query_leaves_nothing_in_the_store_even_if_it_has_a_key),
+        cmocka_unit_test(a_new_dbd_is_greeted_at_once_and_only_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
