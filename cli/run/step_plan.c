@@ -64,6 +64,7 @@ static TaskSetup *describe_tasks(const struct srun_options *options, arena *pool
     redirect_route(options, setup, pool);
     setup->work_dir = options->job.spec.work_dir;
     setup->cpu_bind = options->cpu_bind;
+    setup->gpu_bind = options->job.spec.gpu_bind;
     setup->task_prolog = options->task_prolog;
     setup->task_epilog = options->task_epilog;
     COPY_FIELD(setup, &options->job.spec, threads_per_core);

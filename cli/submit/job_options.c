@@ -37,6 +37,8 @@ const struct option_row job_resource_options[] = {
     {"gpus-per-node", 0, "[TYPE:]N", job_set_gpus, FIELD(gpus_per_node), "GPUs on each node", "_GPUS_PER_NODE"},
     {"gpus-per-socket", 0, "[TYPE:]N", option_text, FIELD(gpus_per_socket), "GPUs for each of --sockets-per-node"},
     {"gpus-per-task", 0, "[TYPE:]N", job_set_gpus, SPEC(gres_per_task), "GPUs for each task", "_GPUS_PER_TASK"},
+    {"gpu-bind", 0, "TYPE", job_set_gpu_bind, SPEC(gpu_bind), "single:TASKS, per_task:GPUS, map_gpu:LIST, ...",
+     "_GPU_BIND"},
     {"licenses", 'L', "NAME[:N]", option_text, SPEC(licenses), "licences to hold"},
     {"constraint", 'C', "FEATURES", option_text, SPEC(features), "features that the nodes must have", "_CONSTRAINT"},
     {"nodelist", 'w', "NODES", job_set_hosts, SPEC(required_nodes), "nodes to include"},

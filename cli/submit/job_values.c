@@ -7,6 +7,7 @@
 #include "common/base/limits.h"
 #include "common/base/pb.h"
 #include "common/job/distribution.h"
+#include "common/job/gpu_bind.h"
 #include "common/text/duration.h"
 #include "common/text/hostlist.h"
 #include "common/text/lines.h"
@@ -235,6 +236,12 @@ bool job_set_open_mode(const struct option_use *use, GError **err)
     if (!append && !list_contains_any_case("truncate,t", use->value))
         return error_set(err, ERR__BAD_INPUT, "\"%s\" is neither append nor truncate", use->value);
     return set_truth(use, append);
+}
+
+bool job_set_gpu_bind(const struct option_use *use, GError **err)
+{
+    g_auto(gpu_binding) bind = {0};
+    return gpu_bind_parse(use->value, &bind, err) && option_text(use, err);
 }
 
 /* Uses add up. The result is in the order of the known types, with ALL spelt out. */

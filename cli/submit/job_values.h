@@ -27,5 +27,6 @@ option_setter job_set_distribution;
 option_setter job_set_nice;
 option_setter job_set_priority;
 option_setter job_set_open_mode;
+option_setter job_set_gpu_bind;
 option_setter job_set_mail_types;
 option_setter job_set_warning;

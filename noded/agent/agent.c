@@ -147,9 +147,11 @@ struct agent *agent_start(const struct daemon *daemon, const char *node_name, GE
     struct agent *agent = g_new(struct agent, 1);
     *agent =
         (struct agent){.loop = daemon->loop, .conf = daemon->conf, .started_at = g_get_real_time() / G_USEC_PER_SEC};
-    if (!prepare_host(agent, node_name, err) || !(agent->roll = roll_open(agent, err)))
+    if (!prepare_host(agent, node_name, err))
         return NULL;
     agent->spawner = spawner_new(agent);
+    if (!(agent->roll = roll_open(agent, err)))
+        return NULL;
 
     const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
     struct bus_settings settings = daemon_bus_settings(agent->conf, ROLE_NODED, instance);

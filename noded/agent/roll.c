@@ -32,6 +32,8 @@ struct entry {
     descriptor shepherd; /* -1 once the step has ended */
     uv_poll_t *watch;
     StepResult *result; /* NULL until then */
+    Launch *remains;    /* of an extern step that was lost */
+    bool is_recovered;  /* a second shepherd has been started for it */
 };
 
 static void stop_watching(struct entry *entry)
@@ -109,6 +111,59 @@ static bool clear_up_after_loss(const struct entry *entry)
     return cgroup_remove(group);
 }
 
+/* The lock on an extern step's FIFO holds back the job's other steps, until its shepherd has run the prolog. */
+static bool start(const struct entry *entry, const Launch *launch, GError **err)
+{
+    const struct agent *agent = entry->roll->agent;
+    g_auto(descriptor) orders = spool_record(agent->spool, entry->name, err);
+    if (orders >= 0 && entry->key->step == SPECIAL_STEP__EXTERN)
+        flock(orders, LOCK_EX);
+    return orders >= 0 && spawner_spawn(agent->spawner, launch, orders, err);
+}
+
+/* Ends the job's other steps on the node of its extern step. False if none is left. */
+static bool abandon_siblings(const struct entry *lost)
+{
+    Order order = ORDER__INIT;
+    bool any = false;
+    PB_SET(&order, abandon, true);
+    EACH_VALUE (const struct entry, entry, lost->roll->entries) {
+        const StepKey *key = entry->key;
+        if (entry->shepherd < 0 || key->serial != lost->key->serial || key->run != lost->key->run ||
+            !g_str_equal(key->node, lost->key->node))
+            continue;
+        order_send(entry->shepherd, &order, NULL);
+        any = true;
+    }
+    return any;
+}
+
+static void follow(struct entry *entry);
+
+/* A second shepherd runs the epilog and removes the job's folders, once nothing else of the job runs here. */
+static void wind_up_after_loss(struct entry *entry)
+{
+    g_autoptr(GError) err = NULL;
+    if (abandon_siblings(entry))
+        return;
+    entry->is_recovered = true;
+    PB_SET(entry->remains, is_recovery, true);
+    if (start(entry, entry->remains, &err))
+        log_error("step %s is lost: winding up its job", entry->name);
+    else
+        log_error("step %s: %s", entry->name, err->message);
+    follow(entry);
+}
+
+static void report_loss(struct entry *entry)
+{
+    log_error("step %s is lost: its shepherd left no result", entry->name);
+    StepResult *result = conclude(entry);
+    PB_SET(result, lost, true);
+    if (spool_is_full(entry->roll->agent->spool))
+        result->drain_reason = "SlurmdSpoolDir is full";
+}
+
 static void collect_result(struct entry *entry)
 {
     stop_watching(entry);
@@ -117,13 +172,12 @@ static void collect_result(struct entry *entry)
         const char *trouble = entry->result->drain_reason ? entry->result->drain_reason : entry->result->launch_error;
         (trouble ? log_error : log_debug)("step %s: %s", entry->name, trouble ? trouble : "ended");
         report(entry);
-    } else if (clear_up_after_loss(entry)) {
-        log_error("step %s is lost: its shepherd left no result", entry->name);
-        StepResult *result = conclude(entry);
-        PB_SET(result, lost, true);
-        if (spool_is_full(entry->roll->agent->spool))
-            result->drain_reason = "SlurmdSpoolDir is full";
+        return;
     }
+    if (!entry->remains)
+        entry->remains = spool_read_launch(entry->roll->agent->spool, entry->name, entry->pool);
+    if (clear_up_after_loss(entry))
+        (entry->remains && !entry->is_recovered ? wind_up_after_loss : report_loss)(entry);
 }
 
 static void on_shepherd_gone(uv_poll_t *watch, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
@@ -170,8 +224,11 @@ struct roll *roll_open(const struct agent *agent, GError **err)
     roll->unsent = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(roll->forgotten); i++)
         roll->forgotten[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH_ITEM (const StepKey, key, keys)
-        recover(roll, key);
+    /* Extern steps come last: one that is lost must find the job's others. */
+    for (int is_extern = 0; is_extern <= 1; is_extern++)
+        EACH_ITEM (const StepKey, key, keys)
+            if ((key->step == SPECIAL_STEP__EXTERN) == is_extern)
+                recover(roll, key);
     return roll;
 }
 
@@ -197,16 +254,6 @@ static bool is_too_early(const struct roll *roll, const Launch *launch)
         return false;
     g_autofree char *job = spool_job_name(launch->key);
     return !is_known(roll, job);
-}
-
-/* The lock on an extern step's FIFO holds back the job's other steps, until its shepherd has run the prolog. */
-static bool start(const struct entry *entry, const Launch *launch, GError **err)
-{
-    const struct agent *agent = entry->roll->agent;
-    g_auto(descriptor) orders = spool_record(agent->spool, entry->name, err);
-    if (orders >= 0 && entry->key->step == SPECIAL_STEP__EXTERN)
-        flock(orders, LOCK_EX);
-    return orders >= 0 && spawner_spawn(agent->spawner, launch, orders, err);
 }
 
 void roll_launch(struct roll *roll, const Launch *launch)

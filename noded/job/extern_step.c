@@ -76,11 +76,23 @@ static void wind_up(struct step *step, bool was_ready)
         blame_node(step, "Epilog", removal_failure);
 }
 
+/* After a crash of the node or of the first shepherd. What the private /tmp was made of may have gone with it. */
+static void recover(struct step *step)
+{
+    PB_SET(step->result, lost, true);
+    wind_up(step, folders_create_private_tmp(step, NULL));
+}
+
 void extern_step_run(struct step *step)
 {
     g_autoptr(GError) err = NULL;
-    bool ready = folders_create(step, &err) && run_scripts(step, step->settings->prolog, "prolog_slurmd", &err) &&
-                 ticket_issue(step, &err);
+    bool is_kept = spool_keep_launch(step->spool, step->name, step->launch, &err);
+    if (step->launch->is_recovery) {
+        recover(step);
+        return;
+    }
+    bool ready = is_kept && folders_create(step, &err) &&
+                 run_scripts(step, step->settings->prolog, "prolog_slurmd", &err) && ticket_issue(step, &err);
     if (ready) {
         events_unlock_orders(step);
         events_wait(step, step_must_end, WAIT_FOR_EVER);

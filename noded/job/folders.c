@@ -10,10 +10,17 @@
 #include "noded/job/wishes.h"
 #include "noded/spool/descriptor.h"
 
+/* Each run has its own, because a node that was cut off may wind up an old run while the next is at work. */
+static const char *run_name(const struct step *step)
+{
+    return step->key->run == 0 ? arena_printf(step->pool, "%u", step->job->id)
+                               : arena_printf(step->pool, "%u-%u", step->job->id, step->key->run);
+}
+
 const char *folders_scratch(const struct step *step)
 {
     const char *parent = step->settings->scratch_dir;
-    return parent && step->launch->after_extern ? arena_printf(step->pool, "%s/%u", parent, step->job->id) : NULL;
+    return parent && step->launch->after_extern ? arena_printf(step->pool, "%s/%s", parent, run_name(step)) : NULL;
 }
 
 bool folders_private_tmp(const struct step *step, const char *sources[PRIVATE_TMP_FOLDERS])
@@ -21,7 +28,7 @@ bool folders_private_tmp(const struct step *step, const char *sources[PRIVATE_TM
     if (!step->machine->has_private_tmp || !step->launch->after_extern)
         return false;
     const char *stem =
-        arena_printf(step->pool, "%s/%u.%s", step->settings->private_tmp_dir, step->job->id, step->key->node);
+        arena_printf(step->pool, "%s/%s.%s", step->settings->private_tmp_dir, run_name(step), step->key->node);
     sources[0] = arena_printf(step->pool, "%s.tmp", stem);
     sources[1] = arena_printf(step->pool, "%s.var_tmp", stem);
     return true;
@@ -38,7 +45,7 @@ static bool check_parent(const char *path, GError **err)
     return true;
 }
 
-/* It may exist already: made by another node on a shared file system, or left by an earlier run. */
+/* It may exist already: made by another node on a shared file system, or before a crash. */
 static bool give(const struct step *step, const char *path, descriptor opened, GError **err)
 {
     g_auto(descriptor) file = opened;
@@ -68,13 +75,17 @@ static bool make_scratch(const struct step *step, const char *scratch, GError **
             give(step, wishes, open(wishes, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600), err));
 }
 
+bool folders_create_private_tmp(struct step *step, GError **err)
+{
+    const char *sources[PRIVATE_TMP_FOLDERS];
+    return !folders_private_tmp(step, sources) ||
+           (make_folder(step, sources[0], err) && make_folder(step, sources[1], err));
+}
+
 bool folders_create(struct step *step, GError **err)
 {
     const char *scratch = folders_scratch(step);
-    const char *sources[PRIVATE_TMP_FOLDERS];
-    return (!scratch || make_scratch(step, scratch, err)) &&
-           (!folders_private_tmp(step, sources) ||
-            (make_folder(step, sources[0], err) && make_folder(step, sources[1], err)));
+    return (!scratch || make_scratch(step, scratch, err)) && folders_create_private_tmp(step, err);
 }
 
 /* The user empties it, so a link or a mount inside leads nowhere that the user could not go anyway. */

@@ -7,6 +7,7 @@
 #include "noded/step/step.h"
 
 bool folders_create(struct step *step, GError **err);
+bool folders_create_private_tmp(struct step *step, GError **err); /* and not $SCRATCH */
 bool folders_remove(struct step *step, bool keep_scratch, GError **err);
 
 /* In a child that is still root: takes the private /tmp and /var/tmp, if the job has them. */

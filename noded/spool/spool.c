@@ -23,6 +23,7 @@ static const char *const file_prefixes[SPOOL_FILE_KINDS] = {
     [SPOOL_SCRIPT] = "files/slurm_script.",
     [SPOOL_X11_AUTHORITY] = "files/Xauthority.",
     [SPOOL_TICKET] = "jobs/",
+    [SPOOL_LAUNCH] = "files/launch.",
 };
 
 static bool make_folder(const char *spool_path, const char *name, mode_t mode, GError **err)
@@ -156,7 +157,7 @@ GPtrArray *spool_list(const struct spool *spool, arena *pool, GError **err)
 int spool_record(const struct spool *spool, const char *name, GError **err)
 {
     int orders = -1;
-    if (mkfifoat(spool->steps, name, 0600) < 0 ||
+    if ((mkfifoat(spool->steps, name, 0600) < 0 && errno != EEXIST) ||
         (orders = openat(spool->steps, name, O_RDWR | O_NONBLOCK | O_CLOEXEC)) < 0)
         error_set_errno(err, "could not record the launch in %s", spool->path);
     return orders;
@@ -205,6 +206,24 @@ StepResult *spool_read_result(const struct spool *spool, const char *name, arena
     uint8_t packed[MAX_RESULT_BYTES];
     ssize_t size = file < 0 ? 0 : read(file, packed, sizeof packed);
     return size > 0 ? pb_unpack(pool, &step_result__descriptor, (ProtobufCBinaryData){size, packed}, NULL) : NULL;
+}
+
+bool spool_keep_launch(const struct spool *spool, const char *name, const Launch *launch, GError **err)
+{
+    g_autofree char *path = spool_file_path(spool, SPOOL_LAUNCH, name);
+    g_autoptr(GBytes) packed = pb_pack(launch);
+    return g_file_set_contents_full(path, g_bytes_get_data(packed, NULL), (gssize)g_bytes_get_size(packed),
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, err);
+}
+
+Launch *spool_read_launch(const struct spool *spool, const char *name, arena *pool)
+{
+    g_autofree char *path = spool_file_path(spool, SPOOL_LAUNCH, name);
+    g_autofree char *packed = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &packed, &size, NULL))
+        return NULL;
+    return pb_unpack(pool, &launch__descriptor, (ProtobufCBinaryData){size, (uint8_t *)packed}, NULL);
 }
 
 bool spool_give_file(const char *path, ProtobufCBinaryData contents, uid_t owner, GError **err)

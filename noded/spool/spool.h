@@ -5,6 +5,7 @@
  *   steps/NAME.result  empty until the step has ended
  *   jobs/NAME          the ticket of a job whose prolog has run; NAME is that of its extern step
  *   files/KIND.NAME    what a step's user needs to read, such as the script
+ *   files/launch.NAME  an extern step's Launch, so that its epilog can run after a crash
  *   bin/               the commands that only jobs have
  */
 #pragma once
@@ -23,6 +24,7 @@ enum spool_file {
     SPOOL_SCRIPT,
     SPOOL_X11_AUTHORITY,
     SPOOL_TICKET,
+    SPOOL_LAUNCH,
     SPOOL_FILE_KINDS,
 };
 
@@ -47,7 +49,7 @@ char *spool_file_path(const struct spool *spool, enum spool_file kind, const cha
 /* The keys of all launches on record, in pool. The caller frees the array. */
 GPtrArray *spool_list(const struct spool *spool, arena *pool, GError **err);
 
-/* Records a launch, and returns the shepherd's end of its FIFO, or -1. */
+/* Records a launch, unless that is done, and returns the shepherd's end of its FIFO, or -1. */
 int spool_record(const struct spool *spool, const char *name, GError **err);
 
 /* The end for writing orders, which reports an error once the shepherd has let go. -1, with errno ENXIO, if
@@ -64,6 +66,10 @@ bool spool_is_full(const struct spool *spool);
 
 /* NULL if the step left none. */
 StepResult *spool_read_result(const struct spool *spool, const char *name, arena *pool);
+
+/* Durably, until spool_remove_files. Reading gives NULL if there is none. */
+bool spool_keep_launch(const struct spool *spool, const char *name, const Launch *launch, GError **err);
+Launch *spool_read_launch(const struct spool *spool, const char *name, arena *pool);
 
 /* Makes a file that only its owner may read, or run. */
 bool spool_give_file(const char *path, ProtobufCBinaryData contents, uid_t owner, GError **err);

@@ -110,7 +110,8 @@ static void shepherd_step(struct step *step, descriptor orders)
     release(step);
     step->result->usage = usage_summarise(step, step->pool);
     console_close(step, err ? err->message : NULL);
-    PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);
+    if (!step->launch->is_recovery)
+        PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);
     if (result_file >= 0 || (result_file = spool_commit(step->spool, step->name, NULL)) >= 0)
         save_result(step, result_file, orders);
 }

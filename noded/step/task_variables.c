@@ -1,9 +1,11 @@
 #include "noded/step/task_variables.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/job/environment.h"
+#include "common/job/gpu_bind.h"
 #include "noded/job/folders.h"
 
 void task_variables_add_user(variables *set, const struct identity *user)
@@ -24,8 +26,27 @@ void task_variables_add_commands(variables *set, const struct step *step)
     variables_set(set, "PATH", path);
 }
 
-/* Where the other devices are withheld, the driver counts the visible ones from 0. With --gpus-per-task, each task
- * is shown its own part of them. */
+/* Without --gpu-bind, --gpus-per-task gives each task its own part, and --ntasks-per-gpu one to each few. */
+static struct gpu_bind choose_binding(const struct step *step, size_t gpu_count)
+{
+    struct gpu_bind bind = {.tasks_per_gpu = 1};
+    if (!step->view || !step->view->spec)
+        return bind;
+    const StepSpec *spec = step->view->spec;
+    const JobSpec *job = step->job->spec;
+    const char *text = step->task_setup->gpu_bind ? step->task_setup->gpu_bind : job->gpu_bind;
+    const char *per_task = spec->gres_per_task ? spec->gres_per_task : job->gres_per_task;
+    uint32_t tasks_per_gpu = spec->tasks_per_gpu ? spec->tasks_per_gpu : job->tasks_per_gpu;
+    if (text && !gpu_bind_parse(text, &bind, NULL))
+        gpu_bind_clear(&bind);
+    else if (!text && per_task && strstr(per_task, "gpu"))
+        bind.gpus_per_task = gpu_count / step->task_count;
+    else if (!text && tasks_per_gpu)
+        bind = (struct gpu_bind){.gpus_per_task = 1, .tasks_per_gpu = tasks_per_gpu};
+    return bind;
+}
+
+/* Where the other devices are withheld, the driver counts the visible ones from 0. */
 static void narrow_gpus(variables *set, const struct step *step, const struct task *task)
 {
     static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
@@ -34,18 +55,18 @@ static void narrow_gpus(variables *set, const struct step *step, const struct ta
         return;
     g_auto(GStrv) indexes = g_strsplit(held, ",", -1);
     size_t count = g_strv_length(indexes);
-    const StepSpec *spec = step->view ? step->view->spec : NULL;
-    const char *per_task = spec && spec->gres_per_task ? spec->gres_per_task : step->job->spec->gres_per_task;
-    bool divided = task && step->view && per_task && strstr(per_task, "gpu") && count >= step->task_count;
+    g_auto(gpu_binding) bind = choose_binding(step, count);
     bool renumbered = cgroups_enforce(step->machine->cgroups, CGROUP_DEVICES) &&
                       devices_have_files(step->machine->devices, step->node, "gpu");
-    size_t width = divided ? count / step->task_count : count;
-    size_t first = divided ? task->local_id * width : 0;
     g_autoptr(GString) visible = g_string_new(NULL);
-    for (size_t i = first; i < first + width; i++) {
+    for (size_t i = 0; i < count; i++) {
         g_autofree char *place = g_strdup_printf("%zu", i);
-        g_string_append_printf(visible, "%s%s", i > first ? "," : "", renumbered ? place : indexes[i]);
+        if (!task || gpu_bind_shows(&bind, task->local_id, i, count))
+            g_string_append_printf(visible, "%s%s", visible->len > 0 ? "," : "", renumbered ? place : indexes[i]);
     }
+    if (task && (bind.verbose || visible->len == 0))
+        dprintf(STDERR_FILENO, "gpu-bind: task %u has GPUs [%s] of the step's %zu on %s\n", task->rank, visible->str,
+                count, step->key->node);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         variables_set(set, names[i], visible->str);
     variables_set(set, step->view ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS", held);

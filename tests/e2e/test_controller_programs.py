@@ -88,7 +88,8 @@ def test_a_prolog_that_hangs_is_killed_with_its_children():
 
         job = private.submit("-J", "hang", "--no-requeue", "--wrap", "true")
 
-        wait_for("FAILED|PrologSlurmctld failed: not done after 2 s", lambda: private.recorded(job, "state,systemcomment"))
+        wait_for("FAILED|PrologSlurmctld failed: not done after 2 s",
+                 lambda: private.recorded(job, "state,systemcomment"))
         assert not is_running(int(private.wait_file("child")))
 
 

@@ -1,10 +1,11 @@
 """Prologs, epilogs, and the folders and services that a job has from before its start until after its end."""
 
 import os
+import signal
 import tempfile
 
 import pytest
-from harness import System, wait_for
+from harness import System, is_running, wait_for, wait_until
 
 CONF = """
 ClusterName=alpha
@@ -129,6 +130,34 @@ def test_savefile_and_cleanup_are_honoured_when_a_job_is_cancelled(system):
     system.wait_state(job, "CANCELLED")
     assert (system.work / "result one").read_text() == "1\n"
     assert system.wait_file(f"slurm-{job}.out").endswith("'$(touch injected)': No such file or directory\ntidied\n")
+
+
+@pytest.mark.parametrize("whole_node", [True, False])
+def test_a_job_is_wound_up_after_a_crash(system, arrange, whole_node):
+    arrange("Prolog", "a1", "echo $PPID >extern.$SLURM_JOB_ID")
+    job = system.submit("-w", "a1", "--no-requeue", "--wrap",
+                        "savefile 'saved*'; echo 1 >$SCRATCH/saved.$SLURM_JOB_ID; "
+                        "echo $PPID >batch.$SLURM_JOB_ID; sleep 600")
+    shepherds = [int(system.wait_file(f"{step}.{job}")) for step in ("extern", "batch")]
+
+    if whole_node:
+        system.kill("noded-alpha")
+    for shepherd in shepherds if whole_node else shepherds[:1]:
+        os.kill(shepherd, signal.SIGKILL)
+        wait_until(lambda: not is_running(shepherd))
+    system.up()
+
+    system.wait_state(job, "NODE_FAIL")
+    assert calls(system, job).count("prolog_slurmd a1 clean") == calls(system, job).count("epilog_slurmd a1 clean") == 1
+    assert system.wait_file(f"saved.{job}") == "1\n"
+    assert not list((system.dir / "alpha/scratch").glob(f"{job}*"))
+
+
+def test_accounting_says_why_a_script_could_not_start(system):
+    job = system.submit("-D", "/no/such/folder", "--wrap", "true")
+
+    wait_for("FAILED|cannot change to the working directory /no/such/folder: No such file or directory",
+             lambda: system.recorded(job, "state,systemcomment"))
 
 
 @pytest.mark.root

@@ -84,6 +84,17 @@ def test_counts_for_each_socket_become_counts_for_each_node(system):
     assert "need --sockets-per-node" in system.fails("srun", "--ntasks-per-socket=1", "true")
 
 
+@pytest.mark.parametrize("option, shown", [
+    ("--gpu-bind=single:2", "0 0 1 1"), ("--gpu-bind=per_task:1", "0 1 0 1"), ("--gpu-bind=map_gpu:1*3,0", "1 1 1 0"),
+    ("--gpu-bind=mask_gpu:0x3,2", "0,1 1 0,1 1"), ("--gpu-bind=none", "0,1 0,1 0,1 0,1"),
+    ("--ntasks-per-gpu=2", "0 0 1 1")])
+def test_tasks_are_bound_to_gpus_as_their_job_asks(system, option, shown):
+    lines = system.lines("salloc", "-Q", "-N1", "-n4", "--gpus=2", option, "srun", "-l", "printenv",
+                         "CUDA_VISIBLE_DEVICES")
+
+    assert [line.split()[1] for line in sorted(lines)] == shown.split()
+
+
 def test_a_label_always_starts_a_line(system):
     assert sorted(system.lines("srun", "-Ql", "-n2", "printf", "unended")) == ["0: unended", "1: unended"]
 
