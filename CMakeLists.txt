@@ -13,7 +13,8 @@ set(SKERRY_WARNINGS -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototype
 add_compile_definitions(_GNU_SOURCE SKERRY_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
-add_link_options(-Wl,--as-needed)
+# The archive common comes after the libraries that a program names for it.
+add_link_options(-Wl,--no-as-needed)
 if(SKERRY_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     # Static, so that the commands still start under a tool that preloads a library, such as stdbuf.
