@@ -25,6 +25,10 @@ scontrol_action scontrol_show_node, scontrol_update_node;
 /* partition.c */
 scontrol_action scontrol_show_partition;
 
+/* reservation.c */
+scontrol_action scontrol_show_reservation, scontrol_create_reservation, scontrol_update_reservation,
+    scontrol_delete_reservation;
+
 /* cluster.c */
 scontrol_action scontrol_ping, scontrol_show_config, scontrol_show_licenses;
 

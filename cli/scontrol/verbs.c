@@ -18,6 +18,7 @@ static const struct word shown[] = {
     {"st*eps", scontrol_show_step, "show step [IDS]", "running steps"},
     {"n*odes|nodename", scontrol_show_node, "show node [HOSTS]", "nodes"},
     {"p*artitions|partitionname", scontrol_show_partition, "show partition [NAME]", "partitions"},
+    {"r*eservations|reservationname", scontrol_show_reservation, "show reservation [NAME]", "reservations"},
     {"c*onfiguration", scontrol_show_config, "show config [KEY]", "the controller's settings"},
     {"l*icenses", scontrol_show_licenses, "show licenses [NAME]", "licences, and how many are in use"},
     {"f*ederation", scontrol_show_federation, "show federation", "its members, and which answer"},

@@ -4,6 +4,7 @@
 #include "cli/command/command.h"
 #include "cli/sinfo/fields.h"
 #include "cli/sinfo/group.h"
+#include "cli/sinfo/reservations.h"
 #include "cli/table/printer.h"
 #include "cli/table/sorting.h"
 #include "cli/view/node_state.h"
@@ -19,7 +20,7 @@ struct sinfo {
     const char *sort;
     const char *partitions, *nodes, *states;
     bool all_partitions, only_dead, only_responding;
-    bool exact, by_node, summarize, list_reasons;
+    bool exact, by_node, summarize, list_reasons, list_reservations;
 
     GHashTable *wanted_nodes; /* NULL: all */
     struct sorting order;
@@ -50,6 +51,7 @@ static const struct option_row option_rows[] = {
     {"Node", 'N', NULL, option_flag, FIELD(by_node), "a row for each node in each partition"},
     {"summarize", 's', NULL, option_flag, FIELD(summarize), "a row for each partition"},
     {"list-reasons", 'R', NULL, option_flag, FIELD(list_reasons), "why nodes are down or drained"},
+    {"reservation", 'T', NULL, option_flag, FIELD(list_reservations), "reservations, in place of nodes"},
     {"exact", 'e', NULL, option_flag, FIELD(exact), "set nodes of different sizes apart"},
     {"format", 'o', "FORMAT", set_format, FIELD(format), "columns, as in \"%10P %.6D\"", "_FORMAT"},
     {"Format", 'O', "FIELDS", set_format, FIELD(format), "columns, as in \"partition:10,nodes\""},
@@ -61,7 +63,7 @@ static const struct option_row option_rows[] = {
 static const struct option_syntax syntax = {
     .summary = "List partitions and the state of their nodes.",
     .tables = {{option_rows}, {report_option_rows, FIELD(report)}},
-    .lacking = "json,reservation/T,yaml",
+    .lacking = "json,yaml",
     .variable_prefix = "SINFO",
 };
 
@@ -199,6 +201,8 @@ int sinfo_main(char **arguments, GError **err)
 
     if (!option_parse(&syntax, arguments, &sinfo, pool, err) || !check_options(&sinfo, err))
         return EXIT_FAILURE;
+    if (sinfo.list_reservations)
+        return sinfo_list_reservations(&sinfo.report, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 
     g_autoptr(GPtrArray) names = hostlist_expand(sinfo.nodes ? sinfo.nodes : "", err);
     g_autoptr(GHashTable) wanted_nodes = g_hash_table_new(g_str_hash, g_str_equal);

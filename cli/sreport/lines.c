@@ -95,7 +95,8 @@ void lines_by_user_and_account(struct sheet *sheet, const UsagePage *page)
     g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
 
     for (size_t i = 0; i < page->n_rows; i++)
-        add_use(set, page->rows[i], row_account(page->rows[i]), page->rows[i]->user, NULL);
+        if (page->rows[i]->user)
+            add_use(set, page->rows[i], row_account(page->rows[i]), page->rows[i]->user, NULL);
     list_by_use(set, SIZE_MAX);
 }
 
@@ -129,6 +130,8 @@ void lines_of_top_users(struct sheet *sheet, const UsagePage *page)
     g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
 
     for (size_t i = 0; i < page->n_rows; i++) {
+        if (!page->rows[i]->user)
+            continue;
         const char *account = row_account(page->rows[i]);
         struct line *line =
             add_use(set, page->rows[i], sheet->settings->group ? NULL : account, page->rows[i]->user, NULL);
@@ -145,6 +148,15 @@ void lines_of_whole_cluster(struct sheet *sheet, const UsagePage *page)
 
     line_set_find(set, NULL, NULL, NULL);
     line_set_list_by_name(set);
+}
+
+void lines_by_reservation(struct sheet *sheet, const UsagePage *page)
+{
+    for (size_t i = 0; i < page->n_reservations; i++) {
+        const struct line line = {page, .reservation = page->reservations[i]};
+
+        g_ptr_array_add(sheet->lines, arena_copy(sheet->pool, &line, sizeof line));
+    }
 }
 
 /* The lines that stand beneath each line, and beneath NULL those at the top. */
@@ -181,7 +193,8 @@ static void grow(branches *tree, line_set *set, const UsageRow *row)
         place(tree, parent, line);
         parent = line;
     }
-    place(tree, parent, add_use(set, row, row_account(row), row->user, NULL));
+    if (row->user)
+        place(tree, parent, add_use(set, row, row_account(row), row->user, NULL));
 }
 
 /* Last first, as they go on a stack: an account's users come before the accounts beneath it. */

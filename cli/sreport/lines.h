@@ -21,12 +21,13 @@ struct line {
     double *amounts; /* for each of the page's resources, or each job size */
     double share;    /* of all the page's lines, in a report of job sizes */
     size_t resource; /* the one that is being printed */
+    const ReservationUse *reservation;
 };
 
 /* Each appends the lines for one page. */
 typedef void line_maker(struct sheet *sheet, const UsagePage *page);
 line_maker lines_by_account_tree, lines_by_user_and_account, lines_by_user_and_wckey, lines_by_wckey_and_user,
-    lines_of_top_users, lines_of_whole_cluster;
+    lines_of_top_users, lines_of_whole_cluster, lines_by_reservation;
 
 /* For those who make lines: a set of them, found by their names. */
 typedef struct line_set {

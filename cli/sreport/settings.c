@@ -8,7 +8,8 @@
 
 enum {
     DEFAULT_TOP_COUNT = 10,
-    ANY_FAMILY = FAMILY_CLUSTER | FAMILY_USER | FAMILY_JOB
+    OF_PEOPLE = FAMILY_CLUSTER | FAMILY_USER | FAMILY_JOB,
+    ANY_FAMILY = OF_PEOPLE | FAMILY_RESERVATION,
 };
 
 /* The first is the default. */
@@ -88,11 +89,12 @@ static const struct condition {
     {"starttime", option_text, FIELD(start), ANY_FAMILY},
     {"endtime", option_text, FIELD(end), ANY_FAMILY},
     {"clusters", option_list, FIELD(question.clusters), ANY_FAMILY},
-    {"accounts", option_list, FIELD(accounts), ANY_FAMILY},
+    {"accounts", option_list, FIELD(accounts), OF_PEOPLE},
     {"all_clusters", option_flag, FIELD(question.all_clusters), ANY_FAMILY},
     {"format", option_list, FIELD(format), ANY_FAMILY},
-    {"users", option_list, FIELD(users), ANY_FAMILY},
-    {"wckeys", option_list, FIELD(wckeys), ANY_FAMILY},
+    {"users", option_list, FIELD(users), OF_PEOPLE},
+    {"wckeys", option_list, FIELD(wckeys), OF_PEOPLE},
+    {"names", option_list, FIELD(reservations), FAMILY_RESERVATION},
     {"tree", option_flag, FIELD(tree), FAMILY_CLUSTER},
     {"group", option_flag, FIELD(group), FAMILY_USER},
     {"topcount", option_number, FIELD(top_count), FAMILY_USER},
@@ -155,6 +157,7 @@ UsageQuery *settings_query(const struct settings *settings, UsageQuery__Shape sh
             question_parse_names(settings->resources ? settings->resources : "cpu", &query->n_resources, pool);
     query->users = users_parse(settings->users, &query->n_users, pool);
     query->accounts = question_parse_names(settings->accounts, &query->n_accounts, pool);
+    query->reservations = list_split_in(pool, settings->reservations, &query->n_reservations);
     query->wckeys = list_split_in(pool, settings->wckeys, &query->n_wckeys);
     query->partitions = list_split_in(pool, settings->partitions, &query->n_partitions);
 

@@ -15,6 +15,7 @@ enum family {
     FAMILY_CLUSTER = 1 << 0,
     FAMILY_USER = 1 << 1,
     FAMILY_JOB = 1 << 2,
+    FAMILY_RESERVATION = 1 << 3,
 };
 
 struct settings {
@@ -32,6 +33,7 @@ struct settings {
     const char *partitions;
     const char *groups;
     const char *jobs;
+    const char *reservations;
     const char *grouping;
     uint32_t top_count;
     bool tree;

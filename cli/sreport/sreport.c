@@ -15,7 +15,10 @@ struct session {
 static const struct {
     const char *names;
     enum family family;
-} families[] = {{"clusters", FAMILY_CLUSTER}, {"users", FAMILY_USER}, {"jobs", FAMILY_JOB}};
+} families[] = {{"clusters", FAMILY_CLUSTER},
+                {"users", FAMILY_USER},
+                {"jobs", FAMILY_JOB},
+                {"reservations|resv", FAMILY_RESERVATION}};
 
 #define BY_USER USAGE_QUERY__SHAPE__BY_USER
 #define BY_JOB_SIZE USAGE_QUERY__SHAPE__BY_JOB_SIZE
@@ -41,6 +44,8 @@ static const struct report {
      "Cluster", "Allocated,Down,PlannedDown,Idle,Planned,Reported"},
     {"TopUsage|TopUsers", FAMILY_USER, BY_USER, lines_of_top_users, "Users", "Cluster,Login,Proper,Accounts",
      "Used,Energy"},
+    {"Utilization", FAMILY_RESERVATION, USAGE_QUERY__SHAPE__BY_RESERVATION, lines_by_reservation,
+     "Reservation Utilization", "Cluster,Name,Start,End,TresName,Allocated,Idle"},
     {"SizesByAccount", FAMILY_JOB, BY_JOB_SIZE, sizes_by_account, "Job Sizes", "Cluster,Accounts"},
     {"SizesByAccountAndWCKey", FAMILY_JOB, BY_JOB_SIZE, sizes_by_account_and_wckey, "Job Sizes",
      "Cluster,Accounts%-20"},
@@ -63,7 +68,8 @@ static const struct report *find_report(char **words, GError **err)
     if (family)
         error_set(err, ERR__BAD_INPUT, "Not valid report \"%s\": there are %s", words[1] ? words[1] : "", valid->str);
     else
-        error_set(err, ERR__BAD_INPUT, "invalid keyword \"%s\": reports are of a cluster, user or job", words[0]);
+        error_set(err, ERR__BAD_INPUT, "invalid keyword \"%s\": reports are of a cluster, user, job or reservation",
+                  words[0]);
     return NULL;
 }
 
@@ -91,6 +97,7 @@ static void add_resource_time(ResourceTime *sum, const ResourceTime *more)
     sum->reported += more->reported;
     sum->allocated += more->allocated;
     sum->down += more->down;
+    sum->planned_down += more->planned_down;
     sum->planned += more->planned;
     sum->overcommitted += more->overcommitted;
 }
@@ -127,7 +134,7 @@ static bool print_report(client *link, const struct report *report, const struct
 
     if (!query || !client_list(link, pool, (struct call){VERB__USAGE_LIST, .request = query}, keep_page, pages, err))
         return false;
-    if (query->scope->federation)
+    if (query->scope->federation && report->family != FAMILY_RESERVATION)
         merge_pages(pages, pool);
     if (report->shape == BY_JOB_SIZE && !sizes_choose(&sheet, pages, err))
         return false;

@@ -18,7 +18,7 @@ enum {
 #define GETTER(name) static struct cell name(const void *data, const struct field_scope *scope G_GNUC_UNUSED)
 #define LINE ((const struct line *)data)
 #define SHEET ((const struct sheet *)scope->context)
-#define RESOURCE (LINE->page->resources[LINE->resource])
+#define RESOURCE ((LINE->reservation ? LINE->reservation->resources : LINE->page->resources)[LINE->resource])
 
 static struct cell percentage(double share, arena *pool)
 {
@@ -93,7 +93,8 @@ GETTER(get_idle)
 {
     const ResourceTime *time = RESOURCE;
 
-    return time_cell(fmax(0, time->reported - time->allocated - time->down - time->planned), time->reported, scope);
+    return time_cell(fmax(0, time->reported - time->allocated - time->down - time->planned_down - time->planned),
+                     time->reported, scope);
 }
 
 GETTER(get_reported)
@@ -101,6 +102,16 @@ GETTER(get_reported)
     double period = (double)(SHEET->query->end_time - SHEET->query->start_time);
 
     return time_cell(RESOURCE->reported, (double)RESOURCE->count * period, scope);
+}
+
+GETTER(get_of_reservation)
+{
+    return field_stored(LINE->reservation, scope->field->source, scope->field->unit);
+}
+
+GETTER(get_total_time)
+{
+    return cell_seconds(LINE->reservation->end_time - LINE->reservation->start_time);
 }
 
 /* Each column of sizes has a field of its own. */
@@ -146,8 +157,22 @@ static const struct field cluster_fields[] = {
     {"Idle", .width = TIME_WIDTH, .get = get_idle},
     {"OverCommitted", "Over Comm", .width = TIME_WIDTH, .get = get_part, .source = "overcommitted"},
     {"Planned", .width = TIME_WIDTH, .get = get_part, .source = "planned", .aliases = "Reserved"},
-    {"PlannedDown", "PLND Down", .width = TIME_WIDTH, .get = get_part},
+    {"PlannedDown", "PLND Down", .width = TIME_WIDTH, .get = get_part, .source = "planned_down"},
     {"Reported", .width = TIME_WIDTH, .get = get_reported},
+    {0},
+};
+
+static const struct field reservation_fields[] = {
+    CLUSTER_FIELDS,
+    {"Name", .width = 9, .get = get_of_reservation, STORED("name")},
+    {"ReservationId", "Id", .width = 8, .get = get_of_reservation, STORED("id")},
+    {"Nodes", .width = 15, .get = get_of_reservation, STORED("nodes")},
+    {"Start", .width = 19, .get = get_of_reservation, STORED_AS(TIME, "start_time")},
+    {"End", .width = 19, .get = get_of_reservation, STORED_AS(TIME, "end_time")},
+    {"TotalTime", .width = 11, .get = get_total_time},
+    {"Allocated", .width = 20, .get = get_part, .source = "allocated"},
+    {"Idle", .width = 20, .get = get_idle},
+    {"TresTime", "TRES Time", .width = 20, .get = get_part, .source = "reported"},
     {0},
 };
 
@@ -164,6 +189,7 @@ layout *table_columns(UsageQuery__Shape shape, const char *format, GError **err)
         [USAGE_QUERY__SHAPE__BY_USER] = use_fields,
         [USAGE_QUERY__SHAPE__BY_JOB_SIZE] = job_fields,
         [USAGE_QUERY__SHAPE__WHOLE_CLUSTER] = cluster_fields,
+        [USAGE_QUERY__SHAPE__BY_RESERVATION] = reservation_fields,
     };
     g_autoptr(layout) columns = layout_new(fields[shape]);
 
@@ -211,9 +237,9 @@ static void print_units(const struct sheet *sheet)
 
     if (sheet->query->shape != USAGE_QUERY__SHAPE__BY_JOB_SIZE) {
         printf("Usage reported in %s%s\n",
-               !settings->time_format->seconds ? ""
-               : settings->resources           ? "TRES "
-                                               : "CPU ",
+               !settings->time_format->seconds                                                    ? ""
+               : settings->resources || sheet->query->shape == USAGE_QUERY__SHAPE__BY_RESERVATION ? "TRES "
+                                                                                                  : "CPU ",
                unit);
         return;
     }
@@ -233,7 +259,7 @@ static void print_title(const struct sheet *sheet, const char *title)
     g_autofree char *last = timestamp_format_standard(query->end_time - 1);
 
     printf("%s\n%s %s - %s", rule, title, start, last);
-    if (query->shape != USAGE_QUERY__SHAPE__WHOLE_CLUSTER)
+    if (query->shape != USAGE_QUERY__SHAPE__WHOLE_CLUSTER && query->shape != USAGE_QUERY__SHAPE__BY_RESERVATION)
         printf(" (%" G_GINT64_FORMAT " secs)", query->end_time - query->start_time);
     printf("\n");
     print_units(sheet);

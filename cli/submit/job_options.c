@@ -45,6 +45,7 @@ const struct option_row job_resource_options[] = {
     {"nodefile", 'F', "FILE", job_set_node_file, SPEC(required_nodes), "likewise, from a file"},
     {"exclude", 'x', "NODES", job_set_hosts, SPEC(excluded_nodes), "nodes to avoid"},
     {"exclusive", 0, "[user]", job_set_exclusive, 0, "share no node with other jobs, or users", "_EXCLUSIVE"},
+    {"switches", 0, "N[@WAIT]", job_set_switches, 0, "span at most N leaf switches, if that takes no longer"},
     {"oversubscribe|share", 's', NULL, job_set_oversubscribe, 0, "share CPUs, where the partition allows"},
     {NULL},
 };

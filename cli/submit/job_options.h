@@ -27,7 +27,7 @@ extern const struct option_row job_batch_options[];
 /* Slurm's options for all three commands that are refused by name. */
 #define JOB_OPTIONS_LACKING \
     "acctg-freq,bb,bbf,container,contiguous,core-spec/S,cpu-freq,delay-boot,gid,gpu-freq,gres-flags," \
-    "mcs-label,mem-bind,network,power,prefer,profile,reboot,spread-job,switches,thread-spec,uid"
+    "mcs-label,mem-bind,network,power,prefer,profile,reboot,spread-job,thread-spec,uid"
 
 /* Settles what depends on several options, or on where the command runs. Returns a copy of the spec, in pool. */
 JobSpec *job_options_finish(struct job_options *options, char **arguments, arena *pool, GError **err);

@@ -171,6 +171,15 @@ bool job_set_oversubscribe(const struct option_use *use, GError **err G_GNUC_UNU
     return true;
 }
 
+bool job_set_switches(const struct option_use *use, GError **err)
+{
+    JobSpec *spec = use->target;
+    g_auto(GStrv) parts = g_strsplit(use->value, "@", 2);
+    spec->has_switches = number_parse_u32(parts[0] ? parts[0] : "", 1, INT32_MAX, &spec->switches, err);
+    spec->has_switch_wait = spec->has_switches && parts[1];
+    return spec->has_switches && (!parts[1] || duration_parse_seconds(parts[1], &spec->switch_wait, err));
+}
+
 bool job_set_geometry(const struct option_use *use, GError **err)
 {
     JobSpec *spec = use->target;

@@ -20,6 +20,7 @@ option_setter job_set_nodes;
 option_setter job_set_node_file;
 option_setter job_set_exclusive;
 option_setter job_set_oversubscribe;
+option_setter job_set_switches;
 option_setter job_set_geometry;
 option_setter job_set_hint;
 option_setter job_set_tasks_per_core;

@@ -70,6 +70,11 @@ bool listing_partitions(struct source from, GPtrArray *rows, GError **err)
     return list(from, VERB__PARTITION_LIST, NULL, rows, err);
 }
 
+bool listing_reservations(struct source from, GPtrArray *rows, GError **err)
+{
+    return list(from, VERB__RESERVATION_LIST, NULL, rows, err);
+}
+
 const char *listing_partition_setting(const PartitionView *partition, const char *name)
 {
     for (size_t i = 0; i < partition->n_settings; i++) {

@@ -11,11 +11,12 @@ struct source {
     arena *pool;
 };
 
-/* Each appends to rows: JobViews, StepViews, NodeViews and PartitionViews. */
+/* Each appends to rows: JobViews, StepViews, NodeViews, PartitionViews and Reservations. */
 bool listing_jobs(struct source from, const JobQuery *query, GPtrArray *rows, GError **err);
 bool listing_steps(struct source from, const JobQuery *query, GPtrArray *rows, GError **err);
 bool listing_nodes(struct source from, const GPtrArray *names /* NULL: all */, GPtrArray *rows, GError **err);
 bool listing_partitions(struct source from, GPtrArray *rows, GError **err);
+bool listing_reservations(struct source from, GPtrArray *rows, GError **err);
 
 /* The value of one of the partition's settings, or NULL if it has none. */
 const char *listing_partition_setting(const PartitionView *partition, const char *name);

@@ -15,6 +15,8 @@ struct condition {
 static const struct condition conditions[] = {
     {"draining", "drng", NODE_STATE_DRAIN, .any_of = NODE_STATE_BUSY},
     {"drained", "drain", NODE_STATE_DRAIN, .none_of = NODE_STATE_BUSY},
+    {"maint", "maint", NODE_STATE_MAINTENANCE, .none_of = NODE_STATE_BUSY | NODE_STATE_DOWN},
+    {"reserved", "resv", NODE_STATE_RESERVED | NODE_STATE_IDLE, .none_of = NODE_STATE_BUSY},
     {"down", "down", NODE_STATE_DOWN},
     {"allocated", "alloc", NODE_STATE_ALLOCATED},
     {"completing", "comp", NODE_STATE_COMPLETING},
@@ -23,19 +25,22 @@ static const struct condition conditions[] = {
     {"no_respond", "not_responding", NODE_STATE_NOT_RESPONDING},
 };
 
-/* In a filter, these two words take in more than the states that they name. */
+/* In a filter, these words take in more than the states that they name. */
 static const struct condition wider_conditions[] = {
     {"drain", "drain", NODE_STATE_DRAIN},
     {"allocated", "alloc", .any_of = NODE_STATE_ALLOCATED | NODE_STATE_MIXED},
+    {"maint", "maint", NODE_STATE_MAINTENANCE},
+    {"reserved", "resv", NODE_STATE_RESERVED},
     {"all", "all"},
 };
 
 static const char states_of_slurm_alone[] =
-    "cloud,fail,failing,future,futr,maint,npc,perfctrs,planned,power_down,powering_down,powered_down,powering_up,"
-    "reboot,reboot_issued,reboot_requested,resv,reserved,unk,unknown";
+    "cloud,fail,failing,future,futr,npc,perfctrs,planned,power_down,powering_down,powered_down,powering_up,"
+    "reboot,reboot_issued,reboot_requested,unk,unknown";
 
 /* By the position of the state's bit. */
-static const char *const full_names[] = {"DOWN", "IDLE", "ALLOCATED", "MIXED", "DRAIN", "COMPLETING", "NOT_RESPONDING"};
+static const char *const full_names[] = {"DOWN",       "IDLE",           "ALLOCATED",   "MIXED",   "DRAIN",
+                                         "COMPLETING", "NOT_RESPONDING", "MAINTENANCE", "RESERVED"};
 
 static unsigned base_state(const NodeView *node)
 {
@@ -49,7 +54,8 @@ static unsigned base_state(const NodeView *node)
 unsigned node_state_of(const NodeView *node)
 {
     return base_state(node) | (node->drain ? NODE_STATE_DRAIN : 0) | (node->completing ? NODE_STATE_COMPLETING : 0) |
-           (node->responding ? 0 : NODE_STATE_NOT_RESPONDING);
+           (node->responding ? 0 : NODE_STATE_NOT_RESPONDING) | (node->maintenance ? NODE_STATE_MAINTENANCE : 0) |
+           (node->reserved ? NODE_STATE_RESERVED : 0);
 }
 
 static bool meets(unsigned state, const struct condition *condition)
@@ -71,6 +77,8 @@ static const char *suffix_of(unsigned state)
 {
     if (state & NODE_STATE_NOT_RESPONDING)
         return "*";
+    if (state & NODE_STATE_MAINTENANCE && state & (NODE_STATE_BUSY | NODE_STATE_UNAVAILABLE))
+        return "$";
     return state == (NODE_STATE_ALLOCATED | NODE_STATE_COMPLETING) ? "+" : "";
 }
 

@@ -13,6 +13,7 @@ enum record_kind {
     RECORD_POLICY = 20,
     RECORD_USAGE = 30,
     RECORD_NODE = 40,
+    RECORD_RESERVATION = 45,
     RECORD_OUTCOMES = 50,
     RECORD_ARRAY = 60,
     RECORD_JOB = 70,

@@ -15,6 +15,7 @@
 #include "cluster/node/agent.h"
 #include "cluster/node/health.h"
 #include "cluster/policy/policy.h"
+#include "cluster/reserve/life.h"
 #include "cluster/run/fault.h"
 #include "cluster/sched/sched.h"
 #include "cluster/select/shape.h"
@@ -55,6 +56,7 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->depends = depends_new();
     core->singletons = singletons_new();
     core->fed = fed_new();
+    core->calendar = calendar_new();
     core->sched = sched_new(core);
     core->policy = policy_new();
     core->chores = chores_new();
@@ -70,6 +72,7 @@ void core_free(struct core *core)
     chores_free(core->chores);
     policy_free(core->policy);
     sched_free(core->sched);
+    calendar_free(core->calendar);
     depends_free(core->depends);
     shapes_free(core->shapes);
     machine_free(core->machine);
@@ -96,9 +99,16 @@ static const struct {
     enum record_kind kind;
     bool (*restore)(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 } restorers[] = {
-    {RECORD_CLUSTER, restore_cluster}, {RECORD_POLICY, policy_restore},     {RECORD_USAGE, policy_restore_usage},
-    {RECORD_NODE, health_restore},     {RECORD_OUTCOMES, outcomes_restore}, {RECORD_ARRAY, array_restore},
-    {RECORD_JOB, job_restore},         {RECORD_RECEIPT, receipts_restore},  {RECORD_CHORE, chores_restore},
+    {RECORD_CLUSTER, restore_cluster},
+    {RECORD_POLICY, policy_restore},
+    {RECORD_USAGE, policy_restore_usage},
+    {RECORD_NODE, health_restore},
+    {RECORD_OUTCOMES, outcomes_restore},
+    {RECORD_ARRAY, array_restore},
+    {RECORD_JOB, job_restore},
+    {RECORD_RECEIPT, receipts_restore},
+    {RECORD_CHORE, chores_restore},
+    {RECORD_RESERVATION, reservation_restore},
 };
 
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
@@ -158,6 +168,7 @@ static void settle(struct core *core)
     bool busy = true;
     while (busy) {
         jobs_wake_due(core);
+        reservations_review(core);
         busy = watches_stir(core) || sched_run(core) || requests_resume(core);
     }
 }
@@ -183,7 +194,7 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
 
 int64_t core_next_work(const struct core *core)
 {
-    return jobs_next_wake(core);
+    return MIN(jobs_next_wake(core), MIN(sched_next_wake(core), reservations_next_wake(core)));
 }
 
 int64_t core_next_wake(const struct core *core)

@@ -36,6 +36,7 @@ struct core {
     struct depends *depends;
     struct singletons *singletons;
     struct fed *fed;
+    struct calendar *calendar;
     struct sched *sched;
     struct policy *policy;
     struct chores *chores;

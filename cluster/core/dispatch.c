@@ -33,6 +33,11 @@ static request_handler *const handlers[] = {
     [VERB__STEP_WAIT] = handle_step_wait,
     [VERB__STEP_CALL] = handle_step_call,
 
+    [VERB__RESERVATION_LIST] = handle_reservation_list,
+    [VERB__RESERVATION_CREATE] = handle_reservation_create,
+    [VERB__RESERVATION_UPDATE] = handle_reservation_update,
+    [VERB__RESERVATION_DELETE] = handle_reservation_delete,
+
     [VERB__PRIORITY_LIST] = policy_handle_priority_list,
     [VERB__PRIORITY_WEIGHTS] = policy_handle_weights,
     [VERB__DBD_BEACON] = beacon_handle_dbd,

@@ -6,6 +6,7 @@
 #include "cluster/job/review.h"
 #include "cluster/job/spec.h"
 #include "cluster/policy/policy.h"
+#include "cluster/reserve/access.h"
 #include "cluster/sched/limits.h"
 #include "cluster/select/place.h"
 #include "common/text/hostlist.h"
@@ -33,15 +34,12 @@ bool admit_form(const JobSpec *spec, GError **err)
     return mail_check_recipient(spec, err);
 }
 
-static bool check_reservation(const JobSpec *spec, GError **err)
-{
-    return !spec->reservation ||
-           error_set(err, ERR__INVALID_RESERVATION, "there is no reservation \"%s\"", spec->reservation);
-}
-
 static bool find_partitions(struct admission *admission, GError **err)
 {
     const struct machine *machine = admission->core->machine;
+    const struct reservation *reservation = calendar_find(admission->core, admission->spec.reservation);
+    if (!admission->spec.partition && reservation)
+        admission->spec.partition = reservation->record->partition;
     if (!admission->spec.partition && machine_default_partition(machine))
         admission->spec.partition = machine_default_partition(machine)->conf->name;
     g_autoptr(GPtrArray) names = list_split(admission->spec.partition);
@@ -175,9 +173,9 @@ struct spec *admit_spec(struct core *core, const Caller *caller, const char *own
     struct admission admission = {core, caller, owner, *asked, partitions, pool};
     if (!asked->work_dir)
         admission.spec.work_dir = caller->home;
-    if (!admit_form(asked, err) || !check_reservation(asked, err) || !find_partitions(&admission, err) ||
-        !complete_policy(&admission, err) || !complete_time(&admission, asked->has_time_limit, err) ||
-        !complete_memory(&admission, err))
+    if (!admit_form(asked, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
+        !reservation_check_job(core, owner, &admission.spec, err) ||
+        !complete_time(&admission, asked->has_time_limit, err) || !complete_memory(&admission, err))
         return NULL;
     struct spec *spec = spec_acquire(core, &admission.spec, err);
     if (spec && !check_partition_limits(&admission, spec, err)) {

@@ -24,7 +24,8 @@ struct component {
 struct run {
     RunStatus status;
     arena *pool;
-    GPtrArray *steps; /* of struct step: those that have not ended */
+    GPtrArray *steps;  /* of struct step: those that have not ended */
+    struct stay *stay; /* on the timeline, while it has its nodes */
 };
 
 struct job {

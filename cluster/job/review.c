@@ -50,7 +50,7 @@ static void set_timer(struct core *core, struct job *job, int64_t when)
 static bool dies_with_dependency(const struct core *core, const struct job *job)
 {
     bool by_default = list_contains_any_case(core->conf->dependency_parameters, "kill_invalid_depend") ||
-                      list_contains_any_case(core->conf->scheduler_parameters, "kill_invalid_depend");
+                      list_contains_any_case(core->conf->scheduler.text, "kill_invalid_depend");
     return PB_GET(job_spec(job), kill_on_invalid_dependency, by_default);
 }
 
@@ -151,9 +151,12 @@ static int64_t review_started(struct core *core, struct job *job)
     job->reason = final_reasons[job->status.state] ? final_reasons[job->status.state] : "None";
     if (job_awaits_prolog(job))
         job->reason = "Prolog";
+    int64_t wake = sched_track(core, job);
     if (job->status.state == JOB_STATE__RUNNING)
-        return MIN(cutoff_time(core, job), warning_time(core, job));
-    if (!job_is_finished(job) || core->conf->min_job_age == 0 || (job->guest && !job->guest->settled))
+        return MIN(wake, MIN(cutoff_time(core, job), warning_time(core, job)));
+    if (job_is_active(job))
+        return wake;
+    if (core->conf->min_job_age == 0 || (job->guest && !job->guest->settled))
         return NEVER;
     /* However late its result came, it is stored, accounted and told to those who wait before it goes. */
     return MAX(job->status.end_time + core->conf->min_job_age, core->now + 2);
@@ -267,8 +270,11 @@ void jobs_wake_due(struct core *core)
             wake_pending(core, job);
         else if (job_is_finished(job))
             jobs_purge(core, job);
-        else
+        else if (job->status.state == JOB_STATE__RUNNING &&
+                 MIN(cutoff_time(core, job), warning_time(core, job)) <= core->now)
             wake_running(core, job);
+        else
+            sched_wake(core, job);
     }
 }
 

@@ -6,6 +6,8 @@
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/run.h"
+#include "cluster/sched/plan.h"
+#include "cluster/sched/sched.h"
 #include "cluster/select/shape.h"
 #include "common/text/indexset.h"
 
@@ -58,7 +60,6 @@ static void add_status(JobView *view, const struct job *job)
 {
     const JobStatus *status = &job->status;
     PB_SET(view, state, status->state);
-    view->reason = job->reason;
     PB_SET(view, priority, job->priority);
     PB_SET(view, submit_time, status->submit_time);
     if (status->eligible_time)
@@ -78,6 +79,17 @@ static void add_expectation(JobView *view, const struct core *core, const struct
         PB_SET(view, start_time, begin_time);
         PB_SET(view, eligible_time, begin_time);
     }
+}
+
+static void add_plan(JobView *view, const struct core *core, const struct job *job, size_t component, arena *pool)
+{
+    const struct expectation *expected = plan_expectation(core, job);
+    if (!expected)
+        return;
+    PB_SET(view, start_time, MAX(expected->start, core->now));
+    if (job_time_limit(job) != UNLIMITED)
+        PB_SET(view, end_time, view->start_time + (int64_t)job_time_limit(job) * 60);
+    view->expected_nodes = arena_strdup(pool, expected->nodes[component]);
 }
 
 static void add_run(JobView *view, const struct core *core, const struct job *job)
@@ -194,6 +206,9 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
     JobView *view = PB_NEW(pool, job_view);
     add_identity(view, core, job, component, pool);
     add_status(view, job);
+    view->reason = sched_reason(core, job);
+    if (parts & VIEW_EXPECTATION)
+        add_plan(view, core, job, component, pool);
     (job->run ? add_run : add_expectation)(view, core, job);
     add_resources(view, core, &job->components[component], parts, pool);
     if (job->run)

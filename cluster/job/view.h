@@ -10,7 +10,8 @@ enum view_part {
     VIEW_RESOURCES = 1 << 1,
     VIEW_SHARES = 1 << 2,
     VIEW_CLUSTERS = 1 << 3,
-    VIEW_ALL = (1 << 4) - 1,
+    VIEW_EXPECTATION = 1 << 4,
+    VIEW_ALL = (1 << 5) - 1,
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */

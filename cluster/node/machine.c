@@ -112,7 +112,6 @@ struct machine *machine_new(const struct conf *conf, GError **err)
 void machine_free(struct machine *machine)
 {
     for (struct node *node = machine->nodes; node < machine->nodes + machine->node_count; node++) {
-        bitmap_free(node->busy_cpus);
         for (size_t i = 0; i < MAX_NODE_GRES; i++)
             bitmap_free(node->busy_devices[i]);
         g_ptr_array_unref(node->jobs);

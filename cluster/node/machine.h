@@ -2,28 +2,15 @@
 #pragma once
 
 #include "cluster/core/core.h"
+#include "cluster/node/usage.h"
 #include "common/conf/conf.h"
 #include "common/policy/tres.h"
-
-#define MAX_NODE_GRES 6
-
-/* What jobs hold of one node. Planning works on copies of these. */
-struct usage {
-    uint32_t cpus;
-    uint32_t jobs;
-    uint32_t uid;    /* of the first of them */
-    bool mixed;      /* another user's has joined it */
-    uint16_t guards; /* jobs that share only with their own user */
-    uint64_t memory;
-    uint64_t gres[MAX_NODE_GRES]; /* in the order of the node's own list */
-};
 
 struct node {
     const struct node_conf *conf;
     size_t index;        /* in every bitmap of nodes: lighter nodes come first, so that is also the order of choice */
     NodeRecord record;   /* its strings are interned */
     struct agent *agent; /* the noded that speaks for it; NULL until one has */
-    bitmap *busy_cpus;
     bitmap *busy_devices[MAX_NODE_GRES];
     GPtrArray *jobs;  /* that hold some of it */
     GPtrArray *parts; /* of steps that have not ended here */

@@ -40,6 +40,19 @@ const Policy *policy_current(const struct core *core)
     return core->policy->book->policy;
 }
 
+const Qos *policy_qos(const struct core *core, const char *name)
+{
+    return book_qos(core->policy->book, name);
+}
+
+bool policy_qos_is_preempted(const struct core *core, const Qos *qos)
+{
+    EACH_VALUE (const Qos, other, core->policy->book->qos)
+        if (names_include(other->preempts, other->n_preempts, qos->name))
+            return true;
+    return false;
+}
+
 static void adopt(struct core *core, const Policy *version)
 {
     struct book *old = core->policy->book;

@@ -54,6 +54,15 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
 bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,
                       uint32_t priority);
 
+/* Whether a limit adds up this job with others, so that its start could stop one like it. */
+bool policy_counts_starts(const struct core *core, const struct job *job, const struct partition *partition);
+
+/* NULL if there is none of that name, or the name is NULL. */
+const Qos *policy_qos(const struct core *core, const char *name);
+
+/* Whether any QOS may preempt this one. */
+bool policy_qos_is_preempted(const struct core *core, const Qos *qos);
+
 /* Whether a QOS flag (PartitionTimeLimit, PartitionMaxNodes, PartitionMinNodes...) is set on the spec's QOS. */
 bool policy_qos_has_flag(const struct core *core, const JobSpec *spec, const char *flag);
 

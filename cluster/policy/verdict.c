@@ -153,6 +153,15 @@ bool policy_may_claim(const struct core *core, const struct job *job, const stru
            !binding_first_breach(binding, STAGE_CLAIM, &(struct demand){core, .priority = priority});
 }
 
+bool policy_counts_starts(const struct core *core, const struct job *job, const struct partition *partition)
+{
+    const struct binding *binding = tally_binding(core, job, 0, partition->conf->name);
+    EACH_CHECK (check, binding)
+        if (check->kind->stage == STAGE_START && check->kind->scope != SCOPE_JOB)
+            return true;
+    return false;
+}
+
 static const struct check *find_overdrawn(const struct core *core, const struct job *job, size_t component)
 {
     const struct binding *binding = job->tally->parts[component].binding;

@@ -20,6 +20,11 @@ request_handler handle_job_finish;
 request_handler handle_node_list; /* nodes.c */
 request_handler handle_node_update;
 
+request_handler handle_reservation_list; /* reservations.c */
+request_handler handle_reservation_create;
+request_handler handle_reservation_update;
+request_handler handle_reservation_delete;
+
 request_handler handle_config_list; /* settings.c */
 request_handler handle_partition_list;
 request_handler handle_license_list;

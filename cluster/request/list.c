@@ -7,19 +7,22 @@
 #include "cluster/request/handlers.h"
 #include "cluster/request/paging.h"
 #include "cluster/run/step.h"
+#include "cluster/sched/plan.h"
 #include "common/text/indexset.h"
 
 static const struct {
     const char *field;
     enum view_part part;
 } costly_fields[] = {
-    {"dependency", VIEW_DEPENDENCY}, {"requested", VIEW_RESOURCES},      {"allocated", VIEW_RESOURCES},
-    {"shares", VIEW_SHARES},         {"viable_clusters", VIEW_CLUSTERS}, {"active_clusters", VIEW_CLUSTERS},
+    {"dependency", VIEW_DEPENDENCY},  {"requested", VIEW_RESOURCES},      {"allocated", VIEW_RESOURCES},
+    {"shares", VIEW_SHARES},          {"viable_clusters", VIEW_CLUSTERS}, {"active_clusters", VIEW_CLUSTERS},
+    {"start_time", VIEW_EXPECTATION}, {"end_time", VIEW_EXPECTATION},     {"expected_nodes", VIEW_EXPECTATION},
 };
 
 struct listing {
     JobPage page; /* first, since the listing is the reply */
     unsigned parts;
+    bool has_queued_jobs;
     const JobSpec *last_spec; /* like jobs come in runs, and share one projection */
     JobSpec *last_projection;
 };
@@ -54,6 +57,7 @@ static void add_job(struct core *core, struct request *request, const struct mat
     struct listing *listing = page;
     const JobQuery *query = request->body;
     JobView *view = job_view(core, match->job, match->component, listing->parts, request->pool);
+    listing->has_queued_jobs |= match->job->queued != NULL;
     if (match->tasks && bitmap_count(match->tasks) > 1) {
         view->array->pending = arena_adopt(request->pool, indexset_fold(match->tasks));
     } else if (match->tasks) {
@@ -69,7 +73,11 @@ bool handle_job_list(struct core *core, struct request *request, GError **err)
 {
     struct listing *listing = ARENA_NEW(request->pool, struct listing, 1);
     *listing = (struct listing){JOB_PAGE__INIT, wanted_parts(request->body)};
-    return page_jobs(core, request, add_job, listing, err);
+    if (!page_jobs(core, request, add_job, listing, err))
+        return false;
+    if (listing->has_queued_jobs && listing->parts & VIEW_EXPECTATION && plan_await(core, request, false))
+        request->cursor = (ProtobufCBinaryData){0};
+    return true;
 }
 
 static void add_steps(struct core *core, struct request *request, const struct match *match, void *page)

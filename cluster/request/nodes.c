@@ -6,6 +6,7 @@
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
+#include "cluster/reserve/calendar.h"
 
 #define PAGE_NODES 1000
 
@@ -38,11 +39,11 @@ static void add_configuration(NodeView *view, const struct core *core, const str
 static void add_use(NodeView *view, const struct core *core, const struct node *node, arena *pool)
 {
     const struct usage *used = &core->machine->usage[node->index];
-    PB_SET(view, cpus_used, used->cpus);
+    PB_SET(view, cpus_used, MIN(used->cpus, node->conf->cpus));
     PB_SET(view, memory_used, used->memory);
     struct tres_list all = {0};
     if (used->cpus)
-        tres_add(pool, &all, "cpu", used->cpus);
+        tres_add(pool, &all, "cpu", view->cpus_used);
     if (used->memory)
         tres_add(pool, &all, "mem", used->memory);
     GString *gres_used = g_string_new(NULL);
@@ -62,6 +63,15 @@ static void add_use(NodeView *view, const struct core *core, const struct node *
             PB_SET(view, completing, true);
     if (node->last_busy_time)
         PB_SET(view, last_busy_time, used->jobs ? core->now : node->last_busy_time);
+}
+
+static void add_reservations(NodeView *view, const struct core *core, const struct node *node)
+{
+    unsigned flags;
+    if (calendar_holds_node(core, node->index, &flags)) {
+        PB_SET(view, reserved, true);
+        PB_SET(view, maintenance, (flags & RESERVATION_MAINT) != 0);
+    }
 }
 
 static void add_health(NodeView *view, const struct node *node)
@@ -89,6 +99,7 @@ static void add_node(NodePage *page, const struct core *core, const struct node 
     add_configuration(view, core, node, pool);
     add_use(view, core, node, pool);
     add_health(view, node);
+    add_reservations(view, core, node);
     PB_ADD(pool, page, nodes, view);
 }
 

@@ -13,6 +13,7 @@
 #include "cluster/request/parents.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/forecast.h"
+#include "cluster/sched/plan.h"
 #include "cluster/sched/sched.h"
 #include "common/base/limits.h"
 
@@ -163,7 +164,7 @@ bool handle_job_submit(struct core *core, struct request *request, GError **err)
     if (!job_is_batch(job) || submission->immediate)
         sched_run(core);
     if (submission->immediate && job_is_pending(job)) {
-        error_set(err, ERR__NODES_BUSY, "the job cannot start at once: %s", job->reason);
+        error_set(err, ERR__NODES_BUSY, "the job cannot start at once: %s", sched_reason(core, job));
         run_end(core, job, JOB_STATE__CANCELLED);
         return false;
     }
@@ -181,6 +182,8 @@ bool handle_job_test(struct core *core, struct request *request, GError **err)
     g_auto(job_draft) draft = {core};
     if (!prepare(&draft, request, err) || request->held_on)
         return request->held_on != NULL;
+    if (plan_await(core, request, true))
+        return true;
     Forecast *forecast = pb_copy(request->pool, forecast_start(core, draft.job, request->pool));
     forecast->id = jobs_next_id(core);
     request->reply = forecast;

@@ -73,7 +73,7 @@ void run_reserve(struct core *core, struct job *job, const Allocation *const *al
         Allocation *allocation = job->components[i].allocation = pb_copy(run->pool, allocations[i]);
         struct tres_list billed = job_resources(core, allocation, run->pool);
         TRES_STORE(allocation, resources, billed);
-        holding_choose_ids(core->machine, allocation, run->pool);
+        holding_choose_ids(core, allocation, run->pool);
     }
     holding_take(core, job);
 }
@@ -242,6 +242,9 @@ static void take_script_result(const struct core *core, struct job *job, const S
     bool time_is_up = run->elapsed + core->now - run->segment_start >= (int64_t)job_time_limit(job) * 60;
     bool ended_in_time = run->outcome == JOB_STATE__TIMEOUT && !script->exit_signal && time_is_up &&
                          job_elapsed(job, script->end_time) + 1 < (int64_t)job_time_limit(job) * 60;
+    /* A job that leaves during its grace time has been preempted all the same. */
+    if (run->has_grace_end)
+        decide_outcome(job, JOB_STATE__PREEMPTED, run->requeue);
     if (job->status.state == JOB_STATE__COMPLETING && !ended_in_time)
         return;
     run->exit_code = script->exit_code;

@@ -3,5 +3,5 @@
 
 #include "cluster/job/job.h"
 
-/* In pool, without an id. */
+/* In pool, without an id. It reckons with the jobs that are booked: see plan_await. */
 Forecast *forecast_start(struct core *core, const struct job *job, arena *pool);

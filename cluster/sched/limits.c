@@ -3,6 +3,8 @@
 #include "cluster/fed/members.h"
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
+#include "cluster/reserve/access.h"
+#include "cluster/sched/timeline.h"
 #include "cluster/select/shape.h"
 #include "common/base/limits.h"
 
@@ -36,19 +38,20 @@ const char *partition_reason(const struct core *core, const struct spec *spec, c
     return partition_limit_reason(core, spec, partition, NULL);
 }
 
-static bool lacks_licenses(const struct core *core, const struct job *job)
+const char *shortage_reason(const struct core *core, const struct job *job)
 {
+    const struct reservation *own = calendar_find(core, job_spec(job)->reservation);
+    if (own && !reservation_meets(own, core->now, core->now + 1))
+        return "Reservation";
     EACH_ITEM (const struct license, license, core->machine->licenses) {
-        uint64_t wanted = 0;
-        for (size_t i = 0; i < job->component_count; i++)
-            wanted += tres_count(TRES_LIST(job->components[i].spec->shape, licenses), license->name);
+        uint64_t wanted = licenses_wanted(job, license);
         if (wanted && license->used + wanted > license->total)
-            return true;
+            return "Licenses";
     }
-    return false;
+    return NULL;
 }
 
-const char *waiting_reason(struct core *core, const struct job *job, const struct partition *partition)
+const char *limit_reason(struct core *core, const struct job *job, const struct partition *partition)
 {
     const Member *self = members_find(core, core->name);
     if (self && self->state == MEMBER__STATE__INACTIVE)
@@ -63,6 +66,12 @@ const char *waiting_reason(struct core *core, const struct job *job, const struc
     }
     if (job->array && array_is_throttled(job->array))
         return "JobArrayTaskLimit";
-    const char *reason = policy_blocks(core, job, partition, least);
-    return reason ? reason : lacks_licenses(core, job) ? "Licenses" : NULL;
+    const char *reason = reservation_reason(core, job);
+    return reason ? reason : policy_blocks(core, job, partition, least);
+}
+
+const char *waiting_reason(struct core *core, const struct job *job, const struct partition *partition)
+{
+    const char *reason = limit_reason(core, job, partition);
+    return reason ? reason : shortage_reason(core, job);
 }

@@ -11,5 +11,11 @@ const char *partition_limit_reason(const struct core *core, const struct spec *s
 /* Those, and its state. */
 const char *partition_reason(const struct core *core, const struct spec *spec, const struct partition *partition);
 
-/* All of it: the partition, the array's throttle, accounting limits and licences. */
+/* Those, the array's throttle, access to its reservation and accounting limits: what no plan can foresee the end of. */
+const char *limit_reason(struct core *core, const struct job *job, const struct partition *partition);
+
+/* What a plan can: licences that are in use, and a reservation that has not begun. */
+const char *shortage_reason(const struct core *core, const struct job *job);
+
+/* Both. */
 const char *waiting_reason(struct core *core, const struct job *job, const struct partition *partition);

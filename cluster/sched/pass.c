@@ -1,154 +1,276 @@
-/* A pass starts jobs in order of priority. One that finds no room claims the nodes that it could use, so that no job
- * behind it takes them; the pass leaves a partition as soon as nothing there is both free and unclaimed. A full
- * cluster therefore costs the same however long its queue is. */
-#include "cluster/job/table.h"
+/* There are two ways to keep a job that finds no room from being delayed. In order, it claims all the nodes that it
+ * could use. With backfill, it is booked on the timeline, once a job behind it could start. Either way a pass leaves a
+ * partition as soon as nothing there is open, so a full cluster costs the same however long its queue is. */
+#include "cluster/sched/pass.h"
+
+#include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
+#include "cluster/reserve/calendar.h"
+#include "cluster/sched/allowance.h"
 #include "cluster/sched/limits.h"
-#include "cluster/sched/queue.h"
-#include "cluster/sched/sched.h"
+#include "cluster/sched/plan.h"
+#include "cluster/sched/preempt.h"
 #include "cluster/sched/start.h"
-#include "cluster/select/place.h"
+#include "cluster/sched/state.h"
 
 struct pass {
     struct core *core;
+    bool is_round;
+    bool backfills;
+    struct walk walk;
     bitmap *claimed;
-    bitmap *open;         /* usable, with a CPU free, and unclaimed */
-    GHashTable **misfits; /* for each partition, or NULL: each shape that has found no room, to whether it claimed */
+    GHashTable **misfits;  /* for each partition, or NULL: shapes, to the fewest minutes that have found no room */
+    GHashTable *allowance; /* if it backfills */
+    uint64_t depth;        /* how many jobs it has left waiting */
+    bool lacked_room;      /* one of them waits for no limit */
+    uint64_t until;
 };
 
-static void find_open(struct pass *pass)
+static struct pass *pass_new(struct core *core, bool is_round)
 {
-    const struct machine *machine = pass->core->machine;
-    bitmap_clear_all(pass->open);
-    bitmap_or(pass->open, machine->usable);
-    bitmap_and(pass->open, machine->unfilled);
-    bitmap_andnot(pass->open, pass->claimed);
+    bool backfills = is_round && core->conf->scheduler_type == SCHEDULER_BACKFILL;
+    struct pass *pass = g_new(struct pass, 1);
+    *pass = (struct pass){
+        .core = core,
+        .is_round = is_round,
+        .backfills = backfills,
+        .walk = walk_begin(core),
+        .claimed = bitmap_new(core->machine->node_count),
+        .misfits = g_new0(GHashTable *, core->machine->partitions->len),
+        .allowance = backfills ? allowance_new() : NULL,
+    };
+    return pass;
 }
 
-static void start(struct pass *pass, const struct entry *entry, const Allocation *const *allocations)
+void pass_free(struct pass *pass)
 {
-    sched_start(pass->core, entry->job, allocations);
-    find_open(pass);
+    for (size_t i = 0; i < bitmap_size(pass->walk.partitions); i++)
+        g_clear_pointer(&pass->misfits[i], g_hash_table_unref);
+    g_free(pass->misfits);
+    g_clear_pointer(&pass->allowance, g_hash_table_unref);
+    bitmap_free(pass->claimed);
+    walk_end(&pass->walk);
+    g_free(pass);
 }
 
-static bitmap *wanted_nodes(const struct pass *pass, const struct entry *entry)
+/* Whether its shape and its time are all that decide where it fits. */
+static bool is_plain(const struct seeker *seeker)
 {
-    bitmap *all = bitmap_new(pass->core->machine->node_count);
-    for (size_t i = 0; i < entry->job->component_count; i++) {
-        const struct shape *shape = entry->job->components[i].spec->shape;
-        bool named_suffice = shape->required && bitmap_count(shape->required) >= shape->least->n_shares;
-        g_autoptr(bitmap) nodes = bitmap_copy(named_suffice ? shape->required : shape->suitable);
-        const struct partition *partition = i == 0 ? entry->partition : shape->partitions->pdata[0];
-        bitmap_and(nodes, partition->nodes);
-        bitmap_or(all, nodes);
-    }
-    return all;
+    return seeker->job->component_count == 1 && !seeker->preempts && !seeker->rank.in_reservation &&
+           !job_spec(seeker->job)->switches;
 }
 
-/* A job that would not fit even if the nodes in service were idle claims nothing. */
-static bool awaits_repairs(const struct pass *pass, const struct entry *entry, const bitmap *wanted, arena *pool)
+static bool is_known_misfit(const struct pass *pass, const struct seeker *seeker)
 {
-    const struct machine *machine = pass->core->machine;
-    if (bitmap_is_subset(wanted, machine->usable))
-        return false;
-    struct search search = {machine, NULL, entry->partition, NULL, machine->usable, .fewest_nodes = true};
-    return place_job(entry->job, search, pool) == NULL;
+    GHashTable *misfits = pass->misfits[seeker->rank.partition];
+    void *minutes = misfits ? g_hash_table_lookup(misfits, seeker->job->components[0].spec->shape) : NULL;
+    return minutes && GPOINTER_TO_UINT(minutes) <= seeker->minutes && is_plain(seeker);
 }
 
-static void wait_for_room(struct pass *pass, const struct entry *entry, arena *pool)
+static void note_misfit(struct pass *pass, const struct seeker *seeker)
 {
-    struct job *job = entry->job;
-    g_autoptr(bitmap) wanted = wanted_nodes(pass, entry);
-    if (awaits_repairs(pass, entry, wanted, pool)) {
-        job->reason = "ReqNodeNotAvail";
+    struct search search = seeker_search(seeker, NULL, 0);
+    if (!is_plain(seeker) || fit_shares_with_own_user_only(&search))
         return;
-    }
-    job->reason = bitmap_intersects(wanted, pass->claimed) ? "Priority" : "Resources";
-    if (g_str_equal(job->reason, "Resources"))
-        g_array_append_val(pass->core->sched->first_in_line, job->components[0].id);
-    bool claims = policy_may_claim(pass->core, job, entry->partition, entry->priority);
-    if (claims) {
-        bitmap_or(pass->claimed, wanted);
-        find_open(pass);
-    }
-
-    GHashTable **misfits = &pass->misfits[entry->partition->index];
+    GHashTable **misfits = &pass->misfits[seeker->rank.partition];
     if (!*misfits)
         *misfits = g_hash_table_new(NULL, NULL);
-    if (job->component_count == 1)
-        g_hash_table_insert(*misfits, (void *)job->components[0].spec->shape, GINT_TO_POINTER(claims));
-    if (!bitmap_intersects(pass->open, entry->partition->nodes))
-        queue_pass_partition(pass->core->sched, entry->partition);
+    g_hash_table_insert(*misfits, (void *)search.shape, GUINT_TO_POINTER(seeker->minutes));
 }
 
-static bool is_known_misfit(const struct pass *pass, const struct entry *entry)
+static void leave_if_closed(struct pass *pass, const struct partition *partition)
 {
-    GHashTable *misfits = pass->misfits[entry->partition->index];
-    void *has_claimed;
-    return misfits &&
-           g_hash_table_lookup_extended(misfits, entry->job->components[0].spec->shape, NULL, &has_claimed) &&
-           (has_claimed || !policy_may_claim(pass->core, entry->job, entry->partition, entry->priority));
+    const struct core *core = pass->core;
+    g_autoptr(bitmap) open = bitmap_copy(core->machine->unfilled);
+    if (partition->conf->oversubscribe.ways > 1)
+        bitmap_or(open, core->sched->shared);
+    if (pass->is_round)
+        bitmap_or(open, core->sched->contested);
+    bitmap_and(open, core->machine->usable);
+    bitmap_andnot(open, pass->claimed);
+    if (!bitmap_intersects(open, partition->nodes))
+        walk_leave(&pass->walk, partition);
 }
 
-/* Whether it started. */
-static bool try_entry(struct pass *pass, const struct entry *entry)
+/* Why the job would not start now even if the nodes were idle, or NULL. */
+static const char *find_shortage(const struct seeker *seeker, const bitmap *wanted, bool *is_hopeless)
+{
+    struct core *core = seeker->core;
+    g_autoptr(bitmap) nodes = bitmap_copy(wanted);
+    bitmap_and(nodes, core->machine->usable);
+    *is_hopeless =
+        (seeker->rank.in_reservation || !bitmap_is_subset(wanted, nodes)) && !seeker_could_use(seeker, nodes);
+    if (*is_hopeless)
+        return "ReqNodeNotAvail";
+    const char *reason = shortage_reason(core, seeker->job);
+    if (reason)
+        return reason;
+    reason = calendar_restrict(core, seeker->job, core->now, seeker_outlook(seeker, core->now).end, nodes);
+    return reason && !seeker_could_use(seeker, nodes) ? reason : NULL;
+}
+
+/* Without backfill, a job that waits for something other than busy nodes holds nobody up. */
+static void claim(struct pass *pass, const struct entry *entry, const struct seeker *seeker)
 {
     struct core *core = pass->core;
-    struct job *job = entry->job;
-    if (is_known_misfit(pass, entry))
-        return false;
-    g_autoptr(arena) pool = arena_new();
+    g_autoptr(bitmap) wanted = seeker_wanted_nodes(seeker);
+    bool is_hopeless;
+    struct lane *lane = entry->lane;
+    lane->reason = find_shortage(seeker, wanted, &is_hopeless);
+    if (is_hopeless || (lane->reason && core->conf->scheduler_type != SCHEDULER_BACKFILL))
+        return;
+    if (!bitmap_intersects(wanted, pass->claimed))
+        lane->led_pass = core->sched->stats.passes;
+    if (seeker_may_book(seeker) || preempt_is_open_to(seeker))
+        bitmap_or(pass->claimed, wanted);
+    leave_if_closed(pass, seeker->partition);
+}
+
+static void wait_for_room(struct pass *pass, const struct entry *entry, const struct seeker *seeker)
+{
+    struct core *core = pass->core;
+    pass->lacked_room = true;
+    if (seeker_patience(seeker) > core->now)
+        sched_set_alarm(core->sched, seeker_patience(seeker));
+    if (pass->backfills)
+        allowance_spend(pass->allowance, core->conf, entry);
+    else
+        claim(pass, entry, seeker);
+}
+
+/* Leaves the seeker as it was placed. Sets *limit if there is room but a limit forbids it. */
+static const Allocation **place_now(const struct pass *pass, struct seeker *seeker, const char **limit, arena *pool)
+{
+    struct core *core = pass->core;
     const Allocation **allocations = NULL;
-    const char *limit = waiting_reason(core, job, entry->partition);
-    if (!limit) {
-        struct search search = {core->machine, NULL, entry->partition, core->machine->usage, pass->open};
-        allocations = place_job(job, search, pool);
+    /* Preemption is the last resort. */
+    for (int preempts = false, last = seeker->preempts; preempts <= last && !allocations; preempts++) {
+        seeker->preempts = preempts;
+        g_autoptr(bitmap) open = seeker_open_nodes(seeker);
+        bitmap_andnot(open, pass->claimed);
+        allocations = seeker_place(seeker, core->now, open, pool);
         /* A range of nodes may be within limits at its low end only. */
-        if (allocations && policy_blocks(core, job, entry->partition, allocations)) {
-            search.fewest_nodes = true;
-            allocations = place_job(job, search, pool);
-            limit = allocations ? policy_blocks(core, job, entry->partition, allocations) : NULL;
+        if (allocations && policy_blocks(core, seeker->job, seeker->partition, allocations)) {
+            seeker->fewest_nodes = true;
+            allocations = seeker_place(seeker, core->now, open, pool);
+            *limit = allocations ? policy_blocks(core, seeker->job, seeker->partition, allocations) : NULL;
         }
     }
-    if (limit)
-        job->reason = limit;
-    else if (allocations)
-        start(pass, entry, allocations);
-    else
-        wait_for_room(pass, entry, pool);
-    return allocations && !limit;
+    return allocations;
 }
 
-static void forget_first_in_line(struct core *core)
+/* Gives a job that fits with its least time as much more as there is room for, by bisection. */
+static const Allocation **stretch(const struct pass *pass, struct seeker *seeker, const Allocation **allocations,
+                                  uint32_t most, arena *pool)
 {
-    GArray *ids = core->sched->first_in_line;
-    for (size_t i = 0; i < ids->len; i++) {
-        struct job *job = jobs_find(core, g_array_index(ids, uint32_t, i));
-        if (job && job->queued && g_str_equal(job->reason, "Resources"))
-            job->reason = "Priority";
+    for (uint32_t minutes = most; seeker->minutes < most; minutes = most - (most - seeker->minutes) / 2) {
+        struct seeker trial = *seeker;
+        trial.minutes = minutes;
+        const char *limit = NULL;
+        const Allocation **longer = place_now(pass, &trial, &limit, pool);
+        if (longer && !limit) {
+            *seeker = trial;
+            allocations = longer;
+        } else {
+            most = minutes - 1;
+        }
     }
-    g_array_set_size(ids, 0);
+    return allocations;
 }
 
-bool sched_run(struct core *core)
+/* The job is booked on the nodes that its victims are leaving, so that nobody else takes them. Those behind it may
+ * preempt meanwhile, unless a limit that has not counted it yet might stop them. */
+static void await_victims(struct pass *pass, const struct entry *entry, const struct seeker *seeker,
+                          const Allocation **allocations)
 {
-    struct sched *sched = core->sched;
-    queue_refresh_priorities(core);
-    if (!sched->due)
-        return false;
-    sched->due = false;
-    forget_first_in_line(core);
+    const struct job *job = entry->job;
+    uint32_t booked = plan_book(seeker, (struct opening){pass->core->now, allocations});
+    if (policy_counts_starts(pass->core, job, seeker->partition) || (job->array && job->array->throttle))
+        return;
+    pass->walk.stays = booked < job_multiplicity(job);
+    walk_follow(&pass->walk, entry);
+}
 
-    g_autoptr(bitmap) claimed = bitmap_new(core->machine->node_count);
-    g_autoptr(bitmap) open = bitmap_new(core->machine->node_count);
-    g_autofree GHashTable **misfits = g_new0(GHashTable *, sched->queue_count);
-    struct pass pass = {core, claimed, open, misfits};
-    find_open(&pass);
-    queue_rewind(sched);
-    for (const struct entry *entry; (entry = queue_peek(sched));)
-        if (!try_entry(&pass, entry))
-            queue_pass(sched, entry);
-    for (size_t i = 0; i < sched->queue_count; i++)
-        g_clear_pointer(&misfits[i], g_hash_table_unref);
-    return true;
+static void start(struct pass *pass, const struct entry *entry, struct seeker *seeker, const Allocation **allocations,
+                  arena *pool)
+{
+    struct core *core = pass->core;
+    struct seeker longest = *seeker;
+    if (job_spec(entry->job)->has_time_min)
+        longest.minutes = seeker_most_minutes(seeker);
+    if (pass->backfills && !plan_clears(core, &entry->rank, seeker_outlook(&longest, core->now).end, pass->until)) {
+        pass->walk.stays = true;
+        return;
+    }
+    allocations = stretch(pass, seeker, allocations, longest.minutes, pool);
+    if (seeker->preempts && !preempt_make_room(seeker, allocations)) {
+        await_victims(pass, entry, seeker, allocations);
+        return;
+    }
+    bool backfilled = pass->backfills && pass->lacked_room;
+    sched_start(core, entry->job, (struct start_terms){allocations, seeker->minutes, backfilled});
+    pass->walk.stays = true;
+}
+
+static void visit(struct pass *pass, const struct entry *entry)
+{
+    struct core *core = pass->core;
+    core->sched->timeline->work += STEPS_PER_VISIT;
+    if (pass->backfills && !allowance_admits(pass->allowance, &pass->walk, entry))
+        return;
+    const char *limit = limit_reason(core, entry->job, entry_partition(entry));
+    struct seeker seeker = seeker_of(core, entry->job, entry->rank, pass->is_round);
+    g_autoptr(arena) pool = NULL;
+    const Allocation **allocations = NULL;
+    if (!limit && !is_known_misfit(pass, &seeker)) {
+        allocations = place_now(pass, &seeker, &limit, pool = arena_new());
+        if (!allocations)
+            note_misfit(pass, &seeker);
+        if (!allocations && pass->backfills)
+            leave_if_closed(pass, seeker.partition);
+    }
+    if (limit)
+        entry->lane->reason = limit;
+    else if (allocations)
+        start(pass, entry, &seeker, allocations, pool);
+    else
+        wait_for_room(pass, entry, &seeker);
+    pass->depth += limit || !allocations;
+}
+
+bool pass_run_quick(struct core *core)
+{
+    struct sched_stats *stats = &core->sched->stats;
+    stats->passes++;
+    struct pass *pass = pass_new(core, false);
+    const struct entry *entry;
+    while ((entry = walk_next(&pass->walk, NULL)) && pass->depth < core->conf->scheduler.queue_depth)
+        visit(pass, entry);
+    stats->pass_depth = pass->depth;
+    bool can_do_more = core->conf->scheduler_type == SCHEDULER_BACKFILL || core->conf->preempt_type != PREEMPT_NOBODY;
+    bool needs_round = entry || (pass->lacked_room && can_do_more);
+    pass_free(pass);
+    return needs_round;
+}
+
+struct pass *pass_new_round(struct core *core)
+{
+    core->sched->stats.rounds++;
+    core->sched->stats.last_round_time = core->now;
+    return pass_new(core, true);
+}
+
+bool pass_continue(struct pass *pass, uint64_t until)
+{
+    struct sched *sched = pass->core->sched;
+    pass->until = until;
+    while (sched->timeline->work < until) {
+        const struct entry *entry = walk_next(&pass->walk, NULL);
+        if (!entry) {
+            sched->stats.round_depth = pass->depth;
+            return true;
+        }
+        visit(pass, entry);
+    }
+    return false;
 }

@@ -1,167 +1,211 @@
 #include "cluster/sched/queue.h"
 
-#include "cluster/job/review.h"
+#include <string.h>
+
 #include "cluster/job/table.h"
-#include "cluster/policy/policy.h"
-#include "cluster/sched/limits.h"
-#include "cluster/sched/sched.h"
-#include "cluster/select/shape.h"
+#include "cluster/sched/state.h"
 
-/* Refreshing costs a microsecond or two a job. Waiting this long between refreshes keeps it a small part of the load.
- */
-#define REFRESH_JOBS_PER_MS 20
+struct queue {
+    GHashTable *lanes; /* the set of them, by likeness */
+    GPtrArray *heads;  /* for each partition, a GTree of entries */
+};
 
-struct sched *sched_new(const struct core *core)
+#define GREATER_FIRST(one, other) (((one) < (other)) - ((one) > (other)))
+
+int rank_compare(const void *left, const void *right)
 {
-    struct sched *sched = g_new0(struct sched, 1);
-    sched->queue_count = core->machine->partitions->len;
-    sched->queues = g_new0(struct queue, sched->queue_count);
-    for (size_t i = 0; i < sched->queue_count; i++)
-        sched->queues[i].entries = g_sequence_new(NULL);
-    sched->first_in_line = g_array_new(false, false, sizeof(uint32_t));
-    sched->prioritized_ms = core->now_ms;
-    return sched;
-}
-
-void sched_free(struct sched *sched)
-{
-    for (size_t i = 0; i < sched->queue_count; i++)
-        g_sequence_free(sched->queues[i].entries);
-    g_free(sched->queues);
-    g_array_unref(sched->first_in_line);
-    g_free(sched);
-}
-
-static int compare_entries(const void *left, const void *right, void *unused G_GNUC_UNUSED)
-{
-    const struct entry *one = left, *other = right;
-    if (one->partition->conf->priority_tier != other->partition->conf->priority_tier)
-        return one->partition->conf->priority_tier > other->partition->conf->priority_tier ? -1 : 1;
+    const struct rank *one = left, *other = right;
+    if (one->in_reservation != other->in_reservation)
+        return one->in_reservation ? -1 : 1;
+    if (one->tier != other->tier)
+        return GREATER_FIRST(one->tier, other->tier);
     if (one->priority != other->priority)
-        return one->priority > other->priority ? -1 : 1;
-    return (one->job->status.serial > other->job->status.serial) -
-           (one->job->status.serial < other->job->status.serial);
+        return GREATER_FIRST(one->priority, other->priority);
+    if (one->serial != other->serial)
+        return GREATER_FIRST(other->serial, one->serial);
+    return GREATER_FIRST(other->partition, one->partition);
 }
 
-static uint32_t priority_in(struct core *core, const struct job *job, const struct partition *partition)
+struct rank queue_rank(const struct job *job, const struct partition *partition, uint32_t priority)
 {
-    return job_spec(job)->priority ? job_spec(job)->priority : policy_priority(core, job, partition);
+    return (struct rank){job_spec(job)->reservation != NULL, partition->conf->priority_tier, priority, partition->index,
+                         job->status.serial};
 }
 
-uint32_t sched_waiting_priority(struct core *core, const struct job *job)
+struct likeness queue_likeness(const struct job *job, const struct partition *partition)
 {
-    const struct shape *shape = job->components[0].spec->shape;
-    for (size_t i = 1; i < job->component_count; i++)
-        shape = job->components[i].spec->shape ? shape : NULL;
-    return job->status.hold || !shape ? 0 : priority_in(core, job, shape->partitions->pdata[0]);
+    const JobSpec *spec = job_spec(job);
+    bool is_unique = job->component_count > 1 || job->guest || spec->deadline || spec->switches;
+    return (struct likeness){
+        .partition = partition,
+        .shape = job->components[0].spec->shape,
+        .account = g_intern_string(spec->account),
+        .qos = g_intern_string(spec->qos),
+        .reservation = g_intern_string(spec->reservation),
+        .user = job->status.user,
+        .apart = is_unique ? (const void *)job : job->array,
+        .time_limit = spec->time_limit,
+        .time_min = spec->time_min,
+    };
 }
 
-void sched_dequeue(struct core *core, struct job *job)
+bool likeness_equal(const struct likeness *one, const struct likeness *other)
 {
-    while (job->queued) {
-        struct entry *entry = job->queued;
-        job->queued = entry->sibling;
-        queue_pass(core->sched, entry);
-        g_sequence_remove(entry->place);
-        g_free(entry);
-        sched_poke(core);
+    return memcmp(one, other, sizeof *one) == 0;
+}
+
+static gboolean same_lane(const void *left, const void *right)
+{
+    return likeness_equal(left, right);
+}
+
+static unsigned hash_lane(const void *key)
+{
+    const struct likeness *like = key;
+    const void *const parts[] = {like->partition, like->shape, like->account, like->qos, like->user, like->apart};
+    unsigned hash = like->time_limit;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        hash = hash * 1000003 + g_direct_hash(parts[i]);
+    return hash;
+}
+
+static void lane_free(void *item)
+{
+    struct lane *lane = item;
+    g_tree_unref(lane->entries);
+    g_free(lane);
+}
+
+struct queue *queue_new(const struct machine *machine)
+{
+    struct queue *queue = g_new(struct queue, 1);
+    queue->lanes = g_hash_table_new_full(hash_lane, same_lane, lane_free, NULL);
+    queue->heads = g_ptr_array_new_with_free_func((GDestroyNotify)g_tree_unref);
+    for (size_t i = 0; i < machine->partitions->len; i++)
+        g_ptr_array_add(queue->heads, g_tree_new(rank_compare));
+    return queue;
+}
+
+void queue_free(struct queue *queue)
+{
+    g_hash_table_unref(queue->lanes);
+    g_ptr_array_unref(queue->heads);
+    g_free(queue);
+}
+
+static void *key_of(GTreeNode *node)
+{
+    return node ? g_tree_node_key(node) : NULL;
+}
+
+static struct entry *head_of(const struct lane *lane)
+{
+    return key_of(g_tree_node_first(lane->entries));
+}
+
+bool entry_is_head(const struct entry *entry)
+{
+    return head_of(entry->lane) == entry;
+}
+
+static void replace_head(struct queue *queue, const struct lane *lane, const struct entry *old)
+{
+    GTree *heads = queue->heads->pdata[lane->like.partition->index];
+    struct entry *head = head_of(lane);
+    if (old && old != head)
+        g_tree_remove(heads, old);
+    if (head && head != old)
+        g_tree_insert(heads, head, head);
+}
+
+struct entry *queue_add(struct queue *queue, struct job *job, const struct partition *partition, uint32_t priority)
+{
+    struct likeness like = queue_likeness(job, partition);
+    struct lane *lane = g_hash_table_lookup(queue->lanes, &like);
+    if (!lane) {
+        lane = g_new(struct lane, 1);
+        *lane = (struct lane){like, g_tree_new(rank_compare)};
+        g_hash_table_add(queue->lanes, lane);
     }
+    struct entry *entry = g_new(struct entry, 1);
+    *entry = (struct entry){queue_rank(job, partition, priority), job, lane};
+    const struct entry *old_head = head_of(lane);
+    g_tree_insert(lane->entries, entry, entry);
+    replace_head(queue, lane, old_head);
+    return entry;
 }
 
-/* Whether the job's entries are already those that it should have. */
-static bool is_in_place(struct core *core, const struct job *job)
+void queue_remove(struct queue *queue, struct entry *entry)
 {
-    const struct entry *entry = job->queued;
-    EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
-        if (!entry || entry->partition != partition || entry->priority != priority_in(core, job, partition))
-            return false;
-        entry = entry->sibling;
+    struct lane *lane = entry->lane;
+    const struct entry *old_head = head_of(lane);
+    g_tree_remove(lane->entries, entry);
+    replace_head(queue, lane, old_head);
+    if (g_tree_nnodes(lane->entries) == 0)
+        g_hash_table_remove(queue->lanes, lane);
+    g_free(entry);
+}
+
+static int compare_followers(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+    return rank_compare(left, right);
+}
+
+struct walk walk_begin(const struct core *core)
+{
+    const struct rank before_all = {true, UINT32_MAX, UINT32_MAX};
+    struct walk walk = {core, before_all, true, bitmap_new(core->machine->partitions->len),
+                        g_tree_new_full(compare_followers, NULL, g_free, NULL)};
+    bitmap_set_all(walk.partitions);
+    return walk;
+}
+
+void walk_end(struct walk *walk)
+{
+    g_clear_pointer(&walk->partitions, bitmap_free);
+    g_clear_pointer(&walk->followers, g_tree_unref);
+}
+
+static GTreeNode *first_to_come(const struct walk *walk, GTree *tree)
+{
+    return (walk->stays ? g_tree_lower_bound : g_tree_upper_bound)(tree, &walk->position);
+}
+
+static struct entry *next_follower(const struct walk *walk)
+{
+    for (GTreeNode *at = first_to_come(walk, walk->followers); at; at = g_tree_node_next(at)) {
+        const struct rank *rank = g_tree_node_key(at);
+        const struct job *job = g_tree_lookup(walk->core->jobs->by_serial, &rank->serial);
+        for (struct entry *entry = job ? job->queued : NULL; entry; entry = entry->sibling)
+            if (rank_compare(entry, rank) == 0 && bitmap_test(walk->partitions, rank->partition))
+                return entry;
     }
-    return entry == NULL;
+    return NULL;
 }
 
-static void add_entries(struct core *core, struct job *job)
+struct entry *walk_next(struct walk *walk, const struct rank *until)
 {
-    struct entry **last = &job->queued;
-    EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
-        struct entry *entry = g_new(struct entry, 1);
-        *entry = (struct entry){job, partition, priority_in(core, job, partition)};
-        entry->place =
-            g_sequence_insert_sorted(core->sched->queues[partition->index].entries, entry, compare_entries, NULL);
-        *last = entry;
-        last = &entry->sibling;
+    struct entry *best = next_follower(walk);
+    EACH_BIT (partition, walk->partitions) {
+        struct entry *head = key_of(first_to_come(walk, walk->core->sched->queue->heads->pdata[partition]));
+        if (head && (!best || rank_compare(head, best) < 0))
+            best = head;
     }
-}
-
-void sched_enqueue(struct core *core, struct job *job)
-{
-    if (!job->queued || !is_in_place(core, job)) {
-        sched_dequeue(core, job);
-        add_entries(core, job);
-    }
-    job->priority = 0;
-    job->reason = NULL;
-    for (const struct entry *entry = job->queued; entry; entry = entry->sibling) {
-        job->priority = MAX(job->priority, entry->priority);
-        const char *limit = waiting_reason(core, job, entry->partition);
-        job->reason = !limit ? "Priority" : job->reason ? job->reason : limit;
-    }
-    sched_poke(core);
-}
-
-void sched_poke(struct core *core)
-{
-    core->sched->due = true;
-}
-
-void sched_reprioritize(struct core *core)
-{
-    core->sched->priorities_stale = true;
-    sched_poke(core);
-}
-
-void queue_refresh_priorities(struct core *core)
-{
-    struct sched *sched = core->sched;
-    int64_t rest_ms = g_tree_nnodes(core->jobs->by_serial) / REFRESH_JOBS_PER_MS;
-    if (!sched->priorities_stale || core->now_ms < sched->prioritized_ms + rest_ms)
-        return;
-    sched->priorities_stale = false;
-    sched->prioritized_ms = core->now_ms;
-    for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at; at = g_tree_node_next(at)) {
-        struct job *job = g_tree_node_value(at);
-        if (job_is_pending(job) && !job->status.hold)
-            job_reconsider(core, job);
-    }
-}
-
-void queue_rewind(struct sched *sched)
-{
-    for (size_t i = 0; i < sched->queue_count; i++)
-        sched->queues[i].cursor = g_sequence_get_begin_iter(sched->queues[i].entries);
-}
-
-struct entry *queue_peek(const struct sched *sched)
-{
-    struct entry *best = NULL;
-    for (const struct queue *queue = sched->queues; queue < sched->queues + sched->queue_count; queue++) {
-        if (!queue->cursor || g_sequence_iter_is_end(queue->cursor))
-            continue;
-        struct entry *entry = g_sequence_get(queue->cursor);
-        if (!best || compare_entries(entry, best, NULL) < 0)
-            best = entry;
-    }
+    if (!best || (until && rank_compare(best, until) >= 0))
+        return NULL;
+    walk->position = best->rank;
+    walk->stays = false;
     return best;
 }
 
-void queue_pass(struct sched *sched, const struct entry *entry)
+void walk_follow(struct walk *walk, const struct entry *entry)
 {
-    struct queue *queue = &sched->queues[entry->partition->index];
-    if (queue->cursor == entry->place)
-        queue->cursor = g_sequence_iter_next(queue->cursor);
+    const struct entry *next = key_of(g_tree_upper_bound(entry->lane->entries, entry));
+    if (next)
+        g_tree_insert(walk->followers, g_memdup2(&next->rank, sizeof next->rank), NULL);
 }
 
-void queue_pass_partition(struct sched *sched, const struct partition *partition)
+void walk_leave(struct walk *walk, const struct partition *partition)
 {
-    sched->queues[partition->index].cursor = NULL;
+    bitmap_clear(walk->partitions, partition->index);
 }

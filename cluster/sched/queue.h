@@ -1,38 +1,74 @@
-/* The jobs that wait only for resources or limits: a queue for each partition, in order of priority. */
+/* The jobs that wait only for resources or limits, in order of rank.
+ *
+ * Jobs of one user that ask for the same stand in one lane. What stops the head of a lane stops all behind it, so a
+ * walk sees only heads, and its cost does not grow with the number of like jobs. */
 #pragma once
 
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
+#include "cluster/sched/rank.h"
+
+/* All that decides whether a job can start, apart from its rank. */
+struct likeness {
+    const struct partition *partition;
+    const struct shape *shape;
+    const char *account; /* interned, like the next three */
+    const char *qos;
+    const char *reservation;
+    const char *user;
+    const void *apart; /* its array, or the job itself if it is like no other; else NULL */
+    uint32_t time_limit;
+    uint32_t time_min;
+};
+
+struct lane {
+    struct likeness like;
+    GTree *entries;
+    const char *reason; /* what was last found to stop its head; NULL for a lack of room */
+    uint64_t led_pass;  /* the last pass in which no job ahead of its head wanted the same nodes */
+};
 
 /* A job has one for each partition that it could run in. */
 struct entry {
+    struct rank rank;
     struct job *job;
-    const struct partition *partition;
-    uint32_t priority;
-    GSequenceIter *place;
+    struct lane *lane;
     struct entry *sibling;
 };
 
-struct queue {
-    GSequence *entries;
-    GSequenceIter *cursor; /* how far the walk has come; it stays valid as entries come and go */
+struct queue *queue_new(const struct machine *machine);
+void queue_free(struct queue *queue);
+
+struct rank queue_rank(const struct job *job, const struct partition *partition, uint32_t priority);
+struct likeness queue_likeness(const struct job *job, const struct partition *partition);
+bool likeness_equal(const struct likeness *one, const struct likeness *other);
+
+/* The queue owns the entry until it is removed. */
+struct entry *queue_add(struct queue *queue, struct job *job, const struct partition *partition, uint32_t priority);
+void queue_remove(struct queue *queue, struct entry *entry);
+
+static inline const struct partition *entry_partition(const struct entry *entry)
+{
+    return entry->lane->like.partition;
+}
+
+bool entry_is_head(const struct entry *entry);
+
+/* A walk along the heads of all lanes. It remembers only ranks, so the queue may change between its steps. */
+struct walk {
+    const struct core *core;
+    struct rank position;
+    bool stays;         /* the next step may give the entry at that position again */
+    bitmap *partitions; /* those that it has not left */
+    GTree *followers;   /* ranks of entries that it is to visit although they are not heads */
 };
 
-struct sched {
-    struct queue *queues; /* by partition */
-    size_t queue_count;
-    bool due;
-    GArray *first_in_line; /* ids of the jobs whose reason is Resources */
-    bool priorities_stale;
-    int64_t prioritized_ms;
-};
+struct walk walk_begin(const struct core *core);
+void walk_end(struct walk *walk);
 
-/* A walk visits the entries of all the queues together: by partition tier, then priority, then age. There is one walk
- * at a time. queue_peek gives NULL at its end. */
-void queue_rewind(struct sched *sched);
-struct entry *queue_peek(const struct sched *sched);
-void queue_pass(struct sched *sched, const struct entry *entry);
-void queue_pass_partition(struct sched *sched, const struct partition *partition);
+/* NULL if no entry is left that ranks ahead of until, which may be NULL. */
+struct entry *walk_next(struct walk *walk, const struct rank *until);
 
-/* Works out the priorities of all pending jobs afresh, if that is due. */
-void queue_refresh_priorities(struct core *core);
+/* Makes the walk visit the next in the entry's lane too. */
+void walk_follow(struct walk *walk, const struct entry *entry);
+void walk_leave(struct walk *walk, const struct partition *partition);

@@ -4,30 +4,27 @@
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
 #include "cluster/run/run.h"
+#include "cluster/sched/state.h"
 
-/* A job that would settle for less time gets what the partition and its deadline leave. */
-static void trim_time_limit(struct core *core, struct component *component, const struct partition *partition)
+static void settle_for(struct core *core, struct component *component, uint32_t minutes)
 {
-    const JobSpec *spec = component->spec->message;
-    if (!spec->has_time_min)
-        return;
     JobSpec trimmed = JOB_SPEC__INIT;
-    int64_t until_deadline = spec->deadline ? (spec->deadline - core->now) / 60 : UNLIMITED;
-    int64_t most = MIN(until_deadline, MIN(spec->time_limit, partition->conf->max_time));
-    PB_SET(&trimmed, time_limit, MAX(most, spec->time_min));
+    PB_SET(&trimmed, time_limit, minutes);
     spec_amend(core, component, &trimmed);
 }
 
-struct job *sched_start(struct core *core, struct job *queued, const Allocation *const *allocations)
+void sched_start(struct core *core, struct job *queued, struct start_terms terms)
 {
     struct job *job = queued;
     if (job_is_offer(queued))
         job = bid_reserve(core, queued);
     else if (array_is_remainder(queued))
         job = array_split(core, queued->array, bitmap_next(queued->array->waiting, 0));
-    for (size_t i = 0; i < job->component_count; i++)
-        trim_time_limit(core, &job->components[i], machine_partition(core->machine, allocations[i]->partition));
-    run_reserve(core, job, allocations);
+    for (size_t i = 0; job_spec(job)->has_time_min && i < job->component_count; i++)
+        settle_for(core, &job->components[i], terms.minutes);
+    run_reserve(core, job, terms.allocations);
+    job->run->status.backfilled = terms.backfilled;
+    core->sched->stats.started++;
+    core->sched->stats.backfilled += terms.backfilled;
     (job->guest ? bid_claim : run_launch)(core, job);
-    return job;
 }

@@ -8,13 +8,31 @@ struct demand {
     uint64_t gres[MAX_NODE_GRES];
 };
 
-static const struct usage unused;
+/* A node, as the search sees it. */
+struct spot {
+    const struct search *search;
+    const struct node_conf *node;
+    struct usage used;
+};
+
+uint32_t fit_sharing_ways(const struct search *search)
+{
+    struct oversubscribe_conf conf = search->partition->conf->oversubscribe;
+    const JobSpec *spec = search->shape->spec;
+    bool is_willing = spec->has_sharing && spec->sharing == SHARING__OVERSUBSCRIBE;
+    return conf.mode == OVERSUBSCRIBE_FORCE || (conf.mode == OVERSUBSCRIBE_YES && is_willing) ? conf.ways : 1;
+}
+
+static bool may_double_up(const struct search *search)
+{
+    return !search->idle_cpus_only && fit_sharing_ways(search) > 1;
+}
 
 bool fit_takes_whole_nodes(const struct search *search)
 {
     const JobSpec *spec = search->shape->spec;
     return (spec->has_sharing && spec->sharing == SHARING__EXCLUSIVE) ||
-           search->partition->conf->oversubscribe == OVERSUBSCRIBE_EXCLUSIVE ||
+           search->partition->conf->oversubscribe.mode == OVERSUBSCRIBE_EXCLUSIVE ||
            search->machine->conf->select_type == SELECT_LINEAR;
 }
 
@@ -23,9 +41,10 @@ bool fit_shares_with_own_user_only(const struct search *search)
     return search->shape->spec->sharing == SHARING__EXCLUSIVE_USER || search->partition->conf->exclusive_user;
 }
 
-static const struct usage *usage_of(const struct search *search, const struct node *node)
+static struct spot spot_of(const struct search *search, const struct node *node)
 {
-    return search->usage ? &search->usage[node->index] : &unused;
+    return (struct spot){search, node->conf,
+                         search->outlook ? outlook_node(search->outlook, node->index) : (struct usage){0}};
 }
 
 static uint64_t round_up(uint64_t count, uint64_t unit)
@@ -37,22 +56,23 @@ static bool may_join(const struct search *search, const struct usage *used)
 {
     if (used->jobs == 0)
         return true;
-    if (fit_takes_whole_nodes(search))
+    if (fit_takes_whole_nodes(search) && !may_double_up(search))
         return false;
     bool own = used->uid == search->uid && !used->mixed;
     return own || (used->guards == 0 && !fit_shares_with_own_user_only(search));
 }
 
 /* Takes each need from the node's kinds in turn. Gives the number of GPUs, or -1 if something is short. */
-static int64_t take_gres(const struct search *search, const struct node *node, struct load load, struct demand *demand)
+static int64_t take_gres(const struct spot *spot, struct load load, struct demand *demand)
 {
-    const struct usage *used = usage_of(search, node);
+    const struct search *search = spot->search;
+    const struct usage *used = &spot->used;
     int64_t gpus = 0;
     for (size_t i = 0; i < search->shape->gres->len; i++) {
         const struct gres_need *need = &g_array_index(search->shape->gres, struct gres_need, i);
         uint64_t amount = gres_amount(need, load.tasks, load.spread), lacking = amount;
-        for (size_t slot = 0; slot < node->conf->gres.count; slot++) {
-            const struct gres_conf *gres = &node->conf->gres.items[slot];
+        for (size_t slot = 0; slot < spot->node->gres.count; slot++) {
+            const struct gres_conf *gres = &spot->node->gres.items[slot];
             if (!g_str_equal(gres->name, need->name) || (need->type && g_strcmp0(gres->type, need->type) != 0))
                 continue;
             uint64_t taken = MIN(lacking, gres->count - MIN(gres->count, used->gres[slot] + demand->gres[slot]));
@@ -104,48 +124,73 @@ static uint64_t cpus_for_memory(const struct search *search, const struct node_c
     return round_up(round_up(memory, most.megabytes) / most.megabytes, cpu_unit(search->machine->conf, node));
 }
 
-static void widen_to_whole_node(const JobSpec *spec, const struct node_conf *node, struct demand *demand)
+static uint64_t free_memory(const struct spot *spot)
 {
-    demand->cpus = node->cpus;
-    if (spec->has_mem_per_cpu)
-        demand->memory = MAX(demand->memory, MIN(node->memory, spec->mem_per_cpu * node->cpus));
-    for (size_t slot = 0; slot < node->gres.count; slot++)
-        demand->gres[slot] = node->gres.items[slot].count;
+    bool is_counted = spot->search->machine->conf->select_parameters & SELECT_MEMORY;
+    return spot->node->memory - (is_counted ? MIN(spot->node->memory, spot->used.memory) : 0);
 }
 
-static bool fits(const struct search *search, const struct node *node, struct load load, struct demand *demand)
+static bool has_cpus(const struct spot *spot, uint64_t wanted)
 {
-    const struct usage *used = usage_of(search, node);
-    const JobSpec *spec = search->shape->spec;
+    const struct usage *used = &spot->used;
+    uint64_t most = MIN(spot->node->cpus, spot->search->partition->conf->max_cpus_per_node);
+    if (!may_double_up(spot->search))
+        return used->cpus + wanted <= most;
+    uint64_t shareable = most - MIN(most, used->cpus - used->shared_cpus);
+    wanted = fit_takes_whole_nodes(spot->search) ? MAX(wanted, most) : wanted;
+    return wanted <= shareable && used->shared_cpus + wanted <= shareable * fit_sharing_ways(spot->search);
+}
+
+/* Suspended jobs may still hold memory and GRES, and jobs that share the node will need some. */
+static void widen_to_whole_node(const struct spot *spot, struct demand *demand)
+{
+    const JobSpec *spec = spot->search->shape->spec;
+    const struct node_conf *node = spot->node;
+    demand->cpus = node->cpus;
+    if (fit_sharing_ways(spot->search) > 1)
+        return;
+    if (spec->has_mem_per_cpu)
+        demand->memory = MAX(demand->memory, MIN(free_memory(spot), spec->mem_per_cpu * node->cpus));
+    for (size_t slot = 0; slot < node->gres.count; slot++)
+        demand->gres[slot] = node->gres.items[slot].count - MIN(node->gres.items[slot].count, spot->used.gres[slot]);
+}
+
+static bool fits(const struct spot *spot, struct load load, struct demand *demand)
+{
+    const struct search *search = spot->search;
     *demand = (struct demand){0};
-    int64_t gpus = take_gres(search, node, load, demand);
+    int64_t gpus = take_gres(spot, load, demand);
     if (gpus < 0)
         return false;
-    demand->cpus = count_cpus(search, node->conf, load.tasks, gpus);
-    if (demand->cpus > node->conf->cpus)
+    demand->cpus = count_cpus(search, spot->node, load.tasks, gpus);
+    if (demand->cpus > spot->node->cpus)
         return false;
-    demand->memory = count_memory(spec, node->conf, demand->cpus, gpus);
-    demand->cpus = MAX(demand->cpus, cpus_for_memory(search, node->conf, demand->memory));
+    demand->memory = count_memory(search->shape->spec, spot->node, demand->cpus, gpus);
+    demand->cpus = MAX(demand->cpus, cpus_for_memory(search, spot->node, demand->memory));
+    return has_cpus(spot, demand->cpus) && demand->memory <= free_memory(spot);
+}
 
-    bool memory_is_counted = search->machine->conf->select_parameters & SELECT_MEMORY;
-    if (used->cpus + demand->cpus > MIN(node->conf->cpus, search->partition->conf->max_cpus_per_node) ||
-        (memory_is_counted ? used->memory : 0) + demand->memory > node->conf->memory)
-        return false;
-    if (fit_takes_whole_nodes(search))
-        widen_to_whole_node(spec, node->conf, demand);
-    return true;
+bool fit_has_room_for(const struct search *search, const struct node *node, const NodeShare *share)
+{
+    struct spot spot = spot_of(search, node);
+    for (size_t i = 0; i < share->n_gres; i++) {
+        int slot = usage_gres_slot(node, share->gres[i]);
+        if (spot.used.gres[slot] + share->gres[i]->count > node->conf->gres.items[slot].count)
+            return false;
+    }
+    uint64_t cpus = MIN(share->cpus, search->partition->conf->max_cpus_per_node);
+    return may_join(search, &spot.used) && has_cpus(&spot, cpus) && share->memory <= free_memory(&spot);
 }
 
 /* The greatest value of one of the load's two counts that fits, by bisection. The load as given does. */
-static uint64_t most_that_fits(const struct search *search, const struct node *node, struct load load, bool of_tasks,
-                               uint64_t high)
+static uint64_t most_that_fits(const struct spot *spot, struct load load, bool of_tasks, uint64_t high)
 {
     uint64_t low = of_tasks ? load.tasks : load.spread;
     while (low < high) {
         uint64_t middle = high - (high - low) / 2;
         struct load trial = of_tasks ? (struct load){middle, load.spread} : (struct load){load.tasks, middle};
         struct demand demand;
-        if (fits(search, node, trial, &demand))
+        if (fits(spot, trial, &demand))
             low = middle;
         else
             high = middle - 1;
@@ -156,18 +201,22 @@ static uint64_t most_that_fits(const struct search *search, const struct node *n
 struct load fit_capacity(const struct search *search, const struct node *node, struct load least, struct load wanted)
 {
     struct demand demand;
-    if (!may_join(search, usage_of(search, node)) || !fits(search, node, least, &demand))
+    struct spot spot = spot_of(search, node);
+    if (!may_join(search, &spot.used) || !fits(&spot, least, &demand))
         return (struct load){0};
     return (struct load){
-        .tasks = most_that_fits(search, node, least, true, wanted.tasks),
-        .spread = most_that_fits(search, node, least, false, wanted.spread),
+        .tasks = most_that_fits(&spot, least, true, wanted.tasks),
+        .spread = most_that_fits(&spot, least, false, wanted.spread),
     };
 }
 
 NodeShare *fit_share(const struct search *search, const struct node *node, struct load load, arena *pool)
 {
     struct demand demand;
-    fits(search, node, load, &demand);
+    struct spot spot = spot_of(search, node);
+    fits(&spot, load, &demand);
+    if (fit_takes_whole_nodes(search))
+        widen_to_whole_node(&spot, &demand);
     NodeShare *share = PB_NEW(pool, node_share);
     share->node = node->conf->name;
     share->address = node->conf->address;

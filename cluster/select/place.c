@@ -2,18 +2,20 @@
 
 #include "cluster/node/resources.h"
 #include "cluster/select/gres.h"
-#include "common/text/hostlist.h"
+#include "cluster/select/neighbours.h"
 
 struct pick {
     const struct node *node;
     struct load capacity;
     struct load load;
+    int64_t cost; /* only while picks are sorted */
 };
 
 /* One attempt, within one of the shape's choices of nodes. */
 struct picking {
     const struct search *search;
-    bitmap *remaining; /* candidates that have not been looked at */
+    const bitmap *candidates;
+    bitmap *remaining; /* those that have not been looked at */
     GArray *picks;
     struct load least;  /* on each node */
     struct load most;   /* on each node */
@@ -120,49 +122,53 @@ static int roomiest_first(const void *left, const void *right)
     return (one->capacity.tasks < other->capacity.tasks) - (one->capacity.tasks > other->capacity.tasks);
 }
 
-static int least_loaded_first(const void *left, const void *right, void *usage)
+static int cheapest_first(const void *left, const void *right)
 {
-    const struct node *one = ((const struct pick *)left)->node, *other = ((const struct pick *)right)->node;
-    const struct usage *used = usage;
-    int64_t free_in_one = (int64_t)one->conf->cpus - used[one->index].cpus;
-    int64_t free_in_other = (int64_t)other->conf->cpus - used[other->index].cpus;
-    return (free_in_one < free_in_other) - (free_in_one > free_in_other);
+    const struct pick *one = left, *other = right;
+    return (one->cost > other->cost) - (one->cost < other->cost);
 }
 
 enum order {
     LIGHTEST_FIRST,
-    LEAST_LOADED_FIRST,
+    CHEAPEST_FIRST, /* by the search's cost, or else the least loaded */
     ROOMIEST_FIRST,
 };
+
+static int64_t cost_of(const struct search *search, const struct node *node)
+{
+    if (search->cost)
+        return (int64_t)MIN(search->cost(search, node), INT64_MAX);
+    return (int64_t)outlook_node(search->outlook, node->index).cpus - node->conf->cpus;
+}
 
 static void pick_sorted(struct picking *picking, enum order order)
 {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct pick));
     EACH_BIT (index, picking->remaining) {
         struct pick pick = size_up(picking, index);
-        if (pick.capacity.tasks)
-            g_array_append_val(all, pick);
+        if (!pick.capacity.tasks)
+            continue;
+        pick.cost = order == CHEAPEST_FIRST ? cost_of(picking->search, pick.node) : 0;
+        g_array_append_val(all, pick);
     }
-    if (order == ROOMIEST_FIRST)
-        g_array_sort(all, roomiest_first);
-    else
-        g_array_sort_with_data(all, least_loaded_first, (void *)picking->search->usage);
+    g_array_sort(all, order == ROOMIEST_FIRST ? roomiest_first : cheapest_first);
     for (size_t i = 0; i < all->len && wants_more(picking); i++)
         add_pick(picking, *pick_at(all, i));
 }
 
-static bool pick_nodes(struct picking *picking, const bitmap *choice, enum order order)
+/* Starts afresh among these nodes, which it uses up, with the ones that the job must have. */
+static bool restart(struct picking *picking, bitmap *remaining)
 {
-    const struct search *search = picking->search;
-    g_autoptr(bitmap) remaining = bitmap_copy(choice);
-    bitmap_and(remaining, search->partition->nodes);
-    if (search->candidates)
-        bitmap_and(remaining, search->candidates);
     picking->remaining = remaining;
     picking->task_room = picking->spread_room = 0;
     g_array_set_size(picking->picks, 0);
+    return pick_compulsory(picking);
+}
 
-    if (!pick_compulsory(picking))
+static bool pick_nodes(struct picking *picking, enum order order)
+{
+    g_autoptr(bitmap) remaining = bitmap_copy(picking->candidates);
+    if (!restart(picking, remaining))
         return false;
     if (order != LIGHTEST_FIRST)
         pick_sorted(picking, order);
@@ -173,15 +179,70 @@ static bool pick_nodes(struct picking *picking, const bitmap *choice, enum order
     return is_enough(picking);
 }
 
+static bool pick_anywhere(struct picking *picking)
+{
+    const struct search *search = picking->search;
+    bool by_load = search->partition->conf->least_loaded_first ||
+                   search->machine->conf->select_parameters & SELECT_LEAST_LOADED ||
+                   (fit_sharing_ways(search) > 1 && !search->idle_cpus_only);
+    if (pick_nodes(picking, search->outlook && (by_load || search->cost) ? CHEAPEST_FIRST : LIGHTEST_FIRST))
+        return true;
+    /* The preferred nodes may be too small for the job to fit on as few as it allows. */
+    return picking->picks->len >= picking->max_nodes && pick_nodes(picking, ROOMIEST_FIRST);
+}
+
+static bool spans_few_enough_switches(const struct picking *picking)
+{
+    const struct topology_conf *topology = &picking->search->machine->conf->topology;
+    if (!picking->search->max_switches || !topology->leaf_of)
+        return true;
+    g_autoptr(GHashTable) leaves = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < picking->picks->len; i++)
+        g_hash_table_add(leaves, GUINT_TO_POINTER(topology->leaf_of[pick_at(picking->picks, i)->node->conf->index]));
+    return g_hash_table_size(leaves) <= picking->search->max_switches;
+}
+
+static bool pick_in_group(void *context, const GArray *nodes)
+{
+    struct picking *picking = context;
+    g_autoptr(bitmap) remaining = bitmap_new(picking->search->machine->node_count);
+    for (size_t i = 0; i < nodes->len; i++)
+        bitmap_set(remaining, g_array_index(nodes, uint32_t, i));
+    if (!restart(picking, remaining))
+        return false;
+    for (size_t i = 0; i < nodes->len && wants_more(picking); i++)
+        try_node(picking, g_array_index(nodes, uint32_t, i));
+    return is_enough(picking) && spans_few_enough_switches(picking);
+}
+
+/* For a job that is known to fit. One that asks for a range of nodes gives up none for the sake of closeness, unless
+ * it has asked for few switches. */
+static bool pick_neighbours(struct picking *picking)
+{
+    const struct search *search = picking->search;
+    const struct shape *shape = search->shape;
+    bool keeps_count = shape->spec->has_max_nodes && !search->max_switches;
+    size_t least =
+        keeps_count || !shape->least ? picking->picks->len : MIN(picking->picks->len, shape->least->n_shares);
+    struct neighbourhood hood = {search->machine, picking->candidates, least, pick_in_group, picking};
+    bool is_tree = search->machine->conf->topology.leaf_of != NULL;
+    return (is_tree ? neighbours_in_tree : neighbours_in_grid)(&hood);
+}
+
 static bool pick_in_choice(struct picking *picking, const bitmap *choice)
 {
     const struct search *search = picking->search;
-    bool by_load = search->usage && (search->partition->conf->least_loaded_first ||
-                                     search->machine->conf->select_parameters & SELECT_LEAST_LOADED);
-    if (pick_nodes(picking, choice, by_load ? LEAST_LOADED_FIRST : LIGHTEST_FIRST))
+    const struct topology_conf *topology = &search->machine->conf->topology;
+    g_autoptr(bitmap) candidates = bitmap_copy(choice);
+    bitmap_and(candidates, search->partition->nodes);
+    if (search->candidates)
+        bitmap_and(candidates, search->candidates);
+    picking->candidates = candidates;
+    if (!pick_anywhere(picking))
+        return false;
+    if (!search->outlook || picking->picks->len == 1 || (!topology->leaf_of && topology->type != TOPOLOGY_GRID))
         return true;
-    /* The preferred nodes may be too small for the job to fit on as few as it allows. */
-    return picking->picks->len >= picking->max_nodes && pick_nodes(picking, choice, ROOMIEST_FIRST);
+    return pick_neighbours(picking) || (pick_anywhere(picking) && spans_few_enough_switches(picking));
 }
 
 static int in_listed_order(const void *left, const void *right)
@@ -220,16 +281,6 @@ static void divide(struct picking *picking)
     }
 }
 
-static void add_up(const struct conf *conf, Allocation *allocation, arena *pool)
-{
-    struct tres_list all = resources_of_shares(conf, allocation->shares, allocation->n_shares, pool);
-    for (size_t i = 0; i < allocation->n_licenses; i++)
-        tres_add(pool, &all, arena_printf(pool, "license/%s", allocation->licenses[i]->name),
-                 allocation->licenses[i]->count);
-    struct tres_list tracked = resources_tracked(conf, all, pool);
-    TRES_STORE(allocation, resources, tracked);
-}
-
 static Allocation *describe(const struct picking *picking, arena *pool)
 {
     const struct search *search = picking->search;
@@ -238,20 +289,18 @@ static Allocation *describe(const struct picking *picking, arena *pool)
     allocation->n_licenses = search->shape->n_licenses;
     allocation->licenses = search->shape->licenses;
     PB_SET(allocation, whole_nodes, fit_takes_whole_nodes(search));
+    PB_SET(allocation, shared, fit_sharing_ways(search) > 1);
     PB_SET(allocation, for_one_user, fit_shares_with_own_user_only(search));
 
-    g_autoptr(GPtrArray) names = g_ptr_array_sized_new(picking->picks->len);
     for (size_t i = 0; i < picking->picks->len; i++) {
         const struct pick *pick = pick_at(picking->picks, i);
         PB_ADD(pool, allocation, shares, fit_share(search, pick->node, pick->load, pool));
-        g_ptr_array_add(names, (void *)pick->node->conf->name);
     }
-    allocation->nodes = arena_adopt(pool, hostlist_fold(names));
-    add_up(search->machine->conf, allocation, pool);
+    resources_sum_allocation(search->machine->conf, allocation, pool);
     return allocation;
 }
 
-Allocation *place_shape(const struct search *search, arena *pool)
+static Allocation *place_as_searched(const struct search *search, arena *pool)
 {
     g_autoptr(GArray) picks = g_array_new(false, false, sizeof(struct pick));
     struct picking picking = {.picks = picks};
@@ -264,6 +313,22 @@ Allocation *place_shape(const struct search *search, arena *pool)
         return describe(&picking, pool);
     }
     return NULL;
+}
+
+/* CPUs are shared only when there are too few idle ones. */
+Allocation *place_shape(const struct search *search, arena *pool)
+{
+    struct search thrifty = *search;
+    thrifty.idle_cpus_only = true;
+    Allocation *allocation = place_as_searched(&thrifty, pool);
+    return allocation || fit_sharing_ways(search) == 1 ? allocation : place_as_searched(search, pool);
+}
+
+uint32_t place_room(const struct search *search, const struct node *node)
+{
+    struct picking picking = {0};
+    begin(&picking, search);
+    return size_up(&picking, node->index).capacity.tasks;
 }
 
 static Allocation *place_in_own_partitions(struct search search, arena *pool)

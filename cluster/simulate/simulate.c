@@ -4,6 +4,7 @@
 #include "cluster/fed/fed.h"
 #include "cluster/job/review.h"
 #include "cluster/job/table.h"
+#include "cluster/sched/sched.h"
 #include "cluster/simulate/world.h"
 
 /* While jobs wait, their priorities are worked out every PriorityCalcPeriod, but no more often than this. */
@@ -126,7 +127,8 @@ static void explain_leftovers(struct world *world)
         if (!actor->origin || actor->fate->cluster)
             continue;
         const struct job *job = jobs_find(actor->origin->core, actor->id);
-        actor->fate->skipped = arena_printf(world->pool, "never started: %s", job ? job->reason : "it ended first");
+        actor->fate->skipped = arena_printf(world->pool, "never started: %s",
+                                            job ? sched_reason(actor->origin->core, job) : "it ended first");
     }
 }
 

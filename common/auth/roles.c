@@ -13,6 +13,7 @@
 #include "proto/node.pb-c.h"
 #include "proto/policy.pb-c.h"
 #include "proto/relay.pb-c.h"
+#include "proto/reservation.pb-c.h"
 #include "proto/share.pb-c.h"
 #include "proto/step.pb-c.h"
 
@@ -45,6 +46,14 @@ static const struct verb_rule rules[] = {
     [VERB__MEMBER_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(policy)},
     [VERB__HOLDER_ABANDON] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(holder_lost), TYPE(job_failures),
                               VERB_MUTATION},
+
+    /* Reservations. */
+    [VERB__RESERVATION_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(reservation_page)},
+    [VERB__RESERVATION_CREATE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(reservation), TYPE(reservation),
+                                  VERB_MUTATION},
+    [VERB__RESERVATION_UPDATE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(reservation), TYPE(reservation),
+                                  VERB_MUTATION},
+    [VERB__RESERVATION_DELETE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(reservation), NULL, VERB_MUTATION},
 
     /* Jobs and steps. The controller checks the caller against each job. */
     [VERB__JOB_SUBMIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(submitted), VERB_MUTATION},

@@ -29,6 +29,7 @@ static const char *const phrases[] = {
     [ERR__NODE_CONFIGURATION] = "Requested node configuration is not available",
     [ERR__ACCOUNTING_POLICY] = "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
     [ERR__PARTITION_UNAVAILABLE] = "Required partition not available (inactive or drain)",
+    [ERR__RESERVATION_IN_USE] = "Requested reservation is in use",
     [ERR__RESERVATION_DENIED] = "Access denied to requested reservation",
     [ERR__QUEUE_FULL] = "Resource temporarily unavailable",
     [ERR__JOB_NOT_PENDING] = "Job is no longer pending execution",

@@ -104,15 +104,18 @@ static bool read_down_nodes(struct loader *loader, const struct conf_line *line,
     return apply_line(loader, node_settings, &reference->down, &rest, err);
 }
 
+static bool read_switch(struct loader *loader, const struct conf_line *line, GError **err)
+{
+    return topology_read_switch(loader->conf, line, err);
+}
+
 /* Lines that describe something, known by their first key. */
 static const struct record_kind {
     const char *key;
     bool (*read)(struct loader *loader, const struct conf_line *line, GError **err);
 } record_kinds[] = {
-    {"NodeName", read_nodes},
-    {"PartitionName", read_partition},
-    {"NodeSet", read_node_set},
-    {"DownNodes", read_down_nodes},
+    {"NodeName", read_nodes},       {"PartitionName", read_partition}, {"NodeSet", read_node_set},
+    {"DownNodes", read_down_nodes}, {"SwitchName", read_switch},
 };
 
 static bool read_line(const struct conf_line *line, void *context, GError **err)
@@ -203,6 +206,7 @@ static struct conf *conf_new(const char *path)
     conf->path = arena_strdup(conf->pool, path);
     conf->nodes = g_ptr_array_new();
     conf->partitions = g_ptr_array_new();
+    conf->topology.switches = g_ptr_array_new();
     conf->unused = g_ptr_array_new_with_free_func(g_free);
     conf->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     conf->node_sets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)bitmap_free);
@@ -216,6 +220,7 @@ void conf_free(struct conf *conf)
         return;
     g_ptr_array_unref(conf->nodes);
     g_ptr_array_unref(conf->partitions);
+    g_ptr_array_unref(conf->topology.switches);
     g_ptr_array_unref(conf->unused);
     g_hash_table_unref(conf->nodes_by_name);
     g_hash_table_unref(conf->node_sets);
@@ -236,7 +241,9 @@ struct conf *conf_load_source(struct conf_source source, GError **err)
     if (!(source.text ? reader_read_text(&reader, source.path, source.text, err)
                       : reader_read_file(&reader, source.path, err)))
         return NULL;
-    return finish(&loader, err) ? g_steal_pointer(&conf) : NULL;
+    if (!finish(&loader, err) || (!source.globals_only && !topology_finish(conf, source.relocated, err)))
+        return NULL;
+    return g_steal_pointer(&conf);
 }
 
 const char *conf_default_path(void)

@@ -5,6 +5,7 @@
 #include "common/conf/launch.h"
 #include "common/conf/node.h"
 #include "common/conf/partition.h"
+#include "common/conf/topology.h"
 
 #define CONF_MAX_PARTITIONS 4096
 
@@ -145,9 +146,12 @@ struct conf {
     struct memory_setting default_memory;
     struct memory_setting max_memory;
     enum preempt_type preempt_type;
-    unsigned preempt_mode;            /* enum preempt_mode */
-    const char *scheduler_parameters; /* comma lists, from here on */
-    const char *dependency_parameters;
+    unsigned preempt_mode; /* enum preempt_mode */
+    uint32_t preempt_exempt_time;
+    uint32_t time_slice;
+    struct scheduler_conf scheduler;
+    struct topology_conf topology;
+    const char *dependency_parameters; /* comma lists, from here on */
     const char *federation_parameters;
     const char *gres_types;
     const char *licenses;

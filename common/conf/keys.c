@@ -124,7 +124,6 @@ static const struct setting_word usage_resets[] = {
 
 /* The options that have an effect, in the lists that may hold any. */
 static const struct setting_word auth_options[] = {{"socket"}, {0}};
-static const struct setting_word scheduler_options[] = {{0}};
 static const struct setting_word dependency_options[] = {{"kill_invalid_depend"}, {0}};
 static const struct setting_word federation_options[] = {{"fed_display"}, {0}};
 
@@ -198,7 +197,10 @@ const struct setting conf_settings[] = {
     {"DefMemPerNode", &setting_memory_per_node, FIELD(default_memory)},
     {"MaxMemPerCPU", &setting_memory_per_cpu, FIELD(max_memory)},
     {"MaxMemPerNode", &setting_memory_per_node, FIELD(max_memory)},
-    {"SchedulerParameters", &setting_options, FIELD(scheduler_parameters), .words = scheduler_options},
+    {"SchedulerParameters", &scheduler_parameters_type, FIELD(scheduler), ""},
+    {"SchedulerTimeSlice", &setting_positive, FIELD(time_slice), "30", .unit = "sec"},
+    {"TopologyPlugin", &setting_choice, FIELD(topology.type), "topology/none", topology_type_words},
+    {"PreemptExemptTime", &setting_seconds, FIELD(preempt_exempt_time)},
     {"PreemptType", &setting_choice, FIELD(preempt_type), "preempt/none", preempt_type_words},
     {"PreemptMode", &preempt_mode_type, FIELD(preempt_mode), "OFF", preempt_mode_words},
     {"DependencyParameters", &setting_options, FIELD(dependency_parameters), .words = dependency_options},

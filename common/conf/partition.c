@@ -7,6 +7,8 @@
 #include "common/text/number.h"
 
 #define MAX_PRIORITY 65533
+#define DEFAULT_WAYS 4
+#define MAX_WAYS 1000
 
 SETTING_PARSER(parse_allowed)
 {
@@ -33,12 +35,23 @@ SETTING_PARSER(parse_oversubscribe)
 {
     g_autofree char *word = g_strndup(text, strcspn(text, ":"));
 
-    return setting_choice.parse(row, word, field, pool, err);
+    const char *count = strchr(text, ':');
+    struct oversubscribe_conf conf = {.ways = DEFAULT_WAYS};
+
+    if (!setting_choice.parse(row, word, &conf.mode, pool, err) ||
+        (count && !number_parse_u32(count + 1, 1, MAX_WAYS, &conf.ways, err)))
+        return false;
+    conf.ways = conf.mode >= OVERSUBSCRIBE_YES ? conf.ways : 1;
+    *(struct oversubscribe_conf *)field = conf;
+    return true;
 }
 
 SETTING_FORMATTER(format_oversubscribe)
 {
-    return setting_choice.format(row, field);
+    const struct oversubscribe_conf *conf = field;
+    g_autofree char *word = setting_choice.format(row, &conf->mode);
+
+    return conf->mode >= OVERSUBSCRIBE_YES ? g_strdup_printf("%s:%u", word, conf->ways) : g_steal_pointer(&word);
 }
 
 /* The old key that sets both priorities. Its field is the whole partition. */
@@ -71,7 +84,11 @@ static const struct setting_word states[] = {
 };
 
 static const struct setting_word oversubscribe_modes[] = {
-    {"NO", OVERSUBSCRIBE_NO}, {"EXCLUSIVE", OVERSUBSCRIBE_EXCLUSIVE}, {"YES", WORD_UNUSED}, {"FORCE", WORD_UNUSED}, {0},
+    {"NO", OVERSUBSCRIBE_NO},
+    {"EXCLUSIVE", OVERSUBSCRIBE_EXCLUSIVE},
+    {"YES", OVERSUBSCRIBE_YES},
+    {"FORCE", OVERSUBSCRIBE_FORCE},
+    {0},
 };
 
 #define FIELD(member) offsetof(struct partition_conf, member)

@@ -10,9 +10,16 @@ enum partition_conf_state {
     PARTITION_CONF_INACTIVE, /* does neither */
 };
 
-enum oversubscribe_conf {
+enum oversubscribe_mode {
     OVERSUBSCRIBE_NO,
     OVERSUBSCRIBE_EXCLUSIVE, /* jobs get whole nodes */
+    OVERSUBSCRIBE_YES,       /* jobs that ask to may share CPUs with each other */
+    OVERSUBSCRIBE_FORCE,     /* all do */
+};
+
+struct oversubscribe_conf {
+    enum oversubscribe_mode mode;
+    uint32_t ways; /* how many jobs may hold one CPU */
 };
 
 /* Strings are NULL when unset; limits are UNLIMITED; times are in minutes. */
@@ -45,7 +52,7 @@ struct partition_conf {
     struct memory_setting default_memory;
     struct memory_setting max_memory;
 
-    enum oversubscribe_conf oversubscribe;
+    struct oversubscribe_conf oversubscribe;
     unsigned preempt_mode; /* enum preempt_mode; 0 for the cluster's */
     bool exclusive_user;
     bool least_loaded_first;

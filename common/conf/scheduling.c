@@ -1,5 +1,8 @@
 #include "common/conf/scheduling.h"
 
+#include <string.h>
+
+#include "common/base/each.h"
 #include "common/text/list.h"
 
 const struct setting_word preempt_type_words[] = {
@@ -42,3 +45,52 @@ unsigned preempt_mode_of_text(const char *text)
             mode |= word->value;
     return mode;
 }
+
+#define FIELD(member) offsetof(struct scheduler_conf, member)
+
+static const struct setting scheduler_parameters[] = {
+    {"default_queue_depth", &setting_positive, FIELD(queue_depth), "100"},
+    {"bf_window", &setting_positive, FIELD(window)},
+    {"bf_min_prio_reserve", &setting_number, FIELD(min_priority_to_book)},
+    {"bf_min_age_reserve", &setting_number, FIELD(min_age_to_book)},
+    {"bf_max_job_test", &setting_positive, FIELD(max_jobs_tested), "500"},
+    {"bf_max_job_part", &setting_number, FIELD(max_jobs_per_partition)},
+    {"bf_max_job_user", &setting_number, FIELD(max_jobs_per_user)},
+    {"bf_max_job_user_part", &setting_number, FIELD(max_jobs_per_user_in_partition)},
+    {"bf_max_job_assoc", &setting_number, FIELD(max_jobs_per_association)},
+    {"bf_max_job_array_resv", &setting_number, FIELD(max_tasks_booked), "20"},
+    {"max_switch_wait", &setting_number, FIELD(max_switch_wait), "300"},
+    {0},
+};
+
+/* Words without a value. All but the first say what Skerry always does. */
+#define PLAIN_PARAMETERS "kill_invalid_depend,bf_continue,preempt_youngest_first"
+
+SETTING_PARSER(parse_scheduler_parameters)
+{
+    struct scheduler_conf conf = {*text ? arena_strdup(pool, text) : NULL};
+    g_autoptr(GPtrArray) items = list_split(text);
+    g_autoptr(GPtrArray) unused = g_ptr_array_new();
+
+    setting_set_defaults(scheduler_parameters, &conf, pool);
+    EACH_ITEM (char, value, items) {
+        char *key = strsep(&value, "=");
+
+        if (setting_find(scheduler_parameters, key)) {
+            if (!setting_apply(scheduler_parameters, &conf, pool, (struct conf_pair){key, value ? value : ""}, err))
+                return false;
+        } else if (!list_contains_any_case(PLAIN_PARAMETERS, key)) {
+            g_ptr_array_add(unused, key);
+        }
+    }
+    *(struct scheduler_conf *)field = conf;
+    g_autofree char *names = list_join(unused);
+    return unused->len == 0 || error_set(err, ERR__UNSUPPORTED, "%s is not used", names);
+}
+
+SETTING_FORMATTER(format_scheduler_parameters)
+{
+    return setting_text.format(row, &((const struct scheduler_conf *)field)->text);
+}
+
+const struct setting_type scheduler_parameters_type = {parse_scheduler_parameters, format_scheduler_parameters};

@@ -26,3 +26,21 @@ extern const struct setting_type preempt_mode_type; /* unsigned: enum preempt_mo
 
 /* The mode that a QOS names, which the database has checked. 0 for "cluster" or NULL. */
 unsigned preempt_mode_of_text(const char *text);
+
+/* SchedulerParameters. A bound of 0 is no bound. */
+struct scheduler_conf {
+    const char *text; /* as written; NULL if unset */
+    uint32_t queue_depth;
+    uint32_t window; /* minutes */
+    uint32_t min_priority_to_book;
+    uint32_t min_age_to_book; /* seconds */
+    uint32_t max_jobs_tested;
+    uint32_t max_jobs_per_partition;
+    uint32_t max_jobs_per_user;
+    uint32_t max_jobs_per_user_in_partition;
+    uint32_t max_jobs_per_association;
+    uint32_t max_tasks_booked;
+    uint32_t max_switch_wait; /* seconds */
+};
+
+extern const struct setting_type scheduler_parameters_type;

@@ -9,6 +9,7 @@
 #include "dbd/ingest/records.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
+#include "dbd/ledger/tenancies.h"
 
 static bool same_incarnation(const struct book *book, const FeedBatch *batch)
 {
@@ -46,6 +47,8 @@ static char *key_of(arena *pool, const Change *change)
         return run_key(pool, 'u', segment->serial, segment->run, segment->component, segment->index);
     if (change->outage)
         return arena_printf(pool, "o %" PRId64 " %s", change->outage->start_time, change->outage->node);
+    if (change->tenancy)
+        return arena_printf(pool, "t %" PRId64 " %u", change->tenancy->start_time, change->tenancy->id);
     return NULL;
 }
 
@@ -117,6 +120,8 @@ bool batch_store(db *link, struct book *book, const FeedBatch *batch, tally *cou
             records_store_job(link, pool, book->cluster, change->job);
         else if (change->step)
             records_store_step(link, pool, book->cluster, change->step);
+        else if (change->tenancy)
+            tenancies_store(link, pool, book->cluster, change->tenancy);
         else if (change->segment)
             g_ptr_array_add(segments, change->segment);
         else

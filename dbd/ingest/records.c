@@ -95,6 +95,8 @@ void records_close_open(db *link, const struct book *book)
     db_queue(link, SQL("UPDATE job_runs SET state = $3, end_time = greatest(start_time, $2)"
                        " WHERE cluster = $1 AND end_time IS NULL AND start_time IS NOT NULL",
                        DB_TEXT(book->cluster), DB_INT(book->as_of), DB_INT(JOB_STATE__NODE_FAIL)));
+    db_queue(link, SQL("UPDATE tenancies SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time > $2",
+                       DB_TEXT(book->cluster), DB_INT(book->as_of)));
     db_queue(link, SQL("UPDATE outages SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time IS NULL",
                        DB_TEXT(book->cluster), DB_INT(book->as_of)));
 }

@@ -1,7 +1,9 @@
 /* Use by account path, user and wckey, a cluster to a page. sreport makes each of its reports from these rows. */
 #include "common/conf/conf.h"
+#include "dbd/ledger/tenancies.h"
 #include "dbd/report/capacity.h"
 #include "dbd/report/handlers.h"
+#include "dbd/report/reservations.h"
 #include "dbd/report/scope.h"
 
 enum {
@@ -59,9 +61,11 @@ static void add_use_by_charge(const struct survey *survey, db_builder *sql)
         names[i] = page->resources[i]->name;
         db_builder_add(sql, SQL(", sum(seconds) FILTER (WHERE resource = ?)", DB_TEXT(names[i])));
     }
-    db_builder_add(sql, SQL(" FROM "));
+    db_builder_add(sql, SQL(" FROM (SELECT charge, resource, seconds FROM "));
     sums_add_usage(sql, &survey->book, survey->window);
-    db_builder_add(sql, SQL(" AS parts WHERE resource = ANY(?) AND seconds > 0 GROUP BY charge)",
+    db_builder_add(sql, SQL(" AS used UNION ALL "));
+    tenancies_add_idle(sql, &survey->book, survey->window);
+    db_builder_add(sql, SQL(") AS parts WHERE resource = ANY(?) AND seconds > 0 GROUP BY charge)",
                             DB_TEXTS(names, page->n_resources)));
 }
 
@@ -92,7 +96,7 @@ static db_rows *query_use(const struct survey *survey, GError **err)
     const UsageQuery *query = survey->query;
     g_autoptr(db_builder) sql = db_builder_new();
 
-    db_builder_add(sql, SQL("SELECT account_path, user_name, wckey, use.* FROM "));
+    db_builder_add(sql, SQL("SELECT account_path, nullif(user_name, ''), wckey, use.* FROM "));
     (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE ? add_use_by_size : add_use_by_charge)(survey, sql);
     db_builder_add(sql, SQL(" AS use JOIN charges ON id = charge WHERE true"));
     scope_add_names(sql, "user_name", DB_TEXTS(query->users, query->n_users));
@@ -148,8 +152,11 @@ static bool survey_cluster(struct survey *survey, GError **err)
         return false;
     for (size_t i = 0; i < page->n_resources; i++)
         if (!capacity_measure(link, &survey->book, survey->window, page->resources[i], err) ||
-            (is_whole && !capacity_divide(link, &survey->book, survey->window, page->resources[i], err)))
+            (is_whole && (!capacity_divide(link, &survey->book, survey->window, page->resources[i], err) ||
+                          !reservations_divide(link, &survey->book, survey->window, page->resources[i], err))))
             return false;
+    if (survey->query->shape == USAGE_QUERY__SHAPE__BY_RESERVATION)
+        return reservations_list(survey->request, survey->cluster, &survey->book, survey->window, page, err);
     return is_whole || load_rows(survey, err);
 }
 

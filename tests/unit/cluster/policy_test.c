@@ -1,6 +1,7 @@
 /* Admission, limits, usage and priority, on the real core. */
 #include "cluster/policy/policy.h"
 
+#include "cluster/sched/sched.h"
 #include "common/policy/usage.h"
 #include "tests/unit/cluster/accounts.h"
 
@@ -40,7 +41,7 @@ static struct job *play(struct rig *cluster, const struct limit_case *story, GEr
     for (; job[1]; job++) {
         const struct job *earlier = submit(cluster, *job);
         if (!job_is_active(earlier))
-            fail_msg("[%s] %s: %s", story->settings, *job, earlier->reason);
+            fail_msg("[%s] %s: %s", story->settings, *job, sched_reason(cluster->core, earlier));
     }
     return try_to_submit(cluster, *job, err);
 }
@@ -113,14 +114,14 @@ TEST(each_limit_holds_a_job_with_its_reason_through_a_restart_until_it_is_lifted
     for (const struct limit_case *story = waits; story < waits + G_N_ELEMENTS(waits); story++) {
         g_autoptr(test_rig) cluster = accounts_start(story->conf ? story->conf : "", story->settings);
         const struct job *job = play(cluster, story, NULL);
-        if (!g_str_equal(job->reason, story->outcome))
-            fail_msg("[%s] %s: %s", story->settings, story->jobs, job->reason);
+        if (!g_str_equal(sched_reason(cluster->core, job), story->outcome))
+            fail_msg("[%s] %s: %s", story->settings, story->jobs, sched_reason(cluster->core, job));
 
         uint32_t id = job_id(job);
         rig_restart(cluster, NULL);
-        assert_string_equal(jobs_find(cluster->core, id)->reason, story->outcome);
+        assert_string_equal(sched_reason(cluster->core, jobs_find(cluster->core, id)), story->outcome);
         accounts_set(cluster, "normal! flags=PartitionTimeLimit");
-        assert_string_equal(jobs_find(cluster->core, id)->reason, RUNS);
+        assert_string_equal(sched_reason(cluster->core, jobs_find(cluster->core, id)), RUNS);
     }
 }
 
@@ -158,7 +159,8 @@ TEST(each_refusal_names_its_cause)
         g_autoptr(GError) err = NULL;
         const struct job *job = play(cluster, story, &err);
         if (job || !strstr(err->message, story->outcome))
-            fail_msg("[%s] %s: %s", story->settings, story->jobs, job ? job->reason : err->message);
+            fail_msg("[%s] %s: %s", story->settings, story->jobs,
+                     job ? sched_reason(cluster->core, job) : err->message);
     }
 }
 
@@ -198,11 +200,11 @@ TEST(a_waiting_job_that_loses_its_access_says_so_and_runs_when_it_is_back)
     const struct job *job = submit(cluster, "ann qos=high");
 
     accounts_set(cluster, "ann! qos=normal");
-    assert_string_equal(job->reason, "InvalidQOS");
+    assert_string_equal(sched_reason(cluster->core, job), "InvalidQOS");
     accounts_set(cluster, "ann! user=anna");
-    assert_string_equal(job->reason, "InvalidAccount");
+    assert_string_equal(sched_reason(cluster->core, job), "InvalidAccount");
     accounts_set(cluster, "");
-    assert_string_equal(job->reason, RUNS);
+    assert_string_equal(sched_reason(cluster->core, job), RUNS);
 }
 
 TEST(minutes_in_flight_drain_as_jobs_run)
@@ -214,7 +216,7 @@ TEST(minutes_in_flight_drain_as_jobs_run)
     rig_wait(cluster, 115);
     assert_true(job_is_pending(next));
     rig_wait(cluster, 10);
-    assert_string_equal(next->reason, RUNS);
+    assert_string_equal(sched_reason(cluster->core, next), RUNS);
 }
 
 TEST(a_cluster_counts_its_own_use_without_dbd_and_through_a_restart)
@@ -229,7 +231,7 @@ TEST(a_cluster_counts_its_own_use_without_dbd_and_through_a_restart)
     rig_wait(cluster, 10);
 
     assert_int_equal(jobs_find(cluster->core, id)->status.state, JOB_STATE__TIMEOUT);
-    assert_string_equal(submit(cluster, "cat")->reason, "AssocGrpCPUMinutesLimit");
+    assert_string_equal(sched_reason(cluster->core, submit(cluster, "cat")), "AssocGrpCPUMinutesLimit");
 }
 
 /* All of a cluster's use, as dbd would send it: so much by ann, in QOS normal. */
@@ -260,16 +262,16 @@ TEST(used_minutes_fade_unless_the_qos_says_no_decay_and_a_reset_forgets_them)
     report_usage(cluster, "alpha", 60, "cpu", 600);
     const struct job *fading = submit(cluster, "ann qos=high");
     rig_wait(cluster, 55);
-    assert_string_equal(fading->reason, "AssocGrpCPUMinutesLimit");
+    assert_string_equal(sched_reason(cluster->core, fading), "AssocGrpCPUMinutesLimit");
     rig_wait(cluster, 15);
-    assert_string_equal(fading->reason, RUNS);
+    assert_string_equal(sched_reason(cluster->core, fading), RUNS);
 
     report_usage(cluster, "alpha", 60, COUNTER_WALL, 600);
     const struct job *lasting = submit(cluster, "cat");
     rig_wait(cluster, 300);
-    assert_string_equal(lasting->reason, "QOSGrpWallLimit");
+    assert_string_equal(sched_reason(cluster->core, lasting), "QOSGrpWallLimit");
     report_usage(cluster, "alpha", 60, COUNTER_WALL, 0);
-    assert_string_equal(lasting->reason, RUNS);
+    assert_string_equal(sched_reason(cluster->core, lasting), RUNS);
 }
 
 TEST(only_the_use_of_members_with_the_same_half_life_lowers_the_factor)
@@ -368,12 +370,12 @@ TEST(a_job_that_may_not_reserve_lets_smaller_ones_pass)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(test_rig) cluster = accounts_start("", cases[i].settings);
-        submit(cluster, "cat");
-        assert_string_equal(submit(cluster, "ann qos=high tasks=16")->reason, "Resources");
-        assert_string_equal(submit(cluster, "bob")->reason, cases[i].reason);
+        submit(cluster, "cat time_limit=1");
+        assert_string_equal(sched_reason(cluster->core, submit(cluster, "ann qos=high tasks=16")), "Resources");
+        assert_string_equal(sched_reason(cluster->core, submit(cluster, "bob time_limit=2")), cases[i].reason);
 
         submit(cluster, "cat tasks=16");
-        assert_string_equal(submit(cluster, "bob")->reason, "Priority");
+        assert_string_equal(sched_reason(cluster->core, submit(cluster, "bob")), "Priority");
     }
 }
 
@@ -381,7 +383,7 @@ TEST(an_older_policy_does_not_replace_a_newer)
 {
     g_autoptr(test_rig) cluster = accounts_start("", "ann: max_jobs=0");
     rig_tell(cluster, FROM_DBD, VERB__POLICY_PUT, accounts_plain_policy(cluster->pool));
-    assert_string_equal(submit(cluster, "ann")->reason, "AssocMaxJobsLimit");
+    assert_string_equal(sched_reason(cluster->core, submit(cluster, "ann")), "AssocMaxJobsLimit");
 }
 
 int main(void)

@@ -235,7 +235,7 @@ void rig_tell(struct rig *rig, struct address from, Verb verb, const void *body)
 void rig_wait(struct rig *rig, int64_t seconds)
 {
     for (int64_t end_ms = rig->now_ms + seconds * 1000; rig->now_ms < end_ms;) {
-        int64_t next_ms = MIN(end_ms, MIN(rig->now_ms + 10000, jobs_next_wake(rig->core)));
+        int64_t next_ms = MIN(end_ms, MIN(rig->now_ms + 10000, core_next_work(rig->core)));
         rig->now_ms = MAX(rig->now_ms + 1, next_ms);
         say_hello(rig);
         rig_settle(rig);

@@ -1,0 +1,174 @@
+/* Reservations. */
+#include "cli/scontrol/actions.h"
+
+#include <pwd.h>
+#include <time.h>
+
+#include "cli/option/keyword.h"
+#include "cli/view/reservation_cells.h"
+#include "common/base/each.h"
+#include "common/policy/tres.h"
+#include "common/text/list.h"
+#include "common/text/timestamp.h"
+
+static struct cell get_cpus(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    return cell_number((int64_t)tres_count(TRES_LIST((const Reservation *)row, resources), "cpu"));
+}
+
+static struct cell get_resources(const void *row, const struct field_scope *scope)
+{
+    return cell_text(arena_printf(scope->pool, "cpu=%" G_GINT64_FORMAT, get_cpus(row, scope).number));
+}
+
+#define NONE .unset = "(null)"
+
+static const struct field reservation_fields[] = {
+    {"ReservationName", STORED("name")},
+    {"StartTime", STORED_AS(TIME, "start_time")},
+    {"EndTime", STORED_AS(TIME, "end_time")},
+    {"Duration", .get = reservation_cell_duration},
+    {"Nodes", NEW_LINE, STORED("nodes")},
+    {"NodeCnt", STORED("node_count")},
+    {"CoreCnt", .get = get_cpus},
+    {"Features", STORED("features"), NONE},
+    {"PartitionName", STORED("partition"), NONE},
+    {"Flags", STORED("flags"), .unset = ""},
+    {"TRES", NEW_LINE, .get = get_resources},
+    {"Users", NEW_LINE, STORED("users"), NONE},
+    {"Groups", NONE},
+    {"Accounts", STORED("accounts"), NONE},
+    {"Licenses", NONE},
+    {"State", .get = reservation_cell_state},
+    {"BurstBuffer", NONE},
+    {"Watts", .unset = "n/a"},
+    {"MaxStartDelay", NEW_LINE, NONE},
+    {0},
+};
+
+bool scontrol_show_reservation(struct session *session, char **words, GError **err)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    struct source from = {0};
+
+    if (!session_check_words(words, 1, err) || !session_connect(session, &from, err) ||
+        !listing_reservations(from, all, err))
+        return false;
+    EACH_ITEM (Reservation, reservation, all)
+        if (!*words || g_str_equal(*words, reservation->name))
+            g_ptr_array_add(rows, reservation);
+    if (rows->len)
+        return session_print(session, reservation_fields, rows, err);
+    return *words ? error_set(err, ERR__NOT_FOUND, "Reservation %s not found", *words)
+                  : session_say(session, "No reservations in the system");
+}
+
+static bool set_start(Reservation *asked, const char *value, GError **err)
+{
+    asked->has_start_time = true;
+    return timestamp_parse(value, time(NULL), TIMESTAMP_FUTURE, &asked->start_time, err);
+}
+
+static bool set_end(Reservation *asked, const char *value, GError **err)
+{
+    asked->has_end_time = true;
+    return timestamp_parse(value, time(NULL), TIMESTAMP_FUTURE, &asked->end_time, err);
+}
+
+static bool set_duration(Reservation *asked, const char *value, GError **err)
+{
+    asked->has_minutes = true;
+    return duration_parse_minutes(value, &asked->minutes, err);
+}
+
+static bool set_node_count(Reservation *asked, const char *value, GError **err)
+{
+    asked->has_node_count = true;
+    return number_parse_u32(value, 1, INT32_MAX, &asked->node_count, err);
+}
+
+/* One who has left can still be taken off the list. */
+static bool check_users(Reservation *asked, const char *value G_GNUC_UNUSED, GError **err)
+{
+    g_autoptr(GPtrArray) names = list_split(asked->users);
+
+    EACH_ITEM (const char, name, names)
+        if (*name != '-' && !getpwnam(name + (*name == '+')))
+            return error_set(err, ERR__BAD_INPUT, "Invalid user id: there is no user \"%s\"", name + (*name == '+'));
+    return true;
+}
+
+#define TEXT(member) offsetof(Reservation, member)
+
+static const struct key {
+    const char *names;
+    size_t text; /* the offset of a field that takes the value as it is, or 0 */
+    bool (*set)(Reservation *asked, const char *value, GError **err);
+    bool is_list;
+} keys[] = {
+    {"res*ervationname|name", TEXT(name)},
+    {"st*arttime", .set = set_start},
+    {"e*ndtime", .set = set_end},
+    {"d*uration", .set = set_duration},
+    {"nodes", TEXT(nodes)},
+    {"nodec*nt|nodecount", .set = set_node_count},
+    {"p*artitionname", TEXT(partition)},
+    {"fe*atures", TEXT(features)},
+    {"u*sers", TEXT(users), check_users, .is_list = true},
+    {"a*ccounts", TEXT(accounts), .is_list = true},
+    {"fl*ags", TEXT(flags), .is_list = true},
+};
+
+/* "Users+=a,b" is sent as "+a,+b". */
+static const char *signed_list(struct keyword_pair pair, arena *pool)
+{
+    GString *list = g_string_new(pair.value);
+    const char separator[] = {',', pair.change, '\0'};
+
+    g_string_replace(list, ",", separator, 0);
+    g_string_prepend_c(list, pair.change);
+    return arena_adopt(pool, g_string_free(list, false));
+}
+
+static bool set_key(Reservation *asked, struct keyword_pair pair, arena *pool, GError **err)
+{
+    const struct key *key = KEYWORD_FIND(pair.key, keys);
+
+    if (!key)
+        return error_set(err, ERR__UNSUPPORTED, "a reservation has no setting \"%s\"", pair.key);
+    if (!pair.value || (pair.change && !key->is_list))
+        return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
+    if (key->text)
+        G_STRUCT_MEMBER(const char *, asked, key->text) = pair.change ? signed_list(pair, pool) : pair.value;
+    return !key->set || key->set(asked, pair.value, err) || error_prefix(err, "%s", pair.key);
+}
+
+/* The reply; NULL on failure. */
+static const Reservation *ask(struct session *session, Verb verb, char **words, GError **err)
+{
+    Reservation asked = RESERVATION__INIT;
+
+    for (; *words; words++)
+        if (!set_key(&asked, keyword_split(*words, session->pool), session->pool, err))
+            return NULL;
+    return session_call(session, verb, &asked, err);
+}
+
+bool scontrol_create_reservation(struct session *session, char **words, GError **err)
+{
+    const Reservation *made = ask(session, VERB__RESERVATION_CREATE, words, err);
+
+    return made ? session_say(session, "Reservation created: %s", made->name)
+                : error_prefix(err, "Error creating the reservation");
+}
+
+bool scontrol_update_reservation(struct session *session, char **words, GError **err)
+{
+    return ask(session, VERB__RESERVATION_UPDATE, words, err) && session_say(session, "Reservation updated.");
+}
+
+bool scontrol_delete_reservation(struct session *session, char **words, GError **err)
+{
+    return session_check_words(words, 1, err) && ask(session, VERB__RESERVATION_DELETE, words, err);
+}

@@ -1,0 +1,44 @@
+#include "cli/sinfo/reservations.h"
+
+#include <string.h>
+
+#include "cli/table/printer.h"
+#include "cli/view/reservation_cells.h"
+#include "common/base/each.h"
+
+static const struct field fields[] = {
+    {"Name", "RESV_NAME", 'n', STORED("name")},
+    {"State", "STATE", 't', .get = reservation_cell_state},
+    {"StartTime", "START_TIME", 'S', STORED_AS(TIME, "start_time")},
+    {"EndTime", "END_TIME", 'e', STORED_AS(TIME, "end_time")},
+    {"Duration", "DURATION", 'l', .get = reservation_cell_duration},
+    {"NodeList", "NODELIST", 'N', STORED("nodes")},
+    {0},
+};
+
+static bool fetch(void *context G_GNUC_UNUSED, struct source from, GPtrArray *rows, GError **err)
+{
+    return listing_reservations(from, rows, err);
+}
+
+static bool print(void *context, const struct section *section, GError **err)
+{
+    const struct report_options *options = context;
+    int width = (int)strlen("RESV_NAME");
+
+    if (section->rows->len == 0)
+        return options->no_header || puts("No reservations in the system") >= 0;
+    EACH_ITEM (const Reservation, reservation, section->rows)
+        width = MAX(width, (int)strlen(reservation->name));
+
+    g_autofree char *format = g_strdup_printf("%%%dn  %%.8t  %%.19S  %%.19e  %%.11l  %%N", width);
+    g_autoptr(layout) columns = layout_new(fields);
+
+    return layout_parse_letters(columns, format, err) &&
+           printer_print(columns, (struct print_options){PRINT_FORMATTED, options->no_header}, section->rows, err);
+}
+
+bool sinfo_list_reservations(const struct report_options *options, GError **err)
+{
+    return report_run(&(struct report){options, .context = (void *)options, .fetch = fetch, .print = print}, err);
+}

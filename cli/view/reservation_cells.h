@@ -1,0 +1,8 @@
+/* What sinfo and scontrol both show of a Reservation. */
+#pragma once
+
+#include "cli/table/field.h"
+#include "proto/reservation.pb-c.h"
+
+struct cell reservation_cell_state(const void *row, const struct field_scope *scope);
+struct cell reservation_cell_duration(const void *row, const struct field_scope *scope);

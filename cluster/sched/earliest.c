@@ -1,0 +1,134 @@
+/* A node can gain room only when a stay on it ends. So the search sweeps through the ends in order, sizes up just the
+ * nodes that each one frees, and tries to place the job only when their room adds up to what it needs. */
+#include "cluster/sched/earliest.h"
+
+#include "cluster/reserve/calendar.h"
+#include "cluster/sched/plan.h"
+#include "cluster/sched/state.h"
+
+enum {
+    MAX_LANDMARKS = 100, /* a reservation can recur for ever */
+    /* Constraints can defeat a job for which there is room enough. Among more nodes than this, it is then not tried
+     * again until a quarter as many have been sized up, which keeps the sweep linear. */
+    FEW_NODES = 256,
+};
+
+struct sweep {
+    const struct seeker *seeker;
+    struct outlook outlook;
+    const bitmap *wanted;
+    bitmap *roomy;  /* the nodes that had room when they were last sized up */
+    uint32_t *room; /* for each of those, in tasks */
+    uint64_t nodes; /* how many there are */
+    uint64_t tasks; /* and their room together */
+    size_t respite; /* how many nodes are to be sized up before the next try */
+};
+
+static void size_up(struct sweep *sweep, size_t index)
+{
+    const struct seeker *seeker = sweep->seeker;
+    if (!bitmap_test(sweep->wanted, index))
+        return;
+    uint32_t room = 0;
+    for (size_t i = 0; i < seeker->job->component_count; i++) {
+        struct search search = seeker_search(seeker, &sweep->outlook, i);
+        room += place_room(&search, &search.machine->nodes[index]);
+    }
+    bool had_room = bitmap_test(sweep->roomy, index);
+    sweep->nodes += (room > 0) - had_room;
+    sweep->tasks += (int64_t)room - (had_room ? sweep->room[index] : 0);
+    sweep->room[index] = room;
+    (room ? bitmap_set : bitmap_clear)(sweep->roomy, index);
+    sweep->respite -= sweep->respite > 0;
+}
+
+static bool adds_up(const struct sweep *sweep)
+{
+    const struct job *job = sweep->seeker->job;
+    uint64_t nodes = 0, tasks = 0;
+    for (size_t i = 0; i < job->component_count; i++) {
+        nodes += job->components[i].spec->shape->min_nodes;
+        tasks += job->components[i].spec->shape->tasks;
+    }
+    return sweep->nodes >= nodes && sweep->tasks >= tasks;
+}
+
+static const Allocation **try_to_place(struct sweep *sweep, arena *pool)
+{
+    if (sweep->respite || !adds_up(sweep) || !outlook_has_licenses(&sweep->outlook, sweep->seeker->job))
+        return NULL;
+    const Allocation **allocations = seeker_place(sweep->seeker, sweep->outlook.start, sweep->roomy, pool);
+    if (allocations)
+        return allocations;
+    /* As the job slides along, it runs into bookings that it was clear of. */
+    EACH_BIT (index, sweep->roomy)
+        size_up(sweep, index);
+    if (adds_up(sweep) && sweep->nodes > FEW_NODES)
+        sweep->respite = sweep->nodes / 4;
+    return NULL;
+}
+
+static int64_t end_at(const struct sweep *sweep, GSequenceIter *place)
+{
+    if (g_sequence_iter_is_end(place))
+        return INT64_MAX;
+    return MAX(((const struct stay *)g_sequence_get(place))->end, sweep->outlook.now + 1);
+}
+
+/* Gives the first stay that has not ended by the outlook's start. */
+static GSequenceIter *pass_ends(struct sweep *sweep, GSequenceIter *place)
+{
+    for (; end_at(sweep, place) <= sweep->outlook.start; place = g_sequence_iter_next(place)) {
+        const struct stay *stay = g_sequence_get(place);
+        for (size_t i = 0; i < stay->slot_count; i++)
+            size_up(sweep, stay->slots[i].row);
+        sweep->outlook.timeline->work++;
+    }
+    return place;
+}
+
+/* The next time at which the rules change, whatever jobs do. */
+static int64_t next_landmark(const struct seeker *seeker, int64_t after)
+{
+    int64_t patience = seeker_patience(seeker);
+    return MIN(calendar_next_change(seeker->core, after), patience > after ? patience : INT64_MAX);
+}
+
+struct opening earliest_opening(const struct seeker *seeker, int64_t from, int64_t until, arena *pool)
+{
+    const struct core *core = seeker->core;
+    g_autoptr(bitmap) wanted = seeker_wanted_nodes(seeker);
+    if (!bitmap_is_subset(wanted, core->machine->usable)) {
+        bitmap_and(wanted, core->machine->usable);
+        if (!seeker_could_use(seeker, wanted))
+            return (struct opening){0};
+    }
+    g_autoptr(bitmap) open = seeker_open_nodes(seeker);
+    /* The job is booked as it would start, if it can start at all. */
+    const Allocation **allocations = from <= core->now ? seeker_place(seeker, core->now, open, pool) : NULL;
+    if (allocations)
+        return (struct opening){core->now, allocations};
+
+    g_autoptr(bitmap) roomy = bitmap_new(core->machine->node_count);
+    int64_t time = MAX(from, core->now + 1);
+    struct sweep sweep = {seeker, seeker_outlook(seeker, time), wanted, roomy, plan_scratch(core->sched->plan)};
+    bitmap_and(open, wanted);
+    EACH_BIT (index, open)
+        size_up(&sweep, index);
+    GSequenceIter *place = g_sequence_get_begin_iter(core->sched->timeline->stays);
+    for (size_t landmarks = 0; time <= until && time != INT64_MAX && landmarks < MAX_LANDMARKS;) {
+        sweep.outlook = seeker_outlook(seeker, time);
+        place = pass_ends(&sweep, place);
+        int64_t next_end = end_at(&sweep, place), landmark = next_landmark(seeker, time);
+        if (next_end == INT64_MAX)
+            sweep.respite = 0;
+        if ((allocations = try_to_place(&sweep, pool)))
+            return (struct opening){time, allocations};
+        if (landmark <= next_end) {
+            sweep.respite = 0;
+            landmarks++;
+        }
+        time = MIN(next_end, landmark);
+    }
+    return (struct opening){0};
+}

@@ -1,0 +1,15 @@
+/* A pass walks the queue in order of rank and starts the jobs that may start. */
+#pragma once
+
+#include "cluster/job/job.h"
+
+/* The quick pass follows every change. It starts jobs strictly in order, looks only so deep, and needs no plan.
+ * Whether it has left anything for a round to do. */
+bool pass_run_quick(struct core *core);
+
+/* A round goes through the whole queue, in slices. It preempts, and with sched/backfill starts jobs out of turn. */
+struct pass *pass_new_round(struct core *core);
+void pass_free(struct pass *pass);
+
+/* Goes on until the timeline's work has reached that count. Whether the pass is over. */
+bool pass_continue(struct pass *pass, uint64_t until);

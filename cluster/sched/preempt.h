@@ -1,0 +1,26 @@
+/* Who may push whom aside, and doing so. */
+#pragma once
+
+#include "cluster/sched/seeker.h"
+
+/* Of a job, pending or not, in that partition, which may be NULL. */
+struct exposure preempt_exposure(const struct core *core, const struct job *job, const struct partition *partition);
+
+/* Whether the seeker can preempt anybody at all. */
+bool preempt_is_open_to(const struct seeker *seeker);
+
+/* What the seeker would have to reckon with, of a stay, if it preempted all that it may. */
+enum regard preempt_regard(const struct seeker *seeker, const struct stay *stay);
+
+/* Orders nodes by the harm that taking them does: none, if the search has room there as it is. */
+uint64_t preempt_cost(const struct seeker *seeker, const struct search *search, const struct node *node);
+
+/* Preempts as few jobs as it takes to free the allocations. Whether they are free now; if not, the victims are on
+ * their way out. */
+bool preempt_make_room(const struct seeker *seeker, const Allocation *const *allocations);
+
+/* When a job's exemption or grace will run out; INT64_MAX if neither will. */
+int64_t preempt_next_change(const struct core *core, const struct job *job);
+
+/* Ends or requeues the job if its grace has run out. Whether it did. */
+bool preempt_end_grace(struct core *core, struct job *job);

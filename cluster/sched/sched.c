@@ -1,0 +1,241 @@
+/* Keeps the queue in step with the jobs, and rations the scheduler's work so that requests never wait long behind it.
+ */
+#include "cluster/sched/sched.h"
+
+#include "cluster/job/review.h"
+#include "cluster/job/table.h"
+#include "cluster/node/holding.h"
+#include "cluster/policy/policy.h"
+#include "cluster/reserve/calendar.h"
+#include "cluster/run/run.h"
+#include "cluster/sched/limits.h"
+#include "cluster/sched/pass.h"
+#include "cluster/sched/plan.h"
+#include "cluster/sched/preempt.h"
+#include "cluster/sched/state.h"
+#include "cluster/sched/turns.h"
+#include "cluster/select/shape.h"
+
+/* A step of work takes about a tenth of a microsecond, and a job's priority about two. So each kind of slice takes
+ * some 2 ms; planning takes up to half of the time, and priorities a tenth. */
+enum {
+    STEPS_PER_SLICE = 20000,
+    STEPS_PER_MS = 5000,
+    PRIORITIES_PER_SLICE = 1000,
+    PRIORITIES_PER_MS = 50,
+};
+
+#define NEVER INT64_MAX
+
+struct sched *sched_new(const struct core *core)
+{
+    struct sched *sched = g_new0(struct sched, 1);
+    sched->queue = queue_new(core->machine);
+    sched->timeline = timeline_new(core->machine);
+    sched->shared = bitmap_new(core->machine->node_count);
+    sched->contested = bitmap_new(core->machine->node_count);
+    sched->alarm = NEVER;
+    sched->plan = plan_new(core);
+    sched->turns = turns_new();
+    return sched;
+}
+
+void sched_free(struct sched *sched)
+{
+    g_clear_pointer(&sched->round, pass_free);
+    turns_free(sched->turns);
+    plan_free(sched->plan);
+    bitmap_free(sched->contested);
+    bitmap_free(sched->shared);
+    timeline_free(sched->timeline);
+    queue_free(sched->queue);
+    g_free(sched);
+}
+
+uint32_t sched_priority(struct core *core, const struct job *job, const struct partition *partition)
+{
+    return job_spec(job)->priority ? job_spec(job)->priority : policy_priority(core, job, partition);
+}
+
+uint32_t sched_waiting_priority(struct core *core, const struct job *job)
+{
+    const struct shape *shape = job->components[0].spec->shape;
+    for (size_t i = 1; i < job->component_count; i++)
+        shape = job->components[i].spec->shape ? shape : NULL;
+    return job->status.hold || !shape ? 0 : sched_priority(core, job, shape->partitions->pdata[0]);
+}
+
+void sched_dequeue(struct core *core, struct job *job)
+{
+    /* A job that has started frees no claim that the pass which started it does not know of. */
+    if (job->queued && !job->run)
+        sched_poke(core);
+    while (job->queued) {
+        struct entry *entry = job->queued;
+        job->queued = entry->sibling;
+        queue_remove(core->sched->queue, entry);
+        core->sched->stats.queued--;
+    }
+}
+
+/* Whether the job's entries are already those that it should have. */
+static bool is_in_place(struct core *core, const struct job *job)
+{
+    const struct entry *entry = job->queued;
+    EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
+        struct likeness like = queue_likeness(job, partition);
+        struct rank rank = queue_rank(job, partition, sched_priority(core, job, partition));
+        if (!entry || !likeness_equal(&entry->lane->like, &like) || rank_compare(entry, &rank) != 0)
+            return false;
+        entry = entry->sibling;
+    }
+    return entry == NULL;
+}
+
+static void add_entries(struct core *core, struct job *job)
+{
+    struct entry **last = &job->queued;
+    EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
+        *last = queue_add(core->sched->queue, job, partition, sched_priority(core, job, partition));
+        last = &(*last)->sibling;
+        core->sched->stats.queued++;
+    }
+}
+
+void sched_enqueue(struct core *core, struct job *job)
+{
+    if (!job->queued || !is_in_place(core, job)) {
+        sched_dequeue(core, job);
+        add_entries(core, job);
+    }
+    job->priority = 0;
+    job->reason = "Priority";
+    for (const struct entry *entry = job->queued; entry; entry = entry->sibling) {
+        job->priority = MAX(job->priority, entry->rank.priority);
+        entry->lane->reason = waiting_reason(core, job, entry_partition(entry));
+    }
+    sched_poke(core);
+}
+
+const char *sched_reason(const struct core *core, const struct job *job)
+{
+    const char *reason = NULL;
+    for (const struct entry *entry = job->queued; entry; entry = entry->sibling) {
+        const struct lane *lane = entry->lane;
+        if (!lane->reason && lane->led_pass == core->sched->stats.passes && lane->led_pass && entry_is_head(entry))
+            return "Resources";
+        reason = !lane->reason ? "Priority" : reason ? reason : lane->reason;
+    }
+    return reason ? reason : job->reason;
+}
+
+int64_t sched_track(struct core *core, struct job *job)
+{
+    turns_track(core, job);
+    if (!job_is_active(job))
+        return NEVER;
+    holding_refresh(core, job);
+    return job_is_ending(job) ? NEVER : MIN(preempt_next_change(core, job), calendar_closing_time(core, job));
+}
+
+void sched_wake(struct core *core, struct job *job)
+{
+    if (calendar_closing_time(core, job) <= core->now)
+        run_end(core, job, JOB_STATE__TIMEOUT);
+    else if (!preempt_end_grace(core, job))
+        job_reconsider(core, job);
+}
+
+void sched_poke(struct core *core)
+{
+    core->sched->changes++;
+}
+
+void sched_reprioritize(struct core *core)
+{
+    core->sched->priorities_stale = true;
+    sched_poke(core);
+}
+
+static bool has_priorities_to_refresh(const struct sched *sched)
+{
+    return sched->priorities_stale || sched->next_to_prioritize;
+}
+
+static void refresh_priorities(struct core *core)
+{
+    struct sched *sched = core->sched;
+    if (!has_priorities_to_refresh(sched) || core->now_ms < sched->prioritize_at_ms)
+        return;
+    if (!sched->next_to_prioritize)
+        sched->priorities_stale = false;
+    size_t done = 0;
+    GTreeNode *at = g_tree_lower_bound(core->jobs->by_serial, &sched->next_to_prioritize);
+    for (; at && done < PRIORITIES_PER_SLICE; at = g_tree_node_next(at)) {
+        struct job *job = g_tree_node_value(at);
+        if (job_is_pending(job) && !job->status.hold) {
+            job_reconsider(core, job);
+            done++;
+        }
+    }
+    sched->next_to_prioritize = at ? ((const struct job *)g_tree_node_value(at))->status.serial : 0;
+    sched->prioritize_at_ms = core->now_ms + (int64_t)done / PRIORITIES_PER_MS;
+}
+
+static bool run_quick_pass(struct core *core)
+{
+    struct sched *sched = core->sched;
+    if (sched->passed == sched->changes && sched->alarm > core->now)
+        return false;
+    if (sched->alarm <= core->now) {
+        sched->alarm = NEVER;
+        sched_poke(core);
+    }
+    sched->passed = sched->changes;
+    sched->round_due |= pass_run_quick(core);
+    if (!sched->round && !sched->round_due)
+        timeline_clear_bookings(sched->timeline);
+    return true;
+}
+
+static bool has_planning_to_do(const struct sched *sched)
+{
+    return sched->round || sched->round_due || plan_is_awaited(sched->plan);
+}
+
+static bool run_slice(struct core *core)
+{
+    struct sched *sched = core->sched;
+    if (!has_planning_to_do(sched) || core->now_ms < sched->resting_until_ms)
+        return false;
+    if (!sched->round) {
+        sched->round_due = false;
+        plan_begin(core);
+        sched->round = pass_new_round(core);
+    }
+    uint64_t before = sched->timeline->work, until = before + STEPS_PER_SLICE;
+    bool is_over = pass_continue(sched->round, until) && plan_conclude(core, until);
+    sched->resting_until_ms = core->now_ms + (int64_t)(sched->timeline->work - before) / STEPS_PER_MS;
+    sched->stats.slices++;
+    if (is_over)
+        g_clear_pointer(&sched->round, pass_free);
+    return true;
+}
+
+bool sched_run(struct core *core)
+{
+    refresh_priorities(core);
+    bool passed = run_quick_pass(core);
+    bool planned = run_slice(core);
+    return turns_run(core, passed) || passed || planned;
+}
+
+int64_t sched_next_wake(const struct core *core)
+{
+    const struct sched *sched = core->sched;
+    int64_t wake = MIN(sched->alarm, turns_next_rotation(core));
+    wake = wake > NEVER / 1000 ? NEVER : wake * 1000;
+    if (has_planning_to_do(sched))
+        wake = MIN(wake, sched->resting_until_ms);
+    return has_priorities_to_refresh(sched) ? MIN(wake, sched->prioritize_at_ms) : wake;
+}

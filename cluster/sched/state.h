@@ -1,0 +1,52 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "cluster/sched/queue.h"
+#include "cluster/sched/timeline.h"
+
+/* The work of looking at an entry of the queue, in the steps that the timeline counts. */
+#define STEPS_PER_VISIT 4
+
+/* For sdiag. They count from the controller's start. */
+struct sched_stats {
+    uint64_t queued; /* now: one for each partition that each job waits in */
+    uint64_t passes;
+    uint64_t pass_depth; /* of the last */
+    uint64_t rounds;
+    uint64_t round_depth;
+    uint64_t slices;
+    int64_t last_round_time;
+    uint64_t bookings;
+    uint64_t started;
+    uint64_t backfilled;
+    uint64_t preempted;
+};
+
+struct sched {
+    struct queue *queue;
+    struct timeline *timeline;
+    bitmap *shared;    /* the nodes that have a job which shares its CPUs */
+    bitmap *contested; /* and those that have one which can be preempted */
+
+    uint64_t changes; /* counts what has happened that may let a job start */
+    uint64_t passed;  /* that count at the last pass */
+    int64_t alarm;    /* when time alone will make such a change */
+
+    struct pass *round; /* the one that is under way, or NULL */
+    bool round_due;
+    int64_t resting_until_ms;
+    struct plan *plan;
+    struct turns *turns;
+
+    bool priorities_stale;
+    uint64_t next_to_prioritize; /* a serial; 0 unless that is under way */
+    int64_t prioritize_at_ms;
+
+    struct sched_stats stats;
+};
+
+/* Has the scheduler look again at that time, at the latest. */
+static inline void sched_set_alarm(struct sched *sched, int64_t time)
+{
+    sched->alarm = MIN(sched->alarm, time);
+}

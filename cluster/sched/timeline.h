@@ -1,0 +1,89 @@
+/* What each node and licence is expected to hold, from now on.
+ *
+ * A stay is an allocation over a span of time. Those of the jobs that have nodes are always here, and end at their
+ * time limits. Those of waiting jobs are bookings, which a plan adds and clears. Looking at a node costs only as much
+ * as that node has stays. */
+#pragma once
+
+#include "cluster/job/job.h"
+#include "cluster/node/machine.h"
+#include "cluster/sched/rank.h"
+
+/* How long a job without a time limit is expected to run. */
+#define TIMELINE_YEAR (365 * 24 * 3600)
+
+/* A stay's part of one row. The rows are the nodes, by index, and then the licences. */
+struct slot {
+    struct stay *stay;
+    size_t row;
+    const NodeShare *share; /* of a job that has the node; else NULL */
+    struct usage amount;
+};
+
+struct stay {
+    struct job *job; /* NULL for a booking */
+    int64_t start;
+    int64_t end;
+    struct rank rank;
+    struct exposure exposure;
+    bool lends_cpus; /* an operator has suspended it */
+    GSequenceIter *place;
+    size_t slot_count;
+    struct slot slots[];
+};
+
+/* A slot is taken or given back. A job that has its nodes has only the second. */
+struct edge {
+    int64_t time;
+    const struct slot *slot;
+    enum direction sign;
+};
+
+struct timeline {
+    const struct machine *machine;
+    GArray **rows;       /* of struct edge, by time; NULL until needed */
+    GSequence *stays;    /* by their ends */
+    GPtrArray *bookings; /* of stays */
+    uint64_t work;       /* counts the steps taken in looking at it, which is how planning is rationed */
+};
+
+struct timeline *timeline_new(const struct machine *machine);
+void timeline_free(struct timeline *timeline);
+
+/* A stay that is in no timeline, with only its slots set. It passes over what slurm.conf no longer has. */
+struct stay *stay_new(const struct machine *machine, const Allocation *const *allocations, size_t count, uint32_t uid);
+
+/* The timeline takes the stay, which must not change until it is given back. */
+void timeline_add(struct timeline *timeline, struct stay *stay);
+void timeline_remove(struct timeline *timeline, struct stay *stay);
+void timeline_clear_bookings(struct timeline *timeline);
+
+/* EACH_EDGE (edge, timeline, row) */
+#define EACH_EDGE(name, timeline, row) \
+    for (const struct edge *name = (timeline)->rows[row] ? (const void *)(timeline)->rows[row]->data : NULL; \
+         (name) && (name) < (const struct edge *)(timeline)->rows[row]->data + (timeline)->rows[row]->len; (name)++)
+
+/* How much of another's stay a job must reckon with. */
+enum regard {
+    REGARD_ALL,
+    REGARD_ALL_BUT_CPUS, /* it would suspend the other */
+    REGARD_NOTHING,
+};
+
+/* A job's view of the timeline, over the time for which it would run. */
+struct outlook {
+    struct timeline *timeline;
+    int64_t now;
+    int64_t start;
+    int64_t end;
+    enum regard (*regard)(const struct stay *stay, const void *viewer);
+    const void *viewer;
+    bool preempts; /* if not, jobs that have their nodes are regarded in full */
+};
+
+/* The most that is in use at any time of the outlook, of each resource. */
+struct usage outlook_node(const struct outlook *outlook, size_t node);
+bool outlook_has_licenses(const struct outlook *outlook, const struct job *job);
+
+/* How many of a licence the job's components ask for together. */
+uint64_t licenses_wanted(const struct job *job, const struct license *license);

@@ -1,0 +1,52 @@
+#include "dbd/ledger/tenancies.h"
+
+#include "dbd/ledger/charge.h"
+#include "dbd/ledger/resources.h"
+
+void tenancies_store(db *link, arena *pool, const char *cluster, const Tenancy *tenancy)
+{
+    struct tres_list resources = TRES_LIST(tenancy, resources);
+    int64_t *payers = ARENA_NEW(pool, int64_t, tenancy->n_payers);
+    int64_t start = CLAMP(tenancy->start_time, 0, UINT32_MAX), end = CLAMP(tenancy->end_time, start, UINT32_MAX);
+
+    for (size_t i = 0; i < tenancy->n_payers; i++) {
+        const Payer *payer = tenancy->payers[i];
+        const Segment use = {.user = payer->user ? payer->user : "",
+                             .n_account_path = payer->n_account_path,
+                             .account_path = payer->account_path,
+                             .usage_factor = 1};
+        struct charge charge = charge_of(cluster, &use);
+
+        charge_store(link, cluster, &charge, start);
+        payers[i] = charge.id;
+    }
+    db_queue(link, SQL("INSERT INTO tenancies (cluster, id, start_time, end_time, name, nodes, maintenance, payers,"
+                       " resource_names, resource_counts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+                       " ON CONFLICT (cluster, id, start_time) DO UPDATE SET (end_time, name, nodes, maintenance,"
+                       " payers, resource_names, resource_counts) = ($4, $5, $6, $7, $8, $9, $10)",
+                       DB_TEXT(cluster), DB_INT(tenancy->id), DB_INT(start), DB_INT(end), DB_TEXT(tenancy->name),
+                       DB_TEXT(tenancy->nodes), DB_BOOL(tenancy->maintenance), DB_INTS(payers, tenancy->n_payers),
+                       resources_names(pool, resources), resources_counts(pool, resources)));
+}
+
+void tenancies_add_use(db_builder *query, const struct book *book, struct window window)
+{
+    db_builder_add(
+        query,
+        SQL("(SELECT *, greatest(0, amount::float8 * (last - first) - used) AS idle"
+            " FROM (SELECT *, greatest(start_time, ?) AS first, least(end_time, ?) AS last FROM tenancies"
+            " WHERE cluster = ?) AS t, unnest(resource_names, resource_counts) AS had (resource, amount),"
+            " LATERAL (SELECT coalesce(sum(s.resource_counts[array_position(s.resource_names, resource)]::float8"
+            " * greatest(0, least(s.end_time, last) - greatest(s.start_time, first))), 0) AS used FROM segments AS s"
+            " WHERE s.cluster = t.cluster AND s.reservation = t.name"
+            " AND int8range(s.start_time, s.end_time, '[]') && int8range(first, greatest(first, last))) AS jobs"
+            " WHERE first < last)",
+            DB_INT(window.start), DB_INT(MIN(window.end, book->as_of)), DB_TEXT(book->cluster)));
+}
+
+void tenancies_add_idle(db_builder *query, const struct book *book, struct window window)
+{
+    db_builder_add(query, SQL("(SELECT charge, resource, idle / cardinality(payers) AS seconds FROM "));
+    tenancies_add_use(query, book, window);
+    db_builder_add(query, SQL(" AS use, unnest(payers) AS charge WHERE NOT maintenance)"));
+}
