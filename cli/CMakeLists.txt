@@ -1,5 +1,8 @@
 skerry_component(cli common PkgConfig::libsodium PkgConfig::libuv PkgConfig::munge PkgConfig::jansson)
-skerry_program(skerry main.c cli)
+
+# Loading these libraries would take as long as all the rest of an sbatch, so the commands carry them.
+set(carried glib-2.0 pcre2-8 protobuf-c sodium uv_a jansson munge)
+skerry_program(skerry main.c cli common proto -Wl,-Bstatic ${carried} -Wl,-Bdynamic,--as-needed)
 
 # Each LINKED row of the command table gets a link to the program.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS main.c)

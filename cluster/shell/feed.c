@@ -4,6 +4,8 @@ enum {
     BATCH_BYTES = 512 * 1024,
     KEEP_SECONDS = 7 * 24 * 3600, /* so that a database restored from a backup can catch up */
     PRUNE_SECONDS = 60,
+    /* Changes gather for this long, so that dbd commits many at once. A query does not wait: its pull has a token. */
+    GATHER_MICROSECONDS = 100 * 1000,
 };
 
 void feed_take_pull(struct feed *feed, const struct message *pull, int64_t now)
@@ -26,9 +28,18 @@ static bool prune(struct feed *feed, int64_t now, GError **err)
     return store_prune(feed->disk, feed->after, now - KEEP_SECONDS, err);
 }
 
+int64_t feed_due(const struct feed *feed, int64_t now)
+{
+    if (!feed->pulled)
+        return INT64_MAX;
+    if (feed->has_token || now > feed->pulled_at)
+        return 0;
+    return feed->after < store_head(feed->disk) ? feed->gather_until : INT64_MAX;
+}
+
 bool feed_serve(struct feed *feed, int64_t now, GError **err)
 {
-    if (!feed->pulled || (!feed->has_token && feed->after >= store_head(feed->disk) && now <= feed->pulled_at))
+    if (feed_due(feed, now) > g_get_monotonic_time())
         return true;
     feed->pulled = false;
 
@@ -45,6 +56,8 @@ bool feed_serve(struct feed *feed, int64_t now, GError **err)
         return false;
     if (batch.after->number > feed->after)
         PB_SET(&batch, skips, true);
+    bool has_caught_up = batch.after->number + batch.n_changes >= batch.head;
+    feed->gather_until = has_caught_up ? g_get_monotonic_time() + GATHER_MICROSECONDS : 0;
     bus_tell(feed->link, feed->reader, VERB__FEED_BATCH, &batch);
     return prune(feed, now, err);
 }

@@ -91,8 +91,10 @@ static void *serve(void *context)
     writer *scribe = context;
     for (bool stopping = false; !stopping;) {
         g_mutex_lock(&scribe->lock);
-        while (scribe->batches->len == 0 && !scribe->stopping)
-            g_cond_wait(&scribe->changed, &scribe->lock);
+        int64_t due = feed_due(&scribe->feed, scribe->now);
+        while (scribe->batches->len == 0 && !scribe->stopping &&
+               g_cond_wait_until(&scribe->changed, &scribe->lock, due))
+            continue;
         g_autoptr(GPtrArray) batches = scribe->batches;
         scribe->batches = new_batch_list();
         struct message pull = scribe->pull;
