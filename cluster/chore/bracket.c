@@ -32,6 +32,13 @@ bool bracket_close(struct core *core, struct job *job)
     return run->bracket == RUN_STATUS__BRACKET__IN_PROLOG || run->bracket == RUN_STATUS__BRACKET__IN_EPILOG;
 }
 
+void bracket_put_off(struct core *core, struct job *job)
+{
+    JobSpec later = JOB_SPEC__INIT;
+    PB_SET(&later, begin_time, core->now + (1 << MIN(job->status.run + 1, LONGEST_PAUSE_EXPONENT)));
+    spec_amend(core, &job->components[0], &later);
+}
+
 static void turn_back(struct core *core, struct job *job, const char *failure)
 {
     job->run->status.launch_error = arena_printf(job->run->pool, "PrologSlurmctld failed: %s", failure);
@@ -40,9 +47,7 @@ static void turn_back(struct core *core, struct job *job, const char *failure)
         run_end(core, job, JOB_STATE__FAILED);
         return;
     }
-    JobSpec later = JOB_SPEC__INIT;
-    PB_SET(&later, begin_time, core->now + (1 << MIN(job->status.run + 1, LONGEST_PAUSE_EXPONENT)));
-    spec_amend(core, &job->components[0], &later);
+    bracket_put_off(core, job);
     run_requeue(core, job, JOB_STATE__REQUEUED);
 }
 

@@ -7,6 +7,9 @@
 bool bracket_open(struct core *core, struct job *job);
 bool bracket_close(struct core *core, struct job *job);
 
+/* For a job that could not be launched, here or at its holder, and is about to be requeued: makes it wait a while. */
+void bracket_put_off(struct core *core, struct job *job);
+
 static inline bool job_awaits_prolog(const struct job *job)
 {
     return job->run && job->run->status.bracket == RUN_STATUS__BRACKET__IN_PROLOG;

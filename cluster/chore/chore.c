@@ -22,7 +22,6 @@ struct open_chore {
 
 struct chores {
     GHashTable *open; /* by number */
-    uint64_t last_number;
 };
 
 static const char *prolog_program(const struct conf *conf)
@@ -76,7 +75,6 @@ static void hand_over(struct core *core, Chore *chore)
     struct open_chore *open = g_new(struct open_chore, 1);
     *open = (struct open_chore){chore->number, chore->serial, chore->kind};
     g_hash_table_replace(core->chores->open, &open->number, open);
-    core->chores->last_number = chore->number;
     g_ptr_array_add(core->batch->chores, chore);
 }
 
@@ -119,7 +117,8 @@ void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const
 {
     arena *pool = core->batch->pool;
     Chore *chore = PB_NEW(pool, chore);
-    chore->number = core->chores->last_number + 1;
+    chore->number = core->record.next_serial++;
+    core->record_changed = true;
     chore->kind = kind;
     chore->job = job->array && !kinds[kind].finish ? job->array->id : job_id(job);
     chore->serial = job->status.serial;

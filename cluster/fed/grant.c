@@ -1,5 +1,6 @@
 #include "cluster/fed/grant.h"
 
+#include "cluster/chore/bracket.h"
 #include "cluster/fed/offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
@@ -73,6 +74,8 @@ static void conclude(struct core *core, struct job *job, JobState outcome, bool 
     const JobView *last = roam_mirror(job, 0);
     job_apply(job, JOB_EVENT_WITHDRAW, requeue && cancelled ? JOB_STATE__CANCELLED : outcome);
     job->status.end_time = last && last->state == outcome && last->end_time ? last->end_time : core->now;
+    if (requeue && last && last->system_comment)
+        bracket_put_off(core, job);
     if (requeue && !cancelled && run_may_requeue(core, job))
         run_requeue(core, job, outcome);
     else

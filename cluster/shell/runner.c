@@ -36,6 +36,7 @@ struct runner {
     GMutex lock;       /* over the rest, and each work's next */
     GHashTable *crews; /* a GThreadPool for each kind, so that slow mail holds up no prolog; NULL once stopped */
     GHashTable *lanes; /* the last work of each that is busy */
+    uint64_t last_number;
 };
 
 static void work_free(void *memory)
@@ -149,8 +150,9 @@ static GThreadPool *crew_for(runner *crew, Chore__Kind kind)
 void runner_add(runner *crew, const Chore *chore)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&crew->lock);
-    if (!crew->crews)
+    if (!crew->crews || chore->number <= crew->last_number)
         return;
+    crew->last_number = chore->number;
     arena *pool = arena_new();
     struct work *work = ARENA_NEW(pool, struct work, 1);
     *work = (struct work){pool, pb_copy(pool, chore), (uint64_t)chore->kind << 32 | chore->job};

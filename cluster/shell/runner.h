@@ -16,7 +16,7 @@ struct runner_listener {
 
 runner *runner_new(uv_loop_t *loop, struct runner_listener listener);
 
-/* Copies the chore. Safe on any thread. */
+/* Copies the chore, unless it has had it already, from a core that a new one has replaced. Safe on any thread. */
 void runner_add(runner *crew, const Chore *chore);
 
 /* Gives the programs that are running a moment to end, and kills the rest. Calls finished for those that did end.

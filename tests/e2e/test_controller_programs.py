@@ -93,6 +93,19 @@ def test_a_prolog_that_hangs_is_killed_with_its_children():
         assert not is_running(int(private.wait_file("child")))
 
 
+def test_a_job_that_runs_on_a_sibling_is_put_off_by_its_prolog_and_mailed_by_its_origin(offline):
+    prolog = offline.write("prolog", '#!/bin/sh\n[ -n "$SLURM_RESTART_COUNT" ]\n')
+    with System(CONF, CONF.replace("alpha", "beta") + f"PrologSlurmctld={prolog}\n") as pair:
+        with_programs(pair).out("scontrol", "update", "nodename=a[1-2]", "state=drain", "reason=full")
+
+        job = pair.submit("--mail-type=ALL", "--wrap", "echo $SLURM_CLUSTER_NAME")
+
+        assert [line.split()[5] for line in mail(pair, job, 4)] == ["Began,", "Requeued,", "Began,", "Ended,"]
+        assert pair.wait_file(f"slurm-{job}.out") == "beta\n"
+        requeued, started = pair.queued(job, "%V %S").split()
+        assert started > requeued
+
+
 def test_a_jobs_name_stays_text_in_its_mail(system):
     job = system.submit("--mail-type=ALL", "--mail-user=ann", "-J", "$(id)\nBcc: x", "--wrap", "exit 2")
 
