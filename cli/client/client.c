@@ -174,6 +174,14 @@ void *client_call_once(client *link, arena *pool, struct call call, GError **err
     return unpack_reply(pool, call.verb, exchange(link, pool, call, (ProtobufCBinaryData){0}, err), err);
 }
 
+void *client_page(client *link, arena *pool, struct call call, ProtobufCBinaryData *cursor, GError **err)
+{
+    Envelope *reply = exchange(link, pool, call, *cursor, err);
+    if (reply)
+        *cursor = reply->cursor;
+    return unpack_reply(pool, call.verb, reply, err);
+}
+
 bool client_list(client *link, arena *pool, struct call call, page_visitor visit, void *context, GError **err)
 {
     g_autoptr(arena) envelopes = NULL;

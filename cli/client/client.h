@@ -42,6 +42,9 @@ bool client_had_notices(const client *link);
 typedef bool (*page_visitor)(void *context, const void *page, GError **err);
 bool client_list(client *link, arena *pool, struct call call, page_visitor visit, void *context, GError **err);
 
+/* One page: the first if *cursor is empty. That becomes the next page's, in pool, or empty after the last. */
+void *client_page(client *link, arena *pool, struct call call, ProtobufCBinaryData *cursor, GError **err);
+
 /* Fetched once, and owned by link. */
 const Directory *client_directory(client *link, GError **err);
 

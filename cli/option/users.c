@@ -21,3 +21,11 @@ const char **users_parse(const char *list, size_t *count, arena *pool)
     }
     return users;
 }
+
+bool users_check(const char *const *users, size_t count, GError **err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!getpwnam(users[i]))
+            return error_set(err, ERR__NOT_FOUND, "Invalid user: %s", users[i]);
+    return true;
+}

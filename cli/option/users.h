@@ -4,9 +4,14 @@
 #include <sys/types.h>
 
 #include "common/base/arena.h"
+#include "common/base/error.h"
 
 /* The name of a uid on this host, or the number if it has none. In pool. */
 const char *users_name_of(uid_t uid, arena *pool);
 
 /* Like list_split_in, with each uid replaced by its name. */
 const char **users_parse(const char *list, size_t *count, arena *pool);
+
+/* Fails for the first of them that this host does not know. Only for an answer that is empty, since those who have
+ * left, or are at another site, still have jobs. */
+bool users_check(const char *const *users, size_t count, GError **err);

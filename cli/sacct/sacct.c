@@ -1,7 +1,9 @@
 /* sacct: lists jobs and steps from dbd's history, printing each page as it comes. */
 #include "cli/command/command.h"
+#include "cli/option/users.h"
 #include "cli/sacct/fields.h"
 #include "cli/sacct/json.h"
+#include "cli/sacct/merge.h"
 #include "cli/sacct/query.h"
 #include "common/text/timestamp.h"
 
@@ -23,13 +25,15 @@ static void print_row(struct listing *listing, struct sacct_row *row)
         json_listing_add(&listing->json, row);
 }
 
-static bool print_job(struct listing *listing, const HistoryPage *page, const JobHistory *history, arena *pool,
-                      GError **err)
+static bool print_job(void *context, const HistoryPage *page, const JobHistory *history, GError **err)
 {
+    struct listing *listing = context;
+    g_autoptr(arena) pool = arena_new();
     struct sacct_row *job = sacct_job_row(page, history, pool, err);
 
     if (!job)
         return false;
+    listing->found_any = true;
     /* In JSON, steps have no place but in their job. */
     if (!history->steps_only || (!listing->table && !listing->job_is_open)) {
         struct sacct_row shown = *job;
@@ -44,18 +48,6 @@ static bool print_job(struct listing *listing, const HistoryPage *page, const Jo
             return false;
         print_row(listing, step);
     }
-    return true;
-}
-
-static bool print_page(void *context, const void *message, GError **err)
-{
-    const HistoryPage *page = message;
-    g_autoptr(arena) pool = arena_new();
-
-    ((struct listing *)context)->found_any |= page->n_jobs > 0;
-    for (size_t i = 0; i < page->n_jobs; i++)
-        if (!print_job(context, page, page->jobs[i], pool, err))
-            return false;
     return true;
 }
 
@@ -85,11 +77,13 @@ static bool list_jobs(struct sacct_options *options, arena *pool, GError **err)
     options->question.print.context = options;
     g_autoptr(printer) table = options->json ? NULL : printer_new(columns, options->question.print);
     struct listing listing = {query, table};
-    if (!client_list(link, NULL, (struct call){VERB__HISTORY_LIST, .request = query}, print_page, &listing, err))
+    if (!merge_history(link, query, print_job, &listing, err))
         return false;
     if (!table)
         json_listing_finish(&listing.json);
     if (table && !printer_finish(table, err))
+        return false;
+    if (options->users && !listing.found_any && !users_check(query->filter->users, query->filter->n_users, err))
         return false;
     /* A workflow tool would take an empty answer for "finished". */
     return listing.found_any || query->filter->n_jobs == 0 || !client_had_notices(link) ||

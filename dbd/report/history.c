@@ -168,6 +168,9 @@ static struct entry *read_entry(arena *pool, const db_rows *rows)
         .after_position = BEFORE_ANY_STEP,
         .history = history,
     };
+    PB_ADD(pool, history, order, entry->run.leader);
+    PB_ADD(pool, history, order, entry->run.part);
+    PB_ADD(pool, history, order, entry->run_number);
     return entry;
 }
 
@@ -324,6 +327,10 @@ bool report_list_history(struct request *request, GError **err)
     request->reply = listing.page;
     if (place.cluster && !list_cluster(&listing, err))
         return false;
+    if (request->cursor.len == 0) {
+        listing.page->other_clusters = place.later;
+        listing.page->n_other_clusters = place.n_later;
+    }
     if (listing.next)
         request->next_cursor = pb_pack_in(request->pool, listing.next);
     return true;

@@ -135,8 +135,8 @@ bool scope_enter(struct request *request, const ClusterScope *scope, int64_t sin
 
         if (!request_needs_history(request, cluster->name, until, err))
             return false;
-        if (place->cluster && request->next_cursor.len == 0)
-            request->next_cursor = pb_pack_in(pool, cursor_at(pool, cluster->name));
+        if (place->cluster)
+            PB_ADD(pool, place, later, pb_pack_in(pool, cursor_at(pool, cluster->name)));
         if (!place->cluster && order >= 0)
             *place = (struct place){cluster, order == 0 ? cursor : cursor_at(pool, cluster->name), choice.named,
                                     choice.n_named, choice_names(&choice, cluster->name)};

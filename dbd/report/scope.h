@@ -10,10 +10,12 @@ struct place {
     const ReportCursor *cursor;  /* within it */
     const char **named;          /* the clusters that were asked about */
     size_t n_named;
-    bool is_named; /* if not, it is there only for the jobs that it ran for them */
+    bool is_named;              /* if not, it is there only for the jobs that it ran for them */
+    ProtobufCBinaryData *later; /* a cursor at the start of each cluster after it */
+    size_t n_later;
 };
 
-/* Finds this page's place, and points the request's next cursor at the cluster after it. Notices name the clusters
+/* Finds this page's place. Notices name the clusters
  * whose history up to a time dbd could not get. ERR__INVALID_CLUSTER if one that is named is unknown. */
 bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place,
                  GError **err);

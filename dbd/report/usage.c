@@ -174,5 +174,7 @@ bool report_list_usage(struct request *request, GError **err)
         return false;
     struct survey survey = {request, query, place.cluster, window, .page = PB_NEW(request->pool, usage_page)};
     request->reply = survey.page;
+    if (place.n_later > 0)
+        request->next_cursor = place.later[0];
     return !place.cluster || survey_cluster(&survey, err);
 }

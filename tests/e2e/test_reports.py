@@ -216,3 +216,11 @@ def test_private_data_hides_others_from_all_but_coordinators_and_reviewers(syste
 def test_sacct_shows_a_job_as_soon_as_sbatch_has_returned(system):
     for _ in range(15):
         assert system.recorded(system.submit("-H", "--wrap", "true")) == "PENDING"
+
+
+def test_sacct_merges_clusters_in_order_of_job_id(system):
+    with Playback(system, "evens", TEN) as evens, Playback(system, "odds", TEN) as odds:
+        for cluster, first in (evens, 2), (odds, 1):
+            cluster.record(*(Run(job, [[TEN, TEN + 1]]) for job in range(first, 2201, 2)), now=TEN + 1)
+        listed = system.lines("sacct", "-nXP", "-M", "evens,odds", "-S", "2025-01-01", "-o", "jobid")
+        assert listed == [str(job) for job in range(1, 2201)]
