@@ -12,6 +12,7 @@ struct job_options {
     uint32_t tasks_per_socket;
     bool use_min_nodes;
     const char *export;
+    const char *export_file;
     const char *propagate;
     bool quiet;
     unsigned verbose;

@@ -1,5 +1,6 @@
 #include "cli/submit/payload.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 #include "common/base/limits.h"
 #include "common/base/pb.h"
 #include "common/text/list.h"
+#include "common/text/number.h"
 
 static const struct {
     const char *name;
@@ -20,9 +22,8 @@ static const struct {
 };
 
 /* Commas part the items, except within quotes, which are dropped. */
-static GPtrArray *split_export(const char *export)
+static void split_export(const char *export, GPtrArray *items)
 {
-    GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
     for (const char *at = export; at && *at; at += *at == ',') {
         GString *item = g_string_new(NULL);
         for (char quote = '\0'; *at && (quote || *at != ','); at++) {
@@ -35,7 +36,32 @@ static GPtrArray *split_export(const char *export)
         }
         g_ptr_array_add(items, g_string_free(item, false));
     }
-    return items;
+}
+
+/* A number is a descriptor that is already open. */
+static bool read_export_file(const char *path, GPtrArray *items, GError **err)
+{
+    uint32_t descriptor;
+    FILE *file =
+        number_parse_u32(path, 0, INT32_MAX, &descriptor, NULL) ? fdopen((int)descriptor, "r") : fopen(path, "re");
+    if (!file)
+        return error_set_errno(err, "cannot open --export-file %s", path);
+    g_autofree char *block = g_malloc0(MAX_ENVIRONMENT_BYTES + 2);
+    const size_t size = fread(block, 1, MAX_ENVIRONMENT_BYTES + 1, file);
+    const bool was_read = !ferror(file) || error_set_errno(err, "cannot read --export-file %s", path);
+    fclose(file);
+    if (!was_read)
+        return false;
+    if (size > MAX_ENVIRONMENT_BYTES)
+        return error_set(err, ERR__TOO_LARGE, "--export-file %s is larger than the limit of %d bytes", path,
+                         MAX_ENVIRONMENT_BYTES);
+    for (const char *item = block; item < block + size; item += strlen(item) + 1) {
+        if (*item && !strchr(item + 1, '='))
+            return error_set(err, ERR__BAD_INPUT, "--export-file %s: \"%.100s\" is not NAME=VALUE", path, item);
+        if (*item)
+            g_ptr_array_add(items, g_strdup(item));
+    }
+    return true;
 }
 
 bool payload_exports_all(const char *export)
@@ -49,9 +75,8 @@ static void append_variable(GString *block, const char *variable)
 }
 
 /* Those that --export names, then those that it assigns; "ALL,A=1" assigns A even if it is set. */
-static GString *export_environment(const char *export)
+static GString *export_environment(const GPtrArray *items, bool all)
 {
-    g_autoptr(GPtrArray) items = split_export(export);
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) assigned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH_ITEM (char, item, items) {
@@ -62,7 +87,6 @@ static GString *export_environment(const char *export)
     }
 
     GString *block = g_string_new(NULL);
-    bool all = payload_exports_all(export);
     for (char **variable = environ; *variable; variable++) {
         g_autofree char *name = g_strndup(*variable, strcspn(*variable, "="));
         bool wanted = all || g_str_has_prefix(name, "SLURM_") || g_hash_table_contains(named, name);
@@ -95,16 +119,14 @@ static bool add_limits(Payload *payload, const char *propagate, arena *pool, GEr
            error_set(err, ERR__BAD_INPUT, "Invalid --propagate specification: \"%s\" is no list of limits", propagate);
 }
 
-static void add_named_variables(Payload *payload, const char *export, arena *pool)
-{
-    g_autoptr(GPtrArray) items = split_export(export);
-    EACH_ITEM (const char, item, items)
-        PB_ADD(pool, payload, named_variables, arena_adopt(pool, g_strndup(item, strcspn(item, "="))));
-}
-
 Payload *payload_new(const struct job_options *options, arena *pool, GError **err)
 {
-    g_autoptr(GString) environment = export_environment(options->export);
+    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
+    if (options->export_file && !read_export_file(options->export_file, items, err))
+        return NULL;
+    split_export(options->export, items);
+    bool all = payload_exports_all(options->export) && (options->export || !options->export_file);
+    g_autoptr(GString) environment = export_environment(items, all);
     if (environment->len > MAX_ENVIRONMENT_BYTES) {
         error_set(err, ERR__TOO_LARGE, "the environment takes %zu bytes, and the limit is %d", environment->len,
                   MAX_ENVIRONMENT_BYTES);
@@ -113,7 +135,8 @@ Payload *payload_new(const struct job_options *options, arena *pool, GError **er
     Payload *payload = PB_NEW(pool, payload);
     uint8_t *bytes = arena_copy(pool, environment->str, environment->len);
     PB_SET(payload, environment, ((ProtobufCBinaryData){environment->len, bytes}));
-    add_named_variables(payload, options->export, pool);
+    EACH_ITEM (const char, item, items)
+        PB_ADD(pool, payload, named_variables, arena_adopt(pool, g_strndup(item, strcspn(item, "="))));
 
     mode_t mask = umask(0);
     umask(mask);

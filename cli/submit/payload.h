@@ -3,7 +3,7 @@
 
 #include "cli/submit/job_options.h"
 
-/* The environment, umask and resource limits, as --export and --propagate ask. In pool. */
+/* The environment, umask and resource limits, as --export, --export-file and --propagate ask. In pool. */
 Payload *payload_new(const struct job_options *options, arena *pool, GError **err);
 
 /* Whether that --export value passes on the whole environment. */

@@ -29,6 +29,7 @@ static const struct option_row sbatch_rows[] = {
     {"test-only", 0, NULL, option_flag, FIELD(test_only), "say when it would start, and submit nothing"},
     {"get-user-env", 0, "[MODE]", option_text, FIELD(login_environment), "start from the login environment",
      "_GET_USER_ENV"},
+    {"export-file", 0, "FILE|FD", option_text, FIELD(job.export_file), "the environment, as NAME=VALUE ended by NULs"},
     {"ignore-pbs", 0, NULL, option_flag, FIELD(ignore_pbs), "pass over #PBS lines", "_IGNORE_PBS"},
     /* A job is given only nodes that are ready, so both values mean the same. */
     {"wait-all-nodes", 0, "0|1", option_number, FIELD(wait_all_nodes)},
@@ -40,7 +41,7 @@ static const struct option_syntax syntax = {
     .summary = "Submit a script, from a file or from standard input, to run when resources are free.",
     .tables =
         {{job_resource_options}, {job_general_options}, {job_process_options}, {job_batch_options}, {sbatch_rows}},
-    .lacking = JOB_OPTIONS_LACKING ",batch,export-file",
+    .lacking = JOB_OPTIONS_LACKING ",batch",
     .variable_prefix = "SBATCH",
     .options_first = true,
     .epilogue = "Options also come from #SBATCH lines at the top of the script and from SBATCH_* variables.\n"

@@ -13,6 +13,8 @@ char *lines_clean(char *text)
     const char *from = g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
     char *to = text;
 
+    if (!strchr(text, '\n'))
+        g_strdelimit(text, "\r", '\n');
     for (; *from; from++)
         if (*from != '\r' || (from[1] != '\n' && from[1] != '\0'))
             *to++ = *from;

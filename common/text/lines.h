@@ -8,7 +8,8 @@
 char *lines_read_file(const char *path, size_t max_bytes, GError **err);
 char *lines_read_descriptor(int descriptor, const char *name, size_t max_bytes, GError **err);
 
-/* Drops, in place, a leading byte order mark and each CR that ends a line. Returns text. */
+/* Drops, in place, a leading byte order mark and each CR that ends a line. In a text with no LF at all, each CR
+ * becomes one. Returns text. */
 char *lines_clean(char *text);
 
 /* for (struct lines lines = {text}; lines_next(&lines);) visits each line, cutting text up as it goes. */

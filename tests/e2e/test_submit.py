@@ -6,9 +6,10 @@ from harness import ALPHA, BETA, System, wait_for
 CONFS = [ALPHA, BETA]
 
 
-def test_a_script_with_crlf_and_a_bom_runs_as_the_clean_one_does(system):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_script_with_other_line_ends_and_a_bom_runs_as_the_clean_one_does(system, line_end):
     script = "\ufeff#!/bin/sh\r\n#SBATCH -J dos\r\n#SBATCH -o dos.out\r\necho \"$SLURM_JOB_NAME\"\r\n"
-    (system.work / "dos.sh").write_bytes(script.encode())
+    (system.work / "dos.sh").write_bytes(script.replace("\r\n", line_end).encode())
     system.out("sbatch", "-W", "dos.sh")
     assert (system.work / "dos.out").read_bytes() == b"dos\n"
 
@@ -85,3 +86,11 @@ def test_bad_input_is_refused_with_its_cause_before_any_daemon_is_asked(offline:
 
 def test_the_version_line_starts_as_mpi_launchers_expect(offline):
     assert offline.out("srun", "--version").startswith("slurm 22.05.8 (Skerry ")
+
+
+def test_an_export_file_gives_the_whole_environment(system):
+    system.write("variables", "PLAIN=1\0ODD=a,'b'\nc\0")
+    system.out("sbatch", "-W", "-o", "file.out", "--export-file=variables",
+               "--wrap", 'echo "$PLAIN $ODD ${DROPPED-unset}"', env={"DROPPED": "1"})
+    assert system.wait_file("file.out") == "1 a,'b'\nc unset\n"
+    assert "larger than the limit" in system.fails("sbatch", "--export-file=/dev/zero", "--wrap", "true")
