@@ -88,7 +88,8 @@ static struct cell get_node_count(const void *row, const struct field_scope *sco
 
     if (job->state != JOB_STATE__PENDING || !job->spec->has_max_nodes)
         return cell_number(job->node_count);
-    return cell_text(arena_printf(scope->pool, "%u-%u", job->node_count, job->spec->max_nodes));
+    return cell_text(arena_printf(scope->pool, "%u-%u", job->node_count,
+                                  MIN(job->spec->max_nodes, PB_GET(job->spec, tasks, UINT32_MAX))));
 }
 
 static struct cell get_geometry(const void *row, const struct field_scope *scope)
@@ -109,6 +110,13 @@ static struct cell get_node_memory(const void *row, const struct field_scope *sc
     const JobSpec *spec = ((const JobView *)row)->spec;
 
     return spec->has_mem_per_cpu ? cell_none() : cell_megabytes(spec->mem_per_node);
+}
+
+static struct cell get_amount_per_gpu(const void *row, const struct field_scope *scope)
+{
+    const struct cell amount = field_stored(row, scope->field->source, STORED_PLAIN);
+
+    return amount.number ? cell_text(arena_printf(scope->pool, "gres:gpu:%" PRId64, amount.number)) : cell_none();
 }
 
 static struct cell get_mail_user(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
@@ -245,6 +253,8 @@ const struct field scontrol_job_fields[] = {
     {"StdErr", NEW_LINE, .get = job_cell_error},
     {"StdIn", NEW_LINE, .get = job_cell_input},
     {"StdOut", NEW_LINE, .get = job_cell_output},
+    {"CpusPerTres", NEW_LINE, .get = get_amount_per_gpu, .source = "spec.cpus_per_gpu"},
+    {"MemPerTres", NEW_LINE, .get = get_amount_per_gpu, .source = "spec.mem_per_gpu"},
     {"TresPerJob", NEW_LINE, .get = job_cell_gres, .source = "spec.gres_per_job"},
     {"TresPerNode", NEW_LINE, .get = job_cell_gres, .source = "spec.gres_per_node"},
     {"TresPerTask", NEW_LINE, .get = job_cell_gres, .source = "spec.gres_per_task"},

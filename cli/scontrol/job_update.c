@@ -55,6 +55,12 @@ static bool set_throttle(struct edit *edit, const char *value, GError **err)
     return number_parse_u32(value, 0, INT32_MAX, &edit->update.array_throttle, err);
 }
 
+static bool set_cpu_count(struct edit *edit, const char *value, GError **err)
+{
+    edit->update.has_cpu_count = true;
+    return number_parse_u32(value, 1, INT32_MAX, &edit->update.cpu_count, err);
+}
+
 static bool set_admin_comment(struct edit *edit, const char *value, GError **err G_GNUC_UNUSED)
 {
     edit->update.changes->admin_comment = value;
@@ -119,6 +125,7 @@ static const struct key {
     {"minmemoryn*ode", "mem"},
     {"mint*mpdisknode", "tmp"},
     {"ni*ce", "nice"},
+    {"numc*pus", .set = set_cpu_count},
     {"numn*odes|reqnodes", "nodes"},
     {"numt*asks|reqp*rocs", "ntasks"},
     {"ov*ersubscribe|sh*ared", .set = set_sharing},
@@ -169,7 +176,8 @@ bool scontrol_update_job(struct session *session, char **words, GError **err)
     /* Without an id, the name says which jobs are meant. */
     if (!filter->n_jobs && changes->name)
         PB_ADD(edit.pool, filter, names, g_steal_pointer(&changes->name));
-    if (!job_spec__get_packed_size(changes) && !edit.update.has_add_minutes && !edit.update.has_array_throttle)
+    if (!job_spec__get_packed_size(changes) && !edit.update.has_add_minutes && !edit.update.has_array_throttle &&
+        !edit.update.has_cpu_count)
         return error_set(err, ERR__BAD_INPUT, "No changes specified");
     if (changes->work_dir && !g_path_is_absolute(changes->work_dir))
         changes->work_dir = arena_adopt(edit.pool, g_canonicalize_filename(changes->work_dir, NULL));

@@ -37,6 +37,8 @@ static const struct option_row rows[] = {
     {"steps", 's', "[IDS]", option_text, FIELD(steps), "list steps, not jobs"},
     {"start", 0, NULL, option_flag, FIELD(expected_starts), "list waiting jobs by when they should start"},
     {"array", 'r', NULL, option_flag, FIELD(one_task_per_row), "a row for each waiting array task", "_ARRAY"},
+    {"array-unique", 0, NULL, option_flag, FIELD(keep_tasks_apart), "a row for each that was changed by itself",
+     "_ARRAY_UNIQUE"},
     {"priority", 'P', NULL, option_flag, FIELD(one_partition_per_row), "a row for each partition that a job waits in",
      "_PRIORITY"},
     {"format", 'o', "FORMAT", set_format, FIELD(format), "columns, as in \"%.10i %j\"", "_FORMAT"},
@@ -52,7 +54,7 @@ static const struct option_syntax syntax = {
     .operands = "[IDS]",
     .summary = "List the jobs that wait and run.",
     .tables = {{rows}, {report_option_rows, FIELD(report)}},
-    .lacking = "array-unique,json,yaml",
+    .lacking = "json,yaml",
     .variable_prefix = "SQUEUE",
 };
 

@@ -11,6 +11,7 @@ struct squeue_options {
     const char *steps; /* NULL: jobs are listed */
     bool all_partitions;
     bool one_task_per_row;
+    bool keep_tasks_apart;
     bool one_partition_per_row;
     bool expected_starts;
     bool raw_sizes;

@@ -89,8 +89,7 @@ static void build_query(struct squeue *squeue)
         ask_for(squeue, squeue->columns->columns[i].field->source);
     for (size_t i = 0; i < squeue->order.count; i++)
         ask_for(squeue, squeue->order.keys[i].field->source);
-    if (options->one_partition_per_row)
-        ask_for(squeue, "partition");
+    ask_for(squeue, "state,reason,partition"); /* which decide the rows */
     if (squeue->has_default_format && options->report.no_header)
         ask_for(squeue, "cluster");
 }
@@ -155,7 +154,9 @@ static GPtrArray *expand(const struct squeue_options *options, GPtrArray *jobs, 
     if (options->steps)
         return g_ptr_array_ref(jobs);
 
-    g_autoptr(GPtrArray) tasks = options->one_task_per_row ? squeue_expand_tasks(jobs, pool) : g_ptr_array_ref(jobs);
+    g_autoptr(GPtrArray) tasks = options->one_task_per_row   ? squeue_expand_tasks(jobs, pool)
+                                 : options->keep_tasks_apart ? g_ptr_array_ref(jobs)
+                                                             : squeue_gather_tasks(jobs, pool);
 
     return options->one_partition_per_row ? squeue_expand_partitions(tasks, pool) : g_steal_pointer(&tasks);
 }

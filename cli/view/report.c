@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "cli/command/command.h"
+#include "cli/option/users.h"
 #include "common/base/each.h"
 #include "common/conf/conf.h"
 #include "common/text/list.h"
@@ -167,6 +168,15 @@ static void free_answer(void *rows)
         g_ptr_array_unref(rows);
 }
 
+/* A mistyped name must not pass for someone without jobs. As in Slurm, the exit status stays 0. */
+static void report_unknown_user(const JobFilter *filter)
+{
+    g_autoptr(GError) unknown = NULL;
+
+    if (!users_check(filter->users, filter->n_users, &unknown))
+        command_report(unknown);
+}
+
 /* Each round connects anew, and so learns which clusters are there now. */
 static bool run_round(const struct report *report, GError **err)
 {
@@ -188,6 +198,8 @@ static bool run_round(const struct report *report, GError **err)
     if (!round.row_count && !round.gaps && report->check_empty &&
         !report->check_empty(report->context, link, clusters, err))
         return false;
+    if (!round.row_count && report->jobs)
+        report_unknown_user(report->jobs);
     if (!options->no_header && (options->is_long || options->interval))
         print_date();
     return (options->clusters ? print_apart(&round, err) : print_merged(&round, err)) && check_complete(&round, err);

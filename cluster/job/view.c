@@ -75,9 +75,10 @@ static void add_expectation(JobView *view, const struct core *core, const struct
     int64_t begin_time = job_spec(job)->begin_time;
     if (job_is_finished(job)) {
         PB_SET(view, start_time, job->status.end_time);
-    } else if (begin_time > core->now && !job->status.hold) {
+    } else if (begin_time > core->now) {
         PB_SET(view, start_time, begin_time);
-        PB_SET(view, eligible_time, begin_time);
+        if (!job->status.hold)
+            PB_SET(view, eligible_time, begin_time);
     }
 }
 

@@ -90,6 +90,19 @@ static void clear_empty_strings(JobSpec *spec)
     }
 }
 
+static bool apply_cpu_count(JobSpec *spec, const JobUpdate *update, GError **err)
+{
+    uint32_t cpus = update->cpu_count, tasks = MAX(spec->tasks, 1), each = MAX(spec->cpus_per_task, 1);
+    if (cpus % each == 0 && (!update->changes->has_tasks || cpus / each == tasks))
+        PB_SET(spec, tasks, cpus / each);
+    else if (cpus % tasks == 0 && !update->changes->has_cpus_per_task)
+        PB_SET(spec, cpus_per_task, cpus / tasks);
+    else
+        return error_set(err, ERR__BAD_INPUT, "%u CPUs make neither %u equal tasks nor tasks of %u each", cpus, tasks,
+                         each);
+    return true;
+}
+
 static bool apply_changes(JobSpec *spec, const JobUpdate *update, GError **err)
 {
     const JobSpec *changes = update->changes;
@@ -105,7 +118,7 @@ static bool apply_changes(JobSpec *spec, const JobUpdate *update, GError **err)
     if (update->has_add_minutes && (spec->time_limit == UNLIMITED || minutes < 1 || minutes >= UNLIMITED))
         return error_set(err, ERR__INVALID_TIME_LIMIT, "cannot add %d minutes to this time limit", update->add_minutes);
     spec->time_limit = minutes;
-    return true;
+    return !update->cpu_count || apply_cpu_count(spec, update, err);
 }
 
 static bool was_admitted_here(const struct job *job)
@@ -194,6 +207,8 @@ static bool check_target(const struct core *core, const struct request *request,
         return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job_id(job));
     if (!members_check_features(core, update->changes, err))
         return false;
+    if (update->has_cpu_count && !job_is_pending(job))
+        return error_set(err, ERR__JOB_NOT_PENDING, "job %u has started, so its CPUs cannot be changed", job_id(job));
     if (update->has_array_throttle && !job->array)
         return error_set(err, ERR__INVALID_ARRAY, "job %u is not an array", job_id(job));
     if (update->changes->dependency && !target->whole)

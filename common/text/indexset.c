@@ -94,7 +94,7 @@ char *indexset_fold_ranges(const bitmap *set)
 
 char *indexset_fold(const bitmap *set)
 {
-    if (bitmap_count(set) < 3)
+    if (bitmap_count(set) < 6 || bitmap_last(set) - bitmap_next(set, 0) <= 10)
         return indexset_fold_ranges(set);
 
     const size_t first = bitmap_next(set, 0);

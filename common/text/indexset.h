@@ -11,7 +11,8 @@
  * malformed or empty, or names an index of limit or more. */
 bitmap *indexset_parse(const char *text, uint32_t limit, GError **err);
 
-/* "1-3,7", or "1-7:3" if the whole set is three or more evenly spaced indexes. The caller frees it. */
+/* "1-3,7", or, as in Slurm, "1-16:3" if the whole set is six or more evenly spaced indexes that span more than ten.
+ * The caller frees it. */
 char *indexset_fold(const bitmap *set);
 
 /* Likewise, but never with a step. */

@@ -209,3 +209,30 @@ def test_a_hung_cluster_is_left_out_and_takes_nothing_from_the_others(system, jo
         whole = system.run("squeue", "--federation", "-h", "-tR", "-o%j")
         assert (whole.returncode, whole.stdout, "beta" in whole.stderr) == (0, "run\n", True)
         assert "cluster beta" in system.run("sacct", "-M", "all").stderr
+
+
+def test_a_mistyped_user_is_named(system):
+    for command in "squeue", "sprio":
+        done = system.run(command, "-h", "-u", "nosuch")
+        assert (done.returncode, done.stderr) == (0, f"{command}: error: Invalid user: nosuch\n")
+    assert "Invalid user" in system.fails("sacct", "-u", "nosuch")
+
+
+def test_a_number_of_cpus_changes_the_tasks_or_else_the_cpus_of_each(system):
+    job = system.submit("-H", "-n3", "-c2", "--wrap", "true")
+    for cpus, tasks in (4, 2), (8, 4):
+        system.out("scontrol", "update", f"job={job}", f"NumCPUs={cpus}")
+        assert system.out("squeue", "-hj", job, "-O", "numcpus,numtasks").split() == [str(cpus), str(tasks)]
+    assert "7 CPUs" in system.fails("scontrol", "update", f"job={job}", "NumCPUs=7")
+    system.out("scontrol", "update", f"job={job}", "NumTasks=1", "NumCPUs=3")
+    assert system.out("squeue", "-hj", job, "-O", "cpus-per-task").strip() == "3"
+    system.out("scancel", job)
+
+
+def test_a_task_that_was_changed_stays_in_its_arrays_row_while_it_waits_alike(system):
+    array = system.submit("-H", "-a", "1-5", "--wrap", "true")
+    system.out("scontrol", "update", f"job={array}_2", "comment=apart")
+    system.out("scontrol", "update", f"job={array}_5", "partition=debug")
+    assert set(system.lines("squeue", "-hj", array, "-o%K")) == {"1-4", "5"}
+    assert set(system.lines("squeue", "-hj", array, "-o%K", "--array-unique")) == {"1,3-4", "2", "5"}
+    system.out("scancel", array)

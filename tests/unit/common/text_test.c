@@ -227,10 +227,11 @@ static char *as_index_set(const char *text)
     return set ? indexset_fold(set) : NULL;
 }
 
-TEST(index_sets_fold_to_their_shortest_form)
+TEST(index_sets_fold_as_in_slurm)
 {
-    CHECK(as_index_set, {"1-7:3,9", "1,4,7,9"}, {"1-8:3", "1-7:3"}, {"3,1,2,2", "1-3"}, {"0,1000", "0,1000"},
-          {"1001", REFUSED}, {"5-1", REFUSED}, {"1-5:0", REFUSED}, {"1,", REFUSED}, {"", REFUSED}, {"1%2", REFUSED});
+    CHECK(as_index_set, {"1-7:3,9", "1,4,7,9"}, {"1-17:3", "1-16:3"}, {"0-100:25", "0,25,50,75,100"},
+          {"0-10:2", "0,2,4,6,8,10"}, {"3,1,2,2", "1-3"}, {"0,1000", "0,1000"}, {"1001", REFUSED}, {"5-1", REFUSED},
+          {"1-5:0", REFUSED}, {"1,", REFUSED}, {"", REFUSED}, {"1%2", REFUSED});
 }
 
 TEST(bitmaps_of_different_sizes_combine_as_sets)
@@ -298,7 +299,7 @@ int main(void)
         cmocka_unit_test(an_unsaid_day_lies_ahead_for_jobs_and_behind_for_reports),
         cmocka_unit_test(impossible_dates_are_refused),
         cmocka_unit_test(times_follow_the_zone_and_the_chosen_format),
-        cmocka_unit_test(index_sets_fold_to_their_shortest_form),
+        cmocka_unit_test(index_sets_fold_as_in_slurm),
         cmocka_unit_test(bitmaps_of_different_sizes_combine_as_sets),
         cmocka_unit_test(a_file_saved_on_windows_reads_as_a_clean_one),
         cmocka_unit_test(an_endless_file_is_refused),
