@@ -8,18 +8,14 @@ from contextlib import ExitStack
 import pytest
 
 pytest.register_assert_rewrite("harness")
-from harness import BUILD, System, public_folder  # noqa: E402
+from harness import BUILD, System, stage_programs  # noqa: E402
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Copies the programs to where every user can run them. Parallel workers inherit the copy."""
+    """Parallel workers inherit the staged programs."""
     if "SKERRY_STAGE" not in os.environ:
-        stage = public_folder()
+        stage = stage_programs(BUILD)
         config.add_cleanup(lambda: shutil.rmtree(stage))
-        shutil.copytree(BUILD / "bin", stage / "bin", symlinks=True)
-        for path in (stage / "bin", *(stage / "bin").iterdir()):
-            path.chmod(0o755)
-        os.environ["SKERRY_STAGE"] = str(stage)
     os.umask(0o022)
 
 

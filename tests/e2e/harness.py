@@ -30,6 +30,16 @@ def public_folder() -> Path:
     return folder
 
 
+def stage_programs(build: Path) -> Path:
+    """Copies a build's programs to where every user can run them. The caller removes the folder."""
+    stage = public_folder()
+    shutil.copytree(build / "bin", stage / "bin", symlinks=True)
+    for path in (stage / "bin", *(stage / "bin").iterdir()):
+        path.chmod(0o755)
+    os.environ["SKERRY_STAGE"] = str(stage)
+    return stage
+
+
 def programs() -> Path:
     return Path(os.environ["SKERRY_STAGE"], "bin")
 

@@ -1,0 +1,80 @@
+"""The three sites, and the wires between them and their hub."""
+
+import re
+import select
+import signal
+import socket
+import threading
+from contextlib import suppress
+
+from harness import System
+
+SITES = ("alpha", "beta", "gamma")  # dbd is at the first
+USER = "nobody"
+ACCOUNT = "work"
+
+# Usage does not decay, so that sshare must agree with the reports to the second. A probe never waits behind the work.
+CONF = """ClusterName={name}
+AccountingStorageEnforce=associations,limits,qos
+PriorityType=priority/multifactor
+PriorityDecayHalfLife=0
+PriorityUsageResetPeriod=NONE
+MinJobAge=10
+KillWait=2
+NodeName={letter}[1-3] CPUs=6
+NodeName={letter}9 CPUs=2
+PartitionName=work Nodes={letter}[1-3] Default=YES
+PartitionName=probe Nodes={letter}9
+"""
+
+
+def new_system() -> System:
+    return System(*(CONF.format(name=name, letter=name[0]) for name in SITES), sites=True)
+
+
+class Wire:
+    """Carries TCP connections to a port on loopback. While it is cut, nothing passes and nobody is told."""
+
+    def __init__(self, port: int) -> None:
+        self.target = ("127.0.0.1", port)
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self.listener.getsockname()[1]
+        self.whole = threading.Event()
+        self.whole.set()
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self) -> None:
+        with self.listener, suppress(OSError):
+            while True:
+                threading.Thread(target=self.carry, args=self.listener.accept()[:1], daemon=True).start()
+
+    def carry(self, near: socket.socket) -> None:
+        self.whole.wait()
+        with near, suppress(OSError), socket.create_connection(self.target) as far:
+            for end in (near, far):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while data := (source := select.select([near, far], [], [])[0][0]).recv(1 << 16):
+                self.whole.wait()
+                (far if source is near else near).sendall(data)
+
+    def close(self) -> None:
+        self.whole.set()
+        self.listener.shutdown(socket.SHUT_RDWR)
+
+
+def lay_wires(system: System) -> dict[str, Wire]:
+    """Makes each site of a running system reach the hub through a wire of its own."""
+    wires = {}
+    for site in SITES:
+        link = system.dir / f"bus-{site}/hub.conf"
+        before, port, after = re.split(r"(?<=127\.0\.0\.1:)(\d+)", link.read_text())
+        wires[site] = Wire(int(port))
+        link.write_text(f"{before}{wires[site].port}{after}")
+        system.kill(f"nats-{site}", signal.SIGTERM)
+    system.up()
+    return wires
+
+
+def open_accounts(system: System) -> None:
+    system.admin("add", "account", ACCOUNT)
+    system.admin("add", "user", USER, f"account={ACCOUNT}")

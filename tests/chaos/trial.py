@@ -1,0 +1,89 @@
+"""One trial, from bringing the sites up to the verdict."""
+
+import random
+import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import PATIENCE, System
+
+from .audit import Audit
+from .faults import Faults
+from .gauges import growth, read_gauges
+from .sites import SITES, lay_wires, new_system, open_accounts
+from .workload import Workload
+
+# Growth shows only in a daemon that lives long: these are never ended, and dbd only in the first half.
+LONG_LIVED = {f"{daemon}-{SITES[-1]}" for daemon in ("ctld", "noded", "fedd")}
+WATCHED = LONG_LIVED | {"dbd"}
+
+
+@dataclass
+class Plan:
+    seed: int
+    seconds: float
+    rate: float
+    outage: float
+    keep: Path | None = None
+
+
+def drain(system: System) -> list[str]:
+    """Waits for as long as the queues keep changing. Returns the jobs that are stuck, other than held ones."""
+    left: list[str] = []
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        before, left = left, [f"stuck at {site}: {line}" for site in SITES
+                              for line in system.lines("squeue", "--local", "-h", "-o", "%i %j %T %r", cluster=site)
+                              if "JobHeldUser" not in line]
+        if not left:
+            break
+        if left != before:
+            deadline = time.monotonic() + PATIENCE
+        time.sleep(0.5)
+    return left
+
+
+def inflict(faults: Faults, plan: Plan, spared: set[str]) -> None:
+    faults.spared = spared
+    deadline = time.monotonic() + plan.seconds / 2
+    while time.monotonic() < deadline:
+        faults.episode(plan.outage)
+
+
+def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
+    workload, over = faults.workload, threading.Event()
+    idle = read_gauges(system, WATCHED)
+    with ThreadPoolExecutor(1) as background, ExitStack() as ending:
+        ending.callback(over.set)
+        users = background.submit(workload.run, random.Random(f"work {plan.seed}"), plan.rate, over)
+        inflict(faults, plan, LONG_LIVED)
+        halfway = read_gauges(system, WATCHED)
+        inflict(faults, plan, WATCHED)
+    users.result()
+    stuck = drain(system)
+    audit = Audit(system, workload, faults.orphans)
+    print(f"{len(audit.runs)} jobs ran, from {len(workload.orders)} submissions, of which "
+          f"{sum(not order.job for order in workload.orders.values())} were not acknowledged")
+    print(f"{faults.count.total()} faults: {dict(faults.count)}")
+    print(f"{faults.probes} jobs were run during outages, and {workload.reads_checked} writes were read back")
+    return [*stuck, *workload.breaches, *audit.breaches(), *growth(idle, halfway, read_gauges(system, WATCHED))]
+
+
+def keep(system: System, folder: Path) -> None:
+    shutil.copytree(system.top, folder, ignore=shutil.ignore_patterns("db", "munge-*", "spool"))
+
+
+def run_trial(plan: Plan) -> list[str]:
+    """Returns the broken promises."""
+    print(f"seed {plan.seed}")
+    with new_system() as system, ExitStack() as cleanup:
+        if plan.keep:
+            cleanup.callback(keep, system, plan.keep)
+        system.up()
+        wires = {site: cleanup.enter_context(closing(wire)) for site, wire in lay_wires(system).items()}
+        open_accounts(system)
+        return try_system(system, Faults(system, wires, Workload(system), random.Random(f"faults {plan.seed}")), plan)
