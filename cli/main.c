@@ -58,6 +58,8 @@ static const struct command commands[] = {
     {"status", VERB, status_main, "show every site, cluster and daemon"},
     {"site", VERB, site_main, "set up a site's bus, and join it to others"},
     {"hub", VERB, hub_main, "set up the hub that links sites"},
+    {"backup", VERB, backup_main, "copy a controller's store or the database, while they run"},
+    {"restore", VERB, restore_main, "go back to such a copy"},
 
     /* The end. */
     {NULL},

@@ -3,6 +3,8 @@
 
 #include "cluster/core/beacon.h"
 #include "cluster/shell/journal.h"
+#include "cluster/shell/resume.h"
+#include "cluster/shell/tenure.h"
 #include "cluster/shell/writer.h"
 #include "common/conf/conf.h"
 #include "common/daemon/daemon.h"
@@ -28,6 +30,7 @@ static void wake(uv_timer_t *timer);
 static void flush(void *context)
 {
     struct controller *self = context;
+    tenure_obey(&self->core->succession);
     struct batch *batch = core_flush(self->core, clock_ms());
     journal_log(batch);
     writer_add(self->scribe, batch, &self->pull);
@@ -47,6 +50,7 @@ static void receive(void *context, struct message *message)
         core_handle(self->core, message, clock_ms());
         return;
     }
+    resume_ids(self->core, self->disk, message->body);
     arena_free(self->pull.pool);
     self->pull = *message;
 }
@@ -85,6 +89,10 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
         !(self->disk = store_open(conf->state_save_location, g_get_real_time(), err)) ||
         !store_load(self->disk, restore, self->core, err))
         return false;
+    self->core->runs_chores = true;
+    self->core->succession.own = tenure_place();
+    if (!resume_core(self->core, self->disk, err))
+        return false;
     struct bus_settings settings = daemon_bus_settings(conf, ROLE_CTLD, NULL);
     struct bus_listener listener = {.receive = receive, .drained = flush, .connected = connected, .context = self};
     self->link = bus_open(daemon->loop, &settings, listener, err);
@@ -98,9 +106,7 @@ static void *start(const struct daemon *daemon, GError **err)
         finish(self);
         return NULL;
     }
-    self->core->runs_chores = true;
     self->crew = runner_new(daemon->loop, (struct runner_listener){finish_chore, flush, self});
-    core_start(self->core);
     log_info("controlling cluster %s in epoch %" G_GUINT64_FORMAT, self->core->name, self->core->record.epoch);
     self->scribe = writer_start(self->disk, self->link, self->crew);
     uv_timer_init(daemon->loop, &self->timer);
@@ -131,5 +137,5 @@ int main(int argc, char **argv)
         .stop = stop,
         .finish = finish,
     };
-    return daemon_main(argc, argv, &program);
+    return tenure_main(argc, argv, &program);
 }

@@ -12,13 +12,16 @@ enum {
     READERS = 4,
     BEACON_MS = 1000,
     DATABASE_RETRY_MS = 100,
+    STANDBY_RETRY_MS = 500,
 };
 
 struct dbd {
     struct server server;
     arena *pool;
     uv_timer_t timer;
-    bool ready; /* the schema is up to date */
+    bool ready;       /* it is in charge, and the schema is up to date */
+    bool standing_by; /* another dbd was last found to be in charge */
+    bool confirming;  /* that this one still is */
     bool stopping;
     bool database_failing;
     arena *beacon_pool; /* while a beacon is being loaded */
@@ -44,6 +47,8 @@ static bool prepare_database(void *context, db *link, GError **err)
 static void start_serving(struct dbd *dbd)
 {
     dbd->ready = true;
+    dbd->standing_by = false;
+    publisher_take_charge(dbd->server.publisher);
     uv_timer_start(&dbd->timer, tick, BEACON_MS, BEACON_MS);
     for (size_t i = 0; i < dbd->beacon->n_clusters; i++) {
         const ClusterEntry *cluster = dbd->beacon->clusters[i];
@@ -52,6 +57,32 @@ static void start_serving(struct dbd *dbd)
         if (cluster->beacon)
             feeds_hear_beacon(dbd->server.feeds, controller, cluster->beacon);
     }
+}
+
+static bool yields_to_another(struct dbd *dbd, const GError *err)
+{
+    if (!err || error_code(err) != ERR__DISABLED || dbd->stopping)
+        return false;
+    if (!dbd->standing_by)
+        log_info("%s; standing by", err->message);
+    dbd->standing_by = true;
+    dbd->ready = false;
+    uv_timer_start(&dbd->timer, tick, STANDBY_RETRY_MS, STANDBY_RETRY_MS);
+    return true;
+}
+
+/* Beginning a transaction is enough: it keeps the writer's connection open, or claims the database again. */
+static bool confirm_charge(void *context G_GNUC_UNUSED, db *link G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static void note_charge(void *context, const GError *err)
+{
+    struct dbd *dbd = context;
+
+    dbd->confirming = false;
+    yields_to_another(dbd, err);
 }
 
 static void note_database(struct dbd *dbd, const GError *err)
@@ -70,28 +101,42 @@ static void send_beacon(void *context, const GError *err)
     struct dbd *dbd = context;
     G_GNUC_UNUSED g_autoptr(arena) pool = g_steal_pointer(&dbd->beacon_pool);
 
-    if (dbd->stopping)
+    if (dbd->stopping || !dbd->ready)
         return;
     note_database(dbd, err);
-    if (err)
-        return;
-    if (!dbd->ready)
-        start_serving(dbd);
-    bus_tell(dbd->server.bus, (struct address){ROLE_EVERYONE}, VERB__DBD_BEACON, dbd->beacon);
+    if (!err)
+        bus_tell(dbd->server.bus, (struct address){ROLE_EVERYONE}, VERB__DBD_BEACON, dbd->beacon);
+}
+
+static void take_charge(void *context, const GError *err)
+{
+    struct dbd *dbd = context;
+
+    if (!dbd->stopping && !yields_to_another(dbd, err)) {
+        note_database(dbd, err);
+        if (!err)
+            start_serving(dbd);
+    }
+    send_beacon(dbd, err);
 }
 
 static void tick(uv_timer_t *timer)
 {
     struct dbd *dbd = timer->data;
 
-    feeds_tick(dbd->server.feeds);
+    if (dbd->ready)
+        feeds_tick(dbd->server.feeds);
+    if (dbd->ready && !dbd->confirming) {
+        dbd->confirming = true;
+        lane_submit(dbd->server.writer, (struct task){confirm_charge, note_charge, dbd});
+    }
     if (dbd->beacon_pool)
         return;
     dbd->beacon_pool = arena_new();
     if (dbd->ready)
         lane_submit(dbd->server.readers, (struct task){load_beacon, send_beacon, dbd});
     else
-        lane_submit(dbd->server.writer, (struct task){prepare_database, send_beacon, dbd});
+        lane_submit(dbd->server.writer, (struct task){prepare_database, take_charge, dbd});
 }
 
 static void refuse_early(struct dbd *dbd, const struct message *message)
@@ -99,7 +144,7 @@ static void refuse_early(struct dbd *dbd, const struct message *message)
     g_autoptr(GError) err = NULL;
 
     error_set(&err, ERR__UNREACHABLE, "skerry-dbd is waiting for PostgreSQL");
-    if (message->envelope->has_id)
+    if (message->envelope->has_id && !dbd->standing_by)
         bus_refuse(dbd->server.bus, message, err);
 }
 
@@ -131,7 +176,8 @@ static void connected(void *context)
 {
     struct dbd *dbd = context;
 
-    feeds_note_reconnection(dbd->server.feeds);
+    if (dbd->ready)
+        feeds_note_reconnection(dbd->server.feeds);
     tick(&dbd->timer);
 }
 

@@ -4,6 +4,8 @@
 #include "common/daemon/daemon.h"
 #include "federation/door/door.h"
 
+static char *own_host;
+
 /* Commands restrict their credentials to SlurmUser, so nobody else could read them. */
 static bool check_user(const struct conf *conf, GError **err)
 {
@@ -17,11 +19,12 @@ static void *start(const struct daemon *daemon, GError **err)
 {
     if (sodium_init() < 0)
         g_error("libsodium could not start");
-    router *routes = check_user(daemon->conf, err) ? router_open(daemon->loop, daemon->conf, err) : NULL;
-    struct door *door = routes ? door_open(daemon->loop, daemon->conf, routes, err) : NULL;
+    const char *hosts = own_host ? own_host : daemon->conf->fedd_host;
+    router *routes = check_user(daemon->conf, err) ? router_open(daemon->loop, daemon->conf, own_host, err) : NULL;
+    struct door *door = routes ? door_open(daemon->loop, daemon->conf, hosts, routes, err) : NULL;
     if (!door || !daemon->conf->relay_host)
         return door;
-    door->passage = relay_open(daemon->loop, daemon->conf, router_peers(routes), err);
+    door->passage = relay_open(daemon->loop, daemon->conf, hosts, router_peers(routes), err);
     return door->passage ? door : NULL;
 }
 
@@ -44,9 +47,14 @@ static void finish(void *state)
 
 int main(int argc, char **argv)
 {
+    static const GOptionEntry options[] = {
+        {"host", 0, 0, G_OPTION_ARG_STRING, &own_host, "Be this FeddHost only, where one host has several", "NAME"},
+        {0},
+    };
     static const struct daemon_program fedd = {
         .name = "skerry-fedd",
         .summary = "Authenticates commands, and routes their requests to the clusters and to dbd.",
+        .options = options,
         .start = start,
         .stop = stop,
         .finish = finish,

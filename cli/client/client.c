@@ -129,8 +129,13 @@ static Envelope *persist(client *link, arena *pool, unsigned flags, GBytes *requ
 static void show_notices(client *link, const Envelope *reply)
 {
     for (size_t i = 0; i < reply->n_notices; i++)
-        if (g_hash_table_add(link->notices, g_strdup(reply->notices[i])))
+        if (g_hash_table_add(link->notices, g_strdup(reply->notices[i])) && !link->hides_notices)
             command_note("%s", reply->notices[i]);
+}
+
+void client_hide_notices(client *link)
+{
+    link->hides_notices = true;
 }
 
 bool client_had_notices(const client *link)

@@ -34,6 +34,8 @@ struct call {
  * notices go to standard error. */
 void *client_call(client *link, arena *pool, struct call call, GError **err);
 
+void client_hide_notices(client *link);
+
 /* Whether any reply so far has said that it lacks something. */
 bool client_had_notices(const client *link);
 

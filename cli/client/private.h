@@ -8,6 +8,7 @@ struct client {
     struct conf *conf;
     unsigned patience; /* seconds */
     bool expects_gaps;
+    bool hides_notices;
     session *current;  /* NULL until it is needed, and after it fails */
     unsigned failures; /* of sessions; each moves on to the next FeddHost */
     bool has_connected;

@@ -17,7 +17,7 @@ command_main simulate_main;
 
 command_main import_main;
 
-command_main up_main, down_main, status_main, site_main, hub_main;
+command_main up_main, down_main, status_main, site_main, hub_main, backup_main, restore_main;
 
 /* "sbatch: error: PHRASE: cause" on standard error, for a command that carries on after a failure. */
 void command_report(const GError *err);

@@ -30,7 +30,7 @@ scontrol_action scontrol_show_reservation, scontrol_create_reservation, scontrol
     scontrol_delete_reservation;
 
 /* cluster.c */
-scontrol_action scontrol_ping, scontrol_show_config, scontrol_show_licenses;
+scontrol_action scontrol_ping, scontrol_takeover, scontrol_show_config, scontrol_show_licenses;
 
 /* federation.c */
 scontrol_action scontrol_show_federation, scontrol_abandon;

@@ -1,4 +1,4 @@
-/* The cluster as a whole: whether its controller answers, its settings and its licences. */
+/* The cluster as a whole: its settings and its licences. */
 #include "cli/scontrol/actions.h"
 
 #include <inttypes.h>
@@ -7,42 +7,6 @@
 
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"
-
-/* The host of a controller that is down is the one that it was last heard from. */
-static const char *last_known_host(struct source from)
-{
-    const Directory *directory = client_directory(from.link, NULL);
-
-    for (size_t i = 0; directory && i < directory->n_clusters; i++) {
-        const ClusterEntry *entry = directory->clusters[i];
-
-        if (g_str_equal(entry->name, from.cluster) && entry->beacon && entry->beacon->host)
-            return entry->beacon->host;
-    }
-    return from.cluster;
-}
-
-/* It asks once: a monitor wants to hear of an outage, not to wait it out. */
-bool scontrol_ping(struct session *session, char **words, GError **err)
-{
-    struct source to = {0};
-
-    if (!session_check_words(words, 0, err) || !session_connect(session, &to, err))
-        return false;
-
-    g_autoptr(client) link = client_open(err);
-
-    if (!link)
-        return false;
-    client_set_patience(link, 0);
-    to.link = link;
-
-    const ClusterBeacon *beacon = client_call(link, to.pool, (struct call){VERB__PING, to.cluster}, err);
-    g_autofree char *host = printable_copy(beacon && beacon->host ? beacon->host : last_known_host(to));
-
-    printf("Slurmctld(primary) at %s is %s\n", host, beacon ? "UP" : "DOWN");
-    return beacon != NULL;
-}
 
 bool scontrol_show_config(struct session *session, char **words, GError **err)
 {

@@ -154,7 +154,8 @@ static bool run_at_site(const struct action *action, struct request *request, GE
     if (g_strcmp0(g_get_user_name(), conf->slurm_user) != 0)
         return error_set(err, ERR__DENIED, "run this as the SlurmUser, \"%s\"", conf->slurm_user);
     request->conf = conf;
-    request->site = (struct bus_site){conf->site_name, conf->bus_host, conf->bus_port, conf->bus_logins};
+    request->site =
+        (struct bus_site){conf->site_name, conf->bus_host, conf->bus_port, conf->bus_logins, conf->bus_route_port};
     return action->run(request, err);
 }
 

@@ -30,7 +30,8 @@ static const char *const default_confs[] = {
 
 /* The keys that tie a file to the site that it came from. */
 static const char replaced_keys[] =
-    "SiteName,FeddHost,FeddPort,RelayHost,RelayPort,BusHost,BusPort,BusLogins,EmulateNodes,SlurmUser,SlurmdUser,"
+    "SiteName,FeddHost,FeddPort,RelayHost,RelayPort,BusHost,BusPort,BusRoutePort,BusLogins,EmulateNodes,SlurmUser,"
+    "SlurmdUser,"
     "AuthInfo,"
     "SlurmctldHost,SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlMachine,ControlAddr,BackupController,BackupAddr,"
     "AccountingStorageHost,AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,"
@@ -62,9 +63,25 @@ static const char *logins_folder(const struct system *system, const struct site 
     return system_path(system, "bus%s", site->suffix);
 }
 
+const char *confs_host(const struct system *system, unsigned copy)
+{
+    return arena_printf(system->pool, "127.0.0.%u", copy + 1);
+}
+
+/* The hosts of a service that has this many copies in a system with spares. */
+static const char *list_hosts(const struct system *system, unsigned copies)
+{
+    const char *list = confs_host(system, 0);
+
+    for (unsigned copy = 1; system->has_spares && copy < copies; copy++)
+        list = arena_printf(system->pool, "%s,%s", list, confs_host(system, copy));
+    return list;
+}
+
 struct bus_site confs_bus_site(const struct system *system, const struct site *site)
 {
-    return (struct bus_site){site->name, LOOPBACK, site->bus_port, logins_folder(system, site)};
+    return (struct bus_site){site->name, list_hosts(system, BUS_COPIES), site->bus_port, logins_folder(system, site),
+                             site->route_port};
 }
 
 static void append_line(GString *text, const char *key, const char *value)
@@ -164,6 +181,7 @@ bool confs_load(struct system *system, GError **err)
             return error_set(err, ERR__BAD_INPUT, "%s was copied from another folder: its BusLogins is %s", conf->path,
                              conf->bus_logins);
         cluster->site->bus_port = conf->bus_port;
+        cluster->site->route_port = system->has_spares ? conf->bus_route_port : 0;
         cluster->site->fedd_port = conf->fedd_port;
         cluster->site->relay_port = conf->relay_host ? conf->relay_port : 0;
     }
@@ -178,7 +196,7 @@ static bool write_bus_conf(const struct system *system, const struct site *site,
     append_line(text, "SiteName", site->name);
     append_line(text, "SlurmUser", system->user);
     append_line(text, "BusLogins", logins_folder(system, site));
-    g_string_append_printf(text, "BusHost=" LOOPBACK "\nBusPort=%u\n", site->bus_port);
+    g_string_append_printf(text, "BusHost=%s\nBusPort=%u\n", list_hosts(system, BUS_COPIES), site->bus_port);
     return system_write(system_path(system, "run/bus%s.conf", site->suffix), text->str, 0644, err);
 }
 
@@ -188,8 +206,10 @@ static bool write_site_conf(const struct system *system, const struct site *site
 
     g_string_append_printf(text, "Include bus%s.conf\n", site->suffix);
     append_line(text, "AuthInfo", arena_printf(system->pool, "socket=%s", confs_munge_socket(system, site)));
-    append_line(text, "SlurmctldHost", "localhost");
-    g_string_append_printf(text, "FeddHost=" LOOPBACK "\nFeddPort=%u\n", site->fedd_port);
+    append_line(text, "SlurmctldHost", system->has_spares ? confs_host(system, 0) : "localhost");
+    g_string_append_printf(text, "FeddHost=%s\nFeddPort=%u\n", list_hosts(system, DAEMON_COPIES), site->fedd_port);
+    if (system->has_spares)
+        g_string_append_printf(text, "SlurmctldHost=%s\nBusRoutePort=%u\n", confs_host(system, 1), site->route_port);
     if (system->has_sites)
         g_string_append_printf(text, "RelayHost=" LOOPBACK "\nRelayPort=%u\n", site->relay_port);
     return system_write(system_path(system, "run/site%s.conf", site->suffix), text->str, 0644, err);
@@ -213,6 +233,7 @@ bool confs_write_addresses(struct system *system, GError **err)
 {
     EACH_ITEM (struct site, site, system->sites) {
         if (!port_reserve(&site->bus_port, err) || !port_reserve(&site->fedd_port, err) ||
+            (system->has_spares && !port_reserve(&site->route_port, err)) ||
             (system->has_sites && !port_reserve(&site->relay_port, err)))
             return false;
 

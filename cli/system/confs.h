@@ -26,3 +26,10 @@ bool confs_load(struct system *system, GError **err);
 bool confs_write_addresses(struct system *system, GError **err);
 
 bool confs_write_env(const struct system *system, GError **err);
+
+/* With spares, how many run of each. The copies, counted from 0, are told apart by their addresses on loopback. */
+enum {
+    DAEMON_COPIES = 2,
+    BUS_COPIES = 3,
+};
+const char *confs_host(const struct system *system, unsigned copy);

@@ -1,7 +1,7 @@
 /* Finding free ports. */
 #include "cli/system/ports.h"
 
-#include <netinet/in.h>
+#include <arpa/inet.h>
 #include <unistd.h>
 
 /* Below the ports of outgoing connections, so that none takes a service's port while the service is restarting. */
@@ -9,9 +9,9 @@
 #define PORT_COUNT 10000
 #define ATTEMPTS 1000
 
-static struct sockaddr_in address_of(unsigned port)
+static struct sockaddr_in address_of(const char *host, unsigned port)
 {
-    return (struct sockaddr_in){AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    return (struct sockaddr_in){AF_INET, htons(port), {inet_addr(host)}};
 }
 
 static void allow_reuse(int holder)
@@ -22,7 +22,7 @@ static void allow_reuse(int holder)
 /* The socket stays open. A server, which asks to reuse the address, can share it with one that does not listen. */
 static bool hold(unsigned port, bool used_before)
 {
-    const struct sockaddr_in address = address_of(port);
+    const struct sockaddr_in address = address_of(LOOPBACK, port);
     const int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
     /* The last server's connections may linger. */
@@ -48,9 +48,9 @@ bool port_reserve(unsigned *port, GError **err)
     return error_set_errno(err, "could not find a free port on " LOOPBACK);
 }
 
-bool port_answers(unsigned port, GError **err)
+bool port_answers(const char *host, unsigned port, GError **err)
 {
-    const struct sockaddr_in address = address_of(port);
+    const struct sockaddr_in address = address_of(host, port);
     const int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     const bool connected = connect(probe, (const struct sockaddr *)&address, sizeof address) == 0 ||
                            error_set_errno(err, "nothing answers on port %u", port);

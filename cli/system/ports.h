@@ -9,4 +9,4 @@
  * caller is given that port, but a server can listen on it. */
 bool port_reserve(unsigned *port, GError **err);
 
-bool port_answers(unsigned port, GError **err);
+bool port_answers(const char *host, unsigned port, GError **err);

@@ -19,7 +19,7 @@ static client *open_at(const struct system *system, const struct cluster *cluste
 {
     g_setenv("SLURM_CONF", confs_cluster_path(system, cluster), true);
 
-    client *link = port_answers(cluster->site->fedd_port, err) ? client_open(err) : NULL;
+    client *link = port_answers(LOOPBACK, cluster->site->fedd_port, err) ? client_open(err) : NULL;
     if (link)
         client_set_patience(link, patience);
     return link;
@@ -51,6 +51,9 @@ static bool cluster_is_ready(struct system *system, const void *subject, GError 
         return false;
     if (!beacon->policy)
         return error_set(err, ERR__UNREACHABLE, "%s has no policy from dbd", cluster->name);
+    for (size_t at = 0; at < beacon->n_controllers; at++)
+        if (!beacon->controllers[at]->up)
+            return error_set(err, ERR__UNREACHABLE, "no controller of %s stands by", cluster->name);
     return client_list(link, NULL, list_nodes, check_nodes, (void *)cluster, err) &&
            (!system->has_sites || sites_are_linked(link, err));
 }

@@ -17,6 +17,7 @@ struct service {
     const char *name;
     struct site *site;
     struct cluster *cluster; /* for a site's or the system's service, its first */
+    unsigned copy;
 };
 
 enum scope {
@@ -40,6 +41,7 @@ struct service_kind {
     enum round stop_round;
     int stop_signal;
     bool reads_cluster_conf;
+    unsigned copies; /* in a system with spares, if more than one */
 };
 
 /* An ordinary user's PATH lacks the folder that holds Debian's servers. */
@@ -72,27 +74,40 @@ static bool start_munged(struct system *system, const struct service *service, G
            process_start(system, (struct launch){service->name, argv}, err);
 }
 
-static bool bus_answers(struct system *system G_GNUC_UNUSED, const void *port, GError **err)
+static bool bus_answers(struct system *system, const void *subject, GError **err)
 {
-    return port_answers(*(const unsigned *)port, err);
+    const struct service *server = subject;
+
+    return port_answers(confs_host(system, server->copy),
+                        server->kind->scope == PER_HUB ? system->hub_port : server->site->bus_port, err);
+}
+
+static const char *nats_conf(const struct system *system, const struct service *service)
+{
+    if (service->kind->scope == PER_HUB)
+        return system_path(system, "bus-" HUB_NAME "/nats.conf");
+    if (system->has_spares)
+        return system_path(system, "bus%s/nats-%s.conf", service->site->suffix, confs_host(system, service->copy));
+    return system_path(system, "bus%s/nats.conf", service->site->suffix);
 }
 
 static bool start_nats(struct system *system, const struct service *service, GError **err)
 {
-    const bool is_hub = service->kind->scope == PER_HUB;
-    const char *conf = system_path(system, "bus%s/nats.conf", is_hub ? "-" HUB_NAME : service->site->suffix);
-    const char *const argv[] = {find_server(system, "nats-server"), "--config", conf, NULL};
+    const char *const argv[] = {find_server(system, "nats-server"), "--config", nats_conf(system, service), NULL};
 
     return process_start(system, (struct launch){service->name, argv}, err) &&
-           wait_until(system, bus_answers, is_hub ? &system->hub_port : &service->site->bus_port, err);
+           wait_until(system, bus_answers, service, err);
 }
 
+/* Copies of dbd need no address to tell them apart. */
 static bool start_daemon(struct system *system, const struct service *service, const char *conf, GError **err)
 {
     const char *program = arena_printf(system->pool, "%s/skerry-%s", system->programs, service->kind->name);
+    const bool has_host = system->has_spares && service->kind->copies && service->kind->reads_cluster_conf;
+    const char *host = has_host ? arena_printf(system->pool, "--host=%s", confs_host(system, service->copy)) : NULL;
 
-    return process_start(system, (struct launch){service->name, (const char *[]){program, "-D", "-f", conf, NULL}},
-                         err);
+    return process_start(system,
+                         (struct launch){service->name, (const char *[]){program, "-D", "-f", conf, host, NULL}}, err);
 }
 
 static bool start_with_cluster_conf(struct system *system, const struct service *service, GError **err)
@@ -120,37 +135,50 @@ static bool start_dbd(struct system *system, const struct service *service, GErr
 static const struct service_kind kinds[] = {
     {"munged", PER_SITE, start_munged, ROUND_GROUND, SIGTERM},
     {"nats-" HUB_NAME, PER_HUB, start_nats, ROUND_GROUND, SIGTERM},
-    {"nats", PER_SITE, start_nats, ROUND_GROUND, SIGTERM},
-    {"fedd", PER_SITE, start_with_cluster_conf, ROUND_DOORS, SIGTERM, true},
-    {"ctld", PER_CLUSTER, start_with_cluster_conf, ROUND_KEEPERS, SIGTERM, true},
+    {"nats", PER_SITE, start_nats, ROUND_GROUND, SIGTERM, false, BUS_COPIES},
+    {"fedd", PER_SITE, start_with_cluster_conf, ROUND_DOORS, SIGTERM, true, DAEMON_COPIES},
+    {"ctld", PER_CLUSTER, start_with_cluster_conf, ROUND_KEEPERS, SIGTERM, true, DAEMON_COPIES},
     {"noded", PER_CLUSTER, start_noded, ROUND_DOORS, SIGTERM, true},
     {POSTGRES_SERVICE, PER_SYSTEM, start_postgres, ROUND_GROUND, SIGINT},
-    {"dbd", PER_SYSTEM, start_dbd, ROUND_KEEPERS, SIGTERM},
+    {"dbd", PER_SYSTEM, start_dbd, ROUND_KEEPERS, SIGTERM, false, DAEMON_COPIES},
 };
 
-static const char *name_of(const struct system *system, const struct service_kind *kind, const struct cluster *cluster)
+/* "ctld-alpha", and for its spare "ctld2-alpha". */
+static const char *name_of(const struct system *system, const struct service *service)
 {
+    const struct service_kind *kind = service->kind;
+    const char *stem = service->copy ? arena_printf(system->pool, "%s%u", kind->name, service->copy + 1) : kind->name;
+
     if (kind->scope == PER_CLUSTER)
-        return arena_printf(system->pool, "%s-%s", kind->name, cluster->name);
-    return arena_printf(system->pool, "%s%s", kind->name, kind->scope == PER_SITE ? cluster->site->suffix : "");
+        return arena_printf(system->pool, "%s-%s", stem, service->cluster->name);
+    return arena_printf(system->pool, "%s%s", stem, kind->scope == PER_SITE ? service->site->suffix : "");
+}
+
+static void add_services(const struct system *system, const struct service_kind *kind, unsigned copy,
+                         GPtrArray *services)
+{
+    const char *previous = "";
+
+    EACH_ITEM (struct cluster, cluster, system->clusters) {
+        struct service service = {kind, NULL, cluster->site, cluster, copy};
+
+        service.name = name_of(system, &service);
+        if (!g_str_equal(service.name, previous))
+            g_ptr_array_add(services, arena_copy(system->pool, &service, sizeof service));
+        previous = service.name;
+    }
 }
 
 /* The caller frees the array. */
 static GPtrArray *list_services(const struct system *system)
 {
     GPtrArray *services = g_ptr_array_new();
-    const char *previous = "";
 
     for (const struct service_kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
-        if (kind->scope == PER_HUB && !system->has_sites)
-            continue;
-        EACH_ITEM (struct cluster, cluster, system->clusters) {
-            const struct service service = {kind, name_of(system, kind, cluster), cluster->site, cluster};
-
-            if (!g_str_equal(service.name, previous))
-                g_ptr_array_add(services, arena_copy(system->pool, &service, sizeof service));
-            previous = service.name;
-        }
+        if (kind->scope != PER_HUB || system->has_sites)
+            add_services(system, kind, 0, services);
+        for (unsigned copy = 1; system->has_spares && copy < kind->copies; copy++)
+            add_services(system, kind, copy, services);
     }
     return services;
 }

@@ -71,6 +71,7 @@ struct system *system_new(const char *folder, GError **err)
         .pool = pool,
     };
     system->has_sites = g_file_test(system_path(system, "run/sites"), G_FILE_TEST_EXISTS);
+    system->has_spares = g_file_test(system_path(system, "run/spares"), G_FILE_TEST_EXISTS);
     return system;
 }
 
@@ -99,12 +100,22 @@ bool system_exists(const struct system *system)
     return g_file_test(system_path(system, "run/clusters"), G_FILE_TEST_EXISTS);
 }
 
+static bool adopt_option(const struct system *system, bool *setting, const char *option, GError **err)
+{
+    if (system_exists(system) && !*setting)
+        return error_set(err, ERR__EXISTS, "%s was made without %s: choose a new folder", system->folder, option);
+    *setting = true;
+    return true;
+}
+
 bool system_use_sites(struct system *system, GError **err)
 {
-    if (system_exists(system) && !system->has_sites)
-        return error_set(err, ERR__EXISTS, "%s was made without --sites: choose a new folder", system->folder);
-    system->has_sites = true;
-    return true;
+    return adopt_option(system, &system->has_sites, "--sites", err);
+}
+
+bool system_use_spares(struct system *system, GError **err)
+{
+    return adopt_option(system, &system->has_spares, "--ha", err);
 }
 
 static struct site *site_for(struct system *system, const char *cluster)
@@ -214,5 +225,6 @@ bool system_create(struct system *system, GError **err)
 bool system_save(const struct system *system, GError **err)
 {
     return (!system->has_sites || system_write(system_path(system, "run/sites"), "", 0644, err)) &&
+           (!system->has_spares || system_write(system_path(system, "run/spares"), "", 0644, err)) &&
            system_write(system_path(system, "run/clusters"), system_cluster_names(system), 0644, err);
 }

@@ -18,6 +18,7 @@ struct site {
     const char *name;
     const char *suffix; /* ends the names of the site's own services, folders and files */
     unsigned bus_port;
+    unsigned route_port; /* 0 unless there are several servers */
     unsigned fedd_port;
     unsigned relay_port; /* 0 unless there are several sites */
 };
@@ -35,6 +36,7 @@ typedef struct system {
     const char *programs; /* the folder of skerry and its daemons */
     const char *user;     /* who runs the daemons */
     bool has_sites;       /* each cluster is a site, with its own bus-NAME/ and munge-NAME/ */
+    bool has_spares;      /* no daemon is the only one of its kind */
     unsigned hub_port;
     GPtrArray *sites;    /* struct site; dbd is at the first */
     GPtrArray *clusters; /* struct cluster, in the order of their numbers in the federation */
@@ -54,6 +56,7 @@ bool system_exists(const struct system *system);
 
 /* Makes each cluster that is added a site of its own. */
 bool system_use_sites(struct system *system, GError **err);
+bool system_use_spares(struct system *system, GError **err);
 bool system_add_cluster(struct system *system, const char *name, GError **err);
 
 /* "alpha,beta" */

@@ -11,8 +11,16 @@
 #include "cli/system/wait.h"
 #include "common/base/each.h"
 
+struct wishes {
+    bool sites;
+    bool spares;
+};
+
 static const struct option_row options[] = {
-    {"sites", 0, NULL, option_flag, 0, "make each cluster a site, with its own keys, bus and fedd, joined by a hub"},
+    {"ha", 0, NULL, option_flag, offsetof(struct wishes, spares),
+     "add a backup for each controller, fedd and dbd, and run three NATS servers"},
+    {"sites", 0, NULL, option_flag, offsetof(struct wishes, sites),
+     "make each cluster a site, with its own keys, bus and fedd, joined by a hub"},
     {0},
 };
 
@@ -77,8 +85,8 @@ static bool bring_up_or_undo(struct system *system, GError **err)
 int up_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    bool wants_sites = false;
-    char **operands = option_parse(&syntax, arguments, &wants_sites, pool, err);
+    struct wishes wanted = {0};
+    char **operands = option_parse(&syntax, arguments, &wanted, pool, err);
 
     if (!operands)
         return EXIT_FAILURE;
@@ -90,7 +98,8 @@ int up_main(char **arguments, GError **err)
     /* Every user reads the configuration. */
     umask(022);
     g_autoptr(private_system) system = system_new(operands[0], err);
-    if (!system || (wants_sites && !system_use_sites(system, err)) || !confs_add_clusters(system, operands + 1, err) ||
+    if (!system || (wanted.sites && !system_use_sites(system, err)) ||
+        (wanted.spares && !system_use_spares(system, err)) || !confs_add_clusters(system, operands + 1, err) ||
         !system_lock(system, err))
         return EXIT_FAILURE;
     wait_defer_signals();

@@ -41,7 +41,7 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
     }
     PB_SET(beacon, number, members_own_number(core));
     beacon->settings = describe_settings(core, pool);
-    beacon->host = core->conf->controller_host;
+    succession_describe(core, beacon, pool);
     PB_SET(beacon, started_at, core->started_at);
     PB_SET(beacon, nodes, core->machine->node_count);
     PB_SET(beacon, nodes_up, bitmap_count(core->machine->usable));

@@ -33,6 +33,13 @@ static void advance(struct core *core, int64_t now_ms)
     core->now = core->now_ms / 1000;
 }
 
+void core_skip_to_now(struct core *core)
+{
+    core->succession.epoch_guessed = true;
+    core->record.epoch = MAX(core->record.epoch, (uint64_t)core->now);
+    core->record.next_serial = MAX(core->record.next_serial, (uint64_t)core->now << SERIAL_SHIFT);
+}
+
 struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
 {
     struct machine *machine = machine_new(conf, err);
@@ -43,8 +50,7 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->name = g_intern_string(conf->cluster_name);
     advance(core, now_ms);
     cluster_record__init(&core->record);
-    core->record.epoch = core->now;
-    core->record.next_serial = (uint64_t)core->now << SERIAL_SHIFT;
+    core_skip_to_now(core);
     core->batch = batch_new();
     core->doors = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     core->requests = requests_new();
@@ -91,6 +97,7 @@ static bool restore_cluster(struct core *core, ProtobufCBinaryData key G_GNUC_UN
     if (!record)
         return false;
     pb_overlay(&core->record, record);
+    core->succession.epoch_guessed = false;
     advance(core, record->clock_ms);
     return true;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cluster/core/batch.h"
+#include "cluster/core/succession.h"
 #include "common/base/each.h"
 #include "common/bus/bus.h"
 #include "proto/store.pb-c.h"
@@ -22,6 +23,7 @@ struct core {
     ClusterRecord record;
     bool record_changed;
     bool runs_chores; /* set by a driver that will run programs and report back; a simulation must not */
+    struct succession succession;
 
     struct batch *batch; /* what the inputs since the last flush have led to */
     uint64_t dbd_epoch;  /* as last heard */
@@ -48,6 +50,9 @@ bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData 
                   GError **err);
 void core_start(struct core *core);
 void core_free(struct core *core);
+
+/* Moves the epoch and the serials past those of any store that was lost before now. */
+void core_skip_to_now(struct core *core);
 
 typedef struct core controller_core;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(controller_core, core_free)

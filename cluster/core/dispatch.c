@@ -4,6 +4,7 @@
 #include "cluster/fed/exchange.h"
 #include "cluster/node/agent.h"
 #include "cluster/policy/policy.h"
+#include "cluster/recovery/recovery.h"
 #include "cluster/request/handlers.h"
 #include "cluster/step/attendance.h"
 #include "cluster/step/handlers.h"
@@ -46,6 +47,10 @@ static request_handler *const handlers[] = {
 
     [VERB__NODE_HELLO] = agent_handle_hello,
     [VERB__STEP_RESULTS] = agent_handle_results,
+
+    [VERB__TAKEOVER] = succession_handle_takeover,
+    [VERB__STANDBY_HELLO] = succession_handle_standby,
+    [VERB__STORE_COPY] = recovery_handle_copy,
 
     [VERB__CLUSTER_BEACON] = exchange_handle_beacon,
     [VERB__FED_POST] = exchange_handle_post,

@@ -61,8 +61,10 @@ static void review(struct core *core)
 bool exchange_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const ClusterBeacon *beacon = request->body;
-    if (request->from.cluster == core->name)
+    if (request->from.cluster == core->name) {
+        succession_hear_beacon(core, beacon);
         return true;
+    }
     struct peer_cluster *peer = fed_peer(core, request->from.cluster);
     if (beacon->epoch < peer->epoch && peer->reachable)
         return true;

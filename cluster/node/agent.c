@@ -2,7 +2,7 @@
 
 #include "cluster/core/beacon.h"
 #include "cluster/node/health.h"
-#include "cluster/run/step.h"
+#include "cluster/run/fault.h"
 
 enum {
     QUIET_SECONDS = 15, /* after this long without a hello, no job starts on a node */
@@ -64,6 +64,7 @@ bool agent_handle_hello(struct core *core, struct request *request, GError **err
     struct agent *agent = find_agent(core, request->from);
     bool restarted = agent->started_at != hello->started_at;
     bool had_no_nodes = bitmap_is_empty(core->machine->usable);
+    succession_hear_node(core, hello->epoch);
     agent->heard_at = core->now;
     agent->started_at = hello->started_at;
     agent->version = g_intern_string(hello->version);
@@ -84,6 +85,8 @@ bool agent_handle_hello(struct core *core, struct request *request, GError **err
     }
 
     g_autoptr(GHashTable) held = match_held(core, agent, hello, request->pool);
+    EACH_ITEM (struct node, node, nodes)
+        fault_drop_doubtful_parts(core, node, held);
     EACH_ITEM (struct node, node, nodes)
         EACH_ITEM (struct part, part, node->parts)
             if (restarted || part->sent_ms + REPEAT_MS <= core->now_ms)

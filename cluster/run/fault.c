@@ -68,6 +68,19 @@ void fault_lose_node(struct core *core, struct node *node)
         give_up(core, node->parts->pdata[0]);
 }
 
+void fault_drop_doubtful_parts(struct core *core, struct node *node, GHashTable *held)
+{
+    for (unsigned i = 0; i < node->parts->len;) {
+        struct part *part = node->parts->pdata[i++];
+        if (part->step->record->start_ms >= core->record.restored_ms || g_hash_table_contains(held, part))
+            continue;
+        if (!job_is_ending(part->step->job))
+            run_end(core, part->step->job, JOB_STATE__NODE_FAIL);
+        give_up(core, part);
+        i = 0;
+    }
+}
+
 static bool holds_vanished_node(const struct core *core, const struct job *job)
 {
     for (size_t i = 0; i < job->component_count; i++)

@@ -63,6 +63,12 @@ void segments_open(struct core *core, struct job *job)
     account(core, job, NULL);
 }
 
+void segments_repeat(struct core *core, struct job *job)
+{
+    if (job->run->status.segment_start)
+        account(core, job, NULL);
+}
+
 void segments_close(struct core *core, struct job *job, int64_t time)
 {
     RunStatus *run = &job->run->status;

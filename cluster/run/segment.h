@@ -5,6 +5,9 @@
 
 void segments_open(struct core *core, struct job *job);
 
+/* Tells dbd again of the open ones, if there are any. */
+void segments_repeat(struct core *core, struct job *job);
+
 /* Does nothing if none is open. */
 void segments_close(struct core *core, struct job *job, int64_t time);
 

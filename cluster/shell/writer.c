@@ -1,6 +1,7 @@
 #include "cluster/shell/writer.h"
 
 #include "cluster/shell/feed.h"
+#include "cluster/shell/tenure.h"
 #include "common/base/each.h"
 #include "common/daemon/daemon.h"
 #include "common/job/travel.h"
@@ -13,7 +14,8 @@ struct writer {
     bus *link;
     runner *crew;
     struct feed feed;
-    int64_t now; /* the core's, in the last batch */
+    int64_t now;     /* the core's, in the last batch */
+    GError *failure; /* once a write has failed, the core is ahead of the store, and nothing of it counts */
     GThread *thread;
 
     GMutex lock; /* over the rest */
@@ -55,13 +57,32 @@ static bool send_with_payload(writer *scribe, const struct effect *effect, arena
     return true;
 }
 
+/* Enough of the request that an effect answers to refuse it instead. */
+static struct message request_of(const struct effect *reply)
+{
+    return (struct message){.from = reply->to, .envelope = reply->envelope};
+}
+
+/* The core only agrees to a copy. It is made here, before the answer leaves. */
+static void send_after_copying(writer *scribe, const struct effect *reply)
+{
+    g_autoptr(GError) err = NULL;
+    const struct message request = request_of(reply);
+    if (store_copy(scribe->disk, &err))
+        bus_answer(scribe->link, &request, NULL);
+    else
+        bus_refuse(scribe->link, &request, err);
+}
+
 static void release_effects(writer *scribe, const struct batch *batch)
 {
     for (size_t i = 0; i < batch->effects->len; i++) {
         const struct effect *effect = &g_array_index(batch->effects, struct effect, i);
         g_autoptr(GError) err = NULL;
         g_autoptr(arena) pool = effect->blob_count ? arena_new() : NULL;
-        if (effect->blob_count == 0)
+        if (effect->envelope->verb == VERB__STORE_COPY && !effect->envelope->failure)
+            send_after_copying(scribe, effect);
+        else if (effect->blob_count == 0)
             bus_send(scribe->link, effect->to, effect->envelope);
         /* A blob is missing only if its step or job ended within this same commit. */
         else if (!send_with_payload(scribe, effect, pool, &err) && error_code(err) != ERR__NOT_FOUND)
@@ -69,11 +90,24 @@ static void release_effects(writer *scribe, const struct batch *batch)
     }
 }
 
+static void refuse_all(writer *scribe, const GPtrArray *batches)
+{
+    tenure_resign(scribe->failure);
+    EACH_ITEM (const struct batch, batch, batches) {
+        for (size_t i = 0; i < batch->effects->len; i++) {
+            const struct message request = request_of(&g_array_index(batch->effects, struct effect, i));
+            if (request.envelope->is_reply)
+                tenure_refuse(scribe->link, &request, scribe->failure);
+        }
+    }
+}
+
 static void work(writer *scribe, const GPtrArray *batches, const struct message *pull)
 {
-    g_autoptr(GError) err = NULL;
-    if (!store_commit(scribe->disk, batches, &err))
-        daemon_abort(err);
+    if (scribe->failure || !store_commit(scribe->disk, batches, &scribe->failure)) {
+        refuse_all(scribe, batches);
+        return;
+    }
     EACH_ITEM (const struct batch, batch, batches) {
         release_effects(scribe, batch);
         EACH_ITEM (const Chore, chore, batch->chores)
@@ -82,8 +116,8 @@ static void work(writer *scribe, const GPtrArray *batches, const struct message 
     }
     if (pull->pool)
         feed_take_pull(&scribe->feed, pull, scribe->now);
-    if (!feed_serve(&scribe->feed, scribe->now, &err))
-        daemon_abort(err);
+    if (!feed_serve(&scribe->feed, scribe->now, &scribe->failure))
+        tenure_resign(scribe->failure);
 }
 
 static void *serve(void *context)
@@ -145,6 +179,7 @@ void writer_stop(writer *scribe)
     g_thread_join(scribe->thread);
 
     g_ptr_array_unref(scribe->batches);
+    g_clear_error(&scribe->failure);
     g_mutex_clear(&scribe->lock);
     g_cond_clear(&scribe->changed);
     g_free(scribe);

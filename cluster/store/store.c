@@ -1,12 +1,16 @@
 #include "cluster/store/store.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/each.h"
+#include "common/state/folder.h"
 
 #define FORMAT_VERSION 1
+#define ADVICE "bring back a backup with \"skerry restore\", or move the whole folder away to start with no jobs"
 
 static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 
@@ -45,6 +49,7 @@ static const char *const statements[STATEMENT_COUNT] = {
 };
 
 struct store {
+    char *folder;
     char *path;
     sqlite3 *db;
     sqlite3_stmt *prepared[STATEMENT_COUNT];
@@ -52,10 +57,19 @@ struct store {
     uint64_t head;
 };
 
+static bool blame_damage(const store *disk, const char *sign, GError **err)
+{
+    return error_set(err, ERR__STORAGE, "%s is damaged (%s): " ADVICE, disk->path, sign);
+}
+
 static bool fail(const store *disk, GError **err)
 {
     if (sqlite3_errcode(disk->db) == SQLITE_BUSY)
         return error_set(err, ERR__STORAGE, "%s is in use by another controller", disk->path);
+    if (sqlite3_errcode(disk->db) == SQLITE_CORRUPT || sqlite3_errcode(disk->db) == SQLITE_NOTADB)
+        return blame_damage(disk, sqlite3_errmsg(disk->db), err);
+    if (sqlite3_errcode(disk->db) == SQLITE_IOERR)
+        return error_set(err, ERR__STORAGE, "%s: %s", disk->path, g_strerror(sqlite3_system_errno(disk->db)));
     return error_set(err, ERR__STORAGE, "%s: %s", disk->path, sqlite3_errmsg(disk->db));
 }
 
@@ -76,15 +90,28 @@ static bool query_number(const store *disk, const char *sql, uint64_t *number, G
     return found;
 }
 
-/* The file holds users' scripts and environments, so it is made private before SQLite writes to it. */
-static bool open_file(store *disk, const char *folder, GError **err)
+/* A store holds users' scripts and environments, so its file is made private before SQLite writes to it. */
+static bool make_file(const store *disk, const char *name, int flags, GError **err)
 {
-    if (g_mkdir_with_parents(folder, 0700) != 0)
-        return error_set_errno(err, "could not make %s", folder);
-    int file = open(disk->path, O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    g_autofree char *path = g_build_filename(disk->folder, name, NULL);
+    int file = open(path, O_CREAT | O_RDWR | O_CLOEXEC | flags, 0600);
     if (file < 0)
-        return error_set_errno(err, "could not open %s", disk->path);
+        return error_set_errno(err, "could not open %s", path);
     close(file);
+    return true;
+}
+
+/* SQLite would take a missing or empty file for a new one. */
+static bool open_file(store *disk, GError **err)
+{
+    struct stat status;
+    if (state_folder_has(disk->folder, STATE_MARK) &&
+        (stat(disk->path, &status) == 0 ? !status.st_size : errno == ENOENT))
+        return blame_damage(disk, "it is missing or empty", err);
+    if (g_mkdir_with_parents(disk->folder, 0700) != 0)
+        return error_set_errno(err, "could not make %s", disk->folder);
+    if (!make_file(disk, STATE_STORE, 0, err))
+        return false;
     return sqlite3_open_v2(disk->path, &disk->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
            fail(disk, err);
 }
@@ -98,6 +125,8 @@ static bool check_format(store *disk, uint64_t incarnation, GError **err)
         return error_set(err, ERR__STORAGE,
                          "%s has format %" G_GUINT64_FORMAT ", from a newer release; run that release", disk->path,
                          version);
+    if (version == 0 && state_folder_has(disk->folder, STATE_MARK))
+        return blame_damage(disk, "it has no tables", err);
     g_autofree char *identify = g_strdup_printf("INSERT INTO identity VALUES (%" G_GUINT64_FORMAT ")", incarnation);
     return (version > 0 || (execute(disk, schema, err) && execute(disk, identify, err))) &&
            execute(disk, "COMMIT", err);
@@ -111,14 +140,20 @@ static bool prepare_all(store *disk, GError **err)
     return true;
 }
 
+static bool read_head(store *disk, GError **err)
+{
+    return query_number(disk, "SELECT coalesce(max(number), 0) FROM outbox", &disk->head, err);
+}
+
 store *store_open(const char *folder, uint64_t incarnation, GError **err)
 {
     g_autoptr(store) disk = g_new0(store, 1);
-    disk->path = g_build_filename(folder, "controller.db", NULL);
-    bool ready = open_file(disk, folder, err) && execute(disk, settings, err) && check_format(disk, incarnation, err) &&
-                 prepare_all(disk, err) &&
+    disk->folder = g_strdup(folder);
+    disk->path = g_build_filename(folder, STATE_STORE, NULL);
+    bool ready = open_file(disk, err) && execute(disk, settings, err) && check_format(disk, incarnation, err) &&
+                 make_file(disk, STATE_MARK, 0, err) && prepare_all(disk, err) &&
                  query_number(disk, "SELECT incarnation FROM identity", &disk->incarnation, err) &&
-                 query_number(disk, "SELECT coalesce(max(number), 0) FROM outbox", &disk->head, err);
+                 read_head(disk, err);
     return ready ? g_steal_pointer(&disk) : NULL;
 }
 
@@ -128,6 +163,7 @@ void store_close(store *disk)
         sqlite3_finalize(disk->prepared[i]);
     sqlite3_close(disk->db);
     g_free(disk->path);
+    g_free(disk->folder);
     g_free(disk);
 }
 
@@ -168,9 +204,10 @@ bool store_load(store *disk, record_visitor *visit, void *context, GError **err)
     sqlite3_bind_int(rows, 1, RECORD_BLOB);
     int result;
     while ((result = sqlite3_step(rows)) == SQLITE_ROW) {
-        if (!visit(context, sqlite3_column_int(rows, 0), column_bytes(rows, 1), column_bytes(rows, 2), err)) {
+        g_autoptr(GError) fault = NULL;
+        if (!visit(context, sqlite3_column_int(rows, 0), column_bytes(rows, 1), column_bytes(rows, 2), &fault)) {
             sqlite3_reset(rows);
-            return error_prefix(err, "%s", disk->path);
+            return blame_damage(disk, fault->message, err);
         }
     }
     return conclude(disk, rows, result, err);
@@ -251,4 +288,25 @@ bool store_prune(store *disk, uint64_t last, int64_t before, GError **err)
     sqlite3_bind_int64(prune, 1, (int64_t)MIN(last, disk->head));
     sqlite3_bind_int64(prune, 2, before);
     return run(disk, prune, err);
+}
+
+bool store_copy(store *disk, GError **err)
+{
+    g_autofree char *path = g_build_filename(disk->folder, STATE_COPY, NULL);
+    char *sql = sqlite3_mprintf("VACUUM INTO %Q", path);
+    unlink(path);
+    bool copied = make_file(disk, STATE_COPY, O_EXCL, err) && execute(disk, sql, err);
+    sqlite3_free(sql);
+    if (!copied)
+        unlink(path);
+    return copied;
+}
+
+bool store_renew(store *disk, uint64_t incarnation, int64_t keep_from, GError **err)
+{
+    disk->incarnation = MAX(disk->incarnation + 1, incarnation);
+    g_autofree char *sql = g_strdup_printf("BEGIN; UPDATE identity SET incarnation = %" G_GUINT64_FORMAT ";"
+                                           "DELETE FROM outbox WHERE time < %" G_GINT64_FORMAT "; COMMIT",
+                                           disk->incarnation, keep_from);
+    return execute(disk, sql, err) && read_head(disk, err);
 }

@@ -32,3 +32,9 @@ bool store_read_changes(store *disk, FeedBatch *batch, size_t max_bytes, arena *
 
 /* Drops changes that are both numbered up to last and older than before. */
 bool store_prune(store *disk, uint64_t last, int64_t before, GError **err);
+
+/* Writes a copy to STATE_COPY in the store's folder. */
+bool store_copy(store *disk, GError **err);
+
+/* For a copy that has been restored: takes a new incarnation, and drops the changes that are older than keep_from. */
+bool store_renew(store *disk, uint64_t incarnation, int64_t keep_from, GError **err);

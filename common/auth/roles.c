@@ -116,6 +116,11 @@ static const struct verb_rule rules[] = {
     [VERB__POLICY_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(policy)},
     [VERB__USAGE_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(usage_counters)},
 
+    /* Backups. */
+    [VERB__TAKEOVER] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(takeover), NULL, VERB_MUTATION},
+    [VERB__STANDBY_HELLO] = {ROLE_CTLD, FROM(CTLD), NOBODY},
+    [VERB__STORE_COPY] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, NULL, NULL, VERB_HELD},
+
     /* Between controllers. */
     [VERB__FED_POST] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(post)},
     [VERB__FED_OFFERS] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(offers), NULL, VERB_SPONSORED},

@@ -28,7 +28,7 @@ struct bus_listener {
 };
 
 struct bus_settings {
-    const char *host;
+    const char *host; /* or a list of them: any one that answers will do */
     unsigned port;
     const char *logins; /* the folder of login files */
     struct address self;

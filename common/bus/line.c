@@ -9,6 +9,7 @@
 #include "common/bus/subject.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
+#include "common/text/list.h"
 
 enum {
     RECONNECT_WAIT_MS = 50,
@@ -118,10 +119,20 @@ static void set_options(natsOptions *options, line *link)
     natsOptions_SetClosedCB(options, on_closed, link);
 }
 
+static void set_servers(natsOptions *options, const struct bus_settings *settings)
+{
+    g_autoptr(arena) pool = arena_new();
+    size_t count = 0;
+    const char **servers = list_split_in(pool, settings->host, &count);
+
+    for (size_t i = 0; i < count; i++)
+        servers[i] = arena_printf(pool, "nats://%s:%u", servers[i], settings->port);
+    natsOptions_SetServers(options, servers, (int)count);
+}
+
 static natsStatus start_connecting(line *link, const struct bus_settings *settings, bool at_border,
                                    const char *password)
 {
-    g_autofree char *url = g_strdup_printf("nats://%s:%u", settings->host, settings->port);
     g_autofree char *user = g_strconcat(role_name(settings->self.role), at_border ? BORDER_SUFFIX : "", NULL);
     natsOptions *options = NULL;
     natsStatus status = natsOptions_Create(&options);
@@ -130,7 +141,7 @@ static natsStatus start_connecting(line *link, const struct bus_settings *settin
     if (status != NATS_OK)
         return status;
     set_options(options, link);
-    natsOptions_SetURL(options, url);
+    set_servers(options, settings);
     natsOptions_SetUserInfo(options, user, password);
     natsOptions_UseGlobalMessageDelivery(options, !at_border);
     status = natsConnection_Connect(&link->connection, options);

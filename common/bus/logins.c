@@ -2,8 +2,10 @@
 #include "common/bus/logins.h"
 
 #include "common/auth/secret.h"
+#include "common/base/each.h"
 #include "common/base/limits.h"
 #include "common/bus/subject.h"
+#include "common/text/list.h"
 
 static char *login_path(const char *folder, enum role role)
 {
@@ -69,18 +71,52 @@ static bool append_accounts(GString *conf, const struct bus_site *site, GError *
     return true;
 }
 
-bool logins_write(const struct bus_site *site, GError **err)
+static bool append_routes(GString *conf, arena *pool, const struct bus_site *site, const GPtrArray *hosts,
+                          const char *own, GError **err)
 {
-    g_autofree char *path = g_build_filename(site->logins, "nats.conf", NULL);
-    g_autofree char *hub_link = g_build_filename(site->logins, HUB_LINK_FILE, NULL);
+    const char *path = arena_printf(pool, "%s/route.login", site->logins);
+    g_autofree char *password = secret_create(path, err) ? secret_read(path, err) : NULL;
+    if (!password)
+        return false;
+
+    g_autofree char *escaped = g_uri_escape_string(password, NULL, false);
+    g_string_append_printf(conf,
+                           "server_name: %s\ncluster {\n  name: %s\n  host: %s\n  port: %u\n  no_advertise: true\n"
+                           "  authorization {user: route, password: \"%s\"}\n  routes: [\n",
+                           logins_quote(pool, arena_printf(pool, "%s-%s", site->name, own)),
+                           logins_quote(pool, site->name), logins_quote(pool, own), site->route_port, password);
+    EACH_ITEM (const char, host, hosts)
+        if (host != own)
+            g_string_append_printf(
+                conf, "    %s\n",
+                logins_quote(pool, arena_printf(pool, "nats://route:%s@%s:%u", escaped, host, site->route_port)));
+    g_string_append(conf, "  ]\n}\n");
+    return true;
+}
+
+static bool write_server_conf(const struct bus_site *site, const GPtrArray *hosts, const char *own, GError **err)
+{
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GString) conf = g_string_new(NULL);
+    const bool is_alone = hosts->len == 1;
+    const char *name = is_alone ? "nats" : arena_printf(pool, "nats-%s", own);
+
+    logins_start_conf(conf);
+    g_string_append_printf(conf, "host: %s\nport: %u\n", logins_quote(pool, own), site->port);
+    if (g_file_test(arena_printf(pool, "%s/" HUB_LINK_FILE, site->logins), G_FILE_TEST_EXISTS))
+        g_string_append(conf, "include \"" HUB_LINK_FILE "\"\n");
+    return (is_alone || append_routes(conf, pool, site, hosts, own, err)) && append_accounts(conf, site, err) &&
+           secret_write(arena_printf(pool, "%s/%s.conf", site->logins, name), conf->str, err);
+}
+
+bool logins_write(const struct bus_site *site, GError **err)
+{
+    g_autoptr(GPtrArray) hosts = list_split(site->host);
 
     if (g_mkdir_with_parents(site->logins, 0755) < 0)
         return error_set_errno(err, "cannot make the folder %s", site->logins);
-    logins_start_conf(conf);
-    g_string_append_printf(conf, "host: %s\nport: %u\n", logins_quote(pool, site->host), site->port);
-    if (g_file_test(hub_link, G_FILE_TEST_EXISTS))
-        g_string_append(conf, "include \"" HUB_LINK_FILE "\"\n");
-    return append_accounts(conf, site, err) && secret_write(path, conf->str, err);
+    EACH_ITEM (const char, host, hosts)
+        if (!write_server_conf(site, hosts, host, err))
+            return false;
+    return hosts->len > 0 || error_set(err, ERR__BAD_INPUT, "BusHost is empty");
 }

@@ -14,12 +14,14 @@
 
 struct bus_site {
     const char *name;
-    const char *host; /* where nats-server listens */
+    const char *host; /* where nats-server listens, or a list of the hosts of several */
     unsigned port;
-    const char *logins; /* the folder for the login files, and for nats.conf */
+    const char *logins;  /* the folder for the login files, and for nats.conf */
+    unsigned route_port; /* where several servers reach one another */
 };
 
-/* Makes the folder and any login that it lacks, then writes nats.conf there. All have mode 0600. */
+/* Makes the folder and any login that it lacks, then writes nats.conf there, or for several servers a nats-HOST.conf
+ * each. All have mode 0600. */
 bool logins_write(const struct bus_site *site, GError **err);
 
 /* A role's password, which the caller frees. */

@@ -98,6 +98,12 @@ struct priority_conf {
 };
 
 /* Strings are NULL when unset, and live as long as the conf. Times are in seconds unless noted. */
+enum controller_place {
+    CONTROLLER_PRIMARY,
+    CONTROLLER_BACKUP,
+    CONTROLLER_COUNT,
+};
+
 struct conf {
     const char *path;
     const char *cluster_name;
@@ -109,8 +115,9 @@ struct conf {
     uint32_t relay_port;
     const char *bus_host;
     uint32_t bus_port;
-    const char *bus_logins; /* a folder with a file for each role */
-    const char *controller_host;
+    uint32_t bus_route_port;
+    const char *bus_logins;                    /* a folder with a file for each role */
+    const char *controllers[CONTROLLER_COUNT]; /* their hosts */
     const char *slurm_user;
     const char *auth_info;
     const char *munge_socket; /* from AuthInfo; NULL for munge's own default */

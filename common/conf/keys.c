@@ -4,14 +4,15 @@
 
 #include <string.h>
 
-/* NAME or NAME(ADDRESS). The controller is reached over the bus, so only the name matters. */
+/* NAME or NAME(ADDRESS). A controller is reached over the bus, so only the name matters. The second is the backup. */
 SETTING_PARSER(parse_controller)
 {
     g_autofree char *name = g_strndup(text, strcspn(text, "("));
+    const char **hosts = field;
 
-    if (*(const char **)field)
-        return error_set(err, ERR__UNSUPPORTED, "the backup controller %s is not used", name);
-    return setting_text.parse(row, name, field, pool, err);
+    if (hosts[CONTROLLER_PRIMARY] && hosts[CONTROLLER_BACKUP])
+        return error_set(err, ERR__UNSUPPORTED, "%s is not used, since there can be only one backup", name);
+    return setting_text.parse(row, name, &hosts[hosts[CONTROLLER_PRIMARY] != NULL], pool, err);
 }
 
 SETTING_FORMATTER(format_controller)
@@ -140,8 +141,10 @@ const struct setting conf_settings[] = {
     {"RelayPort", &setting_port, FIELD(relay_port), "6815"},
     {"BusHost", &setting_text, FIELD(bus_host), "localhost"},
     {"BusPort", &setting_port, FIELD(bus_port), "4222"},
+    {"BusRoutePort", &setting_port, FIELD(bus_route_port), "6222"},
     {"BusLogins", &setting_text, FIELD(bus_logins), "/etc/slurm/bus"},
-    {"SlurmctldHost", &controller_type, FIELD(controller_host), .alias = "ControlMachine"},
+    {"SlurmctldHost", &controller_type, FIELD(controllers), .alias = "ControlMachine"},
+    {"BackupController", &setting_text, FIELD(controllers[CONTROLLER_BACKUP])},
     {"SlurmUser", &setting_text, FIELD(slurm_user), "root"},
     {"AuthType", &setting_fixed, .fallback = "auth/munge"},
     {"AuthInfo", &setting_options, FIELD(auth_info), .words = auth_options},

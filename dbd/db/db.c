@@ -1,6 +1,8 @@
 /* The connection stays in pipeline mode: a statement that is waited for is a queued one followed by a sync. */
 #include "dbd/db/db.h"
 
+#include "common/state/database.h"
+
 enum {
     MAX_PREPARED = 1000, /* statements that are built from filters come in too many shapes to keep them all */
     STATEMENT_NAME_SIZE = 16,
@@ -54,6 +56,22 @@ static void ignore_notice(void *context G_GNUC_UNUSED, const char *notice G_GNUC
 {
 }
 
+/* The lock belongs to the connection that writes, so one that has lost it can write nothing more. The timeouts free it
+ * from a host that hangs. */
+static bool claim_database(db *link)
+{
+    PGresult *result = PQexec(link->connection, "SET idle_session_timeout = '10s';"
+                                                "SET idle_in_transaction_session_timeout = '60s';"
+                                                "SELECT WHERE pg_try_advisory_lock(" DATABASE_LOCK ")");
+    const bool answered = PQresultStatus(result) == PGRES_TUPLES_OK;
+    const bool claimed = PQntuples(result) == 1;
+
+    PQclear(result);
+    if (answered && !claimed && !link->failure)
+        error_set(&link->failure, ERR__DISABLED, "another skerry-dbd is in charge");
+    return claimed;
+}
+
 static bool connect_if_needed(db *link)
 {
     if (link->connection)
@@ -76,7 +94,8 @@ static bool connect_if_needed(db *link)
                             "-c jit=off -c bytea_output=hex"};
 
     link->connection = PQconnectdbParams(keys, values, false);
-    if (PQstatus(link->connection) != CONNECTION_OK || !PQenterPipelineMode(link->connection))
+    if (PQstatus(link->connection) != CONNECTION_OK || (settings->exclusive && !claim_database(link)) ||
+        !PQenterPipelineMode(link->connection))
         return lose_connection(link);
     PQsetNoticeProcessor(link->connection, ignore_notice, NULL);
     return true;

@@ -18,6 +18,10 @@ struct db_settings {
     const char *database;
     const char *user;
     const char *password;
+
+    /* Only one such connection to a database can be open, from any host; another fails with ERR__DISABLED. The server
+     * closes it when it has been idle for ten seconds. */
+    bool exclusive;
 };
 
 /* Borrows the settings' strings. */

@@ -7,6 +7,7 @@
 #include "dbd/ingest/batch.h"
 #include "dbd/ingest/enrol.h"
 #include "dbd/ingest/feed.h"
+#include "dbd/ingest/records.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/usage.h"
 #include "dbd/policy/publisher.h"
@@ -32,7 +33,8 @@ static bool enrol(struct feed *feed, db *link, GError **err)
     struct workbench *bench = &feed->bench;
 
     g_clear_pointer(&bench->counters, tally_free);
-    return enrol_cluster(link, bench->controller, bench->beacon.body, time(NULL), &bench->book, err);
+    return enrol_cluster(link, bench->controller, bench->beacon.body, time(NULL), &bench->book, err) &&
+           records_last_id(link, bench->beacon.body, &bench->last_id, err);
 }
 
 static void after_enrolment(struct feed *feed)
@@ -40,6 +42,7 @@ static void after_enrolment(struct feed *feed)
     log_info("following cluster %s", feed->controller.cluster);
     publisher_refresh(feed->all->server->publisher);
     feed->enrolled = true;
+    feed->last_id = feed->bench.last_id;
     feed->at_head = false;
     feed->due[CHORE_UPKEEP] = true;
     feed->token_answered = feed->token_met;

@@ -32,6 +32,7 @@ struct workbench {
     bool share_all;
     struct kept usage; /* UsageCounters, for the loop to send */
     bool more_upkeep;
+    uint32_t last_id;
 };
 
 struct feed {
@@ -48,6 +49,7 @@ struct feed {
     bool usage_changed;
     bool share_all;
     struct book book; /* as last committed */
+    uint32_t last_id; /* of its jobs, when it was enrolled */
 
     /* By the loop's clock, in milliseconds. */
     uint64_t heard_at;

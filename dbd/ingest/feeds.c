@@ -84,6 +84,8 @@ void feed_pull(struct feed *feed)
         return;
     if (feed->book.has_position)
         pull.after = &feed->book.position;
+    if (feed->last_id)
+        PB_SET(&pull, last_id, feed->last_id);
     if (feed->token_met < feed->token_wanted)
         PB_SET(&pull, token, feed->token_wanted);
     feed->pulled_at = clock_of(feed);

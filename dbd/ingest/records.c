@@ -1,6 +1,7 @@
 /* A job or step is stored as the message that told of it, beside the columns that queries select by. */
 #include "dbd/ingest/records.h"
 
+#include "common/base/limits.h"
 #include "common/job/state.h"
 #include "dbd/ledger/resources.h"
 
@@ -97,6 +98,21 @@ void records_close_open(db *link, const struct book *book)
                        DB_TEXT(book->cluster), DB_INT(book->as_of), DB_INT(JOB_STATE__NODE_FAIL)));
     db_queue(link, SQL("UPDATE tenancies SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time > $2",
                        DB_TEXT(book->cluster), DB_INT(book->as_of)));
+    db_queue(link, SQL("UPDATE job_runs SET state = $3, end_time = greatest(submit_time, $2)"
+                       " WHERE cluster = $1 AND end_time IS NULL",
+                       DB_TEXT(book->cluster), DB_INT(book->as_of), DB_INT(JOB_STATE__CANCELLED)));
     db_queue(link, SQL("UPDATE outages SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time IS NULL",
                        DB_TEXT(book->cluster), DB_INT(book->as_of)));
+}
+
+bool records_last_id(db *link, const ClusterBeacon *beacon, uint32_t *id, GError **err)
+{
+    g_autoptr(db_rows) rows =
+        db_query(link,
+                 SQL("SELECT id FROM job_runs WHERE cluster = $1 AND id >> $2::int = $3 ORDER BY serial DESC LIMIT 1",
+                     DB_TEXT(beacon->cluster), DB_INT(JOB_ID_LOCAL_BITS), DB_INT(beacon->number)),
+                 err);
+
+    *id = rows && db_next(rows) ? (uint32_t)db_int(rows, 0) : 0;
+    return rows != NULL;
 }

@@ -39,8 +39,8 @@ struct hold {
 
 struct publisher {
     struct server *server;
-    uv_timer_t timer; /* runs while there are holds */
-    uint64_t opened_at;
+    uv_timer_t timer;   /* runs while there are holds */
+    uint64_t opened_at; /* when this dbd took charge */
     struct edition current;
     struct edition loading;
     uint64_t wanted_serial;
@@ -250,6 +250,14 @@ static bool is_from_its_site(const struct publisher *publisher, struct address c
     return true;
 }
 
+void publisher_take_charge(struct publisher *publisher)
+{
+    publisher->opened_at = now_of(publisher);
+    EACH_VALUE (struct controller, controller, publisher->controllers)
+        controller->heard_at = publisher->opened_at;
+    publisher_refresh(publisher);
+}
+
 void publisher_hear(struct publisher *publisher, struct address from, const ClusterBeacon *beacon)
 {
     struct controller *controller = g_hash_table_lookup(publisher->controllers, from.cluster);
@@ -293,7 +301,6 @@ struct publisher *publisher_open(struct server *server)
     struct publisher *publisher = g_new0(struct publisher, 1);
 
     publisher->server = server;
-    publisher->opened_at = now_of(publisher);
     publisher->wanted_serial = 1;
     publisher->controllers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     uv_timer_init(server->loop, &publisher->timer);

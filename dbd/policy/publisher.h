@@ -23,3 +23,6 @@ void publisher_refresh(struct publisher *publisher);
 
 /* Likewise, and answers the request once each reachable controller has stored the change. Notices name the others. */
 void publisher_hold(struct publisher *publisher, struct request *request);
+
+/* Until now this dbd was not listening, so silence has said nothing of the controllers. */
+void publisher_take_charge(struct publisher *publisher);

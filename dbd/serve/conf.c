@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/conf/setting.h"
+#include "common/state/database.h"
 #include "common/text/number.h"
 
 enum {
@@ -46,7 +47,7 @@ static const struct setting_word parameters[] = {{"PreserveCaseUser"}, {0}};
 static const struct setting keys[] = {
     {"StorageHost", &setting_text, FIELD(storage.host)},
     {"StoragePort", &setting_port, FIELD(storage.port), "5432"},
-    {"StorageLoc", &setting_text, FIELD(storage.database), "slurm_acct_db"},
+    {"StorageLoc", &setting_text, FIELD(storage.database), DEFAULT_DATABASE},
     {"StorageUser", &setting_text, FIELD(storage.user)},
     {"StoragePass", &setting_text, FIELD(storage.password)},
     {"PurgeJobAfter", &retention, FIELD(retention.jobs)},

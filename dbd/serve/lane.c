@@ -61,6 +61,7 @@ lane *lane_open(uv_loop_t *loop, const struct db_settings *settings, enum db_acc
     lane *work = g_new(lane, 1);
 
     *work = (lane){*settings, access, g_ptr_array_new(), g_async_queue_new(), g_async_queue_new()};
+    work->settings.exclusive = access == DB_WRITE;
     uv_async_init(loop, &work->wakeup, finish_all);
     work->wakeup.data = work;
     while (work->threads->len < threads)

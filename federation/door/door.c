@@ -31,11 +31,11 @@ static void on_connection(uv_stream_t *listener, int status)
     connection_accept(door, listener);
 }
 
-struct door *door_open(uv_loop_t *loop, const struct conf *conf, router *routes, GError **err)
+struct door *door_open(uv_loop_t *loop, const struct conf *conf, const char *hosts, router *routes, GError **err)
 {
     struct door *door = g_new0(struct door, 1);
 
-    door->listeners = listeners_open(loop, conf->fedd_host, conf->fedd_port, on_connection, door, err);
+    door->listeners = listeners_open(loop, hosts, conf->fedd_port, on_connection, door, err);
     if (!door->listeners) {
         g_free(door);
         return NULL;

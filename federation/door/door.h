@@ -26,8 +26,8 @@ struct door {
     char read_buffer[DOOR_READ_BYTES];
 };
 
-/* Listens on each address of FeddHost that is this host's. */
-struct door *door_open(uv_loop_t *loop, const struct conf *conf, router *routes, GError **err);
+/* Listens on each address of hosts, a list, that is this host's. */
+struct door *door_open(uv_loop_t *loop, const struct conf *conf, const char *hosts, router *routes, GError **err);
 
 /* Hangs up on everyone. The door may be freed once the loop has ended. */
 void door_close(struct door *door);

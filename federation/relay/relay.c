@@ -20,9 +20,9 @@ static void on_connection(uv_stream_t *listener, int status)
 }
 
 /* RelayHost may be an address outside a firewall, which forwards to one of FeddHost's. */
-relay *relay_open(uv_loop_t *loop, const struct conf *conf, const peers *trusted, GError **err)
+relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted, GError **err)
 {
-    g_autofree char *hosts = g_strjoin(",", conf->relay_host, conf->fedd_host, NULL);
+    g_autofree char *hosts = g_strjoin(",", conf->relay_host, fedd_hosts, NULL);
     g_autofree relay *passage = g_new0(relay, 1);
 
     passage->splices.office = (struct ticket_office){.site = conf->site_name, .trusted = trusted};

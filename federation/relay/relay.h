@@ -9,7 +9,7 @@
 
 typedef struct relay relay;
 
-relay *relay_open(uv_loop_t *loop, const struct conf *conf, const peers *trusted, GError **err);
+relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted, GError **err);
 
 /* Cuts every stream. */
 void relay_close(relay *passage);

@@ -119,6 +119,10 @@ static bool hear_beacon(struct target *target, struct address from, uint64_t epo
 bool directory_hear_cluster(directory *known, struct address from, const ClusterBeacon *beacon, struct moment now)
 {
     struct target *target = find_or_add(known, from.site, from.cluster);
+    const bool is_deposed = beacon->epoch < target->epoch && target->silent_from > now.steady;
+
+    if (is_deposed)
+        return false;
     const bool may_have_lost = hear_beacon(target, from, beacon->epoch, now);
 
     g_bytes_unref(target->beacon);

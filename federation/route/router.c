@@ -302,9 +302,9 @@ const struct peers *router_peers(const router *routes)
     return bus_peers(routes->link);
 }
 
-router *router_open(uv_loop_t *loop, const struct conf *conf, GError **err)
+router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, GError **err)
 {
-    g_autofree char *instance = g_strdup_printf("%s:%u", g_get_host_name(), conf->fedd_port);
+    g_autofree char *instance = g_strdup_printf("%s:%s:%u", g_get_host_name(), host ? host : "", conf->fedd_port);
     const struct bus_settings settings = daemon_bus_settings(conf, ROLE_FEDD, instance);
     router *routes = g_new0(router, 1);
     const struct bus_listener listener = {

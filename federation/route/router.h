@@ -6,7 +6,8 @@
 
 typedef struct router router;
 
-router *router_open(uv_loop_t *loop, const struct conf *conf, GError **err);
+/* host is NULL, or tells this fedd from another on the same machine. */
+router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, GError **err);
 
 /* Every errand must have ended. The router may be freed once the loop has. */
 void router_close(router *routes);

@@ -31,6 +31,7 @@ static void say_hello(void *context)
     spawner_prepare(agent->spawner);
     hello->spool = agent->spool->id;
     hello->version = SKERRY_VERSION;
+    PB_SET(hello, epoch, agent->epoch);
     PB_SET(hello, started_at, agent->started_at);
     nodes_report(agent->nodes, agent->conf->emulate_nodes, hello, pool);
     roll_list(agent->roll, hello, pool);

@@ -39,7 +39,8 @@ class Audit:
                                         "start,jobname,jobid,nodelist,cluster,state,elapsedraw,cputimeraw")):
             _, name, job, nodes, cluster, state, elapsed, cpu_seconds = line.split("|")
             if nodes != "None assigned":
-                self.rows[name, job.partition("_")[2] or "-"].append(Row(cluster, state, int(elapsed), int(cpu_seconds)))
+                task = job.partition("_")[2] or "-"
+                self.rows[name, task].append(Row(cluster, state, int(elapsed), int(cpu_seconds)))
 
     def end_of(self, order: Order, task: str) -> Note | None:
         starts = self.runs.get((order.name, task))

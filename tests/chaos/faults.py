@@ -54,20 +54,22 @@ class Faults:
         self.count["cut"] += 1
 
     def kill_command(self, _: str) -> None:
-        for command in list(self.workload.commands)[:1]:
+        deadline = time.monotonic() + 1
+        while not (commands := list(self.workload.commands)) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        for command in commands[:1]:
             command.kill()
             self.count["command"] += 1
 
     def kill_shepherd(self, _: str) -> None:
-        """Takes the parent of a job that is running, having made sure that it is still this system's."""
-        notes = read_notes(self.workload.record, last_bytes=4096)
-        ended = {(note.name, note.task) for note in notes if note.event == "end"}
-        for note in reversed(notes):
-            if note.event != "start" or (note.name, note.task) in ended:
+        """Takes the parent of a job that has just begun a long sleep, once sure that it is still this system's."""
+        for note in reversed(read_notes(self.workload.record, last_bytes=1 << 14)):
+            run = (note.name, note.task, note.run)
+            if self.workload.orders[note.name].sleep < time.time() - note.time + 1 or run in self.orphans:
                 continue
             with suppress(OSError), os.fdopen(os.pidfd_open(note.shepherd)) as process:
                 if Path(f"/proc/{note.shepherd}/exe").resolve().parent == programs():
-                    self.orphans.add((note.name, note.task, note.run))
+                    self.orphans.add(run)
                     signal.pidfd_send_signal(process.fileno(), signal.SIGKILL)
                     self.count["shepherd"] += 1
                     return

@@ -24,7 +24,7 @@ def read_gauges(system: System, services: set[str]) -> dict[str, Reading]:
     for service in sorted(services):
         process = Path(f"/proc/{system.pid(service)}")
         memory = int(re.findall(r"RssAnon:\s*(\d+)", (process / "status").read_text())[0])
-        sanitized = "libasan" in (process / "maps").read_text()
+        sanitized = b"__asan_init" in (process / "exe").read_bytes()
         readings[service] = Reading(None if sanitized else memory, len(list((process / "fd").iterdir())))
     return readings
 

@@ -84,6 +84,7 @@ def run_trial(plan: Plan) -> list[str]:
         if plan.keep:
             cleanup.callback(keep, system, plan.keep)
         system.up()
+        system.shows_logs = False
         wires = {site: cleanup.enter_context(closing(wire)) for site, wire in lay_wires(system).items()}
         open_accounts(system)
         return try_system(system, Faults(system, wires, Workload(system), random.Random(f"faults {plan.seed}")), plan)

@@ -24,7 +24,8 @@ class Order:
 
     name: str
     tasks: list[str]
-    steps: int = 0
+    sleep: float
+    steps: int
     after: "Order | None" = None
     job: str | None = None
     held: bool = False  # as far as its user knows
@@ -59,7 +60,7 @@ class Workload:
 
     def submit(self, site: str, *options: object, sleep: float = 0, tasks: int = 0, steps: int = 0,
                after: Order | None = None) -> Order:
-        order = Order(f"w{next(self.numbers)}", [str(task) for task in range(tasks)] or ["-"], steps, after,
+        order = Order(f"w{next(self.numbers)}", [str(task) for task in range(tasks)] or ["-"], sleep, steps, after,
                       held="--hold" in options)
         self.orders[order.name] = order
         done = self.ask(site, "sbatch", "--parsable", "-J", order.name, "-t", 10, "--chdir", self.system.work,
@@ -72,7 +73,7 @@ class Workload:
     # The kinds of work. Each is given its own dice, so that a seed fixes it whatever the threads do.
 
     def local(self, dice: random.Random) -> None:
-        self.submit(dice.choice(SITES), "-c", dice.randint(1, 3), sleep=dice.choice([0, 0.2, 1, 3]))
+        self.submit(dice.choice(SITES), "-c", dice.randint(1, 3), sleep=dice.choice([0, 0.2, 1, 6]))
 
     def remote(self, dice: random.Random) -> None:
         self.submit(dice.choice(SITES), "-M", dice.choice(SITES), sleep=dice.choice([0, 1]))
@@ -81,7 +82,7 @@ class Workload:
         self.submit(dice.choice(SITES), tasks=10, sleep=dice.choice([0, 0.5]))
 
     def anywhere(self, dice: random.Random) -> None:
-        self.submit(dice.choice(SITES), "-M", ",".join(SITES), "-c", 6, sleep=dice.choice([0, 1]))
+        self.submit(dice.choice(SITES), "-M", ",".join(SITES), "-c", 6, sleep=dice.choice([0, 1, 4]))
 
     def array_anywhere(self, dice: random.Random) -> None:
         self.submit(dice.choice(SITES), "-M", ",".join(SITES), "-c", 3, tasks=12, sleep=dice.choice([0, 0.5]))

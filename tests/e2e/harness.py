@@ -81,14 +81,15 @@ class System:
     Each of confs is the text of a slurm.conf. The owner runs `skerry up`, and commands that name no other user.
     """
 
-    def __init__(self, *confs: str, owner: str | None = None, sites: bool = False) -> None:
+    def __init__(self, *confs: str, owner: str | None = None, sites: bool = False, ha: bool = False) -> None:
         self.top = public_folder()
         self.dir, self.work, self.reports = self.top / "system", self.top / "work", self.top / "reports"
         for shared in (self.work, self.reports):
             shared.mkdir()
             shared.chmod(0o777)
         self.owner = owner
-        self.options = ["--sites"] if sites else []
+        self.shows_logs = True  # their last lines, at the end
+        self.options = ["--sites"] * sites + ["--ha"] * ha
         if owner:
             shutil.chown(self.top, owner)
         self.confs = [self.write(f"cluster{number}.conf", text) for number, text in enumerate(confs)]
@@ -105,7 +106,7 @@ class System:
                 self.down()
             self.check_sanitizers()
         finally:
-            for log in sorted(self.dir.glob("log/*.log")):
+            for log in sorted(self.dir.glob("log/*.log")) if self.shows_logs else []:
                 print(f"--- {log.name}", *log.read_text(errors="replace").splitlines()[-8:], sep="\n")
             shutil.rmtree(self.top)
 

@@ -1,0 +1,91 @@
+/* The database is backed up and restored by PostgreSQL's own programs, pointed at it by slurmdbd.conf. */
+#include "cli/backup/backup.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "common/conf/reader.h"
+#include "common/state/database.h"
+#include "common/state/folder.h"
+
+#define DRAFT_SUFFIX ".draft"
+
+static const struct {
+    const char *key;
+    const char *variable;
+} storage_keys[] = {
+    {"StorageHost", "PGHOST"}, {"StoragePort", "PGPORT"},     {"StorageLoc", "PGDATABASE"},
+    {"StorageUser", "PGUSER"}, {"StoragePass", "PGPASSWORD"},
+};
+
+/* The lock is dbd's, and lasts to the end of the transaction that restores. */
+static const char take_lock[] = "DO $$ BEGIN IF NOT pg_try_advisory_xact_lock(" DATABASE_LOCK ") THEN"
+                                " RAISE 'skerry-dbd is using the database: stop it first'; END IF; END $$";
+
+static bool export_line(const struct conf_line *line, void *context G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    for (const struct conf_pair *pair = line->pairs; pair < line->pairs + line->count; pair++)
+        for (size_t i = 0; i < G_N_ELEMENTS(storage_keys); i++)
+            if (g_ascii_strcasecmp(pair->key, storage_keys[i].key) == 0)
+                g_setenv(storage_keys[i].variable, pair->value, true);
+    return true;
+}
+
+static bool export_settings(const char *conf, GError **err)
+{
+    g_setenv("PGDATABASE", DEFAULT_DATABASE, true);
+    return reader_read_file(&(struct reader){export_line}, conf, err);
+}
+
+static bool run(const char *const *argv, GError **err)
+{
+    g_autofree char *complaint = NULL;
+    int status = 0;
+
+    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
+                      &complaint, &status, err))
+        return false;
+    return status == 0 ||
+           error_set(err, ERR__STORAGE, "%s failed: %.*s", argv[0], (int)strcspn(complaint, "\n"), complaint);
+}
+
+/* Under another name at first, so that a failure does not spoil an earlier backup. */
+bool database_back_up(const struct backup *backup, GError **err)
+{
+    const char *draft = arena_printf(backup->pool, "%s" DRAFT_SUFFIX, backup->file);
+    g_autofree char *folder = g_path_get_dirname(backup->file);
+    const char *const dump[] = {"pg_dump", "--no-password", "--format=custom", "--file", draft, NULL};
+    const bool saved =
+        export_settings(backup->dbd_conf, err) && run(dump, err) && state_folder_move(folder, draft, backup->file, err);
+
+    g_unlink(draft);
+    return saved;
+}
+
+/* The whole backup is unpacked before any of it is run, and then it is run as one transaction. */
+bool database_restore(const struct backup *backup, GError **err)
+{
+    g_autofree char *script = NULL;
+    const int file = export_settings(backup->dbd_conf, err) ? g_file_open_tmp("skerry-XXXXXX.sql", &script, err) : -1;
+
+    if (file < 0)
+        return false;
+    close(file);
+
+    const char *const unpack[] = {"pg_restore", "--clean", "--if-exists", "--no-owner",
+                                  "--file",     script,    backup->file,  NULL};
+    const char *const load[] = {"psql",
+                                "--no-password",
+                                "--no-psqlrc",
+                                "--single-transaction",
+                                "--set=ON_ERROR_STOP=1",
+                                "--command",
+                                take_lock,
+                                "--file",
+                                script,
+                                NULL};
+    const bool restored = run(unpack, err) && run(load, err);
+
+    g_unlink(script);
+    return restored;
+}

@@ -1,0 +1,29 @@
+/* What the controller in charge knows of the other one that slurm.conf may name. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/pb.h"
+#include "proto/cluster.pb-c.h"
+
+struct core;
+struct request;
+
+struct succession {
+    unsigned own;           /* this one's place in conf->controllers */
+    int64_t other_heard_ms; /* when the other last said that it stands by */
+    bool epoch_guessed;     /* from the clock, because the store is new or restored */
+    bool yielding;          /* the shell is to let the other take over */
+    bool deposed;           /* the other has taken over unasked, so the shell must stop at once */
+};
+
+bool succession_handle_standby(struct core *core, struct request *request, GError **err);
+bool succession_handle_takeover(struct core *core, struct request *request, GError **err);
+
+/* For a beacon that bears this cluster's name. */
+void succession_hear_beacon(struct core *core, const ClusterBeacon *beacon);
+
+/* Moves a guessed epoch past one that a node has heard from a store that was lost. */
+void succession_hear_node(struct core *core, uint64_t epoch);
+
+void succession_describe(const struct core *core, ClusterBeacon *beacon, arena *pool);

@@ -1,0 +1,45 @@
+#include "cluster/shell/resume.h"
+
+#include "cluster/recovery/recovery.h"
+#include "common/conf/conf.h"
+#include "common/daemon/log.h"
+#include "common/state/folder.h"
+
+static const Aftermath *read_aftermath(const char *folder, arena *pool, GError **err)
+{
+    g_autofree char *path = g_build_filename(folder, STATE_HISTORY, NULL);
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+
+    if (!g_file_get_contents(path, &bytes, &size, err))
+        return NULL;
+    return pb_unpack(pool, &aftermath__descriptor, (ProtobufCBinaryData){size, (uint8_t *)bytes}, err);
+}
+
+/* Until the file has gone nothing is sent, so after a crash all of this can be done again. */
+bool resume_core(struct core *core, store *disk, GError **err)
+{
+    const char *folder = core->conf->state_save_location;
+    if (!state_folder_has(folder, STATE_HISTORY)) {
+        core_start(core);
+        return true;
+    }
+
+    g_autoptr(arena) pool = arena_new();
+    const Aftermath *aftermath = read_aftermath(folder, pool, err);
+    if (!aftermath || !store_renew(disk, g_get_real_time(), PB_GET(aftermath, lacking_since, INT64_MAX), err))
+        return false;
+    log_info("the store is a restored one: dropping the jobs that have moved on since, and holding those that wait");
+    recovery_begin(core, aftermath);
+    core_start(core);
+
+    g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
+    g_ptr_array_add(batches, core_flush(core, core->now_ms));
+    return store_commit(disk, batches, err) && state_folder_move(folder, STATE_HISTORY, NULL, err);
+}
+
+void resume_ids(struct core *core, const store *disk, const FeedPull *pull)
+{
+    if (pull->has_last_id && pull->after && pull->after->incarnation != store_incarnation(disk))
+        recovery_skip_ids(core, pull->last_id);
+}

@@ -1,0 +1,11 @@
+/* The first start on a store that "skerry restore" has put in place, or that replaces one that was lost. */
+#pragma once
+
+#include "cluster/core/core.h"
+#include "cluster/store/store.h"
+
+/* Starts a core that has been loaded. If the store is a restored one, first brings both up to date, and commits. */
+bool resume_core(struct core *core, store *disk, GError **err);
+
+/* If dbd last followed another store than this, moves the job ids past those that it knows. */
+void resume_ids(struct core *core, const store *disk, const FeedPull *pull);
