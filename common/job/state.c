@@ -31,7 +31,7 @@ const char *job_state_code(JobState state)
 
 bool job_state_is_final(JobState state)
 {
-    return state > JOB_STATE__SUSPENDED && state != JOB_STATE__COMPLETING;
+    return state > JOB_STATE__SUSPENDED && state < JOB_STATE__COMPLETING;
 }
 
 bool job_state_parse(const char *text, JobState *state, GError **err)

@@ -93,6 +93,22 @@ def test_srun_crosses_sites_through_the_relays(sites):
     assert (done.returncode, done.stdout) == (3, text + "gamma\n"), done.stderr
 
 
+@pytest.mark.root
+def test_a_job_leaves_its_site_only_if_asked_and_takes_only_its_script(sites):
+    wall = sites.submit("-N2", "--exclusive", "--wrap", "sleep 600")
+    sites.wait_state(wall, "RUNNING")
+    homebody = sites.submit("--wrap=true", user=USER)
+    anywhere = ["-M", "alpha,gamma", f"--chdir={sites.work}"]
+    rover = sites.submit(*anywhere, "-o", "rover", "--wrap", 'echo "[$TOKEN] $SLURM_CLUSTER_NAME"', user=USER,
+                         env={"TOKEN": "secret"})
+
+    assert sites.wait_file("rover") == "[] gamma\n"
+    assert sites.out("srun", "-Q", *anywhere, "printenv", "SLURM_CLUSTER_NAME", user=USER) == "gamma"
+    wait_for("gamma|COMPLETED", lambda: sites.recorded(rover, "cluster,state", user=USER))
+    assert sites.queued(homebody, "%T %r") == "PENDING Resources"
+    sites.out("scancel", homebody, wall)
+
+
 def test_a_relay_takes_nobody_without_a_ticket(sites):
     with wire.connect(wire.setting(sites, "RelayPort")) as link:
         link.sendall(wire.frame(wire.TICKET, wire.message({1: b"alpha", 2: b"beta", 3: bytes(100)})))
