@@ -6,9 +6,9 @@ skerry_program(skerry main.c cli common proto -Wl,-Bstatic ${carried} -Wl,-Bdyna
 
 # Each LINKED row of the command table gets a link to the program.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS main.c)
-file(STRINGS main.c rows REGEX "^ +{\"[a-z]+\", LINKED,")
+file(STRINGS main.c rows REGEX "^ +{\"[a-z_]+\", LINKED,")
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 foreach(row ${rows})
-    string(REGEX MATCH "[a-z]+" command "${row}")
+    string(REGEX MATCH "[a-z_]+" command "${row}")
     file(CREATE_LINK skerry ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} SYMBOLIC)
 endforeach()

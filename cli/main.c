@@ -46,6 +46,13 @@ static const struct command commands[] = {
     {"sshare", LINKED, sshare_main, "show shares, usage and fairshare factors"},
     {"sprio", LINKED, sprio_main, "show what the priorities of waiting jobs are made of"},
 
+    /* Projects and their hours. */
+    {"cost", LINKED, cost_main, "show the hours that projects have left"},
+    {"qsumm", LINKED, qsumm_main, "sum up the queue by project"},
+    {"sfairshare", LINKED, sfairshare_main, "rank the projects by fairshare"},
+    {"saccount_params", LINKED, saccount_params_main, "show your projects, with their access and quotas"},
+    {"shpcrpt", LINKED, shpcrpt_main, "report allocation against use, by month"},
+
     /* Trying a configuration out. */
     {"simulate", VERB, simulate_main, "replay a trace of jobs on a virtual clock"},
 

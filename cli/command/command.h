@@ -13,6 +13,8 @@ command_main squeue_main, sinfo_main, scontrol_main;
 
 command_main sacct_main, sreport_main, sacctmgr_main, sshare_main, sprio_main;
 
+command_main cost_main, qsumm_main, sfairshare_main, saccount_params_main, shpcrpt_main;
+
 command_main simulate_main;
 
 command_main import_main;

@@ -4,6 +4,7 @@
 
 #include "cli/command/command.h"
 #include "cli/submit/outcome.h"
+#include "cli/submit/quote.h"
 #include "common/base/each.h"
 #include "common/text/list.h"
 #include "common/text/timestamp.h"
@@ -205,12 +206,16 @@ static void print_forecast(const Forecast *forecast, const char *where)
 bool placement_foretell(client *link, Submission *submission, arena *pool, GError **err)
 {
     g_auto(job_placement) placement = {link, submission, pool, .refusals = g_string_new(NULL)};
+    struct quoter quoter = {link, pool};
     if (!list_clusters(&placement, err))
         return false;
     EACH_ITEM (const char, cluster, placement.clusters) {
         const Forecast *forecast = test(&placement, cluster);
-        if (forecast)
-            print_forecast(forecast, placement.clusters->len > 1 ? arena_printf(pool, " on cluster %s", cluster) : "");
+        const char *where = placement.clusters->len > 1 ? arena_printf(pool, " on cluster %s", cluster) : "";
+        if (forecast) {
+            print_forecast(forecast, where);
+            quote_print(&quoter, forecast, where);
+        }
     }
     if (placement.refusal_count == placement.clusters->len)
         return refuse(&placement, err) != NULL;

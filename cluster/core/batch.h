@@ -12,6 +12,7 @@ enum record_kind {
     RECORD_CLUSTER = 10,
     RECORD_POLICY = 20,
     RECORD_USAGE = 30,
+    RECORD_SLICE = 35,
     RECORD_NODE = 40,
     RECORD_RESERVATION = 45,
     RECORD_OUTCOMES = 50,

@@ -1,5 +1,6 @@
 #include "cluster/core/core.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/chore/chore.h"
 #include "cluster/core/beacon.h"
 #include "cluster/core/receipts.h"
@@ -65,6 +66,7 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->calendar = calendar_new();
     core->sched = sched_new(core);
     core->policy = policy_new();
+    core->budgets = budgets_new();
     core->chores = chores_new();
     return core;
 }
@@ -76,6 +78,7 @@ void core_free(struct core *core)
     fed_free(core->fed);
     singletons_free(core->singletons);
     chores_free(core->chores);
+    budgets_free(core->budgets);
     policy_free(core->policy);
     sched_free(core->sched);
     calendar_free(core->calendar);
@@ -109,6 +112,7 @@ static const struct {
     {RECORD_CLUSTER, restore_cluster},
     {RECORD_POLICY, policy_restore},
     {RECORD_USAGE, policy_restore_usage},
+    {RECORD_SLICE, budgets_restore},
     {RECORD_NODE, health_restore},
     {RECORD_OUTCOMES, outcomes_restore},
     {RECORD_ARRAY, array_restore},
@@ -166,6 +170,7 @@ static void tick(struct core *core)
     agents_tick(core);
     exchange_tick(core);
     policy_tick(core);
+    budgets_tick(core);
     beacon_send(core);
 }
 
@@ -176,7 +181,7 @@ static void settle(struct core *core)
     while (busy) {
         jobs_wake_due(core);
         reservations_review(core);
-        busy = watches_stir(core) || sched_run(core) || requests_resume(core);
+        busy = watches_stir(core) || sched_run(core) || budgets_demote(core) || requests_resume(core);
     }
 }
 
@@ -187,6 +192,7 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
         tick(core);
     settle(core);
     exchange_flush(core);
+    budgets_flush(core);
     jobs_save(core);
     if (core->record_changed || core->batch->changes->len) {
         core->record.clock_ms = core->now_ms;

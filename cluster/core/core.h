@@ -41,6 +41,7 @@ struct core {
     struct calendar *calendar;
     struct sched *sched;
     struct policy *policy;
+    struct budgets *budgets;
     struct chores *chores;
 };
 

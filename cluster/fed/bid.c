@@ -1,5 +1,6 @@
 #include "cluster/fed/bid.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/fed/members.h"
 #include "cluster/job/admit.h"
 #include "cluster/job/review.h"
@@ -155,6 +156,7 @@ void bid_release(struct core *core, struct job *reservation)
         job_reconsider(core, offer);
     }
     holding_release(core, reservation);
+    budget_release(core, reservation);
     policy_forget(core, reservation);
     job_free(core, reservation);
 }

@@ -44,6 +44,7 @@ struct job {
     bool counted_unfinished; /* what the array's counts hold of it */
     bool counted_active;
     uint32_t counted;        /* what jobs->unfinished holds of it */
+    uint32_t demotions;      /* cluster/budget's */
     struct tally *tally;     /* cluster/policy's */
     struct entry *queued;    /* cluster/sched's */
     GSequenceIter *namesake; /* singleton.c's */

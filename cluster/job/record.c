@@ -1,5 +1,6 @@
 #include "cluster/job/record.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
@@ -71,6 +72,7 @@ static void restore_run(struct core *core, struct job *job, const JobRecord *rec
         job->components[i].allocation = pb_copy(job->run->pool, record->components[i]->allocation);
     if (job_is_active(job))
         holding_take(core, job);
+    budget_recount(core, job);
     for (size_t i = 0; i < record->n_steps; i++)
         step_restore(core, job, record->steps[i]);
 }

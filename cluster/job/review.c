@@ -1,5 +1,6 @@
 #include "cluster/job/review.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/chore/bracket.h"
 #include "cluster/chore/mail.h"
 #include "cluster/depend/dependency.h"
@@ -127,11 +128,16 @@ static int64_t review_away(struct core *core, struct job *job)
     return NEVER;
 }
 
+uint32_t job_grace_minutes(const struct core *core, const struct partition *partition)
+{
+    return partition && partition->conf->over_time_limit ? partition->conf->over_time_limit
+                                                         : core->conf->over_time_limit;
+}
+
 static int64_t cutoff_time(const struct core *core, const struct job *job)
 {
-    const struct partition *partition = machine_partition(core->machine, job->components[0].allocation->partition);
     uint32_t grace =
-        partition && partition->conf->over_time_limit ? partition->conf->over_time_limit : core->conf->over_time_limit;
+        job_grace_minutes(core, machine_partition(core->machine, job->components[0].allocation->partition));
     int64_t limit = job_limit_time(job, core->now);
     return limit == NEVER || grace == UNLIMITED ? NEVER : limit + (int64_t)grace * 60;
 }
@@ -148,6 +154,7 @@ static int64_t review_started(struct core *core, struct job *job)
     sched_dequeue(core, job);
     g_clear_pointer(&job->dependency, dependency_free);
     policy_track(core, job);
+    budget_track(core, job);
     job->reason = final_reasons[job->status.state] ? final_reasons[job->status.state] : "None";
     if (job_awaits_prolog(job))
         job->reason = "Prolog";

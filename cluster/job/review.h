@@ -12,6 +12,10 @@ void jobs_reconsider(struct core *core);
 /* The last moment at which a job can start and still meet its deadline; INT64_MAX if it has none. */
 int64_t job_last_start(const JobSpec *spec);
 
+/* OverTimeLimit, in a partition that may be NULL. */
+struct partition;
+uint32_t job_grace_minutes(const struct core *core, const struct partition *partition);
+
 /* Acts on the timers that are due. */
 void jobs_wake_due(struct core *core);
 int64_t jobs_next_wake(const struct core *core); /* in milliseconds */

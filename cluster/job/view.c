@@ -1,5 +1,6 @@
 #include "cluster/job/view.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/offer.h"
@@ -216,6 +217,8 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
         add_changes_of_size(view, job, component);
     if (job->dependency && parts & VIEW_DEPENDENCY)
         view->dependency = dependency_describe(job->dependency, pool);
+    if (parts & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
+        view->quote = budget_quote(core, job, component, NULL, job_multiplicity(job), pool);
     add_federation(view, core, job, component, parts, pool);
     return view;
 }

@@ -12,6 +12,7 @@ enum view_part {
     VIEW_CLUSTERS = 1 << 3,
     VIEW_EXPECTATION = 1 << 4,
     VIEW_ALL = (1 << 5) - 1,
+    VIEW_QUOTE = 1 << 5, /* only when it is asked for by name */
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cluster/budget/budget.h"
 #include "cluster/policy/binding.h"
 #include "cluster/policy/state.h"
 #include "common/policy/usage.h"
@@ -41,6 +42,9 @@ static bool check_qos(const struct core *core, struct policy_names names, const 
     if (!names.qos)
         return error_set(err, ERR__INVALID_QOS, "user \"%s\" has no default QOS in account \"%s\"", names.user,
                          names.account);
+    for (const struct tree_node *above = node; above; above = above->parent)
+        if (budget_offers_qos(core, above->association->account, names.qos))
+            return true;
     return names_include(node->association->qos, node->association->n_qos, names.qos) ||
            error_set(err, ERR__INVALID_QOS, "user \"%s\" may not use QOS \"%s\" in account \"%s\"", names.user,
                      names.qos, names.account);

@@ -28,11 +28,11 @@ uint64_t policy_node_billing(const struct core *core, const struct node *node)
     return (uint64_t)billing;
 }
 
-void policy_charge(const struct core *core, const struct job *job, size_t component, Segment *segment, arena *pool)
+void policy_charge(const struct core *core, const struct job *job, size_t component, const char *partition,
+                   Segment *segment, arena *pool)
 {
-    const struct component *part = &job->components[component];
     const struct binding *binding =
-        binding_of(core, job->status.user, part->spec->message, part->allocation->partition);
+        binding_of(core, job->status.user, job->components[component].spec->message, partition);
     const Qos *partition_qos =
         binding_partition_qos(core, machine_partition(core->machine, binding->names.partition), binding->qos);
 

@@ -1,6 +1,7 @@
 /* The policy's life: new versions, new usage, and what is due as time passes. */
 #include "cluster/policy/policy.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/core/beacon.h"
 #include "cluster/job/review.h"
 #include "cluster/job/table.h"
@@ -57,6 +58,7 @@ static void adopt(struct core *core, const Policy *version)
 {
     struct book *old = core->policy->book;
     core->policy->book = book_new(version, old->edition + 1);
+    budgets_adopt(core, core->policy->book->policy);
     book_free(old);
     ranking_forget(core->policy->ranking);
 }

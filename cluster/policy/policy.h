@@ -78,9 +78,10 @@ double policy_billing(const struct core *core, const struct partition *partition
 /* What a whole node is billed as: the most that any of its partitions would charge for it. */
 uint64_t policy_node_billing(const struct core *core, const struct node *node);
 
-/* Fills in whom a component's segment is charged to: account_path, association_partition, partition_qos and
- * usage_factor. */
-void policy_charge(const struct core *core, const struct job *job, size_t component, Segment *segment, arena *pool);
+/* Fills in whom a component's segment in a partition is charged to: account_path, association_partition, partition_qos
+ * and usage_factor. */
+void policy_charge(const struct core *core, const struct job *job, size_t component, const char *partition,
+                   Segment *segment, arena *pool);
 
 /* Once a second: refreshes priorities when that is due, and ends the running jobs that a limit on minutes has caught
  * up with. */

@@ -1,5 +1,6 @@
 #include "cluster/policy/verdict.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/ranking.h"
 #include "cluster/policy/state.h"
@@ -142,7 +143,7 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
         count_running(&passed[--counted], -1);
         footprint_free(passed[counted].footprint);
     }
-    return reason;
+    return reason ? reason : budget_blocks(core, job, partition, allocations);
 }
 
 bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,

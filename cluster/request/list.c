@@ -14,9 +14,11 @@ static const struct {
     const char *field;
     enum view_part part;
 } costly_fields[] = {
-    {"dependency", VIEW_DEPENDENCY},  {"requested", VIEW_RESOURCES},      {"allocated", VIEW_RESOURCES},
-    {"shares", VIEW_SHARES},          {"viable_clusters", VIEW_CLUSTERS}, {"active_clusters", VIEW_CLUSTERS},
-    {"start_time", VIEW_EXPECTATION}, {"end_time", VIEW_EXPECTATION},     {"expected_nodes", VIEW_EXPECTATION},
+    {"dependency", VIEW_DEPENDENCY},      {"requested", VIEW_RESOURCES},
+    {"allocated", VIEW_RESOURCES},        {"shares", VIEW_SHARES},
+    {"viable_clusters", VIEW_CLUSTERS},   {"active_clusters", VIEW_CLUSTERS},
+    {"start_time", VIEW_EXPECTATION},     {"end_time", VIEW_EXPECTATION},
+    {"expected_nodes", VIEW_EXPECTATION}, {"quote", VIEW_QUOTE},
 };
 
 struct listing {

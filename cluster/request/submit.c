@@ -1,4 +1,5 @@
 /* sbatch, srun and salloc ask for a job, or ask when one would start. */
+#include "cluster/budget/budget.h"
 #include "cluster/chore/bracket.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
@@ -186,6 +187,12 @@ bool handle_job_test(struct core *core, struct request *request, GError **err)
         return true;
     Forecast *forecast = pb_copy(request->pool, forecast_start(core, draft.job, request->pool));
     forecast->id = jobs_next_id(core);
+    uint32_t count = draft.array ? bitmap_count(draft.array->tasks) : 1;
+    for (size_t i = 0; i < draft.job->component_count; i++) {
+        Quote *quote = budget_quote(core, draft.job, i, forecast->partition, count, request->pool);
+        if (quote)
+            PB_ADD(request->pool, forecast, quotes, quote);
+    }
     request->reply = forecast;
     return true;
 }

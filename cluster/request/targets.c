@@ -136,9 +136,9 @@ bool targets_act(struct core *core, struct request *request, const JobFilter *fi
         error_set(&unknown, ERR__INVALID_JOB, "cluster \"%s\" has no job %s", core->name, label);
         add_failure(sweep.report, label, unknown, request->pool);
     }
+    request->reply = sweep.report;
     g_autoptr(GArray) candidates = gather(found);
     for (size_t i = 0; i < candidates->len && !request->held_on; i++)
         act_on_candidate(&sweep, &g_array_index(candidates, struct candidate, i));
-    request->reply = sweep.report;
     return true;
 }

@@ -1,4 +1,5 @@
 /* scontrol update job. */
+#include "cluster/budget/budget.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
 #include "cluster/fed/members.h"
@@ -12,6 +13,8 @@
 #include "cluster/request/parents.h"
 #include "cluster/request/targets.h"
 #include "common/base/limits.h"
+
+#define SLICE_WAIT_MS 5000
 
 enum rule {
     WHILE_PENDING = 0,
@@ -216,6 +219,23 @@ static bool check_target(const struct core *core, const struct request *request,
     return check_fields(update->changes, job, policy_is_operator(core, request->caller), err);
 }
 
+/* More time may have to wait for a slice. A request that is held runs afresh, so it must not have changed a job yet. */
+static bool is_admissible(struct core *core, struct request *request, const struct job *job, uint32_t old_limit,
+                          GError **err)
+{
+    if (was_admitted_here(job))
+        return admit_job(core, job, 0, err);
+    g_autoptr(GError) refusal = NULL;
+    if (!job->run || job_time_limit(job) <= old_limit || budget_affords_limit(core, job, &refusal))
+        return true;
+    if (error_code(refusal) == ERR__UNREACHABLE && !request->expired &&
+        ((const JobFailures *)request->reply)->done == 0)
+        request_hold(core, request, core->budgets, SLICE_WAIT_MS);
+    else
+        g_propagate_error(err, g_steal_pointer(&refusal));
+    return false;
+}
+
 static bool update_target(struct core *core, struct request *request, const struct target *target, GError **err)
 {
     const JobUpdate *update = request->body;
@@ -236,10 +256,11 @@ static bool update_target(struct core *core, struct request *request, const stru
         if ((target->whole || i == target->component) && !(revision.specs[i] = revise(core, request, job, i, err)))
             return false;
 
+    uint32_t old_limit = job_time_limit(job);
     swap_specs(&revision, job);
-    if (was_admitted_here(job) && !admit_job(core, job, 0, err)) {
+    if (!is_admissible(core, request, job, old_limit, err)) {
         swap_specs(&revision, job);
-        return false;
+        return request->held_on != NULL;
     }
     for (size_t i = 0; i < job->component_count; i++)
         if (job->roam && revision.specs[i])

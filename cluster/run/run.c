@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "cluster/budget/budget.h"
 #include "cluster/chore/bracket.h"
 #include "cluster/chore/mail.h"
 #include "cluster/fed/grant.h"
@@ -76,6 +77,7 @@ void run_reserve(struct core *core, struct job *job, const Allocation *const *al
         holding_choose_ids(core, allocation, run->pool);
     }
     holding_take(core, job);
+    budget_draw(core, job);
 }
 
 void run_launch(struct core *core, struct job *job)
@@ -111,6 +113,7 @@ static void finish(struct core *core, struct job *job)
 {
     segments_close(core, job, job->status.end_time);
     holding_release(core, job);
+    budget_release(core, job);
     job_apply(job, JOB_EVENT_FINISH, job->run->status.outcome);
     /* A guest's next run is for its origin to place. */
     if (job->run->status.requeue && !job->guest)

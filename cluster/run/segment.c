@@ -1,5 +1,6 @@
 #include "cluster/run/segment.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/policy/policy.h"
 
 static void price(const struct core *core, Segment *segment, const Allocation *allocation)
@@ -23,28 +24,30 @@ static Segment *describe(const struct core *core, const struct job *job, size_t 
     segment->wckey = spec->wckey;
     segment->reservation = spec->reservation;
     price(core, segment, allocation);
-    policy_charge(core, job, component, segment, pool);
+    policy_charge(core, job, component, allocation->partition, segment, pool);
     return segment;
 }
 
-/* Whom a run is charged to, and at what rate, is fixed when it starts. */
-static void account(struct core *core, struct job *job, const int64_t *end_time)
+/* Whom a run is charged to, and at what rate, is fixed when it starts. Returns how many indexes it took. */
+static uint32_t account(struct core *core, struct job *job, const int64_t *end_time)
 {
     arena *pool = core->batch->pool;
+    uint32_t indexes = 1;
     for (size_t i = 0; i < job->component_count; i++) {
         Allocation *allocation = job->components[i].allocation;
         if (allocation->n_shares == 0)
             continue;
         if (!allocation->has_segment)
             PB_SET(allocation, segment, pb_pack_in(job->run->pool, describe(core, job, i, pool)));
-        Change change = CHANGE__INIT;
-        change.segment = pb_unpack(pool, &segment__descriptor, allocation->segment, NULL);
-        change.segment->index = job->run->status.segment;
-        change.segment->start_time = job->run->status.segment_start;
+        Segment *segment = pb_unpack(pool, &segment__descriptor, allocation->segment, NULL);
+        segment->index = job->run->status.segment;
+        segment->start_time = job->run->status.segment_start;
         if (end_time)
-            PB_SET(change.segment, end_time, *end_time);
-        batch_record(core->batch, &change);
+            PB_SET(segment, end_time, *end_time);
+        uint32_t taken = budget_record(core, allocation, segment);
+        indexes = MAX(indexes, taken);
     }
+    return indexes;
 }
 
 void segment_reprice(struct core *core, struct job *job, size_t component)
@@ -75,8 +78,7 @@ void segments_close(struct core *core, struct job *job, int64_t time)
     if (!run->segment_start)
         return;
     int64_t end_time = MAX(time, run->segment_start);
-    account(core, job, &end_time);
+    run->segment += account(core, job, &end_time);
     run->elapsed += end_time - run->segment_start;
-    run->segment++;
     run->segment_start = 0;
 }

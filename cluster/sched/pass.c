@@ -3,6 +3,7 @@
  * partition as soon as nothing there is open, so a full cluster costs the same however long its queue is. */
 #include "cluster/sched/pass.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/calendar.h"
@@ -229,6 +230,9 @@ static void visit(struct pass *pass, const struct entry *entry)
         if (!allocations && pass->backfills)
             leave_if_closed(pass, seeker.partition);
     }
+    /* Its slice is a moment away, and it must not lose its nodes meanwhile. */
+    if (g_strcmp0(limit, BUDGET_ASKED_FOR) == 0)
+        wait_for_room(pass, entry, &seeker);
     if (limit)
         entry->lane->reason = limit;
     else if (allocations)

@@ -43,6 +43,16 @@ int64_t budget_seconds(double rate, int64_t amount)
     return amount > 0 ? bounded(floor(((double)amount + TOLERANCE) / (rate * PER_SECOND))) : 0;
 }
 
+double budget_balance(const BudgetView *view)
+{
+    return view->granted + view->credited - view->used;
+}
+
+double budget_free_hours(const BudgetView *view)
+{
+    return budget_balance(view) - view->reserved;
+}
+
 bool budget_has_opened(const Budget *budget, int64_t when)
 {
     return when >= budget->start_time;

@@ -18,6 +18,10 @@ double budget_hours(int64_t amount);
 int64_t budget_cost(double rate, int64_t seconds);
 int64_t budget_seconds(double rate, int64_t amount);
 
+/* The hours that are not used; and those that are not reserved either. */
+double budget_balance(const BudgetView *view);
+double budget_free_hours(const BudgetView *view);
+
 bool budget_has_opened(const Budget *budget, int64_t when);
 bool budget_is_open(const Budget *budget, int64_t when);
 bool budget_applies_on(const Budget *budget, const char *cluster);

@@ -20,6 +20,7 @@ struct tenant {
 
     Slice reported;
     int64_t reported_at_ms;
+    bool was_repeat;             /* that report had no news */
     int64_t unanswered_since_ms; /* or 0 */
     uint64_t answered;           /* the serial of the last report that was */
     uint64_t doubted;            /* answers to reports up to this one may be out of date */
@@ -31,8 +32,9 @@ struct tenant {
 /* It will heed only the answers to reports that it has yet to send. */
 void tenant_init(struct tenant *tenant, uint64_t budget, int64_t now_ms);
 
-/* Clears wanted and is_short: the owner looks at its waiting jobs again. */
-void tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms);
+/* Whether the owner must look at its waiting jobs again, in which case wanted and is_short are cleared. A recall alone
+ * is no cause, or two clusters could take a slice from each other for ever. */
+bool tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms);
 
 void tenant_return_idle(struct tenant *tenant);
 

@@ -31,20 +31,36 @@ static void give_back(Slice *slice, int64_t amount)
     slice->returned += MAX(MIN(amount, slice_idle(slice)), 0);
 }
 
-void tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms)
+static bool is_informed(const struct tenant *tenant)
+{
+    return tenant->answered > tenant->doubted;
+}
+
+static bool changes_outlook(const struct tenant *tenant, const Lease *lease, int64_t now_ms)
+{
+    return !is_informed(tenant) || tenant_is_cut_off(tenant, now_ms) || lease->ceiling != tenant->ceiling ||
+           lease->stranded != tenant->stranded || lease->reserved != tenant->reserved_elsewhere ||
+           (tenant->was_repeat && lease->slice->serial > tenant->answered);
+}
+
+bool tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms)
 {
     Slice *slice = &tenant->slice;
     const Slice *known = lease->slice;
 
     if (known->serial < tenant->answered)
-        return;
+        return false;
+
+    const bool was_awaited = slice->wanted || (tenant->is_short && changes_outlook(tenant, lease, now_ms));
+    if (was_awaited) {
+        slice->wanted = 0;
+        tenant->is_short = false;
+    }
     /* dbd knows better what was returned and spent only if this side's store was lost. */
     slice->granted = MAX(slice->granted, known->granted);
     slice->returned = MAX(slice->returned, known->returned);
     slice->spent = MAX(slice->spent, known->spent);
     slice->serial = MAX(slice->serial, known->serial);
-    slice->wanted = 0;
-    tenant->is_short = false;
     give_back(slice, lease->recalled - slice->returned);
     if (known->serial > tenant->answered)
         tenant->unanswered_since_ms = known->serial == slice->serial ? 0 : now_ms;
@@ -52,6 +68,7 @@ void tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms
     tenant->ceiling = lease->ceiling;
     tenant->stranded = lease->stranded;
     tenant->reserved_elsewhere = lease->reserved;
+    return was_awaited;
 }
 
 void tenant_return_idle(struct tenant *tenant)
@@ -68,11 +85,6 @@ void tenant_doubt(struct tenant *tenant)
 bool tenant_is_cut_off(const struct tenant *tenant, int64_t now_ms)
 {
     return tenant->unanswered_since_ms && now_ms - tenant->unanswered_since_ms >= SILENCE_MS;
-}
-
-static bool is_informed(const struct tenant *tenant)
-{
-    return tenant->answered > tenant->doubted;
 }
 
 int64_t tenant_prospect(const struct tenant *tenant)
@@ -112,6 +124,7 @@ const Slice *tenant_report(struct tenant *tenant, int64_t now_ms)
 {
     if (!has_news(tenant) && now_ms - tenant->reported_at_ms < repeat_interval(tenant))
         return NULL;
+    tenant->was_repeat = !has_news(tenant);
     tenant->slice.serial = MAX(tenant->slice.serial + 1, serial_at(now_ms));
     tenant->reported = tenant->slice;
     tenant->reported_at_ms = now_ms;

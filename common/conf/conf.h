@@ -141,6 +141,7 @@ struct conf {
     bool kill_on_bad_exit;
     const char *controller_prolog;
     const char *controller_epilog;
+    const char *disk_quota_program;
     const char *mail_program;
     const char *mail_domain;
     bool disable_root_jobs;

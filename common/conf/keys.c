@@ -170,6 +170,7 @@ const struct setting conf_settings[] = {
     {"DisableRootJobs", &setting_flag, FIELD(disable_root_jobs)},
     {"PrologSlurmctld", &setting_text, FIELD(controller_prolog)},
     {"EpilogSlurmctld", &setting_text, FIELD(controller_epilog)},
+    {"DiskQuotaProgram", &setting_text, FIELD(disk_quota_program)},
     {"MailProg", &setting_text, FIELD(mail_program)},
     {"MailDomain", &setting_text, FIELD(mail_domain)},
 

@@ -80,7 +80,7 @@ static bool add_entry(const struct credit *credit, const char *name, double hour
 /* A cluster that is out of reach may be spending its slice. */
 static double free_hours(const struct request *request, const BudgetView *view)
 {
-    double hours = budget_balance(view) - view->reserved;
+    double hours = budget_free_hours(view);
 
     for (size_t i = 0; i < view->n_idle; i++)
         if (!g_ptr_array_find_with_equal_func(request->caught_up, view->idle[i]->cluster, g_str_equal, NULL))

@@ -310,11 +310,6 @@ BudgetPage *budget_survey(db *link, arena *pool, const BudgetQuery *query, int64
     return add_slices(&survey, err) ? page : NULL;
 }
 
-double budget_balance(const BudgetView *view)
-{
-    return view->granted + view->credited - view->used;
-}
-
 const BudgetView *budget_view_named(const BudgetPage *page, const char *name)
 {
     for (size_t i = 0; i < page->n_budgets; i++)

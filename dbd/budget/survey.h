@@ -5,13 +5,11 @@
  * A budget without a Start takes none of it. */
 #pragma once
 
+#include "common/budget/budget.h"
 #include "dbd/db/db.h"
-#include "proto/budget.pb-c.h"
 
 /* Every budget, with no regard to the query's accounts or to privacy, in pool. The cuts must rise. */
 BudgetPage *budget_survey(db *link, arena *pool, const BudgetQuery *query, int64_t now, GError **err);
-
-double budget_balance(const BudgetView *view);
 
 /* NULL if there is none. */
 const BudgetView *budget_view_named(const BudgetPage *page, const char *name);

@@ -2,6 +2,7 @@
 
 #include "common/base/limits.h"
 #include "tests/unit/cluster/accounts.h"
+#include "tests/unit/cluster/bank.h"
 
 enum {
     ONE_IN = 10, /* the odds of each fault, for each message */
@@ -10,9 +11,13 @@ enum {
 
 static void federate(struct net *net, struct rig *rig)
 {
-    Policy *policy = PB_NEW(rig->pool, policy);
+    Policy *policy = net->bank ? accounts_plain_policy(rig->pool) : PB_NEW(rig->pool, policy);
+    policy->members = NULL;
+    policy->n_members = 0;
+    for (size_t i = 0; net->bank && i < net->bank->count; i++)
+        PB_ADD(rig->pool, policy, budgets, net->bank->budgets[i]);
     policy->version = PB_NEW(rig->pool, position);
-    policy->version->incarnation = policy->version->number = 1;
+    policy->version->incarnation = policy->version->number = net->policy_version;
     policy->cluster = rig->core->name;
     policy->federation = "test";
     for (size_t i = 0; i < net->count; i++) {
@@ -22,6 +27,13 @@ static void federate(struct net *net, struct rig *rig)
         PB_ADD(rig->pool, policy, members, member);
     }
     rig_tell(rig, FROM_DBD, VERB__POLICY_PUT, policy);
+}
+
+void net_publish(struct net *net)
+{
+    net->policy_version++;
+    for (size_t i = 0; i < net->count; i++)
+        federate(net, net->rigs[i]);
 }
 
 struct net *net_new(uint32_t seed, size_t count, const char *more_conf)
@@ -38,8 +50,7 @@ struct net *net_new(uint32_t seed, size_t count, const char *more_conf)
         net->rigs[i]->keeps_beacons = true;
     }
     net->now_ms = net->rigs[0]->now_ms;
-    for (size_t i = 0; i < count; i++)
-        federate(net, net->rigs[i]);
+    net_publish(net);
     net_run(net, 1);
     return net;
 }
@@ -63,7 +74,7 @@ static bool strikes(struct net *net)
     return net->faulty && net_roll(net, ONE_IN) == 0;
 }
 
-static void post(struct net *net, size_t from, size_t to, const Envelope *envelope)
+void net_post(struct net *net, size_t from, size_t to, const Envelope *envelope)
 {
     for (int copies = 1 - strikes(net) + strikes(net); copies > 0; copies--) {
         struct packet packet = {from, to, envelope, net->now_ms + (strikes(net) ? net_roll(net, LONGEST_DELAY_MS) : 0)};
@@ -79,7 +90,10 @@ static void collect(struct net *net)
         for (size_t to = 0; to < net->count && sent->len; to++)
             EACH_ITEM (const struct effect, effect, sent)
                 if (to != from && (effect->to.role == ROLE_EVERYONE || effect->to.cluster == net->rigs[to]->core->name))
-                    post(net, from, to, effect->envelope);
+                    net_post(net, from, to, effect->envelope);
+        EACH_ITEM (const struct effect, effect, sent)
+            if (net->bank && (effect->to.role == ROLE_EVERYONE || effect->to.role == ROLE_DBD))
+                net_post(net, from, NET_DBD, effect->envelope);
         g_ptr_array_set_size(sent, 0);
     }
 }
@@ -88,7 +102,13 @@ static void deliver(struct net *net, struct packet packet)
 {
     if (net->side[packet.from] != net->side[packet.to])
         return;
-    struct address from = {ROLE_CTLD, g_intern_string("local"), net->rigs[packet.from]->core->name};
+    if (packet.to == NET_DBD) {
+        bank_take(net, packet.from, packet.envelope);
+        return;
+    }
+    struct address from = FROM_DBD;
+    if (packet.from != NET_DBD)
+        from = (struct address){ROLE_CTLD, g_intern_string("local"), net->rigs[packet.from]->core->name};
     struct rig *rig = net->rigs[packet.to];
     rig_deliver(rig, from, packet.envelope);
     net->delivered += packet.envelope->verb != VERB__CLUSTER_BEACON;
@@ -144,7 +164,7 @@ void net_run(struct net *net, int64_t seconds)
 void net_heal(struct net *net)
 {
     net->faulty = false;
-    for (size_t i = 0; i < net->count; i++)
+    for (size_t i = 0; i <= NET_DBD; i++)
         net->side[i] = false;
 }
 

@@ -4,6 +4,7 @@
 #include "tests/unit/cluster/rig.h"
 
 #define NET_MAX_CLUSTERS 5
+#define NET_DBD NET_MAX_CLUSTERS /* as a sender or recipient */
 
 struct packet {
     size_t from;
@@ -16,7 +17,9 @@ struct net {
     GRand *dice;
     size_t count;
     struct rig *rigs[NET_MAX_CLUSTERS]; /* clusters c1, c2 and so on, each with nodes n1 and n2 of 2 CPUs */
-    bool side[NET_MAX_CLUSTERS];        /* messages pass only between clusters on one side */
+    bool side[NET_DBD + 1];             /* messages pass only between clusters on one side */
+    struct bank *bank;                  /* NULL until there is a budget */
+    uint64_t policy_version;
     bool faulty;
     int64_t now_ms;
     GArray *packets; /* on their way */
@@ -28,6 +31,11 @@ struct net *net_new(uint32_t seed, size_t count, const char *more_conf);
 void net_free(struct net *net);
 typedef struct net test_net;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(test_net, net_free)
+
+/* Gives every cluster the next policy, with the bank's budgets and the accounts of accounts.h if there is a bank. */
+void net_publish(struct net *net);
+
+void net_post(struct net *net, size_t from, size_t to, const Envelope *envelope);
 
 /* From 0 to below bound. */
 uint32_t net_roll(struct net *net, uint32_t bound);

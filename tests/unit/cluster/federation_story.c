@@ -1,14 +1,20 @@
 #include "tests/unit/cluster/federation_story.h"
 
+#include <math.h>
+#include <stdio.h>
+
 #include "cluster/fed/grant.h"
 #include "cluster/fed/guest.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/node/machine.h"
+#include "tests/unit/cluster/bank.h"
 
 enum {
     STEPS = 150,
     THROTTLE = 2,
+    BUDGETED_MINUTES = 10,
+    LONGEST_DELAY_SECONDS = 13,
     HEALING_ROUNDS = 100,
 };
 
@@ -20,6 +26,11 @@ struct promise {
     bool is_singleton;
     bool cancelled;
     GHashTable *runs_at_cancel; /* the names of the runs that could still start then */
+};
+
+struct story_tally {
+    unsigned runs;
+    unsigned runs_away;
 };
 
 struct story {
@@ -96,7 +107,10 @@ static void submit(struct story *story)
         fields = arena_printf(story->pool, "dependency=afterany:%u", parent->id);
         origin = any_rig(story);
     }
-    const Envelope *request = rig_request(origin, "ann", VERB__JOB_SUBMIT, rig_submission(origin, fields));
+    Submission *submission = rig_submission(origin, fields);
+    for (size_t i = 0; net->bank && i < submission->n_components; i++)
+        PB_SET(submission->components[i], time_limit, BUDGETED_MINUTES);
+    const Envelope *request = rig_request(origin, "ann", VERB__JOB_SUBMIT, submission);
     rig_deliver(origin, (struct address){ROLE_FEDD}, request);
     rig_settle(origin);
     /* One that waits to hear of its parent is repeated, as fedd would, since its controller may crash meanwhile. */
@@ -169,6 +183,25 @@ static void requeue(struct story *story)
         job->array ? rig_filter(rig, "%u_%u", job->array->id, job->array->task) : rig_filter(rig, "%u", job->id);
     order.action = JOB_CONTROL__ACTION__REQUEUE;
     assert_non_null(rig_ask(rig, "ann", VERB__JOB_CONTROL, &order, NULL));
+}
+
+/* Whatever comes of these, the budgets must hold. */
+static void change_a_cost(struct story *story)
+{
+    struct rig *rig = any_rig(story);
+    const JobView *job = any_running(story, rig);
+    if (!job)
+        return;
+    JobUpdate update = JOB_UPDATE__INIT;
+    JobControl control = JOB_CONTROL__INIT;
+    update.filter = control.filter = rig_filter(rig, "%u", job->id);
+    update.changes = rig_spec(rig, arena_printf(story->pool, "time_limit=%u", 8 + net_roll(story->net, 6)));
+    control.action = net_roll(story->net, 3) ? JOB_CONTROL__ACTION__RESUME : JOB_CONTROL__ACTION__SUSPEND;
+    const bool updates = net_roll(story->net, 2);
+    rig_deliver(rig, (struct address){ROLE_FEDD},
+                updates ? rig_request(rig, "root", VERB__JOB_UPDATE, &update)
+                        : rig_request(rig, "root", VERB__JOB_CONTROL, &control));
+    rig_settle(rig);
 }
 
 static void finish_a_job(struct story *story)
@@ -281,6 +314,8 @@ static void audit(struct story *story)
         audit_launch(story, launch);
     g_ptr_array_set_size(story->launched, 0);
     audit_running(story);
+    if (story->net->bank && bank_audit(story->net))
+        breach(story, "%s", bank_audit(story->net));
     EACH_ITEM (const struct promise, promise, story->promises)
         if (outcome_of(story, promise->id).unknown)
             breach(story, "job %u is lost", promise->id);
@@ -326,8 +361,46 @@ static void heal(struct story *story)
             breach(story, "job %u did not complete, and nobody cancelled it", promise->id);
 }
 
+/* The last budget is topped up to what a job of one CPU and whole minutes needs. Then that job must start, on any
+ * cluster, and one a minute longer must not. */
+static void spend_the_rest(struct story *story)
+{
+    struct net *net = story->net;
+    struct rig *rig = any_rig(story);
+    double left = 0;
+    for (size_t i = 0; i < net->bank->count; i++)
+        left += budget_hours(net->bank->budgets[i]->total) * 3600 - bank_spent(net, net->bank->budgets[i]);
+    const int64_t minutes = llround(left) / 60 + 1;
+    bank_credit(net, net->bank->budgets[net->bank->count - 1], minutes * 60 + rig->conf->kill_wait + 2 - llround(left));
+    net_run(net, LONGEST_DELAY_SECONDS);
+
+    for (int64_t extra = 1; extra >= 0; extra--) {
+        uint32_t id =
+            rig_submit(rig, "ann",
+                       arena_printf(story->pool, "clusters=%s time_limit=%ld", rig->core->name, minutes + extra), NULL);
+        net_drain(net);
+        if (!g_str_has_prefix(rig_status(rig, id), extra ? "PENDING AllocationExhausted" : "RUNNING"))
+            breach(story, "after healing, a job of %ld minutes is %s", minutes + extra, rig_status(rig, id));
+    }
+}
+
+/* They pay for half the CPUs at most, and the first soon runs out. */
+static void open_budgets(struct story *story)
+{
+    struct net *net = story->net;
+    bank_grant(net, 10 + net_roll(net, 200), "end_time=1900000000");
+    bank_grant(net, net_roll(net, 1500), "account=phys");
+    bank_grant(net, 5000, "");
+    net->bank->reissues = story->rule == STORY_SLICES_TIME_OUT;
+    net_run(net, 1);
+}
+
 static void act(struct story *story)
 {
+    if (story->net->bank && net_roll(story->net, 10) == 0)
+        change_a_cost(story);
+    if (story->net->bank)
+        deliver_some(story);
     uint32_t roll = net_roll(story->net, 100);
     size_t i = 0;
     for (; roll >= actions[i].odds; i++)
@@ -335,7 +408,8 @@ static void act(struct story *story)
     actions[i].act(story);
 }
 
-char *story_play(uint32_t seed, enum story_rule rule, struct story_tally *tally)
+/* NULL if every promise held, or else the first that did not, which the caller frees. Adds to tally. */
+static char *story_play(uint32_t seed, enum story_rule rule, struct story_tally *tally)
 {
     g_autoptr(test_net) net = net_new(seed, 3 + seed % 3, "MinJobAge=5\n");
     g_autoptr(GPtrArray) promises = g_ptr_array_new();
@@ -346,13 +420,47 @@ char *story_play(uint32_t seed, enum story_rule rule, struct story_tally *tally)
     for (size_t i = 0; i < net->count; i++)
         net->rigs[i]->launched = launched;
 
+    if (rule >= STORY_WITH_BUDGETS)
+        open_budgets(&story);
     net->faulty = true;
     for (int step = 0; step < STEPS && !story.breach; step++) {
         act(&story);
         audit(&story);
     }
     heal(&story);
+    if (net->bank && !story.breach)
+        spend_the_rest(&story);
     EACH_ITEM (struct promise, promise, promises)
         g_clear_pointer(&promise->runs_at_cancel, g_hash_table_unref);
     return story.breach;
+}
+
+void story_play_seeds(enum story_rule rule, unsigned count)
+{
+    unsigned first = 1, last = count;
+    const char *seeds = g_getenv("SKERRY_SEEDS");
+    if (seeds) {
+        char *rest;
+        first = last = strtoul(seeds, &rest, 10);
+        last = *rest == '-' ? strtoul(rest + 1, NULL, 10) : first;
+    }
+    struct story_tally tally = {0};
+    for (unsigned seed = first; seed <= last; seed++) {
+        g_autofree char *breach = story_play(seed, rule, &tally);
+        if (breach)
+            fail_msg("SKERRY_SEEDS=%u: %s", seed, breach);
+    }
+    printf("%u runs, %u of them away from their origin\n", tally.runs, tally.runs_away);
+    assert_true(first == last || tally.runs_away * 10 > tally.runs);
+}
+
+bool story_catches(enum story_rule rule, const char *words)
+{
+    struct story_tally tally = {0};
+    bool caught = false;
+    for (unsigned seed = 1; seed <= 500 && !caught; seed++) {
+        g_autofree char *breach = story_play(seed, rule, &tally);
+        caught = breach && strstr(breach, words);
+    }
+    return caught;
 }

@@ -7,12 +7,12 @@
 enum story_rule {
     STORY_TRUE_RULES,
     STORY_CLAIMS_TIME_OUT, /* broken on purpose: an origin takes a claim back from a holder that it cannot reach */
+    STORY_WITH_BUDGETS,
+    STORY_SLICES_TIME_OUT, /* with budgets, and broken on purpose: dbd takes a slice back likewise */
 };
 
-struct story_tally {
-    unsigned runs;
-    unsigned runs_away;
-};
+/* Fails the test if any promise is broken in so many stories, or in those that SKERRY_SEEDS=FIRST-LAST chooses. */
+void story_play_seeds(enum story_rule rule, unsigned count);
 
-/* NULL if every promise held, or else the first that did not, which the caller frees. Adds to tally. */
-char *story_play(uint32_t seed, enum story_rule rule, struct story_tally *tally);
+/* Whether some story ends in a breach that is told in those words. */
+bool story_catches(enum story_rule rule, const char *words);

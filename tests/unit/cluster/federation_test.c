@@ -1,7 +1,5 @@
 /* Offers, claims and grants between real cores. SKERRY_SEEDS=FIRST-LAST chooses the stories, to replay one or to try
  * many. */
-#include <stdio.h>
-
 #include "cluster/fed/guest.h"
 #include "tests/unit/cluster/federation_story.h"
 
@@ -106,32 +104,12 @@ TEST(a_singleton_waits_for_an_earlier_namesake_on_any_cluster)
 
 TEST(no_story_breaks_a_promise)
 {
-    unsigned first = 1, last = 500;
-    const char *seeds = g_getenv("SKERRY_SEEDS");
-    if (seeds) {
-        char *rest;
-        first = last = strtoul(seeds, &rest, 10);
-        last = *rest == '-' ? strtoul(rest + 1, NULL, 10) : first;
-    }
-    struct story_tally tally = {0};
-    for (unsigned seed = first; seed <= last; seed++) {
-        g_autofree char *breach = story_play(seed, STORY_TRUE_RULES, &tally);
-        if (breach)
-            fail_msg("SKERRY_SEEDS=%u: %s", seed, breach);
-    }
-    printf("%u runs, %u of them away from their origin\n", tally.runs, tally.runs_away);
-    assert_true(first == last || tally.runs_away * 10 > tally.runs);
+    story_play_seeds(STORY_TRUE_RULES, 500);
 }
 
 TEST(the_stories_catch_a_claim_that_returns_by_timeout)
 {
-    struct story_tally tally = {0};
-    bool caught = false;
-    for (unsigned seed = 1; seed <= 500 && !caught; seed++) {
-        g_autofree char *breach = story_play(seed, STORY_CLAIMS_TIME_OUT, &tally);
-        caught = breach && strstr(breach, "started twice");
-    }
-    assert_true(caught);
+    assert_true(story_catches(STORY_CLAIMS_TIME_OUT, "started twice"));
 }
 
 int main(void)

@@ -1,0 +1,16 @@
+/* Disk quotas, which the site's DiskQuotaProgram knows. docs/allocations.md says what it must print. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+
+/* A figure that is not given is -1. */
+struct disk_quota {
+    const char *project; /* NULL for the home directory, whose sizes are megabytes and not gigabytes */
+    const char *path;
+    int64_t used, quota, files, file_quota;
+};
+
+/* Runs the program, as the caller, with the user and the projects as arguments, and adds what it says to quotas. */
+bool quotas_fetch(const char *program, const char *user, const GPtrArray *projects, GPtrArray *quotas, arena *pool,
+                  GError **err);

@@ -1,0 +1,212 @@
+/* shpcrpt: allocation against use, by month, project and user, over all clusters. */
+#include <math.h>
+
+#include "cli/command/command.h"
+#include "cli/project/inquiry.h"
+#include "common/base/each.h"
+#include "common/budget/budget.h"
+#include "common/text/timestamp.h"
+
+enum {
+    MAX_MONTHS = 600
+};
+
+struct shpcrpt {
+    struct inquiry inquiry;
+    const char *start;
+    const char *end;
+    bool by_user;
+};
+
+struct line {
+    const char *month;
+    const char *project;
+    const char *user; /* NULL in the project's own line, which alone has the last three figures */
+    double charged, windfall, total;
+    double allocation, balance, percent;
+};
+
+static const struct field fields[] = {
+    {"Month", .width = -7, MEMBER(text, struct line, month)},
+    {"Project", .width = -20, MEMBER(text, struct line, project)},
+    {"User", .width = -12, MEMBER(text, struct line, user)},
+    {"Allocation", .width = 13, MEMBER(hours, struct line, allocation)},
+    {"Charged", .width = 13, MEMBER(hours, struct line, charged)},
+    {"Windfall", .width = 13, MEMBER(hours, struct line, windfall)},
+    {"TotalUsed", .width = 13, MEMBER(hours, struct line, total)},
+    {"Balance", .width = 13, MEMBER(hours, struct line, balance)},
+    {"PercentUsed", "%Used", .width = 7, MEMBER(hours, struct line, percent)},
+    {0},
+};
+
+#define FIELD(member) offsetof(struct shpcrpt, member)
+
+static const struct option_row options[] = {
+    {"start", 's', "DATE", option_text, FIELD(start), "from this time; by default, the start of this month"},
+    {"end", 'e', "DATE", option_text, FIELD(end), "up to this time; by default, the end of this month"},
+    {"users", 'u', NULL, option_flag, FIELD(by_user), "add a line for each user, as -p does"},
+    {0},
+};
+
+static const struct option_syntax syntax = {
+    .summary = "Report each project's allocation against its use, in billing hours, by month.",
+    .tables = {{options}, {inquiry_option_rows}},
+};
+
+static int64_t start_of_month(int64_t when, int months_on)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(when);
+    g_autoptr(GDateTime) later = g_date_time_add_months(time, months_on);
+    g_autoptr(GDateTime) first =
+        g_date_time_new_local(g_date_time_get_year(later), g_date_time_get_month(later), 1, 0, 0, 0);
+    return g_date_time_to_unix(first);
+}
+
+static bool read_date(const struct inquiry *inquiry, const char *option, const char *text, int64_t *when, GError **err)
+{
+    if (text && !timestamp_parse(text, inquiry->now, TIMESTAMP_PAST, when, err))
+        return error_prefix(err, "bad --%s", option);
+    *when = CLAMP(*when, 0, UINT32_MAX);
+    return true;
+}
+
+static bool cut_into_months(const struct shpcrpt *wishes, GArray *cuts, GError **err)
+{
+    const struct inquiry *inquiry = &wishes->inquiry;
+    int64_t end = start_of_month(inquiry->now, 1);
+    if (!read_date(inquiry, "end", wishes->end, &end, err))
+        return false;
+    int64_t start = start_of_month(MIN(end - 1, inquiry->now), 0);
+    if (!read_date(inquiry, "start", wishes->start, &start, err))
+        return false;
+    if (start >= end)
+        return error_set(err, ERR__BAD_INPUT, "the period must end after it starts");
+    for (; start < end && cuts->len <= MAX_MONTHS; start = start_of_month(start, 1))
+        g_array_append_val(cuts, start);
+    g_array_append_val(cuts, end);
+    return cuts->len <= MAX_MONTHS + 1 || error_set(err, ERR__TOO_LARGE, "a report may cover %d months", MAX_MONTHS);
+}
+
+struct sheet {
+    const struct inquiry *inquiry;
+    const int64_t *cuts;
+    GPtrArray *lines;
+    GHashTable *by_key;
+    GHashTable *budgets; /* by id */
+    GHashTable *funded;  /* the set of accounts that have one */
+};
+
+static struct line *line_of(const struct sheet *sheet, size_t period, const char *project, const char *user)
+{
+    arena *pool = sheet->inquiry->pool;
+    g_autofree char *key = g_strdup_printf("%zu,%s,%s", period, project, user ? user : "");
+    struct line *line = g_hash_table_lookup(sheet->by_key, key);
+    if (line)
+        return line;
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(sheet->cuts[period]);
+    line = ARENA_NEW(pool, struct line, 1);
+    *line = (struct line){arena_adopt(pool, g_date_time_format(start, "%Y-%m")), project, user, 0, 0, 0, NAN, NAN, NAN};
+    g_hash_table_insert(sheet->by_key, arena_strdup(pool, key), line);
+    g_ptr_array_add(sheet->lines, line);
+    return line;
+}
+
+static double hours_granted_by(const BudgetView *view, int64_t time)
+{
+    double hours = view->granted;
+    for (size_t i = 0; i < view->n_credits; i++)
+        hours += view->credits[i]->time < time ? view->credits[i]->hours : 0;
+    return hours;
+}
+
+/* A budget counts in each month in which it is open or pays for something, as it stood at that month's end. */
+static void add_budget(const struct sheet *sheet, const BudgetView *view)
+{
+    const Budget *budget = view->budget;
+    double used = view->used_before;
+    for (size_t i = 0; i < view->n_used_in; i++) {
+        const bool is_open = PB_GET(budget, start_time, budget->created) < sheet->cuts[i + 1] &&
+                             PB_GET(budget, end_time, INT64_MAX) > sheet->cuts[i];
+        used += view->used_in[i];
+        if (!is_open && view->used_in[i] == 0)
+            continue;
+        struct line *line = line_of(sheet, i, budget->account, NULL);
+        const double granted = hours_granted_by(view, sheet->cuts[i + 1]);
+        line->allocation = (isnan(line->allocation) ? 0 : line->allocation) + granted;
+        line->balance = (isnan(line->balance) ? 0 : line->balance) + granted - used;
+        line->percent = line->allocation > 0 ? 100 * (1 - line->balance / line->allocation) : NAN;
+    }
+}
+
+/* The account whose budget paid; or else the nearest that -p names or that has a budget; or else the job's own. */
+static const char *project_of(const struct sheet *sheet, const Spending *row)
+{
+    const Budget *payer = g_hash_table_lookup(sheet->budgets, &row->budget);
+    if (payer && inquiry_includes(sheet->inquiry, payer->account))
+        return payer->account;
+    for (size_t i = row->n_account_path; i-- > 0;)
+        if (sheet->inquiry->projects ? inquiry_includes(sheet->inquiry, row->account_path[i])
+                                     : g_hash_table_contains(sheet->funded, row->account_path[i]))
+            return row->account_path[i];
+    return row->n_account_path ? row->account_path[row->n_account_path - 1] : "";
+}
+
+static void add_use(struct line *line, const Spending *row)
+{
+    *(row->has_budget ? &line->charged : &line->windfall) += row->hours;
+    line->total += row->hours;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct line *one = *(const struct line *const *)left;
+    const struct line *other = *(const struct line *const *)right;
+    const int order = strcmp(one->month, other->month);
+    if (order || !g_str_equal(one->project, other->project))
+        return order ? order : strcmp(one->project, other->project);
+    return g_strcmp0(one->user, other->user);
+}
+
+static void fill(const struct sheet *sheet, const BudgetPage *page, bool by_user)
+{
+    for (size_t i = 0; i < page->n_budgets; i++) {
+        Budget *budget = page->budgets[i]->budget;
+        g_hash_table_insert(sheet->budgets, &budget->id, budget);
+        g_hash_table_add(sheet->funded, (char *)budget->account);
+        if (inquiry_includes(sheet->inquiry, budget->account))
+            add_budget(sheet, page->budgets[i]);
+    }
+    for (size_t i = 0; i < page->n_spending; i++) {
+        const Spending *row = page->spending[i];
+        const char *project = project_of(sheet, row);
+        if (!inquiry_includes(sheet->inquiry, project))
+            continue;
+        add_use(line_of(sheet, row->period, project, NULL), row);
+        if (by_user)
+            add_use(line_of(sheet, row->period, project, row->user), row);
+    }
+    g_ptr_array_sort(sheet->lines, compare_lines);
+}
+
+static bool run(struct inquiry *inquiry, GError **err)
+{
+    const struct shpcrpt *wishes = (const struct shpcrpt *)inquiry;
+    g_autoptr(GArray) cuts = g_array_new(false, false, sizeof(int64_t));
+    const BudgetPage *page =
+        cut_into_months(wishes, cuts, err) ? inquiry_budgets(inquiry, (int64_t *)cuts->data, cuts->len, err) : NULL;
+    if (!page)
+        return false;
+
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) budgets = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) funded = g_hash_table_new(g_str_hash, g_str_equal);
+    fill(&(struct sheet){inquiry, (int64_t *)cuts->data, lines, by_key, budgets, funded}, page,
+         wishes->by_user || inquiry->projects);
+    return inquiry_print(inquiry, fields, "months", lines, err);
+}
+
+int shpcrpt_main(char **arguments, GError **err)
+{
+    return inquiry_main(&syntax, arguments, &(struct shpcrpt){0}.inquiry, run, err);
+}

@@ -1,0 +1,16 @@
+/* What --test-only says of a job that an allocation would pay for. */
+#pragma once
+
+#include "cli/client/client.h"
+#include "proto/job.pb-c.h"
+
+/* Starts as {link, pool}. */
+struct quoter {
+    client *link;
+    arena *pool;
+    bool has_asked;
+    const BudgetPage *balances; /* NULL if dbd could not be asked */
+};
+
+/* Notes the cost and the balance after it on standard error, unless the forecast has no quotes. */
+void quote_print(struct quoter *quoter, const Forecast *forecast, const char *where);

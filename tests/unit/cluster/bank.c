@@ -1,0 +1,165 @@
+#include "tests/unit/cluster/bank.h"
+
+#include "cluster/fed/guest.h"
+#include "common/policy/tres.h"
+
+enum {
+    SILENCE_MS = 2500
+};
+
+static double seconds_of(int64_t amount)
+{
+    return budget_hours(amount) * 3600;
+}
+
+void bank_credit(struct net *net, Budget *budget, int64_t seconds)
+{
+    budget->total += budget_cost(1, seconds);
+    net_publish(net);
+}
+
+Budget *bank_grant(struct net *net, int64_t seconds, const char *fields)
+{
+    arena *pool = net->rigs[0]->pool;
+    if (!net->bank)
+        net->bank = ARENA_NEW(pool, struct bank, 1);
+    struct bank *bank = net->bank;
+    Budget *budget = bank->budgets[bank->count] = PB_NEW(pool, budget);
+    budget->id = budget->created = bank->count + 1;
+    budget->name = arena_printf(pool, "b%zu", bank->count + 1);
+    budget->account = "science";
+    rig_set_fields(budget, fields, pool);
+    for (size_t i = 0; i < net->count; i++) {
+        bank->lessees[bank->count][i] = (struct lessee){net->rigs[i]->core->name, SLICE__INIT};
+        bank->lessees[bank->count][i].slice.budget = budget->id;
+    }
+    bank->count++;
+    bank_credit(net, budget, seconds);
+    return budget;
+}
+
+static void lend(struct net *net, size_t from, const Slice *report, Leases *leases, arena *pool)
+{
+    struct bank *bank = net->bank;
+    struct lessor lessor = {bank->budgets[report->budget - 1]->total, net->count, bank->lessees[report->budget - 1],
+                            net->count};
+    lessor_hear(&lessor.lessees[from], report);
+    for (size_t i = 0; i < net->count; i++) {
+        struct lessee *lessee = &lessor.lessees[i];
+        lessee->in_reach = net->now_ms - bank->heard_at_ms[i] < SILENCE_MS;
+        if (bank->reissues && !lessee->in_reach)
+            lessee->slice.returned += slice_idle(&lessee->slice);
+    }
+    lessor_serve(&lessor);
+    for (size_t i = 0; i < net->count; i++) {
+        const Lease lease = lessor_lease(&lessor, &lessor.lessees[i]);
+        if (lessor.lessees[i].in_reach && lease.slice->serial)
+            PB_ADD(pool, &leases[i], leases, pb_copy(pool, &lease));
+    }
+}
+
+void bank_take(struct net *net, size_t from, const Envelope *envelope)
+{
+    if (envelope->verb == VERB__CLUSTER_BEACON) {
+        net->bank->heard_at_ms[from] = net->now_ms;
+        return;
+    }
+    g_autoptr(arena) pool = arena_new();
+    const SliceReports *reports = pb_unpack(pool, &slice_reports__descriptor, envelope->body, NULL);
+    Leases leases[NET_MAX_CLUSTERS];
+    for (size_t i = 0; i < NET_MAX_CLUSTERS; i++)
+        leases__init(&leases[i]);
+    for (size_t i = 0; i < reports->n_slices; i++)
+        lend(net, from, reports->slices[i], leases, pool);
+    for (size_t i = 0; i < net->count; i++) {
+        if (leases[i].n_leases == 0)
+            continue;
+        Envelope *answer = PB_NEW(net->rigs[i]->pool, envelope);
+        answer->verb = VERB__SLICE_LEASE;
+        PB_SET(answer, body, pb_pack_in(net->rigs[i]->pool, &leases[i]));
+        net_post(net, NET_DBD, i, answer);
+    }
+}
+
+/* A piece of it closes when one budget has paid its part, but stays among the draws until the whole does. */
+static bool is_of_open_segment(const struct core *core, const Segment *piece)
+{
+    EACH_VALUE (const struct job, job, core->jobs->active)
+        if (piece->serial == job->status.serial && piece->run == job->status.run &&
+            piece->index >= job->run->status.segment)
+            return true;
+    return false;
+}
+
+/* As in dbd, a segment replaces the earlier ones with its key. */
+static double spent_on(const struct rig *rig, const Budget *budget)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    double seconds = 0;
+    for (size_t i = rig->outbox->len; i-- > 0;) {
+        const Segment *segment = ((const Change *)rig->outbox->pdata[i])->segment;
+        if (segment && segment->has_end_time &&
+            g_hash_table_add(seen, g_strdup_printf("%" G_GUINT64_FORMAT " %u %u %u", segment->serial, segment->run,
+                                                   segment->component, segment->index)) &&
+            segment->budget == budget->id && !is_of_open_segment(rig->core, segment))
+            seconds += segment->billing * segment->usage_factor * (double)(segment->end_time - segment->start_time);
+    }
+    return seconds;
+}
+
+double bank_spent(const struct net *net, const Budget *budget)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < net->count; i++)
+        seconds += spent_on(net->rigs[i], budget);
+    return seconds;
+}
+
+/* budget may be NULL, for all. */
+static double drawn_by(const struct job *job, const Budget *budget)
+{
+    int64_t amount = 0;
+    for (size_t i = 0; i < job->component_count; i++)
+        for (size_t j = 0; j < job->components[i].allocation->n_draws; j++)
+            if (!budget || job->components[i].allocation->draws[j]->budget == budget->id)
+                amount += job->components[i].allocation->draws[j]->amount;
+    return seconds_of(amount);
+}
+
+double bank_drawn(const struct net *net, const Budget *budget)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < net->count; i++) {
+        EACH_VALUE (const struct job, job, net->rigs[i]->core->jobs->active)
+            seconds += drawn_by(job, budget);
+        EACH_VALUE (const struct job, job, net->rigs[i]->core->fed->claims)
+            seconds += job_is_reservation(job) ? drawn_by(job, budget) : 0;
+    }
+    return seconds;
+}
+
+static bool is_paid_for(const struct core *core, const struct job *job)
+{
+    uint64_t cpus = 0;
+    for (size_t i = 0; i < job->component_count; i++)
+        cpus += tres_count(TRES_LIST(job->components[i].allocation, resources), "cpu");
+    return drawn_by(job, NULL) >=
+           (double)cpus * (job_time_limit(job) * 60.0 + core->conf->kill_wait - job->run->status.elapsed);
+}
+
+const char *bank_audit(const struct net *net)
+{
+    arena *pool = net->rigs[0]->pool;
+    for (size_t i = 0; i < net->bank->count; i++) {
+        const Budget *budget = net->bank->budgets[i];
+        const double committed = bank_spent(net, budget) + bank_drawn(net, budget);
+        if (committed > seconds_of(budget->total) + 1e-6)
+            return arena_printf(pool, "budget %s is overspent: %g of %g", budget->name, committed,
+                                seconds_of(budget->total));
+    }
+    for (size_t i = 0; i < net->count; i++)
+        EACH_VALUE (const struct job, job, net->rigs[i]->core->jobs->active)
+            if (!job_is_ending(job) && !is_paid_for(net->rigs[i]->core, job))
+                return arena_printf(pool, "job %u could run beyond what it has drawn", job_id(job));
+    return NULL;
+}
