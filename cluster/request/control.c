@@ -2,6 +2,8 @@
 #include "cluster/request/control.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
+#include "cluster/job/admit.h"
+#include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
@@ -55,7 +57,15 @@ static bool release(struct core *core, const Caller *caller, struct job *job, GE
     return set_hold(core, caller, job, JOB_STATUS__HOLD__NOT_HELD, err);
 }
 
-static bool check_requeue(const struct core *core, const struct job *job, GError **err)
+/* A job that has ended no longer counts against any limit, so it must get past them as a new one would. */
+static bool check_readmission(struct core *core, const struct job *job, GError **err)
+{
+    const uint32_t count = job_multiplicity(job);
+    return jobs_have_room(core, count, job->component_count, err) &&
+           ((job->roam && !job->roam->runs_here) || admit_job(core, job, count, err));
+}
+
+static bool check_requeue(struct core *core, const struct job *job, GError **err)
 {
     if (!roam_check_at_home(job, err))
         return false;
@@ -66,7 +76,7 @@ static bool check_requeue(const struct core *core, const struct job *job, GError
     if (!run_may_requeue(core, job))
         return error_set(err, ERR__DISABLED, "job %u %s", job_id(job),
                          job_is_batch(job) ? "may not be requeued" : "is not a batch job");
-    return true;
+    return !job_is_finished(job) || check_readmission(core, job, err);
 }
 
 static bool requeue(struct core *core, const Caller *caller G_GNUC_UNUSED, struct job *job, GError **err)

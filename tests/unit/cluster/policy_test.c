@@ -386,6 +386,21 @@ TEST(an_older_policy_does_not_replace_a_newer)
     assert_string_equal(sched_reason(cluster->core, submit(cluster, "ann")), "AssocMaxJobsLimit");
 }
 
+TEST(an_ended_job_cannot_be_requeued_past_a_limit_on_submissions)
+{
+    g_autoptr(test_rig) cluster = accounts_start("", "ann: max_submit_jobs=1");
+    uint32_t ended = rig_submit(cluster, "ann", "hold=1", NULL);
+    rig_cancel(cluster, ended);
+    uint32_t waiting = rig_submit(cluster, "ann", "hold=1", NULL);
+    JobControl order = JOB_CONTROL__INIT;
+    order.filter = rig_filter(cluster, "%u", ended);
+    order.action = JOB_CONTROL__ACTION__REQUEUE;
+
+    assert_int_equal(((const JobFailures *)rig_ask(cluster, "ann", VERB__JOB_CONTROL, &order, NULL))->done, 0);
+    rig_cancel(cluster, waiting);
+    assert_int_equal(((const JobFailures *)rig_ask(cluster, "ann", VERB__JOB_CONTROL, &order, NULL))->done, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -402,6 +417,7 @@ int main(void)
         cmocka_unit_test(a_job_past_an_accrue_limit_ages_only_from_when_its_turn_comes),
         cmocka_unit_test(a_job_that_may_not_reserve_lets_smaller_ones_pass),
         cmocka_unit_test(an_older_policy_does_not_replace_a_newer),
+        cmocka_unit_test(an_ended_job_cannot_be_requeued_past_a_limit_on_submissions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

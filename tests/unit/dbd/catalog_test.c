@@ -196,7 +196,7 @@ TEST(a_bad_file_is_refused_at_its_line)
         {"Cluster - c\nAccount - a\nParent - a\nAccount - a", 4, "line 2 puts it"},
         {"Cluster - c\nParent - low\nAccount - top", 3, "cycle"},
         {"QOS - a:Preempt=a\nCluster - c", 1, "preemption loop"},
-        {"# notes\rCluster - c\r", 1, "carriage return"},
+        {"# notes\rCluster - c\n", 1, "carriage return"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
