@@ -58,6 +58,8 @@ static const struct command commands[] = {
 
     /* The allocation round. */
     {"import", VERB, import_main, "bring in the history that another scheduler recorded"},
+    {"review", VERB, review_main, "make the page that an allocation committee reads"},
+    {"whatif", VERB, whatif_main, "replay past jobs under proposed shares"},
 
     /* Whole systems. */
     {"up", VERB, up_main, "start a whole private system in a folder"},

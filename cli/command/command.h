@@ -17,7 +17,7 @@ command_main cost_main, qsumm_main, sfairshare_main, saccount_params_main, shpcr
 
 command_main simulate_main;
 
-command_main import_main;
+command_main import_main, review_main, whatif_main;
 
 command_main up_main, down_main, status_main, site_main, hub_main, backup_main, restore_main;
 

@@ -4,9 +4,11 @@
 #include <time.h>
 
 #include "cli/sacctmgr/session.h"
+#include "cli/sheet/grants.h"
 #include "common/base/limits.h"
 #include "common/text/lines.h"
 #include "common/text/number.h"
+#include "common/text/printable.h"
 #include "common/text/timestamp.h"
 
 enum {
@@ -140,6 +142,22 @@ bool sacctmgr_transfer(struct sacctmgr *session, char **words, GError **err)
     return move_hours(session, ADMIN_EDIT__ACTION__TRANSFER, words, err);
 }
 
+/* A spreadsheet is read here, since its dates are in the user's time zone. */
+static bool attach_file(const struct sacctmgr *session, AdminEdit *edit, const char *text, GError **err)
+{
+    const char *unused;
+
+    if (!grants_are_in(edit->file_name, text)) {
+        edit->file_text = text;
+        return true;
+    }
+    if (!grants_read(edit, text, session->pool, &unused, err))
+        return false;
+    if (unused && !session->quiet)
+        printf(" Columns that are not used: %s\n", (char *)arena_adopt(session->pool, printable_copy(unused)));
+    return true;
+}
+
 bool sacctmgr_load(struct sacctmgr *session, char **words, GError **err)
 {
     AdminEdit *edit = PB_NEW(session->pool, admin_edit);
@@ -157,8 +175,7 @@ bool sacctmgr_load(struct sacctmgr *session, char **words, GError **err)
         return error_set(err, ERR__BAD_INPUT, "name the file to load: sacctmgr load file=FILE");
 
     g_autofree char *text = lines_read_file(edit->file_name, MAX_FILE_BYTES, err);
-    edit->file_text = text;
-    return text && carry_out(session, edit, err);
+    return text && attach_file(session, edit, text, err) && carry_out(session, edit, err);
 }
 
 /* Slurm's END is only checked: all totals from START on are rebuilt, since later ones build on earlier. */

@@ -39,6 +39,7 @@ static const struct option_syntax syntax = {
         "  transfer allocation NAME to=NAME hours=N reason=TEXT\n"
         "  dump CLUSTER [file=FILE]\n"
         "  load file=FILE [cluster=NAME] [clean]\n"
+        "  load SPREADSHEET.csv\n"
         "  roll [START]\n"
         "Entities: account, allocation, association, cluster, coordinator, federation, qos, tres, user, wckey;\n"
         "and, only to show, configuration, credit, event, problem, transaction.\n"

@@ -14,6 +14,7 @@
 #include "proto/policy.pb-c.h"
 #include "proto/relay.pb-c.h"
 #include "proto/reservation.pb-c.h"
+#include "proto/review.pb-c.h"
 #include "proto/share.pb-c.h"
 #include "proto/step.pb-c.h"
 
@@ -89,6 +90,8 @@ static const struct verb_rule rules[] = {
     [VERB__USAGE_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(usage_query), TYPE(usage_page), VERB_PAGED},
 
     /* The allocation round. */
+    [VERB__REVIEW_FIGURES] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(review_query), TYPE(review)},
+    [VERB__REVIEW_SCENARIO] = {ROLE_DBD, FROM(FEDD), REVIEWERS, TYPE(scenario_query), TYPE(scenario)},
     [VERB__IMPORT_BATCH] = {ROLE_DBD, FROM(FEDD), ADMINISTRATORS, TYPE(import_batch), TYPE(import_outcome),
                             VERB_MUTATION},
     [VERB__IMPORT_END] = {ROLE_DBD, FROM(FEDD), ADMINISTRATORS, TYPE(import_end), TYPE(import_progress), VERB_MUTATION},

@@ -211,6 +211,22 @@ struct fairshare *fairshare_compute(const struct tree *tree, const double *usage
     return work.results;
 }
 
+double *fairshare_mean_of_users(const struct tree *tree, const struct fairshare *shares)
+{
+    double *means = g_new0(double, tree->count);
+    g_autofree unsigned *counts = g_new0(unsigned, tree->count);
+
+    for (size_t i = 0; i < tree->count; i++) {
+        for (const struct tree_node *node = &tree->nodes[i]; tree->nodes[i].names.user && node; node = node->parent) {
+            means[node->index] += shares[i].factor;
+            counts[node->index]++;
+        }
+    }
+    for (size_t i = 0; i < tree->count; i++)
+        means[i] = counts[i] ? means[i] / counts[i] : -1;
+    return means;
+}
+
 bool fairshare_counts_cluster(const Policy *policy, const ClusterSettings *settings, const char *cluster,
                               uint32_t half_life)
 {

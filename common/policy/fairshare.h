@@ -19,6 +19,9 @@ struct fairshare {
  * caller frees. Of the settings, only those that choose and tune the algorithm are read. */
 struct fairshare *fairshare_compute(const struct tree *tree, const double *usage, const ClusterSettings *settings);
 
+/* For each node, the mean factor of the users at or beneath it, or -1 if there are none. The caller frees it. */
+double *fairshare_mean_of_users(const struct tree *tree, const struct fairshare *shares);
+
 /* Whether the cluster with this policy and these settings counts the use made on a cluster with that half-life. It
  * counts its own and its federation's, but counters that fade at different speeds cannot be added up. */
 bool fairshare_counts_cluster(const Policy *policy, const ClusterSettings *settings, const char *cluster,

@@ -13,3 +13,6 @@ bool action_delete(catalog *all, const command *order, GError **err);
 
 /* Makes one cluster's policy what a dump says. On failure, the catalog's line is the one at fault, if one is. */
 bool action_load(catalog *all, const AdminEdit *edit, GError **err);
+
+/* Likewise, sets the shares and allocations that a spreadsheet grants. */
+bool action_load_grants(catalog *all, const AdminEdit *edit, GError **err);

@@ -31,7 +31,7 @@ static bool act(struct request *request, catalog *all, const command *order, boo
     case ADMIN_EDIT__ACTION__DELETE:
         return action_delete(all, order, err);
     case ADMIN_EDIT__ACTION__LOAD:
-        return action_load(all, edit, err);
+        return edit->n_grants > 0 ? action_load_grants(all, edit, err) : action_load(all, edit, err);
     case ADMIN_EDIT__ACTION__CREDIT:
     case ADMIN_EDIT__ACTION__TRANSFER:
         return action_credit(request, all, err);
@@ -109,6 +109,28 @@ static bool conclude(struct request *request, const catalog *all, bool matched, 
     return edit->plan_only || store(request, all, err);
 }
 
+catalog *admin_load_catalog(const struct request *request, GError **err)
+{
+    catalog *all = store_load(request->link, request->pool, ALL_KINDS, err);
+
+    if (!all)
+        return NULL;
+    all->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
+    all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
+    return all;
+}
+
+bool admin_try_grants(const struct request *request, catalog *all, const AdminEdit *edit, GError **err)
+{
+    struct request trial = *request;
+    bool matched;
+
+    if (edit->action != ADMIN_EDIT__ACTION__LOAD || edit->n_grants == 0)
+        return error_set(err, ERR__BAD_INPUT, "only a spreadsheet can be tried out");
+    trial.body = edit;
+    return change(&trial, all, NULL, &matched, err);
+}
+
 bool admin_handle_edit(struct request *request, GError **err)
 {
     const AdminEdit *edit = request->body;
@@ -119,12 +141,8 @@ bool admin_handle_edit(struct request *request, GError **err)
     if ((has_entity && !order) || !authority_admits(request->person, edit->action, order, err))
         return false;
 
-    g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
-    if (!all)
-        return false;
-    all->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
-    all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
-    return change(request, all, order, &matched, err) && authority_allows(request->person, all, err) &&
+    g_autoptr(catalog) all = admin_load_catalog(request, err);
+    return all && change(request, all, order, &matched, err) && authority_allows(request->person, all, err) &&
            conclude(request, all, matched, err);
 }
 

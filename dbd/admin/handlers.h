@@ -1,7 +1,9 @@
 /* What dbd does for sacctmgr. */
 #pragma once
 
+#include "dbd/catalog/catalog.h"
 #include "dbd/serve/server.h"
+#include "proto/admin.pb-c.h"
 
 bool admin_handle_show(struct request *request, GError **err);
 bool admin_handle_config(struct request *request, GError **err);
@@ -11,3 +13,9 @@ bool admin_handle_edit(struct request *request, GError **err);
 
 /* Keeps the answer to an edit that changed something until the controllers have the change. */
 void admin_hold_edit(struct server *server, struct request *request);
+
+/* The whole catalog, ready to be edited. The caller owns it. */
+catalog *admin_load_catalog(const struct request *request, GError **err);
+
+/* Changes the catalog as loading a spreadsheet would, with the same checks, and stores nothing. */
+bool admin_try_grants(const struct request *request, catalog *all, const AdminEdit *edit, GError **err);

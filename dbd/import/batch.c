@@ -1,8 +1,8 @@
 /* One batch of imported history is one transaction. Its jobs take the same way into the ledger as a controller's. */
 #include "dbd/import/handlers.h"
 
-#include "common/text/list.h"
 #include "dbd/admin/assign.h"
+#include "dbd/admin/handlers.h"
 #include "dbd/admin/settle.h"
 #include "dbd/catalog/create.h"
 #include "dbd/catalog/store.h"
@@ -10,7 +10,6 @@
 #include "dbd/ingest/records.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
-#include "dbd/serve/conf.h"
 #include "proto/import.pb-c.h"
 
 struct intake {
@@ -178,14 +177,13 @@ static bool open_book(struct intake *intake, GError **err)
 
 bool import_handle_batch(struct request *request, GError **err)
 {
-    g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
+    g_autoptr(catalog) all = admin_load_catalog(request, err);
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) unwelcome = g_hash_table_new(g_int64_hash, g_int64_equal);
     struct intake intake = {request, request->body, all, .jobs = jobs, .unwelcome = unwelcome};
 
     if (!all || !is_well_formed(intake.batch, err) || !open_book(&intake, err))
         return false;
-    all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
     request->reply = intake.outcome = PB_NEW(request->pool, import_outcome);
     admit_jobs(&intake);
     settle(all);

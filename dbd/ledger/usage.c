@@ -72,14 +72,18 @@ static tally *load_past(db *link, const struct book *book, int64_t until, int64_
     return g_steal_pointer(&counters);
 }
 
+UsageCounters *usage_in_book(db *link, arena *pool, const struct book *book, int64_t when, GError **err)
+{
+    g_autoptr(tally) counters = load_past(link, book, when, when, err);
+
+    return counters ? tally_take(counters, pool, true) : NULL;
+}
+
 UsageCounters *usage_at(db *link, arena *pool, const char *cluster, int64_t when, GError **err)
 {
     struct book book;
 
-    if (!book_read(link, cluster, &book, err))
-        return NULL;
-    g_autoptr(tally) counters = load_past(link, &book, when, when, err);
-    return counters ? tally_take(counters, pool, true) : NULL;
+    return book_read(link, cluster, &book, err) ? usage_in_book(link, pool, &book, when, err) : NULL;
 }
 
 tally *usage_rebuild(db *link, const struct book *book, GError **err)

@@ -7,6 +7,9 @@
  * association and QOS that has any. In pool. */
 UsageCounters *usage_at(db *link, arena *pool, const char *cluster, int64_t when, GError **err);
 
+/* Likewise, under the half-life that a book states. */
+UsageCounters *usage_in_book(db *link, arena *pool, const struct book *book, int64_t when, GError **err);
+
 /* Counters that hold the whole ledger, with open segments still counting. The caller owns them. */
 tally *usage_rebuild(db *link, const struct book *book, GError **err);
 

@@ -151,15 +151,21 @@ static Policy *policy_of(const catalog *all, const struct record *cluster)
     return policy;
 }
 
-Policy *policy_load(db *link, arena *pool, const char *cluster, GError **err)
+Policy *policy_of_catalog(catalog *all, const char *cluster, GError **err)
 {
-    g_autoptr(catalog) all = store_load(link, pool, ALL_KINDS, err);
-    const struct record *record = all ? catalog_require(all, KIND_CLUSTER, cluster, err) : NULL;
+    const struct record *record = catalog_require(all, KIND_CLUSTER, cluster, err);
 
     if (!record)
         return NULL;
     tree_build(all);
     return policy_of(all, record);
+}
+
+Policy *policy_load(db *link, arena *pool, const char *cluster, GError **err)
+{
+    g_autoptr(catalog) all = store_load(link, pool, ALL_KINDS, err);
+
+    return all ? policy_of_catalog(all, cluster, err) : NULL;
 }
 
 Policy **policy_load_all(db *link, arena *pool, GError **err)

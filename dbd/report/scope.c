@@ -110,6 +110,18 @@ static bool choose_clusters(struct request *request, const ClusterScope *scope, 
     return true;
 }
 
+Directory *scope_clusters(struct request *request, const ClusterScope *scope, GError **err)
+{
+    Directory *chosen = PB_NEW(request->pool, directory);
+    struct choice choice = {0};
+
+    if (!choose_clusters(request, scope, &choice, err))
+        return NULL;
+    chosen->clusters = choice.clusters;
+    chosen->n_clusters = choice.n_clusters;
+    return chosen;
+}
+
 static ReportCursor *cursor_at(arena *pool, const char *cluster)
 {
     ReportCursor *cursor = PB_NEW(pool, report_cursor);

@@ -15,6 +15,9 @@ struct place {
     size_t n_later;
 };
 
+/* Those that a scope means, by name, in the request's pool. */
+Directory *scope_clusters(struct request *request, const ClusterScope *scope, GError **err);
+
 /* Finds this page's place. Notices name the clusters
  * whose history up to a time dbd could not get. ERR__INVALID_CLUSTER if one that is named is unknown. */
 bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place,

@@ -2,9 +2,10 @@
 #include "dbd/serve/handlers.h"
 
 #include "dbd/admin/handlers.h"
-#include "dbd/import/handlers.h"
 #include "dbd/budget/listing.h"
+#include "dbd/import/handlers.h"
 #include "dbd/report/handlers.h"
+#include "dbd/review/handlers.h"
 #include "dbd/serve/beacon.h"
 #include "dbd/share/listing.h"
 
@@ -19,6 +20,8 @@ static const struct handler handlers[] = {
     {VERB__SHARE_LIST, shares_handle_list, .catches_up = true},
 
     /* The allocation round. */
+    {VERB__REVIEW_FIGURES, review_handle_figures, .catches_up = true},
+    {VERB__REVIEW_SCENARIO, review_handle_scenario},
     {VERB__IMPORT_BATCH, import_handle_batch, .mutates = true, .catches_up = true},
     {VERB__IMPORT_END, import_handle_end, .mutates = true, .hold = import_hold_end},
     /* Budgets. */

@@ -1,0 +1,64 @@
+#include "cli/review/inquiry.h"
+
+#include <time.h>
+
+#include "cli/history/question.h"
+#include "cli/review/tables.h"
+#include "common/text/timestamp.h"
+
+enum {
+    PATIENCE_SECONDS = 600
+};
+
+#define FIELD(member) offsetof(struct inquiry, member)
+
+const struct option_row inquiry_option_rows[] = {
+    {"start", 'S', "DATE", option_text, FIELD(start), "the period's start; by default a year before its end"},
+    {"end", 'E', "DATE", option_text, FIELD(end), "its end; by default now, or where old history ends"},
+    {"clusters|cluster", 'M', "NAMES", option_list, FIELD(clusters), "only these clusters"},
+    {"accounts", 'A', "NAMES", option_list, FIELD(accounts), "show only these accounts, and all beneath them"},
+    {"shares", 0, "FILE", option_text, FIELD(shares), "replay the jobs under the shares in this spreadsheet"},
+    {"half-life", 0, "TIME", option_text, FIELD(half_life), "replay them under this half-life, such as 14-0"},
+    {"conf", 0, "FILE", option_text, FIELD(conf), "replay them on the cluster that this slurm.conf describes"},
+    {"csv", 0, "[TABLE]", option_text, FIELD(csv), "print one table of the figures as CSV"},
+    {"json", 0, NULL, option_flag, FIELD(json), "print the figures as JSON"},
+    {0},
+};
+
+bool inquiry_proposes(const struct inquiry *asked)
+{
+    return asked->shares || asked->half_life;
+}
+
+bool inquiry_check(const struct inquiry *asked, GError **err)
+{
+    if (asked->csv && asked->json)
+        return error_set(err, ERR__BAD_INPUT, "choose one of --csv and --json");
+    if (asked->conf && !inquiry_proposes(asked))
+        return error_set(err, ERR__BAD_INPUT, "--conf is for a replay: add --shares or --half-life");
+    return !asked->csv || !*asked->csv || tables_check_name(asked->csv, err);
+}
+
+Review *inquiry_ask(const struct inquiry *asked, bool outline_only, client *link, arena *pool, GError **err)
+{
+    ReviewQuery query = REVIEW_QUERY__INIT;
+
+    query.clusters =
+        question_parse_names(g_strcmp0(asked->clusters, "all") ? asked->clusters : NULL, &query.n_clusters, pool);
+    query.accounts = question_parse_names(asked->accounts, &query.n_accounts, pool);
+    query.has_start_time = asked->start != NULL;
+    query.has_end_time = asked->end != NULL;
+    PB_SET(&query, outline_only, outline_only);
+    if ((asked->start && !timestamp_parse(asked->start, time(NULL), TIMESTAMP_PAST, &query.start_time, err)) ||
+        (asked->end && !timestamp_parse(asked->end, time(NULL), TIMESTAMP_PAST, &query.end_time, err)))
+        return NULL;
+    client_set_patience(link, PATIENCE_SECONDS);
+
+    Review *review = client_call(link, pool, (struct call){VERB__REVIEW_FIGURES, .request = &query}, err);
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    if (review) {
+        review->summary[0]->zone = arena_strdup(pool, g_time_zone_get_identifier(zone));
+        review->summary[0]->chosen_accounts = asked->accounts;
+    }
+    return review;
+}

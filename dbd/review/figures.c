@@ -1,0 +1,133 @@
+/* Settles what a review is about: its clusters, its period, and how much of it the caller may see. */
+#include "dbd/review/handlers.h"
+
+#include "common/base/each.h"
+#include "common/conf/conf.h"
+#include "dbd/ledger/rollup.h"
+#include "dbd/report/scope.h"
+#include "dbd/review/study.h"
+
+#define DAY INT64_C(86400)
+
+enum {
+    MOST_SAMPLES = 32,
+    DEFAULT_DAYS = 365,
+    RECENT_DAYS = 31,
+};
+
+/* A review tells of all four, so any of them makes it private. Where the setting is unknown, everything is. */
+static bool is_private(const ClusterEntry *cluster, const struct standing *person)
+{
+    const ClusterSettings *settings = cluster->beacon ? cluster->beacon->settings : NULL;
+
+    return !privacy_allows_all(settings ? settings->private_data : UINT32_MAX,
+                               PRIVATE_USAGE | PRIVATE_JOBS | PRIVATE_ACCOUNTS | PRIVATE_USERS, person);
+}
+
+static bool choose_clusters(const struct study *study, GError **err)
+{
+    struct request *request = study->request;
+    ClusterScope scope = CLUSTER_SCOPE__INIT;
+    bool has_left_out = false;
+
+    scope.names = study->query->clusters;
+    scope.n_names = study->query->n_clusters;
+    PB_SET(&scope, all, scope.n_names == 0);
+
+    const Directory *chosen = scope_clusters(request, &scope, err);
+    for (size_t i = 0; chosen && i < chosen->n_clusters; i++) {
+        struct studied_cluster cluster = {chosen->clusters[i]};
+        bool is_closed = is_private(cluster.entry, request->person);
+
+        if (!book_read(request->link, cluster.entry->name, &cluster.book, err))
+            return false;
+        if (cluster.book.as_of == 0)
+            continue;
+        if (is_closed && !standing_is_coordinator(request->person)) {
+            request_notice(request, "cluster %s is left out: its use is private", cluster.entry->name);
+            has_left_out = true;
+            continue;
+        }
+        study->summary->is_restricted |= is_closed;
+        g_ptr_array_add(study->clusters, arena_copy(request->pool, &cluster, sizeof cluster));
+    }
+    if (chosen && study->clusters->len == 0)
+        return has_left_out ? error_set(err, ERR__DENIED, "use is private: a review is for reviewers and coordinators")
+                            : error_set(err, ERR__NOT_FOUND, "there is no history to review: see skerry import");
+    return chosen != NULL;
+}
+
+/* From the first use to the last, or an empty window at this moment. */
+static bool find_extent(const struct study *study, struct window *extent, GError **err)
+{
+    const char **names = ARENA_NEW(study->request->pool, const char *, study->clusters->len);
+    size_t count = 0;
+
+    EACH_ITEM (const struct studied_cluster, cluster, study->clusters)
+        names[count++] = cluster->entry->name;
+    g_autoptr(db_rows) rows =
+        db_query(study->request->link,
+                 SQL("SELECT coalesce(min(start_time), $2), coalesce(max(coalesce(end_time, $2)), $2)"
+                     " FROM segments WHERE cluster = ANY($1)",
+                     DB_TEXTS(names, count), DB_INT(study->request->now)),
+                 err);
+    if (!rows || !db_next(rows))
+        return false;
+    *extent = (struct window){db_int(rows, 0), db_int(rows, 1)};
+    return true;
+}
+
+static bool choose_period(struct study *study, GError **err)
+{
+    const ReviewQuery *query = study->query;
+    int64_t now = study->request->now;
+    struct window extent = {0};
+
+    if ((!query->has_start_time || !query->has_end_time) && !find_extent(study, &extent, err))
+        return false;
+    bool is_long_over = extent.end < now - RECENT_DAYS * DAY && extent.end > query->start_time;
+    int64_t end = CLAMP(PB_GET(query, end_time, is_long_over ? extent.end : now), 0, now);
+    int64_t start = PB_GET(query, start_time, CLAMP(extent.start, end - DEFAULT_DAYS * DAY, end - 1));
+
+    study->window = (struct window){MAX(start, 0), end};
+    study->summary->start_time = study->window.start;
+    study->summary->end_time = end;
+    study->summary->made_time = now;
+    return study->window.start < end ||
+           error_set(err, ERR__BAD_INPUT, "the period must start before it ends, and before now");
+}
+
+/* Cuts at whole days let each piece be read from the rollups. One that would leave a sliver at either end is skipped.
+ */
+static void place_cuts(const struct study *study)
+{
+    arena *pool = study->request->pool;
+    struct window window = study->window;
+    int64_t unit = window.end - window.start > MOST_SAMPLES / 2 * DAY ? DAY : 1;
+    int64_t step = ((window.end - window.start) / MOST_SAMPLES / unit + 1) * unit;
+
+    PB_ADD(pool, study->review, cuts, window.start);
+    for (int64_t cut = rollup_floor(window.start + step + unit / 2, unit); cut < window.end - step / 2; cut += step)
+        PB_ADD(pool, study->review, cuts, cut);
+    PB_ADD(pool, study->review, cuts, window.end);
+}
+
+bool review_handle_figures(struct request *request, GError **err)
+{
+    g_autoptr(GPtrArray) clusters = g_ptr_array_new();
+    g_autoptr(GHashTable) projects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, project_free);
+    struct study study = {request,
+                          request->body,
+                          PB_NEW(request->pool, review),
+                          PB_NEW(request->pool, review_summary),
+                          .clusters = clusters,
+                          .projects = projects};
+
+    request->reply = study.review;
+    PB_ADD(request->pool, study.review, summary, study.summary);
+    if (!choose_clusters(&study, err) || !choose_period(&study, err) || !study_clusters(&study, err))
+        return false;
+    place_cuts(&study);
+    return study.query->outline_only || (study_cluster_use(&study, err) && study_accounts(&study, err) &&
+                                         study_fairshare(&study, err) && study_waits(&study, err));
+}
