@@ -22,3 +22,5 @@ foreach(component common federation cluster dbd noded cli)
         add_test(NAME ${component}_${name} COMMAND ${component}_${name})
     endforeach()
 endforeach()
+
+target_compile_definitions(cluster_examples_test PRIVATE EXAMPLES_FOLDER="${PROJECT_SOURCE_DIR}/docs/examples")

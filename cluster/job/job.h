@@ -45,6 +45,7 @@ struct job {
     bool counted_active;
     uint32_t counted;        /* what jobs->unfinished holds of it */
     uint32_t demotions;      /* cluster/budget's */
+    uint32_t evictions;      /* how many of its tasks have preempted jobs and not yet started */
     struct tally *tally;     /* cluster/policy's */
     struct entry *queued;    /* cluster/sched's */
     GSequenceIter *namesake; /* singleton.c's */

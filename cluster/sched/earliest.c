@@ -11,12 +11,15 @@ enum {
     /* Constraints can defeat a job for which there is room enough. Among more nodes than this, it is then not tried
      * again until a quarter as many have been sized up, which keeps the sweep linear. */
     FEW_NODES = 256,
+    SLOTS_PER_STEP = 4,
 };
 
 struct sweep {
     const struct seeker *seeker;
     struct outlook outlook;
     const bitmap *wanted;
+    GArray *freed;  /* the nodes that are to be sized up at the next step, */
+    bitmap *noted;  /* and the set of them */
     bitmap *roomy;  /* the nodes that had room when they were last sized up */
     uint32_t *room; /* for each of those, in tasks */
     uint64_t nodes; /* how many there are */
@@ -27,8 +30,6 @@ struct sweep {
 static void size_up(struct sweep *sweep, size_t index)
 {
     const struct seeker *seeker = sweep->seeker;
-    if (!bitmap_test(sweep->wanted, index))
-        return;
     uint32_t room = 0;
     for (size_t i = 0; i < seeker->job->component_count; i++) {
         struct search search = seeker_search(seeker, &sweep->outlook, i);
@@ -57,7 +58,7 @@ static const Allocation **try_to_place(struct sweep *sweep, arena *pool)
 {
     if (sweep->respite || !adds_up(sweep) || !outlook_has_licenses(&sweep->outlook, sweep->seeker->job))
         return NULL;
-    const Allocation **allocations = seeker_place(sweep->seeker, sweep->outlook.start, sweep->roomy, pool);
+    const Allocation **allocations = seeker_place(sweep->seeker, sweep->outlook, sweep->roomy, pool);
     if (allocations)
         return allocations;
     /* As the job slides along, it runs into bookings that it was clear of. */
@@ -75,15 +76,32 @@ static int64_t end_at(const struct sweep *sweep, GSequenceIter *place)
     return MAX(((const struct stay *)g_sequence_get(place))->end, sweep->outlook.now + 1);
 }
 
-/* Gives the first stay that has not ended by the outlook's start. */
-static GSequenceIter *pass_ends(struct sweep *sweep, GSequenceIter *place)
+static void note_freed(struct sweep *sweep, size_t row)
 {
-    for (; end_at(sweep, place) <= sweep->outlook.start; place = g_sequence_iter_next(place)) {
-        const struct stay *stay = g_sequence_get(place);
-        for (size_t i = 0; i < stay->slot_count; i++)
-            size_up(sweep, stay->slots[i].row);
-        sweep->outlook.timeline->work++;
+    if (bitmap_test(sweep->wanted, row) && !bitmap_test(sweep->noted, row)) {
+        bitmap_set(sweep->noted, row);
+        g_array_append_val(sweep->freed, row);
     }
+}
+
+/* Moves the job's start to that time. Gives the first stay that has not ended by then. */
+static GSequenceIter *move_to(struct sweep *sweep, int64_t time, GSequenceIter *place)
+{
+    uint64_t number = sweep->outlook.sweep;
+    sweep->outlook = seeker_outlook(sweep->seeker, time);
+    sweep->outlook.sweep = number;
+    size_t passed = 0;
+    for (; end_at(sweep, place) <= time; place = g_sequence_iter_next(place)) {
+        const struct stay *stay = g_sequence_get(place);
+        for (size_t i = 0; i < stay->slot_count; i++, passed++)
+            note_freed(sweep, stay->slots[i].row);
+    }
+    sweep->outlook.timeline->work += 1 + passed / SLOTS_PER_STEP;
+    for (size_t i = 0; i < sweep->freed->len; i++) {
+        size_up(sweep, g_array_index(sweep->freed, size_t, i));
+        bitmap_clear(sweep->noted, g_array_index(sweep->freed, size_t, i));
+    }
+    g_array_set_size(sweep->freed, 0);
     return place;
 }
 
@@ -92,6 +110,26 @@ static int64_t next_landmark(const struct seeker *seeker, int64_t after)
 {
     int64_t patience = seeker_patience(seeker);
     return MIN(calendar_next_change(seeker->core, after), patience > after ? patience : INT64_MAX);
+}
+
+static struct opening run_sweep(struct sweep *sweep, int64_t time, int64_t until, arena *pool)
+{
+    GSequenceIter *place = g_sequence_get_begin_iter(sweep->outlook.timeline->stays);
+    for (size_t landmarks = 0; time <= until && time != INT64_MAX && landmarks < MAX_LANDMARKS;) {
+        place = move_to(sweep, time, place);
+        int64_t next_end = end_at(sweep, place), landmark = next_landmark(sweep->seeker, time);
+        if (next_end == INT64_MAX)
+            sweep->respite = 0;
+        const Allocation **allocations = try_to_place(sweep, pool);
+        if (allocations)
+            return (struct opening){time, allocations};
+        if (landmark <= next_end) {
+            sweep->respite = 0;
+            landmarks++;
+        }
+        time = MIN(next_end, landmark);
+    }
+    return (struct opening){0};
 }
 
 struct opening earliest_opening(const struct seeker *seeker, int64_t from, int64_t until, arena *pool)
@@ -104,31 +142,23 @@ struct opening earliest_opening(const struct seeker *seeker, int64_t from, int64
             return (struct opening){0};
     }
     g_autoptr(bitmap) open = seeker_open_nodes(seeker);
-    /* The job is booked as it would start, if it can start at all. */
-    const Allocation **allocations = from <= core->now ? seeker_place(seeker, core->now, open, pool) : NULL;
+    const Allocation **allocations =
+        from <= core->now ? seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool) : NULL;
     if (allocations)
         return (struct opening){core->now, allocations};
 
+    struct timeline *timeline = core->sched->timeline;
+    g_autoptr(GArray) freed = g_array_new(false, false, sizeof(size_t));
+    g_autoptr(bitmap) noted = bitmap_new(core->machine->node_count);
     g_autoptr(bitmap) roomy = bitmap_new(core->machine->node_count);
-    int64_t time = MAX(from, core->now + 1);
-    struct sweep sweep = {seeker, seeker_outlook(seeker, time), wanted, roomy, plan_scratch(core->sched->plan)};
-    bitmap_and(open, wanted);
+    struct sweep sweep = {seeker,
+                          {timeline, core->now, .sweep = ++timeline->sweeps},
+                          wanted,
+                          freed,
+                          noted,
+                          roomy,
+                          plan_scratch(core->sched->plan)};
     EACH_BIT (index, open)
-        size_up(&sweep, index);
-    GSequenceIter *place = g_sequence_get_begin_iter(core->sched->timeline->stays);
-    for (size_t landmarks = 0; time <= until && time != INT64_MAX && landmarks < MAX_LANDMARKS;) {
-        sweep.outlook = seeker_outlook(seeker, time);
-        place = pass_ends(&sweep, place);
-        int64_t next_end = end_at(&sweep, place), landmark = next_landmark(seeker, time);
-        if (next_end == INT64_MAX)
-            sweep.respite = 0;
-        if ((allocations = try_to_place(&sweep, pool)))
-            return (struct opening){time, allocations};
-        if (landmark <= next_end) {
-            sweep.respite = 0;
-            landmarks++;
-        }
-        time = MIN(next_end, landmark);
-    }
-    return (struct opening){0};
+        note_freed(&sweep, index);
+    return run_sweep(&sweep, MAX(from, core->now + 1), until, pool);
 }

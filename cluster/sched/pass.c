@@ -5,6 +5,7 @@
 
 #include "cluster/budget/budget.h"
 #include "cluster/job/array.h"
+#include "cluster/job/review.h"
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/calendar.h"
 #include "cluster/sched/allowance.h"
@@ -122,7 +123,7 @@ static void claim(struct pass *pass, const struct entry *entry, const struct see
         return;
     if (!bitmap_intersects(wanted, pass->claimed))
         lane->led_pass = core->sched->stats.passes;
-    if (seeker_may_book(seeker) || preempt_is_open_to(seeker))
+    if (seeker_may_book(seeker))
         bitmap_or(pass->claimed, wanted);
     leave_if_closed(pass, seeker->partition);
 }
@@ -149,11 +150,11 @@ static const Allocation **place_now(const struct pass *pass, struct seeker *seek
         seeker->preempts = preempts;
         g_autoptr(bitmap) open = seeker_open_nodes(seeker);
         bitmap_andnot(open, pass->claimed);
-        allocations = seeker_place(seeker, core->now, open, pool);
+        allocations = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
         /* A range of nodes may be within limits at its low end only. */
         if (allocations && policy_blocks(core, seeker->job, seeker->partition, allocations)) {
             seeker->fewest_nodes = true;
-            allocations = seeker_place(seeker, core->now, open, pool);
+            allocations = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
             *limit = allocations ? policy_blocks(core, seeker->job, seeker->partition, allocations) : NULL;
         }
     }
@@ -179,17 +180,20 @@ static const Allocation **stretch(const struct pass *pass, struct seeker *seeker
     return allocations;
 }
 
-/* The job is booked on the nodes that its victims are leaving, so that nobody else takes them. Those behind it may
- * preempt meanwhile, unless a limit that has not counted it yet might stop them. */
+/* The job is booked on the nodes that its victims are leaving, and goes first, so that nobody else takes them. Those
+ * behind it may preempt meanwhile, unless a limit that has not counted it yet might stop them. */
 static void await_victims(struct pass *pass, const struct entry *entry, const struct seeker *seeker,
                           const Allocation **allocations)
 {
-    const struct job *job = entry->job;
+    struct job *job = entry->job;
     uint32_t booked = plan_book(seeker, (struct opening){pass->core->now, allocations});
-    if (policy_counts_starts(pass->core, job, seeker->partition) || (job->array && job->array->throttle))
-        return;
-    pass->walk.stays = booked < job_multiplicity(job);
-    walk_follow(&pass->walk, entry);
+    job->evictions = MAX(job->evictions, booked);
+    if (!policy_counts_starts(pass->core, job, seeker->partition) && !(job->array && job->array->throttle)) {
+        pass->walk.stays = booked < job_multiplicity(job);
+        walk_follow(&pass->walk, entry);
+    }
+    if (!entry->rank.has_victims)
+        job_reconsider(pass->core, job);
 }
 
 static void start(struct pass *pass, const struct entry *entry, struct seeker *seeker, const Allocation **allocations,

@@ -147,11 +147,15 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
 
     g_autoptr(arena) pool = arena_new();
     const struct expectation *known = g_hash_table_lookup(plan->coming.by_serial, &entry->rank.serial);
-    struct opening opening = earliest_opening(&seeker, plan_floor(&seeker), last_useful_start(&seeker, known), pool);
+    struct lane *lane = entry->lane;
+    int64_t from = MAX(plan_floor(&seeker), lane->booked_round == core->sched->stats.rounds ? lane->booked_start : 0);
+    struct opening opening = earliest_opening(&seeker, from, last_useful_start(&seeker, known), pool);
     if (opening.allocations || known)
         walk_follow(&plan->walk, entry);
     if (!opening.allocations)
         return INT64_MAX;
+    lane->booked_round = core->sched->stats.rounds;
+    lane->booked_start = opening.start;
     if (!may_book) {
         expect(&seeker, opening);
         return INT64_MAX;

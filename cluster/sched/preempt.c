@@ -125,6 +125,7 @@ uint64_t preempt_cost(const struct seeker *seeker, const struct search *search, 
 {
     struct outlook modest = *search->outlook;
     modest.preempts = false;
+    modest.sweep = 0;
     struct search unaided = *search;
     unaided.outlook = &modest;
     if (place_room(&unaided, node) == place_room(search, node))

@@ -6,7 +6,7 @@
 /* Of a job, pending or not, in that partition, which may be NULL. */
 struct exposure preempt_exposure(const struct core *core, const struct job *job, const struct partition *partition);
 
-/* Whether the seeker can preempt anybody at all. */
+/* Whether the seeker may be able to preempt anybody at all. */
 bool preempt_is_open_to(const struct seeker *seeker);
 
 /* What the seeker would have to reckon with, of a stay, if it preempted all that it may. */

@@ -15,6 +15,8 @@ struct queue {
 int rank_compare(const void *left, const void *right)
 {
     const struct rank *one = left, *other = right;
+    if (one->has_victims != other->has_victims)
+        return one->has_victims ? -1 : 1;
     if (one->in_reservation != other->in_reservation)
         return one->in_reservation ? -1 : 1;
     if (one->tier != other->tier)
@@ -28,7 +30,11 @@ int rank_compare(const void *left, const void *right)
 
 struct rank queue_rank(const struct job *job, const struct partition *partition, uint32_t priority)
 {
-    return (struct rank){job_spec(job)->reservation != NULL, partition->conf->priority_tier, priority, partition->index,
+    return (struct rank){job->evictions > 0,
+                         job_spec(job)->reservation != NULL,
+                         partition->conf->priority_tier,
+                         priority,
+                         partition->index,
                          job->status.serial};
 }
 
@@ -153,7 +159,7 @@ static int compare_followers(const void *left, const void *right, void *unused G
 
 struct walk walk_begin(const struct core *core)
 {
-    const struct rank before_all = {true, UINT32_MAX, UINT32_MAX};
+    const struct rank before_all = {true, true, UINT32_MAX, UINT32_MAX};
     struct walk walk = {core, before_all, true, bitmap_new(core->machine->partitions->len),
                         g_tree_new_full(compare_followers, NULL, g_free, NULL)};
     bitmap_set_all(walk.partitions);

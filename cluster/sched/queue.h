@@ -26,6 +26,8 @@ struct lane {
     GTree *entries;
     const char *reason; /* what was last found to stop its head; NULL for a lack of room */
     uint64_t led_pass;  /* the last pass in which no job ahead of its head wanted the same nodes */
+    uint64_t booked_round;
+    int64_t booked_start; /* of the last of its jobs that that round has booked; the next can start no earlier */
 };
 
 /* A job has one for each partition that it could run in. */

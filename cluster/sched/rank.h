@@ -6,6 +6,7 @@
 
 /* The fields are in order of weight. No two entries of the queue have the same rank. */
 struct rank {
+    bool has_victims; /* it has preempted jobs, which must not take their place back */
     bool in_reservation;
     uint32_t tier;
     uint32_t priority;

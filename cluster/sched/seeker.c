@@ -110,13 +110,13 @@ bitmap *seeker_open_nodes(const struct seeker *seeker)
     return open;
 }
 
-const Allocation **seeker_place(const struct seeker *seeker, int64_t start, const bitmap *candidates, arena *pool)
+const Allocation **seeker_place(const struct seeker *seeker, struct outlook outlook, const bitmap *candidates,
+                                arena *pool)
 {
     const struct core *core = seeker->core;
     core->sched->timeline->work += STEPS_PER_PLACING + core->machine->node_count / NODES_PER_STEP;
-    struct outlook outlook = seeker_outlook(seeker, start);
     g_autoptr(bitmap) allowed = bitmap_copy(candidates);
-    calendar_restrict(core, seeker->job, start, outlook.end, allowed);
+    calendar_restrict(core, seeker->job, outlook.start, outlook.end, allowed);
     if (bitmap_is_empty(allowed) || !outlook_has_licenses(&outlook, seeker->job))
         return NULL;
     struct search search = seeker_search(seeker, &outlook, 0);
@@ -145,6 +145,8 @@ bool seeker_may_book(const struct seeker *seeker)
 {
     struct core *core = seeker->core;
     const struct scheduler_conf *conf = &core->conf->scheduler;
+    if (seeker->rank.has_victims)
+        return true;
     if (!policy_may_claim(core, seeker->job, seeker->partition, seeker->rank.priority))
         return false;
     if (core->conf->scheduler_type != SCHEDULER_BACKFILL || (!conf->min_priority_to_book && !conf->min_age_to_book))

@@ -16,6 +16,7 @@ static void settle_for(struct core *core, struct component *component, uint32_t 
 void sched_start(struct core *core, struct job *queued, struct start_terms terms)
 {
     struct job *job = queued;
+    queued->evictions -= queued->evictions > 0;
     if (job_is_offer(queued))
         job = bid_reserve(core, queued);
     else if (array_is_remainder(queued))

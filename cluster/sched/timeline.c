@@ -14,7 +14,7 @@ struct timeline *timeline_new(const struct machine *machine)
 {
     struct timeline *timeline = g_new(struct timeline, 1);
     *timeline =
-        (struct timeline){machine, g_new0(GArray *, row_count(machine)), g_sequence_new(NULL), g_ptr_array_new()};
+        (struct timeline){machine, g_new0(struct row, row_count(machine)), 0, g_sequence_new(NULL), g_ptr_array_new()};
     return timeline;
 }
 
@@ -26,7 +26,7 @@ static void free_stay(void *stay, void *unused G_GNUC_UNUSED)
 void timeline_free(struct timeline *timeline)
 {
     for (size_t row = 0; row < row_count(timeline->machine); row++)
-        g_clear_pointer(&timeline->rows[row], g_array_unref);
+        g_clear_pointer(&timeline->rows[row].edges, g_array_unref);
     g_free(timeline->rows);
     g_sequence_foreach(timeline->stays, free_stay, NULL);
     g_sequence_free(timeline->stays);
@@ -65,7 +65,7 @@ struct stay *stay_new(const struct machine *machine, const Allocation *const *al
 
 static void add_edge(struct timeline *timeline, struct edge edge)
 {
-    GArray **row = &timeline->rows[edge.slot->row];
+    GArray **row = &timeline->rows[edge.slot->row].edges;
     if (!*row)
         *row = g_array_new(false, false, sizeof edge);
     size_t place = (*row)->len;
@@ -98,7 +98,7 @@ void timeline_add(struct timeline *timeline, struct stay *stay)
 void timeline_remove(struct timeline *timeline, struct stay *stay)
 {
     for (const struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
-        GArray *row = timeline->rows[slot->row];
+        GArray *row = timeline->rows[slot->row].edges;
         for (size_t i = row->len; i-- > 0;)
             if (g_array_index(row, struct edge, i).slot == slot)
                 g_array_remove_index(row, i);
@@ -134,36 +134,50 @@ static int64_t time_of(const struct outlook *outlook, const struct edge *edge)
     return MAX(edge->time, outlook->now + 1);
 }
 
-static struct usage peak_of_row(const struct outlook *outlook, size_t row, struct usage level)
+/* Brings the row's level to the outlook's start. Gives how many edges that took. */
+static size_t reach_start(const struct outlook *outlook, size_t index, const struct usage *present)
 {
-    struct timeline *timeline = outlook->timeline;
-    timeline->work += 1 + (timeline->rows[row] ? timeline->rows[row]->len / EDGES_PER_STEP : 0);
-    if (outlook->preempts) {
-        level = (struct usage){0};
-        EACH_EDGE(edge, timeline, row)
-        if (edge->slot->stay->job)
-            count_regarded(outlook, &level, edge->slot, TAKE);
+    struct row *row = &outlook->timeline->rows[index];
+    size_t steps = 0;
+    if (!outlook->sweep || row->sweep != outlook->sweep) {
+        *row = (struct row){row->edges, outlook->sweep, 0, outlook->preempts ? (struct usage){0} : *present};
+        for (; outlook->preempts && steps < row->edges->len; steps++)
+            if (row_begin(row)[steps].slot->stay->job)
+                count_regarded(outlook, &row->level, row_begin(row)[steps].slot, TAKE);
     }
-    struct usage peak = {0};
-    int64_t reached = outlook->start;
-    EACH_EDGE(edge, timeline, row)
-    {
-        int64_t time = time_of(outlook, edge);
-        if (time >= outlook->end)
+    for (; row->passed < row->edges->len; row->passed++, steps++) {
+        const struct edge *edge = &row_begin(row)[row->passed];
+        if (time_of(outlook, edge) > outlook->start)
             break;
-        if (time > reached) {
-            usage_raise(&peak, &level);
-            reached = time;
-        }
-        count_regarded(outlook, &level, edge->slot, edge->sign);
+        count_regarded(outlook, &row->level, edge->slot, edge->sign);
     }
-    usage_raise(&peak, &level);
+    return steps;
+}
+
+static struct usage peak_of_row(const struct outlook *outlook, size_t index, const struct usage *present,
+                                uint32_t most_cpus)
+{
+    const struct row *row = &outlook->timeline->rows[index];
+    outlook->timeline->work++;
+    if (!row_begin(row))
+        return *present;
+    size_t steps = reach_start(outlook, index, present);
+    struct usage level = row->level, peak = level;
+    const struct edge *end = row_end(row);
+    for (const struct edge *edge = row_begin(row) + row->passed; edge < end; edge++, steps++) {
+        if (time_of(outlook, edge) >= outlook->end || peak.cpus > most_cpus)
+            break;
+        count_regarded(outlook, &level, edge->slot, edge->sign);
+        if (edge + 1 == end || time_of(outlook, edge + 1) > time_of(outlook, edge))
+            usage_raise(&peak, &level);
+    }
+    outlook->timeline->work += steps / EDGES_PER_STEP;
     return peak;
 }
 
-struct usage outlook_node(const struct outlook *outlook, size_t node)
+struct usage outlook_node(const struct outlook *outlook, size_t node, uint32_t most_cpus)
 {
-    return peak_of_row(outlook, node, outlook->timeline->machine->usage[node]);
+    return peak_of_row(outlook, node, &outlook->timeline->machine->usage[node], most_cpus);
 }
 
 uint64_t licenses_wanted(const struct job *job, const struct license *license)
@@ -184,7 +198,8 @@ bool outlook_has_licenses(const struct outlook *outlook, const struct job *job)
     EACH_ITEM (const struct license, license, machine->licenses) {
         uint64_t wanted = licenses_wanted(job, license);
         if (wanted &&
-            wanted + peak_of_row(&modest, row, (struct usage){.licenses = license->used}).licenses > license->total)
+            wanted + peak_of_row(&modest, row, &(struct usage){.licenses = license->used}, UINT32_MAX).licenses >
+                license->total)
             return false;
         row++;
     }

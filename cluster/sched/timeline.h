@@ -39,9 +39,19 @@ struct edge {
     enum direction sign;
 };
 
+struct row {
+    GArray *edges; /* by time; NULL until needed */
+
+    /* How far the last sweep has come, and what is in use there. */
+    uint64_t sweep;
+    size_t passed;
+    struct usage level;
+};
+
 struct timeline {
     const struct machine *machine;
-    GArray **rows;       /* of struct edge, by time; NULL until needed */
+    struct row *rows;
+    uint64_t sweeps;
     GSequence *stays;    /* by their ends */
     GPtrArray *bookings; /* of stays */
     uint64_t work;       /* counts the steps taken in looking at it, which is how planning is rationed */
@@ -59,9 +69,19 @@ void timeline_remove(struct timeline *timeline, struct stay *stay);
 void timeline_clear_bookings(struct timeline *timeline);
 
 /* EACH_EDGE (edge, timeline, row) */
-#define EACH_EDGE(name, timeline, row) \
-    for (const struct edge *name = (timeline)->rows[row] ? (const void *)(timeline)->rows[row]->data : NULL; \
-         (name) && (name) < (const struct edge *)(timeline)->rows[row]->data + (timeline)->rows[row]->len; (name)++)
+#define EACH_EDGE(name, timeline, index) \
+    for (const struct edge *name = row_begin(&(timeline)->rows[index]); (name) != row_end(&(timeline)->rows[index]); \
+         (name)++)
+
+static inline const struct edge *row_begin(const struct row *row)
+{
+    return row->edges && row->edges->len ? &g_array_index(row->edges, struct edge, 0) : NULL;
+}
+
+static inline const struct edge *row_end(const struct row *row)
+{
+    return row->edges && row->edges->len ? &g_array_index(row->edges, struct edge, row->edges->len) : NULL;
+}
 
 /* How much of another's stay a job must reckon with. */
 enum regard {
@@ -79,10 +99,15 @@ struct outlook {
     enum regard (*regard)(const struct stay *stay, const void *viewer);
     const void *viewer;
     bool preempts; /* if not, jobs that have their nodes are regarded in full */
+
+    /* Outlooks with the same number here, from timeline->sweeps, go on from where the last one started. They must be
+     * alike but for their times, start no earlier, and see no change to the timeline. 0 for one that stands alone. */
+    uint64_t sweep;
 };
 
-/* The most that is in use at any time of the outlook, of each resource. */
-struct usage outlook_node(const struct outlook *outlook, size_t node);
+/* The most that is in use at any time of the outlook, of each resource. It looks no further once it has
+ * found more than that many CPUs in use. */
+struct usage outlook_node(const struct outlook *outlook, size_t node, uint32_t most_cpus);
 bool outlook_has_licenses(const struct outlook *outlook, const struct job *job);
 
 /* How many of a licence the job's components ask for together. */

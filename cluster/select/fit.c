@@ -41,10 +41,14 @@ bool fit_shares_with_own_user_only(const struct search *search)
     return search->shape->spec->sharing == SHARING__EXCLUSIVE_USER || search->partition->conf->exclusive_user;
 }
 
+/* Once it is clear that not even one task fits, what else is in use does not matter. */
 static struct spot spot_of(const struct search *search, const struct node *node)
 {
+    uint32_t least = fit_takes_whole_nodes(search) ? node->conf->cpus : search->shape->cpus_per_task;
+    uint32_t most_in_use = node->conf->cpus * (may_double_up(search) ? fit_sharing_ways(search) : 1);
+    most_in_use -= MIN(most_in_use, least);
     return (struct spot){search, node->conf,
-                         search->outlook ? outlook_node(search->outlook, node->index) : (struct usage){0}};
+                         search->outlook ? outlook_node(search->outlook, node->index, most_in_use) : (struct usage){0}};
 }
 
 static uint64_t round_up(uint64_t count, uint64_t unit)

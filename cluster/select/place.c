@@ -138,7 +138,7 @@ static int64_t cost_of(const struct search *search, const struct node *node)
 {
     if (search->cost)
         return (int64_t)MIN(search->cost(search, node), INT64_MAX);
-    return (int64_t)outlook_node(search->outlook, node->index).cpus - node->conf->cpus;
+    return (int64_t)outlook_node(search->outlook, node->index, UINT32_MAX).cpus - node->conf->cpus;
 }
 
 static void pick_sorted(struct picking *picking, enum order order)

@@ -41,7 +41,7 @@ unsigned preempt_mode_of_text(const char *text)
     unsigned mode = 0;
 
     for (const struct setting_word *word = preempt_mode_words; word->text; word++)
-        if (list_contains(text, word->text))
+        if (list_contains_any_case(text, word->text))
             mode |= word->value;
     return mode;
 }
