@@ -24,11 +24,13 @@ static const JobHistory *head_of(const struct series *series)
 static bool turn_page(client *link, const HistoryQuery *query, struct series *series, GError **err)
 {
     g_autoptr(arena) previous G_GNUC_UNUSED = series->pool;
+    HistoryQuery apart = *query;
 
+    PB_SET(&apart, by_cluster, true);
     series->pool = arena_new();
     series->next = 0;
     series->page =
-        client_page(link, series->pool, (struct call){VERB__HISTORY_LIST, .request = query}, &series->cursor, err);
+        client_page(link, series->pool, (struct call){VERB__HISTORY_LIST, .request = &apart}, &series->cursor, err);
     return series->page != NULL;
 }
 

@@ -327,11 +327,13 @@ bool report_list_history(struct request *request, GError **err)
     request->reply = listing.page;
     if (place.cluster && !list_cluster(&listing, err))
         return false;
-    if (request->cursor.len == 0) {
+    if (query->by_cluster && request->cursor.len == 0) {
         listing.page->other_clusters = place.later;
         listing.page->n_other_clusters = place.n_later;
     }
     if (listing.next)
         request->next_cursor = pb_pack_in(request->pool, listing.next);
+    else if (!query->by_cluster && place.n_later > 0)
+        request->next_cursor = place.later[0];
     return true;
 }
