@@ -12,7 +12,7 @@ enum {
 
 #define FIELD(member) offsetof(struct inquiry, member)
 
-const struct option_row inquiry_option_rows[] = {
+const struct option_row review_option_rows[] = {
     {"start", 'S', "DATE", option_text, FIELD(start), "the period's start; by default a year before its end"},
     {"end", 'E', "DATE", option_text, FIELD(end), "its end; by default now, or where old history ends"},
     {"clusters|cluster", 'M', "NAMES", option_list, FIELD(clusters), "only these clusters"},

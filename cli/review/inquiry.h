@@ -17,7 +17,7 @@ struct inquiry {
     bool json;
 };
 
-extern const struct option_row inquiry_option_rows[];
+extern const struct option_row review_option_rows[];
 
 /* Whether a proposal is to be replayed. */
 bool inquiry_proposes(const struct inquiry *asked);

@@ -19,7 +19,7 @@ static const struct option_row rows[] = {
 
 static const struct option_syntax syntax = {
     .summary = "Make one self-contained page that tells an allocation committee how hours and shares were used.",
-    .tables = {{rows}, {inquiry_option_rows, offsetof(struct options, asked)}},
+    .tables = {{rows}, {review_option_rows, offsetof(struct options, asked)}},
 };
 
 static bool add_allocations(Review *review, client *link, arena *pool, GError **err)

@@ -11,7 +11,7 @@
 
 static const struct option_syntax syntax = {
     .summary = "Replay recorded jobs through the scheduler, under today's policy and under a proposed one.",
-    .tables = {{inquiry_option_rows}},
+    .tables = {{review_option_rows}},
 };
 
 static struct cell get_wait(const void *row, const struct field_scope *scope)
