@@ -71,9 +71,11 @@ static enum verdict explain(const struct trial *trial, const struct need *need, 
         }
         struct tenant *tenant = slices_tenant(core, budget->id);
         const int64_t drawn = drawn_from(trial, budget);
+        const int64_t unheard = tenant_is_cut_off(tenant, core->now_ms) ? tenant->reserved_elsewhere : 0;
         tenant->is_short = true;
         closed = EXHAUSTED;
-        in_prospect += MIN(missing, budget_seconds(need->rate, MIN(tenant_prospect(tenant), budget->total - drawn)));
+        in_prospect +=
+            MIN(missing, budget_seconds(need->rate, MIN(tenant_prospect(tenant) + unheard, budget->total - drawn)));
         unspent += MIN(missing, budget_seconds(need->rate, MIN(tenant_unspent(tenant), budget->total) - drawn));
     }
     return in_prospect >= missing ? OUT_OF_REACH : unspent >= missing ? RESERVED : closed;

@@ -128,7 +128,9 @@ void budgets_tick(struct core *core)
         sched_poke(core);
     EACH_VALUE (struct holding, holding, budgets->holdings) {
         g_hash_table_add(budgets->touched, holding);
-        if (holding->tenant.slice.wanted && tenant_is_cut_off(&holding->tenant, core->now_ms))
+        const struct tenant *tenant = &holding->tenant;
+        if (tenant_is_cut_off(tenant, core->now_ms) &&
+            (tenant->slice.wanted || (tenant->is_short && !tenant_is_cut_off(tenant, budgets->last_tick * 1000))))
             look_again(core);
     }
     if (g_hash_table_size(budgets->holdings) > 0)

@@ -134,7 +134,8 @@ def test_a_job_is_quoted_waits_for_hours_runs_and_is_refunded_once(system):
     system.write("go", "")
     system.wait_state(job, "COMPLETED")
     cost = 2 * int(system.recorded(job, "elapsedraw")) / 3600
-    wait_for([pytest.approx(cost, abs=1e-6), 0], lambda: list(map(float, shown(system, "nn1234k", "used,reserved").split("|"))))
+    wait_for("0.00", lambda: shown(system, "nn1234k", "reserved"))
+    assert float(shown(system, "nn1234k", "used")) == pytest.approx(cost, abs=1e-6)
     system.admin("credit", "allocation", f"job={job}", "reason=bad node")
     assert shown(system, "nn1234k", "balance") == "5.02"
     assert "refunded already" in system.fails("sacctmgr", "-i", "credit", "allocation", f"job={job}", "reason=again")
@@ -201,13 +202,19 @@ def test_every_report_agrees_on_a_random_history(system):
         administer(system, "credit", "allocation", "nonpri", f"job={refunded.id}", "cluster=past", "reason=lost")
         administer(system, "transfer", "allocation", "old", "to=new", "hours=300", "reason=carried over")
 
-        pools = {(row["account"], row["pool"]): (row["quota"], row["used"]) for row in
-                 report(system, "cost", "-p", "sea,sky")}
-        months = report(system, "shpcrpt", "-p", "sea,sky", "-s", stamp(start))
-        table = system.lines("sreport", "-nP", "-M", "past", "-T", "billing", "-t", "seconds", "cluster",
-                             "AccountUtilizationByUser", f"start={stamp(start)}", f"end={stamp(now)}",
-                             "format=account,login,used")
+    pools = {(row["account"], row["pool"]): (row["quota"], row["used"]) for row in
+             report(system, "cost", "-p", "sea,sky")}
+    months = report(system, "shpcrpt", "-p", "sea,sky", "-s", stamp(start))
+    table = system.run("sreport", "-nP", "-M", "past", "-T", "billing", "-t", "seconds", "cluster",
+                         "AccountUtilizationByUser", f"start={stamp(start)}", f"end={stamp(now)}",
+                         "format=account,login,used").stdout.splitlines()
+    review = json.loads(system.run("skerry", "review", "-S", stamp(start), "-A", "sea,sky", "--json").stdout)
 
+    assert {row["account"]: row["used_hours"] for row in review["accounts"] if row["account"] != "root"} == \
+        pytest.approx({project: hours(project) for project in ("sea", "sky")}, abs=0.01)
+    assert {row["allocation"]: row["left_hours"] for row in review["allocations"]} == pytest.approx(
+        {"old": 89700 - hours("sea", until=expiry), "new": 2300 - hours("sea", expiry), "pri": 0,
+         "nonpri": 51000 + refund - hours("sky")}, abs=0.01)
     assert pools == {("sea", None): pytest.approx((2300, hours("sea", expiry))),
                      ("sky", "pri"): pytest.approx((1000, 1000)),
                      ("sky", "nonpri"): pytest.approx((50000 + refund, hours("sky") - 1000))}
@@ -233,29 +240,33 @@ def test_a_job_that_needs_most_of_a_budget_starts_although_other_sites_held_it(s
 
 def test_a_budget_raced_from_all_sites_is_not_overspent_when_the_hub_dies(sites):
     names = ("alpha", "beta", "gamma")
-    fund(sites, "race", "hours=0.1")  # four jobs can run at once, and each that ends leaves less
+    fund(sites, "race", "hours=0.25")  # 900 seconds: four jobs of three minutes can run at once
 
     def states():
         return [state for site in names for state in sites.lines("squeue", "--local", "-hrA", "race", "-t", "all", "-o",
                                                                  "%T %r", cluster=site)]
 
-    def most_at_once():
-        spans = [tuple(row.split("|")) for row in
-                 sites.lines("sacct", "-LanXP", "-A", "race", "-s", "CD", "-S", "now-1hours", "-E", "now", "-o", "start,end")]
-        return max(sum(first <= moment < last for first, last in spans) for moment, _ in spans)
+    def most_reserved():
+        runs = [row.split("|") for row in sites.lines("sacct", "-LanXP", "-A", "race", "-S", "now-1hours", "-o",
+                                                      "start,end,timelimitraw")]
+        assert len(runs) == 17
+        return max(sum(int(limit) * 60 + 30 for start, end, limit in runs if start <= moment < end)
+                   for moment, *_ in runs)
 
     for site in names:
-        submit(sites, "race", "sleep 2", "-n1", "--array=1-8", on=site)
+        submit(sites, "race", "sleep 2", "-t3", "--array=1-5", on=site)
     wait_for(True, lambda: sum(state.startswith("COMPLETED") for state in states()) >= 4)
     sites.kill("nats-hub")
+    for site in ("beta", "gamma"):  # they cannot both hold enough
+        submit(sites, "race", "true", "-t8", on=site)
     wait_for(True, lambda: "PENDING AllocationOutOfReach" in states())
     sites.up()
     wait_for({"COMPLETED None"}, lambda: set(states()))
 
-    assert most_at_once() <= 4
+    assert most_reserved() <= 900
     wait_for("0.00", lambda: shown(sites, "race", "reserved"))
     left = float(shown(sites, "race", "balance")) * 3600
-    assert 0 < left <= 360 - 24 * 2
+    assert 0 < left <= 900 - 15 * 2
     sites.admin("credit", "allocation", "race", f"hours={(330.01 - left) / 3600:.6f}", "reason=five minutes' worth")
     too_long = submit(sites, "race", "true", "-t6", on="beta")
     sites.wait_state(submit(sites, "race", "true", "-t5", on="beta"), "COMPLETED", cluster="beta")
