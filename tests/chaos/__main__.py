@@ -19,6 +19,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=120, help="how long the faults go on")
     parser.add_argument("--rate", type=float, default=15, help="jobs a second")
     parser.add_argument("--outage", type=float, default=6, help="seconds that the longest ordinary fault lasts")
+    parser.add_argument("--ha", action="store_true", help="give every daemon a spare, and break those too")
     parser.add_argument("--build", type=Path, default=TESTS.parent / "build", help="the build to try")
     parser.add_argument("--keep", type=Path, help="a new folder for the logs, the stores and the jobs' record")
     arguments = parser.parse_args()
@@ -28,7 +29,7 @@ def main() -> int:
     os.umask(0o022)
     stage = stage_programs(arguments.build)
     try:
-        plan = Plan(arguments.seed, arguments.seconds, arguments.rate, arguments.outage, arguments.keep)
+        plan = Plan(arguments.seed, arguments.seconds, arguments.rate, arguments.outage, arguments.keep, arguments.ha)
         breaches = run_trial(plan)
     finally:
         shutil.rmtree(stage)

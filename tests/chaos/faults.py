@@ -11,11 +11,10 @@ from pathlib import Path
 from harness import System, programs
 
 from .record import read_notes
-from .sites import SITES, Wire
+from .sites import SITES, Wire, copies
 from .workload import Workload
 
-SITE_SERVICES = ("ctld", "noded", "fedd", "nats", "munged")
-SHARED_SERVICES = ("dbd", "postgres", "nats-hub")
+SERVICES = ("ctld", "noded", "fedd", "nats", "munged", "dbd", "postgres", "nats-hub")
 LONG_OUTAGE = 4  # times the ordinary limit, now and then: long enough for connections and claims to be given up
 
 
@@ -47,8 +46,8 @@ class Faults:
         self.mending.enter_context(self.system.paused(service))
         self.count["pause"] += 1
 
-    def cut(self, link: str) -> None:
-        wire = self.wires[link.removeprefix("link-")]
+    def cut(self, site: str) -> None:
+        wire = self.wires[site]
         wire.whole.clear()
         self.mending.callback(wire.whole.set)
         self.count["cut"] += 1
@@ -77,18 +76,19 @@ class Faults:
     def draw(self) -> tuple[str, str]:
         """Faults are dealt from a shuffled deck, so that every kind comes up."""
         if not self.deck:
-            self.deck = [(fault, kind) for fault in ("kill", "pause") for kind in SITE_SERVICES + SHARED_SERVICES]
+            self.deck = [(fault, kind) for fault in ("kill", "pause") for kind in SERVICES]
             self.deck += [("restart", kind) for kind in ("ctld", "noded", "fedd", "dbd")]
             self.deck += [("kill", "ctld")] * 2 + [("cut", "link")] * 4
             self.deck += [("kill_shepherd", "step"), ("kill_command", "command")] * 2
             self.dice.shuffle(self.deck)
         fault, kind = self.deck.pop()
-        return fault, f"{kind}-{self.dice.choice(SITES)}" if kind in (*SITE_SERVICES, "link") else kind
+        site = self.dice.choice(SITES)
+        return fault, self.dice.choice(copies(self.system, kind, site) or [site if kind == "link" else kind])
 
     def probe(self) -> None:
         """A site whose own services are sound runs a job from start to end, whatever else is out of reach."""
-        sound = [site for site in SITES if not any(f"{kind}-{site}" in self.touched for kind in SITE_SERVICES)]
-        cut_off = [site for site in sound if f"link-{site}" in self.touched]
+        sound = [site for site in SITES if not any(service.endswith(f"-{site}") for service in self.touched)]
+        cut_off = [site for site in sound if site in self.touched]
         for site in (cut_off or sound)[:1]:
             self.probes += 1
             if not self.workload.submit(site, "--wait", "-p", "probe").job:

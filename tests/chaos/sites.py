@@ -28,8 +28,14 @@ PartitionName=probe Nodes={letter}9
 """
 
 
-def new_system() -> System:
-    return System(*(CONF.format(name=name, letter=name[0]) for name in SITES), sites=True)
+def new_system(spares: bool) -> System:
+    return System(*(CONF.format(name=name, letter=name[0]) for name in SITES), sites=True, ha=spares)
+
+
+def copies(system: System, kind: str, site: str) -> list[str]:
+    """The names of a service, whether a site's or the system's, and of its spares."""
+    names = (path.name for path in (system.dir / "pid").iterdir())
+    return sorted(name for name in names if re.fullmatch(rf"{kind}\d?(-{site})?", name))
 
 
 class Wire:
@@ -70,7 +76,8 @@ def lay_wires(system: System) -> dict[str, Wire]:
         before, port, after = re.split(r"(?<=127\.0\.0\.1:)(\d+)", link.read_text())
         wires[site] = Wire(int(port))
         link.write_text(f"{before}{wires[site].port}{after}")
-        system.kill(f"nats-{site}", signal.SIGTERM)
+        for server in copies(system, "nats", site):
+            system.kill(server, signal.SIGTERM)
     system.up()
     return wires
 

@@ -19,7 +19,6 @@ from .workload import Workload
 
 # Growth shows only in a daemon that lives long: these are never ended, and dbd only in the first half.
 LONG_LIVED = {f"{daemon}-{SITES[-1]}" for daemon in ("ctld", "noded", "fedd")}
-WATCHED = LONG_LIVED | {"dbd"}
 
 
 @dataclass
@@ -29,6 +28,7 @@ class Plan:
     rate: float
     outage: float
     keep: Path | None = None
+    spares: bool = False
 
 
 def drain(system: System) -> list[str]:
@@ -56,13 +56,14 @@ def inflict(faults: Faults, plan: Plan, spared: set[str]) -> None:
 
 def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
     workload, over = faults.workload, threading.Event()
-    idle = read_gauges(system, WATCHED)
+    watched = LONG_LIVED if plan.spares else LONG_LIVED | {"dbd"}  # two take turns, and so cannot be compared
+    idle = read_gauges(system, watched)
     with ThreadPoolExecutor(1) as background, ExitStack() as ending:
         ending.callback(over.set)
         users = background.submit(workload.run, random.Random(f"work {plan.seed}"), plan.rate, over)
         inflict(faults, plan, LONG_LIVED)
-        halfway = read_gauges(system, WATCHED)
-        inflict(faults, plan, WATCHED)
+        halfway = read_gauges(system, watched)
+        inflict(faults, plan, watched)
     users.result()
     stuck = drain(system)
     audit = Audit(system, workload, faults.orphans)
@@ -70,7 +71,7 @@ def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
           f"{sum(not order.job for order in workload.orders.values())} were not acknowledged")
     print(f"{faults.count.total()} faults: {dict(faults.count)}")
     print(f"{faults.probes} jobs were run during outages, and {workload.reads_checked} writes were read back")
-    return [*stuck, *workload.breaches, *audit.breaches(), *growth(idle, halfway, read_gauges(system, WATCHED))]
+    return [*stuck, *workload.breaches, *audit.breaches(), *growth(idle, halfway, read_gauges(system, watched))]
 
 
 def keep(system: System, folder: Path) -> None:
@@ -80,7 +81,7 @@ def keep(system: System, folder: Path) -> None:
 def run_trial(plan: Plan) -> list[str]:
     """Returns the broken promises."""
     print(f"seed {plan.seed}")
-    with new_system() as system, ExitStack() as cleanup:
+    with new_system(plan.spares) as system, ExitStack() as cleanup:
         if plan.keep:
             cleanup.callback(keep, system, plan.keep)
         system.up()

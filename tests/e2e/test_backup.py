@@ -66,7 +66,7 @@ def test_a_restored_controller_reruns_nothing_and_reuses_no_id(system):
     system.up()
 
     assert sorted(system.lines("squeue", "-h", "-o", "%i %T %r")) == sorted([
-        f"{lasting} RUNNING None", f"{array}_[0,2-3] PENDING JobHeldAdmin", f"{follower} PENDING JobHeldAdmin"])
+        f"{lasting} RUNNING None", f"{array}_[0,2-3] PENDING JobHeldUser", f"{follower} PENDING JobHeldAdmin"])
     assert int(system.submit("--wait", "--wrap", "true")) > int(never)
     system.out("scontrol", "release", f"{array},{follower}")
     finish(system, "lasting", lasting)
@@ -185,3 +185,25 @@ def test_a_wiped_store_goes_on_from_beyond_the_old_job_ids(system):
     assert history(system, old) == before
     assert int(system.submit("--wait", "--wrap", "true")) > int(old)
     check_books_agree(system)
+
+
+@pytest.mark.root
+def test_a_full_disk_refuses_new_work_until_there_is_room(system):
+    state = system.dir / "solo/state"
+    system.kill("ctld-solo", signal.SIGTERM)
+    files = {path.name: path.read_bytes() for path in state.iterdir()}
+    system.out("mount", "-t", "tmpfs", "-o", "size=4m", "none", state)
+    try:
+        for name, content in files.items():
+            (state / name).write_bytes(content)
+        system.up()
+        held = system.submit("-H", "--wrap", "true")
+        assert "No space left" in system.fails("dd", "if=/dev/zero", f"of={state}/ballast", "bs=4k", "count=1024")
+
+        script = system.write("large", "#!/bin/sh\n" + "true\n" * 100_000)
+        assert "disk is full" in system.fails("sbatch", script)
+        (state / "ballast").unlink()
+
+        wait_for(f"{held}\n", lambda: system.run("squeue", "-h", "-o", "%i").stdout)
+    finally:
+        system.out("umount", "--lazy", state)
