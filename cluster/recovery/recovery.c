@@ -1,5 +1,6 @@
 #include "cluster/recovery/recovery.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
@@ -88,6 +89,7 @@ static void vacate(struct core *core, struct job *job)
             if (part->node)
                 g_ptr_array_remove(part->node->parts, part);
     holding_release(core, job);
+    budget_release(core, job);
     if (!job_is_ending(job))
         job_apply(job, JOB_EVENT_END, 0);
 }

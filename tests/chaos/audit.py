@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from harness import System
 
 from .record import Note, read_notes
-from .sites import ACCOUNT, SITES
+from .sites import ACCOUNT, FUNDED, SITES
 from .workload import Order, Workload
 
 Run = tuple[str, str, int]  # a submission's name, a task and the number of the run
@@ -19,6 +19,7 @@ class Row:
     """What sacct says of a run."""
 
     cluster: str
+    account: str
     state: str
     elapsed: int
     cpu_seconds: int
@@ -36,11 +37,11 @@ class Audit:
                 self.runs[note.name, note.task].append(note)
         self.rows: dict[tuple[str, str], list[Row]] = defaultdict(list)  # each task's runs, in order
         for line in sorted(system.lines("sacct", "-M", "all", "-anXPD", "-S", "now-1days", "-o",
-                                        "start,jobname,jobid,nodelist,cluster,state,elapsedraw,cputimeraw")):
-            _, name, job, nodes, cluster, state, elapsed, cpu_seconds = line.split("|")
+                                        "start,jobname,jobid,nodelist,cluster,account,state,elapsedraw,cputimeraw")):
+            _, name, job, nodes, cluster, account, state, elapsed, cpu_seconds = line.split("|")
             if nodes != "None assigned":
                 task = job.partition("_")[2] or "-"
-                self.rows[name, task].append(Row(cluster, state, int(elapsed), int(cpu_seconds)))
+                self.rows[name, task].append(Row(cluster, account, state, int(elapsed), int(cpu_seconds)))
 
     def end_of(self, order: Order, task: str) -> Note | None:
         starts = self.runs.get((order.name, task))
@@ -106,8 +107,15 @@ class Audit:
         if total != int(shares[0]):
             yield f"promise 4: sacct counts {total} CPU seconds and sshare {shares[0]}"
 
+    def the_allocation_agrees(self) -> Iterator[str]:
+        hours = sum(row.cpu_seconds for rows in self.rows.values() for row in rows if row.account == FUNDED) / 3600
+        shown = self.system.out("sacctmgr", "-nP", "show", "allocation", FUNDED, "format=used,reserved")
+        used, reserved = map(float, shown.split("|"))
+        if abs(used - hours) * 3600 > 0.5 or reserved:
+            yield f"promise 4: sacct counts {hours:.6f} hours, but the allocation has {used} used, {reserved} reserved"
+
     def breaches(self) -> list[str]:
         checks = (self.nothing_acknowledged_is_lost, self.a_retry_acts_once, self.each_run_starts_once,
                   self.steps_run_whole, self.chains_keep_their_order, self.each_run_is_charged_once,
-                  self.the_books_agree)
+                  self.the_books_agree, self.the_allocation_agrees)
         return [breach for check in checks for breach in check()]

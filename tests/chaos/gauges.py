@@ -29,12 +29,12 @@ def read_gauges(system: System, services: set[str]) -> dict[str, Reading]:
     return readings
 
 
-def growth(idle: dict[str, Reading], halfway: dict[str, Reading], end: dict[str, Reading]) -> Iterator[str]:
+def growth(idle: dict[str, Reading], warm: dict[str, Reading], end: dict[str, Reading]) -> Iterator[str]:
     """Descriptors are compared between two idle moments, and memory from when it has had time to reach its level."""
     for service, last in end.items():
-        first, middle = idle[service].descriptors, halfway[service].memory_kb
+        first, middle = idle[service].descriptors, warm[service].memory_kb
         print(f"{service}: {first} descriptors, then {last.descriptors}"
-              + (f"; {middle} kB halfway, then {last.memory_kb}" if middle else ""))
+              + (f"; {middle} kB when warm, then {last.memory_kb}" if middle else ""))
         if last.descriptors > first + DESCRIPTOR_SLACK:
             yield f"{service} went from {first} descriptors to {last.descriptors}"
         if middle and last.memory_kb and last.memory_kb > middle * (1 + MEMORY_SLACK_SHARE) + MEMORY_SLACK_KB:

@@ -12,6 +12,7 @@ from harness import System
 SITES = ("alpha", "beta", "gamma")  # dbd is at the first
 USER = "nobody"
 ACCOUNT = "work"
+FUNDED = "funded"  # an account below that, and its allocation
 
 # Usage does not decay, so that sshare must agree with the reports to the second. A probe never waits behind the work.
 CONF = """ClusterName={name}
@@ -85,3 +86,6 @@ def lay_wires(system: System) -> dict[str, Wire]:
 def open_accounts(system: System) -> None:
     system.admin("add", "account", ACCOUNT)
     system.admin("add", "user", USER, f"account={ACCOUNT}")
+    system.admin("add", "account", FUNDED, f"parent={ACCOUNT}")
+    system.admin("add", "user", USER, f"account={FUNDED}")
+    system.admin("add", "allocation", FUNDED, f"account={FUNDED}", "hours=1000")

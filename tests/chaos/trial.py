@@ -17,7 +17,7 @@ from .gauges import growth, read_gauges
 from .sites import SITES, lay_wires, new_system, open_accounts
 from .workload import Workload
 
-# Growth shows only in a daemon that lives long: these are never ended, and dbd only in the first half.
+# Growth shows only in a daemon that lives long: these are never ended, and dbd only early on.
 LONG_LIVED = {f"{daemon}-{SITES[-1]}" for daemon in ("ctld", "noded", "fedd")}
 
 
@@ -47,9 +47,9 @@ def drain(system: System) -> list[str]:
     return left
 
 
-def inflict(faults: Faults, plan: Plan, spared: set[str]) -> None:
+def inflict(faults: Faults, plan: Plan, share: float, spared: set[str]) -> None:
     faults.spared = spared
-    deadline = time.monotonic() + plan.seconds / 2
+    deadline = time.monotonic() + plan.seconds * share
     while time.monotonic() < deadline:
         faults.episode(plan.outage)
 
@@ -61,9 +61,10 @@ def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
     with ThreadPoolExecutor(1) as background, ExitStack() as ending:
         ending.callback(over.set)
         users = background.submit(workload.run, random.Random(f"work {plan.seed}"), plan.rate, over)
-        inflict(faults, plan, LONG_LIVED)
-        halfway = read_gauges(system, watched)
-        inflict(faults, plan, watched)
+        inflict(faults, plan, 0.4, LONG_LIVED)
+        inflict(faults, plan, 0.2, watched)
+        warm = read_gauges(system, watched)
+        inflict(faults, plan, 0.4, watched)
     users.result()
     stuck = drain(system)
     audit = Audit(system, workload, faults.orphans)
@@ -71,7 +72,7 @@ def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
           f"{sum(not order.job for order in workload.orders.values())} were not acknowledged")
     print(f"{faults.count.total()} faults: {dict(faults.count)}")
     print(f"{faults.probes} jobs were run during outages, and {workload.reads_checked} writes were read back")
-    return [*stuck, *workload.breaches, *audit.breaches(), *growth(idle, halfway, read_gauges(system, watched))]
+    return [*stuck, *workload.breaches, *audit.breaches(), *growth(idle, warm, read_gauges(system, watched))]
 
 
 def keep(system: System, folder: Path) -> None:

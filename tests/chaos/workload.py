@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from harness import PATIENCE, System, programs
 
 from .record import SCRIPT
-from .sites import ACCOUNT, SITES, USER
+from .sites import ACCOUNT, FUNDED, SITES, USER
 
 CLIENTS = 12
 EXCUSES = ("unreachable", "unable to contact", "munge", "could not reach", "waiting for postgresql", "is stopping")
@@ -87,6 +87,10 @@ class Workload:
     def array_anywhere(self, dice: random.Random) -> None:
         self.submit(dice.choice(SITES), "-M", ",".join(SITES), "-c", 3, tasks=12, sleep=dice.choice([0, 0.5]))
 
+    def funded(self, dice: random.Random) -> None:
+        clusters = ",".join(dice.sample(SITES, dice.randint(1, len(SITES))))
+        self.submit(dice.choice(SITES), "-A", FUNDED, "-M", clusters, "-c", 4, tasks=4, sleep=dice.choice([0, 2]))
+
     def with_steps(self, dice: random.Random) -> None:
         self.submit(dice.choice(SITES), "-N", 2, steps=2)
 
@@ -127,7 +131,7 @@ class Workload:
         mix: list[tuple[Callable[[random.Random], None], int, float]] = [  # how many jobs, and how often
             (self.local, 1, 6), (self.remote, 1, 3), (self.array, 10, 2), (self.anywhere, 1, 3),
             (self.array_anywhere, 12, 1), (self.with_steps, 1, 2), (self.chain, 3, 2), (self.second_thoughts, 1, 1),
-            (self.read_own_job, 1, 2), (self.use_new_account, 1, 0.3)]
+            (self.read_own_job, 1, 2), (self.use_new_account, 1, 0.3), (self.funded, 4, 2)]
         begun: list[Future[None]] = []
         due = time.monotonic()
         with ThreadPoolExecutor(CLIENTS) as clients:

@@ -1,5 +1,6 @@
 """Backups and their restoring, and stores that are full, damaged or lost."""
 
+import getpass
 import resource
 import shutil
 import signal
@@ -47,7 +48,10 @@ def database(system, verb, file):
 
 
 def test_a_restored_controller_reruns_nothing_and_reuses_no_id(system):
-    lasting, ended = submit_noting(system, "lasting"), submit_noting(system, "ended")
+    system.admin("add", "account", "funded")
+    system.admin("add", "user", getpass.getuser(), "account=funded")
+    system.admin("add", "allocation", "funded", "account=funded", "hours=10")
+    lasting, ended = (submit_noting(system, name, "-A", "funded", "-t", 60) for name in ("lasting", "ended"))
     began = submit_noting(system, "began", "-H")
     array = submit_noting(system, "array", "-H", "-a", "0-3")
     follower = system.submit("-d", f"afterok:{ended}:{lasting}", "--wrap", "true")
@@ -75,6 +79,7 @@ def test_a_restored_controller_reruns_nothing_and_reuses_no_id(system):
     assert sorted(starts(system, "array")) == ["0", "1", "2", "3"]
     assert history(system, past) == before
     assert [system.recorded(job) for job in (lasting, follower, never)] == ["COMPLETED", "COMPLETED", "CANCELLED"]
+    wait_for("0.00", lambda: system.out("sacctmgr", "-nP", "show", "allocation", "funded", "format=reserved"))
     check_books_agree(system)
 
 

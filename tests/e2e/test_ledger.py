@@ -335,9 +335,11 @@ def test_purging_removes_jobs_and_changes_no_total(start_system):
 
 
 def test_a_database_from_a_later_release_is_refused(system):
+    system.kill("dbd")
     sql(system, "INSERT INTO schema_migration VALUES (999, '999_future')")
     refusal = system.fails("skerry-dbd", "-D", "-f", system.dir / "run/slurmdbd.conf")
     sql(system, "DELETE FROM schema_migration WHERE version = 999")
+    system.up()
     assert "schema version 999" in refusal
 
 
