@@ -216,7 +216,10 @@ static bool check_target(const struct core *core, const struct request *request,
         return error_set(err, ERR__INVALID_ARRAY, "job %u is not an array", job_id(job));
     if (update->changes->dependency && !target->whole)
         return error_set(err, ERR__INVALID_DEPENDENCY, "the components start together: name the whole job");
-    return check_fields(update->changes, job, policy_is_operator(core, request->caller), err);
+    /* Scripts hurry a requeued job with StartTime=now, by when it has usually started. */
+    JobSpec changes = *update->changes;
+    changes.has_begin_time &= job_is_pending(job) || changes.begin_time > core->now;
+    return check_fields(&changes, job, policy_is_operator(core, request->caller), err);
 }
 
 /* More time may have to wait for a slice. A request that is held runs afresh, so it must not have changed a job yet. */
