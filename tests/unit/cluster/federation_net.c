@@ -7,6 +7,8 @@
 enum {
     ONE_IN = 10, /* the odds of each fault, for each message */
     LONGEST_DELAY_MS = 12000,
+    /* A restart has every peer repeat itself, and each repeat can cause a crash: unbounded, that may never die down. */
+    MAX_CRASHES_AT_ONCE = 20,
 };
 
 static void federate(struct net *net, struct rig *rig)
@@ -114,7 +116,8 @@ static void deliver(struct net *net, struct packet packet)
     net->delivered += packet.envelope->verb != VERB__CLUSTER_BEACON;
 
     /* A crash comes either before the commit, or between the commit and its effects. */
-    bool crashes = packet.envelope->verb != VERB__CLUSTER_BEACON && strikes(net) && net_roll(net, 3) == 0;
+    bool crashes = packet.envelope->verb != VERB__CLUSTER_BEACON && strikes(net) && net_roll(net, 3) == 0 &&
+                   net->crashes++ < MAX_CRASHES_AT_ONCE;
     rig->effects_lost = crashes;
     if (!crashes || net_roll(net, 2))
         rig_settle(rig);
@@ -150,6 +153,7 @@ void net_advance(struct net *net, int64_t seconds)
     for (size_t i = 0; i < net->count; i++)
         rig_wait(net->rigs[i], seconds);
     net->now_ms = net->rigs[0]->now_ms;
+    net->crashes = 0;
 }
 
 void net_run(struct net *net, int64_t seconds)

@@ -20,6 +20,7 @@ struct net {
     bool side[NET_DBD + 1];             /* messages pass only between clusters on one side */
     struct bank *bank;                  /* NULL until there is a budget */
     uint64_t policy_version;
+    unsigned crashes; /* since the clock last moved */
     bool faulty;
     int64_t now_ms;
     GArray *packets; /* on their way */
