@@ -1,7 +1,10 @@
 /* skerry-ctld: the thin shell that gives the core its messages and its time, and hands its batches to the writer. */
+#include <signal.h>
 #include <sodium.h>
 
 #include "cluster/core/beacon.h"
+#include "cluster/node/agent.h"
+#include "cluster/policy/policy.h"
 #include "cluster/shell/journal.h"
 #include "cluster/shell/resume.h"
 #include "cluster/shell/tenure.h"
@@ -13,6 +16,7 @@
 struct controller {
     store *disk;
     struct core *core;
+    struct conf *reread; /* the core's, once that is no longer the one that the daemon began with */
     bus *link;
     writer *scribe;
     runner *crew;
@@ -43,16 +47,95 @@ static void wake(uv_timer_t *timer)
     flush(timer->data);
 }
 
+static bool restore(void *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
+{
+    return core_restore(core, kind, key, value, err);
+}
+
+/* A change to the nodes or partitions is made the way a restart would make it: by a new core, from the store. The old
+ * one carries on if that fails. */
+static bool replace_core(struct controller *self, const struct conf *conf, GError **err)
+{
+    flush(self);
+    g_autoptr(controller_core) next = core_new(conf, clock_ms(), err);
+    if (!next)
+        return false;
+    next->predecessor = self->core;
+    next->runs_chores = true;
+    next->succession = self->core->succession;
+    next->dbd_epoch = self->core->dbd_epoch;
+    writer_pause(self->scribe);
+    bool restored = store_load(self->disk, restore, next, err);
+    writer_resume(self->scribe);
+    if (!restored)
+        return false;
+    core_start(next);
+    core_free(self->core);
+    self->core = g_steal_pointer(&next);
+    return true;
+}
+
+static bool reconfigure(struct controller *self, GError **err)
+{
+    g_autoptr(slurm_conf) conf = conf_reload(self->core->conf, err);
+    if (!conf || !replace_core(self, conf, err)) {
+        log_error("keeping the old configuration: %s", (*err)->message);
+        return false;
+    }
+    log_info("reread %s", conf->path);
+    daemon_list_unused(conf->unused);
+    conf_free(self->reread);
+    self->reread = g_steal_pointer(&conf);
+    agents_tell(self->core, VERB__NODE_RELOAD);
+    flush(self);
+    /* The answer promises that the live edits which were undone will stay so. */
+    writer_pause(self->scribe);
+    writer_resume(self->scribe);
+    return true;
+}
+
+static void reload(void *state)
+{
+    g_autoptr(GError) err = NULL;
+    reconfigure(state, &err);
+}
+
+static bool shut_down(struct controller *self, const Shutdown *order, GError **err)
+{
+    if (order->nodes)
+        agents_tell(self->core, VERB__NODE_STOP);
+    return !order->controller || raise(SIGTERM) == 0 || error_set_errno(err, "could not stop");
+}
+
+/* The requests that are for the process, not for its core. */
+static void steer(struct controller *self, const struct message *message)
+{
+    g_autoptr(arena) pool G_GNUC_UNUSED = message->pool;
+    g_autoptr(GError) err = NULL;
+    Verb verb = message->envelope->verb;
+    if (policy_permits_verb(self->core, message->envelope->caller, verb, &err) &&
+        (verb == VERB__RECONFIGURE ? reconfigure(self, &err) : shut_down(self, message->body, &err)))
+        bus_answer(self->link, message, NULL);
+    else
+        bus_refuse(self->link, message, err);
+}
+
 static void receive(void *context, struct message *message)
 {
     struct controller *self = context;
-    if (message->envelope->verb != VERB__FEED_PULL) {
+    g_autoptr(GError) err = NULL;
+    Verb verb = message->envelope->verb;
+    if (verb == VERB__FEED_PULL) {
+        resume_ids(self->core, self->disk, message->body);
+        arena_free(self->pull.pool);
+        self->pull = *message;
+    } else if ((verb == VERB__RECONFIGURE || verb == VERB__SHUTDOWN) && message->envelope->caller) {
+        steer(self, message);
+    } else {
         core_handle(self->core, message, clock_ms());
-        return;
     }
-    resume_ids(self->core, self->disk, message->body);
-    arena_free(self->pull.pool);
-    self->pull = *message;
+    if (self->core->outdated && !replace_core(self, self->core->conf, &err))
+        daemon_abort(err);
 }
 
 static void finish_chore(void *context, uint64_t number, const char *failure)
@@ -67,16 +150,12 @@ static void connected(void *context)
     flush(self);
 }
 
-static bool restore(void *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
-{
-    return core_restore(core, kind, key, value, err);
-}
-
 static void finish(void *state)
 {
     struct controller *self = state;
     g_clear_pointer(&self->core, core_free);
     g_clear_pointer(&self->disk, store_close);
+    conf_free(self->reread);
     g_free(self);
 }
 
@@ -134,6 +213,7 @@ int main(int argc, char **argv)
         .name = "skerry-ctld",
         .summary = "Owns one cluster's nodes, partitions and jobs, and schedules them.",
         .start = start,
+        .reload = reload,
         .stop = stop,
         .finish = finish,
     };

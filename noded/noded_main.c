@@ -53,6 +53,7 @@ int main(int argc, char **argv)
                            .options = options,
                            .keeps_root = true,
                            .start = start,
+                           .reload = agent_reload,
                            .stop = agent_stop,
                            .finish = agent_finish,
                        });

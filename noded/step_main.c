@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/text/lines.h"
 #include "noded/job/wishes.h"
 #include "noded/nursery/handover.h"
 #include "noded/nursery/nursery.h"
@@ -18,7 +19,8 @@ static bool serve(int argc, char **argv, GError **err)
         return order_abandon_all(argv[2], err);
     closefrom(HANDOVER_DESCRIPTOR + 1);
     umask(S_IWGRP | S_IWOTH);
-    g_autoptr(slurm_conf) conf = conf_load(argv[1], err);
+    g_autofree char *text = lines_read_descriptor(STDIN_FILENO, argv[1], READER_MAX_BYTES, err);
+    g_autoptr(slurm_conf) conf = text ? conf_load_source((struct conf_source){argv[1], text}, err) : NULL;
     struct machine *machine = conf ? machine_load(conf, err) : NULL;
     struct spool *spool = machine ? spool_open(argv[2], err) : NULL;
     bool served = spool && spool_move_in(spool, err) && nursery_run(machine, spool, err);

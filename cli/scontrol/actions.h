@@ -29,7 +29,11 @@ scontrol_action scontrol_show_partition;
 scontrol_action scontrol_show_reservation, scontrol_create_reservation, scontrol_update_reservation,
     scontrol_delete_reservation;
 
+/* partition_edit.c */
+scontrol_action scontrol_create_partition, scontrol_update_partition, scontrol_delete_partition;
+
 /* cluster.c */
+scontrol_action scontrol_reconfigure, scontrol_shutdown;
 scontrol_action scontrol_ping, scontrol_takeover, scontrol_show_config, scontrol_show_licenses;
 
 /* federation.c */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "common/text/abbreviation.h"
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"
 
@@ -51,4 +52,20 @@ bool scontrol_show_licenses(struct session *session, char **words, GError **err)
     if (!found && *words)
         return error_set(err, ERR__NOT_FOUND, "License %s not found", *words);
     return found || session_say(session, "No licenses configured in Slurm.");
+}
+
+bool scontrol_reconfigure(struct session *session, char **words, GError **err)
+{
+    return session_check_words(words, 0, err) && session_call(session, VERB__RECONFIGURE, NULL, err);
+}
+
+bool scontrol_shutdown(struct session *session, char **words, GError **err)
+{
+    Shutdown order = SHUTDOWN__INIT;
+
+    if (*words && !keyword_matches(*words, "slurmc*tld|co*ntroller"))
+        return error_set(err, ERR__BAD_INPUT, "invalid shutdown argument: \"%s\" is not \"controller\"", *words);
+    PB_SET(&order, controller, true);
+    PB_SET(&order, nodes, !*words);
+    return session_check_words(words, 1, err) && session_call(session, VERB__SHUTDOWN, &order, err);
 }

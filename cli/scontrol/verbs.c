@@ -31,6 +31,15 @@ static const struct word shown[] = {
 static const struct word updated[] = {
     {"job*id|jobna*me", scontrol_update_job, "update JobId=IDS KEY=VALUE...", "change jobs"},
     {"node*name", scontrol_update_node, "update NodeName=HOSTS KEY=VALUE...", "set State and Reason"},
+    {"part*itionname", scontrol_update_partition, "update PartitionName=NAME KEY=VALUE...", "change a partition"},
+};
+
+static const struct word created[] = {
+    {"part*itionname", scontrol_create_partition, "create PartitionName=NAME KEY=VALUE...", "add a partition"},
+};
+
+static const struct word deleted[] = {
+    {"part*itionname", scontrol_delete_partition, "delete PartitionName=NAME", "remove one that has no jobs"},
 };
 
 static const struct word written[] = {
@@ -58,20 +67,36 @@ static bool show(struct session *session, char **words, GError **err)
     return found->run(session, words, err);
 }
 
-static bool update(struct session *session, char **words, GError **err)
+static bool run_by_key(const struct word *entities, size_t count, struct session *session, char **words, GError **err)
 {
-    /* "update job 12" means "update job=12". */
+    /* "update job 12" means "update job=12", and "create partition PartitionName=a" needs no first word. */
     if (words[0] && words[1] && !strchr(words[0], '=')) {
-        words[1] = arena_printf(session->pool, "%s=%s", words[0], words[1]);
+        if (!strchr(words[1], '='))
+            words[1] = arena_printf(session->pool, "%s=%s", words[0], words[1]);
         words++;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(updated); i++) {
+    for (size_t i = 0; i < count; i++) {
         for (char **word = words; *word; word++) {
-            if (keyword_matches(keyword_split(*word, session->pool).key, updated[i].names))
-                return updated[i].run(session, words, err);
+            if (keyword_matches(keyword_split(*word, session->pool).key, entities[i].names))
+                return entities[i].run(session, words, err);
         }
     }
     return error_set(err, ERR__BAD_INPUT, "No valid entity in update command: see scontrol --help");
+}
+
+static bool update(struct session *session, char **words, GError **err)
+{
+    return run_by_key(updated, G_N_ELEMENTS(updated), session, words, err);
+}
+
+static bool create(struct session *session, char **words, GError **err)
+{
+    return run_by_key(created, G_N_ELEMENTS(created), session, words, err);
+}
+
+static bool destroy(struct session *session, char **words, GError **err)
+{
+    return run_by_key(deleted, G_N_ELEMENTS(deleted), session, words, err);
 }
 
 static bool write_out(struct session *session, char **words, GError **err)
@@ -102,6 +127,8 @@ static bool print_version(struct session *session G_GNUC_UNUSED, char **words, G
 static const struct word verbs[] = {
     {"sho*w", show},
     {"u*pdate", update},
+    {"cr*eate", create},
+    {"del*ete", destroy},
     {"wr*ite", write_out},
     {"ho*ld", scontrol_hold, "hold IDS", "keep jobs from starting"},
     {"uh*old", scontrol_user_hold, "uhold IDS", "likewise, but their owner may release them"},
@@ -111,6 +138,8 @@ static const struct word verbs[] = {
     {"su*spend", scontrol_suspend, "suspend IDS", "freeze running jobs"},
     {"res*ume", scontrol_resume, "resume IDS", "thaw them"},
     {"abandon", scontrol_abandon, "abandon CLUSTER", "give up the runs on a lost cluster, and start new ones"},
+    {"rec*onfigure", scontrol_reconfigure, "reconfigure", "have the daemons read slurm.conf again"},
+    {"shutd*own", scontrol_shutdown, "shutdown [controller]", "stop the controller and the nodes' daemons"},
     {"pi*ng", scontrol_ping, "ping", "say whether the controllers answer"},
     {"ta*keover", scontrol_takeover, "takeover [0]", "put the backup controller in charge, or with 0 the primary"},
     {"cl*uster", choose_cluster, "cluster [NAME]", "send later commands there"},
@@ -147,7 +176,7 @@ static void describe(GString *text, const struct word *words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (words[i].usage)
-            g_string_append_printf(text, "  %-36s%s\n", words[i].usage, words[i].help);
+            g_string_append_printf(text, "  %-40s%s\n", words[i].usage, words[i].help);
     }
 }
 
@@ -157,6 +186,8 @@ char *scontrol_describe_commands(void)
 
     describe(text, shown, G_N_ELEMENTS(shown));
     describe(text, updated, G_N_ELEMENTS(updated));
+    describe(text, created, G_N_ELEMENTS(created));
+    describe(text, deleted, G_N_ELEMENTS(deleted));
     describe(text, written, G_N_ELEMENTS(written));
     describe(text, verbs, G_N_ELEMENTS(verbs));
     g_string_append(text, "Without a command, scontrol reads one from each line of standard input, until \"quit\".");

@@ -36,7 +36,7 @@ static const char replaced_keys[] =
     "SlurmctldHost,SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlMachine,ControlAddr,BackupController,BackupAddr,"
     "AccountingStorageHost,AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,"
     "AccountingStoragePass,StateSaveLocation,SlurmdSpoolDir,TmpFS,SlurmctldPidFile,SlurmdPidFile,SlurmctldLogFile,"
-    "SlurmdLogFile,NodeAddr,NodeHostname,Port";
+    "SlurmdLogFile,NodeAddr,NodeHostname,Port,UsePAM,JobSubmitPlugins";
 
 const char *confs_cluster_path(const struct system *system, const struct cluster *cluster)
 {
@@ -117,7 +117,7 @@ static bool copy_policy(const struct conf_line *line, void *context, GError **er
 static bool add_cluster(struct system *system, const char *path, const char *source, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_load_source((struct conf_source){path, source, .relocated = true}, err);
-    g_autoptr(GString) text = g_string_new("# After an edit, stop the cluster's daemons and run \"skerry up\".\n");
+    g_autoptr(GString) text = g_string_new("# After an edit, run \"scontrol reconfigure\".\n");
 
     if (!conf)
         return false;
@@ -128,7 +128,7 @@ static bool add_cluster(struct system *system, const char *path, const char *sou
     g_string_append_printf(text, "Include %s\n", system_path(system, "run/site%s.conf", cluster->site->suffix));
     append_line(text, "StateSaveLocation", system_path(system, "%s/state", cluster->name));
     append_line(text, "SlurmdSpoolDir", confs_spool(system, cluster));
-    g_string_append(text, "EmulateNodes=YES\nReturnToService=2\nNodeName=DEFAULT NodeAddr=" LOOPBACK "\n\n");
+    g_string_append(text, "EmulateNodes=YES\nReturnToService=1\nNodeName=DEFAULT NodeAddr=" LOOPBACK "\n\n");
     if (!reader_read_text(&(struct reader){copy_policy, &(struct copy){system, cluster, text}, .relocated = true}, path,
                           source, err))
         return false;

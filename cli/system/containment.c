@@ -9,7 +9,8 @@
 #include "common/text/lines.h"
 #include "common/text/list.h"
 
-static const char script_keys[] = "Prolog,Epilog,TaskProlog,TaskEpilog,PrologSlurmctld,EpilogSlurmctld,MailProg";
+static const char script_keys[] =
+    "Prolog,Epilog,TaskProlog,TaskEpilog,PrologSlurmctld,EpilogSlurmctld,MailProg,HealthCheckProgram";
 
 static bool matches_a_file(const char *pattern)
 {

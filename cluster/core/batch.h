@@ -10,6 +10,7 @@
 /* Stored, so never renumbered. Records are restored in this order. */
 enum record_kind {
     RECORD_CLUSTER = 10,
+    RECORD_PARTITIONS = 15,
     RECORD_POLICY = 20,
     RECORD_USAGE = 30,
     RECORD_SLICE = 35,

@@ -14,6 +14,7 @@
 #include "cluster/job/review.h"
 #include "cluster/job/table.h"
 #include "cluster/node/agent.h"
+#include "cluster/node/edits.h"
 #include "cluster/node/health.h"
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/life.h"
@@ -110,6 +111,7 @@ static const struct {
     bool (*restore)(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 } restorers[] = {
     {RECORD_CLUSTER, restore_cluster},
+    {RECORD_PARTITIONS, edits_restore},
     {RECORD_POLICY, policy_restore},
     {RECORD_USAGE, policy_restore_usage},
     {RECORD_SLICE, budgets_restore},
@@ -144,8 +146,11 @@ void core_start(struct core *core)
     core->record.epoch++;
     core->record_changed = true;
     add_billing_capacity(core);
-    health_start(core);
+    agents_start(core);
+    if (core->predecessor)
+        requests_take_over(core, g_steal_pointer(&core->predecessor));
     jobs_reconsider(core);
+    health_start(core);
     fault_drop_vanished_nodes(core);
 }
 

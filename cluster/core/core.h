@@ -24,6 +24,8 @@ struct core {
     bool record_changed;
     bool runs_chores; /* set by a driver that will run programs and report back; a simulation must not */
     struct succession succession;
+    bool outdated;            /* its records now call for another core, which must take over after the next flush */
+    struct core *predecessor; /* while it is being restored to take over from one */
 
     struct batch *batch; /* what the inputs since the last flush have led to */
     uint64_t dbd_epoch;  /* as last heard */
@@ -49,6 +51,9 @@ struct core {
 struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err);
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
                   GError **err);
+
+/* With a predecessor, whose last batch has been committed, it also takes over what is not stored: the nodes' sessions
+ * and the requests that are held. */
 void core_start(struct core *core);
 void core_free(struct core *core);
 

@@ -4,6 +4,7 @@
 #include "cluster/fed/bid.h"
 #include "cluster/fed/exchange.h"
 #include "cluster/node/agent.h"
+#include "cluster/node/edits.h"
 #include "cluster/policy/policy.h"
 #include "cluster/recovery/recovery.h"
 #include "cluster/request/handlers.h"
@@ -17,6 +18,7 @@ static request_handler *const handlers[] = {
     [VERB__PARTITION_LIST] = handle_partition_list,
     [VERB__LICENSE_LIST] = handle_license_list,
     [VERB__NODE_UPDATE] = handle_node_update,
+    [VERB__PARTITION_EDIT] = edits_handle_partition,
 
     [VERB__JOB_SUBMIT] = handle_job_submit,
     [VERB__JOB_TEST] = handle_job_test,

@@ -194,3 +194,12 @@ void requests_expire(struct core *core)
 {
     g_hash_table_foreach_remove(core->requests->held, wake_expired, core);
 }
+
+void requests_take_over(struct core *core, struct core *predecessor)
+{
+    g_autoptr(GList) subjects = g_hash_table_get_keys(predecessor->requests->held);
+    for (const GList *subject = subjects; subject; subject = subject->next)
+        requests_wake(predecessor, subject->data);
+    core->requests->woken = predecessor->requests->woken;
+    g_queue_init(&predecessor->requests->woken);
+}

@@ -41,3 +41,4 @@ void requests_free(struct requests *requests);
 void requests_take(struct core *core, struct message *message);
 bool requests_resume(struct core *core); /* those that were woken; whether there were any */
 void requests_expire(struct core *core);
+void requests_take_over(struct core *core, struct core *predecessor);

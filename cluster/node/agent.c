@@ -1,6 +1,7 @@
 #include "cluster/node/agent.h"
 
 #include "cluster/core/beacon.h"
+#include "cluster/node/checkup.h"
 #include "cluster/node/health.h"
 #include "cluster/run/fault.h"
 
@@ -80,7 +81,7 @@ bool agent_handle_hello(struct core *core, struct request *request, GError **err
         node->free_memory = report->free_memory;
         node->load = report->load;
         node->boot_time = report->boot_time;
-        health_note_hello(core, node, hello->spool);
+        health_note_hello(core, node, hello, report);
         g_ptr_array_add(nodes, node);
     }
 
@@ -111,15 +112,52 @@ bool agent_handle_results(struct core *core, struct request *request, GError **e
     return true;
 }
 
-void agents_tick(struct core *core)
+void agents_start(struct core *core)
 {
-    uint32_t timeout = core->conf->node_timeout;
-    EACH_VALUE (struct agent, agent, core->machine->agents)
-        agent->responding = core->now - agent->heard_at < QUIET_SECONDS;
-    for (struct node *node = core->machine->nodes; node < core->machine->nodes + core->machine->node_count; node++) {
-        int64_t heard_at = node->agent ? node->agent->heard_at : core->started_at;
-        if (timeout && core->now - heard_at > timeout)
-            health_note_silence(core, node);
+    struct machine *machine = core->machine;
+    machine->last_tick = machine->listening_since = core->now;
+    if (!core->predecessor)
+        return;
+    const struct machine *old = core->predecessor->machine;
+    machine->last_tick = old->last_tick;
+    EACH_VALUE (const struct agent, agent, old->agents)
+        *find_agent(core, agent->address) = *agent;
+    for (const struct node *known = old->nodes; known < old->nodes + old->node_count; known++) {
+        struct node *node = machine_node(machine, known->conf->name);
+        if (!node || !known->agent)
+            continue;
+        node->agent = find_agent(core, known->agent->address);
+        node->last_busy_time = known->last_busy_time;
         health_review(core, node);
     }
+}
+
+void agents_tell(struct core *core, Verb verb)
+{
+    EACH_VALUE (const struct agent, agent, core->machine->agents)
+        batch_send(core->batch, agent->address, verb, NULL);
+}
+
+static void watch_for_silence(struct core *core, struct node *node)
+{
+    int64_t heard_at = MAX(node->agent ? node->agent->heard_at : 0, core->machine->listening_since);
+    if (core->conf->node_timeout && core->now - heard_at > core->conf->node_timeout)
+        health_note_silence(core, node);
+    health_review(core, node);
+}
+
+void agents_tick(struct core *core)
+{
+    struct machine *machine = core->machine;
+    int64_t patience = core->conf->node_timeout ? MIN(core->conf->node_timeout, QUIET_SECONDS) : QUIET_SECONDS;
+    if (core->now - machine->last_tick > patience)
+        machine->listening_since = core->now;
+
+    bool all_is_well = bitmap_count(machine->usable) == machine->node_count;
+    EACH_VALUE (struct agent, agent, machine->agents)
+        all_is_well &= agent->responding = core->now - agent->heard_at <= patience;
+    for (size_t i = 0; i < machine->node_count && !all_is_well; i++)
+        watch_for_silence(core, &machine->nodes[i]);
+    checkups_tick(core);
+    machine->last_tick = core->now;
 }

@@ -1,10 +1,14 @@
 #include "cluster/node/health.h"
 
+#include <inttypes.h>
+
 #include "cluster/node/agent.h"
+#include "cluster/node/checkup.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/fault.h"
 #include "cluster/sched/sched.h"
+#include "common/text/list.h"
 
 void health_review(struct core *core, const struct node *node)
 {
@@ -15,33 +19,43 @@ void health_review(struct core *core, const struct node *node)
     sched_poke(core);
 }
 
+static void report_outage(struct core *core, const NodeRecord *record, bool is_over)
+{
+    Outage outage = OUTAGE__INIT;
+    outage.node = record->name;
+    outage.start_time = record->outage_start;
+    outage.state = record->outage_state;
+    outage.reason = record->reason;
+    outage.user = record->reason_user;
+    TRES_STORE(&outage, resources, TRES_LIST(record, outage_resources));
+    if (is_over)
+        PB_SET(&outage, end_time, core->now);
+    Change change = CHANGE__INIT;
+    change.outage = &outage;
+    batch_record(core->batch, &change);
+}
+
 static void account_outage(struct core *core, struct node *node)
 {
     NodeRecord *record = &node->record;
     bool out = record->down || record->drain;
-    if (!out && !record->has_outage_start)
-        return;
-    if (!record->has_outage_start)
-        PB_SET(record, outage_start, core->now);
-
-    Outage outage = OUTAGE__INIT;
-    outage.node = record->name;
-    outage.start_time = record->outage_start;
-    outage.state = record->outage_state = out ? (record->down ? "DOWN" : "DRAIN") : record->outage_state;
-    outage.reason = record->reason;
-    outage.user = record->reason_user;
-    struct tres_list resources = {0};
-    resources_add_node(core->batch->pool, &resources, node->conf);
-    tres_set(core->batch->pool, &resources, "billing", policy_node_billing(core, node));
-    TRES_STORE(&outage, resources, resources);
-    if (!out) {
-        PB_SET(&outage, end_time, core->now);
+    if (out && record->n_outage_resources == 0) {
+        struct tres_list resources = {0};
+        resources_add_node(core->machine->pool, &resources, node->conf);
+        tres_set(core->machine->pool, &resources, "billing", policy_node_billing(core, node));
+        TRES_STORE(record, outage_resources, resources);
+    }
+    if (out) {
+        if (!record->has_outage_start)
+            PB_SET(record, outage_start, core->now);
+        record->outage_state = record->down ? "DOWN" : "DRAIN";
+        report_outage(core, record, false);
+    } else if (record->has_outage_start) {
+        report_outage(core, record, true);
         record->reason = record->reason_user = record->outage_state = NULL;
         record->has_outage_start = record->has_reason_time = false;
+        record->n_outage_resources = 0;
     }
-    Change change = CHANGE__INIT;
-    change.outage = &outage;
-    batch_record(core->batch, &change);
 }
 
 static void changed(struct core *core, struct node *node)
@@ -99,22 +113,66 @@ void health_note_silence(struct core *core, struct node *node)
     fault_lose_node(core, node);
 }
 
-void health_note_hello(struct core *core, struct node *node, uint64_t spool)
+static const char *describe_shortfall(const char *key, uint64_t reported, uint64_t configured)
+{
+    g_autofree char *text =
+        g_strdup_printf("Low %s (reported:%" PRIu64 " < configured:%" PRIu64 ")", key, reported, configured);
+    return g_intern_string(text);
+}
+
+static const char *find_shortfall(const struct node_conf *conf, const NodeReport *report)
+{
+    if (PB_GET(report, cpus, conf->cpus) < conf->cpus)
+        return describe_shortfall("CPUs", report->cpus, conf->cpus);
+    if (PB_GET(report, memory, conf->memory) < conf->memory)
+        return describe_shortfall("RealMemory", report->memory, conf->memory);
+    if (PB_GET(report, tmp_disk, conf->tmp_disk) < conf->tmp_disk)
+        return describe_shortfall("TmpDisk", report->tmp_disk, conf->tmp_disk);
+    return NULL;
+}
+
+static void check_resources(struct core *core, struct node *node, const NodeReport *report)
+{
+    bool trusting = list_contains_any_case(core->conf->upkeep.node_parameters, "config_overrides");
+    node->shortfall = trusting ? NULL : find_shortfall(node->conf, report);
+    if (node->shortfall && !node->record.drain)
+        health_set_drain(core, node, node->shortfall, core->conf->slurm_user);
+}
+
+/* Its noded is not the one that was last heard from. A reboot was expected if someone had taken the node out. */
+static void note_new_daemon(struct core *core, struct node *node, int64_t started_at, int64_t boot_time)
 {
     NodeRecord *record = &node->record;
-    if (!record->has_spool || record->spool != spool) {
-        PB_SET(record, spool, spool);
+    bool is_restart = record->has_daemon_start_time;
+    bool rebooted = is_restart && boot_time > record->daemon_start_time && !core->conf->emulate_nodes;
+    PB_SET(record, daemon_start_time, started_at);
+    if (is_restart && core->conf->return_to_service == RETURN_AFTER_RESTART)
+        record->down = record->silent = false;
+    else if (rebooted && !record->drain && (!record->down || record->silent))
+        health_set_down(core, node, "Node unexpectedly rebooted", core->conf->slurm_user);
+    changed(core, node);
+    checkup_order(core, node);
+}
+
+void health_note_hello(struct core *core, struct node *node, const NodeHello *hello, const NodeReport *report)
+{
+    NodeRecord *record = &node->record;
+    check_resources(core, node, report);
+    if (!record->has_daemon_start_time || record->daemon_start_time != hello->started_at)
+        note_new_daemon(core, node, hello->started_at, report->boot_time);
+    if (!record->has_spool || record->spool != hello->spool) {
+        PB_SET(record, spool, hello->spool);
         changed(core, node);
         fault_lose_node(core, node);
     }
-    if (record->silent && core->conf->return_to_service > 0) {
+    if (record->silent && core->conf->return_to_service != RETURN_NEVER) {
         record->down = record->silent = false;
         changed(core, node);
     }
     health_review(core, node);
 }
 
-bool health_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
+bool health_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
 {
     const NodeRecord *record = pb_unpack(core->machine->pool, &node_record__descriptor, value, err);
     if (!record)
@@ -122,16 +180,28 @@ bool health_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Pr
     struct node *node = machine_node(core->machine, record->name);
     if (node)
         node->record = *record;
+    else
+        batch_delete(core->batch, RECORD_NODE, key);
+    if (!node && record->has_outage_start)
+        report_outage(core, record, true);
     return true;
+}
+
+static void take_configured_state(struct core *core, struct node *node)
+{
+    const char *reason = node->conf->reason ? node->conf->reason : "State in slurm.conf";
+    PB_SET(&node->record, configured_state, node->conf->state);
+    if (node->conf->state == NODE_CONF_UNKNOWN)
+        health_resume(core, node);
+    else if (node->conf->state == NODE_CONF_DRAIN)
+        health_set_drain(core, node, reason, core->conf->slurm_user);
+    else
+        health_set_down(core, node, reason, core->conf->slurm_user);
 }
 
 void health_start(struct core *core)
 {
-    for (struct node *node = core->machine->nodes; node < core->machine->nodes + core->machine->node_count; node++) {
-        if (node->conf->state == NODE_CONF_UNKNOWN || node->record.has_down || node->record.has_drain)
-            continue;
-        const char *reason = node->conf->reason ? node->conf->reason : "State in slurm.conf";
-        (node->conf->state == NODE_CONF_DRAIN ? health_set_drain : health_set_down)(core, node, reason,
-                                                                                    core->conf->slurm_user);
-    }
+    for (struct node *node = core->machine->nodes; node < core->machine->nodes + core->machine->node_count; node++)
+        if (node->conf->state != node->record.configured_state)
+            take_configured_state(core, node);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/node/machine.h"
+#include "proto/node.pb-c.h"
 
 /* A node that is down loses its jobs; one that is drained keeps them and takes no more. */
 void health_set_down(struct core *core, struct node *node, const char *reason, const char *user);
@@ -10,14 +11,14 @@ void health_undrain(struct core *core, struct node *node);
 void health_resume(struct core *core, struct node *node);
 void health_set_reason(struct core *core, struct node *node, const char *reason, const char *user);
 
-/* Its noded has said nothing for SlurmdTimeout, or has spoken, from a spool that may be new. */
+/* Its noded has said nothing for SlurmdTimeout, or has said what the node has. */
 void health_note_silence(struct core *core, struct node *node);
-void health_note_hello(struct core *core, struct node *node, uint64_t spool);
+void health_note_hello(struct core *core, struct node *node, const NodeHello *hello, const NodeReport *report);
 
 /* Works out afresh whether jobs may start there. */
 void health_review(struct core *core, const struct node *node);
 
 bool health_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 
-/* Gives the nodes that the store does not know the state that slurm.conf does. */
+/* Gives each node the State that slurm.conf does, if that has changed since the last time. */
 void health_start(struct core *core);

@@ -49,9 +49,15 @@ static bool check_gres(const struct conf *conf, GError **err)
     return true;
 }
 
-static bool add_partitions(struct machine *machine, GError **err)
+static void clear_partition(void *partition)
 {
-    EACH_ITEM (const struct partition_conf, conf, machine->conf->partitions) {
+    bitmap_free(((struct partition *)partition)->nodes);
+}
+
+bool machine_set_partitions(struct machine *machine, const GPtrArray *confs, GError **err)
+{
+    g_ptr_array_set_size(machine->partitions, 0);
+    EACH_ITEM (const struct partition_conf, conf, confs) {
         struct partition *partition = ARENA_NEW(machine->pool, struct partition, 1);
         partition->conf = conf;
         partition->index = machine->partitions->len;
@@ -99,11 +105,12 @@ struct machine *machine_new(const struct conf *conf, GError **err)
     machine->conf = conf;
     machine->pool = arena_new();
     machine->agents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    machine->partitions = g_ptr_array_new();
+    machine->partitions = g_ptr_array_new_with_free_func(clear_partition);
+    partition_edits__init(&machine->edits);
     machine->licenses = g_ptr_array_new();
     add_nodes(machine);
     machine->resources = resources_of_nodes(machine, machine->unfilled, machine->pool);
-    if (check_gres(conf, err) && add_partitions(machine, err) && add_licenses(machine, err))
+    if (check_gres(conf, err) && machine_set_partitions(machine, conf->partitions, err) && add_licenses(machine, err))
         return machine;
     machine_free(machine);
     return NULL;
@@ -117,8 +124,6 @@ void machine_free(struct machine *machine)
         g_ptr_array_unref(node->jobs);
         g_ptr_array_unref(node->parts);
     }
-    EACH_ITEM (struct partition, partition, machine->partitions)
-        bitmap_free(partition->nodes);
     g_ptr_array_unref(machine->partitions);
     g_ptr_array_unref(machine->licenses);
     g_hash_table_unref(machine->agents);

@@ -18,6 +18,7 @@ struct node {
     uint64_t free_memory;
     double load;
     int64_t boot_time;
+    const char *shortfall; /* interned: what it has less of than slurm.conf says, or NULL */
 };
 
 struct partition {
@@ -41,7 +42,10 @@ struct machine {
     bitmap *usable;       /* answering, and neither down nor drained */
     bitmap *unfilled;     /* with a CPU free */
     GHashTable *agents;   /* by instance */
+    int64_t last_tick;
+    int64_t listening_since; /* silence before this is the controller's own fault */
     GPtrArray *partitions;
+    PartitionEdits edits;       /* how those differ from the conf's */
     GPtrArray *licenses;        /* of struct license */
     struct tres_list resources; /* all that it has, licences included */
     uint64_t total_cpus;
@@ -51,6 +55,9 @@ struct machine {
 /* NULL, with err set, if the configuration is past a limit or malformed. */
 struct machine *machine_new(const struct conf *conf, GError **err);
 void machine_free(struct machine *machine);
+
+/* Replaces its partitions, before anything points at them, with an array of struct partition_conf that outlive it. */
+bool machine_set_partitions(struct machine *machine, const GPtrArray *confs, GError **err);
 
 /* NULL if there is none of that name. */
 struct node *machine_node(const struct machine *machine, const char *name);

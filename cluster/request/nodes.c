@@ -150,6 +150,10 @@ bool handle_node_update(struct core *core, struct request *request, GError **err
     if (!nodes)
         return false;
     EACH_BIT (index, nodes)
+        if (restores && core->machine->nodes[index].shortfall)
+            return error_set(err, ERR__NODE_CONFIGURATION, "node \"%s\" cannot return to service: %s",
+                             core->machine->nodes[index].conf->name, core->machine->nodes[index].shortfall);
+    EACH_BIT (index, nodes)
         update_node(core, &core->machine->nodes[index], update, request->caller->user);
     return true;
 }

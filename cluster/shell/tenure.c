@@ -118,7 +118,7 @@ static void keep_standing_by(GError *trouble)
 static void reread_conf(void)
 {
     g_autoptr(GError) err = NULL;
-    struct conf *conf = conf_load(self.daemon.conf_path, &err);
+    struct conf *conf = conf_reload(self.daemon.conf, &err);
 
     if (!conf) {
         log_error("keeping the old configuration: %s", err->message);

@@ -22,6 +22,7 @@ struct writer {
     GCond changed;
     GPtrArray *batches;
     struct message pull; /* if it has a pool */
+    bool working;
     bool stopping;
 };
 
@@ -125,6 +126,8 @@ static void *serve(void *context)
     writer *scribe = context;
     for (bool stopping = false; !stopping;) {
         g_mutex_lock(&scribe->lock);
+        scribe->working = false;
+        g_cond_broadcast(&scribe->changed);
         int64_t due = feed_due(&scribe->feed, scribe->now);
         while (scribe->batches->len == 0 && !scribe->stopping &&
                g_cond_wait_until(&scribe->changed, &scribe->lock, due))
@@ -133,6 +136,7 @@ static void *serve(void *context)
         scribe->batches = new_batch_list();
         struct message pull = scribe->pull;
         scribe->pull.pool = NULL;
+        scribe->working = true;
         stopping = scribe->stopping;
         g_cond_broadcast(&scribe->changed);
         g_mutex_unlock(&scribe->lock);
@@ -168,6 +172,18 @@ void writer_add(writer *scribe, struct batch *batch, struct message *pull)
         pull->pool = NULL;
     }
     g_cond_broadcast(&scribe->changed);
+}
+
+void writer_pause(writer *scribe)
+{
+    g_mutex_lock(&scribe->lock);
+    while (scribe->batches->len > 0 || scribe->working)
+        g_cond_wait(&scribe->changed, &scribe->lock);
+}
+
+void writer_resume(writer *scribe)
+{
+    g_mutex_unlock(&scribe->lock);
 }
 
 void writer_stop(writer *scribe)

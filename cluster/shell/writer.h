@@ -16,5 +16,9 @@ writer *writer_start(store *disk, bus *link, runner *crew);
  * disk is far behind. */
 void writer_add(writer *scribe, struct batch *batch, struct message *pull);
 
+/* Returns once all is committed and sent. Until writer_resume, the caller has the store, and adds no batch. */
+void writer_pause(writer *scribe);
+void writer_resume(writer *scribe);
+
 /* Finishes what it has been given, and frees it. */
 void writer_stop(writer *scribe);

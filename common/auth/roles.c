@@ -45,6 +45,9 @@ static const struct verb_rule rules[] = {
     [VERB__LICENSE_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(license_page)},
     [VERB__NODE_UPDATE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(node_update), NULL, VERB_MUTATION},
     [VERB__MEMBER_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(policy)},
+    [VERB__PARTITION_EDIT] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(partition_edit), NULL, VERB_MUTATION},
+    [VERB__RECONFIGURE] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS},
+    [VERB__SHUTDOWN] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(shutdown)},
     [VERB__HOLDER_ABANDON] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(holder_lost), TYPE(job_failures),
                               VERB_MUTATION},
 
@@ -110,6 +113,9 @@ static const struct verb_rule rules[] = {
     [VERB__STEP_RESULTS] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(step_results)},
     [VERB__STEP_FORGET] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(step_keys)},
     [VERB__STEP_CALL_BACK] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch)},
+    [VERB__NODE_CHECK] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(node_check)},
+    [VERB__NODE_RELOAD] = {ROLE_NODED, FROM(CTLD), NOBODY},
+    [VERB__NODE_STOP] = {ROLE_NODED, FROM(CTLD), NOBODY},
 
     /* Controllers and dbd. */
     [VERB__CLUSTER_BEACON] = {ROLE_EVERYONE, FROM(CTLD), NOBODY, TYPE(cluster_beacon)},

@@ -2,6 +2,7 @@
 #include "common/conf/conf.h"
 
 #include "common/base/each.h"
+#include "common/conf/foreign.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
 
@@ -30,10 +31,32 @@ static const struct setting node_set_settings[] = {
     {0},
 };
 
+static void note_foreign(struct conf *conf, const struct conf_line *line, struct conf_pair pair)
+{
+    bool unsafe = false;
+    g_autofree char *verdict = foreign_describe(pair, &unsafe);
+
+    if (verdict)
+        g_ptr_array_add(unsafe ? conf->unsafe : conf->unused,
+                        g_strdup_printf("%s:%u: %s", line->file, line->number, verdict));
+}
+
 static bool apply_line(struct loader *loader, const struct setting *table, void *record, const struct conf_line *line,
                        GError **err)
 {
-    return setting_apply_line(table, record, loader->conf->pool, line, loader->conf->unused, err);
+    struct conf *conf = loader->conf;
+
+    for (const struct conf_pair *pair = line->pairs; pair < line->pairs + line->count; pair++) {
+        const struct conf_line alone = {line->file, line->number, pair, 1};
+
+        if (setting_find(table, pair->key)) {
+            if (!setting_apply_line(table, record, conf->pool, &alone, conf->unused, err))
+                return false;
+        } else if (!loader->globals_only) {
+            note_foreign(conf, line, *pair);
+        }
+    }
+    return true;
 }
 
 static struct reference *add_reference(struct loader *loader, GPtrArray *references, const struct conf_line *line)
@@ -122,6 +145,10 @@ static bool read_line(const struct conf_line *line, void *context, GError **err)
 {
     struct loader *loader = context;
 
+    for (size_t at = 0; at < line->count && !loader->globals_only; at++) {
+        reader_append_pair(loader->conf->text, line->pairs[at].key, line->pairs[at].value);
+        g_string_append_c(loader->conf->text, at + 1 < line->count ? ' ' : '\n');
+    }
     for (const struct record_kind *kind = record_kinds; kind < record_kinds + G_N_ELEMENTS(record_kinds); kind++) {
         if (g_ascii_strcasecmp(kind->key, line->pairs[0].key) != 0)
             continue;
@@ -204,10 +231,12 @@ static struct conf *conf_new(const char *path)
 
     conf->pool = arena_new();
     conf->path = arena_strdup(conf->pool, path);
+    conf->text = g_string_new(NULL);
     conf->nodes = g_ptr_array_new();
     conf->partitions = g_ptr_array_new();
     conf->topology.switches = g_ptr_array_new();
     conf->unused = g_ptr_array_new_with_free_func(g_free);
+    conf->unsafe = g_ptr_array_new_with_free_func(g_free);
     conf->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     conf->node_sets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)bitmap_free);
     setting_set_defaults(conf_settings, conf, conf->pool);
@@ -218,10 +247,12 @@ void conf_free(struct conf *conf)
 {
     if (!conf)
         return;
+    g_string_free(conf->text, true);
     g_ptr_array_unref(conf->nodes);
     g_ptr_array_unref(conf->partitions);
     g_ptr_array_unref(conf->topology.switches);
     g_ptr_array_unref(conf->unused);
+    g_ptr_array_unref(conf->unsafe);
     g_hash_table_unref(conf->nodes_by_name);
     g_hash_table_unref(conf->node_sets);
     arena_free(conf->pool);
@@ -266,6 +297,11 @@ struct conf *conf_parse(const char *text, GError **err)
 struct conf *conf_load_globals(GError **err)
 {
     return conf_load_source((struct conf_source){.path = conf_default_path(), .globals_only = true}, err);
+}
+
+bool conf_check_safe(const struct conf *conf, GError **err)
+{
+    return conf->unsafe->len == 0 || error_set(err, ERR__BAD_INPUT, "%s", (const char *)conf->unsafe->pdata[0]);
 }
 
 const struct node_conf *conf_find_node(const struct conf *conf, const char *name)

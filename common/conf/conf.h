@@ -6,6 +6,7 @@
 #include "common/conf/node.h"
 #include "common/conf/partition.h"
 #include "common/conf/topology.h"
+#include "common/conf/upkeep.h"
 
 #define CONF_MAX_PARTITIONS 4096
 
@@ -106,6 +107,7 @@ enum controller_place {
 
 struct conf {
     const char *path;
+    GString *text; /* all that was read, Includes and all, in a form that reads back the same; empty for commands */
     const char *cluster_name;
     const char *site_name;
 
@@ -126,7 +128,8 @@ struct conf {
     bool emulate_nodes;
     uint32_t message_timeout;
     uint32_t node_timeout;
-    uint32_t return_to_service;
+    enum return_to_service return_to_service;
+    struct upkeep_conf upkeep;
 
     uint32_t first_job_id;
     uint32_t max_job_id;
@@ -173,6 +176,7 @@ struct conf {
     GPtrArray *nodes;      /* struct node_conf, in the order of hostlist_compare */
     GPtrArray *partitions; /* struct partition_conf, as written; at most one is the default */
     GPtrArray *unused;     /* "FILE:LINE: Key is not used", for daemons to log at start */
+    GPtrArray *unsafe;     /* likewise, for the settings of access and isolation that cannot be honoured */
 
     GHashTable *nodes_by_name;
     GHashTable *node_sets; /* name -> bitmap */
@@ -200,6 +204,12 @@ struct conf_source {
     bool relocated; /* see struct reader */
 };
 struct conf *conf_load_source(struct conf_source source, GError **err);
+
+/* Fails, naming the first, if there are unsafe settings. No daemon runs with those. */
+bool conf_check_safe(const struct conf *conf, GError **err);
+
+/* The same file afresh, for a running daemon: it must be safe, and leave alone the keys that need a restart. */
+struct conf *conf_reload(const struct conf *running, GError **err);
 
 void conf_free(struct conf *conf);
 

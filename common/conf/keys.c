@@ -153,7 +153,15 @@ const struct setting conf_settings[] = {
     {"EmulateNodes", &setting_flag, FIELD(emulate_nodes)},
     {"MessageTimeout", &setting_positive, FIELD(message_timeout), "10", .unit = "sec"},
     {"SlurmdTimeout", &setting_number, FIELD(node_timeout), "300", .unit = "sec"},
-    {"ReturnToService", &setting_number, FIELD(return_to_service)},
+    {"ReconfigFlags", &setting_choices, FIELD(upkeep.reconfigure_flags), .words = upkeep_reconfigure_words},
+
+    /* Health of nodes */
+    {"ReturnToService", &setting_choice, FIELD(return_to_service), "0", upkeep_return_words},
+    {"SlurmdParameters", &setting_options, FIELD(upkeep.node_parameters), .words = upkeep_node_options},
+    {"TmpFS", &setting_text, FIELD(upkeep.tmp_fs), "/tmp"},
+    {"HealthCheckProgram", &setting_text, FIELD(upkeep.check_program)},
+    {"HealthCheckInterval", &setting_number, FIELD(upkeep.check_interval), .unit = "sec"},
+    {"HealthCheckNodeState", &setting_choices, FIELD(upkeep.check_flags), "ANY", upkeep_check_words},
 
     /* Jobs */
     {"FirstJobId", &setting_positive, FIELD(first_job_id), "1"},

@@ -141,7 +141,8 @@ static bool live(struct life *life, GError **err)
         return false;
     if (!life->program->own_conf) {
         conf = conf_load(path, err);
-        if (!conf || !(life->program->keeps_root || daemon_become(conf->slurm_user, err)))
+        if (!conf || !conf_check_safe(conf, err) ||
+            !(life->program->keeps_root || daemon_become(conf->slurm_user, err)))
             return false;
         daemon_list_unused(conf->unused);
     }

@@ -1,10 +1,12 @@
 #include "noded/agent/agent.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "common/base/each.h"
 #include "common/daemon/log.h"
+#include "noded/agent/checker.h"
 #include "noded/agent/nodes.h"
 #include "noded/agent/roll.h"
 #include "noded/agent/spawner.h"
@@ -33,7 +35,7 @@ static void say_hello(void *context)
     hello->version = SKERRY_VERSION;
     PB_SET(hello, epoch, agent->epoch);
     PB_SET(hello, started_at, agent->started_at);
-    nodes_report(agent->nodes, agent->conf->emulate_nodes, hello, pool);
+    nodes_report(agent->nodes, agent->conf, hello, pool);
     roll_list(agent->roll, hello, pool);
     agent_tell(agent, VERB__NODE_HELLO, hello);
     roll_repeat_results(agent->roll);
@@ -90,8 +92,7 @@ static void kill_steps(struct agent *agent, const Kill *request)
     PB_SET(&order, signal, request->signal);
     PB_SET(&order, tasks_only, request->has_target && request->target == KILL__TARGET__TASKS);
     for (size_t i = 0; i < request->n_keys; i++)
-        if (serves(agent, request->keys[i]))
-            roll_order(agent->roll, request->keys[i], &order);
+        roll_order(agent->roll, request->keys[i], &order);
 }
 
 static void forget_steps(struct agent *agent, const StepKeys *steps)
@@ -107,10 +108,17 @@ static void receive(void *context, struct message *message)
     const Launch *launch = message->body;
     const Kill *kill = message->body;
     const StepKeys *steps = message->body;
-    if (g_strcmp0(message->from.cluster, agent->conf->cluster_name) != 0 || !message->body)
+    const NodeCheck *check = message->body;
+    if (g_strcmp0(message->from.cluster, agent->conf->cluster_name) != 0 || message->envelope->is_reply)
         return;
     Verb verb = message->envelope->verb;
-    if (verb == VERB__CLUSTER_BEACON)
+    if (verb == VERB__NODE_RELOAD)
+        agent_reload(agent);
+    else if (verb == VERB__NODE_STOP)
+        (void)raise(SIGTERM);
+    else if (verb == VERB__NODE_CHECK)
+        checker_add(agent->checker, check->node);
+    else if (verb == VERB__CLUSTER_BEACON)
         hear_beacon(agent, message->body);
     else if (verb == VERB__STEP_LAUNCH && accepts(agent, launch) && launch->spool == agent->spool->id)
         roll_launch(agent->roll, launch);
@@ -130,29 +138,71 @@ static void allow_many_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static bool prepare_host(struct agent *agent, const char *node_name, GError **err)
+/* A private system says what it cannot enforce and carries on. A real node must not run jobs unconfined. */
+static bool check_shortfalls(const struct machine *machine, GError **err)
 {
-    if (!(agent->machine = machine_load(agent->conf, err)) ||
-        !(agent->nodes = nodes_select(agent->machine, node_name, err)) ||
-        !(agent->spool = spool_claim(agent->conf->spool_dir, err)))
-        return false;
-    daemon_list_unused(agent->machine->unused);
-    EACH_ITEM (const char, shortfall, agent->machine->shortfalls)
+    EACH_ITEM (const char, shortfall, machine->shortfalls) {
+        if (!machine->conf->emulate_nodes)
+            return error_set(err, ERR__BAD_INPUT, "%s: this host %s", machine->conf->path, shortfall);
         log_error("%s", shortfall);
+    }
+    return true;
+}
+
+/* Changes nothing if it fails. */
+static bool adopt_conf(struct agent *agent, const struct conf *conf, GError **err)
+{
+    struct machine *machine = machine_load(conf, err);
+    GPtrArray *nodes = machine && check_shortfalls(machine, err) ? nodes_select(machine, agent->node_name, err) : NULL;
+    if (!nodes) {
+        g_clear_pointer(&machine, machine_free);
+        return false;
+    }
+    daemon_list_unused(machine->unused);
+    g_clear_pointer(&agent->nodes, g_ptr_array_unref);
+    g_clear_pointer(&agent->machine, machine_free);
+    agent->conf = conf;
+    agent->machine = machine;
+    agent->nodes = nodes;
+    return true;
+}
+
+/* Steps that are running keep their nursery, and so the settings that they began with. */
+void agent_reload(void *state)
+{
+    struct agent *agent = state;
+    g_autoptr(GError) err = NULL;
+    g_autoptr(slurm_conf) conf = conf_reload(agent->conf, &err);
+    if (!conf || !adopt_conf(agent, conf, &err)) {
+        log_error("keeping the old configuration: %s", err->message);
+        return;
+    }
+    log_info("reread %s", conf->path);
+    conf_free(agent->reread);
+    agent->reread = g_steal_pointer(&conf);
+    spawner_free(agent->spawner);
+    agent->spawner = spawner_new(agent);
+    say_hello(agent);
+}
+
+static bool prepare_host(struct agent *agent, const struct conf *conf, GError **err)
+{
     allow_many_descriptors();
-    return wishes_install_commands(agent->spool, err);
+    return adopt_conf(agent, conf, err) && (agent->spool = spool_claim(conf->spool_dir, err)) &&
+           wishes_install_commands(agent->spool, err);
 }
 
 struct agent *agent_start(const struct daemon *daemon, const char *node_name, GError **err)
 {
     struct agent *agent = g_new(struct agent, 1);
     *agent =
-        (struct agent){.loop = daemon->loop, .conf = daemon->conf, .started_at = g_get_real_time() / G_USEC_PER_SEC};
-    if (!prepare_host(agent, node_name, err))
+        (struct agent){.loop = daemon->loop, .node_name = node_name, .started_at = g_get_real_time() / G_USEC_PER_SEC};
+    if (!prepare_host(agent, daemon->conf, err))
         return NULL;
     agent->spawner = spawner_new(agent);
     if (!(agent->roll = roll_open(agent, err)))
         return NULL;
+    agent->checker = checker_new(agent);
 
     const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
     struct bus_settings settings = daemon_bus_settings(agent->conf, ROLE_NODED, instance);
@@ -170,6 +220,7 @@ void agent_stop(void *state)
     struct agent *agent = state;
     uv_close((uv_handle_t *)&agent->heartbeat, NULL);
     g_clear_pointer(&agent->link, bus_close);
+    checker_free(agent->checker);
     roll_close(agent->roll);
     spawner_free(agent->spawner);
 }
@@ -180,5 +231,6 @@ void agent_finish(void *state)
     g_ptr_array_unref(agent->nodes);
     spool_free(agent->spool);
     machine_free(agent->machine);
+    conf_free(agent->reread);
     g_free(agent);
 }

@@ -8,10 +8,13 @@
 struct agent {
     uv_loop_t *loop;
     const struct conf *conf;
+    struct conf *reread;   /* owns conf, after a reload */
+    const char *node_name; /* or NULL */
     struct machine *machine;
     struct spool *spool;
     GPtrArray *nodes; /* struct node_conf: those that it serves */
     struct spawner *spawner;
+    struct checker *checker;
     struct roll *roll;
     bus *link;
     uv_timer_t heartbeat;
@@ -21,6 +24,7 @@ struct agent {
 
 /* For daemon_program. A node_name of NULL is the node with this host's name. After a failure the program must exit. */
 struct agent *agent_start(const struct daemon *daemon, const char *node_name, GError **err);
+void agent_reload(void *state);
 void agent_stop(void *state);
 void agent_finish(void *state);
 

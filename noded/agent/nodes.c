@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <sys/sysinfo.h>
 #include <uv.h>
 
@@ -39,8 +40,10 @@ GPtrArray *nodes_select(const struct machine *machine, const char *name, GError 
     return nodes;
 }
 
-void nodes_report(const GPtrArray *nodes, bool emulated, NodeHello *hello, arena *pool)
+void nodes_report(const GPtrArray *nodes, const struct conf *conf, NodeHello *hello, arena *pool)
 {
+    const bool emulated = conf->emulate_nodes;
+    struct statvfs disk = {0};
     struct sysinfo host = {0};
     sysinfo(&host);
     uint64_t memory = (uint64_t)host.totalram * host.mem_unit >> 20;
@@ -50,6 +53,8 @@ void nodes_report(const GPtrArray *nodes, bool emulated, NodeHello *hello, arena
         report->name = node->name;
         PB_SET(report, cpus, emulated ? node->cpus : (uint32_t)get_nprocs());
         PB_SET(report, memory, emulated ? node->memory : memory);
+        if (!emulated && node->tmp_disk && conf->upkeep.tmp_fs && statvfs(conf->upkeep.tmp_fs, &disk) == 0)
+            PB_SET(report, tmp_disk, (uint64_t)disk.f_blocks * disk.f_frsize >> 20);
         PB_SET(report, free_memory, MIN(free_memory, report->memory));
         PB_SET(report, load, (double)host.loads[0] / (1 << SI_LOAD_SHIFT));
         PB_SET(report, boot_time, g_get_real_time() / G_USEC_PER_SEC - host.uptime);

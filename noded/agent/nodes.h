@@ -8,7 +8,7 @@
 GPtrArray *nodes_select(const struct machine *machine, const char *name, GError **err);
 
 /* An emulated node claims to have what slurm.conf says. */
-void nodes_report(const GPtrArray *nodes, bool emulated, NodeHello *hello, arena *pool);
+void nodes_report(const GPtrArray *nodes, const struct conf *conf, NodeHello *hello, arena *pool);
 
 /* A NodeName line that describes this host. The caller frees it. */
 char *nodes_describe_host(GError **err);

@@ -26,8 +26,13 @@ static void on_nursery_exit(uv_process_t *nursery, int64_t status, int signal)
     let_go(nursery->data);
 }
 
+/* It is given slurm.conf as noded read it, since the file may have been edited since then. */
 static bool start_nursery(struct spawner *spawner, GError **err)
 {
+    const GString *text = spawner->agent->conf->text;
+    g_auto(descriptor) conf = descriptor_in_memory(text->str, text->len);
+    if (conf < 0 || lseek(conf, 0, SEEK_SET) < 0)
+        return error_set_errno(err, "could not pass slurm.conf on to skerry-step");
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set_errno(err, "could not make a socket for skerry-step");
@@ -35,6 +40,7 @@ static bool start_nursery(struct spawner *spawner, GError **err)
     g_autofree char *program = machine_program("skerry-step");
     char *arguments[] = {program, (char *)spawner->agent->conf->path, spawner->agent->spool->path, NULL};
     uv_stdio_container_t descriptors[] = {
+        [STDIN_FILENO] = {UV_INHERIT_FD, .data.fd = conf},
         [STDERR_FILENO] = {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
         [HANDOVER_DESCRIPTOR] = {UV_INHERIT_FD, .data.fd = far_end},
     };

@@ -105,7 +105,7 @@ TEST(what_has_no_effect_is_listed_with_its_line)
     g_autoptr(slurm_conf) conf = parse(NAMED "TreeWidth=10\nPriorityFlags=INCR_ONLY,MAX_TRES\nAuthType=auth/none\n");
 
     assert_int_equal(conf->unused->len, 3);
-    assert_string_equal(conf->unused->pdata[0], "slurm.conf:2: TreeWidth is not used");
+    assert_string_equal(conf->unused->pdata[0], "slurm.conf:2: TreeWidth is not needed: the daemons meet on the bus");
     assert_string_equal(conf->unused->pdata[1], "slurm.conf:3: PriorityFlags: INCR_ONLY is not used");
     assert_int_equal(conf->priority.flags, PRIORITY_MAX_TRES);
 }

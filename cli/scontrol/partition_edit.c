@@ -1,0 +1,90 @@
+/* Creating, changing and deleting partitions, with the keys of a PartitionName line. The controller judges values. */
+#include "cli/scontrol/actions.h"
+
+#include <string.h>
+
+#include "cli/option/keyword.h"
+#include "common/conf/partition.h"
+#include "common/text/list.h"
+
+/* The key in full, if word is one or the start of only one. */
+static const char *find_key(const char *word, GError **err)
+{
+    const struct setting *whole = setting_find(partition_settings, word), *found = NULL;
+    size_t count = 0;
+
+    for (const struct setting *row = partition_settings; row->key && !whole; row++) {
+        if (keyword_matches(word, row->key)) {
+            found = row;
+            count++;
+        }
+    }
+    if (whole || count == 1)
+        return whole ? whole->key : found->key;
+    error_set(err, ERR__UNSUPPORTED,
+              count ? "Invalid input: \"%s\" is the start of several keys"
+                    : "Update of this parameter is not supported: %s",
+              word);
+    return NULL;
+}
+
+/* What "show partition" prints for a setting that is unset may be pasted back. */
+static const char *plain_value(const char *key, const char *value)
+{
+    if (g_str_equal(key, "OverTimeLimit") && g_ascii_strcasecmp(value, "NONE") == 0)
+        return "0";
+    return list_contains("N/A,(null)", value) ? "" : value;
+}
+
+static bool add_word(PartitionEdit *edit, const char *word, arena *pool, GError **err)
+{
+    const struct keyword_pair pair = keyword_split(word, pool);
+    const char *key = find_key(pair.key, err);
+
+    if (!key)
+        return false;
+    if (!pair.value || (pair.change && !g_str_equal(key, "Nodes")))
+        return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
+    if (g_str_equal(key, "PartitionName")) {
+        edit->name = pair.value;
+        return true;
+    }
+
+    Setting *setting = PB_NEW(pool, setting);
+
+    setting->name = pair.change ? arena_printf(pool, "%s%c", key, pair.change) : key;
+    setting->value = plain_value(key, pair.value);
+    PB_ADD(pool, edit, settings, setting);
+    return true;
+}
+
+static bool send_edit(struct session *session, PartitionEdit__Action action, char **words, GError **err)
+{
+    PartitionEdit edit = PARTITION_EDIT__INIT;
+
+    edit.action = action;
+    for (; *words; words++) {
+        if (!add_word(&edit, *words, session->pool, err))
+            return false;
+    }
+    if (action == PARTITION_EDIT__ACTION__UPDATE && edit.n_settings == 0)
+        return error_set(err, ERR__BAD_INPUT, "No changes specified");
+    if (action == PARTITION_EDIT__ACTION__DELETE && edit.n_settings > 0)
+        return error_set(err, ERR__BAD_INPUT, "too many arguments: a partition is deleted by its name alone");
+    return session_call(session, VERB__PARTITION_EDIT, &edit, err) != NULL;
+}
+
+bool scontrol_create_partition(struct session *session, char **words, GError **err)
+{
+    return send_edit(session, PARTITION_EDIT__ACTION__CREATE, words, err);
+}
+
+bool scontrol_update_partition(struct session *session, char **words, GError **err)
+{
+    return send_edit(session, PARTITION_EDIT__ACTION__UPDATE, words, err);
+}
+
+bool scontrol_delete_partition(struct session *session, char **words, GError **err)
+{
+    return send_edit(session, PARTITION_EDIT__ACTION__DELETE, words, err);
+}

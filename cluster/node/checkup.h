@@ -1,0 +1,10 @@
+/* Decides when each node runs HealthCheckProgram. */
+#pragma once
+
+#include "cluster/node/machine.h"
+
+/* Once a second. */
+void checkups_tick(struct core *core);
+
+/* Whatever its state, as when its noded has just started. */
+void checkup_order(struct core *core, const struct node *node);

@@ -1,0 +1,91 @@
+#include "common/conf/foreign.h"
+
+#include <string.h>
+
+#include "common/text/list.h"
+
+const struct foreign_keys foreign_keys[] = {
+    {FOREIGN_OBSOLETE, "FastSchedule", "jobs are placed by what is configured; see SlurmdParameters=config_overrides"},
+    {FOREIGN_OBSOLETE,
+     "CacheGroups,CheckpointType,ChosLoc,CryptoType,DefaultStorageHost,DefaultStorageLoc,DefaultStoragePass,"
+     "DefaultStoragePort,DefaultStorageType,DefaultStorageUser,AccountingStorageLoc,AccountingStoreJobComment,"
+     "JobAcctType,JobCheckpointDir,JobCredentialPrivateKey,JobCredentialPublicCertificate,Layouts,MemLimitEnforce,"
+     "MsgAggregationParams,SallocDefaultCommand,SchedulerAuth,SchedulerPort,SchedulerRootFilter,FrontendName,"
+     "FrontendAddr"},
+
+    {FOREIGN_NEEDLESS,
+     "SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlAddr,BackupAddr,Port,BcastAddr,AccountingStorageHost,"
+     "AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,AccountingStoragePass,"
+     "AccountingStorageParameters,CommunicationParameters,RoutePlugin,TreeWidth,TCPTimeout,EpilogMsgTime,MaxDBDMsgs",
+     "the daemons meet on the bus"},
+    {FOREIGN_NEEDLESS,
+     "SlurmctldDebug,SlurmctldLogFile,SlurmctldSyslogDebug,SlurmdDebug,SlurmdLogFile,SlurmdSyslogDebug,"
+     "SlurmSchedLogFile,SlurmSchedLogLevel,DebugFlags,LogTimeFormat",
+     "the daemons log to syslog, and in detail with -v"},
+    {FOREIGN_NEEDLESS, "SlurmctldPidFile,SlurmdPidFile,PluginDir,SlurmdUser,CredType,LaunchType,PrEpPlugins,"
+                       "GroupUpdateForce,GroupUpdateTime,BatchStartTimeout,EioTimeout,MaxNodeCount,CompleteWait"},
+
+    {FOREIGN_LACKING,
+     "SuspendProgram,SuspendTime,SuspendTimeout,SuspendRate,SuspendExcNodes,SuspendExcParts,ResumeProgram,"
+     "ResumeFailProgram,ResumeRate,ResumeTimeout,RebootProgram,PowerParameters,PowerPlugin,CpuFreqDef,CpuFreqGovernors",
+     "Skerry does not manage power"},
+    {FOREIGN_LACKING,
+     "AccountingStorageExternalHost,AccountingStoreFlags,AcctGatherNodeFreq,AcctGatherEnergyType,"
+     "AcctGatherInterconnectType,AcctGatherFilesystemType,AcctGatherProfileType,AllowSpecResourcesUsage,Alternate,"
+     "AuthAltTypes,AuthAltParameters,BcastExclude,BcastParameters,BurstBufferType,CliFilterPlugins,"
+     "CoreSpecCount,CoreSpecPlugin,CpuBind,CpuSpecList,DefCpuPerGPU,DefMemPerGPU,ExtSensorsFreq,ExtSensorsType,"
+     "InteractiveStepOptions,JobAcctGatherParams,JobCompHost,JobCompLoc,JobCompParams,JobCompPass,JobCompPort,"
+     "JobCompType,JobCompUser,JobFileAppend,LaunchParameters,MaxTasksPerNode,MCSParameters,MemSpecLimit,MpiParams,"
+     "NodeFeaturesPlugins,PrEpParameters,PriorityParameters,PrioritySiteFactorParameters,PrioritySiteFactorPlugin,"
+     "PropagatePrioProcess,PropagateResourceLimits,PropagateResourceLimitsExcept,RequeueExit,RequeueExitHold,"
+     "ResvEpilog,ResvOverRun,ResvProlog,ScronParameters,SelectTypeParameters,SlurmctldParameters,SlurmctldPlugstack,"
+     "SlurmctldPrimaryOffProg,SlurmctldPrimaryOnProg,SlurmctldTimeout,SrunEpilog,SrunProlog,SwitchParameters,"
+     "SwitchType,TaskPluginParam,TopologyParam,UnkillableStepProgram,VSizeFactor,WaitTime,PlugStackConfig"},
+
+    {FOREIGN_UNSAFE, "JobContainerType", "for a private /tmp, use JobPrivateTmpDir"},
+    {FOREIGN_UNSAFE, "MCSPlugin", "to keep users apart, use ExclusiveUser and PrivateData"},
+    {FOREIGN_UNSAFE, "UsePAM", "jobs do not pass through PAM"},
+    {FOREIGN_UNSAFE, "JobSubmitPlugins", "the jobs that it refuses would be let in"},
+    {0},
+};
+
+const char *foreign_verdict(enum foreign_kind kind)
+{
+    static const char *const verdicts[] = {
+        [FOREIGN_OBSOLETE] = "is obsolete",
+        [FOREIGN_NEEDLESS] = "is not needed",
+        [FOREIGN_LACKING] = "is not used",
+        [FOREIGN_UNSAFE] = "cannot be honoured",
+    };
+    return verdicts[kind];
+}
+
+static bool asks_for_nothing(const char *value)
+{
+    const char *slash = strrchr(value, '/');
+    return !*value || list_contains_any_case("none,no,0", slash && *value != '/' ? slash + 1 : value);
+}
+
+/* A slip such as AllowGroup would leave a partition open to everyone. */
+static bool looks_like_access_list(const char *key)
+{
+    return g_ascii_strncasecmp(key, "Allow", strlen("Allow")) == 0 ||
+           g_ascii_strncasecmp(key, "Deny", strlen("Deny")) == 0;
+}
+
+char *foreign_describe(struct conf_pair pair, bool *unsafe)
+{
+    for (const struct foreign_keys *row = foreign_keys; row->keys; row++) {
+        if (!list_contains_any_case(row->keys, pair.key))
+            continue;
+        if (row->kind >= FOREIGN_LACKING && asks_for_nothing(pair.value))
+            return NULL;
+        *unsafe = row->kind == FOREIGN_UNSAFE;
+        return g_strdup_printf("%s %s%s%s", pair.key, foreign_verdict(row->kind), row->advice ? ": " : "",
+                               row->advice ? row->advice : "");
+    }
+    *unsafe = looks_like_access_list(pair.key);
+    return g_strdup_printf(*unsafe ? "%s cannot be honoured: there is no such access list here"
+                                   : "%s is not used: it is not a key that Skerry knows in this place",
+                           pair.key);
+}
