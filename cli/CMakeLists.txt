@@ -1,7 +1,7 @@
-skerry_component(cli common PkgConfig::libsodium PkgConfig::libuv PkgConfig::munge PkgConfig::jansson)
+skerry_component(cli common PkgConfig::libsodium PkgConfig::libuv PkgConfig::munge PkgConfig::jansson ncurses)
 
 # Loading these libraries would take as long as all the rest of an sbatch, so the commands carry them.
-set(carried glib-2.0 pcre2-8 protobuf-c sodium uv_a jansson munge)
+set(carried glib-2.0 pcre2-8 protobuf-c sodium uv_a jansson munge ncurses tinfo)
 skerry_program(skerry main.c cli common proto -Wl,-Bstatic ${carried} -Wl,-Bdynamic,--as-needed)
 
 # Each LINKED row of the command table gets a link to the program.

@@ -34,6 +34,9 @@ static const struct command commands[] = {
     {"squeue", LINKED, squeue_main, "list the jobs that wait and run"},
     {"sinfo", LINKED, sinfo_main, "list partitions and nodes"},
     {"scontrol", LINKED, scontrol_main, "show and change jobs, nodes and partitions"},
+    {"why", VERB, why_main, "say what a job is waiting for"},
+    {"smap", LINKED, smap_main, "draw a map of jobs on nodes"},
+    {"sdiag", LINKED, sdiag_main, "show how busy the controller is"},
 
     /* History and reports. */
     {"sacct", LINKED, sacct_main, "list jobs and steps, past and present"},
@@ -54,6 +57,7 @@ static const struct command commands[] = {
     {"shpcrpt", LINKED, shpcrpt_main, "report allocation against use, by month"},
 
     /* Trying a configuration out. */
+    {"check", VERB, check_main, "read a slurm.conf, and say what would have no effect"},
     {"simulate", VERB, simulate_main, "replay a trace of jobs on a virtual clock"},
 
     /* The allocation round. */

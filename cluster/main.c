@@ -5,6 +5,7 @@
 #include "cluster/core/beacon.h"
 #include "cluster/node/agent.h"
 #include "cluster/policy/policy.h"
+#include "cluster/shell/gauges.h"
 #include "cluster/shell/journal.h"
 #include "cluster/shell/resume.h"
 #include "cluster/shell/tenure.h"
@@ -20,6 +21,7 @@ struct controller {
     bus *link;
     writer *scribe;
     runner *crew;
+    gauges *dials;
     uv_timer_t timer;
     struct message pull; /* dbd's latest, if it has a pool, until the next flush */
 };
@@ -35,7 +37,7 @@ static void flush(void *context)
 {
     struct controller *self = context;
     tenure_obey(&self->core->succession);
-    struct batch *batch = core_flush(self->core, clock_ms());
+    struct batch *batch = gauges_flush(self->dials, self->core, clock_ms());
     journal_log(batch);
     writer_add(self->scribe, batch, &self->pull);
     uv_update_time(self->timer.loop);
@@ -100,24 +102,52 @@ static void reload(void *state)
     reconfigure(state, &err);
 }
 
-static bool shut_down(struct controller *self, const Shutdown *order, GError **err)
+static bool serve_reconfigure(struct controller *self, struct request *request G_GNUC_UNUSED, GError **err)
 {
+    return reconfigure(self, err);
+}
+
+static bool serve_shutdown(struct controller *self, struct request *request, GError **err)
+{
+    const Shutdown *order = request->body;
     if (order->nodes)
         agents_tell(self->core, VERB__NODE_STOP);
     return !order->controller || raise(SIGTERM) == 0 || error_set_errno(err, "could not stop");
 }
 
-/* The requests that are for the process, not for its core. */
-static void steer(struct controller *self, const struct message *message)
+static bool serve_diagnosis(struct controller *self, struct request *request, GError **err G_GNUC_UNUSED)
 {
-    g_autoptr(arena) pool G_GNUC_UNUSED = message->pool;
+    bool with_users = !self->core->conf->private_data || policy_is_operator(self->core, request->caller);
+    Diagnosis *reading = gauges_read(self->dials, self->core, with_users, request->pool);
+    writer_measure(self->scribe, &reading->agent_queue_size, &reading->dbd_agent_queue_size);
+    request->reply = reading;
+    return true;
+}
+
+static bool serve_reset(struct controller *self, struct request *request G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    gauges_reset(self->dials);
+    return true;
+}
+
+/* The requests that are for the process, not for its core. */
+static bool (*const services[])(struct controller *self, struct request *request, GError **err) = {
+    [VERB__RECONFIGURE] = serve_reconfigure,
+    [VERB__SHUTDOWN] = serve_shutdown,
+    [VERB__DIAGNOSIS] = serve_diagnosis,
+    [VERB__DIAGNOSIS_RESET] = serve_reset,
+};
+
+static void serve(struct controller *self, const struct message *message)
+{
     g_autoptr(GError) err = NULL;
     Verb verb = message->envelope->verb;
-    if (policy_permits_verb(self->core, message->envelope->caller, verb, &err) &&
-        (verb == VERB__RECONFIGURE ? reconfigure(self, &err) : shut_down(self, message->body, &err)))
-        bus_answer(self->link, message, NULL);
+    struct request request = {.caller = message->envelope->caller, .body = message->body, .pool = message->pool};
+    if (policy_permits_verb(self->core, request.caller, verb, &err) && services[verb](self, &request, &err))
+        bus_answer(self->link, message, request.reply);
     else
         bus_refuse(self->link, message, err);
+    arena_free(message->pool);
 }
 
 static void receive(void *context, struct message *message)
@@ -129,10 +159,10 @@ static void receive(void *context, struct message *message)
         resume_ids(self->core, self->disk, message->body);
         arena_free(self->pull.pool);
         self->pull = *message;
-    } else if ((verb == VERB__RECONFIGURE || verb == VERB__SHUTDOWN) && message->envelope->caller) {
-        steer(self, message);
+    } else if (verb < G_N_ELEMENTS(services) && services[verb] && message->envelope->caller) {
+        serve(self, message);
     } else {
-        core_handle(self->core, message, clock_ms());
+        gauges_handle(self->dials, self->core, message, clock_ms());
     }
     if (self->core->outdated && !replace_core(self, self->core->conf, &err))
         daemon_abort(err);
@@ -156,6 +186,7 @@ static void finish(void *state)
     g_clear_pointer(&self->core, core_free);
     g_clear_pointer(&self->disk, store_close);
     conf_free(self->reread);
+    gauges_free(self->dials);
     g_free(self);
 }
 
@@ -181,6 +212,7 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
 static void *start(const struct daemon *daemon, GError **err)
 {
     struct controller *self = g_new0(struct controller, 1);
+    self->dials = gauges_new();
     if (!open_parts(self, daemon, err)) {
         finish(self);
         return NULL;

@@ -15,7 +15,9 @@ command_main sacct_main, sreport_main, sacctmgr_main, sshare_main, sprio_main;
 
 command_main cost_main, qsumm_main, sfairshare_main, saccount_params_main, shpcrpt_main;
 
-command_main simulate_main;
+command_main why_main, smap_main, sdiag_main;
+
+command_main check_main, simulate_main;
 
 command_main import_main, review_main, whatif_main;
 

@@ -62,11 +62,14 @@ static bool send_edit(struct session *session, PartitionEdit__Action action, cha
 {
     PartitionEdit edit = PARTITION_EDIT__INIT;
 
+    edit.name = "";
     edit.action = action;
     for (; *words; words++) {
         if (!add_word(&edit, *words, session->pool, err))
             return false;
     }
+    if (!*edit.name)
+        return error_set(err, ERR__BAD_INPUT, "PartitionName must be given");
     if (action == PARTITION_EDIT__ACTION__UPDATE && edit.n_settings == 0)
         return error_set(err, ERR__BAD_INPUT, "No changes specified");
     if (action == PARTITION_EDIT__ACTION__DELETE && edit.n_settings > 0)

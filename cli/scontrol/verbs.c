@@ -30,15 +30,19 @@ static const struct word shown[] = {
 /* Of the keys that a command has, the one that comes first here says what it updates. */
 static const struct word updated[] = {
     {"job*id|jobna*me", scontrol_update_job, "update JobId=IDS KEY=VALUE...", "change jobs"},
+    {"res*ervationname", scontrol_update_reservation, "update ReservationName=NAME KEY=VALUE...",
+     "change a reservation"},
     {"node*name", scontrol_update_node, "update NodeName=HOSTS KEY=VALUE...", "set State and Reason"},
     {"part*itionname", scontrol_update_partition, "update PartitionName=NAME KEY=VALUE...", "change a partition"},
 };
 
 static const struct word created[] = {
+    {"res*ervationname", scontrol_create_reservation, "create reservation KEY=VALUE...", "set nodes aside"},
     {"part*itionname", scontrol_create_partition, "create PartitionName=NAME KEY=VALUE...", "add a partition"},
 };
 
 static const struct word deleted[] = {
+    {"res*ervationname", scontrol_delete_reservation, "delete ReservationName=NAME", "give its nodes back"},
     {"part*itionname", scontrol_delete_partition, "delete PartitionName=NAME", "remove one that has no jobs"},
 };
 
@@ -69,12 +73,14 @@ static bool show(struct session *session, char **words, GError **err)
 
 static bool run_by_key(const struct word *entities, size_t count, struct session *session, char **words, GError **err)
 {
-    /* "update job 12" means "update job=12", and "create partition PartitionName=a" needs no first word. */
-    if (words[0] && words[1] && !strchr(words[0], '=')) {
-        if (!strchr(words[1], '='))
-            words[1] = arena_printf(session->pool, "%s=%s", words[0], words[1]);
-        words++;
-    }
+    const struct word *named =
+        words[0] && !strchr(words[0], '=') ? keyword_find(*words, entities, count, sizeof *named) : NULL;
+
+    /* "update job 12" means "update job=12", and "create reservation Users=ann" needs no name. */
+    if (named && words[1] && !strchr(words[1], '='))
+        words[1] = arena_printf(session->pool, "%s=%s", words[0], words[1]);
+    if (named && words[1])
+        return named->run(session, words + 1, err);
     for (size_t i = 0; i < count; i++) {
         for (char **word = words; *word; word++) {
             if (keyword_matches(keyword_split(*word, session->pool).key, entities[i].names))
@@ -176,7 +182,7 @@ static void describe(GString *text, const struct word *words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (words[i].usage)
-            g_string_append_printf(text, "  %-40s%s\n", words[i].usage, words[i].help);
+            g_string_append_printf(text, "  %-42s%s\n", words[i].usage, words[i].help);
     }
 }
 

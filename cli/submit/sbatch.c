@@ -1,6 +1,7 @@
 /* sbatch: submits a script. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/command/command.h"
 #include "cli/submit/directives.h"
@@ -8,6 +9,7 @@
 #include "cli/submit/payload.h"
 #include "cli/submit/placement.h"
 #include "cli/submit/script.h"
+#include "cli/why/gather.h"
 
 struct sbatch_options {
     struct job_options job;
@@ -171,6 +173,8 @@ static int submit(struct sbatch *sbatch, GError **err)
         return EXIT_FAILURE;
     }
     announce(&sbatch->options, job->id, cluster);
+    if (isatty(STDERR_FILENO) && !sbatch->options.job.quiet)
+        gather_warn_if_hopeless(link, cluster, job->id, sbatch->pool);
     return sbatch->options.wait ? await_exit_status(link, cluster, job->id, sbatch->pool, err) : EXIT_SUCCESS;
 }
 

@@ -10,6 +10,7 @@
 #include "cluster/request/handlers.h"
 #include "cluster/step/attendance.h"
 #include "cluster/step/handlers.h"
+#include "cluster/why/why.h"
 
 static request_handler *const handlers[] = {
     [VERB__PING] = beacon_handle_ping,
@@ -29,6 +30,7 @@ static request_handler *const handlers[] = {
     [VERB__JOB_UPDATE] = handle_job_update,
     [VERB__JOB_WAIT] = handle_job_wait,
     [VERB__JOB_FINISH] = handle_job_finish,
+    [VERB__JOB_WHY] = why_handle,
     [VERB__JOB_ATTEND] = attendance_handle,
     [VERB__FEDD_ECHO] = attendance_handle_echo,
 

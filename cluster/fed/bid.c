@@ -34,27 +34,27 @@ static JobSpec *localise(const struct request *request, ProtobufCBinaryData pack
     return spec;
 }
 
-static bool admit(struct core *core, const struct request *request, const Offer *offer, struct job *job)
+static bool admit(struct core *core, const struct request *request, const Offer *offer, struct job *job, GError **err)
 {
     bool from_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
     for (size_t i = 0; i < job->component_count; i++) {
         const JobSpec *spec = localise(request, offer->specs[i], from_this_site);
-        if (!spec || !members_check_welcome(core, spec, NULL) ||
-            !(job->components[i].spec = admit_spec(core, request->caller, request->caller->user, spec, NULL)))
+        if (!spec || !members_check_welcome(core, spec, err) ||
+            !(job->components[i].spec = admit_spec(core, request->caller, request->caller->user, spec, err)))
             return false;
         job->components[i].id = offer->id + i;
     }
-    return admit_job(core, job, 1, NULL);
+    return admit_job(core, job, 1, err);
 }
 
-static struct job *add_offer(struct core *core, const struct request *request, const Offer *offer)
+static struct job *add_offer(struct core *core, const struct request *request, const Offer *offer, GError **err)
 {
     const char *origin = request->from.cluster;
     if (members_origin(core, offer->id) != origin || offer->n_specs < 1 || offer->n_specs > MAX_JOB_COMPONENTS)
         return NULL;
     struct job *job = job_new_for(request->caller, offer->n_specs, MIN(offer->submit_time, core->now));
     job->status.eligible_time = MIN(offer->eligible_time, core->now);
-    if (!admit(core, request, offer, job)) {
+    if (!admit(core, request, offer, job, err)) {
         job_free(core, job);
         return NULL;
     }
@@ -73,8 +73,10 @@ static void take_offer(struct core *core, const struct request *request, const O
         return;
     if (job && (job->guest->revision < offer->revision || !members_check_welcome(core, job_spec(job), NULL)))
         jobs_remove(core, g_steal_pointer(&job));
-    if (!job && !(job = add_offer(core, request, offer))) {
+    g_autoptr(GError) err = NULL;
+    if (!job && !(job = add_offer(core, request, offer, &err))) {
         OfferRef refusal = {PROTOBUF_C_MESSAGE_INIT(&offer_ref__descriptor), offer->id, offer->revision};
+        refusal.refusal = err ? err->message : "the offer is malformed";
         FED_POST(core, origin, refusals, &refusal);
         return;
     }

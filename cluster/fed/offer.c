@@ -6,6 +6,8 @@
 #include "cluster/job/table.h"
 #include "common/text/list.h"
 
+#define MAX_REFUSAL_BYTES 300
+
 /* One job's offer to one cluster. */
 struct tender {
     struct seat seat; /* first, so that a seat is its tender */
@@ -13,7 +15,7 @@ struct tender {
     struct peer_cluster *peer;
     uint64_t revision; /* as last sent */
     uint32_t count;    /* as the peer believes it to be */
-    bool refused;      /* the last time that it was offered at this revision */
+    char *refusal;     /* why, if it was refused the last time that it was offered at this revision */
 };
 
 static struct tender *find_tender(const struct job *job, const struct peer_cluster *peer)
@@ -28,6 +30,7 @@ static void drop_tender(struct tender *tender)
 {
     window_leave(&tender->seat);
     tender->job->roam->tenders = g_slist_remove(tender->job->roam->tenders, tender);
+    g_free(tender->refusal);
     g_free(tender);
 }
 
@@ -117,7 +120,8 @@ static void update_tender(struct core *core, struct job *job, struct peer_cluste
         job->roam->tenders = g_slist_prepend(job->roam->tenders, tender);
     }
     bool revised = tender->revision != job->roam->revision;
-    tender->refused &= !revised;
+    if (revised)
+        g_clear_pointer(&tender->refusal, g_free);
     if (window_is_offered(&peer->window, &tender->seat) && (revised || available > tender->count))
         send_offer(core, tender);
     else if (!tender->seat.row || (revised && window_is_refused(&peer->window, &tender->seat)))
@@ -150,7 +154,7 @@ void offer_note_claim(struct core *core, struct job *job, const struct peer_clus
     if (!tender)
         return;
     tender->count = granted && tender->count ? tender->count - 1 : 0;
-    tender->refused = false;
+    g_clear_pointer(&tender->refusal, g_free);
     mark(core, job);
 }
 
@@ -161,15 +165,21 @@ void offer_take_refusal(struct core *core, const char *sender, const OfferRef *r
     struct tender *tender = job && job->roam ? find_tender(job, peer) : NULL;
     if (!tender || refusal->revision != job->roam->revision)
         return;
-    tender->refused = true;
+    g_free(tender->refusal);
+    tender->refusal = g_strdup_printf("%.*s", MAX_REFUSAL_BYTES, refusal->refusal ? refusal->refusal : "");
     window_refuse(&peer->window, &tender->seat);
     job_reconsider(core, job);
 }
 
-static bool is_viable(const struct core *core, const struct job *job, const struct peer_cluster *peer)
+const char *offer_refusal(const struct job *job, const struct peer_cluster *peer)
 {
     const struct tender *tender = find_tender(job, peer);
-    return may_run_there(core, job, peer) && !(tender && tender->refused && tender->revision == job->roam->revision);
+    return tender && tender->revision == job->roam->revision ? tender->refusal : NULL;
+}
+
+static bool is_viable(const struct core *core, const struct job *job, const struct peer_cluster *peer)
+{
+    return may_run_there(core, job, peer) && !offer_refusal(job, peer);
 }
 
 const char *offers_prospect(struct core *core, const struct job *job)

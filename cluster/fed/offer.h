@@ -26,3 +26,6 @@ const char *offers_prospect(struct core *core, const struct job *job);
 /* The clusters that may run it, and those where it is queued, with commas. In pool. */
 const char *offers_viable_clusters(const struct core *core, const struct job *job, arena *pool);
 const char *offers_active_clusters(const struct core *core, const struct job *job, arena *pool);
+
+/* Why that cluster has refused the job as it now is, or NULL. */
+const char *offer_refusal(const struct job *job, const struct peer_cluster *peer);

@@ -125,6 +125,7 @@ static struct job *copy_remainder(struct core *core, const struct job *remainder
     job->status = remainder->status;
     job->payload = payload_share(&remainder->payload);
     job->priority = remainder->priority;
+    job->waits = sched_waits(core, remainder);
     job->components[0].spec = spec_share(remainder->components[0].spec);
     roam_copy(core, job, remainder);
     jobs_add(core, job);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cluster/core/payload.h"
+#include "cluster/job/waits.h"
 #include "common/text/number.h"
 
 /* A JobSpec that never changes, shared by all the components that ask for the very same. */
@@ -38,6 +39,7 @@ struct job {
     struct guest *guest; /* if it originates elsewhere */
 
     const char *reason; /* static or interned */
+    struct waits waits; /* of this run; while it is queued, only sched_waits has the whole */
     uint32_t priority;
     bool unsaved;            /* its record must be stored at the next flush */
     bool unaccounted;        /* and its rows sent to dbd */

@@ -12,6 +12,16 @@
 #include "cluster/node/holding.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"
+#include "cluster/sched/sched.h"
+
+static void store_waits(const struct core *core, const struct job *job, JobRecord *record, arena *pool)
+{
+    struct waits waits = sched_waits(core, job);
+    record->waits = waits_list(&waits, core->now, &record->n_waits, pool);
+    record->waiting_for = waits.reason;
+    PB_SET(record, waits_as_of, core->now);
+    waits_clear(&waits);
+}
 
 static void store(struct core *core, struct job *job)
 {
@@ -33,6 +43,7 @@ static void store(struct core *core, struct job *job)
         EACH_ITEM (struct step, step, job->run->steps)
             PB_ADD(pool, &record, steps, step->record);
     }
+    store_waits(core, job, &record, pool);
     record.roam = roam_save(job, pool);
     record.guest = guest_save(job, pool);
     dependency_save(job->dependency, &record, pool);
@@ -43,7 +54,7 @@ void job_account(struct core *core, struct job *job)
 {
     for (size_t i = 0; i < job->component_count; i++) {
         Change change = CHANGE__INIT;
-        change.job = job_view(core, job, i, VIEW_DEPENDENCY | VIEW_RESOURCES, core->batch->pool);
+        change.job = job_view(core, job, i, VIEW_DEPENDENCY | VIEW_RESOURCES | VIEW_WAITS, core->batch->pool);
         /* A run is over for accounting only when its end time is final. */
         if (change.job->state == JOB_STATE__COMPLETING)
             change.job->state = JOB_STATE__RUNNING;
@@ -106,6 +117,8 @@ bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Proto
         job_free(core, job);
         return false;
     }
+    waits_restore(&job->waits, record->waits, record->n_waits);
+    waits_turn(&job->waits, g_intern_string(record->waiting_for), record->waits_as_of);
     jobs_insert(core, job);
     if (record->has_array) {
         array_join(array_find(core, record->array), job);

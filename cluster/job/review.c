@@ -113,6 +113,7 @@ static int64_t review_pending(struct core *core, struct job *job)
     if (obstacle || (obstacle = find_local_obstacle(core, job))) {
         sched_dequeue(core, job);
         job->reason = obstacle;
+        waits_turn(&job->waits, obstacle, core->now);
         job->priority = sched_waiting_priority(core, job);
     } else {
         sched_enqueue(core, job);
@@ -123,6 +124,7 @@ static int64_t review_pending(struct core *core, struct job *job)
 static int64_t review_away(struct core *core, struct job *job)
 {
     sched_dequeue(core, job);
+    waits_turn(&job->waits, NULL, core->now);
     policy_forget(core, job);
     job->reason = "Starting";
     return NEVER;
@@ -152,6 +154,7 @@ static int64_t warning_time(const struct core *core, const struct job *job)
 static int64_t review_started(struct core *core, struct job *job)
 {
     sched_dequeue(core, job);
+    waits_turn(&job->waits, NULL, core->now);
     g_clear_pointer(&job->dependency, dependency_free);
     policy_track(core, job);
     budget_track(core, job);

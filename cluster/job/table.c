@@ -75,6 +75,7 @@ void job_free(struct core *core, struct job *job)
 {
     roam_free(core, job);
     guest_free(core, job);
+    waits_clear(&job->waits);
     dependency_free(job->dependency);
     run_free(core, job->run);
     payload_release(core, &job->payload);
@@ -192,4 +193,16 @@ struct job *jobs_require(const struct core *core, uint32_t id, size_t *component
     else if (component)
         *component = id - job_id(job);
     return job;
+}
+
+void jobs_count_end(struct core *core, const struct job *job)
+{
+    struct job_counts *counts = &core->jobs->counts;
+    JobState state = job->status.state;
+    if (state == JOB_STATE__CANCELLED)
+        counts->cancelled += job_multiplicity(job);
+    else if (state == JOB_STATE__NODE_FAIL || state == JOB_STATE__BOOT_FAIL)
+        counts->failed++;
+    else if (job->run && !job->run->status.requeue)
+        counts->completed++;
 }

@@ -3,6 +3,14 @@
 
 #include "cluster/job/job.h"
 
+/* Since this core started. Each task of an array counts. */
+struct job_counts {
+    uint64_t submitted;
+    uint64_t completed; /* whatever their exit status */
+    uint64_t cancelled;
+    uint64_t failed; /* through no fault of their own */
+};
+
 struct jobs {
     GTree *by_serial;   /* &job->status.serial to job: in order of creation */
     GHashTable *by_id;  /* each component's id to its job */
@@ -12,7 +20,8 @@ struct jobs {
     GPtrArray *unsaved; /* jobs */
     GPtrArray *unsaved_arrays;
     struct outcomes *outcomes;
-    GSequence *timers;   /* jobs, by wake_at */
+    GSequence *timers; /* jobs, by wake_at */
+    struct job_counts counts;
     uint64_t unfinished; /* with each array task counted */
 };
 
@@ -55,3 +64,6 @@ struct job *jobs_find(const struct core *core, uint32_t id);
 
 /* Likewise, with err set. component, unless NULL, gets the index of that component. */
 struct job *jobs_require(const struct core *core, uint32_t id, size_t *component, GError **err);
+
+/* For a run that has just ended. */
+void jobs_count_end(struct core *core, const struct job *job);

@@ -220,5 +220,10 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
     if (parts & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
         view->quote = budget_quote(core, job, component, NULL, job_multiplicity(job), pool);
     add_federation(view, core, job, component, parts, pool);
+    if (parts & VIEW_WAITS) {
+        struct waits waits = sched_waits(core, job);
+        view->waits = waits_list(&waits, core->now, &view->n_waits, pool);
+        waits_clear(&waits);
+    }
     return view;
 }

@@ -13,6 +13,7 @@ enum view_part {
     VIEW_EXPECTATION = 1 << 4,
     VIEW_ALL = (1 << 5) - 1,
     VIEW_QUOTE = 1 << 5, /* only when it is asked for by name */
+    VIEW_WAITS = 1 << 6, /* no listing has this */
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */

@@ -69,6 +69,10 @@ bool policy_qos_has_flag(const struct core *core, const JobSpec *spec, const cha
 /* At least 1. For a pending job that is not held and has no priority set outright. */
 uint32_t policy_priority(struct core *core, const struct job *job, const struct partition *partition);
 
+/* The name of the factor that does most to give one waiting job a higher priority than another. */
+const char *policy_leading_factor(struct core *core, const struct job *leader, const struct partition *leader_partition,
+                                  const struct job *job, const struct partition *partition);
+
 request_handler policy_handle_priority_list;
 request_handler policy_handle_weights;
 

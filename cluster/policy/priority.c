@@ -89,25 +89,58 @@ static Factors factors_of(struct core *core, const struct job *job, const struct
     return factors;
 }
 
-static double weighted_sum(struct core *core, const struct job *job, const struct partition *partition)
+/* What a priority is the sum of. */
+static const char *const term_names[] = {
+    "age",       "association priority", "fairshare", "job size", "partition", "QOS",
+    "resources", "site factor",          "nice value"};
+
+struct terms {
+    double of[G_N_ELEMENTS(term_names)];
+};
+
+static struct terms terms_of(struct core *core, const struct job *job, const struct partition *partition)
 {
     const struct priority_conf *conf = &core->conf->priority;
-    const struct weights resources = policy_weights(core, conf->weight_tres);
+    const struct weights weights = policy_weights(core, conf->weight_tres);
     const Factors factors = factors_of(core, job, partition);
-    double sum = conf->weight_age * factors.age + conf->weight_assoc * factors.association +
-                 conf->weight_fairshare * factors.fairshare + conf->weight_job_size * factors.size +
-                 conf->weight_partition * factors.partition + conf->weight_qos * factors.qos;
-    for (size_t i = 0; i < resources.count; i++)
-        sum += resources.items[i].each * resource_factor(core, job, partition, resources.items[i].resource);
-    return sum + job_spec(job)->site_factor;
+    double resources = 0;
+    for (size_t i = 0; i < weights.count; i++)
+        resources += weights.items[i].each * resource_factor(core, job, partition, weights.items[i].resource);
+    return (struct terms){{conf->weight_age * factors.age, conf->weight_assoc * factors.association,
+                           conf->weight_fairshare * factors.fairshare, conf->weight_job_size * factors.size,
+                           conf->weight_partition * factors.partition, conf->weight_qos * factors.qos, resources,
+                           job_spec(job)->site_factor, -(double)job_spec(job)->nice}};
+}
+
+static double weighted_sum(struct core *core, const struct job *job, const struct partition *partition)
+{
+    const struct terms terms = terms_of(core, job, partition);
+    double sum = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(terms.of); i++)
+        sum += terms.of[i];
+    return sum;
+}
+
+const char *policy_leading_factor(struct core *core, const struct job *leader, const struct partition *leader_partition,
+                                  const struct job *job, const struct partition *partition)
+{
+    if (job_spec(leader)->priority || job_spec(job)->priority)
+        return "a priority that an operator has set";
+    if (core->conf->priority.type != PRIORITY_MULTIFACTOR)
+        return leader->status.submit_time < job->status.submit_time ? "order of submission" : "nice value";
+    const struct terms ahead = terms_of(core, leader, leader_partition), behind = terms_of(core, job, partition);
+    size_t best = 0;
+    for (size_t i = 1; i < G_N_ELEMENTS(ahead.of); i++)
+        best = ahead.of[i] - behind.of[i] > ahead.of[best] - behind.of[best] ? i : best;
+    return term_names[best];
 }
 
 uint32_t policy_priority(struct core *core, const struct job *job, const struct partition *partition)
 {
     double priority = core->conf->priority.type == PRIORITY_MULTIFACTOR
                           ? weighted_sum(core, job, partition)
-                          : FIRST_IN_PRIORITY - (double)job->status.submit_time;
-    return (uint32_t)CLAMP(priority - job_spec(job)->nice, 1, HIGHEST_PRIORITY);
+                          : FIRST_IN_PRIORITY - (double)job->status.submit_time - job_spec(job)->nice;
+    return (uint32_t)CLAMP(priority, 1, HIGHEST_PRIORITY);
 }
 
 static void add_figure(arena *pool, Factors *factors, const char *name, double value)

@@ -16,8 +16,8 @@ static double time_factor(const Qos *qos)
     return factor > 1 && !qos_has_flag(qos, "UsageFactorSafe") ? 1 : factor;
 }
 
-static struct demand demand_of(const struct core *core, const struct job *job, size_t component, const Qos *qos,
-                               const Allocation *allocation)
+struct demand verdict_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
+                             const Allocation *allocation)
 {
     return (struct demand){
         .core = core,
@@ -29,7 +29,7 @@ static struct demand demand_of(const struct core *core, const struct job *job, s
     };
 }
 
-static bool below_usage_threshold(struct core *core, const struct binding *binding)
+bool verdict_is_below_threshold(struct core *core, const struct binding *binding)
 {
     return binding->qos && binding->qos->has_usage_threshold && binding->node &&
            ranking_fairshare(core, binding->node) < binding->qos->usage_threshold;
@@ -49,7 +49,7 @@ static bool check_alone(struct core *core, const struct job *job, size_t compone
     g_autoptr(GError) refusal = NULL;
     EACH_ITEM (const struct partition, partition, spec->shape->partitions) {
         const struct binding *binding = binding_of(core, job->status.user, spec->message, partition->conf->name);
-        struct demand demand = demand_of(core, job, component, binding->qos, spec->shape->least);
+        struct demand demand = verdict_demand(core, job, component, binding->qos, spec->shape->least);
         demand.partition = partition->conf->name;
         demand.alone = true;
         const struct check *breach =
@@ -75,7 +75,7 @@ static bool admit_component(struct core *core, const struct job *job, size_t com
     const struct check *breach = binding_first_breach(binding, STAGE_SUBMIT, &demand);
     if (breach)
         return check_refuse(breach, &demand, err);
-    if (qos_has_flag(binding->qos, "EnforceUsageThreshold") && count > 0 && below_usage_threshold(core, binding))
+    if (qos_has_flag(binding->qos, "EnforceUsageThreshold") && count > 0 && verdict_is_below_threshold(core, binding))
         return error_set(err, ERR__ACCOUNTING_POLICY,
                          "QOSUsageThreshold: QOS \"%s\" needs a fairshare factor of %g, and user \"%s\" has %g",
                          binding->qos->name, binding->qos->usage_threshold, job->status.user,
@@ -105,12 +105,12 @@ static const char *judge_start(struct core *core, const struct job *job, size_t 
 {
     if (binding->fault)
         return binding->fault;
-    if (below_usage_threshold(core, binding))
+    if (verdict_is_below_threshold(core, binding))
         return "QOSUsageThreshold";
     if (binding->checks->len == 0)
         return NULL;
 
-    struct demand demand = demand_of(core, job, component, binding->qos, allocation);
+    struct demand demand = verdict_demand(core, job, component, binding->qos, allocation);
     demand.partition = binding->names.partition;
     const struct check *breach = binding_first_breach(binding, STAGE_START, &demand);
     core->policy->waiting_for_time |= breach && (breach->kind->traits & LIMIT_EASES);
@@ -166,7 +166,8 @@ bool policy_counts_starts(const struct core *core, const struct job *job, const 
 static const struct check *find_overdrawn(const struct core *core, const struct job *job, size_t component)
 {
     const struct binding *binding = job->tally->parts[component].binding;
-    const struct demand demand = demand_of(core, job, component, binding->qos, job->components[component].allocation);
+    const struct demand demand =
+        verdict_demand(core, job, component, binding->qos, job->components[component].allocation);
     EACH_CHECK (check, binding)
         if ((check->kind->traits & LIMIT_ON_PAST_USE) && check_is_breached(check, &demand))
             return check;

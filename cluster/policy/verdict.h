@@ -2,7 +2,15 @@
  * are defined here. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/job/job.h"
+#include "cluster/policy/binding.h"
+
+/* One component of a job, under its QOS, as if it had that allocation. */
+struct demand verdict_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
+                             const Allocation *allocation);
+
+/* Whether the fairshare factor is less than the QOS's UsageThreshold. */
+bool verdict_is_below_threshold(struct core *core, const struct binding *binding);
 
 /* Ends the running jobs whose association or QOS has used up its GrpTRESMins or GrpWall. */
 void verdict_end_overdrawn(struct core *core);

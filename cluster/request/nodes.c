@@ -25,6 +25,12 @@ static void add_configuration(NodeView *view, const struct core *core, const str
     PB_SET(view, weight, conf->weight);
     view->features = conf->features;
     view->gres = conf->gres.text;
+    const struct topology_conf *topology = &core->conf->topology;
+    if (topology->leaf_of && topology->leaf_of[conf->index] != TOPOLOGY_NO_LEAF)
+        view->leaf_switch =
+            ((const struct switch_conf *)topology->switches->pdata[topology->leaf_of[conf->index]])->name;
+    if (topology->type == TOPOLOGY_GRID)
+        PB_SET(view, on_grid, true);
 
     struct tres_list all = {0};
     resources_add_node(pool, &all, conf);

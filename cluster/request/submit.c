@@ -140,6 +140,7 @@ static struct job *accept_draft(struct draft *draft)
     if (draft->payload)
         job->payload = payload_store(core, draft->payload);
     jobs_add(core, job);
+    core->jobs->counts.submitted += draft->array ? draft->array->waiting_count : 1;
     singleton_take_ticket(core, job);
     /* The tasks of a singleton array are namesakes too. */
     if (draft->array && dependency_is_singleton(job->dependency))

@@ -8,6 +8,7 @@
 #include "cluster/fed/grant.h"
 #include "cluster/job/record.h"
 #include "cluster/job/review.h"
+#include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/node/holding.h"
 #include "cluster/run/result.h"
@@ -96,6 +97,7 @@ static void begin_next_run(struct core *core, struct job *job)
     job_reconsider(core, job);
     job_account(core, job);
     job_apply(job, JOB_EVENT_REQUEUE, 0);
+    waits_clear(&job->waits);
     run_free(core, g_steal_pointer(&job->run));
     if (job->roam)
         roam_set_claim(core, job, NULL);
@@ -115,6 +117,7 @@ static void finish(struct core *core, struct job *job)
     holding_release(core, job);
     budget_release(core, job);
     job_apply(job, JOB_EVENT_FINISH, job->run->status.outcome);
+    jobs_count_end(core, job);
     /* A guest's next run is for its origin to place. */
     if (job->run->status.requeue && !job->guest)
         begin_next_run(core, job);
@@ -169,6 +172,7 @@ void run_end(struct core *core, struct job *job, JobState outcome)
     }
     if (job_is_pending(job)) {
         job_apply(job, JOB_EVENT_WITHDRAW, outcome);
+        jobs_count_end(core, job);
         job->status.end_time = core->now;
         job_changed(core, job);
         return;

@@ -118,7 +118,7 @@ static void claim(struct pass *pass, const struct entry *entry, const struct see
     g_autoptr(bitmap) wanted = seeker_wanted_nodes(seeker);
     bool is_hopeless;
     struct lane *lane = entry->lane;
-    lane->reason = find_shortage(seeker, wanted, &is_hopeless);
+    lane_set_reason(lane, find_shortage(seeker, wanted, &is_hopeless), core->now);
     if (is_hopeless || (lane->reason && core->conf->scheduler_type != SCHEDULER_BACKFILL))
         return;
     if (!bitmap_intersects(wanted, pass->claimed))
@@ -238,7 +238,7 @@ static void visit(struct pass *pass, const struct entry *entry)
     if (g_strcmp0(limit, BUDGET_ASKED_FOR) == 0)
         wait_for_room(pass, entry, &seeker);
     if (limit)
-        entry->lane->reason = limit;
+        lane_set_reason(entry->lane, limit, core->now);
     else if (allocations)
         start(pass, entry, &seeker, allocations, pool);
     else

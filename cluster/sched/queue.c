@@ -79,6 +79,7 @@ static void lane_free(void *item)
 {
     struct lane *lane = item;
     g_tree_unref(lane->entries);
+    waits_clear(&lane->waits);
     g_free(lane);
 }
 
@@ -107,6 +108,12 @@ static void *key_of(GTreeNode *node)
 static struct entry *head_of(const struct lane *lane)
 {
     return key_of(g_tree_node_first(lane->entries));
+}
+
+void lane_set_reason(struct lane *lane, const char *reason, int64_t now)
+{
+    lane->reason = reason;
+    waits_turn(&lane->waits, reason ? reason : "Resources", now);
 }
 
 bool entry_is_head(const struct entry *entry)

@@ -25,6 +25,7 @@ struct lane {
     struct likeness like;
     GTree *entries;
     const char *reason; /* what was last found to stop its head; NULL for a lack of room */
+    struct waits waits; /* counted for the jobs whose first entry is here */
     uint64_t led_pass;  /* the last pass in which no job ahead of its head wanted the same nodes */
     uint64_t booked_round;
     int64_t booked_start; /* of the last of its jobs that that round has booked; the next can start no earlier */
@@ -54,6 +55,7 @@ static inline const struct partition *entry_partition(const struct entry *entry)
     return entry->lane->like.partition;
 }
 
+void lane_set_reason(struct lane *lane, const char *reason, int64_t now);
 bool entry_is_head(const struct entry *entry);
 
 /* A walk along the heads of all lanes. It remembers only ranks, so the queue may change between its steps. */

@@ -70,6 +70,8 @@ void sched_dequeue(struct core *core, struct job *job)
     /* A job that has started frees no claim that the pass which started it does not know of. */
     if (job->queued && !job->run)
         sched_poke(core);
+    if (job->queued)
+        waits_add(&job->waits, &job->queued->lane->waits, 1, core->now);
     while (job->queued) {
         struct entry *entry = job->queued;
         job->queued = entry->sibling;
@@ -100,6 +102,19 @@ static void add_entries(struct core *core, struct job *job)
         last = &(*last)->sibling;
         core->sched->stats.queued++;
     }
+    waits_turn(&job->waits, NULL, core->now);
+    if (job->queued)
+        waits_add(&job->waits, &job->queued->lane->waits, -1, core->now);
+}
+
+struct waits sched_waits(const struct core *core, const struct job *job)
+{
+    const struct waits *running = job->queued ? &job->queued->lane->waits : &job->waits;
+    struct waits all = {running->reason, core->now};
+    waits_add(&all, &job->waits, 1, core->now);
+    if (job->queued)
+        waits_add(&all, running, 1, core->now);
+    return all;
 }
 
 void sched_enqueue(struct core *core, struct job *job)
@@ -112,7 +127,7 @@ void sched_enqueue(struct core *core, struct job *job)
     job->reason = "Priority";
     for (const struct entry *entry = job->queued; entry; entry = entry->sibling) {
         job->priority = MAX(job->priority, entry->rank.priority);
-        entry->lane->reason = waiting_reason(core, job, entry_partition(entry));
+        lane_set_reason(entry->lane, waiting_reason(core, job, entry_partition(entry)), core->now);
     }
     sched_poke(core);
 }

@@ -19,6 +19,9 @@ void sched_wake(struct core *core, struct job *job);
 /* The reason to show for any job. Of one in the queue, job->reason says no more than that. */
 const char *sched_reason(const struct core *core, const struct job *job);
 
+/* How long any job has waited for what. The caller clears the copy. */
+struct waits sched_waits(const struct core *core, const struct job *job);
+
 /* A pending job's priority in one of its partitions. */
 uint32_t sched_priority(struct core *core, const struct job *job, const struct partition *partition);
 

@@ -27,5 +27,7 @@ void sched_start(struct core *core, struct job *queued, struct start_terms terms
     job->run->status.backfilled = terms.backfilled;
     core->sched->stats.started++;
     core->sched->stats.backfilled += terms.backfilled;
+    if (terms.backfilled && job->component_count > 1)
+        core->sched->stats.backfilled_components += job->component_count;
     (job->guest ? bid_claim : run_launch)(core, job);
 }

@@ -19,6 +19,7 @@ struct sched_stats {
     uint64_t bookings;
     uint64_t started;
     uint64_t backfilled;
+    uint64_t backfilled_components; /* of heterogeneous jobs */
     uint64_t preempted;
 };
 

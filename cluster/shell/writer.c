@@ -21,7 +21,8 @@ struct writer {
     GMutex lock; /* over the rest */
     GCond changed;
     GPtrArray *batches;
-    struct message pull; /* if it has a pool */
+    struct message pull;  /* if it has a pool */
+    uint64_t unconfirmed; /* changes that dbd has not said that it has */
     bool working;
     bool stopping;
 };
@@ -127,6 +128,7 @@ static void *serve(void *context)
     for (bool stopping = false; !stopping;) {
         g_mutex_lock(&scribe->lock);
         scribe->working = false;
+        scribe->unconfirmed = store_head(scribe->disk) - MIN(scribe->feed.after, store_head(scribe->disk));
         g_cond_broadcast(&scribe->changed);
         int64_t due = feed_due(&scribe->feed, scribe->now);
         while (scribe->batches->len == 0 && !scribe->stopping &&
@@ -172,6 +174,13 @@ void writer_add(writer *scribe, struct batch *batch, struct message *pull)
         pull->pool = NULL;
     }
     g_cond_broadcast(&scribe->changed);
+}
+
+void writer_measure(writer *scribe, uint64_t *batches, uint64_t *changes)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
+    *batches = scribe->batches->len;
+    *changes = scribe->unconfirmed;
 }
 
 void writer_pause(writer *scribe)

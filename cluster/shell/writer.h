@@ -16,6 +16,9 @@ writer *writer_start(store *disk, bus *link, runner *crew);
  * disk is far behind. */
 void writer_add(writer *scribe, struct batch *batch, struct message *pull);
 
+/* How many batches wait for the disk, and how many changes for dbd. */
+void writer_measure(writer *scribe, uint64_t *batches, uint64_t *changes);
+
 /* Returns once all is committed and sent. Until writer_resume, the caller has the store, and adds no batch. */
 void writer_pause(writer *scribe);
 void writer_resume(writer *scribe);

@@ -5,6 +5,7 @@
 #include "proto/admin.pb-c.h"
 #include "proto/budget.pb-c.h"
 #include "proto/cluster.pb-c.h"
+#include "proto/diagnosis.pb-c.h"
 #include "proto/federation.pb-c.h"
 #include "proto/feed.pb-c.h"
 #include "proto/history.pb-c.h"
@@ -17,6 +18,7 @@
 #include "proto/review.pb-c.h"
 #include "proto/share.pb-c.h"
 #include "proto/step.pb-c.h"
+#include "proto/why.pb-c.h"
 
 #define FROM(role) (1U << ROLE_##role)
 #define TYPE(name) (&name##__descriptor)
@@ -48,6 +50,8 @@ static const struct verb_rule rules[] = {
     [VERB__PARTITION_EDIT] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(partition_edit), NULL, VERB_MUTATION},
     [VERB__RECONFIGURE] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS},
     [VERB__SHUTDOWN] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(shutdown)},
+    [VERB__DIAGNOSIS] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(diagnosis)},
+    [VERB__DIAGNOSIS_RESET] = {ROLE_CTLD, FROM(FEDD), OPERATORS},
     [VERB__HOLDER_ABANDON] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(holder_lost), TYPE(job_failures),
                               VERB_MUTATION},
 
@@ -69,6 +73,7 @@ static const struct verb_rule rules[] = {
     [VERB__JOB_UPDATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_update), TYPE(job_failures), VERB_MUTATION},
     [VERB__JOB_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_wait), TYPE(job_page), VERB_HELD},
     [VERB__JOB_FINISH] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_finish), NULL, VERB_MUTATION},
+    [VERB__JOB_WHY] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(why_query), TYPE(explanation)},
     [VERB__JOB_ATTEND] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref)},
     [VERB__STEP_CREATE] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_request), TYPE(step_page),
                            VERB_MUTATION | VERB_HELD},

@@ -299,6 +299,14 @@ struct conf *conf_load_globals(GError **err)
     return conf_load_source((struct conf_source){.path = conf_default_path(), .globals_only = true}, err);
 }
 
+const char *conf_companion(const struct conf *conf, const char *name, arena *pool)
+{
+    g_autofree char *folder = g_path_get_dirname(conf->path);
+    const char *path = arena_adopt(pool, g_build_filename(folder, name, NULL));
+
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? path : NULL;
+}
+
 bool conf_check_safe(const struct conf *conf, GError **err)
 {
     return conf->unsafe->len == 0 || error_set(err, ERR__BAD_INPUT, "%s", (const char *)conf->unsafe->pdata[0]);

@@ -205,6 +205,9 @@ struct conf_source {
 };
 struct conf *conf_load_source(struct conf_source source, GError **err);
 
+/* The path of a file of that name beside slurm.conf, in pool; NULL if there is none. */
+const char *conf_companion(const struct conf *conf, const char *name, arena *pool);
+
 /* Fails, naming the first, if there are unsafe settings. No daemon runs with those. */
 bool conf_check_safe(const struct conf *conf, GError **err);
 

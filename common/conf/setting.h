@@ -25,6 +25,7 @@ struct setting {
     const struct setting_word *words;
     const char *alias; /* an older name for the key */
     const char *unit;  /* follows the value when it is shown */
+    const char *help;  /* for the manual, in Markdown */
 };
 
 struct setting_type {

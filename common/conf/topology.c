@@ -128,10 +128,9 @@ bool topology_finish(struct conf *conf, bool relocated, GError **err)
 {
     if (conf->topology.type != TOPOLOGY_TREE)
         return true;
-    g_autofree char *folder = g_path_get_dirname(conf->path);
-    g_autofree char *path = g_build_filename(folder, "topology.conf", NULL);
+    const char *path = conf_companion(conf, "topology.conf", conf->pool);
 
-    if (conf->topology.switches->len == 0 && g_file_test(path, G_FILE_TEST_EXISTS) &&
+    if (conf->topology.switches->len == 0 && path &&
         !reader_read_file(&(struct reader){visit_line, conf, relocated}, path, err))
         return false;
     if (conf->topology.switches->len > 0)

@@ -11,10 +11,15 @@
 #define SEPARATORS ", \t\r\n"
 #define MAX_DIGITS 18
 
+/* "000x133" is a box between two corners, whose coordinates are digits and then letters. */
+#define BOX_AXES 3
+static const char coordinates[] = DIGITS G_CSET_A_2_Z;
+
 struct range {
     uint64_t first;
     uint64_t last;
     int width;
+    const char *corners; /* of a box, whose places are numbered from first to last; else NULL */
 };
 
 /* A pattern is a row of pieces, each some literal text and then, unless it is the last, ranges in brackets. */
@@ -32,8 +37,36 @@ static void piece_free(void *data)
     g_free(piece);
 }
 
+static int side_of(const char *corners, size_t axis)
+{
+    return (int)(strchr(coordinates, corners[BOX_AXES + 1 + axis]) - strchr(coordinates, corners[axis])) + 1;
+}
+
+static bool scan_box(const char **cursor, struct range *range, GError **err)
+{
+    uint64_t places = 1;
+
+    for (size_t axis = 0; axis < BOX_AXES; axis++)
+        places *= MAX(0, side_of(*cursor, axis));
+    *range = (struct range){.last = places - 1, .corners = *cursor};
+    *cursor += 2 * BOX_AXES + 1;
+    return places > 0 || error_set(err, ERR__BAD_INPUT, "a box runs backwards");
+}
+
+static void append_place(GString *name, const char *corners, uint64_t number)
+{
+    char place[BOX_AXES];
+
+    for (size_t axis = BOX_AXES; axis-- > 0; number /= side_of(corners, axis))
+        place[axis] = strchr(coordinates, corners[axis])[number % side_of(corners, axis)];
+    g_string_append_len(name, place, BOX_AXES);
+}
+
 static bool scan_range(const char **cursor, struct range *range, GError **err)
 {
+    if (strspn(*cursor, coordinates) == BOX_AXES && (*cursor)[BOX_AXES] == 'x' &&
+        strspn(*cursor + BOX_AXES + 1, coordinates) == BOX_AXES)
+        return scan_box(cursor, range, err);
     range->width = (int)MIN(strspn(*cursor, DIGITS), HOSTLIST_MAX_NAME_LENGTH + 1);
     if (!number_scan(cursor, &range->first))
         return error_set(err, ERR__BAD_INPUT, "brackets must hold numbers and ranges");
@@ -100,7 +133,11 @@ static bool spell_out(const GPtrArray *pieces, size_t index, GString *name, GPtr
         const struct range *range = &g_array_index(piece->ranges, struct range, at);
 
         for (uint64_t step = 0; step <= range->last - range->first; step++) {
-            g_string_append_printf(g_string_truncate(name, stem), "%0*" PRIu64, range->width, range->first + step);
+            g_string_truncate(name, stem);
+            if (range->corners)
+                append_place(name, range->corners, step);
+            else
+                g_string_append_printf(name, "%0*" PRIu64, range->width, range->first + step);
             if (!spell_out(pieces, index + 1, name, names, err))
                 return false;
         }

@@ -2,6 +2,7 @@
  * and otherwise to version 2. Groups are skerry-SPOOL/JOB/STEP, and the last step to leave takes the others along. */
 #pragma once
 
+#include "common/conf/cgroup.h"
 #include "common/conf/conf.h"
 #include "noded/spool/spool.h"
 
@@ -12,26 +13,6 @@ enum cgroup_duty {
     CGROUP_DEVICES,
     CGROUP_DUTIES,
 };
-
-enum cgroup_version {
-    CGROUP_ANY_VERSION,
-    CGROUP_V1,
-    CGROUP_V2,
-};
-
-/* cgroup.conf */
-struct cgroup_conf {
-    enum cgroup_version version;
-    bool constrain_memory;
-    bool constrain_swap;
-    bool constrain_cpus;
-    bool constrain_devices;
-    uint32_t allowed_memory; /* percent of what was allocated, like the next */
-    uint32_t allowed_swap;
-    uint32_t least_memory; /* megabytes */
-};
-
-extern const struct setting cgroup_settings[];
 
 typedef struct cgroups cgroups;
 

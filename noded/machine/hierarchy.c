@@ -10,27 +10,6 @@
 #include "common/text/list.h"
 #include "noded/spool/descriptor.h"
 
-static const struct setting_word versions[] = {
-    {"autodetect", CGROUP_ANY_VERSION},
-    {"cgroup/v1", CGROUP_V1},
-    {"cgroup/v2", CGROUP_V2},
-    {0},
-};
-
-#define FIELD(member) offsetof(struct cgroup_conf, member)
-
-const struct setting cgroup_settings[] = {
-    {"CgroupPlugin", &setting_choice, FIELD(version), "autodetect", versions},
-    {"ConstrainRAMSpace", &setting_flag, FIELD(constrain_memory)},
-    {"ConstrainSwapSpace", &setting_flag, FIELD(constrain_swap)},
-    {"ConstrainCores", &setting_flag, FIELD(constrain_cpus)},
-    {"ConstrainDevices", &setting_flag, FIELD(constrain_devices)},
-    {"AllowedRAMSpace", &setting_positive, FIELD(allowed_memory), "100"},
-    {"AllowedSwapSpace", &setting_number, FIELD(allowed_swap)},
-    {"MinRAMSpace", &setting_number, FIELD(least_memory), "30"},
-    {0},
-};
-
 static const struct {
     const char *v1_controller;
     const char *v2_switch;

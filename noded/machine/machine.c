@@ -1,20 +1,10 @@
 #include "noded/machine/machine.h"
 
-#include <unistd.h>
-
 #include "noded/job/private_tmp.h"
-
-/* NULL if there is no such file. */
-static const char *beside_conf(const struct machine *machine, const char *name)
-{
-    g_autofree char *folder = g_path_get_dirname(machine->conf->path);
-    const char *path = arena_adopt(machine->pool, g_build_filename(folder, name, NULL));
-    return access(path, F_OK) == 0 ? path : NULL;
-}
 
 static bool read_cgroup_conf(struct machine *machine, GError **err)
 {
-    const char *path = beside_conf(machine, "cgroup.conf");
+    const char *path = conf_companion(machine->conf, "cgroup.conf", machine->pool);
     setting_set_defaults(cgroup_settings, &machine->cgroup_conf, machine->pool);
     return !path ||
            setting_load_file(cgroup_settings, &machine->cgroup_conf, machine->pool, path, machine->unused, err);
@@ -38,7 +28,8 @@ static bool load(struct machine *machine, GError **err)
 {
     const struct conf *conf = machine->conf;
     if (!read_cgroup_conf(machine, err) ||
-        !(machine->devices = devices_load(beside_conf(machine, "gres.conf"), machine->unused, err)))
+        !(machine->devices =
+              devices_load(conf_companion(machine->conf, "gres.conf", machine->pool), machine->unused, err)))
         return false;
     machine->cgroups = cgroups_find(conf, &machine->cgroup_conf, machine->shortfalls);
     plan_private_tmp(machine);

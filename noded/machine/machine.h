@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/conf/conf.h"
+#include "common/conf/devices.h"
 #include "noded/machine/cgroup.h"
-#include "noded/machine/devices.h"
 #include "noded/machine/topology.h"
 #include "noded/spool/spool.h"
 

@@ -2,6 +2,8 @@
 
 import json
 
+from harness import TESTS
+
 NODES = "NodeName=n[1-4] CPUs=1\nPartitionName=all Nodes=ALL Default=YES MaxTime=60\n"
 
 
@@ -18,6 +20,10 @@ def simulate(offline, confs, text, *options):
 
 def waits(report):
     return [job["start"] - job["submit"] for job in report["jobs"]]
+
+
+def test_fifo_matches_the_model_and_backfill_beats_it(offline):
+    assert offline.out(TESTS / "bench/replay-trace", "--jobs=200", "skerry").count("\nok ") == 3
 
 
 def test_the_report_has_waits_slowdown_and_utilisation_by_account_and_in_all(offline):

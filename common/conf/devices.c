@@ -1,4 +1,4 @@
-#include "noded/machine/devices.h"
+#include "common/conf/devices.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,0 +1,94 @@
+/* skerry why: what a job is waiting for, or what it waited for. */
+#include <stdlib.h>
+
+#include "cli/command/command.h"
+#include "cli/option/option.h"
+#include "cli/why/gather.h"
+#include "cli/why/print.h"
+#include "common/job/ref.h"
+#include "proto/history.pb-c.h"
+
+struct options {
+    const char *cluster;
+    bool json;
+};
+
+static const struct option_row option_rows[] = {
+    {"clusters|cluster", 'M', "NAME", option_text, offsetof(struct options, cluster), "the cluster that took the job"},
+    {"json", 0, NULL, option_flag, offsetof(struct options, json), "print JSON"},
+    {0},
+};
+
+static const struct option_syntax syntax = {
+    .operands = "JOB",
+    .summary = "Say all that keeps a job from starting on each cluster, and what would help; or what it waited for.",
+    .tables = {{option_rows}},
+};
+
+struct search {
+    Explanation answer;
+    arena *pool;
+};
+
+/* The last run wins. */
+static bool take_page(void *context, const void *reply, GError **err)
+{
+    struct search *search = context;
+    const HistoryPage *page = reply;
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        if (!(search->answer.job = pb_unpack(search->pool, &job_view__descriptor, page->jobs[i]->view, err)))
+            return false;
+        search->answer.job->state = page->jobs[i]->state;
+    }
+    return true;
+}
+
+/* For a job that the controller has forgotten. */
+static const Explanation *recall(client *link, const char *origin, JobRef *ref, arena *pool, GError **err)
+{
+    HistoryQuery query = HISTORY_QUERY__INIT;
+    query.scope = PB_NEW(pool, cluster_scope);
+    query.filter = PB_NEW(pool, job_filter);
+    PB_ADD(pool, query.scope, names, origin);
+    PB_SET(query.scope, follow, true);
+    PB_ADD(pool, query.filter, jobs, ref);
+    struct search search = {EXPLANATION__INIT, pool};
+    if (!client_list(link, pool, (struct call){VERB__HISTORY_LIST, NULL, &query}, take_page, &search, err))
+        return NULL;
+    if (search.answer.job)
+        return arena_copy(pool, &search.answer, sizeof search.answer);
+    error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no record of job %s", origin, job_ref_format(ref, pool));
+    return NULL;
+}
+
+static const Explanation *inquire(client *link, const char *origin, JobRef *ref, arena *pool, GError **err)
+{
+    WhyQuery query = WHY_QUERY__INIT;
+    query.job = ref;
+    const Explanation *answer = gather_explanation(link, origin, &query, pool, err);
+    if (answer || error_code(*err) != ERR__INVALID_JOB)
+        return answer;
+    g_clear_error(err);
+    return recall(link, origin, ref, pool, err);
+}
+
+static bool explain(char **operands, const struct options *options, arena *pool, GError **err)
+{
+    if (!operands[0] || operands[1])
+        return error_set(err, ERR__BAD_INPUT, "name one job: skerry why JOB");
+    JobRef *ref = job_ref_parse(operands[0], pool, err);
+    g_autoptr(client) link = ref ? client_open(err) : NULL;
+    const char *origin = !link ? NULL : options->cluster ? options->cluster : client_origin(link, ref->id, err);
+    const Explanation *answer = origin ? inquire(link, origin, ref, pool, err) : NULL;
+    if (answer && !options->json)
+        why_print_text(answer);
+    return answer && (!options->json || why_print_json(answer, err));
+}
+
+int why_main(char **arguments, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    struct options options = {0};
+    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    return operands && explain(operands, &options, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,66 @@
+"""skerry check, and the daemons' refusal of settings that they cannot honour."""
+
+import pytest
+
+from harness import TESTS
+
+CONF = """ClusterName=site
+FastSchedule=1
+Include nodes.conf
+SlurmctldPort=6817
+MCSPlugin=mcs/none
+PartitionName=batch Nodes=c[1-4],gpus Default=YES MaxTime=1-0 Alternate=small
+PartitionName=small Nodes=c1 State=DOWN
+"""
+NODES = """NodeName=c[1-4] Sockets=2 CoresPerSocket=8 RealMemory=64000
+NodeName=g1 CPUs=4 Gres=gpu:2 Features=gpu
+NodeSet=gpus Feature=gpu
+"""
+
+
+def check(offline, conf=CONF, dress=str):
+    offline.write("nodes.conf", dress(NODES))
+    offline.write("gres.conf", dress("AutoDetect=nvml\n"))
+    offline.write("slurm.conf", dress(conf))
+    return offline.run("skerry", "check", "slurm.conf")
+
+
+def test_it_prints_nodes_and_partitions_and_then_what_has_no_effect(offline):
+    done = check(offline)
+    lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert (done.returncode, done.stderr) == (0, "")
+    assert lines[0] == "Cluster site: 5 nodes, 68 CPUs, 2 partitions"
+    assert {"4 16 64000 (null) c[1-4]", "batch* UP 1-00:00:00 5 68 c[1-4],g1", "small DOWN UNLIMITED 1 16 c1"} < {*lines}
+    assert [line.split(": ")[:2] for line in lines[-4:]] == [
+        ["slurm.conf:2", "FastSchedule is obsolete"], ["slurm.conf:4", "SlurmctldPort is not needed"],
+        ["slurm.conf:6", "Alternate is not used"], ["./gres.conf:1", "AutoDetect"]]
+
+
+def test_files_saved_on_windows_read_the_same(offline):
+    assert check(offline, dress=lambda text: "\ufeff" + text.replace("\n", "\r\n")).stdout == check(offline).stdout
+
+
+@pytest.mark.parametrize("line, complaint", [
+    ("PartitionName=big Nodes=c[1-5]", 'slurm.conf:8: there is no node or NodeSet "c5"'),
+    ("NodeName=c4", 'slurm.conf:8: node "c4" is defined twice'),
+    ("Include /nowhere/nodes.conf", "slurm.conf:8: "),
+    ("Licenses=cad:many", "Licenses"),
+])
+def test_a_contradiction_fails_it(offline, line, complaint):
+    done = check(offline, f"{CONF}{line}\n")
+    assert done.returncode == 1 and complaint in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("line", ["JobContainerType=job_container/tmpfs", "PartitionName=own AllowGroup=staff"])
+def test_no_daemon_starts_without_a_barrier_that_the_site_asks_for(offline, line):
+    done = check(offline, f"{CONF}{line}\n")
+    finding = done.stdout.splitlines()[-1]
+    assert done.returncode == 0 and finding.startswith("slurm.conf:8: ") and "cannot be honoured" in finding
+    for daemon in ("skerry-ctld", "skerry-noded", "skerry-fedd"):
+        assert finding in offline.fails(daemon, "-D", "-f", "slurm.conf")
+
+
+def test_the_manual_has_every_key(offline):
+    page = offline.out("skerry", "check", "--keys") + "\n"
+    assert "|  |" not in page, "a key has no help"
+    assert page == (TESTS.parent / "docs/keys.md").read_text(), "run: skerry check --keys >docs/keys.md"
