@@ -155,8 +155,9 @@ def test_a_job_falls_to_the_qos_for_exhausted_allocations(system):
 def test_projects_are_ranked_and_shown_with_their_quotas(system):
     fund(system, "@rich", "hours=720")
     system.admin("modify", "account", "@rich", "set", "fairshare=50")
-    assert system.lines("sfairshare", "-w")[:2] == ["Project         FairShare       Rank    NormShares      EffUsage",
-                                                    "-----------     ----------      ------  ----------      ----------"]
+    assert system.lines("sfairshare", "-w")[:2] == [
+        "Project         FairShare       Rank    NormShares      EffUsage",
+        "-----------     ----------      ------  ----------      ----------"]
     assert [row[:1] + row[2:4] for row in csv.reader(system.lines("sfairshare", "-wu", "--csv", user=USER))] == \
         [["Project", "Rank", "Ranked"], ["'@rich", "1", "1"]]
     assert report(system, "sfairshare", "-T", "1") == []
@@ -206,8 +207,8 @@ def test_every_report_agrees_on_a_random_history(system):
              report(system, "cost", "-p", "sea,sky")}
     months = report(system, "shpcrpt", "-p", "sea,sky", "-s", stamp(start))
     table = system.run("sreport", "-nP", "-M", "past", "-T", "billing", "-t", "seconds", "cluster",
-                         "AccountUtilizationByUser", f"start={stamp(start)}", f"end={stamp(now)}",
-                         "format=account,login,used").stdout.splitlines()
+                       "AccountUtilizationByUser", f"start={stamp(start)}", f"end={stamp(now)}",
+                       "format=account,login,used").stdout.splitlines()
     review = json.loads(system.run("skerry", "review", "-S", stamp(start), "-A", "sea,sky", "--json").stdout)
 
     assert {row["account"]: row["used_hours"] for row in review["accounts"] if row["account"] != "root"} == \

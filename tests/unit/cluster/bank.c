@@ -98,10 +98,10 @@ static double spent_on(const struct rig *rig, const Budget *budget)
     double seconds = 0;
     for (size_t i = rig->outbox->len; i-- > 0;) {
         const Segment *segment = ((const Change *)rig->outbox->pdata[i])->segment;
-        if (segment && segment->has_end_time &&
+        if (segment && segment->has_end_time && segment->budget == budget->id &&
             g_hash_table_add(seen, g_strdup_printf("%" G_GUINT64_FORMAT " %u %u %u", segment->serial, segment->run,
                                                    segment->component, segment->index)) &&
-            segment->budget == budget->id && !is_of_open_segment(rig->core, segment))
+            !is_of_open_segment(rig->core, segment))
             seconds += segment->billing * segment->usage_factor * (double)(segment->end_time - segment->start_time);
     }
     return seconds;

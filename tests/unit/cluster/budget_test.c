@@ -298,7 +298,7 @@ TEST(without_budgets_nothing_is_sent_to_dbd)
 
 TEST(no_story_overspends_a_budget_or_strands_any_of_it)
 {
-    story_play_seeds(STORY_WITH_BUDGETS, 60);
+    story_play_seeds(STORY_WITH_BUDGETS, 40);
 }
 
 TEST(the_stories_catch_a_slice_that_is_reissued_by_timeout)

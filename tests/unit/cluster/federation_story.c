@@ -399,8 +399,10 @@ static void act(struct story *story)
 {
     if (story->net->bank && net_roll(story->net, 10) == 0)
         change_a_cost(story);
-    if (story->net->bank)
+    if (story->net->bank) {
         deliver_some(story);
+        audit(story);
+    }
     uint32_t roll = net_roll(story->net, 100);
     size_t i = 0;
     for (; roll >= actions[i].odds; i++)
