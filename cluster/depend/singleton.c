@@ -151,8 +151,14 @@ void singleton_track(struct core *core, struct job *job)
     job->namesake = g_sequence_insert_sorted(core->singletons->line, place, compare_places, NULL);
 }
 
-/* Whether all the other members have answered. If told to, asks those that have not. */
-static bool poll_members(struct core *core, const struct place *question, bool ask)
+enum asking {
+    ASK_NONE,
+    ASK_THOSE_DUE,
+    ASK_ALL,
+};
+
+/* Whether all the other members have answered. Asks some of those that have not. */
+static bool poll_members(struct core *core, const struct place *question, enum asking whom)
 {
     size_t count;
     Member *const *members = members_all(core, &count);
@@ -163,7 +169,7 @@ static bool poll_members(struct core *core, const struct place *question, bool a
             continue;
         all = false;
         Turn turn = {PROTOBUF_C_MESSAGE_INIT(&turn__descriptor), question->ticket, question->user, question->name};
-        if (ask)
+        if (whom == ASK_ALL || (whom == ASK_THOSE_DUE && fed_peer(core, name)->due))
             FED_POST(core, name, turns_asked, &turn);
     }
     return all;
@@ -182,7 +188,7 @@ bool singleton_has_turn(struct core *core, const struct job *job)
         question = place_new(own.user, own.name, own.ticket);
         g_hash_table_insert(core->singletons->asked, &question->ticket, question);
     }
-    return poll_members(core, question, is_new);
+    return poll_members(core, question, is_new ? ASK_ALL : ASK_NONE);
 }
 
 void singleton_take_question(struct core *core, const char *sender, const Turn *turn)
@@ -229,7 +235,7 @@ static gboolean repeat_or_drop(void *ticket G_GNUC_UNUSED, void *item, void *cor
     const struct place *question = item;
     if (head_ticket(core, question) != question->ticket)
         return true;
-    poll_members(core, question, true);
+    poll_members(core, question, ASK_THOSE_DUE);
     return false;
 }
 

@@ -168,7 +168,7 @@ static gboolean repeat_or_drop(void *key G_GNUC_UNUSED, void *item, void *contex
     struct watch *watch = item;
     if (watch->dependants.length == 0 && !watch->listeners && watch->used_at + FED_REPEAT_SECONDS < core->now)
         return true;
-    if (awaits_news(watch))
+    if (awaits_news(watch) && fed_peer(core, watch->origin)->due)
         ask(core, watch);
     return false;
 }

@@ -80,7 +80,10 @@ static void take_offer(struct core *core, const struct request *request, const O
         FED_POST(core, origin, refusals, &refusal);
         return;
     }
-    uint32_t count = offer->count - MIN(offer->count, job->guest->claims_out);
+    /* While a run that was given up is still ending here, a grant could only be handed back. */
+    const struct job *earlier = jobs_find(core, offer->id);
+    uint32_t count =
+        earlier && !job_is_finished(earlier) ? 0 : offer->count - MIN(offer->count, job->guest->claims_out);
     bool changed = !job->reason || (count > 0) != (job->guest->count > 0);
     job->guest->since = core->now;
     job->guest->count = count;

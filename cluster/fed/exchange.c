@@ -12,7 +12,7 @@
 
 enum {
     SILENT_SECONDS = 10,
-    REVIEW_SECONDS = 30, /* refused offers are made again, and running jobs reported again, this often */
+    THOROUGH_SECONDS = 30,
 };
 
 #define EACH_OF(post, field, take) \
@@ -39,22 +39,20 @@ bool exchange_handle_post(struct core *core, struct request *request, GError **e
     return true;
 }
 
-static void repeat(struct core *core)
+/* To one peer, or with NULL to all that can be reached. A thorough repeat also makes refused offers again, and reports
+ * every running job. */
+static void repeat(struct core *core, const struct peer_cluster *only, bool thorough)
 {
-    core->fed->next_repeat = core->now + FED_REPEAT_SECONDS;
+    EACH_VALUE (struct peer_cluster, peer, core->fed->peers) {
+        peer->due = peer->reachable && (!only || peer == only);
+        if (peer->due && thorough)
+            window_forgive(&peer->window);
+    }
     watches_repeat(core);
     singletons_repeat(core);
     offers_repeat(core);
     grants_repeat(core);
-    guests_repeat(core, false);
-}
-
-static void review(struct core *core)
-{
-    core->fed->next_review = core->now + REVIEW_SECONDS;
-    EACH_VALUE (struct peer_cluster, peer, core->fed->peers)
-        window_forgive(&peer->window);
-    guests_repeat(core, true);
+    guests_repeat(core, thorough);
 }
 
 /* A peer that has restarted has forgotten what it was asked, and one that was cut off has missed things. */
@@ -77,8 +75,7 @@ bool exchange_handle_beacon(struct core *core, struct request *request, GError *
         jobs_reconsider(core);
     if (peer->reachable && (restarted || !was_reachable)) {
         beacon_send(core);
-        review(core);
-        repeat(core);
+        repeat(core, peer, true);
     }
     return true;
 }
@@ -95,10 +92,14 @@ void exchange_tick(struct core *core)
     if (any_fell_silent)
         jobs_reconsider(core);
     bids_expire(core);
-    if (core->now >= core->fed->next_review)
-        review(core);
-    if (core->now >= core->fed->next_repeat)
-        repeat(core);
+    struct fed *fed = core->fed;
+    if (core->now < fed->next_repeat)
+        return;
+    bool thorough = core->now >= fed->next_thorough_repeat;
+    fed->next_repeat = core->now + FED_REPEAT_SECONDS;
+    if (thorough)
+        fed->next_thorough_repeat = core->now + THOROUGH_SECONDS;
+    repeat(core, NULL, thorough);
 }
 
 void exchange_flush(struct core *core)

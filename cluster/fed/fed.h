@@ -14,6 +14,7 @@ struct peer_cluster {
     int64_t heard_at;
     bool reachable;
     bool at_this_site;
+    bool due; /* only while things are being repeated: whether they are repeated to this one */
     struct window window;
 
     /* What it is to be sent at the end of this batch, in the batch's pool. */
@@ -28,7 +29,7 @@ struct fed {
     arena *pool;
     uint32_t last_stamp;
     int64_t next_repeat;
-    int64_t next_review;
+    int64_t next_thorough_repeat;
 
     GQueue unoffered; /* own jobs whose offers may be out of date */
     GHashTable *away; /* the set of own jobs that another cluster is running */

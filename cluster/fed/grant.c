@@ -166,7 +166,7 @@ void grants_repeat(struct core *core)
     for (const GList *link = jobs; link; link = link->next) {
         const struct job *job = link->data;
         enum claim_reminder reminder = claim_reminder(job_claim(job));
-        if (reminder != CLAIM_NEEDS_NOTHING && fed_peer(core, holder_of(job))->reachable)
+        if (reminder != CLAIM_NEEDS_NOTHING && fed_peer(core, holder_of(job))->due)
             (reminder == CLAIM_NEEDS_GRANT ? send_grant : send_recall)(core, job);
     }
 }

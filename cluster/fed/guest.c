@@ -179,7 +179,7 @@ void guests_repeat(struct core *core, bool all)
 {
     EACH_VALUE (struct job, job, core->fed->claims) {
         const struct guest *guest = job->guest;
-        if (guest->form != GUEST_GRANTED || guest->settled || !fed_peer(core, guest->origin)->reachable)
+        if (guest->form != GUEST_GRANTED || guest->settled || !fed_peer(core, guest->origin)->due)
             continue;
         if (!guest->sequence)
             guest_note_change(core, job);

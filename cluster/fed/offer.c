@@ -144,7 +144,7 @@ void offers_update(struct core *core)
 void offers_repeat(struct core *core)
 {
     EACH_VALUE (struct peer_cluster, peer, core->fed->peers)
-        for (const GList *link = peer->window.offered.head; link && peer->reachable; link = link->next)
+        for (const GList *link = peer->window.offered.head; link && peer->due; link = link->next)
             send_offer(core, link->data);
 }
 

@@ -41,6 +41,7 @@ void net_publish(struct net *net)
 struct net *net_new(uint32_t seed, size_t count, const char *more_conf)
 {
     struct net *net = g_new0(struct net, 1);
+    net->seed = seed;
     net->dice = g_rand_new_with_seed(seed);
     net->count = count;
     net->packets = g_array_new(false, false, sizeof(struct packet));
@@ -144,8 +145,9 @@ bool net_step(struct net *net)
 
 void net_drain(struct net *net)
 {
-    for (int budget = 100000; net_step(net);)
-        assert_true(--budget > 0);
+    for (int budget = 20000; net_step(net);)
+        if (--budget == 0)
+            fail_msg("SKERRY_SEEDS=%u: the messages never settle", net->seed);
 }
 
 void net_advance(struct net *net, int64_t seconds)

@@ -14,6 +14,7 @@ struct packet {
 };
 
 struct net {
+    uint32_t seed;
     GRand *dice;
     size_t count;
     struct rig *rigs[NET_MAX_CLUSTERS]; /* clusters c1, c2 and so on, each with nodes n1 and n2 of 2 CPUs */
