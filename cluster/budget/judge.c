@@ -1,5 +1,7 @@
 /* Whether the budgets can pay for a job. Its draws are tried out as if all that is in reach were here, and undone. A
  * slice that this overdraws is what must be asked for. */
+#include "cluster/budget/judge.h"
+
 #include "cluster/budget/draws.h"
 #include "cluster/fed/guest.h"
 #include "cluster/job/review.h"
@@ -24,15 +26,23 @@ enum verdict {
 static const struct {
     const char *reason;
     const char *cause;
+    const char *remedy;
     bool demotes;
+    bool lasting;
 } verdicts[] = {
     [ASKED_FOR] = {BUDGET_ASKED_FOR, "skerry-dbd has yet to send this cluster the hours"},
-    [RESERVED] = {"AllocationReserved", "running jobs have reserved the hours"},
-    [OUT_OF_REACH] = {"AllocationOutOfReach", "the hours lie with skerry-dbd or a cluster that is out of reach"},
-    [NOT_STARTED] = {"AllocationNotStarted", "it has not started", true},
-    [EXHAUSTED] = {"AllocationExhausted", "too few hours are left", true},
-    [EXPIRED] = {"AllocationExpired", "it has expired", true},
-    [NO_TIME_LIMIT] = {"AllocationNeedsTimeLimit", "the time limit, or OverTimeLimit, is unlimited"},
+    [RESERVED] = {"AllocationReserved", "running jobs have reserved the hours",
+                  "wait for them to end, or ask for less time"},
+    [OUT_OF_REACH] = {"AllocationOutOfReach", "the hours lie with skerry-dbd or a cluster that is out of reach",
+                      "wait for the link to come back (see skerry status), or ask for less time"},
+    [NOT_STARTED] = {"AllocationNotStarted", "it has not started", "wait for its Start (see sacctmgr show allocation)",
+                     .demotes = true},
+    [EXHAUSTED] = {"AllocationExhausted", "too few hours are left",
+                   "ask for less time or fewer resources, or apply for more hours (see cost)", true, true},
+    [EXPIRED] = {"AllocationExpired", "it has expired", "apply for a new allocation, or use another account", true,
+                 true},
+    [NO_TIME_LIMIT] = {"AllocationNeedsTimeLimit", "the time limit, or OverTimeLimit, is unlimited",
+                       "give it a time limit with scontrol update", .lasting = true},
 };
 
 struct trial {
@@ -40,6 +50,7 @@ struct trial {
     arena *pool;
     Allocation drawer;
     GPtrArray *budgets; /* those that it might draw on */
+    double needed;      /* billing seconds */
     enum verdict verdict;
     const char *exhausted_qos;
 };
@@ -86,13 +97,14 @@ static bool trial_add(struct trial *trial, const struct need *need)
 {
     if (!need_is_budgeted(need))
         return true;
+    EACH_ITEM (Budget, budget, need->covering)
+        if (!g_ptr_array_find(trial->budgets, budget, NULL))
+            g_ptr_array_add(trial->budgets, budget);
     if (need->seconds == BUDGET_UNBOUNDED) {
         trial->verdict = NO_TIME_LIMIT;
         return false;
     }
-    EACH_ITEM (Budget, budget, need->covering)
-        if (!g_ptr_array_find(trial->budgets, budget, NULL))
-            g_ptr_array_add(trial->budgets, budget);
+    trial->needed += need->rate * (double)need->seconds;
     const int64_t missing = need_draw(trial->core, need, DRAW_IN_REACH, &trial->drawer, trial->pool);
     if (missing == 0)
         return true;
@@ -220,6 +232,28 @@ static struct need need_if_started(const struct core *core, const struct job *jo
 {
     const Allocation *least = job->components[component].spec->shape->least;
     return need_to_start(core, job, component, partition, component ? least->partition : partition, least);
+}
+
+struct shortage judge_shortage(struct core *core, const struct job *job, const struct partition *partition, arena *pool)
+{
+    struct trial trial = trial_begin(core);
+    for (size_t i = 0; core->budgets->policy && i < job->component_count; i++) {
+        g_auto(budget_need) need = need_if_started(core, job, i, partition->conf->name);
+        if (!trial_add(&trial, &need))
+            break;
+    }
+    struct shortage shortage = {.needed = trial.needed / 3600};
+    EACH_ITEM (const Budget, budget, trial.budgets) {
+        shortage.budgets = shortage.budgets ? arena_printf(pool, "%s,%s", shortage.budgets, budget->name)
+                                            : arena_strdup(pool, budget->name);
+        shortage.obtainable += budget_hours(drawn_from(&trial, budget));
+    }
+    const enum verdict verdict = trial_end(&trial, false);
+    shortage.reason = verdicts[verdict].reason;
+    shortage.cause = verdicts[verdict].cause;
+    shortage.remedy = verdicts[verdict].remedy;
+    shortage.lasting = verdicts[verdict].lasting;
+    return shortage;
 }
 
 bool budget_admit(struct core *core, const struct job *job, GError **err)

@@ -17,7 +17,8 @@
 
 static explainer *const for_the_job[] = {explain_hold, explain_dependency, explain_begin_time, explain_throttle};
 static explainer *const for_each_cluster[] = {explain_licenses, explain_reservation};
-static explainer *const for_each_partition[] = {explain_partition, explain_access, explain_limits, explain_nodes};
+static explainer *const for_each_partition[] = {explain_partition, explain_access, explain_limits, explain_budget,
+                                                explain_nodes};
 
 #define EXPLAIN(inquiry, explainers) \
     for (size_t row = 0; row < G_N_ELEMENTS(explainers); row++) \

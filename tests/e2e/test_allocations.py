@@ -112,6 +112,8 @@ def test_a_job_is_quoted_waits_for_hours_runs_and_is_refunded_once(system):
     assert "needs a time limit" in system.fails("sbatch", "-A", "nn1234k", "-M", "alpha", "--wrap", "true", user=USER)
     job = submit(system, "nn1234k", "until [ -e go ]; do sleep 0.1; done; sleep 1", "-t60", "-n2")
     wait_for("AllocationExhausted", lambda: system.queued(job, "%r"))
+    assert "allocation nn1234k cannot pay for it: too few hours are left (its worst case is 2.017 billing hours, and " \
+        "0.020 can be had)" in " ".join(system.out("skerry", "why", job, user=USER).split())
     quote = system.run("sbatch", "--test-only", "-A", "nn1234k", "-t30", "--wrap", "true", user=USER).stderr
     assert quote.count("would cost up to 0.50 billing hours on cluster") == 2 and "-0.48 after it" in quote
     assert report(system, "qsumm", "-p", "nn1234k")[0]["pend_billing"] == 2
