@@ -41,8 +41,8 @@ static bool next_line(struct reader *in, GError **err)
     if (strlen(in->line) == MAX_ROW_BYTES - 1)
         return error_set(err, ERR__TOO_LARGE, "%s:%u: the line is longer than the limit of %d bytes", in->options->file,
                          in->number, MAX_ROW_BYTES);
-    *strchrnul(in->line, '\n') = '\0';
-    lines_clean(in->line);
+    if (g_str_has_suffix(lines_clean(in->line), "\n"))
+        in->line[strlen(in->line) - 1] = '\0';
     return true;
 }
 

@@ -150,6 +150,16 @@ def test_the_local_cluster_is_replayed_on_its_own_nodes(centre):
     assert waits["west"][1] < waits["west"][0] and waits["east"][1] > waits["east"][0]
 
 
+def test_jobs_that_the_controller_recorded_are_reviewed_and_replayed(centre):
+    centre.admin("add", "user", centre.out("id", "-un"), "account=west", "cluster=alpha")
+    first = centre.submit("-A", "west", "-N2", "--wrap", "sleep 1")
+    second = centre.submit("-A", "west", "-p", "debug", "-d", f"afterok:{first}", "--array=1", "--wrap", "sleep 1")
+    centre.wait_state(second, "COMPLETED")
+    review = json.loads(centre.out("skerry", "review", "-S", "now-1hour", "-M", "alpha", "--half-life", "1", "--json"))
+    assert review["clusters"][0]["source"] == "current" and by("account", review["accounts"])["west"]["jobs"] == 2
+    assert (review["replays"][0]["jobs"], review["replays"][0]["skipped_jobs"]) == (2, 0)
+
+
 @pytest.mark.parametrize("row, complaint", [
     ("fusoin,5,,,", 'bad.csv:3: account "fusoin" doesn\'t exist'),
     ("fusion,5,10,2027-01-01,2026-01-01", "must end after it starts"),
