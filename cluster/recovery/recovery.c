@@ -7,6 +7,7 @@
 #include "cluster/job/review.h"
 #include "cluster/job/table.h"
 #include "cluster/node/holding.h"
+#include "cluster/reserve/life.h"
 #include "cluster/run/segment.h"
 #include "cluster/run/step.h"
 #include "common/base/limits.h"
@@ -132,6 +133,7 @@ void recovery_begin(struct core *core, const Aftermath *aftermath)
     core->record.restored_ms = core->now_ms;
     core->record.has_restored_ms = true;
     recovery_skip_ids(core, MAX(aftermath->highest_id, core->record.next_id));
+    reservations_repeat(core);
 
     /* An array's last task inherits its row in the history, so that must not be one that is still to run. */
     split_tasks(core, aftermath, true);

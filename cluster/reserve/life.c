@@ -145,6 +145,13 @@ static bool advance(struct core *core, struct reservation *reservation)
     return true;
 }
 
+void reservations_repeat(struct core *core)
+{
+    EACH_ITEM (const struct reservation, reservation, core->calendar->reservations)
+        if (reservation->record->has_held_since)
+            account(core, reservation, reservation->record->end_time);
+}
+
 void reservations_review(struct core *core)
 {
     struct calendar *calendar = core->calendar;

@@ -240,7 +240,7 @@ static void *start(const struct daemon *daemon, GError **err)
 
 static void reload(void *state G_GNUC_UNUSED)
 {
-    if (self.term && !self.ending && self.program->reload)
+    if (self.term && !self.ending)
         self.program->reload(self.term);
 }
 

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import wait_for
+from harness import is_running, wait_for, wait_until
 
 CONFS = ["ClusterName=solo\nMessageTimeout=60\nNodeName=n[1-2] CPUs=2\nPartitionName=all Nodes=ALL Default=YES\n"]
 BURST = 1000
@@ -93,3 +93,18 @@ def test_a_daemon_stops_cleanly_on_sigterm(system, service):
     assert system.log(service).endswith("stopped\n")
     system.up()
     assert system.recorded(system.submit("--wait", "--wrap", "true")) == "COMPLETED"
+
+
+def test_a_node_that_comes_back_with_a_job_that_was_given_up_kills_it(system):
+    job = system.submit("--no-requeue", "-w", "n1", "--wrap", "echo $$ >stale; exec sleep 600")
+    stale = int(system.wait_file("stale"))
+    system.kill("noded-solo")
+    system.out("scontrol", "update", "nodename=n1", "state=down", "reason=silent")
+    system.wait_state(job, "NODE_FAIL")
+    assert is_running(stale)
+
+    system.up()
+
+    wait_until(lambda: not is_running(stale), "the stale job to end")
+    assert system.lines("sacct", "-nXPD", "-j", job, "-o", "state") == ["NODE_FAIL"]
+    system.out("scontrol", "update", "nodename=n1", "state=resume")
