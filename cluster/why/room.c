@@ -125,10 +125,12 @@ void explain_nodes(const struct inquiry *inquiry)
     }
     const struct outlook outlook = seeker_outlook(&seeker, core->now);
     const char *reserved = calendar_restrict(core, inquiry->job, core->now, outlook.end, left);
+    struct search as_things_are = seeker_search(&seeker, &outlook, 0);
+    as_things_are.candidates = left;
     if (!seeker_could_use(&seeker, left)) {
         if (reserved)
             blame_reservations(inquiry, reserved, wanted, outlook.end);
-    } else if (!seeker_place(&seeker, outlook, left, inquiry->pool)) {
+    } else if (!place_job(inquiry->job, as_things_are, inquiry->pool)) {
         blame_holders(inquiry, left);
     }
 }

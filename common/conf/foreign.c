@@ -35,12 +35,14 @@ const struct foreign_keys foreign_keys[] = {
      "AuthAltTypes,AuthAltParameters,BcastExclude,BcastParameters,BurstBufferType,CliFilterPlugins,"
      "CoreSpecCount,CoreSpecPlugin,CpuBind,CpuSpecList,DefCpuPerGPU,DefMemPerGPU,ExtSensorsFreq,ExtSensorsType,"
      "InteractiveStepOptions,JobAcctGatherParams,JobCompHost,JobCompLoc,JobCompParams,JobCompPass,JobCompPort,"
-     "JobCompType,JobCompUser,JobFileAppend,LaunchParameters,MaxTasksPerNode,MCSParameters,MemSpecLimit,MpiParams,"
+     "JobCompType,JobCompUser,JobFileAppend,LaunchParameters,MaxTasksPerNode,MCSParameters,MemSpecLimit,MpiDefault,"
+     "MpiParams,"
      "NodeFeaturesPlugins,PrEpParameters,PriorityParameters,PrioritySiteFactorParameters,PrioritySiteFactorPlugin,"
      "PropagatePrioProcess,PropagateResourceLimits,PropagateResourceLimitsExcept,RequeueExit,RequeueExitHold,"
      "ResvEpilog,ResvOverRun,ResvProlog,ScronParameters,SelectTypeParameters,SlurmctldParameters,SlurmctldPlugstack,"
      "SlurmctldPrimaryOffProg,SlurmctldPrimaryOnProg,SlurmctldTimeout,SrunEpilog,SrunProlog,SwitchParameters,"
-     "SwitchType,TaskPluginParam,TopologyParam,UnkillableStepProgram,VSizeFactor,WaitTime,PlugStackConfig"},
+     "SwitchType,TaskPluginParam,TopologyParam,UnkillableStepProgram,VSizeFactor,WaitTime,PlugStackConfig,"
+     "X11Parameters"},
 
     {FOREIGN_UNSAFE, "JobContainerType", "for a private /tmp, use JobPrivateTmpDir"},
     {FOREIGN_UNSAFE, "MCSPlugin", "to keep users apart, use ExclusiveUser and PrivateData"},
