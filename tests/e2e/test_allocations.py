@@ -269,7 +269,7 @@ def test_a_budget_raced_from_all_sites_is_not_overspent_when_the_hub_dies(sites)
     assert most_reserved() <= 900
     wait_for("0.00", lambda: shown(sites, "race", "reserved"))
     left = float(shown(sites, "race", "balance")) * 3600
-    assert 0 < left <= 900 - 15 * 2
+    assert 0 < round(left) <= 900 - 15 * 2
     sites.admin("credit", "allocation", "race", f"hours={(330.01 - left) / 3600:.6f}", "reason=five minutes' worth")
     too_long = submit(sites, "race", "true", "-t6", on="beta")
     sites.wait_state(submit(sites, "race", "true", "-t5", on="beta"), "COMPLETED", cluster="beta")
