@@ -3,6 +3,7 @@
 #include "cluster/chore/bracket.h"
 #include "cluster/fed/offer.h"
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/run/run.h"
@@ -68,6 +69,29 @@ static void keep_report(struct core *core, struct job *job, const RunReport *rep
     roam_set_claim(core, job, &record);
 }
 
+/* A running job is changed where it runs, but its origin sends its mail and decides on its next run. Another site may
+ * not choose who gets this site's mail. */
+static void adopt_changes(struct core *core, struct job *job)
+{
+    const JobView *mirror = roam_mirror(job, 0);
+    const JobSpec *own = job_spec(job), *there = mirror ? mirror->spec : NULL;
+    if (!there)
+        return;
+    JobSpec changes = JOB_SPEC__INIT;
+    if (g_strcmp0(there->mail_types, own->mail_types) != 0)
+        changes.mail_types = there->mail_types;
+    if (g_strcmp0(there->mail_user, own->mail_user) != 0 && fed_peer(core, holder_of(job))->at_this_site)
+        changes.mail_user = there->mail_user;
+    if (there->has_requeue && (!own->has_requeue || there->requeue != own->requeue))
+        PB_SET(&changes, requeue, there->requeue);
+    if (job_spec__get_packed_size(&changes) == 0)
+        return;
+    spec_amend(core, &job->components[0], &changes);
+    JobSpec asked = *job->roam->asked[0]->message;
+    pb_overlay(&asked, &changes);
+    roam_revise(core, job, 0, &asked);
+}
+
 static void conclude(struct core *core, struct job *job, JobState outcome, bool requeue)
 {
     bool cancelled = job_claim(job)->recalled;
@@ -101,6 +125,7 @@ static void act_on(struct core *core, struct job *job, const RunReport *report, 
     }
     if (report->n_components)
         keep_report(core, job, report);
+    adopt_changes(core, job);
     if (news == CLAIM_RUNNING) {
         job_changed(core, job);
         return;
