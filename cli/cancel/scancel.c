@@ -260,8 +260,36 @@ static JobFilter *filter_for(struct scancel *scancel, GHashTable *filters, const
     return filter;
 }
 
-/* An id that tells its origin goes there. Anything else goes to the clusters that -M names, or else to the local
- * one; filters alone then reach the whole federation. */
+static bool note_running(void *found, const void *reply, GError **err G_GNUC_UNUSED)
+{
+    const JobPage *page = reply;
+    for (size_t i = 0; i < page->n_jobs; i++)
+        *(bool *)found |= !job_state_is_final(page->jobs[i]->state) && !page->jobs[i]->array;
+    return true;
+}
+
+static bool runs_there(const struct scancel *scancel, const char *cluster, JobRef *ref)
+{
+    JobQuery query = JOB_QUERY__INIT;
+    query.filter = PB_NEW(scancel->pool, job_filter);
+    PB_ADD(scancel->pool, query.filter, jobs, ref);
+    bool found = false;
+    client_list(scancel->link, scancel->pool, (struct call){VERB__JOB_LIST, cluster, &query}, note_running, &found,
+                NULL);
+    return found;
+}
+
+/* The job's origin, or NULL if its id does not tell. If -M names just the cluster that runs it, then that one, which
+ * can do without the origin. Only the origin knows all of an array. */
+static const char *addressee(const struct scancel *scancel, const GPtrArray *clusters, JobRef *ref)
+{
+    const char *origin = ref->id >> JOB_ID_LOCAL_BITS ? client_origin(scancel->link, ref->id, NULL) : NULL;
+    const char *named = scancel->clusters && clusters->len == 1 ? clusters->pdata[0] : NULL;
+    return origin && named && !g_str_equal(origin, named) && runs_there(scancel, named, ref) ? named : origin;
+}
+
+/* An id that tells its origin goes to its addressee. Anything else goes to the clusters that -M names, or else to the
+ * local one; filters alone then reach the whole federation. */
 static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
 {
     g_autoptr(GPtrArray) clusters = scancel->clusters || scancel->filter.n_jobs > 0
@@ -275,9 +303,9 @@ static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
 
     for (size_t i = 0; i < scancel->filter.n_jobs; i++) {
         JobRef *ref = scancel->filter.jobs[i];
-        const char *origin = ref->id >> JOB_ID_LOCAL_BITS ? client_origin(scancel->link, ref->id, NULL) : NULL;
-        for (size_t j = 0; j < (origin ? 1 : clusters->len); j++) {
-            JobFilter *filter = filter_for(scancel, filters, origin ? origin : clusters->pdata[j]);
+        const char *only = addressee(scancel, clusters, ref);
+        for (size_t j = 0; j < (only ? 1 : clusters->len); j++) {
+            JobFilter *filter = filter_for(scancel, filters, only ? only : clusters->pdata[j]);
             PB_ADD(scancel->pool, filter, jobs, ref);
         }
     }
