@@ -50,6 +50,9 @@ void *client_page(client *link, arena *pool, struct call call, ProtobufCBinaryDa
 /* Fetched once, and owned by link. */
 const Directory *client_directory(client *link, GError **err);
 
+/* A cluster's number in its federation, or 0 if it has none or that cannot be found out. */
+uint32_t client_member_number(client *link, const char *cluster);
+
 /* What the directory says of a cluster, once client_clusters or client_federation has given several. */
 const ClusterEntry *client_entry(const client *link, const char *cluster);
 bool client_is_at_this_site(const client *link, const char *cluster);

@@ -101,6 +101,12 @@ GPtrArray *client_federation(client *link, GError **err)
     return members;
 }
 
+uint32_t client_member_number(client *link, const char *cluster)
+{
+    const ClusterEntry *entry = client_directory(link, NULL) ? client_entry(link, cluster) : NULL;
+    return entry ? entry->number : 0;
+}
+
 const char *client_origin(client *link, uint32_t job_id, GError **err)
 {
     const uint32_t number = job_id >> JOB_ID_LOCAL_BITS;

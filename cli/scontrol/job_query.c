@@ -2,6 +2,7 @@
 #include "cli/scontrol/job_query.h"
 
 #include "cli/option/keyword.h"
+#include "cli/view/report.h"
 #include "common/base/each.h"
 #include "common/job/ref.h"
 
@@ -69,11 +70,34 @@ static bool search_cluster(void *context, struct source at, GError **err)
     return search->list(at, &search->query, search->rows, err);
 }
 
+static bool search_members(struct session *session, struct search *search, GError **err)
+{
+    g_autoptr(GPtrArray) members = client_federation(session->link, err);
+
+    if (!members)
+        return false;
+    EACH_ITEM (const char, member, members) {
+        if (!search_cluster(search, (struct source){session->link, member, session->pool}, err))
+            return false;
+    }
+    return true;
+}
+
 bool job_query_list(struct session *session, JobFilter *filter, job_lister list, GPtrArray *rows, GError **err)
 {
     struct search search = {JOB_QUERY__INIT, list, rows};
 
     search.query.filter = filter;
     PB_SET(&search.query, hidden_partitions, session->all_partitions || filter->n_jobs);
+
+    const struct report_options view = {session->cluster_name, session->local, session->federation, session->siblings};
+    struct source local = {0};
+
+    if (!session_connect(session, &local, err))
+        return false;
+    if (report_shows_federation(&view, local.link) && (view.siblings || !filter->n_jobs)) {
+        PB_SET(filter, scope, report_scope(&view, local.link));
+        return search_members(session, &search, err);
+    }
     return job_query_each_cluster(session, filter, search_cluster, &search, err);
 }

@@ -11,6 +11,9 @@
 static const struct option_row option_rows[] = {
     {"clusters|cluster", 'M', "NAME", option_text, FIELD(cluster_name), "talk to this cluster", "SLURM_CLUSTERS"},
     {"local", 0, NULL, option_flag, FIELD(local), "look for jobs on this cluster, whatever their origin", "_LOCAL"},
+    {"federation", 0, NULL, option_flag, FIELD(federation), "show the jobs of every member", "_FEDERATION"},
+    {"sibling", 0, NULL, option_flag, FIELD(siblings), "show a job once for each cluster where it is queued",
+     "_SIBLING"},
     {"all", 'a', NULL, option_flag, FIELD(all_partitions), "show hidden partitions, and their jobs", "_ALL"},
     {"hide", 0, NULL, option_clear_flag, FIELD(all_partitions), "do not show them"},
     {"details", 'd', NULL, option_flag, FIELD(details), "show what jobs hold on each node"},
@@ -35,7 +38,7 @@ int scontrol_main(char **arguments, GError **err)
         .operands = "[COMMAND]",
         .summary = "Show and change jobs, nodes and partitions.",
         .tables = {{option_rows}},
-        .lacking = "federation,future/F,json,sibling,uid/u,yaml",
+        .lacking = "future/F,json,uid/u,yaml",
         .variable_prefix = "SCONTROL",
         .epilogue = arena_adopt(pool, scontrol_describe_commands()),
     };

@@ -7,6 +7,8 @@
 struct session {
     const char *cluster_name; /* from -M or "cluster"; NULL: the local one, or a job's origin */
     bool local;
+    bool federation;
+    bool siblings;
     bool all_partitions;
     bool details;
     bool one_liners;

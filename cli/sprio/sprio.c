@@ -21,7 +21,6 @@ struct sprio {
     bool no_header;
     bool is_long;
     bool normalized;
-    bool siblings;
     bool weights_only;
 
     JobFilter filter;
@@ -38,7 +37,8 @@ static const struct option_row options[] = {
     {"partition", 'p', "NAMES", option_list, FIELD(partitions), "jobs in these partitions"},
     {"clusters|cluster", 'M', "NAMES", option_text, FIELD(report.clusters), "ask these clusters", "SLURM_CLUSTERS"},
     {"federation", 0, NULL, option_flag, FIELD(report.federation), "ask the whole federation", "_FEDERATION"},
-    {"sibling", 0, NULL, option_flag, FIELD(siblings), "likewise, and show each job's cluster", "_SIBLING"},
+    {"sibling", 0, NULL, option_flag, FIELD(report.siblings), "a row for each cluster where a job is queued",
+     "_SIBLING"},
     {"local", 0, NULL, option_flag, FIELD(report.local), "ask this cluster alone", "_LOCAL"},
     {"weights", 'w', NULL, option_flag, FIELD(weights_only), "show the weights, not jobs"},
     {"norm", 'n', NULL, option_flag, FIELD(normalized), "show the factors from 0 to 1, not weighted"},
@@ -105,6 +105,7 @@ static bool fetch(void *context, struct source from, GPtrArray *rows, GError **e
 
     JobQuery query = JOB_QUERY__INIT;
     query.filter = &sprio->filter;
+    PB_SET(query.filter, scope, report_scope(&sprio->report, from.link));
     PB_SET(&query, hidden_partitions, true);
     return client_list(from.link, from.pool, (struct call){VERB__PRIORITY_LIST, from.cluster, &query}, add_page,
                        &fetching, err);
@@ -130,7 +131,7 @@ static char *default_format(const struct sprio *sprio)
         {false, " %.11N", ""},
         {sprio->weighs_resources, " %.20T", " %20t"},
     };
-    GString *format = g_string_new(sprio->siblings ? "%.15i %9r %.8c" : "%.15i %9r");
+    GString *format = g_string_new(sprio->report.siblings ? "%.15i %9r %.8c" : "%.15i %9r");
 
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         if (columns[i].wanted || sprio->is_long)
@@ -177,7 +178,6 @@ int sprio_main(char **arguments, GError **err)
         !sorting_parse(&sprio.order, sprio_fields, sprio.sort, err))
         return EXIT_FAILURE;
 
-    sprio.report.federation |= sprio.siblings;
     sprio.report.no_header = sprio.no_header || !names_several(sprio.report.clusters);
     const struct report report = {&sprio.report, &sprio.filter, &sprio, .fetch = fetch, .print = print};
     return report_run(&report, err) ? EXIT_SUCCESS : EXIT_FAILURE;

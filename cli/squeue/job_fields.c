@@ -1,5 +1,8 @@
 /* The columns of a job. */
+#include "cli/client/client.h"
 #include "cli/squeue/fields.h"
+#include "common/base/each.h"
+#include "common/text/list.h"
 
 #include <inttypes.h>
 
@@ -49,6 +52,21 @@ static struct cell get_origin_number(const void *row, const struct field_scope *
     const uint32_t number = ((const JobView *)row)->id >> JOB_ID_LOCAL_BITS;
 
     return number ? cell_number(number) : cell_none();
+}
+
+/* A bit for each of the clusters at the field's source, the lowest for member 1. */
+static struct cell get_member_bits(const void *row, const struct field_scope *scope)
+{
+    const struct job_cell_context *context = scope->context;
+    g_autoptr(GPtrArray) names = list_split(field_stored(row, scope->field->source, STORED_PLAIN).text);
+    int64_t bits = 0;
+
+    EACH_ITEM (const char, name, names) {
+        const uint32_t number = client_member_number(context->link, name);
+
+        bits |= number ? INT64_C(1) << (number - 1) : 0;
+    }
+    return bits ? cell_number(bits) : cell_none();
 }
 
 static struct cell get_state_code(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
@@ -250,6 +268,8 @@ const struct field squeue_job_fields[] = {
     {"NumTasks", "TASKS", STORED("task_count"), .unset = "0"},
     {"SiblingsActive", "ACTIVE_SIBLINGS", STORED("active_clusters"), .unset = "NA"},
     {"SiblingsViable", "VIABLE_SIBLINGS", STORED("viable_clusters"), .unset = "NA"},
+    {"SiblingsActiveRaw", "ACTIVE_SIBLINGS_RAW", .get = get_member_bits, READS("active_clusters"), .unset = "NA"},
+    {"SiblingsViableRaw", "VIABLE_SIBLINGS_RAW", .get = get_member_bits, READS("viable_clusters"), .unset = "NA"},
     {"Origin", "ORIGIN", .get = job_cell_origin, .unset = "NA"},
     {"OriginRaw", "ORIGIN_RAW", .get = get_origin_number, .unset = "NA"},
     {"PendingTime", "PENDING_TIME", .get = get_pending_time, READS("state,submit_time,start_time")},

@@ -90,7 +90,7 @@ static void build_query(struct squeue *squeue)
     for (size_t i = 0; i < squeue->order.count; i++)
         ask_for(squeue, squeue->order.keys[i].field->source);
     ask_for(squeue, "state,reason,partition"); /* which decide the rows */
-    if (squeue->has_default_format && options->report.no_header)
+    if (options->filter.n_jobs || (squeue->has_default_format && options->report.no_header))
         ask_for(squeue, "cluster");
 }
 
@@ -100,9 +100,7 @@ static bool fetch(void *context, struct source from, GPtrArray *rows, GError **e
 
     if (squeue->options.matches_nothing)
         return true;
-    PB_SET(squeue->query.filter, scope,
-           squeue->options.report.siblings ? JOB_FILTER__SCOPE__WITH_OFFERS
-                                           : report_scope(&squeue->options.report, from.link));
+    PB_SET(squeue->query.filter, scope, report_scope(&squeue->options.report, from.link));
     return (squeue->options.steps ? listing_steps : listing_jobs)(from, &squeue->query, rows, err);
 }
 
@@ -180,9 +178,20 @@ static bool print(void *context, const struct section *section, GError **err)
     return layout_parse_letters(columns, default_format(options), err) && printer_print(columns, style, rows, err);
 }
 
+static char *identify(void *context, const void *row, arena *pool)
+{
+    const struct squeue *squeue = context;
+    const StepView *step = row;
+    const JobView *job = row;
+
+    return squeue->options.steps ? arena_printf(pool, "%s %u.%u", step->cluster, step->job, step->id)
+                                 : arena_printf(pool, "%s %u", job->cluster, job->id);
+}
+
 static bool run(struct squeue *squeue, GError **err)
 {
-    const struct report report = {&squeue->options.report, &squeue->options.filter, squeue, fetch, check_empty, print};
+    const struct report report = {
+        &squeue->options.report, &squeue->options.filter, squeue, fetch, check_empty, print, identify};
 
     build_query(squeue);
     return report_run(&report, err) || command_explain(err, "slurm_load_jobs error");

@@ -31,6 +31,7 @@ const struct field squeue_step_fields[] = {
 
     {"ArrayJobID", "ARRAY_JOB_ID", STORED("array.id"), .unset = "0"},
     {"ArrayTaskID", "ARRAY_TASK_ID", STORED("array.task"), .unset = "N/A"},
+    {"Cluster", "CLUSTER", STORED("cluster")},
     {"JobID", "JOB_ID", STORED("job")},
     {"NumCPUs", "NUM_CPUS", STORED("cpu_count")},
     {"StepState", "STATE", .get = step_cell_state},

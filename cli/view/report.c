@@ -63,7 +63,7 @@ static GPtrArray *origins_of(client *link, const JobFilter *filter, GError **err
     return g_steal_pointer(&clusters);
 }
 
-static bool shows_federation(const struct report_options *options, const client *link)
+bool report_shows_federation(const struct report_options *options, const client *link)
 {
     return !options->clusters && !options->local &&
            (options->federation || options->siblings ||
@@ -72,9 +72,11 @@ static bool shows_federation(const struct report_options *options, const client 
 
 JobFilter__Scope report_scope(const struct report_options *options, const client *link)
 {
+    if (options->siblings)
+        return JOB_FILTER__SCOPE__WITH_OFFERS;
     if (options->clusters || options->local)
         return JOB_FILTER__SCOPE__LOCAL;
-    return shows_federation(options, link) ? JOB_FILTER__SCOPE__ORIGINATING : JOB_FILTER__SCOPE__SUBMITTED;
+    return report_shows_federation(options, link) ? JOB_FILTER__SCOPE__ORIGINATING : JOB_FILTER__SCOPE__SUBMITTED;
 }
 
 static GPtrArray *choose_clusters(const struct report *report, client *link, GError **err)
@@ -85,8 +87,8 @@ static GPtrArray *choose_clusters(const struct report *report, client *link, GEr
         return client_federation(link, err);
     if (names_jobs(report) && !options->clusters && !options->local)
         return origins_of(link, report->jobs, err);
-    return shows_federation(options, link) ? client_federation(link, err)
-                                           : client_clusters(link, options->clusters, err);
+    return report_shows_federation(options, link) ? client_federation(link, err)
+                                                  : client_clusters(link, options->clusters, err);
 }
 
 static bool ask(struct round *round, const char *cluster, GError **err)
@@ -110,6 +112,26 @@ static bool ask(struct round *round, const char *cluster, GError **err)
     command_report(failure);
     g_ptr_array_add(round->answers, NULL);
     return true;
+}
+
+/* A job that is named by its id is listed by its origin as well as by the cluster that runs it. */
+static void drop_repeats(const struct round *round)
+{
+    g_autoptr(GHashTable) listers = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < round->answers->len; i++) {
+        GPtrArray *rows = round->answers->pdata[i];
+
+        for (guint j = rows ? rows->len : 0; j-- > 0;) {
+            char *name = round->report->identify(round->report->context, rows->pdata[j], round->pool);
+            const GPtrArray *lister = g_hash_table_lookup(listers, name);
+
+            if (lister && lister != rows)
+                g_ptr_array_remove_index_fast(rows, j);
+            else
+                g_hash_table_insert(listers, name, rows);
+        }
+    }
 }
 
 static void print_date(void)
@@ -144,7 +166,7 @@ static bool print_merged(const struct round *round, GError **err)
 {
     const struct report *report = round->report;
     g_autoptr(GPtrArray) rows = g_ptr_array_sized_new((guint)round->row_count);
-    const bool several = shows_federation(report->options, round->link) && round->clusters->len > 1;
+    const bool several = report_shows_federation(report->options, round->link) && round->clusters->len > 1;
 
     for (guint i = 0; i < round->answers->len; i++) {
         if (round->answers->pdata[i])
@@ -195,6 +217,8 @@ static bool run_round(const struct report *report, GError **err)
         if (!ask(&round, cluster, err))
             return false;
     }
+    if (report->identify && names_jobs(report) && clusters->len > 1)
+        drop_repeats(&round);
     if (!round.row_count && !round.gaps && report->check_empty &&
         !report->check_empty(report->context, link, clusters, err))
         return false;

@@ -19,6 +19,9 @@ struct report_options {
 /* -M, --local, --federation, -h, -l, -i and -v. */
 extern const struct option_row report_option_rows[];
 
+/* Whether the options, or else FederationParameters, ask for every member. */
+bool report_shows_federation(const struct report_options *options, const client *link);
+
 /* Which of its jobs each cluster is to list, so that a job that runs away from its origin has one row. */
 JobFilter__Scope report_scope(const struct report_options *options, const client *link);
 
@@ -39,6 +42,8 @@ struct report {
     /* Optional: says whether it is all right that these clusters had no rows. */
     bool (*check_empty)(void *context, client *link, const GPtrArray *clusters, GError **err);
     bool (*print)(void *context, const struct section *section, GError **err);
+    /* Optional: a name that is the same in two clusters' answers when they speak of the same thing. */
+    char *(*identify)(void *context, const void *row, arena *pool);
 };
 
 /* If some of several clusters do not answer, the others' rows are printed, and each gap is named on standard error.

@@ -201,6 +201,8 @@ static bool is_in_scope(const JobFilter *filter, const struct match *match)
         return scope == JOB_FILTER__SCOPE__WITH_OFFERS;
     if (match->job->guest)
         return scope != JOB_FILTER__SCOPE__ORIGINATING;
+    if (scope == JOB_FILTER__SCOPE__WITH_OFFERS)
+        return !job_claim(match->job) || (match->ref && !roam_mirror(match->job, 0));
     return !job_claim(match->job) || match->ref || scope == JOB_FILTER__SCOPE__SUBMITTED ||
            scope == JOB_FILTER__SCOPE__ORIGINATING;
 }

@@ -96,6 +96,7 @@ static void add_steps(struct core *core, struct request *request, const struct m
                 continue;
             StepView *view = arena_copy(request->pool, step->record->views[i], sizeof *view);
             PB_SET(view, elapsed, step_elapsed(step, core->now));
+            view->cluster = core->name;
             PB_ADD(request->pool, (StepPage *)page, steps, view);
         }
     }

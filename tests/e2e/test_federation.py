@@ -51,6 +51,10 @@ def test_a_job_that_runs_on_a_sibling_has_one_true_row_in_every_view(system):
 
         row = ["beta|RUNNING|b1"]
         assert rows() == rows("--federation") == rows("-M", "alpha,beta") == rows("-M", "alpha", "-j", job) == row
+        assert rows("-M", "alpha,beta", "-j", job) == rows("--sibling", "-j", job) == row
+        assert system.lines("squeue", "-hs", "-M", "all", "-j", job, "-O", "cluster:") == ["beta", "beta"]
+        for scope in ("--federation", "--sibling"):
+            assert system.out("scontrol", scope, "show", "job", cluster="beta").count("JobName=away") == 1
         assert rows("--local") == rows("-M", "alpha") == []
         assert rows(cluster="beta") == row
         assert system.lines("squeue", "-hs", "-j", job, "-o", "%i") == [f"{job}.0", f"{job}.batch"]
@@ -110,6 +114,8 @@ def test_a_waiting_job_cancelled_through_another_cluster_never_runs(system):
     with full(system, "alpha", "beta"):
         job = system.submit("-J", "never", "--wrap", WHERE)
         wait_for(["alpha", "beta"], lambda: sorted(system.lines("squeue", "--sibling", "-h", "-j", job, "-O", "cluster:")))
+        assert system.out("scontrol", "--sibling", "show", "job", job).count("JobName=never") == 2
+        assert system.out("squeue", "-h", "-j", job, "-O", "siblingsactiveraw:") == "3"
         system.out("scancel", job, cluster="beta")
     idle(system)
 
@@ -162,6 +168,30 @@ def test_another_cluster_takes_jobs_while_the_local_controller_and_dbd_are_down(
         system.up()
     system.out("scancel", lost)
     wait_for("COMPLETED", lambda: system.recorded(job))
+
+
+def test_a_job_can_be_cancelled_where_it_runs_while_its_origin_is_down(system):
+    with full(system, "alpha"):
+        job = system.submit("--wrap", "sleep 600")
+        system.wait_state(job, "RUNNING")
+        system.kill("ctld-alpha")
+        try:
+            system.out("scancel", "-M", "beta", job)
+            wait_for("", lambda: system.out("squeue", "-h", "-M", "beta"))
+        finally:
+            system.up()
+    idle(system)
+    wait_for("beta|CANCELLED by 0", lambda: system.recorded(job, "cluster,state"))
+
+
+def test_a_job_that_is_allowed_to_requeue_while_it_is_away_does(system):
+    with full(system, "alpha"):
+        job = system.submit("-J", "again", "--no-requeue", "--wrap", f"{WHERE}; {gate('again')}")
+        system.wait_file("again.ran")
+        system.out("scontrol", "update", f"jobid={job}", "requeue=1")
+        system.out("scontrol", "requeue", job)
+        wait_for("beta\nbeta\n", lambda: system.wait_file("again.ran"))
+        system.write("again.go", "")
 
 
 def test_a_lost_holder_s_job_starts_again_only_on_an_administrator_s_word(system):
