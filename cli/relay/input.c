@@ -11,6 +11,7 @@ enum {
 
 struct reader {
     const struct caller_node *node;
+    uint32_t rank;
     uint64_t taken;
 };
 
@@ -51,9 +52,9 @@ void input_free(input *in)
     g_free(in);
 }
 
-void input_add_reader(input *in, const struct caller_node *node)
+void input_add_reader(input *in, const struct caller_node *node, uint32_t rank)
 {
-    in->readers[node - in->nodes->nodes].node = node;
+    in->readers[node - in->nodes->nodes] = (struct reader){node, rank};
 }
 
 static bool is_listening(const struct reader *reader)
@@ -98,7 +99,8 @@ static bool pass_on_chunk(input *in)
     in->sent += size;
     for (const struct reader *reader = in->readers; reader < in->readers + in->nodes->count; reader++)
         if (is_listening(reader))
-            STREAM_SEND(reader->node->link, .has_input = true, .input = {size, data});
+            STREAM_SEND(reader->node->link, .has_input = true, .input = {size, data},
+                        .has_input_rank = reader->rank != EVERY_RANK, .input_rank = reader->rank);
     return true;
 }
 

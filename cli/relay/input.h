@@ -3,6 +3,8 @@
 
 #include "cli/relay/callers.h"
 
+#define EVERY_RANK UINT32_MAX
+
 typedef struct input input;
 
 /* After callers_expect. Borrows the descriptor. Nothing is read until input_resume. */
@@ -11,7 +13,8 @@ input *input_new(callers *nodes, int descriptor);
 /* After callers_free. */
 void input_free(input *in);
 
-void input_add_reader(input *in, const struct caller_node *node);
+/* For one of the node's tasks, or for EVERY_RANK. */
+void input_add_reader(input *in, const struct caller_node *node, uint32_t rank);
 
 /* The node has answered that many bytes. */
 void input_taken(input *in, const struct caller_node *node, uint32_t bytes);

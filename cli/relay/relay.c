@@ -195,7 +195,7 @@ static void connect_input(relay *joined)
             continue;
         if (!joined->in)
             joined->in = input_new(joined->nodes, wire->descriptor);
-        input_add_reader(joined->in, node);
+        input_add_reader(joined->in, node, wire->rank);
     }
 }
 

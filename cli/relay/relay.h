@@ -6,8 +6,6 @@
 #include "cli/relay/tasks.h"
 #include "common/stream/tunnel.h"
 
-#define EVERY_RANK UINT32_MAX
-
 /* This end of a standard stream. */
 struct wire {
     int descriptor; /* -1 if it does not come here */

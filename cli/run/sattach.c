@@ -21,7 +21,7 @@ struct sattach_options {
 
 static const struct option_row sattach_rows[] = {
     {"label", 'l', NULL, option_flag, FIELD(wiring.label), "put the task's rank before each line"},
-    {"input-filter", 0, "RANK", option_number, FIELD(wiring.input.rank), "send input only to the node of this task"},
+    {"input-filter", 0, "RANK", option_number, FIELD(wiring.input.rank), "send input only to this task"},
     {"output-filter", 0, "RANK", option_number, FIELD(wiring.output.rank), "show only this task's output"},
     {"error-filter", 0, "RANK", option_number, FIELD(wiring.error.rank), "show only this task's errors"},
     {"pty", 0, NULL, option_flag, FIELD(pty), "join the terminal of a step that has one"},

@@ -50,7 +50,7 @@ static void receive(void *context, struct caller_node *node, const Frame *frame)
     struct sbcast *sbcast = context;
     if (frame->greeting) {
         STREAM_SEND(node->link, .file = &sbcast->offer);
-        input_add_reader(sbcast->contents, node);
+        input_add_reader(sbcast->contents, node, EVERY_RANK);
     }
     input_taken(sbcast->contents, node, frame->input_taken);
 }

@@ -68,6 +68,8 @@ static TaskSetup *describe_tasks(const struct srun_options *options, arena *pool
     setup->task_prolog = options->task_prolog;
     setup->task_epilog = options->task_epilog;
     COPY_FIELD(setup, &options->job.spec, threads_per_core);
+    COPY_FIELD(setup, &options->job.spec, tasks_per_core);
+    COPY_FIELD(setup, &options->job.spec, tasks_per_socket);
     PB_SET(setup, label, options->label);
     PB_SET(setup, unbuffered, options->unbuffered || options->pty);
     PB_SET(setup, preserve_environment, options->preserve_environment);

@@ -102,7 +102,11 @@ static struct cell get_geometry(const void *row, const struct field_scope *scope
 
 static struct cell get_tasks_per_node(const void *row, const struct field_scope *scope)
 {
-    return cell_text(arena_printf(scope->pool, "%u:0:*:*", ((const JobView *)row)->spec->tasks_per_node));
+    const JobSpec *spec = ((const JobView *)row)->spec;
+    const char *socket = spec->tasks_per_socket ? arena_printf(scope->pool, "%u", spec->tasks_per_socket) : "*";
+    const char *core = spec->tasks_per_core ? arena_printf(scope->pool, "%u", spec->tasks_per_core) : "*";
+
+    return cell_text(arena_printf(scope->pool, "%u:0:%s:%s", spec->tasks_per_node, socket, core));
 }
 
 static struct cell get_node_memory(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
@@ -242,7 +246,7 @@ const struct field scontrol_job_fields[] = {
     {"ClusterFeatures", NEW_LINE, STORED("spec.cluster_features")},
     {"Reservation", NEW_LINE, STORED("spec.reservation")},
     {"OverSubscribe", NEW_LINE, .get = job_cell_sharing},
-    {"Contiguous", .unset = "0"},
+    {"Contiguous", STORED("spec.contiguous"), .unset = "0"},
     {"Licenses", STORED("spec.licenses"), OR_NULL},
     {"Network", OR_NULL},
     {"Command", NEW_LINE, STORED("spec.command"), OR_NULL},

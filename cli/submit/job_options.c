@@ -15,8 +15,9 @@ const struct option_row job_resource_options[] = {
     {"use-min-nodes", 0, NULL, option_flag, FIELD(use_min_nodes), "take the low end of that range", "_USE_MIN_NODES"},
     {"ntasks", 'n', "N", job_set_count, SPEC(tasks), "number of tasks"},
     {"ntasks-per-node|tasks-per-node", 0, "N", job_set_count, SPEC(tasks_per_node), "tasks on each node"},
-    {"ntasks-per-socket", 0, "N", option_number, FIELD(tasks_per_socket), "tasks for each of --sockets-per-node"},
-    {"ntasks-per-core", 0, "N", job_set_tasks_per_core, 0, "with 1, tasks do not share a core"},
+    {"ntasks-per-socket", 0, "N", job_set_count, SPEC(tasks_per_socket), "most tasks for each socket",
+     "_NTASKS_PER_SOCKET"},
+    {"ntasks-per-core", 0, "N", job_set_count, SPEC(tasks_per_core), "most tasks on each core", "_NTASKS_PER_CORE"},
     {"ntasks-per-gpu", 0, "N", job_set_count, SPEC(tasks_per_gpu), "tasks for each GPU"},
     {"cpus-per-task", 'c', "N", job_set_count, SPEC(cpus_per_task), "CPUs for each task"},
     {"cpus-per-gpu", 0, "N", job_set_count, SPEC(cpus_per_gpu), "CPUs for each GPU", "_CPUS_PER_GPU"},
@@ -39,12 +40,14 @@ const struct option_row job_resource_options[] = {
     {"gpus-per-task", 0, "[TYPE:]N", job_set_gpus, SPEC(gres_per_task), "GPUs for each task", "_GPUS_PER_TASK"},
     {"gpu-bind", 0, "TYPE", job_set_gpu_bind, SPEC(gpu_bind), "single:TASKS, per_task:GPUS, map_gpu:LIST, ...",
      "_GPU_BIND"},
+    {"gres-flags", 0, "disable-binding", job_set_gres_flags, 0, "use any CPUs with any GPUs, as jobs always do"},
     {"licenses", 'L', "NAME[:N]", option_text, SPEC(licenses), "licences to hold"},
     {"constraint", 'C', "FEATURES", option_text, SPEC(features), "features that the nodes must have", "_CONSTRAINT"},
     {"nodelist", 'w', "NODES", job_set_hosts, SPEC(required_nodes), "nodes to include"},
     {"nodefile", 'F', "FILE", job_set_node_file, SPEC(required_nodes), "likewise, from a file"},
     {"exclude", 'x', "NODES", job_set_hosts, SPEC(excluded_nodes), "nodes to avoid"},
     {"exclusive", 0, "[user]", job_set_exclusive, 0, "share no node with other jobs, or users", "_EXCLUSIVE"},
+    {"contiguous", 0, NULL, job_set_true, SPEC(contiguous), "take nodes that follow one another"},
     {"switches", 0, "N[@WAIT]", job_set_switches, 0, "span at most N leaf switches, if that takes no longer"},
     {"oversubscribe|share", 's', NULL, job_set_oversubscribe, 0, "share CPUs, where the partition allows"},
     {NULL},
@@ -122,10 +125,10 @@ static bool multiply_gpus(struct job_options *options, arena *pool, GError **err
 static bool count_by_node(struct job_options *options, arena *pool, GError **err)
 {
     JobSpec *spec = &options->spec;
-    if ((options->tasks_per_socket || options->gpus_per_socket) && !spec->min_sockets)
-        return error_set(err, ERR__BAD_INPUT, "--ntasks-per-socket and --gpus-per-socket need --sockets-per-node");
-    uint64_t tasks = MIN((uint64_t)options->tasks_per_socket * spec->min_sockets, INT32_MAX);
-    if (tasks > 0 && !spec->has_tasks_per_node)
+    if (options->gpus_per_socket && !spec->min_sockets)
+        return error_set(err, ERR__BAD_INPUT, "--gpus-per-socket needs --sockets-per-node");
+    uint64_t tasks = MIN((uint64_t)spec->tasks_per_socket * spec->min_sockets, INT32_MAX);
+    if (tasks > 0 && !spec->has_tasks_per_node && !spec->has_tasks)
         PB_SET(spec, tasks_per_node, (uint32_t)tasks);
     return !options->gpus_per_socket || multiply_gpus(options, pool, err);
 }

@@ -9,7 +9,6 @@ struct job_options {
     JobSpec spec;
     const char *gpus_per_node;
     const char *gpus_per_socket;
-    uint32_t tasks_per_socket;
     bool use_min_nodes;
     const char *export;
     const char *export_file;
@@ -27,7 +26,7 @@ extern const struct option_row job_batch_options[];
 
 /* Slurm's options for all three commands that are refused by name. */
 #define JOB_OPTIONS_LACKING \
-    "acctg-freq,bb,bbf,container,contiguous,core-spec/S,cpu-freq,delay-boot,gid,gpu-freq,gres-flags," \
+    "acctg-freq,bb,bbf,container,core-spec/S,cpu-freq,delay-boot,gid,gpu-freq," \
     "mcs-label,mem-bind,network,power,prefer,profile,reboot,spread-job,thread-spec,uid"
 
 /* Settles what depends on several options, or on where the command runs. Returns a copy of the spec, in pool. */

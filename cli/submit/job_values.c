@@ -194,25 +194,22 @@ bool job_set_geometry(const struct option_use *use, GError **err)
     return true;
 }
 
-static bool use_one_thread_per_core(JobSpec *spec, bool only_one)
-{
-    spec->has_threads_per_core = only_one;
-    spec->threads_per_core = only_one;
-    return true;
-}
-
 bool job_set_hint(const struct option_use *use, GError **err)
 {
     static const char hints[] = "multithread,nomultithread,compute_bound,memory_bound";
     if (!list_contains_any_case(hints, use->value))
         return error_set(err, ERR__BAD_INPUT, "\"%s\" is none of %s", use->value, hints);
-    return use_one_thread_per_core(use->target, g_ascii_strcasecmp(use->value, "multithread") != 0);
+    JobSpec *spec = use->target;
+    spec->has_threads_per_core = g_ascii_strcasecmp(use->value, "multithread") != 0;
+    spec->threads_per_core = spec->has_threads_per_core;
+    return true;
 }
 
-bool job_set_tasks_per_core(const struct option_use *use, GError **err)
+bool job_set_gres_flags(const struct option_use *use, GError **err)
 {
-    uint32_t tasks = 0;
-    return parse_count(use, use->value, &tasks, err) && use_one_thread_per_core(use->target, tasks == 1);
+    return g_ascii_strcasecmp(use->value, "disable-binding") == 0 ||
+           error_set(err, ERR__UNSUPPORTED, "\"%s\" is not supported: GPUs are never tied to certain cores",
+                     use->value);
 }
 
 bool job_set_distribution(const struct option_use *use, GError **err)

@@ -23,7 +23,7 @@ option_setter job_set_oversubscribe;
 option_setter job_set_switches;
 option_setter job_set_geometry;
 option_setter job_set_hint;
-option_setter job_set_tasks_per_core;
+option_setter job_set_gres_flags;
 option_setter job_set_distribution;
 option_setter job_set_nice;
 option_setter job_set_priority;

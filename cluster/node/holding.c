@@ -5,6 +5,7 @@
 #include "cluster/sched/sched.h"
 #include "cluster/sched/state.h"
 #include "common/base/limits.h"
+#include "common/job/distribution.h"
 
 /* GRES that come in greater numbers, such as bandwidth, are only counted. */
 #define MAX_DEVICES 1024
@@ -40,8 +41,21 @@ static uint64_t aversion(const struct slot *slot)
     return slot->amount.shared_cpus ? UINT64_C(1) << 20 : UINT64_C(1) << 40;
 }
 
-/* The least busy, and among those the lowest. */
-static void choose_cpus(const struct core *core, const struct node *node, NodeShare *share, arena *pool)
+/* The node's CPUs from the lowest, but under --ntasks-per-socket only so many of one socket before the next's. */
+static uint32_t *preferred_order(const struct node_conf *node, const JobSpec *spec, const NodeShare *share)
+{
+    uint32_t *ids = g_new(uint32_t, node->cpus);
+    for (uint32_t id = 0; id < node->cpus; id++)
+        ids[id] = id;
+    if (spec->tasks_per_socket)
+        distribution_deal_cpus(ids, node->cpus, node->cpus / node->sockets,
+                               (uint64_t)spec->tasks_per_socket * share->cpus / MAX(share->tasks, 1));
+    return ids;
+}
+
+/* The least busy, and among those the preferred. */
+static void choose_cpus(const struct core *core, const struct node *node, const JobSpec *spec, NodeShare *share,
+                        arena *pool)
 {
     const uint64_t chosen = UINT64_MAX;
     size_t count = node->conf->cpus;
@@ -53,8 +67,10 @@ static void choose_cpus(const struct core *core, const struct node *node, NodeSh
             if (other->cpu_ids[i] < count)
                 busy[other->cpu_ids[i]] += aversion(edge->slot);
     }
+    g_autofree uint32_t *order = preferred_order(node->conf, spec, share);
     for (uint64_t wanted = share->cpus, level = 0, next = chosen; wanted; level = next, next = chosen) {
-        for (size_t id = 0; id < count && wanted; id++) {
+        for (size_t i = 0; i < count && wanted; i++) {
+            uint32_t id = order[i];
             if (busy[id] == level) {
                 busy[id] = chosen;
                 wanted--;
@@ -68,12 +84,12 @@ static void choose_cpus(const struct core *core, const struct node *node, NodeSh
             share->cpu_ids[share->n_cpu_ids++] = id;
 }
 
-void holding_choose_ids(const struct core *core, Allocation *allocation, arena *pool)
+void holding_choose_ids(const struct core *core, const JobSpec *spec, Allocation *allocation, arena *pool)
 {
     for (size_t i = 0; i < allocation->n_shares; i++) {
         NodeShare *share = allocation->shares[i];
         const struct node *node = machine_node(core->machine, share->node);
-        choose_cpus(core, node, share, pool);
+        choose_cpus(core, node, spec, share, pool);
         for (size_t j = 0; j < share->n_gres; j++)
             choose_devices(node, share->gres[j], pool);
     }

@@ -5,7 +5,7 @@
 #include "cluster/node/machine.h"
 
 /* Decides which of each node's CPUs and devices the shares get. */
-void holding_choose_ids(const struct core *core, Allocation *allocation, arena *pool);
+void holding_choose_ids(const struct core *core, const JobSpec *spec, Allocation *allocation, arena *pool);
 
 /* The job takes, or gives back, all that its components' allocations name. */
 void holding_take(struct core *core, struct job *job);

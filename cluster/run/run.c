@@ -75,7 +75,7 @@ void run_reserve(struct core *core, struct job *job, const Allocation *const *al
         Allocation *allocation = job->components[i].allocation = pb_copy(run->pool, allocations[i]);
         struct tres_list billed = job_resources(core, allocation, run->pool);
         TRES_STORE(allocation, resources, billed);
-        holding_choose_ids(core, allocation, run->pool);
+        holding_choose_ids(core, job->components[i].spec->message, allocation, run->pool);
     }
     holding_take(core, job);
     budget_draw(core, job);

@@ -107,6 +107,8 @@ static uint64_t count_cpus(const struct search *search, const struct node_conf *
     uint32_t threads = MAX(1, node->cpus / (node->sockets * node->cores_per_socket));
     if (spec->threads_per_core && spec->threads_per_core < threads)
         cpus = round_up(cpus, spec->threads_per_core) / spec->threads_per_core * threads;
+    if (spec->tasks_per_core)
+        cpus = MAX(cpus, round_up(tasks, spec->tasks_per_core) / spec->tasks_per_core * threads);
     return round_up(cpus, cpu_unit(search->machine->conf, node));
 }
 
@@ -164,7 +166,8 @@ static bool fits(const struct spot *spot, struct load load, struct demand *deman
     const struct search *search = spot->search;
     *demand = (struct demand){0};
     int64_t gpus = take_gres(spot, load, demand);
-    if (gpus < 0)
+    uint64_t most_tasks = (uint64_t)search->shape->spec->tasks_per_socket * spot->node->sockets;
+    if (gpus < 0 || (most_tasks && load.tasks > most_tasks))
         return false;
     demand->cpus = count_cpus(search, spot->node, load.tasks, gpus);
     if (demand->cpus > spot->node->cpus)

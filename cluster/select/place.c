@@ -229,6 +229,64 @@ static bool pick_neighbours(struct picking *picking)
     return (is_tree ? neighbours_in_tree : neighbours_in_grid)(&hood);
 }
 
+static bool are_consecutive(const GArray *picks)
+{
+    size_t first = SIZE_MAX, last = 0;
+    for (size_t i = 0; i < picks->len; i++) {
+        first = MIN(first, pick_at(picks, i)->node->conf->index);
+        last = MAX(last, pick_at(picks, i)->node->conf->index);
+    }
+    return last - first + 1 == picks->len;
+}
+
+/* Slides a window of as many nodes as the job allows along a row of nodes that all have some room. */
+static bool pick_in_row(struct picking *picking, uint32_t *row, size_t length)
+{
+    for (size_t start = 0; start < length; start++) {
+        const GArray window = {(char *)(row + start), MIN(length - start, picking->max_nodes)};
+        bool is_roomy = pick_in_group(picking, &window);
+        if (is_roomy && are_consecutive(picking->picks))
+            return true;
+        if (!is_roomy && start + window.len == length)
+            break;
+    }
+    return false;
+}
+
+#define GAP UINT32_MAX
+
+static bool pick_between_gaps(struct picking *picking, uint32_t *nodes, size_t count)
+{
+    for (size_t start = 0, end = 0; end <= count; end++) {
+        if (end < count && nodes[end] != GAP)
+            continue;
+        if (pick_in_row(picking, nodes + start, end - start))
+            return true;
+        start = end + 1;
+    }
+    return false;
+}
+
+/* Heavier nodes are let in only when the lighter ones will not do, at least doubling the number each time. */
+static bool pick_consecutive(struct picking *picking)
+{
+    const struct node *nodes = picking->search->machine->nodes;
+    size_t count = picking->search->machine->node_count;
+    g_autofree uint32_t *as_listed = g_new(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        as_listed[i] = GAP;
+    for (size_t i = 0, tried = 0; i < count; i++) {
+        if (bitmap_test(picking->candidates, i) && size_up(picking, i).capacity.tasks)
+            as_listed[nodes[i].conf->index] = i;
+        if (i + 1 < count && (nodes[i + 1].conf->weight == nodes[i].conf->weight || i + 1 < 2 * tried))
+            continue;
+        if (pick_between_gaps(picking, as_listed, count))
+            return true;
+        tried = i + 1;
+    }
+    return false;
+}
+
 static bool pick_in_choice(struct picking *picking, const bitmap *choice)
 {
     const struct search *search = picking->search;
@@ -238,6 +296,8 @@ static bool pick_in_choice(struct picking *picking, const bitmap *choice)
     if (search->candidates)
         bitmap_and(candidates, search->candidates);
     picking->candidates = candidates;
+    if (search->shape->spec->contiguous)
+        return pick_consecutive(picking);
     if (!pick_anywhere(picking))
         return false;
     if (!search->outlook || picking->picks->len == 1 || (!topology->leaf_of && topology->type != TOPOLOGY_GRID))
@@ -248,12 +308,6 @@ static bool pick_in_choice(struct picking *picking, const bitmap *choice)
 static int in_listed_order(const void *left, const void *right)
 {
     return ((const struct pick *)left)->node->conf->index < ((const struct pick *)right)->node->conf->index ? -1 : 1;
-}
-
-static bool deals_tasks_in_turn(const JobSpec *spec)
-{
-    return spec->overcommit || (spec->distribution && (g_str_has_prefix(spec->distribution, "cyclic") ||
-                                                       g_str_has_prefix(spec->distribution, "plane")));
 }
 
 /* Every node gets a task and some of what is spread; the rest fills the nodes in order, or is dealt round them. */
@@ -269,7 +323,7 @@ static void divide(struct picking *picking)
         pick->load = (struct load){fixed ? picking->least.tasks : 1, picking->least.spread + more};
         spread -= more;
     }
-    bool in_turn = deals_tasks_in_turn(picking->search->shape->spec);
+    bool in_turn = picking->search->shape->spec->overcommit;
     while (tasks) {
         uint32_t hand = in_turn ? MAX(1, tasks / picks->len) : tasks;
         for (size_t i = 0; i < picks->len; i++) {

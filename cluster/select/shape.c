@@ -55,6 +55,8 @@ static const char *const resource_fields[] = {
     "excluded_nodes",    "sharing",
     "overcommit",        "distribution",
     "min_sockets",       "min_cores_per_socket",
+    "tasks_per_socket",  "tasks_per_core",
+    "contiguous",
 };
 
 static GBytes *key_of(const JobSpec *spec)

@@ -89,6 +89,8 @@ static void put_options(struct scope scope, const JobView *job)
     put_number_if(scope, "SLURM_NTASKS", counted, task_count);
     put_number_if(scope, "SLURM_NPROCS", counted, task_count);
     PUT_FIELD(scope, "SLURM_NTASKS_PER_NODE", spec, tasks_per_node);
+    PUT_FIELD(scope, "SLURM_NTASKS_PER_SOCKET", spec, tasks_per_socket);
+    PUT_FIELD(scope, "SLURM_NTASKS_PER_CORE", spec, tasks_per_core);
     PUT_FIELD(scope, "SLURM_NTASKS_PER_GPU", spec, tasks_per_gpu);
     PUT_FIELD(scope, "SLURM_CPUS_PER_TASK", spec, cpus_per_task);
     PUT_FIELD(scope, "SLURM_CPUS_PER_GPU", spec, cpus_per_gpu);

@@ -73,14 +73,55 @@ static cpu_mask *listed_mask(const struct placement *task)
     return mask;
 }
 
+/* How many of the node's CPUs go with each that a task may use. */
+static size_t stride_of(const struct placement *task)
+{
+    return task->threads_per_core ? MAX(task->node->threads_per_core / task->threads_per_core, 1) : 1;
+}
+
+static uint32_t cpus_in_core(const struct node_conf *node)
+{
+    return MAX(node->cpus / (node->sockets * node->cores_per_socket), 1);
+}
+
+/* How many of the node's CPUs go with the task. */
+static size_t width_of(const struct placement *task)
+{
+    size_t least = task->tasks_per_core ? cpus_in_core(task->node) / task->tasks_per_core : 1;
+    return MAX(task->cpus_per_task * stride_of(task), least);
+}
+
+static uint64_t hand_of(const struct placement *task, enum cpu_order order, uint32_t most_tasks)
+{
+    if (order == CPU_ORDER_BLOCK)
+        return most_tasks ? most_tasks * width_of(task) : UINT32_MAX;
+    return order == CPU_ORDER_CYCLIC ? width_of(task) : stride_of(task);
+}
+
+static cpu_mask *own_mask(topology *host, const struct placement *task)
+{
+    const struct distribution *order = &task->distribution;
+    NodeShare dealt = *task->share;
+    g_autofree uint32_t *ids = dealt.cpu_ids = g_memdup2(dealt.cpu_ids, dealt.n_cpu_ids * sizeof *ids);
+    distribution_deal_cpus(ids, dealt.n_cpu_ids, cpus_in_core(task->node), hand_of(task, order->over_cores, 0));
+    distribution_deal_cpus(ids, dealt.n_cpu_ids, task->node->cpus / task->node->sockets,
+                           hand_of(task, order->over_sockets, task->tasks_per_socket));
+    return slice(host, task->node, &dealt, task->local_id * width_of(task), width_of(task));
+}
+
+/* Unasked, tasks are bound if they use up the step's CPUs, or if their place matters to the user. */
+static bool binds_unasked(const struct placement *task)
+{
+    return width_of(task) * task->local_tasks == task->share->n_cpu_ids || task->tasks_per_core ||
+           task->tasks_per_socket || task->distribution.over_sockets || task->distribution.over_cores;
+}
+
 static cpu_mask *wanted_mask(topology *host, const struct placement *task)
 {
-    size_t stride = task->threads_per_core ? MAX(task->node->threads_per_core / task->threads_per_core, 1) : 1;
-    size_t width = task->cpus_per_task * stride;
-    g_autoptr(cpu_mask) own = slice(host, task->node, task->share, task->local_id * width, width);
+    g_autoptr(cpu_mask) own = own_mask(host, task);
     switch (task->bind->kind) {
     case CPU_BIND_AUTOMATIC:
-        return width * task->local_tasks == task->share->n_cpu_ids ? g_steal_pointer(&own) : hwloc_bitmap_alloc_full();
+        return binds_unasked(task) ? g_steal_pointer(&own) : hwloc_bitmap_alloc_full();
     case CPU_BIND_RANK:
         return slice(host, task->node, task->share, task->local_id, 1);
     case CPU_BIND_THREADS:

@@ -4,6 +4,7 @@
 
 #include "common/conf/node.h"
 #include "common/job/cpu_bind.h"
+#include "common/job/distribution.h"
 #include "proto/resource.pb-c.h"
 
 typedef struct hwloc_topology topology;
@@ -31,6 +32,9 @@ struct placement {
     uint32_t local_tasks;
     uint32_t cpus_per_task;
     uint32_t threads_per_core; /* 0 is all of them */
+    uint32_t tasks_per_core;   /* in these two, 0 is no limit */
+    uint32_t tasks_per_socket;
+    struct distribution distribution;
 };
 
 /* Binds the calling process. Returns the mask in hexadecimal, which the caller frees, or NULL. */

@@ -53,7 +53,7 @@ static void on_frame(void *context, stream *link, const Frame *frame)
     if (console->closing || !g_ptr_array_find(console->audience, link, NULL))
         return;
     if (frame->has_input && frame->input.len > 0)
-        inputs_write(console->input, frame->input, link);
+        inputs_write(console->input, frame->input, PB_GET(frame, input_rank, INPUT_FOR_ALL), link);
     else if (frame->has_input && link == console->srun)
         inputs_end(console->input);
     else if (frame->has_signal)

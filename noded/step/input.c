@@ -28,6 +28,7 @@ struct inlet {
 struct piece {
     inputs *set;
     stream *sender;
+    uint32_t rank;
     uint32_t size;
     char bytes[];
 };
@@ -79,6 +80,8 @@ static void deliver(struct piece *piece)
 {
     uv_buf_t buffer = uv_buf_init(piece->bytes, piece->size);
     EACH_ITEM (struct inlet, inlet, piece->set->inlets) {
+        if (piece->rank != INPUT_FOR_ALL && piece->rank != inlet->rank)
+            continue;
         uv_write_t *request = g_new(uv_write_t, 1);
         if (uv_write(request, (uv_stream_t *)&inlet->pipe, &buffer, 1, on_written) < 0) {
             g_free(request);
@@ -90,10 +93,10 @@ static void deliver(struct piece *piece)
     g_rc_box_release_full(piece, acknowledge);
 }
 
-void inputs_write(inputs *set, ProtobufCBinaryData data, stream *sender)
+void inputs_write(inputs *set, ProtobufCBinaryData data, uint32_t rank, stream *sender)
 {
     struct piece *piece = g_rc_box_alloc(sizeof *piece + data.len);
-    *piece = (struct piece){set, sender, data.len};
+    *piece = (struct piece){set, sender, rank, data.len};
     memcpy(piece->bytes, data.data, data.len);
     if (set->started)
         deliver(piece);
@@ -107,7 +110,7 @@ void inputs_end(inputs *set)
     for (guint i = set->inlets->len; set->started && i-- > 0;) {
         struct inlet *inlet = set->inlets->pdata[i];
         if (inlet->is_terminal)
-            inputs_write(set, (ProtobufCBinaryData){1, (uint8_t[]){CEOF}}, NULL);
+            inputs_write(set, (ProtobufCBinaryData){1, (uint8_t[]){CEOF}}, inlet->rank, NULL);
         close_if_finished(inlet);
     }
 }

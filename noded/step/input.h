@@ -3,6 +3,8 @@
 
 #include "common/stream/stream.h"
 
+#define INPUT_FOR_ALL UINT32_MAX /* in place of a rank */
+
 typedef struct inputs inputs;
 
 /* taken is called once every task has had a piece of input, or can take no more. */
@@ -15,7 +17,7 @@ void inputs_add(inputs *set, int file, uint32_t rank, bool is_terminal);
 /* Input that comes before this call is kept for the tasks that are still to be added. */
 void inputs_start(inputs *set);
 
-void inputs_write(inputs *set, ProtobufCBinaryData data, stream *sender);
+void inputs_write(inputs *set, ProtobufCBinaryData data, uint32_t rank, stream *sender);
 void inputs_end(inputs *set);
 void inputs_resize(inputs *set, const WindowSize *window);
 

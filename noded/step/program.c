@@ -41,7 +41,10 @@ static bool bind_cpus(const struct task *task, GError **err)
                               task->local_id,
                               step->task_count,
                               spec ? PB_GET(spec, cpus_per_task, 1) : 1,
-                              step->task_setup->threads_per_core};
+                              step->task_setup->threads_per_core,
+                              step->task_setup->tasks_per_core,
+                              step->task_setup->tasks_per_socket};
+    distribution_parse(spec ? spec->distribution : NULL, &place.distribution, NULL); /* the controller has checked it */
     g_autofree char *mask = topology_bind(step->machine->topology, &place, err);
     if (mask && bind.verbose)
         dprintf(STDERR_FILENO, "cpu-bind=MASK - %s, task %2u %2u [%d]: mask %s set\n", step->key->node, task->rank,

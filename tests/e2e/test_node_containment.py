@@ -87,6 +87,7 @@ def test_tasks_are_bound_as_asked_even_with_more_cpus_than_the_host_has(system):
     assert sorted(map(int, masks(everywhere))) == sorted(2 * CPUS)
     assert set(masks(everywhere, f"--cpu-bind=map_cpu:{CPUS[-1]}")) == {str(CPUS[-1])}
     assert len(set(masks(everywhere, "--cpu-bind=none"))) == 1
+    assert masks("--exclusive", "-n1", "-m", "block:cyclic") == [str(CPUS[0])]
     assert "names none of the step's CPUs" in system.fails("srun", "--cpu-bind=map_cpu:8000", "true")
 
 

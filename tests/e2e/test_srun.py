@@ -81,7 +81,28 @@ def test_counts_for_each_socket_become_counts_for_each_node(system):
     by_socket = ("srun", "-Q", "-B", "2:*", "--ntasks-per-socket=1", "--gpus-per-socket=1")
     assert system.lines(*by_socket, "printenv", "SLURM_GPUS_ON_NODE") == ["2", "2"]
     assert "Requested node configuration is not available" in system.fails("srun", "--cores-per-socket=9", "true")
-    assert "need --sockets-per-node" in system.fails("srun", "--ntasks-per-socket=1", "true")
+    assert "needs --sockets-per-node" in system.fails("srun", "--gpus-per-socket=1", "true")
+
+
+def test_a_limit_for_each_socket_limits_a_nodes_tasks(system):
+    assert "Requested node configuration is not" in system.fails("srun", "-N1", "-O", "-n99",
+                                                                 "--ntasks-per-socket=1", "true")
+
+
+def test_contiguous_nodes_leave_no_gap(system):
+    assert system.out("salloc", "-Q", "-N2", "-xa2", "--contiguous", "printenv", "SLURM_JOB_NODELIST") == "a[3-4]"
+    assert "is not available" in system.fails("srun", "-N3", "-xa2", "--contiguous", "true")
+
+
+def test_sattach_gives_input_to_one_task_of_a_node(system):
+    script = 'echo $SLURM_JOB_ID; read line; echo $SLURM_PROCID $line'
+    with running(system, "srun", "-Q", "-N1", "-n2", "sh", "-c", script, stdin=subprocess.PIPE) as srun:
+        job = [srun.stdout.readline().strip() for _ in range(2)][0]
+        with running(system, "sattach", "--input-filter=1", f"{job}.0", stdin=subprocess.PIPE) as guest:
+            print("private", file=guest.stdin, flush=True)
+            assert srun.stdout.readline() == "1 private\n"
+            print("public", file=srun.stdin, flush=True)
+            assert srun.stdout.readline() == "0 public\n"
 
 
 @pytest.mark.parametrize("option, shown", [

@@ -1,4 +1,5 @@
 /* File name patterns, variables, --cpu-bind and labels. */
+#include "common/job/distribution.h"
 #include "tests/unit/unit.h"
 
 #include "common/base/pb.h"
@@ -104,6 +105,16 @@ TEST(cpu_lists_become_masks)
     cpu_bind_clear(&bind);
 }
 
+TEST(cpus_are_dealt_from_each_socket_in_turn)
+{
+    static const uint32_t by_hand[][7] = {{0, 4, 1, 5, 2, 6, 3}, {0, 1, 4, 5, 2, 3, 6}, {0, 1, 2, 4, 5, 6, 3}};
+    for (size_t i = 0; i < G_N_ELEMENTS(by_hand); i++) {
+        uint32_t ids[] = {0, 1, 2, 3, 4, 5, 6};
+        distribution_deal_cpus(ids, G_N_ELEMENTS(ids), 4, i + 1);
+        assert_memory_equal(ids, by_hand[i], sizeof ids);
+    }
+}
+
 TEST(bad_bindings_are_refused)
 {
     static const char *const cases[] = {"", "boards", "map_cpu:", "map_cpu:x", "mask_cpu:0x0", "mask_cpu:3*0"};
@@ -132,6 +143,7 @@ int main(void)
         cmocka_unit_test(a_job_inherits_no_facts_from_the_job_that_submitted_it),
         cmocka_unit_test(components_are_described_in_both_spellings),
         cmocka_unit_test(cpu_lists_become_masks),
+        cmocka_unit_test(cpus_are_dealt_from_each_socket_in_turn),
         cmocka_unit_test(bad_bindings_are_refused),
         cmocka_unit_test(a_line_that_comes_in_pieces_gets_one_label),
     };
