@@ -133,7 +133,7 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
                        SQL(listing->from->has_serial ? " AND (leader, part) >= (?, ?)" : " AND (leader, part) > (?, ?)",
                            DB_INT(listing->from->leader), DB_INT(listing->from->part)));
     job_match_add_conditions(listing->match, sql, listing->cluster->name);
-    if (listing->cluster->federation)
+    if (listing->cluster->federation || !listing->place->is_alone)
         add_one_row_for_each_run(listing, sql);
     else
         db_builder_add(sql, SQL(" AND holder IS NULL"));

@@ -46,13 +46,14 @@ static bool is_in_scope(const ClusterScope *scope, const ClusterEntry *local, co
     return scope->federation && is_member ? true : cluster == local && (scope->n_origins == 0 || !local->federation);
 }
 
-/* Only the clusters that have run some of those jobs, so that no other's outage bears on the answer. */
+/* Only the clusters that have run some of those jobs, so that no other's outage bears on the answer. They may have
+ * left the federation since. */
 static bool add_holders(struct request *request, const Directory *known, struct choice *choice, GError **err)
 {
     for (size_t i = 0; i < known->n_clusters; i++) {
         ClusterEntry *cluster = known->clusters[i];
 
-        if (!cluster->federation || choice_names(choice, cluster->name))
+        if (choice_names(choice, cluster->name))
             continue;
         g_autoptr(db_rows) rows =
             db_query(request->link,
@@ -150,8 +151,12 @@ bool scope_enter(struct request *request, const ClusterScope *scope, int64_t sin
         if (place->cluster)
             PB_ADD(pool, place, later, pb_pack_in(pool, cursor_at(pool, cluster->name)));
         if (!place->cluster && order >= 0)
-            *place = (struct place){cluster, order == 0 ? cursor : cursor_at(pool, cluster->name), choice.named,
-                                    choice.n_named, choice_names(&choice, cluster->name)};
+            *place = (struct place){cluster,
+                                    order == 0 ? cursor : cursor_at(pool, cluster->name),
+                                    choice.named,
+                                    choice.n_named,
+                                    choice_names(&choice, cluster->name),
+                                    choice.n_clusters == 1};
     }
     return true;
 }

@@ -11,6 +11,7 @@ struct place {
     const char **named;          /* the clusters that were asked about */
     size_t n_named;
     bool is_named;              /* if not, it is there only for the jobs that it ran for them */
+    bool is_alone;              /* in the scope */
     ProtobufCBinaryData *later; /* a cursor at the start of each cluster after it */
     size_t n_later;
 };

@@ -210,3 +210,16 @@ def test_a_lost_holder_s_job_starts_again_only_on_an_administrator_s_word(system
         system.up()
     wait_for(["alpha|COMPLETED", "beta|NODE_FAIL"],
              lambda: sorted(system.lines("sacct", "-DnXP", "-j", job, "-o", "cluster,state")))
+
+
+def test_a_job_stays_in_sight_when_the_cluster_that_runs_it_leaves_the_federation(system):
+    with full(system, "alpha"):
+        job = system.submit("--wrap", "sleep 600")
+        system.wait_state(job, "RUNNING")
+        system.admin("modify", "federation", "skerry", "set", "clusters-=beta")
+        try:
+            assert system.recorded(job, "cluster,state") == "beta|RUNNING"
+            system.out("scancel", job)
+            wait_for("beta|CANCELLED by 0", lambda: system.recorded(job, "cluster,state"))
+        finally:
+            system.admin("modify", "federation", "skerry", "set", "clusters+=beta")
