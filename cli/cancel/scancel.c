@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/cancel/sibling.h"
 #include "cli/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
@@ -22,6 +23,7 @@ struct scancel {
     JobFilter filter;
     JobSignal order;
     const char *clusters;
+    const char *sibling;
     bool filtered;
     bool interactive;
     bool quiet;
@@ -130,6 +132,7 @@ static const struct option_row scancel_rows[] = {
     {"nodelist", 'w', "NODES", set_nodes, FIELD(filter.nodes), "only jobs that have any of these nodes"},
     {"wckey", 0, "KEYS", set_names, FIELD(filter.wckeys), "only jobs with these workload keys", "_WCKEY"},
     {"clusters", 'M', "NAMES", option_text, FIELD(clusters), "only jobs on these clusters", "SLURM_CLUSTERS"},
+    {"sibling", 0, "CLUSTER", option_text, FIELD(sibling), "only take the jobs out of this cluster's queue"},
     {"signal", 's', "SIGNAL", set_signal, 0, "send a signal to the steps, and cancel nothing"},
     {"batch", 'b', NULL, set_reach, 0, "signal the batch shell alone", "_BATCH"},
     {"full", 'f', NULL, set_reach, 0, "signal the batch shell, its children and the steps", "_FULL"},
@@ -143,7 +146,7 @@ static const struct option_syntax syntax = {
     .operands = "[JOB[_TASKS][+COMPONENT][.STEP]...]",
     .summary = "Cancel or signal the jobs and steps that pass every filter.",
     .tables = {{scancel_rows}},
-    .lacking = "ctld,hurry/H,sibling",
+    .lacking = "ctld,hurry/H",
     .variable_prefix = "SCANCEL",
 };
 
@@ -332,8 +335,22 @@ static bool read_arguments(struct scancel *scancel, char **arguments, GError **e
     for (char **operand = operands; *operand; operand++)
         if (!job_ref_parse_list(*operand, &scancel->filter, scancel->pool, err))
             return false;
+    if (scancel->sibling && (scancel->filtered || scancel->order.has_signal || scancel->interactive))
+        return error_set(err, ERR__BAD_INPUT, "--sibling takes job ids, and no filter, --signal or --interactive");
     return scancel->filter.n_jobs > 0 || (scancel->filtered && !operands[0]) ||
            error_set(err, ERR__BAD_INPUT, "No job identification provided: give a job id or a filter");
+}
+
+static int remove_siblings(struct scancel *scancel)
+{
+    for (size_t i = 0; i < scancel->filter.n_jobs; i++) {
+        g_autoptr(GError) err = NULL;
+        if (sibling_remove(scancel->link, scancel->filter.jobs[i], scancel->sibling, scancel->pool, &err))
+            continue;
+        command_report(err);
+        scancel->failed = true;
+    }
+    return scancel->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int scancel_main(char **arguments, GError **err)
@@ -345,6 +362,8 @@ int scancel_main(char **arguments, GError **err)
 
     g_autoptr(client) link = scancel.link = client_open(err);
     g_autoptr(GHashTable) filters = g_hash_table_new(g_str_hash, g_str_equal);
+    if (link && scancel.sibling)
+        return remove_siblings(&scancel);
     if (!link || !route(&scancel, filters, err))
         return EXIT_FAILURE;
     g_hash_table_foreach(filters, act_on_cluster, &scancel);

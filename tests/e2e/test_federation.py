@@ -123,6 +123,16 @@ def test_a_waiting_job_cancelled_through_another_cluster_never_runs(system):
     assert not (system.work / "never.ran").exists()
 
 
+@pytest.mark.parametrize("removed, left", [("alpha", "beta"), ("beta", "alpha")])
+def test_a_job_is_taken_out_of_one_siblings_queue(system, removed, left):
+    with full(system, "alpha", "beta"):
+        job = system.submit("--wrap", "true")
+        system.out("scancel", f"--sibling={removed}", job)
+        wait_for(left, lambda: system.out("squeue", "-h", "-j", job, "-O", "siblingsactive:"))
+        assert "cancel it instead" in system.fails("scancel", f"--sibling={left}", job)
+    wait_for(f"{left}|COMPLETED", lambda: system.recorded(job, "cluster,state"))
+
+
 def test_an_array_spreads_and_its_throttle_holds_across_clusters(system):
     idle(system)
     array = system.submit("-J", "spread", "-a", "1-8%5", "--exclusive", "--wrap", f"{WHERE}; {gate('spread')}")
