@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(skerry VERSION 0.1.0 LANGUAGES C)
 
 option(SKERRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SKERRY_FUZZ "Build the fuzzers, with clang; needs SKERRY_TESTS" OFF)
 option(SKERRY_TESTS "Build the unit tests" OFF)
 
 set(CMAKE_C_STANDARD 17)
@@ -19,6 +20,10 @@ if(SKERRY_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     # Static, so that the commands still start under a tool that preloads a library, such as stdbuf.
     add_link_options(-fsanitize=address,undefined -static-libasan -static-libubsan)
+elseif(SKERRY_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+    set(SKERRY_WARNINGS -w)
 endif()
 
 # Each library is the target PkgConfig::NAME. Any source may include its headers, but a program links

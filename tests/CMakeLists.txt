@@ -24,3 +24,4 @@ foreach(component common federation cluster dbd noded cli)
 endforeach()
 
 target_compile_definitions(cluster_examples_test PRIVATE EXAMPLES_FOLDER="${PROJECT_SOURCE_DIR}/docs/examples")
+add_subdirectory(fuzz)
