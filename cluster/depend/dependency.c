@@ -9,6 +9,9 @@
 #include "common/base/limits.h"
 #include "common/text/number.h"
 
+/* Each task of an array that waits with aftercorr has its own copy of every term. */
+#define MAX_TERMS_WITH_AFTERCORR 32
+
 #define OPEN JOB_RECORD__CONDITION__OPEN
 #define MET JOB_RECORD__CONDITION__MET
 #define BROKEN JOB_RECORD__CONDITION__BROKEN
@@ -117,6 +120,10 @@ static bool scan(const char *text, GArray *terms, bool *any_will_do, GError **er
     while (sound && skip(&at, *any_will_do ? "?" : ","));
     if (terms->len > MAX_DEPENDENCIES)
         return error_set(err, ERR__INVALID_DEPENDENCY, "a job may depend on at most %d others", MAX_DEPENDENCIES);
+    for (size_t i = 0; i < terms->len && terms->len > MAX_TERMS_WITH_AFTERCORR; i++)
+        if (g_array_index(terms, struct term, i).kind->per_task)
+            return error_set(err, ERR__INVALID_DEPENDENCY, "with aftercorr, a job may depend on at most %d others",
+                             MAX_TERMS_WITH_AFTERCORR);
     if (!sound || *at)
         return error_set(err, ERR__INVALID_DEPENDENCY, "cannot read the dependency \"%.200s\" at \"%.40s\"", text, at);
     return true;

@@ -10,10 +10,11 @@
 #include "cluster/reserve/access.h"
 #include "cluster/sched/limits.h"
 #include "cluster/select/place.h"
+#include "common/base/limits.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
 
-#define MAX_SPEC_BYTES (512 * 1024)
+#define MAX_LIST_ITEMS 256
 
 struct admission {
     struct core *core;
@@ -24,6 +25,15 @@ struct admission {
     arena *pool;
 };
 
+static bool check_length(const char *what, const char *list, GError **err)
+{
+    size_t commas = 0;
+    for (; list && *list; list++)
+        commas += *list == ',';
+    return commas < MAX_LIST_ITEMS ||
+           error_set(err, ERR__TOO_LARGE, "a job may list at most %d %s", MAX_LIST_ITEMS, what);
+}
+
 bool admit_form(const JobSpec *spec, GError **err)
 {
     if (job_spec__get_packed_size(spec) > MAX_SPEC_BYTES)
@@ -32,7 +42,9 @@ bool admit_form(const JobSpec *spec, GError **err)
         return error_set(err, ERR__BAD_INPUT, "memory may be given for each node, CPU or GPU, but only for one");
     if (spec->begin_time < 0 || spec->deadline < 0)
         return error_set(err, ERR__BAD_INPUT, "a begin time or deadline cannot be before 1970");
-    return mail_check_recipient(spec, err);
+    return mail_check_recipient(spec, err) && check_length("partitions", spec->partition, err) &&
+           check_length("licences", spec->licenses, err) && check_length("clusters", spec->clusters, err) &&
+           check_length("cluster features", spec->cluster_features, err);
 }
 
 static bool find_partitions(struct admission *admission, GError **err)

@@ -9,6 +9,12 @@
 #include "common/text/indexset.h"
 #include "common/text/list.h"
 
+enum {
+    MAX_FILTER_VALUES = 4096, /* each is compared with every job */
+    /* What naming jobs may cost, in words of memory: enough for all the tasks of the largest array. */
+    MAX_NAMING_COST = 32 << 20,
+};
+
 struct selection {
     const JobFilter *filter;
     GPtrArray *unknown;
@@ -18,6 +24,7 @@ struct selection {
     /* If the filter names jobs, these are the candidates; otherwise every job is, in turn. */
     GArray *named;
     size_t next_named;
+    size_t task_cost;
     GTreeNode *at;
     struct match current;
 };
@@ -36,9 +43,17 @@ static void name_job(selection *found, struct job *job, const JobRef *ref, const
     }
 }
 
-static bool name_tasks(selection *found, const struct array *array, const JobRef *ref, GError **err)
+static bitmap *parse_tasks(selection *found, const JobRef *ref, GError **err)
 {
     bitmap *tasks = indexset_parse(ref->tasks, INDEXSET_LIMIT, err);
+    if (tasks)
+        found->task_cost += bitmap_size(tasks) / 64 + bitmap_count(tasks);
+    return tasks;
+}
+
+static bool name_tasks(selection *found, const struct array *array, const JobRef *ref, GError **err)
+{
+    bitmap *tasks = parse_tasks(found, ref, err);
     if (!tasks)
         return false;
     g_ptr_array_add(found->task_sets, tasks);
@@ -57,7 +72,7 @@ static bool name_tasks(selection *found, const struct array *array, const JobRef
 /* Of another cluster's array, only some tasks are here, and nothing but their own views says which. */
 static bool name_guests(selection *found, const struct core *core, const JobRef *ref, GError **err)
 {
-    g_autoptr(bitmap) tasks = ref->tasks ? indexset_parse(ref->tasks, INDEXSET_LIMIT, err) : NULL;
+    g_autoptr(bitmap) tasks = ref->tasks ? parse_tasks(found, ref, err) : NULL;
     if (ref->tasks && !tasks)
         return false;
     g_autoptr(GPtrArray) guests = guests_of_array(core, ref->id);
@@ -110,6 +125,8 @@ static bool name_all(selection *found, const struct core *core, uint64_t after, 
             continue;
         if (!name_ref(found, core, ref, err))
             return false;
+        if (found->task_cost + found->named->len * sizeof(struct match) / sizeof(void *) > MAX_NAMING_COST)
+            return error_set(err, ERR__TOO_LARGE, "too many array tasks are named: name each once, in ranges");
         if (found->named->len == before)
             g_ptr_array_add(found->unknown, (void *)ref);
     }
@@ -120,8 +137,18 @@ static bool name_all(selection *found, const struct core *core, uint64_t after, 
     return true;
 }
 
+static bool check_size(const JobFilter *filter, GError **err)
+{
+    size_t values = filter->n_users + filter->n_accounts + filter->n_partitions + filter->n_names + filter->n_qos +
+                    filter->n_states + filter->n_reservations + filter->n_licenses + filter->n_wckeys;
+    return values <= MAX_FILTER_VALUES ||
+           error_set(err, ERR__TOO_LARGE, "jobs may be chosen by at most %d names, not %zu", MAX_FILTER_VALUES, values);
+}
+
 selection *selection_new(const struct core *core, const JobFilter *filter, uint64_t after, GError **err)
 {
+    if (!check_size(filter, err))
+        return NULL;
     g_autoptr(selection) found = g_new0(selection, 1);
     found->filter = filter;
     found->unknown = g_ptr_array_new();

@@ -24,7 +24,7 @@ static bitmap *parse_list(struct parser *parser, bool bracketed, GError **err);
 
 static bitmap *refuse(const struct parser *parser, const char *reason, GError **err)
 {
-    error_set(err, ERR__INVALID_FEATURE, "constraint \"%s\" %s", parser->expression, reason);
+    error_set(err, ERR__INVALID_FEATURE, "constraint \"%.200s\" %s", parser->expression, reason);
     return NULL;
 }
 

@@ -74,6 +74,8 @@ static bool plan_component(struct plan *plan, const struct core *core, const Ste
         return false;
     if (spec->name && strlen(spec->name) > MAX_STEP_NAME_BYTES)
         return error_set(err, ERR__TOO_LARGE, "a step's name cannot be longer than %d bytes", MAX_STEP_NAME_BYTES);
+    if (step_spec__get_packed_size(spec) > MAX_SPEC_BYTES)
+        return error_set(err, ERR__TOO_LARGE, "a step's options may take at most %d bytes", MAX_SPEC_BYTES);
     const struct component *component = &plan->host.job->components[index];
     struct demand demand;
     if (spec->features && !apply_features(spec, core->machine, component->allocation, plan->pool, err))
@@ -98,6 +100,8 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
     const StepRequest *wish = request->body;
     if (wish->n_components == 0 || !wish->has_stream)
         return error_set(err, ERR__BAD_INPUT, "the request describes no step");
+    if (wish->stream.len > MAX_ENVIRONMENT_BYTES)
+        return error_set(err, ERR__TOO_LARGE, "a step's command line may take at most %d bytes", MAX_ENVIRONMENT_BYTES);
     if (!host_job_find(&plan->host, core, wish->job, err) || !host_job_check_user(&plan->host, request->caller, err))
         return false;
 

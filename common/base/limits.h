@@ -8,6 +8,7 @@
 enum {
     MAX_SCRIPT_BYTES = 4 << 20,
     MAX_ENVIRONMENT_BYTES = 2 << 20,
+    MAX_SPEC_BYTES = 512 << 10, /* the options of a job or a step */
     MAX_MESSAGE_BYTES = 8 << 20,
     MESSAGE_HEADROOM = 1 << 20, /* for the caller and the signature that are added on the way */
     MAX_JOB_COMPONENTS = 128,

@@ -10,6 +10,7 @@ enum {
     ALLOWANCE_BYTES = 256 << 20, /* of requests and replies in fedd's memory */
     ALLOWANCE_REQUESTS_PER_SECOND = 10000,
     ALLOWANCE_BURST = 20000,
+    ALLOWANCE_TURNS = 32, /* requests that daemons are working on: others never wait behind more than these */
 };
 
 struct allowance {
@@ -17,6 +18,8 @@ struct allowance {
     unsigned connections;
     size_t bytes;
     int64_t paid_until; /* when the requests so far would be over, had they come at the steady rate */
+    unsigned turns;
+    GQueue line; /* of connections that wait for a turn */
 };
 
 /* These fail with ERR__RATE_LIMIT, on which a command waits and tries again. */

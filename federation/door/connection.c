@@ -47,6 +47,8 @@ struct connection {
     size_t charged;
     arena *request_pool;
     struct errand errand;
+    GList place_in_line; /* its data is set while it is there */
+    bool has_turn;
 };
 
 struct parcel {
@@ -57,6 +59,7 @@ struct parcel {
 
 static void start_reading(connection *link);
 static void take_incoming(connection *link);
+static void ask(uv_timer_t *timer);
 
 static void release(connection *link)
 {
@@ -81,6 +84,24 @@ static void charge(connection *link, size_t bytes)
     link->charged = bytes;
 }
 
+static void give_up_turn(connection *link)
+{
+    struct allowance *share = link->share;
+
+    if (g_steal_pointer(&link->place_in_line.data))
+        g_queue_unlink(&share->line, &link->place_in_line);
+    if (!link->has_turn)
+        return;
+    link->has_turn = false;
+    if (g_queue_is_empty(&share->line)) {
+        share->turns--;
+        return;
+    }
+    connection *next = g_steal_pointer(&g_queue_pop_head_link(&share->line)->data);
+    next->has_turn = true;
+    uv_timer_start(&next->timer, ask, 0, 0);
+}
+
 void connection_close(connection *link)
 {
     if (link->stage == CLOSED)
@@ -91,6 +112,7 @@ void connection_close(connection *link)
         router_cancel(link->door->routes, &link->errand);
         charge(link, 0);
         link->share->connections--;
+        give_up_turn(link);
     }
     uv_close((uv_handle_t *)&link->socket, on_closed);
     uv_close((uv_handle_t *)&link->timer, on_closed);
@@ -169,6 +191,7 @@ static void on_answer(void *context, const Envelope *reply)
     charge(link, link->charged + g_bytes_get_size(packed));
     uv_timer_start(&link->timer, on_stalled, TRANSFER_MS, 0);
     send_sealed(link, pb_bytes(packed));
+    give_up_turn(link);
 }
 
 static void on_keepalive(uv_timer_t *timer)
@@ -179,6 +202,23 @@ static void on_keepalive(uv_timer_t *timer)
         send_sealed(link, (ProtobufCBinaryData){.data = (uint8_t *)""});
 }
 
+/* Says whether the request may go on now. A held one needs no turn: it costs nothing while it waits, maybe for days. */
+static bool take_turn(connection *link)
+{
+    const struct verb_rule *rule = verb_rule(link->errand.request->verb);
+
+    if (link->has_turn || (rule && (rule->flags & VERB_HELD)))
+        return true;
+    if (link->share->turns < ALLOWANCE_TURNS) {
+        link->share->turns++;
+        link->has_turn = true;
+    } else {
+        link->place_in_line.data = link;
+        g_queue_push_tail_link(&link->share->line, &link->place_in_line);
+    }
+    return link->has_turn;
+}
+
 static void ask(uv_timer_t *timer)
 {
     connection *link = timer->data;
@@ -187,7 +227,7 @@ static void ask(uv_timer_t *timer)
     uv_timer_start(timer, on_keepalive, WIRE_KEEPALIVE_MS, WIRE_KEEPALIVE_MS);
     if (link->errand.request->verb == VERB__RELAY_OPEN)
         on_answer(link, relay_grant(link->door->passage, link->request_pool, link->errand.request, &link->socket));
-    else
+    else if (take_turn(link))
         router_ask(link->door->routes, &link->errand);
 }
 

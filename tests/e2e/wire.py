@@ -78,20 +78,23 @@ class Session:
                                                           None, length(0), 0)
         return frame(SEALED, sealed.raw)
 
+    def hear(self, link: socket.socket) -> bytes:
+        """The next reply or refusal, still packed; or nothing, if fedd says only that it is still waiting."""
+        kind, content = read_frame(link)
+        if kind == REFUSAL:
+            return content
+        if kind == WELCOME:
+            sodium.crypto_secretstream_xchacha20poly1305_init_pull(self.receiving, content, self.reply_key)
+            return self.hear(link)
+        clear, length = ctypes.create_string_buffer(len(content)), ctypes.c_ulonglong
+        assert sodium.crypto_secretstream_xchacha20poly1305_pull(self.receiving, clear, None, None, content,
+                                                                 length(len(content)), None, length(0)) == 0
+        return clear.raw[:-SEAL_BYTES]
+
     def answer(self, link: socket.socket) -> bytes:
-        """The next reply or refusal, still packed."""
-        while True:
-            kind, content = read_frame(link)
-            if kind == REFUSAL:
-                return content
-            if kind == WELCOME:
-                sodium.crypto_secretstream_xchacha20poly1305_init_pull(self.receiving, content, self.reply_key)
-                continue
-            clear, length = ctypes.create_string_buffer(len(content)), ctypes.c_ulonglong
-            assert sodium.crypto_secretstream_xchacha20poly1305_pull(self.receiving, clear, None, None, content,
-                                                                     length(len(content)), None, length(0)) == 0
-            if len(content) > SEAL_BYTES:
-                return clear.raw[:-SEAL_BYTES]
+        while not (reply := self.hear(link)):
+            pass
+        return reply
 
 
 def bus_verdict(system: System, login: str, operation: str, cluster: str = "alpha") -> str:
