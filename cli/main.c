@@ -28,6 +28,7 @@ static const struct command commands[] = {
     {"sattach", LINKED, sattach_main, "join a running step"},
     {"sbcast", LINKED, sbcast_main, "copy a file to a job's nodes"},
     {"sstat", LINKED, sstat_main, "show what running steps have used"},
+    {"snonstop", LINKED, snonstop_main, "replace or drop a job's failed nodes"},
     {"scancel", LINKED, scancel_main, "cancel or signal jobs and steps"},
 
     /* Watching and steering a cluster. */

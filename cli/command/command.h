@@ -7,7 +7,7 @@
  * reported once it has returned. The command's name is g_get_prgname(). */
 typedef int command_main(char **arguments, GError **err);
 
-command_main sbatch_main, srun_main, salloc_main, sattach_main, sbcast_main, sstat_main, scancel_main;
+command_main sbatch_main, srun_main, salloc_main, sattach_main, sbcast_main, sstat_main, snonstop_main, scancel_main;
 
 command_main squeue_main, sinfo_main, scontrol_main;
 

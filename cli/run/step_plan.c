@@ -47,6 +47,7 @@ static StepSpec *describe_step(const struct srun_options *options, bool own_job,
     step->distribution = spec->distribution;
     COPY_FIELD(step, spec, cpus_per_task);
     COPY_FIELD(step, spec, overcommit);
+    COPY_FIELD(step, spec, no_kill);
     /* An interactive shell is there to start other steps, so it must not keep them waiting. */
     PB_SET(step, overlap, options->overlap || options->pty);
     if (own_job && spec->distribution && g_str_has_prefix(spec->distribution, "arbitrary"))

@@ -43,7 +43,7 @@ static bool copy_file(const char *source, const char *target, bool *changed, GEr
 
 bool containment_copy_files(const struct system *system, const struct cluster *cluster, bool *changed, GError **err)
 {
-    static const char *const names[] = {"cgroup.conf", "gres.conf", "topology.conf"};
+    static const char *const names[] = {"cgroup.conf", "gres.conf", "nonstop.conf", "topology.conf"};
     for (size_t i = 0; cluster->source_folder && i < G_N_ELEMENTS(names); i++)
         if (!copy_file(arena_printf(system->pool, "%s/%s", cluster->source_folder, names[i]),
                        system_path(system, "%s/%s", cluster->name, names[i]), changed, err))

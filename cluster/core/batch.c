@@ -10,6 +10,7 @@ struct batch *batch_new(void)
     batch->changes = g_array_new(false, false, sizeof(ProtobufCBinaryData));
     batch->effects = g_array_new(false, false, sizeof(struct effect));
     batch->chores = g_ptr_array_new();
+    batch->notes = g_ptr_array_new();
     return batch;
 }
 
@@ -20,6 +21,7 @@ void batch_free(struct batch *batch)
     g_array_unref(batch->changes);
     g_array_unref(batch->effects);
     g_ptr_array_unref(batch->chores);
+    g_ptr_array_unref(batch->notes);
     g_free(batch);
 }
 

@@ -45,6 +45,7 @@ struct batch {
     GArray *changes;   /* of ProtobufCBinaryData: packed Changes for the outbox */
     GArray *effects;   /* of struct effect */
     GPtrArray *chores; /* of Chore: programs to run afterwards */
+    GPtrArray *notes;  /* of strings, for the log */
 };
 
 struct batch *batch_new(void);

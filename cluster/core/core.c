@@ -16,6 +16,8 @@
 #include "cluster/node/agent.h"
 #include "cluster/node/edits.h"
 #include "cluster/node/health.h"
+#include "cluster/nonstop/replace.h"
+#include "cluster/nonstop/spares.h"
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/life.h"
 #include "cluster/run/fault.h"
@@ -76,6 +78,7 @@ void core_free(struct core *core)
 {
     bids_release_all(core);
     jobs_free(core);
+    g_queue_clear(&core->replacing);
     fed_free(core->fed);
     singletons_free(core->singletons);
     chores_free(core->chores);
@@ -152,6 +155,7 @@ void core_start(struct core *core)
     jobs_reconsider(core);
     health_start(core);
     fault_drop_vanished_nodes(core);
+    replace_start(core);
 }
 
 void core_handle(struct core *core, struct message *message, int64_t now_ms)
@@ -186,6 +190,8 @@ static void settle(struct core *core)
     while (busy) {
         jobs_wake_due(core);
         reservations_review(core);
+        replace_run(core);
+        spares_refill(core);
         busy = watches_stir(core) || sched_run(core) || budgets_demote(core) || requests_resume(core);
     }
 }

@@ -41,6 +41,7 @@ struct core {
     struct singletons *singletons;
     struct fed *fed;
     struct calendar *calendar;
+    GQueue replacing; /* cluster/nonstop's: the ids of the jobs that wait for replacement nodes */
     struct sched *sched;
     struct policy *policy;
     struct budgets *budgets;

@@ -5,6 +5,7 @@
 #include "cluster/fed/exchange.h"
 #include "cluster/node/agent.h"
 #include "cluster/node/edits.h"
+#include "cluster/nonstop/handlers.h"
 #include "cluster/policy/policy.h"
 #include "cluster/recovery/recovery.h"
 #include "cluster/request/handlers.h"
@@ -38,6 +39,8 @@ static request_handler *const handlers[] = {
     [VERB__STEP_CREATE] = handle_step_create,
     [VERB__STEP_WAIT] = handle_step_wait,
     [VERB__STEP_CALL] = handle_step_call,
+    [VERB__NONSTOP_ORDER] = handle_nonstop_order,
+    [VERB__NONSTOP_SHOW] = handle_nonstop_show,
 
     [VERB__RESERVATION_LIST] = handle_reservation_list,
     [VERB__RESERVATION_CREATE] = handle_reservation_create,

@@ -12,7 +12,10 @@
 
 void health_review(struct core *core, const struct node *node)
 {
-    bool usable = agent_is_responding(node->agent) && !node->record.down && !node->record.drain;
+    bool healthy = agent_is_responding(node->agent) && !node->record.down && !node->record.drain;
+    if (!healthy)
+        bitmap_clear(core->machine->spare, node->index);
+    bool usable = healthy && !bitmap_test(core->machine->spare, node->index);
     if (usable == bitmap_test(core->machine->usable, node->index))
         return;
     (usable ? bitmap_set : bitmap_clear)(core->machine->usable, node->index);

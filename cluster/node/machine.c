@@ -22,6 +22,7 @@ static void add_nodes(struct machine *machine)
     machine->listed = ARENA_NEW(machine->pool, struct node *, count);
     machine->usage = ARENA_NEW(machine->pool, struct usage, count);
     machine->usable = bitmap_new(count);
+    machine->spare = bitmap_new(count);
     machine->unfilled = bitmap_new(count);
     bitmap_set_all(machine->unfilled);
 
@@ -128,6 +129,7 @@ void machine_free(struct machine *machine)
     g_ptr_array_unref(machine->licenses);
     g_hash_table_unref(machine->agents);
     bitmap_free(machine->usable);
+    bitmap_free(machine->spare);
     bitmap_free(machine->unfilled);
     arena_free(machine->pool);
     g_free(machine);

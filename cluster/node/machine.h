@@ -39,7 +39,8 @@ struct machine {
     size_t node_count;
     struct node **listed; /* by name, as in the conf */
     struct usage *usage;  /* by index */
-    bitmap *usable;       /* answering, and neither down nor drained */
+    bitmap *usable;       /* answering, and neither down, drained nor spare */
+    bitmap *spare;        /* in service, but kept for jobs that lose a node */
     bitmap *unfilled;     /* with a CPU free */
     GHashTable *agents;   /* by instance */
     int64_t last_tick;

@@ -47,6 +47,8 @@ static void add_use(NodeView *view, const struct core *core, const struct node *
     const struct usage *used = &core->machine->usage[node->index];
     PB_SET(view, cpus_used, MIN(used->cpus, node->conf->cpus));
     PB_SET(view, memory_used, used->memory);
+    if (bitmap_test(core->machine->spare, node->index))
+        PB_SET(view, reserved, true);
     struct tres_list all = {0};
     if (used->cpus)
         tres_add(pool, &all, "cpu", view->cpus_used);

@@ -33,7 +33,10 @@ bool handle_config_list(struct core *core, struct request *request, GError **err
 {
     arena *pool = request->pool;
     Settings *list = list_settings(conf_settings, core->conf, pool);
+    for (const struct conf_pair *pair = setting_list(nonstop_settings, &core->conf->nonstop, pool); pair->key; pair++)
+        add_setting(list, (struct conf_pair){arena_printf(pool, "Nonstop%s", pair->key), pair->value}, pool);
     const struct conf_pair facts[] = {
+        {"HOT_SPARES", machine_fold_nodes(core->machine, core->machine->spare, pool)},
         {"BOOT_TIME", arena_adopt(pool, timestamp_format_standard(core->started_at))},
         {"NEXT_JOB_ID", arena_printf(pool, "%u", jobs_next_id(core))},
         {"SLURM_CONF", core->conf->path},

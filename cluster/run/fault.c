@@ -4,7 +4,7 @@
 #include "cluster/job/table.h"
 #include "cluster/node/agent.h"
 #include "cluster/node/health.h"
-#include "cluster/run/resize.h"
+#include "cluster/nonstop/loss.h"
 #include "cluster/run/run.h"
 
 static bool is_cancelled_there(const struct job *job, const char *node)
@@ -39,7 +39,7 @@ void fault_note(struct core *core, struct job *job, const struct part *part, con
     if (drain_reason || !survives_without(job, part->share->node))
         fail(core, job);
     else if (step_id(part->step) == SPECIAL_STEP__EXTERN) /* no step can start there without it */
-        resize_drop_node(core, job, part->share->node);
+        loss_suffer(core, job, part->share->node);
 }
 
 /* The part is charged up to the last time that its node was heard. */
@@ -60,7 +60,7 @@ void fault_lose_node(struct core *core, struct node *node)
         if (!job_is_active(job) || job_is_reservation(job))
             continue;
         if (survives_without(job, node->conf->name))
-            resize_drop_node(core, job, node->conf->name);
+            loss_suffer(core, job, node->conf->name);
         else
             fail(core, job);
     }

@@ -7,6 +7,9 @@
  * the next open with the new resources. No step may be left on a node that goes. A component without shares is over. */
 void resize_component(struct core *core, struct job *job, size_t component, NodeShare **shares, size_t count);
 
+/* Adds a node, which comes last, to a component. The share has no CPU or device ids yet. */
+void resize_add_node(struct core *core, struct job *job, size_t component, NodeShare *share);
+
 /* These end the steps on some of a job's nodes, the extern one last, and then resize it. They do nothing to a job that
  * is ending, and must leave it its first node. */
 void resize_cancel_component(struct core *core, struct job *job, size_t component, uint32_t uid);

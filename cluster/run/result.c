@@ -16,7 +16,7 @@ void result_merge(struct step *step, size_t view_index, const StepResult *result
     StepView *view = record->views[view_index];
     view->has_exit_code = view->has_exit_signal = true;
     result_keep_worst(&view->exit_code, &view->exit_signal, result->exit_code, result->exit_signal);
-    if (result->launch_error)
+    if (result->launch_error || (result->lost && view->id < SPECIAL_STEP__BATCH))
         result_keep_worst(&view->exit_code, &view->exit_signal, 1, 0);
     if (result->usage)
         usage_merge(view, result->usage, step->pool);

@@ -253,6 +253,48 @@ struct step *step_start(struct core *core, struct job *job, uint32_t id, StepVie
     return step;
 }
 
+/* A copy of a list of flags with a clear one put in. An empty list stays empty. */
+static protobuf_c_boolean *insert_flag(const protobuf_c_boolean *flags, size_t *count, size_t place, arena *pool)
+{
+    protobuf_c_boolean *longer = ARENA_NEW(pool, protobuf_c_boolean, *count + 1);
+    for (size_t i = 0; i < *count; i++)
+        longer[i + (i >= place)] = flags[i];
+    *count += *count > 0;
+    return longer;
+}
+
+/* Gives the index of the new part. */
+static size_t add_share(StepRecord *record, size_t component, NodeShare share, const struct conf *conf, arena *pool)
+{
+    StepView **view = record->views;
+    size_t place = (*view)->n_shares;
+    while ((*view)->component != component)
+        place += (*++view)->n_shares;
+    PB_SET(&share, tasks, 1);
+    PB_ADD(pool, &share, ranks, (*view)->task_count++);
+    PB_APPEND(pool, *view, shares, arena_copy(pool, &share, sizeof share));
+    add_up(*view, conf, pool);
+    record->done = insert_flag(record->done, &record->n_done, place, pool);
+    record->dismissed = insert_flag(record->dismissed, &record->n_dismissed, place, pool);
+    return place;
+}
+
+void step_extend(struct core *core, struct step *step, size_t component, const NodeShare *share)
+{
+    arena *pool = core->batch->pool;
+    StepRecord *record = pb_copy(pool, step->record);
+    size_t place = add_share(record, component, *share, core->conf, pool);
+    for (struct part *part = step->parts; part < step->parts + step->part_count; part++)
+        if (part->node)
+            g_ptr_array_remove(part->node->parts, part);
+    g_ptr_array_remove(step->job->run->steps, step);
+    struct step *grown = adopt(core, step->job, record, payload_share(&step->payload));
+    step_free(core, step);
+    send_launch(core, &grown->parts[place], *describe_launch(core, grown, pool));
+    account(core, grown->record);
+    job_touched(core, grown->job);
+}
+
 struct step *step_find(const struct job *job, uint32_t id)
 {
     if (job->run)

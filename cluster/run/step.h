@@ -30,6 +30,9 @@ struct step {
 struct step *step_start(struct core *core, struct job *job, uint32_t id, StepView *const *views, size_t view_count,
                         struct payload payload, ProtobufCBinaryData stream);
 
+/* Gives a step of one task on each node one more, in a component that it spans. The step is made anew. */
+void step_extend(struct core *core, struct step *step, size_t component, const NodeShare *share);
+
 static inline uint32_t step_id(const struct step *step)
 {
     return step->record->views[0]->id;

@@ -1,5 +1,6 @@
 #include "cluster/shell/journal.h"
 
+#include "common/base/each.h"
 #include "common/daemon/log.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
@@ -24,6 +25,8 @@ static void log_change(const Change *change, arena *pool)
 
 void journal_log(const struct batch *batch)
 {
+    EACH_ITEM (const char, note, batch->notes)
+        log_info("%s", note);
     for (size_t i = 0; i < batch->changes->len; i++) {
         g_autoptr(arena) pool = arena_new();
         log_change(pb_unpack(pool, &change__descriptor, g_array_index(batch->changes, ProtobufCBinaryData, i), NULL),

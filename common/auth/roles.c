@@ -12,6 +12,7 @@
 #include "proto/import.pb-c.h"
 #include "proto/job.pb-c.h"
 #include "proto/node.pb-c.h"
+#include "proto/nonstop.pb-c.h"
 #include "proto/policy.pb-c.h"
 #include "proto/relay.pb-c.h"
 #include "proto/reservation.pb-c.h"
@@ -80,6 +81,8 @@ static const struct verb_rule rules[] = {
     [VERB__STEP_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(step_page), VERB_PAGED},
     [VERB__STEP_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref), TYPE(step_page), VERB_HELD},
     [VERB__STEP_CALL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_call), TYPE(step_page), VERB_MUTATION},
+    [VERB__NONSTOP_ORDER] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(nonstop_order), NULL, VERB_MUTATION},
+    [VERB__NONSTOP_SHOW] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(nonstop_query), TYPE(nonstop_view), VERB_HELD},
 
     /* Priorities and shares. */
     [VERB__PRIORITY_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(priority_page), VERB_PAGED},

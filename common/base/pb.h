@@ -25,6 +25,17 @@ void *pb_new(arena *pool, const ProtobufCMessageDescriptor *type);
         (message)->field[(message)->n_##field++] = added; \
     } while (0)
 
+/* Appends to any repeated field, by copying it. */
+#define PB_APPEND(pool, message, field, value) \
+    do { \
+        __typeof__((message)->field) earlier = (message)->field; \
+        size_t earlier_count = (message)->n_##field; \
+        (message)->n_##field = 0; \
+        (message)->field = NULL; \
+        for (size_t copied = 0; copied <= earlier_count; copied++) \
+            PB_ADD(pool, message, field, copied < earlier_count ? earlier[copied] : (value)); \
+    } while (0)
+
 GBytes *pb_pack(const void *message);
 ProtobufCBinaryData pb_pack_in(arena *pool, const void *message);
 

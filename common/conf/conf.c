@@ -274,6 +274,8 @@ struct conf *conf_load_source(struct conf_source source, GError **err)
         return NULL;
     if (!finish(&loader, err) || (!source.globals_only && !topology_finish(conf, source.relocated, err)))
         return NULL;
+    if (!source.globals_only && !nonstop_conf_load(conf, source.text ? "" : NULL, err))
+        return NULL;
     return g_steal_pointer(&conf);
 }
 

@@ -4,6 +4,7 @@
 #include "common/base/bitmap.h"
 #include "common/conf/launch.h"
 #include "common/conf/node.h"
+#include "common/conf/nonstop.h"
 #include "common/conf/partition.h"
 #include "common/conf/topology.h"
 #include "common/conf/upkeep.h"
@@ -149,6 +150,7 @@ struct conf {
     const char *mail_domain;
     bool disable_root_jobs;
     struct launch_conf launch;
+    struct nonstop_conf nonstop;
 
     enum scheduler_type scheduler_type;
     enum select_type select_type;

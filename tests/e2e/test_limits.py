@@ -55,7 +55,7 @@ CASES = {
     "licences": (directive("-L " + ",".join(f"l{n}" for n in range(50000))), "at most 256 licences"),
     "kinds of GRES": (directive("--gres=" + ",".join(f"gpu:t{n}:1" for n in range(33))), "at most 32 kinds"),
     "tasks": (directive("-O -n 2000000000"), "exceeds the 67108864 allowed"),
-    "CPU masks": (command("srun", "--cpu-bind=map_cpu:0*999999999", "true"), "more than 65536 items"),
+    "CPU masks": (command("srun", "--cpu-bind=map_cpu:" + repeated("0*8192", 1000), "true"), "more than 65536 items"),
     "filter": (command("squeue", "-n", ",".join(map(str, range(4097)))), "at most 4096 names"),
     "columns": (command("squeue", "-o", "%i" * 1001), "at most 1000 columns"),
     "width": (command("squeue", "-o", "%999999999999i"), "at most 10000 characters"),

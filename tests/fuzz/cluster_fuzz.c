@@ -48,6 +48,7 @@ static const char *const words[] = {
 static struct rig *busy_rig(void)
 {
     struct rig *rig = rig_new(conf);
+    nonstop_conf_load(rig->conf, "HotSpareCount=q:1 TimeLimitExtend=2 TimeLimitDelay=1 UserDrainAllow=ALL", NULL);
     rig_submit(rig, "ann", "min_nodes=2 no_kill=1", NULL);
     rig_submit(rig, "ann", "dependency=afterok:1", NULL);
     Submission *allocation = rig_submission(rig, "tasks=2");
@@ -154,6 +155,20 @@ static void report_result(struct rig *rig, struct inventor *source)
     rig_tell(rig, (struct address){ROLE_NODED}, VERB__STEP_RESULTS, &results);
 }
 
+static void fail_node(struct rig *rig, struct inventor *source)
+{
+    NodeUpdate update = NODE_UPDATE__INIT;
+    update.nodes = rig->core->machine->nodes[invent_choice(source, rig->core->machine->node_count)].conf->name;
+    update.reason = "broken";
+    PB_SET(&update, change, invent_choice(source, 2) ? NODE_UPDATE__CHANGE__DOWN : NODE_UPDATE__CHANGE__DRAIN);
+    rig_ask(rig, "root", VERB__NODE_UPDATE, &update, NULL);
+    NonstopOrder order = NONSTOP_ORDER__INIT;
+    order.job = rig_filter(rig, "1")->jobs[0];
+    order.action = invent_choice(source, NONSTOP_ORDER__ACTION__EXTEND + 1);
+    order.nodes = update.nodes;
+    rig_ask(rig, "ann", VERB__NONSTOP_ORDER, &order, NULL);
+}
+
 static void let_time_pass(struct rig *rig, struct inventor *source)
 {
     rig->nodes_silent = invent_choice(source, 4) == 1;
@@ -169,7 +184,8 @@ static void restart(struct rig *rig, struct inventor *source)
 static void fuzz_controller(struct fuzz_input input)
 {
     static void (*const moves[])(struct rig *, struct inventor *) = {
-        ask_anything, ask_anything, ask_anything, submit_script, start_step, report_result, let_time_pass, restart,
+        ask_anything,  ask_anything,  ask_anything, submit_script, start_step,
+        report_result, let_time_pass, restart,      fail_node,
     };
     struct rig *rig = busy_rig();
     struct inventor source = {input.bytes, words, G_N_ELEMENTS(words), rig->pool};
@@ -181,6 +197,8 @@ static void fuzz_controller(struct fuzz_input input)
 const struct fuzz_target fuzz_targets[] = {
     {"dependency", fuzz_dependency, {"afterok:1:3,after:2+5,singleton", "afternotok:4_1?aftercorr:4\n0-3:1%2", "1"}},
     {"constraint", fuzz_constraint, {"(x|y)&z\ngpu:k:1\nmatlab*2", "[x*2&y*1]", "[x|y]\n\nmatlab\ngpu:3"}},
-    {"controller", fuzz_controller, {"\x03\x0d\x02", "\x04\x02\x05\x01", "\x06\x01\x3c\x07\x01", "\x05\x01\x06\x01"}},
+    {"controller",
+     fuzz_controller,
+     {"\x03\x0d\x02", "\x04\x02\x05\x01", "\x06\x01\x3c\x07\x01", "\x08\x01\x01\x02\x07"}},
     {0},
 };

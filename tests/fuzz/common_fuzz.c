@@ -30,6 +30,13 @@ static void fuzz_conf(struct fuzz_input input)
         setting_list(conf_settings, conf, input.pool);
 }
 
+static void fuzz_nonstop_conf(struct fuzz_input input)
+{
+    g_autoptr(slurm_conf) conf = conf_parse("ClusterName=a\nPartitionName=p\n", NULL);
+    if (nonstop_conf_load(conf, input.text, NULL))
+        setting_list(nonstop_settings, &conf->nonstop, input.pool);
+}
+
 static void fuzz_hostlist(struct fuzz_input input)
 {
     g_autoptr(GPtrArray) names = hostlist_expand(input.text, NULL);
@@ -132,6 +139,10 @@ const struct fuzz_target fuzz_targets[] = {
       "TRESBillingWeights=\"CPU=1,Mem=1G\"\n",
       "ClusterName=a\r\nSchedulerParameters=bf_window=60\nPriorityFlags=MAX_TRES\nLicenses=m:2\nDefMemPerCPU=1G\n"
       "NodeName=n1\nDownNodes=n1 State=DRAIN Reason=\"fan\"\nInclude %c.conf\n"},
+     .names_files = true},
+    {"nonstop-conf",
+     fuzz_nonstop_conf,
+     {"HotSpareCount=p:6,q:0\nTimeLimitDrop=3 Port=1\nUserDrainDeny=a,5\n"},
      .names_files = true},
     {"hostlist", fuzz_hostlist, {"r[1-2]n[01-04,07],login", "a9 a10,a010,b[8-11]x", "n[1-999999999999]"}},
     {"times", fuzz_times, {"1-02:03:04", "now+2hours", "2027-01-15T08:00:30", "12/24/27 4:30PM"}},

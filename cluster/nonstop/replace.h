@@ -1,0 +1,16 @@
+/* Finds nodes for the jobs that have asked for replacements. They come before the queue and before the spares' pools.
+ */
+#pragma once
+
+#include "cluster/job/job.h"
+
+/* Puts the job in line, unless it is there. */
+void replace_enqueue(struct core *core, const struct job *job);
+
+/* After a restart: puts in line the jobs that were waiting. */
+void replace_start(struct core *core);
+
+/* Gives those in line what there is room for. */
+void replace_run(struct core *core);
+
+bool replace_is_awaited(const struct job *job);
