@@ -39,6 +39,7 @@ const char *budget_blocks(struct core *core, const struct job *job, const struct
 
 /* Whether the slices can pay for a running job's time limit, which has just been raised. If dbd has yet to answer, the
  * error is ERR__UNREACHABLE, and the requests that are held on core->budgets are woken when it does. */
+#define SLICE_WAIT_MS 5000
 bool budget_affords_limit(struct core *core, const struct job *job, GError **err);
 
 /* What so many of a pending component would cost in a partition, or else its first, in pool.

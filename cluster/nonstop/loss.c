@@ -1,5 +1,6 @@
 #include "cluster/nonstop/loss.h"
 
+#include "cluster/budget/budget.h"
 #include "cluster/job/spec.h"
 #include "cluster/node/machine.h"
 #include "cluster/run/resize.h"
@@ -124,16 +125,24 @@ uint32_t loss_earned_minutes(const struct core *core, const struct job *job)
     return CLAMP(minutes, 0, INT32_MAX);
 }
 
-void loss_extend_limit(struct core *core, struct job *job, uint32_t minutes)
+static void shift_limit(struct core *core, struct job *job, int64_t minutes)
 {
-    RunStatus *run = &job->run->status;
-    PB_SET(run, earned_minutes, run->earned_minutes - minutes);
-    for (struct component *component = job->components; component < job->components + job->component_count;
-         component++) {
-        uint64_t limit = PB_GET(component->spec->message, time_limit, UNLIMITED);
-        JobSpec longer = JOB_SPEC__INIT;
-        PB_SET(&longer, time_limit, MIN(limit + minutes, UNLIMITED));
-        spec_amend(core, component, &longer);
+    for (size_t i = 0; i < job->component_count; i++) {
+        uint32_t limit = PB_GET(job->components[i].spec->message, time_limit, UNLIMITED);
+        JobSpec shifted = JOB_SPEC__INIT;
+        PB_SET(&shifted, time_limit, limit == UNLIMITED ? limit : MIN(limit + minutes, UNLIMITED - 1));
+        spec_amend(core, &job->components[i], &shifted);
     }
+}
+
+bool loss_extend_limit(struct core *core, struct job *job, uint32_t minutes, GError **err)
+{
+    shift_limit(core, job, minutes);
+    if (minutes > 0 && !budget_affords_limit(core, job, err)) {
+        shift_limit(core, job, -(int64_t)minutes);
+        return false;
+    }
+    PB_SET(&job->run->status, earned_minutes, job->run->status.earned_minutes - minutes);
     job_changed(core, job);
+    return true;
 }

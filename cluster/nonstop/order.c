@@ -1,6 +1,7 @@
 /* snonstop drain, replace, drop and extend. */
 #include <string.h>
 
+#include "cluster/budget/budget.h"
 #include "cluster/node/health.h"
 #include "cluster/nonstop/handlers.h"
 #include "cluster/nonstop/loss.h"
@@ -16,7 +17,7 @@ enum {
 
 struct errand {
     struct core *core;
-    const Caller *caller;
+    struct request *request;
     const NonstopOrder *order;
     struct job *job;
     GPtrArray *nodes; /* their names, each once */
@@ -31,7 +32,7 @@ static bool check_held(const struct errand *errand, const char *node, GError **e
 static bool drain(const struct errand *errand, GError **err)
 {
     struct core *core = errand->core;
-    const Caller *caller = errand->caller;
+    const Caller *caller = errand->request->caller;
     const char *reason = errand->order->reason;
     if (!policy_is_operator(core, caller) && !nonstop_conf_lets_drain(&core->conf->nonstop, caller->user, caller->uid))
         return error_set(err, ERR__DENIED, "UserDrainAllow and UserDrainDeny do not let user \"%s\" drain nodes",
@@ -114,8 +115,13 @@ static bool extend(const struct errand *errand, GError **err)
     if (minutes > earned)
         return error_set(err, ERR__INVALID_TIME_LIMIT, "job %u has earned %u more minutes, not %u", job_id(errand->job),
                          earned, minutes);
-    loss_extend_limit(errand->core, errand->job, minutes);
-    return true;
+    g_autoptr(GError) refusal = NULL;
+    if (loss_extend_limit(errand->core, errand->job, minutes, &refusal))
+        return true;
+    if (error_code(refusal) == ERR__UNREACHABLE && !errand->request->expired)
+        return request_hold(errand->core, errand->request, errand->core->budgets, SLICE_WAIT_MS);
+    g_propagate_error(err, g_steal_pointer(&refusal));
+    return false;
 }
 
 static GPtrArray *list_nodes(const struct job *job, const char *hostlist, GError **err)
@@ -150,5 +156,5 @@ bool handle_nonstop_order(struct core *core, struct request *request, GError **e
         !host_job_check_running(&host, err))
         return false;
     g_autoptr(GPtrArray) nodes = list_nodes(host.job, order->nodes, err);
-    return nodes && actions[order->action](&(struct errand){core, request->caller, order, host.job, nodes}, err);
+    return nodes && actions[order->action](&(struct errand){core, request, order, host.job, nodes}, err);
 }

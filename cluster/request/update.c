@@ -14,8 +14,6 @@
 #include "cluster/request/targets.h"
 #include "common/base/limits.h"
 
-#define SLICE_WAIT_MS 5000
-
 enum rule {
     WHILE_PENDING = 0,
     AT_ANY_TIME = 1 << 0,
