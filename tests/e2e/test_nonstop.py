@@ -100,3 +100,9 @@ def test_a_node_that_reboots_has_lost_its_job_which_runs_again(system):
 
     system.wait_file(f"pid-{job}-1")
     assert system.lines("sacct", "-nXPD", "-j", job, "-o", "state") == ["NODE_FAIL", "RUNNING"]
+
+
+def test_nonstop_conf_is_read_again_on_reconfigure(system):
+    (system.conf("alpha").parent / "nonstop.conf").write_text("HotSpareCount=batch:3\n")
+    system.out("scontrol", "reconfigure")
+    wait_for("3", lambda: system.out("sinfo", "-h", "-t", "resv", "-o", "%D"))
