@@ -30,7 +30,8 @@ def test_it_prints_nodes_and_partitions_and_then_what_has_no_effect(offline):
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert (done.returncode, done.stderr) == (0, "")
     assert lines[0] == "Cluster site: 5 nodes, 68 CPUs, 2 partitions"
-    assert {"4 16 64000 (null) c[1-4]", "batch* UP 1-00:00:00 5 68 c[1-4],g1", "small DOWN UNLIMITED 1 16 c1"} < {*lines}
+    assert "4 16 64000 (null) c[1-4]" in lines
+    assert {"batch* UP 1-00:00:00 5 68 c[1-4],g1", "small DOWN UNLIMITED 1 16 c1"} < set(lines)
     assert [line.split(": ")[:2] for line in lines[-4:]] == [
         ["slurm.conf:2", "FastSchedule is obsolete"], ["slurm.conf:4", "SlurmctldPort is not needed"],
         ["slurm.conf:6", "Alternate is not used"], ["./gres.conf:1", "AutoDetect"]]
