@@ -29,13 +29,12 @@ static bool use_relay(const struct journey *journey, Endpoint *endpoint, GError 
 
 static bool adapt_stream(const struct journey *journey, ProtobufCBinaryData *packed, GError **err)
 {
-    g_autofree char *here = g_get_current_dir();
     StreamSetup *setup = pb_unpack(journey->pool, &stream_setup__descriptor, *packed, err);
 
     if (!setup || !use_relay(journey, setup->endpoint, err))
         return false;
     for (size_t i = 0; i < setup->n_components; i++)
-        if (g_strcmp0(setup->components[i]->work_dir, here) == 0)
+        if (!setup->components[i]->work_dir_given)
             setup->components[i]->work_dir = NULL;
     *packed = pb_pack_in(journey->pool, setup);
     return true;

@@ -64,6 +64,7 @@ static TaskSetup *describe_tasks(const struct srun_options *options, arena *pool
         PB_ADD(pool, setup, arguments, *word);
     redirect_route(options, setup, pool);
     setup->work_dir = options->job.spec.work_dir;
+    COPY_FIELD(setup, &options->job.spec, work_dir_given);
     setup->cpu_bind = options->cpu_bind;
     setup->gpu_bind = options->job.spec.gpu_bind;
     setup->task_prolog = options->task_prolog;

@@ -94,6 +94,11 @@ def test_srun_crosses_sites_through_the_relays(sites):
 
 
 @pytest.mark.root
+def test_a_step_at_another_site_starts_here_if_told_to(sites):
+    assert sites.out("salloc", "-Q", "-M", "gamma", "srun", "--chdir=.", "pwd", user=USER) == str(sites.work)
+
+
+@pytest.mark.root
 def test_a_job_leaves_its_site_only_if_asked_and_takes_only_its_script(sites):
     wall = sites.submit("-N2", "--exclusive", "--wrap", "sleep 600")
     sites.wait_state(wall, "RUNNING")
