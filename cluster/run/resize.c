@@ -73,7 +73,8 @@ void resize_component(struct core *core, struct job *job, size_t component, Node
 void resize_add_node(struct core *core, struct job *job, size_t component, NodeShare *share)
 {
     Allocation grown = *job->components[component].allocation;
-    holding_choose_ids(core, &(Allocation){.n_shares = 1, .shares = &share}, core->batch->pool);
+    holding_choose_ids(core, job->components[component].spec->message, &(Allocation){.n_shares = 1, .shares = &share},
+                       core->batch->pool);
     PB_APPEND(core->batch->pool, &grown, shares, share);
     resize_component(core, job, component, grown.shares, grown.n_shares);
     struct step *holder = step_find(job, SPECIAL_STEP__EXTERN);
