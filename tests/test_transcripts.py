@@ -1,4 +1,4 @@
-"""Replays the sessions that were recorded from Slurm, as far as compat/enabled.txt switches them on."""
+"""Replays the sessions that were recorded from Slurm."""
 
 import subprocess
 import sys
@@ -7,8 +7,7 @@ import pytest
 from harness import TESTS
 
 COMPAT = TESTS / "compat"
-PATTERNS = [line for line in (COMPAT / "enabled.txt").read_text().splitlines() if line and not line.startswith("#")]
-TRANSCRIPTS = sorted({path for pattern in PATTERNS for path in (COMPAT / "transcripts").glob(pattern)})
+TRANSCRIPTS = sorted((COMPAT / "transcripts").glob("*.t"))
 
 
 @pytest.mark.root

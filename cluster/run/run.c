@@ -14,6 +14,8 @@
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"
 
+#define PROMPT_RETRIES 3
+
 struct run *run_new(void)
 {
     struct run *run = g_new0(struct run, 1);
@@ -96,6 +98,9 @@ static void begin_next_run(struct core *core, struct job *job)
     mail_note_requeue(core, job);
     job_reconsider(core, job);
     job_account(core, job);
+    /* A fault that follows the job from node to node must not start it again as fast as it can fail. */
+    if (job->status.state == JOB_STATE__NODE_FAIL && job->status.run >= PROMPT_RETRIES)
+        bracket_put_off(core, job);
     job_apply(job, JOB_EVENT_REQUEUE, 0);
     waits_clear(&job->waits);
     run_free(core, g_steal_pointer(&job->run));

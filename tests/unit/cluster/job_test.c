@@ -149,6 +149,20 @@ TEST(a_run_that_a_node_has_lost_is_never_launched_again)
     assert_int_equal(rig->launches, 1);
 }
 
+TEST(a_job_that_keeps_losing_its_node_waits_longer_each_time)
+{
+    g_autoptr(test_rig) rig = rig_new(conf);
+    uint32_t job = submit(rig, "requeue=1");
+    for (int second = 0; second < 40; second++) {
+        g_ptr_array_set_size(rig->running, 0);
+        rig->spool++;
+        rig_wait(rig, 1);
+    }
+
+    assert_string_equal(rig_status(rig, job), "PENDING BeginTime");
+    assert_int_equal(rig->launches, 5);
+}
+
 TEST(jobs_survive_a_configuration_that_has_lost_their_nodes)
 {
     g_autoptr(test_rig) rig = rig_new(conf);
@@ -339,6 +353,7 @@ int main(void)
         cmocka_unit_test(a_requeued_job_is_charged_for_each_run),
         cmocka_unit_test(a_silent_node_goes_down_and_its_jobs_are_requeued_or_fail),
         cmocka_unit_test(a_run_that_a_node_has_lost_is_never_launched_again),
+        cmocka_unit_test(a_job_that_keeps_losing_its_node_waits_longer_each_time),
         cmocka_unit_test(jobs_survive_a_configuration_that_has_lost_their_nodes),
         cmocka_unit_test(each_kind_of_dependency_gives_its_answer_even_after_the_parents_are_purged),
         cmocka_unit_test(a_dependency_on_nothing_or_on_itself_is_refused),
