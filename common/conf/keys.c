@@ -270,7 +270,7 @@ const struct setting conf_settings[] = {
     {"AccountingStorageTRES", &setting_text, FIELD(accounting_tres),
      .help = "Resources to account for besides the standard ones, such as `gres/gpu`"},
     {"AccountingStorageEnforce", &setting_choices, FIELD(enforce), .words = enforce_flags,
-     .help = "Which [limits](limits.md) apply"},
+     .help = "Which [limits](account-limits.md) apply"},
     {"PrivateData", &setting_choices, FIELD(private_data), .words = private_flags,
      .help = "What users may see only of their own"},
     {"TrackWCKey", &setting_flag, FIELD(track_wckey), .help = "Whether to record each job's wckey"},

@@ -54,7 +54,8 @@ def test_a_job_replaces_a_failed_node_from_the_spares_gains_time_and_completes(s
     fail_node(system, "n3")
 
     system.wait_state(job, "COMPLETED")
-    assert system.wait_file("out").splitlines() == ["the step failed", "n3|failed|1||smoke", "n[1-2,4,7] 4", "n1 n2 n4 n7"]
+    assert system.wait_file("out").splitlines() == [
+        "the step failed", "n3|failed|1||smoke", "n[1-2,4,7] 4", "n1 n2 n4 n7"]
     assert system.recorded(job, "state,nodelist,nnodes,timelimit") == "COMPLETED|n[1-2,4,7]|4|00:15:00"
     assert system.out("sacct", "-nP", "-j", f"{job}.1", "-o", "state,nnodes") == "COMPLETED|4"
     assert system.out("sinfo", "-h", "-t", "resv", "-o", "%N") == "n6"
