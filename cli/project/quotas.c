@@ -1,8 +1,15 @@
 #include "cli/project/quotas.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+
 #include "common/base/each.h"
 #include "common/text/lines.h"
 #include "common/text/number.h"
+
+enum {
+    TIMEOUT_EXIT_STATUS = 124
+};
 
 static bool read_line(const char *line, struct disk_quota *quota, arena *pool, GError **err)
 {
@@ -20,20 +27,35 @@ static bool read_line(const char *line, struct disk_quota *quota, arena *pool, G
     return true;
 }
 
-bool quotas_fetch(const char *program, const char *user, const GPtrArray *projects, GPtrArray *quotas, arena *pool,
-                  GError **err)
+/* It runs under timeout(1), which ends its children too, and is killed with them if they will not go. */
+static bool run_program(const struct conf *conf, const char *user, const GPtrArray *projects, char **output,
+                        GError **err)
 {
-    const char **words = ARENA_NEW(pool, const char *, projects->len + 3);
-    g_autoptr(GError) failure = NULL;
-    g_autofree char *output = NULL;
+    g_autofree char *seconds = g_strdup_printf("%u", conf->message_timeout);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     int status = 0;
 
-    words[0] = program;
-    words[1] = user;
-    for (size_t i = 0; i < projects->len; i++)
-        words[i + 2] = projects->pdata[i];
-    if (!g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, NULL, &status, &failure) ||
-        !g_spawn_check_wait_status(status, &failure))
+    g_strv_builder_add_many(builder, "timeout", "--kill-after=1", seconds, conf->disk_quota_program, user, NULL);
+    EACH_ITEM (const char, project, projects)
+        g_strv_builder_add(builder, project);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    if (!g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, output, NULL, &status, err))
+        return false;
+    if (WIFEXITED(status) ? WEXITSTATUS(status) == TIMEOUT_EXIT_STATUS : WTERMSIG(status) == SIGKILL)
+        return error_set(err, ERR__SYSTEM, "it did not finish within MessageTimeout, %s s", seconds);
+    return g_spawn_check_wait_status(status, err);
+}
+
+bool quotas_fetch(const struct conf *conf, const char *user, const GPtrArray *projects, GPtrArray *quotas, arena *pool,
+                  GError **err)
+{
+    const char *program = conf->disk_quota_program;
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *output = NULL;
+
+    if (!program)
+        return true;
+    if (!run_program(conf, user, projects, &output, &failure))
         return error_set(err, ERR__SYSTEM, "DiskQuotaProgram %s failed: %s", program, failure->message);
 
     for (struct lines lines = {lines_clean(output)}; lines_next(&lines);) {

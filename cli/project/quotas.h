@@ -3,6 +3,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/error.h"
+#include "common/conf/conf.h"
 
 /* A figure that is not given is -1. */
 struct disk_quota {
@@ -11,6 +12,6 @@ struct disk_quota {
     int64_t used, quota, files, file_quota;
 };
 
-/* Runs the program, as the caller, with the user and the projects as arguments, and adds what it says to quotas. */
-bool quotas_fetch(const char *program, const char *user, const GPtrArray *projects, GPtrArray *quotas, arena *pool,
+/* Runs the program, if there is one, as the caller, and adds what it says of the user and the projects to quotas. */
+bool quotas_fetch(const struct conf *conf, const char *user, const GPtrArray *projects, GPtrArray *quotas, arena *pool,
                   GError **err);

@@ -193,8 +193,7 @@ static bool run(struct inquiry *inquiry, GError **err)
     g_autoptr(GPtrArray) projects = gather_projects(inquiry, memberships, standings, names);
     g_autoptr(GPtrArray) quotas = g_ptr_array_new();
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    const char *program = client_conf(inquiry->link)->disk_quota_program;
-    const bool has_quotas = !program || quotas_fetch(program, params->user, names, quotas, inquiry->pool, err);
+    const bool has_quotas = quotas_fetch(client_conf(inquiry->link), params->user, names, quotas, inquiry->pool, err);
     add_entries(inquiry, &blank, quotas, entries);
     EACH_ITEM (struct entry, project, projects) {
         if (page)

@@ -1,5 +1,6 @@
 #include "dbd/admin/history.h"
 
+#include "common/conf/conf.h"
 #include "common/text/timestamp.h"
 
 enum {
@@ -34,13 +35,19 @@ static void read_cells(const db_rows *rows, const enum attribute *columns, const
         cells[columns[i]] = db_text(rows, i);
 }
 
-static bool concerns(const struct standing *person, const char *const *cells)
+static bool is_about_hours(const char *action)
 {
-    return (person->user && g_strcmp0(cells[ATTR_USER], person->user) == 0) ||
-           standing_coordinates(person, cells[ATTR_ACCOUNT]);
+    return g_str_has_suffix(action, kinds[KIND_BUDGET].plural) || g_str_has_suffix(action, kinds[KIND_CREDIT].plural);
 }
 
-bool history_list_transactions(struct listing *out, bool restricted, GError **err)
+static bool may_see(const struct standing *person, uint32_t private_data, const char *const *cells)
+{
+    const uint32_t kind = PRIVATE_USERS | PRIVATE_ACCOUNTS | (is_about_hours(cells[ATTR_ACTION]) ? PRIVATE_USAGE : 0);
+
+    return privacy_allows(private_data, kind, person, cells[ATTR_USER], cells[ATTR_ACCOUNT]);
+}
+
+bool history_list_transactions(struct listing *out, uint32_t private_data, GError **err)
 {
     struct request *request = out->request;
     const AdminQuery *query = request->body;
@@ -58,7 +65,7 @@ bool history_list_transactions(struct listing *out, bool restricted, GError **er
         while (db_next(rows)) {
             id = db_int(rows, 0);
             read_cells(rows, transaction_columns, cells);
-            if (command_accepts(out->order, cells) && (!restricted || concerns(request->person, cells)) &&
+            if (command_accepts(out->order, cells) && may_see(request->person, private_data, cells) &&
                 !listing_add(out, id, cells))
                 return true;
         }

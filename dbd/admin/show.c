@@ -209,7 +209,7 @@ bool admin_handle_show(struct request *request, GError **err)
         return false;
     show.private_data = clusters_private_data(known);
     if (order->entity->kind == KIND_TRANSACTION)
-        return history_list_transactions(&show.out, !sees_all(&show, PRIVATE_USERS | PRIVATE_ACCOUNTS), err);
+        return history_list_transactions(&show.out, show.private_data, err);
     if (order->entity->kinds & (OF(BUDGET) | OF(CREDIT)))
         return list_budgets(&show, request, known, err);
     if (order->entity->kind != KIND_EVENT)

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import System, wait_for
+from harness import System, wait_for, wait_until
 from playback import Playback, Run, administer, stamp
 
 USER = "nobody"
@@ -105,6 +105,9 @@ def test_private_usage_is_for_those_who_can_spend_it(system):
     for command in (["sacctmgr", "show", "allocation"], ["sacctmgr", "show", "credit"], ["cost", "-a"], ["shpcrpt"]):
         assert "secret" in system.out(*command, user=USER)
         assert "secret" not in system.out(*command, user="daemon")
+    trail = "sacctmgr", "-nP", "show", "transaction", "format=action"
+    hidden = set(system.lines(*trail)) - set(system.lines(*trail, user="daemon"))
+    assert {"Add Allocations", "Add Credits"} <= hidden and "Add Accounts" not in hidden
 
 
 def test_a_job_is_quoted_waits_for_hours_runs_and_is_refunded_once(system):
@@ -181,6 +184,13 @@ def test_projects_are_ranked_and_shown_with_their_quotas(system):
         "      Directory: /scratch/@rich DiskInUse=20 GB, Quota=25 GB, Files=57, FileQUota=510"]
     hook.write_text("#!/bin/sh\necho nonsense\n")
     assert "bad line 1 from DiskQuotaProgram" in system.fails("saccount_params", user=USER, env=with_hook)
+
+
+@pytest.mark.parametrize("manner", ["", "trap '' TERM"])
+def test_a_quota_program_that_hangs_is_given_up(system, manner):
+    hook = system.write("hang", f"#!/bin/sh\n{manner}\nsleep 600 | cat\n")
+    hasty = system.write("hasty.conf", f"Include {system.conf('alpha')}\nDiskQuotaProgram={hook}\nMessageTimeout=2\n")
+    wait_until(lambda: "within MessageTimeout, 2 s" in system.fails("saccount_params", env={"SLURM_CONF": str(hasty)}))
 
 
 def test_every_report_agrees_on_a_random_history(system):
