@@ -89,10 +89,6 @@ static bool reconfigure(struct controller *self, GError **err)
     conf_free(self->reread);
     self->reread = g_steal_pointer(&conf);
     agents_tell(self->core, VERB__NODE_RELOAD);
-    flush(self);
-    /* The answer promises that the live edits which were undone will stay so. */
-    writer_pause(self->scribe);
-    writer_resume(self->scribe);
     return true;
 }
 
@@ -100,6 +96,7 @@ static void reload(void *state)
 {
     g_autoptr(GError) err = NULL;
     reconfigure(state, &err);
+    flush(state);
 }
 
 static bool serve_reconfigure(struct controller *self, struct request *request G_GNUC_UNUSED, GError **err)
@@ -138,15 +135,26 @@ static bool (*const services[])(struct controller *self, struct request *request
     [VERB__DIAGNOSIS_RESET] = serve_reset,
 };
 
+/* So it leaves after the undoing of live edits is stored, and before the new core's beacon, on which fedd would repeat
+ * the request. */
+static void answer_with_batch(struct controller *self, const struct message *request)
+{
+    Envelope *reply = batch_send(self->core->batch, request->from, request->envelope->verb, NULL)->envelope;
+    PB_SET(reply, id, request->envelope->id);
+    PB_SET(reply, is_reply, true);
+}
+
 static void serve(struct controller *self, const struct message *message)
 {
     g_autoptr(GError) err = NULL;
     Verb verb = message->envelope->verb;
     struct request request = {.caller = message->envelope->caller, .body = message->body, .pool = message->pool};
-    if (policy_permits_verb(self->core, request.caller, verb, &err) && services[verb](self, &request, &err))
-        bus_answer(self->link, message, request.reply);
-    else
+    if (!policy_permits_verb(self->core, request.caller, verb, &err) || !services[verb](self, &request, &err))
         bus_refuse(self->link, message, err);
+    else if (verb == VERB__RECONFIGURE)
+        answer_with_batch(self, message);
+    else
+        bus_answer(self->link, message, request.reply);
     arena_free(message->pool);
 }
 

@@ -1,4 +1,5 @@
 /* The causes that lie in the nodes, and in the other jobs that want them. */
+#include "cluster/run/run.h"
 #include "cluster/why/inquiry.h"
 
 #include "cluster/job/table.h"
@@ -74,29 +75,40 @@ static const char *describe_need(const struct inquiry *inquiry)
     return arena_adopt(inquiry->pool, tres_format(need, TRES_QUEUE_ORDER));
 }
 
+static const char *advise_waiting(const struct inquiry *inquiry, int64_t first_end, int64_t last_grace)
+{
+    if (inquiry->job->evictions && last_grace)
+        return arena_printf(inquiry->pool, "wait: the jobs that it has preempted have until %s to save their work",
+                            inquiry_time(inquiry, last_grace));
+    if (first_end == INT64_MAX)
+        return "wait, or ask for less";
+    return arena_printf(inquiry->pool, "wait, or ask for less; one of them ends by %s",
+                        inquiry_time(inquiry, first_end));
+}
+
 static void blame_holders(const struct inquiry *inquiry, const bitmap *nodes)
 {
     const struct core *core = inquiry->core;
     g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
     uint64_t cpus = 0, busy_cpus = 0;
-    int64_t first_end = INT64_MAX;
+    int64_t first_end = INT64_MAX, last_grace = 0;
     EACH_BIT (index, nodes) {
         const struct node *node = &core->machine->nodes[index];
         cpus += node->conf->cpus;
         busy_cpus += MIN(core->machine->usage[index].cpus, node->conf->cpus);
-        EACH_ITEM (struct job, holder, node->jobs)
-            if (g_hash_table_add(holders, holder))
-                first_end = MIN(first_end, job_limit_time(holder, core->now));
+        EACH_ITEM (struct job, holder, node->jobs) {
+            if (!g_hash_table_add(holders, holder))
+                continue;
+            first_end = MIN(first_end, job_limit_time(holder, core->now));
+            last_grace = MAX(last_grace, holder->run->status.grace_end);
+        }
     }
     const char *folded = fold(inquiry, nodes);
     Cause *cause = inquiry_add(inquiry, "Resources", PASSING,
                                "it needs %s on %s, where %" G_GUINT64_FORMAT " of %s are held by %s",
                                describe_need(inquiry), folded, busy_cpus, inquiry_count(inquiry, cpus, "CPU"),
                                inquiry_count(inquiry, g_hash_table_size(holders), "job"));
-    cause->remedy = first_end == INT64_MAX
-                        ? "wait, or ask for less"
-                        : arena_printf(inquiry->pool, "wait, or ask for less; one of them ends by %s",
-                                       inquiry_time(inquiry, first_end));
+    cause->remedy = advise_waiting(inquiry, first_end, last_grace);
     cause->nodes = folded;
     cause->resource = "cpu";
     PB_SET(cause, value, (double)cpus);

@@ -84,6 +84,33 @@ def test_nodes_come_and_go_while_jobs_run_and_commands_wait(system, edit):
     assert waiter.returncode == 0 and all(map(is_running, daemons))
 
 
+def test_one_reconfigure_rebuilds_the_controller_once(system):
+    before = system.log("ctld-solo").count("reread ")
+    system.out("scontrol", "reconfigure")
+    assert partitions(system) == ["batch*"]
+    assert system.log("ctld-solo").count("reread ") == before + 1
+
+
+def test_a_preemption_goes_on_across_rereadings_and_is_explained(system, edit):
+    edit("PreemptType=preempt/partition_prio\nPreemptMode=SUSPEND,GANG\nPartitionName=top Nodes=ALL PriorityTier=2\n"
+         "PartitionName=spot Nodes=n2 PreemptMode=CANCEL GraceTime=600\n")
+    system.out("scontrol", "reconfigure")
+    paused = system.submit("-w", "n1", "-n2", "--wrap", "sleep 600")
+    leaving = system.submit("-p", "spot", "-n2", "--wrap", "until [ -e saved ]; do sleep .1; done")
+    system.wait_state(f"{paused},{leaving}", "RUNNING")
+    urgent = system.submit("-p", "top", "-n4", "--wrap", "sleep 600")
+    wait_until(lambda: "the jobs that it has preempted have until" in system.out("skerry", "why", urgent))
+    system.out("scontrol", "reconfigure")
+    system.write("saved", "")
+    system.wait_state(urgent, "RUNNING")
+    system.out("scontrol", "update", "PartitionName=top", "MaxTime=60")
+    assert (system.queued(paused), system.queued(leaving)) == ("SUSPENDED", "PREEMPTED")
+    system.out("scancel", urgent)
+    system.wait_state(paused, "RUNNING")
+    system.out("scancel", paused)
+    system.wait_state(paused, "CANCELLED")
+
+
 def test_sighup_rereads_the_file(system, edit):
     edit("NodeName=n3 CPUs=1\n")
     for daemon in ("ctld-solo", "noded-solo"):
