@@ -39,6 +39,11 @@ bool inquiry_check(const struct inquiry *asked, GError **err)
     return !asked->csv || !*asked->csv || tables_check_name(asked->csv, err);
 }
 
+static bool read_date(const char *option, const char *text, int64_t *when, GError **err)
+{
+    return !text || timestamp_parse(text, time(NULL), TIMESTAMP_PAST, when, err) || error_prefix(err, "%s", option);
+}
+
 Review *inquiry_ask(const struct inquiry *asked, bool outline_only, client *link, arena *pool, GError **err)
 {
     ReviewQuery query = REVIEW_QUERY__INIT;
@@ -49,8 +54,8 @@ Review *inquiry_ask(const struct inquiry *asked, bool outline_only, client *link
     query.has_start_time = asked->start != NULL;
     query.has_end_time = asked->end != NULL;
     PB_SET(&query, outline_only, outline_only);
-    if ((asked->start && !timestamp_parse(asked->start, time(NULL), TIMESTAMP_PAST, &query.start_time, err)) ||
-        (asked->end && !timestamp_parse(asked->end, time(NULL), TIMESTAMP_PAST, &query.end_time, err)))
+    if (!read_date("--start", asked->start, &query.start_time, err) ||
+        !read_date("--end", asked->end, &query.end_time, err))
         return NULL;
     client_set_patience(link, PATIENCE_SECONDS);
 

@@ -58,6 +58,16 @@ static struct conf_source conf_for(const struct replay_machine *machine, const S
                                 .relocated = true};
 }
 
+/* A replay in which nothing runs would say that nobody gains or loses. */
+static bool check_some_ran(const Fates *fates, const char *cluster, const struct replay_machine *machine, GError **err)
+{
+    for (size_t i = 0; i < fates->n_fates; i++)
+        if (!fates->fates[i]->skipped)
+            return true;
+    return fates->n_fates == 0 || error_set(err, ERR__BAD_INPUT, "no job of cluster %s could run on %s; the first: %s",
+                                            cluster, machine->description, fates->fates[0]->skipped);
+}
+
 static bool compare_cluster(const struct comparison *work, const ClusterFigures *cluster, GError **err)
 {
     g_autoptr(arena) scratch = arena_new();
@@ -78,7 +88,7 @@ static bool compare_cluster(const struct comparison *work, const ClusterFigures 
         past ? replay_run(today, past, conf_for(&machine, today, scratch), work->review, scratch, err) : NULL;
     g_autoptr(replay) after =
         before ? replay_run(proposed, past, conf_for(&machine, proposed, scratch), work->review, scratch, err) : NULL;
-    if (!after)
+    if (!after || !check_some_ran(before->fates, cluster->cluster, &machine, err))
         return false;
 
     bool heeds_shares = conf->priority.type == PRIORITY_MULTIFACTOR && conf->priority.weight_fairshare > 0;

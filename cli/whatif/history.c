@@ -1,11 +1,14 @@
 #include "cli/whatif/history.h"
 
+#include "common/base/each.h"
 #include "common/policy/tres.h"
+#include "common/text/list.h"
 #include "proto/history.pb-c.h"
 
 struct harvest {
     const ReviewSummary *period;
     struct past_setting setting;
+    const char *fallback; /* for a job whose own partition is gone */
     struct past_jobs *past;
     arena *pool;
 };
@@ -21,6 +24,19 @@ static const Qos *find_qos(const Policy *policy, const char *name)
 static bool has_partition(const struct conf *conf, const char *name)
 {
     return name && conf_find_partition(conf, name);
+}
+
+/* NULL for the default partition, or else all of them. */
+static const char *fallback_partitions(const struct conf *conf, arena *pool)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    EACH_ITEM (const struct partition_conf, partition, conf->partitions) {
+        if (partition->is_default)
+            return NULL;
+        g_ptr_array_add(names, (char *)partition->name);
+    }
+    return names->len ? arena_adopt(pool, list_join(names)) : NULL;
 }
 
 /* All that an imported job says of its request is what it got. */
@@ -62,7 +78,8 @@ static void add_job(const struct harvest *work, const JobView *job, uint32_t ela
     struct past_jobs *past = work->past;
 
     spec->qos = qos ? qos->name : NULL;
-    spec->partition = has_partition(setting->conf, job->partition) ? arena_strdup(work->pool, job->partition) : NULL;
+    spec->partition =
+        has_partition(setting->conf, job->partition) ? arena_strdup(work->pool, job->partition) : work->fallback;
     PB_SET(spec, time_limit, job->spec->time_limit ? job->spec->time_limit : elapsed / 60 + 1);
     again->user = arena_strdup(work->pool, job->user);
     again->submit_time = job->eligible_time;
@@ -95,7 +112,8 @@ static bool add_page(void *context, const void *message, GError **err)
 struct past_jobs *history_fetch(client *link, const ReviewSummary *period, struct past_setting setting, arena *pool,
                                 GError **err)
 {
-    struct harvest work = {period, setting, ARENA_NEW(pool, struct past_jobs, 1), pool};
+    struct harvest work = {period, setting, fallback_partitions(setting.conf, pool),
+                           ARENA_NEW(pool, struct past_jobs, 1), pool};
     HistoryQuery *query = PB_NEW(pool, history_query);
 
     simulation__init(&work.past->plan);

@@ -57,7 +57,7 @@ static bool find_partitions(struct admission *admission, GError **err)
         admission->spec.partition = machine_default_partition(machine)->conf->name;
     g_autoptr(GPtrArray) names = list_split(admission->spec.partition);
     if (names->len == 0)
-        return error_set(err, ERR__INVALID_PARTITION, "none is named, and the cluster has no default partition");
+        return error_set(err, ERR__INVALID_PARTITION, "no partition is named, and the cluster has no default one");
     EACH_ITEM (const char, name, names) {
         struct partition *partition = machine_partition(machine, name);
         if (!partition)

@@ -150,6 +150,18 @@ def test_the_local_cluster_is_replayed_on_its_own_nodes(centre):
     assert waits["west"][1] < waits["west"][0] and waits["east"][1] > waits["east"][0]
 
 
+def test_a_cluster_is_replayed_on_the_file_that_conf_names(centre):
+    """It has none of the jobs' partitions, and no default one."""
+    whatif = "skerry", "whatif", "--half-life", "1-0", "-M", "tern", "--end", "2025-02-01", "--conf", "tern.conf"
+    centre.write("tern.nodes", "NodeName=small CPUs=1\nNodeName=t[1-8] CPUs=4096 RealMemory=100000000\n")
+    centre.write("tern.conf", "Include tern.nodes\nPartitionName=one Nodes=small\nPartitionName=two Nodes=t[1-8]\n")
+    replay = json.loads(centre.out(*whatif, "--json"))["replays"][0]
+    assert replay["jobs"] > 20 and replay["skipped_jobs"] == 0
+    centre.write("tern.conf", "Include tern.nodes\n")
+    assert "no job of cluster tern could run on tern.conf" in centre.fails(*whatif)
+    assert '--end: "soon"' in centre.fails(*whatif, "--end", "soon")
+
+
 def test_jobs_that_the_controller_recorded_are_reviewed_and_replayed(centre):
     centre.admin("add", "user", centre.out("id", "-un"), "account=west", "cluster=alpha")
     first = centre.submit("-A", "west", "-N2", "--wrap", "sleep 1")
