@@ -52,6 +52,16 @@ def test_a_contradiction_fails_it(offline, line, complaint):
     assert done.returncode == 1 and complaint in done.stderr and not done.stdout
 
 
+def test_the_topology_beside_it_is_read(offline):
+    tree = f"{CONF}TopologyPlugin=topology/tree\n"
+    assert "no topology.conf names any switch" in check(offline, tree).stdout
+    leaves = "\ufeffSwitchName=odd\tNodes=c[1,3]\r\nswitchname=even Nodes=c[2,4] LinkSpeed=10\r\n"
+    offline.write("topology.conf", f"{leaves}SwitchName=top Switches=odd,even\r\n")
+    assert "topology.conf:2: LinkSpeed is not used" in check(offline, tree).stdout
+    offline.write("topology.conf", f"{leaves}SwitchName=top Switches=odd,lost\r\n")
+    assert 'topology.conf:3: there is no switch "lost"' in check(offline, tree).stderr
+
+
 @pytest.mark.parametrize("line", ["JobContainerType=job_container/tmpfs", "PartitionName=own AllowGroup=staff"])
 def test_no_daemon_starts_without_a_barrier_that_the_site_asks_for(offline, line):
     done = check(offline, f"{CONF}{line}\n")
