@@ -31,10 +31,21 @@ static const char *fold(const struct inquiry *inquiry, const bitmap *nodes)
     return machine_fold_nodes(inquiry->core->machine, nodes, inquiry->pool);
 }
 
-static void blame_outage(const struct inquiry *inquiry, const bitmap *wanted)
+static void blame_spares(const struct inquiry *inquiry, const bitmap *wanted)
+{
+    g_autoptr(bitmap) spares = bitmap_copy(wanted);
+    bitmap_and(spares, inquiry->core->machine->spare);
+    const char *nodes = fold(inquiry, spares);
+    Cause *cause = inquiry_add(inquiry, "ReqNodeNotAvail", LASTING,
+                               "it cannot do without nodes that are kept as hot spares: %s", nodes);
+    cause->remedy = "ask for other nodes or fewer, or ask an administrator to lower HotSpareCount";
+    cause->limit = "HotSpareCount";
+    cause->nodes = nodes;
+}
+
+static void blame_outage(const struct inquiry *inquiry, const bitmap *lost)
 {
     const struct machine *machine = inquiry->core->machine;
-    g_autoptr(bitmap) lost = lost_nodes(wanted, machine->usable);
     const struct node *first = &machine->nodes[bitmap_next(lost, 0)];
     const char *nodes = fold(inquiry, lost);
     Cause *cause = inquiry_add(inquiry, "ReqNodeNotAvail", LASTING,
@@ -42,6 +53,18 @@ static void blame_outage(const struct inquiry *inquiry, const bitmap *wanted)
                                first->conf->name, first->record.reason ? first->record.reason : "not responding");
     cause->remedy = "wait for their repair (see sinfo -R), or ask for other nodes or fewer";
     cause->nodes = nodes;
+}
+
+static void blame_unusable(const struct inquiry *inquiry, const struct seeker *seeker, const bitmap *wanted)
+{
+    const struct machine *machine = inquiry->core->machine;
+    g_autoptr(bitmap) broken = lost_nodes(wanted, machine->usable);
+    bitmap_andnot(broken, machine->spare);
+    g_autoptr(bitmap) sound = lost_nodes(wanted, broken);
+    if (seeker_could_use(seeker, sound))
+        blame_spares(inquiry, wanted);
+    else
+        blame_outage(inquiry, broken);
 }
 
 static void blame_reservations(const struct inquiry *inquiry, const char *reason, const bitmap *wanted, int64_t end)
@@ -132,7 +155,7 @@ void explain_nodes(const struct inquiry *inquiry)
     }
     bitmap_and(left, core->machine->usable);
     if (!seeker_could_use(&seeker, left)) {
-        blame_outage(inquiry, wanted);
+        blame_unusable(inquiry, &seeker, wanted);
         return;
     }
     const struct outlook outlook = seeker_outlook(&seeker, core->now);

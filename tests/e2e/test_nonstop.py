@@ -103,6 +103,13 @@ def test_a_node_that_reboots_has_lost_its_job_which_runs_again(system):
     assert system.lines("sacct", "-nXPD", "-j", job, "-o", "state") == ["NODE_FAIL", "RUNNING"]
 
 
+def test_why_tells_a_spare_from_a_node_that_is_down(system):
+    job = system.submit("-N7", "--wrap", "true")
+    wait_until(lambda: "kept as hot spares" in system.out("skerry", "why", job))
+    fail_node(system, "n1")
+    assert "out of service: n1 (n1: smoke)" in system.out("skerry", "why", job)
+
+
 def test_nonstop_conf_is_read_again_on_reconfigure(system):
     (system.conf("alpha").parent / "nonstop.conf").write_text("HotSpareCount=batch:3\n")
     system.out("scontrol", "reconfigure")
