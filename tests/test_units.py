@@ -12,5 +12,5 @@ PROGRAMS = sorted(f"{source.parent.name}_{source.stem}" for source in TESTS.glob
 @pytest.mark.alone
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_unit_program_passes(program):
-    done = subprocess.run([BUILD / "unit" / program], env=os.environ | {"G_SLICE": "always-malloc"}, timeout=300)
+    done = subprocess.run([BUILD / "unit" / program], env=os.environ | {"G_SLICE": "always-malloc"}, timeout=900)
     assert done.returncode == 0

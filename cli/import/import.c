@@ -7,6 +7,8 @@
 #include "cli/option/option.h"
 #include "cli/option/times.h"
 
+#define PATIENCE_SECONDS 300
+
 #define FIELD(member) offsetof(struct import_options, member)
 
 static const struct option_row rows[] = {
@@ -46,6 +48,7 @@ int import_main(char **arguments, GError **err)
 
     if (!link)
         return EXIT_FAILURE;
+    client_set_patience(link, PATIENCE_SECONDS);
     options.file = operands[1];
     options.local_cluster = client_local_cluster(link);
     if (options.cluster)

@@ -154,6 +154,8 @@ static bool read_resources(const struct sacct_cells *row, JobView *job, arena *p
     for (size_t i = 0; i < held.count; i++)
         if (held.items[i]->count > INT64_MAX)
             return error_set(err, ERR__BAD_INPUT, "AllocTRES: the count of %s is out of range", held.items[i]->name);
+    if (MAX(tres_count(held, "cpu"), tres_count(held, "node")) > INT32_MAX)
+        return error_set(err, ERR__BAD_INPUT, "no job has had that many CPUs or nodes");
     if (!tres_find(held, "billing"))
         tres_set(pool, &held, "billing", tres_count(held, "cpu"));
     if (tres_parse(pool, row->text[SACCT_REQUESTED], &requested, NULL) &&

@@ -13,7 +13,6 @@ enum {
     BATCH_BYTES = 4 << 20,
     ROWS_BETWEEN_REPORTS = 50000,
     REFUSALS_SHOWN = 50,
-    PATIENCE_SECONDS = 300,
 };
 
 /* The rows of one cluster that have not been sent. */
@@ -47,7 +46,6 @@ sender *sender_new(client *link, const char *file)
     sender *out = g_new(sender, 1);
 
     *out = (sender){link, file, time(NULL), arena_new(), g_ptr_array_new_with_free_func(g_free)};
-    client_set_patience(link, PATIENCE_SECONDS);
     return out;
 }
 

@@ -113,18 +113,10 @@ static const struct {
     enum record_kind kind;
     bool (*restore)(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 } restorers[] = {
-    {RECORD_CLUSTER, restore_cluster},
-    {RECORD_PARTITIONS, edits_restore},
-    {RECORD_POLICY, policy_restore},
-    {RECORD_USAGE, policy_restore_usage},
-    {RECORD_SLICE, budgets_restore},
-    {RECORD_NODE, health_restore},
-    {RECORD_OUTCOMES, outcomes_restore},
-    {RECORD_ARRAY, array_restore},
-    {RECORD_JOB, job_restore},
-    {RECORD_RECEIPT, receipts_restore},
-    {RECORD_CHORE, chores_restore},
-    {RECORD_RESERVATION, reservation_restore},
+    {RECORD_CLUSTER, restore_cluster},    {RECORD_PARTITIONS, edits_restore}, {RECORD_POLICY, policy_restore},
+    {RECORD_USAGE, policy_restore_usage}, {RECORD_SLICE, budgets_restore},    {RECORD_NODE, health_restore},
+    {RECORD_OUTCOMES, outcomes_restore},  {RECORD_ARRAY, array_restore},      {RECORD_JOB, job_restore},
+    {RECORD_RECEIPT, receipts_restore},   {RECORD_CHORE, chores_restore},     {RECORD_RESERVATION, reservation_restore},
 };
 
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,

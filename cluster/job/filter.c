@@ -57,6 +57,7 @@ static bool name_tasks(selection *found, const struct array *array, const JobRef
     if (!tasks)
         return false;
     g_ptr_array_add(found->task_sets, tasks);
+    bitmap_and(tasks, array->tasks);
     EACH_BIT (task, tasks) {
         if (bitmap_test(array->waiting, task))
             continue;

@@ -113,7 +113,8 @@ def test_a_job_whose_node_fails_on_beta_completes_once_on_alpha(system):
 def test_a_waiting_job_cancelled_through_another_cluster_never_runs(system):
     with full(system, "alpha", "beta"):
         job = system.submit("-J", "never", "--wrap", WHERE)
-        wait_for(["alpha", "beta"], lambda: sorted(system.lines("squeue", "--sibling", "-h", "-j", job, "-O", "cluster:")))
+        wait_for(["alpha", "beta"],
+                 lambda: sorted(system.lines("squeue", "--sibling", "-h", "-j", job, "-O", "cluster:")))
         assert system.out("scontrol", "--sibling", "show", "job", job).count("JobName=never") == 2
         assert system.out("squeue", "-h", "-j", job, "-O", "siblingsactiveraw:") == "3"
         system.out("scancel", job, cluster="beta")
@@ -160,7 +161,8 @@ def test_a_parent_that_never_was_and_a_cycle_through_another_cluster_are_refused
     second = system.submit("-M", "beta", "-d", f"afterok:{first}", "--wrap", "true")
 
     assert "never was" in system.fails("sbatch", "-d", f"afterok:{int(second) + 1000}", "--wrap", "true")
-    assert "Circular job dependency" in system.fails("scontrol", "update", f"job={first}", f"dependency=afterany:{second}")
+    refusal = system.fails("scontrol", "update", f"job={first}", f"dependency=afterany:{second}")
+    assert "Circular job dependency" in refusal
     system.out("scancel", first, second)
 
 

@@ -64,10 +64,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(system, cluster, text, 
 def test_bad_rows_are_refused_by_line_and_the_rest_are_taken(system):
     done = take(system, "mixed", HEADER + row(1) + row(2).replace("2025-03-01T09", "03/01/25 09") + "3|ann|phys\n"
                 + row(4, account="a=b") + row(5, end="2099-01-01T00:00:00") + row("6.0")
-                + row(7, state="PENDING") + row(8))
+                + row(7, state="PENDING") + row(8) + row(9, cpus=4000000000))
     assert done.returncode == 1
     for complaint in (":3: Start: ", ":4: the line has 3 cells for 9 columns", ':5: bad Account "a=b"',
-                      ":6: the job ends in the future", ":7: the step's job", "still waiting: 1\nRows refused: 5"):
+                      ":6: the job ends in the future", ":7: the step's job", ":10: no job has had that many CPUs",
+                      "still waiting: 1\nRows refused: 6"):
         assert complaint in done.stdout
     assert listed(system, "mixed", "jobid") == ["1", "8"]
 

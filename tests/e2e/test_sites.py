@@ -185,7 +185,7 @@ def test_sites_work_on_without_the_hub_and_catch_up_exactly(sites):
     for name in SITES:
         ran = sites.lines("squeue", "--local", "-h", "-t", "COMPLETED", "-o", "%i %M", cluster=name)
         recorded = [line.split("|") for line in
-                    sites.lines("sacct", "-anXP", "-M", name, "-o", "jobid,state,elapsedraw,cputimeraw")]
+                    sites.lines("sacct", "-nXP", "-u", USER, "-M", name, "-o", "jobid,state,elapsedraw,cputimeraw")]
         assert sorted(ran) == sorted(f"{job} 0:{int(elapsed):02}" for job, state, elapsed, _ in recorded
                                      if state == "COMPLETED")
         used = sites.out("sreport", "-nP", "-M", name, "-t", "seconds", "cluster", "AccountUtilizationByUser",

@@ -70,7 +70,7 @@ def test_interactive_scancel_takes_only_the_tasks_that_were_named(system):
     (["sbatch"], "#!/bin/sh\n" + "#" * (5 << 20), "standard input"),
     (["sbatch"], "#!/bin/sh\n" + "#SBATCH hetjob\n" * 200, "more than 128 components"),
     (["sbatch", "--wrap", "true", "job.sh"], "", "not permitted with --wrap"),
-    (["sbatch", "--switches=1"], "", "option '--switches' is not supported"),
+    (["sbatch", "--gpu-freq=low"], "", "option '--gpu-freq' is not supported"),
     (["sbatch", "--propagate=HEAP", "--wrap", "true"], "", "Invalid --propagate specification"),
     (["scancel", "--name="], "", "Invalid --name specification"),
     (["scancel", "--me", ""], "", "No job identification provided"),

@@ -49,7 +49,8 @@ TEST(every_obstacle_is_listed_with_its_place_value_and_use)
         "PartitionTimeLimit: MaxTime of partition \"batch\" is 01:40:00, and the job asks for 03:20:00\n"
         "AssocMaxWallDurationPerJobLimit: MaxWall of user \"ann\" in account \"phys\" is 50 minutes, and the job asks "
         "for 200\n"
-        "QOSMaxJobsPerUserLimit: MaxJobs of QOS \"normal\" for user \"ann\" is 1, with 1 in use, and the job asks for 1\n"
+        "QOSMaxJobsPerUserLimit: MaxJobs of QOS \"normal\" for user \"ann\" is 1, with 1 in use, and the job asks for "
+        "1\n"
         "AssocGrpCpuLimit: GrpTRES of account \"science\" is cpu=6, with 4 in use, and the job asks for 3\n");
 }
 
@@ -70,8 +71,9 @@ TEST(the_jobs_ahead_are_counted_with_the_factor_that_puts_them_there)
 TEST(nodes_that_are_out_of_service_are_named)
 {
     g_autoptr(test_rig) rig = accounts_start("DownNodes=n[2-3] Reason=smoke\n", "");
-    assert_string_equal(causes(rig, rig_submit(rig, "ann", "min_nodes=3", NULL)),
-                        "hopeless\nReqNodeNotAvail: it cannot do without nodes that are out of service: n[2-3] (n2: smoke)\n");
+    assert_string_equal(
+        causes(rig, rig_submit(rig, "ann", "min_nodes=3", NULL)),
+        "hopeless\nReqNodeNotAvail: it cannot do without nodes that are out of service: n[2-3] (n2: smoke)\n");
 }
 
 TEST(a_wait_is_split_by_reason_for_each_job_of_a_lane_and_through_a_restart)
