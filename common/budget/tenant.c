@@ -56,6 +56,10 @@ bool tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms
         slice->wanted = 0;
         tenant->is_short = false;
     }
+    /* After a restart within one tick of the clock, dbd may have taken this side's latest report for an old one. */
+    if (known->serial > slice->serial ||
+        (known->serial == slice->serial && known->reserved != tenant->reported.reserved))
+        tenant->reported_at_ms = 0;
     /* dbd knows better what was returned and spent only if this side's store was lost. */
     slice->granted = MAX(slice->granted, known->granted);
     slice->returned = MAX(slice->returned, known->returned);

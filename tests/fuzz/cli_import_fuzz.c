@@ -7,14 +7,28 @@ void *client_call(client *link G_GNUC_UNUSED, arena *pool, struct call call, GEr
 {
     const struct verb_rule *rule = verb_rule(call.verb);
     g_assert(pb_unpack(pool, rule->body, pb_pack_in(pool, call.request), NULL));
-    return pb_new(pool, rule->reply ? rule->reply : &envelope__descriptor);
+    void *reply = pb_new(pool, rule->reply ? rule->reply : &envelope__descriptor);
+    if (call.verb == VERB__IMPORT_END)
+        ((ImportProgress *)reply)->is_done = true;
+    return reply;
+}
+
+static client *unconnected_client(void)
+{
+    static client *link;
+    if (!link) {
+        g_file_set_contents("slurm.conf", "ClusterName=alpha\n", -1, NULL);
+        g_setenv("SLURM_CONF", "slurm.conf", true);
+        link = client_open(NULL);
+    }
+    return link;
 }
 
 static void import(struct fuzz_input input, bool (*read)(const struct import_options *, sender *, GError **))
 {
     const struct import_options options = {.file = "input", .local_cluster = "alpha"};
     g_file_set_contents_full(options.file, input.text, (gssize)input.bytes.len, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
-    g_autoptr(sender) out = sender_new(NULL, options.file);
+    g_autoptr(sender) out = sender_new(unconnected_client(), options.file);
     g_autoptr(GError) err = NULL;
     bool imported = read(&options, out, &err);
     g_assert(imported == (err == NULL));
