@@ -3,15 +3,10 @@
 
 #include <grp.h>
 
+#include "cli/option/parsable.h"
 #include "common/conf/conf.h"
 #include "common/text/list.h"
 #include "common/text/number.h"
-
-static bool set_style(const struct option_use *use, GError **err G_GNUC_UNUSED)
-{
-    *(enum print_style *)use->field = use->row->letter == 'p' ? PRINT_PARSABLE : PRINT_PARSABLE2;
-    return true;
-}
 
 #define FIELD(member) offsetof(struct question_options, member)
 
@@ -20,8 +15,8 @@ const struct option_row question_option_rows[] = {
     {"federation", 0, NULL, option_flag, FIELD(federation), "every cluster of the federation", "_FEDERATION"},
     {"local", 0, NULL, option_flag, FIELD(local), "this cluster alone", "_LOCAL"},
     {"noheader", 'n', NULL, option_flag, FIELD(print.no_header), "leave out the header"},
-    {"parsable", 'p', NULL, set_style, FIELD(print.style), "put | after each field"},
-    {"parsable2", 'P', NULL, set_style, FIELD(print.style), "put | between fields"},
+    {"parsable", 'p', NULL, option_parsable, FIELD(print.style), "put | after each field"},
+    {"parsable2", 'P', NULL, option_parsable, FIELD(print.style), "put | between fields"},
     {0},
 };
 

@@ -9,14 +9,9 @@ static const char *name_of(arena *pool, const char *kind, int64_t number)
     return number == SWF_UNKNOWN ? NULL : arena_printf(pool, "%s%" G_GINT64_FORMAT, kind, number);
 }
 
-static int64_t processors_of(const struct swf_job *row)
-{
-    return row->processors > 0 ? row->processors : row->requested_processors;
-}
-
 static bool has_run(const struct swf_job *row)
 {
-    return row->run_time != SWF_UNKNOWN && processors_of(row) > 0;
+    return row->run_time != SWF_UNKNOWN && swf_processors(row) > 0;
 }
 
 static JobState state_of(const struct swf_job *row)
@@ -48,7 +43,7 @@ static JobView *job_of(arena *pool, const struct swf_job *row, int64_t trace_sta
     PB_SET(job, end_time, job->submit_time + MAX(row->wait, 0));
     PB_SET(job, serial, sender_serial(job->id, 0, job->submit_time));
     PB_SET(job, state, state_of(row));
-    PB_SET(job, cpu_count, (uint32_t)MAX(processors_of(row), 0));
+    PB_SET(job, cpu_count, (uint32_t)MAX(swf_processors(row), 0));
     job->user = row->user == SWF_UNKNOWN ? "unknown" : name_of(pool, "user", row->user);
     job->partition = name_of(pool, "partition", row->partition);
     job->spec = PB_NEW(pool, job_spec);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "cli/client/term.h"
 #include "cli/command/command.h"
 #include "cli/view/listing.h"
 #include "common/base/each.h"
@@ -34,15 +35,6 @@ static bool gather_rows(void *rows, const void *message, GError **err G_GNUC_UNU
     return true;
 }
 
-static Term *term_of(arena *pool, const char *name, const char *value)
-{
-    Term *term = PB_NEW(pool, term);
-    term->name = name;
-    term->value = value;
-    PB_SET(term, form, TERM__FORM__EQUAL);
-    return term;
-}
-
 static GPtrArray *show(const struct inquiry *inquiry, const char *entity, Term *condition, const char *format,
                        GError **err)
 {
@@ -50,7 +42,7 @@ static GPtrArray *show(const struct inquiry *inquiry, const char *entity, Term *
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     query->entity = entity;
     PB_ADD(inquiry->pool, query, conditions, condition);
-    PB_ADD(inquiry->pool, query, conditions, term_of(inquiry->pool, "Format", format));
+    PB_ADD(inquiry->pool, query, conditions, term_equal(inquiry->pool, "Format", format));
     return client_list(inquiry->link, inquiry->pool, (struct call){VERB__ADMIN_SHOW, .request = query}, gather_rows,
                        rows, err)
                ? g_steal_pointer(&rows)
@@ -68,7 +60,7 @@ static bool check_projects(const struct inquiry *inquiry, GError **err)
         return true;
     g_autoptr(GPtrArray) names = list_split(inquiry->projects);
     g_autoptr(GPtrArray) known =
-        show(inquiry, "account", term_of(inquiry->pool, "Account", inquiry->projects), "Account", err);
+        show(inquiry, "account", term_equal(inquiry->pool, "Account", inquiry->projects), "Account", err);
     if (!known)
         return false;
     EACH_ITEM (const char, name, names)
@@ -96,7 +88,7 @@ int inquiry_main(const struct option_syntax *syntax, char **arguments, struct in
 
 GPtrArray *inquiry_memberships(const struct inquiry *inquiry, const char *user, GError **err)
 {
-    return show(inquiry, "association", term_of(inquiry->pool, "User", user), "Account,Cluster,Partition,QOS", err);
+    return show(inquiry, "association", term_equal(inquiry->pool, "User", user), "Account,Cluster,Partition,QOS", err);
 }
 
 bool inquiry_print(const struct inquiry *inquiry, const struct field *fields, const char *json_key,

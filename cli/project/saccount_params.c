@@ -6,6 +6,7 @@
 #include "cli/project/quotas.h"
 #include "cli/project/standing.h"
 #include "common/base/each.h"
+#include "common/base/order.h"
 #include "common/budget/budget.h"
 #include "common/conf/conf.h"
 #include "common/text/list.h"
@@ -59,11 +60,6 @@ static const struct option_syntax syntax = {
     .tables = {{options}, {inquiry_option_rows}},
 };
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Both lists' items, in order and without repeats. */
 static const char *unite(arena *pool, const char *list, const char *more)
 {
@@ -72,7 +68,7 @@ static const char *unite(arena *pool, const char *list, const char *more)
     EACH_ITEM (const char, item, added)
         if (!list_contains(list, item))
             g_ptr_array_add(items, g_strdup(item));
-    g_ptr_array_sort(items, by_text);
+    g_ptr_array_sort(items, order_strings);
     return arena_adopt(pool, list_join(items));
 }
 

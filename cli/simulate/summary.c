@@ -2,6 +2,7 @@
 
 #include "cli/table/printer.h"
 #include "common/base/each.h"
+#include "common/base/order.h"
 #include "common/text/hostlist.h"
 
 /* In a slowdown, a job counts as running for at least this long, so that the very short do not swamp the mean. */
@@ -138,11 +139,6 @@ static int64_t span_of(const GPtrArray *outcomes)
     return last ? last - first : 0;
 }
 
-static int shorter_first(const void *left, const void *right)
-{
-    return (*(const int64_t *)left > *(const int64_t *)right) - (*(const int64_t *)left < *(const int64_t *)right);
-}
-
 static int by_name(const void *left, const void *right)
 {
     return hostlist_compare((*(struct tally *const *)left)->name, (*(struct tally *const *)right)->name);
@@ -177,7 +173,7 @@ bool summary_print(const GPtrArray *outcomes, uint64_t cpus, bool json, GError *
     EACH_ITEM (struct tally, tally, account_rows) {
         tally->capacity = capacity;
         if (tally->run)
-            qsort(tally->waits, tally->run, sizeof *tally->waits, shorter_first);
+            qsort(tally->waits, tally->run, sizeof *tally->waits, order_int64);
     }
     return printer_print_tables((struct printed_table[]){{"accounts", account_fields, account_rows},
                                                          {"skipped", reason_fields, reason_rows},

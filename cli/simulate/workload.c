@@ -9,16 +9,11 @@ enum {
     MAX_MEMBERS = 63,
 };
 
-static int64_t processors_of(const struct swf_job *job)
-{
-    return job->processors > 0 ? job->processors : job->requested_processors;
-}
-
 const char *workload_flaw(const struct swf_job *job)
 {
     if (job->run_time == SWF_UNKNOWN)
         return "the trace has no run time for it";
-    return processors_of(job) > 0 ? NULL : "the trace has no count of processors for it";
+    return swf_processors(job) > 0 ? NULL : "the trace has no count of processors for it";
 }
 
 static const char *name_of(char kind, int64_t number)
@@ -38,7 +33,7 @@ static JobSpec *describe_request(const struct swf_job *job, const char *partitio
     JobSpec *spec = PB_NEW(pool, job_spec);
     spec->account = workload_account(job);
     spec->partition = partition;
-    PB_SET(spec, tasks, processors_of(job));
+    PB_SET(spec, tasks, swf_processors(job));
     PB_SET(spec, time_limit, MAX(1, (MAX(job->requested_time, job->run_time) + 59) / 60));
     if (job->requested_memory > 0)
         PB_SET(spec, mem_per_cpu, (job->requested_memory + 1023) / 1024);

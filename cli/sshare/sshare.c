@@ -4,6 +4,7 @@
 #include "cli/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
+#include "cli/option/parsable.h"
 #include "cli/option/times.h"
 #include "cli/option/users.h"
 #include "cli/sshare/fields.h"
@@ -34,12 +35,6 @@ struct shares {
     GPtrArray *rows;
 };
 
-static bool set_style(const struct option_use *use, GError **err G_GNUC_UNUSED)
-{
-    *(enum print_style *)use->field = use->row->letter == 'p' ? PRINT_PARSABLE : PRINT_PARSABLE2;
-    return true;
-}
-
 #define FIELD(member) offsetof(struct sshare, member)
 
 static const struct option_row options[] = {
@@ -55,8 +50,8 @@ static const struct option_row options[] = {
     {"format", 'o', "FIELDS", option_list, FIELD(format), "columns, as in \"account%30,fairshare\""},
     {"helpformat", 'e', NULL, option_flag, FIELD(list_fields), "list the fields"},
     {"noheader", 'n', NULL, option_flag, FIELD(no_header), "print no header"},
-    {"parsable", 'p', NULL, set_style, FIELD(style), "put | after each value"},
-    {"parsable2", 'P', NULL, set_style, FIELD(style), "put | between values"},
+    {"parsable", 'p', NULL, option_parsable, FIELD(style), "put | after each value"},
+    {"parsable2", 'P', NULL, option_parsable, FIELD(style), "put | between values"},
     {"verbose", 'v', NULL, option_flag, FIELD(verbose), "say which clusters are asked about"},
     {0},
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/client/client.h"
+#include "cli/client/term.h"
 #include "cli/system/confs.h"
 #include "cli/system/ports.h"
 #include "cli/system/sites.h"
@@ -76,16 +77,6 @@ bool ready_wait(struct system *system, GError **err)
     return true;
 }
 
-static Term *new_term(arena *pool, const char *name, const char *value)
-{
-    Term *term = PB_NEW(pool, term);
-
-    term->name = name;
-    term->value = value;
-    PB_SET(term, form, TERM__FORM__EQUAL);
-    return term;
-}
-
 /* As "sacctmgr -i add ENTITY NAME KEY=VALUE", which returns once the controllers have stored it. */
 static bool add(const struct system *system, const char *entity, const char *name, Term *setting, GError **err)
 {
@@ -94,7 +85,7 @@ static bool add(const struct system *system, const char *entity, const char *nam
 
     edit->action = ADMIN_EDIT__ACTION__ADD;
     edit->entity = entity;
-    PB_ADD(system->pool, edit, conditions, new_term(system->pool, "Name", name));
+    PB_ADD(system->pool, edit, conditions, term_equal(system->pool, "Name", name));
     PB_ADD(system->pool, edit, conditions, setting);
     return (link && client_call(link, system->pool, (struct call){VERB__ADMIN_EDIT, .request = edit}, err)) ||
            error_prefix(err, "could not add %s \"%s\"", entity, name);
@@ -102,9 +93,9 @@ static bool add(const struct system *system, const char *entity, const char *nam
 
 bool ready_set_up(struct system *system, GError **err)
 {
-    Term *members = new_term(system->pool, "Clusters", system_cluster_names(system));
+    Term *members = term_equal(system->pool, "Clusters", system_cluster_names(system));
 
     if (system->clusters->len > 1 && !add(system, "federation", FEDERATION, members, err))
         return false;
-    return geteuid() == 0 || add(system, "user", system->user, new_term(system->pool, "Account", "root"), err);
+    return geteuid() == 0 || add(system, "user", system->user, term_equal(system->pool, "Account", "root"), err);
 }

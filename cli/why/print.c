@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "cli/table/printer.h"
+#include "cli/view/job_cells.h"
 #include "common/job/state.h"
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"
@@ -85,11 +86,6 @@ static struct cell get_waited(const void *row, const struct field_scope *scope G
     return cell_seconds(seconds_waited(row));
 }
 
-static struct cell get_state(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
-{
-    return cell_text(job_state_name(((const JobView *)row)->state));
-}
-
 struct placed_cause {
     Cause cause;
     const char *cluster;
@@ -106,7 +102,7 @@ static const struct field job_fields[] = {
     {"job_id", STORED("id")},
     {SAME("user")},
     {SAME("cluster")},
-    {"state", .get = get_state},
+    {"state", .get = job_cell_state},
     {SAME("reason")},
     {"waited", .get = get_waited},
     {0},

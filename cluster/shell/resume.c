@@ -8,12 +8,7 @@
 static const Aftermath *read_aftermath(const char *folder, arena *pool, GError **err)
 {
     g_autofree char *path = g_build_filename(folder, STATE_HISTORY, NULL);
-    g_autofree char *bytes = NULL;
-    size_t size = 0;
-
-    if (!g_file_get_contents(path, &bytes, &size, err))
-        return NULL;
-    return pb_unpack(pool, &aftermath__descriptor, (ProtobufCBinaryData){size, (uint8_t *)bytes}, err);
+    return pb_read_file(pool, &aftermath__descriptor, path, err);
 }
 
 /* Until the file has gone nothing is sent, so after a crash all of this can be done again. */

@@ -39,6 +39,15 @@ void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBi
     return message;
 }
 
+void *pb_read_file(arena *pool, const ProtobufCMessageDescriptor *type, const char *path, GError **err)
+{
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &bytes, &size, err))
+        return NULL;
+    return pb_unpack(pool, type, (ProtobufCBinaryData){size, (uint8_t *)bytes}, err);
+}
+
 void *pb_copy(arena *pool, const void *message)
 {
     if (!message)

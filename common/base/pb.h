@@ -42,6 +42,9 @@ ProtobufCBinaryData pb_pack_in(arena *pool, const void *message);
 /* NULL, with err set, if the bytes are not a message of that type. */
 void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err);
 
+/* Likewise, from the whole of a file. */
+void *pb_read_file(arena *pool, const ProtobufCMessageDescriptor *type, const char *path, GError **err);
+
 /* A deep copy. NULL stays NULL. */
 void *pb_copy(arena *pool, const void *message);
 

@@ -51,13 +51,6 @@ void standing_grant(struct standing *person, const PolicyUser *record, const Pol
         coordinate_subtrees(person, record, policy);
 }
 
-void standing_add_policy(struct standing *person, const Policy *policy)
-{
-    for (size_t i = 0; policy && i < policy->n_users; i++)
-        if (g_strcmp0(policy->users[i]->name, person->user) == 0)
-            standing_grant(person, policy->users[i], policy);
-}
-
 bool standing_coordinates(const struct standing *person, const char *account)
 {
     return account && person->coordinated && g_hash_table_contains(person->coordinated, account);

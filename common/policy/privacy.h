@@ -23,9 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(standing, standing_free)
 /* Adds what one cluster's policy grants to the person with this record. Either may be NULL. */
 void standing_grant(struct standing *person, const PolicyUser *record, const Policy *policy);
 
-/* Likewise, looking through the policy for the person's record. */
-void standing_add_policy(struct standing *person, const Policy *policy);
-
 /* Whether the person coordinates that account, or any at all. */
 bool standing_coordinates(const struct standing *person, const char *account);
 bool standing_is_coordinator(const struct standing *person);

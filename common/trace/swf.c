@@ -76,3 +76,8 @@ void swf_free(swf_trace *trace)
     g_array_unref(trace->jobs);
     g_free(trace);
 }
+
+int64_t swf_processors(const struct swf_job *job)
+{
+    return job->processors > 0 ? job->processors : job->requested_processors;
+}

@@ -52,3 +52,6 @@ typedef struct swf_trace {
 swf_trace *swf_read(const char *path, GError **err);
 void swf_free(swf_trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(swf_trace, swf_free)
+
+/* Those that the job had or, if the trace does not say, those that it asked for. Not positive if it says neither. */
+int64_t swf_processors(const struct swf_job *job);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/base/order.h"
 #include "common/text/list.h"
 #include "dbd/catalog/tree.h"
 
@@ -21,18 +22,13 @@ static const char *numeral(const struct search *search, int64_t number)
     return arena_printf(search->all->pool, "%" PRId64, number);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Takes the array. */
 static const char *join_distinct(arena *pool, GPtrArray *taken)
 {
     g_autoptr(GPtrArray) names = taken;
     g_autoptr(GPtrArray) distinct = g_ptr_array_new();
 
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, order_strings);
     EACH_ITEM (char, name, names)
         if (distinct->len == 0 || !g_str_equal(distinct->pdata[distinct->len - 1], name))
             g_ptr_array_add(distinct, name);

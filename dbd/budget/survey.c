@@ -2,6 +2,7 @@
  */
 #include "dbd/budget/survey.h"
 
+#include "common/base/order.h"
 #include "common/budget/budget.h"
 #include "common/policy/usage.h"
 #include "dbd/budget/terms.h"
@@ -74,11 +75,6 @@ static void index_budgets(struct survey *survey)
     survey->index = budget_index_new(budgets, page->n_budgets);
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return (*(const int64_t *)left > *(const int64_t *)right) - (*(const int64_t *)left < *(const int64_t *)right);
-}
-
 /* The times so far at which a budget that takes stray use has opened or closed, in order, and then the end of time. */
 static GArray *list_dates(const BudgetPage *page, int64_t now)
 {
@@ -93,7 +89,7 @@ static GArray *list_dates(const BudgetPage *page, int64_t now)
             g_array_append_val(dates, budget->end_time);
     }
     g_array_append_vals(dates, &(int64_t){END_OF_TIME}, 1);
-    g_array_sort(dates, compare_times);
+    g_array_sort(dates, order_int64);
     return dates;
 }
 
@@ -234,7 +230,7 @@ static int compare_strays(const void *left, const void *right)
     if (one->piece->era != other->piece->era)
         return one->piece->era < other->piece->era ? -1 : 1;
     const int order = strcmp(one->payer->kin, other->payer->kin);
-    return order ? order : compare_times(&one->piece->window.start, &other->piece->window.start);
+    return order ? order : order_int64(&one->piece->window.start, &other->piece->window.start);
 }
 
 static void book_part(struct survey *survey, struct stray *use, BudgetView *view, double hours)

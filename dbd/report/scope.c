@@ -1,6 +1,7 @@
 /* The clusters come from the policy tables, so one that is out of reach, or retired, can still be reported on. */
 #include "dbd/report/scope.h"
 
+#include "common/base/order.h"
 #include "dbd/policy/clusters.h"
 
 struct choice {
@@ -25,11 +26,6 @@ static const ClusterEntry *find_named(const Directory *known, const char *name)
         if (g_ascii_strcasecmp(known->clusters[i]->name, name) == 0)
             return known->clusters[i];
     return NULL;
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp((*(ClusterEntry *const *)left)->name, (*(ClusterEntry *const *)right)->name);
 }
 
 static bool is_in_scope(const ClusterScope *scope, const ClusterEntry *local, const ClusterEntry *cluster)
@@ -107,7 +103,7 @@ static bool choose_clusters(struct request *request, const ClusterScope *scope, 
     if (scope->follow && !add_holders(request, known, choice, err))
         return false;
     if (choice->n_clusters > 1)
-        qsort(choice->clusters, choice->n_clusters, sizeof(ClusterEntry *), compare_names);
+        qsort(choice->clusters, choice->n_clusters, sizeof(ClusterEntry *), order_cluster_entries);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/each.h"
+#include "common/base/order.h"
 #include "common/text/timestamp.h"
 
 enum {
@@ -192,11 +193,6 @@ static bool was_deleted(const directory *known, const struct target *target, str
            target->silent_from <= now.steady;
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-    return strcmp((*(ClusterEntry *const *)left)->name, (*(ClusterEntry *const *)right)->name);
-}
-
 Directory *directory_list(const directory *known, arena *pool, struct moment now)
 {
     Directory *listing = PB_NEW(pool, directory);
@@ -209,7 +205,7 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
     EACH_VALUE (const struct target, door, known->doors)
         PB_ADD(pool, listing, doors, describe(known, door, pool, now));
     if (listing->n_clusters > 1)
-        qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), compare_entries);
+        qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), order_cluster_entries);
     return listing;
 }
 

@@ -219,11 +219,7 @@ bool spool_keep_launch(const struct spool *spool, const char *name, const Launch
 Launch *spool_read_launch(const struct spool *spool, const char *name, arena *pool)
 {
     g_autofree char *path = spool_file_path(spool, SPOOL_LAUNCH, name);
-    g_autofree char *packed = NULL;
-    size_t size = 0;
-    if (!g_file_get_contents(path, &packed, &size, NULL))
-        return NULL;
-    return pb_unpack(pool, &launch__descriptor, (ProtobufCBinaryData){size, (uint8_t *)packed}, NULL);
+    return pb_read_file(pool, &launch__descriptor, path, NULL);
 }
 
 bool spool_give_file(const char *path, ProtobufCBinaryData contents, uid_t owner, GError **err)
