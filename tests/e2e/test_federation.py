@@ -1,5 +1,6 @@
 """Late binding between two real clusters: where jobs run, and how they are seen and steered from either."""
 
+import os
 from contextlib import contextmanager
 
 import pytest
@@ -8,6 +9,7 @@ from harness import ALPHA, BETA, wait_for, wait_until
 
 CONFS = [ALPHA + "MinJobAge=2\n", BETA + "MinJobAge=2\n"]
 WHERE = "echo $SLURM_CLUSTER_NAME >>$SLURM_JOB_NAME.ran"
+CANCELLED = f"CANCELLED by {os.getuid()}"
 NODES = {"alpha": 4, "beta": 2}
 
 
@@ -36,7 +38,7 @@ def test_a_job_sent_to_beta_is_found_and_cancelled_from_alpha(system):
 
     system.out("scancel", job)
 
-    assert system.recorded(job, "cluster,state") == "beta|CANCELLED by 0"
+    assert system.recorded(job, "cluster,state") == f"beta|{CANCELLED}"
 
 
 def test_a_job_that_runs_on_a_sibling_has_one_true_row_in_every_view(system):
@@ -120,7 +122,7 @@ def test_a_waiting_job_cancelled_through_another_cluster_never_runs(system):
         system.out("scancel", job, cluster="beta")
     idle(system)
 
-    assert system.recorded(job, "state,nodelist") == "CANCELLED by 0|None assigned"
+    assert system.recorded(job, "state,nodelist") == f"{CANCELLED}|None assigned"
     assert not (system.work / "never.ran").exists()
 
 
@@ -193,7 +195,7 @@ def test_a_job_can_be_cancelled_where_it_runs_while_its_origin_is_down(system):
         finally:
             system.up()
     idle(system)
-    wait_for("beta|CANCELLED by 0", lambda: system.recorded(job, "cluster,state"))
+    wait_for(f"beta|{CANCELLED}", lambda: system.recorded(job, "cluster,state"))
 
 
 def test_a_job_that_is_allowed_to_requeue_while_it_is_away_does(system):
@@ -232,6 +234,6 @@ def test_a_job_stays_in_sight_when_the_cluster_that_runs_it_leaves_the_federatio
         try:
             assert system.recorded(job, "cluster,state") == "beta|RUNNING"
             system.out("scancel", job)
-            wait_for("beta|CANCELLED by 0", lambda: system.recorded(job, "cluster,state"))
+            wait_for(f"beta|{CANCELLED}", lambda: system.recorded(job, "cluster,state"))
         finally:
             system.admin("modify", "federation", "skerry", "set", "clusters+=beta")

@@ -1,6 +1,7 @@
 """What sacct and sreport select, and how they show it."""
 
 import json
+import os
 
 import pytest
 
@@ -48,8 +49,13 @@ def past(system):
         yield cluster
 
 
+def as_root_asks(*options):
+    """Unless a user is named, sacct shows root the jobs of all, and anyone else their own."""
+    return options if os.getuid() == 0 or {"-u", "-nu", "--user"} & set(options) else ("-a", *options)
+
+
 def sacct(system, *options, **more):
-    return system.lines("sacct", "-nP", "-M", "past", *options, **more)
+    return system.lines("sacct", "-nP", "-M", "past", *as_root_asks(*options), **more)
 
 
 def sreport(system, *words, **more):
@@ -105,7 +111,7 @@ def test_sacct_shows_steps_and_what_they_used(system, past):
      "10_[4-9%2]|Unknown|None assigned"),
 ])
 def test_sacct_takes_the_spellings_that_other_programs_use(system, past, line, first_row):
-    assert system.lines("sacct", *line.split())[0] == first_row
+    assert system.lines("sacct", *as_root_asks(*line.split()))[0] == first_row
 
 
 def test_sacct_knows_every_field_that_it_lists(system, past):
@@ -222,5 +228,5 @@ def test_sacct_merges_clusters_in_order_of_job_id(system):
     with Playback(system, "evens", TEN) as evens, Playback(system, "odds", TEN) as odds:
         for cluster, first in (evens, 2), (odds, 1):
             cluster.record(*(Run(job, [[TEN, TEN + 1]]) for job in range(first, 2201, 2)), now=TEN + 1)
-        listed = system.lines("sacct", "-nXP", "-M", "evens,odds", "-S", "2025-01-01", "-o", "jobid")
+        listed = system.lines("sacct", *as_root_asks("-nXP", "-M", "evens,odds", "-S", "2025-01-01", "-o", "jobid"))
         assert listed == [str(job) for job in range(1, 2201)]

@@ -46,12 +46,18 @@ def test_a_reservation_is_made_shown_changed_and_reported(system):
     shown = system.out("scontrol", "show", "reservation", "ocean_1").split()
     assert {"Nodes=n1", "Accounts=ocean,storms", "Flags=DAILY", "State=ACTIVE", "TRES=cpu=6"} <= set(shown)
     assert system.lines("sinfo", "-h", "-p", "batch", "-S", "N", "-o", "%N %t") == ["n1 resv", "n2 idle"]
-    assert "Access/permission denied" in system.fails("scontrol", "delete", "reservation=ocean_1", user="daemon")
     assert "CoreCnt" in system.fails("scontrol", "update", "reservation=ocean_1", "CoreCnt=2")
     wait_until(lambda: "storms" in system.out("sreport", "-nP", "-t", "seconds", "cluster", "AccountUtilizationByUser",
                                               "start=now-1hours", "end=now+1hours"), "idle time to be charged")
     system.out("scontrol", "delete", "reservation=ocean_1")
     assert system.out("sinfo", "-T") == "No reservations in the system"
+
+
+@pytest.mark.root
+def test_a_user_cannot_delete_a_reservation(system):
+    system.out("scontrol", "create", "reservation=kept", "start=now", "duration=60", "nodecnt=1", "users=daemon")
+    assert "Access/permission denied" in system.fails("scontrol", "delete", "reservation=kept", user="daemon")
+    system.out("scontrol", "delete", "reservation=kept")
 
 
 def tenancy(number, name, start, accounts, maintenance=False):
