@@ -43,6 +43,14 @@ static bool changes_outlook(const struct tenant *tenant, const Lease *lease, int
            (tenant->was_repeat && lease->slice->serial > tenant->answered);
 }
 
+/* After a restart, or when the clock has stepped back, dbd may take this side's latest report for one that it has had.
+ */
+static bool has_missed_report(const Slice *known, const Slice *report)
+{
+    return known->reserved != report->reserved || known->wanted != report->wanted || known->spent < report->spent ||
+           known->returned < report->returned;
+}
+
 bool tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms)
 {
     Slice *slice = &tenant->slice;
@@ -56,9 +64,8 @@ bool tenant_take_lease(struct tenant *tenant, const Lease *lease, int64_t now_ms
         slice->wanted = 0;
         tenant->is_short = false;
     }
-    /* After a restart within one tick of the clock, dbd may have taken this side's latest report for an old one. */
     if (known->serial > slice->serial ||
-        (known->serial == slice->serial && known->reserved != tenant->reported.reserved))
+        (known->serial == slice->serial && has_missed_report(known, &tenant->reported)))
         tenant->reported_at_ms = 0;
     /* dbd knows better what was returned and spent only if this side's store was lost. */
     slice->granted = MAX(slice->granted, known->granted);

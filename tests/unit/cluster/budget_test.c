@@ -286,6 +286,26 @@ TEST(a_controller_that_lost_its_store_does_not_spend_the_same_hours_again)
     assert_string_equal(status(net, submit(net, 0, "time_limit=1")), "RUNNING");
 }
 
+TEST(a_tenant_reports_again_if_dbd_kept_another_report_with_the_same_serial)
+{
+    const size_t fields[] = {offsetof(Slice, reserved), offsetof(Slice, wanted), offsetof(Slice, spent),
+                             offsetof(Slice, returned)};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        struct tenant tenant;
+        tenant_init(&tenant, 1, 100000);
+        tenant.slice.granted = 500;
+        G_STRUCT_MEMBER(int64_t, &tenant.slice, fields[i]) = 100;
+        Slice kept = *tenant_report(&tenant, 100000);
+        Lease lease = LEASE__INIT;
+        lease.slice = &kept;
+        G_STRUCT_MEMBER(int64_t, &kept, fields[i]) = 50;
+
+        tenant_take_lease(&tenant, &lease, 100000);
+
+        assert_non_null(tenant_report(&tenant, 100000));
+    }
+}
+
 TEST(without_budgets_nothing_is_sent_to_dbd)
 {
     g_autoptr(test_net) net = net_new(1, 1, "");
@@ -324,6 +344,7 @@ int main(void)
         cmocka_unit_test(a_cluster_that_is_cut_off_keeps_its_slice_and_no_more),
         cmocka_unit_test(hours_that_are_taken_away_cannot_be_spent_and_end_no_job),
         cmocka_unit_test(a_controller_that_lost_its_store_does_not_spend_the_same_hours_again),
+        cmocka_unit_test(a_tenant_reports_again_if_dbd_kept_another_report_with_the_same_serial),
         cmocka_unit_test(without_budgets_nothing_is_sent_to_dbd),
         cmocka_unit_test(no_story_overspends_a_budget_or_strands_any_of_it),
         cmocka_unit_test(the_stories_catch_a_slice_that_is_reissued_by_timeout),
