@@ -62,7 +62,7 @@ function(skerry_program name main)
     target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
-foreach(folder proto common federation cluster dbd noded cli)
+foreach(folder proto common federation cluster dbd noded cli tests/bench)
     add_subdirectory(${folder})
 endforeach()
 if(SKERRY_TESTS)

@@ -1,0 +1,2 @@
+# Built beside the programs, for the benchmarks, and never installed.
+skerry_program(skerry-load load.c cli)
