@@ -55,6 +55,12 @@ function(skerry_component name)
     endforeach()
 endfunction()
 
+# For a folder whose code is also in libskerry. Nothing can replace its functions, so they are called as directly as ever.
+macro(skerry_shareable)
+    set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+    add_compile_options(-fno-semantic-interposition)
+endmacro()
+
 # skerry_program(NAME MAIN [LIBRARY...])
 function(skerry_program name main)
     add_executable(${name} ${main})
@@ -62,7 +68,7 @@ function(skerry_program name main)
     target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
-foreach(folder proto common federation cluster dbd noded cli tests/bench)
+foreach(folder proto common federation cluster dbd noded cli packaging tests/bench)
     add_subdirectory(${folder})
 endforeach()
 if(SKERRY_TESTS)

@@ -1,3 +1,4 @@
+skerry_shareable()
 skerry_component(cli common PkgConfig::libsodium PkgConfig::libuv PkgConfig::munge PkgConfig::jansson ncurses)
 
 # Loading these libraries would take as long as all the rest of an sbatch, so the commands carry them.
@@ -11,7 +12,9 @@ file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 foreach(row ${rows})
     string(REGEX MATCH "[a-z_]+" command "${row}")
     file(CREATE_LINK skerry ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} SYMBOLIC)
+    list(APPEND commands ${command})
 endforeach()
+set(SKERRY_COMMANDS ${commands} PARENT_SCOPE)
 
 # The files of the review page become the strings that cli/review/page.c declares.
 file(GLOB parts CONFIGURE_DEPENDS review/page/*)
@@ -26,3 +29,10 @@ foreach(part ${parts})
 endforeach()
 file(CONFIGURE OUTPUT review_page.c CONTENT "@strings@" @ONLY)
 target_sources(cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/review_page.c)
+
+# libskerry takes from the archives only what its calls need. The commands do not load it.
+add_library(libskerry SHARED $<TARGET_OBJECTS:cli-library>)
+set_target_properties(libskerry PROPERTIES OUTPUT_NAME skerry VERSION ${PROJECT_VERSION} SOVERSION 0
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_link_libraries(libskerry PRIVATE -Wl,--as-needed cli)
+target_link_options(libskerry PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)

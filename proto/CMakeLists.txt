@@ -1,3 +1,4 @@
+skerry_shareable()
 find_program(PROTOC protoc-c REQUIRED)
 file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.proto)
 list(TRANSFORM schemas PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE inputs)

@@ -17,7 +17,12 @@ enum {
 
 client *client_open(GError **err)
 {
-    struct conf *conf = conf_load_globals(err);
+    return client_open_at(conf_default_path(), err);
+}
+
+client *client_open_at(const char *conf_path, GError **err)
+{
+    struct conf *conf = conf_load_source((struct conf_source){.path = conf_path, .globals_only = true}, err);
     if (!conf)
         return NULL;
     if (sodium_init() < 0)

@@ -11,6 +11,7 @@ struct conf;
 
 /* Reads slurm.conf. It connects at the first call. */
 client *client_open(GError **err);
+client *client_open_at(const char *conf_path, GError **err);
 void client_close(client *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
 
@@ -49,6 +50,9 @@ void *client_page(client *link, arena *pool, struct call call, ProtobufCBinaryDa
 
 /* Fetched once, and owned by link. */
 const Directory *client_directory(client *link, GError **err);
+
+/* For a link that lives long: frees the directory, and the names that came from it. */
+void client_forget_directory(client *link);
 
 /* A cluster's number in its federation, or 0 if it has none or that cannot be found out. */
 uint32_t client_member_number(client *link, const char *cluster);

@@ -13,6 +13,13 @@ const Directory *client_directory(client *link, GError **err)
     return link->directory;
 }
 
+void client_forget_directory(client *link)
+{
+    arena_free(link->pool);
+    link->pool = arena_new();
+    link->directory = NULL;
+}
+
 const ClusterEntry *client_find_entry(const Directory *directory, const char *name)
 {
     for (size_t i = 0; i < directory->n_clusters; i++)

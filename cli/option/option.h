@@ -57,6 +57,7 @@ struct option_syntax {
     const char *lacking; /* Slurm's options that are refused by name, with any letter: "bb,iterate/i" */
     const char *variable_prefix;
     bool options_first;   /* the first operand ends the options, as a program's name does */
+    bool never_exits;     /* there is no --help, --usage or --version */
     const char *epilogue; /* ends the help */
 };
 

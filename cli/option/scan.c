@@ -41,6 +41,8 @@ static enum match match_lacking(const struct option_syntax *syntax, const char *
 
 static void answer_if_built_in(const struct option_syntax *syntax, const char *word)
 {
+    if (syntax->never_exits)
+        return;
     if (match_names("help", "", word))
         help_print(syntax);
     else if (match_names("usage", "", word))

@@ -119,6 +119,14 @@ static bool add_limits(Payload *payload, const char *propagate, arena *pool, GEr
            error_set(err, ERR__BAD_INPUT, "Invalid --propagate specification: \"%s\" is no list of limits", propagate);
 }
 
+/* umask() tells it only by changing it, under any other thread of a program that uses the library. */
+static uint32_t read_umask(void)
+{
+    g_autofree char *status = NULL;
+    const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL) ? strstr(status, "\nUmask:") : NULL;
+    return line ? strtoul(line + strlen("\nUmask:"), NULL, 8) : S_IRWXG | S_IRWXO;
+}
+
 Payload *payload_new(const struct job_options *options, arena *pool, GError **err)
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
@@ -137,9 +145,6 @@ Payload *payload_new(const struct job_options *options, arena *pool, GError **er
     PB_SET(payload, environment, ((ProtobufCBinaryData){environment->len, bytes}));
     EACH_ITEM (const char, item, items)
         PB_ADD(pool, payload, named_variables, arena_adopt(pool, g_strndup(item, strcspn(item, "="))));
-
-    mode_t mask = umask(0);
-    umask(mask);
-    PB_SET(payload, umask, mask);
+    PB_SET(payload, umask, read_umask());
     return add_limits(payload, options->propagate, pool, err) ? payload : NULL;
 }

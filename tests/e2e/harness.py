@@ -44,6 +44,13 @@ def programs() -> Path:
     return Path(os.environ["SKERRY_STAGE"], "bin")
 
 
+def install(prefix: Path, *components: str, root: Path | None = None) -> None:
+    """Installs the build, or some components of it. With a root, the prefix lies beneath that."""
+    for choice in [["--component", component] for component in components] or [[]]:
+        subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix, *choice], check=True,
+                       env=os.environ | {"DESTDIR": str(root or "")}, stdout=subprocess.DEVNULL)
+
+
 def wait_until(condition: Callable[[], Value], what: str = "a condition") -> Value:
     """Returns the first true value that condition gives."""
     deadline, pause = time.monotonic() + PATIENCE, 0.01

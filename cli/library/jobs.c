@@ -1,0 +1,198 @@
+#include "cli/library/jobs.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/option/users.h"
+#include "cli/sacct/row.h"
+#include "cli/submit/outcome.h"
+#include "common/base/each.h"
+#include "common/job/ref.h"
+#include "common/job/state.h"
+
+static const char *find_cluster(client *link, const char *name, GError **err)
+{
+    g_autoptr(GPtrArray) clusters = client_clusters(link, name, err);
+    if (clusters && clusters->len == 1)
+        return clusters->pdata[0];
+    if (clusters)
+        error_set(err, ERR__BAD_INPUT, "\"%s\" is more than one cluster", name);
+    return NULL;
+}
+
+bool jobs_name(struct inquiry *inquiry, const char *name, GError **err)
+{
+    arena *pool = inquiry->pool;
+    inquiry->filter = PB_NEW(pool, job_filter);
+    if (!name) {
+        PB_ADD(pool, inquiry->filter, users, users_name_of(geteuid(), pool));
+        return true;
+    }
+    const char *end = strchrnul(name, ';');
+    JobRef *ref = job_ref_parse(arena_adopt(pool, g_strndup(name, end - name)), pool, NULL);
+    if (!ref || ref->has_step)
+        return error_set(err, ERR__BAD_INPUT, "\"%s\" is not the name of a job", name);
+    PB_ADD(pool, inquiry->filter, jobs, ref);
+    inquiry->cluster = *end ? find_cluster(inquiry->link, end + 1, err) : client_origin(inquiry->link, ref->id, err);
+    return inquiry->cluster != NULL;
+}
+
+static bool add_queued(void *views, const void *reply, GError **err G_GNUC_UNUSED)
+{
+    const JobPage *page = reply;
+    for (size_t i = 0; i < page->n_jobs; i++)
+        g_ptr_array_add(views, page->jobs[i]);
+    return true;
+}
+
+struct finds {
+    arena *pool;
+    GPtrArray *views;
+};
+
+static bool add_recorded(void *context, const void *reply, GError **err)
+{
+    const struct finds *finds = context;
+    const HistoryPage *page = reply;
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        struct sacct_row *row = sacct_job_row(page, page->jobs[i], finds->pool, err);
+        if (!row)
+            return false;
+        g_ptr_array_add(finds->views, &row->view);
+    }
+    return true;
+}
+
+static bool search_history(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+{
+    HistoryQuery query = HISTORY_QUERY__INIT;
+    query.filter = inquiry->filter;
+    query.scope = PB_NEW(inquiry->pool, cluster_scope);
+    PB_ADD(inquiry->pool, query.scope, names, inquiry->cluster);
+    PB_SET(query.scope, follow, true);
+
+    const struct call call = {VERB__HISTORY_LIST, NULL, &query};
+    if (!client_list(inquiry->link, inquiry->pool, call, add_recorded, &(struct finds){inquiry->pool, views}, err))
+        return false;
+    return views->len > 0 || error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %s", inquiry->cluster,
+                                       job_ref_format(inquiry->filter->jobs[0], inquiry->pool));
+}
+
+bool jobs_find(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+{
+    g_autoptr(GError) failure = NULL;
+    JobQuery query = JOB_QUERY__INIT;
+    query.filter = inquiry->filter;
+    PB_SET(&query, hidden_partitions, true);
+
+    const struct call call = {VERB__JOB_LIST, inquiry->cluster, &query};
+    if (!client_list(inquiry->link, inquiry->pool, call, add_queued, views, &failure) &&
+        error_code(failure) != ERR__INVALID_JOB) {
+        g_propagate_error(err, g_steal_pointer(&failure));
+        return false;
+    }
+    return views->len > 0 || inquiry->filter->n_jobs == 0 || search_history(inquiry, views, err);
+}
+
+static uint64_t badness(const JobView *view)
+{
+    return ((uint64_t)view->exit_signal << 32 | view->exit_code) * 2 + (view->state != JOB_STATE__COMPLETED);
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const uint64_t one = badness(*(JobView *const *)left), other = badness(*(JobView *const *)right);
+    return (one < other) - (one > other);
+}
+
+/* What the controller would have answered, had the job still been in its queue. */
+static bool recall_outcome(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+{
+    if (!search_history(inquiry, views, err))
+        return false;
+    if (((const JobView *)views->pdata[0])->array) {
+        g_ptr_array_sort(views, worst_first);
+        g_ptr_array_set_size(views, 1);
+    }
+    return true;
+}
+
+bool jobs_await(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+{
+    const JobRef *ref = inquiry->filter->jobs[0];
+    if (ref->tasks || ref->has_component)
+        return error_set(err, ERR__BAD_INPUT, "cannot wait for %s: it is only part of a job",
+                         job_ref_format(ref, inquiry->pool));
+
+    g_autoptr(GError) failure = NULL;
+    const struct call call = {VERB__JOB_WAIT, inquiry->cluster, outcome_wait_request(ref->id, true, inquiry->pool)};
+    const JobPage *page = outcome_await(inquiry->link, inquiry->pool, call, outcome_has_job, &failure);
+    if (page)
+        return add_queued(views, page, err);
+    if (error_code(failure) == ERR__INVALID_JOB)
+        return recall_outcome(inquiry, views, err);
+    g_propagate_error(err, g_steal_pointer(&failure));
+    return false;
+}
+
+/* The whole of a list is in one pool. */
+struct exported {
+    struct skerry_job job;
+    arena *pool;
+};
+
+static const char *export_id(const JobView *view, arena *pool)
+{
+    if (view->array && view->array->has_task)
+        return arena_printf(pool, "%u_%u", view->array->id, view->array->task);
+    if (view->array && view->array->pending)
+        return arena_printf(pool, "%u_[%s]", view->array->id, view->array->pending);
+    return view->has_het_id ? arena_printf(pool, "%u+%u", view->het_id, view->component)
+                            : arena_printf(pool, "%u", view->id);
+}
+
+static const char *export_text(const char *text, arena *pool)
+{
+    return text ? arena_strdup(pool, text) : "";
+}
+
+static struct skerry_job export_job(const JobView *view, struct skerry_job *next, arena *pool)
+{
+    const bool has_ended = job_state_is_final(view->state);
+    return (struct skerry_job){
+        .next = next,
+        .id = export_id(view, pool),
+        .cluster = export_text(view->cluster, pool),
+        .name = export_text(view->spec->name, pool),
+        .user = export_text(view->user, pool),
+        .account = export_text(view->spec->account, pool),
+        .partition = export_text(view->partition, pool),
+        .state = job_state_name(view->state),
+        .reason = export_text(view->reason, pool),
+        .nodes = export_text(view->nodes, pool),
+        .has_ended = has_ended,
+        .exit_code = (int)view->exit_code,
+        .exit_signal = (int)view->exit_signal,
+        .submit_time = view->submit_time,
+        .start_time = view->nodes ? view->start_time : 0,
+        .end_time = has_ended ? view->end_time : 0,
+    };
+}
+
+struct skerry_job *jobs_export(const GPtrArray *views)
+{
+    arena *pool = views->len > 0 ? arena_new() : NULL;
+    struct skerry_job *first = NULL;
+    for (size_t i = views->len; i-- > 0;) {
+        struct exported *item = ARENA_NEW(pool, struct exported, 1);
+        *item = (struct exported){export_job(views->pdata[i], first, pool), pool};
+        first = &item->job;
+    }
+    return first;
+}
+
+void skerry_jobs_free(struct skerry_job *jobs)
+{
+    if (jobs)
+        arena_free(((struct exported *)jobs)->pool);
+}

@@ -1,0 +1,24 @@
+/* Finding jobs for the library's callers, and describing them in its own types. */
+#pragma once
+
+#include "cli/client/client.h"
+#include "cli/library/skerry.h"
+#include "proto/job.pb-c.h"
+
+/* The jobs that a name stands for, and whom to ask about them. */
+struct inquiry {
+    client *link;
+    arena *pool;
+    const char *cluster;
+    JobFilter *filter;
+};
+
+/* Sets cluster and filter. A name of NULL stands for the caller's jobs. */
+bool jobs_name(struct inquiry *inquiry, const char *name, GError **err);
+
+/* Each appends to an array of JobView, in the inquiry's pool. */
+bool jobs_find(const struct inquiry *inquiry, GPtrArray *views, GError **err);
+bool jobs_await(const struct inquiry *inquiry, GPtrArray *views, GError **err);
+
+/* A copy, for skerry_jobs_free. NULL if there are no views. */
+struct skerry_job *jobs_export(const GPtrArray *views);

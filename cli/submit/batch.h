@@ -1,0 +1,33 @@
+/* From sbatch's command line, the environment and the script, to a submission. */
+#pragma once
+
+#include "cli/submit/components.h"
+#include "cli/submit/script.h"
+
+struct sbatch_options {
+    struct job_options job;
+    const char *wrap;
+    const char *login_environment;
+    uint32_t wait_all_nodes;
+    bool parsable;
+    bool wait;
+    bool test_only;
+    bool ignore_pbs;
+};
+
+struct sbatch {
+    arena *pool;
+    char **arguments;
+    bool is_embedded; /* in a program that is not ours: standard input is not the script, and there is no --help */
+
+    /* Set by batch_read, in pool. */
+    struct option_syntax syntax;
+    struct components *components;
+    char **command;
+    struct script script;
+    struct sbatch_options options; /* the last component's, to which all but the resources carry over */
+    Submission *submission;
+};
+
+/* Returns 0, or with err set, the exit status that sbatch has for that fault. */
+int batch_read(struct sbatch *sbatch, GError **err);
