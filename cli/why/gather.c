@@ -28,7 +28,7 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
     }
     for (size_t i = 0; answer && i < answer->n_prospects; i++) {
         JobRef offered = JOB_REF__INIT;
-        offered.id = answer->job->id;
+        offered.id = answer->prospects[i]->ask_there;
         WhyQuery there = *query;
         there.job = &offered;
         if (answer->prospects[i]->ask_there)

@@ -3,7 +3,7 @@
 #include "cluster/budget/judge.h"
 
 #include "cluster/budget/draws.h"
-#include "cluster/fed/guest.h"
+#include "cluster/fed/bid.h"
 #include "cluster/job/review.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
@@ -201,7 +201,7 @@ bool budgets_demote(struct core *core)
     bool any = false;
     for (size_t i = 0; i < demotions->len; i++) {
         const struct demotion *demotion = &g_array_index(demotions, struct demotion, i);
-        struct job *job = g_hash_table_lookup(core->fed->offers, GUINT_TO_POINTER(demotion->job));
+        struct job *job = bid_find_offer(core, demotion->job);
         if (!job)
             job = jobs_find(core, demotion->job);
         if (!job || !job->queued || demotion->component >= job->component_count ||

@@ -50,21 +50,21 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
     return beacon;
 }
 
-static void broadcast(struct core *core, const ClusterBeacon *beacon)
+void beacon_send_to(struct core *core, struct address to)
 {
-    batch_send(core->batch, (struct address){.role = ROLE_EVERYONE}, VERB__CLUSTER_BEACON, beacon);
+    batch_send(core->batch, to, VERB__CLUSTER_BEACON, describe(core, core->batch->pool));
 }
 
 void beacon_send(struct core *core)
 {
-    broadcast(core, describe(core, core->batch->pool));
+    beacon_send_to(core, (struct address){.role = ROLE_EVERYONE});
 }
 
 void beacon_send_leaving(struct core *core)
 {
     ClusterBeacon *beacon = describe(core, core->batch->pool);
     PB_SET(beacon, leaving, true);
-    broadcast(core, beacon);
+    batch_send(core->batch, (struct address){.role = ROLE_EVERYONE}, VERB__CLUSTER_BEACON, beacon);
 }
 
 bool beacon_handle_ping(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)

@@ -8,6 +8,7 @@
 #include "cluster/depend/watch.h"
 #include "cluster/fed/bid.h"
 #include "cluster/fed/exchange.h"
+#include "cluster/fed/offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/record.h"
@@ -78,6 +79,7 @@ void core_free(struct core *core)
 {
     bids_release_all(core);
     jobs_free(core);
+    offers_free(core);
     g_queue_clear(&core->replacing);
     fed_free(core->fed);
     singletons_free(core->singletons);
@@ -210,7 +212,8 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
 
 int64_t core_next_work(const struct core *core)
 {
-    return MIN(jobs_next_wake(core), MIN(sched_next_wake(core), reservations_next_wake(core)));
+    return MIN(MIN(jobs_next_wake(core), offers_next_wake(core)),
+ MIN(sched_next_wake(core), reservations_next_wake(core)));
 }
 
 int64_t core_next_wake(const struct core *core)

@@ -16,10 +16,19 @@ enum {
     OFFER_SECONDS = 5 * FED_REPEAT_SECONDS,
 };
 
-static struct job *find_offer(const struct core *core, const char *origin, uint32_t id)
+static struct job *find_offer(struct core *core, const char *origin, uint64_t lot)
 {
-    struct job *offer = g_hash_table_lookup(core->fed->offers, GUINT_TO_POINTER(id));
-    return offer && offer->guest->origin == origin ? offer : NULL;
+    return g_hash_table_lookup(fed_peer(core, origin)->bids, &lot);
+}
+
+struct job *bid_find_offer(const struct core *core, uint32_t id)
+{
+    const struct peer_cluster *origin = g_hash_table_lookup(core->fed->peers, members_origin(core, id));
+    if (origin)
+        EACH_VALUE (struct job, offer, origin->bids)
+            if (job_id(offer) == id)
+                return offer;
+    return NULL;
 }
 
 /* Priority is for this cluster's own operators to give. */
@@ -34,14 +43,22 @@ static JobSpec *localise(const struct request *request, ProtobufCBinaryData pack
     return spec;
 }
 
+/* Makes the job stand for the one that the offer describes. */
 static bool admit(struct core *core, const struct request *request, const Offer *offer, struct job *job, GError **err)
 {
     bool from_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
+    job->status.submit_time = MIN(offer->submit_time, core->now);
+    job->status.eligible_time = MIN(offer->eligible_time, core->now);
+    job->demotions = 0;
     for (size_t i = 0; i < job->component_count; i++) {
-        const JobSpec *spec = localise(request, offer->specs[i], from_this_site);
-        if (!spec || !members_check_welcome(core, spec, err) ||
-            !(job->components[i].spec = admit_spec(core, request->caller, request->caller->user, spec, err)))
+        const JobSpec *asked = localise(request, offer->specs[i], from_this_site);
+        struct spec *spec = asked && members_check_welcome(core, asked, err)
+                                ? admit_spec(core, request->caller, request->caller->user, asked, err)
+                                : NULL;
+        if (!spec)
             return false;
+        spec_release(core, job->components[i].spec);
+        job->components[i].spec = spec;
         job->components[i].id = offer->id + i;
     }
     return admit_job(core, job, 1, err);
@@ -50,45 +67,87 @@ static bool admit(struct core *core, const struct request *request, const Offer 
 static struct job *add_offer(struct core *core, const struct request *request, const Offer *offer, GError **err)
 {
     const char *origin = request->from.cluster;
-    if (members_origin(core, offer->id) != origin || offer->n_specs < 1 || offer->n_specs > MAX_JOB_COMPONENTS)
-        return NULL;
-    struct job *job = job_new_for(request->caller, offer->n_specs, MIN(offer->submit_time, core->now));
-    job->status.eligible_time = MIN(offer->eligible_time, core->now);
+    struct job *job = job_new_for(request->caller, offer->n_specs, core->now);
     if (!admit(core, request, offer, job, err)) {
         job_free(core, job);
         return NULL;
     }
     job->guest = g_new(struct guest, 1);
-    *job->guest = (struct guest){GUEST_OFFER, origin, .offer_id = offer->id, .revision = offer->revision};
-    g_hash_table_insert(core->fed->offers, GUINT_TO_POINTER(offer->id), job);
+    *job->guest = (struct guest){GUEST_OFFER, origin, .lot = offer->lot, .placed_at = core->now};
+    g_hash_table_insert(fed_peer(core, origin)->bids, &job->guest->lot, job);
     jobs_add_unlisted(core, job);
     return job;
+}
+
+/* The place in the queue is good only for jobs that were ready when it was taken. Otherwise a lot that never ran out
+ * would stay ahead of every later job here. */
+static bool keeps_place(const struct job *job, const struct request *request, const Offer *offer)
+{
+    return offer->eligible_time <= job->guest->placed_at && offer->n_specs == job->component_count &&
+           g_str_equal(job->status.user, request->caller->user);
+}
+
+/* The job that is to queue for the offer, given the one that has so far, if any. NULL if it is refused. */
+static struct job *renew_offer(struct core *core, const struct request *request, const Offer *offer, struct job *job,
+                               GError **err)
+{
+    if (job && job_id(job) == offer->id && job->guest->revision == offer->revision &&
+        members_check_welcome(core, job_spec(job), NULL))
+        return job;
+    if (job && keeps_place(job, request, offer)) {
+        job_unlink(core, job);
+        if (admit(core, request, offer, job, err))
+            return job;
+        jobs_remove(core, job);
+        return NULL;
+    }
+    if (job)
+        jobs_remove(core, job);
+    return add_offer(core, request, offer, err);
+}
+
+static void refuse(struct core *core, const char *origin, const Offer *offer, const GError *err)
+{
+    Refusal refusal = {PROTOBUF_C_MESSAGE_INIT(&refusal__descriptor), offer->lot};
+    refusal.reason = err ? err->message : "the offer is malformed";
+    FED_POST(core, origin, refusals, &refusal);
+}
+
+static void owe_answer(struct core *core, struct job *offer)
+{
+    GList *link = &offer->guest->unreported_link;
+    if (link->data)
+        return;
+    link->data = offer;
+    g_queue_push_tail_link(&core->fed->unanswered, link);
 }
 
 static void take_offer(struct core *core, const struct request *request, const Offer *offer)
 {
     const char *origin = request->from.cluster;
-    struct job *job = find_offer(core, origin, offer->id);
-    if (job && job->guest->revision > offer->revision)
-        return;
-    if (job && (job->guest->revision < offer->revision || !members_check_welcome(core, job_spec(job), NULL)))
-        jobs_remove(core, g_steal_pointer(&job));
+    struct job *job = find_offer(core, origin, offer->lot);
+    uint32_t claims_out = job ? job->guest->claims_out : 0;
+    bool is_sound =
+        members_origin(core, offer->id) == origin && offer->n_specs >= 1 && offer->n_specs <= MAX_JOB_COMPONENTS;
     g_autoptr(GError) err = NULL;
-    if (!job && !(job = add_offer(core, request, offer, &err))) {
-        OfferRef refusal = {PROTOBUF_C_MESSAGE_INIT(&offer_ref__descriptor), offer->id, offer->revision};
-        refusal.refusal = err ? err->message : "the offer is malformed";
-        FED_POST(core, origin, refusals, &refusal);
+    if (!is_sound || !(job = renew_offer(core, request, offer, job, &err))) {
+        refuse(core, origin, offer, err);
         return;
     }
     /* While a run that was given up is still ending here, a grant could only be handed back. */
     const struct job *earlier = jobs_find(core, offer->id);
-    uint32_t count =
-        earlier && !job_is_finished(earlier) ? 0 : offer->count - MIN(offer->count, job->guest->claims_out);
-    bool changed = !job->reason || (count > 0) != (job->guest->count > 0);
-    job->guest->since = core->now;
-    job->guest->count = count;
-    if (changed)
+    bool is_barred = earlier && !job_is_finished(earlier);
+    struct guest *guest = job->guest;
+    guest->since = core->now;
+    guest->revision = offer->revision;
+    guest->claims_out = claims_out;
+    guest->count = is_barred ? 0 : offer->count - MIN(offer->count, claims_out);
+    if (!job->queued || !guest->count)
         job_reconsider(core, job);
+    if (offer->pressing && is_barred)
+        FED_POST_NUMBER(core, origin, waiting, offer->lot);
+    else if (offer->pressing)
+        owe_answer(core, job);
 }
 
 bool bid_handle_offers(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
@@ -99,11 +158,26 @@ bool bid_handle_offers(struct core *core, struct request *request, GError **err 
     return true;
 }
 
-void bid_take_withdrawal(struct core *core, const char *sender, uint32_t id)
+void bids_answer(struct core *core)
 {
-    struct job *offer = find_offer(core, sender, id);
+    for (GList *link; (link = g_queue_pop_head_link(&core->fed->unanswered));) {
+        const struct job *offer = g_steal_pointer(&link->data);
+        if (offer->guest->count)
+            FED_POST_NUMBER(core, offer->guest->origin, waiting, offer->guest->lot);
+    }
+}
+
+void bid_take_withdrawal(struct core *core, const char *sender, uint64_t lot)
+{
+    struct job *offer = find_offer(core, sender, lot);
     if (offer)
         jobs_remove(core, offer);
+}
+
+/* The offer was admitted as one job, and is counted as one; each claim that it makes is another. */
+static bool is_past_submit_limit(struct core *core, const struct job *offer)
+{
+    return !policy_admit(core, offer, 0, NULL);
 }
 
 const char *bid_obstacle(struct core *core, const struct job *offer)
@@ -112,7 +186,9 @@ const char *bid_obstacle(struct core *core, const struct job *offer)
         return "OriginUnreachable";
     if (!members_check_welcome(core, job_spec(offer), NULL))
         return "ClusterDraining";
-    return offer->guest->count ? NULL : "AwaitingOrigin";
+    if (!offer->guest->count)
+        return "AwaitingOrigin";
+    return is_past_submit_limit(core, offer) ? "SubmitLimit" : NULL;
 }
 
 struct job *bid_reserve(struct core *core, struct job *offer)
@@ -124,8 +200,7 @@ struct job *bid_reserve(struct core *core, struct job *offer)
         job->components[i] = (struct component){offer->components[i].id, spec_share(offer->components[i].spec)};
     struct guest *offered = offer->guest;
     job->guest = g_new(struct guest, 1);
-    *job->guest = (struct guest){GUEST_RESERVATION, offered->origin,   core->now,
-                                 offered->offer_id, offered->revision, .token = fed_stamp(core)};
+    *job->guest = (struct guest){GUEST_RESERVATION, offered->origin, core->now, offered->lot, .token = fed_stamp(core)};
     g_hash_table_insert(core->fed->claims, &job->guest->token, job);
     offered->claims_out++;
     if (--offered->count == 0)
@@ -137,23 +212,23 @@ void bid_claim(struct core *core, struct job *reservation)
 {
     const struct guest *guest = reservation->guest;
     policy_track(core, reservation);
-    OfferRef offer = {PROTOBUF_C_MESSAGE_INIT(&offer_ref__descriptor), guest->offer_id, guest->revision};
-    Claim claim = {PROTOBUF_C_MESSAGE_INIT(&claim__descriptor), guest->token, &offer};
+    Claim claim = {PROTOBUF_C_MESSAGE_INIT(&claim__descriptor), guest->token, guest->lot};
     FED_POST(core, guest->origin, claims, &claim);
+    struct job *offer = find_offer(core, guest->origin, guest->lot);
+    if (offer->guest->count && is_past_submit_limit(core, offer))
+        job_reconsider(core, offer);
 }
 
 struct job *bid_conclude(struct core *core, const struct job *reservation)
 {
-    const struct guest *guest = reservation->guest;
-    struct job *offer = find_offer(core, guest->origin, guest->offer_id);
-    if (!offer || offer->status.serial != reservation->status.serial)
-        return NULL;
-    offer->guest->claims_out--;
+    struct job *offer = find_offer(core, reservation->guest->origin, reservation->guest->lot);
+    if (offer && offer->guest->claims_out)
+        offer->guest->claims_out--;
     return offer;
 }
 
 /* The offer makes no more claims until the origin repeats it. */
-void bid_release(struct core *core, struct job *reservation)
+static void release(struct core *core, struct job *reservation)
 {
     struct job *offer = bid_conclude(core, reservation);
     if (offer) {
@@ -166,11 +241,17 @@ void bid_release(struct core *core, struct job *reservation)
     job_free(core, reservation);
 }
 
+void bid_lapse(struct core *core, struct job *reservation)
+{
+    FED_POST_NUMBER(core, reservation->guest->origin, lapses, reservation->guest->lot);
+    release(core, reservation);
+}
+
 void bid_take_denial(struct core *core, const char *sender, const Claim *claim)
 {
     struct job *job = g_hash_table_lookup(core->fed->claims, &claim->token);
     if (job && job_is_reservation(job) && job->guest->origin == sender)
-        bid_release(core, job);
+        release(core, job);
 }
 
 static void release_claimed_before(struct core *core, int64_t time)
@@ -180,7 +261,7 @@ static void release_claimed_before(struct core *core, int64_t time)
         if (job_is_reservation(job) && job->guest->since < time)
             g_ptr_array_add(expired, job);
     EACH_ITEM (struct job, job, expired)
-        bid_release(core, job);
+        bid_lapse(core, job);
 }
 
 void bids_release_all(struct core *core)
@@ -188,17 +269,24 @@ void bids_release_all(struct core *core)
     release_claimed_before(core, INT64_MAX);
 }
 
-/* While an origin is out of reach its offers stay, to say why they wait. */
-void bids_expire(struct core *core)
+/* While an origin is out of reach its offers stay, to say why they wait. Its lots do not outlive a restart. */
+void bids_expire_offers(struct core *core, const struct peer_cluster *origin)
 {
-    release_claimed_before(core, core->now - RESERVATION_SECONDS);
+    bool is_cut_off = !origin->reachable && members_find(core, origin->name);
     g_autoptr(GPtrArray) expired = g_ptr_array_new();
-    EACH_VALUE (struct job, offer, core->fed->offers) {
-        if (!fed_peer(core, offer->guest->origin)->reachable && members_find(core, offer->guest->origin))
+    EACH_VALUE (struct job, offer, origin->bids) {
+        if (is_cut_off)
             offer->guest->since = core->now;
-        else if (offer->guest->since + OFFER_SECONDS < core->now)
+        else if (offer->guest->since + OFFER_SECONDS < core->now || fed_stamp_epoch(offer->guest->lot) < origin->epoch)
             g_ptr_array_add(expired, offer);
     }
     EACH_ITEM (struct job, offer, expired)
         jobs_remove(core, offer);
+}
+
+void bids_expire(struct core *core)
+{
+    release_claimed_before(core, core->now - RESERVATION_SECONDS);
+    EACH_VALUE (const struct peer_cluster, origin, core->fed->peers)
+        bids_expire_offers(core, origin);
 }

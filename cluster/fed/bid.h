@@ -4,7 +4,13 @@
 #include "cluster/fed/guest.h"
 
 request_handler bid_handle_offers;
-void bid_take_withdrawal(struct core *core, const char *sender, uint32_t id);
+void bid_take_withdrawal(struct core *core, const char *sender, uint64_t lot);
+
+/* At the end of the batch: tells origins which of their pressing offers have found no room. */
+void bids_answer(struct core *core);
+
+/* The offer that shows that job as its lot's first, or NULL. */
+struct job *bid_find_offer(const struct core *core, uint32_t id);
 
 /* Why an offer cannot be claimed just now, or NULL. */
 const char *bid_obstacle(struct core *core, const struct job *offer);
@@ -18,9 +24,10 @@ void bid_take_denial(struct core *core, const char *sender, const Claim *claim);
 /* Notes that the reservation's claim has had its answer. Gives its offer, if that is still here. */
 struct job *bid_conclude(struct core *core, const struct job *reservation);
 
-/* Gives a reservation's nodes back, and frees it. */
-void bid_release(struct core *core, struct job *reservation);
+/* Gives a reservation's nodes back, frees it, and asks for a new offer. */
+void bid_lapse(struct core *core, struct job *reservation);
 
 /* Drops the reservations and the offers whose origins have said nothing more of them. */
 void bids_expire(struct core *core);
+void bids_expire_offers(struct core *core, const struct peer_cluster *origin);
 void bids_release_all(struct core *core);

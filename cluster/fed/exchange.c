@@ -30,7 +30,9 @@ bool exchange_handle_post(struct core *core, struct request *request, GError **e
 
     EACH_OF(post, refusals, offer_take_refusal);
     EACH_OF(post, reports, grant_take_report);
+    EACH_OF(post, lapses, offer_take_lapse);
     EACH_OF(post, claims, grant_take_claim);
+    EACH_OF(post, waiting, offer_take_waiting);
 
     EACH_OF(post, withdrawals, bid_take_withdrawal);
     EACH_OF(post, denials, bid_take_denial);
@@ -67,6 +69,8 @@ bool exchange_handle_beacon(struct core *core, struct request *request, GError *
     if (beacon->epoch < peer->epoch && peer->reachable)
         return true;
     bool was_reachable = peer->reachable, restarted = beacon->epoch != peer->epoch;
+    if (beacon->epoch < peer->epoch)
+        peer->last_token = 0;
     peer->epoch = beacon->epoch;
     peer->heard_at = core->now;
     peer->reachable = !beacon->leaving;
@@ -74,7 +78,8 @@ bool exchange_handle_beacon(struct core *core, struct request *request, GError *
     if (peer->reachable != was_reachable)
         jobs_reconsider(core);
     if (peer->reachable && (restarted || !was_reachable)) {
-        beacon_send(core);
+        beacon_send_to(core, fed_address(peer->name));
+        bids_expire_offers(core, peer);
         repeat(core, peer, true);
     }
     return true;
@@ -106,6 +111,7 @@ void exchange_flush(struct core *core)
 {
     singletons_answer(core);
     offers_update(core);
+    bids_answer(core);
     guests_report(core);
     fed_send_all(core);
 }

@@ -1,5 +1,7 @@
 #include "cluster/fed/fed.h"
 
+#include "cluster/fed/lot.h"
+
 /* Once this much has gathered for a peer it is sent, so that no message outgrows the bus. */
 #define MAX_BULK (1 << 20)
 
@@ -7,6 +9,7 @@ static void peer_free(void *item)
 {
     struct peer_cluster *peer = item;
     g_hash_table_unref(peer->offers);
+    g_hash_table_unref(peer->bids);
     g_free(peer);
 }
 
@@ -17,7 +20,8 @@ struct fed *fed_new(void)
     fed->callers = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     fed->pool = arena_new();
     fed->away = g_hash_table_new(NULL, NULL);
-    fed->offers = g_hash_table_new(NULL, NULL);
+    fed->lots = lots_new();
+    fed->lots_by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
     fed->claims = g_hash_table_new(g_int64_hash, g_int64_equal);
     return fed;
 }
@@ -28,22 +32,33 @@ void fed_free(struct fed *fed)
     g_hash_table_unref(fed->callers);
     arena_free(fed->pool);
     g_hash_table_unref(fed->away);
-    g_hash_table_unref(fed->offers);
+    g_hash_table_unref(fed->lots);
+    g_hash_table_unref(fed->lots_by_number);
     g_hash_table_unref(fed->claims);
     g_free(fed);
+}
+
+/* Each origin begins with its peers in an order of its own, so that they do not all ask the same one first. */
+static struct peer_cluster *add_peer(struct core *core, const char *name)
+{
+    struct fed *fed = core->fed;
+    struct peer_cluster *peer = g_new0(struct peer_cluster, 1);
+    peer->name = name;
+    peer->index = g_hash_table_size(fed->peers);
+    peer->bids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    post__init(&peer->post);
+    peer->offers = g_hash_table_new(NULL, NULL);
+    peer->likeliest_link.data = peer;
+    unsigned place = (g_str_hash(name) + g_str_hash(core->name)) % (peer->index + 1);
+    g_queue_push_nth_link(&fed->likeliest, (int)place, &peer->likeliest_link);
+    g_hash_table_insert(fed->peers, (void *)name, peer);
+    return peer;
 }
 
 struct peer_cluster *fed_peer(struct core *core, const char *name)
 {
     struct peer_cluster *peer = g_hash_table_lookup(core->fed->peers, name);
-    if (!peer) {
-        peer = g_new0(struct peer_cluster, 1);
-        peer->name = name;
-        post__init(&peer->post);
-        peer->offers = g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(core->fed->peers, (void *)name, peer);
-    }
-    return peer;
+    return peer ? peer : add_peer(core, name);
 }
 
 struct address fed_address(const char *cluster)

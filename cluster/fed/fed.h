@@ -15,7 +15,15 @@ struct peer_cluster {
     bool reachable;
     bool at_this_site;
     bool due; /* only while things are being repeated: whether they are repeated to this one */
+    unsigned index; /* from 0, in the order that peers became known */
+
+    /* As one that may run this cluster's jobs. */
     struct window window;
+    bool offers_due; /* they are to be repeated at the end of this batch */
+    uint64_t last_token;
+    GList likeliest_link;
+
+    GHashTable *bids; /* the number of one of its lots, to the job that queues here for that */
 
     /* What it is to be sent at the end of this batch, in the batch's pool. */
     Post post;
@@ -31,10 +39,18 @@ struct fed {
     int64_t next_repeat;
     int64_t next_thorough_repeat;
 
-    GQueue unoffered; /* own jobs whose offers may be out of date */
-    GHashTable *away; /* the set of own jobs that another cluster is running */
+    GHashTable *lots; /* the set of them, by likeness */
+    GHashTable *lots_by_number;
+    GQueue unoffered;  /* own jobs that are ready, and in no lot yet */
+    GQueue stale_lots; /* those whose offers may be out of date */
+    GQueue awaited;    /* tenders, by when their answers are due */
+    GHashTable *away;  /* the set of own jobs that another cluster is running */
 
-    GHashTable *offers; /* id to the job that queues here for another cluster's */
+    /* Guesses at who has room, which may be wrong. */
+    GQueue likeliest;                      /* every peer: those that took a job lately first */
+    struct peer_cluster *last_takers[256]; /* by the hash of a lot, so that it outlasts the lot */
+
+    GQueue unanswered;  /* offers whose origins are to hear at the end of the batch if there is no room */
     GHashTable *claims; /* token to the job that holds resources, or was granted */
     GQueue unreported;
 };
@@ -62,6 +78,11 @@ void fed_add_offer(struct core *core, struct peer_cluster *peer, const Caller *c
 
 /* A number that this cluster has never given out before, greater than all that it has. */
 uint64_t fed_stamp(struct core *core);
+
+static inline uint64_t fed_stamp_epoch(uint64_t stamp)
+{
+    return stamp >> 32;
+}
 
 struct address fed_address(const char *cluster);
 

@@ -1,6 +1,7 @@
 #include "cluster/fed/grant.h"
 
 #include "cluster/chore/bracket.h"
+#include "cluster/fed/label.h"
 #include "cluster/fed/offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
@@ -23,6 +24,13 @@ static void send_grant(struct core *core, const struct job *job)
     grant.run = job->status.run;
     PB_SET(&grant, attended, job->status.attended);
     grant.array = job_array_view(job, core->batch->pool);
+    grant.submit_time = job->status.submit_time;
+    grant.eligible_time = job->status.eligible_time;
+    for (size_t i = 0; i < job->component_count; i++) {
+        JobSpec *labels = PB_NEW(core->batch->pool, job_spec);
+        labels_copy(labels, job->roam->asked[i]->message);
+        PB_ADD(core->batch->pool, &grant, labels, labels);
+    }
     struct effect *effect = batch_send(core->batch, fed_address(holder_of(job)), VERB__FED_GRANT, &grant);
     effect->blob_count = payload_hashes(&job->payload, core->batch->pool, &effect->blobs);
     effect->leaves_site = !fed_peer(core, holder_of(job))->at_this_site;
@@ -40,14 +48,8 @@ static void send_recall(struct core *core, const struct job *job)
 
 void grant_take_claim(struct core *core, const char *sender, const Claim *claim)
 {
-    const struct peer_cluster *peer = fed_peer(core, sender);
-    struct job *job = jobs_find(core, claim->offer->id);
-    if (job && job_claim(job) && job_claim(job)->token == claim->token && holder_of(job) == sender)
-        return;
-    bool granted = job && offer_available(core, job, peer) && job->roam->revision == claim->offer->revision;
-    if (job)
-        offer_note_claim(core, job, peer, granted);
-    if (!granted) {
+    struct job *job = offer_take_claim(core, fed_peer(core, sender), claim);
+    if (!job) {
         FED_POST(core, sender, denials, claim);
         return;
     }

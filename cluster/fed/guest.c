@@ -1,13 +1,17 @@
 #include "cluster/fed/guest.h"
 
 #include "cluster/fed/bid.h"
+#include "cluster/fed/label.h"
 #include "cluster/fed/members.h"
+#include "cluster/job/admit.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/record.h"
 #include "cluster/job/review.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/node/machine.h"
 #include "cluster/run/run.h"
+#include "common/job/travel.h"
 
 static struct job *find_claim(const struct core *core, const char *origin, uint64_t token)
 {
@@ -15,7 +19,6 @@ static struct job *find_claim(const struct core *core, const char *origin, uint6
     return job && job->guest->origin == origin ? job : NULL;
 }
 
-/* A claim that was repeated on its way can be granted twice, for two tasks of an array; only one of them is here. */
 static struct job *find_guest(const struct core *core, const char *origin, uint64_t token, uint32_t id)
 {
     struct job *job = find_claim(core, origin, token);
@@ -27,7 +30,7 @@ static void renounce(struct core *core, const char *origin, uint64_t token, uint
 {
     struct job *job = find_claim(core, origin, token);
     if (job && job_is_reservation(job))
-        bid_release(core, job);
+        bid_lapse(core, job);
     RunReport report = RUN_REPORT__INIT;
     report.token = token;
     report.id = id;
@@ -74,10 +77,30 @@ static ArrayView *copy_task_view(const ArrayView *view)
     return copy;
 }
 
+/* The reservation was made for whichever job was first in the lot at the time. */
+static void take_labels(struct core *core, struct job *job, const Grant *grant, bool from_this_site)
+{
+    job->status.submit_time = MIN(grant->submit_time, core->now);
+    job->status.eligible_time = MIN(grant->eligible_time, core->now);
+    for (size_t i = 0; i < job->component_count; i++) {
+        struct spec *old = job->components[i].spec;
+        JobSpec spec = *old->message;
+        labels_copy(&spec, grant->labels[i]);
+        if (!from_this_site)
+            travel_spec(&spec);
+        if (!spec.work_dir)
+            spec.work_dir = old->message->work_dir;
+        job->components[i].spec = spec_keep(core, &spec);
+        spec_release(core, old);
+    }
+}
+
 static bool can_start(struct core *core, const struct job *job, const char *origin, const Grant *grant)
 {
+    if (grant->n_labels != job->component_count)
+        return false;
     for (size_t i = 0; i < job->component_count; i++)
-        if (members_origin(core, grant->id + i) != origin || !clear_earlier_run(core, origin, grant->id + i))
+        if (!admit_form(grant->labels[i], NULL) || members_origin(core, grant->id + i) != origin || !clear_earlier_run(core, origin, grant->id + i))
             return false;
     return nodes_are_usable(core, job);
 }
@@ -100,6 +123,7 @@ bool guest_handle_grant(struct core *core, struct request *request, GError **err
     bid_conclude(core, job);
     job->guest->form = GUEST_GRANTED;
     job->guest->array = copy_task_view(grant->array);
+    take_labels(core, job, grant, g_strcmp0(request->from.site, core->conf->site_name) == 0);
     job->status.run = grant->run;
     PB_SET(&job->status, attended, grant->attended);
     job->attended_at = core->now;
@@ -203,11 +227,11 @@ void guest_free(struct core *core, struct job *job)
     if (!guest)
         return;
     if (guest->form == GUEST_OFFER)
-        g_hash_table_remove(core->fed->offers, GUINT_TO_POINTER(guest->offer_id));
+        g_hash_table_remove(fed_peer(core, guest->origin)->bids, &guest->lot);
     else
         g_hash_table_remove(core->fed->claims, &guest->token);
     if (guest->unreported_link.data)
-        g_queue_unlink(&core->fed->unreported, &guest->unreported_link);
+        g_queue_unlink(guest->form == GUEST_OFFER ? &core->fed->unanswered : &core->fed->unreported, &guest->unreported_link);
     g_free(guest->array);
     g_free(guest);
 }

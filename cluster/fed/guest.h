@@ -1,6 +1,6 @@
 /* Another cluster's job on this one. It passes through up to three forms, each a job of its own kind:
  *
- *   an offer        queues here like any job, but never starts and is not stored;
+ *   an offer        queues here like any job, for a whole lot (see lot.h), but never starts and is not stored;
  *   a reservation   is a copy that holds the nodes found for the offer while its claim is on the way, in no table;
  *   a guest         is a reservation that was granted. It is stored, runs, is charged here, and reports to its origin.
  */
@@ -20,9 +20,12 @@ struct guest {
     const char *origin; /* interned */
     int64_t since;      /* when the offer was last heard, or the claim was made */
 
-    uint32_t offer_id;
+    uint64_t lot;
+
+    /* Of an offer. */
     uint64_t revision;
-    uint32_t count; /* of an offer: how many more claims it is good for */
+    int64_t placed_at; /* when it took its place in the queue */
+    uint32_t count;    /* how many more claims it is good for */
     uint32_t claims_out;
 
     uint64_t token;
@@ -30,7 +33,7 @@ struct guest {
     uint64_t sequence; /* of the last report */
     bool acknowledged; /* that report has been */
     bool settled;      /* the origin needs to hear no more, so the job may be purged */
-    GList unreported_link;
+    GList unreported_link; /* in fed->unanswered if it is an offer */
 };
 
 static inline bool job_is_offer(const struct job *job)

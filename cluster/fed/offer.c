@@ -1,225 +1,280 @@
 #include "cluster/fed/offer.h"
 
-#include "cluster/fed/members.h"
+#include "cluster/fed/siblings.h"
+#include "cluster/fed/tender.h"
 #include "cluster/job/array.h"
 #include "cluster/job/review.h"
-#include "cluster/job/table.h"
-#include "common/text/list.h"
 
-#define MAX_REFUSAL_BYTES 300
-
-/* One job's offer to one cluster. */
-struct tender {
-    struct seat seat; /* first, so that a seat is its tender */
-    struct job *job;
-    struct peer_cluster *peer;
-    uint64_t revision; /* as last sent */
-    uint32_t count;    /* as the peer believes it to be */
-    char *refusal;     /* why, if it was refused the last time that it was offered at this revision */
+enum {
+    MAX_REFUSAL_BYTES = 300,
+    /* Each peer that is asked in vain is replaced, and this many more are asked: 1, 3, 9 and 27 in four round trips. */
+    WIDENING = 2,
 };
-
-static struct tender *find_tender(const struct job *job, const struct peer_cluster *peer)
-{
-    for (const GSList *link = job->roam->tenders; link; link = link->next)
-        if (((struct tender *)link->data)->peer == peer)
-            return link->data;
-    return NULL;
-}
-
-static void drop_tender(struct tender *tender)
-{
-    window_leave(&tender->seat);
-    tender->job->roam->tenders = g_slist_remove(tender->job->roam->tenders, tender);
-    g_free(tender->refusal);
-    g_free(tender);
-}
-
-void offers_forget(struct core *core, struct job *job)
-{
-    while (job->roam->tenders)
-        drop_tender(job->roam->tenders->data);
-    if (g_steal_pointer(&job->roam->unoffered_link.data))
-        g_queue_unlink(&core->fed->unoffered, &job->roam->unoffered_link);
-}
 
 static bool is_ready(const struct job *job)
 {
     return job_is_pending(job) && !job_claim(job) && job->status.eligible_time;
 }
 
-static void mark(struct core *core, struct job *job)
+static void mark_stale(struct core *core, struct lot *lot)
+{
+    if (lot->stale_link.data)
+        return;
+    lot->stale_link.data = lot;
+    g_queue_push_tail_link(&core->fed->stale_lots, &lot->stale_link);
+}
+
+void offers_forget(struct core *core, struct job *job)
+{
+    struct lot *lot = job->roam->lot;
+    if (g_steal_pointer(&job->roam->unoffered_link.data))
+        g_queue_unlink(&core->fed->unoffered, &job->roam->unoffered_link);
+    if (!lot)
+        return;
+    lot->is_misnamed |= lot_first(lot) == job && !job_is_active(job) && !job_claim(job);
+    lot_leave(job);
+    mark_stale(core, lot);
+}
+
+static void note_change(struct core *core, struct job *job)
 {
     struct roam *roam = job->roam;
-    if (!roam || roam->unoffered_link.data || (!roam->tenders && !is_ready(job)))
-        return;
-    roam->unoffered_link.data = job;
-    g_queue_push_tail_link(&core->fed->unoffered, &roam->unoffered_link);
+    if (!is_ready(job)) {
+        offers_forget(core, job);
+    } else if (roam->lot) {
+        roam->lot->is_doubted = true;
+        mark_stale(core, roam->lot);
+    } else if (!roam->unoffered_link.data) {
+        roam->unoffered_link.data = job;
+        g_queue_push_tail_link(&core->fed->unoffered, &roam->unoffered_link);
+    }
 }
 
 void offers_note_change(struct core *core, struct job *job)
 {
-    mark(core, job);
-    if (job->array && job->array->throttle && job->array->remainder)
-        mark(core, job->array->remainder);
-}
-
-static bool may_run_there(const struct core *core, const struct job *job, const struct peer_cluster *peer)
-{
-    const Member *member = members_find(core, peer->name);
-    return member && member->state == MEMBER__STATE__ACTIVE &&
-           members_permitted(core, job->roam->asked[0]->message, peer->name, peer->at_this_site);
-}
-
-uint32_t offer_available(struct core *core, const struct job *job, const struct peer_cluster *peer)
-{
-    if (!job->roam || !is_ready(job) || !may_run_there(core, job, peer))
-        return 0;
-    const struct array *array = job->array;
-    uint32_t room = array && array->throttle ? array->throttle - MIN(array->throttle, array->active) : UINT32_MAX;
-    return MIN(job_multiplicity(job), room);
-}
-
-static void send_offer(struct core *core, struct tender *tender)
-{
-    arena *pool = core->batch->pool;
-    const struct job *job = tender->job;
-    Offer *offer = PB_NEW(pool, offer);
-    offer->id = job_id(job);
-    offer->revision = tender->revision = job->roam->revision;
-    offer->count = tender->count = offer_available(core, job, tender->peer);
-    offer->submit_time = job->status.submit_time;
-    offer->eligible_time = job->status.eligible_time;
-    for (size_t i = 0; i < job->component_count; i++) {
-        ProtobufCBinaryData spec = pb_bytes(job->roam->asked[i]->packed);
-        PB_ADD(pool, offer, specs, ((ProtobufCBinaryData){spec.len, arena_copy(pool, spec.data, spec.len)}));
-    }
-    fed_add_offer(core, tender->peer, job->roam->caller, offer);
-}
-
-static void withdraw(struct core *core, struct tender *tender)
-{
-    if (window_is_offered(&tender->peer->window, &tender->seat))
-        FED_POST_NUMBER(core, tender->peer->name, withdrawals, job_id(tender->job));
-    drop_tender(tender);
-}
-
-static void update_tender(struct core *core, struct job *job, struct peer_cluster *peer)
-{
-    struct tender *tender = find_tender(job, peer);
-    uint32_t available = offer_available(core, job, peer);
-    /* An array that is only throttled keeps its place, since its next task's end will free it. */
-    bool keeps_place = tender && array_is_remainder(job) && is_ready(job) && may_run_there(core, job, peer);
-    if (!available && !keeps_place) {
-        if (tender)
-            withdraw(core, tender);
+    if (!job->roam)
         return;
-    }
-    if (!tender) {
-        tender = g_new0(struct tender, 1);
-        *tender = (struct tender){.job = job, .peer = peer};
-        job->roam->tenders = g_slist_prepend(job->roam->tenders, tender);
-    }
-    bool revised = tender->revision != job->roam->revision;
-    if (revised)
-        g_clear_pointer(&tender->refusal, g_free);
-    if (window_is_offered(&peer->window, &tender->seat) && (revised || available > tender->count))
-        send_offer(core, tender);
-    else if (!tender->seat.row || (revised && window_is_refused(&peer->window, &tender->seat)))
+    note_change(core, job);
+    if (job->array && job->array->throttle && job->array->remainder)
+        note_change(core, job->array->remainder);
+}
+
+static struct peer_cluster **last_taker(const struct core *core, const struct lot *lot)
+{
+    return &core->fed->last_takers[lot->hash % G_N_ELEMENTS(core->fed->last_takers)];
+}
+
+static void note_taker(struct core *core, struct lot *lot, struct peer_cluster *peer)
+{
+    lot->misses = 0;
+    *last_taker(core, lot) = peer;
+    g_queue_unlink(&core->fed->likeliest, &peer->likeliest_link);
+    g_queue_push_head_link(&core->fed->likeliest, &peer->likeliest_link);
+}
+
+static void note_miss(struct core *core, struct tender *tender)
+{
+    struct peer_cluster *peer = tender->peer;
+    mark_stale(core, tender->lot);
+    if (!tender_is_awaited(tender))
+        return;
+    tender_stop_awaiting(core, tender);
+    tender->lot->misses++;
+    if (*last_taker(core, tender->lot) == peer)
+        *last_taker(core, tender->lot) = NULL;
+    g_queue_unlink(&core->fed->likeliest, &peer->likeliest_link);
+    g_queue_push_tail_link(&core->fed->likeliest, &peer->likeliest_link);
+}
+
+/* A refusal stands until the next thorough repeat, but not for jobs that came well after it. */
+static bool deserves_a_seat(const struct tender *tender)
+{
+    return !tender->seat.row || (window_is_refused(&tender->peer->window, &tender->seat) &&
+                                 tender->lot->joined_at >= tender->refused_at + FED_REPEAT_SECONDS);
+}
+
+/* Whether the peer now owes an answer. One that already waits for room is left to do so. */
+static bool ask(struct core *core, struct lot *lot, struct peer_cluster *peer)
+{
+    struct tender *tender = tender_find(lot, peer);
+    if (!peer->reachable || (!tender && !siblings_permit(core, lot_first(lot), peer)))
+        return false;
+    if (!tender)
+        tender = tender_new(lot, peer);
+    if (deserves_a_seat(tender))
         window_enter(&peer->window, &tender->seat);
+    if (!tender_is_out(tender) || (tender->count && !tender_is_awaited(tender)))
+        return false;
+    if (!tender_is_awaited(tender))
+        tender_await(core, tender);
+    uint32_t available = lot_available(lot);
+    if (tender->count < available)
+        tender_send(core, tender, available);
+    return true;
+}
+
+static void ask_some(struct core *core, struct lot *lot)
+{
+    unsigned wanted = 1 + WIDENING * lot->misses;
+    struct peer_cluster *first = *last_taker(core, lot);
+    if (first)
+        wanted -= ask(core, lot, first);
+    for (const GList *link = core->fed->likeliest.head; link && wanted; link = link->next)
+        if (link->data != first)
+            wanted -= ask(core, lot, link->data);
+}
+
+static void send_again(struct core *core, struct tender *tender)
+{
+    tender_send(core, tender, MIN(tender->count, lot_available(tender->lot)));
+}
+
+static void update_lot(struct core *core, struct lot *lot)
+{
+    const struct job *first = lot_first(lot);
+    for (size_t i = 0; i < lot->tenders->len; i++) {
+        struct tender *tender = lot->tenders->pdata[i];
+        if (tender && (!first || (lot->is_doubted && !siblings_permit(core, first, tender->peer))))
+            tender_withdraw(core, tender);
+        else if (lot->is_misnamed && tender_is_out(tender))
+            send_again(core, tender);
+    }
+    lot->is_doubted = lot->is_misnamed = false;
+    if (!first)
+        lot_free(core, lot);
+    else if (lot_available(lot))
+        ask_some(core, lot);
+}
+
+/* Only a job that cannot run here takes its reason from other clusters. */
+static void reconsider_reason(struct core *core, struct job *job)
+{
+    if (!job->queued)
+        job_reconsider(core, job);
+}
+
+static void join(struct core *core, struct job *job)
+{
+    lot_join(core, job);
+    mark_stale(core, job->roam->lot);
+    if (job->roam->lot->was_refused)
+        reconsider_reason(core, job);
+}
+
+int64_t offers_next_wake(const struct core *core)
+{
+    const struct tender *tender = g_queue_peek_head(&core->fed->awaited);
+    return tender ? tender->awaited_until_ms : INT64_MAX;
 }
 
 void offers_update(struct core *core)
 {
     struct fed *fed = core->fed;
-    for (GList *link; (link = g_queue_pop_head_link(&fed->unoffered));) {
-        struct job *job = g_steal_pointer(&link->data);
-        EACH_VALUE (struct peer_cluster, peer, fed->peers)
-            update_tender(core, job, peer);
+    while (offers_next_wake(core) <= core->now_ms)
+        note_miss(core, g_queue_peek_head(&fed->awaited));
+    for (GList *link; (link = g_queue_pop_head_link(&fed->unoffered));)
+        join(core, g_steal_pointer(&link->data));
+    for (GList *link; (link = g_queue_pop_head_link(&fed->stale_lots));)
+        update_lot(core, g_steal_pointer(&link->data));
+    EACH_VALUE (struct peer_cluster, peer, fed->peers) {
+        for (const GList *link = peer->window.offered.head; link && peer->offers_due; link = link->next)
+            send_again(core, link->data);
+        peer->offers_due = false;
+        for (struct tender *tender; peer->reachable && (tender = (struct tender *)window_admit(&peer->window));)
+            tender_send(core, tender, lot_available(tender->lot));
     }
-    EACH_VALUE (struct peer_cluster, peer, fed->peers)
-        for (struct seat *seat; peer->reachable && (seat = window_admit(&peer->window));)
-            send_offer(core, (struct tender *)seat);
 }
 
 void offers_repeat(struct core *core)
 {
     EACH_VALUE (struct peer_cluster, peer, core->fed->peers)
-        for (const GList *link = peer->window.offered.head; link && peer->due; link = link->next)
-            send_offer(core, link->data);
+        peer->offers_due |= peer->due;
 }
 
-void offer_note_claim(struct core *core, struct job *job, const struct peer_cluster *peer, bool granted)
+void offers_free(struct core *core)
 {
-    struct tender *tender = job->roam ? find_tender(job, peer) : NULL;
+    for (GList *link; (link = g_queue_pop_head_link(&core->fed->stale_lots));) {
+        struct lot *lot = link->data;
+        for (size_t i = 0; i < lot->tenders->len; i++)
+            if (lot->tenders->pdata[i])
+                tender_free(core, lot->tenders->pdata[i]);
+        lot_free(core, lot);
+    }
+}
+
+/* Takes the reason, which is NULL if the peer can run such jobs after all. */
+static void set_refusal(struct core *core, struct tender *tender, char *reason)
+{
+    bool is_news = !tender->refusal != !reason;
+    g_free(tender->refusal);
+    tender->refusal = reason;
+    tender->lot->was_refused |= is_news;
+    const struct job *first = lot_first(tender->lot);
+    if (!is_news || !first || first->queued || g_strcmp0(first->reason, roam_obstacle(core, first)) == 0)
+        return;
+    g_autoptr(GPtrArray) jobs = lot_jobs(tender->lot);
+    EACH_ITEM (struct job, job, jobs)
+        reconsider_reason(core, job);
+}
+
+static void set_count(struct core *core, struct tender *tender, uint32_t count)
+{
+    tender->count = count;
+    if (count == 0)
+        tender_stop_awaiting(core, tender);
+    else if (tender_is_awaited(tender))
+        tender_await(core, tender);
+    mark_stale(core, tender->lot);
+}
+
+/* A claim that comes twice, or out of order, is denied: the job that it would get may be one that its sender has
+ * already run under that token. */
+struct job *offer_take_claim(struct core *core, struct peer_cluster *peer, const Claim *claim)
+{
+    bool is_fresh = claim->token > peer->last_token;
+    peer->last_token = MAX(peer->last_token, claim->token);
+    struct lot *lot = lot_find(core, claim->lot);
+    struct tender *tender = tender_find(lot, peer);
+    if (!tender)
+        return NULL;
+    set_refusal(core, tender, NULL);
+    bool granted = is_fresh && lot_available(lot) && siblings_permit(core, lot_first(lot), peer);
+    set_count(core, tender, granted && tender->count ? tender->count - 1 : 0);
+    if (!granted)
+        return NULL;
+    note_taker(core, lot, peer);
+    return lot_first(lot);
+}
+
+static struct tender *find_tender(struct core *core, const char *sender, uint64_t lot)
+{
+    return tender_find(lot_find(core, lot), fed_peer(core, sender));
+}
+
+void offer_take_waiting(struct core *core, const char *sender, uint64_t lot)
+{
+    struct tender *tender = find_tender(core, sender, lot);
+    if (tender && tender_is_out(tender)) {
+        set_refusal(core, tender, NULL);
+        note_miss(core, tender);
+    }
+}
+
+void offer_take_lapse(struct core *core, const char *sender, uint64_t lot)
+{
+    struct tender *tender = find_tender(core, sender, lot);
+    if (tender)
+        set_count(core, tender, 0);
+}
+
+void offer_take_refusal(struct core *core, const char *sender, const Refusal *refusal)
+{
+    struct tender *tender = find_tender(core, sender, refusal->lot);
     if (!tender)
         return;
-    tender->count = granted && tender->count ? tender->count - 1 : 0;
-    g_clear_pointer(&tender->refusal, g_free);
-    mark(core, job);
-}
-
-void offer_take_refusal(struct core *core, const char *sender, const OfferRef *refusal)
-{
-    struct peer_cluster *peer = fed_peer(core, sender);
-    struct job *job = jobs_find(core, refusal->id);
-    struct tender *tender = job && job->roam ? find_tender(job, peer) : NULL;
-    if (!tender || refusal->revision != job->roam->revision)
-        return;
-    g_free(tender->refusal);
-    tender->refusal = g_strdup_printf("%.*s", MAX_REFUSAL_BYTES, refusal->refusal ? refusal->refusal : "");
-    window_refuse(&peer->window, &tender->seat);
-    job_reconsider(core, job);
-}
-
-const char *offer_refusal(const struct job *job, const struct peer_cluster *peer)
-{
-    const struct tender *tender = find_tender(job, peer);
-    return tender && tender->revision == job->roam->revision ? tender->refusal : NULL;
-}
-
-static bool is_viable(const struct core *core, const struct job *job, const struct peer_cluster *peer)
-{
-    return may_run_there(core, job, peer) && !offer_refusal(job, peer);
-}
-
-const char *offers_prospect(struct core *core, const struct job *job)
-{
-    const char *reason = "NoViableCluster";
-    EACH_VALUE (const struct peer_cluster, peer, core->fed->peers) {
-        if (is_viable(core, job, peer) && peer->reachable)
-            return "Resources";
-        if (is_viable(core, job, peer))
-            reason = "ClusterUnreachable";
-    }
-    return reason;
-}
-
-static const char *list_clusters(const struct core *core, const struct job *job, bool queued_only, arena *pool)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    size_t count;
-    Member *const *members = members_all(core, &count);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = g_intern_string(members[i]->cluster);
-        const struct peer_cluster *peer = g_hash_table_lookup(core->fed->peers, name);
-        const struct tender *tender = peer ? find_tender(job, peer) : NULL;
-        bool listed = name == core->name ? job->roam->runs_here && members_permitted(core, job_spec(job), name, true)
-                      : queued_only      ? tender && window_is_offered(&peer->window, &tender->seat)
-                                         : peer && is_viable(core, job, peer);
-        if (listed)
-            g_ptr_array_add(names, (void *)name);
-    }
-    return arena_adopt(pool, list_join(names));
-}
-
-const char *offers_viable_clusters(const struct core *core, const struct job *job, arena *pool)
-{
-    return list_clusters(core, job, false, pool);
-}
-
-const char *offers_active_clusters(const struct core *core, const struct job *job, arena *pool)
-{
-    if (job_claim(job))
-        return job_claim(job)->holder;
-    return job_is_pending(job) ? list_clusters(core, job, true, pool) : core->name;
+    tender->refused_at = core->now;
+    tender->count = 0;
+    window_refuse(&tender->peer->window, &tender->seat);
+    note_miss(core, tender);
+    set_refusal(core, tender, g_strdup_printf("%.*s", MAX_REFUSAL_BYTES, refusal->reason));
 }

@@ -1,31 +1,29 @@
-/* The origin offers each job that is ready, and has not started here, to the other clusters that may run it. Offers
- * are not stored and promise nothing: they are repeated, and a stale one costs only a claim that is denied. */
+/* The origin offers each lot to the other clusters that may run it, a few at a time: first to the one that last took
+ * such a job, and to more with each that has no room. Those keep the offer in their queues, so a lot that nobody can
+ * start is soon waiting everywhere, and until then there is always an answer on its way.
+ *
+ * Offers are not stored and promise nothing: they are repeated, and a stale one costs only a claim that is denied. */
 #pragma once
 
 #include "cluster/fed/roam.h"
 
-/* For job_reconsider: the job's offers are brought up to date at the end of the batch. */
+/* For job_reconsider. A job leaves its lot at once; the rest waits for offers_update, at the end of the batch. */
 void offers_note_change(struct core *core, struct job *job);
 void offers_update(struct core *core);
 void offers_repeat(struct core *core);
 
-/* Drops the job's offers without a word. */
+/* When a peer's time to answer runs out, in milliseconds; INT64_MAX for never. */
+int64_t offers_next_wake(const struct core *core);
+
+/* Takes the job out of its lot, until its next change. */
 void offers_forget(struct core *core, struct job *job);
 
-/* How many claims the job could be granted to that cluster now. */
-uint32_t offer_available(struct core *core, const struct job *job, const struct peer_cluster *peer);
+/* Drops every offer without a word, once there are no jobs. */
+void offers_free(struct core *core);
 
-/* Keeps track of how many more claims the peer thinks that it may make. */
-void offer_note_claim(struct core *core, struct job *job, const struct peer_cluster *peer, bool granted);
+/* The job to grant for the claim, or NULL to deny it. */
+struct job *offer_take_claim(struct core *core, struct peer_cluster *peer, const Claim *claim);
 
-void offer_take_refusal(struct core *core, const char *sender, const OfferRef *refusal);
-
-/* The pending reason of a job that only other clusters can run. */
-const char *offers_prospect(struct core *core, const struct job *job);
-
-/* The clusters that may run it, and those where it is queued, with commas. In pool. */
-const char *offers_viable_clusters(const struct core *core, const struct job *job, arena *pool);
-const char *offers_active_clusters(const struct core *core, const struct job *job, arena *pool);
-
-/* Why that cluster has refused the job as it now is, or NULL. */
-const char *offer_refusal(const struct job *job, const struct peer_cluster *peer);
+void offer_take_waiting(struct core *core, const char *sender, uint64_t lot);
+void offer_take_lapse(struct core *core, const char *sender, uint64_t lot);
+void offer_take_refusal(struct core *core, const char *sender, const Refusal *refusal);

@@ -2,6 +2,7 @@
 
 #include "cluster/fed/members.h"
 #include "cluster/fed/offer.h"
+#include "cluster/fed/siblings.h"
 #include "cluster/job/spec.h"
 
 static const Caller *intern_caller(struct core *core, const Caller *caller)
@@ -49,6 +50,7 @@ void roam_free(struct core *core, struct job *job)
 
 void roam_revise(struct core *core, struct job *job, size_t component, const JobSpec *asked)
 {
+    offers_forget(core, job);
     struct spec *old = job->roam->asked[component];
     job->roam->asked[component] = spec_keep(core, asked);
     spec_release(core, old);
@@ -92,7 +94,7 @@ const char *roam_obstacle(struct core *core, const struct job *job)
 {
     if (!job->roam || (job->roam->runs_here && members_permitted(core, job_spec(job), core->name, true)))
         return NULL;
-    return offers_prospect(core, job);
+    return siblings_prospect(core, job);
 }
 
 RoamRecord *roam_save(const struct job *job, arena *pool)

@@ -12,7 +12,8 @@ struct roam {
 
     ClaimRecord *claim; /* malloc's; NULL unless this run was granted to another cluster */
 
-    GSList *tenders;      /* offer.c's, like the next */
+    struct lot *lot;      /* NULL unless it is ready, and has been since the last batch */
+    GSequenceIter *place; /* in the lot */
     GList unoffered_link; /* without data while it is in no queue */
 
     struct spec *asked[]; /* each component as it was asked for, before this cluster's defaults */
@@ -26,7 +27,7 @@ void roam_copy(struct core *core, struct job *task, const struct job *remainder)
 
 void roam_free(struct core *core, struct job *job);
 
-/* Replaces what one component asks of other clusters. */
+/* Replaces what one component asks of other clusters. job_changed must follow. */
 void roam_revise(struct core *core, struct job *job, size_t component, const JobSpec *asked);
 
 /* Copies the claim, which may be NULL. */

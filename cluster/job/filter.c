@@ -1,6 +1,6 @@
 #include "cluster/job/filter.h"
 
-#include "cluster/fed/guest.h"
+#include "cluster/fed/bid.h"
 #include "cluster/fed/members.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
@@ -83,8 +83,8 @@ static bool name_guests(selection *found, const struct core *core, const JobRef 
     struct job *single = guests->len || tasks ? NULL : jobs_find(core, ref->id);
     if (single)
         name_job(found, single, ref, NULL);
-    struct job *offer = g_hash_table_lookup(core->fed->offers, GUINT_TO_POINTER(ref->id));
-    if (offer && found->filter->scope == JOB_FILTER__SCOPE__WITH_OFFERS)
+    struct job *offer = found->filter->scope == JOB_FILTER__SCOPE__WITH_OFFERS ? bid_find_offer(core, ref->id) : NULL;
+    if (offer)
         name_job(found, offer, ref, NULL);
     return true;
 }

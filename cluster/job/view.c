@@ -3,7 +3,7 @@
 #include "cluster/budget/budget.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
-#include "cluster/fed/offer.h"
+#include "cluster/fed/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/run.h"
@@ -198,8 +198,8 @@ static void add_federation(JobView *view, const struct core *core, const struct 
     }
     view->origin = job->guest ? job->guest->origin : job->roam ? core->name : NULL;
     if (job->roam && parts & VIEW_CLUSTERS) {
-        view->viable_clusters = offers_viable_clusters(core, job, pool);
-        view->active_clusters = offers_active_clusters(core, job, pool);
+        view->viable_clusters = siblings_viable(core, job, pool);
+        view->active_clusters = siblings_active(core, job, pool);
     }
 }
 

@@ -1,8 +1,8 @@
 #include "cluster/why/why.h"
 
-#include "cluster/fed/guest.h"
+#include "cluster/fed/bid.h"
 #include "cluster/fed/members.h"
-#include "cluster/fed/offer.h"
+#include "cluster/fed/siblings.h"
 #include "cluster/job/admit.h"
 #include "cluster/job/array.h"
 #include "cluster/job/filter.h"
@@ -104,7 +104,7 @@ static void explain_here(struct inquiry inquiry, bool brief)
 
 static void explain_elsewhere(const struct inquiry *inquiry, const Member *member, const struct peer_cluster *peer)
 {
-    const char *refusal = offer_refusal(inquiry->job, peer);
+    const char *refusal = siblings_refusal(inquiry->job, peer);
     if (member->state != MEMBER__STATE__ACTIVE)
         inquiry_add(inquiry, "ClusterDraining", LASTING, "it takes no new jobs");
     else if (refusal)
@@ -114,7 +114,7 @@ static void explain_elsewhere(const struct inquiry *inquiry, const Member *membe
     else if (!inquiry->job->status.eligible_time)
         inquiry_add(inquiry, "NotOffered", PASSING, "the job will be offered there once it is free to start");
     else
-        PB_SET(inquiry->prospect, ask_there, true);
+        PB_SET(inquiry->prospect, ask_there, siblings_offered_as(inquiry->job, peer));
     PB_SET(inquiry->prospect, hopeless, has_lasting_cause(inquiry->prospect, 0));
 }
 
@@ -144,7 +144,7 @@ static void explain_at_origin(struct inquiry inquiry, Explanation *answer, bool 
 /* Of an array, a task that waits, if there is one. */
 static const struct job *find_job(const struct core *core, const JobRef *ref)
 {
-    const struct job *found = g_hash_table_lookup(core->fed->offers, GUINT_TO_POINTER(ref->id));
+    const struct job *found = bid_find_offer(core, ref->id);
     if (found)
         return found;
     JobFilter filter = JOB_FILTER__INIT;

@@ -17,7 +17,8 @@ static void move(struct seat *seat, GQueue *row)
 
 void window_enter(struct window *window, struct seat *seat)
 {
-    move(seat, &window->backlog);
+    bool has_room = window->offered.length < WINDOW_OFFERS && window->backlog.length == 0;
+    move(seat, has_room ? &window->offered : &window->backlog);
 }
 
 struct seat *window_admit(struct window *window)
@@ -36,5 +37,5 @@ void window_refuse(struct window *window, struct seat *seat)
 void window_forgive(struct window *window)
 {
     for (struct seat *seat; (seat = g_queue_peek_head(&window->refused));)
-        window_enter(window, seat);
+        move(seat, &window->backlog);
 }

@@ -13,13 +13,13 @@ struct window {
     GQueue refused;
 };
 
-/* One job's place. It begins zeroed. */
+/* One offer's place. It begins zeroed. */
 struct seat {
     GList link;
     GQueue *row; /* NULL outside the window */
 };
 
-/* Puts the seat at the end of the backlog, from wherever it is. */
+/* The seat counts as offered if there is room and none waits for it; otherwise it goes to the end of the backlog. */
 void window_enter(struct window *window, struct seat *seat);
 void window_leave(struct seat *seat);
 

@@ -3,7 +3,7 @@
 
 #include "tests/unit/cluster/rig.h"
 
-#define NET_MAX_CLUSTERS 5
+#define NET_MAX_CLUSTERS 32
 #define NET_DBD NET_MAX_CLUSTERS /* as a sender or recipient */
 
 struct packet {

@@ -16,6 +16,7 @@ enum {
     BUDGETED_MINUTES = 10,
     LONGEST_DELAY_SECONDS = 13,
     HEALING_ROUNDS = 100,
+    LARGE_FEDERATION = 14, /* enough for a lot to be offered in four rounds */
 };
 
 /* What the user was told. */
@@ -23,6 +24,8 @@ struct promise {
     uint32_t id;
     uint32_t parent;
     uint32_t tasks;
+    const char *name;
+    const char *only_on; /* the one cluster that can run it, or NULL */
     bool is_singleton;
     bool cancelled;
     GHashTable *runs_at_cancel; /* the names of the runs that could still start then */
@@ -85,29 +88,13 @@ static Outcome outcome_of(const struct story *story, uint32_t id)
     return outcomes_find(net_origin(story->net, id)->core, &watch);
 }
 
-static void submit(struct story *story)
+static void submit_one(struct story *story, struct rig *origin, const char *fields, struct promise promise)
 {
     struct net *net = story->net;
-    struct rig *origin = net->rigs[net_roll(net, 2)];
-    struct promise promise = {.tasks = 1};
-    const struct promise *parent = any_promise(story);
-    const char *fields = arena_printf(story->pool, "tasks=%u", 1 + net_roll(net, 4));
-    uint32_t kind = net_roll(net, 8);
-    if (kind == 0) {
-        promise.tasks = 5;
-        fields = arena_printf(story->pool, "array=1-5%%%d tasks=2", THROTTLE);
-    } else if (kind == 1) {
-        fields = "tasks=2 : tasks=1";
-    } else if (kind == 2) {
-        promise.is_singleton = true;
-        fields = "name=only dependency=singleton";
-        origin = any_rig(story);
-    } else if (kind == 3 && parent) {
-        promise.parent = parent->id;
-        fields = arena_printf(story->pool, "dependency=afterany:%u", parent->id);
-        origin = any_rig(story);
-    }
     Submission *submission = rig_submission(origin, fields);
+    submission->viable_elsewhere = promise.only_on ? "all" : NULL;
+    submission->components[0]->name = promise.name =
+        promise.is_singleton ? "only" : arena_printf(story->pool, "job%u", story->promises->len);
     for (size_t i = 0; net->bank && i < submission->n_components; i++)
         PB_SET(submission->components[i], time_limit, BUDGETED_MINUTES);
     const Envelope *request = rig_request(origin, "ann", VERB__JOB_SUBMIT, submission);
@@ -124,6 +111,37 @@ static void submit(struct story *story)
     }
     promise.id = reply->id;
     g_ptr_array_add(story->promises, arena_copy(story->pool, &promise, sizeof promise));
+}
+
+static void submit(struct story *story)
+{
+    struct net *net = story->net;
+    struct rig *origin = net->rigs[net_roll(net, 2)];
+    struct promise promise = {.tasks = 1};
+    const struct promise *parent = any_promise(story);
+    const char *fields = arena_printf(story->pool, "tasks=%u", 1 + net_roll(net, 4));
+    uint32_t kind = net_roll(net, 9), copies = 1;
+    if (kind == 0) {
+        promise.tasks = 5;
+        fields = arena_printf(story->pool, "array=1-5%%%d tasks=2", THROTTLE);
+    } else if (kind == 1) {
+        fields = "tasks=2 : tasks=1";
+    } else if (kind == 2) {
+        promise.is_singleton = true;
+        fields = "dependency=singleton";
+        origin = any_rig(story);
+    } else if (kind == 3 && parent) {
+        promise.parent = parent->id;
+        fields = arena_printf(story->pool, "dependency=afterany:%u", parent->id);
+        origin = any_rig(story);
+    } else if (kind == 4) {
+        promise.only_on = any_rig(story)->core->name;
+        fields = arena_printf(story->pool, "%s features=%s", fields, promise.only_on);
+    } else if (kind == 5 && !net->bank) {
+        copies += net_roll(net, 2 * net->count);
+    }
+    while (copies--)
+        submit_one(story, origin, fields, promise);
 }
 
 static GPtrArray *records_of(const struct story *story, const struct promise *promise)
@@ -270,9 +288,10 @@ static void restart(struct story *story)
 static const struct {
     void (*act)(struct story *story);
     uint32_t odds; /* in a hundred */
+    bool is_trouble;
 } actions[] = {
-    {deliver_some, 46}, {submit, 13}, {finish_a_job, 16}, {let_time_pass, 8}, {cancel, 3},  {edit, 4},
-    {requeue, 3},       {split, 3},   {restart, 2},       {lose_nodes, 1},    {abandon, 1},
+    {deliver_some, 46}, {submit, 13}, {finish_a_job, 16}, {cancel, 3}, {edit, 4}, {requeue, 3},
+    {let_time_pass, 8, true}, {split, 3, true}, {restart, 2, true}, {lose_nodes, 1, true}, {abandon, 1, true},
 };
 
 static void audit_launch(struct story *story, const Launch *launch)
@@ -284,6 +303,8 @@ static void audit_launch(struct story *story, const Launch *launch)
     story->tally->runs_away += !g_str_equal(job->origin, job->cluster);
     if (!g_hash_table_add(story->runs, (void *)run))
         breach(story, "%s started twice", run);
+    if (!g_str_equal(job->spec->name, promise->name))
+        breach(story, "%s has the name of %s", run, job->spec->name);
     if (promise->cancelled && !g_hash_table_contains(promise->runs_at_cancel, run) && !story->any_abandoned)
         breach(story, "%s was granted after it was cancelled", run);
     if (promise->parent && !outcome_of(story, promise->parent).ended)
@@ -321,6 +342,28 @@ static void audit(struct story *story)
             breach(story, "job %u is lost", promise->id);
 }
 
+static bool could_start(const struct job *job)
+{
+    return job_is_pending(job) && !job_claim(job) && job->status.eligible_time &&
+           (!job->array || job->array->active < THROTTLE);
+}
+
+static void audit_idle_clusters(struct story *story)
+{
+    net_drain(story->net);
+    EACH_ITEM (const struct promise, promise, story->promises) {
+        g_autoptr(GPtrArray) jobs = records_of(story, promise);
+        bool waits = false;
+        EACH_ITEM (const struct job, job, jobs)
+            waits |= could_start(job);
+        for (size_t i = 0; waits && i < story->net->count; i++) {
+            const struct rig *rig = story->net->rigs[i];
+            if (rig->running->len == 0 && (!promise->only_on || promise->only_on == rig->core->name))
+                breach(story, "job %u waits while %s is idle", promise->id, rig->core->name);
+        }
+    }
+}
+
 static const char *find_unsettled(const struct story *story)
 {
     EACH_ITEM (const struct promise, promise, story->promises)
@@ -331,7 +374,7 @@ static const char *find_unsettled(const struct story *story)
         EACH_VALUE (const struct job, job, core->fed->claims)
             if (!job->guest->settled)
                 return arena_printf(story->pool, "%s still has a claim on job %u", core->name, job_id(job));
-        if (core->jobs->unfinished || core->machine->usage[0].cpus || core->machine->usage[1].cpus)
+        if (core->jobs->unfinished || g_hash_table_size(core->fed->lots) || core->machine->usage[0].cpus || core->machine->usage[1].cpus)
             return arena_printf(story->pool, "%s is not idle", core->name);
     }
     return NULL;
@@ -407,13 +450,17 @@ static void act(struct story *story)
     size_t i = 0;
     for (; roll >= actions[i].odds; i++)
         roll -= actions[i].odds;
-    actions[i].act(story);
+    if (story->rule == STORY_WITHOUT_TIMERS && actions[i].is_trouble)
+        audit_idle_clusters(story);
+    else
+        actions[i].act(story);
 }
 
 /* NULL if every promise held, or else the first that did not, which the caller frees. Adds to tally. */
 static char *story_play(uint32_t seed, enum story_rule rule, struct story_tally *tally)
 {
-    g_autoptr(test_net) net = net_new(seed, 3 + seed % 3, "MinJobAge=5\n");
+    bool is_large = rule < STORY_WITH_BUDGETS && seed % 25 == 0;
+    g_autoptr(test_net) net = net_new(seed, is_large ? LARGE_FEDERATION : 3 + seed % 3, "MinJobAge=5\n");
     g_autoptr(GPtrArray) promises = g_ptr_array_new();
     g_autoptr(GPtrArray) launched = g_ptr_array_new();
     g_autoptr(GHashTable) runs = g_hash_table_new(g_str_hash, g_str_equal);
@@ -424,7 +471,7 @@ static char *story_play(uint32_t seed, enum story_rule rule, struct story_tally 
 
     if (rule >= STORY_WITH_BUDGETS)
         open_budgets(&story);
-    net->faulty = true;
+    net->faulty = rule != STORY_WITHOUT_TIMERS;
     for (int step = 0; step < STEPS && !story.breach; step++) {
         act(&story);
         audit(&story);

@@ -1,6 +1,6 @@
 /* Offers, claims and grants between real cores. SKERRY_SEEDS=FIRST-LAST chooses the stories, to replay one or to try
  * many. */
-#include "cluster/fed/guest.h"
+#include "cluster/fed/bid.h"
 #include "tests/unit/cluster/federation_story.h"
 
 static void fill(struct rig *rig)
@@ -12,6 +12,27 @@ static const char *where(struct net *net, uint32_t id)
 {
     const JobView *view = rig_view(net_origin(net, id), id);
     return arena_printf(net->rigs[0]->pool, "%s on %s", rig_status(net_origin(net, id), id), view->cluster);
+}
+
+static unsigned offers_at(const struct rig *rig)
+{
+    unsigned count = 0;
+    EACH_VALUE (const struct peer_cluster, peer, rig->core->fed->peers)
+        count += g_hash_table_size(peer->bids);
+    return count;
+}
+
+static uint32_t first_running(const struct rig *rig)
+{
+    return ((const Launch *)rig->running->pdata[0])->components[0]->id;
+}
+
+static struct net *full_net(size_t count)
+{
+    struct net *net = net_new(1, count, "");
+    for (size_t i = 0; i < count; i++)
+        fill(net->rigs[i]);
+    return net;
 }
 
 TEST(a_job_that_starts_at_its_origin_costs_no_message)
@@ -26,17 +47,15 @@ TEST(a_job_that_starts_at_its_origin_costs_no_message)
 
 TEST(a_job_runs_where_there_is_room_first_and_its_origin_shows_it)
 {
-    g_autoptr(test_net) net = net_new(1, 3, "");
-    for (size_t i = 0; i < 3; i++)
-        fill(net->rigs[i]);
+    g_autoptr(test_net) net = full_net(3);
     uint32_t job = rig_submit(net->rigs[0], "ann", "", NULL);
     net_drain(net);
     assert_string_equal(where(net, job), "PENDING Resources on c1");
 
-    rig_exit(net->rigs[2], ((const Launch *)net->rigs[2]->running->pdata[0])->components[0]->id, 0);
+    rig_exit(net->rigs[2], first_running(net->rigs[2]), 0);
     net_drain(net);
     assert_string_equal(where(net, job), "RUNNING n1 on c3");
-    assert_int_equal(g_hash_table_size(net->rigs[1]->core->fed->offers), 0);
+    assert_int_equal(offers_at(net->rigs[1]), 0);
 
     rig_exit(net->rigs[2], job, 3);
     net_drain(net);
@@ -69,20 +88,107 @@ TEST(a_claim_outlasts_any_silence_until_the_holder_is_declared_lost)
 
 TEST(only_so_many_offers_are_out_at_once_and_the_rest_follow)
 {
-    g_autoptr(test_net) net = net_new(1, 2, "");
+    g_autoptr(test_net) net = full_net(2);
+    struct rig *origin = net->rigs[0];
+    uint32_t first = rig_submit(origin, "ann", "", NULL);
+    for (unsigned i = 1; i <= WINDOW_OFFERS; i++)
+        rig_submit(origin, "ann", arena_printf(origin->pool, "time_limit=%u", i), NULL);
+    net_drain(net);
+    assert_int_equal(offers_at(net->rigs[1]), WINDOW_OFFERS);
+
+    rig_cancel(origin, first);
+    net_drain(net);
+
+    assert_non_null(bid_find_offer(net->rigs[1]->core, first + WINDOW_OFFERS));
+}
+
+static size_t messages_when_all_have_room(size_t clusters)
+{
+    g_autoptr(test_net) net = net_new(1, clusters, "");
     fill(net->rigs[0]);
-    fill(net->rigs[1]);
+    uint32_t job = rig_submit(net->rigs[0], "ann", "", NULL);
+    net_drain(net);
+    assert_true(g_str_has_prefix(where(net, job), "RUNNING"));
+    return net->delivered;
+}
+
+TEST(a_job_costs_no_more_messages_for_having_more_clusters_with_room)
+{
+    assert_int_equal(messages_when_all_have_room(32), messages_when_all_have_room(2));
+}
+
+static size_t messages_when_all_are_full(size_t clusters)
+{
+    enum {
+        JOBS = 40
+    };
+    g_autoptr(test_net) net = full_net(clusters);
+    struct rig *origin = net->rigs[0];
+    uint32_t first = rig_submit(origin, "ann", "tasks=4", NULL);
+    for (unsigned i = 1; i <= JOBS; i++)
+        rig_submit(origin, "ann", arena_printf(origin->pool, "tasks=4 name=job%u", i), NULL);
+    net_run(net, FED_REPEAT_SECONDS);
+    net->delivered = 0;
+    for (unsigned i = 0; i < JOBS; i++) {
+        struct rig *rig = net->rigs[1 + i % (clusters - 1)];
+        rig_exit(rig, first_running(rig), 0);
+        net_drain(net);
+        assert_int_equal(first_running(rig), first + i);
+    }
+    return net->delivered;
+}
+
+TEST(like_jobs_start_in_order_and_cost_no_more_messages_for_waiting_on_more_clusters)
+{
+    assert_in_range(messages_when_all_are_full(32), 1, messages_when_all_are_full(4) * 3 / 2);
+}
+
+TEST(a_job_finds_the_one_cluster_that_can_run_it_and_the_next_goes_straight_there)
+{
+    g_autoptr(test_net) net = net_new(1, 32, "");
+    Submission *submission = rig_submission(net->rigs[0], "features=c19");
+    submission->viable_elsewhere = "all";
+    for (int i = 0; i < 2; i++) {
+        net->delivered = 0;
+        const Submitted *job = rig_ask(net->rigs[0], "ann", VERB__JOB_SUBMIT, submission, NULL);
+        net_drain(net);
+        assert_string_equal(where(net, job->id), "RUNNING n1 on c19");
+    }
+    assert_int_equal(net->delivered, messages_when_all_have_room(2));
+}
+
+TEST(a_job_does_not_wait_long_for_a_cluster_that_has_hung)
+{
+    g_autoptr(test_net) net = net_new(1, 3, "");
+    fill(net->rigs[0]);
     uint32_t first = rig_submit(net->rigs[0], "ann", "", NULL);
-    for (size_t i = 0; i < WINDOW_OFFERS; i++)
-        rig_submit(net->rigs[0], "ann", "", NULL);
     net_drain(net);
-    GHashTable *offers = net->rigs[1]->core->fed->offers;
-    assert_int_equal(g_hash_table_size(offers), WINDOW_OFFERS);
+    bool is_c2 = net->rigs[1]->running->len;
+    net->side[is_c2 ? 1 : 2] = true;
 
-    rig_cancel(net->rigs[0], first);
-    net_drain(net);
+    rig_submit(net->rigs[0], "ann", "", NULL);
+    net_run(net, 1);
 
-    assert_true(g_hash_table_contains(offers, GUINT_TO_POINTER(first + WINDOW_OFFERS)));
+    assert_string_equal(where(net, first + 1), is_c2 ? "RUNNING n1 on c3" : "RUNNING n1 on c2");
+}
+
+TEST(a_later_job_of_a_lot_does_not_pass_those_that_were_queued_before_it)
+{
+    g_autoptr(test_net) net = full_net(2);
+    struct rig *origin = net->rigs[0], *other = net->rigs[1];
+    uint32_t early = rig_submit(origin, "ann", "tasks=4", NULL);
+    net_run(net, 1);
+    uint32_t between = rig_submit(other, "bob", "tasks=4 clusters=c2", NULL);
+    net_run(net, 1);
+    uint32_t late = rig_submit(origin, "ann", "tasks=4", NULL);
+    net_run(net, FED_REPEAT_SECONDS);
+
+    const uint32_t order[] = {early, between, late};
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        rig_exit(other, first_running(other), 0);
+        net_drain(net);
+        assert_int_equal(first_running(other), order[i]);
+    }
 }
 
 TEST(a_singleton_waits_for_an_earlier_namesake_on_any_cluster)
@@ -107,6 +213,11 @@ TEST(no_story_breaks_a_promise)
     story_play_seeds(STORY_TRUE_RULES, 500);
 }
 
+TEST(no_job_waits_for_a_timer)
+{
+    story_play_seeds(STORY_WITHOUT_TIMERS, 100);
+}
+
 TEST(the_stories_catch_a_claim_that_returns_by_timeout)
 {
     assert_true(story_catches(STORY_CLAIMS_TIME_OUT, "started twice"));
@@ -119,8 +230,14 @@ int main(void)
         cmocka_unit_test(a_job_runs_where_there_is_room_first_and_its_origin_shows_it),
         cmocka_unit_test(a_claim_outlasts_any_silence_until_the_holder_is_declared_lost),
         cmocka_unit_test(only_so_many_offers_are_out_at_once_and_the_rest_follow),
+        cmocka_unit_test(a_job_costs_no_more_messages_for_having_more_clusters_with_room),
+        cmocka_unit_test(like_jobs_start_in_order_and_cost_no_more_messages_for_waiting_on_more_clusters),
+        cmocka_unit_test(a_job_finds_the_one_cluster_that_can_run_it_and_the_next_goes_straight_there),
+        cmocka_unit_test(a_job_does_not_wait_long_for_a_cluster_that_has_hung),
+        cmocka_unit_test(a_later_job_of_a_lot_does_not_pass_those_that_were_queued_before_it),
         cmocka_unit_test(a_singleton_waits_for_an_earlier_namesake_on_any_cluster),
         cmocka_unit_test(no_story_breaks_a_promise),
+        cmocka_unit_test(no_job_waits_for_a_timer),
         cmocka_unit_test(the_stories_catch_a_claim_that_returns_by_timeout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

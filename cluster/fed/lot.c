@@ -1,0 +1,113 @@
+#include "cluster/fed/lot.h"
+
+#include "cluster/fed/label.h"
+#include "cluster/job/array.h"
+
+static unsigned hash_lot(const void *lot)
+{
+    return ((const struct lot *)lot)->hash;
+}
+
+static gboolean are_alike(const void *left, const void *right)
+{
+    const struct lot *one = left, *other = right;
+    return one->caller == other->caller && one->array == other->array && g_bytes_equal(one->specs, other->specs);
+}
+
+GHashTable *lots_new(void)
+{
+    return g_hash_table_new(hash_lot, are_alike);
+}
+
+struct lot *lot_find(const struct core *core, uint64_t number)
+{
+    return g_hash_table_lookup(core->fed->lots_by_number, &number);
+}
+
+static GBytes *pack_without_labels(const struct job *job)
+{
+    g_autoptr(arena) pool = arena_new();
+    Submission bare = SUBMISSION__INIT;
+    for (size_t i = 0; i < job->component_count; i++) {
+        JobSpec *spec = arena_copy(pool, job->roam->asked[i]->message, sizeof *spec);
+        labels_clear(spec);
+        PB_ADD(pool, &bare, components, spec);
+    }
+    return pb_pack(&bare);
+}
+
+static struct lot *find_or_add(struct core *core, const struct job *job)
+{
+    g_autoptr(GBytes) specs = pack_without_labels(job);
+    struct lot like = {job->roam->caller, specs, job->array ? job : NULL};
+    like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.array ? job_id(job) : 0);
+    struct lot *lot = g_hash_table_lookup(core->fed->lots, &like);
+    if (lot)
+        return lot;
+    lot = g_memdup2(&like, sizeof like);
+    lot->specs = g_steal_pointer(&specs);
+    lot->number = fed_stamp(core);
+    lot->jobs = g_sequence_new(NULL);
+    lot->tenders = g_ptr_array_new();
+    g_hash_table_add(core->fed->lots, lot);
+    g_hash_table_insert(core->fed->lots_by_number, &lot->number, lot);
+    return lot;
+}
+
+static int first_ready_first(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+    const JobStatus *one = &((const struct job *)left)->status, *other = &((const struct job *)right)->status;
+    if (one->eligible_time != other->eligible_time)
+        return one->eligible_time < other->eligible_time ? -1 : 1;
+    return (one->serial > other->serial) - (one->serial < other->serial);
+}
+
+void lot_join(struct core *core, struct job *job)
+{
+    struct lot *lot = job->roam->lot = find_or_add(core, job);
+    job->roam->place = g_sequence_insert_sorted(lot->jobs, job, first_ready_first, NULL);
+    lot->joined_at = core->now;
+}
+
+void lot_leave(struct job *job)
+{
+    g_clear_pointer(&job->roam->place, g_sequence_remove);
+    job->roam->lot = NULL;
+}
+
+void lot_free(struct core *core, struct lot *lot)
+{
+    g_hash_table_remove(core->fed->lots, lot);
+    g_hash_table_remove(core->fed->lots_by_number, &lot->number);
+    g_ptr_array_unref(lot->tenders);
+    g_sequence_free(lot->jobs);
+    g_bytes_unref(lot->specs);
+    g_free(lot);
+}
+
+struct job *lot_first(const struct lot *lot)
+{
+    return g_sequence_is_empty(lot->jobs) ? NULL : g_sequence_get(g_sequence_get_begin_iter(lot->jobs));
+}
+
+static void add_to(void *job, void *jobs)
+{
+    g_ptr_array_add(jobs, job);
+}
+
+GPtrArray *lot_jobs(const struct lot *lot)
+{
+    GPtrArray *jobs = g_ptr_array_new();
+    g_sequence_foreach(lot->jobs, add_to, jobs);
+    return jobs;
+}
+
+uint32_t lot_available(const struct lot *lot)
+{
+    const struct job *first = lot_first(lot);
+    if (!first)
+        return 0;
+    const struct array *array = first->array;
+    uint32_t room = array && array->throttle ? array->throttle - MIN(array->throttle, array->active) : UINT32_MAX;
+    return MIN(array ? job_multiplicity(first) : (uint32_t)g_sequence_get_length(lot->jobs), room);
+}
