@@ -2,7 +2,9 @@
 #include <sodium.h>
 
 #include "common/daemon/daemon.h"
+#include "common/text/list.h"
 #include "federation/door/door.h"
+#include "federation/metrics/metrics.h"
 
 static char *own_host;
 
@@ -15,34 +17,53 @@ static bool check_user(const struct conf *conf, GError **err)
                      conf->slurm_user);
 }
 
+struct fedd {
+    struct door *door;
+    metrics *gauges; /* NULL unless MetricsPort is set */
+};
+
+static const char *metrics_hosts(const struct conf *conf)
+{
+    return own_host && list_contains(conf->metrics_host, own_host) ? own_host : conf->metrics_host;
+}
+
 static void *start(const struct daemon *daemon, GError **err)
 {
     if (sodium_init() < 0)
         g_error("libsodium could not start");
-    const char *hosts = own_host ? own_host : daemon->conf->fedd_host;
-    router *routes = check_user(daemon->conf, err) ? router_open(daemon->loop, daemon->conf, own_host, err) : NULL;
-    struct door *door = routes ? door_open(daemon->loop, daemon->conf, hosts, routes, err) : NULL;
-    if (!door || !daemon->conf->relay_host)
-        return door;
-    door->passage = relay_open(daemon->loop, daemon->conf, hosts, router_peers(routes), err);
-    return door->passage ? door : NULL;
+    const struct conf *conf = daemon->conf;
+    const char *hosts = own_host ? own_host : conf->fedd_host;
+    router *routes = check_user(conf, err) ? router_open(daemon->loop, conf, own_host, err) : NULL;
+    struct fedd self = {routes ? door_open(daemon->loop, conf, hosts, routes, err) : NULL};
+    if (!self.door)
+        return NULL;
+    if (conf->relay_host && !(self.door->passage = relay_open(daemon->loop, conf, hosts, router_peers(routes), err)))
+        return NULL;
+    if (conf->metrics_port &&
+        !(self.gauges = metrics_open(daemon->loop, metrics_hosts(conf), conf->metrics_port, routes, err)))
+        return NULL;
+    return g_memdup2(&self, sizeof self);
 }
 
 static void stop(void *state)
 {
-    struct door *door = state;
+    const struct fedd *self = state;
 
-    door_close(door);
-    g_clear_pointer(&door->passage, relay_close);
-    router_close(door->routes);
+    if (self->gauges)
+        metrics_close(self->gauges);
+    door_close(self->door);
+    g_clear_pointer(&self->door->passage, relay_close);
+    router_close(self->door->routes);
 }
 
 static void finish(void *state)
 {
-    struct door *door = state;
+    struct fedd *self = state;
 
-    router_free(door->routes);
-    door_free(door);
+    router_free(self->door->routes);
+    door_free(self->door);
+    g_free(self->gauges);
+    g_free(self);
 }
 
 int main(int argc, char **argv)

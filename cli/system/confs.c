@@ -31,8 +31,7 @@ static const char *const default_confs[] = {
 /* The keys that tie a file to the site that it came from. */
 static const char replaced_keys[] =
     "SiteName,FeddHost,FeddPort,RelayHost,RelayPort,BusHost,BusPort,BusRoutePort,BusLogins,EmulateNodes,SlurmUser,"
-    "SlurmdUser,"
-    "AuthInfo,"
+    "SlurmdUser,AuthInfo,MetricsHost,"
     "SlurmctldHost,SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlMachine,ControlAddr,BackupController,BackupAddr,"
     "AccountingStorageHost,AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,"
     "AccountingStoragePass,StateSaveLocation,SlurmdSpoolDir,TmpFS,SlurmctldPidFile,SlurmdPidFile,SlurmctldLogFile,"
@@ -208,6 +207,7 @@ static bool write_site_conf(const struct system *system, const struct site *site
     append_line(text, "AuthInfo", arena_printf(system->pool, "socket=%s", confs_munge_socket(system, site)));
     append_line(text, "SlurmctldHost", system->has_spares ? confs_host(system, 0) : "localhost");
     g_string_append_printf(text, "FeddHost=%s\nFeddPort=%u\n", list_hosts(system, DAEMON_COPIES), site->fedd_port);
+    append_line(text, "MetricsHost", list_hosts(system, DAEMON_COPIES));
     if (system->has_spares)
         g_string_append_printf(text, "SlurmctldHost=%s\nBusRoutePort=%u\n", confs_host(system, 1), site->route_port);
     if (system->has_sites)

@@ -45,12 +45,13 @@ struct job {
     bool unaccounted;        /* and its rows sent to dbd */
     bool counted_unfinished; /* what the array's counts hold of it */
     bool counted_active;
-    uint32_t counted;        /* what jobs->unfinished holds of it */
-    uint32_t demotions;      /* cluster/budget's */
-    uint32_t evictions;      /* how many of its tasks have preempted jobs and not yet started */
-    struct tally *tally;     /* cluster/policy's */
-    struct entry *queued;    /* cluster/sched's */
-    GSequenceIter *namesake; /* singleton.c's */
+    uint32_t counted;            /* what jobs->unfinished holds of it */
+    uint32_t demotions;          /* cluster/budget's */
+    uint32_t evictions;          /* how many of its tasks have preempted jobs and not yet started */
+    struct tally *tally;         /* cluster/policy's */
+    struct headcount *headcount; /* cluster/census's */
+    struct entry *queued;        /* cluster/sched's */
+    GSequenceIter *namesake;     /* singleton.c's */
     GSequenceIter *timer;
     int64_t wake_at;
     int64_t attended_at;       /* when its srun or salloc was last heard of */

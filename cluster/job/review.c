@@ -1,6 +1,7 @@
 #include "cluster/job/review.h"
 
 #include "cluster/budget/budget.h"
+#include "cluster/census/headcount.h"
 #include "cluster/chore/bracket.h"
 #include "cluster/chore/mail.h"
 #include "cluster/depend/dependency.h"
@@ -174,6 +175,7 @@ static int64_t review_started(struct core *core, struct job *job)
 
 static void count(struct core *core, struct job *job, uint32_t unfinished, bool active)
 {
+    headcount_track(core, job, unfinished);
     core->jobs->unfinished += (int64_t)unfinished - job->counted;
     job->counted = unfinished;
     if (active)

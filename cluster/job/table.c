@@ -1,5 +1,6 @@
 #include "cluster/job/table.h"
 
+#include "cluster/census/headcount.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/members.h"
@@ -29,6 +30,7 @@ struct jobs *jobs_new(void)
     jobs->unsaved = g_ptr_array_new();
     jobs->unsaved_arrays = g_ptr_array_new();
     jobs->outcomes = outcomes_new();
+    jobs->headcounts = headcounts_new();
     jobs->timers = g_sequence_new(NULL);
     return jobs;
 }
@@ -48,6 +50,7 @@ void jobs_free(struct core *core)
     g_ptr_array_unref(jobs->unsaved);
     g_ptr_array_unref(jobs->unsaved_arrays);
     outcomes_free(jobs->outcomes);
+    g_hash_table_unref(jobs->headcounts);
     g_sequence_free(jobs->timers);
     g_free(jobs);
 }

@@ -22,7 +22,8 @@ struct jobs {
     struct outcomes *outcomes;
     GSequence *timers; /* jobs, by wake_at */
     struct job_counts counts;
-    uint64_t unfinished; /* with each array task counted */
+    GHashTable *headcounts; /* cluster/census's */
+    uint64_t unfinished;    /* with each array task counted */
 };
 
 struct jobs *jobs_new(void);

@@ -1,5 +1,6 @@
 #include "cluster/shell/gauges.h"
 
+#include "cluster/census/census.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/state.h"
 #include "common/auth/roles.h"
@@ -132,6 +133,7 @@ Diagnosis *gauges_read(const gauges *dials, const struct core *core, bool with_u
     Diagnosis *reading = arena_copy(pool, &dials->totals, sizeof *reading);
     reading->req_time = core->now;
     reading->server_thread_count = 1;
+    reading->census = census_take(core, pool);
     reading->jobs_running = g_hash_table_size(core->jobs->active);
     reading->jobs_pending = core->jobs->unfinished - reading->jobs_running;
     reading->schedule_queue_length = core->sched->stats.queued;

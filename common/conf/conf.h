@@ -116,6 +116,8 @@ struct conf {
     uint32_t fedd_port;
     const char *relay_host; /* where other sites, and this one's nodes, reach fedd's relay; NULL if it has none */
     uint32_t relay_port;
+    const char *metrics_host;
+    uint32_t metrics_port; /* 0 if there are no metrics */
     const char *bus_host;
     uint32_t bus_port;
     uint32_t bus_route_port;

@@ -253,16 +253,23 @@ static void on_absent(void *context, struct address address)
         target_mark_absent(target, current_moment(routes));
 }
 
+Caller *router_own_caller(arena *pool)
+{
+    Caller *self = PB_NEW(pool, caller);
+
+    self->uid = geteuid();
+    self->gid = getegid();
+    self->user = g_get_user_name();
+    return self;
+}
+
 static void ask_for_beacons(router *routes, Verb verb)
 {
-    Caller self = CALLER__INIT;
+    g_autoptr(arena) pool = arena_new();
     Envelope ping = ENVELOPE__INIT;
 
-    self.uid = geteuid();
-    self.gid = getegid();
-    self.user = g_get_user_name();
     ping.verb = verb;
-    ping.caller = &self;
+    ping.caller = router_own_caller(pool);
     PB_SET(&ping, id, routes->next_id++);
     bus_send(routes->link, (struct address){ROLE_EVERYONE}, &ping);
 }

@@ -27,6 +27,9 @@ struct errand {
     uint64_t repeat_after;
 };
 
+/* For a request that fedd itself makes: its user, with no special rights. In pool. */
+Caller *router_own_caller(arena *pool);
+
 /* Checks the request against the role table. answer may be called before this returns. */
 void router_ask(router *routes, struct errand *errand);
 

@@ -1,0 +1,9 @@
+/* A survey's findings in Prometheus's text format. A metric is a row of a table. */
+#pragma once
+
+#include "federation/metrics/survey.h"
+
+#define EXPOSITION_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+/* now is in seconds since the epoch. The caller frees the text. */
+GString *exposition_write(const struct findings *found, int64_t now);
