@@ -36,3 +36,14 @@ set_target_properties(libskerry PROPERTIES OUTPUT_NAME skerry VERSION ${PROJECT_
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(libskerry PRIVATE -Wl,--as-needed cli)
 target_link_options(libskerry PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+
+# The manual pages, in man/, and the completion, in completions/, come from the programs' tables and from docs/man.
+find_program(SCDOC scdoc REQUIRED)
+file(GLOB written CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/man/*)
+add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/completions/skerry
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${PROJECT_BINARY_DIR}/man
+    COMMAND ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0
+        $<TARGET_FILE:skerry> --write-manual ${PROJECT_SOURCE_DIR}/docs/man ${PROJECT_BINARY_DIR}
+    DEPENDS skerry skerry-ctld skerry-dbd skerry-fedd skerry-noded ${written}
+    COMMENT "Writing the manual pages and the completion")
+add_custom_target(manual ALL DEPENDS ${PROJECT_BINARY_DIR}/completions/skerry)

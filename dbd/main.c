@@ -1,6 +1,9 @@
 /* skerry-dbd: keeps the policy, the history of jobs and the ledger of usage in PostgreSQL, and answers reports. */
+#include <stdio.h>
+
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
+#include "dbd/admin/command.h"
 #include "dbd/budget/lender.h"
 #include "dbd/db/migrate.h"
 #include "dbd/ingest/feeds.h"
@@ -245,11 +248,29 @@ static void finish(void *state)
     arena_free(dbd->pool);
 }
 
+/* The build makes the manual pages and the completion from these. */
+static gboolean print_tables(const char *option G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
+                             void *context G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+{
+    arena *pool = arena_new();
+
+    for (const struct setting *row = dbd_settings; row->key; row++)
+        printf("dbd keys\t%s\t%s\n", row->key, setting_explain(row, pool));
+    command_print_tables(pool);
+    arena_free(pool);
+    exit(EXIT_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
+    static const GOptionEntry options[] = {
+        {"tables", 0, G_OPTION_FLAG_NO_ARG | G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, print_tables},
+        {0},
+    };
     static const struct daemon_program program = {
         .name = "skerry-dbd",
         .summary = "Keeps accounts, the history of jobs and the ledger of usage in PostgreSQL.",
+        .options = options,
         .own_conf = "slurmdbd.conf",
         .start = start,
         .stop = stop,

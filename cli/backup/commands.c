@@ -13,37 +13,36 @@ static const struct option_row options[] = {
 };
 
 struct direction {
-    struct option_syntax syntax;
+    const struct option_syntax *syntax;
     backup_action *controller;
     backup_action *database;
 };
 
 #define OPERANDS "controller|database FILE"
 
-static const struct direction backing_up = {
-    {OPERANDS,
-     "Copy the store of this cluster's running controller, or the database, to FILE.",
-     {{options}},
-     .epilogue = "Run it as SlurmUser, on the host of the controller or of skerry-dbd."},
-    controller_back_up,
-    database_back_up,
+const struct option_syntax backup_syntax = {
+    .operands = OPERANDS,
+    .summary = "Copy the store of this cluster's running controller, or the database, to FILE.",
+    .tables = {{options}},
+    .epilogue = "Run it as SlurmUser, on the host of the controller or of skerry-dbd.",
 };
 
-static const struct direction restoring = {
-    {OPERANDS,
-     "Replace the store of this cluster's controller, or the database, with the backup in FILE.",
-     {{options}},
-     .epilogue = "First stop the cluster's controllers, or every skerry-dbd. The rest of the system must be running."},
-    controller_restore,
-    database_restore,
+const struct option_syntax restore_syntax = {
+    .operands = OPERANDS,
+    .summary = "Replace the store of this cluster's controller, or the database, with the backup in FILE.",
+    .tables = {{options}},
+    .epilogue = "First stop the cluster's controllers, or every skerry-dbd. The rest of the system must be running.",
 };
+
+static const struct direction backing_up = {&backup_syntax, controller_back_up, database_back_up};
+static const struct direction restoring = {&restore_syntax, controller_restore, database_restore};
 
 static bool run(const struct direction *direction, char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     g_autofree char *conf_folder = g_path_get_dirname(conf_default_path());
     struct backup backup = {.dbd_conf = arena_printf(pool, "%s/slurmdbd.conf", conf_folder), .pool = pool};
-    char **operands = option_parse(&direction->syntax, arguments, &backup, pool, err);
+    char **operands = option_parse(direction->syntax, arguments, &backup, pool, err);
 
     if (!operands)
         return false;

@@ -142,7 +142,7 @@ static const struct option_row scancel_rows[] = {
     {NULL},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax scancel_syntax = {
     .operands = "[JOB[_TASKS][+COMPONENT][.STEP]...]",
     .summary = "Cancel or signal the jobs and steps that pass every filter.",
     .tables = {{scancel_rows}},
@@ -329,7 +329,7 @@ static void act_on_cluster(void *cluster, void *filter, void *context)
 
 static bool read_arguments(struct scancel *scancel, char **arguments, GError **err)
 {
-    char **operands = option_parse(&syntax, arguments, scancel, scancel->pool, err);
+    char **operands = option_parse(&scancel_syntax, arguments, scancel, scancel->pool, err);
     if (!operands)
         return false;
     for (char **operand = operands; *operand; operand++)

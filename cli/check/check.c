@@ -17,7 +17,7 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax check_syntax = {
     .operands = "[CONF]",
     .summary = "Read a slurm.conf and the files beside it. Print its nodes and partitions, and the settings that would "
                "have no effect.\nThe exit status is 1 only if the files contradict themselves.",
@@ -73,7 +73,7 @@ int check_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     bool wants_keys = false;
-    char **operands = option_parse(&syntax, arguments, &wants_keys, pool, err);
+    char **operands = option_parse(&check_syntax, arguments, &wants_keys, pool, err);
     if (operands && wants_keys)
         reference_print();
     return operands && (wants_keys || check(operands, err)) ? EXIT_SUCCESS : EXIT_FAILURE;

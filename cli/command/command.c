@@ -4,6 +4,11 @@
 
 #include "common/text/printable.h"
 
+char *command_title(const struct command *command, const char *joint)
+{
+    return command->reach == VERB ? g_strconcat("skerry", joint, command->name, NULL) : g_strdup(command->name);
+}
+
 void command_report(const GError *err)
 {
     g_autofree char *description = error_describe(err);

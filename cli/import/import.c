@@ -20,7 +20,7 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax import_syntax = {
     .operands = "sacct|swf FILE",
     .summary = "Import the output of sacct --parsable2, or a trace in the Standard Workload Format.",
     .tables = {{rows}},
@@ -43,7 +43,7 @@ int import_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct import_options options = {0};
-    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    char **operands = option_parse(&import_syntax, arguments, &options, pool, err);
     g_autoptr(client) link = operands && check_options(&options, operands, err) ? client_open(err) : NULL;
 
     if (!link)

@@ -3,15 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/option/vocabulary.h"
 #include "common/base/version.h"
 
 enum {
     HELP_COLUMN = 32,
+    FORM_WIDTH = 40,
     USAGE_WIDTH = 79,
 };
 
-/* "--chdir=DIR". The caller frees it. */
-static char *spell(const struct option_row *row)
+char *help_spell(const struct option_row *row)
 {
     int length = option_name_length(row);
     if (option_value_is_optional(row))
@@ -19,7 +20,7 @@ static char *spell(const struct option_row *row)
     return g_strdup_printf("--%.*s%s%s", length, row->name, row->value ? "=" : "", row->value ? row->value : "");
 }
 
-static bool is_listed(const struct option_syntax *syntax, const struct option_row *wanted)
+bool help_lists(const struct option_syntax *syntax, const struct option_row *wanted)
 {
     EACH_OPTION (table, row, syntax)
         if (g_str_equal(row->name, wanted->name))
@@ -36,18 +37,36 @@ static void print_entry(char letter, const char *spelling, const char *help)
         printf("%*s%s\n", HELP_COLUMN - width, "", help);
 }
 
+void help_print_forms(const struct option_syntax *syntax)
+{
+    g_autoptr(arena) pool = arena_new();
+    const struct vocabulary *words = vocabulary_of(syntax, pool);
+    int width = 0;
+
+    for (size_t i = 0; i < words->n_forms; i++)
+        if (strlen(words->forms[i].usage) <= FORM_WIDTH)
+            width = MAX(width, (int)strlen(words->forms[i].usage));
+    for (const struct form *form = words->forms; form < words->forms + words->n_forms; form++) {
+        const bool fits = (int)strlen(form->usage) <= width;
+
+        printf("%s  %-*s%s%*s%s\n", form == words->forms ? "\nCommands:\n" : "", width, form->usage, fits ? "" : "\n",
+               fits ? 2 : width + 4, "", form->help);
+    }
+}
+
 void help_print(const struct option_syntax *syntax)
 {
     printf("Usage: %s [OPTION...]%s%s\n%s\n\n", g_get_prgname(), syntax->operands ? " " : "",
            syntax->operands ? syntax->operands : "", syntax->summary);
     EACH_OPTION (table, row, syntax) {
-        g_autofree char *spelling = spell(row);
-        if (is_listed(syntax, row))
+        g_autofree char *spelling = help_spell(row);
+        if (help_lists(syntax, row))
             print_entry(row->letter, spelling, row->help);
     }
     print_entry(0, "--help", "show this help");
     print_entry(0, "--usage", "show the options in brief");
     print_entry(0, "--version", "show the version");
+    help_print_forms(syntax);
     if (syntax->epilogue)
         printf("\n%s\n", syntax->epilogue);
 }
@@ -63,9 +82,9 @@ void help_print_usage(const struct option_syntax *syntax)
 {
     int column = printf("Usage: %s", g_get_prgname());
     EACH_OPTION (table, row, syntax) {
-        g_autofree char *spelling = spell(row);
+        g_autofree char *spelling = help_spell(row);
         g_autofree char *word = g_strdup_printf("[%s]", spelling);
-        if (is_listed(syntax, row))
+        if (help_lists(syntax, row))
             print_wrapped(word, &column);
     }
     if (syntax->operands)

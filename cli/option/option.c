@@ -24,18 +24,23 @@ static bool line_has(const struct option_line *line, const struct option_row *ro
     return false;
 }
 
+char **option_variables(const struct option_syntax *syntax, const struct option_row *row, arena *pool)
+{
+    g_auto(GStrv) names = g_strsplit(row->variable ? row->variable : "", "|", -1);
+    char **variables = ARENA_NEW(pool, char *, g_strv_length(names) + 1), **next = variables;
+    for (char **name = names; *name; name++)
+        if (**name != '_' || syntax->variable_prefix)
+            *next++ = arena_printf(pool, "%s%s", **name == '_' ? syntax->variable_prefix : "", *name);
+    return variables;
+}
+
 /* The first of a row's variables that is set, or NULL. */
 static const char *find_variable(const struct option_syntax *syntax, const struct option_row *row, arena *pool)
 {
-    g_auto(GStrv) names = g_strsplit(row->variable, "|", -1);
-    for (char **name = names; *name; name++) {
-        if (**name == '_' && !syntax->variable_prefix)
-            continue;
-        const char *variable = arena_printf(pool, "%s%s", **name == '_' ? syntax->variable_prefix : "", *name);
-        if (g_getenv(variable))
-            return variable;
-    }
-    return NULL;
+    char **variable = option_variables(syntax, row, pool);
+    while (*variable && !g_getenv(*variable))
+        variable++;
+    return *variable;
 }
 
 struct option_line *option_scan_environment(const struct option_syntax *syntax, const struct option_line *line,

@@ -11,6 +11,7 @@
 #include "common/base/error.h"
 
 struct option_row;
+struct vocabulary;
 
 /* One use of an option. */
 struct option_use {
@@ -59,6 +60,8 @@ struct option_syntax {
     bool options_first;   /* the first operand ends the options, as a program's name does */
     bool never_exits;     /* there is no --help, --usage or --version */
     const char *epilogue; /* ends the help */
+
+    void (*describe)(struct vocabulary *words); /* for a command that has verbs or fields */
 };
 
 /* Fills target from the environment, then from the arguments. Returns the operands, ended by NULL, in pool; NULL
@@ -86,6 +89,9 @@ struct option_line *option_scan_environment(const struct option_syntax *syntax, 
                                             arena *pool);
 
 bool option_apply(const struct option_line *line, void *target, arena *pool, GError **err);
+
+/* The names of the variables that set a row, ended by NULL, in pool. */
+char **option_variables(const struct option_syntax *syntax, const struct option_row *row, arena *pool);
 
 /* The length of a row's first name, for "%.*s". */
 int option_name_length(const struct option_row *row);

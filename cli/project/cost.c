@@ -28,7 +28,7 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax cost_syntax = {
     .summary = "Show the hours that projects have, have used, and have left, on all clusters.",
     .tables = {{options}, {inquiry_option_rows}},
 };
@@ -162,5 +162,5 @@ static bool run(struct inquiry *inquiry, GError **err)
 
 int cost_main(char **arguments, GError **err)
 {
-    return inquiry_main(&syntax, arguments, &(struct cost){0}.inquiry, run, err);
+    return inquiry_main(&cost_syntax, arguments, &(struct cost){0}.inquiry, run, err);
 }

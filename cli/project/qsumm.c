@@ -25,7 +25,7 @@ static const struct field fields[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax qsumm_syntax = {
     .summary = "Show each project's running and pending jobs, CPUs and billing units, on all clusters.",
     .tables = {{inquiry_option_rows}},
 };
@@ -80,5 +80,5 @@ static bool run(struct inquiry *inquiry, GError **err)
 
 int qsumm_main(char **arguments, GError **err)
 {
-    return inquiry_main(&syntax, arguments, &(struct inquiry){0}, run, err);
+    return inquiry_main(&qsumm_syntax, arguments, &(struct inquiry){0}, run, err);
 }

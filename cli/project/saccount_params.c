@@ -55,7 +55,7 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax saccount_params_syntax = {
     .summary = "Show your projects, with their fairshare, partitions, QOS and disk quotas.",
     .tables = {{options}, {inquiry_option_rows}},
 };
@@ -204,5 +204,6 @@ static bool run(struct inquiry *inquiry, GError **err)
 
 int saccount_params_main(char **arguments, GError **err)
 {
-    return inquiry_main(&syntax, arguments, &(struct params){.user = g_get_user_name()}.inquiry, run, err);
+    return inquiry_main(&saccount_params_syntax, arguments, &(struct params){.user = g_get_user_name()}.inquiry, run,
+                        err);
 }

@@ -37,7 +37,7 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax sfairshare_syntax = {
     .summary = "Show each project's fairshare and rank.",
     .tables = {{options}, {inquiry_option_rows}},
 };
@@ -79,5 +79,5 @@ static bool run(struct inquiry *inquiry, GError **err)
 
 int sfairshare_main(char **arguments, GError **err)
 {
-    return inquiry_main(&syntax, arguments, &(struct sfairshare){.threshold = -1}.inquiry, run, err);
+    return inquiry_main(&sfairshare_syntax, arguments, &(struct sfairshare){.threshold = -1}.inquiry, run, err);
 }

@@ -48,7 +48,7 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax shpcrpt_syntax = {
     .summary = "Report each project's allocation against its use, in billing hours, by month.",
     .tables = {{options}, {inquiry_option_rows}},
 };
@@ -208,5 +208,5 @@ static bool run(struct inquiry *inquiry, GError **err)
 
 int shpcrpt_main(char **arguments, GError **err)
 {
-    return inquiry_main(&syntax, arguments, &(struct shpcrpt){0}.inquiry, run, err);
+    return inquiry_main(&shpcrpt_syntax, arguments, &(struct shpcrpt){0}.inquiry, run, err);
 }

@@ -17,7 +17,7 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax review_syntax = {
     .summary = "Make one self-contained page that tells an allocation committee how hours and shares were used.",
     .tables = {{rows}, {review_option_rows, offsetof(struct options, asked)}},
 };
@@ -72,7 +72,7 @@ int review_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
 
-    if (!option_parse(&syntax, arguments, &options, pool, err) || !inquiry_check(&options.asked, err))
+    if (!option_parse(&review_syntax, arguments, &options, pool, err) || !inquiry_check(&options.asked, err))
         return EXIT_FAILURE;
     if (!options.output && !options.asked.csv && !options.asked.json) {
         error_set(err, ERR__BAD_INPUT, "say where the page goes with -o FILE.html, or ask for --csv or --json");

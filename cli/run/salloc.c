@@ -47,7 +47,7 @@ static const struct option_row salloc_rows[] = {
     {NULL},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax salloc_syntax = {
     .operands = "[: OPTION...]... [COMMAND [ARGUMENT...]]",
     .summary = "Hold an allocation while a command, by default your shell, runs on this host.",
     .tables = {{job_resource_options}, {job_general_options}, {salloc_rows}},
@@ -66,7 +66,7 @@ struct salloc {
 
 static bool read_arguments(struct salloc *salloc, char **arguments, GError **err)
 {
-    const struct components *components = components_scan(&syntax, arguments, COMMAND_LAST, salloc->pool, err);
+    const struct components *components = components_scan(&salloc_syntax, arguments, COMMAND_LAST, salloc->pool, err);
     if (!components)
         return false;
     salloc->command = components->items[components->count - 1].command;

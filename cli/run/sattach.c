@@ -32,7 +32,7 @@ static const struct option_row sattach_rows[] = {
     {NULL},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax sattach_syntax = {
     .operands = "JOB.STEP",
     .summary = "Join a running step: see its recent and further output, and give it input. Ctrl-C leaves it running.",
     .tables = {{sattach_rows}},
@@ -108,7 +108,7 @@ int sattach_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct sattach_options options = {
         {{STDIN_FILENO, EVERY_RANK}, {STDOUT_FILENO, EVERY_RANK}, {STDERR_FILENO, EVERY_RANK}}};
-    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    char **operands = option_parse(&sattach_syntax, arguments, &options, pool, err);
     g_autoptr(client) link = operands ? client_open(err) : NULL;
     struct target step;
     if (!link || !find_step(&step, link, operands, options.clusters, pool, err))

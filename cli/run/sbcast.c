@@ -34,7 +34,7 @@ static const struct option_row sbcast_rows[] = {
     {NULL},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax sbcast_syntax = {
     .operands = "SOURCE DESTINATION",
     .summary = "Copy a file to every node of a job. Each copy appears whole or not at all.",
     .tables = {{sbcast_rows}},
@@ -112,7 +112,7 @@ int sbcast_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct sbcast sbcast = {.timeout = DEFAULT_TIMEOUT_SECONDS, .offer = FILE_OFFER__INIT};
-    char **operands = option_parse(&syntax, arguments, &sbcast, pool, err);
+    char **operands = option_parse(&sbcast_syntax, arguments, &sbcast, pool, err);
     if (!operands)
         return EXIT_FAILURE;
     if (g_strv_length(operands) != 2) {

@@ -4,6 +4,7 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
+#include "cli/option/vocabulary.h"
 #include "cli/run/target.h"
 #include "cli/table/printer.h"
 #include "common/job/environment.h"
@@ -35,21 +36,6 @@ static const struct option_row snonstop_rows[] = {
     {"noheader", 'n', NULL, option_flag, FIELD(no_header), "list without a header"},
     {"parsable2", 'P', NULL, option_flag, FIELD(parsable), "list with | between the fields"},
     {NULL},
-};
-
-static const struct option_syntax syntax = {
-    .operands = "[ACTION]",
-    .summary = "Deal with the failed and failing nodes of a running job.",
-    .tables = {{snonstop_rows}},
-    .epilogue = "Actions:\n"
-                "  list              list the failed and failing nodes (the default)\n"
-                "  drain NODES       mark nodes as failing; needs --reason\n"
-                "  replace [NODES]   get others for these nodes, or for all that have failed\n"
-                "  drop [NODES]      carry on without them\n"
-                "  earned            print the minutes that may be added to the time limit\n"
-                "  extend [MINUTES]  add that many, or all of them\n"
-                "  env               print the job's new environment, as replace, drop and extend do\n\n"
-                "In a script: eval \"$(snonstop replace)\"",
 };
 
 static const struct field node_fields[] = {
@@ -113,16 +99,37 @@ static bool print_environment(const struct snonstop *snonstop, const NonstopView
 
 static const struct action {
     const char *name;
+    struct form form;
     NonstopOrder__Action order; /* 0 if it only looks */
     bool (*print)(const struct snonstop *snonstop, const NonstopView *view, GError **err);
 } actions[] = {
-    {"l*ist", 0, print_nodes},
-    {"ea*rned", 0, print_earned},
-    {"en*vironment", 0, print_environment},
-    {"dra*in", NONSTOP_ORDER__ACTION__DRAIN},
-    {"r*eplace", NONSTOP_ORDER__ACTION__REPLACE, print_environment},
-    {"dro*p", NONSTOP_ORDER__ACTION__DROP, print_environment},
-    {"ex*tend", NONSTOP_ORDER__ACTION__EXTEND, print_environment},
+    {"l*ist", {"list", "list the failed and failing nodes (the default)"}, 0, print_nodes},
+    {"ea*rned", {"earned", "print the minutes that may be added to the time limit"}, 0, print_earned},
+    {"en*vironment", {"env", "print the job's new environment, as replace, drop and extend do"}, 0, print_environment},
+    {"dra*in", {"drain NODES", "mark nodes as failing; needs --reason"}, NONSTOP_ORDER__ACTION__DRAIN},
+    {"r*eplace",
+     {"replace [NODES]", "get others for these nodes, or for all that have failed"},
+     NONSTOP_ORDER__ACTION__REPLACE,
+     print_environment},
+    {"dro*p", {"drop [NODES]", "carry on without them"}, NONSTOP_ORDER__ACTION__DROP, print_environment},
+    {"ex*tend",
+     {"extend [MINUTES]", "add that many to the time limit, or all that are earned"},
+     NONSTOP_ORDER__ACTION__EXTEND,
+     print_environment},
+};
+
+static void describe(struct vocabulary *words)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+        vocabulary_add_form(words, actions[i].form);
+}
+
+const struct option_syntax snonstop_syntax = {
+    .operands = "[ACTION]",
+    .summary = "Deal with the failed and failing nodes of a running job.",
+    .tables = {{snonstop_rows}},
+    .epilogue = "In a script: eval \"$(snonstop replace)\"",
+    .describe = describe,
 };
 
 static bool give_order(const struct snonstop *snonstop, NonstopOrder__Action action, GError **err)
@@ -169,7 +176,7 @@ int snonstop_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct snonstop snonstop = {.pool = pool};
-    char **words = option_parse(&syntax, arguments, &snonstop, pool, err);
+    char **words = option_parse(&snonstop_syntax, arguments, &snonstop, pool, err);
     const struct action *action = words ? read_action(&snonstop, words, err) : NULL;
     g_autoptr(client) link = snonstop.link = action ? client_open(err) : NULL;
     bool done = link && target_find(&snonstop.target, link, snonstop.job, snonstop.clusters, pool, err) &&

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/command/command.h"
 #include "cli/run/allocation.h"
 #include "cli/submit/components.h"
 #include "cli/submit/job_values.h"
@@ -83,7 +84,7 @@ static const struct option_row srun_rows[] = {
     {NULL},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax srun_syntax = {
     .operands = "PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...",
     .summary = "Run a program's tasks, as a step of the job that srun is in, or in a job of their own.",
     .tables = {{job_resource_options}, {srun_rows}, {job_general_options}, {job_process_options}},
@@ -141,7 +142,7 @@ static bool share_commands(struct srun_line *line, GError **err)
 
 bool srun_options_read(char **arguments, struct srun_line *line, arena *pool, GError **err)
 {
-    struct components *components = components_scan(&syntax, arguments, COMMAND_IN_EACH, pool, err);
+    struct components *components = components_scan(&srun_syntax, arguments, COMMAND_IN_EACH, pool, err);
     if (!components)
         return false;
     line->count = components->count;

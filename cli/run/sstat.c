@@ -3,6 +3,7 @@
 
 #include "cli/command/command.h"
 #include "cli/history/question.h"
+#include "cli/option/vocabulary.h"
 #include "cli/relay/callers.h"
 #include "cli/run/target.h"
 #include "cli/sacct/fields.h"
@@ -46,13 +47,6 @@ static const struct option_row sstat_rows[] = {
     {NULL},
 };
 
-static const struct option_syntax syntax = {
-    .operands = "[JOB[.STEP]...]",
-    .summary = "Show what running steps have used so far.",
-    .tables = {{sstat_rows}, {question_option_rows, FIELD(options.question)}},
-    .lacking = "pidformat/i,verbose/v",
-};
-
 static const struct field *select_fields(arena *pool)
 {
     struct field *fields = NULL;
@@ -66,6 +60,19 @@ static const struct field *select_fields(arena *pool)
             return fields;
     }
 }
+
+static void describe(struct vocabulary *words)
+{
+    vocabulary_add_fields(words, NULL, select_fields(words->pool));
+}
+
+const struct option_syntax sstat_syntax = {
+    .operands = "[JOB[.STEP]...]",
+    .summary = "Show what running steps have used so far.",
+    .tables = {{sstat_rows}, {question_option_rows, FIELD(options.question)}},
+    .lacking = "pidformat/i,verbose/v",
+    .describe = describe,
+};
 
 static void receive(void *context, struct caller_node *node, const Frame *frame)
 {
@@ -175,7 +182,7 @@ int sstat_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct sstat sstat = {.pool = pool};
-    char **operands = option_parse(&syntax, arguments, &sstat, pool, err);
+    char **operands = option_parse(&sstat_syntax, arguments, &sstat, pool, err);
     if (!operands)
         return EXIT_FAILURE;
     const struct field *fields = select_fields(pool);

@@ -1,6 +1,10 @@
 /* The table of sacct's options. */
 #include "cli/sacct/options.h"
 
+#include "cli/command/command.h"
+#include "cli/option/vocabulary.h"
+#include "cli/sacct/fields.h"
+
 static const char default_format[] = "jobid,jobname,partition,account,alloccpus,state,exitcode";
 static const char brief_format[] = "jobid,state,exitcode";
 static const char long_format[] =
@@ -72,16 +76,22 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+static void describe(struct vocabulary *words)
+{
+    vocabulary_add_fields(words, NULL, sacct_fields);
+}
+
+const struct option_syntax sacct_syntax = {
     .summary = "List jobs and their steps, past and present.",
     .tables = {{rows}, {question_option_rows, FIELD(question)}},
     .lacking = "batch-script/B,completion/c,env-vars,file/f,yaml",
     .variable_prefix = "SACCT",
+    .describe = describe,
 };
 
 bool sacct_options_parse(struct sacct_options *options, char **arguments, arena *pool, GError **err)
 {
-    if (!option_parse(&syntax, arguments, options, pool, err))
+    if (!option_parse(&sacct_syntax, arguments, options, pool, err))
         return false;
     if (!options->format)
         options->format = default_format;

@@ -6,6 +6,7 @@
 #include "cli/command/command.h"
 #include "cli/command/prompt.h"
 #include "cli/option/help.h"
+#include "cli/option/vocabulary.h"
 #include "cli/sacctmgr/session.h"
 
 #define FIELD(member) offsetof(struct sacctmgr, member)
@@ -22,28 +23,35 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+static const struct form forms[] = {
+    {"show ENTITY [CONDITION...]", "list them; any field may be a condition", "Format="},
+    {"add ENTITY NAME[,NAME...] [KEY=VALUE...]", "add those that are missing"},
+    {"modify ENTITY [where] [NAME] [CONDITION...] set KEY=VALUE...", "change those that meet the conditions"},
+    {"delete ENTITY [where] [NAME] [CONDITION...]", "delete them; their history stays"},
+    {"credit allocation NAME hours=N reason=TEXT", "give it more hours, or take some away"},
+    {"credit allocation [NAME] job=ID [cluster=NAME] reason=TEXT", "give back what a job drew"},
+    {"transfer allocation NAME to=NAME hours=N reason=TEXT", "move hours to another"},
+    {"dump CLUSTER [file=FILE]", "write a cluster's accounts, users and limits to a file"},
+    {"load FILE [cluster=NAME] [clean]", "apply such a file, or a spreadsheet of shares and hours"},
+    {"roll [START]", "make the daily sums of usage again"},
+};
+
+static void describe(struct vocabulary *words)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+        vocabulary_add_form(words, forms[i]);
+}
+
+const struct option_syntax sacctmgr_syntax = {
     .operands = "[COMMAND]",
     .summary = "Show and change accounts, users, limits, QOS, clusters and federations.",
     .tables = {{option_rows}},
     .lacking = "json,yaml",
     .epilogue =
-        "Commands:\n"
-        "  add ENTITY NAME[,NAME...] [KEY=VALUE...]\n"
-        "  modify ENTITY [where] CONDITION... set KEY=VALUE...\n"
-        "  delete ENTITY [where] CONDITION...\n"
-        "  show ENTITY [CONDITION...] [format=FIELD[%WIDTH],...] [tree] [withassoc] [withcoord]\n"
-        "  add allocation NAME account=A hours=N [start= end= clusters= qos= pool= exhausted=hold|QOS]\n"
-        "  credit allocation NAME hours=N reason=TEXT\n"
-        "  credit allocation [NAME] job=ID [cluster=NAME] reason=TEXT\n"
-        "  transfer allocation NAME to=NAME hours=N reason=TEXT\n"
-        "  dump CLUSTER [file=FILE]\n"
-        "  load file=FILE [cluster=NAME] [clean]\n"
-        "  load SPREADSHEET.csv\n"
-        "  roll [START]\n"
         "Entities: account, allocation, association, cluster, coordinator, federation, qos, tres, user, wckey;\n"
         "and, only to show, configuration, credit, event, problem, transaction.\n"
-        "Keywords may be cut short. Lists take += and -=, and -1 clears a limit.\n",
+        "Keywords may be cut short. Lists take += and -=, and -1 clears a limit.",
+    .describe = describe,
 };
 
 bool sacctmgr_is(const char *word, const char *keyword)
@@ -101,7 +109,7 @@ static bool run_own(struct sacctmgr *session, const char *word, GError **err)
     else if (keyword_matches(word, "as*sociations"))
         session->with_associations = true;
     else if (keyword_matches(word, "h*elp"))
-        help_print(&syntax);
+        help_print(&sacctmgr_syntax);
     else if (keyword_matches(word, "vers*ion"))
         help_print_version();
     else if (keyword_matches(word, "ar*chive|cl*ear|rec*onfigure|shu*tdown"))
@@ -130,7 +138,7 @@ int sacctmgr_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct sacctmgr session = {0};
-    char **words = option_parse(&syntax, arguments, &session, pool, err);
+    char **words = option_parse(&sacctmgr_syntax, arguments, &session, pool, err);
     const bool succeeded = words && (*words ? run_command(&session, words, pool, err)
                                             : prompt_run(run_command, &session, &session.has_quit));
 

@@ -1,6 +1,7 @@
 /* scontrol's commands, by the file that holds them. The tables in verbs.c give each its words. */
 #pragma once
 
+#include "cli/option/vocabulary.h"
 #include "cli/scontrol/session.h"
 
 /* verbs.c: runs the command that the words name. */
@@ -42,5 +43,9 @@ scontrol_action scontrol_show_federation, scontrol_abandon;
 /* hosts.c */
 scontrol_action scontrol_show_hostnames, scontrol_show_hostlist, scontrol_show_sorted_hostlist;
 
-/* For --help. The caller frees it. */
-char *scontrol_describe_commands(void);
+/* Each gives a comma list of the keys that its edits take, with a suffix after each, in pool. */
+typedef const char *scontrol_keys(const char *suffix, arena *pool);
+scontrol_keys scontrol_job_keys, scontrol_node_keys, scontrol_partition_keys, scontrol_reservation_keys;
+
+/* verbs.c */
+void scontrol_describe(struct vocabulary *words);

@@ -144,18 +144,31 @@ static bool set_state(NodeUpdate *update, const char *word, GError **err)
     return true;
 }
 
+static const struct key {
+    const char *names;
+    size_t text; /* the offset of a field that takes the value as it is, or 0 for the state */
+} keys[] = {
+    {"Node*Name", offsetof(NodeUpdate, nodes)},
+    {"St*ate"},
+    {"R*eason", offsetof(NodeUpdate, reason)},
+};
+
+const char *scontrol_node_keys(const char *suffix, arena *pool)
+{
+    return KEYWORD_LIST(keys, suffix, pool);
+}
+
 static bool set_key(NodeUpdate *update, struct keyword_pair pair, GError **err)
 {
+    const struct key *key = KEYWORD_FIND(pair.key, keys);
+
     if (!pair.value || pair.change)
         return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
-    if (keyword_matches(pair.key, "st*ate"))
-        return set_state(update, pair.value, err);
-    if (keyword_matches(pair.key, "node*name"))
-        update->nodes = pair.value;
-    else if (keyword_matches(pair.key, "r*eason"))
-        update->reason = pair.value;
-    else
+    if (!key)
         return error_set(err, ERR__UNSUPPORTED, "Update of this parameter is not supported: %s", pair.key);
+    if (!key->text)
+        return set_state(update, pair.value, err);
+    G_STRUCT_MEMBER(const char *, update, key->text) = pair.value;
     return true;
 }
 

@@ -7,6 +7,11 @@
 #include "common/conf/partition.h"
 #include "common/text/list.h"
 
+const char *scontrol_partition_keys(const char *suffix, arena *pool)
+{
+    return setting_keys(partition_settings, suffix, pool);
+}
+
 /* The key in full, if word is one or the start of only one. */
 static const char *find_key(const char *word, GError **err)
 {

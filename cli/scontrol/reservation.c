@@ -107,18 +107,23 @@ static const struct key {
     bool (*set)(Reservation *asked, const char *value, GError **err);
     bool is_list;
 } keys[] = {
-    {"res*ervationname|name", TEXT(name)},
-    {"st*arttime", .set = set_start},
-    {"e*ndtime", .set = set_end},
-    {"d*uration", .set = set_duration},
-    {"nodes", TEXT(nodes)},
-    {"nodec*nt|nodecount", .set = set_node_count},
-    {"p*artitionname", TEXT(partition)},
-    {"fe*atures", TEXT(features)},
-    {"u*sers", TEXT(users), check_users, .is_list = true},
-    {"a*ccounts", TEXT(accounts), .is_list = true},
-    {"fl*ags", TEXT(flags), .is_list = true},
+    {"Res*ervationName|name", TEXT(name)},
+    {"St*artTime", .set = set_start},
+    {"E*ndTime", .set = set_end},
+    {"D*uration", .set = set_duration},
+    {"Nodes", TEXT(nodes)},
+    {"NodeC*nt|nodecount", .set = set_node_count},
+    {"P*artitionName", TEXT(partition)},
+    {"Fe*atures", TEXT(features)},
+    {"U*sers", TEXT(users), check_users, .is_list = true},
+    {"A*ccounts", TEXT(accounts), .is_list = true},
+    {"Fl*ags", TEXT(flags), .is_list = true},
 };
+
+const char *scontrol_reservation_keys(const char *suffix, arena *pool)
+{
+    return KEYWORD_LIST(keys, suffix, pool);
+}
 
 /* "Users+=a,b" is sent as "+a,+b". */
 static const char *signed_list(struct keyword_pair pair, arena *pool)

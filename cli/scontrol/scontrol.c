@@ -23,6 +23,17 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
+const struct option_syntax scontrol_syntax = {
+    .operands = "[COMMAND]",
+    .summary = "Show and change jobs, nodes and partitions.",
+    .tables = {{option_rows}},
+    .lacking = "future/F,json,uid/u,yaml",
+    .variable_prefix = "SCONTROL",
+    .epilogue =
+        "Words may be cut short. Without a command, it reads one from each line of standard input, until \"quit\".",
+    .describe = scontrol_describe,
+};
+
 static bool run_line(void *context, char **words, arena *pool, GError **err)
 {
     struct session *session = context;
@@ -34,16 +45,8 @@ static bool run_line(void *context, char **words, arena *pool, GError **err)
 int scontrol_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    const struct option_syntax syntax = {
-        .operands = "[COMMAND]",
-        .summary = "Show and change jobs, nodes and partitions.",
-        .tables = {{option_rows}},
-        .lacking = "future/F,json,uid/u,yaml",
-        .variable_prefix = "SCONTROL",
-        .epilogue = arena_adopt(pool, scontrol_describe_commands()),
-    };
     struct session session = {.pool = pool};
-    char **words = option_parse(&syntax, arguments, &session, pool, err);
+    char **words = option_parse(&scontrol_syntax, arguments, &session, pool, err);
     const bool succeeded =
         words && (*words ? scontrol_run(&session, words, err) : prompt_run(run_line, &session, &session.has_quit));
 

@@ -1,8 +1,7 @@
 /* The words of scontrol's commands. A new command, or a new thing to show or update, is a new row. */
 #include "cli/scontrol/actions.h"
 
-#include <stdio.h>
-
+#include "cli/command/command.h"
 #include "cli/option/help.h"
 #include "cli/option/keyword.h"
 
@@ -11,6 +10,7 @@ struct word {
     scontrol_action *run;
     const char *usage; /* NULL keeps it out of the help */
     const char *help;
+    scontrol_keys *keys;
 };
 
 static const struct word shown[] = {
@@ -29,16 +29,20 @@ static const struct word shown[] = {
 
 /* Of the keys that a command has, the one that comes first here says what it updates. */
 static const struct word updated[] = {
-    {"job*id|jobna*me", scontrol_update_job, "update JobId=IDS KEY=VALUE...", "change jobs"},
+    {"job*id|jobna*me", scontrol_update_job, "update JobId=IDS KEY=VALUE...", "change jobs", scontrol_job_keys},
     {"res*ervationname", scontrol_update_reservation, "update ReservationName=NAME KEY=VALUE...",
-     "change a reservation"},
-    {"node*name", scontrol_update_node, "update NodeName=HOSTS KEY=VALUE...", "set State and Reason"},
-    {"part*itionname", scontrol_update_partition, "update PartitionName=NAME KEY=VALUE...", "change a partition"},
+     "change a reservation", scontrol_reservation_keys},
+    {"node*name", scontrol_update_node, "update NodeName=HOSTS KEY=VALUE...", "take nodes out of service, or back",
+     scontrol_node_keys},
+    {"part*itionname", scontrol_update_partition, "update PartitionName=NAME KEY=VALUE...", "change a partition",
+     scontrol_partition_keys},
 };
 
 static const struct word created[] = {
-    {"res*ervationname", scontrol_create_reservation, "create reservation KEY=VALUE...", "set nodes aside"},
-    {"part*itionname", scontrol_create_partition, "create PartitionName=NAME KEY=VALUE...", "add a partition"},
+    {"res*ervationname", scontrol_create_reservation, "create reservation KEY=VALUE...", "set nodes aside",
+     scontrol_reservation_keys},
+    {"part*itionname", scontrol_create_partition, "create PartitionName=NAME KEY=VALUE...", "add a partition",
+     scontrol_partition_keys},
 };
 
 static const struct word deleted[] = {
@@ -118,9 +122,7 @@ static bool choose_cluster(struct session *session, char **words, GError **err)
 
 static bool print_help(struct session *session G_GNUC_UNUSED, char **words, GError **err)
 {
-    g_autofree char *text = scontrol_describe_commands();
-
-    puts(text);
+    help_print_forms(&scontrol_syntax);
     return session_check_words(words, 0, err);
 }
 
@@ -178,24 +180,21 @@ bool scontrol_run(struct session *session, char **words, GError **err)
     return session_check_words(words + 1, 0, err);
 }
 
-static void describe(GString *text, const struct word *words, size_t count)
+static void describe(struct vocabulary *words, const struct word *rows, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (words[i].usage)
-            g_string_append_printf(text, "  %-42s%s\n", words[i].usage, words[i].help);
+    for (const struct word *row = rows; row < rows + count; row++) {
+        if (row->usage)
+            vocabulary_add_form(words,
+                                (struct form){row->usage, row->help, row->keys ? row->keys("=", words->pool) : NULL});
     }
 }
 
-char *scontrol_describe_commands(void)
+void scontrol_describe(struct vocabulary *words)
 {
-    GString *text = g_string_new("Commands, whose words may be cut short:\n");
-
-    describe(text, shown, G_N_ELEMENTS(shown));
-    describe(text, updated, G_N_ELEMENTS(updated));
-    describe(text, created, G_N_ELEMENTS(created));
-    describe(text, deleted, G_N_ELEMENTS(deleted));
-    describe(text, written, G_N_ELEMENTS(written));
-    describe(text, verbs, G_N_ELEMENTS(verbs));
-    g_string_append(text, "Without a command, scontrol reads one from each line of standard input, until \"quit\".");
-    return g_string_free(text, false);
+    describe(words, shown, G_N_ELEMENTS(shown));
+    describe(words, updated, G_N_ELEMENTS(updated));
+    describe(words, created, G_N_ELEMENTS(created));
+    describe(words, deleted, G_N_ELEMENTS(deleted));
+    describe(words, written, G_N_ELEMENTS(written));
+    describe(words, verbs, G_N_ELEMENTS(verbs));
 }

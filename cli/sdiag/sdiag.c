@@ -38,7 +38,7 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax sdiag_syntax = {
     .summary = "Show what the controller has done since it started, and how long that took.",
     .tables = {{option_rows}},
 };
@@ -189,6 +189,6 @@ int sdiag_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    g_autoptr(client) link = option_parse(&syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
+    g_autoptr(client) link = option_parse(&sdiag_syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
     return link && (options.reset ? reset : show)(link, &options, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -28,7 +28,7 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax simulate_syntax = {
     .operands = "CONF... TRACE",
     .summary = "Replay a Standard Workload Format file on a cluster for each slurm.conf. Nothing is contacted.",
     .tables = {{option_rows}},
@@ -68,6 +68,6 @@ int simulate_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {.workload.load = 1};
-    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    char **operands = option_parse(&simulate_syntax, arguments, &options, pool, err);
     return operands && replay(operands, &options, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
+#include "cli/option/vocabulary.h"
 #include "cli/sinfo/fields.h"
 #include "cli/sinfo/group.h"
 #include "cli/sinfo/reservations.h"
@@ -60,11 +61,18 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+static void describe(struct vocabulary *words)
+{
+    vocabulary_add_fields(words, NULL, sinfo_fields);
+    words->states = node_state_names(words->pool);
+}
+
+const struct option_syntax sinfo_syntax = {
     .summary = "List partitions and the state of their nodes.",
     .tables = {{option_rows}, {report_option_rows, FIELD(report)}},
     .lacking = "json,yaml",
     .variable_prefix = "SINFO",
+    .describe = describe,
 };
 
 static bool wants_partition(const struct sinfo *sinfo, const PartitionView *partition)
@@ -199,7 +207,7 @@ int sinfo_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct sinfo sinfo = {0};
 
-    if (!option_parse(&syntax, arguments, &sinfo, pool, err) || !check_options(&sinfo, err))
+    if (!option_parse(&sinfo_syntax, arguments, &sinfo, pool, err) || !check_options(&sinfo, err))
         return EXIT_FAILURE;
     if (sinfo.list_reservations)
         return sinfo_list_reservations(&sinfo.report, err) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -4,10 +4,12 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
+#include "cli/option/vocabulary.h"
 #include "cli/site/hub.h"
 #include "cli/site/site.h"
 #include "common/conf/conf.h"
 #include "common/text/printable.h"
+#include "common/text/suggestion.h"
 
 enum {
     DEFAULT_HUB_PORT = 7422
@@ -144,6 +146,39 @@ static const struct action hub_actions[] = {
     {0},
 };
 
+static void describe(struct vocabulary *words, const struct action *actions)
+{
+    for (const struct action *action = actions; action->name; action++) {
+        const char *usage = arena_adopt(words->pool, g_strjoin(" ", action->name, action->syntax.operands, NULL));
+
+        vocabulary_add_form(words, (struct form){usage, action->syntax.summary, .syntax = &action->syntax});
+    }
+}
+
+static void describe_site(struct vocabulary *words)
+{
+    describe(words, site_actions);
+}
+
+static void describe_hub(struct vocabulary *words)
+{
+    describe(words, hub_actions);
+}
+
+const struct option_syntax site_syntax = {
+    .operands = "ACTION [ARGUMENT...]",
+    .summary = "Set up a site's bus, and join it to others. Each action has --help.",
+    .options_first = true,
+    .describe = describe_site,
+};
+
+const struct option_syntax hub_syntax = {
+    .operands = "ACTION [ARGUMENT...]",
+    .summary = "Set up the hub that links sites. Each action has --help.",
+    .options_first = true,
+    .describe = describe_hub,
+};
+
 /* The files are for the daemons alone to read, so they must be made by the daemons' user. */
 static bool run_at_site(const struct action *action, struct request *request, GError **err)
 {
@@ -174,28 +209,31 @@ static bool run_action(const struct action *action, bool at_site, char **argumen
     return at_site ? run_at_site(action, &request, err) : action->run(&request, err);
 }
 
-static int dispatch(const struct action *actions, char **arguments, GError **err)
+static bool dispatch(const struct option_syntax *syntax, const struct action *actions, char **arguments, GError **err)
 {
-    const bool wants_help = g_strcmp0(arguments[0], "--help") == 0;
-    FILE *out = wants_help ? stdout : stderr;
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GString) names = g_string_new(NULL);
+    char **words = option_parse(syntax, arguments, NULL, pool, err);
 
-    for (const struct action *action = actions; action->name; action++)
-        if (g_strcmp0(arguments[0], action->name) == 0)
-            return run_action(action, actions == site_actions, arguments + 1, err) ? EXIT_SUCCESS : EXIT_FAILURE;
-    fprintf(out, "Usage: %s ACTION [ARGUMENT...]\n\n", g_get_prgname());
-    for (const struct action *action = actions; action->name; action++)
-        fprintf(out, "  %-7s%s\n", action->name, action->syntax.summary);
-    if (arguments[0] && !wants_help)
-        error_set(err, ERR__BAD_INPUT, "unknown action \"%s\"", arguments[0]);
-    return wants_help ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!words)
+        return false;
+    for (const struct action *action = actions; action->name; action++) {
+        if (g_strcmp0(*words, action->name) == 0)
+            return run_action(action, actions == site_actions, words + 1, err);
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", action->name);
+    }
+    if (!*words)
+        return error_set(err, ERR__BAD_INPUT, "name an action: %s", names->str);
+    error_set(err, ERR__BAD_INPUT, "unknown action \"%s\"", *words);
+    return suggest(err, *words, names->str);
 }
 
 int site_main(char **arguments, GError **err)
 {
-    return dispatch(site_actions, arguments, err);
+    return dispatch(&site_syntax, site_actions, arguments, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int hub_main(char **arguments, GError **err)
 {
-    return dispatch(hub_actions, arguments, err);
+    return dispatch(&hub_syntax, hub_actions, arguments, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

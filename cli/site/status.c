@@ -25,7 +25,7 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax status_syntax = {
     .summary = "Show every site, cluster and daemon. The exit status is 1 if any is down.",
     .tables = {{option_rows}},
 };
@@ -152,7 +152,7 @@ int status_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    g_autoptr(client) link = option_parse(&syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
+    g_autoptr(client) link = option_parse(&status_syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
 
     if (link)
         client_set_patience(link, 0);

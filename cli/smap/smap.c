@@ -30,7 +30,7 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax smap_syntax = {
     .summary = "Draw each node as the letter of its job. On a terminal, the arrow and page keys scroll, and q quits.",
     .tables = {{option_rows}},
     .lacking = "display/D,ionodes/I,nodes/n,resolve/R",
@@ -89,7 +89,7 @@ int smap_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    g_autoptr(client) link = option_parse(&syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
+    g_autoptr(client) link = option_parse(&smap_syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
     if (!link)
         return EXIT_FAILURE;
     bool is_watched = !options.plain && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);

@@ -4,6 +4,7 @@
 
 #include "cli/command/command.h"
 #include "cli/option/users.h"
+#include "cli/option/vocabulary.h"
 #include "cli/sprio/fields.h"
 #include "cli/table/printer.h"
 #include "cli/table/sorting.h"
@@ -50,10 +51,16 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+static void describe(struct vocabulary *words)
+{
+    vocabulary_add_fields(words, NULL, sprio_fields);
+}
+
+const struct option_syntax sprio_syntax = {
     .summary = "Show what the priorities of waiting jobs are made of.",
     .tables = {{options}},
     .variable_prefix = "SPRIO",
+    .describe = describe,
 };
 
 struct fetching {
@@ -174,7 +181,7 @@ int sprio_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct sprio sprio = {.sort = "i"};
-    if (!option_parse(&syntax, arguments, &sprio, pool, err) || !build_filter(&sprio, pool, err) ||
+    if (!option_parse(&sprio_syntax, arguments, &sprio, pool, err) || !build_filter(&sprio, pool, err) ||
         !sorting_parse(&sprio.order, sprio_fields, sprio.sort, err))
         return EXIT_FAILURE;
 

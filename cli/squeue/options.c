@@ -3,7 +3,10 @@
 
 #include <unistd.h>
 
+#include "cli/command/command.h"
 #include "cli/option/users.h"
+#include "cli/option/vocabulary.h"
+#include "cli/squeue/fields.h"
 #include "common/base/each.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
@@ -50,12 +53,19 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+static void describe(struct vocabulary *words)
+{
+    vocabulary_add_fields(words, "jobs", squeue_job_fields);
+    vocabulary_add_fields(words, "steps", squeue_step_fields);
+}
+
+const struct option_syntax squeue_syntax = {
     .operands = "[IDS]",
     .summary = "List the jobs that wait and run.",
     .tables = {{rows}, {report_option_rows, FIELD(report)}},
     .lacking = "json,yaml",
     .variable_prefix = "SQUEUE",
+    .describe = describe,
 };
 
 static const char *lower_case(const char *text, arena *pool)
@@ -103,7 +113,7 @@ static bool filter_jobs(struct squeue_options *options, char **operands, arena *
 
 bool squeue_options_parse(struct squeue_options *options, char **arguments, arena *pool, GError **err)
 {
-    char **operands = option_parse(&syntax, arguments, options, pool, err);
+    char **operands = option_parse(&squeue_syntax, arguments, options, pool, err);
     JobFilter *filter = &options->filter;
 
     if (!operands)

@@ -1,8 +1,10 @@
 /* The tables of sreport's options, time formats and conditions. */
 #include "cli/sreport/settings.h"
 
+#include "cli/command/command.h"
 #include "cli/option/keyword.h"
 #include "cli/option/users.h"
+#include "cli/option/vocabulary.h"
 #include "common/text/list.h"
 #include "common/text/timestamp.h"
 
@@ -55,29 +57,21 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax sreport_syntax = {
     .operands = "[FAMILY REPORT [CONDITION...]]",
     .summary = "Report who used what, to the second.",
     .tables = {{options}, {question_option_rows, FIELD(question)}},
     .lacking = "sort/s,verbose/v",
     .variable_prefix = "SREPORT",
-    .epilogue = "Reports:\n"
-                "  cluster AccountUtilizationByUser, UserUtilizationByAccount, UserUtilizationByWCKey,\n"
-                "          WCKeyUtilizationByUser, Utilization\n"
-                "  user    TopUsage\n"
-                "  job     SizesByAccount, SizesByAccountAndWCKey, SizesByWCKey\n"
-                "Conditions:\n"
-                "  all     Start= End= Clusters= All_Clusters Format= Accounts= Users= WCKeys=\n"
-                "  cluster Tree\n"
-                "  user    Group TopCount=\n"
-                "  job     AcctAsParent FlatView GID= Grouping= Jobs= Partitions= PrintJobCount\n"
+    .epilogue = "Conditions, such as Start=, End=, Accounts= and Format=, are listed in sreport(1).\n"
                 "Without a report, it reads them from standard input, a line each.",
+    .describe = sreport_describe,
 };
 
 char **settings_parse_options(struct settings *settings, char **arguments, arena *pool, GError **err)
 {
     *settings = (struct settings){.time_format = time_formats, .top_count = DEFAULT_TOP_COUNT};
-    return option_parse(&syntax, arguments, settings, pool, err);
+    return option_parse(&sreport_syntax, arguments, settings, pool, err);
 }
 
 static const struct condition {
@@ -86,26 +80,37 @@ static const struct condition {
     size_t offset;
     unsigned families;
 } conditions[] = {
-    {"starttime", option_text, FIELD(start), ANY_FAMILY},
-    {"endtime", option_text, FIELD(end), ANY_FAMILY},
-    {"clusters", option_list, FIELD(question.clusters), ANY_FAMILY},
-    {"accounts", option_list, FIELD(accounts), OF_PEOPLE},
-    {"all_clusters", option_flag, FIELD(question.all_clusters), ANY_FAMILY},
-    {"format", option_list, FIELD(format), ANY_FAMILY},
-    {"users", option_list, FIELD(users), OF_PEOPLE},
-    {"wckeys", option_list, FIELD(wckeys), OF_PEOPLE},
-    {"names", option_list, FIELD(reservations), FAMILY_RESERVATION},
-    {"tree", option_flag, FIELD(tree), FAMILY_CLUSTER},
-    {"group", option_flag, FIELD(group), FAMILY_USER},
-    {"topcount", option_number, FIELD(top_count), FAMILY_USER},
-    {"acctasparent", option_flag, FIELD(accounts_as_parents), FAMILY_JOB},
-    {"flatview", option_flag, FIELD(flat), FAMILY_JOB},
-    {"gid", option_list, FIELD(groups), FAMILY_JOB},
-    {"grouping", option_list, FIELD(grouping), FAMILY_JOB},
-    {"jobs", option_list, FIELD(jobs), FAMILY_JOB},
-    {"partitions", option_list, FIELD(partitions), FAMILY_JOB},
-    {"printjobcount", option_flag, FIELD(job_counts), FAMILY_JOB},
+    {"Start|StartTime", option_text, FIELD(start), ANY_FAMILY},
+    {"End|EndTime", option_text, FIELD(end), ANY_FAMILY},
+    {"Clusters", option_list, FIELD(question.clusters), ANY_FAMILY},
+    {"Accounts", option_list, FIELD(accounts), OF_PEOPLE},
+    {"All_Clusters", option_flag, FIELD(question.all_clusters), ANY_FAMILY},
+    {"Format", option_list, FIELD(format), ANY_FAMILY},
+    {"Users", option_list, FIELD(users), OF_PEOPLE},
+    {"WCKeys", option_list, FIELD(wckeys), OF_PEOPLE},
+    {"Names", option_list, FIELD(reservations), FAMILY_RESERVATION},
+    {"Tree", option_flag, FIELD(tree), FAMILY_CLUSTER},
+    {"Group", option_flag, FIELD(group), FAMILY_USER},
+    {"TopCount", option_number, FIELD(top_count), FAMILY_USER},
+    {"AcctAsParent", option_flag, FIELD(accounts_as_parents), FAMILY_JOB},
+    {"FlatView", option_flag, FIELD(flat), FAMILY_JOB},
+    {"GID", option_list, FIELD(groups), FAMILY_JOB},
+    {"Grouping", option_list, FIELD(grouping), FAMILY_JOB},
+    {"Jobs", option_list, FIELD(jobs), FAMILY_JOB},
+    {"Partitions", option_list, FIELD(partitions), FAMILY_JOB},
+    {"PrintJobCount", option_flag, FIELD(job_counts), FAMILY_JOB},
 };
+
+const char *settings_conditions(enum family family, arena *pool)
+{
+    GString *list = g_string_new(NULL);
+
+    for (const struct condition *row = conditions; row < conditions + G_N_ELEMENTS(conditions); row++)
+        if (row->families & family)
+            g_string_append_printf(list, "%s%s%s", list->len ? "," : "", keyword_name(row->names, pool),
+                                   row->set == option_flag ? "" : "=");
+    return arena_adopt(pool, g_string_free(list, false));
+}
 
 static const struct condition *find_condition(enum family family, struct keyword_pair pair)
 {

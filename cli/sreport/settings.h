@@ -53,3 +53,9 @@ bool settings_parse_conditions(struct settings *settings, enum family family, ch
 /* In pool. */
 UsageQuery *settings_query(const struct settings *settings, UsageQuery__Shape shape, const client *link, arena *pool,
                            GError **err);
+
+/* A comma list of the conditions that a family's reports take, in pool. */
+const char *settings_conditions(enum family family, arena *pool);
+
+/* The reports, with their conditions and fields, from the tables in sreport.c. */
+void sreport_describe(struct vocabulary *words);

@@ -15,16 +15,17 @@ struct session {
 static const struct {
     const char *names;
     enum family family;
-} families[] = {{"clusters", FAMILY_CLUSTER},
-                {"users", FAMILY_USER},
-                {"jobs", FAMILY_JOB},
-                {"reservations|resv", FAMILY_RESERVATION}};
+} families[] = {{"cluster|clusters", FAMILY_CLUSTER},
+                {"user|users", FAMILY_USER},
+                {"job|jobs", FAMILY_JOB},
+                {"reservation|reservations|resv", FAMILY_RESERVATION}};
 
 #define BY_USER USAGE_QUERY__SHAPE__BY_USER
 #define BY_JOB_SIZE USAGE_QUERY__SHAPE__BY_JOB_SIZE
 
 static const struct report {
     const char *names;
+    const char *help;
     enum family family;
     UsageQuery__Shape shape;
     line_maker *make_lines;
@@ -32,25 +33,44 @@ static const struct report {
     const char *names_format; /* the default columns before the resource's name, */
     const char *times_format; /* and those after it */
 } reports[] = {
-    {"AccountUtilizationByUser", FAMILY_CLUSTER, BY_USER, lines_by_account_tree, "Cluster/Account/User Utilization",
-     "Cluster,Accounts,Login,Proper", "Used,Energy"},
-    {"UserUtilizationByAccount|UA*", FAMILY_CLUSTER, BY_USER, lines_by_user_and_account,
-     "Cluster/User/Account Utilization", "Cluster,Login,Proper,Accounts", "Used,Energy"},
-    {"UserUtilizationByWCKey|UW*", FAMILY_CLUSTER, BY_USER, lines_by_user_and_wckey, "Cluster/User/WCKey Utilization",
-     "Cluster,Login,Proper,WCKey", "Used"},
-    {"WCKeyUtilizationByUser", FAMILY_CLUSTER, BY_USER, lines_by_wckey_and_user, "Cluster/WCKey/User Utilization",
-     "Cluster,WCKey,Login,Proper", "Used"},
-    {"Utilization", FAMILY_CLUSTER, USAGE_QUERY__SHAPE__WHOLE_CLUSTER, lines_of_whole_cluster, "Cluster Utilization",
-     "Cluster", "Allocated,Down,PlannedDown,Idle,Planned,Reported"},
-    {"TopUsage|TopUsers", FAMILY_USER, BY_USER, lines_of_top_users, "Users", "Cluster,Login,Proper,Accounts",
-     "Used,Energy"},
-    {"Utilization", FAMILY_RESERVATION, USAGE_QUERY__SHAPE__BY_RESERVATION, lines_by_reservation,
-     "Reservation Utilization", "Cluster,Name,Start,End,TresName,Allocated,Idle"},
-    {"SizesByAccount", FAMILY_JOB, BY_JOB_SIZE, sizes_by_account, "Job Sizes", "Cluster,Accounts"},
-    {"SizesByAccountAndWCKey", FAMILY_JOB, BY_JOB_SIZE, sizes_by_account_and_wckey, "Job Sizes",
-     "Cluster,Accounts%-20"},
-    {"SizesByWCKey", FAMILY_JOB, BY_JOB_SIZE, sizes_by_wckey, "Job Sizes by Wckey", "Cluster,Wckey"},
+    {"AccountUtilizationByUser", "each account, with all beneath it, and its users", FAMILY_CLUSTER, BY_USER,
+     lines_by_account_tree, "Cluster/Account/User Utilization", "Cluster,Accounts,Login,Proper", "Used,Energy"},
+    {"UserUtilizationByAccount|UA*", "each user in each account, by use", FAMILY_CLUSTER, BY_USER,
+     lines_by_user_and_account, "Cluster/User/Account Utilization", "Cluster,Login,Proper,Accounts", "Used,Energy"},
+    {"UserUtilizationByWCKey|UW*", "each user with each wckey", FAMILY_CLUSTER, BY_USER, lines_by_user_and_wckey,
+     "Cluster/User/WCKey Utilization", "Cluster,Login,Proper,WCKey", "Used"},
+    {"WCKeyUtilizationByUser", "each wckey, and its users", FAMILY_CLUSTER, BY_USER, lines_by_wckey_and_user,
+     "Cluster/WCKey/User Utilization", "Cluster,WCKey,Login,Proper", "Used"},
+    {"Utilization", "the time that was allocated, down and idle", FAMILY_CLUSTER, USAGE_QUERY__SHAPE__WHOLE_CLUSTER,
+     lines_of_whole_cluster, "Cluster Utilization", "Cluster", "Allocated,Down,PlannedDown,Idle,Planned,Reported"},
+    {"TopUsage|TopUsers", "the users who used the most", FAMILY_USER, BY_USER, lines_of_top_users, "Users",
+     "Cluster,Login,Proper,Accounts", "Used,Energy"},
+    {"Utilization", "the time that each was used and idle", FAMILY_RESERVATION, USAGE_QUERY__SHAPE__BY_RESERVATION,
+     lines_by_reservation, "Reservation Utilization", "Cluster,Name,Start,End,TresName,Allocated,Idle"},
+    {"SizesByAccount", "each account's use, by size of job", FAMILY_JOB, BY_JOB_SIZE, sizes_by_account, "Job Sizes",
+     "Cluster,Accounts"},
+    {"SizesByAccountAndWCKey", "likewise, for each account and wckey", FAMILY_JOB, BY_JOB_SIZE,
+     sizes_by_account_and_wckey, "Job Sizes", "Cluster,Accounts%-20"},
+    {"SizesByWCKey", "likewise, for each wckey", FAMILY_JOB, BY_JOB_SIZE, sizes_by_wckey, "Job Sizes by Wckey",
+     "Cluster,Wckey"},
 };
+
+void sreport_describe(struct vocabulary *words)
+{
+    arena *pool = words->pool;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        for (const struct report *report = reports; report < reports + G_N_ELEMENTS(reports); report++) {
+            const char *usage =
+                arena_printf(pool, "%s %s", keyword_name(families[i].names, pool), keyword_name(report->names, pool));
+
+            if (report->family == families[i].family)
+                vocabulary_add_form(words,
+                                    (struct form){usage, report->help, settings_conditions(report->family, pool)});
+        }
+    }
+    table_describe(words);
+}
 
 static const struct report *find_report(char **words, GError **err)
 {

@@ -183,6 +183,14 @@ static const struct field job_fields[] = {
     {0},
 };
 
+void table_describe(struct vocabulary *words)
+{
+    vocabulary_add_fields(words, "accounts, users and wckeys", use_fields);
+    vocabulary_add_fields(words, "cluster Utilization", cluster_fields);
+    vocabulary_add_fields(words, "reservations", reservation_fields);
+    vocabulary_add_fields(words, "job sizes", job_fields);
+}
+
 layout *table_columns(UsageQuery__Shape shape, const char *format, GError **err)
 {
     static const struct field *const fields[] = {

@@ -1,6 +1,7 @@
 /* Printing a sheet: its title, and its lines in the columns asked for. */
 #pragma once
 
+#include "cli/option/vocabulary.h"
 #include "cli/sreport/lines.h"
 
 /* Those of a format, for this shape of report. The caller owns them. */
@@ -8,3 +9,6 @@ layout *table_columns(UsageQuery__Shape shape, const char *format, GError **err)
 
 /* Adds the columns of job sizes, if the sheet has those, and widens the columns of times to fit. */
 bool table_print(const struct sheet *sheet, const char *title, layout *columns, GError **err);
+
+/* Adds the fields of each shape. */
+void table_describe(struct vocabulary *words);

@@ -7,6 +7,7 @@
 #include "cli/option/parsable.h"
 #include "cli/option/times.h"
 #include "cli/option/users.h"
+#include "cli/option/vocabulary.h"
 #include "cli/sshare/fields.h"
 #include "cli/table/printer.h"
 #include "common/text/list.h"
@@ -56,9 +57,15 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+static void describe(struct vocabulary *words)
+{
+    vocabulary_add_fields(words, NULL, sshare_fields);
+}
+
+const struct option_syntax sshare_syntax = {
     .summary = "Show shares, usage and fairshare factors.",
     .tables = {{options}},
+    .describe = describe,
 };
 
 /* The caller owns the result, which is NULL if the format is wrong. */
@@ -141,7 +148,7 @@ int sshare_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct sshare sshare = {.style = PRINT_RULED};
-    if (!option_parse(&syntax, arguments, &sshare, pool, err))
+    if (!option_parse(&sshare_syntax, arguments, &sshare, pool, err))
         return EXIT_FAILURE;
     if (sshare.list_fields)
         fields_print_names(sshare_fields);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cli/command/command.h"
 #include "cli/submit/directives.h"
 #include "cli/submit/payload.h"
 #include "common/base/pb.h"
@@ -22,7 +23,7 @@ static const struct option_row sbatch_rows[] = {
     {NULL},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax sbatch_syntax = {
     .operands = "[: OPTION...]... [SCRIPT [ARGUMENT...]]",
     .summary = "Submit a script, from a file or from standard input, to run when resources are free.",
     .tables =
@@ -67,9 +68,11 @@ static bool read_directives(struct sbatch *sbatch, GError **err)
     if (sbatch->options.wrap)
         return true;
     const char *text = sbatch->script.text;
-    if (!directives_read(&sbatch->syntax, text, sbatch->components, sbatch->pool, err) || !apply_options(sbatch, 0, err))
+    if (!directives_read(&sbatch->syntax, text, sbatch->components, sbatch->pool, err) ||
+        !apply_options(sbatch, 0, err))
         return false;
-    return sbatch->options.ignore_pbs || directives_read_pbs(&sbatch->syntax, text, sbatch->components, sbatch->pool, err);
+    return sbatch->options.ignore_pbs ||
+           directives_read_pbs(&sbatch->syntax, text, sbatch->components, sbatch->pool, err);
 }
 
 static const char *describe_command(const struct sbatch *sbatch)
@@ -113,7 +116,7 @@ static bool add_payload(struct sbatch *sbatch, GError **err)
 
 int batch_read(struct sbatch *sbatch, GError **err)
 {
-    sbatch->syntax = syntax;
+    sbatch->syntax = sbatch_syntax;
     sbatch->syntax.never_exits = sbatch->is_embedded;
     sbatch->submission = PB_NEW(sbatch->pool, submission);
     if (!read_command_line(sbatch, err))

@@ -3,7 +3,7 @@
 #include "cli/option/option.h"
 #include "cli/system/services.h"
 
-static const struct option_syntax syntax = {
+const struct option_syntax down_syntax = {
     .operands = "DIR",
     .summary = "Stop the system in DIR, and its running jobs. Its data stays, and \"skerry up DIR\" resumes it.",
 };
@@ -24,7 +24,7 @@ static bool stop(char **operands, GError **err)
 int down_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    char **operands = option_parse(&syntax, arguments, NULL, pool, err);
+    char **operands = option_parse(&down_syntax, arguments, NULL, pool, err);
 
     return operands && stop(operands, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

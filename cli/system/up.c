@@ -24,7 +24,7 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax up_syntax = {
     .operands = "DIR [CONF...]",
     .summary = "Start a whole private system in DIR, on loopback, with a cluster for each slurm.conf.",
     .tables = {{options}},
@@ -86,7 +86,7 @@ int up_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct wishes wanted = {0};
-    char **operands = option_parse(&syntax, arguments, &wanted, pool, err);
+    char **operands = option_parse(&up_syntax, arguments, &wanted, pool, err);
 
     if (!operands)
         return EXIT_FAILURE;

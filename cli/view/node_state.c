@@ -1,6 +1,7 @@
 /* Naming node states, and matching them. */
 #include "cli/view/node_state.h"
 
+#include "common/text/abbreviation.h"
 #include "common/text/list.h"
 
 struct condition {
@@ -117,6 +118,11 @@ static const struct condition *find_condition(const char *word)
     const struct condition *wider = find_among(word, wider_conditions, G_N_ELEMENTS(wider_conditions));
 
     return wider ? wider : find_among(word, conditions, G_N_ELEMENTS(conditions));
+}
+
+const char *node_state_names(arena *pool)
+{
+    return arena_printf(pool, "%s,%s", KEYWORD_LIST(wider_conditions, "", pool), KEYWORD_LIST(conditions, "", pool));
 }
 
 bool node_state_check_filter(const char *filter, GError **err)

@@ -28,6 +28,9 @@ const char *node_state_name(unsigned state, arena *pool);
 const char *node_state_code(unsigned state, arena *pool);
 const char *node_state_in_full(unsigned state, arena *pool);
 
+/* A comma list of the states that a filter takes, in pool. */
+const char *node_state_names(arena *pool);
+
 /* A filter is a list of states: any of "idle,mix", or all of "idle&drain". */
 bool node_state_check_filter(const char *filter, GError **err);
 bool node_state_passes(unsigned state, const char *filter);

@@ -9,7 +9,7 @@
 #include "cli/whatif/compare.h"
 #include "common/text/printable.h"
 
-static const struct option_syntax syntax = {
+const struct option_syntax whatif_syntax = {
     .summary = "Replay recorded jobs through the scheduler, under today's policy and under a proposed one.",
     .tables = {{review_option_rows}},
 };
@@ -84,7 +84,8 @@ int whatif_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct inquiry asked = {0};
 
-    return option_parse(&syntax, arguments, &asked, pool, err) && inquiry_check(&asked, err) && run(&asked, pool, err)
+    return option_parse(&whatif_syntax, arguments, &asked, pool, err) && inquiry_check(&asked, err) &&
+                   run(&asked, pool, err)
                ? EXIT_SUCCESS
                : EXIT_FAILURE;
 }

@@ -19,7 +19,7 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax why_syntax = {
     .operands = "JOB",
     .summary = "Say all that keeps a job from starting on each cluster, and what would help; or what it waited for.",
     .tables = {{option_rows}},
@@ -89,6 +89,6 @@ int why_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    char **operands = option_parse(&why_syntax, arguments, &options, pool, err);
     return operands && explain(operands, &options, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

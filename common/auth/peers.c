@@ -35,16 +35,18 @@ static const struct setting_type key_type = {parse_key, format_key};
 #define FIELD(member) offsetof(struct peer, member)
 
 const struct setting peer_settings[] = {
-    {"Site", &setting_name, FIELD(site)},
-    {"SigningKey", &key_type, FIELD(key)},
-    {"Clusters", &setting_text, FIELD(clusters)},
-    {"RunsDbd", &setting_flag, FIELD(runs_dbd)},
-    {"RelayHost", &setting_text, FIELD(relay_host)},
-    {"RelayPort", &setting_port, FIELD(relay_port), "6815"},
-    {"LinkKey", &setting_text, FIELD(link_key)},
-    {"Users", &setting_text, FIELD(users)},
-    {"MinUid", &setting_positive, FIELD(min_uid), "1000"},
-    {"AccountingRights", &setting_flag, FIELD(has_rights)},
+    {"Site", &setting_name, FIELD(site), .help = "The site's `SiteName`, after which the file is named"},
+    {"SigningKey", &key_type, FIELD(key), .help = "The public key with which its messages are signed"},
+    {"Clusters", &setting_text, FIELD(clusters), .help = "The clusters that it may speak for"},
+    {"RunsDbd", &setting_flag, FIELD(runs_dbd), .help = "Whether `skerry-dbd` runs there"},
+    {"RelayHost", &setting_text, FIELD(relay_host), .help = "Where its relay is reached, for `srun` between sites"},
+    {"RelayPort", &setting_port, FIELD(relay_port), "6815", .help = "The relay's port"},
+    {"LinkKey", &setting_text, FIELD(link_key), .help = "The key with which it dials the hub"},
+    {"Users", &setting_text, FIELD(users),
+     .help = "Whom to admit: a list of `NAME`, `THEIRS:OURS` and `same`; by default nobody"},
+    {"MinUid", &setting_positive, FIELD(min_uid), "1000", .help = "Nobody is mapped to a lower uid"},
+    {"AccountingRights", &setting_flag, FIELD(has_rights),
+     .help = "Whether its administrators, operators and coordinators keep their standing here"},
     {0},
 };
 

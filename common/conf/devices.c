@@ -22,13 +22,17 @@ struct line {
     GPtrArray *files;
 };
 
-static const struct setting line_settings[] = {
-    {"NodeName", &setting_text, offsetof(struct line, node_list)},
-    {"Name", &setting_text, offsetof(struct line, name)},
-    {"Type", &setting_text, offsetof(struct line, type)},
-    {"File", &setting_text, offsetof(struct line, file_list), .alias = "Files"},
-    {"Count", &setting_text, offsetof(struct line, count)},
-    {"AutoDetect", &setting_fixed, .fallback = "off"},
+const struct setting device_settings[] = {
+    {"NodeName", &setting_text, offsetof(struct line, node_list),
+     .help = "The nodes that the line is about; without it, all of them"},
+    {"Name", &setting_text, offsetof(struct line, name),
+     .help = "The resource, such as `gpu`, as in `Gres` in `slurm.conf`"},
+    {"Type", &setting_text, offsetof(struct line, type), .help = "Its model, such as `a100`"},
+    {"File", &setting_text, offsetof(struct line, file_list), .alias = "Files",
+     .help = "Its device files, which may have ranges: `/dev/nvidia[0-3]`"},
+    {"Count", &setting_text, offsetof(struct line, count),
+     .help = "Taken from `Gres` in `slurm.conf`, whatever this says"},
+    {"AutoDetect", &setting_fixed, .fallback = "off", .help = "Always off: list the files"},
     {0},
 };
 
@@ -43,7 +47,7 @@ static bool add_line(const struct conf_line *text, void *context, GError **err)
 {
     devices *table = context;
     struct line *line = ARENA_NEW(table->pool, struct line, 1);
-    if (!setting_apply_line(line_settings, line, table->pool, text, table->unused, err))
+    if (!setting_apply_line(device_settings, line, table->pool, text, table->unused, err))
         return false;
     if (!line->file_list)
         return true;

@@ -6,6 +6,8 @@
 
 typedef struct devices devices;
 
+extern const struct setting device_settings[];
+
 /* With a path of NULL there are none. Keys that have no effect are added to unused. */
 devices *devices_load(const char *path, GPtrArray *unused, GError **err);
 void devices_free(devices *table);

@@ -48,18 +48,26 @@ unsigned preempt_mode_of_text(const char *text)
 
 #define FIELD(member) offsetof(struct scheduler_conf, member)
 
-static const struct setting scheduler_parameters[] = {
-    {"default_queue_depth", &setting_positive, FIELD(queue_depth), "100"},
-    {"bf_window", &setting_positive, FIELD(window)},
-    {"bf_min_prio_reserve", &setting_number, FIELD(min_priority_to_book)},
-    {"bf_min_age_reserve", &setting_number, FIELD(min_age_to_book)},
-    {"bf_max_job_test", &setting_positive, FIELD(max_jobs_tested), "500"},
-    {"bf_max_job_part", &setting_number, FIELD(max_jobs_per_partition)},
-    {"bf_max_job_user", &setting_number, FIELD(max_jobs_per_user)},
-    {"bf_max_job_user_part", &setting_number, FIELD(max_jobs_per_user_in_partition)},
-    {"bf_max_job_assoc", &setting_number, FIELD(max_jobs_per_association)},
-    {"bf_max_job_array_resv", &setting_number, FIELD(max_tasks_booked), "20"},
-    {"max_switch_wait", &setting_number, FIELD(max_switch_wait), "300"},
+const struct setting scheduler_parameters[] = {
+    {"default_queue_depth", &setting_positive, FIELD(queue_depth), "100",
+     .help = "How many waiting jobs are passed before the rest is left to backfill"},
+    {"bf_window", &setting_positive, FIELD(window),
+     .help = "Book no job that would start more than this many minutes ahead"},
+    {"bf_min_prio_reserve", &setting_number, FIELD(min_priority_to_book),
+     .help = "Book only jobs of at least this priority"},
+    {"bf_min_age_reserve", &setting_number, FIELD(min_age_to_book),
+     .help = "Or those that have been eligible for this many seconds"},
+    {"bf_max_job_test", &setting_positive, FIELD(max_jobs_tested), "500",
+     .help = "How many waiting jobs of each partition are booked"},
+    {"bf_max_job_part", &setting_number, FIELD(max_jobs_per_partition), .help = "How many of them are tried"},
+    {"bf_max_job_user", &setting_number, FIELD(max_jobs_per_user), .help = "Likewise, for each user"},
+    {"bf_max_job_user_part", &setting_number, FIELD(max_jobs_per_user_in_partition),
+     .help = "Likewise, for each user in a partition"},
+    {"bf_max_job_assoc", &setting_number, FIELD(max_jobs_per_association), .help = "Likewise, for each association"},
+    {"bf_max_job_array_resv", &setting_number, FIELD(max_tasks_booked), "20",
+     .help = "How many tasks of an array are booked"},
+    {"max_switch_wait", &setting_number, FIELD(max_switch_wait), "300",
+     .help = "The longest wait for `--switches`, in seconds"},
     {0},
 };
 

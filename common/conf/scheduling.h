@@ -43,4 +43,5 @@ struct scheduler_conf {
     uint32_t max_switch_wait; /* seconds */
 };
 
+extern const struct setting scheduler_parameters[];
 extern const struct setting_type scheduler_parameters_type;

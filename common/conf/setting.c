@@ -3,12 +3,41 @@
 
 #include <stdlib.h>
 
+#include "common/text/abbreviation.h"
+
 const struct setting *setting_find(const struct setting *table, const char *key)
 {
     for (const struct setting *row = table; row->key; row++)
         if (g_ascii_strcasecmp(row->key, key) == 0 || (row->alias && g_ascii_strcasecmp(row->alias, key) == 0))
             return row;
     return NULL;
+}
+
+const char *setting_keys(const struct setting *table, const char *suffix, arena *pool)
+{
+    size_t count = 0;
+    while (table[count].key)
+        count++;
+    return keyword_list(table, count, sizeof *table, suffix, pool);
+}
+
+const char *setting_explain(const struct setting *row, arena *pool)
+{
+    GString *text = g_string_new(row->help);
+    const char *separator = ". Values: ";
+    for (const struct setting_word *word = row->words; word && word->text; word++) {
+        if (word->value == WORD_UNUSED)
+            continue;
+        g_string_append_printf(text, "%s`%s`", separator, word->text);
+        separator = ", ";
+    }
+    if (row->fallback)
+        g_string_append_printf(text, ". Default: `%s`%s%s", row->fallback, row->unit ? " " : "",
+                               row->unit ? row->unit : "");
+    if (row->alias)
+        g_string_append_printf(text, ". Also called `%s`", row->alias);
+    const char *explanation = arena_adopt(pool, g_string_free(g_string_append_c(text, '.'), false));
+    return explanation + strspn(explanation, ". ");
 }
 
 void setting_set_defaults(const struct setting *table, void *record, arena *pool)

@@ -68,6 +68,12 @@ extern const struct setting_type setting_fixed;           /* no field: Skerry al
 /* NULL if the table has no such key. */
 const struct setting *setting_find(const struct setting *table, const char *key);
 
+/* A comma list of the table's keys, with a suffix after each, in pool. */
+const char *setting_keys(const struct setting *table, const char *suffix, arena *pool);
+
+/* A row's help, with its values, its default and its other name, in Markdown, in pool. */
+const char *setting_explain(const struct setting *row, arena *pool);
+
 /* Sets each field that has a default. */
 void setting_set_defaults(const struct setting *table, void *record, arena *pool);
 

@@ -19,10 +19,11 @@ const struct setting_word topology_type_words[] = {
     {"topology/node_rank", WORD_UNUSED}, {0},
 };
 
-static const struct setting switch_settings[] = {
-    {"SwitchName", &setting_text, offsetof(struct switch_conf, name)},
-    {"Nodes", &setting_text, offsetof(struct switch_conf, nodes)},
-    {"Switches", &setting_text, offsetof(struct switch_conf, switches)},
+const struct setting switch_settings[] = {
+    {"SwitchName", &setting_text, offsetof(struct switch_conf, name), .help = "Opens the line"},
+    {"Nodes", &setting_text, offsetof(struct switch_conf, nodes), .help = "For a leaf: a host list of the nodes on it"},
+    {"Switches", &setting_text, offsetof(struct switch_conf, switches),
+     .help = "For any other: a host list of the switches beneath it"},
     {0},
 };
 

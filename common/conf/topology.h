@@ -32,6 +32,7 @@ struct topology_conf {
 };
 
 extern const struct setting_word topology_type_words[];
+extern const struct setting switch_settings[];
 
 struct conf;
 

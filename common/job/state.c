@@ -1,6 +1,7 @@
 /* Naming and parsing job states. */
 #include "common/job/state.h"
 
+#include "common/text/abbreviation.h"
 #include "common/text/list.h"
 
 static const struct {
@@ -27,6 +28,11 @@ const char *job_state_name(JobState state)
 const char *job_state_code(JobState state)
 {
     return (size_t)state < G_N_ELEMENTS(names) ? names[state].code : "?";
+}
+
+const char *job_state_names(arena *pool)
+{
+    return KEYWORD_LIST(names, "", pool);
 }
 
 bool job_state_is_final(JobState state)

@@ -1,12 +1,16 @@
 /* The names that people know a job's states by. */
 #pragma once
 
+#include "common/base/arena.h"
 #include "common/base/error.h"
 #include "proto/job.pb-c.h"
 
 /* "PENDING", and "PD". */
 const char *job_state_name(JobState state);
 const char *job_state_code(JobState state);
+
+/* A comma list of all the names, in pool. */
+const char *job_state_names(arena *pool);
 
 /* Whether the run is over, and its processes gone. */
 bool job_state_is_final(JobState state);

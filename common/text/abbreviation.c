@@ -46,3 +46,20 @@ const void *keyword_find(const char *word, const void *rows, size_t count, size_
     }
     return first;
 }
+
+const char *keyword_name(const char *names, arena *pool)
+{
+    GString *name = g_string_new_len(names, (gssize)strcspn(names, "|"));
+    g_string_replace(name, "*", "", 1);
+    return arena_adopt(pool, g_string_free(name, false));
+}
+
+const char *keyword_list(const void *rows, size_t count, size_t row_size, const char *suffix, arena *pool)
+{
+    GString *list = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        const char *names = *(const char *const *)((const char *)rows + i * row_size);
+        g_string_append_printf(list, "%s%s%s", i ? "," : "", keyword_name(names, pool), suffix);
+    }
+    return arena_adopt(pool, g_string_free(list, false));
+}

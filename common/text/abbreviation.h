@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "common/base/arena.h"
+
 enum match {
     MATCH_NONE,
     MATCH_START,
@@ -21,3 +23,10 @@ const void *keyword_find(const char *word, const void *rows, size_t count, size_
 
 /* As keyword_matches, but tells a whole name from the start of one. */
 enum match keyword_match(const char *word, const char *names);
+
+/* The first of some names, as people write it, in pool. */
+const char *keyword_name(const char *names, arena *pool);
+
+/* A comma list of that for each such row, with a suffix after each. */
+#define KEYWORD_LIST(rows, suffix, pool) keyword_list(rows, G_N_ELEMENTS(rows), sizeof(rows)[0], suffix, pool)
+const char *keyword_list(const void *rows, size_t count, size_t row_size, const char *suffix, arena *pool);

@@ -1,6 +1,7 @@
 /* The table of entities, and the reading of terms. */
 #include "dbd/admin/command.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/text/abbreviation.h"
@@ -44,21 +45,31 @@ static const struct entity entities[] = {
 static const struct {
     const char *names;
     unsigned flags;
+    const char *help;
 } switches[] = {
-    {"Tree*", FLAG_TREE},
-    {"WithA*ssociations", FLAG_WITH_ASSOCIATIONS},
-    {"WithC*oordinators", FLAG_WITH_COORDINATORS},
-    {"WithD*eleted", FLAG_WITH_DELETED},
-    {"WithF*ederation", FLAG_WITH_FEDERATION},
-    {"WithS*ubAccounts", FLAG_WITH_SUBACCOUNTS},
-    {"WithR*awQOSLevel", FLAG_WITH_RAW_QOS},
-    {"WOLi*mits", FLAG_WITHOUT_LIMITS},
-    {"WOPI*nfo", FLAG_WITHOUT_PARENT | FLAG_WITHOUT_PARENT_LIMITS},
-    {"WOPL*imits", FLAG_WITHOUT_PARENT_LIMITS},
-    {"OnlyD*efaults", FLAG_ONLY_DEFAULTS},
-    {"All_C*lusters", FLAG_ALL_CLUSTERS},
-    {"All_T*ime", FLAG_ALL_TIME},
+    {"Tree*", FLAG_TREE, "Indent each account and user beneath its parent."},
+    {"WithA*ssociations", FLAG_WITH_ASSOCIATIONS, "A row for each association of an account, user or cluster."},
+    {"WithC*oordinators", FLAG_WITH_COORDINATORS, "Add the coordinators."},
+    {"WithD*eleted", FLAG_WITH_DELETED, "Also list what has been deleted."},
+    {"WithF*ederation", FLAG_WITH_FEDERATION, "Add each cluster's place in its federation."},
+    {"WithS*ubAccounts", FLAG_WITH_SUBACCOUNTS, "Also list all that is beneath the accounts."},
+    {"WithR*awQOSLevel", FLAG_WITH_RAW_QOS, "Show lists of QOS as they were set, and not as they work out."},
+    {"WOLi*mits", FLAG_WITHOUT_LIMITS, "Leave out the columns of limits."},
+    {"WOPI*nfo", FLAG_WITHOUT_PARENT | FLAG_WITHOUT_PARENT_LIMITS,
+     "Show neither the parent nor what is inherited from it."},
+    {"WOPL*imits", FLAG_WITHOUT_PARENT_LIMITS, "Show no inherited limits."},
+    {"OnlyD*efaults", FLAG_ONLY_DEFAULTS, "Only users' default associations."},
+    {"All_C*lusters", FLAG_ALL_CLUSTERS, "The events of every cluster."},
+    {"All_T*ime", FLAG_ALL_TIME, "The events of all time."},
 };
+
+void command_print_tables(arena *pool)
+{
+    for (const struct entity *entity = entities; entity < entities + G_N_ELEMENTS(entities); entity++)
+        printf("entities\t%s\t%s\n", keyword_name(entity->names, pool), attribute_names(entity->kinds, pool));
+    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+        printf("listing switches\t%s\t%s\n", keyword_name(switches[i].names, pool), switches[i].help);
+}
 
 static command *command_new(arena *pool, const char *entity_name, size_t terms, GError **err)
 {

@@ -54,6 +54,9 @@ command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err);
 void command_free(command *order);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(command, command_free)
 
+/* Prints a line "TABLE\tTERM\tTEXT" for each entity and for each switch of a listing, for the manual. */
+void command_print_tables(arena *pool);
+
 /* The row that a word names in such a command, or NULL. */
 const struct attribute_row *command_attribute(const struct entity *entity, const char *word);
 

@@ -2,6 +2,7 @@
 #include "dbd/catalog/attribute.h"
 
 #include "common/text/abbreviation.h"
+#include "common/text/list.h"
 
 const struct kind_row kinds[KIND_COUNT] = {
     [KIND_TRES] = {"resource", "TRES", "TRES", "trackable_resources", ATTR_NAME, {ATTR_NAME}},
@@ -198,6 +199,16 @@ const struct attribute_row *attribute_find(const char *word, unsigned among)
 enum attribute attribute_of(const struct attribute_row *row)
 {
     return row->stands_for ? row->stands_for : (enum attribute)(row - attributes);
+}
+
+const char *attribute_names(unsigned among, arena *pool)
+{
+    const char *list = NULL;
+
+    for (const struct attribute_row *row = attributes; row < attributes + G_N_ELEMENTS(attributes); row++)
+        if (row->kinds & among && !list_contains(list, row->name))
+            list = list ? arena_printf(pool, "%s, %s", list, row->name) : row->name;
+    return list;
 }
 
 bool attribute_is_stored_in(enum attribute attribute, enum kind kind)

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "common/base/arena.h"
+
 /* In the order in which they depend on each other. */
 enum kind {
     KIND_TRES,
@@ -193,6 +195,9 @@ extern const struct attribute_row attributes[];
 /* The row that a word names among those of some kinds, or NULL. */
 const struct attribute_row *attribute_find(const char *word, unsigned among);
 enum attribute attribute_of(const struct attribute_row *row);
+
+/* A comma list of the names that such a word may be, in pool. */
+const char *attribute_names(unsigned among, arena *pool);
 
 bool attribute_is_stored_in(enum attribute attribute, enum kind kind);
 bool attribute_is_key_of(enum attribute attribute, enum kind kind);

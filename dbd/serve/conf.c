@@ -44,21 +44,26 @@ static const struct setting_word parameters[] = {{"PreserveCaseUser"}, {0}};
 
 #define FIELD(member) offsetof(struct dbd_conf, member)
 
-static const struct setting keys[] = {
-    {"StorageHost", &setting_text, FIELD(storage.host)},
-    {"StoragePort", &setting_port, FIELD(storage.port), "5432"},
-    {"StorageLoc", &setting_text, FIELD(storage.database), DEFAULT_DATABASE},
-    {"StorageUser", &setting_text, FIELD(storage.user)},
-    {"StoragePass", &setting_text, FIELD(storage.password)},
-    {"PurgeJobAfter", &retention, FIELD(retention.jobs)},
-    {"PurgeStepAfter", &retention, FIELD(retention.steps)},
-    {"PurgeEventAfter", &retention, FIELD(retention.events)},
-    {"Parameters", &setting_options, FIELD(parameters), .words = parameters},
-    {"SlurmUser", &setting_text, FIELD(slurm_user), "root"},
-    {"SiteName", &setting_name, FIELD(site_name), "local"},
-    {"BusHost", &setting_text, FIELD(bus_host), "localhost"},
-    {"BusPort", &setting_port, FIELD(bus_port), "4222"},
-    {"BusLogins", &setting_text, FIELD(bus_logins), "/etc/slurm/bus"},
+const struct setting dbd_settings[] = {
+    {"StorageHost", &setting_text, FIELD(storage.host),
+     .help = "PostgreSQL's host, or the folder of its socket; by default the local socket"},
+    {"StoragePort", &setting_port, FIELD(storage.port), "5432", .help = "Its port"},
+    {"StorageLoc", &setting_text, FIELD(storage.database), DEFAULT_DATABASE,
+     .help = "A database that exists, in UTF-8"},
+    {"StorageUser", &setting_text, FIELD(storage.user),
+     .help = "A role that may create tables in it; by default the daemon's user"},
+    {"StoragePass", &setting_text, FIELD(storage.password), .help = "Its password, if it needs one"},
+    {"PurgeJobAfter", &retention, FIELD(retention.jobs),
+     .help = "How long after their end jobs are kept: `36hours`, `30days`, `12` months, or `NONE` for ever"},
+    {"PurgeStepAfter", &retention, FIELD(retention.steps), .help = "Likewise, for steps"},
+    {"PurgeEventAfter", &retention, FIELD(retention.events), .help = "Likewise, for outages of nodes"},
+    {"Parameters", &setting_options, FIELD(parameters), .words = parameters,
+     .help = "With `PreserveCaseUser`, users' names are stored as typed and not in lower case"},
+    {"SlurmUser", &setting_text, FIELD(slurm_user), "root", .help = "Whom the daemon runs as"},
+    {"SiteName", &setting_name, FIELD(site_name), "local", .help = "As in the site's `slurm.conf`"},
+    {"BusHost", &setting_text, FIELD(bus_host), "localhost", .help = "Likewise"},
+    {"BusPort", &setting_port, FIELD(bus_port), "4222", .help = "Likewise"},
+    {"BusLogins", &setting_text, FIELD(bus_logins), "/etc/slurm/bus", .help = "Likewise"},
     {0},
 };
 
@@ -66,7 +71,7 @@ struct dbd_conf *dbd_conf_load(arena *pool, const char *path, GPtrArray *unused,
 {
     struct dbd_conf *conf = ARENA_NEW(pool, struct dbd_conf, 1);
 
-    return setting_load_file(keys, conf, pool, path, unused, err) ? conf : NULL;
+    return setting_load_file(dbd_settings, conf, pool, path, unused, err) ? conf : NULL;
 }
 
 struct conf_pair *dbd_conf_list(const struct dbd_conf *conf, arena *pool)
@@ -74,5 +79,5 @@ struct conf_pair *dbd_conf_list(const struct dbd_conf *conf, arena *pool)
     struct dbd_conf shown = *conf;
 
     shown.storage.password = conf->storage.password ? "(hidden)" : NULL;
-    return setting_list(keys, &shown, pool);
+    return setting_list(dbd_settings, &shown, pool);
 }

@@ -1,6 +1,7 @@
 /* slurmdbd.conf, parsed. */
 #pragma once
 
+#include "common/conf/setting.h"
 #include "dbd/ingest/purge.h"
 
 struct dbd_conf {
@@ -13,6 +14,8 @@ struct dbd_conf {
     uint32_t bus_port;
     const char *bus_logins;
 };
+
+extern const struct setting dbd_settings[];
 
 /* In pool. Adds a line to unused, an array that owns its strings, for each key that has no effect here. */
 struct dbd_conf *dbd_conf_load(arena *pool, const char *path, GPtrArray *unused, GError **err);

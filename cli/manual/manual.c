@@ -1,0 +1,138 @@
+#include "cli/manual/manual.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/manual/command_page.h"
+#include "cli/manual/completion.h"
+#include "cli/manual/inserts.h"
+#include "common/text/lines.h"
+
+enum {
+    MAX_SOURCE_BYTES = 1 << 20
+};
+
+#define SOURCE_SUFFIX ".scd"
+
+/* Opens each page, so that no key is broken across lines. */
+#define NO_HYPHENS ".nr HY 0\n"
+
+/* Returns the file's path, in the pool; NULL on failure. */
+static const char *save(const struct shelf *shelf, const char *folder, const char *name, const char *text, GError **err)
+{
+    const char *parent = arena_printf(shelf->pool, "%s/%s", shelf->build, folder);
+    const char *path = arena_printf(shelf->pool, "%s/%s", parent, name);
+
+    g_mkdir_with_parents(parent, 0755);
+    unlink(path); /* GLib would write over it without cutting it short */
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, err) ? path : NULL;
+}
+
+static bool run_scdoc(const char *input, const char *output, GError **err)
+{
+    const char *argv[] = {"scdoc", NULL};
+    posix_spawn_file_actions_t streams;
+    pid_t child;
+    int status;
+
+    posix_spawn_file_actions_init(&streams);
+    posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, input, O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, output, O_WRONLY | O_APPEND, 0);
+    errno = posix_spawnp(&child, argv[0], &streams, NULL, (char **)argv, environ);
+    posix_spawn_file_actions_destroy(&streams);
+    if (errno != 0 || waitpid(child, &status, 0) < 0)
+        return error_set_errno(err, "could not run scdoc");
+    return error_check_status(status, err) || error_prefix(err, "scdoc <%s", input);
+}
+
+/* The whole of its scdoc stays in the build, where scdoc's complaints can be looked up by line. */
+static bool write_page(const struct shelf *shelf, const char *name, char section, const char *text, GError **err)
+{
+    const char *file = arena_printf(shelf->pool, "%s.%c", name, section);
+    g_autoptr(GString) page = g_string_new(NULL);
+
+    g_string_printf(page, "%s(%c) \"Skerry " SKERRY_VERSION "\" \"Skerry\"\n\n", name, section);
+    if (!inserts_expand(page, shelf, name, text, err))
+        return error_prefix(err, "%s", file);
+
+    const char *input = save(shelf, "scdoc", file, page->str, err);
+    const char *output = input ? save(shelf, arena_printf(shelf->pool, "man/man%c", section), file, NO_HYPHENS, err) : NULL;
+
+    return output && run_scdoc(input, output, err);
+}
+
+static const char *read_source(const struct shelf *shelf, const char *sources, const char *file, GError **err)
+{
+    char *text = lines_read_file(arena_printf(shelf->pool, "%s/%s", sources, file), MAX_SOURCE_BYTES, err);
+
+    return text ? arena_adopt(shelf->pool, text) : NULL;
+}
+
+/* The written parts, by the name of their page: "sbatch.1". */
+static GHashTable *read_sources(const struct shelf *shelf, const char *sources, GError **err)
+{
+    g_autoptr(GDir) folder = g_dir_open(sources, 0, err);
+    g_autoptr(GHashTable) texts = folder ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+
+    for (const char *file; folder && (file = g_dir_read_name(folder));) {
+        if (!g_str_has_suffix(file, SOURCE_SUFFIX))
+            continue;
+        const char *text = read_source(shelf, sources, file, err);
+
+        if (!text)
+            return NULL;
+        g_hash_table_insert(texts, arena_printf(shelf->pool, "%.*s", (int)(strlen(file) - strlen(SOURCE_SUFFIX)), file),
+                            (void *)text);
+    }
+    return g_steal_pointer(&texts);
+}
+
+static bool write_pages(const struct shelf *shelf, GHashTable *texts, GError **err)
+{
+    GHashTableIter walk;
+    char *name, *text;
+
+    for (const struct command *command = shelf->commands; command->name; command++) {
+        g_autofree char *title = command_title(command, "-");
+        char *file = arena_printf(shelf->pool, "%s.1", title);
+        const char *written = g_hash_table_lookup(texts, file);
+        GString *page = command->syntax ? g_string_new(NULL) : NULL;
+
+        if (!page)
+            continue;
+        command_page_write(page, command, written ? written : "", shelf->pool);
+        g_hash_table_insert(texts, file, arena_adopt(shelf->pool, g_string_free(page, false)));
+    }
+    for (g_hash_table_iter_init(&walk, texts); g_hash_table_iter_next(&walk, (void **)&name, (void **)&text);) {
+        const size_t length = strlen(name) - strlen(".1");
+
+        if (!write_page(shelf, arena_printf(shelf->pool, "%.*s", (int)length, name), name[length + 1], text, err))
+            return false;
+    }
+    return true;
+}
+
+static bool write_completion(const struct shelf *shelf, const char *sources, GError **err)
+{
+    const char *functions = read_source(shelf, sources, "completion.bash", err);
+    g_autoptr(GString) script = g_string_new(functions);
+
+    completion_write(script, shelf);
+    return functions && save(shelf, "completions", "skerry", script->str, err);
+}
+
+bool manual_write(const struct command *commands, const char *sources, const char *build, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    struct shelf shelf = {pool, commands, build};
+
+    shelf.dbd_rows = shelf_ask(&shelf, "skerry-dbd", "--tables", err);
+
+    g_autoptr(GHashTable) texts = shelf.dbd_rows ? read_sources(&shelf, sources, err) : NULL;
+
+    return texts && write_pages(&shelf, texts, err) && write_completion(&shelf, sources, err);
+}

@@ -1,0 +1,18 @@
+# DESCRIPTION
+
+Sites reach one another through a hub: a *nats-server* that each of them dials over TLS. *skerry hub* keeps its key and
+configuration in _DIR_, and answers each site's card with an invitation. Admission to the hub grants nothing at any site:
+each decides for itself whom it trusts.
+
+# EXAMPLES
+
+```
+skerry hub init /etc/slurm/hub hub.example.org
+skerry hub admit /etc/slurm/hub north.card >north.invitation
+skerry hub admit /etc/slurm/hub south.card >south.invitation
+nats-server --config /etc/slurm/hub/nats.conf
+```
+
+# SEE ALSO
+
+*skerry-site*(1), *skerry-status*(1)

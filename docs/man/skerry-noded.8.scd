@@ -1,0 +1,46 @@
+# NAME
+
+skerry-noded - the daemon of a compute node
+
+# SYNOPSIS
+
+*skerry-noded* [_OPTION_...]
+
+# DESCRIPTION
+
+*skerry-noded* reports its node to the controller, and has *skerry-step*(8) run the steps, prologs and epilogs that are
+sent there. It serves the *NodeName* that is its host's name, or with *EmulateNodes=YES* all of the cluster's. It listens
+on no port.
+
+It runs as root. Run by an ordinary user, it runs that user's jobs only. Stopping, killing or upgrading it leaves jobs
+running, so a service manager must end only this process (*KillMode=process*). Without *-D* it goes to the background and
+logs to syslog.
+
+# OPTIONS
+
+; insert options
+
+# SIGNALS
+
+SIGHUP reads the configuration again. SIGTERM and SIGINT stop it.
+
+# FILES
+
+_SlurmdSpoolDir_
+	Scripts and results. It must be on a local disk that allows programs to run.
+
+_BusLogins/noded.login_
+	From *skerry-site*(1).
+
+# EXAMPLES
+
+Describe this host for _slurm.conf_, and see whether it can enforce the limits:
+
+```
+skerry-noded -C
+skerry-noded -D --check
+```
+
+# SEE ALSO
+
+*slurm.conf*(5), *cgroup.conf*(5), *gres.conf*(5), *skerry-step*(8), *pam_skerry*(8)

@@ -1,0 +1,28 @@
+# NAME
+
+skerry-peer.conf - what another site may do at this one
+
+# DESCRIPTION
+
+*skerry site trust* writes _BusLogins/peers/SITE.conf_ from a site's card, with the grants that its options give. The
+grants may also be edited, and deleting the file ends the trust. Restart *skerry-fedd*(8), the controllers and
+*skerry-dbd*(8) after a change.
+
+A person from that site works here as the local user that *Users* gives. Root and *SlurmUser* are refused whatever it says.
+
+# KEYS
+
+; insert peer keys
+
+# EXAMPLES
+
+Admit their *ann* as our *asmith*, and everyone else by name:
+
+```
+Users=ann:asmith,same
+MinUid=2000
+```
+
+# SEE ALSO
+
+*skerry-site*(1), *skerry-hub*(1), *skerry-fedd*(8)
