@@ -1,5 +1,25 @@
 -- What the clusters have done, as their controllers told it. Times are seconds since the epoch.
 
+-- A bound on the length of a stay, which may be open. With it, an ordinary index on the start finds the stays that
+-- touch a window: those of each reach began no further than that before it.
+CREATE FUNCTION reach(since bigint, until bigint) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN until::float8 - since <= 10000 THEN 10000 WHEN until::float8 - since <= 100000 THEN 100000
+            WHEN until::float8 - since <= 1000000 THEN 1000000 ELSE 9223372036854775807 END;
+
+CREATE FUNCTION reaches() RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY[10000, 100000, 1000000, 9223372036854775807];
+
+-- Whether a stay and a window have a moment in common, their ends included.
+CREATE FUNCTION touches(since bigint, until bigint, first bigint, last bigint) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (reach(since, until) = 10000 AND since BETWEEN first - 10000 AND last
+        OR reach(since, until) = 100000 AND since BETWEEN first - 100000 AND last
+        OR reach(since, until) = 1000000 AND since BETWEEN first - 1000000 AND last
+        OR reach(since, until) = 9223372036854775807 AND since <= last)
+       AND coalesce(until, first) >= first;
+
 -- How much of each cluster's outbox is stored here. It advances in the transaction that stores the changes.
 CREATE TABLE feeds (
     cluster text PRIMARY KEY,
@@ -49,6 +69,8 @@ CREATE INDEX ON job_runs (cluster, leader, part);
 CREATE INDEX ON job_runs (cluster, id) WHERE id <> leader;
 CREATE INDEX ON job_runs (cluster, end_time);
 CREATE INDEX ON job_runs (cluster, holder, end_time) WHERE holder IS NOT NULL;
+CREATE INDEX ON job_runs (reach(least(submit_time, eligible_time, start_time), coalesce(start_time, end_time)),
+                          cluster, least(submit_time, eligible_time, start_time));
 
 CREATE TABLE job_steps (
     serial bigint NOT NULL,
@@ -119,7 +141,8 @@ CREATE TABLE segments (
     resource_counts bigint[] NOT NULL,
     PRIMARY KEY (cluster, serial, run, component, index)
 );
-CREATE INDEX ON segments USING gist (int8range(start_time, end_time, '[]'));
+CREATE INDEX ON segments (reach(start_time, end_time), cluster, start_time);
+CREATE INDEX ON segments (reach(start_time, end_time), cluster, start_time) WHERE index > 0;
 
 -- From this time on, fairshare and limits forget the earlier use of a QOS, an account, or a user in an account.
 -- A row that names none of them is a cluster's PriorityUsageResetPeriod.
@@ -135,17 +158,48 @@ CREATE TABLE usage_resets (
 );
 CREATE INDEX ON usage_resets (cluster, at);
 
--- The ledger, summed over spans of time that start at a multiple of their length.
+-- The ledger, summed over spans of time that start at a multiple of their length. The arrays of a row lie side by
+-- side: a row for each of their items would outgrow the ledger. They are not worth compressing.
 CREATE TABLE rollups (
     span bigint NOT NULL,
     start_time bigint NOT NULL,
-    charge bigint NOT NULL,
-    seconds double precision NOT NULL, -- times the amount in use
-    decayed double precision NOT NULL, -- what they count for at the end of the span
     cluster text NOT NULL,
-    resource text NOT NULL -- or "wall", which is 1, or "usage", which is billing to the last decimal
+    resource text NOT NULL, -- or "wall", which is 1, or "usage", which is billing to the last decimal
+    charges bigint[] NOT NULL,
+    seconds double precision[] NOT NULL, -- times the amount in use
+    decayed double precision[] NOT NULL -- what they count for at the end of the span
 );
-CREATE INDEX ON rollups (cluster, span, resource, start_time);
+ALTER TABLE rollups ALTER charges SET STORAGE EXTERNAL, ALTER seconds SET STORAGE EXTERNAL,
+                    ALTER decayed SET STORAGE EXTERNAL;
+CREATE INDEX ON rollups (cluster, span, start_time);
+
+-- Likewise, by the number of CPUs that were held.
+CREATE TABLE size_rollups (
+    span bigint NOT NULL,
+    start_time bigint NOT NULL,
+    cluster text NOT NULL,
+    charges bigint[],
+    sizes bigint[],
+    jobs bigint[], -- runs that began in the span
+    seconds bigint[],
+    PRIMARY KEY (cluster, span, start_time)
+);
+ALTER TABLE size_rollups ALTER charges SET STORAGE EXTERNAL, ALTER sizes SET STORAGE EXTERNAL,
+                         ALTER jobs SET STORAGE EXTERNAL, ALTER seconds SET STORAGE EXTERNAL;
+
+-- What a day came to, in CPU-seconds and in waits. See dbd/ledger/days.h.
+CREATE TABLE days (
+    cluster text NOT NULL,
+    start_time bigint NOT NULL,
+    allocated double precision,
+    down double precision,
+    planned double precision,
+    wanted double precision,
+    accounts text[],
+    waits bytea[], -- for each of the accounts
+    PRIMARY KEY (cluster, start_time)
+);
+ALTER TABLE days ALTER waits SET STORAGE EXTERNAL;
 
 -- What a value is multiplied by as it ages. The floor keeps clear of underflow, which PostgreSQL refuses.
 CREATE FUNCTION fading(age bigint, half_life bigint) RETURNS double precision

@@ -13,4 +13,4 @@ CREATE TABLE tenancies (
     PRIMARY KEY (cluster, id, start_time)
 );
 
-CREATE INDEX ON segments (cluster, reservation, start_time) WHERE reservation IS NOT NULL;
+CREATE INDEX ON segments (reservation, cluster, reach(start_time, end_time), start_time) WHERE reservation IS NOT NULL;

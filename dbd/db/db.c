@@ -91,7 +91,7 @@ static bool connect_if_needed(db *link)
                             settings->password,
                             "UTF8",
                             "5",
-                            "-c jit=off -c bytea_output=hex"};
+                            "-c jit=off -c bytea_output=hex -c work_mem=32MB"};
 
     link->connection = PQconnectdbParams(keys, values, false);
     if (PQstatus(link->connection) != CONNECTION_OK || (settings->exclusive && !claim_database(link)) ||
@@ -188,7 +188,7 @@ static bool send_statement(db *link, const char *name, struct db_statement state
     for (int i = 0; i < count; i++) {
         const struct db_value *value = &statement.values[i];
         size_t start = buffer->len;
-        bool is_null = value->type == DB_TYPE_NULL || (value->type == DB_TYPE_TEXT && !value->text);
+        bool is_null = db_value_is_null(value);
 
         if (!is_null)
             db_value_encode(value, buffer);
@@ -202,8 +202,9 @@ static bool send_statement(db *link, const char *name, struct db_statement state
         values[i] = lengths[i] < 0 ? NULL : next;
 
     if (*name)
-        return PQsendQueryPrepared(link->connection, name, count, values, lengths, is_binary, 0);
-    return PQsendQueryParams(link->connection, statement.sql, count, NULL, values, lengths, is_binary, 0);
+        return PQsendQueryPrepared(link->connection, name, count, values, lengths, is_binary, statement.wants_binary);
+    return PQsendQueryParams(link->connection, statement.sql, count, NULL, values, lengths, is_binary,
+                             statement.wants_binary);
 }
 
 void db_queue(db *link, struct db_statement statement)
@@ -232,6 +233,12 @@ db_rows *db_query(db *link, struct db_statement statement, GError **err)
 
     g_autoptr(db_rows) rows = db_rows_new(drain(link));
     return report(link, err) ? g_steal_pointer(&rows) : NULL;
+}
+
+db_rows *db_query_binary(db *link, struct db_statement statement, GError **err)
+{
+    statement.wants_binary = true;
+    return db_query(link, statement, err);
 }
 
 bool db_run(db *link, struct db_statement statement, GError **err)
@@ -266,6 +273,11 @@ bool db_begin(db *link, enum db_access access, GError **err)
     bool began = link->connection && db_run_script(link, script, NULL);
     link->in_transaction = began || db_run_script(link, script, err);
     return link->in_transaction;
+}
+
+void db_prefer_indexes(db *link)
+{
+    db_queue(link, SQL("SET LOCAL enable_seqscan = off"));
 }
 
 bool db_commit(db *link, GError **err)

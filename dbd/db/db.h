@@ -33,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(db, db_free)
 db_rows *db_query(db *link, struct db_statement statement, GError **err);
 bool db_run(db *link, struct db_statement statement, GError **err);
 
+/* Cheaper for many rows. Each column must be an integer, a bigint, a float8, a text or a bytea. */
+db_rows *db_query_binary(db *link, struct db_statement statement, GError **err);
+
 /* Sends the statement without waiting for it. If it fails, the next call that takes an err says so. */
 void db_queue(db *link, struct db_statement statement);
 
@@ -49,6 +52,10 @@ enum db_access {
 bool db_begin(db *link, enum db_access access, GError **err);
 bool db_commit(db *link, GError **err);
 void db_rollback(db *link);
+
+/* For the rest of the transaction, statements take an index where there is one. A plan that was made while the tables
+ * were small would otherwise go on scanning them. */
+void db_prefer_indexes(db *link);
 
 /* Commits if succeeded is true and otherwise rolls back: return db_finish(link, work(link, err), err). */
 bool db_finish(db *link, bool succeeded, GError **err);

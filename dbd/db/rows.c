@@ -1,5 +1,7 @@
-/* Reading results, which arrive in PostgreSQL's text format. */
+/* Reading results, which arrive in PostgreSQL's text format unless the binary one was asked for. */
 #include "dbd/db/rows.h"
+
+#include <string.h>
 
 struct db_rows {
     PGresult *result;
@@ -32,6 +34,11 @@ bool db_next(db_rows *rows)
     return ++rows->row < PQntuples(rows->result);
 }
 
+void db_rewind(db_rows *rows)
+{
+    rows->row = -1;
+}
+
 /* Empty for SQL's NULL. */
 static const char *value_of(const db_rows *rows, int column)
 {
@@ -43,14 +50,37 @@ bool db_is_null(const db_rows *rows, int column)
     return PQgetisnull(rows->result, rows->row, column);
 }
 
+ProtobufCBinaryData db_binary(const db_rows *rows, int column)
+{
+    return (ProtobufCBinaryData){(size_t)PQgetlength(rows->result, rows->row, column),
+                                 (uint8_t *)PQgetvalue(rows->result, rows->row, column)};
+}
+
+static int64_t read_big_endian(ProtobufCBinaryData bytes)
+{
+    uint64_t bits = 0;
+
+    memcpy(&bits, bytes.data, MIN(bytes.len, sizeof bits));
+    return (int64_t)GUINT64_FROM_BE(bits) >> (bytes.len == sizeof(int32_t) ? 32 : 0);
+}
+
 int64_t db_int(const db_rows *rows, int column)
 {
+    if (PQbinaryTuples(rows->result))
+        return read_big_endian(db_binary(rows, column));
     return g_ascii_strtoll(value_of(rows, column), NULL, 10);
 }
 
 double db_real(const db_rows *rows, int column)
 {
-    return g_ascii_strtod(value_of(rows, column), NULL);
+    if (!PQbinaryTuples(rows->result))
+        return g_ascii_strtod(value_of(rows, column), NULL);
+
+    const union {
+        int64_t bits;
+        double real;
+    } value = {db_int(rows, column)};
+    return value.real;
 }
 
 bool db_bool(const db_rows *rows, int column)
@@ -77,6 +107,11 @@ ProtobufCBinaryData db_bytes_in(arena *pool, const db_rows *rows, int column)
 {
     if (db_is_null(rows, column))
         return (ProtobufCBinaryData){0};
+    if (PQbinaryTuples(rows->result)) {
+        const ProtobufCBinaryData bytes = db_binary(rows, column);
+
+        return (ProtobufCBinaryData){bytes.len, arena_copy(pool, bytes.data, bytes.len)};
+    }
 
     const char *digits = value_of(rows, column) + strlen("\\x");
     size_t size = strlen(digits) / 2;

@@ -17,6 +17,7 @@ size_t db_count(const db_rows *rows);
 
 /* Moves to the first row, or the next. False after the last. */
 bool db_next(db_rows *rows);
+void db_rewind(db_rows *rows);
 
 /* Columns of the current row, from 0. SQL's NULL reads as NULL, zero, false or empty. */
 bool db_is_null(const db_rows *rows, int column);
@@ -26,6 +27,7 @@ bool db_bool(const db_rows *rows, int column);
 
 /* Borrowed from the rows. */
 const char *db_text(const db_rows *rows, int column);
+ProtobufCBinaryData db_binary(const db_rows *rows, int column); /* only after db_query_binary */
 
 /* These are copies in pool. The array may be extended with PB_ADD. */
 const char *db_text_in(arena *pool, const db_rows *rows, int column);

@@ -20,10 +20,10 @@ static void append_valid(GString *out, const char *text)
 
 static void append_quoted(GString *out, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *valid = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
 
     g_string_append_c(out, '"');
-    for (const char *at = valid; *at; at++) {
+    for (const char *at = valid ? valid : text; *at; at++) {
         if (*at == '"' || *at == '\\')
             g_string_append_c(out, '\\');
         g_string_append_c(out, *at);

@@ -50,11 +50,17 @@ struct db_statement {
     const char *sql;
     const struct db_value *values;
     size_t count;
+    bool wants_binary; /* see db_query_binary */
 };
 
 #define SQL(text, ...) \
     ((struct db_statement){text, (const struct db_value[]){DB_NULL, __VA_ARGS__} + 1, \
                            G_N_ELEMENTS(((const struct db_value[]){DB_NULL, __VA_ARGS__})) - 1})
+
+static inline bool db_value_is_null(const struct db_value *value)
+{
+    return value->type == DB_TYPE_NULL || (value->type == DB_TYPE_TEXT && !value->text);
+}
 
 /* Appends the value as PostgreSQL reads it: bytes as they are, and all else as text. */
 void db_value_encode(const struct db_value *value, GString *out);

@@ -122,23 +122,13 @@ static Segment *segment_of(const struct intake *intake, const JobView *job)
     return segment;
 }
 
-/* Nothing will ever end a job that was running when the file was written, so it ends where the file does. */
-static void store_job(const struct intake *intake, const JobView *job)
-{
-    db *link = intake->request->link;
-
-    records_store_job(link, intake->request->pool, intake->book.cluster, job);
-    if (job->state == JOB_STATE__RUNNING)
-        db_queue(link, SQL("UPDATE job_runs SET end_time = $3 WHERE cluster = $1 AND serial = $2",
-                           DB_TEXT(intake->book.cluster), DB_INT(job->serial), DB_INT(job->end_time)));
-}
-
 static bool store_history(struct intake *intake, GError **err)
 {
     const ImportBatch *batch = intake->batch;
     db *link = intake->request->link;
     struct book *book = &intake->book;
     g_autoptr(GPtrArray) segments = g_ptr_array_new();
+    g_autoptr(records) rows = records_new(link, book);
     int64_t earliest = INT64_MAX;
 
     for (size_t i = 0; i < batch->n_jobs; i++) {
@@ -146,7 +136,8 @@ static bool store_history(struct intake *intake, GError **err)
 
         if (g_hash_table_lookup(intake->jobs, &job->serial) != job)
             continue;
-        store_job(intake, job);
+        /* Nothing will ever end a job that was running when the file was written, so it ends where the file does. */
+        records_add_ended_job(rows, job);
         if (!book->has_position)
             book->as_of = MAX(book->as_of, job->end_time);
         if (job->has_start_time) {
@@ -156,7 +147,8 @@ static bool store_history(struct intake *intake, GError **err)
     }
     for (size_t i = 0; i < batch->n_steps; i++)
         if (!g_hash_table_contains(intake->unwelcome, &batch->steps[i]->serial))
-            records_store_step(link, intake->request->pool, book->cluster, batch->steps[i]);
+            records_add_step(rows, batch->steps[i]);
+    records_queue(rows);
     /* Unlike a controller's, a segment that replaces another may have another account or rate. */
     rollup_discard(link, book, earliest);
     return segments_store(link, book, segments, NULL, err);
@@ -190,8 +182,7 @@ bool import_handle_batch(struct request *request, GError **err)
     intake.outcome->added_accounts = members_added(all, KIND_ACCOUNT);
     intake.outcome->added_users = members_added(all, KIND_USER);
 
-    /* A plan that was made while the tables were small would scan them for each job. */
-    db_queue(request->link, SQL("SET LOCAL enable_seqscan = off"));
+    db_prefer_indexes(request->link);
     if (!yield_to_stored(&intake, err) || !store_history(&intake, err))
         return false;
     book_write(request->link, &intake.book);

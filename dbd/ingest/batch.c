@@ -103,6 +103,23 @@ static int64_t last_word(const struct book *book, const FeedBatch *batch, const 
     return MIN(latest, batch->as_of);
 }
 
+static void store_records(db *link, arena *pool, const struct book *book, const GPtrArray *changes)
+{
+    g_autoptr(records) rows = records_new(link, book);
+
+    EACH_ITEM (const Change, change, changes) {
+        if (change->job)
+            records_add_job(rows, change->job);
+        else if (change->step)
+            records_add_step(rows, change->step);
+        else if (change->tenancy)
+            tenancies_store(link, pool, book->cluster, change->tenancy);
+        else if (change->outage)
+            records_add_outage(rows, change->outage);
+    }
+    records_queue(rows);
+}
+
 bool batch_store(db *link, struct book *book, const FeedBatch *batch, tally *counters, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
@@ -115,20 +132,13 @@ bool batch_store(db *link, struct book *book, const FeedBatch *batch, tally *cou
     if (book->has_position && !same_incarnation(book, batch) && !close_open(link, pool, book, counters, err))
         return false;
 
-    EACH_ITEM (Change, change, changes) {
-        if (change->job)
-            records_store_job(link, pool, book->cluster, change->job);
-        else if (change->step)
-            records_store_step(link, pool, book->cluster, change->step);
-        else if (change->tenancy)
-            tenancies_store(link, pool, book->cluster, change->tenancy);
-        else if (change->segment)
+    /* The ledger goes first, since it has questions to ask. PostgreSQL then stores it while the rest is made ready. */
+    EACH_ITEM (Change, change, changes)
+        if (change->segment)
             g_ptr_array_add(segments, change->segment);
-        else
-            records_store_outage(link, pool, book->cluster, change->outage);
-    }
     if (!segments_store(link, book, segments, counters, err))
         return false;
+    store_records(link, pool, book, changes);
 
     book->as_of = last_word(book, batch, segments);
     book->has_position = true;

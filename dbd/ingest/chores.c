@@ -61,8 +61,11 @@ static void after_batch(struct feed *feed, const FeedBatch *batch)
     }
     if (reached >= feed->token_head)
         feed->token_met = MAX(feed->token_met, feed->token_answered);
-    feed->at_head |= reached >= batch->head;
-    if (batch->n_changes > 0 || feed->usage_changed)
+    feed->has_backlog = reached < batch->head;
+    feed->at_head |= !feed->has_backlog;
+    feed->usage_changed |= batch->n_changes > 0;
+    /* During a backlog, the tick of each second is often enough. */
+    if (feed->usage_changed && !feed->has_backlog)
         feed_share_soon(feed);
     feed_pull(feed);
     feeds_release_waiters(feed->all);
@@ -104,6 +107,7 @@ static bool store(struct feed *feed, db *link, GError **err)
 {
     struct workbench *bench = &feed->bench;
 
+    db_prefer_indexes(link);
     return read_book(bench, link, err) && batch_store(link, &bench->book, bench->batch.body, bench->counters, err);
 }
 
@@ -181,17 +185,25 @@ static void after_share(struct feed *feed)
     }
 }
 
+/* A backlog is stored first: it is awaited, and may well undo the sums. */
+static bool set_out_upkeep(struct feed *feed)
+{
+    feed->bench.has_backlog = feed->has_backlog && feed_is_reachable(feed);
+    return true;
+}
+
 static bool upkeep(struct feed *feed, db *link, GError **err)
 {
     struct workbench *bench = &feed->bench;
     const ClusterSettings *settings = ((const ClusterBeacon *)bench->beacon.body)->settings;
     const char *cluster = bench->controller.cluster;
     int64_t now = time(NULL);
+    bool is_rolled = true;
 
-    if (!read_book(bench, link, err) || !rollup_advance(link, &bench->book, err))
+    if (!read_book(bench, link, err) || (!bench->has_backlog && !rollup_advance(link, &bench->book, &is_rolled, err)))
         return false;
     book_write(link, &bench->book);
-    bench->more_upkeep = !rollup_is_current(&bench->book);
+    bench->more_upkeep = !is_rolled;
     return usage_reset_periodically(link, cluster, settings ? settings->usage_reset_period : NULL, now, err) &&
            purge_some(link, cluster, &feed->all->server->conf->retention, now, &bench->more_upkeep, err);
 }
@@ -210,7 +222,7 @@ static const struct {
     [CHORE_ENROL] = {set_out_enrolment, enrol, after_enrolment},
     [CHORE_STORE] = {set_out_batch, store, after_store},
     [CHORE_SHARE] = {set_out_share, share, after_share},
-    [CHORE_UPKEEP] = {NULL, upkeep, after_upkeep},
+    [CHORE_UPKEEP] = {set_out_upkeep, upkeep, after_upkeep},
 };
 
 static bool run_chore(void *context, db *link, GError **err)

@@ -1,6 +1,7 @@
 /* The policy tables get the cluster and its settings; the ledger gets its half-life and its size. */
 #include "dbd/ingest/enrol.h"
 
+#include "dbd/ledger/days.h"
 #include "dbd/ledger/resources.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/policy/clusters.h"
@@ -19,18 +20,25 @@ static bool check_site(db *link, const char *site, const char *cluster, GError *
 }
 
 /* A cluster's first size counts from its controller's start, since it may have run for a while without dbd. */
-static void store_capacity(db *link, const ClusterBeacon *beacon, int64_t now)
+static bool store_capacity(db *link, const struct book *book, const ClusterBeacon *beacon, int64_t now, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct tres_list resources = TRES_LIST(beacon->settings, resources);
+    g_autoptr(db_rows) stored =
+        db_query(link,
+                 SQL("WITH last AS (SELECT * FROM capacities WHERE cluster = $1 ORDER BY since DESC LIMIT 1)"
+                     " INSERT INTO capacities (cluster, since, resource_names, resource_counts)"
+                     " SELECT $1, CASE WHEN EXISTS (TABLE last) THEN $2::bigint ELSE $3 END, $4, $5"
+                     " WHERE NOT EXISTS (SELECT FROM last WHERE resource_names = $4 AND resource_counts = $5)"
+                     " ON CONFLICT (cluster, since) DO UPDATE SET (resource_names, resource_counts) = ($4, $5)"
+                     " RETURNING since",
+                     DB_TEXT(beacon->cluster), DB_INT(now), DB_INT(PB_GET(beacon, started_at, now)),
+                     resources_names(pool, resources), resources_counts(pool, resources)),
+                 err);
 
-    db_queue(link, SQL("WITH last AS (SELECT * FROM capacities WHERE cluster = $1 ORDER BY since DESC LIMIT 1)"
-                       " INSERT INTO capacities (cluster, since, resource_names, resource_counts)"
-                       " SELECT $1, CASE WHEN EXISTS (TABLE last) THEN $2::bigint ELSE $3 END, $4, $5"
-                       " WHERE NOT EXISTS (SELECT FROM last WHERE resource_names = $4 AND resource_counts = $5)"
-                       " ON CONFLICT (cluster, since) DO UPDATE SET (resource_names, resource_counts) = ($4, $5)",
-                       DB_TEXT(beacon->cluster), DB_INT(now), DB_INT(PB_GET(beacon, started_at, now)),
-                       resources_names(pool, resources), resources_counts(pool, resources)));
+    if (stored && db_next(stored))
+        days_discard(link, book, db_int(stored, 0));
+    return stored != NULL;
 }
 
 bool enrol_cluster(db *link, struct address controller, const ClusterBeacon *beacon, int64_t now, struct book *book,
@@ -40,7 +48,8 @@ bool enrol_cluster(db *link, struct address controller, const ClusterBeacon *bea
         !clusters_register(link, controller.site, beacon, err) || !book_read(link, controller.cluster, book, err))
         return false;
     if (beacon->settings) {
-        store_capacity(link, beacon, now);
+        if (!store_capacity(link, book, beacon, now, err))
+            return false;
         if (book->half_life != beacon->settings->half_life)
             rollup_discard(link, book, 0);
         book->half_life = beacon->settings->half_life;

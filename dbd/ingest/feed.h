@@ -31,6 +31,7 @@ struct workbench {
     char *members;   /* who was last sent them, with commas */
     bool share_all;
     struct kept usage; /* UsageCounters, for the loop to send */
+    bool has_backlog;
     bool more_upkeep;
     uint32_t last_id;
 };
@@ -43,9 +44,10 @@ struct feed {
     bool due[CHORE_COUNT];
     bool busy;
     bool enrolled;
-    bool failing; /* and the log has been told */
-    bool refused; /* it claims the name of another site's cluster */
-    bool at_head; /* at some time since it was enrolled */
+    bool failing;     /* and the log has been told */
+    bool refused;     /* it claims the name of another site's cluster */
+    bool at_head;     /* at some time since it was enrolled */
+    bool has_backlog; /* after the last batch */
     bool usage_changed;
     bool share_all;
     struct book book; /* as last committed */

@@ -3,16 +3,73 @@
 
 #include "common/base/limits.h"
 #include "common/job/state.h"
+#include "dbd/db/upsert.h"
+#include "dbd/ledger/days.h"
 #include "dbd/ledger/resources.h"
 
-/* Every column but the key and the record, with the parameters that hold them. */
-#define JOB_COLUMNS \
-    "id, leader, part, state, submit_time, eligible_time, start_time, end_time, gid, node_count, cpu_count," \
-    " time_limit, user_name, account, partition, qos, wckey, name, reason, features, backfilled, origin, holder, " \
-    "record"
-#define JOB_VALUES \
-    "$5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, " \
-    "$28"
+static const struct db_column job_columns[] = {
+    {"cluster", "text"},       {"serial", "bigint"},
+    {"run", "bigint"},         {"component", "bigint"},
+    {"id", "bigint"},          {"leader", "bigint"},
+    {"part", "bigint"},        {"state", "bigint"},
+    {"submit_time", "bigint"}, {"eligible_time", "bigint"},
+    {"start_time", "bigint"},  {"end_time", "bigint"},
+    {"gid", "bigint"},         {"node_count", "bigint"},
+    {"cpu_count", "bigint"},   {"time_limit", "bigint"},
+    {"user_name", "text"},     {"account", "text"},
+    {"partition", "text"},     {"qos", "text"},
+    {"wckey", "text"},         {"name", "text"},
+    {"reason", "text"},        {"features", "text"},
+    {"backfilled", "boolean"}, {"origin", "text"},
+    {"holder", "text"},        {"record", "bytea"},
+};
+static const struct db_table job_table = {"job_runs", job_columns, G_N_ELEMENTS(job_columns), 4};
+
+static const struct db_column step_columns[] = {
+    {"cluster", "text"},
+    {"serial", "bigint"},
+    {"run", "bigint"},
+    {"component", "bigint"},
+    {"position", "bigint"},
+    {"end_time", "bigint"},
+    {"user_microseconds", "bigint"},
+    {"system_microseconds", "bigint"},
+    {"record", "bytea"},
+};
+static const struct db_table step_table = {"job_steps", step_columns, G_N_ELEMENTS(step_columns), 5};
+
+struct records {
+    db *link;
+    const struct book *book;
+    arena *pool;
+    db_upsert *jobs;
+    db_upsert *steps;
+    int64_t earliest; /* that a job or an outage tells of */
+};
+
+records *records_new(db *link, const struct book *book)
+{
+    records *rows = g_new(records, 1);
+
+    *rows = (records){link,     book, arena_new(), db_upsert_new(link, &job_table), db_upsert_new(link, &step_table),
+                      INT64_MAX};
+    return rows;
+}
+
+void records_free(records *rows)
+{
+    db_upsert_free(rows->steps);
+    db_upsert_free(rows->jobs);
+    arena_free(rows->pool);
+    g_free(rows);
+}
+
+void records_queue(records *rows)
+{
+    db_upsert_queue(rows->jobs);
+    db_upsert_queue(rows->steps);
+    days_discard(rows->link, rows->book, rows->earliest);
+}
 
 static bool is_spent_array(const JobView *job)
 {
@@ -29,31 +86,61 @@ uint32_t records_part(const JobView *job)
     return job->array ? PB_GET(job->array, task, PART_WAITING_TASKS) : job->component;
 }
 
-void records_store_job(db *link, arena *pool, const char *cluster, const JobView *job)
+static void add_job(records *rows, const JobView *job, bool has_ended)
 {
-    const JobSpec *spec = job->spec ? job->spec : PB_NEW(pool, job_spec);
-    uint32_t leader = records_leader(job);
-    uint32_t part = records_part(job);
+    const char *cluster = rows->book->cluster;
+    const JobSpec *spec = job->spec ? job->spec : PB_NEW(rows->pool, job_spec);
 
+    rows->earliest = MIN(rows->earliest, MIN(job->submit_time, PB_GET(job, eligible_time, INT64_MAX)));
     if (is_spent_array(job)) {
-        db_queue(link, SQL("DELETE FROM job_runs WHERE cluster = $1 AND serial = $2 AND part = $3", DB_TEXT(cluster),
-                           DB_INT(job->serial), DB_INT(part)));
+        db_upsert_queue(rows->jobs);
+        db_queue(rows->link, SQL("DELETE FROM job_runs WHERE cluster = $1 AND serial = $2 AND part = $3",
+                                 DB_TEXT(cluster), DB_INT(job->serial), DB_INT(records_part(job))));
         return;
     }
     /* Until they have come, a job's start and end are forecasts. */
-    struct db_value start = job->state == JOB_STATE__PENDING ? DB_NULL : DB_FIELD(job, start_time);
-    struct db_value end = job_state_is_final(job->state) ? DB_INT(PB_GET(job, end_time, job->submit_time)) : DB_NULL;
-    db_queue(link, SQL("INSERT INTO job_runs (cluster, serial, run, component, " JOB_COLUMNS ")"
-                       " VALUES ($1, $2, $3, $4, " JOB_VALUES ") ON CONFLICT (cluster, serial, run, component)"
-                       " DO UPDATE SET (" JOB_COLUMNS ") = (" JOB_VALUES ")",
-                       DB_TEXT(cluster), DB_INT(job->serial), DB_INT(job->run), DB_INT(job->component), DB_INT(job->id),
-                       DB_INT(leader), DB_INT(part), DB_INT(job->state), DB_FIELD(job, submit_time),
-                       DB_FIELD(job, eligible_time), start, end, DB_FIELD(job, gid), DB_FIELD(job, node_count),
-                       DB_FIELD(job, cpu_count), DB_FIELD(spec, time_limit), DB_TEXT(job->user), DB_TEXT(spec->account),
-                       DB_TEXT(job->partition), DB_TEXT(spec->qos), DB_TEXT(spec->wckey), DB_TEXT(spec->name),
-                       DB_TEXT(job->reason), DB_TEXT(spec->features), DB_BOOL(job->backfilled),
-                       DB_TEXT(g_strcmp0(job->origin, cluster) ? job->origin : NULL),
-                       DB_TEXT(job->stand_in ? job->cluster : NULL), DB_BYTES(pb_pack_in(pool, job))));
+    const struct db_value start = job->state == JOB_STATE__PENDING ? DB_NULL : DB_FIELD(job, start_time);
+    const struct db_value end = has_ended ? DB_INT(PB_GET(job, end_time, job->submit_time)) : DB_NULL;
+    const struct db_value values[G_N_ELEMENTS(job_columns)] = {
+        DB_TEXT(cluster),
+        DB_INT(job->serial),
+        DB_INT(job->run),
+        DB_INT(job->component),
+        DB_INT(job->id),
+        DB_INT(records_leader(job)),
+        DB_INT(records_part(job)),
+        DB_INT(job->state),
+        DB_FIELD(job, submit_time),
+        DB_FIELD(job, eligible_time),
+        start,
+        end,
+        DB_FIELD(job, gid),
+        DB_FIELD(job, node_count),
+        DB_FIELD(job, cpu_count),
+        DB_FIELD(spec, time_limit),
+        DB_TEXT(job->user),
+        DB_TEXT(spec->account),
+        DB_TEXT(job->partition),
+        DB_TEXT(spec->qos),
+        DB_TEXT(spec->wckey),
+        DB_TEXT(spec->name),
+        DB_TEXT(job->reason),
+        DB_TEXT(spec->features),
+        DB_TEXT(job->backfilled ? "t" : "f"),
+        DB_TEXT(g_strcmp0(job->origin, cluster) ? job->origin : NULL),
+        DB_TEXT(job->stand_in ? job->cluster : NULL),
+        DB_BYTES(pb_pack_in(rows->pool, job))};
+    db_upsert_add(rows->jobs, values);
+}
+
+void records_add_job(records *rows, const JobView *job)
+{
+    add_job(rows, job, job_state_is_final(job->state));
+}
+
+void records_add_ended_job(records *rows, const JobView *job)
+{
+    add_job(rows, job, true);
 }
 
 int64_t records_step_position(uint32_t step_id)
@@ -63,32 +150,36 @@ int64_t records_step_position(uint32_t step_id)
     return step_id == SPECIAL_STEP__EXTERN ? -1 : (int64_t)step_id;
 }
 
-void records_store_step(db *link, arena *pool, const char *cluster, const StepView *step)
+void records_add_step(records *rows, const StepView *step)
 {
-    const StepUsage *usage = step->usage ? step->usage : PB_NEW(pool, step_usage);
+    const StepUsage *usage = step->usage ? step->usage : PB_NEW(rows->pool, step_usage);
+    const struct db_value values[G_N_ELEMENTS(step_columns)] = {
+        DB_TEXT(rows->book->cluster),
+        DB_INT(step->serial),
+        DB_INT(step->run),
+        DB_INT(step->component),
+        DB_INT(records_step_position(step->id)),
+        job_state_is_final(step->state) ? DB_FIELD(step, end_time) : DB_NULL,
+        DB_INT(usage->user_microseconds),
+        DB_INT(usage->system_microseconds),
+        DB_BYTES(pb_pack_in(rows->pool, step))};
 
-    db_queue(link,
-             SQL("INSERT INTO job_steps (cluster, serial, run, component, position, end_time, user_microseconds,"
-                 " system_microseconds, record) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
-                 " ON CONFLICT (cluster, serial, run, component, position)"
-                 " DO UPDATE SET (end_time, user_microseconds, system_microseconds, record) = ($6, $7, $8, $9)",
-                 DB_TEXT(cluster), DB_INT(step->serial), DB_INT(step->run), DB_INT(step->component),
-                 DB_INT(records_step_position(step->id)),
-                 job_state_is_final(step->state) ? DB_FIELD(step, end_time) : DB_NULL, DB_INT(usage->user_microseconds),
-                 DB_INT(usage->system_microseconds), DB_BYTES(pb_pack_in(pool, step))));
+    db_upsert_add(rows->steps, values);
 }
 
-void records_store_outage(db *link, arena *pool, const char *cluster, const Outage *outage)
+void records_add_outage(records *rows, const Outage *outage)
 {
     struct tres_list resources = TRES_LIST(outage, resources);
 
-    db_queue(link, SQL("INSERT INTO outages (cluster, node, start_time, end_time, state, reason, user_name,"
-                       " resource_names, resource_counts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
-                       " ON CONFLICT (cluster, node, start_time) DO UPDATE SET (end_time, state, reason, user_name,"
-                       " resource_names, resource_counts) = ($4, $5, $6, $7, $8, $9)",
-                       DB_TEXT(cluster), DB_TEXT(outage->node), DB_INT(outage->start_time), DB_FIELD(outage, end_time),
-                       DB_TEXT(outage->state), DB_TEXT(outage->reason), DB_TEXT(outage->user),
-                       resources_names(pool, resources), resources_counts(pool, resources)));
+    rows->earliest = MIN(rows->earliest, outage->start_time);
+    db_queue(rows->link,
+             SQL("INSERT INTO outages (cluster, node, start_time, end_time, state, reason, user_name,"
+                 " resource_names, resource_counts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+                 " ON CONFLICT (cluster, node, start_time) DO UPDATE SET (end_time, state, reason, user_name,"
+                 " resource_names, resource_counts) = ($4, $5, $6, $7, $8, $9)",
+                 DB_TEXT(rows->book->cluster), DB_TEXT(outage->node), DB_INT(outage->start_time),
+                 DB_FIELD(outage, end_time), DB_TEXT(outage->state), DB_TEXT(outage->reason), DB_TEXT(outage->user),
+                 resources_names(rows->pool, resources), resources_counts(rows->pool, resources)));
 }
 
 void records_close_open(db *link, const struct book *book)

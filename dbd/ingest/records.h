@@ -1,4 +1,4 @@
-/* The rows that tell of jobs, steps and nodes. Each call queues a row, which replaces the one with its key. */
+/* The rows that tell of jobs, steps and nodes. Each replaces the one with its key. */
 #pragma once
 
 #include "dbd/ledger/book.h"
@@ -7,9 +7,22 @@
 /* The column part of an array's tasks that have not started. */
 #define PART_WAITING_TASKS UINT32_MAX
 
-void records_store_job(db *link, arena *pool, const char *cluster, const JobView *job);
-void records_store_step(db *link, arena *pool, const char *cluster, const StepView *step);
-void records_store_outage(db *link, arena *pool, const char *cluster, const Outage *outage);
+typedef struct records records;
+
+/* Borrows both. */
+records *records_new(db *link, const struct book *book);
+void records_free(records *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(records, records_free)
+
+void records_add_job(records *rows, const JobView *job);
+void records_add_step(records *rows, const StepView *step);
+void records_add_outage(records *rows, const Outage *outage);
+
+/* The job is stored as having ended, whatever its state. */
+void records_add_ended_job(records *rows, const JobView *job);
+
+/* Queues all that was added, and drops the days that it bears on. */
+void records_queue(records *rows);
 
 /* Ends, at the cluster's last word, the runs and outages that a controller had open when it lost its store. */
 void records_close_open(db *link, const struct book *book);

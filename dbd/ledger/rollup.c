@@ -1,16 +1,15 @@
 /* Each span is summed from what is already there when it ends: a day from segments, a longer span from days. */
 #include "dbd/ledger/rollup.h"
 
-#include "dbd/ledger/sums.h"
-
-#define DAY INT64_C(86400)
+#include "dbd/ledger/days.h"
+#include "dbd/ledger/segments.h"
 
 enum {
-    SETTLING_SECONDS = 3600, /* most late news has come by then */
-    DAYS_AT_ONCE = 8,        /* the writer has other work */
+    SETTLING_SECONDS = 3600,    /* most late news has come by then */
+    WORK_MICROSECONDS = 100000, /* the writer has other work */
 };
 
-const int64_t rollup_spans[ROLLUP_LEVELS] = {DAY, 32 * DAY};
+const int64_t rollup_spans[ROLLUP_LEVELS] = {DAY, 4 * DAY, 32 * DAY};
 
 int64_t rollup_floor(int64_t when, int64_t span)
 {
@@ -21,9 +20,11 @@ void rollup_discard(db *link, struct book *book, int64_t from)
 {
     if (from >= book->rolled_until)
         return;
+    days_discard(link, book, from);
     book->rolled_until = from > 0 ? rollup_floor(from, DAY) : NOT_ROLLED;
-    db_queue(link, SQL("DELETE FROM rollups WHERE cluster = $1 AND start_time + span > $2", DB_TEXT(book->cluster),
-                       DB_INT(book->rolled_until)));
+    db_queue(link, SQL("WITH sizes AS (DELETE FROM size_rollups WHERE cluster = $1 AND start_time + span > $2)"
+                       " DELETE FROM rollups WHERE cluster = $1 AND start_time + span > $2",
+                       DB_TEXT(book->cluster), DB_INT(book->rolled_until)));
 }
 
 bool rollup_is_current(const struct book *book)
@@ -34,40 +35,66 @@ bool rollup_is_current(const struct book *book)
 /* Nothing needs summing before the first segment. */
 static bool place_watermark(db *link, struct book *book, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link,
-                                       SQL("SELECT least(min(start_time), $2) FROM segments WHERE cluster = $1",
-                                           DB_TEXT(book->cluster), DB_INT(book->as_of - SETTLING_SECONDS)),
-                                       err);
+    struct window extent = {book->as_of - SETTLING_SECONDS};
 
-    if (!rows || !db_next(rows))
+    if (!segments_widen(link, book->cluster, book->as_of, &extent, err))
         return false;
-    book->rolled_until = rollup_floor(db_int(rows, 0), DAY);
+    book->rolled_until = rollup_floor(extent.start, DAY);
     return true;
 }
 
-static void store_sums(db *link, const struct book *book, struct window window)
+static void store_usage(db *link, const struct book *book, struct window window)
 {
     g_autoptr(db_builder) query = db_builder_new();
 
-    db_builder_add(query, SQL("INSERT INTO rollups (cluster, span, start_time, charge, resource, seconds, decayed)"
-                              " SELECT ?, ?, ?, charge, resource, sum(seconds), sum(decayed) FROM ",
-                              DB_TEXT(book->cluster), DB_INT(window.end - window.start), DB_INT(window.start)));
+    db_builder_add(query,
+                   SQL("INSERT INTO rollups (cluster, span, start_time, resource, charges, seconds, decayed)"
+                       " SELECT ?, ?, ?, resource, array_agg(charge), array_agg(seconds), array_agg(decayed) FROM"
+                       " (SELECT charge, resource, sum(seconds) AS seconds, sum(decayed) AS decayed FROM ",
+                       DB_TEXT(book->cluster), DB_INT(window.end - window.start), DB_INT(window.start)));
     sums_add_usage(query, book, window);
-    db_builder_add(query, SQL(" AS parts GROUP BY charge, resource"));
+    db_builder_add(query, SQL(" AS parts GROUP BY charge, resource OFFSET 0) AS sums GROUP BY resource"));
     db_queue(link, db_builder_statement(query));
 }
 
-bool rollup_advance(db *link, struct book *book, GError **err)
+static void store_sizes(db *link, const struct book *book, struct window window)
 {
+    g_autoptr(db_builder) query = db_builder_new();
+
+    db_builder_add(query, SQL("INSERT INTO size_rollups (cluster, span, start_time, charges, sizes, jobs, seconds)"
+                              " SELECT ?, ?, ?, array_agg(charge), array_agg(size), array_agg(jobs), array_agg(seconds)"
+                              " FROM (SELECT charge, size, sum(jobs)::bigint AS jobs, sum(seconds)::bigint AS seconds"
+                              " FROM ",
+                              DB_TEXT(book->cluster), DB_INT(window.end - window.start), DB_INT(window.start)));
+    sums_add_sizes(query, book, window, ROLLUP_SIZE_RESOURCE);
+    db_builder_add(query, SQL(" AS parts GROUP BY charge, size) AS sums WHERE size > 0"));
+    db_queue(link, db_builder_statement(query));
+}
+
+static bool roll_day(db *link, struct book *book, GError **err)
+{
+    int64_t end = book->rolled_until + DAY;
+
+    for (int level = 0; level < ROLLUP_LEVELS && end % rollup_spans[level] == 0; level++) {
+        store_usage(link, book, (struct window){end - rollup_spans[level], end});
+        store_sizes(link, book, (struct window){end - rollup_spans[level], end});
+    }
+    book->rolled_until = end;
+    return db_run(link, SQL("SELECT"), err);
+}
+
+bool rollup_advance(db *link, struct book *book, bool *is_done, GError **err)
+{
+    const int64_t deadline = g_get_monotonic_time() + WORK_MICROSECONDS;
+
+    db_prefer_indexes(link);
     if (book->rolled_until == NOT_ROLLED && !rollup_is_current(book) && !place_watermark(link, book, err))
         return false;
-    for (int day = 0; day < DAYS_AT_ONCE && !rollup_is_current(book); day++) {
-        int64_t end = book->rolled_until + DAY;
-
-        for (int level = 0; level < ROLLUP_LEVELS && end % rollup_spans[level] == 0; level++)
-            store_sums(link, book, (struct window){end - rollup_spans[level], end});
-        book->rolled_until = end;
-    }
+    *is_done = false;
+    do {
+        if (!(rollup_is_current(book) ? days_advance(link, book, is_done, err) : roll_day(link, book, err)))
+            return false;
+    } while (!*is_done && g_get_monotonic_time() < deadline);
     return true;
 }
 

@@ -4,20 +4,25 @@
 
 #include "dbd/ledger/book.h"
 
+#define DAY INT64_C(86400)
+
+/* The one that job sizes are rolled in. */
+#define ROLLUP_SIZE_RESOURCE "cpu"
+
 /* In seconds, from the shortest. Each is a multiple of the one before. */
-#define ROLLUP_LEVELS 2
+#define ROLLUP_LEVELS 3
 extern const int64_t rollup_spans[ROLLUP_LEVELS];
 
 /* The start of the span that holds a time. */
 int64_t rollup_floor(int64_t when, int64_t span);
 
-/* These two queue their changes to the sums, and change the book, which the caller then writes. */
+/* These two change the sums and the book, which the caller then writes. */
 void rollup_discard(db *link, struct book *book, int64_t from);
 
-/* Sums a few more days, if any are over. */
-bool rollup_advance(db *link, struct book *book, GError **err);
+/* Works for a moment on the rollups, and then on the days (days.h). *is_done says whether nothing is left. */
+bool rollup_advance(db *link, struct book *book, bool *is_done, GError **err);
 
-/* Whether rollup_advance has nothing to do. */
+/* Whether the rollups hold all the days that are over. */
 bool rollup_is_current(const struct book *book);
 
 /* Drops every cluster's sums from a time on, in the writer's transaction. They are made again in the background. */

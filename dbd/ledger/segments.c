@@ -2,6 +2,7 @@
 #include "dbd/ledger/segments.h"
 
 #include "common/base/each.h"
+#include "dbd/db/upsert.h"
 #include "dbd/ledger/resources.h"
 #include "dbd/ledger/rollup.h"
 
@@ -11,8 +12,11 @@
 
 #define SELECT_SEGMENTS \
     "SELECT serial, run, component, index, start_time, end_time, billing, resource_names, " \
-    "resource_counts, " CHARGE_COLUMNS \
-    " FROM segments JOIN charges ON charges.id = charge WHERE segments.cluster = $1"
+    "resource_counts, " CHARGE_COLUMNS " FROM "
+
+/* The look-ups for a batch are spelled as loops, which an OFFSET keeps the planner from undoing. It would do so by what
+ * it knew when the tables were small. */
+#define WITH_CHARGES ", LATERAL (SELECT * FROM charges WHERE id = charge OFFSET 0) AS charges"
 
 static Segment *read_segment(arena *pool, const db_rows *rows)
 {
@@ -55,9 +59,28 @@ static GPtrArray *read_segments(db *link, arena *pool, struct db_statement query
 GPtrArray *segments_unfinished(db *link, arena *pool, const struct book *book, GError **err)
 {
     return read_segments(link, pool,
-                         SQL(SELECT_SEGMENTS " AND int8range(start_time, end_time, '[]') && int8range($2, NULL)",
-                             DB_TEXT(book->cluster), DB_INT(book->as_of)),
+                         SQL(SELECT_SEGMENTS "segments" WITH_CHARGES
+                                             " WHERE segments.cluster = $1 AND touches(start_time, end_time, $2, $3)",
+                             DB_TEXT(book->cluster), DB_INT(book->as_of), DB_INT(INT64_MAX)),
                          err);
+}
+
+/* The index holds the segments of each reach by their start, and the last to end began within reach of the latest. */
+bool segments_widen(db *link, const char *cluster, int64_t now, struct window *extent, GError **err)
+{
+#define OF_THIS_REACH " FROM segments WHERE cluster = $1 AND reach(start_time, end_time) = bound"
+    g_autoptr(db_rows) rows = db_query(
+        link,
+        SQL("SELECT least(min(earliest), $3), greatest(max((SELECT max(coalesce(end_time, $2))" OF_THIS_REACH
+            " AND start_time >= latest - bound)), $4) FROM unnest(reaches()) AS bound,"
+            " LATERAL (SELECT min(start_time) AS earliest, max(start_time) AS latest" OF_THIS_REACH ") AS starts",
+            DB_TEXT(cluster), DB_INT(now), DB_INT(extent->start), DB_INT(extent->end)),
+        err);
+
+    if (!rows || !db_next(rows))
+        return false;
+    *extent = (struct window){db_int(rows, 0), db_int(rows, 1)};
+    return true;
 }
 
 static unsigned hash_key(const void *item)
@@ -83,9 +106,13 @@ static GHashTable *load_stored(db *link, arena *pool, const char *cluster, const
 
     for (unsigned i = 0; i < segments->len; i++)
         serials[i] = (int64_t)((const Segment *)segments->pdata[i])->serial;
-    g_autoptr(GPtrArray) found = read_segments(
-        link, pool, SQL(SELECT_SEGMENTS " AND serial = ANY($2)", DB_TEXT(cluster), DB_INTS(serials, segments->len)),
-        err);
+    g_autoptr(GPtrArray) found =
+        read_segments(link, pool,
+                      SQL(SELECT_SEGMENTS
+                          "(SELECT DISTINCT unnest($2::bigint[]) AS wanted) AS serials, LATERAL (SELECT * FROM segments"
+                          " WHERE cluster = $1 AND serial = wanted OFFSET 0) AS segments" WITH_CHARGES,
+                          DB_TEXT(cluster), DB_INTS(serials, segments->len)),
+                      err);
     if (!found)
         return NULL;
 
@@ -119,24 +146,78 @@ static int64_t first_difference(const Segment *segment, const Segment *old)
     return end == old_end ? INT64_MAX : MIN(end, old_end);
 }
 
-static void write_segment(db *link, arena *pool, const char *cluster, const Segment *segment, GHashTable *charges)
-{
-    struct charge charge = charge_of(cluster, segment);
-    struct tres_list resources = TRES_LIST(segment, resources);
+static const struct db_column columns[] = {
+    {"cluster", "text"},
+    {"serial", "bigint"},
+    {"run", "bigint"},
+    {"component", "bigint"},
+    {"index", "bigint"},
+    {"start_time", "bigint"},
+    {"end_time", "bigint"},
+    {"charge", "bigint"},
+    {"billing", "float8"},
+    {"partition", "text"},
+    {"reservation", "text"},
+    {"resource_names", "text[]"},
+    {"resource_counts", "bigint[]"},
+};
+static const struct db_table table = {"segments", columns, G_N_ELEMENTS(columns), 5};
 
-    if (g_hash_table_add(charges, arena_copy(pool, &charge.id, sizeof charge.id)))
-        charge_store(link, cluster, &charge, segment->start_time);
-    db_queue(link,
-             SQL("INSERT INTO segments (cluster, serial, run, component, index, start_time, end_time, charge,"
-                 " billing, partition, reservation, resource_names, resource_counts)"
-                 " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
-                 " ON CONFLICT (cluster, serial, run, component, index) DO UPDATE SET (start_time, end_time,"
-                 " charge, billing, resource_names, resource_counts)"
-                 " = ($6, $7, $8, $9, $12, $13)",
-                 DB_TEXT(cluster), DB_INT(segment->serial), DB_INT(segment->run), DB_INT(segment->component),
-                 DB_INT(segment->index), DB_INT(segment->start_time), DB_FIELD(segment, end_time), DB_INT(charge.id),
-                 DB_REAL(segment->billing), DB_TEXT(segment->partition), DB_TEXT(segment->reservation),
-                 resources_names(pool, resources), resources_counts(pool, resources)));
+static void write_segment(db_upsert *rows, arena *pool, const char *cluster, const Segment *segment, int64_t charge)
+{
+    struct tres_list resources = TRES_LIST(segment, resources);
+    const struct db_value values[G_N_ELEMENTS(columns)] = {DB_TEXT(cluster),
+                                                           DB_INT(segment->serial),
+                                                           DB_INT(segment->run),
+                                                           DB_INT(segment->component),
+                                                           DB_INT(segment->index),
+                                                           DB_INT(segment->start_time),
+                                                           DB_FIELD(segment, end_time),
+                                                           DB_INT(charge),
+                                                           DB_REAL(segment->billing),
+                                                           DB_TEXT(segment->partition),
+                                                           DB_TEXT(segment->reservation),
+                                                           resources_names(pool, resources),
+                                                           resources_counts(pool, resources)};
+
+    db_upsert_add(rows, values);
+}
+
+/* The set of those ids that the table charges has. */
+static GHashTable *load_known(db *link, arena *pool, const int64_t *charges, size_t count, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query_binary(
+        link, SQL("SELECT charge FROM unnest($1::bigint[]) AS charge" WITH_CHARGES, DB_INTS(charges, count)), err);
+    GHashTable *known = rows ? g_hash_table_new(g_int64_hash, g_int64_equal) : NULL;
+
+    while (rows && db_next(rows))
+        g_hash_table_add(known, arena_copy(pool, &(int64_t){db_int(rows, 0)}, sizeof(int64_t)));
+    return known;
+}
+
+static bool write_segments(db *link, arena *pool, const char *cluster, const GPtrArray *segments, GError **err)
+{
+    g_autoptr(db_upsert) rows = db_upsert_new(link, &table);
+    int64_t *charges = ARENA_NEW(pool, int64_t, segments->len);
+
+    for (unsigned i = 0; i < segments->len; i++) {
+        charges[i] = charge_of(cluster, segments->pdata[i]).id;
+        write_segment(rows, pool, cluster, segments->pdata[i], charges[i]);
+    }
+    g_autoptr(GHashTable) known = load_known(link, pool, charges, segments->len, err);
+    if (!known)
+        return false;
+    for (unsigned i = 0; i < segments->len; i++) {
+        const Segment *segment = segments->pdata[i];
+
+        if (g_hash_table_add(known, &charges[i])) {
+            struct charge charge = charge_of(cluster, segment);
+
+            charge_store(link, cluster, &charge, segment->start_time);
+        }
+    }
+    db_upsert_queue(rows);
+    return true;
 }
 
 bool segments_store(db *link, struct book *book, const GPtrArray *segments, tally *counters, GError **err)
@@ -145,17 +226,16 @@ bool segments_store(db *link, struct book *book, const GPtrArray *segments, tall
         return true;
 
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(GHashTable) charges = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) stored = load_stored(link, pool, book->cluster, segments, err);
     int64_t changed_from = INT64_MAX;
-    if (!stored)
+    EACH_ITEM (Segment, segment, segments)
+        make_sound(segment);
+    if (!stored || !write_segments(link, pool, book->cluster, segments, err))
         return false;
 
     EACH_ITEM (Segment, segment, segments) {
         const Segment *old = g_hash_table_lookup(stored, segment);
 
-        make_sound(segment);
-        write_segment(link, pool, book->cluster, segment, charges);
         changed_from = MIN(changed_from, first_difference(segment, old));
         if (counters && old)
             tally_remove(counters, old);

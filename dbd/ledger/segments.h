@@ -9,3 +9,6 @@ bool segments_store(db *link, struct book *book, const GPtrArray *segments, tall
 
 /* The Segments, in pool, that are open or end no earlier than the cluster's last word. The caller owns the array. */
 GPtrArray *segments_unfinished(db *link, arena *pool, const struct book *book, GError **err);
+
+/* Widens a window to hold all of a cluster's segments, of which an open one ends now. */
+bool segments_widen(db *link, const char *cluster, int64_t now, struct window *extent, GError **err);

@@ -4,40 +4,34 @@
 #include "common/policy/usage.h"
 #include "dbd/ledger/rollup.h"
 
+#define SIZE "resource_counts[array_position(resource_names, ?)]"
+
+struct summing {
+    db_builder *query;
+    const struct book *book;
+    struct window window;
+    const char *resource;
+
+    /* Each appends a SELECT for a part of the window. */
+    void (*add_raw)(const struct summing *summing, struct window part);
+    void (*add_rolled)(const struct summing *summing, struct window part, int64_t span);
+};
+
 void sums_add_segments(db_builder *query, const struct book *book, struct window window)
 {
-    db_builder_add(query,
-                   SQL("(SELECT * FROM (SELECT *, greatest(start_time, ?) AS first,"
-                       " least(coalesce(end_time, ?), ?) AS last FROM segments"
-                       " WHERE cluster = ? AND int8range(start_time, end_time, '[]') && int8range(?, ?)) AS clipped"
-                       " WHERE first < last OR last = start_time AND last = first)",
-                       DB_INT(window.start), DB_INT(book->as_of), DB_INT(window.end), DB_TEXT(book->cluster),
-                       DB_INT(window.start), DB_INT(window.end)));
-}
-
-static void add_raw(db_builder *query, const struct book *book, struct window part, int64_t end)
-{
-    db_builder_add(query, SQL("SELECT charge, resource, amount * (last - first) AS seconds,"
-                              " amount * faded_seconds(? - first, ? - last, ?) AS decayed FROM ",
-                              DB_INT(end), DB_INT(end), DB_INT(book->half_life)));
-    sums_add_segments(query, book, part);
-    db_builder_add(query, SQL(" AS raw, unnest(resource_names || '{" COUNTER_WALL "," COUNTER_USAGE "}',"
-                              " resource_counts::float8[] || ARRAY[1, billing]) AS held (resource, amount)"));
-}
-
-static void add_rolled(db_builder *query, const struct book *book, struct window part, int64_t span, int64_t end)
-{
-    db_builder_add(query, SQL("SELECT charge, resource, seconds, decayed * fading(? - start_time, ?) AS decayed"
-                              " FROM rollups WHERE cluster = ? AND span = ? AND start_time >= ? AND start_time < ?",
-                              DB_INT(end - span), DB_INT(book->half_life), DB_TEXT(book->cluster), DB_INT(span),
-                              DB_INT(part.start), DB_INT(part.end)));
+    db_builder_add(query, SQL("(SELECT * FROM (SELECT *, greatest(start_time, ?) AS first,"
+                              " least(coalesce(end_time, ?), ?) AS last FROM segments"
+                              " WHERE cluster = ? AND touches(start_time, end_time, ?, ?)) AS clipped"
+                              " WHERE first < last OR last = start_time AND last = first)",
+                              DB_INT(window.start), DB_INT(book->as_of), DB_INT(window.end), DB_TEXT(book->cluster),
+                              DB_INT(window.start), DB_INT(window.end - 1)));
 }
 
 /* Adds the longest span that is rolled, begins where the rest begins and fits in it, with as many more as follow before
  * a longer one could. Failing that, adds segments up to the next day that is rolled. Returns where it ended. */
-static int64_t add_next_part(db_builder *query, const struct book *book, struct window rest)
+static int64_t add_next_part(const struct summing *summing, struct window rest)
 {
-    int64_t limit = MAX(MIN(rest.end, book->rolled_until), rest.start);
+    int64_t limit = MAX(MIN(rest.end, summing->book->rolled_until), rest.start);
     int64_t part_end = rest.end;
 
     for (int level = ROLLUP_LEVELS - 1; level >= 0; level--) {
@@ -47,19 +41,101 @@ static int64_t add_next_part(db_builder *query, const struct book *book, struct 
         if (whole.start >= whole.end)
             continue;
         if (whole.start == rest.start) {
-            add_rolled(query, book, whole, span, rest.end);
+            summing->add_rolled(summing, whole, span);
             return whole.end;
         }
         part_end = whole.start;
     }
-    add_raw(query, book, (struct window){rest.start, part_end}, rest.end);
+    summing->add_raw(summing, (struct window){rest.start, part_end});
     return part_end;
+}
+
+static void add_parts(const struct summing *summing)
+{
+    struct window rest = summing->window;
+
+    db_builder_add(summing->query, SQL("("));
+    while ((rest.start = add_next_part(summing, rest)) < rest.end)
+        db_builder_add(summing->query, SQL(" UNION ALL "));
+    db_builder_add(summing->query, SQL(")"));
+}
+
+static void add_raw_usage(const struct summing *summing, struct window part)
+{
+    db_builder_add(summing->query,
+                   SQL("SELECT charge, resource, amount * length AS seconds, amount * faded AS decayed FROM"
+                       " (SELECT charge, unnest(resource_names || '{" COUNTER_WALL "," COUNTER_USAGE "}') AS resource,"
+                       " unnest(resource_counts::float8[] || ARRAY[1, billing]) AS amount, last - first AS length,"
+                       " faded_seconds(? - first, ? - last, ?) AS faded FROM ",
+                       DB_INT(summing->window.end), DB_INT(summing->window.end), DB_INT(summing->book->half_life)));
+    sums_add_segments(summing->query, summing->book, part);
+    db_builder_add(summing->query, SQL(" AS raw) AS held"));
+}
+
+static void add_rolled_part(const struct summing *summing, const char *table, struct window part, int64_t span)
+{
+    db_builder_add(summing->query, SQL(table));
+    db_builder_add(summing->query,
+                   SQL(" WHERE cluster = ? AND span = ? AND start_time >= ? AND start_time < ?",
+                       DB_TEXT(summing->book->cluster), DB_INT(span), DB_INT(part.start), DB_INT(part.end)));
+}
+
+static void add_rolled_usage(const struct summing *summing, struct window part, int64_t span)
+{
+    db_builder_add(summing->query,
+                   SQL("SELECT charge, resource, seconds, decayed * fade AS decayed FROM (SELECT resource,"
+                       " unnest(charges) AS charge, unnest(seconds) AS seconds, unnest(decayed) AS decayed,"
+                       " fading(? - start_time, ?) AS fade FROM ",
+                       DB_INT(summing->window.end - span), DB_INT(summing->book->half_life)));
+    add_rolled_part(summing, "rollups", part, span);
+    db_builder_add(summing->query, SQL(") AS rolled"));
 }
 
 void sums_add_usage(db_builder *query, const struct book *book, struct window window)
 {
-    db_builder_add(query, SQL("("));
-    while ((window.start = add_next_part(query, book, window)) < window.end)
-        db_builder_add(query, SQL(" UNION ALL "));
-    db_builder_add(query, SQL(")"));
+    add_parts(&(struct summing){query, book, window, NULL, add_raw_usage, add_rolled_usage});
+}
+
+static void add_raw_sizes(const struct summing *summing, struct window part)
+{
+    db_builder_add(summing->query,
+                   SQL("SELECT charge, " SIZE " AS size, (index = 0 AND first = start_time)::int::bigint AS jobs,"
+                       " last - first AS seconds, partition, serial, run, component FROM ",
+                       DB_TEXT(summing->resource)));
+    sums_add_segments(summing->query, summing->book, part);
+    db_builder_add(summing->query, SQL(" AS raw"));
+}
+
+static void add_rolled_sizes(const struct summing *summing, struct window part, int64_t span)
+{
+    db_builder_add(summing->query, SQL("SELECT unnest(charges) AS charge, unnest(sizes) AS size, unnest(jobs) AS jobs,"
+                                       " unnest(seconds) AS seconds, NULL::text AS partition, NULL::bigint AS serial,"
+                                       " NULL::bigint AS run, NULL::bigint AS component FROM "));
+    add_rolled_part(summing, "size_rollups", part, span);
+}
+
+void sums_add_sizes(db_builder *query, const struct book *book, struct window window, const char *resource)
+{
+    struct book usable = *book;
+
+    if (!g_str_equal(resource, ROLLUP_SIZE_RESOURCE))
+        usable.rolled_until = NOT_ROLLED;
+    add_parts(&(struct summing){query, &usable, window, resource, add_raw_sizes, add_rolled_sizes});
+}
+
+/* They are few: those that were running when the window opened, and those that have been resumed or resized. */
+void sums_add_continued(db_builder *query, const struct book *book, struct window window, const char *resource)
+{
+    db_builder_add(query,
+                   SQL("(SELECT DISTINCT charge, size, 1 AS jobs, 0 AS seconds, partition, serial, run, component"
+                       " FROM (SELECT *, " SIZE " AS size FROM (SELECT * FROM ",
+                       DB_TEXT(resource)));
+    sums_add_segments(query, book, (struct window){window.start, window.start + 1});
+    db_builder_add(query, SQL(" AS running WHERE start_time < first UNION ALL SELECT * FROM "));
+    sums_add_segments(query, book, window);
+    db_builder_add(query, SQL(" AS resumed WHERE index > 0) AS either) AS later WHERE NOT EXISTS (SELECT FROM segments"
+                              " WHERE (cluster, serial, run, component, index, charge)"
+                              " = (later.cluster, later.serial, later.run, later.component, 0, later.charge)"
+                              " AND start_time >= ? AND " SIZE " = later.size OFFSET 0))",
+                              DB_INT(window.start), DB_TEXT(resource)));
 }

@@ -16,3 +16,11 @@ void sums_add_segments(db_builder *query, const struct book *book, struct window
 /* Appends a subquery with the columns charge, resource, seconds (times the amount in use) and decayed (what those count
  * for at the window's end). It has several rows for a charge and resource, which the caller adds up. */
 void sums_add_usage(db_builder *query, const struct book *book, struct window window);
+
+/* Appends a subquery with the columns charge, size (in a resource), jobs (runs that began so in the window) and
+ * seconds, which the caller adds up. Partition, serial, run and component follow, and are NULL in what was rolled. */
+void sums_add_sizes(db_builder *query, const struct book *book, struct window window, const char *resource);
+
+/* Appends a subquery with the same columns, and a row for each run that had a charge and a size in the window but did
+ * not begin so in it. Their seconds are 0. */
+void sums_add_continued(db_builder *query, const struct book *book, struct window window, const char *resource);

@@ -28,6 +28,7 @@ struct outlet {
 
 struct route {
     int64_t charge;
+    double usage_factor;
     struct outlet *outlets;
     size_t count;
 };
@@ -125,6 +126,7 @@ static const struct route *route_of(tally *counters, const struct charge *charge
         return route;
     route = ARENA_NEW(counters->pool, struct route, 1);
     route->charge = charge->id;
+    route->usage_factor = charge->usage_factor;
     route->outlets = ARENA_NEW(counters->pool, struct outlet, charge->depth + 3);
     for (size_t i = 0; i < charge->depth; i++)
         add_outlet(counters, route, (struct policy_names){charge->path[i]});
@@ -155,20 +157,37 @@ static struct decay_counter *counter_to_change(tally *counters, struct line *lin
     return &line->counters[line->count++].use;
 }
 
-void tally_add_sum(tally *counters, const struct charge *charge, const struct sum *sum)
+bool tally_knows_charge(const tally *counters, int64_t id)
 {
-    const struct route *route = route_of(counters, charge);
+    return g_hash_table_contains(counters->routes, &id);
+}
+
+void tally_note_charge(tally *counters, const struct charge *charge)
+{
+    route_of(counters, charge);
+}
+
+void tally_age(tally *counters, int64_t when)
+{
+    EACH_VALUE (struct line, line, counters->lines)
+        for (size_t i = 0; i < line->count; i++)
+            decay_change_rate(&line->counters[i].use, 0, when, line->half_life);
+}
+
+void tally_add_sum(tally *counters, const struct sum *sum)
+{
+    const struct route *route = g_hash_table_lookup(counters->routes, &sum->charge);
 
     for (const struct outlet *outlet = route->outlets; outlet < route->outlets + route->count; outlet++) {
         if (sum->window.start < outlet->counts_from)
             continue;
         uint32_t half_life = outlet->line->half_life;
         struct decay_counter *use = counter_to_change(counters, outlet->line, sum->resource);
-        struct decay_counter added = {(half_life ? sum->decayed : sum->seconds) * charge->usage_factor,
-                                      sum->window.end};
+        struct decay_counter added = {(half_life ? sum->decayed : sum->seconds) * route->usage_factor, sum->window.end};
 
-        decay_change_rate(use, 0, added.at, half_life);
-        use->value += decay_value_at(added, use->at, half_life);
+        if (use->at < added.at)
+            decay_change_rate(use, 0, added.at, half_life);
+        use->value += use->at == added.at ? added.value : decay_value_at(added, use->at, half_life);
     }
 }
 

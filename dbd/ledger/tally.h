@@ -18,14 +18,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tally, tally_free)
 void tally_exempt(tally *counters, const char *qos);
 void tally_note_reset(tally *counters, const struct ledger_reset *reset);
 
-/* A row of sums_add_usage, for a window that no reset falls inside. */
+bool tally_knows_charge(const tally *counters, int64_t id);
+void tally_note_charge(tally *counters, const struct charge *charge);
+
+/* A row of sums_add_usage, for a charge that is known and a window that no reset falls inside. */
 struct sum {
+    int64_t charge;
     struct window window;
     const char *resource;
     double seconds;
     double decayed;
 };
-void tally_add_sum(tally *counters, const struct charge *charge, const struct sum *sum);
+void tally_add_sum(tally *counters, const struct sum *sum);
+
+/* Lets all counters run on to a time, so that their entries are as of then. */
+void tally_age(tally *counters, int64_t when);
 
 /* Counts the part of a segment from a time on; an open one goes on counting. */
 void tally_add(tally *counters, const Segment *segment, int64_t from);

@@ -39,7 +39,7 @@ void tenancies_add_use(db_builder *query, const struct book *book, struct window
             " LATERAL (SELECT coalesce(sum(s.resource_counts[array_position(s.resource_names, resource)]::float8"
             " * greatest(0, least(s.end_time, last) - greatest(s.start_time, first))), 0) AS used FROM segments AS s"
             " WHERE s.cluster = t.cluster AND s.reservation = t.name"
-            " AND int8range(s.start_time, s.end_time, '[]') && int8range(first, greatest(first, last))) AS jobs"
+            " AND touches(s.start_time, s.end_time, first, last)) AS jobs"
             " WHERE first < last)",
             DB_INT(window.start), DB_INT(MIN(window.end, book->as_of)), DB_TEXT(book->cluster)));
 }

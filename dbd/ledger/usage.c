@@ -5,6 +5,13 @@
 
 #define EXEMPT_QOS "FROM qos WHERE 'nodecay' = ANY(string_to_array(lower(flags), ','))"
 
+struct usage_walk {
+    struct book book;
+    const char *only;
+    tally *counters; /* NULL before the first step */
+    int64_t reached;
+};
+
 static bool load_exemptions(db *link, tally *counters, GError **err)
 {
     g_autoptr(db_rows) rows = db_query(link, SQL("SELECT name " EXEMPT_QOS), err);
@@ -36,67 +43,112 @@ static bool load_resets(db *link, tally *counters, const char *cluster, int64_t 
     return rows != NULL;
 }
 
-static bool load_sums(db *link, tally *counters, const struct book *book, struct window window, GError **err)
+/* Tells the counters of the charges, in the first column of sums, that are new to them. */
+static bool load_charges(db *link, tally *counters, db_rows *sums, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(db_builder) query = db_builder_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    int64_t *ids = ARENA_NEW(pool, int64_t, db_count(sums));
+    size_t count = 0;
 
-    db_builder_add(query, SQL("SELECT resource, seconds, decayed, " CHARGE_COLUMNS " FROM"
-                              " (SELECT charge, resource, sum(seconds) AS seconds, sum(decayed) AS decayed FROM "));
-    sums_add_usage(query, book, window);
-    db_builder_add(query, SQL(" AS parts GROUP BY charge, resource) AS sums JOIN charges ON id = charge"));
+    while (db_next(sums)) {
+        ids[count] = db_int(sums, 0);
+        if (!tally_knows_charge(counters, ids[count]) && !g_hash_table_contains(seen, &ids[count]))
+            g_hash_table_add(seen, &ids[count++]);
+    }
+    db_rewind(sums);
 
-    g_autoptr(db_rows) rows = db_query(link, db_builder_statement(query), err);
+    g_autoptr(db_rows) rows =
+        db_query(link, SQL("SELECT " CHARGE_COLUMNS " FROM charges WHERE id = ANY($1)", DB_INTS(ids, count)), err);
     while (rows && db_next(rows)) {
-        struct charge charge = charge_read(pool, rows, 3);
+        struct charge charge = charge_read(pool, rows, 0);
 
-        tally_add_sum(counters, &charge, &(struct sum){window, db_text(rows, 0), db_real(rows, 1), db_real(rows, 2)});
+        tally_note_charge(counters, &charge);
     }
     return rows != NULL;
 }
 
-static tally *load_past(db *link, const struct book *book, int64_t until, int64_t last_reset, GError **err)
+static bool count_until(usage_walk *walk, db *link, int64_t until, GError **err)
 {
-    g_autoptr(tally) counters = tally_new(book->cluster, book->half_life);
+    const struct window window = {walk->reached, until};
+    g_autoptr(db_builder) query = db_builder_new();
+
+    if (window.start >= window.end)
+        return true;
+    db_builder_add(query, SQL("SELECT charge, resource, sum(seconds), sum(decayed) FROM "));
+    sums_add_usage(query, &walk->book, window);
+    db_builder_add(query, SQL(walk->only ? " AS parts WHERE resource = ?" : " AS parts", DB_TEXT(walk->only)));
+    db_builder_add(query, SQL(" GROUP BY charge, resource"));
+
+    g_autoptr(db_rows) rows = db_query_binary(link, db_builder_statement(query), err);
+    if (!rows || !load_charges(link, walk->counters, rows, err))
+        return false;
+    while (db_next(rows))
+        tally_add_sum(walk->counters,
+                      &(struct sum){db_int(rows, 0), window, db_text(rows, 1), db_real(rows, 2), db_real(rows, 3)});
+    walk->reached = until;
+    return true;
+}
+
+static bool count_afresh(usage_walk *walk, db *link, int64_t until, int64_t last_reset, GError **err)
+{
     g_autoptr(GArray) cuts = g_array_new(false, false, sizeof(int64_t));
-    struct window window = {0};
 
-    if (!load_exemptions(link, counters, err) || !load_resets(link, counters, book->cluster, last_reset, cuts, err))
+    g_clear_pointer(&walk->counters, tally_free);
+    walk->counters = tally_new(walk->book.cluster, walk->book.half_life);
+    walk->reached = 0;
+    if (!load_exemptions(link, walk->counters, err) ||
+        !load_resets(link, walk->counters, walk->book.cluster, last_reset, cuts, err))
+        return false;
+    for (unsigned i = 0; i < cuts->len; i++)
+        if (!count_until(walk, link, MIN(g_array_index(cuts, int64_t, i), until), err))
+            return false;
+    return count_until(walk, link, until, err);
+}
+
+usage_walk *usage_walk_new(const struct book *book, const char *only)
+{
+    return g_memdup2(&(usage_walk){*book, only}, sizeof(usage_walk));
+}
+
+void usage_walk_free(usage_walk *walk)
+{
+    g_clear_pointer(&walk->counters, tally_free);
+    g_free(walk);
+}
+
+/* A reset takes back use that has been counted, so the walk then starts again. */
+UsageCounters *usage_walk_to(usage_walk *walk, db *link, arena *pool, int64_t when, GError **err)
+{
+    g_autoptr(db_rows) resets =
+        db_query(link,
+                 SQL("SELECT FROM usage_resets WHERE cluster = $1 AND at > $2 AND at <= $3 LIMIT 1",
+                     DB_TEXT(walk->book.cluster), DB_INT(walk->reached), DB_INT(when)),
+                 err);
+
+    if (!resets)
         return NULL;
-    g_array_append_val(cuts, until);
-    for (unsigned i = 0; i < cuts->len; i++) {
-        window = (struct window){window.end, CLAMP(g_array_index(cuts, int64_t, i), window.end, until)};
-        if (window.start < window.end && !load_sums(link, counters, book, window, err))
-            return NULL;
-    }
-    return g_steal_pointer(&counters);
-}
-
-UsageCounters *usage_in_book(db *link, arena *pool, const struct book *book, int64_t when, GError **err)
-{
-    g_autoptr(tally) counters = load_past(link, book, when, when, err);
-
-    return counters ? tally_take(counters, pool, true) : NULL;
-}
-
-UsageCounters *usage_at(db *link, arena *pool, const char *cluster, int64_t when, GError **err)
-{
-    struct book book;
-
-    return book_read(link, cluster, &book, err) ? usage_in_book(link, pool, &book, when, err) : NULL;
+    const bool goes_on = walk->counters && walk->reached <= when && db_count(resets) == 0;
+    if (!(goes_on ? count_until(walk, link, when, err) : count_afresh(walk, link, when, when, err)))
+        return NULL;
+    tally_age(walk->counters, when);
+    return tally_take(walk->counters, pool, true);
 }
 
 tally *usage_rebuild(db *link, const struct book *book, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(tally) counters = load_past(link, book, book->as_of, INT64_MAX, err);
-    g_autoptr(GPtrArray) unfinished = counters ? segments_unfinished(link, pool, book, err) : NULL;
+    g_autoptr(usage_walk) walk = usage_walk_new(book, NULL);
+
+    db_prefer_indexes(link);
+    g_autoptr(GPtrArray) unfinished =
+        count_afresh(walk, link, book->as_of, INT64_MAX, err) ? segments_unfinished(link, pool, book, err) : NULL;
 
     if (!unfinished)
         return NULL;
     for (unsigned i = 0; i < unfinished->len; i++)
-        tally_add(counters, unfinished->pdata[i], book->as_of);
-    return g_steal_pointer(&counters);
+        tally_add(walk->counters, unfinished->pdata[i], book->as_of);
+    return g_steal_pointer(&walk->counters);
 }
 
 const char *usage_basis(db *link, arena *pool, const struct book *book, GError **err)

@@ -3,12 +3,17 @@
 
 #include "dbd/ledger/tally.h"
 
-/* A cluster's use up to a time, now or past, under its present half-life: an entry, whose rates are zero, for each
- * association and QOS that has any. In pool. */
-UsageCounters *usage_at(db *link, arena *pool, const char *cluster, int64_t when, GError **err);
+/* A way through a cluster's past, under the half-life that its book states. */
+typedef struct usage_walk usage_walk;
 
-/* Likewise, under the half-life that a book states. */
-UsageCounters *usage_in_book(db *link, arena *pool, const struct book *book, int64_t when, GError **err);
+/* Copies the book. With a name, which it borrows, it counts that counter alone. */
+usage_walk *usage_walk_new(const struct book *book, const char *only);
+void usage_walk_free(usage_walk *walk);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(usage_walk, usage_walk_free)
+
+/* The use up to a time, now or past: an entry, whose rates are zero, for each association and QOS that has any. In
+ * pool. A later time than the last call's costs only what lies between. */
+UsageCounters *usage_walk_to(usage_walk *walk, db *link, arena *pool, int64_t when, GError **err);
 
 /* Counters that hold the whole ledger, with open segments still counting. The caller owns them. */
 tally *usage_rebuild(db *link, const struct book *book, GError **err);

@@ -62,19 +62,21 @@ static void add_elapsed(const struct listing *listing, db_builder *sql)
 {
     const HistoryQuery *query = listing->query;
 
-    db_builder_add(sql, SQL(", CASE WHEN ? OR end_time IS NULL OR state = ? THEN (SELECT coalesce(sum(greatest(0,"
-                            " least(coalesce(end_time, ?), ?) - greatest(start_time, ?))), 0) FROM segments" OF_THIS_RUN
-                            " END",
-                            DB_BOOL(query->truncate), DB_INT(JOB_STATE__NODE_FAIL), DB_INT(listing->book.as_of),
-                            DB_INT(query->truncate ? PB_GET(query, end_time, INT64_MAX) : INT64_MAX),
-                            DB_INT(query->truncate ? query->start_time : 0)));
+    db_builder_add(
+        sql,
+        SQL(", CASE WHEN ? OR end_time IS NULL OR state = ? THEN (SELECT coalesce(sum(greatest(0,"
+            " least(coalesce(end_time, ?), ?) - greatest(start_time, ?))), 0)::bigint FROM segments" OF_THIS_RUN " END",
+            DB_BOOL(query->truncate), DB_INT(JOB_STATE__NODE_FAIL), DB_INT(listing->book.as_of),
+            DB_INT(query->truncate ? PB_GET(query, end_time, INT64_MAX) : INT64_MAX),
+            DB_INT(query->truncate ? query->start_time : 0)));
 }
 
 static void add_extras(const HistoryQuery *query, db_builder *sql)
 {
-    db_builder_add(sql, SQL(!query->with_cpu_times ? ", NULL, NULL"
-                                                   : ", (SELECT sum(user_microseconds) FROM job_steps" OF_THIS_RUN
-                                                     ", (SELECT sum(system_microseconds) FROM job_steps" OF_THIS_RUN));
+    db_builder_add(sql, SQL(!query->with_cpu_times
+                                ? ", NULL, NULL"
+                                : ", (SELECT sum(user_microseconds)::bigint FROM job_steps" OF_THIS_RUN
+                                  ", (SELECT sum(system_microseconds)::bigint FROM job_steps" OF_THIS_RUN));
     db_builder_add(sql, SQL(!query->with_ids
                                 ? ", NULL, NULL, NULL"
                                 : ", (SELECT id FROM associations WHERE (cluster, account, user_name) = (j.cluster, "
@@ -141,7 +143,7 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
     db_builder_add(sql,
                    SQL(" ORDER BY leader, part FETCH FIRST ? ROWS WITH TIES) AS j ORDER BY leader, part, serial, run",
                        DB_INT(RUNS_PER_PAGE)));
-    return db_query(listing->request->link, db_builder_statement(sql), err);
+    return db_query_binary(listing->request->link, db_builder_statement(sql), err);
 }
 
 static struct entry *read_entry(arena *pool, const db_rows *rows)
@@ -251,7 +253,7 @@ static db_rows *query_steps(const struct listing *listing, GError **err)
         keys[2 * count + i] = entry->component;
         keys[3 * count + i] = entry->after_position;
     }
-    return db_query(
+    return db_query_binary(
         listing->request->link,
         SQL("SELECT entry - 1, position, record FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
             " WITH ORDINALITY AS j (serial, run, component, after, entry), LATERAL (SELECT position, record"

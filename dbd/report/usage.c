@@ -50,13 +50,13 @@ static bool choose_resources(const struct survey *survey, GError **err)
            error_set(err, ERR__TOO_LARGE, "cannot report on more than %d resources at once", MAX_RESOURCES);
 }
 
-/* Each of these two appends a subquery of a charge, a job size, a count of jobs and the seconds of each resource. */
+/* Appends a subquery of a charge and the seconds of each resource. */
 static void add_use_by_charge(const struct survey *survey, db_builder *sql)
 {
     const UsagePage *page = survey->page;
     const char **names = ARENA_NEW(survey->request->pool, const char *, page->n_resources);
 
-    db_builder_add(sql, SQL("(SELECT charge, 0 AS size, 0 AS jobs"));
+    db_builder_add(sql, SQL("(SELECT charge"));
     for (size_t i = 0; i < page->n_resources; i++) {
         names[i] = page->resources[i]->name;
         db_builder_add(sql, SQL(", sum(seconds) FILTER (WHERE resource = ?)", DB_TEXT(names[i])));
@@ -69,35 +69,36 @@ static void add_use_by_charge(const struct survey *survey, db_builder *sql)
                             DB_TEXTS(names, page->n_resources)));
 }
 
+/* Appends a subquery of a charge, a job size, a count of jobs and their seconds. */
 static void add_use_by_size(const struct survey *survey, db_builder *sql)
 {
     const UsageQuery *query = survey->query;
+    const char *resource = survey->page->resources[0]->name;
+    struct book book = survey->book;
 
-    db_builder_add(
-        sql, SQL("(SELECT charge, size, count(*) AS jobs, sum(size::float8 * seconds) FROM (SELECT charge,"
-                 " resource_counts[array_position(resource_names, ?)] AS size, sum(last - first) AS seconds FROM ",
-                 DB_TEXT(survey->page->resources[0]->name)));
-    sums_add_segments(sql, &survey->book, survey->window);
-    db_builder_add(sql, SQL(" AS s WHERE true"));
+    if (query->n_partitions + query->n_gids + query->n_jobs > 0)
+        book.rolled_until = NOT_ROLLED;
+    db_builder_add(sql, SQL("(SELECT charge, size, sum(jobs::float8) AS jobs, sum(seconds::float8) AS seconds FROM ("));
+    sums_add_sizes(sql, &book, survey->window, resource);
+    db_builder_add(sql, SQL(" UNION ALL "));
+    sums_add_continued(sql, &book, survey->window, resource);
+    db_builder_add(sql, SQL(") AS parts WHERE size > 0"));
     scope_add_names(sql, "partition", DB_TEXTS(query->partitions, query->n_partitions));
     if (query->n_gids > 0 || query->n_jobs > 0) {
-        db_builder_add(sql, SQL(" AND (cluster, serial, run, component) IN (SELECT cluster, serial, run, component "
-                                "FROM job_runs WHERE true"));
+        db_builder_add(sql, SQL(" AND (serial, run, component) IN (SELECT serial, run, component FROM job_runs"
+                                " WHERE cluster = ?",
+                                DB_TEXT(book.cluster)));
         scope_add_names(sql, "gid", DB_INTS(query->gids, query->n_gids));
         scope_add_names(sql, "id", DB_INTS(query->jobs, query->n_jobs));
         db_builder_add(sql, SQL(")"));
     }
-    db_builder_add(
-        sql, SQL(" GROUP BY charge, size, serial, run, component) AS runs WHERE size > 0 GROUP BY charge, size)"));
+    db_builder_add(sql, SQL(" GROUP BY charge, size)"));
 }
 
-static db_rows *query_use(const struct survey *survey, GError **err)
+static void add_wanted_charges(const struct survey *survey, db_builder *sql)
 {
     const UsageQuery *query = survey->query;
-    g_autoptr(db_builder) sql = db_builder_new();
 
-    db_builder_add(sql, SQL("SELECT account_path, nullif(user_name, ''), wckey, use.* FROM "));
-    (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE ? add_use_by_size : add_use_by_charge)(survey, sql);
     db_builder_add(sql, SQL(" AS use JOIN charges ON id = charge WHERE true"));
     scope_add_names(sql, "user_name", DB_TEXTS(query->users, query->n_users));
     scope_add_names(sql, "wckey", DB_TEXTS(query->wckeys, query->n_wckeys));
@@ -105,9 +106,25 @@ static db_rows *query_use(const struct survey *survey, GError **err)
         db_builder_add(sql,
                        SQL(" AND ARRAY['root'] || account_path && ?", DB_TEXTS(query->accounts, query->n_accounts)));
     scope_add_privacy(sql, survey->request, survey->cluster, PRIVATE_USAGE, "account_path");
-    if (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE)
+}
+
+static db_rows *query_use(const struct survey *survey, GError **err)
+{
+    g_autoptr(db_builder) sql = db_builder_new();
+
+    if (survey->query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE) {
+        db_builder_add(
+            sql, SQL("SELECT account_path, NULL, wckey, size, sum(jobs)::bigint, NULL, sum(seconds) * size FROM "));
+        add_use_by_size(survey, sql);
+        add_wanted_charges(survey, sql);
         scope_add_privacy(sql, survey->request, survey->cluster, PRIVATE_JOBS, "account_path");
-    db_builder_add(sql, SQL(" ORDER BY first_used DESC, id"));
+        db_builder_add(sql, SQL(" GROUP BY account_path, wckey, size"));
+    } else {
+        db_builder_add(sql, SQL("SELECT account_path, nullif(user_name, ''), wckey, 0, 0, use.* FROM "));
+        add_use_by_charge(survey, sql);
+        add_wanted_charges(survey, sql);
+        db_builder_add(sql, SQL(" ORDER BY first_used DESC, id"));
+    }
     return db_query(survey->request->link, db_builder_statement(sql), err);
 }
 
@@ -117,9 +134,9 @@ static bool load_rows(const struct survey *survey, GError **err)
         PATH,
         USER,
         WCKEY,
-        CHARGE,
         SIZE,
         JOBS,
+        CHARGE,
         FIRST_SECONDS
     };
     arena *pool = survey->request->pool;

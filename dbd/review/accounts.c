@@ -75,10 +75,11 @@ static bool read_use(const struct study *study, const struct studied_cluster *cl
 {
     g_autoptr(db_builder) sql = db_builder_new();
 
-    db_builder_add(sql, SQL("SELECT account_path, user_name, sum(seconds * usage_factor) FROM "));
+    db_builder_add(sql, SQL("SELECT account_path, user_name, sum(seconds * usage_factor) FROM"
+                            " (SELECT charge, sum(seconds) AS seconds FROM "));
     sums_add_usage(sql, &cluster->book, study->window);
-    db_builder_add(sql, SQL(" AS parts JOIN charges ON id = charge WHERE resource = '" COUNTER_USAGE "' AND seconds > 0"
-                            " GROUP BY 1, 2 ORDER BY 1, 2"));
+    db_builder_add(sql, SQL(" AS parts WHERE resource = '" COUNTER_USAGE "' GROUP BY charge) AS sums"
+                            " JOIN charges ON id = charge WHERE seconds > 0 GROUP BY 1, 2 ORDER BY 1, 2"));
 
     g_autoptr(db_rows) rows = db_query(study->request->link, db_builder_statement(sql), err);
     while (rows && db_next(rows))
@@ -145,13 +146,13 @@ static void add_shares(const struct study *study, const struct studied_cluster *
 }
 
 /* NULL for a cluster that has been deleted, or that took no part in the period. */
-static struct tree *tree_of(const struct study *study, Policy **policies, const struct studied_cluster *cluster)
+static const Policy *policy_of(const struct study *study, Policy **policies, const struct studied_cluster *cluster)
 {
     if (cluster->figures->used_hours == 0 && study->summary->used_hours > 0)
         return NULL;
     for (; *policies; policies++)
         if (g_str_equal((*policies)->cluster, cluster->entry->name))
-            return tree_new(*policies);
+            return *policies;
     return NULL;
 }
 
@@ -163,9 +164,9 @@ static bool merge_trees(const struct study *study, GError **err)
         return false;
     place_project(study, ROOT, NULL);
     EACH_ITEM (struct studied_cluster, cluster, study->clusters) {
-        g_autoptr(association_tree) tree = tree_of(study, policies, cluster);
+        cluster->policy = policy_of(study, policies, cluster);
 
-        cluster->has_tree = tree != NULL;
+        g_autoptr(association_tree) tree = cluster->policy ? tree_new(cluster->policy) : NULL;
         for (size_t i = 0; tree && i < tree->count; i++)
             if (tree->nodes[i].parent)
                 place_project(study, tree->nodes[i].names.account, project_of(study, tree->nodes[i].parent));
@@ -174,7 +175,7 @@ static bool merge_trees(const struct study *study, GError **err)
         if (!read_use(study, cluster, err))
             return false;
     EACH_ITEM (const struct studied_cluster, cluster, study->clusters) {
-        g_autoptr(association_tree) tree = tree_of(study, policies, cluster);
+        g_autoptr(association_tree) tree = cluster->policy ? tree_new(cluster->policy) : NULL;
 
         if (tree)
             add_shares(study, cluster, tree);

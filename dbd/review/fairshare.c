@@ -4,21 +4,17 @@
 #include "common/base/each.h"
 #include "dbd/share/reckoning.h"
 
-static bool sample_cluster(const struct study *study, const struct studied_cluster *cluster, int64_t when, GError **err)
+static bool sample_moment(const struct study *study, const struct studied_cluster *cluster, struct reckoning *reckoning,
+                          int64_t when, GError **err)
 {
     g_autoptr(arena) scratch = arena_new();
-    g_auto(share_reckoning) reckoning = {0};
-    ShareQuery query = SHARE_QUERY__INIT;
-    /* A request of its own, whose notices and memory go with it. */
-    struct request aside = {scratch, study->request->link, .answer = PB_NEW(scratch, envelope)};
 
-    query.cluster = cluster->entry->name;
-    if (!reckoning_make(&aside, &query, when, &reckoning, err))
+    if (!reckoning_move_to(&(struct request){scratch, study->request->link}, when, reckoning, err))
         return false;
 
-    g_autofree double *factors = fairshare_mean_of_users(reckoning.tree, reckoning.shares);
-    for (size_t i = 0; i < reckoning.tree->count; i++) {
-        struct policy_names names = reckoning.tree->nodes[i].names;
+    g_autofree double *factors = fairshare_mean_of_users(reckoning->tree, reckoning->shares);
+    for (size_t i = 0; i < reckoning->tree->count; i++) {
+        struct policy_names names = reckoning->tree->nodes[i].names;
         const struct project *project = names.user ? NULL : g_hash_table_lookup(study->projects, names.account);
 
         if (!project || !project->is_shown || !project->figures->is_project || project->home != cluster ||
@@ -33,12 +29,25 @@ static bool sample_cluster(const struct study *study, const struct studied_clust
     return true;
 }
 
+static bool sample_cluster(const struct study *study, const struct studied_cluster *cluster, GError **err)
+{
+    g_autoptr(arena) scratch = arena_new();
+    g_auto(share_reckoning) reckoning = {0};
+    /* A request of its own, whose notices and memory go with it. */
+    struct request aside = {scratch, study->request->link, .answer = PB_NEW(scratch, envelope)};
+
+    if (!reckoning_open(&aside, cluster->policy, false, &reckoning, err))
+        return false;
+    for (size_t i = 1; i < study->review->n_cuts; i++)
+        if (!sample_moment(study, cluster, &reckoning, study->review->cuts[i], err))
+            return false;
+    return true;
+}
+
 bool study_fairshare(const struct study *study, GError **err)
 {
-    EACH_ITEM (const struct studied_cluster, cluster, study->clusters) {
-        for (size_t i = 1; i < study->review->n_cuts && cluster->has_tree && cluster->figures->used_hours > 0; i++)
-            if (!sample_cluster(study, cluster, study->review->cuts[i], err))
-                return false;
-    }
+    EACH_ITEM (const struct studied_cluster, cluster, study->clusters)
+        if (cluster->policy && cluster->figures->used_hours > 0 && !sample_cluster(study, cluster, err))
+            return false;
     return true;
 }

@@ -4,10 +4,9 @@
 #include "common/base/each.h"
 #include "common/conf/conf.h"
 #include "dbd/ledger/rollup.h"
+#include "dbd/ledger/segments.h"
 #include "dbd/report/scope.h"
 #include "dbd/review/study.h"
-
-#define DAY INT64_C(86400)
 
 enum {
     MOST_SAMPLES = 32,
@@ -60,20 +59,14 @@ static bool choose_clusters(const struct study *study, GError **err)
 /* From the first use to the last, or an empty window at this moment. */
 static bool find_extent(const struct study *study, struct window *extent, GError **err)
 {
-    const char **names = ARENA_NEW(study->request->pool, const char *, study->clusters->len);
-    size_t count = 0;
+    const int64_t now = study->request->now;
 
+    *extent = (struct window){INT64_MAX, 0};
     EACH_ITEM (const struct studied_cluster, cluster, study->clusters)
-        names[count++] = cluster->entry->name;
-    g_autoptr(db_rows) rows =
-        db_query(study->request->link,
-                 SQL("SELECT coalesce(min(start_time), $2), coalesce(max(coalesce(end_time, $2)), $2)"
-                     " FROM segments WHERE cluster = ANY($1)",
-                     DB_TEXTS(names, count), DB_INT(study->request->now)),
-                 err);
-    if (!rows || !db_next(rows))
-        return false;
-    *extent = (struct window){db_int(rows, 0), db_int(rows, 1)};
+        if (!segments_widen(study->request->link, cluster->entry->name, now, extent, err))
+            return false;
+    if (extent->start == INT64_MAX)
+        *extent = (struct window){now, now};
     return true;
 }
 
@@ -97,13 +90,21 @@ static bool choose_period(struct study *study, GError **err)
            error_set(err, ERR__BAD_INPUT, "the period must start before it ends, and before now");
 }
 
-/* Cuts at whole days let each piece be read from the rollups. One that would leave a sliver at either end is skipped.
- */
+/* The longest span of the rollups that leaves room for half of the samples, or else a second. */
+static int64_t unit_of_cuts(struct window window)
+{
+    for (int level = ROLLUP_LEVELS - 1; level >= 0; level--)
+        if (window.end - window.start > MOST_SAMPLES / 2 * rollup_spans[level])
+            return rollup_spans[level];
+    return 1;
+}
+
+/* Cuts at whole units let each piece be read from a few rollups. One that would leave a sliver at an end is skipped. */
 static void place_cuts(const struct study *study)
 {
     arena *pool = study->request->pool;
     struct window window = study->window;
-    int64_t unit = window.end - window.start > MOST_SAMPLES / 2 * DAY ? DAY : 1;
+    int64_t unit = unit_of_cuts(window);
     int64_t step = ((window.end - window.start) / MOST_SAMPLES / unit + 1) * unit;
 
     PB_ADD(pool, study->review, cuts, window.start);

@@ -18,7 +18,8 @@ static UsageCounters *usage_before(struct request *request, const ScenarioQuery 
         book.half_life = query->half_life;
         book.rolled_until = NOT_ROLLED;
     }
-    return usage_in_book(request->link, request->pool, &book, CLAMP(query->start_time, 0, request->now), err);
+    g_autoptr(usage_walk) walk = usage_walk_new(&book, NULL);
+    return usage_walk_to(walk, request->link, request->pool, CLAMP(query->start_time, 0, request->now), err);
 }
 
 bool review_handle_scenario(struct request *request, GError **err)

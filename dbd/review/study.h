@@ -12,7 +12,7 @@ struct studied_cluster {
     const ClusterEntry *entry;
     struct book book;
     ClusterFigures *figures;
-    bool has_tree; /* false if it has been deleted, or took no part in the period */
+    const Policy *policy; /* NULL if it has been deleted, or took no part in the period */
 };
 
 /* An account, in the one tree that the clusters' trees are merged into. */

@@ -1,54 +1,191 @@
-/* How long the jobs that started in the period had waited, by project and by size. */
+/* How long the jobs that started in the period had waited, by project and by size. The percentiles are exact: each is
+ * found by halving a range of seconds over sorted lists, so that no group needs a list of its own. */
 #include "dbd/review/study.h"
 
+#include <string.h>
+
 #include "common/base/each.h"
+#include "dbd/ledger/days.h"
 
-static const int64_t size_floors[] = {2, 9, 65, 513};
-static const char *const size_names[] = {"1", "2-8", "9-64", "65-512", "513+"};
+static const struct {
+    uint32_t most_cpus;
+    const char *name;
+} sizes[] = {{1, "1"}, {8, "2-8"}, {64, "9-64"}, {512, "65-512"}, {UINT32_MAX, "513+"}};
 
-static db_rows *query_waits(const struct study *study, GError **err)
+#define SIZES G_N_ELEMENTS(sizes)
+#define ANY_SIZE SIZES
+
+struct account_waits {
+    const char *account;
+    GArray *seconds[SIZES]; /* uint32_t */
+};
+
+static struct account_waits *account_waits_new(const char *account)
 {
-    const Review *review = study->review;
-    const char **clusters = ARENA_NEW(study->request->pool, const char *, review->n_clusters);
-    const char **accounts = ARENA_NEW(study->request->pool, const char *, review->n_accounts);
+    struct account_waits *waits = g_new(struct account_waits, 1);
 
-    for (size_t i = 0; i < review->n_clusters; i++)
-        clusters[i] = review->clusters[i]->cluster;
-    for (size_t i = 0; i < review->n_accounts; i++)
-        accounts[i] = review->accounts[i]->account;
-    return db_query(study->request->link,
-                    SQL("SELECT account, size, jobs, waits[1], waits[2] FROM (SELECT account, size, count(*) AS jobs,"
-                        " percentile_disc('{0.5,0.9}'::float8[]) WITHIN GROUP (ORDER BY wait) AS waits"
-                        " FROM (SELECT coalesce(account, 'root') COLLATE \"C\" AS account,"
-                        " width_bucket(coalesce(cpu_count, 1), $5::bigint[]) AS size,"
-                        " greatest(0, start_time - coalesce(eligible_time, submit_time)) AS wait FROM job_runs"
-                        " WHERE cluster = ANY($1) AND holder IS NULL AND start_time >= $3 AND start_time < $4"
-                        " AND coalesce(account, 'root') = ANY($2)) AS started GROUP BY CUBE (account, size)) AS groups"
-                        " WHERE jobs > 0 ORDER BY account NULLS FIRST, size NULLS FIRST",
-                        DB_TEXTS(clusters, review->n_clusters), DB_TEXTS(accounts, review->n_accounts),
-                        DB_INT(study->window.start), DB_INT(study->window.end),
-                        DB_INTS(size_floors, G_N_ELEMENTS(size_floors))),
-                    err);
+    waits->account = account;
+    for (size_t size = 0; size < SIZES; size++)
+        waits->seconds[size] = g_array_new(false, false, sizeof(uint32_t));
+    return waits;
+}
+
+static void account_waits_free(void *item)
+{
+    struct account_waits *waits = item;
+
+    for (size_t size = 0; size < SIZES; size++)
+        g_array_unref(waits->seconds[size]);
+    g_free(waits);
+}
+
+static void take_waits(struct account_waits *waits, ProtobufCBinaryData packed)
+{
+    for (size_t at = 0; at + sizeof(struct day_wait) <= packed.len; at += sizeof(struct day_wait)) {
+        struct day_wait wait;
+        size_t size = 0;
+
+        memcpy(&wait, packed.data + at, sizeof wait);
+        while (g_ntohl(wait.cpus) > sizes[size].most_cpus)
+            size++;
+        g_array_append_vals(waits->seconds[size], &(uint32_t){g_ntohl(wait.seconds)}, 1);
+    }
+}
+
+static bool read_waits(db *link, const struct book *book, struct window window, GHashTable *by_account, GError **err)
+{
+    g_autoptr(db_builder) sql = db_builder_new();
+    struct window parts[DAYS_PARTS];
+
+    if (!days_cut(link, book, window, parts, err))
+        return false;
+    db_builder_add(sql, SQL("SELECT unnest(accounts), unnest(waits) FROM days"
+                            " WHERE cluster = ? AND start_time >= ? AND start_time < ? UNION ALL ",
+                            DB_TEXT(book->cluster), DB_INT(parts[DAYS_STORED].start), DB_INT(parts[DAYS_STORED].end)));
+    days_add_waits(sql, book, parts[DAYS_BEFORE]);
+    db_builder_add(sql, SQL(" UNION ALL "));
+    days_add_waits(sql, book, parts[DAYS_AFTER]);
+
+    g_autoptr(db_rows) rows = db_query_binary(link, db_builder_statement(sql), err);
+    while (rows && db_next(rows)) {
+        struct account_waits *waits = g_hash_table_lookup(by_account, db_text(rows, 0));
+
+        if (waits)
+            take_waits(waits, db_binary(rows, 1));
+    }
+    return rows != NULL;
+}
+
+/* A radix sort, since there may be millions: a byte at a time, from the lowest. */
+static void sort_seconds(GArray *list)
+{
+    g_autofree uint32_t *spare = g_new(uint32_t, list->len);
+    uint32_t *buffers[] = {(void *)list->data, spare};
+
+    for (unsigned byte = 0; byte < sizeof(uint32_t); byte++) {
+        const uint32_t *from = buffers[byte % 2];
+        uint32_t *to = buffers[1 - byte % 2];
+        unsigned starts[UINT8_MAX + 2] = {0};
+
+        for (unsigned i = 0; i < list->len; i++)
+            starts[(uint8_t)(from[i] >> 8 * byte) + 1]++;
+        for (unsigned digit = 0; digit < UINT8_MAX; digit++)
+            starts[digit + 1] += starts[digit];
+        for (unsigned i = 0; i < list->len; i++)
+            to[starts[(uint8_t)(from[i] >> 8 * byte)]++] = from[i];
+    }
+}
+
+static uint64_t count_up_to(const GPtrArray *lists, uint32_t seconds)
+{
+    uint64_t count = 0;
+
+    EACH_ITEM (const GArray, list, lists) {
+        unsigned low = 0;
+
+        for (unsigned high = list->len; low < high;) {
+            unsigned middle = low + (high - low) / 2;
+
+            if (g_array_index(list, uint32_t, middle) <= seconds)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        count += low;
+    }
+    return count;
+}
+
+/* The least wait that so many percent of the jobs stayed within. */
+static uint32_t percentile(const GPtrArray *lists, uint64_t jobs, unsigned percent)
+{
+    uint32_t low = 0;
+
+    for (uint32_t high = UINT32_MAX; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (100 * count_up_to(lists, middle) < percent * jobs)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* For one account, or with NULL for all. */
+static void add_figures(const struct study *study, const GPtrArray *all, const struct account_waits *one, size_t size)
+{
+    WaitFigures *figures = PB_NEW(study->request->pool, wait_figures);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new();
+
+    for (unsigned i = 0; i < (one ? 1 : all->len); i++)
+        for (size_t each = 0; each < SIZES; each++)
+            if (size == each || size == ANY_SIZE)
+                g_ptr_array_add(lists, (one ? one : (const struct account_waits *)all->pdata[i])->seconds[each]);
+    figures->account = one ? one->account : NULL;
+    figures->cpus = size == ANY_SIZE ? NULL : sizes[size].name;
+    figures->jobs = count_up_to(lists, UINT32_MAX);
+    if (figures->jobs == 0)
+        return;
+    figures->median_seconds = percentile(lists, figures->jobs, 50);
+    figures->p90_seconds = percentile(lists, figures->jobs, 90);
+    PB_ADD(study->request->pool, study->review, waits, figures);
+    if (one && size == ANY_SIZE)
+        for (struct project *above = g_hash_table_lookup(study->projects, one->account); above; above = above->parent)
+            above->figures->jobs += figures->jobs;
+}
+
+static void add_each_size(const struct study *study, const GPtrArray *all, const struct account_waits *one)
+{
+    add_figures(study, all, one, ANY_SIZE);
+    for (size_t size = 0; size < SIZES; size++)
+        add_figures(study, all, one, size);
+}
+
+static int by_account_name(const void *left, const void *right)
+{
+    return strcmp((*(struct account_waits *const *)left)->account, (*(struct account_waits *const *)right)->account);
 }
 
 bool study_waits(const struct study *study, GError **err)
 {
-    arena *pool = study->request->pool;
-    g_autoptr(db_rows) rows = query_waits(study, err);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(account_waits_free);
+    g_autoptr(GHashTable) by_account = g_hash_table_new(g_str_hash, g_str_equal);
 
-    while (rows && db_next(rows)) {
-        WaitFigures *figures = PB_NEW(pool, wait_figures);
-
-        figures->account = db_text_in(pool, rows, 0);
-        figures->cpus = db_is_null(rows, 1) ? NULL : size_names[db_int(rows, 1)];
-        figures->jobs = (uint64_t)db_int(rows, 2);
-        figures->median_seconds = db_real(rows, 3);
-        figures->p90_seconds = db_real(rows, 4);
-        PB_ADD(pool, study->review, waits, figures);
-        if (figures->account && !figures->cpus)
-            for (struct project *above = g_hash_table_lookup(study->projects, figures->account); above;
-                 above = above->parent)
-                above->figures->jobs += figures->jobs;
+    for (size_t i = 0; i < study->review->n_accounts; i++) {
+        g_ptr_array_add(all, account_waits_new(study->review->accounts[i]->account));
+        g_hash_table_insert(by_account, (void *)study->review->accounts[i]->account, all->pdata[i]);
     }
-    return rows != NULL;
+    EACH_ITEM (const struct studied_cluster, cluster, study->clusters)
+        if (!read_waits(study->request->link, &cluster->book, study->window, by_account, err))
+            return false;
+    EACH_ITEM (const struct account_waits, waits, all)
+        for (size_t size = 0; size < SIZES; size++)
+            sort_seconds(waits->seconds[size]);
+
+    g_ptr_array_sort(all, by_account_name);
+    add_each_size(study, all, NULL);
+    EACH_ITEM (const struct account_waits, waits, all)
+        add_each_size(study, all, waits);
+    return true;
 }

@@ -5,6 +5,7 @@
 
 #include "common/conf/conf.h"
 #include "common/policy/usage.h"
+#include "dbd/policy/policy.h"
 #include "dbd/share/reckoning.h"
 
 #define PAGE_ROWS 10000
@@ -190,7 +191,10 @@ bool shares_handle_list(struct request *request, GError **err)
     const ShareQuery *query = request->body;
     g_auto(share_reckoning) reckoning = {0};
     struct cursor cursor;
-    if (!read_cursor(request, &cursor, err) || !reckoning_make(request, query, cursor.when, &reckoning, err))
+    const Policy *policy =
+        read_cursor(request, &cursor, err) ? policy_load(request->link, request->pool, query->cluster, err) : NULL;
+    if (!policy || !reckoning_open(request, policy, query->with_resources, &reckoning, err) ||
+        !reckoning_move_to(request, cursor.when, &reckoning, err))
         return false;
 
     g_autoptr(GHashTable) accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -2,9 +2,7 @@
 
 #include "common/base/limits.h"
 #include "common/policy/usage.h"
-#include "dbd/ledger/usage.h"
 #include "dbd/policy/clusters.h"
-#include "dbd/policy/policy.h"
 #include "proto/job.pb-c.h"
 
 /* NULL for a cluster whose controller has never been heard from. */
@@ -39,21 +37,33 @@ static bool is_first_page(const struct request *request)
     return request->cursor.len == 0;
 }
 
-static bool add_contribution(struct request *request, const char *cluster, bool is_own, int64_t when,
-                             struct reckoning *result, GError **err)
+static bool add_contribution(struct request *request, const char *cluster, struct reckoning *result, GError **err)
 {
-    const UsageCounters *counters = usage_at(request->link, request->pool, cluster, when, err);
-    if (!counters || !request_needs_history(request, cluster, when, err))
+    const bool needs_all = result->with_resources && g_str_equal(cluster, result->policy->cluster);
+    struct book book;
+
+    if (!book_read(request->link, cluster, &book, err))
+        return false;
+    result->contributions[result->contribution_count++] =
+        (struct contribution){cluster, usage_walk_new(&book, needs_all ? NULL : COUNTER_USAGE)};
+    return true;
+}
+
+static bool count_contribution(struct request *request, struct contribution *part, int64_t when,
+                               struct reckoning *result, GError **err)
+{
+    const bool is_own = g_str_equal(part->cluster, result->policy->cluster);
+    const UsageCounters *counters = usage_walk_to(part->walk, request->link, request->pool, when, err);
+    if (!counters || !request_needs_history(request, part->cluster, when, err))
         return false;
 
-    double *usage = ARENA_NEW(request->pool, double, result->tree->count);
-    result->contributions[result->contribution_count++] = (struct contribution){cluster, usage};
+    part->usage = ARENA_NEW(request->pool, double, result->tree->count);
     for (size_t i = 0; i < counters->n_entries; i++) {
         const UsageEntry *entry = counters->entries[i];
         const struct tree_node *node = tree_find_for_usage(result->tree, usage_names(entry));
         if (!node)
             continue;
-        usage[node->index] += usage_value(entry, COUNTER_USAGE);
+        part->usage[node->index] += usage_value(entry, COUNTER_USAGE);
         result->usage[node->index] += usage_value(entry, COUNTER_USAGE);
         if (is_own && node == tree_find(result->tree, entry->account, entry->user, entry->partition))
             result->own_use[node->index] = entry;
@@ -76,13 +86,13 @@ static void explain_omissions(struct request *request, const char *cluster, cons
                        omitted->str);
 }
 
-static bool add_contributions(struct request *request, const Policy *policy, const Directory *directory, int64_t when,
+static bool add_contributions(struct request *request, const Policy *policy, const Directory *directory,
                               struct reckoning *result, GError **err)
 {
     g_autoptr(GString) omitted = g_string_new(NULL);
     result->contributions = ARENA_NEW(request->pool, struct contribution, policy->n_members + 1);
     if (policy->n_members == 0)
-        return add_contribution(request, policy->cluster, true, when, result, err);
+        return add_contribution(request, policy->cluster, result, err);
 
     for (size_t i = 0; i < policy->n_members; i++) {
         const char *member = policy->members[i]->cluster;
@@ -91,7 +101,7 @@ static bool add_contributions(struct request *request, const Policy *policy, con
             continue;
         if (!fairshare_counts_cluster(policy, result->settings, member, theirs->half_life))
             g_string_append_printf(omitted, "%s%s", omitted->len ? "," : "", member);
-        else if (!add_contribution(request, member, g_str_equal(member, policy->cluster), when, result, err))
+        else if (!add_contribution(request, member, result, err))
             return false;
     }
     explain_omissions(request, policy->cluster, result, omitted);
@@ -142,28 +152,34 @@ static bool add_running_jobs(struct request *request, const Policy *policy, int6
     return rows != NULL;
 }
 
-bool reckoning_make(struct request *request, const ShareQuery *query, int64_t when, struct reckoning *result,
+bool reckoning_open(struct request *request, const Policy *policy, bool with_resources, struct reckoning *result,
                     GError **err)
 {
-    const Policy *policy = policy_load(request->link, request->pool, query->cluster, err);
-    const Directory *directory = policy ? clusters_list(request->link, request->pool, err) : NULL;
+    const Directory *directory = clusters_list(request->link, request->pool, err);
     if (!directory)
         return false;
-    result->settings = settings_of(directory, query->cluster);
-    if (!result->settings && !(result->settings = settings_of_imported(request, query->cluster, err)))
+    *result = (struct reckoning){policy, with_resources, settings_of(directory, policy->cluster), tree_new(policy)};
+    if (!result->settings && !(result->settings = settings_of_imported(request, policy->cluster, err)))
         return false;
+    return add_contributions(request, policy, directory, result, err);
+}
 
-    result->tree = tree_new(policy);
+bool reckoning_move_to(struct request *request, int64_t when, struct reckoning *result, GError **err)
+{
     result->usage = ARENA_NEW(request->pool, double, result->tree->count);
     result->own_use = ARENA_NEW(request->pool, const UsageEntry *, result->tree->count);
-    if (!add_contributions(request, policy, directory, when, result, err))
-        return false;
+    for (size_t i = 0; i < result->contribution_count; i++)
+        if (!count_contribution(request, &result->contributions[i], when, result, err))
+            return false;
+    g_free(result->shares);
     result->shares = fairshare_compute(result->tree, result->usage, result->settings);
-    return !query->with_resources || add_running_jobs(request, policy, when, result, err);
+    return !result->with_resources || add_running_jobs(request, result->policy, when, result, err);
 }
 
 void reckoning_clear(struct reckoning *reckoning)
 {
+    for (size_t i = 0; i < reckoning->contribution_count; i++)
+        usage_walk_free(reckoning->contributions[i].walk);
     tree_free(reckoning->tree);
     g_free(reckoning->shares);
 }

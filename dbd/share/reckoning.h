@@ -4,16 +4,20 @@
 
 #include "common/policy/fairshare.h"
 #include "common/policy/tres.h"
+#include "dbd/ledger/usage.h"
 #include "dbd/serve/request.h"
 #include "proto/share.pb-c.h"
 
 /* One cluster's part of the usage. */
 struct contribution {
     const char *cluster;
+    usage_walk *walk;
     double *usage; /* by the index of a tree's node, like the arrays below */
 };
 
 struct reckoning {
+    const Policy *policy;
+    bool with_resources;
     const ClusterSettings *settings;
     struct tree *tree;
     struct contribution *contributions;
@@ -26,10 +30,13 @@ struct reckoning {
     struct tres_list *seconds_to_run; /* only if the query asks for resources */
 };
 
-/* Fills *result, which the caller clears whatever the outcome. On the first page of a listing, adds notices about
- * what is not counted. */
-bool reckoning_make(struct request *request, const ShareQuery *query, int64_t when, struct reckoning *result,
+/* Sets *result up for the cluster of a policy, which it borrows. The caller clears it whatever the outcome. On the
+ * first page of a listing, adds notices about what is not counted. */
+bool reckoning_open(struct request *request, const Policy *policy, bool with_resources, struct reckoning *result,
                     GError **err);
+
+/* Works out its figures, in the request's pool, for a moment. A series of moments is cheapest from the earliest. */
+bool reckoning_move_to(struct request *request, int64_t when, struct reckoning *result, GError **err);
 void reckoning_clear(struct reckoning *reckoning);
 typedef struct reckoning share_reckoning;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(share_reckoning, reckoning_clear)

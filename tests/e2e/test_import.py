@@ -35,6 +35,11 @@ def test_jobs_tasks_components_and_steps_keep_their_ids(system):
     assert system.out("sacctmgr", "-nP", "show", "user", "ann", "withassoc", "cluster=ids", "format=account") == "phys"
 
 
+def test_of_a_step_that_a_file_repeats_the_last_row_stands(system):
+    assert take(system, "repeats", HEADER + row(7, 3) + row("7.0", 1) + row("7.0", 2)).returncode == 0
+    assert listed(system, "repeats", "jobid,elapsedraw") == ["7|10800", "7.0|7200"]
+
+
 def test_a_cluster_without_a_controller_troubles_no_other_command(system):
     take(system, "gone", HEADER + row(1))
     wait_until(lambda: system.run("sshare", "-M", "gone").returncode == 0)

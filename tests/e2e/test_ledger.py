@@ -1,5 +1,6 @@
 """Every second of use is counted once, and sacct, sreport, sshare and the controllers' counters agree on it."""
 
+import json
 import math
 import random
 import time
@@ -10,7 +11,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from harness import ALPHA, wait_for, wait_until
-from playback import Playback, Run, administer, proto, sql, stamp
+from playback import Playback, Run, administer, proto, resources, sql, stamp
 from wire import Session, connect, setting
 
 CONFS = [ALPHA]
@@ -124,6 +125,16 @@ def check_window(system, cluster, runs, start, end):
                                   "-o", "account,user,cputimeraw", **zone))
     assert listed == {key: seconds for key, seconds in expected.items() if key[1]}
 
+    present = [run for run in runs if run.seconds(start, end, cluster.now)
+               or any(start <= first == last < end for first, last in run.spans)]
+    for options, weigh in ((["PrintJobCount"], lambda run: 1),
+                           ([], lambda run: run.cpus * run.seconds(start, end, cluster.now))):
+        lines = system.lines("sreport", "-nP", "-t", "seconds", "-M", cluster.name, "job", "SizesByAccount",
+                             "grouping=2,7,64", f"start={local(start)}", f"end={local(end)}", *options, **zone)
+        for column, cpus in enumerate((1, 2, 7, 64), 2):
+            shown = sum(int(line.split("|")[column]) for line in lines)
+            assert shown == sum(weigh(run) for run in present if run.cpus == cpus)
+
 
 def check_decay(system, cluster, runs, half_life, past):
     for when in (cluster.now, past):
@@ -138,7 +149,8 @@ def check_decay(system, cluster, runs, half_life, past):
 
 
 def wait_for_rollups(system, cluster):
-    query = f"SELECT rolled_until > {cluster.now - 2 * DAY} FROM feeds WHERE cluster = '{cluster.name}'"
+    """The days are summed last."""
+    query = f"SELECT max(start_time) > {cluster.now - 3 * DAY} FROM days WHERE cluster = '{cluster.name}'"
     wait_for("t", lambda: sql(system, query))
 
 
@@ -178,6 +190,48 @@ def test_all_reports_agree_on_a_random_history(system, seed):
             plain.wait_for_usage()
             assert {key[:2]: value for key, value in counted(plain, now, 0).items() if key[0]} == total
             check_decay(system, fading, runs, half_life, chance.randrange(first + 10 * DAY, moved))
+
+
+def test_late_news_of_a_wait_or_an_outage_changes_days_that_were_summed(system):
+    def waited(job, day, wait, cpus):
+        start = TEN + day * DAY
+        since = start - wait
+        return Run(job, [[start, start + HOUR]], cpus, view={"submit_time": since, "eligible_time": since})
+
+    def observe():
+        start, end = stamp(TEN - 5 * DAY), stamp(cluster.now)
+        line = system.out("sreport", "-nP", "-t", "seconds", "-M", "late", "cluster", "utilization", f"start={start}",
+                          f"end={end}", "format=allocated,down,planned,overcommitted")
+        review = json.loads(system.run("skerry", "review", "-M", "late", "-S", start, "-E", end, "--json").stdout)
+        return [*map(int, line.split("|")), *(review["waits"][0][key] for key in ("jobs", "median_seconds"))]
+
+    with Playback(system, "late", TEN - 5 * DAY) as cluster:
+        cluster.record(waited(1, 0, 2 * DAY, 1), waited(2, 3, 10, 2), waited(3, 9, DAY, 4), now=TEN + 10 * DAY)
+        wait_for_rollups(system, cluster)
+        assert observe() == [7 * HOUR, 0, 6 * DAY + 20, 0, 3, DAY]
+
+        cluster.tell(waited(2, 3, 3 * DAY, 2).job())
+        assert observe() == [7 * HOUR, 0, 12 * DAY, 0, 3, 2 * DAY]
+        cluster.tell(now=TEN + 20 * DAY)
+        wait_for_rollups(system, cluster)
+
+        cluster.tell({"outage": {"node": "n1", "start_time": TEN + DAY, "end_time": TEN + DAY + 50,
+                                 "resources": resources(cpu=99)}})
+        assert observe() == [7 * HOUR, 99 * 50, 12 * DAY - 50, 50, 3, 2 * DAY]
+        cluster.tell(now=TEN + 30 * DAY)
+        wait_for_rollups(system, cluster)
+        assert observe() == [7 * HOUR, 99 * 50, 12 * DAY - 50, 50, 3, 2 * DAY]
+
+
+def test_use_goes_on_fading_after_the_reset_of_somebody_else(system):
+    with Playback(system, "others", TEN, half_life=DAY) as cluster:
+        add_accounts(system, "others", {"idle": "root"})
+        run = Run(1, [[at(0), at(60)]], cpus=8, path=("root", "idle"))
+        cluster.record(run, now=TEN + 3 * DAY)
+        sql(system, "INSERT INTO usage_resets (cluster, at, account, user_name)"
+                    f" VALUES ('others', {TEN + DAY}, 'idle', 'bin')")
+        assert shared(system, "others", "--at", stamp(cluster.now))["idle", "daemon"] == pytest.approx(
+            integral(run, 0, cluster.now, DAY), abs=1)
 
 
 def test_a_requeued_job_has_a_row_for_each_run_and_is_charged_for_both(system):
