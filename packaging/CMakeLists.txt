@@ -3,7 +3,7 @@ set(programs libexec/skerry)
 set(links ${CMAKE_CURRENT_BINARY_DIR}/links)
 file(MAKE_DIRECTORY ${links})
 
-# install_programs(COMPONENT [LINKED_FROM FOLDER] PROGRAM...), with their man pages.
+# install_programs(COMPONENT [LINKED_FROM FOLDER] PROGRAM...), with any pages that they have in section 8.
 function(install_programs component)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" LINKED_FROM "")
     foreach(program ${arg_UNPARSED_ARGUMENTS})
@@ -40,15 +40,15 @@ set(own_pages "/man[15]/skerry[^/]*$")
 install_programs(client LINKED_FROM bin skerry)
 install_programs(client skerry-simulate)
 install(FILES ${commands} DESTINATION ${programs} COMPONENT client)
-install(FILES ${PROJECT_BINARY_DIR}/completions/skerry DESTINATION ${completions} COMPONENT client OPTIONAL)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/man DESTINATION share COMPONENT client OPTIONAL
+install(FILES ${PROJECT_BINARY_DIR}/completions/skerry DESTINATION ${completions} COMPONENT client)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/man DESTINATION share COMPONENT client
     FILES_MATCHING REGEX ${own_pages} PATTERN man8 EXCLUDE)
-install(DIRECTORY ../docs/ DESTINATION share/doc/skerry COMPONENT client)
+install(DIRECTORY ../docs/ DESTINATION share/doc/skerry COMPONENT client PATTERN man EXCLUDE)
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME skerry.conf COMPONENT client)
 
 install(FILES ${commands} DESTINATION bin COMPONENT slurm-names)
 install(FILES ${commands} DESTINATION ${completions} COMPONENT slurm-names)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/man DESTINATION share COMPONENT slurm-names OPTIONAL
+install(DIRECTORY ${PROJECT_BINARY_DIR}/man DESTINATION share COMPONENT slurm-names
     REGEX ${own_pages} EXCLUDE PATTERN man8 EXCLUDE)
 
 install_programs(controller LINKED_FROM sbin skerry-ctld)
@@ -57,7 +57,7 @@ install_with_prefix(controller lib/systemd/system systemd/skerry-ctld.service)
 install_programs(node LINKED_FROM sbin skerry-noded skerry-step)
 install_programs(node skerry-pmix)
 install(TARGETS pam_skerry DESTINATION lib/security COMPONENT node)
-install(FILES ${PROJECT_BINARY_DIR}/man/man8/pam_skerry.8 DESTINATION share/man/man8 COMPONENT node OPTIONAL)
+install(FILES ${PROJECT_BINARY_DIR}/man/man8/pam_skerry.8 DESTINATION share/man/man8 COMPONENT node)
 install_with_prefix(node lib/systemd/system systemd/skerry-noded.service)
 
 install_programs(accounting LINKED_FROM sbin skerry-dbd)

@@ -1,98 +1,36 @@
-"""Two hosts, made of namespaces and set up only by the commands in docs/install.md, and the link between them."""
+"""Two hosts that are set up only by the commands in docs/install.md, their units, and the link between them."""
 
-import re
-import shutil
-import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, TESTS, programs, public_folder, wait_for, wait_until
+from harness import install, wait_for, wait_until
+from hosts import GUIDE, follow, job_running, two_hosts
 
 pytestmark = pytest.mark.root
-ADDRESSES = {"north": "192.0.2.1", "south": "192.0.2.2"}
-BLOCKS = re.findall(r"```sh\n# on (.*)\n((?s:.*?))```", (TESTS.parent / "docs/install.md").read_text())
 
-# Leaves a host as the guide's first section would: a Debian with Skerry's programs, and its own munge and PostgreSQL.
-BOOT = """
-hostname {name}
-ip link set lo up
-mkdir {top}/{name} {top}/{name}/slurm {top}/{name}/layers
-mount -t tmpfs none {top}/{name}/layers
-mkdir {top}/{name}/layers/upper {top}/{name}/layers/work
-mount -t overlay none -o lowerdir=/etc,upperdir={top}/{name}/layers/upper,workdir={top}/{name}/layers/work /etc
-for folder in /run /home /var/lib /var/log /var/spool /etc/munge /etc/postgresql; do
-    mount -t tmpfs -o mode=755 none $folder
-done
-mkdir -p /etc/slurm
-mount --bind {top}/{name}/slurm /etc/slurm
-mount --bind {programs} /usr/local/bin
-printf '127.0.0.1 localhost\\n{hosts}' >/etc/hosts.new
-mount --bind /etc/hosts.new /etc/hosts
-install -d -o munge /etc/munge /run/munge /var/lib/munge /var/log/munge
-runuser -u munge -- sh -c 'mungekey && munged'
-echo booted
-while :; do sleep 1000 & wait; done
+# What would make a copy of this machine other than a fresh Debian with Skerry's dependencies.
+HIDDEN = ("home usr/local var/lib var/log var/spool etc/slurm etc/munge etc/postgresql etc/systemd/system "
+          "usr/lib/systemd/system-generators")
+INSTALL = """
+cp -a /mnt/usr/local/. /usr/local
+systemd-sysusers skerry.conf
+systemctl daemon-reload
+install -d -o munge /etc/munge /var/lib/munge /var/log/munge
+runuser -u munge mungekey
 """
 POSTGRES = "pg_createcluster --start $(ls /usr/lib/postgresql | sort -n | tail -1) main -- --no-sync"
-SCP = 'scp() {{ local to=${{*: -1}}; cp "${{@:1:$#-1}}" {top}/"${{to%%:*}}"/slurm; }}\n'
-
-
-class Host:
-    def __init__(self, top: Path, init: int) -> None:
-        self.top, self.init = top, init
-
-    def run(self, script: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(["nsenter", "-t", str(self.init), "-m", "-u", "-n", "-p", "bash", "-ec",
-                               SCP.format(top=self.top) + script], env=environment(self.top), text=True,
-                              stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE)
-
-    def out(self, script: str) -> str:
-        done = self.run(script)
-        assert done.returncode == 0, f"{script}\n{done.stdout}{done.stderr}"
-        return done.stdout.strip()
-
-    def alice(self, command: str) -> str:
-        return self.out(f"runuser -l alice -c '{command}'")
-
-
-def environment(top):
-    return {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8",
-            "ASAN_OPTIONS": f"log_path={top}/reports/asan", "UBSAN_OPTIONS": f"log_path={top}/reports/ubsan"}
-
-
-@contextmanager
-def booted(top, name):
-    """The host's processes, mounts and network all go with its first process."""
-    hosts = "".join(f"{address} {host}\\n" for host, address in ADDRESSES.items())
-    script = BOOT.format(top=top, name=name, programs=programs(), hosts=hosts)
-    with subprocess.Popen(["unshare", "--mount", "--uts", "--net", "--ipc", "--pid", "--mount-proc", "--kill-child",
-                           "bash", "-ec", script], env=environment(top), stdout=subprocess.PIPE, text=True) as outer:
-        try:
-            assert outer.stdout.readline() == "booted\n"
-            yield Host(top, int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text()))
-        finally:
-            outer.kill()
 
 
 @pytest.fixture(scope="module")
 def hosts():
-    with ExitStack() as stack:
-        top = public_folder()
-        stack.callback(shutil.rmtree, top)
-        (top / "reports").mkdir()
-        (top / "reports").chmod(0o777)
-        made = {name: stack.enter_context(booted(top, name)) for name in ADDRESSES}
-        subprocess.run(["ip", "link", "add", "wan", "netns", str(made["north"].init), "type", "veth",
-                        "peer", "wan", "netns", str(made["south"].init)], check=True)
-        for name, host in made.items():
-            host.out(f"ip address add {ADDRESSES[name]}/24 dev wan; ip link set wan up")
-        made["north"].out(POSTGRES)
-        for where, script in BLOCKS:
-            for name in where.split(" and "):
-                made[name].out(script)
-        yield made["north"], made["south"]
-        assert [report.read_text() for report in (top / "reports").iterdir()] == []
+    """`cmake --install` takes the place of the guide's first section, which `./dev packages --check` follows too."""
+    with two_hosts(Path("/"), HIDDEN) as (north, south):
+        install(Path("/usr/local"), root=north.shared)
+        north.out(INSTALL + POSTGRES)
+        south.out(INSTALL)
+        follow(GUIDE.partition("## Configuration")[2], (north, south))
+        yield north, south
 
 
 @contextmanager
@@ -128,3 +66,21 @@ def test_each_site_works_on_while_the_link_is_cut_and_catches_up_afterwards(host
     used = north.alice("sreport -nP -M beta -t seconds cluster AccountUtilizationByUser start=now-1hour end=now+1hour "
                        "format=used").split()
     assert int(used[0]) == sum(map(int, jobs)) > 0
+
+
+def test_a_job_outlives_restarting_and_stopping_every_unit(hosts):
+    north, _ = hosts
+    units = "skerry-hub skerry-bus skerry-fedd skerry-ctld skerry-noded skerry-dbd"
+    with job_running(north):
+        north.out(f"systemctl restart {units}; until skerry status; do sleep 0.2; done")
+        north.out(f"systemctl reload skerry-ctld skerry-noded; systemctl stop {units}")
+        assert north.run(f"systemctl is-active {units}").stdout.split() == ["inactive"] * 6
+        north.out(f"systemctl start {units}")
+
+
+def test_a_daemon_that_is_killed_comes_back_as_the_service_user(hosts):
+    _, south = hosts
+    killed = south.out("systemctl show -P MainPID skerry-ctld")
+    south.out(f"kill -9 {killed}")
+    south.alice("until sbatch --wait --wrap true; do :; done")
+    assert south.out("ps -o user= -C skerry-ctld,skerry-fedd,nats-server").split() == ["slurm"] * 3
