@@ -1,4 +1,5 @@
 /* skerry-dbd: keeps the policy, the history of jobs and the ledger of usage in PostgreSQL, and answers reports. */
+#include <malloc.h>
 #include <stdio.h>
 
 #include "common/daemon/daemon.h"
@@ -127,6 +128,8 @@ static void tick(uv_timer_t *timer)
 {
     struct dbd *dbd = timer->data;
 
+    if (g_hash_table_size(dbd->server.requests) == 0)
+        malloc_trim(0);
     if (dbd->ready)
         feeds_tick(dbd->server.feeds);
     if (dbd->ready && !dbd->confirming) {
@@ -277,5 +280,7 @@ int main(int argc, char **argv)
         .finish = finish,
     };
 
+    /* With a heap each, every thread would keep the memory of the largest report that it has ever made. */
+    mallopt(M_ARENA_MAX, 1);
     return daemon_main(argc, argv, &program);
 }
