@@ -1,8 +1,10 @@
 pkg_check_modules(hwloc REQUIRED QUIET IMPORTED_TARGET hwloc)
 skerry_component(noded common PkgConfig::hwloc PkgConfig::libsodium PkgConfig::libuv)
 skerry_program(skerry-noded noded_main.c noded PkgConfig::libnats)
-skerry_program(skerry-step step_main.c noded)
-# Symbols are bound once, in the nursery, and not again in every shepherd that it forks.
+# A fork copies every mapping and each library has five, so the nursery carries most of its own. Symbols are bound once,
+# there, and not again in every shepherd.
+set(carried glib-2.0 pcre2-8 protobuf-c sodium uv_a)
+skerry_program(skerry-step step_main.c noded common proto -Wl,-Bstatic ${carried} -Wl,-Bdynamic,--as-needed)
 target_link_options(skerry-step PRIVATE -Wl,-z,now)
 
 # The only program that links OpenPMIx.
