@@ -139,7 +139,8 @@ static GPtrArray *choose_pools(const struct cost *cost, const BudgetPage *page, 
 static bool run(struct inquiry *inquiry, GError **err)
 {
     const BudgetPage *page = inquiry_budgets(inquiry, NULL, 0, err);
-    g_autoptr(GPtrArray) jobs = page ? inquiry_jobs(inquiry, &(JobState){JOB_STATE__PENDING}, 1, "quote", err) : NULL;
+    g_autoptr(GPtrArray) jobs =
+        page ? inquiry_jobs(inquiry, &(JobState){JOB_STATE__PENDING}, 1, "spec,quote", err) : NULL;
     if (!jobs)
         return false;
 

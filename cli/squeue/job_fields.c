@@ -82,7 +82,8 @@ static struct cell get_nodes_or_reason(const void *row, const struct field_scope
                                JOB_STATE_BIT(JOB_STATE__OUT_OF_MEMORY);
 
     if (explained & JOB_STATE_BIT(job->state))
-        return cell_text(arena_printf(scope->pool, "(%s)", job->reason && *job->reason ? job->reason : "None"));
+        return cell_text(
+            arena_adopt(scope->pool, g_strconcat("(", job->reason && *job->reason ? job->reason : "None", ")", NULL)));
     return cell_text(job->nodes);
 }
 

@@ -62,22 +62,35 @@ static int compare_entries(const void *left, const void *right, void *data)
     return 0;
 }
 
+static bool is_sorted(const struct sorting *order, const struct entry *entries, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare_entries(&entries[i - 1], &entries[i], (void *)order) > 0)
+            return false;
+    return true;
+}
+
 void sorting_apply(const struct sorting *order, GPtrArray *rows, const void *context)
 {
     g_autoptr(arena) pool = arena_new();
     struct entry *entries = ARENA_NEW(pool, struct entry, rows->len);
     struct field_scope scope = {pool, time(NULL), context};
+    struct field_reader readers[SORTING_MAX_KEYS];
 
-    for (guint i = 0; i < rows->len; i++)
-        entries[i] = (struct entry){rows->pdata[i], ARENA_NEW(pool, struct cell, order->count)};
-    for (size_t key = 0; key < order->count; key++) {
-        struct field_reader reader = {order->keys[key].field};
-        const field_getter rank = reader.field->rank;
+    for (size_t key = 0; key < order->count; key++)
+        readers[key] = (struct field_reader){order->keys[key].field};
+    for (guint i = 0; i < rows->len; i++) {
+        void *row = rows->pdata[i];
 
-        scope.field = reader.field;
-        for (guint i = 0; i < rows->len; i++)
-            entries[i].keys[key] = rank ? rank(entries[i].row, &scope) : field_read(&reader, entries[i].row, scope);
+        entries[i] = (struct entry){row, ARENA_NEW(pool, struct cell, order->count)};
+        for (size_t key = 0; key < order->count; key++) {
+            scope.field = readers[key].field;
+            entries[i].keys[key] =
+                scope.field->rank ? scope.field->rank(row, &scope) : field_read(&readers[key], row, scope);
+        }
     }
+    if (is_sorted(order, entries, rows->len))
+        return;
     g_qsort_with_data(entries, (int)rows->len, sizeof *entries, compare_entries, (void *)order);
     for (guint i = 0; i < rows->len; i++)
         rows->pdata[i] = entries[i].row;

@@ -20,9 +20,21 @@ static bool list(struct source from, Verb verb, const void *request, GPtrArray *
     return client_list(from.link, from.pool, (struct call){verb, from.cluster, request}, gather, rows, err);
 }
 
+static bool gather_jobs(void *rows, const void *page, GError **err)
+{
+    const JobPage *listed = page;
+
+    for (size_t i = 1; i < listed->n_jobs; i++)
+        if (!listed->jobs[i]->spec)
+            listed->jobs[i]->spec = listed->jobs[i - 1]->spec;
+    return gather(rows, page, err);
+}
+
 bool listing_jobs(struct source from, const JobQuery *query, GPtrArray *rows, GError **err)
 {
-    return list(from, VERB__JOB_LIST, query, rows, err);
+    const struct call call = {VERB__JOB_LIST, from.cluster, query};
+
+    return client_list(from.link, from.pool, call, gather_jobs, rows, err);
 }
 
 /* An origin names the clusters that are running its jobs, which have their steps. */

@@ -25,8 +25,9 @@ struct listing {
     JobPage page; /* first, since the listing is the reply */
     unsigned parts;
     bool has_queued_jobs;
-    const JobSpec *last_spec; /* like jobs come in runs, and share one projection */
-    JobSpec *last_projection;
+    const ProtobufCMessageDescriptor *view_type, *spec_type; /* with the fields wanted; NULL for all */
+    const JobSpec *last_spec;
+    ProtobufCBinaryData last_packed;
 };
 
 static unsigned wanted_parts(const JobQuery *query)
@@ -42,22 +43,24 @@ static unsigned wanted_parts(const JobQuery *query)
     return parts;
 }
 
-static void project(struct listing *listing, const JobQuery *query, JobView *view, arena *pool)
+/* Like jobs come in runs, so most rows can leave their spec out. */
+static JobSpec *spec_if_new(struct listing *listing, const JobSpec *spec, arena *pool)
 {
-    if (view->spec != listing->last_spec) {
-        listing->last_spec = view->spec;
-        listing->last_projection = arena_copy(pool, view->spec, sizeof *view->spec);
-        pb_project(listing->last_projection, query->spec_fields, query->n_spec_fields);
-    }
-    pb_project(view, query->view_fields, query->n_view_fields);
-    if (view->spec || query->n_spec_fields)
-        view->spec = listing->last_projection;
+    if (spec == listing->last_spec)
+        return NULL;
+    JobSpec narrow = *spec;
+    narrow.base.descriptor = listing->spec_type;
+    const ProtobufCBinaryData packed = pb_pack_in(pool, &narrow), last = listing->last_packed;
+    listing->last_spec = spec;
+    listing->last_packed = packed;
+    if (last.data && last.len == packed.len && memcmp(last.data, packed.data, last.len) == 0)
+        return NULL;
+    return arena_copy(pool, &narrow, sizeof narrow);
 }
 
 static void add_job(struct core *core, struct request *request, const struct match *match, void *page)
 {
     struct listing *listing = page;
-    const JobQuery *query = request->body;
     JobView *view = job_view(core, match->job, match->component, listing->parts, request->pool);
     listing->has_queued_jobs |= match->job->queued != NULL;
     if (match->tasks && bitmap_count(match->tasks) > 1) {
@@ -66,15 +69,22 @@ static void add_job(struct core *core, struct request *request, const struct mat
         view->array->pending = NULL;
         PB_SET(view->array, task, bitmap_next(match->tasks, 0));
     }
-    if (query->n_view_fields)
-        project(listing, query, view, request->pool);
+    if (listing->view_type) {
+        view->base.descriptor = listing->view_type;
+        view->spec = spec_if_new(listing, view->spec, request->pool);
+    }
     PB_ADD(request->pool, &listing->page, jobs, view);
 }
 
 bool handle_job_list(struct core *core, struct request *request, GError **err)
 {
+    const JobQuery *query = request->body;
     struct listing *listing = ARENA_NEW(request->pool, struct listing, 1);
-    *listing = (struct listing){JOB_PAGE__INIT, wanted_parts(request->body)};
+    *listing = (struct listing){JOB_PAGE__INIT, wanted_parts(query)};
+    if (query->n_view_fields) {
+        listing->view_type = pb_narrow(request->pool, &job_view__descriptor, query->view_fields, query->n_view_fields);
+        listing->spec_type = pb_narrow(request->pool, &job_spec__descriptor, query->spec_fields, query->n_spec_fields);
+    }
     if (!page_jobs(core, request, add_job, listing, err))
         return false;
     if (listing->has_queued_jobs && listing->parts & VIEW_EXPECTATION && plan_await(core, request, false))

@@ -109,24 +109,36 @@ void pb_overlay(void *target, const void *changes)
     }
 }
 
-static bool is_listed(uint32_t number, const uint32_t *numbers, size_t count)
+static bool is_kept(const ProtobufCFieldDescriptor *field, const uint32_t *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (numbers[i] == number)
+        if (numbers[i] == field->id)
             return true;
-    return false;
+    return field->label == PROTOBUF_C_LABEL_REQUIRED;
 }
 
 void pb_project(void *message, const uint32_t *numbers, size_t count)
 {
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
     for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
-        if (field->label == PROTOBUF_C_LABEL_REQUIRED || !pb_is_set(message, field) ||
-            is_listed(field->id, numbers, count))
+        if (!pb_is_set(message, field) || is_kept(field, numbers, count))
             continue;
         memset((char *)message + field->offset, 0, value_size(field));
         memset((char *)message + field->quantifier_offset, 0, quantifier_size(field));
     }
+}
+
+const ProtobufCMessageDescriptor *pb_narrow(arena *pool, const ProtobufCMessageDescriptor *type,
+                                            const uint32_t *numbers, size_t count)
+{
+    ProtobufCMessageDescriptor *narrow = arena_copy(pool, type, sizeof *type);
+    ProtobufCFieldDescriptor *kept = ARENA_NEW(pool, ProtobufCFieldDescriptor, type->n_fields);
+    narrow->fields = kept;
+    narrow->n_fields = 0;
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++)
+        if (is_kept(field, numbers, count))
+            kept[narrow->n_fields++] = *field;
+    return narrow;
 }
 
 ProtobufCBinaryData pb_bytes(GBytes *bytes)

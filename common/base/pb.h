@@ -56,5 +56,10 @@ void pb_overlay(void *target, const void *changes);
 /* Unsets every field whose number is not listed. Required fields stay. */
 void pb_project(void *message, const uint32_t *numbers, size_t count);
 
+/* The type with only those fields. A message that is given it as its descriptor packs like a projected one, in a time
+ * that depends on the fields kept. It is good for packing alone. */
+const ProtobufCMessageDescriptor *pb_narrow(arena *pool, const ProtobufCMessageDescriptor *type,
+                                            const uint32_t *numbers, size_t count);
+
 /* Borrows the bytes. */
 ProtobufCBinaryData pb_bytes(GBytes *bytes);

@@ -6,8 +6,12 @@
 void printable_append(GString *out, const char *text)
 {
     while (*text) {
-        if (g_ascii_isprint(*text)) {
-            g_string_append_c(out, *text++);
+        size_t plain = 0;
+        while (g_ascii_isprint(text[plain]))
+            plain++;
+        if (plain) {
+            g_string_append_len(out, text, (gssize)plain);
+            text += plain;
             continue;
         }
         const gunichar character = g_utf8_get_char_validated(text, -1);

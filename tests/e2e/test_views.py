@@ -236,3 +236,12 @@ def test_a_task_that_was_changed_stays_in_its_arrays_row_while_it_waits_alike(sy
     assert set(system.lines("squeue", "-hj", array, "-o%K")) == {"1-4", "5"}
     assert set(system.lines("squeue", "-hj", array, "-o%K", "--array-unique")) == {"1,3-4", "2", "5"}
     system.out("scancel", array)
+
+
+def test_like_and_unlike_neighbours_each_keep_their_own_fields(system):
+    wishes = [("twin", "(null)"), ("twin", "(null)"), ("twin", "noted"), ("twin", "(null)"), ("other", "(null)")]
+    made = [system.submit("-Malpha", "-H", "-J", name, *([] if comment == "(null)" else ["--comment", comment]),
+                          f"--wrap=echo {number}") for number, (name, comment) in enumerate(wishes)]
+    for pattern, cells in (("%j %k", [" ".join(wish) for wish in wishes]), ("%k", [wish[1] for wish in wishes])):
+        assert system.lines("squeue", "-h", "-Si", "-j", ",".join(made), "-o", pattern) == cells
+    system.run("scancel", *made)
