@@ -28,11 +28,14 @@ static const struct command commands[] = {
     {"sinfo", LINKED, sinfo_main, "list partitions and nodes", &sinfo_syntax},
     {"scontrol", LINKED, scontrol_main, "show and change jobs, nodes and partitions", &scontrol_syntax},
     {"why", VERB, why_main, "say what a job is waiting for", &why_syntax},
+    {"wait", VERB, wait_main, "wait until jobs have ended", &wait_syntax},
+    {"events", VERB, events_main, "print what happens to jobs and nodes, as lines of JSON", &events_syntax},
     {"smap", LINKED, smap_main, "draw a map of jobs on nodes", &smap_syntax},
     {"sdiag", LINKED, sdiag_main, "show how busy the controller is", &sdiag_syntax},
 
     /* History and reports. */
     {"sacct", LINKED, sacct_main, "list jobs and steps, past and present", &sacct_syntax},
+    {"seff", LINKED, seff_main, "show how much of its cores and memory a job used", &seff_syntax},
     {"sreport", LINKED, sreport_main, "report who used what", &sreport_syntax},
 
     /* Accounts and limits. */

@@ -158,6 +158,18 @@ static void serve(struct controller *self, const struct message *message)
     arena_free(message->pool);
 }
 
+static void admit_reader(struct controller *self, const struct message *message)
+{
+    g_autoptr(GError) err = NULL;
+    struct reader *reader = reader_new(self->core, message, &err);
+    if (reader) {
+        writer_add_reader(self->scribe, reader);
+        return;
+    }
+    bus_refuse(self->link, message, err);
+    arena_free(message->pool);
+}
+
 static void receive(void *context, struct message *message)
 {
     struct controller *self = context;
@@ -167,6 +179,8 @@ static void receive(void *context, struct message *message)
         resume_ids(self->core, self->disk, message->body);
         arena_free(self->pull.pool);
         self->pull = *message;
+    } else if ((verb == VERB__EVENT_READ || verb == VERB__EVENT_WAIT) && message->envelope->caller) {
+        admit_reader(self, message);
     } else if (verb < G_N_ELEMENTS(services) && services[verb] && message->envelope->caller) {
         serve(self, message);
     } else {

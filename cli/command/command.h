@@ -23,6 +23,8 @@ extern const struct option_syntax cost_syntax, qsumm_syntax, sfairshare_syntax, 
 command_main why_main, smap_main, sdiag_main;
 extern const struct option_syntax why_syntax, smap_syntax, sdiag_syntax;
 
+command_main wait_main, events_main, seff_main;
+
 command_main check_main, simulate_main;
 extern const struct option_syntax check_syntax, simulate_syntax;
 

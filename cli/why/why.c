@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
+#include "cli/history/named.h"
 #include "cli/option/option.h"
 #include "cli/why/gather.h"
 #include "cli/why/print.h"
@@ -46,18 +47,14 @@ static bool take_page(void *context, const void *reply, GError **err)
 /* For a job that the controller has forgotten. */
 static const Explanation *recall(client *link, const char *origin, JobRef *ref, arena *pool, GError **err)
 {
-    HistoryQuery query = HISTORY_QUERY__INIT;
-    query.scope = PB_NEW(pool, cluster_scope);
-    query.filter = PB_NEW(pool, job_filter);
-    PB_ADD(pool, query.scope, names, origin);
-    PB_SET(query.scope, follow, true);
-    PB_ADD(pool, query.filter, jobs, ref);
+    const struct named_job job = {ref, origin};
+    const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(&job, pool)};
     struct search search = {EXPLANATION__INIT, pool};
-    if (!client_list(link, pool, (struct call){VERB__HISTORY_LIST, NULL, &query}, take_page, &search, err))
+    if (!client_list(link, pool, call, take_page, &search, err))
         return NULL;
     if (search.answer.job)
         return arena_copy(pool, &search.answer, sizeof search.answer);
-    error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no record of job %s", origin, job_ref_format(ref, pool));
+    named_job_is_unknown(&job, err);
     return NULL;
 }
 

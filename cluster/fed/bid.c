@@ -197,7 +197,7 @@ struct job *bid_reserve(struct core *core, struct job *offer)
     job->status = offer->status;
     job->priority = offer->priority;
     for (size_t i = 0; i < job->component_count; i++)
-        job->components[i] = (struct component){offer->components[i].id, spec_share(offer->components[i].spec)};
+        job->components[i] = (struct component){offer->components[i].id, .spec = spec_share(offer->components[i].spec)};
     struct guest *offered = offer->guest;
     job->guest = g_new(struct guest, 1);
     *job->guest = (struct guest){GUEST_RESERVATION, offered->origin, core->now, offered->lot, .token = fed_stamp(core)};

@@ -61,7 +61,7 @@ static bool clear_earlier_run(struct core *core, const char *origin, uint32_t id
         return false;
     }
     if (earlier->unaccounted)
-        job_account(core, earlier);
+        job_account(core, earlier, false);
     jobs_purge(core, earlier);
     return true;
 }

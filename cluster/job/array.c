@@ -127,6 +127,7 @@ static struct job *copy_remainder(struct core *core, const struct job *remainder
     job->priority = remainder->priority;
     job->waits = sched_waits(core, remainder);
     job->components[0].spec = spec_share(remainder->components[0].spec);
+    job->components[0].told = EVENT_KIND__JOB_SUBMITTED;
     roam_copy(core, job, remainder);
     jobs_add(core, job);
     return job;

@@ -18,6 +18,7 @@ struct spec {
 
 struct component {
     uint32_t id;
+    EventKind told; /* its last event, or 0 */
     struct spec *spec;
     Allocation *allocation; /* in the run's pool, from its start; it stays after the resources are given back */
 };

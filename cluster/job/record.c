@@ -2,6 +2,7 @@
 
 #include "cluster/budget/budget.h"
 #include "cluster/depend/dependency.h"
+#include "cluster/event/news.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
@@ -32,6 +33,8 @@ static void store(struct core *core, struct job *job)
         ComponentRecord *component = PB_NEW(pool, component_record);
         component->id = job->components[i].id;
         component->spec = pb_bytes(job->components[i].spec->packed);
+        if (job->components[i].told)
+            PB_SET(component, told, job->components[i].told);
         component->allocation = job->components[i].allocation;
         PB_ADD(pool, &record, components, component);
     }
@@ -50,7 +53,7 @@ static void store(struct core *core, struct job *job)
     batch_put(core->batch, RECORD_JOB, batch_number_key(core->batch, job->status.serial), &record);
 }
 
-void job_account(struct core *core, struct job *job)
+void job_account(struct core *core, struct job *job, bool is_requeued)
 {
     for (size_t i = 0; i < job->component_count; i++) {
         Change change = CHANGE__INIT;
@@ -58,6 +61,8 @@ void job_account(struct core *core, struct job *job)
         /* A run is over for accounting only when its end time is final. */
         if (change.job->state == JOB_STATE__COMPLETING)
             change.job->state = JOB_STATE__RUNNING;
+        if (!job->guest)
+            news_of_job(core, &job->components[i], is_requeued, &change);
         batch_record(core->batch, &change);
     }
 }
@@ -65,9 +70,9 @@ void job_account(struct core *core, struct job *job)
 void jobs_save(struct core *core)
 {
     EACH_ITEM (struct job, job, core->jobs->unsaved) {
-        store(core, job);
         if (job->unaccounted)
-            job_account(core, job);
+            job_account(core, job, false);
+        store(core, job);
         job->unsaved = job->unaccounted = false;
     }
     g_ptr_array_set_size(core->jobs->unsaved, 0);
@@ -92,6 +97,7 @@ static bool restore_parts(struct core *core, struct job *job, const JobRecord *r
 {
     for (size_t i = 0; i < job->component_count; i++) {
         job->components[i].id = record->components[i]->id;
+        job->components[i].told = PB_GET(record->components[i], told, 0);
         job->components[i].spec = spec_restore(core, record->components[i]->spec, err);
         if (!job->components[i].spec)
             return false;

@@ -6,7 +6,7 @@
 /* Adds what has changed since the last flush to the batch. */
 void jobs_save(struct core *core);
 
-/* Sends dbd the run's rows now, for a run that the next is about to replace. */
-void job_account(struct core *core, struct job *job);
+/* Sends dbd the run's rows now, for a run that the next is about to replace: by a requeue, or a new grant. */
+void job_account(struct core *core, struct job *job, bool is_requeued);
 
 bool job_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cluster/event/news.h"
 #include "cluster/node/agent.h"
 #include "cluster/node/checkup.h"
 #include "cluster/node/resources.h"
@@ -22,7 +23,8 @@ void health_review(struct core *core, const struct node *node)
     sched_poke(core);
 }
 
-static void report_outage(struct core *core, const NodeRecord *record, bool is_over)
+/* news is 0 if there is no event to tell of. */
+static void report_outage(struct core *core, const NodeRecord *record, bool is_over, EventKind news)
 {
     Outage outage = OUTAGE__INIT;
     outage.node = record->name;
@@ -35,6 +37,8 @@ static void report_outage(struct core *core, const NodeRecord *record, bool is_o
         PB_SET(&outage, end_time, core->now);
     Change change = CHANGE__INIT;
     change.outage = &outage;
+    if (news)
+        news_add(core, &change, news);
     batch_record(core->batch, &change);
 }
 
@@ -51,10 +55,12 @@ static void account_outage(struct core *core, struct node *node)
     if (out) {
         if (!record->has_outage_start)
             PB_SET(record, outage_start, core->now);
+        const char *before = record->outage_state;
+        EventKind news = record->down ? EVENT_KIND__NODE_DOWN : EVENT_KIND__NODE_DRAINED;
         record->outage_state = record->down ? "DOWN" : "DRAIN";
-        report_outage(core, record, false);
+        report_outage(core, record, false, g_strcmp0(before, record->outage_state) == 0 ? 0 : news);
     } else if (record->has_outage_start) {
-        report_outage(core, record, true);
+        report_outage(core, record, true, EVENT_KIND__NODE_UP);
         record->reason = record->reason_user = record->outage_state = NULL;
         record->has_outage_start = record->has_reason_time = false;
         record->n_outage_resources = 0;
@@ -186,7 +192,7 @@ bool health_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryD
     else
         batch_delete(core->batch, RECORD_NODE, key);
     if (!node && record->has_outage_start)
-        report_outage(core, record, true);
+        report_outage(core, record, true, 0);
     return true;
 }
 

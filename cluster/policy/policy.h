@@ -26,6 +26,9 @@ bool policy_is_operator(const struct core *core, const Caller *caller);
 bool policy_oversees(const struct core *core, const Caller *caller, const struct job *job);
 bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job);
 
+/* The caller owns it, and may keep it past this policy, on any thread. */
+struct standing *policy_copy_standing(const struct core *core, const Caller *caller);
+
 /* At submission and at each update, for each component: checks the account, QOS and wckey against the user's
  * associations and the partition's lists of accounts and QOS, and fills in those that are unset, with strings that
  * live in pool or longer. If the time limit is unset, sets it to the least that the association and QOS allow, if

@@ -24,6 +24,15 @@ static struct standing standing_of(const struct core *core, const Caller *caller
                              .level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE};
 }
 
+struct standing *policy_copy_standing(const struct core *core, const Caller *caller)
+{
+    const struct standing person = standing_of(core, caller);
+    struct standing *copy = standing_new(caller);
+    copy->level = person.level;
+    copy->coordinated = person.coordinated ? g_hash_table_ref(person.coordinated) : NULL;
+    return copy;
+}
+
 static const struct {
     Verb verb;
     enum private_flag kind;

@@ -97,7 +97,7 @@ static void begin_next_run(struct core *core, struct job *job)
 {
     mail_note_requeue(core, job);
     job_reconsider(core, job);
-    job_account(core, job);
+    job_account(core, job, true);
     /* A fault that follows the job from node to node must not start it again as fast as it can fail. */
     if (job->status.state == JOB_STATE__NODE_FAIL && job->status.run >= PROMPT_RETRIES)
         bracket_put_off(core, job);

@@ -14,6 +14,7 @@ struct writer {
     bus *link;
     runner *crew;
     struct feed feed;
+    struct audience audience;
     int64_t now;     /* the core's, in the last batch */
     GError *failure; /* once a write has failed, the core is ahead of the store, and nothing of it counts */
     GThread *thread;
@@ -21,9 +22,11 @@ struct writer {
     GMutex lock; /* over the rest */
     GCond changed;
     GPtrArray *batches;
+    GQueue readers;       /* who have yet to join the audience */
     struct message pull;  /* if it has a pool */
     uint64_t unconfirmed; /* changes that dbd has not said that it has */
     bool working;
+    bool pausing; /* so readers who are behind must not keep it working */
     bool stopping;
 };
 
@@ -122,6 +125,18 @@ static void work(writer *scribe, const GPtrArray *batches, const struct message 
         tenure_resign(scribe->failure);
 }
 
+static void serve_audience(writer *scribe, GQueue *newcomers)
+{
+    if (scribe->failure) {
+        g_queue_clear_full(newcomers, reader_free);
+        audience_dismiss(&scribe->audience);
+        return;
+    }
+    while (newcomers->length > 0)
+        audience_admit(&scribe->audience, g_queue_pop_head(newcomers));
+    audience_serve(&scribe->audience, scribe->now);
+}
+
 static void *serve(void *context)
 {
     writer *scribe = context;
@@ -130,7 +145,8 @@ static void *serve(void *context)
         scribe->working = false;
         scribe->unconfirmed = store_head(scribe->disk) - MIN(scribe->feed.after, store_head(scribe->disk));
         g_cond_broadcast(&scribe->changed);
-        int64_t due = feed_due(&scribe->feed, scribe->now);
+        bool has_readers = audience_is_behind(&scribe->audience) && !scribe->pausing;
+        int64_t due = has_readers ? 0 : feed_due(&scribe->feed, scribe->now);
         while (scribe->batches->len == 0 && !scribe->stopping &&
                g_cond_wait_until(&scribe->changed, &scribe->lock, due))
             continue;
@@ -138,6 +154,8 @@ static void *serve(void *context)
         scribe->batches = new_batch_list();
         struct message pull = scribe->pull;
         scribe->pull.pool = NULL;
+        GQueue newcomers = scribe->readers;
+        g_queue_init(&scribe->readers);
         scribe->working = true;
         stopping = scribe->stopping;
         g_cond_broadcast(&scribe->changed);
@@ -145,6 +163,7 @@ static void *serve(void *context)
 
         work(scribe, batches, &pull);
         arena_free(pull.pool);
+        serve_audience(scribe, &newcomers);
     }
     return NULL;
 }
@@ -152,8 +171,8 @@ static void *serve(void *context)
 writer *writer_start(store *disk, bus *link, runner *crew)
 {
     writer *scribe = g_new0(writer, 1);
-    scribe->disk = scribe->feed.disk = disk;
-    scribe->link = scribe->feed.link = link;
+    scribe->disk = scribe->feed.disk = scribe->audience.disk = disk;
+    scribe->link = scribe->feed.link = scribe->audience.link = link;
     scribe->crew = crew;
     scribe->batches = new_batch_list();
     g_mutex_init(&scribe->lock);
@@ -176,6 +195,12 @@ void writer_add(writer *scribe, struct batch *batch, struct message *pull)
     g_cond_broadcast(&scribe->changed);
 }
 
+void writer_add_reader(writer *scribe, struct reader *reader)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
+    g_queue_push_tail(&scribe->readers, reader);
+}
+
 void writer_measure(writer *scribe, uint64_t *batches, uint64_t *changes)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
@@ -186,8 +211,10 @@ void writer_measure(writer *scribe, uint64_t *batches, uint64_t *changes)
 void writer_pause(writer *scribe)
 {
     g_mutex_lock(&scribe->lock);
+    scribe->pausing = true;
     while (scribe->batches->len > 0 || scribe->working)
         g_cond_wait(&scribe->changed, &scribe->lock);
+    scribe->pausing = false;
 }
 
 void writer_resume(writer *scribe)
@@ -203,6 +230,7 @@ void writer_stop(writer *scribe)
     g_mutex_unlock(&scribe->lock);
     g_thread_join(scribe->thread);
 
+    audience_dismiss(&scribe->audience);
     g_ptr_array_unref(scribe->batches);
     g_clear_error(&scribe->failure);
     g_mutex_clear(&scribe->lock);

@@ -3,6 +3,7 @@
  * they answer, and the controller resigns: nothing unsaved has been acknowledged. */
 #pragma once
 
+#include "cluster/shell/audience.h"
 #include "cluster/shell/runner.h"
 #include "cluster/store/store.h"
 #include "common/bus/bus.h"
@@ -15,6 +16,9 @@ writer *writer_start(store *disk, bus *link, runner *crew);
 /* Takes the batch, and dbd's FEED_PULL if pull has a pool: that is answered once the batch is committed. Waits if the
  * disk is far behind. */
 void writer_add(writer *scribe, struct batch *batch, struct message *pull);
+
+/* Takes the reader, who is served from the next batch on. */
+void writer_add_reader(writer *scribe, struct reader *reader);
 
 /* How many batches wait for the disk, and how many changes for dbd. */
 void writer_measure(writer *scribe, uint64_t *batches, uint64_t *changes);

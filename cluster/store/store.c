@@ -282,6 +282,27 @@ bool store_read_changes(store *disk, FeedBatch *batch, size_t max_bytes, arena *
     return conclude(disk, rows, result, err);
 }
 
+/* By halves, since the outbox is in order of time and has no index on it. */
+bool store_find_change(store *disk, int64_t time, uint64_t *number, bool *is_kept, GError **err)
+{
+    uint64_t dropped = 0;
+    if (!query_number(disk, "SELECT coalesce(min(number), 1) - 1 FROM outbox", &dropped, err))
+        return false;
+    *number = dropped;
+    for (uint64_t high = disk->head; *number < high;) {
+        uint64_t middle = high - (high - *number) / 2, its_time = 0;
+        g_autofree char *sql = g_strdup_printf("SELECT time FROM outbox WHERE number = %" G_GUINT64_FORMAT, middle);
+        if (!query_number(disk, sql, &its_time, err))
+            return false;
+        if ((int64_t)its_time < time)
+            *number = middle;
+        else
+            high = middle - 1;
+    }
+    *is_kept = dropped == 0 || *number > dropped;
+    return true;
+}
+
 bool store_prune(store *disk, uint64_t last, int64_t before, GError **err)
 {
     sqlite3_stmt *prune = disk->prepared[PRUNE];

@@ -30,6 +30,10 @@ uint64_t store_head(const store *disk);
  * been pruned, moves batch->after on to the oldest that is kept. */
 bool store_read_changes(store *disk, FeedBatch *batch, size_t max_bytes, arena *pool, GError **err);
 
+/* Finds the number of the last change before that time. If those that are kept begin later, and others have been
+ * dropped, clears *is_kept, and gives the last of those. */
+bool store_find_change(store *disk, int64_t time, uint64_t *number, bool *is_kept, GError **err);
+
 /* Drops changes that are both numbered up to last and older than before. */
 bool store_prune(store *disk, uint64_t last, int64_t before, GError **err);
 

@@ -6,6 +6,7 @@
 #include "proto/budget.pb-c.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/diagnosis.pb-c.h"
+#include "proto/event.pb-c.h"
 #include "proto/federation.pb-c.h"
 #include "proto/feed.pb-c.h"
 #include "proto/history.pb-c.h"
@@ -83,6 +84,10 @@ static const struct verb_rule rules[] = {
     [VERB__STEP_CALL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(step_call), TYPE(step_page), VERB_MUTATION},
     [VERB__NONSTOP_ORDER] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(nonstop_order), NULL, VERB_MUTATION},
     [VERB__NONSTOP_SHOW] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(nonstop_query), TYPE(nonstop_view), VERB_HELD},
+
+    /* Events. */
+    [VERB__EVENT_READ] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(event_query), TYPE(event_page)},
+    [VERB__EVENT_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(event_query), TYPE(event_page), VERB_HELD},
 
     /* Priorities and shares. */
     [VERB__PRIORITY_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(priority_page), VERB_PAGED},

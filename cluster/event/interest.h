@@ -1,0 +1,13 @@
+/* Which events one reader wants and may see. It borrows nothing from the core, so any thread can ask it. */
+#pragma once
+
+#include "cluster/core/core.h"
+
+typedef struct interest interest;
+
+/* Borrows the query. */
+interest *interest_new(const struct core *core, const Caller *caller, const EventQuery *query, GError **err);
+void interest_free(interest *wanted);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(interest, interest_free)
+
+bool interest_covers(const interest *wanted, const Event *event);

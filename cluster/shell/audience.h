@@ -1,0 +1,31 @@
+/* Serves the outbox's events to "skerry events". It runs on the writer's thread, between commits, and reads one page
+ * each time. A reader is just a request that says where it has got to, so one that is slow or gone costs nothing. */
+#pragma once
+
+#include "cluster/core/core.h"
+#include "cluster/store/store.h"
+
+struct reader;
+
+/* For an EVENT_READ or an EVENT_WAIT, on the core's thread. Takes message->pool, unless it fails. */
+struct reader *reader_new(const struct core *core, const struct message *message, GError **err);
+void reader_free(void *reader);
+
+struct audience {
+    store *disk;
+    bus *link;
+    GQueue behind;  /* the readers for whom there is more to read, in the order of their turns */
+    GQueue waiting; /* the others, in the order of their coming, or nearly */
+    uint64_t head;  /* the newest change when those last had nothing to read */
+};
+
+/* Takes the reader. */
+void audience_admit(struct audience *audience, struct reader *reader);
+
+/* Whether audience_serve has work, even if nothing more is committed. */
+bool audience_is_behind(const struct audience *audience);
+
+void audience_serve(struct audience *audience, int64_t now);
+
+/* Drops the readers unanswered. fedd asks the next controller. */
+void audience_dismiss(struct audience *audience);
