@@ -24,6 +24,7 @@ command_main why_main, smap_main, sdiag_main;
 extern const struct option_syntax why_syntax, smap_syntax, sdiag_syntax;
 
 command_main wait_main, events_main, seff_main;
+extern const struct option_syntax wait_syntax, events_syntax, seff_syntax;
 
 command_main check_main, simulate_main;
 extern const struct option_syntax check_syntax, simulate_syntax;

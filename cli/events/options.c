@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/command/command.h"
 #include "cli/option/times.h"
 #include "cli/option/users.h"
 #include "common/base/each.h"
@@ -142,7 +143,7 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax events_syntax = {
     .summary = "Print what happens to the federation's jobs and nodes as it happens, as a line of JSON for each event.",
     .tables = {{rows}},
 };
@@ -150,7 +151,7 @@ static const struct option_syntax syntax = {
 bool events_options_parse(struct events_options *options, char **arguments, arena *pool, GError **err)
 {
     *options = (struct events_options){EVENT_QUERY__INIT, JOB_FILTER__INIT, .since = -1};
-    if (!option_parse(&syntax, arguments, options, pool, err))
+    if (!option_parse(&events_syntax, arguments, options, pool, err))
         return false;
     if ((options->cursor != NULL) + (options->since >= 0) + options->oldest > 1)
         return error_set(err, ERR__BAD_INPUT, "give only one of --cursor, --since and --oldest");

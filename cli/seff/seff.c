@@ -22,7 +22,7 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax seff_syntax = {
     .operands = "JOB[_TASKS][+COMPONENT]...",
     .summary = "Show how much of their cores and memory jobs used. An array gets a report for each task.",
     .tables = {{rows}},
@@ -159,7 +159,7 @@ int seff_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    char **operands = option_parse(&seff_syntax, arguments, &options, pool, err);
     g_autoptr(client) link = operands ? client_open(err) : NULL;
     g_autoptr(GPtrArray) jobs = link ? named_jobs(link, operands, options.cluster, pool, err) : NULL;
     if (!jobs)

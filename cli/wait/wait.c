@@ -39,7 +39,7 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static const struct option_syntax syntax = {
+const struct option_syntax wait_syntax = {
     .operands = "JOB[_TASKS][+COMPONENT]...",
     .summary = "Wait until jobs have ended, and print how: the id, the state, and the exit code and signal.",
     .tables = {{rows}},
@@ -151,7 +151,7 @@ int wait_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    char **operands = option_parse(&syntax, arguments, &options, pool, err);
+    char **operands = option_parse(&wait_syntax, arguments, &options, pool, err);
     g_autoptr(client) link = operands ? client_open(err) : NULL;
     if (!link)
         return EXIT_CANNOT_TELL;
