@@ -1,6 +1,7 @@
-/* What commands read: directives in scripts, and formats. */
+/* What commands read: directives in scripts, formats and spreadsheets. */
 #include <stdio.h>
 
+#include "cli/sheet/grants.h"
 #include "cli/squeue/fields.h"
 #include "cli/submit/directives.h"
 #include "cli/table/printer.h"
@@ -61,6 +62,17 @@ static void fuzz_formats(struct fuzz_input input)
     fclose(nowhere);
 }
 
+static void fuzz_sheets(struct fuzz_input input)
+{
+    AdminEdit edit = ADMIN_EDIT__INIT;
+    const char *unused = NULL;
+    g_autoptr(GError) err = NULL;
+    edit.file_name = "shares.csv";
+    grants_are_in("shares", input.text);
+    const bool was_read = grants_read(&edit, input.text, input.pool, &unused, &err);
+    g_assert(was_read == (err == NULL));
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"directives",
      fuzz_directives,
@@ -72,5 +84,10 @@ const struct fuzz_target fuzz_targets[] = {
     {"formats",
      fuzz_formats,
      {"caf\xc3\xa9\n%.10i %-8j|%N", "=a\"b\nstepid:.10|,name:3", "x\nname%-20,part", "\nP,-i"}},
+    {"sheets",
+     fuzz_sheets,
+     {"Account,Shares,Hours,Start,End\nphys,10,\"1,500.5\",2027-01-01,31.12.2027\n",
+      "\xef\xbb\xbfRound 1\r\n\r\nproject;fairshare;hours (k);note\r\n\"a\"\"b\";parent;1.000,5;x\r\n",
+      "account\thours\tend\nbio\t2 000\t3/14/27\n"}},
     {0},
 };

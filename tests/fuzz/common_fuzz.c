@@ -138,7 +138,9 @@ const struct fuzz_target fuzz_targets[] = {
       "PartitionName=p Nodes=s MaxTime=1-0 Default=YES \\\n OverSubscribe=FORCE:2 "
       "TRESBillingWeights=\"CPU=1,Mem=1G\"\n",
       "ClusterName=a\r\nSchedulerParameters=bf_window=60\nPriorityFlags=MAX_TRES\nLicenses=m:2\nDefMemPerCPU=1G\n"
-      "NodeName=n1\nDownNodes=n1 State=DRAIN Reason=\"fan\"\nInclude %c.conf\n"},
+      "NodeName=n1\nDownNodes=n1 State=DRAIN Reason=\"fan\"\nInclude %c.conf\n",
+      "ClusterName=a\nTopologyPlugin=topology/tree\nNodeName=n[1-4]\nSwitchName=s1 Nodes=n[1-2]\n"
+      "SwitchName=s2 Nodes=n[3-4] LinkSpeed=1\nSwitchName=top Switches=s[1-2]\n"},
      .names_files = true},
     {"nonstop-conf",
      fuzz_nonstop_conf,
