@@ -312,6 +312,8 @@ static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
             PB_ADD(scancel->pool, filter, jobs, ref);
         }
     }
+    if (g_hash_table_size(filters) > 1)
+        client_expect_gaps(scancel->link);
     return true;
 }
 

@@ -57,6 +57,12 @@ void client_expect_gaps(client *link)
     link->expects_gaps = true;
 }
 
+void client_expect_no_gaps(client *link)
+{
+    link->expects_gaps = false;
+    link->waited_in_vain = 0;
+}
+
 const struct conf *client_conf(const client *link)
 {
     return link->conf;
@@ -79,6 +85,8 @@ static GBytes *pack_request(const client *link, struct call call, ProtobufCBinar
         PB_SET(&request, body, pb_bytes(body));
     if (link->expects_gaps)
         PB_SET(&request, dispensable, true);
+    if (link->waited_in_vain)
+        PB_SET(&request, waited_ms, link->waited_in_vain / G_TIME_SPAN_MILLISECOND);
     if (cursor.data)
         PB_SET(&request, cursor, cursor);
     if (verb_rule(call.verb)->flags & VERB_MUTATION) {
@@ -121,7 +129,8 @@ static Envelope *persist(client *link, arena *pool, unsigned flags, GBytes *requ
     for (int pause = FIRST_PAUSE_MS;; pause = MIN(2 * pause, LONGEST_PAUSE_MS)) {
         g_autoptr(GError) failure = NULL;
         Envelope *reply = attempt(link, pool, request, &failure);
-        const bool has_time = g_get_monotonic_time() < deadline || ((flags & VERB_HELD) && link->has_connected);
+        const int64_t now = g_get_monotonic_time() + (reply ? link->waited_in_vain : 0);
+        const bool has_time = now < deadline || ((flags & VERB_HELD) && link->has_connected);
         if (!has_time || !is_passing(flags, reply, failure)) {
             if (!reply)
                 g_propagate_error(err, g_steal_pointer(&failure));
@@ -161,12 +170,15 @@ static Envelope *exchange(client *link, arena *pool, struct call call, ProtobufC
                   MAX_MESSAGE_BYTES);
         return NULL;
     }
+    const int64_t began = g_get_monotonic_time();
     Envelope *reply = persist(link, pool, rule->flags, request, err);
     if (!reply)
         return NULL;
     show_notices(link, reply);
     if (!reply->failure)
         return reply;
+    if (link->expects_gaps && reply->failure->code == ERR__UNREACHABLE)
+        link->waited_in_vain += g_get_monotonic_time() - began;
     error_set(err, reply->failure->code, "%s", reply->failure->message);
     return NULL;
 }

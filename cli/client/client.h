@@ -18,8 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
 /* Replaces MessageTimeout. With 0, a call is tried once, and waits two seconds for its answer. */
 void client_set_patience(client *link, unsigned seconds);
 
-/* From now on, a query is soon given up if its cluster falls quiet, since the command can go on with the others. */
+/* From now on, a query is soon given up if its cluster falls quiet, since the command can go on with the others; and
+ * the time spent waiting for one silent cluster counts for them all. */
 void client_expect_gaps(client *link);
+void client_expect_no_gaps(client *link);
 
 /* The global settings alone: no nodes or partitions. */
 const struct conf *client_conf(const client *link);

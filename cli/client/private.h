@@ -8,6 +8,7 @@ struct client {
     struct conf *conf;
     unsigned patience; /* seconds */
     bool expects_gaps;
+    int64_t waited_in_vain; /* microseconds, since it began to */
     bool hides_notices;
     session *current;  /* NULL until it is needed, and after it fails */
     unsigned failures; /* of sessions; each moves on to the next FeddHost */

@@ -24,6 +24,7 @@ struct placement {
 
 static void placement_clear(struct placement *placement)
 {
+    client_expect_no_gaps(placement->link);
     g_clear_pointer(&placement->clusters, g_ptr_array_unref);
     g_clear_error(&placement->first_refusal);
     g_string_free(placement->refusals, true);
@@ -85,6 +86,8 @@ static void *refuse(struct placement *placement, GError **err)
 static const Forecast *test(struct placement *placement, const char *cluster)
 {
     GError *refusal = NULL;
+    if (placement->clusters->len > 1)
+        client_expect_gaps(placement->link);
     const struct call call = {VERB__JOB_TEST, cluster, placement->submission};
     const Forecast *forecast = client_call(placement->link, placement->pool, call, &refusal);
     if (!forecast)
@@ -94,6 +97,7 @@ static const Forecast *test(struct placement *placement, const char *cluster)
 
 static const Submitted *submit(const struct placement *placement, const char *cluster, GError **err)
 {
+    client_expect_no_gaps(placement->link);
     return client_call(placement->link, placement->pool,
                        (struct call){VERB__JOB_SUBMIT, cluster, placement->submission}, err);
 }

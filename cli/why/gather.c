@@ -26,6 +26,7 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
                   origin);
         return NULL;
     }
+    client_expect_gaps(link);
     for (size_t i = 0; answer && i < answer->n_prospects; i++) {
         JobRef offered = JOB_REF__INIT;
         offered.id = answer->prospects[i]->ask_there;
@@ -34,6 +35,7 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
         if (answer->prospects[i]->ask_there)
             ask_there(link, answer->prospects[i], &there, pool);
     }
+    client_expect_no_gaps(link);
     return answer;
 }
 

@@ -181,6 +181,16 @@ static bool check_request(const Envelope *request, GError **err)
     return true;
 }
 
+/* A command asks several clusters in turn, but waits for the silent ones as if it had asked them all at once. */
+static uint64_t start_of_wait(const router *routes, const struct errand *errand)
+{
+    const struct target *target = target_of(routes, errand);
+    const uint64_t now = uv_now(routes->loop);
+    const uint64_t earlier = now - MIN(now, errand->request->waited_ms);
+
+    return target && target->heard_at <= earlier && routes->is_warm ? earlier : now;
+}
+
 void router_ask(router *routes, struct errand *errand)
 {
     g_autoptr(GError) err = NULL;
@@ -190,7 +200,8 @@ void router_ask(router *routes, struct errand *errand)
         fail(routes, errand, err);
         return;
     }
-    errand->asked_at = errand->repeat_at = uv_now(routes->loop);
+    errand->asked_at = start_of_wait(routes, errand);
+    errand->repeat_at = uv_now(routes->loop);
     errand->repeat_after = rule_of(errand)->flags & VERB_HELD ? LONGEST_REPEAT_MS : 0;
     g_hash_table_insert(routes->open, &errand->request->id, errand);
     if (!uv_is_active((uv_handle_t *)&routes->tick))
