@@ -73,6 +73,7 @@ struct feeds {
     uint64_t last_token;
     int64_t minute; /* of the last tick */
     uv_timer_t share_timer;
+    uint64_t rests_until;    /* no counters are sent before this */
     uv_timer_t waiter_timer; /* runs only while there are waiters */
     bool closing;
 };

@@ -10,6 +10,9 @@ enum {
     SILENCE_MS = 3000,
     LOST_PULL_MS = 1500, /* a controller holds a pull for a second at most */
     SHARE_DELAY_MS = 50,
+    /* Each cluster's counters go to every member, so a round can cost the square of their number. The next waits this
+     * long for each message: two seconds at most, with 32 busy clusters. */
+    REST_MS_PER_MESSAGE = 2,
 };
 
 void kept_clear(struct kept *message)
@@ -96,11 +99,13 @@ static void share_changes(uv_timer_t *timer)
 {
     struct feeds *all = timer->data;
 
+    all->rests_until = uv_now(timer->loop);
     EACH_VALUE (struct feed, feed, all->by_name) {
         /* Counters that lack part of the outbox would set back what the controller knows of its own use. */
         if (feed->usage_changed && (feed->at_head || !feed_is_reachable(feed))) {
             feed->usage_changed = false;
             feed->due[CHORE_SHARE] = true;
+            all->rests_until += (uint64_t)g_hash_table_size(all->by_name) * REST_MS_PER_MESSAGE;
             feed_work(feed);
         }
     }
@@ -108,9 +113,12 @@ static void share_changes(uv_timer_t *timer)
 
 void feed_share_soon(struct feed *feed)
 {
+    struct feeds *all = feed->all;
+    const uint64_t now = clock_of(feed);
+
     feed->usage_changed = true;
-    if (!uv_is_active((uv_handle_t *)&feed->all->share_timer))
-        uv_timer_start(&feed->all->share_timer, share_changes, SHARE_DELAY_MS, 0);
+    if (!uv_is_active((uv_handle_t *)&all->share_timer))
+        uv_timer_start(&all->share_timer, share_changes, MAX(now + SHARE_DELAY_MS, all->rests_until) - now, 0);
 }
 
 void feeds_share_everything(struct feeds *all)
