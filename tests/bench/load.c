@@ -17,11 +17,14 @@
 
 struct load_options {
     uint32_t connections;
+    uint32_t rate;
 };
 
 static const struct option_row load_rows[] = {
     {"connections", 'c', "COUNT", option_number, offsetof(struct load_options, connections),
      "work on this many lines at once; default: 1"},
+    {"rate", 'r', "COUNT", option_number, offsetof(struct load_options, rate),
+     "submit at most this many jobs a second from each line"},
     {NULL},
 };
 
@@ -101,7 +104,14 @@ static bool become(const char *user, GError **err)
            error_set_errno(err, "cannot become \"%s\"", user);
 }
 
-static bool follow_line(const char *line, GString *report, GError **err)
+static void await_turn(int64_t began, uint32_t number, uint32_t rate)
+{
+    const int64_t early = rate ? began + number * G_TIME_SPAN_SECOND / rate - g_get_monotonic_time() : 0;
+    if (early > 0)
+        g_usleep(early);
+}
+
+static bool follow_line(const char *line, uint32_t rate, GString *report, GError **err)
 {
     g_auto(GStrv) words = NULL;
     uint32_t count;
@@ -110,9 +120,12 @@ static bool follow_line(const char *line, GString *report, GError **err)
     if (!number_parse_u32(words[0], 1, UINT32_MAX, &count, err) || !become(words[1], err))
         return false;
     g_autoptr(client) link = client_open(err);
-    for (uint32_t number = 0; link && number < count; number++)
+    const int64_t began = g_get_monotonic_time();
+    for (uint32_t number = 0; link && number < count; number++) {
+        await_turn(began, number, rate);
         if (!submit(link, words + 2, number, report, err))
             return false;
+    }
     return link != NULL;
 }
 
@@ -131,12 +144,12 @@ static void print_report(struct progress *progress, const GString *report)
     atomic_flag_clear(&progress->printing);
 }
 
-static bool work(char **lines, struct progress *progress, GError **err)
+static bool work(char **lines, uint32_t rate, struct progress *progress, GError **err)
 {
     const size_t count = g_strv_length(lines);
     for (size_t i; (i = progress->next_line++) < count;) {
         g_autoptr(GString) report = g_string_new(NULL);
-        const bool followed = !*lines[i] || follow_line(lines[i], report, err);
+        const bool followed = !*lines[i] || follow_line(lines[i], rate, report, err);
         print_report(progress, report);
         if (!followed) {
             progress->next_line = count;
@@ -172,7 +185,7 @@ static bool load(char **arguments, GError **err)
     for (uint32_t i = 0; i < options.connections; i++) {
         const pid_t worker = fork();
         if (worker == 0)
-            return work(lines, progress, err);
+            return work(lines, options.rate, progress, err);
         if (worker < 0)
             return error_set_errno(err, "could not start a worker");
     }
