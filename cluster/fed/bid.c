@@ -177,7 +177,7 @@ void bid_take_withdrawal(struct core *core, const char *sender, uint64_t lot)
 /* The offer was admitted as one job, and is counted as one; each claim that it makes is another. */
 static bool is_past_submit_limit(struct core *core, const struct job *offer)
 {
-    return !policy_admit(core, offer, 0, NULL);
+    return !policy_would_admit_again(core, offer);
 }
 
 const char *bid_obstacle(struct core *core, const struct job *offer)

@@ -41,6 +41,9 @@ bool policy_complete(const struct core *core, const char *user, const struct par
  * many jobs it adds: the tasks of an array, or 0 for an update. */
 bool policy_admit(struct core *core, const struct job *job, uint32_t count, GError **err);
 
+/* The same, of a pending job that is already counted as one. */
+bool policy_would_admit_again(struct core *core, const struct job *job);
+
 /* Brings the counters behind the limits up to date with the job as it now is. It is called after every change and
  * after a restart, so it keeps in job->tally what it last counted. policy_forget frees that. */
 void policy_track(struct core *core, struct job *job);

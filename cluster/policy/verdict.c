@@ -100,6 +100,16 @@ bool policy_admit(struct core *core, const struct job *job, uint32_t count, GErr
     return admitted == job->component_count;
 }
 
+bool policy_would_admit_again(struct core *core, const struct job *job)
+{
+    for (size_t i = 0; i < job->component_count; i++)
+        count_submitted(submitted_binding(core, job, i), -1);
+    bool admitted = policy_admit(core, job, 1, NULL);
+    for (size_t i = 0; i < job->component_count; i++)
+        count_submitted(submitted_binding(core, job, i), 1);
+    return admitted;
+}
+
 static const char *judge_start(struct core *core, const struct job *job, size_t component,
                                const struct binding *binding, const Allocation *allocation)
 {

@@ -1,6 +1,8 @@
 /* Offers, claims and grants between real cores. SKERRY_SEEDS=FIRST-LAST chooses the stories, to replay one or to try
  * many. */
 #include "cluster/fed/bid.h"
+#include "common/base/limits.h"
+#include "tests/unit/cluster/accounts.h"
 #include "tests/unit/cluster/federation_story.h"
 
 static void fill(struct rig *rig)
@@ -191,6 +193,26 @@ TEST(a_later_job_of_a_lot_does_not_pass_those_that_were_queued_before_it)
     }
 }
 
+TEST(each_job_of_a_lot_counts_against_the_submit_limit_of_the_cluster_that_takes_it)
+{
+    g_autoptr(test_rig) rig = accounts_start("", "ann: max_submit_jobs=2");
+    const struct address beta = {ROLE_CTLD, g_intern_string("local"), g_intern_string("beta")};
+    rig_tell(rig, beta, VERB__CLUSTER_BEACON,
+             &(ClusterBeacon){PROTOBUF_C_MESSAGE_INIT(&cluster_beacon__descriptor), "beta", 1});
+    Offer *offer = PB_NEW(rig->pool, offer);
+    offer->lot = 1;
+    offer->count = 4;
+    offer->id = 2 << JOB_ID_LOCAL_BITS | 1;
+    PB_ADD(rig->pool, offer, specs, pb_pack_in(rig->pool, rig_spec(rig, "")));
+    Offers offers = OFFERS__INIT;
+    PB_ADD(rig->pool, &offers, offers, offer);
+
+    rig_deliver(rig, beta, rig_request(rig, "ann", VERB__FED_OFFERS, &offers));
+    rig_settle(rig);
+
+    assert_int_equal(g_hash_table_size(rig->core->fed->claims), 2);
+}
+
 TEST(a_singleton_waits_for_an_earlier_namesake_on_any_cluster)
 {
     g_autoptr(test_net) net = net_new(1, 3, "");
@@ -235,6 +257,7 @@ int main(void)
         cmocka_unit_test(a_job_finds_the_one_cluster_that_can_run_it_and_the_next_goes_straight_there),
         cmocka_unit_test(a_job_does_not_wait_long_for_a_cluster_that_has_hung),
         cmocka_unit_test(a_later_job_of_a_lot_does_not_pass_those_that_were_queued_before_it),
+        cmocka_unit_test(each_job_of_a_lot_counts_against_the_submit_limit_of_the_cluster_that_takes_it),
         cmocka_unit_test(a_singleton_waits_for_an_earlier_namesake_on_any_cluster),
         cmocka_unit_test(no_story_breaks_a_promise),
         cmocka_unit_test(no_job_waits_for_a_timer),
