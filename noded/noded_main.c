@@ -5,7 +5,7 @@
 #include "noded/agent/agent.h"
 #include "noded/agent/nodes.h"
 
-static char *node_name;
+static struct agent_options wishes;
 static gboolean wants_check;
 
 /* Like --help, it ends the program, and needs no configuration. */
@@ -33,13 +33,15 @@ static void *check(const struct conf *conf, GError **err)
 
 static void *start(const struct daemon *daemon, GError **err)
 {
-    return wants_check ? check(daemon->conf, err) : agent_start(daemon, node_name, err);
+    return wants_check ? check(daemon->conf, err) : agent_start(daemon, wishes, err);
 }
 
 int main(int argc, char **argv)
 {
     const GOptionEntry options[] = {
-        {"node", 'N', 0, G_OPTION_ARG_STRING, &node_name, "Serve this node, whatever the host's name", "NAME"},
+        {"node", 'N', 0, G_OPTION_ARG_STRING, &wishes.node_name, "Serve this node, whatever the host's name", "NAME"},
+        {"pretend", 0, 0, G_OPTION_ARG_NONE, &wishes.pretends,
+         "With EmulateNodes=YES: report jobs as completed without running them"},
         {"describe", 'C', G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, describe_host,
          "Print this host's NodeName line"},
         {"check", 0, 0, G_OPTION_ARG_NONE, &wants_check,

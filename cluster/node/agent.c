@@ -6,7 +6,7 @@
 #include "cluster/run/fault.h"
 
 enum {
-    QUIET_SECONDS = 15, /* after this long without a hello, no job starts on a node */
+    OVERDUE_SECONDS = 13, /* when a hello is this late, no job starts on the node */
     REPEAT_MS = 1000,   /* a hello cannot be expected to know of anything more recent */
 };
 
@@ -149,15 +149,24 @@ static void watch_for_silence(struct core *core, struct node *node)
 void agents_tick(struct core *core)
 {
     struct machine *machine = core->machine;
-    int64_t patience = core->conf->node_timeout ? MIN(core->conf->node_timeout, QUIET_SECONDS) : QUIET_SECONDS;
+    int64_t quiet = conf_hello_seconds(core->conf) + OVERDUE_SECONDS;
+    int64_t patience = core->conf->node_timeout ? MIN(core->conf->node_timeout, quiet) : quiet;
     if (core->now - machine->last_tick > patience)
         machine->listening_since = core->now;
 
-    bool all_is_well = bitmap_count(machine->usable) == machine->node_count;
-    EACH_VALUE (struct agent, agent, machine->agents)
-        all_is_well &= agent->responding = core->now - agent->heard_at <= patience;
-    for (size_t i = 0; i < machine->node_count && !all_is_well; i++)
-        watch_for_silence(core, &machine->nodes[i]);
+    /* A node that is usable can only have changed if some noded has fallen quiet just now. */
+    g_autoptr(bitmap) doubtful = bitmap_new(machine->node_count);
+    bitmap_set_all(doubtful);
+    bool has_lost_one = false;
+    EACH_VALUE (struct agent, agent, machine->agents) {
+        bool responding = core->now - agent->heard_at <= patience;
+        has_lost_one |= agent->responding && !responding;
+        agent->responding = responding;
+    }
+    if (!has_lost_one)
+        bitmap_andnot(doubtful, machine->usable);
+    EACH_BIT (index, doubtful)
+        watch_for_silence(core, &machine->nodes[index]);
     checkups_tick(core);
     machine->last_tick = core->now;
 }

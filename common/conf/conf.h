@@ -234,3 +234,6 @@ bitmap *conf_select_nodes(const struct conf *conf, const char *hostlist, GError 
 
 /* Whether jobs have work to do on each of their nodes, before their first step and after their last. */
 bool conf_wants_extern_step(const struct conf *conf);
+
+/* How often each node says hello: less often in a large cluster, so that its controller can be idle. */
+uint32_t conf_hello_seconds(const struct conf *conf);

@@ -45,3 +45,13 @@ struct conf *conf_reload(const struct conf *running, GError **err)
             return NULL;
     return g_steal_pointer(&fresh);
 }
+
+uint32_t conf_hello_seconds(const struct conf *conf)
+{
+    enum {
+        LEAST_SECONDS = 2,
+        HELLOS_PER_SECOND = 1000,
+    };
+    uint32_t seconds = conf->nodes->len / HELLOS_PER_SECOND;
+    return MAX(conf->node_timeout ? MIN(seconds, conf->node_timeout / 3) : seconds, LEAST_SECONDS);
+}

@@ -8,15 +8,12 @@
 #include "common/daemon/log.h"
 #include "noded/agent/checker.h"
 #include "noded/agent/nodes.h"
+#include "noded/agent/pretence.h"
 #include "noded/agent/roll.h"
 #include "noded/agent/spawner.h"
 #include "noded/job/wishes.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/stream.pb-c.h"
-
-enum {
-    HEARTBEAT_MS = 2000
-};
 
 void agent_tell(const struct agent *agent, Verb verb, const void *body)
 {
@@ -25,25 +22,62 @@ void agent_tell(const struct agent *agent, Verb verb, const void *body)
         bus_tell(agent->link, controller, verb, body);
 }
 
-static void say_hello(void *context)
+static NodeHello *introduce(const struct agent *agent, const GPtrArray *nodes, arena *pool)
 {
-    const struct agent *agent = context;
-    g_autoptr(arena) pool = arena_new();
     NodeHello *hello = PB_NEW(pool, node_hello);
-    spawner_prepare(agent->spawner);
     hello->spool = agent->spool->id;
     hello->version = SKERRY_VERSION;
     PB_SET(hello, epoch, agent->epoch);
     PB_SET(hello, started_at, agent->started_at);
-    nodes_report(agent->nodes, agent->conf, hello, pool);
+    nodes_report(nodes, agent->conf, hello, pool);
+    return hello;
+}
+
+static void pretend_hello(const struct agent *agent, size_t index)
+{
+    g_autoptr(arena) pool = arena_new();
+    NodeHello *hello = introduce(agent, &(GPtrArray){agent->nodes->pdata + index, 1}, pool);
+    pretence_list(agent->pretence, hello->nodes[0]->name, hello, pool);
+    agent_tell(agent, VERB__NODE_HELLO, hello);
+}
+
+static void say_hello(void *context)
+{
+    const struct agent *agent = context;
+    if (agent->pretence) {
+        for (size_t i = 0; i < agent->nodes->len; i++)
+            pretend_hello(agent, i);
+        return;
+    }
+    g_autoptr(arena) pool = arena_new();
+    spawner_prepare(agent->spawner);
+    NodeHello *hello = introduce(agent, agent->nodes, pool);
     roll_list(agent->roll, hello, pool);
     agent_tell(agent, VERB__NODE_HELLO, hello);
     roll_repeat_results(agent->roll);
 }
 
+/* Nodes that pretend take turns, evenly over the interval. */
 static void on_heartbeat(uv_timer_t *timer)
 {
-    say_hello(timer->data);
+    struct agent *agent = timer->data;
+    if (!agent->pretence) {
+        say_hello(agent);
+        return;
+    }
+    const size_t count = agent->nodes->len;
+    const uint64_t due = uv_now(agent->loop) * count / (conf_hello_seconds(agent->conf) * UINT64_C(1000));
+    for (agent->hellos = MAX(agent->hellos, due - MIN(due, count)); agent->hellos < due; agent->hellos++)
+        pretend_hello(agent, agent->hellos % count);
+}
+
+static void start_heartbeat(struct agent *agent)
+{
+    const uint64_t interval_ms = conf_hello_seconds(agent->conf) * UINT64_C(1000);
+    const uint64_t beat_ms = agent->pretence ? MAX(interval_ms / MAX(agent->nodes->len, 1), 1) : interval_ms;
+    agent->hellos = uv_now(agent->loop) * agent->nodes->len / interval_ms;
+    agent->heartbeat.data = agent;
+    uv_timer_start(&agent->heartbeat, on_heartbeat, beat_ms, beat_ms);
 }
 
 /* False for a message from a controller that has been replaced. */
@@ -91,14 +125,30 @@ static void kill_steps(struct agent *agent, const Kill *request)
         PB_SET(&order, end_as, request->end_as);
     PB_SET(&order, signal, request->signal);
     PB_SET(&order, tasks_only, request->has_target && request->target == KILL__TARGET__TASKS);
-    for (size_t i = 0; i < request->n_keys; i++)
-        roll_order(agent->roll, request->keys[i], &order);
+    for (size_t i = 0; i < request->n_keys; i++) {
+        if (!agent->pretence)
+            roll_order(agent->roll, request->keys[i], &order);
+        else if (request->has_end_as)
+            pretence_end(agent->pretence, request->keys[i]);
+    }
 }
 
 static void forget_steps(struct agent *agent, const StepKeys *steps)
 {
-    for (size_t i = 0; i < steps->n_keys; i++)
-        roll_forget(agent->roll, steps->keys[i]);
+    for (size_t i = 0; i < steps->n_keys; i++) {
+        if (agent->pretence)
+            pretence_forget(agent->pretence, steps->keys[i]);
+        else
+            roll_forget(agent->roll, steps->keys[i]);
+    }
+}
+
+static void launch_step(struct agent *agent, const Launch *launch, arena *pool)
+{
+    if (agent->pretence)
+        pretence_launch(agent->pretence, launch, pool);
+    else
+        roll_launch(agent->roll, launch);
 }
 
 static void receive(void *context, struct message *message)
@@ -121,7 +171,7 @@ static void receive(void *context, struct message *message)
     else if (verb == VERB__CLUSTER_BEACON)
         hear_beacon(agent, message->body);
     else if (verb == VERB__STEP_LAUNCH && accepts(agent, launch) && launch->spool == agent->spool->id)
-        roll_launch(agent->roll, launch);
+        launch_step(agent, launch, pool);
     else if (verb == VERB__STEP_CALL_BACK && accepts(agent, launch))
         call_back(agent, launch, pool);
     else if (verb == VERB__STEP_KILL && is_current(agent, kill->epoch))
@@ -182,6 +232,7 @@ void agent_reload(void *state)
     agent->reread = g_steal_pointer(&conf);
     spawner_free(agent->spawner);
     agent->spawner = spawner_new(agent);
+    start_heartbeat(agent);
     say_hello(agent);
 }
 
@@ -192,17 +243,26 @@ static bool prepare_host(struct agent *agent, const struct conf *conf, GError **
            wishes_install_commands(agent->spool, err);
 }
 
-struct agent *agent_start(const struct daemon *daemon, const char *node_name, GError **err)
+struct agent *agent_start(const struct daemon *daemon, struct agent_options options, GError **err)
 {
+    if (options.pretends && !daemon->conf->emulate_nodes) {
+        error_set(err, ERR__BAD_INPUT, "--pretend is only for a cluster with EmulateNodes=YES, which %s lacks",
+                  daemon->conf->path);
+        return NULL;
+    }
     struct agent *agent = g_new(struct agent, 1);
     *agent =
-        (struct agent){.loop = daemon->loop, .node_name = node_name, .started_at = g_get_real_time() / G_USEC_PER_SEC};
+        (struct agent){.loop = daemon->loop, .node_name = options.node_name, .started_at = g_get_real_time() / G_USEC_PER_SEC};
     if (!prepare_host(agent, daemon->conf, err))
         return NULL;
     agent->spawner = spawner_new(agent);
     if (!(agent->roll = roll_open(agent, err)))
         return NULL;
     agent->checker = checker_new(agent);
+    if (options.pretends) {
+        log_error("pretending: jobs will be reported as completed, and none will run");
+        agent->pretence = pretence_new(agent);
+    }
 
     const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
     struct bus_settings settings = daemon_bus_settings(agent->conf, ROLE_NODED, instance);
@@ -210,8 +270,7 @@ struct agent *agent_start(const struct daemon *daemon, const char *node_name, GE
     if (!(agent->link = bus_open(agent->loop, &settings, listener, err)))
         return NULL;
     uv_timer_init(agent->loop, &agent->heartbeat);
-    agent->heartbeat.data = agent;
-    uv_timer_start(&agent->heartbeat, on_heartbeat, HEARTBEAT_MS, HEARTBEAT_MS);
+    start_heartbeat(agent);
     return agent;
 }
 
@@ -222,6 +281,7 @@ void agent_stop(void *state)
     g_clear_pointer(&agent->link, bus_close);
     checker_free(agent->checker);
     roll_close(agent->roll);
+    g_clear_pointer(&agent->pretence, pretence_free);
     spawner_free(agent->spawner);
 }
 

@@ -16,14 +16,21 @@ struct agent {
     struct spawner *spawner;
     struct checker *checker;
     struct roll *roll;
+    struct pretence *pretence; /* takes the launches in place of the roll, if there is one */
     bus *link;
     uv_timer_t heartbeat;
+    uint64_t hellos; /* in a pretence, how many have fallen due since the loop's clock began */
     uint64_t epoch; /* the controller's, as last heard */
     int64_t started_at;
 };
 
-/* For daemon_program. A node_name of NULL is the node with this host's name. After a failure the program must exit. */
-struct agent *agent_start(const struct daemon *daemon, const char *node_name, GError **err);
+struct agent_options {
+    char *node_name; /* NULL for the node with this host's name */
+    gboolean pretends;
+};
+
+/* For daemon_program. After a failure the program must exit. */
+struct agent *agent_start(const struct daemon *daemon, struct agent_options options, GError **err);
 void agent_reload(void *state);
 void agent_stop(void *state);
 void agent_finish(void *state);
