@@ -128,7 +128,7 @@ static void append_identity(GString *subject, const struct job *job, arena *pool
         g_string_append_printf(subject, "Array Task Job_id=%s (%u)", job_label(job, pool), job_id(job));
     else
         g_string_append_printf(subject, "Job_id=%u", job_id(job));
-    g_autofree char *name = printable_copy(job_spec(job)->name ? job_spec(job)->name : "");
+    g_autofree char *name = printable_copy(job_name(job));
     g_autofree char *start = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_NAME_CHARACTERS));
     g_string_append_printf(subject, " Name=%s", start);
 }

@@ -5,10 +5,16 @@
 
 #include "common/base/limits.h"
 
+#define HASH_BYTES 28
+
+/* Its key in the store is its birth and its hash, so that the blobs of one commit lie on the same pages. */
 struct blob {
-    uint8_t hash[crypto_generichash_BYTES];
+    uint8_t birth[sizeof(uint64_t)]; /* the next serial at the time, most significant byte first */
+    uint8_t hash[HASH_BYTES];
     unsigned users;
 };
+
+#define KEY_BYTES offsetof(struct blob, users)
 
 struct blobs {
     GHashTable *known; /* a set */
@@ -23,7 +29,7 @@ static guint hash_blob(const void *item)
 
 static gboolean same_blob(const void *left, const void *right)
 {
-    return memcmp(left, right, crypto_generichash_BYTES) == 0;
+    return memcmp(((const struct blob *)left)->hash, ((const struct blob *)right)->hash, HASH_BYTES) == 0;
 }
 
 struct blobs *blobs_new(void)
@@ -41,7 +47,7 @@ void blobs_free(struct blobs *blobs)
 
 static ProtobufCBinaryData key_of(struct blob *blob)
 {
-    return (ProtobufCBinaryData){sizeof blob->hash, blob->hash};
+    return (ProtobufCBinaryData){KEY_BYTES, (uint8_t *)blob};
 }
 
 static struct blob *acquire(struct core *core, const struct blob *wanted)
@@ -60,6 +66,7 @@ static struct blob *store(struct core *core, const Payload *part)
     g_autoptr(GBytes) packed = pb_pack(part);
     ProtobufCBinaryData bytes = pb_bytes(packed);
     struct blob wanted = {0};
+    memcpy(wanted.birth, &(uint64_t){GUINT64_TO_BE(core->record.next_serial)}, sizeof wanted.birth);
     crypto_generichash(wanted.hash, sizeof wanted.hash, bytes.data, bytes.len, NULL, 0);
 
     struct blob *blob = acquire(core, &wanted);
@@ -107,7 +114,7 @@ struct payload payload_restore(struct core *core, const ProtobufCBinaryData *has
     struct payload payload = {0};
     for (size_t i = 0; i < MIN(count, PAYLOAD_PARTS); i++) {
         struct blob wanted = {0};
-        memcpy(wanted.hash, hashes[i].data, MIN(hashes[i].len, sizeof wanted.hash));
+        memcpy(&wanted, hashes[i].data, MIN(hashes[i].len, KEY_BYTES));
         payload.parts[i] = acquire(core, &wanted);
     }
     return payload;

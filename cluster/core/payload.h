@@ -27,5 +27,5 @@ struct payload payload_share(const struct payload *payload);
 struct payload payload_restore(struct core *core, const ProtobufCBinaryData *hashes, size_t count);
 void payload_release(struct core *core, struct payload *payload);
 
-/* Copies the hashes into pool, and gives their number: none if there is no payload. */
+/* Copies the blobs' keys into pool, and gives their number: none if there is no payload. */
 size_t payload_hashes(const struct payload *payload, arena *pool, ProtobufCBinaryData **hashes);

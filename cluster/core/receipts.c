@@ -4,7 +4,7 @@
 
 enum {
     KEEP_SECONDS = 3600, /* far longer than any command retries */
-    SWEEP_SECONDS = 60,
+    MOST_EXPIRED_AT_ONCE = 20000,
 };
 
 struct key {
@@ -15,14 +15,22 @@ struct key {
 struct receipt {
     struct key key;
     uint32_t size;
-    int64_t time;
+    int64_t time_ms;
+    struct receipt *younger;
     uint8_t reply[];
 };
 
 struct receipts {
     GHashTable *kept; /* a set */
-    int64_t next_sweep;
+    struct receipt *oldest;
+    struct receipt *youngest;
 };
+
+/* The time comes first, so that the receipts of one commit lie on the same pages, and are restored in order. */
+struct stored_key {
+    uint64_t time_ms; /* most significant byte first */
+    struct key key;
+} __attribute__((packed));
 
 static guint hash_key(const void *key)
 {
@@ -40,12 +48,14 @@ static gboolean same_key(const void *left, const void *right)
 struct receipts *receipts_new(void)
 {
     struct receipts *receipts = g_new0(struct receipts, 1);
-    receipts->kept = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+    receipts->kept = g_hash_table_new(hash_key, same_key);
     return receipts;
 }
 
 void receipts_free(struct receipts *receipts)
 {
+    for (struct receipt *receipt; (receipt = receipts->oldest); g_free(receipt))
+        receipts->oldest = receipt->younger;
     g_hash_table_unref(receipts->kept);
     g_free(receipts);
 }
@@ -57,18 +67,22 @@ static struct key key_of(const Envelope *request)
     return key;
 }
 
-static ProtobufCBinaryData key_bytes(struct key *key)
+static ProtobufCBinaryData stored_key_of(const struct receipt *receipt, arena *pool)
 {
-    return (ProtobufCBinaryData){sizeof *key, (uint8_t *)key};
+    const struct stored_key stored = {GUINT64_TO_BE(receipt->time_ms), receipt->key};
+    return (ProtobufCBinaryData){sizeof stored, arena_copy(pool, &stored, sizeof stored)};
 }
 
-static void keep(struct core *core, struct key key, const Receipt *record)
+static struct receipt *keep(struct receipts *receipts, struct key key, int64_t time_ms, ProtobufCBinaryData reply)
 {
-    struct receipt *receipt = g_malloc(sizeof *receipt + record->reply.len);
-    *receipt = (struct receipt){.key = key, .size = record->reply.len, .time = record->time};
+    struct receipt *receipt = g_malloc(sizeof *receipt + reply.len);
+    *receipt = (struct receipt){.key = key, .size = reply.len, .time_ms = time_ms};
     if (receipt->size)
-        memcpy(receipt->reply, record->reply.data, receipt->size);
-    g_hash_table_add(core->receipts->kept, receipt);
+        memcpy(receipt->reply, reply.data, receipt->size);
+    *(receipts->oldest ? &receipts->youngest->younger : &receipts->oldest) = receipt;
+    receipts->youngest = receipt;
+    g_hash_table_add(receipts->kept, receipt);
+    return receipt;
 }
 
 bool receipts_find(const struct core *core, const Envelope *request, ProtobufCBinaryData *reply)
@@ -82,40 +96,30 @@ bool receipts_find(const struct core *core, const Envelope *request, ProtobufCBi
 
 void receipts_add(struct core *core, const Envelope *request, ProtobufCBinaryData reply)
 {
-    struct key key = key_of(request);
-    Receipt record = RECEIPT__INIT;
-    record.time = core->now;
-    record.reply = reply;
-    keep(core, key, &record);
-    batch_put(core->batch, RECORD_RECEIPT, key_bytes(&key), &record);
-}
-
-static gboolean delete_if_old(void *item, void *value G_GNUC_UNUSED, void *context)
-{
-    struct core *core = context;
-    struct receipt *receipt = item;
-    if (receipt->time + KEEP_SECONDS > core->now)
-        return false;
-    batch_delete(core->batch, RECORD_RECEIPT, key_bytes(&receipt->key));
-    return true;
+    const struct receipt *receipt = keep(core->receipts, key_of(request), core->now_ms, reply);
+    batch_put_bytes(core->batch, RECORD_RECEIPT, stored_key_of(receipt, core->batch->pool), reply);
 }
 
 void receipts_expire(struct core *core)
 {
-    if (core->now < core->receipts->next_sweep)
-        return;
-    core->receipts->next_sweep = core->now + SWEEP_SECONDS;
-    g_hash_table_foreach_remove(core->receipts->kept, delete_if_old, core);
+    struct receipts *receipts = core->receipts;
+    for (size_t count = 0; count < MOST_EXPIRED_AT_ONCE; count++) {
+        struct receipt *receipt = receipts->oldest;
+        if (!receipt || receipt->time_ms / 1000 + KEEP_SECONDS > core->now)
+            return;
+        batch_delete(core->batch, RECORD_RECEIPT, stored_key_of(receipt, core->batch->pool));
+        g_hash_table_remove(receipts->kept, receipt);
+        receipts->oldest = receipt->younger;
+        g_free(receipt);
+    }
 }
 
 bool receipts_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
 {
-    g_autoptr(arena) pool = arena_new();
-    const Receipt *record = pb_unpack(pool, &receipt__descriptor, value, err);
-    if (!record)
-        return false;
-    struct key restored = {0};
-    memcpy(&restored, key.data, MIN(key.len, sizeof restored));
-    keep(core, restored, record);
+    struct stored_key stored;
+    if (key.len != sizeof stored)
+        return error_set(err, ERR__STORAGE, "malformed key of a receipt");
+    memcpy(&stored, key.data, sizeof stored);
+    keep(core->receipts, stored.key, (int64_t)GUINT64_FROM_BE(stored.time_ms), value);
     return true;
 }

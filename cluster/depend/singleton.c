@@ -70,11 +70,6 @@ void singleton_take_ticket(struct core *core, struct job *job)
     job->status.ticket = core->record.ticket_clock << MEMBER_BITS | members_own_number(core);
 }
 
-static const char *name_of(const struct job *job)
-{
-    return job_spec(job)->name ? job_spec(job)->name : "";
-}
-
 static int compare_names(const struct place *one, const struct place *other)
 {
     return one->user != other->user ? strcmp(one->user, other->user) : strcmp(one->name, other->name);
@@ -141,12 +136,12 @@ void singleton_track(struct core *core, struct job *job)
         return;
     bool stands = !job_is_finished(job) && !job->guest;
     const struct place *old = job->namesake ? g_sequence_get(job->namesake) : NULL;
-    if (stands && old && old->ticket == job->status.ticket && g_str_equal(old->name, name_of(job)))
+    if (stands && old && old->ticket == job->status.ticket && g_str_equal(old->name, job_name(job)))
         return;
     singleton_forget(core, job);
     if (!stands)
         return;
-    struct place *place = place_new(job->status.user, name_of(job), job->status.ticket);
+    struct place *place = place_new(job->status.user, job_name(job), job->status.ticket);
     place->job = job;
     job->namesake = g_sequence_insert_sorted(core->singletons->line, place, compare_places, NULL);
 }
@@ -177,7 +172,7 @@ static bool poll_members(struct core *core, const struct place *question, enum a
 
 bool singleton_has_turn(struct core *core, const struct job *job)
 {
-    struct place own = {job->status.user, (char *)name_of(job), job->status.ticket};
+    struct place own = {job->status.user, (char *)job_name(job), job->status.ticket};
     if (head_ticket(core, &own) < own.ticket)
         return false;
     if (list_contains_any_case(core->conf->dependency_parameters, "disable_remote_singleton"))

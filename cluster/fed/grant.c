@@ -28,7 +28,8 @@ static void send_grant(struct core *core, const struct job *job)
     grant.eligible_time = job->status.eligible_time;
     for (size_t i = 0; i < job->component_count; i++) {
         JobSpec *labels = PB_NEW(core->batch->pool, job_spec);
-        labels_copy(labels, job->roam->asked[i]->message);
+        const JobSpec asked = spec_whole(job->roam->asked[i]);
+        labels_copy(labels, &asked);
         PB_ADD(core->batch->pool, &grant, labels, labels);
     }
     struct effect *effect = batch_send(core->batch, fed_address(holder_of(job)), VERB__FED_GRANT, &grant);
@@ -89,7 +90,7 @@ static void adopt_changes(struct core *core, struct job *job)
     if (job_spec__get_packed_size(&changes) == 0)
         return;
     spec_amend(core, &job->components[0], &changes);
-    JobSpec asked = *job->roam->asked[0]->message;
+    JobSpec asked = spec_whole(job->roam->asked[0]);
     pb_overlay(&asked, &changes);
     roam_revise(core, job, 0, &asked);
 }

@@ -4,9 +4,9 @@
 #include "cluster/fed/label.h"
 #include "cluster/fed/members.h"
 #include "cluster/job/admit.h"
-#include "cluster/job/spec.h"
 #include "cluster/job/record.h"
 #include "cluster/job/review.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/node/machine.h"
@@ -84,12 +84,13 @@ static void take_labels(struct core *core, struct job *job, const Grant *grant, 
     job->status.eligible_time = MIN(grant->eligible_time, core->now);
     for (size_t i = 0; i < job->component_count; i++) {
         struct spec *old = job->components[i].spec;
-        JobSpec spec = *old->message;
+        JobSpec spec = spec_whole(old);
+        const char *usual_work_dir = spec.work_dir;
         labels_copy(&spec, grant->labels[i]);
         if (!from_this_site)
             travel_spec(&spec);
         if (!spec.work_dir)
-            spec.work_dir = old->message->work_dir;
+            spec.work_dir = usual_work_dir;
         job->components[i].spec = spec_keep(core, &spec);
         spec_release(core, old);
     }
@@ -100,7 +101,8 @@ static bool can_start(struct core *core, const struct job *job, const char *orig
     if (grant->n_labels != job->component_count)
         return false;
     for (size_t i = 0; i < job->component_count; i++)
-        if (!admit_form(grant->labels[i], NULL) || members_origin(core, grant->id + i) != origin || !clear_earlier_run(core, origin, grant->id + i))
+        if (!admit_form(grant->labels[i], NULL) || members_origin(core, grant->id + i) != origin ||
+            !clear_earlier_run(core, origin, grant->id + i))
             return false;
     return nodes_are_usable(core, job);
 }
@@ -231,7 +233,8 @@ void guest_free(struct core *core, struct job *job)
     else
         g_hash_table_remove(core->fed->claims, &guest->token);
     if (guest->unreported_link.data)
-        g_queue_unlink(guest->form == GUEST_OFFER ? &core->fed->unanswered : &core->fed->unreported, &guest->unreported_link);
+        g_queue_unlink(guest->form == GUEST_OFFER ? &core->fed->unanswered : &core->fed->unreported,
+                       &guest->unreported_link);
     g_free(guest->array);
     g_free(guest);
 }

@@ -106,7 +106,7 @@ RoamRecord *roam_save(const struct job *job, arena *pool)
     record->runs_here = job->roam->runs_here;
     record->claim = job->roam->claim;
     for (size_t i = 0; i < job->component_count; i++)
-        PB_ADD(pool, record, asked, pb_bytes(job->roam->asked[i]->packed));
+        PB_ADD(pool, record, asked, spec_save(job->roam->asked[i], pool));
     return record;
 }
 

@@ -1,4 +1,5 @@
 #include "cluster/fed/tender.h"
+#include "cluster/job/spec.h"
 
 /* More than a round trip between continents and a commit. */
 #define ANSWER_MS 300
@@ -49,8 +50,8 @@ void tender_send(struct core *core, struct tender *tender, uint32_t count)
     offer->submit_time = job->status.submit_time;
     offer->eligible_time = job->status.eligible_time;
     for (size_t i = 0; i < job->component_count; i++) {
-        ProtobufCBinaryData spec = pb_bytes(job->roam->asked[i]->packed);
-        PB_ADD(pool, offer, specs, ((ProtobufCBinaryData){spec.len, arena_copy(pool, spec.data, spec.len)}));
+        const JobSpec asked = spec_whole(job->roam->asked[i]);
+        PB_ADD(pool, offer, specs, pb_pack_in(pool, &asked));
     }
     fed_add_offer(core, tender->peer, job->roam->caller, offer);
 }

@@ -4,6 +4,7 @@
 #include "cluster/fed/members.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/select/shape.h"
 #include "common/text/indexset.h"
@@ -250,9 +251,10 @@ static bool passes(const selection *found, const struct match *match)
     const struct component *component = &match->job->components[match->component];
     const JobView *mirror = roam_mirror(match->job, match->component);
     const JobSpec *spec = mirror && mirror->spec ? mirror->spec : component->spec->message;
+    const char *name = spec == component->spec->message ? spec_name(component->spec) : spec->name;
     return is_in_scope(filter, match) && allows_state(filter, job_component_state(match->job, match->component)) &&
            allows(LIST(filter, users), match->job->status.user) && allows(LIST(filter, accounts), spec->account) &&
-           allows(LIST(filter, names), spec->name) && allows(LIST(filter, qos), spec->qos) &&
+           allows(LIST(filter, names), name) && allows(LIST(filter, qos), spec->qos) &&
            allows(LIST(filter, reservations), spec->reservation) && allows(LIST(filter, wckeys), spec->wckey) &&
            allows_place(found, component, mirror) && allows_licenses(filter, component->spec->shape);
 }

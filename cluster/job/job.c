@@ -3,6 +3,7 @@
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"
 
@@ -37,6 +38,12 @@ void job_apply(struct job *job, enum job_event event, JobState outcome)
 {
     g_assert(job_allows(job, event, NULL));
     job->status.state = transitions[event].to == ITS_OUTCOME ? outcome : (JobState)transitions[event].to;
+}
+
+const char *job_name(const struct job *job)
+{
+    const char *name = spec_name(job->components[0].spec);
+    return name ? name : "";
 }
 
 bool job_is_active(const struct job *job)

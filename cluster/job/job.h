@@ -10,10 +10,12 @@
 
 /* A JobSpec that never changes, shared by all the components that ask for the very same. */
 struct spec {
-    const JobSpec *message;
+    const JobSpec *message;    /* without its name, comment, command and paths: spec_whole has those too */
     const struct shape *shape; /* NULL only if slurm.conf has changed so that it no longer makes sense */
-    GBytes *packed;
+    struct essence *essence;   /* spec.c's, like the rest */
     unsigned users;
+    uint32_t captions_size;
+    char captions[];
 };
 
 struct component {
@@ -88,11 +90,14 @@ static inline uint32_t job_id(const struct job *job)
     return job->components[0].id;
 }
 
-/* The first component's, which speaks for the job in all but resources. */
+/* The first component's, which speaks for the job in all but resources. It has no captions. */
 static inline const JobSpec *job_spec(const struct job *job)
 {
     return job->components[0].spec->message;
 }
+
+/* "" if it has none. */
+const char *job_name(const struct job *job);
 
 static inline bool job_is_batch(const struct job *job)
 {

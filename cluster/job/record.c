@@ -32,7 +32,7 @@ static void store(struct core *core, struct job *job)
     for (size_t i = 0; i < job->component_count; i++) {
         ComponentRecord *component = PB_NEW(pool, component_record);
         component->id = job->components[i].id;
-        component->spec = pb_bytes(job->components[i].spec->packed);
+        component->spec = spec_save(job->components[i].spec, pool);
         if (job->components[i].told)
             PB_SET(component, told, job->components[i].told);
         component->allocation = job->components[i].allocation;

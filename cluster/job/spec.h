@@ -1,7 +1,13 @@
-/* Shares JobSpecs, so that a thousand like jobs cost the memory of one. */
+/* Shares JobSpecs, so that a thousand like jobs cost the memory of one.
+ *
+ * Jobs that ask for the same often differ in their captions: name, comment, command and paths. The scheduler never
+ * reads those, so they are kept apart as bare text, and the rest of the message is shared all the same. */
 #pragma once
 
 #include "cluster/job/job.h"
+
+struct specs *specs_new(void);
+void specs_free(struct specs *specs);
 
 /* NULL, with err set, if the message asks for what this cluster could never give. */
 struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **err);
@@ -9,13 +15,23 @@ struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **er
 /* Keeps it even then, without a shape. */
 struct spec *spec_keep(struct core *core, const JobSpec *message);
 
-/* Likewise, for a stored spec. */
-struct spec *spec_restore(struct core *core, ProtobufCBinaryData packed, GError **err);
+/* The form that is stored, in pool; and the reverse, which is otherwise like spec_keep. */
+ProtobufCBinaryData spec_save(const struct spec *spec, arena *pool);
+struct spec *spec_restore(struct core *core, ProtobufCBinaryData saved, GError **err);
 
 struct spec *spec_share(struct spec *spec);
 
 /* spec may be NULL. */
 void spec_release(struct core *core, struct spec *spec);
+
+/* The message with its captions. It borrows from spec. */
+JobSpec spec_whole(const struct spec *spec);
+
+/* NULL if it has none. */
+const char *spec_name(const struct spec *spec);
+
+/* About what the whole message takes when it is packed. */
+size_t spec_size(const struct spec *spec);
 
 /* Replaces a component's spec with one that differs in fields that have no bearing on its shape. */
 void spec_amend(struct core *core, struct component *component, const JobSpec *changes);

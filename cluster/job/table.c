@@ -26,7 +26,7 @@ struct jobs *jobs_new(void)
     jobs->by_id = g_hash_table_new(NULL, NULL);
     jobs->active = g_hash_table_new(NULL, NULL);
     jobs->arrays = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)array_free);
-    jobs->specs = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    jobs->specs = specs_new();
     jobs->unsaved = g_ptr_array_new();
     jobs->unsaved_arrays = g_ptr_array_new();
     jobs->outcomes = outcomes_new();
@@ -46,7 +46,7 @@ void jobs_free(struct core *core)
     g_hash_table_unref(jobs->by_id);
     g_hash_table_unref(jobs->active);
     g_hash_table_unref(jobs->arrays);
-    g_hash_table_unref(jobs->specs);
+    specs_free(jobs->specs);
     g_ptr_array_unref(jobs->unsaved);
     g_ptr_array_unref(jobs->unsaved_arrays);
     outcomes_free(jobs->outcomes);

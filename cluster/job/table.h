@@ -16,7 +16,7 @@ struct jobs {
     GHashTable *by_id;  /* each component's id to its job */
     GHashTable *active; /* the set of those that have nodes */
     GHashTable *arrays; /* id to struct array */
-    GHashTable *specs;  /* packed JobSpec to struct spec */
+    struct specs *specs;
     GPtrArray *unsaved; /* jobs */
     GPtrArray *unsaved_arrays;
     struct outcomes *outcomes;

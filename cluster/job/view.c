@@ -5,6 +5,7 @@
 #include "cluster/fed/guest.h"
 #include "cluster/fed/siblings.h"
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/plan.h"
@@ -207,6 +208,10 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
 {
     JobView *view = PB_NEW(pool, job_view);
     add_identity(view, core, job, component, pool);
+    if (!(parts & VIEW_NO_CAPTIONS)) {
+        view->spec = ARENA_NEW(pool, JobSpec, 1);
+        *view->spec = spec_whole(job->components[component].spec);
+    }
     add_status(view, job);
     view->reason = sched_reason(core, job);
     if (parts & VIEW_EXPECTATION)

@@ -12,8 +12,9 @@ enum view_part {
     VIEW_CLUSTERS = 1 << 3,
     VIEW_EXPECTATION = 1 << 4,
     VIEW_ALL = (1 << 5) - 1,
-    VIEW_QUOTE = 1 << 5, /* only when it is asked for by name */
-    VIEW_WAITS = 1 << 6, /* no listing has this */
+    VIEW_QUOTE = 1 << 5,       /* only when it is asked for by name */
+    VIEW_WAITS = 1 << 6,       /* no listing has this */
+    VIEW_NO_CAPTIONS = 1 << 7, /* the spec is the shared message, and not a whole copy */
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */

@@ -5,14 +5,20 @@ struct total {
     int64_t seconds;
 };
 
+/* Every waiting job has these, so they take no more room than they need. */
+struct totals {
+    size_t count;
+    struct total items[];
+};
+
 static size_t count_of(const struct waits *waits)
 {
-    return waits->totals ? waits->totals->len : 0;
+    return waits->totals ? waits->totals->count : 0;
 }
 
 static struct total *total_at(const struct waits *waits, size_t index)
 {
-    return &g_array_index(waits->totals, struct total, index);
+    return &waits->totals->items[index];
 }
 
 static void add(struct waits *waits, const char *reason, int64_t seconds)
@@ -25,14 +31,15 @@ static void add(struct waits *waits, const char *reason, int64_t seconds)
             return;
         }
     }
-    if (!waits->totals)
-        waits->totals = g_array_new(false, false, sizeof(struct total));
-    g_array_append_vals(waits->totals, &(struct total){reason, seconds}, 1);
+    size_t count = count_of(waits) + 1;
+    waits->totals = g_realloc(waits->totals, sizeof(struct totals) + count * sizeof(struct total));
+    waits->totals->count = count;
+    *total_at(waits, count - 1) = (struct total){reason, seconds};
 }
 
 void waits_clear(struct waits *waits)
 {
-    g_clear_pointer(&waits->totals, g_array_unref);
+    g_clear_pointer(&waits->totals, g_free);
     waits->reason = NULL;
 }
 

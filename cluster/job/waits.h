@@ -12,7 +12,7 @@
 struct waits {
     const char *reason; /* NULL while it stands still */
     int64_t since;
-    GArray *totals; /* or NULL */
+    struct totals *totals; /* or NULL */
 };
 
 void waits_clear(struct waits *waits);

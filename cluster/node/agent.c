@@ -7,7 +7,7 @@
 
 enum {
     OVERDUE_SECONDS = 13, /* when a hello is this late, no job starts on the node */
-    REPEAT_MS = 1000,   /* a hello cannot be expected to know of anything more recent */
+    REPEAT_MS = 1000,     /* a hello cannot be expected to know of anything more recent */
 };
 
 bool agent_is_responding(const struct agent *agent)

@@ -202,6 +202,27 @@ static PartitionEdit *find_or_add(PartitionEdits *edits, const PartitionEdit *as
     return edit;
 }
 
+static bool takes_jobs(const struct partition_conf *partition)
+{
+    return partition->state == PARTITION_CONF_UP || partition->state == PARTITION_CONF_DOWN;
+}
+
+/* Stopping or restarting a partition is urgent, and alters nothing that was worked out from it, so it needs no new
+ * core. False for any other edit. */
+static bool switch_in_place(struct core *core, const PartitionEdit *asked, const struct partition_conf *edited)
+{
+    struct partition *partition = machine_partition(core->machine, asked->name);
+    if (asked->action != PARTITION_EDIT__ACTION__UPDATE || asked->n_settings != 1 ||
+        g_ascii_strcasecmp(asked->settings[0]->name, "State") != 0 || !takes_jobs(partition->conf) ||
+        !takes_jobs(edited))
+        return false;
+    struct partition_conf *conf = arena_copy(core->machine->pool, partition->conf, sizeof *conf);
+    conf->state = edited->state;
+    partition->conf = conf;
+    sched_review_limits(core);
+    return true;
+}
+
 bool edits_handle_partition(struct core *core, struct request *request, GError **err)
 {
     const PartitionEdit *asked = request->body;
@@ -227,6 +248,9 @@ bool edits_handle_partition(struct core *core, struct request *request, GError *
         if (edits.edits[i] != edit)
             filter_settings(edits.edits[i], "Default", false, pool);
     save(core, &edits);
-    core->outdated = true;
+    if (switch_in_place(core, asked, &trial))
+        core->machine->edits = *(PartitionEdits *)pb_copy(core->machine->pool, &edits);
+    else
+        core->outdated = true;
     return true;
 }

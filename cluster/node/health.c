@@ -20,6 +20,7 @@ void health_review(struct core *core, const struct node *node)
     if (usable == bitmap_test(core->machine->usable, node->index))
         return;
     (usable ? bitmap_set : bitmap_clear)(core->machine->usable, node->index);
+    core->machine->usable_changes++;
     sched_poke(core);
 }
 

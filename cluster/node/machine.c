@@ -22,6 +22,7 @@ static void add_nodes(struct machine *machine)
     machine->listed = ARENA_NEW(machine->pool, struct node *, count);
     machine->usage = ARENA_NEW(machine->pool, struct usage, count);
     machine->usable = bitmap_new(count);
+    machine->usable_changes = 1;
     machine->spare = bitmap_new(count);
     machine->unfilled = bitmap_new(count);
     bitmap_set_all(machine->unfilled);

@@ -37,12 +37,13 @@ struct machine {
     const struct conf *conf;
     struct node *nodes; /* by index */
     size_t node_count;
-    struct node **listed; /* by name, as in the conf */
-    struct usage *usage;  /* by index */
-    bitmap *usable;       /* answering, and neither down, drained nor spare */
-    bitmap *spare;        /* in service, but kept for jobs that lose a node */
-    bitmap *unfilled;     /* with a CPU free */
-    GHashTable *agents;   /* by instance */
+    struct node **listed;    /* by name, as in the conf */
+    struct usage *usage;     /* by index */
+    bitmap *usable;          /* answering, and neither down, drained nor spare */
+    uint64_t usable_changes; /* counts those of that set, from 1 */
+    bitmap *spare;           /* in service, but kept for jobs that lose a node */
+    bitmap *unfilled;        /* with a CPU free */
+    GHashTable *agents;      /* by instance */
     int64_t last_tick;
     int64_t listening_since; /* silence before this is the controller's own fault */
     GPtrArray *partitions;

@@ -1,6 +1,7 @@
 /* What squeue and scontrol show of jobs and steps. */
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
@@ -26,7 +27,7 @@ struct listing {
     unsigned parts;
     bool has_queued_jobs;
     const ProtobufCMessageDescriptor *view_type, *spec_type; /* with the fields wanted; NULL for all */
-    const JobSpec *last_spec;
+    const void *last_spec;                                   /* a struct spec, or the JobSpec of a job that is away */
     ProtobufCBinaryData last_packed;
 };
 
@@ -44,11 +45,12 @@ static unsigned wanted_parts(const JobQuery *query)
 }
 
 /* Like jobs come in runs, so most rows can leave their spec out. */
-static JobSpec *spec_if_new(struct listing *listing, const JobSpec *spec, arena *pool)
+static JobSpec *spec_if_new(struct listing *listing, const JobSpec *shown, const struct spec *own, arena *pool)
 {
+    const void *spec = shown == own->message ? (const void *)own : shown;
     if (spec == listing->last_spec)
         return NULL;
-    JobSpec narrow = *spec;
+    JobSpec narrow = spec == own ? spec_whole(own) : *shown;
     narrow.base.descriptor = listing->spec_type;
     const ProtobufCBinaryData packed = pb_pack_in(pool, &narrow), last = listing->last_packed;
     listing->last_spec = spec;
@@ -71,7 +73,7 @@ static void add_job(struct core *core, struct request *request, const struct mat
     }
     if (listing->view_type) {
         view->base.descriptor = listing->view_type;
-        view->spec = spec_if_new(listing, view->spec, request->pool);
+        view->spec = spec_if_new(listing, view->spec, match->job->components[match->component].spec, request->pool);
     }
     PB_ADD(request->pool, &listing->page, jobs, view);
 }
@@ -82,6 +84,7 @@ bool handle_job_list(struct core *core, struct request *request, GError **err)
     struct listing *listing = ARENA_NEW(request->pool, struct listing, 1);
     *listing = (struct listing){JOB_PAGE__INIT, wanted_parts(query)};
     if (query->n_view_fields) {
+        listing->parts |= VIEW_NO_CAPTIONS;
         listing->view_type = pb_narrow(request->pool, &job_view__descriptor, query->view_fields, query->n_view_fields);
         listing->spec_type = pb_narrow(request->pool, &job_spec__descriptor, query->spec_fields, query->n_spec_fields);
     }

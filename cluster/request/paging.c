@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cluster/job/spec.h"
 #include "cluster/policy/policy.h"
 
 enum {
@@ -13,8 +14,7 @@ enum {
 static size_t bulk_of(const struct match *match)
 {
     const struct component *component = &match->job->components[match->component];
-    return g_bytes_get_size(component->spec->packed) +
-           (component->allocation ? component->allocation->n_shares * BYTES_PER_SHARE : 0);
+    return spec_size(component->spec) + (component->allocation ? component->allocation->n_shares * BYTES_PER_SHARE : 0);
 }
 
 static bool in_hidden_partition(const struct core *core, const struct match *match)

@@ -131,7 +131,7 @@ static struct spec *revise(struct core *core, const struct request *request, con
                            GError **err)
 {
     const JobSpec *old = job->components[component].spec->message;
-    JobSpec new = *old;
+    JobSpec new = spec_whole(job->components[component].spec);
     if (!apply_changes(&new, request->body, err) ||
         (!policy_is_operator(core, request->caller) && !check_direction(old, &new, job, err)))
         return NULL;
@@ -147,7 +147,7 @@ static void revise_offer(struct core *core, const JobUpdate *update, struct job 
 {
     JobUpdate absolute = *update;
     absolute.has_add_minutes = absolute.add_minutes = 0;
-    JobSpec asked = *job->roam->asked[component]->message;
+    JobSpec asked = spec_whole(job->roam->asked[component]);
     apply_changes(&asked, &absolute, NULL);
     if (update->has_add_minutes)
         PB_SET(&asked, time_limit, job->components[component].spec->message->time_limit);

@@ -103,7 +103,7 @@ static void forget(struct core *core, struct reservation *reservation)
 {
     batch_delete(core->batch, RECORD_RESERVATION, batch_number_key(core->batch, reservation->record->id));
     g_ptr_array_remove(core->calendar->reservations, reservation);
-    sched_reprioritize(core); /* which gives the jobs that waited for it their new reason */
+    sched_review_limits(core);
 }
 
 void reservation_remove(struct core *core, struct reservation *reservation)

@@ -20,7 +20,7 @@ struct run *run_new(void)
 {
     struct run *run = g_new0(struct run, 1);
     run_status__init(&run->status);
-    run->pool = arena_new();
+    run->pool = arena_new_tight();
     run->steps = g_ptr_array_new();
     return run;
 }
@@ -74,9 +74,10 @@ void run_reserve(struct core *core, struct job *job, const Allocation *const *al
     job_apply(job, JOB_EVENT_START, 0);
     struct run *run = job->run = run_new();
     for (size_t i = 0; i < job->component_count; i++) {
-        Allocation *allocation = job->components[i].allocation = pb_copy(run->pool, allocations[i]);
-        struct tres_list billed = job_resources(core, allocation, run->pool);
-        TRES_STORE(allocation, resources, billed);
+        Allocation priced = *allocations[i];
+        struct tres_list billed = job_resources(core, &priced, core->batch->pool);
+        TRES_STORE(&priced, resources, billed);
+        Allocation *allocation = job->components[i].allocation = pb_copy(run->pool, &priced);
         holding_choose_ids(core, job->components[i].spec->message, allocation, run->pool);
     }
     holding_take(core, job);

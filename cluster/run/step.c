@@ -151,7 +151,7 @@ void step_repeat(struct core *core, struct part *part, bool held)
 
 static struct step *adopt(struct core *core, struct job *job, const StepRecord *record, struct payload payload)
 {
-    arena *pool = arena_new();
+    arena *pool = arena_new_tight();
     struct step *step = ARENA_NEW(pool, struct step, 1);
     *step = (struct step){.job = job, .record = pb_copy(pool, record), .pool = pool, .payload = payload};
     step->parts = ARENA_NEW(pool, struct part, record->n_done);

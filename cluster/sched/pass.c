@@ -9,11 +9,15 @@
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/calendar.h"
 #include "cluster/sched/allowance.h"
+#include "cluster/sched/firm.h"
 #include "cluster/sched/limits.h"
 #include "cluster/sched/plan.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/start.h"
 #include "cluster/sched/state.h"
+
+/* So that requests get their turn while an empty machine fills. */
+#define MOST_STARTS_AT_ONCE 1000
 
 struct pass {
     struct core *core;
@@ -21,6 +25,7 @@ struct pass {
     bool backfills;
     struct walk walk;
     bitmap *claimed;
+    bitmap *booked_for;    /* the nodes that would have been claimed, but for firm bookings */
     GHashTable **misfits;  /* for each partition, or NULL: shapes, to the fewest minutes that have found no room */
     GHashTable *allowance; /* if it backfills */
     uint64_t depth;        /* how many jobs it has left waiting */
@@ -38,6 +43,7 @@ static struct pass *pass_new(struct core *core, bool is_round)
         .backfills = backfills,
         .walk = walk_begin(core),
         .claimed = bitmap_new(core->machine->node_count),
+        .booked_for = bitmap_new(core->machine->node_count),
         .misfits = g_new0(GHashTable *, core->machine->partitions->len),
         .allowance = backfills ? allowance_new() : NULL,
     };
@@ -51,6 +57,7 @@ void pass_free(struct pass *pass)
     g_free(pass->misfits);
     g_clear_pointer(&pass->allowance, g_hash_table_unref);
     bitmap_free(pass->claimed);
+    bitmap_free(pass->booked_for);
     walk_end(&pass->walk);
     g_free(pass);
 }
@@ -95,14 +102,16 @@ static void leave_if_closed(struct pass *pass, const struct partition *partition
 }
 
 /* Why the job would not start now even if the nodes were idle, or NULL. */
-static const char *find_shortage(const struct seeker *seeker, const bitmap *wanted, bool *is_hopeless)
+static const char *find_shortage(const struct seeker *seeker, struct lane *lane, const bitmap *wanted)
 {
     struct core *core = seeker->core;
     g_autoptr(bitmap) nodes = bitmap_copy(wanted);
     bitmap_and(nodes, core->machine->usable);
-    *is_hopeless =
-        (seeker->rank.in_reservation || !bitmap_is_subset(wanted, nodes)) && !seeker_could_use(seeker, nodes);
-    if (*is_hopeless)
+    if (lane->judged_at != core->machine->usable_changes || seeker->rank.in_reservation || lane->like.apart)
+        lane->is_hopeless =
+            (seeker->rank.in_reservation || !bitmap_is_subset(wanted, nodes)) && !seeker_could_use(seeker, nodes);
+    lane->judged_at = core->machine->usable_changes;
+    if (lane->is_hopeless)
         return "ReqNodeNotAvail";
     const char *reason = shortage_reason(core, seeker->job);
     if (reason)
@@ -116,15 +125,19 @@ static void claim(struct pass *pass, const struct entry *entry, const struct see
 {
     struct core *core = pass->core;
     g_autoptr(bitmap) wanted = seeker_wanted_nodes(seeker);
-    bool is_hopeless;
     struct lane *lane = entry->lane;
-    lane_set_reason(lane, find_shortage(seeker, wanted, &is_hopeless), core->now);
-    if (is_hopeless || (lane->reason && core->conf->scheduler_type != SCHEDULER_BACKFILL))
+    lane_set_reason(lane, find_shortage(seeker, lane, wanted), core->now);
+    if (lane->is_hopeless || (lane->reason && core->conf->scheduler_type != SCHEDULER_BACKFILL))
         return;
-    if (!bitmap_intersects(wanted, pass->claimed))
+    if (!bitmap_intersects(wanted, pass->claimed) && !bitmap_intersects(wanted, pass->booked_for))
         lane->led_pass = core->sched->stats.passes;
-    if (seeker_may_book(seeker))
+    const struct firm_booking *firm = firm_find(core, entry->job);
+    if (firm && firm_holds(core, firm->stay)) {
+        bitmap_or(pass->booked_for, wanted);
+        walk_follow(&pass->walk, entry);
+    } else if (seeker_may_book(seeker)) {
         bitmap_or(pass->claimed, wanted);
+    }
     leave_if_closed(pass, seeker->partition);
 }
 
@@ -212,7 +225,8 @@ static void start(struct pass *pass, const struct entry *entry, struct seeker *s
         await_victims(pass, entry, seeker, allocations);
         return;
     }
-    bool backfilled = pass->backfills && pass->lacked_room;
+    const struct node *first = machine_node(core->machine, allocations[0]->shares[0]->node);
+    bool backfilled = pass->backfills ? pass->lacked_room : bitmap_test(pass->booked_for, first->index);
     sched_start(core, entry->job, (struct start_terms){allocations, seeker->minutes, backfilled});
     pass->walk.stays = true;
 }
@@ -225,6 +239,7 @@ static void visit(struct pass *pass, const struct entry *entry)
         return;
     const char *limit = limit_reason(core, entry->job, entry_partition(entry));
     struct seeker seeker = seeker_of(core, entry->job, entry->rank, pass->is_round);
+    seeker.respects_firm = true;
     g_autoptr(arena) pool = NULL;
     const Allocation **allocations = NULL;
     if (!limit && !is_known_misfit(pass, &seeker)) {
@@ -246,19 +261,21 @@ static void visit(struct pass *pass, const struct entry *entry)
     pass->depth += limit || !allocations;
 }
 
-bool pass_run_quick(struct core *core)
+enum pass_ending pass_run_quick(struct core *core)
 {
     struct sched_stats *stats = &core->sched->stats;
     stats->passes++;
     struct pass *pass = pass_new(core, false);
     const struct entry *entry;
-    while ((entry = walk_next(&pass->walk, NULL)) && pass->depth < core->conf->scheduler.queue_depth)
+    const uint64_t enough = stats->started + MOST_STARTS_AT_ONCE;
+    while ((entry = walk_next(&pass->walk, NULL)) && pass->depth < core->conf->scheduler.queue_depth &&
+           stats->started < enough)
         visit(pass, entry);
     stats->pass_depth = pass->depth;
     bool can_do_more = core->conf->scheduler_type == SCHEDULER_BACKFILL || core->conf->preempt_type != PREEMPT_NOBODY;
     bool needs_round = entry || (pass->lacked_room && can_do_more);
     pass_free(pass);
-    return needs_round;
+    return entry && stats->started == enough ? PASS_CUT_SHORT : needs_round ? PASS_NEEDS_ROUND : PASS_COMPLETE;
 }
 
 struct pass *pass_new_round(struct core *core)

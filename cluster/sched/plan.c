@@ -1,6 +1,7 @@
 #include "cluster/sched/plan.h"
 
 #include "cluster/sched/allowance.h"
+#include "cluster/sched/firm.h"
 #include "cluster/sched/limits.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"
@@ -68,7 +69,7 @@ void plan_free(struct plan *plan)
 void plan_begin(struct core *core)
 {
     struct plan *plan = core->sched->plan;
-    timeline_clear_bookings(core->sched->timeline);
+    firm_clear_others(core);
     forget_round(plan);
     plan->walk = walk_begin(core);
     plan->allowance = allowance_new();
@@ -76,6 +77,13 @@ void plan_begin(struct core *core)
     plan->changes = core->sched->changes;
     plan->begun_ms = core->now_ms;
     plan->is_whole = false;
+}
+
+void plan_forget(struct core *core, const struct job *job)
+{
+    GHashTable *coming = core->sched->plan->coming.by_serial;
+    if (firm_drop(core, job) && coming)
+        g_hash_table_remove(coming, &job->status.serial);
 }
 
 static struct expectation *expect(const struct seeker *seeker, struct opening opening)
@@ -96,7 +104,7 @@ static struct expectation *expect(const struct seeker *seeker, struct opening op
     return known;
 }
 
-uint32_t plan_book(const struct seeker *seeker, struct opening opening)
+static struct stay *add_booking(const struct seeker *seeker, struct opening opening)
 {
     struct core *core = seeker->core;
     const struct job *job = seeker->job;
@@ -107,6 +115,12 @@ uint32_t plan_book(const struct seeker *seeker, struct opening opening)
     stay->exposure = preempt_exposure(core, job, seeker->partition);
     timeline_add(core->sched->timeline, stay);
     core->sched->stats.bookings++;
+    return stay;
+}
+
+uint32_t plan_book(const struct seeker *seeker, struct opening opening)
+{
+    add_booking(seeker, opening);
     return ++expect(seeker, opening)->bookings;
 }
 
@@ -130,6 +144,21 @@ static int64_t last_useful_start(const struct seeker *seeker, const struct expec
     return known && known->bookings >= job_multiplicity(seeker->job) ? MIN(last, known->start - 1) : last;
 }
 
+static void note_booked(const struct core *core, const struct entry *entry, int64_t start)
+{
+    entry->lane->booked_round = core->sched->stats.rounds;
+    entry->lane->booked_start = start;
+}
+
+static int64_t confirm(const struct seeker *seeker, const struct entry *entry, const struct firm_booking *firm)
+{
+    const Allocation *nodes = &(Allocation){.nodes = firm->nodes};
+    expect(seeker, (struct opening){firm->stay->start, &nodes})->bookings = 1;
+    walk_follow(&seeker->core->sched->plan->walk, entry);
+    note_booked(seeker->core, entry, firm->stay->start);
+    return firm->stay->start;
+}
+
 /* Gives the time for which the job was booked, or INT64_MAX. */
 static int64_t book_entry(struct core *core, const struct entry *entry)
 {
@@ -144,24 +173,29 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
     allowance_spend(plan->allowance, core->conf, entry);
     if (!may_book && !plan->awaited)
         return INT64_MAX;
+    const struct firm_booking *firm = firm_find(core, entry->job);
+    if (firm)
+        return confirm(&seeker, entry, firm);
 
+    const uint64_t work_before = core->sched->timeline->work;
     g_autoptr(arena) pool = arena_new();
     const struct expectation *known = g_hash_table_lookup(plan->coming.by_serial, &entry->rank.serial);
-    struct lane *lane = entry->lane;
+    const struct lane *lane = entry->lane;
     int64_t from = MAX(plan_floor(&seeker), lane->booked_round == core->sched->stats.rounds ? lane->booked_start : 0);
     struct opening opening = earliest_opening(&seeker, from, last_useful_start(&seeker, known), pool);
     if (opening.allocations || known)
         walk_follow(&plan->walk, entry);
     if (!opening.allocations)
         return INT64_MAX;
-    lane->booked_round = core->sched->stats.rounds;
-    lane->booked_start = opening.start;
+    note_booked(core, entry, opening.start);
     if (!may_book) {
         expect(&seeker, opening);
         return INT64_MAX;
     }
     uint32_t tasks = MIN(job_multiplicity(entry->job), core->conf->scheduler.max_tasks_booked);
-    plan->walk.stays = plan_book(&seeker, opening) < tasks;
+    struct stay *booking = add_booking(&seeker, opening);
+    firm_consider(core, entry, booking, opening.allocations[0]->nodes, core->sched->timeline->work - work_before);
+    plan->walk.stays = ++expect(&seeker, opening)->bookings < tasks;
     return opening.start;
 }
 

@@ -10,8 +10,11 @@
 struct plan *plan_new(const struct core *core);
 void plan_free(struct plan *plan);
 
-/* Clears the last round's bookings. */
+/* Clears the last round's bookings, but for those that are firm. */
 void plan_begin(struct core *core);
+
+/* For a job that leaves the queue. */
+void plan_forget(struct core *core, const struct job *job);
 
 /* Books the jobs that rank ahead, until one is booked before the given time. Whether all were booked without that. */
 bool plan_clears(struct core *core, const struct rank *rank, int64_t time, uint64_t until);

@@ -105,7 +105,7 @@ static void *key_of(GTreeNode *node)
     return node ? g_tree_node_key(node) : NULL;
 }
 
-static struct entry *head_of(const struct lane *lane)
+struct entry *lane_head(const struct lane *lane)
 {
     return key_of(g_tree_node_first(lane->entries));
 }
@@ -118,13 +118,13 @@ void lane_set_reason(struct lane *lane, const char *reason, int64_t now)
 
 bool entry_is_head(const struct entry *entry)
 {
-    return head_of(entry->lane) == entry;
+    return lane_head(entry->lane) == entry;
 }
 
 static void replace_head(struct queue *queue, const struct lane *lane, const struct entry *old)
 {
     GTree *heads = queue->heads->pdata[lane->like.partition->index];
-    struct entry *head = head_of(lane);
+    struct entry *head = lane_head(lane);
     if (old && old != head)
         g_tree_remove(heads, old);
     if (head && head != old)
@@ -142,7 +142,7 @@ struct entry *queue_add(struct queue *queue, struct job *job, const struct parti
     }
     struct entry *entry = g_new(struct entry, 1);
     *entry = (struct entry){queue_rank(job, partition, priority), job, lane};
-    const struct entry *old_head = head_of(lane);
+    const struct entry *old_head = lane_head(lane);
     g_tree_insert(lane->entries, entry, entry);
     replace_head(queue, lane, old_head);
     return entry;
@@ -151,12 +151,45 @@ struct entry *queue_add(struct queue *queue, struct job *job, const struct parti
 void queue_remove(struct queue *queue, struct entry *entry)
 {
     struct lane *lane = entry->lane;
-    const struct entry *old_head = head_of(lane);
+    const struct entry *old_head = lane_head(lane);
     g_tree_remove(lane->entries, entry);
     replace_head(queue, lane, old_head);
     if (g_tree_nnodes(lane->entries) == 0)
         g_hash_table_remove(queue->lanes, lane);
     g_free(entry);
+}
+
+void queue_rerank(struct queue *queue, struct lane *lane, void (*change)(struct entry *entry, void *context),
+                  void *context)
+{
+    g_tree_remove(queue->heads->pdata[lane->like.partition->index], lane_head(lane));
+    bool is_in_order = true;
+    const struct entry *previous = NULL;
+    for (GTreeNode *at = g_tree_node_first(lane->entries); at; at = g_tree_node_next(at)) {
+        change(key_of(at), context);
+        is_in_order &= !previous || rank_compare(previous, key_of(at)) < 0;
+        previous = key_of(at);
+    }
+    if (!is_in_order) {
+        g_autoptr(GTree) jumbled = lane->entries;
+        lane->entries = g_tree_new(rank_compare);
+        for (GTreeNode *at = g_tree_node_first(jumbled); at; at = g_tree_node_next(at))
+            g_tree_insert(lane->entries, key_of(at), key_of(at));
+    }
+    replace_head(queue, lane, NULL);
+}
+
+GHashTable *queue_lanes(const struct queue *queue)
+{
+    return queue->lanes;
+}
+
+uint32_t entries_priority(const struct entry *entry)
+{
+    uint32_t priority = 0;
+    for (; entry; entry = entry->sibling)
+        priority = MAX(priority, entry->rank.priority);
+    return priority;
 }
 
 static int compare_followers(const void *left, const void *right, void *unused G_GNUC_UNUSED)

@@ -27,6 +27,10 @@ struct lane {
     const char *reason; /* what was last found to stop its head; NULL for a lack of room */
     struct waits waits; /* counted for the jobs whose first entry is here */
     uint64_t led_pass;  /* the last pass in which no job ahead of its head wanted the same nodes */
+    uint64_t
+        judged_at; /* machine->usable_changes, when it was last asked whether the usable nodes could run its jobs */
+    bool is_hopeless;
+    uint64_t refreshed; /* the number of the last refresh of priorities to reach it */
     uint64_t booked_round;
     int64_t booked_start; /* of the last of its jobs that that round has booked; the next can start no earlier */
 };
@@ -50,11 +54,22 @@ bool likeness_equal(const struct likeness *one, const struct likeness *other);
 struct entry *queue_add(struct queue *queue, struct job *job, const struct partition *partition, uint32_t priority);
 void queue_remove(struct queue *queue, struct entry *entry);
 
+/* Has change set the priority of each of the lane's entries, and puts them in their new order. */
+void queue_rerank(struct queue *queue, struct lane *lane, void (*change)(struct entry *entry, void *context),
+                  void *context);
+
+/* The set of them. */
+GHashTable *queue_lanes(const struct queue *queue);
+
+/* The highest of a job's, from its first entry. */
+uint32_t entries_priority(const struct entry *entry);
+
 static inline const struct partition *entry_partition(const struct entry *entry)
 {
     return entry->lane->like.partition;
 }
 
+struct entry *lane_head(const struct lane *lane);
 void lane_set_reason(struct lane *lane, const char *reason, int64_t now);
 bool entry_is_head(const struct entry *entry);
 

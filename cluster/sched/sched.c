@@ -8,21 +8,22 @@
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/calendar.h"
 #include "cluster/run/run.h"
+#include "cluster/sched/firm.h"
 #include "cluster/sched/limits.h"
 #include "cluster/sched/pass.h"
 #include "cluster/sched/plan.h"
 #include "cluster/sched/preempt.h"
+#include "cluster/sched/refresh.h"
 #include "cluster/sched/state.h"
 #include "cluster/sched/turns.h"
 #include "cluster/select/shape.h"
 
-/* A step of work takes about a tenth of a microsecond, and a job's priority about two. So each kind of slice takes
- * some 2 ms; planning takes up to half of the time, and priorities a tenth. */
+/* A step of work takes about a tenth of a microsecond. So a slice takes some 2 ms, and planning up to half of the time:
+ * less while quick passes are keeping the nodes busy. */
 enum {
     STEPS_PER_SLICE = 20000,
     STEPS_PER_MS = 5000,
-    PRIORITIES_PER_SLICE = 1000,
-    PRIORITIES_PER_MS = 50,
+    LONGER_REST_WHILE_BUSY = 16,
 };
 
 #define NEVER INT64_MAX
@@ -36,6 +37,7 @@ struct sched *sched_new(const struct core *core)
     sched->contested = bitmap_new(core->machine->node_count);
     sched->alarm = NEVER;
     sched->plan = plan_new(core);
+    sched->firm = firm_new();
     sched->turns = turns_new();
     return sched;
 }
@@ -44,6 +46,7 @@ void sched_free(struct sched *sched)
 {
     g_clear_pointer(&sched->round, pass_free);
     turns_free(sched->turns);
+    g_hash_table_unref(sched->firm);
     plan_free(sched->plan);
     bitmap_free(sched->contested);
     bitmap_free(sched->shared);
@@ -70,8 +73,10 @@ void sched_dequeue(struct core *core, struct job *job)
     /* A job that has started frees no claim that the pass which started it does not know of. */
     if (job->queued && !job->run)
         sched_poke(core);
-    if (job->queued)
+    if (job->queued) {
         waits_add(&job->waits, &job->queued->lane->waits, 1, core->now);
+        plan_forget(core, job);
+    }
     while (job->queued) {
         struct entry *entry = job->queued;
         job->queued = entry->sibling;
@@ -123,12 +128,10 @@ void sched_enqueue(struct core *core, struct job *job)
         sched_dequeue(core, job);
         add_entries(core, job);
     }
-    job->priority = 0;
+    job->priority = entries_priority(job->queued);
     job->reason = "Priority";
-    for (const struct entry *entry = job->queued; entry; entry = entry->sibling) {
-        job->priority = MAX(job->priority, entry->rank.priority);
+    for (const struct entry *entry = job->queued; entry; entry = entry->sibling)
         lane_set_reason(entry->lane, waiting_reason(core, job, entry_partition(entry)), core->now);
-    }
     sched_poke(core);
 }
 
@@ -166,50 +169,26 @@ void sched_poke(struct core *core)
     core->sched->changes++;
 }
 
-void sched_reprioritize(struct core *core)
-{
-    core->sched->priorities_stale = true;
-    sched_poke(core);
-}
-
-static bool has_priorities_to_refresh(const struct sched *sched)
-{
-    return sched->priorities_stale || sched->next_to_prioritize;
-}
-
-static void refresh_priorities(struct core *core)
-{
-    struct sched *sched = core->sched;
-    if (!has_priorities_to_refresh(sched) || core->now_ms < sched->prioritize_at_ms)
-        return;
-    if (!sched->next_to_prioritize)
-        sched->priorities_stale = false;
-    size_t done = 0;
-    GTreeNode *at = g_tree_lower_bound(core->jobs->by_serial, &sched->next_to_prioritize);
-    for (; at && done < PRIORITIES_PER_SLICE; at = g_tree_node_next(at)) {
-        struct job *job = g_tree_node_value(at);
-        if (job_is_pending(job) && !job->status.hold) {
-            job_reconsider(core, job);
-            done++;
-        }
-    }
-    sched->next_to_prioritize = at ? ((const struct job *)g_tree_node_value(at))->status.serial : 0;
-    sched->prioritize_at_ms = core->now_ms + (int64_t)done / PRIORITIES_PER_MS;
-}
-
 static bool run_quick_pass(struct core *core)
 {
     struct sched *sched = core->sched;
-    if (sched->passed == sched->changes && sched->alarm > core->now)
+    if ((sched->passed == sched->changes && sched->alarm > core->now) || core->now_ms < sched->next_pass_ms)
         return false;
     if (sched->alarm <= core->now) {
         sched->alarm = NEVER;
         sched_poke(core);
     }
     sched->passed = sched->changes;
-    sched->round_due |= pass_run_quick(core);
+    uint64_t started = sched->stats.started;
+    enum pass_ending ending = pass_run_quick(core);
+    sched->is_busy |= sched->stats.started > started;
+    sched->round_due |= ending == PASS_NEEDS_ROUND;
+    if (ending == PASS_CUT_SHORT) {
+        sched_poke(core);
+        sched->next_pass_ms = core->now_ms + 1;
+    }
     if (!sched->round && !sched->round_due)
-        timeline_clear_bookings(sched->timeline);
+        firm_clear_others(core);
     return true;
 }
 
@@ -230,7 +209,10 @@ static bool run_slice(struct core *core)
     }
     uint64_t before = sched->timeline->work, until = before + STEPS_PER_SLICE;
     bool is_over = pass_continue(sched->round, until) && plan_conclude(core, until);
-    sched->resting_until_ms = core->now_ms + (int64_t)(sched->timeline->work - before) / STEPS_PER_MS;
+    int64_t rest_ms = (int64_t)(sched->timeline->work - before) / STEPS_PER_MS;
+    bool can_wait = sched->is_busy && !plan_is_awaited(sched->plan);
+    sched->resting_until_ms = core->now_ms + rest_ms * (can_wait ? LONGER_REST_WHILE_BUSY : 1);
+    sched->is_busy = false;
     sched->stats.slices++;
     if (is_over)
         g_clear_pointer(&sched->round, pass_free);
@@ -239,7 +221,7 @@ static bool run_slice(struct core *core)
 
 bool sched_run(struct core *core)
 {
-    refresh_priorities(core);
+    refresh_run(core);
     bool passed = run_quick_pass(core);
     bool planned = run_slice(core);
     return turns_run(core, passed) || passed || planned;
@@ -252,5 +234,7 @@ int64_t sched_next_wake(const struct core *core)
     wake = wake > NEVER / 1000 ? NEVER : wake * 1000;
     if (has_planning_to_do(sched))
         wake = MIN(wake, sched->resting_until_ms);
-    return has_priorities_to_refresh(sched) ? MIN(wake, sched->prioritize_at_ms) : wake;
+    if (sched->next_pass_ms && sched->passed != sched->changes)
+        wake = MIN(wake, sched->next_pass_ms);
+    return MIN(wake, refresh_next_wake(core));
 }

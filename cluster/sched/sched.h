@@ -34,6 +34,9 @@ void sched_poke(struct core *core);
 /* Priorities may have changed. They are worked out afresh at once if the queue is short, else in slices. */
 void sched_reprioritize(struct core *core);
 
+/* What limits or reservations allow may have changed: gives each job in the queue its reason again. */
+void sched_review_limits(struct core *core);
+
 /* Starts what can start, if anything has changed, and does a bounded slice of planning. Whether it did anything. */
 bool sched_run(struct core *core);
 

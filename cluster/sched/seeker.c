@@ -2,6 +2,7 @@
 
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/calendar.h"
+#include "cluster/sched/firm.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"
 
@@ -35,9 +36,10 @@ static enum regard regard(const struct stay *stay, const void *viewer)
 {
     const struct seeker *seeker = viewer;
     if (!stay->job) {
-        bool is_own_elsewhere =
-            stay->rank.serial == seeker->rank.serial && stay->rank.partition != seeker->rank.partition;
-        if (!seeker->plans || is_own_elsewhere || rank_compare(&stay->rank, &seeker->rank) > 0)
+        bool is_own = stay->rank.serial == seeker->rank.serial &&
+                      (stay->rank.partition != seeker->rank.partition || stay->firm_until_ms);
+        bool is_respected = seeker->plans || (seeker->respects_firm && firm_holds(seeker->core, stay));
+        if (!is_respected || is_own || rank_compare(&stay->rank, &seeker->rank) > 0)
             return REGARD_NOTHING;
     }
     return seeker->preempts ? preempt_regard(seeker, stay) : REGARD_ALL;

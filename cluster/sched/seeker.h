@@ -11,9 +11,10 @@ struct seeker {
     const struct job *job;
     const struct partition *partition;
     struct rank rank;
-    const Qos *qos;   /* or NULL */
-    uint32_t minutes; /* how long it means to run: at first, the least that it would settle for */
-    bool plans;       /* it respects the bookings of the jobs ahead of it */
+    const Qos *qos;     /* or NULL */
+    uint32_t minutes;   /* how long it means to run: at first, the least that it would settle for */
+    bool plans;         /* it respects the bookings of the jobs ahead of it */
+    bool respects_firm; /* or only those that are firm */
     bool preempts;
     bool fewest_nodes;
 };

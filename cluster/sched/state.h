@@ -23,6 +23,13 @@ struct sched_stats {
     uint64_t preempted;
 };
 
+struct refresh {
+    bool is_wanted;
+    uint64_t number;
+    uint64_t next_serial; /* 0 unless one is under way */
+    int64_t resting_until_ms;
+};
+
 struct sched {
     struct queue *queue;
     struct timeline *timeline;
@@ -32,16 +39,17 @@ struct sched {
     uint64_t changes; /* counts what has happened that may let a job start */
     uint64_t passed;  /* that count at the last pass */
     int64_t alarm;    /* when time alone will make such a change */
+    int64_t next_pass_ms;
 
     struct pass *round; /* the one that is under way, or NULL */
     bool round_due;
     int64_t resting_until_ms;
+    bool is_busy; /* a quick pass has started jobs since the last slice */
     struct plan *plan;
+    GHashTable *firm; /* a serial to its struct firm_booking */
     struct turns *turns;
 
-    bool priorities_stale;
-    uint64_t next_to_prioritize; /* a serial; 0 unless that is under way */
-    int64_t prioritize_at_ms;
+    struct refresh refresh;
 
     struct sched_stats stats;
 };

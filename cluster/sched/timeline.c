@@ -106,15 +106,6 @@ void timeline_remove(struct timeline *timeline, struct stay *stay)
     g_sequence_remove(stay->place);
 }
 
-void timeline_clear_bookings(struct timeline *timeline)
-{
-    EACH_ITEM (struct stay, booking, timeline->bookings) {
-        timeline_remove(timeline, booking);
-        g_free(booking);
-    }
-    g_ptr_array_set_size(timeline->bookings, 0);
-}
-
 static void count_regarded(const struct outlook *outlook, struct usage *level, const struct slot *slot,
                            enum direction sign)
 {

@@ -26,7 +26,8 @@ struct stay {
     int64_t end;
     struct rank rank;
     struct exposure exposure;
-    bool lends_cpus; /* an operator has suspended it */
+    bool lends_cpus;       /* an operator has suspended it */
+    int64_t firm_until_ms; /* of a booking that is firm; else 0 */
     GSequenceIter *place;
     size_t slot_count;
     struct slot slots[];
@@ -66,7 +67,6 @@ struct stay *stay_new(const struct machine *machine, const Allocation *const *al
 /* The timeline takes the stay, which must not change until it is given back. */
 void timeline_add(struct timeline *timeline, struct stay *stay);
 void timeline_remove(struct timeline *timeline, struct stay *stay);
-void timeline_clear_bookings(struct timeline *timeline);
 
 /* EACH_EDGE (edge, timeline, row) */
 #define EACH_EDGE(name, timeline, index) \

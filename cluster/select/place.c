@@ -4,6 +4,9 @@
 #include "cluster/select/gres.h"
 #include "cluster/select/neighbours.h"
 
+/* For a job of more, counting the candidates is cheap beside sizing them up. */
+#define MANY_NODES 64
+
 struct pick {
     const struct node *node;
     struct load capacity;
@@ -296,6 +299,8 @@ static bool pick_in_choice(struct picking *picking, const bitmap *choice)
     if (search->candidates)
         bitmap_and(candidates, search->candidates);
     picking->candidates = candidates;
+    if (search->shape->min_nodes > MANY_NODES && bitmap_count(candidates) < search->shape->min_nodes)
+        return false;
     if (search->shape->spec->contiguous)
         return pick_consecutive(picking);
     if (!pick_anywhere(picking))

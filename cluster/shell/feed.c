@@ -3,7 +3,7 @@
 enum {
     BATCH_BYTES = 512 * 1024,
     KEEP_SECONDS = 7 * 24 * 3600, /* so that a database restored from a backup can catch up */
-    PRUNE_SECONDS = 60,
+    PRUNE_SECONDS = 2,
     /* Changes gather for this long, so that dbd commits many at once. A query does not wait: its pull has a token. */
     GATHER_MICROSECONDS = 100 * 1000,
 };

@@ -12,7 +12,8 @@
 #define FORMAT_VERSION 1
 #define ADVICE "bring back a backup with \"skerry restore\", or move the whole folder away to start with no jobs"
 
-static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                               "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4096";
 
 static const char schema[] =
     "CREATE TABLE records (kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL);"
@@ -37,15 +38,17 @@ enum statement {
 static const char *const statements[STATEMENT_COUNT] = {
     [BEGIN] = "BEGIN",
     [COMMIT] = "COMMIT",
-    [PUT] = "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT (kind, key) DO UPDATE SET value = ?3",
+    /* The row moves to the end of the table, so records that are changing share pages, and none splits as it grows. */
+    [PUT] = "REPLACE INTO records VALUES (?1, ?2, ?3)",
     [DELETE] = "DELETE FROM records WHERE kind = ?1 AND key = ?2",
     [GET] = "SELECT value FROM records WHERE kind = ?1 AND key = ?2",
     [LOAD] = "SELECT kind, key, value FROM records WHERE kind < ?1 ORDER BY kind, key",
     [APPEND] = "INSERT INTO outbox VALUES (?1, ?2, ?3)",
     [READ_CHANGES] = "SELECT number, change FROM outbox WHERE number > ?1 ORDER BY number",
     /* The newest change always stays, since the next one is numbered from it. Each call takes a bounded bite. */
-    [PRUNE] = "DELETE FROM outbox WHERE time < ?2 AND number < min(?1, (SELECT min(number) + 100000 FROM outbox))"
-              " AND (SELECT time FROM outbox ORDER BY number LIMIT 1) < ?2",
+    [PRUNE] = "WITH bite AS (SELECT min(?1, (SELECT min(number) FROM outbox) + 100000) AS bound)"
+              " DELETE FROM outbox WHERE number < coalesce((SELECT number FROM outbox WHERE time >= ?2"
+              " AND number < (SELECT bound FROM bite) ORDER BY number LIMIT 1), (SELECT bound FROM bite))",
 };
 
 struct store {

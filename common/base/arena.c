@@ -1,50 +1,78 @@
 #include "common/base/arena.h"
 
+#include <stdint.h>
 #include <string.h>
 
 enum {
     ALIGNMENT = 8,
+    TIGHT_BLOCK = 384,
     FIRST_BLOCK = 1024,
     LARGEST_BLOCK = 256 * 1024,
 };
 
+struct block {
+    struct block *earlier;
+    char bytes[];
+};
+
 struct arena {
-    GSList *blocks;
+    struct block *blocks;
+    GSList *adopted;
     char *next;
     size_t left;
-    size_t block_size;
+    uint32_t block_size;
+    uint32_t largest_block;
 };
+
+static arena *arena_with_blocks(uint32_t first, uint32_t largest)
+{
+    arena *pool = g_new(arena, 1);
+    *pool = (arena){.block_size = first, .largest_block = largest};
+    return pool;
+}
 
 arena *arena_new(void)
 {
-    arena *pool = g_new0(arena, 1);
-    pool->block_size = FIRST_BLOCK;
-    return pool;
+    return arena_with_blocks(FIRST_BLOCK, LARGEST_BLOCK);
+}
+
+arena *arena_new_tight(void)
+{
+    return arena_with_blocks(TIGHT_BLOCK, TIGHT_BLOCK);
 }
 
 void arena_free(arena *pool)
 {
     if (!pool)
         return;
-    g_slist_free_full(pool->blocks, g_free);
+    for (struct block *block; (block = pool->blocks); g_free(block))
+        pool->blocks = block->earlier;
+    g_slist_free_full(pool->adopted, g_free);
     g_free(pool);
 }
 
 void *arena_adopt(arena *pool, void *memory)
 {
-    pool->blocks = g_slist_prepend(pool->blocks, memory);
+    pool->adopted = g_slist_prepend(pool->adopted, memory);
     return memory;
+}
+
+static char *add_block(arena *pool, struct block *block)
+{
+    block->earlier = pool->blocks;
+    pool->blocks = block;
+    return block->bytes;
 }
 
 void *arena_alloc(arena *pool, size_t size)
 {
     size = (MAX(size, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (size > pool->left) {
-        if (size > pool->block_size)
-            return arena_adopt(pool, g_malloc0(size));
-        pool->next = arena_adopt(pool, g_malloc(pool->block_size));
+        if (size > pool->block_size / 2)
+            return add_block(pool, g_malloc0(sizeof(struct block) + size));
+        pool->next = add_block(pool, g_malloc(sizeof(struct block) + pool->block_size));
         pool->left = pool->block_size;
-        pool->block_size = MIN(pool->block_size * 2, LARGEST_BLOCK);
+        pool->block_size = MIN(pool->block_size * 2, pool->largest_block);
     }
     void *memory = memset(pool->next, 0, size);
     pool->next += size;

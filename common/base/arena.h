@@ -6,6 +6,10 @@
 typedef struct arena arena;
 
 arena *arena_new(void);
+
+/* For one of many that last long: it wastes less memory, and asks for more of it more often. */
+arena *arena_new_tight(void);
+
 void arena_free(arena *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(arena, arena_free)
 

@@ -21,6 +21,11 @@ static uint64_t word_at(const bitmap *set, size_t word)
     return word < set->word_count ? set->words[word] : 0;
 }
 
+static size_t common_words(const bitmap *set, const bitmap *other)
+{
+    return MIN(set->word_count, other->word_count);
+}
+
 static void clear_past_size(bitmap *set)
 {
     if (set->size % WORD_BITS != 0)
@@ -114,21 +119,24 @@ void bitmap_clear_all(bitmap *set)
 
 void bitmap_and(bitmap *set, const bitmap *other)
 {
-    for (size_t word = 0; word < set->word_count; word++)
-        set->words[word] &= word_at(other, word);
+    const size_t count = common_words(set, other);
+
+    for (size_t word = 0; word < count; word++)
+        set->words[word] &= other->words[word];
+    memset(set->words + count, 0, (set->word_count - count) * sizeof(uint64_t));
 }
 
 void bitmap_or(bitmap *set, const bitmap *other)
 {
-    for (size_t word = 0; word < set->word_count; word++)
-        set->words[word] |= word_at(other, word);
+    for (size_t word = 0, count = common_words(set, other); word < count; word++)
+        set->words[word] |= other->words[word];
     clear_past_size(set);
 }
 
 void bitmap_andnot(bitmap *set, const bitmap *other)
 {
-    for (size_t word = 0; word < set->word_count; word++)
-        set->words[word] &= ~word_at(other, word);
+    for (size_t word = 0, count = common_words(set, other); word < count; word++)
+        set->words[word] &= ~other->words[word];
 }
 
 bool bitmap_intersects(const bitmap *set, const bitmap *other)

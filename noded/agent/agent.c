@@ -57,27 +57,29 @@ static void say_hello(void *context)
     roll_repeat_results(agent->roll);
 }
 
+static void on_heartbeat(uv_timer_t *timer);
+
+/* Hellos fall on whole seconds, so that those of a large cluster wake its controller once, and not a thousand times. */
+static void await_heartbeat(struct agent *agent)
+{
+    const uint64_t seconds = agent->pretence ? 1 : conf_hello_seconds(agent->conf);
+    agent->heartbeat.data = agent;
+    uv_update_time(agent->loop);
+    uv_timer_start(&agent->heartbeat, on_heartbeat, seconds * 1000 - g_get_real_time() / 1000 % 1000 + 1, 0);
+}
+
 /* Nodes that pretend take turns, evenly over the interval. */
 static void on_heartbeat(uv_timer_t *timer)
 {
     struct agent *agent = timer->data;
-    if (!agent->pretence) {
+    if (agent->pretence) {
+        const uint32_t interval = conf_hello_seconds(agent->conf);
+        for (size_t i = agent->heartbeats++ % interval; i < agent->nodes->len; i += interval)
+            pretend_hello(agent, i);
+    } else {
         say_hello(agent);
-        return;
     }
-    const size_t count = agent->nodes->len;
-    const uint64_t due = uv_now(agent->loop) * count / (conf_hello_seconds(agent->conf) * UINT64_C(1000));
-    for (agent->hellos = MAX(agent->hellos, due - MIN(due, count)); agent->hellos < due; agent->hellos++)
-        pretend_hello(agent, agent->hellos % count);
-}
-
-static void start_heartbeat(struct agent *agent)
-{
-    const uint64_t interval_ms = conf_hello_seconds(agent->conf) * UINT64_C(1000);
-    const uint64_t beat_ms = agent->pretence ? MAX(interval_ms / MAX(agent->nodes->len, 1), 1) : interval_ms;
-    agent->hellos = uv_now(agent->loop) * agent->nodes->len / interval_ms;
-    agent->heartbeat.data = agent;
-    uv_timer_start(&agent->heartbeat, on_heartbeat, beat_ms, beat_ms);
+    await_heartbeat(agent);
 }
 
 /* False for a message from a controller that has been replaced. */
@@ -232,7 +234,7 @@ void agent_reload(void *state)
     agent->reread = g_steal_pointer(&conf);
     spawner_free(agent->spawner);
     agent->spawner = spawner_new(agent);
-    start_heartbeat(agent);
+    await_heartbeat(agent);
     say_hello(agent);
 }
 
@@ -251,8 +253,8 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
         return NULL;
     }
     struct agent *agent = g_new(struct agent, 1);
-    *agent =
-        (struct agent){.loop = daemon->loop, .node_name = options.node_name, .started_at = g_get_real_time() / G_USEC_PER_SEC};
+    *agent = (struct agent){
+        .loop = daemon->loop, .node_name = options.node_name, .started_at = g_get_real_time() / G_USEC_PER_SEC};
     if (!prepare_host(agent, daemon->conf, err))
         return NULL;
     agent->spawner = spawner_new(agent);
@@ -270,7 +272,7 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
     if (!(agent->link = bus_open(agent->loop, &settings, listener, err)))
         return NULL;
     uv_timer_init(agent->loop, &agent->heartbeat);
-    start_heartbeat(agent);
+    await_heartbeat(agent);
     return agent;
 }
 

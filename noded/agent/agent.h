@@ -19,8 +19,8 @@ struct agent {
     struct pretence *pretence; /* takes the launches in place of the roll, if there is one */
     bus *link;
     uv_timer_t heartbeat;
-    uint64_t hellos; /* in a pretence, how many have fallen due since the loop's clock began */
-    uint64_t epoch; /* the controller's, as last heard */
+    uint64_t heartbeats; /* so far, in a pretence */
+    uint64_t epoch;      /* the controller's, as last heard */
     int64_t started_at;
 };
 
