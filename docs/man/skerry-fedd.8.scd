@@ -10,7 +10,8 @@ skerry-fedd - the door through which commands reach a site
 
 Every command connects to *skerry-fedd*, on *FeddHost* and *FeddPort*. It checks the user's munge credential, limits each
 user's rate, and takes the request over the bus to a controller or to *skerry-dbd*(8), at this site or another. With
-*RelayHost* it also relays the input and output of steps between sites.
+*RelayHost* it also relays the input and output of steps between sites, and with *MetricsPort* it serves metrics for
+Prometheus.
 
 It stores nothing, and commands retry through a restart. For a spare, list several hosts in *FeddHost* and run one on
 each. It needs *munged* on its host, and a restart to apply any change to *slurm.conf*(5).

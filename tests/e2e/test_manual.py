@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, System
+from harness import BUILD, TESTS, System
 
 CONFS = ["""ClusterName=alpha
 NodeName=n[1-2] CPUs=2
@@ -160,3 +160,12 @@ def test_completion_offers_live_names_and_runs_none_of_them(system):
 
     assert {line: sorted(offered, key=str.lower) for line, offered in zip(expected, offers, strict=True)} == expected
     assert not (system.work / "ran").exists()
+
+
+def test_the_table_of_differences_has_each_option_that_a_command_refuses(offline, pages):
+    table = (TESTS.parent / "docs/differences.md").read_text()
+    rows = re.findall(r"^\| Options of (.*?) \| (.*?) \|", table, re.M)
+    for name, page in commands(offline).items():
+        refused = re.search(r"are refused:(.*?)\.", " ".join(pages[page].split()))
+        listed = " ".join(options for names, options in rows if f"`{name}`" in names)
+        assert set(re.findall(r"--[\w-]+", listed)) == set(re.findall(r"--[\w-]+", refused[1] if refused else "")), name

@@ -25,8 +25,8 @@ def files_in(folder):
 
 def test_systemd_accepts_the_units(prefix):
     units = sorted(prefix.glob("lib/systemd/system/*"))
-    done = subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", *units], text=True, capture_output=True,
-                          env={"MANPATH": prefix / "share/man", "PATH": "/usr/bin:/bin"})
+    done = subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", *units], text=True,
+                          capture_output=True, env={"MANPATH": prefix / "share/man", "PATH": "/usr/bin:/bin"})
     assert (len(units), done.returncode, done.stdout + done.stderr) == (6, 0, "")
 
 
