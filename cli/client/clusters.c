@@ -5,6 +5,7 @@
 #include "common/base/each.h"
 #include "common/base/limits.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 const Directory *client_directory(client *link, GError **err)
 {
@@ -52,6 +53,14 @@ static void add_once(GPtrArray *clusters, const char *name)
         g_ptr_array_add(clusters, (char *)name);
 }
 
+static const char *list_clusters(const Directory *directory, arena *pool)
+{
+    GString *list = g_string_new("all");
+    for (size_t i = 0; i < directory->n_clusters; i++)
+        g_string_append_printf(list, ",%s", directory->clusters[i]->name);
+    return arena_adopt(pool, g_string_free(list, false));
+}
+
 static bool add_named(client *link, GPtrArray *clusters, const char *name, GError **err)
 {
     if (g_ascii_strcasecmp(name, client_local_cluster(link)) == 0) {
@@ -68,8 +77,11 @@ static bool add_named(client *link, GPtrArray *clusters, const char *name, GErro
         return true;
     }
     const ClusterEntry *entry = client_find_entry(directory, name);
-    if (!entry)
-        return error_set(err, ERR__INVALID_CLUSTER, "there is no cluster \"%s\"", name);
+    if (!entry) {
+        g_autoptr(arena) pool = arena_new();
+        error_set(err, ERR__INVALID_CLUSTER, "there is no cluster \"%s\"", name);
+        return suggest(err, name, list_clusters(directory, pool));
+    }
     add_once(clusters, entry->name);
     return true;
 }

@@ -87,7 +87,7 @@ static void add_fields(GString *page, const struct field_list *list)
     bool has_names = false;
 
     for (const struct field *field = list->fields; field->name; field++) {
-        if (field->letter)
+        if (field->letter || field->place == FIELD_IN_JSON)
             continue;
         markup_text(g_string_append(page, has_names ? ", " : separator), field->name);
         has_names = true;

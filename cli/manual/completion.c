@@ -100,8 +100,7 @@ static void offer_command(const struct words *all, const struct command *command
             offer_options(all, place, form->syntax);
     }
     for (size_t i = 0; i < words->n_field_lists; i++)
-        for (const struct field *field = words->field_lists[i].fields; field->name; field++)
-            offer(all, after(all, name, "@fields"), field->name);
+        offer(all, after(all, name, "@fields"), fields_list(words->field_lists[i].fields, all->pool));
     if (command->syntax->options_first && !words->n_forms)
         offer(all, after(all, name, "@program"), "yes");
     if (words->states)

@@ -67,7 +67,7 @@ bool option_apply(const struct option_line *line, void *target, arena *pool, GEr
         const struct option_given *given = &line->given[i];
         const struct option_row *row = given->row;
         char *part = (char *)target + given->table->offset;
-        if (row->set(&(struct option_use){row, given->value, part, part + row->offset, pool}, err))
+        if (row->set(&(struct option_use){row, given->value, part, part + row->offset, pool, given->variable}, err))
             continue;
         const char *flag = arena_printf(pool, "--%.*s", option_name_length(row), row->name);
         if (!strstr((*err)->message, flag))

@@ -20,6 +20,7 @@ struct option_use {
     void *target;      /* the struct that the row's table fills */
     void *field;       /* the row's member of it */
     arena *pool;
+    const char *variable; /* if it came from the environment */
 };
 
 /* Its error gives only the reason: the parser adds the option's name, unless it is there. */

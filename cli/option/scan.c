@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/option/help.h"
+#include "common/text/suggestion.h"
 
 struct scanner {
     const struct option_syntax *syntax;
@@ -54,6 +55,18 @@ static void answer_if_built_in(const struct option_syntax *syntax, const char *w
     exit(EXIT_SUCCESS);
 }
 
+static bool refuse_name(const struct option_syntax *syntax, const char *typed, const char *word, GError **err)
+{
+    g_autofree char *flag = g_strconcat("--", word, NULL);
+    g_autoptr(GString) flags = g_string_new(syntax->never_exits ? "" : "--help,--usage,--version");
+    EACH_OPTION (table, row, syntax)
+        if (row->help)
+            g_string_append_printf(flags, ",--%s", row->name);
+    g_string_replace(flags, "|", ",--", 0);
+    error_set(err, ERR__BAD_INPUT, "unrecognized option '--%s'", typed);
+    return suggest(err, flag, flags->str);
+}
+
 static bool find_by_name(const struct option_syntax *syntax, const char *typed, struct option_given *found,
                          GError **err)
 {
@@ -81,7 +94,7 @@ static bool find_by_name(const struct option_syntax *syntax, const char *typed, 
     answer_if_built_in(syntax, word);
     if (lacking != MATCH_NONE)
         return error_set(err, ERR__UNSUPPORTED, "option '--%s' is not supported", word);
-    return error_set(err, ERR__BAD_INPUT, "unrecognized option '--%s'", typed);
+    return refuse_name(syntax, typed, word, err);
 }
 
 static bool find_by_letter(const struct option_syntax *syntax, char letter, struct option_given *found, GError **err)

@@ -11,6 +11,7 @@
 #include "common/text/list.h"
 #include "common/text/printable.h"
 #include "proto/admin.pb-c.h"
+#include "common/text/suggestion.h"
 
 #define FIELD(member) offsetof(struct inquiry, member)
 
@@ -41,7 +42,8 @@ static GPtrArray *show(const struct inquiry *inquiry, const char *entity, Term *
     AdminQuery *query = PB_NEW(inquiry->pool, admin_query);
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     query->entity = entity;
-    PB_ADD(inquiry->pool, query, conditions, condition);
+    if (condition)
+        PB_ADD(inquiry->pool, query, conditions, condition);
     PB_ADD(inquiry->pool, query, conditions, term_equal(inquiry->pool, "Format", format));
     return client_list(inquiry->link, inquiry->pool, (struct call){VERB__ADMIN_SHOW, .request = query}, gather_rows,
                        rows, err)
@@ -52,6 +54,18 @@ static GPtrArray *show(const struct inquiry *inquiry, const char *entity, Term *
 static gboolean begins_with_name(const void *row, const void *name)
 {
     return g_ascii_strcasecmp(*(const char *const *)row, name) == 0;
+}
+
+static bool refuse_project(const struct inquiry *inquiry, const char *name, GError **err)
+{
+    g_autoptr(GPtrArray) visible = show(inquiry, "account", NULL, "Account", err);
+    g_autoptr(GString) names = g_string_new(NULL);
+    if (!visible)
+        return false;
+    for (guint i = 0; i < visible->len; i++)
+        g_string_append_printf(names, "%s,", *(const char *const *)visible->pdata[i]);
+    error_set(err, ERR__NOT_FOUND, "there is no project \"%s\"", name);
+    return suggest(err, name, names->str);
 }
 
 static bool check_projects(const struct inquiry *inquiry, GError **err)
@@ -65,7 +79,7 @@ static bool check_projects(const struct inquiry *inquiry, GError **err)
         return false;
     EACH_ITEM (const char, name, names)
         if (!g_ptr_array_find_with_equal_func(known, name, begins_with_name, NULL))
-            return error_set(err, ERR__NOT_FOUND, "there is no project \"%s\"", name);
+            return refuse_project(inquiry, name, err);
     return true;
 }
 

@@ -10,6 +10,7 @@
 #include "common/job/environment.h"
 #include "common/text/abbreviation.h"
 #include "common/text/number.h"
+#include "common/text/suggestion.h"
 #include "proto/nonstop.pb-c.h"
 
 struct snonstop {
@@ -166,6 +167,8 @@ static const struct action *read_action(struct snonstop *snonstop, char **words,
     size_t most = action && action->order ? 2 : 1;
     if (!action || g_strv_length(words) > most) {
         error_set(err, ERR__BAD_INPUT, "unexpected \"%s\": see snonstop --help", words[action ? most : 0]);
+        if (!action)
+            suggest(err, *words, KEYWORD_LIST(actions, "", snonstop->pool));
         return NULL;
     }
     snonstop->operand = *words ? words[1] : NULL;

@@ -5,6 +5,7 @@
 
 #include "cli/sacct/measures.h"
 #include "cli/sacct/row.h"
+#include "cli/table/json.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/policy/tres.h"
@@ -106,12 +107,17 @@ GETTER(get_requested)
 
 GETTER(get_requested_memory)
 {
+    if (scope->json && !ROW->step)
+        return cell_megabytes((uint64_t)requested(ROW, "mem"));
     return ROW->step ? cell_none()
                      : cell_text(measure_format_size((double)requested(ROW, "mem"), 'M', scope->context, scope->pool));
 }
 
 static struct cell resources_cell(struct tres_list list, const struct field_scope *scope)
 {
+    if (scope->json)
+        return cell_json_resources(list, scope->pool);
+
     const char *text = arena_adopt(scope->pool, tres_format(list, TRES_ACCOUNTING_ORDER));
     const char *memory = g_str_has_prefix(text, "mem=") ? text : strstr(text, ",mem=");
 
@@ -188,29 +194,31 @@ GETTER(get_cpu_wait)
 }
 
 /* Under an hour, it has milliseconds in place of hours. */
-static struct cell fine_time_cell(uint64_t microseconds, arena *pool)
+static struct cell fine_time_cell(uint64_t microseconds, const struct field_scope *scope)
 {
     uint64_t seconds = microseconds / G_USEC_PER_SEC;
 
+    if (scope->json)
+        return cell_decimal((double)microseconds / G_USEC_PER_SEC, 6);
     if (microseconds == 0 || seconds >= 3600)
         return cell_seconds((int64_t)seconds);
-    return cell_text(arena_printf(pool, "%02u:%02u.%03u", (unsigned)seconds / 60, (unsigned)seconds % 60,
+    return cell_text(arena_printf(scope->pool, "%02u:%02u.%03u", (unsigned)seconds / 60, (unsigned)seconds % 60,
                                   (unsigned)(microseconds / 1000 % 1000)));
 }
 
 GETTER(get_user_cpu)
 {
-    return fine_time_cell(ROW->user_microseconds, scope->pool);
+    return fine_time_cell(ROW->user_microseconds, scope);
 }
 
 GETTER(get_system_cpu)
 {
-    return fine_time_cell(ROW->system_microseconds, scope->pool);
+    return fine_time_cell(ROW->system_microseconds, scope);
 }
 
 GETTER(get_total_cpu)
 {
-    return fine_time_cell(ROW->user_microseconds + ROW->system_microseconds, scope->pool);
+    return fine_time_cell(ROW->user_microseconds + ROW->system_microseconds, scope);
 }
 
 #define MEASURE(name, columns) \

@@ -1,24 +1,11 @@
 /* A job's steps may span pages, so the brackets around jobs and steps are written by hand, and the rest by jansson. */
 #include "cli/sacct/json.h"
 
-#include <jansson.h>
-
 #include "cli/sacct/measures.h"
+#include "cli/table/json.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/policy/tres.h"
-
-static const char opening[] =
-    "{\"meta\": {\"plugin\": {\"type\": \"openapi/dbv0.0.38\", \"name\": \"Skerry " SKERRY_VERSION "\"},"
-    " \"Slurm\": {\"version\": {\"major\": 22, \"minor\": 5, \"micro\": 8}, \"release\": \"22.05.8\"}},"
-    " \"errors\": [], \"jobs\": [";
-
-static json_t *text(const char *value)
-{
-    g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
-
-    return valid ? json_string(valid) : json_null();
-}
 
 #define NUMBER(value) json_integer((json_int_t)(value))
 #define OPTIONAL(message, field) ((message)->has_##field ? NUMBER((message)->field) : json_null())
@@ -39,7 +26,7 @@ static json_t *resource(const char *name, uint64_t count)
 {
     g_auto(GStrv) parts = g_strsplit(name, "/", 2);
 
-    return OBJECT("type", text(parts[0]), "name", text(parts[0] ? parts[1] : NULL), "count", NUMBER(count));
+    return OBJECT("type", json_text(parts[0]), "name", json_text(parts[0] ? parts[1] : NULL), "count", NUMBER(count));
 }
 
 static json_t *resources(struct tres_list list)
@@ -72,9 +59,9 @@ static json_t *times(const struct sacct_row *row)
 static json_t *exit_code(uint32_t code, uint32_t signal)
 {
     if (signal)
-        return OBJECT("status", text("SIGNALED"), "return_code", json_null(), "signal",
-                      OBJECT("signal_id", NUMBER(signal), "name", text(g_strsignal((int)signal))));
-    return OBJECT("status", text(code ? "ERROR" : "SUCCESS"), "return_code", NUMBER(code));
+        return OBJECT("status", json_text("SIGNALED"), "return_code", json_null(), "signal",
+                      OBJECT("signal_id", NUMBER(signal), "name", json_text(g_strsignal((int)signal))));
+    return OBJECT("status", json_text(code ? "ERROR" : "SUCCESS"), "return_code", NUMBER(code));
 }
 
 /* CPU time is in milliseconds here. */
@@ -105,11 +92,12 @@ static json_t *step_object(const struct sacct_row *row)
     const JobView *view = &row->view;
     const StepView *step = row->step;
     g_autoptr(arena) pool = arena_new();
-    json_t *id = step->id < SPECIAL_STEP__BATCH ? NUMBER(step->id) : text(job_ref_step_name(step->id, pool));
+    json_t *id = step->id < SPECIAL_STEP__BATCH ? NUMBER(step->id) : json_text(job_ref_step_name(step->id, pool));
 
-    return OBJECT("step", OBJECT("job_id", NUMBER(view->id), "id", id, "name", text(step->name)), "state",
-                  text(job_state_name(view->state)), "exit_code", exit_code(view->exit_code, view->exit_signal), "time",
-                  times(row), "nodes", OBJECT("count", NUMBER(view->node_count), "range", text(view->nodes)), "tasks",
+    return OBJECT("step", OBJECT("job_id", NUMBER(view->id), "id", id, "name", json_text(step->name)), "state",
+                  json_text(job_state_name(view->state)), "exit_code", exit_code(view->exit_code, view->exit_signal),
+                  "time", times(row), "nodes",
+                  OBJECT("count", NUMBER(view->node_count), "range", json_text(view->nodes)), "tasks",
                   OBJECT("count", NUMBER(view->task_count)), "tres",
                   OBJECT("allocated", resources(TRES_LIST(view, allocated)), "requested", measures(step, false),
                          "consumed", measures(step, true)));
@@ -120,8 +108,8 @@ static json_t *array_object(const ArrayView *array)
     array = array ? array : &(const ArrayView)ARRAY_VIEW__INIT;
     json_t *limits = OBJECT("max", OBJECT("running", OBJECT("tasks", NUMBER(array->throttle))));
 
-    return OBJECT("job_id", NUMBER(array->id), "task_id", OPTIONAL(array, task), "task", text(array->pending), "limits",
-                  limits);
+    return OBJECT("job_id", NUMBER(array->id), "task_id", OPTIONAL(array, task), "task", json_text(array->pending),
+                  "limits", limits);
 }
 
 static json_t *job_object(const struct sacct_row *row)
@@ -134,33 +122,34 @@ static json_t *job_object(const struct sacct_row *row)
         json_t *value;
     } members[] = {
         {"job_id", NUMBER(job->id)},
-        {"name", text(spec->name)},
-        {"cluster", text(job->cluster)},
-        {"user", text(job->user)},
-        {"group", text(job->group)},
-        {"account", text(spec->account)},
-        {"association", OBJECT("account", text(spec->account), "cluster", text(job->cluster), "user", text(job->user))},
-        {"partition", text(job->partition)},
-        {"qos", text(spec->qos)},
-        {"wckey", OBJECT("wckey", text(spec->wckey ? spec->wckey : ""))},
-        {"reservation", OBJECT("name", text(spec->reservation))},
+        {"name", json_text(spec->name)},
+        {"cluster", json_text(job->cluster)},
+        {"user", json_text(job->user)},
+        {"group", json_text(job->group)},
+        {"account", json_text(spec->account)},
+        {"association",
+         OBJECT("account", json_text(spec->account), "cluster", json_text(job->cluster), "user", json_text(job->user))},
+        {"partition", json_text(job->partition)},
+        {"qos", json_text(spec->qos)},
+        {"wckey", OBJECT("wckey", json_text(spec->wckey ? spec->wckey : ""))},
+        {"reservation", OBJECT("name", json_text(spec->reservation))},
         {"priority", NUMBER(job->priority)},
-        {"state", OBJECT("current", text(job_state_name(job->state)), "reason", text(job->reason))},
+        {"state", OBJECT("current", json_text(job_state_name(job->state)), "reason", json_text(job->reason))},
         {"exit_code", exit_code(job->exit_code, job->exit_signal)},
         {"derived_exit_code", exit_code(job->derived_exit_code, job->derived_exit_signal)},
         {"time", times(row)},
         {"array", array_object(job->array)},
         {"het",
          OBJECT("job_id", NUMBER(job->het_id), "job_offset", job->has_het_id ? NUMBER(job->component) : json_null())},
-        {"nodes", text(job->nodes ? job->nodes : "None assigned")},
+        {"nodes", json_text(job->nodes ? job->nodes : "None assigned")},
         {"allocation_nodes", NUMBER(job->nodes ? job->node_count : 0)},
         {"required",
          OBJECT("CPUs", NUMBER(tres_count(requested, "cpu")), "memory", NUMBER(tres_count(requested, "mem")))},
         {"tres", OBJECT("allocated", resources(TRES_LIST(job, allocated)), "requested", resources(requested))},
-        {"constraints", text(spec->features ? spec->features : "")},
-        {"comment", OBJECT("job", text(spec->comment), "administrator", text(spec->admin_comment), "system",
-                           text(job->system_comment))},
-        {"working_directory", text(spec->work_dir)},
+        {"constraints", json_text(spec->features ? spec->features : "")},
+        {"comment", OBJECT("job", json_text(spec->comment), "administrator", json_text(spec->admin_comment), "system",
+                           json_text(job->system_comment))},
+        {"working_directory", json_text(spec->work_dir)},
     };
     json_t *object = json_object();
 
@@ -178,17 +167,34 @@ static void write_object(const char *before, json_t *object, const char *after)
     json_decref(object);
 }
 
+static void open_listing(void)
+{
+    json_print_opening(NULL);
+    printf(",\n  \"jobs\": [");
+}
+
+static json_t *with_fields(json_t *object, const struct json_listing *listing, const struct sacct_row *row)
+{
+    if (listing->columns)
+        json_object_set_new(object, "fields", json_of_row(listing->columns, row, listing->options));
+    return object;
+}
+
 void json_listing_add(struct json_listing *listing, const struct sacct_row *row)
 {
     if (row->step) {
-        write_object(listing->steps++ ? "," : "", step_object(row), "}");
+        write_object(listing->steps++ ? "," : "", with_fields(step_object(row), listing, row), "}");
         return;
     }
-    write_object(listing->jobs++ ? "]}," : opening, job_object(row), ", \"steps\": [");
+    if (listing->jobs == 0)
+        open_listing();
+    write_object(listing->jobs++ ? "]}," : "", with_fields(job_object(row), listing, row), ", \"steps\": [");
     listing->steps = 0;
 }
 
 void json_listing_finish(const struct json_listing *listing)
 {
-    printf("%s\n]}\n", listing->jobs ? "]}" : opening);
+    if (listing->jobs == 0)
+        open_listing();
+    printf("%s\n]}\n", listing->jobs ? "]}" : "");
 }

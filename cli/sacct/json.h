@@ -1,9 +1,13 @@
 /* sacct --json, in the shape that Slurm 22.05 gives it. It is written as the rows come. */
 #pragma once
 
+#include "cli/sacct/options.h"
 #include "cli/sacct/row.h"
+#include "cli/table/layout.h"
 
 struct json_listing {
+    const layout *columns; /* of a format, which each job and step then has as its "fields"; or NULL */
+    const struct sacct_options *options;
     size_t jobs;
     size_t steps; /* of the last job */
 };

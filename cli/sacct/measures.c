@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cli/sacct/row.h"
+#include "cli/table/json.h"
 
 static const char units[] = "KMGTP";
 
@@ -72,21 +73,30 @@ static const char *format_amount(uint64_t amount, enum scale scale, const struct
     return arena_printf(scope->pool, "%" G_GUINT64_FORMAT, amount);
 }
 
-static const char *format_statistic(const StepView *step, const Measure *measure, enum scale scale,
-                                    const struct field_scope *scope)
+/* JSON has bytes, and seconds. */
+static struct cell amount_cell(uint64_t amount, enum scale scale, const struct field_scope *scope)
+{
+    if (!scope->json)
+        return cell_text(format_amount(amount, scale, scope));
+    return scale == SCALE_MICROSECONDS ? cell_decimal((double)amount / G_USEC_PER_SEC, 6)
+                                       : cell_number((int64_t)amount);
+}
+
+static struct cell statistic_cell(const StepView *step, const Measure *measure, enum scale scale,
+                                  const struct field_scope *scope)
 {
     const char *name = scope->field->name;
     bool is_min = strstr(name, "Min");
 
     if (g_str_has_suffix(name, "Node"))
-        return is_min ? measure->min_node : measure->max_node;
+        return cell_text(is_min ? measure->min_node : measure->max_node);
     if (g_str_has_suffix(name, "Task"))
-        return arena_printf(scope->pool, "%u", is_min ? measure->min_task : measure->max_task);
+        return amount_cell(is_min ? measure->min_task : measure->max_task, SCALE_COUNT, scope);
     if (strstr(name, "Ave"))
-        return format_amount(measure->total / MAX(step->task_count, 1), scale, scope);
+        return amount_cell(measure->total / MAX(step->task_count, 1), scale, scope);
     if (strstr(name, "Tot"))
-        return format_amount(measure->total, scale, scope);
-    return format_amount(is_min ? measure->min : measure->max, scale, scope);
+        return amount_cell(measure->total, scale, scope);
+    return amount_cell(is_min ? measure->min : measure->max, scale, scope);
 }
 
 struct cell measure_cell(const void *row, const struct field_scope *scope)
@@ -97,7 +107,7 @@ struct cell measure_cell(const void *row, const struct field_scope *scope)
         const Measure *measure = measure_of(step, kind);
 
         if (measure && strstr(scope->field->name, kinds[kind].in_name))
-            return cell_text(format_statistic(step, measure, kinds[kind].scale, scope));
+            return statistic_cell(step, measure, kinds[kind].scale, scope);
     }
     return cell_none();
 }
@@ -106,15 +116,18 @@ struct cell measure_list_cell(const void *row, const struct field_scope *scope)
 {
     const StepView *step = ((const struct sacct_row *)row)->step;
     bool wants_output = strstr(scope->field->name, "Out");
-    GString *list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    json_t *object = scope->json ? json_object() : NULL;
 
     for (enum measure_kind kind = 0; kind < MEASURE_KINDS; kind++) {
         const Measure *measure = measure_is_output(kind) == wants_output ? measure_of(step, kind) : NULL;
         enum scale scale = kinds[kind].scale == SCALE_MEGABYTES ? SCALE_COUNT : kinds[kind].scale;
-        const char *value = measure ? format_statistic(step, measure, scale, scope) : NULL;
+        const struct cell value = measure ? statistic_cell(step, measure, scale, scope) : cell_none();
 
-        if (value)
-            g_string_append_printf(list, "%s%s=%s", list->len ? "," : "", kinds[kind].resource, value);
+        if (value.kind != CELL_NONE && object)
+            json_object_set_new(object, kinds[kind].resource, json_of_cell(scope->field, &value));
+        else if (value.kind != CELL_NONE)
+            g_string_append_printf(list, "%s%s=%s", list->len ? "," : "", kinds[kind].resource, value.text);
     }
-    return cell_text(arena_adopt(scope->pool, g_string_free(list, false)));
+    return object ? cell_json(object, scope->pool) : cell_text(arena_strdup(scope->pool, list->str));
 }

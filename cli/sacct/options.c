@@ -93,6 +93,7 @@ bool sacct_options_parse(struct sacct_options *options, char **arguments, arena 
 {
     if (!option_parse(&sacct_syntax, arguments, options, pool, err))
         return false;
+    options->has_format = options->format != NULL;
     if (!options->format)
         options->format = default_format;
     return true;

@@ -36,6 +36,7 @@ struct sacct_options {
     bool allocations_only;
     bool truncate;
     bool json;
+    bool has_format; /* other than the default */
     bool raw_sizes;
     bool local_uids;
     char unit; /* 'K' to 'P', or 0 */

@@ -76,7 +76,7 @@ static bool list_jobs(struct sacct_options *options, arena *pool, GError **err)
 
     options->question.print.context = options;
     g_autoptr(printer) table = options->json ? NULL : printer_new(columns, options->question.print);
-    struct listing listing = {query, table};
+    struct listing listing = {query, table, {options->has_format ? columns : NULL, options}};
     if (!merge_history(link, query, print_job, &listing, err))
         return false;
     if (!table)

@@ -8,12 +8,14 @@
 #include "cli/option/help.h"
 #include "cli/option/vocabulary.h"
 #include "cli/sacctmgr/session.h"
+#include "common/text/suggestion.h"
 
 #define FIELD(member) offsetof(struct sacctmgr, member)
 
 static const struct option_row option_rows[] = {
     {"associations", 's', NULL, option_flag, FIELD(with_associations), "list associations too, as WithAssoc does"},
     {"immediate", 'i', NULL, option_flag, FIELD(immediate), "make changes without asking"},
+    {"json", 0, NULL, option_flag, FIELD(json), "print JSON, for show"},
     {"noheader", 'n', NULL, option_flag, FIELD(no_header), "print no header"},
     {"parsable", 'p', NULL, option_flag, FIELD(parsable), "end each cell with |"},
     {"parsable2", 'P', NULL, option_flag, FIELD(parsable2), "put | between cells"},
@@ -46,7 +48,7 @@ const struct option_syntax sacctmgr_syntax = {
     .operands = "[COMMAND]",
     .summary = "Show and change accounts, users, limits, QOS, clusters and federations.",
     .tables = {{option_rows}},
-    .lacking = "json,yaml",
+    .lacking = "yaml",
     .epilogue =
         "Entities: account, allocation, association, cluster, coordinator, federation, qos, tres, user, wckey;\n"
         "and, only to show, configuration, credit, event, problem, transaction.\n"
@@ -99,6 +101,14 @@ static const struct verb {
     {"du*mp", sacctmgr_dump},
 };
 
+static bool refuse_verb(const char *word, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+
+    error_set(err, ERR__BAD_INPUT, "invalid keyword: %s", word);
+    return suggest(err, word, arena_printf(pool, "%s,list,create,update,remove", KEYWORD_LIST(verbs, "", pool)));
+}
+
 /* The commands that are about sacctmgr itself. */
 static bool run_own(struct sacctmgr *session, const char *word, GError **err)
 {
@@ -115,7 +125,7 @@ static bool run_own(struct sacctmgr *session, const char *word, GError **err)
     else if (keyword_matches(word, "ar*chive|cl*ear|rec*onfigure|shu*tdown"))
         return error_set(err, ERR__UNSUPPORTED, "the command \"%s\" is not supported", word);
     else
-        return error_set(err, ERR__BAD_INPUT, "invalid keyword: %s", word);
+        return refuse_verb(word, err);
     return true;
 }
 

@@ -8,6 +8,7 @@
 struct sacctmgr {
     bool with_associations;
     bool immediate;
+    bool json;
     bool no_header;
     bool parsable;
     bool parsable2;

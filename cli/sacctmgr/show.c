@@ -1,9 +1,12 @@
 /* show and dump. */
+#include <float.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "cli/sacctmgr/session.h"
+#include "cli/table/json.h"
 #include "cli/table/printer.h"
+#include "cli/view/setting_cell.h"
 #include "common/conf/conf.h"
 #include "common/conf/setting.h"
 #include "common/text/timestamp.h"
@@ -12,38 +15,70 @@
 struct table {
     const struct sacctmgr *session;
     struct field *fields;
+    ListingColumn__Type *types;
     layout *columns;
     printer *out;
 };
 
+/* What does not fit its column's type, such as a share of "parent", stays text. */
+static struct cell typed_cell(ListingColumn__Type type, const char *text, arena *pool)
+{
+    struct tres_list resources = {0};
+    int64_t number;
+    uint32_t time;
+    double decimal;
+
+    if (type == LISTING_COLUMN__TYPE__LIST)
+        return cell_json_list(text, pool);
+    if (type == LISTING_COLUMN__TYPE__RESOURCES && (!*text || tres_parse(pool, text, &resources, NULL)))
+        return cell_json_resources(resources, pool);
+    if (type == LISTING_COLUMN__TYPE__COUNT && number_parse_i64(text, 0, INT64_MAX, &number, NULL))
+        return cell_number(number);
+    if (type == LISTING_COLUMN__TYPE__DECIMAL && number_parse_decimal(text, -DBL_MAX, DBL_MAX, &decimal, NULL))
+        return cell_decimal(decimal, 0);
+    if (type == LISTING_COLUMN__TYPE__MINUTES && duration_parse_minutes(text, &time, NULL))
+        return cell_limit(time);
+    if (type == LISTING_COLUMN__TYPE__SECONDS && duration_parse_seconds(text, &time, NULL))
+        return cell_limit(time);
+    /* A tree indents its names. */
+    return cell_text(text + strspn(text, " "));
+}
+
 static struct cell get_cell(const void *row, const struct field_scope *scope)
 {
     const struct table *table = scope->context;
-    const char *text = ((const char *const *)row)[scope->field - table->fields];
+    const size_t column = (size_t)(scope->field - table->fields);
+    const char *text = ((const char *const *)row)[column];
     int64_t when;
 
-    if (scope->field->unit == STORED_TIME && number_parse_i64(text, 0, INT64_MAX, &when, NULL))
+    if (table->types[column] == LISTING_COLUMN__TYPE__TIME && number_parse_i64(text, 0, INT64_MAX, &when, NULL))
         return cell_time(when);
-    return cell_text(text);
+    return scope->json ? typed_cell(table->types[column], text, scope->pool) : cell_text(text);
 }
 
 static void open_table(struct table *table, const ListingPage *page)
 {
     const struct sacctmgr *session = table->session;
-    const enum print_style style = session->parsable2  ? PRINT_PARSABLE2
-                                   : session->parsable ? PRINT_PARSABLE
-                                                       : PRINT_RULED;
+    const enum print_style style = session->json        ? PRINT_JSON
+                                   : session->parsable2 ? PRINT_PARSABLE2
+                                   : session->parsable  ? PRINT_PARSABLE
+                                                        : PRINT_RULED;
 
     table->fields = ARENA_NEW(session->pool, struct field, page->n_columns + 1);
+    table->types = ARENA_NEW(session->pool, ListingColumn__Type, page->n_columns);
     table->columns = layout_new(table->fields);
     for (size_t i = 0; i < page->n_columns; i++) {
         const ListingColumn *column = page->columns[i];
 
-        table->fields[i] = (struct field){arena_strdup(session->pool, column->heading), .get = get_cell,
-                                          .unit = column->is_time ? STORED_TIME : STORED_PLAIN};
+        table->fields[i] = (struct field){arena_strdup(session->pool, column->name),
+                                          arena_strdup(session->pool, column->heading), .get = get_cell};
+        table->types[i] = column->type;
         layout_add(table->columns, (struct column){&table->fields[i], column->width});
     }
-    table->out = printer_new(table->columns, (struct print_options){style, session->no_header, .context = table});
+    table->out =
+        printer_new(table->columns,
+                    (struct print_options){style, session->no_header,
+                                           .json_key = arena_strdup(session->pool, page->entity), .context = table});
 }
 
 static bool print_page(void *context, const void *message, GError **err G_GNUC_UNUSED)
@@ -58,23 +93,40 @@ static bool print_page(void *context, const void *message, GError **err G_GNUC_U
     return true;
 }
 
+/* Or adds it to object, unless that is NULL. */
+static void print_setting(json_t *object, const char *key, const char *value)
+{
+    const struct cell cell = setting_cell(setting_find(conf_settings, key), value);
+
+    if (object)
+        json_object_set_new(object, key, json_of_cell(&(struct field){0}, &cell));
+    else
+        printf("%-22s = %s\n", key, value ? value : "(null)");
+}
+
 static bool show_configuration(const struct sacctmgr *session, GError **err)
 {
-    static const char line[] = "%-22s = %s\n";
     const Settings *remote = client_call(session->link, session->pool, (struct call){VERB__ADMIN_CONFIG}, err);
     g_autofree char *now = timestamp_format_standard(time(NULL));
 
     if (!remote)
         return false;
-    printf("Configuration data as of %s\n", now);
+
+    json_t *own = session->json ? json_object() : NULL, *dbd = session->json ? json_object() : NULL;
+
+    if (!session->json)
+        printf("Configuration data as of %s\n", now);
     for (const struct conf_pair *pair = setting_list(conf_settings, client_conf(session->link), session->pool);
          pair->key; pair++)
         if (g_str_has_prefix(pair->key, "Accounting") ||
             keyword_matches(pair->key, "AuthType*|ClusterName*|MessageTimeout*|PrivateData*|TrackWCKey*"))
-            printf(line, pair->key, pair->value ? pair->value : "(null)");
-    puts("\nSlurmDBD configuration:");
+            print_setting(own, pair->key, pair->value);
+    if (!session->json)
+        puts("\nSlurmDBD configuration:");
     for (size_t i = 0; i < remote->n_settings; i++)
-        printf(line, remote->settings[i]->name, remote->settings[i]->value ? remote->settings[i]->value : "(null)");
+        print_setting(dbd, remote->settings[i]->name, remote->settings[i]->value);
+    if (session->json)
+        json_print_document("config", json_pack("{so so}", "cluster", own, "dbd", dbd));
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/table/json.h"
 #include "common/conf/conf.h"
 #include "common/text/number.h"
 #include "common/text/printable.h"
@@ -23,11 +24,17 @@ static const ClusterBeacon *last_beacon(struct source from)
     return NULL;
 }
 
-static void print_controller(size_t place, const char *host, bool up)
+/* Or adds it to pings, unless that is NULL. */
+static void print_controller(json_t *pings, size_t place, const char *host, bool up)
 {
     g_autofree char *name = printable_copy(host);
+    const char *mode = place == CONTROLLER_PRIMARY ? "primary" : "backup";
 
-    printf("Slurmctld(%s) at %s is %s\n", place == CONTROLLER_PRIMARY ? "primary" : "backup", name, up ? "UP" : "DOWN");
+    if (pings)
+        json_array_append_new(pings,
+                              json_pack("{ss ss ss}", "hostname", name, "pinged", up ? "UP" : "DOWN", "mode", mode));
+    else
+        printf("Slurmctld(%s) at %s is %s\n", mode, name, up ? "UP" : "DOWN");
 }
 
 /* It asks once: a monitor wants to hear of an outage, not to wait it out. */
@@ -47,11 +54,14 @@ bool scontrol_ping(struct session *session, char **words, GError **err)
 
     const ClusterBeacon *answer = client_call(link, to.pool, (struct call){VERB__PING, to.cluster}, err);
     const ClusterBeacon *beacon = answer ? answer : last_beacon(to);
+    json_t *pings = session->json ? json_array() : NULL;
 
     if (!beacon || beacon->n_controllers == 0)
-        print_controller(CONTROLLER_PRIMARY, to.cluster, answer);
+        print_controller(pings, CONTROLLER_PRIMARY, to.cluster, answer);
     for (size_t place = 0; beacon && place < beacon->n_controllers; place++)
-        print_controller(place, beacon->controllers[place]->host, answer && beacon->controllers[place]->up);
+        print_controller(pings, place, beacon->controllers[place]->host, answer && beacon->controllers[place]->up);
+    if (pings)
+        json_print_document("pings", pings);
     return answer != NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/table/json.h"
 #include "common/base/each.h"
 #include "common/text/list.h"
 #include "proto/policy.pb-c.h"
@@ -13,6 +14,35 @@ static const char *const state_names[] = {
     [MEMBER__STATE__DRAIN] = "DRAIN",
     [MEMBER__STATE__DRAIN_REMOVE] = "DRAIN+REMOVE",
 };
+
+static const char *state_of(const Member *member)
+{
+    return member->state < G_N_ELEMENTS(state_names) ? state_names[member->state] : "UNKNOWN";
+}
+
+static json_t *member_in_json(const client *link, const Member *member, bool is_self)
+{
+    const ClusterEntry *entry = client_entry(link, member->cluster);
+    json_t *features = json_array();
+
+    for (size_t i = 0; i < member->n_features; i++)
+        json_array_append_new(features, json_text(member->features[i]));
+    return json_pack("{so so sI ss so sb sb}", "name", json_text(member->cluster), "site", json_text(entry->site), "id",
+                     (json_int_t)member->number, "state", state_of(member), "features", features, "self", is_self,
+                     "reachable", is_self || entry->reachable);
+}
+
+static bool print_json(const client *link, const Policy *policy)
+{
+    json_t *clusters = json_array();
+
+    for (size_t i = 0; policy->federation && i < policy->n_members; i++)
+        json_array_append_new(clusters, member_in_json(link, policy->members[i],
+                                                       g_str_equal(policy->members[i]->cluster, policy->cluster)));
+    json_print_document("federation",
+                        json_pack("{so so}", "name", json_text(policy->federation), "clusters", clusters));
+    return true;
+}
 
 static void print_member(const client *link, const Member *member, bool is_self)
 {
@@ -25,8 +55,7 @@ static void print_member(const client *link, const Member *member, bool is_self)
     g_autofree char *feature_list = list_join(features);
 
     printf("%-11s %s:%s ID:%u FedState:%s Features:%s", is_self ? "Self:" : "Sibling:", member->cluster,
-           entry->site ? entry->site : "", member->number,
-           member->state < G_N_ELEMENTS(state_names) ? state_names[member->state] : "UNKNOWN", feature_list);
+           entry->site ? entry->site : "", member->number, state_of(member), feature_list);
     puts(is_self ? "" : entry->reachable ? " Reachable:Yes" : " Reachable:No");
 }
 
@@ -37,6 +66,8 @@ bool scontrol_show_federation(struct session *session, char **words, GError **er
 
     if (!policy || !client_directory(session->link, err))
         return false;
+    if (session->json)
+        return print_json(session->link, policy);
     if (!policy->federation)
         return true;
     printf("Federation: %s\n", policy->federation);

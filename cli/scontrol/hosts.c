@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/table/json.h"
 #include "common/base/each.h"
 #include "common/text/hostlist.h"
 #include "common/text/lines.h"
@@ -19,7 +20,7 @@ static void print_line(const char *text)
     puts(line);
 }
 
-bool scontrol_show_hostnames(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+bool scontrol_show_hostnames(struct session *session, char **words, GError **err)
 {
     const char *list = *words ? *words : g_getenv("SLURM_JOB_NODELIST");
 
@@ -31,12 +32,22 @@ bool scontrol_show_hostnames(struct session *session G_GNUC_UNUSED, char **words
 
     if (!names)
         return false;
-    EACH_ITEM (const char, name, names)
-        print_line(name);
+
+    json_t *array = session->json ? json_array() : NULL;
+
+    EACH_ITEM (const char, name, names) {
+        if (array)
+            json_array_append_new(array, json_text(name));
+        else
+            print_line(name);
+    }
+    if (array)
+        json_print_document("hostnames", array);
     return true;
 }
 
-static bool print_folded(char **words, char *(*fold)(const GPtrArray *names), GError **err)
+static bool print_folded(const struct session *session, char **words, char *(*fold)(const GPtrArray *names),
+                         GError **err)
 {
     if (!*words)
         return error_set(err, ERR__BAD_INPUT, "host list is empty: give names, or the path of a file of them");
@@ -47,17 +58,19 @@ static bool print_folded(char **words, char *(*fold)(const GPtrArray *names), GE
     g_autoptr(GPtrArray) names = list ? hostlist_expand(list, err) : NULL;
     g_autofree char *folded = names ? fold(names) : NULL;
 
-    if (folded)
+    if (folded && session->json)
+        json_print_document("hostlist", json_text(folded));
+    else if (folded)
         print_line(folded);
     return folded != NULL;
 }
 
-bool scontrol_show_hostlist(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+bool scontrol_show_hostlist(struct session *session, char **words, GError **err)
 {
-    return print_folded(words, hostlist_fold, err);
+    return print_folded(session, words, hostlist_fold, err);
 }
 
-bool scontrol_show_sorted_hostlist(struct session *session G_GNUC_UNUSED, char **words, GError **err)
+bool scontrol_show_sorted_hostlist(struct session *session, char **words, GError **err)
 {
-    return print_folded(words, hostlist_fold_sorted, err);
+    return print_folded(session, words, hostlist_fold_sorted, err);
 }

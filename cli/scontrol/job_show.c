@@ -5,6 +5,7 @@
 
 #include "cli/scontrol/job_fields.h"
 #include "cli/scontrol/job_query.h"
+#include "cli/squeue/fields.h"
 #include "common/job/ref.h"
 
 bool scontrol_show_job(struct session *session, char **words, GError **err)
@@ -18,8 +19,8 @@ bool scontrol_show_job(struct session *session, char **words, GError **err)
         return false;
     if (!job_query_list(session, &filter, listing_jobs, jobs, err))
         return false;
-    if (jobs->len)
-        return session_print(session, scontrol_job_fields, jobs, err);
+    if (jobs->len || (session->json && !*words))
+        return session_print(session, "jobs", session->json ? squeue_job_fields : scontrol_job_fields, jobs, err);
     return *words ? error_set(err, ERR__INVALID_JOB, "there is no job \"%s\"", *words)
                   : session_say(session, "No jobs in the system");
 }

@@ -6,6 +6,7 @@
 #include "cli/submit/job_options.h"
 #include "common/job/ref.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 struct edit {
     JobUpdate update;
@@ -158,8 +159,10 @@ static bool apply(struct edit *edit, const char *word, GError **err)
     const struct keyword_pair pair = keyword_split(word, edit->pool);
     const struct key *key = KEYWORD_FIND(pair.key, keys);
 
-    if (!key || (pair.change && key->set != set_time_limit))
-        return error_set(err, ERR__UNSUPPORTED, "Update of this parameter is not supported: %s", word);
+    if (!key || (pair.change && key->set != set_time_limit)) {
+        error_set(err, ERR__UNSUPPORTED, "Update of this parameter is not supported: %s", word);
+        return !key && suggest(err, pair.key, scontrol_job_keys("", edit->pool));
+    }
     if (!pair.value)
         return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", word);
     edit->option = key->option;

@@ -2,93 +2,10 @@
 #include "cli/scontrol/actions.h"
 
 #include "cli/option/keyword.h"
-#include "cli/view/node_state.h"
+#include "cli/view/node_fields.h"
 #include "common/base/each.h"
-#include "common/policy/tres.h"
 #include "common/text/hostlist.h"
-#include "common/text/list.h"
-#include "common/text/timestamp.h"
-
-static struct cell get_state(const void *row, const struct field_scope *scope)
-{
-    return cell_text(node_state_in_full(node_state_of(row), scope->pool));
-}
-
-static struct cell get_partitions(const void *row, const struct field_scope *scope)
-{
-    const NodeView *node = row;
-    const GPtrArray names = {(void **)node->partitions, (guint)node->n_partitions};
-
-    return cell_text(arena_adopt(scope->pool, list_join(&names)));
-}
-
-static struct cell resources_cell(struct tres_list all, arena *pool)
-{
-    struct tres_list shown = {0};
-
-    for (size_t i = 0; i < all.count; i++) {
-        if (all.items[i]->count && !g_str_equal(all.items[i]->name, "node"))
-            tres_set(pool, &shown, all.items[i]->name, all.items[i]->count);
-    }
-    return cell_text(arena_adopt(pool, tres_format(shown, TRES_QUEUE_ORDER)));
-}
-
-static struct cell get_configured(const void *row, const struct field_scope *scope)
-{
-    return resources_cell(TRES_LIST((const NodeView *)row, configured), scope->pool);
-}
-
-static struct cell get_allocated(const void *row, const struct field_scope *scope)
-{
-    return resources_cell(TRES_LIST((const NodeView *)row, allocated), scope->pool);
-}
-
-static struct cell get_reason(const void *row, const struct field_scope *scope)
-{
-    const NodeView *node = row;
-
-    if (!node->reason || !node->reason_user)
-        return cell_text(node->reason);
-
-    g_autofree char *when = timestamp_format(node->reason_time, scope->now);
-
-    return cell_text(arena_printf(scope->pool, "%s [%s@%s]", node->reason, node->reason_user, when));
-}
-
-static const struct field node_fields[] = {
-    {"NodeName", STORED("name")},
-    {"CoresPerSocket", STORED("cores_per_socket")},
-    {"CPUAlloc", NEW_LINE, STORED("cpus_used"), .unset = "0"},
-    {"CPUEfctv", STORED("cpus")},
-    {"CPUTot", STORED("cpus")},
-    {"CPULoad", STORED("load"), .unset = "N/A"},
-    {"AvailableFeatures", NEW_LINE, STORED("features"), .unset = "(null)"},
-    {"ActiveFeatures", NEW_LINE, STORED("features"), .unset = "(null)"},
-    {"Gres", NEW_LINE, STORED("gres"), .unset = "(null)"},
-    {"GresUsed", NEW_LINE, STORED("gres_used")},
-    {"NodeAddr", NEW_LINE, STORED("address")},
-    {"NodeHostName", STORED("hostname")},
-    {"Version", STORED("version")},
-    {"RealMemory", NEW_LINE, STORED("memory")},
-    {"AllocMem", STORED("memory_used"), .unset = "0"},
-    {"FreeMem", STORED("free_memory"), .unset = "N/A"},
-    {"Sockets", STORED("sockets")},
-    {"Boards", .unset = "1"},
-    {"State", NEW_LINE, .get = get_state},
-    {"ThreadsPerCore", STORED("threads_per_core")},
-    {"TmpDisk", STORED("tmp_disk"), .unset = "0"},
-    {"Weight", STORED("weight")},
-    {"Owner", .unset = "N/A"},
-    {"MCS_label", .unset = "N/A"},
-    {"Partitions", NEW_LINE, .get = get_partitions},
-    {"BootTime", NEW_LINE, STORED_AS(TIME, "boot_time"), .unset = "None"},
-    {"SlurmdStartTime", STORED_AS(TIME, "daemon_start_time"), .unset = "None"},
-    {"LastBusyTime", NEW_LINE, STORED_AS(TIME, "last_busy_time"), .unset = "Unknown"},
-    {"CfgTRES", NEW_LINE, .get = get_configured},
-    {"AllocTRES", NEW_LINE, .get = get_allocated, .unset = ""},
-    {"Reason", NEW_LINE, .get = get_reason},
-    {0},
-};
+#include "common/text/suggestion.h"
 
 /* Prints the nodes in the order of the names, and fails at the first that is missing. */
 static bool print_named(struct session *session, const GPtrArray *names, const GPtrArray *nodes, GError **err)
@@ -107,7 +24,7 @@ static bool print_named(struct session *session, const GPtrArray *names, const G
         else if (!missing)
             missing = name;
     }
-    return session_print(session, node_fields, rows, err) &&
+    return session_print(session, "nodes", node_fields, rows, err) &&
            (!missing || error_set(err, ERR__NOT_FOUND, "Node %s not found", missing));
 }
 
@@ -120,7 +37,8 @@ bool scontrol_show_node(struct session *session, char **words, GError **err)
 
     if (!names || !session_connect(session, &from, err) || !listing_nodes(from, names, nodes, err))
         return false;
-    return names->len ? print_named(session, names, nodes, err) : session_print(session, node_fields, nodes, err);
+    return names->len ? print_named(session, names, nodes, err)
+                      : session_print(session, "nodes", node_fields, nodes, err);
 }
 
 static const struct {
@@ -158,14 +76,16 @@ const char *scontrol_node_keys(const char *suffix, arena *pool)
     return KEYWORD_LIST(keys, suffix, pool);
 }
 
-static bool set_key(NodeUpdate *update, struct keyword_pair pair, GError **err)
+static bool set_key(NodeUpdate *update, struct keyword_pair pair, arena *pool, GError **err)
 {
     const struct key *key = KEYWORD_FIND(pair.key, keys);
 
     if (!pair.value || pair.change)
         return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
-    if (!key)
-        return error_set(err, ERR__UNSUPPORTED, "Update of this parameter is not supported: %s", pair.key);
+    if (!key) {
+        error_set(err, ERR__UNSUPPORTED, "Update of this parameter is not supported: %s", pair.key);
+        return suggest(err, pair.key, scontrol_node_keys("", pool));
+    }
     if (!key->text)
         return set_state(update, pair.value, err);
     G_STRUCT_MEMBER(const char *, update, key->text) = pair.value;
@@ -177,7 +97,7 @@ bool scontrol_update_node(struct session *session, char **words, GError **err)
     NodeUpdate update = NODE_UPDATE__INIT;
 
     for (; *words; words++) {
-        if (!set_key(&update, keyword_split(*words, session->pool), err))
+        if (!set_key(&update, keyword_split(*words, session->pool), session->pool, err))
             return false;
     }
 

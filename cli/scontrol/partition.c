@@ -1,17 +1,30 @@
 /* Partitions. */
 #include "cli/scontrol/actions.h"
 
+#include "cli/view/setting_cell.h"
 #include "common/base/each.h"
+#include "common/conf/partition.h"
 #include "common/policy/tres.h"
+#include "common/text/suggestion.h"
 
 static struct cell get_setting(const void *row, const struct field_scope *scope)
 {
-    return cell_text(listing_partition_setting(row, scope->field->name));
+    const char *key = scope->field->name;
+    const char *value = listing_partition_setting(row, key);
+
+    return scope->json ? setting_cell(setting_find(partition_settings, key), value) : cell_text(value);
+}
+
+static struct cell get_default_time(const void *row, const struct field_scope *scope)
+{
+    return scope->json ? field_stored(row, "default_time", STORED_LIMIT) : get_setting(row, scope);
 }
 
 static struct cell get_flag(const void *row, const struct field_scope *scope)
 {
-    return cell_text(g_strcmp0(get_setting(row, scope).text, "Yes") == 0 ? "YES" : "NO");
+    const bool is_set = g_strcmp0(listing_partition_setting(row, scope->field->name), "Yes") == 0;
+
+    return cell_worded(cell_flag(is_set), is_set ? "YES" : "NO");
 }
 
 /* For keys that come in pairs, of which one is shown: the source is the other, which wins if it is set. */
@@ -27,14 +40,13 @@ static struct cell get_node_memory(const void *row, const struct field_scope *sc
 
     if (listing_partition_setting(row, scope->field->source))
         return cell_none();
-    return cell_text(!value || g_str_equal(value, "0") ? "UNLIMITED" : value);
+    return !value || g_str_equal(value, "0") ? cell_limit(UNLIMITED) : get_setting(row, scope);
 }
 
 static struct cell get_over_time_limit(const void *row, const struct field_scope *scope)
 {
-    const struct cell cell = get_setting(row, scope);
-
-    return g_strcmp0(cell.text, "0") == 0 ? cell_none() : cell;
+    return g_strcmp0(listing_partition_setting(row, scope->field->name), "0") == 0 ? cell_none()
+                                                                                   : get_setting(row, scope);
 }
 
 static struct cell get_resources(const void *row, const struct field_scope *scope)
@@ -47,44 +59,44 @@ static struct cell get_resources(const void *row, const struct field_scope *scop
 #define SETTING .get = get_setting
 
 static const struct field partition_fields[] = {
-    {"PartitionName", STORED("name")},
-    {"AllowGroups", NEW_LINE, SETTING},
-    {"AllowAccounts", .get = get_setting_unless, .source = "DenyAccounts"},
-    {"DenyAccounts", SETTING},
-    {"AllowQos", .get = get_setting_unless, .source = "DenyQos"},
-    {"DenyQos", SETTING},
-    {"AllocNodes", NEW_LINE, SETTING},
+    {"PartitionName", STORED("name"), JSON("name")},
+    {"AllowGroups", NEW_LINE, SETTING, JSON_TEXT("allowed_groups")},
+    {"AllowAccounts", .get = get_setting_unless, .source = "DenyAccounts", JSON_TEXT("allowed_accounts")},
+    {"DenyAccounts", SETTING, JSON_TEXT("denied_accounts")},
+    {"AllowQos", .get = get_setting_unless, .source = "DenyQos", JSON_TEXT("allowed_qos")},
+    {"DenyQos", SETTING, JSON_TEXT("denied_qos")},
+    {"AllocNodes", NEW_LINE, SETTING, JSON_TEXT("allowed_allocation_nodes")},
     {"Default", .get = get_flag},
-    {"QoS", SETTING, .unset = "N/A"},
-    {"DefaultTime", NEW_LINE, SETTING},
+    {"QoS", SETTING, .unset = "N/A", JSON_TEXT("qos")},
+    {"DefaultTime", NEW_LINE, .get = get_default_time, JSON("default_time_limit")},
     {"DisableRootJobs", .get = get_flag},
     {"ExclusiveUser", .get = get_flag},
-    {"GraceTime", SETTING},
+    {"GraceTime", SETTING, JSON("preemption_grace_time")},
     {"Hidden", .get = get_flag},
-    {"MaxNodes", NEW_LINE, SETTING},
-    {"MaxTime", SETTING},
-    {"MinNodes", SETTING},
+    {"MaxNodes", NEW_LINE, SETTING, JSON("maximum_nodes_per_job")},
+    {"MaxTime", SETTING, JSON("max_time_limit")},
+    {"MinNodes", SETTING, JSON("min_nodes_per_job")},
     {"LLN", .get = get_flag},
-    {"MaxCPUsPerNode", SETTING},
-    {"Nodes", NEW_LINE, STORED("nodes"), .unset = "(null)"},
+    {"MaxCPUsPerNode", SETTING, JSON("maximum_cpus_per_node")},
+    {"Nodes", NEW_LINE, STORED("nodes"), .unset = "(null)", JSON_TEXT("nodes")},
     {"PriorityJobFactor", NEW_LINE, SETTING},
     {"PriorityTier", SETTING},
     {"RootOnly", .get = get_flag},
     {"ReqResv", .get = get_flag},
     {"OverSubscribe", SETTING},
     {"OverTimeLimit", NEW_LINE, .get = get_over_time_limit, .unset = "NONE"},
-    {"PreemptMode", SETTING},
+    {"PreemptMode", SETTING, JSON("preemption_mode")},
     {"State", NEW_LINE, STORED("state")},
     {"TotalCPUs", STORED("total_cpus")},
     {"TotalNodes", STORED("total_nodes")},
     {"SelectTypeParameters", .unset = "NONE"},
     {"JobDefaults", NEW_LINE, .unset = "(null)"},
-    {"DefMemPerCPU", NEW_LINE, SETTING},
-    {"DefMemPerNode", .get = get_node_memory, .source = "DefMemPerCPU"},
-    {"MaxMemPerCPU", SETTING},
-    {"MaxMemPerNode", .get = get_node_memory, .source = "MaxMemPerCPU"},
+    {"DefMemPerCPU", NEW_LINE, SETTING, JSON("default_memory_per_cpu")},
+    {"DefMemPerNode", .get = get_node_memory, .source = "DefMemPerCPU", JSON("default_memory_per_node")},
+    {"MaxMemPerCPU", SETTING, JSON("maximum_memory_per_cpu")},
+    {"MaxMemPerNode", .get = get_node_memory, .source = "MaxMemPerCPU", JSON("maximum_memory_per_node")},
     {"TRES", NEW_LINE, .get = get_resources, .unset = "(null)"},
-    {"TRESBillingWeights", NEW_LINE, SETTING},
+    {"TRESBillingWeights", NEW_LINE, SETTING, JSON_TEXT("billing_weights")},
     {0},
 };
 
@@ -92,6 +104,7 @@ bool scontrol_show_partition(struct session *session, char **words, GError **err
 {
     g_autoptr(GPtrArray) partitions = g_ptr_array_new();
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_autoptr(GString) visible = g_string_new(NULL);
     struct source from = {0};
 
     if (!session_check_words(words, 1, err) || !session_connect(session, &from, err) ||
@@ -100,9 +113,13 @@ bool scontrol_show_partition(struct session *session, char **words, GError **err
     EACH_ITEM (PartitionView, partition, partitions) {
         if (*words ? g_str_equal(*words, partition->name) : session->all_partitions || !partition->hidden)
             g_ptr_array_add(rows, partition);
+        if (!partition->hidden)
+            g_string_append_printf(visible, "%s,", partition->name);
     }
-    if (rows->len)
-        return session_print(session, partition_fields, rows, err);
-    return *words ? error_set(err, ERR__NOT_FOUND, "Partition %s not found", *words)
-                  : session_say(session, "No partitions in the system");
+    if (rows->len || (session->json && !*words))
+        return session_print(session, "partitions", partition_fields, rows, err);
+    if (!*words)
+        return session_say(session, "No partitions in the system");
+    error_set(err, ERR__NOT_FOUND, "Partition %s not found", *words);
+    return suggest(err, *words, visible->str);
 }

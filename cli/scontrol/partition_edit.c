@@ -6,6 +6,7 @@
 #include "cli/option/keyword.h"
 #include "common/conf/partition.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 const char *scontrol_partition_keys(const char *suffix, arena *pool)
 {
@@ -13,7 +14,7 @@ const char *scontrol_partition_keys(const char *suffix, arena *pool)
 }
 
 /* The key in full, if word is one or the start of only one. */
-static const char *find_key(const char *word, GError **err)
+static const char *find_key(const char *word, arena *pool, GError **err)
 {
     const struct setting *whole = setting_find(partition_settings, word), *found = NULL;
     size_t count = 0;
@@ -30,6 +31,8 @@ static const char *find_key(const char *word, GError **err)
               count ? "Invalid input: \"%s\" is the start of several keys"
                     : "Update of this parameter is not supported: %s",
               word);
+    if (count == 0)
+        suggest(err, word, scontrol_partition_keys("", pool));
     return NULL;
 }
 
@@ -44,7 +47,7 @@ static const char *plain_value(const char *key, const char *value)
 static bool add_word(PartitionEdit *edit, const char *word, arena *pool, GError **err)
 {
     const struct keyword_pair pair = keyword_split(word, pool);
-    const char *key = find_key(pair.key, err);
+    const char *key = find_key(pair.key, pool, err);
 
     if (!key)
         return false;

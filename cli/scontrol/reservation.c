@@ -7,44 +7,9 @@
 #include "cli/option/keyword.h"
 #include "cli/view/reservation_cells.h"
 #include "common/base/each.h"
-#include "common/policy/tres.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 #include "common/text/timestamp.h"
-
-static struct cell get_cpus(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
-{
-    return cell_number((int64_t)tres_count(TRES_LIST((const Reservation *)row, resources), "cpu"));
-}
-
-static struct cell get_resources(const void *row, const struct field_scope *scope)
-{
-    return cell_text(arena_printf(scope->pool, "cpu=%" G_GINT64_FORMAT, get_cpus(row, scope).number));
-}
-
-#define NONE .unset = "(null)"
-
-static const struct field reservation_fields[] = {
-    {"ReservationName", STORED("name")},
-    {"StartTime", STORED_AS(TIME, "start_time")},
-    {"EndTime", STORED_AS(TIME, "end_time")},
-    {"Duration", .get = reservation_cell_duration},
-    {"Nodes", NEW_LINE, STORED("nodes")},
-    {"NodeCnt", STORED("node_count")},
-    {"CoreCnt", .get = get_cpus},
-    {"Features", STORED("features"), NONE},
-    {"PartitionName", STORED("partition"), NONE},
-    {"Flags", STORED("flags"), .unset = ""},
-    {"TRES", NEW_LINE, .get = get_resources},
-    {"Users", NEW_LINE, STORED("users"), NONE},
-    {"Groups", NONE},
-    {"Accounts", STORED("accounts"), NONE},
-    {"Licenses", NONE},
-    {"State", .get = reservation_cell_state},
-    {"BurstBuffer", NONE},
-    {"Watts", .unset = "n/a"},
-    {"MaxStartDelay", NEW_LINE, NONE},
-    {0},
-};
 
 bool scontrol_show_reservation(struct session *session, char **words, GError **err)
 {
@@ -58,8 +23,8 @@ bool scontrol_show_reservation(struct session *session, char **words, GError **e
     EACH_ITEM (Reservation, reservation, all)
         if (!*words || g_str_equal(*words, reservation->name))
             g_ptr_array_add(rows, reservation);
-    if (rows->len)
-        return session_print(session, reservation_fields, rows, err);
+    if (rows->len || (session->json && !*words))
+        return session_print(session, "reservations", reservation_fields, rows, err);
     return *words ? error_set(err, ERR__NOT_FOUND, "Reservation %s not found", *words)
                   : session_say(session, "No reservations in the system");
 }
@@ -140,8 +105,10 @@ static bool set_key(Reservation *asked, struct keyword_pair pair, arena *pool, G
 {
     const struct key *key = KEYWORD_FIND(pair.key, keys);
 
-    if (!key)
-        return error_set(err, ERR__UNSUPPORTED, "a reservation has no setting \"%s\"", pair.key);
+    if (!key) {
+        error_set(err, ERR__UNSUPPORTED, "a reservation has no setting \"%s\"", pair.key);
+        return suggest(err, pair.key, scontrol_reservation_keys("", pool));
+    }
     if (!pair.value || (pair.change && !key->is_list))
         return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
     if (key->text)

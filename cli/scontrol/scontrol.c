@@ -17,6 +17,7 @@ static const struct option_row option_rows[] = {
     {"all", 'a', NULL, option_flag, FIELD(all_partitions), "show hidden partitions, and their jobs", "_ALL"},
     {"hide", 0, NULL, option_clear_flag, FIELD(all_partitions), "do not show them"},
     {"details", 'd', NULL, option_flag, FIELD(details), "show what jobs hold on each node"},
+    {"json", 0, NULL, option_flag, FIELD(json), "print JSON, for show and ping"},
     {"oneliner", 'o', NULL, option_flag, FIELD(one_liners), "print each record on one line"},
     {"quiet", 'Q', NULL, option_flag, FIELD(quiet), "print only records and errors"},
     {"verbose", 'v', NULL, option_clear_flag, FIELD(quiet), "print remarks too"},
@@ -27,7 +28,7 @@ const struct option_syntax scontrol_syntax = {
     .operands = "[COMMAND]",
     .summary = "Show and change jobs, nodes and partitions.",
     .tables = {{option_rows}},
-    .lacking = "future/F,json,uid/u,yaml",
+    .lacking = "future/F,uid/u,yaml",
     .variable_prefix = "SCONTROL",
     .epilogue =
         "Words may be cut short. Without a command, it reads one from each line of standard input, until \"quit\".",

@@ -38,13 +38,16 @@ void *session_call(struct session *session, Verb verb, const void *request, GErr
     return client_call(to.link, to.pool, (struct call){verb, to.cluster, request}, err);
 }
 
-bool session_print(const struct session *session, const struct field *fields, const GPtrArray *rows, GError **err)
+bool session_print(const struct session *session, const char *json_key, const struct field *fields,
+                   const GPtrArray *rows, GError **err)
 {
     const struct job_cell_context context = {session->link, .details = session->details};
-    const struct print_options style = {session->one_liners ? PRINT_ONE_LINERS : PRINT_RECORDS, .context = &context};
+    const enum print_style records = session->one_liners ? PRINT_ONE_LINERS : PRINT_RECORDS;
+    const struct print_options style = {session->json ? PRINT_JSON : records, .json_key = json_key,
+                                        .context = &context};
     g_autoptr(layout) columns = layout_new(fields);
 
-    layout_add_all(columns);
+    (session->json ? layout_add_json : layout_add_all)(columns);
     return printer_print(columns, style, rows, err);
 }
 

@@ -12,6 +12,7 @@ struct session {
     bool all_partitions;
     bool details;
     bool one_liners;
+    bool json;
     bool quiet;
 
     client *link;
@@ -31,8 +32,10 @@ bool session_connect_for_job(struct session *session, uint32_t job_id, struct so
 /* A call to the session's cluster. The reply is in the session's pool; NULL on failure. */
 void *session_call(struct session *session, Verb verb, const void *request, GError **err);
 
-/* Prints rows as records with all of these fields. The getters' context is a struct job_cell_context. */
-bool session_print(const struct session *session, const struct field *fields, const GPtrArray *rows, GError **err);
+/* Prints rows as records with all of these fields, or as the array json_key. The getters' context is a struct
+ * job_cell_context. */
+bool session_print(const struct session *session, const char *json_key, const struct field *fields,
+                   const GPtrArray *rows, GError **err);
 
 /* Prints a line for people, unless the session is quiet. Returns true. */
 bool session_say(const struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -2,6 +2,7 @@
 #include "cli/scontrol/actions.h"
 
 #include "cli/scontrol/job_query.h"
+#include "cli/squeue/fields.h"
 #include "cli/view/job_cells.h"
 #include "common/policy/tres.h"
 
@@ -44,8 +45,8 @@ bool scontrol_show_step(struct session *session, char **words, GError **err)
     if (!job_query_parse(words, &filter, session->pool, err) ||
         !job_query_list(session, &filter, listing_steps, steps, err))
         return false;
-    if (steps->len)
-        return session_print(session, step_fields, steps, err);
+    if (steps->len || (session->json && !*words))
+        return session_print(session, "steps", session->json ? squeue_step_fields : step_fields, steps, err);
     return *words ? error_set(err, ERR__NOT_FOUND, "Job step %s not found", *words)
                   : session_say(session, "No job steps in the system");
 }

@@ -4,6 +4,7 @@
 #include "cli/command/command.h"
 #include "cli/option/help.h"
 #include "cli/option/keyword.h"
+#include "common/text/suggestion.h"
 
 struct word {
     const char *names; /* as keyword_matches takes them */
@@ -14,12 +15,12 @@ struct word {
 };
 
 static const struct word shown[] = {
-    {"j*obs|jobid", scontrol_show_job, "show job [IDS|NAME]", "jobs that wait, run or have just ended"},
-    {"st*eps", scontrol_show_step, "show step [IDS]", "running steps"},
-    {"n*odes|nodename", scontrol_show_node, "show node [HOSTS]", "nodes"},
-    {"p*artitions|partitionname", scontrol_show_partition, "show partition [NAME]", "partitions"},
-    {"r*eservations|reservationname", scontrol_show_reservation, "show reservation [NAME]", "reservations"},
-    {"c*onfiguration", scontrol_show_config, "show config [KEY]", "the controller's settings"},
+    {"j*ob|jobs|jobid", scontrol_show_job, "show job [IDS|NAME]", "jobs that wait, run or have just ended"},
+    {"st*ep|steps", scontrol_show_step, "show step [IDS]", "running steps"},
+    {"n*ode|nodes|nodename", scontrol_show_node, "show node [HOSTS]", "nodes"},
+    {"p*artition|partitions|partitionname", scontrol_show_partition, "show partition [NAME]", "partitions"},
+    {"r*eservation|reservations|reservationname", scontrol_show_reservation, "show reservation [NAME]", "reservations"},
+    {"c*onfig|configuration", scontrol_show_config, "show config [KEY]", "the controller's settings"},
     {"l*icenses", scontrol_show_licenses, "show licenses [NAME]", "licences, and how many are in use"},
     {"f*ederation", scontrol_show_federation, "show federation", "its members, and which answer"},
     {"hostn*ames", scontrol_show_hostnames, "show hostnames [HOSTS]", "a host list, or the job's, one name on a line"},
@@ -29,38 +30,44 @@ static const struct word shown[] = {
 
 /* Of the keys that a command has, the one that comes first here says what it updates. */
 static const struct word updated[] = {
-    {"job*id|jobna*me", scontrol_update_job, "update JobId=IDS KEY=VALUE...", "change jobs", scontrol_job_keys},
-    {"res*ervationname", scontrol_update_reservation, "update ReservationName=NAME KEY=VALUE...",
+    {"Job*Id|jobna*me", scontrol_update_job, "update JobId=IDS KEY=VALUE...", "change jobs", scontrol_job_keys},
+    {"Res*ervationName", scontrol_update_reservation, "update ReservationName=NAME KEY=VALUE...",
      "change a reservation", scontrol_reservation_keys},
-    {"node*name", scontrol_update_node, "update NodeName=HOSTS KEY=VALUE...", "take nodes out of service, or back",
+    {"Node*Name", scontrol_update_node, "update NodeName=HOSTS KEY=VALUE...", "take nodes out of service, or back",
      scontrol_node_keys},
-    {"part*itionname", scontrol_update_partition, "update PartitionName=NAME KEY=VALUE...", "change a partition",
+    {"Part*itionName", scontrol_update_partition, "update PartitionName=NAME KEY=VALUE...", "change a partition",
      scontrol_partition_keys},
 };
 
 static const struct word created[] = {
-    {"res*ervationname", scontrol_create_reservation, "create reservation KEY=VALUE...", "set nodes aside",
+    {"Res*ervationName", scontrol_create_reservation, "create reservation KEY=VALUE...", "set nodes aside",
      scontrol_reservation_keys},
-    {"part*itionname", scontrol_create_partition, "create PartitionName=NAME KEY=VALUE...", "add a partition",
+    {"Part*itionName", scontrol_create_partition, "create PartitionName=NAME KEY=VALUE...", "add a partition",
      scontrol_partition_keys},
 };
 
 static const struct word deleted[] = {
-    {"res*ervationname", scontrol_delete_reservation, "delete ReservationName=NAME", "give its nodes back"},
-    {"part*itionname", scontrol_delete_partition, "delete PartitionName=NAME", "remove one that has no jobs"},
+    {"Res*ervationName", scontrol_delete_reservation, "delete ReservationName=NAME", "give its nodes back"},
+    {"Part*itionName", scontrol_delete_partition, "delete PartitionName=NAME", "remove one that has no jobs"},
 };
 
 static const struct word written[] = {
     {"b*atch_script", scontrol_write_script, "write batch_script ID [FILE|-]", "save a job's script"},
 };
 
-static bool run_found(const struct word *found, struct session *session, char **words, GError **err)
+#define RUN_NAMED(rows, session, words, err) run_named(rows, G_N_ELEMENTS(rows), session, words, err)
+
+static bool run_named(const struct word *rows, size_t count, struct session *session, char **words, GError **err)
 {
     if (!*words)
         return error_set(err, ERR__BAD_INPUT, "too few arguments: see scontrol --help");
-    if (!found)
-        return error_set(err, ERR__BAD_INPUT, "invalid keyword: \"%s\": see scontrol --help", *words);
-    return found->run(session, words + 1, err);
+
+    const struct word *found = keyword_find(*words, rows, count, sizeof *rows);
+
+    if (found)
+        return found->run(session, words + 1, err);
+    error_set(err, ERR__BAD_INPUT, "invalid keyword: \"%s\": see scontrol --help", *words);
+    return suggest(err, *words, keyword_list(rows, count, sizeof *rows, "", session->pool));
 }
 
 /* "show job=12" means "show job 12". */
@@ -70,7 +77,7 @@ static bool show(struct session *session, char **words, GError **err)
     const struct word *found = KEYWORD_FIND(pair.key, shown);
 
     if (!found || !pair.value)
-        return run_found(found, session, words, err);
+        return RUN_NAMED(shown, session, words, err);
     words[0] = arena_strdup(session->pool, pair.value);
     return found->run(session, words, err);
 }
@@ -91,7 +98,9 @@ static bool run_by_key(const struct word *entities, size_t count, struct session
                 return entities[i].run(session, words, err);
         }
     }
-    return error_set(err, ERR__BAD_INPUT, "No valid entity in update command: see scontrol --help");
+    error_set(err, ERR__BAD_INPUT, "No valid entity in update command: see scontrol --help");
+    return suggest(err, keyword_split(*words ? *words : "", session->pool).key,
+                   keyword_list(entities, count, sizeof *entities, "", session->pool));
 }
 
 static bool update(struct session *session, char **words, GError **err)
@@ -111,7 +120,7 @@ static bool destroy(struct session *session, char **words, GError **err)
 
 static bool write_out(struct session *session, char **words, GError **err)
 {
-    return run_found(*words ? KEYWORD_FIND(*words, written) : NULL, session, words, err);
+    return RUN_NAMED(written, session, words, err);
 }
 
 static bool choose_cluster(struct session *session, char **words, GError **err)
@@ -175,7 +184,7 @@ bool scontrol_run(struct session *session, char **words, GError **err)
     __auto_type setting = KEYWORD_FIND(*words, switches);
 
     if (!setting)
-        return run_found(KEYWORD_FIND(*words, verbs), session, words, err);
+        return RUN_NAMED(verbs, session, words, err);
     G_STRUCT_MEMBER(bool, session, setting->offset) = setting->value;
     return session_check_words(words + 1, 0, err);
 }

@@ -1,13 +1,12 @@
 /* sdiag: how busy the controller is, under the labels and keys that monitors know from Slurm. */
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
-#include "cli/table/field.h"
+#include "cli/table/json.h"
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"
 #include "proto/diagnosis.pb-c.h"
@@ -145,8 +144,8 @@ static json_t *requests_in_json(const char *name_key, const char *id_key, Reques
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(array,
-                              json_pack("{ss sI sI sI sI}", name_key, list[i]->name, id_key, (json_int_t)list[i]->id,
-                                        "count", (json_int_t)list[i]->count, "average_time",
+                              json_pack("{so sI sI sI sI}", name_key, json_text(list[i]->name), id_key,
+                                        (json_int_t)list[i]->id, "count", (json_int_t)list[i]->count, "average_time",
                                         (json_int_t)mean_time(list[i]), "total_time", (json_int_t)list[i]->total_time));
     return array;
 }
@@ -161,9 +160,7 @@ static void print_json(const Diagnosis *reading)
         requests_in_json("message_type", "type_id", reading->rpcs_by_message_type, reading->n_rpcs_by_message_type));
     json_object_set_new(statistics, "rpcs_by_user",
                         requests_in_json("user", "user_id", reading->rpcs_by_user, reading->n_rpcs_by_user));
-    json_auto_t *document = json_pack("{s[] so}", "errors", "statistics", statistics);
-    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
+    json_print_document("statistics", statistics);
 }
 
 static bool show(client *link, struct options *options, arena *pool, GError **err)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/sinfo/group.h"
+#include "cli/table/json.h"
 #include "cli/view/listing.h"
 #include "cli/view/node_state.h"
 #include "common/text/hostlist.h"
@@ -31,8 +32,8 @@ static struct cell get_starred_partition(const void *row, const struct field_sco
     const PartitionView *partition = partition_of(row);
     const int room = scope->width ? abs(scope->width) - 1 : INT_MAX;
 
-    return cell_text(partition->is_default ? arena_printf(scope->pool, "%.*s*", room, partition->name)
-                                           : partition->name);
+    return cell_text(partition->is_default && !scope->json ? arena_printf(scope->pool, "%.*s*", room, partition->name)
+                                                           : partition->name);
 }
 
 static struct cell rank_partition(const void *row, const struct field_scope *scope)
@@ -224,26 +225,35 @@ static struct tally tally(const struct node_group *group, bool of_cpus)
     return sum;
 }
 
-static struct cell tally_cell(struct tally sum, arena *pool)
+static struct cell tally_cell(struct tally sum, const struct field_scope *scope)
 {
+    arena *pool = scope->pool;
+
+    if (scope->json)
+        return cell_json(json_pack("{sI sI sI sI}", "allocated", (json_int_t)sum.allocated, "idle",
+                                   (json_int_t)sum.idle, "other", (json_int_t)sum.other, "total",
+                                   (json_int_t)sum.allocated + sum.idle + sum.other),
+                         pool);
     return cell_worded(cell_number(sum.allocated), arena_printf(pool, "%u/%u/%u/%u", sum.allocated, sum.idle, sum.other,
                                                                 sum.allocated + sum.idle + sum.other));
 }
 
 static struct cell get_cpu_tally(const void *row, const struct field_scope *scope)
 {
-    return tally_cell(tally(row, true), scope->pool);
+    return tally_cell(tally(row, true), scope);
 }
 
 static struct cell get_node_tally(const void *row, const struct field_scope *scope)
 {
-    return tally_cell(tally(row, false), scope->pool);
+    return tally_cell(tally(row, false), scope);
 }
 
 static struct cell get_short_node_tally(const void *row, const struct field_scope *scope)
 {
     const struct tally sum = tally(row, false);
 
+    if (scope->json)
+        return tally_cell(sum, scope);
     return cell_worded(cell_number(sum.allocated), arena_printf(scope->pool, "%u/%u", sum.allocated, sum.idle));
 }
 
@@ -273,7 +283,7 @@ const struct field sinfo_fields[] = {
     {"Features", "AVAIL_FEATURES", 'f', STORED("features"), .unset = "(null)"},
     {"Groups", "GROUPS", 'g', SETTING_WORD("AllowGroups"), .unset = "all"},
     {"OverSubscribe", "OVERSUBSCRIBE", 'h', SETTING("OverSubscribe"), .aliases = "share"},
-    {"Time", "TIMELIMIT", 'l', OF_PARTITION("max_time"), .unit = STORED_MINUTES},
+    {"Time", "TIMELIMIT", 'l', OF_PARTITION("max_time"), .unit = STORED_MINUTES, JSON("time_limit")},
     {"Memory", "MEMORY", 'm', LEAST("memory")},
     {"NodeHost", "HOSTNAMES", 'n', STORED("hostname")},
     {"NodeAddr", "NODE_ADDR", 'o', STORED("address")},
@@ -285,12 +295,12 @@ const struct field sinfo_fields[] = {
     {"Version", "VERSION", 'v', STORED("version"), .unset = "N/A"},
     {"Weight", "WEIGHT", 'w', LEAST("weight")},
     {"SocketCoreThread", "S:C:T", 'z', .get = get_geometry},
-    {"NodeAI", "NODES(A/I)", 'A', .get = get_short_node_tally},
+    {"NodeAI", "NODES(A/I)", 'A', .get = get_short_node_tally, JSON("node_states")},
     {"MaxCPUsPerNode", "MAX_CPUS_PER_NODE", 'B', SETTING("MaxCPUsPerNode")},
-    {"CPUsState", "CPUS(A/I/O/T)", 'C', .get = get_cpu_tally},
+    {"CPUsState", "CPUS(A/I/O/T)", 'C', .get = get_cpu_tally, JSON("cpu_states")},
     {"Nodes", "NODES", 'D', .get = get_node_count},
     {"Reason", "REASON", 'E', STORED("reason"), .unset = "none"},
-    {"NodeAIOT", "NODES(A/I/O/T)", 'F', .get = get_node_tally},
+    {"NodeAIOT", "NODES(A/I/O/T)", 'F', .get = get_node_tally, JSON("node_states")},
     {"Gres", "GRES", 'G', STORED("gres"), .unset = "(null)"},
     {"TimeStamp", "TIMESTAMP", 'H', STORED_AS(TIME, "reason_time"), .unset = "Unknown"},
     {"PriorityJobFactor", "PRIO_JOB_FACTOR", 'I', SETTING("PriorityJobFactor")},

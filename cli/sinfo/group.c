@@ -3,6 +3,7 @@
 
 #include "cli/sinfo/fields.h"
 #include "common/base/each.h"
+#include "common/base/pb.h"
 
 struct grouper {
     struct grouping how;
@@ -70,4 +71,25 @@ GPtrArray *sinfo_group(const GPtrArray *singles, struct grouping how, arena *poo
             add(&grouper, single);
     }
     return grouper.groups;
+}
+
+GPtrArray *sinfo_group_by_node(const GPtrArray *singles, arena *pool)
+{
+    g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
+    GPtrArray *groups = g_ptr_array_new();
+
+    EACH_ITEM (const struct node_group, single, singles) {
+        struct node_group *group = single->count ? g_hash_table_lookup(by_node, single->nodes[0]) : NULL;
+
+        if (single->count && !group) {
+            group = arena_copy(pool, single, sizeof *single);
+            group->first.n_partitions = 0;
+            group->first.partitions = NULL;
+            g_hash_table_insert(by_node, (void *)single->nodes[0], group);
+            g_ptr_array_add(groups, group);
+        }
+        if (group)
+            PB_ADD(pool, &group->first, partitions, single->partition->name);
+    }
+    return groups;
 }

@@ -22,3 +22,6 @@ struct grouping {
 /* Takes groups of one node or none, and returns fewer, in the order of their first members. The caller frees the
  * array; the groups are in pool. */
 GPtrArray *sinfo_group(const GPtrArray *singles, struct grouping how, arena *pool);
+
+/* Likewise, but returns a group for each node, whose partitions are those that it came through. */
+GPtrArray *sinfo_group_by_node(const GPtrArray *singles, arena *pool);

@@ -16,9 +16,34 @@ static const struct field fields[] = {
     {0},
 };
 
+struct row {
+    Reservation reservation;
+    const char *cluster;
+};
+
 static bool fetch(void *context G_GNUC_UNUSED, struct source from, GPtrArray *rows, GError **err)
 {
-    return listing_reservations(from, rows, err);
+    if (!listing_reservations(from, rows, err))
+        return false;
+    for (guint i = 0; i < rows->len; i++)
+        rows->pdata[i] =
+            arena_copy(from.pool, &(struct row){*(Reservation *)rows->pdata[i], from.cluster}, sizeof(struct row));
+    return true;
+}
+
+static struct cell get_cluster(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    return cell_text(((const struct row *)row)->cluster);
+}
+
+static bool print_json(void *context G_GNUC_UNUSED, const struct section *section, GError **err)
+{
+    static const struct field cluster = {"Cluster", .get = get_cluster};
+    g_autoptr(layout) columns = layout_new(reservation_fields);
+
+    layout_add(columns, (struct column){&cluster});
+    layout_add_json(columns);
+    return printer_print(columns, (struct print_options){PRINT_JSON, .json_key = "reservations"}, section->rows, err);
 }
 
 static bool print(void *context, const struct section *section, GError **err)
@@ -40,5 +65,7 @@ static bool print(void *context, const struct section *section, GError **err)
 
 bool sinfo_list_reservations(const struct report_options *options, GError **err)
 {
-    return report_run(&(struct report){options, .context = (void *)options, .fetch = fetch, .print = print}, err);
+    return report_run(&(struct report){options, .context = (void *)options, .fetch = fetch,
+                                       .print = options->json ? print_json : print},
+                      err);
 }

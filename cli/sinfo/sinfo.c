@@ -8,6 +8,7 @@
 #include "cli/sinfo/reservations.h"
 #include "cli/table/printer.h"
 #include "cli/table/sorting.h"
+#include "cli/view/node_fields.h"
 #include "cli/view/node_state.h"
 #include "cli/view/report.h"
 #include "common/base/each.h"
@@ -17,7 +18,8 @@
 struct sinfo {
     struct report_options report;
     const char *format;
-    bool format_is_long; /* -O, not -o */
+    bool format_is_long;  /* -O, not -o */
+    bool format_is_given; /* on the command line, and so it is for JSON too */
     const char *sort;
     const char *partitions, *nodes, *states;
     bool all_partitions, only_dead, only_responding;
@@ -31,6 +33,7 @@ struct sinfo {
 static bool set_format(const struct option_use *use, GError **err)
 {
     ((struct sinfo *)use->target)->format_is_long = use->row->letter == 'O';
+    ((struct sinfo *)use->target)->format_is_given = !use->variable;
     return option_text(use, err);
 }
 
@@ -70,7 +73,7 @@ static void describe(struct vocabulary *words)
 const struct option_syntax sinfo_syntax = {
     .summary = "List partitions and the state of their nodes.",
     .tables = {{option_rows}, {report_option_rows, FIELD(report)}},
-    .lacking = "json,yaml",
+    .lacking = "yaml",
     .variable_prefix = "SINFO",
     .describe = describe,
 };
@@ -173,13 +176,35 @@ static bool print(void *context, const struct section *section, GError **err)
 
     if (!(sinfo->format ? parse_format(sinfo, columns, err) : layout_parse_letters(columns, fallback, err)))
         return false;
+    if (sinfo->report.json)
+        layout_add(columns, (struct column){field_by_name(sinfo_fields, "Cluster")});
 
     const struct grouping how = {columns, sinfo->by_node, sinfo->exact};
-    const struct print_options style = {PRINT_FORMATTED, sinfo->report.no_header, .context = &sinfo->context};
+    const struct print_options style = {sinfo->report.json ? PRINT_JSON : PRINT_FORMATTED, sinfo->report.no_header,
+                                        .json_key = "sinfo", .context = &sinfo->context};
     g_autoptr(GPtrArray) groups = sinfo_group(section->rows, how, columns->pool);
 
     sorting_apply(&sinfo->order, groups, &sinfo->context);
     return printer_print(columns, style, groups, err);
+}
+
+/* JSON has each node once, with every field, unless the options ask for the rows of the text. */
+static bool lists_whole_nodes(const struct sinfo *sinfo)
+{
+    return sinfo->report.json && !sinfo->format_is_given && !sinfo->summarize;
+}
+
+static bool print_whole_nodes(void *context, const struct section *section, GError **err)
+{
+    const struct sinfo *sinfo = context;
+    g_autoptr(layout) columns = layout_new(node_fields);
+    g_autoptr(GPtrArray) nodes = sinfo_group_by_node(section->rows, columns->pool);
+
+    layout_add(columns, (struct column){field_by_name(sinfo_fields, "Cluster")});
+    layout_add_json(columns);
+    if (sinfo->sort)
+        sorting_apply(&sinfo->order, nodes, &sinfo->context);
+    return printer_print(columns, (struct print_options){PRINT_JSON, .json_key = "nodes"}, nodes, err);
 }
 
 static bool choose_order(struct sinfo *sinfo, GError **err)
@@ -196,6 +221,8 @@ static bool check_options(struct sinfo *sinfo, GError **err)
 {
     g_autoptr(layout) columns = layout_new(sinfo_fields);
 
+    if (sinfo->report.json && !sinfo->format_is_given)
+        sinfo->format = NULL;
     if (sinfo->list_reasons && !sinfo->states)
         sinfo->states = "down,drain";
     return (!sinfo->states || node_state_check_filter(sinfo->states, err)) &&
@@ -214,7 +241,8 @@ int sinfo_main(char **arguments, GError **err)
 
     g_autoptr(GPtrArray) names = hostlist_expand(sinfo.nodes ? sinfo.nodes : "", err);
     g_autoptr(GHashTable) wanted_nodes = g_hash_table_new(g_str_hash, g_str_equal);
-    const struct report report = {&sinfo.report, .context = &sinfo, .fetch = fetch, .print = print};
+    const struct report report = {&sinfo.report, .context = &sinfo, .fetch = fetch,
+                                  .print = lists_whole_nodes(&sinfo) ? print_whole_nodes : print};
 
     if (!names)
         return EXIT_FAILURE;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "cli/table/json.h"
+
 enum {
     FACTOR_PLACES = 7,
     PRIORITY_PLACES = 14
@@ -17,9 +19,9 @@ static const Factors *weights_of(const void *row)
     return ((const struct priority_row *)row)->weights;
 }
 
-static struct cell get_id(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+static struct cell get_id(const void *row, const struct field_scope *scope)
 {
-    return job_of(row) ? cell_number(job_of(row)->id) : cell_text("Weights");
+    return job_of(row) ? cell_number(job_of(row)->id) : cell_text(scope->json ? NULL : "Weights");
 }
 
 static struct cell get_cluster(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
@@ -78,18 +80,21 @@ static struct cell get_resources(const void *row, const struct field_scope *scop
 {
     const Factors *weights = weights_of(row);
     const Factors *factors = job_of(row) ? job_of(row)->factors : weights;
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_t *object = scope->json ? json_object() : NULL;
 
     for (size_t i = 0; i < MIN(factors->n_resources, weights->n_resources); i++) {
         if (factors->resources[i]->value == 0)
             continue;
         struct cell cell =
             factor_cell(scope->field, weights->resources[i]->value, job_of(row) ? &factors->resources[i]->value : NULL);
+        if (object)
+            json_object_set_new(object, factors->resources[i]->name, json_of_cell(scope->field, &cell));
         cell.places = 2;
         g_string_append_printf(text, "%s%s=", text->len ? "," : "", factors->resources[i]->name);
         cell_append(text, &cell, DURATION_SHORT, scope->now);
     }
-    return cell_text(arena_adopt(scope->pool, g_string_free(text, false)));
+    return object ? cell_json(object, scope->pool) : cell_text(arena_strdup(scope->pool, text->str));
 }
 
 const struct field sprio_fields[] = {
@@ -105,8 +110,8 @@ const struct field sprio_fields[] = {
     {"AgeFactor", "AGE", 'a', .get = get_factor, .source = "age"},
     {"Assoc", "ASSOC", 'B', .get = get_factor, .source = "association"},
     {"AssocFactor", "ASSOC", 'b', .get = get_factor, .source = "association"},
-    {"FairShare", "FAIRSHARE", 'F', .get = get_factor, .source = "fairshare"},
-    {"FairShareFactor", "FAIRSHARE", 'f', .get = get_factor, .source = "fairshare"},
+    {"FairShare", "FAIRSHARE", 'F', .get = get_factor, .source = "fairshare", JSON("fairshare")},
+    {"FairShareFactor", "FAIRSHARE", 'f', .get = get_factor, .source = "fairshare", JSON("fairshare_factor")},
     {"JobSize", "JOBSIZE", 'J', .get = get_factor, .source = "size"},
     {"JobSizeFactor", "JOBSIZE", 'j', .get = get_factor, .source = "size"},
     {"Partition", "PARTITION", 'P', .get = get_factor, .source = "partition"},

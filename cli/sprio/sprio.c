@@ -18,6 +18,7 @@ struct sprio {
     const char *users;
     const char *partitions;
     const char *format;
+    bool format_is_given; /* on the command line, and so it is for JSON too */
     const char *sort;
     bool no_header;
     bool is_long;
@@ -29,6 +30,12 @@ struct sprio {
     Factors weights_in_use; /* not zero where some cluster's is not */
     bool weighs_resources;
 };
+
+static bool set_format(const struct option_use *use, GError **err)
+{
+    ((struct sprio *)use->target)->format_is_given = !use->variable;
+    return option_text(use, err);
+}
 
 #define FIELD(member) offsetof(struct sprio, member)
 
@@ -44,9 +51,10 @@ static const struct option_row options[] = {
     {"weights", 'w', NULL, option_flag, FIELD(weights_only), "show the weights, not jobs"},
     {"norm", 'n', NULL, option_flag, FIELD(normalized), "show the factors from 0 to 1, not weighted"},
     {"long", 'l', NULL, option_flag, FIELD(is_long), "show every factor, weighted or not"},
-    {"format", 'o', "FORMAT", option_text, FIELD(format), "columns, as in \"%.10i %.10Y %.10F\"", "_FORMAT"},
+    {"format", 'o', "FORMAT", set_format, FIELD(format), "columns, as in \"%.10i %.10Y %.10F\"", "_FORMAT"},
     {"sort", 'S', "LETTERS", option_text, FIELD(sort), "order of the rows, as in \"u,-y\""},
     {"noheader", 'h', NULL, option_flag, FIELD(no_header), "print no header"},
+    {"json", 0, NULL, option_flag, FIELD(report.json), "print JSON"},
     {"verbose", 'v', NULL, option_tally, FIELD(report.verbosity), "say which clusters are asked"},
     {0},
 };
@@ -162,6 +170,20 @@ static bool print(void *context, const struct section *section, GError **err)
     return printer_print(columns, (struct print_options){PRINT_FORMATTED, sprio->no_header}, section->rows, err);
 }
 
+static bool print_json(void *context, const struct section *section, GError **err)
+{
+    const struct sprio *sprio = context;
+    const struct print_options style = {PRINT_JSON, .json_key = sprio->weights_only ? "weights" : "jobs"};
+    g_autoptr(layout) columns = layout_new(sprio_fields);
+
+    if (!sprio->format_is_given)
+        layout_add_json(columns);
+    else if (!layout_parse_letters(columns, sprio->format, err))
+        return error_prefix(err, "--format");
+    sorting_apply(&sprio->order, section->rows, NULL);
+    return printer_print(columns, style, section->rows, err);
+}
+
 static bool build_filter(struct sprio *sprio, arena *pool, GError **err)
 {
     JobFilter *filter = &sprio->filter;
@@ -186,6 +208,7 @@ int sprio_main(char **arguments, GError **err)
         return EXIT_FAILURE;
 
     sprio.report.no_header = sprio.no_header || !names_several(sprio.report.clusters);
-    const struct report report = {&sprio.report, &sprio.filter, &sprio, .fetch = fetch, .print = print};
+    const struct report report = {&sprio.report, &sprio.filter, &sprio, .fetch = fetch,
+                                  .print = sprio.report.json ? print_json : print};
     return report_run(&report, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

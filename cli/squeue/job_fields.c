@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#include "cli/table/json.h"
 #include "cli/view/job_cells.h"
 #include "common/base/limits.h"
 #include "common/base/pb.h"
@@ -27,7 +28,7 @@ static struct cell get_full_id(const void *row, const struct field_scope *scope)
         return cell_text(arena_printf(scope->pool, "%u_[%s]", job->array->id, job_cell_array_tasks(job, scope).text));
     if (job->has_het_id)
         return cell_text(arena_printf(scope->pool, "%u+%u", job->het_id, job->component));
-    return cell_number(job->id);
+    return scope->json ? cell_text(arena_printf(scope->pool, "%u", job->id)) : cell_number(job->id);
 }
 
 static struct cell rank_full_id(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
@@ -40,11 +41,11 @@ static struct cell rank_full_id(const void *row, const struct field_scope *scope
     return cell_number(PB_GET(job, het_id, job->id) * stride + job->component);
 }
 
-static struct cell get_array_id(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+static struct cell get_array_id(const void *row, const struct field_scope *scope)
 {
     const JobView *job = row;
 
-    return cell_number(job->array ? job->array->id : job->id);
+    return cell_number(job->array ? job->array->id : scope->json ? 0 : job->id);
 }
 
 static struct cell get_origin_number(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
@@ -182,7 +183,48 @@ static struct cell get_per_gpu(const void *row, const struct field_scope *scope)
 
     if (amount.kind == CELL_NONE)
         return amount;
-    return cell_worded(amount, arena_printf(scope->pool, "gres:gpu:%" PRId64, amount.number));
+    const char *text = arena_printf(scope->pool, "gres:gpu:%" PRId64, amount.number);
+
+    return scope->json ? cell_text(text) : cell_worded(amount, text);
+}
+
+/* JSON has one key for a task's number, and another for a set of them. */
+static struct cell get_array_task(const void *row, const struct field_scope *scope)
+{
+    const struct cell tasks = job_cell_array_tasks(row, scope);
+
+    return scope->json && (tasks.kind == CELL_TEXT) != (scope->field->place == FIELD_IN_JSON) ? cell_none() : tasks;
+}
+
+static struct cell get_resource_list(const void *row, const struct field_scope *scope)
+{
+    const JobView *job = row;
+    const struct tres_list list =
+        g_str_equal(scope->field->source, "allocated") ? TRES_LIST(job, allocated) : TRES_LIST(job, requested);
+
+    return cell_text(arena_adopt(scope->pool, tres_format(list, TRES_QUEUE_ORDER)));
+}
+
+/* The nodes are numbered members, and not an array, which the Prometheus exporter could not read. */
+static struct cell get_shares(const void *row, const struct field_scope *scope)
+{
+    const JobView *job = row;
+    json_t *nodes = job->n_shares ? json_object() : NULL;
+
+    if (!nodes)
+        return cell_none();
+    for (size_t i = 0; i < job->n_shares; i++) {
+        const NodeShare *share = job->shares[i];
+
+        json_object_set_new(nodes, arena_printf(scope->pool, "%zu", i),
+                            json_pack("{so sI sI sI}", "nodename", json_text(share->node), "cpus",
+                                      (json_int_t)share->cpus, "memory", (json_int_t)share->memory, "memory_allocated",
+                                      (json_int_t)share->memory));
+    }
+    return cell_json(json_pack("{so sI sI so}", "nodes", json_text(job->nodes), "allocated_cpus",
+                               (json_int_t)job->cpu_count, "allocated_hosts", (json_int_t)job->n_shares,
+                               "allocated_nodes", nodes),
+                     scope->pool);
 }
 
 #define READS(paths) .source = (paths)
@@ -190,100 +232,124 @@ static struct cell get_per_gpu(const void *row, const struct field_scope *scope)
 
 /* Fields with a letter come first, in the order that %all prints them. */
 const struct field squeue_job_fields[] = {
-    {"Account", "ACCOUNT", 'a', STORED("spec.account"), .unset = "(null)"},
+    {"Account", "ACCOUNT", 'a', STORED("spec.account"), .unset = "(null)", JSON_TEXT("account")},
     {"tres-per-node", "TRES_PER_NODE", 'b', .get = job_cell_gres, READS("spec.gres_per_node"), .unset = "N/A",
-     .aliases = "gres"},
+     .aliases = "gres", JSON_TEXT("tres_per_node")},
     {"MinCpus", "MIN_CPUS", 'c', .get = job_cell_cpus_per_node,
-     READS("spec.min_cpus_per_node,spec.cpus_per_task,spec.tasks_per_node")},
-    {"MinTmpDisk", "MIN_TMP_DISK", 'd', .get = get_tmp_disk, READS("spec.tmp_disk"), .unset = "0"},
-    {"EndTime", "END_TIME", 'e', STORED_AS(TIME, "end_time"), .unset = "N/A"},
-    {"Feature", "FEATURES", 'f', STORED("spec.features"), .unset = "(null)"},
-    {"GroupName", "GROUP", 'g', STORED("group")},
+     READS("spec.min_cpus_per_node,spec.cpus_per_task,spec.tasks_per_node"), JSON("minimum_cpus_per_node")},
+    {"MinTmpDisk", "MIN_TMP_DISK", 'd', .get = get_tmp_disk, READS("spec.tmp_disk"), .unset = "0",
+     JSON_OR("minimum_tmp_disk_per_node", "0")},
+    {"EndTime", "END_TIME", 'e', STORED_AS(TIME, "end_time"), .unset = "N/A", JSON_OR("end_time", "0")},
+    {"Feature", "FEATURES", 'f', STORED("spec.features"), .unset = "(null)", JSON_TEXT("features")},
+    {"GroupName", "GROUP", 'g', STORED("group"), JSON_TEXT("group_name")},
     {"OverSubscribe", "OVER_SUBSCRIBE", 'h', .get = job_cell_sharing, READS("spec.sharing"), .aliases = "shared"},
     {"JobArrayID", "JOBID", 'i', .get = get_full_id, READS("array,het_id,component"), .rank = rank_full_id},
-    {"Name", "NAME", 'j', STORED("spec.name")},
-    {"Comment", "COMMENT", 'k', STORED("spec.comment"), .unset = "(null)"},
+    {"Name", "NAME", 'j', STORED("spec.name"), JSON_TEXT("name")},
+    {"Comment", "COMMENT", 'k', STORED("spec.comment"), .unset = "(null)", JSON_TEXT("comment")},
     {"TimeLimit", "TIME_LIMIT", 'l', STORED_AS(MINUTES, "spec.time_limit"), .unset = "NOT_SET"},
-    {"MinMemory", "MIN_MEMORY", 'm', .get = get_memory, READS("spec.mem_per_node,spec.mem_per_cpu")},
-    {"ReqNodes", "REQ_NODES", 'n', STORED("spec.required_nodes")},
-    {"Command", "COMMAND", 'o', STORED("spec.command"), .unset = "(null)"},
-    {"Priority", "PRIORITY", 'p', .get = get_priority_fraction, READS("priority")},
-    {"QOS", "QOS", 'q', STORED("spec.qos"), .unset = "(null)"},
-    {"Reason", "REASON", 'r', STORED("reason"), .unset = "None"},
+    {"MinMemory", "MIN_MEMORY", 'm', .get = get_memory, READS("spec.mem_per_node,spec.mem_per_cpu"), TEXT_ONLY},
+    {"ReqNodes", "REQ_NODES", 'n', STORED("spec.required_nodes"), JSON_TEXT("required_nodes")},
+    {"Command", "COMMAND", 'o', STORED("spec.command"), .unset = "(null)", JSON_TEXT("command")},
+    {"Priority", "PRIORITY", 'p', .get = get_priority_fraction, READS("priority"), TEXT_ONLY,
+     JSON("priority_fraction")},
+    {"QOS", "QOS", 'q', STORED("spec.qos"), .unset = "(null)", JSON_TEXT("qos")},
+    {"Reason", "REASON", 'r', STORED("reason"), .unset = "None", JSON_OR("state_reason", "\"None\"")},
     {"SelectJobInfo", "", 's'},
-    {"StateCompact", "ST", 't', .get = get_state_code, READS("state")},
-    {"UserName", "USER", 'u', STORED("user")},
-    {"Reservation", "RESERVATION", 'v', STORED("spec.reservation"), .unset = "(null)"},
-    {"WCKey", "WCKEY", 'w', STORED("spec.wckey"), .unset = "(null)"},
-    {"ExcNodes", "EXC_NODES", 'x', STORED("spec.excluded_nodes")},
-    {"Nice", "NICE", 'y', STORED("spec.nice"), .unset = "0"},
+    {"StateCompact", "ST", 't', .get = get_state_code, READS("state"), TEXT_ONLY},
+    {"UserName", "USER", 'u', STORED("user"), JSON_TEXT("user_name")},
+    {"Reservation", "RESERVATION", 'v', STORED("spec.reservation"), .unset = "(null)", JSON_TEXT("resv_name")},
+    {"WCKey", "WCKEY", 'w', STORED("spec.wckey"), .unset = "(null)", JSON_TEXT("wckey")},
+    {"ExcNodes", "EXC_NODES", 'x', STORED("spec.excluded_nodes"), JSON_TEXT("excluded_nodes")},
+    {"Nice", "NICE", 'y', STORED("spec.nice"), .unset = "0", JSON_OR("nice", "0")},
     {"SCT", "S:C:T", 'z', .get = get_geometry,
-     READS("spec.min_sockets,spec.min_cores_per_socket,spec.threads_per_core"), .unset = "*:*:*"},
+     READS("spec.min_sockets,spec.min_cores_per_socket,spec.threads_per_core"), .unset = "*:*:*", TEXT_ONLY},
     {"JobID", "JOBID", 'A', STORED("id")},
-    {"BatchHost", "EXEC_HOST", 'B', STORED("batch_host"), .unset = "n/a"},
-    {"NumCPUs", "CPUS", 'C', STORED("cpu_count"), .unset = "0"},
-    {"NumNodes", "NODES", 'D', STORED("node_count"), .unset = "0"},
-    {"Dependency", "DEPENDENCY", 'E', STORED("dependency"), .unset = "(null)"},
+    {"BatchHost", "EXEC_HOST", 'B', STORED("batch_host"), .unset = "n/a", JSON_TEXT("batch_host")},
+    {"NumCPUs", "CPUS", 'C', STORED("cpu_count"), .unset = "0", JSON_OR("cpus", "0")},
+    {"NumNodes", "NODES", 'D', STORED("node_count"), .unset = "0", JSON_OR("node_count", "0")},
+    {"Dependency", "DEPENDENCY", 'E', STORED("dependency"), .unset = "(null)", JSON_TEXT("dependency")},
     {"ArrayJobID", "ARRAY_JOB_ID", 'F', .get = get_array_id, READS("array")},
     {"GroupID", "GROUP", 'G', STORED("gid")},
-    {"Sockets", "SOCKETS_PER_NODE", 'H', STORED("spec.min_sockets"), .unset = "*"},
-    {"Cores", "CORES_PER_SOCKET", 'I', STORED("spec.min_cores_per_socket"), .unset = "*"},
-    {"Threads", "THREADS_PER_CORE", 'J', STORED("spec.threads_per_core"), .unset = "*"},
-    {"ArrayTaskID", "ARRAY_TASK_ID", 'K', .get = job_cell_array_tasks, READS("array"), .unset = "N/A"},
+    {"Sockets", "SOCKETS_PER_NODE", 'H', STORED("spec.min_sockets"), .unset = "*", JSON("sockets_per_node")},
+    {"Cores", "CORES_PER_SOCKET", 'I', STORED("spec.min_cores_per_socket"), .unset = "*", JSON("cores_per_socket")},
+    {"Threads", "THREADS_PER_CORE", 'J', STORED("spec.threads_per_core"), .unset = "*", JSON("threads_per_core")},
+    {"ArrayTaskID", "ARRAY_TASK_ID", 'K', .get = get_array_task, READS("array"), .unset = "N/A"},
     {"TimeLeft", "TIME_LEFT", 'L', .get = get_time_left, READS("elapsed,spec.time_limit"), .unset = "NOT_SET"},
-    {"TimeUsed", "TIME", 'M', STORED_AS(SECONDS, "elapsed"), .unset = "0:00"},
-    {"NodeList", "NODELIST", 'N', STORED("nodes"), .rank = rank_nodes},
-    {"Contiguous", "CONTIGUOUS", 'O', STORED("spec.contiguous"), .unset = "0"},
-    {"Partition", "PARTITION", 'P', STORED("partition")},
-    {"PriorityLong", "PRIORITY", 'Q', STORED("priority"), .unset = "0"},
-    {"ReasonList", "NODELIST(REASON)", 'R', .get = get_nodes_or_reason, READS("state,reason,nodes")},
-    {"StartTime", "START_TIME", 'S', STORED_AS(TIME, "start_time"), .unset = "N/A", .rank = rank_start_time},
-    {"State", "STATE", 'T', .get = job_cell_state, READS("state")},
+    {"TimeUsed", "TIME", 'M', STORED_AS(SECONDS, "elapsed"), .unset = "0:00", JSON_OR("time_used", "0")},
+    {"NodeList", "NODELIST", 'N', STORED("nodes"), .rank = rank_nodes, JSON_TEXT("nodes")},
+    {"Contiguous", "CONTIGUOUS", 'O', STORED("spec.contiguous"), .unset = "0", JSON_OR("contiguous", "false")},
+    {"Partition", "PARTITION", 'P', STORED("partition"), JSON_TEXT("partition")},
+    {"PriorityLong", "PRIORITY", 'Q', STORED("priority"), .unset = "0", JSON_OR("priority", "0")},
+    {"ReasonList", "NODELIST(REASON)", 'R', .get = get_nodes_or_reason, READS("state,reason,nodes"), TEXT_ONLY},
+    {"StartTime", "START_TIME", 'S', STORED_AS(TIME, "start_time"), .unset = "N/A", .rank = rank_start_time,
+     JSON_OR("start_time", "0")},
+    {"State", "STATE", 'T', .get = job_cell_state, READS("state"), JSON("job_state")},
     {"UserID", "UID", 'U', STORED("uid")},
-    {"SubmitTime", "SUBMIT_TIME", 'V', STORED_AS(TIME, "submit_time"), .unset = "N/A"},
-    {"Licenses", "LICENSES", 'W', STORED("spec.licenses"), .unset = "(null)"},
-    {"CoreSpec", "CORE_SPEC", 'X', .unset = "N/A"},
-    {"SchedNodes", "SCHEDNODES", 'Y', STORED("expected_nodes"), .unset = "(null)"},
-    {"WorkDir", "WORK_DIR", 'Z', STORED("spec.work_dir")},
+    {"SubmitTime", "SUBMIT_TIME", 'V', STORED_AS(TIME, "submit_time"), .unset = "N/A", JSON_OR("submit_time", "0")},
+    {"Licenses", "LICENSES", 'W', STORED("spec.licenses"), .unset = "(null)", JSON_TEXT("licenses")},
+    {"CoreSpec", "CORE_SPEC", 'X', .unset = "N/A", JSON("core_spec")},
+    {"SchedNodes", "SCHEDNODES", 'Y', STORED("expected_nodes"), .unset = "(null)", JSON_TEXT("scheduled_nodes")},
+    {"WorkDir", "WORK_DIR", 'Z', STORED("spec.work_dir"), JSON_TEXT("current_working_directory")},
 
-    {"AccrueTime", "ACCRUE_TIME", STORED_AS(TIME, "eligible_time"), .unset = "N/A"},
-    {"admin_comment", "ADMIN_COMMENT", STORED("spec.admin_comment"), .unset = "(null)"},
-    {"AllocNodes", "ALLOC_NODES", STORED("spec.submit_host")},
-    {"BatchFlag", "BATCH_FLAG", STORED("is_batch"), .unset = "0"},
+    {"AccrueTime", "ACCRUE_TIME", STORED_AS(TIME, "eligible_time"), .unset = "N/A", JSON_OR("accrue_time", "0")},
+    {"admin_comment", "ADMIN_COMMENT", STORED("spec.admin_comment"), .unset = "(null)", JSON_TEXT("admin_comment")},
+    {"AllocNodes", "ALLOC_NODES", STORED("spec.submit_host"), JSON_TEXT("allocating_node")},
+    {"BatchFlag", "BATCH_FLAG", STORED("is_batch"), .unset = "0", JSON_OR("batch_flag", "false")},
     {"Cluster", "CLUSTER", STORED("cluster")},
-    {"ClusterFeature", "CLUSTER_FEATURES", STORED("spec.cluster_features"), .unset = "(null)"},
+    {"ClusterFeature", "CLUSTER_FEATURES", STORED("spec.cluster_features"), .unset = "(null)",
+     JSON_TEXT("cluster_features")},
     {"cpus-per-task", "CPUS_PER_TASK", STORED("spec.cpus_per_task"), .unset = "1"},
-    {"cpus-per-tres", "CPUS_PER_TRES", .get = get_per_gpu, READS("spec.cpus_per_gpu"), .unset = "N/A"},
-    {"Deadline", "DEADLINE", STORED_AS(TIME, "spec.deadline"), .unset = "N/A"},
-    {"DerivedEC", "DERIVED_EC", .get = get_derived_exit_status, READS("derived_exit_code,derived_exit_signal")},
-    {"EligibleTime", "ELIGIBLE_TIME", STORED_AS(TIME, "eligible_time"), .unset = "N/A"},
+    {"cpus-per-tres", "CPUS_PER_TRES", .get = get_per_gpu, READS("spec.cpus_per_gpu"), .unset = "N/A",
+     JSON_TEXT("cpus_per_tres")},
+    {"Deadline", "DEADLINE", STORED_AS(TIME, "spec.deadline"), .unset = "N/A", JSON_OR("deadline", "0")},
+    {"DerivedEC", "DERIVED_EC", .get = get_derived_exit_status, READS("derived_exit_code,derived_exit_signal"),
+     JSON("derived_exit_code")},
+    {"EligibleTime", "ELIGIBLE_TIME", STORED_AS(TIME, "eligible_time"), .unset = "N/A", JSON_OR("eligible_time", "0")},
     {"exit_code", "EXIT_CODE", .get = get_exit_status, READS("exit_code,exit_signal")},
-    {"HetJobID", "HET_JOB_ID", STORED("het_id"), .unset = "N/A", .aliases = "packjobid"},
-    {"HetJobIDSet", "HET_JOB_ID_SET", .get = job_cell_het_ids, READS("het_id,component_count"), .unset = "N/A"},
-    {"HetJobOffset", "HET_JOB_OFFSET", .get = job_cell_het_offset, READS("het_id,component"), .unset = "N/A"},
+    {"HetJobID", "HET_JOB_ID", STORED("het_id"), .unset = "N/A", .aliases = "packjobid", JSON_OR("het_job_id", "0")},
+    {"HetJobIDSet", "HET_JOB_ID_SET", .get = job_cell_het_ids, READS("het_id,component_count"), .unset = "N/A",
+     JSON_TEXT("het_job_id_set")},
+    {"HetJobOffset", "HET_JOB_OFFSET", .get = job_cell_het_offset, READS("het_id,component"), .unset = "N/A",
+     JSON_OR("het_job_offset", "0")},
     {"MaxCPUs", "MAX_CPUS", STORED("cpu_count")},
     {"MaxNodes", "MAX_NODES", .get = get_max_nodes, READS("node_count,spec.max_nodes")},
-    {"mem-per-tres", "MEM_PER_TRES", .get = get_per_gpu, READS("spec.mem_per_gpu"), .unset = "N/A"},
-    {"MinTime", "TIME_MIN", STORED_AS(MINUTES, "spec.time_min"), .unset = "0:00"},
-    {"NTPerCore", "NTASKS_PER_CORE", STORED("spec.tasks_per_core"), .unset = "N/A"},
-    {"NTPerSocket", "NTASKS_PER_SOCKET", STORED("spec.tasks_per_socket"), .unset = "N/A"},
-    {"NTPerNode", "NTASKS_PER_NODE", STORED("spec.tasks_per_node"), .unset = "0"},
-    {"NumTasks", "TASKS", STORED("task_count"), .unset = "0"},
-    {"SiblingsActive", "ACTIVE_SIBLINGS", STORED("active_clusters"), .unset = "NA"},
-    {"SiblingsViable", "VIABLE_SIBLINGS", STORED("viable_clusters"), .unset = "NA"},
-    {"SiblingsActiveRaw", "ACTIVE_SIBLINGS_RAW", .get = get_member_bits, READS("active_clusters"), .unset = "NA"},
-    {"SiblingsViableRaw", "VIABLE_SIBLINGS_RAW", .get = get_member_bits, READS("viable_clusters"), .unset = "NA"},
-    {"Origin", "ORIGIN", .get = job_cell_origin, .unset = "NA"},
-    {"OriginRaw", "ORIGIN_RAW", .get = get_origin_number, .unset = "NA"},
+    {"mem-per-tres", "MEM_PER_TRES", .get = get_per_gpu, READS("spec.mem_per_gpu"), .unset = "N/A",
+     JSON_TEXT("memory_per_tres")},
+    {"MinTime", "TIME_MIN", STORED_AS(MINUTES, "spec.time_min"), .unset = "0:00", JSON_OR("time_minimum", "0")},
+    {"NTPerCore", "NTASKS_PER_CORE", STORED("spec.tasks_per_core"), .unset = "N/A", JSON("tasks_per_core")},
+    {"NTPerSocket", "NTASKS_PER_SOCKET", STORED("spec.tasks_per_socket"), .unset = "N/A", JSON("tasks_per_socket")},
+    {"NTPerNode", "NTASKS_PER_NODE", STORED("spec.tasks_per_node"), .unset = "0", JSON_OR("tasks_per_node", "0")},
+    {"NumTasks", "TASKS", STORED("task_count"), .unset = "0", JSON_OR("tasks", "0")},
+    {"SiblingsActive", "ACTIVE_SIBLINGS", STORED("active_clusters"), .unset = "NA",
+     JSON_TEXT("federation_siblings_active")},
+    {"SiblingsViable", "VIABLE_SIBLINGS", STORED("viable_clusters"), .unset = "NA",
+     JSON_TEXT("federation_siblings_viable")},
+    {"SiblingsActiveRaw", "ACTIVE_SIBLINGS_RAW", .get = get_member_bits, READS("active_clusters"), .unset = "NA",
+     TEXT_ONLY},
+    {"SiblingsViableRaw", "VIABLE_SIBLINGS_RAW", .get = get_member_bits, READS("viable_clusters"), .unset = "NA",
+     TEXT_ONLY},
+    {"Origin", "ORIGIN", .get = job_cell_origin, .unset = "NA", JSON_TEXT("federation_origin")},
+    {"OriginRaw", "ORIGIN_RAW", .get = get_origin_number, .unset = "NA", TEXT_ONLY},
     {"PendingTime", "PENDING_TIME", .get = get_pending_time, READS("state,submit_time,start_time")},
-    {"Requeue", "REQUEUE", STORED("may_requeue")},
-    {"RestartCnt", "RESTART_COUNT", STORED("run"), .unset = "0"},
-    {"StdErr", "STDERR", .get = job_cell_error, READS(FILE_PATHS), .unset = "N/A"},
-    {"StdIn", "STDIN", .get = job_cell_input, READS(FILE_PATHS), .unset = "N/A"},
-    {"StdOut", "STDOUT", .get = job_cell_output, READS(FILE_PATHS), .unset = "N/A"},
-    {"tres-alloc", "TRES_ALLOC", .get = job_cell_resources, READS("requested,allocated"), .aliases = "tres"},
-    {"tres-per-job", "TRES_PER_JOB", .get = job_cell_gres, READS("spec.gres_per_job"), .unset = "N/A"},
-    {"tres-per-task", "TRES_PER_TASK", .get = job_cell_gres, READS("spec.gres_per_task"), .unset = "N/A"},
+    {"Requeue", "REQUEUE", STORED("may_requeue"), JSON_OR("requeue", "false")},
+    {"RestartCnt", "RESTART_COUNT", STORED("run"), .unset = "0", JSON_OR("restart_cnt", "0")},
+    {"StdErr", "STDERR", .get = job_cell_error, READS(FILE_PATHS), .unset = "N/A", JSON_TEXT("standard_error")},
+    {"StdIn", "STDIN", .get = job_cell_input, READS(FILE_PATHS), .unset = "N/A", JSON_TEXT("standard_input")},
+    {"StdOut", "STDOUT", .get = job_cell_output, READS(FILE_PATHS), .unset = "N/A", JSON_TEXT("standard_output")},
+    {"tres-alloc", "TRES_ALLOC", .get = job_cell_resources, READS("requested,allocated"), .aliases = "tres", TEXT_ONLY},
+    {"tres-per-job", "TRES_PER_JOB", .get = job_cell_gres, READS("spec.gres_per_job"), .unset = "N/A",
+     JSON_TEXT("tres_per_job")},
+    {"tres-per-task", "TRES_PER_TASK", .get = job_cell_gres, READS("spec.gres_per_task"), .unset = "N/A",
+     JSON_TEXT("tres_per_task")},
+
+    {"ArrayMaxTasks", STORED("array.throttle"), JSON_ONLY, JSON_OR("array_max_tasks", "0")},
+    {"ArrayTaskString", .get = get_array_task, READS("array"), JSON_ONLY, JSON_TEXT("array_task_string")},
+    {"JobResources", .get = get_shares, READS("shares,nodes,cpu_count"), JSON_ONLY, JSON_OR("job_resources", "{}")},
+    {"MemoryPerCpu", STORED("spec.mem_per_cpu"), JSON_ONLY},
+    {"MemoryPerNode", STORED("spec.mem_per_node"), JSON_ONLY},
+    {"SuspendTime", STORED_AS(TIME, "suspend_time"), JSON_ONLY, JSON_OR("suspend_time", "0")},
+    {"TresAllocStr", .get = get_resource_list, READS("allocated"), JSON_ONLY, JSON_TEXT("tres_alloc_str")},
+    {"TresReqStr", .get = get_resource_list, READS("requested"), JSON_ONLY, JSON_TEXT("tres_req_str")},
 
     /* No job here can ask for these. */
     {"BoardsPerNode", "BOARDS_PER_NODE", .unset = "0"},
@@ -298,7 +364,7 @@ const struct field squeue_job_fields[] = {
     {"Reboot", "REBOOT", .unset = "0"},
     {"ReqSwitch", "REQ_SWITCH", .unset = "0"},
     {"SPerBoard", "SOCKETS_PER_BOARD", .unset = "0"},
-    {"system_comment", "SYSTEM_COMMENT", STORED("system_comment"), .unset = "(null)"},
+    {"system_comment", "SYSTEM_COMMENT", STORED("system_comment"), .unset = "(null)", JSON_TEXT("system_comment")},
     {"tres-bind", "TRES_BIND", .unset = "N/A"},
     {"tres-freq", "TRES_FREQ", .unset = "N/A"},
     {"tres-per-socket", "TRES_PER_SOCKET", .unset = "N/A"},

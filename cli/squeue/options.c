@@ -18,6 +18,7 @@ static bool set_format(const struct option_use *use, GError **err)
     struct squeue_options *options = use->target;
 
     options->format_is_long = use->row->letter == 'O';
+    options->format_is_given = !use->variable;
     return option_text(use, err);
 }
 
@@ -63,7 +64,7 @@ const struct option_syntax squeue_syntax = {
     .operands = "[IDS]",
     .summary = "List the jobs that wait and run.",
     .tables = {{rows}, {report_option_rows, FIELD(report)}},
-    .lacking = "json,yaml",
+    .lacking = "yaml",
     .variable_prefix = "SQUEUE",
     .describe = describe,
 };

@@ -6,7 +6,8 @@
 struct squeue_options {
     struct report_options report;
     const char *format;
-    bool format_is_long; /* -O, not -o */
+    bool format_is_long;  /* -O, not -o */
+    bool format_is_given; /* on the command line, and so it is for JSON too */
     const char *sort;
     const char *steps; /* NULL: jobs are listed */
     bool all_partitions;

@@ -39,6 +39,10 @@ static bool choose_columns(struct squeue *squeue, GError **err)
 {
     const struct squeue_options *options = &squeue->options;
 
+    if (options->report.json && !options->format_is_given) {
+        layout_add_json(squeue->columns);
+        return true;
+    }
     squeue->has_default_format = !options->format;
     if (options->format && options->format_is_long)
         return layout_parse_long(squeue->columns, options->format, err);
@@ -164,7 +168,8 @@ static bool print(void *context, const struct section *section, GError **err)
     const struct squeue *squeue = context;
     const struct squeue_options *options = &squeue->options;
     const struct job_cell_context cells = {section->link, .raw_sizes = options->raw_sizes};
-    const struct print_options style = {PRINT_FORMATTED, options->report.no_header, .context = &cells};
+    const struct print_options style = {options->report.json ? PRINT_JSON : PRINT_FORMATTED, options->report.no_header,
+                                        .json_key = options->steps ? "steps" : "jobs", .context = &cells};
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GPtrArray) rows = expand(options, section->rows, pool);
 

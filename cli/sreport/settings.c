@@ -6,6 +6,7 @@
 #include "cli/option/users.h"
 #include "cli/option/vocabulary.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 #include "common/text/timestamp.h"
 
 enum {
@@ -50,6 +51,7 @@ static bool set_quiet(const struct option_use *use G_GNUC_UNUSED, GError **err G
 
 static const struct option_row options[] = {
     {"all_clusters", 'a', NULL, option_flag, FIELD(question.all_clusters), "report on all clusters"},
+    {"json", 0, NULL, option_flag, FIELD(json), "print JSON, in which times are seconds"},
     {"quiet", 'Q', NULL, set_quiet, 0, "print no informational messages; there are none"},
     {"time", 't', "FORMAT", set_time_format, 0, "Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer"},
     {"tres", 'T', "NAMES", option_list, FIELD(resources), "report on these resources, or all, and not on CPUs",
@@ -127,8 +129,11 @@ bool settings_parse_conditions(struct settings *settings, enum family family, ch
         struct keyword_pair pair = keyword_split(*words, pool);
         const struct condition *row = pair.change ? NULL : find_condition(family, pair);
 
-        if (!row)
-            return error_set(err, ERR__BAD_INPUT, "Unknown condition: \"%s\"", *words);
+        if (!row) {
+            error_set(err, ERR__BAD_INPUT, "Unknown condition: \"%s\"", *words);
+            return suggest(err, pair.value ? arena_printf(pool, "%s=", pair.key) : pair.key,
+                           settings_conditions(family, pool));
+        }
         if (!row->set(&(struct option_use){NULL, pair.value, settings, G_STRUCT_MEMBER_P(settings, row->offset), pool},
                       err))
             return error_prefix(err, "%s", pair.key);

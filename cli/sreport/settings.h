@@ -20,6 +20,7 @@ enum family {
 
 struct settings {
     struct question_options question;
+    bool json;
     const struct time_format *time_format;
     const char *resources;
 

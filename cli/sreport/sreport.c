@@ -5,6 +5,7 @@
 #include "cli/sreport/sizes.h"
 #include "cli/sreport/table.h"
 #include "common/base/each.h"
+#include "common/text/suggestion.h"
 
 struct session {
     client *link;
@@ -72,7 +73,7 @@ void sreport_describe(struct vocabulary *words)
     table_describe(words);
 }
 
-static const struct report *find_report(char **words, GError **err)
+static const struct report *find_report(char **words, arena *pool, GError **err)
 {
     __auto_type family = KEYWORD_FIND(words[0], families);
     g_autoptr(GString) valid = g_string_new(NULL);
@@ -90,15 +91,17 @@ static const struct report *find_report(char **words, GError **err)
     else
         error_set(err, ERR__BAD_INPUT, "invalid keyword \"%s\": reports are of a cluster, user, job or reservation",
                   words[0]);
+    if (!family || words[1])
+        suggest(err, words[family != NULL], family ? valid->str : KEYWORD_LIST(families, "", pool));
     return NULL;
 }
 
-/* With --tres, each line names its resource and has no room for energy. */
+/* With --tres or --json, each line names its resource and has no room for energy. */
 static const char *format_of(const struct report *report, const struct settings *settings, arena *pool)
 {
     if (settings->format || !report->times_format)
         return settings->format ? settings->format : report->names_format;
-    if (!settings->resources)
+    if (!settings->resources && !settings->json)
         return arena_printf(pool, "%s,%s", report->names_format, report->times_format);
     return arena_printf(pool, "%s,TresName,%s", report->names_format,
                         report->shape == BY_USER ? "Used" : report->times_format);
@@ -169,7 +172,7 @@ static bool print_report(client *link, const struct report *report, const struct
 
 static bool run_report(client *link, struct settings settings, char **words, arena *pool, GError **err)
 {
-    const struct report *report = find_report(words, err);
+    const struct report *report = find_report(words, pool, err);
 
     if (!report || !settings_parse_conditions(&settings, report->family, words + 2, pool, err))
         return false;

@@ -5,6 +5,7 @@
 #include <pwd.h>
 
 #include "cli/sreport/sizes.h"
+#include "cli/table/json.h"
 #include "common/base/each.h"
 #include "common/text/timestamp.h"
 
@@ -30,6 +31,8 @@ static struct cell time_cell(double seconds, double total, const struct field_sc
     const struct time_format *format = SHEET->settings->time_format;
     struct cell share = percentage(total > 0 ? seconds / total : 0, scope->pool);
 
+    if (scope->json)
+        return cell_number(llround(seconds));
     if (!format->seconds)
         return share;
     const char *units = arena_printf(scope->pool, "%.0f", seconds / format->seconds);
@@ -43,7 +46,7 @@ GETTER(get_cluster)
 
 GETTER(get_account)
 {
-    int indent = SHEET->settings->tree ? (int)LINE->depth : 0;
+    int indent = SHEET->settings->tree && !scope->json ? (int)LINE->depth : 0;
 
     return cell_text(LINE->account ? arena_printf(scope->pool, "%*s%s", indent, "", LINE->account) : NULL);
 }
@@ -129,7 +132,7 @@ GETTER(get_size)
 
 GETTER(get_share)
 {
-    return percentage(LINE->share, scope->pool);
+    return scope->json ? cell_decimal(LINE->share, 4) : percentage(LINE->share, scope->pool);
 }
 
 #define CLUSTER_FIELDS \
@@ -141,9 +144,9 @@ GETTER(get_share)
 
 static const struct field use_fields[] = {
     CLUSTER_FIELDS,
-    {"Accounts", "Account", .width = 15, .get = get_account},
-    {"Login", .width = 9, .get = get_login},
-    {"Proper", "Proper Name", .width = 15, .get = get_proper_name},
+    {"Accounts", "Account", .width = 15, .get = get_account, JSON("account")},
+    {"Login", .width = 9, .get = get_login, JSON("user")},
+    {"Proper", "Proper Name", .width = 15, .get = get_proper_name, JSON("proper_name")},
     {"WCKey", .width = 15, .get = get_wckey},
     {"Used", .width = TIME_WIDTH, .get = get_used},
     {"Energy", .width = TIME_WIDTH, .get = get_part},
@@ -178,7 +181,7 @@ static const struct field reservation_fields[] = {
 
 static const struct field job_fields[] = {
     {"Cluster", .width = 9, .get = get_cluster},
-    {"Accounts", "Account", .width = 9, .get = get_account},
+    {"Accounts", "Account", .width = 9, .get = get_account, JSON("account")},
     {"Wckey", .width = 9, .get = get_wckey},
     {0},
 };
@@ -206,12 +209,13 @@ layout *table_columns(UsageQuery__Shape shape, const char *format, GError **err)
 
 static void add_size_columns(const struct sheet *sheet, layout *columns)
 {
-    static const struct field share = {"% of cluster", .width = 12, .get = get_share};
+    static const struct field share = {"% of cluster", .width = 12, .get = get_share, JSON("share")};
 
     for (size_t i = 0; i < sheet->sizes->len; i++) {
         struct size_field *size = ARENA_NEW(sheet->pool, struct size_field, 1);
 
         *size = (struct size_field){{sizes_heading(sheet, i), .width = JOB_SIZE_WIDTH, .get = get_size}, i};
+        size->field.json_key = size->field.name;
         layout_add(columns, (struct column){&size->field, JOB_SIZE_WIDTH});
     }
     layout_add(columns, (struct column){&share, share.width});
@@ -274,6 +278,16 @@ static void print_title(const struct sheet *sheet, const char *title)
     printf("%s\n", rule);
 }
 
+static bool print_json(const struct sheet *sheet, const char *title, const layout *columns, const GPtrArray *rows,
+                       GError **err)
+{
+    const struct print_options options = {PRINT_JSON, .json_key = "rows", .follows_table = true, .context = sheet};
+
+    json_print_opening(json_pack("{ss sI sI}", "report", title, "start", (json_int_t)sheet->query->start_time, "end",
+                                 (json_int_t)sheet->query->end_time));
+    return printer_print(columns, options, rows, err);
+}
+
 bool table_print(const struct sheet *sheet, const char *title, layout *columns, GError **err)
 {
     struct print_options options = sheet->settings->question.print;
@@ -284,6 +298,8 @@ bool table_print(const struct sheet *sheet, const char *title, layout *columns, 
             g_ptr_array_add(rows, arena_copy(sheet->pool, line, sizeof *line));
     if (sheet->query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE)
         add_size_columns(sheet, columns);
+    if (sheet->settings->json)
+        return print_json(sheet, title, columns, rows, err);
     for (size_t i = 0; i < columns->count; i++)
         fit_column(sheet, &columns->columns[i], rows);
     if (!options.no_header)

@@ -10,6 +10,7 @@
 #include "cli/option/vocabulary.h"
 #include "cli/sshare/fields.h"
 #include "cli/table/printer.h"
+#include "common/base/each.h"
 #include "common/text/list.h"
 #include "proto/share.pb-c.h"
 
@@ -26,6 +27,7 @@ struct sshare {
     bool partitions;
     bool federation;
     bool no_header;
+    bool json;
     bool list_fields;
     bool verbose;
 };
@@ -53,6 +55,7 @@ static const struct option_row options[] = {
     {"noheader", 'n', NULL, option_flag, FIELD(no_header), "print no header"},
     {"parsable", 'p', NULL, option_parsable, FIELD(style), "put | after each value"},
     {"parsable2", 'P', NULL, option_parsable, FIELD(style), "put | between values"},
+    {"json", 0, NULL, option_flag, FIELD(json), "print JSON"},
     {"verbose", 'v', NULL, option_flag, FIELD(verbose), "say which clusters are asked about"},
     {0},
 };
@@ -77,7 +80,9 @@ static layout *choose_columns(const struct sshare *sshare, bool fair_tree, GErro
                                          "EffectvUsage,FairShare,", sshare->is_long && fair_tree ? "LevelFS," : "",
                                          sshare->is_long ? "GrpTRESMins,TRESRunMins" : "", NULL);
 
-    if (!layout_parse_names(columns, sshare->format ? sshare->format : usual, err))
+    if (sshare->json && !sshare->format)
+        layout_add_json(columns);
+    else if (!layout_parse_names(columns, sshare->format ? sshare->format : usual, err))
         return NULL;
     if (sshare->federation && !layout_has(columns, "ClusterUsage") && !layout_parse_names(columns, "ClusterUsage", err))
         return NULL;
@@ -109,6 +114,34 @@ static bool add_page(void *context, const void *message, GError **err G_GNUC_UNU
     return true;
 }
 
+static bool fetch(const struct sshare *sshare, client *link, const ShareQuery *query, struct shares *shares,
+                  arena *pool, GError **err)
+{
+    if (sshare->verbose)
+        command_note("asking about cluster %s", query->cluster);
+    return client_list(link, pool, (struct call){VERB__SHARE_LIST, .request = query}, add_page, shares, err);
+}
+
+/* One printer has the rows of all clusters, so the cluster that its getters are told of changes under it. */
+static bool show_json(const struct sshare *sshare, client *link, ShareQuery *query, const GPtrArray *clusters,
+                      const layout *columns, GError **err)
+{
+    g_autoptr(printer) out =
+        printer_new(columns, (struct print_options){PRINT_JSON, .json_key = "shares", .context = query});
+
+    EACH_ITEM (const char, cluster, clusters) {
+        g_autoptr(arena) pool = arena_new();
+        g_autoptr(GPtrArray) rows = g_ptr_array_new();
+
+        query->cluster = cluster;
+        if (!fetch(sshare, link, query, &(struct shares){.rows = rows}, pool, err))
+            return false;
+        EACH_ITEM (const ShareView, row, rows)
+            printer_row(out, row);
+    }
+    return printer_finish(out, err);
+}
+
 static bool show_cluster(const struct sshare *sshare, client *link, const ShareQuery *query, const char *gap,
                          GError **err)
 {
@@ -116,14 +149,12 @@ static bool show_cluster(const struct sshare *sshare, client *link, const ShareQ
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     struct shares shares = {.rows = rows};
 
-    if (sshare->verbose)
-        command_note("asking about cluster %s", query->cluster);
-    if (!client_list(link, pool, (struct call){VERB__SHARE_LIST, .request = query}, add_page, &shares, err))
+    if (!fetch(sshare, link, query, &shares, pool, err))
         return false;
     if (sshare->clusters)
         printf("%sCLUSTER: %s\n", gap, query->cluster);
     g_autoptr(layout) columns = choose_columns(sshare, shares.fair_tree, err);
-    const struct print_options how = {sshare->style, sshare->no_header, .context = query->cluster};
+    const struct print_options how = {sshare->style, sshare->no_header, .context = query};
     return columns && printer_print(columns, how, rows, err);
 }
 
@@ -136,6 +167,8 @@ static bool show(const struct sshare *sshare, arena *pool, GError **err)
         return false;
 
     ShareQuery *query = build_query(sshare, columns, pool);
+    if (sshare->json)
+        return show_json(sshare, link, query, clusters, columns, err);
     for (size_t i = 0; i < clusters->len; i++) {
         query->cluster = clusters->pdata[i];
         if (!show_cluster(sshare, link, query, i ? "\n" : "", err))

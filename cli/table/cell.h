@@ -13,6 +13,7 @@ enum cell_kind {
     CELL_TIME,     /* seconds since the epoch */
     CELL_DURATION, /* seconds */
     CELL_SIZE,     /* megabytes */
+    CELL_JSON,     /* an array or an object, as its text */
 };
 
 /* The number in a count or a duration that has no limit. It is worded UNLIMITED. */

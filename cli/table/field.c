@@ -21,6 +21,8 @@ const struct field *field_by_letter(const struct field *fields, char letter)
 const struct field *field_by_name(const struct field *fields, const char *name)
 {
     for (const struct field *field = fields; field->name; field++) {
+        if (field->place == FIELD_IN_JSON)
+            continue;
         if (g_ascii_strcasecmp(field->name, name) == 0 || list_contains_any_case(field->aliases, name))
             return field;
     }
@@ -45,16 +47,30 @@ const struct field *field_by_abbreviation(const struct field *fields, const char
     const struct field *found = field_by_name(fields, name);
 
     for (const struct field *field = fields; !found && field->name; field++) {
-        if (is_abbreviated_by(field, name))
+        if (field->place != FIELD_IN_JSON && is_abbreviated_by(field, name))
             found = field;
     }
     return found;
 }
 
+const char *fields_list(const struct field *fields, arena *pool)
+{
+    GString *list = g_string_new(NULL);
+
+    for (const struct field *field = fields; field->name; field++) {
+        if (field->place != FIELD_IN_JSON)
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", field->name);
+    }
+    return arena_adopt(pool, g_string_free(list, false));
+}
+
 void fields_print_names(const struct field *fields)
 {
-    for (size_t i = 0; fields[i].name; i++)
-        printf("%-19s%s", fields[i].name, i % 4 == 3 || !fields[i + 1].name ? "\n" : " ");
+    g_autoptr(arena) pool = arena_new();
+    g_auto(GStrv) names = g_strsplit(fields_list(fields, pool), ",", -1);
+
+    for (size_t i = 0; names[i]; i++)
+        printf("%-19s%s", names[i], i % 4 == 3 || !names[i + 1] ? "\n" : " ");
 }
 
 static void find_path(struct field_reader *reader, const ProtobufCMessageDescriptor *type)

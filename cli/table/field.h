@@ -19,6 +19,7 @@ struct field_scope {
     const void *context; /* the command's own, such as its options */
     const struct field *field;
     int width; /* of the column, as in struct field */
+    bool json; /* the cell is for JSON, which wants bare values and may take arrays and objects */
 };
 
 typedef struct cell (*field_getter)(const void *row, const struct field_scope *scope);
@@ -37,6 +38,20 @@ enum stored_unit {
 #define STORED_AS(what, path) .source = (path), .unit = STORED_##what
 #define NEW_LINE .starts_line = true
 
+/* Where a field stands among all of them. Any but JSON_ONLY may be named in a format. */
+enum field_place {
+    FIELD_ANYWHERE,
+    FIELD_IN_TEXT, /* it words another's value, or several, anew */
+    FIELD_IN_JSON,
+};
+
+/* Where Slurm has a key for a field, that is its key, with what Slurm gives when it is unset. */
+#define JSON(key) .json_key = (key)
+#define JSON_OR(key, unset) .json_key = (key), .json_unset = (unset)
+#define JSON_TEXT(key) JSON_OR(key, "\"\"")
+#define TEXT_ONLY .place = FIELD_IN_TEXT
+#define JSON_ONLY .place = FIELD_IN_JSON
+
 struct field {
     const char *name;   /* as formats name it, in any letter case */
     const char *header; /* NULL: the name */
@@ -50,13 +65,15 @@ struct field {
     const char *source;
     enum stored_unit unit;
 
-    const char *unset;    /* the wording of a cell that is none; NULL is blank, and leaves it out of a record */
-    const char *aliases;  /* other names, with commas */
-    unsigned shortest;    /* the fewest letters that abbreviate the name */
-    const char *json_key; /* NULL: the name, in snake_case */
-    field_getter rank;    /* sorts in place of the cell */
-    bool starts_line;     /* in a Key=Value record */
-    bool is_block;        /* likewise: its text is whole lines, which stand there without a key */
+    const char *unset;      /* the wording of a cell that is none; NULL is blank, and leaves it out of a record */
+    const char *aliases;    /* other names, with commas */
+    unsigned shortest;      /* the fewest letters that abbreviate the name */
+    const char *json_key;   /* NULL: the name, in snake_case */
+    const char *json_unset; /* the JSON for a cell that is none; NULL: null */
+    enum field_place place;
+    field_getter rank; /* sorts in place of the cell */
+    bool starts_line;  /* in a Key=Value record */
+    bool is_block;     /* likewise: its text is whole lines, which stand there without a key */
 };
 
 /* NULL if there is none. */
@@ -66,7 +83,10 @@ const struct field *field_by_name(const struct field *fields, const char *name);
 /* Likewise, but failing a whole name, the first field whose name or alias begins so. */
 const struct field *field_by_abbreviation(const struct field *fields, const char *name);
 
-/* Prints their names, four to a line, for --helpformat. */
+/* A comma list of the names that formats take, in pool. */
+const char *fields_list(const struct field *fields, arena *pool);
+
+/* Prints those names, four to a line, for --helpformat. */
 void fields_print_names(const struct field *fields);
 
 /* The cell at a path in a message, for a getter that builds on it. */

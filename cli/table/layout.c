@@ -2,6 +2,7 @@
 #include "cli/table/layout.h"
 
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 enum {
     LONG_FORMAT_WIDTH = 20
@@ -30,8 +31,18 @@ void layout_add(layout *columns, struct column column)
 
 void layout_add_all(layout *columns)
 {
-    for (const struct field *field = columns->fields; field->name; field++)
-        layout_add(columns, (struct column){field, field->width});
+    for (const struct field *field = columns->fields; field->name; field++) {
+        if (field->place != FIELD_IN_JSON)
+            layout_add(columns, (struct column){field, field->width});
+    }
+}
+
+void layout_add_json(layout *columns)
+{
+    for (const struct field *field = columns->fields; field->name; field++) {
+        if (field->place != FIELD_IN_TEXT && (field->get || field->source || field->json_key))
+            layout_add(columns, (struct column){field});
+    }
 }
 
 bool layout_has(const layout *columns, const char *field_name)
@@ -124,8 +135,10 @@ static bool add_long_item(layout *columns, char *item, GError **err)
     const char *rest = item;
     struct column column = {field_by_name(columns->fields, name), -LONG_FORMAT_WIDTH};
 
-    if (!column.field)
-        return error_set(err, ERR__BAD_INPUT, "Invalid format specification: there is no field \"%s\"", name);
+    if (!column.field) {
+        error_set(err, ERR__BAD_INPUT, "Invalid format specification: there is no field \"%s\"", name);
+        return suggest(err, name, fields_list(columns->fields, columns->pool));
+    }
     if (rest && !scan_dotted_width(&rest, &column.width, err))
         return false;
     column.suffix = rest;
@@ -153,8 +166,10 @@ static bool add_named_item(layout *columns, char *item, GError **err)
     const char *name = strsep(&item, "%");
     const struct field *field = field_by_abbreviation(columns->fields, name);
 
-    if (!field)
-        return error_set(err, ERR__BAD_INPUT, "Invalid field requested: \"%s\"", name);
+    if (!field) {
+        error_set(err, ERR__BAD_INPUT, "Invalid field requested: \"%s\"", name);
+        return suggest(err, name, fields_list(columns->fields, columns->pool));
+    }
 
     int64_t width = field->width;
 

@@ -31,8 +31,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(layout, layout_free)
 /* Borrows the column's field and strings. */
 void layout_add(layout *columns, struct column column);
 
-/* Every field, at its own width: for records, JSON and the name "all". */
+/* Every field, at its own width: for records and the name "all". */
 void layout_add_all(layout *columns);
+
+/* Every field that has a place in JSON. One that is always none has, only if it has a key of Slurm's. */
+void layout_add_json(layout *columns);
 
 /* These append, so a repeated option adds up. */
 bool layout_parse_letters(layout *columns, const char *format, GError **err); /* squeue -o "%.10i %j" */

@@ -75,7 +75,7 @@ static void write_page(printer *out)
 void printer_row(printer *out, const void *row)
 {
     struct page *page = &out->page;
-    struct field_scope scope = {out->pool, page->now, page->options.context};
+    struct field_scope scope = {out->pool, page->now, page->options.context, .json = out->style == &style_json};
 
     for (size_t i = 0; i < page->columns->count; i++) {
         scope.width = page->columns->columns[i].width;

@@ -5,6 +5,7 @@
 
 #include "common/base/each.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 struct entry {
     void *row;
@@ -26,8 +27,12 @@ static bool add_letters(struct sorting *order, const struct field *fields, const
 
         if (*at == '+' || *at == '-')
             continue;
-        if (!field)
-            return error_set(err, ERR__BAD_INPUT, "Invalid sort specification: there is no field \"%s\"", letters);
+        if (!field) {
+            g_autoptr(arena) pool = arena_new();
+
+            error_set(err, ERR__BAD_INPUT, "Invalid sort specification: there is no field \"%s\"", letters);
+            return suggest(err, letters + strspn(letters, "+-"), fields_list(fields, pool));
+        }
         if (!add_key(order, field, at > letters && at[-1] == '-', err))
             return false;
     }

@@ -8,7 +8,8 @@ struct page {
     const layout *columns;
     struct print_options options;
     int64_t now;
-    size_t rows; /* so far, on all pages */
+    size_t rows;       /* so far, on all pages */
+    const char **keys; /* in JSON: what comes before each column's value */
 };
 
 /* Each appends to the page, given a cell for each column. Only row is required. */

@@ -3,6 +3,7 @@
 
 #include "common/text/abbreviation.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 struct condition {
     const char *name;
@@ -130,8 +131,12 @@ bool node_state_check_filter(const char *filter, GError **err)
     g_auto(GStrv) words = g_strsplit_set(filter, ",&", 0);
 
     for (char **word = words; *word; word++) {
-        if (**word && !find_condition(*word) && !list_contains_any_case(states_of_slurm_alone, *word))
-            return error_set(err, ERR__BAD_INPUT, "Bad state string: \"%s\"", *word);
+        if (**word && !find_condition(*word) && !list_contains_any_case(states_of_slurm_alone, *word)) {
+            g_autoptr(arena) pool = arena_new();
+
+            error_set(err, ERR__BAD_INPUT, "Bad state string: \"%s\"", *word);
+            return suggest(err, *word, node_state_names(pool));
+        }
     }
     return true;
 }

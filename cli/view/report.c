@@ -33,6 +33,7 @@ const struct option_row report_option_rows[] = {
     {"federation", 0, NULL, option_flag, FIELD(federation), "ask every cluster of the federation", "_FEDERATION"},
     {"local", 0, NULL, option_flag, FIELD(local), "ask this cluster alone", "_LOCAL"},
     {"noheader", 'h', NULL, option_flag, FIELD(no_header), "print no header"},
+    {"json", 0, NULL, option_flag, FIELD(json), "print JSON"},
     {"long", 'l', NULL, option_flag, FIELD(is_long), "print more columns"},
     {"iterate", 'i', "SECONDS", set_interval, FIELD(interval), "print it again and again"},
     {"verbose", 'v', NULL, option_tally, FIELD(verbosity), "say which clusters are asked"},
@@ -224,6 +225,8 @@ static bool run_round(const struct report *report, GError **err)
         return false;
     if (!round.row_count && report->jobs)
         report_unknown_user(report->jobs);
+    if (options->json)
+        return print_merged(&round, err) && check_complete(&round, err);
     if (!options->no_header && (options->is_long || options->interval))
         print_date();
     return (options->clusters ? print_apart(&round, err) : print_merged(&round, err)) && check_complete(&round, err);

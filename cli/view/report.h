@@ -12,11 +12,12 @@ struct report_options {
     bool siblings; /* a row from every cluster where a job is queued */
     bool no_header;
     bool is_long;
+    bool json; /* one section has the rows of all clusters, and nothing else is printed */
     uint32_t interval;
     unsigned verbosity;
 };
 
-/* -M, --local, --federation, -h, -l, -i and -v. */
+/* -M, --local, --federation, -h, --json, -l, -i and -v. */
 extern const struct option_row report_option_rows[];
 
 /* Whether the options, or else FederationParameters, ask for every member. */

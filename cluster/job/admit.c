@@ -5,6 +5,7 @@
 #include "cluster/budget/budget.h"
 #include "cluster/chore/mail.h"
 #include "cluster/job/review.h"
+#include "cluster/job/slips.h"
 #include "cluster/job/spec.h"
 #include "cluster/policy/policy.h"
 #include "cluster/reserve/access.h"
@@ -60,9 +61,11 @@ static bool find_partitions(struct admission *admission, GError **err)
         return error_set(err, ERR__INVALID_PARTITION, "no partition is named, and the cluster has no default one");
     EACH_ITEM (const char, name, names) {
         struct partition *partition = machine_partition(machine, name);
-        if (!partition)
-            return error_set(err, ERR__INVALID_PARTITION, "cluster \"%s\" has no partition \"%s\"",
-                             admission->core->name, name);
+        if (!partition) {
+            error_set(err, ERR__INVALID_PARTITION, "cluster \"%s\" has no partition \"%s\"", admission->core->name,
+                      name);
+            return slips_suggest_partition(admission->core, admission->caller, name, err);
+        }
         g_ptr_array_add(admission->partitions, partition);
     }
     return true;
@@ -105,7 +108,7 @@ static bool complete_policy(struct admission *admission, GError **err)
     EACH_ITEM (const struct partition, partition, admission->partitions)
         if (!check_access(admission, partition, err) ||
             !policy_complete(admission->core, admission->owner, partition, &admission->spec, admission->pool, err))
-            return false;
+            return slips_suggest_policy(admission->core, admission->caller, admission->owner, &admission->spec, err);
     return true;
 }
 

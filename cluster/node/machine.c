@@ -167,6 +167,11 @@ bool partition_admits_groups(const struct partition *partition, const Caller *ca
     return !allowed || (caller->group && list_contains(allowed, caller->group));
 }
 
+bool partition_hides_from(const struct partition *partition, const Caller *caller)
+{
+    return !caller->is_site_admin && (partition->conf->hidden || !partition_admits_groups(partition, caller));
+}
+
 struct license *machine_license(const struct machine *machine, const char *name)
 {
     EACH_ITEM (struct license, license, machine->licenses)

@@ -70,6 +70,9 @@ struct license *machine_license(const struct machine *machine, const char *name)
 /* Whether AllowGroups lets the caller in. */
 bool partition_admits_groups(const struct partition *partition, const Caller *caller);
 
+/* Whether listings leave it out for the caller, unless they ask for all. */
+bool partition_hides_from(const struct partition *partition, const Caller *caller);
+
 /* Parses "matlab:2,ansys" or "matlab*2", without checking the names. */
 bool licenses_parse(const char *text, struct tres_list *list, arena *pool, GError **err);
 

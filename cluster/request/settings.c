@@ -56,7 +56,7 @@ static PartitionView *describe_partition(const struct core *core, const struct p
     view->name = conf->name;
     view->nodes = machine_fold_nodes(core->machine, partition->nodes, pool);
     PB_SET(view, is_default, conf->is_default);
-    PB_SET(view, hidden, !caller->is_site_admin && (conf->hidden || !partition_admits_groups(partition, caller)));
+    PB_SET(view, hidden, partition_hides_from(partition, caller));
     view->state = state_names[conf->state];
     PB_SET(view, max_time, conf->max_time);
     if (conf->default_time)

@@ -3,6 +3,7 @@
 
 #include "common/text/abbreviation.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 static const struct {
     const char *name;
@@ -48,7 +49,10 @@ bool job_state_parse(const char *text, JobState *state, GError **err)
             return true;
         }
     }
-    return error_set(err, ERR__BAD_INPUT, "Invalid job state specified: \"%s\"", text);
+    g_autoptr(arena) pool = arena_new();
+
+    error_set(err, ERR__BAD_INPUT, "Invalid job state specified: \"%s\"", text);
+    return suggest(err, text, job_state_names(pool));
 }
 
 bool job_states_parse(const char *list, unsigned *states, GError **err)

@@ -7,6 +7,7 @@
 #include "common/text/abbreviation.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
+#include "common/text/suggestion.h"
 
 enum {
     MAX_TERMS = 10000
@@ -80,6 +81,7 @@ static command *command_new(arena *pool, const char *entity_name, size_t terms, 
                   "unknown entity \"%s\": it must be account, allocation, association, cluster, coordinator, "
                   "credit, event, federation, problem, qos, transaction, tres, user or wckey",
                   entity_name);
+        suggest(err, entity_name ? entity_name : "", KEYWORD_LIST(entities, "", pool));
         return NULL;
     }
     if (terms > MAX_TERMS) {
@@ -112,8 +114,11 @@ static bool read_term(const command *order, const Term *term, struct clause *cla
         return true;
     }
     const struct attribute_row *row = command_attribute(order->entity, term->name);
-    if (!row)
-        return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\"", term->name);
+    if (!row) {
+        error_set(err, ERR__BAD_INPUT, "unknown option \"%s\"", term->name);
+        return suggest(err, term->name,
+                       arena_printf(order->pool, "Format,%s", attribute_names(order->entity->kinds, order->pool)));
+    }
     *clause = clause_of(order->pool, row, term);
     return true;
 }

@@ -115,6 +115,7 @@ catalog *admin_load_catalog(const struct request *request, GError **err)
 
     if (!all)
         return NULL;
+    all->editor = request->person;
     all->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
     all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
     return all;

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/text/abbreviation.h"
 #include "common/text/list.h"
 #include "common/text/number.h"
+#include "common/text/suggestion.h"
 
 enum {
     MAX_COLUMNS = 200,
@@ -12,6 +14,21 @@ enum {
     PAGE_BYTES = 2 << 20,
     TREE_WIDTH = -20,
 };
+
+static const ListingColumn__Type column_types[] = {
+    [VALUE_NAMES] = LISTING_COLUMN__TYPE__LIST,       [VALUE_LABELS] = LISTING_COLUMN__TYPE__LIST,
+    [VALUE_QOS_LIST] = LISTING_COLUMN__TYPE__LIST,    [VALUE_CHOICES] = LISTING_COLUMN__TYPE__LIST,
+    [VALUE_COUNT] = LISTING_COLUMN__TYPE__COUNT,      [VALUE_SHARES] = LISTING_COLUMN__TYPE__COUNT,
+    [VALUE_MINUTES] = LISTING_COLUMN__TYPE__MINUTES,  [VALUE_SECONDS] = LISTING_COLUMN__TYPE__SECONDS,
+    [VALUE_DURATION] = LISTING_COLUMN__TYPE__SECONDS, [VALUE_DECIMAL] = LISTING_COLUMN__TYPE__DECIMAL,
+    [VALUE_TRES] = LISTING_COLUMN__TYPE__RESOURCES,   [VALUE_TIME] = LISTING_COLUMN__TYPE__TIME,
+    [VALUE_HOURS] = LISTING_COLUMN__TYPE__DECIMAL,
+};
+
+static bool is_named(const struct entity *entity)
+{
+    return entity->kind < KIND_COUNT && kinds[entity->kind].name != ATTR_NONE;
+}
 
 static const char *default_format(const command *order)
 {
@@ -38,15 +55,19 @@ static bool add_column(struct listing *out, char *item, GError **err)
 
     if (!row)
         row = attribute_find(name, ALL_KINDS);
-    if (!row)
-        return error_set(err, ERR__BAD_INPUT, "Unknown field '%s'", name);
+    if (!row) {
+        error_set(err, ERR__BAD_INPUT, "Unknown field '%s'", name);
+        return suggest(err, name, attribute_names(out->order->entity->kinds, out->request->pool));
+    }
 
     int64_t width = out->order->flags & FLAG_TREE && row == &attributes[ATTR_ACCOUNT] ? TREE_WIDTH : row->width;
     if (item && !number_parse_i64(item, -MAX_WIDTH, MAX_WIDTH, &width, err))
         return error_prefix(err, "bad width of %s", row->name);
     column->heading = row->heading ? row->heading : row->name;
     column->width = (int32_t)width;
-    PB_SET(column, is_time, row->type == VALUE_TIME);
+    column->name = row == &attributes[out->order->entity->name] && is_named(out->order->entity) ? "Name" : row->name;
+    PB_SET(column, type,
+           row->resource ? LISTING_COLUMN__TYPE__COUNT : column_types[attributes[attribute_of(row)].type]);
     out->columns[out->page->n_columns] = row;
     PB_ADD(out->request->pool, out->page, columns, column);
     return true;
@@ -62,6 +83,7 @@ bool listing_open(struct listing *out, struct request *request, const command *o
     *out = (struct listing){request, order, PB_NEW(request->pool, listing_page),
                             ARENA_NEW(request->pool, const struct attribute_row *, items->len),
                             .start = value_number(cursor)};
+    out->page->entity = keyword_name(order->entity->names, request->pool);
     request->reply = out->page;
     EACH_ITEM (char, item, items)
         if (!add_column(out, item, err))

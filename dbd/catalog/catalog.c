@@ -1,6 +1,9 @@
 /* Records, their indexes, and the list of those that an edit has touched. */
 #include "dbd/catalog/catalog.h"
 
+#include "common/conf/conf.h"
+#include "common/text/suggestion.h"
+
 static unsigned hash_key(const void *item)
 {
     const struct record *record = item;
@@ -102,12 +105,28 @@ bool catalog_is_placed(const catalog *all, const char *account)
     return false;
 }
 
+/* Accounts, users and allocations are taken to be private, whatever PrivateData says. */
+static void suggest_name(const catalog *all, enum kind kind, const char *typed, GError **err)
+{
+    const uint32_t private = PRIVATE_ACCOUNTS | PRIVATE_USERS;
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    if (!all->editor || !typed)
+        return;
+    EACH_RECORD (record, all->records[kind])
+        if (kind <= KIND_CLUSTER || privacy_allows(private, private, all->editor, NULL, record->values[ATTR_ACCOUNT]))
+            g_string_append_printf(names, "%s,", record->values[kinds[kind].name]);
+    suggest(err, typed, names->str);
+}
+
 struct record *catalog_require(const catalog *all, enum kind kind, const char *name, GError **err)
 {
     struct record *record = catalog_named(all, kind, name);
 
-    if (!record)
+    if (!record) {
         error_set(err, ERR__NOT_FOUND, "%s \"%s\" doesn't exist", kinds[kind].noun, name);
+        suggest_name(all, kind, name, err);
+    }
     return record;
 }
 
@@ -115,8 +134,10 @@ struct record *catalog_require_on(const catalog *all, const char *cluster, const
 {
     struct record *record = catalog_account_on(all, cluster, account);
 
-    if (!record)
+    if (!record) {
         error_set(err, ERR__NOT_FOUND, "account \"%s\" doesn't exist on cluster \"%s\"", account, cluster);
+        suggest_name(all, KIND_ACCOUNT, account, err);
+    }
     return record;
 }
 

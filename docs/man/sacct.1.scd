@@ -9,8 +9,8 @@ Without *--jobs* or *--state* it lists the jobs that were eligible to run betwee
 is one moment: *--starttime*, or now. Times are read and shown in *TZ*.
 
 A format is a comma list of _NAME_[*%*_WIDTH_]. Memory and disk figures belong to steps, so *--allocations* leaves them
-blank. *--json* nests each job's steps in it, as Slurm does; with a format on the command line, it has an object for each
-row, with just those fields.
+blank. *--json* nests each job's steps in it, as Slurm does; with a format, each job and step also has
+those columns, as *fields*.
 
 # EXAMPLES
 

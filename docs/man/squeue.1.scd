@@ -14,8 +14,8 @@ _NAME_[*:*[*.*][_WIDTH_][_SUFFIX_]]. A dot aligns right. *--sort* takes letters 
 Times follow *TZ* and *SLURM_TIME_FORMAT*.
 
 With *--json*, the array *jobs* or *steps* has an object for each row, with every field, or with those of a format on the
-command line. Times are seconds since the epoch, time limits minutes, other durations seconds and sizes megabytes. What
-is unset or unlimited is null.
+command line. Times are seconds since the epoch, time limits minutes, other durations seconds and sizes megabytes. The
+keys are Slurm's, and what has no limit is null.
 
 # EXIT STATUS
 

@@ -55,7 +55,7 @@ def report(system, *command, **options):
     """Clusters that were played back are out of reach, which is noted on standard error."""
     done = system.run(*command, "--json", **options)
     assert done.returncode == 0, done.stderr
-    return next(rows for key, rows in json.loads(done.stdout).items() if key != "errors")
+    return next(rows for key, rows in json.loads(done.stdout).items() if key not in ("meta", "errors"))
 
 
 def test_an_allocation_is_added_changed_credited_and_deleted_on_the_record(system):

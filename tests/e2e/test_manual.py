@@ -90,7 +90,7 @@ def test_the_examples_use_only_options_that_exist(offline, pages):
 
     assert len(uses) > len(named)
     for name, line in uses:
-        own_part = re.split(r"\||&&| \./", line)[0]
+        own_part = re.split(r"\||&&|\$\(| \./", line)[0]
         assert set(re.findall(r" (--[\w-]+)", own_part)) <= set(re.findall(r"--[\w-]+", pages[named[name]].partition(
             "\nOPTIONS\n")[2].partition("\nEXAMPLES\n")[0])), name + line
 

@@ -125,7 +125,7 @@ TEST(json_keeps_the_types_of_cells)
     json_auto_t *document = json_loads(text, 0, NULL);
     json_auto_t *expected =
         json_pack("[{si ss si si si ss sf} {si ss sn sn sn ss sf}]", "job_id", 9, "job_name", "simulation", "timelimit",
-                  86400, "memory", 2048, "start", 86400, "node_list", "n10", "share", 1.125, "job_id", 10, "job_name",
+                  1440, "memory", 2048, "start", 86400, "node_list", "n10", "share", 1.125, "job_id", 10, "job_name",
                   "größe", "timelimit", "memory", "start", "node_list", "n9", "share", 1.25);
 
     assert_true(json_equal(json_object_get(document, "jobs"), expected));

@@ -10,6 +10,7 @@
 #include "common/text/list.h"
 #include "common/text/printable.h"
 #include "common/text/size.h"
+#include "common/text/suggestion.h"
 #include "common/text/timestamp.h"
 
 #define REFUSED "refused"
@@ -285,6 +286,24 @@ TEST(control_characters_cannot_reach_a_terminal)
     CHECK(printable_copy, {"a\033[2J\nb", "a?[2J?b"}, {"na\xC3\xAFve", "na\xC3\xAFve"}, {"\xC2\x9B\xFFz", "??z"});
 }
 
+static char *suggested(const char *typed)
+{
+    g_autoptr(GError) err = g_error_new_literal(error_domain(), ERR__BAD_INPUT, "no");
+
+    suggest(&err, typed, "gpu,gpus,ab,batch,--time,interactive,Elapsed");
+    return g_strdup(err->message);
+}
+
+#define MEANT(name) "no; did you mean \"" name "\"?"
+
+TEST(a_suggestion_is_the_nearest_name_within_a_slip_for_each_three_letters)
+{
+    CHECK(suggested, {"btach", MEANT("batch")}, {"bach", MEANT("batch")}, {"bxtxh", "no"}, {"gpusx", MEANT("gpus")},
+          {"elapsed", MEANT("Elapsed")}, {"intreactvie", MEANT("interactive")}, {"ac", "no"}, {"AB", MEANT("ab")},
+          {"--tmie", MEANT("--time")}, {"--txxe", "no"}, {"gpu", "no"}, {"", "no"},
+          {"batchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatch", "no"});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +323,7 @@ int main(void)
         cmocka_unit_test(a_file_saved_on_windows_reads_as_a_clean_one),
         cmocka_unit_test(an_endless_file_is_refused),
         cmocka_unit_test(lists_match_whole_items),
+        cmocka_unit_test(a_suggestion_is_the_nearest_name_within_a_slip_for_each_three_letters),
         cmocka_unit_test(control_characters_cannot_reach_a_terminal),
     };
 
