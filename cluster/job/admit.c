@@ -118,7 +118,8 @@ static void default_time_limit(struct admission *admission)
     JobSpec *spec = &admission->spec;
     uint32_t limit = PB_GET(spec, time_limit, UNLIMITED);
     EACH_ITEM (const struct partition, partition, admission->partitions)
-        limit = MIN(limit, partition->conf->default_time ? partition->conf->default_time : partition->conf->max_time);
+        limit = MIN(MIN(limit, partition->conf->max_time),
+                    partition->conf->default_time ? partition->conf->default_time : UNLIMITED);
     PB_SET(spec, time_limit, limit);
     if (spec->deadline && !spec->has_time_min)
         PB_SET(spec, time_min, 1);

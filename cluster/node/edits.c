@@ -6,6 +6,7 @@
 #include "cluster/node/machine.h"
 #include "cluster/policy/policy.h"
 #include "cluster/sched/sched.h"
+#include "common/conf/partition_check.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
 
@@ -244,6 +245,8 @@ bool edits_handle_partition(struct core *core, struct request *request, GError *
     for (size_t i = 0; i < asked->n_settings; i++)
         if (!add_setting(core, &trial, *asked->settings[i], edit, pool, err))
             return false;
+    if (asked->action != PARTITION_EDIT__ACTION__DELETE && !partition_check(&trial, err))
+        return false;
     for (size_t i = 0; i < edits.n_edits && trial.is_default; i++)
         if (edits.edits[i] != edit)
             filter_settings(edits.edits[i], "Default", false, pool);

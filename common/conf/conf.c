@@ -3,6 +3,7 @@
 
 #include "common/base/each.h"
 #include "common/conf/foreign.h"
+#include "common/conf/partition_check.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
 
@@ -99,7 +100,7 @@ static bool read_partition(struct loader *loader, const struct conf_line *line, 
 
     if (sets_defaults(line))
         return apply_line(loader, partition_settings, &loader->default_partition, line, err);
-    if (!apply_line(loader, partition_settings, &partition, line, err))
+    if (!apply_line(loader, partition_settings, &partition, line, err) || !partition_check(&partition, err))
         return false;
     if (conf_find_partition(conf, partition.name))
         return error_set(err, ERR__BAD_INPUT, "partition \"%s\" is defined twice", partition.name);

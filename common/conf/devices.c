@@ -74,28 +74,64 @@ void devices_free(devices *table)
     g_free(table);
 }
 
-/* The files for one item of a node's Gres=, in the order written. */
-static GPtrArray *files_of(const devices *table, const struct node_conf *node, const struct gres_conf *gres)
+#define NO_INDEX UINT64_MAX
+
+struct device {
+    const char *path;
+    const char *type;
+    uint64_t index; /* by which the controller hands it out; NO_INDEX if Gres= does not count it */
+};
+
+/* Indexes run on through the types of one name. */
+static uint64_t first_index(const struct node_conf *node, const struct gres_conf *gres)
 {
-    GPtrArray *files = g_ptr_array_new();
+    uint64_t index = 0;
+    for (const struct gres_conf *earlier = node->gres.items; earlier < gres; earlier++)
+        if (strcmp(earlier->name, gres->name) == 0)
+            index += earlier->count;
+    return index;
+}
+
+/* An item of Gres= takes the first devices that fit its type, and that no earlier item has taken. */
+static void deal(GPtrArray *found, const struct gres_conf *gres, uint64_t first)
+{
+    uint64_t dealt = 0;
+    EACH_ITEM (struct device, device, found)
+        if (dealt < gres->count && device->index == NO_INDEX &&
+            (!gres->type || !device->type || g_ascii_strcasecmp(device->type, gres->type) == 0))
+            device->index = first + dealt++;
+}
+
+/* A node's devices of one name, in the order of gres.conf. */
+static GPtrArray *devices_named(const devices *table, const struct node_conf *node, const char *name)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
     EACH_ITEM (struct line, line, table->lines)
-        if (g_ascii_strcasecmp(line->name, gres->name) == 0 &&
-            (!gres->type || !line->type || g_ascii_strcasecmp(line->type, gres->type) == 0) &&
+        if (g_ascii_strcasecmp(line->name, name) == 0 &&
             (!line->nodes || g_ptr_array_find_with_equal_func(line->nodes, node->name, g_str_equal, NULL)))
-            g_ptr_array_extend(files, line->files, NULL, NULL);
-    return files;
+            EACH_ITEM (const char, path, line->files)
+                g_ptr_array_add(found, g_memdup2(&(struct device){path, line->type, NO_INDEX}, sizeof(struct device)));
+    for (const struct gres_conf *gres = node->gres.items; gres < node->gres.items + node->gres.count; gres++)
+        if (strcmp(gres->name, name) == 0)
+            deal(found, gres, first_index(node, gres));
+    return found;
 }
 
 bool devices_check(const devices *table, const struct node_conf *node, GError **err)
 {
     for (const struct gres_conf *gres = node->gres.items; gres < node->gres.items + node->gres.count; gres++) {
-        g_autoptr(GPtrArray) files = files_of(table, node, gres);
-        if (files->len > 0 && files->len < gres->count)
-            return error_set(err, ERR__BAD_INPUT, "gres.conf lists %u files for %s on %s, which has %" G_GUINT64_FORMAT,
-                             files->len, gres->name, node->name, gres->count);
-        EACH_ITEM (const char, file, files)
-            if (access(file, F_OK) < 0)
-                return error_set_errno(err, "gres.conf lists %s for %s", file, node->name);
+        g_autoptr(GPtrArray) found = devices_named(table, node, gres->name);
+        const uint64_t first = first_index(node, gres);
+        unsigned dealt = 0;
+        EACH_ITEM (const struct device, device, found) {
+            if (access(device->path, F_OK) < 0)
+                return error_set_errno(err, "gres.conf lists %s for %s", device->path, node->name);
+            dealt += device->index >= first && device->index < first + gres->count;
+        }
+        if (found->len > 0 && dealt < gres->count)
+            return error_set(err, ERR__BAD_INPUT,
+                             "gres.conf lists %u files for %s%s%s on %s, which has %" G_GUINT64_FORMAT, dealt,
+                             gres->name, gres->type ? ":" : "", gres->type ? gres->type : "", node->name, gres->count);
     }
     return true;
 }
@@ -109,30 +145,24 @@ static bool holds(const NodeShare *share, const char *name, uint64_t index)
     return false;
 }
 
-/* Indexes run on through the types of one name. */
-static uint64_t first_index(const struct node_conf *node, const struct gres_conf *gres)
-{
-    uint64_t index = 0;
-    for (const struct gres_conf *earlier = node->gres.items; earlier < gres; earlier++)
-        if (strcmp(earlier->name, gres->name) == 0)
-            index += earlier->count;
-    return index;
-}
-
 GPtrArray *devices_withheld(const devices *table, const struct node_conf *node, const NodeShare *share)
 {
     GPtrArray *withheld = g_ptr_array_new();
     for (const struct gres_conf *gres = node->gres.items; gres < node->gres.items + node->gres.count; gres++) {
-        g_autoptr(GPtrArray) files = files_of(table, node, gres);
-        for (size_t i = 0; i < files->len; i++)
-            if (i >= gres->count || !holds(share, gres->name, first_index(node, gres) + i))
-                g_ptr_array_add(withheld, files->pdata[i]);
+        g_autoptr(GPtrArray) found = devices_named(table, node, gres->name);
+        EACH_ITEM (const struct device, device, found)
+            if (!holds(share, gres->name, device->index) && !g_ptr_array_find(withheld, device->path, NULL))
+                g_ptr_array_add(withheld, (void *)device->path);
     }
     return withheld;
 }
 
-bool devices_have_files(const devices *table, const struct node_conf *node, const char *name)
+char *devices_held_places(const devices *table, const struct node_conf *node, const NodeShare *share, const char *name)
 {
-    g_autoptr(GPtrArray) files = files_of(table, node, &(struct gres_conf){.name = name});
-    return files->len > 0;
+    g_autoptr(GPtrArray) found = devices_named(table, node, name);
+    GString *places = g_string_new(NULL);
+    for (unsigned i = 0; i < found->len; i++)
+        if (holds(share, name, ((const struct device *)found->pdata[i])->index))
+            g_string_append_printf(places, "%s%u", places->len > 0 ? "," : "", i);
+    return g_string_free(places, places->len == 0);
 }

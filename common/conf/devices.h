@@ -18,4 +18,6 @@ bool devices_check(const devices *table, const struct node_conf *node, GError **
 /* The paths of the node's devices that share does not hold. The caller frees the array; table owns the strings. */
 GPtrArray *devices_withheld(const devices *table, const struct node_conf *node, const NodeShare *share);
 
-bool devices_have_files(const devices *table, const struct node_conf *node, const char *name);
+/* Where those that share holds come among the node's files of that name, as "0,3"; NULL if it holds no file. That is
+ * how their driver counts them, whatever the order of the types in slurm.conf. The caller frees the text. */
+char *devices_held_places(const devices *table, const struct node_conf *node, const NodeShare *share, const char *name);

@@ -114,7 +114,7 @@ const struct setting partition_settings[] = {
 
     {"QOS", &setting_text, FIELD(qos), .help = "A QOS whose limits apply to every job in it"},
     {"DefaultTime", &default_time_type, FIELD(default_time),
-     .help = "For a job without a time limit; `MaxTime` if unset"},
+     .help = "For a job without a time limit; `MaxTime` if unset, or if that is less"},
     {"MaxTime", &setting_minutes, FIELD(max_time), "UNLIMITED", .help = "The longest time limit"},
     {"OverTimeLimit", &setting_limit, FIELD(over_time_limit), .help = "In place of the cluster's"},
     {"GraceTime", &setting_number, FIELD(grace_time), .help = "Seconds that a preempted job has to end"},

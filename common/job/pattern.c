@@ -1,8 +1,11 @@
 #include "common/job/pattern.h"
 
 #include <glib.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "common/job/ref.h"
 
 enum {
     WIDEST_PADDING = 10
@@ -10,13 +13,6 @@ enum {
 
 /* What %a gives outside an array; scripts that look for their own output expect it. */
 #define NO_ARRAY_TASK 4294967294U
-
-char *pattern_step_name(uint32_t step)
-{
-    if (step == SPECIAL_STEP__BATCH)
-        return g_strdup("batch");
-    return step == SPECIAL_STEP__EXTERN ? g_strdup("extern") : g_strdup_printf("%u", step);
-}
 
 static bool append_number(GString *out, uint32_t number, int width)
 {
@@ -33,8 +29,9 @@ static bool append_text(GString *out, const char *text)
 
 static bool append_step(GString *out, uint32_t step, int width)
 {
-    g_autofree char *name = pattern_step_name(step);
-    return step < SPECIAL_STEP__BATCH ? append_number(out, step, width) : append_text(out, name);
+    g_autoptr(arena) pool = arena_new();
+    return step < SPECIAL_STEP__BATCH ? append_number(out, step, width)
+                                      : append_text(out, job_ref_step_name(step, pool));
 }
 
 /* False if the letter stands for nothing. */
@@ -83,7 +80,7 @@ char *pattern_expand(const char *pattern, const struct pattern_subject *subject)
         g_string_replace(g_string_assign(out, pattern), "\\", "", 0);
         return g_string_free(out, false);
     }
-    for (const char *at = pattern; *at; at++) {
+    for (const char *at = pattern; *at && out->len < PATH_MAX; at++) {
         int width = *at == '%' ? (int)MIN(strtoul(at + 1, NULL, 10), WIDEST_PADDING) : 0;
         if (*at == '%' && append_symbol(out, *symbol_letter(at), width, subject))
             at = symbol_letter(at);

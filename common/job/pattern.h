@@ -16,7 +16,8 @@ struct pattern_subject {
 };
 
 /* Replaces %j %J %x %A %a %N %n %t %s %u and %%; a number after the % pads with zeros. A pattern with a backslash
- * loses its backslashes and is otherwise taken as it is. The caller frees the result. */
+ * loses its backslashes and is otherwise taken as it is. The caller frees the result, which stops short once it is
+ * too long for any file to have. */
 char *pattern_expand(const char *pattern, const struct pattern_subject *subject);
 
 /* Likewise, made absolute against folder. */
@@ -29,6 +30,3 @@ bool pattern_varies_within_step(const char *pattern);
 char *pattern_job_input(const JobView *job);
 char *pattern_job_output(const JobView *job);
 char *pattern_job_error(const JobView *job);
-
-/* "0", "batch" or "extern". The caller frees it. */
-char *pattern_step_name(uint32_t step);

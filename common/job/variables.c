@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    MAX_ASSIGNMENT_BYTES = 128 << 10 /* with its NUL: Linux starts no program that has a longer one */
+};
+
 /* The table holds whole assignments, and hashes and compares only their names. */
 struct variables {
     GHashTable *assignments;
@@ -63,7 +67,7 @@ void variables_add_block(variables *set, const void *block, size_t size)
 
 void variables_set(variables *set, const char *name, const char *value)
 {
-    if (value)
+    if (value && strlen(name) + strlen(value) + sizeof "=" <= MAX_ASSIGNMENT_BYTES)
         g_hash_table_add(set->assignments, g_strconcat(name, "=", value, NULL));
     else
         g_hash_table_remove(set->assignments, name);

@@ -14,7 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(variables, variables_free)
 void variables_add_list(variables *set, char *const *assignments);
 void variables_add_block(variables *set, const void *block, size_t size);
 
-/* A value of NULL unsets the variable. */
+/* A value of NULL unsets the variable. So does one too long to hand to a program: a job's comment, say, must not keep a
+ * prolog from starting. */
 void variables_set(variables *set, const char *name, const char *value);
 void variables_set_number(variables *set, const char *name, uint64_t value);
 

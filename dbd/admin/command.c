@@ -10,7 +10,8 @@
 #include "common/text/suggestion.h"
 
 enum {
-    MAX_TERMS = 10000
+    MAX_TERMS = 10000,
+    MAX_WANTED = HOSTLIST_MAX_NAMES, /* values in all of a command's conditions */
 };
 
 static const struct entity entities[] = {
@@ -158,6 +159,8 @@ static bool add_condition(command *order, struct clause clause, GError **err)
         clause.attribute == ATTR_NODE ? hostlist_expand(clause.text, err) : list_split(clause.text);
     if (!items)
         return false;
+    if ((order->wanted += items->len) > MAX_WANTED)
+        return error_set(err, ERR__TOO_LARGE, "a command's conditions may name %d values", MAX_WANTED);
     if (items->len == 0 || row->type == VALUE_TEXT)
         want(order, clause.attribute, items->len ? clause.text : "");
     EACH_ITEM (const char, item, items)
@@ -185,7 +188,7 @@ static bool add_setting(command *order, struct clause clause, GError **err)
     return true;
 }
 
-static bool read_query_term(command *order, const Term *term, GError **err)
+static bool read_query_term(command *order, const Term *term, GString *format, GError **err)
 {
     const __typeof__(*switches) *flag = term->form == TERM__FORM__BARE ? KEYWORD_FIND(term->name, switches) : NULL;
     struct clause clause;
@@ -193,7 +196,7 @@ static bool read_query_term(command *order, const Term *term, GError **err)
     if (flag)
         order->flags |= flag->flags;
     else if (term->value && keyword_matches(term->name, "Fo*rmat"))
-        order->format = arena_printf(order->pool, "%s,%s", order->format ? order->format : "", term->value);
+        g_string_append_printf(format, ",%s", term->value);
     else
         return read_term(order, term, &clause, err) && add_condition(order, clause, err);
     return true;
@@ -210,9 +213,11 @@ command *command_of_query(arena *pool, const AdminQuery *query, GError **err)
         return NULL;
     }
     order->local_cluster = query->local_cluster;
+    g_autoptr(GString) format = g_string_new(NULL);
     for (size_t i = 0; i < query->n_conditions; i++)
-        if (!read_query_term(order, query->conditions[i], err))
+        if (!read_query_term(order, query->conditions[i], format, err))
             return NULL;
+    order->format = format->len > 0 ? arena_strdup(pool, format->str) : NULL;
     return g_steal_pointer(&order);
 }
 

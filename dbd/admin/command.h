@@ -41,6 +41,7 @@ typedef struct command {
     arena *pool;
     const struct entity *entity;
     struct condition where[ATTRIBUTES];
+    size_t wanted; /* the values that those were given, repeats included */
     struct clause *settings;
     size_t n_settings;
     unsigned flags;

@@ -33,7 +33,7 @@ static bool is_wanted(const struct listing *listing, const Association *associat
     if (association->user ? !query->all_users && !g_hash_table_contains(listing->users, association->user)
                           : query->users_only)
         return false;
-    return privacy_allows(listing->reckoning->settings->private_data, PRIVATE_USAGE, listing->request->person,
+    return privacy_allows(listing->reckoning->private_data, PRIVATE_USAGE, listing->request->person,
                           association->user, association->account);
 }
 

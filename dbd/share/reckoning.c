@@ -99,9 +99,12 @@ static bool add_contributions(struct request *request, const Policy *policy, con
         const ClusterSettings *theirs = settings_of(directory, member);
         if (!theirs)
             continue;
-        if (!fairshare_counts_cluster(policy, result->settings, member, theirs->half_life))
+        if (!fairshare_counts_cluster(policy, result->settings, member, theirs->half_life)) {
             g_string_append_printf(omitted, "%s%s", omitted->len ? "," : "", member);
-        else if (!add_contribution(request, member, result, err))
+            continue;
+        }
+        result->private_data |= theirs->private_data;
+        if (!add_contribution(request, member, result, err))
             return false;
     }
     explain_omissions(request, policy->cluster, result, omitted);
@@ -161,6 +164,7 @@ bool reckoning_open(struct request *request, const Policy *policy, bool with_res
     *result = (struct reckoning){policy, with_resources, settings_of(directory, policy->cluster), tree_new(policy)};
     if (!result->settings && !(result->settings = settings_of_imported(request, policy->cluster, err)))
         return false;
+    result->private_data = result->settings->private_data;
     return add_contributions(request, policy, directory, result, err);
 }
 

@@ -20,6 +20,7 @@ struct reckoning {
     bool with_resources;
     const ClusterSettings *settings;
     struct tree *tree;
+    uint32_t private_data; /* of all the clusters whose use is counted */
     struct contribution *contributions;
     size_t contribution_count;
     double *usage;

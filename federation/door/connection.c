@@ -219,9 +219,15 @@ static bool take_turn(connection *link)
     return link->has_turn;
 }
 
+/* Replies that nobody reads may have used up the user's room while the request waited for its turn. */
 static void ask(uv_timer_t *timer)
 {
     connection *link = timer->data;
+    g_autoptr(GError) err = NULL;
+    if (!allowance_has_room(link->share, 0, &err)) {
+        refuse(link, err);
+        return;
+    }
 
     link->stage = ASKING;
     uv_timer_start(timer, on_keepalive, WIRE_KEEPALIVE_MS, WIRE_KEEPALIVE_MS);

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "common/base/failure.h"
 #include "federation/door/listeners.h"
 #include "federation/relay/splice.h"
 
@@ -68,12 +69,9 @@ Envelope *relay_grant(const relay *passage, arena *pool, const Envelope *request
     Envelope *reply = PB_NEW(pool, envelope);
 
     reply->verb = request->verb;
-    if (grant) {
+    if (grant)
         PB_SET(reply, body, pb_pack_in(pool, grant));
-        return reply;
-    }
-    reply->failure = PB_NEW(pool, failure);
-    reply->failure->code = error_code(err);
-    reply->failure->message = arena_strdup(pool, err->message);
+    else
+        reply->failure = failure_of(err, pool);
     return reply;
 }

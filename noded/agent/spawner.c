@@ -13,17 +13,23 @@ struct spawner {
     descriptor socket;
 };
 
+/* Its handle stays open until it has exited, or nobody would reap it. */
 static void let_go(struct spawner *spawner)
 {
-    if (spawner->nursery)
-        uv_close((uv_handle_t *)g_steal_pointer(&spawner->nursery), (uv_close_cb)g_free);
+    if (spawner->nursery) {
+        spawner->nursery->data = NULL;
+        uv_unref((uv_handle_t *)g_steal_pointer(&spawner->nursery));
+    }
     descriptor_close(g_steal_fd(&spawner->socket));
 }
 
 static void on_nursery_exit(uv_process_t *nursery, int64_t status, int signal)
 {
-    log_error("skerry-step's nursery ended with status %d:%d", (int)status, signal);
-    let_go(nursery->data);
+    if (nursery->data) {
+        log_error("skerry-step's nursery ended with status %d:%d", (int)status, signal);
+        let_go(nursery->data);
+    }
+    uv_close((uv_handle_t *)nursery, (uv_close_cb)g_free);
 }
 
 /* It is given slurm.conf as noded read it, since the file may have been edited since then. */
@@ -55,9 +61,11 @@ static bool start_nursery(struct spawner *spawner, GError **err)
     spawner->nursery = g_new0(uv_process_t, 1);
     spawner->nursery->data = spawner;
     int status = uv_spawn(spawner->agent->loop, spawner->nursery, &options);
-    if (status < 0)
-        let_go(spawner);
-    return status == 0 || error_set(err, ERR__SYSTEM, "could not start %s: %s", program, uv_strerror(status));
+    if (status == 0)
+        return true;
+    uv_close((uv_handle_t *)g_steal_pointer(&spawner->nursery), (uv_close_cb)g_free);
+    let_go(spawner);
+    return error_set(err, ERR__SYSTEM, "could not start %s: %s", program, uv_strerror(status));
 }
 
 struct spawner *spawner_new(const struct agent *agent)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "common/base/each.h"
-#include "common/job/pattern.h"
+#include "common/job/ref.h"
 #include "noded/machine/device_filter.h"
 #include "noded/machine/hierarchy.h"
 #include "noded/machine/process_tree.h"
@@ -40,9 +40,9 @@ cgroup *cgroup_name(const cgroups *host, const struct spool *spool, const StepKe
 {
     if (!host)
         return NULL;
-    g_autofree char *step = pattern_step_name(key->step);
     cgroup *group = g_new(cgroup, 1);
     *group = (cgroup){.host = host, .spool = spool, .pool = arena_new()};
+    const char *step = job_ref_step_name(key->step, group->pool);
     for (enum cgroup_duty duty = 0; duty < CGROUP_DUTIES; duty++) {
         const char **folders = group->folders[duty];
         if (!(folders[LEVEL_TOP] = host->duties[duty].top))

@@ -93,7 +93,7 @@ cgroups *cgroups_find(const struct conf *conf, const struct cgroup_conf *setting
     bool constrains = launch->task_plugins & TASK_PLUGIN_CGROUP;
     const bool wanted[CGROUP_DUTIES] = {
         [CGROUP_TRACKING] = launch->tracking == TRACKING_CGROUP || launch->prolog_flags & PROLOG_CONTAIN,
-        [CGROUP_MEMORY] = constrains && settings->constrain_memory,
+        [CGROUP_MEMORY] = constrains && (settings->constrain_memory || settings->constrain_swap),
         [CGROUP_CPUS] = constrains && settings->constrain_cpus,
         [CGROUP_DEVICES] = constrains && settings->constrain_devices,
     };

@@ -50,14 +50,13 @@ static struct gpu_bind choose_binding(const struct step *step, size_t gpu_count)
 static void narrow_gpus(variables *set, const struct step *step, const struct task *task)
 {
     static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
-    g_autofree char *held = environment_gpu_list(step->share);
-    if (!held)
+    g_autofree char *held = devices_held_places(step->machine->devices, step->node, step->share, "gpu");
+    bool renumbered = held && cgroups_enforce(step->machine->cgroups, CGROUP_DEVICES);
+    if (!held && !(held = environment_gpu_list(step->share)))
         return;
     g_auto(GStrv) indexes = g_strsplit(held, ",", -1);
     size_t count = g_strv_length(indexes);
     g_auto(gpu_binding) bind = choose_binding(step, count);
-    bool renumbered = cgroups_enforce(step->machine->cgroups, CGROUP_DEVICES) &&
-                      devices_have_files(step->machine->devices, step->node, "gpu");
     g_autoptr(GString) visible = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         g_autofree char *place = g_strdup_printf("%zu", i);

@@ -13,7 +13,7 @@ import wire
 from harness import wait_until
 from wire import Session, frame, message
 
-PING, NODE_UPDATE, STEP_LAUNCH = 100, 105, 301
+PING, NODE_UPDATE, JOB_SCRIPT, STEP_LAUNCH = 100, 105, 123, 301
 VERB, BODY, KEY, CLUSTER, CALLER = 1, 2, 6, 8, 9
 PING_ALPHA = message({VERB: PING, CLUSTER: b"alpha"})
 
@@ -82,6 +82,36 @@ def test_stalled_connections_hold_nobody_up_and_are_dropped(system):
             link.sendall(frame(wire.CREDENTIAL, bytes(100))[:50])
         assert system.queued(system.submit("-H", "--wrap=true")) == "PENDING"
         assert all(b"stalled" in Session().answer(link) for link in stalled)
+
+
+def was_refused(link):
+    """Reads no more than the header of a reply."""
+    while (header := struct.unpack("!BI", wire.read_exactly(link, 5))) == (wire.SEALED, wire.SEAL_BYTES):
+        wire.read_exactly(link, wire.SEAL_BYTES)
+    return header[0] == wire.REFUSAL
+
+
+def test_requests_in_line_are_refused_once_unread_replies_fill_the_users_room(system):
+    job = system.submit("-H", system.write("long", "#!/bin/sh\n" + "#" * (1 << 20)))
+    request = message({VERB: JOB_SCRIPT, BODY: message({1: int(job)}), CLUSTER: b"alpha"})
+    with ExitStack() as stack:
+        sessions = {stack.enter_context(socket.socket()): Session() for _ in range(32 + 32 + 1)}
+        for link, session in sessions.items():
+            link.settimeout(wire.PATIENCE)
+            link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)  # which keeps fedd's own buffer small too
+            link.connect(("127.0.0.1", int(wire.setting(system, "FeddPort"))))
+            link.sendall(session.credential(system) + session.seal(PING_ALPHA))
+            session.answer(link)
+        hoarders, askers = list(sessions)[:32], list(sessions)[32:]
+
+        with system.paused("fedd"):
+            for link in hoarders:
+                link.sendall(struct.pack("!BI", wire.SEALED, (8 << 20) - (8 << 10)))
+            for link in askers:
+                link.sendall(sessions[link].seal(request))
+
+        assert [was_refused(link) for link in askers].count(True) == 1
 
 
 def pump(source, sink):

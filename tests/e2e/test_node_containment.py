@@ -65,6 +65,13 @@ def test_a_job_that_passes_its_memory_is_killed_and_told(system):
     wait_for([], lambda: groups(system))
 
 
+def test_a_limit_on_swap_alone_limits_memory_too():
+    with contained("ConstrainSwapSpace=yes\n") as limited:
+        limited.up()
+        require(limited, "limit memory")
+        limited.wait_state(limited.submit("--mem=100", "--wrap", "exec perl -e '$x = 1 x 400e6'"), "OUT_OF_MEMORY")
+
+
 def test_a_step_that_passes_its_memory_leaves_its_job_running(system):
     require(system, "limit memory")
     job = system.submit("-W", "--mem=900", "--wrap", "srun --mem=100 perl -e '$x = 1 x 300e6'; echo went on")

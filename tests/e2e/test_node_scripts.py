@@ -66,6 +66,13 @@ def test_every_node_of_a_job_runs_the_prolog_and_the_epilog(system):
     assert {"prolog_slurmd a2 clean", "epilog_slurmd a2 clean"} <= set(calls(system, job))
 
 
+def test_a_comment_too_long_for_a_variable_fails_no_prolog(system):
+    job = system.submit(system.write("wordy", f"#!/bin/sh\n#SBATCH --comment={'x' * 200000}\n"))
+
+    system.wait_state(job, "COMPLETED")
+    assert not system.out("sinfo", "-h", "-R")
+
+
 def test_a_task_prolog_changes_the_environment_and_prints(system, arrange):
     arrange("TaskProlog", "a1", "echo export SHAPE=two words; echo unset COLOUR; echo print hello; echo noise")
 

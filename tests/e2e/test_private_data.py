@@ -1,7 +1,7 @@
 """PrivateData, set once in a cluster's slurm.conf, holds in every command and report."""
 
 import pytest
-from harness import ALPHA, wait_until
+from harness import ALPHA, BETA, wait_until
 
 pytestmark = pytest.mark.root
 
@@ -67,3 +67,12 @@ def test_naming_a_job_does_not_reveal_it(system, jobs):
 def test_what_belongs_to_nobody_is_for_reviewers_and_above(system, jobs, command):
     assert system.run(*command, user=REVIEWER).returncode == 0
     assert "denied" in system.fails(*command, user=STRANGER)
+
+
+def test_private_use_does_not_show_in_the_shares_of_another_member(start_system):
+    pair = start_system(ALPHA + "PrivateData=usage\n", BETA)
+    pair.admin("add", "account", "covert")
+    pair.admin("add", "user", OWNER, "account=covert")
+
+    assert OWNER in pair.out("sshare", "-a", cluster="beta", user=OWNER)
+    assert OWNER not in pair.out("sshare", "-a", cluster="beta", user=STRANGER)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -45,12 +46,32 @@ def test_a_refused_edit_changes_nothing(system):
         ("update PartitionName=batch State=DOWN Nodes=n9", '"n9"'),
         ("update PartitionName=batch State=DOWN QOS=gold", '"gold"'),
         ("update PartitionName=batch State=DOWN Colour=red", "Colour"),
+        ("update PartitionName=batch State=DOWN MinNodes=2 MaxNodes=1", "MinNodes=2 with MaxNodes=1"),
+        ("create PartitionName=other AllocNodes=in[1-", "AllocNodes"),
         ("update PartitionName=other State=DOWN", '"other"'),
         ("create PartitionName=batch State=DOWN", "already"),
         ("create PartitionName=a,b", '"a,b"'),
     ]:
         assert complaint in system.fails("scontrol", *words.split())
     assert partitions(system, "%P %a") == ["batch* up"]
+
+
+def test_a_default_time_gives_way_to_a_lower_maximum(system, edit):
+    system.out("scontrol", "update", "PartitionName=batch", "DefaultTime=60", "MaxTime=5")
+    job = system.submit("--wrap", "true")
+
+    assert system.queued(job, "%l") == "5:00"
+    system.wait_state(job, "COMPLETED")
+
+
+def test_rereading_leaves_no_process_behind_on_a_node(system):
+    noded = system.pid("noded-solo")
+    children = Path(f"/proc/{noded}/task/{noded}/children")
+    before = set(wait_until(children.read_text).split())
+
+    system.out("scontrol", "reconfigure")
+
+    wait_for(set(), lambda: before & set(children.read_text().split()))
 
 
 def test_a_partition_stays_while_it_has_jobs(system, edit):

@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -161,7 +162,17 @@ def test_a_drained_cluster_leaves_its_federation_once_its_jobs_are_over(system):
     ("delete account", "without a condition"),
     ("delete user root", "built in"),
     ("show user format=colour", "colour"),
+    ("show event nodes=a[1-200000] nodes=b[1-200000]", "may name 250000 values"),
     ("-r add account a", "readonly"),
 ])
 def test_a_bad_command_is_refused_with_its_cause(system, words, reason):
     assert reason in system.fails("sacctmgr", "-i", *words.split())
+
+
+def test_many_formats_cost_dbd_no_more_memory_than_their_length(system):
+    def peak_megabytes():
+        return int(Path(f"/proc/{system.pid('dbd')}/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+
+    before = peak_megabytes()
+    assert "not 5000" in system.fails("sacctmgr", "show", "user", *["format=" + "x" * 40] * 5000)
+    assert peak_megabytes() - before < 100

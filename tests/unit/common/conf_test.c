@@ -3,8 +3,11 @@
 
 #include <glib/gstdio.h>
 
+#include "common/base/pb.h"
 #include "common/conf/conf.h"
+#include "common/conf/devices.h"
 #include "common/text/indexset.h"
+#include "common/text/list.h"
 #include "common/text/number.h"
 
 #define NAMED "ClusterName=test\n"
@@ -138,6 +141,8 @@ TEST(an_error_names_the_line_and_the_cause)
         {NAMED "NodeName=n[1-3] NodeAddr=h[1-2]", "slurm.conf:2: NodeAddr lists 2 hosts for 3 nodes"},
         {NAMED "PartitionName=p Nodes=n7", "slurm.conf:2: there is no node or NodeSet \"n7\""},
         {NAMED "PartitionName=p\nPartitionName=p", "slurm.conf:3: partition \"p\" is defined twice"},
+        {NAMED "PartitionName=p MinNodes=3 MaxNodes=2", "slurm.conf:2: * cannot have MinNodes=3 with MaxNodes=2"},
+        {NAMED "PartitionName=p AllocNodes=in[1-", "slurm.conf:2: AllocNodes: * a range lacks its end"},
         {NAMED "PartitionName=", "slurm.conf:2: a line needs exactly one value for PartitionName"},
         {NAMED "Include absent.conf", "slurm.conf:2: cannot open ./absent.conf: No such file or directory"},
         {"ClusterName=a.>", "slurm.conf:1: ClusterName: \"a.>\" is not a name*"},
@@ -191,6 +196,54 @@ TEST(a_written_pair_reads_back_the_same)
     assert_string_equal(conf->state_save_location, "/a b/#c\\");
 }
 
+static devices *devices_of(const char *text)
+{
+    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *path = NULL;
+
+    assert_true(g_close(g_file_open_tmp(NULL, &path, NULL), NULL) && g_file_set_contents(path, text, -1, NULL));
+    devices *table = devices_load(path, unused, NULL);
+    g_unlink(path);
+    return table;
+}
+
+TEST(a_share_gets_the_device_file_of_its_type)
+{
+    static const char *const examples[][3] = {
+        {"Name=gpu Type=old File=/g0\nName=gpu Type=new File=/g[1-2]", "2", "/g0,/g1"},
+        {"Name=gpu Type=new File=/g[0-1]\nName=gpu Type=old File=/g2", "1", "/g0,/g2"},
+        {"Name=gpu File=/g[0-3]", "1", "/g0,/g2,/g3"},
+    };
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(slurm_conf) conf = parse(NAMED "NodeName=n Gres=gpu:new:2,gpu:old:1");
+    NodeShare *share = PB_NEW(pool, node_share);
+    PB_ADD(pool, share, gres, PB_NEW(pool, gres_share));
+    share->gres[0]->name = "gpu";
+    PB_ADD(pool, share->gres[0], indexes, 1);
+
+    for (size_t at = 0; at < G_N_ELEMENTS(examples); at++) {
+        devices *table = devices_of(examples[at][0]);
+        g_autoptr(GPtrArray) withheld = devices_withheld(table, conf->nodes->pdata[0], share);
+        g_autofree char *places = devices_held_places(table, conf->nodes->pdata[0], share, "gpu");
+
+        assert_string_equal(places, examples[at][1]);
+        assert_string_equal(arena_adopt(pool, list_join(withheld)), examples[at][2]);
+        devices_free(table);
+    }
+}
+
+TEST(a_type_that_has_no_device_files_is_named)
+{
+    g_autoptr(slurm_conf) conf = parse(NAMED "NodeName=n Gres=gpu:new:1");
+    g_autoptr(GError) err = NULL;
+    devices *table = devices_of("Name=gpu Type=old File=/dev/null");
+
+    assert_false(devices_check(table, conf->nodes->pdata[0], &err));
+
+    assert_string_equal(err->message, "gres.conf lists 0 files for gpu:new on n, which has 1");
+    devices_free(table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +258,8 @@ int main(void)
         cmocka_unit_test(an_included_file_is_found_beside_its_includer),
         cmocka_unit_test(a_file_that_includes_itself_is_refused),
         cmocka_unit_test(a_written_pair_reads_back_the_same),
+        cmocka_unit_test(a_share_gets_the_device_file_of_its_type),
+        cmocka_unit_test(a_type_that_has_no_device_files_is_named),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

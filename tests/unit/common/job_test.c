@@ -46,6 +46,20 @@ TEST(patterns_expand_each_symbol)
         assert_string_equal(arena_adopt(pool, pattern_expand(cases[i][0], &subject)), cases[i][1]);
 }
 
+TEST(a_pattern_stops_growing_once_no_file_could_have_the_name)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    JobView *job = job_on(pool, 128, NULL, 0);
+    job->spec->name = arena_adopt(pool, g_strnfill(1000, 'n'));
+    for (int i = 0; i < 1000; i++)
+        g_string_append(pattern, "%x");
+
+    g_autofree char *name = pattern_expand(pattern->str, &(struct pattern_subject){job});
+
+    assert_in_range(strlen(name), PATH_MAX, PATH_MAX + 1000);
+}
+
 TEST(only_task_and_node_symbols_vary_within_a_step)
 {
     assert_true(pattern_varies_within_step("out.%3t"));
@@ -138,6 +152,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patterns_expand_each_symbol),
+        cmocka_unit_test(a_pattern_stops_growing_once_no_file_could_have_the_name),
         cmocka_unit_test(only_task_and_node_symbols_vary_within_a_step),
         cmocka_unit_test(an_array_task_writes_both_streams_to_a_file_of_its_own),
         cmocka_unit_test(a_job_inherits_no_facts_from_the_job_that_submitted_it),
