@@ -79,6 +79,8 @@ static void add_expectation(JobView *view, const struct core *core, const struct
         PB_SET(view, start_time, job->status.end_time);
     } else if (begin_time > core->now) {
         PB_SET(view, start_time, begin_time);
+        if (job_time_limit(job) != UNLIMITED)
+            PB_SET(view, end_time, begin_time + (int64_t)job_time_limit(job) * 60);
         if (!job->status.hold)
             PB_SET(view, eligible_time, begin_time);
     }

@@ -68,6 +68,12 @@ static int by_position(const void *left, const void *right)
     return (one->index > other->index) - (one->index < other->index);
 }
 
+static bool is_idle(const struct seat *seat)
+{
+    return seat->room->free->cpus == seat->room->held->cpus;
+}
+
+/* Launchers start a small step for each node, and count on them to spread. */
 static int by_appeal(const void *left, const void *right)
 {
     const struct seat *one = left;
@@ -76,6 +82,8 @@ static int by_appeal(const void *left, const void *right)
         return one->required ? -1 : 1;
     if (one->appeal != other->appeal)
         return one->appeal > other->appeal ? -1 : 1;
+    if (is_idle(one) != is_idle(other))
+        return is_idle(one) ? -1 : 1;
     return by_position(left, right);
 }
 

@@ -73,17 +73,17 @@ static void put_allocation(struct scope scope, const JobView *job)
     put(scope, "SLURM_JOB_CPUS_PER_NODE", cpus);
 }
 
-/* As in Slurm, tasks per node without a number of tasks settle that number too. With neither, launchers such as
+/* As in Slurm, tasks per node or GPU without a number of tasks settle that number too. With neither, launchers such as
  * mpirun are told how many tasks would fit. */
 static void put_options(struct scope scope, const JobView *job)
 {
     const JobSpec *spec = job->spec;
-    bool counted = spec->has_tasks || spec->has_tasks_per_node;
+    bool counted = spec->has_tasks || spec->has_tasks_per_node || spec->has_tasks_per_gpu;
     g_autofree char *tasks =
-        counted || spec->has_tasks_per_gpu
-            ? fold_counts(job->shares, job->n_shares, offsetof(NodeShare, tasks), 1)
-            : fold_counts(job->shares, job->n_shares, offsetof(NodeShare, cpus), MAX(spec->cpus_per_task, 1));
-    uint64_t task_count = PB_GET(spec, tasks, spec->tasks_per_node * job->n_shares);
+        counted ? fold_counts(job->shares, job->n_shares, offsetof(NodeShare, tasks), 1)
+                : fold_counts(job->shares, job->n_shares, offsetof(NodeShare, cpus), MAX(spec->cpus_per_task, 1));
+    uint64_t task_count =
+        PB_GET(spec, tasks, spec->has_tasks_per_gpu ? job->task_count : spec->tasks_per_node * job->n_shares);
     put_number(scope, "SLURM_NNODES", job->n_shares);
     put(scope, "SLURM_TASKS_PER_NODE", tasks);
     put_number_if(scope, "SLURM_NTASKS", counted, task_count);

@@ -99,6 +99,7 @@ bool target_hear(struct target *target, struct moment now)
 
     target->silent_from = now.steady + SILENCE_MS;
     target->heard_at = now.steady;
+    target->is_absent = false;
     target->last_heard = now.wall;
     return was_silent;
 }
@@ -106,6 +107,7 @@ bool target_hear(struct target *target, struct moment now)
 void target_mark_absent(struct target *target, struct moment now)
 {
     target->silent_from = MIN(target->silent_from, now.steady);
+    target->is_absent = true;
 }
 
 static bool hear_beacon(struct target *target, struct address from, uint64_t epoch, struct moment now)

@@ -18,6 +18,7 @@ struct target {
     uint64_t heard_at;    /* steady */
     int64_t last_heard;   /* wall; 0 if never */
     bool is_configured;   /* named in this site's own files, so never dropped from the listing */
+    bool is_absent;       /* nothing is listening, so what is sent cannot arrive */
     GBytes *beacon;
 };
 

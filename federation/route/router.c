@@ -82,6 +82,7 @@ static void send_request(router *routes, struct errand *errand)
     const struct target *target = target_of(routes, errand);
 
     errand->repeat_at = uv_now(routes->loop) + errand->repeat_after;
+    errand->may_have_arrived |= target && !target->is_absent;
     if (target)
         bus_send(routes->link, target->address, errand->request);
 }
@@ -140,6 +141,11 @@ static bool is_worth_waiting_for(router *routes, const struct errand *errand, GE
     if (!routes->first_connected_at)
         return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
     directory_blame(routes->known, target, errand->request->cluster, err);
+    /* Workflow tools look for their job before they submit it again, if they are told that the request timed out. */
+    if (errand->may_have_arrived && rule_of(errand)->flags & VERB_MUTATION) {
+        g_autoptr(GError) silence = g_steal_pointer(err);
+        error_set(err, ERR__TIMED_OUT, "%s, and may still carry out the request", silence->message);
+    }
     return false;
 }
 

@@ -25,6 +25,7 @@ struct errand {
     uint64_t asked_at;
     uint64_t repeat_at;
     uint64_t repeat_after;
+    bool may_have_arrived;
 };
 
 /* For a request that fedd itself makes: its user, with no special rights. In pool. */

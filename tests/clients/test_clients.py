@@ -4,7 +4,6 @@ import getpass
 import os
 import shutil
 import signal
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ CONFS = (ALPHA, BETA)
 WORKFLOWS = Path(__file__).parent / "workflows"
 SECONDS = 600
 SNAKEMAKE = ("snakemake", "--slurm", "--jobs=2", "--cores=2", "--max-status-checks-per-second=1",
-             "--default-resources", "slurm_account=lab", "runtime=10", "mem_mb=500", "--")
+             "--default-resources", "slurm_account=lab", "runtime=10", "mem_mb=500")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -46,13 +45,14 @@ def run_python(start, workflow):
     assert start(f"{os.environ['SKERRY_CLIENTS']}/bin/python", workflow).wait(SECONDS) == 0
 
 
-def expect_history(system, start, fields, expected):
-    """The runs of the jobs that the tool submitted, each as the first word of those fields."""
+def expect_history(system, start, fields, *expected):
+    """The runs of the jobs that the tool submitted, each as the first word of those fields, are one of those expected."""
     def history():
         rows = system.lines("sacct", "-nXPD", "-M", "all", "-o", f"workdir,{fields}")
-        return Counter(row.partition("|")[2].split()[0] for row in rows if row.startswith(f"{start.folder}|"))
+        runs = sorted(row.partition("|")[2].split()[0] for row in rows if row.startswith(f"{start.folder}|"))
+        return runs in map(sorted, expected) or runs
 
-    wait_for(Counter(expected), history)
+    wait_for(True, history)
 
 
 def test_submitit(system, start):
@@ -65,10 +65,9 @@ def test_submitit(system, start):
 def test_dask_jobqueue(system, start):
     run_python(start, "with_dask.py")
 
-    wait_for("", lambda: system.out("squeue", "-h", "--federation"))
-    states = system.lines("sacct", "-nXP", "-M", "all", "--name=dask-worker", "-o", "state")
     # A worker that is asked to retire may leave before its scancel arrives.
-    assert len(states) == 2 and {state.split()[0] for state in states} <= {"CANCELLED", "COMPLETED"}
+    expect_history(system, start, "jobname,state", ["held|CANCELLED", "pair|FAILED", "pair|COMPLETED"],
+                   ["held|CANCELLED", "pair|FAILED", "pair|CANCELLED"])
 
 
 def test_parsl_on_another_cluster(system, start):
@@ -78,21 +77,22 @@ def test_parsl_on_another_cluster(system, start):
 
 
 def test_snakemake_completes(system, start):
-    assert start(*SNAKEMAKE, "total").wait(SECONDS) == 0
+    assert start(*SNAKEMAKE, "--", "total").wait(SECONDS) == 0
 
     assert (start.folder / "total").read_text() == "25\n"
     expect_history(system, start, "ncpus,state", ["2|COMPLETED", "2|COMPLETED", "1|COMPLETED"])
 
 
 def test_snakemake_sees_a_failure(system, start):
-    assert start(*SNAKEMAKE, "failure").wait(SECONDS) == 1
+    assert start(*SNAKEMAKE, "--", "failure").wait(SECONDS) == 1
 
     assert "SLURM status is: 'FAILED'" in next(start.folder.glob(".snakemake/log/*")).read_text()
     expect_history(system, start, "state", ["FAILED"])
 
 
 def test_snakemake_cancels_when_interrupted(system, start):
-    snakemake = start(*SNAKEMAKE, "unwanted")
+    # Snakemake overlooks a job while it is asking for its state, so here it seldom asks.
+    snakemake = start(*SNAKEMAKE, "--max-status-checks-per-second=0.03", "--", "unwanted")
     system.wait_file(f"{start.folder.name}/begun")
 
     snakemake.send_signal(signal.SIGINT)

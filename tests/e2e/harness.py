@@ -101,6 +101,7 @@ class System:
             shutil.chown(self.top, owner)
         self.confs = [self.write(f"cluster{number}.conf", text) for number, text in enumerate(confs)]
         self.env = {"PATH": f"{programs()}:/usr/bin:/bin", "TZ": "UTC", "LC_ALL": "C.UTF-8", "G_SLICE": "always-malloc",
+                    "HWLOC_COMPONENTS": "-gl",  # or MPI programs would knock at the X server of another test
                     "ASAN_OPTIONS": f"log_path={self.reports}/asan",
                     "UBSAN_OPTIONS": f"log_path={self.reports}/ubsan:print_stacktrace=1"}
 

@@ -121,7 +121,9 @@ static void nodes_are_chosen_so_that_the_tasks_fit(void **state)
 static void only_exact_steps_share_a_node(void **state)
 {
     assert_int_equal(start(*state, STEP(TASKS(1), .exact = true))->shares[0]->cpus, 1);
-    assert_int_equal(start(*state, STEP(TASKS(1), .exact = true))->shares[0]->cpu_ids[0], 1);
+    assert_ranks(lay_out(*state, STEP(TASKS(1), .exact = true)), "n2:0");
+    const StepSpec *beside = STEP(TASKS(1), .exact = true, .required_nodes = "n1", NODES(1));
+    assert_int_equal(start(*state, beside)->shares[0]->cpu_ids[0], 1);
     assert_ranks(start(*state, STEP(TASKS(1))), "n2:0");
     assert_null(lay_out(*state, STEP(TASKS(1), .exact = true, .required_nodes = "n2", NODES(1))));
 }
