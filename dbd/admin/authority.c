@@ -168,12 +168,18 @@ static bool allows(const struct standing *person, const catalog *all, const stru
            stays_within_holding(person, all->pool, record, err);
 }
 
+/* Otherwise, deleting an account and adding it again would rid it of its allocations. */
+static bool needs_authority(const struct record *record)
+{
+    return record_change(record) != CHANGE_NONE && (!record->is_consequence || record->kind == KIND_BUDGET);
+}
+
 bool authority_allows(const struct standing *person, const catalog *all, GError **err)
 {
     if (person->level == ADMIN_LEVEL__ADMINISTRATOR)
         return true;
     EACH_ITEM (const struct record, record, all->touched)
-        if (record_change(record) != CHANGE_NONE && !record->is_consequence && !allows(person, all, record, err))
+        if (needs_authority(record) && !allows(person, all, record, err))
             return false;
     return true;
 }

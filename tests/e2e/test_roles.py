@@ -37,6 +37,7 @@ User - daemon:Coordinator=phys
 User - bin
 User - games
 Account - optics
+Account - funded
 Parent - optics
 User - games
 Parent - chem
@@ -47,6 +48,7 @@ User - nobody:QOS+=urgent
 @pytest.fixture(scope="module", autouse=True)
 def tree(system):
     system.admin("load", str(system.write("tree.cfg", TREE)))
+    system.admin("add", "allocation", "grant", "account=funded", "hours=1")
 
 
 def least(message):
@@ -102,6 +104,7 @@ def roles_that_may(system, command, **options):
     ("add coordinator account=chem names=daemon", OPERATORS),
     ("add user news account=phys adminlevel=operator", OPERATORS),
     ("modify user bin set adminlevel=administrator", {"administrator"}),
+    ("delete account funded", {"administrator"}),
     ("modify user lp set newname=uucp", {"administrator"}),
     ("modify qos high set priority=9", {"administrator"}),
     ("add cluster gamma", {"administrator"}),
@@ -124,8 +127,8 @@ def test_a_job_is_open_to_its_coordinators_and_to_operators(system, owner, words
 
 @pytest.mark.parametrize("role, users, accounts", [
     ("user", "games", "optics phys"),
-    ("coordinator", "bin daemon games", "optics phys"),
-    ("reviewer", "bin daemon games lp man nobody root sys", "chem optics phys root staff"),
+    ("coordinator", "bin daemon games", "funded optics phys"),
+    ("reviewer", "bin daemon games lp man nobody root sys", "chem funded optics phys root staff"),
 ])
 def test_private_data_holds_in_every_listing(system, role, users, accounts):
     def names(entity, field):
