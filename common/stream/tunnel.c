@@ -4,7 +4,7 @@
 
 #include "common/base/each.h"
 
-/* A socket that falls this far behind is cut off, since waiting for it would hold up the whole stream. */
+/* A socket is cut off when the set falls this far behind, since waiting for it would hold up the whole stream. */
 enum {
     MAX_BACKLOG_BYTES = 64 << 20
 };
@@ -84,13 +84,20 @@ static void on_written(uv_write_t *request, int status G_GNUC_UNUSED)
     g_free(request);
 }
 
+static size_t backlog(const tunnels *set)
+{
+    size_t bytes = 0;
+    EACH_VALUE (const struct tunnel_end, end, set->ends)
+        bytes += uv_stream_get_write_queue_size((const uv_stream_t *)&end->socket);
+    return bytes;
+}
+
 static bool write_to(struct tunnel_end *end, ProtobufCBinaryData data)
 {
     uv_stream_t *socket = (uv_stream_t *)&end->socket;
     uv_write_t *request = g_malloc(sizeof *request + data.len);
     uv_buf_t buffer = uv_buf_init(memcpy(request + 1, data.data, data.len), data.len);
-    if (uv_stream_get_write_queue_size(socket) < MAX_BACKLOG_BYTES &&
-        uv_write(request, socket, &buffer, 1, on_written) == 0)
+    if (backlog(end->set) < MAX_BACKLOG_BYTES && uv_write(request, socket, &buffer, 1, on_written) == 0)
         return true;
     g_free(request);
     return false;

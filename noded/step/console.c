@@ -62,6 +62,8 @@ static void on_frame(void *context, stream *link, const Frame *frame)
         inputs_resize(console->input, frame->resize);
     else if (link == console->srun)
         services_receive(step, frame);
+    if (frame->has_input && inputs_are_full(console->input))
+        stream_pause(link, true);
 }
 
 static void on_input_taken(void *context, stream *link, uint32_t size)
@@ -69,6 +71,8 @@ static void on_input_taken(void *context, stream *link, uint32_t size)
     const struct console *console = ((struct step *)context)->console;
     if (g_ptr_array_find(console->audience, link, NULL))
         STREAM_SEND(link, .has_input_taken = true, .input_taken = size);
+    EACH_ITEM (stream, sender, console->audience)
+        stream_pause(sender, inputs_are_full(console->input));
 }
 
 static void on_drained(void *context, stream *link)

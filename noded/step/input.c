@@ -6,12 +6,15 @@
 
 #include "common/base/each.h"
 
+static const size_t MAX_WINDOWS = 8;
+
 struct inputs {
     uv_loop_t *loop;
     input_receipt taken;
     void *context;
     GPtrArray *inlets;
     GQueue early; /* struct piece */
+    size_t held;  /* bytes that a task has yet to take */
     bool started;
     bool ended;
 };
@@ -57,6 +60,7 @@ void inputs_add(inputs *set, int file, uint32_t rank, bool is_terminal)
 static void acknowledge(void *item)
 {
     const struct piece *piece = item;
+    piece->set->held -= piece->size;
     piece->set->taken(piece->set->context, piece->sender, piece->size);
 }
 
@@ -97,11 +101,17 @@ void inputs_write(inputs *set, ProtobufCBinaryData data, uint32_t rank, stream *
 {
     struct piece *piece = g_rc_box_alloc(sizeof *piece + data.len);
     *piece = (struct piece){set, sender, rank, data.len};
+    set->held += data.len;
     memcpy(piece->bytes, data.data, data.len);
     if (set->started)
         deliver(piece);
     else
         g_queue_push_tail(&set->early, piece);
+}
+
+bool inputs_are_full(const inputs *set)
+{
+    return set->held > MAX_WINDOWS * STREAM_INPUT_WINDOW;
 }
 
 void inputs_end(inputs *set)

@@ -18,6 +18,10 @@ void inputs_add(inputs *set, int file, uint32_t rank, bool is_terminal);
 void inputs_start(inputs *set);
 
 void inputs_write(inputs *set, ProtobufCBinaryData data, uint32_t rank, stream *sender);
+
+/* Whether it holds more than a few senders that keep to their windows would send. */
+bool inputs_are_full(const inputs *set);
+
 void inputs_end(inputs *set);
 void inputs_resize(inputs *set, const WindowSize *window);
 
