@@ -1,8 +1,8 @@
 #include "cli/relay/callers.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 
+#include "common/base/descriptors.h"
 #include "common/conf/conf.h"
 
 static char *node_key(uint32_t component, const char *node)
@@ -97,16 +97,6 @@ static void ended(void *context, stream *link, const GError *why)
         finish(node, why ? why->message : "the connection to the node was lost");
 }
 
-/* Each node takes a descriptor. */
-static void allow_many_connections(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 callers *callers_new(const client *link, struct callers_handler handler, GError **err)
 {
     g_autoptr(callers) all = g_new0(callers, 1);
@@ -156,7 +146,7 @@ StreamSetup *callers_setup(callers *all, StreamSetup__Purpose purpose, arena *po
 
 void callers_expect(callers *all, const StepPage *step)
 {
-    allow_many_connections();
+    descriptors_raise_limit(); /* each node takes one */
     for (size_t i = 0; i < step->n_steps; i++)
         all->unfinished += step->steps[i]->n_shares;
     all->nodes = g_new0(struct caller_node, all->unfinished);

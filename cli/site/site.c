@@ -25,7 +25,8 @@ static const char *peer_path(arena *pool, const struct bus_site *site, const cha
 
 static bool write_public(const char *path, const char *text, GError **err)
 {
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, err);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0644,
+                                    err);
 }
 
 static const char *read_link_key(arena *pool, const struct bus_site *site, GError **err)

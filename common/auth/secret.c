@@ -41,5 +41,6 @@ char *secret_read(const char *path, GError **err)
 
 bool secret_write(const char *path, const char *text, GError **err)
 {
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, err);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
+                                    err);
 }

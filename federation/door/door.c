@@ -1,24 +1,13 @@
 /* Listens, and keeps those who have not yet shown a credential from using up the descriptors. */
 #include "federation/door/door.h"
 
-#include <sys/resource.h>
-
+#include "common/base/descriptors.h"
 #include "federation/door/connection.h"
 #include "federation/door/listeners.h"
 
 enum {
     MAX_STRANGERS = 4096
 };
-
-static unsigned raise_descriptor_limit(void)
-{
-    struct rlimit limit = {0};
-
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    return MIN(limit.rlim_cur, UINT32_MAX);
-}
 
 static void on_connection(uv_stream_t *listener, int status)
 {
@@ -45,7 +34,7 @@ struct door *door_open(uv_loop_t *loop, const struct conf *conf, const char *hos
     door->routes = routes;
     door->callers = caller_cache_new();
     door->allowances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    door->descriptors = raise_descriptor_limit();
+    door->descriptors = descriptors_raise_limit();
     return door;
 }
 

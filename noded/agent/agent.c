@@ -2,8 +2,8 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 
+#include "common/base/descriptors.h"
 #include "common/base/each.h"
 #include "common/daemon/log.h"
 #include "noded/agent/checker.h"
@@ -182,14 +182,6 @@ static void receive(void *context, struct message *message)
         forget_steps(agent, steps);
 }
 
-/* Each running step takes a descriptor. */
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 /* A private system says what it cannot enforce and carries on. A real node must not run jobs unconfined. */
 static bool check_shortfalls(const struct machine *machine, GError **err)
 {
@@ -240,7 +232,7 @@ void agent_reload(void *state)
 
 static bool prepare_host(struct agent *agent, const struct conf *conf, GError **err)
 {
-    allow_many_descriptors();
+    descriptors_raise_limit(); /* each running step takes one */
     return adopt_conf(agent, conf, err) && (agent->spool = spool_claim(conf->spool_dir, err)) &&
            wishes_install_commands(agent->spool, err);
 }
