@@ -27,6 +27,7 @@ static const struct command commands[] = {
     {"squeue", LINKED, squeue_main, "list the jobs that wait and run", &squeue_syntax},
     {"sinfo", LINKED, sinfo_main, "list partitions and nodes", &sinfo_syntax},
     {"scontrol", LINKED, scontrol_main, "show and change jobs, nodes and partitions", &scontrol_syntax},
+    {"strigger", LINKED, strigger_main, "run a program when something happens", &strigger_syntax},
     {"why", VERB, why_main, "say what a job is waiting for", &why_syntax},
     {"wait", VERB, wait_main, "wait until jobs have ended", &wait_syntax},
     {"events", VERB, events_main, "print what happens to jobs and nodes, as lines of JSON", &events_syntax},

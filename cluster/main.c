@@ -5,11 +5,14 @@
 #include "cluster/core/beacon.h"
 #include "cluster/node/agent.h"
 #include "cluster/policy/policy.h"
+#include "cluster/screen/screen.h"
 #include "cluster/shell/gauges.h"
 #include "cluster/shell/journal.h"
 #include "cluster/shell/resume.h"
+#include "cluster/shell/screener.h"
 #include "cluster/shell/tenure.h"
 #include "cluster/shell/writer.h"
+#include "cluster/trigger/trigger.h"
 #include "common/conf/conf.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
@@ -21,6 +24,7 @@ struct controller {
     bus *link;
     writer *scribe;
     runner *crew;
+    screener *desk;
     gauges *dials;
     uv_timer_t timer;
     struct message pull; /* dbd's latest, if it has a pool, until the next flush */
@@ -39,6 +43,8 @@ static void flush(void *context)
     tenure_obey(&self->core->succession);
     struct batch *batch = gauges_flush(self->dials, self->core, clock_ms());
     journal_log(batch);
+    for (GBytes *question; (question = screen_next_question(self->core));)
+        screener_ask(self->desk, question, self->core->conf->message_timeout * INT64_C(1000) / 2);
     writer_add(self->scribe, batch, &self->pull);
     uv_update_time(self->timer.loop);
     uv_timer_start(&self->timer, wake, CLAMP(core_next_wake(self->core) - clock_ms(), 1, 1000), 0);
@@ -80,10 +86,13 @@ static bool replace_core(struct controller *self, const struct conf *conf, GErro
 static bool reconfigure(struct controller *self, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_reload(self->core->conf, err);
-    if (!conf || !replace_core(self, conf, err)) {
+    g_autoptr(interpreter) script = conf && conf->hooks.has_submit_script ? interpreter_new(conf) : NULL;
+    if (!conf || (script && !interpreter_start(script, err)) || !replace_core(self, conf, err)) {
         log_error("keeping the old configuration: %s", (*err)->message);
         return false;
     }
+    screener_use(self->desk, g_steal_pointer(&script));
+    triggers_announce(self->core, TRIGGER__EVENT__RECONFIG);
     log_info("reread %s", conf->path);
     daemon_list_unused(conf->unused);
     conf_free(self->reread);
@@ -195,6 +204,22 @@ static void finish_chore(void *context, uint64_t number, const char *failure)
     core_finish_chore(((struct controller *)context)->core, number, failure, clock_ms());
 }
 
+static void take_answer(void *context, const char *key, const ScreenAnswer *answer)
+{
+    screen_take_answer(((struct controller *)context)->core, key, answer);
+}
+
+/* The jobs that are there must be served, so a bad script only keeps new ones out. */
+static void start_screener(struct controller *self, const struct daemon *daemon)
+{
+    g_autoptr(GError) err = NULL;
+    interpreter *script = daemon->conf->hooks.has_submit_script ? interpreter_new(daemon->conf) : NULL;
+    if (script && !interpreter_start(script, &err))
+        log_error("refusing new jobs until the next reconfiguration: %s", err->message);
+    self->desk = screener_new(daemon->loop, (struct screener_listener){take_answer, flush, self});
+    screener_use(self->desk, script);
+}
+
 static void connected(void *context)
 {
     struct controller *self = context;
@@ -240,6 +265,7 @@ static void *start(const struct daemon *daemon, GError **err)
         return NULL;
     }
     self->crew = runner_new(daemon->loop, (struct runner_listener){finish_chore, flush, self});
+    start_screener(self, daemon);
     log_info("controlling cluster %s in epoch %" G_GUINT64_FORMAT, self->core->name, self->core->record.epoch);
     self->scribe = writer_start(self->disk, self->link, self->crew);
     uv_timer_init(daemon->loop, &self->timer);
@@ -257,6 +283,7 @@ static void stop(void *state)
     flush(self);
     writer_stop(self->scribe);
     runner_free(self->crew);
+    screener_free(self->desk);
     bus_close(self->link);
     uv_close((uv_handle_t *)&self->timer, NULL);
 }

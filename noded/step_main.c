@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/text/lines.h"
+#include "noded/buffer/stage.h"
 #include "noded/job/wishes.h"
 #include "noded/nursery/handover.h"
 #include "noded/nursery/nursery.h"
@@ -34,6 +35,8 @@ int main(int argc, char **argv)
     const char *name = basename(argv[0]);
     g_autoptr(GError) err = NULL;
     g_set_prgname(name);
+    if (!wishes_is_command(name) && argc == 2 && strcmp(argv[1], STAGE_OPTION) == 0)
+        return stage_main();
     if (wishes_is_command(name) ? wishes_run_command(name, argv + 1, &err) : serve(argc, argv, &err))
         return EXIT_SUCCESS;
     (void)fprintf(stderr, "%s: error: %s\n", name, err->message);

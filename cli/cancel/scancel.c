@@ -113,6 +113,8 @@ static bool set_reach(const struct option_use *use, GError **err G_GNUC_UNUSED)
     struct scancel *scancel = use->target;
     if (use->row->letter == 'b')
         PB_SET(&scancel->order, batch_only, true);
+    else if (use->row->letter == 'H')
+        PB_SET(&scancel->order, hurry, true);
     else
         PB_SET(&scancel->order, full, true);
     return true;
@@ -136,6 +138,7 @@ static const struct option_row scancel_rows[] = {
     {"signal", 's', "SIGNAL", set_signal, 0, "send a signal to the steps, and cancel nothing"},
     {"batch", 'b', NULL, set_reach, 0, "signal the batch shell alone", "_BATCH"},
     {"full", 'f', NULL, set_reach, 0, "signal the batch shell, its children and the steps", "_FULL"},
+    {"hurry", 'H', NULL, set_reach, 0, "discard the burst buffer, with nothing staged out"},
     {"interactive", 'i', NULL, option_flag, FIELD(interactive), "ask about each job", "_INTERACTIVE"},
     {"quiet", 'Q', NULL, option_flag, FIELD(quiet), "say nothing of jobs that are over"},
     {"verbose", 'v', NULL, option_tally, FIELD(verbose), "report counts, and jobs that are over", "_VERBOSE"},
@@ -146,7 +149,7 @@ const struct option_syntax scancel_syntax = {
     .operands = "[JOB[_TASKS][+COMPONENT][.STEP]...]",
     .summary = "Cancel or signal the jobs and steps that pass every filter.",
     .tables = {{scancel_rows}},
-    .lacking = "ctld,hurry/H",
+    .lacking = "ctld",
     .variable_prefix = "SCANCEL",
 };
 

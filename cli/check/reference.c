@@ -60,5 +60,6 @@ void reference_print(void)
     print_table("NodeName lines", node_settings);
     print_table("PartitionName lines", partition_settings);
     print_table("cgroup.conf", cgroup_settings);
+    print_table("burst_buffer.conf", buffer_settings);
     print_foreign();
 }

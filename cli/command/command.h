@@ -11,8 +11,8 @@ command_main sbatch_main, srun_main, salloc_main, sattach_main, sbcast_main, sst
 extern const struct option_syntax sbatch_syntax, srun_syntax, salloc_syntax, sattach_syntax, sbcast_syntax,
     sstat_syntax, snonstop_syntax, scancel_syntax;
 
-command_main squeue_main, sinfo_main, scontrol_main;
-extern const struct option_syntax squeue_syntax, sinfo_syntax, scontrol_syntax;
+command_main squeue_main, sinfo_main, scontrol_main, strigger_main;
+extern const struct option_syntax squeue_syntax, sinfo_syntax, scontrol_syntax, strigger_syntax;
 
 command_main sacct_main, sreport_main, sacctmgr_main, sshare_main, sprio_main;
 extern const struct option_syntax sacct_syntax, sreport_syntax, sacctmgr_syntax, sshare_syntax, sprio_syntax;

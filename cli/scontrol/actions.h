@@ -37,6 +37,9 @@ scontrol_action scontrol_create_partition, scontrol_update_partition, scontrol_d
 scontrol_action scontrol_reconfigure, scontrol_shutdown;
 scontrol_action scontrol_ping, scontrol_takeover, scontrol_show_config, scontrol_show_licenses;
 
+/* buffers.c */
+scontrol_action scontrol_show_buffers;
+
 /* federation.c */
 scontrol_action scontrol_show_federation, scontrol_abandon;
 

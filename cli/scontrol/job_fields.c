@@ -123,6 +123,13 @@ static struct cell get_amount_per_gpu(const void *row, const struct field_scope 
     return amount.number ? cell_text(arena_printf(scope->pool, "gres:gpu:%" PRId64, amount.number)) : cell_none();
 }
 
+static struct cell get_buffer_lines(const void *row, const struct field_scope *scope)
+{
+    char *lines = arena_strdup(scope->pool, ((const JobView *)row)->spec->burst_buffer);
+
+    return cell_text(lines ? g_strdelimit(lines, "\n", ' ') : NULL);
+}
+
 static struct cell get_mail_user(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
 {
     const JobView *job = row;
@@ -257,6 +264,8 @@ const struct field scontrol_job_fields[] = {
     {"StdErr", NEW_LINE, .get = job_cell_error},
     {"StdIn", NEW_LINE, .get = job_cell_input},
     {"StdOut", NEW_LINE, .get = job_cell_output},
+    {"BurstBuffer", NEW_LINE, .get = get_buffer_lines},
+    {"BurstBufferState", NEW_LINE, STORED("buffer_state")},
     {"CpusPerTres", NEW_LINE, .get = get_amount_per_gpu, .source = "spec.cpus_per_gpu"},
     {"MemPerTres", NEW_LINE, .get = get_amount_per_gpu, .source = "spec.mem_per_gpu"},
     {"TresPerJob", NEW_LINE, .get = job_cell_gres, .source = "spec.gres_per_job"},

@@ -22,6 +22,7 @@ static const struct word shown[] = {
     {"r*eservation|reservations|reservationname", scontrol_show_reservation, "show reservation [NAME]", "reservations"},
     {"c*onfig|configuration", scontrol_show_config, "show config [KEY]", "the controller's settings"},
     {"l*icenses", scontrol_show_licenses, "show licenses [NAME]", "licences, and how many are in use"},
+    {"b*urstbuffer", scontrol_show_buffers, "show burst", "burst buffers, and how much space is free"},
     {"f*ederation", scontrol_show_federation, "show federation", "its members, and which answer"},
     {"hostn*ames", scontrol_show_hostnames, "show hostnames [HOSTS]", "a host list, or the job's, one name on a line"},
     {"hostl*ist", scontrol_show_hostlist, "show hostlist NAMES|/FILE", "names folded into a host list"},

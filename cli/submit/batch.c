@@ -94,6 +94,8 @@ static bool add_components(struct sbatch *sbatch, GError **err)
         if (!spec->name)
             spec->name = sbatch->script.name;
         spec->command = describe_command(sbatch);
+        if (index == 0 && !sbatch->options.wrap)
+            spec->burst_buffer = directives_read_buffers(sbatch->script.text, spec->burst_buffer, sbatch->pool);
         PB_ADD(sbatch->pool, sbatch->submission, components, spec);
     }
     return true;

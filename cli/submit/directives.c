@@ -14,21 +14,29 @@ static bool add_words(const char *line, GPtrArray *words, arena *pool, GError **
     return split != NULL;
 }
 
+/* The next line, which the caller frees; NULL at the first command. */
+static char *next_comment(const char **script)
+{
+    const char *start = *script, *end = strchrnul(start, '\n');
+    const char *first = start + strspn(start, " \t\f\v");
+    if (!*start || (first < end && *first != '#'))
+        return NULL;
+    *script = *end ? end + 1 : end;
+    return g_strndup(start, end - start);
+}
+
 /* The words of all the lines that start with marker, as one list that NULL ends. */
 static GPtrArray *collect_words(const char *script, const char *marker, arena *pool, GError **err)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    for (unsigned number = 1; *script; number++) {
-        const char *end = strchrnul(script, '\n');
-        g_autofree char *line = g_strndup(script, end - script);
-        char first = line[strspn(line, " \t\f\v")];
-        if (first != '\0' && first != '#')
+    for (unsigned number = 1;; number++) {
+        g_autofree char *line = next_comment(&script);
+        if (!line)
             break;
         if (g_str_has_prefix(line, marker) && !add_words(line + strlen(marker), words, pool, err)) {
             error_prefix(err, "line %u", number);
             return NULL;
         }
-        script = *end ? end + 1 : end;
     }
     g_ptr_array_add(words, NULL);
     return g_steal_pointer(&words);
@@ -77,4 +85,14 @@ bool directives_read_pbs(const struct option_syntax *syntax, const char *script,
     g_autoptr(GPtrArray) translated = pbs_translate((char **)words->pdata, pool);
     components->items[0].sources[FROM_PBS] = option_scan(syntax, (char **)translated->pdata, pool, err);
     return components->items[0].sources[FROM_PBS] != NULL;
+}
+
+const char *directives_read_buffers(const char *script, const char *given, arena *pool)
+{
+    g_autoptr(GString) found = g_string_new(given);
+    for (char *line; (line = next_comment(&script)); g_free(line))
+        if ((g_str_has_prefix(line, "#BB") || g_str_has_prefix(line, "#DW")) && g_ascii_isspace(line[strlen("#DW")]) &&
+            strchr(line, '='))
+            g_string_append_printf(found, "%s%s", found->len ? "\n" : "", line);
+    return found->len ? arena_strdup(pool, found->str) : NULL;
 }

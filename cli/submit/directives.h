@@ -10,3 +10,6 @@ bool directives_read(const struct option_syntax *syntax, const char *script, str
 /* Adds the #PBS lines to the first component, and names on standard error those that it passes over. */
 bool directives_read_pbs(const struct option_syntax *syntax, const char *script, struct components *components,
                          arena *pool, GError **err);
+
+/* The #BB and #DW lines, after any that are given, which may be NULL. One without a "=" is a comment. */
+const char *directives_read_buffers(const char *script, const char *given, arena *pool);

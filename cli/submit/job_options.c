@@ -42,6 +42,8 @@ const struct option_row job_resource_options[] = {
      "_GPU_BIND"},
     {"gres-flags", 0, "disable-binding", job_set_gres_flags, 0, "use any CPUs with any GPUs, as jobs always do"},
     {"licenses", 'L', "NAME[:N]", option_text, SPEC(licenses), "licences to hold"},
+    {"bb", 0, "LINE", option_text, SPEC(burst_buffer), "burst buffer to have, as in a #DW line", "_BURST_BUFFER"},
+    {"bbf", 0, "FILE", job_set_from_file, SPEC(burst_buffer), "likewise, from a file of such lines"},
     {"constraint", 'C', "FEATURES", option_text, SPEC(features), "features that the nodes must have", "_CONSTRAINT"},
     {"nodelist", 'w', "NODES", job_set_hosts, SPEC(required_nodes), "nodes to include"},
     {"nodefile", 'F', "FILE", job_set_node_file, SPEC(required_nodes), "likewise, from a file"},

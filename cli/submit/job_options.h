@@ -26,7 +26,7 @@ extern const struct option_row job_batch_options[];
 
 /* Slurm's options for all three commands that are refused by name. */
 #define JOB_OPTIONS_LACKING \
-    "acctg-freq,bb,bbf,container,core-spec/S,cpu-freq,delay-boot,gid,gpu-freq," \
+    "acctg-freq,container,core-spec/S,cpu-freq,delay-boot,gid,gpu-freq," \
     "mcs-label,mem-bind,network,power,prefer,profile,reboot,spread-job,thread-spec,uid"
 
 /* Settles what depends on several options, or on where the command runs. Returns a copy of the spec, in pool. */

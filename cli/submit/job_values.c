@@ -123,6 +123,13 @@ bool job_set_node_file(const struct option_use *use, GError **err)
     return *hosts != NULL;
 }
 
+bool job_set_from_file(const struct option_use *use, GError **err)
+{
+    char *text = lines_read_file(use->value, MAX_SPEC_BYTES, err);
+    *(const char **)use->field = text ? arena_adopt(use->pool, text) : NULL;
+    return text != NULL;
+}
+
 bool job_set_hosts(const struct option_use *use, GError **err)
 {
     if (strchr(use->value, '/'))

@@ -14,6 +14,7 @@ option_setter job_set_megabytes;
 option_setter job_set_memory; /* likewise, and unsets the other ways to ask for memory */
 option_setter job_set_hosts;
 option_setter job_set_gpus;
+option_setter job_set_from_file;
 
 /* These know their fields. */
 option_setter job_set_nodes;

@@ -148,6 +148,7 @@ static bool is_worth_trying_others(const GError *refusal)
     case ERR__INVALID_ARRAY:
     case ERR__INVALID_DEPENDENCY:
     case ERR__INVALID_CLUSTER_FEATURE:
+    case ERR__INVALID_BURST_BUFFER:
     case ERR__QUEUE_FULL:
     case ERR__NODES_BUSY:
         return false;

@@ -35,7 +35,7 @@ static const char replaced_keys[] =
     "SlurmctldHost,SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlMachine,ControlAddr,BackupController,BackupAddr,"
     "AccountingStorageHost,AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,"
     "AccountingStoragePass,StateSaveLocation,SlurmdSpoolDir,TmpFS,SlurmctldPidFile,SlurmdPidFile,SlurmctldLogFile,"
-    "SlurmdLogFile,NodeAddr,NodeHostname,Port,UsePAM,JobSubmitPlugins";
+    "SlurmdLogFile,NodeAddr,NodeHostname,Port,UsePAM";
 
 const char *confs_cluster_path(const struct system *system, const struct cluster *cluster)
 {
@@ -113,7 +113,7 @@ static bool copy_policy(const struct conf_line *line, void *context, GError **er
     return true;
 }
 
-static bool add_cluster(struct system *system, const char *path, const char *source, GError **err)
+static bool add_cluster(struct system *system, const char *path, const char *source, const char *folder, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_load_source((struct conf_source){path, source, .relocated = true}, err);
     g_autoptr(GString) text = g_string_new("# After an edit, run \"scontrol reconfigure\".\n");
@@ -124,6 +124,7 @@ static bool add_cluster(struct system *system, const char *path, const char *sou
         return error_prefix(err, "%s", path);
 
     struct cluster *cluster = system->clusters->pdata[system->clusters->len - 1];
+    cluster->source_folder = folder;
     g_string_append_printf(text, "Include %s\n", system_path(system, "run/site%s.conf", cluster->site->suffix));
     append_line(text, "StateSaveLocation", system_path(system, "%s/state", cluster->name));
     append_line(text, "SlurmdSpoolDir", confs_spool(system, cluster));
@@ -140,10 +141,8 @@ bool confs_add_clusters(struct system *system, char **paths, GError **err)
     for (char **path = paths; *path; path++) {
         g_autofree char *source = lines_read_file(*path, READER_MAX_BYTES, err);
 
-        if (!source || !add_cluster(system, *path, source, err))
+        if (!source || !add_cluster(system, *path, source, arena_adopt(system->pool, g_path_get_dirname(*path)), err))
             return false;
-        struct cluster *added = system->clusters->pdata[system->clusters->len - 1];
-        added->source_folder = arena_adopt(system->pool, g_path_get_dirname(*path));
     }
     return true;
 }
@@ -151,7 +150,7 @@ bool confs_add_clusters(struct system *system, char **paths, GError **err)
 bool confs_add_default_clusters(struct system *system, GError **err)
 {
     for (size_t at = 0; at < G_N_ELEMENTS(default_confs); at++)
-        if (!add_cluster(system, "slurm.conf", default_confs[at], err))
+        if (!add_cluster(system, "slurm.conf", default_confs[at], NULL, err))
             return false;
     return true;
 }

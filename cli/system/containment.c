@@ -20,20 +20,29 @@ static bool matches_a_file(const char *pattern)
     return matches;
 }
 
+static bool has_companion(const struct system *system, const struct cluster *cluster, const char *name)
+{
+    return cluster->source_folder &&
+           g_file_test(arena_printf(system->pool, "%s/%s", cluster->source_folder, name), G_FILE_TEST_EXISTS);
+}
+
 const char *containment_localise(const struct system *system, const struct cluster *cluster, struct conf_pair pair)
 {
     if (g_ascii_strcasecmp(pair.key, "JobScratchDir") == 0)
         return system_path(system, "%s/scratch", cluster->name);
     if (g_ascii_strcasecmp(pair.key, "JobPrivateTmpDir") == 0)
         return system_path(system, "%s/tmp", cluster->name);
+    if (g_ascii_strcasecmp(pair.key, "JobSubmitPlugins") == 0)
+        return strstr(pair.value, "lua") && has_companion(system, cluster, SUBMIT_SCRIPT_NAME) ? "lua" : NULL;
     return !list_contains_any_case(script_keys, pair.key) || matches_a_file(pair.value) ? pair.value : NULL;
 }
 
-static bool copy_file(const char *source, const char *target, bool *changed, GError **err)
+static bool copy_file(const char *source, const char *target, const char *last_word, bool *changed, GError **err)
 {
     if (!g_file_test(source, G_FILE_TEST_EXISTS))
         return true;
-    g_autofree char *wanted = lines_read_file(source, READER_MAX_BYTES, err);
+    g_autofree char *text = lines_read_file(source, READER_MAX_BYTES, err);
+    g_autofree char *wanted = text ? g_strconcat(text, last_word, NULL) : NULL;
     g_autofree char *present = lines_read_file(target, READER_MAX_BYTES, NULL);
     if (!wanted || g_strcmp0(wanted, present) == 0)
         return wanted != NULL;
@@ -41,12 +50,27 @@ static bool copy_file(const char *source, const char *target, bool *changed, GEr
     return system_write(target, wanted, 0644, err);
 }
 
+/* Burst buffers go in the system's own folder, whatever their Directory. */
+static const char *buffer_directory_line(const struct system *system, const struct cluster *cluster)
+{
+    const char *source = arena_printf(system->pool, "%s/burst_buffer.conf", cluster->source_folder);
+    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) line = g_string_new("\n");
+    struct buffer_conf buffers = {0};
+    if (!setting_load_file(buffer_settings, &buffers, system->pool, source, unused, NULL) || !buffers.directory)
+        return NULL;
+    reader_append_pair(line, "Directory", system_path(system, "buffers"));
+    return arena_printf(system->pool, "%s\n", line->str);
+}
+
 bool containment_copy_files(const struct system *system, const struct cluster *cluster, bool *changed, GError **err)
 {
-    static const char *const names[] = {"cgroup.conf", "gres.conf", "nonstop.conf", "topology.conf"};
+    static const char *const names[] = {"burst_buffer.conf", "cgroup.conf",   "gres.conf",
+                                        "nonstop.conf",      "topology.conf", SUBMIT_SCRIPT_NAME};
     for (size_t i = 0; cluster->source_folder && i < G_N_ELEMENTS(names); i++)
         if (!copy_file(arena_printf(system->pool, "%s/%s", cluster->source_folder, names[i]),
-                       system_path(system, "%s/%s", cluster->name, names[i]), changed, err))
+                       system_path(system, "%s/%s", cluster->name, names[i]),
+                       i == 0 ? buffer_directory_line(system, cluster) : NULL, changed, err))
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "cluster/chore/chore.h"
 
 #include "cluster/chore/bracket.h"
+#include "cluster/chore/completion.h"
 #include "cluster/chore/mail.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
@@ -9,7 +10,9 @@
 #include "common/job/environment.h"
 
 enum {
+    USUAL_WIDTH = 64,
     MAIL_SECONDS = 120,
+    HOOK_SECONDS = 300,
     EXIT_CODE_SHIFT = 8, /* as in a status from wait */
 };
 
@@ -40,10 +43,14 @@ static const struct {
     const char *context;                             /* SLURM_SCRIPT_CONTEXT */
     uint32_t seconds;                                /* 0 is PrologEpilogTimeout */
     void (*finish)(struct core *core, struct job *job, const char *failure);
+    bool takes_turns;
 } kinds[] = {
     [CHORE__KIND__PROLOG] = {"PrologSlurmctld", prolog_program, "prolog_slurmctld", 0, bracket_finish_prolog},
     [CHORE__KIND__EPILOG] = {"EpilogSlurmctld", epilog_program, "epilog_slurmctld", 0, bracket_finish_epilog},
     [CHORE__KIND__MAIL] = {"MailProg", mail_program, NULL, MAIL_SECONDS},
+    [CHORE__KIND__COMPLETION] = {"JobCompLoc", completion_program, NULL, HOOK_SECONDS, .takes_turns = true},
+    [CHORE__KIND__SITE_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
+    [CHORE__KIND__USER_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
 };
 
 struct chores *chores_new(void)
@@ -62,6 +69,11 @@ void chores_free(struct chores *chores)
 const char *chore_kind_name(Chore__Kind kind)
 {
     return kinds[kind].name;
+}
+
+unsigned chore_kind_width(Chore__Kind kind)
+{
+    return kinds[kind].takes_turns ? 1 : USUAL_WIDTH;
 }
 
 bool chore_is_wanted(const struct core *core, Chore__Kind kind)
@@ -112,28 +124,39 @@ variables *chore_job_variables(const struct core *core, const struct job *job)
     return environment;
 }
 
-void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const char *const *arguments,
-               variables *environment)
+Chore *chore_new(struct core *core, Chore__Kind kind, uint32_t lane)
 {
-    arena *pool = core->batch->pool;
-    Chore *chore = PB_NEW(pool, chore);
+    Chore *chore = PB_NEW(core->batch->pool, chore);
     chore->number = core->record.next_serial++;
     core->record_changed = true;
     chore->kind = kind;
-    chore->job = job->array && !kinds[kind].finish ? job->array->id : job_id(job);
-    chore->serial = job->status.serial;
+    chore->job = lane;
     chore->seconds = kinds[kind].seconds ? kinds[kind].seconds : core->conf->launch.script_timeout;
-    PB_ADD(pool, chore, arguments, arena_strdup(pool, kinds[kind].program(core->conf)));
-    for (; arguments && *arguments; arguments++)
-        PB_ADD(pool, chore, arguments, arena_strdup(pool, *arguments));
+    return chore;
+}
 
+void chore_submit(struct core *core, Chore *chore, variables *environment)
+{
+    arena *pool = core->batch->pool;
     variables_set(environment, "SLURM_CONF", core->conf->path);
-    variables_set(environment, "SLURM_SCRIPT_CONTEXT", kinds[kind].context);
+    variables_set(environment, "SLURM_SCRIPT_CONTEXT", kinds[chore->kind].context);
     g_autofree char **assignments = variables_list(environment);
     for (char **assignment = assignments; *assignment; assignment++)
         PB_ADD(pool, chore, environment, arena_strdup(pool, *assignment));
     batch_put(core->batch, RECORD_CHORE, batch_number_key(core->batch, chore->number), chore);
     hand_over(core, chore);
+}
+
+void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const char *const *arguments,
+               variables *environment)
+{
+    arena *pool = core->batch->pool;
+    Chore *chore = chore_new(core, kind, job->array && kind == CHORE__KIND__MAIL ? job->array->id : job_id(job));
+    chore->serial = job->status.serial;
+    PB_ADD(pool, chore, arguments, arena_strdup(pool, kinds[kind].program(core->conf)));
+    for (; arguments && *arguments; arguments++)
+        PB_ADD(pool, chore, arguments, arena_strdup(pool, *arguments));
+    chore_submit(core, chore, environment);
 }
 
 void chore_finish(struct core *core, uint64_t number, const char *failure)

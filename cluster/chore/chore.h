@@ -14,6 +14,9 @@ bool chores_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryD
 /* The key of slurm.conf that names the program. */
 const char *chore_kind_name(Chore__Kind kind);
 
+/* How many of the kind may run at once. */
+unsigned chore_kind_width(Chore__Kind kind);
+
 /* Whether there is such a program, and a shell to run it. */
 bool chore_is_wanted(const struct core *core, Chore__Kind kind);
 
@@ -23,6 +26,10 @@ variables *chore_job_variables(const struct core *core, const struct job *job);
 /* For a kind that is wanted. arguments ends with NULL, or is NULL. Both are copied. */
 void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const char *const *arguments,
                variables *environment);
+
+/* The same in two steps, for a chore whose caller gives it its program. The chore is in the batch's pool. */
+Chore *chore_new(struct core *core, Chore__Kind kind, uint32_t lane);
+void chore_submit(struct core *core, Chore *chore, variables *environment);
 
 /* failure is NULL if the program succeeded. */
 void chore_finish(struct core *core, uint64_t number, const char *failure);

@@ -29,6 +29,7 @@ enum event {
     EVENT_90_PERCENT,
     EVENT_TIME_LIMIT,
     EVENT_REQUEUE,
+    EVENT_STAGE_OUT,
     EVENT_FAIL,
     EVENT_END,
     EVENT_COUNT,
@@ -46,6 +47,7 @@ static const struct {
     [EVENT_90_PERCENT] = {"TIME_LIMIT_90", "Reached 90% of time limit", 90},
     [EVENT_TIME_LIMIT] = {"TIME_LIMIT", "Reached time limit"},
     [EVENT_REQUEUE] = {"REQUEUE", "Requeued"},
+    [EVENT_STAGE_OUT] = {"STAGE_OUT", "StageOut/Teardown"},
     [EVENT_FAIL] = {"FAIL", "Failed"},
     [EVENT_END] = {"END", "Ended"},
 };
@@ -261,6 +263,12 @@ void mail_note_requeue(struct core *core, struct job *job)
         return;
     announce(core, job, EVENT_REQUEUE);
     job->status.mailed |= EVENT_BIT(EVENT_END);
+}
+
+void mail_note_stage_out(struct core *core, struct job *job)
+{
+    if (has_mail(job) && !speaks_for_array(job))
+        send_mail(core, job, EVENT_STAGE_OUT);
 }
 
 void mail_begin_anew(struct job *job)

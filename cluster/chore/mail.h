@@ -17,3 +17,6 @@ int64_t mail_review(struct core *core, struct job *job);
  */
 void mail_note_requeue(struct core *core, struct job *job);
 void mail_begin_anew(struct job *job);
+
+/* For a job whose stage-out has just ended, well or not. */
+void mail_note_stage_out(struct core *core, struct job *job);

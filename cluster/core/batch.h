@@ -18,7 +18,10 @@ enum record_kind {
     RECORD_RESERVATION = 45,
     RECORD_OUTCOMES = 50,
     RECORD_ARRAY = 60,
+    RECORD_PERSISTENT_BUFFER = 64,
+    RECORD_BUFFER_USE = 65,
     RECORD_JOB = 70,
+    RECORD_TRIGGER = 77,
     RECORD_RECEIPT = 80,
     RECORD_CHORE = 85,
     RECORD_BLOB = 1000, /* never restored: the shell reads one when a message needs it */

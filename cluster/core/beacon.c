@@ -3,6 +3,8 @@
 #include "cluster/fed/members.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
+#include "cluster/screen/screen.h"
+#include "cluster/trigger/trigger.h"
 #include "common/text/list.h"
 
 static const char *const reset_periods[] = {
@@ -42,6 +44,7 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
     PB_SET(beacon, number, members_own_number(core));
     beacon->settings = describe_settings(core, pool);
     succession_describe(core, beacon, pool);
+    beacon->has_screens_jobs = beacon->screens_jobs = screen_is_wanted(core);
     PB_SET(beacon, started_at, core->started_at);
     PB_SET(beacon, nodes, core->machine->node_count);
     PB_SET(beacon, nodes_up, bitmap_count(core->machine->usable));
@@ -79,5 +82,6 @@ bool beacon_handle_dbd(struct core *core, struct request *request, GError **err 
     if (beacon->epoch != core->dbd_epoch)
         beacon_send(core);
     core->dbd_epoch = beacon->epoch;
+    triggers_note_dbd(core);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "cluster/core/core.h"
 
 #include "cluster/budget/budget.h"
+#include "cluster/buffer/buffer.h"
 #include "cluster/chore/chore.h"
 #include "cluster/core/beacon.h"
 #include "cluster/core/receipts.h"
@@ -23,7 +24,9 @@
 #include "cluster/reserve/life.h"
 #include "cluster/run/fault.h"
 #include "cluster/sched/sched.h"
+#include "cluster/screen/screen.h"
 #include "cluster/select/shape.h"
+#include "cluster/trigger/trigger.h"
 
 enum {
     TICK_MS = 1000,
@@ -72,6 +75,9 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->policy = policy_new();
     core->budgets = budgets_new();
     core->chores = chores_new();
+    core->screen = screen_new();
+    core->triggers = triggers_new();
+    core->buffers = buffers_new();
     return core;
 }
 
@@ -83,6 +89,9 @@ void core_free(struct core *core)
     g_queue_clear(&core->replacing);
     fed_free(core->fed);
     singletons_free(core->singletons);
+    buffers_free(core->buffers);
+    triggers_free(core->triggers);
+    screen_free(core->screen);
     chores_free(core->chores);
     budgets_free(core->budgets);
     policy_free(core->policy);
@@ -115,10 +124,21 @@ static const struct {
     enum record_kind kind;
     bool (*restore)(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 } restorers[] = {
-    {RECORD_CLUSTER, restore_cluster},    {RECORD_PARTITIONS, edits_restore}, {RECORD_POLICY, policy_restore},
-    {RECORD_USAGE, policy_restore_usage}, {RECORD_SLICE, budgets_restore},    {RECORD_NODE, health_restore},
-    {RECORD_OUTCOMES, outcomes_restore},  {RECORD_ARRAY, array_restore},      {RECORD_JOB, job_restore},
-    {RECORD_RECEIPT, receipts_restore},   {RECORD_CHORE, chores_restore},     {RECORD_RESERVATION, reservation_restore},
+    {RECORD_CLUSTER, restore_cluster},
+    {RECORD_PARTITIONS, edits_restore},
+    {RECORD_POLICY, policy_restore},
+    {RECORD_USAGE, policy_restore_usage},
+    {RECORD_SLICE, budgets_restore},
+    {RECORD_NODE, health_restore},
+    {RECORD_OUTCOMES, outcomes_restore},
+    {RECORD_ARRAY, array_restore},
+    {RECORD_JOB, job_restore},
+    {RECORD_RECEIPT, receipts_restore},
+    {RECORD_CHORE, chores_restore},
+    {RECORD_RESERVATION, reservation_restore},
+    {RECORD_TRIGGER, triggers_restore},
+    {RECORD_BUFFER_USE, buffers_restore_use},
+    {RECORD_PERSISTENT_BUFFER, buffers_restore_persistent},
 };
 
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
@@ -144,6 +164,7 @@ void core_start(struct core *core)
     core->record_changed = true;
     add_billing_capacity(core);
     agents_start(core);
+    triggers_start(core);
     if (core->predecessor)
         requests_take_over(core, g_steal_pointer(&core->predecessor));
     jobs_reconsider(core);
@@ -174,6 +195,8 @@ static void tick(struct core *core)
     exchange_tick(core);
     policy_tick(core);
     budgets_tick(core);
+    buffers_tick(core);
+    triggers_tick(core);
     beacon_send(core);
 }
 
@@ -186,7 +209,8 @@ static void settle(struct core *core)
         reservations_review(core);
         replace_run(core);
         spares_refill(core);
-        busy = watches_stir(core) || sched_run(core) || budgets_demote(core) || requests_resume(core);
+        busy = watches_stir(core) || buffers_grant(core) || sched_run(core) || budgets_demote(core) ||
+               requests_resume(core);
     }
 }
 
@@ -198,6 +222,7 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
     settle(core);
     exchange_flush(core);
     budgets_flush(core);
+    triggers_flush(core);
     jobs_save(core);
     if (core->record_changed || core->batch->changes->len) {
         core->record.clock_ms = core->now_ms;
@@ -213,7 +238,7 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
 int64_t core_next_work(const struct core *core)
 {
     return MIN(MIN(jobs_next_wake(core), offers_next_wake(core)),
- MIN(sched_next_wake(core), reservations_next_wake(core)));
+               MIN(sched_next_wake(core), reservations_next_wake(core)));
 }
 
 int64_t core_next_wake(const struct core *core)

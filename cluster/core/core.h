@@ -46,6 +46,9 @@ struct core {
     struct policy *policy;
     struct budgets *budgets;
     struct chores *chores;
+    struct screen *screen;
+    struct triggers *triggers;
+    struct buffers *buffers;
 };
 
 /* A core begins empty. It is handed every stored record, in order of kind and key, and then started. */

@@ -1,5 +1,6 @@
 /* Which function handles each verb. Who may send it is in common/auth/roles.c. */
 #include "cluster/budget/budget.h"
+#include "cluster/buffer/buffer.h"
 #include "cluster/core/beacon.h"
 #include "cluster/fed/bid.h"
 #include "cluster/fed/exchange.h"
@@ -11,6 +12,7 @@
 #include "cluster/request/handlers.h"
 #include "cluster/step/attendance.h"
 #include "cluster/step/handlers.h"
+#include "cluster/trigger/trigger.h"
 #include "cluster/why/why.h"
 
 static request_handler *const handlers[] = {
@@ -46,6 +48,12 @@ static request_handler *const handlers[] = {
     [VERB__RESERVATION_CREATE] = handle_reservation_create,
     [VERB__RESERVATION_UPDATE] = handle_reservation_update,
     [VERB__RESERVATION_DELETE] = handle_reservation_delete,
+
+    [VERB__TRIGGER_SET] = triggers_handle_set,
+    [VERB__TRIGGER_LIST] = triggers_handle_list,
+    [VERB__TRIGGER_CLEAR] = triggers_handle_clear,
+    [VERB__BUFFER_LIST] = buffers_handle_list,
+    [VERB__BUFFER_RESULT] = buffers_handle_result,
 
     [VERB__PRIORITY_LIST] = policy_handle_priority_list,
     [VERB__PRIORITY_WEIGHTS] = policy_handle_weights,

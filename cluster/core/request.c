@@ -6,6 +6,10 @@
 #include "common/auth/roles.h"
 #include "common/base/failure.h"
 
+enum {
+    MAX_NOTICES = 16
+};
+
 struct requests {
     GHashTable *held; /* subject to a GPtrArray of struct request */
     GQueue woken;
@@ -38,6 +42,15 @@ bool request_hold(struct core *core, struct request *request, const void *subjec
     return true;
 }
 
+void request_notice(struct request *request, const char *text)
+{
+    for (size_t i = 0; i < request->n_notices; i++)
+        if (g_str_equal(request->notices[i], text))
+            return;
+    if (request->n_notices < MAX_NOTICES)
+        PB_ADD(request->pool, request, notices, text);
+}
+
 /* fedd repeats a request that it has had no answer to; one copy is enough. */
 static gboolean same_request(const void *left, const void *right)
 {
@@ -64,6 +77,8 @@ static struct effect *start_reply(struct core *core, const struct request *reque
     struct effect *reply = batch_send(core->batch, request->from, request->envelope->verb, body);
     PB_SET(reply->envelope, id, request->envelope->id);
     PB_SET(reply->envelope, is_reply, true);
+    for (size_t i = 0; i < request->n_notices; i++)
+        PB_ADD(core->batch->pool, reply->envelope, notices, arena_strdup(core->batch->pool, request->notices[i]));
     return reply;
 }
 
@@ -165,6 +180,18 @@ void requests_wake(struct core *core, const void *subject)
         g_queue_push_tail(&core->requests->woken, request);
     g_ptr_array_set_free_func(waiting, NULL);
     g_hash_table_remove(core->requests->held, subject);
+}
+
+void requests_answer(struct core *core, const void *subject, const void *answer)
+{
+    const GPtrArray *waiting = g_hash_table_lookup(core->requests->held, subject);
+    if (!waiting)
+        return;
+    EACH_ITEM (struct request, request, waiting) {
+        request->answer = pb_copy(request->pool, answer);
+        request->held_until_ms = 0;
+    }
+    requests_wake(core, subject);
 }
 
 bool requests_resume(struct core *core)

@@ -8,13 +8,16 @@ struct request {
     const Envelope *envelope;
     const Caller *caller; /* of a command's request */
     const void *body;
-    arena *pool;  /* lives until the reply is packed */
-    bool expired; /* it was held for as long as it asked, and may not be held again */
+    arena *pool;        /* lives until the reply is packed */
+    bool expired;       /* it was held for as long as it asked, and may not be held again */
+    const void *answer; /* to the question that it was held for */
 
     /* What the handler leaves. */
     const void *reply;
     ProtobufCBinaryData cursor;   /* if there are more pages */
     const struct payload *script; /* the reply is this payload's script */
+    const char **notices;
+    size_t n_notices;
     const void *held_on;
     int64_t held_until_ms;
 };
@@ -28,6 +31,12 @@ bool request_hold(struct core *core, struct request *request, const void *subjec
 
 /* Every change to a job, and the end of each of its steps, wakes the requests held on that job. */
 void requests_wake(struct core *core, const void *subject);
+
+/* Likewise, and gives each a copy of a message as its answer. They may then be held anew. */
+void requests_answer(struct core *core, const void *subject, const void *answer);
+
+/* Adds text, which lasts as long as the request, to the reply for the user's standard error, if it is not there. */
+void request_notice(struct request *request, const char *text);
 
 /* How long to hold a request whose sender will simply ask again. */
 #define REQUEST_HOLD_MS 20000

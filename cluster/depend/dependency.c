@@ -26,6 +26,7 @@ static const struct kind {
 } kinds[] = {
     {"after", MET, MET, .needs_only_start = true},
     {"afterany", MET, MET},
+    {"afterburstbuffer", MET, MET},
     {"afterok", MET, BROKEN},
     {"afternotok", BROKEN, MET},
     {"aftercorr", MET, BROKEN, .per_task = true},

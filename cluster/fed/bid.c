@@ -8,6 +8,7 @@
 #include "cluster/job/table.h"
 #include "cluster/node/holding.h"
 #include "cluster/policy/policy.h"
+#include "cluster/screen/screen.h"
 #include "common/base/limits.h"
 #include "common/job/travel.h"
 
@@ -44,7 +45,7 @@ static JobSpec *localise(const struct request *request, ProtobufCBinaryData pack
 }
 
 /* Makes the job stand for the one that the offer describes. */
-static bool admit(struct core *core, const struct request *request, const Offer *offer, struct job *job, GError **err)
+static bool admit(struct core *core, struct request *request, const Offer *offer, struct job *job, GError **err)
 {
     bool from_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
     job->status.submit_time = MIN(offer->submit_time, core->now);
@@ -52,6 +53,7 @@ static bool admit(struct core *core, const struct request *request, const Offer 
     job->demotions = 0;
     for (size_t i = 0; i < job->component_count; i++) {
         const JobSpec *asked = localise(request, offer->specs[i], from_this_site);
+        asked = asked ? screen_ruling(core, request, offer->id + i, asked, err) : NULL;
         struct spec *spec = asked && members_check_welcome(core, asked, err)
                                 ? admit_spec(core, request->caller, request->caller->user, asked, err)
                                 : NULL;
@@ -64,7 +66,7 @@ static bool admit(struct core *core, const struct request *request, const Offer 
     return admit_job(core, job, 1, err);
 }
 
-static struct job *add_offer(struct core *core, const struct request *request, const Offer *offer, GError **err)
+static struct job *add_offer(struct core *core, struct request *request, const Offer *offer, GError **err)
 {
     const char *origin = request->from.cluster;
     struct job *job = job_new_for(request->caller, offer->n_specs, core->now);
@@ -87,12 +89,16 @@ static bool keeps_place(const struct job *job, const struct request *request, co
            g_str_equal(job->status.user, request->caller->user);
 }
 
+static bool stands_for(const struct job *job, const Offer *offer)
+{
+    return job && job_id(job) == offer->id && job->guest->revision == offer->revision;
+}
+
 /* The job that is to queue for the offer, given the one that has so far, if any. NULL if it is refused. */
-static struct job *renew_offer(struct core *core, const struct request *request, const Offer *offer, struct job *job,
+static struct job *renew_offer(struct core *core, struct request *request, const Offer *offer, struct job *job,
                                GError **err)
 {
-    if (job && job_id(job) == offer->id && job->guest->revision == offer->revision &&
-        members_check_welcome(core, job_spec(job), NULL))
+    if (stands_for(job, offer) && members_check_welcome(core, job_spec(job), NULL))
         return job;
     if (job && keeps_place(job, request, offer)) {
         job_unlink(core, job);
@@ -122,7 +128,7 @@ static void owe_answer(struct core *core, struct job *offer)
     g_queue_push_tail_link(&core->fed->unanswered, link);
 }
 
-static void take_offer(struct core *core, const struct request *request, const Offer *offer)
+static void take_offer(struct core *core, struct request *request, const Offer *offer)
 {
     const char *origin = request->from.cluster;
     struct job *job = find_offer(core, origin, offer->lot);
@@ -150,9 +156,30 @@ static void take_offer(struct core *core, const struct request *request, const O
         owe_answer(core, job);
 }
 
+static void add_cases(struct core *core, struct request *request, const Offer *offer, ScreenQuestion *question)
+{
+    bool from_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
+    for (size_t i = 0; i < MIN(offer->n_specs, MAX_JOB_COMPONENTS); i++) {
+        const JobSpec *asked = localise(request, offer->specs[i], from_this_site);
+        if (!asked)
+            continue;
+        ScreenCase *matter = screen_add_case(core, request, question, offer->id + i, asked);
+        matter->has_component = offer->n_specs > 1;
+        matter->component = i;
+        PB_SET(matter, is_offer, true);
+        PB_SET(matter, is_batch, offer->is_batch);
+    }
+}
+
 bool bid_handle_offers(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const Offers *offers = request->body;
+    ScreenQuestion *question = screen_begin(core, request);
+    for (size_t i = 0; question && i < offers->n_offers; i++)
+        if (!stands_for(find_offer(core, request->from.cluster, offers->offers[i]->lot), offers->offers[i]))
+            add_cases(core, request, offers->offers[i], question);
+    if (screen_ask(core, request, question))
+        return true;
     for (size_t i = 0; i < offers->n_offers; i++)
         take_offer(core, request, offers->offers[i]);
     return true;

@@ -75,6 +75,8 @@ bool exchange_handle_beacon(struct core *core, struct request *request, GError *
     peer->heard_at = core->now;
     peer->reachable = !beacon->leaving;
     peer->at_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
+    if (beacon->screens_jobs)
+        offers_keep_apart(core);
     if (peer->reachable != was_reachable)
         jobs_reconsider(core);
     if (peer->reachable && (restarted || !was_reachable)) {

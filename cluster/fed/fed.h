@@ -14,7 +14,7 @@ struct peer_cluster {
     int64_t heard_at;
     bool reachable;
     bool at_this_site;
-    bool due; /* only while things are being repeated: whether they are repeated to this one */
+    bool due;       /* only while things are being repeated: whether they are repeated to this one */
     unsigned index; /* from 0, in the order that peers became known */
 
     /* As one that may run this cluster's jobs. */
@@ -41,6 +41,7 @@ struct fed {
 
     GHashTable *lots; /* the set of them, by likeness */
     GHashTable *lots_by_number;
+    bool keeps_apart;  /* a peer's job_submit.lua must see each job, so each is a lot by itself */
     GQueue unoffered;  /* own jobs that are ready, and in no lot yet */
     GQueue stale_lots; /* those whose offers may be out of date */
     GQueue awaited;    /* tenders, by when their answers are due */

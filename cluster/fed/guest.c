@@ -11,6 +11,7 @@
 #include "cluster/job/view.h"
 #include "cluster/node/machine.h"
 #include "cluster/run/run.h"
+#include "cluster/screen/screen.h"
 #include "common/job/travel.h"
 
 static struct job *find_claim(const struct core *core, const char *origin, uint64_t token)
@@ -77,12 +78,13 @@ static ArrayView *copy_task_view(const ArrayView *view)
     return copy;
 }
 
-/* The reservation was made for whichever job was first in the lot at the time. */
+/* The reservation was made for whichever job was first in the lot at the time. But job_submit.lua has seen this very
+ * job, and has the last word. */
 static void take_labels(struct core *core, struct job *job, const Grant *grant, bool from_this_site)
 {
     job->status.submit_time = MIN(grant->submit_time, core->now);
     job->status.eligible_time = MIN(grant->eligible_time, core->now);
-    for (size_t i = 0; i < job->component_count; i++) {
+    for (size_t i = 0; i < job->component_count && !screen_is_wanted(core); i++) {
         struct spec *old = job->components[i].spec;
         JobSpec spec = spec_whole(old);
         const char *usual_work_dir = spec.work_dir;

@@ -11,7 +11,7 @@ static unsigned hash_lot(const void *lot)
 static gboolean are_alike(const void *left, const void *right)
 {
     const struct lot *one = left, *other = right;
-    return one->caller == other->caller && one->array == other->array && g_bytes_equal(one->specs, other->specs);
+    return one->caller == other->caller && one->sole == other->sole && g_bytes_equal(one->specs, other->specs);
 }
 
 GHashTable *lots_new(void)
@@ -24,13 +24,14 @@ struct lot *lot_find(const struct core *core, uint64_t number)
     return g_hash_table_lookup(core->fed->lots_by_number, &number);
 }
 
-static GBytes *pack_without_labels(const struct job *job)
+static GBytes *pack_likeness(const struct core *core, const struct job *job)
 {
     g_autoptr(arena) pool = arena_new();
     Submission bare = SUBMISSION__INIT;
     for (size_t i = 0; i < job->component_count; i++) {
         JobSpec *spec = arena_copy(pool, job->roam->asked[i]->message, sizeof *spec);
-        labels_clear(spec);
+        if (!core->fed->keeps_apart)
+            labels_clear(spec);
         PB_ADD(pool, &bare, components, spec);
     }
     return pb_pack(&bare);
@@ -38,9 +39,9 @@ static GBytes *pack_without_labels(const struct job *job)
 
 static struct lot *find_or_add(struct core *core, const struct job *job)
 {
-    g_autoptr(GBytes) specs = pack_without_labels(job);
-    struct lot like = {job->roam->caller, specs, job->array ? job : NULL};
-    like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.array ? job_id(job) : 0);
+    g_autoptr(GBytes) specs = pack_likeness(core, job);
+    struct lot like = {job->roam->caller, specs, job->array || core->fed->keeps_apart ? job : NULL};
+    like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.sole ? job_id(job) : 0);
     struct lot *lot = g_hash_table_lookup(core->fed->lots, &like);
     if (lot)
         return lot;

@@ -6,8 +6,8 @@
 
 struct lot {
     const Caller *caller;
-    GBytes *specs;           /* packed one after another, without their labels */
-    const struct job *array; /* each record of an array is a lot by itself, since it has a throttle to mind */
+    GBytes *specs;          /* packed one after another, without their labels */
+    const struct job *sole; /* if the job is a lot by itself, as an array is, since it has a throttle to mind */
     unsigned hash;
 
     uint64_t number; /* never used again */

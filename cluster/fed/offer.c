@@ -59,6 +59,20 @@ void offers_note_change(struct core *core, struct job *job)
         note_change(core, job->array->remainder);
 }
 
+void offers_keep_apart(struct core *core)
+{
+    if (core->fed->keeps_apart)
+        return;
+    core->fed->keeps_apart = true;
+    EACH_VALUE (const struct lot, lot, core->fed->lots_by_number) {
+        g_autoptr(GPtrArray) jobs = lot_jobs(lot);
+        EACH_ITEM (struct job, job, jobs) {
+            offers_forget(core, job);
+            note_change(core, job);
+        }
+    }
+}
+
 static struct peer_cluster **last_taker(const struct core *core, const struct lot *lot)
 {
     return &core->fed->last_takers[lot->hash % G_N_ELEMENTS(core->fed->last_takers)];

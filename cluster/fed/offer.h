@@ -18,6 +18,9 @@ int64_t offers_next_wake(const struct core *core);
 /* Takes the job out of its lot, until its next change. */
 void offers_forget(struct core *core, struct job *job);
 
+/* From now on, each job is a lot by itself. */
+void offers_keep_apart(struct core *core);
+
 /* Drops every offer without a word, once there are no jobs. */
 void offers_free(struct core *core);
 

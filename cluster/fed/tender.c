@@ -47,6 +47,7 @@ void tender_send(struct core *core, struct tender *tender, uint32_t count)
     offer->has_pressing = offer->pressing = tender_is_awaited(tender);
     offer->id = tender->id = job_id(job);
     offer->revision = job->roam->revision;
+    PB_SET(offer, is_batch, job_is_batch(job));
     offer->submit_time = job->status.submit_time;
     offer->eligible_time = job->status.eligible_time;
     for (size_t i = 0; i < job->component_count; i++) {

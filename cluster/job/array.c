@@ -184,9 +184,9 @@ void array_track(struct core *core, struct job *job)
     bool active = job_is_active(job) || job_is_away(job);
     if (job->counted_active && !active && array->throttle)
         sched_poke(core);
-    array->unfinished += !job_is_finished(job) - job->counted_unfinished;
+    array->unfinished += !job_is_over(job) - job->counted_unfinished;
     array->active += active - job->counted_active;
-    job->counted_unfinished = !job_is_finished(job);
+    job->counted_unfinished = !job_is_over(job);
     job->counted_active = active;
     if (job_start_time(job) && !array->started_at) {
         array->started_at = core->now;

@@ -48,6 +48,7 @@ struct job {
     bool unaccounted;        /* and its rows sent to dbd */
     bool counted_unfinished; /* what the array's counts hold of it */
     bool counted_active;
+    bool is_staging_out;         /* cluster/buffer's */
     uint32_t counted;            /* what jobs->unfinished holds of it */
     uint32_t demotions;          /* cluster/budget's */
     uint32_t evictions;          /* how many of its tasks have preempted jobs and not yet started */
@@ -112,6 +113,12 @@ static inline bool job_is_pending(const struct job *job)
 /* Running, suspended or completing: it has its nodes. */
 bool job_is_active(const struct job *job);
 bool job_is_finished(const struct job *job);
+
+/* Finished, with its files staged out: what those who wait for it are waiting for. */
+static inline bool job_is_over(const struct job *job)
+{
+    return job_is_finished(job) && !job->is_staging_out;
+}
 
 /* Completing or finished. */
 bool job_is_ending(const struct job *job);

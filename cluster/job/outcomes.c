@@ -56,7 +56,7 @@ static Outcome never_was(void)
 
 static Outcome of_job(const struct job *job)
 {
-    return describe(job_start_time(job) ? job_start_time(job) : job->status.end_time, job_is_finished(job),
+    return describe(job_start_time(job) ? job_start_time(job) : job->status.end_time, job_is_over(job),
                     job->status.state == JOB_STATE__COMPLETED);
 }
 

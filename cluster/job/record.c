@@ -1,6 +1,7 @@
 #include "cluster/job/record.h"
 
 #include "cluster/budget/budget.h"
+#include "cluster/buffer/buffer.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/event/news.h"
 #include "cluster/fed/guest.h"
@@ -126,6 +127,7 @@ bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Proto
     waits_restore(&job->waits, record->waits, record->n_waits);
     waits_turn(&job->waits, g_intern_string(record->waiting_for), record->waits_as_of);
     jobs_insert(core, job);
+    buffers_attach(core, job);
     if (record->has_array) {
         array_join(array_find(core, record->array), job);
         array_track(core, job);

@@ -1,6 +1,7 @@
 #include "cluster/job/review.h"
 
 #include "cluster/budget/budget.h"
+#include "cluster/buffer/buffer.h"
 #include "cluster/census/headcount.h"
 #include "cluster/chore/bracket.h"
 #include "cluster/chore/mail.h"
@@ -15,6 +16,7 @@
 #include "cluster/run/run.h"
 #include "cluster/sched/sched.h"
 #include "cluster/step/attendance.h"
+#include "cluster/trigger/trigger.h"
 #include "common/text/list.h"
 
 #define NEVER INT64_MAX
@@ -91,7 +93,7 @@ static const char *find_obstacle(struct core *core, struct job *job, int64_t *wa
 static const char *find_local_obstacle(struct core *core, const struct job *job)
 {
     const char *obstacle = job_is_offer(job) ? bid_obstacle(core, job) : roam_obstacle(core, job);
-    return obstacle || has_every_shape(job) ? obstacle : "BadConstraints";
+    return obstacle ? obstacle : has_every_shape(job) ? buffers_obstacle(core, job) : "BadConstraints";
 }
 
 static void mark_unaccounted(struct core *core, struct job *job)
@@ -167,7 +169,7 @@ static int64_t review_started(struct core *core, struct job *job)
         return MIN(wake, MIN(cutoff_time(core, job), warning_time(core, job)));
     if (job_is_active(job))
         return wake;
-    if (core->conf->min_job_age == 0 || (job->guest && !job->guest->settled))
+    if (core->conf->min_job_age == 0 || (job->guest && !job->guest->settled) || buffers_are_held(core, job))
         return NEVER;
     /* However late its result came, it is stored, accounted and told to those who wait before it goes. */
     return MAX(job->status.end_time + core->conf->min_job_age, core->now + 2);
@@ -186,6 +188,7 @@ static void count(struct core *core, struct job *job, uint32_t unfinished, bool 
 
 void job_reconsider(struct core *core, struct job *job)
 {
+    buffers_track(core, job);
     count(core, job, job_is_finished(job) ? 0 : job_multiplicity(job), job_is_active(job));
     if (job->array)
         array_track(core, job);
@@ -215,6 +218,7 @@ void job_changed(struct core *core, struct job *job)
         guest_note_change(core, job);
     else
         watches_note_change(core, job);
+    triggers_note_job(core, job);
     if (job->array && job->array->unfinished == 0)
         requests_wake(core, job->array);
 }

@@ -1,5 +1,6 @@
 #include "cluster/job/table.h"
 
+#include "cluster/buffer/buffer.h"
 #include "cluster/census/headcount.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
@@ -175,6 +176,7 @@ void jobs_purge(struct core *core, struct job *job)
 {
     if (!job->guest)
         outcomes_keep(core, job);
+    buffers_forget(core, job);
     for (size_t i = 0; i < job->component_count; i++)
         g_hash_table_remove(core->jobs->by_id, GUINT_TO_POINTER(job->components[i].id));
     if (job->array)

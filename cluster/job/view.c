@@ -1,6 +1,7 @@
 #include "cluster/job/view.h"
 
 #include "cluster/budget/budget.h"
+#include "cluster/buffer/buffer.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/siblings.h"
@@ -226,6 +227,7 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
         view->dependency = dependency_describe(job->dependency, pool);
     if (parts & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
         view->quote = budget_quote(core, job, component, NULL, job_multiplicity(job), pool);
+    buffers_describe(core, job, view, pool);
     add_federation(view, core, job, component, parts, pool);
     if (parts & VIEW_WAITS) {
         struct waits waits = sched_waits(core, job);

@@ -9,6 +9,7 @@
 #include "cluster/policy/policy.h"
 #include "cluster/run/fault.h"
 #include "cluster/sched/sched.h"
+#include "cluster/trigger/trigger.h"
 #include "common/text/list.h"
 
 void health_review(struct core *core, const struct node *node)
@@ -71,6 +72,7 @@ static void account_outage(struct core *core, struct node *node)
 static void changed(struct core *core, struct node *node)
 {
     account_outage(core, node);
+    triggers_note_node(core, node);
     batch_put(core->batch, RECORD_NODE, batch_name_key(node->record.name), &node->record);
     health_review(core, node);
 }

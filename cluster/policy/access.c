@@ -116,6 +116,19 @@ static const char *default_qos(const struct book *book, const struct tree_node *
     return book_qos(book, "normal") ? "normal" : NULL;
 }
 
+const char *policy_default_account(const struct core *core, const char *user)
+{
+    return tree_default_account(core->policy->book->tree, user);
+}
+
+const char *policy_default_qos(const struct core *core, const char *user, const char *account)
+{
+    const struct book *book = core->policy->book;
+    g_autofree char *given = account ? g_ascii_strdown(account, -1) : NULL;
+    const char *name = given ? given : policy_default_account(core, user);
+    return default_qos(book, name ? tree_find_for_job(book->tree, name, user, NULL) : NULL);
+}
+
 static bool complete_wckey(const struct core *core, const char *user, JobSpec *spec, arena *pool, GError **err)
 {
     const PolicyUser *record = book_user(core->policy->book, user);

@@ -37,6 +37,10 @@ struct standing *policy_copy_standing(const struct core *core, const Caller *cal
 bool policy_complete(const struct core *core, const char *user, const struct partition *partition, JobSpec *spec,
                      arena *pool, GError **err);
 
+/* What a job would get that names neither; NULL if there is none. account may be NULL. Both borrow from the policy. */
+const char *policy_default_account(const struct core *core, const char *user);
+const char *policy_default_qos(const struct core *core, const char *user, const char *account);
+
 /* Then, for the whole job, which has its specs but is not tracked: submit limits, and DenyOnLimit. count is how
  * many jobs it adds: the tasks of an array, or 0 for an update. */
 bool policy_admit(struct core *core, const struct job *job, uint32_t count, GError **err);

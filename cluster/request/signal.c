@@ -1,6 +1,7 @@
 /* scancel: cancels or signals jobs and steps. */
 #include <signal.h>
 
+#include "cluster/buffer/buffer.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
 #include "cluster/request/handlers.h"
@@ -63,12 +64,15 @@ static bool signal_target(struct core *core, struct request *request, const stru
     const JobSignal *order = request->body;
     struct job *job = target->job;
     size_t component = target->whole ? 0 : target->component;
+    bool names_step = target->ref && target->ref->has_step;
+    if (order->hurry && ends_it(order) && target->whole && !names_step && buffers_hurry(core, job) &&
+        job_is_finished(job))
+        return true;
     /* A guest's run may have ended in a requeue just now, and then its origin has it again. */
     if (target->ref && ends_it(order) && job->guest && job_is_finished(job) && job->run->status.requeue)
         return error_set(err, ERR__MOVED, "%s", job->guest->origin);
     if (job_is_finished(job) || (component > 0 && job_state_is_final(job_component_state(job, component))))
         return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job->components[component].id);
-    bool names_step = target->ref && target->ref->has_step;
     if ((names_step || !ends_it(order) || !target->whole) && !roam_check_at_home(job, err))
         return false;
     if (names_step)

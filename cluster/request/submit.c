@@ -1,5 +1,6 @@
 /* sbatch, srun and salloc ask for a job, or ask when one would start. */
 #include "cluster/budget/budget.h"
+#include "cluster/buffer/buffer.h"
 #include "cluster/chore/bracket.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
@@ -16,6 +17,7 @@
 #include "cluster/sched/forecast.h"
 #include "cluster/sched/plan.h"
 #include "cluster/sched/sched.h"
+#include "cluster/screen/submission.h"
 #include "common/base/limits.h"
 
 /* A job that has been checked, and is in no table yet. */
@@ -24,6 +26,8 @@ struct draft {
     struct job *job;
     struct array *array;
     const Payload *payload;
+    const Submission *asked; /* by the user, which is what other clusters are offered */
+    GError *refusal;         /* job_submit.lua's */
 };
 
 static void draft_clear(struct draft *draft)
@@ -31,6 +35,7 @@ static void draft_clear(struct draft *draft)
     if (draft->job)
         job_free(draft->core, draft->job);
     g_clear_pointer(&draft->array, array_free);
+    g_clear_error(&draft->refusal);
 }
 
 typedef struct draft job_draft;
@@ -66,6 +71,8 @@ static bool admit_here(struct draft *draft, const Caller *caller, const Submissi
                        GError **err)
 {
     struct job *job = draft->job;
+    if (draft->refusal)
+        return error_set(err, error_code(draft->refusal), "%s", draft->refusal->message);
     if (!members_check_welcome(draft->core, submission->components[0], err))
         return false;
     for (size_t i = 0; i < job->component_count; i++)
@@ -91,13 +98,10 @@ static bool add_specs(struct draft *draft, const Caller *caller, const Submissio
     struct core *core = draft->core;
     for (size_t i = 0; i < submission->n_components; i++) {
         const JobSpec *asked = submission->components[i];
-        if (!check_privileges(core, caller, asked, err) || !admit_form(asked, err) ||
-            !members_check_features(core, asked, err))
-            return false;
         if (asked->hold || (asked->has_priority && asked->priority == 0))
             draft->job->status.hold = JOB_STATUS__HOLD__BY_USER;
     }
-    bool federated = members_own_number(core) != 0;
+    bool federated = members_own_number(core) != 0 && !submission->components[0]->burst_buffer;
     bool may_go_elsewhere = federated && submission->viable_elsewhere;
     bool runs_here = admit_here(draft, caller, submission, count, may_go_elsewhere ? NULL : err);
     if (!runs_here && !may_go_elsewhere)
@@ -105,20 +109,39 @@ static bool add_specs(struct draft *draft, const Caller *caller, const Submissio
     if (!runs_here)
         keep_for_others(draft, submission);
     if (federated)
-        roam_begin(core, draft->job, caller, submission->components, runs_here);
+        roam_begin(core, draft->job, caller, draft->asked->components, runs_here);
     return true;
 }
 
-/* Leaves the request held, and the draft unfinished, while it waits to hear of a job on another cluster. */
+static bool check_asked(struct draft *draft, const struct request *request, GError **err)
+{
+    const Submission *asked = draft->asked = request->body;
+    if (!request->caller->user)
+        return error_set(err, ERR__DENIED, "uid %u has no name at this site", request->caller->uid);
+    if (!check_form(asked, err) ||
+        (asked->has_payload && !(draft->payload = payload_check(request->pool, asked->payload, err))))
+        return false;
+    for (size_t i = 0; i < asked->n_components; i++)
+        if (!check_privileges(draft->core, request->caller, asked->components[i], err) ||
+            !admit_form(asked->components[i], err) || !members_check_features(draft->core, asked->components[i], err))
+            return false;
+    return true;
+}
+
+/* Leaves the request held, and the draft unfinished, while it waits for job_submit.lua, or to hear of a job on another
+ * cluster. */
 static bool prepare(struct draft *draft, struct request *request, GError **err)
 {
     struct core *core = draft->core;
-    const Submission *submission = request->body;
-    if (!request->caller->user)
-        return error_set(err, ERR__DENIED, "uid %u has no name at this site", request->caller->uid);
-    if (!check_form(submission, err))
+    if (!check_asked(draft, request, err))
         return false;
-    if (submission->has_payload && !(draft->payload = payload_check(request->pool, submission->payload, err)))
+    if (screen_ask_of_submission(core, request, draft->payload))
+        return true;
+    const Submission *submission = screen_submission(core, request, &draft->refusal);
+    if (draft->refusal && !submission->viable_elsewhere)
+        return error_set(err, error_code(draft->refusal), "%s", draft->refusal->message);
+    if (!check_form(submission, err) ||
+        !buffers_admit(core, request->caller, submission->components, submission->n_components, request->pool, err))
         return false;
     const JobSpec *first = submission->components[0];
     if (first->array && !(draft->array = array_parse(first->array, core->conf->max_array_size, err)))
@@ -147,7 +170,7 @@ static struct job *accept_draft(struct draft *draft)
         draft->array->throttle = 1;
     if (draft->array)
         array_add(core, g_steal_pointer(&draft->array), job);
-    if (job->array && dependency_is_per_task(job->dependency))
+    if (job->array && (dependency_is_per_task(job->dependency) || job_spec(job)->burst_buffer))
         array_split_all(core, job->array);
     else
         job_changed(core, job);

@@ -7,11 +7,13 @@
 #include "cluster/job/admit.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
+#include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/control.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/parents.h"
 #include "cluster/request/targets.h"
+#include "cluster/screen/screen.h"
 #include "common/base/limits.h"
 
 enum rule {
@@ -26,21 +28,14 @@ static const struct {
     const char *field;
     unsigned rule;
 } rules[] = {
-    {"name", AT_ANY_TIME},
-    {"comment", AT_ANY_TIME},
-    {"time_limit", AT_ANY_TIME},
-    {"mail_user", AT_ANY_TIME},
-    {"mail_types", AT_ANY_TIME},
-    {"requeue", AT_ANY_TIME},
-    {"no_kill", AT_ANY_TIME},
-    {"admin_comment", AT_ANY_TIME | BY_OPERATOR},
-    {"site_factor", BY_OPERATOR},
-    {"array", NEVER},
-    {"hold", NEVER},
-    {"command", NEVER},
-    {"submit_dir", NEVER},
-    {"submit_host", NEVER},
-    {"submit_line", NEVER},
+    {"name", AT_ANY_TIME},        {"comment", AT_ANY_TIME},
+    {"time_limit", AT_ANY_TIME},  {"mail_user", AT_ANY_TIME},
+    {"mail_types", AT_ANY_TIME},  {"requeue", AT_ANY_TIME},
+    {"no_kill", AT_ANY_TIME},     {"admin_comment", AT_ANY_TIME | BY_OPERATOR},
+    {"site_factor", BY_OPERATOR}, {"array", NEVER},
+    {"burst_buffer", NEVER},      {"hold", NEVER},
+    {"command", NEVER},           {"submit_dir", NEVER},
+    {"submit_host", NEVER},       {"submit_line", NEVER},
 };
 
 static unsigned rule_for(const char *field)
@@ -237,7 +232,9 @@ static bool is_admissible(struct core *core, struct request *request, const stru
     return false;
 }
 
-static bool update_target(struct core *core, struct request *request, const struct target *target, GError **err)
+/* asked is the update before job_submit.lua saw it. */
+static bool update_target(struct core *core, struct request *request, const struct target *target,
+                          const JobUpdate *asked, GError **err)
 {
     const JobUpdate *update = request->body;
     struct job *job = target->job;
@@ -265,7 +262,7 @@ static bool update_target(struct core *core, struct request *request, const stru
     }
     for (size_t i = 0; i < job->component_count; i++)
         if (job->roam && revision.specs[i])
-            revise_offer(core, update, job, i);
+            revise_offer(core, asked, job, i);
     apply_side_effects(&revision, request, job);
     if (array_is_remainder(job) && dependency_is_per_task(job->dependency))
         array_split_all(core, job->array);
@@ -274,8 +271,59 @@ static bool update_target(struct core *core, struct request *request, const stru
     return true;
 }
 
+static bool needs_screening(const struct core *core, const struct job *job)
+{
+    return screen_is_wanted(core) && !job_is_away(job) && !job_is_ending(job);
+}
+
+/* The script is shown the time limit and the tasks that TimeLimit+= and NumCPUs come to. The request is a
+ * rehearsal, with the question in place of its answer. */
+static bool add_case(struct core *core, struct request *request, const struct target *target,
+                     GError **err G_GNUC_UNUSED)
+{
+    const JobUpdate *update = request->body;
+    if (!needs_screening(core, target->job))
+        return true;
+    JobView *view = job_view(core, target->job, target->whole ? 0 : target->component, 0, request->pool);
+    JobSpec *changes = arena_copy(request->pool, update->changes, sizeof *changes), after = *view->spec;
+    bool is_sound = apply_changes(&after, update, NULL);
+    if (is_sound && update->has_add_minutes)
+        PB_SET(changes, time_limit, after.time_limit);
+    if (is_sound && update->cpu_count) {
+        PB_SET(changes, tasks, MAX(after.tasks, 1));
+        PB_SET(changes, cpus_per_task, MAX(after.cpus_per_task, 1));
+    }
+    screen_add_case(core, request, (ScreenQuestion *)request->answer, view->id, changes)->job =
+        pb_copy(request->pool, view);
+    return true;
+}
+
+static bool update_as_screened(struct core *core, struct request *request, const struct target *target, GError **err)
+{
+    const JobUpdate *asked = request->body;
+    if (!needs_screening(core, target->job))
+        return update_target(core, request, target, asked, err);
+    JobUpdate screened = *asked;
+    uint32_t id = target->job->components[target->whole ? 0 : target->component].id;
+    if (!(screened.changes = screen_ruling(core, request, id, asked->changes, err)))
+        return false;
+    if (screened.changes->has_time_limit)
+        screened.has_add_minutes = screened.add_minutes = 0;
+    if (screened.changes->has_tasks && screened.changes->has_cpus_per_task)
+        screened.has_cpu_count = screened.cpu_count = 0;
+    request->body = &screened;
+    bool done = update_target(core, request, target, asked, err);
+    request->body = asked;
+    return done;
+}
+
 bool handle_job_update(struct core *core, struct request *request, GError **err)
 {
     const JobUpdate *update = request->body;
-    return targets_act(core, request, update->filter, update_target, err);
+    ScreenQuestion *question = screen_begin(core, request);
+    struct request rehearsal = *request;
+    rehearsal.answer = question;
+    if (question && !targets_act(core, &rehearsal, update->filter, add_case, err))
+        return false;
+    return screen_ask(core, request, question) || targets_act(core, request, update->filter, update_as_screened, err);
 }

@@ -37,7 +37,7 @@ static struct finding find_task(const struct array *array, const bitmap *tasks)
     EACH_ITEM (const struct job, job, jobs) {
         if (!is_among(job, tasks))
             continue;
-        if (!job_is_finished(job) && (!open || (!array_is_remainder(open) && job->status.serial > open->status.serial)))
+        if (!job_is_over(job) && (!open || (!array_is_remainder(open) && job->status.serial > open->status.serial)))
             open = job;
         if (!worst || badness(job) > badness(worst))
             worst = job;
@@ -68,7 +68,7 @@ static bool find_end(const struct core *core, const JobWait *wait, struct findin
         return true;
     }
     const struct job *job = jobs_require(core, wait->id, NULL, err);
-    *found = (struct finding){job, job && !job_is_finished(job) ? job : NULL};
+    *found = (struct finding){job, job && !job_is_over(job) ? job : NULL};
     return job != NULL;
 }
 

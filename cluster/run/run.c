@@ -4,6 +4,7 @@
 
 #include "cluster/budget/budget.h"
 #include "cluster/chore/bracket.h"
+#include "cluster/chore/completion.h"
 #include "cluster/chore/mail.h"
 #include "cluster/fed/grant.h"
 #include "cluster/job/record.h"
@@ -13,6 +14,7 @@
 #include "cluster/node/holding.h"
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"
+#include "cluster/trigger/trigger.h"
 
 #define PROMPT_RETRIES 3
 
@@ -121,9 +123,11 @@ static void finish(struct core *core, struct job *job)
 {
     segments_close(core, job, job->status.end_time);
     holding_release(core, job);
+    triggers_note_release(core, job);
     budget_release(core, job);
     job_apply(job, JOB_EVENT_FINISH, job->run->status.outcome);
     jobs_count_end(core, job);
+    completion_report(core, job);
     /* A guest's next run is for its origin to place. */
     if (job->run->status.requeue && !job->guest)
         begin_next_run(core, job);
@@ -180,6 +184,7 @@ void run_end(struct core *core, struct job *job, JobState outcome)
         job_apply(job, JOB_EVENT_WITHDRAW, outcome);
         jobs_count_end(core, job);
         job->status.end_time = core->now;
+        completion_report(core, job);
         job_changed(core, job);
         return;
     }

@@ -1,20 +1,17 @@
 #include "cluster/shell/runner.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/pidfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cluster/chore/chore.h"
+#include "cluster/shell/spawn.h"
 #include "common/daemon/log.h"
-#include "common/job/environment.h"
 
 enum {
-    PROGRAMS_OF_A_KIND = 64, /* at once */
     FAREWELL_MS = 2000,
 };
 
@@ -55,29 +52,30 @@ static char **with_end(arena *pool, const char *const *words, size_t count, cons
     return (char **)list;
 }
 
-/* It gets a session of its own, and none of the daemon's descriptors or signal settings. */
+/* A controller that is not root has only its own rights to give, and gives them only to itself and to root. */
+static bool choose_words(const struct work *work, char ***words, GError **err)
+{
+    const Chore *chore = work->chore;
+    *words = with_end(work->pool, chore->arguments, chore->n_arguments, NULL);
+    if (!chore->has_uid || chore->uid == geteuid() || chore->uid == 0)
+        return true;
+    if (geteuid() != 0)
+        return error_set(err, ERR__DENIED, "the controller is not root, so cannot run it as uid %u", chore->uid);
+    const char *before[] = {"/usr/bin/setpriv", arena_printf(work->pool, "--reuid=%u", chore->uid),
+                            arena_printf(work->pool, "--regid=%u", chore->gid), "--init-groups", "--"};
+    char **all = ARENA_NEW(work->pool, char *, G_N_ELEMENTS(before) + chore->n_arguments + 1);
+    memcpy(mempcpy(all, before, sizeof before), *words, chore->n_arguments * sizeof *all);
+    *words = all;
+    return true;
+}
+
 static bool spawn(const runner *crew, const struct work *work, pid_t *pid, GError **err)
 {
     const Chore *chore = work->chore;
-    posix_spawnattr_t attributes;
-    posix_spawn_file_actions_t actions;
-    sigset_t signals;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, "/");
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    errno = posix_spawn(pid, chore->arguments[0], &actions, &attributes,
-                        with_end(work->pool, chore->arguments, chore->n_arguments, NULL),
-                        with_end(work->pool, chore->environment, chore->n_environment, crew->search_path));
-    bool started = errno == 0 || error_set_errno(err, "cannot run it");
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return started;
+    char **words = NULL;
+    return choose_words(work, &words, err) &&
+           spawn_apart(words, with_end(work->pool, chore->environment, chore->n_environment, crew->search_path), -1,
+                       pid, err);
 }
 
 static bool await_any(struct pollfd *watched, size_t count, int64_t milliseconds)
@@ -97,7 +95,6 @@ static bool is_stopping(const runner *crew)
 static bool run(const runner *crew, struct work *work)
 {
     pid_t pid = 0;
-    int status = 0;
     if (!spawn(crew, work, &pid, &work->failure))
         return true;
     struct pollfd watched[] = {{pidfd_open(pid, 0), POLLIN}, {crew->stopping, POLLIN}};
@@ -105,8 +102,7 @@ static bool run(const runner *crew, struct work *work)
     bool ended = in_time && await_any(watched, 1, FAREWELL_MS);
     if (!ended)
         killpg(pid, SIGKILL);
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-    }
+    int status = spawn_reap(pid);
     close(watched[0].fd);
     if (!in_time)
         error_set(&work->failure, ERR__TIMED_OUT, "not done after %u s", work->chore->seconds);
@@ -141,7 +137,7 @@ static GThreadPool *crew_for(runner *crew, Chore__Kind kind)
 {
     GThreadPool *threads = g_hash_table_lookup(crew->crews, GINT_TO_POINTER(kind));
     if (!threads) {
-        threads = g_thread_pool_new(serve_lane, crew, PROGRAMS_OF_A_KIND, false, NULL);
+        threads = g_thread_pool_new(serve_lane, crew, (int)chore_kind_width(kind), false, NULL);
         g_hash_table_insert(crew->crews, GINT_TO_POINTER(kind), threads);
     }
     return threads;
@@ -169,8 +165,8 @@ static void report(const runner *crew)
     for (struct work *work; (work = g_async_queue_try_pop(crew->done)); work_free(work)) {
         const Chore *chore = work->chore;
         if (work->failure)
-            log_error("job %u: %s %s failed: %s", chore->job, chore_kind_name(chore->kind), chore->arguments[0],
-                      work->failure->message);
+            log_error("%s %u: %s %s failed: %s", chore->has_uid ? "trigger" : "job", chore->job,
+                      chore_kind_name(chore->kind), chore->arguments[0], work->failure->message);
         crew->listener.finished(crew->listener.context, chore->number, work->failure ? work->failure->message : NULL);
     }
 }
@@ -182,20 +178,12 @@ static void on_bell(uv_async_t *bell)
     crew->listener.drained(crew->listener.context);
 }
 
-/* A program that calls scontrol must get the one beside this daemon, even where Slurm is installed too. */
-static const char *make_search_path(void)
-{
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program);
-    g_autofree char *assignment = g_strconcat("PATH=", folder, ":" STANDARD_PATH, NULL);
-    return g_intern_string(assignment);
-}
-
 runner *runner_new(uv_loop_t *loop, struct runner_listener listener)
 {
+    g_autofree char *search_path = g_strconcat("PATH=", spawn_search_path(), NULL);
     runner *crew = g_new(runner, 1);
     *crew = (runner){.listener = listener,
-                     .search_path = make_search_path(),
+                     .search_path = g_intern_string(search_path),
                      .stopping = eventfd(0, EFD_CLOEXEC),
                      .done = g_async_queue_new(),
                      .crews = g_hash_table_new(NULL, NULL),

@@ -16,7 +16,7 @@
 #include "cluster/why/inquiry.h"
 
 static explainer *const for_the_job[] = {explain_hold, explain_dependency, explain_begin_time, explain_throttle};
-static explainer *const for_each_cluster[] = {explain_licenses, explain_reservation};
+static explainer *const for_each_cluster[] = {explain_licenses, explain_reservation, explain_buffers};
 static explainer *const for_each_partition[] = {explain_partition, explain_access, explain_limits, explain_budget,
                                                 explain_nodes};
 

@@ -4,6 +4,7 @@
 #include "common/policy/privacy.h"
 #include "proto/admin.pb-c.h"
 #include "proto/budget.pb-c.h"
+#include "proto/buffer.pb-c.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/diagnosis.pb-c.h"
 #include "proto/event.pb-c.h"
@@ -20,6 +21,7 @@
 #include "proto/review.pb-c.h"
 #include "proto/share.pb-c.h"
 #include "proto/step.pb-c.h"
+#include "proto/trigger.pb-c.h"
 #include "proto/why.pb-c.h"
 
 #define FROM(role) (1U << ROLE_##role)
@@ -88,6 +90,14 @@ static const struct verb_rule rules[] = {
     /* Events. */
     [VERB__EVENT_READ] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(event_query), TYPE(event_page)},
     [VERB__EVENT_WAIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(event_query), TYPE(event_page), VERB_HELD},
+
+    /* Triggers and burst buffers. */
+    [VERB__TRIGGER_SET] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(trigger), NULL, VERB_MUTATION},
+    [VERB__TRIGGER_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(trigger_filter), TYPE(trigger_page), VERB_PAGED},
+    [VERB__TRIGGER_CLEAR] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(trigger_filter), NULL, VERB_MUTATION},
+    [VERB__BUFFER_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(buffer_page)},
+    [VERB__BUFFER_ORDER] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(buffer_order)},
+    [VERB__BUFFER_RESULT] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(buffer_result)},
 
     /* Priorities and shares. */
     [VERB__PRIORITY_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(priority_page), VERB_PAGED},

@@ -32,6 +32,7 @@ static const char *const phrases[] = {
     [ERR__RESERVATION_IN_USE] = "Requested reservation is in use",
     [ERR__RESERVATION_DENIED] = "Access denied to requested reservation",
     [ERR__QUEUE_FULL] = "Resource temporarily unavailable",
+    [ERR__INVALID_BURST_BUFFER] = "Invalid burst buffer request",
     [ERR__JOB_NOT_PENDING] = "Job is no longer pending execution",
     [ERR__JOB_PENDING] = "Job is pending execution",
     [ERR__JOB_FINISHED] = "Job/step already completing or completed",

@@ -241,6 +241,7 @@ static struct conf *conf_new(const char *path)
     conf->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     conf->node_sets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)bitmap_free);
     setting_set_defaults(conf_settings, conf, conf->pool);
+    setting_set_defaults(buffer_settings, &conf->buffers, conf->pool);
     return conf;
 }
 
@@ -256,6 +257,7 @@ void conf_free(struct conf *conf)
     g_ptr_array_unref(conf->unsafe);
     g_hash_table_unref(conf->nodes_by_name);
     g_hash_table_unref(conf->node_sets);
+    g_clear_pointer(&conf->buffers.movers, bitmap_free);
     arena_free(conf->pool);
     g_free(conf);
 }
@@ -276,6 +278,8 @@ struct conf *conf_load_source(struct conf_source source, GError **err)
     if (!finish(&loader, err) || (!source.globals_only && !topology_finish(conf, source.relocated, err)))
         return NULL;
     if (!source.globals_only && !nonstop_conf_load(conf, source.text ? "" : NULL, err))
+        return NULL;
+    if (!source.globals_only && !(hooks_conf_finish(conf, err) && (source.text || buffer_conf_load(conf, err))))
         return NULL;
     return g_steal_pointer(&conf);
 }

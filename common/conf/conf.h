@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/base/bitmap.h"
+#include "common/conf/buffers.h"
+#include "common/conf/hooks.h"
 #include "common/conf/launch.h"
 #include "common/conf/node.h"
 #include "common/conf/nonstop.h"
@@ -153,6 +155,8 @@ struct conf {
     bool disable_root_jobs;
     struct launch_conf launch;
     struct nonstop_conf nonstop;
+    struct hooks_conf hooks;
+    struct buffer_conf buffers;
 
     enum scheduler_type scheduler_type;
     enum select_type select_type;

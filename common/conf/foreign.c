@@ -32,10 +32,10 @@ const struct foreign_keys foreign_keys[] = {
     {FOREIGN_LACKING,
      "AccountingStorageExternalHost,AccountingStoreFlags,AcctGatherNodeFreq,AcctGatherEnergyType,"
      "AcctGatherInterconnectType,AcctGatherFilesystemType,AcctGatherProfileType,AllowSpecResourcesUsage,Alternate,"
-     "AuthAltTypes,AuthAltParameters,BcastExclude,BcastParameters,BurstBufferType,CliFilterPlugins,"
+     "AuthAltTypes,AuthAltParameters,BcastExclude,BcastParameters,CliFilterPlugins,"
      "CoreSpecCount,CoreSpecPlugin,CpuBind,CpuSpecList,DefCpuPerGPU,DefMemPerGPU,ExtSensorsFreq,ExtSensorsType,"
-     "InteractiveStepOptions,JobAcctGatherParams,JobCompHost,JobCompLoc,JobCompParams,JobCompPass,JobCompPort,"
-     "JobCompType,JobCompUser,JobFileAppend,LaunchParameters,MaxTasksPerNode,MCSParameters,MemSpecLimit,MpiDefault,"
+     "InteractiveStepOptions,JobAcctGatherParams,JobCompHost,JobCompParams,JobCompPass,JobCompPort,"
+     "JobCompUser,JobFileAppend,LaunchParameters,MaxTasksPerNode,MCSParameters,MemSpecLimit,MpiDefault,"
      "MpiParams,"
      "NodeFeaturesPlugins,PrEpParameters,PriorityParameters,PrioritySiteFactorParameters,PrioritySiteFactorPlugin,"
      "PropagatePrioProcess,PropagateResourceLimits,PropagateResourceLimitsExcept,RequeueExit,RequeueExitHold,"
@@ -47,7 +47,6 @@ const struct foreign_keys foreign_keys[] = {
     {FOREIGN_UNSAFE, "JobContainerType", "for a private /tmp, use JobPrivateTmpDir"},
     {FOREIGN_UNSAFE, "MCSPlugin", "to keep users apart, use ExclusiveUser and PrivateData"},
     {FOREIGN_UNSAFE, "UsePAM", "jobs do not pass through PAM"},
-    {FOREIGN_UNSAFE, "JobSubmitPlugins", "the jobs that it refuses would be let in"},
     {0},
 };
 

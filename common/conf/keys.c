@@ -208,6 +208,17 @@ const struct setting conf_settings[] = {
     {"MailProg", &setting_text, FIELD(mail_program), .help = "Sends the mail that jobs ask for"},
     {"MailDomain", &setting_text, FIELD(mail_domain), .help = "Completes an address that is only a user's name"},
 
+    /* A site's hooks */
+    {"JobSubmitPlugins", &setting_text, FIELD(hooks.submit_plugins),
+     .help = "`lua` runs [job_submit.lua](hooks.md) for each job; with any other, the daemons do not start"},
+    {"JobSubmitTimeout", &setting_positive, FIELD(hooks.submit_timeout), "3", .unit = "sec",
+     .help = "The longest that one call of that script may take"},
+    {"JobCompType", &setting_choice, FIELD(hooks.completion_type), "jobcomp/none", hooks_completion_words,
+     .help = "Whether a program is told of each job that ends"},
+    {"JobCompLoc", &setting_text, FIELD(hooks.completion_script), .help = "That program"},
+    {"BurstBufferType", &setting_choice, FIELD(buffers.type), "burst_buffer/none", buffer_type_words,
+     .help = "Whether jobs may have [burst buffers](hooks.md#burst-buffers)"},
+
     /* Steps on nodes */
     {"ProctrackType", &setting_choice, FIELD(launch.tracking), "proctrack/linuxproc", launch_tracking_words,
      .help = "How a step's processes are found"},

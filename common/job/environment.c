@@ -132,6 +132,11 @@ void environment_add_allocation(variables *set, const JobView *job)
     put_number_if(scope, "SLURM_RESTART_COUNT", job->run > 0, job->run);
     PUT_FIELD(scope, "SLURM_JOB_START_TIME", job, start_time);
     PUT_FIELD(scope, "SLURM_JOB_END_TIME", job, end_time);
+    put(scope, "DW_JOB_STRIPED", NULL);
+    for (size_t i = 0; i < job->n_buffer_paths; i++) {
+        g_autofree char *assignment = g_strconcat("DW_", job->buffer_paths[i], NULL);
+        variables_add_list(set, (char *[]){assignment, NULL});
+    }
 }
 
 void environment_add_script_details(variables *set, const JobView *job)

@@ -48,6 +48,24 @@ bool size_parse_megabytes(const char *text, uint64_t *megabytes, GError **err)
     return true;
 }
 
+bool size_parse_storage(const char *text, uint64_t *megabytes, GError **err)
+{
+    g_autofree char *number = g_ascii_strup(text, -1);
+    const char *unit = number + strspn(number, "0123456789.");
+    const char *suffix = *unit ? strchr(suffixes, *unit) : NULL;
+    const bool is_decimal = suffix && g_str_equal(unit + 1, "B");
+    double amount = 0;
+
+    if (suffix && g_str_equal(unit + 1, "IB"))
+        number[strlen(number) - strlen("IB")] = '\0';
+    if (!scan_amount(number, *unit ? POWER_OF_MEGA : POWER_OF_ONE, &amount))
+        return error_set(err, ERR__BAD_INPUT, "\"%s\" is not a size such as 500GiB or 2TB", text);
+    for (const char *power = suffixes; is_decimal && power <= suffix; power++)
+        amount = amount * 1000 / 1024;
+    *megabytes = (uint64_t)ceil(*unit ? amount : ldexp(amount, -BITS_PER_POWER * POWER_OF_MEGA));
+    return true;
+}
+
 bool size_parse_count(const char *text, uint64_t *count, GError **err)
 {
     double amount = 0;

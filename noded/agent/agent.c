@@ -11,6 +11,7 @@
 #include "noded/agent/pretence.h"
 #include "noded/agent/roll.h"
 #include "noded/agent/spawner.h"
+#include "noded/buffer/porter.h"
 #include "noded/job/wishes.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/stream.pb-c.h"
@@ -170,6 +171,8 @@ static void receive(void *context, struct message *message)
         (void)raise(SIGTERM);
     else if (verb == VERB__NODE_CHECK)
         checker_add(agent->checker, check->node);
+    else if (verb == VERB__BUFFER_ORDER)
+        porter_take(agent->porter, message->body);
     else if (verb == VERB__CLUSTER_BEACON)
         hear_beacon(agent, message->body);
     else if (verb == VERB__STEP_LAUNCH && accepts(agent, launch) && launch->spool == agent->spool->id)
@@ -253,6 +256,7 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
     if (!(agent->roll = roll_open(agent, err)))
         return NULL;
     agent->checker = checker_new(agent);
+    agent->porter = porter_new(agent);
     if (options.pretends) {
         log_error("pretending: jobs will be reported as completed, and none will run");
         agent->pretence = pretence_new(agent);
@@ -274,6 +278,7 @@ void agent_stop(void *state)
     uv_close((uv_handle_t *)&agent->heartbeat, NULL);
     g_clear_pointer(&agent->link, bus_close);
     checker_free(agent->checker);
+    porter_free(agent->porter);
     roll_close(agent->roll);
     g_clear_pointer(&agent->pretence, pretence_free);
     spawner_free(agent->spawner);

@@ -15,6 +15,7 @@ struct agent {
     GPtrArray *nodes; /* struct node_conf: those that it serves */
     struct spawner *spawner;
     struct checker *checker;
+    struct porter *porter;
     struct roll *roll;
     struct pretence *pretence; /* takes the launches in place of the roll, if there is one */
     bus *link;

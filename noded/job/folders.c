@@ -3,12 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "noded/job/errand.h"
+#include "noded/job/owned.h"
 #include "noded/job/wishes.h"
-#include "noded/spool/descriptor.h"
 
 /* Each run has its own, because a node that was cut off may wind up an old run while the next is at work. */
 static const char *run_name(const struct step *step)
@@ -34,52 +33,20 @@ bool folders_private_tmp(const struct step *step, const char *sources[PRIVATE_TM
     return true;
 }
 
-static bool check_parent(const char *path, GError **err)
-{
-    g_autofree char *parent = g_path_get_dirname(path);
-    struct stat status;
-    if (g_mkdir_with_parents(parent, 0755) < 0 || stat(parent, &status) < 0)
-        return error_set_errno(err, "cannot make %s", parent);
-    if (status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
-        return error_set(err, ERR__DENIED, "cannot use %s: other users can write to it", parent);
-    return true;
-}
-
-/* It may exist already: made by another node on a shared file system, or before a crash. */
-static bool give(const struct step *step, const char *path, descriptor opened, GError **err)
-{
-    g_auto(descriptor) file = opened;
-    struct stat status;
-    if (file < 0 || fstat(file, &status) < 0)
-        return error_set_errno(err, "cannot make %s", path);
-    if (status.st_uid != geteuid() && status.st_uid != step->user->uid)
-        return error_set(err, ERR__EXISTS, "cannot make %s: it exists, and belongs to uid %u", path, status.st_uid);
-    return fchown(file, step->user->uid, geteuid() == 0 ? step->user->gid : (gid_t)-1) == 0 ||
-           error_set_errno(err, "cannot give %s to the job's user", path);
-}
-
-static bool make_folder(const struct step *step, const char *path, GError **err)
-{
-    if (!check_parent(path, err))
-        return false;
-    if (mkdir(path, 0700) < 0 && errno != EEXIST)
-        return error_set_errno(err, "cannot make %s", path);
-    return give(step, path, open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), err);
-}
-
 static bool make_scratch(const struct step *step, const char *scratch, GError **err)
 {
     g_autofree char *wishes = wishes_path(scratch);
-    return make_folder(step, scratch, err) &&
+    return owned_make_folder(step->user, scratch, err) &&
            (step->node_index > 0 ||
-            give(step, wishes, open(wishes, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600), err));
+            owned_give(step->user, wishes, open(wishes, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600),
+                       err));
 }
 
 bool folders_create_private_tmp(struct step *step, GError **err)
 {
     const char *sources[PRIVATE_TMP_FOLDERS];
     return !folders_private_tmp(step, sources) ||
-           (make_folder(step, sources[0], err) && make_folder(step, sources[1], err));
+           (owned_make_folder(step->user, sources[0], err) && owned_make_folder(step->user, sources[1], err));
 }
 
 bool folders_create(struct step *step, GError **err)
@@ -88,14 +55,12 @@ bool folders_create(struct step *step, GError **err)
     return (!scratch || make_scratch(step, scratch, err)) && folders_create_private_tmp(step, err);
 }
 
-/* The user empties it, so a link or a mount inside leads nowhere that the user could not go anyway. */
 static bool remove_folder(struct step *step, const char *path, GError **err)
 {
-    static const char script[] = "find \"$0\" -xdev -type d ! -perm -700 -exec chmod u+rwx {} ';'; "
-                                 "find \"$0\" -xdev -mindepth 1 -delete";
     if (rmdir(path) == 0 || errno == ENOENT)
         return true;
-    errand_run(step, (struct errand){CHILD_OF_USER, (const char *[]){"/bin/sh", "-c", script, path, NULL}}, NULL);
+    errand_run(step, (struct errand){CHILD_OF_USER, (const char *[]){"/bin/sh", "-c", owned_empty_script, path, NULL}},
+               NULL);
     /* What the user could not delete is left to the administrator: a job must not be able to drain a node. */
     return rmdir(path) == 0 || errno == ENOENT || errno == ENOTEMPTY || errno == EBUSY ||
            error_set_errno(err, "cannot remove %s", path);

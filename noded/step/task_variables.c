@@ -134,6 +134,8 @@ void task_variables_add(variables *set, const struct task *task)
 {
     const struct step *step = task->step;
     variables_add_block(set, step->payload->environment.data, step->payload->environment.len);
+    if (!step->view || !step->job->is_batch)
+        variables_add_block(set, step->job->spec->site_variables.data, step->job->spec->site_variables.len);
     if (step->view)
         add_step(set, step);
     else

@@ -9,9 +9,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 TESTS = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SKERRY_BUILD", TESTS.parent / "build/dev"))
@@ -200,6 +200,14 @@ class System:
         path = self.work / name
         wait_until(lambda: path.exists() and path.read_text().endswith("\n"), name)
         return path.read_text()
+
+    def wait_reader(self, name: str) -> TextIO:
+        """Waits until something reads a FIFO in the working folder, and returns the end to write to."""
+        def connect() -> TextIO | None:
+            with suppress(OSError):
+                return os.fdopen(os.open(self.work / name, os.O_WRONLY | os.O_NONBLOCK), "w")
+
+        return wait_until(connect, f"a reader of {name}")
 
     # Services, named as in DIR/pid: ctld-CLUSTER, noded-CLUSTER, fedd, dbd, nats, postgres, munged
 

@@ -1,0 +1,8 @@
+/* The partitions, in the terms in which job_submit.lua knows them. */
+#pragma once
+
+#include "cluster/node/machine.h"
+#include "proto/screen.pb-c.h"
+
+/* By index, in pool. They borrow from the machine. */
+ScreenPartition **screen_describe_partitions(const struct machine *machine, arena *pool);
