@@ -19,7 +19,7 @@ static const struct {
     {"node keys", node_settings},     {"partition keys", partition_settings},
     {"cgroup keys", cgroup_settings}, {"gres keys", device_settings},
     {"switch keys", switch_settings}, {"nonstop keys", nonstop_settings},
-    {"peer keys", peer_settings},
+    {"peer keys", peer_settings},     {"burst buffer keys", buffer_settings},
 };
 
 static void add_key(GString *page, const char *key, const char *help)

@@ -15,7 +15,7 @@ PartitionName=bigmem Nodes=n2
 
 OTHER_PAGES = ["skerry.1", "skerry-ctld.8", "skerry-fedd.8", "skerry-dbd.8", "skerry-noded.8", "skerry-step.8",
                "pam_skerry.8", "slurm.conf.5", "slurmdbd.conf.5", "cgroup.conf.5", "gres.conf.5", "topology.conf.5",
-               "nonstop.conf.5", "skerry-peer.conf.5"]
+               "nonstop.conf.5", "burst_buffer.conf.5", "skerry-peer.conf.5"]
 PAGES_OF_THE_SYSTEM = {"strftime.3", "pam.conf.5", "cgroups.7"}
 
 # Completes each line of its input as bash would, and prints the offers on a line.

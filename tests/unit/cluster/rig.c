@@ -89,6 +89,7 @@ struct rig *rig_new(const char *conf)
     rig->sent = g_ptr_array_new();
     rig->replies = g_ptr_array_new();
     rig->chores = g_ptr_array_new();
+    rig->buffer_orders = g_ptr_array_new();
     rig->spool = 1;
     rig_restart(rig, conf);
     return rig;
@@ -104,6 +105,7 @@ void rig_free(struct rig *rig)
     g_ptr_array_unref(rig->sent);
     g_ptr_array_unref(rig->replies);
     g_ptr_array_unref(rig->chores);
+    g_ptr_array_unref(rig->buffer_orders);
     g_queue_clear(&rig->inbox);
     arena_free(rig->pool);
     g_free(rig);
@@ -175,6 +177,8 @@ static void obey(struct rig *rig, const Envelope *order)
             if (rig->launched)
                 g_ptr_array_add(rig->launched, launch);
         }
+    } else if (order->verb == VERB__BUFFER_ORDER) {
+        g_ptr_array_add(rig->buffer_orders, pb_unpack(rig->pool, verb_rule(order->verb)->body, order->body, NULL));
     } else if (order->verb == VERB__STEP_KILL) {
         const Kill *kill = pb_unpack(rig->pool, &kill__descriptor, order->body, NULL);
         for (size_t i = 0; kill->has_end_as && i < kill->n_keys; i++)

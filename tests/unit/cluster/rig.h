@@ -18,10 +18,11 @@ struct rig {
     GPtrArray *outbox;  /* every Change committed so far */
     GPtrArray *running; /* the Launch of each part that the nodes hold */
     unsigned launches;
-    GQueue inbox;       /* what the nodes have yet to say */
-    GPtrArray *sent;    /* struct effect: messages for other controllers and for dbd, for the test to take */
-    GPtrArray *replies; /* Envelope */
-    GPtrArray *chores;  /* Chore: for the test to take, once it has set core->runs_chores */
+    GQueue inbox;             /* what the nodes have yet to say */
+    GPtrArray *sent;          /* struct effect: messages for other controllers and for dbd, for the test to take */
+    GPtrArray *replies;       /* Envelope */
+    GPtrArray *chores;        /* Chore: for the test to take, once it has set core->runs_chores */
+    GPtrArray *buffer_orders; /* BufferOrder: for the test to take */
     uint64_t spool;
     uint64_t last_request;
     bool nodes_silent;
