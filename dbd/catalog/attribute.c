@@ -211,11 +211,6 @@ const char *attribute_names(unsigned among, arena *pool)
     return list;
 }
 
-bool attribute_is_stored_in(enum attribute attribute, enum kind kind)
-{
-    return attribute < STORED_ATTRIBUTES && (attributes[attribute].kinds & (1U << kind));
-}
-
 bool attribute_is_key_of(enum attribute attribute, enum kind kind)
 {
     for (const enum attribute *key = kinds[kind].key; *key; key++)

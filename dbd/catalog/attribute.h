@@ -199,7 +199,11 @@ enum attribute attribute_of(const struct attribute_row *row);
 /* A comma list of the names that such a word may be, in pool. */
 const char *attribute_names(unsigned among, arena *pool);
 
-bool attribute_is_stored_in(enum attribute attribute, enum kind kind);
+static inline bool attribute_is_stored_in(enum attribute attribute, enum kind kind)
+{
+    return attribute < STORED_ATTRIBUTES && (attributes[attribute].kinds & (1U << kind));
+}
+
 bool attribute_is_key_of(enum attribute attribute, enum kind kind);
 
 /* EACH_STORED (attribute, kind) */

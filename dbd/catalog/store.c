@@ -23,13 +23,16 @@ static bool load_kind(db *link, catalog *all, enum kind kind, const char *source
 {
     const char *sql = arena_printf(all->pool, "SELECT id, %s FROM %s", list_columns(all->pool, kind, false), source);
     g_autoptr(db_rows) rows = db_query(link, SQL(sql), err);
+    enum attribute stored[STORED_ATTRIBUTES];
+    int count = 0;
 
+    EACH_STORED (attribute, kind)
+        stored[count++] = attribute;
     while (rows && db_next(rows)) {
         struct record model = {kind, .id = db_int(rows, 0)};
-        int column = 1;
 
-        EACH_STORED (attribute, kind)
-            model.values[attribute] = db_text_in(all->pool, rows, column++);
+        for (int i = 0; i < count; i++)
+            model.values[stored[i]] = db_text_in(all->pool, rows, i + 1);
         if (!catalog_find(all, &model))
             catalog_insert(all, &model);
     }

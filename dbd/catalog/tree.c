@@ -14,13 +14,31 @@ const char *tree_account_above(const char *const *values)
     return values[values[ATTR_USER] ? ATTR_ACCOUNT : ATTR_PARENT];
 }
 
-/* Backwards, because each is put in front of its siblings. */
-static int compare_backwards(const void *left, const void *right)
+static int compare_siblings(const void *left, const void *right)
 {
-    const bool first_is_user = (*(const struct record *const *)left)->values[ATTR_USER];
-    const bool second_is_user = (*(const struct record *const *)right)->values[ATTR_USER];
+    const struct place *first = *(const struct place *const *)left;
+    const struct place *second = *(const struct place *const *)right;
+    const bool first_is_user = first->record->values[ATTR_USER];
+    const bool second_is_user = second->record->values[ATTR_USER];
 
-    return first_is_user != second_is_user ? first_is_user - second_is_user : -record_compare(left, right);
+    return first_is_user != second_is_user ? second_is_user - first_is_user
+                                           : record_compare(&first->record, &second->record);
+}
+
+static void sort_siblings(struct place **first)
+{
+    if (!*first)
+        return;
+    g_autoptr(GPtrArray) siblings = g_ptr_array_new();
+
+    for (struct place *place = *first; place; place = place->sibling)
+        g_ptr_array_add(siblings, place);
+    g_ptr_array_sort(siblings, compare_siblings);
+    EACH_ITEM (struct place, place, siblings) {
+        *first = place;
+        first = &place->sibling;
+    }
+    *first = NULL;
 }
 
 static void visit(struct walk *walk, struct place *place)
@@ -28,9 +46,14 @@ static void visit(struct walk *walk, struct place *place)
     place->depth = place->parent ? place->parent->depth + 1 : 0;
     if (place->depth > MAX_TREE_DEPTH)
         return;
-    EACH_STORED (attribute, KIND_ASSOCIATION)
-        place->effective[attribute] = value_inherit(walk->pool, attribute, place->record->values[attribute],
-                                                    place->parent ? place->parent->effective[attribute] : NULL);
+    for (enum attribute attribute = ATTR_NAME; attribute < STORED_ATTRIBUTES; attribute++) {
+        const char *own = place->record->values[attribute];
+        const char *inherited = place->parent ? place->parent->effective[attribute] : NULL;
+
+        if (own || inherited)
+            place->effective[attribute] = value_inherit(walk->pool, attribute, own, inherited);
+    }
+    sort_siblings(&place->first_child);
     *walk->end = place;
     walk->end = &place->next;
     place->left = ++walk->count;
@@ -55,6 +78,7 @@ static struct place *link_places(const catalog *all, const GPtrArray *associatio
         record->place->sibling = *siblings;
         *siblings = record->place;
     }
+    sort_siblings(&roots);
     return roots;
 }
 
@@ -69,7 +93,6 @@ struct place *tree_build(catalog *all)
         record->place->record = record;
         g_ptr_array_add(associations, record);
     }
-    g_ptr_array_sort(associations, compare_backwards);
     for (struct place *root = link_places(all, associations); root; root = root->sibling) {
         walk.count = 0;
         visit(&walk, root);

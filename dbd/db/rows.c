@@ -34,11 +34,6 @@ bool db_next(db_rows *rows)
     return ++rows->row < PQntuples(rows->result);
 }
 
-void db_rewind(db_rows *rows)
-{
-    rows->row = -1;
-}
-
 /* Empty for SQL's NULL. */
 static const char *value_of(const db_rows *rows, int column)
 {

@@ -17,7 +17,6 @@ size_t db_count(const db_rows *rows);
 
 /* Moves to the first row, or the next. False after the last. */
 bool db_next(db_rows *rows);
-void db_rewind(db_rows *rows);
 
 /* Columns of the current row, from 0. SQL's NULL reads as NULL, zero, false or empty. */
 bool db_is_null(const db_rows *rows, int column);

@@ -60,21 +60,22 @@ static void add_parts(const struct summing *summing)
     db_builder_add(summing->query, SQL(")"));
 }
 
+/* A function that stands in FROM is worked out once, and not for each item of the arrays. */
 static void add_raw_usage(const struct summing *summing, struct window part)
 {
     db_builder_add(summing->query,
                    SQL("SELECT charge, resource, amount * length AS seconds, amount * faded AS decayed FROM"
                        " (SELECT charge, unnest(resource_names || '{" COUNTER_WALL "," COUNTER_USAGE "}') AS resource,"
-                       " unnest(resource_counts::float8[] || ARRAY[1, billing]) AS amount, last - first AS length,"
-                       " faded_seconds(? - first, ? - last, ?) AS faded FROM ",
-                       DB_INT(summing->window.end), DB_INT(summing->window.end), DB_INT(summing->book->half_life)));
+                       " unnest(resource_counts::float8[] || ARRAY[1, billing]) AS amount, last - first AS length, faded"
+                       " FROM "));
     sums_add_segments(summing->query, summing->book, part);
-    db_builder_add(summing->query, SQL(" AS raw) AS held"));
+    db_builder_add(summing->query,
+                   SQL(" AS raw, faded_seconds(? - first, ? - last, ?) AS faded) AS held", DB_INT(summing->window.end),
+                       DB_INT(summing->window.end), DB_INT(summing->book->half_life)));
 }
 
-static void add_rolled_part(const struct summing *summing, const char *table, struct window part, int64_t span)
+static void add_where_rolled(const struct summing *summing, struct window part, int64_t span)
 {
-    db_builder_add(summing->query, SQL(table));
     db_builder_add(summing->query,
                    SQL(" WHERE cluster = ? AND span = ? AND start_time >= ? AND start_time < ?",
                        DB_TEXT(summing->book->cluster), DB_INT(span), DB_INT(part.start), DB_INT(part.end)));
@@ -83,11 +84,11 @@ static void add_rolled_part(const struct summing *summing, const char *table, st
 static void add_rolled_usage(const struct summing *summing, struct window part, int64_t span)
 {
     db_builder_add(summing->query,
-                   SQL("SELECT charge, resource, seconds, decayed * fade AS decayed FROM (SELECT resource,"
-                       " unnest(charges) AS charge, unnest(seconds) AS seconds, unnest(decayed) AS decayed,"
-                       " fading(? - start_time, ?) AS fade FROM ",
+                   SQL("SELECT charge, resource, seconds, decayed * fade AS decayed FROM (SELECT resource, fade,"
+                       " unnest(charges) AS charge, unnest(seconds) AS seconds, unnest(decayed) AS decayed"
+                       " FROM rollups, fading(? - start_time, ?) AS fade",
                        DB_INT(summing->window.end - span), DB_INT(summing->book->half_life)));
-    add_rolled_part(summing, "rollups", part, span);
+    add_where_rolled(summing, part, span);
     db_builder_add(summing->query, SQL(") AS rolled"));
 }
 
@@ -110,8 +111,8 @@ static void add_rolled_sizes(const struct summing *summing, struct window part, 
 {
     db_builder_add(summing->query, SQL("SELECT unnest(charges) AS charge, unnest(sizes) AS size, unnest(jobs) AS jobs,"
                                        " unnest(seconds) AS seconds, NULL::text AS partition, NULL::bigint AS serial,"
-                                       " NULL::bigint AS run, NULL::bigint AS component FROM "));
-    add_rolled_part(summing, "size_rollups", part, span);
+                                       " NULL::bigint AS run, NULL::bigint AS component FROM size_rollups"));
+    add_where_rolled(summing, part, span);
 }
 
 void sums_add_sizes(db_builder *query, const struct book *book, struct window window, const char *resource)

@@ -157,11 +157,6 @@ static struct decay_counter *counter_to_change(tally *counters, struct line *lin
     return &line->counters[line->count++].use;
 }
 
-bool tally_knows_charge(const tally *counters, int64_t id)
-{
-    return g_hash_table_contains(counters->routes, &id);
-}
-
 void tally_note_charge(tally *counters, const struct charge *charge)
 {
     route_of(counters, charge);
@@ -174,10 +169,12 @@ void tally_age(tally *counters, int64_t when)
             decay_change_rate(&line->counters[i].use, 0, when, line->half_life);
 }
 
-void tally_add_sum(tally *counters, const struct sum *sum)
+bool tally_add_sum(tally *counters, const struct sum *sum)
 {
     const struct route *route = g_hash_table_lookup(counters->routes, &sum->charge);
 
+    if (!route)
+        return false;
     for (const struct outlet *outlet = route->outlets; outlet < route->outlets + route->count; outlet++) {
         if (sum->window.start < outlet->counts_from)
             continue;
@@ -189,6 +186,7 @@ void tally_add_sum(tally *counters, const struct sum *sum)
             decay_change_rate(use, 0, added.at, half_life);
         use->value += use->at == added.at ? added.value : decay_value_at(added, use->at, half_life);
     }
+    return true;
 }
 
 static void count_rate(tally *counters, const struct outlet *outlet, const Segment *segment, const char *resource,

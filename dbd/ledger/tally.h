@@ -18,10 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tally, tally_free)
 void tally_exempt(tally *counters, const char *qos);
 void tally_note_reset(tally *counters, const struct ledger_reset *reset);
 
-bool tally_knows_charge(const tally *counters, int64_t id);
 void tally_note_charge(tally *counters, const struct charge *charge);
 
-/* A row of sums_add_usage, for a charge that is known and a window that no reset falls inside. */
+/* A row of sums_add_usage, for a window that no reset falls inside. */
 struct sum {
     int64_t charge;
     struct window window;
@@ -29,7 +28,9 @@ struct sum {
     double seconds;
     double decayed;
 };
-void tally_add_sum(tally *counters, const struct sum *sum);
+
+/* False, with nothing counted, if its charge has not been noted. */
+bool tally_add_sum(tally *counters, const struct sum *sum);
 
 /* Lets all counters run on to a time, so that their entries are as of then. */
 void tally_age(tally *counters, int64_t when);

@@ -43,20 +43,17 @@ static bool load_resets(db *link, tally *counters, const char *cluster, int64_t 
     return rows != NULL;
 }
 
-/* Tells the counters of the charges, in the first column of sums, that are new to them. */
-static bool load_charges(db *link, tally *counters, db_rows *sums, GError **err)
+/* For sums whose charges are new to the counters. */
+static bool load_charges(db *link, tally *counters, const GArray *sums, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    int64_t *ids = ARENA_NEW(pool, int64_t, db_count(sums));
+    int64_t *ids = ARENA_NEW(pool, int64_t, sums->len);
     size_t count = 0;
 
-    while (db_next(sums)) {
-        ids[count] = db_int(sums, 0);
-        if (!tally_knows_charge(counters, ids[count]) && !g_hash_table_contains(seen, &ids[count]))
-            g_hash_table_add(seen, &ids[count++]);
-    }
-    db_rewind(sums);
+    for (unsigned i = 0; i < sums->len; i++)
+        if (g_hash_table_add(seen, &g_array_index(sums, struct sum, i).charge))
+            ids[count++] = g_array_index(sums, struct sum, i).charge;
 
     g_autoptr(db_rows) rows =
         db_query(link, SQL("SELECT " CHARGE_COLUMNS " FROM charges WHERE id = ANY($1)", DB_INTS(ids, count)), err);
@@ -81,11 +78,17 @@ static bool count_until(usage_walk *walk, db *link, int64_t until, GError **err)
     db_builder_add(query, SQL(" GROUP BY charge, resource"));
 
     g_autoptr(db_rows) rows = db_query_binary(link, db_builder_statement(query), err);
-    if (!rows || !load_charges(link, walk->counters, rows, err))
+    g_autoptr(GArray) strangers = g_array_new(false, false, sizeof(struct sum));
+    while (rows && db_next(rows)) {
+        const struct sum sum = {db_int(rows, 0), window, db_text(rows, 1), db_real(rows, 2), db_real(rows, 3)};
+
+        if (!tally_add_sum(walk->counters, &sum))
+            g_array_append_val(strangers, sum);
+    }
+    if (!rows || (strangers->len > 0 && !load_charges(link, walk->counters, strangers, err)))
         return false;
-    while (db_next(rows))
-        tally_add_sum(walk->counters,
-                      &(struct sum){db_int(rows, 0), window, db_text(rows, 1), db_real(rows, 2), db_real(rows, 3)});
+    for (unsigned i = 0; i < strangers->len; i++)
+        tally_add_sum(walk->counters, &g_array_index(strangers, struct sum, i));
     walk->reached = until;
     return true;
 }

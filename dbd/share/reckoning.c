@@ -52,7 +52,7 @@ static bool add_contribution(struct request *request, const char *cluster, struc
 static bool count_contribution(struct request *request, struct contribution *part, int64_t when,
                                struct reckoning *result, GError **err)
 {
-    const bool is_own = g_str_equal(part->cluster, result->policy->cluster);
+    const bool keeps_entries = result->with_resources && g_str_equal(part->cluster, result->policy->cluster);
     const UsageCounters *counters = usage_walk_to(part->walk, request->link, request->pool, when, err);
     if (!counters || !request_needs_history(request, part->cluster, when, err))
         return false;
@@ -65,7 +65,7 @@ static bool count_contribution(struct request *request, struct contribution *par
             continue;
         part->usage[node->index] += usage_value(entry, COUNTER_USAGE);
         result->usage[node->index] += usage_value(entry, COUNTER_USAGE);
-        if (is_own && node == tree_find(result->tree, entry->account, entry->user, entry->partition))
+        if (keeps_entries && node == tree_find(result->tree, entry->account, entry->user, entry->partition))
             result->own_use[node->index] = entry;
     }
     return true;

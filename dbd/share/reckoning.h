@@ -26,9 +26,9 @@ struct reckoning {
     double *usage;
     struct fairshare *shares;
 
-    /* On this cluster alone. */
+    /* On this cluster alone, and only with_resources. */
     const UsageEntry **own_use;
-    struct tres_list *seconds_to_run; /* only if the query asks for resources */
+    struct tres_list *seconds_to_run;
 };
 
 /* Sets *result up for the cluster of a policy, which it borrows. The caller clears it whatever the outcome. On the
