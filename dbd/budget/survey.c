@@ -187,10 +187,10 @@ static bool sum_piece(struct survey *survey, const struct book *ledger, const st
 {
     g_autoptr(db_builder) sql = db_builder_new();
 
-    db_builder_add(sql, SQL("SELECT charge, sum(seconds) / 3600 FROM "));
+    db_builder_add(sql, SQL("SELECT * FROM (SELECT charge, sum(seconds) / 3600 FROM "));
     sums_add_usage(sql, ledger, piece->window);
-    db_builder_add(sql, SQL(" AS parts WHERE resource = '" COUNTER_USAGE "' GROUP BY charge ORDER BY charge"));
-    g_autoptr(db_rows) rows = db_query(survey->link, db_builder_statement(sql), err);
+    db_builder_add(sql, SQL(" AS parts WHERE resource = '" COUNTER_USAGE "' GROUP BY charge) AS sums ORDER BY charge"));
+    g_autoptr(db_rows) rows = sums_query(survey->link, db_builder_statement(sql), err);
 
     while (rows && db_next(rows)) {
         const struct payer *payer = g_hash_table_lookup(survey->payers, &(int64_t){db_int(rows, 0)});

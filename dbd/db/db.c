@@ -235,12 +235,6 @@ db_rows *db_query(db *link, struct db_statement statement, GError **err)
     return report(link, err) ? g_steal_pointer(&rows) : NULL;
 }
 
-db_rows *db_query_binary(db *link, struct db_statement statement, GError **err)
-{
-    statement.wants_binary = true;
-    return db_query(link, statement, err);
-}
-
 bool db_run(db *link, struct db_statement statement, GError **err)
 {
     g_autoptr(db_rows) rows = db_query(link, statement, err);

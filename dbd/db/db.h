@@ -33,9 +33,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(db, db_free)
 db_rows *db_query(db *link, struct db_statement statement, GError **err);
 bool db_run(db *link, struct db_statement statement, GError **err);
 
-/* Cheaper for many rows. Each column must be an integer, a bigint, a float8, a text or a bytea. */
-db_rows *db_query_binary(db *link, struct db_statement statement, GError **err);
-
 /* Sends the statement without waiting for it. If it fails, the next call that takes an err says so. */
 void db_queue(db *link, struct db_statement statement);
 

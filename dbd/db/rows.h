@@ -26,7 +26,7 @@ bool db_bool(const db_rows *rows, int column);
 
 /* Borrowed from the rows. */
 const char *db_text(const db_rows *rows, int column);
-ProtobufCBinaryData db_binary(const db_rows *rows, int column); /* only after db_query_binary */
+ProtobufCBinaryData db_binary(const db_rows *rows, int column); /* only in db_binary_results */
 
 /* These are copies in pool. The array may be extended with PB_ADD. */
 const char *db_text_in(arena *pool, const db_rows *rows, int column);

@@ -50,12 +50,19 @@ struct db_statement {
     const char *sql;
     const struct db_value *values;
     size_t count;
-    bool wants_binary; /* see db_query_binary */
+    bool wants_binary; /* see db_binary_results */
 };
 
 #define SQL(text, ...) \
     ((struct db_statement){text, (const struct db_value[]){DB_NULL, __VA_ARGS__} + 1, \
                            G_N_ELEMENTS(((const struct db_value[]){DB_NULL, __VA_ARGS__})) - 1})
+
+/* Its rows are cheaper to send and to read. Each column must be an integer, a bigint, a float8, a text or a bytea. */
+static inline struct db_statement db_binary_results(struct db_statement statement)
+{
+    statement.wants_binary = true;
+    return statement;
+}
 
 static inline bool db_value_is_null(const struct db_value *value)
 {

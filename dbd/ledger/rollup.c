@@ -9,7 +9,7 @@ enum {
     WORK_MICROSECONDS = 100000, /* the writer has other work */
 };
 
-const int64_t rollup_spans[ROLLUP_LEVELS] = {DAY, 4 * DAY, 32 * DAY};
+const int64_t rollup_spans[ROLLUP_LEVELS] = {DAY, 4 * DAY, 16 * DAY, 64 * DAY};
 
 int64_t rollup_floor(int64_t when, int64_t span)
 {
@@ -43,7 +43,7 @@ static bool place_watermark(db *link, struct book *book, GError **err)
     return true;
 }
 
-static void store_usage(db *link, const struct book *book, struct window window)
+static bool store_usage(db *link, const struct book *book, struct window window, GError **err)
 {
     g_autoptr(db_builder) query = db_builder_new();
 
@@ -54,10 +54,12 @@ static void store_usage(db *link, const struct book *book, struct window window)
                        DB_TEXT(book->cluster), DB_INT(window.end - window.start), DB_INT(window.start)));
     sums_add_usage(query, book, window);
     db_builder_add(query, SQL(" AS parts GROUP BY charge, resource OFFSET 0) AS sums GROUP BY resource"));
-    db_queue(link, db_builder_statement(query));
+
+    g_autoptr(db_rows) stored = sums_query(link, db_builder_statement(query), err);
+    return stored != NULL;
 }
 
-static void store_sizes(db *link, const struct book *book, struct window window)
+static bool store_sizes(db *link, const struct book *book, struct window window, GError **err)
 {
     g_autoptr(db_builder) query = db_builder_new();
 
@@ -68,7 +70,9 @@ static void store_sizes(db *link, const struct book *book, struct window window)
                               DB_TEXT(book->cluster), DB_INT(window.end - window.start), DB_INT(window.start)));
     sums_add_sizes(query, book, window, ROLLUP_SIZE_RESOURCE);
     db_builder_add(query, SQL(" AS parts GROUP BY charge, size) AS sums WHERE size > 0"));
-    db_queue(link, db_builder_statement(query));
+
+    g_autoptr(db_rows) stored = sums_query(link, db_builder_statement(query), err);
+    return stored != NULL;
 }
 
 static bool roll_day(db *link, struct book *book, GError **err)
@@ -76,11 +80,13 @@ static bool roll_day(db *link, struct book *book, GError **err)
     int64_t end = book->rolled_until + DAY;
 
     for (int level = 0; level < ROLLUP_LEVELS && end % rollup_spans[level] == 0; level++) {
-        store_usage(link, book, (struct window){end - rollup_spans[level], end});
-        store_sizes(link, book, (struct window){end - rollup_spans[level], end});
+        const struct window span = {end - rollup_spans[level], end};
+
+        if (!store_usage(link, book, span, err) || !store_sizes(link, book, span, err))
+            return false;
     }
     book->rolled_until = end;
-    return db_run(link, SQL("SELECT"), err);
+    return true;
 }
 
 bool rollup_advance(db *link, struct book *book, bool *is_done, GError **err)

@@ -10,7 +10,7 @@
 #define ROLLUP_SIZE_RESOURCE "cpu"
 
 /* In seconds, from the shortest. Each is a multiple of the one before. */
-#define ROLLUP_LEVELS 3
+#define ROLLUP_LEVELS 4
 extern const int64_t rollup_spans[ROLLUP_LEVELS];
 
 /* The start of the span that holds a time. */

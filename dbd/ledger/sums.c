@@ -17,6 +17,22 @@ struct summing {
     void (*add_rolled)(const struct summing *summing, struct window part, int64_t span);
 };
 
+static void allow_plans_for_few_rows(db *link, const char *on_or_off)
+{
+    db_queue(link, SQL("SELECT set_config('enable_sort', $1, true), set_config('enable_nestloop', $1, true)",
+                       DB_TEXT(on_or_off)));
+}
+
+db_rows *sums_query(db *link, struct db_statement query, GError **err)
+{
+    allow_plans_for_few_rows(link, "off");
+
+    db_rows *rows = db_query(link, query, err);
+    if (rows)
+        allow_plans_for_few_rows(link, "on");
+    return rows;
+}
+
 void sums_add_segments(db_builder *query, const struct book *book, struct window window)
 {
     db_builder_add(query, SQL("(SELECT * FROM (SELECT *, greatest(start_time, ?) AS first,"

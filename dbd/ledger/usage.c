@@ -77,7 +77,7 @@ static bool count_until(usage_walk *walk, db *link, int64_t until, GError **err)
     db_builder_add(query, SQL(walk->only ? " AS parts WHERE resource = ?" : " AS parts", DB_TEXT(walk->only)));
     db_builder_add(query, SQL(" GROUP BY charge, resource"));
 
-    g_autoptr(db_rows) rows = db_query_binary(link, db_builder_statement(query), err);
+    g_autoptr(db_rows) rows = sums_query(link, db_binary_results(db_builder_statement(query)), err);
     g_autoptr(GArray) strangers = g_array_new(false, false, sizeof(struct sum));
     while (rows && db_next(rows)) {
         const struct sum sum = {db_int(rows, 0), window, db_text(rows, 1), db_real(rows, 2), db_real(rows, 3)};

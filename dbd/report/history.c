@@ -7,7 +7,7 @@
 #include "dbd/report/scope.h"
 
 enum {
-    RUNS_PER_PAGE = 1000,
+    RUNS_PER_PAGE = 2000,
     STEPS_PER_PAGE = 4000,
     BYTES_PER_PAGE = 2 << 20,
     BEFORE_ANY_STEP = -100,
@@ -143,7 +143,7 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
     db_builder_add(sql,
                    SQL(" ORDER BY leader, part FETCH FIRST ? ROWS WITH TIES) AS j ORDER BY leader, part, serial, run",
                        DB_INT(RUNS_PER_PAGE)));
-    return db_query_binary(listing->request->link, db_builder_statement(sql), err);
+    return db_query(listing->request->link, db_binary_results(db_builder_statement(sql)), err);
 }
 
 static struct entry *read_entry(arena *pool, const db_rows *rows)
@@ -253,15 +253,12 @@ static db_rows *query_steps(const struct listing *listing, GError **err)
         keys[2 * count + i] = entry->component;
         keys[3 * count + i] = entry->after_position;
     }
-    return db_query_binary(
-        listing->request->link,
-        SQL("SELECT entry - 1, position, record FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
+    return db_query(listing->request->link, db_binary_results(SQL("SELECT entry - 1, position, record FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
             " WITH ORDINALITY AS j (serial, run, component, after, entry), LATERAL (SELECT position, record"
             " FROM job_steps WHERE (cluster, serial, run, component) = ($1, j.serial, j.run, j.component)"
             " AND position > after ORDER BY position LIMIT $6) AS s ORDER BY entry, position LIMIT $6",
             DB_TEXT(listing->cluster->name), DB_INTS(keys, count), DB_INTS(keys + count, count),
-            DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count), DB_INT(STEPS_PER_PAGE)),
-        err);
+            DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count), DB_INT(STEPS_PER_PAGE))), err);
 }
 
 static void add_step(struct listing *listing, struct entry *entry, const db_rows *steps)

@@ -125,7 +125,7 @@ static db_rows *query_use(const struct survey *survey, GError **err)
         add_wanted_charges(survey, sql);
         db_builder_add(sql, SQL(" ORDER BY first_used DESC, id"));
     }
-    return db_query(survey->request->link, db_builder_statement(sql), err);
+    return sums_query(survey->request->link, db_builder_statement(sql), err);
 }
 
 static bool load_rows(const struct survey *survey, GError **err)

@@ -81,7 +81,7 @@ static bool read_use(const struct study *study, const struct studied_cluster *cl
     db_builder_add(sql, SQL(" AS parts WHERE resource = '" COUNTER_USAGE "' GROUP BY charge) AS sums"
                             " JOIN charges ON id = charge WHERE seconds > 0 GROUP BY 1, 2 ORDER BY 1, 2"));
 
-    g_autoptr(db_rows) rows = db_query(study->request->link, db_builder_statement(sql), err);
+    g_autoptr(db_rows) rows = sums_query(study->request->link, db_builder_statement(sql), err);
     while (rows && db_next(rows))
         count_use(study, rows);
     EACH_VALUE (struct project, project, study->projects) {

@@ -16,7 +16,7 @@ static bool measure(db *link, const struct book *book, struct window window, con
     db_builder_add(sql, SQL(" AS parts LEFT JOIN charges ON id = charge AND usage_factor <> 1 AND ? WHERE resource = ?",
                             DB_BOOL(g_str_equal(resource, COUNTER_USAGE)), DB_TEXT(resource)));
 
-    g_autoptr(db_rows) rows = db_query(link, db_builder_statement(sql), err);
+    g_autoptr(db_rows) rows = sums_query(link, db_builder_statement(sql), err);
     if (!rows || !db_next(rows))
         return false;
     *hours = db_real(rows, 0) / SECONDS_PER_HOUR;

@@ -66,7 +66,7 @@ static bool read_waits(db *link, const struct book *book, struct window window, 
     db_builder_add(sql, SQL(" UNION ALL "));
     days_add_waits(sql, book, parts[DAYS_AFTER]);
 
-    g_autoptr(db_rows) rows = db_query_binary(link, db_builder_statement(sql), err);
+    g_autoptr(db_rows) rows = db_query(link, db_binary_results(db_builder_statement(sql)), err);
     while (rows && db_next(rows)) {
         struct account_waits *waits = g_hash_table_lookup(by_account, db_text(rows, 0));
 

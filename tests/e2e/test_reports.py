@@ -150,9 +150,9 @@ def test_bad_input_is_refused_by_name(system, command, cause):
 
 
 def test_pages_join_without_a_gap_or_a_repeat_while_a_slow_reader_holds_nothing_up(system):
-    runs = [Run(job, [[at(0), at(1)]], number=number, view={"spec": {"comment": "x" * 3000 * (job > 1100)}})
-            for job in range(1, 1801) for number in range(1 + (job % 333 == 0))]
-    steps = {999: 4100, 1500: 2}
+    runs = [Run(job, [[at(0), at(1)]], number=number, view={"spec": {"comment": "x" * 3000 * (job > 2100)}})
+            for job in range(1, 2801) for number in range(1 + (job % 333 == 0))]
+    steps = {1998: 4100, 2500: 2}
     with Playback(system, "many", at(5)) as cluster:
         cluster.tell(*(run.job() for run in runs),
                      *(run.step(step) for run in runs for step in range(steps.get(run.id, 0))))
@@ -167,7 +167,7 @@ def test_pages_join_without_a_gap_or_a_repeat_while_a_slow_reader_holds_nothing_
         return [name for job in jobs for name in (str(job), *(f"{job}.{step}" for step in range(steps.get(job, 0))))]
 
     assert [line.split("|")[0] for line in everything] == ids(run.id for run in runs)
-    assert [line.split("|")[0] for line in latest] == ids(range(1, 1801))
+    assert [line.split("|")[0] for line in latest] == ids(range(1, 2801))
 
 
 @pytest.mark.parametrize("words, expected", [
