@@ -25,6 +25,11 @@ void batch_free(struct batch *batch)
     g_free(batch);
 }
 
+bool batch_is_empty(const struct batch *batch)
+{
+    return !batch->writes->len && !batch->changes->len && !batch->effects->len && !batch->chores->len;
+}
+
 ProtobufCBinaryData batch_number_key(struct batch *batch, uint64_t number)
 {
     uint64_t sortable = GUINT64_TO_BE(number);

@@ -54,6 +54,9 @@ struct batch {
 struct batch *batch_new(void);
 void batch_free(struct batch *batch);
 
+/* Whether it has nothing to store, send or run. */
+bool batch_is_empty(const struct batch *batch);
+
 /* Keys that sort as their numbers or names do. */
 ProtobufCBinaryData batch_number_key(struct batch *batch, uint64_t number);
 ProtobufCBinaryData batch_name_key(const char *name);

@@ -164,7 +164,6 @@ void guest_take_receipt(struct core *core, const char *sender, const ReportRecei
     guest->acknowledged = true;
     if (job_is_finished(job) && !guest->settled) {
         guest->settled = true;
-        job_touched(core, job);
         job_reconsider(core, job);
     }
 }
@@ -249,7 +248,6 @@ GuestRecord *guest_save(const struct job *job, arena *pool)
     record->origin = job->guest->origin;
     record->token = job->guest->token;
     record->array = job->guest->array;
-    record->settled = job->guest->settled;
     return record;
 }
 
@@ -263,7 +261,6 @@ void guest_restore(struct core *core, struct job *job, const GuestRecord *record
         .origin = g_intern_string(record->origin),
         .token = record->token,
         .array = copy_task_view(record->array),
-        .settled = record->settled,
     };
     g_hash_table_insert(core->fed->claims, &job->guest->token, job);
 }

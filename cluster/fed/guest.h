@@ -32,7 +32,7 @@ struct guest {
     ArrayView *array;  /* of a task */
     uint64_t sequence; /* of the last report */
     bool acknowledged; /* that report has been */
-    bool settled;      /* the origin needs to hear no more, so the job may be purged */
+    bool settled;      /* the origin needs to hear no more, so the job may be purged; a restart only reports it again */
     GList unreported_link; /* in fed->unanswered if it is an offer */
 };
 

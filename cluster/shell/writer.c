@@ -184,6 +184,11 @@ writer *writer_start(store *disk, bus *link, runner *crew)
 void writer_add(writer *scribe, struct batch *batch, struct message *pull)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
+    /* Much of what a federation says, such as its beacons, leads to nothing that is worth waking a thread for. */
+    if (batch_is_empty(batch) && !pull->pool && scribe->readers.length == 0) {
+        batch_free(batch);
+        return;
+    }
     while (scribe->batches->len >= MAX_WAITING_BATCHES)
         g_cond_wait(&scribe->changed, &scribe->lock);
     g_ptr_array_add(scribe->batches, batch);
