@@ -7,6 +7,7 @@
 #include "cli/events/cursor.h"
 #include "cli/events/options.h"
 #include "cli/submit/outcome.h"
+#include "cli/table/json.h"
 #include "common/base/each.h"
 #include "common/text/list.h"
 
@@ -37,8 +38,7 @@ static json_t *value_of(const Event *event, const ProtobufCFieldDescriptor *fiel
     const void *value = G_STRUCT_MEMBER_P(event, field->offset);
     if (field->type != PROTOBUF_C_TYPE_STRING)
         return json_integer(field->type == PROTOBUF_C_TYPE_UINT32 ? *(const uint32_t *)value : *(const int64_t *)value);
-    g_autofree char *text = g_utf8_make_valid(*(const char *const *)value, -1);
-    return json_string(text);
+    return json_text(*(const char *const *)value);
 }
 
 /* Each line is written by itself, so that a reader that is killed has no half of one. */

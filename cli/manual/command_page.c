@@ -5,6 +5,7 @@
 #include "cli/manual/markup.h"
 #include "cli/option/help.h"
 #include "cli/option/vocabulary.h"
+#include "cli/table/json.h"
 
 /* "--a|b" becomes "--a, --b". */
 static const char *respell(const char *list, const char *separator, const char *joint, arena *pool)
@@ -68,31 +69,35 @@ static void add_forms(GString *page, const struct vocabulary *words)
     }
 }
 
-static void add_fields(GString *page, const struct field_list *list)
+static void add_columns(GString *page, const char *letter, const char *name, const char *heading, const char *key)
 {
-    const char *separator = "";
+    g_autofree char *line = g_strdup_printf("%-2s %-20s %-19s %s", letter, name, heading, key);
 
+    g_string_append_printf(page, "%s\n", g_strchomp(line));
+}
+
+static void add_fields(GString *page, const struct field_list *list, bool has_json, arena *pool)
+{
     if (list->subject)
         g_string_append_printf(page, "## Of %s\n\n", list->subject);
+    add_columns(g_string_append(page, "```\n"), "", "NAME", "HEADING", has_json ? "KEY IN JSON" : "");
     for (const struct field *field = list->fields; field->name; field++) {
-        if (!field->letter)
-            continue;
-        g_string_append_printf(page, "%s%%%c  %-20s%s\n", *separator ? "" : "```\n    Name                Heading\n",
-                               field->letter, field->name, field->header ? field->header : field->name);
-        separator = "```\n\n";
-    }
-    g_string_append(page, separator);
-    separator = *separator ? "By name alone: " : "";
+        const bool in_text = field->place != FIELD_IN_JSON;
 
-    bool has_names = false;
-
-    for (const struct field *field = list->fields; field->name; field++) {
-        if (field->letter || field->place == FIELD_IN_JSON)
-            continue;
-        markup_text(g_string_append(page, has_names ? ", " : separator), field->name);
-        has_names = true;
+        if (in_text || has_json)
+            add_columns(page, field->letter ? arena_printf(pool, "%%%c", field->letter) : "",
+                        in_text ? field->name : "", in_text && field->header ? field->header : "",
+                        has_json ? json_key_of(field, pool) : "");
     }
-    g_string_append(page, has_names ? ".\n\n" : "");
+    g_string_append(page, "```\n\n");
+}
+
+static bool takes_json(const struct option_syntax *syntax)
+{
+    EACH_OPTION (table, row, syntax)
+        if (g_str_equal(row->name, "json"))
+            return true;
+    return false;
 }
 
 static void add_reference(GString *page, const struct option_syntax *syntax, arena *pool)
@@ -115,7 +120,7 @@ static void add_reference(GString *page, const struct option_syntax *syntax, are
     if (words->n_field_lists)
         g_string_append(page, "# FIELDS\n\n");
     for (size_t i = 0; i < words->n_field_lists; i++)
-        add_fields(page, &words->field_lists[i]);
+        add_fields(page, &words->field_lists[i], takes_json(syntax), pool);
 }
 
 void command_page_write(GString *page, const struct command *command, const char *written, arena *pool)

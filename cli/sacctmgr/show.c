@@ -28,6 +28,8 @@ static struct cell typed_cell(ListingColumn__Type type, const char *text, arena 
     uint32_t time;
     double decimal;
 
+    if (type == LISTING_COLUMN__TYPE__TIME)
+        return cell_none(); /* it is "Unknown" */
     if (type == LISTING_COLUMN__TYPE__LIST)
         return cell_json_list(text, pool);
     if (type == LISTING_COLUMN__TYPE__RESOURCES && (!*text || tres_parse(pool, text, &resources, NULL)))

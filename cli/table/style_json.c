@@ -21,16 +21,29 @@ static void begin_document(struct page *page, const struct cell *headers G_GNUC_
     g_string_append_printf(page->text, ",\n  \"%s\": [", page->options.json_key);
 }
 
+static bool needs_no_escapes(const char *text)
+{
+    while (g_ascii_isprint(*text) && *text != '"' && *text != '\\')
+        text++;
+    return *text == '\0';
+}
+
+/* The commonest values are written as they stand, since a long queue has millions of them. */
 static void append_value(GString *text, const struct field *field, const struct cell *cell)
 {
-    if (cell->kind == CELL_NONE || cell->kind == CELL_JSON) {
-        g_string_append(text, cell->kind == CELL_JSON ? cell->text : field->json_unset ? field->json_unset : "null");
-        return;
+    if (cell->kind == CELL_NONE) {
+        g_string_append(text, field->json_unset ? field->json_unset : "null");
+    } else if (cell->kind == CELL_JSON) {
+        g_string_append(text, cell->text);
+    } else if (cell->kind == CELL_TEXT && needs_no_escapes(cell->text)) {
+        g_string_append_c(g_string_append(g_string_append_c(text, '"'), cell->text), '"');
+    } else if ((cell->kind == CELL_NUMBER || cell->kind == CELL_TIME) && cell->number != CELL_NO_LIMIT) {
+        cell_append(text, &(struct cell){CELL_NUMBER, .number = cell->number}, DURATION_FULL, 0);
+    } else {
+        json_auto_t *value = json_of_cell(field, cell);
+
+        json_append(text, value);
     }
-
-    json_auto_t *value = json_of_cell(field, cell);
-
-    json_append(text, value);
 }
 
 static void append_object(struct page *page, const struct cell *cells)

@@ -143,6 +143,9 @@ _skerry() {
     if [[ $typed == --*=* ]]; then
         read -ra taking <<<"${_skerry_words[$place ${typed%%=*}]-${_skerry_words[$command ${typed%%=*}]-}}"
         _skerry_offer "${typed%%=*}=" "${typed#*=}" < <(_skerry_values "${taking[@]:0:2}" | sort -u)
+    elif [[ $typed == -[!-]?* ]]; then
+        read -ra taking <<<"${_skerry_words[$command ${typed:0:2}]-}"
+        _skerry_offer "${typed:0:2}" "${typed:2}" < <(_skerry_values "${taking[@]:0:2}" | sort -u)
     elif [[ $typed == -* ]]; then
         word=${_skerry_words[$place --]-${_skerry_words[$command --]-}}
         _skerry_offer '' "$typed" <<<"${word// /$'\n'}"

@@ -20,7 +20,7 @@ The week's five heaviest users of GPUs, in the whole federation:
 
 ```
 sreport --federation -T gres/gpu user TopUsage \\
-    Start=now-7days TopCount=5
+    Start=now-7days End=now TopCount=5
 ```
 
 How full each cluster was yesterday:

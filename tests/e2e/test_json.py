@@ -159,6 +159,7 @@ def test_accounts_shares_and_priorities(system, jobs):
     assert document(system, "sacctmgr show qos format=name,usagefactor,gracetime,grpcpus")["qos"] == [
         {"name": "normal", "usage_factor": 1.0, "grace_time": 0, "grp_cpus": None}]
     assert isinstance(document(system, "sacctmgr show txn")["transactions"][0]["time_stamp"], int)
+    assert has(document(system, "sacctmgr show event event=cluster")["events"][-1], time_end=None)
     assert has(document(system, "sacctmgr show config")["config"]["cluster"], ClusterName="alpha")
     assert has(share, account="ocean", shares=1, shares_normalized=1.0, depth=1) and share["tres_run_mins"]["cpu"] > 0
     assert has(priority, job_id=int(jobs["waiting"]), partition_name="batch", tres={"cpu": 100},

@@ -113,6 +113,7 @@ def test_completion_offers_verbs_keys_fields_and_states(offline):
         "/usr/bin/sbatch --parti": {"--partition="},
         "sbatch --kill-on-invalid-dep=": {"yes", "no"},
         "squeue -t pen": {"PENDING"},
+        "squeue -tpen": {"-tPENDING"},
         "squeue --states=running,susp": {"running,SUSPENDED"},
         "sinfo -t drai": {"drain", "drained", "draining"},
         "squeue -O jobid,timel": {"jobid,TimeLimit", "jobid,TimeLeft"},
