@@ -6,6 +6,7 @@
 #include "dbd/db/upsert.h"
 #include "dbd/ledger/days.h"
 #include "dbd/ledger/resources.h"
+#include "dbd/ledger/rollup.h"
 
 static const struct db_column job_columns[] = {
     {"cluster", "text"},       {"serial", "bigint"},
@@ -44,7 +45,7 @@ struct records {
     arena *pool;
     db_upsert *jobs;
     db_upsert *steps;
-    int64_t earliest; /* that a job or an outage tells of */
+    int64_t earliest; /* from which the days are to be dropped */
 };
 
 records *records_new(db *link, const struct book *book)
@@ -86,21 +87,51 @@ uint32_t records_part(const JobView *job)
     return job->array ? PB_GET(job->array, task, PART_WAITING_TASKS) : job->component;
 }
 
+static int64_t waited_from(const JobView *job)
+{
+    return MIN(job->submit_time, PB_GET(job, eligible_time, INT64_MAX));
+}
+
+/* Until they have come, a job's start and end are forecasts. */
+static struct db_value start_of(const JobView *job)
+{
+    return job->state == JOB_STATE__PENDING ? DB_NULL : DB_FIELD(job, start_time);
+}
+
+static struct db_value end_of(const JobView *job, bool has_ended)
+{
+    return has_ended ? DB_INT(PB_GET(job, end_time, job->submit_time)) : DB_NULL;
+}
+
+/* Most news of an old job is that it has started or ended just now, which changes none of the days that are summed. */
+static void discard_days_if_changed(const records *rows, const JobView *job)
+{
+    if (waited_from(job) >= rows->book->rolled_until)
+        return;
+    db_queue(
+        rows->link,
+        SQL("DELETE FROM days WHERE cluster = $1 AND start_time > $2 AND NOT EXISTS (SELECT FROM job_runs"
+            " WHERE (cluster, serial, run, component) = ($1, $3, $4, $5) AND (submit_time, eligible_time, cpu_count,"
+            " account, holder, least(start_time, $6), least(coalesce(start_time, end_time), $6))"
+            " IS NOT DISTINCT FROM ($7, $8, $9, $10, $11, least($12::bigint, $6), least(coalesce($12, $13), $6)))",
+            DB_TEXT(rows->book->cluster), DB_INT(MAX(waited_from(job), 0) - DAY), DB_INT(job->serial), DB_INT(job->run),
+            DB_INT(job->component), DB_INT(rows->book->rolled_until), DB_FIELD(job, submit_time),
+            DB_FIELD(job, eligible_time), DB_FIELD(job, cpu_count), DB_TEXT(job->spec ? job->spec->account : NULL),
+            DB_TEXT(job->stand_in ? job->cluster : NULL), start_of(job), end_of(job, job_state_is_final(job->state))));
+}
+
 static void add_job(records *rows, const JobView *job, bool has_ended)
 {
     const char *cluster = rows->book->cluster;
     const JobSpec *spec = job->spec ? job->spec : PB_NEW(rows->pool, job_spec);
 
-    rows->earliest = MIN(rows->earliest, MIN(job->submit_time, PB_GET(job, eligible_time, INT64_MAX)));
     if (is_spent_array(job)) {
+        rows->earliest = MIN(rows->earliest, waited_from(job));
         db_upsert_queue(rows->jobs);
         db_queue(rows->link, SQL("DELETE FROM job_runs WHERE cluster = $1 AND serial = $2 AND part = $3",
                                  DB_TEXT(cluster), DB_INT(job->serial), DB_INT(records_part(job))));
         return;
     }
-    /* Until they have come, a job's start and end are forecasts. */
-    const struct db_value start = job->state == JOB_STATE__PENDING ? DB_NULL : DB_FIELD(job, start_time);
-    const struct db_value end = has_ended ? DB_INT(PB_GET(job, end_time, job->submit_time)) : DB_NULL;
     const struct db_value values[G_N_ELEMENTS(job_columns)] = {
         DB_TEXT(cluster),
         DB_INT(job->serial),
@@ -112,8 +143,8 @@ static void add_job(records *rows, const JobView *job, bool has_ended)
         DB_INT(job->state),
         DB_FIELD(job, submit_time),
         DB_FIELD(job, eligible_time),
-        start,
-        end,
+        start_of(job),
+        end_of(job, has_ended),
         DB_FIELD(job, gid),
         DB_FIELD(job, node_count),
         DB_FIELD(job, cpu_count),
@@ -135,11 +166,13 @@ static void add_job(records *rows, const JobView *job, bool has_ended)
 
 void records_add_job(records *rows, const JobView *job)
 {
+    discard_days_if_changed(rows, job);
     add_job(rows, job, job_state_is_final(job->state));
 }
 
 void records_add_ended_job(records *rows, const JobView *job)
 {
+    rows->earliest = MIN(rows->earliest, waited_from(job));
     add_job(rows, job, true);
 }
 

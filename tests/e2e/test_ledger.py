@@ -210,6 +210,12 @@ def test_late_news_of_a_wait_or_an_outage_changes_days_that_were_summed(system):
         wait_for_rollups(system, cluster)
         assert observe() == [7 * HOUR, 0, 6 * DAY + 20, 0, 3, DAY]
 
+        writer_of_first_day = "SELECT xmin FROM days WHERE cluster = 'late' ORDER BY start_time LIMIT 1"
+        summed = sql(system, writer_of_first_day)
+        cluster.tell({"job": waited(1, 0, 2 * DAY, 1).job()["job"] | {"state": "FAILED"}})
+        assert observe() == [7 * HOUR, 0, 6 * DAY + 20, 0, 3, DAY]
+        assert sql(system, writer_of_first_day) == summed
+
         cluster.tell(waited(2, 3, 3 * DAY, 2).job())
         assert observe() == [7 * HOUR, 0, 12 * DAY, 0, 3, 2 * DAY]
         cluster.tell(now=TEN + 20 * DAY)

@@ -1,6 +1,7 @@
 """A year's history: how fast dbd stores it, and how fast sacct, sreport, sshare, skerry review and sacctmgr are then.
 
 The full size is 1,000,000 jobs of 5,000 users in 250 accounts. Larger sizes have more jobs of the same people.
+It takes 2.2 GB of disk, in the folder for temporary files, for each million.
 """
 
 import json
@@ -96,9 +97,14 @@ def store(system: System, cluster: Backlog, year: Year) -> Iterator[Figure]:
     yield Figure("database, for a job with its batch step", int(size) / year.count, "bytes")
 
 
+def copy_seconds(system: System, columns: str) -> float:
+    """The rows are thrown away, so that psql never waits for a disk."""
+    program, *options = psql(system, f"COPY (SELECT {columns} FROM job_runs WHERE cluster = '{CLUSTER}') TO STDOUT")
+    return run(system, program, "-o", os.devnull, *options)[0]
+
+
 def list_jobs(system: System, year: Year) -> Iterator[Figure]:
-    copied = {columns: run(system, *psql(system, f"COPY (SELECT {columns} FROM job_runs WHERE cluster = '{CLUSTER}')"
-                                                 " TO STDOUT"))[0] for columns in (SHOWN_COLUMNS, "*")}
+    copied = {columns: copy_seconds(system, columns) for columns in (SHOWN_COLUMNS, "*")}
     Path(f"/proc/{system.pid('dbd')}/clear_refs").write_text("5")  # its peak starts again from what it holds now
     seconds, peak = run(system, "sacct", "-a", "-X", "-M", CLUSTER, "-S", stamp(year.start), "-E", stamp(year.end))
     with (system.work / "out").open() as listing:
@@ -118,10 +124,10 @@ def expected_reports(year: Year) -> Iterator[tuple[str, dict[tuple[str, ...], in
     by_wckey: Counter[tuple[str, ...]] = Counter()
     by_user = {(f"user{user}",): seconds for user, seconds in year.totals.cpu_seconds.items()}
     for user, seconds in year.totals.cpu_seconds.items():
-        by_account.update({(account, ""): seconds for account in year.path(user)})
-        by_account[year.path(user)[-1], f"user{user}"] = seconds
+        by_account.update({(account, "", ""): seconds for account in year.path(user)})
+        by_account[year.path(user)[-1], f"user{user}", ""] = seconds
         by_wckey.update({(f"key{user % 3}", login): seconds for login in ("", f"user{user}")})
-    yield "cluster AccountUtilizationByUser format=account,login,used", by_account
+    yield "cluster AccountUtilizationByUser format=account,login,proper,used", by_account
     yield "cluster UserUtilizationByAccount format=login,used", by_user
     yield "cluster UserUtilizationByWCKey format=login,used", by_user
     yield "cluster WCKeyUtilizationByUser format=wckey,login,used", by_wckey
