@@ -40,8 +40,7 @@ static const struct direction restoring = {&restore_syntax, controller_restore, 
 static bool run(const struct direction *direction, char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autofree char *conf_folder = g_path_get_dirname(conf_default_path());
-    struct backup backup = {.dbd_conf = arena_printf(pool, "%s/slurmdbd.conf", conf_folder), .pool = pool};
+    struct backup backup = {.pool = pool};
     char **operands = option_parse(direction->syntax, arguments, &backup, pool, err);
 
     if (!operands)
@@ -49,6 +48,11 @@ static bool run(const struct direction *direction, char **arguments, GError **er
     const bool is_controller = g_strcmp0(operands[0], "controller") == 0;
     if (g_strv_length(operands) != 2 || (!is_controller && !g_str_equal(operands[0], "database")))
         return error_set(err, ERR__BAD_INPUT, "expected " OPERANDS);
+    if (is_controller && backup.dbd_conf)
+        return error_set(err, ERR__BAD_INPUT, "--conf is for the database: SLURM_CONF chooses the controller");
+    g_autofree char *conf_folder = g_path_get_dirname(conf_default_path());
+    if (!backup.dbd_conf)
+        backup.dbd_conf = arena_printf(pool, "%s/slurmdbd.conf", conf_folder);
     backup.file = arena_adopt(pool, g_canonicalize_filename(operands[1], NULL));
 
     /* Backups hold users' scripts and environments. */

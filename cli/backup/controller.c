@@ -17,15 +17,16 @@
 struct label {
     char magic[sizeof MAGIC];
     int64_t time;                               /* big-endian; just before the copy */
-    uint8_t checksum[crypto_generichash_BYTES]; /* of the store, and then of the cluster's name */
+    uint8_t checksum[crypto_generichash_BYTES]; /* of the store, the time and the cluster's name */
 };
 
-static void make_checksum(ProtobufCBinaryData store, const char *cluster, uint8_t *checksum)
+static void make_checksum(ProtobufCBinaryData store, int64_t time, const char *cluster, uint8_t *checksum)
 {
     crypto_generichash_state state;
 
     crypto_generichash_init(&state, NULL, 0, crypto_generichash_BYTES);
     crypto_generichash_update(&state, store.data, store.len);
+    crypto_generichash_update(&state, (const uint8_t *)&time, sizeof time);
     crypto_generichash_update(&state, (const uint8_t *)cluster, strlen(cluster));
     crypto_generichash_final(&state, checksum, crypto_generichash_BYTES);
 }
@@ -48,7 +49,7 @@ static bool append_label(const char *path, const char *cluster, int64_t time, GE
 
     if (!store)
         return error_prefix(err, "run this on the controller's host, as SlurmUser");
-    make_checksum(contents(store), cluster, label.checksum);
+    make_checksum(contents(store), label.time, cluster, label.checksum);
 
     FILE *file = fopen(path, "ae");
     const bool written = file && fwrite(&label, sizeof label, 1, file) == 1;
@@ -89,19 +90,28 @@ static bool read_label(ProtobufCBinaryData *bytes, const char *cluster, int64_t 
     }
     if (memcmp(label.magic, MAGIC, sizeof MAGIC) != 0)
         return error_set(err, ERR__BAD_INPUT, "it is not a whole backup of a controller");
-    make_checksum(*bytes, cluster, checksum);
+    make_checksum(*bytes, label.time, cluster, checksum);
     *time = GINT64_FROM_BE(label.time);
     return memcmp(checksum, label.checksum, sizeof checksum) == 0 ||
            error_set(err, ERR__BAD_INPUT, "it is damaged, or of another cluster than \"%s\"", cluster);
+}
+
+/* A restored store that no controller has taken up is only a copy, and must not displace the one that it replaced. */
+static bool set_store_aside(const char *folder, GError **err)
+{
+    if (state_folder_has(folder, STATE_HISTORY))
+        return state_folder_move(folder, STATE_STORE, NULL, err) &&
+               state_folder_move(folder, STATE_STORE "-wal", NULL, err);
+    return (!state_folder_has(folder, STATE_STORE) || state_folder_move(folder, REPLACED "-wal", NULL, err)) &&
+           state_folder_move(folder, STATE_STORE, REPLACED, err) &&
+           state_folder_move(folder, STATE_STORE "-wal", REPLACED "-wal", err);
 }
 
 /* The history is in place before the store is, so that no controller can take the copy for the truth. */
 static bool install(const char *folder, ProtobufCBinaryData store, const Aftermath *aftermath, arena *pool,
                     GError **err)
 {
-    return save(arena_printf(pool, "%s/" INCOMING, folder), store, err) &&
-           state_folder_move(folder, STATE_STORE, REPLACED, err) &&
-           state_folder_move(folder, STATE_STORE "-wal", REPLACED "-wal", err) &&
+    return save(arena_printf(pool, "%s/" INCOMING, folder), store, err) && set_store_aside(folder, err) &&
            save(arena_printf(pool, "%s/" STATE_HISTORY, folder), pb_pack_in(pool, aftermath), err) &&
            state_folder_move(folder, INCOMING, STATE_STORE, err);
 }

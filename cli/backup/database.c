@@ -31,8 +31,12 @@ static bool export_line(const struct conf_line *line, void *context G_GNUC_UNUSE
     return true;
 }
 
+/* What the shell has set for some other database must not lead there. */
 static bool export_settings(const char *conf, GError **err)
 {
+    g_unsetenv("PGSERVICE");
+    g_unsetenv("PGHOSTADDR");
+    g_unsetenv("PGPORT");
     g_setenv("PGDATABASE", DEFAULT_DATABASE, true);
     return reader_read_file(&(struct reader){export_line}, conf, err);
 }

@@ -57,6 +57,13 @@ static bool set_names(const struct option_use *use, GError **err)
     return add_names(use, names, err);
 }
 
+static bool set_names_in_any_case(const struct option_use *use, GError **err)
+{
+    g_autofree char *lower = g_ascii_strdown(use->value, -1);
+    g_autoptr(GPtrArray) names = list_split(lower);
+    return add_names(use, names, err);
+}
+
 static bool set_job_name(const struct option_use *use, GError **err)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -123,10 +130,11 @@ static bool set_reach(const struct option_use *use, GError **err G_GNUC_UNUSED)
 #define FIELD(member) offsetof(struct scancel, member)
 
 static const struct option_row scancel_rows[] = {
-    {"account", 'A', "NAMES", set_names, FIELD(filter.accounts), "only jobs of these accounts", "_ACCOUNT"},
+    {"account", 'A', "NAMES", set_names_in_any_case, FIELD(filter.accounts), "only jobs of these accounts", "_ACCOUNT"},
     {"name|jobname", 'n', "NAME", set_job_name, FIELD(filter.names), "only jobs of this name", "_NAME"},
     {"partition", 'p', "NAMES", set_names, FIELD(filter.partitions), "only jobs in these partitions", "_PARTITION"},
-    {"qos", 'q', "NAMES", set_names, FIELD(filter.qos), "only jobs with these qualities of service", "_QOS"},
+    {"qos", 'q', "NAMES", set_names_in_any_case, FIELD(filter.qos), "only jobs with these qualities of service",
+     "_QOS"},
     {"reservation", 'R', "NAMES", set_names, FIELD(filter.reservations), "only jobs in these reservations"},
     {"state", 't', "STATES", set_states, 0, "only jobs that are PENDING, RUNNING or SUSPENDED", "_STATE"},
     {"user", 'u', "NAMES", set_users, FIELD(filter.users), "only these users' jobs", "_USER"},
@@ -211,7 +219,7 @@ static JobRef *refer_to(const JobView *job, const JobRef *named, arena *pool)
     if (job->array && job->array->has_task)
         ref->tasks = arena_printf(pool, "%u", job->array->task);
     else if (job->array)
-        ref->tasks = named && named->tasks ? named->tasks : job->array->pending;
+        ref->tasks = job->array->pending;
     if (job->has_het_id && named && named->has_component)
         PB_SET(ref, component, job->component);
     if (named && named->has_step)

@@ -70,7 +70,10 @@ bool client_has_controller(const ClusterEntry *cluster);
  * one, without asking fedd. The caller frees the array, whose strings link owns. */
 GPtrArray *client_clusters(client *link, const char *names, GError **err);
 
-/* Likewise, the members of the local cluster's federation, or that cluster alone. */
+/* Likewise, for a command that can talk to only one. */
+const char *client_cluster(client *link, const char *name, GError **err);
+
+/* As client_clusters gives them, the members of the local cluster's federation, or that cluster alone. */
 GPtrArray *client_federation(client *link, GError **err);
 
 /* The cluster where a job id originates: the local one unless the id says otherwise. */

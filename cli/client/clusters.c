@@ -100,6 +100,15 @@ GPtrArray *client_clusters(client *link, const char *names, GError **err)
     return NULL;
 }
 
+const char *client_cluster(client *link, const char *name, GError **err)
+{
+    g_autoptr(GPtrArray) clusters = client_clusters(link, name, err);
+
+    if (clusters && clusters->len > 1)
+        error_set(err, ERR__BAD_INPUT, "only one cluster can be used at a time, not \"%s\"", name);
+    return clusters && clusters->len == 1 ? clusters->pdata[0] : NULL;
+}
+
 static bool is_sibling(const client *link, const ClusterEntry *entry)
 {
     const ClusterEntry *local = client_find_entry(link->directory, client_local_cluster(link));

@@ -7,18 +7,14 @@ static const char *find_origin(client *link, uint32_t id, const char *cluster, G
 {
     uint32_t number = id >> JOB_ID_LOCAL_BITS;
     const Directory *directory = cluster ? client_directory(link, err) : NULL;
-    g_autoptr(GPtrArray) named = directory ? client_clusters(link, cluster, err) : NULL;
+    const char *named = directory ? client_cluster(link, cluster, err) : NULL;
     if (!named)
         return cluster ? NULL : client_origin(link, id, err);
-    if (named->len > 1) {
-        error_set(err, ERR__BAD_INPUT, "name one cluster, and not \"%s\"", cluster);
-        return NULL;
-    }
-    const char *federation = client_entry(link, named->pdata[0])->federation;
+    const char *federation = client_entry(link, named)->federation;
     for (size_t i = 0; number && federation && i < directory->n_clusters; i++)
         if (directory->clusters[i]->number == number && g_strcmp0(directory->clusters[i]->federation, federation) == 0)
             return directory->clusters[i]->name;
-    return named->pdata[0];
+    return named;
 }
 
 static bool add_operand(GPtrArray *jobs, client *link, const char *operand, const char *cluster, arena *pool,

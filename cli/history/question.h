@@ -25,5 +25,5 @@ ClusterScope *question_scope(const struct question_options *options, const clien
 bool question_parse_numbers(const char *list, int64_t **numbers, size_t *count, arena *pool, GError **err);
 bool question_parse_groups(const char *list, int64_t **gids, size_t *count, arena *pool, GError **err);
 
-/* Accounts, QOS and wckeys are stored in lower case. In pool. */
+/* Accounts, QOS, clusters and resources are stored in lower case. In pool. */
 const char **question_parse_names(const char *list, size_t *count, arena *pool);

@@ -10,16 +10,6 @@
 #include "common/job/ref.h"
 #include "common/job/state.h"
 
-static const char *find_cluster(client *link, const char *name, GError **err)
-{
-    g_autoptr(GPtrArray) clusters = client_clusters(link, name, err);
-    if (clusters && clusters->len == 1)
-        return clusters->pdata[0];
-    if (clusters)
-        error_set(err, ERR__BAD_INPUT, "\"%s\" is more than one cluster", name);
-    return NULL;
-}
-
 bool jobs_name(struct inquiry *inquiry, const char *name, GError **err)
 {
     arena *pool = inquiry->pool;
@@ -33,7 +23,7 @@ bool jobs_name(struct inquiry *inquiry, const char *name, GError **err)
     if (!ref || ref->has_step)
         return error_set(err, ERR__BAD_INPUT, "\"%s\" is not the name of a job", name);
     PB_ADD(pool, inquiry->filter, jobs, ref);
-    inquiry->cluster = *end ? find_cluster(inquiry->link, end + 1, err) : client_origin(inquiry->link, ref->id, err);
+    inquiry->cluster = *end ? client_cluster(inquiry->link, end + 1, err) : client_origin(inquiry->link, ref->id, err);
     return inquiry->cluster != NULL;
 }
 

@@ -10,8 +10,8 @@
 #include "common/base/each.h"
 #include "common/text/list.h"
 #include "common/text/printable.h"
-#include "proto/admin.pb-c.h"
 #include "common/text/suggestion.h"
+#include "proto/admin.pb-c.h"
 
 #define FIELD(member) offsetof(struct inquiry, member)
 
@@ -95,9 +95,7 @@ int inquiry_main(const struct option_syntax *syntax, char **arguments, struct in
         return EXIT_FAILURE;
     }
     g_autoptr(client) link = inquiry->link = client_open(err);
-    const bool succeeded = link && check_projects(inquiry, err) && run(inquiry, err) &&
-                           (fflush(stdout) == 0 || error_set_errno(err, "could not write the output"));
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    return link && check_projects(inquiry, err) && run(inquiry, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 GPtrArray *inquiry_memberships(const struct inquiry *inquiry, const char *user, GError **err)

@@ -21,4 +21,4 @@ void output_notice(output *out, const char *line);
 
 /* The loop wakes when either of these changes. */
 bool output_is_written(const output *out);
-int output_failure(const output *out); /* the errno of the first write that failed, or 0 */
+int output_failure(const output *out); /* the errno of a write that failed, or 0 */

@@ -16,7 +16,8 @@ static size_t index_of(const relay *joined, const struct caller_node *node)
     return node - joined->nodes->nodes;
 }
 
-void relay_kill(relay *joined)
+/* On nodes that have yet to call, too. */
+static void kill_tasks(relay *joined)
 {
     if (joined->plan.is_guest) {
         joined->abandoned = true;
@@ -32,7 +33,7 @@ static void kill_with_status(relay *joined, int status)
 {
     if (!joined->killing)
         joined->forced_status = status;
-    relay_kill(joined);
+    kill_tasks(joined);
 }
 
 static void take_greeting(relay *joined, const struct caller_node *node)
@@ -74,7 +75,7 @@ static void kill_stragglers(uv_timer_t *timer)
     relay *joined = timer->data;
     output_note(joined->out, "First task exited %us ago: killing the rest of StepId=%s",
                 joined->plan.seconds_after_first_exit, joined->step_name);
-    relay_kill(joined);
+    kill_tasks(joined);
 }
 
 /* Or the next label would not start a line. */

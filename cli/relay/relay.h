@@ -61,6 +61,3 @@ void relay_begin(relay *joined, const char *step_name, struct relay_plan plan);
 
 /* Returns the exit status, when every node has finished and the output is written. */
 int relay_run(relay *joined);
-
-/* Kills every task, on nodes that have yet to call too. */
-void relay_kill(relay *joined);

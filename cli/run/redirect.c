@@ -46,7 +46,8 @@ void redirect_route(const struct srun_options *options, TaskSetup *setup, arena 
 struct opener {
     const struct srun_options *options;
     const StepView *step;
-    GHashTable *files;
+    uint32_t task_count; /* of all components */
+    GHashTable *files;   /* the descriptor of each path that has been opened */
 };
 
 static char *path_of(const struct opener *opener, const char *pattern)
@@ -82,21 +83,34 @@ static bool connect_wire(const struct opener *opener, const char *value, int sta
     g_autoptr(arena) pool = arena_new();
     const Route *route = route_for(value, pool);
     *wire = (struct wire){standard, EVERY_RANK};
-    if (route && route->has_only_rank)
+    if (route && route->has_only_rank && route->only_rank < opener->task_count)
         wire->rank = route->only_rank;
-    else if (route)
+    else if (route && !route->has_only_rank)
         wire->descriptor = -1;
     else if (value && g_ascii_strcasecmp(value, "all") != 0 && !g_str_equal(value, "-"))
         return open_file(opener, value, wire, err);
     return true;
 }
 
-bool redirect_wire(const struct srun_options *options, const StepView *step, GHashTable *files, struct wiring *wiring,
-                   GError **err)
+static bool connect_wires(const struct opener *opener, struct wiring *wiring, GError **err)
 {
-    const struct opener opener = {options, step, files};
+    const struct srun_options *options = opener->options;
     wiring->label = options->label;
-    return connect_wire(&opener, input_of(options), STDIN_FILENO, &wiring->input, err) &&
-           connect_wire(&opener, options->job.spec.output, STDOUT_FILENO, &wiring->output, err) &&
-           connect_wire(&opener, error_of(options), STDERR_FILENO, &wiring->error, err);
+    return connect_wire(opener, input_of(options), STDIN_FILENO, &wiring->input, err) &&
+           connect_wire(opener, options->job.spec.output, STDOUT_FILENO, &wiring->output, err) &&
+           connect_wire(opener, error_of(options), STDERR_FILENO, &wiring->error, err);
+}
+
+const struct wiring *redirect_wire(const struct srun_options *const *options, const StepPage *step, arena *pool,
+                                   GError **err)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct wiring *wirings = ARENA_NEW(pool, struct wiring, step->n_steps);
+    uint32_t task_count = 0;
+    for (size_t i = 0; i < step->n_steps; i++)
+        task_count += step->steps[i]->task_count;
+    for (size_t i = 0; i < step->n_steps; i++)
+        if (!connect_wires(&(struct opener){options[i], step->steps[i], task_count, files}, &wirings[i], err))
+            return NULL;
+    return wirings;
 }

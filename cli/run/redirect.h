@@ -1,5 +1,5 @@
 /* Where srun's --input, --output and --error lead: "all", "none", a rank, one file that srun opens, or a pattern
- * such as "out-%t", whose files the nodes open. */
+ * such as "out-%t", whose files the nodes open. A number that is no task's rank names a file. */
 #pragma once
 
 #include "cli/relay/relay.h"
@@ -8,6 +8,6 @@
 /* The nodes' end. */
 void redirect_route(const struct srun_options *options, TaskSetup *setup, arena *pool);
 
-/* srun's end, for the step in one component. files maps each path that has been opened to its descriptor. */
-bool redirect_wire(const struct srun_options *options, const StepView *step, GHashTable *files, struct wiring *wiring,
-                   GError **err);
+/* srun's end, in pool. There are options, and there is a wiring, for each component of the step. */
+const struct wiring *redirect_wire(const struct srun_options *const *options, const StepPage *step, arena *pool,
+                                   GError **err);

@@ -61,9 +61,11 @@ static bool print_nodes(const struct snonstop *snonstop, const NonstopView *view
     return printer_finish(out, err);
 }
 
-static bool print_earned(const struct snonstop *snonstop G_GNUC_UNUSED, const NonstopView *view, GError **err)
+static bool print_earned(const struct snonstop *snonstop G_GNUC_UNUSED, const NonstopView *view,
+                         GError **err G_GNUC_UNUSED)
 {
-    return printf("%u\n", view->earned_minutes) > 0 || error_set_errno(err, "could not write");
+    printf("%u\n", view->earned_minutes);
+    return true;
 }
 
 static void print_exports(const variables *set, const char *suffix)
@@ -84,7 +86,7 @@ static void count_tasks(JobView *job)
         job->spec->tasks += job->shares[i]->tasks;
 }
 
-static bool print_environment(const struct snonstop *snonstop, const NonstopView *view, GError **err)
+static bool print_environment(const struct snonstop *snonstop, const NonstopView *view, GError **err G_GNUC_UNUSED)
 {
     g_autoptr(variables) set = variables_new();
     for (size_t i = 0; i < view->n_components; i++)
@@ -95,7 +97,7 @@ static bool print_environment(const struct snonstop *snonstop, const NonstopView
         print_exports(set, arena_printf(snonstop->pool, "_HET_GROUP_%zu", i));
         print_exports(set, arena_printf(snonstop->pool, "_PACK_GROUP_%zu", i));
     }
-    return fflush(stdout) == 0 || error_set_errno(err, "could not write");
+    return true;
 }
 
 static const struct action {

@@ -86,16 +86,6 @@ static const StepPage *create_step(struct srun *srun, GError **err)
     }
 }
 
-static const struct wiring *open_streams(const struct srun *srun, const StepPage *step, GError **err)
-{
-    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct wiring *wirings = ARENA_NEW(srun->pool, struct wiring, step->n_steps);
-    for (size_t i = 0; i < step->n_steps; i++)
-        if (!redirect_wire(srun->plan.options[i], step->steps[i], files, &wirings[i], err))
-            return NULL;
-    return wirings;
-}
-
 static struct relay_plan plan_relay(const struct srun *srun, const struct wiring *wirings)
 {
     const struct srun_options *options = srun->line.whole;
@@ -140,7 +130,7 @@ static int run_step(struct srun *srun, GError **err)
         command_explain(err, "Unable to create step for job %u", srun->job.ref->id);
         return EXIT_FAILURE;
     }
-    const struct wiring *wirings = open_streams(srun, step, err);
+    const struct wiring *wirings = redirect_wire(srun->plan.options, step, srun->pool, err);
     return wirings ? follow_step(srun, joined, step, wirings) : EXIT_FAILURE;
 }
 

@@ -41,6 +41,11 @@ static bool claim_part_of_job(StepSpec *step, const struct srun_options *options
 static StepSpec *describe_step(const struct srun_options *options, bool own_job, arena *pool, GError **err)
 {
     const JobSpec *spec = &options->job.spec;
+    if (own_job && options->first_node) {
+        error_set(err, ERR__BAD_INPUT,
+                  "--relative counts the nodes of a job that exists: run srun in one, or give --jobid");
+        return NULL;
+    }
     StepSpec *step = PB_NEW(pool, step_spec);
     step->name = spec->name ? spec->name : arena_adopt(pool, g_path_get_basename(options->command[0]));
     step->submit_line = spec->submit_line;

@@ -93,6 +93,9 @@ bool sacct_options_parse(struct sacct_options *options, char **arguments, arena 
 {
     if (!option_parse(&sacct_syntax, arguments, options, pool, err))
         return false;
+    /* An empty list of ids must not open the window to all of history. */
+    if (options->jobs && !options->jobs[strspn(options->jobs, ", ")])
+        options->jobs = NULL;
     options->has_format = options->format != NULL;
     if (!options->format)
         options->format = default_format;

@@ -46,6 +46,8 @@ bool scontrol_change_jobs(struct session *session, Verb verb, const void *reques
         g_propagate_error(err, g_steal_pointer(&failure));
     else if (failure)
         command_report(failure);
+    else if (answered && !change.done && filter->n_users)
+        return error_set(err, ERR__INVALID_JOB, "user \"%s\" has no such job", filter->users[0]);
     else if (answered && !change.done && filter->n_names)
         return error_set(err, ERR__INVALID_JOB, "no job of yours is named \"%s\"", filter->names[0]);
     return answered && !change.failure;

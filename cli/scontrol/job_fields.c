@@ -130,6 +130,14 @@ static struct cell get_buffer_lines(const void *row, const struct field_scope *s
     return cell_text(lines ? g_strdelimit(lines, "\n", ' ') : NULL);
 }
 
+static struct cell get_switches(const void *row, const struct field_scope *scope)
+{
+    const JobSpec *spec = ((const JobView *)row)->spec;
+    g_autofree char *wait = duration_format(spec->switch_wait, DURATION_FULL);
+
+    return spec->switches ? cell_text(arena_printf(scope->pool, "%u@%s", spec->switches, wait)) : cell_none();
+}
+
 static struct cell get_mail_user(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
 {
     const JobView *job = row;
@@ -266,6 +274,7 @@ const struct field scontrol_job_fields[] = {
     {"StdOut", NEW_LINE, .get = job_cell_output},
     {"BurstBuffer", NEW_LINE, .get = get_buffer_lines},
     {"BurstBufferState", NEW_LINE, STORED("buffer_state")},
+    {"Switches", NEW_LINE, .get = get_switches},
     {"CpusPerTres", NEW_LINE, .get = get_amount_per_gpu, .source = "spec.cpus_per_gpu"},
     {"MemPerTres", NEW_LINE, .get = get_amount_per_gpu, .source = "spec.mem_per_gpu"},
     {"TresPerJob", NEW_LINE, .get = job_cell_gres, .source = "spec.gres_per_job"},

@@ -2,6 +2,7 @@
 #include "cli/scontrol/actions.h"
 
 #include "cli/option/keyword.h"
+#include "cli/option/users.h"
 #include "cli/scontrol/cycles.h"
 #include "cli/submit/job_options.h"
 #include "common/job/ref.h"
@@ -27,10 +28,12 @@ static bool set_ids(struct edit *edit, const char *value, GError **err)
     return job_ref_parse_list(value, edit->update.filter, edit->pool, err);
 }
 
-static bool set_user(struct edit *edit, const char *value, GError **err G_GNUC_UNUSED)
+static bool set_user(struct edit *edit, const char *value, GError **err)
 {
-    PB_ADD(edit->pool, edit->update.filter, users, value);
-    return true;
+    JobFilter *filter = edit->update.filter;
+
+    filter->users = users_parse(value, &filter->n_users, edit->pool);
+    return filter->n_users == 1 || error_set(err, ERR__BAD_INPUT, "\"%s\" is not one user", value);
 }
 
 /* "+5", "-5" and "+=5" move the limit. */

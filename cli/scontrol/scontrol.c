@@ -40,6 +40,9 @@ static bool run_line(void *context, char **words, arena *pool, GError **err)
     struct session *session = context;
 
     session->pool = pool;
+    /* Clusters stop answering, and come back, between one line and the next. */
+    if (session->link)
+        client_forget_directory(session->link);
     return scontrol_run(session, words, err);
 }
 

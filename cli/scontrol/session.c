@@ -9,15 +9,10 @@ bool session_connect(struct session *session, struct source *to, GError **err)
 {
     session->link = session->link ? session->link : client_open(err);
 
-    g_autoptr(GPtrArray) clusters = session->link ? client_clusters(session->link, session->cluster_name, err) : NULL;
+    const char *cluster = session->link ? client_cluster(session->link, session->cluster_name, err) : NULL;
 
-    if (!clusters)
-        return false;
-    if (clusters->len != 1)
-        return error_set(err, ERR__BAD_INPUT, "only one cluster can be used at a time, not \"%s\"",
-                         session->cluster_name);
-    *to = (struct source){session->link, clusters->pdata[0], session->pool};
-    return true;
+    *to = (struct source){session->link, cluster, session->pool};
+    return cluster != NULL;
 }
 
 bool session_connect_for_job(struct session *session, uint32_t job_id, struct source *to, GError **err)

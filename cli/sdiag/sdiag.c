@@ -187,5 +187,7 @@ int sdiag_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
     g_autoptr(client) link = option_parse(&sdiag_syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
-    return link && (options.reset ? reset : show)(link, &options, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!link || !(options.cluster = client_cluster(link, options.cluster, err)))
+        return EXIT_FAILURE;
+    return (options.reset ? reset : show)(link, &options, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

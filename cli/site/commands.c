@@ -7,7 +7,9 @@
 #include "cli/option/vocabulary.h"
 #include "cli/site/hub.h"
 #include "cli/site/site.h"
+#include "common/base/each.h"
 #include "common/conf/conf.h"
+#include "common/text/list.h"
 #include "common/text/printable.h"
 #include "common/text/suggestion.h"
 
@@ -59,7 +61,12 @@ static bool init_site(const struct request *request, GError **err)
 
     if (!site_init(request->pool, &request->site, &card, err))
         return false;
-    printf("Start nats-server with --config %s/nats.conf\n", conf->bus_logins);
+    g_autoptr(GPtrArray) hosts = list_split(conf->bus_host);
+    if (hosts->len == 1)
+        printf("Start nats-server with --config %s/nats.conf\n", conf->bus_logins);
+    else
+        EACH_ITEM (const char, host, hosts)
+            printf("Start nats-server on %s with --config %s/nats-%s.conf\n", host, conf->bus_logins, host);
     printf("To join other sites, send them and the hub %s\n", site_card_path(request->pool, &request->site));
     return true;
 }

@@ -10,5 +10,5 @@ struct spot {
     char mark;
 };
 
-/* The spots are in order of name, and may be put in another. Ends with a blank line. */
+/* Sorts the spots, and ends with a blank line. */
 void shapes_draw(FILE *stream, struct spot *spots, size_t count, unsigned columns);

@@ -188,6 +188,13 @@ static struct cell get_per_gpu(const void *row, const struct field_scope *scope)
     return scope->json ? cell_text(text) : cell_worded(amount, text);
 }
 
+static struct cell get_gpu_binding(const void *row, const struct field_scope *scope)
+{
+    const JobSpec *spec = ((const JobView *)row)->spec;
+
+    return cell_text(spec && spec->gpu_bind ? arena_printf(scope->pool, "gpu:%s", spec->gpu_bind) : NULL);
+}
+
 /* JSON has one key for a task's number, and another for a set of them. */
 static struct cell get_array_task(const void *row, const struct field_scope *scope)
 {
@@ -332,16 +339,20 @@ const struct field squeue_job_fields[] = {
     {"OriginRaw", "ORIGIN_RAW", .get = get_origin_number, .unset = "NA", TEXT_ONLY},
     {"PendingTime", "PENDING_TIME", .get = get_pending_time, READS("state,submit_time,start_time")},
     {"Requeue", "REQUEUE", STORED("may_requeue"), JSON_OR("requeue", "false")},
+    {"ReqSwitch", "REQ_SWITCH", STORED("spec.switches"), .unset = "0"},
     {"RestartCnt", "RESTART_COUNT", STORED("run"), .unset = "0", JSON_OR("restart_cnt", "0")},
     {"StdErr", "STDERR", .get = job_cell_error, READS(FILE_PATHS), .unset = "N/A", JSON_TEXT("standard_error")},
     {"StdIn", "STDIN", .get = job_cell_input, READS(FILE_PATHS), .unset = "N/A", JSON_TEXT("standard_input")},
     {"StdOut", "STDOUT", .get = job_cell_output, READS(FILE_PATHS), .unset = "N/A", JSON_TEXT("standard_output")},
+    {"system_comment", "SYSTEM_COMMENT", STORED("system_comment"), .unset = "(null)", JSON_TEXT("system_comment")},
     {"tres-alloc", "TRES_ALLOC", .get = job_cell_resources, READS("requested,allocated"), .aliases = "tres", TEXT_ONLY},
+    {"tres-bind", "TRES_BIND", .get = get_gpu_binding, READS("spec.gpu_bind"), .unset = "N/A"},
     {"tres-per-job", "TRES_PER_JOB", .get = job_cell_gres, READS("spec.gres_per_job"), .unset = "N/A",
      JSON_TEXT("tres_per_job")},
     {"tres-per-task", "TRES_PER_TASK", .get = job_cell_gres, READS("spec.gres_per_task"), .unset = "N/A",
      JSON_TEXT("tres_per_task")},
 
+    {"Wait4Switch", "WAIT4SWITCH", STORED_AS(SECONDS, "spec.switch_wait"), .unset = "0:00"},
     {"ArrayMaxTasks", STORED("array.throttle"), JSON_ONLY, JSON_OR("array_max_tasks", "0")},
     {"ArrayTaskString", .get = get_array_task, READS("array"), JSON_ONLY, JSON_TEXT("array_task_string")},
     {"JobResources", .get = get_shares, READS("shares,nodes,cpu_count"), JSON_ONLY, JSON_OR("job_resources", "{}")},
@@ -358,16 +369,11 @@ const struct field squeue_job_fields[] = {
     {"MCSLabel", "MCSLABEL", .unset = "(null)"},
     {"Network", "NETWORK", .unset = "(null)"},
     {"NTPerBoard", "NTASKS_PER_BOARD", .unset = "0"},
-    {"NTPerSocket", "NTASKS_PER_SOCKET", .unset = "N/A"},
     {"Prefer", "PREFER", .unset = "(null)"},
     {"Profile", "PROFILE", .unset = "NotSet"},
     {"Reboot", "REBOOT", .unset = "0"},
-    {"ReqSwitch", "REQ_SWITCH", .unset = "0"},
     {"SPerBoard", "SOCKETS_PER_BOARD", .unset = "0"},
-    {"system_comment", "SYSTEM_COMMENT", STORED("system_comment"), .unset = "(null)", JSON_TEXT("system_comment")},
-    {"tres-bind", "TRES_BIND", .unset = "N/A"},
     {"tres-freq", "TRES_FREQ", .unset = "N/A"},
     {"tres-per-socket", "TRES_PER_SOCKET", .unset = "N/A"},
-    {"Wait4Switch", "WAIT4SWITCH", .unset = "0:00"},
     {0},
 };

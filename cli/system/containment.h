@@ -8,7 +8,7 @@
  * and a site's scripts are kept only if this host has them. */
 const char *containment_localise(const struct system *system, const struct cluster *cluster, struct conf_pair pair);
 
-/* Copies the cgroup.conf and gres.conf that lie beside the cluster's source. Sets *changed if that changes one. */
+/* Copies gres.conf and the other files beside the cluster's source. Sets *changed if that changes one. */
 bool containment_copy_files(const struct system *system, const struct cluster *cluster, bool *changed, GError **err);
 
 /* Prints a line for each limit that a cluster asks for and this host cannot enforce. */

@@ -10,7 +10,7 @@ const struct option_syntax down_syntax = {
 
 static bool stop(char **operands, GError **err)
 {
-    if (!operands[0] || operands[1])
+    if (!operands[0] || !*operands[0] || operands[1])
         return error_set(err, ERR__BAD_INPUT, "name one folder: skerry down DIR");
 
     g_autoptr(private_system) system = system_new(operands[0], err);

@@ -50,14 +50,10 @@ static GPtrArray *origins_of(client *link, const JobFilter *filter, GError **err
     g_autoptr(GPtrArray) clusters = g_ptr_array_new();
 
     for (size_t i = 0; i < filter->n_jobs; i++) {
-        g_autoptr(GError) failure = NULL;
-        const char *origin = client_origin(link, filter->jobs[i]->id, &failure);
+        const char *origin = client_origin(link, filter->jobs[i]->id, err);
 
-        if (!origin && error_code(failure) != ERR__INVALID_JOB) {
-            g_propagate_error(err, g_steal_pointer(&failure));
+        if (!origin)
             return NULL;
-        }
-        origin = origin ? origin : client_local_cluster(link);
         if (!g_ptr_array_find_with_equal_func(clusters, origin, g_str_equal, NULL))
             g_ptr_array_add(clusters, (void *)origin);
     }

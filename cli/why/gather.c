@@ -18,6 +18,22 @@ static void ask_there(client *link, Prospect *prospect, const WhyQuery *query, a
     PB_ADD(pool, prospect, causes, cause);
 }
 
+/* Only the cluster that runs a job knows what has suspended it. */
+static void ask_holder(client *link, Explanation *answer, arena *pool)
+{
+    WhyQuery query = WHY_QUERY__INIT;
+    query.job = PB_NEW(pool, job_ref);
+    query.job->id = answer->job->array ? answer->job->array->id : answer->job->id;
+    if (answer->job->array)
+        query.job->tasks = arena_printf(pool, "%u", answer->job->array->task);
+    const Explanation *theirs =
+        client_call(link, pool, (struct call){VERB__JOB_WHY, answer->job->cluster, &query}, NULL);
+    if (theirs) {
+        answer->causes = theirs->causes;
+        answer->n_causes = theirs->n_causes;
+    }
+}
+
 Explanation *gather_explanation(client *link, const char *origin, const WhyQuery *query, arena *pool, GError **err)
 {
     Explanation *answer = client_call(link, pool, (struct call){VERB__JOB_WHY, origin, query}, err);
@@ -27,6 +43,8 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
         return NULL;
     }
     client_expect_gaps(link);
+    if (answer && answer->job->state == JOB_STATE__SUSPENDED && answer->n_causes == 0)
+        ask_holder(link, answer, pool);
     for (size_t i = 0; answer && i < answer->n_prospects; i++) {
         JobRef offered = JOB_REF__INIT;
         offered.id = answer->prospects[i]->ask_there;

@@ -75,7 +75,7 @@ void why_print_text(const Explanation *answer)
         say("Job %u of %s is %s on cluster %s.", job->id, job->user, job_state_name(job->state), job->cluster);
     say_waits(job);
     if (answer->n_causes)
-        say("Wherever it runs:");
+        say("%s:", is_waiting(job) ? "Wherever it runs" : "Now");
     say_causes(answer->causes, answer->n_causes);
     for (size_t i = 0; i < answer->n_prospects; i++)
         say_prospect(answer->prospects[i]);

@@ -6,7 +6,6 @@
 #include "cli/option/option.h"
 #include "cli/why/gather.h"
 #include "cli/why/print.h"
-#include "common/job/ref.h"
 #include "proto/history.pb-c.h"
 
 struct options {
@@ -45,38 +44,36 @@ static bool take_page(void *context, const void *reply, GError **err)
 }
 
 /* For a job that the controller has forgotten. */
-static const Explanation *recall(client *link, const char *origin, JobRef *ref, arena *pool, GError **err)
+static const Explanation *recall(client *link, const struct named_job *job, arena *pool, GError **err)
 {
-    const struct named_job job = {ref, origin};
-    const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(&job, pool)};
+    const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(job, pool)};
     struct search search = {EXPLANATION__INIT, pool};
     if (!client_list(link, pool, call, take_page, &search, err))
         return NULL;
     if (search.answer.job)
         return arena_copy(pool, &search.answer, sizeof search.answer);
-    named_job_is_unknown(&job, err);
+    named_job_is_unknown(job, err);
     return NULL;
 }
 
-static const Explanation *inquire(client *link, const char *origin, JobRef *ref, arena *pool, GError **err)
+static const Explanation *inquire(client *link, const struct named_job *job, arena *pool, GError **err)
 {
     WhyQuery query = WHY_QUERY__INIT;
-    query.job = ref;
-    const Explanation *answer = gather_explanation(link, origin, &query, pool, err);
+    query.job = job->ref;
+    const Explanation *answer = gather_explanation(link, job->origin, &query, pool, err);
     if (answer || error_code(*err) != ERR__INVALID_JOB)
         return answer;
     g_clear_error(err);
-    return recall(link, origin, ref, pool, err);
+    return recall(link, job, pool, err);
 }
 
 static bool explain(char **operands, const struct options *options, arena *pool, GError **err)
 {
-    if (!operands[0] || operands[1])
+    g_autoptr(client) link = client_open(err);
+    g_autoptr(GPtrArray) jobs = link ? named_jobs(link, operands, options->cluster, pool, err) : NULL;
+    if (jobs && jobs->len > 1)
         return error_set(err, ERR__BAD_INPUT, "name one job: skerry why JOB");
-    JobRef *ref = job_ref_parse(operands[0], pool, err);
-    g_autoptr(client) link = ref ? client_open(err) : NULL;
-    const char *origin = !link ? NULL : options->cluster ? options->cluster : client_origin(link, ref->id, err);
-    const Explanation *answer = origin ? inquire(link, origin, ref, pool, err) : NULL;
+    const Explanation *answer = jobs ? inquire(link, jobs->pdata[0], pool, err) : NULL;
     if (answer && !options->json)
         why_print_text(answer);
     return answer && (!options->json || why_print_json(answer, err));

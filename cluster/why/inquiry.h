@@ -36,6 +36,7 @@ const char *inquiry_label(const struct inquiry *inquiry);                       
 
 explainer explain_hold, explain_dependency, explain_begin_time, explain_throttle; /* terms.c */
 explainer explain_partition, explain_licenses, explain_reservation;               /* terms.c */
+explainer explain_suspension;                                                     /* terms.c */
 explainer explain_access, explain_limits;                                         /* cluster/policy/explain.c */
 explainer explain_budget;                                                         /* cluster/budget/explain.c */
 explainer explain_buffers;                                                        /* cluster/buffer/view.c */

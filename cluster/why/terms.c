@@ -26,6 +26,18 @@ void explain_hold(const struct inquiry *inquiry)
                                     inquiry_label(inquiry));
 }
 
+void explain_suspension(const struct inquiry *inquiry)
+{
+    const char *since = inquiry_time(inquiry, inquiry->job->run->status.suspend_time);
+    if (inquiry->job->run->status.paused)
+        inquiry_add(inquiry, "Preempted", PASSING, "the scheduler suspended it at %s, to let other jobs use its CPUs",
+                    since)
+            ->remedy = "wait: it resumes by itself when its turn comes";
+    else
+        inquiry_add(inquiry, "Suspended", LASTING, "an operator suspended it at %s", since)->remedy =
+            arena_printf(inquiry->pool, "ask an operator for scontrol resume %s", inquiry_label(inquiry));
+}
+
 void explain_dependency(const struct inquiry *inquiry)
 {
     const struct job *job = inquiry->job;

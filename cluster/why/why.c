@@ -118,15 +118,22 @@ static void explain_elsewhere(const struct inquiry *inquiry, const Member *membe
     PB_SET(inquiry->prospect, hopeless, has_lasting_cause(inquiry->prospect, 0));
 }
 
+/* The causes that belong to no cluster's queue. */
+static void explain_job(struct inquiry inquiry, Explanation *answer)
+{
+    inquiry.prospect = PB_NEW(inquiry.pool, prospect);
+    if (job_is_pending(inquiry.job))
+        EXPLAIN(&inquiry, for_the_job);
+    else if (inquiry.job->status.state == JOB_STATE__SUSPENDED)
+        explain_suspension(&inquiry);
+    answer->causes = inquiry.prospect->causes;
+    answer->n_causes = inquiry.prospect->n_causes;
+}
+
 static void explain_at_origin(struct inquiry inquiry, Explanation *answer, bool brief)
 {
     struct core *core = inquiry.core;
     const struct job *job = inquiry.job;
-    inquiry.prospect = PB_NEW(inquiry.pool, prospect);
-    EXPLAIN(&inquiry, for_the_job);
-    answer->causes = inquiry.prospect->causes;
-    answer->n_causes = inquiry.prospect->n_causes;
-
     if (!job->roam || members_permitted(core, job->roam->asked[0]->message, core->name, true))
         explain_here(begin_prospect(inquiry, answer, core->name), brief);
     size_t count;
@@ -174,7 +181,10 @@ bool why_handle(struct core *core, struct request *request, GError **err)
         return true;
     }
     answer->job = job_view(core, job, 0, VIEW_WAITS, request->pool);
-    if (job_is_pending(job) && !job_is_away(job))
+    if (job_is_away(job))
+        return true;
+    explain_job(inquiry, answer);
+    if (job_is_pending(job))
         explain_at_origin(inquiry, answer, query->brief);
     return true;
 }

@@ -18,9 +18,11 @@ static const Route *route_of(const struct step *step, int number)
     return routes[number] ? routes[number] : &to_srun;
 }
 
+/* A number that is no task's rank names a file of srun's. */
 static bool includes(const Route *route, const struct task *task)
 {
-    return !route->nowhere && (!route->has_only_rank || route->only_rank == task->rank);
+    const bool names_task = route->has_only_rank && route->only_rank < task->step->total_tasks;
+    return !route->nowhere && (!names_task || route->only_rank == task->rank);
 }
 
 static bool must_truncate(const struct step *step)

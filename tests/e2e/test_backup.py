@@ -118,14 +118,33 @@ def test_a_restored_database_catches_up_without_counting_twice(system):
     check_books_agree(system)
 
 
+def test_a_second_try_at_restoring_keeps_the_store_that_the_first_replaced(system):
+    state = system.dir / "solo/state"
+    system.out("skerry", "backup", "controller", "early")
+    use_a_second(system)
+    system.kill("ctld-solo")
+    own = [(state / f"controller.db{end}").read_bytes() for end in ("", "-wal")]
+    for _ in range(2):
+        system.out("skerry", "restore", "controller", "early")
+    system.up()
+    assert [(state / f"controller.db.replaced{end}").read_bytes() for end in ("", "-wal")] == own
+
+
+def test_the_shells_settings_for_another_database_do_not_count(system):
+    system.out(*database(system, "backup", "own.dump"), env={"PGPORT": "1", "PGSERVICE": "other"})
+
+
 def test_a_backup_that_is_cut_short_or_altered_is_refused(system):
     system.out("skerry", "backup", "controller", "whole")
     whole = (system.work / "whole").read_bytes()
     (system.work / "short").write_bytes(whole[:-4096])
     (system.work / "altered").write_bytes(b"x" + whole[1:])
+    (system.work / "misdated").write_bytes(whole[:-40] + b"x" + whole[-39:])
 
     assert "not a whole backup" in system.fails("skerry", "restore", "controller", "short")
     assert "it is damaged" in system.fails("skerry", "restore", "controller", "altered")
+    assert "it is damaged" in system.fails("skerry", "restore", "controller", "misdated")
+    assert "--conf is for the database" in system.fails("skerry", "restore", "controller", "whole", "-f", "other.conf")
     assert "pg_restore failed" in system.fails(*database(system, "restore", "whole"))
 
 

@@ -120,7 +120,7 @@ def test_a_job_that_has_left_another_clusters_queue_is_found_in_accounting(syste
     (["submit", "missing.sh"], FAILED, "missing.sh"),
     (["submit", "-p", "nowhere", "--wrap", "true"], REFUSED, "Invalid partition name"),
     (["query", "12.batch"], BAD_INPUT, '"12.batch"'),
-    (["query", "12;all"], BAD_INPUT, "more than one cluster"),
+    (["query", "12;all"], BAD_INPUT, "only one cluster"),
     (["query", "12;gamma"], REFUSED, '"gamma"'),
     (["query", "999999"], NO_SUCH_JOB, "no job 999999"),
     (["wait", "999999"], NO_SUCH_JOB, "no job 999999"),

@@ -126,6 +126,7 @@ def test_a_preemption_goes_on_across_rereadings_and_is_explained(system, edit):
     system.wait_state(urgent, "RUNNING")
     system.out("scontrol", "update", "PartitionName=top", "MaxTime=60")
     assert (system.queued(paused), system.queued(leaving)) == ("SUSPENDED", "PREEMPTED")
+    assert "the scheduler suspended it" in system.out("skerry", "why", paused)
     system.out("scancel", urgent)
     system.wait_state(paused, "RUNNING")
     system.out("scancel", paused)

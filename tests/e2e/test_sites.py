@@ -226,6 +226,13 @@ def test_a_card_cannot_grant_itself_anything_or_claim_what_others_have(sites):
         assert "both claim" in sites.fails("skerry", "site", "trust", card(claim), env=env)
 
 
+def test_a_site_is_told_the_file_of_each_of_its_bus_servers(offline):
+    conf = offline.write("slurm.conf", f"ClusterName=one\nBusHost=127.0.0.1,127.0.0.2\nBusLogins={offline.work}/bus\n"
+                                       f"SlurmUser={offline.out('id', '-un')}\n")
+    told = [line.split()[-1] for line in offline.lines("skerry", "site", "init", env={"SLURM_CONF": str(conf)})]
+    assert sorted(map(str, offline.work.glob("bus/nats*.conf"))) == told[:2]
+
+
 def test_a_site_joins_only_with_its_own_invitation(offline):
     conf = offline.write("slurm.conf", f"ClusterName=one\nSiteName=north\nBusLogins={offline.work}/north\n"
                                        f"SlurmUser={offline.out('id', '-un')}\n")

@@ -132,6 +132,16 @@ def test_one_file_takes_every_nodes_output_and_another_feeds_them(system):
     assert "could not open" in system.fails("srun", "-o", "missing/out", "true")
 
 
+def test_a_number_that_is_no_rank_names_a_file(system):
+    assert system.out("srun", "-N2", "-n2", "-o", "1", "sh", "-c", "echo $SLURM_PROCID") == "1"
+    assert system.out("srun", "-N2", "-n2", "-o", "2", "echo", "kept") == ""
+    assert system.out("srun", "-n1", "-i", "2", "cat") == "kept\nkept"
+
+
+def test_relative_nodes_need_a_job(system):
+    assert "--relative counts the nodes of a job that exists" in system.fails("srun", "-r1", "true")
+
+
 def test_kill_on_bad_exit_ends_the_others_and_keeps_the_first_status(system):
     done = system.run("srun", "-K", "-N2", "sh", "-c", "[ $SLURM_PROCID = 1 ] && exit 5; exec sleep 600")
     assert done.returncode == 5

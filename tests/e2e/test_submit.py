@@ -1,5 +1,7 @@
 """sbatch and scancel, beyond what the transcripts show."""
 
+import re
+
 import pytest
 from harness import ALPHA, BETA, System, wait_for
 
@@ -56,6 +58,24 @@ def test_cancelling_a_job_that_is_over_succeeds_but_signalling_it_fails(system):
     job = system.submit("-M", "alpha", "-W", "--wrap", "true")
     assert system.out("scancel", job, "999") == ""
     assert f"Kill job error on job id {job}" in system.fails("scancel", "-s", "USR1", job)
+
+
+def test_interactive_scancel_spares_a_task_that_was_declined(system):
+    job = system.submit("-M", "alpha", "-H", "-a", "1-4", "--wrap", "sleep 600")
+    system.out("scontrol", "release", f"{job}_1")
+    system.wait_state(f"{job}_1", "RUNNING")
+    asked = re.findall(r"job_id=(\S+)", system.out("scancel", "-i", f"{job}_[1-3]", input="n\nn\n"))
+    assert sorted(asked) == [f"{job}_1", f"{job}_[2-3]"]
+
+    system.out("scancel", "-i", f"{job}_[1-3]", input="".join("y\n" if "[" in task else "n\n" for task in asked))
+    assert system.lines("squeue", "-hr", "-j", job, "-S", "i", "-o", "%K %t") == ["1 R", "4 PD"]
+    system.out("scancel", job)
+
+
+def test_scancel_matches_accounts_and_qos_in_any_case(system):
+    job = system.submit("-M", "alpha", "-H", "-A", "ROOT", "-q", "Normal", "--wrap", "true")
+    system.out("scancel", "-A", "ROOT", "-q", "Normal", job)
+    assert system.queued(job) == "CANCELLED"
 
 
 def test_interactive_scancel_takes_only_the_tasks_that_were_named(system):

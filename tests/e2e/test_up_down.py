@@ -54,6 +54,10 @@ def test_other_users_cannot_reach_the_database_or_the_secrets(system):
         assert system.run("sh", "-c", 'test -r "$0" || test -w "$0"', system.dir / path, user="nobody").returncode == 1
 
 
+def test_an_empty_name_does_not_stop_the_system_in_the_working_folder(system):
+    assert "name one folder" in system.fails("skerry", "down", "", cwd=system.dir)
+
+
 def test_an_existing_system_is_not_given_other_clusters(system):
     complaint = system.fails("skerry", "up", system.dir, system.write("solo.conf", SMALL))
 

@@ -2,7 +2,9 @@
 
 import getpass
 import json
+import os
 import re
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -201,6 +203,38 @@ def test_a_missing_cluster_is_named_and_never_passes_for_an_empty_one(system, jo
         assert system.run("scontrol", "-M", "beta", "ping").stdout.endswith("is DOWN\n")
     finally:
         system.up()
+
+
+def test_each_line_of_an_scontrol_session_sees_which_clusters_answer_now(system):
+    with system.spawn("scontrol", stdin=subprocess.PIPE) as session:
+        def reach():
+            print("show federation", file=session.stdin, flush=True)
+            return [session.stdout.readline() for _ in range(3)][2].split()[-1]
+
+        assert reach() == "Reachable:Yes"
+        with system.paused("ctld-beta"):
+            wait_for("Reachable:No", reach)
+        wait_for("Reachable:Yes", reach)
+
+
+def test_switches_and_gpu_binding_are_shown(system):
+    job = system.submit("-Malpha", "-H", "--switches=2@5:00", "--gpus=1", "--gpu-bind=single:1", "--wrap=true")
+    assert system.out("squeue", "-hj", job, "-O", "reqswitch,wait4switch,tres-bind").split() == [
+        "2", "5:00", "gpu:single:1"]
+    assert "Switches=2@00:05:00" in system.out("scontrol", "show", "job", job)
+    system.out("scancel", job)
+
+
+def test_an_update_finds_its_user_by_uid_and_fails_for_another(system):
+    job = system.submit("-Malpha", "-H", "--wrap=true")
+    system.out("scontrol", "update", f"JobId={job}", f"UserId={os.getuid()}", "Comment=mine")
+    assert "has no such job" in system.fails("scontrol", "update", f"JobId={job}", "UserId=other", "Comment=theirs")
+    assert system.queued(job, "%k") == "mine"
+    system.out("scancel", job)
+
+
+def test_an_empty_list_of_ids_keeps_the_usual_window_of_sacct(system):
+    assert "1970" not in system.run("sacct", "-v", "-j", "").stderr
 
 
 def test_a_hung_cluster_is_left_out_and_takes_nothing_from_the_others(system, jobs):

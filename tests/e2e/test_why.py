@@ -83,6 +83,24 @@ def test_a_job_that_the_controller_has_forgotten_still_says_what_it_waited_for(s
     assert "Invalid job id" in system.fails("skerry", "why", "999999")
 
 
+@pytest.mark.parametrize("cluster", ["alpha", "beta"])
+def test_a_suspended_job_says_who_can_resume_it(system, cluster):
+    job = occupy(system, "alpha,beta", "-w", {"alpha": "a1", "beta": "bgl000"}[cluster])
+    system.out("scontrol", "suspend", job)
+    system.wait_state(job, "SUSPENDED")
+    text = system.out("skerry", "why", job)
+    assert f"is SUSPENDED on cluster {cluster}" in text and f"scontrol resume {job}" in text
+
+
+def test_one_cluster_is_named_in_any_case_and_a_slip_is_no_outage(system):
+    job = system.out("sbatch", "--parsable", "-M", "alpha", "-H", "--wrap", "true")
+    assert "JobHeldUser" in system.out("skerry", "why", job)
+    for command in (["sdiag"], ["smap"], ["skerry", "why", job.split(";")[0]]):
+        system.out(*command, "-M", "BETA")
+        assert 'there is no cluster "bta"' in system.fails(*command, "-M", "bta")
+        assert "only one cluster" in system.fails(*command, "-M", "alpha,beta")
+
+
 def test_sbatch_warns_on_a_terminal_of_a_job_that_can_never_start(system):
     hopeless = "sbatch", "-M", "alpha", "-t", "90", "--wrap", "true"
     assert re.search(r'cannot start as things are.*\n.*MaxTime of partition "batch" is 01:00:00',
