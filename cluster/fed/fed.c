@@ -21,6 +21,7 @@ struct fed *fed_new(void)
     fed->pool = arena_new();
     fed->away = g_hash_table_new(NULL, NULL);
     fed->lots = lots_new();
+    fed->lots_by_array = g_hash_table_new(NULL, NULL);
     fed->lots_by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
     fed->claims = g_hash_table_new(g_int64_hash, g_int64_equal);
     return fed;
@@ -33,6 +34,7 @@ void fed_free(struct fed *fed)
     arena_free(fed->pool);
     g_hash_table_unref(fed->away);
     g_hash_table_unref(fed->lots);
+    g_hash_table_unref(fed->lots_by_array);
     g_hash_table_unref(fed->lots_by_number);
     g_hash_table_unref(fed->claims);
     g_free(fed);

@@ -41,6 +41,7 @@ struct fed {
 
     GHashTable *lots; /* the set of them, by likeness */
     GHashTable *lots_by_number;
+    GHashTable *lots_by_array;
     bool keeps_apart;  /* a peer's job_submit.lua must see each job, so each is a lot by itself */
     GQueue unoffered;  /* own jobs that are ready, and in no lot yet */
     GQueue stale_lots; /* those whose offers may be out of date */

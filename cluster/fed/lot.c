@@ -11,7 +11,8 @@ static unsigned hash_lot(const void *lot)
 static gboolean are_alike(const void *left, const void *right)
 {
     const struct lot *one = left, *other = right;
-    return one->caller == other->caller && one->sole == other->sole && g_bytes_equal(one->specs, other->specs);
+    return one->caller == other->caller && one->sole == other->sole && one->array == other->array &&
+           g_bytes_equal(one->specs, other->specs);
 }
 
 GHashTable *lots_new(void)
@@ -22,6 +23,22 @@ GHashTable *lots_new(void)
 struct lot *lot_find(const struct core *core, uint64_t number)
 {
     return g_hash_table_lookup(core->fed->lots_by_number, &number);
+}
+
+const GSList *lots_of_array(const struct core *core, uint32_t array)
+{
+    return g_hash_table_lookup(core->fed->lots_by_array, GUINT_TO_POINTER(array));
+}
+
+static void set_listed_under_array(struct core *core, struct lot *lot, bool is_listed)
+{
+    void *array = GUINT_TO_POINTER(lot->array);
+    GSList *lots = g_hash_table_lookup(core->fed->lots_by_array, array);
+    lots = is_listed ? g_slist_prepend(lots, lot) : g_slist_remove(lots, lot);
+    if (lots)
+        g_hash_table_insert(core->fed->lots_by_array, array, lots);
+    else
+        g_hash_table_remove(core->fed->lots_by_array, array);
 }
 
 static GBytes *pack_likeness(const struct core *core, const struct job *job)
@@ -40,8 +57,8 @@ static GBytes *pack_likeness(const struct core *core, const struct job *job)
 static struct lot *find_or_add(struct core *core, const struct job *job)
 {
     g_autoptr(GBytes) specs = pack_likeness(core, job);
-    struct lot like = {job->roam->caller, specs, job->array || core->fed->keeps_apart ? job : NULL};
-    like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.sole ? job_id(job) : 0);
+    struct lot like = {job->roam->caller, specs, core->fed->keeps_apart ? job : NULL, job->array ? job->array->id : 0};
+    like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.sole ? job_id(job) : like.array);
     struct lot *lot = g_hash_table_lookup(core->fed->lots, &like);
     if (lot)
         return lot;
@@ -52,6 +69,8 @@ static struct lot *find_or_add(struct core *core, const struct job *job)
     lot->tenders = g_ptr_array_new();
     g_hash_table_add(core->fed->lots, lot);
     g_hash_table_insert(core->fed->lots_by_number, &lot->number, lot);
+    if (lot->array)
+        set_listed_under_array(core, lot, true);
     return lot;
 }
 
@@ -80,6 +99,8 @@ void lot_free(struct core *core, struct lot *lot)
 {
     g_hash_table_remove(core->fed->lots, lot);
     g_hash_table_remove(core->fed->lots_by_number, &lot->number);
+    if (lot->array)
+        set_listed_under_array(core, lot, false);
     g_ptr_array_unref(lot->tenders);
     g_sequence_free(lot->jobs);
     g_bytes_unref(lot->specs);
@@ -109,6 +130,8 @@ uint32_t lot_available(const struct lot *lot)
     if (!first)
         return 0;
     const struct array *array = first->array;
-    uint32_t room = array && array->throttle ? array->throttle - MIN(array->throttle, array->active) : UINT32_MAX;
-    return MIN(array ? job_multiplicity(first) : (uint32_t)g_sequence_get_length(lot->jobs), room);
+    uint32_t count = g_sequence_get_length(lot->jobs);
+    if (array && array->remainder && array->remainder->roam->lot == lot)
+        count += job_multiplicity(array->remainder) - 1;
+    return array && array->throttle ? MIN(count, array->throttle - MIN(array->throttle, array->active)) : count;
 }

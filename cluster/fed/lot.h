@@ -7,7 +7,8 @@
 struct lot {
     const Caller *caller;
     GBytes *specs;          /* packed one after another, without their labels */
-    const struct job *sole; /* if the job is a lot by itself, as an array is, since it has a throttle to mind */
+    const struct job *sole; /* if the job is a lot by itself */
+    uint32_t array;         /* its id, or 0: its tasks share a throttle, so they keep apart from other jobs */
     unsigned hash;
 
     uint64_t number; /* never used again */
@@ -28,6 +29,9 @@ GHashTable *lots_new(void);
 
 /* NULL if there is none. */
 struct lot *lot_find(const struct core *core, uint64_t number);
+
+/* Those that hold tasks of an array: usually one. */
+const GSList *lots_of_array(const struct core *core, uint32_t array);
 
 /* Sets job->roam->lot, which it makes if need be. */
 void lot_join(struct core *core, struct job *job);

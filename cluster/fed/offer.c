@@ -55,8 +55,9 @@ void offers_note_change(struct core *core, struct job *job)
     if (!job->roam)
         return;
     note_change(core, job);
-    if (job->array && job->array->throttle && job->array->remainder)
-        note_change(core, job->array->remainder);
+    if (job->array && job->array->throttle)
+        for (const GSList *link = lots_of_array(core, job->array->id); link; link = link->next)
+            mark_stale(core, link->data);
 }
 
 void offers_keep_apart(struct core *core)

@@ -237,7 +237,7 @@ TEST(no_story_breaks_a_promise)
 
 TEST(no_job_waits_for_a_timer)
 {
-    story_play_seeds(STORY_WITHOUT_TIMERS, 100);
+    story_play_seeds(STORY_WITHOUT_TIMERS, 150);
 }
 
 TEST(the_stories_catch_a_claim_that_returns_by_timeout)
