@@ -35,7 +35,7 @@ static const struct node *choose_node(const struct core *core, const BufferUse *
 static void add_copies(const struct core *core, const struct use *use, bool out, BufferOrder *order, arena *pool)
 {
     const struct pattern_subject subject = {job_view(core, use->job, 0, 0, pool), SPECIAL_STEP__BATCH};
-    const char *work_dir = job_spec(use->job)->work_dir ? job_spec(use->job)->work_dir : "/";
+    const char *work_dir = subject.job->spec->work_dir ? subject.job->spec->work_dir : "/";
     for (size_t i = 0; i < use->wants->transfer_count; i++) {
         const struct transfer *transfer = &use->wants->transfers[i];
         if (transfer->is_out != out)

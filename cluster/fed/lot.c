@@ -2,6 +2,7 @@
 
 #include "cluster/fed/label.h"
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 
 static unsigned hash_lot(const void *lot)
 {
@@ -46,7 +47,8 @@ static GBytes *pack_likeness(const struct core *core, const struct job *job)
     g_autoptr(arena) pool = arena_new();
     Submission bare = SUBMISSION__INIT;
     for (size_t i = 0; i < job->component_count; i++) {
-        JobSpec *spec = arena_copy(pool, job->roam->asked[i]->message, sizeof *spec);
+        JobSpec *spec = ARENA_NEW(pool, JobSpec, 1);
+        *spec = spec_whole(job->roam->asked[i]);
         if (!core->fed->keeps_apart)
             labels_clear(spec);
         PB_ADD(pool, &bare, components, spec);

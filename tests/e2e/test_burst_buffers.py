@@ -141,6 +141,33 @@ def test_a_cancel_calls_off_a_copy_that_hangs(system):
         wait_until_free(system)
 
 
+def test_a_copy_that_overruns_is_killed(system):
+    conf = system.dir / "alpha/burst_buffer.conf"
+    usual = conf.read_text()
+    conf.write_text(usual + "StageInTimeout=1\n")
+    system.out("scontrol", "reconfigure")
+    os.mkfifo(system.work / "never")
+
+    job = submit(system, "#DW jobdw capacity=1G\n#DW stage_in source=never destination=$DW_JOB_STRIPED/x type=file\n")
+
+    wait_until(lambda: "not done after 1 s" in system.out("scontrol", "show", "job", job), "the failure")
+    wait_until_free(system)
+    conf.write_text(usual)
+    system.out("scontrol", "reconfigure")
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("Directory=/bb", "Capacity and Granularity must be above zero"),
+    ("Directory=bb\nCapacity=1G", "is not a whole path"),
+    ("Directory=/bb\nCapacity=lots", "burst_buffer.conf:2"),
+    ("Directory=/bb\nCapacity=1G\nNodes=z9", "z9"),
+])
+def test_a_bad_configuration_is_named(offline, text, cause):
+    offline.write("burst_buffer.conf", text + "\n")
+
+    assert cause in offline.fails("skerry", "check", offline.write("slurm.conf", CONF))
+
+
 @pytest.mark.root
 def test_files_are_copied_and_deleted_with_the_users_rights_alone(system):
     private = system.work / "private"

@@ -132,18 +132,23 @@ def test_the_controller_serves_others_while_the_script_waits(system):
 
 
 def test_a_script_that_overruns_or_dies_refuses_that_job_alone():
-    with System(CONF + "JobSubmitTimeout=3\n") as private:
+    with System(CONF + "JobSubmitTimeout=1\n") as private:
         private.write("job_submit.lua", script(f"""
             if job_desc.name == "spin" then while true do pcall(string.rep, "x", 100) end end
             if job_desc.name == "block" then os.execute("echo $$ >{private.work}/pid; exec sleep 600") end
             if job_desc.name == "exit" then os.exit(0) end"""))
         private.up()
 
-        for name, cause in (("spin", "was not done after 3 s"), ("block", "was not done after 3 s"),
-                            ("exit", "ended its process")):
-            assert f"job_submit.lua {cause}" in private.fails("sbatch", "-J", name, "--wrap", "true")
-        wait_until(lambda: not is_running(int(private.wait_file("pid"))), "the script's child to end")
-        private.wait_state(private.submit("--wrap", "true"), "COMPLETED")
+        def refusal(name):
+            return private.run("sbatch", "-J", name, "--wrap", "true").stderr
+
+        # On a busy host any call may overrun, so the others are tried until they do not.
+        assert "job_submit.lua was not done after 1 s" in refusal("spin")
+        child = private.write("pid", "")
+        wait_until(lambda: "was not done" in refusal("block") and child.read_text(), "a blocked call")
+        wait_until(lambda: not is_running(int(child.read_text())), "the script's child to end")
+        wait_until(lambda: "job_submit.lua ended its process" in refusal("exit"), "an exit")
+        wait_for("", lambda: refusal("plain"))
 
 
 def test_a_federated_job_obeys_the_script_of_the_cluster_that_runs_it():

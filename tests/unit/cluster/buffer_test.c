@@ -5,7 +5,7 @@
 #include "tests/unit/cluster/rig.h"
 
 #define OWN(size) "#DW jobdw capacity=" size "\n"
-#define OUT "#DW stage_out source=$DW_JOB_STRIPED/x destination=/home/%u/%j type=file\n"
+#define OUT "#DW stage_out source=$DW_JOB_STRIPED/x destination=%u/%j type=file\n"
 
 static struct rig *start(void)
 {
@@ -142,7 +142,7 @@ TEST(a_persistent_buffer_is_its_owners_and_is_destroyed_after_its_users)
 TEST(an_order_is_repeated_after_a_restart_and_a_failed_stage_out_deletes_nothing)
 {
     g_autoptr(test_rig) rig = start();
-    uint32_t id = submit(rig, "ann", "name=x", OWN("1M") OUT, NULL);
+    uint32_t id = submit(rig, "ann", "work_dir=/home", OWN("1M") OUT, NULL);
     uint32_t after = rig_submit(rig, "ann", "dependency=afterany:1", NULL);
     answer_all(rig);
     rig_exit(rig, id, 0);
@@ -189,6 +189,25 @@ TEST(each_task_of_an_array_has_its_own_and_a_held_job_gives_its_space_up)
     assert_int_equal(used(rig), 4);
 }
 
+TEST(the_end_of_a_stage_out_is_mailed_and_a_teardown_is_tried_until_it_works)
+{
+    g_autoptr(test_rig) rig = start();
+    rig->core->runs_chores = true;
+    uint32_t id = submit(rig, "ann", "name=x mail_types=STAGE_OUT", OWN("1M") OUT, NULL);
+    answer_all(rig);
+    rig_exit(rig, id, 0);
+    assert_int_equal(rig->chores->len, 0);
+
+    answer(rig, NULL);
+    assert_non_null(strstr(((const Chore *)rig->chores->pdata[0])->arguments[2], "Name=x StageOut/Teardown"));
+    answer(rig, "busy");
+    assert_int_equal(used(rig), 1);
+    rig_wait(rig, 60);
+    answer(rig, NULL);
+
+    assert_int_equal(used(rig), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +219,7 @@ int main(void)
         cmocka_unit_test(an_order_is_repeated_after_a_restart_and_a_failed_stage_out_deletes_nothing),
         cmocka_unit_test(a_requeued_job_keeps_its_buffer_and_stages_it_out_even_if_it_never_runs_again),
         cmocka_unit_test(each_task_of_an_array_has_its_own_and_a_held_job_gives_its_space_up),
+        cmocka_unit_test(the_end_of_a_stage_out_is_mailed_and_a_teardown_is_tried_until_it_works),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -132,6 +132,30 @@ static void a_prolog_that_keeps_failing_is_tried_ever_more_slowly(void **state G
     assert_int_equal(rig->launches, 1);
 }
 
+static const char *variable_of(const Chore *chore, const char *prefix)
+{
+    for (size_t i = 0; i < chore->n_environment; i++)
+        if (g_str_has_prefix(chore->environment[i], prefix))
+            return chore->environment[i] + strlen(prefix);
+    return "unset";
+}
+
+TEST(the_completion_script_hears_of_each_run_and_of_tasks_that_never_ran)
+{
+    g_autoptr(test_rig) rig = start(NODES "JobCompType=jobcomp/script\nJobCompLoc=/ended\n");
+    uint32_t id = rig_submit(rig, "ann", "name=x", NULL);
+
+    rig_control(rig, id, JOB_CONTROL__ACTION__REQUEUE);
+    rig_exit(rig, id, 0);
+    rig_cancel(rig, rig_submit(rig, "ann", "array=3-9 hold=1", NULL));
+    restart(rig);
+
+    assert_string_equal(variable_of(finish_next(rig, NULL), "JOBSTATE="), "REQUEUED");
+    assert_string_equal(variable_of(finish_next(rig, NULL), "JOBSTATE="), "COMPLETED");
+    assert_string_equal(variable_of(finish_next(rig, NULL), "ARRAYTASKS="), "3-9");
+    assert_int_equal(rig->chores->len, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +166,7 @@ int main(void)
         cmocka_unit_test(recipients_are_addresses_and_never_options_files_or_commands),
         cmocka_unit_test(a_job_cancelled_in_its_prolog_is_never_launched_and_still_gets_its_epilog),
         cmocka_unit_test(a_prolog_that_keeps_failing_is_tried_ever_more_slowly),
+        cmocka_unit_test(the_completion_script_hears_of_each_run_and_of_tasks_that_never_ran),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* What job_submit.lua sees, and what it may change. */
 #include "cluster/lua/script.h"
+#include "cluster/screen/screen.h"
 #include "tests/unit/cluster/rig.h"
 
 /* Runs a body of slurm_job_submit, in which the job is j and the partitions are p, on a job with these fields. */
@@ -107,6 +108,29 @@ TEST(a_code_gets_slurms_phrase_and_the_users_text_cannot_steer_a_terminal)
     assert_string_equal(ruling->notice, "error: a?[2J\nerror: b");
 }
 
+TEST(a_request_that_is_repeated_while_the_script_runs_is_one_question_and_one_job)
+{
+    g_autoptr(test_rig) rig = rig_new("ClusterName=alpha\nJobSubmitPlugins=lua\nNodeName=a1\n"
+                                      "PartitionName=batch Nodes=ALL Default=YES\n");
+    rig->core->runs_chores = true;
+    const Envelope *request = rig_request(rig, "ann", VERB__JOB_SUBMIT, rig_submission(rig, "name=x"));
+    for (int copy = 0; copy < 2; copy++)
+        rig_deliver(rig, (struct address){ROLE_FEDD}, request);
+    rig_settle(rig);
+    g_autoptr(GBytes) packed = screen_next_question(rig->core);
+    assert_null(screen_next_question(rig->core));
+    assert_string_equal(rig_status(rig, 1), "gone");
+
+    const ScreenQuestion *question = pb_unpack(rig->pool, &screen_question__descriptor, pb_bytes(packed), NULL);
+    ScreenAnswer answer = SCREEN_ANSWER__INIT;
+    PB_ADD(rig->pool, &answer, rulings, (Ruling *)rule("name=x", "j.nice = slurm.NICE_OFFSET - 5", rig->pool));
+    screen_take_answer(rig->core, question->key, &answer);
+    rig_settle(rig);
+
+    assert_int_equal(rig_view(rig, 1)->spec->nice, -5);
+    assert_string_equal(rig_status(rig, 2), "gone");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +138,7 @@ int main(void)
         cmocka_unit_test(what_the_script_sets_is_what_the_job_asks_for),
         cmocka_unit_test(a_fault_refuses_the_job_with_its_cause),
         cmocka_unit_test(a_code_gets_slurms_phrase_and_the_users_text_cannot_steer_a_terminal),
+        cmocka_unit_test(a_request_that_is_repeated_while_the_script_runs_is_one_question_and_one_job),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
 /* When triggers run their programs, and who may set them. */
-#include "proto/cluster.pb-c.h"
-#include "proto/trigger.pb-c.h"
+#include "cluster/trigger/trigger.h"
 #include "tests/unit/cluster/rig.h"
 
 #define NODES "ClusterName=alpha\nNodeName=a[1-2] CPUs=1\nPartitionName=batch Nodes=ALL Default=YES\n"
@@ -153,6 +152,26 @@ TEST(users_set_triggers_only_where_the_program_can_run_as_them_and_private_data_
     assert_int_equal(count_triggers(rig, "bob"), 0);
 }
 
+TEST(each_change_of_controller_is_told_and_so_is_the_silence_of_the_backup)
+{
+    g_autoptr(test_rig) rig = start(NODES "SlurmctldHost=one\nSlurmctldHost=two\n");
+    SET(rig, BACKUP_CTLD_FAILURE, .permanent = true, .program = "/B");
+    SET(rig, BACKUP_CTLD_RESUMED_OPERATION, .program = "/c");
+    SET(rig, BACKUP_CTLD_ASSUMED_CONTROL, .program = "/C");
+    SET(rig, PRIMARY_SLURMCTLD_RESUMED_CONTROL, .program = "/b");
+
+    rig_wait(rig, 60);
+    rig_tell(rig, (struct address){ROLE_CTLD, .cluster = rig->core->name}, VERB__STANDBY_HELLO, NULL);
+    rig_wait(rig, 1);
+    assert_string_equal(calls(rig), "/B backup_ctld_failure;/c backup_ctld_resumed_operation;");
+    for (int place = CONTROLLER_BACKUP; place >= CONTROLLER_PRIMARY; place--) {
+        rig->core->succession.own = place;
+        triggers_start(rig->core);
+        rig_settle(rig);
+    }
+    assert_string_equal(calls(rig), "/C backup_ctld_assumed_control;/b primary_slurmctld_resumed_control;");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_requeue_is_no_end_and_an_array_ends_with_its_last_task),
         cmocka_unit_test(the_silence_of_dbd_is_told_once_and_so_is_its_return),
         cmocka_unit_test(users_set_triggers_only_where_the_program_can_run_as_them_and_private_data_hides_those),
+        cmocka_unit_test(each_change_of_controller_is_told_and_so_is_the_silence_of_the_backup),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
