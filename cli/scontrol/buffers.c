@@ -57,6 +57,23 @@ static void print_users(const BufferPage *page, arena *pool)
     }
 }
 
+static bool print_json(const struct session *session, const BufferPage *page, GError **err)
+{
+    static const struct field fields[] = {
+        {"JobId", STORED("job")},
+        {"Name", STORED("name")},
+        {"CreateTime", STORED_AS(TIME, "since")},
+        {"Size", STORED_AS(MEGABYTES, "size")},
+        {"State", STORED("state")},
+        {"UserName", STORED("user")},
+        {"UserId", STORED("uid")},
+        {"Path", STORED("folder")},
+        {0},
+    };
+
+    return session_print(session, "buffers", fields, &(GPtrArray){(void **)page->buffers, page->n_buffers}, err);
+}
+
 bool scontrol_show_buffers(struct session *session, char **words, GError **err)
 {
     arena *pool = session->pool;
@@ -65,6 +82,8 @@ bool scontrol_show_buffers(struct session *session, char **words, GError **err)
 
     if (!page)
         return false;
+    if (session->json)
+        return print_json(session, page, err);
     if (!page->directory && page->used == 0)
         return session_say(session, "No burst buffer information available");
     printf("Name=datawarp DefaultPool=%s Granularity=%s TotalSpace=%s FreeSpace=%s UsedSpace=%s\n",

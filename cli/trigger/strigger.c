@@ -255,12 +255,10 @@ static bool check_options(const struct strigger *strigger, GError **err)
 /* A job's triggers are at its origin. */
 static bool choose_cluster(struct strigger *strigger, GError **err)
 {
-    if (!strigger->clusters && strigger->filter.has_job)
-        return (strigger->cluster = client_origin(strigger->link, strigger->filter.job, err)) != NULL;
-    g_autoptr(GPtrArray) clusters = client_clusters(strigger->link, strigger->clusters, err);
-    if (clusters && clusters->len == 1)
-        strigger->cluster = clusters->pdata[0];
-    return strigger->cluster || (clusters && error_set(err, ERR__BAD_INPUT, "--clusters must name one cluster"));
+    strigger->cluster = !strigger->clusters && strigger->filter.has_job
+                            ? client_origin(strigger->link, strigger->filter.job, err)
+                            : client_cluster(strigger->link, strigger->clusters, err);
+    return strigger->cluster != NULL;
 }
 
 int strigger_main(char **arguments, GError **err)

@@ -1,5 +1,6 @@
 """Burst buffers."""
 
+import json
 import os
 import re
 
@@ -65,6 +66,8 @@ srun --het-group=0,1 sh -c 'touch $DW_PERSISTENT_STRIPED_alpha/$SLURMD_NODENAME'
 
     assert re.search(r"FreeSpace=8GiB UsedSpace=2GiB\n(?s:.*)Name=alpha .* Size=2GiB State=allocated",
                      system.out("scontrol", "show", "burst"))
+    [buffer] = json.loads(system.out("scontrol", "--json", "show", "burst"))["buffers"]
+    assert (buffer["name"], buffer["job_id"], buffer["size"]) == ("alpha", None, 2048)
     assert system.out("srun", "-Q", "--bb=persistentdw name=alpha", "sh", "-c",
                       "ls $DW_PERSISTENT_STRIPED_alpha") == "a1\na2"
     submit(system, "#BB destroy_persistent name=alpha\ntrue\n", "--wait")
