@@ -59,4 +59,4 @@ PartitionName=gpu Nodes=g[1-4] TRESBillingWeights="CPU=1,GRES/gpu=8"
 # SEE ALSO
 
 *skerry-check*(1), *scontrol*(1), *cgroup.conf*(5), *gres.conf*(5), *topology.conf*(5), *nonstop.conf*(5),
-*burst_buffer.conf*(5), *slurmdbd.conf*(5), *skerry-ctld*(8)
+*burst_buffer.conf*(5), *job_submit.lua*(5), *slurmdbd.conf*(5), *skerry-ctld*(8)

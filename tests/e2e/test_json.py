@@ -97,13 +97,15 @@ def test_several_clusters_make_one_document(system, jobs):
                       ("sprio -w", "weights")]:
         assert {row["cluster"] for row in document(system, f"{line} -M all")[key]} == {"alpha", "beta"}, line
     later, = document(system, "sinfo -T -M all")["reservations"]
-    assert has(later, cluster="beta", name="later", flags=["MAINT", "SPEC_NODES"], node_list="b1", end_time=later["start_time"] + 3600)
+    assert has(later, cluster="beta", name="later", flags=["MAINT", "SPEC_NODES"], node_list="b1",
+               end_time=later["start_time"] + 3600)
     assert document(system, "scontrol -M beta show reservation")["reservations"][0] | {"cluster": "beta"} == later
 
 
 @pytest.mark.parametrize("line, key", [
     ("squeue -n nosuch", "jobs"), ("squeue -s -n nosuch -M all", "steps"), ("sinfo -t down", "nodes"),
-    ("sinfo -T", "reservations"), ("scontrol show reservation", "reservations"), ("scontrol -M beta show step", "steps"),
+    ("sinfo -T", "reservations"), ("scontrol show reservation", "reservations"),
+    ("scontrol -M beta show step", "steps"),
     ("scontrol -M beta show licenses", "licenses"), ("sacct --name nosuch", "jobs"), ("sprio -p debug", "jobs"),
     ("sacctmgr show user nosuch", "users"), ("sshare -U -u nosuch", "shares"), ("sreport user top", "rows"),
 ])

@@ -15,7 +15,7 @@ PartitionName=bigmem Nodes=n2
 
 OTHER_PAGES = ["skerry.1", "skerry-ctld.8", "skerry-fedd.8", "skerry-dbd.8", "skerry-noded.8", "skerry-step.8",
                "pam_skerry.8", "slurm.conf.5", "slurmdbd.conf.5", "cgroup.conf.5", "gres.conf.5", "topology.conf.5",
-               "nonstop.conf.5", "burst_buffer.conf.5", "skerry-peer.conf.5"]
+               "nonstop.conf.5", "burst_buffer.conf.5", "skerry-peer.conf.5", "job_submit.lua.5"]
 PAGES_OF_THE_SYSTEM = {"strftime.3", "pam.conf.5", "cgroups.7"}
 
 # Completes each line of its input as bash would, and prints the offers on a line.
@@ -103,7 +103,8 @@ def test_pages_have_every_field_key_and_option_of_the_tables(offline, pages):
     for name in "sacct", "sshare", "sstat":
         assert set(offline.out(name, "--helpformat").split()) <= set(re.findall(r"\w+", pages[f"{name}.1"]))
     for daemon in "skerry-ctld", "skerry-fedd", "skerry-dbd", "skerry-noded":
-        assert long_options(offline.out(daemon, "--help")) == long_options(pages[f"{daemon}.8"].partition("EXAMPLES")[0])
+        reference = pages[f"{daemon}.8"].partition("EXAMPLES")[0]
+        assert long_options(offline.out(daemon, "--help")) == long_options(reference)
     assert "MaxTRESPerUser" in pages["sacctmgr.1"] and "PurgeJobAfter" in pages["slurmdbd.conf.5"]
 
 
@@ -133,7 +134,8 @@ def test_completion_offers_verbs_keys_fields_and_states(offline):
     }
     for (line, wanted), offered in zip(expected.items(), complete(offline, *expected), strict=True):
         assert set(offered) == wanted, line
-    assert complete(offline, "srun -n 2 ./solver --", "sbatch -o ", "sbatch -p ", "sbatch --bogus=", "nosuch ") == [[]] * 5
+    for_files = ["srun -n 2 ./solver --", "sbatch -o ", "sbatch -p ", "sbatch --bogus=", "nosuch "]
+    assert complete(offline, *for_files) == [[]] * len(for_files)
 
 
 def test_completion_offers_live_names_and_runs_none_of_them(system):

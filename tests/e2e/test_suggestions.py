@@ -1,4 +1,4 @@
-"""A slip of the fingers gets a "did you mean", after the usual words, and never with a name that is kept from the user."""
+"""A slip gets a "did you mean", after the usual words, and never with a name that is kept from the user."""
 
 import re
 
