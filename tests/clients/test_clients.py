@@ -1,4 +1,4 @@
-"""Real workflow tools, unmodified, on a real system. A workflow checks what its tool saw, and its test what Skerry did."""
+"""Real workflow tools, unmodified. A workflow checks what its tool saw, and its test what Skerry did."""
 
 import getpass
 import os
@@ -46,7 +46,7 @@ def run_python(start, workflow):
 
 
 def expect_history(system, start, fields, *expected):
-    """The runs of the jobs that the tool submitted, each as the first word of those fields, are one of those expected."""
+    """Waits until the runs of the tool's jobs, each as the first word of those fields, make one of those lists."""
     def history():
         rows = system.lines("sacct", "-nXPD", "-M", "all", "-o", f"workdir,{fields}")
         runs = sorted(row.partition("|")[2].split()[0] for row in rows if row.startswith(f"{start.folder}|"))
