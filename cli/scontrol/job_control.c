@@ -1,6 +1,8 @@
 /* Holding, releasing, requeueing and suspending jobs. */
 #include "cli/scontrol/actions.h"
 
+#include <signal.h>
+
 #include "cli/command/command.h"
 #include "cli/scontrol/job_query.h"
 
@@ -57,6 +59,10 @@ static bool control(struct session *session, JobControl__Action action, char **w
 {
     JobControl request = JOB_CONTROL__INIT;
 
+    /* A job that requeues itself may get its SIGTERM before this gets its answer, and would take that for a failure. */
+    if ((action == JOB_CONTROL__ACTION__REQUEUE || action == JOB_CONTROL__ACTION__REQUEUE_HOLD) &&
+        g_getenv("SLURM_JOB_ID"))
+        (void)signal(SIGTERM, SIG_IGN);
     request.action = action;
     request.filter = PB_NEW(session->pool, job_filter);
     return job_query_parse(words, request.filter, session->pool, err) &&

@@ -31,7 +31,8 @@ def start(system, request):
     started = []
 
     def spawn(*argv):
-        started.append(system.spawn(*argv, cwd=folder, env=env, stdout=None, stderr=None))
+        # A shell's background commands inherit an ignored SIGINT.
+        started.append(system.spawn("env", "--default-signal=INT", *argv, cwd=folder, env=env, stdout=None, stderr=None))
         return started[-1]
 
     spawn.folder = folder

@@ -23,6 +23,12 @@ def test_export_keeps_quoted_commas_and_overrides_the_environment(system):
     assert system.wait_file("export.out") == "1 a,b square unset\n"
 
 
+def test_a_job_that_requeues_itself_hears_that_it_succeeded(system):
+    system.out("sbatch", "-W", "-M", "alpha", "--wrap", """trap : TERM; [ "${SLURM_RESTART_COUNT:-0}" = 5 ] && exit
+        scontrol requeue $SLURM_JOB_ID; echo $? >>requeues""")
+    assert set(system.wait_file("requeues").split()) == {"0"}
+
+
 def test_wait_exits_with_the_worst_status_of_an_array(system):
     assert system.run("sbatch", "-W", "-a", "0-3", "--wrap", "exit $((SLURM_ARRAY_TASK_ID % 3 * 4))").returncode == 8
 
