@@ -163,6 +163,8 @@ def test_projects_are_ranked_and_shown_with_their_quotas(system):
     assert system.lines("sfairshare", "-w")[:2] == [
         "Project         FairShare       Rank    NormShares      EffUsage",
         "-----------     ----------      ------  ----------      ----------"]
+    assert "@rich" not in system.out("sfairshare", "-u", user=USER)  # its use on beta is private
+    system.admin("add", "coordinator", "account=@rich", f"names={USER}")
     assert [row[:1] + row[2:4] for row in csv.reader(system.lines("sfairshare", "-wu", "--csv", user=USER))] == \
         [["Project", "Rank", "Ranked"], ["'@rich", "1", "1"]]
     assert report(system, "sfairshare", "-T", "1") == []

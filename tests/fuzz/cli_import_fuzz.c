@@ -1,4 +1,6 @@
 /* The files that skerry import reads. This file stands in for dbd, which takes whatever can be packed. */
+#include <unistd.h>
+
 #include "cli/import/formats.h"
 #include "common/auth/roles.h"
 #include "tests/fuzz/fuzz.h"
@@ -27,6 +29,7 @@ static client *unconnected_client(void)
 static void import(struct fuzz_input input, bool (*read)(const struct import_options *, sender *, GError **))
 {
     const struct import_options options = {.file = "input", .local_cluster = "alpha"};
+    unlink(options.file);
     g_file_set_contents_full(options.file, input.text, (gssize)input.bytes.len, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     g_autoptr(sender) out = sender_new(unconnected_client(), options.file);
     g_autoptr(GError) err = NULL;
