@@ -1,7 +1,7 @@
 """A federation of 32 clusters, each the origin of jobs that may run on any other.
 
-Each cluster has one user, who may run nothing there, so every job must be placed elsewhere. The load grows with the size: at
-a tenth, three clusters each get as much as one of the 32. noded only pretends to run the jobs.
+Each cluster has one user, who may run nothing there, so every job must be placed elsewhere. The load grows with the
+size: at a tenth, three clusters each get as much as one of the 32. noded only pretends to run the jobs.
 """
 
 import json
