@@ -9,6 +9,7 @@
 #include "cluster/run/resize.h"
 #include "cluster/run/result.h"
 #include "cluster/run/run.h"
+#include "common/job/outline.h"
 #include "common/text/hostlist.h"
 
 /* For this long after a job is resumed, each hello repeats the signal, in case it was lost. */
@@ -37,7 +38,7 @@ static bool can_be_told(const struct part *part)
     return !part_is_done(part) && part->node && part->node->agent;
 }
 
-static Launch *describe_launch(const struct core *core, const struct step *step, arena *pool)
+static outliner *describe_launch(const struct core *core, const struct step *step, arena *pool)
 {
     Launch *launch = PB_NEW(pool, launch);
     launch->epoch = core->record.epoch;
@@ -48,17 +49,24 @@ static Launch *describe_launch(const struct core *core, const struct step *step,
     PB_SET(launch, after_extern, step_find(step->job, SPECIAL_STEP__EXTERN) != NULL);
     launch->has_stream = step->record->has_stream;
     launch->stream = step->record->stream;
-    return launch;
+    return outliner_new(launch, pool);
 }
 
-static void send_launch(struct core *core, struct part *part, Launch launch)
+static void send_launch(struct core *core, struct part *part, const outliner *source)
 {
+    Launch launch = outliner_launch(source, part->share->node);
     StepKey key = part_key(part);
     launch.key = &key;
     launch.spool = part->node->record.spool;
     struct effect *effect = batch_send(core->batch, part->node->agent->address, VERB__STEP_LAUNCH, &launch);
     effect->blob_count = payload_hashes(&part->step->payload, core->batch->pool, &effect->blobs);
     part->sent_ms = core->now_ms;
+}
+
+static void launch_part(struct core *core, struct part *part)
+{
+    g_autoptr(outliner) source = describe_launch(core, part->step, core->batch->pool);
+    send_launch(core, part, source);
 }
 
 static void send_kill(struct core *core, struct part *part, Kill kill)
@@ -142,7 +150,7 @@ void step_repeat(struct core *core, struct part *part, bool held)
         return;
     }
     if (!held)
-        send_launch(core, part, *describe_launch(core, step, core->batch->pool));
+        launch_part(core, part);
     if (step_id(step) != SPECIAL_STEP__EXTERN && job->status.state == JOB_STATE__SUSPENDED)
         send_kill(core, part, order_to_signal(SIGSTOP, KILL__TARGET__EVERYTHING));
     else if (step_id(step) != SPECIAL_STEP__EXTERN && job->run->status.suspend_time + RESUME_REPEAT_SECONDS > core->now)
@@ -244,10 +252,10 @@ struct step *step_start(struct core *core, struct job *job, uint32_t id, StepVie
     PB_SET(&record, suspended_before, job_suspended(job, core->now));
 
     struct step *step = adopt(core, job, &record, payload);
-    const Launch *launch = describe_launch(core, step, pool);
+    g_autoptr(outliner) source = describe_launch(core, step, pool);
     for (size_t i = 0; i < step->part_count; i++)
         if (can_be_told(&step->parts[i]))
-            send_launch(core, &step->parts[i], *launch);
+            send_launch(core, &step->parts[i], source);
     account(core, step->record);
     job_touched(core, job);
     return step;
@@ -290,7 +298,7 @@ void step_extend(struct core *core, struct step *step, size_t component, const N
     g_ptr_array_remove(step->job->run->steps, step);
     struct step *grown = adopt(core, step->job, record, payload_share(&step->payload));
     step_free(core, step);
-    send_launch(core, &grown->parts[place], *describe_launch(core, grown, pool));
+    launch_part(core, &grown->parts[place]);
     account(core, grown->record);
     job_touched(core, grown->job);
 }

@@ -7,6 +7,7 @@
 #include "cluster/run/step.h"
 #include "cluster/step/handlers.h"
 #include "cluster/step/host.h"
+#include "common/job/outline.h"
 #include "common/job/ref.h"
 #include "proto/stream.pb-c.h"
 
@@ -82,7 +83,8 @@ static StepPage *describe_running_parts(const struct step *step, arena *pool)
     return page;
 }
 
-static void ask_node(struct core *core, const struct job *job, const StepView *view, const char *name, Launch order)
+static void ask_node(struct core *core, const struct job *job, const StepView *view, const char *name,
+                     const outliner *source)
 {
     const struct node *node = machine_node(core->machine, name);
     if (!node || !node->agent)
@@ -93,6 +95,7 @@ static void ask_node(struct core *core, const struct job *job, const StepView *v
                    view->id,
                    view->component,
                    name};
+    Launch order = outliner_launch(source, name);
     order.key = &key;
     order.spool = node->record.spool;
     PB_SET(&order, after_extern, step_find(job, SPECIAL_STEP__EXTERN) != NULL);
@@ -108,9 +111,10 @@ static void ask_nodes(struct core *core, const struct job *job, const StepPage *
     order.n_steps = page->n_steps;
     order.steps = page->steps;
     PB_SET(&order, stream, ((const StepCall *)request->body)->stream);
+    g_autoptr(outliner) source = outliner_new(&order, request->pool);
     for (size_t i = 0; i < page->n_steps; i++)
         for (size_t j = 0; j < page->steps[i]->n_shares; j++)
-            ask_node(core, job, page->steps[i], page->steps[i]->shares[j]->node, order);
+            ask_node(core, job, page->steps[i], page->steps[i]->shares[j]->node, source);
 }
 
 bool handle_step_call(struct core *core, struct request *request, GError **err)

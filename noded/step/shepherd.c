@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/daemon/log.h"
+#include "common/job/outline.h"
 #include "noded/job/extern_step.h"
 #include "noded/service/service.h"
 #include "noded/spool/descriptor.h"
@@ -29,8 +30,10 @@ static bool take_assignment(struct step *step, const struct assignment *assignme
                           .pool = arena_new(),
                           .children = g_ptr_array_new(),
                           .services = g_ptr_array_new()};
-    if (!packed || !(step->launch = pb_unpack(step->pool, &launch__descriptor, pb_bytes(packed), err)))
+    Launch *launch = packed ? pb_unpack(step->pool, &launch__descriptor, pb_bytes(packed), err) : NULL;
+    if (!launch || !outline_unfold(launch, step->pool, err))
         return false;
+    step->launch = launch;
     step->key = step->launch->key;
     step->name = arena_adopt(step->pool, spool_name(step->key));
     step->result = PB_NEW(step->pool, step_result);

@@ -195,6 +195,24 @@ def test_jobs_still_start_after_the_nursery_is_killed(system):
     assert output_of(system, "echo again") == "again\n"
 
 
+def test_a_noded_that_is_told_to_pretend_runs_nothing_and_a_real_node_refuses_to(start_system):
+    private = start_system(CONFS[0])
+    private.kill("noded-alpha", signal.SIGTERM)
+    own = private.write("own.conf", private.conf("alpha").read_text().replace("EmulateNodes=YES", ""))
+
+    assert "only for a cluster with EmulateNodes=YES" in private.fails("skerry-noded", "-D", "--pretend", "-f", own)
+    with private.spawn("skerry-noded", "-D", "--pretend", "-f", private.conf("alpha")) as noded:
+        try:
+            sleeper = private.submit("--wrap", "sleep 1000")
+            private.wait_state(private.submit("--wrap", "touch ran; exit 1"), "COMPLETED")
+            assert not (private.work / "ran").exists()
+            assert private.queued(sleeper) == "RUNNING"
+            private.out("scancel", sleeper)
+            private.wait_state(sleeper, "CANCELLED")
+        finally:
+            noded.terminate()
+
+
 def test_each_node_can_have_a_noded_of_its_own(start_system):
     private = start_system(CONFS[0].replace("CPUs=4 RealMemory=4000", ""))
     private.kill("noded-alpha", signal.SIGTERM)

@@ -50,7 +50,7 @@ def await_condition(condition: Callable[[], object], what: str) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition():
         check(time.monotonic() < deadline, f"gave up waiting for {what}")
-        time.sleep(0.1)
+        time.sleep(0.2)
 
 
 @contextmanager

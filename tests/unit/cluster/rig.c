@@ -7,6 +7,7 @@
 #include "cluster/job/review.h"
 #include "cluster/job/view.h"
 #include "common/auth/roles.h"
+#include "common/job/outline.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/policy/tres.h"
@@ -171,6 +172,7 @@ static void obey(struct rig *rig, const Envelope *order)
 {
     if (order->verb == VERB__STEP_LAUNCH) {
         Launch *launch = pb_unpack(rig->pool, &launch__descriptor, order->body, NULL);
+        assert_true(outline_unfold(launch, rig->pool, NULL));
         if (!find_running(rig, launch->key)) {
             g_ptr_array_add(rig->running, launch);
             rig->launches++;
