@@ -73,6 +73,8 @@ void jobs_save(struct core *core)
     EACH_ITEM (struct job, job, core->jobs->unsaved) {
         if (job->unaccounted)
             job_account(core, job, false);
+        if (job->run && job_is_finished(job))
+            run_compact(job);
         store(core, job);
         job->unsaved = job->unaccounted = false;
     }

@@ -5,7 +5,7 @@
 
 static bool is_current(const struct core *core, const struct tally *tally)
 {
-    return tally && tally->edition == core->policy->book->edition;
+    return tally && tally->edition == (uint32_t)core->policy->book->edition;
 }
 
 const struct binding *tally_binding(const struct core *core, const struct job *job, size_t component,
@@ -32,20 +32,29 @@ static struct meter *accrual_obstacle(const struct tally *tally)
     return breach ? breach->meter : NULL;
 }
 
+static bool is_held_back(const struct tally *tally)
+{
+    return tally->delay && tally->delay->held_back_by;
+}
+
 static void leave_line(struct tally *tally)
 {
-    g_queue_unlink(&tally->held_back_by->awaiting_accrual, &tally->place_in_line);
-    tally->held_back_by = NULL;
+    g_queue_unlink(&tally->delay->held_back_by->awaiting_accrual, &tally->delay->place_in_line);
+    tally->delay->held_back_by = NULL;
 }
 
 static void seek_accrual(struct tally *tally)
 {
-    tally->held_back_by = accrual_obstacle(tally);
-    tally->place_in_line = (GList){tally};
-    if (tally->held_back_by)
-        g_queue_push_tail_link(&tally->held_back_by->awaiting_accrual, &tally->place_in_line);
-    else
+    struct meter *obstacle = accrual_obstacle(tally);
+    if (!obstacle) {
         count_accruing(tally, true);
+        return;
+    }
+    if (!tally->delay)
+        tally->delay = g_new0(struct delay, 1);
+    tally->delay->held_back_by = obstacle;
+    tally->delay->place_in_line = (GList){tally};
+    g_queue_push_tail_link(&obstacle->awaiting_accrual, &tally->delay->place_in_line);
 }
 
 /* A job that this meter no longer holds back may join the line of another. */
@@ -54,14 +63,14 @@ static void advance_line(const struct core *core, struct meter *meter)
     struct tally *next;
     while ((next = g_queue_peek_head(&meter->awaiting_accrual)) && accrual_obstacle(next) != meter) {
         leave_line(next);
-        next->held_back_until = core->now;
+        next->delay->until = core->now;
         seek_accrual(next);
     }
 }
 
 static void stop_accruing(const struct core *core, struct tally *tally)
 {
-    if (tally->held_back_by)
+    if (is_held_back(tally))
         leave_line(tally);
     if (!tally->accruing)
         return;
@@ -79,7 +88,9 @@ int64_t tally_accrual_start(const struct core *core, const struct job *job)
 {
     if (core->conf->priority.flags & PRIORITY_ACCRUE_ALWAYS)
         return job->status.submit_time;
-    return job->tally && job->tally->accruing ? MAX(job->status.eligible_time, job->tally->held_back_until) : 0;
+    if (!job->tally || !job->tally->accruing)
+        return 0;
+    return MAX(job->status.eligible_time, job->tally->delay ? job->tally->delay->until : 0);
 }
 
 static void count_part(const struct tally_part *part, uint32_t submitted, int sign)
@@ -105,9 +116,8 @@ static void take_back(const struct core *core, const struct job *job)
 static void move_to_new_book(const struct core *core, const struct job *job)
 {
     struct tally *tally = job->tally;
-    if (tally->held_back_by)
-        tally->held_back_until = core->now;
-    tally->held_back_by = NULL;
+    if (is_held_back(tally))
+        *tally->delay = (struct delay){.until = core->now};
     tally->accruing = false;
     tally->edition = core->policy->book->edition;
     for (size_t i = 0; i < job->component_count; i++)
@@ -154,7 +164,7 @@ void policy_track(struct core *core, struct job *job)
     tally->submitted = job_multiplicity(job);
     for (size_t i = 0; i < job->component_count; i++)
         track_part(core, job, i);
-    if (wants_to_accrue(job) && !tally->accruing && !tally->held_back_by)
+    if (wants_to_accrue(job) && !tally->accruing && !is_held_back(tally))
         seek_accrual(tally);
 }
 
@@ -167,5 +177,6 @@ void policy_forget(struct core *core, struct job *job)
         stop_accruing(core, job->tally);
     for (size_t i = 0; i < job->component_count; i++)
         charge_stop(core, &job->tally->parts[i].charge);
+    g_free(job->tally->delay);
     g_clear_pointer(&job->tally, g_free);
 }

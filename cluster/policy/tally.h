@@ -9,16 +9,18 @@ struct tally_part {
     struct charge *charge;       /* while it runs */
 };
 
-struct tally {
-    uint64_t edition;   /* of the book that the bindings and meters are in */
-    uint32_t submitted; /* how many jobs it is counted as */
-
-    /* A pending job accrues age while it holds a place under the accrue limits. */
-    bool accruing;
-    struct meter *held_back_by;
+/* Of a job that the accrue limits hold back, or once did. */
+struct delay {
+    struct meter *held_back_by; /* NULL if they no longer do */
     GList place_in_line;
-    int64_t held_back_until;
+    int64_t until;
+};
 
+struct tally {
+    uint32_t edition;          /* of the book that the bindings and meters are in */
+    uint32_t submitted : 31;   /* how many jobs it is counted as */
+    bool accruing : 1;         /* a pending job accrues age while it holds a place under the accrue limits */
+    struct delay *delay;       /* or NULL */
     struct tally_part parts[]; /* one for each component */
 };
 

@@ -15,6 +15,7 @@
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"
 #include "cluster/trigger/trigger.h"
+#include "common/base/fitted.h"
 
 #define PROMPT_RETRIES 3
 
@@ -25,6 +26,22 @@ struct run *run_new(void)
     run->pool = arena_new_tight();
     run->steps = g_ptr_array_new();
     return run;
+}
+
+void run_compact(struct job *job)
+{
+    struct run *run = job->run;
+    g_autoptr(arena) old G_GNUC_UNUSED = run->pool;
+    size_t size = 0;
+    for (size_t i = 0; i < job->component_count; i++) {
+        job->components[i].allocation->has_segment = false;
+        size += pb_copy_size(job->components[i].allocation);
+    }
+    run->pool = arena_new_fitted(size);
+    for (size_t i = 0; i < job->component_count; i++)
+        job->components[i].allocation = pb_copy(run->pool, job->components[i].allocation);
+    if (run->status.launch_error || run->status.n_losses)
+        pb_overlay(&run->status, pb_copy(run->pool, &run->status));
 }
 
 void run_free(struct core *core, struct run *run)

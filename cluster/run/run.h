@@ -39,4 +39,8 @@ struct step;
 void run_step_ended(struct core *core, struct job *job, const struct step *step);
 
 struct run *run_new(void);
+
+/* Moves a finished run into as little memory as it needs. Nothing else may be pointing into it. */
+void run_compact(struct job *job);
+
 void run_free(struct core *core, struct run *run);

@@ -9,6 +9,7 @@
 #include "cluster/run/resize.h"
 #include "cluster/run/result.h"
 #include "cluster/run/run.h"
+#include "common/base/fitted.h"
 #include "common/job/outline.h"
 #include "common/text/hostlist.h"
 
@@ -159,7 +160,7 @@ void step_repeat(struct core *core, struct part *part, bool held)
 
 static struct step *adopt(struct core *core, struct job *job, const StepRecord *record, struct payload payload)
 {
-    arena *pool = arena_new_tight();
+    arena *pool = arena_new_fitted(sizeof(struct step) + pb_copy_size(record) + record->n_done * sizeof(struct part));
     struct step *step = ARENA_NEW(pool, struct step, 1);
     *step = (struct step){.job = job, .record = pb_copy(pool, record), .pool = pool, .payload = payload};
     step->parts = ARENA_NEW(pool, struct part, record->n_done);

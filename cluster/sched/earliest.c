@@ -18,13 +18,14 @@ struct sweep {
     const struct seeker *seeker;
     struct outlook outlook;
     const bitmap *wanted;
-    GArray *freed;  /* the nodes that are to be sized up at the next step, */
-    bitmap *noted;  /* and the set of them */
-    bitmap *roomy;  /* the nodes that had room when they were last sized up */
-    uint32_t *room; /* for each of those, in tasks */
-    uint64_t nodes; /* how many there are */
-    uint64_t tasks; /* and their room together */
-    size_t respite; /* how many nodes are to be sized up before the next try */
+    uint32_t *freed; /* the nodes that are to be sized up at the next step, */
+    bitmap *noted;   /* and the set of them */
+    bitmap *roomy;   /* the nodes that had room when they were last sized up */
+    uint32_t *room;  /* for each of those, in tasks */
+    uint64_t nodes;  /* how many there are */
+    uint64_t tasks;  /* and their room together */
+    size_t respite;  /* how many nodes are to be sized up before the next try */
+    size_t freed_count;
 };
 
 static void size_up(struct sweep *sweep, size_t index)
@@ -80,7 +81,7 @@ static void note_freed(struct sweep *sweep, size_t row)
 {
     if (bitmap_test(sweep->wanted, row) && !bitmap_test(sweep->noted, row)) {
         bitmap_set(sweep->noted, row);
-        g_array_append_val(sweep->freed, row);
+        sweep->freed[sweep->freed_count++] = row;
     }
 }
 
@@ -97,11 +98,11 @@ static GSequenceIter *move_to(struct sweep *sweep, int64_t time, GSequenceIter *
             note_freed(sweep, stay->slots[i].row);
     }
     sweep->outlook.timeline->work += 1 + passed / SLOTS_PER_STEP;
-    for (size_t i = 0; i < sweep->freed->len; i++) {
-        size_up(sweep, g_array_index(sweep->freed, size_t, i));
-        bitmap_clear(sweep->noted, g_array_index(sweep->freed, size_t, i));
+    for (size_t i = 0; i < sweep->freed_count; i++) {
+        size_up(sweep, sweep->freed[i]);
+        bitmap_clear(sweep->noted, sweep->freed[i]);
     }
-    g_array_set_size(sweep->freed, 0);
+    sweep->freed_count = 0;
     return place;
 }
 
@@ -148,16 +149,13 @@ struct opening earliest_opening(const struct seeker *seeker, int64_t from, int64
         return (struct opening){core->now, allocations};
 
     struct timeline *timeline = core->sched->timeline;
-    g_autoptr(GArray) freed = g_array_new(false, false, sizeof(size_t));
+    uint32_t *scratch = plan_scratch(core->sched->plan);
     g_autoptr(bitmap) noted = bitmap_new(core->machine->node_count);
     g_autoptr(bitmap) roomy = bitmap_new(core->machine->node_count);
-    struct sweep sweep = {seeker,
-                          {timeline, core->now, .sweep = ++timeline->sweeps},
-                          wanted,
-                          freed,
-                          noted,
-                          roomy,
-                          plan_scratch(core->sched->plan)};
+    struct sweep sweep = {seeker, {timeline, core->now, .sweep = ++timeline->sweeps},
+                          wanted, scratch + core->machine->node_count,
+                          noted,  roomy,
+                          scratch};
     EACH_BIT (index, open)
         note_freed(&sweep, index);
     return run_sweep(&sweep, MAX(from, core->now + 1), until, pool);

@@ -62,29 +62,21 @@ void pass_free(struct pass *pass)
     g_free(pass);
 }
 
-/* Whether its shape and its time are all that decide where it fits. */
-static bool is_plain(const struct seeker *seeker)
-{
-    return seeker->job->component_count == 1 && !seeker->preempts && !seeker->rank.in_reservation &&
-           !job_spec(seeker->job)->switches;
-}
-
 static bool is_known_misfit(const struct pass *pass, const struct seeker *seeker)
 {
     GHashTable *misfits = pass->misfits[seeker->rank.partition];
     void *minutes = misfits ? g_hash_table_lookup(misfits, seeker->job->components[0].spec->shape) : NULL;
-    return minutes && GPOINTER_TO_UINT(minutes) <= seeker->minutes && is_plain(seeker);
+    return minutes && GPOINTER_TO_UINT(minutes) <= seeker->minutes && seeker_is_plain(seeker);
 }
 
 static void note_misfit(struct pass *pass, const struct seeker *seeker)
 {
-    struct search search = seeker_search(seeker, NULL, 0);
-    if (!is_plain(seeker) || fit_shares_with_own_user_only(&search))
+    if (!seeker_is_plain(seeker))
         return;
     GHashTable **misfits = &pass->misfits[seeker->rank.partition];
     if (!*misfits)
         *misfits = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(*misfits, (void *)search.shape, GUINT_TO_POINTER(seeker->minutes));
+    g_hash_table_insert(*misfits, (void *)seeker->job->components[0].spec->shape, GUINT_TO_POINTER(seeker->minutes));
 }
 
 static void leave_if_closed(struct pass *pass, const struct partition *partition)

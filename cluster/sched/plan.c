@@ -16,9 +16,17 @@ struct expectations {
     arena *pool;
 };
 
+/* A job that has been booked. No later one of its shape can start earlier in that partition, unless it is shorter. */
+struct precedent {
+    uint32_t partition;
+    uint32_t minutes;
+    int64_t start;
+};
+
 struct plan {
     struct walk walk;
     GHashTable *allowance;
+    GHashTable *precedents; /* a shape to a GArray of them */
     struct expectations coming;
     uint64_t changes; /* the scheduler's count when the round began */
     int64_t begun_ms;
@@ -47,7 +55,7 @@ struct plan *plan_new(const struct core *core)
 {
     struct plan *plan = g_new0(struct plan, 1);
     plan->shown = expectations_new();
-    plan->scratch = g_new(uint32_t, core->machine->node_count);
+    plan->scratch = g_new(uint32_t, 2 * core->machine->node_count);
     return plan;
 }
 
@@ -55,6 +63,7 @@ static void forget_round(struct plan *plan)
 {
     walk_end(&plan->walk);
     g_clear_pointer(&plan->allowance, g_hash_table_unref);
+    g_clear_pointer(&plan->precedents, g_hash_table_unref);
     expectations_free(&plan->coming);
 }
 
@@ -73,6 +82,7 @@ void plan_begin(struct core *core)
     forget_round(plan);
     plan->walk = walk_begin(core);
     plan->allowance = allowance_new();
+    plan->precedents = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     plan->coming = expectations_new();
     plan->changes = core->sched->changes;
     plan->begun_ms = core->now_ms;
@@ -144,6 +154,31 @@ static int64_t last_useful_start(const struct seeker *seeker, const struct expec
     return known && known->bookings >= job_multiplicity(seeker->job) ? MIN(last, known->start - 1) : last;
 }
 
+/* NULL for a job that precedents do not bind. */
+static GArray *precedents_of(const struct seeker *seeker)
+{
+    GHashTable *all = seeker->core->sched->plan->precedents;
+    const struct shape *shape = seeker->job->components[0].spec->shape;
+    if (!seeker_is_plain(seeker) || seeker->job->queued->sibling)
+        return NULL;
+    if (!g_hash_table_contains(all, shape))
+        g_hash_table_insert(all, (void *)shape, g_array_new(false, false, sizeof(struct precedent)));
+    return g_hash_table_lookup(all, shape);
+}
+
+/* When the search for a job's opening can begin. */
+static int64_t first_useful_start(const struct seeker *seeker, const struct lane *lane, const GArray *precedents)
+{
+    int64_t first =
+        MAX(plan_floor(seeker), lane->booked_round == seeker->core->sched->stats.rounds ? lane->booked_start : 0);
+    for (size_t i = 0; precedents && i < precedents->len; i++) {
+        const struct precedent *earlier = &g_array_index(precedents, struct precedent, i);
+        if (earlier->partition == seeker->rank.partition && earlier->minutes <= seeker->minutes)
+            first = MAX(first, earlier->start);
+    }
+    return first;
+}
+
 static void note_booked(const struct core *core, const struct entry *entry, int64_t start)
 {
     entry->lane->booked_round = core->sched->stats.rounds;
@@ -180,14 +215,16 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
     const uint64_t work_before = core->sched->timeline->work;
     g_autoptr(arena) pool = arena_new();
     const struct expectation *known = g_hash_table_lookup(plan->coming.by_serial, &entry->rank.serial);
-    const struct lane *lane = entry->lane;
-    int64_t from = MAX(plan_floor(&seeker), lane->booked_round == core->sched->stats.rounds ? lane->booked_start : 0);
+    GArray *precedents = precedents_of(&seeker);
+    int64_t from = first_useful_start(&seeker, entry->lane, precedents);
     struct opening opening = earliest_opening(&seeker, from, last_useful_start(&seeker, known), pool);
     if (opening.allocations || known)
         walk_follow(&plan->walk, entry);
     if (!opening.allocations)
         return INT64_MAX;
     note_booked(core, entry, opening.start);
+    if (precedents && opening.start > from)
+        g_array_append_vals(precedents, &(struct precedent){seeker.rank.partition, seeker.minutes, opening.start}, 1);
     if (!may_book) {
         expect(&seeker, opening);
         return INT64_MAX;

@@ -44,5 +44,5 @@ const struct expectation *plan_expectation(const struct core *core, const struct
 /* The earliest that a job may start in a partition: without backfill, not before those that are booked there. */
 int64_t plan_floor(const struct seeker *seeker);
 
-/* A number for each node, for one search at a time to use. */
+/* Two numbers for each node, for one search at a time to use. */
 uint32_t *plan_scratch(struct plan *plan);

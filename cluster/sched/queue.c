@@ -140,7 +140,7 @@ struct entry *queue_add(struct queue *queue, struct job *job, const struct parti
         *lane = (struct lane){like, g_tree_new(rank_compare)};
         g_hash_table_add(queue->lanes, lane);
     }
-    struct entry *entry = g_new(struct entry, 1);
+    struct entry *entry = g_slice_new(struct entry);
     *entry = (struct entry){queue_rank(job, partition, priority), job, lane};
     const struct entry *old_head = lane_head(lane);
     g_tree_insert(lane->entries, entry, entry);
@@ -156,7 +156,7 @@ void queue_remove(struct queue *queue, struct entry *entry)
     replace_head(queue, lane, old_head);
     if (g_tree_nnodes(lane->entries) == 0)
         g_hash_table_remove(queue->lanes, lane);
-    g_free(entry);
+    g_slice_free(struct entry, entry);
 }
 
 void queue_rerank(struct queue *queue, struct lane *lane, void (*change)(struct entry *entry, void *context),

@@ -23,6 +23,13 @@ struct seeker seeker_of(struct core *core, const struct job *job, struct rank ra
     return seeker;
 }
 
+bool seeker_is_plain(const struct seeker *seeker)
+{
+    const struct search search = seeker_search(seeker, NULL, 0);
+    return seeker->job->component_count == 1 && !seeker->preempts && !seeker->rank.in_reservation &&
+           !job_spec(seeker->job)->switches && !fit_shares_with_own_user_only(&search);
+}
+
 uint32_t seeker_most_minutes(const struct seeker *seeker)
 {
     const JobSpec *spec = job_spec(seeker->job);

@@ -21,6 +21,9 @@ struct seeker {
 
 struct seeker seeker_of(struct core *core, const struct job *job, struct rank rank, bool plans);
 
+/* Whether its shape and its time are all that decide where it fits. */
+bool seeker_is_plain(const struct seeker *seeker);
+
 /* The longest that it could run, if it started now. */
 uint32_t seeker_most_minutes(const struct seeker *seeker);
 

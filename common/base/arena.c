@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/base/fitted.h"
+
 enum {
     ALIGNMENT = 8,
     TIGHT_BLOCK = 384,
@@ -36,11 +38,6 @@ arena *arena_new(void)
     return arena_with_blocks(FIRST_BLOCK, LARGEST_BLOCK);
 }
 
-arena *arena_new_tight(void)
-{
-    return arena_with_blocks(TIGHT_BLOCK, TIGHT_BLOCK);
-}
-
 void arena_free(arena *pool)
 {
     if (!pool)
@@ -64,9 +61,27 @@ static char *add_block(arena *pool, struct block *block)
     return block->bytes;
 }
 
+arena *arena_new_tight(void)
+{
+    return arena_with_blocks(TIGHT_BLOCK, TIGHT_BLOCK);
+}
+
+arena *arena_new_fitted(size_t size)
+{
+    arena *pool = arena_new_tight();
+    pool->next = add_block(pool, g_malloc(sizeof(struct block) + size));
+    pool->left = size;
+    return pool;
+}
+
+size_t arena_rounded(size_t size)
+{
+    return (MAX(size, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
+
 void *arena_alloc(arena *pool, size_t size)
 {
-    size = (MAX(size, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    size = arena_rounded(size);
     if (size > pool->left) {
         if (size > pool->block_size / 2)
             return add_block(pool, g_malloc0(sizeof(struct block) + size));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/base/fitted.h"
+
 void *pb_new(arena *pool, const ProtobufCMessageDescriptor *type)
 {
     void *message = arena_alloc(pool, type->sizeof_message);
@@ -61,9 +63,9 @@ static bool is_pointer(const ProtobufCFieldDescriptor *field)
     return field->type == PROTOBUF_C_TYPE_STRING || field->type == PROTOBUF_C_TYPE_MESSAGE;
 }
 
-static size_t value_size(const ProtobufCFieldDescriptor *field)
+static size_t item_size(const ProtobufCFieldDescriptor *field)
 {
-    if (field->label == PROTOBUF_C_LABEL_REPEATED || is_pointer(field))
+    if (is_pointer(field))
         return sizeof(void *);
     switch (field->type) {
     case PROTOBUF_C_TYPE_BYTES:
@@ -78,6 +80,41 @@ static size_t value_size(const ProtobufCFieldDescriptor *field)
     default:
         return sizeof(uint32_t);
     }
+}
+
+static size_t value_size(const ProtobufCFieldDescriptor *field)
+{
+    return field->label == PROTOBUF_C_LABEL_REPEATED ? sizeof(void *) : item_size(field);
+}
+
+static size_t size_behind(const ProtobufCFieldDescriptor *field, const void *item)
+{
+    if (field->type == PROTOBUF_C_TYPE_BYTES)
+        return arena_rounded(((const ProtobufCBinaryData *)item)->len);
+    const void *target = is_pointer(field) ? *(const void *const *)item : NULL;
+    if (!target)
+        return 0;
+    return field->type == PROTOBUF_C_TYPE_STRING ? arena_rounded(strlen(target) + 1) : pb_copy_size(target);
+}
+
+size_t pb_copy_size(const void *message)
+{
+    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
+    size_t size = arena_rounded(type->sizeof_message);
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
+        if (!pb_is_set(message, field))
+            continue;
+        const char *items = (const char *)message + field->offset;
+        size_t count = 1;
+        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+            items = G_STRUCT_MEMBER(const char *, message, field->offset);
+            count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
+            size += arena_rounded(count * item_size(field));
+        }
+        for (size_t i = 0; i < count; i++)
+            size += size_behind(field, items + i * item_size(field));
+    }
+    return size;
 }
 
 /* The size of the count or has_ flag that goes with a field, if it has one. */

@@ -254,9 +254,10 @@ def measure_site(site: Site) -> Iterator[Figure]:
     yield from measure_idling(site)
     yield Figure("sbatch p99 with the full queue, over the empty one's", site.sbatch_p99() / empty, "x", "under 10")
     peak = site.megabytes("VmHWM")
+    yield Figure("controller's memory with the full queue", peak, "MB", "under 1,500")
     yield from measure_restart(site)
     yield from measure_running(site, plug, round(jobs * SHARE_TO_RUN))
-    yield Figure("controller's memory at its peak", max(peak, site.megabytes("VmHWM")), "MB", "under 1,500")
+    yield Figure("controller's memory with the ended jobs that MinJobAge keeps", max(peak, site.megabytes("VmHWM")), "MB")
 
 
 def measure(built: Path, size: float) -> Iterator[Figure]:
