@@ -257,7 +257,7 @@ def measure_site(site: Site) -> Iterator[Figure]:
     yield Figure("controller's memory with the full queue", peak, "MB", "under 1,500")
     yield from measure_restart(site)
     yield from measure_running(site, plug, round(jobs * SHARE_TO_RUN))
-    yield Figure("controller's memory with the ended jobs that MinJobAge keeps", max(peak, site.megabytes("VmHWM")), "MB")
+    yield Figure("controller's memory with ended jobs too", max(peak, site.megabytes("VmHWM")), "MB")
 
 
 def measure(built: Path, size: float) -> Iterator[Figure]:
