@@ -72,7 +72,7 @@ static bool survey_clusters(struct census *census, const char *named, GError **e
 
 static bool is_project(const struct account *account)
 {
-    return account->view->depth > 0 && (account->users > 0 || !account->has_accounts);
+    return !g_str_equal(account->view->account, "root") && (account->users > 0 || !account->has_accounts);
 }
 
 static int best_first(const void *left, const void *right)
