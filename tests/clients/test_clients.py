@@ -32,7 +32,8 @@ def start(system, request):
 
     def spawn(*argv):
         # A shell's background commands inherit an ignored SIGINT.
-        started.append(system.spawn("env", "--default-signal=INT", *argv, cwd=folder, env=env, stdout=None, stderr=None))
+        started.append(system.spawn("env", "--default-signal=INT", *argv, cwd=folder, env=env,
+                                    stdout=None, stderr=None))
         return started[-1]
 
     spawn.folder = folder
