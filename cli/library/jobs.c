@@ -10,21 +10,21 @@
 #include "common/job/ref.h"
 #include "common/job/state.h"
 
-bool jobs_name(struct inquiry *inquiry, const char *name, GError **err)
+bool jobs_name(struct lookup *lookup, const char *name, GError **err)
 {
-    arena *pool = inquiry->pool;
-    inquiry->filter = PB_NEW(pool, job_filter);
+    arena *pool = lookup->pool;
+    lookup->filter = PB_NEW(pool, job_filter);
     if (!name) {
-        PB_ADD(pool, inquiry->filter, users, users_name_of(geteuid(), pool));
+        PB_ADD(pool, lookup->filter, users, users_name_of(geteuid(), pool));
         return true;
     }
     const char *end = strchrnul(name, ';');
     JobRef *ref = job_ref_parse(arena_adopt(pool, g_strndup(name, end - name)), pool, NULL);
     if (!ref || ref->has_step)
         return error_set(err, ERR__BAD_INPUT, "\"%s\" is not the name of a job", name);
-    PB_ADD(pool, inquiry->filter, jobs, ref);
-    inquiry->cluster = *end ? client_cluster(inquiry->link, end + 1, err) : client_origin(inquiry->link, ref->id, err);
-    return inquiry->cluster != NULL;
+    PB_ADD(pool, lookup->filter, jobs, ref);
+    lookup->cluster = *end ? client_cluster(lookup->link, end + 1, err) : client_origin(lookup->link, ref->id, err);
+    return lookup->cluster != NULL;
 }
 
 static bool add_queued(void *views, const void *reply, GError **err G_GNUC_UNUSED)
@@ -53,74 +53,74 @@ static bool add_recorded(void *context, const void *reply, GError **err)
     return true;
 }
 
-static bool search_history(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+static bool search_history(const struct lookup *lookup, GPtrArray *views, GError **err)
 {
     HistoryQuery query = HISTORY_QUERY__INIT;
-    query.filter = inquiry->filter;
-    query.scope = PB_NEW(inquiry->pool, cluster_scope);
-    PB_ADD(inquiry->pool, query.scope, names, inquiry->cluster);
+    query.filter = lookup->filter;
+    query.scope = PB_NEW(lookup->pool, cluster_scope);
+    PB_ADD(lookup->pool, query.scope, names, lookup->cluster);
     PB_SET(query.scope, follow, true);
 
     const struct call call = {VERB__HISTORY_LIST, NULL, &query};
-    if (!client_list(inquiry->link, inquiry->pool, call, add_recorded, &(struct finds){inquiry->pool, views}, err))
+    if (!client_list(lookup->link, lookup->pool, call, add_recorded, &(struct finds){lookup->pool, views}, err))
         return false;
-    return views->len > 0 || error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %s", inquiry->cluster,
-                                       job_ref_format(inquiry->filter->jobs[0], inquiry->pool));
+    return views->len > 0 || error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %s", lookup->cluster,
+                                       job_ref_format(lookup->filter->jobs[0], lookup->pool));
 }
 
-bool jobs_find(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+bool jobs_find(const struct lookup *lookup, GPtrArray *views, GError **err)
 {
     g_autoptr(GError) failure = NULL;
     JobQuery query = JOB_QUERY__INIT;
-    query.filter = inquiry->filter;
+    query.filter = lookup->filter;
     PB_SET(&query, hidden_partitions, true);
 
-    const struct call call = {VERB__JOB_LIST, inquiry->cluster, &query};
-    if (!client_list(inquiry->link, inquiry->pool, call, add_queued, views, &failure) &&
+    const struct call call = {VERB__JOB_LIST, lookup->cluster, &query};
+    if (!client_list(lookup->link, lookup->pool, call, add_queued, views, &failure) &&
         error_code(failure) != ERR__INVALID_JOB) {
         g_propagate_error(err, g_steal_pointer(&failure));
         return false;
     }
-    return views->len > 0 || inquiry->filter->n_jobs == 0 || search_history(inquiry, views, err);
+    return views->len > 0 || lookup->filter->n_jobs == 0 || search_history(lookup, views, err);
 }
 
 static uint64_t badness(const JobView *view)
 {
-    return ((uint64_t)view->exit_signal << 32 | view->exit_code) * 2 + (view->state != JOB_STATE__COMPLETED);
+    return job_end_badness(view->state, view->exit_code, view->exit_signal);
 }
 
-static int worst_first(const void *left, const void *right)
+static void keep_worst(GPtrArray *views)
 {
-    const uint64_t one = badness(*(JobView *const *)left), other = badness(*(JobView *const *)right);
-    return (one < other) - (one > other);
+    for (size_t i = 1; i < views->len; i++)
+        if (badness(views->pdata[i]) > badness(views->pdata[0]))
+            views->pdata[0] = views->pdata[i];
+    g_ptr_array_set_size(views, 1);
 }
 
 /* What the controller would have answered, had the job still been in its queue. */
-static bool recall_outcome(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+static bool recall_outcome(const struct lookup *lookup, GPtrArray *views, GError **err)
 {
-    if (!search_history(inquiry, views, err))
+    if (!search_history(lookup, views, err))
         return false;
-    if (((const JobView *)views->pdata[0])->array) {
-        g_ptr_array_sort(views, worst_first);
-        g_ptr_array_set_size(views, 1);
-    }
+    if (((const JobView *)views->pdata[0])->array)
+        keep_worst(views);
     return true;
 }
 
-bool jobs_await(const struct inquiry *inquiry, GPtrArray *views, GError **err)
+bool jobs_await(const struct lookup *lookup, GPtrArray *views, GError **err)
 {
-    const JobRef *ref = inquiry->filter->jobs[0];
+    const JobRef *ref = lookup->filter->jobs[0];
     if (ref->tasks || ref->has_component)
         return error_set(err, ERR__BAD_INPUT, "cannot wait for %s: it is only part of a job",
-                         job_ref_format(ref, inquiry->pool));
+                         job_ref_format(ref, lookup->pool));
 
     g_autoptr(GError) failure = NULL;
-    const struct call call = {VERB__JOB_WAIT, inquiry->cluster, outcome_wait_request(ref->id, true, inquiry->pool)};
-    const JobPage *page = outcome_await(inquiry->link, inquiry->pool, call, outcome_has_job, &failure);
+    const struct call call = {VERB__JOB_WAIT, lookup->cluster, outcome_wait_request(ref->id, true, lookup->pool)};
+    const JobPage *page = outcome_await(lookup->link, lookup->pool, call, outcome_has_job, &failure);
     if (page)
         return add_queued(views, page, err);
     if (error_code(failure) == ERR__INVALID_JOB)
-        return recall_outcome(inquiry, views, err);
+        return recall_outcome(lookup, views, err);
     g_propagate_error(err, g_steal_pointer(&failure));
     return false;
 }

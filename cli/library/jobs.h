@@ -6,7 +6,7 @@
 #include "proto/job.pb-c.h"
 
 /* The jobs that a name stands for, and whom to ask about them. */
-struct inquiry {
+struct lookup {
     client *link;
     arena *pool;
     const char *cluster;
@@ -14,11 +14,11 @@ struct inquiry {
 };
 
 /* Sets cluster and filter. A name of NULL stands for the caller's jobs. */
-bool jobs_name(struct inquiry *inquiry, const char *name, GError **err);
+bool jobs_name(struct lookup *lookup, const char *name, GError **err);
 
-/* Each appends to an array of JobView, in the inquiry's pool. */
-bool jobs_find(const struct inquiry *inquiry, GPtrArray *views, GError **err);
-bool jobs_await(const struct inquiry *inquiry, GPtrArray *views, GError **err);
+/* Each appends to an array of JobView, in the lookup's pool. */
+bool jobs_find(const struct lookup *lookup, GPtrArray *views, GError **err);
+bool jobs_await(const struct lookup *lookup, GPtrArray *views, GError **err);
 
 /* A copy, for skerry_jobs_free. NULL if there are no views. */
 struct skerry_job *jobs_export(const GPtrArray *views);

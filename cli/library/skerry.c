@@ -120,9 +120,9 @@ enum skerry_status skerry_query(skerry *link, const char *job, struct skerry_job
     g_autoptr(GError) err = NULL;
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GPtrArray) views = g_ptr_array_new();
-    struct inquiry inquiry = {link->link, pool};
+    struct lookup lookup = {link->link, pool};
 
-    const bool found = check_connected(link, &err) && jobs_name(&inquiry, job, &err) && jobs_find(&inquiry, views, &err);
+    const bool found = check_connected(link, &err) && jobs_name(&lookup, job, &err) && jobs_find(&lookup, views, &err);
     *jobs = found ? jobs_export(views) : NULL;
     return conclude(link, err);
 }
@@ -132,20 +132,20 @@ enum skerry_status skerry_wait(skerry *link, const char *job, struct skerry_job 
     g_autoptr(GError) err = NULL;
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GPtrArray) views = g_ptr_array_new();
-    struct inquiry inquiry = {link->link, pool};
+    struct lookup lookup = {link->link, pool};
 
-    const bool ended = check_connected(link, &err) && check_named(job, &err) && jobs_name(&inquiry, job, &err) &&
-                       jobs_await(&inquiry, views, &err);
+    const bool ended = check_connected(link, &err) && check_named(job, &err) && jobs_name(&lookup, job, &err) &&
+                       jobs_await(&lookup, views, &err);
     *outcome = ended ? jobs_export(views) : NULL;
     return conclude(link, err);
 }
 
-static void cancel(const struct inquiry *inquiry, GError **err)
+static void cancel(const struct lookup *lookup, GError **err)
 {
     JobSignal order = JOB_SIGNAL__INIT;
-    order.filter = inquiry->filter;
+    order.filter = lookup->filter;
     const JobFailures *outcome =
-        client_call(inquiry->link, inquiry->pool, (struct call){VERB__JOB_SIGNAL, inquiry->cluster, &order}, err);
+        client_call(lookup->link, lookup->pool, (struct call){VERB__JOB_SIGNAL, lookup->cluster, &order}, err);
 
     for (size_t i = 0; outcome && i < outcome->n_failures && !*err; i++) {
         const Failure *failure = outcome->failures[i]->failure;
@@ -158,9 +158,9 @@ enum skerry_status skerry_cancel(skerry *link, const char *job)
 {
     g_autoptr(GError) err = NULL;
     g_autoptr(arena) pool = arena_new();
-    struct inquiry inquiry = {link->link, pool};
+    struct lookup lookup = {link->link, pool};
 
-    if (check_connected(link, &err) && check_named(job, &err) && jobs_name(&inquiry, job, &err))
-        cancel(&inquiry, &err);
+    if (check_connected(link, &err) && check_named(job, &err) && jobs_name(&lookup, job, &err))
+        cancel(&lookup, &err);
     return conclude(link, err);
 }

@@ -115,6 +115,18 @@ bool option_text(const struct option_use *use, GError **err G_GNUC_UNUSED)
     return true;
 }
 
+bool option_choice(const struct option_use *use, GError **err)
+{
+    const char *listed = use->row->value;
+    size_t bracket = option_value_is_optional(use->row);
+    g_autofree char *bare = g_strndup(listed + bracket, strlen(listed) - 2 * bracket);
+    g_auto(GStrv) choices = g_strsplit(bare, "|", -1);
+    if (!use->value || g_strv_contains((const char *const *)choices, use->value))
+        return option_text(use, err);
+    g_autofree char *wanted = g_strjoinv(" or ", choices);
+    return error_set(err, ERR__BAD_INPUT, "it takes %s, not \"%s\"", wanted, use->value);
+}
+
 bool option_list(const struct option_use *use, GError **err)
 {
     const char **list = use->field;

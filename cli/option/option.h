@@ -40,6 +40,7 @@ option_setter option_flag;       /* bool, to true */
 option_setter option_clear_flag; /* bool, to false */
 option_setter option_tally;      /* unsigned: how often it was given */
 option_setter option_text;       /* const char *: the last one wins; "" if an optional value was left out */
+option_setter option_choice;     /* likewise, but only what the row's value lists, as in "[0|1]" */
 option_setter option_list;       /* const char *: repeats add up, with commas between them */
 option_setter option_number;     /* uint32_t */
 

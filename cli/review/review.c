@@ -8,7 +8,7 @@
 #include "cli/whatif/compare.h"
 
 struct options {
-    struct inquiry asked;
+    struct review_request asked;
     const char *output;
 };
 
@@ -35,19 +35,19 @@ static bool add_allocations(Review *review, client *link, arena *pool, GError **
     return page != NULL;
 }
 
-static const Review *gather(const struct inquiry *asked, arena *pool, GError **err)
+static const Review *gather(const struct review_request *asked, arena *pool, GError **err)
 {
     g_autoptr(client) link = client_open(err);
-    Review *review = link ? inquiry_ask(asked, false, link, pool, err) : NULL;
+    Review *review = link ? review_request_ask(asked, false, link, pool, err) : NULL;
 
     if (!review || !add_allocations(review, link, pool, err) ||
-        (inquiry_proposes(asked) && !compare_add(review, asked, link, pool, err)))
+        (review_request_proposes(asked) && !compare_add(review, asked, link, pool, err)))
         return NULL;
     decisions_add(review, pool);
     return review;
 }
 
-static bool print(const struct inquiry *asked, const Review *review, FILE *stream, GError **err)
+static bool print(const struct review_request *asked, const Review *review, FILE *stream, GError **err)
 {
     if (asked->csv)
         return tables_print_csv(review, *asked->csv ? asked->csv : "accounts", stream, err);
@@ -72,7 +72,7 @@ int review_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
 
-    if (!option_parse(&review_syntax, arguments, &options, pool, err) || !inquiry_check(&options.asked, err))
+    if (!option_parse(&review_syntax, arguments, &options, pool, err) || !review_request_check(&options.asked, err))
         return EXIT_FAILURE;
     if (!options.output && !options.asked.csv && !options.asked.json) {
         error_set(err, ERR__BAD_INPUT, "say where the page goes with -o FILE.html, or ask for --csv or --json");

@@ -20,9 +20,9 @@
 struct salloc_options {
     struct job_options job;
     const char *x11;
+    const char *wait_all_nodes;
     uint32_t patience;
     uint32_t kill_signal;
-    uint32_t wait_all_nodes;
     bool no_shell;
     bool bell;
 };
@@ -39,11 +39,11 @@ static const struct option_row salloc_rows[] = {
     {"kill-command", 'K', "[SIGNAL]", set_kill_signal, FIELD(kill_signal), "signal the command if the job ends first",
      "_KILL_CMD"},
     {"no-shell", 0, NULL, option_flag, FIELD(no_shell), "run nothing, and leave the job for \"srun --jobid\""},
-    {"x11", 0, "[all]", option_text, FIELD(x11), "let every step reach your X11 display"},
+    {"x11", 0, "[all]", option_choice, FIELD(x11), "let every step reach your X11 display"},
     {"bell", 0, NULL, option_flag, FIELD(bell), "ring when the job starts", "_BELL"},
     {"no-bell", 0, NULL, option_clear_flag, FIELD(bell), "stay silent", "_NO_BELL"},
     /* A job is given only nodes that are ready, so both values mean the same. */
-    {"wait-all-nodes", 0, "0|1", option_number, FIELD(wait_all_nodes)},
+    {"wait-all-nodes", 0, "0|1", option_choice, FIELD(wait_all_nodes)},
     {NULL},
 };
 
@@ -84,6 +84,8 @@ static bool read_arguments(struct salloc *salloc, char **arguments, GError **err
             spec->name = salloc->options.no_shell ? "no-shell" : "interactive";
         PB_ADD(salloc->pool, salloc->submission, components, spec);
     }
+    if (salloc->options.no_shell && salloc->command[0])
+        return error_set(err, ERR__BAD_INPUT, "--no-shell runs nothing, so it cannot run \"%s\"", salloc->command[0]);
     PB_SET(salloc->submission, attended, !salloc->options.no_shell);
     if (salloc->options.job.verbose)
         components_show(components);

@@ -18,13 +18,6 @@ static bool set_cpu_bind(const struct option_use *use, GError **err)
     return option_text(use, err);
 }
 
-static bool set_switch(const struct option_use *use, GError **err)
-{
-    if (use->value && !list_contains("0,1", use->value))
-        return error_set(err, ERR__BAD_INPUT, "it takes 0 or 1, not \"%s\"", use->value);
-    return option_text(use, err);
-}
-
 static bool set_mpi(const struct option_use *use, GError **err)
 {
     if (!list_contains("list," SRUN_MPI_TYPES, use->value) && !g_str_has_prefix(use->value, "pmix_v"))
@@ -62,12 +55,12 @@ static const struct option_row srun_rows[] = {
     {"label", 'l', NULL, option_flag, FIELD(label), "put the task's rank before each line", "_LABELIO"},
     {"unbuffered", 'u', NULL, option_flag, FIELD(unbuffered), "pass on parts of lines at once", "_UNBUFFEREDIO"},
     {"pty", 0, NULL, option_flag, FIELD(pty), "give task 0 a terminal"},
-    {"x11", 0, "[all]", option_text, FIELD(x11), "let the tasks reach your X11 display", "_X11"},
+    {"x11", 0, "[all]", option_choice, FIELD(x11), "let the tasks reach your X11 display", "_X11"},
     {"multi-prog", 0, NULL, option_flag, FIELD(multi_prog), "the program is a file of RANKS PROGRAM lines"},
     {"mpi", 0, "TYPE", set_mpi, FIELD(mpi), "none turns off PMI-1 and PMIx, which tasks are offered", "_MPI_TYPE"},
     {"cpu-bind|cpu_bind", 0, "TYPE", set_cpu_bind, FIELD(cpu_bind), "none, threads, cores, sockets, map_cpu:LIST, ...",
      "_CPU_BIND"},
-    {"kill-on-bad-exit", 'K', "[0|1]", set_switch, FIELD(kill_on_bad_exit), "kill all tasks if one fails",
+    {"kill-on-bad-exit", 'K', "[0|1]", option_choice, FIELD(kill_on_bad_exit), "kill all tasks if one fails",
      "_KILL_BAD_EXIT"},
     {"wait", 'W', "SECONDS", option_number, FIELD(seconds_after_first_exit), "kill all tasks this long after one ends",
      "_WAIT"},

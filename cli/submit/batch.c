@@ -19,7 +19,7 @@ static const struct option_row sbatch_rows[] = {
     {"export-file", 0, "FILE|FD", option_text, FIELD(job.export_file), "the environment, as NAME=VALUE ended by NULs"},
     {"ignore-pbs", 0, NULL, option_flag, FIELD(ignore_pbs), "pass over #PBS lines", "_IGNORE_PBS"},
     /* A job is given only nodes that are ready, so both values mean the same. */
-    {"wait-all-nodes", 0, "0|1", option_number, FIELD(wait_all_nodes)},
+    {"wait-all-nodes", 0, "0|1", option_choice, FIELD(wait_all_nodes)},
     {NULL},
 };
 

@@ -8,7 +8,7 @@ struct sbatch_options {
     struct job_options job;
     const char *wrap;
     const char *login_environment;
-    uint32_t wait_all_nodes;
+    const char *wait_all_nodes;
     bool parsable;
     bool wait;
     bool test_only;

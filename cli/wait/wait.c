@@ -60,10 +60,15 @@ static int status_of(const struct ending *ending)
     return ending->exit_code ? (int)MIN(ending->exit_code, 255) : ending->state != JOB_STATE__COMPLETED;
 }
 
+static uint64_t badness(const struct ending *ending)
+{
+    return job_end_badness(ending->state, ending->exit_code, ending->signal);
+}
+
 static void add_ending(struct ending *worst, JobState state, const JobView *job)
 {
     struct ending ending = {true, state, job->exit_code, job->exit_signal};
-    if (!worst->is_known || status_of(&ending) > status_of(worst))
+    if (!worst->is_known || badness(&ending) > badness(worst))
         *worst = ending;
 }
 

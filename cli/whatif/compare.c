@@ -8,7 +8,7 @@
 
 struct comparison {
     Review *review;
-    const struct inquiry *asked;
+    const struct review_request *asked;
     client *link;
     arena *pool;
     ScenarioQuery proposal; /* without a cluster */
@@ -32,7 +32,7 @@ static bool read_shares(struct comparison *work, GError **err)
 
 static bool read_proposal(struct comparison *work, GError **err)
 {
-    const struct inquiry *asked = work->asked;
+    const struct review_request *asked = work->asked;
     ScenarioQuery *proposal = &work->proposal;
 
     proposal->start_time = work->review->summary[0]->start_time;
@@ -100,7 +100,7 @@ static bool compare_cluster(const struct comparison *work, const ClusterFigures 
     return true;
 }
 
-bool compare_add(Review *review, const struct inquiry *asked, client *link, arena *pool, GError **err)
+bool compare_add(Review *review, const struct review_request *asked, client *link, arena *pool, GError **err)
 {
     struct comparison work = {review, asked, link, pool, SCENARIO_QUERY__INIT};
     size_t used = 0;

@@ -2,7 +2,7 @@
  * one. Both sides are replays, so that whatever a replay cannot know weighs on them alike. */
 #pragma once
 
-#include "cli/review/inquiry.h"
+#include "cli/review/request.h"
 
 /* Adds the tables replays and whatif, for the review's period and its clusters that were used in it. */
-bool compare_add(Review *review, const struct inquiry *asked, client *link, arena *pool, GError **err);
+bool compare_add(Review *review, const struct review_request *asked, client *link, arena *pool, GError **err);

@@ -61,7 +61,7 @@ static JobSpec *request_as_made(const struct harvest *work, const JobView *job)
     JobSpec spec = *job->spec;
 
     spec.array = spec.dependency = spec.reservation = spec.clusters = spec.cluster_features = NULL;
-    spec.comment = spec.submit_line = spec.command = NULL;
+    spec.burst_buffer = spec.comment = spec.submit_line = spec.command = NULL;
     spec.has_begin_time = spec.has_deadline = spec.has_hold = spec.has_priority = false;
     spec.hold = false;
     return pb_copy(work->pool, &spec);

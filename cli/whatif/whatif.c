@@ -63,14 +63,14 @@ static bool print_comparison(const Review *review, GError **err)
     return printer_finish(out, err);
 }
 
-static bool run(const struct inquiry *asked, arena *pool, GError **err)
+static bool run(const struct review_request *asked, arena *pool, GError **err)
 {
-    if (!inquiry_proposes(asked))
+    if (!review_request_proposes(asked))
         return error_set(err, ERR__BAD_INPUT, "propose something with --shares FILE.csv or --half-life TIME");
 
     g_autoptr(client) link = client_open(err);
     /* Only the whole review checks that the accounts exist. */
-    Review *review = link ? inquiry_ask(asked, !asked->accounts, link, pool, err) : NULL;
+    Review *review = link ? review_request_ask(asked, !asked->accounts, link, pool, err) : NULL;
     if (!review || !compare_add(review, asked, link, pool, err))
         return false;
     if (asked->csv)
@@ -82,9 +82,9 @@ static bool run(const struct inquiry *asked, arena *pool, GError **err)
 int whatif_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    struct inquiry asked = {0};
+    struct review_request asked = {0};
 
-    return option_parse(&whatif_syntax, arguments, &asked, pool, err) && inquiry_check(&asked, err) &&
+    return option_parse(&whatif_syntax, arguments, &asked, pool, err) && review_request_check(&asked, err) &&
                    run(&asked, pool, err)
                ? EXIT_SUCCESS
                : EXIT_FAILURE;

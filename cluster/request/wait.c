@@ -20,7 +20,7 @@ struct finding {
 static uint64_t badness(const struct job *job)
 {
     uint64_t status = job_exit_status(job);
-    return (status & UINT32_MAX) << 32 | (status >> 32) << 1 | (job->status.state != JOB_STATE__COMPLETED);
+    return job_end_badness(job->status.state, (uint32_t)status, status >> 32);
 }
 
 static bool is_among(const struct job *job, const bitmap *tasks)

@@ -41,6 +41,11 @@ bool job_state_is_final(JobState state)
     return state > JOB_STATE__SUSPENDED && state < JOB_STATE__COMPLETING;
 }
 
+uint64_t job_end_badness(JobState state, uint32_t exit_code, uint32_t signal)
+{
+    return (uint64_t)exit_code << 32 | signal << 1 | (state != JOB_STATE__COMPLETED);
+}
+
 bool job_state_parse(const char *text, JobState *state, GError **err)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {

@@ -15,6 +15,9 @@ const char *job_state_names(arena *pool);
 /* Whether the run is over, and its processes gone. */
 bool job_state_is_final(JobState state);
 
+/* Ranks how tasks or components ended, the worst highest: by exit code, then signal, then whether they completed. */
+uint64_t job_end_badness(JobState state, uint32_t exit_code, uint32_t signal);
+
 /* Takes a name or a code, in any letter case. */
 bool job_state_parse(const char *text, JobState *state, GError **err);
 

@@ -52,6 +52,16 @@ srun sh -c 'tr a-z A-Z <$DW_JOB_STRIPED/in/-data >$DW_JOB_STRIPED/result'
     wait_until_free(system)
 
 
+def test_a_what_if_replays_a_job_without_its_buffer():
+    with System(CONF) as system:
+        system.write("burst_buffer.conf", "Directory=/bb\nCapacity=10G\n")
+        system.up()
+        submit(system, "#DW jobdw capacity=1GB\nsleep 1\n", "--wait")
+        replay = system.run("skerry", "whatif", "--half-life=1-0")
+    assert replay.returncode == 0 and "replayed 1 job" in replay.stdout + replay.stderr
+    assert "could not run" not in replay.stdout + replay.stderr
+
+
 def test_the_components_of_a_job_share_a_persistent_buffer_that_outlasts_a_crash(system):
     submit(system, """
 #SBATCH -n1

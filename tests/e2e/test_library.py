@@ -110,6 +110,20 @@ def test_a_job_that_has_left_another_clusters_queue_is_found_in_accounting(syste
     assert [job.state for job in library.jobs("query", array)] == ["COMPLETED", "FAILED", "COMPLETED"]
 
 
+@pytest.mark.parametrize("script, ending", [
+    ("[ $SLURM_ARRAY_TASK_ID = 0 ] && kill -9 $$; exit 1", "1:0"),
+    ("kill -$((1 + SLURM_ARRAY_TASK_ID * 8)) $$", "0:9"),
+])
+def test_the_worst_task_is_the_one_that_skerry_wait_names_in_the_queue_and_after(system, library, script, ending):
+    kept, purged = (library("submit", "-M", name, "-a", "0-1", "--wrap", script) for name in ("alpha", "beta"))
+    wait_until(lambda: not system.out("squeue", "-h", "-t", "all", cluster="beta"))
+
+    for name in kept, purged:
+        [worst] = library.jobs("wait", name)
+        assert (worst.id, worst.exit) == (name.split(";")[0] + "_1", ending)
+        assert system.run("skerry", "wait", name).stdout.split()[-1] == ending
+
+
 @pytest.mark.parametrize("words, status, cause", [
     (["submit", "--colour", "--wrap", "true"], BAD_INPUT, "--colour"),
     (["submit", "--help"], BAD_INPUT, "--help"),

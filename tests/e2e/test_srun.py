@@ -73,6 +73,18 @@ def test_a_step_that_could_never_fit_is_refused_with_what_is_short(system, optio
     assert cause in system.fails("salloc", "-Q", "srun", option, "true")
 
 
+@pytest.mark.parametrize("words, cause", [
+    ("srun --x11=first true", 'Invalid --x11 specification: it takes all, not "first"'),
+    ("salloc --x11=batch true", 'Invalid --x11 specification: it takes all, not "batch"'),
+    ("srun -K2 true", 'Invalid --kill-on-bad-exit specification: it takes 0 or 1, not "2"'),
+    ("salloc --wait-all-nodes=2 true", 'Invalid --wait-all-nodes specification: it takes 0 or 1, not "2"'),
+    ("sbatch --wait-all-nodes=0|1 --wrap true", 'it takes 0 or 1, not "0|1"'),
+    ("salloc --no-shell hostname", '--no-shell runs nothing, so it cannot run "hostname"'),
+])
+def test_what_would_have_no_effect_is_refused(system, words, cause):
+    assert cause in system.fails(*words.split())
+
+
 def test_a_steps_constraint_chooses_among_the_jobs_nodes(system):
     assert system.out("salloc", "-Q", "-N3", "srun", "-C", "knl", "printenv", "SLURMD_NODENAME") == "a3"
 

@@ -1,4 +1,4 @@
-#include "cli/review/inquiry.h"
+#include "cli/review/request.h"
 
 #include <time.h>
 
@@ -10,7 +10,7 @@ enum {
     PATIENCE_SECONDS = 600
 };
 
-#define FIELD(member) offsetof(struct inquiry, member)
+#define FIELD(member) offsetof(struct review_request, member)
 
 const struct option_row review_option_rows[] = {
     {"start", 'S', "DATE", option_text, FIELD(start), "the period's start; by default a year before its end"},
@@ -25,16 +25,16 @@ const struct option_row review_option_rows[] = {
     {0},
 };
 
-bool inquiry_proposes(const struct inquiry *asked)
+bool review_request_proposes(const struct review_request *asked)
 {
     return asked->shares || asked->half_life;
 }
 
-bool inquiry_check(const struct inquiry *asked, GError **err)
+bool review_request_check(const struct review_request *asked, GError **err)
 {
     if (asked->csv && asked->json)
         return error_set(err, ERR__BAD_INPUT, "choose one of --csv and --json");
-    if (asked->conf && !inquiry_proposes(asked))
+    if (asked->conf && !review_request_proposes(asked))
         return error_set(err, ERR__BAD_INPUT, "--conf is for a replay: add --shares or --half-life");
     return !asked->csv || !*asked->csv || tables_check_name(asked->csv, err);
 }
@@ -44,7 +44,8 @@ static bool read_date(const char *option, const char *text, int64_t *when, GErro
     return !text || timestamp_parse(text, time(NULL), TIMESTAMP_PAST, when, err) || error_prefix(err, "%s", option);
 }
 
-Review *inquiry_ask(const struct inquiry *asked, bool outline_only, client *link, arena *pool, GError **err)
+Review *review_request_ask(const struct review_request *asked, bool outline_only, client *link, arena *pool,
+                           GError **err)
 {
     ReviewQuery query = REVIEW_QUERY__INIT;
 

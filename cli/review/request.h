@@ -5,7 +5,7 @@
 #include "cli/option/option.h"
 #include "proto/review.pb-c.h"
 
-struct inquiry {
+struct review_request {
     const char *start;
     const char *end;
     const char *clusters;
@@ -20,10 +20,11 @@ struct inquiry {
 extern const struct option_row review_option_rows[];
 
 /* Whether a proposal is to be replayed. */
-bool inquiry_proposes(const struct inquiry *asked);
+bool review_request_proposes(const struct review_request *asked);
 
 /* Refuses options that do not go together. */
-bool inquiry_check(const struct inquiry *asked, GError **err);
+bool review_request_check(const struct review_request *asked, GError **err);
 
 /* What dbd has to say, in pool. */
-Review *inquiry_ask(const struct inquiry *asked, bool outline_only, client *link, arena *pool, GError **err);
+Review *review_request_ask(const struct review_request *asked, bool outline_only, client *link, arena *pool,
+                           GError **err);
