@@ -27,7 +27,7 @@ static void print_table(const char *heading, const struct setting *table)
         if (row->alias)
             printf(" or `%s`", row->alias);
         fputs(" |", stdout);
-        if (row->fallback)
+        if (row->fallback && *row->fallback)
             printf(" `%s`%s%s", row->fallback, row->unit ? " " : "", row->unit ? row->unit : "");
         printf(" | %s", row->help ? row->help : "");
         print_words(row->words);

@@ -29,7 +29,7 @@ sacct -aX -L -A phys -S now-7days -E now -s failed,timeout
 A year's history, for a spreadsheet or for *skerry-import*(1):
 
 ```
-sacct -a -P -D -S 2030-01-01 -E 2031-01-01 -o ALL >history.txt
+sacct -a -P -D -S 2025-01-01 -E 2026-01-01 -o ALL >history.txt
 ```
 
 # SEE ALSO

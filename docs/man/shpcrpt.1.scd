@@ -8,7 +8,7 @@ windfall that none paid for, and the balance at the month's end. By default it c
 A project's first quarter, by user:
 
 ```
-shpcrpt -p ocean -s 2031-01-01 -e 2031-04-01
+shpcrpt -p ocean -s 2026-01-01 -e 2026-04-01
 ```
 
 # SEE ALSO

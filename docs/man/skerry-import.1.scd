@@ -16,7 +16,7 @@ added under *root*, with their users: load a dump of the site's tree first.
 Write a year out under Slurm, and bring it in:
 
 ```
-TZ=UTC sacct -a -P -D -S 2030-01-01 -E 2031-01-01 -o ALL >history.txt
+TZ=UTC sacct -a -P -D -S 2025-01-01 -E 2026-01-01 -o ALL >history.txt
 TZ=UTC skerry import sacct history.txt
 ```
 

@@ -9,7 +9,7 @@ With *PrivateData*, reviewers and better see everything, and coordinators their 
 # EXAMPLES
 
 ```
-skerry review --start 2030-01-01 --end 2031-01-01 -o review.html
+skerry review --start 2025-01-01 --end 2026-01-01 -o review.html
 ```
 
 Just what needs a decision, for a spreadsheet:

@@ -25,7 +25,7 @@ sshare -a -A ocean --federation
 How things stood when a job had to wait:
 
 ```
-sshare -l --at=2031-03-02T09:00
+sshare -l --at=2026-03-02T09:00
 ```
 
 # SEE ALSO

@@ -1,1 +1,1 @@
-"""Three real sites under a mixed workload, while their processes and links fail. See docs/failures.md."""
+"""Three real sites under a mixed workload, while their processes and links fail. See tests/README.md."""

@@ -27,7 +27,7 @@ def centre(system):
         lines = example.splitlines()
         typed = [line[2:] for line in lines if line.startswith(("$ ", "> "))]
         shown = [line for line in lines if not line.startswith(("$ ", "> "))]
-        assert system.lines("bash", "-ec", "\n".join(["PATH=$PATH:.", *typed])) == shown
+        assert system.lines("bash", "-ec", "\n".join(typed)) == shown
     return system
 
 
