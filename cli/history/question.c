@@ -20,14 +20,17 @@ const struct option_row question_option_rows[] = {
     {0},
 };
 
+bool question_names_every_cluster(const char *list)
+{
+    return list_contains_any_case(list, "all") || list_contains(list, "-1");
+}
+
 ClusterScope *question_scope(const struct question_options *options, const client *link, arena *pool)
 {
     ClusterScope *scope = PB_NEW(pool, cluster_scope);
     bool by_default = list_contains_any_case(client_conf(link)->federation_parameters, "fed_display");
 
-    PB_SET(scope, all,
-           options->all_clusters || list_contains_any_case(options->clusters, "all") ||
-               list_contains(options->clusters, "-1"));
+    PB_SET(scope, all, options->all_clusters || question_names_every_cluster(options->clusters));
     if (!scope->all)
         scope->names = list_split_in(pool, options->clusters, &scope->n_names);
     scope->local = client_local_cluster(link);

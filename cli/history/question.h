@@ -17,6 +17,9 @@ struct question_options {
 /* -M, --local, --federation, -n, -p and -P. */
 extern const struct option_row question_option_rows[];
 
+/* Of the value of -M, which may be NULL. */
+bool question_names_every_cluster(const char *list);
+
 /* The clusters that the options mean, in pool. With neither --local nor clusters named,
  * FederationParameters=fed_display implies --federation. */
 ClusterScope *question_scope(const struct question_options *options, const client *link, arena *pool);

@@ -210,7 +210,7 @@ static JobSpec *read_spec(const struct sacct_cells *row, arena *pool)
     spec->account = row->text[SACCT_ACCOUNT];
     spec->partition = row->text[SACCT_PARTITION];
     spec->qos = lower_case(pool, row->text[SACCT_QOS]);
-    spec->wckey = lower_case(pool, row->text[SACCT_WCKEY]);
+    spec->wckey = row->text[SACCT_WCKEY];
     spec->reservation = row->text[SACCT_RESERVATION];
     spec->comment = row->text[SACCT_COMMENT];
     spec->work_dir = row->text[SACCT_WORK_DIR];

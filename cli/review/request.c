@@ -49,8 +49,8 @@ Review *review_request_ask(const struct review_request *asked, bool outline_only
 {
     ReviewQuery query = REVIEW_QUERY__INIT;
 
-    query.clusters =
-        question_parse_names(g_strcmp0(asked->clusters, "all") ? asked->clusters : NULL, &query.n_clusters, pool);
+    if (!question_names_every_cluster(asked->clusters))
+        query.clusters = question_parse_names(asked->clusters, &query.n_clusters, pool);
     query.accounts = question_parse_names(asked->accounts, &query.n_accounts, pool);
     query.has_start_time = asked->start != NULL;
     query.has_end_time = asked->end != NULL;

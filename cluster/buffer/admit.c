@@ -2,6 +2,16 @@
 #include "cluster/buffer/state.h"
 #include "cluster/policy/policy.h"
 
+/* Each round of grants looks at every one of them. */
+#define MAX_JOBS 20000U
+
+bool buffers_have_room(const struct core *core, const JobSpec *spec, uint32_t count, GError **err)
+{
+    return !spec->burst_buffer || g_hash_table_size(core->buffers->uses) + count <= MAX_JOBS ||
+           error_set(err, count > MAX_JOBS ? ERR__TOO_LARGE : ERR__QUEUE_FULL,
+                     "the queue may hold at most %u jobs with burst buffers", MAX_JOBS);
+}
+
 uint64_t buffers_round_up(const struct core *core, uint64_t size)
 {
     uint64_t grain = core->conf->buffers.granularity;
@@ -11,10 +21,10 @@ uint64_t buffers_round_up(const struct core *core, uint64_t size)
 static bool is_promised(const struct core *core, const char *user, const char *name)
 {
     EACH_VALUE (const struct use, use, core->buffers->uses)
-        EACH_NAMED(named, use->wants)
-    if (named->wishes & WISH_CREATE && job_is_pending(use->job) && g_str_equal(named->name, name) &&
-        g_str_equal(use->job->status.user, user))
-        return true;
+        EACH_NAMED (named, use->wants)
+            if (named->wishes & WISH_CREATE && job_is_pending(use->job) && g_str_equal(named->name, name) &&
+                g_str_equal(use->job->status.user, user))
+                return true;
     return false;
 }
 
@@ -34,8 +44,7 @@ static bool check_wants(const struct core *core, const Caller *caller, const str
     uint64_t total = buffers_round_up(core, wants->size);
     if (wants->pool && g_strcmp0(wants->pool, conf->pool) != 0)
         return error_set(err, ERR__INVALID_BURST_BUFFER, "there is no pool \"%s\"", wants->pool);
-    EACH_NAMED(named, wants)
-    {
+    EACH_NAMED (named, wants) {
         if (!check_named(core, caller, named, err))
             return false;
         const PersistentBuffer *existing = persistent_find(core, caller->user, named->name);

@@ -17,6 +17,9 @@ bool buffers_restore_persistent(struct core *core, ProtobufCBinaryData key, Prot
 bool buffers_admit(const struct core *core, const Caller *caller, JobSpec *const *components, size_t count, arena *pool,
                    GError **err);
 
+/* Whether count more jobs with that first component may join the queue. */
+bool buffers_have_room(const struct core *core, const JobSpec *spec, uint32_t count, GError **err);
+
 /* For a job that has been restored; for any change to a job; and for one that leaves the queue. */
 void buffers_attach(struct core *core, struct job *job);
 void buffers_track(struct core *core, struct job *job);

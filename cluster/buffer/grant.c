@@ -41,8 +41,7 @@ static struct interest *interest_in(const struct round *round, const struct use 
 static void count_interests(const struct round *round, const struct use *use)
 {
     bool has_space = use->record->stage != STAGE(UNALLOCATED);
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         struct interest *interest = interest_in(round, use, named);
         if (named->wishes & WISH_USE && (has_space || job_is_pending(use->job)))
             interest->first_user = MIN(interest->first_user, use->record->serial);
@@ -82,8 +81,7 @@ static const char *find_fault(const struct round *round, const struct use *use)
         return "the cluster no longer has burst buffers";
     if (buffers_round_up(core, use->wants->size) > core->conf->buffers.capacity)
         return "its burst buffer is larger than the Capacity";
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
         const struct interest *interest = interest_in(round, use, named);
         if (named->wishes & WISH_USE && !buffer && !interest->is_promised)
@@ -97,8 +95,7 @@ static const char *find_fault(const struct round *round, const struct use *use)
 /* A buffer is destroyed after the jobs that use it, or were submitted earlier and will. */
 static bool awaits_others(const struct round *round, const struct use *use)
 {
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         const struct interest *interest = interest_in(round, use, named);
         bool exists = persistent_find(round->core, use->job->status.user, named->name);
         if (interest->is_doomed || (named->wishes == WISH_USE && !exists))
@@ -112,17 +109,16 @@ static bool awaits_others(const struct round *round, const struct use *use)
 static uint64_t need_of(const struct core *core, const struct use *use)
 {
     uint64_t need = buffers_round_up(core, use->wants->size);
-    EACH_NAMED(named, use->wants)
-    if (!persistent_find(core, use->job->status.user, named->name))
-        need += buffers_round_up(core, named->size);
+    EACH_NAMED (named, use->wants)
+        if (!persistent_find(core, use->job->status.user, named->name))
+            need += buffers_round_up(core, named->size);
     return need;
 }
 
 static int64_t freed_by(const struct core *core, const struct use *use)
 {
     int64_t freed = 0;
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
         freed += buffer && use_destroys(use, named) ? (int64_t)buffer->size : 0;
     }
@@ -145,8 +141,7 @@ static void give_space(struct round *round, struct use *use)
 {
     struct core *core = round->core;
     BufferUse *record = use->record;
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         if (named->wishes & WISH_CREATE && !persistent_find(core, use->job->status.user, named->name)) {
             persistent_create(core, use->job, named);
             round->buffer_count++;

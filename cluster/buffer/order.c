@@ -57,8 +57,7 @@ static void add_folders(const struct core *core, const struct use *use, BufferOr
 {
     if (use->record->size)
         PB_ADD(pool, order, make, use->record->folder);
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
         if (buffer && use_destroys(use, named))
             PB_ADD(pool, order, remove, buffer->folder);

@@ -31,6 +31,9 @@ void persistent_forget(struct core *core, const PersistentBuffer *buffer);
 
 uint64_t buffers_round_up(const struct core *core, uint64_t size);
 
+/* NULL if the job asks for no buffer. */
+struct use *use_find(const struct core *core, const struct job *job);
+
 /* Whether the use has yet to destroy this one. */
 bool use_destroys(const struct use *use, const struct named_buffer *named);
 

@@ -36,7 +36,7 @@ void buffers_free(struct buffers *buffers)
     g_free(buffers);
 }
 
-static struct use *find_use(const struct core *core, const struct job *job)
+struct use *use_find(const struct core *core, const struct job *job)
 {
     return job_spec(job)->burst_buffer ? g_hash_table_lookup(core->buffers->uses, &job->status.serial) : NULL;
 }
@@ -80,7 +80,7 @@ void buffers_attach(struct core *core, struct job *job)
         return;
     BufferUse fresh = BUFFER_USE__INIT;
     fresh.serial = job->status.serial;
-    struct use *use = find_use(core, job) ? find_use(core, job) : add_use(core, &fresh);
+    struct use *use = use_find(core, job) ? use_find(core, job) : add_use(core, &fresh);
     const struct directives *wants = directives_parse(job_spec(job)->burst_buffer, use->pool, NULL);
     use->job = job;
     use->wants = wants ? wants : ARENA_NEW(use->pool, struct directives, 1);
@@ -89,7 +89,7 @@ void buffers_attach(struct core *core, struct job *job)
 
 void buffers_forget(struct core *core, const struct job *job)
 {
-    struct use *use = find_use(core, job);
+    struct use *use = use_find(core, job);
     if (!use)
         return;
     batch_delete(core->batch, RECORD_BUFFER_USE, batch_number_key(core->batch, job->status.serial));
@@ -127,9 +127,9 @@ static bool has_files_to_stage_out(const struct use *use)
 /* A job that is requeued keeps its buffer as it is, for the next run. */
 void buffers_track(struct core *core, struct job *job)
 {
-    if (!find_use(core, job))
+    if (!use_find(core, job))
         buffers_attach(core, job);
-    struct use *use = find_use(core, job);
+    struct use *use = use_find(core, job);
     if (!use)
         return;
     BufferUse *record = use->record;
@@ -150,13 +150,13 @@ const char *buffers_obstacle(const struct core *core, const struct job *job)
         [STAGE(STAGING_OUT)] = "BurstBufferStageOut",  [STAGE(KEPT)] = "BurstBufferOperation",
         [STAGE(TEARDOWN)] = "BurstBufferResources",
     };
-    const struct use *use = find_use(core, job);
+    const struct use *use = use_find(core, job);
     return use ? reasons[use->record->stage] : NULL;
 }
 
 bool buffers_are_held(const struct core *core, const struct job *job)
 {
-    const struct use *use = find_use(core, job);
+    const struct use *use = use_find(core, job);
     return use && use->record->stage != STAGE(UNALLOCATED);
 }
 
@@ -164,7 +164,7 @@ bool buffers_hurry(struct core *core, struct job *job)
 {
     if (!buffers_are_held(core, job))
         return false;
-    struct use *use = find_use(core, job);
+    struct use *use = use_find(core, job);
     use->record->hurried = true;
     if (job->is_staging_out)
         use_enter(core, use, STAGE(TEARDOWN));
@@ -199,8 +199,7 @@ static void finish_stage_in(struct core *core, struct use *use, const char *fail
         use_turn_back(core, use, arena_printf(core->batch->pool, "stage-in failed %s", failure));
         return;
     }
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
         if (buffer && use_destroys(use, named))
             persistent_forget(core, buffer);

@@ -18,8 +18,7 @@ static const char *state_name(const struct use *use)
 /* As with DataWarp, a path ends with a slash. */
 void buffers_describe(const struct core *core, const struct job *job, JobView *view, arena *pool)
 {
-    const struct use *use =
-        job_spec(job)->burst_buffer ? g_hash_table_lookup(core->buffers->uses, &job->status.serial) : NULL;
+    const struct use *use = use_find(core, job);
     if (!use)
         return;
     view->buffer_state = state_name(use);
@@ -29,8 +28,7 @@ void buffers_describe(const struct core *core, const struct job *job, JobView *v
         view->reason = buffers_obstacle(core, job);
     if (use->record->size)
         PB_ADD(pool, view, buffer_paths, arena_printf(pool, "JOB_STRIPED=%s/", use->record->folder));
-    EACH_NAMED(named, use->wants)
-    {
+    EACH_NAMED (named, use->wants) {
         const PersistentBuffer *buffer = persistent_find(core, job->status.user, named->name);
         if (buffer && named->wishes & WISH_USE)
             PB_ADD(pool, view, buffer_paths,
@@ -44,7 +42,7 @@ void explain_buffers(const struct inquiry *inquiry)
     const char *reason = buffers_obstacle(inquiry->core, job);
     if (!reason)
         return;
-    const struct use *use = g_hash_table_lookup(inquiry->core->buffers->uses, &job->status.serial);
+    const struct use *use = use_find(inquiry->core, job);
     if (use->record->failure)
         inquiry_add(inquiry, reason, PASSING, "%s", use->record->failure);
     else if (use->record->stage != STAGE(UNALLOCATED))

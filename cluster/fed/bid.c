@@ -32,11 +32,15 @@ struct job *bid_find_offer(const struct core *core, uint32_t id)
     return NULL;
 }
 
-/* Priority is for this cluster's own operators to give. */
-static JobSpec *localise(const struct request *request, ProtobufCBinaryData packed, bool from_this_site)
+/* A job on offer is not held, however it was submitted. And priority is for this site's own operators to give. */
+static JobSpec *localise(const struct core *core, const struct request *request, ProtobufCBinaryData packed)
 {
     JobSpec *spec = pb_unpack(request->pool, &job_spec__descriptor, packed, NULL);
-    if (spec && !from_this_site) {
+    if (!spec)
+        return NULL;
+    spec->has_hold = spec->hold = false;
+    spec->has_priority = spec->priority != 0;
+    if (g_strcmp0(request->from.site, core->conf->site_name) != 0) {
         travel_spec(spec);
         spec->has_priority = spec->has_site_factor = false;
         spec->nice = MAX(spec->nice, 0);
@@ -47,12 +51,11 @@ static JobSpec *localise(const struct request *request, ProtobufCBinaryData pack
 /* Makes the job stand for the one that the offer describes. */
 static bool admit(struct core *core, struct request *request, const Offer *offer, struct job *job, GError **err)
 {
-    bool from_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
     job->status.submit_time = MIN(offer->submit_time, core->now);
     job->status.eligible_time = MIN(offer->eligible_time, core->now);
     job->demotions = 0;
     for (size_t i = 0; i < job->component_count; i++) {
-        const JobSpec *asked = localise(request, offer->specs[i], from_this_site);
+        const JobSpec *asked = localise(core, request, offer->specs[i]);
         asked = asked ? screen_ruling(core, request, offer->id + i, asked, err) : NULL;
         struct spec *spec = asked && members_check_welcome(core, asked, err)
                                 ? admit_spec(core, request->caller, request->caller->user, asked, err)
@@ -158,9 +161,8 @@ static void take_offer(struct core *core, struct request *request, const Offer *
 
 static void add_cases(struct core *core, struct request *request, const Offer *offer, ScreenQuestion *question)
 {
-    bool from_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
     for (size_t i = 0; i < MIN(offer->n_specs, MAX_JOB_COMPONENTS); i++) {
-        const JobSpec *asked = localise(request, offer->specs[i], from_this_site);
+        const JobSpec *asked = localise(core, request, offer->specs[i]);
         if (!asked)
             continue;
         ScreenCase *matter = screen_add_case(core, request, question, offer->id + i, asked);

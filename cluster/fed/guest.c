@@ -98,9 +98,17 @@ static void take_labels(struct core *core, struct job *job, const Grant *grant, 
     }
 }
 
+/* An origin that has not heard of the script here still offers lots, and may grant a job that the script has not seen.
+ */
+static bool has_been_screened(const struct core *core, const struct job *reservation, const Grant *grant)
+{
+    return !screen_is_wanted(core) || grant->id == job_id(reservation) ||
+           (grant->array && grant->array->id == job_id(reservation));
+}
+
 static bool can_start(struct core *core, const struct job *job, const char *origin, const Grant *grant)
 {
-    if (grant->n_labels != job->component_count)
+    if (grant->n_labels != job->component_count || !has_been_screened(core, job, grant))
         return false;
     for (size_t i = 0; i < job->component_count; i++)
         if (!admit_form(grant->labels[i], NULL) || members_origin(core, grant->id + i) != origin ||

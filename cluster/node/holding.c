@@ -60,8 +60,7 @@ static void choose_cpus(const struct core *core, const struct node *node, const 
     const uint64_t chosen = UINT64_MAX;
     size_t count = node->conf->cpus;
     g_autofree uint64_t *busy = g_new0(uint64_t, count);
-    EACH_EDGE(edge, core->sched->timeline, node->index)
-    {
+    EACH_EDGE (edge, core->sched->timeline, node->index) {
         const NodeShare *other = edge->slot->share;
         for (size_t i = 0; other && i < other->n_cpu_ids; i++)
             if (other->cpu_ids[i] < count)
@@ -117,9 +116,9 @@ static void set_bit(bitmap *set, size_t index, bool member)
 
 static bool is_contested(const struct timeline *timeline, size_t node)
 {
-    EACH_EDGE(edge, timeline, node)
-    if (edge->slot->stay->job && edge->slot->stay->exposure.mode)
-        return true;
+    EACH_EDGE (edge, timeline, node)
+        if (edge->slot->stay->job && edge->slot->stay->exposure.mode)
+            return true;
     return false;
 }
 

@@ -8,9 +8,9 @@
 
 Loss *loss_find(const struct job *job, const char *node)
 {
-    EACH_LOSS(loss, job)
-    if (g_str_equal(loss->share->node, node))
-        return loss;
+    EACH_LOSS (loss, job)
+        if (g_str_equal(loss->share->node, node))
+            return loss;
     return NULL;
 }
 
@@ -120,8 +120,8 @@ void loss_note_replacement(struct core *core, struct job *job, Loss *loss, const
 uint32_t loss_earned_minutes(const struct core *core, const struct job *job)
 {
     int64_t minutes = job->run->status.earned_minutes;
-    EACH_LOSS(loss, job)
-    minutes += minutes_waited(core, loss);
+    EACH_LOSS (loss, job)
+        minutes += minutes_waited(core, loss);
     return CLAMP(minutes, 0, INT32_MAX);
 }
 

@@ -130,9 +130,9 @@ static GPtrArray *list_nodes(const struct job *job, const char *hostlist, GError
     if (!names)
         return NULL;
     if (!hostlist)
-        EACH_LOSS(loss, job)
-    if (loss->stage == LOSS__STAGE__OPEN || loss->stage == LOSS__STAGE__WANTED)
-        g_ptr_array_add(names, g_strdup(loss->share->node));
+        EACH_LOSS (loss, job)
+            if (loss->stage == LOSS__STAGE__OPEN || loss->stage == LOSS__STAGE__WANTED)
+                g_ptr_array_add(names, g_strdup(loss->share->node));
     hostlist_sort(names);
     for (size_t i = names->len; i-- > 1;)
         if (g_str_equal(names->pdata[i], names->pdata[i - 1]))

@@ -12,9 +12,9 @@
 bool replace_is_awaited(const struct job *job)
 {
     if (job->run && !job_is_ending(job))
-        EACH_LOSS(loss, job)
-    if (loss->stage == LOSS__STAGE__WANTED && !job->components[loss->component].allocation->farewell)
-        return true;
+        EACH_LOSS (loss, job)
+            if (loss->stage == LOSS__STAGE__WANTED && !job->components[loss->component].allocation->farewell)
+                return true;
     return false;
 }
 
@@ -64,8 +64,8 @@ static bitmap *find_candidates(const struct core *core, const struct job *job, c
     bitmap_and(nodes, search->partition->nodes);
     keep_alike(nodes, search->shape, machine_node(machine, loss->share->node));
     calendar_restrict(core, job, core->now, job_limit_time(job, core->now), nodes);
-    EACH_LOSS(earlier, job)
-    leave_out(nodes, machine, earlier->share->node);
+    EACH_LOSS (earlier, job)
+        leave_out(nodes, machine, earlier->share->node);
     for (size_t i = 0; i < job->component_count; i++)
         for (size_t j = 0; j < job->components[i].allocation->n_shares; j++)
             leave_out(nodes, machine, job->components[i].allocation->shares[j]->node);
@@ -130,9 +130,9 @@ void replace_run(struct core *core)
         struct job *job = jobs_find(core, GPOINTER_TO_UINT(id));
         if (!job || !replace_is_awaited(job))
             continue;
-        EACH_LOSS(loss, job)
-        if (loss->stage == LOSS__STAGE__WANTED && job->status.state == JOB_STATE__RUNNING)
-            try_to_replace(core, job, loss);
+        EACH_LOSS (loss, job)
+            if (loss->stage == LOSS__STAGE__WANTED && job->status.state == JOB_STATE__RUNNING)
+                try_to_replace(core, job, loss);
         g_queue_push_tail(&core->replacing, id);
     }
 }

@@ -53,8 +53,9 @@ bool handle_nonstop_show(struct core *core, struct request *request, GError **er
     NonstopView *view = PB_NEW(request->pool, nonstop_view);
     view->ask_again = must_wait(job, query);
     view->earned_minutes = loss_earned_minutes(core, job);
-    EACH_LOSS(loss, job)
-    add_node(view, loss->share, loss_state_name(loss), loss->reason, request->pool)->replacement = loss->replacement;
+    EACH_LOSS (loss, job)
+        add_node(view, loss->share, loss_state_name(loss), loss->reason, request->pool)->replacement =
+            loss->replacement;
     for (size_t i = 0; i < job->component_count; i++) {
         PB_ADD(request->pool, view, components, job_view(core, job, i, VIEW_ALL, request->pool));
         add_failing(view, core, job, i, request->pool);

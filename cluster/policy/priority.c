@@ -161,7 +161,7 @@ static JobPriority *explain(struct core *core, const struct job *job, const stru
     row->user = job->status.user;
     row->priority = spec->priority;
     row->factors = PB_NEW(pool, factors);
-    if (spec->has_priority)
+    if (spec->priority)
         return row;
 
     row->priority = policy_priority(core, job, partition);

@@ -1,6 +1,7 @@
 #include "cluster/recovery/recovery.h"
 
 #include "cluster/budget/budget.h"
+#include "cluster/buffer/buffer.h"
 #include "cluster/fed/guest.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"
@@ -100,6 +101,7 @@ static void drop(struct core *core, struct job *job, const RunFate *fate)
     JobState outcome = job_state_is_final(fate->state) ? fate->state : JOB_STATE__NODE_FAIL;
     if (job_is_active(job))
         vacate(core, job);
+    buffers_forget(core, job); /* or it would leave with a stage-out to come, and so never have ended */
     job_apply(job, job_is_pending(job) ? JOB_EVENT_WITHDRAW : JOB_EVENT_FINISH, outcome);
     job_reconsider(core, job);
     jobs_purge(core, job);

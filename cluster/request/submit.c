@@ -151,7 +151,7 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     if (submission->attended)
         PB_SET(&job->status, attended, true);
     uint32_t count = draft->array ? draft->array->waiting_count : 1;
-    return jobs_have_room(core, count, job->component_count, err) &&
+    return jobs_have_room(core, count, job->component_count, err) && buffers_have_room(core, first, count, err) &&
            add_specs(draft, request->caller, submission, count, err) &&
            parents_resolve(core, request, first->dependency, job, &job->dependency, err);
 }

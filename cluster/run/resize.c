@@ -51,7 +51,9 @@ static void replace_shares(struct core *core, struct job *job, Allocation *alloc
     PB_SET(allocation, extra_cpu_seconds, allocation->extra_cpu_seconds + cpus_lost * job->run->status.elapsed);
 }
 
-void resize_component(struct core *core, struct job *job, size_t component, NodeShare **shares, size_t count)
+/* Gives a component these shares, whose CPUs and devices are chosen, in place of its own. The job's segments close, and
+ * the next open with the new resources. No step may be left on a node that goes. A component without shares is over. */
+static void resize_component(struct core *core, struct job *job, size_t component, NodeShare **shares, size_t count)
 {
     NodeShare **copies = ARENA_NEW(job->run->pool, NodeShare *, count);
     for (size_t i = 0; i < count; i++)

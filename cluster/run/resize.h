@@ -3,10 +3,6 @@
 
 #include "cluster/job/job.h"
 
-/* Gives a component these shares, whose CPUs and devices are chosen, in place of its own. The job's segments close, and
- * the next open with the new resources. No step may be left on a node that goes. A component without shares is over. */
-void resize_component(struct core *core, struct job *job, size_t component, NodeShare **shares, size_t count);
-
 /* Adds a node, which comes last, to a component. The share has no CPU or device ids yet. */
 void resize_add_node(struct core *core, struct job *job, size_t component, NodeShare *share);
 

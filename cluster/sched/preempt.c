@@ -131,9 +131,9 @@ uint64_t preempt_cost(const struct seeker *seeker, const struct search *search, 
     if (place_room(&unaided, node) == place_room(search, node))
         return 0;
     uint64_t least = UINT64_MAX;
-    EACH_EDGE(edge, modest.timeline, node->index)
-    if (is_prey(seeker, edge->slot->stay))
-        least = MIN(least, harm_to(edge->slot->stay, modest.now));
+    EACH_EDGE (edge, modest.timeline, node->index)
+        if (is_prey(seeker, edge->slot->stay))
+            least = MIN(least, harm_to(edge->slot->stay, modest.now));
     return least;
 }
 
@@ -164,9 +164,9 @@ static void choose_victims(struct eviction *eviction, const struct search *searc
 {
     const struct node *node = machine_node(search->machine, share->node);
     g_autoptr(GPtrArray) prey = g_ptr_array_new();
-    EACH_EDGE(edge, eviction->whole.timeline, node->index)
-    if (is_prey(eviction->seeker, edge->slot->stay) && !g_hash_table_contains(eviction->victims, edge->slot->stay))
-        g_ptr_array_add(prey, edge->slot->stay);
+    EACH_EDGE (edge, eviction->whole.timeline, node->index)
+        if (is_prey(eviction->seeker, edge->slot->stay) && !g_hash_table_contains(eviction->victims, edge->slot->stay))
+            g_ptr_array_add(prey, edge->slot->stay);
     g_ptr_array_sort_with_data(prey, less_harm_first, eviction->seeker->core);
     size_t taken = 0;
     while (taken < prey->len && !fit_has_room_for(search, node, share))

@@ -14,6 +14,11 @@ static const uint32_t states[] = {
     [PARTITION_CONF_INACTIVE] = 0,
 };
 
+uint32_t screen_partition_state(const struct partition *partition)
+{
+    return states[partition->conf->state];
+}
+
 static void add_limits(ScreenPartition *entry, const struct partition_conf *conf)
 {
     entry->default_time = conf->default_time ? conf->default_time : NO_VAL;
@@ -48,7 +53,6 @@ static ScreenPartition *describe(const struct machine *machine, const struct par
     entry->qos = conf->qos;
     entry->billing_weights_str = conf->billing_weights;
     entry->flag_default = partition == machine_default_partition(machine);
-    entry->state_up = states[conf->state];
     entry->priority_job_factor = conf->priority_job_factor;
     entry->priority_tier = conf->priority_tier;
     entry->total_nodes = bitmap_count(partition->nodes);

@@ -4,5 +4,6 @@
 #include "cluster/node/machine.h"
 #include "proto/screen.pb-c.h"
 
-/* By index, in pool. They borrow from the machine. */
+/* By index, in pool. They borrow from the machine, and lack the state, which alone changes while a core lasts. */
 ScreenPartition **screen_describe_partitions(const struct machine *machine, arena *pool);
+uint32_t screen_partition_state(const struct partition *partition);

@@ -77,10 +77,12 @@ static void add_partitions(struct core *core, struct request *request, ScreenQue
     struct screen *screen = core->screen;
     if (!screen->partitions)
         screen->partitions = screen_describe_partitions(core->machine, screen->pool);
-    EACH_ITEM (const struct partition, partition, core->machine->partitions)
+    EACH_ITEM (const struct partition, partition, core->machine->partitions) {
+        screen->partitions[partition->index]->state_up = screen_partition_state(partition);
         if (request->caller->is_site_admin ||
             (!partition->conf->root_only && partition_admits_groups(partition, request->caller)))
             PB_ADD(request->pool, question, partitions, screen->partitions[partition->index]);
+    }
 }
 
 bool screen_ask(struct core *core, struct request *request, ScreenQuestion *question)

@@ -109,8 +109,7 @@ static struct grid *grid_new(const struct neighbourhood *hood)
                                       MAX(grid->sides.z, at[2] + 1)};
     }
     __auto_type sum = grid->below;
-    EACH_POINT(point, grid->sides)
-    {
+    EACH_POINT (point, grid->sides) {
         unsigned x = point.x, y = point.y, z = point.z;
         sum[x + 1][y + 1][z + 1] = (grid->node[x][y][z] > 0) + sum[x][y + 1][z + 1] + sum[x + 1][y][z + 1] +
                                    sum[x + 1][y + 1][z] - sum[x][y][z + 1] - sum[x][y + 1][z] - sum[x + 1][y][z] +
@@ -138,8 +137,7 @@ static int most_compact_first(const void *left, const void *right)
 static bool try_box(const struct neighbourhood *hood, const struct grid *grid, struct triple low, struct triple sides)
 {
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
-    EACH_POINT(point, sides)
-    {
+    EACH_POINT (point, sides) {
         uint32_t node = grid->node[low.x + point.x][low.y + point.y][low.z + point.z];
         if (node--)
             g_array_append_val(nodes, node);
@@ -151,8 +149,7 @@ bool neighbours_in_grid(const struct neighbourhood *hood)
 {
     g_autofree struct grid *grid = grid_new(hood);
     g_autoptr(GArray) shapes = g_array_new(false, false, sizeof(struct triple));
-    EACH_POINT(corner, grid->sides)
-    {
+    EACH_POINT (corner, grid->sides) {
         struct triple sides = {corner.x + 1, corner.y + 1, corner.z + 1};
         if (sides.z == (hood->least - 1) / ((size_t)sides.x * sides.y) + 1)
             g_array_append_val(shapes, sides);
@@ -162,10 +159,10 @@ bool neighbours_in_grid(const struct neighbourhood *hood)
     for (size_t i = 0; i < MIN(shapes->len, MAX_BOX_SHAPES); i++) {
         struct triple sides = g_array_index(shapes, struct triple, i);
         struct triple leeway = {grid->sides.x - sides.x + 1, grid->sides.y - sides.y + 1, grid->sides.z - sides.z + 1};
-        EACH_POINT(low, leeway)
-        if (count_in_box(grid, low, sides) >= hood->least && tries++ < MAX_BOXES_TRIED &&
-            try_box(hood, grid, low, sides))
-            return true;
+        EACH_POINT (low, leeway)
+            if (count_in_box(grid, low, sides) >= hood->least && tries++ < MAX_BOXES_TRIED &&
+                try_box(hood, grid, low, sides))
+                return true;
     }
     return false;
 }

@@ -1,6 +1,6 @@
 /* The thread that owns the store. It commits all the batches that have gathered in one transaction, and only then
- * sends their messages and hands on their chores. If it cannot commit, it refuses what
- * they answer, and the controller resigns: nothing unsaved has been acknowledged. */
+ * sends their messages and hands on their chores. If it cannot commit, it refuses what they answer, and the
+ * controller resigns: nothing unsaved has been acknowledged. */
 #pragma once
 
 #include "cluster/shell/audience.h"

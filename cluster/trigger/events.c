@@ -54,9 +54,9 @@ void triggers_follow_nodes(struct core *core)
 
 static void tell_job(struct core *core, uint32_t id, unsigned events)
 {
-    EACH_TRIGGER_OF(trigger, core, id)
-    if (trigger->events & events)
-        occur(core, trigger);
+    EACH_TRIGGER_OF (trigger, core, id)
+        if (trigger->events & events)
+            occur(core, trigger);
 }
 
 void triggers_note_node(struct core *core, const struct node *node)
@@ -68,9 +68,9 @@ void triggers_note_node(struct core *core, const struct node *node)
     states[node->index] = state_of(node);
     if (!news)
         return;
-    EACH_TRIGGER_OF(trigger, core, 0)
-    if (trigger->events & news && strike(core, trigger, node->index))
-        occur(core, trigger);
+    EACH_TRIGGER_OF (trigger, core, 0)
+        if (trigger->events & news && strike(core, trigger, node->index))
+            occur(core, trigger);
     EACH_ITEM (const struct job, job, node->jobs) {
         tell_job(core, job_id(job), news);
         if (job->array)
@@ -98,8 +98,7 @@ static void tell_time(struct core *core, struct trigger *trigger, const struct j
 
 static void tell_end(struct core *core, uint32_t id, const struct job *job)
 {
-    EACH_TRIGGER_OF(trigger, core, id)
-    {
+    EACH_TRIGGER_OF (trigger, core, id) {
         if (trigger->is_spent)
             continue;
         trigger->is_spent = true;
@@ -124,8 +123,7 @@ void triggers_note_job(struct core *core, const struct job *job)
 
 void triggers_announce(struct core *core, Trigger__Event event)
 {
-    EACH_TRIGGER_OF(trigger, core, 0)
-    {
+    EACH_TRIGGER_OF (trigger, core, 0) {
         if (trigger->events & 1U << event) {
             PB_SET(trigger->record, cause, event);
             occur(core, trigger);
@@ -204,8 +202,7 @@ void triggers_tick(struct core *core)
     for (size_t i = 0; core->triggers->node_states && i < core->machine->node_count; i++)
         if (core->triggers->node_states[i] & EVENT(FAIL))
             triggers_note_node(core, &core->machine->nodes[i]);
-    EACH_TRIGGER(trigger, core)
-    {
+    EACH_TRIGGER (trigger, core) {
         if (trigger->record->job)
             watch_job(core, trigger);
         if (trigger->events & EVENT(IDLE))
@@ -233,8 +230,7 @@ static void take_over(struct core *core, const struct triggers *old)
 {
     core->triggers->dbd_is_down = old->dbd_is_down;
     core->triggers->backup_is_down = old->backup_is_down;
-    EACH_TRIGGER(trigger, core)
-    {
+    EACH_TRIGGER (trigger, core) {
         const struct trigger *before = g_tree_lookup(old->by_key, &trigger->key);
         trigger->idle_seen_at = before ? before->idle_seen_at : 0;
     }

@@ -92,8 +92,7 @@ static bool is_same(const Trigger *one, const Trigger *other)
 static bool check_room(const struct core *core, const Caller *caller, const Trigger *record, GError **err)
 {
     unsigned own = 0;
-    EACH_TRIGGER(trigger, core)
-    {
+    EACH_TRIGGER (trigger, core) {
         own += trigger->record->uid == caller->uid;
         if (trigger->record->uid == caller->uid && is_same(trigger->record, record))
             return error_set(err, ERR__EXISTS, "Duplicate event trigger: it is the same as trigger %u",
@@ -167,8 +166,7 @@ bool triggers_handle_clear(struct core *core, struct request *request, GError **
     const Trigger *anothers = NULL;
     if (!filter->has_id && !filter->has_job && !filter->user)
         return error_set(err, ERR__BAD_INPUT, "--clear needs --id, --jobid or --user");
-    EACH_TRIGGER(trigger, core)
-    {
+    EACH_TRIGGER (trigger, core) {
         if (!matches(core, request, trigger->record))
             continue;
         if (request->caller->is_site_admin || is_own(request->caller, trigger->record))

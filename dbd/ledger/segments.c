@@ -186,7 +186,9 @@ static void write_segment(db_upsert *rows, arena *pool, const char *cluster, con
 /* The set of those ids that the table charges has. */
 static GHashTable *load_known(db *link, arena *pool, const int64_t *charges, size_t count, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link, db_binary_results(SQL("SELECT charge FROM unnest($1::bigint[]) AS charge" WITH_CHARGES, DB_INTS(charges, count))), err);
+    const struct db_statement query =
+        SQL("SELECT charge FROM unnest($1::bigint[]) AS charge" WITH_CHARGES, DB_INTS(charges, count));
+    g_autoptr(db_rows) rows = db_query(link, db_binary_results(query), err);
     GHashTable *known = rows ? g_hash_table_new(g_int64_hash, g_int64_equal) : NULL;
 
     while (rows && db_next(rows))

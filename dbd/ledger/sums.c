@@ -79,11 +79,12 @@ static void add_parts(const struct summing *summing)
 /* A function that stands in FROM is worked out once, and not for each item of the arrays. */
 static void add_raw_usage(const struct summing *summing, struct window part)
 {
-    db_builder_add(summing->query,
-                   SQL("SELECT charge, resource, amount * length AS seconds, amount * faded AS decayed FROM"
-                       " (SELECT charge, unnest(resource_names || '{" COUNTER_WALL "," COUNTER_USAGE "}') AS resource,"
-                       " unnest(resource_counts::float8[] || ARRAY[1, billing]) AS amount, last - first AS length, faded"
-                       " FROM "));
+    db_builder_add(
+        summing->query,
+        SQL("SELECT charge, resource, amount * length AS seconds, amount * faded AS decayed FROM"
+            " (SELECT charge, unnest(resource_names || '{" COUNTER_WALL "," COUNTER_USAGE "}') AS resource,"
+            " unnest(resource_counts::float8[] || ARRAY[1, billing]) AS amount, last - first AS length, faded"
+            " FROM "));
     sums_add_segments(summing->query, summing->book, part);
     db_builder_add(summing->query,
                    SQL(" AS raw, faded_seconds(? - first, ? - last, ?) AS faded) AS held", DB_INT(summing->window.end),

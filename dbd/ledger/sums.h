@@ -13,8 +13,8 @@ struct window {
  * window and before the cluster's last word. One that took no time is there if it began in the window. */
 void sums_add_segments(db_builder *query, const struct book *book, struct window window);
 
-/* Runs a query that groups or joins what the functions below append. The planner takes an array to have ten items, and would
- * sort them, or look each one up; this has it use hash tables. */
+/* Runs a query that groups or joins what the functions below append. The planner takes an array to have ten items, and
+ * would sort them, or look each one up; this has it use hash tables. */
 db_rows *sums_query(db *link, struct db_statement query, GError **err);
 
 /* Appends a subquery with the columns charge, resource, seconds (times the amount in use) and decayed (what those count

@@ -253,12 +253,14 @@ static db_rows *query_steps(const struct listing *listing, GError **err)
         keys[2 * count + i] = entry->component;
         keys[3 * count + i] = entry->after_position;
     }
-    return db_query(listing->request->link, db_binary_results(SQL("SELECT entry - 1, position, record FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
+    const struct db_statement query =
+        SQL("SELECT entry - 1, position, record FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
             " WITH ORDINALITY AS j (serial, run, component, after, entry), LATERAL (SELECT position, record"
             " FROM job_steps WHERE (cluster, serial, run, component) = ($1, j.serial, j.run, j.component)"
             " AND position > after ORDER BY position LIMIT $6) AS s ORDER BY entry, position LIMIT $6",
             DB_TEXT(listing->cluster->name), DB_INTS(keys, count), DB_INTS(keys + count, count),
-            DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count), DB_INT(STEPS_PER_PAGE))), err);
+            DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count), DB_INT(STEPS_PER_PAGE));
+    return db_query(listing->request->link, db_binary_results(query), err);
 }
 
 static void add_step(struct listing *listing, struct entry *entry, const db_rows *steps)

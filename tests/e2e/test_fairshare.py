@@ -76,6 +76,9 @@ def test_sprio_adds_up_to_the_priority_in_each_partition(system):
     ]
     assert system.out("sprio", "-h", "--federation", "-p", "debug", "-u", "games", "-o", "%c %i") == f"alpha {job}"
     assert system.out("sprio", "-h", "-w", "-M", "beta", "-o", "%A %F %J") == "1000 100000 0"
+    system.out("scontrol", "update", f"jobid={job}", "priority=0")
+    system.out("scontrol", "release", job)
+    assert system.out("sprio", "-h", "-j", job, "-p", "batch", "-o", "%Y") == "100593"
     system.out("scancel", job, blocker)
 
 

@@ -35,6 +35,17 @@ def test_jobs_tasks_components_and_steps_keep_their_ids(system):
     assert system.out("sacctmgr", "-nP", "show", "user", "ann", "withassoc", "cluster=ids", "format=account") == "phys"
 
 
+def test_a_wckey_keeps_its_case_as_a_live_jobs_does(system):
+    take(system, "keys", "WCKey|" + HEADER + "Mesh|" + row(1))
+    assert listed(system, "keys", "wckey", "-W", "Mesh") == ["Mesh"]
+
+
+@pytest.mark.parametrize("every", ["ALL", "-1"])
+def test_a_review_of_every_cluster_is_asked_for_as_in_sacct(system, every):
+    take(system, "seen", HEADER + row(1))
+    assert "\nseen," in system.out("skerry", "review", f"--clusters={every}", "--csv=clusters")
+
+
 def test_of_a_step_that_a_file_repeats_the_last_row_stands(system):
     assert take(system, "repeats", HEADER + row(7, 3) + row("7.0", 1) + row("7.0", 2)).returncode == 0
     assert listed(system, "repeats", "jobid,elapsedraw") == ["7|10800", "7.0|7200"]

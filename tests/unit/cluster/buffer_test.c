@@ -1,5 +1,6 @@
 /* Burst buffers: their directives, and who gets space when. */
 #include "cluster/buffer/directives.h"
+#include "cluster/recovery/recovery.h"
 #include "common/text/size.h"
 #include "proto/buffer.pb-c.h"
 #include "tests/unit/cluster/rig.h"
@@ -159,6 +160,20 @@ TEST(an_order_is_repeated_after_a_restart_and_a_failed_stage_out_deletes_nothing
     assert_string_equal(rig_status(rig, after), "PENDING Dependency");
 }
 
+TEST(a_job_that_has_staged_out_since_a_backup_has_ended_well_after_the_restore)
+{
+    g_autoptr(test_rig) rig = start();
+    RunFate fate = {PROTOBUF_C_MESSAGE_INIT(&run_fate__descriptor), .state = JOB_STATE__COMPLETED};
+    Aftermath since = AFTERMATH__INIT;
+    fate.id = submit(rig, "ann", "name=x", OWN("1M") OUT, NULL);
+    PB_ADD(rig->pool, &since, fates, &fate);
+    answer_all(rig);
+
+    recovery_begin(rig->core, &since);
+
+    assert_string_equal(rig_status(rig, rig_submit(rig, "ann", "dependency=afterok:1", NULL)), "RUNNING a1");
+}
+
 TEST(a_requeued_job_keeps_its_buffer_and_stages_it_out_even_if_it_never_runs_again)
 {
     g_autoptr(test_rig) rig = start();
@@ -189,6 +204,19 @@ TEST(each_task_of_an_array_has_its_own_and_a_held_job_gives_its_space_up)
     assert_int_equal(used(rig), 4);
 }
 
+TEST(the_queue_takes_only_so_many_jobs_with_buffers)
+{
+    g_autoptr(test_rig) rig = start();
+    g_autoptr(GError) err = NULL;
+    rig->conf->max_array_size = rig->conf->max_job_count = 30000;
+    submit(rig, "ann", "name=x", OWN("1M"), NULL);
+
+    assert_int_equal(submit(rig, "ann", "array=1-20000", OWN("1M"), &err), 0);
+
+    assert_string_equal(err->message, "the queue may hold at most 20000 jobs with burst buffers");
+    assert_int_not_equal(rig_submit(rig, "ann", "array=1-20000 hold=1", NULL), 0);
+}
+
 TEST(the_end_of_a_stage_out_is_mailed_and_a_teardown_is_tried_until_it_works)
 {
     g_autoptr(test_rig) rig = start();
@@ -217,8 +245,10 @@ int main(void)
         cmocka_unit_test(a_job_that_persistent_buffers_keep_out_holds_nobody_up),
         cmocka_unit_test(a_persistent_buffer_is_its_owners_and_is_destroyed_after_its_users),
         cmocka_unit_test(an_order_is_repeated_after_a_restart_and_a_failed_stage_out_deletes_nothing),
+        cmocka_unit_test(a_job_that_has_staged_out_since_a_backup_has_ended_well_after_the_restore),
         cmocka_unit_test(a_requeued_job_keeps_its_buffer_and_stages_it_out_even_if_it_never_runs_again),
         cmocka_unit_test(each_task_of_an_array_has_its_own_and_a_held_job_gives_its_space_up),
+        cmocka_unit_test(the_queue_takes_only_so_many_jobs_with_buffers),
         cmocka_unit_test(the_end_of_a_stage_out_is_mailed_and_a_teardown_is_tried_until_it_works),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* Offers, claims and grants between real cores. SKERRY_SEEDS=FIRST-LAST chooses the stories, to replay one or to try
  * many. */
 #include "cluster/fed/bid.h"
+#include "cluster/screen/screen.h"
 #include "common/base/limits.h"
 #include "tests/unit/cluster/accounts.h"
 #include "tests/unit/cluster/federation_story.h"
@@ -213,6 +214,59 @@ TEST(each_job_of_a_lot_counts_against_the_submit_limit_of_the_cluster_that_takes
     assert_int_equal(g_hash_table_size(rig->core->fed->claims), 2);
 }
 
+/* The second cluster gains a script, of which the first has yet to hear. */
+static struct net *screening_net(void)
+{
+    struct net *net = net_new(1, 2, "");
+    fill(net->rigs[0]);
+    net->rigs[1]->conf->hooks.has_submit_script = net->rigs[1]->core->runs_chores = true;
+    return net;
+}
+
+/* Stands in for a script that changes nothing, until it is asked no more. Gives the last spec that it saw. */
+static const JobSpec *approve_all(struct net *net)
+{
+    struct rig *rig = net->rigs[1];
+    JobSpec *last = NULL;
+    net_drain(net);
+    for (GBytes *packed; (packed = screen_next_question(rig->core)); g_bytes_unref(packed)) {
+        const ScreenQuestion *question = pb_unpack(rig->pool, &screen_question__descriptor, pb_bytes(packed), NULL);
+        ScreenAnswer answer = SCREEN_ANSWER__INIT;
+        PB_ADD(rig->pool, &answer, rulings, PB_NEW(rig->pool, ruling));
+        answer.rulings[0]->id = question->cases[0]->id;
+        answer.rulings[0]->spec = last = question->cases[0]->spec;
+        screen_take_answer(rig->core, question->key, &answer);
+        rig_settle(rig);
+        net_drain(net);
+    }
+    return last;
+}
+
+TEST(a_job_never_runs_on_the_scripts_ruling_for_another_of_its_lot)
+{
+    g_autoptr(test_net) net = screening_net();
+    uint32_t first = jobs_next_id(net->rigs[0]->core), second = first + 1;
+    const char *const jobs[] = {"output=first", "output=second"};
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
+        rig_deliver(net->rigs[0], (struct address){ROLE_FEDD},
+                    rig_request(net->rigs[0], "ann", VERB__JOB_SUBMIT, rig_submission(net->rigs[0], jobs[i])));
+    rig_settle(net->rigs[0]);
+    approve_all(net);
+
+    assert_string_equal(rig_view(net->rigs[1], first)->spec->output, "first");
+    assert_string_equal(rig_view(net->rigs[1], second)->spec->output, "second");
+}
+
+TEST(a_job_that_was_released_does_not_look_held_to_another_clusters_script)
+{
+    g_autoptr(test_net) net = screening_net();
+    rig_control(net->rigs[0], rig_submit(net->rigs[0], "ann", "hold=1 priority=0", NULL), JOB_CONTROL__ACTION__RELEASE);
+
+    const JobSpec *seen = approve_all(net);
+
+    assert_false(seen->hold || seen->has_priority);
+}
+
 TEST(a_singleton_waits_for_an_earlier_namesake_on_any_cluster)
 {
     g_autoptr(test_net) net = net_new(1, 3, "");
@@ -258,6 +312,8 @@ int main(void)
         cmocka_unit_test(a_job_does_not_wait_long_for_a_cluster_that_has_hung),
         cmocka_unit_test(a_later_job_of_a_lot_does_not_pass_those_that_were_queued_before_it),
         cmocka_unit_test(each_job_of_a_lot_counts_against_the_submit_limit_of_the_cluster_that_takes_it),
+        cmocka_unit_test(a_job_never_runs_on_the_scripts_ruling_for_another_of_its_lot),
+        cmocka_unit_test(a_job_that_was_released_does_not_look_held_to_another_clusters_script),
         cmocka_unit_test(a_singleton_waits_for_an_earlier_namesake_on_any_cluster),
         cmocka_unit_test(no_story_breaks_a_promise),
         cmocka_unit_test(no_job_waits_for_a_timer),

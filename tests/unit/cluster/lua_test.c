@@ -108,11 +108,40 @@ TEST(a_code_gets_slurms_phrase_and_the_users_text_cannot_steer_a_terminal)
     assert_string_equal(ruling->notice, "error: a?[2J\nerror: b");
 }
 
+static struct rig *start(void)
+{
+    struct rig *rig =
+        rig_new("ClusterName=alpha\nJobSubmitPlugins=lua\nNodeName=a1\nPartitionName=batch Nodes=ALL Default=YES\n");
+    rig->core->runs_chores = true;
+    return rig;
+}
+
+static uint32_t partition_state_shown(struct rig *rig)
+{
+    rig_deliver(rig, (struct address){ROLE_FEDD}, rig_request(rig, "ann", VERB__JOB_SUBMIT, rig_submission(rig, "")));
+    g_autoptr(GBytes) packed = screen_next_question(rig->core);
+    const ScreenQuestion *question = pb_unpack(rig->pool, &screen_question__descriptor, pb_bytes(packed), NULL);
+    return question->partitions[0]->state_up;
+}
+
+TEST(the_script_sees_that_a_partition_has_been_stopped)
+{
+    g_autoptr(test_rig) rig = start();
+    PartitionEdit stop = PARTITION_EDIT__INIT;
+    stop.name = "batch";
+    stop.action = PARTITION_EDIT__ACTION__UPDATE;
+    PB_ADD(rig->pool, &stop, settings, PB_NEW(rig->pool, setting));
+    rig_set_fields(stop.settings[0], "name=State value=DOWN", rig->pool);
+    assert_int_equal(partition_state_shown(rig), 3);
+
+    assert_non_null(rig_ask(rig, "root", VERB__PARTITION_EDIT, &stop, NULL));
+
+    assert_int_equal(partition_state_shown(rig), 1);
+}
+
 TEST(a_request_that_is_repeated_while_the_script_runs_is_one_question_and_one_job)
 {
-    g_autoptr(test_rig) rig = rig_new("ClusterName=alpha\nJobSubmitPlugins=lua\nNodeName=a1\n"
-                                      "PartitionName=batch Nodes=ALL Default=YES\n");
-    rig->core->runs_chores = true;
+    g_autoptr(test_rig) rig = start();
     const Envelope *request = rig_request(rig, "ann", VERB__JOB_SUBMIT, rig_submission(rig, "name=x"));
     for (int copy = 0; copy < 2; copy++)
         rig_deliver(rig, (struct address){ROLE_FEDD}, request);
@@ -138,6 +167,7 @@ int main(void)
         cmocka_unit_test(what_the_script_sets_is_what_the_job_asks_for),
         cmocka_unit_test(a_fault_refuses_the_job_with_its_cause),
         cmocka_unit_test(a_code_gets_slurms_phrase_and_the_users_text_cannot_steer_a_terminal),
+        cmocka_unit_test(the_script_sees_that_a_partition_has_been_stopped),
         cmocka_unit_test(a_request_that_is_repeated_while_the_script_runs_is_one_question_and_one_job),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
