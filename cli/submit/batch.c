@@ -6,15 +6,34 @@
 #include "cli/submit/directives.h"
 #include "cli/submit/payload.h"
 #include "common/base/pb.h"
+#include "common/text/number.h"
+
+enum {
+    MAX_LOGIN_SECONDS = 3600
+};
 
 #define FIELD(member) offsetof(struct sbatch_options, member)
+
+static bool set_login(const struct option_use *use, GError **err)
+{
+    struct login_wish *login = use->field;
+    const char *mode = use->value ? use->value : "";
+    uint64_t seconds = 0;
+    number_scan(&mode, &seconds);
+    if (g_ascii_strcasecmp(mode, "S") == 0)
+        return error_set(err, ERR__UNSUPPORTED, "mode S is not supported: a login shell is always used");
+    if (seconds > MAX_LOGIN_SECONDS || (*mode && g_ascii_strcasecmp(mode, "L") != 0))
+        return error_set(err, ERR__BAD_INPUT, "it takes up to %d seconds and then L, not \"%s\"", MAX_LOGIN_SECONDS, use->value);
+    *login = (struct login_wish){true, seconds};
+    return true;
+}
 
 static const struct option_row sbatch_rows[] = {
     {"wrap", 0, "COMMAND", option_text, FIELD(wrap), "run a shell command in place of a script"},
     {"parsable", 0, NULL, option_flag, FIELD(parsable), "print only ID, or ID;CLUSTER with -M"},
     {"wait", 'W', NULL, option_flag, FIELD(wait), "wait for the job, and exit as it does", "_WAIT"},
     {"test-only", 0, NULL, option_flag, FIELD(test_only), "say when it would start, and submit nothing"},
-    {"get-user-env", 0, "[MODE]", option_text, FIELD(login_environment), "start from the login environment",
+    {"get-user-env", 0, "[SECONDS]", set_login, FIELD(login), "start from the login environment, waiting this long for it",
      "_GET_USER_ENV"},
     {"export-file", 0, "FILE|FD", option_text, FIELD(job.export_file), "the environment, as NAME=VALUE ended by NULs"},
     {"ignore-pbs", 0, NULL, option_flag, FIELD(ignore_pbs), "pass over #PBS lines", "_IGNORE_PBS"},
@@ -108,8 +127,10 @@ static bool add_payload(struct sbatch *sbatch, GError **err)
     if (!payload)
         return false;
     PB_SET(payload, script, ((ProtobufCBinaryData){strlen(sbatch->script.text), (uint8_t *)sbatch->script.text}));
-    if (options->login_environment || !payload_exports_all(options->job.export))
+    if (options->login.is_wanted || !payload_exports_all(options->job.export))
         PB_SET(payload, login_environment, true);
+    if (options->login.seconds)
+        PB_SET(payload, login_seconds, options->login.seconds);
     for (char **word = sbatch->command; word[0] && word[1]; word++)
         PB_ADD(sbatch->pool, payload, arguments, word[1]);
     PB_SET(sbatch->submission, payload, pb_pack_in(sbatch->pool, payload));

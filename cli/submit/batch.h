@@ -7,7 +7,10 @@
 struct sbatch_options {
     struct job_options job;
     const char *wrap;
-    const char *login_environment;
+    struct login_wish {
+        bool is_wanted;
+        uint32_t seconds; /* 0 if not given */
+    } login;
     const char *wait_all_nodes;
     bool parsable;
     bool wait;

@@ -82,7 +82,8 @@ bool hooks_add_login_environment(const struct step *step, variables *environment
                            (char *)"echo " LOGIN_MARK "; /usr/bin/env -0",
                            NULL};
     task_variables_add_user(environment, step->user);
-    g_autoptr(GBytes) printed = capture(words, environment, step->settings->login_timeout, err);
+    const uint32_t seconds = PB_GET(step->payload, login_seconds, step->settings->login_timeout);
+    g_autoptr(GBytes) printed = capture(words, environment, seconds, err);
     if (!printed)
         return error_prefix(err, "cannot get the login environment from %s", shell);
     ProtobufCBinaryData all = pb_bytes(printed);

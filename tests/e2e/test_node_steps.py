@@ -84,6 +84,12 @@ def test_export_none_gives_a_login_environment(system):
     assert printed.split() == [system.out("id", "-un"), "plain", f"{programs()}/srun"]
 
 
+def test_get_user_env_takes_a_timeout_and_only_the_login_mode(system):
+    assert output_of(system, "echo $COLOUR", "--get-user-env=300L", env={"COLOUR": "red"}) == "red\n"
+    assert "mode S is not supported" in system.fails("sbatch", "--get-user-env=10S", "--wrap=true")
+    assert '"soon"' in system.fails("sbatch", "--get-user-env=soon", "--wrap=true")
+
+
 @pytest.mark.parametrize("options, first_line, cause", [
     ([], "#!/no/such/shell", 'cannot run the script with "#!/no/such/shell": No such file or directory'),
     (["-D", "/no/such/folder"], "#!/bin/sh", "working directory /no/such/folder: No such file or directory"),
