@@ -13,7 +13,7 @@
 #define ADVICE "bring back a backup with \"skerry restore\", or move the whole folder away to start with no jobs"
 
 static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                               "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4096";
+                               "PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 4096";
 
 static const char schema[] =
     "CREATE TABLE records (kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL);"
