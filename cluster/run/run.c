@@ -15,7 +15,6 @@
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"
 #include "cluster/trigger/trigger.h"
-#include "common/base/fitted.h"
 
 #define PROMPT_RETRIES 3
 

@@ -9,7 +9,6 @@
 #include "cluster/run/resize.h"
 #include "cluster/run/result.h"
 #include "cluster/run/run.h"
-#include "common/base/fitted.h"
 #include "common/job/outline.h"
 #include "common/text/hostlist.h"
 

@@ -3,8 +3,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "common/base/fitted.h"
-
 enum {
     ALIGNMENT = 8,
     TIGHT_BLOCK = 384,

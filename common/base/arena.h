@@ -10,6 +10,10 @@ arena *arena_new(void);
 /* For one of many that last long: it wastes less memory, and asks for more of it more often. */
 arena *arena_new_tight(void);
 
+/* A tight arena that begins with room for size bytes, and how much of that room an allocation takes. */
+arena *arena_new_fitted(size_t size);
+size_t arena_rounded(size_t size);
+
 void arena_free(arena *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(arena, arena_free)
 

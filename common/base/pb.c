@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "common/base/fitted.h"
-
 void *pb_new(arena *pool, const ProtobufCMessageDescriptor *type)
 {
     void *message = arena_alloc(pool, type->sizeof_message);

@@ -48,6 +48,9 @@ void *pb_read_file(arena *pool, const ProtobufCMessageDescriptor *type, const ch
 /* A deep copy. NULL stays NULL. */
 void *pb_copy(arena *pool, const void *message);
 
+/* About how much of an arena that takes. */
+size_t pb_copy_size(const void *message);
+
 bool pb_is_set(const void *message, const ProtobufCFieldDescriptor *field);
 
 /* Points each field of target at the same field of changes, where that one is set. Both are of one type. */
