@@ -62,10 +62,15 @@ void pass_free(struct pass *pass)
     g_free(pass);
 }
 
+static void *shape_key(const struct seeker *seeker)
+{
+    return GSIZE_TO_POINTER(seeker->job->components[0].spec->shape->number);
+}
+
 static bool is_known_misfit(const struct pass *pass, const struct seeker *seeker)
 {
     GHashTable *misfits = pass->misfits[seeker->rank.partition];
-    void *minutes = misfits ? g_hash_table_lookup(misfits, seeker->job->components[0].spec->shape) : NULL;
+    void *minutes = misfits ? g_hash_table_lookup(misfits, shape_key(seeker)) : NULL;
     return minutes && GPOINTER_TO_UINT(minutes) <= seeker->minutes && seeker_is_plain(seeker);
 }
 
@@ -76,7 +81,7 @@ static void note_misfit(struct pass *pass, const struct seeker *seeker)
     GHashTable **misfits = &pass->misfits[seeker->rank.partition];
     if (!*misfits)
         *misfits = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(*misfits, (void *)seeker->job->components[0].spec->shape, GUINT_TO_POINTER(seeker->minutes));
+    g_hash_table_insert(*misfits, shape_key(seeker), GUINT_TO_POINTER(seeker->minutes));
 }
 
 static void leave_if_closed(struct pass *pass, const struct partition *partition)

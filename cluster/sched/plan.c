@@ -26,7 +26,7 @@ struct precedent {
 struct plan {
     struct walk walk;
     GHashTable *allowance;
-    GHashTable *precedents; /* a shape to a GArray of them */
+    GHashTable *precedents; /* a shape's number to a GArray of them */
     struct expectations coming;
     uint64_t changes; /* the scheduler's count when the round began */
     int64_t begun_ms;
@@ -158,11 +158,11 @@ static int64_t last_useful_start(const struct seeker *seeker, const struct expec
 static GArray *precedents_of(const struct seeker *seeker)
 {
     GHashTable *all = seeker->core->sched->plan->precedents;
-    const struct shape *shape = seeker->job->components[0].spec->shape;
+    void *shape = GSIZE_TO_POINTER(seeker->job->components[0].spec->shape->number);
     if (!seeker_is_plain(seeker) || seeker->job->queued->sibling)
         return NULL;
     if (!g_hash_table_contains(all, shape))
-        g_hash_table_insert(all, (void *)shape, g_array_new(false, false, sizeof(struct precedent)));
+        g_hash_table_insert(all, shape, g_array_new(false, false, sizeof(struct precedent)));
     return g_hash_table_lookup(all, shape);
 }
 

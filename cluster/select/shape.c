@@ -11,6 +11,7 @@
 
 struct shapes {
     GHashTable *by_key;
+    size_t last_number;
 };
 
 static void shape_free(void *item)
@@ -232,6 +233,7 @@ const struct shape *shape_acquire(struct core *core, const JobSpec *spec, GError
             shape_free(shape);
             return NULL;
         }
+        shape->number = ++core->shapes->last_number;
         g_hash_table_insert(core->shapes->by_key, shape->key, shape);
     }
     shape->users++;

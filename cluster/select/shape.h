@@ -18,6 +18,7 @@ struct quota {
 };
 
 struct shape {
+    size_t number;         /* never reused, unlike its address, and so a key that may outlive it */
     const JobSpec *spec;   /* only the fields that bear on resources */
     GPtrArray *partitions; /* those where it could ever run, best tier first */
     GPtrArray *choices;    /* of bitmaps of suitable nodes: all of the job's nodes come from one */

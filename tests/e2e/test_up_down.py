@@ -71,7 +71,7 @@ def test_down_ends_jobs_and_up_resumes_with_the_data_even_if_its_port_is_taken(s
     held = system.submit("-H", "--wrap", "true")
     running = system.submit("--no-requeue", "--wrap", "trap '' TERM; setsid sleep 600 & echo $! >child; wait")
     child, services = int(system.wait_file("child")), service_pids(system)
-    port = int((system.dir / "run/site.conf").read_text().partition("FeddPort=")[2])
+    port = int((system.dir / "run/site.conf").read_text().partition("FeddPort=")[2].split()[0])
 
     system.down()
 
