@@ -213,6 +213,10 @@ bool client_list(client *link, arena *pool, struct call call, page_visitor visit
         g_autoptr(arena) previous G_GNUC_UNUSED = envelopes; /* holds the cursor */
         envelopes = arena_new();
         Envelope *reply = exchange(link, envelopes, call, cursor, err);
+        if (reply && reply->cursor.len > 0) {
+            g_autoptr(GBytes) next = pack_request(link, call, reply->cursor);
+            session_ask_ahead(link->current, next);
+        }
         const void *page = unpack_reply(pool ? pool : envelopes, call.verb, reply, err);
         if (!page || !visit(context, page, err))
             return false;

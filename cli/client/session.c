@@ -16,6 +16,7 @@ struct session {
     struct wire_cipher cipher;
     bool welcomed;
     GByteArray *outgoing; /* the credential waits here, to leave in one write with the first request */
+    GBytes *ahead;        /* a request whose reply has yet to be read, or NULL */
 };
 
 static bool lost(const session *link, const char *reason, GError **err)
@@ -94,6 +95,7 @@ void session_close(session *link)
     if (link->socket >= 0)
         close(link->socket);
     g_byte_array_unref(link->outgoing);
+    g_bytes_unref(link->ahead);
     g_free(link->where);
     g_free(link);
 }
@@ -157,14 +159,37 @@ static bool read_frame(session *link, arena *pool, Envelope **reply, GError **er
     return content.len == 0 || *reply;
 }
 
-Envelope *session_exchange(session *link, arena *pool, GBytes *request, GError **err)
+static void ask(session *link, GBytes *request)
+{
+    wire_append_sealed(link->outgoing, &link->cipher, pb_bytes(request));
+    flush(link);
+}
+
+static Envelope *read_reply(session *link, arena *pool, GError **err)
 {
     Envelope *reply = NULL;
 
-    wire_append_sealed(link->outgoing, &link->cipher, pb_bytes(request));
-    flush(link);
     while (!reply)
         if (!read_frame(link, pool, &reply, err))
             return NULL;
     return reply;
+}
+
+void session_ask_ahead(session *link, GBytes *request)
+{
+    link->ahead = g_bytes_ref(request);
+    ask(link, request);
+}
+
+Envelope *session_exchange(session *link, arena *pool, GBytes *request, GError **err)
+{
+    g_autoptr(GBytes) ahead = g_steal_pointer(&link->ahead);
+
+    if (ahead) {
+        Envelope *reply = read_reply(link, pool, err);
+        if (!reply || g_bytes_equal(ahead, request))
+            return reply;
+    }
+    ask(link, request);
+    return read_reply(link, pool, err);
 }

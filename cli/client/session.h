@@ -13,3 +13,6 @@ void session_close(session *link);
 
 /* The reply, in pool. After a failure the session is of no more use; ERR__UNREACHABLE means that another may be. */
 Envelope *session_exchange(session *link, arena *pool, GBytes *request, GError **err);
+
+/* Sends the query that is likely to come next, once between exchanges. If another comes, its reply is thrown away. */
+void session_ask_ahead(session *link, GBytes *request);
