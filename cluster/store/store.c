@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cluster/store/conveyor.h"
 #include "common/base/each.h"
 #include "common/state/folder.h"
 
@@ -201,19 +202,25 @@ static ProtobufCBinaryData column_bytes(sqlite3_stmt *statement, int index)
     return (ProtobufCBinaryData){sqlite3_column_bytes(statement, index), data};
 }
 
+static GError *read_records(void *source, record_visitor *visit, void *context)
+{
+    store *disk = source;
+    sqlite3_stmt *rows = disk->prepared[LOAD];
+    GError *failure = NULL;
+    int result;
+    sqlite3_bind_int(rows, 1, RECORD_BLOB);
+    while ((result = sqlite3_step(rows)) == SQLITE_ROW &&
+           visit(context, sqlite3_column_int(rows, 0), column_bytes(rows, 1), column_bytes(rows, 2), NULL))
+        continue;
+    conclude(disk, rows, result, &failure);
+    return failure;
+}
+
 bool store_load(store *disk, record_visitor *visit, void *context, GError **err)
 {
-    sqlite3_stmt *rows = disk->prepared[LOAD];
-    sqlite3_bind_int(rows, 1, RECORD_BLOB);
-    int result;
-    while ((result = sqlite3_step(rows)) == SQLITE_ROW) {
-        g_autoptr(GError) fault = NULL;
-        if (!visit(context, sqlite3_column_int(rows, 0), column_bytes(rows, 1), column_bytes(rows, 2), &fault)) {
-            sqlite3_reset(rows);
-            return blame_damage(disk, fault->message, err);
-        }
-    }
-    return conclude(disk, rows, result, err);
+    g_autoptr(GError) fault = NULL;
+    return conveyor_run(read_records, disk, visit, context, &fault, err) &&
+           (!fault || blame_damage(disk, fault->message, err));
 }
 
 static bool apply(store *disk, const struct batch *batch, GError **err)
