@@ -1,4 +1,5 @@
 /* skerry-ctld: the thin shell that gives the core its messages and its time, and hands its batches to the writer. */
+#include <malloc.h>
 #include <signal.h>
 #include <sodium.h>
 
@@ -298,5 +299,8 @@ int main(int argc, char **argv)
         .stop = stop,
         .finish = finish,
     };
+    /* Otherwise the memory of each page of a listing goes back to the system, and is faulted in again for the next. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
     return tenure_main(argc, argv, &program);
 }

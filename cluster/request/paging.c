@@ -6,7 +6,7 @@
 #include "cluster/policy/policy.h"
 
 enum {
-    PAGE_MATCHES = 2500,
+    PAGE_MATCHES = 2000,
     PAGE_BYTES = 1 << 20, /* reckoned from the specs and node lists, which are what can be large */
     BYTES_PER_SHARE = 64,
 };
