@@ -60,7 +60,8 @@ static bool write_page(const struct shelf *shelf, const char *name, char section
         return error_prefix(err, "%s", file);
 
     const char *input = save(shelf, "scdoc", file, page->str, err);
-    const char *output = input ? save(shelf, arena_printf(shelf->pool, "man/man%c", section), file, NO_HYPHENS, err) : NULL;
+    const char *output =
+        input ? save(shelf, arena_printf(shelf->pool, "man/man%c", section), file, NO_HYPHENS, err) : NULL;
 
     return output && run_scdoc(input, output, err);
 }

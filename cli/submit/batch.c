@@ -23,7 +23,8 @@ static bool set_login(const struct option_use *use, GError **err)
     if (g_ascii_strcasecmp(mode, "S") == 0)
         return error_set(err, ERR__UNSUPPORTED, "mode S is not supported: a login shell is always used");
     if (seconds > MAX_LOGIN_SECONDS || (*mode && g_ascii_strcasecmp(mode, "L") != 0))
-        return error_set(err, ERR__BAD_INPUT, "it takes up to %d seconds and then L, not \"%s\"", MAX_LOGIN_SECONDS, use->value);
+        return error_set(err, ERR__BAD_INPUT, "it takes up to %d seconds and then L, not \"%s\"", MAX_LOGIN_SECONDS,
+                         use->value);
     *login = (struct login_wish){true, seconds};
     return true;
 }
@@ -33,8 +34,8 @@ static const struct option_row sbatch_rows[] = {
     {"parsable", 0, NULL, option_flag, FIELD(parsable), "print only ID, or ID;CLUSTER with -M"},
     {"wait", 'W', NULL, option_flag, FIELD(wait), "wait for the job, and exit as it does", "_WAIT"},
     {"test-only", 0, NULL, option_flag, FIELD(test_only), "say when it would start, and submit nothing"},
-    {"get-user-env", 0, "[SECONDS]", set_login, FIELD(login), "start from the login environment, waiting this long for it",
-     "_GET_USER_ENV"},
+    {"get-user-env", 0, "[SECONDS]", set_login, FIELD(login),
+     "start from the login environment, waiting this long for it", "_GET_USER_ENV"},
     {"export-file", 0, "FILE|FD", option_text, FIELD(job.export_file), "the environment, as NAME=VALUE ended by NULs"},
     {"ignore-pbs", 0, NULL, option_flag, FIELD(ignore_pbs), "pass over #PBS lines", "_IGNORE_PBS"},
     /* A job is given only nodes that are ready, so both values mean the same. */

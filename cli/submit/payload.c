@@ -123,7 +123,8 @@ static bool add_limits(Payload *payload, const char *propagate, arena *pool, GEr
 static uint32_t read_umask(void)
 {
     g_autofree char *status = NULL;
-    const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL) ? strstr(status, "\nUmask:") : NULL;
+    const char *line =
+        g_file_get_contents("/proc/self/status", &status, NULL, NULL) ? strstr(status, "\nUmask:") : NULL;
     return line ? strtoul(line + strlen("\nUmask:"), NULL, 8) : S_IRWXG | S_IRWXO;
 }
 

@@ -33,8 +33,8 @@ static bool is_wanted(const struct listing *listing, const Association *associat
     if (association->user ? !query->all_users && !g_hash_table_contains(listing->users, association->user)
                           : query->users_only)
         return false;
-    return privacy_allows(listing->reckoning->private_data, PRIVATE_USAGE, listing->request->person,
-                          association->user, association->account);
+    return privacy_allows(listing->reckoning->private_data, PRIVATE_USAGE, listing->request->person, association->user,
+                          association->account);
 }
 
 /* Within an account, users come before accounts, and each by name. */

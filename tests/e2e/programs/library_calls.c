@@ -23,7 +23,8 @@ static enum skerry_status call(skerry *link, const char *verb, const char *const
         return status;
     }
     struct skerry_job *jobs;
-    const enum skerry_status status = (strcmp(verb, "wait") == 0 ? skerry_wait : skerry_query)(link, arguments[0], &jobs);
+    const enum skerry_status status =
+        (strcmp(verb, "wait") == 0 ? skerry_wait : skerry_query)(link, arguments[0], &jobs);
     print_jobs(jobs);
     skerry_jobs_free(jobs);
     return status;

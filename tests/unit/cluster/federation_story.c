@@ -290,8 +290,9 @@ static const struct {
     uint32_t odds; /* in a hundred */
     bool is_trouble;
 } actions[] = {
-    {deliver_some, 46}, {submit, 13}, {finish_a_job, 16}, {cancel, 3}, {edit, 4}, {requeue, 3},
-    {let_time_pass, 8, true}, {split, 3, true}, {restart, 2, true}, {lose_nodes, 1, true}, {abandon, 1, true},
+    {deliver_some, 46}, {submit, 13},          {finish_a_job, 16},       {cancel, 3},
+    {edit, 4},          {requeue, 3},          {let_time_pass, 8, true}, {split, 3, true},
+    {restart, 2, true}, {lose_nodes, 1, true}, {abandon, 1, true},
 };
 
 static void audit_launch(struct story *story, const Launch *launch)
@@ -374,7 +375,8 @@ static const char *find_unsettled(const struct story *story)
         EACH_VALUE (const struct job, job, core->fed->claims)
             if (!job->guest->settled)
                 return arena_printf(story->pool, "%s still has a claim on job %u", core->name, job_id(job));
-        if (core->jobs->unfinished || g_hash_table_size(core->fed->lots) || core->machine->usage[0].cpus || core->machine->usage[1].cpus)
+        if (core->jobs->unfinished || g_hash_table_size(core->fed->lots) || core->machine->usage[0].cpus ||
+            core->machine->usage[1].cpus)
             return arena_printf(story->pool, "%s is not idle", core->name);
     }
     return NULL;
