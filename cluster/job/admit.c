@@ -26,6 +26,8 @@ struct admission {
     arena *pool;
 };
 
+static const int64_t YEAR_10000 = 253402300800;
+
 static bool check_length(const char *what, const char *list, GError **err)
 {
     size_t commas = 0;
@@ -41,8 +43,8 @@ bool admit_form(const JobSpec *spec, GError **err)
         return error_set(err, ERR__TOO_LARGE, "a job's options may take at most %d bytes", MAX_SPEC_BYTES);
     if (spec->has_mem_per_node + spec->has_mem_per_cpu + spec->has_mem_per_gpu > 1)
         return error_set(err, ERR__BAD_INPUT, "memory may be given for each node, CPU or GPU, but only for one");
-    if (spec->begin_time < 0 || spec->deadline < 0)
-        return error_set(err, ERR__BAD_INPUT, "a begin time or deadline cannot be before 1970");
+    if (MIN(spec->begin_time, spec->deadline) < 0 || MAX(spec->begin_time, spec->deadline) >= YEAR_10000)
+        return error_set(err, ERR__BAD_INPUT, "a begin time or deadline must lie between the years 1970 and 9999");
     return mail_check_recipient(spec, err) && check_length("partitions", spec->partition, err) &&
            check_length("licences", spec->licenses, err) && check_length("clusters", spec->clusters, err) &&
            check_length("cluster features", spec->cluster_features, err);

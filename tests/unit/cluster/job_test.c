@@ -261,6 +261,17 @@ TEST(an_update_applies_whole_or_not_at_all_and_only_by_right)
     assert_int_equal(rig_view(rig, running)->spec->time_limit, 10);
 }
 
+TEST(a_time_that_no_calendar_has_is_refused)
+{
+    static const char *const times[] = {"begin_time=-1", "begin_time=9223372036854775807", "deadline=253402300800"};
+    g_autoptr(test_rig) rig = rig_new(conf);
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        g_autoptr(GError) err = NULL;
+        assert_int_equal(rig_submit(rig, "ann", arena_printf(rig->pool, "time_limit=10 %s", times[i]), &err), 0);
+        assert_non_null(strstr(err->message, "between the years 1970 and 9999"));
+    }
+}
+
 TEST(a_job_gets_the_time_that_its_deadline_leaves_or_ends_unstarted)
 {
     g_autoptr(test_rig) rig = rig_new(conf);
@@ -360,6 +371,7 @@ int main(void)
         cmocka_unit_test(an_array_is_one_record_until_its_tasks_start_and_keeps_to_its_throttle),
         cmocka_unit_test(dependencies_on_an_array_wait_for_all_of_it_or_task_by_task),
         cmocka_unit_test(an_update_applies_whole_or_not_at_all_and_only_by_right),
+        cmocka_unit_test(a_time_that_no_calendar_has_is_refused),
         cmocka_unit_test(a_job_gets_the_time_that_its_deadline_leaves_or_ends_unstarted),
         cmocka_unit_test(a_forecast_counts_the_jobs_that_are_running_and_ahead),
         cmocka_unit_test(nothing_of_a_purged_job_stays_in_the_store_but_its_outcome),
