@@ -250,10 +250,12 @@ struct job *offer_take_claim(struct core *core, struct peer_cluster *peer, const
     peer->last_token = MAX(peer->last_token, claim->token);
     struct lot *lot = lot_find(core, claim->lot);
     struct tender *tender = tender_find(lot, peer);
-    if (!tender)
+    /* A stale claim gets no new offer before the next repeat, or a peer whose tokens had gone back would claim for
+     * ever. */
+    if (!tender || !is_fresh)
         return NULL;
     set_refusal(core, tender, NULL);
-    bool granted = is_fresh && lot_available(lot) && siblings_permit(core, lot_first(lot), peer);
+    bool granted = lot_available(lot) && siblings_permit(core, lot_first(lot), peer);
     set_count(core, tender, granted && tender->count ? tender->count - 1 : 0);
     if (!granted)
         return NULL;

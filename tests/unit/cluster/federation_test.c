@@ -66,6 +66,18 @@ TEST(a_job_runs_where_there_is_room_first_and_its_origin_shows_it)
     assert_int_equal(rig_view(net->rigs[0], job)->exit_code, 3);
 }
 
+TEST(a_member_whose_tokens_have_gone_back_starts_no_storm_of_claims)
+{
+    g_autoptr(test_net) net = net_new(1, 2, "");
+    fill(net->rigs[0]);
+    fed_peer(net->rigs[0]->core, net->rigs[1]->core->name)->last_token = UINT64_MAX;
+    uint32_t job = rig_submit(net->rigs[0], "ann", "", NULL);
+    net_drain(net);
+
+    assert_string_equal(where(net, job), "PENDING Resources on c1");
+    assert_in_range(net->delivered, 3, 5);
+}
+
 TEST(a_claim_outlasts_any_silence_until_the_holder_is_declared_lost)
 {
     g_autoptr(test_net) net = net_new(1, 2, "");
@@ -304,6 +316,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_that_starts_at_its_origin_costs_no_message),
         cmocka_unit_test(a_job_runs_where_there_is_room_first_and_its_origin_shows_it),
+        cmocka_unit_test(a_member_whose_tokens_have_gone_back_starts_no_storm_of_claims),
         cmocka_unit_test(a_claim_outlasts_any_silence_until_the_holder_is_declared_lost),
         cmocka_unit_test(only_so_many_offers_are_out_at_once_and_the_rest_follow),
         cmocka_unit_test(a_job_costs_no_more_messages_for_having_more_clusters_with_room),
