@@ -95,8 +95,8 @@ def test_a_node_that_reboots_has_lost_its_job_which_runs_again(system):
     script = int(system.wait_file(f"pid-{job}-0"))
     shepherd = int(Path(f"/proc/{script}/stat").read_text().rpartition(") ")[2].split()[1])
     system.kill("noded-alpha")
-    for pid in (shepherd, script):
-        os.kill(pid, signal.SIGKILL)
+    os.kill(shepherd, signal.SIGKILL)
+    wait_until(lambda: not is_running(script), "the nursery to kill the script")
     system.up()
 
     system.wait_file(f"pid-{job}-1")
