@@ -5,7 +5,7 @@
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
 #include "dbd/admin/command.h"
-#include "dbd/budget/lender.h"
+#include "dbd/allocation/lender.h"
 #include "dbd/db/migrate.h"
 #include "dbd/ingest/feeds.h"
 #include "dbd/policy/publisher.h"

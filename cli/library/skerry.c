@@ -5,7 +5,7 @@
 
 #include "cli/library/jobs.h"
 #include "cli/submit/batch.h"
-#include "cli/submit/placement.h"
+#include "cli/submit/cluster_choice.h"
 #include "common/conf/conf.h"
 
 struct skerry {
@@ -104,7 +104,7 @@ enum skerry_status skerry_submit(skerry *link, const char *const *arguments, cha
     job[0] = '\0';
     if (!check_connected(link, &err) || batch_read(&sbatch, &err) != 0 || !check_options(&sbatch.options, &err))
         return conclude(link, err);
-    const Submitted *submitted = placement_submit(link->link, sbatch.submission, &cluster, pool, &err);
+    const Submitted *submitted = cluster_choice_submit(link->link, sbatch.submission, &cluster, pool, &err);
     if (submitted)
         g_snprintf(job, SKERRY_NAME_SIZE, "%u;%s", submitted->id, cluster);
     return conclude(link, err);

@@ -1,15 +1,15 @@
 /* cost: each project's quota by pool, and what is used, running, pending and available, over all clusters. */
 #include "cli/command/command.h"
 #include "cli/project/inquiry.h"
+#include "common/allocation/allocation.h"
 #include "common/base/each.h"
-#include "common/budget/budget.h"
 
 struct cost {
     struct inquiry inquiry;
     bool all;
 };
 
-/* The open budgets of one account in one pool. */
+/* The open allocations of one account in one pool. */
 struct pool {
     const char *account;
     const char *name; /* or NULL */
@@ -35,33 +35,33 @@ const struct option_syntax cost_syntax = {
 
 struct tally {
     GPtrArray *pools;
-    GHashTable *by_name;   /* "account,pool" */
-    GHashTable *by_budget; /* of those that are open */
+    GHashTable *by_name;       /* "account,pool" */
+    GHashTable *by_allocation; /* of those that are open */
 };
 
-static struct pool *pool_of(const struct inquiry *inquiry, struct tally *tally, const Budget *budget)
+static struct pool *pool_of(const struct inquiry *inquiry, struct tally *tally, const Allocation *allocation)
 {
-    char *key = arena_printf(inquiry->pool, "%s,%s", budget->account, budget->pool ? budget->pool : "");
+    char *key = arena_printf(inquiry->pool, "%s,%s", allocation->account, allocation->pool ? allocation->pool : "");
     struct pool *pool = g_hash_table_lookup(tally->by_name, key);
     if (!pool) {
         pool = ARENA_NEW(inquiry->pool, struct pool, 1);
-        *pool = (struct pool){budget->account, budget->pool};
+        *pool = (struct pool){allocation->account, allocation->pool};
         g_hash_table_insert(tally->by_name, key, pool);
         g_ptr_array_add(tally->pools, pool);
     }
     return pool;
 }
 
-static void add_budget(const struct inquiry *inquiry, struct tally *tally, BudgetView *view)
+static void add_allocation(const struct inquiry *inquiry, struct tally *tally, AllocationView *view)
 {
-    struct pool *pool = pool_of(inquiry, tally, view->budget);
-    if (!budget_is_open(view->budget, inquiry->now))
+    struct pool *pool = pool_of(inquiry, tally, view->allocation);
+    if (!allocation_is_open(view->allocation, inquiry->now))
         return;
     pool->quota += view->granted + view->credited;
     pool->used += view->used;
     pool->running += view->reserved;
-    pool->available += budget_free_hours(view);
-    g_hash_table_insert(tally->by_budget, &view->budget->id, pool);
+    pool->available += allocation_free_hours(view);
+    g_hash_table_insert(tally->by_allocation, &view->allocation->id, pool);
 }
 
 static void expect(struct pool *pool, double hours)
@@ -70,13 +70,13 @@ static void expect(struct pool *pool, double hours)
     pool->available -= hours;
 }
 
-/* As it will be paid for: by each budget in turn, and the last is overdrawn. */
+/* As it will be paid for: by each allocation in turn, and the last is overdrawn. */
 static void add_pending(const struct tally *tally, const Quote *quote)
 {
     struct pool *last = NULL;
     double hours = quote->hours;
-    for (size_t i = 0; i < quote->n_budgets; i++) {
-        struct pool *pool = g_hash_table_lookup(tally->by_budget, &quote->budgets[i]);
+    for (size_t i = 0; i < quote->n_allocations; i++) {
+        struct pool *pool = g_hash_table_lookup(tally->by_allocation, &quote->allocations[i]);
         if (!pool)
             continue;
         const double part = CLAMP(pool->available, 0, hours);
@@ -121,13 +121,13 @@ static void print_pools(const struct inquiry *inquiry, const GPtrArray *pools)
 }
 
 /* Someone who can spend none, such as a reviewer, gets all that they may see. */
-static GPtrArray *choose_pools(const struct cost *cost, const BudgetPage *page, const struct tally *tally)
+static GPtrArray *choose_pools(const struct cost *cost, const AllocationPage *page, const struct tally *tally)
 {
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *chosen = g_ptr_array_new();
-    for (size_t i = 0; i < page->n_budgets && !cost->all && !cost->inquiry.projects; i++)
-        if (page->budgets[i]->is_own)
-            g_hash_table_add(own, (char *)page->budgets[i]->budget->account);
+    for (size_t i = 0; i < page->n_allocations && !cost->all && !cost->inquiry.projects; i++)
+        if (page->allocations[i]->is_own)
+            g_hash_table_add(own, (char *)page->allocations[i]->allocation->account);
     EACH_ITEM (struct pool, pool, tally->pools)
         if (g_hash_table_size(own) ? g_hash_table_contains(own, pool->account)
                                    : inquiry_includes(&cost->inquiry, pool->account))
@@ -138,7 +138,7 @@ static GPtrArray *choose_pools(const struct cost *cost, const BudgetPage *page, 
 
 static bool run(struct inquiry *inquiry, GError **err)
 {
-    const BudgetPage *page = inquiry_budgets(inquiry, NULL, 0, err);
+    const AllocationPage *page = inquiry_allocations(inquiry, NULL, 0, err);
     g_autoptr(GPtrArray) jobs =
         page ? inquiry_jobs(inquiry, &(JobState){JOB_STATE__PENDING}, 1, "spec,quote", err) : NULL;
     if (!jobs)
@@ -146,10 +146,10 @@ static bool run(struct inquiry *inquiry, GError **err)
 
     g_autoptr(GPtrArray) pools = g_ptr_array_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) by_budget = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct tally tally = {pools, by_name, by_budget};
-    for (size_t i = 0; i < page->n_budgets; i++)
-        add_budget(inquiry, &tally, page->budgets[i]);
+    g_autoptr(GHashTable) by_allocation = g_hash_table_new(g_int64_hash, g_int64_equal);
+    struct tally tally = {pools, by_name, by_allocation};
+    for (size_t i = 0; i < page->n_allocations; i++)
+        add_allocation(inquiry, &tally, page->allocations[i]);
     EACH_ITEM (const JobView, job, jobs)
         if (job->quote)
             add_pending(&tally, job->quote);

@@ -196,11 +196,11 @@ GPtrArray *inquiry_jobs(const struct inquiry *inquiry, const JobState *states, s
     return g_steal_pointer(&jobs);
 }
 
-const BudgetPage *inquiry_budgets(const struct inquiry *inquiry, int64_t *cuts, size_t count, GError **err)
+const AllocationPage *inquiry_allocations(const struct inquiry *inquiry, int64_t *cuts, size_t count, GError **err)
 {
-    BudgetQuery query = BUDGET_QUERY__INIT;
+    AllocationQuery query = ALLOCATION_QUERY__INIT;
     query.cuts = cuts;
     query.n_cuts = count;
     PB_SET(&query, with_spending, count > 0);
-    return client_call(inquiry->link, inquiry->pool, (struct call){VERB__BUDGET_LIST, .request = &query}, err);
+    return client_call(inquiry->link, inquiry->pool, (struct call){VERB__ALLOCATION_LIST, .request = &query}, err);
 }

@@ -4,7 +4,7 @@
 #include "cli/client/client.h"
 #include "cli/option/option.h"
 #include "cli/table/printer.h"
-#include "proto/budget.pb-c.h"
+#include "proto/allocation.pb-c.h"
 #include "proto/job.pb-c.h"
 
 /* A command's own options begin with this. */
@@ -58,4 +58,4 @@ GPtrArray *inquiry_jobs(const struct inquiry *inquiry, const JobState *states, s
 GPtrArray *inquiry_memberships(const struct inquiry *inquiry, const char *user, GError **err);
 
 /* From dbd, in pool. With cuts, the spending between them too. */
-const BudgetPage *inquiry_budgets(const struct inquiry *inquiry, int64_t *cuts, size_t count, GError **err);
+const AllocationPage *inquiry_allocations(const struct inquiry *inquiry, int64_t *cuts, size_t count, GError **err);

@@ -5,9 +5,9 @@
 #include "cli/command/command.h"
 #include "cli/project/quotas.h"
 #include "cli/project/standing.h"
+#include "common/allocation/allocation.h"
 #include "common/base/each.h"
 #include "common/base/order.h"
-#include "common/budget/budget.h"
 #include "common/conf/conf.h"
 #include "common/text/list.h"
 
@@ -98,15 +98,15 @@ static GPtrArray *gather_projects(const struct inquiry *inquiry, GPtrArray *memb
     return projects;
 }
 
-static void add_hours(const struct inquiry *inquiry, struct entry *project, const BudgetPage *page)
+static void add_hours(const struct inquiry *inquiry, struct entry *project, const AllocationPage *page)
 {
     const char *account = project->standing.account;
     project->allocation = project->balance = project->recent = 0;
-    for (size_t i = 0; i < page->n_budgets; i++) {
-        const BudgetView *view = page->budgets[i];
-        if (g_str_equal(view->budget->account, account) && budget_is_open(view->budget, inquiry->now)) {
+    for (size_t i = 0; i < page->n_allocations; i++) {
+        const AllocationView *view = page->allocations[i];
+        if (g_str_equal(view->allocation->account, account) && allocation_is_open(view->allocation, inquiry->now)) {
             project->allocation += view->granted + view->credited;
-            project->balance += budget_balance(view);
+            project->balance += allocation_balance(view);
         }
     }
     for (size_t i = 0; i < page->n_spending; i++)
@@ -179,8 +179,8 @@ static bool run(struct inquiry *inquiry, GError **err)
     int64_t cuts[] = {inquiry->now - RECENT_SECONDS, UINT32_MAX};
     g_autoptr(GPtrArray) memberships = inquiry_memberships(inquiry, params->user, err);
     g_autoptr(GPtrArray) standings = memberships ? standings_fetch(inquiry, NULL, true, err) : NULL;
-    const BudgetPage *page = NULL;
-    if (!standings || (params->is_long && !(page = inquiry_budgets(inquiry, cuts, G_N_ELEMENTS(cuts), err))))
+    const AllocationPage *page = NULL;
+    if (!standings || (params->is_long && !(page = inquiry_allocations(inquiry, cuts, G_N_ELEMENTS(cuts), err))))
         return false;
     if (memberships->len == 0)
         return error_set(err, ERR__NOT_FOUND, "user \"%s\" is in no project that you may see", params->user);

@@ -3,8 +3,8 @@
 
 #include "cli/command/command.h"
 #include "cli/project/inquiry.h"
+#include "common/allocation/allocation.h"
 #include "common/base/each.h"
-#include "common/budget/budget.h"
 #include "common/text/timestamp.h"
 
 enum {
@@ -92,8 +92,8 @@ struct sheet {
     const int64_t *cuts;
     GPtrArray *lines;
     GHashTable *by_key;
-    GHashTable *budgets; /* by id */
-    GHashTable *funded;  /* the set of accounts that have one */
+    GHashTable *allocations; /* by id */
+    GHashTable *funded;      /* the set of accounts that have one */
 };
 
 static struct line *line_of(const struct sheet *sheet, size_t period, const char *project, const char *user)
@@ -111,7 +111,7 @@ static struct line *line_of(const struct sheet *sheet, size_t period, const char
     return line;
 }
 
-static double hours_granted_by(const BudgetView *view, int64_t time)
+static double hours_granted_by(const AllocationView *view, int64_t time)
 {
     double hours = view->granted;
     for (size_t i = 0; i < view->n_credits; i++)
@@ -119,18 +119,18 @@ static double hours_granted_by(const BudgetView *view, int64_t time)
     return hours;
 }
 
-/* A budget counts in each month in which it is open or pays for something, as it stood at that month's end. */
-static void add_budget(const struct sheet *sheet, const BudgetView *view)
+/* An allocation counts in each month in which it is open or pays for something, as it stood at that month's end. */
+static void add_allocation(const struct sheet *sheet, const AllocationView *view)
 {
-    const Budget *budget = view->budget;
+    const Allocation *allocation = view->allocation;
     double used = view->used_before;
     for (size_t i = 0; i < view->n_used_in; i++) {
-        const bool is_open = PB_GET(budget, start_time, budget->created) < sheet->cuts[i + 1] &&
-                             PB_GET(budget, end_time, INT64_MAX) > sheet->cuts[i];
+        const bool is_open = PB_GET(allocation, start_time, allocation->created) < sheet->cuts[i + 1] &&
+                             PB_GET(allocation, end_time, INT64_MAX) > sheet->cuts[i];
         used += view->used_in[i];
         if (!is_open && view->used_in[i] == 0)
             continue;
-        struct line *line = line_of(sheet, i, budget->account, NULL);
+        struct line *line = line_of(sheet, i, allocation->account, NULL);
         const double granted = hours_granted_by(view, sheet->cuts[i + 1]);
         line->allocation = (isnan(line->allocation) ? 0 : line->allocation) + granted;
         line->balance = (isnan(line->balance) ? 0 : line->balance) + granted - used;
@@ -138,10 +138,11 @@ static void add_budget(const struct sheet *sheet, const BudgetView *view)
     }
 }
 
-/* The account whose budget paid; or else the nearest that -p names or that has a budget; or else the job's own. */
+/* The account whose allocation paid; or else the nearest that -p names or that has an allocation; or else the job's
+ * own. */
 static const char *project_of(const struct sheet *sheet, const Spending *row)
 {
-    const Budget *payer = g_hash_table_lookup(sheet->budgets, &row->budget);
+    const Allocation *payer = g_hash_table_lookup(sheet->allocations, &row->allocation);
     if (payer && inquiry_includes(sheet->inquiry, payer->account))
         return payer->account;
     for (size_t i = row->n_account_path; i-- > 0;)
@@ -153,7 +154,7 @@ static const char *project_of(const struct sheet *sheet, const Spending *row)
 
 static void add_use(struct line *line, const Spending *row)
 {
-    *(row->has_budget ? &line->charged : &line->windfall) += row->hours;
+    *(row->has_allocation ? &line->charged : &line->windfall) += row->hours;
     line->total += row->hours;
 }
 
@@ -167,14 +168,14 @@ static int compare_lines(const void *left, const void *right)
     return g_strcmp0(one->user, other->user);
 }
 
-static void fill(const struct sheet *sheet, const BudgetPage *page, bool by_user)
+static void fill(const struct sheet *sheet, const AllocationPage *page, bool by_user)
 {
-    for (size_t i = 0; i < page->n_budgets; i++) {
-        Budget *budget = page->budgets[i]->budget;
-        g_hash_table_insert(sheet->budgets, &budget->id, budget);
-        g_hash_table_add(sheet->funded, (char *)budget->account);
-        if (inquiry_includes(sheet->inquiry, budget->account))
-            add_budget(sheet, page->budgets[i]);
+    for (size_t i = 0; i < page->n_allocations; i++) {
+        Allocation *allocation = page->allocations[i]->allocation;
+        g_hash_table_insert(sheet->allocations, &allocation->id, allocation);
+        g_hash_table_add(sheet->funded, (char *)allocation->account);
+        if (inquiry_includes(sheet->inquiry, allocation->account))
+            add_allocation(sheet, page->allocations[i]);
     }
     for (size_t i = 0; i < page->n_spending; i++) {
         const Spending *row = page->spending[i];
@@ -192,16 +193,16 @@ static bool run(struct inquiry *inquiry, GError **err)
 {
     const struct shpcrpt *wishes = (const struct shpcrpt *)inquiry;
     g_autoptr(GArray) cuts = g_array_new(false, false, sizeof(int64_t));
-    const BudgetPage *page =
-        cut_into_months(wishes, cuts, err) ? inquiry_budgets(inquiry, (int64_t *)cuts->data, cuts->len, err) : NULL;
+    const AllocationPage *page =
+        cut_into_months(wishes, cuts, err) ? inquiry_allocations(inquiry, (int64_t *)cuts->data, cuts->len, err) : NULL;
     if (!page)
         return false;
 
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) budgets = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) allocations = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) funded = g_hash_table_new(g_str_hash, g_str_equal);
-    fill(&(struct sheet){inquiry, (int64_t *)cuts->data, lines, by_key, budgets, funded}, page,
+    fill(&(struct sheet){inquiry, (int64_t *)cuts->data, lines, by_key, allocations, funded}, page,
          wishes->by_user || inquiry->projects);
     return inquiry_print(inquiry, fields, "months", lines, err);
 }

@@ -14,7 +14,7 @@ struct standing_point {
     double used;
 };
 
-static double granted_at(const BudgetView *view, int64_t when)
+static double granted_at(const AllocationView *view, int64_t when)
 {
     double hours = view->granted;
 
@@ -24,7 +24,7 @@ static double granted_at(const BudgetView *view, int64_t when)
 }
 
 /* A point for each cut while it was open, with its opening and its closing in place of the cuts beyond them. */
-static GArray *trace(const Review *review, const BudgetView *view, int64_t opens, int64_t closes)
+static GArray *trace(const Review *review, const AllocationView *view, int64_t opens, int64_t closes)
 {
     GArray *points = g_array_new(false, false, sizeof(struct standing_point));
     double used = view->used_before;
@@ -78,10 +78,11 @@ static void look_ahead(AllocationFigures *figures, const struct standing_point *
         PB_SET(figures, empty_time, last->time + llround(figures->left_hours / figures->hours_per_day * DAY));
 }
 
-static void add_allocation(Review *review, const BudgetView *view, arena *pool)
+static void add_allocation(Review *review, const AllocationView *view, arena *pool)
 {
-    const Budget *budget = view->budget;
-    int64_t opens = PB_GET(budget, start_time, budget->created), closes = PB_GET(budget, end_time, INT64_MAX);
+    const Allocation *allocation = view->allocation;
+    int64_t opens = PB_GET(allocation, start_time, allocation->created),
+            closes = PB_GET(allocation, end_time, INT64_MAX);
 
     if (opens > review->summary[0]->end_time || closes <= review->summary[0]->start_time)
         return;
@@ -89,11 +90,11 @@ static void add_allocation(Review *review, const BudgetView *view, arena *pool)
     const struct standing_point *first = (const void *)points->data, *last = first + points->len - 1;
     AllocationFigures *figures = PB_NEW(pool, allocation_figures);
 
-    figures->allocation = budget->name;
-    figures->account = budget->account;
+    figures->allocation = allocation->name;
+    figures->account = allocation->account;
     figures->start_time = opens;
-    figures->has_end_time = budget->has_end_time;
-    figures->end_time = budget->end_time;
+    figures->has_end_time = allocation->has_end_time;
+    figures->end_time = allocation->end_time;
     figures->granted_hours = last->granted;
     figures->used_hours = last->used;
     figures->left_hours = left_at(last);
@@ -103,20 +104,20 @@ static void add_allocation(Review *review, const BudgetView *view, arena *pool)
     for (const struct standing_point *point = first; point <= last; point++) {
         Sample *sample = PB_NEW(pool, sample);
 
-        sample->name = budget->name;
+        sample->name = allocation->name;
         sample->time = point->time;
         sample->value = left_at(point);
         PB_ADD(pool, review, burn_down, sample);
     }
 }
 
-void forecast_add(Review *review, const BudgetPage *page, arena *pool)
+void forecast_add(Review *review, const AllocationPage *page, arena *pool)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (size_t i = 0; i < review->n_accounts; i++)
         g_hash_table_add(shown, (void *)review->accounts[i]->account);
-    for (size_t i = 0; i < page->n_budgets; i++)
-        if (g_hash_table_contains(shown, page->budgets[i]->budget->account))
-            add_allocation(review, page->budgets[i], pool);
+    for (size_t i = 0; i < page->n_allocations; i++)
+        if (g_hash_table_contains(shown, page->allocations[i]->allocation->account))
+            add_allocation(review, page->allocations[i], pool);
 }

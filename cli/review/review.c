@@ -24,12 +24,12 @@ const struct option_syntax review_syntax = {
 
 static bool add_allocations(Review *review, client *link, arena *pool, GError **err)
 {
-    BudgetQuery query = BUDGET_QUERY__INIT;
+    AllocationQuery query = ALLOCATION_QUERY__INIT;
 
     query.cuts = review->cuts;
     query.n_cuts = review->n_cuts;
 
-    const BudgetPage *page = client_call(link, pool, (struct call){VERB__BUDGET_LIST, .request = &query}, err);
+    const AllocationPage *page = client_call(link, pool, (struct call){VERB__ALLOCATION_LIST, .request = &query}, err);
     if (page)
         forecast_add(review, page, pool);
     return page != NULL;

@@ -10,7 +10,7 @@
 #include "cli/command/command.h"
 #include "cli/relay/errand.h"
 #include "cli/relay/tasks.h"
-#include "cli/run/allocation.h"
+#include "cli/run/job_allocation.h"
 #include "cli/run/signals.h"
 #include "cli/submit/components.h"
 #include "common/job/environment.h"
@@ -35,7 +35,8 @@ static bool set_kill_signal(const struct option_use *use, GError **err)
 #define FIELD(member) offsetof(struct salloc_options, member)
 
 static const struct option_row salloc_rows[] = {
-    {"immediate", 'I', "[SECONDS]", allocation_set_patience, FIELD(patience), "give up rather than wait", "_IMMEDIATE"},
+    {"immediate", 'I', "[SECONDS]", job_allocation_set_patience, FIELD(patience), "give up rather than wait",
+     "_IMMEDIATE"},
     {"kill-command", 'K', "[SIGNAL]", set_kill_signal, FIELD(kill_signal), "signal the command if the job ends first",
      "_KILL_CMD"},
     {"no-shell", 0, NULL, option_flag, FIELD(no_shell), "run nothing, and leave the job for \"srun --jobid\""},
@@ -61,7 +62,7 @@ struct salloc {
     struct salloc_options options; /* the last component's */
     char **command;
     Submission *submission;
-    struct allocation held;
+    struct job_allocation held;
 };
 
 static bool read_arguments(struct salloc *salloc, char **arguments, GError **err)
@@ -132,7 +133,7 @@ static void see_job_end(const struct salloc *salloc, errand *watching, pid_t chi
 /* Keys that are typed reach the command from the terminal, so only the other signals are passed on. */
 static int await_command(const struct salloc *salloc, pid_t child, int signals)
 {
-    const struct allocation *held = &salloc->held;
+    const struct job_allocation *held = &salloc->held;
     const struct call wait = {VERB__JOB_WAIT, held->cluster, outcome_wait_request(held->id, true, salloc->pool)};
     g_autoptr(errand) watching = errand_start(wait, outcome_has_job);
     struct pollfd events[] = {{signals, POLLIN}, {errand_descriptor(watching), POLLIN}};
@@ -154,7 +155,7 @@ static int await_command(const struct salloc *salloc, pid_t child, int signals)
 
 static bool run_command(const struct salloc *salloc, TaskExit *outcome, GError **err)
 {
-    const struct allocation *held = &salloc->held;
+    const struct job_allocation *held = &salloc->held;
     const struct call fetch = {VERB__JOB_WAIT, held->cluster, outcome_wait_request(held->id, false, salloc->pool)};
     const JobPage *job = outcome_await(held->link, salloc->pool, fetch, outcome_has_job, err);
     if (!job)
@@ -185,8 +186,9 @@ int salloc_main(char **arguments, GError **err)
         return EXIT_FAILURE;
 
     bool quiet = salloc.options.job.quiet;
-    const struct allocation_wish wish = {salloc.submission, salloc.options.patience, quiet, .announce_pending = true};
-    if (!allocation_obtain(&salloc.held, link, wish, pool, err)) {
+    const struct job_allocation_wish wish = {salloc.submission, salloc.options.patience, quiet,
+                                             .announce_pending = true};
+    if (!job_allocation_obtain(&salloc.held, link, wish, pool, err)) {
         command_explain(err, "Job submit/allocate failed");
         return EXIT_FAILURE;
     }
@@ -202,6 +204,6 @@ int salloc_main(char **arguments, GError **err)
     TaskExit outcome = {.code = EXIT_FAILURE};
     if (run_command(&salloc, &outcome, err) && !quiet)
         command_note("Relinquishing job allocation %u", salloc.held.id);
-    allocation_release(&salloc.held, outcome.code, outcome.signal);
+    job_allocation_release(&salloc.held, outcome.code, outcome.signal);
     return tasks_exit_status(&outcome);
 }

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
-#include "cli/run/allocation.h"
+#include "cli/run/job_allocation.h"
 #include "cli/run/redirect.h"
 #include "cli/run/step_plan.h"
 #include "cli/run/supervisor.h"
 #include "cli/run/target.h"
+#include "cli/submit/cluster_choice.h"
 #include "cli/submit/components.h"
-#include "cli/submit/placement.h"
 #include "common/conf/conf.h"
 #include "common/job/cpu_bind.h"
 #include "common/job/ref.h"
@@ -162,9 +162,9 @@ static int run_in_job(struct srun *srun, GError **err)
 static int run_in_own_job(struct srun *srun, GError **err)
 {
     const struct srun_options *options = srun->line.whole;
-    const struct allocation_wish wish = {describe_job(srun), options->patience, options->job.quiet};
-    struct allocation held;
-    if (!allocation_obtain(&held, srun->link, wish, srun->pool, err)) {
+    const struct job_allocation_wish wish = {describe_job(srun), options->patience, options->job.quiet};
+    struct job_allocation held;
+    if (!job_allocation_obtain(&held, srun->link, wish, srun->pool, err)) {
         command_explain(err, "Unable to allocate resources");
         return EXIT_FAILURE;
     }
@@ -173,16 +173,16 @@ static int run_in_own_job(struct srun *srun, GError **err)
 
     int status = run_in_job(srun, err);
     if (srun->supervisor.cancelling)
-        allocation_cancel(&held);
+        job_allocation_cancel(&held);
     else
-        allocation_release(&held, srun->outcome.code, srun->outcome.signal);
+        job_allocation_release(&held, srun->outcome.code, srun->outcome.signal);
     return status;
 }
 
 static int foretell(const struct srun *srun, GError **err)
 {
     Submission *submission = describe_job(srun);
-    return placement_foretell(srun->link, submission, srun->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return cluster_choice_foretell(srun->link, submission, srun->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run(struct srun *srun, GError **err)

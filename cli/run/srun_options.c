@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/command/command.h"
-#include "cli/run/allocation.h"
+#include "cli/run/job_allocation.h"
 #include "cli/submit/components.h"
 #include "cli/submit/job_values.h"
 #include "common/job/cpu_bind.h"
@@ -49,7 +49,8 @@ static const struct option_row srun_rows[] = {
     {"exact", 0, NULL, option_flag, FIELD(exact), "take only the CPUs that the tasks need", "_EXACT"},
     {"overlap", 0, NULL, option_flag, FIELD(overlap), "share resources with the job's other steps", "_OVERLAP"},
     {"relative", 'r', "N", option_text, FIELD(first_node), "start at the job's Nth node, from 0"},
-    {"immediate", 'I', "[SECONDS]", allocation_set_patience, FIELD(patience), "give up rather than wait", "_IMMEDIATE"},
+    {"immediate", 'I', "[SECONDS]", job_allocation_set_patience, FIELD(patience), "give up rather than wait",
+     "_IMMEDIATE"},
     {"begin", 'b', "WHEN", set_begin, FIELD(job.spec.begin_time), "start no sooner"},
     {"test-only", 0, NULL, option_flag, FIELD(test_only), "say when it would start, and run nothing"},
     {"label", 'l', NULL, option_flag, FIELD(label), "put the task's rank before each line", "_LABELIO"},

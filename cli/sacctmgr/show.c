@@ -169,7 +169,7 @@ bool sacctmgr_show(struct sacctmgr *session, char **words, GError **err)
         if (!add_condition(session, query, *word, err))
             return false;
 
-    const Verb verb = sacctmgr_is_about_hours(query->entity) ? VERB__BUDGET_SHOW : VERB__ADMIN_SHOW;
+    const Verb verb = sacctmgr_is_about_hours(query->entity) ? VERB__ALLOCATION_SHOW : VERB__ADMIN_SHOW;
     const bool succeeded =
         client_list(session->link, NULL, (struct call){verb, .request = query}, print_page, &table, err) &&
         printer_finish(table.out, err);

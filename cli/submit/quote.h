@@ -9,7 +9,7 @@ struct quoter {
     client *link;
     arena *pool;
     bool has_asked;
-    const BudgetPage *balances; /* NULL if dbd could not be asked */
+    const AllocationPage *balances; /* NULL if dbd could not be asked */
 };
 
 /* Notes the cost and the balance after it on standard error, unless the forecast has no quotes. */

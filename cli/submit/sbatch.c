@@ -5,8 +5,8 @@
 
 #include "cli/command/command.h"
 #include "cli/submit/batch.h"
+#include "cli/submit/cluster_choice.h"
 #include "cli/submit/outcome.h"
-#include "cli/submit/placement.h"
 #include "cli/why/gather.h"
 
 static void announce(const struct sbatch_options *options, uint32_t id, const char *cluster)
@@ -38,10 +38,10 @@ static int submit(struct sbatch *sbatch, GError **err)
     if (!link)
         return EXIT_FAILURE;
     if (sbatch->options.test_only)
-        return placement_foretell(link, sbatch->submission, sbatch->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+        return cluster_choice_foretell(link, sbatch->submission, sbatch->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 
     const char *cluster;
-    const Submitted *job = placement_submit(link, sbatch->submission, &cluster, sbatch->pool, err);
+    const Submitted *job = cluster_choice_submit(link, sbatch->submission, &cluster, sbatch->pool, err);
     if (!job) {
         command_explain(err, "Batch job submission failed");
         return EXIT_FAILURE;

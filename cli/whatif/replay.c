@@ -81,7 +81,7 @@ replay *replay_run(const Scenario *scenario, const struct past_jobs *past, struc
     /* Each job runs where it did, and there is no dbd to lease it hours. */
     cluster->policy = arena_copy(pool, scenario->policy, sizeof *scenario->policy);
     cluster->policy->federation = NULL;
-    cluster->policy->n_members = cluster->policy->n_budgets = 0;
+    cluster->policy->n_members = cluster->policy->n_allocations = 0;
     cluster->usage = scenario->usage;
     cluster->conf_path = conf.path;
     cluster->conf_text = conf.text;

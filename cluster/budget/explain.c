@@ -2,7 +2,7 @@
 #include "cluster/budget/judge.h"
 #include "cluster/why/inquiry.h"
 
-void explain_budget(const struct inquiry *inquiry)
+void explain_allocation(const struct inquiry *inquiry)
 {
     const struct shortage shortage = judge_shortage(inquiry->core, inquiry->job, inquiry->partition, inquiry->pool);
     if (!shortage.reason)
@@ -10,10 +10,10 @@ void explain_budget(const struct inquiry *inquiry)
     const char *figures = arena_printf(inquiry->pool, " (its worst case is %.3f billing hours, and %.3f can be had)",
                                        shortage.needed, shortage.obtainable);
     Cause *cause = inquiry_add(inquiry, shortage.reason, shortage.lasting ? LASTING : PASSING,
-                               "allocation %s cannot pay for it: %s%s", shortage.budgets, shortage.cause,
+                               "allocation %s cannot pay for it: %s%s", shortage.allocations, shortage.cause,
                                shortage.needed > 0 ? figures : "");
     cause->remedy = shortage.remedy;
-    cause->set_on = shortage.budgets;
+    cause->set_on = shortage.allocations;
     cause->resource = "billing";
     PB_SET(cause, value, shortage.obtainable);
     PB_SET(cause, asked, shortage.needed);

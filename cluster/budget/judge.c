@@ -1,5 +1,5 @@
-/* Whether the budgets can pay for a job. Its draws are tried out as if all that is in reach were here, and undone. A
- * slice that this overdraws is what must be asked for. */
+/* Whether the allocations can pay for a job. Its draws are tried out as if all that is in reach were here, and undone.
+ * A slice that this overdraws is what must be asked for. */
 #include "cluster/budget/judge.h"
 
 #include "cluster/budget/draws.h"
@@ -9,7 +9,7 @@
 #include "cluster/job/table.h"
 #include "cluster/select/shape.h"
 
-/* Budgets may send a job from one QOS to the next, and so in a circle. */
+/* Allocations may send a job from one QOS to the next, and so in a circle. */
 #define MAX_DEMOTIONS 4
 
 enum verdict {
@@ -30,7 +30,7 @@ static const struct {
     bool demotes;
     bool lasting;
 } verdicts[] = {
-    [ASKED_FOR] = {BUDGET_ASKED_FOR, "skerry-dbd has yet to send this cluster the hours"},
+    [ASKED_FOR] = {ALLOCATION_ASKED_FOR, "skerry-dbd has yet to send this cluster the hours"},
     [RESERVED] = {"AllocationReserved", "running jobs have reserved the hours",
                   "wait for them to end, or ask for less time"},
     [OUT_OF_REACH] = {"AllocationOutOfReach", "the hours lie with skerry-dbd or a cluster that is out of reach",
@@ -48,23 +48,23 @@ static const struct {
 struct trial {
     struct core *core;
     arena *pool;
-    Allocation drawer;
-    GPtrArray *budgets; /* those that it might draw on */
-    double needed;      /* billing seconds */
+    Placement drawer;
+    GPtrArray *allocations; /* those that it might draw on */
+    double needed;          /* billing seconds */
     enum verdict verdict;
     const char *exhausted_qos;
 };
 
 static struct trial trial_begin(struct core *core)
 {
-    return (struct trial){core, arena_new(), ALLOCATION__INIT, g_ptr_array_new()};
+    return (struct trial){core, arena_new(), PLACEMENT__INIT, g_ptr_array_new()};
 }
 
-static int64_t drawn_from(const struct trial *trial, const Budget *budget)
+static int64_t drawn_from(const struct trial *trial, const Allocation *allocation)
 {
     int64_t amount = 0;
     for (size_t i = 0; i < trial->drawer.n_draws; i++)
-        if (trial->drawer.draws[i]->budget == budget->id)
+        if (trial->drawer.draws[i]->allocation == allocation->id)
             amount += trial->drawer.draws[i]->amount;
     return amount;
 }
@@ -75,19 +75,21 @@ static enum verdict explain(const struct trial *trial, const struct need *need, 
     struct core *core = trial->core;
     int64_t in_prospect = 0, unspent = 0;
     enum verdict closed = EXPIRED;
-    EACH_ITEM (const Budget, budget, need->covering) {
-        if (!budget_is_open(budget, core->now)) {
-            closed = closed == EXPIRED && !budget_has_opened(budget, core->now) ? NOT_STARTED : closed;
+    EACH_ITEM (const Allocation, allocation, need->covering) {
+        if (!allocation_is_open(allocation, core->now)) {
+            closed = closed == EXPIRED && !allocation_has_opened(allocation, core->now) ? NOT_STARTED : closed;
             continue;
         }
-        struct tenant *tenant = slices_tenant(core, budget->id);
-        const int64_t drawn = drawn_from(trial, budget);
-        const int64_t unheard = tenant_is_cut_off(tenant, core->now_ms) ? tenant->reserved_elsewhere : 0;
-        tenant->is_short = true;
+        struct local_slice *local = slices_find(core, allocation->id);
+        const int64_t drawn = drawn_from(trial, allocation);
+        const int64_t unheard = local_slice_is_cut_off(local, core->now_ms) ? local->reserved_elsewhere : 0;
+        local->is_short = true;
         closed = EXHAUSTED;
         in_prospect +=
-            MIN(missing, budget_seconds(need->rate, MIN(tenant_prospect(tenant) + unheard, budget->total - drawn)));
-        unspent += MIN(missing, budget_seconds(need->rate, MIN(tenant_unspent(tenant), budget->total) - drawn));
+            MIN(missing,
+                allocation_seconds(need->rate, MIN(local_slice_prospect(local) + unheard, allocation->total - drawn)));
+        unspent +=
+            MIN(missing, allocation_seconds(need->rate, MIN(local_slice_unspent(local), allocation->total) - drawn));
     }
     return in_prospect >= missing ? OUT_OF_REACH : unspent >= missing ? RESERVED : closed;
 }
@@ -95,12 +97,12 @@ static enum verdict explain(const struct trial *trial, const struct need *need, 
 /* Whether to go on to the next component. */
 static bool trial_add(struct trial *trial, const struct need *need)
 {
-    if (!need_is_budgeted(need))
+    if (!need_has_allocation(need))
         return true;
-    EACH_ITEM (Budget, budget, need->covering)
-        if (!g_ptr_array_find(trial->budgets, budget, NULL))
-            g_ptr_array_add(trial->budgets, budget);
-    if (need->seconds == BUDGET_UNBOUNDED) {
+    EACH_ITEM (Allocation, allocation, need->covering)
+        if (!g_ptr_array_find(trial->allocations, allocation, NULL))
+            g_ptr_array_add(trial->allocations, allocation);
+    if (need->seconds == ALLOCATION_UNBOUNDED) {
         trial->verdict = NO_TIME_LIMIT;
         return false;
     }
@@ -109,9 +111,9 @@ static bool trial_add(struct trial *trial, const struct need *need)
     if (missing == 0)
         return true;
     trial->verdict = explain(trial, need, missing);
-    EACH_ITEM (const Budget, budget, need->covering)
+    EACH_ITEM (const Allocation, allocation, need->covering)
         if (verdicts[trial->verdict].demotes && !trial->exhausted_qos)
-            trial->exhausted_qos = g_intern_string(budget->exhausted_qos);
+            trial->exhausted_qos = g_intern_string(allocation->exhausted_qos);
     return false;
 }
 
@@ -121,12 +123,12 @@ static void ask_if_short(struct trial *trial)
 {
     g_autoptr(GPtrArray) drawn_on = g_ptr_array_new();
     size_t claimed = 0;
-    g_ptr_array_sort(trial->budgets, budget_compare);
-    EACH_ITEM (Budget, budget, trial->budgets) {
-        if (!drawn_from(trial, budget))
+    g_ptr_array_sort(trial->allocations, allocation_compare);
+    EACH_ITEM (Allocation, allocation, trial->allocations) {
+        if (!drawn_from(trial, allocation))
             continue;
-        const Slice *slice = &slices_tenant(trial->core, budget->id)->slice;
-        g_ptr_array_add(drawn_on, budget);
+        const Slice *slice = &slices_find(trial->core, allocation->id)->slice;
+        g_ptr_array_add(drawn_on, allocation);
         if (slice->wanted)
             trial->verdict = ASKED_FOR;
         if (slice_idle(slice) < 0 && !claimed)
@@ -136,8 +138,8 @@ static void ask_if_short(struct trial *trial)
         return;
     trial->verdict = ASKED_FOR;
     for (size_t i = 0; i < claimed; i++) {
-        const Budget *budget = drawn_on->pdata[i];
-        slices_tenant(trial->core, budget->id)->slice.wanted = drawn_from(trial, budget);
+        const Allocation *allocation = drawn_on->pdata[i];
+        slices_find(trial->core, allocation->id)->slice.wanted = drawn_from(trial, allocation);
     }
 }
 
@@ -146,43 +148,43 @@ static enum verdict trial_end(struct trial *trial, bool asks)
     if (asks && trial->verdict == AFFORDABLE)
         ask_if_short(trial);
     need_undo(trial->core, &trial->drawer);
-    g_ptr_array_unref(trial->budgets);
+    g_ptr_array_unref(trial->allocations);
     arena_free(trial->pool);
     return trial->verdict;
 }
 
-const char *budget_blocks(struct core *core, const struct job *job, const struct partition *partition,
-                          const Allocation *const *allocations)
+const char *allocation_blocks(struct core *core, const struct job *job, const struct partition *partition,
+                              const Placement *const *placements)
 {
-    if (!core->budgets->policy)
+    if (!core->allocations->policy)
         return NULL;
     struct trial trial = trial_begin(core);
     const char *leading = partition->conf->name;
     size_t component = 0;
     for (; component < job->component_count; component++) {
-        const Allocation *allocation = allocations[component];
-        g_auto(budget_need) need =
-            need_to_start(core, job, component, leading, component ? allocation->partition : leading, allocation);
+        const Placement *placement = placements[component];
+        g_auto(allocation_need) need =
+            need_to_start(core, job, component, leading, component ? placement->partition : leading, placement);
         if (!trial_add(&trial, &need))
             break;
     }
     if (trial.exhausted_qos && job->queued)
-        g_array_append_vals(core->budgets->demotions, &(struct demotion){job_id(job), component, trial.exhausted_qos},
-                            1);
-    const bool has_room = allocations[0] != job->components[0].spec->shape->least;
+        g_array_append_vals(core->allocations->demotions,
+                            &(struct demotion){job_id(job), component, trial.exhausted_qos}, 1);
+    const bool has_room = placements[0] != job->components[0].spec->shape->least;
     return verdicts[trial_end(&trial, has_room)].reason;
 }
 
-bool budget_affords_limit(struct core *core, const struct job *job, GError **err)
+bool allocation_affords_limit(struct core *core, const struct job *job, GError **err)
 {
     struct trial trial = trial_begin(core);
     for (size_t i = 0; i < job->component_count; i++) {
-        const Allocation *allocation = job->components[i].allocation;
-        if (allocation->n_draws == 0)
+        const Placement *placement = job->components[i].placement;
+        if (placement->n_draws == 0)
             continue;
-        g_auto(budget_need) need = need_to_finish(core, job, i);
-        if (need.seconds != BUDGET_UNBOUNDED)
-            need.seconds = MAX(need.seconds - draws_seconds(allocation, need.rate), 0);
+        g_auto(allocation_need) need = need_to_finish(core, job, i);
+        if (need.seconds != ALLOCATION_UNBOUNDED)
+            need.seconds = MAX(need.seconds - draws_seconds(placement, need.rate), 0);
         if (!trial_add(&trial, &need))
             break;
     }
@@ -192,12 +194,12 @@ bool budget_affords_limit(struct core *core, const struct job *job, GError **err
                      "the allocation of job %u cannot pay for more time: %s", job_id(job), verdicts[verdict].cause);
 }
 
-bool budgets_demote(struct core *core)
+bool allocations_demote(struct core *core)
 {
-    if (core->budgets->demotions->len == 0)
+    if (core->allocations->demotions->len == 0)
         return false;
-    g_autoptr(GArray) demotions = core->budgets->demotions;
-    core->budgets->demotions = g_array_new(false, false, sizeof(struct demotion));
+    g_autoptr(GArray) demotions = core->allocations->demotions;
+    core->allocations->demotions = g_array_new(false, false, sizeof(struct demotion));
     bool any = false;
     for (size_t i = 0; i < demotions->len; i++) {
         const struct demotion *demotion = &g_array_index(demotions, struct demotion, i);
@@ -218,11 +220,12 @@ bool budgets_demote(struct core *core)
     return any;
 }
 
-bool budget_offers_qos(const struct core *core, const char *account, const char *qos)
+bool allocation_offers_qos(const struct core *core, const char *account, const char *qos)
 {
-    const Policy *policy = core->budgets->policy;
-    for (size_t i = 0; policy && qos && i < policy->n_budgets; i++)
-        if (g_strcmp0(policy->budgets[i]->exhausted_qos, qos) == 0 && g_str_equal(policy->budgets[i]->account, account))
+    const Policy *policy = core->allocations->policy;
+    for (size_t i = 0; policy && qos && i < policy->n_allocations; i++)
+        if (g_strcmp0(policy->allocations[i]->exhausted_qos, qos) == 0 &&
+            g_str_equal(policy->allocations[i]->account, account))
             return true;
     return false;
 }
@@ -230,23 +233,24 @@ bool budget_offers_qos(const struct core *core, const char *account, const char 
 static struct need need_if_started(const struct core *core, const struct job *job, size_t component,
                                    const char *partition)
 {
-    const Allocation *least = job->components[component].spec->shape->least;
+    const Placement *least = job->components[component].spec->shape->least;
     return need_to_start(core, job, component, partition, component ? least->partition : partition, least);
 }
 
 struct shortage judge_shortage(struct core *core, const struct job *job, const struct partition *partition, arena *pool)
 {
     struct trial trial = trial_begin(core);
-    for (size_t i = 0; core->budgets->policy && i < job->component_count; i++) {
-        g_auto(budget_need) need = need_if_started(core, job, i, partition->conf->name);
+    for (size_t i = 0; core->allocations->policy && i < job->component_count; i++) {
+        g_auto(allocation_need) need = need_if_started(core, job, i, partition->conf->name);
         if (!trial_add(&trial, &need))
             break;
     }
     struct shortage shortage = {.needed = trial.needed / 3600};
-    EACH_ITEM (const Budget, budget, trial.budgets) {
-        shortage.budgets = shortage.budgets ? arena_printf(pool, "%s,%s", shortage.budgets, budget->name)
-                                            : arena_strdup(pool, budget->name);
-        shortage.obtainable += budget_hours(drawn_from(&trial, budget));
+    EACH_ITEM (const Allocation, allocation, trial.allocations) {
+        shortage.allocations = shortage.allocations
+                                   ? arena_printf(pool, "%s,%s", shortage.allocations, allocation->name)
+                                   : arena_strdup(pool, allocation->name);
+        shortage.obtainable += allocation_hours(drawn_from(&trial, allocation));
     }
     const enum verdict verdict = trial_end(&trial, false);
     shortage.reason = verdicts[verdict].reason;
@@ -256,33 +260,33 @@ struct shortage judge_shortage(struct core *core, const struct job *job, const s
     return shortage;
 }
 
-bool budget_admit(struct core *core, const struct job *job, GError **err)
+bool allocation_admit(struct core *core, const struct job *job, GError **err)
 {
     const struct partition *first = job->components[0].spec->shape->partitions->pdata[0];
-    for (size_t i = 0; core->budgets->policy && job_time_limit(job) == UNLIMITED && i < job->component_count; i++) {
-        g_auto(budget_need) need = need_if_started(core, job, i, first->conf->name);
-        if (need_is_budgeted(&need) && need.seconds == BUDGET_UNBOUNDED)
+    for (size_t i = 0; core->allocations->policy && job_time_limit(job) == UNLIMITED && i < job->component_count; i++) {
+        g_auto(allocation_need) need = need_if_started(core, job, i, first->conf->name);
+        if (need_has_allocation(&need) && need.seconds == ALLOCATION_UNBOUNDED)
             return error_set(err, ERR__INVALID_TIME_LIMIT, "a job that allocation \"%s\" pays for needs a time limit",
-                             ((const Budget *)need.covering->pdata[0])->name);
+                             ((const Allocation *)need.covering->pdata[0])->name);
     }
     return true;
 }
 
-Quote *budget_quote(const struct core *core, const struct job *job, size_t component, const char *partition,
-                    uint32_t count, arena *pool)
+Quote *allocation_quote(const struct core *core, const struct job *job, size_t component, const char *partition,
+                        uint32_t count, arena *pool)
 {
     const struct shape *leading = job->components[0].spec->shape;
-    if (!core->budgets->policy || !leading || !job->components[component].spec->shape)
+    if (!core->allocations->policy || !leading || !job->components[component].spec->shape)
         return NULL;
     if (!partition || !machine_partition(core->machine, partition))
         partition = ((const struct partition *)leading->partitions->pdata[0])->conf->name;
-    g_auto(budget_need) need = need_if_started(core, job, component, partition);
-    if (!need_is_budgeted(&need) || job_time_limit(job) == UNLIMITED)
+    g_auto(allocation_need) need = need_if_started(core, job, component, partition);
+    if (!need_has_allocation(&need) || job_time_limit(job) == UNLIMITED)
         return NULL;
     Quote *quote = PB_NEW(pool, quote);
     quote->hours = count * need.rate * job_time_limit(job) / 60;
     quote->worst_hours = need.rate * (double)need.seconds / 3600;
-    EACH_ITEM (const Budget, budget, need.covering)
-        PB_ADD(pool, quote, budgets, budget->id);
+    EACH_ITEM (const Allocation, allocation, need.covering)
+        PB_ADD(pool, quote, allocations, allocation->id);
     return quote;
 }

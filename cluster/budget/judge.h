@@ -7,12 +7,12 @@ struct shortage {
     const char *reason; /* NULL if there is none */
     const char *cause;
     const char *remedy;
-    bool lasting;        /* waiting alone will not mend it */
-    const char *budgets; /* their names */
-    double needed;       /* hours; 0 without a time limit */
-    double obtainable;   /* as far as this cluster has heard */
+    bool lasting;            /* waiting alone will not mend it */
+    const char *allocations; /* their names */
+    double needed;           /* hours; 0 without a time limit */
+    double obtainable;       /* as far as this cluster has heard */
 };
 
-/* Why the budgets could not pay for a pending job in a partition, even if it had room. It asks dbd for nothing. */
+/* Why the allocations could not pay for a pending job in a partition, even if it had room. It asks dbd for nothing. */
 struct shortage judge_shortage(struct core *core, const struct job *job, const struct partition *partition,
                                arena *pool);

@@ -18,8 +18,8 @@ double need_rate(const Segment *segment)
 
 static struct need need_of(const struct core *core, const Segment *segment, int64_t seconds)
 {
-    const struct budget_use use = {core->name, segment->account_path, segment->n_account_path, segment->qos};
-    return (struct need){need_rate(segment), seconds, budgets_covering(core->budgets->index, use)};
+    const struct allocation_use use = {core->name, segment->account_path, segment->n_account_path, segment->qos};
+    return (struct need){need_rate(segment), seconds, allocations_covering(core->allocations->index, use)};
 }
 
 static int64_t seconds_to_end(const struct core *core)
@@ -36,18 +36,18 @@ static int64_t worst_seconds(const struct core *core, const struct job *job, con
     if (!job->run && partition && job_spec(job)->has_time_min)
         minutes = MIN(minutes, MAX(partition->conf->max_time, job_spec(job)->time_min));
     if (minutes == UNLIMITED || grace == UNLIMITED)
-        return BUDGET_UNBOUNDED;
+        return ALLOCATION_UNBOUNDED;
     return ((int64_t)minutes + grace) * 60 + seconds_to_end(core);
 }
 
 struct need need_to_start(const struct core *core, const struct job *job, size_t component, const char *leading,
-                          const char *partition, const Allocation *allocation)
+                          const char *partition, const Placement *placement)
 {
     g_autoptr(arena) pool = arena_new();
     Segment segment = SEGMENT__INIT;
     segment.qos = job->components[component].spec->message->qos;
-    segment.billing = policy_billing(core, machine_partition(core->machine, partition), allocation->resources,
-                                     allocation->n_resources);
+    segment.billing =
+        policy_billing(core, machine_partition(core->machine, partition), placement->resources, placement->n_resources);
     policy_charge(core, job, component, partition, &segment, pool);
     return need_of(core, &segment, worst_seconds(core, job, leading));
 }
@@ -56,22 +56,21 @@ struct need need_to_finish(const struct core *core, const struct job *job, size_
 {
     g_autoptr(arena) pool = arena_new();
     const RunStatus *run = &job->run->status;
-    const Segment *segment =
-        pb_unpack(pool, &segment__descriptor, job->components[component].allocation->segment, NULL);
-    const int64_t worst = worst_seconds(core, job, job->components[0].allocation->partition);
+    const Segment *segment = pb_unpack(pool, &segment__descriptor, job->components[component].placement->segment, NULL);
+    const int64_t worst = worst_seconds(core, job, job->components[0].placement->partition);
     const int64_t open = run->segment_start ? core->now - run->segment_start : 0;
     return need_of(core, segment,
-                   worst == BUDGET_UNBOUNDED ? worst : MAX(worst - run->elapsed, open + seconds_to_end(core)));
+                   worst == ALLOCATION_UNBOUNDED ? worst : MAX(worst - run->elapsed, open + seconds_to_end(core)));
 }
 
-bool need_is_budgeted(const struct need *need)
+bool need_has_allocation(const struct need *need)
 {
     return need->covering->len > 0 && need->rate > 0;
 }
 
-static void add_draw(Allocation *drawer, uint64_t budget, int64_t amount, arena *pool)
+static void add_draw(Placement *drawer, uint64_t allocation, int64_t amount, arena *pool)
 {
-    if (drawer->n_draws > 0 && drawer->draws[drawer->n_draws - 1]->budget == budget) {
+    if (drawer->n_draws > 0 && drawer->draws[drawer->n_draws - 1]->allocation == allocation) {
         drawer->draws[drawer->n_draws - 1]->amount += amount;
         return;
     }
@@ -80,34 +79,34 @@ static void add_draw(Allocation *drawer, uint64_t budget, int64_t amount, arena 
     for (size_t i = 0; i < drawer->n_draws; i++)
         draws[i] = drawer->draws[i];
     Draw *draw = draws[drawer->n_draws++] = PB_NEW(pool, draw);
-    draw->budget = budget;
+    draw->allocation = allocation;
     draw->amount = amount;
     drawer->draws = draws;
 }
 
-int64_t need_draw(struct core *core, const struct need *need, enum draw_from from, Allocation *drawer, arena *pool)
+int64_t need_draw(struct core *core, const struct need *need, enum draw_from from, Placement *drawer, arena *pool)
 {
     int64_t left = need->seconds;
-    EACH_ITEM (const Budget, budget, need->covering) {
-        if (left == 0 || !budget_is_open(budget, core->now))
+    EACH_ITEM (const Allocation, allocation, need->covering) {
+        if (left == 0 || !allocation_is_open(allocation, core->now))
             continue;
-        struct tenant *tenant = slices_tenant(core, budget->id);
-        int64_t most = tenant_reach(tenant, core->now_ms);
+        struct local_slice *local = slices_find(core, allocation->id);
+        int64_t most = local_slice_reach(local, core->now_ms);
         if (from == DRAW_IDLE)
-            most = MIN(most, slice_idle(&tenant->slice));
-        const int64_t seconds = MIN(left, budget_seconds(need->rate, most));
+            most = MIN(most, slice_idle(&local->slice));
+        const int64_t seconds = MIN(left, allocation_seconds(need->rate, most));
         if (seconds == 0)
             continue;
-        const int64_t amount = MIN(budget_cost(need->rate, seconds), most);
-        tenant->slice.reserved += amount;
-        add_draw(drawer, budget->id, amount, pool);
+        const int64_t amount = MIN(allocation_cost(need->rate, seconds), most);
+        local->slice.reserved += amount;
+        add_draw(drawer, allocation->id, amount, pool);
         left -= seconds;
     }
     return left;
 }
 
-void need_undo(struct core *core, const Allocation *drawer)
+void need_undo(struct core *core, const Placement *drawer)
 {
     for (size_t i = 0; i < drawer->n_draws; i++)
-        slices_tenant(core, drawer->draws[i]->budget)->slice.reserved -= drawer->draws[i]->amount;
+        slices_find(core, drawer->draws[i]->allocation)->slice.reserved -= drawer->draws[i]->amount;
 }

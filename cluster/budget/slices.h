@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cluster/budget/budget.h"
-#include "common/budget/lease.h"
+#include "common/allocation/lease.h"
 
 struct holding {
-    struct tenant tenant;
+    struct local_slice local;
     Slice stored;
 };
 
@@ -15,14 +15,14 @@ struct demotion {
     const char *qos; /* interned */
 };
 
-struct budgets {
-    const Policy *policy; /* NULL if it has no budgets */
-    budget_index *index;
-    GHashTable *holdings; /* by budget */
+struct allocations {
+    const Policy *policy; /* NULL if it has no allocations */
+    allocation_index *index;
+    GHashTable *holdings; /* by allocation */
     GHashTable *touched;  /* the set of those to look at in the next flush */
     GArray *demotions;
     int64_t last_tick;
 };
 
 /* Begins one if need be. Whatever the caller changes in it is stored and reported at the next flush. */
-struct tenant *slices_tenant(struct core *core, uint64_t budget);
+struct local_slice *slices_find(struct core *core, uint64_t allocation);

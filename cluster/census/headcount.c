@@ -29,7 +29,7 @@ GHashTable *headcounts_new(void)
 
 static struct headcount *headcount_for(GHashTable *all, const struct job *job)
 {
-    const char *partitions = job_is_pending(job) ? job_spec(job)->partition : job->components[0].allocation->partition;
+    const char *partitions = job_is_pending(job) ? job_spec(job)->partition : job->components[0].placement->partition;
     struct headcount wanted = {job->status.state, partitions ? partitions : ""};
     if (job->headcount && are_alike(job->headcount, &wanted))
         return job->headcount;

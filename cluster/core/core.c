@@ -73,7 +73,7 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err)
     core->calendar = calendar_new();
     core->sched = sched_new(core);
     core->policy = policy_new();
-    core->budgets = budgets_new();
+    core->allocations = allocations_new();
     core->chores = chores_new();
     core->screen = screen_new();
     core->triggers = triggers_new();
@@ -93,7 +93,7 @@ void core_free(struct core *core)
     triggers_free(core->triggers);
     screen_free(core->screen);
     chores_free(core->chores);
-    budgets_free(core->budgets);
+    allocations_free(core->allocations);
     policy_free(core->policy);
     sched_free(core->sched);
     calendar_free(core->calendar);
@@ -128,7 +128,7 @@ static const struct {
     {RECORD_PARTITIONS, edits_restore},
     {RECORD_POLICY, policy_restore},
     {RECORD_USAGE, policy_restore_usage},
-    {RECORD_SLICE, budgets_restore},
+    {RECORD_SLICE, allocations_restore},
     {RECORD_NODE, health_restore},
     {RECORD_OUTCOMES, outcomes_restore},
     {RECORD_ARRAY, array_restore},
@@ -194,7 +194,7 @@ static void tick(struct core *core)
     agents_tick(core);
     exchange_tick(core);
     policy_tick(core);
-    budgets_tick(core);
+    allocations_tick(core);
     buffers_tick(core);
     triggers_tick(core);
     beacon_send(core);
@@ -209,7 +209,7 @@ static void settle(struct core *core)
         reservations_review(core);
         replace_run(core);
         spares_refill(core);
-        busy = watches_stir(core) || buffers_grant(core) || sched_run(core) || budgets_demote(core) ||
+        busy = watches_stir(core) || buffers_grant(core) || sched_run(core) || allocations_demote(core) ||
                requests_resume(core);
     }
 }
@@ -221,7 +221,7 @@ struct batch *core_flush(struct core *core, int64_t now_ms)
         tick(core);
     settle(core);
     exchange_flush(core);
-    budgets_flush(core);
+    allocations_flush(core);
     triggers_flush(core);
     jobs_save(core);
     if (core->record_changed || core->batch->changes->len) {

@@ -44,7 +44,7 @@ struct core {
     GQueue replacing; /* cluster/nonstop's: the ids of the jobs that wait for replacement nodes */
     struct sched *sched;
     struct policy *policy;
-    struct budgets *budgets;
+    struct allocations *allocations;
     struct chores *chores;
     struct screen *screen;
     struct triggers *triggers;

@@ -60,7 +60,7 @@ static request_handler *const handlers[] = {
     [VERB__DBD_BEACON] = beacon_handle_dbd,
     [VERB__POLICY_PUT] = policy_handle_put,
     [VERB__USAGE_PUT] = policy_handle_usage,
-    [VERB__SLICE_LEASE] = budgets_handle_leases,
+    [VERB__SLICE_LEASE] = allocations_handle_leases,
 
     [VERB__NODE_HELLO] = agent_handle_hello,
     [VERB__STEP_RESULTS] = agent_handle_results,

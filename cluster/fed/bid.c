@@ -265,7 +265,7 @@ static void release(struct core *core, struct job *reservation)
         job_reconsider(core, offer);
     }
     holding_release(core, reservation);
-    budget_release(core, reservation);
+    allocation_release(core, reservation);
     policy_forget(core, reservation);
     job_free(core, reservation);
 }

@@ -41,9 +41,9 @@ static void renounce(struct core *core, const char *origin, uint64_t token, uint
 static bool nodes_are_usable(const struct core *core, const struct job *job)
 {
     for (size_t i = 0; i < job->component_count; i++) {
-        const Allocation *allocation = job->components[i].allocation;
-        for (size_t j = 0; j < allocation->n_shares; j++)
-            if (!bitmap_test(core->machine->usable, machine_node(core->machine, allocation->shares[j]->node)->index))
+        const Placement *placement = job->components[i].placement;
+        for (size_t j = 0; j < placement->n_shares; j++)
+            if (!bitmap_test(core->machine->usable, machine_node(core->machine, placement->shares[j]->node)->index))
                 return false;
     }
     return true;

@@ -224,5 +224,5 @@ bool admit_job(struct core *core, const struct job *job, uint32_t count, GError 
     if (job->component_count > 1 && !components_fit_together(core, job))
         return error_set(err, ERR__NODE_CONFIGURATION, "the job's %zu components cannot all have nodes of their own",
                          job->component_count);
-    return policy_admit(core, job, count, err) && budget_admit(core, job, err);
+    return policy_admit(core, job, count, err) && allocation_admit(core, job, err);
 }

@@ -238,7 +238,7 @@ static bool is_in_scope(const JobFilter *filter, const struct match *match)
 
 static bool allows_place(const selection *found, const struct component *component, const JobView *mirror)
 {
-    const Allocation *held = component->allocation;
+    const Placement *held = component->placement;
     const char *partition = mirror ? mirror->partition : held ? held->partition : component->spec->message->partition;
     return allows_any(LIST(found->filter, partitions), partition) &&
            (mirror ? allows_nodes(found, LIST(mirror, shares))

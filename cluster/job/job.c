@@ -77,13 +77,13 @@ uint64_t job_exit_status(const struct job *job)
 
 JobState job_component_state(const struct job *job, size_t component)
 {
-    const Allocation *allocation = job->components[component].allocation;
+    const Placement *placement = job->components[component].placement;
     const JobView *mirror = component > 0 ? roam_mirror(job, component) : NULL;
     if (mirror && mirror->state != roam_mirror(job, 0)->state)
         return mirror->state;
-    if (!allocation || !allocation->farewell)
+    if (!placement || !placement->farewell)
         return roam_true_state(job);
-    return allocation->n_shares > 0 && job_is_active(job) ? JOB_STATE__COMPLETING : allocation->farewell->state;
+    return placement->n_shares > 0 && job_is_active(job) ? JOB_STATE__COMPLETING : placement->farewell->state;
 }
 
 uint32_t job_multiplicity(const struct job *job)

@@ -22,7 +22,7 @@ struct component {
     uint32_t id;
     EventKind told; /* its last event, or 0 */
     struct spec *spec;
-    Allocation *allocation; /* in the run's pool, from its start; it stays after the resources are given back */
+    Placement *placement; /* in the run's pool, from its start; it stays after the resources are given back */
 };
 
 struct run {
@@ -50,7 +50,7 @@ struct job {
     bool counted_active;
     bool is_staging_out;         /* cluster/buffer's */
     uint32_t counted;            /* what jobs->unfinished holds of it */
-    uint32_t demotions;          /* cluster/budget's */
+    uint32_t demotions;          /* cluster/allocation's */
     uint32_t evictions;          /* how many of its tasks have preempted jobs and not yet started */
     struct tally *tally;         /* cluster/policy's */
     struct headcount *headcount; /* cluster/census's */

@@ -36,7 +36,7 @@ static void store(struct core *core, struct job *job)
         component->spec = spec_save(job->components[i].spec, pool);
         if (job->components[i].told)
             PB_SET(component, told, job->components[i].told);
-        component->allocation = job->components[i].allocation;
+        component->placement = job->components[i].placement;
         PB_ADD(pool, &record, components, component);
     }
     record.n_payload = payload_hashes(&job->payload, pool, &record.payload);
@@ -88,10 +88,10 @@ static void restore_run(struct core *core, struct job *job, const JobRecord *rec
     job->run = run_new();
     pb_overlay(&job->run->status, pb_copy(job->run->pool, record->run));
     for (size_t i = 0; i < job->component_count; i++)
-        job->components[i].allocation = pb_copy(job->run->pool, record->components[i]->allocation);
+        job->components[i].placement = pb_copy(job->run->pool, record->components[i]->placement);
     if (job_is_active(job))
         holding_take(core, job);
-    budget_recount(core, job);
+    allocation_recount(core, job);
     for (size_t i = 0; i < record->n_steps; i++)
         step_restore(core, job, record->steps[i]);
 }

@@ -141,8 +141,7 @@ uint32_t job_grace_minutes(const struct core *core, const struct partition *part
 
 static int64_t cutoff_time(const struct core *core, const struct job *job)
 {
-    uint32_t grace =
-        job_grace_minutes(core, machine_partition(core->machine, job->components[0].allocation->partition));
+    uint32_t grace = job_grace_minutes(core, machine_partition(core->machine, job->components[0].placement->partition));
     int64_t limit = job_limit_time(job, core->now);
     return limit == NEVER || grace == UNLIMITED ? NEVER : limit + (int64_t)grace * 60;
 }
@@ -160,7 +159,7 @@ static int64_t review_started(struct core *core, struct job *job)
     waits_turn(&job->waits, NULL, core->now);
     g_clear_pointer(&job->dependency, dependency_free);
     policy_track(core, job);
-    budget_track(core, job);
+    allocation_track(core, job);
     job->reason = final_reasons[job->status.state] ? final_reasons[job->status.state] : "None";
     if (job_awaits_prolog(job))
         job->reason = "Prolog";

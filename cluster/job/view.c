@@ -28,11 +28,11 @@ ArrayView *job_array_view(const struct job *job, arena *pool)
     return view;
 }
 
-struct tres_list job_resources(const struct core *core, const Allocation *allocation, arena *pool)
+struct tres_list job_resources(const struct core *core, const Placement *placement, arena *pool)
 {
     struct tres_list list = {0};
-    tres_add_all(pool, &list, TRES_LIST(allocation, resources));
-    const struct partition *partition = machine_partition(core->machine, allocation->partition);
+    tres_add_all(pool, &list, TRES_LIST(placement, resources));
+    const struct partition *partition = machine_partition(core->machine, placement->partition);
     if (partition && !tres_find(list, "billing"))
         tres_set(pool, &list, "billing", (uint64_t)policy_billing(core, partition, list.items, list.count));
     return list;
@@ -114,17 +114,17 @@ static void add_run(JobView *view, const struct core *core, const struct job *jo
     PB_SET(view, derived_exit_signal, run->derived_exit_signal);
     PB_SET(view, backfilled, run->backfilled);
     view->system_comment = run->launch_error;
-    view->batch_host = job->components[0].allocation->shares[0]->node;
+    view->batch_host = job->components[0].placement->shares[0]->node;
 }
 
-static void add_counts(JobView *view, const Allocation *allocation)
+static void add_counts(JobView *view, const Placement *placement)
 {
     uint32_t cpus = 0, tasks = 0;
-    for (size_t i = 0; i < allocation->n_shares; i++) {
-        cpus += allocation->shares[i]->cpus;
-        tasks += allocation->shares[i]->tasks;
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        cpus += placement->shares[i]->cpus;
+        tasks += placement->shares[i]->tasks;
     }
-    PB_SET(view, node_count, allocation->n_shares);
+    PB_SET(view, node_count, placement->n_shares);
     PB_SET(view, cpu_count, cpus);
     PB_SET(view, task_count, tasks);
 }
@@ -132,8 +132,8 @@ static void add_counts(JobView *view, const Allocation *allocation)
 static void add_resources(JobView *view, const struct core *core, const struct component *component, unsigned parts,
                           arena *pool)
 {
-    const Allocation *held = component->allocation;
-    const Allocation *least = component->spec->shape ? component->spec->shape->least : held;
+    const Placement *held = component->placement;
+    const Placement *least = component->spec->shape ? component->spec->shape->least : held;
     view->partition = held ? held->partition : view->spec->partition;
     if (!least) {
         PB_SET(view, node_count, MAX(view->spec->min_nodes, 1));
@@ -157,12 +157,12 @@ static void add_resources(JobView *view, const struct core *core, const struct c
 
 static void add_changes_of_size(JobView *view, const struct job *job, size_t component)
 {
-    const Allocation *allocation = job->components[component].allocation;
-    if (allocation->extra_cpu_seconds)
-        PB_SET(view, extra_cpu_seconds, allocation->extra_cpu_seconds);
-    if (!allocation->farewell)
+    const Placement *placement = job->components[component].placement;
+    if (placement->extra_cpu_seconds)
+        PB_SET(view, extra_cpu_seconds, placement->extra_cpu_seconds);
+    if (!placement->farewell)
         return;
-    pb_overlay(view, allocation->farewell);
+    pb_overlay(view, placement->farewell);
     view->state = job_component_state(job, component);
 }
 
@@ -226,7 +226,7 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
     if (job->dependency && parts & VIEW_DEPENDENCY)
         view->dependency = dependency_describe(job->dependency, pool);
     if (parts & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
-        view->quote = budget_quote(core, job, component, NULL, job_multiplicity(job), pool);
+        view->quote = allocation_quote(core, job, component, NULL, job_multiplicity(job), pool);
     buffers_describe(core, job, view, pool);
     add_federation(view, core, job, component, parts, pool);
     if (parts & VIEW_WAITS) {

@@ -23,5 +23,5 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
 /* NULL for a job that is not in an array. */
 ArrayView *job_array_view(const struct job *job, arena *pool);
 
-/* The resources of an allocation, with their billing weight. */
-struct tres_list job_resources(const struct core *core, const Allocation *allocation, arena *pool);
+/* The resources of a placement, with their billing weight. */
+struct tres_list job_resources(const struct core *core, const Placement *placement, arena *pool);

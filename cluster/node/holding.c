@@ -83,10 +83,10 @@ static void choose_cpus(const struct core *core, const struct node *node, const 
             share->cpu_ids[share->n_cpu_ids++] = id;
 }
 
-void holding_choose_ids(const struct core *core, const JobSpec *spec, Allocation *allocation, arena *pool)
+void holding_choose_ids(const struct core *core, const JobSpec *spec, Placement *placement, arena *pool)
 {
-    for (size_t i = 0; i < allocation->n_shares; i++) {
-        NodeShare *share = allocation->shares[i];
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        NodeShare *share = placement->shares[i];
         const struct node *node = machine_node(core->machine, share->node);
         choose_cpus(core, node, spec, share, pool);
         for (size_t j = 0; j < share->n_gres; j++)
@@ -166,7 +166,7 @@ static int64_t expected_end(const struct core *core, const struct job *job)
 /* All of a stay but its slots. */
 static struct stay terms_of(const struct core *core, struct job *job)
 {
-    const struct partition *partition = machine_partition(core->machine, job->components[0].allocation->partition);
+    const struct partition *partition = machine_partition(core->machine, job->components[0].placement->partition);
     bool lent = job->run->stay && job->run->stay->lends_cpus;
     return (struct stay){
         .job = job,
@@ -180,10 +180,10 @@ static struct stay terms_of(const struct core *core, struct job *job)
 
 static void begin_stay(struct core *core, struct job *job, struct stay terms)
 {
-    const Allocation *allocations[MAX_JOB_COMPONENTS];
+    const Placement *placements[MAX_JOB_COMPONENTS];
     for (size_t i = 0; i < job->component_count; i++)
-        allocations[i] = job->components[i].allocation;
-    struct stay *stay = job->run->stay = stay_new(core->machine, allocations, job->component_count, job->status.uid);
+        placements[i] = job->components[i].placement;
+    struct stay *stay = job->run->stay = stay_new(core->machine, placements, job->component_count, job->status.uid);
     terms.slot_count = stay->slot_count;
     *stay = terms;
     for (size_t i = 0; stay->lends_cpus && i < stay->slot_count; i++)

@@ -1,13 +1,13 @@
-/* Counts the allocations of the jobs that have nodes against the machine, and keeps them on the timeline. */
+/* Counts the placements of the jobs that have nodes against the machine, and keeps them on the timeline. */
 #pragma once
 
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
 
 /* Decides which of each node's CPUs and devices the shares get. */
-void holding_choose_ids(const struct core *core, const JobSpec *spec, Allocation *allocation, arena *pool);
+void holding_choose_ids(const struct core *core, const JobSpec *spec, Placement *placement, arena *pool);
 
-/* The job takes, or gives back, all that its components' allocations name. */
+/* The job takes, or gives back, all that its components' placements name. */
 void holding_take(struct core *core, struct job *job);
 void holding_release(struct core *core, struct job *job);
 

@@ -56,16 +56,16 @@ struct tres_list resources_of_shares(const struct conf *conf, NodeShare *const *
     return resources_tracked(conf, list, pool);
 }
 
-void resources_sum_allocation(const struct conf *conf, Allocation *allocation, arena *pool)
+void resources_sum_placement(const struct conf *conf, Placement *placement, arena *pool)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_sized_new(allocation->n_shares);
-    for (size_t i = 0; i < allocation->n_shares; i++)
-        g_ptr_array_add(names, (void *)allocation->shares[i]->node);
-    allocation->nodes = arena_adopt(pool, hostlist_fold(names));
-    struct tres_list all = resources_of_shares(conf, allocation->shares, allocation->n_shares, pool);
-    for (size_t i = 0; i < allocation->n_licenses; i++)
-        tres_add(pool, &all, arena_printf(pool, "license/%s", allocation->licenses[i]->name),
-                 allocation->licenses[i]->count);
+    g_autoptr(GPtrArray) names = g_ptr_array_sized_new(placement->n_shares);
+    for (size_t i = 0; i < placement->n_shares; i++)
+        g_ptr_array_add(names, (void *)placement->shares[i]->node);
+    placement->nodes = arena_adopt(pool, hostlist_fold(names));
+    struct tres_list all = resources_of_shares(conf, placement->shares, placement->n_shares, pool);
+    for (size_t i = 0; i < placement->n_licenses; i++)
+        tres_add(pool, &all, arena_printf(pool, "license/%s", placement->licenses[i]->name),
+                 placement->licenses[i]->count);
     struct tres_list tracked = resources_tracked(conf, all, pool);
-    TRES_STORE(allocation, resources, tracked);
+    TRES_STORE(placement, resources, tracked);
 }

@@ -19,4 +19,4 @@ struct tres_list resources_tracked(const struct conf *conf, struct tres_list lis
 struct tres_list resources_of_shares(const struct conf *conf, NodeShare *const *shares, size_t count, arena *pool);
 
 /* Sets its nodes and resources from its shares and licences. */
-void resources_sum_allocation(const struct conf *conf, Allocation *allocation, arena *pool);
+void resources_sum_placement(const struct conf *conf, Placement *placement, arena *pool);

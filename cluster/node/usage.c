@@ -12,14 +12,14 @@ int usage_gres_slot(const struct node *node, const GresShare *share)
     return -1;
 }
 
-struct usage usage_of_share(const struct node *node, const Allocation *allocation, const NodeShare *share, uint32_t uid)
+struct usage usage_of_share(const struct node *node, const Placement *placement, const NodeShare *share, uint32_t uid)
 {
     struct usage amount = {
         .cpus = share->cpus,
-        .shared_cpus = allocation->shared ? share->cpus : 0,
+        .shared_cpus = placement->shared ? share->cpus : 0,
         .jobs = 1,
         .uid = uid,
-        .guards = allocation->for_one_user,
+        .guards = placement->for_one_user,
         .memory = share->memory,
     };
     for (size_t i = 0; i < share->n_gres; i++) {

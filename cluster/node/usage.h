@@ -27,8 +27,7 @@ enum direction {
     TAKE = 1,
 };
 
-struct usage usage_of_share(const struct node *node, const Allocation *allocation, const NodeShare *share,
-                            uint32_t uid);
+struct usage usage_of_share(const struct node *node, const Placement *placement, const NodeShare *share, uint32_t uid);
 
 /* What a suspended job keeps. */
 struct usage usage_without_cpus(struct usage amount);

@@ -17,13 +17,13 @@ Loss *loss_find(const struct job *job, const char *node)
 const NodeShare *loss_find_share(const struct job *job, const char *node, uint32_t *component)
 {
     for (uint32_t i = 0; i < job->component_count; i++) {
-        const Allocation *allocation = job->components[i].allocation;
-        for (size_t j = 0; !allocation->farewell && j < allocation->n_shares; j++) {
-            if (!g_str_equal(allocation->shares[j]->node, node))
+        const Placement *placement = job->components[i].placement;
+        for (size_t j = 0; !placement->farewell && j < placement->n_shares; j++) {
+            if (!g_str_equal(placement->shares[j]->node, node))
                 continue;
             if (component)
                 *component = i;
-            return allocation->shares[j];
+            return placement->shares[j];
         }
     }
     return NULL;
@@ -138,7 +138,7 @@ static void shift_limit(struct core *core, struct job *job, int64_t minutes)
 bool loss_extend_limit(struct core *core, struct job *job, uint32_t minutes, GError **err)
 {
     shift_limit(core, job, minutes);
-    if (minutes > 0 && !budget_affords_limit(core, job, err)) {
+    if (minutes > 0 && !allocation_affords_limit(core, job, err)) {
         shift_limit(core, job, -(int64_t)minutes);
         return false;
     }

@@ -29,5 +29,5 @@ void loss_note_replacement(struct core *core, struct job *job, Loss *loss, const
 /* The minutes by which the job may still extend its time limit. */
 uint32_t loss_earned_minutes(const struct core *core, const struct job *job);
 
-/* Does so, by no more than that. Fails as budget_affords_limit does. */
+/* Does so, by no more than that. Fails as allocation_affords_limit does. */
 bool loss_extend_limit(struct core *core, struct job *job, uint32_t minutes, GError **err);

@@ -63,7 +63,7 @@ static bool check_may_go(const struct errand *errand, const char *node, GError *
         return false;
     if (!machine_node(errand->core->machine, node)->record.drain)
         return error_set(err, ERR__BAD_INPUT, "node \"%s\" has not failed, and has not been drained", node);
-    return !g_str_equal(node, errand->job->components[0].allocation->shares[0]->node) ||
+    return !g_str_equal(node, errand->job->components[0].placement->shares[0]->node) ||
            error_set(err, ERR__BAD_INPUT, "job %u cannot do without its first node, \"%s\"", job_id(errand->job), node);
 }
 
@@ -119,7 +119,7 @@ static bool extend(const struct errand *errand, GError **err)
     if (loss_extend_limit(errand->core, errand->job, minutes, &refusal))
         return true;
     if (error_code(refusal) == ERR__UNREACHABLE && !errand->request->expired)
-        return request_hold(errand->core, errand->request, errand->core->budgets, SLICE_WAIT_MS);
+        return request_hold(errand->core, errand->request, errand->core->allocations, SLICE_WAIT_MS);
     g_propagate_error(err, g_steal_pointer(&refusal));
     return false;
 }

@@ -13,7 +13,7 @@ bool replace_is_awaited(const struct job *job)
 {
     if (job->run && !job_is_ending(job))
         EACH_LOSS (loss, job)
-            if (loss->stage == LOSS__STAGE__WANTED && !job->components[loss->component].allocation->farewell)
+            if (loss->stage == LOSS__STAGE__WANTED && !job->components[loss->component].placement->farewell)
                 return true;
     return false;
 }
@@ -67,8 +67,8 @@ static bitmap *find_candidates(const struct core *core, const struct job *job, c
     EACH_LOSS (earlier, job)
         leave_out(nodes, machine, earlier->share->node);
     for (size_t i = 0; i < job->component_count; i++)
-        for (size_t j = 0; j < job->components[i].allocation->n_shares; j++)
-            leave_out(nodes, machine, job->components[i].allocation->shares[j]->node);
+        for (size_t j = 0; j < job->components[i].placement->n_shares; j++)
+            leave_out(nodes, machine, job->components[i].placement->shares[j]->node);
     return nodes;
 }
 
@@ -107,11 +107,11 @@ static void try_to_replace(struct core *core, struct job *job, Loss *loss)
     const struct search search = {
         .machine = core->machine,
         .shape = component->spec->shape,
-        .partition = machine_partition(core->machine, component->allocation->partition),
+        .partition = machine_partition(core->machine, component->placement->partition),
         .outlook = &outlook,
         .uid = job->status.uid,
     };
-    if (!search.shape || !search.partition || component->allocation->farewell)
+    if (!search.shape || !search.partition || component->placement->farewell)
         return;
     g_autoptr(bitmap) candidates = find_candidates(core, job, loss, &search);
     struct load load = load_of(loss->share, search.shape);

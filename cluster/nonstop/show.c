@@ -22,18 +22,18 @@ static TroubledNode *add_node(NonstopView *view, const NodeShare *share, const c
 static void add_failing(NonstopView *view, const struct core *core, const struct job *job, size_t component,
                         arena *pool)
 {
-    const Allocation *allocation = job->components[component].allocation;
-    for (size_t i = 0; i < allocation->n_shares; i++) {
-        const struct node *node = machine_node(core->machine, allocation->shares[i]->node);
+    const Placement *placement = job->components[component].placement;
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        const struct node *node = machine_node(core->machine, placement->shares[i]->node);
         if (node && node->record.drain && !loss_find(job, node->conf->name))
-            add_node(view, allocation->shares[i], "failing", node->record.reason, pool);
+            add_node(view, placement->shares[i], "failing", node->record.reason, pool);
     }
 }
 
 static bool must_wait(const struct job *job, const NonstopQuery *query)
 {
     for (size_t i = 0; i < job->component_count; i++)
-        if (job->components[i].allocation->n_leaving > 0 && (query->until_resized || query->until_replaced))
+        if (job->components[i].placement->n_leaving > 0 && (query->until_resized || query->until_replaced))
             return true;
     return query->until_replaced && replace_is_awaited(job);
 }

@@ -43,7 +43,7 @@ static bool check_qos(const struct core *core, struct policy_names names, const 
         return error_set(err, ERR__INVALID_QOS, "user \"%s\" has no default QOS in account \"%s\"", names.user,
                          names.account);
     for (const struct tree_node *above = node; above; above = above->parent)
-        if (budget_offers_qos(core, above->association->account, names.qos))
+        if (allocation_offers_qos(core, above->association->account, names.qos))
             return true;
     return names_include(node->association->qos, node->association->n_qos, names.qos) ||
            error_set(err, ERR__INVALID_QOS, "user \"%s\" may not use QOS \"%s\" in account \"%s\"", names.user,

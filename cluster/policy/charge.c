@@ -92,16 +92,16 @@ static void change_rates(struct core *core, const struct charge *charge, int sig
 
 void charge_follow(struct core *core, const struct job *job, size_t component, struct charge **charge)
 {
-    if (job->status.state != JOB_STATE__RUNNING || job->components[component].allocation->n_shares == 0) {
+    if (job->status.state != JOB_STATE__RUNNING || job->components[component].placement->n_shares == 0) {
         charge_stop(core, charge);
         return;
     }
     /* A job that only holds its nodes, until its claim is granted, has no segment yet. */
-    if (*charge || !job->components[component].allocation->has_segment)
+    if (*charge || !job->components[component].placement->has_segment)
         return;
     g_autoptr(arena) pool = arena_new();
     *charge =
-        charge_new(core, pb_unpack(pool, &segment__descriptor, job->components[component].allocation->segment, NULL));
+        charge_new(core, pb_unpack(pool, &segment__descriptor, job->components[component].placement->segment, NULL));
     change_rates(core, *charge, 1);
 }
 

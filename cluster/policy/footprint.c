@@ -7,20 +7,20 @@
 #include "cluster/select/shape.h"
 #include "common/policy/usage.h"
 
-static double billing_of(const struct core *core, const Allocation *allocation, const char *partition)
+static double billing_of(const struct core *core, const Placement *placement, const char *partition)
 {
-    return policy_billing(core, machine_partition(core->machine, partition), allocation->resources,
-                          allocation->n_resources);
+    return policy_billing(core, machine_partition(core->machine, partition), placement->resources,
+                          placement->n_resources);
 }
 
-double allocation_amount(const struct core *core, const Allocation *allocation, const char *partition,
-                         const char *resource)
+double placement_amount(const struct core *core, const Placement *placement, const char *partition,
+                        const char *resource)
 {
     if (g_str_equal(resource, COUNTER_WALL))
         return 1;
     if (g_str_equal(resource, "billing"))
-        return floor(billing_of(core, allocation, partition));
-    return (double)tres_count(TRES_LIST(allocation, resources), resource);
+        return floor(billing_of(core, placement, partition));
+    return (double)tres_count(TRES_LIST(placement, resources), resource);
 }
 
 /* wanted is "gpu" or "gpu:a100". */
@@ -40,12 +40,12 @@ static uint64_t gres_on_node(const NodeShare *share, const char *wanted)
     return count;
 }
 
-double allocation_amount_per_node(const struct core *core, const Allocation *allocation, const char *partition,
-                                  const char *resource)
+double placement_amount_per_node(const struct core *core, const Placement *placement, const char *partition,
+                                 const char *resource)
 {
     double most = 0;
-    for (size_t i = 0; i < allocation->n_shares; i++) {
-        const NodeShare *share = allocation->shares[i];
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        const NodeShare *share = placement->shares[i];
         if (g_str_equal(resource, "cpu"))
             most = fmax(most, share->cpus);
         else if (g_str_equal(resource, "mem"))
@@ -53,8 +53,8 @@ double allocation_amount_per_node(const struct core *core, const Allocation *all
         else if (g_str_has_prefix(resource, "gres/"))
             most = fmax(most, (double)gres_on_node(share, resource + strlen("gres/")));
     }
-    double nodes = fmax(allocation_amount(core, allocation, partition, "node"), 1);
-    return fmax(most, allocation_amount(core, allocation, partition, resource) / nodes);
+    double nodes = fmax(placement_amount(core, placement, partition, "node"), 1);
+    return fmax(most, placement_amount(core, placement, partition, resource) / nodes);
 }
 
 double reckoned_minutes(const struct job *job)
@@ -68,7 +68,7 @@ static void add_amount(struct footprint *footprint, const char *resource, double
 }
 
 struct footprint *footprint_new(const struct core *core, const struct job *job, size_t component,
-                                const Allocation *allocation)
+                                const Placement *placement)
 {
     const struct spec *spec = job->components[component].spec;
     struct footprint *footprint = g_new(struct footprint, 1);
@@ -80,16 +80,16 @@ struct footprint *footprint_new(const struct core *core, const struct job *job, 
         .paused = job->status.state == JOB_STATE__SUSPENDED,
     };
 
-    for (size_t i = 0; i < allocation->n_resources; i++)
-        if (!g_str_equal(allocation->resources[i]->name, "billing"))
-            add_amount(footprint, allocation->resources[i]->name, (double)allocation->resources[i]->count);
-    add_amount(footprint, "billing", allocation_amount(core, allocation, allocation->partition, "billing"));
+    for (size_t i = 0; i < placement->n_resources; i++)
+        if (!g_str_equal(placement->resources[i]->name, "billing"))
+            add_amount(footprint, placement->resources[i]->name, (double)placement->resources[i]->count);
+    add_amount(footprint, "billing", placement_amount(core, placement, placement->partition, "billing"));
     add_amount(footprint, COUNTER_WALL, 1);
 
-    if (allocation_is_placed(spec, allocation)) {
-        footprint->nodes = g_ptr_array_sized_new((unsigned)allocation->n_shares);
-        for (size_t i = 0; i < allocation->n_shares; i++)
-            g_ptr_array_add(footprint->nodes, (char *)g_intern_string(allocation->shares[i]->node));
+    if (placement_is_placed(spec, placement)) {
+        footprint->nodes = g_ptr_array_sized_new((unsigned)placement->n_shares);
+        for (size_t i = 0; i < placement->n_shares; i++)
+            g_ptr_array_add(footprint->nodes, (char *)g_intern_string(placement->shares[i]->node));
     }
     return footprint;
 }
@@ -101,7 +101,7 @@ void footprint_free(struct footprint *footprint)
     g_free(footprint);
 }
 
-bool allocation_is_placed(const struct spec *spec, const Allocation *allocation)
+bool placement_is_placed(const struct spec *spec, const Placement *placement)
 {
-    return !spec->shape || allocation != spec->shape->least;
+    return !spec->shape || placement != spec->shape->least;
 }

@@ -18,21 +18,21 @@ struct footprint {
     bool paused;
 };
 
-/* For a job that has started, or that is about to with this allocation. */
+/* For a job that has started, or that is about to with this placement. */
 struct footprint *footprint_new(const struct core *core, const struct job *job, size_t component,
-                                const Allocation *allocation);
+                                const Placement *placement);
 void footprint_free(struct footprint *footprint);
 
-/* How much of a resource, or of billing or wall, an allocation has. */
-double allocation_amount(const struct core *core, const Allocation *allocation, const char *partition,
-                         const char *resource);
+/* How much of a resource, or of billing or wall, a placement has. */
+double placement_amount(const struct core *core, const Placement *placement, const char *partition,
+                        const char *resource);
 
 /* The most that it has on any one node. */
-double allocation_amount_per_node(const struct core *core, const Allocation *allocation, const char *partition,
-                                  const char *resource);
+double placement_amount_per_node(const struct core *core, const Placement *placement, const char *partition,
+                                 const char *resource);
 
 /* The job's time limit, with RECKONED_LIMIT_MINUTES for none. */
 double reckoned_minutes(const struct job *job);
 
 /* Whether its nodes are really chosen, unlike those of the least that the spec could do with. */
-bool allocation_is_placed(const struct spec *spec, const Allocation *allocation);
+bool placement_is_placed(const struct spec *spec, const Placement *placement);

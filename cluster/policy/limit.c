@@ -10,7 +10,7 @@
 
 static double amount(const struct check *check, const struct demand *demand)
 {
-    return allocation_amount(demand->core, demand->allocation, demand->partition, check->resource);
+    return placement_amount(demand->core, demand->placement, demand->partition, check->resource);
 }
 
 static double unless_alone(const struct demand *demand, double others)
@@ -38,7 +38,7 @@ static struct reading resources_held(const struct check *check, const struct dem
 {
     struct reading reading = {unless_alone(demand, meter_held(check->meter, check->resource)), amount(check, demand)};
     if (g_str_equal(check->resource, "node") && demand->placed)
-        reading.asked = meter_new_nodes(check->meter, demand->allocation);
+        reading.asked = meter_new_nodes(check->meter, demand->placement);
     else if (g_str_equal(check->resource, "node"))
         reading.asked = fmax(reading.asked - reading.used, 0);
     return reading;
@@ -69,7 +69,7 @@ static struct reading job_size(const struct check *check, const struct demand *d
 static struct reading job_size_per_node(const struct check *check, const struct demand *demand)
 {
     return (struct reading){
-        0, allocation_amount_per_node(demand->core, demand->allocation, demand->partition, check->resource)};
+        0, placement_amount_per_node(demand->core, demand->placement, demand->partition, check->resource)};
 }
 
 static struct reading job_minutes(const struct check *check, const struct demand *demand)

@@ -33,9 +33,9 @@ enum limit_trait {
 /* One component of a job, as limits see it. */
 struct demand {
     const struct core *core;
-    const Allocation *allocation;
+    const Placement *placement;
     const char *partition;
-    bool placed; /* whether the allocation's nodes are really chosen */
+    bool placed; /* whether the placement's nodes are really chosen */
     bool alone;  /* judge it as if no other job were running */
     uint32_t priority;
     double jobs;        /* how many are being submitted */

@@ -93,10 +93,10 @@ double meter_minutes_to_run(const struct meter *meter, const char *resource, int
     return gauge ? fmax(gauge->to_run_at_epoch - gauge->to_run_slope * (double)(now - meter->epoch), 0) / 60 : 0;
 }
 
-double meter_new_nodes(const struct meter *meter, const Allocation *allocation)
+double meter_new_nodes(const struct meter *meter, const Placement *placement)
 {
     double count = 0;
-    for (size_t i = 0; i < allocation->n_shares; i++)
-        count += !g_hash_table_contains(meter->nodes, allocation->shares[i]->node);
+    for (size_t i = 0; i < placement->n_shares; i++)
+        count += !g_hash_table_contains(meter->nodes, placement->shares[i]->node);
     return count;
 }

@@ -30,5 +30,5 @@ double meter_held(const struct meter *meter, const char *resource);
 /* The resource-minutes that they would yet be charged if each ran to its time limit. */
 double meter_minutes_to_run(const struct meter *meter, const char *resource, int64_t now);
 
-/* How many of an allocation's nodes none of the jobs use. */
-double meter_new_nodes(const struct meter *meter, const Allocation *allocation);
+/* How many of a placement's nodes none of the jobs use. */
+double meter_new_nodes(const struct meter *meter, const Placement *placement);

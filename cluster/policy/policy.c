@@ -58,7 +58,7 @@ static void adopt(struct core *core, const Policy *version)
 {
     struct book *old = core->policy->book;
     core->policy->book = book_new(version, old->edition + 1);
-    budgets_adopt(core, core->policy->book->policy);
+    allocations_adopt(core, core->policy->book->policy);
     book_free(old);
     ranking_forget(core->policy->ranking);
 }

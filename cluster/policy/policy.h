@@ -54,10 +54,10 @@ void policy_track(struct core *core, struct job *job);
 void policy_forget(struct core *core, struct job *job);
 
 /* The reason ("AssocGrpCpuLimit") why a limit keeps this pending job from starting now, or NULL. Of an array's
- * waiting tasks it judges one. allocations has one for each component: first each shape's least, with partition
+ * waiting tasks it judges one. placements has one for each component: first each shape's least, with partition
  * standing for the first component's, and once nodes are chosen the real ones. */
 const char *policy_blocks(struct core *core, const struct job *job, const struct partition *partition,
-                          const Allocation *const *allocations);
+                          const Placement *const *placements);
 
 /* Whether a job that finds no room may keep nodes from the jobs behind it: not with the QOS flag NoReserve, nor with
  * a priority below MinPrioThreshold. */

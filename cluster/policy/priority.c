@@ -23,7 +23,7 @@ static double normalized(const struct core *core, enum priority_flag unless, dou
     return core->conf->priority.flags & unless ? amount : part(amount, whole);
 }
 
-static const Allocation *least_of(const struct job *job)
+static const Placement *least_of(const struct job *job)
 {
     const struct shape *shape = job->components[0].spec->shape;
     return shape ? shape->least : NULL;
@@ -39,7 +39,7 @@ static double age_factor(const struct core *core, const struct job *job)
 static double size_factor(const struct core *core, const struct job *job)
 {
     const struct priority_conf *conf = &core->conf->priority;
-    const Allocation *least = least_of(job);
+    const Placement *least = least_of(job);
     if (!least || !conf->weight_job_size)
         return 0;
     double cpus = part((double)tres_count(TRES_LIST(least, resources), "cpu"), (double)core->machine->total_cpus);
@@ -62,8 +62,8 @@ static double partition_factor(const struct core *core, const struct partition *
 static double resource_factor(const struct core *core, const struct job *job, const struct partition *partition,
                               const char *resource)
 {
-    const Allocation *least = least_of(job);
-    double amount = least ? allocation_amount(core, least, partition->conf->name, resource) : 0;
+    const Placement *least = least_of(job);
+    double amount = least ? placement_amount(core, least, partition->conf->name, resource) : 0;
     return normalized(core, PRIORITY_NO_NORMAL_TRES, amount,
                       (double)tres_count(ranking_capacity(core, partition), resource));
 }

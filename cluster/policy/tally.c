@@ -134,16 +134,16 @@ static void track_part(struct core *core, const struct job *job, size_t index)
 {
     struct tally *tally = job->tally;
     struct tally_part *part = &tally->parts[index];
-    const Allocation *held = holds_resources(job) ? job->components[index].allocation : NULL;
-    const Allocation *allocation = held && held->n_shares > 0 ? held : NULL;
-    const char *partition = allocation ? allocation->partition : job->components[index].spec->message->partition;
+    const Placement *held = holds_resources(job) ? job->components[index].placement : NULL;
+    const Placement *placement = held && held->n_shares > 0 ? held : NULL;
+    const char *partition = placement ? placement->partition : job->components[index].spec->message->partition;
     const struct binding *binding = tally_binding(core, job, index, partition);
 
     if (index == 0 && (binding != part->binding || !wants_to_accrue(job)))
         stop_accruing(core, tally);
     part->binding = binding;
-    if (allocation && binding->meters->len > 0)
-        part->footprint = footprint_new(core, job, index, allocation);
+    if (placement && binding->meters->len > 0)
+        part->footprint = footprint_new(core, job, index, placement);
     count_part(part, tally->submitted, 1);
     charge_follow(core, job, index, &part->charge);
 }

@@ -17,13 +17,13 @@ static double time_factor(const Qos *qos)
 }
 
 struct demand verdict_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
-                             const Allocation *allocation)
+                             const Placement *placement)
 {
     return (struct demand){
         .core = core,
-        .allocation = allocation,
-        .partition = allocation->partition,
-        .placed = allocation_is_placed(job->components[component].spec, allocation),
+        .placement = placement,
+        .partition = placement->partition,
+        .placed = placement_is_placed(job->components[component].spec, placement),
         .minutes = reckoned_minutes(job),
         .time_factor = time_factor(qos),
     };
@@ -111,7 +111,7 @@ bool policy_would_admit_again(struct core *core, const struct job *job)
 }
 
 static const char *judge_start(struct core *core, const struct job *job, size_t component,
-                               const struct binding *binding, const Allocation *allocation)
+                               const struct binding *binding, const Placement *placement)
 {
     if (binding->fault)
         return binding->fault;
@@ -120,7 +120,7 @@ static const char *judge_start(struct core *core, const struct job *job, size_t 
     if (binding->checks->len == 0)
         return NULL;
 
-    struct demand demand = verdict_demand(core, job, component, binding->qos, allocation);
+    struct demand demand = verdict_demand(core, job, component, binding->qos, placement);
     demand.partition = binding->names.partition;
     const struct check *breach = binding_first_breach(binding, STAGE_START, &demand);
     core->policy->waiting_for_time |= breach && (breach->kind->traits & LIMIT_EASES);
@@ -134,7 +134,7 @@ static void count_running(const struct tally_part *part, int sign)
 }
 
 const char *policy_blocks(struct core *core, const struct job *job, const struct partition *partition,
-                          const Allocation *const *allocations)
+                          const Placement *const *placements)
 {
     struct tally_part passed[MAX_JOB_COMPONENTS];
     size_t counted = 0;
@@ -142,10 +142,10 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
 
     for (size_t i = 0; i < job->component_count && !reason; i++) {
         const struct binding *binding =
-            tally_binding(core, job, i, i == 0 ? partition->conf->name : allocations[i]->partition);
-        reason = judge_start(core, job, i, binding, allocations[i]);
+            tally_binding(core, job, i, i == 0 ? partition->conf->name : placements[i]->partition);
+        reason = judge_start(core, job, i, binding, placements[i]);
         if (!reason && i + 1 < job->component_count) {
-            passed[counted] = (struct tally_part){binding, footprint_new(core, job, i, allocations[i])};
+            passed[counted] = (struct tally_part){binding, footprint_new(core, job, i, placements[i])};
             count_running(&passed[counted++], 1);
         }
     }
@@ -153,7 +153,7 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
         count_running(&passed[--counted], -1);
         footprint_free(passed[counted].footprint);
     }
-    return reason ? reason : budget_blocks(core, job, partition, allocations);
+    return reason ? reason : allocation_blocks(core, job, partition, placements);
 }
 
 bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,
@@ -177,7 +177,7 @@ static const struct check *find_overdrawn(const struct core *core, const struct 
 {
     const struct binding *binding = job->tally->parts[component].binding;
     const struct demand demand =
-        verdict_demand(core, job, component, binding->qos, job->components[component].allocation);
+        verdict_demand(core, job, component, binding->qos, job->components[component].placement);
     EACH_CHECK (check, binding)
         if ((check->kind->traits & LIMIT_ON_PAST_USE) && check_is_breached(check, &demand))
             return check;
@@ -187,7 +187,7 @@ static const struct check *find_overdrawn(const struct core *core, const struct 
 static bool is_overdrawn(const struct core *core, const struct job *job)
 {
     for (size_t i = 0; job->status.state == JOB_STATE__RUNNING && i < job->component_count; i++)
-        if (job->components[i].allocation->n_shares > 0 && find_overdrawn(core, job, i))
+        if (job->components[i].placement->n_shares > 0 && find_overdrawn(core, job, i))
             return true;
     return false;
 }

@@ -5,9 +5,9 @@
 #include "cluster/job/job.h"
 #include "cluster/policy/binding.h"
 
-/* One component of a job, under its QOS, as if it had that allocation. */
+/* One component of a job, under its QOS, as if it had that placement. */
 struct demand verdict_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
-                             const Allocation *allocation);
+                             const Placement *placement);
 
 /* Whether the fairshare factor is less than the QOS's UsageThreshold. */
 bool verdict_is_below_threshold(struct core *core, const struct binding *binding);

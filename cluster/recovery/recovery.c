@@ -72,7 +72,7 @@ static bool runs_as_it_did(const struct job *job, const RunFate *fate)
     if (job_is_away(job))
         return fate->state != JOB_STATE__PENDING;
     return fate->state == job->status.state && fate->suspend_time == job->run->status.suspend_time &&
-           g_strcmp0(fate->nodes, job->components[0].allocation->nodes) == 0 &&
+           g_strcmp0(fate->nodes, job->components[0].placement->nodes) == 0 &&
            fate->steps_begun == job->run->status.next_step && fate->steps_running == job->run->steps->len;
 }
 
@@ -91,7 +91,7 @@ static void vacate(struct core *core, struct job *job)
             if (part->node)
                 g_ptr_array_remove(part->node->parts, part);
     holding_release(core, job);
-    budget_release(core, job);
+    allocation_release(core, job);
     if (!job_is_ending(job))
         job_apply(job, JOB_EVENT_END, 0);
 }

@@ -14,13 +14,13 @@ enum {
 static size_t bulk_of(const struct match *match)
 {
     const struct component *component = &match->job->components[match->component];
-    return spec_size(component->spec) + (component->allocation ? component->allocation->n_shares * BYTES_PER_SHARE : 0);
+    return spec_size(component->spec) + (component->placement ? component->placement->n_shares * BYTES_PER_SHARE : 0);
 }
 
 static bool in_hidden_partition(const struct core *core, const struct match *match)
 {
     const struct component *component = &match->job->components[match->component];
-    const char *name = component->allocation ? component->allocation->partition : component->spec->message->partition;
+    const char *name = component->placement ? component->placement->partition : component->spec->message->partition;
     const struct partition *partition = machine_partition(core->machine, name);
     return partition && partition->conf->hidden;
 }

@@ -3,7 +3,7 @@
 
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
-#include "cluster/policy/tenancy.h"
+#include "cluster/policy/reservation_period.h"
 #include "cluster/request/handlers.h"
 #include "cluster/reserve/access.h"
 #include "cluster/reserve/choose.h"
@@ -56,7 +56,7 @@ static bool change_lists(const struct core *core, struct reservation *draft, con
     draft->period = reservation_period(draft->flags);
     if (!record->users && !record->accounts)
         return error_set(err, ERR__BAD_INPUT, "a reservation needs Users or Accounts");
-    return !accounts || tenancy_check_accounts(core, record->accounts, err);
+    return !accounts || reservation_period_check_accounts(core, record->accounts, err);
 }
 
 /* Nodes that are named, or all of a partition's. */

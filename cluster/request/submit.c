@@ -213,7 +213,7 @@ bool handle_job_test(struct core *core, struct request *request, GError **err)
     forecast->id = jobs_next_id(core);
     uint32_t count = draft.array ? bitmap_count(draft.array->tasks) : 1;
     for (size_t i = 0; i < draft.job->component_count; i++) {
-        Quote *quote = budget_quote(core, draft.job, i, forecast->partition, count, request->pool);
+        Quote *quote = allocation_quote(core, draft.job, i, forecast->partition, count, request->pool);
         if (quote)
             PB_ADD(request->pool, forecast, quotes, quote);
     }

@@ -222,11 +222,11 @@ static bool is_admissible(struct core *core, struct request *request, const stru
     if (was_admitted_here(job))
         return admit_job(core, job, 0, err);
     g_autoptr(GError) refusal = NULL;
-    if (!job->run || job_time_limit(job) <= old_limit || budget_affords_limit(core, job, &refusal))
+    if (!job->run || job_time_limit(job) <= old_limit || allocation_affords_limit(core, job, &refusal))
         return true;
     if (error_code(refusal) == ERR__UNREACHABLE && !request->expired &&
         ((const JobFailures *)request->reply)->done == 0)
-        request_hold(core, request, core->budgets, SLICE_WAIT_MS);
+        request_hold(core, request, core->allocations, SLICE_WAIT_MS);
     else
         g_propagate_error(err, g_steal_pointer(&refusal));
     return false;

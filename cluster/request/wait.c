@@ -1,4 +1,4 @@
-/* What a command that stays with its job asks: to hear when it starts or ends, and to give its allocation back. */
+/* What a command that stays with its job asks: to hear when it starts or ends, and to give its nodes back. */
 #include "cluster/chore/bracket.h"
 #include "cluster/fed/roam.h"
 #include "cluster/job/array.h"

@@ -1,6 +1,6 @@
 #include "cluster/reserve/access.h"
 
-#include "cluster/policy/tenancy.h"
+#include "cluster/policy/reservation_period.h"
 #include "common/text/list.h"
 
 static bool names_user(const Reservation *record, const char *user)
@@ -10,7 +10,8 @@ static bool names_user(const Reservation *record, const char *user)
 
 static bool admits(const struct core *core, const Reservation *record, const char *user, const char *account)
 {
-    return names_user(record, user) && (!record->accounts || tenancy_is_within(core, account, record->accounts));
+    return names_user(record, user) &&
+           (!record->accounts || reservation_period_is_within(core, account, record->accounts));
 }
 
 bool reservation_check_job(const struct core *core, const char *user, const JobSpec *spec, GError **err)
@@ -36,5 +37,6 @@ const char *reservation_reason(const struct core *core, const struct job *job)
 bool reservation_admits_user(const struct core *core, const struct reservation *reservation, const char *user)
 {
     const Reservation *record = reservation->record;
-    return user && names_user(record, user) && (!record->accounts || tenancy_has_user(core, user, record->accounts));
+    return user && names_user(record, user) &&
+           (!record->accounts || reservation_period_has_user(core, user, record->accounts));
 }

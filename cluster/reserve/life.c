@@ -3,7 +3,7 @@
 #include "cluster/job/review.h"
 #include "cluster/job/table.h"
 #include "cluster/node/resources.h"
-#include "cluster/policy/tenancy.h"
+#include "cluster/policy/reservation_period.h"
 #include "cluster/reserve/flags.h"
 #include "cluster/sched/sched.h"
 #include "common/text/hostlist.h"
@@ -57,17 +57,17 @@ static void store(struct core *core, const struct reservation *reservation)
 static void account(struct core *core, const struct reservation *reservation, int64_t end_time)
 {
     const Reservation *record = reservation->record;
-    Tenancy tenancy = TENANCY__INIT;
-    tenancy.id = record->id;
-    tenancy.name = record->name;
-    tenancy.start_time = record->held_since;
-    tenancy.end_time = MAX(end_time, record->held_since);
-    tenancy.nodes = record->nodes;
-    tenancy.maintenance = (reservation->flags & RESERVATION_MAINT) != 0;
-    TRES_STORE(&tenancy, resources, TRES_LIST(record, resources));
-    tenancy_add_payers(core, &tenancy, record->users, record->accounts, core->batch->pool);
+    ReservationPeriod reservation_period = RESERVATION_PERIOD__INIT;
+    reservation_period.id = record->id;
+    reservation_period.name = record->name;
+    reservation_period.start_time = record->held_since;
+    reservation_period.end_time = MAX(end_time, record->held_since);
+    reservation_period.nodes = record->nodes;
+    reservation_period.maintenance = (reservation->flags & RESERVATION_MAINT) != 0;
+    TRES_STORE(&reservation_period, resources, TRES_LIST(record, resources));
+    reservation_period_add_payers(core, &reservation_period, record->users, record->accounts, core->batch->pool);
     Change change = CHANGE__INIT;
-    change.tenancy = &tenancy;
+    change.reservation_period = &reservation_period;
     batch_record(core->batch, &change);
 }
 

@@ -10,9 +10,9 @@
 static bool is_cancelled_there(const struct job *job, const char *node)
 {
     for (size_t i = 1; i < job->component_count; i++) {
-        const Allocation *allocation = job->components[i].allocation;
-        for (size_t j = 0; allocation->farewell && j < allocation->n_shares; j++)
-            if (g_str_equal(allocation->shares[j]->node, node))
+        const Placement *placement = job->components[i].placement;
+        for (size_t j = 0; placement->farewell && j < placement->n_shares; j++)
+            if (g_str_equal(placement->shares[j]->node, node))
                 return true;
     }
     return false;
@@ -20,7 +20,7 @@ static bool is_cancelled_there(const struct job *job, const char *node)
 
 static bool survives_without(const struct job *job, const char *node)
 {
-    return (job_spec(job)->no_kill && !g_str_equal(node, job->components[0].allocation->shares[0]->node)) ||
+    return (job_spec(job)->no_kill && !g_str_equal(node, job->components[0].placement->shares[0]->node)) ||
            is_cancelled_there(job, node);
 }
 
@@ -84,8 +84,8 @@ void fault_drop_doubtful_parts(struct core *core, struct node *node, GHashTable 
 static bool holds_vanished_node(const struct core *core, const struct job *job)
 {
     for (size_t i = 0; i < job->component_count; i++)
-        for (size_t j = 0; j < job->components[i].allocation->n_shares; j++)
-            if (!machine_node(core->machine, job->components[i].allocation->shares[j]->node))
+        for (size_t j = 0; j < job->components[i].placement->n_shares; j++)
+            if (!machine_node(core->machine, job->components[i].placement->shares[j]->node))
                 return true;
     return false;
 }

@@ -10,7 +10,7 @@
 /* From now on the component shows these, whatever becomes of the job. */
 static void begin_farewell(struct job *job, size_t component, const JobView *present, JobState outcome)
 {
-    JobView *farewell = job->components[component].allocation->farewell = PB_NEW(job->run->pool, job_view);
+    JobView *farewell = job->components[component].placement->farewell = PB_NEW(job->run->pool, job_view);
     farewell->id = present->id;
     farewell->nodes = present->nodes;
     TRES_STORE(farewell, allocated, TRES_LIST(present, allocated));
@@ -24,31 +24,31 @@ static void begin_farewell(struct job *job, size_t component, const JobView *pre
 
 static void finish_farewell(struct core *core, struct job *job, size_t component)
 {
-    Allocation *allocation = job->components[component].allocation;
+    Placement *placement = job->components[component].placement;
     const JobView *present = job_view(core, job, component, VIEW_RESOURCES, core->batch->pool);
-    if (!allocation->farewell)
+    if (!placement->farewell)
         begin_farewell(job, component, present, JOB_STATE__NODE_FAIL);
-    PB_SET(allocation->farewell, end_time, core->now);
-    PB_SET(allocation->farewell, elapsed, job->run->status.elapsed);
-    PB_SET(allocation->farewell, extra_cpu_seconds, allocation->extra_cpu_seconds);
-    PB_SET(allocation->farewell, suspended_seconds, present->suspended_seconds);
+    PB_SET(placement->farewell, end_time, core->now);
+    PB_SET(placement->farewell, elapsed, job->run->status.elapsed);
+    PB_SET(placement->farewell, extra_cpu_seconds, placement->extra_cpu_seconds);
+    PB_SET(placement->farewell, suspended_seconds, present->suspended_seconds);
     EACH_ITEM (struct step, step, job->run->steps)
         step_conclude_component(core, step, component);
 }
 
-static void replace_shares(struct core *core, struct job *job, Allocation *allocation, NodeShare **shares, size_t count)
+static void replace_shares(struct core *core, struct job *job, Placement *placement, NodeShare **shares, size_t count)
 {
     arena *pool = job->run->pool;
-    int64_t cpus_before = (int64_t)tres_count(TRES_LIST(allocation, resources), "cpu");
-    allocation->shares = shares;
-    allocation->n_shares = count;
+    int64_t cpus_before = (int64_t)tres_count(TRES_LIST(placement, resources), "cpu");
+    placement->shares = shares;
+    placement->n_shares = count;
     if (count == 0)
-        allocation->n_licenses = 0;
-    resources_sum_allocation(core->conf, allocation, pool);
-    struct tres_list billed = job_resources(core, allocation, pool);
-    TRES_STORE(allocation, resources, billed);
+        placement->n_licenses = 0;
+    resources_sum_placement(core->conf, placement, pool);
+    struct tres_list billed = job_resources(core, placement, pool);
+    TRES_STORE(placement, resources, billed);
     int64_t cpus_lost = cpus_before - (int64_t)tres_count(billed, "cpu");
-    PB_SET(allocation, extra_cpu_seconds, allocation->extra_cpu_seconds + cpus_lost * job->run->status.elapsed);
+    PB_SET(placement, extra_cpu_seconds, placement->extra_cpu_seconds + cpus_lost * job->run->status.elapsed);
 }
 
 /* Gives a component these shares, whose CPUs and devices are chosen, in place of its own. The job's segments close, and
@@ -64,7 +64,7 @@ static void resize_component(struct core *core, struct job *job, size_t componen
         finish_farewell(core, job, component);
     policy_forget(core, job);
     holding_release(core, job);
-    replace_shares(core, job, job->components[component].allocation, copies, count);
+    replace_shares(core, job, job->components[component].placement, copies, count);
     holding_take(core, job);
     segment_reprice(core, job, component);
     if (was_charged)
@@ -74,8 +74,8 @@ static void resize_component(struct core *core, struct job *job, size_t componen
 
 void resize_add_node(struct core *core, struct job *job, size_t component, NodeShare *share)
 {
-    Allocation grown = *job->components[component].allocation;
-    holding_choose_ids(core, job->components[component].spec->message, &(Allocation){.n_shares = 1, .shares = &share},
+    Placement grown = *job->components[component].placement;
+    holding_choose_ids(core, job->components[component].spec->message, &(Placement){.n_shares = 1, .shares = &share},
                        core->batch->pool);
     PB_APPEND(core->batch->pool, &grown, shares, share);
     resize_component(core, job, component, grown.shares, grown.n_shares);
@@ -112,19 +112,19 @@ static bool dismiss_parts(struct core *core, const struct job *job, GHashTable *
 
 static void let_nodes_go(struct core *core, struct job *job, size_t component)
 {
-    Allocation *allocation = job->components[component].allocation;
+    Placement *placement = job->components[component].placement;
     g_autoptr(GHashTable) leaving = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < allocation->n_leaving; i++)
-        g_hash_table_add(leaving, (void *)allocation->leaving[i]);
+    for (size_t i = 0; i < placement->n_leaving; i++)
+        g_hash_table_add(leaving, (void *)placement->leaving[i]);
     if (dismiss_parts(core, job, leaving, false) || dismiss_parts(core, job, leaving, true)) {
         job_changed(core, job);
         return;
     }
     g_autoptr(GPtrArray) staying = g_ptr_array_new();
-    for (size_t i = 0; i < allocation->n_shares; i++)
-        if (!g_hash_table_contains(leaving, allocation->shares[i]->node))
-            g_ptr_array_add(staying, allocation->shares[i]);
-    allocation->n_leaving = 0;
+    for (size_t i = 0; i < placement->n_shares; i++)
+        if (!g_hash_table_contains(leaving, placement->shares[i]->node))
+            g_ptr_array_add(staying, placement->shares[i]);
+    placement->n_leaving = 0;
     resize_component(core, job, component, (NodeShare **)staying->pdata, staying->len);
 }
 
@@ -133,40 +133,40 @@ void resize_proceed(struct core *core, struct job *job)
     if (job_is_ending(job) || awaits_dismissed_part(job))
         return;
     for (size_t i = 0; i < job->component_count; i++)
-        if (job->components[i].allocation->n_leaving > 0)
+        if (job->components[i].placement->n_leaving > 0)
             let_nodes_go(core, job, i);
 }
 
 /* The shares from first up to end join those that are leaving already. */
 static void mark_leaving(struct core *core, struct job *job, size_t component, size_t first, size_t end)
 {
-    Allocation *allocation = job->components[component].allocation;
-    const char **names = ARENA_NEW(job->run->pool, const char *, allocation->n_leaving + end - first);
-    for (size_t i = 0; i < allocation->n_leaving; i++)
-        names[i] = allocation->leaving[i];
+    Placement *placement = job->components[component].placement;
+    const char **names = ARENA_NEW(job->run->pool, const char *, placement->n_leaving + end - first);
+    for (size_t i = 0; i < placement->n_leaving; i++)
+        names[i] = placement->leaving[i];
     for (size_t i = first; i < end; i++)
-        names[allocation->n_leaving++] = allocation->shares[i]->node;
-    allocation->leaving = names;
+        names[placement->n_leaving++] = placement->shares[i]->node;
+    placement->leaving = names;
     let_nodes_go(core, job, component);
 }
 
 void resize_cancel_component(struct core *core, struct job *job, size_t component, uint32_t uid)
 {
-    Allocation *allocation = job->components[component].allocation;
-    if (job_is_ending(job) || allocation->farewell)
+    Placement *placement = job->components[component].placement;
+    if (job_is_ending(job) || placement->farewell)
         return;
     begin_farewell(job, component, job_view(core, job, component, VIEW_RESOURCES, core->batch->pool),
                    JOB_STATE__CANCELLED);
-    PB_SET(allocation->farewell, cancelled_by, uid);
-    mark_leaving(core, job, component, 0, allocation->n_shares);
+    PB_SET(placement->farewell, cancelled_by, uid);
+    mark_leaving(core, job, component, 0, placement->n_shares);
 }
 
 void resize_drop_node(struct core *core, struct job *job, const char *node)
 {
     for (size_t i = 0; i < job->component_count && !job_is_ending(job); i++) {
-        const Allocation *allocation = job->components[i].allocation;
-        for (size_t j = 0; j < allocation->n_shares; j++)
-            if (g_str_equal(allocation->shares[j]->node, node))
+        const Placement *placement = job->components[i].placement;
+        for (size_t j = 0; j < placement->n_shares; j++)
+            if (g_str_equal(placement->shares[j]->node, node))
                 mark_leaving(core, job, i, j, j + 1);
     }
 }

@@ -33,12 +33,12 @@ void run_compact(struct job *job)
     g_autoptr(arena) old G_GNUC_UNUSED = run->pool;
     size_t size = 0;
     for (size_t i = 0; i < job->component_count; i++) {
-        job->components[i].allocation->has_segment = false;
-        size += pb_copy_size(job->components[i].allocation);
+        job->components[i].placement->has_segment = false;
+        size += pb_copy_size(job->components[i].placement);
     }
     run->pool = arena_new_fitted(size);
     for (size_t i = 0; i < job->component_count; i++)
-        job->components[i].allocation = pb_copy(run->pool, job->components[i].allocation);
+        job->components[i].placement = pb_copy(run->pool, job->components[i].placement);
     if (run->status.launch_error || run->status.n_losses)
         pb_overlay(&run->status, pb_copy(run->pool, &run->status));
 }
@@ -63,7 +63,7 @@ static StepView *whole_share_view(const struct job *job, size_t component, const
     view->name = name;
     PB_SET(view, task_count, node_count);
     for (size_t i = 0; i < node_count; i++) {
-        NodeShare *share = arena_copy(pool, job->components[component].allocation->shares[i], sizeof *share);
+        NodeShare *share = arena_copy(pool, job->components[component].placement->shares[i], sizeof *share);
         PB_SET(share, tasks, 1);
         PB_ADD(pool, share, ranks, i);
         PB_ADD(pool, view, shares, share);
@@ -78,7 +78,7 @@ static void start_own_steps(struct core *core, struct job *job)
     if (conf_wants_extern_step(core->conf)) {
         StepView **views = ARENA_NEW(pool, StepView *, job->component_count);
         for (size_t i = 0; i < job->component_count; i++)
-            views[i] = whole_share_view(job, i, "extern", job->components[i].allocation->n_shares, pool);
+            views[i] = whole_share_view(job, i, "extern", job->components[i].placement->n_shares, pool);
         step_start(core, job, SPECIAL_STEP__EXTERN, views, job->component_count, (struct payload){0}, no_stream);
     }
     if (job_is_batch(job)) {
@@ -87,19 +87,19 @@ static void start_own_steps(struct core *core, struct job *job)
     }
 }
 
-void run_reserve(struct core *core, struct job *job, const Allocation *const *allocations)
+void run_reserve(struct core *core, struct job *job, const Placement *const *placements)
 {
     job_apply(job, JOB_EVENT_START, 0);
     struct run *run = job->run = run_new();
     for (size_t i = 0; i < job->component_count; i++) {
-        Allocation priced = *allocations[i];
+        Placement priced = *placements[i];
         struct tres_list billed = job_resources(core, &priced, core->batch->pool);
         TRES_STORE(&priced, resources, billed);
-        Allocation *allocation = job->components[i].allocation = pb_copy(run->pool, &priced);
-        holding_choose_ids(core, job->components[i].spec->message, allocation, run->pool);
+        Placement *placement = job->components[i].placement = pb_copy(run->pool, &priced);
+        holding_choose_ids(core, job->components[i].spec->message, placement, run->pool);
     }
     holding_take(core, job);
-    budget_draw(core, job);
+    allocation_draw(core, job);
 }
 
 void run_launch(struct core *core, struct job *job)
@@ -126,7 +126,7 @@ static void begin_next_run(struct core *core, struct job *job)
     if (job->roam)
         roam_set_claim(core, job, NULL);
     for (size_t i = 0; i < job->component_count; i++)
-        job->components[i].allocation = NULL;
+        job->components[i].placement = NULL;
     JobStatus *status = &job->status;
     status->run++;
     status->submit_time = core->now;
@@ -140,7 +140,7 @@ static void finish(struct core *core, struct job *job)
     segments_close(core, job, job->status.end_time);
     holding_release(core, job);
     triggers_note_release(core, job);
-    budget_release(core, job);
+    allocation_release(core, job);
     job_apply(job, JOB_EVENT_FINISH, job->run->status.outcome);
     jobs_count_end(core, job);
     completion_report(core, job);

@@ -3,28 +3,28 @@
 #include "cluster/budget/budget.h"
 #include "cluster/policy/policy.h"
 
-static void price(const struct core *core, Segment *segment, const Allocation *allocation)
+static void price(const struct core *core, Segment *segment, const Placement *placement)
 {
-    TRES_STORE(segment, resources, TRES_LIST(allocation, resources));
-    segment->billing = policy_billing(core, machine_partition(core->machine, allocation->partition),
-                                      allocation->resources, allocation->n_resources);
+    TRES_STORE(segment, resources, TRES_LIST(placement, resources));
+    segment->billing = policy_billing(core, machine_partition(core->machine, placement->partition),
+                                      placement->resources, placement->n_resources);
 }
 
 static Segment *describe(const struct core *core, const struct job *job, size_t component, arena *pool)
 {
     const JobSpec *spec = job->components[component].spec->message;
-    const Allocation *allocation = job->components[component].allocation;
+    const Placement *placement = job->components[component].placement;
     Segment *segment = PB_NEW(pool, segment);
     segment->serial = job->status.serial;
     segment->run = job->status.run;
     segment->component = component;
     segment->user = job->status.user;
-    segment->partition = allocation->partition;
+    segment->partition = placement->partition;
     segment->qos = spec->qos;
     segment->wckey = spec->wckey;
     segment->reservation = spec->reservation;
-    price(core, segment, allocation);
-    policy_charge(core, job, component, allocation->partition, segment, pool);
+    price(core, segment, placement);
+    policy_charge(core, job, component, placement->partition, segment, pool);
     return segment;
 }
 
@@ -34,17 +34,17 @@ static uint32_t account(struct core *core, struct job *job, const int64_t *end_t
     arena *pool = core->batch->pool;
     uint32_t indexes = 1;
     for (size_t i = 0; i < job->component_count; i++) {
-        Allocation *allocation = job->components[i].allocation;
-        if (allocation->n_shares == 0)
+        Placement *placement = job->components[i].placement;
+        if (placement->n_shares == 0)
             continue;
-        if (!allocation->has_segment)
-            PB_SET(allocation, segment, pb_pack_in(job->run->pool, describe(core, job, i, pool)));
-        Segment *segment = pb_unpack(pool, &segment__descriptor, allocation->segment, NULL);
+        if (!placement->has_segment)
+            PB_SET(placement, segment, pb_pack_in(job->run->pool, describe(core, job, i, pool)));
+        Segment *segment = pb_unpack(pool, &segment__descriptor, placement->segment, NULL);
         segment->index = job->run->status.segment;
         segment->start_time = job->run->status.segment_start;
         if (end_time)
             PB_SET(segment, end_time, *end_time);
-        uint32_t taken = budget_record(core, allocation, segment);
+        uint32_t taken = allocation_record(core, placement, segment);
         indexes = MAX(indexes, taken);
     }
     return indexes;
@@ -52,12 +52,12 @@ static uint32_t account(struct core *core, struct job *job, const int64_t *end_t
 
 void segment_reprice(struct core *core, struct job *job, size_t component)
 {
-    Allocation *allocation = job->components[component].allocation;
-    if (!allocation->has_segment)
+    Placement *placement = job->components[component].placement;
+    if (!placement->has_segment)
         return;
-    Segment *segment = pb_unpack(core->batch->pool, &segment__descriptor, allocation->segment, NULL);
-    price(core, segment, allocation);
-    allocation->segment = pb_pack_in(job->run->pool, segment);
+    Segment *segment = pb_unpack(core->batch->pool, &segment__descriptor, placement->segment, NULL);
+    price(core, segment, placement);
+    placement->segment = pb_pack_in(job->run->pool, segment);
 }
 
 void segments_open(struct core *core, struct job *job)

@@ -126,7 +126,7 @@ bool part_is_dismissed(const struct part *part)
 
 static Kill order_to_leave(const struct part *part)
 {
-    const JobView *farewell = part->step->job->components[component_of(part)].allocation->farewell;
+    const JobView *farewell = part->step->job->components[component_of(part)].placement->farewell;
     return order_to_end(farewell ? farewell->state : JOB_STATE__NODE_FAIL);
 }
 
@@ -207,7 +207,7 @@ static StepView *complete_view(const struct core *core, const struct job *job, u
     view->array = job_array_view(job, pool);
     PB_SET(view, uid, job->status.uid);
     view->user = job->status.user;
-    view->partition = component->allocation->partition;
+    view->partition = component->placement->partition;
     PB_SET(view, state, JOB_STATE__RUNNING);
     PB_SET(view, start_time, core->now);
     add_up(view, core->conf, pool);

@@ -55,13 +55,13 @@ static bool adds_up(const struct sweep *sweep)
     return sweep->nodes >= nodes && sweep->tasks >= tasks;
 }
 
-static const Allocation **try_to_place(struct sweep *sweep, arena *pool)
+static const Placement **try_to_place(struct sweep *sweep, arena *pool)
 {
     if (sweep->respite || !adds_up(sweep) || !outlook_has_licenses(&sweep->outlook, sweep->seeker->job))
         return NULL;
-    const Allocation **allocations = seeker_place(sweep->seeker, sweep->outlook, sweep->roomy, pool);
-    if (allocations)
-        return allocations;
+    const Placement **placements = seeker_place(sweep->seeker, sweep->outlook, sweep->roomy, pool);
+    if (placements)
+        return placements;
     /* As the job slides along, it runs into bookings that it was clear of. */
     EACH_BIT (index, sweep->roomy)
         size_up(sweep, index);
@@ -121,9 +121,9 @@ static struct opening run_sweep(struct sweep *sweep, int64_t time, int64_t until
         int64_t next_end = end_at(sweep, place), landmark = next_landmark(sweep->seeker, time);
         if (next_end == INT64_MAX)
             sweep->respite = 0;
-        const Allocation **allocations = try_to_place(sweep, pool);
-        if (allocations)
-            return (struct opening){time, allocations};
+        const Placement **placements = try_to_place(sweep, pool);
+        if (placements)
+            return (struct opening){time, placements};
         if (landmark <= next_end) {
             sweep->respite = 0;
             landmarks++;
@@ -143,10 +143,10 @@ struct opening earliest_opening(const struct seeker *seeker, int64_t from, int64
             return (struct opening){0};
     }
     g_autoptr(bitmap) open = seeker_open_nodes(seeker);
-    const Allocation **allocations =
+    const Placement **placements =
         from <= core->now ? seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool) : NULL;
-    if (allocations)
-        return (struct opening){core->now, allocations};
+    if (placements)
+        return (struct opening){core->now, placements};
 
     struct timeline *timeline = core->sched->timeline;
     uint32_t *scratch = plan_scratch(core->sched->plan);

@@ -5,7 +5,7 @@
 
 struct opening {
     int64_t start;
-    const Allocation **allocations; /* one for each component; NULL if there is no opening */
+    const Placement **placements; /* one for each component; NULL if there is no opening */
 };
 
 /* From one time until another, both included, on the nodes that are in service. The result is in pool. */

@@ -13,11 +13,11 @@ static void forecast_in(struct core *core, const struct job *job, const struct p
     int64_t from = MAX(plan_floor(&seeker), job_spec(job)->begin_time);
     int64_t until = best->has_start_time ? best->start_time - 1 : INT64_MAX;
     struct opening opening = from <= until ? earliest_opening(&seeker, from, until, pool) : (struct opening){0};
-    if (!opening.allocations)
+    if (!opening.placements)
         return;
     PB_SET(best, start_time, opening.start);
-    PB_SET(best, cpus, tres_count(TRES_LIST(opening.allocations[0], resources), "cpu"));
-    best->nodes = opening.allocations[0]->nodes;
+    PB_SET(best, cpus, tres_count(TRES_LIST(opening.placements[0], resources), "cpu"));
+    best->nodes = opening.placements[0]->nodes;
     best->partition = partition->conf->name;
 }
 

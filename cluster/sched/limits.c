@@ -56,7 +56,7 @@ const char *limit_reason(struct core *core, const struct job *job, const struct 
     const Member *self = members_find(core, core->name);
     if (self && self->state == MEMBER__STATE__INACTIVE)
         return "ClusterInactive";
-    const Allocation *least[MAX_JOB_COMPONENTS];
+    const Placement *least[MAX_JOB_COMPONENTS];
     for (size_t i = 0; i < job->component_count; i++) {
         const struct spec *spec = job->components[i].spec;
         const char *reason = partition_reason(core, spec, i == 0 ? partition : spec->shape->partitions->pdata[0]);

@@ -151,52 +151,52 @@ static void wait_for_room(struct pass *pass, const struct entry *entry, const st
 }
 
 /* Leaves the seeker as it was placed. Sets *limit if there is room but a limit forbids it. */
-static const Allocation **place_now(const struct pass *pass, struct seeker *seeker, const char **limit, arena *pool)
+static const Placement **place_now(const struct pass *pass, struct seeker *seeker, const char **limit, arena *pool)
 {
     struct core *core = pass->core;
-    const Allocation **allocations = NULL;
+    const Placement **placements = NULL;
     /* Preemption is the last resort. */
-    for (int preempts = false, last = seeker->preempts; preempts <= last && !allocations; preempts++) {
+    for (int preempts = false, last = seeker->preempts; preempts <= last && !placements; preempts++) {
         seeker->preempts = preempts;
         g_autoptr(bitmap) open = seeker_open_nodes(seeker);
         bitmap_andnot(open, pass->claimed);
-        allocations = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
+        placements = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
         /* A range of nodes may be within limits at its low end only. */
-        if (allocations && policy_blocks(core, seeker->job, seeker->partition, allocations)) {
+        if (placements && policy_blocks(core, seeker->job, seeker->partition, placements)) {
             seeker->fewest_nodes = true;
-            allocations = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
-            *limit = allocations ? policy_blocks(core, seeker->job, seeker->partition, allocations) : NULL;
+            placements = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
+            *limit = placements ? policy_blocks(core, seeker->job, seeker->partition, placements) : NULL;
         }
     }
-    return allocations;
+    return placements;
 }
 
 /* Gives a job that fits with its least time as much more as there is room for, by bisection. */
-static const Allocation **stretch(const struct pass *pass, struct seeker *seeker, const Allocation **allocations,
-                                  uint32_t most, arena *pool)
+static const Placement **stretch(const struct pass *pass, struct seeker *seeker, const Placement **placements,
+                                 uint32_t most, arena *pool)
 {
     for (uint32_t minutes = most; seeker->minutes < most; minutes = most - (most - seeker->minutes) / 2) {
         struct seeker trial = *seeker;
         trial.minutes = minutes;
         const char *limit = NULL;
-        const Allocation **longer = place_now(pass, &trial, &limit, pool);
+        const Placement **longer = place_now(pass, &trial, &limit, pool);
         if (longer && !limit) {
             *seeker = trial;
-            allocations = longer;
+            placements = longer;
         } else {
             most = minutes - 1;
         }
     }
-    return allocations;
+    return placements;
 }
 
 /* The job is booked on the nodes that its victims are leaving, and goes first, so that nobody else takes them. Those
  * behind it may preempt meanwhile, unless a limit that has not counted it yet might stop them. */
 static void await_victims(struct pass *pass, const struct entry *entry, const struct seeker *seeker,
-                          const Allocation **allocations)
+                          const Placement **placements)
 {
     struct job *job = entry->job;
-    uint32_t booked = plan_book(seeker, (struct opening){pass->core->now, allocations});
+    uint32_t booked = plan_book(seeker, (struct opening){pass->core->now, placements});
     job->evictions = MAX(job->evictions, booked);
     if (!policy_counts_starts(pass->core, job, seeker->partition) && !(job->array && job->array->throttle)) {
         pass->walk.stays = booked < job_multiplicity(job);
@@ -206,7 +206,7 @@ static void await_victims(struct pass *pass, const struct entry *entry, const st
         job_reconsider(pass->core, job);
 }
 
-static void start(struct pass *pass, const struct entry *entry, struct seeker *seeker, const Allocation **allocations,
+static void start(struct pass *pass, const struct entry *entry, struct seeker *seeker, const Placement **placements,
                   arena *pool)
 {
     struct core *core = pass->core;
@@ -217,14 +217,14 @@ static void start(struct pass *pass, const struct entry *entry, struct seeker *s
         pass->walk.stays = true;
         return;
     }
-    allocations = stretch(pass, seeker, allocations, longest.minutes, pool);
-    if (seeker->preempts && !preempt_make_room(seeker, allocations)) {
-        await_victims(pass, entry, seeker, allocations);
+    placements = stretch(pass, seeker, placements, longest.minutes, pool);
+    if (seeker->preempts && !preempt_make_room(seeker, placements)) {
+        await_victims(pass, entry, seeker, placements);
         return;
     }
-    const struct node *first = machine_node(core->machine, allocations[0]->shares[0]->node);
+    const struct node *first = machine_node(core->machine, placements[0]->shares[0]->node);
     bool backfilled = pass->backfills ? pass->lacked_room : bitmap_test(pass->booked_for, first->index);
-    sched_start(core, entry->job, (struct start_terms){allocations, seeker->minutes, backfilled});
+    sched_start(core, entry->job, (struct start_terms){placements, seeker->minutes, backfilled});
     pass->walk.stays = true;
 }
 
@@ -238,24 +238,24 @@ static void visit(struct pass *pass, const struct entry *entry)
     struct seeker seeker = seeker_of(core, entry->job, entry->rank, pass->is_round);
     seeker.respects_firm = true;
     g_autoptr(arena) pool = NULL;
-    const Allocation **allocations = NULL;
+    const Placement **placements = NULL;
     if (!limit && !is_known_misfit(pass, &seeker)) {
-        allocations = place_now(pass, &seeker, &limit, pool = arena_new());
-        if (!allocations)
+        placements = place_now(pass, &seeker, &limit, pool = arena_new());
+        if (!placements)
             note_misfit(pass, &seeker);
-        if (!allocations && pass->backfills)
+        if (!placements && pass->backfills)
             leave_if_closed(pass, seeker.partition);
     }
     /* Its slice is a moment away, and it must not lose its nodes meanwhile. */
-    if (g_strcmp0(limit, BUDGET_ASKED_FOR) == 0)
+    if (g_strcmp0(limit, ALLOCATION_ASKED_FOR) == 0)
         wait_for_room(pass, entry, &seeker);
     if (limit)
         lane_set_reason(entry->lane, limit, core->now);
-    else if (allocations)
-        start(pass, entry, &seeker, allocations, pool);
+    else if (placements)
+        start(pass, entry, &seeker, placements, pool);
     else
         wait_for_room(pass, entry, &seeker);
-    pass->depth += limit || !allocations;
+    pass->depth += limit || !placements;
 }
 
 enum pass_ending pass_run_quick(struct core *core)

@@ -109,7 +109,7 @@ static struct expectation *expect(const struct seeker *seeker, struct opening op
         known->start = opening.start;
         known->nodes = ARENA_NEW(coming->pool, const char *, seeker->job->component_count);
         for (size_t i = 0; i < seeker->job->component_count; i++)
-            known->nodes[i] = arena_strdup(coming->pool, opening.allocations[i]->nodes);
+            known->nodes[i] = arena_strdup(coming->pool, opening.placements[i]->nodes);
     }
     return known;
 }
@@ -118,7 +118,7 @@ static struct stay *add_booking(const struct seeker *seeker, struct opening open
 {
     struct core *core = seeker->core;
     const struct job *job = seeker->job;
-    struct stay *stay = stay_new(core->machine, opening.allocations, job->component_count, job->status.uid);
+    struct stay *stay = stay_new(core->machine, opening.placements, job->component_count, job->status.uid);
     stay->start = opening.start;
     stay->end = MIN(seeker_outlook(seeker, opening.start).end, opening.start + TIMELINE_YEAR);
     stay->rank = seeker->rank;
@@ -187,7 +187,7 @@ static void note_booked(const struct core *core, const struct entry *entry, int6
 
 static int64_t confirm(const struct seeker *seeker, const struct entry *entry, const struct firm_booking *firm)
 {
-    const Allocation *nodes = &(Allocation){.nodes = firm->nodes};
+    const Placement *nodes = &(Placement){.nodes = firm->nodes};
     expect(seeker, (struct opening){firm->stay->start, &nodes})->bookings = 1;
     walk_follow(&seeker->core->sched->plan->walk, entry);
     note_booked(seeker->core, entry, firm->stay->start);
@@ -218,9 +218,9 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
     GArray *precedents = precedents_of(&seeker);
     int64_t from = first_useful_start(&seeker, entry->lane, precedents);
     struct opening opening = earliest_opening(&seeker, from, last_useful_start(&seeker, known), pool);
-    if (opening.allocations || known)
+    if (opening.placements || known)
         walk_follow(&plan->walk, entry);
-    if (!opening.allocations)
+    if (!opening.placements)
         return INT64_MAX;
     note_booked(core, entry, opening.start);
     if (precedents && opening.start > from)
@@ -231,7 +231,7 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
     }
     uint32_t tasks = MIN(job_multiplicity(entry->job), core->conf->scheduler.max_tasks_booked);
     struct stay *booking = add_booking(&seeker, opening);
-    firm_consider(core, entry, booking, opening.allocations[0]->nodes, core->sched->timeline->work - work_before);
+    firm_consider(core, entry, booking, opening.placements[0]->nodes, core->sched->timeline->work - work_before);
     plan->walk.stays = ++expect(&seeker, opening)->bookings < tasks;
     return opening.start;
 }

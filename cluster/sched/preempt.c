@@ -55,7 +55,7 @@ static struct terms terms_of(const struct core *core, const struct job *job, con
 
 static struct terms terms_of_run(const struct core *core, const struct job *job)
 {
-    return terms_of(core, job, machine_partition(core->machine, job->components[0].allocation->partition));
+    return terms_of(core, job, machine_partition(core->machine, job->components[0].placement->partition));
 }
 
 struct exposure preempt_exposure(const struct core *core, const struct job *job, const struct partition *partition)
@@ -184,7 +184,7 @@ static int older_first(const void *left, const void *right)
 }
 
 /* The caller frees the list of jobs. */
-static GPtrArray *find_victims(const struct seeker *seeker, const Allocation *const *allocations)
+static GPtrArray *find_victims(const struct seeker *seeker, const Placement *const *placements)
 {
     g_autoptr(GHashTable) stays = g_hash_table_new(NULL, NULL);
     struct eviction eviction = {seeker, seeker_outlook(seeker, seeker->core->now), stays};
@@ -193,9 +193,9 @@ static GPtrArray *find_victims(const struct seeker *seeker, const Allocation *co
     outlook.viewer = &eviction;
     for (size_t i = 0; i < seeker->job->component_count; i++) {
         struct search search = seeker_search(seeker, &outlook, i);
-        search.partition = machine_partition(search.machine, allocations[i]->partition);
-        for (size_t j = 0; j < allocations[i]->n_shares; j++)
-            choose_victims(&eviction, &search, allocations[i]->shares[j]);
+        search.partition = machine_partition(search.machine, placements[i]->partition);
+        for (size_t j = 0; j < placements[i]->n_shares; j++)
+            choose_victims(&eviction, &search, placements[i]->shares[j]);
     }
     GPtrArray *victims = g_ptr_array_new();
     EACH_VALUE (const struct stay, stay, stays)
@@ -226,10 +226,10 @@ static void give_notice(struct core *core, struct job *job)
     job_changed(core, job);
 }
 
-bool preempt_make_room(const struct seeker *seeker, const Allocation *const *allocations)
+bool preempt_make_room(const struct seeker *seeker, const Placement *const *placements)
 {
     struct core *core = seeker->core;
-    g_autoptr(GPtrArray) victims = find_victims(seeker, allocations);
+    g_autoptr(GPtrArray) victims = find_victims(seeker, placements);
     bool is_free = true;
     EACH_ITEM (struct job, victim, victims) {
         struct exposure exposure = victim->run->stay->exposure;

@@ -15,9 +15,9 @@ enum regard preempt_regard(const struct seeker *seeker, const struct stay *stay)
 /* Orders nodes by the harm that taking them does: none, if the search has room there as it is. */
 uint64_t preempt_cost(const struct seeker *seeker, const struct search *search, const struct node *node);
 
-/* Preempts as few jobs as it takes to free the allocations. Whether they are free now; if not, the victims are on
+/* Preempts as few jobs as it takes to free the placements. Whether they are free now; if not, the victims are on
  * their way out. */
-bool preempt_make_room(const struct seeker *seeker, const Allocation *const *allocations);
+bool preempt_make_room(const struct seeker *seeker, const Placement *const *placements);
 
 /* When a job's exemption or grace will run out; INT64_MAX if neither will. */
 int64_t preempt_next_change(const struct core *core, const struct job *job);

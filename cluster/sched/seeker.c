@@ -119,8 +119,8 @@ bitmap *seeker_open_nodes(const struct seeker *seeker)
     return open;
 }
 
-const Allocation **seeker_place(const struct seeker *seeker, struct outlook outlook, const bitmap *candidates,
-                                arena *pool)
+const Placement **seeker_place(const struct seeker *seeker, struct outlook outlook, const bitmap *candidates,
+                               arena *pool)
 {
     const struct core *core = seeker->core;
     core->sched->timeline->work += STEPS_PER_PLACING + core->machine->node_count / NODES_PER_STEP;

@@ -35,9 +35,9 @@ struct search seeker_search(const struct seeker *seeker, const struct outlook *o
 bitmap *seeker_wanted_nodes(const struct seeker *seeker);
 bitmap *seeker_open_nodes(const struct seeker *seeker);
 
-/* An allocation for each component, in pool, if the outlook has room for it on some of the candidates; else NULL. */
-const Allocation **seeker_place(const struct seeker *seeker, struct outlook outlook, const bitmap *candidates,
-                                arena *pool);
+/* A placement for each component, in pool, if the outlook has room for it on some of the candidates; else NULL. */
+const Placement **seeker_place(const struct seeker *seeker, struct outlook outlook, const bitmap *candidates,
+                               arena *pool);
 
 /* Whether it would fit on these nodes if they were idle. */
 bool seeker_could_use(const struct seeker *seeker, const bitmap *nodes);

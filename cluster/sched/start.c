@@ -23,7 +23,7 @@ void sched_start(struct core *core, struct job *queued, struct start_terms terms
         job = array_split(core, queued->array, bitmap_next(queued->array->waiting, 0));
     for (size_t i = 0; job_spec(job)->has_time_min && i < job->component_count; i++)
         settle_for(core, &job->components[i], terms.minutes);
-    run_reserve(core, job, terms.allocations);
+    run_reserve(core, job, terms.placements);
     job->run->status.backfilled = terms.backfilled;
     core->sched->stats.started++;
     core->sched->stats.backfilled += terms.backfilled;

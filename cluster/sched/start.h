@@ -4,7 +4,7 @@
 #include "cluster/job/job.h"
 
 struct start_terms {
-    const Allocation *const *allocations;
+    const Placement *const *placements;
     uint32_t minutes; /* the time limit, for a job that would settle for less than it asked */
     bool backfilled;
 };

@@ -34,17 +34,17 @@ void timeline_free(struct timeline *timeline)
     g_free(timeline);
 }
 
-static void add_slots(struct stay *stay, const struct machine *machine, const Allocation *allocation, uint32_t uid)
+static void add_slots(struct stay *stay, const struct machine *machine, const Placement *placement, uint32_t uid)
 {
-    for (size_t i = 0; i < allocation->n_shares; i++) {
-        const NodeShare *share = allocation->shares[i];
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        const NodeShare *share = placement->shares[i];
         const struct node *node = machine_node(machine, share->node);
         if (node)
             stay->slots[stay->slot_count++] =
-                (struct slot){stay, node->index, share, usage_of_share(node, allocation, share, uid)};
+                (struct slot){stay, node->index, share, usage_of_share(node, placement, share, uid)};
     }
-    for (size_t i = 0; i < allocation->n_licenses; i++) {
-        const Tres *held = allocation->licenses[i];
+    for (size_t i = 0; i < placement->n_licenses; i++) {
+        const Tres *held = placement->licenses[i];
         unsigned index;
         if (g_ptr_array_find(machine->licenses, machine_license(machine, held->name), &index))
             stay->slots[stay->slot_count++] =
@@ -52,14 +52,14 @@ static void add_slots(struct stay *stay, const struct machine *machine, const Al
     }
 }
 
-struct stay *stay_new(const struct machine *machine, const Allocation *const *allocations, size_t count, uint32_t uid)
+struct stay *stay_new(const struct machine *machine, const Placement *const *placements, size_t count, uint32_t uid)
 {
     size_t most = 0;
     for (size_t i = 0; i < count; i++)
-        most += allocations[i]->n_shares + allocations[i]->n_licenses;
+        most += placements[i]->n_shares + placements[i]->n_licenses;
     struct stay *stay = g_malloc0(sizeof *stay + most * sizeof *stay->slots);
     for (size_t i = 0; i < count; i++)
-        add_slots(stay, machine, allocations[i], uid);
+        add_slots(stay, machine, placements[i], uid);
     return stay;
 }
 

@@ -1,6 +1,6 @@
 /* What each node and licence is expected to hold, from now on.
  *
- * A stay is an allocation over a span of time. Those of the jobs that have nodes are always here, and end at their
+ * A stay is a placement over a span of time. Those of the jobs that have nodes are always here, and end at their
  * time limits. Those of waiting jobs are bookings, which a plan adds and clears. Looking at a node costs only as much
  * as that node has stays. */
 #pragma once
@@ -62,7 +62,7 @@ struct timeline *timeline_new(const struct machine *machine);
 void timeline_free(struct timeline *timeline);
 
 /* A stay that is in no timeline, with only its slots set. It passes over what slurm.conf no longer has. */
-struct stay *stay_new(const struct machine *machine, const Allocation *const *allocations, size_t count, uint32_t uid);
+struct stay *stay_new(const struct machine *machine, const Placement *const *placements, size_t count, uint32_t uid);
 
 /* The timeline takes the stay, which must not change until it is given back. */
 void timeline_add(struct timeline *timeline, struct stay *stay);

@@ -30,7 +30,7 @@ static bool has_gangs(const struct core *core)
 
 static bool shares_cpus(const struct job *job)
 {
-    return job->components[0].allocation->shared;
+    return job->components[0].placement->shared;
 }
 
 void turns_pause(struct core *core, struct job *job)

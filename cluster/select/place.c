@@ -340,26 +340,26 @@ static void divide(struct picking *picking)
     }
 }
 
-static Allocation *describe(const struct picking *picking, arena *pool)
+static Placement *describe(const struct picking *picking, arena *pool)
 {
     const struct search *search = picking->search;
-    Allocation *allocation = PB_NEW(pool, allocation);
-    allocation->partition = search->partition->conf->name;
-    allocation->n_licenses = search->shape->n_licenses;
-    allocation->licenses = search->shape->licenses;
-    PB_SET(allocation, whole_nodes, fit_takes_whole_nodes(search));
-    PB_SET(allocation, shared, fit_sharing_ways(search) > 1);
-    PB_SET(allocation, for_one_user, fit_shares_with_own_user_only(search));
+    Placement *placement = PB_NEW(pool, placement);
+    placement->partition = search->partition->conf->name;
+    placement->n_licenses = search->shape->n_licenses;
+    placement->licenses = search->shape->licenses;
+    PB_SET(placement, whole_nodes, fit_takes_whole_nodes(search));
+    PB_SET(placement, shared, fit_sharing_ways(search) > 1);
+    PB_SET(placement, for_one_user, fit_shares_with_own_user_only(search));
 
     for (size_t i = 0; i < picking->picks->len; i++) {
         const struct pick *pick = pick_at(picking->picks, i);
-        PB_ADD(pool, allocation, shares, fit_share(search, pick->node, pick->load, pool));
+        PB_ADD(pool, placement, shares, fit_share(search, pick->node, pick->load, pool));
     }
-    resources_sum_allocation(search->machine->conf, allocation, pool);
-    return allocation;
+    resources_sum_placement(search->machine->conf, placement, pool);
+    return placement;
 }
 
-static Allocation *place_as_searched(const struct search *search, arena *pool)
+static Placement *place_as_searched(const struct search *search, arena *pool)
 {
     g_autoptr(GArray) picks = g_array_new(false, false, sizeof(struct pick));
     struct picking picking = {.picks = picks};
@@ -375,12 +375,12 @@ static Allocation *place_as_searched(const struct search *search, arena *pool)
 }
 
 /* CPUs are shared only when there are too few idle ones. */
-Allocation *place_shape(const struct search *search, arena *pool)
+Placement *place_shape(const struct search *search, arena *pool)
 {
     struct search thrifty = *search;
     thrifty.idle_cpus_only = true;
-    Allocation *allocation = place_as_searched(&thrifty, pool);
-    return allocation || fit_sharing_ways(search) == 1 ? allocation : place_as_searched(search, pool);
+    Placement *placement = place_as_searched(&thrifty, pool);
+    return placement || fit_sharing_ways(search) == 1 ? placement : place_as_searched(search, pool);
 }
 
 uint32_t place_room(const struct search *search, const struct node *node)
@@ -390,19 +390,19 @@ uint32_t place_room(const struct search *search, const struct node *node)
     return size_up(&picking, node->index).capacity.tasks;
 }
 
-static Allocation *place_in_own_partitions(struct search search, arena *pool)
+static Placement *place_in_own_partitions(struct search search, arena *pool)
 {
     EACH_ITEM (const struct partition, partition, search.shape->partitions) {
         search.partition = partition;
-        Allocation *allocation = place_shape(&search, pool);
-        if (allocation)
-            return allocation;
+        Placement *placement = place_shape(&search, pool);
+        if (placement)
+            return placement;
     }
     return NULL;
 }
 
 /* Of those not placed yet, the one with the fewest nodes to choose from, which the others must not take first. */
-static size_t pickiest_component(const struct job *job, const Allocation **placed)
+static size_t pickiest_component(const struct job *job, const Placement **placed)
 {
     size_t best = 0, fewest = SIZE_MAX;
     for (size_t i = 0; i < job->component_count; i++) {
@@ -416,9 +416,9 @@ static size_t pickiest_component(const struct job *job, const Allocation **place
     return best;
 }
 
-const Allocation **place_job(const struct job *job, struct search search, arena *pool)
+const Placement **place_job(const struct job *job, struct search search, arena *pool)
 {
-    const Allocation **placed = ARENA_NEW(pool, const Allocation *, job->component_count);
+    const Placement **placed = ARENA_NEW(pool, const Placement *, job->component_count);
     g_autoptr(bitmap) candidates = bitmap_copy(search.candidates);
     search.candidates = candidates;
     search.uid = job->status.uid;

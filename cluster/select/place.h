@@ -5,11 +5,11 @@
 #include "cluster/select/fit.h"
 
 /* In pool, borrowing from the configuration and the shape. NULL if there is no room. Licences are not checked. */
-Allocation *place_shape(const struct search *search, arena *pool);
+Placement *place_shape(const struct search *search, arena *pool);
 
 /* How many of the shape's tasks the node has room for. */
 uint32_t place_room(const struct search *search, const struct node *node);
 
 /* Like place_shape, for each of a job's components, on nodes of its own. The search's partition is the first
  * component's; the others take the first of their own that has room. The search needs candidates, and no shape. */
-const Allocation **place_job(const struct job *job, struct search search, arena *pool);
+const Placement **place_job(const struct job *job, struct search search, arena *pool);

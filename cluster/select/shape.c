@@ -187,13 +187,13 @@ static bool apply_partitions(const struct machine *machine, struct shape *shape,
     g_ptr_array_sort(named, higher_tier_first);
 
     struct search search = {.machine = machine, .shape = shape, .fewest_nodes = true};
-    const Allocation *least = NULL;
+    const Placement *least = NULL;
     EACH_ITEM (struct partition, partition, named) {
         search.partition = partition;
-        const Allocation *allocation = place_shape(&search, shape->pool);
-        if (allocation)
+        const Placement *placement = place_shape(&search, shape->pool);
+        if (placement)
             g_ptr_array_add(shape->partitions, partition);
-        least = least ? least : allocation;
+        least = least ? least : placement;
     }
     shape->least = least;
     return least || explain_misfit(&search, err);

@@ -36,7 +36,7 @@ struct shape {
 
     /* What it would get of an empty machine, in its first partition, without billing. Limits judge a pending
      * job by this. */
-    const Allocation *least;
+    const Placement *least;
 
     arena *pool;
     GBytes *key;

@@ -26,7 +26,7 @@ static bool check_component(const struct plan *plan, size_t component, GError **
     const struct job *job = plan->host.job;
     if (component >= job->component_count)
         return error_set(err, ERR__BAD_INPUT, "job %u has no component %zu", job_id(job), component);
-    if (job->components[component].allocation->farewell)
+    if (job->components[component].placement->farewell)
         return error_set(err, ERR__JOB_FINISHED, "component %zu of job %u has ended", component, job_id(job));
     for (size_t i = 0; i < plan->view_count; i++)
         if (plan->views[i]->component == component)
@@ -44,7 +44,7 @@ static StepView *new_view(const struct plan *plan, StepSpec *spec, size_t compon
 }
 
 /* A constraint comes down to excluding the nodes that do not meet it. */
-static bool apply_features(StepSpec *spec, const struct machine *machine, const Allocation *allocation, arena *pool,
+static bool apply_features(StepSpec *spec, const struct machine *machine, const Placement *placement, arena *pool,
                            GError **err)
 {
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func((GDestroyNotify)bitmap_free);
@@ -55,7 +55,7 @@ static bool apply_features(StepSpec *spec, const struct machine *machine, const 
     if (parsed && quotas->len > 0)
         return error_set(err, ERR__INVALID_FEATURE, "a step's constraint cannot have counts: \"%s\"", spec->features);
 
-    g_autoptr(bitmap) unsuitable = parsed ? machine_parse_nodes(machine, allocation->nodes, err) : NULL;
+    g_autoptr(bitmap) unsuitable = parsed ? machine_parse_nodes(machine, placement->nodes, err) : NULL;
     if (!unsuitable)
         return false;
     EACH_ITEM (const bitmap, choice, choices)
@@ -78,12 +78,12 @@ static bool plan_component(struct plan *plan, const struct core *core, const Ste
         return error_set(err, ERR__TOO_LARGE, "a step's options may take at most %d bytes", MAX_SPEC_BYTES);
     const struct component *component = &plan->host.job->components[index];
     struct demand demand;
-    if (spec->features && !apply_features(spec, core->machine, component->allocation, plan->pool, err))
+    if (spec->features && !apply_features(spec, core->machine, component->placement, plan->pool, err))
         return false;
-    if (!demand_read(&demand, core->conf, spec, component->spec->message, component->allocation, plan->pool, err))
+    if (!demand_read(&demand, core->conf, spec, component->spec->message, component->placement, plan->pool, err))
         return false;
 
-    struct room *rooms = rooms_new(component->allocation, plan->pool);
+    struct room *rooms = rooms_new(component->placement, plan->pool);
     if (!spec->overlap)
         rooms_deduct_steps(rooms, plan->host.job, index);
     StepView *view = plan->views[plan->view_count++] = new_view(plan, spec, index);
@@ -92,7 +92,7 @@ static bool plan_component(struct plan *plan, const struct core *core, const Ste
         return true;
     }
     plan->busy = true;
-    return layout_step(view, &demand, rooms_new(component->allocation, plan->pool), 0, plan->pool, err);
+    return layout_step(view, &demand, rooms_new(component->placement, plan->pool), 0, plan->pool, err);
 }
 
 static bool make_plan(struct plan *plan, const struct core *core, const struct request *request, GError **err)

@@ -18,9 +18,9 @@ static bool read_node_lists(struct demand *demand, arena *pool, GError **err)
     if (!excluded)
         return false;
 
-    NodeShare **shares = demand->allocation->shares;
+    NodeShare **shares = demand->placement->shares;
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < demand->allocation->n_shares; i++)
+    for (size_t i = 0; i < demand->placement->n_shares; i++)
         g_hash_table_insert(places, (void *)shares[i]->node, &shares[i]);
     EACH_ITEM (const char, name, excluded) {
         NodeShare **place = g_hash_table_lookup(places, name);
@@ -32,7 +32,7 @@ static bool read_node_lists(struct demand *demand, arena *pool, GError **err)
         NodeShare **place = g_hash_table_lookup(places, name);
         if (!place || demand->excluded[place - shares] || place - shares < spec->first_node)
             return error_set(err, ERR__NODE_CONFIGURATION, "node \"%s\" is excluded, or is not among the job's, %s",
-                             name, demand->allocation->nodes);
+                             name, demand->placement->nodes);
         demand->listed[demand->listed_count++] = place - shares;
         demand->required_count += demand->mentions[place - shares]++ == 0;
     }
@@ -71,7 +71,7 @@ static uint32_t exclude_unusable(struct demand *demand)
 {
     bool chooses_among_listed = demand->required_count > demand->max_nodes;
     uint32_t usable = 0;
-    for (size_t i = 0; i < demand->allocation->n_shares; i++) {
+    for (size_t i = 0; i < demand->placement->n_shares; i++) {
         demand->excluded[i] |= i < demand->spec->first_node || (chooses_among_listed && !demand->mentions[i]);
         usable += !demand->excluded[i];
     }
@@ -98,7 +98,7 @@ static bool count_nodes(struct demand *demand, GError **err)
     uint32_t usable = exclude_unusable(demand);
     if (demand->min_nodes > usable || usable == 0)
         return error_set(err, ERR__NODE_CONFIGURATION, "Only allocated %u nodes asked for %u: the job has %s", usable,
-                         MAX(demand->min_nodes, 1), demand->allocation->nodes);
+                         MAX(demand->min_nodes, 1), demand->placement->nodes);
 
     demand->max_nodes = MIN(demand->max_nodes, usable);
     uint32_t natural = natural_node_count(demand);
@@ -110,13 +110,13 @@ static bool count_nodes(struct demand *demand, GError **err)
 }
 
 bool demand_read(struct demand *demand, const struct conf *conf, const StepSpec *spec, const JobSpec *job,
-                 const Allocation *allocation, arena *pool, GError **err)
+                 const Placement *placement, arena *pool, GError **err)
 {
     *demand = (struct demand){
         .spec = spec,
-        .allocation = allocation,
-        .mentions = ARENA_NEW(pool, uint32_t, allocation->n_shares),
-        .excluded = ARENA_NEW(pool, bool, allocation->n_shares),
+        .placement = placement,
+        .mentions = ARENA_NEW(pool, uint32_t, placement->n_shares),
+        .excluded = ARENA_NEW(pool, bool, placement->n_shares),
         .cpus_per_task = MAX(spec->cpus_per_task, 1),
         .overcommit = spec->overcommit || job->overcommit,
         .follows_job = job->has_tasks || job->has_tasks_per_node || job->has_tasks_per_gpu || job->gres_per_task,

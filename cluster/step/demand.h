@@ -11,10 +11,10 @@
 
 struct demand {
     const StepSpec *spec;
-    const Allocation *allocation;
+    const Placement *placement;
     struct distribution distribution;
 
-    /* These two go by index among the allocation's nodes. */
+    /* These two go by index among the placement's nodes. */
     uint32_t *mentions; /* how often --nodelist names the node */
     bool *excluded;
     size_t *listed; /* the indexes of the nodes that it names, in its order, with repeats */
@@ -37,7 +37,7 @@ struct demand {
 
 /* What it points to is in pool, or borrowed from the spec and the job. */
 bool demand_read(struct demand *demand, const struct conf *conf, const StepSpec *spec, const JobSpec *job,
-                 const Allocation *allocation, arena *pool, GError **err);
+                 const Placement *placement, arena *pool, GError **err);
 
 /* A step that names no generic resources may use all the job's, and claims none. */
 bool demand_names_gres(const StepSpec *spec);

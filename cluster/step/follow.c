@@ -58,10 +58,10 @@ static StepPage *describe_job_nodes(const struct host_job *host, const JobRef *r
         view->job = job->components[index].id;
         view->id = SPECIAL_STEP__EXTERN;
         PB_SET(view, component, (uint32_t)index);
-        const Allocation *allocation = job->components[index].allocation;
-        for (size_t i = 0; i < allocation->n_shares; i++)
-            if (g_hash_table_add(seen, (void *)allocation->shares[i]->node))
-                PB_ADD(pool, view, shares, allocation->shares[i]);
+        const Placement *placement = job->components[index].placement;
+        for (size_t i = 0; i < placement->n_shares; i++)
+            if (g_hash_table_add(seen, (void *)placement->shares[i]->node))
+                PB_ADD(pool, view, shares, placement->shares[i]);
         PB_ADD(pool, page, steps, view);
     }
     return page;

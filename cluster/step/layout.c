@@ -23,7 +23,7 @@ struct seating {
 /* For a step that does not give a total. */
 static uint32_t tasks_on(const struct demand *demand, size_t index)
 {
-    const NodeShare *held = demand->allocation->shares[index];
+    const NodeShare *held = demand->placement->shares[index];
     if (demand->distribution.kind == DISTRIBUTION_ARBITRARY)
         return demand->mentions[index];
     if (demand->tasks_per_node)
@@ -45,7 +45,7 @@ static bool find_seats(struct seating *seating, struct room *rooms, GError **err
 {
     const struct demand *demand = seating->demand;
     struct seat too_small = {0};
-    for (size_t i = 0; i < demand->allocation->n_shares; i++) {
+    for (size_t i = 0; i < demand->placement->n_shares; i++) {
         struct seat seat = {i, &rooms[i], demand->required_count > 0 && demand->mentions[i] > 0};
         seat.tasks = demand->tasks ? 1 : tasks_on(demand, i);
         if (demand->excluded[i] || seat.tasks == 0)
@@ -199,7 +199,7 @@ static void rank_in_turns(const struct seating *seating, uint32_t rank, uint32_t
 bool layout_step(StepView *view, const struct demand *demand, struct room *rooms, uint32_t first_rank, arena *pool,
                  GError **err)
 {
-    struct seating seating = {demand, ARENA_NEW(pool, struct seat, demand->allocation->n_shares)};
+    struct seating seating = {demand, ARENA_NEW(pool, struct seat, demand->placement->n_shares)};
     if (!find_seats(&seating, rooms, err) || !choose_seats(&seating, err) || !spread_gres(&seating, err))
         return false;
     if (demand->tasks)

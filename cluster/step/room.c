@@ -3,11 +3,11 @@
 #include "cluster/run/step.h"
 #include "cluster/select/gres.h"
 
-struct room *rooms_new(const Allocation *allocation, arena *pool)
+struct room *rooms_new(const Placement *placement, arena *pool)
 {
-    struct room *rooms = ARENA_NEW(pool, struct room, allocation->n_shares);
-    for (size_t i = 0; i < allocation->n_shares; i++)
-        rooms[i] = (struct room){allocation->shares[i], pb_copy(pool, allocation->shares[i])};
+    struct room *rooms = ARENA_NEW(pool, struct room, placement->n_shares);
+    for (size_t i = 0; i < placement->n_shares; i++)
+        rooms[i] = (struct room){placement->shares[i], pb_copy(pool, placement->shares[i])};
     return rooms;
 }
 
@@ -51,7 +51,7 @@ void room_deduct(struct room *room, const NodeShare *taken, const StepSpec *spec
 void rooms_deduct_steps(struct room *rooms, const struct job *job, size_t component)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < job->components[component].allocation->n_shares; i++)
+    for (size_t i = 0; i < job->components[component].placement->n_shares; i++)
         g_hash_table_insert(by_node, (void *)rooms[i].held->node, &rooms[i]);
 
     EACH_ITEM (const struct step, step, job->run->steps) {

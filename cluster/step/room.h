@@ -8,8 +8,8 @@ struct room {
     NodeShare *free;       /* the part of that which other steps have not claimed */
 };
 
-/* A room for each of the allocation's nodes, in pool, as if no step were running. */
-struct room *rooms_new(const Allocation *allocation, arena *pool);
+/* A room for each of the placement's nodes, in pool, as if no step were running. */
+struct room *rooms_new(const Placement *placement, arena *pool);
 
 /* Takes out what the job's running steps have claimed in that component. */
 void rooms_deduct_steps(struct room *rooms, const struct job *job, size_t component);

@@ -81,10 +81,10 @@ void triggers_note_node(struct core *core, const struct node *node)
 void triggers_note_release(struct core *core, const struct job *job)
 {
     for (size_t i = 0; core->triggers->node_states && i < job->component_count; i++) {
-        const Allocation *allocation = job->components[i].allocation;
-        for (size_t j = 0; j < allocation->n_shares; j++)
-            if (machine_node(core->machine, allocation->shares[j]->node))
-                triggers_note_node(core, machine_node(core->machine, allocation->shares[j]->node));
+        const Placement *placement = job->components[i].placement;
+        for (size_t j = 0; j < placement->n_shares; j++)
+            if (machine_node(core->machine, placement->shares[j]->node))
+                triggers_note_node(core, machine_node(core->machine, placement->shares[j]->node));
     }
 }
 

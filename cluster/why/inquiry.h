@@ -38,6 +38,6 @@ explainer explain_hold, explain_dependency, explain_begin_time, explain_throttle
 explainer explain_partition, explain_licenses, explain_reservation;               /* terms.c */
 explainer explain_suspension;                                                     /* terms.c */
 explainer explain_access, explain_limits;                                         /* cluster/policy/explain.c */
-explainer explain_budget;                                                         /* cluster/budget/explain.c */
+explainer explain_allocation;                                                     /* cluster/allocation/explain.c */
 explainer explain_buffers;                                                        /* cluster/buffer/view.c */
 explainer explain_nodes, explain_queue;                                           /* room.c */

@@ -17,7 +17,7 @@
 
 static explainer *const for_the_job[] = {explain_hold, explain_dependency, explain_begin_time, explain_throttle};
 static explainer *const for_each_cluster[] = {explain_licenses, explain_reservation, explain_buffers};
-static explainer *const for_each_partition[] = {explain_partition, explain_access, explain_limits, explain_budget,
+static explainer *const for_each_partition[] = {explain_partition, explain_access, explain_limits, explain_allocation,
                                                 explain_nodes};
 
 #define EXPLAIN(inquiry, explainers) \

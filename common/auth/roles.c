@@ -3,7 +3,7 @@
 
 #include "common/policy/privacy.h"
 #include "proto/admin.pb-c.h"
-#include "proto/budget.pb-c.h"
+#include "proto/allocation.pb-c.h"
 #include "proto/buffer.pb-c.h"
 #include "proto/cluster.pb-c.h"
 #include "proto/diagnosis.pb-c.h"
@@ -104,9 +104,9 @@ static const struct verb_rule rules[] = {
     [VERB__PRIORITY_WEIGHTS] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(factors)},
     [VERB__SHARE_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(share_query), TYPE(share_page), VERB_PAGED},
 
-    /* Budgets. */
-    [VERB__BUDGET_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(budget_query), TYPE(budget_page)},
-    [VERB__BUDGET_SHOW] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_query), TYPE(listing_page), VERB_PAGED},
+    /* Allocations. */
+    [VERB__ALLOCATION_LIST] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(allocation_query), TYPE(allocation_page)},
+    [VERB__ALLOCATION_SHOW] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(admin_query), TYPE(listing_page), VERB_PAGED},
     [VERB__SLICE_REPORT] = {ROLE_DBD, FROM(CTLD), NOBODY, TYPE(slice_reports)},
     [VERB__SLICE_LEASE] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(leases)},
 

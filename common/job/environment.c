@@ -57,7 +57,7 @@ static void put_gpu_request(struct scope scope, const char *name, const char *re
     put(scope, name, wanted);
 }
 
-static void put_allocation(struct scope scope, const JobView *job)
+static void put_placement(struct scope scope, const JobView *job)
 {
     g_autofree char *cpus = fold_counts(job->shares, job->n_shares, offsetof(NodeShare, cpus), 1);
     put_number(scope, "SLURM_JOB_ID", job->id);
@@ -118,10 +118,10 @@ static void put_array(struct scope scope, const ArrayView *array)
     PUT_FIELD(scope, "SLURM_ARRAY_TASK_MAX", view, max);
 }
 
-void environment_add_allocation(variables *set, const JobView *job)
+void environment_add_placement(variables *set, const JobView *job)
 {
     struct scope scope = {set, ""};
-    put_allocation(scope, job);
+    put_placement(scope, job);
     put_array(scope, job->array);
     put(scope, "SLURM_CLUSTER_NAME", job->cluster);
     put(scope, "SLURM_JOB_USER", job->user);
@@ -155,7 +155,7 @@ void environment_add_script_details(variables *set, const JobView *job)
 static void put_component(variables *set, const char *spelling, size_t index, const JobView *job)
 {
     g_autofree char *suffix = g_strdup_printf("_%s_GROUP_%zu", spelling, index);
-    put_allocation((struct scope){set, suffix}, job);
+    put_placement((struct scope){set, suffix}, job);
     put_options((struct scope){set, suffix}, job);
 }
 
@@ -168,7 +168,7 @@ void environment_add_job(variables *set, JobView *const *components, size_t coun
     struct scope scope = {set, ""};
     for (size_t i = 0; i < G_N_ELEMENTS(of_an_outer_step); i++)
         put(scope, of_an_outer_step[i], NULL);
-    environment_add_allocation(set, components[0]);
+    environment_add_placement(set, components[0]);
     put_options(scope, components[0]);
     put_number_if(scope, "SLURM_HET_SIZE", count > 1, count);
     put_number_if(scope, "SLURM_PACK_SIZE", count > 1, count);

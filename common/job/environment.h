@@ -10,7 +10,7 @@
 void environment_add_job(variables *set, JobView *const *components, size_t count);
 
 /* For a step's tasks in one component: who the job is and what it holds, without the options that it was given. */
-void environment_add_allocation(variables *set, const JobView *job);
+void environment_add_placement(variables *set, const JobView *job);
 
 /* The step, over all the components that it spans; own is the one that the tasks are in. */
 void environment_add_step(variables *set, StepView *const *components, size_t count, const StepView *own);

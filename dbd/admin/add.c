@@ -78,15 +78,15 @@ static bool add_part(struct addition *work, enum attribute attribute, GError **e
 static const enum attribute *key_of(const struct addition *work)
 {
     static const enum attribute account_key[] = {ATTR_CLUSTER, ATTR_ACCOUNT, ATTR_NONE};
-    static const enum attribute budget_key[] = {ATTR_BUDGET, ATTR_ACCOUNT, ATTR_NONE};
+    static const enum attribute allocation_key[] = {ATTR_ALLOCATION, ATTR_ACCOUNT, ATTR_NONE};
     const command *order = work->order;
     const bool has_role_only = command_setting(order, ATTR_ADMIN_LEVEL) && !order->where[ATTR_ACCOUNT].set &&
                                !command_setting(order, ATTR_DEFAULT_ACCOUNT);
 
     if (work->kind == KIND_ACCOUNT)
         return account_key;
-    if (work->kind == KIND_BUDGET)
-        return budget_key;
+    if (work->kind == KIND_ALLOCATION)
+        return allocation_key;
     return kinds[work->kind == KIND_USER && !has_role_only ? KIND_ASSOCIATION : work->kind].key;
 }
 
@@ -142,8 +142,8 @@ static bool create(struct addition *work, const struct record *key, struct targe
         made->association = catalog_account_on(all, names[ATTR_CLUSTER], ROOT);
     } else if (work->kind == KIND_COORDINATOR) {
         made->owner = create_coordinator(all, names[ATTR_ACCOUNT], names[ATTR_USER], err);
-    } else if (work->kind == KIND_BUDGET) {
-        made->owner = create_budget(all, names[ATTR_BUDGET], names[ATTR_ACCOUNT], err);
+    } else if (work->kind == KIND_ALLOCATION) {
+        made->owner = create_allocation(all, names[ATTR_ALLOCATION], names[ATTR_ACCOUNT], err);
     } else if (work->kind == KIND_WCKEY) {
         made->owner = create_wckey(all, names[ATTR_CLUSTER], names[ATTR_USER], names[ATTR_WCKEY], err);
     } else {

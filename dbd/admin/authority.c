@@ -9,7 +9,7 @@
 static bool is_for_administrators(enum kind kind)
 {
     return kind == KIND_TRES || kind == KIND_QOS || kind == KIND_FEDERATION || kind == KIND_CLUSTER ||
-           kind == KIND_BUDGET || kind == KIND_CREDIT;
+           kind == KIND_ALLOCATION || kind == KIND_CREDIT;
 }
 
 static bool chooses_own_defaults(const struct standing *person, const command *order)
@@ -171,7 +171,7 @@ static bool allows(const struct standing *person, const catalog *all, const stru
 /* Otherwise, deleting an account and adding it again would rid it of its allocations. */
 static bool needs_authority(const struct record *record)
 {
-    return record_change(record) != CHANGE_NONE && (!record->is_consequence || record->kind == KIND_BUDGET);
+    return record_change(record) != CHANGE_NONE && (!record->is_consequence || record->kind == KIND_ALLOCATION);
 }
 
 bool authority_allows(const struct standing *person, const catalog *all, GError **err)

@@ -45,7 +45,7 @@ static size_t weight_of(const char *const *values)
 /* A controller gets its policy in one message. */
 static bool check_size(const catalog *all, const struct place *first, GError **err)
 {
-    static const enum kind sent_to_all[] = {KIND_QOS, KIND_USER, KIND_COORDINATOR, KIND_WCKEY, KIND_BUDGET};
+    static const enum kind sent_to_all[] = {KIND_QOS, KIND_USER, KIND_COORDINATOR, KIND_WCKEY, KIND_ALLOCATION};
     size_t shared = 0;
     size_t bytes = 0;
 
@@ -85,7 +85,7 @@ static bool mentions(const struct record *record, enum attribute attribute, cons
     const char *name = deleted->values[ATTR_NAME];
 
     if (deleted->kind == KIND_QOS)
-        return (attribute == ATTR_DEFAULT_QOS || attribute == ATTR_BUDGET_QOS || attribute == ATTR_EXHAUSTED) &&
+        return (attribute == ATTR_DEFAULT_QOS || attribute == ATTR_ALLOCATION_QOS || attribute == ATTR_EXHAUSTED) &&
                list_contains(record->values[attribute], name);
     return attributes[attribute].type == VALUE_TRES && record->values[attribute] &&
            tres_find(value_resources(pool, record->values[attribute]), name);
@@ -113,21 +113,21 @@ static bool check_names(const catalog *all, const struct record *record, enum at
     return true;
 }
 
-static bool check_budget(const catalog *all, const struct record *budget, GError **err)
+static bool check_allocation(const catalog *all, const struct record *allocation, GError **err)
 {
-    const char *const *values = budget->values;
+    const char *const *values = allocation->values;
 
     if (!values[ATTR_HOURS] || value_hours(values[ATTR_HOURS]) < 0)
-        return error_set(err, ERR__BAD_INPUT, "allocation \"%s\" needs Hours, of 0 or more", values[ATTR_BUDGET]);
+        return error_set(err, ERR__BAD_INPUT, "allocation \"%s\" needs Hours, of 0 or more", values[ATTR_ALLOCATION]);
     if (values[ATTR_OPENS] && values[ATTR_CLOSES] &&
         value_number(values[ATTR_CLOSES]) <= value_number(values[ATTR_OPENS]))
-        return error_set(err, ERR__BAD_INPUT, "allocation \"%s\" must end after it starts", values[ATTR_BUDGET]);
-    if (values[ATTR_EXHAUSTED] && list_contains(values[ATTR_BUDGET_QOS], values[ATTR_EXHAUSTED]))
+        return error_set(err, ERR__BAD_INPUT, "allocation \"%s\" must end after it starts", values[ATTR_ALLOCATION]);
+    if (values[ATTR_EXHAUSTED] && list_contains(values[ATTR_ALLOCATION_QOS], values[ATTR_EXHAUSTED]))
         return error_set(err, ERR__BAD_INPUT, "bad Exhausted \"%s\": allocation \"%s\" pays for that QOS itself",
-                         values[ATTR_EXHAUSTED], values[ATTR_BUDGET]);
-    return check_names(all, budget, ATTR_BUDGET_CLUSTERS, KIND_CLUSTER, err) &&
-           check_names(all, budget, ATTR_BUDGET_QOS, KIND_QOS, err) &&
-           check_names(all, budget, ATTR_EXHAUSTED, KIND_QOS, err);
+                         values[ATTR_EXHAUSTED], values[ATTR_ALLOCATION]);
+    return check_names(all, allocation, ATTR_ALLOCATION_CLUSTERS, KIND_CLUSTER, err) &&
+           check_names(all, allocation, ATTR_ALLOCATION_QOS, KIND_QOS, err) &&
+           check_names(all, allocation, ATTR_EXHAUSTED, KIND_QOS, err);
 }
 
 static bool check_record(const catalog *all, const struct record *record, GError **err)
@@ -135,9 +135,9 @@ static bool check_record(const catalog *all, const struct record *record, GError
     if (record->is_deleted)
         return (record->kind != KIND_QOS && record->kind != KIND_TRES) ||
                (check_unused(all, record, KIND_ASSOCIATION, err) && check_unused(all, record, KIND_QOS, err) &&
-                check_unused(all, record, KIND_BUDGET, err));
-    if (record->kind == KIND_BUDGET)
-        return check_budget(all, record, err);
+                check_unused(all, record, KIND_ALLOCATION, err));
+    if (record->kind == KIND_ALLOCATION)
+        return check_allocation(all, record, err);
     if (record->kind == KIND_QOS && record_differs(record, ATTR_PREEMPT) && preempts_itself(all, record))
         return error_set(err, ERR__BAD_INPUT, "bad Preempt \"%s\": QOS \"%s\" would be in a preemption loop",
                          record->values[ATTR_PREEMPT], record->values[ATTR_NAME]);

@@ -18,7 +18,7 @@ static const struct entity entities[] = {
     {"acc*ounts|acct", KIND_ACCOUNT, ATTR_ACCOUNT, OF(ACCOUNT) | OF(ASSOCIATION), "Account,Description,Organization",
      "Cluster,ParentName,User,Share,Priority,GrpJobs,GrpNodes,GrpCPUs,GrpMem,GrpSubmit,GrpWall,GrpCPUMins,MaxJobs,"
      "MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS"},
-    {"al*locations", KIND_BUDGET, ATTR_BUDGET, OF(BUDGET),
+    {"al*locations", KIND_ALLOCATION, ATTR_ALLOCATION, OF(ALLOCATION),
      "Allocation,Account,Pool,Hours,Credits,Used,Reserved,Balance,Start,End,Clusters,QOS,Exhausted"},
     {"as*sociations", KIND_ASSOCIATION, ATTR_ID, OF(ASSOCIATION),
      "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,MaxJobs,MaxTRES,"
@@ -27,7 +27,7 @@ static const struct entity entities[] = {
      "Cluster,ControlHost,ControlPort,RPC,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,"
      "DefaultQOS"},
     {"coo*rdinators", KIND_COORDINATOR, ATTR_USER, OF(COORDINATOR), "Account,User"},
-    {"cr*edits", KIND_CREDIT, ATTR_BUDGET, OF(CREDIT), "Created,Allocation,Account,Kind,Hours,With,Actor,Reason"},
+    {"cr*edits", KIND_CREDIT, ATTR_ALLOCATION, OF(CREDIT), "Created,Allocation,Account,Kind,Hours,With,Actor,Reason"},
     {"e*vents", KIND_EVENT, ATTR_NODE, OF(EVENT), "Cluster,NodeName,TimeStart,TimeEnd,State,Reason,User"},
     {"f*ederations", KIND_FEDERATION, ATTR_FEDERATION, OF(FEDERATION) | OF(CLUSTER),
      "Federation,Cluster,ID%2,Features,FedState"},

@@ -3,13 +3,13 @@
 
 #include "common/job/ref.h"
 #include "common/text/abbreviation.h"
-#include "dbd/budget/survey.h"
+#include "dbd/allocation/survey.h"
 #include "dbd/catalog/value.h"
 
 struct credit {
     struct request *request;
     catalog *all;
-    const char *budget, *to, *hours, *job, *cluster, *reason;
+    const char *allocation, *to, *hours, *job, *cluster, *reason;
 };
 
 #define WORD(member) offsetof(struct credit, member)
@@ -22,8 +22,8 @@ static const struct word {
     enum attribute read_as;
     unsigned actions;
 } words[] = {
-    {"A*llocation|N*ame|F*rom", WORD(budget), ATTR_BUDGET, CREDITS | TRANSFERS},
-    {"T*o", WORD(to), ATTR_BUDGET, TRANSFERS},
+    {"A*llocation|N*ame|F*rom", WORD(allocation), ATTR_ALLOCATION, CREDITS | TRANSFERS},
+    {"T*o", WORD(to), ATTR_ALLOCATION, TRANSFERS},
     {"H*ours", WORD(hours), ATTR_HOURS, CREDITS | TRANSFERS},
     {"J*ob", WORD(job), ATTR_COUNTERPART, CREDITS},
     {"C*luster", WORD(cluster), ATTR_CLUSTER, CREDITS},
@@ -51,14 +51,14 @@ static bool read_term(struct credit *credit, AdminEdit__Action action, const Ter
 static bool add_entry(const struct credit *credit, const char *name, double hours, struct record model, GError **err)
 {
     catalog *all = credit->all;
-    const struct record *budget = catalog_require(all, KIND_BUDGET, name, err);
+    const struct record *allocation = catalog_require(all, KIND_ALLOCATION, name, err);
     unsigned count = 0;
 
-    if (!budget)
+    if (!allocation)
         return false;
-    double total = value_hours(budget->values[ATTR_HOURS]) + hours;
+    double total = value_hours(allocation->values[ATTR_HOURS]) + hours;
     EACH_RECORD (earlier, all->records[KIND_CREDIT]) {
-        if (g_str_equal(earlier->values[ATTR_BUDGET], name)) {
+        if (g_str_equal(earlier->values[ATTR_ALLOCATION], name)) {
             total += value_hours(earlier->values[ATTR_HOURS]);
             count++;
         }
@@ -66,9 +66,9 @@ static bool add_entry(const struct credit *credit, const char *name, double hour
     if (total < -MIN_HOURS / 2 || total > MAX_HOURS)
         return error_set(err, ERR__BAD_INPUT, "allocation \"%s\" would have %s hours: it may have from 0 to %.0f", name,
                          value_of_hours(all->pool, total), MAX_HOURS);
-    model.values[ATTR_BUDGET] = budget->values[ATTR_BUDGET];
+    model.values[ATTR_ALLOCATION] = allocation->values[ATTR_ALLOCATION];
     model.values[ATTR_ENTRY] = arena_printf(all->pool, "%u", count + 1);
-    model.values[ATTR_ACCOUNT] = budget->values[ATTR_ACCOUNT];
+    model.values[ATTR_ACCOUNT] = allocation->values[ATTR_ACCOUNT];
     model.values[ATTR_HOURS] = value_of_hours(all->pool, hours);
     model.values[ATTR_CREATED] = all->now;
     model.values[ATTR_CREDITOR] = credit->request->person->user ? credit->request->person->user : "(unknown)";
@@ -78,9 +78,9 @@ static bool add_entry(const struct credit *credit, const char *name, double hour
 }
 
 /* A cluster that is out of reach may be spending its slice. */
-static double free_hours(const struct request *request, const BudgetView *view)
+static double free_hours(const struct request *request, const AllocationView *view)
 {
-    double hours = budget_free_hours(view);
+    double hours = allocation_free_hours(view);
 
     for (size_t i = 0; i < view->n_idle; i++)
         if (!g_ptr_array_find_with_equal_func(request->caught_up, view->idle[i]->cluster, g_str_equal, NULL))
@@ -93,25 +93,25 @@ static bool transfer(const struct credit *credit, GError **err)
     struct request *request = credit->request;
     const double hours = value_hours(credit->hours);
 
-    if (!credit->budget || !credit->to || hours <= 0 || g_str_equal(credit->budget, credit->to))
+    if (!credit->allocation || !credit->to || hours <= 0 || g_str_equal(credit->allocation, credit->to))
         return error_set(err, ERR__BAD_INPUT, "a transfer takes an allocation, another as To=, and Hours= above 0");
-    if (!catalog_require(credit->all, KIND_BUDGET, credit->budget, err))
+    if (!catalog_require(credit->all, KIND_ALLOCATION, credit->allocation, err))
         return false;
 
-    const BudgetPage *page =
-        budget_survey(request->link, request->pool, &(BudgetQuery)BUDGET_QUERY__INIT, request->now, err);
+    const AllocationPage *page =
+        allocation_survey(request->link, request->pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, request->now, err);
     if (!page)
         return false;
-    const double spare = free_hours(request, budget_view_named(page, credit->budget));
+    const double spare = free_hours(request, allocation_view_named(page, credit->allocation));
     if (hours > spare + MIN_HOURS / 2)
         return error_set(err, ERR__BAD_INPUT,
                          "cannot transfer %s hours from allocation \"%s\": only %s are neither used, reserved nor held "
                          "by a cluster that is out of reach",
-                         credit->hours, credit->budget, value_of_hours(request->pool, spare));
-    return add_entry(credit, credit->budget, -hours,
+                         credit->hours, credit->allocation, value_of_hours(request->pool, spare));
+    return add_entry(credit, credit->allocation, -hours,
                      *KEY(CREDIT, [ATTR_CREDIT_KIND] = "Transfer", [ATTR_COUNTERPART] = credit->to), err) &&
            add_entry(credit, credit->to, hours,
-                     *KEY(CREDIT, [ATTR_CREDIT_KIND] = "Transfer", [ATTR_COUNTERPART] = credit->budget), err);
+                     *KEY(CREDIT, [ATTR_CREDIT_KIND] = "Transfer", [ATTR_COUNTERPART] = credit->allocation), err);
 }
 
 /* On each cluster, the latest job by that name that has run. */
@@ -153,8 +153,8 @@ static bool find_job(struct credit *credit, int64_t *serial, GError **err)
     return true;
 }
 
-/* Each budget gets back what was drawn from it. What drew on none goes to the one that is named, if that is above the
- * job's account. */
+/* Each allocation gets back what was drawn from it. What drew on none goes to the one that is named, if that is above
+ * the job's account. */
 static bool refund(struct credit *credit, GError **err)
 {
     int64_t serial = 0;
@@ -173,20 +173,21 @@ static bool refund(struct credit *credit, GError **err)
                      " FROM segments JOIN charges ON charges.id = charge JOIN budgets ON budgets.id = budget"
                      " OR budget IS NULL AND name = $3 AND account = ANY(account_path)"
                      " WHERE segments.cluster = $1 AND serial = $2 GROUP BY name ORDER BY name",
-                     DB_TEXT(credit->cluster), DB_INT(serial), DB_TEXT(credit->budget)),
+                     DB_TEXT(credit->cluster), DB_INT(serial), DB_TEXT(credit->allocation)),
                  err);
     const struct record model =
         *KEY(CREDIT, [ATTR_CREDIT_KIND] = "Refund", [ATTR_COUNTERPART] = credit->job, [ATTR_REFUNDED] = job);
     bool paid = false;
     while (rows && db_next(rows)) {
-        paid |= !credit->budget || g_str_equal(credit->budget, db_text(rows, 0));
+        paid |= !credit->allocation || g_str_equal(credit->allocation, db_text(rows, 0));
         if (!add_entry(credit, db_text(rows, 0), db_real(rows, 1), model, err))
             return false;
     }
     if (!rows || paid)
         return paid;
-    return credit->budget
-               ? error_set(err, ERR__BAD_INPUT, "allocation \"%s\" did not pay for job %s", credit->budget, credit->job)
+    return credit->allocation
+               ? error_set(err, ERR__BAD_INPUT, "allocation \"%s\" did not pay for job %s", credit->allocation,
+                           credit->job)
                : error_set(err, ERR__BAD_INPUT, "job %s drew on no allocation: name the one to credit", credit->job);
 }
 
@@ -204,8 +205,8 @@ bool action_credit(struct request *request, catalog *all, GError **err)
         return transfer(&credit, err);
     if (credit.job && !credit.hours)
         return refund(&credit, err);
-    if (!credit.budget || value_hours(credit.hours) == 0 || credit.job || credit.cluster)
+    if (!credit.allocation || value_hours(credit.hours) == 0 || credit.job || credit.cluster)
         return error_set(err, ERR__BAD_INPUT, "a credit takes an allocation and Hours= other than 0, or else Job=");
-    return add_entry(&credit, credit.budget, value_hours(credit.hours), *KEY(CREDIT, [ATTR_CREDIT_KIND] = "Credit"),
+    return add_entry(&credit, credit.allocation, value_hours(credit.hours), *KEY(CREDIT, [ATTR_CREDIT_KIND] = "Credit"),
                      err);
 }

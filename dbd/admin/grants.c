@@ -69,14 +69,14 @@ static const char *time_value(arena *pool, bool is_set, int64_t when)
 
 static bool grant_hours(catalog *all, const GrantRow *grant, const char *account, GError **err)
 {
-    const char *name = assign_name(all, ATTR_BUDGET, grant->allocation, err);
-    struct target target = {name ? create_budget(all, name, account, err) : NULL};
+    const char *name = assign_name(all, ATTR_ALLOCATION, grant->allocation, err);
+    struct target target = {name ? create_allocation(all, name, account, err) : NULL};
 
     return target.owner && set(all, target, ATTR_HOURS, value_of_hours(all->pool, grant->hours), err) &&
            set(all, target, ATTR_OPENS, time_value(all->pool, grant->has_start_time, grant->start_time), err) &&
            set(all, target, ATTR_CLOSES, time_value(all->pool, grant->has_end_time, grant->end_time), err) &&
            set(all, target, ATTR_POOL, grant->pool, err) &&
-           set(all, target, ATTR_BUDGET_CLUSTERS, grant->clusters, err);
+           set(all, target, ATTR_ALLOCATION_CLUSTERS, grant->clusters, err);
 }
 
 bool action_load_grants(catalog *all, const AdminEdit *edit, GError **err)

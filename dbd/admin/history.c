@@ -37,7 +37,8 @@ static void read_cells(const db_rows *rows, const enum attribute *columns, const
 
 static bool is_about_hours(const char *action)
 {
-    return g_str_has_suffix(action, kinds[KIND_BUDGET].plural) || g_str_has_suffix(action, kinds[KIND_CREDIT].plural);
+    return g_str_has_suffix(action, kinds[KIND_ALLOCATION].plural) ||
+           g_str_has_suffix(action, kinds[KIND_CREDIT].plural);
 }
 
 static bool may_see(const struct standing *person, uint32_t private_data, const char *const *cells)

@@ -282,7 +282,7 @@ static void search_owners(const struct search *search, enum kind kind)
     static void (*const searchers[KIND_COUNT])(const struct search *, struct row *) = {
         [KIND_TRES] = search_resource,     [KIND_QOS] = search_qos,         [KIND_FEDERATION] = search_federation,
         [KIND_CLUSTER] = search_cluster,   [KIND_ACCOUNT] = search_account, [KIND_USER] = search_user,
-        [KIND_COORDINATOR] = search_plain, [KIND_WCKEY] = search_plain,     [KIND_BUDGET] = search_plain,
+        [KIND_COORDINATOR] = search_plain, [KIND_WCKEY] = search_plain,     [KIND_ALLOCATION] = search_plain,
         [KIND_CREDIT] = search_plain,
     };
     g_autoptr(GPtrArray) owners = g_ptr_array_copy(search->all->records[kind], NULL, NULL);

@@ -56,8 +56,8 @@ static void forget_deleted(catalog *all)
     delete_dangling(all, KIND_COORDINATOR, KIND_USER);
     delete_dangling(all, KIND_WCKEY, KIND_USER);
     delete_dangling(all, KIND_WCKEY, KIND_CLUSTER);
-    delete_dangling(all, KIND_BUDGET, KIND_ACCOUNT);
-    delete_dangling(all, KIND_CREDIT, KIND_BUDGET);
+    delete_dangling(all, KIND_ALLOCATION, KIND_ACCOUNT);
+    delete_dangling(all, KIND_CREDIT, KIND_ALLOCATION);
 }
 
 /* Failing one that was chosen, the default is the oldest. */

@@ -8,8 +8,8 @@
 #include "dbd/admin/dump.h"
 #include "dbd/admin/history.h"
 #include "dbd/admin/selection.h"
-#include "dbd/budget/listing.h"
-#include "dbd/budget/survey.h"
+#include "dbd/allocation/listing.h"
+#include "dbd/allocation/survey.h"
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/policy/clusters.h"
@@ -22,7 +22,7 @@ struct show {
     uint32_t private_data;
     catalog *all;
     GHashTable *own_accounts;
-    GHashTable *budgets; /* the BudgetViews that the person may see, by name */
+    GHashTable *allocations; /* the AllocationViews that the person may see, by name */
     const struct record *last_owner;
     uint64_t position;
 };
@@ -55,8 +55,8 @@ static bool sees(const struct show *show, const char *const *cells)
     const char *user = cells[ATTR_USER];
     const char *account = cells[ATTR_ACCOUNT];
 
-    if (cells[ATTR_BUDGET])
-        return g_hash_table_contains(show->budgets, cells[ATTR_BUDGET]);
+    if (cells[ATTR_ALLOCATION])
+        return g_hash_table_contains(show->allocations, cells[ATTR_ALLOCATION]);
     return show->order->entity->kind == KIND_CLUSTER ||
            ((!user || sees_user(show, user, account)) && (!account || sees_account(show, account)));
 }
@@ -87,13 +87,13 @@ static void draw_tree(const struct show *show, struct row *row)
 static void add_balance(const struct show *show, struct row *row)
 {
     arena *pool = show->all->pool;
-    const BudgetView *view = g_hash_table_lookup(show->budgets, row->cells[ATTR_BUDGET]);
+    const AllocationView *view = g_hash_table_lookup(show->allocations, row->cells[ATTR_ALLOCATION]);
     GString *slices = g_string_new(NULL);
 
     row->cells[ATTR_CREDITED] = value_of_hours(pool, view->credited);
     row->cells[ATTR_USED] = value_of_hours(pool, view->used);
     row->cells[ATTR_RESERVED] = value_of_hours(pool, view->reserved);
-    row->cells[ATTR_BALANCE] = value_of_hours(pool, budget_balance(view));
+    row->cells[ATTR_BALANCE] = value_of_hours(pool, allocation_balance(view));
     for (size_t i = 0; i < view->n_idle; i++)
         g_string_append_printf(slices, "%s%s=%s", i ? "," : "", view->idle[i]->cluster,
                                value_of_hours(pool, view->idle[i]->hours));
@@ -113,7 +113,7 @@ static void add_row(void *context, const struct row *found)
 
     struct row row = *found;
     conceal(show, &row);
-    if (row.owner->kind == KIND_BUDGET)
+    if (row.owner->kind == KIND_ALLOCATION)
         add_balance(show, &row);
     if (flags & FLAG_TREE)
         draw_tree(show, &row);
@@ -188,14 +188,14 @@ static bool list_records(struct show *show, struct request *request, const Direc
     return true;
 }
 
-static bool list_budgets(struct show *show, struct request *request, const Directory *known, GError **err)
+static bool list_allocations(struct show *show, struct request *request, const Directory *known, GError **err)
 {
-    const BudgetPage *page = budgets_visible(request, &(BudgetQuery)BUDGET_QUERY__INIT, err);
-    g_autoptr(GHashTable) budgets = g_hash_table_new(g_str_hash, g_str_equal);
+    const AllocationPage *page = allocations_visible(request, &(AllocationQuery)ALLOCATION_QUERY__INIT, err);
+    g_autoptr(GHashTable) allocations = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (size_t i = 0; page && i < page->n_budgets; i++)
-        g_hash_table_insert(budgets, (char *)page->budgets[i]->budget->name, page->budgets[i]);
-    show->budgets = budgets;
+    for (size_t i = 0; page && i < page->n_allocations; i++)
+        g_hash_table_insert(allocations, (char *)page->allocations[i]->allocation->name, page->allocations[i]);
+    show->allocations = allocations;
     return page && list_records(show, request, known, err);
 }
 
@@ -210,8 +210,8 @@ bool admin_handle_show(struct request *request, GError **err)
     show.private_data = clusters_private_data(known);
     if (order->entity->kind == KIND_TRANSACTION)
         return history_list_transactions(&show.out, show.private_data, err);
-    if (order->entity->kinds & (OF(BUDGET) | OF(CREDIT)))
-        return list_budgets(&show, request, known, err);
+    if (order->entity->kinds & (OF(ALLOCATION) | OF(CREDIT)))
+        return list_allocations(&show, request, known, err);
     if (order->entity->kind != KIND_EVENT)
         return list_records(&show, request, known, err);
     return sees_all(&show, PRIVATE_EVENTS)

@@ -68,16 +68,16 @@ struct record *create_membership(catalog *all, const struct record *key, GError 
     return ensure(all, &model);
 }
 
-struct record *create_budget(catalog *all, const char *name, const char *account, GError **err)
+struct record *create_allocation(catalog *all, const char *name, const char *account, GError **err)
 {
     if (!catalog_require(all, KIND_ACCOUNT, account, err))
         return NULL;
 
-    struct record *budget =
-        ensure(all, KEY(BUDGET, [ATTR_BUDGET] = name, [ATTR_ACCOUNT] = account, [ATTR_CREATED] = all->now));
-    if (g_str_equal(budget->values[ATTR_ACCOUNT], account))
-        return budget;
-    error_set(err, ERR__EXISTS, "allocation \"%s\" belongs to account \"%s\"", name, budget->values[ATTR_ACCOUNT]);
+    struct record *allocation =
+        ensure(all, KEY(ALLOCATION, [ATTR_ALLOCATION] = name, [ATTR_ACCOUNT] = account, [ATTR_CREATED] = all->now));
+    if (g_str_equal(allocation->values[ATTR_ACCOUNT], account))
+        return allocation;
+    error_set(err, ERR__EXISTS, "allocation \"%s\" belongs to account \"%s\"", name, allocation->values[ATTR_ACCOUNT]);
     return NULL;
 }
 

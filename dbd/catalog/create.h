@@ -15,7 +15,7 @@ struct record *create_account(catalog *all, const char *cluster, const char *nam
 struct record *create_membership(catalog *all, const struct record *key, GError **err);
 
 /* Without hours, which it must be given. */
-struct record *create_budget(catalog *all, const char *name, const char *account, GError **err);
+struct record *create_allocation(catalog *all, const char *name, const char *account, GError **err);
 
 struct record *create_coordinator(catalog *all, const char *account, const char *user, GError **err);
 struct record *create_wckey(catalog *all, const char *cluster, const char *user, const char *name, GError **err);

@@ -7,9 +7,9 @@
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
 #include "dbd/ingest/records.h"
+#include "dbd/ledger/reservation_periods.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
-#include "dbd/ledger/tenancies.h"
 
 static bool same_incarnation(const struct book *book, const FeedBatch *batch)
 {
@@ -47,8 +47,9 @@ static char *key_of(arena *pool, const Change *change)
         return run_key(pool, 'u', segment->serial, segment->run, segment->component, segment->index);
     if (change->outage)
         return arena_printf(pool, "o %" PRId64 " %s", change->outage->start_time, change->outage->node);
-    if (change->tenancy)
-        return arena_printf(pool, "t %" PRId64 " %u", change->tenancy->start_time, change->tenancy->id);
+    if (change->reservation_period)
+        return arena_printf(pool, "t %" PRId64 " %u", change->reservation_period->start_time,
+                            change->reservation_period->id);
     return NULL;
 }
 
@@ -112,8 +113,8 @@ static void store_records(db *link, arena *pool, const struct book *book, const 
             records_add_job(rows, change->job);
         else if (change->step)
             records_add_step(rows, change->step);
-        else if (change->tenancy)
-            tenancies_store(link, pool, book->cluster, change->tenancy);
+        else if (change->reservation_period)
+            reservation_periods_store(link, pool, book->cluster, change->reservation_period);
         else if (change->outage)
             records_add_outage(rows, change->outage);
     }

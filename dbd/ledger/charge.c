@@ -26,8 +26,8 @@ static int64_t hash_of(const char *cluster, const struct charge *charge)
         append_field(fields, names[i]);
     for (size_t i = 0; i < charge->depth; i++)
         append_field(fields, charge->path[i]);
-    if (charge->budget)
-        g_string_append_printf(fields, "=%" G_GUINT64_FORMAT, charge->budget);
+    if (charge->allocation)
+        g_string_append_printf(fields, "=%" G_GUINT64_FORMAT, charge->allocation);
     crypto_generichash((uint8_t *)digest, sizeof digest, (const uint8_t *)fields->str, fields->len, NULL, 0);
     return GINT64_FROM_LE(digest[0]);
 }
@@ -43,7 +43,7 @@ struct charge charge_of(const char *cluster, const Segment *segment)
         .partition_qos = segment->partition_qos,
         .wckey = segment->wckey,
         .usage_factor = segment->usage_factor,
-        .budget = segment->budget,
+        .allocation = segment->allocation,
     };
 
     charge.id = hash_of(cluster, &charge);
@@ -59,7 +59,7 @@ void charge_store(db *link, const char *cluster, const struct charge *charge, in
                        DB_INT(charge->id), DB_TEXT(cluster), DB_TEXTS(charge->path, charge->depth),
                        DB_TEXT(charge->user), DB_TEXT(charge->partition), DB_TEXT(charge->qos), DB_TEXT(charge->wckey),
                        DB_REAL(charge->usage_factor), DB_TEXT(charge->partition_qos), DB_INT(first_used),
-                       charge->budget ? DB_INT(charge->budget) : DB_NULL));
+                       charge->allocation ? DB_INT(charge->allocation) : DB_NULL));
 }
 
 struct charge charge_read(arena *pool, const db_rows *rows, int first_column)
@@ -72,7 +72,7 @@ struct charge charge_read(arena *pool, const db_rows *rows, int first_column)
         .wckey = db_text_in(pool, rows, first_column + 5),
         .usage_factor = db_real(rows, first_column + 6),
         .partition_qos = db_text_in(pool, rows, first_column + 7),
-        .budget = (uint64_t)db_int(rows, first_column + 8),
+        .allocation = (uint64_t)db_int(rows, first_column + 8),
     };
 
     charge.path = db_texts_in(pool, rows, first_column + 1, &charge.depth);

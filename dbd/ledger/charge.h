@@ -15,7 +15,7 @@ struct charge {
     const char *partition_qos;
     const char *wckey;
     double usage_factor;
-    uint64_t budget; /* or 0 */
+    uint64_t allocation; /* or 0 */
 };
 
 struct charge charge_of(const char *cluster, const Segment *segment);

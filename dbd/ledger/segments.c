@@ -41,8 +41,8 @@ static Segment *read_segment(arena *pool, const db_rows *rows)
     segment->partition_qos = charge.partition_qos;
     segment->wckey = charge.wckey;
     segment->usage_factor = charge.usage_factor;
-    if (charge.budget)
-        PB_SET(segment, budget, charge.budget);
+    if (charge.allocation)
+        PB_SET(segment, allocation, charge.allocation);
     return segment;
 }
 

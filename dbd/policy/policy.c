@@ -1,9 +1,9 @@
 /* Turns the catalog into Policy messages. An attribute goes to the field that is named like its column. */
 #include "dbd/policy/policy.h"
 
-#include "common/budget/budget.h"
+#include "common/allocation/allocation.h"
 #include "common/text/list.h"
-#include "dbd/budget/terms.h"
+#include "dbd/allocation/terms.h"
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/catalog/value.h"
@@ -144,10 +144,10 @@ static Policy *policy_of(const catalog *all, const struct record *cluster)
         if (policy->federation && g_strcmp0(other->values[ATTR_FEDERATION], policy->federation) == 0)
             PB_ADD(pool, policy, members, member_of(pool, other));
 
-    const BudgetPage *terms = budget_terms(all);
-    for (size_t i = 0; i < terms->n_budgets; i++)
-        if (budget_applies_on(terms->budgets[i]->budget, policy->cluster))
-            PB_ADD(pool, policy, budgets, terms->budgets[i]->budget);
+    const AllocationPage *terms = allocation_terms(all);
+    for (size_t i = 0; i < terms->n_allocations; i++)
+        if (allocation_applies_on(terms->allocations[i]->allocation, policy->cluster))
+            PB_ADD(pool, policy, allocations, terms->allocations[i]->allocation);
     return policy;
 }
 

@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "common/conf/conf.h"
-#include "dbd/ledger/tenancies.h"
+#include "dbd/ledger/reservation_periods.h"
 #include "dbd/report/scope.h"
 
-static db_rows *query_tenancies(struct request *request, const ClusterEntry *cluster, const struct book *book,
-                                struct window window, const UsagePage *page, GError **err)
+static db_rows *query_reservation_periods(struct request *request, const ClusterEntry *cluster, const struct book *book,
+                                          struct window window, const UsagePage *page, GError **err)
 {
     const UsageQuery *query = request->body;
     g_autoptr(db_builder) sql = db_builder_new();
@@ -21,7 +21,7 @@ static db_rows *query_tenancies(struct request *request, const ClusterEntry *clu
                            name, name));
     }
     db_builder_add(sql, SQL(" FROM "));
-    tenancies_add_use(sql, book, window);
+    reservation_periods_add_use(sql, book, window);
     db_builder_add(sql, SQL(" AS use, CAST(NULL AS text) AS user_name WHERE true"));
     /* They are nobody's in particular, so what is private is for operators alone. */
     scope_add_privacy(sql, request, cluster, PRIVATE_USAGE, "'{}'::text[]");
@@ -44,7 +44,7 @@ bool reservations_list(struct request *request, const ClusterEntry *cluster, con
         FIRST_AMOUNT
     };
     arena *pool = request->pool;
-    g_autoptr(db_rows) rows = query_tenancies(request, cluster, book, window, page, err);
+    g_autoptr(db_rows) rows = query_reservation_periods(request, cluster, book, window, page, err);
 
     while (rows && db_next(rows)) {
         ReservationUse *use = PB_NEW(pool, reservation_use);
@@ -74,7 +74,7 @@ bool reservations_divide(db *link, const struct book *book, struct window window
 
     db_builder_add(sql,
                    SQL("SELECT sum(idle) FILTER (WHERE NOT maintenance), sum(idle) FILTER (WHERE maintenance) FROM "));
-    tenancies_add_use(sql, book, window);
+    reservation_periods_add_use(sql, book, window);
     db_builder_add(sql, SQL(" AS use WHERE resource = ?", DB_TEXT(resource->name)));
 
     g_autoptr(db_rows) rows = db_query(link, db_builder_statement(sql), err);

@@ -1,6 +1,6 @@
 /* Use by account path, user and wckey, a cluster to a page. sreport makes each of its reports from these rows. */
 #include "common/conf/conf.h"
-#include "dbd/ledger/tenancies.h"
+#include "dbd/ledger/reservation_periods.h"
 #include "dbd/report/capacity.h"
 #include "dbd/report/handlers.h"
 #include "dbd/report/reservations.h"
@@ -64,7 +64,7 @@ static void add_use_by_charge(const struct survey *survey, db_builder *sql)
     db_builder_add(sql, SQL(" FROM (SELECT charge, resource, seconds FROM "));
     sums_add_usage(sql, &survey->book, survey->window);
     db_builder_add(sql, SQL(" AS used UNION ALL "));
-    tenancies_add_idle(sql, &survey->book, survey->window);
+    reservation_periods_add_idle(sql, &survey->book, survey->window);
     db_builder_add(sql, SQL(") AS parts WHERE resource = ANY(?) AND seconds > 0 GROUP BY charge)",
                             DB_TEXTS(names, page->n_resources)));
 }

@@ -2,7 +2,7 @@
 #include "dbd/serve/handlers.h"
 
 #include "dbd/admin/handlers.h"
-#include "dbd/budget/listing.h"
+#include "dbd/allocation/listing.h"
 #include "dbd/import/handlers.h"
 #include "dbd/report/handlers.h"
 #include "dbd/review/handlers.h"
@@ -24,9 +24,9 @@ static const struct handler handlers[] = {
     {VERB__REVIEW_SCENARIO, review_handle_scenario},
     {VERB__IMPORT_BATCH, import_handle_batch, .mutates = true, .catches_up = true},
     {VERB__IMPORT_END, import_handle_end, .mutates = true, .hold = import_hold_end},
-    /* Budgets. */
-    {VERB__BUDGET_LIST, budgets_handle_list, .catches_up = true},
-    {VERB__BUDGET_SHOW, admin_handle_show, .catches_up = true},
+    /* Allocations. */
+    {VERB__ALLOCATION_LIST, allocations_handle_list, .catches_up = true},
+    {VERB__ALLOCATION_SHOW, admin_handle_show, .catches_up = true},
 
     /* Administration. */
     {VERB__ADMIN_SHOW, admin_handle_show},

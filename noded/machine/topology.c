@@ -64,7 +64,7 @@ static cpu_mask *widen(topology *host, cpu_mask *mask, hwloc_obj_type_t type)
     return mask;
 }
 
-static cpu_mask *listed_mask(const struct placement *task)
+static cpu_mask *listed_mask(const struct affinity *task)
 {
     const GPtrArray *masks = task->bind->masks;
     g_autofree char *text = g_strconcat("0x", masks->pdata[task->local_id % masks->len], NULL);
@@ -74,7 +74,7 @@ static cpu_mask *listed_mask(const struct placement *task)
 }
 
 /* How many of the node's CPUs go with each that a task may use. */
-static size_t stride_of(const struct placement *task)
+static size_t stride_of(const struct affinity *task)
 {
     return task->threads_per_core ? MAX(task->node->threads_per_core / task->threads_per_core, 1) : 1;
 }
@@ -85,20 +85,20 @@ static uint32_t cpus_in_core(const struct node_conf *node)
 }
 
 /* How many of the node's CPUs go with the task. */
-static size_t width_of(const struct placement *task)
+static size_t width_of(const struct affinity *task)
 {
     size_t least = task->tasks_per_core ? cpus_in_core(task->node) / task->tasks_per_core : 1;
     return MAX(task->cpus_per_task * stride_of(task), least);
 }
 
-static uint64_t hand_of(const struct placement *task, enum cpu_order order, uint32_t most_tasks)
+static uint64_t hand_of(const struct affinity *task, enum cpu_order order, uint32_t most_tasks)
 {
     if (order == CPU_ORDER_BLOCK)
         return most_tasks ? most_tasks * width_of(task) : UINT32_MAX;
     return order == CPU_ORDER_CYCLIC ? width_of(task) : stride_of(task);
 }
 
-static cpu_mask *own_mask(topology *host, const struct placement *task)
+static cpu_mask *own_mask(topology *host, const struct affinity *task)
 {
     const struct distribution *order = &task->distribution;
     NodeShare dealt = *task->share;
@@ -110,13 +110,13 @@ static cpu_mask *own_mask(topology *host, const struct placement *task)
 }
 
 /* Unasked, tasks are bound if they use up the step's CPUs, or if their place matters to the user. */
-static bool binds_unasked(const struct placement *task)
+static bool binds_unasked(const struct affinity *task)
 {
     return width_of(task) * task->local_tasks == task->share->n_cpu_ids || task->tasks_per_core ||
            task->tasks_per_socket || task->distribution.over_sockets || task->distribution.over_cores;
 }
 
-static cpu_mask *wanted_mask(topology *host, const struct placement *task)
+static cpu_mask *wanted_mask(topology *host, const struct affinity *task)
 {
     g_autoptr(cpu_mask) own = own_mask(host, task);
     switch (task->bind->kind) {
@@ -146,7 +146,7 @@ static void limit_threads(topology *host, cpu_mask *mask, uint32_t threads_per_c
             hwloc_bitmap_clr(mask, thread->os_index);
 }
 
-char *topology_bind(topology *host, const struct placement *task, GError **err)
+char *topology_bind(topology *host, const struct affinity *task, GError **err)
 {
     g_autoptr(cpu_mask) allowed = slice(host, task->node, task->share, 0, task->share->n_cpu_ids);
     g_autoptr(cpu_mask) mask = wanted_mask(host, task);

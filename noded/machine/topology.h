@@ -24,7 +24,7 @@ struct topology_counts topology_count(topology *host);
 char *topology_cpu_list(topology *host, const struct node_conf *node, const NodeShare *share);
 
 /* One task's place among those of its step on a node. */
-struct placement {
+struct affinity {
     const struct node_conf *node;
     const NodeShare *share;
     const struct cpu_bind *bind;
@@ -38,4 +38,4 @@ struct placement {
 };
 
 /* Binds the calling process. Returns the mask in hexadecimal, which the caller frees, or NULL. */
-char *topology_bind(topology *host, const struct placement *task, GError **err);
+char *topology_bind(topology *host, const struct affinity *task, GError **err);

@@ -35,15 +35,15 @@ static bool bind_cpus(const struct task *task, GError **err)
     if (!cpu_bind_parse(step->task_setup->cpu_bind, &bind, err))
         return false;
     const StepSpec *spec = step->view ? step->view->spec : NULL;
-    struct placement place = {step->node,
-                              step->share,
-                              &bind,
-                              task->local_id,
-                              step->task_count,
-                              spec ? PB_GET(spec, cpus_per_task, 1) : 1,
-                              step->task_setup->threads_per_core,
-                              step->task_setup->tasks_per_core,
-                              step->task_setup->tasks_per_socket};
+    struct affinity place = {step->node,
+                             step->share,
+                             &bind,
+                             task->local_id,
+                             step->task_count,
+                             spec ? PB_GET(spec, cpus_per_task, 1) : 1,
+                             step->task_setup->threads_per_core,
+                             step->task_setup->tasks_per_core,
+                             step->task_setup->tasks_per_socket};
     distribution_parse(spec ? spec->distribution : NULL, &place.distribution, NULL); /* the controller has checked it */
     g_autofree char *mask = topology_bind(step->machine->topology, &place, err);
     if (mask && bind.verbose)

@@ -81,7 +81,7 @@ static void add_node(variables *set, const struct step *step, const struct task 
 
 void task_variables_add_job(variables *set, const struct step *step)
 {
-    environment_add_allocation(set, step->job);
+    environment_add_placement(set, step->job);
     add_node(set, step, NULL);
 }
 
@@ -91,7 +91,7 @@ static void add_step(variables *set, const struct step *step)
     const char *earlier[G_N_ELEMENTS(preserved)];
     for (size_t i = 0; i < G_N_ELEMENTS(preserved); i++)
         earlier[i] = arena_strdup(step->pool, variables_get(set, preserved[i]));
-    environment_add_allocation(set, step->job);
+    environment_add_placement(set, step->job);
     environment_add_step(set, step->launch->steps, step->launch->n_steps, step->view);
     for (size_t i = 0; step->task_setup->preserve_environment && i < G_N_ELEMENTS(preserved); i++)
         variables_set(set, preserved[i], earlier[i]);

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "cli/command/command.h"
+#include "cli/submit/cluster_choice.h"
 #include "cli/submit/payload.h"
-#include "cli/submit/placement.h"
 #include "cli/submit/script.h"
 #include "common/text/number.h"
 
@@ -88,7 +88,7 @@ static bool submit(client *link, char **words, uint32_t number, GString *report,
     Submission *submission = describe(number_words(words, number, pool), pool, err);
     const int64_t began = g_get_monotonic_time();
     const char *origin;
-    const Submitted *job = submission ? placement_submit(link, submission, &origin, pool, err) : NULL;
+    const Submitted *job = submission ? cluster_choice_submit(link, submission, &origin, pool, err) : NULL;
     if (job)
         g_string_append_printf(report, "%u %" PRId64 "\n", job->id, g_get_monotonic_time() - began);
     return job != NULL;

@@ -242,7 +242,7 @@ def test_every_report_agrees_on_a_random_history(system):
         pytest.approx(51000 + refund - hours("sky"))
 
 
-def test_a_job_that_needs_most_of_a_budget_starts_although_other_sites_held_it(sites):
+def test_a_job_that_needs_most_of_an_allocation_starts_although_other_sites_held_it(sites):
     fund(sites, "halves", "hours=1", "clusters=alpha,beta")
     for site in ("alpha", "beta"):
         sites.wait_state(submit(sites, "halves", "true", on=site), "COMPLETED", cluster=site)
@@ -253,7 +253,7 @@ def test_a_job_that_needs_most_of_a_budget_starts_although_other_sites_held_it(s
     sites.wait_state(submit(sites, "halves", "true", "-t36", on="gamma"), "COMPLETED", cluster="gamma")
 
 
-def test_a_budget_raced_from_all_sites_is_not_overspent_when_the_hub_dies(sites):
+def test_an_allocation_raced_from_all_sites_is_not_overspent_when_the_hub_dies(sites):
     names = ("alpha", "beta", "gamma")
     fund(sites, "race", "hours=0.25")  # 900 seconds: four jobs of three minutes can run at once
 

@@ -51,9 +51,9 @@ static struct rig *busy_rig(void)
     nonstop_conf_load(rig->conf, "HotSpareCount=q:1 TimeLimitExtend=2 TimeLimitDelay=1 UserDrainAllow=ALL", NULL);
     rig_submit(rig, "ann", "min_nodes=2 no_kill=1", NULL);
     rig_submit(rig, "ann", "dependency=afterok:1", NULL);
-    Submission *allocation = rig_submission(rig, "tasks=2");
-    allocation->has_payload = false;
-    rig_ask(rig, "ann", VERB__JOB_SUBMIT, allocation, NULL);
+    Submission *placement = rig_submission(rig, "tasks=2");
+    placement->has_payload = false;
+    rig_ask(rig, "ann", VERB__JOB_SUBMIT, placement, NULL);
     rig_submit(rig, "bob", "array=0-3%1", NULL);
     return rig;
 }

@@ -9,51 +9,51 @@ enum {
 
 static double seconds_of(int64_t amount)
 {
-    return budget_hours(amount) * 3600;
+    return allocation_hours(amount) * 3600;
 }
 
-void bank_credit(struct net *net, Budget *budget, int64_t seconds)
+void bank_credit(struct net *net, Allocation *allocation, int64_t seconds)
 {
-    budget->total += budget_cost(1, seconds);
+    allocation->total += allocation_cost(1, seconds);
     net_publish(net);
 }
 
-Budget *bank_grant(struct net *net, int64_t seconds, const char *fields)
+Allocation *bank_grant(struct net *net, int64_t seconds, const char *fields)
 {
     arena *pool = net->rigs[0]->pool;
     if (!net->bank)
         net->bank = ARENA_NEW(pool, struct bank, 1);
     struct bank *bank = net->bank;
-    Budget *budget = bank->budgets[bank->count] = PB_NEW(pool, budget);
-    budget->id = budget->created = bank->count + 1;
-    budget->name = arena_printf(pool, "b%zu", bank->count + 1);
-    budget->account = "science";
-    rig_set_fields(budget, fields, pool);
+    Allocation *allocation = bank->allocations[bank->count] = PB_NEW(pool, allocation);
+    allocation->id = allocation->created = bank->count + 1;
+    allocation->name = arena_printf(pool, "b%zu", bank->count + 1);
+    allocation->account = "science";
+    rig_set_fields(allocation, fields, pool);
     for (size_t i = 0; i < net->count; i++) {
-        bank->lessees[bank->count][i] = (struct lessee){net->rigs[i]->core->name, SLICE__INIT};
-        bank->lessees[bank->count][i].slice.budget = budget->id;
+        bank->entries[bank->count][i] = (struct slice_entry){net->rigs[i]->core->name, SLICE__INIT};
+        bank->entries[bank->count][i].slice.allocation = allocation->id;
     }
     bank->count++;
-    bank_credit(net, budget, seconds);
-    return budget;
+    bank_credit(net, allocation, seconds);
+    return allocation;
 }
 
 static void lend(struct net *net, size_t from, const Slice *report, Leases *leases, arena *pool)
 {
     struct bank *bank = net->bank;
-    struct lessor lessor = {bank->budgets[report->budget - 1]->total, net->count, bank->lessees[report->budget - 1],
-                            net->count};
-    lessor_hear(&lessor.lessees[from], report);
+    struct slice_table slice_table = {bank->allocations[report->allocation - 1]->total, net->count,
+                                      bank->entries[report->allocation - 1], net->count};
+    slice_table_hear(&slice_table.entries[from], report);
     for (size_t i = 0; i < net->count; i++) {
-        struct lessee *lessee = &lessor.lessees[i];
-        lessee->in_reach = net->now_ms - bank->heard_at_ms[i] < SILENCE_MS;
-        if (bank->reissues && !lessee->in_reach)
-            lessee->slice.returned += slice_idle(&lessee->slice);
+        struct slice_entry *slice_entry = &slice_table.entries[i];
+        slice_entry->in_reach = net->now_ms - bank->heard_at_ms[i] < SILENCE_MS;
+        if (bank->reissues && !slice_entry->in_reach)
+            slice_entry->slice.returned += slice_idle(&slice_entry->slice);
     }
-    lessor_serve(&lessor);
+    slice_table_serve(&slice_table);
     for (size_t i = 0; i < net->count; i++) {
-        const Lease lease = lessor_lease(&lessor, &lessor.lessees[i]);
-        if (lessor.lessees[i].in_reach && lease.slice->serial)
+        const Lease lease = slice_table_lease(&slice_table, &slice_table.entries[i]);
+        if (slice_table.entries[i].in_reach && lease.slice->serial)
             PB_ADD(pool, &leases[i], leases, pb_copy(pool, &lease));
     }
 }
@@ -81,7 +81,7 @@ void bank_take(struct net *net, size_t from, const Envelope *envelope)
     }
 }
 
-/* A piece of it closes when one budget has paid its part, but stays among the draws until the whole does. */
+/* A piece of it closes when one allocation has paid its part, but stays among the draws until the whole does. */
 static bool is_of_open_segment(const struct core *core, const Segment *piece)
 {
     EACH_VALUE (const struct job, job, core->jobs->active)
@@ -92,13 +92,13 @@ static bool is_of_open_segment(const struct core *core, const Segment *piece)
 }
 
 /* As in dbd, a segment replaces the earlier ones with its key. */
-static double spent_on(const struct rig *rig, const Budget *budget)
+static double spent_on(const struct rig *rig, const Allocation *allocation)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     double seconds = 0;
     for (size_t i = rig->outbox->len; i-- > 0;) {
         const Segment *segment = ((const Change *)rig->outbox->pdata[i])->segment;
-        if (segment && segment->has_end_time && segment->budget == budget->id &&
+        if (segment && segment->has_end_time && segment->allocation == allocation->id &&
             g_hash_table_add(seen, g_strdup_printf("%" G_GUINT64_FORMAT " %u %u %u", segment->serial, segment->run,
                                                    segment->component, segment->index)) &&
             !is_of_open_segment(rig->core, segment))
@@ -107,33 +107,33 @@ static double spent_on(const struct rig *rig, const Budget *budget)
     return seconds;
 }
 
-double bank_spent(const struct net *net, const Budget *budget)
+double bank_spent(const struct net *net, const Allocation *allocation)
 {
     double seconds = 0;
     for (size_t i = 0; i < net->count; i++)
-        seconds += spent_on(net->rigs[i], budget);
+        seconds += spent_on(net->rigs[i], allocation);
     return seconds;
 }
 
-/* budget may be NULL, for all. */
-static double drawn_by(const struct job *job, const Budget *budget)
+/* allocation may be NULL, for all. */
+static double drawn_by(const struct job *job, const Allocation *allocation)
 {
     int64_t amount = 0;
     for (size_t i = 0; i < job->component_count; i++)
-        for (size_t j = 0; j < job->components[i].allocation->n_draws; j++)
-            if (!budget || job->components[i].allocation->draws[j]->budget == budget->id)
-                amount += job->components[i].allocation->draws[j]->amount;
+        for (size_t j = 0; j < job->components[i].placement->n_draws; j++)
+            if (!allocation || job->components[i].placement->draws[j]->allocation == allocation->id)
+                amount += job->components[i].placement->draws[j]->amount;
     return seconds_of(amount);
 }
 
-double bank_drawn(const struct net *net, const Budget *budget)
+double bank_drawn(const struct net *net, const Allocation *allocation)
 {
     double seconds = 0;
     for (size_t i = 0; i < net->count; i++) {
         EACH_VALUE (const struct job, job, net->rigs[i]->core->jobs->active)
-            seconds += drawn_by(job, budget);
+            seconds += drawn_by(job, allocation);
         EACH_VALUE (const struct job, job, net->rigs[i]->core->fed->claims)
-            seconds += job_is_reservation(job) ? drawn_by(job, budget) : 0;
+            seconds += job_is_reservation(job) ? drawn_by(job, allocation) : 0;
     }
     return seconds;
 }
@@ -142,7 +142,7 @@ static bool is_paid_for(const struct core *core, const struct job *job)
 {
     uint64_t cpus = 0;
     for (size_t i = 0; i < job->component_count; i++)
-        cpus += tres_count(TRES_LIST(job->components[i].allocation, resources), "cpu");
+        cpus += tres_count(TRES_LIST(job->components[i].placement, resources), "cpu");
     return drawn_by(job, NULL) >=
            (double)cpus * (job_time_limit(job) * 60.0 + core->conf->kill_wait - job->run->status.elapsed);
 }
@@ -151,11 +151,11 @@ const char *bank_audit(const struct net *net)
 {
     arena *pool = net->rigs[0]->pool;
     for (size_t i = 0; i < net->bank->count; i++) {
-        const Budget *budget = net->bank->budgets[i];
-        const double committed = bank_spent(net, budget) + bank_drawn(net, budget);
-        if (committed > seconds_of(budget->total) + 1e-6)
-            return arena_printf(pool, "budget %s is overspent: %g of %g", budget->name, committed,
-                                seconds_of(budget->total));
+        const Allocation *allocation = net->bank->allocations[i];
+        const double committed = bank_spent(net, allocation) + bank_drawn(net, allocation);
+        if (committed > seconds_of(allocation->total) + 1e-6)
+            return arena_printf(pool, "allocation %s is overspent: %g of %g", allocation->name, committed,
+                                seconds_of(allocation->total));
     }
     for (size_t i = 0; i < net->count; i++)
         EACH_VALUE (const struct job, job, net->rigs[i]->core->jobs->active)

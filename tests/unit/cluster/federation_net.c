@@ -17,7 +17,7 @@ static void federate(struct net *net, struct rig *rig)
     policy->members = NULL;
     policy->n_members = 0;
     for (size_t i = 0; net->bank && i < net->bank->count; i++)
-        PB_ADD(rig->pool, policy, budgets, net->bank->budgets[i]);
+        PB_ADD(rig->pool, policy, allocations, net->bank->allocations[i]);
     policy->version = PB_NEW(rig->pool, position);
     policy->version->incarnation = policy->version->number = net->policy_version;
     policy->cluster = rig->core->name;
@@ -145,8 +145,8 @@ bool net_step(struct net *net)
 
 void net_drain(struct net *net)
 {
-    for (int budget = 20000; net_step(net);)
-        if (--budget == 0)
+    for (int allocation = 20000; net_step(net);)
+        if (--allocation == 0)
             fail_msg("SKERRY_SEEDS=%u: the messages never settle", net->seed);
 }
 

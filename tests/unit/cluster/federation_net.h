@@ -19,7 +19,7 @@ struct net {
     size_t count;
     struct rig *rigs[NET_MAX_CLUSTERS]; /* clusters c1, c2 and so on, each with nodes n1 and n2 of 2 CPUs */
     bool side[NET_DBD + 1];             /* messages pass only between clusters on one side */
-    struct bank *bank;                  /* NULL until there is a budget */
+    struct bank *bank;                  /* NULL until there is an allocation */
     uint64_t policy_version;
     unsigned crashes; /* since the clock last moved */
     bool faulty;
@@ -34,7 +34,8 @@ void net_free(struct net *net);
 typedef struct net test_net;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(test_net, net_free)
 
-/* Gives every cluster the next policy, with the bank's budgets and the accounts of accounts.h if there is a bank. */
+/* Gives every cluster the next policy, with the bank's allocations and the accounts of accounts.h if there is a bank.
+ */
 void net_publish(struct net *net);
 
 void net_post(struct net *net, size_t from, size_t to, const Envelope *envelope);

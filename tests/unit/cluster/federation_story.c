@@ -13,7 +13,7 @@
 enum {
     STEPS = 150,
     THROTTLE = 2,
-    BUDGETED_MINUTES = 10,
+    ALLOCATED_MINUTES = 10,
     LONGEST_DELAY_SECONDS = 13,
     HEALING_ROUNDS = 100,
     LARGE_FEDERATION = 14, /* enough for a lot to be offered in four rounds */
@@ -96,7 +96,7 @@ static void submit_one(struct story *story, struct rig *origin, const char *fiel
     submission->components[0]->name = promise.name =
         promise.is_singleton ? "only" : arena_printf(story->pool, "job%u", story->promises->len);
     for (size_t i = 0; net->bank && i < submission->n_components; i++)
-        PB_SET(submission->components[i], time_limit, BUDGETED_MINUTES);
+        PB_SET(submission->components[i], time_limit, ALLOCATED_MINUTES);
     const Envelope *request = rig_request(origin, "ann", VERB__JOB_SUBMIT, submission);
     rig_deliver(origin, (struct address){ROLE_FEDD}, request);
     rig_settle(origin);
@@ -203,7 +203,7 @@ static void requeue(struct story *story)
     assert_non_null(rig_ask(rig, "ann", VERB__JOB_CONTROL, &order, NULL));
 }
 
-/* Whatever comes of these, the budgets must hold. */
+/* Whatever comes of these, the allocations must hold. */
 static void change_a_cost(struct story *story)
 {
     struct rig *rig = any_rig(story);
@@ -406,7 +406,7 @@ static void heal(struct story *story)
             breach(story, "job %u did not complete, and nobody cancelled it", promise->id);
 }
 
-/* The last budget is topped up to what a job of one CPU and whole minutes needs. Then that job must start, on any
+/* The last allocation is topped up to what a job of one CPU and whole minutes needs. Then that job must start, on any
  * cluster, and one a minute longer must not. */
 static void spend_the_rest(struct story *story)
 {
@@ -414,9 +414,10 @@ static void spend_the_rest(struct story *story)
     struct rig *rig = any_rig(story);
     double left = 0;
     for (size_t i = 0; i < net->bank->count; i++)
-        left += budget_hours(net->bank->budgets[i]->total) * 3600 - bank_spent(net, net->bank->budgets[i]);
+        left += allocation_hours(net->bank->allocations[i]->total) * 3600 - bank_spent(net, net->bank->allocations[i]);
     const int64_t minutes = llround(left) / 60 + 1;
-    bank_credit(net, net->bank->budgets[net->bank->count - 1], minutes * 60 + rig->conf->kill_wait + 2 - llround(left));
+    bank_credit(net, net->bank->allocations[net->bank->count - 1],
+                minutes * 60 + rig->conf->kill_wait + 2 - llround(left));
     net_run(net, LONGEST_DELAY_SECONDS);
 
     for (int64_t extra = 1; extra >= 0; extra--) {
@@ -430,7 +431,7 @@ static void spend_the_rest(struct story *story)
 }
 
 /* They pay for half the CPUs at most, and the first soon runs out. */
-static void open_budgets(struct story *story)
+static void open_allocations(struct story *story)
 {
     struct net *net = story->net;
     bank_grant(net, 10 + net_roll(net, 200), "end_time=1900000000");
@@ -461,7 +462,7 @@ static void act(struct story *story)
 /* NULL if every promise held, or else the first that did not, which the caller frees. Adds to tally. */
 static char *story_play(uint32_t seed, enum story_rule rule, struct story_tally *tally)
 {
-    bool is_large = rule < STORY_WITH_BUDGETS && seed % 25 == 0;
+    bool is_large = rule < STORY_WITH_ALLOCATIONS && seed % 25 == 0;
     g_autoptr(test_net) net = net_new(seed, is_large ? LARGE_FEDERATION : 3 + seed % 3, "MinJobAge=5\n");
     g_autoptr(GPtrArray) promises = g_ptr_array_new();
     g_autoptr(GPtrArray) launched = g_ptr_array_new();
@@ -471,8 +472,8 @@ static char *story_play(uint32_t seed, enum story_rule rule, struct story_tally 
     for (size_t i = 0; i < net->count; i++)
         net->rigs[i]->launched = launched;
 
-    if (rule >= STORY_WITH_BUDGETS)
-        open_budgets(&story);
+    if (rule >= STORY_WITH_ALLOCATIONS)
+        open_allocations(&story);
     net->faulty = rule != STORY_WITHOUT_TIMERS;
     for (int step = 0; step < STEPS && !story.breach; step++) {
         act(&story);

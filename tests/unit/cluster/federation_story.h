@@ -8,8 +8,8 @@ enum story_rule {
     STORY_TRUE_RULES,
     STORY_CLAIMS_TIME_OUT, /* broken on purpose: an origin takes a claim back from a holder that it cannot reach */
     STORY_WITHOUT_TIMERS,  /* nothing fails and no clock moves, yet no cluster is idle while a job waits for it */
-    STORY_WITH_BUDGETS,
-    STORY_SLICES_TIME_OUT, /* with budgets, and broken on purpose: dbd takes a slice back likewise */
+    STORY_WITH_ALLOCATIONS,
+    STORY_SLICES_TIME_OUT, /* with allocations, and broken on purpose: dbd takes a slice back likewise */
 };
 
 /* Fails the test if any promise is broken in so many stories, or in those that SKERRY_SEEDS=FIRST-LAST chooses. */

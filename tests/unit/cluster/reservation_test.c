@@ -31,16 +31,16 @@ static size_t count_listed(struct rig *rig, const char *user)
 }
 
 /* "0-10 n1 phys,chem; ...", in minutes, each as it was last told. */
-static const char *tenancies(struct rig *rig)
+static const char *reservation_periods(struct rig *rig)
 {
     g_autoptr(GTree) last = g_tree_new((GCompareFunc)strcmp);
     EACH_ITEM (const Change, change, rig->outbox)
-        if (change->tenancy)
-            g_tree_insert(last, arena_printf(rig->pool, "%" G_GINT64_FORMAT, change->tenancy->start_time),
-                          change->tenancy);
+        if (change->reservation_period)
+            g_tree_insert(last, arena_printf(rig->pool, "%" G_GINT64_FORMAT, change->reservation_period->start_time),
+                          change->reservation_period);
     GString *text = g_string_new(NULL);
     for (GTreeNode *at = g_tree_node_first(last); at; at = g_tree_node_next(at)) {
-        const Tenancy *held = g_tree_node_value(at);
+        const ReservationPeriod *held = g_tree_node_value(at);
         g_string_append_printf(text, "%s%d-%d %s", text->len ? "; " : "", (int)(held->start_time - T0) / MINUTE,
                                (int)(held->end_time - T0) / MINUTE, held->nodes);
         for (size_t i = 0; i < held->n_payers; i++)
@@ -152,7 +152,8 @@ TEST(each_occurrence_and_each_change_is_accounted_even_if_the_controller_was_dow
     rig_restart(rig, NULL);
     ask(rig, VERB__RESERVATION_DELETE, -1, "name=lab", NULL);
 
-    assert_string_equal(tenancies(rig), "0-4 n1 phys; 4-10 n1 phys,chem; 60-70 n1 phys,chem; 120-125 n1 phys,chem");
+    assert_string_equal(reservation_periods(rig),
+                        "0-4 n1 phys; 4-10 n1 phys,chem; 60-70 n1 phys,chem; 120-125 n1 phys,chem");
 }
 
 int main(void)

@@ -42,7 +42,7 @@ static struct job *random_running_job(struct rig *rig, GRand *random, uint32_t l
     return job && job->status.state == JOB_STATE__RUNNING ? job : NULL;
 }
 
-/* Counted afresh from the jobs' own allocations. */
+/* Counted afresh from the jobs' own placements. */
 struct census {
     unsigned cpus[NODES][NODE_CPUS];
     unsigned gpus[NODES][NODE_GPUS];
@@ -50,11 +50,11 @@ struct census {
     uint64_t licenses;
 };
 
-static void count_allocation(struct census *census, const Allocation *allocation, bool is_running)
+static void count_placement(struct census *census, const Placement *placement, bool is_running)
 {
-    census->licenses += tres_count(TRES_LIST(allocation, licenses), "matlab");
-    for (size_t i = 0; i < allocation->n_shares; i++) {
-        const NodeShare *share = allocation->shares[i];
+    census->licenses += tres_count(TRES_LIST(placement, licenses), "matlab");
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        const NodeShare *share = placement->shares[i];
         int node = share->node[1] - '1';
         assert_int_equal(share->n_cpu_ids, share->cpus);
         for (size_t j = 0; is_running && j < share->n_cpu_ids; j++)
@@ -72,7 +72,7 @@ static void check_nothing_is_given_twice(const struct rig *rig)
     struct census census = {0};
     EACH_VALUE (const struct job, job, rig->core->jobs->active)
         for (size_t i = 0; i < job->component_count; i++)
-            count_allocation(&census, job->components[i].allocation, job->status.state == JOB_STATE__RUNNING);
+            count_placement(&census, job->components[i].placement, job->status.state == JOB_STATE__RUNNING);
 }
 
 TEST(no_resource_is_ever_over_allocated_and_every_job_runs_in_the_end)

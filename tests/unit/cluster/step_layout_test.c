@@ -8,7 +8,7 @@ struct bench {
     arena *pool;
     struct conf *conf;
     JobSpec job;
-    Allocation allocation;
+    Placement placement;
     struct room *rooms;
 };
 
@@ -27,19 +27,19 @@ static void add_node(struct bench *bench, const char *name, uint32_t cpus, uint3
         PB_ADD(bench->pool, devices, indexes, (uint32_t)devices->count);
     if (gpus)
         PB_ADD(bench->pool, share, gres, devices);
-    PB_ADD(bench->pool, &bench->allocation, shares, share);
+    PB_ADD(bench->pool, &bench->placement, shares, share);
 }
 
 static int set_up(void **state)
 {
     arena *pool = arena_new();
     struct bench *bench = *state = ARENA_NEW(pool, struct bench, 1);
-    *bench = (struct bench){pool, conf_parse("ClusterName=c\nGresTypes=gpu\n", NULL), JOB_SPEC__INIT, ALLOCATION__INIT};
-    bench->allocation.nodes = "n[1-3]";
+    *bench = (struct bench){pool, conf_parse("ClusterName=c\nGresTypes=gpu\n", NULL), JOB_SPEC__INIT, PLACEMENT__INIT};
+    bench->placement.nodes = "n[1-3]";
     add_node(bench, "n1", 4, 0);
     add_node(bench, "n2", 2, 2);
     add_node(bench, "n3", 4, 2);
-    bench->rooms = rooms_new(&bench->allocation, pool);
+    bench->rooms = rooms_new(&bench->placement, pool);
     return bench->conf == NULL;
 }
 
@@ -60,10 +60,10 @@ static StepView *lay_out(struct bench *bench, const StepSpec *spec)
 {
     struct demand demand;
     StepView *view = PB_NEW(bench->pool, step_view);
-    struct room *rooms = rooms_new(&bench->allocation, bench->pool);
-    for (size_t i = 0; i < bench->allocation.n_shares; i++)
+    struct room *rooms = rooms_new(&bench->placement, bench->pool);
+    for (size_t i = 0; i < bench->placement.n_shares; i++)
         rooms[i].free = pb_copy(bench->pool, bench->rooms[i].free);
-    bool fits = demand_read(&demand, bench->conf, spec, &bench->job, &bench->allocation, bench->pool, NULL) &&
+    bool fits = demand_read(&demand, bench->conf, spec, &bench->job, &bench->placement, bench->pool, NULL) &&
                 layout_step(view, &demand, rooms, 0, bench->pool, NULL);
     return fits ? view : NULL;
 }
@@ -157,7 +157,7 @@ static void no_mix_of_exact_steps_is_given_a_cpu_twice(void **state)
     struct bench *bench = *state;
     for (int round = 0; round < 200; round++) {
         bool taken[3][4] = {0};
-        bench->rooms = rooms_new(&bench->allocation, bench->pool);
+        bench->rooms = rooms_new(&bench->placement, bench->pool);
         for (int steps = 0; steps < 6; steps++) {
             const StepSpec *spec = STEP(TASKS(g_rand_int_range(random, 1, 5)), .exact = true,
                                         .cpus_per_task = g_rand_int_range(random, 1, 3));

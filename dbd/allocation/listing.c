@@ -1,7 +1,7 @@
-#include "dbd/budget/listing.h"
+#include "dbd/allocation/listing.h"
 
 #include "common/conf/conf.h"
-#include "dbd/budget/survey.h"
+#include "dbd/allocation/survey.h"
 #include "dbd/policy/clusters.h"
 
 enum {
@@ -38,9 +38,9 @@ static bool wants(const struct viewer *viewer, const char *const *accounts, size
     return g_hash_table_size(viewer->wanted) == 0;
 }
 
-static bool sees_budget(const struct viewer *viewer, const BudgetView *view)
+static bool sees_allocation(const struct viewer *viewer, const AllocationView *view)
 {
-    const char *account = view->budget->account;
+    const char *account = view->allocation->account;
 
     return wants(viewer, &account, 1) &&
            (view->is_own ||
@@ -54,14 +54,15 @@ static bool sees_spending(const struct viewer *viewer, const Spending *row)
                           row->n_account_path ? row->account_path[row->n_account_path - 1] : NULL);
 }
 
-static BudgetPage *sift(const struct viewer *viewer, const BudgetPage *all, arena *pool)
+static AllocationPage *sift(const struct viewer *viewer, const AllocationPage *all, arena *pool)
 {
-    BudgetPage *page = PB_NEW(pool, budget_page);
+    AllocationPage *page = PB_NEW(pool, allocation_page);
 
-    for (size_t i = 0; i < all->n_budgets; i++) {
-        PB_SET(all->budgets[i], is_own, g_hash_table_contains(viewer->own, all->budgets[i]->budget->account));
-        if (sees_budget(viewer, all->budgets[i]))
-            PB_ADD(pool, page, budgets, all->budgets[i]);
+    for (size_t i = 0; i < all->n_allocations; i++) {
+        PB_SET(all->allocations[i], is_own,
+               g_hash_table_contains(viewer->own, all->allocations[i]->allocation->account));
+        if (sees_allocation(viewer, all->allocations[i]))
+            PB_ADD(pool, page, allocations, all->allocations[i]);
     }
     for (size_t i = 0; i < all->n_spending; i++)
         if (sees_spending(viewer, all->spending[i]))
@@ -69,7 +70,7 @@ static BudgetPage *sift(const struct viewer *viewer, const BudgetPage *all, aren
     return page;
 }
 
-BudgetPage *budgets_visible(struct request *request, const BudgetQuery *query, GError **err)
+AllocationPage *allocations_visible(struct request *request, const AllocationQuery *query, GError **err)
 {
     const Directory *known = clusters_list(request->link, request->pool, err);
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
@@ -84,19 +85,19 @@ BudgetPage *budgets_visible(struct request *request, const BudgetQuery *query, G
         g_hash_table_add(wanted, g_ascii_strdown(query->accounts[i], -1));
 
     const struct viewer viewer = {request->person, clusters_private_data(known), own, wanted};
-    const BudgetPage *all = budget_survey(request->link, request->pool, query, request->now, err);
+    const AllocationPage *all = allocation_survey(request->link, request->pool, query, request->now, err);
     return all ? sift(&viewer, all, request->pool) : NULL;
 }
 
-bool budgets_handle_list(struct request *request, GError **err)
+bool allocations_handle_list(struct request *request, GError **err)
 {
-    const BudgetQuery *query = request->body;
+    const AllocationQuery *query = request->body;
 
     if (query->n_cuts > MAX_CUTS)
         return error_set(err, ERR__TOO_LARGE, "a report may have %d periods, not %zu", MAX_CUTS - 1, query->n_cuts - 1);
     for (size_t i = 1; i < query->n_cuts; i++)
         if (query->cuts[i] <= query->cuts[i - 1])
             return error_set(err, ERR__BAD_INPUT, "a period must end after it starts");
-    request->reply = budgets_visible(request, query, err);
+    request->reply = allocations_visible(request, query, err);
     return request->reply != NULL;
 }

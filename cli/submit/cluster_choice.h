@@ -6,7 +6,8 @@
 #include "proto/job.pb-c.h"
 
 /* Sets *origin to a name that link owns. NULL, with each cluster's reason, if none can run the job. */
-const Submitted *placement_submit(client *link, Submission *submission, const char **origin, arena *pool, GError **err);
+const Submitted *cluster_choice_submit(client *link, Submission *submission, const char **origin, arena *pool,
+                                       GError **err);
 
 /* For --test-only: says on standard error when and where the job would start on each cluster that may run it. */
-bool placement_foretell(client *link, Submission *submission, arena *pool, GError **err);
+bool cluster_choice_foretell(client *link, Submission *submission, arena *pool, GError **err);

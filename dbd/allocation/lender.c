@@ -1,13 +1,13 @@
 /* The reports that have come are dealt with in one round, a transaction on the writer, and the leases go out once that
  * has committed. A round that fails is dropped, since the controllers repeat themselves. */
-#include "dbd/budget/lender.h"
+#include "dbd/allocation/lender.h"
 
+#include "common/allocation/lease.h"
 #include "common/base/each.h"
-#include "common/budget/lease.h"
-#include "dbd/budget/survey.h"
+#include "dbd/allocation/survey.h"
 #include "dbd/policy/publisher.h"
 
-/* Short of an edit, a budget's total changes only by use that drew on no slice. */
+/* Short of an edit, an allocation's total changes only by use that drew on no slice. */
 enum {
     TOTALS_SECONDS = 30
 };
@@ -19,12 +19,12 @@ struct report {
 
 struct round {
     arena *pool;
-    GHashTable *reports; /* by budget: a GArray of struct report */
+    GHashTable *reports; /* by allocation: a GArray of struct report */
     GArray *in_reach;    /* of struct address */
     Leases **leases;     /* for each of those */
 };
 
-/* What each budget has for its tenants. Only rounds touch it. */
+/* What each allocation has for its controllers. Only rounds touch it. */
 struct totals {
     arena *pool;
     GHashTable *views; /* by id */
@@ -67,62 +67,62 @@ static bool refresh_totals(struct totals *totals, db *link, GError **err)
         return true;
 
     g_autoptr(arena) pool = arena_new();
-    const BudgetPage *page = budget_survey(link, pool, &(BudgetQuery)BUDGET_QUERY__INIT, now, err);
+    const AllocationPage *page = allocation_survey(link, pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, now, err);
     if (!page)
         return false;
     g_hash_table_remove_all(totals->views);
-    for (size_t i = 0; i < page->n_budgets; i++)
-        g_hash_table_insert(totals->views, &page->budgets[i]->budget->id, page->budgets[i]);
+    for (size_t i = 0; i < page->n_allocations; i++)
+        g_hash_table_insert(totals->views, &page->allocations[i]->allocation->id, page->allocations[i]);
     arena_free(totals->pool);
     *totals = (struct totals){g_steal_pointer(&pool), totals->views, db_int(rows, 0), now};
     return true;
 }
 
-static struct lessee *lessee_of(arena *pool, struct lessor *lessor, uint64_t budget, const char *cluster)
+static struct slice_entry *entry_of(arena *pool, struct slice_table *table, uint64_t allocation, const char *cluster)
 {
-    for (size_t i = 0; i < lessor->count; i++)
-        if (g_str_equal(lessor->lessees[i].cluster, cluster))
-            return &lessor->lessees[i];
-    lessor->lessees = arena_grow(pool, lessor->lessees, lessor->count, sizeof *lessor->lessees);
+    for (size_t i = 0; i < table->count; i++)
+        if (g_str_equal(table->entries[i].cluster, cluster))
+            return &table->entries[i];
+    table->entries = arena_grow(pool, table->entries, table->count, sizeof *table->entries);
 
-    struct lessee *lessee = &lessor->lessees[lessor->count++];
-    *lessee = (struct lessee){arena_strdup(pool, cluster), SLICE__INIT};
-    lessee->slice.budget = budget;
-    return lessee;
+    struct slice_entry *entry = &table->entries[table->count++];
+    *entry = (struct slice_entry){arena_strdup(pool, cluster), SLICE__INIT};
+    entry->slice.allocation = allocation;
+    return entry;
 }
 
-static bool load_lessees(db *link, arena *pool, struct lessor *lessor, uint64_t budget, GError **err)
+static bool load_entries(db *link, arena *pool, struct slice_table *table, uint64_t allocation, GError **err)
 {
     g_autoptr(db_rows) rows = db_query(link,
                                        SQL("SELECT cluster, granted, returned, spent, reserved, wanted, serial, turn"
                                            " FROM budget_slices WHERE budget = $1 ORDER BY cluster",
-                                           DB_INT(budget)),
+                                           DB_INT(allocation)),
                                        err);
 
     while (rows && db_next(rows)) {
-        struct lessee *lessee = lessee_of(pool, lessor, budget, db_text(rows, 0));
+        struct slice_entry *entry = entry_of(pool, table, allocation, db_text(rows, 0));
 
-        lessee->slice.granted = db_int(rows, 1);
-        lessee->slice.returned = db_int(rows, 2);
-        lessee->slice.spent = db_int(rows, 3);
-        lessee->slice.reserved = db_int(rows, 4);
-        lessee->slice.wanted = db_int(rows, 5);
-        lessee->slice.serial = (uint64_t)db_int(rows, 6);
-        lessee->turn = db_int(rows, 7);
+        entry->slice.granted = db_int(rows, 1);
+        entry->slice.returned = db_int(rows, 2);
+        entry->slice.spent = db_int(rows, 3);
+        entry->slice.reserved = db_int(rows, 4);
+        entry->slice.wanted = db_int(rows, 5);
+        entry->slice.serial = (uint64_t)db_int(rows, 6);
+        entry->turn = db_int(rows, 7);
     }
     return rows != NULL;
 }
 
-static void store_lessee(db *link, const struct lessee *lessee)
+static void store_entry(db *link, const struct slice_entry *entry)
 {
-    const Slice *slice = &lessee->slice;
+    const Slice *slice = &entry->slice;
 
     db_queue(link, SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
                        " ON CONFLICT (budget, cluster) DO UPDATE"
                        " SET (granted, returned, spent, reserved, wanted, serial, turn) = ($3, $4, $5, $6, $7, $8, $9)",
-                       DB_INT(slice->budget), DB_TEXT(lessee->cluster), DB_INT(slice->granted), DB_INT(slice->returned),
-                       DB_INT(slice->spent), DB_INT(slice->reserved), DB_INT(slice->wanted), DB_INT(slice->serial),
-                       DB_INT(lessee->turn)));
+                       DB_INT(slice->allocation), DB_TEXT(entry->cluster), DB_INT(slice->granted),
+                       DB_INT(slice->returned), DB_INT(slice->spent), DB_INT(slice->reserved), DB_INT(slice->wanted),
+                       DB_INT(slice->serial), DB_INT(entry->turn)));
 }
 
 /* NULL if the cluster is out of reach. */
@@ -134,39 +134,40 @@ static Leases *leases_for(const struct round *round, const char *cluster)
     return NULL;
 }
 
-static void set_terms(struct lessor *lessor, const struct round *round, const BudgetView *view)
+static void set_terms(struct slice_table *table, const struct round *round, const AllocationView *view)
 {
-    lessor->total = view->budget->total - budget_amount(view->shared_out);
+    table->total = view->allocation->total - allocation_amount(view->shared_out);
     for (size_t i = 0; i < round->in_reach->len; i++)
-        lessor->shares += budget_applies_on(view->budget, g_array_index(round->in_reach, struct address, i).cluster);
+        table->shares +=
+            allocation_applies_on(view->allocation, g_array_index(round->in_reach, struct address, i).cluster);
 }
 
-/* A budget that has been deleted has nothing to give, but its tenants still get their answer. */
+/* An allocation that has been deleted has nothing to give, but its controllers still get their answer. */
 static bool lend(const struct lender *lender, db *link, const GArray *reports, GError **err)
 {
     const struct round *round = lender->running;
-    const uint64_t budget = g_array_index(reports, struct report, 0).slice.budget;
-    const BudgetView *view = g_hash_table_lookup(lender->totals.views, &budget);
-    struct lessor lessor = {0};
+    const uint64_t allocation = g_array_index(reports, struct report, 0).slice.allocation;
+    const AllocationView *view = g_hash_table_lookup(lender->totals.views, &allocation);
+    struct slice_table table = {0};
 
-    if (!load_lessees(link, round->pool, &lessor, budget, err))
+    if (!load_entries(link, round->pool, &table, allocation, err))
         return false;
     for (size_t i = 0; i < reports->len; i++) {
         const struct report *report = &g_array_index(reports, struct report, i);
 
-        lessor_hear(lessee_of(round->pool, &lessor, budget, report->cluster), &report->slice);
+        slice_table_hear(entry_of(round->pool, &table, allocation, report->cluster), &report->slice);
     }
-    for (size_t i = 0; i < lessor.count; i++)
-        lessor.lessees[i].in_reach = leases_for(round, lessor.lessees[i].cluster) != NULL;
+    for (size_t i = 0; i < table.count; i++)
+        table.entries[i].in_reach = leases_for(round, table.entries[i].cluster) != NULL;
     if (view)
-        set_terms(&lessor, round, view);
-    lessor_serve(&lessor);
-    for (struct lessee *lessee = lessor.lessees; lessee < lessor.lessees + lessor.count; lessee++) {
-        const Lease lease = lessor_lease(&lessor, lessee);
-        Leases *leases = leases_for(round, lessee->cluster);
+        set_terms(&table, round, view);
+    slice_table_serve(&table);
+    for (struct slice_entry *entry = table.entries; entry < table.entries + table.count; entry++) {
+        const Lease lease = slice_table_lease(&table, entry);
+        Leases *leases = leases_for(round, entry->cluster);
 
         if (view)
-            store_lessee(link, lessee);
+            store_entry(link, entry);
         if (leases)
             PB_ADD(round->pool, leases, leases, arena_copy(round->pool, &lease, sizeof lease));
     }
@@ -215,11 +216,12 @@ static void begin_round(struct lender *lender)
 
 static void gather(struct round *round, const char *cluster, const Slice *slice)
 {
-    GArray *reports = g_hash_table_lookup(round->reports, &slice->budget);
+    GArray *reports = g_hash_table_lookup(round->reports, &slice->allocation);
 
     if (!reports) {
         reports = g_array_new(false, false, sizeof(struct report));
-        g_hash_table_insert(round->reports, arena_copy(round->pool, &slice->budget, sizeof slice->budget), reports);
+        g_hash_table_insert(round->reports, arena_copy(round->pool, &slice->allocation, sizeof slice->allocation),
+                            reports);
     }
     g_array_append_vals(reports, &(struct report){cluster, *slice}, 1);
 }

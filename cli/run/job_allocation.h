@@ -7,14 +7,14 @@
 
 #define WAIT_FOREVER UINT32_MAX
 
-struct allocation_wish {
+struct job_allocation_wish {
     Submission *submission;
     uint32_t patience; /* seconds to wait for it to start */
     bool quiet;
     bool announce_pending; /* with the line that salloc adds */
 };
 
-struct allocation {
+struct job_allocation {
     client *link;
     const char *cluster;
     uint32_t id;
@@ -22,13 +22,14 @@ struct allocation {
 };
 
 /* Submits the job and waits for it to start. After a failure, or a signal meanwhile, no job is left. */
-bool allocation_obtain(struct allocation *held, client *link, struct allocation_wish wish, arena *pool, GError **err);
+bool job_allocation_obtain(struct job_allocation *held, client *link, struct job_allocation_wish wish, arena *pool,
+                           GError **err);
 
 /* Ends the job with the status of what ran in it. If the controller is away, the keeper tells it later. */
-void allocation_release(struct allocation *held, uint32_t exit_code, uint32_t exit_signal);
+void job_allocation_release(struct job_allocation *held, uint32_t exit_code, uint32_t exit_signal);
 
 /* Likewise, as CANCELLED. */
-void allocation_cancel(struct allocation *held);
+void job_allocation_cancel(struct job_allocation *held);
 
 /* For --immediate[=SECONDS], whose field is a patience. */
-option_setter allocation_set_patience;
+option_setter job_allocation_set_patience;

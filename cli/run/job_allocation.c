@@ -1,4 +1,4 @@
-#include "cli/run/allocation.h"
+#include "cli/run/job_allocation.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -9,7 +9,7 @@
 #include "cli/option/option.h"
 #include "cli/relay/errand.h"
 #include "cli/run/signals.h"
-#include "cli/submit/placement.h"
+#include "cli/submit/cluster_choice.h"
 #include "common/job/state.h"
 #include "common/text/number.h"
 
@@ -17,19 +17,19 @@ enum {
     MAX_PATIENCE = 1000000
 };
 
-bool allocation_set_patience(const struct option_use *use, GError **err)
+bool job_allocation_set_patience(const struct option_use *use, GError **err)
 {
     return number_parse_u32(use->value ? use->value : "0", 0, MAX_PATIENCE, use->field, err);
 }
 
-static bool check_started(const struct allocation *held, const JobPage *page, GError **err)
+static bool check_started(const struct job_allocation *held, const JobPage *page, GError **err)
 {
     JobState state = page->jobs[0]->state;
     return state == JOB_STATE__RUNNING || state == JOB_STATE__SUSPENDED ||
            error_set(err, ERR__SYSTEM, "Job allocation %u has been revoked: it is %s", held->id, job_state_name(state));
 }
 
-static bool await_start(const struct allocation *held, int signals, uint32_t patience, arena *pool, GError **err)
+static bool await_start(const struct job_allocation *held, int signals, uint32_t patience, arena *pool, GError **err)
 {
     const struct call wait = {VERB__JOB_WAIT, held->cluster, outcome_wait_request(held->id, false, pool)};
     g_autoptr(errand) waiting = errand_start(wait, outcome_has_job);
@@ -45,7 +45,8 @@ static bool await_start(const struct allocation *held, int signals, uint32_t pat
     return page && check_started(held, page, err);
 }
 
-static bool wait_in_queue(const struct allocation *held, const struct allocation_wish *wish, arena *pool, GError **err)
+static bool wait_in_queue(const struct job_allocation *held, const struct job_allocation_wish *wish, arena *pool,
+                          GError **err)
 {
     sigset_t before;
     int signals = signals_catch((const int[]){SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0}, &before);
@@ -63,7 +64,7 @@ static bool wait_in_queue(const struct allocation *held, const struct allocation
 }
 
 /* If the controller is away, the keeper is left to tell it. */
-static void give_back(struct allocation *held, Verb verb, const void *request)
+static void give_back(struct job_allocation *held, Verb verb, const void *request)
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GError) err = NULL;
@@ -73,13 +74,13 @@ static void give_back(struct allocation *held, Verb verb, const void *request)
         keeper_hand_over(&held->keeper, request);
 }
 
-void allocation_cancel(struct allocation *held)
+void job_allocation_cancel(struct job_allocation *held)
 {
     g_autoptr(arena) pool = arena_new();
     give_back(held, VERB__JOB_SIGNAL, outcome_cancel_request(held->id, NULL, pool));
 }
 
-void allocation_release(struct allocation *held, uint32_t exit_code, uint32_t exit_signal)
+void job_allocation_release(struct job_allocation *held, uint32_t exit_code, uint32_t exit_signal)
 {
     JobFinish finish = JOB_FINISH__INIT;
     finish.id = held->id;
@@ -88,16 +89,18 @@ void allocation_release(struct allocation *held, uint32_t exit_code, uint32_t ex
     give_back(held, VERB__JOB_FINISH, &finish);
 }
 
-static const Submitted *submit(struct allocation *held, const struct allocation_wish *wish, arena *pool, GError **err)
+static const Submitted *submit(struct job_allocation *held, const struct job_allocation_wish *wish, arena *pool,
+                               GError **err)
 {
     if (wish->patience == 0)
         PB_SET(wish->submission, immediate, true);
-    return placement_submit(held->link, wish->submission, &held->cluster, pool, err);
+    return cluster_choice_submit(held->link, wish->submission, &held->cluster, pool, err);
 }
 
-bool allocation_obtain(struct allocation *held, client *link, struct allocation_wish wish, arena *pool, GError **err)
+bool job_allocation_obtain(struct job_allocation *held, client *link, struct job_allocation_wish wish, arena *pool,
+                           GError **err)
 {
-    *held = (struct allocation){link};
+    *held = (struct job_allocation){link};
     const Submitted *job = submit(held, &wish, pool, err);
     if (!job)
         return false;
@@ -105,6 +108,6 @@ bool allocation_obtain(struct allocation *held, client *link, struct allocation_
     if (keeper_start(&held->keeper, link, held->cluster, held->id, err) &&
         (job->started || wait_in_queue(held, &wish, pool, err)))
         return true;
-    allocation_cancel(held);
+    job_allocation_cancel(held);
     return false;
 }

@@ -1,4 +1,4 @@
-#include "cluster/policy/tenancy.h"
+#include "cluster/policy/reservation_period.h"
 
 #include "cluster/policy/state.h"
 #include "common/text/list.h"
@@ -8,7 +8,7 @@ static const struct tree_node *find_account(const struct core *core, const char 
     return account ? tree_find(core->policy->book->tree, account, NULL, NULL) : NULL;
 }
 
-bool tenancy_check_accounts(const struct core *core, const char *accounts, GError **err)
+bool reservation_period_check_accounts(const struct core *core, const char *accounts, GError **err)
 {
     g_autoptr(GPtrArray) names = list_split(accounts);
     EACH_ITEM (const char, name, names)
@@ -17,7 +17,7 @@ bool tenancy_check_accounts(const struct core *core, const char *accounts, GErro
     return true;
 }
 
-bool tenancy_is_within(const struct core *core, const char *account, const char *accounts)
+bool reservation_period_is_within(const struct core *core, const char *account, const char *accounts)
 {
     for (const struct tree_node *node = find_account(core, account); node; node = node->parent)
         if (list_contains(accounts, node->names.account))
@@ -25,10 +25,10 @@ bool tenancy_is_within(const struct core *core, const char *account, const char 
     return account && list_contains(accounts, account);
 }
 
-bool tenancy_has_user(const struct core *core, const char *user, const char *accounts)
+bool reservation_period_has_user(const struct core *core, const char *user, const char *accounts)
 {
     const struct tree_node *node = g_hash_table_lookup(core->policy->book->tree->by_user, user);
-    while (node && !tenancy_is_within(core, node->names.account, accounts))
+    while (node && !reservation_period_is_within(core, node->names.account, accounts))
         node = node->next_of_user;
     return node != NULL;
 }
@@ -45,12 +45,13 @@ static Payer *payer_of(const struct core *core, const char *user, const char *ac
     return payer;
 }
 
-void tenancy_add_payers(const struct core *core, Tenancy *tenancy, const char *users, const char *accounts, arena *pool)
+void reservation_period_add_payers(const struct core *core, ReservationPeriod *reservation_period, const char *users,
+                                   const char *accounts, arena *pool)
 {
     size_t count;
     const char **names = list_split_in(pool, accounts ? accounts : users, &count);
     for (size_t i = 0; i < count; i++) {
         const char *account = accounts ? names[i] : tree_default_account(core->policy->book->tree, names[i]);
-        PB_ADD(pool, tenancy, payers, payer_of(core, accounts ? NULL : names[i], account, pool));
+        PB_ADD(pool, reservation_period, payers, payer_of(core, accounts ? NULL : names[i], account, pool));
     }
 }

@@ -4,14 +4,14 @@
 #include "cluster/core/core.h"
 
 /* Fails on the first account that the cluster does not have, if it has a tree at all. */
-bool tenancy_check_accounts(const struct core *core, const char *accounts, GError **err);
+bool reservation_period_check_accounts(const struct core *core, const char *accounts, GError **err);
 
 /* Whether the account, which may be NULL, is one of those or beneath one. */
-bool tenancy_is_within(const struct core *core, const char *account, const char *accounts);
+bool reservation_period_is_within(const struct core *core, const char *account, const char *accounts);
 
 /* Whether the user has an association of which that is true. */
-bool tenancy_has_user(const struct core *core, const char *user, const char *accounts);
+bool reservation_period_has_user(const struct core *core, const char *user, const char *accounts);
 
 /* Says who pays for idle time: each of the accounts, or without any, each user in their default account. */
-void tenancy_add_payers(const struct core *core, Tenancy *tenancy, const char *users, const char *accounts,
-                        arena *pool);
+void reservation_period_add_payers(const struct core *core, ReservationPeriod *reservation_period, const char *users,
+                                   const char *accounts, arena *pool);

@@ -1,4 +1,4 @@
-/* Leases slices of budgets to the controllers, by the rules in common/budget/lease.h. For the loop's thread. */
+/* Leases slices of allocations to the controllers, by the rules in common/allocation/lease.h. For the loop's thread. */
 #pragma once
 
 #include "dbd/serve/server.h"

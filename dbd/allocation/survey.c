@@ -1,11 +1,12 @@
-/* Time is cut at the query's cuts and at the budgets' dates, and each piece is summed by charge, mostly from rollups.
+/* Time is cut at the query's cuts and at the allocations' dates, and each piece is summed by charge, mostly from
+ * rollups.
  */
-#include "dbd/budget/survey.h"
+#include "dbd/allocation/survey.h"
 
+#include "common/allocation/allocation.h"
 #include "common/base/order.h"
-#include "common/budget/budget.h"
 #include "common/policy/usage.h"
-#include "dbd/budget/terms.h"
+#include "dbd/allocation/terms.h"
 #include "dbd/catalog/store.h"
 #include "dbd/ledger/charge.h"
 #include "dbd/ledger/sums.h"
@@ -14,17 +15,17 @@
 
 struct payer {
     struct charge charge;
-    GPtrArray *covering; /* if it drew on no budget: those with a Start that cover it */
+    GPtrArray *covering; /* if it drew on no allocation: those with a Start that cover it */
     const char *kin;     /* the same text for all payers that have the same */
 };
 
 struct piece {
     struct window window;
     int period;   /* of the query's; -1 is before the first */
-    unsigned era; /* in which no budget opens or closes */
+    unsigned era; /* in which no allocation opens or closes */
 };
 
-/* Use that drew on no budget, and waits to be shared out. */
+/* Use that drew on no allocation, and waits to be shared out. */
 struct stray {
     const struct payer *payer;
     const struct piece *piece;
@@ -34,9 +35,9 @@ struct stray {
 struct survey {
     db *link;
     arena *pool;
-    const BudgetQuery *query;
-    BudgetPage *page;
-    budget_index *index;
+    const AllocationQuery *query;
+    AllocationPage *page;
+    allocation_index *index;
     GHashTable *views;  /* by id */
     GHashTable *payers; /* by charge */
     GHashTable *spending;
@@ -48,7 +49,7 @@ static void survey_clear(struct survey *survey)
 {
     EACH_VALUE (struct payer, payer, survey->payers)
         g_ptr_array_unref(payer->covering);
-    budget_index_free(survey->index);
+    allocation_index_free(survey->index);
     g_hash_table_unref(survey->views);
     g_hash_table_unref(survey->payers);
     g_hash_table_unref(survey->spending);
@@ -59,34 +60,35 @@ static void survey_clear(struct survey *survey)
 typedef struct survey open_survey;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(open_survey, survey_clear)
 
-static void index_budgets(struct survey *survey)
+static void index_allocations(struct survey *survey)
 {
-    const BudgetPage *page = survey->page;
-    Budget **budgets = ARENA_NEW(survey->pool, Budget *, page->n_budgets);
+    const AllocationPage *page = survey->page;
+    Allocation **allocations = ARENA_NEW(survey->pool, Allocation *, page->n_allocations);
 
-    for (size_t i = 0; i < page->n_budgets; i++) {
-        BudgetView *view = page->budgets[i];
+    for (size_t i = 0; i < page->n_allocations; i++) {
+        AllocationView *view = page->allocations[i];
 
-        budgets[i] = view->budget;
+        allocations[i] = view->allocation;
         view->n_used_in = MAX(survey->query->n_cuts, 1) - 1;
         view->used_in = ARENA_NEW(survey->pool, double, view->n_used_in);
-        g_hash_table_insert(survey->views, &view->budget->id, view);
+        g_hash_table_insert(survey->views, &view->allocation->id, view);
     }
-    survey->index = budget_index_new(budgets, page->n_budgets);
+    survey->index = allocation_index_new(allocations, page->n_allocations);
 }
 
-/* The times so far at which a budget that takes stray use has opened or closed, in order, and then the end of time. */
-static GArray *list_dates(const BudgetPage *page, int64_t now)
+/* The times so far at which an allocation that takes stray use has opened or closed, in order, and then the end of
+ * time. */
+static GArray *list_dates(const AllocationPage *page, int64_t now)
 {
     GArray *dates = g_array_new(false, false, sizeof(int64_t));
 
-    for (size_t i = 0; i < page->n_budgets; i++) {
-        const Budget *budget = page->budgets[i]->budget;
+    for (size_t i = 0; i < page->n_allocations; i++) {
+        const Allocation *allocation = page->allocations[i]->allocation;
 
-        if (budget->has_start_time && budget->start_time <= now)
-            g_array_append_val(dates, budget->start_time);
-        if (budget->has_start_time && budget->has_end_time && budget->end_time <= now)
-            g_array_append_val(dates, budget->end_time);
+        if (allocation->has_start_time && allocation->start_time <= now)
+            g_array_append_val(dates, allocation->start_time);
+        if (allocation->has_start_time && allocation->has_end_time && allocation->end_time <= now)
+            g_array_append_val(dates, allocation->end_time);
     }
     g_array_append_vals(dates, &(int64_t){END_OF_TIME}, 1);
     g_array_sort(dates, order_int64);
@@ -95,7 +97,7 @@ static GArray *list_dates(const BudgetPage *page, int64_t now)
 
 static void cut_time(struct survey *survey, int64_t now)
 {
-    const BudgetQuery *query = survey->query;
+    const AllocationQuery *query = survey->query;
     g_autoptr(GArray) dates = list_dates(survey->page, now);
     size_t cut = 0;
     unsigned era = 0;
@@ -120,12 +122,12 @@ static void add_payer(struct survey *survey, const char *cluster, struct charge 
 
     payer->charge = charge;
     payer->covering =
-        budgets_covering(survey->index, (struct budget_use){cluster, charge.path, charge.depth, charge.qos});
+        allocations_covering(survey->index, (struct allocation_use){cluster, charge.path, charge.depth, charge.qos});
     for (size_t i = payer->covering->len; i-- > 0;) {
-        const Budget *budget = payer->covering->pdata[i];
+        const Allocation *allocation = payer->covering->pdata[i];
 
-        if (budget->has_start_time)
-            g_string_append_printf(kin, "%s,", budget->name);
+        if (allocation->has_start_time)
+            g_string_append_printf(kin, "%s,", allocation->name);
         else
             g_ptr_array_remove_index(payer->covering, i);
     }
@@ -142,12 +144,12 @@ static bool load_payers(struct survey *survey, GError **err)
     return rows != NULL;
 }
 
-static void note_spending(struct survey *survey, struct stray use, const BudgetView *view)
+static void note_spending(struct survey *survey, struct stray use, const AllocationView *view)
 {
     const struct charge *charge = &use.payer->charge;
     g_autoptr(GString) key = g_string_new(NULL);
 
-    g_string_printf(key, "%d,%s,%s", use.piece->period, view ? view->budget->name : "", charge->user);
+    g_string_printf(key, "%d,%s,%s", use.piece->period, view ? view->allocation->name : "", charge->user);
     for (size_t i = 0; i < charge->depth; i++)
         g_string_append_printf(key, ",%s", charge->path[i]);
 
@@ -159,15 +161,15 @@ static void note_spending(struct survey *survey, struct stray use, const BudgetV
         row->n_account_path = charge->depth;
         row->user = charge->user;
         if (view)
-            PB_SET(row, budget, view->budget->id);
+            PB_SET(row, allocation, view->allocation->id);
         g_hash_table_insert(survey->spending, arena_strdup(survey->pool, key->str), row);
         PB_ADD(survey->pool, survey->page, spending, row);
     }
     row->hours += use.hours;
 }
 
-/* view is NULL for use that no budget pays for. */
-static void book(struct survey *survey, struct stray use, BudgetView *view)
+/* view is NULL for use that no allocation pays for. */
+static void book(struct survey *survey, struct stray use, AllocationView *view)
 {
     const int period = use.piece->period;
     const bool is_in_period = period >= 0 && (size_t)period + 1 < survey->query->n_cuts;
@@ -196,8 +198,8 @@ static bool sum_piece(struct survey *survey, const struct book *ledger, const st
         const struct payer *payer = g_hash_table_lookup(survey->payers, &(int64_t){db_int(rows, 0)});
         const struct stray use = {payer, piece, db_real(rows, 1) * payer->charge.usage_factor};
 
-        if (payer->charge.budget || payer->covering->len == 0)
-            book(survey, use, g_hash_table_lookup(survey->views, &payer->charge.budget));
+        if (payer->charge.allocation || payer->covering->len == 0)
+            book(survey, use, g_hash_table_lookup(survey->views, &payer->charge.allocation));
         else
             g_array_append_val(survey->strays, use);
     }
@@ -220,8 +222,8 @@ static bool sum_clusters(struct survey *survey, GError **err)
     return clusters != NULL;
 }
 
-/* In order of time, except that within an era those with the same budgets go together. Each budget's total is then the
- * same however finely a query cuts time. */
+/* In order of time, except that within an era those with the same allocations go together. Each allocation's total is
+ * then the same however finely a query cuts time. */
 static int compare_strays(const void *left, const void *right)
 {
     const struct stray *one = left;
@@ -233,7 +235,7 @@ static int compare_strays(const void *left, const void *right)
     return order ? order : order_int64(&one->piece->window.start, &other->piece->window.start);
 }
 
-static void book_part(struct survey *survey, struct stray *use, BudgetView *view, double hours)
+static void book_part(struct survey *survey, struct stray *use, AllocationView *view, double hours)
 {
     book(survey, (struct stray){use->payer, use->piece, hours}, view);
     use->hours -= hours;
@@ -243,13 +245,13 @@ static void book_part(struct survey *survey, struct stray *use, BudgetView *view
 
 static void share_out(struct survey *survey, struct stray use)
 {
-    BudgetView *last = NULL;
+    AllocationView *last = NULL;
 
-    EACH_ITEM (const Budget, budget, use.payer->covering) {
-        if (!budget_is_open(budget, use.piece->window.start))
+    EACH_ITEM (const Allocation, allocation, use.payer->covering) {
+        if (!allocation_is_open(allocation, use.piece->window.start))
             continue;
-        last = g_hash_table_lookup(survey->views, &budget->id);
-        book_part(survey, &use, last, CLAMP(budget_balance(last), 0, use.hours));
+        last = g_hash_table_lookup(survey->views, &allocation->id);
+        book_part(survey, &use, last, CLAMP(allocation_balance(last), 0, use.hours));
     }
     book_part(survey, &use, last, use.hours);
 }
@@ -265,24 +267,24 @@ static bool add_slices(struct survey *survey, GError **err)
                  err);
 
     while (rows && db_next(rows)) {
-        BudgetView *view = g_hash_table_lookup(survey->views, &(int64_t){db_int(rows, 0)});
+        AllocationView *view = g_hash_table_lookup(survey->views, &(int64_t){db_int(rows, 0)});
         IdleSlice *idle = PB_NEW(survey->pool, idle_slice);
-        const double unused = budget_hours(db_int(rows, 4)) - (view->used - view->shared_out);
+        const double unused = allocation_hours(db_int(rows, 4)) - (view->used - view->shared_out);
 
         idle->cluster = db_text_in(survey->pool, rows, 1);
-        idle->hours = budget_hours(db_int(rows, 2));
+        idle->hours = allocation_hours(db_int(rows, 2));
         PB_ADD(survey->pool, view, idle, idle);
-        view->reserved = CLAMP(unused, 0, budget_hours(db_int(rows, 3)));
+        view->reserved = CLAMP(unused, 0, allocation_hours(db_int(rows, 3)));
     }
     return rows != NULL;
 }
 
-BudgetPage *budget_survey(db *link, arena *pool, const BudgetQuery *query, int64_t now, GError **err)
+AllocationPage *allocation_survey(db *link, arena *pool, const AllocationQuery *query, int64_t now, GError **err)
 {
-    g_autoptr(catalog) all = store_load(link, pool, OF(BUDGET) | OF(CREDIT), err);
-    BudgetPage *page = all ? budget_terms(all) : NULL;
+    g_autoptr(catalog) all = store_load(link, pool, OF(ALLOCATION) | OF(CREDIT), err);
+    AllocationPage *page = all ? allocation_terms(all) : NULL;
 
-    if (!page || (page->n_budgets == 0 && !query->with_spending))
+    if (!page || (page->n_allocations == 0 && !query->with_spending))
         return page;
 
     g_auto(open_survey) survey = {
@@ -296,7 +298,7 @@ BudgetPage *budget_survey(db *link, arena *pool, const BudgetQuery *query, int64
         .pieces = g_array_new(false, false, sizeof(struct piece)),
         .strays = g_array_new(false, false, sizeof(struct stray)),
     };
-    index_budgets(&survey);
+    index_allocations(&survey);
     cut_time(&survey, now);
     if (!load_payers(&survey, err) || !sum_clusters(&survey, err))
         return NULL;
@@ -306,10 +308,10 @@ BudgetPage *budget_survey(db *link, arena *pool, const BudgetQuery *query, int64
     return add_slices(&survey, err) ? page : NULL;
 }
 
-const BudgetView *budget_view_named(const BudgetPage *page, const char *name)
+const AllocationView *allocation_view_named(const AllocationPage *page, const char *name)
 {
-    for (size_t i = 0; i < page->n_budgets; i++)
-        if (g_str_equal(page->budgets[i]->budget->name, name))
-            return page->budgets[i];
+    for (size_t i = 0; i < page->n_allocations; i++)
+        if (g_str_equal(page->allocations[i]->allocation->name, name))
+            return page->allocations[i];
     return NULL;
 }

@@ -1,16 +1,17 @@
-#include "dbd/ledger/tenancies.h"
+#include "dbd/ledger/reservation_periods.h"
 
 #include "dbd/ledger/charge.h"
 #include "dbd/ledger/resources.h"
 
-void tenancies_store(db *link, arena *pool, const char *cluster, const Tenancy *tenancy)
+void reservation_periods_store(db *link, arena *pool, const char *cluster, const ReservationPeriod *reservation_period)
 {
-    struct tres_list resources = TRES_LIST(tenancy, resources);
-    int64_t *payers = ARENA_NEW(pool, int64_t, tenancy->n_payers);
-    int64_t start = CLAMP(tenancy->start_time, 0, UINT32_MAX), end = CLAMP(tenancy->end_time, start, UINT32_MAX);
+    struct tres_list resources = TRES_LIST(reservation_period, resources);
+    int64_t *payers = ARENA_NEW(pool, int64_t, reservation_period->n_payers);
+    int64_t start = CLAMP(reservation_period->start_time, 0, UINT32_MAX),
+            end = CLAMP(reservation_period->end_time, start, UINT32_MAX);
 
-    for (size_t i = 0; i < tenancy->n_payers; i++) {
-        const Payer *payer = tenancy->payers[i];
+    for (size_t i = 0; i < reservation_period->n_payers; i++) {
+        const Payer *payer = reservation_period->payers[i];
         const Segment use = {.user = payer->user ? payer->user : "",
                              .n_account_path = payer->n_account_path,
                              .account_path = payer->account_path,
@@ -24,12 +25,13 @@ void tenancies_store(db *link, arena *pool, const char *cluster, const Tenancy *
                        " resource_names, resource_counts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
                        " ON CONFLICT (cluster, id, start_time) DO UPDATE SET (end_time, name, nodes, maintenance,"
                        " payers, resource_names, resource_counts) = ($4, $5, $6, $7, $8, $9, $10)",
-                       DB_TEXT(cluster), DB_INT(tenancy->id), DB_INT(start), DB_INT(end), DB_TEXT(tenancy->name),
-                       DB_TEXT(tenancy->nodes), DB_BOOL(tenancy->maintenance), DB_INTS(payers, tenancy->n_payers),
+                       DB_TEXT(cluster), DB_INT(reservation_period->id), DB_INT(start), DB_INT(end),
+                       DB_TEXT(reservation_period->name), DB_TEXT(reservation_period->nodes),
+                       DB_BOOL(reservation_period->maintenance), DB_INTS(payers, reservation_period->n_payers),
                        resources_names(pool, resources), resources_counts(pool, resources)));
 }
 
-void tenancies_add_use(db_builder *query, const struct book *book, struct window window)
+void reservation_periods_add_use(db_builder *query, const struct book *book, struct window window)
 {
     db_builder_add(
         query,
@@ -44,9 +46,9 @@ void tenancies_add_use(db_builder *query, const struct book *book, struct window
             DB_INT(window.start), DB_INT(MIN(window.end, book->as_of)), DB_TEXT(book->cluster)));
 }
 
-void tenancies_add_idle(db_builder *query, const struct book *book, struct window window)
+void reservation_periods_add_idle(db_builder *query, const struct book *book, struct window window)
 {
     db_builder_add(query, SQL("(SELECT charge, resource, idle / cardinality(payers) AS seconds FROM "));
-    tenancies_add_use(query, book, window);
+    reservation_periods_add_use(query, book, window);
     db_builder_add(query, SQL(" AS use, unnest(payers) AS charge WHERE NOT maintenance)"));
 }

@@ -1,5 +1,5 @@
-/* Budgets in real cores, leased by dbd's real rules. KillWait is 28 seconds, so that a job of one minute must find 90
- * billing seconds for each CPU. */
+/* Allocations in real cores, leased by dbd's real rules. KillWait is 28 seconds, so that a job of one minute must find
+ * 90 billing seconds for each CPU. */
 #include "cluster/run/resize.h"
 #include "tests/unit/cluster/bank.h"
 #include "tests/unit/cluster/federation_story.h"
@@ -12,11 +12,11 @@ static struct net *start(size_t clusters, const char *more_conf)
     return net_new(1, clusters, conf);
 }
 
-static Budget *grant(struct net *net, int64_t seconds, const char *fields)
+static Allocation *grant(struct net *net, int64_t seconds, const char *fields)
 {
-    Budget *budget = bank_grant(net, seconds, fields);
+    Allocation *allocation = bank_grant(net, seconds, fields);
     net_run(net, 1);
-    return budget;
+    return allocation;
 }
 
 /* For that cluster alone. No time passes. */
@@ -58,7 +58,7 @@ static const char *set_limit(struct net *net, uint32_t id, uint32_t minutes)
 TEST(a_job_starts_only_if_its_worst_case_fits_and_gives_the_rest_back)
 {
     g_autoptr(test_net) net = start(1, "");
-    const Budget *budget = grant(net, 200, "");
+    const Allocation *allocation = grant(net, 200, "");
     uint32_t first = submit(net, 0, "time_limit=1 tasks=2");
     uint32_t second = submit(net, 0, "time_limit=1");
     uint32_t third = submit(net, 0, "time_limit=3");
@@ -70,24 +70,24 @@ TEST(a_job_starts_only_if_its_worst_case_fits_and_gives_the_rest_back)
     finish(net, first);
 
     assert_string_equal(status(net, second), "RUNNING");
-    assert_seconds(bank_spent(net, budget), 20);
-    assert_seconds(bank_drawn(net, budget), 90);
+    assert_seconds(bank_spent(net, allocation), 20);
+    assert_seconds(bank_drawn(net, allocation), 90);
 }
 
 TEST(the_worst_case_includes_over_time_limit)
 {
     g_autoptr(test_net) net = start(1, "OverTimeLimit=2\n");
-    Budget *budget = grant(net, 209, "");
+    Allocation *allocation = grant(net, 209, "");
     uint32_t job = submit(net, 0, "time_limit=1");
     assert_string_equal(status(net, job), "PENDING AllocationExhausted");
 
-    bank_credit(net, budget, 1);
+    bank_credit(net, allocation, 1);
     net_drain(net);
 
     assert_string_equal(status(net, job), "RUNNING");
 }
 
-TEST(only_a_job_that_a_budget_pays_for_needs_a_time_limit)
+TEST(only_a_job_that_an_allocation_pays_for_needs_a_time_limit)
 {
     g_autoptr(test_net) net = start(1, "");
     g_autoptr(GError) err = NULL;
@@ -98,16 +98,16 @@ TEST(only_a_job_that_a_budget_pays_for_needs_a_time_limit)
     assert_string_equal(status(net, rig_submit(net->rigs[0], "cat", "", NULL)), "RUNNING");
 }
 
-TEST(the_budget_that_expires_first_pays_first_and_the_next_takes_over)
+TEST(the_allocation_that_expires_first_pays_first_and_the_next_takes_over)
 {
     g_autoptr(test_net) net = start(1, "");
-    const Budget *later = grant(net, 1000, "");
-    const Budget *sooner = grant(net, 30, "account=phys end_time=1900000000");
+    const Allocation *later = grant(net, 1000, "");
+    const Allocation *sooner = grant(net, 30, "account=phys end_time=1900000000");
     uint32_t job = submit(net, 0, "time_limit=1 tasks=2");
 
     net_run(net, 20);
     const Segment *open = ((const Change *)net->rigs[0]->outbox->pdata[net->rigs[0]->outbox->len - 1])->segment;
-    assert_true(open->budget == later->id && !open->has_end_time);
+    assert_true(open->allocation == later->id && !open->has_end_time);
     finish(net, job);
 
     assert_seconds(bank_spent(net, sooner), 30);
@@ -117,7 +117,7 @@ TEST(the_budget_that_expires_first_pays_first_and_the_next_takes_over)
 TEST(jobs_wait_for_a_start_date_and_after_an_end_date_but_run_on)
 {
     g_autoptr(test_net) net = start(1, "");
-    const Budget *budget = grant(net, 1000, "start_time=1800000010 end_time=1800000020");
+    const Allocation *allocation = grant(net, 1000, "start_time=1800000010 end_time=1800000020");
     uint32_t early = submit(net, 0, "time_limit=1");
     assert_string_equal(status(net, early), "PENDING AllocationNotStarted");
 
@@ -126,14 +126,14 @@ TEST(jobs_wait_for_a_start_date_and_after_an_end_date_but_run_on)
     assert_string_equal(status(net, early), "RUNNING");
     assert_string_equal(status(net, submit(net, 0, "time_limit=1")), "PENDING AllocationExpired");
     finish(net, early);
-    assert_seconds(bank_spent(net, budget), 22);
-    assert_int_equal(slice_idle(&net->bank->lessees[0][0].slice), 0);
+    assert_seconds(bank_spent(net, allocation), 22);
+    assert_int_equal(slice_idle(&net->bank->entries[0][0].slice), 0);
 }
 
 TEST(a_job_falls_to_the_named_qos_only_once_the_hours_are_gone)
 {
     g_autoptr(test_net) net = start(1, "");
-    const Budget *budget = grant(net, 100, "exhausted_qos=gate");
+    const Allocation *allocation = grant(net, 100, "exhausted_qos=gate");
     uint32_t first = submit(net, 0, "time_limit=1");
     uint32_t second = submit(net, 0, "time_limit=1");
     assert_string_equal(status(net, second), "PENDING AllocationReserved");
@@ -143,10 +143,10 @@ TEST(a_job_falls_to_the_named_qos_only_once_the_hours_are_gone)
 
     assert_string_equal(status(net, second), "RUNNING");
     assert_string_equal(rig_view(net->rigs[0], second)->spec->qos, "gate");
-    assert_seconds(bank_drawn(net, budget), 0);
+    assert_seconds(bank_drawn(net, allocation), 0);
 }
 
-TEST(budgets_that_send_a_job_in_a_circle_leave_it_waiting)
+TEST(allocations_that_send_a_job_in_a_circle_leave_it_waiting)
 {
     g_autoptr(test_net) net = start(1, "");
     grant(net, 0, "qos=normal exhausted_qos=high");
@@ -158,23 +158,23 @@ TEST(budgets_that_send_a_job_in_a_circle_leave_it_waiting)
 TEST(more_time_for_a_running_job_must_be_paid_for_and_less_is_given_back)
 {
     g_autoptr(test_net) net = start(2, "");
-    const Budget *budget = grant(net, 630, "");
+    const Allocation *allocation = grant(net, 630, "");
     uint32_t job = submit(net, 0, "time_limit=1");
     finish(net, submit(net, 1, "time_limit=1"));
 
     assert_string_equal(strchr(set_limit(net, job, 11), ':'), ": running jobs have reserved the hours");
     assert_non_null(strstr(set_limit(net, job, 0), "is unlimited"));
     assert_null(set_limit(net, job, 10));
-    assert_seconds(bank_drawn(net, budget), 630);
+    assert_seconds(bank_drawn(net, allocation), 630);
     assert_null(set_limit(net, job, 2));
-    assert_seconds(bank_drawn(net, budget), 150);
+    assert_seconds(bank_drawn(net, allocation), 150);
 }
 
 TEST(suspension_is_free_and_each_run_pays_for_itself)
 {
     g_autoptr(test_net) net = start(1, "");
-    const Budget *first = grant(net, 5, "");
-    const Budget *second = grant(net, 200, "");
+    const Allocation *first = grant(net, 5, "");
+    const Allocation *second = grant(net, 200, "");
     uint32_t job = submit(net, 0, "time_limit=1");
     net_run(net, 10);
     rig_control(net->rigs[0], job, JOB_CONTROL__ACTION__SUSPEND);
@@ -195,27 +195,27 @@ TEST(suspension_is_free_and_each_run_pays_for_itself)
 TEST(a_job_that_shrinks_gives_back_what_it_no_longer_needs)
 {
     g_autoptr(test_net) net = start(1, "");
-    const Budget *budget = grant(net, 1000, "");
+    const Allocation *allocation = grant(net, 1000, "");
     uint32_t job = submit(net, 0, "time_limit=1 tasks=4");
     net_run(net, 10);
 
     resize_drop_node(net->rigs[0]->core, jobs_find(net->rigs[0]->core, job), "n2");
     rig_settle(net->rigs[0]);
 
-    assert_seconds(bank_spent(net, budget), 40);
-    assert_seconds(bank_drawn(net, budget), 160);
+    assert_seconds(bank_spent(net, allocation), 40);
+    assert_seconds(bank_drawn(net, allocation), 160);
 }
 
 TEST(components_are_paid_for_together_and_tasks_one_by_one)
 {
     g_autoptr(test_net) net = start(1, "");
-    const Budget *budget = grant(net, 269, "");
+    const Allocation *allocation = grant(net, 269, "");
 
     assert_string_equal(status(net, submit(net, 0, "time_limit=1 tasks=2 : time_limit=1")),
                         "PENDING AllocationExhausted");
     submit(net, 0, "time_limit=1 array=1-4");
     assert_int_equal(net->rigs[0]->running->len, 2);
-    assert_seconds(bank_drawn(net, budget), 180);
+    assert_seconds(bank_drawn(net, allocation), 180);
 }
 
 TEST(idle_slices_are_recalled_for_a_large_job_without_any_time_passing)
@@ -257,11 +257,11 @@ TEST(a_cluster_that_is_cut_off_keeps_its_slice_and_no_more)
 TEST(hours_that_are_taken_away_cannot_be_spent_and_end_no_job)
 {
     g_autoptr(test_net) net = start(1, "");
-    Budget *budget = grant(net, 1000, "");
+    Allocation *allocation = grant(net, 1000, "");
     uint32_t running = submit(net, 0, "time_limit=1");
     net->side[NET_DBD] = true;
 
-    bank_credit(net, budget, -1000);
+    bank_credit(net, allocation, -1000);
     uint32_t next = submit(net, 0, "time_limit=1");
     net_run(net, 5);
 
@@ -286,27 +286,27 @@ TEST(a_controller_that_lost_its_store_does_not_spend_the_same_hours_again)
     assert_string_equal(status(net, submit(net, 0, "time_limit=1")), "RUNNING");
 }
 
-TEST(a_tenant_reports_again_if_dbd_kept_another_report_with_the_same_serial)
+TEST(a_controller_reports_again_if_dbd_kept_another_report_with_the_same_serial)
 {
     const size_t fields[] = {offsetof(Slice, reserved), offsetof(Slice, wanted), offsetof(Slice, spent),
                              offsetof(Slice, returned)};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        struct tenant tenant;
-        tenant_init(&tenant, 1, 100000);
-        tenant.slice.granted = 500;
-        G_STRUCT_MEMBER(int64_t, &tenant.slice, fields[i]) = 100;
-        Slice kept = *tenant_report(&tenant, 100000);
+        struct local_slice local_slice;
+        local_slice_init(&local_slice, 1, 100000);
+        local_slice.slice.granted = 500;
+        G_STRUCT_MEMBER(int64_t, &local_slice.slice, fields[i]) = 100;
+        Slice kept = *local_slice_report(&local_slice, 100000);
         Lease lease = LEASE__INIT;
         lease.slice = &kept;
         G_STRUCT_MEMBER(int64_t, &kept, fields[i]) = 50;
 
-        tenant_take_lease(&tenant, &lease, 100000);
+        local_slice_take_lease(&local_slice, &lease, 100000);
 
-        assert_non_null(tenant_report(&tenant, 100000));
+        assert_non_null(local_slice_report(&local_slice, 100000));
     }
 }
 
-TEST(without_budgets_nothing_is_sent_to_dbd)
+TEST(without_allocations_nothing_is_sent_to_dbd)
 {
     g_autoptr(test_net) net = net_new(1, 1, "");
     rig_submit(net->rigs[0], "ann", "time_limit=1", NULL);
@@ -316,9 +316,9 @@ TEST(without_budgets_nothing_is_sent_to_dbd)
         assert_int_equal(effect->envelope->verb, VERB__CLUSTER_BEACON);
 }
 
-TEST(no_story_overspends_a_budget_or_strands_any_of_it)
+TEST(no_story_overspends_an_allocation_or_strands_any_of_it)
 {
-    story_play_seeds(STORY_WITH_BUDGETS, 40);
+    story_play_seeds(STORY_WITH_ALLOCATIONS, 40);
 }
 
 TEST(the_stories_catch_a_slice_that_is_reissued_by_timeout)
@@ -331,11 +331,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_starts_only_if_its_worst_case_fits_and_gives_the_rest_back),
         cmocka_unit_test(the_worst_case_includes_over_time_limit),
-        cmocka_unit_test(only_a_job_that_a_budget_pays_for_needs_a_time_limit),
-        cmocka_unit_test(the_budget_that_expires_first_pays_first_and_the_next_takes_over),
+        cmocka_unit_test(only_a_job_that_an_allocation_pays_for_needs_a_time_limit),
+        cmocka_unit_test(the_allocation_that_expires_first_pays_first_and_the_next_takes_over),
         cmocka_unit_test(jobs_wait_for_a_start_date_and_after_an_end_date_but_run_on),
         cmocka_unit_test(a_job_falls_to_the_named_qos_only_once_the_hours_are_gone),
-        cmocka_unit_test(budgets_that_send_a_job_in_a_circle_leave_it_waiting),
+        cmocka_unit_test(allocations_that_send_a_job_in_a_circle_leave_it_waiting),
         cmocka_unit_test(more_time_for_a_running_job_must_be_paid_for_and_less_is_given_back),
         cmocka_unit_test(suspension_is_free_and_each_run_pays_for_itself),
         cmocka_unit_test(a_job_that_shrinks_gives_back_what_it_no_longer_needs),
@@ -344,9 +344,9 @@ int main(void)
         cmocka_unit_test(a_cluster_that_is_cut_off_keeps_its_slice_and_no_more),
         cmocka_unit_test(hours_that_are_taken_away_cannot_be_spent_and_end_no_job),
         cmocka_unit_test(a_controller_that_lost_its_store_does_not_spend_the_same_hours_again),
-        cmocka_unit_test(a_tenant_reports_again_if_dbd_kept_another_report_with_the_same_serial),
-        cmocka_unit_test(without_budgets_nothing_is_sent_to_dbd),
-        cmocka_unit_test(no_story_overspends_a_budget_or_strands_any_of_it),
+        cmocka_unit_test(a_controller_reports_again_if_dbd_kept_another_report_with_the_same_serial),
+        cmocka_unit_test(without_allocations_nothing_is_sent_to_dbd),
+        cmocka_unit_test(no_story_overspends_an_allocation_or_strands_any_of_it),
         cmocka_unit_test(the_stories_catch_a_slice_that_is_reissued_by_timeout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
