@@ -3,17 +3,17 @@
 #include <signal.h>
 #include <sodium.h>
 
+#include "cluster/admit/job_submit.h"
 #include "cluster/core/beacon.h"
-#include "cluster/node/agent.h"
+#include "cluster/feature/trigger/trigger.h"
 #include "cluster/policy/policy.h"
-#include "cluster/screen/screen.h"
-#include "cluster/shell/gauges.h"
+#include "cluster/run/noded_session.h"
+#include "cluster/shell/failover.h"
+#include "cluster/shell/job_submit.h"
 #include "cluster/shell/journal.h"
 #include "cluster/shell/resume.h"
-#include "cluster/shell/screener.h"
-#include "cluster/shell/tenure.h"
+#include "cluster/shell/sdiag.h"
 #include "cluster/shell/writer.h"
-#include "cluster/trigger/trigger.h"
 #include "common/conf/conf.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"

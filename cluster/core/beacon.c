@@ -1,10 +1,10 @@
 #include "cluster/core/beacon.h"
 
-#include "cluster/fed/members.h"
+#include "cluster/admit/job_submit.h"
+#include "cluster/feature/trigger/trigger.h"
+#include "cluster/federation/members.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
-#include "cluster/screen/screen.h"
-#include "cluster/trigger/trigger.h"
 #include "common/text/list.h"
 
 static const char *const reset_periods[] = {

@@ -1,7 +1,7 @@
 /* Tells everyone that this controller is alive, and how it stands. */
 #pragma once
 
-#include "cluster/core/request.h"
+#include "cluster/base/request.h"
 
 void beacon_send(struct core *core);
 void beacon_send_to(struct core *core, struct address to);

@@ -4,8 +4,8 @@
  * comes back, and only then sends the batch's messages. The daemon and the tests drive it alike. */
 #pragma once
 
-#include "cluster/core/batch.h"
-#include "cluster/core/succession.h"
+#include "cluster/base/batch.h"
+#include "cluster/run/backup.h"
 #include "common/base/each.h"
 #include "common/bus/bus.h"
 #include "proto/store.pb-c.h"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "cluster/depend/dependency.h"
-#include "cluster/fed/roam.h"
+#include "cluster/feature/depend/dependency.h"
+#include "cluster/federation/roam.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/sched.h"

@@ -1,7 +1,7 @@
 #include "cluster/job/job.h"
 
-#include "cluster/fed/guest.h"
-#include "cluster/fed/roam.h"
+#include "cluster/federation/guest.h"
+#include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
 #include "common/job/state.h"

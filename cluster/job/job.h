@@ -4,7 +4,7 @@
  * place in the queue, its timer, what limits count, what its dependants hear, and what is stored and accounted. */
 #pragma once
 
-#include "cluster/core/payload.h"
+#include "cluster/base/payload.h"
 #include "cluster/job/waits.h"
 #include "common/text/number.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cluster/budget/budget.h"
+#include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/binding.h"
 #include "cluster/policy/state.h"
 #include "common/policy/usage.h"

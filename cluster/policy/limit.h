@@ -1,8 +1,8 @@
 /* The kinds of limit that associations and QOS have, as rows of a table, and how a job is measured against each. */
 #pragma once
 
-#include "cluster/policy/consumption.h"
 #include "cluster/policy/meter.h"
+#include "cluster/policy/usage.h"
 #include "common/policy/tres.h"
 
 /* Whose jobs a limit adds up. */

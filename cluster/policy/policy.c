@@ -1,14 +1,14 @@
 /* The policy's life: new versions, new usage, and what is due as time passes. */
 #include "cluster/policy/policy.h"
 
-#include "cluster/budget/budget.h"
 #include "cluster/core/beacon.h"
-#include "cluster/job/review.h"
+#include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
-#include "cluster/policy/consumption.h"
-#include "cluster/policy/ranking.h"
+#include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/fairshare.h"
+#include "cluster/policy/limit_check.h"
 #include "cluster/policy/state.h"
-#include "cluster/policy/verdict.h"
+#include "cluster/policy/usage.h"
 #include "cluster/sched/sched.h"
 #include "common/policy/position.h"
 

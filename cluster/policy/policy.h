@@ -2,7 +2,7 @@
  * Like the rest of the core, it reads no clock and does no I/O. */
 #pragma once
 
-#include "cluster/core/request.h"
+#include "cluster/base/request.h"
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
 #include "proto/policy.pb-c.h"

@@ -1,7 +1,7 @@
 /* What the files of this folder share. */
 #pragma once
 
-#include "cluster/policy/book.h"
+#include "cluster/policy/index.h"
 #include "cluster/policy/policy.h"
 #include "common/conf/conf.h"
 #include "common/policy/weights.h"

@@ -1,5 +1,5 @@
 /* scontrol show federation, and scontrol abandon. */
-#include "cluster/fed/grant.h"
+#include "cluster/federation/grant.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
 

@@ -1,7 +1,7 @@
 /* What commands ask of the controller. */
 #pragma once
 
-#include "cluster/core/request.h"
+#include "cluster/base/request.h"
 
 request_handler handle_job_submit; /* submit.c */
 request_handler handle_job_test;

@@ -1,14 +1,14 @@
 /* What squeue and scontrol show of jobs and steps. */
-#include "cluster/fed/roam.h"
+#include "cluster/admit/paging.h"
+#include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
-#include "cluster/request/paging.h"
 #include "cluster/run/step.h"
-#include "cluster/sched/plan.h"
+#include "cluster/sched/backfill.h"
 #include "common/text/indexset.h"
 
 static const struct {

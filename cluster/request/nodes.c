@@ -1,12 +1,12 @@
 /* What sinfo and scontrol show of nodes, and scontrol update node. */
 #include <string.h>
 
-#include "cluster/node/agent.h"
-#include "cluster/node/health.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
+#include "cluster/policy/reservation/calendar.h"
 #include "cluster/request/handlers.h"
-#include "cluster/reserve/calendar.h"
+#include "cluster/run/health.h"
+#include "cluster/run/noded_session.h"
 
 #define PAGE_NODES 1000
 

@@ -1,7 +1,7 @@
 /* Checks a dependency that a request brings, against this cluster's jobs and those of the others. */
 #pragma once
 
-#include "cluster/core/request.h"
+#include "cluster/base/request.h"
 #include "cluster/job/job.h"
 
 /* Sets *dependency, which stays NULL for no text and which the caller frees even on failure. If a job that it names is

@@ -2,14 +2,14 @@
 #include <string.h>
 
 #include "cluster/job/table.h"
+#include "cluster/node/timeline.h"
 #include "cluster/policy/policy.h"
+#include "cluster/policy/reservation/access.h"
+#include "cluster/policy/reservation/choose.h"
+#include "cluster/policy/reservation/flags.h"
+#include "cluster/policy/reservation/life.h"
 #include "cluster/policy/reservation_period.h"
 #include "cluster/request/handlers.h"
-#include "cluster/reserve/access.h"
-#include "cluster/reserve/choose.h"
-#include "cluster/reserve/flags.h"
-#include "cluster/reserve/life.h"
-#include "cluster/sched/timeline.h"
 
 enum {
     MAX_RESERVATIONS = 1000,

@@ -1,10 +1,10 @@
 #include "cluster/run/fault.h"
 
-#include "cluster/fed/guest.h"
+#include "cluster/feature/nonstop/loss.h"
+#include "cluster/federation/guest.h"
 #include "cluster/job/table.h"
-#include "cluster/node/agent.h"
-#include "cluster/node/health.h"
-#include "cluster/nonstop/loss.h"
+#include "cluster/run/health.h"
+#include "cluster/run/noded_session.h"
 #include "cluster/run/run.h"
 
 static bool is_cancelled_there(const struct job *job, const char *node)

@@ -1,9 +1,9 @@
 #include "cluster/run/resize.h"
 
 #include "cluster/job/view.h"
-#include "cluster/node/holding.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
+#include "cluster/run/holding.h"
 #include "cluster/run/segment.h"
 #include "cluster/run/step.h"
 

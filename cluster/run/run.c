@@ -2,19 +2,19 @@
 
 #include <signal.h>
 
-#include "cluster/budget/budget.h"
-#include "cluster/chore/bracket.h"
-#include "cluster/chore/completion.h"
-#include "cluster/chore/mail.h"
-#include "cluster/fed/grant.h"
+#include "cluster/feature/scripts/completion.h"
+#include "cluster/feature/scripts/mail.h"
+#include "cluster/feature/scripts/prolog_epilog.h"
+#include "cluster/feature/trigger/trigger.h"
+#include "cluster/federation/grant.h"
+#include "cluster/job/lifecycle.h"
 #include "cluster/job/record.h"
-#include "cluster/job/review.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
-#include "cluster/node/holding.h"
+#include "cluster/policy/allocation/allocation.h"
+#include "cluster/run/holding.h"
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"
-#include "cluster/trigger/trigger.h"
 
 #define PROMPT_RETRIES 3
 

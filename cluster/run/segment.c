@@ -1,6 +1,6 @@
 #include "cluster/run/segment.h"
 
-#include "cluster/budget/budget.h"
+#include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
 
 static void price(const struct core *core, Segment *segment, const Placement *placement)

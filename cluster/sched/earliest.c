@@ -2,8 +2,8 @@
  * nodes that each one frees, and tries to place the job only when their room adds up to what it needs. */
 #include "cluster/sched/earliest.h"
 
-#include "cluster/reserve/calendar.h"
-#include "cluster/sched/plan.h"
+#include "cluster/policy/reservation/calendar.h"
+#include "cluster/sched/backfill.h"
 #include "cluster/sched/state.h"
 
 enum {

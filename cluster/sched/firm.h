@@ -5,8 +5,8 @@
  * past its job. Meanwhile the job starts as soon as it fits, but its booking does not move. */
 #pragma once
 
+#include "cluster/node/timeline.h"
 #include "cluster/sched/queue.h"
-#include "cluster/sched/timeline.h"
 
 struct firm_booking {
     struct stay *stay;

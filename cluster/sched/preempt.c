@@ -2,11 +2,11 @@
 
 #include <signal.h>
 
-#include "cluster/fed/guest.h"
+#include "cluster/federation/guest.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/run.h"
+#include "cluster/sched/gang.h"
 #include "cluster/sched/state.h"
-#include "cluster/sched/turns.h"
 
 /* What its QOS, or its partition, or else the cluster says is to happen to a job that is preempted. */
 struct terms {

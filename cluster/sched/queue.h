@@ -6,7 +6,7 @@
 
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
-#include "cluster/sched/rank.h"
+#include "cluster/node/rank.h"
 
 /* All that decides whether a job can start, apart from its rank. */
 struct likeness {

@@ -1,10 +1,10 @@
 /* A lane is done all at once. Its jobs then mostly keep their order, and none overtakes its user's earlier ones. */
 #include "cluster/sched/refresh.h"
 
-#include "cluster/job/review.h"
+#include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/firm.h"
-#include "cluster/sched/limits.h"
+#include "cluster/sched/partition_limits.h"
 #include "cluster/sched/sched.h"
 #include "cluster/sched/state.h"
 

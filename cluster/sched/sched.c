@@ -2,20 +2,20 @@
  */
 #include "cluster/sched/sched.h"
 
-#include "cluster/job/review.h"
+#include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
-#include "cluster/node/holding.h"
 #include "cluster/policy/policy.h"
-#include "cluster/reserve/calendar.h"
+#include "cluster/policy/reservation/calendar.h"
+#include "cluster/run/holding.h"
 #include "cluster/run/run.h"
+#include "cluster/sched/backfill.h"
 #include "cluster/sched/firm.h"
-#include "cluster/sched/limits.h"
+#include "cluster/sched/gang.h"
+#include "cluster/sched/partition_limits.h"
 #include "cluster/sched/pass.h"
-#include "cluster/sched/plan.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/refresh.h"
 #include "cluster/sched/state.h"
-#include "cluster/sched/turns.h"
 #include "cluster/select/shape.h"
 
 /* A step of work takes about a tenth of a microsecond. So a slice takes some 2 ms, and planning up to half of the time:

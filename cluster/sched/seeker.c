@@ -1,7 +1,7 @@
 #include "cluster/sched/seeker.h"
 
 #include "cluster/policy/policy.h"
-#include "cluster/reserve/calendar.h"
+#include "cluster/policy/reservation/calendar.h"
 #include "cluster/sched/firm.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"

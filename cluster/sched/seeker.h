@@ -1,8 +1,8 @@
 /* A waiting job, in one of its partitions, as it looks for room on the timeline. */
 #pragma once
 
+#include "cluster/node/timeline.h"
 #include "cluster/sched/queue.h"
-#include "cluster/sched/timeline.h"
 #include "cluster/select/place.h"
 #include "proto/policy.pb-c.h"
 

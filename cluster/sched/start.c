@@ -1,6 +1,6 @@
 #include "cluster/sched/start.h"
 
-#include "cluster/fed/bid.h"
+#include "cluster/federation/bid.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
 #include "cluster/run/run.h"

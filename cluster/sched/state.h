@@ -1,8 +1,8 @@
 /* What the files of this folder share. */
 #pragma once
 
+#include "cluster/node/timeline.h"
 #include "cluster/sched/queue.h"
-#include "cluster/sched/timeline.h"
 
 /* The work of looking at an entry of the queue, in the steps that the timeline counts. */
 #define STEPS_PER_VISIT 4

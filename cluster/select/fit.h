@@ -1,7 +1,7 @@
 /* What one node can take of a job. */
 #pragma once
 
-#include "cluster/sched/timeline.h"
+#include "cluster/node/timeline.h"
 #include "cluster/select/shape.h"
 
 /* A shape that looks for room, in one partition, as things are or as a plan has them. */

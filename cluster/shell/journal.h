@@ -1,7 +1,7 @@
 /* The core does no I/O, so its log is read off what it sends to the outbox. */
 #pragma once
 
-#include "cluster/core/batch.h"
+#include "cluster/base/batch.h"
 
 /* One line for each job's new state and each node's outage; with -v, for each step too. */
 void journal_log(const struct batch *batch);

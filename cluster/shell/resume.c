@@ -1,6 +1,6 @@
 #include "cluster/shell/resume.h"
 
-#include "cluster/recovery/recovery.h"
+#include "cluster/request/recovery.h"
 #include "common/conf/conf.h"
 #include "common/daemon/log.h"
 #include "common/state/folder.h"

@@ -1,7 +1,7 @@
 #include "cluster/shell/writer.h"
 
+#include "cluster/shell/failover.h"
 #include "cluster/shell/feed.h"
-#include "cluster/shell/tenure.h"
 #include "common/base/each.h"
 #include "common/daemon/daemon.h"
 #include "common/job/travel.h"

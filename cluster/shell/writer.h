@@ -3,8 +3,8 @@
  * controller resigns: nothing unsaved has been acknowledged. */
 #pragma once
 
-#include "cluster/shell/audience.h"
-#include "cluster/shell/runner.h"
+#include "cluster/shell/event_readers.h"
+#include "cluster/shell/script_runner.h"
 #include "cluster/store/store.h"
 #include "common/bus/bus.h"
 

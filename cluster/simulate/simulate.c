@@ -1,8 +1,8 @@
 /* The clock jumps from one moment at which something happens to the next. */
 #include "cluster/simulate/simulate.h"
 
-#include "cluster/fed/fed.h"
-#include "cluster/job/review.h"
+#include "cluster/federation/fed.h"
+#include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/sched.h"
 #include "cluster/simulate/world.h"

@@ -2,7 +2,7 @@
  * One thread uses a store at a time, and one process: it stays locked while it is open. */
 #pragma once
 
-#include "cluster/core/batch.h"
+#include "cluster/base/batch.h"
 
 typedef struct store store;
 

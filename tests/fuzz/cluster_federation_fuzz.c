@@ -1,5 +1,5 @@
 /* Messages between controllers: whatever a member says, in among what the others truly say. */
-#include "cluster/fed/fed.h"
+#include "cluster/federation/fed.h"
 #include "common/auth/roles.h"
 #include "common/base/limits.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,5 +1,5 @@
 /* The controller's core: the expressions in a job's options, and any sequence of requests, news and faults. */
-#include "cluster/core/request.h"
+#include "cluster/base/request.h"
 #include "cluster/node/machine.h"
 #include "common/auth/roles.h"
 #include "tests/fuzz/fuzz.h"

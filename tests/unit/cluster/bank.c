@@ -1,6 +1,6 @@
 #include "tests/unit/cluster/bank.h"
 
-#include "cluster/fed/guest.h"
+#include "cluster/federation/guest.h"
 #include "common/policy/tres.h"
 
 enum {

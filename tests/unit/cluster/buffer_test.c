@@ -1,6 +1,6 @@
 /* Burst buffers: their directives, and who gets space when. */
-#include "cluster/buffer/directives.h"
-#include "cluster/recovery/recovery.h"
+#include "cluster/feature/burst_buffer/directives.h"
+#include "cluster/request/recovery.h"
 #include "common/text/size.h"
 #include "proto/buffer.pb-c.h"
 #include "tests/unit/cluster/rig.h"

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "cluster/fed/grant.h"
-#include "cluster/fed/guest.h"
+#include "cluster/federation/grant.h"
+#include "cluster/federation/guest.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/node/machine.h"

@@ -1,7 +1,7 @@
 /* Offers, claims and grants between real cores. SKERRY_SEEDS=FIRST-LAST chooses the stories, to replay one or to try
  * many. */
-#include "cluster/fed/bid.h"
-#include "cluster/screen/screen.h"
+#include "cluster/admit/job_submit.h"
+#include "cluster/federation/bid.h"
 #include "common/base/limits.h"
 #include "tests/unit/cluster/accounts.h"
 #include "tests/unit/cluster/federation_story.h"

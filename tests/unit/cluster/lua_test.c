@@ -1,6 +1,6 @@
 /* What job_submit.lua sees, and what it may change. */
+#include "cluster/admit/job_submit.h"
 #include "cluster/lua/script.h"
-#include "cluster/screen/screen.h"
 #include "tests/unit/cluster/rig.h"
 
 /* Runs a body of slurm_job_submit, in which the job is j and the partitions are p, on a job with these fields. */

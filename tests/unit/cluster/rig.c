@@ -4,7 +4,7 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "cluster/job/review.h"
+#include "cluster/job/lifecycle.h"
 #include "cluster/job/view.h"
 #include "common/auth/roles.h"
 #include "common/job/outline.h"

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "cluster/step/layout.h"
+#include "cluster/request/step/layout.h"
 #include "common/conf/conf.h"
 
 /* A job on n1, n2 and n3, with 4, 2 and 4 CPUs, 100 megabytes for each, and two GPUs on each of the last two. */

@@ -1,0 +1,228 @@
+#include "cluster/admit/admit.h"
+
+#include <string.h>
+
+#include "cluster/admit/suggest.h"
+#include "cluster/feature/scripts/mail.h"
+#include "cluster/job/lifecycle.h"
+#include "cluster/job/spec.h"
+#include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/policy.h"
+#include "cluster/policy/reservation/access.h"
+#include "cluster/sched/partition_limits.h"
+#include "cluster/select/place.h"
+#include "common/base/limits.h"
+#include "common/text/hostlist.h"
+#include "common/text/list.h"
+
+#define MAX_LIST_ITEMS 256
+
+struct admission {
+    struct core *core;
+    const Caller *caller;
+    const char *owner;
+    JobSpec spec;
+    GPtrArray *partitions;
+    arena *pool;
+};
+
+static const int64_t YEAR_10000 = 253402300800;
+
+static bool check_length(const char *what, const char *list, GError **err)
+{
+    size_t commas = 0;
+    for (; list && *list; list++)
+        commas += *list == ',';
+    return commas < MAX_LIST_ITEMS ||
+           error_set(err, ERR__TOO_LARGE, "a job may list at most %d %s", MAX_LIST_ITEMS, what);
+}
+
+bool admit_form(const JobSpec *spec, GError **err)
+{
+    if (job_spec__get_packed_size(spec) > MAX_SPEC_BYTES)
+        return error_set(err, ERR__TOO_LARGE, "a job's options may take at most %d bytes", MAX_SPEC_BYTES);
+    if (spec->has_mem_per_node + spec->has_mem_per_cpu + spec->has_mem_per_gpu > 1)
+        return error_set(err, ERR__BAD_INPUT, "memory may be given for each node, CPU or GPU, but only for one");
+    if (MIN(spec->begin_time, spec->deadline) < 0 || MAX(spec->begin_time, spec->deadline) >= YEAR_10000)
+        return error_set(err, ERR__BAD_INPUT, "a begin time or deadline must lie between the years 1970 and 9999");
+    return mail_check_recipient(spec, err) && check_length("partitions", spec->partition, err) &&
+           check_length("licences", spec->licenses, err) && check_length("clusters", spec->clusters, err) &&
+           check_length("cluster features", spec->cluster_features, err);
+}
+
+static bool find_partitions(struct admission *admission, GError **err)
+{
+    const struct machine *machine = admission->core->machine;
+    const struct reservation *reservation = calendar_find(admission->core, admission->spec.reservation);
+    if (!admission->spec.partition && reservation)
+        admission->spec.partition = reservation->record->partition;
+    if (!admission->spec.partition && machine_default_partition(machine))
+        admission->spec.partition = machine_default_partition(machine)->conf->name;
+    g_autoptr(GPtrArray) names = list_split(admission->spec.partition);
+    if (names->len == 0)
+        return error_set(err, ERR__INVALID_PARTITION, "no partition is named, and the cluster has no default one");
+    EACH_ITEM (const char, name, names) {
+        struct partition *partition = machine_partition(machine, name);
+        if (!partition) {
+            error_set(err, ERR__INVALID_PARTITION, "cluster \"%s\" has no partition \"%s\"", admission->core->name,
+                      name);
+            return slips_suggest_partition(admission->core, admission->caller, name, err);
+        }
+        g_ptr_array_add(admission->partitions, partition);
+    }
+    return true;
+}
+
+static bool from_allowed_host(const char *host, const char *allowed)
+{
+    if (!allowed)
+        return true;
+    g_autoptr(GPtrArray) names = hostlist_expand(allowed, NULL);
+    g_autofree char *short_name = host ? g_strndup(host, strcspn(host, ".")) : NULL;
+    return names && host && g_ptr_array_find_with_equal_func(names, short_name, g_str_equal, NULL);
+}
+
+static bool check_access(const struct admission *admission, const struct partition *chosen, GError **err)
+{
+    const struct partition_conf *partition = chosen->conf;
+    const Caller *caller = admission->caller;
+    const char *name = partition->name;
+    if (partition->state == PARTITION_CONF_DRAIN || partition->state == PARTITION_CONF_INACTIVE)
+        return error_set(err, ERR__PARTITION_UNAVAILABLE, "partition \"%s\" takes no new jobs", name);
+    if (g_str_equal(admission->owner, "root") &&
+        (partition->disable_root_jobs || admission->core->conf->disable_root_jobs))
+        return error_set(err, ERR__DENIED, "root may not run jobs in partition \"%s\"", name);
+    if (partition->requires_reservation && !admission->spec.reservation)
+        return error_set(err, ERR__DENIED, "partition \"%s\" needs a reservation", name);
+    if (caller->is_site_admin)
+        return true;
+    if (partition->root_only)
+        return error_set(err, ERR__DENIED, "partition \"%s\" is for root only", name);
+    if (!partition_admits_groups(chosen, caller))
+        return error_set(err, ERR__DENIED, "user's group not permitted to use partition \"%s\"", name);
+    if (!from_allowed_host(admission->spec.submit_host, partition->alloc_nodes))
+        return error_set(err, ERR__DENIED, "partition \"%s\" takes jobs only from %s", name, partition->alloc_nodes);
+    return true;
+}
+
+static bool complete_policy(struct admission *admission, GError **err)
+{
+    EACH_ITEM (const struct partition, partition, admission->partitions)
+        if (!check_access(admission, partition, err) ||
+            !policy_complete(admission->core, admission->owner, partition, &admission->spec, admission->pool, err))
+            return slips_suggest_policy(admission->core, admission->caller, admission->owner, &admission->spec, err);
+    return true;
+}
+
+/* The least that any of its partitions gives, and no more than the association and QOS, if they have set it. */
+static void default_time_limit(struct admission *admission)
+{
+    JobSpec *spec = &admission->spec;
+    uint32_t limit = PB_GET(spec, time_limit, UNLIMITED);
+    EACH_ITEM (const struct partition, partition, admission->partitions)
+        limit = MIN(MIN(limit, partition->conf->max_time),
+                    partition->conf->default_time ? partition->conf->default_time : UNLIMITED);
+    PB_SET(spec, time_limit, limit);
+    if (spec->deadline && !spec->has_time_min)
+        PB_SET(spec, time_min, 1);
+}
+
+static bool complete_time(struct admission *admission, bool limit_was_given, GError **err)
+{
+    JobSpec *spec = &admission->spec;
+    if (!limit_was_given)
+        default_time_limit(admission);
+    if (spec->time_limit == 0)
+        spec->time_limit = UNLIMITED;
+    if (spec->has_time_min && spec->time_min > spec->time_limit)
+        return error_set(err, ERR__INVALID_TIME_LIMIT, "the least time, %u minutes, exceeds the limit of %u",
+                         spec->time_min, spec->time_limit);
+    if (job_last_start(spec) < MAX(admission->core->now, spec->begin_time))
+        return error_set(err, ERR__INVALID_TIME_LIMIT, "the job cannot end by its deadline");
+    return true;
+}
+
+static bool complete_memory(struct admission *admission, GError **err)
+{
+    const struct conf *conf = admission->core->conf;
+    const struct partition_conf *partition = ((const struct partition *)admission->partitions->pdata[0])->conf;
+    struct memory_setting usual =
+        partition->default_memory.megabytes ? partition->default_memory : conf->default_memory;
+    struct memory_setting most = partition->max_memory.megabytes ? partition->max_memory : conf->max_memory;
+    JobSpec *spec = &admission->spec;
+    if (spec->has_mem_per_cpu && spec->mem_per_cpu == 0) {
+        spec->has_mem_per_cpu = false;
+        PB_SET(spec, mem_per_node, 0);
+    }
+    if (!spec->has_mem_per_node && !spec->has_mem_per_cpu && !spec->has_mem_per_gpu) {
+        usual = usual.megabytes ? usual : most;
+        if (usual.megabytes && usual.per_cpu)
+            PB_SET(spec, mem_per_cpu, usual.megabytes);
+        else if (usual.megabytes || conf->select_parameters & SELECT_MEMORY)
+            PB_SET(spec, mem_per_node, usual.megabytes);
+    }
+    if (most.megabytes && !most.per_cpu && spec->has_mem_per_node && spec->mem_per_node == 0)
+        spec->mem_per_node = most.megabytes;
+    if (most.megabytes && !most.per_cpu && MAX(spec->mem_per_node, spec->mem_per_cpu) > most.megabytes)
+        return error_set(err, ERR__NODE_CONFIGURATION,
+                         "partition \"%s\" gives a job at most %" G_GUINT64_FORMAT "M on a node", partition->name,
+                         most.megabytes);
+    return true;
+}
+
+/* Unless EnforcePartLimits says otherwise, a job that is past a partition's limits waits for them to change. */
+static bool check_partition_limits(const struct admission *admission, const struct spec *spec, GError **err)
+{
+    enum partition_limits enforce = admission->core->conf->enforce_partition_limits;
+    g_autoptr(GError) refusal = NULL;
+    size_t refusals = 0;
+    EACH_ITEM (const struct partition, partition, admission->partitions)
+        refusals += partition_limit_reason(admission->core, spec, partition, refusal ? NULL : &refusal) != NULL;
+    size_t too_many = enforce == PARTITION_LIMITS_ALL ? 1 : admission->partitions->len;
+    if (enforce == PARTITION_LIMITS_NO || refusals < too_many)
+        return true;
+    g_propagate_error(err, g_steal_pointer(&refusal));
+    return false;
+}
+
+struct spec *admit_spec(struct core *core, const Caller *caller, const char *owner, const JobSpec *asked, GError **err)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GPtrArray) partitions = g_ptr_array_new();
+    struct admission admission = {core, caller, owner, *asked, partitions, pool};
+    if (!asked->work_dir)
+        admission.spec.work_dir = caller->home;
+    if (!admit_form(asked, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
+        !reservation_check_job(core, owner, &admission.spec, err) ||
+        !complete_time(&admission, asked->has_time_limit, err) || !complete_memory(&admission, err))
+        return NULL;
+    struct spec *spec = spec_acquire(core, &admission.spec, err);
+    if (spec && !check_partition_limits(&admission, spec, err)) {
+        spec_release(core, spec);
+        return NULL;
+    }
+    return spec;
+}
+
+static bool components_fit_together(const struct core *core, const struct job *job)
+{
+    g_autoptr(arena) pool = arena_new();
+    const struct machine *machine = core->machine;
+    g_autoptr(bitmap) all = bitmap_new(machine->node_count);
+    bitmap_set_all(all);
+    EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions)
+        if (place_job(job, (struct search){machine, NULL, partition, NULL, all, .fewest_nodes = true}, pool))
+            return true;
+    return false;
+}
+
+bool admit_job(struct core *core, const struct job *job, uint32_t count, GError **err)
+{
+    for (size_t i = 0; i < job->component_count; i++)
+        if (!job->components[i].spec->shape)
+            return error_set(err, ERR__NODE_CONFIGURATION, "component %zu can no longer run on this cluster", i);
+    if (job->component_count > 1 && !components_fit_together(core, job))
+        return error_set(err, ERR__NODE_CONFIGURATION, "the job's %zu components cannot all have nodes of their own",
+                         job->component_count);
+    return policy_admit(core, job, count, err) && allocation_admit(core, job, err);
+}

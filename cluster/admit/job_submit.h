@@ -1,0 +1,32 @@
+/* The core's side of job_submit.lua. A handler puts its cases in a question, and its request is held. The shell runs
+ * the script, the answer comes back as an input, and the handler runs again with it. Nothing of this is stored. */
+#pragma once
+
+#include "cluster/base/request.h"
+#include "cluster/job/job.h"
+#include "proto/screen.pb-c.h"
+
+struct screen *screen_new(void);
+void screen_free(struct screen *screen);
+
+/* Whether there is a script, and a shell to run it. */
+bool screen_is_wanted(const struct core *core);
+
+/* An empty question for the request, in its pool; NULL if no script is to be asked, or it has been. */
+ScreenQuestion *screen_begin(struct core *core, struct request *request);
+
+/* Borrows spec. id tells the case from the question's others. */
+ScreenCase *screen_add_case(const struct core *core, struct request *request, ScreenQuestion *question, uint32_t id,
+                            const JobSpec *spec);
+
+/* Holds the request for the answer, and returns true; unless the question is NULL or has no cases. */
+bool screen_ask(struct core *core, struct request *request, ScreenQuestion *question);
+
+/* What the script has made of the case with this id, or asked itself if there is no script. NULL, with err set, if it
+ * is refused. What the script has to say to the user goes into the reply. */
+JobSpec *screen_ruling(const struct core *core, struct request *request, uint32_t id, const JobSpec *asked,
+                       GError **err);
+
+/* For the shell: a packed ScreenQuestion that the caller frees, or NULL. It need not wait for a commit. */
+GBytes *screen_next_question(struct core *core);
+void screen_take_answer(struct core *core, const char *key, const ScreenAnswer *answer);

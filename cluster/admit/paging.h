@@ -1,0 +1,11 @@
+/* Lists jobs a page at a time, so that other requests never wait long behind a listing. */
+#pragma once
+
+#include "cluster/admit/filter.h"
+#include "cluster/base/request.h"
+
+/* Adds the match's rows to the page, in request->pool. */
+typedef void page_filler(struct core *core, struct request *request, const struct match *match, void *page);
+
+/* Answers a request whose body is a JobQuery with the next page of what the caller may see. */
+bool page_jobs(struct core *core, struct request *request, page_filler *fill, void *page, GError **err);

@@ -1,0 +1,125 @@
+#include "cluster/base/receipts.h"
+
+#include <string.h>
+
+enum {
+    KEEP_SECONDS = 3600, /* far longer than any command retries */
+    MOST_EXPIRED_AT_ONCE = 20000,
+};
+
+struct key {
+    uint8_t random[16];
+    uint32_t uid;
+};
+
+struct receipt {
+    struct key key;
+    uint32_t size;
+    int64_t time_ms;
+    struct receipt *younger;
+    uint8_t reply[];
+};
+
+struct receipts {
+    GHashTable *kept; /* a set */
+    struct receipt *oldest;
+    struct receipt *youngest;
+};
+
+/* The time comes first, so that the receipts of one commit lie on the same pages, and are restored in order. */
+struct stored_key {
+    uint64_t time_ms; /* most significant byte first */
+    struct key key;
+} __attribute__((packed));
+
+static guint hash_key(const void *key)
+{
+    guint hash = 0;
+    for (size_t i = 0; i < sizeof(struct key); i++)
+        hash = hash * 31 + ((const uint8_t *)key)[i];
+    return hash;
+}
+
+static gboolean same_key(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct key)) == 0;
+}
+
+struct receipts *receipts_new(void)
+{
+    struct receipts *receipts = g_new0(struct receipts, 1);
+    receipts->kept = g_hash_table_new(hash_key, same_key);
+    return receipts;
+}
+
+void receipts_free(struct receipts *receipts)
+{
+    for (struct receipt *receipt; (receipt = receipts->oldest); g_free(receipt))
+        receipts->oldest = receipt->younger;
+    g_hash_table_unref(receipts->kept);
+    g_free(receipts);
+}
+
+static struct key key_of(const Envelope *request)
+{
+    struct key key = {.uid = request->caller->uid};
+    memcpy(key.random, request->key.data, MIN(request->key.len, sizeof key.random));
+    return key;
+}
+
+static ProtobufCBinaryData stored_key_of(const struct receipt *receipt, arena *pool)
+{
+    const struct stored_key stored = {GUINT64_TO_BE(receipt->time_ms), receipt->key};
+    return (ProtobufCBinaryData){sizeof stored, arena_copy(pool, &stored, sizeof stored)};
+}
+
+static struct receipt *keep(struct receipts *receipts, struct key key, int64_t time_ms, ProtobufCBinaryData reply)
+{
+    struct receipt *receipt = g_malloc(sizeof *receipt + reply.len);
+    *receipt = (struct receipt){.key = key, .size = reply.len, .time_ms = time_ms};
+    if (receipt->size)
+        memcpy(receipt->reply, reply.data, receipt->size);
+    *(receipts->oldest ? &receipts->youngest->younger : &receipts->oldest) = receipt;
+    receipts->youngest = receipt;
+    g_hash_table_add(receipts->kept, receipt);
+    return receipt;
+}
+
+bool receipts_find(const struct core *core, const Envelope *request, ProtobufCBinaryData *reply)
+{
+    struct key key = key_of(request);
+    struct receipt *receipt = g_hash_table_lookup(core->receipts->kept, &key);
+    if (receipt)
+        *reply = (ProtobufCBinaryData){receipt->size, receipt->reply};
+    return receipt != NULL;
+}
+
+void receipts_add(struct core *core, const Envelope *request, ProtobufCBinaryData reply)
+{
+    const struct receipt *receipt = keep(core->receipts, key_of(request), core->now_ms, reply);
+    batch_put_bytes(core->batch, RECORD_RECEIPT, stored_key_of(receipt, core->batch->pool), reply);
+}
+
+void receipts_expire(struct core *core)
+{
+    struct receipts *receipts = core->receipts;
+    for (size_t count = 0; count < MOST_EXPIRED_AT_ONCE; count++) {
+        struct receipt *receipt = receipts->oldest;
+        if (!receipt || receipt->time_ms / 1000 + KEEP_SECONDS > core->now)
+            return;
+        batch_delete(core->batch, RECORD_RECEIPT, stored_key_of(receipt, core->batch->pool));
+        g_hash_table_remove(receipts->kept, receipt);
+        receipts->oldest = receipt->younger;
+        g_free(receipt);
+    }
+}
+
+bool receipts_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
+{
+    struct stored_key stored;
+    if (key.len != sizeof stored)
+        return error_set(err, ERR__STORAGE, "malformed key of a receipt");
+    memcpy(&stored, key.data, sizeof stored);
+    keep(core->receipts, stored.key, (int64_t)GUINT64_FROM_BE(stored.time_ms), value);
+    return true;
+}

@@ -1,0 +1,155 @@
+#include "cluster/feature/metrics/metrics.h"
+
+#include "cluster/feature/metrics/headcount.h"
+#include "cluster/job/table.h"
+#include "cluster/node/machine.h"
+#include "cluster/run/noded_session.h"
+#include "common/text/list.h"
+
+static const char *const job_states[] = {
+    [JOB_STATE__PENDING] = "pending",
+    [JOB_STATE__RUNNING] = "running",
+    [JOB_STATE__SUSPENDED] = "suspended",
+    [JOB_STATE__COMPLETING] = "completing",
+};
+
+enum node_state {
+    NODE_DOWN,
+    NODE_DRAINED,
+    NODE_DRAINING,
+    NODE_NOT_RESPONDING,
+    NODE_ALLOCATED,
+    NODE_MIXED,
+    NODE_IDLE,
+    NODE_STATES,
+};
+
+static const char *const node_states[NODE_STATES] = {"down",      "drained", "draining", "not_responding",
+                                                     "allocated", "mixed",   "idle"};
+
+static enum node_state state_of(const struct node *node, const struct usage *used)
+{
+    if (node->record.drain)
+        return used->jobs ? NODE_DRAINING : NODE_DRAINED;
+    if (node->record.down)
+        return NODE_DOWN;
+    if (!agent_is_responding(node->agent))
+        return NODE_NOT_RESPONDING;
+    if (used->cpus == 0)
+        return NODE_IDLE;
+    return used->cpus < node->conf->cpus ? NODE_MIXED : NODE_ALLOCATED;
+}
+
+static void add_jobs(Population *group, JobState state, uint64_t count, arena *pool)
+{
+    struct tres_list jobs = TRES_LIST(group, jobs);
+    tres_add(pool, &jobs, job_states[state], count);
+    TRES_STORE(group, jobs, jobs);
+}
+
+/* Every state is listed, so that a series falls to zero rather than vanishing. */
+static Population *population_new(const char *partition, arena *pool)
+{
+    Population *group = PB_NEW(pool, population);
+    group->partition = partition;
+    for (JobState state = 0; state < G_N_ELEMENTS(job_states); state++)
+        if (job_states[state])
+            add_jobs(group, state, 0, pool);
+    return group;
+}
+
+/* groups holds the partitions that are shown, by name. */
+static void count_jobs(const struct core *core, Census *census, GHashTable *groups, arena *pool)
+{
+    EACH_VALUE (const struct headcount, heads, core->jobs->headcounts) {
+        g_autoptr(GPtrArray) names = list_split(heads->partitions);
+        add_jobs(census->whole, heads->state, heads->jobs, pool);
+        EACH_ITEM (const char, name, names)
+            if (g_hash_table_contains(groups, name))
+                add_jobs(g_hash_table_lookup(groups, name), heads->state, heads->jobs, pool);
+    }
+}
+
+/* With among NULL, all the nodes. */
+static void add_nodes(Population *group, bitmap *const *by_state, const bitmap *among, arena *pool)
+{
+    struct tres_list nodes = {0};
+    for (enum node_state state = 0; state < NODE_STATES; state++) {
+        g_autoptr(bitmap) members = bitmap_copy(by_state[state]);
+        if (among)
+            bitmap_and(members, among);
+        tres_add(pool, &nodes, node_states[state], bitmap_count(members));
+    }
+    TRES_STORE(group, nodes, nodes);
+}
+
+static void count_nodes(const struct machine *machine, Census *census, GHashTable *groups, arena *pool)
+{
+    bitmap *by_state[NODE_STATES];
+    for (enum node_state state = 0; state < NODE_STATES; state++)
+        by_state[state] = bitmap_new(machine->node_count);
+    for (size_t i = 0; i < machine->node_count; i++)
+        bitmap_set(by_state[state_of(&machine->nodes[i], &machine->usage[i])], i);
+
+    add_nodes(census->whole, by_state, NULL, pool);
+    EACH_ITEM (const struct partition, partition, machine->partitions)
+        if (g_hash_table_contains(groups, partition->conf->name))
+            add_nodes(g_hash_table_lookup(groups, partition->conf->name), by_state, partition->nodes, pool);
+    for (enum node_state state = 0; state < NODE_STATES; state++)
+        bitmap_free(by_state[state]);
+}
+
+static void add_resource(Census *census, const char *name, uint64_t total, uint64_t used, arena *pool)
+{
+    struct tres_list totals = TRES_LIST(census, total), uses = TRES_LIST(census, used);
+    const uint64_t unit = tres_is_megabytes(name) ? 1 << 20 : 1;
+    tres_add(pool, &totals, name, total * unit);
+    tres_add(pool, &uses, name, used * unit);
+    TRES_STORE(census, total, totals);
+    TRES_STORE(census, used, uses);
+}
+
+static void count_resources(const struct machine *machine, Census *census, arena *pool)
+{
+    uint64_t cpus_used = 0, memory = 0, memory_used = 0;
+    struct tres_list gres = {0}, gres_used = {0};
+    for (size_t i = 0; i < machine->node_count; i++) {
+        const struct node_conf *node = machine->nodes[i].conf;
+        const struct usage *used = &machine->usage[i];
+        cpus_used += MIN(used->cpus, node->cpus);
+        memory += node->memory;
+        memory_used += used->memory;
+        for (size_t slot = 0; slot < node->gres.count; slot++) {
+            tres_add(pool, &gres, node->gres.items[slot].name, node->gres.items[slot].count);
+            tres_add(pool, &gres_used, node->gres.items[slot].name, used->gres[slot]);
+        }
+    }
+    add_resource(census, "cpu", machine->total_cpus, cpus_used, pool);
+    add_resource(census, "mem", memory, memory_used, pool);
+    for (size_t i = 0; i < gres.count; i++)
+        add_resource(census, arena_printf(pool, "gres/%s", gres.items[i]->name), gres.items[i]->count,
+                     gres_used.items[i]->count, pool);
+    EACH_ITEM (const struct license, license, machine->licenses)
+        add_resource(census, arena_printf(pool, "license/%s", license->name), license->total, license->used, pool);
+}
+
+Census *census_take(const struct core *core, arena *pool)
+{
+    Census *census = PB_NEW(pool, census);
+    g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
+
+    census->whole = population_new(NULL, pool);
+    EACH_ITEM (const struct partition, partition, core->machine->partitions) {
+        if (partition->conf->hidden || core->conf->private_data & PRIVATE_PARTITIONS)
+            continue;
+        Population *group = population_new(arena_strdup(pool, partition->conf->name), pool);
+        PB_ADD(pool, census, partitions, group);
+        g_hash_table_insert(groups, (char *)group->partition, group);
+    }
+    count_jobs(core, census, groups, pool);
+    if (!(core->conf->private_data & PRIVATE_NODES)) {
+        count_nodes(core->machine, census, groups, pool);
+        count_resources(core->machine, census, pool);
+    }
+    return census;
+}

@@ -1,0 +1,148 @@
+#include "cluster/feature/nonstop/loss.h"
+
+#include "cluster/job/spec.h"
+#include "cluster/node/machine.h"
+#include "cluster/policy/allocation/allocation.h"
+#include "cluster/run/resize.h"
+#include "cluster/run/step.h"
+
+Loss *loss_find(const struct job *job, const char *node)
+{
+    EACH_LOSS (loss, job)
+        if (g_str_equal(loss->share->node, node))
+            return loss;
+    return NULL;
+}
+
+const NodeShare *loss_find_share(const struct job *job, const char *node, uint32_t *component)
+{
+    for (uint32_t i = 0; i < job->component_count; i++) {
+        const Placement *placement = job->components[i].placement;
+        for (size_t j = 0; !placement->farewell && j < placement->n_shares; j++) {
+            if (!g_str_equal(placement->shares[j]->node, node))
+                continue;
+            if (component)
+                *component = i;
+            return placement->shares[j];
+        }
+    }
+    return NULL;
+}
+
+const char *loss_state_name(const Loss *loss)
+{
+    static const char *const names[] = {
+        [LOSS__STAGE__OPEN] = "failed",
+        [LOSS__STAGE__WANTED] = "waiting",
+        [LOSS__STAGE__REPLACED] = "replaced",
+        [LOSS__STAGE__DROPPED] = "dropped",
+    };
+    return names[loss->stage];
+}
+
+static void set_stage(struct core *core, struct job *job, Loss *loss, Loss__Stage stage)
+{
+    loss->stage = stage;
+    job_touched(core, job);
+    if (core->conf->nonstop.debug)
+        g_ptr_array_add(core->batch->notes, arena_printf(core->batch->pool, "nonstop: node %s of job %u: %s",
+                                                         loss->share->node, job_id(job), loss_state_name(loss)));
+}
+
+/* Their other tasks would wait for ever for those on a node that has gone silent. */
+static void end_steps_on(struct core *core, const struct job *job, const char *node)
+{
+    EACH_ITEM (struct step, step, job->run->steps)
+        for (const struct part *part = step->parts; part < step->parts + step->part_count; part++)
+            if (step_id(step) < SPECIAL_STEP__BATCH && !step->record->views[0]->spec->no_kill && !part_is_done(part) &&
+                g_str_equal(part->share->node, node))
+                step_end(core, step, JOB_STATE__NODE_FAIL);
+}
+
+Loss *loss_suffer(struct core *core, struct job *job, const char *node)
+{
+    uint32_t component = 0;
+    Loss *loss = loss_find(job, node);
+    const NodeShare *share = loss ? NULL : loss_find_share(job, node, &component);
+    if (!share || job_is_ending(job))
+        return loss;
+
+    struct run *run = job->run;
+    const struct node *known = machine_node(core->machine, node);
+    loss = PB_NEW(run->pool, loss);
+    loss->component = component;
+    loss->share = pb_copy(run->pool, share);
+    loss->reason = known ? arena_strdup(run->pool, known->record.reason) : NULL;
+    PB_APPEND(run->pool, &run->status, losses, loss);
+    set_stage(core, job, loss, LOSS__STAGE__OPEN);
+    end_steps_on(core, job, node);
+    resize_drop_node(core, job, node);
+    return loss;
+}
+
+static int64_t minutes_waited(const struct core *core, const Loss *loss)
+{
+    if (loss->stage != LOSS__STAGE__WANTED)
+        return 0;
+    return MIN((core->now - loss->wanted_at + 59) / 60, core->conf->nonstop.delay_minutes);
+}
+
+static void settle(struct core *core, struct job *job, Loss *loss, Loss__Stage stage, int64_t minutes)
+{
+    RunStatus *run = &job->run->status;
+    PB_SET(run, earned_minutes, run->earned_minutes + minutes + minutes_waited(core, loss));
+    set_stage(core, job, loss, stage);
+}
+
+void loss_drop(struct core *core, struct job *job, Loss *loss)
+{
+    if (loss->stage == LOSS__STAGE__WANTED)
+        job->status.replacements--;
+    settle(core, job, loss, LOSS__STAGE__DROPPED, core->conf->nonstop.drop_minutes);
+}
+
+void loss_want_replacement(struct core *core, struct job *job, Loss *loss)
+{
+    if (loss->stage != LOSS__STAGE__OPEN)
+        return;
+    PB_SET(&job->status, replacements, job->status.replacements + 1);
+    PB_SET(loss, wanted_at, core->now);
+    set_stage(core, job, loss, LOSS__STAGE__WANTED);
+}
+
+void loss_note_replacement(struct core *core, struct job *job, Loss *loss, const char *node)
+{
+    loss->replacement = arena_strdup(job->run->pool, node);
+    settle(core, job, loss, LOSS__STAGE__REPLACED, core->conf->nonstop.extend_minutes);
+}
+
+/* A wait counts as it goes by, so that the job can outlast it. */
+uint32_t loss_earned_minutes(const struct core *core, const struct job *job)
+{
+    int64_t minutes = job->run->status.earned_minutes;
+    EACH_LOSS (loss, job)
+        minutes += minutes_waited(core, loss);
+    return CLAMP(minutes, 0, INT32_MAX);
+}
+
+static void shift_limit(struct core *core, struct job *job, int64_t minutes)
+{
+    for (size_t i = 0; i < job->component_count; i++) {
+        uint32_t limit = PB_GET(job->components[i].spec->message, time_limit, UNLIMITED);
+        JobSpec shifted = JOB_SPEC__INIT;
+        PB_SET(&shifted, time_limit, limit == UNLIMITED ? limit : MIN(limit + minutes, UNLIMITED - 1));
+        spec_amend(core, &job->components[i], &shifted);
+    }
+}
+
+bool loss_extend_limit(struct core *core, struct job *job, uint32_t minutes, GError **err)
+{
+    shift_limit(core, job, minutes);
+    if (minutes > 0 && !allocation_affords_limit(core, job, err)) {
+        shift_limit(core, job, -(int64_t)minutes);
+        return false;
+    }
+    PB_SET(&job->run->status, earned_minutes, job->run->status.earned_minutes - minutes);
+    job_changed(core, job);
+    return true;
+}

@@ -1,0 +1,146 @@
+#include "cluster/feature/trigger/table.h"
+
+#include "cluster/feature/scripts/script.h"
+#include "common/text/hostlist.h"
+
+static int compare_keys(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+    uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
+    return (one > other) - (one < other);
+}
+
+static void trigger_free(void *memory)
+{
+    struct trigger *trigger = memory;
+    g_clear_pointer(&trigger->nodes, bitmap_free);
+    g_clear_pointer(&trigger->struck, bitmap_free);
+    arena_free(trigger->pool);
+}
+
+struct triggers *triggers_new(void)
+{
+    struct triggers *triggers = g_new0(struct triggers, 1);
+    triggers->by_key = g_tree_new_full(compare_keys, NULL, NULL, trigger_free);
+    triggers->stirred = g_ptr_array_new();
+    return triggers;
+}
+
+void triggers_free(struct triggers *triggers)
+{
+    g_tree_unref(triggers->by_key);
+    g_ptr_array_unref(triggers->stirred);
+    g_free(triggers->node_states);
+    g_free(triggers);
+}
+
+/* slurm.conf may have lost some of them. */
+static bitmap *known_nodes(const struct machine *machine, const char *hostlist)
+{
+    g_autoptr(GPtrArray) names = hostlist ? hostlist_expand(hostlist, NULL) : NULL;
+    if (!names)
+        return NULL;
+    bitmap *nodes = bitmap_new(machine->node_count);
+    EACH_ITEM (const char, name, names)
+        if (machine_node(machine, name))
+            bitmap_set(nodes, machine_node(machine, name)->index);
+    return nodes;
+}
+
+struct trigger *trigger_add(struct core *core, const Trigger *record)
+{
+    arena *pool = arena_new();
+    struct trigger *trigger = ARENA_NEW(pool, struct trigger, 1);
+    *trigger = (struct trigger){.key = (uint64_t)record->job << 32 | record->id,
+                                .record = pb_copy(pool, record),
+                                .nodes = known_nodes(core->machine, record->nodes),
+                                .struck = known_nodes(core->machine, record->struck),
+                                .pool = pool};
+    for (size_t i = 0; i < record->n_events; i++)
+        trigger->events |= 1U << record->events[i];
+    g_tree_insert(core->triggers->by_key, &trigger->key, trigger);
+    return trigger;
+}
+
+bool triggers_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
+{
+    const Trigger *record = pb_unpack(core->batch->pool, &trigger__descriptor, value, err);
+    return record && trigger_add(core, record);
+}
+
+void trigger_remove(struct core *core, struct trigger *trigger)
+{
+    if (trigger->is_stirred)
+        g_ptr_array_remove(core->triggers->stirred, trigger);
+    batch_delete(core->batch, RECORD_TRIGGER, batch_number_key(core->batch, trigger->record->id));
+    g_tree_remove(core->triggers->by_key, &(uint64_t){trigger->key});
+}
+
+void trigger_stir(struct core *core, struct trigger *trigger)
+{
+    if (!trigger->is_stirred)
+        g_ptr_array_add(core->triggers->stirred, trigger);
+    trigger->is_stirred = true;
+}
+
+struct trigger *triggers_after(const struct core *core, uint64_t key)
+{
+    GTreeNode *next = g_tree_upper_bound(core->triggers->by_key, &key);
+    return next ? g_tree_node_value(next) : NULL;
+}
+
+static const char *describe_subject(const struct core *core, const struct trigger *trigger, arena *pool)
+{
+    if (trigger->record->job)
+        return arena_printf(pool, "%u", trigger->record->job);
+    if (trigger->struck)
+        return machine_fold_nodes(core->machine, trigger->struck, pool);
+    const ProtobufCEnumValue *event =
+        protobuf_c_enum_descriptor_get_value(&trigger__event__descriptor, trigger->record->cause);
+    return arena_adopt(pool, g_ascii_strdown(event->name, -1));
+}
+
+static void run_program(struct core *core, const struct trigger *trigger)
+{
+    const Trigger *record = trigger->record;
+    arena *pool = core->batch->pool;
+    g_autoptr(variables) environment = variables_new();
+    g_auto(GStrv) words = NULL;
+    if (!core->runs_chores || !g_shell_parse_argv(record->program, NULL, &words, NULL))
+        return;
+    bool is_sites = record->uid == 0 || g_str_equal(record->user, core->conf->slurm_user);
+    Chore *chore = chore_new(core, is_sites ? CHORE__KIND__SITE_TRIGGER : CHORE__KIND__USER_TRIGGER, record->id);
+    PB_SET(chore, uid, record->uid);
+    PB_SET(chore, gid, record->gid);
+    for (char **word = words; *word; word++)
+        PB_ADD(pool, chore, arguments, arena_strdup(pool, *word));
+    PB_ADD(pool, chore, arguments, describe_subject(core, trigger, pool));
+    variables_set(environment, "SLURM_CLUSTER_NAME", core->name);
+    chore_submit(core, chore, environment);
+}
+
+static void conclude(struct core *core, struct trigger *trigger)
+{
+    Trigger *record = trigger->record;
+    bool is_due = record->has_due && record->due <= core->now;
+    if (is_due) {
+        run_program(core, trigger);
+        record->has_due = false;
+        g_clear_pointer(&trigger->struck, bitmap_free);
+    }
+    if (!record->has_due && (trigger->is_spent || (is_due && !record->permanent))) {
+        trigger_remove(core, trigger);
+        return;
+    }
+    Trigger stored = *record;
+    stored.struck = trigger->struck ? machine_fold_nodes(core->machine, trigger->struck, core->batch->pool) : NULL;
+    batch_put(core->batch, RECORD_TRIGGER, batch_number_key(core->batch, record->id), &stored);
+}
+
+void triggers_flush(struct core *core)
+{
+    EACH_ITEM (struct trigger, trigger, core->triggers->stirred) {
+        trigger->is_stirred = false;
+        conclude(core, trigger);
+    }
+    g_ptr_array_set_size(core->triggers->stirred, 0);
+}

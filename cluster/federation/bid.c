@@ -1,0 +1,321 @@
+#include "cluster/federation/bid.h"
+
+#include "cluster/admit/admit.h"
+#include "cluster/admit/job_submit.h"
+#include "cluster/federation/members.h"
+#include "cluster/job/lifecycle.h"
+#include "cluster/job/spec.h"
+#include "cluster/job/table.h"
+#include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/policy.h"
+#include "cluster/run/holding.h"
+#include "common/base/limits.h"
+#include "common/job/travel.h"
+
+enum {
+    RESERVATION_SECONDS = 5,
+    OFFER_SECONDS = 5 * FED_REPEAT_SECONDS,
+};
+
+static struct job *find_offer(struct core *core, const char *origin, uint64_t lot)
+{
+    return g_hash_table_lookup(fed_peer(core, origin)->bids, &lot);
+}
+
+struct job *bid_find_offer(const struct core *core, uint32_t id)
+{
+    const struct peer_cluster *origin = g_hash_table_lookup(core->fed->peers, members_origin(core, id));
+    if (origin)
+        EACH_VALUE (struct job, offer, origin->bids)
+            if (job_id(offer) == id)
+                return offer;
+    return NULL;
+}
+
+/* A job on offer is not held, however it was submitted. And priority is for this site's own operators to give. */
+static JobSpec *localise(const struct core *core, const struct request *request, ProtobufCBinaryData packed)
+{
+    JobSpec *spec = pb_unpack(request->pool, &job_spec__descriptor, packed, NULL);
+    if (!spec)
+        return NULL;
+    spec->has_hold = spec->hold = false;
+    spec->has_priority = spec->priority != 0;
+    if (g_strcmp0(request->from.site, core->conf->site_name) != 0) {
+        travel_spec(spec);
+        spec->has_priority = spec->has_site_factor = false;
+        spec->nice = MAX(spec->nice, 0);
+    }
+    return spec;
+}
+
+/* Makes the job stand for the one that the offer describes. */
+static bool admit(struct core *core, struct request *request, const Offer *offer, struct job *job, GError **err)
+{
+    job->status.submit_time = MIN(offer->submit_time, core->now);
+    job->status.eligible_time = MIN(offer->eligible_time, core->now);
+    job->demotions = 0;
+    for (size_t i = 0; i < job->component_count; i++) {
+        const JobSpec *asked = localise(core, request, offer->specs[i]);
+        asked = asked ? screen_ruling(core, request, offer->id + i, asked, err) : NULL;
+        struct spec *spec = asked && members_check_welcome(core, asked, err)
+                                ? admit_spec(core, request->caller, request->caller->user, asked, err)
+                                : NULL;
+        if (!spec)
+            return false;
+        spec_release(core, job->components[i].spec);
+        job->components[i].spec = spec;
+        job->components[i].id = offer->id + i;
+    }
+    return admit_job(core, job, 1, err);
+}
+
+static struct job *add_offer(struct core *core, struct request *request, const Offer *offer, GError **err)
+{
+    const char *origin = request->from.cluster;
+    struct job *job = job_new_for(request->caller, offer->n_specs, core->now);
+    if (!admit(core, request, offer, job, err)) {
+        job_free(core, job);
+        return NULL;
+    }
+    job->guest = g_new(struct guest, 1);
+    *job->guest = (struct guest){GUEST_OFFER, origin, .lot = offer->lot, .placed_at = core->now};
+    g_hash_table_insert(fed_peer(core, origin)->bids, &job->guest->lot, job);
+    jobs_add_unlisted(core, job);
+    return job;
+}
+
+/* The place in the queue is good only for jobs that were ready when it was taken. Otherwise a lot that never ran out
+ * would stay ahead of every later job here. */
+static bool keeps_place(const struct job *job, const struct request *request, const Offer *offer)
+{
+    return offer->eligible_time <= job->guest->placed_at && offer->n_specs == job->component_count &&
+           g_str_equal(job->status.user, request->caller->user);
+}
+
+static bool stands_for(const struct job *job, const Offer *offer)
+{
+    return job && job_id(job) == offer->id && job->guest->revision == offer->revision;
+}
+
+/* The job that is to queue for the offer, given the one that has so far, if any. NULL if it is refused. */
+static struct job *renew_offer(struct core *core, struct request *request, const Offer *offer, struct job *job,
+                               GError **err)
+{
+    if (stands_for(job, offer) && members_check_welcome(core, job_spec(job), NULL))
+        return job;
+    if (job && keeps_place(job, request, offer)) {
+        job_unlink(core, job);
+        if (admit(core, request, offer, job, err))
+            return job;
+        jobs_remove(core, job);
+        return NULL;
+    }
+    if (job)
+        jobs_remove(core, job);
+    return add_offer(core, request, offer, err);
+}
+
+static void refuse(struct core *core, const char *origin, const Offer *offer, const GError *err)
+{
+    Refusal refusal = {PROTOBUF_C_MESSAGE_INIT(&refusal__descriptor), offer->lot};
+    refusal.reason = err ? err->message : "the offer is malformed";
+    FED_POST(core, origin, refusals, &refusal);
+}
+
+static void owe_answer(struct core *core, struct job *offer)
+{
+    GList *link = &offer->guest->unreported_link;
+    if (link->data)
+        return;
+    link->data = offer;
+    g_queue_push_tail_link(&core->fed->unanswered, link);
+}
+
+static void take_offer(struct core *core, struct request *request, const Offer *offer)
+{
+    const char *origin = request->from.cluster;
+    struct job *job = find_offer(core, origin, offer->lot);
+    uint32_t claims_out = job ? job->guest->claims_out : 0;
+    bool is_sound =
+        members_origin(core, offer->id) == origin && offer->n_specs >= 1 && offer->n_specs <= MAX_JOB_COMPONENTS;
+    g_autoptr(GError) err = NULL;
+    if (!is_sound || !(job = renew_offer(core, request, offer, job, &err))) {
+        refuse(core, origin, offer, err);
+        return;
+    }
+    /* While a run that was given up is still ending here, a grant could only be handed back. */
+    const struct job *earlier = jobs_find(core, offer->id);
+    bool is_barred = earlier && !job_is_finished(earlier);
+    struct guest *guest = job->guest;
+    guest->since = core->now;
+    guest->revision = offer->revision;
+    guest->claims_out = claims_out;
+    guest->count = is_barred ? 0 : offer->count - MIN(offer->count, claims_out);
+    if (!job->queued || !guest->count)
+        job_reconsider(core, job);
+    if (offer->pressing && is_barred)
+        FED_POST_NUMBER(core, origin, waiting, offer->lot);
+    else if (offer->pressing)
+        owe_answer(core, job);
+}
+
+static void add_cases(struct core *core, struct request *request, const Offer *offer, ScreenQuestion *question)
+{
+    for (size_t i = 0; i < MIN(offer->n_specs, MAX_JOB_COMPONENTS); i++) {
+        const JobSpec *asked = localise(core, request, offer->specs[i]);
+        if (!asked)
+            continue;
+        ScreenCase *matter = screen_add_case(core, request, question, offer->id + i, asked);
+        matter->has_component = offer->n_specs > 1;
+        matter->component = i;
+        PB_SET(matter, is_offer, true);
+        PB_SET(matter, is_batch, offer->is_batch);
+    }
+}
+
+bool bid_handle_offers(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const Offers *offers = request->body;
+    ScreenQuestion *question = screen_begin(core, request);
+    for (size_t i = 0; question && i < offers->n_offers; i++)
+        if (!stands_for(find_offer(core, request->from.cluster, offers->offers[i]->lot), offers->offers[i]))
+            add_cases(core, request, offers->offers[i], question);
+    if (screen_ask(core, request, question))
+        return true;
+    for (size_t i = 0; i < offers->n_offers; i++)
+        take_offer(core, request, offers->offers[i]);
+    return true;
+}
+
+void bids_answer(struct core *core)
+{
+    for (GList *link; (link = g_queue_pop_head_link(&core->fed->unanswered));) {
+        const struct job *offer = g_steal_pointer(&link->data);
+        if (offer->guest->count)
+            FED_POST_NUMBER(core, offer->guest->origin, waiting, offer->guest->lot);
+    }
+}
+
+void bid_take_withdrawal(struct core *core, const char *sender, uint64_t lot)
+{
+    struct job *offer = find_offer(core, sender, lot);
+    if (offer)
+        jobs_remove(core, offer);
+}
+
+/* The offer was admitted as one job, and is counted as one; each claim that it makes is another. */
+static bool is_past_submit_limit(struct core *core, const struct job *offer)
+{
+    return !policy_would_admit_again(core, offer);
+}
+
+const char *bid_obstacle(struct core *core, const struct job *offer)
+{
+    if (!fed_peer(core, offer->guest->origin)->reachable)
+        return "OriginUnreachable";
+    if (!members_check_welcome(core, job_spec(offer), NULL))
+        return "ClusterDraining";
+    if (!offer->guest->count)
+        return "AwaitingOrigin";
+    return is_past_submit_limit(core, offer) ? "SubmitLimit" : NULL;
+}
+
+struct job *bid_reserve(struct core *core, struct job *offer)
+{
+    struct job *job = job_new(offer->component_count);
+    job->status = offer->status;
+    job->priority = offer->priority;
+    for (size_t i = 0; i < job->component_count; i++)
+        job->components[i] = (struct component){offer->components[i].id, .spec = spec_share(offer->components[i].spec)};
+    struct guest *offered = offer->guest;
+    job->guest = g_new(struct guest, 1);
+    *job->guest = (struct guest){GUEST_RESERVATION, offered->origin, core->now, offered->lot, .token = fed_stamp(core)};
+    g_hash_table_insert(core->fed->claims, &job->guest->token, job);
+    offered->claims_out++;
+    if (--offered->count == 0)
+        job_reconsider(core, offer);
+    return job;
+}
+
+void bid_claim(struct core *core, struct job *reservation)
+{
+    const struct guest *guest = reservation->guest;
+    policy_track(core, reservation);
+    Claim claim = {PROTOBUF_C_MESSAGE_INIT(&claim__descriptor), guest->token, guest->lot};
+    FED_POST(core, guest->origin, claims, &claim);
+    struct job *offer = find_offer(core, guest->origin, guest->lot);
+    if (offer->guest->count && is_past_submit_limit(core, offer))
+        job_reconsider(core, offer);
+}
+
+struct job *bid_conclude(struct core *core, const struct job *reservation)
+{
+    struct job *offer = find_offer(core, reservation->guest->origin, reservation->guest->lot);
+    if (offer && offer->guest->claims_out)
+        offer->guest->claims_out--;
+    return offer;
+}
+
+/* The offer makes no more claims until the origin repeats it. */
+static void release(struct core *core, struct job *reservation)
+{
+    struct job *offer = bid_conclude(core, reservation);
+    if (offer) {
+        offer->guest->count = 0;
+        job_reconsider(core, offer);
+    }
+    holding_release(core, reservation);
+    allocation_release(core, reservation);
+    policy_forget(core, reservation);
+    job_free(core, reservation);
+}
+
+void bid_lapse(struct core *core, struct job *reservation)
+{
+    FED_POST_NUMBER(core, reservation->guest->origin, lapses, reservation->guest->lot);
+    release(core, reservation);
+}
+
+void bid_take_denial(struct core *core, const char *sender, const Claim *claim)
+{
+    struct job *job = g_hash_table_lookup(core->fed->claims, &claim->token);
+    if (job && job_is_reservation(job) && job->guest->origin == sender)
+        release(core, job);
+}
+
+static void release_claimed_before(struct core *core, int64_t time)
+{
+    g_autoptr(GPtrArray) expired = g_ptr_array_new();
+    EACH_VALUE (struct job, job, core->fed->claims)
+        if (job_is_reservation(job) && job->guest->since < time)
+            g_ptr_array_add(expired, job);
+    EACH_ITEM (struct job, job, expired)
+        bid_lapse(core, job);
+}
+
+void bids_release_all(struct core *core)
+{
+    release_claimed_before(core, INT64_MAX);
+}
+
+/* While an origin is out of reach its offers stay, to say why they wait. Its lots do not outlive a restart. */
+void bids_expire_offers(struct core *core, const struct peer_cluster *origin)
+{
+    bool is_cut_off = !origin->reachable && members_find(core, origin->name);
+    g_autoptr(GPtrArray) expired = g_ptr_array_new();
+    EACH_VALUE (struct job, offer, origin->bids) {
+        if (is_cut_off)
+            offer->guest->since = core->now;
+        else if (offer->guest->since + OFFER_SECONDS < core->now || fed_stamp_epoch(offer->guest->lot) < origin->epoch)
+            g_ptr_array_add(expired, offer);
+    }
+    EACH_ITEM (struct job, offer, expired)
+        jobs_remove(core, offer);
+}
+
+void bids_expire(struct core *core)
+{
+    release_claimed_before(core, core->now - RESERVATION_SECONDS);
+    EACH_VALUE (const struct peer_cluster, origin, core->fed->peers)
+        bids_expire_offers(core, origin);
+}

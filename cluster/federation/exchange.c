@@ -1,0 +1,119 @@
+#include "cluster/federation/exchange.h"
+
+#include "cluster/core/beacon.h"
+#include "cluster/feature/depend/singleton.h"
+#include "cluster/feature/depend/watch.h"
+#include "cluster/federation/bid.h"
+#include "cluster/federation/grant.h"
+#include "cluster/federation/guest.h"
+#include "cluster/federation/offer.h"
+#include "cluster/job/lifecycle.h"
+#include "common/conf/conf.h"
+
+enum {
+    SILENT_SECONDS = 10,
+    THOROUGH_SECONDS = 30,
+};
+
+#define EACH_OF(post, field, take) \
+    for (size_t i = 0; i < (post)->n_##field; i++) \
+    take(core, sender, (post)->field[i])
+
+bool exchange_handle_post(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const Post *post = request->body;
+    const char *sender = request->from.cluster;
+    EACH_OF(post, watches, watch_take_question);
+    EACH_OF(post, outcomes, watch_take_outcome);
+    EACH_OF(post, turns_asked, singleton_take_question);
+    EACH_OF(post, turns_given, singleton_take_answer);
+
+    EACH_OF(post, refusals, offer_take_refusal);
+    EACH_OF(post, reports, grant_take_report);
+    EACH_OF(post, lapses, offer_take_lapse);
+    EACH_OF(post, claims, grant_take_claim);
+    EACH_OF(post, waiting, offer_take_waiting);
+
+    EACH_OF(post, withdrawals, bid_take_withdrawal);
+    EACH_OF(post, denials, bid_take_denial);
+    EACH_OF(post, receipts, guest_take_receipt);
+    EACH_OF(post, recalls, guest_take_recall);
+    return true;
+}
+
+/* To one peer, or with NULL to all that can be reached. A thorough repeat also makes refused offers again, and reports
+ * every running job. */
+static void repeat(struct core *core, const struct peer_cluster *only, bool thorough)
+{
+    EACH_VALUE (struct peer_cluster, peer, core->fed->peers) {
+        peer->due = peer->reachable && (!only || peer == only);
+        if (peer->due && thorough)
+            window_forgive(&peer->window);
+    }
+    watches_repeat(core);
+    singletons_repeat(core);
+    offers_repeat(core);
+    grants_repeat(core);
+    guests_repeat(core, thorough);
+}
+
+/* A peer that has restarted has forgotten what it was asked, and one that was cut off has missed things. */
+bool exchange_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const ClusterBeacon *beacon = request->body;
+    if (request->from.cluster == core->name) {
+        succession_hear_beacon(core, beacon);
+        return true;
+    }
+    struct peer_cluster *peer = fed_peer(core, request->from.cluster);
+    if (beacon->epoch < peer->epoch && peer->reachable)
+        return true;
+    bool was_reachable = peer->reachable, restarted = beacon->epoch != peer->epoch;
+    if (beacon->epoch < peer->epoch)
+        peer->last_token = 0;
+    peer->epoch = beacon->epoch;
+    peer->heard_at = core->now;
+    peer->reachable = !beacon->leaving;
+    peer->at_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
+    if (beacon->screens_jobs)
+        offers_keep_apart(core);
+    if (peer->reachable != was_reachable)
+        jobs_reconsider(core);
+    if (peer->reachable && (restarted || !was_reachable)) {
+        beacon_send_to(core, fed_address(peer->name));
+        bids_expire_offers(core, peer);
+        repeat(core, peer, true);
+    }
+    return true;
+}
+
+void exchange_tick(struct core *core)
+{
+    bool any_fell_silent = false;
+    EACH_VALUE (struct peer_cluster, peer, core->fed->peers) {
+        if (peer->reachable && peer->heard_at + SILENT_SECONDS < core->now) {
+            peer->reachable = false;
+            any_fell_silent = true;
+        }
+    }
+    if (any_fell_silent)
+        jobs_reconsider(core);
+    bids_expire(core);
+    struct fed *fed = core->fed;
+    if (core->now < fed->next_repeat)
+        return;
+    bool thorough = core->now >= fed->next_thorough_repeat;
+    fed->next_repeat = core->now + FED_REPEAT_SECONDS;
+    if (thorough)
+        fed->next_thorough_repeat = core->now + THOROUGH_SECONDS;
+    repeat(core, NULL, thorough);
+}
+
+void exchange_flush(struct core *core)
+{
+    singletons_answer(core);
+    offers_update(core);
+    bids_answer(core);
+    guests_report(core);
+    fed_send_all(core);
+}

@@ -1,0 +1,17 @@
+/* The origin's side of a claim: granting it, following the run, and taking it back. The rule is in
+ * federation/protocol/claim.h. */
+#pragma once
+
+#include "cluster/federation/roam.h"
+
+void grant_take_claim(struct core *core, const char *sender, const Claim *claim);
+void grant_take_report(struct core *core, const char *sender, const RunReport *report);
+
+/* Cancels a job that is away. It is over when its holder says so. */
+void grant_recall(struct core *core, struct job *job);
+
+/* Gives up the runs that a cluster holds, and says how many. Each job gets another run if it may, and the cluster
+ * ends the old one if it ever returns. */
+uint32_t grants_abandon(struct core *core, const char *holder);
+
+void grants_repeat(struct core *core);

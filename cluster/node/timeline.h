@@ -1,0 +1,114 @@
+/* What each node and licence is expected to hold, from now on.
+ *
+ * A stay is a placement over a span of time. Those of the jobs that have nodes are always here, and end at their
+ * time limits. Those of waiting jobs are bookings, which a plan adds and clears. Looking at a node costs only as much
+ * as that node has stays. */
+#pragma once
+
+#include "cluster/job/job.h"
+#include "cluster/node/machine.h"
+#include "cluster/node/rank.h"
+
+/* How long a job without a time limit is expected to run. */
+#define TIMELINE_YEAR (365 * 24 * 3600)
+
+/* A stay's part of one row. The rows are the nodes, by index, and then the licences. */
+struct slot {
+    struct stay *stay;
+    size_t row;
+    const NodeShare *share; /* of a job that has the node; else NULL */
+    struct usage amount;
+};
+
+struct stay {
+    struct job *job; /* NULL for a booking */
+    int64_t start;
+    int64_t end;
+    struct rank rank;
+    struct exposure exposure;
+    bool lends_cpus;       /* an operator has suspended it */
+    int64_t firm_until_ms; /* of a booking that is firm; else 0 */
+    GSequenceIter *place;
+    size_t slot_count;
+    struct slot slots[];
+};
+
+/* A slot is taken or given back. A job that has its nodes has only the second. */
+struct edge {
+    int64_t time;
+    const struct slot *slot;
+    enum direction sign;
+};
+
+struct row {
+    GArray *edges; /* by time; NULL until needed */
+
+    /* How far the last sweep has come, and what is in use there. */
+    uint64_t sweep;
+    size_t passed;
+    struct usage level;
+};
+
+struct timeline {
+    const struct machine *machine;
+    struct row *rows;
+    uint64_t sweeps;
+    GSequence *stays;    /* by their ends */
+    GPtrArray *bookings; /* of stays */
+    uint64_t work;       /* counts the steps taken in looking at it, which is how planning is rationed */
+};
+
+struct timeline *timeline_new(const struct machine *machine);
+void timeline_free(struct timeline *timeline);
+
+/* A stay that is in no timeline, with only its slots set. It passes over what slurm.conf no longer has. */
+struct stay *stay_new(const struct machine *machine, const Placement *const *placements, size_t count, uint32_t uid);
+
+/* The timeline takes the stay, which must not change until it is given back. */
+void timeline_add(struct timeline *timeline, struct stay *stay);
+void timeline_remove(struct timeline *timeline, struct stay *stay);
+
+/* EACH_EDGE (edge, timeline, row) */
+#define EACH_EDGE(name, timeline, index) \
+    for (const struct edge *name = row_begin(&(timeline)->rows[index]); (name) != row_end(&(timeline)->rows[index]); \
+         (name)++)
+
+static inline const struct edge *row_begin(const struct row *row)
+{
+    return row->edges && row->edges->len ? &g_array_index(row->edges, struct edge, 0) : NULL;
+}
+
+static inline const struct edge *row_end(const struct row *row)
+{
+    return row->edges && row->edges->len ? &g_array_index(row->edges, struct edge, row->edges->len) : NULL;
+}
+
+/* How much of another's stay a job must reckon with. */
+enum regard {
+    REGARD_ALL,
+    REGARD_ALL_BUT_CPUS, /* it would suspend the other */
+    REGARD_NOTHING,
+};
+
+/* A job's view of the timeline, over the time for which it would run. */
+struct outlook {
+    struct timeline *timeline;
+    int64_t now;
+    int64_t start;
+    int64_t end;
+    enum regard (*regard)(const struct stay *stay, const void *viewer);
+    const void *viewer;
+    bool preempts; /* if not, jobs that have their nodes are regarded in full */
+
+    /* Outlooks with the same number here, from timeline->sweeps, go on from where the last one started. They must be
+     * alike but for their times, start no earlier, and see no change to the timeline. 0 for one that stands alone. */
+    uint64_t sweep;
+};
+
+/* The most that is in use at any time of the outlook, of each resource. It looks no further once it has
+ * found more than that many CPUs in use. */
+struct usage outlook_node(const struct outlook *outlook, size_t node, uint32_t most_cpus);
+bool outlook_has_licenses(const struct outlook *outlook, const struct job *job);
+
+/* How many of a licence the job's components ask for together. */
+uint64_t licenses_wanted(const struct job *job, const struct license *license);

@@ -1,7 +1,0 @@
-/* What snonstop asks of a controller. */
-#pragma once
-
-#include "cluster/core/request.h"
-
-request_handler handle_nonstop_order;
-request_handler handle_nonstop_show;

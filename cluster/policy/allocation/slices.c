@@ -1,0 +1,193 @@
+/* The slices' life: leases come in, and reports go out once the batch that led to them has committed. */
+#include "cluster/policy/allocation/slices.h"
+
+#include "cluster/job/table.h"
+#include "cluster/policy/allocation/draws.h"
+#include "cluster/run/segment.h"
+#include "cluster/sched/sched.h"
+
+struct allocations *allocations_new(void)
+{
+    struct allocations *allocations = g_new0(struct allocations, 1);
+    allocations->index = allocation_index_new(NULL, 0);
+    allocations->holdings = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    allocations->touched = g_hash_table_new(NULL, NULL);
+    allocations->demotions = g_array_new(false, false, sizeof(struct demotion));
+    return allocations;
+}
+
+void allocations_free(struct allocations *allocations)
+{
+    allocation_index_free(allocations->index);
+    g_hash_table_unref(allocations->holdings);
+    g_hash_table_unref(allocations->touched);
+    g_array_unref(allocations->demotions);
+    g_free(allocations);
+}
+
+static struct holding *touch(struct core *core, uint64_t allocation)
+{
+    struct holding *holding = g_hash_table_lookup(core->allocations->holdings, &allocation);
+    if (!holding) {
+        holding = g_new0(struct holding, 1);
+        local_slice_init(&holding->local, allocation, core->now_ms);
+        g_hash_table_insert(core->allocations->holdings, &holding->local.slice.allocation, holding);
+    }
+    g_hash_table_add(core->allocations->touched, holding);
+    return holding;
+}
+
+struct local_slice *slices_find(struct core *core, uint64_t allocation)
+{
+    return &touch(core, allocation)->local;
+}
+
+/* Hours that have been taken away must not be spent while dbd's recall is on its way. */
+void allocations_adopt(struct core *core, const Policy *policy)
+{
+    struct allocations *allocations = core->allocations;
+    g_autoptr(allocation_index) old = allocations->index;
+    allocations->policy = policy->n_allocations ? policy : NULL;
+    allocations->index = allocation_index_new(policy->allocations, policy->n_allocations);
+
+    EACH_VALUE (struct holding, holding, allocations->holdings) {
+        const Allocation *was = allocation_find(old, holding->local.slice.allocation);
+        const Allocation *is = allocation_find(allocations->index, holding->local.slice.allocation);
+        if (was && is && was->total == is->total && was->start_time == is->start_time)
+            continue;
+        if (was && is && is->total <= was->total)
+            local_slice_return_idle(&holding->local);
+        local_slice_doubt(&holding->local);
+        g_hash_table_add(allocations->touched, holding);
+    }
+}
+
+bool allocations_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                         GError **err)
+{
+    const Slice *stored = pb_unpack(core->batch->pool, &slice__descriptor, value, err);
+    if (!stored)
+        return false;
+    struct holding *holding = touch(core, stored->allocation);
+    holding->stored = *stored;
+    holding->local.slice.granted = stored->granted;
+    holding->local.slice.returned = stored->returned;
+    holding->local.slice.spent = stored->spent;
+    return true;
+}
+
+/* A job may have claimed several slices. Those that still wait will say so again. */
+static void look_again(struct core *core)
+{
+    EACH_VALUE (struct holding, holding, core->allocations->holdings) {
+        if (holding->local.slice.wanted)
+            g_hash_table_add(core->allocations->touched, holding);
+        holding->local.slice.wanted = 0;
+    }
+    sched_poke(core);
+    requests_wake(core, core->allocations);
+}
+
+/* If dbd counts on a slice that is unknown here, the store was lost, and a report will set that right. */
+bool allocations_handle_leases(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const Leases *leases = request->body;
+    bool was_awaited = false;
+    for (size_t i = 0; i < leases->n_leases; i++) {
+        const Slice *slice = leases->leases[i]->slice;
+        if (!g_hash_table_contains(core->allocations->holdings, &slice->allocation) && !slice_idle(slice) &&
+            !slice->reserved)
+            continue;
+        was_awaited |= local_slice_take_lease(slices_find(core, slice->allocation), leases->leases[i], core->now_ms);
+    }
+    if (was_awaited)
+        look_again(core);
+    return true;
+}
+
+static bool has_passed_a_date(const struct core *core)
+{
+    const Policy *policy = core->allocations->policy;
+    for (size_t i = 0; policy && i < policy->n_allocations; i++)
+        if (allocation_is_open(policy->allocations[i], core->allocations->last_tick) !=
+            allocation_is_open(policy->allocations[i], core->now))
+            return true;
+    return false;
+}
+
+static bool has_changed_allocation(const struct core *core, const struct job *job)
+{
+    for (size_t i = 0; job->run->status.segment_start && i < job->component_count; i++)
+        if (draws_change_between(job, i, core->allocations->last_tick, core->now))
+            return true;
+    return false;
+}
+
+void allocations_tick(struct core *core)
+{
+    struct allocations *allocations = core->allocations;
+    if (has_passed_a_date(core))
+        sched_poke(core);
+    EACH_VALUE (struct holding, holding, allocations->holdings) {
+        g_hash_table_add(allocations->touched, holding);
+        const struct local_slice *local = &holding->local;
+        if (local_slice_is_cut_off(local, core->now_ms) &&
+            (local->slice.wanted || (local->is_short && !local_slice_is_cut_off(local, allocations->last_tick * 1000))))
+            look_again(core);
+    }
+    if (g_hash_table_size(allocations->holdings) > 0)
+        EACH_VALUE (struct job, job, core->jobs->active)
+            if (has_changed_allocation(core, job))
+                segments_repeat(core, job);
+    allocations->last_tick = core->now;
+}
+
+static void store(struct core *core, struct holding *holding)
+{
+    const Slice *slice = &holding->local.slice;
+    const Slice *stored = &holding->stored;
+    if (slice->granted == stored->granted && slice->returned == stored->returned && slice->spent == stored->spent)
+        return;
+    holding->stored = *slice;
+    batch_put(core->batch, RECORD_SLICE, batch_number_key(core->batch, slice->allocation), slice);
+}
+
+static void flush_holding(struct core *core, struct holding *holding, SliceReports *reports)
+{
+    struct local_slice *local = &holding->local;
+    const uint64_t id = local->slice.allocation;
+    const Allocation *allocation = allocation_find(core->allocations->index, id);
+    const bool is_over = !allocation || !allocation_is_open(allocation, core->now);
+    if (is_over)
+        local_slice_return_idle(local);
+    if (is_over && local_slice_is_vacant(local)) {
+        batch_delete(core->batch, RECORD_SLICE, batch_number_key(core->batch, id));
+        g_hash_table_remove(core->allocations->holdings, &id);
+        return;
+    }
+    store(core, holding);
+    const Slice *report = local_slice_report(local, core->now_ms);
+    if (report)
+        PB_ADD(core->batch->pool, reports, slices, (Slice *)report);
+}
+
+static int compare_reports(const void *left, const void *right)
+{
+    const uint64_t one = (*(const Slice *const *)left)->allocation, other = (*(const Slice *const *)right)->allocation;
+    return (one > other) - (one < other);
+}
+
+void allocations_flush(struct core *core)
+{
+    if (g_hash_table_size(core->allocations->touched) == 0)
+        return;
+    SliceReports reports = SLICE_REPORTS__INIT;
+    EACH_VALUE (struct holding, holding, core->allocations->touched)
+        flush_holding(core, holding, &reports);
+    g_hash_table_remove_all(core->allocations->touched);
+    if (reports.n_slices == 0)
+        return;
+    /* The core does the same for the same inputs, wherever its memory lies. */
+    qsort(reports.slices, reports.n_slices, sizeof(Slice *), compare_reports);
+    batch_send(core->batch, (struct address){.role = ROLE_DBD}, VERB__SLICE_REPORT, &reports);
+}

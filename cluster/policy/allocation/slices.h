@@ -1,0 +1,28 @@
+/* This cluster's slices. Private to this folder. */
+#pragma once
+
+#include "cluster/policy/allocation/allocation.h"
+#include "common/allocation/lease.h"
+
+struct holding {
+    struct local_slice local;
+    Slice stored;
+};
+
+struct demotion {
+    uint32_t job;
+    size_t component;
+    const char *qos; /* interned */
+};
+
+struct allocations {
+    const Policy *policy; /* NULL if it has no allocations */
+    allocation_index *index;
+    GHashTable *holdings; /* by allocation */
+    GHashTable *touched;  /* the set of those to look at in the next flush */
+    GArray *demotions;
+    int64_t last_tick;
+};
+
+/* Begins one if need be. Whatever the caller changes in it is stored and reported at the next flush. */
+struct local_slice *slices_find(struct core *core, uint64_t allocation);

@@ -1,0 +1,172 @@
+#include "cluster/run/noded_session.h"
+
+#include "cluster/core/beacon.h"
+#include "cluster/run/fault.h"
+#include "cluster/run/health.h"
+#include "cluster/run/health_check.h"
+
+enum {
+    OVERDUE_SECONDS = 13, /* when a hello is this late, no job starts on the node */
+    REPEAT_MS = 1000,     /* a hello cannot be expected to know of anything more recent */
+};
+
+bool agent_is_responding(const struct agent *agent)
+{
+    return agent && agent->responding;
+}
+
+static struct agent *find_agent(struct core *core, struct address from)
+{
+    struct agent *agent = g_hash_table_lookup(core->machine->agents, from.instance);
+    if (!agent) {
+        agent = g_new0(struct agent, 1);
+        agent->address = from;
+        g_hash_table_insert(core->machine->agents, (void *)from.instance, agent);
+    }
+    return agent;
+}
+
+static struct part *find_part(const struct core *core, const StepKey *key)
+{
+    const struct node *node = machine_node(core->machine, key->node);
+    if (!node)
+        return NULL;
+    EACH_ITEM (struct part, part, node->parts) {
+        StepKey own = part_key(part);
+        if (own.serial == key->serial && own.run == key->run && own.step == key->step &&
+            own.component == key->component)
+            return part;
+    }
+    return NULL;
+}
+
+/* Returns the parts that the noded holds, and ends whatever else it holds: runs that were given up for lost. */
+static GHashTable *match_held(struct core *core, const struct agent *agent, const NodeHello *hello, arena *pool)
+{
+    GHashTable *held = g_hash_table_new(NULL, NULL);
+    Kill strays = KILL__INIT;
+    strays.epoch = core->record.epoch;
+    PB_SET(&strays, end_as, JOB_STATE__NODE_FAIL);
+    for (size_t i = 0; i < hello->n_held; i++) {
+        struct part *part = find_part(core, hello->held[i]);
+        if (part)
+            g_hash_table_add(held, part);
+        else
+            PB_ADD(pool, &strays, keys, hello->held[i]);
+    }
+    if (strays.n_keys)
+        batch_send(core->batch, agent->address, VERB__STEP_KILL, &strays);
+    return held;
+}
+
+bool agent_handle_hello(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const NodeHello *hello = request->body;
+    struct agent *agent = find_agent(core, request->from);
+    bool restarted = agent->started_at != hello->started_at;
+    bool had_no_nodes = bitmap_is_empty(core->machine->usable);
+    succession_hear_node(core, hello->epoch);
+    agent->heard_at = core->now;
+    agent->started_at = hello->started_at;
+    agent->version = g_intern_string(hello->version);
+    agent->responding = true;
+
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    for (size_t i = 0; i < hello->n_nodes; i++) {
+        const NodeReport *report = hello->nodes[i];
+        struct node *node = machine_node(core->machine, report->name);
+        if (!node)
+            continue;
+        node->agent = agent;
+        node->free_memory = report->free_memory;
+        node->load = report->load;
+        node->boot_time = report->boot_time;
+        health_note_hello(core, node, hello, report);
+        g_ptr_array_add(nodes, node);
+    }
+
+    g_autoptr(GHashTable) held = match_held(core, agent, hello, request->pool);
+    EACH_ITEM (struct node, node, nodes)
+        fault_drop_doubtful_parts(core, node, held);
+    EACH_ITEM (struct node, node, nodes)
+        EACH_ITEM (struct part, part, node->parts)
+            if (restarted || part->sent_ms + REPEAT_MS <= core->now_ms)
+                step_repeat(core, part, g_hash_table_contains(held, part));
+    if (had_no_nodes && !bitmap_is_empty(core->machine->usable))
+        beacon_send(core);
+    return true;
+}
+
+bool agent_handle_results(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const StepResults *results = request->body;
+    StepKeys taken = STEP_KEYS__INIT;
+    PB_SET(&taken, epoch, core->record.epoch);
+    for (size_t i = 0; i < results->n_results; i++) {
+        struct part *part = find_part(core, results->results[i]->key);
+        if (part)
+            step_take_result(core, part, results->results[i]);
+        PB_ADD(request->pool, &taken, keys, results->results[i]->key);
+    }
+    batch_send(core->batch, request->from, VERB__STEP_FORGET, &taken);
+    return true;
+}
+
+void agents_start(struct core *core)
+{
+    struct machine *machine = core->machine;
+    machine->last_tick = machine->listening_since = core->now;
+    if (!core->predecessor)
+        return;
+    const struct machine *old = core->predecessor->machine;
+    machine->last_tick = old->last_tick;
+    EACH_VALUE (const struct agent, agent, old->agents)
+        *find_agent(core, agent->address) = *agent;
+    for (const struct node *known = old->nodes; known < old->nodes + old->node_count; known++) {
+        struct node *node = machine_node(machine, known->conf->name);
+        if (!node || !known->agent)
+            continue;
+        node->agent = find_agent(core, known->agent->address);
+        node->last_busy_time = known->last_busy_time;
+        health_review(core, node);
+    }
+}
+
+void agents_tell(struct core *core, Verb verb)
+{
+    EACH_VALUE (const struct agent, agent, core->machine->agents)
+        batch_send(core->batch, agent->address, verb, NULL);
+}
+
+static void watch_for_silence(struct core *core, struct node *node)
+{
+    int64_t heard_at = MAX(node->agent ? node->agent->heard_at : 0, core->machine->listening_since);
+    if (core->conf->node_timeout && core->now - heard_at > core->conf->node_timeout)
+        health_note_silence(core, node);
+    health_review(core, node);
+}
+
+void agents_tick(struct core *core)
+{
+    struct machine *machine = core->machine;
+    int64_t quiet = conf_hello_seconds(core->conf) + OVERDUE_SECONDS;
+    int64_t patience = core->conf->node_timeout ? MIN(core->conf->node_timeout, quiet) : quiet;
+    if (core->now - machine->last_tick > patience)
+        machine->listening_since = core->now;
+
+    /* A node that is usable can only have changed if some noded has fallen quiet just now. */
+    g_autoptr(bitmap) doubtful = bitmap_new(machine->node_count);
+    bitmap_set_all(doubtful);
+    bool has_lost_one = false;
+    EACH_VALUE (struct agent, agent, machine->agents) {
+        bool responding = core->now - agent->heard_at <= patience;
+        has_lost_one |= agent->responding && !responding;
+        agent->responding = responding;
+    }
+    if (!has_lost_one)
+        bitmap_andnot(doubtful, machine->usable);
+    EACH_BIT (index, doubtful)
+        watch_for_silence(core, &machine->nodes[index]);
+    checkups_tick(core);
+    machine->last_tick = core->now;
+}

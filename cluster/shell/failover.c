@@ -1,0 +1,276 @@
+#include "cluster/shell/failover.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/auth/roles.h"
+#include "common/conf/conf.h"
+#include "common/daemon/log.h"
+#include "common/state/folder.h"
+
+enum {
+    TRY_MS = 100, /* nothing tells when a lock on another host is released */
+    HELLO_MS = 1000,
+    HOLD_BACK_MS = 2000, /* so that the other controller comes first, and a sick disk is not tried without pause */
+};
+
+/* A process has one tenure. */
+static struct {
+    const struct daemon_program *program;
+    char *host_option;
+    unsigned place;
+    struct daemon daemon;
+    struct conf *reread; /* the daemon's, after the first term */
+
+    int lock;    /* -1 out of office */
+    void *term;  /* the program's state, until it is finished */
+    bool ending; /* the program has been stopped */
+    uv_async_t resignation;
+    GError *reported; /* by tenure_resign, from any thread */
+
+    /* Out of office. */
+    bus *link;
+    GError *trouble; /* while there is one, requests are refused with it */
+    uv_timer_t next_try;
+    uv_timer_t hello;
+} self = {.lock = -1};
+
+unsigned tenure_place(void)
+{
+    return self.place;
+}
+
+void tenure_resign(const GError *trouble)
+{
+    GError *copy = trouble ? g_error_copy(trouble) : NULL;
+
+    if (copy && !g_atomic_pointer_compare_and_exchange(&self.reported, NULL, copy))
+        g_error_free(copy);
+    uv_async_send(&self.resignation);
+}
+
+void tenure_obey(const struct succession *succession)
+{
+    GError *reason = NULL;
+
+    if (succession->yielding)
+        tenure_resign(NULL);
+    if (!succession->deposed)
+        return;
+    error_set(&reason, ERR__EXISTS, "another controller has taken over, though this one held the lock");
+    daemon_abort(reason);
+}
+
+/* A held request, such as the wait of an srun, is left to ride the trouble out. */
+void tenure_refuse(bus *link, const struct message *request, const GError *trouble)
+{
+    g_autoptr(GError) reason = NULL;
+
+    error_set(&reason, ERR__UNREACHABLE, "the controller cannot use its store: %s", trouble->message);
+    if (request->envelope->has_id && !(verb_rule(request->envelope->verb)->flags & VERB_HELD))
+        bus_refuse(link, request, reason);
+}
+
+static void say_hello(uv_timer_t *timer G_GNUC_UNUSED)
+{
+    if (self.link && !self.trouble)
+        bus_tell(self.link, daemon_bus_settings(self.daemon.conf, ROLE_CTLD, NULL).self, VERB__STANDBY_HELLO, NULL);
+}
+
+static void receive(void *context G_GNUC_UNUSED, struct message *message)
+{
+    if (self.trouble && !message->envelope->is_reply)
+        tenure_refuse(self.link, message, self.trouble);
+    arena_free(message->pool);
+}
+
+static void try_for_office(uv_timer_t *timer);
+
+/* Takes the trouble, which may be NULL. Without one, it leaves the controller's address on the bus to the other. */
+static bool stand_by(GError *trouble, GError **err)
+{
+    const struct bus_settings settings = daemon_bus_settings(self.daemon.conf, ROLE_CTLD, trouble ? NULL : "standby");
+
+    if (!trouble)
+        log_info("standing by");
+    else if (!self.trouble || !g_str_equal(trouble->message, self.trouble->message))
+        log_error("%s; refusing requests, and trying again", trouble->message);
+    g_clear_error(&self.trouble);
+    self.trouble = trouble;
+    g_clear_pointer(&self.link, bus_close);
+    self.link = bus_open(self.daemon.loop, &settings, (struct bus_listener){.receive = receive}, err);
+    uv_update_time(self.daemon.loop);
+    uv_timer_start(&self.next_try, try_for_office, HOLD_BACK_MS, TRY_MS);
+    uv_timer_start(&self.hello, say_hello, TRY_MS, HELLO_MS);
+    return self.link;
+}
+
+static void keep_standing_by(GError *trouble)
+{
+    g_autoptr(GError) err = NULL;
+
+    if (!stand_by(trouble, &err))
+        daemon_abort(err);
+}
+
+/* slurm.conf may have been edited since this process read it. */
+static void reread_conf(void)
+{
+    g_autoptr(GError) err = NULL;
+    struct conf *conf = conf_reload(self.daemon.conf, &err);
+
+    if (!conf) {
+        log_error("keeping the old configuration: %s", err->message);
+        return;
+    }
+    conf_free(self.reread);
+    self.daemon.conf = self.reread = conf;
+}
+
+/* A backup that cannot see the primary's store must not make one of its own. */
+static bool take_lock(GError **err)
+{
+    const char *folder = self.daemon.conf->state_save_location;
+
+    if (self.place != CONTROLLER_PRIMARY && !state_folder_has(folder, STATE_STORE))
+        return false;
+    self.lock = state_folder_lock(folder, err);
+    return self.lock >= 0;
+}
+
+static bool begin_term(GError **err)
+{
+    uv_timer_stop(&self.next_try);
+    uv_timer_stop(&self.hello);
+    g_clear_pointer(&self.link, bus_close);
+    self.term = self.program->start(&self.daemon, err);
+    if (!self.term)
+        close(g_steal_fd(&self.lock));
+    return self.term;
+}
+
+static void try_for_office(uv_timer_t *timer G_GNUC_UNUSED)
+{
+    GError *trouble = NULL;
+
+    if (!take_lock(NULL)) {
+        if (self.trouble)
+            keep_standing_by(NULL);
+        return;
+    }
+    reread_conf();
+    if (!begin_term(&trouble))
+        keep_standing_by(trouble);
+}
+
+static void stop_term(void)
+{
+    if (self.term && !self.ending)
+        self.program->stop(self.term);
+    self.ending = self.term;
+}
+
+static void finish_term(void)
+{
+    if (!self.term)
+        return;
+    self.program->finish(g_steal_pointer(&self.term));
+    self.ending = false;
+    close(g_steal_fd(&self.lock));
+}
+
+static void leave_office(uv_timer_t *timer G_GNUC_UNUSED)
+{
+    finish_term();
+    keep_standing_by(g_steal_pointer(&self.reported));
+}
+
+/* The loop must turn between stopping and finishing, for the program's handles to close. */
+static void resign(uv_async_t *resignation G_GNUC_UNUSED)
+{
+    if (!self.term || self.ending)
+        return;
+    stop_term();
+    uv_timer_start(&self.next_try, leave_office, 0, 0);
+}
+
+static bool names_this_host(const char *name)
+{
+    const char *host = g_get_host_name();
+
+    if (self.host_option)
+        return g_str_equal(name, self.host_option);
+    return g_str_has_prefix(host, name) && strchr(".", host[strlen(name)]);
+}
+
+static bool find_place(const struct conf *conf, GError **err)
+{
+    const char *const *hosts = conf->controllers;
+
+    if (!hosts[CONTROLLER_BACKUP])
+        return true;
+    if (!hosts[CONTROLLER_PRIMARY])
+        return error_set(err, ERR__BAD_INPUT, "%s names a backup controller, but no primary", conf->path);
+    for (self.place = 0; self.place < CONTROLLER_COUNT; self.place++)
+        if (names_this_host(hosts[self.place]))
+            return true;
+    return error_set(err, ERR__BAD_INPUT, "this host, %s, is neither %s nor %s: say which with --host",
+                     self.host_option ? self.host_option : g_get_host_name(), hosts[0], hosts[1]);
+}
+
+static void *start(const struct daemon *daemon, GError **err)
+{
+    g_autoptr(GError) refusal = NULL;
+
+    (void)signal(SIGXFSZ, SIG_IGN); /* so that a limit on the size of files is a failed write like any other */
+    self.daemon = *daemon;
+    uv_async_init(daemon->loop, &self.resignation, resign);
+    uv_timer_init(daemon->loop, &self.next_try);
+    uv_timer_init(daemon->loop, &self.hello);
+    if (!find_place(daemon->conf, err))
+        return NULL;
+    if (self.place == CONTROLLER_PRIMARY && take_lock(&refusal))
+        return begin_term(err) ? &self : NULL;
+    if (!refusal || (error_code(refusal) == ERR__EXISTS && daemon->conf->controllers[CONTROLLER_BACKUP]))
+        return stand_by(NULL, err) ? &self : NULL;
+    g_propagate_error(err, g_steal_pointer(&refusal));
+    return NULL;
+}
+
+static void reload(void *state G_GNUC_UNUSED)
+{
+    if (self.term && !self.ending)
+        self.program->reload(self.term);
+}
+
+static void stop(void *state G_GNUC_UNUSED)
+{
+    stop_term();
+    g_clear_pointer(&self.link, bus_close);
+    uv_close((uv_handle_t *)&self.resignation, NULL);
+    uv_close((uv_handle_t *)&self.next_try, NULL);
+    uv_close((uv_handle_t *)&self.hello, NULL);
+}
+
+static void finish(void *state G_GNUC_UNUSED)
+{
+    finish_term();
+    g_clear_error(&self.reported);
+    g_clear_error(&self.trouble);
+    conf_free(self.reread);
+}
+
+int tenure_main(int argc, char **argv, const struct daemon_program *program)
+{
+    const GOptionEntry options[] = {
+        {"host", 0, 0, G_OPTION_ARG_STRING, &self.host_option, "Be this SlurmctldHost, whatever the host's name",
+         "NAME"},
+        {0},
+    };
+    const struct daemon_program whole = {program->name,    program->summary, options,         .start = start,
+                                         .reload = reload, .stop = stop,     .finish = finish};
+
+    self.program = program;
+    return daemon_main(argc, argv, &whole);
+}

@@ -1,8 +1,0 @@
-/* The requests of srun, sattach, sstat and sbcast. */
-#pragma once
-
-#include "cluster/core/request.h"
-
-request_handler handle_step_create;
-request_handler handle_step_wait;
-request_handler handle_step_call;
