@@ -1,7 +1,7 @@
 /* Asks dbd what has become of the local cluster's jobs since a backup was made. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/recovery.pb-c.h"
 
 /* In pool. NULL, with err set, if dbd cannot say. */

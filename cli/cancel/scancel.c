@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/cancel/sibling.h"
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "common/base/each.h"

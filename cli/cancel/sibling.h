@@ -1,7 +1,7 @@
 /* scancel --sibling: takes a waiting job out of one cluster's queue, and leaves it in the others. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
 bool sibling_remove(client *link, JobRef *job, const char *sibling, arena *pool, GError **err);

@@ -1,7 +1,7 @@
 /* Finding the jobs that the operands of a command name, on whichever cluster. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/history.pb-c.h"
 
 struct named_job {

@@ -1,7 +1,7 @@
 /* What the questions of sacct and sreport have in common. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/option/option.h"
 #include "cli/table/printer.h"
 #include "proto/history.pb-c.h"

@@ -1,7 +1,7 @@
 /* Takes the jobs of a file to dbd in batches, and keeps count of what became of each row. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/import.pb-c.h"
 
 typedef struct sender sender;

@@ -1,7 +1,7 @@
 /* Finding jobs for the library's callers, and describing them in its own types. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/library/skerry.h"
 #include "proto/job.pb-c.h"
 

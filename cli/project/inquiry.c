@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "cli/client/term.h"
+#include "common/client/term.h"
 #include "cli/command/command.h"
 #include "cli/view/listing.h"
 #include "common/base/each.h"

@@ -1,7 +1,7 @@
 /* What the reports on projects share. Each prints the layout that sites know, or the same figures as a table. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/option/option.h"
 #include "cli/table/printer.h"
 #include "proto/allocation.pb-c.h"

@@ -1,7 +1,7 @@
 /* The nodes of a step, as they call a command back: one connection for each node of each component. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "common/stream/stream.h"
 
 struct caller_node {

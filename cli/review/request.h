@@ -1,7 +1,7 @@
 /* What skerry review and skerry whatif are both asked, and the question that they both begin with. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/option/option.h"
 #include "proto/review.pb-c.h"
 

@@ -1,7 +1,7 @@
 /* The job that srun or salloc makes for itself, and that must not outlive it. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/option/option.h"
 #include "cli/run/keeper.h"
 

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
 struct keeper {

@@ -1,7 +1,7 @@
 /* The job that a command works in: the one that it is given, or else the one that it runs in. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/step.pb-c.h"
 
 struct target {

@@ -1,7 +1,7 @@
 /* The history of several clusters as one series in order of job id, with two pages of each in memory at a time. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/history.pb-c.h"
 
 /* Returns false, with err set, to stop. The job and its page last until then. It must not use the link. */

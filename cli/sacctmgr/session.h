@@ -1,7 +1,7 @@
 /* What sacctmgr's commands share. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/option/keyword.h"
 #include "proto/admin.pb-c.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/table/json.h"

@@ -1,7 +1,7 @@
 /* skerry status: every site's daemons as this site's fedd hears them, with each cluster's load and accounting lag. */
 #include <stdlib.h>
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/table/printer.h"

@@ -1,5 +1,5 @@
 /* The columns of a job. */
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/squeue/fields.h"
 #include "common/base/each.h"
 #include "common/text/list.h"

@@ -1,7 +1,7 @@
 /* sshare: shows each association's shares, usage and fairshare factor, as dbd works them out from the ledger. */
 #include <stdlib.h>
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/option/parsable.h"

@@ -2,7 +2,7 @@
  * that may run it, and runs where there is room first. Between clusters that share none, the choice is final. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
 /* Sets *origin to a name that link owns. NULL, with each cluster's reason, if none can run the job. */

@@ -1,7 +1,7 @@
 /* Learning what becomes of a job. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
 /* Whether a call failed only because the controller could not be heard. */

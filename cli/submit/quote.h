@@ -1,7 +1,7 @@
 /* What --test-only says of a job that an allocation would pay for. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
 /* Starts as {link, pool}. */

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "cli/client/client.h"
-#include "cli/client/term.h"
+#include "common/client/client.h"
+#include "common/client/term.h"
 #include "cli/system/confs.h"
 #include "cli/system/ports.h"
 #include "cli/system/sites.h"

@@ -1,7 +1,7 @@
 /* A system in which each cluster is a site of its own, joined to the others through a hub. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/system/system.h"
 
 /* Does what the administrators of the hub and of each site would, for the ports that the sites now have. A new peer's

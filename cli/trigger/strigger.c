@@ -1,7 +1,7 @@
 /* strigger: has the controller run a program when something happens. */
 #include <stdlib.h>
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/option/users.h"

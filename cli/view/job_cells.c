@@ -1,7 +1,7 @@
 /* Cells of jobs and steps that take more than reading one value. */
 #include "cli/view/job_cells.h"
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "common/base/each.h"
 #include "common/base/limits.h"
 #include "common/job/pattern.h"

@@ -1,7 +1,7 @@
 /* Fetching a controller's listings whole. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
 /* Where to ask, and the pool that keeps the answers. */

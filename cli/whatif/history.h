@@ -1,7 +1,7 @@
 /* The recorded jobs of a cluster, as jobs to submit again. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "common/conf/conf.h"
 #include "proto/review.pb-c.h"
 #include "proto/simulation.pb-c.h"

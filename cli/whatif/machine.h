@@ -1,7 +1,7 @@
 /* The machine on which a cluster's jobs are replayed. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "common/conf/conf.h"
 #include "proto/review.pb-c.h"
 

@@ -1,7 +1,7 @@
 /* Asks a job's origin, and each cluster where it is on offer, why it waits. */
 #pragma once
 
-#include "cli/client/client.h"
+#include "common/client/client.h"
 #include "proto/why.pb-c.h"
 
 /* In pool, with every prospect filled in. */

@@ -1,7 +1,7 @@
 /* What the directory says about clusters' names, federations and job ids. */
-#include "cli/client/client.h"
+#include "common/client/client.h"
 
-#include "cli/client/private.h"
+#include "common/client/private.h"
 #include "common/base/each.h"
 #include "common/base/limits.h"
 #include "common/text/list.h"

@@ -1,5 +1,5 @@
 /* What changes in a request for a cluster at another site. It is done here, so that no command can forget it. */
-#include "cli/client/private.h"
+#include "common/client/private.h"
 
 #include "common/job/travel.h"
 #include "proto/relay.pb-c.h"

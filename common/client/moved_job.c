@@ -1,5 +1,5 @@
 /* Follows a job from its origin to the cluster that is running it, so that no command need know where that is. */
-#include "cli/client/private.h"
+#include "common/client/private.h"
 
 #include "common/base/failure.h"
 #include "common/job/ref.h"

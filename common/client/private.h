@@ -1,8 +1,8 @@
 /* What the client's files share. */
 #pragma once
 
-#include "cli/client/client.h"
-#include "cli/client/session.h"
+#include "common/client/client.h"
+#include "common/client/session.h"
 
 struct client {
     struct conf *conf;

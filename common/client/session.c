@@ -1,5 +1,5 @@
 /* Connects, sends a request and reads frames until its reply comes. */
-#include "cli/client/session.h"
+#include "common/client/session.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,9 +1,9 @@
 /* Calls: packing a request, retrying it and unpacking the reply. */
-#include "cli/client/client.h"
+#include "common/client/client.h"
 
 #include <sodium.h>
 
-#include "cli/client/private.h"
+#include "common/client/private.h"
 #include "cli/command/command.h"
 #include "common/auth/roles.h"
 #include "common/base/limits.h"

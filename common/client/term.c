@@ -1,4 +1,4 @@
-#include "cli/client/term.h"
+#include "common/client/term.h"
 
 #include "common/base/pb.h"
 
