@@ -94,6 +94,6 @@ Aftermath *aftermath_fetch(client *link, int64_t since, arena *pool, GError **er
     }
 
     const struct call list = {VERB__HISTORY_LIST, .request = new_query(digest.cluster, since, pool)};
-    client_hide_notices(link); /* they would say that the controller is out of reach */
+    client_on_notice(link, NULL, NULL); /* they would say that the controller is out of reach */
     return client_list(link, NULL, list, take_page, &digest, err) ? digest.aftermath : NULL;
 }

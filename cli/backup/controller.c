@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "cli/backup/aftermath.h"
+#include "cli/command/command.h"
 #include "common/conf/conf.h"
 #include "common/state/folder.h"
 
@@ -69,7 +70,7 @@ static bool fetch_copy(const struct backup *backup, const struct conf *conf, int
 /* The ping comes first because the request to copy would wait for ever for a controller that is down. */
 bool controller_back_up(const struct backup *backup, GError **err)
 {
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
 
     if (!link || !client_call(link, backup->pool, (struct call){VERB__PING}, err))
         return false;
@@ -118,7 +119,7 @@ static bool install(const char *folder, ProtobufCBinaryData store, const Afterma
 
 bool controller_restore(const struct backup *backup, GError **err)
 {
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     g_autoptr(GMappedFile) file = link ? g_mapped_file_new(backup->file, false, err) : NULL;
 
     if (!file)

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "cli/cancel/sibling.h"
-#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "common/base/each.h"
 #include "common/base/limits.h"
+#include "common/client/client.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/hostlist.h"
@@ -324,7 +324,7 @@ static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
         }
     }
     if (g_hash_table_size(filters) > 1)
-        client_expect_gaps(scancel->link);
+        client_skip_silent_clusters(scancel->link, true);
     return true;
 }
 
@@ -373,7 +373,7 @@ int scancel_main(char **arguments, GError **err)
     if (!read_arguments(&scancel, arguments, err))
         return EXIT_FAILURE;
 
-    g_autoptr(client) link = scancel.link = client_open(err);
+    g_autoptr(client) link = scancel.link = command_open_client(err);
     g_autoptr(GHashTable) filters = g_hash_table_new(g_str_hash, g_str_equal);
     if (link && scancel.sibling)
         return remove_siblings(&scancel);

@@ -41,3 +41,17 @@ void command_note(const char *format, ...)
         fprintf(stderr, "%s: %s\n", g_get_prgname(), printable);
     }
 }
+
+static void print_notice(void *context G_GNUC_UNUSED, const char *text)
+{
+    command_note("%s", text);
+}
+
+client *command_open_client(GError **err)
+{
+    client *link = client_open(NULL, err);
+
+    if (link)
+        client_on_notice(link, print_notice, NULL);
+    return link;
+}

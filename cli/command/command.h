@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/option/option.h"
+#include "common/client/client.h"
 
 /* Takes the words after the command's name, ended by NULL, and returns the exit status. If it sets err, that is
  * reported once it has returned. The command's name is g_get_prgname(). */
@@ -60,3 +61,6 @@ bool command_explain(GError **err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* "srun: TEXT" on standard error. */
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* A client whose notices go to standard error. */
+client *command_open_client(GError **err);

@@ -109,7 +109,7 @@ static void *follow(void *context)
     const struct follower *follower = context;
     struct stream *stream = follower->stream;
     g_autoptr(GError) err = NULL;
-    client *link = client_open(&err);
+    client *link = command_open_client(&err);
 
     for (bool more = link != NULL; more;) {
         g_autoptr(arena) pool = arena_new();
@@ -172,7 +172,7 @@ static GPtrArray *find_starts(struct stream *stream, GError **err)
     const struct events_options *options = &stream->options;
     if (options->cursor && !cursor_parse(options->cursor, stream->places, stream->pool, err))
         return NULL;
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     g_autoptr(GPtrArray) sources = link ? choose_sources(stream, link, err) : NULL;
     if (!sources)
         return NULL;

@@ -1,9 +1,9 @@
 /* What the questions of sacct and sreport have in common. */
 #pragma once
 
-#include "common/client/client.h"
 #include "cli/option/option.h"
 #include "cli/table/printer.h"
+#include "common/client/client.h"
 #include "proto/history.pb-c.h"
 
 struct question_options {

@@ -44,11 +44,11 @@ int import_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct import_options options = {0};
     char **operands = option_parse(&import_syntax, arguments, &options, pool, err);
-    g_autoptr(client) link = operands && check_options(&options, operands, err) ? client_open(err) : NULL;
+    g_autoptr(client) link = operands && check_options(&options, operands, err) ? command_open_client(err) : NULL;
 
     if (!link)
         return EXIT_FAILURE;
-    client_set_patience(link, PATIENCE_SECONDS);
+    client_set_timeout(link, PATIENCE_SECONDS);
     options.file = operands[1];
     options.local_cluster = client_local_cluster(link);
     if (options.cluster)

@@ -1,8 +1,8 @@
 /* Finding jobs for the library's callers, and describing them in its own types. */
 #pragma once
 
-#include "common/client/client.h"
 #include "cli/library/skerry.h"
+#include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
 /* The jobs that a name stands for, and whom to ask about them. */

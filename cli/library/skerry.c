@@ -6,7 +6,6 @@
 #include "cli/library/jobs.h"
 #include "cli/submit/batch.h"
 #include "cli/submit/cluster_choice.h"
-#include "common/conf/conf.h"
 
 struct skerry {
     client *link; /* NULL if skerry_connect failed */
@@ -58,13 +57,11 @@ static bool check_connected(const skerry *self, GError **err)
 enum skerry_status skerry_connect(const char *conf, skerry **link)
 {
     g_autoptr(GError) err = NULL;
-    g_autoptr(client) opened = client_open_at(conf ? conf : conf_default_path(), &err);
+    g_autoptr(client) opened = client_open(conf, &err);
 
     /* A job's SubmitLine begins with it. */
     if (!g_get_prgname())
         g_set_prgname(program_invocation_short_name);
-    if (opened)
-        client_hide_notices(opened);
     *link = g_new0(skerry, 1);
     if (opened && client_directory(opened, &err))
         (*link)->link = g_steal_pointer(&opened);

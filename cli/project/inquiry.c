@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "common/client/term.h"
 #include "cli/command/command.h"
 #include "cli/view/listing.h"
 #include "common/base/each.h"
+#include "common/client/term.h"
 #include "common/text/list.h"
 #include "common/text/printable.h"
 #include "common/text/suggestion.h"
@@ -94,7 +94,7 @@ int inquiry_main(const struct option_syntax *syntax, char **arguments, struct in
         error_set(err, ERR__BAD_INPUT, "--json and --csv exclude each other");
         return EXIT_FAILURE;
     }
-    g_autoptr(client) link = inquiry->link = client_open(err);
+    g_autoptr(client) link = inquiry->link = command_open_client(err);
     return link && check_projects(inquiry, err) && run(inquiry, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -1,9 +1,9 @@
 /* What the reports on projects share. Each prints the layout that sites know, or the same figures as a table. */
 #pragma once
 
-#include "common/client/client.h"
 #include "cli/option/option.h"
 #include "cli/table/printer.h"
+#include "common/client/client.h"
 #include "proto/allocation.pb-c.h"
 #include "proto/job.pb-c.h"
 

@@ -1,4 +1,5 @@
 #include "cli/relay/errand.h"
+#include "cli/command/command.h"
 
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -30,7 +31,7 @@ void errand_drop(errand *task)
 static void *run_errand(void *context)
 {
     g_autoptr(errand) task = context;
-    client *link = client_open(&task->failure);
+    client *link = command_open_client(&task->failure);
     if (link) {
         task->reply = outcome_await(link, task->pool, task->call, task->is_final, &task->failure);
         client_close(link);

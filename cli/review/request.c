@@ -58,7 +58,7 @@ Review *review_request_ask(const struct review_request *asked, bool outline_only
     if (!read_date("--start", asked->start, &query.start_time, err) ||
         !read_date("--end", asked->end, &query.end_time, err))
         return NULL;
-    client_set_patience(link, PATIENCE_SECONDS);
+    client_set_timeout(link, PATIENCE_SECONDS);
 
     Review *review = client_call(link, pool, (struct call){VERB__REVIEW_FIGURES, .request = &query}, err);
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();

@@ -1,8 +1,8 @@
 /* What skerry review and skerry whatif are both asked, and the question that they both begin with. */
 #pragma once
 
-#include "common/client/client.h"
 #include "cli/option/option.h"
+#include "common/client/client.h"
 #include "proto/review.pb-c.h"
 
 struct review_request {

@@ -37,7 +37,7 @@ static bool add_allocations(Review *review, client *link, arena *pool, GError **
 
 static const Review *gather(const struct review_request *asked, arena *pool, GError **err)
 {
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     Review *review = link ? review_request_ask(asked, false, link, pool, err) : NULL;
 
     if (!review || !add_allocations(review, link, pool, err) ||

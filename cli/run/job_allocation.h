@@ -1,9 +1,9 @@
 /* The job that srun or salloc makes for itself, and that must not outlive it. */
 #pragma once
 
-#include "common/client/client.h"
 #include "cli/option/option.h"
 #include "cli/run/keeper.h"
+#include "common/client/client.h"
 
 #define WAIT_FOREVER UINT32_MAX
 

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/command/command.h"
 #include "cli/submit/outcome.h"
 #include "common/conf/conf.h"
 
@@ -50,12 +51,12 @@ static void detach(int lifeline)
 static void attend(const char *cluster, uint32_t job)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(client) link = client_open(NULL);
+    g_autoptr(client) link = command_open_client(NULL);
     JobRef ref = JOB_REF__INIT;
     ref.id = job;
     if (!link)
         return;
-    client_set_patience(link, 0);
+    client_set_timeout(link, 0);
     client_call(link, pool, (struct call){VERB__JOB_ATTEND, cluster, &ref}, NULL);
 }
 
@@ -72,7 +73,7 @@ static void keep(const char *cluster, uint32_t job, uint32_t inactive_limit)
         ending = (struct call){VERB__JOB_FINISH, cluster, &finish};
 
     alarm(KEEPER_PATIENCE_SECONDS);
-    g_autoptr(client) link = client_open(NULL);
+    g_autoptr(client) link = command_open_client(NULL);
     if (link)
         outcome_await(link, pool, ending, NULL, NULL);
 }

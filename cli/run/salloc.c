@@ -181,7 +181,7 @@ int salloc_main(char **arguments, GError **err)
     struct salloc salloc = {pool, .submission = PB_NEW(pool, submission)};
     if (!read_arguments(&salloc, arguments, err))
         return components_exit_status(*err);
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     if (!link)
         return EXIT_FAILURE;
 

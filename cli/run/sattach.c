@@ -109,7 +109,7 @@ int sattach_main(char **arguments, GError **err)
     struct sattach_options options = {
         {{STDIN_FILENO, EVERY_RANK}, {STDOUT_FILENO, EVERY_RANK}, {STDERR_FILENO, EVERY_RANK}}};
     char **operands = option_parse(&sattach_syntax, arguments, &options, pool, err);
-    g_autoptr(client) link = operands ? client_open(err) : NULL;
+    g_autoptr(client) link = operands ? command_open_client(err) : NULL;
     struct target step;
     if (!link || !find_step(&step, link, operands, options.clusters, pool, err))
         return EXIT_FAILURE;

@@ -89,7 +89,7 @@ static bool describe_file(struct sbcast *sbcast, int source, char **operands, ar
 
 static bool broadcast(struct sbcast *sbcast, int source, arena *pool, GError **err)
 {
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     struct target job;
     if (!link || !target_find(&job, link, sbcast->job, sbcast->clusters, pool, err))
         return false;

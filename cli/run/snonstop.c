@@ -183,7 +183,7 @@ int snonstop_main(char **arguments, GError **err)
     struct snonstop snonstop = {.pool = pool};
     char **words = option_parse(&snonstop_syntax, arguments, &snonstop, pool, err);
     const struct action *action = words ? read_action(&snonstop, words, err) : NULL;
-    g_autoptr(client) link = snonstop.link = action ? client_open(err) : NULL;
+    g_autoptr(client) link = snonstop.link = action ? command_open_client(err) : NULL;
     bool done = link && target_find(&snonstop.target, link, snonstop.job, snonstop.clusters, pool, err) &&
                 (!action->order || give_order(&snonstop, action->order, err)) &&
                 (!action->print || show(&snonstop, action, err));

@@ -213,7 +213,7 @@ int srun_main(char **arguments, GError **err)
         return EXIT_SUCCESS;
     }
 
-    g_autoptr(client) link = srun.link = client_open(err);
+    g_autoptr(client) link = srun.link = command_open_client(err);
     int status = link ? run(&srun, err) : EXIT_FAILURE;
     supervisor_clear(&srun.supervisor);
     return status;

@@ -168,7 +168,7 @@ static bool show(struct sstat *sstat, const struct field *fields, char **operand
     if (!read_jobs(sstat, operands, &jobs, err) ||
         !layout_parse_names(columns, sstat->options.format ? sstat->options.format : default_format, err))
         return false;
-    g_autoptr(client) link = sstat->link = client_open(err);
+    g_autoptr(client) link = sstat->link = command_open_client(err);
     if (!link)
         return false;
 

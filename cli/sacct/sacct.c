@@ -64,7 +64,7 @@ static bool list_jobs(struct sacct_options *options, arena *pool, GError **err)
 {
     int64_t now = g_get_real_time() / G_USEC_PER_SEC;
     g_autoptr(layout) columns = layout_new(sacct_fields);
-    g_autoptr(client) link = layout_parse_names(columns, options->format, err) ? client_open(err) : NULL;
+    g_autoptr(client) link = layout_parse_names(columns, options->format, err) ? command_open_client(err) : NULL;
     HistoryQuery *query = link ? sacct_query_new(options, link, now, pool, err) : NULL;
 
     if (!query)

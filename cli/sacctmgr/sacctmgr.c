@@ -139,7 +139,7 @@ static bool run_command(void *context, char **words, arena *pool, GError **err)
     if (verb->changes && session->read_only)
         return error_set(err, ERR__BAD_INPUT, "cannot %s anything with --readonly", words[0]);
     if (!session->link)
-        session->link = client_open(err);
+        session->link = command_open_client(err);
     session->pool = pool;
     return session->link && verb->run(session, words + 1, err);
 }

@@ -1,8 +1,8 @@
 /* What sacctmgr's commands share. */
 #pragma once
 
-#include "common/client/client.h"
 #include "cli/option/keyword.h"
+#include "common/client/client.h"
 #include "proto/admin.pb-c.h"
 
 struct sacctmgr {

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/command/command.h"
 #include "cli/table/json.h"
 #include "common/conf/conf.h"
 #include "common/text/number.h"
@@ -45,11 +46,11 @@ bool scontrol_ping(struct session *session, char **words, GError **err)
     if (!session_check_words(words, 0, err) || !session_connect(session, &to, err))
         return false;
 
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
 
     if (!link)
         return false;
-    client_set_patience(link, 0);
+    client_set_timeout(link, 0);
     to.link = link;
 
     const ClusterBeacon *answer = client_call(link, to.pool, (struct call){VERB__PING, to.cluster}, err);

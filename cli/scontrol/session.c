@@ -1,13 +1,14 @@
 /* Choosing the cluster, and printing in the style that the options ask for. */
 #include "cli/scontrol/session.h"
 
+#include "cli/command/command.h"
 #include "cli/table/printer.h"
 #include "cli/view/job_cells.h"
 #include "common/text/printable.h"
 
 bool session_connect(struct session *session, struct source *to, GError **err)
 {
-    session->link = session->link ? session->link : client_open(err);
+    session->link = session->link ? session->link : command_open_client(err);
 
     const char *cluster = session->link ? client_cluster(session->link, session->cluster_name, err) : NULL;
 

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/table/json.h"
+#include "common/client/client.h"
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"
 #include "proto/diagnosis.pb-c.h"
@@ -186,7 +186,8 @@ int sdiag_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    g_autoptr(client) link = option_parse(&sdiag_syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
+    g_autoptr(client) link =
+        option_parse(&sdiag_syntax, arguments, &options, pool, err) ? command_open_client(err) : NULL;
     if (!link || !(options.cluster = client_cluster(link, options.cluster, err)))
         return EXIT_FAILURE;
     return (options.reset ? reset : show)(link, &options, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;

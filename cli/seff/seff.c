@@ -160,7 +160,7 @@ int seff_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
     char **operands = option_parse(&seff_syntax, arguments, &options, pool, err);
-    g_autoptr(client) link = operands ? client_open(err) : NULL;
+    g_autoptr(client) link = operands ? command_open_client(err) : NULL;
     g_autoptr(GPtrArray) jobs = link ? named_jobs(link, operands, options.cluster, pool, err) : NULL;
     if (!jobs)
         return EXIT_FAILURE;

@@ -1,11 +1,11 @@
 /* skerry status: every site's daemons as this site's fedd hears them, with each cluster's load and accounting lag. */
 #include <stdlib.h>
 
-#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/table/printer.h"
 #include "common/base/each.h"
+#include "common/client/client.h"
 
 struct row {
     const char *daemon;
@@ -152,10 +152,11 @@ int status_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    g_autoptr(client) link = option_parse(&status_syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
+    g_autoptr(client) link =
+        option_parse(&status_syntax, arguments, &options, pool, err) ? command_open_client(err) : NULL;
 
     if (link)
-        client_set_patience(link, 0);
+        client_set_timeout(link, 0);
     const Directory *directory = link ? client_directory(link, err) : NULL;
     if (!directory)
         return EXIT_FAILURE;

@@ -89,7 +89,8 @@ int smap_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
-    g_autoptr(client) link = option_parse(&smap_syntax, arguments, &options, pool, err) ? client_open(err) : NULL;
+    g_autoptr(client) link =
+        option_parse(&smap_syntax, arguments, &options, pool, err) ? command_open_client(err) : NULL;
     if (!link || !(options.cluster = client_cluster(link, options.cluster, err)))
         return EXIT_FAILURE;
     bool is_watched = !options.plain && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);

@@ -1,7 +1,7 @@
 /* The columns of a job. */
-#include "common/client/client.h"
 #include "cli/squeue/fields.h"
 #include "common/base/each.h"
+#include "common/client/client.h"
 #include "common/text/list.h"
 
 #include <inttypes.h>

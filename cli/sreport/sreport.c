@@ -208,7 +208,7 @@ int sreport_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct session session = {0};
     char **words = settings_parse_options(&session.settings, arguments, pool, err);
-    g_autoptr(client) link = session.link = words ? client_open(err) : NULL;
+    g_autoptr(client) link = session.link = words ? command_open_client(err) : NULL;
     bool succeeded = link && (*words ? run_command(&session, words, pool, err)
                                      : prompt_run(run_command, &session, &session.has_quit));
 

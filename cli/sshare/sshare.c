@@ -1,7 +1,6 @@
 /* sshare: shows each association's shares, usage and fairshare factor, as dbd works them out from the ledger. */
 #include <stdlib.h>
 
-#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/option/parsable.h"
@@ -11,6 +10,7 @@
 #include "cli/sshare/fields.h"
 #include "cli/table/printer.h"
 #include "common/base/each.h"
+#include "common/client/client.h"
 #include "common/text/list.h"
 #include "proto/share.pb-c.h"
 
@@ -161,7 +161,7 @@ static bool show_cluster(const struct sshare *sshare, client *link, const ShareQ
 static bool show(const struct sshare *sshare, arena *pool, GError **err)
 {
     g_autoptr(layout) columns = choose_columns(sshare, false, err);
-    g_autoptr(client) link = columns ? client_open(err) : NULL;
+    g_autoptr(client) link = columns ? command_open_client(err) : NULL;
     g_autoptr(GPtrArray) clusters = link ? client_clusters(link, sshare->clusters, err) : NULL;
     if (!clusters)
         return false;

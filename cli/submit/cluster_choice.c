@@ -24,7 +24,7 @@ struct choice {
 
 static void cluster_choice_clear(struct choice *choice)
 {
-    client_expect_no_gaps(choice->link);
+    client_skip_silent_clusters(choice->link, false);
     g_clear_pointer(&choice->clusters, g_ptr_array_unref);
     g_clear_error(&choice->first_refusal);
     g_string_free(choice->refusals, true);
@@ -87,7 +87,7 @@ static const Forecast *test(struct choice *choice, const char *cluster)
 {
     GError *refusal = NULL;
     if (choice->clusters->len > 1)
-        client_expect_gaps(choice->link);
+        client_skip_silent_clusters(choice->link, true);
     const struct call call = {VERB__JOB_TEST, cluster, choice->submission};
     const Forecast *forecast = client_call(choice->link, choice->pool, call, &refusal);
     if (!forecast)
@@ -97,7 +97,7 @@ static const Forecast *test(struct choice *choice, const char *cluster)
 
 static const Submitted *submit(const struct choice *choice, const char *cluster, GError **err)
 {
-    client_expect_no_gaps(choice->link);
+    client_skip_silent_clusters(choice->link, false);
     return client_call(choice->link, choice->pool, (struct call){VERB__JOB_SUBMIT, cluster, choice->submission}, err);
 }
 

@@ -34,7 +34,7 @@ static int await_exit_status(client *link, const char *cluster, uint32_t id, are
 
 static int submit(struct sbatch *sbatch, GError **err)
 {
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     if (!link)
         return EXIT_FAILURE;
     if (sbatch->options.test_only)

@@ -3,13 +3,14 @@
 
 #include <unistd.h>
 
-#include "common/client/client.h"
-#include "common/client/term.h"
+#include "cli/command/command.h"
 #include "cli/system/confs.h"
 #include "cli/system/ports.h"
 #include "cli/system/sites.h"
 #include "cli/system/wait.h"
 #include "common/base/each.h"
+#include "common/client/client.h"
+#include "common/client/term.h"
 #include "proto/admin.pb-c.h"
 
 #define FEDERATION "skerry"
@@ -20,9 +21,9 @@ static client *open_at(const struct system *system, const struct cluster *cluste
 {
     g_setenv("SLURM_CONF", confs_cluster_path(system, cluster), true);
 
-    client *link = port_answers(LOOPBACK, cluster->site->fedd_port, err) ? client_open(err) : NULL;
+    client *link = port_answers(LOOPBACK, cluster->site->fedd_port, err) ? command_open_client(err) : NULL;
     if (link)
-        client_set_patience(link, patience);
+        client_set_timeout(link, patience);
     return link;
 }
 

@@ -1,8 +1,8 @@
 /* A system in which each cluster is a site of its own, joined to the others through a hub. */
 #pragma once
 
-#include "common/client/client.h"
 #include "cli/system/system.h"
+#include "common/client/client.h"
 
 /* Does what the administrators of the hub and of each site would, for the ports that the sites now have. A new peer's
  * users are mapped by name; grants that have been edited since are kept. */

@@ -1,12 +1,12 @@
 /* strigger: has the controller run a program when something happens. */
 #include <stdlib.h>
 
-#include "common/client/client.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/option/users.h"
 #include "cli/table/printer.h"
 #include "common/base/each.h"
+#include "common/client/client.h"
 #include "common/text/list.h"
 #include "common/text/number.h"
 #include "proto/trigger.pb-c.h"
@@ -267,7 +267,7 @@ int strigger_main(char **arguments, GError **err)
     struct strigger strigger = {.trigger = TRIGGER__INIT, .filter = TRIGGER_FILTER__INIT, .pool = pool};
     if (!option_parse(&strigger_syntax, arguments, &strigger, pool, err) || !check_options(&strigger, err))
         return EXIT_FAILURE;
-    g_autoptr(client) link = strigger.link = client_open(err);
+    g_autoptr(client) link = strigger.link = command_open_client(err);
     bool done = link && choose_cluster(&strigger, err) &&
                 (strigger.sets   ? set_trigger
                  : strigger.gets ? get_triggers

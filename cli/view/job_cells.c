@@ -1,9 +1,9 @@
 /* Cells of jobs and steps that take more than reading one value. */
 #include "cli/view/job_cells.h"
 
-#include "common/client/client.h"
 #include "common/base/each.h"
 #include "common/base/limits.h"
+#include "common/client/client.h"
 #include "common/job/pattern.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"

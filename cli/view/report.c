@@ -201,7 +201,7 @@ static bool run_round(const struct report *report, GError **err)
 {
     const struct report_options *options = report->options;
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     g_autoptr(GPtrArray) clusters = link ? choose_clusters(report, link, err) : NULL;
     g_autoptr(GPtrArray) answers = g_ptr_array_new_with_free_func(free_answer);
     struct round round = {report, link, pool, clusters, answers};
@@ -209,7 +209,7 @@ static bool run_round(const struct report *report, GError **err)
     if (!clusters)
         return false;
     if (clusters->len > 1)
-        client_expect_gaps(link);
+        client_skip_silent_clusters(link, true);
     EACH_ITEM (const char, cluster, clusters) {
         if (!ask(&round, cluster, err))
             return false;

@@ -157,7 +157,7 @@ int wait_main(char **arguments, GError **err)
     g_autoptr(arena) pool = arena_new();
     struct options options = {0};
     char **operands = option_parse(&wait_syntax, arguments, &options, pool, err);
-    g_autoptr(client) link = operands ? client_open(err) : NULL;
+    g_autoptr(client) link = operands ? command_open_client(err) : NULL;
     if (!link)
         return EXIT_CANNOT_TELL;
 

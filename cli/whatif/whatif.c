@@ -68,7 +68,7 @@ static bool run(const struct review_request *asked, arena *pool, GError **err)
     if (!review_request_proposes(asked))
         return error_set(err, ERR__BAD_INPUT, "propose something with --shares FILE.csv or --half-life TIME");
 
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     /* Only the whole review checks that the accounts exist. */
     Review *review = link ? review_request_ask(asked, !asked->accounts, link, pool, err) : NULL;
     if (!review || !compare_add(review, asked, link, pool, err))

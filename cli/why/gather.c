@@ -42,7 +42,7 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
                   origin);
         return NULL;
     }
-    client_expect_gaps(link);
+    client_skip_silent_clusters(link, true);
     if (answer && answer->job->state == JOB_STATE__SUSPENDED && answer->n_causes == 0)
         ask_holder(link, answer, pool);
     for (size_t i = 0; answer && i < answer->n_prospects; i++) {
@@ -53,7 +53,7 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
         if (answer->prospects[i]->ask_there)
             ask_there(link, answer->prospects[i], &there, pool);
     }
-    client_expect_no_gaps(link);
+    client_skip_silent_clusters(link, false);
     return answer;
 }
 

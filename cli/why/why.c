@@ -69,7 +69,7 @@ static const Explanation *inquire(client *link, const struct named_job *job, are
 
 static bool explain(char **operands, const struct options *options, arena *pool, GError **err)
 {
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     g_autoptr(GPtrArray) jobs = link ? named_jobs(link, operands, options->cluster, pool, err) : NULL;
     if (jobs && jobs->len > 1)
         return error_set(err, ERR__BAD_INPUT, "name one job: skerry why JOB");

@@ -3,10 +3,9 @@
 
 #include <sodium.h>
 
-#include "common/client/private.h"
-#include "cli/command/command.h"
 #include "common/auth/roles.h"
 #include "common/base/limits.h"
+#include "common/client/private.h"
 
 enum {
     KEY_BYTES = 16,
@@ -15,22 +14,20 @@ enum {
     LEAST_SILENCE_SECONDS = 3, /* a few of fedd's keepalives */
 };
 
-client *client_open(GError **err)
+client *client_open(const char *conf_path, GError **err)
 {
-    return client_open_at(conf_default_path(), err);
-}
-
-client *client_open_at(const char *conf_path, GError **err)
-{
-    struct conf *conf = conf_load_source((struct conf_source){.path = conf_path, .globals_only = true}, err);
+    if (sodium_init() < 0) {
+        error_set(err, ERR__SYSTEM, "libsodium could not start");
+        return NULL;
+    }
+    const struct conf_source source = {.path = conf_path ? conf_path : conf_default_path(), .globals_only = true};
+    struct conf *conf = conf_load_source(source, err);
     if (!conf)
         return NULL;
-    if (sodium_init() < 0)
-        g_error("libsodium could not start");
 
     client *link = g_new0(client, 1);
     link->conf = conf;
-    link->patience = conf->message_timeout;
+    link->timeout = conf->message_timeout;
     link->notices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     link->pool = arena_new();
     return link;
@@ -47,20 +44,16 @@ void client_close(client *link)
     g_free(link);
 }
 
-void client_set_patience(client *link, unsigned seconds)
+void client_set_timeout(client *link, unsigned seconds)
 {
-    link->patience = seconds;
+    link->timeout = seconds;
 }
 
-void client_expect_gaps(client *link)
+void client_skip_silent_clusters(client *link, bool skips)
 {
-    link->expects_gaps = true;
-}
-
-void client_expect_no_gaps(client *link)
-{
-    link->expects_gaps = false;
-    link->waited_in_vain = 0;
+    link->skips_silent = skips;
+    if (!skips)
+        link->time_lost = 0;
 }
 
 const struct conf *client_conf(const client *link)
@@ -83,10 +76,10 @@ static GBytes *pack_request(const client *link, struct call call, ProtobufCBinar
     request.cluster = call.cluster ? call.cluster : client_local_cluster(link);
     if (body)
         PB_SET(&request, body, pb_bytes(body));
-    if (link->expects_gaps)
+    if (link->skips_silent)
         PB_SET(&request, dispensable, true);
-    if (link->waited_in_vain)
-        PB_SET(&request, waited_ms, link->waited_in_vain / G_TIME_SPAN_MILLISECOND);
+    if (link->time_lost)
+        PB_SET(&request, waited_ms, link->time_lost / G_TIME_SPAN_MILLISECOND);
     if (cursor.data)
         PB_SET(&request, cursor, cursor);
     if (verb_rule(call.verb)->flags & VERB_MUTATION) {
@@ -99,7 +92,7 @@ static GBytes *pack_request(const client *link, struct call call, ProtobufCBinar
 static Envelope *attempt(client *link, arena *pool, GBytes *request, GError **err)
 {
     if (!link->current)
-        link->current = session_open(link->conf, link->failures, MAX(link->patience, LEAST_SILENCE_SECONDS), err);
+        link->current = session_open(link->conf, link->failures, MAX(link->timeout, LEAST_SILENCE_SECONDS), err);
     if (!link->current)
         return NULL;
     link->has_connected = true;
@@ -114,24 +107,25 @@ static Envelope *attempt(client *link, arena *pool, GBytes *request, GError **er
 
 /* fedd does its own waiting for the daemon behind it, so of its answers only a mutation's is worth a retry: dbd
  * gives that one while PostgreSQL restarts. */
-static bool is_passing(unsigned flags, const Envelope *reply, const GError *failure)
+static bool is_worth_retrying(unsigned flags, const Envelope *reply, const GError *failure)
 {
     if (reply)
         return reply->failure && reply->failure->code == ERR__UNREACHABLE && (flags & VERB_MUTATION);
     return error_code(failure) == ERR__UNREACHABLE || error_code(failure) == ERR__RATE_LIMIT;
 }
 
-/* A held request that may have arrived is never given up, because its caller would ask again under a new key. */
-static Envelope *persist(client *link, arena *pool, unsigned flags, GBytes *request, GError **err)
+/* A request that fedd answers only when something happens (VERB_HELD) has no deadline once it may have arrived,
+ * because its caller would ask again under a new key. */
+static Envelope *send_with_retries(client *link, arena *pool, unsigned flags, GBytes *request, GError **err)
 {
-    const int64_t deadline = g_get_monotonic_time() + link->patience * G_TIME_SPAN_SECOND;
+    const int64_t deadline = g_get_monotonic_time() + link->timeout * G_TIME_SPAN_SECOND;
 
     for (int pause = FIRST_PAUSE_MS;; pause = MIN(2 * pause, LONGEST_PAUSE_MS)) {
         g_autoptr(GError) failure = NULL;
         Envelope *reply = attempt(link, pool, request, &failure);
-        const int64_t now = g_get_monotonic_time() + (reply ? link->waited_in_vain : 0);
+        const int64_t now = g_get_monotonic_time() + (reply ? link->time_lost : 0);
         const bool has_time = now < deadline || ((flags & VERB_HELD) && link->has_connected);
-        if (!has_time || !is_passing(flags, reply, failure)) {
+        if (!has_time || !is_worth_retrying(flags, reply, failure)) {
             if (!reply)
                 g_propagate_error(err, g_steal_pointer(&failure));
             return reply;
@@ -140,16 +134,17 @@ static Envelope *persist(client *link, arena *pool, unsigned flags, GBytes *requ
     }
 }
 
-static void show_notices(client *link, const Envelope *reply)
+static void pass_on_notices(client *link, const Envelope *reply)
 {
     for (size_t i = 0; i < reply->n_notices; i++)
-        if (g_hash_table_add(link->notices, g_strdup(reply->notices[i])) && !link->hides_notices)
-            command_note("%s", reply->notices[i]);
+        if (g_hash_table_add(link->notices, g_strdup(reply->notices[i])) && link->on_notice)
+            link->on_notice(link->notice_context, reply->notices[i]);
 }
 
-void client_hide_notices(client *link)
+void client_on_notice(client *link, notice_handler handler, void *context)
 {
-    link->hides_notices = true;
+    link->on_notice = handler;
+    link->notice_context = context;
 }
 
 bool client_had_notices(const client *link)
@@ -171,14 +166,14 @@ static Envelope *exchange(client *link, arena *pool, struct call call, ProtobufC
         return NULL;
     }
     const int64_t began = g_get_monotonic_time();
-    Envelope *reply = persist(link, pool, rule->flags, request, err);
+    Envelope *reply = send_with_retries(link, pool, rule->flags, request, err);
     if (!reply)
         return NULL;
-    show_notices(link, reply);
+    pass_on_notices(link, reply);
     if (!reply->failure)
         return reply;
-    if (link->expects_gaps && reply->failure->code == ERR__UNREACHABLE)
-        link->waited_in_vain += g_get_monotonic_time() - began;
+    if (link->skips_silent && reply->failure->code == ERR__UNREACHABLE)
+        link->time_lost += g_get_monotonic_time() - began;
     error_set(err, reply->failure->code, "%s", reply->failure->message);
     return NULL;
 }
@@ -191,7 +186,7 @@ static void *unpack_reply(arena *pool, Verb verb, Envelope *reply, GError **err)
 
 void *client_call_once(client *link, arena *pool, struct call call, GError **err)
 {
-    if (!abroad_adapt(link, pool, &call, err))
+    if (!other_site_adapt(link, pool, &call, err))
         return NULL;
     return unpack_reply(pool, call.verb, exchange(link, pool, call, (ProtobufCBinaryData){0}, err), err);
 }
@@ -215,7 +210,7 @@ bool client_list(client *link, arena *pool, struct call call, page_visitor visit
         Envelope *reply = exchange(link, envelopes, call, cursor, err);
         if (reply && reply->cursor.len > 0) {
             g_autoptr(GBytes) next = pack_request(link, call, reply->cursor);
-            session_ask_ahead(link->current, next);
+            session_prefetch(link->current, next);
         }
         const void *page = unpack_reply(pool ? pool : envelopes, call.verb, reply, err);
         if (!page || !visit(context, page, err))

@@ -1,4 +1,4 @@
-/* A command's connection to fedd. Calls block. They retry, through restarts of fedd or of the daemon behind
+/* A program's connection to fedd. Calls block. They retry, through restarts of fedd or of the daemon behind
  * it, for up to MessageTimeout; a mutation keeps its idempotency key, so it acts once. */
 #pragma once
 
@@ -9,19 +9,18 @@
 typedef struct client client;
 struct conf;
 
-/* Reads slurm.conf. It connects at the first call. */
-client *client_open(GError **err);
-client *client_open_at(const char *conf_path, GError **err);
+/* Reads slurm.conf, from its usual place if conf_path is NULL. It connects at the first call. One thread at a time
+ * may use it. */
+client *client_open(const char *conf_path, GError **err);
 void client_close(client *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
 
 /* Replaces MessageTimeout. With 0, a call is tried once, and waits two seconds for its answer. */
-void client_set_patience(client *link, unsigned seconds);
+void client_set_timeout(client *link, unsigned seconds);
 
-/* From now on, a query is soon given up if its cluster falls quiet, since the command can go on with the others; and
- * the time spent waiting for one silent cluster counts for them all. */
-void client_expect_gaps(client *link);
-void client_expect_no_gaps(client *link);
+/* For a caller that asks several clusters and can do without some. While this is set, a query to a cluster that does
+ * not answer fails early, and all such queries share one timeout. */
+void client_skip_silent_clusters(client *link, bool skips);
 
 /* The global settings alone: no nodes or partitions. */
 const struct conf *client_conf(const client *link);
@@ -33,13 +32,16 @@ struct call {
     const void *request; /* the verb's protobuf message, if it has one */
 };
 
-/* The reply, in pool, of the verb's type (an Envelope if the verb has none); NULL on failure. A reply's
- * notices go to standard error. */
+/* The reply, in pool, of the verb's type (an Envelope if the verb has none); NULL on failure. A request
+ * about a job that has moved to another cluster follows it there. */
 void *client_call(client *link, arena *pool, struct call call, GError **err);
 
-void client_hide_notices(client *link);
+/* A notice is a warning that comes with a reply, such as that it lacks one cluster's jobs. The handler gets each
+ * distinct text once. With no handler, which is how a client starts, they are dropped. */
+typedef void (*notice_handler)(void *context, const char *text);
+void client_on_notice(client *link, notice_handler handler, void *context);
 
-/* Whether any reply so far has said that it lacks something. */
+/* Whether any reply so far has carried a notice. */
 bool client_had_notices(const client *link);
 
 /* Hands each page of a listing to visit, which returns false, with err set, to stop. The pages stay in

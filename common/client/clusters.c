@@ -1,9 +1,9 @@
 /* What the directory says about clusters' names, federations and job ids. */
 #include "common/client/client.h"
 
-#include "common/client/private.h"
 #include "common/base/each.h"
 #include "common/base/limits.h"
+#include "common/client/private.h"
 #include "common/text/list.h"
 #include "common/text/suggestion.h"
 
@@ -31,9 +31,9 @@ const ClusterEntry *client_find_entry(const Directory *directory, const char *na
 
 const ClusterEntry *client_entry(const client *link, const char *cluster)
 {
-    static const ClusterEntry unheard_of = CLUSTER_ENTRY__INIT;
+    static const ClusterEntry unknown = CLUSTER_ENTRY__INIT;
     const ClusterEntry *entry = link->directory ? client_find_entry(link->directory, cluster) : NULL;
-    return entry ? entry : &unheard_of;
+    return entry ? entry : &unknown;
 }
 
 bool client_is_at_this_site(const client *link, const char *cluster)

@@ -1,23 +1,23 @@
-/* What changes in a request for a cluster at another site. It is done here, so that no command can forget it. */
+/* What changes in a request for a cluster at another site. It is done here, so that no caller can forget it. */
 #include "common/client/private.h"
 
 #include "common/job/travel.h"
 #include "proto/relay.pb-c.h"
 #include "proto/stream.pb-c.h"
 
-struct journey {
+struct target {
     client *link;
     arena *pool;
     const char *cluster;
 };
 
-static bool use_relay(const struct journey *journey, Endpoint *endpoint, GError **err)
+static bool use_relay(const struct target *target, Endpoint *endpoint, GError **err)
 {
-    RelayRequest wish = RELAY_REQUEST__INIT;
+    RelayRequest request = RELAY_REQUEST__INIT;
 
-    wish.port = endpoint->port;
+    request.port = endpoint->port;
     RelayGrant *grant =
-        client_call(journey->link, journey->pool, (struct call){VERB__RELAY_OPEN, journey->cluster, &wish}, err);
+        client_call(target->link, target->pool, (struct call){VERB__RELAY_OPEN, target->cluster, &request}, err);
     if (!grant)
         return false;
     endpoint->hosts = &grant->host;
@@ -27,44 +27,44 @@ static bool use_relay(const struct journey *journey, Endpoint *endpoint, GError 
     return true;
 }
 
-static bool adapt_stream(const struct journey *journey, ProtobufCBinaryData *packed, GError **err)
+static bool adapt_stream(const struct target *target, ProtobufCBinaryData *packed, GError **err)
 {
-    StreamSetup *setup = pb_unpack(journey->pool, &stream_setup__descriptor, *packed, err);
+    StreamSetup *setup = pb_unpack(target->pool, &stream_setup__descriptor, *packed, err);
 
-    if (!setup || !use_relay(journey, setup->endpoint, err))
+    if (!setup || !use_relay(target, setup->endpoint, err))
         return false;
     for (size_t i = 0; i < setup->n_components; i++)
         if (!setup->components[i]->work_dir_given)
             setup->components[i]->work_dir = NULL;
-    *packed = pb_pack_in(journey->pool, setup);
+    *packed = pb_pack_in(target->pool, setup);
     return true;
 }
 
-static bool adapt_submission(const struct journey *journey, void *request, GError **err)
+static bool adapt_submission(const struct target *target, void *request, GError **err)
 {
     Submission *submission = request;
 
     for (size_t i = 0; i < submission->n_components; i++)
         travel_spec(submission->components[i]);
-    return !submission->has_payload || travel_payload(journey->pool, &submission->payload, err);
+    return !submission->has_payload || travel_payload(target->pool, &submission->payload, err);
 }
 
-static bool adapt_step(const struct journey *journey, void *request, GError **err)
+static bool adapt_step(const struct target *target, void *request, GError **err)
 {
     StepRequest *step = request;
 
-    return (!step->has_payload || travel_payload(journey->pool, &step->payload, err)) &&
-           (!step->has_stream || adapt_stream(journey, &step->stream, err));
+    return (!step->has_payload || travel_payload(target->pool, &step->payload, err)) &&
+           (!step->has_stream || adapt_stream(target, &step->stream, err));
 }
 
-static bool adapt_call(const struct journey *journey, void *request, GError **err)
+static bool adapt_call(const struct target *target, void *request, GError **err)
 {
-    return adapt_stream(journey, &((StepCall *)request)->stream, err);
+    return adapt_stream(target, &((StepCall *)request)->stream, err);
 }
 
 static const struct adapter {
     Verb verb;
-    bool (*adapt)(const struct journey *journey, void *request, GError **err);
+    bool (*adapt)(const struct target *target, void *request, GError **err);
 } adapters[] = {
     {VERB__JOB_SUBMIT, adapt_submission},
     {VERB__JOB_TEST, adapt_submission},
@@ -80,7 +80,7 @@ static const struct adapter *find_adapter(Verb verb)
     return NULL;
 }
 
-bool abroad_adapt(client *link, arena *pool, struct call *call, GError **err)
+bool other_site_adapt(client *link, arena *pool, struct call *call, GError **err)
 {
     const struct adapter *adapter = find_adapter(call->verb);
     if (!adapter || !call->cluster || g_str_equal(call->cluster, client_local_cluster(link)))
@@ -93,5 +93,5 @@ bool abroad_adapt(client *link, arena *pool, struct call *call, GError **err)
 
     void *request = pb_copy(pool, call->request);
     call->request = request;
-    return adapter->adapt(&(struct journey){link, pool, call->cluster}, request, err);
+    return adapter->adapt(&(struct target){link, pool, call->cluster}, request, err);
 }

@@ -6,14 +6,15 @@
 
 struct client {
     struct conf *conf;
-    unsigned patience; /* seconds */
-    bool expects_gaps;
-    int64_t waited_in_vain; /* microseconds, since it began to */
-    bool hides_notices;
+    unsigned timeout; /* seconds */
+    bool skips_silent;
+    int64_t time_lost; /* microseconds spent on silent clusters since skips_silent was set */
+    notice_handler on_notice;
+    void *notice_context;
     session *current;  /* NULL until it is needed, and after it fails */
     unsigned failures; /* of sessions; each moves on to the next FeddHost */
     bool has_connected;
-    GHashTable *notices; /* those already shown */
+    GHashTable *notices; /* those already passed on */
     arena *pool;
     const Directory *directory;
 };
@@ -25,4 +26,4 @@ const ClusterEntry *client_find_entry(const Directory *directory, const char *na
 void *client_call_once(client *link, arena *pool, struct call call, GError **err);
 
 /* If the call is for another site, points it at a copy of its request, in pool, that is fit to go there. */
-bool abroad_adapt(client *link, arena *pool, struct call *call, GError **err);
+bool other_site_adapt(client *link, arena *pool, struct call *call, GError **err);

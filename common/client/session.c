@@ -16,29 +16,29 @@ struct session {
     struct wire_cipher cipher;
     bool welcomed;
     GByteArray *outgoing; /* the credential waits here, to leave in one write with the first request */
-    GBytes *ahead;        /* a request whose reply has yet to be read, or NULL */
+    GBytes *prefetched;   /* a request whose reply has yet to be read, or NULL */
 };
 
-static bool lost(const session *link, const char *reason, GError **err)
+static bool unreachable(const session *link, const char *reason, GError **err)
 {
     return error_set(err, ERR__UNREACHABLE, "could not reach fedd at %s: %s", link->where, reason);
 }
 
-static bool lost_by_errno(const session *link, GError **err)
+static bool unreachable_by_errno(const session *link, GError **err)
 {
-    return lost(link, g_strerror(errno == EAGAIN || errno == EINPROGRESS ? ETIMEDOUT : errno), err);
+    return unreachable(link, g_strerror(errno == EAGAIN || errno == EINPROGRESS ? ETIMEDOUT : errno), err);
 }
 
 static bool connect_to_address(session *link, const struct addrinfo *address, unsigned timeout)
 {
-    const struct timeval patience = {.tv_sec = timeout};
+    const struct timeval limit = {.tv_sec = timeout};
 
     if (link->socket >= 0)
         close(link->socket);
     link->socket = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     setsockopt(link->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    setsockopt(link->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    setsockopt(link->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(link->socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    setsockopt(link->socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     return connect(link->socket, address->ai_addr, address->ai_addrlen) == 0;
 }
 
@@ -52,12 +52,12 @@ static bool connect_to_host(session *link, const char *host, unsigned port, unsi
     link->where = g_strdup_printf("%s:%u", host, port);
     const int status = getaddrinfo(host, service, &hints, &addresses);
     if (status != 0)
-        return lost(link, gai_strerror(status), err);
+        return unreachable(link, gai_strerror(status), err);
 
     const struct addrinfo *address = addresses;
     while (address && !connect_to_address(link, address, timeout))
         address = address->ai_next;
-    const bool connected = address || lost_by_errno(link, err);
+    const bool connected = address || unreachable_by_errno(link, err);
     freeaddrinfo(addresses);
     return connected;
 }
@@ -95,7 +95,7 @@ void session_close(session *link)
     if (link->socket >= 0)
         close(link->socket);
     g_byte_array_unref(link->outgoing);
-    g_bytes_unref(link->ahead);
+    g_bytes_unref(link->prefetched);
     g_free(link->where);
     g_free(link);
 }
@@ -117,9 +117,9 @@ static bool read_exactly(const session *link, uint8_t *bytes, size_t size, GErro
     for (size_t done = 0; done < size;) {
         const ssize_t received = recv(link->socket, bytes + done, size - done, 0);
         if (received == 0)
-            return lost(link, "it closed the connection", err);
+            return unreachable(link, "it closed the connection", err);
         if (received < 0 && errno != EINTR)
-            return lost_by_errno(link, err);
+            return unreachable_by_errno(link, err);
         done += MAX(received, 0);
     }
     return true;
@@ -159,7 +159,7 @@ static bool read_frame(session *link, arena *pool, Envelope **reply, GError **er
     return content.len == 0 || *reply;
 }
 
-static void ask(session *link, GBytes *request)
+static void send_request(session *link, GBytes *request)
 {
     wire_append_sealed(link->outgoing, &link->cipher, pb_bytes(request));
     flush(link);
@@ -175,21 +175,21 @@ static Envelope *read_reply(session *link, arena *pool, GError **err)
     return reply;
 }
 
-void session_ask_ahead(session *link, GBytes *request)
+void session_prefetch(session *link, GBytes *request)
 {
-    link->ahead = g_bytes_ref(request);
-    ask(link, request);
+    link->prefetched = g_bytes_ref(request);
+    send_request(link, request);
 }
 
 Envelope *session_exchange(session *link, arena *pool, GBytes *request, GError **err)
 {
-    g_autoptr(GBytes) ahead = g_steal_pointer(&link->ahead);
+    g_autoptr(GBytes) prefetched = g_steal_pointer(&link->prefetched);
 
-    if (ahead) {
+    if (prefetched) {
         Envelope *reply = read_reply(link, pool, err);
-        if (!reply || g_bytes_equal(ahead, request))
+        if (!reply || g_bytes_equal(prefetched, request))
             return reply;
     }
-    ask(link, request);
+    send_request(link, request);
     return read_reply(link, pool, err);
 }

@@ -15,4 +15,4 @@ void session_close(session *link);
 Envelope *session_exchange(session *link, arena *pool, GBytes *request, GError **err);
 
 /* Sends the query that is likely to come next, once between exchanges. If another comes, its reply is thrown away. */
-void session_ask_ahead(session *link, GBytes *request);
+void session_prefetch(session *link, GBytes *request);

@@ -119,7 +119,7 @@ static bool follow_line(const char *line, uint32_t rate, GString *report, GError
         return error_set(err, ERR__BAD_INPUT, "expected COUNT USER OPTION...");
     if (!number_parse_u32(words[0], 1, UINT32_MAX, &count, err) || !become(words[1], err))
         return false;
-    g_autoptr(client) link = client_open(err);
+    g_autoptr(client) link = command_open_client(err);
     const int64_t began = g_get_monotonic_time();
     for (uint32_t number = 0; link && number < count; number++) {
         await_turn(began, number, rate);

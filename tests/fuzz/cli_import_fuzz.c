@@ -1,6 +1,7 @@
 /* The files that skerry import reads. This file stands in for dbd, which takes whatever can be packed. */
 #include <unistd.h>
 
+#include "cli/command/command.h"
 #include "cli/import/formats.h"
 #include "common/auth/roles.h"
 #include "tests/fuzz/fuzz.h"
@@ -21,7 +22,7 @@ static client *unconnected_client(void)
     if (!link) {
         g_file_set_contents("slurm.conf", "ClusterName=alpha\n", -1, NULL);
         g_setenv("SLURM_CONF", "slurm.conf", true);
-        link = client_open(NULL);
+        link = command_open_client(NULL);
     }
     return link;
 }
