@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cluster/store/conveyor.h"
+#include "cluster/store/read_ahead.h"
 #include "common/base/each.h"
 #include "common/state/folder.h"
 
@@ -219,7 +219,7 @@ static GError *read_records(void *source, record_visitor *visit, void *context)
 bool store_load(store *disk, record_visitor *visit, void *context, GError **err)
 {
     g_autoptr(GError) fault = NULL;
-    return conveyor_run(read_records, disk, visit, context, &fault, err) &&
+    return read_ahead(read_records, disk, visit, context, &fault, err) &&
            (!fault || blame_damage(disk, fault->message, err));
 }
 

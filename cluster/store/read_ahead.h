@@ -8,5 +8,4 @@ typedef GError *record_source(void *source, record_visitor *visit, void *context
 
 /* Runs read on a thread, and visit on this one, where what it allocates belongs. A failure of visit sets
  * *fault; only one of read sets *err, and returns false. */
-bool conveyor_run(record_source *read, void *source, record_visitor *visit, void *context, GError **fault,
-                  GError **err);
+bool read_ahead(record_source *read, void *source, record_visitor *visit, void *context, GError **fault, GError **err);
