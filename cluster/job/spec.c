@@ -8,12 +8,13 @@
 #define FIELD(member) offsetof(JobSpec, member)
 #define CAPTION(message, index) G_STRUCT_MEMBER(const char *, message, caption_fields[index])
 
-/* A spec's captions are these, end to end, each closed by a NUL. One that is set begins with IS_SET, or is
+/* In memory, a spec's captions are these, end to end, each closed by a NUL. One that is set begins with IS_SET, or is
  * only DITTO if it equals the one before, as the two folders mostly do. */
 static const size_t caption_fields[] = {
     FIELD(name),        FIELD(comment), FIELD(work_dir), FIELD(submit_dir), FIELD(command),
     FIELD(submit_line), FIELD(input),   FIELD(output),   FIELD(error),
 };
+#define CAPTION_COUNT G_N_ELEMENTS(caption_fields)
 #define IS_SET '='
 #define DITTO '"'
 
@@ -60,7 +61,15 @@ void specs_free(struct specs *specs)
     g_free(specs);
 }
 
-/* A new one has no users yet. */
+static bool has_captions(const JobSpec *message)
+{
+    for (size_t i = 0; i < CAPTION_COUNT; i++)
+        if (CAPTION(message, i))
+            return true;
+    return false;
+}
+
+/* A new one has no users yet. NULL if the message is malformed, or has captions. */
 static struct essence *find_essence(struct core *core, ProtobufCBinaryData packed)
 {
     g_autoptr(GBytes) key = g_bytes_new_static(packed.data, packed.len);
@@ -68,6 +77,10 @@ static struct essence *find_essence(struct core *core, ProtobufCBinaryData packe
     JobSpec *message = essence ? NULL : job_spec__unpack(NULL, packed.len, packed.data);
     if (!message)
         return essence;
+    if (has_captions(message)) {
+        job_spec__free_unpacked(message, NULL);
+        return NULL;
+    }
     essence = g_new(struct essence, 1);
     *essence = (struct essence){message, shape_acquire(core, message, NULL), g_bytes_new(packed.data, packed.len)};
     g_hash_table_insert(core->jobs->specs->essences, essence->packed, essence);
@@ -85,11 +98,36 @@ static void release_essence(struct core *core, struct essence *essence)
     g_free(essence);
 }
 
-static struct spec *intern(struct core *core, struct essence *essence, const void *captions, size_t size)
+static bool is_ditto(const ProtobufCBinaryData *texts, size_t i)
 {
-    g_autofree struct spec *spec = g_malloc(sizeof *spec + size);
+    return i > 0 && texts[i].data && texts[i - 1].data && texts[i].len == texts[i - 1].len &&
+           memcmp(texts[i].data, texts[i - 1].data, texts[i].len) == 0;
+}
+
+/* There is a text for each caption, without data if it is unset. */
+static struct spec *spec_new(struct essence *essence, const ProtobufCBinaryData *texts)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < CAPTION_COUNT; i++)
+        size += !texts[i].data ? 1 : is_ditto(texts, i) ? 2 : texts[i].len + 2;
+    struct spec *spec = g_malloc(sizeof *spec + size);
     *spec = (struct spec){essence->message, essence->shape, essence, .users = 1, .captions_size = size};
-    memcpy(spec->captions, captions, size);
+    char *end = spec->captions;
+    for (size_t i = 0; i < CAPTION_COUNT; i++) {
+        if (is_ditto(texts, i)) {
+            *end++ = DITTO;
+        } else if (texts[i].data) {
+            *end++ = IS_SET;
+            end = mempcpy(end, texts[i].data, texts[i].len);
+        }
+        *end++ = '\0';
+    }
+    return spec;
+}
+
+static struct spec *intern(struct core *core, struct essence *essence, const ProtobufCBinaryData *texts)
+{
+    g_autofree struct spec *spec = spec_new(essence, texts);
     struct spec *known = g_hash_table_lookup(core->jobs->specs->all, spec);
     if (known)
         return spec_share(known);
@@ -101,17 +139,14 @@ static struct spec *intern(struct core *core, struct essence *essence, const voi
 struct spec *spec_keep(struct core *core, const JobSpec *message)
 {
     JobSpec bare = *message;
-    g_autoptr(GString) captions = g_string_sized_new(256);
-    for (size_t i = 0; i < G_N_ELEMENTS(caption_fields); i++) {
-        if (i > 0 && CAPTION(message, i) && g_strcmp0(CAPTION(message, i), CAPTION(message, i - 1)) == 0)
-            g_string_append_c(captions, DITTO);
-        else if (CAPTION(message, i))
-            g_string_append(g_string_append_c(captions, IS_SET), CAPTION(&bare, i));
-        g_string_append_c(captions, '\0');
+    ProtobufCBinaryData texts[CAPTION_COUNT];
+    for (size_t i = 0; i < CAPTION_COUNT; i++) {
+        const char *text = CAPTION(message, i);
+        texts[i] = (ProtobufCBinaryData){text ? strlen(text) : 0, (uint8_t *)text};
         CAPTION(&bare, i) = NULL;
     }
     g_autoptr(GBytes) packed = pb_pack(&bare);
-    return intern(core, find_essence(core, pb_bytes(packed)), captions->str, captions->len);
+    return intern(core, find_essence(core, pb_bytes(packed)), texts);
 }
 
 struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **err)
@@ -124,28 +159,60 @@ struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **er
     return NULL;
 }
 
-ProtobufCBinaryData spec_save(const struct spec *spec, arena *pool)
+static const char *text_of(const char *caption)
 {
-    const ProtobufCBinaryData packed = pb_bytes(spec->essence->packed);
-    const ProtobufCBinaryData saved = {spec_size(spec), arena_alloc(pool, spec_size(spec))};
-    memcpy(saved.data, spec->captions, spec->captions_size);
-    if (packed.len)
-        memcpy(saved.data + spec->captions_size, packed.data, packed.len);
-    return saved;
+    return *caption ? caption + 1 : NULL;
 }
 
+static JobSpec with_captions(JobSpec message, const struct spec *spec)
+{
+    const char *caption = spec->captions;
+    for (size_t i = 0; i < CAPTION_COUNT; i++, caption += strlen(caption) + 1)
+        CAPTION(&message, i) = i > 0 && *caption == DITTO ? CAPTION(&message, i - 1) : text_of(caption);
+    return message;
+}
+
+/* Two packed messages, end to end, are one with the fields of both. */
+ProtobufCBinaryData spec_save(const struct spec *spec, arena *pool)
+{
+    const JobSpec captions = with_captions((JobSpec)JOB_SPEC__INIT, spec);
+    const ProtobufCBinaryData essence = pb_bytes(spec->essence->packed);
+    const size_t size = job_spec__get_packed_size(&captions) + essence.len;
+    uint8_t *saved = arena_alloc(pool, size);
+    uint8_t *end = saved + job_spec__pack(&captions, saved);
+    if (essence.len)
+        memcpy(end, essence.data, essence.len);
+    return (ProtobufCBinaryData){size, saved};
+}
+
+/* Moves the first field of a packed JobSpec to texts, if it is a caption. */
+static bool take_caption(ProtobufCBinaryData *packed, ProtobufCBinaryData *texts)
+{
+    ProtobufCBinaryData rest = *packed, text;
+    const ProtobufCFieldDescriptor *field = pb_take_string(&rest, &job_spec__descriptor, &text);
+    for (size_t i = 0; field && i < CAPTION_COUNT; i++) {
+        if (field->offset == caption_fields[i]) {
+            texts[i] = text;
+            *packed = rest;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* As spec_save leaves it, the captions come first, and what follows is found by its bytes without being unpacked. Only
+ * a spec that was saved when the captions were other fields must be unpacked whole. */
 struct spec *spec_restore(struct core *core, ProtobufCBinaryData saved, GError **err)
 {
-    size_t size = 0, count = 0;
-    for (; size < saved.len && count < G_N_ELEMENTS(caption_fields); size++)
-        count += saved.data[size] == '\0';
-    struct essence *essence = count == G_N_ELEMENTS(caption_fields)
-                                  ? find_essence(core, (ProtobufCBinaryData){saved.len - size, saved.data + size})
-                                  : NULL;
+    ProtobufCBinaryData texts[CAPTION_COUNT] = {0}, rest = saved;
+    while (take_caption(&rest, texts))
+        continue;
+    struct essence *essence = find_essence(core, rest);
     if (essence)
-        return intern(core, essence, saved.data, size);
-    error_set(err, ERR__STORAGE, "malformed JobSpec");
-    return NULL;
+        return intern(core, essence, texts);
+    g_autoptr(arena) pool = arena_new();
+    const JobSpec *whole = pb_unpack(pool, &job_spec__descriptor, saved, err);
+    return whole ? spec_keep(core, whole) : NULL;
 }
 
 struct spec *spec_share(struct spec *spec)
@@ -163,18 +230,9 @@ void spec_release(struct core *core, struct spec *spec)
     g_free(spec);
 }
 
-static const char *text_of(const char *caption)
-{
-    return *caption ? caption + 1 : NULL;
-}
-
 JobSpec spec_whole(const struct spec *spec)
 {
-    JobSpec whole = *spec->message;
-    const char *caption = spec->captions;
-    for (size_t i = 0; i < G_N_ELEMENTS(caption_fields); i++, caption += strlen(caption) + 1)
-        CAPTION(&whole, i) = i > 0 && *caption == DITTO ? CAPTION(&whole, i - 1) : text_of(caption);
-    return whole;
+    return with_captions(*spec->message, spec);
 }
 
 const char *spec_name(const struct spec *spec)

@@ -15,7 +15,8 @@ struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **er
 /* Keeps it even then, without a shape. */
 struct spec *spec_keep(struct core *core, const JobSpec *message);
 
-/* The form that is stored, in pool; and the reverse, which is otherwise like spec_keep. */
+/* The form that is stored, in pool: the whole JobSpec, packed. And the reverse, which is otherwise like spec_keep. It
+ * takes the fields in any order, so which of them are captions is no part of the store's format. */
 ProtobufCBinaryData spec_save(const struct spec *spec, arena *pool);
 struct spec *spec_restore(struct core *core, ProtobufCBinaryData saved, GError **err);
 

@@ -6,22 +6,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cluster/store/migrations.h"
 #include "cluster/store/read_ahead.h"
 #include "common/base/each.h"
+#include "common/daemon/log.h"
 #include "common/state/folder.h"
 
-#define FORMAT_VERSION 1
 #define ADVICE "bring back a backup with \"skerry restore\", or move the whole folder away to start with no jobs"
 
 static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                                "PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 4096";
 
-static const char schema[] =
-    "CREATE TABLE records (kind INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL);"
-    "CREATE UNIQUE INDEX records_by_key ON records (kind, key);"
-    "CREATE TABLE outbox (number INTEGER PRIMARY KEY, time INTEGER NOT NULL, change BLOB NOT NULL);"
-    "CREATE TABLE identity (incarnation INTEGER NOT NULL);"
-    "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION);
+/* One record at a time, so that a migration needs neither memory nor a temporary file in proportion to the store. */
+static const char next_record[] = "SELECT rowid, value FROM records WHERE +kind = ?1 AND rowid > ?2 ORDER BY rowid";
+static const char update_record[] = "UPDATE records SET value = ?2 WHERE rowid = ?1";
 
 enum statement {
     BEGIN,
@@ -52,6 +50,8 @@ static const char *const statements[STATEMENT_COUNT] = {
               " AND number < (SELECT bound FROM bite) ORDER BY number LIMIT 1), (SELECT bound FROM bite))",
 };
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
 struct store {
     char *folder;
     char *path;
@@ -80,6 +80,30 @@ static bool fail(const store *disk, GError **err)
 static bool execute(const store *disk, const char *sql, GError **err)
 {
     return sqlite3_exec(disk->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail(disk, err);
+}
+
+/* Ends a statement whose last step gave this result. */
+static bool conclude(store *disk, sqlite3_stmt *statement, int result, GError **err)
+{
+    bool sound = result == SQLITE_DONE || result == SQLITE_ROW || fail(disk, err);
+    sqlite3_reset(statement);
+    return sound;
+}
+
+static bool run(store *disk, sqlite3_stmt *statement, GError **err)
+{
+    return conclude(disk, statement, sqlite3_step(statement), err);
+}
+
+static void bind_bytes(sqlite3_stmt *statement, int index, ProtobufCBinaryData bytes)
+{
+    sqlite3_bind_blob64(statement, index, bytes.data, bytes.len, SQLITE_STATIC);
+}
+
+static ProtobufCBinaryData column_bytes(sqlite3_stmt *statement, int index)
+{
+    uint8_t *data = (uint8_t *)sqlite3_column_blob(statement, index);
+    return (ProtobufCBinaryData){sqlite3_column_bytes(statement, index), data};
 }
 
 static bool query_number(const store *disk, const char *sql, uint64_t *number, GError **err)
@@ -120,20 +144,63 @@ static bool open_file(store *disk, GError **err)
            fail(disk, err);
 }
 
-static bool check_format(store *disk, uint64_t incarnation, GError **err)
+static bool rewrite_records(store *disk, const struct store_migration *step, GError **err)
 {
-    uint64_t version;
-    if (!execute(disk, "BEGIN EXCLUSIVE", err) || !query_number(disk, "PRAGMA user_version", &version, err))
+    g_autoptr(sqlite3_stmt) next = NULL, update = NULL;
+    if (sqlite3_prepare_v2(disk->db, next_record, -1, &next, NULL) != SQLITE_OK ||
+        sqlite3_prepare_v2(disk->db, update_record, -1, &update, NULL) != SQLITE_OK)
+        return fail(disk, err);
+    sqlite3_bind_int(next, 1, step->kind);
+    sqlite3_bind_int64(next, 2, 0);
+    int result;
+    while ((result = sqlite3_step(next)) == SQLITE_ROW) {
+        g_autoptr(arena) pool = arena_new();
+        const int64_t row = sqlite3_column_int64(next, 0);
+        ProtobufCBinaryData value = column_bytes(next, 1);
+        if (!step->rewrite(&value, pool))
+            return blame_damage(disk, "a record is malformed", err);
+        sqlite3_reset(next);
+        sqlite3_bind_int64(next, 2, row);
+        sqlite3_bind_int64(update, 1, row);
+        bind_bytes(update, 2, value);
+        if (!run(disk, update, err))
+            return false;
+    }
+    return conclude(disk, next, result, err);
+}
+
+static bool apply_migrations(store *disk, unsigned format, GError **err)
+{
+    for (unsigned next = format + 1; next <= store_format; next++) {
+        const struct store_migration *step = &store_migrations[next - 1];
+        g_autofree char *set_format = g_strdup_printf("PRAGMA user_version = %u", next);
+        if (format > 0)
+            log_info("migrating %s to format %u: %s", disk->path, next, step->name);
+        if ((step->sql && !execute(disk, step->sql, err)) || (step->rewrite && !rewrite_records(disk, step, err)) ||
+            !execute(disk, set_format, err))
+            return error_prefix(err, "could not migrate to format %u", next);
+    }
+    return true;
+}
+
+/* In one transaction, so after a failure the release that wrote the store can still open it. A migration may leave
+ * the log as large as the store, and only a truncation gives that room back. */
+static bool migrate(store *disk, uint64_t incarnation, GError **err)
+{
+    uint64_t format;
+    if (!execute(disk, "BEGIN EXCLUSIVE", err) || !query_number(disk, "PRAGMA user_version", &format, err))
         return false;
-    if (version > FORMAT_VERSION)
+    if (format > store_format)
         return error_set(err, ERR__STORAGE,
-                         "%s has format %" G_GUINT64_FORMAT ", from a newer release; run that release", disk->path,
-                         version);
-    if (version == 0 && state_folder_has(disk->folder, STATE_MARK))
+                         "%s has format %" G_GUINT64_FORMAT ", from a newer release; run that release: this one knows "
+                         "only format %u",
+                         disk->path, format, store_format);
+    if (format == 0 && state_folder_has(disk->folder, STATE_MARK))
         return blame_damage(disk, "it has no tables", err);
     g_autofree char *identify = g_strdup_printf("INSERT INTO identity VALUES (%" G_GUINT64_FORMAT ")", incarnation);
-    return (version > 0 || (execute(disk, schema, err) && execute(disk, identify, err))) &&
-           execute(disk, "COMMIT", err);
+    return apply_migrations(disk, format, err) && (format > 0 || execute(disk, identify, err)) &&
+           execute(disk, "COMMIT", err) &&
+           (format == 0 || format == store_format || execute(disk, "PRAGMA wal_checkpoint(TRUNCATE)", err));
 }
 
 static bool prepare_all(store *disk, GError **err)
@@ -154,7 +221,7 @@ store *store_open(const char *folder, uint64_t incarnation, GError **err)
     g_autoptr(store) disk = g_new0(store, 1);
     disk->folder = g_strdup(folder);
     disk->path = g_build_filename(folder, STATE_STORE, NULL);
-    bool ready = open_file(disk, err) && execute(disk, settings, err) && check_format(disk, incarnation, err) &&
+    bool ready = open_file(disk, err) && execute(disk, settings, err) && migrate(disk, incarnation, err) &&
                  make_file(disk, STATE_MARK, 0, err) && prepare_all(disk, err) &&
                  query_number(disk, "SELECT incarnation FROM identity", &disk->incarnation, err) &&
                  read_head(disk, err);
@@ -171,35 +238,11 @@ void store_close(store *disk)
     g_free(disk);
 }
 
-/* Ends a statement whose last step gave this result. */
-static bool conclude(store *disk, sqlite3_stmt *statement, int result, GError **err)
-{
-    bool sound = result == SQLITE_DONE || result == SQLITE_ROW || fail(disk, err);
-    sqlite3_reset(statement);
-    return sound;
-}
-
-static bool run(store *disk, sqlite3_stmt *statement, GError **err)
-{
-    return conclude(disk, statement, sqlite3_step(statement), err);
-}
-
-static void bind_bytes(sqlite3_stmt *statement, int index, ProtobufCBinaryData bytes)
-{
-    sqlite3_bind_blob64(statement, index, bytes.data, bytes.len, SQLITE_STATIC);
-}
-
 static sqlite3_stmt *for_record(store *disk, enum statement which, enum record_kind kind, ProtobufCBinaryData key)
 {
     sqlite3_bind_int(disk->prepared[which], 1, kind);
     bind_bytes(disk->prepared[which], 2, key);
     return disk->prepared[which];
-}
-
-static ProtobufCBinaryData column_bytes(sqlite3_stmt *statement, int index)
-{
-    uint8_t *data = (uint8_t *)sqlite3_column_blob(statement, index);
-    return (ProtobufCBinaryData){sqlite3_column_bytes(statement, index), data};
 }
 
 static GError *read_records(void *source, record_visitor *visit, void *context)

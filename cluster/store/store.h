@@ -6,7 +6,8 @@
 
 typedef struct store store;
 
-/* Makes the folder and the file if they are missing. A new store takes incarnation as its own. */
+/* Makes the folder and the file if they are missing, and migrates a store of an earlier format. A new store takes
+ * incarnation as its own. */
 store *store_open(const char *folder, uint64_t incarnation, GError **err);
 void store_close(store *disk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(store, store_close)

@@ -48,6 +48,35 @@ void *pb_read_file(arena *pool, const ProtobufCMessageDescriptor *type, const ch
     return pb_unpack(pool, type, (ProtobufCBinaryData){size, (uint8_t *)bytes}, err);
 }
 
+static bool take_varint(ProtobufCBinaryData *packed, uint32_t *number)
+{
+    *number = 0;
+    for (unsigned shift = 0; packed->len > 0 && shift < 32; shift += 7) {
+        const uint32_t byte = *packed->data++;
+        packed->len--;
+        *number |= (byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+const ProtobufCFieldDescriptor *pb_take_string(ProtobufCBinaryData *packed, const ProtobufCMessageDescriptor *type,
+                                               ProtobufCBinaryData *text)
+{
+    ProtobufCBinaryData rest = *packed;
+    uint32_t key, length;
+    if (!take_varint(&rest, &key) || (key & 7) != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED ||
+        !take_varint(&rest, &length) || length > rest.len)
+        return NULL;
+    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field(type, key >> 3);
+    if (!field || field->type != PROTOBUF_C_TYPE_STRING)
+        return NULL;
+    *text = (ProtobufCBinaryData){length, rest.data};
+    *packed = (ProtobufCBinaryData){rest.len - length, rest.data + length};
+    return field;
+}
+
 void *pb_copy(arena *pool, const void *message)
 {
     if (!message)

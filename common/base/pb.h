@@ -45,6 +45,11 @@ void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBi
 /* Likewise, from the whole of a file. */
 void *pb_read_file(arena *pool, const ProtobufCMessageDescriptor *type, const char *path, GError **err);
 
+/* If packed begins with a field of that type that is a string, moves packed past it, points text at it and returns the
+ * field. Otherwise returns NULL, and changes nothing. */
+const ProtobufCFieldDescriptor *pb_take_string(ProtobufCBinaryData *packed, const ProtobufCMessageDescriptor *type,
+                                               ProtobufCBinaryData *text);
+
 /* A deep copy. NULL stays NULL. */
 void *pb_copy(arena *pool, const void *message);
 
