@@ -3,7 +3,7 @@
 
 #include "common/daemon/daemon.h"
 #include "common/text/list.h"
-#include "federation/door/door.h"
+#include "federation/server/server.h"
 #include "federation/metrics/metrics.h"
 
 static char *own_host;

@@ -9,7 +9,7 @@
 #include "cli/simulate/engine.h"
 #include "common/base/each.h"
 #include "common/conf/cgroup.h"
-#include "common/conf/devices.h"
+#include "common/conf/gres.h"
 #include "common/text/printable.h"
 
 static const struct option_row option_rows[] = {

@@ -5,7 +5,7 @@
 #include "common/base/each.h"
 #include "common/conf/cgroup.h"
 #include "common/conf/conf.h"
-#include "common/conf/foreign.h"
+#include "common/conf/unsupported.h"
 #include "common/text/list.h"
 
 static void print_words(const struct setting_word *words)

@@ -7,7 +7,7 @@
 #include "common/auth/peers.h"
 #include "common/conf/cgroup.h"
 #include "common/conf/conf.h"
-#include "common/conf/devices.h"
+#include "common/conf/gres.h"
 
 #define INSERT "; insert "
 

@@ -5,7 +5,7 @@
 
 #include "cluster/lua/call.h"
 #include "common/base/limits.h"
-#include "common/conf/hooks.h"
+#include "common/conf/scripts.h"
 #include "common/text/printable.h"
 
 #define SUBMIT_FUNCTION "slurm_job_submit"

@@ -1,7 +1,7 @@
 #include "cluster/shell/job_submit.h"
 
 #include "common/base/failure.h"
-#include "common/conf/hooks.h"
+#include "common/conf/scripts.h"
 #include "common/daemon/log.h"
 
 struct hearing {

@@ -4,9 +4,9 @@
 #include "common/auth/roles.h"
 #include "common/auth/signature.h"
 #include "common/base/limits.h"
-#include "common/bus/gate.h"
+#include "common/bus/verify.h"
 #include "common/bus/inbox.h"
-#include "common/bus/line.h"
+#include "common/bus/connection.h"
 #include "common/bus/subject.h"
 #include "common/daemon/log.h"
 

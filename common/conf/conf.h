@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/bitmap.h"
-#include "common/conf/buffers.h"
-#include "common/conf/hooks.h"
+#include "common/conf/burst_buffer.h"
+#include "common/conf/scripts.h"
 #include "common/conf/launch.h"
 #include "common/conf/node.h"
 #include "common/conf/nonstop.h"

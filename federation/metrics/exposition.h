@@ -1,7 +1,7 @@
 /* A survey's findings in Prometheus's text format. A metric is a row of a table. */
 #pragma once
 
-#include "federation/metrics/survey.h"
+#include "federation/metrics/collector.h"
 
 #define EXPOSITION_TYPE "text/plain; version=0.0.4; charset=utf-8"
 

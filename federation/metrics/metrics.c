@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/each.h"
-#include "federation/door/listeners.h"
+#include "federation/listen/listeners.h"
 #include "federation/metrics/exposition.h"
 
 enum {

@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "common/base/failure.h"
-#include "federation/door/listeners.h"
-#include "federation/relay/splice.h"
+#include "federation/listen/listeners.h"
+#include "federation/relay/forward.h"
 
 struct relay {
     struct splices splices;

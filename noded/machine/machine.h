@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/conf/conf.h"
-#include "common/conf/devices.h"
+#include "common/conf/gres.h"
 #include "noded/machine/cgroup.h"
 #include "noded/machine/topology.h"
 #include "noded/spool/spool.h"

@@ -5,7 +5,7 @@
 
 #include "common/base/pb.h"
 #include "common/conf/conf.h"
-#include "common/conf/devices.h"
+#include "common/conf/gres.h"
 #include "common/text/indexset.h"
 #include "common/text/list.h"
 #include "common/text/number.h"

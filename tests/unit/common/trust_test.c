@@ -9,7 +9,7 @@
 #include "common/auth/roles.h"
 #include "common/auth/secret.h"
 #include "common/auth/signature.h"
-#include "common/bus/gate.h"
+#include "common/bus/verify.h"
 #include "common/bus/subject.h"
 #include "common/job/travel.h"
 #include "common/policy/privacy.h"

@@ -5,7 +5,7 @@
 
 #include "common/auth/secret.h"
 #include "common/wire/wire.h"
-#include "federation/door/allowance.h"
+#include "federation/server/user_limits.h"
 #include "federation/relay/ticket.h"
 #include "federation/route/directory.h"
 

@@ -2,7 +2,7 @@
 #include "common/conf/conf.h"
 
 #include "common/base/each.h"
-#include "common/conf/foreign.h"
+#include "common/conf/unsupported.h"
 #include "common/conf/partition_check.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"

@@ -1,5 +1,5 @@
 /* Resolves names and binds what can be bound, so that every fedd of a site can read the same file. */
-#include "federation/door/listeners.h"
+#include "federation/listen/listeners.h"
 
 #include "common/base/each.h"
 #include "common/text/list.h"

@@ -1,5 +1,5 @@
 /* Counts a user's connections and bytes, and spaces out requests beyond a burst. */
-#include "federation/door/allowance.h"
+#include "federation/server/user_limits.h"
 
 bool allowance_connect(struct allowance *share, GError **err)
 {

@@ -1,9 +1,9 @@
 /* Listens, and keeps those who have not yet shown a credential from using up the descriptors. */
-#include "federation/door/door.h"
+#include "federation/server/server.h"
 
 #include "common/base/descriptors.h"
-#include "federation/door/connection.h"
-#include "federation/door/listeners.h"
+#include "federation/server/connection.h"
+#include "federation/listen/listeners.h"
 
 enum {
     MAX_STRANGERS = 4096

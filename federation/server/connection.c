@@ -1,6 +1,6 @@
 /* A connection goes from GREETING through CHECKING to READY, and then round READY, DELAYED, ASKING and ANSWERING.
  * Nothing that it sends is unpacked before its credential has been checked. */
-#include "federation/door/connection.h"
+#include "federation/server/connection.h"
 
 #include "common/auth/roles.h"
 #include "common/base/limits.h"

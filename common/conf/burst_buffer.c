@@ -1,4 +1,4 @@
-#include "common/conf/buffers.h"
+#include "common/conf/burst_buffer.h"
 
 #include "common/conf/conf.h"
 #include "common/text/list.h"

@@ -1,5 +1,5 @@
 /* Sets nats.c up for a daemon, and waits for its callbacks to end. */
-#include "common/bus/line.h"
+#include "common/bus/connection.h"
 
 #include <nats/nats.h>
 #include <unistd.h>

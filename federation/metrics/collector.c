@@ -1,4 +1,4 @@
-#include "federation/metrics/survey.h"
+#include "federation/metrics/collector.h"
 
 #include <unistd.h>
 

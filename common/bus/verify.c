@@ -1,6 +1,6 @@
 /* The checks on an arriving message, in the order that they are made. Nothing is unpacked before its sender is known.
  */
-#include "common/bus/gate.h"
+#include "common/bus/verify.h"
 
 #include "common/auth/roles.h"
 #include "common/auth/signature.h"

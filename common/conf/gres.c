@@ -1,4 +1,4 @@
-#include "common/conf/devices.h"
+#include "common/conf/gres.h"
 
 #include <string.h>
 #include <unistd.h>

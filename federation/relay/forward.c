@@ -1,5 +1,5 @@
 /* Each side is read only while its last chunk is not being written, so back-pressure passes straight through. */
-#include "federation/relay/splice.h"
+#include "federation/relay/forward.h"
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-#include "common/conf/hooks.h"
+#include "common/conf/scripts.h"
 
 #include "common/base/each.h"
 #include "common/conf/conf.h"

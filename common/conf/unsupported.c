@@ -1,4 +1,4 @@
-#include "common/conf/foreign.h"
+#include "common/conf/unsupported.h"
 
 #include <string.h>
 

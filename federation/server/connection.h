@@ -1,7 +1,7 @@
 /* One command's connection: its credential, and then its requests, one at a time. */
 #pragma once
 
-#include "federation/door/door.h"
+#include "federation/server/server.h"
 
 typedef struct connection connection;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/auth/caller.h"
-#include "federation/door/allowance.h"
+#include "federation/server/user_limits.h"
 #include "federation/relay/relay.h"
 #include "federation/route/router.h"
 
