@@ -87,7 +87,7 @@ static bool replace_core(struct controller *self, const struct conf *conf, GErro
 static bool reconfigure(struct controller *self, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_reload(self->core->conf, err);
-    g_autoptr(interpreter) script = conf && conf->hooks.has_submit_script ? interpreter_new(conf) : NULL;
+    g_autoptr(interpreter) script = conf && conf->scripts.has_submit_script ? interpreter_new(conf) : NULL;
     if (!conf || (script && !interpreter_start(script, err)) || !replace_core(self, conf, err)) {
         log_error("keeping the old configuration: %s", (*err)->message);
         return false;
@@ -214,7 +214,7 @@ static void take_answer(void *context, const char *key, const ScreenAnswer *answ
 static void start_screener(struct controller *self, const struct daemon *daemon)
 {
     g_autoptr(GError) err = NULL;
-    interpreter *script = daemon->conf->hooks.has_submit_script ? interpreter_new(daemon->conf) : NULL;
+    interpreter *script = daemon->conf->scripts.has_submit_script ? interpreter_new(daemon->conf) : NULL;
     if (script && !interpreter_start(script, &err))
         log_error("refusing new jobs until the next reconfiguration: %s", err->message);
     self->desk = screener_new(daemon->loop, (struct screener_listener){take_answer, flush, self});
@@ -251,7 +251,7 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
     self->core->succession.own = tenure_place();
     if (!resume_core(self->core, self->disk, err))
         return false;
-    struct bus_settings settings = daemon_bus_settings(conf, ROLE_CTLD, NULL);
+    struct bus_settings settings = bus_settings_for(conf, ROLE_CTLD, NULL);
     struct bus_listener listener = {.receive = receive, .drained = flush, .connected = connected, .context = self};
     self->link = bus_open(daemon->loop, &settings, listener, err);
     return self->link != NULL;

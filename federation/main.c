@@ -1,10 +1,10 @@
-/* skerry-fedd: the one door through which commands reach the clusters and dbd. */
+/* skerry-fedd: the daemon through which commands reach the clusters and dbd. */
 #include <sodium.h>
 
 #include "common/daemon/daemon.h"
 #include "common/text/list.h"
-#include "federation/server/server.h"
 #include "federation/metrics/metrics.h"
+#include "federation/server/server.h"
 
 static char *own_host;
 
@@ -18,8 +18,8 @@ static bool check_user(const struct conf *conf, GError **err)
 }
 
 struct fedd {
-    struct door *door;
-    metrics *gauges; /* NULL unless MetricsPort is set */
+    struct server *server;
+    metrics *metrics_server; /* NULL unless MetricsPort is set */
 };
 
 static const char *metrics_hosts(const struct conf *conf)
@@ -34,13 +34,13 @@ static void *start(const struct daemon *daemon, GError **err)
     const struct conf *conf = daemon->conf;
     const char *hosts = own_host ? own_host : conf->fedd_host;
     router *routes = check_user(conf, err) ? router_open(daemon->loop, conf, own_host, err) : NULL;
-    struct fedd self = {routes ? door_open(daemon->loop, conf, hosts, routes, err) : NULL};
-    if (!self.door)
+    struct fedd self = {routes ? server_open(daemon->loop, conf, hosts, routes, err) : NULL};
+    if (!self.server)
         return NULL;
-    if (conf->relay_host && !(self.door->passage = relay_open(daemon->loop, conf, hosts, router_peers(routes), err)))
+    if (conf->relay_host && !(self.server->relay = relay_open(daemon->loop, conf, hosts, router_peers(routes), err)))
         return NULL;
     if (conf->metrics_port &&
-        !(self.gauges = metrics_open(daemon->loop, metrics_hosts(conf), conf->metrics_port, routes, err)))
+        !(self.metrics_server = metrics_open(daemon->loop, metrics_hosts(conf), conf->metrics_port, routes, err)))
         return NULL;
     return g_memdup2(&self, sizeof self);
 }
@@ -49,20 +49,20 @@ static void stop(void *state)
 {
     const struct fedd *self = state;
 
-    if (self->gauges)
-        metrics_close(self->gauges);
-    door_close(self->door);
-    g_clear_pointer(&self->door->passage, relay_close);
-    router_close(self->door->routes);
+    if (self->metrics_server)
+        metrics_close(self->metrics_server);
+    server_close(self->server);
+    g_clear_pointer(&self->server->relay, relay_close);
+    router_close(self->server->routes);
 }
 
 static void finish(void *state)
 {
     struct fedd *self = state;
 
-    router_free(self->door->routes);
-    door_free(self->door);
-    g_free(self->gauges);
+    router_free(self->server->routes);
+    server_free(self->server);
+    g_free(self->metrics_server);
     g_free(self);
 }
 

@@ -38,7 +38,7 @@ static void print_table(const char *heading, const struct setting *table)
 static void print_foreign(void)
 {
     puts("\n## Slurm's other keys\n\n| Keys | Each of these |\n|---|---|");
-    for (const struct foreign_keys *row = foreign_keys; row->keys; row++) {
+    for (const struct unsupported_keys *row = unsupported_keys; row->keys; row++) {
         g_autoptr(GPtrArray) keys = list_split(row->keys);
         const char *separator = "| ";
         EACH_ITEM (const char, key, keys) {
@@ -47,7 +47,7 @@ static void print_foreign(void)
             printf("%s`%s`", separator, key);
             separator = ", ";
         }
-        printf(" | %s%s%s |\n", foreign_verdict(row->kind), row->advice ? ": " : "", row->advice ? row->advice : "");
+        printf(" | %s%s%s |\n", unsupported_phrase(row->kind), row->advice ? ": " : "", row->advice ? row->advice : "");
     }
 }
 

@@ -125,8 +125,8 @@ static GPtrArray *list_rows(const Directory *directory, arena *pool)
     own_door->site = directory->site;
     own_door->reachable = true;
     add_row(rows, pool, "fedd", own_door);
-    for (size_t i = 0; i < directory->n_doors; i++)
-        add_row(rows, pool, "fedd", directory->doors[i]);
+    for (size_t i = 0; i < directory->n_fedds; i++)
+        add_row(rows, pool, "fedd", directory->fedds[i]);
     add_row(rows, pool, "dbd", directory->dbd);
     for (size_t i = 0; i < directory->n_clusters; i++)
         if (client_has_controller(directory->clusters[i]))

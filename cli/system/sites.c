@@ -84,6 +84,6 @@ bool sites_are_linked(client *link, GError **err)
     const Directory *directory = client_directory(link, err);
 
     return directory && are_heard(directory, directory->clusters, directory->n_clusters, err) &&
-           are_heard(directory, directory->doors, directory->n_doors, err) &&
+           are_heard(directory, directory->fedds, directory->n_fedds, err) &&
            are_heard(directory, &directory->dbd, 1, err);
 }

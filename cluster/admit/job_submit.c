@@ -36,7 +36,7 @@ void screen_free(struct screen *screen)
 
 bool screen_is_wanted(const struct core *core)
 {
-    return core->runs_chores && core->conf->hooks.has_submit_script;
+    return core->runs_chores && core->conf->scripts.has_submit_script;
 }
 
 /* A request that fedd repeats gets the same one, so that the script hears of it once. */

@@ -48,7 +48,7 @@ static void repeat(struct core *core, const struct peer_cluster *only, bool thor
     EACH_VALUE (struct peer_cluster, peer, core->fed->peers) {
         peer->due = peer->reachable && (!only || peer == only);
         if (peer->due && thorough)
-            window_forgive(&peer->window);
+            window_retry_refused(&peer->window);
     }
     watches_repeat(core);
     singletons_repeat(core);

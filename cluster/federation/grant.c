@@ -142,7 +142,7 @@ static void act_on(struct core *core, struct job *job, const RunReport *report, 
 void grant_take_report(struct core *core, const char *sender, const RunReport *report)
 {
     struct job *job = jobs_find(core, report->id);
-    enum claim_news news = claim_weigh(job && job_is_away(job) ? job_claim(job) : NULL, sender, report);
+    enum claim_news news = claim_classify_report(job && job_is_away(job) ? job_claim(job) : NULL, sender, report);
     if (news != CLAIM_DISOWNED && news != CLAIM_OLD_NEWS)
         act_on(core, job, report, news);
     if (report->n_components == 0)

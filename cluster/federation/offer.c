@@ -104,8 +104,8 @@ static void note_miss(struct core *core, struct tender *tender)
 /* A refusal stands until the next thorough repeat, but not for jobs that came well after it. */
 static bool deserves_a_seat(const struct tender *tender)
 {
-    return !tender->seat.row || (window_is_refused(&tender->peer->window, &tender->seat) &&
-                                 tender->lot->joined_at >= tender->refused_at + FED_REPEAT_SECONDS);
+    return !tender->seat.queue || (window_is_refused(&tender->peer->window, &tender->seat) &&
+                                   tender->lot->joined_at >= tender->refused_at + FED_REPEAT_SECONDS);
 }
 
 /* Whether the peer now owes an answer. One that already waits for room is left to do so. */

@@ -4,7 +4,7 @@
 #include "cluster/federation/lot.h"
 
 struct tender {
-    struct seat seat; /* first, so that a seat is its tender */
+    struct window_entry seat; /* first, so that a seat is its tender */
     struct lot *lot;
     struct peer_cluster *peer;
     uint32_t id;    /* of the job that was last sent */

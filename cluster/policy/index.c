@@ -25,7 +25,7 @@ struct book *book_new(const Policy *policy, uint64_t edition)
     book->policy = pb_copy(book->pool, policy);
     book->qos = g_hash_table_new(g_str_hash, g_str_equal);
     book->users = g_hash_table_new(g_str_hash, g_str_equal);
-    book->standings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)standing_free);
+    book->standings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)privileges_free);
     book->meters = meters_new();
     book->bindings = bindings_new();
     index_policy(book, policy ? book->policy : PB_NEW(book->pool, policy));

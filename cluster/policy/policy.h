@@ -27,7 +27,7 @@ bool policy_oversees(const struct core *core, const Caller *caller, const struct
 bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job);
 
 /* The caller owns it, and may keep it past this policy, on any thread. */
-struct standing *policy_copy_standing(const struct core *core, const Caller *caller);
+struct privileges *policy_copy_standing(const struct core *core, const Caller *caller);
 
 /* At submission and at each update, for each component: checks the account, QOS and wckey against the user's
  * associations and the partition's lists of accounts and QOS, and fills in those that are unset, with strings that

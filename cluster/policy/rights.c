@@ -2,32 +2,32 @@
 #include "cluster/policy/state.h"
 #include "common/auth/roles.h"
 
-static const struct standing *granted_to(const struct book *book, const PolicyUser *record)
+static const struct privileges *granted_to(const struct book *book, const PolicyUser *record)
 {
-    struct standing *granted = g_hash_table_lookup(book->standings, record->name);
+    struct privileges *granted = g_hash_table_lookup(book->standings, record->name);
     if (!granted) {
-        granted = standing_new(&(Caller){.user = record->name});
-        standing_grant(granted, record, book->policy);
+        granted = privileges_new(&(Caller){.user = record->name});
+        privileges_grant(granted, record, book->policy);
         g_hash_table_insert(book->standings, granted->user, granted);
     }
     return granted;
 }
 
 /* Borrows from the caller and the book, so that asking once for each job of a listing costs next to nothing. */
-static struct standing standing_of(const struct core *core, const Caller *caller)
+static struct privileges standing_of(const struct core *core, const Caller *caller)
 {
     const struct book *book = core->policy->book;
     const PolicyUser *record = caller->is_site_admin || caller->is_guest ? NULL : book_user(book, caller->user);
     if (record)
         return *granted_to(book, record);
-    return (struct standing){.user = (char *)caller->user,
-                             .level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE};
+    return (struct privileges){.user = (char *)caller->user,
+                               .level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE};
 }
 
-struct standing *policy_copy_standing(const struct core *core, const Caller *caller)
+struct privileges *policy_copy_standing(const struct core *core, const Caller *caller)
 {
-    const struct standing person = standing_of(core, caller);
-    struct standing *copy = standing_new(caller);
+    const struct privileges person = standing_of(core, caller);
+    struct privileges *copy = privileges_new(caller);
     copy->level = person.level;
     copy->coordinated = person.coordinated ? g_hash_table_ref(person.coordinated) : NULL;
     return copy;
@@ -44,7 +44,7 @@ static const struct {
 
 bool policy_permits_verb(const struct core *core, const Caller *caller, Verb verb, GError **err)
 {
-    const struct standing person = standing_of(core, caller);
+    const struct privileges person = standing_of(core, caller);
     for (size_t i = 0; i < G_N_ELEMENTS(private_listings); i++)
         if (private_listings[i].verb == verb &&
             !privacy_allows_all(core->conf->private_data, private_listings[i].kind, &person))
@@ -60,14 +60,14 @@ bool policy_is_operator(const struct core *core, const Caller *caller)
 
 bool policy_oversees(const struct core *core, const Caller *caller, const struct job *job)
 {
-    const struct standing person = standing_of(core, caller);
-    return person.level >= ADMIN_LEVEL__OPERATOR || standing_coordinates(&person, job_spec(job)->account);
+    const struct privileges person = standing_of(core, caller);
+    return person.level >= ADMIN_LEVEL__OPERATOR || privileges_coordinates(&person, job_spec(job)->account);
 }
 
 bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job)
 {
     if (!(core->conf->private_data & PRIVATE_JOBS))
         return true;
-    const struct standing person = standing_of(core, caller);
+    const struct privileges person = standing_of(core, caller);
     return privacy_allows(core->conf->private_data, PRIVATE_JOBS, &person, job->status.user, job_spec(job)->account);
 }

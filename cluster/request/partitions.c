@@ -6,7 +6,7 @@
 #include "cluster/node/machine.h"
 #include "cluster/policy/policy.h"
 #include "cluster/sched/sched.h"
-#include "common/conf/partition_check.h"
+#include "common/conf/partition.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
 
@@ -89,7 +89,7 @@ static bool apply(const struct machine *machine, const PartitionEdit *edit, GPtr
 /* slurm.conf has the last word, but for what ReconfigFlags keeps, and a created partition that jobs still need. */
 static bool outlasts_rereading(const struct core *core, PartitionEdit *edit)
 {
-    unsigned flags = core->conf->upkeep.reconfigure_flags;
+    unsigned flags = core->conf->reconfigure_flags;
     if (flags & KEEP_PARTITION_EDITS)
         return true;
     if (!conf_find_partition(core->conf, edit->name))

@@ -145,7 +145,7 @@ static const char *find_shortfall(const struct node_conf *conf, const NodeReport
 
 static void check_resources(struct core *core, struct node *node, const NodeReport *report)
 {
-    bool trusting = list_contains_any_case(core->conf->upkeep.node_parameters, "config_overrides");
+    bool trusting = list_contains_any_case(core->conf->node_parameters, "config_overrides");
     node->shortfall = trusting ? NULL : find_shortfall(node->conf, report);
     if (node->shortfall && !node->record.drain)
         health_set_drain(core, node, node->shortfall, core->conf->slurm_user);

@@ -5,7 +5,7 @@
 
 static bool checks_are_wanted(const struct core *core)
 {
-    return core->conf->upkeep.check_program && core->conf->upkeep.check_interval;
+    return core->conf->health_check.program && core->conf->health_check.interval;
 }
 
 void checkup_order(struct core *core, const struct node *node)
@@ -27,11 +27,11 @@ static enum health_check_flag state_of(const struct machine *machine, const stru
 /* Intervals are counted from 1970, so that restarts do not put checks off. */
 static bool is_due(const struct core *core, const struct node *node, int64_t last_tick)
 {
-    const struct upkeep_conf *conf = &core->conf->upkeep;
-    int64_t interval = conf->check_interval;
+    const struct health_check_conf *conf = &core->conf->health_check;
+    int64_t interval = conf->interval;
     int64_t shift =
-        conf->check_flags & CHECK_IN_TURN ? interval * (int64_t)node->index / (int64_t)core->machine->node_count : 0;
-    unsigned states = conf->check_flags & CHECK_ANY_STATE ? conf->check_flags : CHECK_ANY_STATE;
+        conf->flags & CHECK_IN_TURN ? interval * (int64_t)node->index / (int64_t)core->machine->node_count : 0;
+    unsigned states = conf->flags & CHECK_ANY_STATE ? conf->flags : CHECK_ANY_STATE;
     return (core->now - shift) / interval != (last_tick - shift) / interval && states & state_of(core->machine, node);
 }
 

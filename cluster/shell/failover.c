@@ -75,7 +75,7 @@ void tenure_refuse(bus *link, const struct message *request, const GError *troub
 static void say_hello(uv_timer_t *timer G_GNUC_UNUSED)
 {
     if (self.link && !self.trouble)
-        bus_tell(self.link, daemon_bus_settings(self.daemon.conf, ROLE_CTLD, NULL).self, VERB__STANDBY_HELLO, NULL);
+        bus_tell(self.link, bus_settings_for(self.daemon.conf, ROLE_CTLD, NULL).self, VERB__STANDBY_HELLO, NULL);
 }
 
 static void receive(void *context G_GNUC_UNUSED, struct message *message)
@@ -90,7 +90,7 @@ static void try_for_office(uv_timer_t *timer);
 /* Takes the trouble, which may be NULL. Without one, it leaves the controller's address on the bus to the other. */
 static bool stand_by(GError *trouble, GError **err)
 {
-    const struct bus_settings settings = daemon_bus_settings(self.daemon.conf, ROLE_CTLD, trouble ? NULL : "standby");
+    const struct bus_settings settings = bus_settings_for(self.daemon.conf, ROLE_CTLD, trouble ? NULL : "standby");
 
     if (!trouble)
         log_info("standing by");

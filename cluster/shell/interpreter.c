@@ -29,7 +29,7 @@ interpreter *interpreter_new(const struct conf *conf)
     script->text = lines_read_file(path, READER_MAX_BYTES, &script->fault);
     script->environment = g_environ_setenv(g_get_environ(), "SLURM_CONF", conf->path, true);
     script->environment = g_environ_setenv(script->environment, "PATH", spawn_search_path(), true);
-    script->seconds = conf->hooks.submit_timeout;
+    script->seconds = conf->scripts.submit_timeout;
     script->socket = -1;
     return script;
 }

@@ -23,7 +23,7 @@ struct local_slice {
     bool was_repeat;             /* that report had no news */
     int64_t unanswered_since_ms; /* or 0 */
     uint64_t answered;           /* the serial of the last report that was */
-    uint64_t doubted;            /* answers to reports up to this one may be out of date */
+    uint64_t stale_until;        /* answers to reports up to this one may be out of date */
     int64_t ceiling;
     int64_t stranded;
     int64_t reserved_elsewhere;
@@ -39,22 +39,22 @@ bool local_slice_take_lease(struct local_slice *local, const Lease *lease, int64
 void local_slice_return_idle(struct local_slice *local);
 
 /* The allocation has changed, so what dbd last said of it no longer holds. */
-void local_slice_doubt(struct local_slice *local);
+void local_slice_invalidate(struct local_slice *local);
 
 /* Whether dbd has stopped answering. */
 bool local_slice_is_cut_off(const struct local_slice *local, int64_t now_ms);
 
 /* How much more it could reserve if it asked: as things are; if everyone were in reach; and if, besides, every
  * running job gave back what it has reserved. */
-int64_t local_slice_reach(const struct local_slice *local, int64_t now_ms);
-int64_t local_slice_prospect(const struct local_slice *local);
+int64_t local_slice_obtainable(const struct local_slice *local, int64_t now_ms);
+int64_t local_slice_obtainable_if_connected(const struct local_slice *local);
 int64_t local_slice_unspent(const struct local_slice *local);
 
 /* The report to send now, or NULL if none is due. Borrowed. */
 const Slice *local_slice_report(struct local_slice *local, int64_t now_ms);
 
 /* It holds nothing, and dbd knows so. */
-bool local_slice_is_vacant(const struct local_slice *local);
+bool local_slice_is_empty(const struct local_slice *local);
 
 /* dbd's record of a controller. Its slice and turn must be stored. */
 struct slice_entry {
@@ -72,10 +72,10 @@ struct slice_table {
     size_t count;
 };
 
-void slice_table_hear(struct slice_entry *from, const Slice *report);
+void slice_table_take_report(struct slice_entry *from, const Slice *report);
 
 /* Grants what is wanted, in turn, and recalls idle slices when the next in turn cannot be served without them. */
-void slice_table_serve(struct slice_table *table);
+void slice_table_grant(struct slice_table *table);
 
 /* What to tell a controller after that. It borrows the entry's slice. */
 Lease slice_table_lease(const struct slice_table *table, struct slice_entry *to);

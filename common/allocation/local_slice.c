@@ -22,7 +22,7 @@ static uint64_t serial_at(int64_t now_ms)
 void local_slice_init(struct local_slice *local, uint64_t allocation, int64_t now_ms)
 {
     *local = (struct local_slice){.slice = SLICE__INIT, .reported = SLICE__INIT};
-    local->slice.serial = local->answered = local->doubted = serial_at(now_ms) - 1;
+    local->slice.serial = local->answered = local->stale_until = serial_at(now_ms) - 1;
     local->slice.allocation = allocation;
 }
 
@@ -33,7 +33,7 @@ static void give_back(Slice *slice, int64_t amount)
 
 static bool is_informed(const struct local_slice *local)
 {
-    return local->answered > local->doubted;
+    return local->answered > local->stale_until;
 }
 
 static bool changes_outlook(const struct local_slice *local, const Lease *lease, int64_t now_ms)
@@ -86,9 +86,9 @@ void local_slice_return_idle(struct local_slice *local)
     give_back(&local->slice, ALLOCATION_UNBOUNDED);
 }
 
-void local_slice_doubt(struct local_slice *local)
+void local_slice_invalidate(struct local_slice *local)
 {
-    local->doubted = local->slice.serial;
+    local->stale_until = local->slice.serial;
     local->reported_at_ms = 0;
 }
 
@@ -97,19 +97,19 @@ bool local_slice_is_cut_off(const struct local_slice *local, int64_t now_ms)
     return local->unanswered_since_ms && now_ms - local->unanswered_since_ms >= SILENCE_MS;
 }
 
-int64_t local_slice_prospect(const struct local_slice *local)
+int64_t local_slice_obtainable_if_connected(const struct local_slice *local)
 {
     return is_informed(local) ? local->ceiling - local->slice.spent - local->slice.reserved : ALLOCATION_UNBOUNDED;
 }
 
 int64_t local_slice_unspent(const struct local_slice *local)
 {
-    return local_slice_prospect(local) + local->slice.reserved + local->reserved_elsewhere;
+    return local_slice_obtainable_if_connected(local) + local->slice.reserved + local->reserved_elsewhere;
 }
 
-int64_t local_slice_reach(const struct local_slice *local, int64_t now_ms)
+int64_t local_slice_obtainable(const struct local_slice *local, int64_t now_ms)
 {
-    const int64_t obtainable = local_slice_prospect(local) - (is_informed(local) ? local->stranded : 0);
+    const int64_t obtainable = local_slice_obtainable_if_connected(local) - (is_informed(local) ? local->stranded : 0);
 
     return local_slice_is_cut_off(local, now_ms) ? MIN(slice_idle(&local->slice), obtainable) : obtainable;
 }
@@ -143,7 +143,7 @@ const Slice *local_slice_report(struct local_slice *local, int64_t now_ms)
     return &local->reported;
 }
 
-bool local_slice_is_vacant(const struct local_slice *local)
+bool local_slice_is_empty(const struct local_slice *local)
 {
     return local->slice.reserved == 0 && slice_idle(&local->slice) == 0 && is_informed(local) &&
            !local->unanswered_since_ms && !has_news(local);

@@ -9,7 +9,7 @@ static int64_t sound(int64_t amount)
     return CLAMP(amount, 0, ALLOCATION_UNBOUNDED);
 }
 
-void slice_table_hear(struct slice_entry *from, const Slice *report)
+void slice_table_take_report(struct slice_entry *from, const Slice *report)
 {
     Slice *slice = &from->slice;
 
@@ -114,7 +114,7 @@ static void recall_idle(struct slice_table *table, const struct slice_entry *cla
     }
 }
 
-void slice_table_serve(struct slice_table *table)
+void slice_table_grant(struct slice_table *table)
 {
     struct slice_entry *next;
 

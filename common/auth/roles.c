@@ -29,11 +29,11 @@
 
 enum {
     NOBODY = 0,
-    ANYONE = STANDING_USER,
-    ADMINISTRATORS = STANDING_ADMINISTRATOR,
-    OPERATORS = STANDING_OPERATOR | ADMINISTRATORS,
-    COORDINATORS = STANDING_COORDINATOR | OPERATORS,
-    REVIEWERS = STANDING_REVIEWER | OPERATORS,
+    ANYONE = PRIVILEGE_USER,
+    ADMINISTRATORS = PRIVILEGE_ADMINISTRATOR,
+    OPERATORS = PRIVILEGE_OPERATOR | ADMINISTRATORS,
+    COORDINATORS = PRIVILEGE_COORDINATOR | OPERATORS,
+    REVIEWERS = PRIVILEGE_REVIEWER | OPERATORS,
 };
 
 /* Each row: who serves it, who sends it, which people may ask for it, its body, its reply, its flags. */
@@ -159,6 +159,15 @@ static const struct verb_rule rules[] = {
     [VERB__FED_GRANT] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(grant)},
 };
 
+const char *role_name(enum role role)
+{
+    static const char *const names[] = {
+        [ROLE_FEDD] = "fedd", [ROLE_CTLD] = "ctld",         [ROLE_NODED] = "noded",
+        [ROLE_DBD] = "dbd",   [ROLE_EVERYONE] = "everyone",
+    };
+    return names[role];
+}
+
 const struct verb_rule *verb_rule(Verb verb)
 {
     const size_t row = verb;
@@ -180,29 +189,29 @@ bool verb_may_pass(const Envelope *envelope, enum role from, enum role to)
     return rule && (rule->senders & (1U << asker)) && (rule->server == server || rule->server == ROLE_EVERYONE);
 }
 
-static const char *least_standing(unsigned people)
+static const char *least_privilege(unsigned people)
 {
-    if (people & STANDING_COORDINATOR)
+    if (people & PRIVILEGE_COORDINATOR)
         return "a coordinator or an operator";
-    if (people & STANDING_REVIEWER)
+    if (people & PRIVILEGE_REVIEWER)
         return "a reviewer or an operator";
-    return people & STANDING_OPERATOR ? "an operator" : "an administrator";
+    return people & PRIVILEGE_OPERATOR ? "an operator" : "an administrator";
 }
 
-static unsigned bits_of(const struct standing *person)
+static unsigned bits_of(const struct privileges *person)
 {
     static const unsigned by_level[] = {
-        [ADMIN_LEVEL__REVIEWER] = STANDING_REVIEWER,
-        [ADMIN_LEVEL__OPERATOR] = STANDING_OPERATOR,
-        [ADMIN_LEVEL__ADMINISTRATOR] = STANDING_ADMINISTRATOR,
+        [ADMIN_LEVEL__REVIEWER] = PRIVILEGE_REVIEWER,
+        [ADMIN_LEVEL__OPERATOR] = PRIVILEGE_OPERATOR,
+        [ADMIN_LEVEL__ADMINISTRATOR] = PRIVILEGE_ADMINISTRATOR,
     };
     const size_t level = person->level;
 
-    return STANDING_USER | (level < G_N_ELEMENTS(by_level) ? by_level[level] : 0) |
-           (standing_is_coordinator(person) ? STANDING_COORDINATOR : 0);
+    return PRIVILEGE_USER | (level < G_N_ELEMENTS(by_level) ? by_level[level] : 0) |
+           (privileges_is_coordinator(person) ? PRIVILEGE_COORDINATOR : 0);
 }
 
-bool verb_permits(const Envelope *request, const struct standing *person, GError **err)
+bool verb_permits(const Envelope *request, const struct privileges *person, GError **err)
 {
     const struct verb_rule *rule = verb_rule(request->verb);
 
@@ -210,5 +219,5 @@ bool verb_permits(const Envelope *request, const struct standing *person, GError
         return error_set(err, ERR__DENIED, "%s is not a request that a user can make", verb_name(request->verb));
     if (rule->people & bits_of(person))
         return true;
-    return error_set(err, ERR__DENIED, "user \"%s\" is not %s", person->user, least_standing(rule->people));
+    return error_set(err, ERR__DENIED, "user \"%s\" is not %s", person->user, least_privilege(rule->people));
 }

@@ -2,18 +2,29 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/bus/address.h"
 #include "proto/envelope.pb-c.h"
 
-struct standing;
+struct privileges;
+
+/* The kinds of daemon. */
+enum role {
+    ROLE_FEDD,
+    ROLE_CTLD,
+    ROLE_NODED,
+    ROLE_DBD,
+    ROLE_EVERYONE, /* as a recipient: a broadcast */
+};
+
+/* "fedd", "ctld", "noded", "dbd" or "everyone". */
+const char *role_name(enum role role);
 
 /* What a person is, as a set of bits. */
-enum standing_bit {
-    STANDING_USER = 1 << 0, /* everyone holds this */
-    STANDING_REVIEWER = 1 << 1,
-    STANDING_COORDINATOR = 1 << 2, /* of some account: the verb's handler checks which */
-    STANDING_OPERATOR = 1 << 3,
-    STANDING_ADMINISTRATOR = 1 << 4,
+enum privilege {
+    PRIVILEGE_USER = 1 << 0, /* everyone holds this */
+    PRIVILEGE_REVIEWER = 1 << 1,
+    PRIVILEGE_COORDINATOR = 1 << 2, /* of some account: the verb's handler checks which */
+    PRIVILEGE_OPERATOR = 1 << 3,
+    PRIVILEGE_ADMINISTRATOR = 1 << 4,
 };
 
 enum verb_flag {
@@ -26,7 +37,7 @@ enum verb_flag {
 struct verb_rule {
     enum role server; /* ROLE_EVERYONE for a broadcast */
     unsigned senders; /* a bit for each role that may send it; fedd sends on behalf of people */
-    unsigned people;  /* any one of these standings will do; none means that only daemons use the verb */
+    unsigned people;  /* any one of these privileges will do; none means that only daemons use the verb */
     const ProtobufCMessageDescriptor *body;
     const ProtobufCMessageDescriptor *reply;
     unsigned flags;
@@ -42,4 +53,4 @@ const char *verb_name(Verb verb);
 bool verb_may_pass(const Envelope *envelope, enum role from, enum role to);
 
 /* Whether a person may make this request; ERR__DENIED if not. */
-bool verb_permits(const Envelope *request, const struct standing *person, GError **err);
+bool verb_permits(const Envelope *request, const struct privileges *person, GError **err);

@@ -1,13 +1,7 @@
 /* Who a message on the bus is from or for. */
 #pragma once
 
-enum role {
-    ROLE_FEDD,
-    ROLE_CTLD,
-    ROLE_NODED,
-    ROLE_DBD,
-    ROLE_EVERYONE, /* as a recipient: a broadcast */
-};
+#include "common/auth/roles.h"
 
 /* A value that may be copied and kept: its strings are interned (g_intern_string), or NULL where they do
  * not apply. The bus finds the site of a controller or of dbd by itself. */
@@ -17,6 +11,3 @@ struct address {
     const char *cluster;  /* of a ctld or noded */
     const char *instance; /* which fedd or noded */
 };
-
-/* "fedd", "ctld", "noded", "dbd" or "everyone". */
-const char *role_name(enum role role);

@@ -1,25 +1,26 @@
-/* Joins the parts: a line at home and, if the site has peers, one at the border; the gate; and the inbox. */
+/* Joins the parts: a connection at home and, if the site has peers, one at the border; the verifier; and the inbox. */
 #include "common/bus/bus.h"
 
 #include "common/auth/roles.h"
 #include "common/auth/signature.h"
 #include "common/base/limits.h"
-#include "common/bus/verify.h"
-#include "common/bus/inbox.h"
 #include "common/bus/connection.h"
+#include "common/bus/inbox.h"
 #include "common/bus/subject.h"
+#include "common/bus/verify.h"
+#include "common/conf/conf.h"
 #include "common/daemon/log.h"
 
 struct bus {
-    struct gate gate;
+    struct verifier verifier;
     struct signing_key key;
     inbox *box;
     bool wants_bounces;
 
-    /* Read to send, and written to open or close, because a line's thread may be sending a refusal. */
+    /* Read to send, and written to open or close, because a connection's thread may be sending a refusal. */
     GRWLock lock;
-    line *home;
-    line *border;
+    bus_connection *home;
+    bus_connection *border;
 };
 
 static int64_t current_time(void)
@@ -27,14 +28,14 @@ static int64_t current_time(void)
     return g_get_real_time() / G_USEC_PER_SEC;
 }
 
-static void take_in(bus *link, struct arrival arrival)
+static void receive(bus *link, struct arrival arrival)
 {
     arena *pool = arena_new();
     struct message *message = ARENA_NEW(pool, struct message, 1);
     g_autoptr(GError) err = NULL;
 
     message->pool = pool;
-    if (gate_admit(&link->gate, arrival, message, &err)) {
+    if (verify_message(&link->verifier, arrival, message, &err)) {
         inbox_add(link->box, message);
         return;
     }
@@ -47,12 +48,12 @@ static void take_in(bus *link, struct arrival arrival)
 
 static void on_home_message(void *context, const char *subject, ProtobufCBinaryData data)
 {
-    take_in(context, (struct arrival){subject, data});
+    receive(context, (struct arrival){subject, data});
 }
 
 static void on_border_message(void *context, const char *subject, ProtobufCBinaryData data)
 {
-    take_in(context, (struct arrival){subject, data, .at_border = true, .now = current_time()});
+    receive(context, (struct arrival){subject, data, .at_border = true, .now = current_time()});
 }
 
 static void on_connected(void *context)
@@ -60,21 +61,38 @@ static void on_connected(void *context)
     inbox_note_connection(((bus *)context)->box);
 }
 
-static bool open_lines(bus *link, const struct bus_settings *settings, GError **err)
+static bool open_connections(bus *link, const struct bus_settings *settings, GError **err)
 {
     g_autoptr(GRWLockWriterLocker) locked G_GNUC_UNUSED = g_rw_lock_writer_locker_new(&link->lock);
 
-    if (peers_named(link->gate.trusted, settings->self.site))
+    if (peers_named(link->verifier.trusted, settings->self.site))
         return error_set(err, ERR__BAD_INPUT, "site \"%s\" is listed as a peer of itself", settings->self.site);
-    if (settings->self.role != ROLE_NODED && peers_all(link->gate.trusted)->len > 0) {
+    if (settings->self.role != ROLE_NODED && peers_all(link->verifier.trusted)->len > 0) {
         if (!signing_key_load(&link->key, settings->logins, err))
             return false;
-        link->border = line_open(settings, true, (struct line_handler){on_border_message, on_connected, link}, err);
+        link->border = bus_connection_open(settings, true,
+                                           (struct bus_connection_handler){on_border_message, on_connected, link}, err);
         if (!link->border)
             return false;
     }
-    link->home = line_open(settings, false, (struct line_handler){on_home_message, on_connected, link}, err);
+    link->home =
+        bus_connection_open(settings, false, (struct bus_connection_handler){on_home_message, on_connected, link}, err);
     return link->home;
+}
+
+struct bus_settings bus_settings_for(const struct conf *conf, enum role role, const char *instance)
+{
+    const bool in_cluster = role == ROLE_CTLD || role == ROLE_NODED;
+
+    return (struct bus_settings){
+        .host = conf->bus_host,
+        .port = conf->bus_port,
+        .logins = conf->bus_logins,
+        .self = {.role = role,
+                 .site = g_intern_string(conf->site_name),
+                 .cluster = in_cluster ? g_intern_string(conf->cluster_name) : NULL,
+                 .instance = g_intern_string(instance)},
+    };
 }
 
 bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_listener listener, GError **err)
@@ -84,11 +102,11 @@ bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_l
         return NULL;
 
     bus *link = g_new0(bus, 1);
-    link->gate = (struct gate){settings->self, trusted, caller_cache_new()};
+    link->verifier = (struct verifier){settings->self, trusted, caller_cache_new()};
     link->box = inbox_new(loop, listener);
     link->wants_bounces = listener.absent;
     g_rw_lock_init(&link->lock);
-    if (open_lines(link, settings, err))
+    if (open_connections(link, settings, err))
         return link;
     bus_close(link);
     return NULL;
@@ -98,38 +116,38 @@ void bus_close(bus *link)
 {
     inbox_shut(link->box);
     g_rw_lock_writer_lock(&link->lock);
-    line *home = g_steal_pointer(&link->home);
-    line *border = g_steal_pointer(&link->border);
+    bus_connection *home = g_steal_pointer(&link->home);
+    bus_connection *border = g_steal_pointer(&link->border);
     g_rw_lock_writer_unlock(&link->lock);
 
-    g_clear_pointer(&home, line_close);
-    g_clear_pointer(&border, line_close);
+    g_clear_pointer(&home, bus_connection_close);
+    g_clear_pointer(&border, bus_connection_close);
     inbox_free(link->box);
-    caller_cache_free(link->gate.callers);
-    peers_free(link->gate.trusted);
+    caller_cache_free(link->verifier.callers);
+    peers_free(link->verifier.trusted);
     g_rw_lock_clear(&link->lock);
     g_free(link);
 }
 
 const struct peers *bus_peers(const bus *link)
 {
-    return link->gate.trusted;
+    return link->verifier.trusted;
 }
 
 /* Receivers ignore the return subject. It is there for the server, which uses it when nobody is listening. */
 static void publish(bus *link, struct address to, bool at_border, GBytes *packed)
 {
     g_autoptr(GRWLockReaderLocker) locked G_GNUC_UNUSED = g_rw_lock_reader_locker_new(&link->lock);
-    line *route = at_border ? link->border : link->home;
-    if (!route)
+    bus_connection *connection = at_border ? link->border : link->home;
+    if (!connection)
         return;
 
     const bool may_bounce = link->wants_bounces && to.role != ROLE_EVERYONE;
-    g_autofree char *subject = subject_of(to, link->gate.self);
-    g_autofree char *return_subject = may_bounce ? subject_of(link->gate.self, to) : NULL;
+    g_autofree char *subject = subject_of(to, link->verifier.self);
+    g_autofree char *return_subject = may_bounce ? subject_of(link->verifier.self, to) : NULL;
     g_autoptr(GBytes) data =
         at_border ? signature_add(&link->key, subject, current_time(), pb_bytes(packed)) : g_bytes_ref(packed);
-    line_publish(route, subject, return_subject, data);
+    bus_connection_publish(connection, subject, return_subject, data);
 }
 
 static void route_packed(bus *link, struct address to, Verb verb, GBytes *packed)
@@ -141,8 +159,8 @@ static void route_packed(bus *link, struct address to, Verb verb, GBytes *packed
             publish(link, everyone, true, packed);
         return;
     }
-    const struct peer *peer = gate_locate(&link->gate, to);
-    to.site = peer ? peer->site : link->gate.self.site;
+    const struct peer *peer = verifier_find_peer(&link->verifier, to);
+    to.site = peer ? peer->site : link->verifier.self.site;
     if (to.role == ROLE_DBD)
         to.cluster = NULL;
     publish(link, to, peer != NULL, packed);

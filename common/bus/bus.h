@@ -8,6 +8,7 @@
 #include "proto/envelope.pb-c.h"
 
 typedef struct bus bus;
+struct conf;
 struct peers;
 
 /* A message whose sender the bus has vouched for, and whose verb the role table lets that sender use. */
@@ -33,6 +34,9 @@ struct bus_settings {
     const char *logins; /* the folder of login files */
     struct address self;
 };
+
+/* instance tells a fedd or noded from its fellows, and is otherwise NULL. The result borrows from conf. */
+struct bus_settings bus_settings_for(const struct conf *conf, enum role role, const char *instance);
 
 /* Does not wait for the server. NULL, with err set, if the login cannot be read. */
 bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_listener listener, GError **err);

@@ -20,8 +20,8 @@ enum {
     MAX_PENDING_BYTES = 32 * MAX_MESSAGE_BYTES,
 };
 
-struct line {
-    struct line_handler handler;
+struct bus_connection {
+    struct bus_connection_handler handler;
     char *description;
     natsConnection *connection;
     natsSubscription *direct;
@@ -36,7 +36,7 @@ struct line {
 static void on_message(natsConnection *connection G_GNUC_UNUSED, natsSubscription *subscription G_GNUC_UNUSED,
                        natsMsg *message, void *closure)
 {
-    const line *link = closure;
+    const bus_connection *link = closure;
     const ProtobufCBinaryData data = {natsMsg_GetDataLength(message), (uint8_t *)natsMsg_GetData(message)};
 
     if (natsMsg_IsNoResponders(message))
@@ -49,7 +49,7 @@ static void on_message(natsConnection *connection G_GNUC_UNUSED, natsSubscriptio
 /* nats.c neither sets close-on-exec nor reveals its socket, so every descriptor gets the flag. */
 static void on_connected(natsConnection *connection G_GNUC_UNUSED, void *closure)
 {
-    const line *link = closure;
+    const bus_connection *link = closure;
 
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     log_info("connected to %s", link->description);
@@ -58,7 +58,7 @@ static void on_connected(natsConnection *connection G_GNUC_UNUSED, void *closure
 
 static void on_disconnected(natsConnection *connection G_GNUC_UNUSED, void *closure)
 {
-    line *link = closure;
+    bus_connection *link = closure;
 
     if (!g_atomic_int_get(&link->closing))
         log_error("lost %s; reconnecting", link->description);
@@ -74,7 +74,7 @@ static const char *last_error(natsConnection *connection)
 static void on_error(natsConnection *connection, natsSubscription *subscription G_GNUC_UNUSED, natsStatus status,
                      void *closure)
 {
-    const line *link = closure;
+    const bus_connection *link = closure;
 
     if (status != NATS_SLOW_CONSUMER) {
         log_error("%s: %s", link->description, last_error(connection));
@@ -86,13 +86,13 @@ static void on_error(natsConnection *connection, natsSubscription *subscription 
 
 static void on_finished(void *closure)
 {
-    uv_sem_post(&((line *)closure)->finished);
+    uv_sem_post(&((bus_connection *)closure)->finished);
 }
 
 /* The library gives up by itself only when the server refuses the login or the protocol. */
 static void on_closed(natsConnection *connection, void *closure)
 {
-    line *link = closure;
+    bus_connection *link = closure;
     GError *reason = NULL;
 
     if (g_atomic_int_get(&link->closing)) {
@@ -103,7 +103,7 @@ static void on_closed(natsConnection *connection, void *closure)
     daemon_abort(reason);
 }
 
-static void set_options(natsOptions *options, line *link)
+static void set_options(natsOptions *options, bus_connection *link)
 {
     natsOptions_SetSendAsap(options, true);
     natsOptions_SetMaxReconnect(options, -1);
@@ -130,7 +130,7 @@ static void set_servers(natsOptions *options, const struct bus_settings *setting
     natsOptions_SetServers(options, servers, (int)count);
 }
 
-static natsStatus start_connecting(line *link, const struct bus_settings *settings, bool at_border,
+static natsStatus start_connecting(bus_connection *link, const struct bus_settings *settings, bool at_border,
                                    const char *password)
 {
     g_autofree char *user = g_strconcat(role_name(settings->self.role), at_border ? BORDER_SUFFIX : "", NULL);
@@ -151,7 +151,7 @@ static natsStatus start_connecting(line *link, const struct bus_settings *settin
 }
 
 /* Takes the subject. */
-static bool subscribe(line *link, natsSubscription **subscription, char *subject)
+static bool subscribe(bus_connection *link, natsSubscription **subscription, char *subject)
 {
     const natsStatus status = natsConnection_Subscribe(subscription, link->connection, subject, on_message, link);
 
@@ -163,20 +163,21 @@ static bool subscribe(line *link, natsSubscription **subscription, char *subject
     return true;
 }
 
-line *line_open(const struct bus_settings *settings, bool at_border, struct line_handler handler, GError **err)
+bus_connection *bus_connection_open(const struct bus_settings *settings, bool at_border,
+                                    struct bus_connection_handler handler, GError **err)
 {
     g_autofree char *password = logins_read(settings->logins, settings->self.role, err);
     if (!password)
         return NULL;
 
-    line *link = g_new0(line, 1);
+    bus_connection *link = g_new0(bus_connection, 1);
     link->handler = handler;
     uv_sem_init(&link->finished, 0);
     const natsStatus status = start_connecting(link, settings, at_border, password);
     if (!link->connection || !subscribe(link, &link->direct, subject_of_direct_messages(settings->self)) ||
         !subscribe(link, &link->broadcasts, subject_of_broadcasts(settings->self))) {
         error_set(err, ERR__SYSTEM, "cannot use %s: %s", link->description, nats_GetLastError(NULL));
-        line_close(link);
+        bus_connection_close(link);
         return NULL;
     }
     if (status == NATS_OK)
@@ -186,7 +187,7 @@ line *line_open(const struct bus_settings *settings, bool at_border, struct line
     return link;
 }
 
-void line_close(line *link)
+void bus_connection_close(bus_connection *link)
 {
     g_atomic_int_set(&link->closing, true);
     natsConnection_Close(link->connection);
@@ -200,7 +201,7 @@ void line_close(line *link)
     g_free(link);
 }
 
-void line_publish(line *link, const char *subject, const char *return_subject, GBytes *data)
+void bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data)
 {
     if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED)
         return;

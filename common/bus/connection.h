@@ -3,10 +3,10 @@
 
 #include "common/bus/bus.h"
 
-typedef struct line line;
+typedef struct bus_connection bus_connection;
 
 /* Called on the library's threads, and never after line_close has returned. */
-struct line_handler {
+struct bus_connection_handler {
     /* The data is NULL when the server reports that nobody listens where a message with this return subject went. */
     void (*receive)(void *context, const char *subject, ProtobufCBinaryData data);
     void (*connected)(void *context); /* first, again, or after losing messages */
@@ -14,9 +14,10 @@ struct line_handler {
 };
 
 /* At home, messages arrive in order, on one thread. The border has threads of its own, which may block. */
-line *line_open(const struct bus_settings *settings, bool at_border, struct line_handler handler, GError **err);
-void line_close(line *link);
+bus_connection *bus_connection_open(const struct bus_settings *settings, bool at_border,
+                                    struct bus_connection_handler handler, GError **err);
+void bus_connection_close(bus_connection *link);
 
 /* Dropped while there is no connection: a request that was given up on must not arrive later. return_subject
  * may be NULL. */
-void line_publish(line *link, const char *subject, const char *return_subject, GBytes *data);
+void bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data);

@@ -10,28 +10,29 @@ enum {
     MESSAGE_LIFE_SECONDS = 300
 };
 
-const struct peer *gate_locate(const struct gate *gate, struct address address)
+const struct peer *verifier_find_peer(const struct verifier *verifier, struct address address)
 {
     if (address.role == ROLE_CTLD)
-        return peers_with_cluster(gate->trusted, address.cluster);
+        return peers_with_cluster(verifier->trusted, address.cluster);
     if (address.role == ROLE_DBD)
-        return peers_with_dbd(gate->trusted);
-    return address.role == ROLE_FEDD ? peers_named(gate->trusted, address.site) : NULL;
+        return peers_with_dbd(verifier->trusted);
+    return address.role == ROLE_FEDD ? peers_named(verifier->trusted, address.site) : NULL;
 }
 
 /* The server hands a site's own broadcasts back to it, and a hub carries those of sites that it does not know. */
-static bool is_from_stranger(const struct gate *gate, struct arrival arrival, struct address to, struct address from)
+static bool is_untrusted_broadcast(const struct verifier *verifier, struct arrival arrival, struct address to,
+                                   struct address from)
 {
-    return arrival.at_border && to.role == ROLE_EVERYONE && !peers_named(gate->trusted, from.site);
+    return arrival.at_border && to.role == ROLE_EVERYONE && !peers_named(verifier->trusted, from.site);
 }
 
-static bool check_sender(const struct gate *gate, struct arrival *arrival, struct address from, GError **err)
+static bool check_sender(const struct verifier *verifier, struct arrival *arrival, struct address from, GError **err)
 {
-    const struct peer *peer = peers_named(gate->trusted, from.site);
+    const struct peer *peer = peers_named(verifier->trusted, from.site);
 
-    if (arrival->at_border ? !peer : g_strcmp0(from.site, gate->self.site) != 0)
+    if (arrival->at_border ? !peer : g_strcmp0(from.site, verifier->self.site) != 0)
         return error_set(err, ERR__DENIED, "site \"%s\" is not trusted", from.site);
-    if (gate_locate(gate, from) != peer || (from.role == ROLE_CTLD && !from.cluster))
+    if (verifier_find_peer(verifier, from) != peer || (from.role == ROLE_CTLD && !from.cluster))
         return error_set(err, ERR__DENIED, "site \"%s\" does not speak for %s", from.site,
                          from.cluster ? from.cluster : role_name(from.role));
     return !peer || !arrival->data.data ||
@@ -45,9 +46,9 @@ static struct address interned(struct address address)
 }
 
 /* Only a fedd, or a job's origin, speaks for a person. Of what one at another site says, only the name is believed. */
-static bool identify_caller(const struct gate *gate, struct message *message, Envelope *envelope, GError **err)
+static bool identify_caller(const struct verifier *verifier, struct message *message, Envelope *envelope, GError **err)
 {
-    const struct peer *peer = gate_locate(gate, message->from);
+    const struct peer *peer = verifier_find_peer(verifier, message->from);
 
     const struct verb_rule *rule = verb_rule(envelope->verb);
     if (!(message->from.role == ROLE_FEDD && rule->people) && !(rule->flags & VERB_SPONSORED)) {
@@ -57,8 +58,8 @@ static bool identify_caller(const struct gate *gate, struct message *message, En
     if (!envelope->caller || !envelope->caller->user)
         return error_set(err, ERR__DENIED, "the request names no caller");
     if (peer)
-        envelope->caller = peer_map_user(peer, gate->callers, message->pool, envelope->caller->user, err);
-    return envelope->caller || error_prefix(err, "site \"%s\"", gate->self.site);
+        envelope->caller = peer_map_user(peer, verifier->callers, message->pool, envelope->caller->user, err);
+    return envelope->caller || error_prefix(err, "site \"%s\"", verifier->self.site);
 }
 
 static bool unpack_body(struct message *message, GError **err)
@@ -70,33 +71,33 @@ static bool unpack_body(struct message *message, GError **err)
     return !type || message->body;
 }
 
-static bool open_envelope(const struct gate *gate, struct arrival arrival, struct address to, struct message *message,
-                          GError **err)
+static bool open_envelope(const struct verifier *verifier, struct arrival arrival, struct address to,
+                          struct message *message, GError **err)
 {
     Envelope *envelope = pb_unpack(message->pool, &envelope__descriptor, arrival.data, err);
 
     message->envelope = envelope;
     if (!envelope)
         return false;
-    if (!verb_may_pass(envelope, message->from.role, gate->self.role))
+    if (!verb_may_pass(envelope, message->from.role, verifier->self.role))
         return to.role != ROLE_EVERYONE &&
-               error_set(err, ERR__DENIED, "%s does not take %s from %s", role_name(gate->self.role),
+               error_set(err, ERR__DENIED, "%s does not take %s from %s", role_name(verifier->self.role),
                          verb_name(envelope->verb), role_name(message->from.role));
-    return envelope->is_reply || (identify_caller(gate, message, envelope, err) && unpack_body(message, err));
+    return envelope->is_reply || (identify_caller(verifier, message, envelope, err) && unpack_body(message, err));
 }
 
-bool gate_admit(const struct gate *gate, struct arrival arrival, struct message *message, GError **err)
+bool verify_message(const struct verifier *verifier, struct arrival arrival, struct message *message, GError **err)
 {
     struct address to;
     struct address from;
 
     if (!subject_parse(message->pool, arrival.subject, &to, &from))
         return error_set(err, ERR__BAD_INPUT, "its subject is malformed");
-    if (is_from_stranger(gate, arrival, to, from) || !check_sender(gate, &arrival, from, err))
+    if (is_untrusted_broadcast(verifier, arrival, to, from) || !check_sender(verifier, &arrival, from, err))
         return false;
     if (arrival.data.data) {
         message->from = interned(from);
-        return open_envelope(gate, arrival, to, message, err);
+        return open_envelope(verifier, arrival, to, message, err);
     }
     /* A bounce is unsigned, so its names stay in its pool. */
     message->from = from;

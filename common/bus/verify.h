@@ -4,7 +4,7 @@
 #include "common/auth/peers.h"
 #include "common/bus/bus.h"
 
-struct gate {
+struct verifier {
     struct address self;
     peers *trusted;
     caller_cache *callers;
@@ -18,8 +18,8 @@ struct arrival {
 };
 
 /* The peer where a daemon is; NULL for this site. */
-const struct peer *gate_locate(const struct gate *gate, struct address address);
+const struct peer *verifier_find_peer(const struct verifier *verifier, struct address address);
 
 /* Fills in a message that has only its pool. On failure the envelope is set if the sender is genuine, and so may be
  * told why; err is left unset if the message is merely meant for others. May block, at the border. */
-bool gate_admit(const struct gate *gate, struct arrival arrival, struct message *message, GError **err);
+bool verify_message(const struct verifier *verifier, struct arrival arrival, struct message *message, GError **err);

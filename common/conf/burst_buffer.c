@@ -63,8 +63,9 @@ static bool finish(struct conf *conf, GError **err)
         return error_set(err, ERR__BAD_INPUT, "Capacity and Granularity must be above zero");
     if (buffers->allow_users && buffers->deny_users)
         return error_set(err, ERR__BAD_INPUT, "AllowUsers and DenyUsers cannot both be given");
-    buffers->movers = conf_select_nodes(conf, buffers->nodes, err);
-    return buffers->movers && (!bitmap_is_empty(buffers->movers) || error_set(err, ERR__BAD_INPUT, "Nodes names none"));
+    buffers->staging_nodes = conf_select_nodes(conf, buffers->nodes, err);
+    return buffers->staging_nodes &&
+           (!bitmap_is_empty(buffers->staging_nodes) || error_set(err, ERR__BAD_INPUT, "Nodes names none"));
 }
 
 bool buffer_conf_load(struct conf *conf, GError **err)

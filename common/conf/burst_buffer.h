@@ -22,7 +22,7 @@ struct buffer_conf {
     uint64_t granularity;
     const char *pool;
     const char *nodes;
-    bitmap *movers; /* those, by their places in the conf; NULL without a directory */
+    bitmap *staging_nodes; /* those, by their places in the conf; NULL without a directory */
     const char *allow_users;
     const char *deny_users;
     unsigned flags; /* enum buffer_flag */

@@ -3,15 +3,40 @@
 
 #include "common/base/bitmap.h"
 #include "common/conf/burst_buffer.h"
-#include "common/conf/scripts.h"
 #include "common/conf/launch.h"
 #include "common/conf/node.h"
 #include "common/conf/nonstop.h"
 #include "common/conf/partition.h"
+#include "common/conf/scripts.h"
 #include "common/conf/topology.h"
-#include "common/conf/upkeep.h"
 
 #define CONF_MAX_PARTITIONS 4096
+
+enum health_check_flag {
+    CHECK_IDLE = 1 << 0,
+    CHECK_DRAINED_IDLE = 1 << 1,
+    CHECK_MIXED = 1 << 2,
+    CHECK_ALLOCATED = 1 << 3,
+    CHECK_ANY_STATE = CHECK_IDLE | CHECK_DRAINED_IDLE | CHECK_MIXED | CHECK_ALLOCATED,
+    CHECK_IN_TURN = 1 << 4, /* spread over the interval, rather than all at once */
+};
+
+enum return_to_service {
+    RETURN_NEVER,
+    RETURN_AFTER_SILENCE,
+    RETURN_AFTER_RESTART, /* as well */
+};
+
+enum reconfigure_flag {
+    KEEP_PARTITION_STATES = 1 << 0,
+    KEEP_PARTITION_EDITS = 1 << 1,
+};
+
+struct health_check_conf {
+    const char *program;
+    uint32_t interval; /* seconds; 0 is never */
+    unsigned flags;    /* enum health_check_flag */
+};
 
 enum select_type {
     SELECT_CONS_TRES,
@@ -101,13 +126,13 @@ struct priority_conf {
     const char *weight_tres;
 };
 
-/* Strings are NULL when unset, and live as long as the conf. Times are in seconds unless noted. */
 enum controller_place {
     CONTROLLER_PRIMARY,
     CONTROLLER_BACKUP,
     CONTROLLER_COUNT,
 };
 
+/* Strings are NULL when unset, and live as long as the conf. Times are in seconds unless noted. */
 struct conf {
     const char *path;
     GString *text; /* all that was read, Includes and all, in a form that reads back the same; empty for commands */
@@ -134,7 +159,10 @@ struct conf {
     uint32_t message_timeout;
     uint32_t node_timeout;
     enum return_to_service return_to_service;
-    struct upkeep_conf upkeep;
+    struct health_check_conf health_check;
+    const char *node_parameters;
+    const char *tmp_fs;         /* whose size is a node's TmpDisk */
+    unsigned reconfigure_flags; /* enum reconfigure_flag */
 
     uint32_t first_job_id;
     uint32_t max_job_id;
@@ -155,7 +183,7 @@ struct conf {
     bool disable_root_jobs;
     struct launch_conf launch;
     struct nonstop_conf nonstop;
-    struct hooks_conf hooks;
+    struct scripts_conf scripts;
     struct buffer_conf buffers;
 
     enum scheduler_type scheduler_type;

@@ -1,8 +1,25 @@
-/* The key table of slurm.conf. A key that has no row here is reported: see foreign.c. */
+/* The key table of slurm.conf. A key that has no row here is reported: see unsupported.c. */
 #include "common/conf/conf.h"
-#include "common/policy/weights.h"
 
 #include <string.h>
+
+static const struct setting_word health_check_words[] = {
+    {"ANY", CHECK_ANY_STATE},
+    {"IDLE", CHECK_IDLE | CHECK_DRAINED_IDLE},
+    {"NONDRAINED_IDLE", CHECK_IDLE},
+    {"MIXED", CHECK_MIXED},
+    {"ALLOC", CHECK_ALLOCATED},
+    {"CYCLE", CHECK_IN_TURN},
+    {0},
+};
+
+static const struct setting_word return_words[] = {
+    {"0", RETURN_NEVER}, {"1", RETURN_AFTER_SILENCE}, {"2", RETURN_AFTER_RESTART}, {0}};
+
+static const struct setting_word node_options[] = {{"config_overrides"}, {0}};
+
+static const struct setting_word reconfigure_words[] = {
+    {"KeepPartInfo", KEEP_PARTITION_EDITS}, {"KeepPartState", KEEP_PARTITION_STATES}, {0}};
 
 /* NAME or NAME(ADDRESS). A controller is reached over the bus, so only the name matters. The second is the backup. */
 SETTING_PARSER(parse_controller)
@@ -167,20 +184,20 @@ const struct setting conf_settings[] = {
      .help = "How long a command keeps trying, through restarts of the daemons"},
     {"SlurmdTimeout", &setting_number, FIELD(node_timeout), "300", .unit = "sec",
      .help = "How long a node may be silent before it is down; 0 is for ever"},
-    {"ReconfigFlags", &setting_choices, FIELD(upkeep.reconfigure_flags), .words = upkeep_reconfigure_words,
+    {"ReconfigFlags", &setting_choices, FIELD(reconfigure_flags), .words = reconfigure_words,
      .help = "Which live changes to partitions outlast a reconfiguration"},
 
     /* Health of nodes */
-    {"ReturnToService", &setting_choice, FIELD(return_to_service), "0", upkeep_return_words,
+    {"ReturnToService", &setting_choice, FIELD(return_to_service), "0", return_words,
      .help = "Which nodes that are down come back by themselves"},
-    {"SlurmdParameters", &setting_options, FIELD(upkeep.node_parameters), .words = upkeep_node_options,
+    {"SlurmdParameters", &setting_options, FIELD(node_parameters), .words = node_options,
      .help = "Whether to trust the file over what nodes report"},
-    {"TmpFS", &setting_text, FIELD(upkeep.tmp_fs), "/tmp", .help = "The file system whose size is a node's `TmpDisk`"},
-    {"HealthCheckProgram", &setting_text, FIELD(upkeep.check_program),
+    {"TmpFS", &setting_text, FIELD(tmp_fs), "/tmp", .help = "The file system whose size is a node's `TmpDisk`"},
+    {"HealthCheckProgram", &setting_text, FIELD(health_check.program),
      .help = "Runs on each node, as root, for at most a minute"},
-    {"HealthCheckInterval", &setting_number, FIELD(upkeep.check_interval), .unit = "sec",
+    {"HealthCheckInterval", &setting_number, FIELD(health_check.interval), .unit = "sec",
      .help = "Between health checks; 0 is never"},
-    {"HealthCheckNodeState", &setting_choices, FIELD(upkeep.check_flags), "ANY", upkeep_check_words,
+    {"HealthCheckNodeState", &setting_choices, FIELD(health_check.flags), "ANY", health_check_words,
      .help = "Which nodes are checked"},
 
     /* Jobs */
@@ -209,13 +226,13 @@ const struct setting conf_settings[] = {
     {"MailDomain", &setting_text, FIELD(mail_domain), .help = "Completes an address that is only a user's name"},
 
     /* A site's hooks */
-    {"JobSubmitPlugins", &setting_text, FIELD(hooks.submit_plugins),
+    {"JobSubmitPlugins", &setting_text, FIELD(scripts.submit_plugins),
      .help = "`lua` runs [job_submit.lua](hooks.md) for each job; with any other, the daemons do not start"},
-    {"JobSubmitTimeout", &setting_positive, FIELD(hooks.submit_timeout), "3", .unit = "sec",
+    {"JobSubmitTimeout", &setting_positive, FIELD(scripts.submit_timeout), "3", .unit = "sec",
      .help = "The longest that one call of that script may take"},
-    {"JobCompType", &setting_choice, FIELD(hooks.completion_type), "jobcomp/none", hooks_completion_words,
+    {"JobCompType", &setting_choice, FIELD(scripts.completion_type), "jobcomp/none", scripts_completion_words,
      .help = "Whether a program is told of each job that ends"},
-    {"JobCompLoc", &setting_text, FIELD(hooks.completion_script), .help = "That program"},
+    {"JobCompLoc", &setting_text, FIELD(scripts.completion_script), .help = "That program"},
     {"BurstBufferType", &setting_choice, FIELD(buffers.type), "burst_buffer/none", buffer_type_words,
      .help = "Whether jobs may have [burst buffers](hooks.md#burst-buffers)"},
 

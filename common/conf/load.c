@@ -3,7 +3,6 @@
 
 #include "common/base/each.h"
 #include "common/conf/unsupported.h"
-#include "common/conf/partition_check.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
 
@@ -32,10 +31,10 @@ static const struct setting node_set_settings[] = {
     {0},
 };
 
-static void note_foreign(struct conf *conf, const struct conf_line *line, struct conf_pair pair)
+static void note_unsupported(struct conf *conf, const struct conf_line *line, struct conf_pair pair)
 {
     bool unsafe = false;
-    g_autofree char *verdict = foreign_describe(pair, &unsafe);
+    g_autofree char *verdict = unsupported_describe(pair, &unsafe);
 
     if (verdict)
         g_ptr_array_add(unsafe ? conf->unsafe : conf->unused,
@@ -54,7 +53,7 @@ static bool apply_line(struct loader *loader, const struct setting *table, void 
             if (!setting_apply_line(table, record, conf->pool, &alone, conf->unused, err))
                 return false;
         } else if (!loader->globals_only) {
-            note_foreign(conf, line, *pair);
+            note_unsupported(conf, line, *pair);
         }
     }
     return true;
@@ -257,7 +256,7 @@ void conf_free(struct conf *conf)
     g_ptr_array_unref(conf->unsafe);
     g_hash_table_unref(conf->nodes_by_name);
     g_hash_table_unref(conf->node_sets);
-    g_clear_pointer(&conf->buffers.movers, bitmap_free);
+    g_clear_pointer(&conf->buffers.staging_nodes, bitmap_free);
     arena_free(conf->pool);
     g_free(conf);
 }
@@ -279,7 +278,7 @@ struct conf *conf_load_source(struct conf_source source, GError **err)
         return NULL;
     if (!source.globals_only && !nonstop_conf_load(conf, source.text ? "" : NULL, err))
         return NULL;
-    if (!source.globals_only && !(hooks_conf_finish(conf, err) && (source.text || buffer_conf_load(conf, err))))
+    if (!source.globals_only && !(scripts_conf_finish(conf, err) && (source.text || buffer_conf_load(conf, err))))
         return NULL;
     return g_steal_pointer(&conf);
 }
@@ -319,40 +318,27 @@ bool conf_check_safe(const struct conf *conf, GError **err)
     return conf->unsafe->len == 0 || error_set(err, ERR__BAD_INPUT, "%s", (const char *)conf->unsafe->pdata[0]);
 }
 
-const struct node_conf *conf_find_node(const struct conf *conf, const char *name)
+/* What a running daemon has built its identity, connections and files on. */
+static const char keys_read_once[] = "ClusterName,SiteName,SlurmUser,BusHost,BusPort,BusLogins,StateSaveLocation,"
+                                     "SlurmdSpoolDir,EmulateNodes";
+
+static bool check_unchanged(const struct setting *row, const struct conf *running, const struct conf *fresh,
+                            GError **err)
 {
-    return g_hash_table_lookup(conf->nodes_by_name, name);
+    g_autofree char *before = row->type->format(row, (const char *)running + row->offset);
+    g_autofree char *after = row->type->format(row, (const char *)fresh + row->offset);
+    return g_str_equal(before, after) ||
+           error_set(err, ERR__BAD_INPUT, "%s: %s cannot change from %s to %s without a restart", fresh->path, row->key,
+                     before, after);
 }
 
-const struct partition_conf *conf_find_partition(const struct conf *conf, const char *name)
+struct conf *conf_reload(const struct conf *running, GError **err)
 {
-    EACH_ITEM (const struct partition_conf, partition, conf->partitions)
-        if (g_str_equal(partition->name, name))
-            return partition;
-    return NULL;
-}
-
-bitmap *conf_select_nodes(const struct conf *conf, const char *hostlist, GError **err)
-{
-    g_autoptr(GPtrArray) names = hostlist_expand(hostlist ? hostlist : "", err);
-    g_autoptr(bitmap) selected = bitmap_new(conf->nodes->len);
-
-    if (!names)
+    g_autoptr(slurm_conf) fresh = conf_load(running->path, err);
+    if (!fresh || !conf_check_safe(fresh, err))
         return NULL;
-    EACH_ITEM (const char, name, names) {
-        const struct node_conf *node = conf_find_node(conf, name);
-        const bitmap *set = g_hash_table_lookup(conf->node_sets, name);
-
-        if (node) {
-            bitmap_set(selected, node->index);
-        } else if (set) {
-            bitmap_or(selected, set);
-        } else if (g_ascii_strcasecmp(name, "ALL") == 0) {
-            bitmap_set_all(selected);
-        } else {
-            error_set(err, ERR__INVALID_NODE, "there is no node or NodeSet \"%s\"", name);
+    for (const struct setting *row = conf_settings; row->key; row++)
+        if (list_contains(keys_read_once, row->key) && !check_unchanged(row, running, fresh, err))
             return NULL;
-        }
-    }
-    return g_steal_pointer(&selected);
+    return g_steal_pointer(&fresh);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "common/policy/weights.h"
+#include "common/text/hostlist.h"
 #include "common/text/number.h"
 
 #define MAX_PRIORITY 65533
@@ -139,3 +139,13 @@ const struct setting partition_settings[] = {
     {"TRESBillingWeights", &setting_weights, FIELD(billing_weights), .help = "What each resource costs"},
     {0},
 };
+
+/* Either mistake would keep every job out of the partition. */
+bool partition_check(const struct partition_conf *partition, GError **err)
+{
+    if (partition->min_nodes > partition->max_nodes)
+        return error_set(err, ERR__BAD_INPUT, "partition \"%s\" cannot have MinNodes=%u with MaxNodes=%u",
+                         partition->name, partition->min_nodes, partition->max_nodes);
+    g_autoptr(GPtrArray) hosts = hostlist_expand(partition->alloc_nodes ? partition->alloc_nodes : "", err);
+    return hosts || error_prefix(err, "AllocNodes");
+}

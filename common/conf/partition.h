@@ -63,3 +63,6 @@ struct partition_conf {
 
 /* The keys of a PartitionName line, for setting_set_defaults, setting_apply and setting_list. */
 extern const struct setting partition_settings[];
+
+/* What must hold of a partition once all of its keys are in, whether they come from slurm.conf or from scontrol. */
+bool partition_check(const struct partition_conf *partition, GError **err);

@@ -10,7 +10,7 @@ enum completion_type {
     COMPLETION_SCRIPT,
 };
 
-struct hooks_conf {
+struct scripts_conf {
     const char *submit_plugins;
     bool has_submit_script;  /* those include lua */
     uint32_t submit_timeout; /* seconds */
@@ -18,8 +18,8 @@ struct hooks_conf {
     const char *completion_script;
 };
 
-extern const struct setting_word hooks_completion_words[];
+extern const struct setting_word scripts_completion_words[];
 
 /* Once slurm.conf has been read. */
 struct conf;
-bool hooks_conf_finish(struct conf *conf, GError **err);
+bool scripts_conf_finish(struct conf *conf, GError **err);

@@ -59,6 +59,7 @@ extern const struct setting_type setting_limit;     /* uint32_t, or UNLIMITED */
 extern const struct setting_type setting_minutes;   /* uint32_t, or UNLIMITED, written as a time limit */
 extern const struct setting_type setting_seconds;   /* likewise */
 extern const struct setting_type setting_megabytes; /* uint64_t */
+extern const struct setting_type setting_weights;   /* const char *: what weights_parse accepts */
 extern const struct setting_type setting_memory_per_cpu;  /* struct memory_setting */
 extern const struct setting_type setting_memory_per_node; /* struct memory_setting */
 extern const struct setting_type setting_choice;          /* an enumeration: the value of one of the words */

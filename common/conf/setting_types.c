@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/each.h"
+#include "common/policy/weights.h"
 #include "common/text/duration.h"
 #include "common/text/list.h"
 #include "common/text/size.h"
@@ -265,3 +266,11 @@ const struct setting_type setting_memory_per_node = {parse_memory_per_node, form
 const struct setting_type setting_choice = {parse_choice, format_choice};
 const struct setting_type setting_choices = {parse_choices, format_choices};
 const struct setting_type setting_fixed = {parse_fixed, format_fixed};
+
+SETTING_PARSER(parse_weights)
+{
+    struct weights checked;
+    return weights_parse(pool, text, &checked, err) && parse_text(row, text, field, pool, err);
+}
+
+const struct setting_type setting_weights = {parse_weights, format_text};

@@ -4,32 +4,33 @@
 
 #include "common/text/list.h"
 
-const struct foreign_keys foreign_keys[] = {
-    {FOREIGN_OBSOLETE, "FastSchedule", "jobs are placed by what is configured; see SlurmdParameters=config_overrides"},
-    {FOREIGN_OBSOLETE,
+const struct unsupported_keys unsupported_keys[] = {
+    {UNSUPPORTED_OBSOLETE, "FastSchedule",
+     "jobs are placed by what is configured; see SlurmdParameters=config_overrides"},
+    {UNSUPPORTED_OBSOLETE,
      "CacheGroups,CheckpointType,ChosLoc,CryptoType,DefaultStorageHost,DefaultStorageLoc,DefaultStoragePass,"
      "DefaultStoragePort,DefaultStorageType,DefaultStorageUser,AccountingStorageLoc,AccountingStoreJobComment,"
      "JobAcctType,JobCheckpointDir,JobCredentialPrivateKey,JobCredentialPublicCertificate,Layouts,MemLimitEnforce,"
      "MsgAggregationParams,SallocDefaultCommand,SchedulerAuth,SchedulerPort,SchedulerRootFilter,FrontendName,"
      "FrontendAddr"},
 
-    {FOREIGN_NEEDLESS,
+    {UNSUPPORTED_NEEDLESS,
      "SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlAddr,BackupAddr,Port,BcastAddr,AccountingStorageHost,"
      "AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,AccountingStoragePass,"
      "AccountingStorageParameters,CommunicationParameters,RoutePlugin,TreeWidth,TCPTimeout,EpilogMsgTime,MaxDBDMsgs",
      "the daemons meet on the bus"},
-    {FOREIGN_NEEDLESS,
+    {UNSUPPORTED_NEEDLESS,
      "SlurmctldDebug,SlurmctldLogFile,SlurmctldSyslogDebug,SlurmdDebug,SlurmdLogFile,SlurmdSyslogDebug,"
      "SlurmSchedLogFile,SlurmSchedLogLevel,DebugFlags,LogTimeFormat",
      "the daemons log to syslog, and in detail with -v"},
-    {FOREIGN_NEEDLESS, "SlurmctldPidFile,SlurmdPidFile,PluginDir,SlurmdUser,CredType,LaunchType,PrEpPlugins,"
-                       "GroupUpdateForce,GroupUpdateTime,BatchStartTimeout,EioTimeout,MaxNodeCount,CompleteWait"},
+    {UNSUPPORTED_NEEDLESS, "SlurmctldPidFile,SlurmdPidFile,PluginDir,SlurmdUser,CredType,LaunchType,PrEpPlugins,"
+                           "GroupUpdateForce,GroupUpdateTime,BatchStartTimeout,EioTimeout,MaxNodeCount,CompleteWait"},
 
-    {FOREIGN_LACKING,
+    {UNSUPPORTED_LACKING,
      "SuspendProgram,SuspendTime,SuspendTimeout,SuspendRate,SuspendExcNodes,SuspendExcParts,ResumeProgram,"
      "ResumeFailProgram,ResumeRate,ResumeTimeout,RebootProgram,PowerParameters,PowerPlugin,CpuFreqDef,CpuFreqGovernors",
      "Skerry does not manage power"},
-    {FOREIGN_LACKING,
+    {UNSUPPORTED_LACKING,
      "AccountingStorageExternalHost,AccountingStoreFlags,AcctGatherNodeFreq,AcctGatherEnergyType,"
      "AcctGatherInterconnectType,AcctGatherFilesystemType,AcctGatherProfileType,AllowSpecResourcesUsage,Alternate,"
      "AuthAltTypes,AuthAltParameters,BcastExclude,BcastParameters,CliFilterPlugins,"
@@ -44,21 +45,21 @@ const struct foreign_keys foreign_keys[] = {
      "SwitchType,TaskPluginParam,TopologyParam,UnkillableStepProgram,VSizeFactor,WaitTime,PlugStackConfig,"
      "X11Parameters"},
 
-    {FOREIGN_UNSAFE, "JobContainerType", "for a private /tmp, use JobPrivateTmpDir"},
-    {FOREIGN_UNSAFE, "MCSPlugin", "to keep users apart, use ExclusiveUser and PrivateData"},
-    {FOREIGN_UNSAFE, "UsePAM", "jobs do not pass through PAM"},
+    {UNSUPPORTED_UNSAFE, "JobContainerType", "for a private /tmp, use JobPrivateTmpDir"},
+    {UNSUPPORTED_UNSAFE, "MCSPlugin", "to keep users apart, use ExclusiveUser and PrivateData"},
+    {UNSUPPORTED_UNSAFE, "UsePAM", "jobs do not pass through PAM"},
     {0},
 };
 
-const char *foreign_verdict(enum foreign_kind kind)
+const char *unsupported_phrase(enum unsupported_kind kind)
 {
-    static const char *const verdicts[] = {
-        [FOREIGN_OBSOLETE] = "is obsolete",
-        [FOREIGN_NEEDLESS] = "is not needed",
-        [FOREIGN_LACKING] = "is not used",
-        [FOREIGN_UNSAFE] = "cannot be honoured",
+    static const char *const phrases[] = {
+        [UNSUPPORTED_OBSOLETE] = "is obsolete",
+        [UNSUPPORTED_NEEDLESS] = "is not needed",
+        [UNSUPPORTED_LACKING] = "is not used",
+        [UNSUPPORTED_UNSAFE] = "cannot be honoured",
     };
-    return verdicts[kind];
+    return phrases[kind];
 }
 
 static bool asks_for_nothing(const char *value)
@@ -74,15 +75,15 @@ static bool looks_like_access_list(const char *key)
            g_ascii_strncasecmp(key, "Deny", strlen("Deny")) == 0;
 }
 
-char *foreign_describe(struct conf_pair pair, bool *unsafe)
+char *unsupported_describe(struct conf_pair pair, bool *unsafe)
 {
-    for (const struct foreign_keys *row = foreign_keys; row->keys; row++) {
+    for (const struct unsupported_keys *row = unsupported_keys; row->keys; row++) {
         if (!list_contains_any_case(row->keys, pair.key))
             continue;
-        if (row->kind >= FOREIGN_LACKING && asks_for_nothing(pair.value))
+        if (row->kind >= UNSUPPORTED_LACKING && asks_for_nothing(pair.value))
             return NULL;
-        *unsafe = row->kind == FOREIGN_UNSAFE;
-        return g_strdup_printf("%s %s%s%s", pair.key, foreign_verdict(row->kind), row->advice ? ": " : "",
+        *unsafe = row->kind == UNSUPPORTED_UNSAFE;
+        return g_strdup_printf("%s %s%s%s", pair.key, unsupported_phrase(row->kind), row->advice ? ": " : "",
                                row->advice ? row->advice : "");
     }
     *unsafe = looks_like_access_list(pair.key);

@@ -5,9 +5,7 @@
 #include <uv.h>
 
 #include "common/base/error.h"
-#include "common/bus/address.h"
 
-struct bus_settings;
 struct conf;
 
 /* All of it lasts until the program's finish has returned. */
@@ -40,6 +38,3 @@ G_NORETURN void daemon_abort(const GError *reason);
 /* For a program with its own_conf, which does these two steps by itself. Only root changes user. */
 void daemon_list_unused(const GPtrArray *unused);
 bool daemon_become(const char *user, GError **err);
-
-/* instance tells a fedd or noded from its fellows, and is otherwise NULL. The result borrows from conf. */
-struct bus_settings daemon_bus_settings(const struct conf *conf, enum role role, const char *instance);

@@ -1,15 +1,15 @@
 #include "common/policy/privacy.h"
 
-struct standing *standing_new(const Caller *caller)
+struct privileges *privileges_new(const Caller *caller)
 {
-    struct standing *person = g_new0(struct standing, 1);
+    struct privileges *person = g_new0(struct privileges, 1);
     person->user = g_strdup(caller->user);
     person->level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE;
     person->is_guest = caller->is_guest;
     return person;
 }
 
-void standing_free(struct standing *person)
+void privileges_free(struct privileges *person)
 {
     if (!person)
         return;
@@ -19,7 +19,7 @@ void standing_free(struct standing *person)
 }
 
 /* One pass is enough, because each association comes after its parent. */
-static void coordinate_subtrees(struct standing *person, const PolicyUser *record, const Policy *policy)
+static void coordinate_subtrees(struct privileges *person, const PolicyUser *record, const Policy *policy)
 {
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) covered_ids = g_hash_table_new(NULL, NULL);
@@ -36,7 +36,7 @@ static void coordinate_subtrees(struct standing *person, const PolicyUser *recor
     }
 }
 
-void standing_grant(struct standing *person, const PolicyUser *record, const Policy *policy)
+void privileges_grant(struct privileges *person, const PolicyUser *record, const Policy *policy)
 {
     if (!record || person->is_guest)
         return;
@@ -51,24 +51,24 @@ void standing_grant(struct standing *person, const PolicyUser *record, const Pol
         coordinate_subtrees(person, record, policy);
 }
 
-bool standing_coordinates(const struct standing *person, const char *account)
+bool privileges_coordinates(const struct privileges *person, const char *account)
 {
     return account && person->coordinated && g_hash_table_contains(person->coordinated, account);
 }
 
-bool standing_is_coordinator(const struct standing *person)
+bool privileges_is_coordinator(const struct privileges *person)
 {
     return person->coordinated != NULL;
 }
 
-bool privacy_allows_all(uint32_t private_data, uint32_t kind, const struct standing *person)
+bool privacy_allows_all(uint32_t private_data, uint32_t kind, const struct privileges *person)
 {
     return !(private_data & kind) || person->level >= ADMIN_LEVEL__REVIEWER;
 }
 
-bool privacy_allows(uint32_t private_data, uint32_t kind, const struct standing *person, const char *user,
+bool privacy_allows(uint32_t private_data, uint32_t kind, const struct privileges *person, const char *user,
                     const char *account)
 {
     return privacy_allows_all(private_data, kind, person) || (user && g_strcmp0(user, person->user) == 0) ||
-           standing_coordinates(person, account);
+           privileges_coordinates(person, account);
 }

@@ -1,4 +1,4 @@
-/* A person's standing, and the one filter that applies PrivateData, in the controller and in dbd alike. */
+/* A person's privileges, and the one filter that applies PrivateData, in the controller and in dbd alike. */
 #pragma once
 
 #include <glib.h>
@@ -7,7 +7,7 @@
 #include "proto/envelope.pb-c.h"
 #include "proto/policy.pb-c.h"
 
-struct standing {
+struct privileges {
     char *user;              /* NULL if the caller's uid has no name */
     AdminLevel level;        /* a site's administrators have the highest */
     GHashTable *coordinated; /* a set of account names, with all those beneath them; NULL if there are none */
@@ -15,23 +15,23 @@ struct standing {
 };
 
 /* What the credential alone gives. The caller owns the result. */
-struct standing *standing_new(const Caller *caller);
-void standing_free(struct standing *person);
-typedef struct standing standing;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(standing, standing_free)
+struct privileges *privileges_new(const Caller *caller);
+void privileges_free(struct privileges *person);
+typedef struct privileges privileges;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(privileges, privileges_free)
 
 /* Adds what one cluster's policy grants to the person with this record. Either may be NULL. */
-void standing_grant(struct standing *person, const PolicyUser *record, const Policy *policy);
+void privileges_grant(struct privileges *person, const PolicyUser *record, const Policy *policy);
 
 /* Whether the person coordinates that account, or any at all. */
-bool standing_coordinates(const struct standing *person, const char *account);
-bool standing_is_coordinator(const struct standing *person);
+bool privileges_coordinates(const struct privileges *person, const char *account);
+bool privileges_is_coordinator(const struct privileges *person);
 
 /* Whether the person may see something of a kind (one of enum private_flag), given a cluster's PrivateData setting.
  * What is private is shown to the user that it belongs to, to the coordinators of its account, and to reviewers,
  * operators and administrators. Pass NULL for a user or an account that the thing does not have. */
-bool privacy_allows(uint32_t private_data, uint32_t kind, const struct standing *person, const char *user,
+bool privacy_allows(uint32_t private_data, uint32_t kind, const struct privileges *person, const char *user,
                     const char *account);
 
 /* Whether the person may see everything of that kind, so that nothing needs filtering. */
-bool privacy_allows_all(uint32_t private_data, uint32_t kind, const struct standing *person);
+bool privacy_allows_all(uint32_t private_data, uint32_t kind, const struct privileges *person);

@@ -48,19 +48,6 @@ bool weights_parse(arena *pool, const char *text, struct weights *weights, GErro
     return true;
 }
 
-static bool parse_setting(const struct setting *row, const char *text, void *field, arena *pool, GError **err)
-{
-    struct weights checked;
-    return weights_parse(pool, text, &checked, err) && setting_text.parse(row, text, field, pool, err);
-}
-
-static char *format_setting(const struct setting *row, const void *field)
-{
-    return setting_text.format(row, field);
-}
-
-const struct setting_type setting_weights = {parse_setting, format_setting};
-
 static bool belongs_to_nodes(const char *resource)
 {
     return g_str_equal(resource, "cpu") || g_str_equal(resource, "mem") || g_str_equal(resource, "node") ||

@@ -1,7 +1,6 @@
 /* Weights by resource, as in TRESBillingWeights and PriorityWeightTRES: "CPU=1.0,Mem=0.25G,GRES/gpu=2". */
 #pragma once
 
-#include "common/conf/setting.h"
 #include "common/policy/tres.h"
 
 struct weight {
@@ -16,9 +15,6 @@ struct weights {
 
 /* In pool. NULL text gives no weights. A suffix K, M, G, T or P says how many units a weight is for. */
 bool weights_parse(arena *pool, const char *text, struct weights *weights, GError **err);
-
-/* A setting, of type const char *, that weights_parse accepts. */
-extern const struct setting_type setting_weights;
 
 /* What a second of these resources costs, never less than 0: without weights, the CPUs. With largest_only
  * (PriorityFlags=MAX_TRES), only the dearest of those that nodes have counts, and the others are added to it. */

@@ -12,7 +12,7 @@ static bool is_for_administrators(enum kind kind)
            kind == KIND_ALLOCATION || kind == KIND_CREDIT;
 }
 
-static bool chooses_own_defaults(const struct standing *person, const command *order)
+static bool chooses_own_defaults(const struct privileges *person, const command *order)
 {
     const struct condition *users = &order->where[ATTR_USER];
 
@@ -22,19 +22,19 @@ static bool chooses_own_defaults(const struct standing *person, const command *o
     return !person->is_guest && person->user && users->n_values == 1 && condition_accepts(users, person->user);
 }
 
-bool authority_admits(const struct standing *person, AdminEdit__Action action, const command *order, GError **err)
+bool authority_admits(const struct privileges *person, AdminEdit__Action action, const command *order, GError **err)
 {
     if (person->level == ADMIN_LEVEL__ADMINISTRATOR)
         return true;
     if (!order || is_for_administrators(order->entity->kind))
         return error_set(err, ERR__DENIED, "user \"%s\" is not an administrator", person->user);
-    if (person->level == ADMIN_LEVEL__OPERATOR || standing_is_coordinator(person) ||
+    if (person->level == ADMIN_LEVEL__OPERATOR || privileges_is_coordinator(person) ||
         (action == ADMIN_EDIT__ACTION__MODIFY && chooses_own_defaults(person, order)))
         return true;
     return error_set(err, ERR__DENIED, "user \"%s\" is not a coordinator or an operator", person->user);
 }
 
-static bool is_own_default(const struct standing *person, const struct record *record)
+static bool is_own_default(const struct privileges *person, const struct record *record)
 {
     if (record_change(record) != CHANGE_MODIFIED || record->resets_usage ||
         g_strcmp0(record->values[ATTR_USER], person->user) != 0)
@@ -99,11 +99,12 @@ static const struct place *outdone(arena *pool, const struct record *record, enu
     return NULL;
 }
 
-static bool stays_within_holding(const struct standing *person, arena *pool, const struct record *record, GError **err)
+static bool stays_within_holding(const struct privileges *person, arena *pool, const struct record *record,
+                                 GError **err)
 {
     const struct place *holder = record->place->parent;
 
-    while (holder->parent && standing_coordinates(person, holder->parent->effective[ATTR_ACCOUNT]))
+    while (holder->parent && privileges_coordinates(person, holder->parent->effective[ATTR_ACCOUNT]))
         holder = holder->parent;
     EACH_STORED (attribute, KIND_ASSOCIATION) {
         const struct place *place = record_differs(record, attribute) ? outdone(pool, record, attribute, holder) : NULL;
@@ -119,17 +120,17 @@ static bool stays_within_holding(const struct standing *person, arena *pool, con
 }
 
 /* Adopting somebody else's account on another cluster would bring it under the coordinator everywhere. */
-static bool coordinates_association(const struct standing *person, const catalog *all, const struct record *record)
+static bool coordinates_association(const struct privileges *person, const catalog *all, const struct record *record)
 {
     const struct record *account = catalog_named(all, KIND_ACCOUNT, record->values[ATTR_ACCOUNT]);
 
-    if (record->before ? !standing_coordinates(person, tree_account_above(record->before))
-                       : account->id && !standing_coordinates(person, account->values[ATTR_ACCOUNT]))
+    if (record->before ? !privileges_coordinates(person, tree_account_above(record->before))
+                       : account->id && !privileges_coordinates(person, account->values[ATTR_ACCOUNT]))
         return false;
-    return !record->resets_usage && standing_coordinates(person, tree_account_above(record->values));
+    return !record->resets_usage && privileges_coordinates(person, tree_account_above(record->values));
 }
 
-static bool is_coordinated(const struct standing *person, const catalog *all, const struct record *record)
+static bool is_coordinated(const struct privileges *person, const catalog *all, const struct record *record)
 {
     const bool is_new = record_change(record) == CHANGE_ADDED;
 
@@ -139,9 +140,9 @@ static bool is_coordinated(const struct standing *person, const catalog *all, co
     case KIND_USER:
         return is_new && !record->values[ATTR_ADMIN_LEVEL];
     case KIND_ACCOUNT:
-        return is_new || standing_coordinates(person, record->values[ATTR_ACCOUNT]);
+        return is_new || privileges_coordinates(person, record->values[ATTR_ACCOUNT]);
     case KIND_COORDINATOR:
-        return standing_coordinates(person, record->values[ATTR_ACCOUNT]);
+        return privileges_coordinates(person, record->values[ATTR_ACCOUNT]);
     default:
         return false;
     }
@@ -154,7 +155,7 @@ static bool needs_administrator(const struct record *record)
            policy_admin_level(record_stored(record, ATTR_ADMIN_LEVEL)) == ADMIN_LEVEL__ADMINISTRATOR;
 }
 
-static bool allows(const struct standing *person, const catalog *all, const struct record *record, GError **err)
+static bool allows(const struct privileges *person, const catalog *all, const struct record *record, GError **err)
 {
     const bool is_reserved = needs_administrator(record);
 
@@ -174,7 +175,7 @@ static bool needs_authority(const struct record *record)
     return record_change(record) != CHANGE_NONE && (!record->is_consequence || record->kind == KIND_ALLOCATION);
 }
 
-bool authority_allows(const struct standing *person, const catalog *all, GError **err)
+bool authority_allows(const struct privileges *person, const catalog *all, GError **err)
 {
     if (person->level == ADMIN_LEVEL__ADMINISTRATOR)
         return true;

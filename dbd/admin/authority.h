@@ -6,7 +6,7 @@
 
 /* Turns away, before they can learn anything from it, someone who could not make an edit of this kind. order is NULL
  * for a load. */
-bool authority_admits(const struct standing *person, AdminEdit__Action action, const command *order, GError **err);
+bool authority_admits(const struct privileges *person, AdminEdit__Action action, const command *order, GError **err);
 
 /* Whether the person may make every change in the catalog, whose trees are built. */
-bool authority_allows(const struct standing *person, const catalog *all, GError **err);
+bool authority_allows(const struct privileges *person, const catalog *all, GError **err);

@@ -41,7 +41,7 @@ static bool is_about_hours(const char *action)
            g_str_has_suffix(action, kinds[KIND_CREDIT].plural);
 }
 
-static bool may_see(const struct standing *person, uint32_t private_data, const char *const *cells)
+static bool may_see(const struct privileges *person, uint32_t private_data, const char *const *cells)
 {
     const uint32_t kind = PRIVATE_USERS | PRIVATE_ACCOUNTS | (is_about_hours(cells[ATTR_ACTION]) ? PRIVATE_USAGE : 0);
 

@@ -18,7 +18,7 @@
 struct show {
     struct listing out;
     const command *order;
-    const struct standing *person;
+    const struct privileges *person;
     uint32_t private_data;
     catalog *all;
     GHashTable *own_accounts;
@@ -39,7 +39,7 @@ static bool sees_user(const struct show *show, const char *user, const char *acc
     if (account)
         return false;
     EACH_RECORD (record, catalog_of_user(show->all, user))
-        if (standing_coordinates(show->person, record->values[ATTR_ACCOUNT]))
+        if (privileges_coordinates(show->person, record->values[ATTR_ACCOUNT]))
             return true;
     return false;
 }
@@ -67,7 +67,7 @@ static void conceal(const struct show *show, struct row *row)
     const char *default_account = row->cells[ATTR_DEFAULT_ACCOUNT];
     const bool is_own =
         g_strcmp0(row->cells[ATTR_USER], show->person->user) == 0 ||
-        (row->owner->kind == KIND_ACCOUNT && standing_coordinates(show->person, row->cells[ATTR_ACCOUNT]));
+        (row->owner->kind == KIND_ACCOUNT && privileges_coordinates(show->person, row->cells[ATTR_ACCOUNT]));
 
     if (default_account && !sees_account(show, default_account))
         row->cells[ATTR_DEFAULT_ACCOUNT] = NULL;

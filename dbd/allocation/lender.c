@@ -155,13 +155,13 @@ static bool lend(const struct lender *lender, db *link, const GArray *reports, G
     for (size_t i = 0; i < reports->len; i++) {
         const struct report *report = &g_array_index(reports, struct report, i);
 
-        slice_table_hear(entry_of(round->pool, &table, allocation, report->cluster), &report->slice);
+        slice_table_take_report(entry_of(round->pool, &table, allocation, report->cluster), &report->slice);
     }
     for (size_t i = 0; i < table.count; i++)
         table.entries[i].in_reach = leases_for(round, table.entries[i].cluster) != NULL;
     if (view)
         set_terms(&table, round, view);
-    slice_table_serve(&table);
+    slice_table_grant(&table);
     for (struct slice_entry *entry = table.entries; entry < table.entries + table.count; entry++) {
         const Lease lease = slice_table_lease(&table, entry);
         Leases *leases = leases_for(round, entry->cluster);

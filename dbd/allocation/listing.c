@@ -9,7 +9,7 @@ enum {
 };
 
 struct viewer {
-    const struct standing *person;
+    const struct privileges *person;
     uint32_t private_data;
     GHashTable *own;    /* the accounts that the person is in, and all above them */
     GHashTable *wanted; /* empty for all */

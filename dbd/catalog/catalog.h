@@ -37,11 +37,11 @@ typedef struct catalog {
     Position version;
     GPtrArray *records[KIND_COUNT]; /* deleted ones too: see EACH_RECORD */
     GPtrArray *touched;
-    const struct standing *editor; /* in an edit: to whom errors may suggest names */
-    const char *now;               /* the time of an edit, as a value */
-    bool keeps_user_case;          /* other names are always put in lower case */
-    bool settling;                 /* changes are now consequences */
-    unsigned line;                 /* of the file that is being loaded */
+    const struct privileges *editor; /* in an edit: to whom errors may suggest names */
+    const char *now;                 /* the time of an edit, as a value */
+    bool keeps_user_case;            /* other names are always put in lower case */
+    bool settling;                   /* changes are now consequences */
+    unsigned line;                   /* of the file that is being loaded */
     GHashTable *by_key;
     GHashTable *by_user;
     GHashTable *coordinators; /* by account */

@@ -170,7 +170,7 @@ void scope_add_privacy(db_builder *query, const struct request *request, const C
 {
     /* Where the setting is unknown, everything is private. */
     const ClusterSettings *settings = cluster->beacon ? cluster->beacon->settings : NULL;
-    const struct standing *person = request->person;
+    const struct privileges *person = request->person;
 
     if (privacy_allows_all(settings ? settings->private_data : UINT32_MAX, kind, person))
         return;

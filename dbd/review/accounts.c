@@ -219,8 +219,8 @@ static void list_projects(const struct study *study, struct project *project, bo
 
     for (size_t i = 0; i < study->query->n_accounts; i++)
         is_chosen |= g_str_equal(study->query->accounts[i], figures->account);
-    project->is_shown =
-        is_chosen && (!study->summary->is_restricted || standing_coordinates(study->request->person, figures->account));
+    project->is_shown = is_chosen && (!study->summary->is_restricted ||
+                                      privileges_coordinates(study->request->person, figures->account));
     figures->is_project = project->children->len == 0;
     figures->active_users = g_hash_table_size(project->all_users);
     figures->use_percent = figures->used_hours > 0 ? 100 * figures->used_hours / study->summary->used_hours : 0;

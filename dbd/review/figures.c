@@ -15,7 +15,7 @@ enum {
 };
 
 /* A review tells of all four, so any of them makes it private. Where the setting is unknown, everything is. */
-static bool is_private(const ClusterEntry *cluster, const struct standing *person)
+static bool is_private(const ClusterEntry *cluster, const struct privileges *person)
 {
     const ClusterSettings *settings = cluster->beacon ? cluster->beacon->settings : NULL;
 
@@ -42,7 +42,7 @@ static bool choose_clusters(const struct study *study, GError **err)
             return false;
         if (cluster.book.as_of == 0)
             continue;
-        if (is_closed && !standing_is_coordinator(request->person)) {
+        if (is_closed && !privileges_is_coordinator(request->person)) {
             request_notice(request, "cluster %s is left out: its use is private", cluster.entry->name);
             has_left_out = true;
             continue;

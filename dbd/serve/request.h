@@ -12,9 +12,9 @@ struct request {
     const struct dbd_conf *conf;
     const Caller *caller;
     const PolicyUser *standing;
-    const struct standing *person; /* the same, for common/policy/privacy.h */
-    const void *body;              /* of the verb's type */
-    ProtobufCBinaryData cursor;    /* empty on the first page */
+    const struct privileges *person; /* the same, for common/policy/privacy.h */
+    const void *body;                /* of the verb's type */
+    ProtobufCBinaryData cursor;      /* empty on the first page */
     int64_t now;
 
     /* The handler sets these. */

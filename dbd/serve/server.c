@@ -83,7 +83,7 @@ static bool run_request(void *context, db *link, GError **err)
 {
     struct exchange *exchange = context;
     struct request *request = &exchange->request;
-    g_autoptr(standing) person = standing_new(request->caller);
+    g_autoptr(privileges) person = privileges_new(request->caller);
 
     request->link = link;
     request->conf = exchange->server->conf;
@@ -92,7 +92,7 @@ static bool run_request(void *context, db *link, GError **err)
     request->standing = standing_load(link, request->pool, request->caller, err);
     if (!request->standing)
         return false;
-    standing_grant(person, request->standing, NULL);
+    privileges_grant(person, request->standing, NULL);
     if (!verb_permits(exchange->message.envelope, person, err))
         return false;
     return exchange->handler->mutates ? run_once(exchange, request, err) : run_handler(exchange, request, err);

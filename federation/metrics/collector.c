@@ -5,109 +5,109 @@
 #include "common/base/each.h"
 
 enum {
-    PATIENCE_MS = 3000 /* well within the ten seconds that Prometheus waits */
+    TIMEOUT_MS = 3000 /* well within the ten seconds that Prometheus waits */
 };
 
-struct survey {
+struct collector {
     router *routes;
     arena *pool;
-    GPtrArray *questions;
+    GPtrArray *queries;
     size_t unanswered;
     uv_timer_t end;
-    struct findings found;
-    void (*done)(void *context, const struct findings *found);
+    struct snapshot snapshot;
+    void (*done)(void *context, const struct snapshot *snapshot);
     void *context;
 };
 
-struct question {
-    struct errand errand;
-    survey *round;
-    struct finding *finding; /* NULL in the one for the directory */
+struct query {
+    struct routed_request routed;
+    struct collector *collector;
+    struct cluster_status *status; /* NULL in the one for the directory */
 };
 
 static void on_closed(uv_handle_t *end)
 {
-    survey *round = end->data;
+    struct collector *collector = end->data;
 
-    g_ptr_array_unref(round->questions);
-    arena_free(round->pool);
-    g_free(round);
+    g_ptr_array_unref(collector->queries);
+    arena_free(collector->pool);
+    g_free(collector);
 }
 
-void survey_abandon(survey *round)
+void collector_cancel(struct collector *collector)
 {
-    EACH_ITEM (struct question, question, round->questions)
-        router_cancel(round->routes, &question->errand);
-    uv_close((uv_handle_t *)&round->end, on_closed);
+    EACH_ITEM (struct query, query, collector->queries)
+        router_cancel(collector->routes, &query->routed);
+    uv_close((uv_handle_t *)&collector->end, on_closed);
 }
 
 static void on_end(uv_timer_t *end)
 {
-    survey *round = end->data;
+    struct collector *collector = end->data;
 
-    survey_abandon(round);
-    round->done(round->context, &round->found);
+    collector_cancel(collector);
+    collector->done(collector->context, &collector->snapshot);
 }
 
 static void on_answer(void *context, const Envelope *reply);
 
-static void ask(survey *round, Verb verb, struct finding *finding)
+static void ask(struct collector *collector, Verb verb, struct cluster_status *status)
 {
-    struct question *question = ARENA_NEW(round->pool, struct question, 1);
-    Envelope *request = PB_NEW(round->pool, envelope);
+    struct query *query = ARENA_NEW(collector->pool, struct query, 1);
+    Envelope *request = PB_NEW(collector->pool, envelope);
 
     request->verb = verb;
-    request->cluster = finding ? finding->cluster->name : NULL;
-    request->caller = router_own_caller(round->pool);
+    request->cluster = status ? status->cluster->name : NULL;
+    request->caller = router_own_caller(collector->pool);
     PB_SET(request, dispensable, true);
-    *question = (struct question){{request, on_answer, question}, round, finding};
-    g_ptr_array_add(round->questions, question);
-    round->unanswered++;
-    router_ask(round->routes, &question->errand);
+    *query = (struct query){{request, on_answer, query}, collector, status};
+    g_ptr_array_add(collector->queries, query);
+    collector->unanswered++;
+    router_ask(collector->routes, &query->routed);
 }
 
-static void ask_controllers(survey *round, const Directory *listing)
+static void ask_controllers(struct collector *collector, const Directory *listing)
 {
-    struct findings *found = &round->found;
+    struct snapshot *snapshot = &collector->snapshot;
 
-    found->directory = listing;
-    found->clusters = ARENA_NEW(round->pool, struct finding, listing->n_clusters);
+    snapshot->directory = listing;
+    snapshot->clusters = ARENA_NEW(collector->pool, struct cluster_status, listing->n_clusters);
     for (size_t i = 0; i < listing->n_clusters; i++) {
         const ClusterEntry *cluster = listing->clusters[i];
         if (!cluster->site)
             continue;
         const bool is_ours = g_str_equal(cluster->site, listing->site);
-        struct finding *finding = &found->clusters[found->count++];
-        *finding = (struct finding){cluster, cluster->reachable && !is_ours};
+        struct cluster_status *status = &snapshot->clusters[snapshot->count++];
+        *status = (struct cluster_status){cluster, cluster->reachable && !is_ours};
         if (cluster->reachable && is_ours)
-            ask(round, VERB__DIAGNOSIS, finding);
+            ask(collector, VERB__DIAGNOSIS, status);
     }
 }
 
 static void on_answer(void *context, const Envelope *reply)
 {
-    const struct question *question = context;
-    survey *round = question->round;
+    const struct query *query = context;
+    struct collector *collector = query->collector;
 
-    if (!reply->failure && question->finding) {
-        question->finding->diagnosis = pb_unpack(round->pool, &diagnosis__descriptor, reply->body, NULL);
-        question->finding->is_up = question->finding->diagnosis != NULL;
+    if (!reply->failure && query->status) {
+        query->status->diagnosis = pb_unpack(collector->pool, &diagnosis__descriptor, reply->body, NULL);
+        query->status->is_up = query->status->diagnosis != NULL;
     } else if (!reply->failure) {
-        ask_controllers(round, pb_unpack(round->pool, &directory__descriptor, reply->body, NULL));
+        ask_controllers(collector, pb_unpack(collector->pool, &directory__descriptor, reply->body, NULL));
     }
-    if (--round->unanswered == 0)
-        uv_timer_start(&round->end, on_end, 0, 0);
+    if (--collector->unanswered == 0)
+        uv_timer_start(&collector->end, on_end, 0, 0);
 }
 
-survey *survey_start(uv_loop_t *loop, router *routes, void (*done)(void *context, const struct findings *found),
-                     void *context)
+struct collector *collector_start(uv_loop_t *loop, router *routes,
+                                  void (*done)(void *context, const struct snapshot *snapshot), void *context)
 {
-    survey *round = g_new(survey, 1);
+    struct collector *collector = g_new(struct collector, 1);
 
-    *round = (survey){routes, arena_new(), g_ptr_array_new(), .done = done, .context = context};
-    uv_timer_init(loop, &round->end);
-    round->end.data = round;
-    uv_timer_start(&round->end, on_end, PATIENCE_MS, 0);
-    ask(round, VERB__DIRECTORY, NULL);
-    return round;
+    *collector = (struct collector){routes, arena_new(), g_ptr_array_new(), .done = done, .context = context};
+    uv_timer_init(loop, &collector->end);
+    collector->end.data = collector;
+    uv_timer_start(&collector->end, on_end, TIMEOUT_MS, 0);
+    ask(collector, VERB__DIRECTORY, NULL);
+    return collector;
 }

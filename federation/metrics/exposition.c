@@ -7,15 +7,15 @@
 struct metric;
 
 /* Where a metric's samples go, and whom they are about. */
-struct sheet {
+struct page {
     GString *text;
     const struct metric *metric;
-    const struct findings *found;
-    const struct finding *subject; /* NULL for a metric of the whole system */
+    const struct snapshot *snapshot;
+    const struct cluster_status *subject; /* NULL for a metric of the whole system */
     int64_t now;
 };
 
-enum reach {
+enum scope {
     WHOLE_SYSTEM,
     EVERY_CLUSTER,
     OWN_CLUSTERS, /* that have answered */
@@ -23,8 +23,8 @@ enum reach {
 
 struct metric {
     const char *name; /* a counter's ends in "_total" */
-    enum reach reach;
-    void (*write)(const struct sheet *sheet);
+    enum scope scope;
+    void (*write)(const struct page *page);
     size_t field;    /* the offset of its figure, for a writer that serves several */
     double per_unit; /* what that is divided by, unless this is 0 */
     const char *help;
@@ -44,14 +44,14 @@ static void write_label(GString *text, const char *name, const char *value)
 }
 
 /* labels alternates names and values, and ends with NULL. */
-static void write_sample(const struct sheet *sheet, double value, const char *const *labels)
+static void write_sample(const struct page *page, double value, const char *const *labels)
 {
-    const struct metric *metric = sheet->metric;
-    GString *text = sheet->text;
+    const struct metric *metric = page->metric;
+    GString *text = page->text;
 
     g_string_append_printf(text, "skerry_%s{", metric->name);
-    if (sheet->subject)
-        write_label(text, "cluster", sheet->subject->cluster->name);
+    if (page->subject)
+        write_label(text, "cluster", page->subject->cluster->name);
     for (; *labels; labels += 2)
         write_label(text, labels[0], labels[1]);
     const bool has_labels = text->str[text->len - 1] == ',';
@@ -60,80 +60,80 @@ static void write_sample(const struct sheet *sheet, double value, const char *co
                            metric->per_unit ? value / metric->per_unit : value);
 }
 
-#define SAMPLE(sheet, value, ...) \
-    write_sample(sheet, (double)(value), (const char *const[]){__VA_ARGS__ __VA_OPT__(, ) NULL})
+#define SAMPLE(page, value, ...) \
+    write_sample(page, (double)(value), (const char *const[]){__VA_ARGS__ __VA_OPT__(, ) NULL})
 
-static void write_sites(const struct sheet *sheet)
+static void write_sites(const struct page *page)
 {
-    const Directory *listing = sheet->found->directory;
+    const Directory *listing = page->snapshot->directory;
 
-    for (size_t i = 0; listing && i < listing->n_doors; i++)
-        SAMPLE(sheet, listing->doors[i]->reachable, "site", listing->doors[i]->site);
+    for (size_t i = 0; listing && i < listing->n_fedds; i++)
+        SAMPLE(page, listing->fedds[i]->reachable, "site", listing->fedds[i]->site);
 }
 
-static void write_dbd(const struct sheet *sheet)
+static void write_dbd(const struct page *page)
 {
-    SAMPLE(sheet, sheet->found->directory && sheet->found->directory->dbd->reachable);
+    SAMPLE(page, page->snapshot->directory && page->snapshot->directory->dbd->reachable);
 }
 
-static void write_up(const struct sheet *sheet)
+static void write_up(const struct page *page)
 {
-    SAMPLE(sheet, sheet->subject->is_up, "site", sheet->subject->cluster->site);
+    SAMPLE(page, page->subject->is_up, "site", page->subject->cluster->site);
 }
 
-static void write_start(const struct sheet *sheet)
+static void write_start(const struct page *page)
 {
-    if (sheet->subject->cluster->beacon)
-        SAMPLE(sheet, sheet->subject->cluster->beacon->started_at);
+    if (page->subject->cluster->beacon)
+        SAMPLE(page, page->subject->cluster->beacon->started_at);
 }
 
-static void write_lag(const struct sheet *sheet)
+static void write_lag(const struct page *page)
 {
-    if (sheet->subject->cluster->has_accounted_until)
-        SAMPLE(sheet, MAX(0, sheet->now - sheet->subject->cluster->accounted_until));
+    if (page->subject->cluster->has_accounted_until)
+        SAMPLE(page, MAX(0, page->now - page->subject->cluster->accounted_until));
 }
 
-static void write_figure(const struct sheet *sheet)
+static void write_figure(const struct page *page)
 {
-    SAMPLE(sheet, G_STRUCT_MEMBER(uint64_t, sheet->subject->diagnosis, sheet->metric->field));
+    SAMPLE(page, G_STRUCT_MEMBER(uint64_t, page->subject->diagnosis, page->metric->field));
 }
 
-static void write_requests(const struct sheet *sheet)
+static void write_requests(const struct page *page)
 {
-    const Diagnosis *diagnosis = sheet->subject->diagnosis;
+    const Diagnosis *diagnosis = page->subject->diagnosis;
 
     for (size_t i = 0; i < diagnosis->n_rpcs_by_message_type; i++) {
         const RequestCount *requests = diagnosis->rpcs_by_message_type[i];
-        SAMPLE(sheet, G_STRUCT_MEMBER(uint64_t, requests, sheet->metric->field), "type", requests->name);
+        SAMPLE(page, G_STRUCT_MEMBER(uint64_t, requests, page->metric->field), "type", requests->name);
     }
 }
 
 /* The metric's field is a repeated Tres of the message, whose count protobuf-c puts just before it. */
-static void write_amounts(const struct sheet *sheet, const void *message, const char *label, const char *partition)
+static void write_amounts(const struct page *page, const void *message, const char *label, const char *partition)
 {
-    Tres **amounts = G_STRUCT_MEMBER(Tres **, message, sheet->metric->field);
-    const size_t count = G_STRUCT_MEMBER(size_t, message, sheet->metric->field - sizeof(size_t));
+    Tres **amounts = G_STRUCT_MEMBER(Tres **, message, page->metric->field);
+    const size_t count = G_STRUCT_MEMBER(size_t, message, page->metric->field - sizeof(size_t));
 
     for (size_t i = 0; i < count; i++)
-        SAMPLE(sheet, amounts[i]->count, label, amounts[i]->name, partition ? "partition" : NULL, partition);
+        SAMPLE(page, amounts[i]->count, label, amounts[i]->name, partition ? "partition" : NULL, partition);
 }
 
-static void write_whole(const struct sheet *sheet)
+static void write_whole(const struct page *page)
 {
-    write_amounts(sheet, sheet->subject->diagnosis->census->whole, "state", NULL);
+    write_amounts(page, page->subject->diagnosis->census->whole, "state", NULL);
 }
 
-static void write_partitions(const struct sheet *sheet)
+static void write_partitions(const struct page *page)
 {
-    const Census *census = sheet->subject->diagnosis->census;
+    const Census *census = page->subject->diagnosis->census;
 
     for (size_t i = 0; i < census->n_partitions; i++)
-        write_amounts(sheet, census->partitions[i], "state", census->partitions[i]->partition);
+        write_amounts(page, census->partitions[i], "state", census->partitions[i]->partition);
 }
 
-static void write_resources(const struct sheet *sheet)
+static void write_resources(const struct page *page)
 {
-    write_amounts(sheet, sheet->subject->diagnosis->census, "resource", NULL);
+    write_amounts(page, page->subject->diagnosis->census, "resource", NULL);
 }
 
 #define FIGURE(member) OWN_CLUSTERS, write_figure, offsetof(Diagnosis, member)
@@ -176,18 +176,18 @@ static const struct metric metrics[] = {
     {"accounting_backlog", FIGURE(dbd_agent_queue_size), .help = "Changes that dbd has yet to store"},
 };
 
-GString *exposition_write(const struct findings *found, int64_t now)
+GString *exposition_write(const struct snapshot *snapshot, int64_t now)
 {
     GString *text = g_string_new(NULL);
 
     for (const struct metric *metric = metrics; metric < metrics + G_N_ELEMENTS(metrics); metric++) {
         g_string_append_printf(text, "# HELP skerry_%s %s.\n# TYPE skerry_%s %s\n", metric->name, metric->help,
                                metric->name, g_str_has_suffix(metric->name, "_total") ? "counter" : "gauge");
-        if (metric->reach == WHOLE_SYSTEM)
-            metric->write(&(struct sheet){text, metric, found, NULL, now});
-        for (size_t i = 0; metric->reach != WHOLE_SYSTEM && i < found->count; i++)
-            if (metric->reach == EVERY_CLUSTER || found->clusters[i].diagnosis)
-                metric->write(&(struct sheet){text, metric, found, &found->clusters[i], now});
+        if (metric->scope == WHOLE_SYSTEM)
+            metric->write(&(struct page){text, metric, snapshot, NULL, now});
+        for (size_t i = 0; metric->scope != WHOLE_SYSTEM && i < snapshot->count; i++)
+            if (metric->scope == EVERY_CLUSTER || snapshot->clusters[i].diagnosis)
+                metric->write(&(struct page){text, metric, snapshot, &snapshot->clusters[i], now});
     }
     return text;
 }

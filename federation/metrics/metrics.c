@@ -1,5 +1,5 @@
-/* A scrape is put aside until the next survey ends. Surveys are spaced, so however many scrapes come, and from whom,
- * the controllers get no more questions. */
+/* A scrape waits for the next collection to end. Collections are spaced, so however many scrapes come, and from whom,
+ * the controllers get no more queries. */
 #include "federation/metrics/metrics.h"
 
 #include <fcntl.h>
@@ -25,11 +25,11 @@ struct metrics {
     GPtrArray *listeners;
     uv_poll_t events; /* of all its connections */
     uv_timer_t timeouts;
-    uv_timer_t next_survey;
+    uv_timer_t next_collection;
 
-    survey *round; /* or NULL */
-    uint64_t round_ended_at;
-    GPtrArray *served;  /* the scrapes that the round is for */
+    struct collector *collector; /* or NULL */
+    uint64_t collected_at;
+    GPtrArray *served;  /* the scrapes that it is for */
     GPtrArray *waiting; /* those that have come since it began */
 };
 
@@ -72,35 +72,35 @@ static void release(GPtrArray *scrapes, unsigned status, struct MHD_Response *re
     MHD_destroy_response(response);
 }
 
-static void plan_survey(metrics *server);
+static void plan_collection(metrics *server);
 
-static void on_findings(void *context, const struct findings *found)
+static void on_snapshot(void *context, const struct snapshot *snapshot)
 {
     metrics *server = context;
-    g_autoptr(GString) text = exposition_write(found, g_get_real_time() / G_USEC_PER_SEC);
+    g_autoptr(GString) text = exposition_write(snapshot, g_get_real_time() / G_USEC_PER_SEC);
 
-    server->round = NULL;
-    server->round_ended_at = uv_now(server->events.loop);
+    server->collector = NULL;
+    server->collected_at = uv_now(server->events.loop);
     release(server->served, MHD_HTTP_OK, response_new(text->str, EXPOSITION_TYPE));
-    plan_survey(server);
+    plan_collection(server);
     run(server);
 }
 
-static void on_next_survey(uv_timer_t *timer)
+static void on_next_collection(uv_timer_t *timer)
 {
     metrics *server = timer->data;
 
     g_ptr_array_extend_and_steal(server->served, server->waiting);
     server->waiting = g_ptr_array_new();
-    server->round = survey_start(timer->loop, server->routes, on_findings, server);
+    server->collector = collector_start(timer->loop, server->routes, on_snapshot, server);
 }
 
-static void plan_survey(metrics *server)
+static void plan_collection(metrics *server)
 {
-    const uint64_t rested = uv_now(server->events.loop) - server->round_ended_at;
+    const uint64_t idle_ms = uv_now(server->events.loop) - server->collected_at;
 
-    if (!server->round && server->waiting->len > 0)
-        uv_timer_start(&server->next_survey, on_next_survey, SPACING_MS - MIN(rested, SPACING_MS), 0);
+    if (!server->collector && server->waiting->len > 0)
+        uv_timer_start(&server->next_collection, on_next_collection, SPACING_MS - MIN(idle_ms, SPACING_MS), 0);
 }
 
 static enum MHD_Result refuse(scrape *connection, unsigned status)
@@ -129,7 +129,7 @@ static enum MHD_Result on_request(void *context, scrape *connection, const char 
     if (*has_begun) {
         MHD_suspend_connection(connection);
         g_ptr_array_add(server->waiting, connection);
-        plan_survey(server);
+        plan_collection(server);
     }
     *has_begun = server;
     return MHD_YES;
@@ -176,23 +176,23 @@ metrics *metrics_open(uv_loop_t *loop, const char *hosts, unsigned port, router 
     server->served = g_ptr_array_new();
     server->waiting = g_ptr_array_new();
     uv_timer_init(loop, &server->timeouts);
-    uv_timer_init(loop, &server->next_survey);
+    uv_timer_init(loop, &server->next_collection);
     uv_poll_init(loop, &server->events, MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    server->events.data = server->timeouts.data = server->next_survey.data = server;
+    server->events.data = server->timeouts.data = server->next_collection.data = server;
     uv_poll_start(&server->events, UV_READABLE, on_events);
     return g_steal_pointer(&server);
 }
 
 void metrics_close(metrics *server)
 {
-    if (server->round)
-        survey_abandon(server->round);
+    if (server->collector)
+        collector_cancel(server->collector);
     g_ptr_array_extend_and_steal(server->served, server->waiting);
     release(server->served, MHD_HTTP_SERVICE_UNAVAILABLE, response_new("fedd is stopping.\n", "text/plain"));
     g_ptr_array_unref(server->served);
     g_ptr_array_unref(server->listeners);
     uv_close((uv_handle_t *)&server->events, NULL);
     uv_close((uv_handle_t *)&server->timeouts, NULL);
-    uv_close((uv_handle_t *)&server->next_survey, NULL);
+    uv_close((uv_handle_t *)&server->next_collection, NULL);
     MHD_stop_daemon(server->http);
 }

@@ -7,7 +7,7 @@ static bool says_ended(const RunReport *report)
     return report && job_state_is_final(report->components[0]->state);
 }
 
-enum claim_news claim_weigh(const ClaimRecord *claim, const char *sender, const RunReport *report)
+enum claim_news claim_classify_report(const ClaimRecord *claim, const char *sender, const RunReport *report)
 {
     if (!claim || claim->token != report->token || !g_str_equal(claim->holder, sender))
         return CLAIM_DISOWNED;

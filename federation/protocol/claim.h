@@ -19,7 +19,7 @@ enum claim_news {
 };
 
 /* What a report means for the job's claim, which may be NULL. */
-enum claim_news claim_weigh(const ClaimRecord *claim, const char *sender, const RunReport *report);
+enum claim_news claim_classify_report(const ClaimRecord *claim, const char *sender, const RunReport *report);
 
 enum claim_reminder {
     CLAIM_NEEDS_NOTHING,

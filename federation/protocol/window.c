@@ -1,41 +1,41 @@
 #include "federation/protocol/window.h"
 
-void window_leave(struct seat *seat)
+void window_leave(struct window_entry *entry)
 {
-    if (seat->row)
-        g_queue_unlink(seat->row, &seat->link);
-    seat->row = NULL;
+    if (entry->queue)
+        g_queue_unlink(entry->queue, &entry->link);
+    entry->queue = NULL;
 }
 
-static void move(struct seat *seat, GQueue *row)
+static void move(struct window_entry *entry, GQueue *queue)
 {
-    window_leave(seat);
-    seat->link.data = seat;
-    seat->row = row;
-    g_queue_push_tail_link(row, &seat->link);
+    window_leave(entry);
+    entry->link.data = entry;
+    entry->queue = queue;
+    g_queue_push_tail_link(queue, &entry->link);
 }
 
-void window_enter(struct window *window, struct seat *seat)
+void window_enter(struct window *window, struct window_entry *entry)
 {
     bool has_room = window->offered.length < WINDOW_OFFERS && window->backlog.length == 0;
-    move(seat, has_room ? &window->offered : &window->backlog);
+    move(entry, has_room ? &window->offered : &window->backlog);
 }
 
-struct seat *window_admit(struct window *window)
+struct window_entry *window_admit(struct window *window)
 {
-    struct seat *next = window->offered.length < WINDOW_OFFERS ? g_queue_peek_head(&window->backlog) : NULL;
+    struct window_entry *next = window->offered.length < WINDOW_OFFERS ? g_queue_peek_head(&window->backlog) : NULL;
     if (next)
         move(next, &window->offered);
     return next;
 }
 
-void window_refuse(struct window *window, struct seat *seat)
+void window_refuse(struct window *window, struct window_entry *entry)
 {
-    move(seat, &window->refused);
+    move(entry, &window->refused);
 }
 
-void window_forgive(struct window *window)
+void window_retry_refused(struct window *window)
 {
-    for (struct seat *seat; (seat = g_queue_peek_head(&window->refused));)
-        move(seat, &window->backlog);
+    for (struct window_entry *entry; (entry = g_queue_peek_head(&window->refused));)
+        move(entry, &window->backlog);
 }

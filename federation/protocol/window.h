@@ -8,34 +8,34 @@
 #define WINDOW_OFFERS 1000
 
 struct window {
-    GQueue backlog; /* each a queue of struct seat */
+    GQueue backlog; /* each a queue of struct window_entry */
     GQueue offered;
     GQueue refused;
 };
 
-/* One offer's place. It begins zeroed. */
-struct seat {
+/* An offer's place in a window. It begins zeroed. */
+struct window_entry {
     GList link;
-    GQueue *row; /* NULL outside the window */
+    GQueue *queue; /* NULL outside the window */
 };
 
-/* The seat counts as offered if there is room and none waits for it; otherwise it goes to the end of the backlog. */
-void window_enter(struct window *window, struct seat *seat);
-void window_leave(struct seat *seat);
+/* The entry counts as offered if there is room and none waits for it; otherwise it goes to the end of the backlog. */
+void window_enter(struct window *window, struct window_entry *entry);
+void window_leave(struct window_entry *entry);
 
-/* The next seat whose offer may go out, which counts as offered from now on; or NULL. */
-struct seat *window_admit(struct window *window);
+/* The next entry whose offer may go out, which counts as offered from now on; or NULL. */
+struct window_entry *window_admit(struct window *window);
 
-/* A refused offer makes room for another, until window_forgive puts them all back in the backlog. */
-void window_refuse(struct window *window, struct seat *seat);
-void window_forgive(struct window *window);
+/* A refused offer makes room for another, until window_retry_refused puts them all back in the backlog. */
+void window_refuse(struct window *window, struct window_entry *entry);
+void window_retry_refused(struct window *window);
 
-static inline bool window_is_offered(const struct window *window, const struct seat *seat)
+static inline bool window_is_offered(const struct window *window, const struct window_entry *entry)
 {
-    return seat->row == &window->offered;
+    return entry->queue == &window->offered;
 }
 
-static inline bool window_is_refused(const struct window *window, const struct seat *seat)
+static inline bool window_is_refused(const struct window *window, const struct window_entry *entry)
 {
-    return seat->row == &window->refused;
+    return entry->queue == &window->refused;
 }

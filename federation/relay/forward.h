@@ -5,11 +5,11 @@
 
 #include "federation/relay/ticket.h"
 
-struct splices {
-    struct ticket_office office;
-    GQueue strangers; /* those without a ticket yet, oldest first */
+struct forwarder {
+    struct ticket_authority authority;
+    GQueue unauthenticated; /* those without a ticket yet, oldest first */
     GQueue joined;
 };
 
-void splice_accept(struct splices *all, uv_stream_t *listener);
-void splice_close_all(struct splices *all);
+void forwarder_accept(struct forwarder *forwarder, uv_stream_t *listener);
+void forwarder_close_all(struct forwarder *forwarder);

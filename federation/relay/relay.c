@@ -8,48 +8,49 @@
 #include "federation/relay/forward.h"
 
 struct relay {
-    struct splices splices;
+    struct forwarder forwarder;
     GPtrArray *listeners;
 };
 
 static void on_connection(uv_stream_t *listener, int status)
 {
-    relay *passage = listener->data;
+    struct relay *relay = listener->data;
 
     if (status == 0)
-        splice_accept(&passage->splices, listener);
+        forwarder_accept(&relay->forwarder, listener);
 }
 
 /* RelayHost may be an address outside a firewall, which forwards to one of FeddHost's. */
-relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted, GError **err)
+struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted,
+                         GError **err)
 {
     g_autofree char *hosts = g_strjoin(",", conf->relay_host, fedd_hosts, NULL);
-    g_autofree relay *passage = g_new0(relay, 1);
+    g_autofree struct relay *relay = g_new0(struct relay, 1);
 
-    passage->splices.office = (struct ticket_office){.site = conf->site_name, .trusted = trusted};
-    if (!signing_key_load(&passage->splices.office.key, conf->bus_logins, err))
+    relay->forwarder.authority = (struct ticket_authority){.site = conf->site_name, .trusted = trusted};
+    if (!signing_key_load(&relay->forwarder.authority.key, conf->bus_logins, err))
         return NULL;
-    passage->listeners = listeners_open(loop, hosts, conf->relay_port, on_connection, passage, err);
-    return passage->listeners ? g_steal_pointer(&passage) : NULL;
+    relay->listeners = listeners_open(loop, hosts, conf->relay_port, on_connection, relay, err);
+    return relay->listeners ? g_steal_pointer(&relay) : NULL;
 }
 
-void relay_close(relay *passage)
+void relay_close(struct relay *relay)
 {
-    g_ptr_array_unref(passage->listeners);
-    splice_close_all(&passage->splices);
-    g_free(passage);
+    g_ptr_array_unref(relay->listeners);
+    forwarder_close_all(&relay->forwarder);
+    g_free(relay);
 }
 
 /* The host is the one that the request came from: a command cannot point the relay at any other. */
-static RelayGrant *issue(const relay *passage, arena *pool, const Envelope *request, const uv_tcp_t *socket,
+static RelayGrant *issue(const struct relay *relay, arena *pool, const Envelope *request, const uv_tcp_t *socket,
                          GError **err)
 {
-    if (!passage) {
+    if (!relay) {
         error_set(err, ERR__UNSUPPORTED, "this site has no RelayHost, so only batch jobs can go to another");
         return NULL;
     }
-    const RelayRequest *wish = pb_unpack(pool, &relay_request__descriptor, request->body, err);
-    if (!wish)
+    const RelayRequest *wanted = pb_unpack(pool, &relay_request__descriptor, request->body, err);
+    if (!wanted)
         return NULL;
 
     struct sockaddr_storage address = {0};
@@ -58,14 +59,14 @@ static RelayGrant *issue(const relay *passage, arena *pool, const Envelope *requ
     uv_tcp_getpeername(socket, (struct sockaddr *)&address, &(int){sizeof address});
     uv_ip_name((struct sockaddr *)&address, host, sizeof host);
     command.host = host;
-    command.port = wish->port;
-    return ticket_issue(&passage->splices.office, pool, request->cluster, &command, time(NULL), err);
+    command.port = wanted->port;
+    return ticket_issue(&relay->forwarder.authority, pool, request->cluster, &command, time(NULL), err);
 }
 
-Envelope *relay_grant(const relay *passage, arena *pool, const Envelope *request, const uv_tcp_t *socket)
+Envelope *relay_grant(const struct relay *relay, arena *pool, const Envelope *request, const uv_tcp_t *socket)
 {
     g_autoptr(GError) err = NULL;
-    const RelayGrant *grant = issue(passage, pool, request, socket, &err);
+    const RelayGrant *grant = issue(relay, pool, request, socket, &err);
     Envelope *reply = PB_NEW(pool, envelope);
 
     reply->verb = request->verb;

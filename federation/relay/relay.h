@@ -7,12 +7,13 @@
 #include "common/auth/peers.h"
 #include "common/conf/conf.h"
 
-typedef struct relay relay;
+struct relay;
 
-relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted, GError **err);
+struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted,
+                         GError **err);
 
 /* Cuts every stream. */
-void relay_close(relay *passage);
+void relay_close(struct relay *relay);
 
-/* The reply, in pool, to a RELAY_OPEN that came over that socket. passage is NULL at a site without a relay. */
-Envelope *relay_grant(const relay *passage, arena *pool, const Envelope *request, const uv_tcp_t *socket);
+/* The reply, in pool, to a RELAY_OPEN that came over that socket. relay is NULL at a site without a relay. */
+Envelope *relay_grant(const struct relay *relay, arena *pool, const Envelope *request, const uv_tcp_t *socket);

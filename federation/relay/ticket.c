@@ -28,18 +28,18 @@ static bool check_request(const struct peer *peer, const char *cluster, uint32_t
     return check_relay(peer, err);
 }
 
-RelayGrant *ticket_issue(const struct ticket_office *office, arena *pool, const char *cluster,
+RelayGrant *ticket_issue(const struct ticket_authority *authority, arena *pool, const char *cluster,
                          const Destination *command, int64_t now, GError **err)
 {
-    const struct peer *peer = peers_with_cluster(office->trusted, cluster);
+    const struct peer *peer = peers_with_cluster(authority->trusted, cluster);
     if (!check_request(peer, cluster, command->port, err))
         return NULL;
 
     Ticket *ticket = PB_NEW(pool, ticket);
-    ticket->from_site = office->site;
+    ticket->from_site = authority->site;
     ticket->to_site = peer->site;
     g_autoptr(GBytes) signed_destination =
-        signature_add(&office->key, ticket_subject(pool, ticket), now, pb_pack_in(pool, command));
+        signature_add(&authority->key, ticket_subject(pool, ticket), now, pb_pack_in(pool, command));
     ticket->destination = pb_bytes(signed_destination);
 
     g_autoptr(GByteArray) frame = g_byte_array_new();
@@ -51,20 +51,20 @@ RelayGrant *ticket_issue(const struct ticket_office *office, arena *pool, const 
     return grant;
 }
 
-Destination *ticket_follow(const struct ticket_office *office, arena *pool, ProtobufCBinaryData packed, int64_t now,
-                           bool *pass_on, GError **err)
+Destination *ticket_follow(const struct ticket_authority *authority, arena *pool, ProtobufCBinaryData packed,
+                           int64_t now, bool *pass_on, GError **err)
 {
     Ticket *ticket = pb_unpack(pool, &ticket__descriptor, packed, err);
     if (!ticket)
         return NULL;
 
-    *pass_on = g_str_equal(ticket->to_site, office->site);
-    const struct peer *peer = peers_named(office->trusted, *pass_on ? ticket->from_site : ticket->to_site);
-    if (!peer || !(*pass_on || g_str_equal(ticket->from_site, office->site))) {
+    *pass_on = g_str_equal(ticket->to_site, authority->site);
+    const struct peer *peer = peers_named(authority->trusted, *pass_on ? ticket->from_site : ticket->to_site);
+    if (!peer || !(*pass_on || g_str_equal(ticket->from_site, authority->site))) {
         error_set(err, ERR__DENIED, "the ticket is not between this site and one that it trusts");
         return NULL;
     }
-    if (!signature_remove(*pass_on ? peer->key : office->key.public, ticket_subject(pool, ticket), now,
+    if (!signature_remove(*pass_on ? peer->key : authority->key.public, ticket_subject(pool, ticket), now,
                           TICKET_LIFE_SECONDS, &ticket->destination, err))
         return NULL;
     if (!*pass_on)

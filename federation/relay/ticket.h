@@ -9,16 +9,16 @@ enum {
     TICKET_LIFE_SECONDS = 24 * 3600
 };
 
-struct ticket_office {
+struct ticket_authority {
     const char *site;
     struct signing_key key;
     const peers *trusted;
 };
 
 /* For the nodes of cluster. The result is in pool. */
-RelayGrant *ticket_issue(const struct ticket_office *office, arena *pool, const char *cluster,
+RelayGrant *ticket_issue(const struct ticket_authority *authority, arena *pool, const char *cluster,
                          const Destination *command, int64_t now, GError **err);
 
 /* The next hop, in pool. At the nodes' site that is the other relay, and *pass_on is set: it wants the ticket too. */
-Destination *ticket_follow(const struct ticket_office *office, arena *pool, ProtobufCBinaryData packed, int64_t now,
-                           bool *pass_on, GError **err);
+Destination *ticket_follow(const struct ticket_authority *authority, arena *pool, ProtobufCBinaryData packed,
+                           int64_t now, bool *pass_on, GError **err);

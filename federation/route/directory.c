@@ -15,10 +15,10 @@ struct directory {
     const char *site;
     int64_t started_at;
     GHashTable *clusters; /* name -> struct target */
-    GHashTable *doors;    /* site -> struct target */
+    GHashTable *fedds;    /* site -> struct target */
     struct target dbd;
     GHashTable *registered; /* name -> ClusterEntry, as dbd last listed them; NULL before that */
-    arena *register_pool;
+    arena *registered_pool;
 };
 
 static void target_free(void *target)
@@ -34,22 +34,22 @@ directory *directory_new(const char *site, struct moment now)
     known->site = g_intern_string(site);
     known->started_at = now.wall;
     known->clusters = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_free);
-    known->doors = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_free);
+    known->fedds = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_free);
     known->dbd.address.role = ROLE_DBD;
     return known;
 }
 
-static void forget_register(directory *known)
+static void forget_registered(directory *known)
 {
     g_clear_pointer(&known->registered, g_hash_table_unref);
-    g_clear_pointer(&known->register_pool, arena_free);
+    g_clear_pointer(&known->registered_pool, arena_free);
 }
 
 void directory_free(directory *known)
 {
-    forget_register(known);
+    forget_registered(known);
     g_hash_table_unref(known->clusters);
-    g_hash_table_unref(known->doors);
+    g_hash_table_unref(known->fedds);
     g_free(known);
 }
 
@@ -79,18 +79,18 @@ void directory_expect(directory *known, const char *site, const char *cluster)
 
 void directory_expect_site(directory *known, const char *site)
 {
-    struct target *door = g_new0(struct target, 1);
+    struct target *fedd = g_new0(struct target, 1);
 
-    door->address = (struct address){ROLE_FEDD, g_intern_string(site)};
-    g_hash_table_insert(known->doors, (char *)door->address.site, door);
+    fedd->address = (struct address){ROLE_FEDD, g_intern_string(site)};
+    g_hash_table_insert(known->fedds, (char *)fedd->address.site, fedd);
 }
 
 void directory_hear_site(directory *known, const char *site, struct moment now)
 {
-    struct target *door = g_hash_table_lookup(known->doors, site);
+    struct target *fedd = g_hash_table_lookup(known->fedds, site);
 
-    if (door)
-        target_hear(door, now);
+    if (fedd)
+        target_hear(fedd, now);
 }
 
 bool target_hear(struct target *target, struct moment now)
@@ -137,11 +137,11 @@ bool directory_hear_cluster(directory *known, struct address from, const Cluster
 
 bool directory_hear_dbd(directory *known, struct address from, const DbdBeacon *beacon, struct moment now)
 {
-    forget_register(known);
-    known->register_pool = arena_new();
+    forget_registered(known);
+    known->registered_pool = arena_new();
     known->registered = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < beacon->n_clusters; i++) {
-        ClusterEntry *entry = pb_copy(known->register_pool, beacon->clusters[i]);
+        ClusterEntry *entry = pb_copy(known->registered_pool, beacon->clusters[i]);
         g_hash_table_insert(known->registered, (char *)entry->name, entry);
         find_or_add(known, entry->site, entry->name);
     }
@@ -204,14 +204,14 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
     EACH_VALUE (const struct target, target, known->clusters)
         if (!was_deleted(known, target, now))
             PB_ADD(pool, listing, clusters, describe(known, target, pool, now));
-    EACH_VALUE (const struct target, door, known->doors)
-        PB_ADD(pool, listing, doors, describe(known, door, pool, now));
+    EACH_VALUE (const struct target, fedd, known->fedds)
+        PB_ADD(pool, listing, fedds, describe(known, fedd, pool, now));
     if (listing->n_clusters > 1)
         qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), order_cluster_entries);
     return listing;
 }
 
-void directory_blame(const directory *known, const struct target *target, const char *cluster, GError **err)
+void directory_explain_silence(const directory *known, const struct target *target, const char *cluster, GError **err)
 {
     const int64_t heard = target ? last_heard(known, target) : 0;
     g_autofree char *since = timestamp_format_standard(heard ? heard : known->started_at);

@@ -51,4 +51,4 @@ bool directory_is_complete(const directory *known);
 Directory *directory_list(const directory *known, arena *pool, struct moment now);
 
 /* ERR__UNREACHABLE, saying who is silent and since when. target is NULL for a cluster that is not known. */
-void directory_blame(const directory *known, const struct target *target, const char *cluster, GError **err);
+void directory_explain_silence(const directory *known, const struct target *target, const char *cluster, GError **err);

@@ -28,9 +28,9 @@ struct router {
     uv_loop_t *loop;
     bus *link;
     directory *known;
-    GHashTable *open; /* id -> struct errand */
+    GHashTable *open; /* id -> struct routed_request */
     uint64_t next_id;
-    uint64_t mutation_patience;
+    uint64_t mutation_timeout_ms;
     uint64_t first_connected_at; /* 0 before that */
     bool is_warm;
     uv_timer_t beacon; /* runs only if the site has peers */
@@ -42,57 +42,57 @@ static struct moment current_moment(const router *routes)
     return (struct moment){uv_now(routes->loop), g_get_real_time() / G_USEC_PER_SEC};
 }
 
-static const struct verb_rule *rule_of(const struct errand *errand)
+static const struct verb_rule *rule_of(const struct routed_request *routed)
 {
-    return verb_rule(errand->request->verb);
+    return verb_rule(routed->request->verb);
 }
 
-static struct target *target_of(const router *routes, const struct errand *errand)
+static struct target *target_of(const router *routes, const struct routed_request *routed)
 {
-    const enum role server = rule_of(errand)->server;
-    return server == ROLE_FEDD ? NULL : directory_find(routes->known, server, errand->request->cluster);
+    const enum role server = rule_of(routed)->server;
+    return server == ROLE_FEDD ? NULL : directory_find(routes->known, server, routed->request->cluster);
 }
 
-void router_cancel(router *routes, struct errand *errand)
+void router_cancel(router *routes, struct routed_request *routed)
 {
-    if (errand->request && g_hash_table_lookup(routes->open, &errand->request->id) == errand)
-        g_hash_table_remove(routes->open, &errand->request->id);
+    if (routed->request && g_hash_table_lookup(routes->open, &routed->request->id) == routed)
+        g_hash_table_remove(routes->open, &routed->request->id);
 }
 
-static void finish(router *routes, struct errand *errand, const Envelope *reply)
+static void finish(router *routes, struct routed_request *routed, const Envelope *reply)
 {
-    router_cancel(routes, errand);
-    errand->answer(errand->context, reply);
+    router_cancel(routes, routed);
+    routed->answer(routed->context, reply);
 }
 
-static void fail(router *routes, struct errand *errand, const GError *reason)
+static void fail(router *routes, struct routed_request *routed, const GError *reason)
 {
     Failure failure = FAILURE__INIT;
     Envelope reply = ENVELOPE__INIT;
 
     failure.code = error_code(reason);
     failure.message = reason->message;
-    reply.verb = errand->request->verb;
+    reply.verb = routed->request->verb;
     reply.failure = &failure;
-    finish(routes, errand, &reply);
+    finish(routes, routed, &reply);
 }
 
-static void send_request(router *routes, struct errand *errand)
+static void send_request(router *routes, struct routed_request *routed)
 {
-    const struct target *target = target_of(routes, errand);
+    const struct target *target = target_of(routes, routed);
 
-    errand->repeat_at = uv_now(routes->loop) + errand->repeat_after;
-    errand->may_have_arrived |= target && !target->is_absent;
+    routed->repeat_at = uv_now(routes->loop) + routed->repeat_after;
+    routed->may_have_arrived |= target && !target->is_absent;
     if (target)
-        bus_send(routes->link, target->address, errand->request);
+        bus_send(routes->link, target->address, routed->request);
 }
 
 /* With no target, to everyone. */
 static void repeat_requests(router *routes, const struct target *target)
 {
-    EACH_VALUE (struct errand, errand, routes->open)
-        if (!target || target_of(routes, errand) == target)
-            send_request(routes, errand);
+    EACH_VALUE (struct routed_request, routed, routes->open)
+        if (!target || target_of(routes, routed) == target)
+            send_request(routes, routed);
 }
 
 /* A fedd that has just started must not say that a cluster does not exist. */
@@ -104,71 +104,71 @@ static bool is_warm(router *routes)
     return routes->is_warm;
 }
 
-static void answer_directory(router *routes, struct errand *errand)
+static void answer_directory(router *routes, struct routed_request *routed)
 {
     g_autoptr(arena) pool = arena_new();
     Envelope reply = ENVELOPE__INIT;
 
-    reply.verb = errand->request->verb;
+    reply.verb = routed->request->verb;
     PB_SET(&reply, body, pb_pack_in(pool, directory_list(routes->known, pool, current_moment(routes))));
-    finish(routes, errand, &reply);
+    finish(routes, routed, &reply);
 }
 
-static uint64_t deadline_of(const router *routes, const struct errand *errand, const struct target *target)
+static uint64_t deadline_of(const router *routes, const struct routed_request *routed, const struct target *target)
 {
-    const uint64_t silent_from = MAX(errand->asked_at, target ? target->silent_from : 0);
+    const uint64_t silent_from = MAX(routed->asked_at, target ? target->silent_from : 0);
     const uint64_t given_up_at = silent_from + (routes->is_warm ? QUERY_GRACE_MS : WARM_UP_MS);
 
-    if (rule_of(errand)->flags & VERB_MUTATION)
-        return MAX(silent_from, errand->asked_at + routes->mutation_patience);
-    if (target && errand->request->dispensable)
-        return MIN(given_up_at, MAX(errand->asked_at, target->heard_at) + DISPENSABLE_MS);
+    if (rule_of(routed)->flags & VERB_MUTATION)
+        return MAX(silent_from, routed->asked_at + routes->mutation_timeout_ms);
+    if (target && routed->request->dispensable)
+        return MIN(given_up_at, MAX(routed->asked_at, target->heard_at) + DISPENSABLE_MS);
     return given_up_at;
 }
 
-static bool is_worth_waiting_for(router *routes, const struct errand *errand, GError **err)
+static bool is_worth_waiting_for(router *routes, const struct routed_request *routed, GError **err)
 {
-    const struct target *target = target_of(routes, errand);
+    const struct target *target = target_of(routes, routed);
     const uint64_t now = uv_now(routes->loop);
 
-    if (rule_of(errand)->flags & VERB_HELD)
+    if (rule_of(routed)->flags & VERB_HELD)
         return true;
-    if (now >= errand->asked_at + LONGEST_WAIT_MS)
-        return error_set(err, ERR__TIMED_OUT, "%s did not answer in %d minutes", role_name(rule_of(errand)->server),
+    if (now >= routed->asked_at + LONGEST_WAIT_MS)
+        return error_set(err, ERR__TIMED_OUT, "%s did not answer in %d minutes", role_name(rule_of(routed)->server),
                          LONGEST_WAIT_MS / 60000);
-    if (now < deadline_of(routes, errand, target) || (routes->first_connected_at && !is_warm(routes)))
+    if (now < deadline_of(routes, routed, target) || (routes->first_connected_at && !is_warm(routes)))
         return true;
     if (!routes->first_connected_at)
         return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
-    directory_blame(routes->known, target, errand->request->cluster, err);
+    directory_explain_silence(routes->known, target, routed->request->cluster, err);
     /* Workflow tools look for their job before they submit it again, if they are told that the request timed out. */
-    if (errand->may_have_arrived && rule_of(errand)->flags & VERB_MUTATION) {
+    if (routed->may_have_arrived && rule_of(routed)->flags & VERB_MUTATION) {
         g_autoptr(GError) silence = g_steal_pointer(err);
         error_set(err, ERR__TIMED_OUT, "%s, and may still carry out the request", silence->message);
     }
     return false;
 }
 
-static void review(router *routes, struct errand *errand)
+static void review(router *routes, struct routed_request *routed)
 {
     g_autoptr(GError) err = NULL;
 
-    if (rule_of(errand)->server == ROLE_FEDD && is_warm(routes)) {
-        answer_directory(routes, errand);
-    } else if (!is_worth_waiting_for(routes, errand, &err)) {
-        fail(routes, errand, err);
-    } else if (uv_now(routes->loop) >= errand->repeat_at) {
-        errand->repeat_after = CLAMP(2 * errand->repeat_after, FIRST_REPEAT_MS, LONGEST_REPEAT_MS);
-        send_request(routes, errand);
+    if (rule_of(routed)->server == ROLE_FEDD && is_warm(routes)) {
+        answer_directory(routes, routed);
+    } else if (!is_worth_waiting_for(routes, routed, &err)) {
+        fail(routes, routed, err);
+    } else if (uv_now(routes->loop) >= routed->repeat_at) {
+        routed->repeat_after = CLAMP(2 * routed->repeat_after, FIRST_REPEAT_MS, LONGEST_REPEAT_MS);
+        send_request(routes, routed);
     }
 }
 
 static void on_tick(uv_timer_t *tick)
 {
     router *routes = tick->data;
-    g_autoptr(GList) errands = g_hash_table_get_values(routes->open);
+    g_autoptr(GList) requests = g_hash_table_get_values(routes->open);
 
-    for (const GList *item = errands; item; item = item->next)
+    for (const GList *item = requests; item; item = item->next)
         review(routes, item->data);
     if (g_hash_table_size(routes->open) == 0)
         uv_timer_stop(tick);
@@ -188,31 +188,31 @@ static bool check_request(const Envelope *request, GError **err)
 }
 
 /* A command asks several clusters in turn, but waits for the silent ones as if it had asked them all at once. */
-static uint64_t start_of_wait(const router *routes, const struct errand *errand)
+static uint64_t start_of_wait(const router *routes, const struct routed_request *routed)
 {
-    const struct target *target = target_of(routes, errand);
+    const struct target *target = target_of(routes, routed);
     const uint64_t now = uv_now(routes->loop);
-    const uint64_t earlier = now - MIN(now, errand->request->waited_ms);
+    const uint64_t earlier = now - MIN(now, routed->request->waited_ms);
 
     return target && target->heard_at <= earlier && routes->is_warm ? earlier : now;
 }
 
-void router_ask(router *routes, struct errand *errand)
+void router_ask(router *routes, struct routed_request *routed)
 {
     g_autoptr(GError) err = NULL;
 
-    PB_SET(errand->request, id, routes->next_id++);
-    if (!check_request(errand->request, &err)) {
-        fail(routes, errand, err);
+    PB_SET(routed->request, id, routes->next_id++);
+    if (!check_request(routed->request, &err)) {
+        fail(routes, routed, err);
         return;
     }
-    errand->asked_at = start_of_wait(routes, errand);
-    errand->repeat_at = uv_now(routes->loop);
-    errand->repeat_after = rule_of(errand)->flags & VERB_HELD ? LONGEST_REPEAT_MS : 0;
-    g_hash_table_insert(routes->open, &errand->request->id, errand);
+    routed->asked_at = start_of_wait(routes, routed);
+    routed->repeat_at = uv_now(routes->loop);
+    routed->repeat_after = rule_of(routed)->flags & VERB_HELD ? LONGEST_REPEAT_MS : 0;
+    g_hash_table_insert(routes->open, &routed->request->id, routed);
     if (!uv_is_active((uv_handle_t *)&routes->tick))
         uv_timer_start(&routes->tick, on_tick, TICK_MS, TICK_MS);
-    review(routes, errand);
+    review(routes, routed);
 }
 
 /* A beacon comes by itself, or as the answer to a ping. */
@@ -249,10 +249,10 @@ static void on_message(void *context, struct message *message)
     const Envelope *envelope = message->envelope;
     const bool may_have_lost = hear(routes, message);
     const struct target *sender = directory_find(routes->known, message->from.role, message->from.cluster);
-    struct errand *errand = envelope->is_reply ? g_hash_table_lookup(routes->open, &envelope->id) : NULL;
+    struct routed_request *routed = envelope->is_reply ? g_hash_table_lookup(routes->open, &envelope->id) : NULL;
 
-    if (errand && sender && target_of(routes, errand) == sender && errand->request->verb == envelope->verb)
-        finish(routes, errand, envelope);
+    if (routed && sender && target_of(routes, routed) == sender && routed->request->verb == envelope->verb)
+        finish(routes, routed, envelope);
     if (envelope->verb == VERB__CLUSTER_BEACON)
         bus_tell(routes->link, message->from, VERB__FEDD_ECHO, NULL);
     if (may_have_lost) {
@@ -329,7 +329,7 @@ const struct peers *router_peers(const router *routes)
 router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, GError **err)
 {
     g_autofree char *instance = g_strdup_printf("%s:%s:%u", g_get_host_name(), host ? host : "", conf->fedd_port);
-    const struct bus_settings settings = daemon_bus_settings(conf, ROLE_FEDD, instance);
+    const struct bus_settings settings = bus_settings_for(conf, ROLE_FEDD, instance);
     router *routes = g_new0(router, 1);
     const struct bus_listener listener = {
         .receive = on_message, .connected = on_connected, .absent = on_absent, .context = routes};
@@ -343,7 +343,7 @@ router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, 
     routes->known = directory_new(conf->site_name, current_moment(routes));
     routes->open = g_hash_table_new(g_int64_hash, g_int64_equal);
     routes->next_id = (uint64_t)g_random_int() << 32; /* so that no reply to an earlier fedd matches */
-    routes->mutation_patience = conf->message_timeout * UINT64_C(1000);
+    routes->mutation_timeout_ms = conf->message_timeout * UINT64_C(1000);
     uv_timer_init(loop, &routes->tick);
     uv_timer_init(loop, &routes->beacon);
     routes->tick.data = routes->beacon.data = routes;

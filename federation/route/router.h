@@ -9,7 +9,7 @@ typedef struct router router;
 /* host is NULL, or tells this fedd from another on the same machine. */
 router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, GError **err);
 
-/* Every errand must have ended. The router may be freed once the loop has. */
+/* Every request must have ended. The router may be freed once the loop has. */
 void router_close(router *routes);
 void router_free(router *routes);
 
@@ -17,7 +17,7 @@ const struct peers *router_peers(const router *routes);
 
 /* A request on its way. Its asker fills in the first three fields and keeps it all alive until it has been answered or
  * cancelled. */
-struct errand {
+struct routed_request {
     Envelope *request; /* with its caller */
     void (*answer)(void *context, const Envelope *reply);
     void *context;
@@ -32,7 +32,7 @@ struct errand {
 Caller *router_own_caller(arena *pool);
 
 /* Checks the request against the role table. answer may be called before this returns. */
-void router_ask(router *routes, struct errand *errand);
+void router_ask(router *routes, struct routed_request *routed);
 
-/* Does nothing to an errand that has been answered. */
-void router_cancel(router *routes, struct errand *errand);
+/* Does nothing to a request that has been answered. */
+void router_cancel(router *routes, struct routed_request *routed);

@@ -1,5 +1,5 @@
-/* A connection goes from GREETING through CHECKING to READY, and then round READY, DELAYED, ASKING and ANSWERING.
- * Nothing that it sends is unpacked before its credential has been checked. */
+/* A connection goes from CONNECTED through AUTHENTICATING to READY, and then round READY, DELAYED, ASKING and
+ * ANSWERING. Nothing that it sends is unpacked before its credential has been checked. */
 #include "federation/server/connection.h"
 
 #include "common/auth/roles.h"
@@ -14,8 +14,8 @@ enum {
 };
 
 enum stage {
-    GREETING,
-    CHECKING, /* a worker has the credential */
+    CONNECTED,
+    AUTHENTICATING, /* a worker has the credential */
     READY,
     DELAYED, /* by its user's rate */
     ASKING,
@@ -24,16 +24,16 @@ enum stage {
 };
 
 struct connection {
-    struct door *door;
-    GList place;
+    struct server *server;
+    GList queue_link;
     enum stage stage;
-    unsigned holders; /* its handles and its worker */
+    unsigned references; /* its handles and its worker */
     uv_tcp_t socket;
     uv_timer_t timer;
     GByteArray *incoming;
     GByteArray *outgoing;
 
-    /* The worker's, while CHECKING. */
+    /* The worker's, while AUTHENTICATING. */
     uv_work_t check;
     arena *identity_pool;
     const char *credential_text;
@@ -43,15 +43,15 @@ struct connection {
 
     /* Once it is known who is calling. */
     struct wire_cipher cipher;
-    struct allowance *share;
+    struct user_limits *limits;
     size_t charged;
     arena *request_pool;
-    struct errand errand;
-    GList place_in_line; /* its data is set while it is there */
-    bool has_turn;
+    struct routed_request routed;
+    GList waiting_link; /* its data is set while it is there */
+    bool is_in_progress;
 };
 
-struct parcel {
+struct output {
     uv_write_t write;
     GByteArray *bytes;
     bool is_reply;
@@ -63,7 +63,7 @@ static void ask(uv_timer_t *timer);
 
 static void release(connection *link)
 {
-    if (--link->holders > 0)
+    if (--link->references > 0)
         return;
     g_byte_array_unref(link->incoming);
     g_byte_array_unref(link->outgoing);
@@ -80,25 +80,25 @@ static void on_closed(uv_handle_t *handle)
 
 static void charge(connection *link, size_t bytes)
 {
-    link->share->bytes += bytes - link->charged;
+    link->limits->bytes += bytes - link->charged;
     link->charged = bytes;
 }
 
-static void give_up_turn(connection *link)
+static void make_way(connection *link)
 {
-    struct allowance *share = link->share;
+    struct user_limits *limits = link->limits;
 
-    if (g_steal_pointer(&link->place_in_line.data))
-        g_queue_unlink(&share->line, &link->place_in_line);
-    if (!link->has_turn)
+    if (g_steal_pointer(&link->waiting_link.data))
+        g_queue_unlink(&limits->waiting, &link->waiting_link);
+    if (!link->is_in_progress)
         return;
-    link->has_turn = false;
-    if (g_queue_is_empty(&share->line)) {
-        share->turns--;
+    link->is_in_progress = false;
+    if (g_queue_is_empty(&limits->waiting)) {
+        limits->in_progress--;
         return;
     }
-    connection *next = g_steal_pointer(&g_queue_pop_head_link(&share->line)->data);
-    next->has_turn = true;
+    connection *next = g_steal_pointer(&g_queue_pop_head_link(&limits->waiting)->data);
+    next->is_in_progress = true;
     uv_timer_start(&next->timer, ask, 0, 0);
 }
 
@@ -107,12 +107,12 @@ void connection_close(connection *link)
     if (link->stage == CLOSED)
         return;
     link->stage = CLOSED;
-    g_queue_unlink(link->share ? &link->door->acquaintances : &link->door->strangers, &link->place);
-    if (link->share) {
-        router_cancel(link->door->routes, &link->errand);
+    g_queue_unlink(link->limits ? &link->server->authenticated : &link->server->unauthenticated, &link->queue_link);
+    if (link->limits) {
+        router_cancel(link->server->routes, &link->routed);
         charge(link, 0);
-        link->share->connections--;
-        give_up_turn(link);
+        link->limits->connections--;
+        make_way(link);
     }
     uv_close((uv_handle_t *)&link->socket, on_closed);
     uv_close((uv_handle_t *)&link->timer, on_closed);
@@ -123,7 +123,7 @@ static void refuse(connection *link, const GError *reason)
     g_autoptr(GByteArray) frame = g_byte_array_new();
     Failure failure = FAILURE__INIT;
 
-    log_info("refused a connection%s%s: %s", link->share ? " of " : "", link->share ? link->caller->user : "",
+    log_info("refused a connection%s%s: %s", link->limits ? " of " : "", link->limits ? link->caller->user : "",
              reason->message);
     failure.code = error_code(reason);
     failure.message = reason->message;
@@ -144,7 +144,7 @@ static void on_stalled(uv_timer_t *timer)
 static void await_request(connection *link)
 {
     link->stage = READY;
-    link->errand.request = NULL;
+    link->routed.request = NULL;
     g_clear_pointer(&link->request_pool, arena_free);
     charge(link, 0);
     uv_timer_stop(&link->timer);
@@ -154,30 +154,30 @@ static void await_request(connection *link)
 
 static void on_written(uv_write_t *write, int status)
 {
-    g_autofree struct parcel *parcel = (struct parcel *)write;
+    g_autofree struct output *output = (struct output *)write;
     connection *link = write->handle->data;
 
-    g_byte_array_unref(parcel->bytes);
+    g_byte_array_unref(output->bytes);
     if (status < 0)
         connection_close(link);
-    else if (parcel->is_reply && link->stage == ANSWERING)
+    else if (output->is_reply && link->stage == ANSWERING)
         await_request(link);
 }
 
 /* The welcome waits in outgoing for the first frame, so that the two leave together. */
 static void send_sealed(connection *link, ProtobufCBinaryData content)
 {
-    struct parcel *parcel = g_new(struct parcel, 1);
+    struct output *output = g_new(struct output, 1);
 
     wire_append_sealed(link->outgoing, &link->cipher, content);
-    parcel->bytes = link->outgoing;
-    parcel->is_reply = content.len > 0;
+    output->bytes = link->outgoing;
+    output->is_reply = content.len > 0;
     link->outgoing = g_byte_array_new();
-    const uv_buf_t buffer = {.base = (char *)parcel->bytes->data, .len = parcel->bytes->len};
-    const int status = uv_write(&parcel->write, (uv_stream_t *)&link->socket, &buffer, 1, on_written);
+    const uv_buf_t buffer = {.base = (char *)output->bytes->data, .len = output->bytes->len};
+    const int status = uv_write(&output->write, (uv_stream_t *)&link->socket, &buffer, 1, on_written);
     if (status < 0) {
-        g_byte_array_unref(parcel->bytes);
-        g_free(parcel);
+        g_byte_array_unref(output->bytes);
+        g_free(output);
         connection_close(link);
     }
 }
@@ -191,7 +191,7 @@ static void on_answer(void *context, const Envelope *reply)
     charge(link, link->charged + g_bytes_get_size(packed));
     uv_timer_start(&link->timer, on_stalled, TRANSFER_MS, 0);
     send_sealed(link, pb_bytes(packed));
-    give_up_turn(link);
+    make_way(link);
 }
 
 static void on_keepalive(uv_timer_t *timer)
@@ -202,39 +202,39 @@ static void on_keepalive(uv_timer_t *timer)
         send_sealed(link, (ProtobufCBinaryData){.data = (uint8_t *)""});
 }
 
-/* Says whether the request may go on now. A held one needs no turn: it costs nothing while it waits, maybe for days. */
-static bool take_turn(connection *link)
+/* Says whether the request may go on now. A held one is not counted: it costs nothing, and may wait for days. */
+static bool begin_or_wait(connection *link)
 {
-    const struct verb_rule *rule = verb_rule(link->errand.request->verb);
+    const struct verb_rule *rule = verb_rule(link->routed.request->verb);
 
-    if (link->has_turn || (rule && (rule->flags & VERB_HELD)))
+    if (link->is_in_progress || (rule && (rule->flags & VERB_HELD)))
         return true;
-    if (link->share->turns < ALLOWANCE_TURNS) {
-        link->share->turns++;
-        link->has_turn = true;
+    if (link->limits->in_progress < USER_MAX_IN_PROGRESS) {
+        link->limits->in_progress++;
+        link->is_in_progress = true;
     } else {
-        link->place_in_line.data = link;
-        g_queue_push_tail_link(&link->share->line, &link->place_in_line);
+        link->waiting_link.data = link;
+        g_queue_push_tail_link(&link->limits->waiting, &link->waiting_link);
     }
-    return link->has_turn;
+    return link->is_in_progress;
 }
 
-/* Replies that nobody reads may have used up the user's room while the request waited for its turn. */
+/* Replies that nobody reads may have used up the user's room while the request waited. */
 static void ask(uv_timer_t *timer)
 {
     connection *link = timer->data;
     g_autoptr(GError) err = NULL;
-    if (!allowance_has_room(link->share, 0, &err)) {
+    if (!user_limits_has_room(link->limits, 0, &err)) {
         refuse(link, err);
         return;
     }
 
     link->stage = ASKING;
     uv_timer_start(timer, on_keepalive, WIRE_KEEPALIVE_MS, WIRE_KEEPALIVE_MS);
-    if (link->errand.request->verb == VERB__RELAY_OPEN)
-        on_answer(link, relay_grant(link->door->passage, link->request_pool, link->errand.request, &link->socket));
-    else if (take_turn(link))
-        router_ask(link->door->routes, &link->errand);
+    if (link->routed.request->verb == VERB__RELAY_OPEN)
+        on_answer(link, relay_grant(link->server->relay, link->request_pool, link->routed.request, &link->socket));
+    else if (begin_or_wait(link))
+        router_ask(link->server->routes, &link->routed);
 }
 
 static bool take_request(connection *link, ProtobufCBinaryData content, GError **err)
@@ -252,10 +252,10 @@ static bool take_request(connection *link, ProtobufCBinaryData content, GError *
         return false;
     request->caller = link->caller;
     log_debug("%s from %s", verb_name(request->verb), link->caller->user);
-    link->errand = (struct errand){request, on_answer, link};
+    link->routed = (struct routed_request){request, on_answer, link};
     link->stage = DELAYED;
 
-    const int64_t delay = allowance_delay(link->share, g_get_monotonic_time());
+    const int64_t delay = user_limits_delay(link->limits, g_get_monotonic_time());
     if (delay > 0)
         uv_timer_start(&link->timer, ask, delay / 1000 + 1, 0);
     else
@@ -265,8 +265,8 @@ static bool take_request(connection *link, ProtobufCBinaryData content, GError *
 
 static void offer_buffer(uv_handle_t *socket, size_t suggested G_GNUC_UNUSED, uv_buf_t *buffer)
 {
-    struct door *door = ((connection *)socket->data)->door;
-    *buffer = uv_buf_init(door->read_buffer, sizeof door->read_buffer);
+    struct server *server = ((connection *)socket->data)->server;
+    *buffer = uv_buf_init(server->read_buffer, sizeof server->read_buffer);
 }
 
 /* It goes on reading while a request is open, to learn at once when the command has gone. The next request may
@@ -296,23 +296,23 @@ static void identify(uv_work_t *check)
     connection *link = check->data;
     struct credential *credential = &link->credential;
 
-    if (credential_decode(credential, link->door->conf->munge_socket, link->credential_text, &link->refusal))
-        link->caller =
-            caller_with_ids(link->door->callers, link->identity_pool, credential->uid, credential->gid, &link->refusal);
+    if (credential_decode(credential, link->server->conf->munge_socket, link->credential_text, &link->refusal))
+        link->caller = caller_with_ids(link->server->callers, link->identity_pool, credential->uid, credential->gid,
+                                       &link->refusal);
 }
 
 static void welcome(connection *link)
 {
-    struct door *door = link->door;
-    struct allowance *share = link->caller ? door_allowance(door, link->caller->uid) : NULL;
+    struct server *server = link->server;
+    struct user_limits *limits = link->caller ? server_limits_of(server, link->caller->uid) : NULL;
 
-    if (!share || !allowance_connect(share, &link->refusal)) {
+    if (!limits || !user_limits_connect(limits, &link->refusal)) {
         refuse(link, link->refusal);
         return;
     }
-    link->share = share;
-    g_queue_unlink(&door->strangers, &link->place);
-    g_queue_push_tail_link(&door->acquaintances, &link->place);
+    link->limits = limits;
+    g_queue_unlink(&server->unauthenticated, &link->queue_link);
+    g_queue_push_tail_link(&server->authenticated, &link->queue_link);
     wire_start_fedd(&link->cipher, &link->credential.secret, link->outgoing);
     await_request(link);
 }
@@ -328,23 +328,23 @@ static void on_identified(uv_work_t *check, int status G_GNUC_UNUSED)
 
 static void take_credential(connection *link, ProtobufCBinaryData content)
 {
-    link->stage = CHECKING;
+    link->stage = AUTHENTICATING;
     link->credential_text = arena_adopt(link->identity_pool, g_strndup((char *)content.data, content.len));
-    link->holders++;
+    link->references++;
     uv_read_stop((uv_stream_t *)&link->socket);
     uv_timer_stop(&link->timer);
-    uv_queue_work(link->door->loop, &link->check, identify, on_identified);
+    uv_queue_work(link->server->loop, &link->check, identify, on_identified);
 }
 
 static bool expect_frame(connection *link, struct wire_header *header, GError **err)
 {
     if (!wire_parse_header(link->incoming->data, header, err))
         return false;
-    if (link->stage == GREETING)
+    if (link->stage == CONNECTED)
         return header->kind == WIRE_CREDENTIAL || error_set(err, ERR__CREDENTIAL, "the request has no credential");
     if (header->kind != WIRE_SEALED)
         return error_set(err, ERR__BAD_INPUT, "the request is not sealed");
-    if (link->charged == 0 && !allowance_has_room(link->share, header->size, err))
+    if (link->charged == 0 && !user_limits_has_room(link->limits, header->size, err))
         return false;
     charge(link, header->size);
     return true;
@@ -381,19 +381,19 @@ static void take_incoming(connection *link)
         refuse(link, err);
 }
 
-void connection_accept(struct door *door, uv_stream_t *listener)
+void connection_accept(struct server *server, uv_stream_t *listener)
 {
     connection *link = g_new0(connection, 1);
 
-    link->door = door;
-    link->holders = 2;
+    link->server = server;
+    link->references = 2;
     link->incoming = g_byte_array_new();
     link->outgoing = g_byte_array_new();
     link->identity_pool = arena_new();
-    uv_tcp_init(door->loop, &link->socket);
-    uv_timer_init(door->loop, &link->timer);
-    link->socket.data = link->timer.data = link->check.data = link->place.data = link;
-    g_queue_push_tail_link(&door->strangers, &link->place);
+    uv_tcp_init(server->loop, &link->socket);
+    uv_timer_init(server->loop, &link->timer);
+    link->socket.data = link->timer.data = link->check.data = link->queue_link.data = link;
+    g_queue_push_tail_link(&server->unauthenticated, &link->queue_link);
 
     if (uv_accept(listener, (uv_stream_t *)&link->socket) < 0) {
         connection_close(link);

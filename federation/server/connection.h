@@ -5,6 +5,6 @@
 
 typedef struct connection connection;
 
-/* The connection owns itself, and is in one of the door's queues until it closes. */
-void connection_accept(struct door *door, uv_stream_t *listener);
+/* The connection owns itself, and is in one of the server's queues until it closes. */
+void connection_accept(struct server *server, uv_stream_t *listener);
 void connection_close(connection *link);

@@ -2,66 +2,66 @@
 #include "federation/server/server.h"
 
 #include "common/base/descriptors.h"
-#include "federation/server/connection.h"
 #include "federation/listen/listeners.h"
+#include "federation/server/connection.h"
 
 enum {
-    MAX_STRANGERS = 4096
+    MAX_UNAUTHENTICATED = 4096
 };
 
 static void on_connection(uv_stream_t *listener, int status)
 {
-    struct door *door = listener->data;
+    struct server *server = listener->data;
 
     if (status < 0)
         return;
-    if (door->strangers.length >= MIN(MAX_STRANGERS, door->descriptors / 4))
-        connection_close(g_queue_peek_head(&door->strangers));
-    connection_accept(door, listener);
+    if (server->unauthenticated.length >= MIN(MAX_UNAUTHENTICATED, server->descriptors / 4))
+        connection_close(g_queue_peek_head(&server->unauthenticated));
+    connection_accept(server, listener);
 }
 
-struct door *door_open(uv_loop_t *loop, const struct conf *conf, const char *hosts, router *routes, GError **err)
+struct server *server_open(uv_loop_t *loop, const struct conf *conf, const char *hosts, router *routes, GError **err)
 {
-    struct door *door = g_new0(struct door, 1);
+    struct server *server = g_new0(struct server, 1);
 
-    door->listeners = listeners_open(loop, hosts, conf->fedd_port, on_connection, door, err);
-    if (!door->listeners) {
-        g_free(door);
+    server->listeners = listeners_open(loop, hosts, conf->fedd_port, on_connection, server, err);
+    if (!server->listeners) {
+        g_free(server);
         return NULL;
     }
-    door->loop = loop;
-    door->conf = conf;
-    door->routes = routes;
-    door->callers = caller_cache_new();
-    door->allowances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    door->descriptors = descriptors_raise_limit();
-    return door;
+    server->loop = loop;
+    server->conf = conf;
+    server->routes = routes;
+    server->callers = caller_cache_new();
+    server->limits_by_uid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    server->descriptors = descriptors_raise_limit();
+    return server;
 }
 
-void door_close(struct door *door)
+void server_close(struct server *server)
 {
-    g_ptr_array_unref(door->listeners);
-    while (door->strangers.head)
-        connection_close(door->strangers.head->data);
-    while (door->acquaintances.head)
-        connection_close(door->acquaintances.head->data);
+    g_ptr_array_unref(server->listeners);
+    while (server->unauthenticated.head)
+        connection_close(server->unauthenticated.head->data);
+    while (server->authenticated.head)
+        connection_close(server->authenticated.head->data);
 }
 
-void door_free(struct door *door)
+void server_free(struct server *server)
 {
-    g_hash_table_unref(door->allowances);
-    caller_cache_free(door->callers);
-    g_free(door);
+    g_hash_table_unref(server->limits_by_uid);
+    caller_cache_free(server->callers);
+    g_free(server);
 }
 
-struct allowance *door_allowance(struct door *door, uint32_t uid)
+struct user_limits *server_limits_of(struct server *server, uint32_t uid)
 {
-    struct allowance *share = g_hash_table_lookup(door->allowances, GUINT_TO_POINTER(uid));
+    struct user_limits *limits = g_hash_table_lookup(server->limits_by_uid, GUINT_TO_POINTER(uid));
 
-    if (!share) {
-        share = g_new0(struct allowance, 1);
-        share->max_connections = MIN(ALLOWANCE_CONNECTIONS, door->descriptors / 2);
-        g_hash_table_insert(door->allowances, GUINT_TO_POINTER(uid), share);
+    if (!limits) {
+        limits = g_new0(struct user_limits, 1);
+        limits->max_connections = MIN(USER_MAX_CONNECTIONS, server->descriptors / 2);
+        g_hash_table_insert(server->limits_by_uid, GUINT_TO_POINTER(uid), limits);
     }
-    return share;
+    return limits;
 }

@@ -2,35 +2,35 @@
 #pragma once
 
 #include "common/auth/caller.h"
-#include "federation/server/user_limits.h"
 #include "federation/relay/relay.h"
 #include "federation/route/router.h"
+#include "federation/server/user_limits.h"
 
 enum {
-    DOOR_READ_BYTES = 64 << 10
+    SERVER_READ_BYTES = 64 << 10
 };
 
-struct door {
+struct server {
     uv_loop_t *loop;
     const struct conf *conf;
     router *routes;
-    relay *passage; /* NULL if the site has none */
+    struct relay *relay; /* NULL if the site has none */
     caller_cache *callers;
-    GPtrArray *listeners;   /* of uv_tcp_t */
-    GHashTable *allowances; /* uid -> struct allowance */
-    unsigned descriptors;   /* how many this process may open */
+    GPtrArray *listeners;      /* of uv_tcp_t */
+    GHashTable *limits_by_uid; /* uid -> struct user_limits */
+    unsigned descriptors;      /* how many this process may open */
 
     /* Of connections, oldest first. */
-    GQueue strangers;
-    GQueue acquaintances;
-    char read_buffer[DOOR_READ_BYTES];
+    GQueue unauthenticated;
+    GQueue authenticated;
+    char read_buffer[SERVER_READ_BYTES];
 };
 
 /* Listens on each address of hosts, a list, that is this host's. */
-struct door *door_open(uv_loop_t *loop, const struct conf *conf, const char *hosts, router *routes, GError **err);
+struct server *server_open(uv_loop_t *loop, const struct conf *conf, const char *hosts, router *routes, GError **err);
 
-/* Hangs up on everyone. The door may be freed once the loop has ended. */
-void door_close(struct door *door);
-void door_free(struct door *door);
+/* Hangs up on everyone. The server may be freed once the loop has ended. */
+void server_close(struct server *server);
+void server_free(struct server *server);
 
-struct allowance *door_allowance(struct door *door, uint32_t uid);
+struct user_limits *server_limits_of(struct server *server, uint32_t uid);

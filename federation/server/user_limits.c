@@ -1,26 +1,26 @@
 /* Counts a user's connections and bytes, and spaces out requests beyond a burst. */
 #include "federation/server/user_limits.h"
 
-bool allowance_connect(struct allowance *share, GError **err)
+bool user_limits_connect(struct user_limits *limits, GError **err)
 {
-    if (share->connections >= share->max_connections)
-        return error_set(err, ERR__RATE_LIMIT, "you already have %u connections to fedd", share->connections);
-    share->connections++;
+    if (limits->connections >= limits->max_connections)
+        return error_set(err, ERR__RATE_LIMIT, "you already have %u connections to fedd", limits->connections);
+    limits->connections++;
     return true;
 }
 
-bool allowance_has_room(const struct allowance *share, size_t bytes, GError **err)
+bool user_limits_has_room(const struct user_limits *limits, size_t bytes, GError **err)
 {
-    if (share->bytes + bytes > ALLOWANCE_BYTES)
+    if (limits->bytes + bytes > USER_MAX_BYTES)
         return error_set(err, ERR__RATE_LIMIT, "fedd already holds %zu MiB of your requests and replies",
-                         share->bytes >> 20);
+                         limits->bytes >> 20);
     return true;
 }
 
-int64_t allowance_delay(struct allowance *share, int64_t now)
+int64_t user_limits_delay(struct user_limits *limits, int64_t now)
 {
-    const int64_t cost = G_USEC_PER_SEC / ALLOWANCE_REQUESTS_PER_SECOND;
+    const int64_t cost = G_USEC_PER_SEC / USER_MAX_REQUESTS_PER_SECOND;
 
-    share->paid_until = MAX(share->paid_until, now) + cost;
-    return MAX(0, share->paid_until - now - ALLOWANCE_BURST * cost);
+    limits->paid_until = MAX(limits->paid_until, now) + cost;
+    return MAX(0, limits->paid_until - now - USER_MAX_BURST * cost);
 }

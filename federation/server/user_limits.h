@@ -6,25 +6,25 @@
 #include "common/base/error.h"
 
 enum {
-    ALLOWANCE_CONNECTIONS = 8192,
-    ALLOWANCE_BYTES = 256 << 20, /* of requests and replies in fedd's memory */
-    ALLOWANCE_REQUESTS_PER_SECOND = 10000,
-    ALLOWANCE_BURST = 20000,
-    ALLOWANCE_TURNS = 32, /* requests that daemons are working on: others never wait behind more than these */
+    USER_MAX_CONNECTIONS = 8192,
+    USER_MAX_BYTES = 256 << 20, /* of requests and replies in fedd's memory */
+    USER_MAX_REQUESTS_PER_SECOND = 10000,
+    USER_MAX_BURST = 20000,
+    USER_MAX_IN_PROGRESS = 32, /* requests that daemons are working on: others never wait behind more than these */
 };
 
-struct allowance {
+struct user_limits {
     unsigned max_connections;
     unsigned connections;
     size_t bytes;
     int64_t paid_until; /* when the requests so far would be over, had they come at the steady rate */
-    unsigned turns;
-    GQueue line; /* of connections that wait for a turn */
+    unsigned in_progress;
+    GQueue waiting; /* of connections whose request waits because too many are in progress */
 };
 
 /* These fail with ERR__RATE_LIMIT, on which a command waits and tries again. */
-bool allowance_connect(struct allowance *share, GError **err);
-bool allowance_has_room(const struct allowance *share, size_t bytes, GError **err);
+bool user_limits_connect(struct user_limits *limits, GError **err);
+bool user_limits_has_room(const struct user_limits *limits, size_t bytes, GError **err);
 
 /* Counts a request, and returns how long it must wait. */
-int64_t allowance_delay(struct allowance *share, int64_t now);
+int64_t user_limits_delay(struct user_limits *limits, int64_t now);

@@ -18,7 +18,7 @@
 
 void agent_tell(const struct agent *agent, Verb verb, const void *body)
 {
-    struct address controller = daemon_bus_settings(agent->conf, ROLE_CTLD, NULL).self;
+    struct address controller = bus_settings_for(agent->conf, ROLE_CTLD, NULL).self;
     if (agent->link)
         bus_tell(agent->link, controller, verb, body);
 }
@@ -263,7 +263,7 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
     }
 
     const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
-    struct bus_settings settings = daemon_bus_settings(agent->conf, ROLE_NODED, instance);
+    struct bus_settings settings = bus_settings_for(agent->conf, ROLE_NODED, instance);
     struct bus_listener listener = {.receive = receive, .connected = say_hello, .context = agent};
     if (!(agent->link = bus_open(agent->loop, &settings, listener, err)))
         return NULL;

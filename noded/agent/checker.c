@@ -45,8 +45,8 @@ static void start(struct checker *checker, const struct conf *conf)
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "SLURMD_NODENAME", checker->node, true);
     environment = g_environ_setenv(environment, "SLURM_CONF", conf->path, true);
     uv_process_options_t options = {.exit_cb = on_check_end,
-                                    .file = conf->upkeep.check_program,
-                                    .args = (char *[]){(char *)conf->upkeep.check_program, NULL},
+                                    .file = conf->health_check.program,
+                                    .args = (char *[]){(char *)conf->health_check.program, NULL},
                                     .env = environment,
                                     .cwd = "/",
                                     .flags = UV_PROCESS_DETACHED};
@@ -65,7 +65,7 @@ static void start_next(struct checker *checker)
 {
     while (!checker->check && (checker->node = g_queue_pop_head(&checker->order))) {
         g_hash_table_remove(checker->waiting, checker->node);
-        if (checker->agent->conf->upkeep.check_program)
+        if (checker->agent->conf->health_check.program)
             start(checker, checker->agent->conf);
     }
 }

@@ -53,7 +53,7 @@ void nodes_report(const GPtrArray *nodes, const struct conf *conf, NodeHello *he
         report->name = node->name;
         PB_SET(report, cpus, emulated ? node->cpus : (uint32_t)get_nprocs());
         PB_SET(report, memory, emulated ? node->memory : memory);
-        if (!emulated && node->tmp_disk && conf->upkeep.tmp_fs && statvfs(conf->upkeep.tmp_fs, &disk) == 0)
+        if (!emulated && node->tmp_disk && conf->tmp_fs && statvfs(conf->tmp_fs, &disk) == 0)
             PB_SET(report, tmp_disk, (uint64_t)disk.f_blocks * disk.f_frsize >> 20);
         PB_SET(report, free_memory, MIN(free_memory, report->memory));
         PB_SET(report, load, (double)host.loads[0] / (1 << SI_LOAD_SHIFT));

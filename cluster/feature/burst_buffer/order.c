@@ -20,7 +20,7 @@ static const struct node *choose_node(const struct core *core, const BufferUse *
     const struct node *last = record->node ? machine_node(machine, record->node) : NULL, *drained = NULL;
     if (can_work(last))
         return last;
-    const bitmap *movers = core->conf->buffers.movers;
+    const bitmap *movers = core->conf->buffers.staging_nodes;
     for (size_t i = 0; i < machine->node_count; i++) {
         const struct node *node = &machine->nodes[(record->serial + i) % machine->node_count];
         if (!can_work(node) || (movers && !bitmap_test(movers, node->conf->index)))

@@ -10,7 +10,7 @@
 
 const char *completion_program(const struct conf *conf)
 {
-    return conf->hooks.completion_type == COMPLETION_SCRIPT ? conf->hooks.completion_script : NULL;
+    return conf->scripts.completion_type == COMPLETION_SCRIPT ? conf->scripts.completion_script : NULL;
 }
 
 static void set_text(variables *set, const char *name, const char *value)

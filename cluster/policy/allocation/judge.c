@@ -86,8 +86,8 @@ static enum verdict explain(const struct trial *trial, const struct need *need, 
         local->is_short = true;
         closed = EXHAUSTED;
         in_prospect +=
-            MIN(missing,
-                allocation_seconds(need->rate, MIN(local_slice_prospect(local) + unheard, allocation->total - drawn)));
+            MIN(missing, allocation_seconds(need->rate, MIN(local_slice_obtainable_if_connected(local) + unheard,
+                                                            allocation->total - drawn)));
         unspent +=
             MIN(missing, allocation_seconds(need->rate, MIN(local_slice_unspent(local), allocation->total) - drawn));
     }

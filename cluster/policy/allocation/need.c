@@ -91,7 +91,7 @@ int64_t need_draw(struct core *core, const struct need *need, enum draw_from fro
         if (left == 0 || !allocation_is_open(allocation, core->now))
             continue;
         struct local_slice *local = slices_find(core, allocation->id);
-        int64_t most = local_slice_reach(local, core->now_ms);
+        int64_t most = local_slice_obtainable(local, core->now_ms);
         if (from == DRAW_IDLE)
             most = MIN(most, slice_idle(&local->slice));
         const int64_t seconds = MIN(left, allocation_seconds(need->rate, most));

@@ -57,7 +57,7 @@ void allocations_adopt(struct core *core, const Policy *policy)
             continue;
         if (was && is && is->total <= was->total)
             local_slice_return_idle(&holding->local);
-        local_slice_doubt(&holding->local);
+        local_slice_invalidate(&holding->local);
         g_hash_table_add(allocations->touched, holding);
     }
 }
@@ -160,7 +160,7 @@ static void flush_holding(struct core *core, struct holding *holding, SliceRepor
     const bool is_over = !allocation || !allocation_is_open(allocation, core->now);
     if (is_over)
         local_slice_return_idle(local);
-    if (is_over && local_slice_is_vacant(local)) {
+    if (is_over && local_slice_is_empty(local)) {
         batch_delete(core->batch, RECORD_SLICE, batch_number_key(core->batch, id));
         g_hash_table_remove(core->allocations->holdings, &id);
         return;

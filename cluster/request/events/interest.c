@@ -16,7 +16,7 @@ struct choice {
 };
 
 struct interest {
-    struct standing *person;
+    struct privileges *person;
     uint32_t private_data;
     GHashTable *jobs;
     size_t choice_count;
@@ -68,7 +68,7 @@ void interest_free(interest *wanted)
     for (size_t i = 0; i < wanted->choice_count; i++)
         g_hash_table_unref(wanted->choices[i].values);
     g_hash_table_unref(wanted->jobs);
-    standing_free(wanted->person);
+    privileges_free(wanted->person);
     g_free(wanted);
 }
 

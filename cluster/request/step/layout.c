@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* A node that the step could use. */
-struct seat {
+struct window_entry {
     size_t index; /* among the job's nodes */
     struct room *room;
     bool required;
@@ -16,7 +16,7 @@ struct seat {
 
 struct seating {
     const struct demand *demand;
-    struct seat *seats;
+    struct window_entry *seats;
     size_t count;
 };
 
@@ -34,7 +34,7 @@ static uint32_t tasks_on(const struct demand *demand, size_t index)
     return MAX(fitting, 1);
 }
 
-static uint32_t appeal_of(const struct demand *demand, const struct seat *seat)
+static uint32_t appeal_of(const struct demand *demand, const struct window_entry *seat)
 {
     uint64_t offered = demand->spread ? room_gres(seat->room, demand, demand->spread) : seat->capacity;
     uint64_t needed = demand->spread ? demand->spread->per_job : demand->tasks;
@@ -44,9 +44,9 @@ static uint32_t appeal_of(const struct demand *demand, const struct seat *seat)
 static bool find_seats(struct seating *seating, struct room *rooms, GError **err)
 {
     const struct demand *demand = seating->demand;
-    struct seat too_small = {0};
+    struct window_entry too_small = {0};
     for (size_t i = 0; i < demand->placement->n_shares; i++) {
-        struct seat seat = {i, &rooms[i], demand->required_count > 0 && demand->mentions[i] > 0};
+        struct window_entry seat = {i, &rooms[i], demand->required_count > 0 && demand->mentions[i] > 0};
         seat.tasks = demand->tasks ? 1 : tasks_on(demand, i);
         if (demand->excluded[i] || seat.tasks == 0)
             continue;
@@ -63,12 +63,12 @@ static bool find_seats(struct seating *seating, struct room *rooms, GError **err
 
 static int by_position(const void *left, const void *right)
 {
-    const struct seat *one = left;
-    const struct seat *other = right;
+    const struct window_entry *one = left;
+    const struct window_entry *other = right;
     return (one->index > other->index) - (one->index < other->index);
 }
 
-static bool is_idle(const struct seat *seat)
+static bool is_idle(const struct window_entry *seat)
 {
     return seat->room->free->cpus == seat->room->held->cpus;
 }
@@ -76,8 +76,8 @@ static bool is_idle(const struct seat *seat)
 /* Launchers start a small step for each node, and count on them to spread. */
 static int by_appeal(const void *left, const void *right)
 {
-    const struct seat *one = left;
-    const struct seat *other = right;
+    const struct window_entry *one = left;
+    const struct window_entry *other = right;
     if (one->required != other->required)
         return one->required ? -1 : 1;
     if (one->appeal != other->appeal)
@@ -89,8 +89,8 @@ static int by_appeal(const void *left, const void *right)
 
 static int by_capacity(const void *left, const void *right)
 {
-    const struct seat *one = left;
-    const struct seat *other = right;
+    const struct window_entry *one = left;
+    const struct window_entry *other = right;
     if (one->required != other->required || one->capacity == other->capacity)
         return by_appeal(left, right);
     return one->capacity > other->capacity ? -1 : 1;
@@ -130,7 +130,7 @@ enum bound {
     AS_MANY_AS_FIT,
 };
 
-static uint32_t bound_on(const struct seat *seat, const struct demand *demand, enum bound bound)
+static uint32_t bound_on(const struct window_entry *seat, const struct demand *demand, enum bound bound)
 {
     if (bound == AS_THE_JOB_HAS)
         return demand->follows_job && !demand->distribution.no_pack ? MIN(seat->room->held->tasks, seat->capacity) : 0;
@@ -146,7 +146,7 @@ static void deal_tasks(struct seating *seating)
     for (enum bound bound = demand->distribution.pack ? ONE_FOR_EACH_CPU : AS_THE_JOB_HAS; left > 0;) {
         uint32_t before = left;
         uint32_t turn = demand->distribution.pack && bound == ONE_FOR_EACH_CPU ? UINT32_MAX : 1;
-        for (struct seat *seat = seating->seats; seat < seating->seats + seating->count; seat++) {
+        for (struct window_entry *seat = seating->seats; seat < seating->seats + seating->count; seat++) {
             uint32_t most = bound_on(seat, demand, bound);
             uint32_t dealt = most > seat->tasks ? MIN(MIN(turn, left), most - seat->tasks) : 0;
             seat->tasks += dealt;
@@ -165,7 +165,7 @@ static bool spread_gres(struct seating *seating, GError **err)
     uint64_t left = need->per_job;
     const uint64_t bounds[] = {left / seating->count, left / seating->count + 1, left};
     for (size_t pass = 0; pass < G_N_ELEMENTS(bounds) && left > 0; pass++) {
-        for (struct seat *seat = seating->seats; seat < seating->seats + seating->count; seat++) {
+        for (struct window_entry *seat = seating->seats; seat < seating->seats + seating->count; seat++) {
             uint64_t free = room_gres(seat->room, seating->demand, need);
             uint64_t more = MIN(left, MIN(bounds[pass], free) - seat->spread);
             seat->spread += more;
@@ -180,8 +180,8 @@ static void rank_as_listed(const struct seating *seating, uint32_t rank, arena *
 {
     const struct demand *demand = seating->demand;
     for (size_t i = 0; i < demand->listed_count; i++) {
-        const struct seat wanted = {demand->listed[i]};
-        const struct seat *seat = bsearch(&wanted, seating->seats, seating->count, sizeof wanted, by_position);
+        const struct window_entry wanted = {demand->listed[i]};
+        const struct window_entry *seat = bsearch(&wanted, seating->seats, seating->count, sizeof wanted, by_position);
         PB_ADD(pool, seat->share, ranks, rank++);
     }
 }
@@ -191,7 +191,7 @@ static void rank_in_turns(const struct seating *seating, uint32_t rank, uint32_t
     const struct distribution *distribution = &seating->demand->distribution;
     uint32_t turn = distribution->kind == DISTRIBUTION_PLANE ? distribution->plane : UINT32_MAX;
     while (rank < end)
-        for (const struct seat *seat = seating->seats; seat < seating->seats + seating->count; seat++)
+        for (const struct window_entry *seat = seating->seats; seat < seating->seats + seating->count; seat++)
             for (uint32_t given = 0; given < turn && seat->share->n_ranks < seat->tasks; given++)
                 PB_ADD(pool, seat->share, ranks, rank++);
 }
@@ -199,14 +199,14 @@ static void rank_in_turns(const struct seating *seating, uint32_t rank, uint32_t
 bool layout_step(StepView *view, const struct demand *demand, struct room *rooms, uint32_t first_rank, arena *pool,
                  GError **err)
 {
-    struct seating seating = {demand, ARENA_NEW(pool, struct seat, demand->placement->n_shares)};
+    struct seating seating = {demand, ARENA_NEW(pool, struct window_entry, demand->placement->n_shares)};
     if (!find_seats(&seating, rooms, err) || !choose_seats(&seating, err) || !spread_gres(&seating, err))
         return false;
     if (demand->tasks)
         deal_tasks(&seating);
 
     uint32_t tasks = 0;
-    for (struct seat *seat = seating.seats; seat < seating.seats + seating.count; seat++) {
+    for (struct window_entry *seat = seating.seats; seat < seating.seats + seating.count; seat++) {
         seat->share = room_take(seat->room, demand, seat->tasks, seat->spread, pool);
         PB_ADD(pool, view, shares, seat->share);
         tasks += seat->tasks;

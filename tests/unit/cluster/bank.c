@@ -43,14 +43,14 @@ static void lend(struct net *net, size_t from, const Slice *report, Leases *leas
     struct bank *bank = net->bank;
     struct slice_table slice_table = {bank->allocations[report->allocation - 1]->total, net->count,
                                       bank->entries[report->allocation - 1], net->count};
-    slice_table_hear(&slice_table.entries[from], report);
+    slice_table_take_report(&slice_table.entries[from], report);
     for (size_t i = 0; i < net->count; i++) {
         struct slice_entry *slice_entry = &slice_table.entries[i];
         slice_entry->in_reach = net->now_ms - bank->heard_at_ms[i] < SILENCE_MS;
         if (bank->reissues && !slice_entry->in_reach)
             slice_entry->slice.returned += slice_idle(&slice_entry->slice);
     }
-    slice_table_serve(&slice_table);
+    slice_table_grant(&slice_table);
     for (size_t i = 0; i < net->count; i++) {
         const Lease lease = slice_table_lease(&slice_table, &slice_table.entries[i]);
         if (slice_table.entries[i].in_reach && lease.slice->serial)

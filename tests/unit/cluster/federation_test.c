@@ -231,7 +231,7 @@ static struct net *screening_net(void)
 {
     struct net *net = net_new(1, 2, "");
     fill(net->rigs[0]);
-    net->rigs[1]->conf->hooks.has_submit_script = net->rigs[1]->core->runs_chores = true;
+    net->rigs[1]->conf->scripts.has_submit_script = net->rigs[1]->core->runs_chores = true;
     return net;
 }
 

@@ -247,8 +247,8 @@ TEST(private_things_show_to_their_owner_coordinators_above_and_reviewers)
         PolicyUser record = {.admin_level = cases[i].level};
         if (cases[i].coordinates)
             PB_ADD(pool, &record, coordinates, cases[i].coordinates);
-        g_autoptr(standing) person = standing_new(&(Caller){.user = cases[i].name, .is_guest = cases[i].is_guest});
-        standing_grant(person, &record, policy);
+        g_autoptr(privileges) person = privileges_new(&(Caller){.user = cases[i].name, .is_guest = cases[i].is_guest});
+        privileges_grant(person, &record, policy);
 
         assert_int_equal(privacy_allows(PRIVATE_JOBS, PRIVATE_JOBS, person, "user1", "b"), cases[i].sees);
         assert_true(privacy_allows(PRIVATE_USAGE, PRIVATE_JOBS, person, "user1", "b"));

@@ -9,8 +9,8 @@
 #include "common/auth/roles.h"
 #include "common/auth/secret.h"
 #include "common/auth/signature.h"
-#include "common/bus/verify.h"
 #include "common/bus/subject.h"
+#include "common/bus/verify.h"
 #include "common/job/travel.h"
 #include "common/policy/privacy.h"
 #include "proto/cluster.pb-c.h"
@@ -24,7 +24,7 @@ static struct {
     arena *pool;
     char *folder;
     struct signing_key away_key;
-    struct gate gate;
+    struct verifier verifier;
 } world;
 
 static const struct address home_fedd = {ROLE_FEDD, "home", NULL, "login:1"};
@@ -48,8 +48,9 @@ static int set_up(void **state G_GNUC_UNUSED)
         arena_printf(world.pool, "Site=away\nSigningKey=%s\nClusters=beta\nMinUid=1\nUsers=ann:bin\n", digits);
     g_mkdir(in_folder(PEERS_FOLDER), 0700);
     assert_true(g_file_set_contents(in_folder(PEERS_FOLDER "/away.conf"), peer, -1, NULL));
-    world.gate = (struct gate){{ROLE_CTLD, "home", "alpha"}, peers_load(world.folder, NULL), caller_cache_new()};
-    return world.gate.trusted == NULL;
+    world.verifier =
+        (struct verifier){{ROLE_CTLD, "home", "alpha"}, peers_load(world.folder, NULL), caller_cache_new()};
+    return world.verifier.trusted == NULL;
 }
 
 static int tear_down(void **state G_GNUC_UNUSED)
@@ -59,8 +60,8 @@ static int tear_down(void **state G_GNUC_UNUSED)
     g_remove(in_folder(SIGNING_KEY_FILE));
     g_remove(world.folder);
     g_free(world.folder);
-    peers_free(world.gate.trusted);
-    caller_cache_free(world.gate.callers);
+    peers_free(world.verifier.trusted);
+    caller_cache_free(world.verifier.callers);
     arena_free(world.pool);
     return 0;
 }
@@ -79,7 +80,7 @@ static Envelope *envelope_of(Verb verb, const char *user)
 
 static struct arrival at_home(struct address from, const Envelope *envelope)
 {
-    return (struct arrival){arena_adopt(world.pool, subject_of(world.gate.self, from)),
+    return (struct arrival){arena_adopt(world.pool, subject_of(world.verifier.self, from)),
                             pb_pack_in(world.pool, envelope)};
 }
 
@@ -97,7 +98,7 @@ static struct message admitted(struct arrival arrival)
 {
     struct message message = {.pool = world.pool};
 
-    assert_true(gate_admit(&world.gate, arrival, &message, NULL));
+    assert_true(verify_message(&world.verifier, arrival, &message, NULL));
     return message;
 }
 
@@ -106,7 +107,7 @@ static void assert_refused(struct arrival arrival, const char *reason)
     struct message message = {.pool = world.pool};
     g_autoptr(GError) err = NULL;
 
-    assert_false(gate_admit(&world.gate, arrival, &message, &err));
+    assert_false(verify_message(&world.verifier, arrival, &message, &err));
     if (!strstr(err->message, reason))
         fail_msg("refused because %s, not because %s", err->message, reason);
 }
@@ -117,7 +118,7 @@ TEST(any_name_stays_one_token_of_a_subject)
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         const struct address node = {ROLE_NODED, names[i], names[i], names[i]};
-        g_autofree char *subject = subject_of(world.gate.self, node);
+        g_autofree char *subject = subject_of(world.verifier.self, node);
         struct address to;
         struct address from;
 
@@ -230,7 +231,7 @@ TEST(the_user_map_admits_only_whom_it_names)
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const struct peer peer = {.site = "away", .users = cases[i].map, .min_uid = cases[i].min_uid};
-        const Caller *caller = peer_map_user(&peer, world.gate.callers, world.pool, cases[i].theirs, NULL);
+        const Caller *caller = peer_map_user(&peer, world.verifier.callers, world.pool, cases[i].theirs, NULL);
 
         assert_string_equal(caller ? caller->user : "refused", cases[i].ours ? cases[i].ours : "refused");
     }
@@ -240,7 +241,7 @@ TEST(the_daemons_user_is_never_admitted)
 {
     const struct peer peer = {.site = "away", .users = "same", .min_uid = 1};
 
-    assert_null(peer_map_user(&peer, world.gate.callers, world.pool, g_get_user_name(), NULL));
+    assert_null(peer_map_user(&peer, world.verifier.callers, world.pool, g_get_user_name(), NULL));
 }
 
 TEST(an_operator_is_a_mere_user_when_a_guest)
@@ -252,9 +253,9 @@ TEST(an_operator_is_a_mere_user_when_a_guest)
     PB_SET(record, admin_level, ADMIN_LEVEL__OPERATOR);
     for (int is_guest = 0; is_guest <= 1; is_guest++) {
         update->caller->is_guest = is_guest;
-        g_autoptr(standing) person = standing_new(update->caller);
+        g_autoptr(privileges) person = privileges_new(update->caller);
         assert_false(verb_permits(update, person, NULL));
-        standing_grant(person, record, NULL);
+        privileges_grant(person, record, NULL);
         assert_int_equal(verb_permits(update, person, NULL), !is_guest);
         assert_false(verb_permits(envelope_of(VERB__STEP_LAUNCH, "ann"), person, NULL));
     }

@@ -1,13 +1,13 @@
-/* The parts of fedd that need no socket: allowances, the directory and relay tickets. */
+/* The parts of fedd that need no socket: limits, the directory and relay tickets. */
 #include "tests/unit/unit.h"
 
 #include <glib/gstdio.h>
 
 #include "common/auth/secret.h"
 #include "common/wire/wire.h"
-#include "federation/server/user_limits.h"
 #include "federation/relay/ticket.h"
 #include "federation/route/directory.h"
+#include "federation/server/user_limits.h"
 
 enum {
     NOW = 1800000000
@@ -15,26 +15,26 @@ enum {
 
 TEST(a_burst_passes_at_once_and_the_rest_is_spaced_out)
 {
-    struct allowance share = {0};
+    struct user_limits limits = {0};
 
-    for (int i = 0; i < ALLOWANCE_BURST; i++)
-        assert_int_equal(allowance_delay(&share, NOW), 0);
-    for (int i = 1; i < ALLOWANCE_REQUESTS_PER_SECOND; i++)
-        assert_true(allowance_delay(&share, NOW) > 0);
-    assert_int_equal(allowance_delay(&share, NOW), G_USEC_PER_SEC);
-    assert_int_equal(allowance_delay(&share, NOW + 2 * G_USEC_PER_SEC), 0);
+    for (int i = 0; i < USER_MAX_BURST; i++)
+        assert_int_equal(user_limits_delay(&limits, NOW), 0);
+    for (int i = 1; i < USER_MAX_REQUESTS_PER_SECOND; i++)
+        assert_true(user_limits_delay(&limits, NOW) > 0);
+    assert_int_equal(user_limits_delay(&limits, NOW), G_USEC_PER_SEC);
+    assert_int_equal(user_limits_delay(&limits, NOW + 2 * G_USEC_PER_SEC), 0);
 }
 
 TEST(a_user_past_a_limit_is_told_to_try_again)
 {
-    struct allowance share = {.max_connections = 1, .bytes = ALLOWANCE_BYTES - 10};
+    struct user_limits limits = {.max_connections = 1, .bytes = USER_MAX_BYTES - 10};
     g_autoptr(GError) err = NULL;
 
-    assert_true(allowance_connect(&share, NULL));
-    assert_false(allowance_connect(&share, &err));
+    assert_true(user_limits_connect(&limits, NULL));
+    assert_false(user_limits_connect(&limits, &err));
     assert_int_equal(error_code(err), ERR__RATE_LIMIT);
-    assert_true(allowance_has_room(&share, 10, NULL));
-    assert_false(allowance_has_room(&share, 11, NULL));
+    assert_true(user_limits_has_room(&limits, 10, NULL));
+    assert_false(user_limits_has_room(&limits, 11, NULL));
 }
 
 static struct moment at(uint64_t seconds)
@@ -86,19 +86,19 @@ TEST(a_silent_cluster_is_listed_until_dbd_has_forgotten_it)
 }
 
 /* A site with a fresh key. Its one cluster has its name. */
-static struct ticket_office new_office(const char *site)
+static struct ticket_authority new_authority(const char *site)
 {
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_autofree char *path = g_build_filename(folder, SIGNING_KEY_FILE, NULL);
-    struct ticket_office office = {.site = site};
+    struct ticket_authority authority = {.site = site};
 
-    assert_true(secret_create(path, NULL) && signing_key_load(&office.key, folder, NULL));
+    assert_true(secret_create(path, NULL) && signing_key_load(&authority.key, folder, NULL));
     g_remove(path);
     g_remove(folder);
-    return office;
+    return authority;
 }
 
-static peers *trust(const struct ticket_office *other)
+static peers *trust(const struct ticket_authority *other)
 {
     const struct setting *key = setting_find(peer_settings, "SigningKey");
     g_autofree char *digits = key->type->format(key, other->key.public);
@@ -117,18 +117,19 @@ static peers *trust(const struct ticket_office *other)
     return trusted;
 }
 
-static const Destination *follow(const struct ticket_office *office, arena *pool, const RelayGrant *grant, int64_t now)
+static const Destination *follow(const struct ticket_authority *authority, arena *pool, const RelayGrant *grant,
+                                 int64_t now)
 {
     const ProtobufCBinaryData packed = {grant->ticket.len - WIRE_HEADER_BYTES, grant->ticket.data + WIRE_HEADER_BYTES};
-    return ticket_follow(office, pool, packed, now, &(bool){false}, NULL);
+    return ticket_follow(authority, pool, packed, now, &(bool){false}, NULL);
 }
 
 TEST(a_ticket_leads_through_both_relays_to_the_command_and_nowhere_else)
 {
     g_autoptr(arena) pool = arena_new();
-    struct ticket_office home = new_office("home");
-    struct ticket_office away = new_office("away");
-    struct ticket_office impostor = new_office("home");
+    struct ticket_authority home = new_authority("home");
+    struct ticket_authority away = new_authority("away");
+    struct ticket_authority impostor = new_authority("home");
     g_autoptr(peers) trusted_at_home = trust(&away);
     g_autoptr(peers) trusted_away = trust(&home);
     Destination command = {PROTOBUF_C_MESSAGE_INIT(&destination__descriptor), .host = "127.0.0.9", .port = 40000};
