@@ -133,12 +133,10 @@ struct exported {
 
 static const char *export_id(const JobView *view, arena *pool)
 {
-    if (view->array && view->array->has_task)
-        return arena_printf(pool, "%u_%u", view->array->id, view->array->task);
-    if (view->array && view->array->pending)
-        return arena_printf(pool, "%u_[%s]", view->array->id, view->array->pending);
-    return view->has_het_id ? arena_printf(pool, "%u+%u", view->het_id, view->component)
-                            : arena_printf(pool, "%u", view->id);
+    struct job_id_parts parts = job_id_of_view(view);
+
+    parts.throttle = 0;
+    return job_id_format(parts, pool);
 }
 
 static const char *export_text(const char *text, arena *pool)

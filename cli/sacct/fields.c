@@ -14,29 +14,21 @@
 #define ROW ((const struct sacct_row *)data)
 #define VIEW (&ROW->view)
 
-static struct cell with_step(const char *job, const StepView *step, arena *pool)
+static struct cell id_cell(struct job_id_parts parts, const StepView *step, arena *pool)
 {
-    return cell_text(step ? arena_printf(pool, "%s.%s", job, job_ref_step_name(step->id, pool)) : job);
+    parts.has_step = step != NULL;
+    parts.step = step ? step->id : 0;
+    return cell_text(job_id_format(parts, pool));
 }
 
 GETTER(get_raw_id)
 {
-    return with_step(arena_printf(scope->pool, "%u", VIEW->id), ROW->step, scope->pool);
+    return id_cell((struct job_id_parts){VIEW->id}, ROW->step, scope->pool);
 }
 
 GETTER(get_id)
 {
-    const ArrayView *array = VIEW->array;
-    arena *pool = scope->pool;
-
-    if (array && array->has_task)
-        return with_step(arena_printf(pool, "%u_%u", array->id, array->task), ROW->step, pool);
-    if (array)
-        return cell_text(arena_printf(pool, "%u_[%s%s]", array->id, array->pending,
-                                      array->throttle ? arena_printf(pool, "%%%u", array->throttle) : ""));
-    if (VIEW->has_het_id)
-        return with_step(arena_printf(pool, "%u+%u", VIEW->het_id, VIEW->component), ROW->step, pool);
-    return get_raw_id(data, scope);
+    return id_cell(job_id_of_view(VIEW), ROW->step, scope->pool);
 }
 
 GETTER(get_state)

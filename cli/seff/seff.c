@@ -8,6 +8,7 @@
 #include "cli/sacct/merge.h"
 #include "cli/sacct/row.h"
 #include "common/base/each.h"
+#include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/policy/tres.h"
 #include "common/text/duration.h"
@@ -56,13 +57,12 @@ static double percent(double part, double whole)
 
 static void print_identity(const JobView *job, arena *pool)
 {
+    struct job_id_parts id = job_id_of_view(job);
+
+    id.throttle = 0;
     printf("Job ID: %u\n", job->id);
-    if (job->array && job->array->has_task)
-        printf("Array Job ID: %u_%u\n", job->array->id, job->array->task);
-    else if (job->array)
-        printf("Array Job ID: %u_[%s]\n", job->array->id, job->array->pending);
-    if (job->has_het_id)
-        printf("Het Job ID: %u+%u\n", job->het_id, job->component);
+    if (job->array || job->has_het_id)
+        printf("%s Job ID: %s\n", job->array ? "Array" : "Het", job_id_format(id, pool));
     g_autofree char *owner =
         printable_copy(arena_printf(pool, "%s/%s", job->user ? job->user : "", job->group ? job->group : ""));
     printf("Cluster: %s\nUser/Group: %s\n", job->cluster, owner);

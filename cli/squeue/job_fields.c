@@ -1,17 +1,17 @@
 /* The columns of a job. */
-#include "cli/squeue/fields.h"
-#include "common/base/each.h"
-#include "common/client/client.h"
-#include "common/text/list.h"
-
 #include <inttypes.h>
 
+#include "cli/squeue/fields.h"
 #include "cli/table/json.h"
 #include "cli/view/job_cells.h"
+#include "common/base/each.h"
 #include "common/base/limits.h"
 #include "common/base/pb.h"
+#include "common/client/client.h"
+#include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"
+#include "common/text/list.h"
 
 enum {
     PRIORITY_PLACES = 14,
@@ -22,13 +22,9 @@ static struct cell get_full_id(const void *row, const struct field_scope *scope)
 {
     const JobView *job = row;
 
-    if (job->array && job->array->has_task)
-        return cell_text(arena_printf(scope->pool, "%u_%u", job->array->id, job->array->task));
-    if (job->array && job->array->pending)
-        return cell_text(arena_printf(scope->pool, "%u_[%s]", job->array->id, job_cell_array_tasks(job, scope).text));
-    if (job->has_het_id)
-        return cell_text(arena_printf(scope->pool, "%u+%u", job->het_id, job->component));
-    return scope->json ? cell_text(arena_printf(scope->pool, "%u", job->id)) : cell_number(job->id);
+    if (!job->array && !job->has_het_id && !scope->json)
+        return cell_number(job->id);
+    return cell_text(job_id_format(job_id_of_view(job), scope->pool));
 }
 
 static struct cell rank_full_id(const void *row, const struct field_scope *scope G_GNUC_UNUSED)

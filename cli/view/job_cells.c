@@ -111,14 +111,7 @@ struct cell job_cell_gres(const void *row, const struct field_scope *scope)
 
 struct cell step_cell_id(const void *row, const struct field_scope *scope)
 {
-    const StepView *step = row;
-    const char *name = job_ref_step_name(step->id, scope->pool);
-
-    if (step->array)
-        return cell_text(arena_printf(scope->pool, "%u_%u.%s", step->array->id, step->array->task, name));
-    if (step->has_het_id)
-        return cell_text(arena_printf(scope->pool, "%u+%u.%s", step->het_id, step->component, name));
-    return cell_text(arena_printf(scope->pool, "%u.%s", step->job, name));
+    return cell_text(job_id_format(job_id_of_step(row), scope->pool));
 }
 
 struct cell step_cell_state(const void *row, const struct field_scope *scope G_GNUC_UNUSED)

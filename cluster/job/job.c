@@ -4,6 +4,7 @@
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
+#include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"
 
@@ -122,12 +123,13 @@ int64_t job_limit_time(const struct job *job, int64_t now)
 
 const char *job_label(const struct job *job, arena *pool)
 {
-    if (job->guest && job->guest->array)
-        return arena_printf(pool, "%u_%u", job->guest->array->id, job->guest->array->task);
+    const ArrayView *guest = job->guest ? job->guest->array : NULL;
+    if (guest)
+        return job_id_format((struct job_id_parts){guest->id, .has_task = true, .task = guest->task}, pool);
     if (!job->array)
-        return arena_printf(pool, "%u", job_id(job));
+        return job_id_format((struct job_id_parts){job_id(job)}, pool);
     if (!array_is_remainder(job))
-        return arena_printf(pool, "%u_%u", job->array->id, job->status.array_task);
+        return job_id_format((struct job_id_parts){job->array->id, true, job->status.array_task}, pool);
     g_autofree char *tasks = indexset_fold(job->array->waiting);
-    return arena_printf(pool, "%u_[%s]", job->array->id, tasks);
+    return job_id_format((struct job_id_parts){job->array->id, .tasks = tasks}, pool);
 }

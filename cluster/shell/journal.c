@@ -16,7 +16,7 @@ static void log_change(const Change *change, arena *pool)
         log_info("job %u of %s is %s on %s", job->id, job->user, job_state_name(job->state),
                  job->nodes ? job->nodes : "no node");
     else if (step)
-        log_debug("step %u.%s is %s", step->job, job_ref_step_name(step->id, pool), job_state_name(step->state));
+        log_debug("step %s is %s", job_id_format(job_id_of_step(step), pool), job_state_name(step->state));
     else if (outage && outage->has_end_time)
         log_info("node %s is back in service", outage->node);
     else if (outage)

@@ -101,15 +101,57 @@ const char *job_ref_step_name(uint32_t step, arena *pool)
     return step == SPECIAL_STEP__EXTERN ? "extern" : arena_printf(pool, "%u", step);
 }
 
+char *job_id_format(struct job_id_parts parts, arena *pool)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%u", parts.id);
+    if (parts.has_task)
+        g_string_append_printf(text, "_%u", parts.task);
+    else if (parts.tasks && parts.throttle)
+        g_string_append_printf(text, "_[%s%%%u]", parts.tasks, parts.throttle);
+    else if (parts.tasks)
+        g_string_append_printf(text, "_[%s]", parts.tasks);
+    if (parts.has_component)
+        g_string_append_printf(text, "+%u", parts.component);
+    if (parts.has_step)
+        g_string_append_printf(text, ".%s", job_ref_step_name(parts.step, pool));
+    return arena_adopt(pool, g_string_free(text, false));
+}
+
+struct job_id_parts job_id_of_view(const JobView *job)
+{
+    const ArrayView *array = job->array;
+
+    if (array && (array->has_task || array->pending))
+        return (struct job_id_parts){array->id, array->has_task, array->task, array->pending, array->throttle};
+    if (job->has_het_id)
+        return (struct job_id_parts){job->het_id, .has_component = true, .component = job->component};
+    return (struct job_id_parts){job->id};
+}
+
+struct job_id_parts job_id_of_step(const StepView *step)
+{
+    struct job_id_parts parts = {step->job};
+
+    if (step->array)
+        parts = (struct job_id_parts){step->array->id, .has_task = true, .task = step->array->task};
+    else if (step->has_het_id)
+        parts = (struct job_id_parts){step->het_id, .has_component = true, .component = step->component};
+    parts.has_step = true;
+    parts.step = step->id;
+    return parts;
+}
+
 char *job_ref_format(const JobRef *ref, arena *pool)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%u", ref->id);
-    if (ref->tasks)
-        g_string_append_printf(text, strpbrk(ref->tasks, "-,") ? "_[%s]" : "_%s", ref->tasks);
-    if (ref->has_component)
-        g_string_append_printf(text, "+%u", ref->component);
-    if (ref->has_step)
-        g_string_append_printf(text, ".%s", job_ref_step_name(ref->step, pool));
-    return arena_strdup(pool, text->str);
+    struct job_id_parts parts = {.id = ref->id,
+                                 .tasks = ref->tasks,
+                                 .has_component = ref->has_component,
+                                 .component = ref->component,
+                                 .has_step = ref->has_step,
+                                 .step = ref->step};
+
+    parts.has_task = ref->tasks && number_parse_u32(ref->tasks, 0, UINT32_MAX, &parts.task, NULL);
+    return job_id_format(parts, pool);
 }

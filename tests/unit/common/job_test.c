@@ -1,13 +1,13 @@
 /* File name patterns, variables, --cpu-bind and labels. */
-#include "common/job/distribution.h"
-#include "tests/unit/unit.h"
-
 #include "common/base/pb.h"
 #include "common/job/cpu_bind.h"
+#include "common/job/distribution.h"
 #include "common/job/environment.h"
 #include "common/job/pattern.h"
+#include "common/job/ref.h"
 #include "common/stream/label.h"
 #include "common/text/list.h"
+#include "tests/unit/unit.h"
 
 static JobView *job_on(arena *pool, uint32_t id, const uint32_t *cpus, size_t node_count)
 {
@@ -148,6 +148,37 @@ TEST(a_line_that_comes_in_pieces_gets_one_label)
     assert_string_equal(out->str, " 3: one\n 3: \n 3: two\n");
 }
 
+TEST(ids_are_written_as_users_know_them)
+{
+    g_autoptr(arena) pool = arena_new();
+    ArrayView task = {.id = 12, .has_task = true, .task = 3, .pending = "3-5", .throttle = 2};
+    ArrayView waiting = {.id = 12, .pending = "4", .throttle = 2};
+    const struct {
+        struct job_id_parts parts;
+        const char *text;
+    } cases[] = {
+        {job_id_of_view(&(JobView){.id = 14}), "14"},
+        {job_id_of_view(&(JobView){.id = 14, .array = &task}), "12_3"},
+        {job_id_of_view(&(JobView){.id = 14, .array = &waiting}), "12_[4%2]"},
+        {job_id_of_view(&(JobView){.id = 14, .has_het_id = true, .het_id = 13, .component = 1}), "13+1"},
+        {job_id_of_step(&(StepView){.job = 14}), "14.0"},
+        {job_id_of_step(&(StepView){.job = 14, .id = SPECIAL_STEP__BATCH, .array = &task}), "12_3.batch"},
+        {job_id_of_step(&(StepView){.job = 13, .id = 2, .has_het_id = true, .het_id = 13}), "13+0.2"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_string_equal(job_id_format(cases[i].parts, pool), cases[i].text);
+}
+
+TEST(an_id_that_was_read_is_written_back_alike)
+{
+    static const char *const ids[] = {"12", "12_0", "12_[3-5,9]", "12+0", "12.extern", "12_3.0"};
+    g_autoptr(arena) pool = arena_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
+        assert_string_equal(job_ref_format(job_ref_parse(ids[i], pool, NULL), pool), ids[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -160,6 +191,8 @@ int main(void)
         cmocka_unit_test(cpu_lists_become_masks),
         cmocka_unit_test(cpus_are_dealt_from_each_socket_in_turn),
         cmocka_unit_test(bad_bindings_are_refused),
+        cmocka_unit_test(ids_are_written_as_users_know_them),
+        cmocka_unit_test(an_id_that_was_read_is_written_back_alike),
         cmocka_unit_test(a_line_that_comes_in_pieces_gets_one_label),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
