@@ -5,12 +5,12 @@
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
 #include "dbd/admin/command.h"
-#include "dbd/allocation/lender.h"
+#include "dbd/allocation/leases.h"
 #include "dbd/db/migrate.h"
+#include "dbd/dispatch/beacon.h"
 #include "dbd/ingest/feeds.h"
 #include "dbd/policy/publisher.h"
-#include "dbd/serve/beacon.h"
-#include "dbd/serve/conf.h"
+#include "dbd/server/conf.h"
 
 enum {
     READERS = 4,

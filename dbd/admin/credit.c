@@ -3,7 +3,7 @@
 
 #include "common/job/ref.h"
 #include "common/text/abbreviation.h"
-#include "dbd/allocation/survey.h"
+#include "dbd/allocation/balances.h"
 #include "dbd/catalog/value.h"
 
 struct credit {

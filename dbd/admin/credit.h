@@ -2,6 +2,6 @@
 #pragma once
 
 #include "dbd/catalog/catalog.h"
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 
 bool action_credit(struct request *request, catalog *all, GError **err);

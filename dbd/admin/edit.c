@@ -6,17 +6,17 @@
 
 #include "common/text/list.h"
 #include "dbd/admin/actions.h"
-#include "dbd/admin/authority.h"
+#include "dbd/admin/cascade.h"
 #include "dbd/admin/check.h"
 #include "dbd/admin/credit.h"
 #include "dbd/admin/live_jobs.h"
+#include "dbd/admin/permission.h"
 #include "dbd/admin/plan.h"
-#include "dbd/admin/settle.h"
 #include "dbd/catalog/store.h"
 #include "dbd/ledger/reset.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/policy/publisher.h"
-#include "dbd/serve/conf.h"
+#include "dbd/server/conf.h"
 
 static bool act(struct request *request, catalog *all, const command *order, bool *matched, GError **err)
 {

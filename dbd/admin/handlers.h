@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dbd/catalog/catalog.h"
-#include "dbd/serve/server.h"
+#include "dbd/server/server.h"
 #include "proto/admin.pb-c.h"
 
 bool admin_handle_show(struct request *request, GError **err);

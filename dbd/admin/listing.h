@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dbd/admin/command.h"
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 
 struct listing {
     struct request *request;

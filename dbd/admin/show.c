@@ -8,12 +8,12 @@
 #include "dbd/admin/dump.h"
 #include "dbd/admin/history.h"
 #include "dbd/admin/selection.h"
+#include "dbd/allocation/balances.h"
 #include "dbd/allocation/listing.h"
-#include "dbd/allocation/survey.h"
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/policy/clusters.h"
-#include "dbd/serve/conf.h"
+#include "dbd/server/conf.h"
 
 struct show {
     struct listing out;

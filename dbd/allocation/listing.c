@@ -1,7 +1,7 @@
 #include "dbd/allocation/listing.h"
 
 #include "common/conf/conf.h"
-#include "dbd/allocation/survey.h"
+#include "dbd/allocation/balances.h"
 #include "dbd/policy/clusters.h"
 
 enum {

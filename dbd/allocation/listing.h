@@ -2,7 +2,7 @@
  * only to those who can spend it, to its account's coordinators, and to reviewers and better. */
 #pragma once
 
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 #include "proto/allocation.pb-c.h"
 
 /* The survey, without what the query does not ask for or the caller may not see. */

@@ -1,6 +1,6 @@
 /* After an import's last batch. A cluster that has a controller has a feed, which rebuilds its counters and sums once
  * it is told to. For one that has none, the work is done here, a little in each request. */
-#include "dbd/import/handlers.h"
+#include "dbd/import/import.h"
 
 #include "dbd/ledger/days.h"
 #include "dbd/ledger/rollup.h"

@@ -6,7 +6,7 @@
 #include "common/base/each.h"
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
-#include "dbd/ingest/records.h"
+#include "dbd/history/records.h"
 #include "dbd/ledger/reservation_periods.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"

@@ -1,7 +1,7 @@
 /* Storing a batch of a controller's outbox, together with the position that it reaches. */
 #pragma once
 
-#include "dbd/ledger/tally.h"
+#include "dbd/ledger/counters.h"
 
 /* Whether the batch goes on from the book's position. One that repeats what is stored does not. */
 bool batch_follows(const struct book *book, const FeedBatch *batch);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dbd/ingest/feeds.h"
-#include "dbd/ledger/tally.h"
+#include "dbd/ledger/counters.h"
 
 /* The writer's work for a feed, most urgent first. A feed has at most one chore under way. */
 enum chore {

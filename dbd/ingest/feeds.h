@@ -2,7 +2,7 @@
  * Everything here is for the loop's thread. */
 #pragma once
 
-#include "dbd/serve/server.h"
+#include "dbd/server/server.h"
 #include "proto/cluster.pb-c.h"
 
 struct feeds *feeds_open(struct server *server);

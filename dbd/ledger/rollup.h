@@ -2,7 +2,7 @@
  * rollups hold all of its use before its watermark, and late news moves the watermark back. */
 #pragma once
 
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 
 #define DAY INT64_C(86400)
 

@@ -1,7 +1,7 @@
 /* The rows of the ledger. A segment replaces the one with its key, so storing one twice counts it once. */
 #pragma once
 
-#include "dbd/ledger/tally.h"
+#include "dbd/ledger/counters.h"
 
 /* Stores Segments, no two of which have one key, and keeps the rollups and the counters (unless NULL) true to them.
  * The caller then writes the book. The segments may be changed: what cannot be true of one is put right. */

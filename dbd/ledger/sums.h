@@ -1,7 +1,7 @@
 /* The ledger summed over any window, to the second: rollups where they fit, and segments at the edges. */
 #pragma once
 
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 
 /* From its start up to, but without, its end. */
 struct window {

@@ -1,7 +1,7 @@
 /* Decayed usage, worked out from the ledger. Call these in the writer's transaction, or in one that sees a snapshot. */
 #pragma once
 
-#include "dbd/ledger/tally.h"
+#include "dbd/ledger/counters.h"
 
 /* A way through a cluster's past, under the half-life that its book states. */
 typedef struct usage_walk usage_walk;

@@ -1,7 +1,7 @@
 /* Keeps each controller's policy up to date. Everything here is for the loop's thread. */
 #pragma once
 
-#include "dbd/serve/server.h"
+#include "dbd/server/server.h"
 #include "proto/cluster.pb-c.h"
 
 struct publisher *publisher_open(struct server *server);

@@ -1,7 +1,7 @@
 /* What sacct and sreport ask. */
 #pragma once
 
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 
 bool report_list_history(struct request *request, GError **err);
 bool report_list_usage(struct request *request, GError **err);

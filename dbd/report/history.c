@@ -1,7 +1,7 @@
 /* The history of jobs, a page at a time. A page is found by its key and is a transaction of its own, so nothing is
  * held while a command prints, and memory does not grow with the answer. */
 #include "common/conf/conf.h"
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 #include "dbd/report/handlers.h"
 #include "dbd/report/job_match.h"
 #include "dbd/report/scope.h"

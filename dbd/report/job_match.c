@@ -3,7 +3,7 @@
 
 #include "common/text/hostlist.h"
 #include "common/text/indexset.h"
-#include "dbd/ingest/records.h"
+#include "dbd/history/records.h"
 #include "dbd/report/scope.h"
 
 struct wanted {

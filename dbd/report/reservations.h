@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dbd/ledger/sums.h"
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 #include "proto/history.pb-c.h"
 
 /* Adds a row to the page for each time that a reservation held its nodes; of those that are named, if any are. */

@@ -1,7 +1,7 @@
 /* Which clusters a report is about, and what of each the caller may see. */
 #pragma once
 
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 #include "proto/history.pb-c.h"
 
 /* A page is about one cluster. They come in the order of their names. */

@@ -1,6 +1,6 @@
 /* Share against use over the account tree, and each project's top users. A committee decides about the tree as it is
  * today, so use follows an account that has moved. One that was deleted stays where it was when it ran. */
-#include "dbd/review/study.h"
+#include "dbd/review/builder.h"
 
 #include "common/base/each.h"
 #include "common/policy/usage.h"

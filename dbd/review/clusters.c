@@ -1,5 +1,5 @@
 /* How much each cluster was used, and how current its history is. */
-#include "dbd/review/study.h"
+#include "dbd/review/builder.h"
 
 #include "common/base/each.h"
 #include "common/policy/usage.h"

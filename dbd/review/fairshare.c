@@ -1,8 +1,8 @@
 /* Fairshare over time: what sshare --at gives for each sample, that is, past use under today's shares. */
-#include "dbd/review/study.h"
+#include "dbd/review/builder.h"
 
 #include "common/base/each.h"
-#include "dbd/share/reckoning.h"
+#include "dbd/share/table.h"
 
 static bool sample_moment(const struct study *study, const struct studied_cluster *cluster, struct reckoning *reckoning,
                           int64_t when, GError **err)

@@ -6,7 +6,7 @@
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
 #include "dbd/report/scope.h"
-#include "dbd/review/study.h"
+#include "dbd/review/builder.h"
 
 enum {
     MOST_SAMPLES = 32,

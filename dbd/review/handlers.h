@@ -1,7 +1,7 @@
 /* What dbd does for skerry review and skerry whatif. */
 #pragma once
 
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 
 bool review_handle_figures(struct request *request, GError **err);
 bool review_handle_scenario(struct request *request, GError **err);

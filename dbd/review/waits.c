@@ -1,6 +1,6 @@
 /* How long the jobs that started in the period had waited, by project and by size. The percentiles are exact: each is
  * found by halving a range of seconds over sorted lists, so that no group needs a list of its own. */
-#include "dbd/review/study.h"
+#include "dbd/review/builder.h"
 
 #include <string.h>
 

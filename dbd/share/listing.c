@@ -6,7 +6,7 @@
 #include "common/conf/conf.h"
 #include "common/policy/usage.h"
 #include "dbd/policy/policy.h"
-#include "dbd/share/reckoning.h"
+#include "dbd/share/table.h"
 
 #define PAGE_ROWS 10000
 

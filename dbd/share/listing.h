@@ -1,6 +1,6 @@
 /* Answers sshare. */
 #pragma once
 
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 
 bool shares_handle_list(struct request *request, GError **err);

@@ -1,8 +1,8 @@
 /* The files that sacctmgr loads. Whatever loads must dump as a file that loads. */
 #include "dbd/admin/actions.h"
+#include "dbd/admin/cascade.h"
 #include "dbd/admin/check.h"
 #include "dbd/admin/dump.h"
-#include "dbd/admin/settle.h"
 #include "dbd/catalog/create.h"
 #include "tests/fuzz/fuzz.h"
 

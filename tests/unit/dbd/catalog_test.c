@@ -2,10 +2,10 @@
 #include "tests/unit/unit.h"
 
 #include "dbd/admin/actions.h"
+#include "dbd/admin/cascade.h"
 #include "dbd/admin/check.h"
 #include "dbd/admin/dump.h"
 #include "dbd/admin/dump_line.h"
-#include "dbd/admin/settle.h"
 #include "dbd/catalog/create.h"
 #include "dbd/catalog/tree.h"
 

@@ -1,7 +1,7 @@
 /* dbd's sign of life, which lists the clusters that it knows. */
 #pragma once
 
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 #include "proto/cluster.pb-c.h"
 
 /* In pool. */

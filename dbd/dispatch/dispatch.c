@@ -1,14 +1,14 @@
 /* A request's way through dbd: catch up with the controllers, run its handler in a transaction, answer. */
-#include "dbd/serve/server.h"
+#include "dbd/server/server.h"
 
 #include <inttypes.h>
 
 #include "common/auth/roles.h"
 #include "common/base/limits.h"
 #include "common/daemon/log.h"
+#include "dbd/dispatch/handlers.h"
 #include "dbd/ingest/feeds.h"
 #include "dbd/policy/standing.h"
-#include "dbd/serve/handlers.h"
 
 enum {
     REPLY_KEPT_SECONDS = 86400,

@@ -1,7 +1,7 @@
 /* Time is cut at the query's cuts and at the allocations' dates, and each piece is summed by charge, mostly from
  * rollups.
  */
-#include "dbd/allocation/survey.h"
+#include "dbd/allocation/balances.h"
 
 #include "common/allocation/allocation.h"
 #include "common/base/order.h"

@@ -1,5 +1,5 @@
 /* Purging goes in slices, so that the writer is soon free for the feeds. */
-#include "dbd/ingest/purge.h"
+#include "dbd/history/purge.h"
 
 enum {
     ROWS_AT_ONCE = 5000

@@ -1,13 +1,13 @@
 /* One batch of imported history is one transaction. Its jobs take the same way into the ledger as a controller's. */
-#include "dbd/import/handlers.h"
+#include "dbd/import/import.h"
 
 #include "dbd/admin/assign.h"
+#include "dbd/admin/cascade.h"
 #include "dbd/admin/handlers.h"
-#include "dbd/admin/settle.h"
 #include "dbd/catalog/create.h"
 #include "dbd/catalog/store.h"
+#include "dbd/history/records.h"
 #include "dbd/import/members.h"
-#include "dbd/ingest/records.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
 #include "proto/import.pb-c.h"

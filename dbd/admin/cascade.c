@@ -1,4 +1,4 @@
-#include "dbd/admin/settle.h"
+#include "dbd/admin/cascade.h"
 
 #include "dbd/admin/assign.h"
 

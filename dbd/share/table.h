@@ -5,7 +5,7 @@
 #include "common/policy/fairshare.h"
 #include "common/policy/tres.h"
 #include "dbd/ledger/usage.h"
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 #include "proto/share.pb-c.h"
 
 /* One cluster's part of the usage. */

@@ -1,12 +1,12 @@
 /* The table of handlers. common/auth/roles.c says who may use each verb. */
-#include "dbd/serve/handlers.h"
+#include "dbd/dispatch/handlers.h"
 
 #include "dbd/admin/handlers.h"
 #include "dbd/allocation/listing.h"
-#include "dbd/import/handlers.h"
+#include "dbd/dispatch/beacon.h"
+#include "dbd/import/import.h"
 #include "dbd/report/handlers.h"
 #include "dbd/review/handlers.h"
-#include "dbd/serve/beacon.h"
 #include "dbd/share/listing.h"
 
 static const struct handler handlers[] = {

@@ -1,6 +1,6 @@
 /* An administrator may do anything. An operator manages accounts and users, short of administrators. A coordinator
  * manages what is beneath their accounts, within what those hold. Anyone may choose their own defaults. */
-#include "dbd/admin/authority.h"
+#include "dbd/admin/permission.h"
 
 #include "common/text/list.h"
 #include "dbd/catalog/tree.h"

@@ -1,7 +1,7 @@
 /* What an answer says it lacks. */
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 
 void request_notice(struct request *request, const char *format, ...)
 {

@@ -1,7 +1,7 @@
 /* What dbd does for skerry import. */
 #pragma once
 
-#include "dbd/serve/server.h"
+#include "dbd/server/server.h"
 
 bool import_handle_batch(struct request *request, GError **err);
 bool import_handle_end(struct request *request, GError **err);

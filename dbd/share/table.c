@@ -1,4 +1,4 @@
-#include "dbd/share/reckoning.h"
+#include "dbd/share/table.h"
 
 #include "common/base/limits.h"
 #include "common/policy/usage.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/bus/address.h"
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 
 /* In the writer's transaction. Fills in the book. ERR__DENIED if
  * the cluster belongs to another site. */

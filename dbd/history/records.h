@@ -1,7 +1,7 @@
 /* The rows that tell of jobs, steps and nodes. Each replaces the one with its key. */
 #pragma once
 
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 #include "proto/feed.pb-c.h"
 
 /* The column part of an array's tasks that have not started. */

@@ -1,6 +1,6 @@
 /* Use flows from its charge to several lines: the user's association, each account on its path, its QOS and
  * its partition's. */
-#include "dbd/ledger/tally.h"
+#include "dbd/ledger/counters.h"
 
 #include "common/base/each.h"
 #include "common/policy/decay.h"

@@ -3,7 +3,7 @@
 
 #include "common/policy/tree.h"
 #include "dbd/ledger/sums.h"
-#include "dbd/serve/request.h"
+#include "dbd/server/request.h"
 #include "proto/review.pb-c.h"
 
 #define SECONDS_PER_HOUR 3600.0

@@ -1,5 +1,5 @@
 /* The policy tables get the cluster and its settings; the ledger gets its half-life and its size. */
-#include "dbd/ingest/enrol.h"
+#include "dbd/ingest/registration.h"
 
 #include "dbd/ledger/days.h"
 #include "dbd/ledger/resources.h"

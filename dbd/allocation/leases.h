@@ -1,7 +1,7 @@
 /* Leases slices of allocations to the controllers, by the rules in common/allocation/lease.h. For the loop's thread. */
 #pragma once
 
-#include "dbd/serve/server.h"
+#include "dbd/server/server.h"
 
 struct lender *lender_open(struct server *server);
 

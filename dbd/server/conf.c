@@ -1,5 +1,5 @@
 /* The keys of slurmdbd.conf. */
-#include "dbd/serve/conf.h"
+#include "dbd/server/conf.h"
 
 #include <inttypes.h>
 

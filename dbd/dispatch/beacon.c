@@ -1,8 +1,8 @@
 /* The list is read afresh each time, so a beacon also shows that the database answers. */
-#include "dbd/serve/beacon.h"
+#include "dbd/dispatch/beacon.h"
 
 #include "common/base/pb.h"
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 #include "dbd/policy/clusters.h"
 
 /* When this process first asked, in microseconds: it rises with each start. */

@@ -1,10 +1,10 @@
 /* The reports that have come are dealt with in one round, a transaction on the writer, and the leases go out once that
  * has committed. A round that fails is dropped, since the controllers repeat themselves. */
-#include "dbd/allocation/lender.h"
+#include "dbd/allocation/leases.h"
 
 #include "common/allocation/lease.h"
 #include "common/base/each.h"
-#include "dbd/allocation/survey.h"
+#include "dbd/allocation/balances.h"
 #include "dbd/policy/publisher.h"
 
 /* Short of an edit, an allocation's total changes only by use that drew on no slice. */

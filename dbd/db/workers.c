@@ -1,5 +1,5 @@
 /* Tasks go to the threads through one queue, and come back to the loop through another. */
-#include "dbd/serve/lane.h"
+#include "dbd/db/workers.h"
 
 #include "common/base/each.h"
 

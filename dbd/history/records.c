@@ -1,5 +1,5 @@
 /* A job or step is stored as the message that told of it, beside the columns that queries select by. */
-#include "dbd/ingest/records.h"
+#include "dbd/history/records.h"
 
 #include "common/base/limits.h"
 #include "common/job/state.h"

@@ -4,14 +4,14 @@
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
 #include "common/text/list.h"
+#include "dbd/history/records.h"
 #include "dbd/ingest/batch.h"
-#include "dbd/ingest/enrol.h"
 #include "dbd/ingest/feed.h"
-#include "dbd/ingest/records.h"
+#include "dbd/ingest/registration.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/usage.h"
 #include "dbd/policy/publisher.h"
-#include "dbd/serve/conf.h"
+#include "dbd/server/conf.h"
 
 enum {
     ENTRIES_PER_MESSAGE = 10000

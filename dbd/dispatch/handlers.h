@@ -1,7 +1,7 @@
 /* What dbd does for each verb that commands send it. */
 #pragma once
 
-#include "dbd/serve/server.h"
+#include "dbd/server/server.h"
 
 struct handler {
     Verb verb;

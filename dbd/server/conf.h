@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/conf/setting.h"
-#include "dbd/ingest/purge.h"
+#include "dbd/history/purge.h"
 
 struct dbd_conf {
     struct db_settings storage;

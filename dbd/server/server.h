@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/bus/bus.h"
-#include "dbd/serve/lane.h"
-#include "dbd/serve/request.h"
+#include "dbd/db/workers.h"
+#include "dbd/server/request.h"
 
 struct server {
     uv_loop_t *loop;

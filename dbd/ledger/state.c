@@ -1,5 +1,5 @@
 /* Reading and writing the table feeds. */
-#include "dbd/ledger/book.h"
+#include "dbd/ledger/state.h"
 
 bool book_read(db *link, const char *cluster, struct book *book, GError **err)
 {
