@@ -8,6 +8,7 @@
 #include "dbd/allocation/leases.h"
 #include "dbd/db/migrate.h"
 #include "dbd/dispatch/beacon.h"
+#include "dbd/dispatch/dispatch.h"
 #include "dbd/ingest/feeds.h"
 #include "dbd/policy/publisher.h"
 #include "dbd/server/conf.h"
@@ -172,7 +173,7 @@ static void receive(void *context, struct message *message)
         feeds_hear_beacon(dbd->server.feeds, message->from, message->body);
         publisher_hear(dbd->server.publisher, message->from, message->body);
     } else if (message->envelope->has_id && !message->envelope->is_reply) {
-        server_take(&dbd->server, message);
+        dispatch_request(&dbd->server, message);
     } else {
         unclaimed = message->pool;
     }
@@ -185,6 +186,11 @@ static void connected(void *context)
     if (dbd->ready)
         feeds_note_reconnection(dbd->server.feeds);
     tick(&dbd->timer);
+}
+
+static void note_edit(struct server *server)
+{
+    feeds_note_edit(server->feeds);
 }
 
 static bus *open_bus(struct dbd *dbd, GError **err)
@@ -217,7 +223,7 @@ static void *start(const struct daemon *daemon, GError **err)
     server->readers = lane_open(server->loop, &server->conf->storage, DB_READ, READERS);
     server->requests = g_hash_table_new(g_str_hash, g_str_equal);
     server->feeds = feeds_open(server);
-    server->publisher = publisher_open(server);
+    server->publisher = publisher_open(server, note_edit);
     server->lender = lender_open(server);
     uv_timer_init(server->loop, &dbd->timer);
     dbd->timer.data = dbd;

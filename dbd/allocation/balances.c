@@ -6,10 +6,10 @@
 #include "common/allocation/allocation.h"
 #include "common/base/order.h"
 #include "common/policy/usage.h"
-#include "dbd/allocation/terms.h"
 #include "dbd/catalog/store.h"
 #include "dbd/ledger/charge.h"
 #include "dbd/ledger/sums.h"
+#include "dbd/policy/policy.h"
 
 #define END_OF_TIME ((int64_t)UINT32_MAX)
 

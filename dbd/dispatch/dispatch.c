@@ -1,14 +1,74 @@
 /* A request's way through dbd: catch up with the controllers, run its handler in a transaction, answer. */
-#include "dbd/server/server.h"
+#include "dbd/dispatch/dispatch.h"
 
 #include <inttypes.h>
 
 #include "common/auth/roles.h"
 #include "common/base/limits.h"
 #include "common/daemon/log.h"
-#include "dbd/dispatch/handlers.h"
+#include "dbd/admin/handlers.h"
+#include "dbd/allocation/listing.h"
+#include "dbd/dispatch/beacon.h"
+#include "dbd/import/import.h"
 #include "dbd/ingest/feeds.h"
-#include "dbd/policy/standing.h"
+#include "dbd/policy/policy.h"
+#include "dbd/report/handlers.h"
+#include "dbd/review/handlers.h"
+#include "dbd/share/listing.h"
+
+/* What dbd does for a verb. common/auth/roles.c says who may send each. */
+struct handler {
+    Verb verb;
+
+    /* On a reader's thread or, for a mutation, the writer's. */
+    bool (*run)(struct request *request, GError **err);
+
+    /* A mutation's reply is stored with its idempotency key in the same transaction, and a retry gets that reply. */
+    bool mutates;
+
+    /* Before the first page, dbd stores all that each reachable controller has committed. */
+    bool catches_up;
+
+    /* If set, it takes the request on the loop's thread once that has committed (or, in a retry, was found to have),
+     * and calls server_reply when it is ready. It may add notices. */
+    void (*hold)(struct server *server, struct request *request);
+};
+
+static const struct handler handlers[] = {
+    {VERB__DBD_PING, beacon_handle_ping},
+
+    /* History and reports. */
+    {VERB__HISTORY_LIST, report_list_history, .catches_up = true},
+    {VERB__USAGE_LIST, report_list_usage, .catches_up = true},
+
+    /* Shares. */
+    {VERB__SHARE_LIST, shares_handle_list, .catches_up = true},
+
+    /* The allocation round. */
+    {VERB__REVIEW_FIGURES, review_handle_figures, .catches_up = true},
+    {VERB__REVIEW_SCENARIO, review_handle_scenario},
+    {VERB__IMPORT_BATCH, import_handle_batch, .mutates = true, .catches_up = true},
+    {VERB__IMPORT_END, import_handle_end, .mutates = true, .hold = import_hold_end},
+    /* Allocations. */
+    {VERB__ALLOCATION_LIST, allocations_handle_list, .catches_up = true},
+    {VERB__ALLOCATION_SHOW, admin_handle_show, .catches_up = true},
+
+    /* Administration. */
+    {VERB__ADMIN_SHOW, admin_handle_show},
+    {VERB__ADMIN_EDIT, admin_handle_edit, .mutates = true, .catches_up = true, .hold = admin_hold_edit},
+    {VERB__ADMIN_DUMP, admin_handle_dump},
+    {VERB__ADMIN_ROLL, admin_handle_roll, .mutates = true},
+    {VERB__ADMIN_CONFIG, admin_handle_config},
+};
+
+/* NULL for a verb that dbd does not serve. */
+static const struct handler *handler_find(Verb verb)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++)
+        if (handlers[i].verb == verb)
+            return &handlers[i];
+    return NULL;
+}
 
 enum {
     REPLY_KEPT_SECONDS = 86400,
@@ -17,11 +77,10 @@ enum {
 };
 
 struct exchange {
-    struct request request; /* first, so that either pointer gives the other */
+    struct request request;
     struct server *server;
     const struct handler *handler;
     struct message message;
-    const char *name; /* the same in each repeat of the request */
     bool has_waited_fully;
 };
 
@@ -98,21 +157,6 @@ static bool run_request(void *context, db *link, GError **err)
     return exchange->handler->mutates ? run_once(exchange, request, err) : run_handler(exchange, request, err);
 }
 
-static void forget(struct exchange *exchange)
-{
-    g_hash_table_remove(exchange->server->requests, exchange->name);
-    g_clear_pointer(&exchange->request.caught_up, g_ptr_array_unref);
-    arena_free(exchange->request.pool);
-}
-
-void server_reply(struct server *server, struct request *request)
-{
-    struct exchange *exchange = (struct exchange *)request;
-
-    bus_send(server->bus, exchange->message.from, request->answer);
-    forget(exchange);
-}
-
 static void start_again(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
@@ -133,7 +177,7 @@ static void finish_request(void *context, const GError *err)
         if (error_code(err) == ERR__STORAGE)
             log_error("%s failed: %s", verb_name(exchange->handler->verb), err->message);
         bus_refuse(server->bus, &exchange->message, err);
-        forget(exchange);
+        server_drop(server, &exchange->request);
         return;
     }
     if (exchange->request.lacks_history && !exchange->has_waited_fully) {
@@ -178,24 +222,26 @@ static struct exchange *exchange_new(struct server *server, const struct message
                     .caller = envelope->caller,
                     .body = message->body,
                     .cursor = envelope->cursor,
-                    .answer = answer},
+                    .answer = answer,
+                    .sender = message->from,
+                    .name =
+                        arena_printf(pool, "%s %s %" PRIu64, message->from.site, message->from.instance, envelope->id)},
         .server = server,
         .handler = handler_find(envelope->verb),
         .message = *message,
-        .name = arena_printf(pool, "%s %s %" PRIu64, message->from.site, message->from.instance, envelope->id),
     };
     return exchange;
 }
 
-void server_take(struct server *server, struct message *message)
+void dispatch_request(struct server *server, struct message *message)
 {
     struct exchange *exchange = exchange_new(server, message);
 
-    if (g_hash_table_contains(server->requests, exchange->name)) {
+    if (g_hash_table_contains(server->requests, exchange->request.name)) {
         arena_free(message->pool);
         return;
     }
-    g_hash_table_add(server->requests, (void *)exchange->name);
+    g_hash_table_add(server->requests, (void *)exchange->request.name);
     if (!exchange->handler || !exchange->request.caller) {
         g_autoptr(GError) err = NULL;
 

@@ -4,13 +4,77 @@
 #include "dbd/admin/assign.h"
 #include "dbd/admin/cascade.h"
 #include "dbd/admin/handlers.h"
+#include "dbd/catalog/catalog.h"
 #include "dbd/catalog/create.h"
 #include "dbd/catalog/store.h"
 #include "dbd/history/records.h"
-#include "dbd/import/members.h"
+#include "dbd/ledger/days.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
+#include "dbd/policy/publisher.h"
 #include "proto/import.pb-c.h"
+#include "proto/job.pb-c.h"
+
+static bool respell(const catalog *all, enum attribute attribute, const char **name, GError **err)
+{
+    *name = assign_name(all, attribute, *name, err);
+    return *name != NULL;
+}
+
+static void track_resources(catalog *all, const JobView *job)
+{
+    for (size_t i = 0; i < job->n_allocated; i++)
+        if (!catalog_named(all, KIND_TRES, job->allocated[i]->name))
+            create_named(all, KIND_TRES, job->allocated[i]->name);
+}
+
+/* Adds to the catalog whatever it lacks of them, and puts the job's names in their stored spelling. A new account goes
+ * under root. False, with err set and nothing added, if a name cannot be stored. */
+static bool members_admit(catalog *all, const char *cluster, JobView *job, GError **err)
+{
+    JobSpec *spec = job->spec;
+
+    if (!respell(all, ATTR_USER, &job->user, err) ||
+        (spec->account && !respell(all, ATTR_ACCOUNT, &spec->account, err)))
+        return false;
+    track_resources(all, job);
+    if (!spec->account)
+        return true;
+
+    const struct record *key =
+        KEY(ASSOCIATION, [ATTR_CLUSTER] = cluster, [ATTR_ACCOUNT] = spec->account, [ATTR_USER] = job->user);
+    if (!catalog_account_on(all, cluster, spec->account) && !create_account(all, cluster, spec->account, ROOT, err))
+        return false;
+    return catalog_find(all, key) || create_membership(all, key, err);
+}
+
+static const char *parent_of(const catalog *all, const char *cluster, const char *account)
+{
+    return catalog_account_on(all, cluster, account)->values[ATTR_PARENT];
+}
+
+/* The accounts from root down to one that has been admitted, in the catalog's pool. */
+static const char **members_path(const catalog *all, const char *cluster, const char *account, size_t *depth)
+{
+    *depth = 0;
+    for (const char *above = account; above; above = parent_of(all, cluster, above))
+        ++*depth;
+
+    const char **path = ARENA_NEW(all->pool, const char *, *depth);
+    for (size_t i = *depth; i > 0; account = parent_of(all, cluster, account))
+        path[--i] = account;
+    return path;
+}
+
+/* How many records of a kind have been added. */
+static uint32_t members_added(const catalog *all, enum kind kind)
+{
+    uint32_t count = 0;
+
+    EACH_ITEM (const struct record, record, all->touched)
+        count += record->kind == kind && record_change(record) == CHANGE_ADDED;
+    return count;
+}
 
 struct intake {
     struct request *request;
@@ -187,4 +251,51 @@ bool import_handle_batch(struct request *request, GError **err)
         return false;
     book_write(request->link, &intake.book);
     return store_save(request->link, all, request->person->user, request->now, err);
+}
+
+/* Unless the file says more, the machine is taken to be as large as the most that was ever in use at once. */
+static void estimate_size(db *link, const struct book *book, uint64_t stated_cpus)
+{
+    days_discard(link, book, 0);
+    db_queue(link,
+             SQL("WITH earlier AS (DELETE FROM capacities WHERE cluster = $1 RETURNING resource_counts[1] AS cpus),"
+                 " levels AS (SELECT at, sum(sum(sign * resource_counts[array_position(resource_names, 'cpu')]))"
+                 " OVER (ORDER BY at) AS cpus FROM segments,"
+                 " LATERAL (VALUES (start_time, 1), (end_time, -1)) AS edges (at, sign) WHERE cluster = $1 GROUP BY at)"
+                 " INSERT INTO capacities (cluster, since, resource_names, resource_counts)"
+                 " SELECT $1, min(at), '{cpu}', ARRAY[CASE WHEN $2::bigint > 0 THEN $2"
+                 " ELSE greatest(max(cpus), (SELECT max(cpus) FROM earlier)) END] FROM levels HAVING count(*) > 0",
+                 DB_TEXT(book->cluster), DB_INT(stated_cpus)));
+}
+
+/* After an import's last batch. A cluster that has a controller has a feed, which rebuilds its counters and sums once
+ * it is told to. For one that has none, the work is done here, a little in each request. */
+bool import_handle_end(struct request *request, GError **err)
+{
+    const ImportEnd *end = request->body;
+    ImportProgress *progress = PB_NEW(request->pool, import_progress);
+    struct book book;
+    bool is_done = true;
+
+    if (!book_read(request->link, end->cluster, &book, err))
+        return false;
+    if (!end->is_repeat) {
+        db_queue(request->link,
+                 SQL("UPDATE feeds SET imports = imports + 1 WHERE cluster = $1", DB_TEXT(end->cluster)));
+        db_queue(request->link, SQL("ANALYZE job_runs, job_steps, segments, charges"));
+        if (!book.has_position)
+            estimate_size(request->link, &book, end->cpus);
+    }
+    if (!book.has_position && !rollup_advance(request->link, &book, &is_done, err))
+        return false;
+    book_write(request->link, &book);
+    progress->is_done = is_done;
+    request->reply = progress;
+    return true;
+}
+
+void import_hold_end(struct server *server, struct request *request)
+{
+    publisher_refresh(server->publisher);
+    server_reply(server, request);
 }

@@ -78,22 +78,36 @@ struct feeds {
     bool closing;
 };
 
-void kept_clear(struct kept *message);
+static inline void kept_clear(struct kept *message)
+{
+    g_clear_pointer(&message->pool, arena_free);
+    message->body = NULL;
+}
 
-/* Starts the most urgent chore that is due, unless one is under way. */
-void feed_work(struct feed *feed);
+/* In milliseconds. */
+static inline uint64_t clock_of(const struct feed *feed)
+{
+    return uv_now(feed->all->server->loop);
+}
+
+/* pull.c */
+
+/* Whether its controller has been heard from lately. */
+bool feed_is_reachable(const struct feed *feed);
 
 /* Asks the controller for what follows the stored position. */
 void feed_pull(struct feed *feed);
+
+/* Lets go of the requests that need wait no longer. */
+void feeds_release_waiters(struct feeds *all);
+
+/* tasks.c */
+
+/* Starts the most urgent task that is due, unless one is under way. */
+void feed_work(struct feed *feed);
 
 /* Has its counters sent soon, along with whatever else changes meanwhile. */
 void feed_share_soon(struct feed *feed);
 
 /* Has every cluster's counters sent in full: a controller that was away may have missed any in its federation. */
 void feeds_share_everything(struct feeds *all);
-
-/* Lets go of the requests that need wait no longer. */
-void feeds_release_waiters(struct feeds *all);
-
-/* Whether its controller has been heard from lately. */
-bool feed_is_reachable(const struct feed *feed);

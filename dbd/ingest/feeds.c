@@ -7,19 +7,8 @@
 #include "dbd/ledger/rollup.h"
 
 enum {
-    SILENCE_MS = 3000,
     LOST_PULL_MS = 1500, /* a controller holds a pull for a second at most */
-    SHARE_DELAY_MS = 50,
-    /* Each cluster's counters go to every member, so a round can cost the square of their number. The next waits this
-     * long for each message: two seconds at most, with 32 busy clusters. */
-    REST_MS_PER_MESSAGE = 2,
 };
-
-void kept_clear(struct kept *message)
-{
-    g_clear_pointer(&message->pool, arena_free);
-    message->body = NULL;
-}
 
 static void free_feed(void *item)
 {
@@ -65,68 +54,6 @@ void feeds_close(struct feeds *all)
     all->closing = true;
     feeds_release_waiters(all);
     uv_close((uv_handle_t *)&all->share_timer, close_last_timer);
-}
-
-static uint64_t clock_of(const struct feed *feed)
-{
-    return uv_now(feed->all->server->loop);
-}
-
-bool feed_is_reachable(const struct feed *feed)
-{
-    const ClusterBeacon *beacon = feed->beacon.body;
-
-    return !beacon->leaving && clock_of(feed) < feed->heard_at + SILENCE_MS;
-}
-
-void feed_pull(struct feed *feed)
-{
-    FeedPull pull = FEED_PULL__INIT;
-
-    if (!feed->enrolled)
-        return;
-    if (feed->book.has_position)
-        pull.after = &feed->book.position;
-    if (feed->last_id)
-        PB_SET(&pull, last_id, feed->last_id);
-    if (feed->token_met < feed->token_wanted)
-        PB_SET(&pull, token, feed->token_wanted);
-    feed->pulled_at = clock_of(feed);
-    bus_tell(feed->all->server->bus, feed->controller, VERB__FEED_PULL, &pull);
-}
-
-static void share_changes(uv_timer_t *timer)
-{
-    struct feeds *all = timer->data;
-
-    all->rests_until = uv_now(timer->loop);
-    EACH_VALUE (struct feed, feed, all->by_name) {
-        /* Counters that lack part of the outbox would set back what the controller knows of its own use. */
-        if (feed->usage_changed && (feed->at_head || !feed_is_reachable(feed))) {
-            feed->usage_changed = false;
-            feed->due[CHORE_SHARE] = true;
-            all->rests_until += (uint64_t)g_hash_table_size(all->by_name) * REST_MS_PER_MESSAGE;
-            feed_work(feed);
-        }
-    }
-}
-
-void feed_share_soon(struct feed *feed)
-{
-    struct feeds *all = feed->all;
-    const uint64_t now = clock_of(feed);
-
-    feed->usage_changed = true;
-    if (!uv_is_active((uv_handle_t *)&all->share_timer))
-        uv_timer_start(&all->share_timer, share_changes, MAX(now + SHARE_DELAY_MS, all->rests_until) - now, 0);
-}
-
-void feeds_share_everything(struct feeds *all)
-{
-    EACH_VALUE (struct feed, feed, all->by_name) {
-        feed->share_all = true;
-        feed_share_soon(feed);
-    }
 }
 
 static bool same_settings(const ClusterSettings *one, const ClusterSettings *other)

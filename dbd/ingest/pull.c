@@ -1,9 +1,11 @@
-/* Reading your own writes: before a query, each controller is asked for its head with a token, and the query waits
- * until that much is stored. */
+/* Asks controllers for their outboxes, and lets a query wait for the answer. So that you read your own writes, each
+ * controller is sent a token before a query, and replies with the head of its outbox. The query runs once that much is
+ * stored. */
 #include "common/base/each.h"
 #include "dbd/ingest/feed.h"
 
 enum {
+    SILENCE_MS = 3000,
     QUIET_MS = 1400, /* a controller sends a beacon each second, and answers a token at once */
     REVIEW_MS = 50,
 };
@@ -15,6 +17,29 @@ struct waiter {
     catch_up_done done;
     void *context;
 };
+
+bool feed_is_reachable(const struct feed *feed)
+{
+    const ClusterBeacon *beacon = feed->beacon.body;
+
+    return !beacon->leaving && clock_of(feed) < feed->heard_at + SILENCE_MS;
+}
+
+void feed_pull(struct feed *feed)
+{
+    FeedPull pull = FEED_PULL__INIT;
+
+    if (!feed->enrolled)
+        return;
+    if (feed->book.has_position)
+        pull.after = &feed->book.position;
+    if (feed->last_id)
+        PB_SET(&pull, last_id, feed->last_id);
+    if (feed->token_met < feed->token_wanted)
+        PB_SET(&pull, token, feed->token_wanted);
+    feed->pulled_at = clock_of(feed);
+    bus_tell(feed->all->server->bus, feed->controller, VERB__FEED_PULL, &pull);
+}
 
 static bool may_yet_answer(const struct feed *feed, const struct waiter *waiter, uint64_t now)
 {

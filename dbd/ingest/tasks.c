@@ -14,7 +14,11 @@
 #include "dbd/server/conf.h"
 
 enum {
-    ENTRIES_PER_MESSAGE = 10000
+    ENTRIES_PER_MESSAGE = 10000,
+    SHARE_DELAY_MS = 50,
+    /* Each cluster's counters go to every member, so a round can cost the square of their number. The next waits this
+     * long for each message: two seconds at most, with 32 busy clusters. */
+    REST_MS_PER_MESSAGE = 2,
 };
 
 static bool set_out_enrolment(struct feed *feed)
@@ -271,5 +275,39 @@ void feed_work(struct feed *feed)
         feed->busy = true;
         feed->bench.chore = chore;
         lane_submit(feed->all->server->writer, (struct task){run_chore, finish_chore, feed});
+    }
+}
+
+static void share_changes(uv_timer_t *timer)
+{
+    struct feeds *all = timer->data;
+
+    all->rests_until = uv_now(timer->loop);
+    EACH_VALUE (struct feed, feed, all->by_name) {
+        /* Counters that lack part of the outbox would set back what the controller knows of its own use. */
+        if (feed->usage_changed && (feed->at_head || !feed_is_reachable(feed))) {
+            feed->usage_changed = false;
+            feed->due[CHORE_SHARE] = true;
+            all->rests_until += (uint64_t)g_hash_table_size(all->by_name) * REST_MS_PER_MESSAGE;
+            feed_work(feed);
+        }
+    }
+}
+
+void feed_share_soon(struct feed *feed)
+{
+    struct feeds *all = feed->all;
+    const uint64_t now = clock_of(feed);
+
+    feed->usage_changed = true;
+    if (!uv_is_active((uv_handle_t *)&all->share_timer))
+        uv_timer_start(&all->share_timer, share_changes, MAX(now + SHARE_DELAY_MS, all->rests_until) - now, 0);
+}
+
+void feeds_share_everything(struct feeds *all)
+{
+    EACH_VALUE (struct feed, feed, all->by_name) {
+        feed->share_all = true;
+        feed_share_soon(feed);
     }
 }

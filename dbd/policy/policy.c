@@ -3,10 +3,69 @@
 
 #include "common/allocation/allocation.h"
 #include "common/text/list.h"
-#include "dbd/allocation/terms.h"
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/catalog/value.h"
+
+static AllocationView *view_of(arena *pool, const struct record *record)
+{
+    const char *const *values = record->values;
+    AllocationView *view = PB_NEW(pool, allocation_view);
+    Allocation *allocation = view->allocation = PB_NEW(pool, allocation);
+
+    view->granted = value_hours(values[ATTR_HOURS]);
+    allocation->id = (uint64_t)record->id;
+    allocation->name = values[ATTR_ALLOCATION];
+    allocation->account = values[ATTR_ACCOUNT];
+    allocation->total = allocation_amount(view->granted);
+    allocation->created = (int64_t)value_number(values[ATTR_CREATED]);
+    if (values[ATTR_OPENS])
+        PB_SET(allocation, start_time, (int64_t)value_number(values[ATTR_OPENS]));
+    if (values[ATTR_CLOSES])
+        PB_SET(allocation, end_time, (int64_t)value_number(values[ATTR_CLOSES]));
+    allocation->clusters = list_split_in(pool, values[ATTR_ALLOCATION_CLUSTERS], &allocation->n_clusters);
+    allocation->qos = list_split_in(pool, values[ATTR_ALLOCATION_QOS], &allocation->n_qos);
+    allocation->pool = values[ATTR_POOL];
+    allocation->exhausted_qos = values[ATTR_EXHAUSTED];
+    return view;
+}
+
+static void add_credit(arena *pool, AllocationView *view, const char *const *values)
+{
+    Credit *credit = PB_NEW(pool, credit);
+
+    credit->time = (int64_t)value_number(values[ATTR_CREATED]);
+    credit->hours = value_hours(values[ATTR_HOURS]);
+    credit->kind = values[ATTR_CREDIT_KIND];
+    credit->reason = values[ATTR_CREDIT_REASON];
+    PB_ADD(pool, view, credits, credit);
+    view->credited += credit->hours;
+    view->allocation->total = allocation_amount(view->granted + view->credited);
+}
+
+static int compare_views(const void *left, const void *right)
+{
+    return allocation_compare(&(*(AllocationView *const *)left)->allocation,
+                              &(*(AllocationView *const *)right)->allocation);
+}
+
+AllocationPage *allocation_terms(const catalog *all)
+{
+    AllocationPage *page = PB_NEW(all->pool, allocation_page);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+    EACH_RECORD (record, all->records[KIND_ALLOCATION]) {
+        AllocationView *view = view_of(all->pool, record);
+
+        g_hash_table_insert(by_name, (char *)view->allocation->name, view);
+        PB_ADD(all->pool, page, allocations, view);
+    }
+    EACH_RECORD (record, all->records[KIND_CREDIT])
+        add_credit(all->pool, g_hash_table_lookup(by_name, record->values[ATTR_ALLOCATION]), record->values);
+    if (page->n_allocations > 1)
+        qsort(page->allocations, page->n_allocations, sizeof(AllocationView *), compare_views);
+    return page;
+}
 
 /* The choices of these attributes are in the order of the enumerations. */
 static unsigned index_of_choice(enum attribute attribute, const char *value)
@@ -181,4 +240,34 @@ Policy **policy_load_all(db *link, arena *pool, GError **err)
     for (size_t i = 0; i < clusters->len; i++)
         policies[i] = policy_of(all, clusters->pdata[i]);
     return policies;
+}
+
+/* This runs before every request, so it asks the database only about the caller. */
+static const char standing_sql[] =
+    "WITH RECURSIVE covered AS ("
+    "  SELECT cluster, account FROM coordinators JOIN associations USING (account)"
+    "  WHERE coordinators.user_name = $1 AND associations.user_name IS NULL"
+    "  UNION"
+    "  SELECT below.cluster, below.account FROM covered"
+    "  JOIN associations below ON below.cluster = covered.cluster AND below.parent = covered.account)"
+    " SELECT admin_level, ARRAY(SELECT DISTINCT account FROM covered) FROM users WHERE name = $1";
+
+PolicyUser *standing_load(db *link, arena *pool, const Caller *caller, GError **err)
+{
+    PolicyUser *person = PB_NEW(pool, policy_user);
+
+    person->name = caller->user ? caller->user : "";
+    if (caller->is_site_admin)
+        PB_SET(person, admin_level, ADMIN_LEVEL__ADMINISTRATOR);
+    if (caller->is_site_admin || caller->is_guest)
+        return person;
+
+    g_autoptr(db_rows) rows = db_query(link, SQL(standing_sql, DB_TEXT(person->name)), err);
+    if (!rows)
+        return NULL;
+    if (db_next(rows)) {
+        PB_SET(person, admin_level, policy_admin_level(db_text(rows, 0)));
+        person->coordinates = db_texts_in(pool, rows, 1, &person->n_coordinates);
+    }
+    return person;
 }

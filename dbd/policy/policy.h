@@ -3,6 +3,8 @@
 
 #include "dbd/catalog/catalog.h"
 #include "dbd/db/db.h"
+#include "proto/allocation.pb-c.h"
+#include "proto/envelope.pb-c.h"
 #include "proto/policy.pb-c.h"
 
 /* In pool. NULL, with err set, if there is no such cluster. Call it inside a transaction that sees one snapshot. */
@@ -16,3 +18,10 @@ Policy **policy_load_all(db *link, arena *pool, GError **err);
 
 /* The level that a stored value stands for. */
 AdminLevel policy_admin_level(const char *value);
+
+/* Each allocation with its grant and credits, but no use, in the catalog's pool. */
+AllocationPage *allocation_terms(const catalog *all);
+
+/* The caller's name, admin level and coordinated accounts, in pool. The list holds the accounts beneath a coordinated
+ * one as well, on any cluster. A site's administrator is an administrator; a stranger has no rights. */
+PolicyUser *standing_load(db *link, arena *pool, const Caller *caller, GError **err);

@@ -5,7 +5,6 @@
 #include "common/base/each.h"
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
-#include "dbd/ingest/feeds.h"
 #include "dbd/policy/clusters.h"
 #include "dbd/policy/policy.h"
 
@@ -39,6 +38,7 @@ struct hold {
 
 struct publisher {
     struct server *server;
+    void (*edited)(struct server *server);
     uv_timer_t timer;   /* runs while there are holds */
     uint64_t opened_at; /* when this dbd took charge */
     struct edition current;
@@ -210,7 +210,7 @@ static void finish_editing(void *context, const GError *err)
     if (err)
         return;
     publisher_refresh(controller->publisher);
-    feeds_note_edit(controller->publisher->server->feeds);
+    controller->publisher->edited(controller->publisher->server);
 }
 
 static bool has_drained(const Policy *policy, const ClusterBeacon *beacon)
@@ -296,11 +296,12 @@ GArray *publisher_in_reach(const struct publisher *publisher)
     return addresses;
 }
 
-struct publisher *publisher_open(struct server *server)
+struct publisher *publisher_open(struct server *server, void (*edited)(struct server *server))
 {
     struct publisher *publisher = g_new0(struct publisher, 1);
 
     publisher->server = server;
+    publisher->edited = edited;
     publisher->wanted_serial = 1;
     publisher->controllers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     uv_timer_init(server->loop, &publisher->timer);

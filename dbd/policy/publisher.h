@@ -4,7 +4,9 @@
 #include "dbd/server/server.h"
 #include "proto/cluster.pb-c.h"
 
-struct publisher *publisher_open(struct server *server);
+/* It calls edited after each change that it makes to the policy by itself, such as taking a drained cluster out of its
+ * federation. */
+struct publisher *publisher_open(struct server *server, void (*edited)(struct server *server));
 
 /* After the lanes have stopped. It answers what it holds. The loop must run once more to finish. */
 void publisher_close(struct publisher *publisher);

@@ -1,6 +1,7 @@
 /* A command's request, as its handler sees it. */
 #pragma once
 
+#include "common/bus/address.h"
 #include "common/policy/privacy.h"
 #include "dbd/db/db.h"
 #include "proto/envelope.pb-c.h"
@@ -22,6 +23,8 @@ struct request {
     ProtobufCBinaryData next_cursor; /* if there are more pages */
 
     /* The server's own. */
+    struct address sender;
+    const char *name; /* the same in each repeat of the request */
     Envelope *answer;
     GPtrArray *caught_up; /* the names of those clusters; NULL unless this page waited for them */
     bool lacks_history;   /* the answer draws on one that is not among them */

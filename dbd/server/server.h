@@ -17,8 +17,8 @@ struct server {
     GHashTable *requests; /* those that have not been answered */
 };
 
-/* Takes a command's request, and its pool. */
-void server_take(struct server *server, struct message *message);
-
 /* Sends a request's answer and frees the request. */
 void server_reply(struct server *server, struct request *request);
+
+/* Frees a request without answering it. */
+void server_drop(struct server *server, struct request *request);
