@@ -24,8 +24,8 @@ struct dbd {
     struct server server;
     arena *pool;
     uv_timer_t timer;
-    bool ready;       /* it is in charge, and the schema is up to date */
-    bool standing_by; /* another dbd was last found to be in charge */
+    bool ready;       /* it is the primary, and the schema is up to date */
+    bool standing_by; /* another dbd was last found to be the primary */
     bool confirming;  /* that this one still is */
     bool stopping;
     bool database_failing;
@@ -35,17 +35,17 @@ struct dbd {
 
 static void tick(uv_timer_t *timer);
 
-static bool load_beacon(void *context, db *link, GError **err)
+static bool load_beacon(void *context, db *conn, GError **err)
 {
     struct dbd *dbd = context;
 
-    dbd->beacon = beacon_load(link, dbd->beacon_pool, err);
+    dbd->beacon = beacon_load(conn, dbd->beacon_pool, err);
     return dbd->beacon != NULL;
 }
 
-static bool prepare_database(void *context, db *link, GError **err)
+static bool prepare_database(void *context, db *conn, GError **err)
 {
-    return migrate(link, err) && load_beacon(context, link, err);
+    return migrate(conn, err) && load_beacon(context, conn, err);
 }
 
 /* A query straight after a restart must wait for the controllers that have not had time to be heard. */
@@ -53,14 +53,14 @@ static void start_serving(struct dbd *dbd)
 {
     dbd->ready = true;
     dbd->standing_by = false;
-    publisher_take_charge(dbd->server.publisher);
+    publisher_become_primary(dbd->server.publisher);
     uv_timer_start(&dbd->timer, tick, BEACON_MS, BEACON_MS);
     for (size_t i = 0; i < dbd->beacon->n_clusters; i++) {
         const ClusterEntry *cluster = dbd->beacon->clusters[i];
         struct address controller = {ROLE_CTLD, g_intern_string(cluster->site), g_intern_string(cluster->name)};
 
         if (cluster->beacon)
-            feeds_hear_beacon(dbd->server.feeds, controller, cluster->beacon);
+            feeds_receive_beacon(dbd->server.feeds, controller, cluster->beacon);
     }
 }
 
@@ -77,12 +77,12 @@ static bool yields_to_another(struct dbd *dbd, const GError *err)
 }
 
 /* Beginning a transaction is enough: it keeps the writer's connection open, or claims the database again. */
-static bool confirm_charge(void *context G_GNUC_UNUSED, db *link G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+static bool confirm_lock(void *context G_GNUC_UNUSED, db *conn G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
 {
     return true;
 }
 
-static void note_charge(void *context, const GError *err)
+static void note_lock(void *context, const GError *err)
 {
     struct dbd *dbd = context;
 
@@ -113,7 +113,7 @@ static void send_beacon(void *context, const GError *err)
         bus_tell(dbd->server.bus, (struct address){ROLE_EVERYONE}, VERB__DBD_BEACON, dbd->beacon);
 }
 
-static void take_charge(void *context, const GError *err)
+static void become_primary(void *context, const GError *err)
 {
     struct dbd *dbd = context;
 
@@ -135,15 +135,15 @@ static void tick(uv_timer_t *timer)
         feeds_tick(dbd->server.feeds);
     if (dbd->ready && !dbd->confirming) {
         dbd->confirming = true;
-        lane_submit(dbd->server.writer, (struct task){confirm_charge, note_charge, dbd});
+        db_workers_submit(dbd->server.writer, (struct db_task){confirm_lock, note_lock, dbd});
     }
     if (dbd->beacon_pool)
         return;
     dbd->beacon_pool = arena_new();
     if (dbd->ready)
-        lane_submit(dbd->server.readers, (struct task){load_beacon, send_beacon, dbd});
+        db_workers_submit(dbd->server.readers, (struct db_task){load_beacon, send_beacon, dbd});
     else
-        lane_submit(dbd->server.writer, (struct task){prepare_database, take_charge, dbd});
+        db_workers_submit(dbd->server.writer, (struct db_task){prepare_database, become_primary, dbd});
 }
 
 static void refuse_early(struct dbd *dbd, const struct message *message)
@@ -165,13 +165,13 @@ static void receive(void *context, struct message *message)
         unclaimed = message->pool;
         refuse_early(dbd, message);
     } else if (verb == VERB__FEED_BATCH) {
-        feeds_take_batch(dbd->server.feeds, message);
+        feeds_receive_batch(dbd->server.feeds, message);
     } else if (verb == VERB__SLICE_REPORT) {
-        lender_take_report(dbd->server.lender, message);
+        lease_manager_take_report(dbd->server.lease_manager, message);
     } else if (verb == VERB__CLUSTER_BEACON) {
         unclaimed = message->pool;
-        feeds_hear_beacon(dbd->server.feeds, message->from, message->body);
-        publisher_hear(dbd->server.publisher, message->from, message->body);
+        feeds_receive_beacon(dbd->server.feeds, message->from, message->body);
+        publisher_receive_beacon(dbd->server.publisher, message->from, message->body);
     } else if (message->envelope->has_id && !message->envelope->is_reply) {
         dispatch_request(&dbd->server, message);
     } else {
@@ -219,12 +219,12 @@ static void *start(const struct daemon *daemon, GError **err)
     if (!server->bus)
         return NULL;
 
-    server->writer = lane_open(server->loop, &server->conf->storage, DB_WRITE, 1);
-    server->readers = lane_open(server->loop, &server->conf->storage, DB_READ, READERS);
+    server->writer = db_workers_open(server->loop, &server->conf->storage, DB_WRITE, 1);
+    server->readers = db_workers_open(server->loop, &server->conf->storage, DB_READ, READERS);
     server->requests = g_hash_table_new(g_str_hash, g_str_equal);
     server->feeds = feeds_open(server);
     server->publisher = publisher_open(server, note_edit);
-    server->lender = lender_open(server);
+    server->lease_manager = lease_manager_open(server);
     uv_timer_init(server->loop, &dbd->timer);
     dbd->timer.data = dbd;
     uv_timer_start(&dbd->timer, tick, 0, DATABASE_RETRY_MS);
@@ -238,13 +238,13 @@ static void stop(void *state)
     struct server *server = &dbd->server;
 
     dbd->stopping = true;
-    lane_stop(server->writer);
-    lane_stop(server->readers);
+    db_workers_stop(server->writer);
+    db_workers_stop(server->readers);
     feeds_close(server->feeds);
-    lender_close(server->lender);
+    lease_manager_close(server->lease_manager);
     publisher_close(server->publisher);
-    lane_close(server->writer);
-    lane_close(server->readers);
+    db_workers_close(server->writer);
+    db_workers_close(server->readers);
     bus_close(server->bus);
     uv_close((uv_handle_t *)&dbd->timer, NULL);
 }

@@ -16,8 +16,8 @@ struct part {
 };
 
 struct addition {
-    catalog *all;
-    const command *order;
+    policy_catalog *catalog;
+    const admin_command *command;
     enum kind kind;
     bool is_everywhere; /* no cluster was named */
     struct part parts[4];
@@ -27,32 +27,32 @@ struct addition {
 
 static const char *parent_of(const struct addition *work, GError **err)
 {
-    const struct clause *parent = command_setting(work->order, ATTR_PARENT);
+    const struct clause *parent = command_setting(work->command, ATTR_PARENT);
 
-    return parent ? assign_name(work->all, ATTR_PARENT, parent->text, err) : ROOT;
+    return parent ? assign_name(work->catalog, ATTR_PARENT, parent->text, err) : ROOT;
 }
 
 static const char *resource_name(const struct addition *work, const char *text, GError **err)
 {
-    const struct condition *type = &work->order->where[ATTR_TYPE];
+    const struct condition *type = &work->command->where[ATTR_TYPE];
 
-    return tres_parse_name(work->all->pool,
-                           type->set ? arena_printf(work->all->pool, "%s/%s", type->values[0], text) : text, err);
+    return tres_parse_name(work->catalog->pool,
+                           type->set ? arena_printf(work->catalog->pool, "%s/%s", type->values[0], text) : text, err);
 }
 
 static bool add_name(struct addition *work, struct part *part, const char *text, GError **err)
 {
-    const char *name =
-        work->kind == KIND_TRES ? resource_name(work, text, err) : assign_name(work->all, part->attribute, text, err);
+    const char *name = work->kind == KIND_TRES ? resource_name(work, text, err)
+                                               : assign_name(work->catalog, part->attribute, text, err);
 
-    PB_ADD(work->all->pool, part, names, name);
+    PB_ADD(work->catalog->pool, part, names, name);
     return name != NULL;
 }
 
 static bool add_part(struct addition *work, enum attribute attribute, GError **err)
 {
-    const struct condition *given = &work->order->where[attribute];
-    const struct clause *default_account = command_setting(work->order, ATTR_DEFAULT_ACCOUNT);
+    const struct condition *given = &work->command->where[attribute];
+    const struct clause *default_account = command_setting(work->command, ATTR_DEFAULT_ACCOUNT);
     struct part *part = &work->parts[work->count++];
 
     part->attribute = attribute;
@@ -64,11 +64,11 @@ static bool add_part(struct addition *work, enum attribute attribute, GError **e
     if (attribute == ATTR_ACCOUNT && default_account)
         return add_name(work, part, default_account->text, err);
     if (attribute == ATTR_PARTITION)
-        PB_ADD(work->all->pool, part, names, NULL);
+        PB_ADD(work->catalog->pool, part, names, NULL);
     if (attribute == ATTR_CLUSTER && work->kind != KIND_CLUSTER) {
         work->is_everywhere = true;
-        EACH_RECORD (cluster, work->all->records[KIND_CLUSTER])
-            PB_ADD(work->all->pool, part, names, cluster->values[ATTR_CLUSTER]);
+        EACH_RECORD (cluster, work->catalog->records[KIND_CLUSTER])
+            PB_ADD(work->catalog->pool, part, names, cluster->values[ATTR_CLUSTER]);
     }
     return part->n_names > 0 || error_set(err, ERR__BAD_INPUT, "cannot add the %s without %s=", kinds[work->kind].noun,
                                           attributes[attribute].name);
@@ -79,9 +79,9 @@ static const enum attribute *key_of(const struct addition *work)
 {
     static const enum attribute account_key[] = {ATTR_CLUSTER, ATTR_ACCOUNT, ATTR_NONE};
     static const enum attribute allocation_key[] = {ATTR_ALLOCATION, ATTR_ACCOUNT, ATTR_NONE};
-    const command *order = work->order;
-    const bool has_role_only = command_setting(order, ATTR_ADMIN_LEVEL) && !order->where[ATTR_ACCOUNT].set &&
-                               !command_setting(order, ATTR_DEFAULT_ACCOUNT);
+    const admin_command *command = work->command;
+    const bool has_role_only = command_setting(command, ATTR_ADMIN_LEVEL) && !command->where[ATTR_ACCOUNT].set &&
+                               !command_setting(command, ATTR_DEFAULT_ACCOUNT);
 
     if (work->kind == KIND_ACCOUNT)
         return account_key;
@@ -102,7 +102,7 @@ static bool gather_parts(struct addition *work, GError **err)
         combinations *= (double)work->parts[work->count - 1].n_names;
     }
     for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
-        if (work->order->where[attribute].set && !is_used[attribute])
+        if (work->command->where[attribute].set && !is_used[attribute])
             return error_set(err, ERR__BAD_INPUT, "a new %s takes no %s", kinds[work->kind].noun,
                              attributes[attribute].name);
     return combinations <= MAX_COMBINATIONS ||
@@ -112,7 +112,8 @@ static bool gather_parts(struct addition *work, GError **err)
 /* Without Cluster=, a record goes to those clusters that have the account above it, if any has. */
 static bool is_elsewhere_only(const struct addition *work, const char *cluster, const char *above)
 {
-    return work->is_everywhere && catalog_is_placed(work->all, above) && !catalog_account_on(work->all, cluster, above);
+    return work->is_everywhere && catalog_is_on_any_cluster(work->catalog, above) &&
+           !catalog_account_on(work->catalog, cluster, above);
 }
 
 static bool create_in_tree(struct addition *work, const struct record *key, struct target *made, GError **err)
@@ -123,31 +124,31 @@ static bool create_in_tree(struct addition *work, const struct record *key, stru
     if (!above || is_elsewhere_only(work, names[ATTR_CLUSTER], above))
         return above != NULL;
     if (work->kind == KIND_ACCOUNT)
-        made->association = create_account(work->all, names[ATTR_CLUSTER], names[ATTR_ACCOUNT], above, err);
+        made->association = create_account(work->catalog, names[ATTR_CLUSTER], names[ATTR_ACCOUNT], above, err);
     else
-        made->association = create_membership(work->all, key, err);
-    made->owner = catalog_named(work->all, work->kind, names[kinds[work->kind].name]);
+        made->association = create_membership(work->catalog, key, err);
+    made->owner = catalog_named(work->catalog, work->kind, names[kinds[work->kind].name]);
     return made->association != NULL;
 }
 
 static bool create(struct addition *work, const struct record *key, struct target *made, GError **err)
 {
-    catalog *all = work->all;
+    policy_catalog *catalog = work->catalog;
     const char *const *names = key->values;
 
     if (names[ATTR_CLUSTER] && names[ATTR_ACCOUNT])
         return create_in_tree(work, key, made, err);
     if (work->kind == KIND_CLUSTER) {
-        made->owner = create_cluster(all, names[ATTR_CLUSTER], err);
-        made->association = catalog_account_on(all, names[ATTR_CLUSTER], ROOT);
+        made->owner = create_cluster(catalog, names[ATTR_CLUSTER], err);
+        made->association = catalog_account_on(catalog, names[ATTR_CLUSTER], ROOT);
     } else if (work->kind == KIND_COORDINATOR) {
-        made->owner = create_coordinator(all, names[ATTR_ACCOUNT], names[ATTR_USER], err);
+        made->owner = create_coordinator(catalog, names[ATTR_ACCOUNT], names[ATTR_USER], err);
     } else if (work->kind == KIND_ALLOCATION) {
-        made->owner = create_allocation(all, names[ATTR_ALLOCATION], names[ATTR_ACCOUNT], err);
+        made->owner = create_allocation(catalog, names[ATTR_ALLOCATION], names[ATTR_ACCOUNT], err);
     } else if (work->kind == KIND_WCKEY) {
-        made->owner = create_wckey(all, names[ATTR_CLUSTER], names[ATTR_USER], names[ATTR_WCKEY], err);
+        made->owner = create_wckey(catalog, names[ATTR_CLUSTER], names[ATTR_USER], names[ATTR_WCKEY], err);
     } else {
-        made->owner = create_named(all, work->kind, names[kinds[work->kind].name]);
+        made->owner = create_named(catalog, work->kind, names[kinds[work->kind].name]);
     }
     return made->owner != NULL;
 }
@@ -172,13 +173,13 @@ static bool create_combinations(struct addition *work, struct record *key, size_
     return true;
 }
 
-bool action_add(catalog *all, const command *order, GError **err)
+bool action_add(policy_catalog *catalog, const admin_command *command, GError **err)
 {
     g_autoptr(GArray) added = g_array_new(false, false, sizeof(struct target));
-    struct addition work = {all, order, order->entity->kind, .added = added};
+    struct addition work = {catalog, command, command->entity->kind, .added = added};
 
     if (work.kind == KIND_ASSOCIATION)
-        work.kind = order->where[ATTR_USER].set ? KIND_USER : KIND_ACCOUNT;
+        work.kind = command->where[ATTR_USER].set ? KIND_USER : KIND_ACCOUNT;
     return gather_parts(&work, err) && create_combinations(&work, KEY(ASSOCIATION, NULL), 0, err) &&
-           assign_all(all, added, order, err);
+           assign_all(catalog, added, command, err);
 }

@@ -7,24 +7,24 @@
 #include "dbd/catalog/tree.h"
 #include "dbd/catalog/value.h"
 
-/* An association that has no place is in a cycle, beneath one, or too deep. Blame one that the edit moved or added. */
-static bool check_placed(catalog *all, GError **err)
+/* An association that has no node is in a cycle, beneath one, or too deep. Blame one that the edit moved or added. */
+static bool check_placed(policy_catalog *catalog, GError **err)
 {
     const struct record *culprit = NULL;
 
-    EACH_RECORD (record, all->records[KIND_ASSOCIATION])
-        if (!record->place &&
+    EACH_RECORD (record, catalog->records[KIND_ASSOCIATION])
+        if (!record->node &&
             (!culprit || (record_differs(record, ATTR_PARENT) && !record_differs(culprit, ATTR_PARENT))))
             culprit = record;
     if (!culprit)
         return true;
-    all->line = culprit->line;
+    catalog->line = culprit->line;
 
     const char *account = culprit->values[ATTR_ACCOUNT];
     const struct record *above = culprit;
-    for (size_t steps = 0; steps < all->records[KIND_ASSOCIATION]->len && above && !above->place; steps++)
-        above = catalog_account_on(all, culprit->values[ATTR_CLUSTER], tree_account_above(above->values));
-    if (above && above->place)
+    for (size_t steps = 0; steps < catalog->records[KIND_ASSOCIATION]->len && above && !above->node; steps++)
+        above = catalog_account_on(catalog, culprit->values[ATTR_CLUSTER], tree_account_above(above->values));
+    if (above && above->node)
         return error_set(err, ERR__TOO_LARGE, "account \"%s\" would make the tree more than %d levels deep", account,
                          MAX_TREE_DEPTH);
     return error_set(err, ERR__BAD_INPUT, "cannot put account \"%s\" under \"%s\": that would make a cycle", account,
@@ -43,25 +43,26 @@ static size_t weight_of(const char *const *values)
 }
 
 /* A controller gets its policy in one message. */
-static bool check_size(const catalog *all, const struct place *first, GError **err)
+static bool check_size(const policy_catalog *catalog, const struct assoc_node *first, GError **err)
 {
     static const enum kind sent_to_all[] = {KIND_QOS, KIND_USER, KIND_COORDINATOR, KIND_WCKEY, KIND_ALLOCATION};
     size_t shared = 0;
     size_t bytes = 0;
 
     for (size_t i = 0; i < G_N_ELEMENTS(sent_to_all); i++)
-        EACH_RECORD (record, all->records[sent_to_all[i]])
+        EACH_RECORD (record, catalog->records[sent_to_all[i]])
             shared += weight_of(record->values);
-    EACH_PLACE (place, first) {
-        bytes = (place->parent ? bytes : shared) + weight_of(place->effective);
+    EACH_NODE(node, first)
+    {
+        bytes = (node->parent ? bytes : shared) + weight_of(node->effective);
         if (bytes > MAX_MESSAGE_BYTES)
             return error_set(err, ERR__TOO_LARGE, "the policy of cluster \"%s\" would exceed %d MiB",
-                             place->effective[ATTR_CLUSTER], MAX_MESSAGE_BYTES >> 20);
+                             node->effective[ATTR_CLUSTER], MAX_MESSAGE_BYTES >> 20);
     }
     return true;
 }
 
-static bool preempts_itself(const catalog *all, const struct record *qos)
+static bool preempts_itself(const policy_catalog *catalog, const struct record *qos)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
@@ -71,7 +72,7 @@ static bool preempts_itself(const catalog *all, const struct record *qos)
         g_autoptr(GPtrArray) names = list_split(next->values[ATTR_PREEMPT]);
 
         EACH_ITEM (const char, name, names) {
-            struct record *victim = catalog_named(all, KIND_QOS, name);
+            struct record *victim = catalog_named(catalog, KIND_QOS, name);
 
             if (g_hash_table_add(seen, victim))
                 g_ptr_array_add(reached, victim);
@@ -91,29 +92,29 @@ static bool mentions(const struct record *record, enum attribute attribute, cons
            tres_find(value_resources(pool, record->values[attribute]), name);
 }
 
-static bool check_unused(const catalog *all, const struct record *deleted, enum kind kind, GError **err)
+static bool check_unused(const policy_catalog *catalog, const struct record *deleted, enum kind kind, GError **err)
 {
-    EACH_RECORD (record, all->records[kind])
+    EACH_RECORD (record, catalog->records[kind])
         EACH_STORED (attribute, kind)
-            if (mentions(record, attribute, deleted, all->pool))
+            if (mentions(record, attribute, deleted, catalog->pool))
                 return error_set(err, ERR__BAD_INPUT, "cannot delete %s \"%s\": it is in the %s of %s \"%s\"",
                                  kinds[deleted->kind].noun, deleted->values[ATTR_NAME], attributes[attribute].name,
-                                 kinds[kind].noun, record_subject(all->pool, record));
+                                 kinds[kind].noun, record_subject(catalog->pool, record));
     return true;
 }
 
-static bool check_names(const catalog *all, const struct record *record, enum attribute attribute, enum kind kind,
-                        GError **err)
+static bool check_names(const policy_catalog *catalog, const struct record *record, enum attribute attribute,
+                        enum kind kind, GError **err)
 {
     g_autoptr(GPtrArray) names = list_split(record_differs(record, attribute) ? record->values[attribute] : NULL);
 
     EACH_ITEM (const char, name, names)
-        if (!catalog_require(all, kind, name, err))
+        if (!catalog_require(catalog, kind, name, err))
             return error_prefix(err, "bad %s", attributes[attribute].name);
     return true;
 }
 
-static bool check_allocation(const catalog *all, const struct record *allocation, GError **err)
+static bool check_allocation(const policy_catalog *catalog, const struct record *allocation, GError **err)
 {
     const char *const *values = allocation->values;
 
@@ -125,20 +126,20 @@ static bool check_allocation(const catalog *all, const struct record *allocation
     if (values[ATTR_EXHAUSTED] && list_contains(values[ATTR_ALLOCATION_QOS], values[ATTR_EXHAUSTED]))
         return error_set(err, ERR__BAD_INPUT, "bad Exhausted \"%s\": allocation \"%s\" pays for that QOS itself",
                          values[ATTR_EXHAUSTED], values[ATTR_ALLOCATION]);
-    return check_names(all, allocation, ATTR_ALLOCATION_CLUSTERS, KIND_CLUSTER, err) &&
-           check_names(all, allocation, ATTR_ALLOCATION_QOS, KIND_QOS, err) &&
-           check_names(all, allocation, ATTR_EXHAUSTED, KIND_QOS, err);
+    return check_names(catalog, allocation, ATTR_ALLOCATION_CLUSTERS, KIND_CLUSTER, err) &&
+           check_names(catalog, allocation, ATTR_ALLOCATION_QOS, KIND_QOS, err) &&
+           check_names(catalog, allocation, ATTR_EXHAUSTED, KIND_QOS, err);
 }
 
-static bool check_record(const catalog *all, const struct record *record, GError **err)
+static bool check_record(const policy_catalog *catalog, const struct record *record, GError **err)
 {
     if (record->is_deleted)
         return (record->kind != KIND_QOS && record->kind != KIND_TRES) ||
-               (check_unused(all, record, KIND_ASSOCIATION, err) && check_unused(all, record, KIND_QOS, err) &&
-                check_unused(all, record, KIND_ALLOCATION, err));
+               (check_unused(catalog, record, KIND_ASSOCIATION, err) && check_unused(catalog, record, KIND_QOS, err) &&
+                check_unused(catalog, record, KIND_ALLOCATION, err));
     if (record->kind == KIND_ALLOCATION)
-        return check_allocation(all, record, err);
-    if (record->kind == KIND_QOS && record_differs(record, ATTR_PREEMPT) && preempts_itself(all, record))
+        return check_allocation(catalog, record, err);
+    if (record->kind == KIND_QOS && record_differs(record, ATTR_PREEMPT) && preempts_itself(catalog, record))
         return error_set(err, ERR__BAD_INPUT, "bad Preempt \"%s\": QOS \"%s\" would be in a preemption loop",
                          record->values[ATTR_PREEMPT], record->values[ATTR_NAME]);
     if (record->kind == KIND_CLUSTER && !record->values[ATTR_FEDERATION] != !record->values[ATTR_FEDERATION_STATE])
@@ -147,35 +148,35 @@ static bool check_record(const catalog *all, const struct record *record, GError
     return true;
 }
 
-bool check_policy(catalog *all, GError **err)
+bool check_policy(policy_catalog *catalog, GError **err)
 {
-    const struct place *first = tree_build(all);
+    const struct assoc_node *first = tree_build(catalog);
 
-    EACH_ITEM (const struct record, record, all->touched) {
-        all->line = record->line;
-        if (!check_record(all, record, err))
+    EACH_ITEM (const struct record, record, catalog->touched) {
+        catalog->line = record->line;
+        if (!check_record(catalog, record, err))
             return false;
     }
-    all->line = 0;
-    return check_placed(all, err) && check_size(all, first, err);
+    catalog->line = 0;
+    return check_placed(catalog, err) && check_size(catalog, first, err);
 }
 
-static bool qos_have_changed(const struct place *place)
+static bool qos_have_changed(const struct assoc_node *node)
 {
-    for (; place; place = place->parent)
-        if (record_differs(place->record, ATTR_QOS) || record_differs(place->record, ATTR_DEFAULT_QOS))
+    for (; node; node = node->parent)
+        if (record_differs(node->record, ATTR_QOS) || record_differs(node->record, ATTR_DEFAULT_QOS))
             return true;
     return false;
 }
 
-bool check_default_qos(const catalog *all, GError **err)
+bool check_default_qos(const policy_catalog *catalog, GError **err)
 {
-    EACH_RECORD (record, all->records[KIND_ASSOCIATION]) {
-        const char *qos = record->place->effective[ATTR_DEFAULT_QOS];
+    EACH_RECORD (record, catalog->records[KIND_ASSOCIATION]) {
+        const char *qos = record->node->effective[ATTR_DEFAULT_QOS];
 
-        if (qos && !list_contains(record->place->effective[ATTR_QOS], qos) && qos_have_changed(record->place))
+        if (qos && !list_contains(record->node->effective[ATTR_QOS], qos) && qos_have_changed(record->node))
             return error_set(err, ERR__BAD_INPUT, "association \"%s\" would not have access to its default QOS \"%s\"",
-                             record_subject(all->pool, record), qos);
+                             record_subject(catalog->pool, record), qos);
     }
     return true;
 }

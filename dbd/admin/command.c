@@ -73,7 +73,7 @@ void command_print_tables(arena *pool)
         printf("listing switches\t%s\t%s\n", keyword_name(switches[i].names, pool), switches[i].help);
 }
 
-static command *command_new(arena *pool, const char *entity_name, size_t terms, GError **err)
+static admin_command *command_new(arena *pool, const char *entity_name, size_t terms, GError **err)
 {
     const struct entity *entity = KEYWORD_FIND(entity_name ? entity_name : "", entities);
 
@@ -89,16 +89,16 @@ static command *command_new(arena *pool, const char *entity_name, size_t terms, 
         error_set(err, ERR__TOO_LARGE, "a command may have %d words, not %zu", MAX_TERMS, terms);
         return NULL;
     }
-    command *order = ARENA_NEW(pool, command, 1);
-    order->pool = pool;
-    order->entity = entity;
-    return order;
+    admin_command *command = ARENA_NEW(pool, admin_command, 1);
+    command->pool = pool;
+    command->entity = entity;
+    return command;
 }
 
-void command_free(command *order)
+void command_free(admin_command *command)
 {
     for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
-        g_clear_pointer(&order->where[attribute].set, g_hash_table_unref);
+        g_clear_pointer(&command->where[attribute].set, g_hash_table_unref);
 }
 
 const struct attribute_row *command_attribute(const struct entity *entity, const char *word)
@@ -108,46 +108,47 @@ const struct attribute_row *command_attribute(const struct entity *entity, const
     return attribute_find(word, entity->kinds);
 }
 
-static bool read_term(const command *order, const Term *term, struct clause *clause, GError **err)
+static bool read_term(const admin_command *command, const Term *term, struct clause *clause, GError **err)
 {
     if (term->form == TERM__FORM__BARE) {
-        *clause = (struct clause){order->entity->name, TERM__FORM__EQUAL, term->name};
+        *clause = (struct clause){command->entity->name, TERM__FORM__EQUAL, term->name};
         return true;
     }
-    const struct attribute_row *row = command_attribute(order->entity, term->name);
+    const struct attribute_row *row = command_attribute(command->entity, term->name);
     if (!row) {
         error_set(err, ERR__BAD_INPUT, "unknown option \"%s\"", term->name);
-        return suggest(err, term->name,
-                       arena_printf(order->pool, "Format,%s", attribute_names(order->entity->kinds, order->pool)));
+        return suggest(
+            err, term->name,
+            arena_printf(command->pool, "Format,%s", attribute_names(command->entity->kinds, command->pool)));
     }
-    *clause = clause_of(order->pool, row, term);
+    *clause = clause_of(command->pool, row, term);
     return true;
 }
 
-static void want(command *order, enum attribute attribute, const char *value)
+static void want(admin_command *command, enum attribute attribute, const char *value)
 {
-    struct condition *condition = &order->where[attribute];
+    struct condition *condition = &command->where[attribute];
 
     if (!condition->set)
         condition->set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (g_hash_table_add(condition->set, g_ascii_strdown(value, -1)))
-        PB_ADD(order->pool, condition, values, arena_strdup(order->pool, value));
+        PB_ADD(command->pool, condition, values, arena_strdup(command->pool, value));
 }
 
-static bool want_item(command *order, enum attribute attribute, const char *item, GError **err)
+static bool want_item(admin_command *command, enum attribute attribute, const char *item, GError **err)
 {
     const struct attribute_row *row = &attributes[attribute];
     const char *value = NULL;
 
     if (row->type == VALUE_TEXT || row->type == VALUE_NAME || row->type == VALUE_LABEL)
         value = item;
-    else if (!value_apply(order->pool, (struct clause){attribute, TERM__FORM__EQUAL, item}, &value, err))
+    else if (!value_apply(command->pool, (struct clause){attribute, TERM__FORM__EQUAL, item}, &value, err))
         return false;
-    want(order, attribute, value ? value : row->unset ? row->unset : "");
+    want(command, attribute, value ? value : row->unset ? row->unset : "");
     return true;
 }
 
-static bool add_condition(command *order, struct clause clause, GError **err)
+static bool add_condition(admin_command *command, struct clause clause, GError **err)
 {
     const struct attribute_row *row = &attributes[clause.attribute];
 
@@ -159,12 +160,12 @@ static bool add_condition(command *order, struct clause clause, GError **err)
         clause.attribute == ATTR_NODE ? hostlist_expand(clause.text, err) : list_split(clause.text);
     if (!items)
         return false;
-    if ((order->wanted += items->len) > MAX_WANTED)
+    if ((command->wanted += items->len) > MAX_WANTED)
         return error_set(err, ERR__TOO_LARGE, "a command's conditions may name %d values", MAX_WANTED);
     if (items->len == 0 || row->type == VALUE_TEXT)
-        want(order, clause.attribute, items->len ? clause.text : "");
+        want(command, clause.attribute, items->len ? clause.text : "");
     EACH_ITEM (const char, item, items)
-        if (!want_item(order, clause.attribute, item, err))
+        if (!want_item(command, clause.attribute, item, err))
             return false;
     return true;
 }
@@ -177,81 +178,82 @@ static bool identifies(const struct entity *entity, enum attribute attribute)
     return attribute == entity->name || attribute == ATTR_TYPE || attribute_is_key_of(attribute, KIND_ASSOCIATION);
 }
 
-static bool add_setting(command *order, struct clause clause, GError **err)
+static bool add_setting(admin_command *command, struct clause clause, GError **err)
 {
     const struct attribute_row *row = &attributes[clause.attribute];
 
-    if (identifies(order->entity, clause.attribute) || clause.attribute >= SETTABLE_ATTRIBUTES ||
-        (row->traits & AUTOMATIC) || (order->entity->kind == KIND_FEDERATION && clause.attribute != ATTR_CLUSTER))
+    if (identifies(command->entity, clause.attribute) || clause.attribute >= SETTABLE_ATTRIBUTES ||
+        (row->traits & AUTOMATIC) || (command->entity->kind == KIND_FEDERATION && clause.attribute != ATTR_CLUSTER))
         return error_set(err, ERR__BAD_INPUT, "cannot set %s to \"%s\": it is not a setting", row->name, clause.text);
-    PB_ADD(order->pool, order, settings, clause);
+    PB_ADD(command->pool, command, settings, clause);
     return true;
 }
 
-static bool read_query_term(command *order, const Term *term, GString *format, GError **err)
+static bool read_query_term(admin_command *command, const Term *term, GString *format, GError **err)
 {
     const __typeof__(*switches) *flag = term->form == TERM__FORM__BARE ? KEYWORD_FIND(term->name, switches) : NULL;
     struct clause clause;
 
     if (flag)
-        order->flags |= flag->flags;
+        command->flags |= flag->flags;
     else if (term->value && keyword_matches(term->name, "Fo*rmat"))
         g_string_append_printf(format, ",%s", term->value);
     else
-        return read_term(order, term, &clause, err) && add_condition(order, clause, err);
+        return read_term(command, term, &clause, err) && add_condition(command, clause, err);
     return true;
 }
 
-command *command_of_query(arena *pool, const AdminQuery *query, GError **err)
+admin_command *command_of_query(arena *pool, const AdminQuery *query, GError **err)
 {
-    g_autoptr(command) order = command_new(pool, query->entity, query->n_conditions, err);
+    g_autoptr(admin_command) command = command_new(pool, query->entity, query->n_conditions, err);
 
-    if (!order)
+    if (!command)
         return NULL;
-    if ((query->has_start_time || query->has_end_time) && !(order->entity->kinds & (OF(EVENT) | OF(TRANSACTION)))) {
+    if ((query->has_start_time || query->has_end_time) && !(command->entity->kinds & (OF(EVENT) | OF(TRANSACTION)))) {
         error_set(err, ERR__BAD_INPUT, "only events and transactions take Start= and End=");
         return NULL;
     }
-    order->local_cluster = query->local_cluster;
+    command->local_cluster = query->local_cluster;
     g_autoptr(GString) format = g_string_new(NULL);
     for (size_t i = 0; i < query->n_conditions; i++)
-        if (!read_query_term(order, query->conditions[i], format, err))
+        if (!read_query_term(command, query->conditions[i], format, err))
             return NULL;
-    order->format = format->len > 0 ? arena_strdup(pool, format->str) : NULL;
-    return g_steal_pointer(&order);
+    command->format = format->len > 0 ? arena_strdup(pool, format->str) : NULL;
+    return g_steal_pointer(&command);
 }
 
-static bool read_edit_terms(command *order, const AdminEdit *edit, GError **err)
+static bool read_edit_terms(admin_command *command, const AdminEdit *edit, GError **err)
 {
     for (size_t i = 0; i < edit->n_conditions + edit->n_settings; i++) {
         const bool follows_set = i >= edit->n_conditions;
         struct clause clause;
 
-        if (!read_term(order, follows_set ? edit->settings[i - edit->n_conditions] : edit->conditions[i], &clause, err))
+        if (!read_term(command, follows_set ? edit->settings[i - edit->n_conditions] : edit->conditions[i], &clause,
+                       err))
             return false;
         const bool sets =
-            edit->action == ADMIN_EDIT__ACTION__ADD ? !identifies(order->entity, clause.attribute) : follows_set;
-        if (!(sets ? add_setting : add_condition)(order, clause, err))
+            edit->action == ADMIN_EDIT__ACTION__ADD ? !identifies(command->entity, clause.attribute) : follows_set;
+        if (!(sets ? add_setting : add_condition)(command, clause, err))
             return false;
     }
     return true;
 }
 
-command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err)
+admin_command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err)
 {
-    g_autoptr(command) order = command_new(pool, edit->entity, edit->n_conditions + edit->n_settings, err);
+    g_autoptr(admin_command) command = command_new(pool, edit->entity, edit->n_conditions + edit->n_settings, err);
 
-    if (order && order->entity->kind >= KIND_CREDIT) {
+    if (command && command->entity->kind >= KIND_CREDIT) {
         error_set(err, ERR__BAD_INPUT, "\"%s\" can only be shown", edit->entity);
         return NULL;
     }
-    return order && read_edit_terms(order, edit, err) ? g_steal_pointer(&order) : NULL;
+    return command && read_edit_terms(command, edit, err) ? g_steal_pointer(&command) : NULL;
 }
 
-bool command_has_condition(const command *order, unsigned among, bool inside)
+bool command_has_condition(const admin_command *command, unsigned among, bool inside)
 {
     for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
-        if (order->where[attribute].set && ((attributes[attribute].kinds & among) != 0) == inside)
+        if (command->where[attribute].set && ((attributes[attribute].kinds & among) != 0) == inside)
             return true;
     return false;
 }
@@ -270,18 +272,18 @@ bool condition_accepts(const struct condition *condition, const char *value)
     return false;
 }
 
-bool command_accepts(const command *order, const char *const *cells)
+bool command_accepts(const admin_command *command, const char *const *cells)
 {
     for (enum attribute attribute = 0; attribute < ATTRIBUTES; attribute++)
-        if (!condition_accepts(&order->where[attribute], cells[attribute]))
+        if (!condition_accepts(&command->where[attribute], cells[attribute]))
             return false;
     return true;
 }
 
-const struct clause *command_setting(const command *order, enum attribute attribute)
+const struct clause *command_setting(const admin_command *command, enum attribute attribute)
 {
-    for (size_t i = order->n_settings; i > 0; i--)
-        if (order->settings[i - 1].attribute == attribute)
-            return &order->settings[i - 1];
+    for (size_t i = command->n_settings; i > 0; i--)
+        if (command->settings[i - 1].attribute == attribute)
+            return &command->settings[i - 1];
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* A sacctmgr command, once its words have been given their meaning. */
+/* A sacctmgr command, parsed: its entity, conditions, settings and flags. */
 #pragma once
 
 #include "dbd/catalog/catalog.h"
@@ -37,7 +37,7 @@ struct condition {
     GHashTable *set; /* in lower case */
 };
 
-typedef struct command {
+typedef struct admin_command {
     arena *pool;
     const struct entity *entity;
     struct condition where[ATTRIBUTES];
@@ -47,13 +47,13 @@ typedef struct command {
     unsigned flags;
     const char *format;
     const char *local_cluster;
-} command;
+} admin_command;
 
 /* The caller owns the result, which borrows the message. In an addition, the conditions are the names to add. */
-command *command_of_query(arena *pool, const AdminQuery *query, GError **err);
-command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err);
-void command_free(command *order);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(command, command_free)
+admin_command *command_of_query(arena *pool, const AdminQuery *query, GError **err);
+admin_command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err);
+void command_free(admin_command *command);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(admin_command, command_free)
 
 /* Prints a line "TABLE\tTERM\tTEXT" for each entity and for each switch of a listing, for the manual. */
 void command_print_tables(arena *pool);
@@ -62,11 +62,11 @@ void command_print_tables(arena *pool);
 const struct attribute_row *command_attribute(const struct entity *entity, const char *word);
 
 /* Whether it has a condition on an attribute that some kinds have, or that they lack. */
-bool command_has_condition(const command *order, unsigned among, bool inside);
+bool command_has_condition(const admin_command *command, unsigned among, bool inside);
 
 /* A value meets a condition if it is one of those wanted, or is a list that holds one, in any letter case. */
 bool condition_accepts(const struct condition *condition, const char *value);
-bool command_accepts(const command *order, const char *const *cells);
+bool command_accepts(const admin_command *command, const char *const *cells);
 
 /* The last setting of an attribute, or NULL. */
-const struct clause *command_setting(const command *order, enum attribute attribute);
+const struct clause *command_setting(const admin_command *command, enum attribute attribute);

@@ -8,7 +8,7 @@
 
 struct credit {
     struct request *request;
-    catalog *all;
+    policy_catalog *catalog;
     const char *allocation, *to, *hours, *job, *cluster, *reason;
 };
 
@@ -42,7 +42,7 @@ static bool read_term(struct credit *credit, AdminEdit__Action action, const Ter
     const char *text = is_bare ? term->name : term->value;
     if (*value)
         return error_set(err, ERR__BAD_INPUT, "\"%s\" repeats what has been given already", term->name);
-    return value_apply(credit->all->pool,
+    return value_apply(credit->catalog->pool,
                        (struct clause){word->read_as, is_bare ? TERM__FORM__EQUAL : term->form, text ? text : ""},
                        value, err);
 }
@@ -50,14 +50,14 @@ static bool read_term(struct credit *credit, AdminEdit__Action action, const Ter
 /* model has the kind and, if there are any, the counterpart and the refunded job. */
 static bool add_entry(const struct credit *credit, const char *name, double hours, struct record model, GError **err)
 {
-    catalog *all = credit->all;
-    const struct record *allocation = catalog_require(all, KIND_ALLOCATION, name, err);
+    policy_catalog *catalog = credit->catalog;
+    const struct record *allocation = catalog_require(catalog, KIND_ALLOCATION, name, err);
     unsigned count = 0;
 
     if (!allocation)
         return false;
     double total = value_hours(allocation->values[ATTR_HOURS]) + hours;
-    EACH_RECORD (earlier, all->records[KIND_CREDIT]) {
+    EACH_RECORD (earlier, catalog->records[KIND_CREDIT]) {
         if (g_str_equal(earlier->values[ATTR_ALLOCATION], name)) {
             total += value_hours(earlier->values[ATTR_HOURS]);
             count++;
@@ -65,15 +65,15 @@ static bool add_entry(const struct credit *credit, const char *name, double hour
     }
     if (total < -MIN_HOURS / 2 || total > MAX_HOURS)
         return error_set(err, ERR__BAD_INPUT, "allocation \"%s\" would have %s hours: it may have from 0 to %.0f", name,
-                         value_of_hours(all->pool, total), MAX_HOURS);
+                         value_of_hours(catalog->pool, total), MAX_HOURS);
     model.values[ATTR_ALLOCATION] = allocation->values[ATTR_ALLOCATION];
-    model.values[ATTR_ENTRY] = arena_printf(all->pool, "%u", count + 1);
+    model.values[ATTR_ENTRY] = arena_printf(catalog->pool, "%u", count + 1);
     model.values[ATTR_ACCOUNT] = allocation->values[ATTR_ACCOUNT];
-    model.values[ATTR_HOURS] = value_of_hours(all->pool, hours);
-    model.values[ATTR_CREATED] = all->now;
+    model.values[ATTR_HOURS] = value_of_hours(catalog->pool, hours);
+    model.values[ATTR_CREATED] = catalog->now;
     model.values[ATTR_CREDITOR] = credit->request->person->user ? credit->request->person->user : "(unknown)";
     model.values[ATTR_CREDIT_REASON] = credit->reason;
-    catalog_add(all, &model);
+    catalog_add(catalog, &model);
     return true;
 }
 
@@ -95,11 +95,11 @@ static bool transfer(const struct credit *credit, GError **err)
 
     if (!credit->allocation || !credit->to || hours <= 0 || g_str_equal(credit->allocation, credit->to))
         return error_set(err, ERR__BAD_INPUT, "a transfer takes an allocation, another as To=, and Hours= above 0");
-    if (!catalog_require(credit->all, KIND_ALLOCATION, credit->allocation, err))
+    if (!catalog_require(credit->catalog, KIND_ALLOCATION, credit->allocation, err))
         return false;
 
     const AllocationPage *page =
-        allocation_survey(request->link, request->pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, request->now, err);
+        allocation_balances(request->conn, request->pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, request->now, err);
     if (!page)
         return false;
     const double spare = free_hours(request, allocation_view_named(page, credit->allocation));
@@ -117,7 +117,7 @@ static bool transfer(const struct credit *credit, GError **err)
 /* On each cluster, the latest job by that name that has run. */
 static db_rows *query_job(const struct credit *credit, const JobRef *ref, GError **err)
 {
-    return db_query(credit->request->link,
+    return db_query(credit->request->conn,
                     SQL("SELECT DISTINCT ON (cluster) cluster, serial, state <= $4, $2::text IS NULL AND EXISTS"
                         " (SELECT FROM job_runs AS other WHERE (other.cluster, other.leader, other.submit_time)"
                         " = (job.cluster, job.id, job.submit_time) AND other.serial <> job.serial)"
@@ -132,7 +132,7 @@ static db_rows *query_job(const struct credit *credit, const JobRef *ref, GError
 
 static bool find_job(struct credit *credit, int64_t *serial, GError **err)
 {
-    const JobRef *ref = job_ref_parse(credit->job, credit->all->pool, err);
+    const JobRef *ref = job_ref_parse(credit->job, credit->catalog->pool, err);
     g_autoptr(db_rows) rows = ref ? query_job(credit, ref, err) : NULL;
 
     if (!rows)
@@ -148,7 +148,7 @@ static bool find_job(struct credit *credit, int64_t *serial, GError **err)
                          credit->job);
     if (db_bool(rows, 2))
         return error_set(err, ERR__BAD_INPUT, "cannot refund job %s: it has not ended", credit->job);
-    credit->cluster = db_text_in(credit->all->pool, rows, 0);
+    credit->cluster = db_text_in(credit->catalog->pool, rows, 0);
     *serial = db_int(rows, 1);
     return true;
 }
@@ -162,13 +162,13 @@ static bool refund(struct credit *credit, GError **err)
     if (!find_job(credit, &serial, err))
         return false;
 
-    const char *job = arena_printf(credit->all->pool, "%s/%" G_GINT64_FORMAT, credit->cluster, serial);
-    EACH_RECORD (earlier, credit->all->records[KIND_CREDIT])
+    const char *job = arena_printf(credit->catalog->pool, "%s/%" G_GINT64_FORMAT, credit->cluster, serial);
+    EACH_RECORD (earlier, credit->catalog->records[KIND_CREDIT])
         if (g_strcmp0(earlier->values[ATTR_REFUNDED], job) == 0)
             return error_set(err, ERR__EXISTS, "job %s has been refunded already", credit->job);
 
     g_autoptr(db_rows) rows =
-        db_query(credit->request->link,
+        db_query(credit->request->conn,
                  SQL("SELECT name, sum(billing * usage_factor * (segments.end_time - segments.start_time)) / 3600"
                      " FROM segments JOIN charges ON charges.id = charge JOIN budgets ON budgets.id = budget"
                      " OR budget IS NULL AND name = $3 AND account = ANY(account_path)"
@@ -191,10 +191,10 @@ static bool refund(struct credit *credit, GError **err)
                : error_set(err, ERR__BAD_INPUT, "job %s drew on no allocation: name the one to credit", credit->job);
 }
 
-bool action_credit(struct request *request, catalog *all, GError **err)
+bool action_credit(struct request *request, policy_catalog *catalog, GError **err)
 {
     const AdminEdit *edit = request->body;
-    struct credit credit = {request, all};
+    struct credit credit = {request, catalog};
 
     for (size_t i = 0; i < edit->n_conditions; i++)
         if (!read_term(&credit, edit->action, edit->conditions[i], err))

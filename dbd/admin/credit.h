@@ -4,4 +4,4 @@
 #include "dbd/catalog/catalog.h"
 #include "dbd/server/request.h"
 
-bool action_credit(struct request *request, catalog *all, GError **err);
+bool action_credit(struct request *request, policy_catalog *catalog, GError **err);

@@ -4,4 +4,4 @@
 #include "dbd/catalog/catalog.h"
 
 /* In the catalog's pool. */
-const char *dump_write(catalog *all, const struct record *cluster);
+const char *dump_write(policy_catalog *catalog, const struct record *cluster);

@@ -1,5 +1,5 @@
-/* An edit's way: act on the catalog in memory, settle it, check it, describe it and, unless only the plan is wanted,
- * store it. Nothing is written before the last step. */
+/* The steps of an edit: apply it to the catalog in memory, cascade it, check the result, describe it and, unless only
+ * the plan is wanted, store it. Nothing is written before the last step. */
 #include "dbd/admin/handlers.h"
 
 #include <string.h>
@@ -18,66 +18,69 @@
 #include "dbd/policy/publisher.h"
 #include "dbd/server/conf.h"
 
-static bool act(struct request *request, catalog *all, const command *order, bool *matched, GError **err)
+static bool act(struct request *request, policy_catalog *catalog, const admin_command *command, bool *matched,
+                GError **err)
 {
     const AdminEdit *edit = request->body;
 
     *matched = edit->action == ADMIN_EDIT__ACTION__LOAD;
     switch (edit->action) {
     case ADMIN_EDIT__ACTION__ADD:
-        return action_add(all, order, err);
+        return action_add(catalog, command, err);
     case ADMIN_EDIT__ACTION__MODIFY:
-        return action_modify(all, order, matched, err);
+        return action_modify(catalog, command, matched, err);
     case ADMIN_EDIT__ACTION__DELETE:
-        return action_delete(all, order, err);
+        return action_delete(catalog, command, err);
     case ADMIN_EDIT__ACTION__LOAD:
-        return edit->n_grants > 0 ? action_load_grants(all, edit, err) : action_load(all, edit, err);
+        return edit->n_grants > 0 ? action_load_grants(catalog, edit, err) : action_load(catalog, edit, err);
     case ADMIN_EDIT__ACTION__CREDIT:
     case ADMIN_EDIT__ACTION__TRANSFER:
-        return action_credit(request, all, err);
+        return action_credit(request, catalog, err);
     default:
         return error_set(err, ERR__UNSUPPORTED, "unknown kind of edit: %d", edit->action);
     }
 }
 
-static bool change(struct request *request, catalog *all, const command *order, bool *matched, GError **err)
+static bool change(struct request *request, policy_catalog *catalog, const admin_command *command, bool *matched,
+                   GError **err)
 {
     const AdminEdit *edit = request->body;
 
-    if (act(request, all, order, matched, err)) {
-        settle(all);
-        if (check_policy(all, err))
-            return edit->action != ADMIN_EDIT__ACTION__MODIFY || check_default_qos(all, err);
+    if (act(request, catalog, command, matched, err)) {
+        cascade_changes(catalog);
+        if (check_policy(catalog, err))
+            return edit->action != ADMIN_EDIT__ACTION__MODIFY || check_default_qos(catalog, err);
     }
-    return all->line && error_prefix(err, "%s:%u", edit->file_name, all->line);
+    return catalog->line && error_prefix(err, "%s:%u", edit->file_name, catalog->line);
 }
 
-static bool reset_usage(const struct request *request, const catalog *all, const struct record *record, GError **err)
+static bool reset_usage(const struct request *request, const policy_catalog *catalog, const struct record *record,
+                        GError **err)
 {
     const char *const *values = record->values;
 
-    EACH_RECORD (cluster, all->records[KIND_CLUSTER]) {
+    EACH_RECORD (cluster, catalog->records[KIND_CLUSTER]) {
         const struct ledger_reset reset = {
             cluster->values[ATTR_CLUSTER], values[ATTR_NAME],     values[ATTR_ACCOUNT], values[ATTR_USER],
             values[ATTR_PARTITION],        request->person->user, request->now};
 
-        if ((reset.qos || g_str_equal(values[ATTR_CLUSTER], reset.cluster)) && !usage_reset(request->link, &reset, err))
+        if ((reset.qos || g_str_equal(values[ATTR_CLUSTER], reset.cluster)) && !usage_reset(request->conn, &reset, err))
             return false;
     }
     return true;
 }
 
 /* Deleting a cluster frees its name for another site. */
-static bool store(const struct request *request, const catalog *all, GError **err)
+static bool store(const struct request *request, const policy_catalog *catalog, GError **err)
 {
-    EACH_ITEM (const struct record, record, all->touched) {
-        if (record->resets_usage && !reset_usage(request, all, record, err))
+    EACH_ITEM (const struct record, record, catalog->touched) {
+        if (record->resets_usage && !reset_usage(request, catalog, record, err))
             return false;
         if (record->kind == KIND_CLUSTER && record->is_deleted)
-            db_queue(request->link, SQL("UPDATE cluster_beacons SET site = NULL WHERE cluster = $1",
+            db_queue(request->conn, SQL("UPDATE cluster_beacons SET site = NULL WHERE cluster = $1",
                                         DB_TEXT(record->values[ATTR_CLUSTER])));
     }
-    return store_save(request->link, all, request->person->user ? request->person->user : "(unknown)", request->now,
+    return store_save(request->conn, catalog, request->person->user ? request->person->user : "(unknown)", request->now,
                       err);
 }
 
@@ -89,12 +92,12 @@ static bool is_as_agreed(const AdminEdit *edit, ProtobufCBinaryData digest, GErr
     return error_set(err, ERR__BAD_INPUT, "nothing was changed: another edit has altered the plan since it was shown");
 }
 
-static bool conclude(struct request *request, const catalog *all, bool matched, GError **err)
+static bool plan_and_store(struct request *request, const policy_catalog *catalog, bool matched, GError **err)
 {
     const AdminEdit *edit = request->body;
     AdminOutcome *outcome = PB_NEW(request->pool, admin_outcome);
     g_autoptr(GString) report = g_string_new(NULL);
-    const ProtobufCBinaryData digest = plan_describe(all, report);
+    const ProtobufCBinaryData digest = plan_describe(catalog, report);
 
     request->reply = outcome;
     if (digest.len == 0) {
@@ -102,26 +105,26 @@ static bool conclude(struct request *request, const catalog *all, bool matched, 
         return true;
     }
     if (!is_as_agreed(edit, digest, err) ||
-        !live_jobs_review(request->link, all, edit->action == ADMIN_EDIT__ACTION__LOAD ? report : NULL, err))
+        !live_jobs_review(request->conn, catalog, edit->action == ADMIN_EDIT__ACTION__LOAD ? report : NULL, err))
         return false;
     outcome->report = arena_strdup(request->pool, report->str);
     PB_SET(outcome, plan_digest, digest);
-    return edit->plan_only || store(request, all, err);
+    return edit->plan_only || store(request, catalog, err);
 }
 
-catalog *admin_load_catalog(const struct request *request, GError **err)
+policy_catalog *admin_load_catalog(const struct request *request, GError **err)
 {
-    catalog *all = store_load(request->link, request->pool, ALL_KINDS, err);
+    policy_catalog *catalog = store_load(request->conn, request->pool, ALL_KINDS, err);
 
-    if (!all)
+    if (!catalog)
         return NULL;
-    all->editor = request->person;
-    all->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
-    all->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
-    return all;
+    catalog->editor = request->person;
+    catalog->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
+    catalog->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
+    return catalog;
 }
 
-bool admin_try_grants(const struct request *request, catalog *all, const AdminEdit *edit, GError **err)
+bool admin_try_grants(const struct request *request, policy_catalog *catalog, const AdminEdit *edit, GError **err)
 {
     struct request trial = *request;
     bool matched;
@@ -129,38 +132,38 @@ bool admin_try_grants(const struct request *request, catalog *all, const AdminEd
     if (edit->action != ADMIN_EDIT__ACTION__LOAD || edit->n_grants == 0)
         return error_set(err, ERR__BAD_INPUT, "only a spreadsheet can be tried out");
     trial.body = edit;
-    return change(&trial, all, NULL, &matched, err);
+    return change(&trial, catalog, NULL, &matched, err);
 }
 
 bool admin_handle_edit(struct request *request, GError **err)
 {
     const AdminEdit *edit = request->body;
     const bool has_entity = edit->action < ADMIN_EDIT__ACTION__LOAD;
-    g_autoptr(command) order = has_entity ? command_of_edit(request->pool, edit, err) : NULL;
+    g_autoptr(admin_command) command = has_entity ? command_of_edit(request->pool, edit, err) : NULL;
     bool matched = false;
 
-    if ((has_entity && !order) || !authority_admits(request->person, edit->action, order, err))
+    if ((has_entity && !command) || !permission_check_action(request->person, edit->action, command, err))
         return false;
 
-    g_autoptr(catalog) all = admin_load_catalog(request, err);
-    return all && change(request, all, order, &matched, err) && authority_allows(request->person, all, err) &&
-           conclude(request, all, matched, err);
+    g_autoptr(policy_catalog) catalog = admin_load_catalog(request, err);
+    return catalog && change(request, catalog, command, &matched, err) &&
+           permission_check_changes(request->person, catalog, err) && plan_and_store(request, catalog, matched, err);
 }
 
-void admin_hold_edit(struct server *server, struct request *request)
+void admin_reply_to_edit(struct server *server, struct request *request)
 {
     const AdminEdit *edit = request->body;
     const AdminOutcome *outcome = request->reply;
 
     if (outcome->has_plan_digest && !edit->plan_only)
-        publisher_hold(server->publisher, request);
+        publisher_reply_when_stored(server->publisher, request);
     else
         server_reply(server, request);
 }
 
-bool admin_handle_roll(struct request *request, GError **err)
+bool admin_handle_rollup(struct request *request, GError **err)
 {
     const RollRequest *span = request->body;
 
-    return rollup_discard_all(request->link, span->start_time, err);
+    return rollup_discard_all(request->conn, span->start_time, err);
 }

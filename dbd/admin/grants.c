@@ -6,56 +6,56 @@
 #include "dbd/admin/assign.h"
 #include "dbd/catalog/create.h"
 
-static bool set(catalog *all, struct target target, enum attribute attribute, const char *text, GError **err)
+static bool set(policy_catalog *catalog, struct target target, enum attribute attribute, const char *text, GError **err)
 {
-    return !text || assign(all, target, (struct clause){attribute, TERM__FORM__EQUAL, text}, err);
+    return !text || assign(catalog, target, (struct clause){attribute, TERM__FORM__EQUAL, text}, err);
 }
 
-static bool grant_on_cluster(catalog *all, const GrantRow *grant, const char *account, const char *cluster,
+static bool grant_on_cluster(policy_catalog *catalog, const GrantRow *grant, const char *account, const char *cluster,
                              GError **err)
 {
-    struct target target = {.association = catalog_account_on(all, cluster, account)};
-    const char *parent = grant->parent ? assign_name(all, ATTR_PARENT, grant->parent, err) : NULL;
+    struct target target = {.association = catalog_account_on(catalog, cluster, account)};
+    const char *parent = grant->parent ? assign_name(catalog, ATTR_PARENT, grant->parent, err) : NULL;
 
     if (grant->parent && !parent)
         return false;
-    if (parent && !(target.association = create_account(all, cluster, account, parent, err)))
+    if (parent && !(target.association = create_account(catalog, cluster, account, parent, err)))
         return false;
-    return set(all, target, ATTR_PARENT, parent, err) && set(all, target, ATTR_SHARES, grant->shares, err);
+    return set(catalog, target, ATTR_PARENT, parent, err) && set(catalog, target, ATTR_SHARES, grant->shares, err);
 }
 
 /* Without clusters named, a row is for those that have its account; a new account goes wherever its parent is. */
-static bool concerns(const catalog *all, const GrantRow *grant, const char *account, const char *cluster)
+static bool concerns(const policy_catalog *catalog, const GrantRow *grant, const char *account, const char *cluster)
 {
     g_autofree char *parent = g_ascii_strdown(grant->parent ? grant->parent : "", -1);
-    const struct record *known = catalog_named(all, KIND_ACCOUNT, account);
+    const struct record *known = catalog_named(catalog, KIND_ACCOUNT, account);
 
     if (grant->clusters)
         return list_contains_any_case(grant->clusters, cluster);
-    return catalog_account_on(all, cluster, known && known->id ? account : parent) != NULL;
+    return catalog_account_on(catalog, cluster, known && known->id ? account : parent) != NULL;
 }
 
-static bool check_clusters(const catalog *all, const GrantRow *grant, const char *account, GError **err)
+static bool check_clusters(const policy_catalog *catalog, const GrantRow *grant, const char *account, GError **err)
 {
     g_autofree char *names = g_ascii_strdown(grant->clusters ? grant->clusters : "", -1);
     g_autoptr(GPtrArray) clusters = list_split(names);
 
     EACH_ITEM (const char, cluster, clusters)
-        if (!catalog_require(all, KIND_CLUSTER, cluster, err) ||
-            (!grant->parent && !catalog_require_on(all, cluster, account, err)))
+        if (!catalog_require(catalog, KIND_CLUSTER, cluster, err) ||
+            (!grant->parent && !catalog_require_on(catalog, cluster, account, err)))
             return false;
     return true;
 }
 
-static bool grant_shares(catalog *all, const GrantRow *grant, const char *account, GError **err)
+static bool grant_shares(policy_catalog *catalog, const GrantRow *grant, const char *account, GError **err)
 {
-    if (!check_clusters(all, grant, account, err))
+    if (!check_clusters(catalog, grant, account, err))
         return false;
-    EACH_RECORD (cluster, all->records[KIND_CLUSTER])
-        if (concerns(all, grant, account, cluster->values[ATTR_CLUSTER]) &&
-            !grant_on_cluster(all, grant, account, cluster->values[ATTR_CLUSTER], err))
+    EACH_RECORD (cluster, catalog->records[KIND_CLUSTER])
+        if (concerns(catalog, grant, account, cluster->values[ATTR_CLUSTER]) &&
+            !grant_on_cluster(catalog, grant, account, cluster->values[ATTR_CLUSTER], err))
             return false;
-    if (catalog_named(all, KIND_ACCOUNT, account))
+    if (catalog_named(catalog, KIND_ACCOUNT, account))
         return true;
     if (grant->parent)
         return error_set(err, ERR__NOT_FOUND, "parent \"%s\" doesn't exist: its row must come first", grant->parent);
@@ -67,19 +67,19 @@ static const char *time_value(arena *pool, bool is_set, int64_t when)
     return is_set ? arena_printf(pool, "%" G_GINT64_FORMAT, when) : NULL;
 }
 
-static bool grant_hours(catalog *all, const GrantRow *grant, const char *account, GError **err)
+static bool grant_hours(policy_catalog *catalog, const GrantRow *grant, const char *account, GError **err)
 {
-    const char *name = assign_name(all, ATTR_ALLOCATION, grant->allocation, err);
-    struct target target = {name ? create_allocation(all, name, account, err) : NULL};
+    const char *name = assign_name(catalog, ATTR_ALLOCATION, grant->allocation, err);
+    struct target target = {name ? create_allocation(catalog, name, account, err) : NULL};
 
-    return target.owner && set(all, target, ATTR_HOURS, value_of_hours(all->pool, grant->hours), err) &&
-           set(all, target, ATTR_OPENS, time_value(all->pool, grant->has_start_time, grant->start_time), err) &&
-           set(all, target, ATTR_CLOSES, time_value(all->pool, grant->has_end_time, grant->end_time), err) &&
-           set(all, target, ATTR_POOL, grant->pool, err) &&
-           set(all, target, ATTR_ALLOCATION_CLUSTERS, grant->clusters, err);
+    return target.owner && set(catalog, target, ATTR_HOURS, value_of_hours(catalog->pool, grant->hours), err) &&
+           set(catalog, target, ATTR_OPENS, time_value(catalog->pool, grant->has_start_time, grant->start_time), err) &&
+           set(catalog, target, ATTR_CLOSES, time_value(catalog->pool, grant->has_end_time, grant->end_time), err) &&
+           set(catalog, target, ATTR_POOL, grant->pool, err) &&
+           set(catalog, target, ATTR_ALLOCATION_CLUSTERS, grant->clusters, err);
 }
 
-bool action_load_grants(catalog *all, const AdminEdit *edit, GError **err)
+bool action_load_grants(policy_catalog *catalog, const AdminEdit *edit, GError **err)
 {
     if (edit->n_conditions > 0)
         return error_set(err, ERR__BAD_INPUT, "a spreadsheet takes no option \"%s\": give it a column of Clusters",
@@ -87,12 +87,12 @@ bool action_load_grants(catalog *all, const AdminEdit *edit, GError **err)
     for (size_t i = 0; i < edit->n_grants; i++) {
         const GrantRow *grant = edit->grants[i];
 
-        all->line = grant->line;
-        const char *account = assign_name(all, ATTR_ACCOUNT, grant->account, err);
-        if (!account || !grant_shares(all, grant, account, err) ||
-            (grant->allocation && !grant_hours(all, grant, account, err)))
+        catalog->line = grant->line;
+        const char *account = assign_name(catalog, ATTR_ACCOUNT, grant->account, err);
+        if (!account || !grant_shares(catalog, grant, account, err) ||
+            (grant->allocation && !grant_hours(catalog, grant, account, err)))
             return false;
     }
-    all->line = 0;
+    catalog->line = 0;
     return true;
 }

@@ -8,14 +8,14 @@
 bool admin_handle_show(struct request *request, GError **err);
 bool admin_handle_config(struct request *request, GError **err);
 bool admin_handle_dump(struct request *request, GError **err);
-bool admin_handle_roll(struct request *request, GError **err);
+bool admin_handle_rollup(struct request *request, GError **err);
 bool admin_handle_edit(struct request *request, GError **err);
 
 /* Keeps the answer to an edit that changed something until the controllers have the change. */
-void admin_hold_edit(struct server *server, struct request *request);
+void admin_reply_to_edit(struct server *server, struct request *request);
 
 /* The whole catalog, ready to be edited. The caller owns it. */
-catalog *admin_load_catalog(const struct request *request, GError **err);
+policy_catalog *admin_load_catalog(const struct request *request, GError **err);
 
 /* Changes the catalog as loading a spreadsheet would, with the same checks, and stores nothing. */
-bool admin_try_grants(const struct request *request, catalog *all, const AdminEdit *edit, GError **err);
+bool admin_try_grants(const struct request *request, policy_catalog *catalog, const AdminEdit *edit, GError **err);

@@ -56,7 +56,7 @@ bool history_list_transactions(struct listing *out, uint32_t private_data, GErro
     size_t count = BATCH_ROWS;
 
     for (int64_t id = (int64_t)out->start; count == BATCH_ROWS; id++) {
-        g_autoptr(db_rows) rows = db_query(request->link,
+        g_autoptr(db_rows) rows = db_query(request->conn,
                                            SQL(transactions_sql, DB_INT(id), DB_INT(query->start_time),
                                                DB_INT(PB_GET(query, end_time, INT64_MAX)), DB_INT(BATCH_ROWS)),
                                            err);
@@ -66,7 +66,7 @@ bool history_list_transactions(struct listing *out, uint32_t private_data, GErro
         while (db_next(rows)) {
             id = db_int(rows, 0);
             read_cells(rows, transaction_columns, cells);
-            if (command_accepts(out->order, cells) && may_see(request->person, private_data, cells) &&
+            if (command_accepts(out->command, cells) && may_see(request->person, private_data, cells) &&
                 !listing_add(out, id, cells))
                 return true;
         }
@@ -75,11 +75,11 @@ bool history_list_transactions(struct listing *out, uint32_t private_data, GErro
 }
 
 /* Asking for a state means those that are in it now. */
-static int64_t default_start(const command *order, int64_t now)
+static int64_t default_start(const admin_command *command, int64_t now)
 {
-    int64_t start = order->flags & FLAG_ALL_TIME ? 0 : now;
+    int64_t start = command->flags & FLAG_ALL_TIME ? 0 : now;
 
-    if (start && !order->where[ATTR_STATE].set)
+    if (start && !command->where[ATTR_STATE].set)
         timestamp_parse("yesterday", now, TIMESTAMP_PAST, &start, NULL);
     return start;
 }
@@ -88,20 +88,20 @@ bool history_list_events(struct listing *out, GError **err)
 {
     struct request *request = out->request;
     const AdminQuery *query = request->body;
-    const command *order = out->order;
+    const admin_command *command = out->command;
     const bool is_local =
-        !order->where[ATTR_CLUSTER].set && !(order->flags & FLAG_ALL_CLUSTERS) && order->local_cluster;
+        !command->where[ATTR_CLUSTER].set && !(command->flags & FLAG_ALL_CLUSTERS) && command->local_cluster;
     const char *cells[ATTRIBUTES] = {0};
     g_autoptr(db_rows) rows =
-        db_query(request->link,
-                 SQL(events_sql, DB_INT(PB_GET(query, start_time, default_start(order, request->now))),
+        db_query(request->conn,
+                 SQL(events_sql, DB_INT(PB_GET(query, start_time, default_start(command, request->now))),
                      DB_INT(PB_GET(query, end_time, INT64_MAX)), DB_INT(request->now)),
                  err);
 
     for (uint64_t position = 0; rows && db_next(rows); position++) {
         read_cells(rows, event_columns, cells);
-        if ((!is_local || g_str_equal(cells[ATTR_CLUSTER], order->local_cluster)) && command_accepts(order, cells) &&
-            !listing_add(out, position, cells))
+        if ((!is_local || g_str_equal(cells[ATTR_CLUSTER], command->local_cluster)) &&
+            command_accepts(command, cells) && !listing_add(out, position, cells))
             break;
     }
     return rows != NULL;

@@ -1,4 +1,4 @@
-/* The listings that come from history and not from the catalog. */
+/* sacctmgr show transactions and show events, which read history and not the catalog. */
 #pragma once
 
 #include "dbd/admin/listing.h"

@@ -30,17 +30,17 @@ static bool is_named(const struct entity *entity)
     return entity->kind < KIND_COUNT && kinds[entity->kind].name != ATTR_NONE;
 }
 
-static const char *default_format(const command *order)
+static const char *default_format(const admin_command *command)
 {
-    const struct entity *entity = order->entity;
-    const unsigned flags = order->flags;
+    const struct entity *entity = command->entity;
+    const unsigned flags = command->flags;
     const char *base = entity->format;
 
     if (flags & FLAG_WITHOUT_LIMITS && entity->kind == KIND_ASSOCIATION)
         base = "Cluster,Account,User,Partition";
     if (flags & FLAG_WITHOUT_LIMITS && entity->kind == KIND_CLUSTER)
         base = "Cluster,ControlHost,ControlPort,RPC";
-    return arena_printf(order->pool, "%s,%s,%s,%s", base,
+    return arena_printf(command->pool, "%s,%s,%s,%s", base,
                         flags & FLAG_WITH_ASSOCIATIONS && entity->with_assoc ? entity->with_assoc : "",
                         flags & FLAG_WITH_COORDINATORS ? "Coordinators" : "",
                         flags & FLAG_WITH_FEDERATION ? "Federation,ID,Features,FedState" : "");
@@ -50,22 +50,23 @@ static const char *default_format(const command *order)
 static bool add_column(struct listing *out, char *item, GError **err)
 {
     const char *name = strsep(&item, "%");
-    const struct attribute_row *row = command_attribute(out->order->entity, name);
+    const struct attribute_row *row = command_attribute(out->command->entity, name);
     ListingColumn *column = PB_NEW(out->request->pool, listing_column);
 
     if (!row)
         row = attribute_find(name, ALL_KINDS);
     if (!row) {
         error_set(err, ERR__BAD_INPUT, "Unknown field '%s'", name);
-        return suggest(err, name, attribute_names(out->order->entity->kinds, out->request->pool));
+        return suggest(err, name, attribute_names(out->command->entity->kinds, out->request->pool));
     }
 
-    int64_t width = out->order->flags & FLAG_TREE && row == &attributes[ATTR_ACCOUNT] ? TREE_WIDTH : row->width;
+    int64_t width = out->command->flags & FLAG_TREE && row == &attributes[ATTR_ACCOUNT] ? TREE_WIDTH : row->width;
     if (item && !number_parse_i64(item, -MAX_WIDTH, MAX_WIDTH, &width, err))
         return error_prefix(err, "bad width of %s", row->name);
     column->heading = row->heading ? row->heading : row->name;
     column->width = (int32_t)width;
-    column->name = row == &attributes[out->order->entity->name] && is_named(out->order->entity) ? "Name" : row->name;
+    column->name =
+        row == &attributes[out->command->entity->name] && is_named(out->command->entity) ? "Name" : row->name;
     PB_SET(column, type,
            row->resource ? LISTING_COLUMN__TYPE__COUNT : column_types[attributes[attribute_of(row)].type]);
     out->columns[out->page->n_columns] = row;
@@ -73,17 +74,17 @@ static bool add_column(struct listing *out, char *item, GError **err)
     return true;
 }
 
-bool listing_open(struct listing *out, struct request *request, const command *order, GError **err)
+bool listing_open(struct listing *out, struct request *request, const admin_command *command, GError **err)
 {
-    g_autoptr(GPtrArray) items = list_split(order->format ? order->format : default_format(order));
+    g_autoptr(GPtrArray) items = list_split(command->format ? command->format : default_format(command));
     g_autofree char *cursor = g_strndup((const char *)request->cursor.data, request->cursor.len);
 
     if (items->len == 0 || items->len > MAX_COLUMNS)
         return error_set(err, ERR__BAD_INPUT, "a format has from 1 to %d fields, not %u", MAX_COLUMNS, items->len);
-    *out = (struct listing){request, order, PB_NEW(request->pool, listing_page),
+    *out = (struct listing){request, command, PB_NEW(request->pool, listing_page),
                             ARENA_NEW(request->pool, const struct attribute_row *, items->len),
                             .start = value_number(cursor)};
-    out->page->entity = keyword_name(order->entity->names, request->pool);
+    out->page->entity = keyword_name(command->entity->names, request->pool);
     request->reply = out->page;
     EACH_ITEM (char, item, items)
         if (!add_column(out, item, err))

@@ -6,7 +6,7 @@
 
 struct listing {
     struct request *request;
-    const command *order;
+    const admin_command *command;
     ListingPage *page;
     const struct attribute_row **columns;
     size_t bytes;
@@ -14,7 +14,7 @@ struct listing {
 };
 
 /* Makes the page the request's reply. */
-bool listing_open(struct listing *out, struct request *request, const command *order, GError **err);
+bool listing_open(struct listing *out, struct request *request, const admin_command *command, GError **err);
 
 /* Adds a row, unless an earlier page held it. Positions must rise. False once the page is full: the next starts here.
  */

@@ -17,9 +17,9 @@ struct postponed {
 };
 
 struct loader {
-    catalog *all;
+    policy_catalog *catalog;
     const char *cluster_override;
-    bool cleans;
+    bool is_clean_load;
     const char *cluster;
     const char *parent;
     struct dump_line line;
@@ -39,32 +39,32 @@ static bool is_on_cluster(const struct loader *load, const struct record *record
 /* With "clean", what the file leaves out of an association is unset. */
 static void clear_associations(const struct loader *load)
 {
-    EACH_RECORD (record, load->all->records[KIND_ASSOCIATION]) {
+    EACH_RECORD (record, load->catalog->records[KIND_ASSOCIATION]) {
         if (!is_on_cluster(load, record))
             continue;
         const bool is_root = !record->values[ATTR_PARENT] && !record->values[ATTR_USER];
 
         EACH_STORED (attribute, KIND_ASSOCIATION)
             if (attribute >= ATTR_DEFAULT_QOS)
-                catalog_set(load->all, record, attribute, attribute == ATTR_SHARES ? "1" : NULL);
-        if (is_root && catalog_named(load->all, KIND_QOS, NORMAL))
-            catalog_set(load->all, record, ATTR_QOS, NORMAL);
+                catalog_set(load->catalog, record, attribute, attribute == ATTR_SHARES ? "1" : NULL);
+        if (is_root && catalog_named(load->catalog, KIND_QOS, NORMAL))
+            catalog_set(load->catalog, record, ATTR_QOS, NORMAL);
     }
 }
 
 static void delete_unmentioned(const struct loader *load, enum kind kind)
 {
     const struct record *built_in = catalog_find(
-        load->all, KEY(ASSOCIATION, [ATTR_CLUSTER] = load->cluster, [ATTR_ACCOUNT] = ROOT, [ATTR_USER] = ROOT));
+        load->catalog, KEY(ASSOCIATION, [ATTR_CLUSTER] = load->cluster, [ATTR_ACCOUNT] = ROOT, [ATTR_USER] = ROOT));
 
-    EACH_RECORD (record, load->all->records[kind])
+    EACH_RECORD (record, load->catalog->records[kind])
         if (!record->line && record != built_in && is_on_cluster(load, record))
-            catalog_delete(load->all, record);
+            catalog_delete(load->catalog, record);
 }
 
 static bool load_qos(struct loader *load, const char *name, GError **err G_GNUC_UNUSED)
 {
-    load->made.owner = create_named(load->all, KIND_QOS, name);
+    load->made.owner = create_named(load->catalog, KIND_QOS, name);
     return true;
 }
 
@@ -73,18 +73,18 @@ static bool load_cluster(struct loader *load, const char *name, GError **err)
     if (load->cluster)
         return error_set(err, ERR__BAD_INPUT, "a file describes one cluster, and this is its second Cluster line");
     load->cluster = load->cluster_override ? load->cluster_override : name;
-    load->made.owner = create_cluster(load->all, load->cluster, err);
-    load->made.association = catalog_account_on(load->all, load->cluster, ROOT);
-    if (load->made.owner && load->cleans)
+    load->made.owner = create_cluster(load->catalog, load->cluster, err);
+    load->made.association = catalog_account_on(load->catalog, load->cluster, ROOT);
+    if (load->made.owner && load->is_clean_load)
         clear_associations(load);
     return load->made.owner != NULL;
 }
 
 static bool load_parent(struct loader *load, const char *name, GError **err)
 {
-    const struct record *parent = catalog_account_on(load->all, load->cluster, name);
+    const struct record *parent = catalog_account_on(load->catalog, load->cluster, name);
 
-    if (!parent || (load->cleans && !parent->line))
+    if (!parent || (load->is_clean_load && !parent->line))
         return error_set(err, ERR__NOT_FOUND,
                          "parent \"%s\" doesn't exist: an Account line must come before its Parent line", name);
     load->parent = name;
@@ -93,17 +93,17 @@ static bool load_parent(struct loader *load, const char *name, GError **err)
 
 static bool load_account(struct loader *load, const char *name, GError **err)
 {
-    const struct record *known = catalog_account_on(load->all, load->cluster, name);
+    const struct record *known = catalog_account_on(load->catalog, load->cluster, name);
 
     if (g_str_equal(name, ROOT))
         return error_set(err, ERR__BAD_INPUT, "the root account is built in: its settings go on the Cluster line");
     if (known && known->line && !g_str_equal(known->values[ATTR_PARENT], load->parent))
         return error_set(err, ERR__BAD_INPUT, "account \"%s\" cannot be under \"%s\": line %u puts it under \"%s\"",
                          name, load->parent, known->line, known->values[ATTR_PARENT]);
-    load->made.association = create_account(load->all, load->cluster, name, load->parent, err);
-    load->made.owner = catalog_named(load->all, KIND_ACCOUNT, name);
+    load->made.association = create_account(load->catalog, load->cluster, name, load->parent, err);
+    load->made.owner = catalog_named(load->catalog, KIND_ACCOUNT, name);
     if (load->made.association)
-        catalog_set(load->all, load->made.association, ATTR_PARENT, load->parent);
+        catalog_set(load->catalog, load->made.association, ATTR_PARENT, load->parent);
     return load->made.association != NULL;
 }
 
@@ -116,12 +116,12 @@ static bool load_user(struct loader *load, const char *name, GError **err)
         const struct attribute_row *row = attribute_find(load->line.terms[i]->name, OF(ASSOCIATION));
 
         if (row == &attributes[ATTR_PARTITION] &&
-            !value_apply(load->all->pool, clause_of(load->all->pool, row, load->line.terms[i]),
+            !value_apply(load->catalog->pool, clause_of(load->catalog->pool, row, load->line.terms[i]),
                          &key->values[ATTR_PARTITION], err))
             return false;
     }
-    load->made.association = create_membership(load->all, key, err);
-    load->made.owner = catalog_named(load->all, KIND_USER, name);
+    load->made.association = create_membership(load->catalog, key, err);
+    load->made.owner = catalog_named(load->catalog, KIND_USER, name);
     return load->made.association != NULL;
 }
 
@@ -141,8 +141,8 @@ static const struct title {
 
 static void postpone(struct loader *load, struct clause clause)
 {
-    arena *pool = load->all->pool;
-    const struct postponed setting = {load->made, clause, load->all->line};
+    arena *pool = load->catalog->pool;
+    const struct postponed setting = {load->made, clause, load->catalog->line};
 
     if (*clause.text && g_hash_table_add(load->postponed_keys, arena_printf(pool, "%p %d %s", (void *)load->made.owner,
                                                                             clause.attribute, clause.text)))
@@ -160,9 +160,9 @@ static bool load_option(struct loader *load, const struct title *title, const Te
         (row->traits & AUTOMATIC))
         return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\" for this kind of line", term->name);
 
-    const struct clause clause = clause_of(load->all->pool, row, term);
+    const struct clause clause = clause_of(load->catalog->pool, row, term);
     if (attribute < STORED_ATTRIBUTES)
-        return assign(load->all, load->made, clause, err);
+        return assign(load->catalog, load->made, clause, err);
     postpone(load, clause);
     return true;
 }
@@ -175,7 +175,7 @@ static bool load_line(struct loader *load, const char *text, GError **err)
         return error_set(err, ERR__BAD_INPUT,
                          "the line holds a carriage return: save the file with LF or CRLF line ends");
     load->made = (struct target){0};
-    if (!dump_line_parse(load->all->pool, text, &load->line, err))
+    if (!dump_line_parse(load->catalog->pool, text, &load->line, err))
         return false;
     if (!line->title)
         return true;
@@ -187,7 +187,7 @@ static bool load_line(struct loader *load, const char *text, GError **err)
     if (title->needs_cluster && !load->cluster)
         return error_set(err, ERR__BAD_INPUT, "a Cluster line must come before this one");
 
-    const char *name = assign_name(load->all, title->name, line->name, err);
+    const char *name = assign_name(load->catalog, title->name, line->name, err);
     if (!name || !title->load(load, name, err))
         return false;
     for (size_t i = 0; i < line->n_terms; i++)
@@ -202,11 +202,11 @@ static bool read_options(struct loader *load, const AdminEdit *edit, GError **er
         const Term *term = edit->conditions[i];
 
         if (term->value && keyword_matches(term->name, "Cluster")) {
-            load->cluster_override = assign_name(load->all, ATTR_CLUSTER, term->value, err);
+            load->cluster_override = assign_name(load->catalog, ATTR_CLUSTER, term->value, err);
             if (!load->cluster_override)
                 return false;
         } else if (!term->value && keyword_matches(term->name, "cle*an")) {
-            load->cleans = true;
+            load->is_clean_load = true;
         } else {
             return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\": load takes File=, Cluster= and clean",
                              term->name);
@@ -217,34 +217,34 @@ static bool read_options(struct loader *load, const AdminEdit *edit, GError **er
 
 static bool finish(const struct loader *load, GError **err)
 {
-    if (load->cleans)
+    if (load->is_clean_load)
         delete_unmentioned(load, KIND_ASSOCIATION);
     EACH_ITEM (const struct postponed, setting, load->postponed) {
-        load->all->line = setting->line;
-        if (!assign(load->all, setting->target, setting->clause, err))
+        load->catalog->line = setting->line;
+        if (!assign(load->catalog, setting->target, setting->clause, err))
             return false;
     }
-    load->all->line = 0;
-    if (load->cleans)
+    load->catalog->line = 0;
+    if (load->is_clean_load)
         delete_unmentioned(load, KIND_WCKEY);
     return true;
 }
 
-bool action_load(catalog *all, const AdminEdit *edit, GError **err)
+bool action_load(policy_catalog *catalog, const AdminEdit *edit, GError **err)
 {
     g_autoptr(GPtrArray) postponed = g_ptr_array_new();
     g_autoptr(GHashTable) postponed_keys = g_hash_table_new(g_str_hash, g_str_equal);
-    struct loader load = {all, .parent = ROOT, .postponed = postponed, .postponed_keys = postponed_keys};
-    char *text = lines_clean(arena_strdup(all->pool, edit->file_text ? edit->file_text : ""));
+    struct loader load = {catalog, .parent = ROOT, .postponed = postponed, .postponed_keys = postponed_keys};
+    char *text = lines_clean(arena_strdup(catalog->pool, edit->file_text ? edit->file_text : ""));
 
     if (!read_options(&load, edit, err))
         return false;
     for (struct lines lines = {text}; lines_next(&lines);) {
-        all->line = lines.number;
+        catalog->line = lines.number;
         if (!load_line(&load, lines.line, err))
             return false;
     }
-    all->line = 0;
+    catalog->line = 0;
     if (!load.cluster)
         return error_set(err, ERR__BAD_INPUT, "%s has no Cluster line", edit->file_name);
     return finish(&load, err);

@@ -16,22 +16,22 @@ static void collect(void *context, const struct row *row)
         g_array_append_val(context, target);
 }
 
-static GArray *select_targets(catalog *all, const command *order)
+static GArray *select_targets(policy_catalog *catalog, const admin_command *command)
 {
     GArray *targets = g_array_new(false, false, sizeof(struct target));
 
-    selection_visit(all, order, NULL, true, collect, targets);
+    selection_visit(catalog, command, NULL, true, collect, targets);
     return targets;
 }
 
-bool action_modify(catalog *all, const command *order, bool *matched, GError **err)
+bool action_modify(policy_catalog *catalog, const admin_command *command, bool *matched, GError **err)
 {
-    g_autoptr(GArray) targets = select_targets(all, order);
+    g_autoptr(GArray) targets = select_targets(catalog, command);
 
     *matched = targets->len > 0;
-    if (order->n_settings == 0)
+    if (command->n_settings == 0)
         return error_set(err, ERR__BAD_INPUT, "nothing to set: the new values follow the keyword \"set\"");
-    return assign_all(all, targets, order, err);
+    return assign_all(catalog, targets, command, err);
 }
 
 static bool is_built_in(const struct record *record)
@@ -46,54 +46,54 @@ static bool is_built_in(const struct record *record)
     return (!account || g_str_equal(account, ROOT)) && (!user || g_str_equal(user, ROOT));
 }
 
-static bool delete_record(catalog *all, struct record *record, GError **err)
+static bool delete_record(policy_catalog *catalog, struct record *record, GError **err)
 {
     if (is_built_in(record))
         return error_set(err, ERR__BAD_INPUT, "cannot delete %s \"%s\": it is built in", kinds[record->kind].noun,
-                         record_subject(all->pool, record));
+                         record_subject(catalog->pool, record));
     if (!record->is_deleted)
-        catalog_delete(all, record);
+        catalog_delete(catalog, record);
     return true;
 }
 
 /* "delete user ann account=phys" takes her out of one account; "delete user ann" deletes her. */
-static bool delete_target(catalog *all, const command *order, struct target target, GError **err)
+static bool delete_target(policy_catalog *catalog, const admin_command *command, struct target target, GError **err)
 {
     const enum kind kind = target.owner->kind;
     const bool is_narrowed =
-        (kind == KIND_USER || kind == KIND_ACCOUNT) && command_has_condition(order, 1U << kind, false);
+        (kind == KIND_USER || kind == KIND_ACCOUNT) && command_has_condition(command, 1U << kind, false);
 
-    if (!is_narrowed && !delete_record(all, target.owner, err))
+    if (!is_narrowed && !delete_record(catalog, target.owner, err))
         return false;
     if (kind == KIND_CLUSTER)
-        catalog_delete(all, target.association);
-    return kind == KIND_CLUSTER || !target.association || delete_record(all, target.association, err);
+        catalog_delete(catalog, target.association);
+    return kind == KIND_CLUSTER || !target.association || delete_record(catalog, target.association, err);
 }
 
 /* Whether its user, or an account above it, is deleted. */
-static bool is_stranded(const catalog *all, const struct record *association)
+static bool has_lost_owner(const policy_catalog *catalog, const struct record *association)
 {
     const char *user = association->values[ATTR_USER];
 
-    for (const struct place *above = association->place->parent; above; above = above->parent)
+    for (const struct assoc_node *above = association->node->parent; above; above = above->parent)
         if (above->record->is_deleted)
             return true;
-    return user && !catalog_named(all, KIND_USER, user);
+    return user && !catalog_named(catalog, KIND_USER, user);
 }
 
-bool action_delete(catalog *all, const command *order, GError **err)
+bool action_delete(policy_catalog *catalog, const admin_command *command, GError **err)
 {
-    if (order->n_settings > 0)
+    if (command->n_settings > 0)
         return error_set(err, ERR__BAD_INPUT, "a deletion takes conditions, and nothing after \"set\"");
-    if (!command_has_condition(order, ALL_KINDS, true))
+    if (!command_has_condition(command, ALL_KINDS, true))
         return error_set(err, ERR__BAD_INPUT, "cannot delete without a condition: name what is to go");
 
-    g_autoptr(GArray) targets = select_targets(all, order);
+    g_autoptr(GArray) targets = select_targets(catalog, command);
     for (size_t i = 0; i < targets->len; i++)
-        if (!delete_target(all, order, g_array_index(targets, struct target, i), err))
+        if (!delete_target(catalog, command, g_array_index(targets, struct target, i), err))
             return false;
-    EACH_RECORD (association, all->records[KIND_ASSOCIATION])
-        if (is_stranded(all, association))
-            catalog_delete(all, association);
+    EACH_RECORD (association, catalog->records[KIND_ASSOCIATION])
+        if (has_lost_owner(catalog, association))
+            catalog_delete(catalog, association);
     return true;
 }

@@ -12,24 +12,26 @@ static bool is_for_administrators(enum kind kind)
            kind == KIND_ALLOCATION || kind == KIND_CREDIT;
 }
 
-static bool chooses_own_defaults(const struct privileges *person, const command *order)
+static bool chooses_own_defaults(const struct privileges *person, const admin_command *command)
 {
-    const struct condition *users = &order->where[ATTR_USER];
+    const struct condition *users = &command->where[ATTR_USER];
 
-    for (size_t i = 0; i < order->n_settings; i++)
-        if (order->settings[i].attribute != ATTR_DEFAULT_ACCOUNT && order->settings[i].attribute != ATTR_DEFAULT_WCKEY)
+    for (size_t i = 0; i < command->n_settings; i++)
+        if (command->settings[i].attribute != ATTR_DEFAULT_ACCOUNT &&
+            command->settings[i].attribute != ATTR_DEFAULT_WCKEY)
             return false;
     return !person->is_guest && person->user && users->n_values == 1 && condition_accepts(users, person->user);
 }
 
-bool authority_admits(const struct privileges *person, AdminEdit__Action action, const command *order, GError **err)
+bool permission_check_action(const struct privileges *person, AdminEdit__Action action, const admin_command *command,
+                             GError **err)
 {
     if (person->level == ADMIN_LEVEL__ADMINISTRATOR)
         return true;
-    if (!order || is_for_administrators(order->entity->kind))
+    if (!command || is_for_administrators(command->entity->kind))
         return error_set(err, ERR__DENIED, "user \"%s\" is not an administrator", person->user);
     if (person->level == ADMIN_LEVEL__OPERATOR || privileges_is_coordinator(person) ||
-        (action == ADMIN_EDIT__ACTION__MODIFY && chooses_own_defaults(person, order)))
+        (action == ADMIN_EDIT__ACTION__MODIFY && chooses_own_defaults(person, command)))
         return true;
     return error_set(err, ERR__DENIED, "user \"%s\" is not a coordinator or an operator", person->user);
 }
@@ -78,9 +80,9 @@ static bool grants_other_qos(const struct record *record, const char *held)
     return false;
 }
 
-/* The place, at or above the holder, whose value the record's new one goes beyond; NULL if there is none. */
-static const struct place *outdone(arena *pool, const struct record *record, enum attribute attribute,
-                                   const struct place *holder)
+/* The node, at or above the holder, whose value the record's new one goes beyond; NULL if there is none. */
+static const struct assoc_node *limit_exceeded_at(arena *pool, const struct record *record, enum attribute attribute,
+                                                  const struct assoc_node *holder)
 {
     const unsigned traits = attributes[attribute].traits;
     const char *held = holder->effective[attribute];
@@ -92,37 +94,39 @@ static const struct place *outdone(arena *pool, const struct record *record, enu
     if (attribute == ATTR_MIN_PRIORITY_THRESHOLD)
         return record->values[attribute] && value_number(record->values[attribute]) < value_number(held) ? holder
                                                                                                          : NULL;
-    for (const struct place *place = holder; place && (traits & LIMIT);
-         place = traits & INHERITED ? NULL : place->parent)
-        if (exceeds(pool, record, attribute, place->effective[attribute]))
-            return place;
+    for (const struct assoc_node *node = holder; node && (traits & LIMIT);
+         node = traits & INHERITED ? NULL : node->parent)
+        if (exceeds(pool, record, attribute, node->effective[attribute]))
+            return node;
     return NULL;
 }
 
 static bool stays_within_holding(const struct privileges *person, arena *pool, const struct record *record,
                                  GError **err)
 {
-    const struct place *holder = record->place->parent;
+    const struct assoc_node *holder = record->node->parent;
 
     while (holder->parent && privileges_coordinates(person, holder->parent->effective[ATTR_ACCOUNT]))
         holder = holder->parent;
     EACH_STORED (attribute, KIND_ASSOCIATION) {
-        const struct place *place = record_differs(record, attribute) ? outdone(pool, record, attribute, holder) : NULL;
+        const struct assoc_node *node =
+            record_differs(record, attribute) ? limit_exceeded_at(pool, record, attribute, holder) : NULL;
 
-        if (place)
+        if (node)
             return error_set(err, ERR__DENIED, "a coordinator cannot grant %s=%s: account \"%s\" holds %s",
                              attributes[attribute].name, value_format(pool, attribute, record->values[attribute]),
-                             place->effective[ATTR_ACCOUNT],
-                             place->effective[attribute] ? value_format(pool, attribute, place->effective[attribute])
-                                                         : "none");
+                             node->effective[ATTR_ACCOUNT],
+                             node->effective[attribute] ? value_format(pool, attribute, node->effective[attribute])
+                                                        : "none");
     }
     return true;
 }
 
 /* Adopting somebody else's account on another cluster would bring it under the coordinator everywhere. */
-static bool coordinates_association(const struct privileges *person, const catalog *all, const struct record *record)
+static bool coordinates_association(const struct privileges *person, const policy_catalog *catalog,
+                                    const struct record *record)
 {
-    const struct record *account = catalog_named(all, KIND_ACCOUNT, record->values[ATTR_ACCOUNT]);
+    const struct record *account = catalog_named(catalog, KIND_ACCOUNT, record->values[ATTR_ACCOUNT]);
 
     if (record->before ? !privileges_coordinates(person, tree_account_above(record->before))
                        : account->id && !privileges_coordinates(person, account->values[ATTR_ACCOUNT]))
@@ -130,13 +134,13 @@ static bool coordinates_association(const struct privileges *person, const catal
     return !record->resets_usage && privileges_coordinates(person, tree_account_above(record->values));
 }
 
-static bool is_coordinated(const struct privileges *person, const catalog *all, const struct record *record)
+static bool is_coordinated(const struct privileges *person, const policy_catalog *catalog, const struct record *record)
 {
     const bool is_new = record_change(record) == CHANGE_ADDED;
 
     switch (record->kind) {
     case KIND_ASSOCIATION:
-        return coordinates_association(person, all, record);
+        return coordinates_association(person, catalog, record);
     case KIND_USER:
         return is_new && !record->values[ATTR_ADMIN_LEVEL];
     case KIND_ACCOUNT:
@@ -155,18 +159,19 @@ static bool needs_administrator(const struct record *record)
            policy_admin_level(record_stored(record, ATTR_ADMIN_LEVEL)) == ADMIN_LEVEL__ADMINISTRATOR;
 }
 
-static bool allows(const struct privileges *person, const catalog *all, const struct record *record, GError **err)
+static bool allows(const struct privileges *person, const policy_catalog *catalog, const struct record *record,
+                   GError **err)
 {
     const bool is_reserved = needs_administrator(record);
 
     if (!is_reserved && (person->level == ADMIN_LEVEL__OPERATOR || is_own_default(person, record)))
         return true;
-    if (is_reserved || !is_coordinated(person, all, record))
+    if (is_reserved || !is_coordinated(person, catalog, record))
         return error_set(err, ERR__DENIED, "user \"%s\" cannot make this change to %s \"%s\": it takes %s",
-                         person->user, kinds[record->kind].noun, record_subject(all->pool, record),
+                         person->user, kinds[record->kind].noun, record_subject(catalog->pool, record),
                          is_reserved ? "an administrator" : "an operator");
     return record->kind != KIND_ASSOCIATION || record->is_deleted ||
-           stays_within_holding(person, all->pool, record, err);
+           stays_within_holding(person, catalog->pool, record, err);
 }
 
 /* Otherwise, deleting an account and adding it again would rid it of its allocations. */
@@ -175,12 +180,12 @@ static bool needs_authority(const struct record *record)
     return record_change(record) != CHANGE_NONE && (!record->is_consequence || record->kind == KIND_ALLOCATION);
 }
 
-bool authority_allows(const struct privileges *person, const catalog *all, GError **err)
+bool permission_check_changes(const struct privileges *person, const policy_catalog *catalog, GError **err)
 {
     if (person->level == ADMIN_LEVEL__ADMINISTRATOR)
         return true;
-    EACH_ITEM (const struct record, record, all->touched)
-        if (needs_authority(record) && !allows(person, all, record, err))
+    EACH_ITEM (const struct record, record, catalog->touched)
+        if (needs_authority(record) && !allows(person, catalog, record, err))
             return false;
     return true;
 }

@@ -1,12 +1,14 @@
-/* Who may change what. It is judged on the changes that an edit makes, however the command was worded. */
+/* Who may change what. Permission is checked against the changes that an edit makes, not against the words of the
+ * command. */
 #pragma once
 
 #include "common/policy/privacy.h"
 #include "dbd/admin/command.h"
 
-/* Turns away, before they can learn anything from it, someone who could not make an edit of this kind. order is NULL
- * for a load. */
-bool authority_admits(const struct privileges *person, AdminEdit__Action action, const command *order, GError **err);
+/* Refuses, before an error message can reveal anything, someone who could not make an edit of this kind. command is
+ * NULL for a load. */
+bool permission_check_action(const struct privileges *person, AdminEdit__Action action, const admin_command *command,
+                             GError **err);
 
 /* Whether the person may make every change in the catalog, whose trees are built. */
-bool authority_allows(const struct privileges *person, const catalog *all, GError **err);
+bool permission_check_changes(const struct privileges *person, const policy_catalog *catalog, GError **err);

@@ -54,13 +54,13 @@ static void describe_section(arena *pool, const GPtrArray *records, GString *tex
         g_string_append_printf(text, "  and %u more\n", records->len - PLAN_MAX_LINES);
 }
 
-ProtobufCBinaryData plan_describe(const catalog *all, GString *text)
+ProtobufCBinaryData plan_describe(const policy_catalog *catalog, GString *text)
 {
     GPtrArray *sections[(CHANGE_DELETED + 1) * KIND_COUNT * 2] = {0};
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-    ProtobufCBinaryData sum = {0, arena_alloc(all->pool, g_checksum_type_get_length(G_CHECKSUM_SHA256))};
+    ProtobufCBinaryData sum = {0, arena_alloc(catalog->pool, g_checksum_type_get_length(G_CHECKSUM_SHA256))};
 
-    EACH_ITEM (struct record, record, all->touched) {
+    EACH_ITEM (struct record, record, catalog->touched) {
         if (record_change(record) == CHANGE_NONE)
             continue;
         GPtrArray **section = &sections[section_of(record)];
@@ -73,7 +73,7 @@ ProtobufCBinaryData plan_describe(const catalog *all, GString *text)
 
         if (!section)
             continue;
-        describe_section(all->pool, section, text, digest);
+        describe_section(catalog->pool, section, text, digest);
         sum.len = g_checksum_type_get_length(G_CHECKSUM_SHA256);
     }
     if (sum.len > 0)

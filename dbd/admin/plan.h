@@ -1,4 +1,4 @@
-/* What an edit will do, in words, for the person who is to confirm it. */
+/* The text that sacctmgr shows before it asks whether to commit: what an edit will change. */
 #pragma once
 
 #include "dbd/catalog/catalog.h"
@@ -8,4 +8,4 @@ enum {
 };
 
 /* Appends the changes, and returns a digest of all of them, in the catalog's pool. It is empty if there are none. */
-ProtobufCBinaryData plan_describe(const catalog *all, GString *text);
+ProtobufCBinaryData plan_describe(const policy_catalog *catalog, GString *text);

@@ -1,4 +1,4 @@
-/* Finds what a command's conditions select, for listings and edits alike. */
+/* Finds the records that a sacctmgr command's conditions select, for listings and edits alike. */
 #pragma once
 
 #include "dbd/admin/command.h"
@@ -15,9 +15,10 @@ typedef void row_visitor(void *context, const struct row *row);
 
 /* Visits the rows in the order of a listing, and must not change the catalog meanwhile. A user or an account has a row
  * for each association if with_associations is set or a condition calls for them. known may be NULL. */
-void selection_visit(catalog *all, const command *order, const Directory *known, bool with_associations,
-                     row_visitor *visit, void *context);
+void selection_visit(policy_catalog *catalog, const admin_command *command, const Directory *known,
+                     bool with_associations, row_visitor *visit, void *context);
 
 /* The names of a user's records of one kind, sorted and with commas, in the catalog's pool; NULL if there are none.
  * Of wckeys, only those on that cluster, unless it is NULL. */
-const char *selection_names_of_user(const catalog *all, const char *user, enum kind kind, const char *cluster);
+const char *selection_names_of_user(const policy_catalog *catalog, const char *user, enum kind kind,
+                                    const char *cluster);

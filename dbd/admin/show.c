@@ -17,10 +17,10 @@
 
 struct show {
     struct listing out;
-    const command *order;
+    const admin_command *command;
     const struct privileges *person;
     uint32_t private_data;
-    catalog *all;
+    policy_catalog *catalog;
     GHashTable *own_accounts;
     GHashTable *allocations; /* the AllocationViews that the person may see, by name */
     const struct record *last_owner;
@@ -38,7 +38,7 @@ static bool sees_user(const struct show *show, const char *user, const char *acc
         return true;
     if (account)
         return false;
-    EACH_RECORD (record, catalog_of_user(show->all, user))
+    EACH_RECORD (record, catalog_of_user(show->catalog, user))
         if (privileges_coordinates(show->person, record->values[ATTR_ACCOUNT]))
             return true;
     return false;
@@ -57,12 +57,12 @@ static bool sees(const struct show *show, const char *const *cells)
 
     if (cells[ATTR_ALLOCATION])
         return g_hash_table_contains(show->allocations, cells[ATTR_ALLOCATION]);
-    return show->order->entity->kind == KIND_CLUSTER ||
+    return show->command->entity->kind == KIND_CLUSTER ||
            ((!user || sees_user(show, user, account)) && (!account || sees_account(show, account)));
 }
 
 /* A row that may be seen can still name, in passing, what may not. */
-static void conceal(const struct show *show, struct row *row)
+static void hide_private(const struct show *show, struct row *row)
 {
     const char *default_account = row->cells[ATTR_DEFAULT_ACCOUNT];
     const bool is_own =
@@ -79,14 +79,14 @@ static void draw_tree(const struct show *show, struct row *row)
 {
     if (row->owner->kind == KIND_ASSOCIATION)
         row->cells[ATTR_ACCOUNT] =
-            arena_printf(show->all->pool, "%*s%s", (int)row->indent, "", row->cells[ATTR_ACCOUNT]);
+            arena_printf(show->catalog->pool, "%*s%s", (int)row->indent, "", row->cells[ATTR_ACCOUNT]);
     else if (row->indent > 0)
         row->cells[ATTR_FEDERATION] = NULL;
 }
 
 static void add_balance(const struct show *show, struct row *row)
 {
-    arena *pool = show->all->pool;
+    arena *pool = show->catalog->pool;
     const AllocationView *view = g_hash_table_lookup(show->allocations, row->cells[ATTR_ALLOCATION]);
     GString *slices = g_string_new(NULL);
 
@@ -104,7 +104,7 @@ static void add_balance(const struct show *show, struct row *row)
 static void add_row(void *context, const struct row *found)
 {
     struct show *show = context;
-    const unsigned flags = show->order->flags;
+    const unsigned flags = show->command->flags;
     const bool repeats = found->owner == show->last_owner && found->association && !(flags & FLAG_WITH_ASSOCIATIONS);
 
     if (repeats || !sees(show, found->cells))
@@ -112,7 +112,7 @@ static void add_row(void *context, const struct row *found)
     show->last_owner = found->owner;
 
     struct row row = *found;
-    conceal(show, &row);
+    hide_private(show, &row);
     if (row.owner->kind == KIND_ALLOCATION)
         add_balance(show, &row);
     if (flags & FLAG_TREE)
@@ -127,7 +127,7 @@ static void add_problem(struct show *show, const struct record *record, const ch
                                      [ATTR_USER] = record->values[ATTR_USER],
                                      [ATTR_PROBLEM] = problem};
 
-    if (command_accepts(show->order, cells) && sees(show, cells))
+    if (command_accepts(show->command, cells) && sees(show, cells))
         listing_add(&show->out, show->position++, cells);
 }
 
@@ -142,16 +142,16 @@ static bool has_uid(const char *user)
 
 static void list_problems(struct show *show)
 {
-    catalog *all = show->all;
+    policy_catalog *catalog = show->catalog;
 
-    EACH_RECORD (account, all->records[KIND_ACCOUNT])
-        if (!catalog_is_placed(all, account->values[ATTR_ACCOUNT]))
+    EACH_RECORD (account, catalog->records[KIND_ACCOUNT])
+        if (!catalog_is_on_any_cluster(catalog, account->values[ATTR_ACCOUNT]))
             add_problem(show, account, "Account has no Associations");
-    EACH_PLACE (place, tree_build(all))
-        if (!place->effective[ATTR_USER] && !place->first_child)
-            add_problem(show, place->record, "Account has no users");
-    EACH_RECORD (user, all->records[KIND_USER]) {
-        if (!selection_names_of_user(all, user->values[ATTR_USER], KIND_ASSOCIATION, NULL))
+    EACH_NODE(node, tree_build(catalog))
+    if (!node->effective[ATTR_USER] && !node->first_child)
+        add_problem(show, node->record, "Account has no users");
+    EACH_RECORD (user, catalog->records[KIND_USER]) {
+        if (!selection_names_of_user(catalog, user->values[ATTR_USER], KIND_ASSOCIATION, NULL))
             add_problem(show, user, "User has no Associations");
         if (!has_uid(user->values[ATTR_USER]))
             add_problem(show, user, "User does not have a uid");
@@ -167,24 +167,25 @@ static unsigned kinds_needed(enum kind kind)
 
 static bool list_records(struct show *show, struct request *request, const Directory *known, GError **err)
 {
-    const command *order = show->order;
-    const unsigned wanted = kinds_needed(order->entity->kind);
-    g_autoptr(catalog) all = store_load(request->link, request->pool, wanted, err);
+    const admin_command *command = show->command;
+    const unsigned wanted = kinds_needed(command->entity->kind);
+    g_autoptr(policy_catalog) catalog = store_load(request->conn, request->pool, wanted, err);
     g_autoptr(GHashTable) own_accounts = g_hash_table_new(g_str_hash, g_str_equal);
 
-    if (!all)
+    if (!catalog)
         return false;
-    EACH_RECORD (record, catalog_of_user(all, request->standing->name))
+    EACH_RECORD (record, catalog_of_user(catalog, request->policy_user->name))
         if (record->kind == KIND_ASSOCIATION && !show->person->is_guest)
             g_hash_table_add(own_accounts, (char *)record->values[ATTR_ACCOUNT]);
-    if (order->flags & FLAG_WITH_DELETED && !store_load_deleted(request->link, all, wanted & ~OF(COORDINATOR), err))
+    if (command->flags & FLAG_WITH_DELETED &&
+        !store_load_deleted(request->conn, catalog, wanted & ~OF(COORDINATOR), err))
         return false;
-    show->all = all;
+    show->catalog = catalog;
     show->own_accounts = own_accounts;
-    if (order->entity->kind == KIND_PROBLEM)
+    if (command->entity->kind == KIND_PROBLEM)
         list_problems(show);
     else
-        selection_visit(all, order, known, order->flags & FLAG_WITH_ASSOCIATIONS, add_row, show);
+        selection_visit(catalog, command, known, command->flags & FLAG_WITH_ASSOCIATIONS, add_row, show);
     return true;
 }
 
@@ -201,18 +202,18 @@ static bool list_allocations(struct show *show, struct request *request, const D
 
 bool admin_handle_show(struct request *request, GError **err)
 {
-    g_autoptr(command) order = command_of_query(request->pool, request->body, err);
-    const Directory *known = order ? clusters_list(request->link, request->pool, err) : NULL;
-    struct show show = {.order = order, .person = request->person};
+    g_autoptr(admin_command) command = command_of_query(request->pool, request->body, err);
+    const Directory *known = command ? clusters_list(request->conn, request->pool, err) : NULL;
+    struct show show = {.command = command, .person = request->person};
 
-    if (!known || !listing_open(&show.out, request, order, err))
+    if (!known || !listing_open(&show.out, request, command, err))
         return false;
     show.private_data = clusters_private_data(known);
-    if (order->entity->kind == KIND_TRANSACTION)
+    if (command->entity->kind == KIND_TRANSACTION)
         return history_list_transactions(&show.out, show.private_data, err);
-    if (order->entity->kinds & (OF(ALLOCATION) | OF(CREDIT)))
+    if (command->entity->kinds & (OF(ALLOCATION) | OF(CREDIT)))
         return list_allocations(&show, request, known, err);
-    if (order->entity->kind != KIND_EVENT)
+    if (command->entity->kind != KIND_EVENT)
         return list_records(&show, request, known, err);
     return sees_all(&show, PRIVATE_EVENTS)
                ? history_list_events(&show.out, err)
@@ -223,13 +224,13 @@ bool admin_handle_dump(struct request *request, GError **err)
 {
     const DumpRequest *wanted = request->body;
     g_autofree char *name = g_ascii_strdown(wanted->cluster, -1);
-    g_autoptr(catalog) all = store_load(request->link, request->pool, ALL_KINDS, err);
-    const struct record *cluster = all ? catalog_require(all, KIND_CLUSTER, name, err) : NULL;
+    g_autoptr(policy_catalog) catalog = store_load(request->conn, request->pool, ALL_KINDS, err);
+    const struct record *cluster = catalog ? catalog_require(catalog, KIND_CLUSTER, name, err) : NULL;
     Dump *reply = PB_NEW(request->pool, dump);
 
     if (!cluster)
         return false;
-    reply->text = dump_write(all, cluster);
+    reply->text = dump_write(catalog, cluster);
     request->reply = reply;
     return true;
 }

@@ -15,25 +15,25 @@
 
 struct payer {
     struct charge charge;
-    GPtrArray *covering; /* if it drew on no allocation: those with a Start that cover it */
-    const char *kin;     /* the same text for all payers that have the same */
+    GPtrArray *covering;        /* if it drew on no allocation: those with a Start that cover it */
+    const char *covering_names; /* the same text for all payers that have the same */
 };
 
 struct piece {
     struct window window;
-    int period;   /* of the query's; -1 is before the first */
-    unsigned era; /* in which no allocation opens or closes */
+    int period;        /* of the query's; -1 is before the first */
+    unsigned interval; /* in which no allocation opens or closes */
 };
 
 /* Use that drew on no allocation, and waits to be shared out. */
-struct stray {
+struct use {
     const struct payer *payer;
     const struct piece *piece;
     double hours;
 };
 
-struct survey {
-    db *link;
+struct balances {
+    db *conn;
     arena *pool;
     const AllocationQuery *query;
     AllocationPage *page;
@@ -42,41 +42,41 @@ struct survey {
     GHashTable *payers; /* by charge */
     GHashTable *spending;
     GArray *pieces;
-    GArray *strays;
+    GArray *unassigned;
 };
 
-static void survey_clear(struct survey *survey)
+static void balances_clear(struct balances *balances)
 {
-    EACH_VALUE (struct payer, payer, survey->payers)
+    EACH_VALUE (struct payer, payer, balances->payers)
         g_ptr_array_unref(payer->covering);
-    allocation_index_free(survey->index);
-    g_hash_table_unref(survey->views);
-    g_hash_table_unref(survey->payers);
-    g_hash_table_unref(survey->spending);
-    g_array_unref(survey->pieces);
-    g_array_unref(survey->strays);
+    allocation_index_free(balances->index);
+    g_hash_table_unref(balances->views);
+    g_hash_table_unref(balances->payers);
+    g_hash_table_unref(balances->spending);
+    g_array_unref(balances->pieces);
+    g_array_unref(balances->unassigned);
 }
 
-typedef struct survey open_survey;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(open_survey, survey_clear)
+typedef struct balances open_balances;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(open_balances, balances_clear)
 
-static void index_allocations(struct survey *survey)
+static void index_allocations(struct balances *balances)
 {
-    const AllocationPage *page = survey->page;
-    Allocation **allocations = ARENA_NEW(survey->pool, Allocation *, page->n_allocations);
+    const AllocationPage *page = balances->page;
+    Allocation **allocations = ARENA_NEW(balances->pool, Allocation *, page->n_allocations);
 
     for (size_t i = 0; i < page->n_allocations; i++) {
         AllocationView *view = page->allocations[i];
 
         allocations[i] = view->allocation;
-        view->n_used_in = MAX(survey->query->n_cuts, 1) - 1;
-        view->used_in = ARENA_NEW(survey->pool, double, view->n_used_in);
-        g_hash_table_insert(survey->views, &view->allocation->id, view);
+        view->n_used_in = MAX(balances->query->n_cuts, 1) - 1;
+        view->used_in = ARENA_NEW(balances->pool, double, view->n_used_in);
+        g_hash_table_insert(balances->views, &view->allocation->id, view);
     }
-    survey->index = allocation_index_new(allocations, page->n_allocations);
+    balances->index = allocation_index_new(allocations, page->n_allocations);
 }
 
-/* The times so far at which an allocation that takes stray use has opened or closed, in order, and then the end of
+/* The times so far at which an allocation that takes unassigned use has opened or closed, in order, and then the end of
  * time. */
 static GArray *list_dates(const AllocationPage *page, int64_t now)
 {
@@ -95,56 +95,57 @@ static GArray *list_dates(const AllocationPage *page, int64_t now)
     return dates;
 }
 
-static void cut_time(struct survey *survey, int64_t now)
+static void cut_time(struct balances *balances, int64_t now)
 {
-    const AllocationQuery *query = survey->query;
-    g_autoptr(GArray) dates = list_dates(survey->page, now);
+    const AllocationQuery *query = balances->query;
+    g_autoptr(GArray) dates = list_dates(balances->page, now);
     size_t cut = 0;
-    unsigned era = 0;
+    unsigned interval = 0;
 
     for (int64_t start = 0; start < END_OF_TIME;) {
         while (cut < query->n_cuts && query->cuts[cut] <= start)
             cut++;
-        while (g_array_index(dates, int64_t, era) <= start)
-            era++;
-        const int64_t end = MIN(g_array_index(dates, int64_t, era), cut < query->n_cuts ? query->cuts[cut] : INT64_MAX);
-        const struct piece piece = {{start, end}, (int)cut - 1, era};
+        while (g_array_index(dates, int64_t, interval) <= start)
+            interval++;
+        const int64_t end =
+            MIN(g_array_index(dates, int64_t, interval), cut < query->n_cuts ? query->cuts[cut] : INT64_MAX);
+        const struct piece piece = {{start, end}, (int)cut - 1, interval};
 
-        g_array_append_val(survey->pieces, piece);
+        g_array_append_val(balances->pieces, piece);
         start = end;
     }
 }
 
-static void add_payer(struct survey *survey, const char *cluster, struct charge charge)
+static void add_payer(struct balances *balances, const char *cluster, struct charge charge)
 {
-    struct payer *payer = ARENA_NEW(survey->pool, struct payer, 1);
-    GString *kin = g_string_new(NULL);
+    struct payer *payer = ARENA_NEW(balances->pool, struct payer, 1);
+    GString *covering_names = g_string_new(NULL);
 
     payer->charge = charge;
     payer->covering =
-        allocations_covering(survey->index, (struct allocation_use){cluster, charge.path, charge.depth, charge.qos});
+        allocations_covering(balances->index, (struct allocation_use){cluster, charge.path, charge.depth, charge.qos});
     for (size_t i = payer->covering->len; i-- > 0;) {
         const Allocation *allocation = payer->covering->pdata[i];
 
         if (allocation->has_start_time)
-            g_string_append_printf(kin, "%s,", allocation->name);
+            g_string_append_printf(covering_names, "%s,", allocation->name);
         else
             g_ptr_array_remove_index(payer->covering, i);
     }
-    payer->kin = arena_adopt(survey->pool, g_string_free(kin, false));
-    g_hash_table_insert(survey->payers, &payer->charge.id, payer);
+    payer->covering_names = arena_adopt(balances->pool, g_string_free(covering_names, false));
+    g_hash_table_insert(balances->payers, &payer->charge.id, payer);
 }
 
-static bool load_payers(struct survey *survey, GError **err)
+static bool load_payers(struct balances *balances, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(survey->link, SQL("SELECT cluster, " CHARGE_COLUMNS " FROM charges"), err);
+    g_autoptr(db_rows) rows = db_query(balances->conn, SQL("SELECT cluster, " CHARGE_COLUMNS " FROM charges"), err);
 
     while (rows && db_next(rows))
-        add_payer(survey, db_text(rows, 0), charge_read(survey->pool, rows, 1));
+        add_payer(balances, db_text(rows, 0), charge_read(balances->pool, rows, 1));
     return rows != NULL;
 }
 
-static void note_spending(struct survey *survey, struct stray use, const AllocationView *view)
+static void note_spending(struct balances *balances, struct use use, const AllocationView *view)
 {
     const struct charge *charge = &use.payer->charge;
     g_autoptr(GString) key = g_string_new(NULL);
@@ -153,29 +154,29 @@ static void note_spending(struct survey *survey, struct stray use, const Allocat
     for (size_t i = 0; i < charge->depth; i++)
         g_string_append_printf(key, ",%s", charge->path[i]);
 
-    Spending *row = g_hash_table_lookup(survey->spending, key->str);
+    Spending *row = g_hash_table_lookup(balances->spending, key->str);
     if (!row) {
-        row = PB_NEW(survey->pool, spending);
+        row = PB_NEW(balances->pool, spending);
         row->period = (uint32_t)use.piece->period;
         row->account_path = charge->path;
         row->n_account_path = charge->depth;
         row->user = charge->user;
         if (view)
             PB_SET(row, allocation, view->allocation->id);
-        g_hash_table_insert(survey->spending, arena_strdup(survey->pool, key->str), row);
-        PB_ADD(survey->pool, survey->page, spending, row);
+        g_hash_table_insert(balances->spending, arena_strdup(balances->pool, key->str), row);
+        PB_ADD(balances->pool, balances->page, spending, row);
     }
     row->hours += use.hours;
 }
 
 /* view is NULL for use that no allocation pays for. */
-static void book(struct survey *survey, struct stray use, AllocationView *view)
+static void count_use(struct balances *balances, struct use use, AllocationView *view)
 {
     const int period = use.piece->period;
-    const bool is_in_period = period >= 0 && (size_t)period + 1 < survey->query->n_cuts;
+    const bool is_in_period = period >= 0 && (size_t)period + 1 < balances->query->n_cuts;
 
-    if (is_in_period && survey->query->with_spending && use.hours > 0)
-        note_spending(survey, use, view);
+    if (is_in_period && balances->query->with_spending && use.hours > 0)
+        note_spending(balances, use, view);
     if (!view)
         return;
     view->used += use.hours;
@@ -185,110 +186,111 @@ static void book(struct survey *survey, struct stray use, AllocationView *view)
         view->used_before += use.hours;
 }
 
-static bool sum_piece(struct survey *survey, const struct book *ledger, const struct piece *piece, GError **err)
+static bool sum_piece(struct balances *balances, const struct ledger_state *ledger, const struct piece *piece,
+                      GError **err)
 {
     g_autoptr(db_builder) sql = db_builder_new();
 
     db_builder_add(sql, SQL("SELECT * FROM (SELECT charge, sum(seconds) / 3600 FROM "));
     sums_add_usage(sql, ledger, piece->window);
     db_builder_add(sql, SQL(" AS parts WHERE resource = '" COUNTER_USAGE "' GROUP BY charge) AS sums ORDER BY charge"));
-    g_autoptr(db_rows) rows = sums_query(survey->link, db_builder_statement(sql), err);
+    g_autoptr(db_rows) rows = sums_query(balances->conn, db_builder_statement(sql), err);
 
     while (rows && db_next(rows)) {
-        const struct payer *payer = g_hash_table_lookup(survey->payers, &(int64_t){db_int(rows, 0)});
-        const struct stray use = {payer, piece, db_real(rows, 1) * payer->charge.usage_factor};
+        const struct payer *payer = g_hash_table_lookup(balances->payers, &(int64_t){db_int(rows, 0)});
+        const struct use use = {payer, piece, db_real(rows, 1) * payer->charge.usage_factor};
 
         if (payer->charge.allocation || payer->covering->len == 0)
-            book(survey, use, g_hash_table_lookup(survey->views, &payer->charge.allocation));
+            count_use(balances, use, g_hash_table_lookup(balances->views, &payer->charge.allocation));
         else
-            g_array_append_val(survey->strays, use);
+            g_array_append_val(balances->unassigned, use);
     }
     return rows != NULL;
 }
 
-static bool sum_clusters(struct survey *survey, GError **err)
+static bool sum_clusters(struct balances *balances, GError **err)
 {
-    g_autoptr(db_rows) clusters = db_query(survey->link, SQL("SELECT DISTINCT cluster FROM charges ORDER BY 1"), err);
+    g_autoptr(db_rows) clusters = db_query(balances->conn, SQL("SELECT DISTINCT cluster FROM charges ORDER BY 1"), err);
 
     while (clusters && db_next(clusters)) {
-        struct book ledger;
+        struct ledger_state ledger;
 
-        if (!book_read(survey->link, db_text(clusters, 0), &ledger, err))
+        if (!ledger_state_read(balances->conn, db_text(clusters, 0), &ledger, err))
             return false;
-        for (size_t i = 0; i < survey->pieces->len; i++)
-            if (!sum_piece(survey, &ledger, &g_array_index(survey->pieces, struct piece, i), err))
+        for (size_t i = 0; i < balances->pieces->len; i++)
+            if (!sum_piece(balances, &ledger, &g_array_index(balances->pieces, struct piece, i), err))
                 return false;
     }
     return clusters != NULL;
 }
 
-/* In order of time, except that within an era those with the same allocations go together. Each allocation's total is
- * then the same however finely a query cuts time. */
-static int compare_strays(const void *left, const void *right)
+/* In order of time, except that within an interval between dates those with the same allocations go together. Each
+ * allocation's total is then the same however finely a query cuts time. */
+static int compare_unassigned(const void *left, const void *right)
 {
-    const struct stray *one = left;
-    const struct stray *other = right;
+    const struct use *one = left;
+    const struct use *other = right;
 
-    if (one->piece->era != other->piece->era)
-        return one->piece->era < other->piece->era ? -1 : 1;
-    const int order = strcmp(one->payer->kin, other->payer->kin);
+    if (one->piece->interval != other->piece->interval)
+        return one->piece->interval < other->piece->interval ? -1 : 1;
+    const int order = strcmp(one->payer->covering_names, other->payer->covering_names);
     return order ? order : order_int64(&one->piece->window.start, &other->piece->window.start);
 }
 
-static void book_part(struct survey *survey, struct stray *use, AllocationView *view, double hours)
+static void count_part(struct balances *balances, struct use *use, AllocationView *view, double hours)
 {
-    book(survey, (struct stray){use->payer, use->piece, hours}, view);
+    count_use(balances, (struct use){use->payer, use->piece, hours}, view);
     use->hours -= hours;
     if (view)
         view->shared_out += hours;
 }
 
-static void share_out(struct survey *survey, struct stray use)
+static void share_out(struct balances *balances, struct use use)
 {
     AllocationView *last = NULL;
 
     EACH_ITEM (const Allocation, allocation, use.payer->covering) {
         if (!allocation_is_open(allocation, use.piece->window.start))
             continue;
-        last = g_hash_table_lookup(survey->views, &allocation->id);
-        book_part(survey, &use, last, CLAMP(allocation_balance(last), 0, use.hours));
+        last = g_hash_table_lookup(balances->views, &allocation->id);
+        count_part(balances, &use, last, CLAMP(allocation_balance(last), 0, use.hours));
     }
-    book_part(survey, &use, last, use.hours);
+    count_part(balances, &use, last, use.hours);
 }
 
 /* A controller counts a running job as reserved in full, and the ledger has part of it as used already. */
-static bool add_slices(struct survey *survey, GError **err)
+static bool add_slices(struct balances *balances, GError **err)
 {
     g_autoptr(db_rows) rows =
-        db_query(survey->link,
+        db_query(balances->conn,
                  SQL("SELECT budget, cluster, granted - returned - spent - reserved, sum(reserved) OVER whole,"
                      " sum(spent + reserved) OVER whole FROM budget_slices WINDOW whole AS (PARTITION BY budget)"
                      " ORDER BY cluster"),
                  err);
 
     while (rows && db_next(rows)) {
-        AllocationView *view = g_hash_table_lookup(survey->views, &(int64_t){db_int(rows, 0)});
-        IdleSlice *idle = PB_NEW(survey->pool, idle_slice);
+        AllocationView *view = g_hash_table_lookup(balances->views, &(int64_t){db_int(rows, 0)});
+        IdleSlice *idle = PB_NEW(balances->pool, idle_slice);
         const double unused = allocation_hours(db_int(rows, 4)) - (view->used - view->shared_out);
 
-        idle->cluster = db_text_in(survey->pool, rows, 1);
+        idle->cluster = db_text_in(balances->pool, rows, 1);
         idle->hours = allocation_hours(db_int(rows, 2));
-        PB_ADD(survey->pool, view, idle, idle);
+        PB_ADD(balances->pool, view, idle, idle);
         view->reserved = CLAMP(unused, 0, allocation_hours(db_int(rows, 3)));
     }
     return rows != NULL;
 }
 
-AllocationPage *allocation_survey(db *link, arena *pool, const AllocationQuery *query, int64_t now, GError **err)
+AllocationPage *allocation_balances(db *conn, arena *pool, const AllocationQuery *query, int64_t now, GError **err)
 {
-    g_autoptr(catalog) all = store_load(link, pool, OF(ALLOCATION) | OF(CREDIT), err);
-    AllocationPage *page = all ? allocation_terms(all) : NULL;
+    g_autoptr(policy_catalog) catalog = store_load(conn, pool, OF(ALLOCATION) | OF(CREDIT), err);
+    AllocationPage *page = catalog ? policy_allocations(catalog) : NULL;
 
     if (!page || (page->n_allocations == 0 && !query->with_spending))
         return page;
 
-    g_auto(open_survey) survey = {
-        link,
+    g_auto(open_balances) balances = {
+        conn,
         pool,
         query,
         page,
@@ -296,16 +298,16 @@ AllocationPage *allocation_survey(db *link, arena *pool, const AllocationQuery *
         .payers = g_hash_table_new(g_int64_hash, g_int64_equal),
         .spending = g_hash_table_new(g_str_hash, g_str_equal),
         .pieces = g_array_new(false, false, sizeof(struct piece)),
-        .strays = g_array_new(false, false, sizeof(struct stray)),
+        .unassigned = g_array_new(false, false, sizeof(struct use)),
     };
-    index_allocations(&survey);
-    cut_time(&survey, now);
-    if (!load_payers(&survey, err) || !sum_clusters(&survey, err))
+    index_allocations(&balances);
+    cut_time(&balances, now);
+    if (!load_payers(&balances, err) || !sum_clusters(&balances, err))
         return NULL;
-    g_array_sort(survey.strays, compare_strays);
-    for (size_t i = 0; i < survey.strays->len; i++)
-        share_out(&survey, g_array_index(survey.strays, struct stray, i));
-    return add_slices(&survey, err) ? page : NULL;
+    g_array_sort(balances.unassigned, compare_unassigned);
+    for (size_t i = 0; i < balances.unassigned->len; i++)
+        share_out(&balances, g_array_index(balances.unassigned, struct use, i));
+    return add_slices(&balances, err) ? page : NULL;
 }
 
 const AllocationView *allocation_view_named(const AllocationPage *page, const char *name)

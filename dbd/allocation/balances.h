@@ -9,7 +9,7 @@
 #include "dbd/db/db.h"
 
 /* Every allocation, with no regard to the query's accounts or to privacy, in pool. The cuts must rise. */
-AllocationPage *allocation_survey(db *link, arena *pool, const AllocationQuery *query, int64_t now, GError **err);
+AllocationPage *allocation_balances(db *conn, arena *pool, const AllocationQuery *query, int64_t now, GError **err);
 
 /* NULL if there is none. */
 const AllocationView *allocation_view_named(const AllocationPage *page, const char *name);

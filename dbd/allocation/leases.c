@@ -32,7 +32,7 @@ struct totals {
     int64_t at;
 };
 
-struct lender {
+struct lease_manager {
     struct server *server;
     struct round *gathering;
     struct round *running;
@@ -56,9 +56,9 @@ static void round_free(struct round *round)
     g_free(round);
 }
 
-static bool refresh_totals(struct totals *totals, db *link, GError **err)
+static bool refresh_totals(struct totals *totals, db *conn, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link, SQL("SELECT number FROM policy_version"), err);
+    g_autoptr(db_rows) rows = db_query(conn, SQL("SELECT number FROM policy_version"), err);
     const int64_t now = g_get_real_time() / G_USEC_PER_SEC;
 
     if (!rows || !db_next(rows))
@@ -67,7 +67,7 @@ static bool refresh_totals(struct totals *totals, db *link, GError **err)
         return true;
 
     g_autoptr(arena) pool = arena_new();
-    const AllocationPage *page = allocation_survey(link, pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, now, err);
+    const AllocationPage *page = allocation_balances(conn, pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, now, err);
     if (!page)
         return false;
     g_hash_table_remove_all(totals->views);
@@ -91,9 +91,9 @@ static struct slice_entry *entry_of(arena *pool, struct slice_table *table, uint
     return entry;
 }
 
-static bool load_entries(db *link, arena *pool, struct slice_table *table, uint64_t allocation, GError **err)
+static bool load_entries(db *conn, arena *pool, struct slice_table *table, uint64_t allocation, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link,
+    g_autoptr(db_rows) rows = db_query(conn,
                                        SQL("SELECT cluster, granted, returned, spent, reserved, wanted, serial, turn"
                                            " FROM budget_slices WHERE budget = $1 ORDER BY cluster",
                                            DB_INT(allocation)),
@@ -113,11 +113,11 @@ static bool load_entries(db *link, arena *pool, struct slice_table *table, uint6
     return rows != NULL;
 }
 
-static void store_entry(db *link, const struct slice_entry *entry)
+static void store_entry(db *conn, const struct slice_entry *entry)
 {
     const Slice *slice = &entry->slice;
 
-    db_queue(link, SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+    db_queue(conn, SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
                        " ON CONFLICT (budget, cluster) DO UPDATE"
                        " SET (granted, returned, spent, reserved, wanted, serial, turn) = ($3, $4, $5, $6, $7, $8, $9)",
                        DB_INT(slice->allocation), DB_TEXT(entry->cluster), DB_INT(slice->granted),
@@ -143,14 +143,14 @@ static void set_terms(struct slice_table *table, const struct round *round, cons
 }
 
 /* An allocation that has been deleted has nothing to give, but its controllers still get their answer. */
-static bool lend(const struct lender *lender, db *link, const GArray *reports, GError **err)
+static bool grant_slices(const struct lease_manager *lease_manager, db *conn, const GArray *reports, GError **err)
 {
-    const struct round *round = lender->running;
+    const struct round *round = lease_manager->running;
     const uint64_t allocation = g_array_index(reports, struct report, 0).slice.allocation;
-    const AllocationView *view = g_hash_table_lookup(lender->totals.views, &allocation);
+    const AllocationView *view = g_hash_table_lookup(lease_manager->totals.views, &allocation);
     struct slice_table table = {0};
 
-    if (!load_entries(link, round->pool, &table, allocation, err))
+    if (!load_entries(conn, round->pool, &table, allocation, err))
         return false;
     for (size_t i = 0; i < reports->len; i++) {
         const struct report *report = &g_array_index(reports, struct report, i);
@@ -167,51 +167,51 @@ static bool lend(const struct lender *lender, db *link, const GArray *reports, G
         Leases *leases = leases_for(round, entry->cluster);
 
         if (view)
-            store_entry(link, entry);
+            store_entry(conn, entry);
         if (leases)
             PB_ADD(round->pool, leases, leases, arena_copy(round->pool, &lease, sizeof lease));
     }
     return true;
 }
 
-static bool run_round(void *context, db *link, GError **err)
+static bool run_round(void *context, db *conn, GError **err)
 {
-    struct lender *lender = context;
+    struct lease_manager *lease_manager = context;
 
-    if (!refresh_totals(&lender->totals, link, err))
+    if (!refresh_totals(&lease_manager->totals, conn, err))
         return false;
-    EACH_VALUE (const GArray, reports, lender->running->reports)
-        if (!lend(lender, link, reports, err))
+    EACH_VALUE (const GArray, reports, lease_manager->running->reports)
+        if (!grant_slices(lease_manager, conn, reports, err))
             return false;
     return true;
 }
 
-static void begin_round(struct lender *lender);
+static void begin_round(struct lease_manager *lease_manager);
 
 static void finish_round(void *context, const GError *err)
 {
-    struct lender *lender = context;
-    struct round *round = g_steal_pointer(&lender->running);
+    struct lease_manager *lease_manager = context;
+    struct round *round = g_steal_pointer(&lease_manager->running);
 
     for (size_t i = 0; !err && i < round->in_reach->len; i++)
         if (round->leases[i]->n_leases > 0)
-            bus_tell(lender->server->bus, g_array_index(round->in_reach, struct address, i), VERB__SLICE_LEASE,
+            bus_tell(lease_manager->server->bus, g_array_index(round->in_reach, struct address, i), VERB__SLICE_LEASE,
                      round->leases[i]);
     round_free(round);
-    begin_round(lender);
+    begin_round(lease_manager);
 }
 
-static void begin_round(struct lender *lender)
+static void begin_round(struct lease_manager *lease_manager)
 {
-    if (lender->running || !lender->gathering)
+    if (lease_manager->running || !lease_manager->gathering)
         return;
 
-    struct round *round = lender->running = g_steal_pointer(&lender->gathering);
-    round->in_reach = publisher_in_reach(lender->server->publisher);
+    struct round *round = lease_manager->running = g_steal_pointer(&lease_manager->gathering);
+    round->in_reach = publisher_in_reach(lease_manager->server->publisher);
     round->leases = ARENA_NEW(round->pool, Leases *, round->in_reach->len);
     for (size_t i = 0; i < round->in_reach->len; i++)
         round->leases[i] = PB_NEW(round->pool, leases);
-    lane_submit(lender->server->writer, (struct task){run_round, finish_round, lender});
+    db_workers_submit(lease_manager->server->writer, (struct db_task){run_round, finish_round, lease_manager});
 }
 
 static void gather(struct round *round, const char *cluster, const Slice *slice)
@@ -226,34 +226,34 @@ static void gather(struct round *round, const char *cluster, const Slice *slice)
     g_array_append_vals(reports, &(struct report){cluster, *slice}, 1);
 }
 
-void lender_take_report(struct lender *lender, struct message *message)
+void lease_manager_take_report(struct lease_manager *lease_manager, struct message *message)
 {
     G_GNUC_UNUSED g_autoptr(arena) pool = message->pool;
     const SliceReports *reports = message->body;
 
-    if (!publisher_knows(lender->server->publisher, message->from))
+    if (!publisher_knows(lease_manager->server->publisher, message->from))
         return;
-    if (!lender->gathering)
-        lender->gathering = round_new();
+    if (!lease_manager->gathering)
+        lease_manager->gathering = round_new();
     for (size_t i = 0; i < reports->n_slices; i++)
-        gather(lender->gathering, message->from.cluster, reports->slices[i]);
-    begin_round(lender);
+        gather(lease_manager->gathering, message->from.cluster, reports->slices[i]);
+    begin_round(lease_manager);
 }
 
-struct lender *lender_open(struct server *server)
+struct lease_manager *lease_manager_open(struct server *server)
 {
-    struct lender *lender = g_new0(struct lender, 1);
+    struct lease_manager *lease_manager = g_new0(struct lease_manager, 1);
 
-    lender->server = server;
-    lender->totals.pool = arena_new();
-    lender->totals.views = g_hash_table_new(g_int64_hash, g_int64_equal);
-    return lender;
+    lease_manager->server = server;
+    lease_manager->totals.pool = arena_new();
+    lease_manager->totals.views = g_hash_table_new(g_int64_hash, g_int64_equal);
+    return lease_manager;
 }
 
-void lender_close(struct lender *lender)
+void lease_manager_close(struct lease_manager *lease_manager)
 {
-    g_clear_pointer(&lender->gathering, round_free);
-    g_hash_table_unref(lender->totals.views);
-    arena_free(lender->totals.pool);
-    g_free(lender);
+    g_clear_pointer(&lease_manager->gathering, round_free);
+    g_hash_table_unref(lease_manager->totals.views);
+    arena_free(lease_manager->totals.pool);
+    g_free(lease_manager);
 }

@@ -3,10 +3,10 @@
 
 #include "dbd/server/server.h"
 
-struct lender *lender_open(struct server *server);
+struct lease_manager *lease_manager_open(struct server *server);
 
-/* After the lanes have stopped. */
-void lender_close(struct lender *lender);
+/* After the workers have stopped. */
+void lease_manager_close(struct lease_manager *lease_manager);
 
 /* Takes a SLICE_REPORT, and its pool. */
-void lender_take_report(struct lender *lender, struct message *message);
+void lease_manager_take_report(struct lease_manager *lease_manager, struct message *message);

@@ -18,7 +18,7 @@ struct viewer {
 static bool find_own_accounts(struct request *request, GHashTable *own, GError **err)
 {
     g_autoptr(db_rows) rows =
-        db_query(request->link,
+        db_query(request->conn,
                  SQL("WITH RECURSIVE own AS (SELECT cluster, account FROM associations WHERE user_name = $1"
                      " UNION SELECT cluster, parent FROM own JOIN associations USING (cluster, account)"
                      " WHERE parent IS NOT NULL) SELECT DISTINCT account FROM own",
@@ -54,7 +54,7 @@ static bool sees_spending(const struct viewer *viewer, const Spending *row)
                           row->n_account_path ? row->account_path[row->n_account_path - 1] : NULL);
 }
 
-static AllocationPage *sift(const struct viewer *viewer, const AllocationPage *all, arena *pool)
+static AllocationPage *filter_page(const struct viewer *viewer, const AllocationPage *all, arena *pool)
 {
     AllocationPage *page = PB_NEW(pool, allocation_page);
 
@@ -72,7 +72,7 @@ static AllocationPage *sift(const struct viewer *viewer, const AllocationPage *a
 
 AllocationPage *allocations_visible(struct request *request, const AllocationQuery *query, GError **err)
 {
-    const Directory *known = clusters_list(request->link, request->pool, err);
+    const Directory *known = clusters_list(request->conn, request->pool, err);
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -85,8 +85,8 @@ AllocationPage *allocations_visible(struct request *request, const AllocationQue
         g_hash_table_add(wanted, g_ascii_strdown(query->accounts[i], -1));
 
     const struct viewer viewer = {request->person, clusters_private_data(known), own, wanted};
-    const AllocationPage *all = allocation_survey(request->link, request->pool, query, request->now, err);
-    return all ? sift(&viewer, all, request->pool) : NULL;
+    const AllocationPage *all = allocation_balances(request->conn, request->pool, query, request->now, err);
+    return all ? filter_page(&viewer, all, request->pool) : NULL;
 }
 
 bool allocations_handle_list(struct request *request, GError **err)

@@ -5,7 +5,7 @@
 #include "dbd/server/request.h"
 #include "proto/allocation.pb-c.h"
 
-/* The survey, without what the query does not ask for or the caller may not see. */
+/* The balances, without what the query does not ask for or the caller may not see. */
 AllocationPage *allocations_visible(struct request *request, const AllocationQuery *query, GError **err);
 
 bool allocations_handle_list(struct request *request, GError **err);

@@ -51,11 +51,11 @@ static void index_add(GHashTable *index, const char *name, struct record *record
     g_ptr_array_add(g_hash_table_lookup(index, name), record);
 }
 
-catalog *catalog_new(arena *pool)
+policy_catalog *catalog_new(arena *pool)
 {
-    catalog *all = g_new(catalog, 1);
+    policy_catalog *catalog = g_new(policy_catalog, 1);
 
-    *all = (catalog){
+    *catalog = (policy_catalog){
         .pool = pool,
         .version = POSITION__INIT,
         .touched = g_ptr_array_new(),
@@ -64,168 +64,169 @@ catalog *catalog_new(arena *pool)
         .coordinators = index_new(),
     };
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        all->records[kind] = g_ptr_array_new();
-    return all;
+        catalog->records[kind] = g_ptr_array_new();
+    return catalog;
 }
 
-void catalog_free(catalog *all)
+void catalog_free(policy_catalog *catalog)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        g_ptr_array_unref(all->records[kind]);
-    g_ptr_array_unref(all->touched);
-    g_hash_table_unref(all->by_key);
-    g_hash_table_unref(all->by_user);
-    g_hash_table_unref(all->coordinators);
-    g_free(all);
+        g_ptr_array_unref(catalog->records[kind]);
+    g_ptr_array_unref(catalog->touched);
+    g_hash_table_unref(catalog->by_key);
+    g_hash_table_unref(catalog->by_user);
+    g_hash_table_unref(catalog->coordinators);
+    g_free(catalog);
 }
 
-struct record *catalog_find(const catalog *all, const struct record *key)
+struct record *catalog_find(const policy_catalog *catalog, const struct record *key)
 {
-    return g_hash_table_lookup(all->by_key, key);
+    return g_hash_table_lookup(catalog->by_key, key);
 }
 
-struct record *catalog_named(const catalog *all, enum kind kind, const char *name)
+struct record *catalog_named(const policy_catalog *catalog, enum kind kind, const char *name)
 {
     struct record key = {kind};
 
     key.values[kinds[kind].name] = name;
-    return catalog_find(all, &key);
+    return catalog_find(catalog, &key);
 }
 
-struct record *catalog_account_on(const catalog *all, const char *cluster, const char *account)
+struct record *catalog_account_on(const policy_catalog *catalog, const char *cluster, const char *account)
 {
-    return catalog_find(all, KEY(ASSOCIATION, [ATTR_CLUSTER] = cluster, [ATTR_ACCOUNT] = account));
+    return catalog_find(catalog, KEY(ASSOCIATION, [ATTR_CLUSTER] = cluster, [ATTR_ACCOUNT] = account));
 }
 
-bool catalog_is_placed(const catalog *all, const char *account)
+bool catalog_is_on_any_cluster(const policy_catalog *catalog, const char *account)
 {
-    EACH_RECORD (cluster, all->records[KIND_CLUSTER])
-        if (catalog_account_on(all, cluster->values[ATTR_CLUSTER], account))
+    EACH_RECORD (cluster, catalog->records[KIND_CLUSTER])
+        if (catalog_account_on(catalog, cluster->values[ATTR_CLUSTER], account))
             return true;
     return false;
 }
 
 /* Accounts, users and allocations are taken to be private, whatever PrivateData says. */
-static void suggest_name(const catalog *all, enum kind kind, const char *typed, GError **err)
+static void suggest_name(const policy_catalog *catalog, enum kind kind, const char *typed, GError **err)
 {
     const uint32_t private = PRIVATE_ACCOUNTS | PRIVATE_USERS;
     g_autoptr(GString) names = g_string_new(NULL);
 
-    if (!all->editor || !typed)
+    if (!catalog->editor || !typed)
         return;
-    EACH_RECORD (record, all->records[kind])
-        if (kind <= KIND_CLUSTER || privacy_allows(private, private, all->editor, NULL, record->values[ATTR_ACCOUNT]))
+    EACH_RECORD (record, catalog->records[kind])
+        if (kind <= KIND_CLUSTER ||
+            privacy_allows(private, private, catalog->editor, NULL, record->values[ATTR_ACCOUNT]))
             g_string_append_printf(names, "%s,", record->values[kinds[kind].name]);
     suggest(err, typed, names->str);
 }
 
-struct record *catalog_require(const catalog *all, enum kind kind, const char *name, GError **err)
+struct record *catalog_require(const policy_catalog *catalog, enum kind kind, const char *name, GError **err)
 {
-    struct record *record = catalog_named(all, kind, name);
+    struct record *record = catalog_named(catalog, kind, name);
 
     if (!record) {
         error_set(err, ERR__NOT_FOUND, "%s \"%s\" doesn't exist", kinds[kind].noun, name);
-        suggest_name(all, kind, name, err);
+        suggest_name(catalog, kind, name, err);
     }
     return record;
 }
 
-struct record *catalog_require_on(const catalog *all, const char *cluster, const char *account, GError **err)
+struct record *catalog_require_on(const policy_catalog *catalog, const char *cluster, const char *account, GError **err)
 {
-    struct record *record = catalog_account_on(all, cluster, account);
+    struct record *record = catalog_account_on(catalog, cluster, account);
 
     if (!record) {
         error_set(err, ERR__NOT_FOUND, "account \"%s\" doesn't exist on cluster \"%s\"", account, cluster);
-        suggest_name(all, KIND_ACCOUNT, account, err);
+        suggest_name(catalog, KIND_ACCOUNT, account, err);
     }
     return record;
 }
 
-const GPtrArray *catalog_of_user(const catalog *all, const char *user)
+const GPtrArray *catalog_of_user(const policy_catalog *catalog, const char *user)
 {
-    return index_find(all->by_user, user);
+    return index_find(catalog->by_user, user);
 }
 
-const GPtrArray *catalog_coordinators(const catalog *all, const char *account)
+const GPtrArray *catalog_coordinators(const policy_catalog *catalog, const char *account)
 {
-    return index_find(all->coordinators, account);
+    return index_find(catalog->coordinators, account);
 }
 
-struct record *catalog_default(const catalog *all, enum kind kind, const char *user, const char *cluster)
+struct record *catalog_default(const policy_catalog *catalog, enum kind kind, const char *user, const char *cluster)
 {
-    EACH_RECORD (record, catalog_of_user(all, user))
+    EACH_RECORD (record, catalog_of_user(catalog, user))
         if (record->kind == kind && record->values[ATTR_IS_DEFAULT] &&
             g_str_equal(record->values[ATTR_CLUSTER], cluster))
             return record;
     return NULL;
 }
 
-static void index_by_user(catalog *all, struct record *record)
+static void index_by_user(policy_catalog *catalog, struct record *record)
 {
     if (record->values[ATTR_USER] && record->kind != KIND_USER)
-        index_add(all->by_user, record->values[ATTR_USER], record);
+        index_add(catalog->by_user, record->values[ATTR_USER], record);
 }
 
-struct record *catalog_insert(catalog *all, const struct record *model)
+struct record *catalog_insert(policy_catalog *catalog, const struct record *model)
 {
-    struct record *record = arena_copy(all->pool, model, sizeof *model);
+    struct record *record = arena_copy(catalog->pool, model, sizeof *model);
 
-    g_ptr_array_add(all->records[record->kind], record);
-    g_hash_table_add(all->by_key, record);
-    index_by_user(all, record);
+    g_ptr_array_add(catalog->records[record->kind], record);
+    g_hash_table_add(catalog->by_key, record);
+    index_by_user(catalog, record);
     if (record->kind == KIND_COORDINATOR)
-        index_add(all->coordinators, record->values[ATTR_ACCOUNT], record);
+        index_add(catalog->coordinators, record->values[ATTR_ACCOUNT], record);
     return record;
 }
 
-static void touch(catalog *all, struct record *record)
+static void touch(policy_catalog *catalog, struct record *record)
 {
     if (record->is_touched)
         return;
     record->is_touched = true;
-    record->is_consequence = all->settling;
+    record->is_consequence = catalog->cascading;
     if (record->id)
-        record->before = arena_copy(all->pool, record->values, sizeof record->values);
-    g_ptr_array_add(all->touched, record);
+        record->before = arena_copy(catalog->pool, record->values, sizeof record->values);
+    g_ptr_array_add(catalog->touched, record);
 }
 
-struct record *catalog_add(catalog *all, const struct record *model)
+struct record *catalog_add(policy_catalog *catalog, const struct record *model)
 {
-    struct record *record = catalog_insert(all, model);
+    struct record *record = catalog_insert(catalog, model);
 
-    record->line = all->line;
-    touch(all, record);
+    record->line = catalog->line;
+    touch(catalog, record);
     return record;
 }
 
-void catalog_set(catalog *all, struct record *record, enum attribute attribute, const char *value)
+void catalog_set(policy_catalog *catalog, struct record *record, enum attribute attribute, const char *value)
 {
     if (g_strcmp0(record->values[attribute], value) == 0)
         return;
-    touch(all, record);
+    touch(catalog, record);
     if (!attribute_is_key_of(attribute, record->kind)) {
         record->values[attribute] = value;
         return;
     }
-    g_hash_table_remove(all->by_key, record);
+    g_hash_table_remove(catalog->by_key, record);
     if (attribute == ATTR_USER && record->kind != KIND_USER)
-        g_ptr_array_remove(g_hash_table_lookup(all->by_user, record->values[ATTR_USER]), record);
+        g_ptr_array_remove(g_hash_table_lookup(catalog->by_user, record->values[ATTR_USER]), record);
     record->values[attribute] = value;
-    g_hash_table_add(all->by_key, record);
+    g_hash_table_add(catalog->by_key, record);
     if (attribute == ATTR_USER)
-        index_by_user(all, record);
+        index_by_user(catalog, record);
 }
 
-void catalog_delete(catalog *all, struct record *record)
+void catalog_delete(policy_catalog *catalog, struct record *record)
 {
-    touch(all, record);
+    touch(catalog, record);
     record->is_deleted = true;
-    g_hash_table_remove(all->by_key, record);
+    g_hash_table_remove(catalog->by_key, record);
 }
 
-void catalog_reset_usage(catalog *all, struct record *record)
+void catalog_reset_usage(policy_catalog *catalog, struct record *record)
 {
-    touch(all, record);
+    touch(catalog, record);
     record->resets_usage = true;
 }
 

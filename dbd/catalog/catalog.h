@@ -1,5 +1,5 @@
 /* The policy in memory, for the length of one request. An edit changes it here, and each record remembers what it was,
- * so that the plan, the checks of authority, the audit trail and the SQL all follow from the same differences. */
+ * so that the plan, the checks of permission, the audit trail and the SQL all follow from the same differences. */
 #pragma once
 
 #include "common/base/each.h"
@@ -19,10 +19,10 @@ struct record {
     const char *const *before; /* its stored values, once it has been touched; NULL if it is new */
     bool is_touched;
     bool is_deleted;
-    bool is_consequence; /* it changed only because others did, and so needs no authority of its own */
+    bool is_consequence; /* it changed only because others did, and so needs no permission of its own */
     bool resets_usage;
-    unsigned line;       /* the last line of a loaded file that names it */
-    struct place *place; /* of an association, in the last tree that was built */
+    unsigned line;           /* the last line of a loaded file that names it */
+    struct assoc_node *node; /* of an association, in the last tree that was built */
 };
 
 enum change {
@@ -32,7 +32,7 @@ enum change {
     CHANGE_DELETED,
 };
 
-typedef struct catalog {
+typedef struct policy_catalog {
     arena *pool;
     Position version;
     GPtrArray *records[KIND_COUNT]; /* deleted ones too: see EACH_RECORD */
@@ -40,17 +40,17 @@ typedef struct catalog {
     const struct privileges *editor; /* in an edit: to whom errors may suggest names */
     const char *now;                 /* the time of an edit, as a value */
     bool keeps_user_case;            /* other names are always put in lower case */
-    bool settling;                   /* changes are now consequences */
+    bool cascading;                  /* changes are now consequences */
     unsigned line;                   /* of the file that is being loaded */
     GHashTable *by_key;
     GHashTable *by_user;
     GHashTable *coordinators; /* by account */
-} catalog;
+} policy_catalog;
 
 /* Empty. Its records and their values are in pool. */
-catalog *catalog_new(arena *pool);
-void catalog_free(catalog *all);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
+policy_catalog *catalog_new(arena *pool);
+void catalog_free(policy_catalog *catalog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(policy_catalog, catalog_free)
 
 /* A record on the stack, to find or to add: KEY(USER, [ATTR_USER] = name). */
 #define KEY(kind, ...) (&(struct record){KIND_##kind, {__VA_ARGS__}})
@@ -61,36 +61,37 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
         if (!(name)->is_deleted)
 
 /* NULL if there is none. */
-struct record *catalog_find(const catalog *all, const struct record *key);
-struct record *catalog_named(const catalog *all, enum kind kind, const char *name);
+struct record *catalog_find(const policy_catalog *catalog, const struct record *key);
+struct record *catalog_named(const policy_catalog *catalog, enum kind kind, const char *name);
 
 /* An account's own association on a cluster, or NULL. */
-struct record *catalog_account_on(const catalog *all, const char *cluster, const char *account);
+struct record *catalog_account_on(const policy_catalog *catalog, const char *cluster, const char *account);
 
 /* Likewise, but with an error that says it doesn't exist. */
-struct record *catalog_require(const catalog *all, enum kind kind, const char *name, GError **err);
-struct record *catalog_require_on(const catalog *all, const char *cluster, const char *account, GError **err);
+struct record *catalog_require(const policy_catalog *catalog, enum kind kind, const char *name, GError **err);
+struct record *catalog_require_on(const policy_catalog *catalog, const char *cluster, const char *account,
+                                  GError **err);
 
 /* Whether an account is on any cluster. */
-bool catalog_is_placed(const catalog *all, const char *account);
+bool catalog_is_on_any_cluster(const policy_catalog *catalog, const char *account);
 
 /* The associations, wckeys and coordinators of a user, for EACH_RECORD. */
-const GPtrArray *catalog_of_user(const catalog *all, const char *user);
+const GPtrArray *catalog_of_user(const policy_catalog *catalog, const char *user);
 
 /* Likewise, the coordinators of an account itself. */
-const GPtrArray *catalog_coordinators(const catalog *all, const char *account);
+const GPtrArray *catalog_coordinators(const policy_catalog *catalog, const char *account);
 
 /* The association or wckey that is a user's default on a cluster, or NULL. */
-struct record *catalog_default(const catalog *all, enum kind kind, const char *user, const char *cluster);
+struct record *catalog_default(const policy_catalog *catalog, enum kind kind, const char *user, const char *cluster);
 
 /* Both copy the model, whose key must be free. The first is for a record that is already stored. */
-struct record *catalog_insert(catalog *all, const struct record *model);
-struct record *catalog_add(catalog *all, const struct record *model);
+struct record *catalog_insert(policy_catalog *catalog, const struct record *model);
+struct record *catalog_add(policy_catalog *catalog, const struct record *model);
 
 /* A value that is part of the key must leave that unique. */
-void catalog_set(catalog *all, struct record *record, enum attribute attribute, const char *value);
-void catalog_delete(catalog *all, struct record *record);
-void catalog_reset_usage(catalog *all, struct record *record);
+void catalog_set(policy_catalog *catalog, struct record *record, enum attribute attribute, const char *value);
+void catalog_delete(policy_catalog *catalog, struct record *record);
+void catalog_reset_usage(policy_catalog *catalog, struct record *record);
 
 enum change record_change(const struct record *record);
 

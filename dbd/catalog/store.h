@@ -6,10 +6,10 @@
 
 /* The records of some kinds: clusters by name, and the others in the order that they were added. The caller owns the
  * result, whose strings are in pool. */
-catalog *store_load(db *link, arena *pool, unsigned wanted, GError **err);
+policy_catalog *store_load(db *conn, arena *pool, unsigned wanted, GError **err);
 
 /* Adds, as if they were not deleted, the records of those kinds that were. Only for listings. */
-bool store_load_deleted(db *link, catalog *all, unsigned wanted, GError **err);
+bool store_load_deleted(db *conn, policy_catalog *catalog, unsigned wanted, GError **err);
 
 /* If there are changes, stores them as the next version, with their audit trail, in the writer's transaction. */
-bool store_save(db *link, const catalog *all, const char *actor, int64_t now, GError **err);
+bool store_save(db *conn, const policy_catalog *catalog, const char *actor, int64_t now, GError **err);

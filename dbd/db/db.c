@@ -19,36 +19,36 @@ struct db {
 
 db *db_new(const struct db_settings *settings)
 {
-    db *link = g_new0(db, 1);
+    db *conn = g_new0(db, 1);
 
-    link->settings = *settings;
-    link->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return link;
+    conn->settings = *settings;
+    conn->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return conn;
 }
 
-static void disconnect(db *link)
+static void disconnect(db *conn)
 {
-    g_clear_pointer(&link->connection, PQfinish);
-    g_hash_table_remove_all(link->prepared);
-    link->queued = 0;
+    g_clear_pointer(&conn->connection, PQfinish);
+    g_hash_table_remove_all(conn->prepared);
+    conn->queued = 0;
 }
 
-void db_free(db *link)
+void db_free(db *conn)
 {
-    disconnect(link);
-    g_hash_table_unref(link->prepared);
-    g_clear_error(&link->failure);
-    g_free(link);
+    disconnect(conn);
+    g_hash_table_unref(conn->prepared);
+    g_clear_error(&conn->failure);
+    g_free(conn);
 }
 
-static bool lose_connection(db *link)
+static bool lose_connection(db *conn)
 {
-    const char *reason = link->connection ? PQerrorMessage(link->connection) : "the connection was lost";
+    const char *reason = conn->connection ? PQerrorMessage(conn->connection) : "the connection was lost";
 
-    if (!link->failure)
-        error_set(&link->failure, ERR__UNREACHABLE, "could not reach PostgreSQL: %.*s", (int)strcspn(reason, "\n"),
+    if (!conn->failure)
+        error_set(&conn->failure, ERR__UNREACHABLE, "could not reach PostgreSQL: %.*s", (int)strcspn(reason, "\n"),
                   reason);
-    disconnect(link);
+    disconnect(conn);
     return false;
 }
 
@@ -58,29 +58,29 @@ static void ignore_notice(void *context G_GNUC_UNUSED, const char *notice G_GNUC
 
 /* The lock belongs to the connection that writes, so one that has lost it can write nothing more. The timeouts free it
  * from a host that hangs. */
-static bool claim_database(db *link)
+static bool claim_database(db *conn)
 {
-    PGresult *result = PQexec(link->connection, "SET idle_session_timeout = '10s';"
+    PGresult *result = PQexec(conn->connection, "SET idle_session_timeout = '10s';"
                                                 "SET idle_in_transaction_session_timeout = '60s';"
                                                 "SELECT WHERE pg_try_advisory_lock(" DATABASE_LOCK ")");
     const bool answered = PQresultStatus(result) == PGRES_TUPLES_OK;
     const bool claimed = PQntuples(result) == 1;
 
     PQclear(result);
-    if (answered && !claimed && !link->failure)
-        error_set(&link->failure, ERR__DISABLED, "another skerry-dbd is in charge");
+    if (answered && !claimed && !conn->failure)
+        error_set(&conn->failure, ERR__DISABLED, "another skerry-dbd is in charge");
     return claimed;
 }
 
-static bool connect_if_needed(db *link)
+static bool connect_if_needed(db *conn)
 {
-    if (link->connection)
+    if (conn->connection)
         return true;
     /* On a new connection, the rest of a transaction would commit without its beginning. */
-    if (link->in_transaction)
-        return lose_connection(link);
+    if (conn->in_transaction)
+        return lose_connection(conn);
 
-    const struct db_settings *settings = &link->settings;
+    const struct db_settings *settings = &conn->settings;
     g_autofree char *port = settings->port ? g_strdup_printf("%u", settings->port) : NULL;
     const char *keys[] = {"host",    "port", "dbname", "user", "password", "client_encoding", "connect_timeout",
                           "options", NULL};
@@ -93,11 +93,11 @@ static bool connect_if_needed(db *link)
                             "5",
                             "-c jit=off -c bytea_output=hex -c work_mem=32MB"};
 
-    link->connection = PQconnectdbParams(keys, values, false);
-    if (PQstatus(link->connection) != CONNECTION_OK || (settings->exclusive && !claim_database(link)) ||
-        !PQenterPipelineMode(link->connection))
-        return lose_connection(link);
-    PQsetNoticeProcessor(link->connection, ignore_notice, NULL);
+    conn->connection = PQconnectdbParams(keys, values, false);
+    if (PQstatus(conn->connection) != CONNECTION_OK || (settings->exclusive && !claim_database(conn)) ||
+        !PQenterPipelineMode(conn->connection))
+        return lose_connection(conn);
+    PQsetNoticeProcessor(conn->connection, ignore_notice, NULL);
     return true;
 }
 
@@ -117,40 +117,40 @@ static Err code_of(const char *sqlstate)
     return ERR__STORAGE;
 }
 
-static void note_failure(db *link, const PGresult *result)
+static void note_failure(db *conn, const PGresult *result)
 {
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
-    if (PQresultStatus(result) != PGRES_FATAL_ERROR || link->failure)
+    if (PQresultStatus(result) != PGRES_FATAL_ERROR || conn->failure)
         return;
     if (sqlstate)
-        error_set(&link->failure, code_of(sqlstate), "PostgreSQL: %s",
+        error_set(&conn->failure, code_of(sqlstate), "PostgreSQL: %s",
                   PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
     else
-        lose_connection(link);
+        lose_connection(conn);
 }
 
 /* Waits for all that is queued. Returns the last statement's result, which the caller frees, or NULL. */
-static PGresult *drain(db *link)
+static PGresult *drain(db *conn)
 {
     PGresult *last = NULL;
 
-    if (link->queued == 0)
+    if (conn->queued == 0)
         return NULL;
-    link->queued = 0;
-    for (bool sent = PQpipelineSync(link->connection); link->connection;) {
-        if (!sent || PQstatus(link->connection) != CONNECTION_OK) {
-            lose_connection(link);
+    conn->queued = 0;
+    for (bool sent = PQpipelineSync(conn->connection); conn->connection;) {
+        if (!sent || PQstatus(conn->connection) != CONNECTION_OK) {
+            lose_connection(conn);
             break;
         }
-        PGresult *result = PQgetResult(link->connection);
+        PGresult *result = PQgetResult(conn->connection);
         if (!result)
             continue;
         if (PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
             PQclear(result);
             break;
         }
-        note_failure(link, result);
+        note_failure(conn, result);
         PQclear(last);
         last = result;
     }
@@ -158,26 +158,26 @@ static PGresult *drain(db *link)
 }
 
 /* Names the prepared statement. An empty name means that it is to be sent in full. */
-static bool prepare(db *link, const char *sql, char name[STATEMENT_NAME_SIZE])
+static bool prepare(db *conn, const char *sql, char name[STATEMENT_NAME_SIZE])
 {
-    unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(link->prepared, sql));
-    unsigned number = known ? known : g_hash_table_size(link->prepared) + 1;
+    unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(conn->prepared, sql));
+    unsigned number = known ? known : g_hash_table_size(conn->prepared) + 1;
 
     if (number > MAX_PREPARED)
         return true;
     g_snprintf(name, STATEMENT_NAME_SIZE, "s%u", number);
     if (known)
         return true;
-    if (!PQsendPrepare(link->connection, name, sql, 0, NULL))
-        return lose_connection(link);
-    link->queued++;
-    PQclear(drain(link));
-    if (link->failure)
+    if (!PQsendPrepare(conn->connection, name, sql, 0, NULL))
+        return lose_connection(conn);
+    conn->queued++;
+    PQclear(drain(conn));
+    if (conn->failure)
         return false;
-    return g_hash_table_insert(link->prepared, g_strdup(sql), GUINT_TO_POINTER(number));
+    return g_hash_table_insert(conn->prepared, g_strdup(sql), GUINT_TO_POINTER(number));
 }
 
-static bool send_statement(db *link, const char *name, struct db_statement statement)
+static bool send_statement(db *conn, const char *name, struct db_statement statement)
 {
     int count = (int)statement.count;
     g_autoptr(GString) buffer = g_string_sized_new(512);
@@ -202,100 +202,100 @@ static bool send_statement(db *link, const char *name, struct db_statement state
         values[i] = lengths[i] < 0 ? NULL : next;
 
     if (*name)
-        return PQsendQueryPrepared(link->connection, name, count, values, lengths, is_binary, statement.wants_binary);
-    return PQsendQueryParams(link->connection, statement.sql, count, NULL, values, lengths, is_binary,
+        return PQsendQueryPrepared(conn->connection, name, count, values, lengths, is_binary, statement.wants_binary);
+    return PQsendQueryParams(conn->connection, statement.sql, count, NULL, values, lengths, is_binary,
                              statement.wants_binary);
 }
 
-void db_queue(db *link, struct db_statement statement)
+void db_queue(db *conn, struct db_statement statement)
 {
     char name[STATEMENT_NAME_SIZE] = "";
 
-    if (link->failure || !connect_if_needed(link) || !prepare(link, statement.sql, name))
+    if (conn->failure || !connect_if_needed(conn) || !prepare(conn, statement.sql, name))
         return;
-    if (send_statement(link, name, statement))
-        link->queued++;
+    if (send_statement(conn, name, statement))
+        conn->queued++;
     else
-        lose_connection(link);
+        lose_connection(conn);
 }
 
-static bool report(db *link, GError **err)
+static bool report(db *conn, GError **err)
 {
-    if (!link->failure)
+    if (!conn->failure)
         return true;
-    g_propagate_error(err, g_steal_pointer(&link->failure));
+    g_propagate_error(err, g_steal_pointer(&conn->failure));
     return false;
 }
 
-db_rows *db_query(db *link, struct db_statement statement, GError **err)
+db_rows *db_query(db *conn, struct db_statement statement, GError **err)
 {
-    db_queue(link, statement);
+    db_queue(conn, statement);
 
-    g_autoptr(db_rows) rows = db_rows_new(drain(link));
-    return report(link, err) ? g_steal_pointer(&rows) : NULL;
+    g_autoptr(db_rows) rows = db_rows_new(drain(conn));
+    return report(conn, err) ? g_steal_pointer(&rows) : NULL;
 }
 
-bool db_run(db *link, struct db_statement statement, GError **err)
+bool db_run(db *conn, struct db_statement statement, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link, statement, err);
+    g_autoptr(db_rows) rows = db_query(conn, statement, err);
 
     return rows != NULL;
 }
 
-bool db_run_script(db *link, const char *script, GError **err)
+bool db_run_script(db *conn, const char *script, GError **err)
 {
-    PQclear(drain(link));
-    if (link->failure || !connect_if_needed(link))
-        return report(link, err);
+    PQclear(drain(conn));
+    if (conn->failure || !connect_if_needed(conn))
+        return report(conn, err);
 
-    PQexitPipelineMode(link->connection);
-    PGresult *result = PQexec(link->connection, script);
-    note_failure(link, result);
+    PQexitPipelineMode(conn->connection);
+    PGresult *result = PQexec(conn->connection, script);
+    note_failure(conn, result);
     PQclear(result);
-    if (link->connection && (PQstatus(link->connection) != CONNECTION_OK || !PQenterPipelineMode(link->connection)))
-        lose_connection(link);
-    return report(link, err);
+    if (conn->connection && (PQstatus(conn->connection) != CONNECTION_OK || !PQenterPipelineMode(conn->connection)))
+        lose_connection(conn);
+    return report(conn, err);
 }
 
-bool db_begin(db *link, enum db_access access, GError **err)
+bool db_begin(db *conn, enum db_access access, GError **err)
 {
     const char *script = access == DB_WRITE ? "BEGIN"
                                             : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
                                               "SET LOCAL plan_cache_mode = force_custom_plan";
 
     /* A connection that the server closed while it was idle shows only now, and a new one may well work. */
-    bool began = link->connection && db_run_script(link, script, NULL);
-    link->in_transaction = began || db_run_script(link, script, err);
-    return link->in_transaction;
+    bool began = conn->connection && db_run_script(conn, script, NULL);
+    conn->in_transaction = began || db_run_script(conn, script, err);
+    return conn->in_transaction;
 }
 
-void db_prefer_indexes(db *link)
+void db_prefer_indexes(db *conn)
 {
-    db_queue(link, SQL("SET LOCAL enable_seqscan = off"));
+    db_queue(conn, SQL("SET LOCAL enable_seqscan = off"));
 }
 
-bool db_commit(db *link, GError **err)
+bool db_commit(db *conn, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link, SQL("COMMIT"), err);
+    g_autoptr(db_rows) rows = db_query(conn, SQL("COMMIT"), err);
 
     if (!rows)
-        db_rollback(link);
-    link->in_transaction = false;
+        db_rollback(conn);
+    conn->in_transaction = false;
     return rows != NULL;
 }
 
-void db_rollback(db *link)
+void db_rollback(db *conn)
 {
-    PQclear(drain(link));
-    g_clear_error(&link->failure);
-    db_run_script(link, "ROLLBACK", NULL);
-    link->in_transaction = false;
+    PQclear(drain(conn));
+    g_clear_error(&conn->failure);
+    db_run_script(conn, "ROLLBACK", NULL);
+    conn->in_transaction = false;
 }
 
-bool db_finish(db *link, bool succeeded, GError **err)
+bool db_finish(db *conn, bool succeeded, GError **err)
 {
     if (succeeded)
-        return db_commit(link, err);
-    db_rollback(link);
+        return db_commit(conn, err);
+    db_rollback(conn);
     return false;
 }

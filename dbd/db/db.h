@@ -26,18 +26,18 @@ struct db_settings {
 
 /* Borrows the settings' strings. */
 db *db_new(const struct db_settings *settings);
-void db_free(db *link);
+void db_free(db *conn);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(db, db_free)
 
 /* Runs the statement, after all that is queued. The caller owns the rows. NULL, with err set, on failure. */
-db_rows *db_query(db *link, struct db_statement statement, GError **err);
-bool db_run(db *link, struct db_statement statement, GError **err);
+db_rows *db_query(db *conn, struct db_statement statement, GError **err);
+bool db_run(db *conn, struct db_statement statement, GError **err);
 
 /* Sends the statement without waiting for it. If it fails, the next call that takes an err says so. */
-void db_queue(db *link, struct db_statement statement);
+void db_queue(db *conn, struct db_statement statement);
 
 /* Several statements, without parameters. */
-bool db_run_script(db *link, const char *script, GError **err);
+bool db_run_script(db *conn, const char *script, GError **err);
 
 enum db_access {
     DB_WRITE,
@@ -46,13 +46,13 @@ enum db_access {
 
 /* Each db_begin that succeeds is matched by one db_commit or db_rollback. A commit that fails has rolled back,
  * unless the connection was lost, in which case it may have gone either way. */
-bool db_begin(db *link, enum db_access access, GError **err);
-bool db_commit(db *link, GError **err);
-void db_rollback(db *link);
+bool db_begin(db *conn, enum db_access access, GError **err);
+bool db_commit(db *conn, GError **err);
+void db_rollback(db *conn);
 
 /* For the rest of the transaction, statements take an index where there is one. A plan that was made while the tables
  * were small would otherwise go on scanning them. */
-void db_prefer_indexes(db *link);
+void db_prefer_indexes(db *conn);
 
 /* Commits if succeeded is true and otherwise rolls back: return db_finish(link, work(link, err), err). */
-bool db_finish(db *link, bool succeeded, GError **err);
+bool db_finish(db *conn, bool succeeded, GError **err);

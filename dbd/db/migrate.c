@@ -9,11 +9,11 @@ static const char prologue[] = "SELECT pg_advisory_xact_lock(hashtext('skerry mi
                                "  name text NOT NULL,"
                                "  applied_at timestamptz NOT NULL DEFAULT now())";
 
-bool migrate(db *link, GError **err)
+bool migrate(db *conn, GError **err)
 {
-    if (!db_run_script(link, prologue, err))
+    if (!db_run_script(conn, prologue, err))
         return false;
-    g_autoptr(db_rows) rows = db_query(link, SQL("SELECT max(version) FROM schema_migration"), err);
+    g_autoptr(db_rows) rows = db_query(conn, SQL("SELECT max(version) FROM schema_migration"), err);
     if (!rows || !db_next(rows))
         return false;
 
@@ -23,9 +23,9 @@ bool migrate(db *link, GError **err)
         newest = step->version;
         if (step->version <= applied)
             continue;
-        if (!db_run_script(link, step->script, err))
+        if (!db_run_script(conn, step->script, err))
             return error_prefix(err, "could not apply migration %s", step->name);
-        db_queue(link, SQL("INSERT INTO schema_migration (version, name) VALUES ($1, $2)", DB_INT(step->version),
+        db_queue(conn, SQL("INSERT INTO schema_migration (version, name) VALUES ($1, $2)", DB_INT(step->version),
                            DB_TEXT(step->name)));
     }
     if (applied > newest)

@@ -14,4 +14,4 @@ extern const struct migration migrations[];
 
 /* Applies those that the database lacks, in the caller's transaction. ERR__UNSUPPORTED if a later release has
  * migrated it. */
-bool migrate(db *link, GError **err);
+bool migrate(db *conn, GError **err);

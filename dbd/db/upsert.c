@@ -19,39 +19,39 @@ struct array_header {
 };
 
 /* A type that values travel as. The last serves for all others. */
-static const struct carrier {
+static const struct wire_type {
     const char *type;
     uint32_t oid;
-} carriers[] = {{"bigint", OID_BIGINT}, {"float8", OID_FLOAT8}, {"bytea", OID_BYTEA}, {"text", OID_TEXT}};
+} wire_types[] = {{"bigint", OID_BIGINT}, {"float8", OID_FLOAT8}, {"bytea", OID_BYTEA}, {"text", OID_TEXT}};
 
 struct array {
-    const struct carrier *carrier;
+    const struct wire_type *wire_type;
     GString *bytes;
 };
 
 struct db_upsert {
-    db *link;
+    db *conn;
     const struct db_table *table;
     struct array *arrays;
     GHashTable *keys; /* the hashes of those that are gathered, one for each row */
 };
 
-static const struct carrier *carrier_of(const char *type)
+static const struct wire_type *wire_type_of(const char *type)
 {
-    const struct carrier *carrier = carriers;
+    const struct wire_type *wire_type = wire_types;
 
-    while (carrier->oid != OID_TEXT && !g_str_equal(carrier->type, type))
-        carrier++;
-    return carrier;
+    while (wire_type->oid != OID_TEXT && !g_str_equal(wire_type->type, type))
+        wire_type++;
+    return wire_type;
 }
 
-db_upsert *db_upsert_new(db *link, const struct db_table *table)
+db_upsert *db_upsert_new(db *conn, const struct db_table *table)
 {
     db_upsert *rows = g_new(db_upsert, 1);
 
-    *rows = (db_upsert){link, table, g_new(struct array, table->column_count), g_hash_table_new(NULL, NULL)};
+    *rows = (db_upsert){conn, table, g_new(struct array, table->column_count), g_hash_table_new(NULL, NULL)};
     for (size_t i = 0; i < table->column_count; i++)
-        rows->arrays[i] = (struct array){carrier_of(table->columns[i].type),
+        rows->arrays[i] = (struct array){wire_type_of(table->columns[i].type),
                                          g_string_set_size(g_string_new(NULL), sizeof(struct array_header))};
     return rows;
 }
@@ -72,7 +72,7 @@ static void append_item(const struct array *array, const struct db_value *value)
     const uint64_t bits = GUINT64_TO_BE(value->number); /* which are also a real's */
 
     g_string_set_size(bytes, start);
-    if (!db_value_is_null(value) && (array->carrier->oid == OID_BIGINT || array->carrier->oid == OID_FLOAT8))
+    if (!db_value_is_null(value) && (array->wire_type->oid == OID_BIGINT || array->wire_type->oid == OID_FLOAT8))
         g_string_append_len(bytes, (const char *)&bits, sizeof bits);
     else if (!db_value_is_null(value))
         db_value_encode(value, bytes);
@@ -117,7 +117,7 @@ static char *statement_for(const db_upsert *rows)
     append_names(sql, "", table->columns, table->column_count);
     for (size_t i = 0; i < table->column_count; i++)
         g_string_append_printf(sql, "%s unnest($%zu::%s[])::%s", i > 0 ? "," : ") SELECT", i + 1,
-                               rows->arrays[i].carrier->type, table->columns[i].type);
+                               rows->arrays[i].wire_type->type, table->columns[i].type);
     g_string_append(sql, " ON CONFLICT (");
     append_names(sql, "", table->columns, table->key_count);
     g_string_append(sql, ") DO UPDATE SET (");
@@ -139,13 +139,13 @@ void db_upsert_queue(db_upsert *rows)
 
     for (size_t i = 0; i < count; i++) {
         GString *bytes = rows->arrays[i].bytes;
-        const struct array_header header = {g_htonl(1), g_htonl(1), g_htonl(rows->arrays[i].carrier->oid),
+        const struct array_header header = {g_htonl(1), g_htonl(1), g_htonl(rows->arrays[i].wire_type->oid),
                                             g_htonl(length), g_htonl(1)};
 
         memcpy(bytes->str, &header, sizeof header);
         values[i] = DB_BYTES(((ProtobufCBinaryData){bytes->len, (uint8_t *)bytes->str}));
     }
-    db_queue(rows->link, (struct db_statement){sql, values, count});
+    db_queue(rows->conn, (struct db_statement){sql, values, count});
     for (size_t i = 0; i < count; i++)
         g_string_truncate(rows->arrays[i].bytes, sizeof(struct array_header));
     g_hash_table_remove_all(rows->keys);

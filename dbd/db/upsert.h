@@ -20,7 +20,7 @@ struct db_table {
 typedef struct db_upsert db_upsert;
 
 /* Borrows both. */
-db_upsert *db_upsert_new(db *link, const struct db_table *table);
+db_upsert *db_upsert_new(db *conn, const struct db_table *table);
 void db_upsert_free(db_upsert *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(db_upsert, db_upsert_free)
 

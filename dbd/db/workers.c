@@ -3,7 +3,7 @@
 
 #include "common/base/each.h"
 
-struct lane {
+struct db_workers {
     struct db_settings settings;
     enum db_access access;
     GPtrArray *threads;
@@ -13,96 +13,97 @@ struct lane {
     bool stopped;
 };
 
-struct ticket {
-    struct task task;
+struct queued_task {
+    struct db_task task;
     GError *failure;
 };
 
 /* A thread that takes this from the queue ends. */
-static struct ticket last_ticket;
+static struct queued_task stop_marker;
 
 static void *run_tasks(void *data)
 {
-    lane *work = data;
-    g_autoptr(db) link = db_new(&work->settings);
+    db_workers *workers = data;
+    g_autoptr(db) conn = db_new(&workers->settings);
 
-    for (struct ticket *ticket; (ticket = g_async_queue_pop(work->waiting)) != &last_ticket;) {
-        if (db_begin(link, work->access, &ticket->failure))
-            db_finish(link, ticket->task.run(ticket->task.context, link, &ticket->failure), &ticket->failure);
-        g_async_queue_push(work->finished, ticket);
-        uv_async_send(&work->wakeup);
+    for (struct queued_task *queued; (queued = g_async_queue_pop(workers->waiting)) != &stop_marker;) {
+        if (db_begin(conn, workers->access, &queued->failure))
+            db_finish(conn, queued->task.run(queued->task.context, conn, &queued->failure), &queued->failure);
+        g_async_queue_push(workers->finished, queued);
+        uv_async_send(&workers->wakeup);
     }
     return NULL;
 }
 
-static void finish(struct ticket *ticket)
+static void finish(struct queued_task *queued)
 {
-    ticket->task.done(ticket->task.context, ticket->failure);
-    g_clear_error(&ticket->failure);
-    g_free(ticket);
+    queued->task.done(queued->task.context, queued->failure);
+    g_clear_error(&queued->failure);
+    g_free(queued);
 }
 
-static void abandon(struct ticket *ticket)
+static void abandon(struct queued_task *queued)
 {
-    error_set(&ticket->failure, ERR__UNREACHABLE, "skerry-dbd is stopping");
-    finish(ticket);
+    error_set(&queued->failure, ERR__UNREACHABLE, "skerry-dbd is stopping");
+    finish(queued);
 }
 
 static void finish_all(uv_async_t *wakeup)
 {
-    lane *work = wakeup->data;
+    db_workers *workers = wakeup->data;
 
-    for (struct ticket *ticket; (ticket = g_async_queue_try_pop(work->finished));)
-        finish(ticket);
+    for (struct queued_task *queued; (queued = g_async_queue_try_pop(workers->finished));)
+        finish(queued);
 }
 
-lane *lane_open(uv_loop_t *loop, const struct db_settings *settings, enum db_access access, unsigned threads)
+db_workers *db_workers_open(uv_loop_t *loop, const struct db_settings *settings, enum db_access access,
+                            unsigned threads)
 {
-    lane *work = g_new(lane, 1);
+    db_workers *workers = g_new(db_workers, 1);
 
-    *work = (lane){*settings, access, g_ptr_array_new(), g_async_queue_new(), g_async_queue_new()};
-    work->settings.exclusive = access == DB_WRITE;
-    uv_async_init(loop, &work->wakeup, finish_all);
-    work->wakeup.data = work;
-    while (work->threads->len < threads)
-        g_ptr_array_add(work->threads, g_thread_new("database", run_tasks, work));
-    return work;
+    *workers = (db_workers){*settings, access, g_ptr_array_new(), g_async_queue_new(), g_async_queue_new()};
+    workers->settings.exclusive = access == DB_WRITE;
+    uv_async_init(loop, &workers->wakeup, finish_all);
+    workers->wakeup.data = workers;
+    while (workers->threads->len < threads)
+        g_ptr_array_add(workers->threads, g_thread_new("database", run_tasks, workers));
+    return workers;
 }
 
-void lane_stop(lane *work)
+void db_workers_stop(db_workers *workers)
 {
-    work->stopped = true;
-    for (unsigned i = 0; i < work->threads->len; i++)
-        g_async_queue_push_front(work->waiting, &last_ticket);
-    EACH_ITEM (GThread, thread, work->threads)
+    workers->stopped = true;
+    for (unsigned i = 0; i < workers->threads->len; i++)
+        g_async_queue_push_front(workers->waiting, &stop_marker);
+    EACH_ITEM (GThread, thread, workers->threads)
         g_thread_join(thread);
-    finish_all(&work->wakeup);
-    for (struct ticket *ticket; (ticket = g_async_queue_try_pop(work->waiting));)
-        abandon(ticket);
+    finish_all(&workers->wakeup);
+    for (struct queued_task *queued; (queued = g_async_queue_try_pop(workers->waiting));)
+        abandon(queued);
 }
 
-static void free_lane(uv_handle_t *wakeup)
+static void free_workers(uv_handle_t *wakeup)
 {
-    lane *work = wakeup->data;
+    db_workers *workers = wakeup->data;
 
-    g_ptr_array_unref(work->threads);
-    g_async_queue_unref(work->waiting);
-    g_async_queue_unref(work->finished);
-    g_free(work);
+    g_ptr_array_unref(workers->threads);
+    g_async_queue_unref(workers->waiting);
+    g_async_queue_unref(workers->finished);
+    g_free(workers);
 }
 
-void lane_close(lane *work)
+void db_workers_close(db_workers *workers)
 {
-    uv_close((uv_handle_t *)&work->wakeup, free_lane);
+    uv_close((uv_handle_t *)&workers->wakeup, free_workers);
 }
 
-void lane_submit(lane *work, struct task task)
+void db_workers_submit(db_workers *workers, struct db_task task)
 {
-    struct ticket *ticket = g_new0(struct ticket, 1);
+    struct queued_task *queued = g_new0(struct queued_task, 1);
 
-    ticket->task = task;
-    if (work->stopped)
-        abandon(ticket);
+    queued->task = task;
+    if (workers->stopped)
+        abandon(queued);
     else
-        g_async_queue_push(work->waiting, ticket);
+        g_async_queue_push(workers->waiting, queued);
 }

@@ -5,25 +5,26 @@
 
 #include "dbd/db/db.h"
 
-typedef struct lane lane;
+typedef struct db_workers db_workers;
 
 /* One transaction. */
-struct task {
-    /* On one of the lane's threads. What it did is committed if it returns true, and rolled back otherwise. */
-    bool (*run)(void *context, db *link, GError **err);
+struct db_task {
+    /* On one of the workers' threads. What it did is committed if it returns true, and rolled back otherwise. */
+    bool (*run)(void *context, db *conn, GError **err);
     /* Afterwards, on the loop's thread, exactly once. err is borrowed, and NULL if the transaction committed. */
     void (*done)(void *context, const GError *err);
     void *context;
 };
 
 /* With one thread, tasks run and finish in the order that they were submitted. */
-lane *lane_open(uv_loop_t *loop, const struct db_settings *settings, enum db_access access, unsigned threads);
+db_workers *db_workers_open(uv_loop_t *loop, const struct db_settings *settings, enum db_access access,
+                            unsigned threads);
 
 /* Waits for the tasks that are running, and fails the others. It fails later ones at once. */
-void lane_stop(lane *work);
+void db_workers_stop(db_workers *workers);
 
 /* The loop must run once more to finish. */
-void lane_close(lane *work);
+void db_workers_close(db_workers *workers);
 
 /* On the loop's thread. */
-void lane_submit(lane *work, struct task task);
+void db_workers_submit(db_workers *workers, struct db_task task);

@@ -15,25 +15,25 @@ static uint64_t own_epoch(void)
     return epoch;
 }
 
-static bool add_progress(db *link, const Directory *known, GError **err)
+static bool add_progress(db *conn, const Directory *known, GError **err)
 {
     for (size_t i = 0; i < known->n_clusters; i++) {
-        struct book book;
+        struct ledger_state ledger;
 
-        if (!book_read(link, known->clusters[i]->name, &book, err))
+        if (!ledger_state_read(conn, known->clusters[i]->name, &ledger, err))
             return false;
-        if (book.as_of > 0)
-            PB_SET(known->clusters[i], accounted_until, book.as_of);
+        if (ledger.as_of > 0)
+            PB_SET(known->clusters[i], accounted_until, ledger.as_of);
     }
     return true;
 }
 
-DbdBeacon *beacon_load(db *link, arena *pool, GError **err)
+DbdBeacon *beacon_load(db *conn, arena *pool, GError **err)
 {
-    const Directory *known = clusters_list(link, pool, err);
+    const Directory *known = clusters_list(conn, pool, err);
     DbdBeacon *beacon = PB_NEW(pool, dbd_beacon);
 
-    if (!known || !add_progress(link, known, err))
+    if (!known || !add_progress(conn, known, err))
         return NULL;
     beacon->epoch = own_epoch();
     beacon->clusters = known->clusters;
@@ -43,6 +43,6 @@ DbdBeacon *beacon_load(db *link, arena *pool, GError **err)
 
 bool beacon_handle_ping(struct request *request, GError **err)
 {
-    request->reply = beacon_load(request->link, request->pool, err);
+    request->reply = beacon_load(request->conn, request->pool, err);
     return request->reply != NULL;
 }

@@ -1,10 +1,10 @@
-/* dbd's sign of life, which lists the clusters that it knows. */
+/* dbd's beacon: its heartbeat, which also lists the clusters that it knows. */
 #pragma once
 
 #include "dbd/server/request.h"
 #include "proto/cluster.pb-c.h"
 
 /* In pool. */
-DbdBeacon *beacon_load(db *link, arena *pool, GError **err);
+DbdBeacon *beacon_load(db *conn, arena *pool, GError **err);
 
 bool beacon_handle_ping(struct request *request, GError **err);

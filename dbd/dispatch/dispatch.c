@@ -1,4 +1,5 @@
-/* A request's way through dbd: catch up with the controllers, run its handler in a transaction, answer. */
+/* The table of handlers, and the steps of every request: catch up with the controllers, run the handler in a
+ * transaction, reply. */
 #include "dbd/dispatch/dispatch.h"
 
 #include <inttypes.h>
@@ -31,7 +32,7 @@ struct handler {
 
     /* If set, it takes the request on the loop's thread once that has committed (or, in a retry, was found to have),
      * and calls server_reply when it is ready. It may add notices. */
-    void (*hold)(struct server *server, struct request *request);
+    void (*reply_later)(struct server *server, struct request *request);
 };
 
 static const struct handler handlers[] = {
@@ -44,20 +45,20 @@ static const struct handler handlers[] = {
     /* Shares. */
     {VERB__SHARE_LIST, shares_handle_list, .catches_up = true},
 
-    /* The allocation round. */
+    /* skerry review, whatif and import. */
     {VERB__REVIEW_FIGURES, review_handle_figures, .catches_up = true},
     {VERB__REVIEW_SCENARIO, review_handle_scenario},
     {VERB__IMPORT_BATCH, import_handle_batch, .mutates = true, .catches_up = true},
-    {VERB__IMPORT_END, import_handle_end, .mutates = true, .hold = import_hold_end},
+    {VERB__IMPORT_END, import_handle_end, .mutates = true, .reply_later = import_reply_to_end},
     /* Allocations. */
     {VERB__ALLOCATION_LIST, allocations_handle_list, .catches_up = true},
     {VERB__ALLOCATION_SHOW, admin_handle_show, .catches_up = true},
 
     /* Administration. */
     {VERB__ADMIN_SHOW, admin_handle_show},
-    {VERB__ADMIN_EDIT, admin_handle_edit, .mutates = true, .catches_up = true, .hold = admin_hold_edit},
+    {VERB__ADMIN_EDIT, admin_handle_edit, .mutates = true, .catches_up = true, .reply_later = admin_reply_to_edit},
     {VERB__ADMIN_DUMP, admin_handle_dump},
-    {VERB__ADMIN_ROLL, admin_handle_roll, .mutates = true},
+    {VERB__ADMIN_ROLL, admin_handle_rollup, .mutates = true},
     {VERB__ADMIN_CONFIG, admin_handle_config},
 };
 
@@ -121,7 +122,7 @@ static bool run_once(const struct exchange *exchange, struct request *request, G
 
     if (!envelope->has_key)
         return error_set(err, ERR__BAD_INPUT, "%s lacks an idempotency key", verb_name(envelope->verb));
-    g_autoptr(db_rows) stored = db_query(request->link,
+    g_autoptr(db_rows) stored = db_query(request->conn,
                                          SQL("SELECT answer FROM replies WHERE key = $1 AND uid = $2",
                                              DB_BYTES(envelope->key), DB_INT(request->caller->uid)),
                                          err);
@@ -131,27 +132,27 @@ static bool run_once(const struct exchange *exchange, struct request *request, G
         return recall_answer(request, stored, err);
     if (!run_handler(exchange, request, err))
         return false;
-    db_queue(request->link, SQL("DELETE FROM replies WHERE at < $1", DB_INT(request->now - REPLY_KEPT_SECONDS)));
-    db_queue(request->link, SQL("INSERT INTO replies (key, uid, at, answer) VALUES ($1, $2, $3, $4)",
+    db_queue(request->conn, SQL("DELETE FROM replies WHERE at < $1", DB_INT(request->now - REPLY_KEPT_SECONDS)));
+    db_queue(request->conn, SQL("INSERT INTO replies (key, uid, at, answer) VALUES ($1, $2, $3, $4)",
                                 DB_BYTES(envelope->key), DB_INT(request->caller->uid), DB_INT(request->now),
                                 DB_BYTES(pb_pack_in(request->pool, request->answer))));
     return true;
 }
 
-static bool run_request(void *context, db *link, GError **err)
+static bool run_request(void *context, db *conn, GError **err)
 {
     struct exchange *exchange = context;
     struct request *request = &exchange->request;
     g_autoptr(privileges) person = privileges_new(request->caller);
 
-    request->link = link;
+    request->conn = conn;
     request->conf = exchange->server->conf;
     request->now = g_get_real_time() / G_USEC_PER_SEC;
     request->person = person;
-    request->standing = standing_load(link, request->pool, request->caller, err);
-    if (!request->standing)
+    request->policy_user = policy_load_caller(conn, request->pool, request->caller, err);
+    if (!request->policy_user)
         return false;
-    privileges_grant(person, request->standing, NULL);
+    privileges_grant(person, request->policy_user, NULL);
     if (!verb_permits(exchange->message.envelope, person, err))
         return false;
     return exchange->handler->mutates ? run_once(exchange, request, err) : run_handler(exchange, request, err);
@@ -186,7 +187,7 @@ static void finish_request(void *context, const GError *err)
     }
     if (exchange->handler->mutates)
         feeds_note_edit(server->feeds);
-    (exchange->handler->hold ? exchange->handler->hold : server_reply)(server, &exchange->request);
+    (exchange->handler->reply_later ? exchange->handler->reply_later : server_reply)(server, &exchange->request);
 }
 
 static void start_request(void *context, GPtrArray *caught_up)
@@ -195,8 +196,8 @@ static void start_request(void *context, GPtrArray *caught_up)
     struct server *server = exchange->server;
 
     exchange->request.caught_up = caught_up;
-    lane_submit(exchange->handler->mutates ? server->writer : server->readers,
-                (struct task){run_request, finish_request, exchange});
+    db_workers_submit(exchange->handler->mutates ? server->writer : server->readers,
+                      (struct db_task){run_request, finish_request, exchange});
 }
 
 /* Only its handler knows which clusters a query draws on. So that no other can hold it up, it first waits briefly, and

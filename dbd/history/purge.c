@@ -9,7 +9,7 @@ enum {
     "DELETE FROM " table " WHERE ctid = ANY(ARRAY(SELECT ctid FROM " table " WHERE cluster = $1" \
     " AND end_time < extract(epoch FROM to_timestamp($2) - $3::interval)::bigint LIMIT $4))"
 
-bool purge_some(db *link, const char *cluster, const struct retention *kept, int64_t now, bool *more, GError **err)
+bool purge_some(db *conn, const char *cluster, const struct retention *kept, int64_t now, bool *more, GError **err)
 {
     const struct {
         const char *interval;
@@ -28,7 +28,7 @@ bool purge_some(db *link, const char *cluster, const struct retention *kept, int
         if (!kinds[i].interval)
             continue;
         g_autoptr(db_rows) rows = db_query(
-            link, SQL(kinds[i].sql, DB_TEXT(cluster), DB_INT(now), DB_TEXT(kinds[i].interval), DB_INT(ROWS_AT_ONCE)),
+            conn, SQL(kinds[i].sql, DB_TEXT(cluster), DB_INT(now), DB_TEXT(kinds[i].interval), DB_INT(ROWS_AT_ONCE)),
             err);
         if (!rows)
             return false;

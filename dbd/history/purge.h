@@ -11,4 +11,4 @@ struct retention {
 };
 
 /* Removes some of a cluster's records that are due, in the writer's transaction. Sets *more if others may be. */
-bool purge_some(db *link, const char *cluster, const struct retention *kept, int64_t now, bool *more, GError **err);
+bool purge_some(db *conn, const char *cluster, const struct retention *kept, int64_t now, bool *more, GError **err);

@@ -40,19 +40,19 @@ static const struct db_column step_columns[] = {
 static const struct db_table step_table = {"job_steps", step_columns, G_N_ELEMENTS(step_columns), 5};
 
 struct records {
-    db *link;
-    const struct book *book;
+    db *conn;
+    const struct ledger_state *ledger;
     arena *pool;
     db_upsert *jobs;
     db_upsert *steps;
     int64_t earliest; /* from which the days are to be dropped */
 };
 
-records *records_new(db *link, const struct book *book)
+records *records_new(db *conn, const struct ledger_state *ledger)
 {
     records *rows = g_new(records, 1);
 
-    *rows = (records){link,     book, arena_new(), db_upsert_new(link, &job_table), db_upsert_new(link, &step_table),
+    *rows = (records){conn,     ledger, arena_new(), db_upsert_new(conn, &job_table), db_upsert_new(conn, &step_table),
                       INT64_MAX};
     return rows;
 }
@@ -69,7 +69,7 @@ void records_queue(records *rows)
 {
     db_upsert_queue(rows->jobs);
     db_upsert_queue(rows->steps);
-    days_discard(rows->link, rows->book, rows->earliest);
+    days_discard(rows->conn, rows->ledger, rows->earliest);
 }
 
 static bool is_spent_array(const JobView *job)
@@ -103,32 +103,33 @@ static struct db_value end_of(const JobView *job, bool has_ended)
     return has_ended ? DB_INT(PB_GET(job, end_time, job->submit_time)) : DB_NULL;
 }
 
-/* Most news of an old job is that it has started or ended just now, which changes none of the days that are summed. */
+/* Most updates of an old job say that it has started or ended just now, which changes none of the days that are summed.
+ */
 static void discard_days_if_changed(const records *rows, const JobView *job)
 {
-    if (waited_from(job) >= rows->book->rolled_until)
+    if (waited_from(job) >= rows->ledger->rolled_until)
         return;
     db_queue(
-        rows->link,
+        rows->conn,
         SQL("DELETE FROM days WHERE cluster = $1 AND start_time > $2 AND NOT EXISTS (SELECT FROM job_runs"
             " WHERE (cluster, serial, run, component) = ($1, $3, $4, $5) AND (submit_time, eligible_time, cpu_count,"
             " account, holder, least(start_time, $6), least(coalesce(start_time, end_time), $6))"
             " IS NOT DISTINCT FROM ($7, $8, $9, $10, $11, least($12::bigint, $6), least(coalesce($12, $13), $6)))",
-            DB_TEXT(rows->book->cluster), DB_INT(MAX(waited_from(job), 0) - DAY), DB_INT(job->serial), DB_INT(job->run),
-            DB_INT(job->component), DB_INT(rows->book->rolled_until), DB_FIELD(job, submit_time),
+            DB_TEXT(rows->ledger->cluster), DB_INT(MAX(waited_from(job), 0) - DAY), DB_INT(job->serial),
+            DB_INT(job->run), DB_INT(job->component), DB_INT(rows->ledger->rolled_until), DB_FIELD(job, submit_time),
             DB_FIELD(job, eligible_time), DB_FIELD(job, cpu_count), DB_TEXT(job->spec ? job->spec->account : NULL),
             DB_TEXT(job->stand_in ? job->cluster : NULL), start_of(job), end_of(job, job_state_is_final(job->state))));
 }
 
 static void add_job(records *rows, const JobView *job, bool has_ended)
 {
-    const char *cluster = rows->book->cluster;
+    const char *cluster = rows->ledger->cluster;
     const JobSpec *spec = job->spec ? job->spec : PB_NEW(rows->pool, job_spec);
 
     if (is_spent_array(job)) {
         rows->earliest = MIN(rows->earliest, waited_from(job));
         db_upsert_queue(rows->jobs);
-        db_queue(rows->link, SQL("DELETE FROM job_runs WHERE cluster = $1 AND serial = $2 AND part = $3",
+        db_queue(rows->conn, SQL("DELETE FROM job_runs WHERE cluster = $1 AND serial = $2 AND part = $3",
                                  DB_TEXT(cluster), DB_INT(job->serial), DB_INT(records_part(job))));
         return;
     }
@@ -187,7 +188,7 @@ void records_add_step(records *rows, const StepView *step)
 {
     const StepUsage *usage = step->usage ? step->usage : PB_NEW(rows->pool, step_usage);
     const struct db_value values[G_N_ELEMENTS(step_columns)] = {
-        DB_TEXT(rows->book->cluster),
+        DB_TEXT(rows->ledger->cluster),
         DB_INT(step->serial),
         DB_INT(step->run),
         DB_INT(step->component),
@@ -205,34 +206,34 @@ void records_add_outage(records *rows, const Outage *outage)
     struct tres_list resources = TRES_LIST(outage, resources);
 
     rows->earliest = MIN(rows->earliest, outage->start_time);
-    db_queue(rows->link,
+    db_queue(rows->conn,
              SQL("INSERT INTO outages (cluster, node, start_time, end_time, state, reason, user_name,"
                  " resource_names, resource_counts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
                  " ON CONFLICT (cluster, node, start_time) DO UPDATE SET (end_time, state, reason, user_name,"
                  " resource_names, resource_counts) = ($4, $5, $6, $7, $8, $9)",
-                 DB_TEXT(rows->book->cluster), DB_TEXT(outage->node), DB_INT(outage->start_time),
+                 DB_TEXT(rows->ledger->cluster), DB_TEXT(outage->node), DB_INT(outage->start_time),
                  DB_FIELD(outage, end_time), DB_TEXT(outage->state), DB_TEXT(outage->reason), DB_TEXT(outage->user),
                  resources_names(rows->pool, resources), resources_counts(rows->pool, resources)));
 }
 
-void records_close_open(db *link, const struct book *book)
+void records_close_open(db *conn, const struct ledger_state *ledger)
 {
-    db_queue(link, SQL("UPDATE job_runs SET state = $3, end_time = greatest(start_time, $2)"
+    db_queue(conn, SQL("UPDATE job_runs SET state = $3, end_time = greatest(start_time, $2)"
                        " WHERE cluster = $1 AND end_time IS NULL AND start_time IS NOT NULL",
-                       DB_TEXT(book->cluster), DB_INT(book->as_of), DB_INT(JOB_STATE__NODE_FAIL)));
-    db_queue(link, SQL("UPDATE tenancies SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time > $2",
-                       DB_TEXT(book->cluster), DB_INT(book->as_of)));
-    db_queue(link, SQL("UPDATE job_runs SET state = $3, end_time = greatest(submit_time, $2)"
+                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of), DB_INT(JOB_STATE__NODE_FAIL)));
+    db_queue(conn, SQL("UPDATE tenancies SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time > $2",
+                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of)));
+    db_queue(conn, SQL("UPDATE job_runs SET state = $3, end_time = greatest(submit_time, $2)"
                        " WHERE cluster = $1 AND end_time IS NULL",
-                       DB_TEXT(book->cluster), DB_INT(book->as_of), DB_INT(JOB_STATE__CANCELLED)));
-    db_queue(link, SQL("UPDATE outages SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time IS NULL",
-                       DB_TEXT(book->cluster), DB_INT(book->as_of)));
+                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of), DB_INT(JOB_STATE__CANCELLED)));
+    db_queue(conn, SQL("UPDATE outages SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time IS NULL",
+                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of)));
 }
 
-bool records_last_id(db *link, const ClusterBeacon *beacon, uint32_t *id, GError **err)
+bool records_last_id(db *conn, const ClusterBeacon *beacon, uint32_t *id, GError **err)
 {
     g_autoptr(db_rows) rows =
-        db_query(link,
+        db_query(conn,
                  SQL("SELECT id FROM job_runs WHERE cluster = $1 AND id >> $2::int = $3 ORDER BY serial DESC LIMIT 1",
                      DB_TEXT(beacon->cluster), DB_INT(JOB_ID_LOCAL_BITS), DB_INT(beacon->number)),
                  err);

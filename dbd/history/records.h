@@ -1,4 +1,4 @@
-/* The rows that tell of jobs, steps and nodes. Each replaces the one with its key. */
+/* Stores jobs, steps and node outages. Each row replaces the one with the same key. */
 #pragma once
 
 #include "dbd/ledger/state.h"
@@ -10,7 +10,7 @@
 typedef struct records records;
 
 /* Borrows both. */
-records *records_new(db *link, const struct book *book);
+records *records_new(db *conn, const struct ledger_state *ledger);
 void records_free(records *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(records, records_free)
 
@@ -24,8 +24,8 @@ void records_add_ended_job(records *rows, const JobView *job);
 /* Queues all that was added, and drops the days that it bears on. */
 void records_queue(records *rows);
 
-/* Ends, at the cluster's last word, the runs and outages that a controller had open when it lost its store. */
-void records_close_open(db *link, const struct book *book);
+/* Ends, at the ledger's as_of time, the runs and outages that a controller had open when it lost its store. */
+void records_close_open(db *conn, const struct ledger_state *ledger);
 
 /* The columns leader and part, by which jobs are listed. */
 uint32_t records_leader(const JobView *job);
@@ -35,4 +35,4 @@ uint32_t records_part(const JobView *job);
 int64_t records_step_position(uint32_t step_id);
 
 /* The id of the newest job that originated in the beacon's cluster, or 0. */
-bool records_last_id(db *link, const ClusterBeacon *beacon, uint32_t *id, GError **err);
+bool records_last_id(db *conn, const ClusterBeacon *beacon, uint32_t *id, GError **err);

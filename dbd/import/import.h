@@ -7,4 +7,4 @@ bool import_handle_batch(struct request *request, GError **err);
 bool import_handle_end(struct request *request, GError **err);
 
 /* Has the controllers sent the accounts and users that were added. */
-void import_hold_end(struct server *server, struct request *request);
+void import_reply_to_end(struct server *server, struct request *request);

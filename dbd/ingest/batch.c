@@ -11,18 +11,18 @@
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
 
-static bool same_incarnation(const struct book *book, const FeedBatch *batch)
+static bool same_incarnation(const struct ledger_state *ledger, const FeedBatch *batch)
 {
-    return book->has_position && batch->after->incarnation == book->position.incarnation;
+    return ledger->has_position && batch->after->incarnation == ledger->position.incarnation;
 }
 
 /* A batch that merely lies ahead answers a pull from before the database was restored: to take it would lose what
  * comes between. */
-bool batch_follows(const struct book *book, const FeedBatch *batch)
+bool batch_follows(const struct ledger_state *ledger, const FeedBatch *batch)
 {
-    const uint64_t next = same_incarnation(book, batch) ? book->position.number : 0;
+    const uint64_t next = same_incarnation(ledger, batch) ? ledger->position.number : 0;
 
-    if (book->has_position && position_compare(batch->after, &book->position) < 0)
+    if (ledger->has_position && position_compare(batch->after, &ledger->position) < 0)
         return false;
     return batch->after->number == next || batch->skips;
 }
@@ -78,24 +78,24 @@ static GPtrArray *latest_changes(arena *pool, const char *cluster, const FeedBat
 }
 
 /* A controller that was wiped will never close what it had open. One that was restored may: its word then stands. */
-static bool close_open(db *link, arena *pool, struct book *book, tally *counters, GError **err)
+static bool close_open(db *conn, arena *pool, struct ledger_state *ledger, counter_set *counters, GError **err)
 {
-    g_autoptr(GPtrArray) unfinished = segments_unfinished(link, pool, book, err);
+    g_autoptr(GPtrArray) unfinished = segments_unfinished(conn, pool, ledger, err);
 
     if (!unfinished)
         return false;
-    log_info("cluster %s has a new store: closing what the old one left open", book->cluster);
+    log_info("cluster %s has a new store: closing what the old one left open", ledger->cluster);
     EACH_ITEM (Segment, segment, unfinished)
         if (!segment->has_end_time)
-            PB_SET(segment, end_time, book->as_of);
-    records_close_open(link, book);
-    return segments_store(link, book, unfinished, counters, err);
+            PB_SET(segment, end_time, ledger->as_of);
+    records_close_open(conn, ledger);
+    return segments_store(conn, ledger, unfinished, counters, err);
 }
 
-/* Short of the head, the cluster's last word is the latest time that the ledger has been told of. */
-static int64_t last_word(const struct book *book, const FeedBatch *batch, const GPtrArray *segments)
+/* While part of the outbox is still to come, the ledger is complete only up to the latest segment that it has. */
+static int64_t complete_until(const struct ledger_state *ledger, const FeedBatch *batch, const GPtrArray *segments)
 {
-    int64_t latest = book->as_of;
+    int64_t latest = ledger->as_of;
 
     if (batch->after->number + batch->n_changes >= batch->head)
         return batch->as_of;
@@ -104,9 +104,9 @@ static int64_t last_word(const struct book *book, const FeedBatch *batch, const 
     return MIN(latest, batch->as_of);
 }
 
-static void store_records(db *link, arena *pool, const struct book *book, const GPtrArray *changes)
+static void store_records(db *conn, arena *pool, const struct ledger_state *ledger, const GPtrArray *changes)
 {
-    g_autoptr(records) rows = records_new(link, book);
+    g_autoptr(records) rows = records_new(conn, ledger);
 
     EACH_ITEM (const Change, change, changes) {
         if (change->job)
@@ -114,38 +114,38 @@ static void store_records(db *link, arena *pool, const struct book *book, const 
         else if (change->step)
             records_add_step(rows, change->step);
         else if (change->reservation_period)
-            reservation_periods_store(link, pool, book->cluster, change->reservation_period);
+            reservation_periods_store(conn, pool, ledger->cluster, change->reservation_period);
         else if (change->outage)
             records_add_outage(rows, change->outage);
     }
     records_queue(rows);
 }
 
-bool batch_store(db *link, struct book *book, const FeedBatch *batch, tally *counters, GError **err)
+bool batch_store(db *conn, struct ledger_state *ledger, const FeedBatch *batch, counter_set *counters, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(GPtrArray) changes = latest_changes(pool, book->cluster, batch);
+    g_autoptr(GPtrArray) changes = latest_changes(pool, ledger->cluster, batch);
     g_autoptr(GPtrArray) segments = g_ptr_array_new();
 
-    if (same_incarnation(book, batch) && batch->after->number > book->position.number)
+    if (same_incarnation(ledger, batch) && batch->after->number > ledger->position.number)
         log_error("cluster %s no longer has changes %" PRIu64 " to %" PRIu64 ", which the database lacks",
-                  book->cluster, book->position.number + 1, batch->after->number);
-    if (book->has_position && !same_incarnation(book, batch) && !close_open(link, pool, book, counters, err))
+                  ledger->cluster, ledger->position.number + 1, batch->after->number);
+    if (ledger->has_position && !same_incarnation(ledger, batch) && !close_open(conn, pool, ledger, counters, err))
         return false;
 
     /* The ledger goes first, since it has questions to ask. PostgreSQL then stores it while the rest is made ready. */
     EACH_ITEM (Change, change, changes)
         if (change->segment)
             g_ptr_array_add(segments, change->segment);
-    if (!segments_store(link, book, segments, counters, err))
+    if (!segments_store(conn, ledger, segments, counters, err))
         return false;
-    store_records(link, pool, book, changes);
+    store_records(conn, pool, ledger, changes);
 
-    book->as_of = last_word(book, batch, segments);
-    book->has_position = true;
-    book->position.incarnation = batch->after->incarnation;
-    book->position.number = batch->after->number + batch->n_changes;
-    rollup_discard(link, book, book->as_of);
-    book_write(link, book);
+    ledger->as_of = complete_until(ledger, batch, segments);
+    ledger->has_position = true;
+    ledger->position.incarnation = batch->after->incarnation;
+    ledger->position.number = batch->after->number + batch->n_changes;
+    rollup_discard(conn, ledger, ledger->as_of);
+    ledger_state_write(conn, ledger);
     return true;
 }

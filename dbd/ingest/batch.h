@@ -3,9 +3,9 @@
 
 #include "dbd/ledger/counters.h"
 
-/* Whether the batch goes on from the book's position. One that repeats what is stored does not. */
-bool batch_follows(const struct book *book, const FeedBatch *batch);
+/* Whether the batch goes on from the ledger state's position. One that repeats what is stored does not. */
+bool batch_follows(const struct ledger_state *ledger, const FeedBatch *batch);
 
-/* Stores a batch that follows, in the writer's transaction, and writes the book. It keeps the counters (unless NULL)
- * true to the ledger; if the transaction does not commit, they must be thrown away. */
-bool batch_store(db *link, struct book *book, const FeedBatch *batch, tally *counters, GError **err);
+/* Stores a batch that follows, in the writer's transaction, and writes the ledger state. It keeps the counters (unless
+ * NULL) true to the ledger; if the transaction does not commit, they must be thrown away. */
+bool batch_store(db *conn, struct ledger_state *ledger, const FeedBatch *batch, counter_set *counters, GError **err);

@@ -1,4 +1,5 @@
-/* What the bus brings for the feeds. Beacons come each second, so they also repeat whatever was lost or failed. */
+/* Handles the controllers' beacons and batches. A beacon comes each second, and also retries whatever was lost or
+ * failed. */
 #include "dbd/ingest/feeds.h"
 
 #include "common/base/each.h"
@@ -14,34 +15,34 @@ static void free_feed(void *item)
 {
     struct feed *feed = item;
 
-    kept_clear(&feed->beacon);
-    kept_clear(&feed->batch);
-    kept_clear(&feed->bench.beacon);
-    g_clear_pointer(&feed->bench.counters, tally_free);
-    g_free(feed->bench.basis);
-    g_free(feed->bench.members);
+    saved_message_clear(&feed->beacon);
+    saved_message_clear(&feed->batch);
+    saved_message_clear(&feed->task.beacon);
+    g_clear_pointer(&feed->task.counters, counters_free);
+    g_free(feed->task.basis);
+    g_free(feed->task.members);
     g_free(feed);
 }
 
 struct feeds *feeds_open(struct server *server)
 {
-    struct feeds *all = g_new0(struct feeds, 1);
+    struct feeds *feeds = g_new0(struct feeds, 1);
 
-    all->server = server;
-    all->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_feed);
-    all->last_token = (uint64_t)g_get_real_time(); /* above any that was sent before a restart */
-    uv_timer_init(server->loop, &all->share_timer);
-    uv_timer_init(server->loop, &all->waiter_timer);
-    all->share_timer.data = all->waiter_timer.data = all;
-    return all;
+    feeds->server = server;
+    feeds->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_feed);
+    feeds->last_token = (uint64_t)g_get_real_time(); /* above any that was sent before a restart */
+    uv_timer_init(server->loop, &feeds->usage_timer);
+    uv_timer_init(server->loop, &feeds->waiter_timer);
+    feeds->usage_timer.data = feeds->waiter_timer.data = feeds;
+    return feeds;
 }
 
 static void free_feeds(uv_handle_t *timer)
 {
-    struct feeds *all = timer->data;
+    struct feeds *feeds = timer->data;
 
-    g_hash_table_unref(all->by_name);
-    g_free(all);
+    g_hash_table_unref(feeds->by_name);
+    g_free(feeds);
 }
 
 static void close_last_timer(uv_handle_t *timer)
@@ -49,11 +50,11 @@ static void close_last_timer(uv_handle_t *timer)
     uv_close((uv_handle_t *)&((struct feeds *)timer->data)->waiter_timer, free_feeds);
 }
 
-void feeds_close(struct feeds *all)
+void feeds_close(struct feeds *feeds)
 {
-    all->closing = true;
-    feeds_release_waiters(all);
-    uv_close((uv_handle_t *)&all->share_timer, close_last_timer);
+    feeds->closing = true;
+    feeds_release_waiters(feeds);
+    uv_close((uv_handle_t *)&feeds->usage_timer, close_last_timer);
 }
 
 static bool same_settings(const ClusterSettings *one, const ClusterSettings *other)
@@ -65,23 +66,23 @@ static bool same_settings(const ClusterSettings *one, const ClusterSettings *oth
     return g_bytes_equal(packed, other_packed);
 }
 
-static struct feed *feed_of(struct feeds *all, struct address controller)
+static struct feed *feed_of(struct feeds *feeds, struct address controller)
 {
-    struct feed *feed = g_hash_table_lookup(all->by_name, controller.cluster);
+    struct feed *feed = g_hash_table_lookup(feeds->by_name, controller.cluster);
 
     if (!feed) {
         feed = g_new0(struct feed, 1);
-        feed->all = all;
-        g_hash_table_insert(all->by_name, (void *)controller.cluster, feed);
+        feed->feeds = feeds;
+        g_hash_table_insert(feeds->by_name, (void *)controller.cluster, feed);
     }
-    if (!feed->enrolled && !feed->busy)
+    if (!feed->registered && !feed->busy)
         feed->controller = controller;
     return g_strcmp0(feed->controller.site, controller.site) == 0 ? feed : NULL;
 }
 
-void feeds_hear_beacon(struct feeds *all, struct address controller, const ClusterBeacon *beacon)
+void feeds_receive_beacon(struct feeds *feeds, struct address controller, const ClusterBeacon *beacon)
 {
-    struct feed *feed = g_str_equal(controller.cluster, beacon->cluster) ? feed_of(all, controller) : NULL;
+    struct feed *feed = g_str_equal(controller.cluster, beacon->cluster) ? feed_of(feeds, controller) : NULL;
 
     if (!feed) {
         log_debug("ignoring a beacon for cluster %s from site %s", beacon->cluster, controller.site);
@@ -90,62 +91,62 @@ void feeds_hear_beacon(struct feeds *all, struct address controller, const Clust
     const ClusterBeacon *last = feed->beacon.body;
     bool restarted = !last || last->epoch != beacon->epoch;
     if (!restarted && !feed_is_reachable(feed))
-        feeds_share_everything(all);
-    if (restarted || !feed->enrolled || !same_settings(last->settings, beacon->settings))
-        feed->due[CHORE_ENROL] = true;
+        feeds_resend_all_usage(feeds);
+    if (restarted || !feed->registered || !same_settings(last->settings, beacon->settings))
+        feed->due[TASK_REGISTER] = true;
 
-    kept_clear(&feed->beacon);
+    saved_message_clear(&feed->beacon);
     feed->beacon.pool = arena_new();
     feed->beacon.body = pb_copy(feed->beacon.pool, beacon);
-    feed->heard_at = clock_of(feed);
+    feed->heard_at = feed_now(feed);
     if (!feed->busy && feed->heard_at > feed->pulled_at + LOST_PULL_MS)
         feed_pull(feed);
-    feed_work(feed);
-    feeds_release_waiters(all);
+    feed_start_task(feed);
+    feeds_release_waiters(feeds);
 }
 
-void feeds_take_batch(struct feeds *all, struct message *message)
+void feeds_receive_batch(struct feeds *feeds, struct message *message)
 {
-    struct feed *feed = g_hash_table_lookup(all->by_name, message->from.cluster);
+    struct feed *feed = g_hash_table_lookup(feeds->by_name, message->from.cluster);
 
-    if (!feed || !feed->enrolled || g_strcmp0(feed->controller.site, message->from.site) != 0) {
+    if (!feed || !feed->registered || g_strcmp0(feed->controller.site, message->from.site) != 0) {
         arena_free(message->pool);
         return;
     }
-    kept_clear(&feed->batch);
-    feed->batch = (struct kept){message->pool, message->body};
-    feed->due[CHORE_STORE] = true;
-    feed_work(feed);
+    saved_message_clear(&feed->batch);
+    feed->batch = (struct saved_message){message->pool, message->body};
+    feed->due[TASK_STORE] = true;
+    feed_start_task(feed);
 }
 
 /* While dbd itself was cut off, silence said nothing of the controllers. */
-void feeds_note_reconnection(struct feeds *all)
+void feeds_note_reconnection(struct feeds *feeds)
 {
-    EACH_VALUE (struct feed, feed, all->by_name) {
-        feed->heard_at = clock_of(feed);
+    EACH_VALUE (struct feed, feed, feeds->by_name) {
+        feed->heard_at = feed_now(feed);
         feed_pull(feed);
     }
-    feeds_share_everything(all);
+    feeds_resend_all_usage(feeds);
 }
 
-void feeds_note_edit(struct feeds *all)
+void feeds_note_edit(struct feeds *feeds)
 {
-    EACH_VALUE (struct feed, feed, all->by_name)
-        feed_share_soon(feed);
+    EACH_VALUE (struct feed, feed, feeds->by_name)
+        feed_send_usage_soon(feed);
 }
 
-void feeds_tick(struct feeds *all)
+void feeds_tick(struct feeds *feeds)
 {
     int64_t minute = time(NULL) / 60;
-    bool is_new_minute = minute != all->minute;
+    bool is_new_minute = minute != feeds->minute;
 
-    all->minute = minute;
-    EACH_VALUE (struct feed, feed, all->by_name) {
-        feed->due[CHORE_UPKEEP] |= is_new_minute || !rollup_is_current(&feed->book);
+    feeds->minute = minute;
+    EACH_VALUE (struct feed, feed, feeds->by_name) {
+        feed->due[TASK_MAINTAIN] |= is_new_minute || !rollup_is_current(&feed->ledger);
         /* Nothing confirms that counters arrived, so a loss is made good within a minute. */
-        feed->share_all |= is_new_minute;
+        feed->send_all |= is_new_minute;
         if (feed->usage_changed)
-            feed_share_soon(feed);
-        feed_work(feed);
+            feed_send_usage_soon(feed);
+        feed_start_task(feed);
     }
 }

@@ -7,25 +7,25 @@
 
 struct feeds *feeds_open(struct server *server);
 
-/* After the lanes have stopped. The loop must run once more to finish. */
-void feeds_close(struct feeds *all);
+/* After the workers have stopped. The loop must run once more to finish. */
+void feeds_close(struct feeds *feeds);
 
 /* A sign of life. One that was stored before a restart starts the feed without waiting for the next. */
-void feeds_hear_beacon(struct feeds *all, struct address controller, const ClusterBeacon *beacon);
+void feeds_receive_beacon(struct feeds *feeds, struct address controller, const ClusterBeacon *beacon);
 
 /* Takes a FEED_BATCH, and its pool. */
-void feeds_take_batch(struct feeds *all, struct message *message);
+void feeds_receive_batch(struct feeds *feeds, struct message *message);
 
 /* Messages may have been lost. */
-void feeds_note_reconnection(struct feeds *all);
+void feeds_note_reconnection(struct feeds *feeds);
 
 /* An edit has committed, which may have reset usage, or changed a QOS or a federation. */
-void feeds_note_edit(struct feeds *all);
+void feeds_note_edit(struct feeds *feeds);
 
 /* Calls done, which takes the array of their names, once all is stored that each reachable controller has committed
- * by now. It gives up on all of them when its patience is out, and sooner on one that has fallen quiet. */
+ * by now. It gives up on all of them when the timeout has passed, and sooner on one that has gone silent. */
 typedef void (*catch_up_done)(void *context, GPtrArray *clusters);
-void feeds_catch_up(struct feeds *all, uint64_t patience_ms, catch_up_done done, void *context);
+void feeds_catch_up(struct feeds *feeds, uint64_t timeout_ms, catch_up_done done, void *context);
 
-/* Each second: starts the upkeep that is due. */
-void feeds_tick(struct feeds *all);
+/* Each second: starts the maintenance that is due. */
+void feeds_tick(struct feeds *feeds);

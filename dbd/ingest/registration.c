@@ -6,10 +6,10 @@
 #include "dbd/ledger/rollup.h"
 #include "dbd/policy/clusters.h"
 
-static bool check_site(db *link, const char *site, const char *cluster, GError **err)
+static bool check_site(db *conn, const char *site, const char *cluster, GError **err)
 {
     g_autoptr(db_rows) rows = db_query(
-        link,
+        conn,
         SQL("SELECT site FROM cluster_beacons WHERE cluster = $1 AND site <> $2", DB_TEXT(cluster), DB_TEXT(site)),
         err);
 
@@ -20,12 +20,13 @@ static bool check_site(db *link, const char *site, const char *cluster, GError *
 }
 
 /* A cluster's first size counts from its controller's start, since it may have run for a while without dbd. */
-static bool store_capacity(db *link, const struct book *book, const ClusterBeacon *beacon, int64_t now, GError **err)
+static bool store_capacity(db *conn, const struct ledger_state *ledger, const ClusterBeacon *beacon, int64_t now,
+                           GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct tres_list resources = TRES_LIST(beacon->settings, resources);
     g_autoptr(db_rows) stored =
-        db_query(link,
+        db_query(conn,
                  SQL("WITH last AS (SELECT * FROM capacities WHERE cluster = $1 ORDER BY since DESC LIMIT 1)"
                      " INSERT INTO capacities (cluster, since, resource_names, resource_counts)"
                      " SELECT $1, CASE WHEN EXISTS (TABLE last) THEN $2::bigint ELSE $3 END, $4, $5"
@@ -37,23 +38,24 @@ static bool store_capacity(db *link, const struct book *book, const ClusterBeaco
                  err);
 
     if (stored && db_next(stored))
-        days_discard(link, book, db_int(stored, 0));
+        days_discard(conn, ledger, db_int(stored, 0));
     return stored != NULL;
 }
 
-bool enrol_cluster(db *link, struct address controller, const ClusterBeacon *beacon, int64_t now, struct book *book,
-                   GError **err)
+bool registration_store(db *conn, struct address controller, const ClusterBeacon *beacon, int64_t now,
+                        struct ledger_state *ledger, GError **err)
 {
-    if (!check_site(link, controller.site, controller.cluster, err) ||
-        !clusters_register(link, controller.site, beacon, err) || !book_read(link, controller.cluster, book, err))
+    if (!check_site(conn, controller.site, controller.cluster, err) ||
+        !clusters_register(conn, controller.site, beacon, err) ||
+        !ledger_state_read(conn, controller.cluster, ledger, err))
         return false;
     if (beacon->settings) {
-        if (!store_capacity(link, book, beacon, now, err))
+        if (!store_capacity(conn, ledger, beacon, now, err))
             return false;
-        if (book->half_life != beacon->settings->half_life)
-            rollup_discard(link, book, 0);
-        book->half_life = beacon->settings->half_life;
+        if (ledger->half_life != beacon->settings->half_life)
+            rollup_discard(conn, ledger, 0);
+        ledger->half_life = beacon->settings->half_life;
     }
-    book_write(link, book);
+    ledger_state_write(conn, ledger);
     return true;
 }

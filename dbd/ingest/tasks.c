@@ -1,5 +1,5 @@
-/* The writer's work for a feed. Each chore is set out on the loop, run in one transaction, and followed up on the
- * loop. After any failure the feed starts afresh from what the database holds. */
+/* The database work for a feed. Each task is prepared on the loop, run on the writer in one transaction, and finished
+ * on the loop. After any failure the feed registers again, and starts from what the database holds. */
 #include "common/base/each.h"
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
@@ -15,49 +15,49 @@
 
 enum {
     ENTRIES_PER_MESSAGE = 10000,
-    SHARE_DELAY_MS = 50,
+    USAGE_DELAY_MS = 50,
     /* Each cluster's counters go to every member, so a round can cost the square of their number. The next waits this
      * long for each message: two seconds at most, with 32 busy clusters. */
-    REST_MS_PER_MESSAGE = 2,
+    PAUSE_MS_PER_MESSAGE = 2,
 };
 
-static bool set_out_enrolment(struct feed *feed)
+static bool prepare_registration(struct feed *feed)
 {
-    struct workbench *bench = &feed->bench;
+    struct task_state *task = &feed->task;
 
-    kept_clear(&bench->beacon);
-    bench->beacon.pool = arena_new();
-    bench->beacon.body = pb_copy(bench->beacon.pool, feed->beacon.body);
-    bench->controller = feed->controller;
+    saved_message_clear(&task->beacon);
+    task->beacon.pool = arena_new();
+    task->beacon.body = pb_copy(task->beacon.pool, feed->beacon.body);
+    task->controller = feed->controller;
     return true;
 }
 
-static bool enrol(struct feed *feed, db *link, GError **err)
+static bool register_cluster(struct feed *feed, db *conn, GError **err)
 {
-    struct workbench *bench = &feed->bench;
+    struct task_state *task = &feed->task;
 
-    g_clear_pointer(&bench->counters, tally_free);
-    return enrol_cluster(link, bench->controller, bench->beacon.body, time(NULL), &bench->book, err) &&
-           records_last_id(link, bench->beacon.body, &bench->last_id, err);
+    g_clear_pointer(&task->counters, counters_free);
+    return registration_store(conn, task->controller, task->beacon.body, time(NULL), &task->ledger, err) &&
+           records_last_id(conn, task->beacon.body, &task->last_id, err);
 }
 
-static void after_enrolment(struct feed *feed)
+static void after_registration(struct feed *feed)
 {
     log_info("following cluster %s", feed->controller.cluster);
-    publisher_refresh(feed->all->server->publisher);
-    feed->enrolled = true;
-    feed->last_id = feed->bench.last_id;
+    publisher_refresh(feed->feeds->server->publisher);
+    feed->registered = true;
+    feed->last_id = feed->task.last_id;
     feed->at_head = false;
-    feed->due[CHORE_UPKEEP] = true;
+    feed->due[TASK_MAINTAIN] = true;
     feed->token_answered = feed->token_met;
-    feed->token_wanted = ++feed->all->last_token; /* the counters wait for the answer, so it must not be held */
-    feeds_share_everything(feed->all);
+    feed->token_wanted = ++feed->feeds->last_token; /* the counters wait for the answer, so it must not be held */
+    feeds_resend_all_usage(feed->feeds);
     feed_pull(feed);
 }
 
 static void after_batch(struct feed *feed, const FeedBatch *batch)
 {
-    uint64_t reached = feed->book.position.number;
+    uint64_t reached = feed->ledger.position.number;
 
     if (batch->has_token && feed->token_answered <= feed->token_met && batch->token <= feed->token_wanted) {
         feed->token_answered = batch->token;
@@ -70,60 +70,62 @@ static void after_batch(struct feed *feed, const FeedBatch *batch)
     feed->usage_changed |= batch->n_changes > 0;
     /* During a backlog, the tick of each second is often enough. */
     if (feed->usage_changed && !feed->has_backlog)
-        feed_share_soon(feed);
+        feed_send_usage_soon(feed);
     feed_pull(feed);
-    feeds_release_waiters(feed->all);
+    feeds_release_waiters(feed->feeds);
 }
 
-static bool has_news(const struct book *book, const FeedBatch *batch)
+static bool changes_anything(const struct ledger_state *ledger, const FeedBatch *batch)
 {
-    return batch->n_changes > 0 || batch->as_of != book->as_of || position_compare(batch->after, &book->position) != 0;
+    return batch->n_changes > 0 || batch->as_of != ledger->as_of ||
+           position_compare(batch->after, &ledger->position) != 0;
 }
 
-static bool set_out_batch(struct feed *feed)
+static bool prepare_batch(struct feed *feed)
 {
     const FeedBatch *batch = feed->batch.body;
-    bool follows = batch_follows(&feed->book, batch);
+    bool follows = batch_follows(&feed->ledger, batch);
 
-    if (follows && has_news(&feed->book, batch)) {
-        feed->bench.batch = feed->batch;
-        feed->batch = (struct kept){0};
+    if (follows && changes_anything(&feed->ledger, batch)) {
+        feed->task.batch = feed->batch;
+        feed->batch = (struct saved_message){0};
         return true;
     }
     if (follows)
         after_batch(feed, batch);
-    kept_clear(&feed->batch);
+    saved_message_clear(&feed->batch);
     return false;
 }
 
-/* The book is read again each time: an edit may have moved its watermark, and a restore its position. */
-static bool read_book(struct workbench *bench, db *link, GError **err)
+/* The ledger state is read again each time: an edit may have moved its watermark, and a restore its position. */
+static bool read_ledger_state(struct task_state *task, db *conn, GError **err)
 {
-    Position expected = bench->book.position;
+    Position expected = task->ledger.position;
 
-    if (!book_read(link, bench->controller.cluster, &bench->book, err))
+    if (!ledger_state_read(conn, task->controller.cluster, &task->ledger, err))
         return false;
-    return position_compare(&bench->book.position, &expected) == 0 ||
+    return position_compare(&task->ledger.position, &expected) == 0 ||
            error_set(err, ERR__STORAGE, "the database is no longer where this daemon left it");
 }
 
-static bool store(struct feed *feed, db *link, GError **err)
+static bool store(struct feed *feed, db *conn, GError **err)
 {
-    struct workbench *bench = &feed->bench;
+    struct task_state *task = &feed->task;
 
-    db_prefer_indexes(link);
-    return read_book(bench, link, err) && batch_store(link, &bench->book, bench->batch.body, bench->counters, err);
+    db_prefer_indexes(conn);
+    return read_ledger_state(task, conn, err) &&
+           batch_store(conn, &task->ledger, task->batch.body, task->counters, err);
 }
 
 static void after_store(struct feed *feed)
 {
-    after_batch(feed, feed->bench.batch.body);
+    after_batch(feed, feed->task.batch.body);
 }
 
-static bool set_out_share(struct feed *feed)
+static bool prepare_usage(struct feed *feed)
 {
-    feed->bench.share_all = feed->share_all;
-    feed->share_all = false;
+    feed->task.send_all = feed->send_all;
+    feed->send_all = false;
     return true;
 }
 
@@ -137,103 +139,104 @@ static bool replace_text(char **stored, const char *text)
     return differs;
 }
 
-static bool share(struct feed *feed, db *link, GError **err)
+static bool load_usage(struct feed *feed, db *conn, GError **err)
 {
-    struct workbench *bench = &feed->bench;
-    arena *pool = bench->usage.pool = arena_new();
-    const char *basis = read_book(bench, link, err) ? usage_basis(link, pool, &bench->book, err) : NULL;
+    struct task_state *task = &feed->task;
+    arena *pool = task->usage.pool = arena_new();
+    const char *basis = read_ledger_state(task, conn, err) ? usage_basis(conn, pool, &task->ledger, err) : NULL;
 
     if (!basis)
         return false;
-    if (replace_text(&bench->basis, basis) || !bench->counters) {
-        g_clear_pointer(&bench->counters, tally_free);
-        bench->counters = usage_rebuild(link, &bench->book, err);
-        bench->share_all = true;
+    if (replace_text(&task->basis, basis) || !task->counters) {
+        g_clear_pointer(&task->counters, counters_free);
+        task->counters = usage_rebuild(conn, &task->ledger, err);
+        task->send_all = true;
     }
     g_autoptr(db_rows) rows =
-        !bench->counters ? NULL
-                         : db_query(link,
-                                    SQL("SELECT string_agg(name, ',' ORDER BY name) FROM clusters WHERE name = $1"
-                                        " OR federation = (SELECT federation FROM clusters WHERE name = $1)",
-                                        DB_TEXT(bench->book.cluster)),
-                                    err);
+        !task->counters ? NULL
+                        : db_query(conn,
+                                   SQL("SELECT string_agg(name, ',' ORDER BY name) FROM clusters WHERE name = $1"
+                                       " OR federation = (SELECT federation FROM clusters WHERE name = $1)",
+                                       DB_TEXT(task->ledger.cluster)),
+                                   err);
     if (!rows || !db_next(rows))
         return false;
-    bench->share_all |= replace_text(&bench->members, db_text(rows, 0));
-    bench->usage.body = tally_take(bench->counters, pool, bench->share_all);
+    task->send_all |= replace_text(&task->members, db_text(rows, 0));
+    task->usage.body = counters_take(task->counters, pool, task->send_all);
     return true;
 }
 
 static void send_counters(struct feed *feed, const UsageCounters *usage)
 {
-    g_autoptr(GPtrArray) members = list_split(feed->bench.members);
+    g_autoptr(GPtrArray) members = list_split(feed->task.members);
 
     EACH_ITEM (const char, name, members) {
-        const struct feed *member = g_hash_table_lookup(feed->all->by_name, name);
+        const struct feed *member = g_hash_table_lookup(feed->feeds->by_name, name);
 
-        if (member && member->enrolled)
-            bus_tell(feed->all->server->bus, member->controller, VERB__USAGE_PUT, usage);
+        if (member && member->registered)
+            bus_tell(feed->feeds->server->bus, member->controller, VERB__USAGE_PUT, usage);
     }
 }
 
-static void after_share(struct feed *feed)
+static void send_usage(struct feed *feed)
 {
-    const UsageCounters *usage = feed->bench.usage.body;
+    const UsageCounters *usage = feed->task.usage.body;
     UsageCounters part = *usage;
 
     for (size_t sent = 0; part.complete || sent < usage->n_entries; sent += part.n_entries, part.complete = false) {
         part.entries = usage->n_entries ? usage->entries + sent : NULL;
         part.n_entries = MIN(usage->n_entries - sent, ENTRIES_PER_MESSAGE);
-        part.covers = sent + part.n_entries == usage->n_entries ? &feed->book.position : NULL;
+        part.covers = sent + part.n_entries == usage->n_entries ? &feed->ledger.position : NULL;
         send_counters(feed, &part);
     }
 }
 
 /* A backlog is stored first: it is awaited, and may well undo the sums. */
-static bool set_out_upkeep(struct feed *feed)
+static bool prepare_maintenance(struct feed *feed)
 {
-    feed->bench.has_backlog = feed->has_backlog && feed_is_reachable(feed);
+    feed->task.has_backlog = feed->has_backlog && feed_is_reachable(feed);
     return true;
 }
 
-static bool upkeep(struct feed *feed, db *link, GError **err)
+static bool maintain(struct feed *feed, db *conn, GError **err)
 {
-    struct workbench *bench = &feed->bench;
-    const ClusterSettings *settings = ((const ClusterBeacon *)bench->beacon.body)->settings;
-    const char *cluster = bench->controller.cluster;
+    struct task_state *task = &feed->task;
+    const ClusterSettings *settings = ((const ClusterBeacon *)task->beacon.body)->settings;
+    const char *cluster = task->controller.cluster;
     int64_t now = time(NULL);
     bool is_rolled = true;
 
-    if (!read_book(bench, link, err) || (!bench->has_backlog && !rollup_advance(link, &bench->book, &is_rolled, err)))
+    if (!read_ledger_state(task, conn, err) ||
+        (!task->has_backlog && !rollup_advance(conn, &task->ledger, &is_rolled, err)))
         return false;
-    book_write(link, &bench->book);
-    bench->more_upkeep = !is_rolled;
-    return usage_reset_periodically(link, cluster, settings ? settings->usage_reset_period : NULL, now, err) &&
-           purge_some(link, cluster, &feed->all->server->conf->retention, now, &bench->more_upkeep, err);
+    ledger_state_write(conn, &task->ledger);
+    task->more_maintenance = !is_rolled;
+    return usage_reset_periodically(conn, cluster, settings ? settings->usage_reset_period : NULL, now, err) &&
+           purge_some(conn, cluster, &feed->feeds->server->conf->retention, now, &task->more_maintenance, err);
 }
 
-static void after_upkeep(struct feed *feed)
+static void after_maintenance(struct feed *feed)
 {
-    feed->due[CHORE_UPKEEP] |= feed->bench.more_upkeep;
-    feed_share_soon(feed);
+    feed->due[TASK_MAINTAIN] |= feed->task.more_maintenance;
+    feed_send_usage_soon(feed);
 }
 
 static const struct {
-    bool (*set_out)(struct feed *feed); /* false if there turns out to be nothing to do */
-    bool (*run)(struct feed *feed, db *link, GError **err);
-    void (*follow_up)(struct feed *feed);
-} chores[CHORE_COUNT] = {
-    [CHORE_ENROL] = {set_out_enrolment, enrol, after_enrolment},
-    [CHORE_STORE] = {set_out_batch, store, after_store},
-    [CHORE_SHARE] = {set_out_share, share, after_share},
-    [CHORE_UPKEEP] = {set_out_upkeep, upkeep, after_upkeep},
+    bool (*prepare)(struct feed *feed); /* false if there turns out to be nothing to do */
+    bool (*run)(struct feed *feed, db *conn, GError **err);
+    void (*finish)(struct feed *feed);
+} tasks[TASK_COUNT] = {
+    [TASK_REGISTER] = {prepare_registration, register_cluster, after_registration},
+    [TASK_STORE] = {prepare_batch, store, after_store},
+    [TASK_SEND_USAGE] = {prepare_usage, load_usage, send_usage},
+    [TASK_MAINTAIN] = {prepare_maintenance, maintain, after_maintenance},
 };
 
-static bool run_chore(void *context, db *link, GError **err)
+static bool run_task(void *context, db *conn, GError **err)
 {
     struct feed *feed = context;
 
-    return chores[feed->bench.chore].run(feed, link, err);
+    return tasks[feed->task.kind].run(feed, conn, err);
 }
 
 static void note_failure(struct feed *feed, const GError *err)
@@ -241,73 +244,74 @@ static void note_failure(struct feed *feed, const GError *err)
     if (!feed->failing)
         log_error("cluster %s: %s", feed->controller.cluster, err->message);
     feed->refused = error_code(err) == ERR__DENIED;
-    feed->enrolled = false;
-    feed->due[CHORE_ENROL] = false;
+    feed->registered = false;
+    feed->due[TASK_REGISTER] = false;
 }
 
-static void finish_chore(void *context, const GError *err)
+static void finish_task(void *context, const GError *err)
 {
     struct feed *feed = context;
-    struct workbench *bench = &feed->bench;
+    struct task_state *task = &feed->task;
 
     if (err) {
         note_failure(feed, err);
     } else {
         feed->refused = false;
-        feed->book = bench->book;
-        chores[bench->chore].follow_up(feed);
+        feed->ledger = task->ledger;
+        tasks[task->kind].finish(feed);
     }
     feed->failing = err != NULL;
-    kept_clear(&bench->batch);
-    kept_clear(&bench->usage);
+    saved_message_clear(&task->batch);
+    saved_message_clear(&task->usage);
     feed->busy = false;
-    feed_work(feed);
+    feed_start_task(feed);
 }
 
-void feed_work(struct feed *feed)
+void feed_start_task(struct feed *feed)
 {
-    for (enum chore chore = 0; chore < CHORE_COUNT && !feed->busy; chore++) {
-        if (!feed->due[chore] || (chore != CHORE_ENROL && !feed->enrolled))
+    for (enum feed_task kind = 0; kind < TASK_COUNT && !feed->busy; kind++) {
+        if (!feed->due[kind] || (kind != TASK_REGISTER && !feed->registered))
             continue;
-        feed->due[chore] = false;
-        if (chores[chore].set_out && !chores[chore].set_out(feed))
+        feed->due[kind] = false;
+        if (tasks[kind].prepare && !tasks[kind].prepare(feed))
             continue;
         feed->busy = true;
-        feed->bench.chore = chore;
-        lane_submit(feed->all->server->writer, (struct task){run_chore, finish_chore, feed});
+        feed->task.kind = kind;
+        db_workers_submit(feed->feeds->server->writer, (struct db_task){run_task, finish_task, feed});
     }
 }
 
-static void share_changes(uv_timer_t *timer)
+static void send_changed_usage(uv_timer_t *timer)
 {
-    struct feeds *all = timer->data;
+    struct feeds *feeds = timer->data;
 
-    all->rests_until = uv_now(timer->loop);
-    EACH_VALUE (struct feed, feed, all->by_name) {
+    feeds->paused_until = uv_now(timer->loop);
+    EACH_VALUE (struct feed, feed, feeds->by_name) {
         /* Counters that lack part of the outbox would set back what the controller knows of its own use. */
         if (feed->usage_changed && (feed->at_head || !feed_is_reachable(feed))) {
             feed->usage_changed = false;
-            feed->due[CHORE_SHARE] = true;
-            all->rests_until += (uint64_t)g_hash_table_size(all->by_name) * REST_MS_PER_MESSAGE;
-            feed_work(feed);
+            feed->due[TASK_SEND_USAGE] = true;
+            feeds->paused_until += (uint64_t)g_hash_table_size(feeds->by_name) * PAUSE_MS_PER_MESSAGE;
+            feed_start_task(feed);
         }
     }
 }
 
-void feed_share_soon(struct feed *feed)
+void feed_send_usage_soon(struct feed *feed)
 {
-    struct feeds *all = feed->all;
-    const uint64_t now = clock_of(feed);
+    struct feeds *feeds = feed->feeds;
+    const uint64_t now = feed_now(feed);
 
     feed->usage_changed = true;
-    if (!uv_is_active((uv_handle_t *)&all->share_timer))
-        uv_timer_start(&all->share_timer, share_changes, MAX(now + SHARE_DELAY_MS, all->rests_until) - now, 0);
+    if (!uv_is_active((uv_handle_t *)&feeds->usage_timer))
+        uv_timer_start(&feeds->usage_timer, send_changed_usage, MAX(now + USAGE_DELAY_MS, feeds->paused_until) - now,
+                       0);
 }
 
-void feeds_share_everything(struct feeds *all)
+void feeds_resend_all_usage(struct feeds *feeds)
 {
-    EACH_VALUE (struct feed, feed, all->by_name) {
-        feed->share_all = true;
-        feed_share_soon(feed);
+    EACH_VALUE (struct feed, feed, feeds->by_name) {
+        feed->send_all = true;
+        feed_send_usage_soon(feed);
     }
 }

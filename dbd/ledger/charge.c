@@ -50,9 +50,9 @@ struct charge charge_of(const char *cluster, const Segment *segment)
     return charge;
 }
 
-void charge_store(db *link, const char *cluster, const struct charge *charge, int64_t first_used)
+void charge_store(db *conn, const char *cluster, const struct charge *charge, int64_t first_used)
 {
-    db_queue(link, SQL("INSERT INTO charges (id, cluster, account_path, user_name, association_partition, qos, wckey,"
+    db_queue(conn, SQL("INSERT INTO charges (id, cluster, account_path, user_name, association_partition, qos, wckey,"
                        " usage_factor, partition_qos, first_used, budget)"
                        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
                        " ON CONFLICT DO NOTHING",

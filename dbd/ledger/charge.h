@@ -1,4 +1,5 @@
-/* Who pays for a segment, as the tree stood when it ran. Sums of the ledger are kept by charge. */
+/* A charge says who pays for a segment: the user, the QOS, and the path of accounts as it was when the job ran. Sums of
+ * the ledger are kept for each charge. */
 #pragma once
 
 #include "dbd/db/db.h"
@@ -21,7 +22,7 @@ struct charge {
 struct charge charge_of(const char *cluster, const Segment *segment);
 
 /* Queues its row, unless there is one already. */
-void charge_store(db *link, const char *cluster, const struct charge *charge, int64_t first_used);
+void charge_store(db *conn, const char *cluster, const struct charge *charge, int64_t first_used);
 
 /* A query that ends its list of columns with these is read by charge_read, into pool. */
 #define CHARGE_COLUMNS \

@@ -21,56 +21,56 @@ struct line {
 };
 
 /* A line that a charge feeds, with the time of the last reset that concerns the two. */
-struct outlet {
+struct target {
     struct line *line;
     int64_t counts_from;
 };
 
-struct route {
+struct mapping {
     int64_t charge;
     double usage_factor;
-    struct outlet *outlets;
+    struct target *targets;
     size_t count;
 };
 
-struct tally {
+struct counter_set {
     const char *cluster;
     uint32_t half_life;
     int64_t period_start;
     arena *pool;
-    GHashTable *lines;  /* by name */
-    GHashTable *routes; /* by charge */
-    GHashTable *exempt; /* a set of lines */
+    GHashTable *lines;    /* by name */
+    GHashTable *mappings; /* by charge */
+    GHashTable *exempt;   /* a set of lines */
     GPtrArray *changed;
 };
 
-tally *tally_new(const char *cluster, uint32_t half_life)
+counter_set *counters_new(const char *cluster, uint32_t half_life)
 {
-    tally *counters = g_new(tally, 1);
+    counter_set *counters = g_new(counter_set, 1);
 
-    *counters = (tally){
+    *counters = (counter_set){
         .cluster = cluster,
         .half_life = half_life,
         .pool = arena_new(),
         .lines = g_hash_table_new(policy_names_hash, policy_names_equal),
-        .routes = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .mappings = g_hash_table_new(g_int64_hash, g_int64_equal),
         .exempt = g_hash_table_new(NULL, NULL),
         .changed = g_ptr_array_new(),
     };
     return counters;
 }
 
-void tally_free(tally *counters)
+void counters_free(counter_set *counters)
 {
     g_ptr_array_unref(counters->changed);
     g_hash_table_unref(counters->exempt);
-    g_hash_table_unref(counters->routes);
+    g_hash_table_unref(counters->mappings);
     g_hash_table_unref(counters->lines);
     arena_free(counters->pool);
     g_free(counters);
 }
 
-static struct line *line_named(tally *counters, struct policy_names name)
+static struct line *line_named(counter_set *counters, struct policy_names name)
 {
     struct line *line = g_hash_table_lookup(counters->lines, &name);
 
@@ -83,7 +83,7 @@ static struct line *line_named(tally *counters, struct policy_names name)
     return line;
 }
 
-void tally_exempt(tally *counters, const char *qos)
+void counters_exempt(counter_set *counters, const char *qos)
 {
     struct line *line = line_named(counters, (struct policy_names){.qos = qos});
 
@@ -91,7 +91,7 @@ void tally_exempt(tally *counters, const char *qos)
     g_hash_table_add(counters->exempt, line);
 }
 
-void tally_note_reset(tally *counters, const struct ledger_reset *reset)
+void counters_note_reset(counter_set *counters, const struct ledger_reset *reset)
 {
     struct policy_names name = {reset->account, reset->user, reset->partition, reset->qos};
     int64_t *latest = name.account || name.qos ? &line_named(counters, name)->reset_at : &counters->period_start;
@@ -99,52 +99,52 @@ void tally_note_reset(tally *counters, const struct ledger_reset *reset)
     *latest = MAX(*latest, reset->at);
 }
 
-static void add_outlet(tally *counters, struct route *route, struct policy_names name)
+static void add_target(counter_set *counters, struct mapping *mapping, struct policy_names name)
 {
     struct line *line = line_named(counters, name);
     int64_t period_start = g_hash_table_contains(counters->exempt, line) ? 0 : counters->period_start;
 
-    route->outlets[route->count++] = (struct outlet){line, MAX(line->reset_at, period_start)};
+    mapping->targets[mapping->count++] = (struct target){line, MAX(line->reset_at, period_start)};
 }
 
 /* Use that a reset takes from an association leaves the accounts above it and the associations beneath it alike. */
-static void share_latest_reset(struct route *route)
+static void share_latest_reset(struct mapping *mapping)
 {
     int64_t latest = 0;
 
-    for (size_t i = 0; i < route->count; i++)
-        latest = MAX(latest, route->outlets[i].counts_from);
-    for (size_t i = 0; i < route->count; i++)
-        route->outlets[i].counts_from = latest;
+    for (size_t i = 0; i < mapping->count; i++)
+        latest = MAX(latest, mapping->targets[i].counts_from);
+    for (size_t i = 0; i < mapping->count; i++)
+        mapping->targets[i].counts_from = latest;
 }
 
-static const struct route *route_of(tally *counters, const struct charge *charge)
+static const struct mapping *mapping_of(counter_set *counters, const struct charge *charge)
 {
-    struct route *route = g_hash_table_lookup(counters->routes, &charge->id);
+    struct mapping *mapping = g_hash_table_lookup(counters->mappings, &charge->id);
 
-    if (route)
-        return route;
-    route = ARENA_NEW(counters->pool, struct route, 1);
-    route->charge = charge->id;
-    route->usage_factor = charge->usage_factor;
-    route->outlets = ARENA_NEW(counters->pool, struct outlet, charge->depth + 3);
+    if (mapping)
+        return mapping;
+    mapping = ARENA_NEW(counters->pool, struct mapping, 1);
+    mapping->charge = charge->id;
+    mapping->usage_factor = charge->usage_factor;
+    mapping->targets = ARENA_NEW(counters->pool, struct target, charge->depth + 3);
     for (size_t i = 0; i < charge->depth; i++)
-        add_outlet(counters, route, (struct policy_names){charge->path[i]});
+        add_target(counters, mapping, (struct policy_names){charge->path[i]});
     if (charge->depth > 0)
-        add_outlet(counters, route,
+        add_target(counters, mapping,
                    (struct policy_names){charge->path[charge->depth - 1], charge->user, charge->partition});
     else
-        add_outlet(counters, route, (struct policy_names){"root"});
-    share_latest_reset(route);
+        add_target(counters, mapping, (struct policy_names){"root"});
+    share_latest_reset(mapping);
     if (charge->qos)
-        add_outlet(counters, route, (struct policy_names){.qos = charge->qos});
+        add_target(counters, mapping, (struct policy_names){.qos = charge->qos});
     if (charge->partition_qos && g_strcmp0(charge->partition_qos, charge->qos) != 0)
-        add_outlet(counters, route, (struct policy_names){.qos = charge->partition_qos});
-    g_hash_table_insert(counters->routes, &route->charge, route);
-    return route;
+        add_target(counters, mapping, (struct policy_names){.qos = charge->partition_qos});
+    g_hash_table_insert(counters->mappings, &mapping->charge, mapping);
+    return mapping;
 }
 
-static struct decay_counter *counter_to_change(tally *counters, struct line *line, const char *resource)
+static struct decay_counter *counter_to_change(counter_set *counters, struct line *line, const char *resource)
 {
     if (!line->changed)
         g_ptr_array_add(counters->changed, line);
@@ -157,30 +157,31 @@ static struct decay_counter *counter_to_change(tally *counters, struct line *lin
     return &line->counters[line->count++].use;
 }
 
-void tally_note_charge(tally *counters, const struct charge *charge)
+void counters_note_charge(counter_set *counters, const struct charge *charge)
 {
-    route_of(counters, charge);
+    mapping_of(counters, charge);
 }
 
-void tally_age(tally *counters, int64_t when)
+void counters_age(counter_set *counters, int64_t when)
 {
     EACH_VALUE (struct line, line, counters->lines)
         for (size_t i = 0; i < line->count; i++)
             decay_change_rate(&line->counters[i].use, 0, when, line->half_life);
 }
 
-bool tally_add_sum(tally *counters, const struct sum *sum)
+bool counters_add_sum(counter_set *counters, const struct sum *sum)
 {
-    const struct route *route = g_hash_table_lookup(counters->routes, &sum->charge);
+    const struct mapping *mapping = g_hash_table_lookup(counters->mappings, &sum->charge);
 
-    if (!route)
+    if (!mapping)
         return false;
-    for (const struct outlet *outlet = route->outlets; outlet < route->outlets + route->count; outlet++) {
-        if (sum->window.start < outlet->counts_from)
+    for (const struct target *target = mapping->targets; target < mapping->targets + mapping->count; target++) {
+        if (sum->window.start < target->counts_from)
             continue;
-        uint32_t half_life = outlet->line->half_life;
-        struct decay_counter *use = counter_to_change(counters, outlet->line, sum->resource);
-        struct decay_counter added = {(half_life ? sum->decayed : sum->seconds) * route->usage_factor, sum->window.end};
+        uint32_t half_life = target->line->half_life;
+        struct decay_counter *use = counter_to_change(counters, target->line, sum->resource);
+        struct decay_counter added = {(half_life ? sum->decayed : sum->seconds) * mapping->usage_factor,
+                                      sum->window.end};
 
         if (use->at < added.at)
             decay_change_rate(use, 0, added.at, half_life);
@@ -189,40 +190,40 @@ bool tally_add_sum(tally *counters, const struct sum *sum)
     return true;
 }
 
-static void count_rate(tally *counters, const struct outlet *outlet, const Segment *segment, const char *resource,
+static void count_rate(counter_set *counters, const struct target *target, const Segment *segment, const char *resource,
                        double rate)
 {
-    struct decay_counter *use = counter_to_change(counters, outlet->line, resource);
-    uint32_t half_life = outlet->line->half_life;
+    struct decay_counter *use = counter_to_change(counters, target->line, resource);
+    uint32_t half_life = target->line->half_life;
 
-    decay_change_rate(use, rate, MAX(segment->start_time, outlet->counts_from), half_life);
+    decay_change_rate(use, rate, MAX(segment->start_time, target->counts_from), half_life);
     if (segment->has_end_time)
-        decay_change_rate(use, -rate, MAX(segment->end_time, outlet->counts_from), half_life);
+        decay_change_rate(use, -rate, MAX(segment->end_time, target->counts_from), half_life);
 }
 
-static void count_segment(tally *counters, const Segment *segment, int64_t from, double sign)
+static void count_segment(counter_set *counters, const Segment *segment, int64_t from, double sign)
 {
     struct charge charge = charge_of(counters->cluster, segment);
-    const struct route *route = route_of(counters, &charge);
+    const struct mapping *mapping = mapping_of(counters, &charge);
     double factor = sign * segment->usage_factor;
 
-    for (size_t i = 0; i < route->count; i++) {
-        struct outlet outlet = {route->outlets[i].line, MAX(route->outlets[i].counts_from, from)};
+    for (size_t i = 0; i < mapping->count; i++) {
+        struct target target = {mapping->targets[i].line, MAX(mapping->targets[i].counts_from, from)};
 
-        count_rate(counters, &outlet, segment, COUNTER_USAGE, factor * segment->billing);
-        count_rate(counters, &outlet, segment, COUNTER_WALL, factor);
+        count_rate(counters, &target, segment, COUNTER_USAGE, factor * segment->billing);
+        count_rate(counters, &target, segment, COUNTER_WALL, factor);
         for (size_t held = 0; held < segment->n_resources; held++)
-            count_rate(counters, &outlet, segment, segment->resources[held]->name,
+            count_rate(counters, &target, segment, segment->resources[held]->name,
                        factor * (double)segment->resources[held]->count);
     }
 }
 
-void tally_add(tally *counters, const Segment *segment, int64_t from)
+void counters_add(counter_set *counters, const Segment *segment, int64_t from)
 {
     count_segment(counters, segment, from, 1);
 }
 
-void tally_remove(tally *counters, const Segment *segment)
+void counters_remove(counter_set *counters, const Segment *segment)
 {
     count_segment(counters, segment, 0, -1);
 }
@@ -248,7 +249,7 @@ static UsageEntry *entry_of(arena *pool, const struct line *line)
     return entry;
 }
 
-UsageCounters *tally_take(tally *counters, arena *pool, bool complete)
+UsageCounters *counters_take(counter_set *counters, arena *pool, bool complete)
 {
     UsageCounters *usage = PB_NEW(pool, usage_counters);
 

@@ -9,33 +9,34 @@
 #define WAITED_IN \
     "holder IS NULL AND touches(least(submit_time, eligible_time, start_time), coalesce(start_time, end_time), ?, ?)"
 
-void days_add_capacity(db_builder *query, const struct book *book, const char *resource)
+void days_add_capacity(db_builder *query, const struct ledger_state *ledger, const char *resource)
 {
     db_builder_add(query, SQL("(SELECT since, lead(since) OVER (ORDER BY since) AS until, " AMOUNT " AS amount"
                               " FROM capacities WHERE cluster = ?) AS sizes",
-                              DB_TEXT(resource), DB_TEXT(book->cluster)));
+                              DB_TEXT(resource), DB_TEXT(ledger->cluster)));
 }
 
 /* Rows of a start, an end that may be NULL, and the amount that is had, allocated, down or waited for between them. */
-static void add_stays(db_builder *query, const struct book *book, struct window window, const char *resource)
+static void add_stays(db_builder *query, const struct ledger_state *ledger, struct window window, const char *resource)
 {
     db_builder_add(query, SQL("SELECT since, until, amount, 0, 0, 0 FROM "));
-    days_add_capacity(query, book, resource);
+    days_add_capacity(query, ledger, resource);
     db_builder_add(query, SQL(" UNION ALL SELECT first, last, 0, " AMOUNT ", 0, 0 FROM ", DB_TEXT(resource)));
-    sums_add_segments(query, book, window);
+    sums_add_segments(query, ledger, window);
     db_builder_add(query, SQL(" AS held UNION ALL SELECT start_time, end_time, 0, 0, " AMOUNT
                               ", 0 FROM outages WHERE cluster = ?",
-                              DB_TEXT(resource), DB_TEXT(book->cluster)));
+                              DB_TEXT(resource), DB_TEXT(ledger->cluster)));
     if (g_str_equal(resource, "cpu"))
         db_builder_add(query, SQL(" UNION ALL SELECT eligible_time, coalesce(start_time, end_time), 0, 0, 0, cpu_count"
                                   " FROM job_runs WHERE cluster = ? AND eligible_time IS NOT NULL AND " WAITED_IN,
-                                  DB_TEXT(book->cluster), DB_INT(window.start), DB_INT(window.end)));
+                                  DB_TEXT(ledger->cluster), DB_INT(window.start), DB_INT(window.end)));
 }
 
-void days_add_occupancy(db_builder *query, const struct book *book, struct window window, const char *resource)
+void days_add_occupancy(db_builder *query, const struct ledger_state *ledger, struct window window,
+                        const char *resource)
 {
     db_builder_add(query, SQL("(WITH stays (since, until, had, allocated, down, waiting) AS ("));
-    add_stays(query, book, window, resource);
+    add_stays(query, ledger, window, resource);
     db_builder_add(
         query, SQL("), clipped AS MATERIALIZED (SELECT had::float8, allocated::float8, down::float8,"
                    " waiting::float8, greatest(since, ?) AS first, least(coalesce(until, ?), ?) AS last FROM stays),"
@@ -49,67 +50,68 @@ void days_add_occupancy(db_builder *query, const struct book *book, struct windo
                    " sum(seconds * least(down, free)) AS down,"
                    " sum(seconds * least(waiting, greatest(0, free - down))) AS planned,"
                    " sum(seconds * waiting) AS wanted FROM levels)",
-                   DB_INT(window.start), DB_INT(book->as_of), DB_INT(window.end)));
+                   DB_INT(window.start), DB_INT(ledger->as_of), DB_INT(window.end)));
 }
 
-void days_add_waits(db_builder *query, const struct book *book, struct window window)
+void days_add_waits(db_builder *query, const struct ledger_state *ledger, struct window window)
 {
     db_builder_add(query,
                    SQL("(SELECT coalesce(account, 'root') AS account, string_agg(int8send(coalesce(cpu_count, 1) << 32"
                        " | least(greatest(0, start_time::numeric - coalesce(eligible_time, submit_time)),"
                        " 4294967295)::bigint), '') AS waits FROM job_runs WHERE cluster = ? AND " WAITED_IN
                        " AND start_time >= ? AND start_time < ? GROUP BY 1)",
-                       DB_TEXT(book->cluster), DB_INT(window.start), DB_INT(window.end), DB_INT(window.start),
+                       DB_TEXT(ledger->cluster), DB_INT(window.start), DB_INT(window.end), DB_INT(window.start),
                        DB_INT(window.end)));
 }
 
-void days_discard(db *link, const struct book *book, int64_t from)
+void days_discard(db *conn, const struct ledger_state *ledger, int64_t from)
 {
-    if (from < book->rolled_until)
-        db_queue(link, SQL("DELETE FROM days WHERE cluster = $1 AND start_time > $2", DB_TEXT(book->cluster),
+    if (from < ledger->rolled_until)
+        db_queue(conn, SQL("DELETE FROM days WHERE cluster = $1 AND start_time > $2", DB_TEXT(ledger->cluster),
                            DB_INT(MAX(from, 0) - DAY)));
 }
 
-static void store_day(db *link, const struct book *book, struct window day)
+static void store_day(db *conn, const struct ledger_state *ledger, struct window day)
 {
     g_autoptr(db_builder) query = db_builder_new();
 
     db_builder_add(query,
                    SQL("INSERT INTO days (cluster, start_time, allocated, down, planned, wanted, accounts, waits)"
                        " SELECT ?, ?, * FROM ",
-                       DB_TEXT(book->cluster), DB_INT(day.start)));
-    days_add_occupancy(query, book, day, "cpu");
+                       DB_TEXT(ledger->cluster), DB_INT(day.start)));
+    days_add_occupancy(query, ledger, day, "cpu");
     db_builder_add(query,
                    SQL(" AS occupancy, (SELECT array_agg(account) AS accounts, array_agg(waits) AS waits FROM "));
-    days_add_waits(query, book, day);
+    days_add_waits(query, ledger, day);
     db_builder_add(query, SQL(" AS by_account) AS started"));
-    db_queue(link, db_builder_statement(query));
+    db_queue(conn, db_builder_statement(query));
 }
 
 /* They begin where the rollups do. */
-bool days_advance(db *link, const struct book *book, bool *is_current, GError **err)
+bool days_advance(db *conn, const struct ledger_state *ledger, bool *is_current, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link,
+    g_autoptr(db_rows) rows = db_query(conn,
                                        SQL("SELECT coalesce((SELECT max(start_time) + $2 FROM days WHERE cluster = $1),"
                                            " (SELECT min(start_time) FROM rollups WHERE cluster = $1 AND span = $2))",
-                                           DB_TEXT(book->cluster), DB_INT(DAY)),
+                                           DB_TEXT(ledger->cluster), DB_INT(DAY)),
                                        err);
 
     if (!rows || !db_next(rows))
         return false;
-    *is_current = db_is_null(rows, 0) || db_int(rows, 0) >= book->rolled_until;
+    *is_current = db_is_null(rows, 0) || db_int(rows, 0) >= ledger->rolled_until;
     if (!*is_current)
-        store_day(link, book, (struct window){db_int(rows, 0), db_int(rows, 0) + DAY});
+        store_day(conn, ledger, (struct window){db_int(rows, 0), db_int(rows, 0) + DAY});
     return true;
 }
 
-bool days_cut(db *link, const struct book *book, struct window window, struct window parts[DAYS_PARTS], GError **err)
+bool days_cut(db *conn, const struct ledger_state *ledger, struct window window, struct window parts[DAYS_PARTS],
+              GError **err)
 {
     g_autoptr(db_rows) rows =
-        db_query(link,
+        db_query(conn,
                  SQL("SELECT coalesce(min(start_time), $2), coalesce(max(start_time) + $4, $2) FROM days"
                      " WHERE cluster = $1 AND start_time >= $2 AND start_time + $4 <= $3",
-                     DB_TEXT(book->cluster), DB_INT(window.start), DB_INT(window.end), DB_INT(DAY)),
+                     DB_TEXT(ledger->cluster), DB_INT(window.start), DB_INT(window.end), DB_INT(DAY)),
                  err);
 
     if (!rows || !db_next(rows))

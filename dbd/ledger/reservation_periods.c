@@ -3,7 +3,7 @@
 #include "dbd/ledger/charge.h"
 #include "dbd/ledger/resources.h"
 
-void reservation_periods_store(db *link, arena *pool, const char *cluster, const ReservationPeriod *reservation_period)
+void reservation_periods_store(db *conn, arena *pool, const char *cluster, const ReservationPeriod *reservation_period)
 {
     struct tres_list resources = TRES_LIST(reservation_period, resources);
     int64_t *payers = ARENA_NEW(pool, int64_t, reservation_period->n_payers);
@@ -18,10 +18,10 @@ void reservation_periods_store(db *link, arena *pool, const char *cluster, const
                              .usage_factor = 1};
         struct charge charge = charge_of(cluster, &use);
 
-        charge_store(link, cluster, &charge, start);
+        charge_store(conn, cluster, &charge, start);
         payers[i] = charge.id;
     }
-    db_queue(link, SQL("INSERT INTO tenancies (cluster, id, start_time, end_time, name, nodes, maintenance, payers,"
+    db_queue(conn, SQL("INSERT INTO tenancies (cluster, id, start_time, end_time, name, nodes, maintenance, payers,"
                        " resource_names, resource_counts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
                        " ON CONFLICT (cluster, id, start_time) DO UPDATE SET (end_time, name, nodes, maintenance,"
                        " payers, resource_names, resource_counts) = ($4, $5, $6, $7, $8, $9, $10)",
@@ -31,7 +31,7 @@ void reservation_periods_store(db *link, arena *pool, const char *cluster, const
                        resources_names(pool, resources), resources_counts(pool, resources)));
 }
 
-void reservation_periods_add_use(db_builder *query, const struct book *book, struct window window)
+void reservation_periods_add_use(db_builder *query, const struct ledger_state *ledger, struct window window)
 {
     db_builder_add(
         query,
@@ -43,12 +43,12 @@ void reservation_periods_add_use(db_builder *query, const struct book *book, str
             " WHERE s.cluster = t.cluster AND s.reservation = t.name"
             " AND touches(s.start_time, s.end_time, first, last)) AS jobs"
             " WHERE first < last)",
-            DB_INT(window.start), DB_INT(MIN(window.end, book->as_of)), DB_TEXT(book->cluster)));
+            DB_INT(window.start), DB_INT(MIN(window.end, ledger->as_of)), DB_TEXT(ledger->cluster)));
 }
 
-void reservation_periods_add_idle(db_builder *query, const struct book *book, struct window window)
+void reservation_periods_add_idle(db_builder *query, const struct ledger_state *ledger, struct window window)
 {
     db_builder_add(query, SQL("(SELECT charge, resource, idle / cardinality(payers) AS seconds FROM "));
-    reservation_periods_add_use(query, book, window);
+    reservation_periods_add_use(query, ledger, window);
     db_builder_add(query, SQL(" AS use, unnest(payers) AS charge WHERE NOT maintenance)"));
 }

@@ -11,9 +11,9 @@ static const struct period {
     {"DAILY", 1, 0}, {"WEEKLY", 7, 0}, {"MONTHLY", 0, 1}, {"QUARTERLY", 0, 3}, {"YEARLY", 0, 12},
 };
 
-bool usage_reset(db *link, const struct ledger_reset *reset, GError **err)
+bool usage_reset(db *conn, const struct ledger_reset *reset, GError **err)
 {
-    return db_run(link,
+    return db_run(conn,
                   SQL("INSERT INTO usage_resets (cluster, at, qos, account, user_name, partition, actor)"
                       " VALUES ($1, $2, $3, $4, $5, $6, $7)",
                       DB_TEXT(reset->cluster), DB_INT(reset->at), DB_TEXT(reset->qos), DB_TEXT(reset->account),
@@ -42,20 +42,20 @@ static int64_t next_period_start(const struct period *period, time_t after)
     return mktime(&start);
 }
 
-bool usage_reset_periodically(db *link, const char *cluster, const char *period, int64_t now, GError **err)
+bool usage_reset_periodically(db *conn, const char *cluster, const char *period, int64_t now, GError **err)
 {
     const struct period *length = find_period(period);
     g_autoptr(db_rows) rows = db_query(
-        link, SQL("SELECT coalesce(reset_until, $2) FROM feeds WHERE cluster = $1", DB_TEXT(cluster), DB_INT(now)),
+        conn, SQL("SELECT coalesce(reset_until, $2) FROM feeds WHERE cluster = $1", DB_TEXT(cluster), DB_INT(now)),
         err);
 
     if (!rows)
         return false;
     struct ledger_reset reset = {cluster, .at = db_next(rows) ? db_int(rows, 0) : now};
     while (length && (reset.at = next_period_start(length, reset.at)) <= now)
-        if (!usage_reset(link, &reset, err))
+        if (!usage_reset(conn, &reset, err))
             return false;
-    return db_run(link,
+    return db_run(conn,
                   SQL("UPDATE feeds SET reset_until = greatest(reset_until, $2) WHERE cluster = $1", DB_TEXT(cluster),
                       DB_INT(now)),
                   err);

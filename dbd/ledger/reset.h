@@ -18,8 +18,8 @@ struct ledger_reset {
 
 /* Adds a row to the ledger, in the writer's transaction. Fairshare and limits count only later use, in the accounts
  * above as well. Reports do not change. The controllers are told once it has committed. */
-bool usage_reset(db *link, const struct ledger_reset *reset, GError **err);
+bool usage_reset(db *conn, const struct ledger_reset *reset, GError **err);
 
 /* Adds a reset for each period ("DAILY" to "YEARLY", by the local calendar) that has begun since the last call for this
  * cluster. Any other period, or NULL, adds none. */
-bool usage_reset_periodically(db *link, const char *cluster, const char *period, int64_t now, GError **err);
+bool usage_reset_periodically(db *conn, const char *cluster, const char *period, int64_t now, GError **err);

@@ -1,5 +1,6 @@
-/* Sums of the ledger over whole days and longer spans. They are a cache: no answer depends on them. A cluster's
- * rollups hold all of its use before its watermark, and late news moves the watermark back. */
+/* Sums of the ledger over whole days and longer spans, like Slurm's rollups. They are a cache: no answer depends on
+ * them. A cluster's rollups hold all of its use before its watermark (rolled_until). A record that arrives late, about
+ * an earlier time, moves the watermark back. */
 #pragma once
 
 #include "dbd/ledger/state.h"
@@ -16,14 +17,14 @@ extern const int64_t rollup_spans[ROLLUP_LEVELS];
 /* The start of the span that holds a time. */
 int64_t rollup_floor(int64_t when, int64_t span);
 
-/* These two change the sums and the book, which the caller then writes. */
-void rollup_discard(db *link, struct book *book, int64_t from);
+/* These two change the sums and the ledger state, which the caller then writes. */
+void rollup_discard(db *conn, struct ledger_state *ledger, int64_t from);
 
 /* Works for a moment on the rollups, and then on the days (days.h). *is_done says whether nothing is left. */
-bool rollup_advance(db *link, struct book *book, bool *is_done, GError **err);
+bool rollup_advance(db *conn, struct ledger_state *ledger, bool *is_done, GError **err);
 
 /* Whether the rollups hold all the days that are over. */
-bool rollup_is_current(const struct book *book);
+bool rollup_is_current(const struct ledger_state *ledger);
 
 /* Drops every cluster's sums from a time on, in the writer's transaction. They are made again in the background. */
-bool rollup_discard_all(db *link, int64_t from, GError **err);
+bool rollup_discard_all(db *conn, int64_t from, GError **err);

@@ -46,9 +46,9 @@ static Segment *read_segment(arena *pool, const db_rows *rows)
     return segment;
 }
 
-static GPtrArray *read_segments(db *link, arena *pool, struct db_statement query, GError **err)
+static GPtrArray *read_segments(db *conn, arena *pool, struct db_statement query, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(link, query, err);
+    g_autoptr(db_rows) rows = db_query(conn, query, err);
     GPtrArray *segments = rows ? g_ptr_array_new() : NULL;
 
     while (rows && db_next(rows))
@@ -56,21 +56,21 @@ static GPtrArray *read_segments(db *link, arena *pool, struct db_statement query
     return segments;
 }
 
-GPtrArray *segments_unfinished(db *link, arena *pool, const struct book *book, GError **err)
+GPtrArray *segments_unfinished(db *conn, arena *pool, const struct ledger_state *ledger, GError **err)
 {
-    return read_segments(link, pool,
+    return read_segments(conn, pool,
                          SQL(SELECT_SEGMENTS "segments" WITH_CHARGES
                                              " WHERE segments.cluster = $1 AND touches(start_time, end_time, $2, $3)",
-                             DB_TEXT(book->cluster), DB_INT(book->as_of), DB_INT(INT64_MAX)),
+                             DB_TEXT(ledger->cluster), DB_INT(ledger->as_of), DB_INT(INT64_MAX)),
                          err);
 }
 
 /* The index holds the segments of each reach by their start, and the last to end began within reach of the latest. */
-bool segments_widen(db *link, const char *cluster, int64_t now, struct window *extent, GError **err)
+bool segments_widen(db *conn, const char *cluster, int64_t now, struct window *extent, GError **err)
 {
 #define OF_THIS_REACH " FROM segments WHERE cluster = $1 AND reach(start_time, end_time) = bound"
     g_autoptr(db_rows) rows = db_query(
-        link,
+        conn,
         SQL("SELECT least(min(earliest), $3), greatest(max((SELECT max(coalesce(end_time, $2))" OF_THIS_REACH
             " AND start_time >= latest - bound)), $4) FROM unnest(reaches()) AS bound,"
             " LATERAL (SELECT min(start_time) AS earliest, max(start_time) AS latest" OF_THIS_REACH ") AS starts",
@@ -100,14 +100,14 @@ static gboolean same_key(const void *left, const void *right)
 }
 
 /* The set of stored segments that belong to the same jobs. */
-static GHashTable *load_stored(db *link, arena *pool, const char *cluster, const GPtrArray *segments, GError **err)
+static GHashTable *load_stored(db *conn, arena *pool, const char *cluster, const GPtrArray *segments, GError **err)
 {
     int64_t *serials = ARENA_NEW(pool, int64_t, segments->len);
 
     for (unsigned i = 0; i < segments->len; i++)
         serials[i] = (int64_t)((const Segment *)segments->pdata[i])->serial;
     g_autoptr(GPtrArray) found =
-        read_segments(link, pool,
+        read_segments(conn, pool,
                       SQL(SELECT_SEGMENTS
                           "(SELECT DISTINCT unnest($2::bigint[]) AS wanted) AS serials, LATERAL (SELECT * FROM segments"
                           " WHERE cluster = $1 AND serial = wanted OFFSET 0) AS segments" WITH_CHARGES,
@@ -184,11 +184,11 @@ static void write_segment(db_upsert *rows, arena *pool, const char *cluster, con
 }
 
 /* The set of those ids that the table charges has. */
-static GHashTable *load_known(db *link, arena *pool, const int64_t *charges, size_t count, GError **err)
+static GHashTable *load_known(db *conn, arena *pool, const int64_t *charges, size_t count, GError **err)
 {
     const struct db_statement query =
         SQL("SELECT charge FROM unnest($1::bigint[]) AS charge" WITH_CHARGES, DB_INTS(charges, count));
-    g_autoptr(db_rows) rows = db_query(link, db_binary_results(query), err);
+    g_autoptr(db_rows) rows = db_query(conn, db_binary_results(query), err);
     GHashTable *known = rows ? g_hash_table_new(g_int64_hash, g_int64_equal) : NULL;
 
     while (rows && db_next(rows))
@@ -196,16 +196,16 @@ static GHashTable *load_known(db *link, arena *pool, const int64_t *charges, siz
     return known;
 }
 
-static bool write_segments(db *link, arena *pool, const char *cluster, const GPtrArray *segments, GError **err)
+static bool write_segments(db *conn, arena *pool, const char *cluster, const GPtrArray *segments, GError **err)
 {
-    g_autoptr(db_upsert) rows = db_upsert_new(link, &table);
+    g_autoptr(db_upsert) rows = db_upsert_new(conn, &table);
     int64_t *charges = ARENA_NEW(pool, int64_t, segments->len);
 
     for (unsigned i = 0; i < segments->len; i++) {
         charges[i] = charge_of(cluster, segments->pdata[i]).id;
         write_segment(rows, pool, cluster, segments->pdata[i], charges[i]);
     }
-    g_autoptr(GHashTable) known = load_known(link, pool, charges, segments->len, err);
+    g_autoptr(GHashTable) known = load_known(conn, pool, charges, segments->len, err);
     if (!known)
         return false;
     for (unsigned i = 0; i < segments->len; i++) {
@@ -214,24 +214,25 @@ static bool write_segments(db *link, arena *pool, const char *cluster, const GPt
         if (g_hash_table_add(known, &charges[i])) {
             struct charge charge = charge_of(cluster, segment);
 
-            charge_store(link, cluster, &charge, segment->start_time);
+            charge_store(conn, cluster, &charge, segment->start_time);
         }
     }
     db_upsert_queue(rows);
     return true;
 }
 
-bool segments_store(db *link, struct book *book, const GPtrArray *segments, tally *counters, GError **err)
+bool segments_store(db *conn, struct ledger_state *ledger, const GPtrArray *segments, counter_set *counters,
+                    GError **err)
 {
     if (segments->len == 0)
         return true;
 
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(GHashTable) stored = load_stored(link, pool, book->cluster, segments, err);
+    g_autoptr(GHashTable) stored = load_stored(conn, pool, ledger->cluster, segments, err);
     int64_t changed_from = INT64_MAX;
     EACH_ITEM (Segment, segment, segments)
         make_sound(segment);
-    if (!stored || !write_segments(link, pool, book->cluster, segments, err))
+    if (!stored || !write_segments(conn, pool, ledger->cluster, segments, err))
         return false;
 
     EACH_ITEM (Segment, segment, segments) {
@@ -239,10 +240,10 @@ bool segments_store(db *link, struct book *book, const GPtrArray *segments, tall
 
         changed_from = MIN(changed_from, first_difference(segment, old));
         if (counters && old)
-            tally_remove(counters, old);
+            counters_remove(counters, old);
         if (counters)
-            tally_add(counters, segment, 0);
+            counters_add(counters, segment, 0);
     }
-    rollup_discard(link, book, changed_from);
+    rollup_discard(conn, ledger, changed_from);
     return true;
 }

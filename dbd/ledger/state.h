@@ -1,4 +1,4 @@
-/* How far one cluster's part of the ledger reaches: its row in the table feeds. */
+/* How far one cluster's part of the ledger has been stored and rolled up: its row in the table feeds. */
 #pragma once
 
 #include "dbd/db/db.h"
@@ -6,17 +6,17 @@
 
 #define NOT_ROLLED INT64_MIN
 
-struct book {
+struct ledger_state {
     const char *cluster;
     bool has_position; /* false until the first batch is stored */
     Position position;
-    int64_t as_of;        /* the cluster's last word, or 0 */
+    int64_t as_of;        /* the ledger is complete up to this time; or 0 */
     int64_t rolled_until; /* or NOT_ROLLED */
     uint32_t half_life;
 };
 
-/* Borrows the name. A cluster that has never been heard from has an empty book. */
-bool book_read(db *link, const char *cluster, struct book *book, GError **err);
+/* Borrows the name. A cluster that has never been heard from has an empty ledger state. */
+bool ledger_state_read(db *conn, const char *cluster, struct ledger_state *ledger, GError **err);
 
 /* Queues the change to its row, which it makes if there is none. */
-void book_write(db *link, const struct book *book);
+void ledger_state_write(db *conn, const struct ledger_state *ledger);

@@ -8,7 +8,7 @@
 
 struct summing {
     db_builder *query;
-    const struct book *book;
+    const struct ledger_state *ledger;
     struct window window;
     const char *resource;
 
@@ -17,29 +17,29 @@ struct summing {
     void (*add_rolled)(const struct summing *summing, struct window part, int64_t span);
 };
 
-static void allow_plans_for_few_rows(db *link, const char *on_or_off)
+static void allow_plans_for_few_rows(db *conn, const char *on_or_off)
 {
-    db_queue(link, SQL("SELECT set_config('enable_sort', $1, true), set_config('enable_nestloop', $1, true)",
+    db_queue(conn, SQL("SELECT set_config('enable_sort', $1, true), set_config('enable_nestloop', $1, true)",
                        DB_TEXT(on_or_off)));
 }
 
-db_rows *sums_query(db *link, struct db_statement query, GError **err)
+db_rows *sums_query(db *conn, struct db_statement query, GError **err)
 {
-    allow_plans_for_few_rows(link, "off");
+    allow_plans_for_few_rows(conn, "off");
 
-    db_rows *rows = db_query(link, query, err);
+    db_rows *rows = db_query(conn, query, err);
     if (rows)
-        allow_plans_for_few_rows(link, "on");
+        allow_plans_for_few_rows(conn, "on");
     return rows;
 }
 
-void sums_add_segments(db_builder *query, const struct book *book, struct window window)
+void sums_add_segments(db_builder *query, const struct ledger_state *ledger, struct window window)
 {
     db_builder_add(query, SQL("(SELECT * FROM (SELECT *, greatest(start_time, ?) AS first,"
                               " least(coalesce(end_time, ?), ?) AS last FROM segments"
                               " WHERE cluster = ? AND touches(start_time, end_time, ?, ?)) AS clipped"
                               " WHERE first < last OR last = start_time AND last = first)",
-                              DB_INT(window.start), DB_INT(book->as_of), DB_INT(window.end), DB_TEXT(book->cluster),
+                              DB_INT(window.start), DB_INT(ledger->as_of), DB_INT(window.end), DB_TEXT(ledger->cluster),
                               DB_INT(window.start), DB_INT(window.end - 1)));
 }
 
@@ -47,7 +47,7 @@ void sums_add_segments(db_builder *query, const struct book *book, struct window
  * a longer one could. Failing that, adds segments up to the next day that is rolled. Returns where it ended. */
 static int64_t add_next_part(const struct summing *summing, struct window rest)
 {
-    int64_t limit = MAX(MIN(rest.end, summing->book->rolled_until), rest.start);
+    int64_t limit = MAX(MIN(rest.end, summing->ledger->rolled_until), rest.start);
     int64_t part_end = rest.end;
 
     for (int level = ROLLUP_LEVELS - 1; level >= 0; level--) {
@@ -85,17 +85,17 @@ static void add_raw_usage(const struct summing *summing, struct window part)
             " (SELECT charge, unnest(resource_names || '{" COUNTER_WALL "," COUNTER_USAGE "}') AS resource,"
             " unnest(resource_counts::float8[] || ARRAY[1, billing]) AS amount, last - first AS length, faded"
             " FROM "));
-    sums_add_segments(summing->query, summing->book, part);
+    sums_add_segments(summing->query, summing->ledger, part);
     db_builder_add(summing->query,
                    SQL(" AS raw, faded_seconds(? - first, ? - last, ?) AS faded) AS held", DB_INT(summing->window.end),
-                       DB_INT(summing->window.end), DB_INT(summing->book->half_life)));
+                       DB_INT(summing->window.end), DB_INT(summing->ledger->half_life)));
 }
 
 static void add_where_rolled(const struct summing *summing, struct window part, int64_t span)
 {
     db_builder_add(summing->query,
                    SQL(" WHERE cluster = ? AND span = ? AND start_time >= ? AND start_time < ?",
-                       DB_TEXT(summing->book->cluster), DB_INT(span), DB_INT(part.start), DB_INT(part.end)));
+                       DB_TEXT(summing->ledger->cluster), DB_INT(span), DB_INT(part.start), DB_INT(part.end)));
 }
 
 static void add_rolled_usage(const struct summing *summing, struct window part, int64_t span)
@@ -104,14 +104,14 @@ static void add_rolled_usage(const struct summing *summing, struct window part, 
                    SQL("SELECT charge, resource, seconds, decayed * fade AS decayed FROM (SELECT resource, fade,"
                        " unnest(charges) AS charge, unnest(seconds) AS seconds, unnest(decayed) AS decayed"
                        " FROM rollups, fading(? - start_time, ?) AS fade",
-                       DB_INT(summing->window.end - span), DB_INT(summing->book->half_life)));
+                       DB_INT(summing->window.end - span), DB_INT(summing->ledger->half_life)));
     add_where_rolled(summing, part, span);
     db_builder_add(summing->query, SQL(") AS rolled"));
 }
 
-void sums_add_usage(db_builder *query, const struct book *book, struct window window)
+void sums_add_usage(db_builder *query, const struct ledger_state *ledger, struct window window)
 {
-    add_parts(&(struct summing){query, book, window, NULL, add_raw_usage, add_rolled_usage});
+    add_parts(&(struct summing){query, ledger, window, NULL, add_raw_usage, add_rolled_usage});
 }
 
 static void add_raw_sizes(const struct summing *summing, struct window part)
@@ -120,7 +120,7 @@ static void add_raw_sizes(const struct summing *summing, struct window part)
                    SQL("SELECT charge, " SIZE " AS size, (index = 0 AND first = start_time)::int::bigint AS jobs,"
                        " last - first AS seconds, partition, serial, run, component FROM ",
                        DB_TEXT(summing->resource)));
-    sums_add_segments(summing->query, summing->book, part);
+    sums_add_segments(summing->query, summing->ledger, part);
     db_builder_add(summing->query, SQL(" AS raw"));
 }
 
@@ -132,9 +132,9 @@ static void add_rolled_sizes(const struct summing *summing, struct window part, 
     add_where_rolled(summing, part, span);
 }
 
-void sums_add_sizes(db_builder *query, const struct book *book, struct window window, const char *resource)
+void sums_add_sizes(db_builder *query, const struct ledger_state *ledger, struct window window, const char *resource)
 {
-    struct book usable = *book;
+    struct ledger_state usable = *ledger;
 
     if (!g_str_equal(resource, ROLLUP_SIZE_RESOURCE))
         usable.rolled_until = NOT_ROLLED;
@@ -142,15 +142,16 @@ void sums_add_sizes(db_builder *query, const struct book *book, struct window wi
 }
 
 /* They are few: those that were running when the window opened, and those that have been resumed or resized. */
-void sums_add_continued(db_builder *query, const struct book *book, struct window window, const char *resource)
+void sums_add_continued(db_builder *query, const struct ledger_state *ledger, struct window window,
+                        const char *resource)
 {
     db_builder_add(query,
                    SQL("(SELECT DISTINCT charge, size, 1 AS jobs, 0 AS seconds, partition, serial, run, component"
                        " FROM (SELECT *, " SIZE " AS size FROM (SELECT * FROM ",
                        DB_TEXT(resource)));
-    sums_add_segments(query, book, (struct window){window.start, window.start + 1});
+    sums_add_segments(query, ledger, (struct window){window.start, window.start + 1});
     db_builder_add(query, SQL(" AS running WHERE start_time < first UNION ALL SELECT * FROM "));
-    sums_add_segments(query, book, window);
+    sums_add_segments(query, ledger, window);
     db_builder_add(query, SQL(" AS resumed WHERE index > 0) AS either) AS later WHERE NOT EXISTS (SELECT FROM segments"
                               " WHERE (cluster, serial, run, component, index, charge)"
                               " = (later.cluster, later.serial, later.run, later.component, 0, later.charge)"

@@ -7,36 +7,37 @@
 
 #define ACTOR "skerry-dbd"
 
-static void track_resource(catalog *all, const char *text)
+static void track_resource(policy_catalog *catalog, const char *text)
 {
-    const char *name = tres_parse_name(all->pool, text, NULL);
+    const char *name = tres_parse_name(catalog->pool, text, NULL);
 
     if (name)
-        create_named(all, KIND_TRES, name);
+        create_named(catalog, KIND_TRES, name);
 }
 
-bool clusters_register(db *link, const char *site, const ClusterBeacon *beacon, GError **err)
+bool clusters_register(db *conn, const char *site, const ClusterBeacon *beacon, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(catalog) all = store_load(link, pool, OF(TRES) | OF(QOS) | OF(CLUSTER) | OF(USER), err);
+    g_autoptr(policy_catalog) catalog = store_load(conn, pool, OF(TRES) | OF(QOS) | OF(CLUSTER) | OF(USER), err);
     const ClusterSettings *settings = beacon->settings;
 
-    if (!all || (!catalog_named(all, KIND_CLUSTER, beacon->cluster) && !create_cluster(all, beacon->cluster, err)))
+    if (!catalog ||
+        (!catalog_named(catalog, KIND_CLUSTER, beacon->cluster) && !create_cluster(catalog, beacon->cluster, err)))
         return false;
     for (size_t i = 0; settings && i < settings->n_tracked_resources; i++)
-        track_resource(all, settings->tracked_resources[i]);
+        track_resource(catalog, settings->tracked_resources[i]);
     for (size_t i = 0; settings && i < settings->n_resources; i++)
-        track_resource(all, settings->resources[i]->name);
-    db_queue(link, SQL("INSERT INTO cluster_beacons VALUES ($1, $2, $3)"
+        track_resource(catalog, settings->resources[i]->name);
+    db_queue(conn, SQL("INSERT INTO cluster_beacons VALUES ($1, $2, $3)"
                        " ON CONFLICT (cluster) DO UPDATE SET (site, beacon) = ($2, $3)",
                        DB_TEXT(beacon->cluster), DB_TEXT(site), DB_BYTES(pb_pack_in(pool, beacon))));
-    return store_save(link, all, ACTOR, time(NULL), err);
+    return store_save(conn, catalog, ACTOR, time(NULL), err);
 }
 
-Directory *clusters_list(db *link, arena *pool, GError **err)
+Directory *clusters_list(db *conn, arena *pool, GError **err)
 {
     Directory *directory = PB_NEW(pool, directory);
-    g_autoptr(db_rows) rows = db_query(link,
+    g_autoptr(db_rows) rows = db_query(conn,
                                        SQL("SELECT name, federation, number, site, beacon FROM clusters"
                                            " LEFT JOIN cluster_beacons ON cluster = name ORDER BY name COLLATE \"C\""),
                                        err);
@@ -59,18 +60,18 @@ Directory *clusters_list(db *link, arena *pool, GError **err)
     return rows ? directory : NULL;
 }
 
-bool clusters_finish_draining(db *link, const char *name, GError **err)
+bool clusters_finish_draining(db *conn, const char *name, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(catalog) all = store_load(link, pool, OF(CLUSTER), err);
-    struct record *cluster = all ? catalog_named(all, KIND_CLUSTER, name) : NULL;
+    g_autoptr(policy_catalog) catalog = store_load(conn, pool, OF(CLUSTER), err);
+    struct record *cluster = catalog ? catalog_named(catalog, KIND_CLUSTER, name) : NULL;
 
     if (cluster && g_strcmp0(cluster->values[ATTR_FEDERATION_STATE], "DRAIN+REMOVE") == 0) {
-        catalog_set(all, cluster, ATTR_FEDERATION, NULL);
-        catalog_set(all, cluster, ATTR_NUMBER, NULL);
-        catalog_set(all, cluster, ATTR_FEDERATION_STATE, NULL);
+        catalog_set(catalog, cluster, ATTR_FEDERATION, NULL);
+        catalog_set(catalog, cluster, ATTR_NUMBER, NULL);
+        catalog_set(catalog, cluster, ATTR_FEDERATION_STATE, NULL);
     }
-    return all && store_save(link, all, ACTOR, time(NULL), err);
+    return catalog && store_save(conn, catalog, ACTOR, time(NULL), err);
 }
 
 uint32_t clusters_private_data(const Directory *known)

@@ -6,13 +6,13 @@
 
 /* Stores a beacon, inside the caller's transaction. A cluster that is first heard of is added, with the root account,
  * user root and QOS normal, and so is any resource that it tracks. Either makes a new policy version. */
-bool clusters_register(db *link, const char *site, const ClusterBeacon *beacon, GError **err);
+bool clusters_register(db *conn, const char *site, const ClusterBeacon *beacon, GError **err);
 
 /* Every cluster, by name, in pool. One that has been heard from has its site and stored beacon. */
-Directory *clusters_list(db *link, arena *pool, GError **err);
+Directory *clusters_list(db *conn, arena *pool, GError **err);
 
 /* What any of them makes private. */
 uint32_t clusters_private_data(const Directory *known);
 
 /* Takes a cluster out of its federation if its state is still DRAIN+REMOVE. In the writer's transaction. */
-bool clusters_finish_draining(db *link, const char *name, GError **err);
+bool clusters_finish_draining(db *conn, const char *name, GError **err);

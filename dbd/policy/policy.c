@@ -49,19 +49,19 @@ static int compare_views(const void *left, const void *right)
                               &(*(AllocationView *const *)right)->allocation);
 }
 
-AllocationPage *allocation_terms(const catalog *all)
+AllocationPage *policy_allocations(const policy_catalog *catalog)
 {
-    AllocationPage *page = PB_NEW(all->pool, allocation_page);
+    AllocationPage *page = PB_NEW(catalog->pool, allocation_page);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
-    EACH_RECORD (record, all->records[KIND_ALLOCATION]) {
-        AllocationView *view = view_of(all->pool, record);
+    EACH_RECORD (record, catalog->records[KIND_ALLOCATION]) {
+        AllocationView *view = view_of(catalog->pool, record);
 
         g_hash_table_insert(by_name, (char *)view->allocation->name, view);
-        PB_ADD(all->pool, page, allocations, view);
+        PB_ADD(catalog->pool, page, allocations, view);
     }
-    EACH_RECORD (record, all->records[KIND_CREDIT])
-        add_credit(all->pool, g_hash_table_lookup(by_name, record->values[ATTR_ALLOCATION]), record->values);
+    EACH_RECORD (record, catalog->records[KIND_CREDIT])
+        add_credit(catalog->pool, g_hash_table_lookup(by_name, record->values[ATTR_ALLOCATION]), record->values);
     if (page->n_allocations > 1)
         qsort(page->allocations, page->n_allocations, sizeof(AllocationView *), compare_views);
     return page;
@@ -129,19 +129,19 @@ static Limits *fill(arena *pool, ProtobufCMessage *message, const char *const *v
     return limits;
 }
 
-static Association *association_of(arena *pool, const struct place *place)
+static Association *association_of(arena *pool, const struct assoc_node *node)
 {
     Association *association = PB_NEW(pool, association);
 
-    association->id = (uint32_t)place->record->id;
-    if (place->parent)
-        PB_SET(association, parent, (uint32_t)place->parent->record->id);
-    association->account = place->effective[ATTR_ACCOUNT];
-    association->user = place->effective[ATTR_USER];
-    association->partition = place->effective[ATTR_PARTITION];
-    if (place->effective[ATTR_IS_DEFAULT])
+    association->id = (uint32_t)node->record->id;
+    if (node->parent)
+        PB_SET(association, parent, (uint32_t)node->parent->record->id);
+    association->account = node->effective[ATTR_ACCOUNT];
+    association->user = node->effective[ATTR_USER];
+    association->partition = node->effective[ATTR_PARTITION];
+    if (node->effective[ATTR_IS_DEFAULT])
         PB_SET(association, is_default, true);
-    association->limits = fill(pool, &association->base, place->effective);
+    association->limits = fill(pool, &association->base, node->effective);
     return association;
 }
 
@@ -154,19 +154,19 @@ static Qos *qos_of(arena *pool, const struct record *record)
     return qos;
 }
 
-static PolicyUser *user_of(const catalog *all, const struct record *user, const char *cluster)
+static PolicyUser *user_of(const policy_catalog *catalog, const struct record *user, const char *cluster)
 {
-    PolicyUser *person = PB_NEW(all->pool, policy_user);
+    PolicyUser *person = PB_NEW(catalog->pool, policy_user);
 
     person->name = user->values[ATTR_USER];
     if (user->values[ATTR_ADMIN_LEVEL])
         PB_SET(person, admin_level, policy_admin_level(user->values[ATTR_ADMIN_LEVEL]));
-    EACH_RECORD (record, catalog_of_user(all, person->name)) {
+    EACH_RECORD (record, catalog_of_user(catalog, person->name)) {
         if (record->kind == KIND_COORDINATOR)
-            PB_ADD(all->pool, person, coordinates, record->values[ATTR_ACCOUNT]);
+            PB_ADD(catalog->pool, person, coordinates, record->values[ATTR_ACCOUNT]);
         if (record->kind != KIND_WCKEY || !g_str_equal(record->values[ATTR_CLUSTER], cluster))
             continue;
-        PB_ADD(all->pool, person, wckeys, record->values[ATTR_WCKEY]);
+        PB_ADD(catalog->pool, person, wckeys, record->values[ATTR_WCKEY]);
         if (record->values[ATTR_IS_DEFAULT])
             person->default_wckey = record->values[ATTR_WCKEY];
     }
@@ -184,66 +184,66 @@ static Member *member_of(arena *pool, const struct record *cluster)
     return member;
 }
 
-static Policy *policy_of(const catalog *all, const struct record *cluster)
+static Policy *policy_of(const policy_catalog *catalog, const struct record *cluster)
 {
-    arena *pool = all->pool;
+    arena *pool = catalog->pool;
     Policy *policy = PB_NEW(pool, policy);
-    const struct place *root = catalog_account_on(all, cluster->values[ATTR_CLUSTER], ROOT)->place;
+    const struct assoc_node *root = catalog_account_on(catalog, cluster->values[ATTR_CLUSTER], ROOT)->node;
 
-    policy->version = arena_copy(pool, &all->version, sizeof all->version);
+    policy->version = arena_copy(pool, &catalog->version, sizeof catalog->version);
     policy->cluster = cluster->values[ATTR_CLUSTER];
     policy->federation = cluster->values[ATTR_FEDERATION];
-    for (const struct place *place = root; place && (place == root || place->parent); place = place->next)
-        PB_ADD(pool, policy, associations, association_of(pool, place));
-    EACH_RECORD (qos, all->records[KIND_QOS])
+    for (const struct assoc_node *node = root; node && (node == root || node->parent); node = node->next)
+        PB_ADD(pool, policy, associations, association_of(pool, node));
+    EACH_RECORD (qos, catalog->records[KIND_QOS])
         PB_ADD(pool, policy, qos, qos_of(pool, qos));
-    EACH_RECORD (user, all->records[KIND_USER])
-        PB_ADD(pool, policy, users, user_of(all, user, policy->cluster));
-    EACH_RECORD (other, all->records[KIND_CLUSTER])
+    EACH_RECORD (user, catalog->records[KIND_USER])
+        PB_ADD(pool, policy, users, user_of(catalog, user, policy->cluster));
+    EACH_RECORD (other, catalog->records[KIND_CLUSTER])
         if (policy->federation && g_strcmp0(other->values[ATTR_FEDERATION], policy->federation) == 0)
             PB_ADD(pool, policy, members, member_of(pool, other));
 
-    const AllocationPage *terms = allocation_terms(all);
+    const AllocationPage *terms = policy_allocations(catalog);
     for (size_t i = 0; i < terms->n_allocations; i++)
         if (allocation_applies_on(terms->allocations[i]->allocation, policy->cluster))
             PB_ADD(pool, policy, allocations, terms->allocations[i]->allocation);
     return policy;
 }
 
-Policy *policy_of_catalog(catalog *all, const char *cluster, GError **err)
+Policy *policy_of_catalog(policy_catalog *catalog, const char *cluster, GError **err)
 {
-    const struct record *record = catalog_require(all, KIND_CLUSTER, cluster, err);
+    const struct record *record = catalog_require(catalog, KIND_CLUSTER, cluster, err);
 
     if (!record)
         return NULL;
-    tree_build(all);
-    return policy_of(all, record);
+    tree_build(catalog);
+    return policy_of(catalog, record);
 }
 
-Policy *policy_load(db *link, arena *pool, const char *cluster, GError **err)
+Policy *policy_load(db *conn, arena *pool, const char *cluster, GError **err)
 {
-    g_autoptr(catalog) all = store_load(link, pool, ALL_KINDS, err);
+    g_autoptr(policy_catalog) catalog = store_load(conn, pool, ALL_KINDS, err);
 
-    return all ? policy_of_catalog(all, cluster, err) : NULL;
+    return catalog ? policy_of_catalog(catalog, cluster, err) : NULL;
 }
 
-Policy **policy_load_all(db *link, arena *pool, GError **err)
+Policy **policy_load_all(db *conn, arena *pool, GError **err)
 {
-    g_autoptr(catalog) all = store_load(link, pool, ALL_KINDS, err);
+    g_autoptr(policy_catalog) catalog = store_load(conn, pool, ALL_KINDS, err);
 
-    if (!all)
+    if (!catalog)
         return NULL;
-    const GPtrArray *clusters = all->records[KIND_CLUSTER];
+    const GPtrArray *clusters = catalog->records[KIND_CLUSTER];
     Policy **policies = ARENA_NEW(pool, Policy *, clusters->len + 1);
 
-    tree_build(all);
+    tree_build(catalog);
     for (size_t i = 0; i < clusters->len; i++)
-        policies[i] = policy_of(all, clusters->pdata[i]);
+        policies[i] = policy_of(catalog, clusters->pdata[i]);
     return policies;
 }
 
 /* This runs before every request, so it asks the database only about the caller. */
-static const char standing_sql[] =
+static const char caller_sql[] =
     "WITH RECURSIVE covered AS ("
     "  SELECT cluster, account FROM coordinators JOIN associations USING (account)"
     "  WHERE coordinators.user_name = $1 AND associations.user_name IS NULL"
@@ -252,7 +252,7 @@ static const char standing_sql[] =
     "  JOIN associations below ON below.cluster = covered.cluster AND below.parent = covered.account)"
     " SELECT admin_level, ARRAY(SELECT DISTINCT account FROM covered) FROM users WHERE name = $1";
 
-PolicyUser *standing_load(db *link, arena *pool, const Caller *caller, GError **err)
+PolicyUser *policy_load_caller(db *conn, arena *pool, const Caller *caller, GError **err)
 {
     PolicyUser *person = PB_NEW(pool, policy_user);
 
@@ -262,7 +262,7 @@ PolicyUser *standing_load(db *link, arena *pool, const Caller *caller, GError **
     if (caller->is_site_admin || caller->is_guest)
         return person;
 
-    g_autoptr(db_rows) rows = db_query(link, SQL(standing_sql, DB_TEXT(person->name)), err);
+    g_autoptr(db_rows) rows = db_query(conn, SQL(caller_sql, DB_TEXT(person->name)), err);
     if (!rows)
         return NULL;
     if (db_next(rows)) {

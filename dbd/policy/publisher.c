@@ -1,4 +1,4 @@
-/* An edition is every cluster's policy at one version. One is loaded at a time, so a burst of edits costs few. A lost
+/* A snapshot is every cluster's policy at one version. One is loaded at a time, so a burst of edits costs few. A lost
  * message needs no timer: the controller's next beacon shows that it lacks the version. */
 #include "dbd/policy/publisher.h"
 
@@ -10,11 +10,11 @@
 
 enum {
     SILENCE_MS = 2500, /* beacons come each second */
-    HOLD_MS = 7000,    /* less than a command waits by default */
+    WAIT_MS = 7000,    /* less than a command waits by default */
     CHECK_MS = 100,
 };
 
-struct edition {
+struct snapshot {
     arena *pool;
     uint64_t serial;
     Policy **policies;
@@ -29,23 +29,24 @@ struct controller {
     bool is_editing;   /* a task of the writer's is at work for it */
 };
 
-struct hold {
+/* An edit whose reply waits until the controllers have stored the change. */
+struct waiter {
     struct request *request;
-    uint64_t serial;  /* of the first edition that has its change */
-    Position version; /* of that edition, once it is loaded */
+    uint64_t serial;  /* of the first snapshot that has its change */
+    Position version; /* of that snapshot, once it is loaded */
     uint64_t deadline;
 };
 
 struct publisher {
     struct server *server;
     void (*edited)(struct server *server);
-    uv_timer_t timer;   /* runs while there are holds */
-    uint64_t opened_at; /* when this dbd took charge */
-    struct edition current;
-    struct edition loading;
+    uv_timer_t timer;   /* runs while there are waiters */
+    uint64_t opened_at; /* when this dbd became the primary */
+    struct snapshot current;
+    struct snapshot loading;
     uint64_t wanted_serial;
     GHashTable *controllers; /* by cluster */
-    GQueue holds;
+    GQueue waiters;
 };
 
 static uint64_t now_of(const struct publisher *publisher)
@@ -84,37 +85,37 @@ static size_t find_lagging(const struct publisher *publisher, const Position *ve
     return from;
 }
 
-static void release(struct publisher *publisher, const struct hold *hold)
+static void release(struct publisher *publisher, const struct waiter *waiter)
 {
     const Directory *known = publisher->current.clusters;
 
-    if (publisher->current.serial < hold->serial)
-        request_notice(hold->request, "the change is saved, but has not been sent to the controllers yet");
+    if (publisher->current.serial < waiter->serial)
+        request_notice(waiter->request, "the change is saved, but has not been sent to the controllers yet");
     else
-        for (size_t i = 0; (i = find_lagging(publisher, &hold->version, i, false)) < known->n_clusters; i++)
-            request_notice(hold->request,
+        for (size_t i = 0; (i = find_lagging(publisher, &waiter->version, i, false)) < known->n_clusters; i++)
+            request_notice(waiter->request,
                            "cluster \"%s\" has not confirmed the change: it will get it when it is next in reach",
                            known->clusters[i]->name);
-    server_reply(publisher->server, hold->request);
+    server_reply(publisher->server, waiter->request);
 }
 
-static bool is_due(const struct publisher *publisher, const struct hold *hold)
+static bool is_due(const struct publisher *publisher, const struct waiter *waiter)
 {
-    if (now_of(publisher) >= hold->deadline)
+    if (now_of(publisher) >= waiter->deadline)
         return true;
-    return publisher->current.serial >= hold->serial &&
-           find_lagging(publisher, &hold->version, 0, true) == publisher->current.clusters->n_clusters;
+    return publisher->current.serial >= waiter->serial &&
+           find_lagging(publisher, &waiter->version, 0, true) == publisher->current.clusters->n_clusters;
 }
 
 static void release_due(struct publisher *publisher)
 {
-    while (publisher->holds.head && is_due(publisher, publisher->holds.head->data))
-        release(publisher, g_queue_pop_head(&publisher->holds));
-    if (!publisher->holds.head)
+    while (publisher->waiters.head && is_due(publisher, publisher->waiters.head->data))
+        release(publisher, g_queue_pop_head(&publisher->waiters));
+    if (!publisher->waiters.head)
         uv_timer_stop(&publisher->timer);
 }
 
-static void check_holds(uv_timer_t *timer)
+static void check_waiters(uv_timer_t *timer)
 {
     release_due(timer->data);
 }
@@ -127,33 +128,33 @@ static void send_if_behind(const struct publisher *publisher, const struct contr
         bus_tell(publisher->server->bus, controller->address, VERB__POLICY_PUT, policy);
 }
 
-static bool load_edition(void *context, db *link, GError **err)
+static bool load_snapshot(void *context, db *conn, GError **err)
 {
-    struct edition *edition = &((struct publisher *)context)->loading;
+    struct snapshot *snapshot = &((struct publisher *)context)->loading;
 
-    edition->clusters = clusters_list(link, edition->pool, err);
-    edition->policies = edition->clusters ? policy_load_all(link, edition->pool, err) : NULL;
-    return edition->policies != NULL;
+    snapshot->clusters = clusters_list(conn, snapshot->pool, err);
+    snapshot->policies = snapshot->clusters ? policy_load_all(conn, snapshot->pool, err) : NULL;
+    return snapshot->policies != NULL;
 }
 
 static void load_if_stale(struct publisher *publisher);
 
 /* After a failure, the next beacon tries again. */
-static void publish_edition(void *context, const GError *err)
+static void publish_snapshot(void *context, const GError *err)
 {
     struct publisher *publisher = context;
-    struct edition loaded = publisher->loading;
+    struct snapshot loaded = publisher->loading;
 
-    publisher->loading = (struct edition){0};
+    publisher->loading = (struct snapshot){0};
     if (err) {
         arena_free(loaded.pool);
         return;
     }
-    for (GList *link = publisher->holds.head; link && *loaded.policies; link = link->next) {
-        struct hold *hold = link->data;
+    for (GList *link = publisher->waiters.head; link && *loaded.policies; link = link->next) {
+        struct waiter *waiter = link->data;
 
-        if (hold->serial > publisher->current.serial)
-            hold->version = *loaded.policies[0]->version;
+        if (waiter->serial > publisher->current.serial)
+            waiter->version = *loaded.policies[0]->version;
     }
     g_clear_pointer(&publisher->current.pool, arena_free);
     publisher->current = loaded;
@@ -167,8 +168,8 @@ static void load_if_stale(struct publisher *publisher)
 {
     if (publisher->loading.pool || publisher->current.serial == publisher->wanted_serial)
         return;
-    publisher->loading = (struct edition){arena_new(), publisher->wanted_serial};
-    lane_submit(publisher->server->readers, (struct task){load_edition, publish_edition, publisher});
+    publisher->loading = (struct snapshot){arena_new(), publisher->wanted_serial};
+    db_workers_submit(publisher->server->readers, (struct db_task){load_snapshot, publish_snapshot, publisher});
 }
 
 void publisher_refresh(struct publisher *publisher)
@@ -177,29 +178,29 @@ void publisher_refresh(struct publisher *publisher)
     load_if_stale(publisher);
 }
 
-void publisher_hold(struct publisher *publisher, struct request *request)
+void publisher_reply_when_stored(struct publisher *publisher, struct request *request)
 {
-    struct hold *hold = ARENA_NEW(request->pool, struct hold, 1);
+    struct waiter *waiter = ARENA_NEW(request->pool, struct waiter, 1);
 
-    *hold = (struct hold){request, publisher->wanted_serial + 1, .deadline = now_of(publisher) + HOLD_MS};
-    g_queue_push_tail(&publisher->holds, hold);
-    uv_timer_start(&publisher->timer, check_holds, CHECK_MS, CHECK_MS);
+    *waiter = (struct waiter){request, publisher->wanted_serial + 1, .deadline = now_of(publisher) + WAIT_MS};
+    g_queue_push_tail(&publisher->waiters, waiter);
+    uv_timer_start(&publisher->timer, check_waiters, CHECK_MS, CHECK_MS);
     publisher_refresh(publisher);
 }
 
 /* A controller can be ahead only if the database was restored from a backup. */
-static bool take_new_incarnation(void *context G_GNUC_UNUSED, db *link, GError **err)
+static bool take_new_incarnation(void *context G_GNUC_UNUSED, db *conn, GError **err)
 {
     return db_run(
-        link, SQL("UPDATE policy_version SET incarnation = greatest(incarnation + 1, $1)", DB_INT(g_get_real_time())),
+        conn, SQL("UPDATE policy_version SET incarnation = greatest(incarnation + 1, $1)", DB_INT(g_get_real_time())),
         err);
 }
 
-static bool finish_draining(void *context, db *link, GError **err)
+static bool finish_draining(void *context, db *conn, GError **err)
 {
     const struct controller *controller = context;
 
-    return clusters_finish_draining(link, controller->address.cluster, err);
+    return clusters_finish_draining(conn, controller->address.cluster, err);
 }
 
 static void finish_editing(void *context, const GError *err)
@@ -235,8 +236,8 @@ static void edit_if_needed(struct publisher *publisher, struct controller *contr
              order > 0 ? "has a later policy than the database: replacing it"
                        : "has drained, and leaves its federation");
     controller->is_editing = true;
-    lane_submit(publisher->server->writer,
-                (struct task){order > 0 ? take_new_incarnation : finish_draining, finish_editing, controller});
+    db_workers_submit(publisher->server->writer,
+                      (struct db_task){order > 0 ? take_new_incarnation : finish_draining, finish_editing, controller});
 }
 
 /* A cluster's name belongs to the site that registered it. */
@@ -250,7 +251,7 @@ static bool is_from_its_site(const struct publisher *publisher, struct address c
     return true;
 }
 
-void publisher_take_charge(struct publisher *publisher)
+void publisher_become_primary(struct publisher *publisher)
 {
     publisher->opened_at = now_of(publisher);
     EACH_VALUE (struct controller, controller, publisher->controllers)
@@ -258,7 +259,7 @@ void publisher_take_charge(struct publisher *publisher)
     publisher_refresh(publisher);
 }
 
-void publisher_hear(struct publisher *publisher, struct address from, const ClusterBeacon *beacon)
+void publisher_receive_beacon(struct publisher *publisher, struct address from, const ClusterBeacon *beacon)
 {
     struct controller *controller = g_hash_table_lookup(publisher->controllers, from.cluster);
 
@@ -316,8 +317,8 @@ static void free_publisher(uv_handle_t *timer)
 
 void publisher_close(struct publisher *publisher)
 {
-    while (publisher->holds.head)
-        release(publisher, g_queue_pop_head(&publisher->holds));
+    while (publisher->waiters.head)
+        release(publisher, g_queue_pop_head(&publisher->waiters));
     g_clear_pointer(&publisher->current.pool, arena_free);
     g_hash_table_unref(publisher->controllers);
     uv_close((uv_handle_t *)&publisher->timer, free_publisher);

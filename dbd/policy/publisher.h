@@ -8,11 +8,12 @@
  * federation. */
 struct publisher *publisher_open(struct server *server, void (*edited)(struct server *server));
 
-/* After the lanes have stopped. It answers what it holds. The loop must run once more to finish. */
+/* After the workers have stopped. It answers the requests that are still waiting. The loop must run once more to
+ * finish. */
 void publisher_close(struct publisher *publisher);
 
 /* A controller whose beacon shows another version is sent the current one. */
-void publisher_hear(struct publisher *publisher, struct address from, const ClusterBeacon *beacon);
+void publisher_receive_beacon(struct publisher *publisher, struct address from, const ClusterBeacon *beacon);
 
 /* Whether this controller has been heard from, and is at the site that its cluster belongs to. */
 bool publisher_knows(const struct publisher *publisher, struct address controller);
@@ -24,7 +25,7 @@ GArray *publisher_in_reach(const struct publisher *publisher);
 void publisher_refresh(struct publisher *publisher);
 
 /* Likewise, and answers the request once each reachable controller has stored the change. Notices name the others. */
-void publisher_hold(struct publisher *publisher, struct request *request);
+void publisher_reply_when_stored(struct publisher *publisher, struct request *request);
 
-/* Until now this dbd was not listening, so silence has said nothing of the controllers. */
-void publisher_take_charge(struct publisher *publisher);
+/* This dbd has just become the primary. It was not listening before, so every controller counts as just heard from. */
+void publisher_become_primary(struct publisher *publisher);

@@ -47,8 +47,8 @@ struct listing {
     const job_match *match;
     const ClusterEntry *cluster;
     const ReportCursor *from;
-    const struct place *place;
-    struct book book;
+    const struct page_scope *page_scope;
+    struct ledger_state ledger;
     GPtrArray *entries;
     HistoryPage *page;
     size_t bytes;
@@ -66,7 +66,7 @@ static void add_elapsed(const struct listing *listing, db_builder *sql)
         sql,
         SQL(", CASE WHEN ? OR end_time IS NULL OR state = ? THEN (SELECT coalesce(sum(greatest(0,"
             " least(coalesce(end_time, ?), ?) - greatest(start_time, ?))), 0)::bigint FROM segments" OF_THIS_RUN " END",
-            DB_BOOL(query->truncate), DB_INT(JOB_STATE__NODE_FAIL), DB_INT(listing->book.as_of),
+            DB_BOOL(query->truncate), DB_INT(JOB_STATE__NODE_FAIL), DB_INT(listing->ledger.as_of),
             DB_INT(query->truncate ? PB_GET(query, end_time, INT64_MAX) : INT64_MAX),
             DB_INT(query->truncate ? query->start_time : 0)));
 }
@@ -95,11 +95,11 @@ static void add_extras(const HistoryQuery *query, db_builder *sql)
  * does not know yet that the run is over. An origin has a row for every run, so it can tell which is the last. */
 static void add_one_row_for_each_run(const struct listing *listing, db_builder *sql)
 {
-    const struct place *place = listing->place;
+    const struct page_scope *page_scope = listing->page_scope;
     const ClusterScope *scope = listing->query->scope;
-    struct db_value named = DB_TEXTS(place->named, place->n_named);
+    struct db_value named = DB_TEXTS(page_scope->named, page_scope->n_named);
 
-    if (!place->is_named)
+    if (!page_scope->is_named)
         db_builder_add(sql, SQL(" AND origin = ANY(?)", named));
     db_builder_add(sql,
                    SQL(" AND (holder IS NULL OR ((? OR holder = ANY(?)) AND NOT EXISTS (SELECT FROM job_runs AS other"
@@ -111,7 +111,7 @@ static void add_one_row_for_each_run(const struct listing *listing, db_builder *
                        " job_runs AS other WHERE other.cluster = job_runs.origin AND other.run = job_runs.run" SAME_JOB
                        " AND other.end_time IS NOT NULL))",
                        named));
-    if (!listing->query->duplicates && (scope->follow || place->n_named > 1))
+    if (!listing->query->duplicates && (scope->follow || page_scope->n_named > 1))
         db_builder_add(sql, SQL(" AND NOT EXISTS (SELECT FROM job_runs AS other"
                                 " WHERE other.cluster = coalesce(job_runs.origin, job_runs.cluster)" SAME_JOB
                                 " AND other.run > job_runs.run AND other.submit_time <= ?)",
@@ -125,7 +125,7 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
 
     /* Left to itself, the planner may sort all that remains for each page, which is quadratic in a long listing. */
     if (listing->from->has_leader)
-        db_queue(listing->request->link, SQL("SET LOCAL enable_sort = off"));
+        db_queue(listing->request->conn, SQL("SET LOCAL enable_sort = off"));
     db_builder_add(sql, SQL("SELECT leader, part, serial, run, component, id, state, end_time, record"));
     add_elapsed(listing, sql);
     add_extras(listing->query, sql);
@@ -135,7 +135,7 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
                        SQL(listing->from->has_serial ? " AND (leader, part) >= (?, ?)" : " AND (leader, part) > (?, ?)",
                            DB_INT(listing->from->leader), DB_INT(listing->from->part)));
     job_match_add_conditions(listing->match, sql, listing->cluster->name);
-    if (listing->cluster->federation || !listing->place->is_alone)
+    if (listing->cluster->federation || !listing->page_scope->is_alone)
         add_one_row_for_each_run(listing, sql);
     else
         db_builder_add(sql, SQL(" AND holder IS NULL"));
@@ -143,7 +143,7 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
     db_builder_add(sql,
                    SQL(" ORDER BY leader, part FETCH FIRST ? ROWS WITH TIES) AS j ORDER BY leader, part, serial, run",
                        DB_INT(RUNS_PER_PAGE)));
-    return db_query(listing->request->link, db_binary_results(db_builder_statement(sql)), err);
+    return db_query(listing->request->conn, db_binary_results(db_builder_statement(sql)), err);
 }
 
 static struct entry *read_entry(arena *pool, const db_rows *rows)
@@ -260,7 +260,7 @@ static db_rows *query_steps(const struct listing *listing, GError **err)
             " AND position > after ORDER BY position LIMIT $6) AS s ORDER BY entry, position LIMIT $6",
             DB_TEXT(listing->cluster->name), DB_INTS(keys, count), DB_INTS(keys + count, count),
             DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count), DB_INT(STEPS_PER_PAGE));
-    return db_query(listing->request->link, db_binary_results(query), err);
+    return db_query(listing->request->conn, db_binary_results(query), err);
 }
 
 static void add_step(struct listing *listing, struct entry *entry, const db_rows *steps)
@@ -304,12 +304,13 @@ static bool list_cluster(struct listing *listing, GError **err)
     g_autoptr(db_rows) steps = NULL;
 
     listing->entries = entries;
-    if (!book_read(listing->request->link, listing->cluster->name, &listing->book, err) || !load_entries(listing, err))
+    if (!ledger_state_read(listing->request->conn, listing->cluster->name, &listing->ledger, err) ||
+        !load_entries(listing, err))
         return false;
     if (listing->query->with_steps && entries->len > 0 && !(steps = query_steps(listing, err)))
         return false;
     listing->page->cluster = listing->cluster->name;
-    PB_SET(listing->page, as_of, listing->book.as_of);
+    PB_SET(listing->page, as_of, listing->ledger.as_of);
     fill_page(listing, steps);
     return true;
 }
@@ -318,23 +319,28 @@ bool report_list_history(struct request *request, GError **err)
 {
     const HistoryQuery *query = request->body;
     g_autoptr(job_match) match = job_match_new(query, err);
-    struct place place;
+    struct page_scope page_scope;
 
     if (!match ||
-        !scope_enter(request, query->scope, query->start_time, PB_GET(query, end_time, INT64_MAX), &place, err))
+        !scope_enter(request, query->scope, query->start_time, PB_GET(query, end_time, INT64_MAX), &page_scope, err))
         return false;
-    struct listing listing = {
-        request, query, match, place.cluster, place.cursor, &place, .page = PB_NEW(request->pool, history_page)};
+    struct listing listing = {request,
+                              query,
+                              match,
+                              page_scope.cluster,
+                              page_scope.cursor,
+                              &page_scope,
+                              .page = PB_NEW(request->pool, history_page)};
     request->reply = listing.page;
-    if (place.cluster && !list_cluster(&listing, err))
+    if (page_scope.cluster && !list_cluster(&listing, err))
         return false;
     if (query->by_cluster && request->cursor.len == 0) {
-        listing.page->other_clusters = place.later;
-        listing.page->n_other_clusters = place.n_later;
+        listing.page->other_clusters = page_scope.later;
+        listing.page->n_other_clusters = page_scope.n_later;
     }
     if (listing.next)
         request->next_cursor = pb_pack_in(request->pool, listing.next);
-    else if (!query->by_cluster && place.n_later > 0)
-        request->next_cursor = place.later[0];
+    else if (!query->by_cluster && page_scope.n_later > 0)
+        request->next_cursor = page_scope.later[0];
     return true;
 }

@@ -6,8 +6,9 @@
 #include "dbd/ledger/reservation_periods.h"
 #include "dbd/report/scope.h"
 
-static db_rows *query_reservation_periods(struct request *request, const ClusterEntry *cluster, const struct book *book,
-                                          struct window window, const UsagePage *page, GError **err)
+static db_rows *query_reservation_periods(struct request *request, const ClusterEntry *cluster,
+                                          const struct ledger_state *ledger, struct window window,
+                                          const UsagePage *page, GError **err)
 {
     const UsageQuery *query = request->body;
     g_autoptr(db_builder) sql = db_builder_new();
@@ -21,17 +22,17 @@ static db_rows *query_reservation_periods(struct request *request, const Cluster
                            name, name));
     }
     db_builder_add(sql, SQL(" FROM "));
-    reservation_periods_add_use(sql, book, window);
+    reservation_periods_add_use(sql, ledger, window);
     db_builder_add(sql, SQL(" AS use, CAST(NULL AS text) AS user_name WHERE true"));
     /* They are nobody's in particular, so what is private is for operators alone. */
     scope_add_privacy(sql, request, cluster, PRIVATE_USAGE, "'{}'::text[]");
     scope_add_privacy(sql, request, cluster, PRIVATE_RESERVATIONS, "'{}'::text[]");
     scope_add_names(sql, "name", DB_TEXTS(query->reservations, query->n_reservations));
     db_builder_add(sql, SQL(" GROUP BY id, name, nodes, start_time, end_time, first, last ORDER BY name, start_time"));
-    return db_query(request->link, db_builder_statement(sql), err);
+    return db_query(request->conn, db_builder_statement(sql), err);
 }
 
-bool reservations_list(struct request *request, const ClusterEntry *cluster, const struct book *book,
+bool reservations_list(struct request *request, const ClusterEntry *cluster, const struct ledger_state *ledger,
                        struct window window, UsagePage *page, GError **err)
 {
     enum {
@@ -44,7 +45,7 @@ bool reservations_list(struct request *request, const ClusterEntry *cluster, con
         FIRST_AMOUNT
     };
     arena *pool = request->pool;
-    g_autoptr(db_rows) rows = query_reservation_periods(request, cluster, book, window, page, err);
+    g_autoptr(db_rows) rows = query_reservation_periods(request, cluster, ledger, window, page, err);
 
     while (rows && db_next(rows)) {
         ReservationUse *use = PB_NEW(pool, reservation_use);
@@ -68,16 +69,17 @@ bool reservations_list(struct request *request, const ClusterEntry *cluster, con
     return rows != NULL;
 }
 
-bool reservations_divide(db *link, const struct book *book, struct window window, ResourceTime *resource, GError **err)
+bool reservations_divide(db *conn, const struct ledger_state *ledger, struct window window, ResourceTime *resource,
+                         GError **err)
 {
     g_autoptr(db_builder) sql = db_builder_new();
 
     db_builder_add(sql,
                    SQL("SELECT sum(idle) FILTER (WHERE NOT maintenance), sum(idle) FILTER (WHERE maintenance) FROM "));
-    reservation_periods_add_use(sql, book, window);
+    reservation_periods_add_use(sql, ledger, window);
     db_builder_add(sql, SQL(" AS use WHERE resource = ?", DB_TEXT(resource->name)));
 
-    g_autoptr(db_rows) rows = db_query(link, db_builder_statement(sql), err);
+    g_autoptr(db_rows) rows = db_query(conn, db_builder_statement(sql), err);
     if (!rows || !db_next(rows))
         return false;
     /* Reservations may overlap each other, and nodes that are down. */

@@ -52,7 +52,7 @@ static bool add_holders(struct request *request, const Directory *known, struct 
         if (choice_names(choice, cluster->name))
             continue;
         g_autoptr(db_rows) rows =
-            db_query(request->link,
+            db_query(request->conn,
                      SQL("SELECT FROM job_runs WHERE cluster = ANY($1) AND holder = $2"
                          " AND (end_time IS NULL OR end_time >= $3) LIMIT 1",
                          DB_TEXTS(choice->named, choice->n_named), DB_TEXT(cluster->name), DB_INT(choice->since)),
@@ -68,7 +68,7 @@ static bool add_holders(struct request *request, const Directory *known, struct 
 /* Deleting a cluster from the policy leaves its history. */
 static bool add_retired(struct request *request, Directory *known, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(request->link,
+    g_autoptr(db_rows) rows = db_query(request->conn,
                                        SQL("SELECT cluster, beacon FROM feeds LEFT JOIN cluster_beacons USING (cluster)"
                                            " WHERE cluster NOT IN (SELECT name FROM clusters)"),
                                        err);
@@ -86,7 +86,7 @@ static bool add_retired(struct request *request, Directory *known, GError **err)
 
 static bool choose_clusters(struct request *request, const ClusterScope *scope, struct choice *choice, GError **err)
 {
-    Directory *known = clusters_list(request->link, request->pool, err);
+    Directory *known = clusters_list(request->conn, request->pool, err);
 
     if (!known || !add_retired(request, known, err))
         return false;
@@ -127,15 +127,15 @@ static ReportCursor *cursor_at(arena *pool, const char *cluster)
     return cursor;
 }
 
-bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place,
-                 GError **err)
+bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until,
+                 struct page_scope *page_scope, GError **err)
 {
     arena *pool = request->pool;
     const ReportCursor *cursor =
         request->cursor.len ? pb_unpack(pool, &report_cursor__descriptor, request->cursor, err) : cursor_at(pool, "");
     struct choice choice = {since};
 
-    *place = (struct place){0};
+    *page_scope = (struct page_scope){0};
     if (!cursor || !choose_clusters(request, scope, &choice, err))
         return false;
     for (size_t i = 0; i < choice.n_clusters; i++) {
@@ -144,15 +144,15 @@ bool scope_enter(struct request *request, const ClusterScope *scope, int64_t sin
 
         if (!request_needs_history(request, cluster->name, until, err))
             return false;
-        if (place->cluster)
-            PB_ADD(pool, place, later, pb_pack_in(pool, cursor_at(pool, cluster->name)));
-        if (!place->cluster && order >= 0)
-            *place = (struct place){cluster,
-                                    order == 0 ? cursor : cursor_at(pool, cluster->name),
-                                    choice.named,
-                                    choice.n_named,
-                                    choice_names(&choice, cluster->name),
-                                    choice.n_clusters == 1};
+        if (page_scope->cluster)
+            PB_ADD(pool, page_scope, later, pb_pack_in(pool, cursor_at(pool, cluster->name)));
+        if (!page_scope->cluster && order >= 0)
+            *page_scope = (struct page_scope){cluster,
+                                              order == 0 ? cursor : cursor_at(pool, cluster->name),
+                                              choice.named,
+                                              choice.n_named,
+                                              choice_names(&choice, cluster->name),
+                                              choice.n_clusters == 1};
     }
     return true;
 }

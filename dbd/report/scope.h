@@ -5,7 +5,7 @@
 #include "proto/history.pb-c.h"
 
 /* A page is about one cluster. They come in the order of their names. */
-struct place {
+struct page_scope {
     const ClusterEntry *cluster; /* NULL if there is none */
     const ReportCursor *cursor;  /* within it */
     const char **named;          /* the clusters that were asked about */
@@ -19,10 +19,10 @@ struct place {
 /* Those that a scope means, by name, in the request's pool. */
 Directory *scope_clusters(struct request *request, const ClusterScope *scope, GError **err);
 
-/* Finds this page's place. Notices name the clusters
+/* Finds the cluster that this page is about. Notices name the clusters
  * whose history up to a time dbd could not get. ERR__INVALID_CLUSTER if one that is named is unknown. */
-bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until, struct place *place,
-                 GError **err);
+bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until,
+                 struct page_scope *page_scope, GError **err);
 
 /* Appends " AND column = ANY(names)", unless there are no names. */
 void scope_add_names(db_builder *query, const char *column, struct db_value names);

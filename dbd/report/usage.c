@@ -15,7 +15,7 @@ struct survey {
     const UsageQuery *query;
     const ClusterEntry *cluster;
     struct window window;
-    struct book book;
+    struct ledger_state ledger;
     UsagePage *page;
 };
 
@@ -31,7 +31,7 @@ static bool choose_resources(const struct survey *survey, GError **err)
 {
     const UsageQuery *query = survey->query;
     g_autoptr(db_rows) known =
-        db_query(survey->request->link, SQL("SELECT name FROM trackable_resources ORDER BY id"), err);
+        db_query(survey->request->conn, SQL("SELECT name FROM trackable_resources ORDER BY id"), err);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 
     if (!known)
@@ -62,9 +62,9 @@ static void add_use_by_charge(const struct survey *survey, db_builder *sql)
         db_builder_add(sql, SQL(", sum(seconds) FILTER (WHERE resource = ?)", DB_TEXT(names[i])));
     }
     db_builder_add(sql, SQL(" FROM (SELECT charge, resource, seconds FROM "));
-    sums_add_usage(sql, &survey->book, survey->window);
+    sums_add_usage(sql, &survey->ledger, survey->window);
     db_builder_add(sql, SQL(" AS used UNION ALL "));
-    reservation_periods_add_idle(sql, &survey->book, survey->window);
+    reservation_periods_add_idle(sql, &survey->ledger, survey->window);
     db_builder_add(sql, SQL(") AS parts WHERE resource = ANY(?) AND seconds > 0 GROUP BY charge)",
                             DB_TEXTS(names, page->n_resources)));
 }
@@ -74,20 +74,20 @@ static void add_use_by_size(const struct survey *survey, db_builder *sql)
 {
     const UsageQuery *query = survey->query;
     const char *resource = survey->page->resources[0]->name;
-    struct book book = survey->book;
+    struct ledger_state ledger = survey->ledger;
 
     if (query->n_partitions + query->n_gids + query->n_jobs > 0)
-        book.rolled_until = NOT_ROLLED;
+        ledger.rolled_until = NOT_ROLLED;
     db_builder_add(sql, SQL("(SELECT charge, size, sum(jobs::float8) AS jobs, sum(seconds::float8) AS seconds FROM ("));
-    sums_add_sizes(sql, &book, survey->window, resource);
+    sums_add_sizes(sql, &ledger, survey->window, resource);
     db_builder_add(sql, SQL(" UNION ALL "));
-    sums_add_continued(sql, &book, survey->window, resource);
+    sums_add_continued(sql, &ledger, survey->window, resource);
     db_builder_add(sql, SQL(") AS parts WHERE size > 0"));
     scope_add_names(sql, "partition", DB_TEXTS(query->partitions, query->n_partitions));
     if (query->n_gids > 0 || query->n_jobs > 0) {
         db_builder_add(sql, SQL(" AND (serial, run, component) IN (SELECT serial, run, component FROM job_runs"
                                 " WHERE cluster = ?",
-                                DB_TEXT(book.cluster)));
+                                DB_TEXT(ledger.cluster)));
         scope_add_names(sql, "gid", DB_INTS(query->gids, query->n_gids));
         scope_add_names(sql, "id", DB_INTS(query->jobs, query->n_jobs));
         db_builder_add(sql, SQL(")"));
@@ -125,7 +125,7 @@ static db_rows *query_use(const struct survey *survey, GError **err)
         add_wanted_charges(survey, sql);
         db_builder_add(sql, SQL(" ORDER BY first_used DESC, id"));
     }
-    return sums_query(survey->request->link, db_builder_statement(sql), err);
+    return sums_query(survey->request->conn, db_builder_statement(sql), err);
 }
 
 static bool load_rows(const struct survey *survey, GError **err)
@@ -159,21 +159,21 @@ static bool load_rows(const struct survey *survey, GError **err)
 
 static bool survey_cluster(struct survey *survey, GError **err)
 {
-    db *link = survey->request->link;
+    db *conn = survey->request->conn;
     UsagePage *page = survey->page;
     bool is_whole = survey->query->shape == USAGE_QUERY__SHAPE__WHOLE_CLUSTER;
 
     page->cluster = survey->cluster->name;
     page->federation = survey->cluster->federation;
-    if (!book_read(link, page->cluster, &survey->book, err) || !choose_resources(survey, err))
+    if (!ledger_state_read(conn, page->cluster, &survey->ledger, err) || !choose_resources(survey, err))
         return false;
     for (size_t i = 0; i < page->n_resources; i++)
-        if (!capacity_measure(link, &survey->book, survey->window, page->resources[i], err) ||
-            (is_whole && (!capacity_divide(link, &survey->book, survey->window, page->resources[i], err) ||
-                          !reservations_divide(link, &survey->book, survey->window, page->resources[i], err))))
+        if (!capacity_measure(conn, &survey->ledger, survey->window, page->resources[i], err) ||
+            (is_whole && (!capacity_divide(conn, &survey->ledger, survey->window, page->resources[i], err) ||
+                          !reservations_divide(conn, &survey->ledger, survey->window, page->resources[i], err))))
             return false;
     if (survey->query->shape == USAGE_QUERY__SHAPE__BY_RESERVATION)
-        return reservations_list(survey->request, survey->cluster, &survey->book, survey->window, page, err);
+        return reservations_list(survey->request, survey->cluster, &survey->ledger, survey->window, page, err);
     return is_whole || load_rows(survey, err);
 }
 
@@ -181,17 +181,17 @@ bool report_list_usage(struct request *request, GError **err)
 {
     const UsageQuery *query = request->body;
     struct window window = {CLAMP(query->start_time, 0, UINT32_MAX), CLAMP(query->end_time, 0, UINT32_MAX)};
-    struct place place;
+    struct page_scope page_scope;
 
     if (window.start >= window.end)
         return error_set(err, ERR__BAD_INPUT, "the period must end after it starts");
     if (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE && query->n_resources != 1)
         return error_set(err, ERR__BAD_INPUT, "a report of job sizes takes one resource");
-    if (!scope_enter(request, query->scope, window.start, window.end - 1, &place, err))
+    if (!scope_enter(request, query->scope, window.start, window.end - 1, &page_scope, err))
         return false;
-    struct survey survey = {request, query, place.cluster, window, .page = PB_NEW(request->pool, usage_page)};
+    struct survey survey = {request, query, page_scope.cluster, window, .page = PB_NEW(request->pool, usage_page)};
     request->reply = survey.page;
-    if (place.n_later > 0)
-        request->next_cursor = place.later[0];
-    return !place.cluster || survey_cluster(&survey, err);
+    if (page_scope.n_later > 0)
+        request->next_cursor = page_scope.later[0];
+    return !page_scope.cluster || survey_cluster(&survey, err);
 }

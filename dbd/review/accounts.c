@@ -20,14 +20,14 @@ void project_free(void *account)
     g_hash_table_unref(project->all_users);
 }
 
-static struct project *place_project(const struct study *study, const char *name, struct project *parent)
+static struct project *place_project(const struct review_builder *builder, const char *name, struct project *parent)
 {
-    struct project *project = g_hash_table_lookup(study->projects, name);
+    struct project *project = g_hash_table_lookup(builder->projects, name);
 
     if (project)
         return project;
-    project = ARENA_NEW(study->request->pool, struct project, 1);
-    *project = (struct project){PB_NEW(study->request->pool, account_figures), parent, g_ptr_array_new(),
+    project = ARENA_NEW(builder->request->pool, struct project, 1);
+    *project = (struct project){PB_NEW(builder->request->pool, account_figures), parent, g_ptr_array_new(),
                                 g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal)};
     project->figures->account = name;
     if (parent) {
@@ -35,26 +35,26 @@ static struct project *place_project(const struct study *study, const char *name
         project->figures->depth = parent->figures->depth + 1;
         g_ptr_array_add(parent->children, project);
     }
-    g_hash_table_insert(study->projects, (void *)name, project);
+    g_hash_table_insert(builder->projects, (void *)name, project);
     return project;
 }
 
-static struct project *project_of(const struct study *study, const struct tree_node *node)
+static struct project *project_of(const struct review_builder *builder, const struct tree_node *node)
 {
-    return g_hash_table_lookup(study->projects, node->names.account);
+    return g_hash_table_lookup(builder->projects, node->names.account);
 }
 
-static void count_use(const struct study *study, const db_rows *rows)
+static void count_use(const struct review_builder *builder, const db_rows *rows)
 {
-    arena *pool = study->request->pool;
-    struct project *project = place_project(study, ROOT, NULL);
+    arena *pool = builder->request->pool;
+    struct project *project = place_project(builder, ROOT, NULL);
     size_t depth;
     const char **path = db_texts_in(pool, rows, 0, &depth);
     const char *name = db_text_in(pool, rows, 1);
     double hours = db_real(rows, 2) / SECONDS_PER_HOUR;
 
     for (size_t i = 0; i < depth; i++)
-        project = place_project(study, path[i], project);
+        project = place_project(builder, path[i], project);
 
     UserFigures *user = g_hash_table_lookup(project->own_users, name);
     if (!user) {
@@ -71,20 +71,20 @@ static void count_use(const struct study *study, const db_rows *rows)
     }
 }
 
-static bool read_use(const struct study *study, const struct studied_cluster *cluster, GError **err)
+static bool read_use(const struct review_builder *builder, const struct reviewed_cluster *cluster, GError **err)
 {
     g_autoptr(db_builder) sql = db_builder_new();
 
     db_builder_add(sql, SQL("SELECT account_path, user_name, sum(seconds * usage_factor) FROM"
                             " (SELECT charge, sum(seconds) AS seconds FROM "));
-    sums_add_usage(sql, &cluster->book, study->window);
+    sums_add_usage(sql, &cluster->ledger, builder->window);
     db_builder_add(sql, SQL(" AS parts WHERE resource = '" COUNTER_USAGE "' GROUP BY charge) AS sums"
                             " JOIN charges ON id = charge WHERE seconds > 0 GROUP BY 1, 2 ORDER BY 1, 2"));
 
-    g_autoptr(db_rows) rows = sums_query(study->request->link, db_builder_statement(sql), err);
+    g_autoptr(db_rows) rows = sums_query(builder->request->conn, db_builder_statement(sql), err);
     while (rows && db_next(rows))
-        count_use(study, rows);
-    EACH_VALUE (struct project, project, study->projects) {
+        count_use(builder, rows);
+    EACH_VALUE (struct project, project, builder->projects) {
         if (project->hours_here > project->home_hours || (!project->home && cluster->figures->used_hours > 0)) {
             project->home = cluster;
             project->home_hours = project->hours_here;
@@ -96,14 +96,14 @@ static bool read_use(const struct study *study, const struct studied_cluster *cl
 
 /* By the index of a node: whether it takes a part from its siblings. An account does if it has users who could run
  * jobs. A user beside accounts, such as root under root, does only by running some. The caller frees the result. */
-static bool *find_rivals(const struct study *study, const struct tree *tree)
+static bool *find_rivals(const struct review_builder *builder, const struct tree *tree)
 {
     bool *is_rival = g_new0(bool, tree->count);
 
     for (const struct tree_node *user = tree->nodes; user < tree->nodes + tree->count; user++) {
         if (!user->names.user)
             continue;
-        is_rival[user->index] = g_hash_table_contains(project_of(study, user)->own_users, user->names.user);
+        is_rival[user->index] = g_hash_table_contains(project_of(builder, user)->own_users, user->names.user);
         for (const struct tree_node *above = user->parent; above; above = above->parent)
             is_rival[above->index] = true;
     }
@@ -118,10 +118,11 @@ static const struct tree_node *level_above(const struct tree_node *node)
     return node;
 }
 
-static void add_shares(const struct study *study, const struct studied_cluster *cluster, const struct tree *tree)
+static void add_shares(const struct review_builder *builder, const struct reviewed_cluster *cluster,
+                       const struct tree *tree)
 {
-    double total = study->summary->used_hours;
-    g_autofree bool *is_rival = find_rivals(study, tree);
+    double total = builder->summary->used_hours;
+    g_autofree bool *is_rival = find_rivals(builder, tree);
     g_autofree double *beneath = g_new0(double, tree->count);
     g_autofree double *percent = g_new0(double, tree->count);
 
@@ -129,13 +130,13 @@ static void add_shares(const struct study *study, const struct studied_cluster *
         if (node->parent && is_rival[node->index])
             beneath[level_above(node)->index] += node->association->shares;
     for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
-        struct project *project = project_of(study, node);
+        struct project *project = project_of(builder, node);
 
         if (node->names.user || (node->parent && !node->association->has_shares))
             continue;
         if (!node->parent)
             percent[node->index] =
-                100 * (total > 0 ? cluster->figures->used_hours / total : 1.0 / study->clusters->len);
+                100 * (total > 0 ? cluster->figures->used_hours / total : 1.0 / builder->clusters->len);
         else if (is_rival[node->index] && node->association->shares > 0)
             percent[node->index] =
                 percent[level_above(node)->index] * node->association->shares / beneath[level_above(node)->index];
@@ -146,9 +147,10 @@ static void add_shares(const struct study *study, const struct studied_cluster *
 }
 
 /* NULL for a cluster that has been deleted, or that took no part in the period. */
-static const Policy *policy_of(const struct study *study, Policy **policies, const struct studied_cluster *cluster)
+static const Policy *policy_of(const struct review_builder *builder, Policy **policies,
+                               const struct reviewed_cluster *cluster)
 {
-    if (cluster->figures->used_hours == 0 && study->summary->used_hours > 0)
+    if (cluster->figures->used_hours == 0 && builder->summary->used_hours > 0)
         return NULL;
     for (; *policies; policies++)
         if (g_str_equal((*policies)->cluster, cluster->entry->name))
@@ -156,29 +158,29 @@ static const Policy *policy_of(const struct study *study, Policy **policies, con
     return NULL;
 }
 
-static bool merge_trees(const struct study *study, GError **err)
+static bool merge_trees(const struct review_builder *builder, GError **err)
 {
-    Policy **policies = policy_load_all(study->request->link, study->request->pool, err);
+    Policy **policies = policy_load_all(builder->request->conn, builder->request->pool, err);
 
     if (!policies)
         return false;
-    place_project(study, ROOT, NULL);
-    EACH_ITEM (struct studied_cluster, cluster, study->clusters) {
-        cluster->policy = policy_of(study, policies, cluster);
+    place_project(builder, ROOT, NULL);
+    EACH_ITEM (struct reviewed_cluster, cluster, builder->clusters) {
+        cluster->policy = policy_of(builder, policies, cluster);
 
         g_autoptr(association_tree) tree = cluster->policy ? tree_new(cluster->policy) : NULL;
         for (size_t i = 0; tree && i < tree->count; i++)
             if (tree->nodes[i].parent)
-                place_project(study, tree->nodes[i].names.account, project_of(study, tree->nodes[i].parent));
+                place_project(builder, tree->nodes[i].names.account, project_of(builder, tree->nodes[i].parent));
     }
-    EACH_ITEM (const struct studied_cluster, cluster, study->clusters)
-        if (!read_use(study, cluster, err))
+    EACH_ITEM (const struct reviewed_cluster, cluster, builder->clusters)
+        if (!read_use(builder, cluster, err))
             return false;
-    EACH_ITEM (const struct studied_cluster, cluster, study->clusters) {
+    EACH_ITEM (const struct reviewed_cluster, cluster, builder->clusters) {
         g_autoptr(association_tree) tree = cluster->policy ? tree_new(cluster->policy) : NULL;
 
         if (tree)
-            add_shares(study, cluster, tree);
+            add_shares(builder, cluster, tree);
     }
     return true;
 }
@@ -192,7 +194,7 @@ static int by_use(const void *left, const void *right)
     return strcmp(one->user, other->user);
 }
 
-static void list_top_users(const struct study *study, const struct project *project)
+static void list_top_users(const struct review_builder *builder, const struct project *project)
 {
     g_autoptr(GPtrArray) users = g_ptr_array_new();
 
@@ -203,7 +205,7 @@ static void list_top_users(const struct study *study, const struct project *proj
     g_ptr_array_set_size(users, (int)MIN(users->len, TOP_USERS));
     EACH_ITEM (UserFigures, user, users) {
         user->account_percent = 100 * user->used_hours / project->figures->used_hours;
-        PB_ADD(study->request->pool, study->review, top_users, user);
+        PB_ADD(builder->request->pool, builder->review, top_users, user);
     }
 }
 
@@ -213,37 +215,38 @@ static int by_name(const void *left, const void *right)
                   (*(struct project *const *)right)->figures->account);
 }
 
-static void list_projects(const struct study *study, struct project *project, bool is_chosen)
+static void list_projects(const struct review_builder *builder, struct project *project, bool is_chosen)
 {
     AccountFigures *figures = project->figures;
 
-    for (size_t i = 0; i < study->query->n_accounts; i++)
-        is_chosen |= g_str_equal(study->query->accounts[i], figures->account);
-    project->is_shown = is_chosen && (!study->summary->is_restricted ||
-                                      privileges_coordinates(study->request->person, figures->account));
+    for (size_t i = 0; i < builder->query->n_accounts; i++)
+        is_chosen |= g_str_equal(builder->query->accounts[i], figures->account);
+    project->is_shown = is_chosen && (!builder->summary->is_restricted ||
+                                      privileges_coordinates(builder->request->person, figures->account));
     figures->is_project = project->children->len == 0;
     figures->active_users = g_hash_table_size(project->all_users);
-    figures->use_percent = figures->used_hours > 0 ? 100 * figures->used_hours / study->summary->used_hours : 0;
+    figures->use_percent = figures->used_hours > 0 ? 100 * figures->used_hours / builder->summary->used_hours : 0;
     if (project->is_shown) {
-        PB_ADD(study->request->pool, study->review, accounts, figures);
-        list_top_users(study, project);
+        PB_ADD(builder->request->pool, builder->review, accounts, figures);
+        list_top_users(builder, project);
     }
     g_ptr_array_sort(project->children, by_name);
     EACH_ITEM (struct project, child, project->children)
-        list_projects(study, child, is_chosen);
+        list_projects(builder, child, is_chosen);
 }
 
-bool study_accounts(const struct study *study, GError **err)
+bool review_add_accounts(const struct review_builder *builder, GError **err)
 {
-    if (!merge_trees(study, err))
+    if (!merge_trees(builder, err))
         return false;
-    list_projects(study, place_project(study, ROOT, NULL), study->query->n_accounts == 0);
-    for (size_t i = 0; i < study->query->n_accounts; i++) {
-        const struct project *project = g_hash_table_lookup(study->projects, study->query->accounts[i]);
+    list_projects(builder, place_project(builder, ROOT, NULL), builder->query->n_accounts == 0);
+    for (size_t i = 0; i < builder->query->n_accounts; i++) {
+        const struct project *project = g_hash_table_lookup(builder->projects, builder->query->accounts[i]);
 
         if (!project || !project->is_shown)
             return error_set(err, ERR__INVALID_ACCOUNT, "the clusters under review have no account \"%s\"%s",
-                             study->query->accounts[i], study->summary->is_restricted ? " that you coordinate" : "");
+                             builder->query->accounts[i],
+                             builder->summary->is_restricted ? " that you coordinate" : "");
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* One review while it is being worked out. Private to this folder. */
+/* The state of one skerry review while its figures are worked out. Private to this folder. */
 #pragma once
 
 #include "common/policy/tree.h"
@@ -8,9 +8,9 @@
 
 #define SECONDS_PER_HOUR 3600.0
 
-struct studied_cluster {
+struct reviewed_cluster {
     const ClusterEntry *entry;
-    struct book book;
+    struct ledger_state ledger;
     ClusterFigures *figures;
     const Policy *policy; /* NULL if it has been deleted, or took no part in the period */
 };
@@ -20,15 +20,15 @@ struct project {
     AccountFigures *figures;
     struct project *parent;
     GPtrArray *children;
-    GHashTable *own_users;              /* UserFigures of its own use, by name */
-    GHashTable *all_users;              /* a set, with those beneath it */
-    const struct studied_cluster *home; /* where it has used most */
+    GHashTable *own_users;               /* UserFigures of its own use, by name */
+    GHashTable *all_users;               /* a set, with those beneath it */
+    const struct reviewed_cluster *home; /* where it has used most */
     double home_hours;
     double hours_here; /* on the cluster that is being read */
     bool is_shown;
 };
 
-struct study {
+struct review_builder {
     struct request *request;
     const ReviewQuery *query;
     Review *review;
@@ -39,10 +39,10 @@ struct study {
 };
 
 /* The steps of a review, in order. Each adds its tables. */
-bool study_clusters(const struct study *study, GError **err);
-bool study_cluster_use(const struct study *study, GError **err);
-bool study_accounts(const struct study *study, GError **err);
-bool study_fairshare(const struct study *study, GError **err);
-bool study_waits(const struct study *study, GError **err);
+bool review_add_clusters(const struct review_builder *builder, GError **err);
+bool review_add_cluster_use(const struct review_builder *builder, GError **err);
+bool review_add_accounts(const struct review_builder *builder, GError **err);
+bool review_add_fairshare(const struct review_builder *builder, GError **err);
+bool review_add_waits(const struct review_builder *builder, GError **err);
 
 void project_free(void *account);

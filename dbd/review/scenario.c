@@ -9,27 +9,27 @@
 
 static UsageCounters *usage_before(struct request *request, const ScenarioQuery *query, GError **err)
 {
-    struct book book;
+    struct ledger_state ledger;
 
-    if (!book_read(request->link, query->cluster, &book, err))
+    if (!ledger_state_read(request->conn, query->cluster, &ledger, err))
         return NULL;
     /* The rollups hold use as it fades under the cluster's own half-life. */
-    if (query->has_half_life && query->half_life != book.half_life) {
-        book.half_life = query->half_life;
-        book.rolled_until = NOT_ROLLED;
+    if (query->has_half_life && query->half_life != ledger.half_life) {
+        ledger.half_life = query->half_life;
+        ledger.rolled_until = NOT_ROLLED;
     }
-    g_autoptr(usage_walk) walk = usage_walk_new(&book, NULL);
-    return usage_walk_to(walk, request->link, request->pool, CLAMP(query->start_time, 0, request->now), err);
+    g_autoptr(usage_walk) walk = usage_walk_new(&ledger, NULL);
+    return usage_walk_to(walk, request->conn, request->pool, CLAMP(query->start_time, 0, request->now), err);
 }
 
 bool review_handle_scenario(struct request *request, GError **err)
 {
     const ScenarioQuery *query = request->body;
     Scenario *scenario = PB_NEW(request->pool, scenario);
-    g_autoptr(catalog) all = admin_load_catalog(request, err);
+    g_autoptr(policy_catalog) catalog = admin_load_catalog(request, err);
 
     request->reply = scenario;
-    return all && (!query->proposal || admin_try_grants(request, all, query->proposal, err)) &&
-           (scenario->policy = policy_of_catalog(all, query->cluster, err)) &&
+    return catalog && (!query->proposal || admin_try_grants(request, catalog, query->proposal, err)) &&
+           (scenario->policy = policy_of_catalog(catalog, query->cluster, err)) &&
            (scenario->usage = usage_before(request, query, err));
 }

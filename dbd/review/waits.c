@@ -52,21 +52,23 @@ static void take_waits(struct account_waits *waits, ProtobufCBinaryData packed)
     }
 }
 
-static bool read_waits(db *link, const struct book *book, struct window window, GHashTable *by_account, GError **err)
+static bool read_waits(db *conn, const struct ledger_state *ledger, struct window window, GHashTable *by_account,
+                       GError **err)
 {
     g_autoptr(db_builder) sql = db_builder_new();
     struct window parts[DAYS_PARTS];
 
-    if (!days_cut(link, book, window, parts, err))
+    if (!days_cut(conn, ledger, window, parts, err))
         return false;
-    db_builder_add(sql, SQL("SELECT unnest(accounts), unnest(waits) FROM days"
-                            " WHERE cluster = ? AND start_time >= ? AND start_time < ? UNION ALL ",
-                            DB_TEXT(book->cluster), DB_INT(parts[DAYS_STORED].start), DB_INT(parts[DAYS_STORED].end)));
-    days_add_waits(sql, book, parts[DAYS_BEFORE]);
+    db_builder_add(sql,
+                   SQL("SELECT unnest(accounts), unnest(waits) FROM days"
+                       " WHERE cluster = ? AND start_time >= ? AND start_time < ? UNION ALL ",
+                       DB_TEXT(ledger->cluster), DB_INT(parts[DAYS_STORED].start), DB_INT(parts[DAYS_STORED].end)));
+    days_add_waits(sql, ledger, parts[DAYS_BEFORE]);
     db_builder_add(sql, SQL(" UNION ALL "));
-    days_add_waits(sql, book, parts[DAYS_AFTER]);
+    days_add_waits(sql, ledger, parts[DAYS_AFTER]);
 
-    g_autoptr(db_rows) rows = db_query(link, db_binary_results(db_builder_statement(sql)), err);
+    g_autoptr(db_rows) rows = db_query(conn, db_binary_results(db_builder_statement(sql)), err);
     while (rows && db_next(rows)) {
         struct account_waits *waits = g_hash_table_lookup(by_account, db_text(rows, 0));
 
@@ -133,9 +135,10 @@ static uint32_t percentile(const GPtrArray *lists, uint64_t jobs, unsigned perce
 }
 
 /* For one account, or with NULL for all. */
-static void add_figures(const struct study *study, const GPtrArray *all, const struct account_waits *one, size_t size)
+static void add_figures(const struct review_builder *builder, const GPtrArray *all, const struct account_waits *one,
+                        size_t size)
 {
-    WaitFigures *figures = PB_NEW(study->request->pool, wait_figures);
+    WaitFigures *figures = PB_NEW(builder->request->pool, wait_figures);
     g_autoptr(GPtrArray) lists = g_ptr_array_new();
 
     for (unsigned i = 0; i < (one ? 1 : all->len); i++)
@@ -149,17 +152,17 @@ static void add_figures(const struct study *study, const GPtrArray *all, const s
         return;
     figures->median_seconds = percentile(lists, figures->jobs, 50);
     figures->p90_seconds = percentile(lists, figures->jobs, 90);
-    PB_ADD(study->request->pool, study->review, waits, figures);
+    PB_ADD(builder->request->pool, builder->review, waits, figures);
     if (one && size == ANY_SIZE)
-        for (struct project *above = g_hash_table_lookup(study->projects, one->account); above; above = above->parent)
+        for (struct project *above = g_hash_table_lookup(builder->projects, one->account); above; above = above->parent)
             above->figures->jobs += figures->jobs;
 }
 
-static void add_each_size(const struct study *study, const GPtrArray *all, const struct account_waits *one)
+static void add_each_size(const struct review_builder *builder, const GPtrArray *all, const struct account_waits *one)
 {
-    add_figures(study, all, one, ANY_SIZE);
+    add_figures(builder, all, one, ANY_SIZE);
     for (size_t size = 0; size < SIZES; size++)
-        add_figures(study, all, one, size);
+        add_figures(builder, all, one, size);
 }
 
 static int by_account_name(const void *left, const void *right)
@@ -167,25 +170,25 @@ static int by_account_name(const void *left, const void *right)
     return strcmp((*(struct account_waits *const *)left)->account, (*(struct account_waits *const *)right)->account);
 }
 
-bool study_waits(const struct study *study, GError **err)
+bool review_add_waits(const struct review_builder *builder, GError **err)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(account_waits_free);
     g_autoptr(GHashTable) by_account = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (size_t i = 0; i < study->review->n_accounts; i++) {
-        g_ptr_array_add(all, account_waits_new(study->review->accounts[i]->account));
-        g_hash_table_insert(by_account, (void *)study->review->accounts[i]->account, all->pdata[i]);
+    for (size_t i = 0; i < builder->review->n_accounts; i++) {
+        g_ptr_array_add(all, account_waits_new(builder->review->accounts[i]->account));
+        g_hash_table_insert(by_account, (void *)builder->review->accounts[i]->account, all->pdata[i]);
     }
-    EACH_ITEM (const struct studied_cluster, cluster, study->clusters)
-        if (!read_waits(study->request->link, &cluster->book, study->window, by_account, err))
+    EACH_ITEM (const struct reviewed_cluster, cluster, builder->clusters)
+        if (!read_waits(builder->request->conn, &cluster->ledger, builder->window, by_account, err))
             return false;
     EACH_ITEM (const struct account_waits, waits, all)
         for (size_t size = 0; size < SIZES; size++)
             sort_seconds(waits->seconds[size]);
 
     g_ptr_array_sort(all, by_account_name);
-    add_each_size(study, all, NULL);
+    add_each_size(builder, all, NULL);
     EACH_ITEM (const struct account_waits, waits, all)
-        add_each_size(study, all, waits);
+        add_each_size(builder, all, waits);
     return true;
 }

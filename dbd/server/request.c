@@ -1,4 +1,4 @@
-/* What an answer says it lacks. */
+/* Notices, and the warning that an answer lacks part of a cluster's history. */
 #include "dbd/server/request.h"
 
 #include "dbd/ledger/state.h"
@@ -15,15 +15,15 @@ void request_notice(struct request *request, const char *format, ...)
 
 bool request_needs_history(struct request *request, const char *cluster, int64_t until, GError **err)
 {
-    struct book book;
+    struct ledger_state ledger;
 
     if (!request->caught_up || g_ptr_array_find_with_equal_func(request->caught_up, cluster, g_str_equal, NULL))
         return true;
     request->lacks_history = true;
-    if (!book_read(request->link, cluster, &book, err))
+    if (!ledger_state_read(request->conn, cluster, &ledger, err))
         return false;
-    if (book.has_position && until >= book.as_of) {
-        g_autoptr(GDateTime) since = g_date_time_new_from_unix_local(book.as_of);
+    if (ledger.has_position && until >= ledger.as_of) {
+        g_autoptr(GDateTime) since = g_date_time_new_from_unix_local(ledger.as_of);
         g_autofree char *text = since ? g_date_time_format(since, "%FT%T %Z") : NULL;
 
         request_notice(request, "could not catch up with cluster %s: this lacks what it has done since %s", cluster,

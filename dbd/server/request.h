@@ -9,10 +9,10 @@
 
 struct request {
     arena *pool; /* holds the request and its reply */
-    db *link;    /* in a transaction, which commits if the handler returns true */
+    db *conn;    /* in a transaction, which commits if the handler returns true */
     const struct dbd_conf *conf;
     const Caller *caller;
-    const PolicyUser *standing;
+    const PolicyUser *policy_user;
     const struct privileges *person; /* the same, for common/policy/privacy.h */
     const void *body;                /* of the verb's type */
     ProtobufCBinaryData cursor;      /* empty on the first page */

@@ -1,4 +1,4 @@
-/* skerry-dbd's one context. Everything here is for the loop's thread. */
+/* The state that all of skerry-dbd shares. Everything here is for the loop's thread. */
 #pragma once
 
 #include "common/bus/bus.h"
@@ -9,11 +9,11 @@ struct server {
     uv_loop_t *loop;
     bus *bus;
     const struct dbd_conf *conf;
-    lane *writer;  /* one thread, for every change to the database */
-    lane *readers; /* several, for queries */
+    db_workers *writer;  /* one thread, for every change to the database */
+    db_workers *readers; /* several, for queries */
     struct feeds *feeds;
     struct publisher *publisher;
-    struct lender *lender;
+    struct lease_manager *lease_manager;
     GHashTable *requests; /* those that have not been answered */
 };
 

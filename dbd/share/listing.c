@@ -19,7 +19,7 @@ struct cursor {
 struct listing {
     struct request *request;
     const ShareQuery *query;
-    const struct reckoning *reckoning;
+    const struct share_table *table;
     GHashTable *accounts; /* those asked for, in lower case; likewise users, as given */
     GHashTable *users;
     struct tres_list no_use; /* zero of each resource that the cluster tracks */
@@ -33,7 +33,7 @@ static bool is_wanted(const struct listing *listing, const Association *associat
     if (association->user ? !query->all_users && !g_hash_table_contains(listing->users, association->user)
                           : query->users_only)
         return false;
-    return privacy_allows(listing->reckoning->private_data, PRIVATE_USAGE, listing->request->person, association->user,
+    return privacy_allows(listing->table->private_data, PRIVATE_USAGE, listing->request->person, association->user,
                           association->account);
 }
 
@@ -47,7 +47,7 @@ static int compare_siblings(const struct policy_names *first, const struct polic
 }
 
 /* Depth first: two nodes compare as their ancestors do just below the point where their paths part. */
-static int compare_places(const void *left, const void *right)
+static int compare_nodes(const void *left, const void *right)
 {
     const struct tree_node *first = *(const struct tree_node *const *)left;
     const struct tree_node *second = *(const struct tree_node *const *)right;
@@ -68,12 +68,12 @@ static int compare_places(const void *left, const void *right)
 
 static GPtrArray *choose_rows(const struct listing *listing)
 {
-    const struct tree *tree = listing->reckoning->tree;
+    const struct tree *tree = listing->table->tree;
     GPtrArray *rows = g_ptr_array_new();
     for (size_t i = 0; i < tree->count; i++)
         if (is_wanted(listing, tree->nodes[i].association))
             g_ptr_array_add(rows, &tree->nodes[i]);
-    g_ptr_array_sort(rows, compare_places);
+    g_ptr_array_sort(rows, compare_nodes);
     return rows;
 }
 
@@ -86,14 +86,14 @@ static uint32_t indent_of(const struct listing *listing, const struct tree_node 
     return depth;
 }
 
-static void describe_fairshare(const struct reckoning *reckoning, const struct tree_node *node, ShareView *view)
+static void describe_fairshare(const struct share_table *table, const struct tree_node *node, ShareView *view)
 {
-    const struct fairshare *share = &reckoning->shares[node->index];
+    const struct fairshare *share = &table->shares[node->index];
     const Association *association = node->association;
-    bool fair_tree = reckoning->settings->fair_tree;
+    bool fair_tree = table->settings->fair_tree;
 
     view->shares = share->shares;
-    view->raw_usage = reckoning->usage[node->index];
+    view->raw_usage = table->usage[node->index];
     view->effective_usage = share->effective_usage;
     if (association->user || !fair_tree)
         PB_SET(view, factor, share->factor);
@@ -111,14 +111,14 @@ static void describe_fairshare(const struct reckoning *reckoning, const struct t
 static void describe_resources(const struct listing *listing, const struct tree_node *node, ShareView *view)
 {
     arena *pool = listing->request->pool;
-    const UsageEntry *entry = listing->reckoning->own_use[node->index];
+    const UsageEntry *entry = listing->table->own_use[node->index];
     struct tres_list used = {0};
     struct tres_list to_run = {0};
 
     for (size_t i = 0; i < listing->no_use.count; i++) {
         const char *name = listing->no_use.items[i]->name;
         tres_set(pool, &used, name, entry ? (uint64_t)llround(usage_value(entry, name)) / 60 : 0);
-        tres_set(pool, &to_run, name, tres_count(listing->reckoning->seconds_to_run[node->index], name) / 60);
+        tres_set(pool, &to_run, name, tres_count(listing->table->seconds_to_run[node->index], name) / 60);
     }
     TRES_STORE(view, minutes_used, used);
     TRES_STORE(view, minutes_to_run, to_run);
@@ -128,7 +128,7 @@ static void describe_resources(const struct listing *listing, const struct tree_
 
 static ShareView *describe(const struct listing *listing, const struct tree_node *node)
 {
-    const struct reckoning *reckoning = listing->reckoning;
+    const struct share_table *table = listing->table;
     arena *pool = listing->request->pool;
     ShareView *view = PB_NEW(pool, share_view);
     view->id = node->association->id;
@@ -137,11 +137,11 @@ static ShareView *describe(const struct listing *listing, const struct tree_node
     view->partition = node->names.partition;
     view->depth = indent_of(listing, node);
 
-    describe_fairshare(reckoning, node, view);
-    for (size_t i = 0; i < reckoning->contribution_count; i++) {
+    describe_fairshare(table, node, view);
+    for (size_t i = 0; i < table->contribution_count; i++) {
         Figure *part = PB_NEW(pool, figure);
-        part->name = reckoning->contributions[i].cluster;
-        part->value = reckoning->contributions[i].usage[node->index];
+        part->name = table->contributions[i].cluster;
+        part->value = table->contributions[i].usage[node->index];
         PB_ADD(pool, view, parts, part);
     }
     if (listing->query->with_resources)
@@ -154,7 +154,7 @@ static void fill_page(const struct listing *listing, struct cursor cursor)
     struct request *request = listing->request;
     g_autoptr(GPtrArray) rows = choose_rows(listing);
     SharePage *page = PB_NEW(request->pool, share_page);
-    page->fair_tree = listing->reckoning->settings->fair_tree;
+    page->fair_tree = listing->table->settings->fair_tree;
 
     while (cursor.rows_sent < rows->len && page->n_shares < PAGE_ROWS)
         PB_ADD(request->pool, page, shares, describe(listing, rows->pdata[cursor.rows_sent++]));
@@ -189,12 +189,12 @@ static bool read_cursor(const struct request *request, struct cursor *cursor, GE
 bool shares_handle_list(struct request *request, GError **err)
 {
     const ShareQuery *query = request->body;
-    g_auto(share_reckoning) reckoning = {0};
+    g_auto(share_table) table = {0};
     struct cursor cursor;
     const Policy *policy =
-        read_cursor(request, &cursor, err) ? policy_load(request->link, request->pool, query->cluster, err) : NULL;
-    if (!policy || !reckoning_open(request, policy, query->with_resources, &reckoning, err) ||
-        !reckoning_move_to(request, cursor.when, &reckoning, err))
+        read_cursor(request, &cursor, err) ? policy_load(request->conn, request->pool, query->cluster, err) : NULL;
+    if (!policy || !share_table_open(request, policy, query->with_resources, &table, err) ||
+        !share_table_compute_at(request, cursor.when, &table, err))
         return false;
 
     g_autoptr(GHashTable) accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -206,8 +206,8 @@ bool shares_handle_list(struct request *request, GError **err)
     if (query->n_users == 0 && request->person->user)
         g_hash_table_add(users, request->person->user);
 
-    fill_page(&(struct listing){request, query, &reckoning, accounts, users,
-                                tracked_resources(reckoning.settings, request->pool)},
-              cursor);
+    fill_page(
+        &(struct listing){request, query, &table, accounts, users, tracked_resources(table.settings, request->pool)},
+        cursor);
     return true;
 }

@@ -18,15 +18,15 @@ static const ClusterSettings *settings_of(const Directory *directory, const char
 static const ClusterSettings *settings_of_imported(struct request *request, const char *cluster, GError **err)
 {
     ClusterSettings *settings = PB_NEW(request->pool, cluster_settings);
-    struct book book;
+    struct ledger_state ledger;
 
-    if (!book_read(request->link, cluster, &book, err))
+    if (!ledger_state_read(request->conn, cluster, &ledger, err))
         return NULL;
-    if (book.as_of == 0) {
+    if (ledger.as_of == 0) {
         error_set(err, ERR__INVALID_CLUSTER, "the controller of cluster \"%s\" has never been heard from", cluster);
         return NULL;
     }
-    PB_SET(settings, half_life, book.half_life);
+    PB_SET(settings, half_life, ledger.half_life);
     PB_SET(settings, fair_tree, true);
     PB_SET(settings, private_data, UINT32_MAX);
     return settings;
@@ -37,23 +37,23 @@ static bool is_first_page(const struct request *request)
     return request->cursor.len == 0;
 }
 
-static bool add_contribution(struct request *request, const char *cluster, struct reckoning *result, GError **err)
+static bool add_contribution(struct request *request, const char *cluster, struct share_table *result, GError **err)
 {
     const bool needs_all = result->with_resources && g_str_equal(cluster, result->policy->cluster);
-    struct book book;
+    struct ledger_state ledger;
 
-    if (!book_read(request->link, cluster, &book, err))
+    if (!ledger_state_read(request->conn, cluster, &ledger, err))
         return false;
     result->contributions[result->contribution_count++] =
-        (struct contribution){cluster, usage_walk_new(&book, needs_all ? NULL : COUNTER_USAGE)};
+        (struct contribution){cluster, usage_walk_new(&ledger, needs_all ? NULL : COUNTER_USAGE)};
     return true;
 }
 
 static bool count_contribution(struct request *request, struct contribution *part, int64_t when,
-                               struct reckoning *result, GError **err)
+                               struct share_table *result, GError **err)
 {
     const bool keeps_entries = result->with_resources && g_str_equal(part->cluster, result->policy->cluster);
-    const UsageCounters *counters = usage_walk_to(part->walk, request->link, request->pool, when, err);
+    const UsageCounters *counters = usage_walk_to(part->walk, request->conn, request->pool, when, err);
     if (!counters || !request_needs_history(request, part->cluster, when, err))
         return false;
 
@@ -71,7 +71,7 @@ static bool count_contribution(struct request *request, struct contribution *par
     return true;
 }
 
-static void explain_omissions(struct request *request, const char *cluster, const struct reckoning *result,
+static void explain_omissions(struct request *request, const char *cluster, const struct share_table *result,
                               const GString *omitted)
 {
     if (omitted->len == 0 || !is_first_page(request))
@@ -87,7 +87,7 @@ static void explain_omissions(struct request *request, const char *cluster, cons
 }
 
 static bool add_contributions(struct request *request, const Policy *policy, const Directory *directory,
-                              struct reckoning *result, GError **err)
+                              struct share_table *result, GError **err)
 {
     g_autoptr(GString) omitted = g_string_new(NULL);
     result->contributions = ARENA_NEW(request->pool, struct contribution, policy->n_members + 1);
@@ -119,7 +119,8 @@ static double usage_factor_of(const Policy *policy, const char *qos)
     return 1;
 }
 
-static void add_time_left(struct reckoning *result, const Policy *policy, const JobView *job, int64_t when, arena *pool)
+static void add_time_left(struct share_table *result, const Policy *policy, const JobView *job, int64_t when,
+                          arena *pool)
 {
     int64_t limit = 60 * (int64_t)MIN(PB_GET(job->spec, time_limit, NO_TIME_LIMIT), RECKONED_LIMIT_MINUTES);
     int64_t elapsed =
@@ -133,11 +134,11 @@ static void add_time_left(struct reckoning *result, const Policy *policy, const 
                      (uint64_t)(seconds * (double)job->allocated[i]->count));
 }
 
-static bool add_running_jobs(struct request *request, const Policy *policy, int64_t when, struct reckoning *result,
+static bool add_running_jobs(struct request *request, const Policy *policy, int64_t when, struct share_table *result,
                              GError **err)
 {
     g_autoptr(db_rows) rows = db_query(
-        request->link,
+        request->conn,
         SQL("SELECT record FROM job_runs"
             " WHERE cluster = $1 AND holder IS NULL AND start_time <= $2 AND (end_time IS NULL OR end_time > $2)",
             DB_TEXT(policy->cluster), DB_INT(when)),
@@ -155,20 +156,20 @@ static bool add_running_jobs(struct request *request, const Policy *policy, int6
     return rows != NULL;
 }
 
-bool reckoning_open(struct request *request, const Policy *policy, bool with_resources, struct reckoning *result,
-                    GError **err)
+bool share_table_open(struct request *request, const Policy *policy, bool with_resources, struct share_table *result,
+                      GError **err)
 {
-    const Directory *directory = clusters_list(request->link, request->pool, err);
+    const Directory *directory = clusters_list(request->conn, request->pool, err);
     if (!directory)
         return false;
-    *result = (struct reckoning){policy, with_resources, settings_of(directory, policy->cluster), tree_new(policy)};
+    *result = (struct share_table){policy, with_resources, settings_of(directory, policy->cluster), tree_new(policy)};
     if (!result->settings && !(result->settings = settings_of_imported(request, policy->cluster, err)))
         return false;
     result->private_data = result->settings->private_data;
     return add_contributions(request, policy, directory, result, err);
 }
 
-bool reckoning_move_to(struct request *request, int64_t when, struct reckoning *result, GError **err)
+bool share_table_compute_at(struct request *request, int64_t when, struct share_table *result, GError **err)
 {
     result->usage = ARENA_NEW(request->pool, double, result->tree->count);
     result->own_use = ARENA_NEW(request->pool, const UsageEntry *, result->tree->count);
@@ -180,10 +181,10 @@ bool reckoning_move_to(struct request *request, int64_t when, struct reckoning *
     return !result->with_resources || add_running_jobs(request, result->policy, when, result, err);
 }
 
-void reckoning_clear(struct reckoning *reckoning)
+void share_table_clear(struct share_table *table)
 {
-    for (size_t i = 0; i < reckoning->contribution_count; i++)
-        usage_walk_free(reckoning->contributions[i].walk);
-    tree_free(reckoning->tree);
-    g_free(reckoning->shares);
+    for (size_t i = 0; i < table->contribution_count; i++)
+        usage_walk_free(table->contributions[i].walk);
+    tree_free(table->tree);
+    g_free(table->shares);
 }

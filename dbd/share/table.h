@@ -1,5 +1,5 @@
-/* Where each of a cluster's associations stands at some moment: its usage, from the ledger, and its fairshare. The
- * controller reaches the same figures from the counters that it is sent, with the same code. */
+/* The figures that sshare shows for a cluster at some moment: each association's usage, from the ledger, and its
+ * fairshare. The controller works out the same figures, with the same code, from the counters that it is sent. */
 #pragma once
 
 #include "common/policy/fairshare.h"
@@ -15,7 +15,7 @@ struct contribution {
     double *usage; /* by the index of a tree's node, like the arrays below */
 };
 
-struct reckoning {
+struct share_table {
     const Policy *policy;
     bool with_resources;
     const ClusterSettings *settings;
@@ -33,11 +33,11 @@ struct reckoning {
 
 /* Sets *result up for the cluster of a policy, which it borrows. The caller clears it whatever the outcome. On the
  * first page of a listing, adds notices about what is not counted. */
-bool reckoning_open(struct request *request, const Policy *policy, bool with_resources, struct reckoning *result,
-                    GError **err);
+bool share_table_open(struct request *request, const Policy *policy, bool with_resources, struct share_table *result,
+                      GError **err);
 
 /* Works out its figures, in the request's pool, for a moment. A series of moments is cheapest from the earliest. */
-bool reckoning_move_to(struct request *request, int64_t when, struct reckoning *result, GError **err);
-void reckoning_clear(struct reckoning *reckoning);
-typedef struct reckoning share_reckoning;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(share_reckoning, reckoning_clear)
+bool share_table_compute_at(struct request *request, int64_t when, struct share_table *result, GError **err);
+void share_table_clear(struct share_table *table);
+typedef struct share_table share_table;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(share_table, share_table_clear)

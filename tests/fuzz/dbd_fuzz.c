@@ -9,16 +9,16 @@
 /* Gives the dump of what the text loads as, or NULL. */
 static const char *load_and_dump(const char *text, arena *pool, GError **err)
 {
-    g_autoptr(catalog) all = catalog_new(pool);
-    create_named(all, KIND_ACCOUNT, ROOT);
-    create_named(all, KIND_QOS, NORMAL);
+    g_autoptr(policy_catalog) catalog = catalog_new(pool);
+    create_named(catalog, KIND_ACCOUNT, ROOT);
+    create_named(catalog, KIND_QOS, NORMAL);
     AdminEdit edit = ADMIN_EDIT__INIT;
     edit.file_name = "fuzz.cfg";
     edit.file_text = text;
-    if (!action_load(all, &edit, err))
+    if (!action_load(catalog, &edit, err))
         return NULL;
-    settle(all);
-    return check_policy(all, err) ? dump_write(all, all->records[KIND_CLUSTER]->pdata[0]) : NULL;
+    cascade_changes(catalog);
+    return check_policy(catalog, err) ? dump_write(catalog, catalog->records[KIND_CLUSTER]->pdata[0]) : NULL;
 }
 
 static void fuzz_dump(struct fuzz_input input)

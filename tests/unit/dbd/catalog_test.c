@@ -142,38 +142,38 @@ TEST(quoted_text_reads_back_the_same)
     }
 }
 
-static catalog *new_system(arena *pool)
+static policy_catalog *new_system(arena *pool)
 {
-    catalog *all = catalog_new(pool);
+    policy_catalog *catalog = catalog_new(pool);
 
-    create_named(all, KIND_ACCOUNT, ROOT);
-    create_named(all, KIND_QOS, NORMAL);
-    return all;
+    create_named(catalog, KIND_ACCOUNT, ROOT);
+    create_named(catalog, KIND_QOS, NORMAL);
+    return catalog;
 }
 
 /* As if the catalog had been stored and read again. */
-static void forget_changes(catalog *all)
+static void forget_changes(policy_catalog *catalog)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        EACH_RECORD (record, all->records[kind]) {
+        EACH_RECORD (record, catalog->records[kind]) {
             record->id = 1;
             record->line = 0;
             record->is_touched = false;
         }
-    g_ptr_array_set_size(all->touched, 0);
+    g_ptr_array_set_size(catalog->touched, 0);
 }
 
-static bool load(catalog *all, const char *text, GError **err)
+static bool load(policy_catalog *catalog, const char *text, GError **err)
 {
     AdminEdit edit = ADMIN_EDIT__INIT;
 
     edit.file_name = "file";
     edit.file_text = text;
-    forget_changes(all);
-    if (!action_load(all, &edit, err))
+    forget_changes(catalog);
+    if (!action_load(catalog, &edit, err))
         return false;
-    settle(all);
-    return check_policy(all, err);
+    cascade_changes(catalog);
+    return check_policy(catalog, err);
 }
 
 TEST(a_bad_file_is_refused_at_its_line)
@@ -201,41 +201,41 @@ TEST(a_bad_file_is_refused_at_its_line)
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(arena) pool = arena_new();
-        g_autoptr(catalog) all = new_system(pool);
+        g_autoptr(policy_catalog) catalog = new_system(pool);
         g_autoptr(GError) err = NULL;
 
-        assert_true(load(all, "Cluster - c\nAccount - top\nParent - top\nAccount - low", NULL));
-        assert_false(load(all, cases[i].text, &err));
+        assert_true(load(catalog, "Cluster - c\nAccount - top\nParent - top\nAccount - low", NULL));
+        assert_false(load(catalog, cases[i].text, &err));
         assert_holds(err->message, cases[i].reason);
-        assert_int_equal(all->line, cases[i].line);
+        assert_int_equal(catalog->line, cases[i].line);
     }
 }
 
 TEST(a_tree_that_is_too_deep_is_refused)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(catalog) all = new_system(pool);
+    g_autoptr(policy_catalog) catalog = new_system(pool);
     g_autoptr(GString) text = g_string_new("Cluster - c\n");
     g_autoptr(GError) err = NULL;
 
     for (int depth = 1; depth <= MAX_TREE_DEPTH; depth++)
         g_string_append_printf(text, "Account - a%d\nParent - a%d\n", depth, depth);
-    assert_true(load(all, text->str, NULL));
-    assert_false(load(all, g_string_append(text, "Account - last")->str, &err));
+    assert_true(load(catalog, text->str, NULL));
+    assert_false(load(catalog, g_string_append(text, "Account - last")->str, &err));
     assert_holds(err->message, "levels deep");
 }
 
 TEST(max_limits_and_qos_are_inherited_and_group_limits_are_not)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(catalog) all = new_system(pool);
+    g_autoptr(policy_catalog) catalog = new_system(pool);
 
-    assert_true(load(all,
+    assert_true(load(catalog,
                      "Cluster - c:MaxJobs=9:MaxTRES=cpu=8,node=2\nAccount - a:GrpJobs=3:MaxTRES=cpu=4:QOS+=high,low\n"
                      "Parent - a\nUser - u:QOS=-normal",
                      NULL));
 
-    const char *const *effective = catalog_default(all, KIND_ASSOCIATION, "u", "c")->place->effective;
+    const char *const *effective = catalog_default(catalog, KIND_ASSOCIATION, "u", "c")->node->effective;
     assert_string_equal(effective[ATTR_MAX_JOBS], "9");
     assert_string_equal(effective[ATTR_MAX_TRES], "cpu=4,node=2");
     assert_string_equal(effective[ATTR_QOS], "high,low");
@@ -270,15 +270,15 @@ static const char *random_file(arena *pool, GRand *random)
     return arena_adopt(pool, g_string_free(text, false));
 }
 
-static void assert_same_effect(const catalog *first, const catalog *second)
+static void assert_same_effect(const policy_catalog *first, const policy_catalog *second)
 {
     for (enum kind kind = KIND_ASSOCIATION; kind < KIND_COUNT; kind++)
         assert_int_equal(first->records[kind]->len, second->records[kind]->len);
     EACH_RECORD (record, first->records[KIND_ASSOCIATION])
         EACH_STORED (attribute, KIND_ASSOCIATION)
-            assert_int_equal(g_strcmp0(record->place->effective[attribute],
-                                       catalog_find(second, record)->place->effective[attribute]),
-                             0);
+            assert_int_equal(
+                g_strcmp0(record->node->effective[attribute], catalog_find(second, record)->node->effective[attribute]),
+                0);
     EACH_RECORD (account, first->records[KIND_ACCOUNT])
         assert_string_equal(account->values[ATTR_DESCRIPTION], catalog_find(second, account)->values[ATTR_DESCRIPTION]);
 }
@@ -288,8 +288,8 @@ TEST(a_dump_loads_to_the_same_policy_and_a_second_load_changes_nothing)
     for (unsigned seed = 0; seed < 100; seed++) {
         g_autoptr(arena) pool = arena_new();
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autoptr(catalog) first = new_system(pool);
-        g_autoptr(catalog) second = new_system(pool);
+        g_autoptr(policy_catalog) first = new_system(pool);
+        g_autoptr(policy_catalog) second = new_system(pool);
         const char *file = random_file(pool, random);
 
         assert_true(load(first, file, NULL));
