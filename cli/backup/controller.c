@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "cli/backup/aftermath.h"
+#include "cli/backup/later_jobs.h"
 #include "cli/command/command.h"
 #include "common/conf/conf.h"
 #include "common/state/folder.h"

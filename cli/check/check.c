@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "cli/check/inventory.h"
-#include "cli/check/reference.h"
+#include "cli/check/key_reference.h"
 #include "cli/command/command.h"
 #include "cli/option/option.h"
-#include "cli/simulate/engine.h"
+#include "cli/simulator/simulator.h"
 #include "common/base/each.h"
 #include "common/conf/cgroup.h"
 #include "common/conf/gres.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cli/table/printer.h"
+#include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/text/hostlist.h"
 

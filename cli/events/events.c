@@ -6,9 +6,9 @@
 #include "cli/command/command.h"
 #include "cli/events/cursor.h"
 #include "cli/events/options.h"
-#include "cli/submit/outcome.h"
-#include "cli/table/json.h"
 #include "common/base/each.h"
+#include "common/client/job/control.h"
+#include "common/client/table/json.h"
 #include "common/text/list.h"
 
 /* A reader whose filters pass nothing still gets a new cursor this often, so that its own never grows too old. */

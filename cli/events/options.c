@@ -4,8 +4,8 @@
 
 #include "cli/command/command.h"
 #include "cli/option/times.h"
-#include "cli/option/users.h"
 #include "common/base/each.h"
+#include "common/client/users.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"

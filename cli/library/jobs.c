@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/option/users.h"
-#include "cli/sacct/row.h"
-#include "cli/submit/outcome.h"
 #include "common/base/each.h"
+#include "common/client/history/row.h"
+#include "common/client/job/control.h"
+#include "common/client/users.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 

@@ -5,7 +5,7 @@
 #include "cli/manual/markup.h"
 #include "cli/option/help.h"
 #include "cli/option/vocabulary.h"
-#include "cli/table/json.h"
+#include "common/client/table/json.h"
 
 /* "--a|b" becomes "--a, --b". */
 static const char *respell(const char *list, const char *separator, const char *joint, arena *pool)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/manual/shelf.h"
+#include "cli/manual/sources.h"
 
 /* Appends a command's page in scdoc: the sections that its tables give, around those that were written for it. */
 void command_page_write(GString *page, const struct command *command, const char *written, arena *pool);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/manual/shelf.h"
+#include "cli/manual/sources.h"
 
 /* Appends the lines of bash that fill _skerry_words, as completion.bash describes it, and that claim the commands. */
 void completion_write(GString *script, const struct shelf *shelf);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/manual/shelf.h"
+#include "cli/manual/sources.h"
 
 /* Appends the scdoc of the page called name, with a table in place of each line "; insert WHAT". */
 bool inserts_expand(GString *page, const struct shelf *shelf, const char *name, const char *text, GError **err);

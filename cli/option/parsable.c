@@ -1,6 +1,6 @@
 #include "cli/option/parsable.h"
 
-#include "cli/table/printer.h"
+#include "cli/print/printer.h"
 
 bool option_parsable(const struct option_use *use, GError **err G_GNUC_UNUSED)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/option/option.h"
-#include "cli/table/field.h"
+#include "common/client/table/field.h"
 
 /* One way to use a command that has verbs. */
 struct form {

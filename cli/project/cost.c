@@ -1,6 +1,6 @@
 /* cost: each project's quota by pool, and what is used, running, pending and available, over all clusters. */
 #include "cli/command/command.h"
-#include "cli/project/inquiry.h"
+#include "cli/project/project_report.h"
 #include "common/allocation/allocation.h"
 #include "common/base/each.h"
 

@@ -1,6 +1,6 @@
 /* qsumm: what each project has running and waiting, over all clusters. */
 #include "cli/command/command.h"
-#include "cli/project/inquiry.h"
+#include "cli/project/project_report.h"
 #include "common/base/each.h"
 #include "common/policy/tres.h"
 #include "common/text/indexset.h"

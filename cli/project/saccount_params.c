@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "cli/command/command.h"
+#include "cli/project/fairshare.h"
 #include "cli/project/quotas.h"
-#include "cli/project/standing.h"
 #include "common/allocation/allocation.h"
 #include "common/base/each.h"
 #include "common/base/order.h"

@@ -1,6 +1,6 @@
 /* sfairshare: every project's fairshare, and its rank among them. */
 #include "cli/command/command.h"
-#include "cli/project/standing.h"
+#include "cli/project/fairshare.h"
 #include "common/base/each.h"
 #include "common/text/number.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "cli/command/command.h"
-#include "cli/project/inquiry.h"
+#include "cli/project/project_report.h"
 #include "common/allocation/allocation.h"
 #include "common/base/each.h"
 #include "common/text/timestamp.h"

@@ -1,7 +1,7 @@
 /* Sends what a descriptor yields to the nodes, no faster than the slowest of them takes it. */
 #pragma once
 
-#include "cli/relay/callers.h"
+#include "cli/relay/step_nodes.h"
 
 #define EVERY_RANK UINT32_MAX
 

@@ -8,7 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "cli/relay/errand.h"
+#include "cli/relay/background_call.h"
 #include "common/text/printable.h"
 
 enum {

@@ -2,7 +2,7 @@
  * answers signals. */
 #pragma once
 
-#include "cli/relay/callers.h"
+#include "cli/relay/step_nodes.h"
 
 typedef struct output output;
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cli/relay/display.h"
 #include "cli/relay/terminal.h"
+#include "cli/relay/x11.h"
 
 /* Tasks that fail together share a line of the report. */
 enum {

@@ -1,7 +1,7 @@
 /* srun or sattach, joined to a running step: it passes on output, input and signals until the tasks have ended. */
 #pragma once
 
-#include "cli/relay/gather.h"
+#include "cli/relay/allgather.h"
 #include "cli/relay/input.h"
 #include "cli/relay/tasks.h"
 #include "common/stream/tunnel.h"

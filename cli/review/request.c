@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "cli/history/question.h"
+#include "cli/report/accounting.h"
 #include "cli/review/tables.h"
 #include "common/text/timestamp.h"
 

@@ -5,7 +5,7 @@
 #include "cli/review/decisions.h"
 #include "cli/review/forecast.h"
 #include "cli/review/page.h"
-#include "cli/whatif/compare.h"
+#include "cli/review/proposal.h"
 
 struct options {
     struct review_request asked;

@@ -1,7 +1,7 @@
 /* The tables and their columns are read from proto/review.proto, through protobuf's descriptors. */
 #include "cli/review/tables.h"
 
-#include "cli/table/printer.h"
+#include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/text/list.h"
 

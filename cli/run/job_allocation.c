@@ -7,7 +7,7 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
-#include "cli/relay/errand.h"
+#include "cli/relay/background_call.h"
 #include "cli/run/signals.h"
 #include "cli/submit/cluster_choice.h"
 #include "common/job/state.h"

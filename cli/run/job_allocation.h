@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/option/option.h"
-#include "cli/run/keeper.h"
+#include "cli/run/watchdog.h"
 #include "common/client/client.h"
 
 #define WAIT_FOREVER UINT32_MAX

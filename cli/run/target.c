@@ -1,6 +1,6 @@
 #include "cli/run/target.h"
 
-#include "cli/view/listing.h"
+#include "common/client/listing/listing.h"
 #include "common/job/ref.h"
 
 const char *target_current_job(void)

@@ -3,7 +3,7 @@
 
 #include "cli/command/command.h"
 #include "cli/option/vocabulary.h"
-#include "cli/sacct/fields.h"
+#include "common/client/fields/history.h"
 
 static const char default_format[] = "jobid,jobname,partition,account,alloccpus,state,exitcode";
 static const char brief_format[] = "jobid,state,exitcode";

@@ -1,7 +1,7 @@
 /* sacct's command line. */
 #pragma once
 
-#include "cli/history/question.h"
+#include "cli/report/accounting.h"
 
 struct sacct_options {
     struct question_options question;

@@ -3,9 +3,9 @@
 
 #include <unistd.h>
 
-#include "cli/option/users.h"
 #include "common/base/each.h"
 #include "common/base/limits.h"
+#include "common/client/users.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/hostlist.h"

@@ -1,10 +1,10 @@
 /* sacct: lists jobs and steps from dbd's history, printing each page as it comes. */
 #include "cli/command/command.h"
-#include "cli/option/users.h"
-#include "cli/sacct/fields.h"
-#include "cli/sacct/json.h"
-#include "cli/sacct/merge.h"
 #include "cli/sacct/query.h"
+#include "common/client/fields/history.h"
+#include "common/client/fields/history_json.h"
+#include "common/client/history/merge.h"
+#include "common/client/users.h"
 #include "common/text/timestamp.h"
 
 struct listing {

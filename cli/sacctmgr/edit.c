@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "cli/sacctmgr/session.h"
-#include "cli/sheet/grants.h"
+#include "cli/spreadsheet/grants.h"
 #include "common/base/limits.h"
 #include "common/text/lines.h"
 #include "common/text/number.h"

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "cli/print/printer.h"
 #include "cli/sacctmgr/session.h"
-#include "cli/table/json.h"
-#include "cli/table/printer.h"
-#include "cli/view/setting_cell.h"
+#include "common/client/fields/setting.h"
+#include "common/client/table/json.h"
 #include "common/conf/conf.h"
 #include "common/conf/setting.h"
 #include "common/text/timestamp.h"

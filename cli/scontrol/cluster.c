@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "cli/table/json.h"
-#include "cli/view/setting_cell.h"
 #include "common/base/each.h"
+#include "common/client/fields/setting.h"
+#include "common/client/table/json.h"
 #include "common/conf/conf.h"
 #include "common/text/abbreviation.h"
 #include "common/text/printable.h"

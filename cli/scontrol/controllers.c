@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/command/command.h"
-#include "cli/table/json.h"
+#include "common/client/table/json.h"
 #include "common/conf/conf.h"
 #include "common/text/number.h"
 #include "common/text/printable.h"

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "cli/table/json.h"
 #include "common/base/each.h"
+#include "common/client/table/json.h"
 #include "common/text/hostlist.h"
 #include "common/text/lines.h"
 #include "common/text/printable.h"

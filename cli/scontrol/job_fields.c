@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "cli/view/job_cells.h"
 #include "common/base/pb.h"
+#include "common/client/fields/job_cells.h"
 #include "common/text/indexset.h"
 
 /* "root(0)" */

@@ -2,7 +2,7 @@
 #include "cli/scontrol/job_query.h"
 
 #include "cli/option/keyword.h"
-#include "cli/view/report.h"
+#include "cli/report/report.h"
 #include "common/base/each.h"
 #include "common/job/ref.h"
 

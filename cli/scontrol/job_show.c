@@ -5,7 +5,7 @@
 
 #include "cli/scontrol/job_fields.h"
 #include "cli/scontrol/job_query.h"
-#include "cli/squeue/fields.h"
+#include "common/client/fields/job.h"
 #include "common/job/ref.h"
 
 bool scontrol_show_job(struct session *session, char **words, GError **err)

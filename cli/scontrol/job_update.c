@@ -2,9 +2,9 @@
 #include "cli/scontrol/actions.h"
 
 #include "cli/option/keyword.h"
-#include "cli/option/users.h"
-#include "cli/scontrol/cycles.h"
+#include "cli/scontrol/dependency_cycle.h"
 #include "cli/submit/job_options.h"
+#include "common/client/users.h"
 #include "common/job/ref.h"
 #include "common/text/list.h"
 #include "common/text/suggestion.h"

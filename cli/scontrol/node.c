@@ -2,8 +2,8 @@
 #include "cli/scontrol/actions.h"
 
 #include "cli/option/keyword.h"
-#include "cli/view/node_fields.h"
 #include "common/base/each.h"
+#include "common/client/fields/node.h"
 #include "common/text/hostlist.h"
 #include "common/text/suggestion.h"
 

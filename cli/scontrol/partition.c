@@ -1,8 +1,8 @@
 /* Partitions. */
 #include "cli/scontrol/actions.h"
 
-#include "cli/view/setting_cell.h"
 #include "common/base/each.h"
+#include "common/client/fields/setting.h"
 #include "common/conf/partition.h"
 #include "common/policy/tres.h"
 #include "common/text/suggestion.h"

@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "cli/option/keyword.h"
-#include "cli/view/reservation_cells.h"
 #include "common/base/each.h"
+#include "common/client/fields/reservation.h"
 #include "common/text/list.h"
 #include "common/text/suggestion.h"
 #include "common/text/timestamp.h"

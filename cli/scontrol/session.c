@@ -2,8 +2,8 @@
 #include "cli/scontrol/session.h"
 
 #include "cli/command/command.h"
-#include "cli/table/printer.h"
-#include "cli/view/job_cells.h"
+#include "cli/print/printer.h"
+#include "common/client/fields/job_cells.h"
 #include "common/text/printable.h"
 
 bool session_connect(struct session *session, struct source *to, GError **err)

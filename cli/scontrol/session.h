@@ -1,8 +1,8 @@
 /* What scontrol's commands share: the options, and the connection, which is opened when one first needs it. */
 #pragma once
 
-#include "cli/table/field.h"
-#include "cli/view/listing.h"
+#include "common/client/listing/listing.h"
+#include "common/client/table/field.h"
 
 struct session {
     const char *cluster_name; /* from -M or "cluster"; NULL: the local one, or a job's origin */

@@ -2,8 +2,8 @@
 #include "cli/scontrol/actions.h"
 
 #include "cli/scontrol/job_query.h"
-#include "cli/squeue/fields.h"
-#include "cli/view/job_cells.h"
+#include "common/client/fields/job.h"
+#include "common/client/fields/job_cells.h"
 #include "common/policy/tres.h"
 
 static struct cell get_node_count(const void *row, const struct field_scope *scope G_GNUC_UNUSED)

@@ -5,8 +5,8 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
-#include "cli/table/json.h"
 #include "common/client/client.h"
+#include "common/client/table/json.h"
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"
 #include "proto/diagnosis.pb-c.h"

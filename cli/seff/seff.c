@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
-#include "cli/history/named.h"
 #include "cli/option/option.h"
-#include "cli/sacct/merge.h"
-#include "cli/sacct/row.h"
 #include "common/base/each.h"
+#include "common/client/history/merge.h"
+#include "common/client/history/row.h"
+#include "common/client/job/named.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/policy/tres.h"

@@ -3,8 +3,8 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
-#include "cli/simulate/engine.h"
 #include "cli/simulate/summary.h"
+#include "cli/simulator/simulator.h"
 #include "common/text/number.h"
 
 struct options {

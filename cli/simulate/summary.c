@@ -1,6 +1,6 @@
 #include "cli/simulate/summary.h"
 
-#include "cli/table/printer.h"
+#include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/base/order.h"
 #include "common/text/hostlist.h"

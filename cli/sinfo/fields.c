@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "cli/sinfo/group.h"
-#include "cli/table/json.h"
-#include "cli/view/listing.h"
-#include "cli/view/node_state.h"
+#include "common/client/fields/node_state.h"
+#include "common/client/listing/listing.h"
+#include "common/client/table/json.h"
 #include "common/text/hostlist.h"
 
 static const PartitionView *partition_of(const void *row)

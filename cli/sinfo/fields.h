@@ -1,7 +1,7 @@
 /* sinfo's columns. Their rows are struct node_group. */
 #pragma once
 
-#include "cli/table/field.h"
+#include "common/client/table/field.h"
 
 /* What the getters need to know. */
 struct sinfo_context {

@@ -1,7 +1,7 @@
 /* A row of sinfo: the nodes that look alike in the columns that are shown. */
 #pragma once
 
-#include "cli/table/layout.h"
+#include "common/client/table/layout.h"
 #include "proto/cluster.pb-c.h"
 
 struct node_group {

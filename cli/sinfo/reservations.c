@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "cli/table/printer.h"
-#include "cli/view/reservation_cells.h"
+#include "cli/print/printer.h"
 #include "common/base/each.h"
+#include "common/client/fields/reservation.h"
 
 static const struct field fields[] = {
     {"Name", "RESV_NAME", 'n', STORED("name")},

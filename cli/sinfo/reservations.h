@@ -1,6 +1,6 @@
 /* sinfo -T. */
 #pragma once
 
-#include "cli/view/report.h"
+#include "cli/report/report.h"
 
 bool sinfo_list_reservations(const struct report_options *options, GError **err);

@@ -3,7 +3,7 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
-#include "cli/table/printer.h"
+#include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/client/client.h"
 

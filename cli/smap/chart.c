@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
+#include "cli/print/printer.h"
 #include "cli/smap/shapes.h"
-#include "cli/table/printer.h"
-#include "cli/view/node_state.h"
 #include "common/base/each.h"
+#include "common/client/fields/node_state.h"
 #include "common/job/state.h"
 #include "common/text/hostlist.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cli/table/json.h"
+#include "common/client/table/json.h"
 
 enum {
     FACTOR_PLACES = 7,

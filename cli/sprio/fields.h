@@ -1,7 +1,7 @@
 /* sprio's columns. */
 #pragma once
 
-#include "cli/table/field.h"
+#include "common/client/table/field.h"
 #include "proto/share.pb-c.h"
 
 struct priority_row {

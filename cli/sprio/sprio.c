@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "cli/command/command.h"
-#include "cli/option/users.h"
 #include "cli/option/vocabulary.h"
+#include "cli/print/printer.h"
+#include "cli/report/report.h"
 #include "cli/sprio/fields.h"
-#include "cli/table/printer.h"
-#include "cli/table/sorting.h"
-#include "cli/view/report.h"
+#include "common/client/table/sorting.h"
+#include "common/client/users.h"
 #include "common/job/ref.h"
 #include "common/text/list.h"
 

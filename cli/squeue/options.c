@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "cli/command/command.h"
-#include "cli/option/users.h"
 #include "cli/option/vocabulary.h"
-#include "cli/squeue/fields.h"
 #include "common/base/each.h"
+#include "common/client/fields/job.h"
+#include "common/client/users.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/hostlist.h"

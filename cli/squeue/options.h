@@ -1,7 +1,7 @@
 /* squeue's command line. */
 #pragma once
 
-#include "cli/view/report.h"
+#include "cli/report/report.h"
 
 struct squeue_options {
     struct report_options report;

@@ -2,13 +2,13 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
-#include "cli/squeue/expand.h"
-#include "cli/squeue/fields.h"
+#include "cli/print/printer.h"
 #include "cli/squeue/options.h"
-#include "cli/table/printer.h"
-#include "cli/table/sorting.h"
-#include "cli/view/job_cells.h"
 #include "common/base/each.h"
+#include "common/client/fields/job.h"
+#include "common/client/fields/job_cells.h"
+#include "common/client/listing/array_rows.h"
+#include "common/client/table/sorting.h"
 #include "common/text/list.h"
 
 enum {

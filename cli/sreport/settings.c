@@ -3,8 +3,8 @@
 
 #include "cli/command/command.h"
 #include "cli/option/keyword.h"
-#include "cli/option/users.h"
 #include "cli/option/vocabulary.h"
+#include "common/client/users.h"
 #include "common/text/list.h"
 #include "common/text/suggestion.h"
 #include "common/text/timestamp.h"

@@ -1,7 +1,7 @@
 /* What sreport's options, and the words after a report's name, ask for. */
 #pragma once
 
-#include "cli/history/question.h"
+#include "cli/report/accounting.h"
 
 struct time_format {
     const char *names; /* for keyword_find */

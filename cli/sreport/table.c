@@ -5,8 +5,8 @@
 #include <pwd.h>
 
 #include "cli/sreport/sizes.h"
-#include "cli/table/json.h"
 #include "common/base/each.h"
+#include "common/client/table/json.h"
 #include "common/text/timestamp.h"
 
 enum {

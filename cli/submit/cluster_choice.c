@@ -3,9 +3,9 @@
 #include <time.h>
 
 #include "cli/command/command.h"
-#include "cli/submit/outcome.h"
-#include "cli/submit/quote.h"
+#include "cli/submit/test_only.h"
 #include "common/base/each.h"
+#include "common/client/job/control.h"
 #include "common/text/list.h"
 #include "common/text/timestamp.h"
 

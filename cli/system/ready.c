@@ -9,8 +9,8 @@
 #include "cli/system/sites.h"
 #include "cli/system/wait.h"
 #include "common/base/each.h"
+#include "common/client/admin.h"
 #include "common/client/client.h"
-#include "common/client/term.h"
 #include "proto/admin.pb-c.h"
 
 #define FEDERATION "skerry"

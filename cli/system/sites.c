@@ -1,8 +1,8 @@
 /* Sets up the hub, the sites' keys and their trust in one another. */
 #include "cli/system/sites.h"
 
-#include "cli/site/hub.h"
-#include "cli/site/site.h"
+#include "cli/site_setup/hub.h"
+#include "cli/site_setup/site.h"
 #include "cli/system/confs.h"
 #include "cli/system/ports.h"
 #include "common/base/each.h"

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "cli/command/command.h"
-#include "cli/history/named.h"
 #include "cli/option/option.h"
-#include "cli/submit/outcome.h"
 #include "common/base/each.h"
+#include "common/client/job/control.h"
+#include "common/client/job/named.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/number.h"

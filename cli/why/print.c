@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "cli/table/printer.h"
-#include "cli/view/job_cells.h"
+#include "cli/print/printer.h"
+#include "common/client/fields/job_cells.h"
 #include "common/job/state.h"
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"

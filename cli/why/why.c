@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
-#include "cli/history/named.h"
 #include "cli/option/option.h"
-#include "cli/why/gather.h"
 #include "cli/why/print.h"
+#include "common/client/job/named.h"
+#include "common/client/job/why.h"
 #include "proto/history.pb-c.h"
 
 struct options {

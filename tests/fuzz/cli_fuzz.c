@@ -1,11 +1,11 @@
 /* What commands read: directives in scripts, formats and spreadsheets. */
 #include <stdio.h>
 
-#include "cli/sheet/grants.h"
-#include "cli/squeue/fields.h"
+#include "cli/print/printer.h"
+#include "cli/spreadsheet/grants.h"
 #include "cli/submit/directives.h"
-#include "cli/table/printer.h"
-#include "cli/table/sorting.h"
+#include "common/client/fields/job.h"
+#include "common/client/table/sorting.h"
 #include "proto/step.pb-c.h"
 #include "tests/fuzz/fuzz.h"
 

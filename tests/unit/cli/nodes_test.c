@@ -1,11 +1,11 @@
 /* How sinfo words, filters and groups nodes, in states that are slow to bring about on a real cluster. */
 #include "tests/unit/unit.h"
 
+#include "cli/print/printer.h"
 #include "cli/sinfo/fields.h"
 #include "cli/sinfo/group.h"
-#include "cli/table/printer.h"
-#include "cli/view/node_state.h"
 #include "common/base/pb.h"
+#include "common/client/fields/node_state.h"
 
 TEST(states_have_slurms_words)
 {

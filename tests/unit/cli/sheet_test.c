@@ -1,5 +1,5 @@
 /* A committee's spreadsheet, as people save it. */
-#include "cli/sheet/grants.h"
+#include "cli/spreadsheet/grants.h"
 #include "common/text/lines.h"
 #include "tests/unit/unit.h"
 

@@ -4,9 +4,9 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "cli/table/printer.h"
-#include "cli/table/sorting.h"
+#include "cli/print/printer.h"
 #include "common/base/pb.h"
+#include "common/client/table/sorting.h"
 #include "proto/job.pb-c.h"
 
 static struct cell get_share(const void *row, const struct field_scope *scope G_GNUC_UNUSED)

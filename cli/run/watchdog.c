@@ -1,0 +1,112 @@
+#include "cli/run/watchdog.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/command/command.h"
+#include "common/client/job/control.h"
+#include "common/conf/conf.h"
+
+enum {
+    KEEPER_PATIENCE_SECONDS = 3600, /* with a controller that may never return */
+    ATTENDANCES_PER_LIMIT = 8,
+    LONGEST_PERIOD_MS = 15000, /* the job's cluster may have a shorter limit than this one */
+};
+
+/* Whoever kills the command by its name or its arguments must not hit the keeper too. */
+static void take_own_name(void)
+{
+    static const char name[] = "skerry-keeper";
+    g_autofree char *arguments = NULL;
+    size_t size = 0;
+    prctl(PR_SET_NAME, name);
+    if (g_file_get_contents("/proc/self/cmdline", &arguments, &size, NULL) && size > 0) {
+        memset(program_invocation_name, 0, size);
+        g_strlcpy(program_invocation_name, name, size);
+    }
+}
+
+/* Leaves the lifeline as standard input, and holds no pipe open that someone is waiting to see closed. */
+static void detach(int lifeline)
+{
+    setsid();
+    take_own_name();
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    dup2(lifeline, STDIN_FILENO);
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    closefrom(STDERR_FILENO + 1);
+}
+
+/* A connection that is made afresh each time costs fedd nothing in between. */
+static void attend(const char *cluster, uint32_t job)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(client) link = command_open_client(NULL);
+    JobRef ref = JOB_REF__INIT;
+    ref.id = job;
+    if (!link)
+        return;
+    client_set_timeout(link, 0);
+    client_call(link, pool, (struct call){VERB__JOB_ATTEND, cluster, &ref}, NULL);
+}
+
+static void keep(const char *cluster, uint32_t job, uint32_t inactive_limit)
+{
+    int64_t period_ms = inactive_limit ? inactive_limit * 1000LL / ATTENDANCES_PER_LIMIT : LONGEST_PERIOD_MS;
+    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, (int)MIN(period_ms, LONGEST_PERIOD_MS)) < 1)
+        attend(cluster, job);
+
+    g_autoptr(arena) pool = arena_new();
+    JobFinish finish;
+    struct call ending = {VERB__JOB_SIGNAL, cluster, outcome_cancel_request(job, NULL, pool)};
+    if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &finish, sizeof finish)) == sizeof finish)
+        ending = (struct call){VERB__JOB_FINISH, cluster, &finish};
+
+    alarm(KEEPER_PATIENCE_SECONDS);
+    g_autoptr(client) link = command_open_client(NULL);
+    if (link)
+        outcome_await(link, pool, ending, NULL, NULL);
+}
+
+bool keeper_start(struct keeper *keeper, const client *link, const char *cluster, uint32_t job, GError **err)
+{
+    int ends[2];
+    pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid < 0)
+        return error_set_errno(err, "could not start the process that guards job %u", job);
+    if (pid == 0) {
+        detach(ends[0]);
+        keep(cluster, job, client_conf(link)->inactive_limit);
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[0]);
+    *keeper = (struct keeper){pid, ends[1]};
+    return true;
+}
+
+/* The keeper is a fork of this program, so the struct means the same there. */
+void keeper_hand_over(const struct keeper *keeper, const JobFinish *finish)
+{
+    if (write(keeper->lifeline, finish, sizeof *finish) < 0)
+        close(keeper->lifeline);
+}
+
+void keeper_dismiss(struct keeper *keeper)
+{
+    if (keeper->pid == 0)
+        return;
+    kill(keeper->pid, SIGKILL);
+    waitpid(keeper->pid, NULL, 0);
+    close(keeper->lifeline);
+    keeper->pid = 0;
+}

@@ -1,6 +1,0 @@
-/* sshare's columns. A row is a ShareView, and the getters' context is the name of its cluster. */
-#pragma once
-
-#include "cli/table/field.h"
-
-extern const struct field sshare_fields[];
