@@ -4,7 +4,7 @@
 #include <sodium.h>
 
 #include "cluster/admit/job_submit.h"
-#include "cluster/core/beacon.h"
+#include "cluster/beacon/beacon.h"
 #include "cluster/feature/trigger/trigger.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/noded_session.h"

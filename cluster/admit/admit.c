@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "cluster/admit/suggest.h"
-#include "cluster/feature/scripts/mail.h"
+#include "cluster/feature/mail/mail.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/spec.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
-#include "cluster/sched/partition_limits.h"
+#include "cluster/sched/pending_reason.h"
 #include "cluster/select/place.h"
 #include "common/base/limits.h"
 #include "common/text/hostlist.h"

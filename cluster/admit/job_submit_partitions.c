@@ -1,6 +1,6 @@
 #include "cluster/admit/job_submit_partitions.h"
 
-#include "cluster/lua/constants.h"
+#include "cluster/base/slurm_constants.h"
 
 enum {
     TAKES_JOBS = 1,

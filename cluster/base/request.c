@@ -1,7 +1,7 @@
 #include "cluster/base/request.h"
 
 #include "cluster/base/payload.h"
-#include "cluster/base/receipts.h"
+#include "cluster/core/receipts.h"
 #include "cluster/policy/policy.h"
 #include "common/auth/roles.h"
 #include "common/base/failure.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cluster/base/batch.h"
-#include "cluster/run/backup.h"
+#include "cluster/beacon/backup.h"
 #include "common/base/each.h"
 #include "common/bus/bus.h"
 #include "proto/store.pb-c.h"

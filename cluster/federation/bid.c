@@ -2,11 +2,11 @@
 
 #include "cluster/admit/admit.h"
 #include "cluster/admit/job_submit.h"
-#include "cluster/federation/members.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/holding.h"
 #include "common/base/limits.h"

@@ -1,12 +1,12 @@
 #include "cluster/federation/grant.h"
 
-#include "cluster/feature/scripts/prolog_epilog.h"
 #include "cluster/federation/offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/label.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
+#include "cluster/run/prolog_epilog.h"
 #include "cluster/run/run.h"
 #include "federation/protocol/claim.h"
 

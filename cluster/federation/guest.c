@@ -3,7 +3,6 @@
 #include "cluster/admit/admit.h"
 #include "cluster/admit/job_submit.h"
 #include "cluster/federation/bid.h"
-#include "cluster/federation/members.h"
 #include "cluster/job/label.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/record.h"
@@ -11,6 +10,7 @@
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/node/machine.h"
+#include "cluster/policy/members.h"
 #include "cluster/run/run.h"
 #include "common/job/travel.h"
 

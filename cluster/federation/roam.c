@@ -1,9 +1,9 @@
 #include "cluster/federation/roam.h"
 
-#include "cluster/federation/members.h"
 #include "cluster/federation/offer.h"
 #include "cluster/federation/siblings.h"
 #include "cluster/job/spec.h"
+#include "cluster/policy/members.h"
 
 static const Caller *intern_caller(struct core *core, const Caller *caller)
 {

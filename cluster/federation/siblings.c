@@ -1,7 +1,7 @@
 #include "cluster/federation/siblings.h"
 
-#include "cluster/federation/members.h"
 #include "cluster/federation/tender.h"
+#include "cluster/policy/members.h"
 #include "common/text/list.h"
 
 bool siblings_permit(const struct core *core, const struct job *job, const struct peer_cluster *peer)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cluster/feature/depend/dependency.h"
+#include "cluster/depend/dependency.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"

@@ -1,7 +1,7 @@
 #include "cluster/job/view.h"
 
-#include "cluster/feature/burst_buffer/buffer.h"
-#include "cluster/feature/depend/dependency.h"
+#include "cluster/depend/dependency.h"
+#include "cluster/feature/burst_buffer/burst_buffer.h"
 #include "cluster/federation/guest.h"
 #include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"

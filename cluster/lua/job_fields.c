@@ -1,7 +1,7 @@
 /* job_desc and job_rec. A new field is a new row. */
 #include <string.h>
 
-#include "cluster/lua/constants.h"
+#include "cluster/base/slurm_constants.h"
 #include "cluster/lua/job_values.h"
 
 /* Opens the getter of a read-only type. */

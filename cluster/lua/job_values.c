@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cluster/lua/constants.h"
+#include "cluster/base/slurm_constants.h"
 #include "common/base/each.h"
 #include "common/text/list.h"
 #include "common/text/number.h"

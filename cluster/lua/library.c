@@ -1,8 +1,8 @@
 /* The table "slurm": constants, return codes and ways to say things. */
 #include <string.h>
 
+#include "cluster/base/slurm_constants.h"
 #include "cluster/lua/call.h"
-#include "cluster/lua/constants.h"
 #include "cluster/lua/job_values.h"
 #include "common/text/duration.h"
 #include "common/text/printable.h"

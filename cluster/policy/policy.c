@@ -1,7 +1,7 @@
 /* The policy's life: new versions, new usage, and what is due as time passes. */
 #include "cluster/policy/policy.h"
 
-#include "cluster/core/beacon.h"
+#include "cluster/beacon/beacon.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/allocation/allocation.h"

@@ -1,11 +1,11 @@
 /* A waiting job's priority, and the listing that shows how it came about. docs/fairshare.md has the formulas. */
 #include <math.h>
 
-#include "cluster/admit/paging.h"
 #include "cluster/federation/roam.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/tally.h"
+#include "cluster/request/paging.h"
 #include "cluster/select/shape.h"
 #include "proto/share.pb-c.h"
 

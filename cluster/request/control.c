@@ -1,12 +1,12 @@
 /* scontrol hold, release, requeue, suspend and resume. */
 #include "cluster/request/control.h"
 #include "cluster/admit/admit.h"
-#include "cluster/admit/targets.h"
 #include "cluster/federation/guest.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
+#include "cluster/request/targets.h"
 #include "cluster/run/run.h"
 
 static bool check_unfinished(const struct job *job, GError **err)

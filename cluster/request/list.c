@@ -1,5 +1,4 @@
 /* What squeue and scontrol show of jobs and steps. */
-#include "cluster/admit/paging.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
@@ -7,6 +6,7 @@
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
+#include "cluster/request/paging.h"
 #include "cluster/run/step.h"
 #include "cluster/sched/backfill.h"
 #include "common/text/indexset.h"

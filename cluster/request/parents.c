@@ -1,6 +1,6 @@
 #include "cluster/request/parents.h"
 
-#include "cluster/feature/depend/dependency.h"
+#include "cluster/depend/dependency.h"
 
 #define PATIENCE_MS 1000
 

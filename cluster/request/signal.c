@@ -1,11 +1,11 @@
 /* scancel: cancels or signals jobs and steps. */
 #include <signal.h>
 
-#include "cluster/admit/targets.h"
-#include "cluster/feature/burst_buffer/buffer.h"
+#include "cluster/feature/burst_buffer/burst_buffer.h"
 #include "cluster/federation/guest.h"
 #include "cluster/federation/roam.h"
 #include "cluster/request/handlers.h"
+#include "cluster/request/targets.h"
 #include "cluster/run/resize.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"

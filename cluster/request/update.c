@@ -1,19 +1,19 @@
 /* scontrol update job. */
 #include "cluster/admit/admit.h"
 #include "cluster/admit/job_submit.h"
-#include "cluster/admit/targets.h"
-#include "cluster/feature/depend/dependency.h"
-#include "cluster/feature/depend/singleton.h"
-#include "cluster/federation/members.h"
+#include "cluster/depend/dependency.h"
+#include "cluster/depend/singleton.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/control.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/parents.h"
+#include "cluster/request/targets.h"
 #include "common/base/limits.h"
 
 enum rule {

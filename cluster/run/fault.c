@@ -1,9 +1,9 @@
 #include "cluster/run/fault.h"
 
-#include "cluster/feature/nonstop/loss.h"
 #include "cluster/federation/guest.h"
 #include "cluster/job/table.h"
 #include "cluster/run/health.h"
+#include "cluster/run/loss.h"
 #include "cluster/run/noded_session.h"
 #include "cluster/run/run.h"
 

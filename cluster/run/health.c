@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cluster/base/news.h"
 #include "cluster/feature/trigger/trigger.h"
+#include "cluster/job/events.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/fault.h"

@@ -1,6 +1,6 @@
 #include "cluster/run/noded_session.h"
 
-#include "cluster/core/beacon.h"
+#include "cluster/beacon/beacon.h"
 #include "cluster/run/fault.h"
 #include "cluster/run/health.h"
 #include "cluster/run/health_check.h"

@@ -2,9 +2,8 @@
 
 #include <signal.h>
 
-#include "cluster/feature/scripts/completion.h"
-#include "cluster/feature/scripts/mail.h"
-#include "cluster/feature/scripts/prolog_epilog.h"
+#include "cluster/feature/completion/completion.h"
+#include "cluster/feature/mail/mail.h"
 #include "cluster/feature/trigger/trigger.h"
 #include "cluster/federation/grant.h"
 #include "cluster/job/lifecycle.h"
@@ -13,6 +12,7 @@
 #include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/run/holding.h"
+#include "cluster/run/prolog_epilog.h"
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"
 

@@ -2,7 +2,7 @@
 
 #include "cluster/sched/backfill_limits.h"
 #include "cluster/sched/firm.h"
-#include "cluster/sched/partition_limits.h"
+#include "cluster/sched/pending_reason.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"
 

@@ -1,7 +1,7 @@
 #include "cluster/sched/forecast.h"
 
 #include "cluster/sched/backfill.h"
-#include "cluster/sched/partition_limits.h"
+#include "cluster/sched/pending_reason.h"
 #include "cluster/sched/sched.h"
 
 static void forecast_in(struct core *core, const struct job *job, const struct partition *partition, Forecast *best,

@@ -4,7 +4,7 @@
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/firm.h"
-#include "cluster/sched/partition_limits.h"
+#include "cluster/sched/pending_reason.h"
 #include "cluster/sched/sched.h"
 #include "cluster/sched/state.h"
 

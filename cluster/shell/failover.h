@@ -2,7 +2,7 @@
  * there. Otherwise it stands by, and keeps trying. */
 #pragma once
 
-#include "cluster/run/backup.h"
+#include "cluster/beacon/backup.h"
 #include "common/bus/bus.h"
 #include "common/daemon/daemon.h"
 

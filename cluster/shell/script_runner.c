@@ -7,7 +7,7 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
-#include "cluster/feature/scripts/script.h"
+#include "cluster/script/script.h"
 #include "cluster/shell/spawn.h"
 #include "common/daemon/log.h"
 

@@ -1,7 +1,7 @@
 /* What the files of this folder share. */
 #pragma once
 
-#include "cluster/feature/burst_buffer/buffer.h"
+#include "cluster/feature/burst_buffer/burst_buffer.h"
 #include "cluster/feature/burst_buffer/directives.h"
 #include "common/conf/conf.h"
 #include "proto/buffer.pb-c.h"

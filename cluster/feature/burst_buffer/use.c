@@ -1,6 +1,6 @@
 /* One job's way through the stages. */
 #include "cluster/feature/burst_buffer/state.h"
-#include "cluster/feature/scripts/mail.h"
+#include "cluster/feature/mail/mail.h"
 #include "cluster/feature/trigger/trigger.h"
 #include "cluster/run/run.h"
 

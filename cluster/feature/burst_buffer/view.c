@@ -1,7 +1,7 @@
 /* What jobs and commands are told of the buffers. */
 #include "cluster/feature/burst_buffer/state.h"
-#include "cluster/job/explanation.h"
 #include "cluster/policy/policy.h"
+#include "cluster/request/why/inquiry.h"
 
 static const char *state_name(const struct use *use)
 {

@@ -1,14 +1,14 @@
 /* snonstop drain, replace, drop and extend. */
 #include <string.h>
 
-#include "cluster/admit/step_job.h"
-#include "cluster/admit/targets.h"
 #include "cluster/feature/nonstop/handlers.h"
-#include "cluster/feature/nonstop/loss.h"
 #include "cluster/feature/nonstop/replace.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
+#include "cluster/request/step/step_job.h"
+#include "cluster/request/targets.h"
 #include "cluster/run/health.h"
+#include "cluster/run/loss.h"
 #include "common/text/hostlist.h"
 
 enum {

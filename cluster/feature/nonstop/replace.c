@@ -1,10 +1,10 @@
 #include "cluster/feature/nonstop/replace.h"
 
-#include "cluster/feature/nonstop/loss.h"
 #include "cluster/feature/nonstop/spares.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/run/holding.h"
+#include "cluster/run/loss.h"
 #include "cluster/run/resize.h"
 #include "cluster/sched/seeker.h"
 #include "cluster/select/gres.h"

@@ -1,11 +1,11 @@
 /* snonstop list and env: a job's troubled nodes, and what it holds now. */
-#include "cluster/admit/step_job.h"
-#include "cluster/admit/targets.h"
 #include "cluster/feature/nonstop/handlers.h"
-#include "cluster/feature/nonstop/loss.h"
 #include "cluster/feature/nonstop/replace.h"
 #include "cluster/job/view.h"
 #include "cluster/node/machine.h"
+#include "cluster/request/step/step_job.h"
+#include "cluster/request/targets.h"
+#include "cluster/run/loss.h"
 
 static TroubledNode *add_node(NonstopView *view, const NodeShare *share, const char *state, const char *reason,
                               arena *pool)

@@ -1,11 +1,11 @@
 /* strigger --set, --get and --clear. */
 #include <string.h>
 
-#include "cluster/admit/targets.h"
 #include "cluster/feature/trigger/table.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
+#include "cluster/request/targets.h"
 
 #define JOB_ONLY_EVENTS (EVENT(TIME) | EVENT(FINI))
 #define JOB_EVENTS (JOB_ONLY_EVENTS | EVENT(DOWN) | EVENT(FAIL))

@@ -1,6 +1,6 @@
 #include "cluster/feature/trigger/table.h"
 
-#include "cluster/feature/scripts/script.h"
+#include "cluster/script/script.h"
 #include "common/text/hostlist.h"
 
 static int compare_keys(const void *left, const void *right, void *unused G_GNUC_UNUSED)

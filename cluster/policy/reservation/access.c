@@ -1,6 +1,6 @@
 #include "cluster/policy/reservation/access.h"
 
-#include "cluster/policy/reservation_period.h"
+#include "cluster/policy/reservation/accounts.h"
 #include "common/text/list.h"
 
 static bool names_user(const Reservation *record, const char *user)

@@ -1,8 +1,8 @@
 /* STEP_CREATE: starts a step at once, holds the request while other steps are in its way, or refuses it. */
-#include "cluster/admit/step_job.h"
-#include "cluster/feature/scripts/prolog_epilog.h"
 #include "cluster/request/step/handlers.h"
 #include "cluster/request/step/layout.h"
+#include "cluster/request/step/step_job.h"
+#include "cluster/run/prolog_epilog.h"
 #include "cluster/run/step.h"
 #include "cluster/select/features.h"
 #include "common/base/limits.h"

@@ -1,5 +1,5 @@
 /* The causes that lie in the nodes, and in the other jobs that want them. */
-#include "cluster/job/explanation.h"
+#include "cluster/request/why/inquiry.h"
 #include "cluster/run/run.h"
 
 #include "cluster/job/table.h"

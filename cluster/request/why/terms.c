@@ -1,10 +1,10 @@
 /* The causes that lie in what a job has asked for, and in its partition's settings. */
-#include "cluster/job/explanation.h"
+#include "cluster/request/why/inquiry.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "cluster/feature/depend/dependency.h"
+#include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/node/timeline.h"
 #include "cluster/policy/policy.h"

@@ -1,5 +1,5 @@
 /* The programs that the core asks its shell to run. */
-#include "cluster/feature/scripts/mail.h"
+#include "cluster/feature/mail/mail.h"
 #include "tests/unit/cluster/rig.h"
 
 #define NODES "ClusterName=alpha\nNodeName=a1 CPUs=4 RealMemory=4000\nPartitionName=batch Nodes=ALL Default=YES\n"

@@ -1,10 +1,10 @@
-#include "cluster/policy/reservation/life.h"
+#include "cluster/policy/reservation/lifecycle.h"
 
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/node/resources.h"
+#include "cluster/policy/reservation/accounts.h"
 #include "cluster/policy/reservation/flags.h"
-#include "cluster/policy/reservation_period.h"
 #include "cluster/sched/sched.h"
 #include "common/text/hostlist.h"
 

@@ -1,11 +1,11 @@
-#include "cluster/feature/depend/watch.h"
+#include "cluster/depend/watch.h"
 
 #include "cluster/federation/fed.h"
-#include "cluster/federation/members.h"
 #include "cluster/job/array.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/members.h"
 
 struct depends {
     GHashTable *watches; /* by key */

@@ -1,8 +1,8 @@
 /* Lists jobs a page at a time, so that other requests never wait long behind a listing. */
 #pragma once
 
-#include "cluster/admit/filter.h"
 #include "cluster/base/request.h"
+#include "cluster/request/filter.h"
 
 /* Adds the match's rows to the page, in request->pool. */
 typedef void page_filler(struct core *core, struct request *request, const struct match *match, void *page);

@@ -1,4 +1,4 @@
-#include "cluster/feature/nonstop/loss.h"
+#include "cluster/run/loss.h"
 
 #include "cluster/job/spec.h"
 #include "cluster/node/machine.h"

@@ -1,4 +1,4 @@
-#include "cluster/federation/members.h"
+#include "cluster/policy/members.h"
 
 #include "cluster/policy/policy.h"
 #include "common/base/limits.h"

@@ -1,11 +1,11 @@
-#include "cluster/admit/filter.h"
+#include "cluster/request/filter.h"
 
 #include "cluster/federation/bid.h"
-#include "cluster/federation/members.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/members.h"
 #include "cluster/select/shape.h"
 #include "common/text/indexset.h"
 #include "common/text/list.h"

@@ -1,11 +1,11 @@
-#include "cluster/feature/scripts/script.h"
+#include "cluster/script/script.h"
 
-#include "cluster/feature/scripts/completion.h"
-#include "cluster/feature/scripts/mail.h"
-#include "cluster/feature/scripts/prolog_epilog.h"
+#include "cluster/feature/completion/completion.h"
+#include "cluster/feature/mail/mail.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
+#include "cluster/run/prolog_epilog.h"
 #include "common/conf/conf.h"
 #include "common/job/environment.h"
 

@@ -1,4 +1,4 @@
-#include "cluster/job/explanation.h"
+#include "cluster/request/why/inquiry.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
-#include "cluster/feature/scripts/prolog_epilog.h"
+#include "cluster/run/prolog_epilog.h"
 
-#include "cluster/feature/scripts/script.h"
 #include "cluster/job/spec.h"
 #include "cluster/run/run.h"
+#include "cluster/script/script.h"
 
 /* After a failed prolog a job waits 2 to the power of its run's number in seconds, up to this power. */
 enum {

@@ -1,11 +1,11 @@
-#include "cluster/feature/depend/singleton.h"
+#include "cluster/depend/singleton.h"
 
 #include <string.h>
 
-#include "cluster/feature/depend/watch.h"
+#include "cluster/depend/watch.h"
 #include "cluster/federation/fed.h"
-#include "cluster/federation/members.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/members.h"
 #include "common/conf/conf.h"
 #include "common/text/list.h"
 

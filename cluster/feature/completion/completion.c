@@ -1,8 +1,8 @@
-#include "cluster/feature/scripts/completion.h"
+#include "cluster/feature/completion/completion.h"
 
-#include "cluster/feature/scripts/script.h"
+#include "cluster/base/slurm_constants.h"
 #include "cluster/job/view.h"
-#include "cluster/lua/constants.h"
+#include "cluster/script/script.h"
 #include "common/conf/conf.h"
 #include "common/job/pattern.h"
 #include "common/job/state.h"

@@ -1,8 +1,8 @@
-#include "cluster/admit/step_job.h"
+#include "cluster/request/step/step_job.h"
 
-#include "cluster/admit/filter.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/table.h"
+#include "cluster/request/filter.h"
 #include "common/job/state.h"
 
 static struct job *find_task(const struct core *core, const JobRef *ref, GError **err)

@@ -1,4 +1,4 @@
-#include "cluster/run/backup.h"
+#include "cluster/beacon/backup.h"
 
 #include "cluster/base/request.h"
 #include "common/conf/conf.h"

@@ -1,8 +1,8 @@
-#include "cluster/federation/exchange.h"
+#include "cluster/request/peers.h"
 
-#include "cluster/core/beacon.h"
-#include "cluster/feature/depend/singleton.h"
-#include "cluster/feature/depend/watch.h"
+#include "cluster/beacon/beacon.h"
+#include "cluster/depend/singleton.h"
+#include "cluster/depend/watch.h"
 #include "cluster/federation/bid.h"
 #include "cluster/federation/grant.h"
 #include "cluster/federation/guest.h"

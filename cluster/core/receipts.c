@@ -1,4 +1,4 @@
-#include "cluster/base/receipts.h"
+#include "cluster/core/receipts.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "cluster/policy/reservation_period.h"
+#include "cluster/policy/reservation/accounts.h"
 
 #include "cluster/policy/state.h"
 #include "common/text/list.h"

@@ -37,7 +37,7 @@ const char *inquiry_label(const struct inquiry *inquiry);                       
 explainer explain_hold, explain_dependency, explain_begin_time, explain_throttle; /* terms.c */
 explainer explain_partition, explain_licenses, explain_reservation;               /* terms.c */
 explainer explain_suspension;                                                     /* terms.c */
-explainer explain_access, explain_limits;                                         /* cluster/policy/explain.c */
+explainer explain_access, explain_limits;                                         /* cluster/request/why/limits.c */
 explainer explain_allocation;                                                     /* cluster/allocation/explain.c */
 explainer explain_buffers;              /* cluster/feature/burst_buffer/view.c */
 explainer explain_nodes, explain_queue; /* room.c */

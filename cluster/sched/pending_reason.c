@@ -1,8 +1,8 @@
-#include "cluster/sched/partition_limits.h"
+#include "cluster/sched/pending_reason.h"
 
-#include "cluster/federation/members.h"
 #include "cluster/job/array.h"
 #include "cluster/node/timeline.h"
+#include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
 #include "cluster/select/shape.h"

@@ -1,8 +1,8 @@
-#include "cluster/request/step/inactive_limit.h"
+#include "cluster/feature/inactive_limit/inactive_limit.h"
 
-#include "cluster/admit/step_job.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/lifecycle.h"
+#include "cluster/request/step/step_job.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"
 #include "common/conf/conf.h"

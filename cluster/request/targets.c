@@ -1,10 +1,10 @@
-#include "cluster/admit/targets.h"
+#include "cluster/request/targets.h"
 
-#include "cluster/admit/filter.h"
 #include "cluster/federation/guest.h"
 #include "cluster/job/array.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
+#include "cluster/request/filter.h"
 #include "common/base/failure.h"
 #include "common/job/ref.h"
 

@@ -1,4 +1,4 @@
-#include "cluster/admit/paging.h"
+#include "cluster/request/paging.h"
 
 #include <string.h>
 

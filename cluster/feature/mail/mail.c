@@ -1,11 +1,11 @@
-#include "cluster/feature/scripts/mail.h"
+#include "cluster/feature/mail/mail.h"
 
 #include <string.h>
 
-#include "cluster/feature/scripts/script.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/view.h"
+#include "cluster/script/script.h"
 #include "common/conf/conf.h"
 #include "common/job/state.h"
 #include "common/text/duration.h"

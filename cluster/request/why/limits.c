@@ -1,12 +1,12 @@
 /* The causes of waiting that lie in associations and QOS. */
 #include <math.h>
 
-#include "cluster/job/explanation.h"
 #include "cluster/policy/access.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/limit_check.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/tally.h"
+#include "cluster/request/why/inquiry.h"
 #include "cluster/select/shape.h"
 
 static const struct binding *binding_in(const struct inquiry *inquiry, size_t component)

@@ -1,4 +1,4 @@
-#include "cluster/base/news.h"
+#include "cluster/job/events.h"
 
 #include "common/job/state.h"
 

@@ -1,9 +1,9 @@
-#include "cluster/feature/depend/dependency.h"
+#include "cluster/depend/dependency.h"
 
 #include <string.h>
 
-#include "cluster/feature/depend/singleton.h"
-#include "cluster/feature/depend/watch.h"
+#include "cluster/depend/singleton.h"
+#include "cluster/depend/watch.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "common/base/limits.h"

@@ -1,9 +1,9 @@
-#include "cluster/core/beacon.h"
+#include "cluster/beacon/beacon.h"
 
 #include "cluster/admit/job_submit.h"
 #include "cluster/feature/trigger/trigger.h"
-#include "cluster/federation/members.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "common/text/list.h"
 

@@ -1,6 +1,6 @@
 /* The causes that lie in a job's allocations. */
-#include "cluster/job/explanation.h"
 #include "cluster/policy/allocation/judge.h"
+#include "cluster/request/why/inquiry.h"
 
 void explain_allocation(const struct inquiry *inquiry)
 {
