@@ -99,7 +99,7 @@ static void conclude(struct core *core, struct job *job, JobState outcome, bool 
 {
     bool cancelled = job_claim(job)->recalled;
     const JobView *last = roam_mirror(job, 0);
-    job_apply(job, JOB_EVENT_WITHDRAW, requeue && cancelled ? JOB_STATE__CANCELLED : outcome);
+    job_apply(job, JOB_WITHDRAW, requeue && cancelled ? JOB_STATE__CANCELLED : outcome);
     job->status.end_time = last && last->state == outcome && last->end_time ? last->end_time : core->now;
     if (requeue && last && last->system_comment)
         bracket_put_off(core, job);

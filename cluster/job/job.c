@@ -17,28 +17,28 @@ static const struct {
     unsigned from;
     int to;
 } transitions[] = {
-    [JOB_EVENT_START] = {"start", FROM(PENDING), JOB_STATE__RUNNING},
-    [JOB_EVENT_SUSPEND] = {"suspend", FROM(RUNNING), JOB_STATE__SUSPENDED},
-    [JOB_EVENT_RESUME] = {"resume", FROM(SUSPENDED), JOB_STATE__RUNNING},
-    [JOB_EVENT_END] = {"end", FROM(RUNNING) | FROM(SUSPENDED), JOB_STATE__COMPLETING},
-    [JOB_EVENT_FINISH] = {"finish", FROM(COMPLETING), ITS_OUTCOME},
-    [JOB_EVENT_WITHDRAW] = {"withdraw", FROM(PENDING), ITS_OUTCOME},
-    [JOB_EVENT_REQUEUE] = {"requeue", FINISHED, JOB_STATE__PENDING},
+    [JOB_START] = {"start", FROM(PENDING), JOB_STATE__RUNNING},
+    [JOB_SUSPEND] = {"suspend", FROM(RUNNING), JOB_STATE__SUSPENDED},
+    [JOB_RESUME] = {"resume", FROM(SUSPENDED), JOB_STATE__RUNNING},
+    [JOB_END] = {"end", FROM(RUNNING) | FROM(SUSPENDED), JOB_STATE__COMPLETING},
+    [JOB_FINISH] = {"finish", FROM(COMPLETING), ITS_OUTCOME},
+    [JOB_WITHDRAW] = {"withdraw", FROM(PENDING), ITS_OUTCOME},
+    [JOB_REQUEUE] = {"requeue", FINISHED, JOB_STATE__PENDING},
 };
 
-bool job_allows(const struct job *job, enum job_event event, GError **err)
+bool job_allows(const struct job *job, enum job_transition transition, GError **err)
 {
-    if (transitions[event].from & JOB_STATE_BIT(job->status.state))
+    if (transitions[transition].from & JOB_STATE_BIT(job->status.state))
         return true;
     Err code = job_is_pending(job) ? ERR__JOB_PENDING : job_is_ending(job) ? ERR__JOB_FINISHED : ERR__DISABLED;
-    return error_set(err, code, "cannot %s job %u: it is %s", transitions[event].verb, job_id(job),
+    return error_set(err, code, "cannot %s job %u: it is %s", transitions[transition].verb, job_id(job),
                      job_state_name(job->status.state));
 }
 
-void job_apply(struct job *job, enum job_event event, JobState outcome)
+void job_apply(struct job *job, enum job_transition transition, JobState outcome)
 {
-    g_assert(job_allows(job, event, NULL));
-    job->status.state = transitions[event].to == ITS_OUTCOME ? outcome : (JobState)transitions[event].to;
+    g_assert(job_allows(job, transition, NULL));
+    job->status.state = transitions[transition].to == ITS_OUTCOME ? outcome : (JobState)transitions[transition].to;
 }
 
 const char *job_name(const struct job *job)

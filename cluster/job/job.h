@@ -65,21 +65,21 @@ struct job {
     struct component components[];
 };
 
-enum job_event {
-    JOB_EVENT_START,
-    JOB_EVENT_SUSPEND,
-    JOB_EVENT_RESUME,
-    JOB_EVENT_END,      /* its outcome is known; its processes must end */
-    JOB_EVENT_FINISH,   /* they have */
-    JOB_EVENT_WITHDRAW, /* it ends without having started */
-    JOB_EVENT_REQUEUE,
+enum job_transition {
+    JOB_START,
+    JOB_SUSPEND,
+    JOB_RESUME,
+    JOB_END,      /* its outcome is known; its processes must end */
+    JOB_FINISH,   /* they have */
+    JOB_WITHDRAW, /* it ends without having started */
+    JOB_REQUEUE,
 };
 
 /* Whether the job's state allows the event. */
-bool job_allows(const struct job *job, enum job_event event, GError **err);
+bool job_allows(const struct job *job, enum job_transition transition, GError **err);
 
 /* The only place where a state changes. outcome is the state that FINISH and WITHDRAW lead to. */
-void job_apply(struct job *job, enum job_event event, JobState outcome);
+void job_apply(struct job *job, enum job_transition transition, JobState outcome);
 
 void job_changed(struct core *core, struct job *job);
 

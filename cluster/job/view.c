@@ -129,7 +129,7 @@ static void add_counts(JobView *view, const Placement *placement)
     PB_SET(view, task_count, tasks);
 }
 
-static void add_resources(JobView *view, const struct core *core, const struct component *component, unsigned parts,
+static void add_resources(JobView *view, const struct core *core, const struct component *component, unsigned details,
                           arena *pool)
 {
     const Placement *held = component->placement;
@@ -143,13 +143,13 @@ static void add_resources(JobView *view, const struct core *core, const struct c
     }
     add_counts(view, held ? held : least);
     view->nodes = held ? held->nodes : NULL;
-    if (parts & VIEW_RESOURCES) {
+    if (details & VIEW_RESOURCES) {
         struct tres_list requested = job_resources(core, least, pool);
         TRES_STORE(view, requested, requested);
         if (held)
             TRES_STORE(view, allocated, TRES_LIST(held, resources));
     }
-    if (held && parts & VIEW_SHARES) {
+    if (held && details & VIEW_SHARES) {
         view->n_shares = held->n_shares;
         view->shares = held->shares;
     }
@@ -168,7 +168,7 @@ static void add_changes_of_size(JobView *view, const struct job *job, size_t com
 
 /* The holder's last word, brought up to the present. The origin keeps its own idea of who the job is. */
 static void add_mirror(JobView *view, const struct core *core, const struct job *job, const JobView *mirror,
-                       unsigned parts)
+                       unsigned details)
 {
     JobView own = *view;
     *view = *mirror;
@@ -187,49 +187,49 @@ static void add_mirror(JobView *view, const struct core *core, const struct job 
         PB_SET(view, end_time, own.end_time);
     if (mirror->state == JOB_STATE__RUNNING)
         view->elapsed += MAX(0, (own.has_end_time ? own.end_time : core->now) - job_claim(job)->reported_at);
-    if (!(parts & VIEW_SHARES))
+    if (!(details & VIEW_SHARES))
         view->n_shares = 0;
 }
 
 static void add_federation(JobView *view, const struct core *core, const struct job *job, size_t component,
-                           unsigned parts, arena *pool)
+                           unsigned details, arena *pool)
 {
     if (roam_mirror(job, component))
-        add_mirror(view, core, job, roam_mirror(job, component), parts);
+        add_mirror(view, core, job, roam_mirror(job, component), details);
     if (job_claim(job)) {
         view->cluster = job_claim(job)->holder;
         PB_SET(view, stand_in, true);
     }
     view->origin = job->guest ? job->guest->origin : job->roam ? core->name : NULL;
-    if (job->roam && parts & VIEW_CLUSTERS) {
+    if (job->roam && details & VIEW_CLUSTERS) {
         view->viable_clusters = siblings_viable(core, job, pool);
         view->active_clusters = siblings_active(core, job, pool);
     }
 }
 
-JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned parts, arena *pool)
+JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned details, arena *pool)
 {
     JobView *view = PB_NEW(pool, job_view);
     add_identity(view, core, job, component, pool);
-    if (!(parts & VIEW_NO_CAPTIONS)) {
+    if (!(details & VIEW_NO_CAPTIONS)) {
         view->spec = ARENA_NEW(pool, JobSpec, 1);
         *view->spec = spec_whole(job->components[component].spec);
     }
     add_status(view, job);
     view->reason = sched_reason(core, job);
-    if (parts & VIEW_EXPECTATION)
+    if (details & VIEW_EXPECTATION)
         add_plan(view, core, job, component, pool);
     (job->run ? add_run : add_expectation)(view, core, job);
-    add_resources(view, core, &job->components[component], parts, pool);
+    add_resources(view, core, &job->components[component], details, pool);
     if (job->run)
         add_changes_of_size(view, job, component);
-    if (job->dependency && parts & VIEW_DEPENDENCY)
+    if (job->dependency && details & VIEW_DEPENDENCY)
         view->dependency = dependency_describe(job->dependency, pool);
-    if (parts & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
+    if (details & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
         view->quote = allocation_quote(core, job, component, NULL, job_multiplicity(job), pool);
     buffers_describe(core, job, view, pool);
-    add_federation(view, core, job, component, parts, pool);
-    if (parts & VIEW_WAITS) {
+    add_federation(view, core, job, component, details, pool);
+    if (details & VIEW_WAITS) {
         struct waits waits = sched_waits(core, job);
         view->waits = waits_list(&waits, core->now, &view->n_waits, pool);
         waits_clear(&waits);

@@ -5,7 +5,7 @@
 #include "common/policy/tres.h"
 
 /* The parts that take some work, and that a listing can do without. */
-enum view_part {
+enum view_detail {
     VIEW_DEPENDENCY = 1 << 0,
     VIEW_RESOURCES = 1 << 1,
     VIEW_SHARES = 1 << 2,
@@ -18,7 +18,7 @@ enum view_part {
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */
-JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned parts, arena *pool);
+JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned details, arena *pool);
 
 /* NULL for a job that is not in an array. */
 ArrayView *job_array_view(const struct job *job, arena *pool);

@@ -36,7 +36,7 @@ static void add_nodes(struct machine *machine)
         node_record__init(&node->record);
         node->record.name = node->conf->name;
         node->jobs = g_ptr_array_new();
-        node->parts = g_ptr_array_new();
+        node->node_steps = g_ptr_array_new();
         machine->listed[node->conf->index] = node;
         machine->total_cpus += node->conf->cpus;
     }
@@ -124,7 +124,7 @@ void machine_free(struct machine *machine)
         for (size_t i = 0; i < MAX_NODE_GRES; i++)
             bitmap_free(node->busy_devices[i]);
         g_ptr_array_unref(node->jobs);
-        g_ptr_array_unref(node->parts);
+        g_ptr_array_unref(node->node_steps);
     }
     g_ptr_array_unref(machine->partitions);
     g_ptr_array_unref(machine->licenses);

@@ -12,8 +12,8 @@ struct node {
     NodeRecord record;   /* its strings are interned */
     struct agent *agent; /* the noded that speaks for it; NULL until one has */
     bitmap *busy_devices[MAX_NODE_GRES];
-    GPtrArray *jobs;  /* that hold some of it */
-    GPtrArray *parts; /* of steps that have not ended here */
+    GPtrArray *jobs;       /* that hold some of it */
+    GPtrArray *node_steps; /* of steps that have not ended here */
     int64_t last_busy_time;
     uint64_t free_memory;
     double load;

@@ -103,7 +103,7 @@ static bool check_operator(const struct core *core, const Caller *caller, GError
 
 static bool suspend(struct core *core, const Caller *caller, struct job *job, GError **err)
 {
-    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_EVENT_SUSPEND, err))
+    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_SUSPEND, err))
         return false;
     run_suspend(core, job);
     return true;
@@ -111,7 +111,7 @@ static bool suspend(struct core *core, const Caller *caller, struct job *job, GE
 
 static bool resume(struct core *core, const Caller *caller, struct job *job, GError **err)
 {
-    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_EVENT_RESUME, err))
+    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_RESUME, err))
         return false;
     run_resume(core, job);
     return true;

@@ -13,7 +13,7 @@
 
 static const struct {
     const char *field;
-    enum view_part part;
+    enum view_detail part;
 } costly_fields[] = {
     {"dependency", VIEW_DEPENDENCY},      {"requested", VIEW_RESOURCES},
     {"allocated", VIEW_RESOURCES},        {"shares", VIEW_SHARES},
@@ -24,7 +24,7 @@ static const struct {
 
 struct listing {
     JobPage page; /* first, since the listing is the reply */
-    unsigned parts;
+    unsigned details;
     bool has_queued_jobs;
     const ProtobufCMessageDescriptor *view_type, *spec_type; /* with the fields wanted; NULL for all */
     const void *last_spec;                                   /* a struct spec, or the JobSpec of a job that is away */
@@ -33,15 +33,15 @@ struct listing {
 
 static unsigned wanted_parts(const JobQuery *query)
 {
-    unsigned parts = query->n_view_fields ? 0 : VIEW_ALL;
+    unsigned details = query->n_view_fields ? 0 : VIEW_ALL;
     for (size_t i = 0; i < query->n_view_fields; i++) {
         const ProtobufCFieldDescriptor *field =
             protobuf_c_message_descriptor_get_field(&job_view__descriptor, query->view_fields[i]);
         for (size_t j = 0; field && j < G_N_ELEMENTS(costly_fields); j++)
             if (g_str_equal(field->name, costly_fields[j].field))
-                parts |= costly_fields[j].part;
+                details |= costly_fields[j].part;
     }
-    return parts;
+    return details;
 }
 
 /* Like jobs come in runs, so most rows can leave their spec out. */
@@ -63,7 +63,7 @@ static JobSpec *spec_if_new(struct listing *listing, const JobSpec *shown, const
 static void add_job(struct core *core, struct request *request, const struct match *match, void *page)
 {
     struct listing *listing = page;
-    JobView *view = job_view(core, match->job, match->component, listing->parts, request->pool);
+    JobView *view = job_view(core, match->job, match->component, listing->details, request->pool);
     listing->has_queued_jobs |= match->job->queued != NULL;
     if (match->tasks && bitmap_count(match->tasks) > 1) {
         view->array->pending = arena_adopt(request->pool, indexset_fold(match->tasks));
@@ -84,13 +84,13 @@ bool handle_job_list(struct core *core, struct request *request, GError **err)
     struct listing *listing = ARENA_NEW(request->pool, struct listing, 1);
     *listing = (struct listing){JOB_PAGE__INIT, wanted_parts(query)};
     if (query->n_view_fields) {
-        listing->parts |= VIEW_NO_CAPTIONS;
+        listing->details |= VIEW_NO_CAPTIONS;
         listing->view_type = pb_narrow(request->pool, &job_view__descriptor, query->view_fields, query->n_view_fields);
         listing->spec_type = pb_narrow(request->pool, &job_spec__descriptor, query->spec_fields, query->n_spec_fields);
     }
     if (!page_jobs(core, request, add_job, listing, err))
         return false;
-    if (listing->has_queued_jobs && listing->parts & VIEW_EXPECTATION && plan_await(core, request, false))
+    if (listing->has_queued_jobs && listing->details & VIEW_EXPECTATION && plan_await(core, request, false))
         request->cursor = (ProtobufCBinaryData){0};
     return true;
 }

@@ -87,13 +87,14 @@ static bool has_moved_on(const struct job *job, const RunFate *fate)
 static void vacate(struct core *core, struct job *job)
 {
     EACH_ITEM (const struct step, step, job->run->steps)
-        for (struct part *part = step->parts; part < step->parts + step->part_count; part++)
-            if (part->node)
-                g_ptr_array_remove(part->node->parts, part);
+        for (struct node_step *node_step = step->node_steps; node_step < step->node_steps + step->node_count;
+             node_step++)
+            if (node_step->node)
+                g_ptr_array_remove(node_step->node->node_steps, node_step);
     holding_release(core, job);
     allocation_release(core, job);
     if (!job_is_ending(job))
-        job_apply(job, JOB_EVENT_END, 0);
+        job_apply(job, JOB_END, 0);
 }
 
 static void drop(struct core *core, struct job *job, const RunFate *fate)
@@ -102,7 +103,7 @@ static void drop(struct core *core, struct job *job, const RunFate *fate)
     if (job_is_active(job))
         vacate(core, job);
     buffers_forget(core, job); /* or it would leave with a stage-out to come, and so never have ended */
-    job_apply(job, job_is_pending(job) ? JOB_EVENT_WITHDRAW : JOB_EVENT_FINISH, outcome);
+    job_apply(job, job_is_pending(job) ? JOB_WITHDRAW : JOB_FINISH, outcome);
     job_reconsider(core, job);
     jobs_purge(core, job);
 }

@@ -30,27 +30,27 @@ static void fail(struct core *core, struct job *job)
         (run_may_requeue(core, job) ? run_requeue : run_end)(core, job, JOB_STATE__NODE_FAIL);
 }
 
-void fault_note(struct core *core, struct job *job, const struct part *part, const char *drain_reason)
+void fault_note(struct core *core, struct job *job, const struct node_step *node_step, const char *drain_reason)
 {
-    if (drain_reason && part->node)
-        health_set_drain(core, part->node, drain_reason, core->conf->slurm_user);
-    if (part_is_dismissed(part))
+    if (drain_reason && node_step->node)
+        health_set_drain(core, node_step->node, drain_reason, core->conf->slurm_user);
+    if (node_step_is_dismissed(node_step))
         return;
-    if (drain_reason || !survives_without(job, part->share->node))
+    if (drain_reason || !survives_without(job, node_step->share->node))
         fail(core, job);
-    else if (step_id(part->step) == SPECIAL_STEP__EXTERN) /* no step can start there without it */
-        loss_suffer(core, job, part->share->node);
+    else if (step_id(node_step->step) == SPECIAL_STEP__EXTERN) /* no step can start there without it */
+        loss_suffer(core, job, node_step->share->node);
 }
 
-/* The part is charged up to the last time that its node was heard. */
-static void give_up(struct core *core, struct part *part)
+/* The node step is charged up to the last time that its node was heard. */
+static void give_up(struct core *core, struct node_step *node_step)
 {
-    const struct agent *agent = part->node ? part->node->agent : NULL;
+    const struct agent *agent = node_step->node ? node_step->node->agent : NULL;
     StepResult lost = STEP_RESULT__INIT;
     PB_SET(&lost, lost, true);
     if (agent && !agent->responding)
-        PB_SET(&lost, elapsed_ms, MAX(0, agent->heard_at * 1000 - part->step->record->start_ms));
-    step_take_result(core, part, &lost);
+        PB_SET(&lost, elapsed_ms, MAX(0, agent->heard_at * 1000 - node_step->step->record->start_ms));
+    step_take_result(core, node_step, &lost);
 }
 
 void fault_lose_node(struct core *core, struct node *node)
@@ -64,19 +64,19 @@ void fault_lose_node(struct core *core, struct node *node)
         else
             fail(core, job);
     }
-    while (node->parts->len)
-        give_up(core, node->parts->pdata[0]);
+    while (node->node_steps->len)
+        give_up(core, node->node_steps->pdata[0]);
 }
 
-void fault_drop_doubtful_parts(struct core *core, struct node *node, GHashTable *held)
+void fault_drop_doubtful_node_steps(struct core *core, struct node *node, GHashTable *held)
 {
-    for (unsigned i = 0; i < node->parts->len;) {
-        struct part *part = node->parts->pdata[i++];
-        if (part->step->record->start_ms >= core->record.restored_ms || g_hash_table_contains(held, part))
+    for (unsigned i = 0; i < node->node_steps->len;) {
+        struct node_step *node_step = node->node_steps->pdata[i++];
+        if (node_step->step->record->start_ms >= core->record.restored_ms || g_hash_table_contains(held, node_step))
             continue;
-        if (!job_is_ending(part->step->job))
-            run_end(core, part->step->job, JOB_STATE__NODE_FAIL);
-        give_up(core, part);
+        if (!job_is_ending(node_step->step->job))
+            run_end(core, node_step->step->job, JOB_STATE__NODE_FAIL);
+        give_up(core, node_step);
         i = 0;
     }
 }
@@ -90,13 +90,14 @@ static bool holds_vanished_node(const struct core *core, const struct job *job)
     return false;
 }
 
-static struct part *find_orphan(const struct job *job)
+static struct node_step *find_orphan(const struct job *job)
 {
     if (job->run)
         EACH_ITEM (const struct step, step, job->run->steps)
-            for (struct part *part = step->parts; part < step->parts + step->part_count; part++)
-                if (!part->node && !part_is_done(part))
-                    return part;
+            for (struct node_step *node_step = step->node_steps; node_step < step->node_steps + step->node_count;
+                 node_step++)
+                if (!node_step->node && !node_step_is_done(node_step))
+                    return node_step;
     return NULL;
 }
 
@@ -107,7 +108,7 @@ void fault_drop_vanished_nodes(struct core *core)
         struct job *job = link->data;
         if (holds_vanished_node(core, job))
             fail(core, job);
-        for (struct part *orphan; (orphan = find_orphan(job));)
+        for (struct node_step *orphan; (orphan = find_orphan(job));)
             give_up(core, orphan);
     }
 }

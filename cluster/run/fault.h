@@ -6,12 +6,12 @@
 /* The node is down, or has forgotten what it was running: nothing more will be heard of it. */
 void fault_lose_node(struct core *core, struct node *node);
 
-/* For step.c, while it takes in the result of a part that was lost or, with a reason, found the node at fault. */
-void fault_note(struct core *core, struct job *job, const struct part *part, const char *drain_reason);
+/* For step.c, while it takes in the result of a node step that was lost or, with a reason, found the node at fault. */
+void fault_note(struct core *core, struct job *job, const struct node_step *node_step, const char *drain_reason);
 
-/* A part from before the store was restored, which its node does not hold, may have run: it must not run again. Ends
- * the node's jobs that have one. */
-void fault_drop_doubtful_parts(struct core *core, struct node *node, GHashTable *held);
+/* A node step from before the store was restored, which its node does not hold, may have run: it must not run again.
+ * Ends the node's jobs that have one. */
+void fault_drop_doubtful_node_steps(struct core *core, struct node *node, GHashTable *held);
 
 /* After a restart: fails the jobs on nodes that slurm.conf no longer has. */
 void fault_drop_vanished_nodes(struct core *core);

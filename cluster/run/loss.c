@@ -53,9 +53,10 @@ static void set_stage(struct core *core, struct job *job, Loss *loss, Loss__Stag
 static void end_steps_on(struct core *core, const struct job *job, const char *node)
 {
     EACH_ITEM (struct step, step, job->run->steps)
-        for (const struct part *part = step->parts; part < step->parts + step->part_count; part++)
-            if (step_id(step) < SPECIAL_STEP__BATCH && !step->record->views[0]->spec->no_kill && !part_is_done(part) &&
-                g_str_equal(part->share->node, node))
+        for (const struct node_step *node_step = step->node_steps; node_step < step->node_steps + step->node_count;
+             node_step++)
+            if (step_id(step) < SPECIAL_STEP__BATCH && !step->record->views[0]->spec->no_kill &&
+                !node_step_is_done(node_step) && g_str_equal(node_step->share->node, node))
                 step_end(core, step, JOB_STATE__NODE_FAIL);
 }
 

@@ -26,21 +26,21 @@ static struct agent *find_agent(struct core *core, struct address from)
     return agent;
 }
 
-static struct part *find_part(const struct core *core, const StepKey *key)
+static struct node_step *find_node_step(const struct core *core, const StepKey *key)
 {
     const struct node *node = machine_node(core->machine, key->node);
     if (!node)
         return NULL;
-    EACH_ITEM (struct part, part, node->parts) {
-        StepKey own = part_key(part);
+    EACH_ITEM (struct node_step, node_step, node->node_steps) {
+        StepKey own = node_step_key(node_step);
         if (own.serial == key->serial && own.run == key->run && own.step == key->step &&
             own.component == key->component)
-            return part;
+            return node_step;
     }
     return NULL;
 }
 
-/* Returns the parts that the noded holds, and ends whatever else it holds: runs that were given up for lost. */
+/* Returns the node steps that the noded holds, and ends whatever else it holds: runs that were given up for lost. */
 static GHashTable *match_held(struct core *core, const struct agent *agent, const NodeHello *hello, arena *pool)
 {
     GHashTable *held = g_hash_table_new(NULL, NULL);
@@ -48,9 +48,9 @@ static GHashTable *match_held(struct core *core, const struct agent *agent, cons
     strays.epoch = core->record.epoch;
     PB_SET(&strays, end_as, JOB_STATE__NODE_FAIL);
     for (size_t i = 0; i < hello->n_held; i++) {
-        struct part *part = find_part(core, hello->held[i]);
-        if (part)
-            g_hash_table_add(held, part);
+        struct node_step *node_step = find_node_step(core, hello->held[i]);
+        if (node_step)
+            g_hash_table_add(held, node_step);
         else
             PB_ADD(pool, &strays, keys, hello->held[i]);
     }
@@ -87,11 +87,11 @@ bool agent_handle_hello(struct core *core, struct request *request, GError **err
 
     g_autoptr(GHashTable) held = match_held(core, agent, hello, request->pool);
     EACH_ITEM (struct node, node, nodes)
-        fault_drop_doubtful_parts(core, node, held);
+        fault_drop_doubtful_node_steps(core, node, held);
     EACH_ITEM (struct node, node, nodes)
-        EACH_ITEM (struct part, part, node->parts)
-            if (restarted || part->sent_ms + REPEAT_MS <= core->now_ms)
-                step_repeat(core, part, g_hash_table_contains(held, part));
+        EACH_ITEM (struct node_step, node_step, node->node_steps)
+            if (restarted || node_step->sent_ms + REPEAT_MS <= core->now_ms)
+                step_repeat(core, node_step, g_hash_table_contains(held, node_step));
     if (had_no_nodes && !bitmap_is_empty(core->machine->usable))
         beacon_send(core);
     return true;
@@ -103,9 +103,9 @@ bool agent_handle_results(struct core *core, struct request *request, GError **e
     StepKeys taken = STEP_KEYS__INIT;
     PB_SET(&taken, epoch, core->record.epoch);
     for (size_t i = 0; i < results->n_results; i++) {
-        struct part *part = find_part(core, results->results[i]->key);
-        if (part)
-            step_take_result(core, part, results->results[i]);
+        struct node_step *node_step = find_node_step(core, results->results[i]->key);
+        if (node_step)
+            step_take_result(core, node_step, results->results[i]);
         PB_ADD(request->pool, &taken, keys, results->results[i]->key);
     }
     batch_send(core->batch, request->from, VERB__STEP_FORGET, &taken);

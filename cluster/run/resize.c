@@ -84,26 +84,28 @@ void resize_add_node(struct core *core, struct job *job, size_t component, NodeS
         step_extend(core, holder, component, share);
 }
 
-static bool awaits_dismissed_part(const struct job *job)
+static bool awaits_dismissed_node_step(const struct job *job)
 {
     EACH_ITEM (const struct step, step, job->run->steps)
-        for (const struct part *part = step->parts; part < step->parts + step->part_count; part++)
-            if (!part_is_done(part) && part_is_dismissed(part))
+        for (const struct node_step *node_step = step->node_steps; node_step < step->node_steps + step->node_count;
+             node_step++)
+            if (!node_step_is_done(node_step) && node_step_is_dismissed(node_step))
                 return true;
     return false;
 }
 
 /* Says whether there were any. */
-static bool dismiss_parts(struct core *core, const struct job *job, GHashTable *nodes, bool of_extern_step)
+static bool dismiss_node_steps(struct core *core, const struct job *job, GHashTable *nodes, bool of_extern_step)
 {
     bool any = false;
     EACH_ITEM (const struct step, step, job->run->steps) {
         if ((step_id(step) == SPECIAL_STEP__EXTERN) != of_extern_step)
             continue;
-        for (struct part *part = step->parts; part < step->parts + step->part_count; part++) {
-            if (part_is_done(part) || !g_hash_table_contains(nodes, part->share->node))
+        for (struct node_step *node_step = step->node_steps; node_step < step->node_steps + step->node_count;
+             node_step++) {
+            if (node_step_is_done(node_step) || !g_hash_table_contains(nodes, node_step->share->node))
                 continue;
-            part_dismiss(core, part);
+            node_step_dismiss(core, node_step);
             any = true;
         }
     }
@@ -116,7 +118,7 @@ static void let_nodes_go(struct core *core, struct job *job, size_t component)
     g_autoptr(GHashTable) leaving = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < placement->n_leaving; i++)
         g_hash_table_add(leaving, (void *)placement->leaving[i]);
-    if (dismiss_parts(core, job, leaving, false) || dismiss_parts(core, job, leaving, true)) {
+    if (dismiss_node_steps(core, job, leaving, false) || dismiss_node_steps(core, job, leaving, true)) {
         job_changed(core, job);
         return;
     }
@@ -130,7 +132,7 @@ static void let_nodes_go(struct core *core, struct job *job, size_t component)
 
 void resize_proceed(struct core *core, struct job *job)
 {
-    if (job_is_ending(job) || awaits_dismissed_part(job))
+    if (job_is_ending(job) || awaits_dismissed_node_step(job))
         return;
     for (size_t i = 0; i < job->component_count; i++)
         if (job->components[i].placement->n_leaving > 0)

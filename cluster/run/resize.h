@@ -11,5 +11,5 @@ void resize_add_node(struct core *core, struct job *job, size_t component, NodeS
 void resize_cancel_component(struct core *core, struct job *job, size_t component, uint32_t uid);
 void resize_drop_node(struct core *core, struct job *job, const char *node);
 
-/* For step.c: a part that was dismissed has ended. */
+/* For step.c: a node step that was dismissed has ended. */
 void resize_proceed(struct core *core, struct job *job);

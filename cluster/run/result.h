@@ -1,4 +1,4 @@
-/* Adds up the results of a step's parts in its record. */
+/* Adds up the results of a step on each node, in its record. */
 #pragma once
 
 #include "cluster/run/step.h"

@@ -89,7 +89,7 @@ static void start_own_steps(struct core *core, struct job *job)
 
 void run_reserve(struct core *core, struct job *job, const Placement *const *placements)
 {
-    job_apply(job, JOB_EVENT_START, 0);
+    job_apply(job, JOB_START, 0);
     struct run *run = job->run = run_new();
     for (size_t i = 0; i < job->component_count; i++) {
         Placement priced = *placements[i];
@@ -120,7 +120,7 @@ static void begin_next_run(struct core *core, struct job *job)
     /* A fault that follows the job from node to node must not start it again as fast as it can fail. */
     if (job->status.state == JOB_STATE__NODE_FAIL && job->status.run >= PROMPT_RETRIES)
         bracket_put_off(core, job);
-    job_apply(job, JOB_EVENT_REQUEUE, 0);
+    job_apply(job, JOB_REQUEUE, 0);
     waits_clear(&job->waits);
     run_free(core, g_steal_pointer(&job->run));
     if (job->roam)
@@ -141,7 +141,7 @@ static void finish(struct core *core, struct job *job)
     holding_release(core, job);
     triggers_note_release(core, job);
     allocation_release(core, job);
-    job_apply(job, JOB_EVENT_FINISH, job->run->status.outcome);
+    job_apply(job, JOB_FINISH, job->run->status.outcome);
     jobs_count_end(core, job);
     completion_report(core, job);
     /* A guest's next run is for its origin to place. */
@@ -178,8 +178,8 @@ void run_proceed(struct core *core, struct job *job)
 static void decide_outcome(struct job *job, JobState outcome, bool requeue)
 {
     RunStatus *run = &job->run->status;
-    if (job_allows(job, JOB_EVENT_END, NULL)) {
-        job_apply(job, JOB_EVENT_END, 0);
+    if (job_allows(job, JOB_END, NULL)) {
+        job_apply(job, JOB_END, 0);
         run->outcome = outcome;
         run->requeue = requeue;
     } else if (outcome == JOB_STATE__REQUEUED) {
@@ -197,7 +197,7 @@ void run_end(struct core *core, struct job *job, JobState outcome)
         return;
     }
     if (job_is_pending(job)) {
-        job_apply(job, JOB_EVENT_WITHDRAW, outcome);
+        job_apply(job, JOB_WITHDRAW, outcome);
         jobs_count_end(core, job);
         job->status.end_time = core->now;
         completion_report(core, job);
@@ -243,7 +243,7 @@ void run_signal_component(struct core *core, const struct job *job, size_t compo
 
 void run_suspend(struct core *core, struct job *job)
 {
-    job_apply(job, JOB_EVENT_SUSPEND, 0);
+    job_apply(job, JOB_SUSPEND, 0);
     job->run->status.suspend_time = core->now;
     segments_close(core, job, core->now);
     run_signal(core, job, SIGSTOP, SIGNAL_EVERYTHING);
@@ -252,7 +252,7 @@ void run_suspend(struct core *core, struct job *job)
 
 void run_resume(struct core *core, struct job *job)
 {
-    job_apply(job, JOB_EVENT_RESUME, 0);
+    job_apply(job, JOB_RESUME, 0);
     job->run->status.suspend_time = core->now;
     segments_open(core, job);
     run_signal(core, job, SIGCONT, SIGNAL_EVERYTHING);

@@ -15,27 +15,27 @@
 /* For this long after a job is resumed, each hello repeats the signal, in case it was lost. */
 #define RESUME_REPEAT_SECONDS 60
 
-StepKey part_key(const struct part *part)
+StepKey node_step_key(const struct node_step *node_step)
 {
-    const StepView *view = part->step->record->views[part->view];
+    const StepView *view = node_step->step->record->views[node_step->view];
     StepKey key = STEP_KEY__INIT;
     key.serial = view->serial;
     key.run = view->run;
     key.step = view->id;
     key.component = view->component;
-    key.node = part->share->node;
+    key.node = node_step->share->node;
     return key;
 }
 
-bool part_is_done(const struct part *part)
+bool node_step_is_done(const struct node_step *node_step)
 {
-    return part->step->record->done[part - part->step->parts];
+    return node_step->step->record->done[node_step - node_step->step->node_steps];
 }
 
 /* A node that cannot be told now is told when it next says hello. */
-static bool can_be_told(const struct part *part)
+static bool can_be_told(const struct node_step *node_step)
 {
-    return !part_is_done(part) && part->node && part->node->agent;
+    return !node_step_is_done(node_step) && node_step->node && node_step->node->agent;
 }
 
 static outliner *describe_launch(const struct core *core, const struct step *step, arena *pool)
@@ -52,33 +52,33 @@ static outliner *describe_launch(const struct core *core, const struct step *ste
     return outliner_new(launch, pool);
 }
 
-static void send_launch(struct core *core, struct part *part, const outliner *source)
+static void send_launch(struct core *core, struct node_step *node_step, const outliner *source)
 {
-    Launch launch = outliner_launch(source, part->share->node);
-    StepKey key = part_key(part);
+    Launch launch = outliner_launch(source, node_step->share->node);
+    StepKey key = node_step_key(node_step);
     launch.key = &key;
-    launch.spool = part->node->record.spool;
-    struct effect *effect = batch_send(core->batch, part->node->agent->address, VERB__STEP_LAUNCH, &launch);
-    effect->blob_count = payload_hashes(&part->step->payload, core->batch->pool, &effect->blobs);
-    part->sent_ms = core->now_ms;
+    launch.spool = node_step->node->record.spool;
+    struct effect *effect = batch_send(core->batch, node_step->node->agent->address, VERB__STEP_LAUNCH, &launch);
+    effect->blob_count = payload_hashes(&node_step->step->payload, core->batch->pool, &effect->blobs);
+    node_step->sent_ms = core->now_ms;
 }
 
-static void launch_part(struct core *core, struct part *part)
+static void launch_node_step(struct core *core, struct node_step *node_step)
 {
-    g_autoptr(outliner) source = describe_launch(core, part->step, core->batch->pool);
-    send_launch(core, part, source);
+    g_autoptr(outliner) source = describe_launch(core, node_step->step, core->batch->pool);
+    send_launch(core, node_step, source);
 }
 
-static void send_kill(struct core *core, struct part *part, Kill kill)
+static void send_kill(struct core *core, struct node_step *node_step, Kill kill)
 {
-    if (!can_be_told(part))
+    if (!can_be_told(node_step))
         return;
-    StepKey key = part_key(part);
+    StepKey key = node_step_key(node_step);
     kill.epoch = core->record.epoch;
     kill.n_keys = 1;
     kill.keys = &(StepKey *){&key};
-    batch_send(core->batch, part->node->agent->address, VERB__STEP_KILL, &kill);
-    part->sent_ms = core->now_ms;
+    batch_send(core->batch, node_step->node->agent->address, VERB__STEP_KILL, &kill);
+    node_step->sent_ms = core->now_ms;
 }
 
 static Kill order_to_end(JobState as)
@@ -101,76 +101,79 @@ void step_end(struct core *core, struct step *step, JobState as)
     if (step->record->has_end_as)
         return;
     PB_SET(step->record, end_as, as);
-    for (size_t i = 0; i < step->part_count; i++)
-        send_kill(core, &step->parts[i], order_to_end(as));
+    for (size_t i = 0; i < step->node_count; i++)
+        send_kill(core, &step->node_steps[i], order_to_end(as));
     job_touched(core, step->job);
 }
 
-static uint32_t component_of(const struct part *part)
+static uint32_t component_of(const struct node_step *node_step)
 {
-    return part->step->record->views[part->view]->component;
+    return node_step->step->record->views[node_step->view]->component;
 }
 
 void step_signal(struct core *core, const struct step *step, size_t component, uint32_t signal, Kill__Target target)
 {
-    for (size_t i = 0; i < step->part_count; i++)
-        if (component == EVERY_COMPONENT || component == component_of(&step->parts[i]))
-            send_kill(core, &step->parts[i], order_to_signal(signal, target));
+    for (size_t i = 0; i < step->node_count; i++)
+        if (component == EVERY_COMPONENT || component == component_of(&step->node_steps[i]))
+            send_kill(core, &step->node_steps[i], order_to_signal(signal, target));
 }
 
-bool part_is_dismissed(const struct part *part)
+bool node_step_is_dismissed(const struct node_step *node_step)
 {
-    const StepRecord *record = part->step->record;
-    return record->n_dismissed > 0 && record->dismissed[part - part->step->parts];
+    const StepRecord *record = node_step->step->record;
+    return record->n_dismissed > 0 && record->dismissed[node_step - node_step->step->node_steps];
 }
 
-static Kill order_to_leave(const struct part *part)
+static Kill order_to_leave(const struct node_step *node_step)
 {
-    const JobView *farewell = part->step->job->components[component_of(part)].placement->farewell;
+    const JobView *farewell = node_step->step->job->components[component_of(node_step)].placement->farewell;
     return order_to_end(farewell ? farewell->state : JOB_STATE__NODE_FAIL);
 }
 
-void part_dismiss(struct core *core, struct part *part)
+void node_step_dismiss(struct core *core, struct node_step *node_step)
 {
-    struct step *step = part->step;
+    struct step *step = node_step->step;
     if (step->record->n_dismissed == 0)
-        step->record->dismissed = ARENA_NEW(step->pool, protobuf_c_boolean, step->part_count);
-    step->record->n_dismissed = step->part_count;
-    step->record->dismissed[part - step->parts] = true;
-    send_kill(core, part, order_to_leave(part));
+        step->record->dismissed = ARENA_NEW(step->pool, protobuf_c_boolean, step->node_count);
+    step->record->n_dismissed = step->node_count;
+    step->record->dismissed[node_step - step->node_steps] = true;
+    send_kill(core, node_step, order_to_leave(node_step));
     job_touched(core, step->job);
 }
 
-void step_repeat(struct core *core, struct part *part, bool held)
+void step_repeat(struct core *core, struct node_step *node_step, bool held)
 {
-    const struct step *step = part->step;
+    const struct step *step = node_step->step;
     const struct job *job = step->job;
-    if (step->record->has_end_as || part_is_dismissed(part)) {
-        send_kill(core, part, step->record->has_end_as ? order_to_end(step->record->end_as) : order_to_leave(part));
+    if (step->record->has_end_as || node_step_is_dismissed(node_step)) {
+        send_kill(core, node_step,
+                  step->record->has_end_as ? order_to_end(step->record->end_as) : order_to_leave(node_step));
         return;
     }
     if (!held)
-        launch_part(core, part);
+        launch_node_step(core, node_step);
     if (step_id(step) != SPECIAL_STEP__EXTERN && job->status.state == JOB_STATE__SUSPENDED)
-        send_kill(core, part, order_to_signal(SIGSTOP, KILL__TARGET__EVERYTHING));
+        send_kill(core, node_step, order_to_signal(SIGSTOP, KILL__TARGET__EVERYTHING));
     else if (step_id(step) != SPECIAL_STEP__EXTERN && job->run->status.suspend_time + RESUME_REPEAT_SECONDS > core->now)
-        send_kill(core, part, order_to_signal(SIGCONT, KILL__TARGET__EVERYTHING));
+        send_kill(core, node_step, order_to_signal(SIGCONT, KILL__TARGET__EVERYTHING));
 }
 
 static struct step *adopt(struct core *core, struct job *job, const StepRecord *record, struct payload payload)
 {
-    arena *pool = arena_new_fitted(sizeof(struct step) + pb_copy_size(record) + record->n_done * sizeof(struct part));
+    arena *pool =
+        arena_new_fitted(sizeof(struct step) + pb_copy_size(record) + record->n_done * sizeof(struct node_step));
     struct step *step = ARENA_NEW(pool, struct step, 1);
     *step = (struct step){.job = job, .record = pb_copy(pool, record), .pool = pool, .payload = payload};
-    step->parts = ARENA_NEW(pool, struct part, record->n_done);
+    step->node_steps = ARENA_NEW(pool, struct node_step, record->n_done);
     for (size_t i = 0; i < record->n_views; i++) {
         const StepView *view = step->record->views[i];
         for (size_t j = 0; j < view->n_shares; j++) {
-            struct part *part = &step->parts[step->part_count++];
-            *part = (struct part){step, machine_node(core->machine, view->shares[j]->node), view->shares[j], i};
-            step->parts_left += !part_is_done(part);
-            if (part->node && !part_is_done(part))
-                g_ptr_array_add(part->node->parts, part);
+            struct node_step *node_step = &step->node_steps[step->node_count++];
+            *node_step =
+                (struct node_step){step, machine_node(core->machine, view->shares[j]->node), view->shares[j], i};
+            step->nodes_left += !node_step_is_done(node_step);
+            if (node_step->node && !node_step_is_done(node_step))
+                g_ptr_array_add(node_step->node->node_steps, node_step);
         }
     }
     g_ptr_array_add(job->run->steps, step);
@@ -253,9 +256,9 @@ struct step *step_start(struct core *core, struct job *job, uint32_t id, StepVie
 
     struct step *step = adopt(core, job, &record, payload);
     g_autoptr(outliner) source = describe_launch(core, step, pool);
-    for (size_t i = 0; i < step->part_count; i++)
-        if (can_be_told(&step->parts[i]))
-            send_launch(core, &step->parts[i], source);
+    for (size_t i = 0; i < step->node_count; i++)
+        if (can_be_told(&step->node_steps[i]))
+            send_launch(core, &step->node_steps[i], source);
     account(core, step->record);
     job_touched(core, job);
     return step;
@@ -271,7 +274,7 @@ static protobuf_c_boolean *insert_flag(const protobuf_c_boolean *flags, size_t *
     return longer;
 }
 
-/* Gives the index of the new part. */
+/* Gives the index of the new node step. */
 static size_t add_share(StepRecord *record, size_t component, NodeShare share, const struct conf *conf, arena *pool)
 {
     StepView **view = record->views;
@@ -292,13 +295,13 @@ void step_extend(struct core *core, struct step *step, size_t component, const N
     arena *pool = core->batch->pool;
     StepRecord *record = pb_copy(pool, step->record);
     size_t place = add_share(record, component, *share, core->conf, pool);
-    for (struct part *part = step->parts; part < step->parts + step->part_count; part++)
-        if (part->node)
-            g_ptr_array_remove(part->node->parts, part);
+    for (struct node_step *node_step = step->node_steps; node_step < step->node_steps + step->node_count; node_step++)
+        if (node_step->node)
+            g_ptr_array_remove(node_step->node->node_steps, node_step);
     g_ptr_array_remove(step->job->run->steps, step);
     struct step *grown = adopt(core, step->job, record, payload_share(&step->payload));
     step_free(core, step);
-    launch_part(core, &grown->parts[place]);
+    launch_node_step(core, &grown->node_steps[place]);
     account(core, grown->record);
     job_touched(core, grown->job);
 }
@@ -318,22 +321,22 @@ uint32_t step_elapsed(const struct step *step, int64_t time)
     return MAX(0, time - step->record->start_ms / 1000 - MAX(0, suspended));
 }
 
-void step_take_result(struct core *core, struct part *part, const StepResult *result)
+void step_take_result(struct core *core, struct node_step *node_step, const StepResult *result)
 {
-    struct step *step = part->step;
+    struct step *step = node_step->step;
     struct job *job = step->job;
-    step->record->done[part - step->parts] = true;
-    if (part->node)
-        g_ptr_array_remove_fast(part->node->parts, part);
-    result_merge(step, part->view, result, core->now_ms);
+    step->record->done[node_step - step->node_steps] = true;
+    if (node_step->node)
+        g_ptr_array_remove_fast(node_step->node->node_steps, node_step);
+    result_merge(step, node_step->view, result, core->now_ms);
     if (step_id(step) == SPECIAL_STEP__BATCH)
         job->run->status.launch_error = arena_strdup(job->run->pool, result->launch_error);
     job_touched(core, job);
     if (result->lost || result->drain_reason)
-        fault_note(core, job, part, result->drain_reason);
-    if (part_is_dismissed(part))
+        fault_note(core, job, node_step, result->drain_reason);
+    if (node_step_is_dismissed(node_step))
         resize_proceed(core, job);
-    if (--step->parts_left)
+    if (--step->nodes_left)
         return;
 
     result_conclude(step);

@@ -6,7 +6,7 @@
 #include "proto/node.pb-c.h"
 
 /* What a step has on one node. */
-struct part {
+struct node_step {
     struct step *step;
     struct node *node; /* NULL if slurm.conf has lost it */
     const NodeShare *share;
@@ -19,9 +19,9 @@ struct step {
     StepRecord *record; /* in pool */
     arena *pool;
     struct payload payload;
-    struct part *parts; /* in the order of record->done */
-    size_t part_count;
-    size_t parts_left;
+    struct node_step *node_steps; /* in the order of record->done */
+    size_t node_count;
+    size_t nodes_left;
 };
 
 /* Starts a step in a running job. There is one view for each component that it spans, with component, name, spec,
@@ -47,21 +47,21 @@ void step_end(struct core *core, struct step *step, JobState as);
 #define EVERY_COMPONENT SIZE_MAX
 void step_signal(struct core *core, const struct step *step, size_t component, uint32_t signal, Kill__Target target);
 
-/* Tells one node to end its part, while the others go on. */
-void part_dismiss(struct core *core, struct part *part);
-bool part_is_dismissed(const struct part *part);
+/* Tells one node to end its node step, while the others go on. */
+void node_step_dismiss(struct core *core, struct node_step *node_step);
+bool node_step_is_dismissed(const struct node_step *node_step);
 
 /* Accounts for what the step did in a component that is over. */
 void step_conclude_component(struct core *core, struct step *step, size_t component);
 
-/* Takes in the result of one part. After the last, the step is accounted and freed. */
-void step_take_result(struct core *core, struct part *part, const StepResult *result);
+/* Takes in the result of one node step. After the last, the step is accounted and freed. */
+void step_take_result(struct core *core, struct node_step *node_step, const StepResult *result);
 
-/* Says again what the node may have missed: the launch, unless it holds the part, and the order to end. */
-void step_repeat(struct core *core, struct part *part, bool held);
+/* Says again what the node may have missed: the launch, unless it holds the node step, and the order to end. */
+void step_repeat(struct core *core, struct node_step *node_step, bool held);
 
-StepKey part_key(const struct part *part);
-bool part_is_done(const struct part *part);
+StepKey node_step_key(const struct node_step *node_step);
+bool node_step_is_done(const struct node_step *node_step);
 struct step *step_restore(struct core *core, struct job *job, const StepRecord *record);
 void step_free(struct core *core, struct step *step);
 

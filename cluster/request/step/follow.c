@@ -68,7 +68,7 @@ static StepPage *describe_job_nodes(const struct host_job *host, const JobRef *r
 }
 
 /* Without the nodes on which it is over, which would never call. */
-static StepPage *describe_running_parts(const struct step *step, arena *pool)
+static StepPage *describe_running_nodes(const struct step *step, arena *pool)
 {
     StepPage *page = PB_NEW(pool, step_page);
     for (size_t i = 0; i < step->record->n_views; i++) {
@@ -77,9 +77,9 @@ static StepPage *describe_running_parts(const struct step *step, arena *pool)
         view->shares = NULL;
         PB_ADD(pool, page, steps, view);
     }
-    for (size_t i = 0; i < step->part_count; i++)
-        if (!part_is_done(&step->parts[i]))
-            PB_ADD(pool, page->steps[step->parts[i].view], shares, (NodeShare *)step->parts[i].share);
+    for (size_t i = 0; i < step->node_count; i++)
+        if (!node_step_is_done(&step->node_steps[i]))
+            PB_ADD(pool, page->steps[step->node_steps[i].view], shares, (NodeShare *)step->node_steps[i].share);
     return page;
 }
 
@@ -132,7 +132,7 @@ bool handle_step_call(struct core *core, struct request *request, GError **err)
         return error_set(err, ERR__INVALID_JOB, "step %s is not running", job_ref_format(call->step, request->pool));
 
     const StepPage *page =
-        step ? describe_running_parts(step, request->pool) : describe_job_nodes(&host, call->step, request->pool);
+        step ? describe_running_nodes(step, request->pool) : describe_job_nodes(&host, call->step, request->pool);
     ask_nodes(core, host.job, page, request);
     request->reply = page;
     return true;

@@ -55,11 +55,11 @@ void rooms_deduct_steps(struct room *rooms, const struct job *job, size_t compon
         g_hash_table_insert(by_node, (void *)rooms[i].held->node, &rooms[i]);
 
     EACH_ITEM (const struct step, step, job->run->steps) {
-        for (size_t i = 0; step_id(step) < SPECIAL_STEP__BATCH && i < step->part_count; i++) {
-            const StepView *view = step->record->views[step->parts[i].view];
-            struct room *room = g_hash_table_lookup(by_node, step->parts[i].share->node);
+        for (size_t i = 0; step_id(step) < SPECIAL_STEP__BATCH && i < step->node_count; i++) {
+            const StepView *view = step->record->views[step->node_steps[i].view];
+            struct room *room = g_hash_table_lookup(by_node, step->node_steps[i].share->node);
             if (room && view->component == component && !view->spec->overlap && !step->record->done[i])
-                room_deduct(room, step->parts[i].share, view->spec);
+                room_deduct(room, step->node_steps[i].share, view->spec);
         }
     }
 }
