@@ -5,7 +5,6 @@
 
 #include "cluster/admit/job_submit.h"
 #include "cluster/beacon/beacon.h"
-#include "cluster/feature/trigger/trigger.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/noded_session.h"
 #include "cluster/shell/failover.h"
@@ -93,7 +92,7 @@ static bool reconfigure(struct controller *self, GError **err)
         return false;
     }
     screener_use(self->desk, g_steal_pointer(&script));
-    triggers_announce(self->core, TRIGGER__EVENT__RECONFIG);
+    parts_tell(self->core, CLUSTER_RECONFIGURED);
     log_info("reread %s", conf->path);
     daemon_list_unused(conf->unused);
     conf_free(self->reread);
@@ -171,7 +170,7 @@ static void serve(struct controller *self, const struct message *message)
 static void admit_reader(struct controller *self, const struct message *message)
 {
     g_autoptr(GError) err = NULL;
-    struct reader *reader = reader_new(self->core, message, &err);
+    struct event_reader *reader = event_reader_new(self->core, message, &err);
     if (reader) {
         writer_add_reader(self->scribe, reader);
         return;

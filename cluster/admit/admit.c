@@ -3,19 +3,23 @@
 #include <string.h>
 
 #include "cluster/admit/suggest.h"
-#include "cluster/feature/mail/mail.h"
+#include "cluster/base/part.h"
 #include "cluster/job/lifecycle.h"
+#include "cluster/job/place.h"
 #include "cluster/job/spec.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
-#include "cluster/sched/pending_reason.h"
 #include "cluster/select/place.h"
 #include "common/base/limits.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
+#include "common/text/printable.h"
 
-#define MAX_LIST_ITEMS 256
+enum {
+    MAX_LIST_ITEMS = 256,
+    MAX_RECIPIENT_BYTES = 1024,
+};
 
 struct admission {
     struct core *core;
@@ -37,6 +41,22 @@ static bool check_length(const char *what, const char *list, GError **err)
            error_set(err, ERR__TOO_LARGE, "a job may list at most %d %s", MAX_LIST_ITEMS, what);
 }
 
+bool admit_mail_user(const JobSpec *spec, GError **err)
+{
+    const char *text = spec->mail_types && *spec->mail_types && spec->mail_user ? spec->mail_user : "";
+    if (strlen(text) > MAX_RECIPIENT_BYTES)
+        return error_set(err, ERR__TOO_LARGE, "--mail-user may take at most %d bytes", MAX_RECIPIENT_BYTES);
+    for (const char *at = text; *at; at++) {
+        bool follows_word = at > text && (g_ascii_isalnum(at[-1]) || strchr("-+_", at[-1]));
+        if (!g_ascii_iscntrl(*at) && !strchr(" |/`\\", *at) && (follows_word || !strchr("-+~.", *at)))
+            continue;
+        g_autofree char *shown = printable_copy(text);
+        return error_set(err, ERR__BAD_INPUT, "--mail-user \"%s\" is not an address, or a list of them with commas",
+                         shown);
+    }
+    return true;
+}
+
 bool admit_form(const JobSpec *spec, GError **err)
 {
     if (job_spec__get_packed_size(spec) > MAX_SPEC_BYTES)
@@ -45,7 +65,7 @@ bool admit_form(const JobSpec *spec, GError **err)
         return error_set(err, ERR__BAD_INPUT, "memory may be given for each node, CPU or GPU, but only for one");
     if (MIN(spec->begin_time, spec->deadline) < 0 || MAX(spec->begin_time, spec->deadline) >= YEAR_10000)
         return error_set(err, ERR__BAD_INPUT, "a begin time or deadline must lie between the years 1970 and 9999");
-    return mail_check_recipient(spec, err) && check_length("partitions", spec->partition, err) &&
+    return admit_mail_user(spec, err) && check_length("partitions", spec->partition, err) &&
            check_length("licences", spec->licenses, err) && check_length("clusters", spec->clusters, err) &&
            check_length("cluster features", spec->cluster_features, err);
 }
@@ -170,6 +190,27 @@ static bool complete_memory(struct admission *admission, GError **err)
     return true;
 }
 
+const char *partition_limit_reason(const struct core *core, const struct spec *spec, const struct partition *partition,
+                                   GError **err)
+{
+    const struct partition_conf *limits = partition->conf;
+    const JobSpec *asked = spec->message;
+    uint32_t minutes = PB_GET(asked, time_min, asked->time_limit);
+    if (minutes > limits->max_time && !policy_qos_has_flag(core, asked, "PartitionTimeLimit")) {
+        error_set(err, ERR__INVALID_TIME_LIMIT, "partition \"%s\" allows at most %u minutes", limits->name,
+                  limits->max_time);
+        return "PartitionTimeLimit";
+    }
+    size_t nodes = spec->shape->least->n_shares;
+    if ((nodes > limits->max_nodes && !policy_qos_has_flag(core, asked, "PartitionMaxNodes")) ||
+        (nodes < limits->min_nodes && !policy_qos_has_flag(core, asked, "PartitionMinNodes"))) {
+        error_set(err, ERR__INVALID_NODE_COUNT, "partition \"%s\" does not allow jobs of %zu nodes", limits->name,
+                  nodes);
+        return "PartitionNodeLimit";
+    }
+    return NULL;
+}
+
 /* Unless EnforcePartLimits says otherwise, a job that is past a partition's limits waits for them to change. */
 static bool check_partition_limits(const struct admission *admission, const struct spec *spec, GError **err)
 {
@@ -226,3 +267,16 @@ bool admit_job(struct core *core, const struct job *job, uint32_t count, GError 
                          job->component_count);
     return policy_admit(core, job, count, err) && allocation_admit(core, job, err);
 }
+
+/* slurm.conf may have changed since the job was admitted. */
+static const char *find_obstacle(struct core *core G_GNUC_UNUSED, const struct job *job)
+{
+    for (size_t i = 0; i < job->component_count; i++)
+        if (!job->components[i].spec->shape)
+            return "BadConstraints";
+    return NULL;
+}
+
+const struct part admit_part = {
+    .obstacle = find_obstacle,
+};

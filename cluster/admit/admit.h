@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/job/job.h"
+#include "cluster/node/machine.h"
 
 /* The checks that do not depend on the cluster. */
 bool admit_form(const JobSpec *spec, GError **err);
@@ -11,3 +12,10 @@ struct spec *admit_spec(struct core *core, const Caller *caller, const char *own
 
 /* For a job with all its specs: whether its components fit together, and limits let count more such jobs in. */
 bool admit_job(struct core *core, const struct job *job, uint32_t count, GError **err);
+
+/* Refuses recipients that a mail program would take for an option, a file or a command. */
+bool admit_mail_user(const JobSpec *spec, GError **err);
+
+/* The pending reason of a spec that is past the partition's limits on time or nodes, with err set; or NULL. */
+const char *partition_limit_reason(const struct core *core, const struct spec *spec, const struct partition *partition,
+                                   GError **err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cluster/admit/job_submit_partitions.h"
+#include "cluster/base/part.h"
 #include "cluster/policy/policy.h"
 
 /* The shell answers every question, and long before this. */
@@ -18,27 +19,6 @@ struct screen {
     ScreenPartition **partitions; /* by index; NULL until the first question */
 };
 
-struct screen *screen_new(void)
-{
-    struct screen *screen = g_new0(struct screen, 1);
-    screen->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    screen->pool = arena_new();
-    return screen;
-}
-
-void screen_free(struct screen *screen)
-{
-    g_hash_table_unref(screen->open);
-    g_queue_clear_full(&screen->unsent, (GDestroyNotify)g_bytes_unref);
-    arena_free(screen->pool);
-    g_free(screen);
-}
-
-bool screen_is_wanted(const struct core *core)
-{
-    return core->runs_chores && core->conf->scripts.has_submit_script;
-}
-
 /* A request that fedd repeats gets the same one, so that the script hears of it once. */
 static const char *choose_key(struct core *core, const struct request *request)
 {
@@ -51,7 +31,7 @@ static const char *choose_key(struct core *core, const struct request *request)
 
 ScreenQuestion *screen_begin(struct core *core, struct request *request)
 {
-    if (!screen_is_wanted(core) || request->answer || request->expired)
+    if (!core_runs_job_submit(core) || request->answer || request->expired)
         return NULL;
     ScreenQuestion *question = PB_NEW(request->pool, screen_question);
     question->key = choose_key(core, request);
@@ -107,7 +87,7 @@ static int compare_with_ruling(const void *id, const void *ruling)
 JobSpec *screen_ruling(const struct core *core, struct request *request, uint32_t id, const JobSpec *asked,
                        GError **err)
 {
-    if (!screen_is_wanted(core))
+    if (!core_runs_job_submit(core))
         return (JobSpec *)asked;
     const ScreenAnswer *answer = request->answer;
     Ruling **found = answer && answer->n_rulings
@@ -138,3 +118,56 @@ void screen_take_answer(struct core *core, const char *key, const ScreenAnswer *
     requests_answer(core, subject, answer);
     g_hash_table_remove(core->screen->open, key);
 }
+
+bool screen_ask_of_submission(struct core *core, struct request *request, const Payload *payload)
+{
+    const Submission *asked = request->body;
+    ScreenQuestion *question = screen_begin(core, request);
+    if (!question)
+        return false;
+    question->payload = (Payload *)payload;
+    for (size_t i = 0; i < asked->n_components; i++) {
+        ScreenCase *matter = screen_add_case(core, request, question, i, asked->components[i]);
+        matter->has_component = asked->n_components > 1;
+        matter->component = i;
+        PB_SET(matter, immediate, asked->immediate);
+    }
+    return screen_ask(core, request, question);
+}
+
+const Submission *screen_submission(const struct core *core, struct request *request, GError **refusal)
+{
+    const Submission *asked = request->body;
+    if (!core_runs_job_submit(core))
+        return asked;
+    Submission *screened = arena_copy(request->pool, asked, sizeof *asked);
+    screened->components = ARENA_NEW(request->pool, JobSpec *, asked->n_components);
+    for (size_t i = 0; i < asked->n_components; i++)
+        if (!(screened->components[i] = screen_ruling(core, request, i, asked->components[i], refusal)))
+            return asked;
+    /* Of its changes, only where the job may run goes into what other clusters are offered. */
+    for (size_t i = 0; i < asked->n_components; i++)
+        asked->components[i]->clusters = screened->components[0]->clusters;
+    return screened;
+}
+
+static void init(struct core *core)
+{
+    struct screen *screen = core->screen = g_new0(struct screen, 1);
+    screen->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    screen->pool = arena_new();
+}
+
+static void free_state(struct core *core)
+{
+    struct screen *screen = core->screen;
+    g_hash_table_unref(screen->open);
+    g_queue_clear_full(&screen->unsent, (GDestroyNotify)g_bytes_unref);
+    arena_free(screen->pool);
+    g_free(screen);
+}
+
+const struct part job_submit_part = {
+    .init = init,
+    .free = free_state,
+};

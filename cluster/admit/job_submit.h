@@ -6,12 +6,6 @@
 #include "cluster/job/job.h"
 #include "proto/screen.pb-c.h"
 
-struct screen *screen_new(void);
-void screen_free(struct screen *screen);
-
-/* Whether there is a script, and a shell to run it. */
-bool screen_is_wanted(const struct core *core);
-
 /* An empty question for the request, in its pool; NULL if no script is to be asked, or it has been. */
 ScreenQuestion *screen_begin(struct core *core, struct request *request);
 
@@ -26,6 +20,12 @@ bool screen_ask(struct core *core, struct request *request, ScreenQuestion *ques
  * is refused. What the script has to say to the user goes into the reply. */
 JobSpec *screen_ruling(const struct core *core, struct request *request, uint32_t id, const JobSpec *asked,
                        GError **err);
+
+/* For a request whose body is a Submission: whether it is now held for the script's answer. payload may be NULL. */
+bool screen_ask_of_submission(struct core *core, struct request *request, const Payload *payload);
+
+/* What the script has made of it. If that is a refusal, which goes in *refusal, it is the body as it was. */
+const Submission *screen_submission(const struct core *core, struct request *request, GError **refusal);
 
 /* For the shell: a packed ScreenQuestion that the caller frees, or NULL. It need not wait for a commit. */
 GBytes *screen_next_question(struct core *core);

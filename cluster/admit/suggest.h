@@ -2,7 +2,7 @@
  * that the caller could list, if one is near enough, and returns false. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
 
 bool slips_suggest_partition(const struct core *core, const Caller *caller, const char *typed, GError **err);
 

@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "cluster/base/part.h"
 #include "common/base/limits.h"
 
 #define HASH_BYTES 28
@@ -30,19 +31,6 @@ static guint hash_blob(const void *item)
 static gboolean same_blob(const void *left, const void *right)
 {
     return memcmp(((const struct blob *)left)->hash, ((const struct blob *)right)->hash, HASH_BYTES) == 0;
-}
-
-struct blobs *blobs_new(void)
-{
-    struct blobs *blobs = g_new0(struct blobs, 1);
-    blobs->known = g_hash_table_new_full(hash_blob, same_blob, g_free, NULL);
-    return blobs;
-}
-
-void blobs_free(struct blobs *blobs)
-{
-    g_hash_table_unref(blobs->known);
-    g_free(blobs);
 }
 
 static ProtobufCBinaryData key_of(struct blob *blob)
@@ -141,3 +129,21 @@ size_t payload_hashes(const struct payload *payload, arena *pool, ProtobufCBinar
     }
     return count;
 }
+
+static void init(struct core *core)
+{
+    struct blobs *blobs = core->blobs = g_new0(struct blobs, 1);
+    blobs->known = g_hash_table_new_full(hash_blob, same_blob, g_free, NULL);
+}
+
+static void free_state(struct core *core)
+{
+    struct blobs *blobs = core->blobs;
+    g_hash_table_unref(blobs->known);
+    g_free(blobs);
+}
+
+const struct part payload_part = {
+    .init = init,
+    .free = free_state,
+};

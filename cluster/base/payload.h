@@ -1,7 +1,7 @@
 /* Scripts and environments, which are stored once by hash and not kept in memory. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
 
 /* A Payload is stored as two blobs, since jobs that differ in one often share the other. Packed messages merge
  * when they are joined, so the blobs end to end are the Payload again. */
@@ -14,9 +14,6 @@ enum {
 struct payload {
     struct blob *parts[PAYLOAD_PARTS]; /* all NULL if there is no payload */
 };
-
-struct blobs *blobs_new(void);
-void blobs_free(struct blobs *blobs);
 
 /* Unpacks a Payload and checks it against the stated limits. */
 const Payload *payload_check(arena *pool, ProtobufCBinaryData packed, GError **err);

@@ -1,8 +1,7 @@
 #include "cluster/base/request.h"
 
+#include "cluster/base/part.h"
 #include "cluster/base/payload.h"
-#include "cluster/core/receipts.h"
-#include "cluster/policy/policy.h"
 #include "common/auth/roles.h"
 #include "common/base/failure.h"
 
@@ -13,25 +12,12 @@ enum {
 struct requests {
     GHashTable *held; /* subject to a GPtrArray of struct request */
     GQueue woken;
+    uint64_t last_number;
 };
 
-static void request_free(void *request)
+void request_free(void *request)
 {
     arena_free(((struct request *)request)->pool);
-}
-
-struct requests *requests_new(void)
-{
-    struct requests *requests = g_new0(struct requests, 1);
-    requests->held = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    return requests;
-}
-
-void requests_free(struct requests *requests)
-{
-    g_hash_table_unref(requests->held);
-    g_queue_clear_full(&requests->woken, request_free);
-    g_free(requests);
 }
 
 bool request_hold(struct core *core, struct request *request, const void *subject, int64_t milliseconds)
@@ -59,8 +45,9 @@ static gboolean same_request(const void *left, const void *right)
            one->from.cluster == other->from.cluster && one->from.instance == other->from.instance;
 }
 
-static void put_aside(struct core *core, struct request *request)
+void request_put_aside(struct core *core, struct request *request)
 {
+    request->number = ++core->requests->last_number;
     GPtrArray *waiting = g_hash_table_lookup(core->requests->held, request->held_on);
     if (!waiting) {
         waiting = g_ptr_array_new_with_free_func(request_free);
@@ -70,105 +57,6 @@ static void put_aside(struct core *core, struct request *request)
         request_free(request);
     else
         g_ptr_array_add(waiting, request);
-}
-
-static struct effect *start_reply(struct core *core, const struct request *request, const void *body)
-{
-    struct effect *reply = batch_send(core->batch, request->from, request->envelope->verb, body);
-    PB_SET(reply->envelope, id, request->envelope->id);
-    PB_SET(reply->envelope, is_reply, true);
-    for (size_t i = 0; i < request->n_notices; i++)
-        PB_ADD(core->batch->pool, reply->envelope, notices, arena_strdup(core->batch->pool, request->notices[i]));
-    return reply;
-}
-
-static ProtobufCBinaryData in_batch(struct core *core, ProtobufCBinaryData bytes)
-{
-    return (ProtobufCBinaryData){bytes.len, arena_copy(core->batch->pool, bytes.data, bytes.len)};
-}
-
-/* A key on a query is ignored, or anyone could fill the store with pages of listings. */
-static bool has_key(const struct request *request)
-{
-    return request->caller && request->envelope->key.len > 0 &&
-           verb_rule(request->envelope->verb)->flags & VERB_MUTATION;
-}
-
-static void send_answer(struct core *core, const struct request *request)
-{
-    struct effect *reply = start_reply(core, request, request->reply);
-    if (request->cursor.len)
-        PB_SET(reply->envelope, cursor, in_batch(core, request->cursor));
-    if (request->script) {
-        payload_hashes(request->script, core->batch->pool, &reply->blobs);
-        reply->blob_count = PAYLOAD_PROGRAM + 1;
-    }
-    if (has_key(request))
-        receipts_add(core, request->envelope, reply->envelope->body);
-}
-
-static void send_failure(struct core *core, const struct request *request, const GError *err)
-{
-    start_reply(core, request, NULL)->envelope->failure = failure_of(err, core->batch->pool);
-}
-
-static bool repeat_answer(struct core *core, const struct request *request)
-{
-    ProtobufCBinaryData earlier;
-    if (!has_key(request) || !receipts_find(core, request->envelope, &earlier))
-        return false;
-    Envelope *reply = start_reply(core, request, NULL)->envelope;
-    PB_SET(reply, body, in_batch(core, earlier));
-    return true;
-}
-
-static bool carry_out(struct core *core, struct request *request, GError **err)
-{
-    Verb verb = request->envelope->verb;
-    request_handler *handler = dispatch_find(verb);
-    if (!handler)
-        return error_set(err, ERR__UNSUPPORTED, "cluster \"%s\" does not serve request %d", core->name, verb);
-    if (request->from.role == ROLE_FEDD && request->caller && !policy_permits_verb(core, request->caller, verb, err))
-        return false;
-    return handler(core, request, err);
-}
-
-/* Takes the request. */
-static void serve(struct core *core, struct request *request)
-{
-    if (repeat_answer(core, request)) {
-        request_free(request);
-        return;
-    }
-    g_autoptr(GError) err = NULL;
-    request->held_on = NULL;
-    bool done = carry_out(core, request, &err);
-    if (done && request->held_on) {
-        put_aside(core, request);
-        return;
-    }
-    if (request->envelope->has_id && done)
-        send_answer(core, request);
-    else if (request->envelope->has_id)
-        send_failure(core, request, err);
-    request_free(request);
-}
-
-void requests_take(struct core *core, struct message *message)
-{
-    if (message->envelope->is_reply) {
-        arena_free(message->pool);
-        return;
-    }
-    struct request *request = ARENA_NEW(message->pool, struct request, 1);
-    *request = (struct request){
-        .from = message->from,
-        .envelope = message->envelope,
-        .caller = message->envelope->caller,
-        .body = message->body,
-        .pool = message->pool,
-    };
-    serve(core, request);
 }
 
 void requests_wake(struct core *core, const void *subject)
@@ -194,39 +82,68 @@ void requests_answer(struct core *core, const void *subject, const void *answer)
     requests_wake(core, subject);
 }
 
-bool requests_resume(struct core *core)
+struct request *requests_next_woken(struct core *core)
 {
-    bool any = !g_queue_is_empty(&core->requests->woken);
-    for (struct request *request; (request = g_queue_pop_head(&core->requests->woken));)
-        serve(core, request);
-    return any;
+    return g_queue_pop_head(&core->requests->woken);
 }
 
-static gboolean wake_expired(void *subject G_GNUC_UNUSED, void *list, void *context)
+static int held_first_first(const void *left, const void *right)
 {
-    struct core *core = context;
-    GPtrArray *waiting = list;
-    for (size_t i = 0; i < waiting->len;) {
-        struct request *request = waiting->pdata[i];
-        request->expired = request->held_until_ms <= core->now_ms;
-        if (request->expired)
-            g_queue_push_tail(&core->requests->woken, g_ptr_array_steal_index(waiting, i));
-        else
-            i++;
+    return (*(struct request *const *)left)->number < (*(struct request *const *)right)->number ? -1 : 1;
+}
+
+/* Wakes those that are held until that time or sooner, in the order in which they were put aside. */
+static void wake_until(struct requests *requests, int64_t until_ms, int64_t now_ms)
+{
+    g_autoptr(GPtrArray) due = g_ptr_array_new();
+    GHashTableIter each;
+    GPtrArray *waiting;
+    for (g_hash_table_iter_init(&each, requests->held); g_hash_table_iter_next(&each, NULL, (void **)&waiting);) {
+        for (size_t i = waiting->len; i-- > 0;)
+            if (((const struct request *)waiting->pdata[i])->held_until_ms <= until_ms)
+                g_ptr_array_add(due, g_ptr_array_steal_index(waiting, i));
+        if (waiting->len == 0)
+            g_hash_table_iter_remove(&each);
     }
-    return waiting->len == 0;
+    g_ptr_array_sort(due, held_first_first);
+    EACH_ITEM (struct request, request, due) {
+        request->expired = request->held_until_ms <= now_ms;
+        g_queue_push_tail(&requests->woken, request);
+    }
 }
 
-void requests_expire(struct core *core)
+static void expire(struct core *core)
 {
-    g_hash_table_foreach_remove(core->requests->held, wake_expired, core);
+    wake_until(core->requests, core->now_ms, core->now_ms);
 }
 
-void requests_take_over(struct core *core, struct core *predecessor)
+static void take_over(struct core *core)
 {
-    g_autoptr(GList) subjects = g_hash_table_get_keys(predecessor->requests->held);
-    for (const GList *subject = subjects; subject; subject = subject->next)
-        requests_wake(predecessor, subject->data);
-    core->requests->woken = predecessor->requests->woken;
-    g_queue_init(&predecessor->requests->woken);
+    if (!core->predecessor)
+        return;
+    struct requests *old = core->predecessor->requests;
+    wake_until(old, INT64_MAX, core->now_ms);
+    core->requests->woken = old->woken;
+    g_queue_init(&old->woken);
 }
+
+static void init(struct core *core)
+{
+    struct requests *requests = core->requests = g_new0(struct requests, 1);
+    requests->held = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void free_state(struct core *core)
+{
+    struct requests *requests = core->requests;
+    g_hash_table_unref(requests->held);
+    g_queue_clear_full(&requests->woken, request_free);
+    g_free(requests);
+}
+
+const struct part held_request_part = {
+    .init = init,
+    .free = free_state,
+    .start = take_over,
+    .tick = expire,
+};

@@ -1,7 +1,7 @@
-/* A message on its way through its handler. Handlers are rows in dispatch.c. */
+/* A message on its way through its handler. Handlers are rows in their parts' tables of verbs. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
 
 struct request {
     struct address from;
@@ -20,6 +20,7 @@ struct request {
     size_t n_notices;
     const void *held_on;
     int64_t held_until_ms;
+    uint64_t number; /* rises with each that is put aside */
 };
 
 /* A handler that fails has changed nothing. A mutation's success is remembered, and answers its retries. */
@@ -41,13 +42,7 @@ void request_notice(struct request *request, const char *text);
 /* How long to hold a request whose sender will simply ask again. */
 #define REQUEST_HOLD_MS 20000
 
-/* The handler in dispatch.c's table, or NULL. */
-request_handler *dispatch_find(Verb verb);
-
-/* For core.c. */
-struct requests *requests_new(void);
-void requests_free(struct requests *requests);
-void requests_take(struct core *core, struct message *message);
-bool requests_resume(struct core *core); /* those that were woken; whether there were any */
-void requests_expire(struct core *core);
-void requests_take_over(struct core *core, struct core *predecessor);
+/* For core/dispatch.c, which serves requests. request_put_aside takes one whose handler has held it. */
+void request_put_aside(struct core *core, struct request *request);
+struct request *requests_next_woken(struct core *core); /* or NULL */
+void request_free(void *request);

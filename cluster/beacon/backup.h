@@ -3,19 +3,9 @@
 
 #include <stdbool.h>
 
+#include "cluster/base/request.h"
 #include "common/base/pb.h"
 #include "proto/cluster.pb-c.h"
-
-struct core;
-struct request;
-
-struct succession {
-    unsigned own;           /* this one's place in conf->controllers */
-    int64_t other_heard_ms; /* when the other last said that it stands by */
-    bool epoch_guessed;     /* from the clock, because the store is new or restored */
-    bool yielding;          /* the shell is to let the other take over */
-    bool deposed;           /* the other has taken over unasked, so the shell must stop at once */
-};
 
 bool succession_handle_standby(struct core *core, struct request *request, GError **err);
 bool succession_handle_takeover(struct core *core, struct request *request, GError **err);

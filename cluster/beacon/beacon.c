@@ -1,7 +1,7 @@
 #include "cluster/beacon/beacon.h"
 
-#include "cluster/admit/job_submit.h"
-#include "cluster/feature/trigger/trigger.h"
+#include "cluster/base/part.h"
+#include "cluster/beacon/backup.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
@@ -41,10 +41,10 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
         beacon->policy = policy->version;
         beacon->federation = policy->federation;
     }
-    PB_SET(beacon, number, members_own_number(core));
+    PB_SET(beacon, number, core->member_number);
     beacon->settings = describe_settings(core, pool);
     succession_describe(core, beacon, pool);
-    beacon->has_screens_jobs = beacon->screens_jobs = screen_is_wanted(core);
+    beacon->has_screens_jobs = beacon->screens_jobs = core_runs_job_submit(core);
     PB_SET(beacon, started_at, core->started_at);
     PB_SET(beacon, nodes, core->machine->node_count);
     PB_SET(beacon, nodes_up, bitmap_count(core->machine->usable));
@@ -70,18 +70,32 @@ void beacon_send_leaving(struct core *core)
     batch_send(core->batch, (struct address){.role = ROLE_EVERYONE}, VERB__CLUSTER_BEACON, beacon);
 }
 
-bool beacon_handle_ping(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool beacon_handle_ping(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     request->reply = describe(core, request->pool);
     return true;
 }
 
-bool beacon_handle_dbd(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+/* Greets a dbd that has just started, so that it need not wait for the next beacon. */
+static bool beacon_handle_dbd(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const DbdBeacon *beacon = request->body;
     if (beacon->epoch != core->dbd_epoch)
         beacon_send(core);
     core->dbd_epoch = beacon->epoch;
-    triggers_note_dbd(core);
+    parts_tell(core, CLUSTER_DBD_HEARD);
     return true;
 }
+
+static const struct verb_row verbs[] = {
+    {VERB__PING, beacon_handle_ping},
+    {VERB__DBD_BEACON, beacon_handle_dbd},
+    {VERB__TAKEOVER, succession_handle_takeover},
+    {VERB__STANDBY_HELLO, succession_handle_standby},
+    {0},
+};
+
+const struct part beacon_part = {
+    .verbs = verbs,
+    .tick = beacon_send,
+};

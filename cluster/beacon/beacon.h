@@ -8,8 +8,3 @@ void beacon_send_to(struct core *core, struct address to);
 
 /* The last one, so that nobody need wait to notice the silence. */
 void beacon_send_leaving(struct core *core);
-
-request_handler beacon_handle_ping;
-
-/* Greets a dbd that has just started, so that it need not wait for the next beacon. */
-request_handler beacon_handle_dbd;

@@ -1,83 +1,128 @@
-/* Which function handles each verb. Who may send it is in common/auth/roles.c. */
-#include "cluster/beacon/beacon.h"
-#include "cluster/feature/burst_buffer/burst_buffer.h"
-#include "cluster/feature/inactive_limit/inactive_limit.h"
-#include "cluster/feature/nonstop/handlers.h"
-#include "cluster/feature/trigger/trigger.h"
-#include "cluster/federation/bid.h"
-#include "cluster/policy/allocation/allocation.h"
+#include "cluster/core/dispatch.h"
+
+#include "cluster/base/part.h"
+#include "cluster/base/payload.h"
+#include "cluster/core/receipts.h"
 #include "cluster/policy/policy.h"
-#include "cluster/request/handlers.h"
-#include "cluster/request/partitions.h"
-#include "cluster/request/peers.h"
-#include "cluster/request/recovery.h"
-#include "cluster/request/step/handlers.h"
-#include "cluster/request/why/why.h"
-#include "cluster/run/noded_session.h"
+#include "common/auth/roles.h"
+#include "common/base/failure.h"
 
-static request_handler *const handlers[] = {
-    [VERB__PING] = beacon_handle_ping,
-    [VERB__CONFIG_LIST] = handle_config_list,
-    [VERB__NODE_LIST] = handle_node_list,
-    [VERB__PARTITION_LIST] = handle_partition_list,
-    [VERB__LICENSE_LIST] = handle_license_list,
-    [VERB__NODE_UPDATE] = handle_node_update,
-    [VERB__PARTITION_EDIT] = edits_handle_partition,
-
-    [VERB__JOB_SUBMIT] = handle_job_submit,
-    [VERB__JOB_TEST] = handle_job_test,
-    [VERB__JOB_LIST] = handle_job_list,
-    [VERB__JOB_SCRIPT] = handle_job_script,
-    [VERB__JOB_SIGNAL] = handle_job_signal,
-    [VERB__JOB_CONTROL] = handle_job_control,
-    [VERB__JOB_UPDATE] = handle_job_update,
-    [VERB__JOB_WAIT] = handle_job_wait,
-    [VERB__JOB_FINISH] = handle_job_finish,
-    [VERB__JOB_WHY] = why_handle,
-    [VERB__JOB_ATTEND] = attendance_handle,
-    [VERB__FEDD_ECHO] = attendance_handle_echo,
-
-    [VERB__STEP_LIST] = handle_step_list,
-    [VERB__STEP_CREATE] = handle_step_create,
-    [VERB__STEP_WAIT] = handle_step_wait,
-    [VERB__STEP_CALL] = handle_step_call,
-    [VERB__NONSTOP_ORDER] = handle_nonstop_order,
-    [VERB__NONSTOP_SHOW] = handle_nonstop_show,
-
-    [VERB__RESERVATION_LIST] = handle_reservation_list,
-    [VERB__RESERVATION_CREATE] = handle_reservation_create,
-    [VERB__RESERVATION_UPDATE] = handle_reservation_update,
-    [VERB__RESERVATION_DELETE] = handle_reservation_delete,
-
-    [VERB__TRIGGER_SET] = triggers_handle_set,
-    [VERB__TRIGGER_LIST] = triggers_handle_list,
-    [VERB__TRIGGER_CLEAR] = triggers_handle_clear,
-    [VERB__BUFFER_LIST] = buffers_handle_list,
-    [VERB__BUFFER_RESULT] = buffers_handle_result,
-
-    [VERB__PRIORITY_LIST] = policy_handle_priority_list,
-    [VERB__PRIORITY_WEIGHTS] = policy_handle_weights,
-    [VERB__DBD_BEACON] = beacon_handle_dbd,
-    [VERB__POLICY_PUT] = policy_handle_put,
-    [VERB__USAGE_PUT] = policy_handle_usage,
-    [VERB__SLICE_LEASE] = allocations_handle_leases,
-
-    [VERB__NODE_HELLO] = agent_handle_hello,
-    [VERB__STEP_RESULTS] = agent_handle_results,
-
-    [VERB__TAKEOVER] = succession_handle_takeover,
-    [VERB__STANDBY_HELLO] = succession_handle_standby,
-    [VERB__STORE_COPY] = recovery_handle_copy,
-
-    [VERB__CLUSTER_BEACON] = exchange_handle_beacon,
-    [VERB__FED_POST] = exchange_handle_post,
-    [VERB__FED_OFFERS] = bid_handle_offers,
-    [VERB__FED_GRANT] = guest_handle_grant,
-    [VERB__MEMBER_LIST] = handle_member_list,
-    [VERB__HOLDER_ABANDON] = handle_holder_abandon,
-};
-
-request_handler *dispatch_find(Verb verb)
+request_handler *dispatch_find(const struct core *core, Verb verb)
 {
-    return (size_t)verb < G_N_ELEMENTS(handlers) ? handlers[verb] : NULL;
+    EACH_PART (part, core, verbs)
+        for (const struct verb_row *row = part->verbs; row->handle; row++)
+            if (row->verb == verb)
+                return row->handle;
+    return NULL;
 }
+
+static struct effect *start_reply(struct core *core, const struct request *request, const void *body)
+{
+    struct effect *reply = batch_send(core->batch, request->from, request->envelope->verb, body);
+    PB_SET(reply->envelope, id, request->envelope->id);
+    PB_SET(reply->envelope, is_reply, true);
+    for (size_t i = 0; i < request->n_notices; i++)
+        PB_ADD(core->batch->pool, reply->envelope, notices, arena_strdup(core->batch->pool, request->notices[i]));
+    return reply;
+}
+
+static ProtobufCBinaryData in_batch(struct core *core, ProtobufCBinaryData bytes)
+{
+    return (ProtobufCBinaryData){bytes.len, arena_copy(core->batch->pool, bytes.data, bytes.len)};
+}
+
+/* A key on a query is ignored, or anyone could fill the store with pages of listings. */
+static bool has_key(const struct request *request)
+{
+    return request->caller && request->envelope->key.len > 0 &&
+           verb_rule(request->envelope->verb)->flags & VERB_MUTATION;
+}
+
+static void send_answer(struct core *core, const struct request *request)
+{
+    struct effect *reply = start_reply(core, request, request->reply);
+    if (request->cursor.len)
+        PB_SET(reply->envelope, cursor, in_batch(core, request->cursor));
+    if (request->script) {
+        payload_hashes(request->script, core->batch->pool, &reply->blobs);
+        reply->blob_count = PAYLOAD_PROGRAM + 1;
+    }
+    if (has_key(request))
+        receipts_add(core, request->envelope, reply->envelope->body);
+}
+
+static void send_failure(struct core *core, const struct request *request, const GError *err)
+{
+    start_reply(core, request, NULL)->envelope->failure = failure_of(err, core->batch->pool);
+}
+
+static bool repeat_answer(struct core *core, const struct request *request)
+{
+    ProtobufCBinaryData earlier;
+    if (!has_key(request) || !receipts_find(core, request->envelope, &earlier))
+        return false;
+    Envelope *reply = start_reply(core, request, NULL)->envelope;
+    PB_SET(reply, body, in_batch(core, earlier));
+    return true;
+}
+
+static bool carry_out(struct core *core, struct request *request, GError **err)
+{
+    Verb verb = request->envelope->verb;
+    request_handler *handler = dispatch_find(core, verb);
+    if (!handler)
+        return error_set(err, ERR__UNSUPPORTED, "cluster \"%s\" does not serve request %d", core->name, verb);
+    if (request->from.role == ROLE_FEDD && request->caller && !policy_permits_verb(core, request->caller, verb, err))
+        return false;
+    return handler(core, request, err);
+}
+
+/* Takes the request. */
+static void serve(struct core *core, struct request *request)
+{
+    if (repeat_answer(core, request)) {
+        request_free(request);
+        return;
+    }
+    g_autoptr(GError) err = NULL;
+    request->held_on = NULL;
+    bool done = carry_out(core, request, &err);
+    if (done && request->held_on) {
+        request_put_aside(core, request);
+        return;
+    }
+    if (request->envelope->has_id && done)
+        send_answer(core, request);
+    else if (request->envelope->has_id)
+        send_failure(core, request, err);
+    request_free(request);
+}
+
+void dispatch_message(struct core *core, struct message *message)
+{
+    if (message->envelope->is_reply) {
+        arena_free(message->pool);
+        return;
+    }
+    struct request *request = ARENA_NEW(message->pool, struct request, 1);
+    *request = (struct request){
+        .from = message->from,
+        .envelope = message->envelope,
+        .caller = message->envelope->caller,
+        .body = message->body,
+        .pool = message->pool,
+    };
+    serve(core, request);
+}
+
+static bool serve_woken(struct core *core)
+{
+    bool any = false;
+    for (struct request *request; (request = requests_next_woken(core)); any = true)
+        serve(core, request);
+    return any;
+}
+
+const struct part dispatch_part = {
+    .settle = serve_woken,
+};

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cluster/base/part.h"
+
 enum {
     KEEP_SECONDS = 3600, /* far longer than any command retries */
     MOST_EXPIRED_AT_ONCE = 20000,
@@ -45,21 +47,6 @@ static gboolean same_key(const void *left, const void *right)
     return memcmp(left, right, sizeof(struct key)) == 0;
 }
 
-struct receipts *receipts_new(void)
-{
-    struct receipts *receipts = g_new0(struct receipts, 1);
-    receipts->kept = g_hash_table_new(hash_key, same_key);
-    return receipts;
-}
-
-void receipts_free(struct receipts *receipts)
-{
-    for (struct receipt *receipt; (receipt = receipts->oldest); g_free(receipt))
-        receipts->oldest = receipt->younger;
-    g_hash_table_unref(receipts->kept);
-    g_free(receipts);
-}
-
 static struct key key_of(const Envelope *request)
 {
     struct key key = {.uid = request->caller->uid};
@@ -100,7 +87,7 @@ void receipts_add(struct core *core, const Envelope *request, ProtobufCBinaryDat
     batch_put_bytes(core->batch, RECORD_RECEIPT, stored_key_of(receipt, core->batch->pool), reply);
 }
 
-void receipts_expire(struct core *core)
+static void receipts_expire(struct core *core)
 {
     struct receipts *receipts = core->receipts;
     for (size_t count = 0; count < MOST_EXPIRED_AT_ONCE; count++) {
@@ -114,7 +101,7 @@ void receipts_expire(struct core *core)
     }
 }
 
-bool receipts_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
+static bool receipts_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
 {
     struct stored_key stored;
     if (key.len != sizeof stored)
@@ -123,3 +110,30 @@ bool receipts_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinar
     keep(core->receipts, stored.key, (int64_t)GUINT64_FROM_BE(stored.time_ms), value);
     return true;
 }
+
+static void init(struct core *core)
+{
+    struct receipts *receipts = core->receipts = g_new0(struct receipts, 1);
+    receipts->kept = g_hash_table_new(hash_key, same_key);
+}
+
+static void free_state(struct core *core)
+{
+    struct receipts *receipts = core->receipts;
+    for (struct receipt *receipt; (receipt = receipts->oldest); g_free(receipt))
+        receipts->oldest = receipt->younger;
+    g_hash_table_unref(receipts->kept);
+    g_free(receipts);
+}
+
+static const struct record_row records[] = {
+    {RECORD_RECEIPT, receipts_restore},
+    {0},
+};
+
+const struct part receipt_part = {
+    .init = init,
+    .free = free_state,
+    .records = records,
+    .tick = receipts_expire,
+};

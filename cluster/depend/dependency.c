@@ -12,6 +12,9 @@
 /* Each task of an array that waits with aftercorr has its own copy of every term. */
 #define MAX_TERMS_WITH_AFTERCORR 32
 
+/* How long a request waits to hear of a job on another cluster. */
+#define PATIENCE_MS 1000
+
 #define OPEN JOB_RECORD__CONDITION__OPEN
 #define MET JOB_RECORD__CONDITION__MET
 #define BROKEN JOB_RECORD__CONDITION__BROKEN
@@ -162,7 +165,8 @@ static struct dependency *parse_unwatched(const char *text, GError **err)
     return g_memdup2(&parsed, sizeof parsed);
 }
 
-struct dependency *dependency_parse(struct core *core, const char *text, struct job *job, GError **err)
+/* Starts the watches for job's terms. The job need not have an id yet. */
+static struct dependency *dependency_parse(struct core *core, const char *text, struct job *job, GError **err)
 {
     struct dependency *dependency = parse_unwatched(text, err);
     if (dependency)
@@ -190,7 +194,8 @@ void dependency_free(struct dependency *dependency)
     g_free(dependency);
 }
 
-const struct watch *dependency_unanswered(struct core *core, const struct dependency *dependency)
+/* A watch that another cluster has yet to answer, or NULL. */
+static const struct watch *dependency_unanswered(struct core *core, const struct dependency *dependency)
 {
     for (size_t i = 0; i < dependency->count; i++)
         if (dependency->terms[i].watch && !watch_outcome(core, dependency->terms[i].watch))
@@ -232,7 +237,9 @@ static bool leads_to(const struct core *core, const struct dependency *dependenc
     return false;
 }
 
-bool dependency_check(struct core *core, const struct dependency *dependency, const struct job *job, GError **err)
+/* Refuses a job that never existed, and one that in turn waits for this job. */
+static bool dependency_check(struct core *core, const struct dependency *dependency, const struct job *job,
+                             GError **err)
 {
     for (const struct term *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
         const Outcome *outcome = term->watch ? watch_outcome(core, term->watch) : NULL;
@@ -348,4 +355,18 @@ bool dependency_restore(struct core *core, struct job *job, const JobRecord *rec
         job->dependency->terms[i].condition = MIN(record->conditions[i], BROKEN);
     start_watches(core, job->dependency, job);
     return true;
+}
+
+bool dependency_resolve(struct core *core, struct request *request, const char *text, struct job *job,
+                        struct dependency **dependency, GError **err)
+{
+    if (!text || !*text)
+        return true;
+    *dependency = dependency_parse(core, text, job, err);
+    if (!*dependency)
+        return false;
+    const struct watch *unanswered = dependency_unanswered(core, *dependency);
+    if (unanswered && !request->expired)
+        return request_hold(core, request, unanswered, PATIENCE_MS);
+    return dependency_check(core, *dependency, job, err);
 }

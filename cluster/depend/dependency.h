@@ -3,22 +3,11 @@
 
 #include "cluster/job/job.h"
 
-struct watch;
-
-/* Starts the watches for job's terms. The job need not have an id yet. */
-struct dependency *dependency_parse(struct core *core, const char *text, struct job *job, GError **err);
-
 /* The same terms, as far along, for a task that leaves its array's remainder. NULL stays NULL. */
 struct dependency *dependency_copy(struct core *core, const struct dependency *original, struct job *job);
 
 /* dependency may be NULL. */
 void dependency_free(struct dependency *dependency);
-
-/* A watch that another cluster has yet to answer, or NULL. */
-const struct watch *dependency_unanswered(struct core *core, const struct dependency *dependency);
-
-/* Refuses a job that never existed, and one that in turn waits for this job. */
-bool dependency_check(struct core *core, const struct dependency *dependency, const struct job *job, GError **err);
 
 /* Whether each task of an array waits for something different. */
 bool dependency_is_per_task(const struct dependency *dependency);
@@ -34,3 +23,9 @@ const char *dependency_describe(const struct dependency *dependency, arena *pool
 
 void dependency_save(const struct dependency *dependency, JobRecord *record, arena *pool);
 bool dependency_restore(struct core *core, struct job *job, const JobRecord *record, GError **err);
+
+/* Checks the dependency that a request brings. Sets *dependency, which stays NULL for no text and which the caller
+ * frees even on failure. If a job that it names is on another cluster, the request is held for a moment, until that one
+ * answers: the caller must then change nothing. A cluster that stays silent is given the benefit of the doubt. */
+bool dependency_resolve(struct core *core, struct request *request, const char *text, struct job *job,
+                        struct dependency **dependency, GError **err);

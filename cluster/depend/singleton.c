@@ -67,7 +67,7 @@ static void advance_clock(struct core *core, uint64_t past)
 void singleton_take_ticket(struct core *core, struct job *job)
 {
     advance_clock(core, (uint64_t)core->now_ms * TICKS_PER_MS);
-    job->status.ticket = core->record.ticket_clock << MEMBER_BITS | members_own_number(core);
+    job->status.ticket = core->record.ticket_clock << MEMBER_BITS | core->member_number;
 }
 
 static int compare_names(const struct place *one, const struct place *other)

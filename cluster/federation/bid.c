@@ -2,6 +2,7 @@
 
 #include "cluster/admit/admit.h"
 #include "cluster/admit/job_submit.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
@@ -24,7 +25,8 @@ static struct job *find_offer(struct core *core, const char *origin, uint64_t lo
 
 struct job *bid_find_offer(const struct core *core, uint32_t id)
 {
-    const struct peer_cluster *origin = g_hash_table_lookup(core->fed->peers, members_origin(core, id));
+    const char *name = members_origin(core, id);
+    const struct peer_cluster *origin = name ? g_hash_table_lookup(core->fed->peers, name) : NULL;
     if (origin)
         EACH_VALUE (struct job, offer, origin->bids)
             if (job_id(offer) == id)

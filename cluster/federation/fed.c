@@ -16,10 +16,10 @@ static void peer_free(void *item)
 struct fed *fed_new(void)
 {
     struct fed *fed = g_new0(struct fed, 1);
-    fed->peers = g_hash_table_new_full(NULL, NULL, NULL, peer_free);
+    fed->peers = g_hash_table_new_full(g_str_hash, NULL, NULL, peer_free);
     fed->callers = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     fed->pool = arena_new();
-    fed->away = g_hash_table_new(NULL, NULL);
+    fed->away = g_hash_table_new(job_hash, NULL);
     fed->lots = lots_new();
     fed->lots_by_array = g_hash_table_new(NULL, NULL);
     fed->lots_by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -40,6 +40,11 @@ void fed_free(struct fed *fed)
     g_free(fed);
 }
 
+static unsigned hash_caller(const void *caller)
+{
+    return ((const Caller *)caller)->uid;
+}
+
 /* Each origin begins with its peers in an order of its own, so that they do not all ask the same one first. */
 static struct peer_cluster *add_peer(struct core *core, const char *name)
 {
@@ -49,7 +54,7 @@ static struct peer_cluster *add_peer(struct core *core, const char *name)
     peer->index = g_hash_table_size(fed->peers);
     peer->bids = g_hash_table_new(g_int64_hash, g_int64_equal);
     post__init(&peer->post);
-    peer->offers = g_hash_table_new(NULL, NULL);
+    peer->offers = g_hash_table_new(hash_caller, NULL);
     peer->likeliest_link.data = peer;
     unsigned place = (g_str_hash(name) + g_str_hash(core->name)) % (peer->index + 1);
     g_queue_push_nth_link(&fed->likeliest, (int)place, &peer->likeliest_link);

@@ -2,6 +2,7 @@
 
 #include "cluster/federation/offer.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/label.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
@@ -102,8 +103,8 @@ static void conclude(struct core *core, struct job *job, JobState outcome, bool 
     job_apply(job, JOB_WITHDRAW, requeue && cancelled ? JOB_STATE__CANCELLED : outcome);
     job->status.end_time = last && last->state == outcome && last->end_time ? last->end_time : core->now;
     if (requeue && last && last->system_comment)
-        bracket_put_off(core, job);
-    if (requeue && !cancelled && run_may_requeue(core, job))
+        run_put_off(core, job);
+    if (requeue && !cancelled && job_may_requeue(core, job))
         run_requeue(core, job, outcome);
     else
         job_changed(core, job);

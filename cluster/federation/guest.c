@@ -3,6 +3,8 @@
 #include "cluster/admit/admit.h"
 #include "cluster/admit/job_submit.h"
 #include "cluster/federation/bid.h"
+#include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/label.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/record.h"
@@ -84,7 +86,7 @@ static void take_labels(struct core *core, struct job *job, const Grant *grant, 
 {
     job->status.submit_time = MIN(grant->submit_time, core->now);
     job->status.eligible_time = MIN(grant->eligible_time, core->now);
-    for (size_t i = 0; i < job->component_count && !screen_is_wanted(core); i++) {
+    for (size_t i = 0; i < job->component_count && !core_runs_job_submit(core); i++) {
         struct spec *old = job->components[i].spec;
         JobSpec spec = spec_whole(old);
         const char *usual_work_dir = spec.work_dir;
@@ -102,7 +104,7 @@ static void take_labels(struct core *core, struct job *job, const Grant *grant, 
  */
 static bool has_been_screened(const struct core *core, const struct job *reservation, const Grant *grant)
 {
-    return !screen_is_wanted(core) || grant->id == job_id(reservation) ||
+    return !core_runs_job_submit(core) || grant->id == job_id(reservation) ||
            (grant->array && grant->array->id == job_id(reservation));
 }
 

@@ -1,6 +1,7 @@
 #include "cluster/federation/lot.h"
 
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/label.h"
 #include "cluster/job/spec.h"
 

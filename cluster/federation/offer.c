@@ -1,8 +1,8 @@
 #include "cluster/federation/offer.h"
 
-#include "cluster/federation/siblings.h"
 #include "cluster/federation/tender.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 
 enum {

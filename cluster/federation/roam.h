@@ -1,23 +1,8 @@
-/* What an origin keeps for a job that other clusters may run. While another does, the job is away: it stays pending
- * here, out of the queue, and shows what its holder last reported. */
+/* A job that originates here and that other clusters may run: its record, and where it may run and waits. */
 #pragma once
 
 #include "cluster/federation/fed.h"
 #include "cluster/job/job.h"
-
-struct roam {
-    const Caller *caller; /* its owner, as fedd knew them at submission */
-    bool runs_here;       /* whether this cluster accepted it too */
-    uint64_t revision;
-
-    ClaimRecord *claim; /* malloc's; NULL unless this run was granted to another cluster */
-
-    struct lot *lot;      /* NULL unless it is ready, and has been since the last batch */
-    GSequenceIter *place; /* in the lot */
-    GList unoffered_link; /* without data while it is in no queue */
-
-    struct spec *asked[]; /* each component as it was asked for, before this cluster's defaults */
-};
 
 /* Gives the job a roam. */
 void roam_begin(struct core *core, struct job *job, const Caller *caller, JobSpec *const *asked, bool runs_here);
@@ -33,27 +18,24 @@ void roam_revise(struct core *core, struct job *job, size_t component, const Job
 /* Copies the claim, which may be NULL. */
 void roam_set_claim(struct core *core, struct job *job, const ClaimRecord *claim);
 
-static inline const ClaimRecord *job_claim(const struct job *job)
-{
-    return job->roam ? job->roam->claim : NULL;
-}
-
-static inline bool job_is_away(const struct job *job)
-{
-    return job_claim(job) && !job_is_finished(job);
-}
-
-/* What the holder last said of a component in this run, or NULL. */
-const JobView *roam_mirror(const struct job *job, size_t component);
-
-/* The job's state, wherever it is. */
-JobState roam_true_state(const struct job *job);
-
-/* Fails with ERR__MOVED, and the holder's name as the message, if the job is away. Commands follow it there. */
-bool roam_check_at_home(const struct job *job, GError **err);
-
 /* Why a pending job may not start on this cluster, or NULL. */
 const char *roam_obstacle(struct core *core, const struct job *job);
 
 RoamRecord *roam_save(const struct job *job, arena *pool);
 bool roam_restore(struct core *core, struct job *job, const RoamRecord *record, GError **err);
+
+/* Whether the job asks for that cluster, and it takes new jobs. */
+bool siblings_permit(const struct core *core, const struct job *job, const struct peer_cluster *peer);
+
+/* Why that cluster has refused the job as it now is, or NULL. */
+const char *siblings_refusal(const struct job *job, const struct peer_cluster *peer);
+
+/* The id by which that cluster knows the job's lot; or else the job's own. */
+uint32_t siblings_offered_as(const struct job *job, const struct peer_cluster *peer);
+
+/* The pending reason of a job that only other clusters can run. */
+const char *siblings_prospect(const struct core *core, const struct job *job);
+
+/* The clusters that may run it, and those where it is queued, with commas. In pool. */
+const char *siblings_viable(const struct core *core, const struct job *job, arena *pool);
+const char *siblings_active(const struct core *core, const struct job *job, arena *pool);

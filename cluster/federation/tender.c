@@ -1,4 +1,5 @@
 #include "cluster/federation/tender.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 
 /* More than a round trip between continents and a commit. */

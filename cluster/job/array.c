@@ -2,11 +2,9 @@
 
 #include <string.h>
 
-#include "cluster/depend/dependency.h"
-#include "cluster/federation/roam.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
-#include "cluster/sched/sched.h"
 #include "common/text/indexset.h"
 #include "common/text/number.h"
 
@@ -125,10 +123,10 @@ static struct job *copy_remainder(struct core *core, const struct job *remainder
     job->status = remainder->status;
     job->payload = payload_share(&remainder->payload);
     job->priority = remainder->priority;
-    job->waits = sched_waits(core, remainder);
+
     job->components[0].spec = spec_share(remainder->components[0].spec);
     job->components[0].told = EVENT_KIND__JOB_SUBMITTED;
-    roam_copy(core, job, remainder);
+
     jobs_add(core, job);
     return job;
 }
@@ -141,11 +139,9 @@ struct job *array_split(struct core *core, struct array *array, uint32_t task)
     struct job *job = is_last ? g_steal_pointer(&array->remainder) : copy_remainder(core, remainder);
     PB_SET(&job->status, array_task, task);
     array_join(array, job);
-    struct dependency *shared = remainder->dependency;
-    job->dependency = dependency_copy(core, shared, job);
-    if (is_last)
-        dependency_free(shared);
-    else
+    EACH_PART (part, core, split_job)
+        part->split_job(core, job, remainder);
+    if (!is_last)
         job_changed(core, remainder);
     touch(core, array);
     return job;
@@ -166,7 +162,7 @@ void array_set_throttle(struct core *core, struct array *array, uint32_t throttl
 {
     array->throttle = throttle;
     touch(core, array);
-    sched_poke(core);
+    core_need_pass(core);
 }
 
 bool array_note_mail(struct core *core, struct array *array, uint32_t event)
@@ -183,7 +179,7 @@ void array_track(struct core *core, struct job *job)
     struct array *array = job->array;
     bool active = job_is_active(job) || job_is_away(job);
     if (job->counted_active && !active && array->throttle)
-        sched_poke(core);
+        core_need_pass(core);
     array->unfinished += !job_is_over(job) - job->counted_unfinished;
     array->active += active - job->counted_active;
     job->counted_unfinished = !job_is_over(job);

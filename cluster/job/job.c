@@ -1,9 +1,9 @@
 #include "cluster/job/job.h"
 
-#include "cluster/federation/guest.h"
-#include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
+#include "cluster/node/machine.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"
@@ -60,6 +60,32 @@ bool job_is_finished(const struct job *job)
 bool job_is_ending(const struct job *job)
 {
     return job->status.state == JOB_STATE__COMPLETING || job_is_finished(job);
+}
+
+const JobView *roam_mirror(const struct job *job, size_t component)
+{
+    const ClaimRecord *claim = job_claim(job);
+    return claim && claim->report && component < claim->report->n_components ? claim->report->components[component]
+                                                                             : NULL;
+}
+
+JobState roam_true_state(const struct job *job)
+{
+    if (!job_is_away(job))
+        return job->status.state;
+    if (job_claim(job)->recalled)
+        return JOB_STATE__COMPLETING;
+    return roam_mirror(job, 0) ? roam_mirror(job, 0)->state : JOB_STATE__PENDING;
+}
+
+bool roam_check_at_home(const struct job *job, GError **err)
+{
+    return !job_is_away(job) || error_set(err, ERR__MOVED, "%s", job_claim(job)->holder);
+}
+
+bool job_may_requeue(const struct core *core, const struct job *job)
+{
+    return job_is_batch(job) && PB_GET(job_spec(job), requeue, core->conf->job_requeue);
 }
 
 int64_t job_start_time(const struct job *job)
@@ -132,4 +158,21 @@ const char *job_label(const struct job *job, arena *pool)
         return job_id_format((struct job_id_parts){job->array->id, true, job->status.array_task}, pool);
     g_autofree char *tasks = indexset_fold(job->array->waiting);
     return job_id_format((struct job_id_parts){job->array->id, .tasks = tasks}, pool);
+}
+
+unsigned job_hash(const void *job)
+{
+    return (unsigned)((const struct job *)job)->status.serial;
+}
+
+int64_t job_last_start(const JobSpec *spec)
+{
+    uint32_t minutes = PB_GET(spec, time_min, PB_GET(spec, time_limit, UNLIMITED));
+    return spec->deadline ? spec->deadline - (int64_t)minutes * 60 : INT64_MAX;
+}
+
+uint32_t job_grace_minutes(const struct core *core, const struct partition *partition)
+{
+    return partition && partition->conf->over_time_limit ? partition->conf->over_time_limit
+                                                         : core->conf->over_time_limit;
 }

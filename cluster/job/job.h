@@ -4,6 +4,7 @@
  * place in the queue, its timer, what limits count, what its dependants hear, and what is stored and accounted. */
 #pragma once
 
+#include "cluster/base/part.h"
 #include "cluster/base/payload.h"
 #include "cluster/job/waits.h"
 #include "common/text/number.h"
@@ -42,7 +43,7 @@ struct job {
     struct guest *guest; /* if it originates elsewhere */
 
     const char *reason; /* static or interned */
-    struct waits waits; /* of this run; while it is queued, only sched_waits has the whole */
+    struct waits waits; /* of this run; while it is queued, its lane has the rest */
     uint32_t priority;
     bool unsaved;            /* its record must be stored at the next flush */
     bool unaccounted;        /* and its rows sent to dbd */
@@ -149,3 +150,21 @@ int64_t job_limit_time(const struct job *job, int64_t now);
 
 /* As users write it: "12", "12_3" or "12_[4-9]". */
 const char *job_label(const struct job *job, arena *pool);
+
+/* Whether it is a batch job that has not ruled that out. */
+bool job_may_requeue(const struct core *core, const struct job *job);
+
+/* Whether its run waits for PrologSlurmctld. */
+static inline bool job_awaits_prolog(const struct job *job)
+{
+    return job->run && job->run->status.bracket == RUN_STATUS__BRACKET__IN_PROLOG;
+}
+
+/* For tables of jobs, so that their order does not depend on where the jobs lie in memory. */
+unsigned job_hash(const void *job);
+
+/* The last moment at which a job can start and still meet its deadline; INT64_MAX if it has none. */
+int64_t job_last_start(const JobSpec *spec);
+
+struct partition;
+uint32_t job_grace_minutes(const struct core *core, const struct partition *partition);

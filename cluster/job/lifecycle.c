@@ -1,22 +1,8 @@
 #include "cluster/job/lifecycle.h"
 
-#include "cluster/depend/dependency.h"
-#include "cluster/depend/singleton.h"
-#include "cluster/depend/watch.h"
-#include "cluster/feature/burst_buffer/burst_buffer.h"
-#include "cluster/feature/inactive_limit/inactive_limit.h"
-#include "cluster/feature/mail/mail.h"
-#include "cluster/feature/metrics/headcount.h"
-#include "cluster/feature/trigger/trigger.h"
-#include "cluster/federation/bid.h"
-#include "cluster/federation/offer.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
-#include "cluster/policy/allocation/allocation.h"
-#include "cluster/policy/policy.h"
-#include "cluster/run/prolog_epilog.h"
-#include "cluster/run/run.h"
-#include "cluster/sched/sched.h"
 #include "common/text/list.h"
 
 #define NEVER INT64_MAX
@@ -51,132 +37,15 @@ static void set_timer(struct core *core, struct job *job, int64_t when)
         job->timer = g_sequence_insert_sorted(core->jobs->timers, job, sooner_first, NULL);
 }
 
-static bool dies_with_dependency(const struct core *core, const struct job *job)
-{
-    bool by_default = list_contains_any_case(core->conf->dependency_parameters, "kill_invalid_depend") ||
-                      list_contains_any_case(core->conf->scheduler.text, "kill_invalid_depend");
-    return PB_GET(job_spec(job), kill_on_invalid_dependency, by_default);
-}
-
-int64_t job_last_start(const JobSpec *spec)
-{
-    uint32_t minutes = PB_GET(spec, time_min, PB_GET(spec, time_limit, UNLIMITED));
-    return spec->deadline ? spec->deadline - (int64_t)minutes * 60 : NEVER;
-}
-
-static bool has_every_shape(const struct job *job)
-{
-    for (size_t i = 0; i < job->component_count; i++)
-        if (!job->components[i].spec->shape)
-            return false;
-    return true;
-}
-
-/* What keeps a pending job out of every cluster's queue, or NULL. Lowers *wake to when that may change by itself. */
-static const char *find_obstacle(struct core *core, struct job *job, int64_t *wake)
-{
-    JobRecord__Condition condition = dependency_review(core, job, wake);
-    if (condition == JOB_RECORD__CONDITION__BROKEN && dies_with_dependency(core, job))
-        *wake = core->now;
-    if (job->status.hold)
-        return hold_reasons[job->status.hold];
-    if (condition != JOB_RECORD__CONDITION__MET)
-        return condition == JOB_RECORD__CONDITION__OPEN ? "Dependency" : "DependencyNeverSatisfied";
-    if (job_spec(job)->begin_time > core->now) {
-        *wake = MIN(*wake, job_spec(job)->begin_time);
-        return "BeginTime";
-    }
-    return NULL;
-}
-
-/* What keeps a job that is ready out of this cluster's queue, or NULL. */
-static const char *find_local_obstacle(struct core *core, const struct job *job)
-{
-    const char *obstacle = job_is_offer(job) ? bid_obstacle(core, job) : roam_obstacle(core, job);
-    return obstacle ? obstacle : has_every_shape(job) ? buffers_obstacle(core, job) : "BadConstraints";
-}
-
 static void mark_unaccounted(struct core *core, struct job *job)
 {
     job->unaccounted = true;
     job_touched(core, job);
 }
 
-/* The review_ functions each give the time at which the job must be woken. */
-static int64_t review_pending(struct core *core, struct job *job)
-{
-    int64_t last_start = job_last_start(job_spec(job));
-    int64_t wake = last_start == NEVER ? NEVER : last_start + 1;
-    const char *obstacle = find_obstacle(core, job, &wake);
-    if ((obstacle == NULL) != (job->status.eligible_time != 0)) {
-        job->status.eligible_time = obstacle ? 0 : core->now;
-        mark_unaccounted(core, job);
-    }
-    policy_track(core, job);
-    if (obstacle || (obstacle = find_local_obstacle(core, job))) {
-        sched_dequeue(core, job);
-        job->reason = obstacle;
-        waits_turn(&job->waits, obstacle, core->now);
-        job->priority = sched_waiting_priority(core, job);
-    } else {
-        sched_enqueue(core, job);
-    }
-    return wake;
-}
-
-static int64_t review_away(struct core *core, struct job *job)
-{
-    sched_dequeue(core, job);
-    waits_turn(&job->waits, NULL, core->now);
-    policy_forget(core, job);
-    job->reason = "Starting";
-    return NEVER;
-}
-
-uint32_t job_grace_minutes(const struct core *core, const struct partition *partition)
-{
-    return partition && partition->conf->over_time_limit ? partition->conf->over_time_limit
-                                                         : core->conf->over_time_limit;
-}
-
-static int64_t cutoff_time(const struct core *core, const struct job *job)
-{
-    uint32_t grace = job_grace_minutes(core, machine_partition(core->machine, job->components[0].placement->partition));
-    int64_t limit = job_limit_time(job, core->now);
-    return limit == NEVER || grace == UNLIMITED ? NEVER : limit + (int64_t)grace * 60;
-}
-
-static int64_t warning_time(const struct core *core, const struct job *job)
-{
-    int64_t limit = job_limit_time(job, core->now);
-    bool wanted = job_spec(job)->warning_signal && !job->run->status.warned && limit != NEVER;
-    return wanted ? limit - job_spec(job)->warning_seconds : NEVER;
-}
-
-static int64_t review_started(struct core *core, struct job *job)
-{
-    sched_dequeue(core, job);
-    waits_turn(&job->waits, NULL, core->now);
-    g_clear_pointer(&job->dependency, dependency_free);
-    policy_track(core, job);
-    allocation_track(core, job);
-    job->reason = final_reasons[job->status.state] ? final_reasons[job->status.state] : "None";
-    if (job_awaits_prolog(job))
-        job->reason = "Prolog";
-    int64_t wake = sched_track(core, job);
-    if (job->status.state == JOB_STATE__RUNNING)
-        return MIN(wake, MIN(cutoff_time(core, job), warning_time(core, job)));
-    if (job_is_active(job))
-        return wake;
-    if (core->conf->min_job_age == 0 || (job->guest && !job->guest->settled) || buffers_are_held(core, job))
-        return NEVER;
-    /* However late its result came, it is stored, accounted and told to those who wait before it goes. */
-    return MAX(job->status.end_time + core->conf->min_job_age, core->now + 2);
-}
-
 static void count(struct core *core, struct job *job, uint32_t unfinished, bool active)
 {
-    headcount_track(core, job, unfinished);
+
     core->jobs->unfinished += (int64_t)unfinished - job->counted;
     job->counted = unfinished;
     if (active)
@@ -185,18 +54,88 @@ static void count(struct core *core, struct job *job, uint32_t unfinished, bool 
         g_hash_table_remove(core->jobs->active, job);
 }
 
+/* What keeps a pending job out of every cluster's queue, or NULL. Lowers *wake to when that may change by itself. */
+static const char *find_prerequisite(struct core *core, struct job *job, int64_t *wake)
+{
+    const char *unmet = NULL;
+    EACH_PART (part, core, prerequisite) {
+        const char *reason = part->prerequisite(core, job, wake);
+        unmet = unmet ? unmet : reason;
+    }
+    if (job->status.hold)
+        return hold_reasons[job->status.hold];
+    if (unmet || job_spec(job)->begin_time <= core->now)
+        return unmet;
+    *wake = MIN(*wake, job_spec(job)->begin_time);
+    return "BeginTime";
+}
+
+const char *job_obstacle(struct core *core, const struct job *job)
+{
+    if (!job->status.eligible_time)
+        return job->reason;
+    EACH_PART (part, core, obstacle) {
+        const char *reason = part->obstacle(core, job);
+        if (reason)
+            return reason;
+    }
+    return NULL;
+}
+
+bool job_is_kept(const struct core *core, const struct job *job)
+{
+    EACH_PART (part, core, keeps)
+        if (part->keeps(core, job))
+            return true;
+    return false;
+}
+
+/* The review_ functions each give the time at which the job must be woken. */
+static int64_t review_pending(struct core *core, struct job *job)
+{
+    int64_t wake = NEVER;
+    const char *unmet = find_prerequisite(core, job, &wake);
+    if (unmet)
+        job->reason = unmet;
+    if ((unmet == NULL) != (job->status.eligible_time != 0)) {
+        job->status.eligible_time = unmet ? 0 : core->now;
+        mark_unaccounted(core, job);
+    }
+    return wake;
+}
+
+static int64_t review_away(struct core *core G_GNUC_UNUSED, struct job *job)
+{
+    job->reason = "Starting";
+    return NEVER;
+}
+
+static int64_t review_started(struct core *core, struct job *job)
+{
+    job->reason = final_reasons[job->status.state] ? final_reasons[job->status.state] : "None";
+    if (job_awaits_prolog(job))
+        job->reason = "Prolog";
+    if (job_is_active(job) || core->conf->min_job_age == 0 || (job->guest && !job->guest->settled) ||
+        job_is_kept(core, job))
+        return NEVER;
+
+    /* However late its result came, it is stored, accounted and told to those who wait before it goes. */
+    return MAX(job->status.end_time + core->conf->min_job_age, core->now + 2);
+}
+
 void job_reconsider(struct core *core, struct job *job)
 {
-    buffers_track(core, job);
+    EACH_PART (part, core, prepare)
+        part->prepare(core, job);
     count(core, job, job_is_finished(job) ? 0 : job_multiplicity(job), job_is_active(job));
     if (job->array)
         array_track(core, job);
-    singleton_track(core, job);
     int64_t wake = (job_is_away(job) ? review_away : job_is_pending(job) ? review_pending : review_started)(core, job);
-    offers_note_change(core, job);
-    int64_t lapse = attendance_deadline(core, job);
-    int64_t next_mail = mail_review(core, job);
-    set_timer(core, job, MIN(wake, MIN(lapse, next_mail)));
+    EACH_PART (part, core, track) {
+        int64_t wanted = part->track(core, job);
+        wake = MIN(wake, wanted);
+    }
+    set_timer(core, job, wake);
 }
 
 void job_touched(struct core *core, struct job *job)
@@ -213,11 +152,7 @@ void job_changed(struct core *core, struct job *job)
 {
     job_reconsider(core, job);
     mark_unaccounted(core, job);
-    if (job->guest)
-        guest_note_change(core, job);
-    else
-        watches_note_change(core, job);
-    triggers_note_job(core, job);
+    parts_tell_job(core, job, JOB_CHANGED);
     if (job->array && job->array->unfinished == 0)
         requests_wake(core, job->array);
 }
@@ -230,42 +165,11 @@ void jobs_reconsider(struct core *core)
 
 void job_unlink(struct core *core, struct job *job)
 {
+    parts_tell_job(core, job, JOB_UNTRACKED);
     count(core, job, 0, false);
     set_timer(core, job, NEVER);
-    sched_dequeue(core, job);
-    singleton_forget(core, job);
-    policy_forget(core, job);
     if (job->unsaved)
         g_ptr_array_remove_fast(core->jobs->unsaved, job);
-}
-
-static void wake_pending(struct core *core, struct job *job)
-{
-    int64_t unused = NEVER;
-    if (job_is_offer(job) && job_last_start(job_spec(job)) < core->now)
-        jobs_remove(core, job);
-    else if (job_last_start(job_spec(job)) < core->now)
-        run_end(core, job, JOB_STATE__DEADLINE);
-    else if (dependency_review(core, job, &unused) == JOB_RECORD__CONDITION__BROKEN && dies_with_dependency(core, job))
-        run_end(core, job, JOB_STATE__CANCELLED);
-    else
-        job_reconsider(core, job);
-}
-
-static void wake_running(struct core *core, struct job *job)
-{
-    if (cutoff_time(core, job) <= core->now) {
-        run_end(core, job, JOB_STATE__TIMEOUT);
-        return;
-    }
-    if (warning_time(core, job) > core->now) {
-        job_reconsider(core, job);
-        return;
-    }
-    const JobSpec *spec = job_spec(job);
-    job->run->status.warned = true;
-    run_signal(core, job, spec->warning_signal, spec->warn_batch_only ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
-    job_changed(core, job);
 }
 
 static struct job *next_sleeper(const struct core *core)
@@ -274,23 +178,18 @@ static struct job *next_sleeper(const struct core *core)
     return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
 }
 
+static void wake_job(struct core *core, struct job *job)
+{
+    EACH_PART (part, core, wake)
+        if (part->wake(core, job))
+            return;
+    (job_is_finished(job) ? jobs_purge : job_reconsider)(core, job);
+}
+
 void jobs_wake_due(struct core *core)
 {
-    for (struct job *job; (job = next_sleeper(core)) && job->wake_at <= core->now;) {
-        if (attendance_deadline(core, job) <= core->now)
-            attendance_lapse(core, job);
-        else if (job_is_away(job))
-            job_reconsider(core, job);
-        else if (job_is_pending(job))
-            wake_pending(core, job);
-        else if (job_is_finished(job))
-            jobs_purge(core, job);
-        else if (job->status.state == JOB_STATE__RUNNING &&
-                 MIN(cutoff_time(core, job), warning_time(core, job)) <= core->now)
-            wake_running(core, job);
-        else
-            sched_wake(core, job);
-    }
+    for (struct job *job; (job = next_sleeper(core)) && job->wake_at <= core->now;)
+        wake_job(core, job);
 }
 
 int64_t jobs_next_wake(const struct core *core)

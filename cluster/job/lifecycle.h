@@ -9,12 +9,7 @@ void job_reconsider(struct core *core, struct job *job);
 /* Likewise for every job, after a restart or a new policy. */
 void jobs_reconsider(struct core *core);
 
-/* The last moment at which a job can start and still meet its deadline; INT64_MAX if it has none. */
-int64_t job_last_start(const JobSpec *spec);
-
 /* OverTimeLimit, in a partition that may be NULL. */
-struct partition;
-uint32_t job_grace_minutes(const struct core *core, const struct partition *partition);
 
 /* Acts on the timers that are due. */
 void jobs_wake_due(struct core *core);
@@ -22,3 +17,9 @@ int64_t jobs_next_wake(const struct core *core); /* in milliseconds */
 
 /* Takes the job out of everything that job_changed put it in. */
 void job_unlink(struct core *core, struct job *job);
+
+/* For the scheduler's track: the reason why a pending job is not to be in this cluster's queue, or NULL. */
+const char *job_obstacle(struct core *core, const struct job *job);
+
+/* Whether some part still needs the job, so that it is not purged even if it has finished. */
+bool job_is_kept(const struct core *core, const struct job *job);

@@ -1,29 +1,11 @@
 #include "cluster/job/record.h"
 
-#include "cluster/depend/dependency.h"
-#include "cluster/feature/burst_buffer/burst_buffer.h"
-#include "cluster/federation/guest.h"
-#include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/events.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
-#include "cluster/policy/allocation/allocation.h"
-#include "cluster/run/holding.h"
-#include "cluster/run/run.h"
-#include "cluster/run/step.h"
-#include "cluster/sched/sched.h"
-
-static void store_waits(const struct core *core, const struct job *job, JobRecord *record, arena *pool)
-{
-    struct waits waits = sched_waits(core, job);
-    record->waits = waits_list(&waits, core->now, &record->n_waits, pool);
-    record->waiting_for = waits.reason;
-    PB_SET(record, waits_as_of, core->now);
-    waits_clear(&waits);
-}
 
 static void store(struct core *core, struct job *job)
 {
@@ -36,21 +18,14 @@ static void store(struct core *core, struct job *job)
         component->spec = spec_save(job->components[i].spec, pool);
         if (job->components[i].told)
             PB_SET(component, told, job->components[i].told);
-        component->placement = job->components[i].placement;
+
         PB_ADD(pool, &record, components, component);
     }
     record.n_payload = payload_hashes(&job->payload, pool, &record.payload);
     if (job->array)
         PB_SET(&record, array, job->array->id);
-    if (job->run) {
-        record.run = &job->run->status;
-        EACH_ITEM (struct step, step, job->run->steps)
-            PB_ADD(pool, &record, steps, step->record);
-    }
-    store_waits(core, job, &record, pool);
-    record.roam = roam_save(job, pool);
-    record.guest = guest_save(job, pool);
-    dependency_save(job->dependency, &record, pool);
+    EACH_PART (part, core, save_job)
+        part->save_job(core, job, &record);
     batch_put(core->batch, RECORD_JOB, batch_number_key(core->batch, job->status.serial), &record);
 }
 
@@ -73,8 +48,7 @@ void jobs_save(struct core *core)
     EACH_ITEM (struct job, job, core->jobs->unsaved) {
         if (job->unaccounted)
             job_account(core, job, false);
-        if (job->run && job_is_finished(job))
-            run_compact(job);
+
         store(core, job);
         job->unsaved = job->unaccounted = false;
     }
@@ -83,20 +57,7 @@ void jobs_save(struct core *core)
     outcomes_save(core);
 }
 
-static void restore_run(struct core *core, struct job *job, const JobRecord *record)
-{
-    job->run = run_new();
-    pb_overlay(&job->run->status, pb_copy(job->run->pool, record->run));
-    for (size_t i = 0; i < job->component_count; i++)
-        job->components[i].placement = pb_copy(job->run->pool, record->components[i]->placement);
-    if (job_is_active(job))
-        holding_take(core, job);
-    allocation_recount(core, job);
-    for (size_t i = 0; i < record->n_steps; i++)
-        step_restore(core, job, record->steps[i]);
-}
-
-static bool restore_parts(struct core *core, struct job *job, const JobRecord *record, GError **err)
+static bool restore_components(struct core *core, struct job *job, const JobRecord *record, GError **err)
 {
     for (size_t i = 0; i < job->component_count; i++) {
         job->components[i].id = record->components[i]->id;
@@ -108,8 +69,7 @@ static bool restore_parts(struct core *core, struct job *job, const JobRecord *r
     if (job->component_count == 0 || (record->has_array && !array_find(core, record->array)))
         return error_set(err, ERR__STORAGE, "a job's record is incomplete");
     job->payload = payload_restore(core, record->payload, record->n_payload);
-    guest_restore(core, job, record->guest);
-    return roam_restore(core, job, record->roam, err) && dependency_restore(core, job, record, err);
+    return true;
 }
 
 bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
@@ -122,19 +82,19 @@ bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Proto
     pb_overlay(&job->status, record->status);
     job->status.user = g_intern_string(job->status.user);
     job->status.group = g_intern_string(job->status.group);
-    if (!restore_parts(core, job, record, err)) {
+    if (!restore_components(core, job, record, err)) {
         job_free(core, job);
         return false;
     }
     waits_restore(&job->waits, record->waits, record->n_waits);
     waits_turn(&job->waits, g_intern_string(record->waiting_for), record->waits_as_of);
     jobs_insert(core, job);
-    buffers_attach(core, job);
-    if (record->has_array) {
+    if (record->has_array)
         array_join(array_find(core, record->array), job);
+    EACH_PART (part, core, restore_job)
+        if (!part->restore_job(core, job, record, err))
+            return false;
+    if (job->array)
         array_track(core, job);
-    }
-    if (record->run)
-        restore_run(core, job, record);
     return true;
 }

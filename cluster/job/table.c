@@ -1,60 +1,11 @@
 #include "cluster/job/table.h"
 
-#include "cluster/depend/dependency.h"
-#include "cluster/feature/burst_buffer/burst_buffer.h"
-#include "cluster/feature/metrics/headcount.h"
-#include "cluster/federation/guest.h"
-#include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/spec.h"
-#include "cluster/policy/members.h"
-#include "cluster/run/run.h"
 #include "common/base/limits.h"
 #include "common/conf/conf.h"
-
-static int compare_serials(const void *left, const void *right)
-{
-    uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
-    return (one > other) - (one < other);
-}
-
-struct jobs *jobs_new(void)
-{
-    struct jobs *jobs = g_new0(struct jobs, 1);
-    jobs->by_serial = g_tree_new(compare_serials);
-    jobs->by_id = g_hash_table_new(NULL, NULL);
-    jobs->active = g_hash_table_new(NULL, NULL);
-    jobs->arrays = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)array_free);
-    jobs->specs = specs_new();
-    jobs->unsaved = g_ptr_array_new();
-    jobs->unsaved_arrays = g_ptr_array_new();
-    jobs->outcomes = outcomes_new();
-    jobs->headcounts = headcounts_new();
-    jobs->timers = g_sequence_new(NULL);
-    return jobs;
-}
-
-void jobs_free(struct core *core)
-{
-    struct jobs *jobs = core->jobs;
-    for (GTreeNode *at = g_tree_node_first(jobs->by_serial); at; at = g_tree_node_next(at))
-        job_unlink(core, g_tree_node_value(at));
-    for (GTreeNode *at = g_tree_node_first(jobs->by_serial); at; at = g_tree_node_next(at))
-        job_free(core, g_tree_node_value(at));
-    g_tree_unref(jobs->by_serial);
-    g_hash_table_unref(jobs->by_id);
-    g_hash_table_unref(jobs->active);
-    g_hash_table_unref(jobs->arrays);
-    specs_free(jobs->specs);
-    g_ptr_array_unref(jobs->unsaved);
-    g_ptr_array_unref(jobs->unsaved_arrays);
-    outcomes_free(jobs->outcomes);
-    g_hash_table_unref(jobs->headcounts);
-    g_sequence_free(jobs->timers);
-    g_free(jobs);
-}
 
 struct job *job_new(size_t component_count)
 {
@@ -77,11 +28,8 @@ struct job *job_new_for(const Caller *owner, size_t component_count, int64_t sub
 
 void job_free(struct core *core, struct job *job)
 {
-    roam_free(core, job);
-    guest_free(core, job);
+    parts_tell_job(core, job, JOB_FREED);
     waits_clear(&job->waits);
-    dependency_free(job->dependency);
-    run_free(core, job->run);
     payload_release(core, &job->payload);
     for (size_t i = 0; i < job->component_count; i++)
         spec_release(core, job->components[i].spec);
@@ -97,7 +45,7 @@ static bool id_is_taken(const struct core *core, uint32_t id)
 /* The first of count free ids in a row. They wrap at MaxJobId; jobs_have_room makes sure that there are some. */
 static uint32_t find_ids(const struct core *core, size_t count)
 {
-    uint32_t prefix = members_own_number(core) << JOB_ID_LOCAL_BITS;
+    uint32_t prefix = core->member_number << JOB_ID_LOCAL_BITS;
     uint32_t last = MIN(core->conf->max_job_id, JOB_ID_LOCAL_MASK), lowest = MIN(core->conf->first_job_id, last);
     uint32_t first = MAX(core->record.next_id, lowest);
     for (size_t found = 0; found < count;) {
@@ -176,7 +124,7 @@ void jobs_purge(struct core *core, struct job *job)
 {
     if (!job->guest)
         outcomes_keep(core, job);
-    buffers_forget(core, job);
+    parts_tell_job(core, job, JOB_PURGED);
     for (size_t i = 0; i < job->component_count; i++)
         g_hash_table_remove(core->jobs->by_id, GUINT_TO_POINTER(job->components[i].id));
     if (job->array)
@@ -210,4 +158,12 @@ void jobs_count_end(struct core *core, const struct job *job)
         counts->failed++;
     else if (job->run && !job->run->status.requeue)
         counts->completed++;
+}
+
+void jobs_clear(struct core *core)
+{
+    for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at; at = g_tree_node_next(at))
+        job_unlink(core, g_tree_node_value(at));
+    for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at; at = g_tree_node_next(at))
+        job_free(core, g_tree_node_value(at));
 }

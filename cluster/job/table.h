@@ -22,12 +22,9 @@ struct jobs {
     struct outcomes *outcomes;
     GSequence *timers; /* jobs, by wake_at */
     struct job_counts counts;
-    GHashTable *headcounts; /* cluster/census's */
-    uint64_t unfinished;    /* with each array task counted */
-};
 
-struct jobs *jobs_new(void);
-void jobs_free(struct core *core);
+    uint64_t unfinished; /* with each array task counted */
+};
 
 /* A pending job that is in no table yet, and has no ids or specs. */
 struct job *job_new(size_t component_count);
@@ -68,3 +65,6 @@ struct job *jobs_require(const struct core *core, uint32_t id, size_t *component
 
 /* For a run that has just ended. */
 void jobs_count_end(struct core *core, const struct job *job);
+
+/* Frees every job, when the core is about to be freed. */
+void jobs_clear(struct core *core);

@@ -1,16 +1,9 @@
 #include "cluster/job/view.h"
 
-#include "cluster/depend/dependency.h"
-#include "cluster/feature/burst_buffer/burst_buffer.h"
-#include "cluster/federation/guest.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
-#include "cluster/policy/allocation/allocation.h"
-#include "cluster/policy/policy.h"
-#include "cluster/run/run.h"
-#include "cluster/sched/backfill.h"
-#include "cluster/sched/sched.h"
+#include "cluster/node/billing.h"
 #include "cluster/select/shape.h"
 #include "common/text/indexset.h"
 
@@ -56,7 +49,7 @@ static void add_identity(JobView *view, const struct core *core, const struct jo
     view->group = job->status.group;
     view->cluster = core->name;
     PB_SET(view, is_batch, job_is_batch(job));
-    PB_SET(view, may_requeue, run_may_requeue(core, job));
+    PB_SET(view, may_requeue, job_may_requeue(core, job));
 }
 
 static void add_status(JobView *view, const struct job *job)
@@ -85,17 +78,6 @@ static void add_expectation(JobView *view, const struct core *core, const struct
         if (!job->status.hold)
             PB_SET(view, eligible_time, begin_time);
     }
-}
-
-static void add_plan(JobView *view, const struct core *core, const struct job *job, size_t component, arena *pool)
-{
-    const struct expectation *expected = plan_expectation(core, job);
-    if (!expected)
-        return;
-    PB_SET(view, start_time, MAX(expected->start, core->now));
-    if (job_time_limit(job) != UNLIMITED)
-        PB_SET(view, end_time, view->start_time + (int64_t)job_time_limit(job) * 60);
-    view->expected_nodes = arena_strdup(pool, expected->nodes[component]);
 }
 
 static void add_run(JobView *view, const struct core *core, const struct job *job)
@@ -192,7 +174,7 @@ static void add_mirror(JobView *view, const struct core *core, const struct job 
 }
 
 static void add_federation(JobView *view, const struct core *core, const struct job *job, size_t component,
-                           unsigned details, arena *pool)
+                           unsigned details)
 {
     if (roam_mirror(job, component))
         add_mirror(view, core, job, roam_mirror(job, component), details);
@@ -201,10 +183,6 @@ static void add_federation(JobView *view, const struct core *core, const struct 
         PB_SET(view, stand_in, true);
     }
     view->origin = job->guest ? job->guest->origin : job->roam ? core->name : NULL;
-    if (job->roam && details & VIEW_CLUSTERS) {
-        view->viable_clusters = siblings_viable(core, job, pool);
-        view->active_clusters = siblings_active(core, job, pool);
-    }
 }
 
 JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned details, arena *pool)
@@ -216,23 +194,13 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
         *view->spec = spec_whole(job->components[component].spec);
     }
     add_status(view, job);
-    view->reason = sched_reason(core, job);
-    if (details & VIEW_EXPECTATION)
-        add_plan(view, core, job, component, pool);
+    view->reason = job->reason;
     (job->run ? add_run : add_expectation)(view, core, job);
     add_resources(view, core, &job->components[component], details, pool);
     if (job->run)
         add_changes_of_size(view, job, component);
-    if (job->dependency && details & VIEW_DEPENDENCY)
-        view->dependency = dependency_describe(job->dependency, pool);
-    if (details & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
-        view->quote = allocation_quote(core, job, component, NULL, job_multiplicity(job), pool);
-    buffers_describe(core, job, view, pool);
-    add_federation(view, core, job, component, details, pool);
-    if (details & VIEW_WAITS) {
-        struct waits waits = sched_waits(core, job);
-        view->waits = waits_list(&waits, core->now, &view->n_waits, pool);
-        waits_clear(&waits);
-    }
+    add_federation(view, core, job, component, details);
+    EACH_PART (part, core, describe_job)
+        part->describe_job(core, job, view, details, pool);
     return view;
 }

@@ -106,7 +106,8 @@ struct machine *machine_new(const struct conf *conf, GError **err)
     struct machine *machine = g_new0(struct machine, 1);
     machine->conf = conf;
     machine->pool = arena_new();
-    machine->agents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    machine->weights = g_hash_table_new(g_str_hash, g_str_equal);
+    machine->agents = g_hash_table_new_full(g_str_hash, NULL, NULL, g_free);
     machine->partitions = g_ptr_array_new_with_free_func(clear_partition);
     partition_edits__init(&machine->edits);
     machine->licenses = g_ptr_array_new();
@@ -129,6 +130,7 @@ void machine_free(struct machine *machine)
     g_ptr_array_unref(machine->partitions);
     g_ptr_array_unref(machine->licenses);
     g_hash_table_unref(machine->agents);
+    g_hash_table_unref(machine->weights);
     bitmap_free(machine->usable);
     bitmap_free(machine->spare);
     bitmap_free(machine->unfilled);

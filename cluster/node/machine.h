@@ -1,7 +1,7 @@
 /* The cluster's nodes, partitions and licences, and how much of them is in use. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
 #include "cluster/node/usage.h"
 #include "common/conf/conf.h"
 #include "common/policy/tres.h"
@@ -51,6 +51,7 @@ struct machine {
     GPtrArray *licenses;        /* of struct license */
     struct tres_list resources; /* all that it has, licences included */
     uint64_t total_cpus;
+    GHashTable *weights; /* billing.c's: text to struct weights, both in pool */
     arena *pool;
 };
 

@@ -1,7 +1,5 @@
 #include "cluster/node/timeline.h"
 
-#include "cluster/select/shape.h"
-
 /* A step of work is about what it takes to size up one node. */
 #define EDGES_PER_STEP 8
 
@@ -10,28 +8,9 @@ static size_t row_count(const struct machine *machine)
     return machine->node_count + machine->licenses->len;
 }
 
-struct timeline *timeline_new(const struct machine *machine)
-{
-    struct timeline *timeline = g_new(struct timeline, 1);
-    *timeline =
-        (struct timeline){machine, g_new0(struct row, row_count(machine)), 0, g_sequence_new(NULL), g_ptr_array_new()};
-    return timeline;
-}
-
 static void free_stay(void *stay, void *unused G_GNUC_UNUSED)
 {
     g_free(stay);
-}
-
-void timeline_free(struct timeline *timeline)
-{
-    for (size_t row = 0; row < row_count(timeline->machine); row++)
-        g_clear_pointer(&timeline->rows[row].edges, g_array_unref);
-    g_free(timeline->rows);
-    g_sequence_foreach(timeline->stays, free_stay, NULL);
-    g_sequence_free(timeline->stays);
-    g_ptr_array_unref(timeline->bookings);
-    g_free(timeline);
 }
 
 static void add_slots(struct stay *stay, const struct machine *machine, const Placement *placement, uint32_t uid)
@@ -171,28 +150,40 @@ struct usage outlook_node(const struct outlook *outlook, size_t node, uint32_t m
     return peak_of_row(outlook, node, &outlook->timeline->machine->usage[node], most_cpus);
 }
 
-uint64_t licenses_wanted(const struct job *job, const struct license *license)
-{
-    uint64_t wanted = 0;
-    for (size_t i = 0; i < job->component_count; i++)
-        wanted += tres_count(TRES_LIST(job->components[i].spec->shape, licenses), license->name);
-    return wanted;
-}
-
 /* Nobody is preempted for a licence. */
-bool outlook_has_licenses(const struct outlook *outlook, const struct job *job)
+uint64_t outlook_license(const struct outlook *outlook, size_t index)
 {
     const struct machine *machine = outlook->timeline->machine;
+    const struct license *license = machine->licenses->pdata[index];
     struct outlook modest = *outlook;
     modest.preempts = false;
-    size_t row = machine->node_count;
-    EACH_ITEM (const struct license, license, machine->licenses) {
-        uint64_t wanted = licenses_wanted(job, license);
-        if (wanted &&
-            wanted + peak_of_row(&modest, row, &(struct usage){.licenses = license->used}, UINT32_MAX).licenses >
-                license->total)
-            return false;
-        row++;
-    }
-    return true;
+    return peak_of_row(&modest, machine->node_count + index, &(struct usage){.licenses = license->used}, UINT32_MAX)
+        .licenses;
+}
+
+struct timeline *timeline_new(const struct machine *machine)
+{
+    struct timeline *timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){
+        .machine = machine,
+        .rows = g_new0(struct row, row_count(machine)),
+        .stays = g_sequence_new(NULL),
+        .bookings = g_ptr_array_new(),
+        .shared = bitmap_new(machine->node_count),
+        .contested = bitmap_new(machine->node_count),
+    };
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    for (size_t row = 0; row < row_count(timeline->machine); row++)
+        g_clear_pointer(&timeline->rows[row].edges, g_array_unref);
+    g_free(timeline->rows);
+    g_sequence_foreach(timeline->stays, free_stay, NULL);
+    g_sequence_free(timeline->stays);
+    g_ptr_array_unref(timeline->bookings);
+    bitmap_free(timeline->shared);
+    bitmap_free(timeline->contested);
+    g_free(timeline);
 }

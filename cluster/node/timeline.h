@@ -5,12 +5,29 @@
  * as that node has stays. */
 #pragma once
 
-#include "cluster/job/job.h"
 #include "cluster/node/machine.h"
-#include "cluster/node/rank.h"
 
 /* How long a job without a time limit is expected to run. */
 #define TIMELINE_YEAR (365 * 24 * 3600)
+
+/* Where a job stands in the queue. The fields are in order of weight. No two entries of the queue have the same rank.
+ */
+struct rank {
+    bool has_victims; /* it has preempted jobs, which must not take their place back */
+    bool in_reservation;
+    uint32_t tier;
+    uint32_t priority;
+    uint32_t partition; /* its index, which only breaks the last tie */
+    uint64_t serial;
+};
+
+/* What decides who may preempt a job, and how. */
+struct exposure {
+    const char *qos; /* interned; NULL if it has none */
+    unsigned mode;   /* PREEMPT_CANCEL, _REQUEUE or _SUSPEND; 0 if nothing may preempt it now */
+    uint32_t worth;  /* of two victims, the one with less goes first */
+    bool leaving;    /* it has been preempted already, or is ending */
+};
 
 /* A stay's part of one row. The rows are the nodes, by index, and then the licences. */
 struct slot {
@@ -55,11 +72,10 @@ struct timeline {
     uint64_t sweeps;
     GSequence *stays;    /* by their ends */
     GPtrArray *bookings; /* of stays */
+    bitmap *shared;      /* the nodes that have a job which shares its CPUs */
+    bitmap *contested;   /* and those that have one which can be preempted */
     uint64_t work;       /* counts the steps taken in looking at it, which is how planning is rationed */
 };
-
-struct timeline *timeline_new(const struct machine *machine);
-void timeline_free(struct timeline *timeline);
 
 /* A stay that is in no timeline, with only its slots set. It passes over what slurm.conf no longer has. */
 struct stay *stay_new(const struct machine *machine, const Placement *const *placements, size_t count, uint32_t uid);
@@ -108,7 +124,9 @@ struct outlook {
 /* The most that is in use at any time of the outlook, of each resource. It looks no further once it has
  * found more than that many CPUs in use. */
 struct usage outlook_node(const struct outlook *outlook, size_t node, uint32_t most_cpus);
-bool outlook_has_licenses(const struct outlook *outlook, const struct job *job);
 
-/* How many of a licence the job's components ask for together. */
-uint64_t licenses_wanted(const struct job *job, const struct license *license);
+/* The most that are in use at any time of the outlook, of the machine's licence with that index. */
+uint64_t outlook_license(const struct outlook *outlook, size_t index);
+
+struct timeline *timeline_new(const struct machine *machine);
+void timeline_free(struct timeline *timeline);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/binding.h"
 #include "cluster/policy/state.h"
 #include "common/policy/usage.h"
@@ -29,6 +28,17 @@ static bool check_association(const struct core *core, struct policy_names names
     return error_set(err, ERR__INVALID_ACCOUNT,
                      "user \"%s\" is not in account \"%s\" for partition \"%s\" of cluster \"%s\"", names.user,
                      names.account, partition->conf->name, core->name);
+}
+
+/* Whether an allocation of this very account lets jobs fall to that QOS, which they may then use. */
+static bool allocation_offers_qos(const struct core *core, const char *account, const char *qos)
+{
+    const Policy *policy = policy_current(core);
+    for (size_t i = 0; policy && qos && i < policy->n_allocations; i++)
+        if (g_strcmp0(policy->allocations[i]->exhausted_qos, qos) == 0 &&
+            g_str_equal(policy->allocations[i]->account, account))
+            return true;
+    return false;
 }
 
 static bool check_qos(const struct core *core, struct policy_names names, const struct partition *partition,

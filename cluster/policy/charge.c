@@ -9,25 +9,6 @@ struct charge {
     GArray *rates;     /* of struct amount */
 };
 
-double policy_billing(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count)
-{
-    return weights_bill(policy_weights(core, partition ? partition->conf->billing_weights : NULL),
-                        (struct tres_list){count, (Tres **)resources}, core->conf->priority.flags & PRIORITY_MAX_TRES);
-}
-
-uint64_t policy_node_billing(const struct core *core, const struct node *node)
-{
-    g_autoptr(arena) pool = arena_new();
-    struct tres_list all = {0};
-    double billing = 0;
-
-    resources_add_node(pool, &all, node->conf);
-    EACH_ITEM (const struct partition, partition, core->machine->partitions)
-        if (bitmap_test(partition->nodes, node->index))
-            billing = MAX(billing, policy_billing(core, partition, all.items, all.count));
-    return (uint64_t)billing;
-}
-
 void policy_charge(const struct core *core, const struct job *job, size_t component, const char *partition,
                    Segment *segment, arena *pool)
 {

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
+#include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/usage.h"
-#include "cluster/sched/sched.h"
 #include "common/policy/fairshare.h"
 
 /* A larger tree is worked out less often than once a second. */
@@ -91,7 +91,7 @@ void ranking_note_usage(struct core *core)
     ranking->shares = compute_shares(core);
     ranking->shares_at = core->now;
     if (factors_differ(old, ranking->shares, count))
-        sched_reprioritize(core);
+        core->sched_needs.priorities = true;
 }
 
 void ranking_tick(struct core *core)
@@ -101,7 +101,7 @@ void ranking_tick(struct core *core)
     ranking_note_usage(core);
     if (conf->type == PRIORITY_MULTIFACTOR && conf->weight_age && core->now >= ranking_time(core) + conf->calc_period) {
         ranking->aged_at = core->now;
-        sched_reprioritize(core);
+        core->sched_needs.priorities = true;
     }
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cluster/node/billing.h"
 #include "cluster/policy/state.h"
 #include "cluster/select/shape.h"
 #include "common/policy/usage.h"

@@ -1,11 +1,9 @@
 #include "cluster/policy/limit_check.h"
 
 #include "cluster/job/table.h"
-#include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/tally.h"
-#include "cluster/run/run.h"
 #include "cluster/select/shape.h"
 #include "common/base/limits.h"
 
@@ -153,7 +151,7 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
         count_running(&passed[--counted], -1);
         footprint_free(passed[counted].footprint);
     }
-    return reason ? reason : allocation_blocks(core, job, partition, placements);
+    return reason;
 }
 
 bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,
@@ -192,14 +190,12 @@ static bool is_overdrawn(const struct core *core, const struct job *job)
     return false;
 }
 
-void verdict_end_overdrawn(struct core *core)
+GPtrArray *policy_overdrawn_jobs(const struct core *core)
 {
-    if (!core->policy->book->limits_minutes || policy_enforces(core, ENFORCE_SAFE))
-        return;
-    g_autoptr(GPtrArray) overdrawn = g_ptr_array_new();
-    EACH_VALUE (struct job, job, core->jobs->active)
-        if (is_overdrawn(core, job))
-            g_ptr_array_add(overdrawn, job);
-    EACH_ITEM (struct job, job, overdrawn)
-        run_end(core, job, JOB_STATE__TIMEOUT);
+    GPtrArray *overdrawn = g_ptr_array_new();
+    if (core->policy->book->limits_minutes && !policy_enforces(core, ENFORCE_SAFE))
+        EACH_VALUE (struct job, job, core->jobs->active)
+            if (is_overdrawn(core, job))
+                g_ptr_array_add(overdrawn, job);
+    return overdrawn;
 }

@@ -11,6 +11,3 @@ struct demand verdict_demand(const struct core *core, const struct job *job, siz
 
 /* Whether the fairshare factor is less than the QOS's UsageThreshold. */
 bool verdict_is_below_threshold(struct core *core, const struct binding *binding);
-
-/* Ends the running jobs whose association or QOS has used up its GrpTRESMins or GrpWall. */
-void verdict_end_overdrawn(struct core *core);

@@ -21,12 +21,6 @@ const Member *members_find(const struct core *core, const char *cluster)
     return NULL;
 }
 
-uint32_t members_own_number(const struct core *core)
-{
-    const Member *self = members_find(core, core->name);
-    return self ? self->number : 0;
-}
-
 const char *members_origin(const struct core *core, uint32_t job_id)
 {
     size_t count;

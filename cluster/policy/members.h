@@ -1,7 +1,8 @@
 /* This cluster's place in its federation, according to the last policy. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
+#include "cluster/job/job.h"
 #include "proto/policy.pb-c.h"
 
 /* NULL unless that cluster is in this one's federation. */
@@ -9,9 +10,6 @@ const Member *members_find(const struct core *core, const char *cluster);
 
 /* All of them, this one included; none outside a federation. */
 Member *const *members_all(const struct core *core, size_t *count);
-
-/* 0 outside a federation. */
-uint32_t members_own_number(const struct core *core);
 
 /* The interned name of the other member where this job id originates, or NULL if it could only be from here. */
 const char *members_origin(const struct core *core, uint32_t job_id);

@@ -1,40 +1,19 @@
 /* The policy's life: new versions, new usage, and what is due as time passes. */
 #include "cluster/policy/policy.h"
 
-#include "cluster/beacon/beacon.h"
+#include "cluster/base/part.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
-#include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/limit_check.h"
+#include "cluster/policy/members.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/usage.h"
-#include "cluster/sched/sched.h"
 #include "common/policy/position.h"
 
 /* How often counters are stored, and jobs that wait on a limit of minutes are looked at again. */
 #define UPKEEP_SECONDS 5
-
-struct policy *policy_new(void)
-{
-    struct policy *policy = g_new0(struct policy, 1);
-    policy->book = book_new(NULL, 1);
-    policy->consumption = consumption_new();
-    policy->ranking = ranking_new();
-    policy->weights = g_hash_table_new(g_str_hash, g_str_equal);
-    policy->pool = arena_new();
-    return policy;
-}
-
-void policy_free(struct policy *policy)
-{
-    book_free(policy->book);
-    consumption_free(policy->consumption);
-    ranking_free(policy->ranking);
-    g_hash_table_unref(policy->weights);
-    arena_free(policy->pool);
-    g_free(policy);
-}
 
 const Policy *policy_current(const struct core *core)
 {
@@ -58,12 +37,15 @@ static void adopt(struct core *core, const Policy *version)
 {
     struct book *old = core->policy->book;
     core->policy->book = book_new(version, old->edition + 1);
-    allocations_adopt(core, core->policy->book->policy);
+    const Member *self = members_find(core, core->name);
+    core->member_number = self ? self->number : 0;
+    parts_tell(core, CLUSTER_POLICY_CHANGED);
     book_free(old);
     ranking_forget(core->policy->ranking);
 }
 
-bool policy_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
+static bool policy_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                           GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     const Policy *stored = pb_unpack(pool, &policy__descriptor, value, err);
@@ -72,9 +54,8 @@ bool policy_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Pr
     return stored != NULL;
 }
 
-bool policy_handle_put(struct core *core, struct request *request, GError **err)
+bool policy_update(struct core *core, const Policy *offered, GError **err)
 {
-    const Policy *offered = request->body;
     const Policy *current = policy_current(core);
     if (!g_str_equal(offered->cluster, core->name))
         return error_set(err, ERR__INVALID_CLUSTER, "got the policy of cluster \"%s\"", offered->cluster);
@@ -86,14 +67,14 @@ bool policy_handle_put(struct core *core, struct request *request, GError **err)
         EACH_VALUE (struct job, job, core->jobs->active)
             policy_track(core, job);
         jobs_reconsider(core);
-        sched_reprioritize(core);
+        core->sched_needs.priorities = true;
     }
-    beacon_send(core);
+
     return true;
 }
 
-bool policy_restore_usage(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
-                          GError **err)
+static bool policy_restore_usage(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                                 GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     const UsageCounters *stored = pb_unpack(pool, &usage_counters__descriptor, value, err);
@@ -102,40 +83,77 @@ bool policy_restore_usage(struct core *core, ProtobufCBinaryData key G_GNUC_UNUS
     return stored != NULL;
 }
 
-bool policy_handle_usage(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool policy_handle_usage(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     consumption_learn(core, request->body);
     ranking_note_usage(core);
     if (core->policy->waiting_for_time)
-        sched_poke(core);
+        core_need_pass(core);
     return true;
 }
 
-void policy_tick(struct core *core)
+static void policy_tick(struct core *core)
 {
     struct policy *policy = core->policy;
     ranking_tick(core);
-    verdict_end_overdrawn(core);
+
     if (core->now < policy->last_upkeep + UPKEEP_SECONDS)
         return;
 
     policy->last_upkeep = core->now;
     consumption_save(core);
     if (policy->waiting_for_time)
-        sched_poke(core);
+        core_need_pass(core);
     policy->waiting_for_time = false;
 }
 
-struct weights policy_weights(const struct core *core, const char *text)
+static int64_t track(struct core *core, struct job *job)
+{
+    (job_is_away(job) ? policy_forget : policy_track)(core, job);
+    return INT64_MAX;
+}
+
+static void note_event(struct core *core, struct job *job, enum job_event event)
+{
+    if (event == JOB_UNTRACKED)
+        policy_forget(core, job);
+}
+
+static void init(struct core *core)
+{
+    struct policy *policy = core->policy = g_new0(struct policy, 1);
+    policy->book = book_new(NULL, 1);
+    policy->consumption = consumption_new();
+    policy->ranking = ranking_new();
+}
+
+static void free_state(struct core *core)
 {
     struct policy *policy = core->policy;
-    if (!text)
-        return (struct weights){0};
-    struct weights *known = g_hash_table_lookup(policy->weights, text);
-    if (!known) {
-        known = ARENA_NEW(policy->pool, struct weights, 1);
-        weights_parse(policy->pool, text, known, NULL); /* checked when it was set */
-        g_hash_table_insert(policy->weights, arena_strdup(policy->pool, text), known);
-    }
-    return *known;
+    book_free(policy->book);
+    consumption_free(policy->consumption);
+    ranking_free(policy->ranking);
+
+    g_free(policy);
 }
+
+static const struct record_row records[] = {
+    {RECORD_POLICY, policy_restore},
+    {RECORD_USAGE, policy_restore_usage},
+    {0},
+};
+
+static const struct verb_row verbs[] = {
+    {VERB__USAGE_PUT, policy_handle_usage},
+    {0},
+};
+
+const struct part policy_part = {
+    .init = init,
+    .free = free_state,
+    .records = records,
+    .verbs = verbs,
+    .tick = policy_tick,
+    .track = track,
+    .job_event = note_event,
+};

@@ -6,15 +6,10 @@
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
 #include "proto/policy.pb-c.h"
-
-struct policy *policy_new(void);
-void policy_free(struct policy *policy);
+#include "proto/share.pb-c.h"
 
 /* What dbd sends is stored, unless it is older than what is already here. */
-request_handler policy_handle_put;
-request_handler policy_handle_usage;
-bool policy_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
-bool policy_restore_usage(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+bool policy_update(struct core *core, const Policy *offered, GError **err);
 
 /* NULL until dbd has sent one. */
 const Policy *policy_current(const struct core *core);
@@ -83,20 +78,16 @@ uint32_t policy_priority(struct core *core, const struct job *job, const struct 
 const char *policy_leading_factor(struct core *core, const struct job *leader, const struct partition *leader_partition,
                                   const struct job *job, const struct partition *partition);
 
-request_handler policy_handle_priority_list;
-request_handler policy_handle_weights;
-
-/* The billing weight of resources in a partition. */
-double policy_billing(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count);
-
-/* What a whole node is billed as: the most that any of its partitions would charge for it. */
-uint64_t policy_node_billing(const struct core *core, const struct node *node);
+/* For sprio, in pool: the factors of a pending job's priority, and what each is multiplied by. */
+JobPriority *policy_explain_priority(struct core *core, const struct job *job, const struct partition *partition,
+                                     arena *pool);
+Factors *policy_priority_weights(const struct core *core, arena *pool);
 
 /* Fills in whom a component's segment in a partition is charged to: account_path, association_partition, partition_qos
  * and usage_factor. */
 void policy_charge(const struct core *core, const struct job *job, size_t component, const char *partition,
                    Segment *segment, arena *pool);
 
-/* Once a second: refreshes priorities when that is due, and ends the running jobs that a limit on minutes has caught
- * up with. */
-void policy_tick(struct core *core);
+/* The running jobs that must end, because their association or QOS has used up its GrpTRESMins or GrpWall. The caller
+ * frees the list. */
+GPtrArray *policy_overdrawn_jobs(const struct core *core);

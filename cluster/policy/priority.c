@@ -1,11 +1,10 @@
 /* A waiting job's priority, and the listing that shows how it came about. docs/fairshare.md has the formulas. */
 #include <math.h>
 
-#include "cluster/federation/roam.h"
+#include "cluster/node/billing.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/tally.h"
-#include "cluster/request/paging.h"
 #include "cluster/select/shape.h"
 #include "proto/share.pb-c.h"
 
@@ -151,7 +150,8 @@ static void add_figure(arena *pool, Factors *factors, const char *name, double v
     PB_ADD(pool, factors, resources, figure);
 }
 
-static JobPriority *explain(struct core *core, const struct job *job, const struct partition *partition, arena *pool)
+JobPriority *policy_explain_priority(struct core *core, const struct job *job, const struct partition *partition,
+                                     arena *pool)
 {
     const JobSpec *spec = job_spec(job);
     const struct weights resources = policy_weights(core, core->conf->priority.weight_tres);
@@ -175,44 +175,12 @@ static JobPriority *explain(struct core *core, const struct job *job, const stru
     return row;
 }
 
-static bool has_rank(const struct core *core, const struct job *job)
-{
-    return job_is_pending(job) && !job_is_away(job) && job->status.hold == JOB_STATUS__HOLD__NOT_HELD &&
-           job->components[0].spec->shape &&
-           (job->status.eligible_time != 0 || (core->conf->priority.flags & PRIORITY_ACCRUE_ALWAYS));
-}
-
-static void add_rows(struct core *core, struct request *request, const struct match *match, void *rows)
-{
-    const JobFilter *filter = ((const JobQuery *)request->body)->filter;
-    PriorityPage *page = rows;
-    if (match->component > 0 || !has_rank(core, match->job))
-        return;
-    EACH_ITEM (const struct partition, partition, match->job->components[0].spec->shape->partitions)
-        if (filter->n_partitions == 0 || names_include(filter->partitions, filter->n_partitions, partition->conf->name))
-            PB_ADD(request->pool, page, jobs, explain(core, match->job, partition, request->pool));
-}
-
-static bool require_multifactor(const struct core *core, GError **err)
-{
-    return core->conf->priority.type == PRIORITY_MULTIFACTOR ||
-           error_set(err, ERR__UNSUPPORTED,
-                     "cluster \"%s\" starts jobs in order of submission: its PriorityType is not priority/multifactor",
-                     core->name);
-}
-
-bool policy_handle_priority_list(struct core *core, struct request *request, GError **err)
-{
-    PriorityPage *page = PB_NEW(request->pool, priority_page);
-    request->reply = page;
-    return require_multifactor(core, err) && page_jobs(core, request, add_rows, page, err);
-}
-
-bool policy_handle_weights(struct core *core, struct request *request, GError **err)
+Factors *policy_priority_weights(const struct core *core, arena *pool)
 {
     const struct priority_conf *conf = &core->conf->priority;
     const struct weights resources = policy_weights(core, conf->weight_tres);
-    Factors *weights = PB_NEW(request->pool, factors);
+    Factors *weights = PB_NEW(pool, factors);
+
     weights->age = conf->weight_age;
     weights->association = conf->weight_assoc;
     weights->fairshare = conf->weight_fairshare;
@@ -220,7 +188,6 @@ bool policy_handle_weights(struct core *core, struct request *request, GError **
     weights->partition = conf->weight_partition;
     weights->qos = conf->weight_qos;
     for (size_t i = 0; i < resources.count; i++)
-        add_figure(request->pool, weights, resources.items[i].resource, resources.items[i].each);
-    request->reply = weights;
-    return require_multifactor(core, err);
+        add_figure(pool, weights, resources.items[i].resource, resources.items[i].each);
+    return weights;
 }

@@ -10,14 +10,10 @@ struct policy {
     struct book *book;
     struct consumption *consumption;
     struct ranking *ranking;
-    GHashTable *weights; /* text to struct weights, both in pool */
-    arena *pool;
+
     bool waiting_for_time; /* a limit that eases as time passes has kept a job waiting */
     int64_t last_upkeep;
 };
-
-/* The weights that a setting of slurm.conf spells out. */
-struct weights policy_weights(const struct core *core, const char *text);
 
 static inline bool policy_enforces(const struct core *core, enum enforce_flag what)
 {

@@ -49,7 +49,7 @@ struct consumption *consumption_new(void)
 {
     struct consumption *consumption = g_new0(struct consumption, 1);
     consumption->sources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, source_free);
-    consumption->unsaved = g_hash_table_new(NULL, NULL);
+    consumption->unsaved = g_hash_table_new(policy_names_hash, NULL);
     return consumption;
 }
 

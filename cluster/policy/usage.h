@@ -4,7 +4,7 @@
  * start and stop, so its counters go on growing rightly while dbd is away. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
 #include "common/policy/tree.h"
 
 /* The counters of one association or one QOS on one cluster. It lasts as long as the core. */

@@ -1,8 +1,8 @@
 /* scontrol hold, release, requeue, suspend and resume. */
-#include "cluster/request/control.h"
 #include "cluster/admit/admit.h"
 #include "cluster/federation/guest.h"
 #include "cluster/federation/roam.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
@@ -73,7 +73,7 @@ static bool check_requeue(struct core *core, const struct job *job, GError **err
         return error_set(err, ERR__MOVED, "%s", job->guest->origin);
     if (job_is_pending(job))
         return error_set(err, ERR__JOB_PENDING, "job %u has not started", job_id(job));
-    if (!run_may_requeue(core, job))
+    if (!job_may_requeue(core, job))
         return error_set(err, ERR__DISABLED, "job %u %s", job_id(job),
                          job_is_batch(job) ? "may not be requeued" : "is not a batch job");
     return !job_is_finished(job) || check_readmission(core, job, err);

@@ -3,6 +3,7 @@
 #include "cluster/federation/bid.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/members.h"

@@ -1,6 +1,7 @@
-/* What commands ask of the controller. */
+/* The handlers of this folder. part.c gives each its verb. */
 #pragma once
 
+#include "cluster/base/part.h"
 #include "cluster/base/request.h"
 
 request_handler handle_job_submit; /* submit.c */
@@ -29,5 +30,14 @@ request_handler handle_config_list; /* settings.c */
 request_handler handle_partition_list;
 request_handler handle_license_list;
 
-request_handler handle_member_list; /* federation.c */
-request_handler handle_holder_abandon;
+request_handler handle_partition_edit; /* partitions.c */
+request_handler handle_policy_put;     /* policy.c */
+request_handler handle_priority_list;
+request_handler handle_priority_weights;
+request_handler handle_member_list;
+
+/* Before any job is restored. */
+bool edits_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+
+/* What an update shares with scontrol hold. The caller calls job_changed. */
+void control_hold(struct core *core, const Caller *caller, struct job *job);

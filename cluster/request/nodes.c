@@ -1,6 +1,7 @@
 /* What sinfo and scontrol show of nodes, and scontrol update node. */
 #include <string.h>
 
+#include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"

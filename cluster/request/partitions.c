@@ -1,4 +1,6 @@
-#include "cluster/request/partitions.h"
+/* What scontrol has done to the partitions of slurm.conf. The edits are stored, and a core applies them as it is
+ * restored; so an edit takes effect when the shell, seeing core->outdated, builds the next core. */
+#include "cluster/request/handlers.h"
 
 #include <string.h>
 
@@ -220,11 +222,11 @@ static bool switch_in_place(struct core *core, const PartitionEdit *asked, const
     struct partition_conf *conf = arena_copy(core->machine->pool, partition->conf, sizeof *conf);
     conf->state = edited->state;
     partition->conf = conf;
-    sched_review_limits(core);
+    core->sched_needs.reasons = true;
     return true;
 }
 
-bool edits_handle_partition(struct core *core, struct request *request, GError **err)
+bool handle_partition_edit(struct core *core, struct request *request, GError **err)
 {
     const PartitionEdit *asked = request->body;
     const struct machine *machine = core->machine;

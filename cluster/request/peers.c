@@ -1,5 +1,7 @@
-#include "cluster/request/peers.h"
+/* Hands what other controllers say to the code that it concerns, and repeats what they may have missed. */
 
+#include "cluster/base/part.h"
+#include "cluster/beacon/backup.h"
 #include "cluster/beacon/beacon.h"
 #include "cluster/depend/singleton.h"
 #include "cluster/depend/watch.h"
@@ -19,7 +21,7 @@ enum {
     for (size_t i = 0; i < (post)->n_##field; i++) \
     take(core, sender, (post)->field[i])
 
-bool exchange_handle_post(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool exchange_handle_post(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const Post *post = request->body;
     const char *sender = request->from.cluster;
@@ -58,7 +60,7 @@ static void repeat(struct core *core, const struct peer_cluster *only, bool thor
 }
 
 /* A peer that has restarted has forgotten what it was asked, and one that was cut off has missed things. */
-bool exchange_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool exchange_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const ClusterBeacon *beacon = request->body;
     if (request->from.cluster == core->name) {
@@ -87,7 +89,7 @@ bool exchange_handle_beacon(struct core *core, struct request *request, GError *
     return true;
 }
 
-void exchange_tick(struct core *core)
+static void exchange_tick(struct core *core)
 {
     bool any_fell_silent = false;
     EACH_VALUE (struct peer_cluster, peer, core->fed->peers) {
@@ -109,7 +111,7 @@ void exchange_tick(struct core *core)
     repeat(core, NULL, thorough);
 }
 
-void exchange_flush(struct core *core)
+static void exchange_flush(struct core *core)
 {
     singletons_answer(core);
     offers_update(core);
@@ -117,3 +119,28 @@ void exchange_flush(struct core *core)
     guests_report(core);
     fed_send_all(core);
 }
+
+/* scontrol abandon. */
+static bool handle_holder_abandon(struct core *core, struct request *request, GError **err)
+{
+    const char *holder = ((const HolderLost *)request->body)->cluster;
+    if (g_str_equal(holder, core->name))
+        return error_set(err, ERR__BAD_INPUT, "cluster \"%s\" is not lost: it is answering", holder);
+    JobFailures *report = PB_NEW(request->pool, job_failures);
+    PB_SET(report, done, grants_abandon(core, holder));
+    request->reply = report;
+    return true;
+}
+
+static const struct verb_row verbs[] = {
+    {VERB__CLUSTER_BEACON, exchange_handle_beacon},
+    {VERB__FED_POST, exchange_handle_post},
+    {VERB__HOLDER_ABANDON, handle_holder_abandon},
+    {0},
+};
+
+const struct part peer_part = {
+    .verbs = verbs,
+    .tick = exchange_tick,
+    .flush = exchange_flush,
+};

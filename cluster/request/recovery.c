@@ -1,9 +1,9 @@
 #include "cluster/request/recovery.h"
 
-#include "cluster/feature/burst_buffer/burst_buffer.h"
 #include "cluster/federation/guest.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/allocation/allocation.h"
@@ -102,7 +102,7 @@ static void drop(struct core *core, struct job *job, const RunFate *fate)
     JobState outcome = job_state_is_final(fate->state) ? fate->state : JOB_STATE__NODE_FAIL;
     if (job_is_active(job))
         vacate(core, job);
-    buffers_forget(core, job); /* or it would leave with a stage-out to come, and so never have ended */
+    parts_tell_job(core, job, JOB_PURGED); /* or it would leave with a stage-out to come, and so never have ended */
     job_apply(job, job_is_pending(job) ? JOB_WITHDRAW : JOB_FINISH, outcome);
     job_reconsider(core, job);
     jobs_purge(core, job);
@@ -149,10 +149,4 @@ void recovery_begin(struct core *core, const Aftermath *aftermath)
         const RunFate *fate = g_hash_table_lookup(fates, &(uint64_t){job_key(job)});
         (has_moved_on(job, fate) ? drop : keep)(core, job, fate);
     }
-}
-
-bool recovery_handle_copy(struct core *core G_GNUC_UNUSED, struct request *request G_GNUC_UNUSED,
-                          GError **err G_GNUC_UNUSED)
-{
-    return true;
 }

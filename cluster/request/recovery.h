@@ -10,6 +10,3 @@ void recovery_begin(struct core *core, const Aftermath *aftermath);
 
 /* Moves on well past an id that an earlier store gave out, since dbd may not have heard of the last ones. */
 void recovery_skip_ids(struct core *core, uint32_t used);
-
-/* Agrees to a backup. The writer makes it. */
-request_handler recovery_handle_copy;

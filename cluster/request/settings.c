@@ -1,5 +1,6 @@
 /* What sinfo and scontrol show of the configuration, the partitions and the licences. */
 #include "cluster/job/table.h"
+#include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"

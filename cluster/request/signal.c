@@ -1,9 +1,10 @@
 /* scancel: cancels or signals jobs and steps. */
 #include <signal.h>
 
-#include "cluster/feature/burst_buffer/burst_buffer.h"
 #include "cluster/federation/guest.h"
 #include "cluster/federation/roam.h"
+#include "cluster/job/federated.h"
+#include "cluster/job/lifecycle.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
 #include "cluster/run/resize.h"
@@ -59,14 +60,21 @@ static bool cancel_job(struct core *core, const Caller *caller, const struct tar
     return true;
 }
 
+/* Whether there is no more to do: the job had finished, and was only kept for what is now called off. */
+static bool hurry(struct core *core, struct job *job)
+{
+    bool was_kept = job_is_kept(core, job);
+    parts_tell_job(core, job, JOB_HURRIED);
+    return was_kept && job_is_finished(job);
+}
+
 static bool signal_target(struct core *core, struct request *request, const struct target *target, GError **err)
 {
     const JobSignal *order = request->body;
     struct job *job = target->job;
     size_t component = target->whole ? 0 : target->component;
     bool names_step = target->ref && target->ref->has_step;
-    if (order->hurry && ends_it(order) && target->whole && !names_step && buffers_hurry(core, job) &&
-        job_is_finished(job))
+    if (order->hurry && ends_it(order) && target->whole && !names_step && hurry(core, job))
         return true;
     /* A guest's run may have ended in a requeue just now, and then its origin has it again. */
     if (target->ref && ends_it(order) && job->guest && job_is_finished(job) && job->run->status.requeue)

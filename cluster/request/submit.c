@@ -1,9 +1,8 @@
 /* sbatch, srun and salloc ask for a job, or ask when one would start. */
 #include "cluster/admit/admit.h"
-#include "cluster/admit/job_submit_submission.h"
+#include "cluster/admit/job_submit.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
-#include "cluster/feature/burst_buffer/burst_buffer.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
 #include "cluster/job/spec.h"
@@ -12,11 +11,9 @@
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
-#include "cluster/request/parents.h"
 #include "cluster/run/prolog_epilog.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/backfill.h"
-#include "cluster/sched/forecast.h"
 #include "cluster/sched/sched.h"
 #include "common/base/limits.h"
 
@@ -101,7 +98,7 @@ static bool add_specs(struct draft *draft, const Caller *caller, const Submissio
         if (asked->hold || (asked->has_priority && asked->priority == 0))
             draft->job->status.hold = JOB_STATUS__HOLD__BY_USER;
     }
-    bool federated = members_own_number(core) != 0 && !submission->components[0]->burst_buffer;
+    bool federated = core->member_number != 0 && !submission->components[0]->burst_buffer;
     bool may_go_elsewhere = federated && submission->viable_elsewhere;
     bool runs_here = admit_here(draft, caller, submission, count, may_go_elsewhere ? NULL : err);
     if (!runs_here && !may_go_elsewhere)
@@ -128,6 +125,15 @@ static bool check_asked(struct draft *draft, const struct request *request, GErr
     return true;
 }
 
+static bool ask_parts(const struct core *core, const struct request *request, const Submission *submission,
+                      uint32_t count, GError **err)
+{
+    EACH_PART (part, core, admit)
+        if (!part->admit(core, request, submission, count, err))
+            return false;
+    return true;
+}
+
 /* Leaves the request held, and the draft unfinished, while it waits for job_submit.lua, or to hear of a job on another
  * cluster. */
 static bool prepare(struct draft *draft, struct request *request, GError **err)
@@ -140,8 +146,7 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     const Submission *submission = screen_submission(core, request, &draft->refusal);
     if (draft->refusal && !submission->viable_elsewhere)
         return error_set(err, error_code(draft->refusal), "%s", draft->refusal->message);
-    if (!check_form(submission, err) ||
-        !buffers_admit(core, request->caller, submission->components, submission->n_components, request->pool, err))
+    if (!check_form(submission, err))
         return false;
     const JobSpec *first = submission->components[0];
     if (first->array && !(draft->array = array_parse(first->array, core->conf->max_array_size, err)))
@@ -151,9 +156,9 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     if (submission->attended)
         PB_SET(&job->status, attended, true);
     uint32_t count = draft->array ? draft->array->waiting_count : 1;
-    return jobs_have_room(core, count, job->component_count, err) && buffers_have_room(core, first, count, err) &&
+    return jobs_have_room(core, count, job->component_count, err) && ask_parts(core, request, submission, count, err) &&
            add_specs(draft, request->caller, submission, count, err) &&
-           parents_resolve(core, request, first->dependency, job, &job->dependency, err);
+           dependency_resolve(core, request, first->dependency, job, &job->dependency, err);
 }
 
 static struct job *accept_draft(struct draft *draft)

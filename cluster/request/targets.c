@@ -2,6 +2,7 @@
 
 #include "cluster/federation/guest.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/filter.h"

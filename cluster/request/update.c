@@ -5,14 +5,13 @@
 #include "cluster/depend/singleton.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
-#include "cluster/request/control.h"
 #include "cluster/request/handlers.h"
-#include "cluster/request/parents.h"
 #include "cluster/request/targets.h"
 #include "common/base/limits.h"
 
@@ -246,7 +245,7 @@ static bool update_target(struct core *core, struct request *request, const stru
     }
     g_auto(job_revision) revision = {core};
     if (!roam_check_at_home(job, err) || !check_target(core, request, target, err) ||
-        !parents_resolve(core, request, update->changes->dependency, job, &revision.dependency, err))
+        !dependency_resolve(core, request, update->changes->dependency, job, &revision.dependency, err))
         return false;
     if (request->held_on)
         return true;
@@ -273,7 +272,7 @@ static bool update_target(struct core *core, struct request *request, const stru
 
 static bool needs_screening(const struct core *core, const struct job *job)
 {
-    return screen_is_wanted(core) && !job_is_away(job) && !job_is_ending(job);
+    return core_runs_job_submit(core) && !job_is_away(job) && !job_is_ending(job);
 }
 
 /* The script is shown the time limit and the tasks that TimeLimit+= and NumCPUs come to. The request is a

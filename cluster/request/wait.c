@@ -1,6 +1,7 @@
 /* What a command that stays with its job asks: to hear when it starts or ends, and to give its nodes back. */
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"

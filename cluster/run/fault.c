@@ -1,6 +1,6 @@
 #include "cluster/run/fault.h"
 
-#include "cluster/federation/guest.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/run/health.h"
 #include "cluster/run/loss.h"
@@ -27,7 +27,7 @@ static bool survives_without(const struct job *job, const char *node)
 static void fail(struct core *core, struct job *job)
 {
     if (!job_is_ending(job))
-        (run_may_requeue(core, job) ? run_requeue : run_end)(core, job, JOB_STATE__NODE_FAIL);
+        (job_may_requeue(core, job) ? run_requeue : run_end)(core, job, JOB_STATE__NODE_FAIL);
 }
 
 void fault_note(struct core *core, struct job *job, const struct node_step *node_step, const char *drain_reason)

@@ -2,14 +2,14 @@
 
 #include <inttypes.h>
 
-#include "cluster/feature/trigger/trigger.h"
+#include "cluster/base/part.h"
 #include "cluster/job/events.h"
+#include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/fault.h"
 #include "cluster/run/health_check.h"
 #include "cluster/run/noded_session.h"
-#include "cluster/sched/sched.h"
 #include "common/text/list.h"
 
 void health_review(struct core *core, const struct node *node)
@@ -22,7 +22,7 @@ void health_review(struct core *core, const struct node *node)
         return;
     (usable ? bitmap_set : bitmap_clear)(core->machine->usable, node->index);
     core->machine->usable_changes++;
-    sched_poke(core);
+    core_need_pass(core);
 }
 
 /* news is 0 if there is no event to tell of. */
@@ -72,7 +72,8 @@ static void account_outage(struct core *core, struct node *node)
 static void changed(struct core *core, struct node *node)
 {
     account_outage(core, node);
-    triggers_note_node(core, node);
+    EACH_PART (part, core, node_changed)
+        part->node_changed(core, node);
     batch_put(core->batch, RECORD_NODE, batch_name_key(node->record.name), &node->record);
     health_review(core, node);
 }
@@ -184,7 +185,7 @@ void health_note_hello(struct core *core, struct node *node, const NodeHello *he
     health_review(core, node);
 }
 
-bool health_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
+static bool health_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
 {
     const NodeRecord *record = pb_unpack(core->machine->pool, &node_record__descriptor, value, err);
     if (!record)
@@ -211,9 +212,21 @@ static void take_configured_state(struct core *core, struct node *node)
         health_set_down(core, node, reason, core->conf->slurm_user);
 }
 
-void health_start(struct core *core)
+/* Gives each node the State that slurm.conf does, if that has changed since the last time. */
+static void health_start(struct core *core)
 {
     for (struct node *node = core->machine->nodes; node < core->machine->nodes + core->machine->node_count; node++)
         if (node->conf->state != node->record.configured_state)
             take_configured_state(core, node);
+    fault_drop_vanished_nodes(core);
 }
+
+static const struct record_row records[] = {
+    {RECORD_NODE, health_restore},
+    {0},
+};
+
+const struct part health_part = {
+    .records = records,
+    .start = health_start,
+};

@@ -17,8 +17,3 @@ void health_note_hello(struct core *core, struct node *node, const NodeHello *he
 
 /* Works out afresh whether jobs may start there. */
 void health_review(struct core *core, const struct node *node);
-
-bool health_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
-
-/* Gives each node the State that slurm.conf does, if that has changed since the last time. */
-void health_start(struct core *core);

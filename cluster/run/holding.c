@@ -1,9 +1,8 @@
 #include "cluster/run/holding.h"
 
+#include "cluster/node/timeline.h"
+#include "cluster/policy/preempt_terms.h"
 #include "cluster/policy/reservation/calendar.h"
-#include "cluster/sched/preempt.h"
-#include "cluster/sched/sched.h"
-#include "cluster/sched/state.h"
 #include "common/base/limits.h"
 #include "common/job/distribution.h"
 
@@ -60,7 +59,7 @@ static void choose_cpus(const struct core *core, const struct node *node, const 
     const uint64_t chosen = UINT64_MAX;
     size_t count = node->conf->cpus;
     g_autofree uint64_t *busy = g_new0(uint64_t, count);
-    EACH_EDGE (edge, core->sched->timeline, node->index) {
+    EACH_EDGE (edge, core->timeline, node->index) {
         const NodeShare *other = edge->slot->share;
         for (size_t i = 0; other && i < other->n_cpu_ids; i++)
             if (other->cpu_ids[i] < count)
@@ -124,7 +123,7 @@ static bool is_contested(const struct timeline *timeline, size_t node)
 
 static void count_on_node(struct core *core, const struct slot *slot, enum direction sign)
 {
-    struct sched *sched = core->sched;
+    struct timeline *timeline = core->timeline;
     struct node *node = &core->machine->nodes[slot->row];
     struct usage *used = &core->machine->usage[slot->row];
     usage_count(used, &slot->amount, sign);
@@ -132,15 +131,15 @@ static void count_on_node(struct core *core, const struct slot *slot, enum direc
         mark_devices(node, slot->share->gres[i], sign);
     node->last_busy_time = core->now;
     set_bit(core->machine->unfilled, node->index, used->cpus < node->conf->cpus);
-    set_bit(sched->shared, node->index, used->shared_cpus > 0);
+    set_bit(timeline->shared, node->index, used->shared_cpus > 0);
     if (slot->stay->exposure.mode)
-        set_bit(sched->contested, node->index, is_contested(sched->timeline, node->index));
+        set_bit(timeline->contested, node->index, is_contested(timeline, node->index));
 }
 
 static void count(struct core *core, struct stay *stay, enum direction sign)
 {
     const struct machine *machine = core->machine;
-    (sign == TAKE ? timeline_add : timeline_remove)(core->sched->timeline, stay);
+    (sign == TAKE ? timeline_add : timeline_remove)(core->timeline, stay);
     for (const struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
         if (slot->row < machine->node_count) {
             count_on_node(core, slot, sign);
@@ -195,7 +194,7 @@ static void end_stay(struct core *core, struct job *job)
 {
     count(core, job->run->stay, GIVE_BACK);
     g_clear_pointer(&job->run->stay, g_free);
-    sched_poke(core);
+    core_need_pass(core);
 }
 
 static void list_on_nodes(struct core *core, struct job *job, enum direction sign)

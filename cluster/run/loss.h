@@ -1,4 +1,4 @@
-/* The nodes that a running job has lost, and the time that it has earned by them. */
+/* The nodes that a running job has lost and outlived, as with --no-kill. */
 #pragma once
 
 #include "cluster/job/job.h"
@@ -22,12 +22,4 @@ Loss *loss_suffer(struct core *core, struct job *job, const char *node);
 /* "failed", "waiting", "replaced" or "dropped". */
 const char *loss_state_name(const Loss *loss);
 
-void loss_drop(struct core *core, struct job *job, Loss *loss);
-void loss_want_replacement(struct core *core, struct job *job, Loss *loss);
-void loss_note_replacement(struct core *core, struct job *job, Loss *loss, const char *node);
-
-/* The minutes by which the job may still extend its time limit. */
-uint32_t loss_earned_minutes(const struct core *core, const struct job *job);
-
-/* Does so, by no more than that. Fails as allocation_affords_limit does. */
-bool loss_extend_limit(struct core *core, struct job *job, uint32_t minutes, GError **err);
+void loss_set_stage(struct core *core, struct job *job, Loss *loss, Loss__Stage stage);

@@ -1,5 +1,7 @@
 #include "cluster/run/noded_session.h"
 
+#include "cluster/base/part.h"
+#include "cluster/beacon/backup.h"
 #include "cluster/beacon/beacon.h"
 #include "cluster/run/fault.h"
 #include "cluster/run/health.h"
@@ -59,7 +61,7 @@ static GHashTable *match_held(struct core *core, const struct agent *agent, cons
     return held;
 }
 
-bool agent_handle_hello(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool agent_handle_hello(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const NodeHello *hello = request->body;
     struct agent *agent = find_agent(core, request->from);
@@ -97,7 +99,7 @@ bool agent_handle_hello(struct core *core, struct request *request, GError **err
     return true;
 }
 
-bool agent_handle_results(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool agent_handle_results(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const StepResults *results = request->body;
     StepKeys taken = STEP_KEYS__INIT;
@@ -112,7 +114,8 @@ bool agent_handle_results(struct core *core, struct request *request, GError **e
     return true;
 }
 
-void agents_start(struct core *core)
+/* Takes over the predecessor's, if there is one. */
+static void agents_start(struct core *core)
 {
     struct machine *machine = core->machine;
     machine->last_tick = machine->listening_since = core->now;
@@ -146,7 +149,8 @@ static void watch_for_silence(struct core *core, struct node *node)
     health_review(core, node);
 }
 
-void agents_tick(struct core *core)
+/* Notices silence, and orders health checks. */
+static void agents_tick(struct core *core)
 {
     struct machine *machine = core->machine;
     int64_t quiet = conf_hello_seconds(core->conf) + OVERDUE_SECONDS;
@@ -170,3 +174,15 @@ void agents_tick(struct core *core)
     checkups_tick(core);
     machine->last_tick = core->now;
 }
+
+static const struct verb_row verbs[] = {
+    {VERB__NODE_HELLO, agent_handle_hello},
+    {VERB__STEP_RESULTS, agent_handle_results},
+    {0},
+};
+
+const struct part noded_session_part = {
+    .start = agents_start,
+    .verbs = verbs,
+    .tick = agents_tick,
+};

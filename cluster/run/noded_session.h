@@ -15,14 +15,5 @@ struct agent {
 /* agent may be NULL. */
 bool agent_is_responding(const struct agent *agent);
 
-request_handler agent_handle_hello;
-request_handler agent_handle_results;
-
-/* Takes over the predecessor's, if there is one. */
-void agents_start(struct core *core);
-
 /* Sends each a message without a body. */
 void agents_tell(struct core *core, Verb verb);
-
-/* Notices silence, and orders health checks. */
-void agents_tick(struct core *core);

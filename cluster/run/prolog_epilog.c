@@ -4,11 +4,6 @@
 #include "cluster/run/run.h"
 #include "cluster/script/script.h"
 
-/* After a failed prolog a job waits 2 to the power of its run's number in seconds, up to this power. */
-enum {
-    LONGEST_PAUSE_EXPONENT = 7
-};
-
 static void begin(struct core *core, struct job *job, Chore__Kind kind, RunStatus__Bracket stage)
 {
     if (!chore_is_wanted(core, kind))
@@ -32,36 +27,25 @@ bool bracket_close(struct core *core, struct job *job)
     return run->bracket == RUN_STATUS__BRACKET__IN_PROLOG || run->bracket == RUN_STATUS__BRACKET__IN_EPILOG;
 }
 
-void bracket_put_off(struct core *core, struct job *job)
-{
-    JobSpec later = JOB_SPEC__INIT;
-    PB_SET(&later, begin_time, core->now + (1 << MIN(job->status.run + 1, LONGEST_PAUSE_EXPONENT)));
-    spec_amend(core, &job->components[0], &later);
-}
-
 static void turn_back(struct core *core, struct job *job, const char *failure)
 {
     job->run->status.launch_error = arena_printf(job->run->pool, "PrologSlurmctld failed: %s", failure);
     job->run->status.exit_code = EXIT_FAILURE;
-    if (!run_may_requeue(core, job)) {
+    if (!job_may_requeue(core, job)) {
         run_end(core, job, JOB_STATE__FAILED);
         return;
     }
-    bracket_put_off(core, job);
+    run_put_off(core, job);
     run_requeue(core, job, JOB_STATE__REQUEUED);
 }
 
-void bracket_finish_prolog(struct core *core, struct job *job, const char *failure)
+void prolog_epilog_finish(struct core *core, struct job *job, Chore__Kind kind, const char *failure)
 {
-    job->run->status.bracket = RUN_STATUS__BRACKET__BETWEEN;
-    if (failure && !job_is_ending(job))
+    if (kind != CHORE__KIND__PROLOG && kind != CHORE__KIND__EPILOG)
+        return;
+    job->run->status.bracket = kind == CHORE__KIND__PROLOG ? RUN_STATUS__BRACKET__BETWEEN : RUN_STATUS__BRACKET__CLOSED;
+    if (kind == CHORE__KIND__PROLOG && failure && !job_is_ending(job))
         turn_back(core, job, failure);
     else
         run_proceed(core, job);
-}
-
-void bracket_finish_epilog(struct core *core, struct job *job, const char *failure G_GNUC_UNUSED)
-{
-    job->run->status.bracket = RUN_STATUS__BRACKET__CLOSED;
-    run_proceed(core, job);
 }

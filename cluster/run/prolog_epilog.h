@@ -2,19 +2,11 @@
 #pragma once
 
 #include "cluster/job/job.h"
+#include "cluster/script/script.h"
 
 /* These start the program if that is due, and say whether the run has to wait. Its end then moves the run on. */
 bool bracket_open(struct core *core, struct job *job);
 bool bracket_close(struct core *core, struct job *job);
 
-/* For a job that could not be launched, here or at its holder, and is about to be requeued: makes it wait a while. */
-void bracket_put_off(struct core *core, struct job *job);
-
-static inline bool job_awaits_prolog(const struct job *job)
-{
-    return job->run && job->run->status.bracket == RUN_STATUS__BRACKET__IN_PROLOG;
-}
-
-/* For chore.c. */
-void bracket_finish_prolog(struct core *core, struct job *job, const char *failure);
-void bracket_finish_epilog(struct core *core, struct job *job, const char *failure);
+/* A script for the run has ended. failure is NULL if it succeeded. */
+void prolog_epilog_finish(struct core *core, struct job *job, Chore__Kind kind, const char *failure);

@@ -2,12 +2,10 @@
 
 #include <signal.h>
 
-#include "cluster/feature/completion/completion.h"
-#include "cluster/feature/mail/mail.h"
-#include "cluster/feature/trigger/trigger.h"
-#include "cluster/federation/grant.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/record.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
@@ -16,7 +14,10 @@
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"
 
-#define PROMPT_RETRIES 3
+enum {
+    PROMPT_RETRIES = 3,
+    LONGEST_PAUSE_EXPONENT = 7,
+};
 
 struct run *run_new(void)
 {
@@ -25,22 +26,6 @@ struct run *run_new(void)
     run->pool = arena_new_tight();
     run->steps = g_ptr_array_new();
     return run;
-}
-
-void run_compact(struct job *job)
-{
-    struct run *run = job->run;
-    g_autoptr(arena) old G_GNUC_UNUSED = run->pool;
-    size_t size = 0;
-    for (size_t i = 0; i < job->component_count; i++) {
-        job->components[i].placement->has_segment = false;
-        size += pb_copy_size(job->components[i].placement);
-    }
-    run->pool = arena_new_fitted(size);
-    for (size_t i = 0; i < job->component_count; i++)
-        job->components[i].placement = pb_copy(run->pool, job->components[i].placement);
-    if (run->status.launch_error || run->status.n_losses)
-        pb_overlay(&run->status, pb_copy(run->pool, &run->status));
 }
 
 void run_free(struct core *core, struct run *run)
@@ -112,19 +97,26 @@ void run_launch(struct core *core, struct job *job)
         start_own_steps(core, job);
 }
 
+/* It waits 2 to the power of its run's number in seconds. */
+void run_put_off(struct core *core, struct job *job)
+{
+    JobSpec later = JOB_SPEC__INIT;
+    PB_SET(&later, begin_time, core->now + (1 << MIN(job->status.run + 1, LONGEST_PAUSE_EXPONENT)));
+    spec_amend(core, &job->components[0], &later);
+}
+
 static void begin_next_run(struct core *core, struct job *job)
 {
-    mail_note_requeue(core, job);
+    parts_tell_job(core, job, JOB_REQUEUING);
     job_reconsider(core, job);
     job_account(core, job, true);
     /* A fault that follows the job from node to node must not start it again as fast as it can fail. */
     if (job->status.state == JOB_STATE__NODE_FAIL && job->status.run >= PROMPT_RETRIES)
-        bracket_put_off(core, job);
+        run_put_off(core, job);
     job_apply(job, JOB_REQUEUE, 0);
     waits_clear(&job->waits);
     run_free(core, g_steal_pointer(&job->run));
-    if (job->roam)
-        roam_set_claim(core, job, NULL);
+
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i].placement = NULL;
     JobStatus *status = &job->status;
@@ -132,18 +124,18 @@ static void begin_next_run(struct core *core, struct job *job)
     status->submit_time = core->now;
     status->eligible_time = status->end_time = 0;
     status->has_cancelled_by = false;
-    mail_begin_anew(job);
+    parts_tell_job(core, job, JOB_REQUEUED);
 }
 
 static void finish(struct core *core, struct job *job)
 {
     segments_close(core, job, job->status.end_time);
     holding_release(core, job);
-    triggers_note_release(core, job);
+
     allocation_release(core, job);
     job_apply(job, JOB_FINISH, job->run->status.outcome);
     jobs_count_end(core, job);
-    completion_report(core, job);
+    parts_tell_job(core, job, JOB_RUN_ENDED);
     /* A guest's next run is for its origin to place. */
     if (job->run->status.requeue && !job->guest)
         begin_next_run(core, job);
@@ -193,14 +185,14 @@ static void decide_outcome(struct job *job, JobState outcome, bool requeue)
 void run_end(struct core *core, struct job *job, JobState outcome)
 {
     if (job_is_away(job)) {
-        grant_recall(core, job);
+        parts_tell_job(core, job, JOB_RECALLED);
         return;
     }
     if (job_is_pending(job)) {
         job_apply(job, JOB_WITHDRAW, outcome);
         jobs_count_end(core, job);
         job->status.end_time = core->now;
-        completion_report(core, job);
+        parts_tell_job(core, job, JOB_RUN_ENDED);
         job_changed(core, job);
         return;
     }
@@ -217,11 +209,6 @@ void run_requeue(struct core *core, struct job *job, JobState outcome)
     }
     decide_outcome(job, outcome, true);
     wind_down(core, job);
-}
-
-bool run_may_requeue(const struct core *core, const struct job *job)
-{
-    return job_is_batch(job) && PB_GET(job_spec(job), requeue, core->conf->job_requeue);
 }
 
 void run_signal(struct core *core, const struct job *job, uint32_t signal, enum signal_scope scope)

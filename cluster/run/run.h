@@ -19,9 +19,6 @@ void run_end(struct core *core, struct job *job, JobState outcome);
 /* Ends this run likewise, unless it is over, and lets the job wait for the next. */
 void run_requeue(struct core *core, struct job *job, JobState outcome);
 
-/* Whether it is a batch job that has not ruled that out. */
-bool run_may_requeue(const struct core *core, const struct job *job);
-
 void run_suspend(struct core *core, struct job *job);
 void run_resume(struct core *core, struct job *job);
 
@@ -40,7 +37,7 @@ void run_step_ended(struct core *core, struct job *job, const struct step *step)
 
 struct run *run_new(void);
 
-/* Moves a finished run into as little memory as it needs. Nothing else may be pointing into it. */
-void run_compact(struct job *job);
-
 void run_free(struct core *core, struct run *run);
+
+/* For a job that could not be launched, here or at its holder, and is about to be requeued: makes it wait a while. */
+void run_put_off(struct core *core, struct job *job);

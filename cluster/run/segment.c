@@ -1,5 +1,7 @@
 #include "cluster/run/segment.h"
 
+#include "cluster/job/table.h"
+#include "cluster/node/billing.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
 
@@ -28,6 +30,14 @@ static Segment *describe(const struct core *core, const struct job *job, size_t 
     return segment;
 }
 
+static uint32_t record(struct core *core, Placement *placement G_GNUC_UNUSED, Segment *segment)
+{
+    Change change = CHANGE__INIT;
+    change.segment = segment;
+    batch_record(core->batch, &change);
+    return 1;
+}
+
 /* Whom a run is charged to, and at what rate, is fixed when it starts. Returns how many indexes it took. */
 static uint32_t account(struct core *core, struct job *job, const int64_t *end_time)
 {
@@ -44,7 +54,7 @@ static uint32_t account(struct core *core, struct job *job, const int64_t *end_t
         segment->start_time = job->run->status.segment_start;
         if (end_time)
             PB_SET(segment, end_time, *end_time);
-        uint32_t taken = allocation_record(core, placement, segment);
+        uint32_t taken = (placement->n_draws ? allocation_record : record)(core, placement, segment);
         indexes = MAX(indexes, taken);
     }
     return indexes;
@@ -81,4 +91,13 @@ void segments_close(struct core *core, struct job *job, int64_t time)
     run->segment += account(core, job, &end_time);
     run->elapsed += end_time - run->segment_start;
     run->segment_start = 0;
+}
+
+void segments_tick(struct core *core)
+{
+    if (!allocations_are_held(core))
+        return;
+    EACH_VALUE (struct job, job, core->jobs->active)
+        if (allocation_has_changed(core, job))
+            segments_repeat(core, job);
 }

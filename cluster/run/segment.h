@@ -13,3 +13,6 @@ void segments_close(struct core *core, struct job *job, int64_t time);
 
 /* Between two segments: the next is charged to the same payers, for what the component now holds. */
 void segment_reprice(struct core *core, struct job *job, size_t component);
+
+/* Tells dbd where one allocation has taken over from another in an open segment. */
+void segments_tick(struct core *core);

@@ -1,5 +1,6 @@
 #include "cluster/sched/backfill.h"
 
+#include "cluster/policy/preempt_terms.h"
 #include "cluster/sched/backfill_limits.h"
 #include "cluster/sched/firm.h"
 #include "cluster/sched/pending_reason.h"
@@ -84,7 +85,7 @@ void plan_begin(struct core *core)
     plan->allowance = allowance_new();
     plan->precedents = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     plan->coming = expectations_new();
-    plan->changes = core->sched->changes;
+    plan->changes = core->sched_needs.changes;
     plan->begun_ms = core->now_ms;
     plan->is_whole = false;
 }
@@ -123,7 +124,7 @@ static struct stay *add_booking(const struct seeker *seeker, struct opening open
     stay->end = MIN(seeker_outlook(seeker, opening.start).end, opening.start + TIMELINE_YEAR);
     stay->rank = seeker->rank;
     stay->exposure = preempt_exposure(core, job, seeker->partition);
-    timeline_add(core->sched->timeline, stay);
+    timeline_add(core->timeline, stay);
     core->sched->stats.bookings++;
     return stay;
 }
@@ -139,7 +140,7 @@ int64_t plan_floor(const struct seeker *seeker)
     const struct core *core = seeker->core;
     int64_t floor = core->now;
     if (core->conf->scheduler_type != SCHEDULER_BACKFILL)
-        EACH_ITEM (const struct stay, booking, core->sched->timeline->bookings)
+        EACH_ITEM (const struct stay, booking, core->timeline->bookings)
             if (booking->rank.partition == seeker->rank.partition && rank_compare(&booking->rank, &seeker->rank) <= 0)
                 floor = MAX(floor, booking->start);
     return floor;
@@ -198,7 +199,7 @@ static int64_t confirm(const struct seeker *seeker, const struct entry *entry, c
 static int64_t book_entry(struct core *core, const struct entry *entry)
 {
     struct plan *plan = core->sched->plan;
-    core->sched->timeline->work += STEPS_PER_VISIT;
+    core->timeline->work += STEPS_PER_VISIT;
     if (!allowance_admits(plan->allowance, &plan->walk, entry) ||
         limit_reason(core, entry->job, entry_partition(entry)))
         return INT64_MAX;
@@ -212,7 +213,7 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
     if (firm)
         return confirm(&seeker, entry, firm);
 
-    const uint64_t work_before = core->sched->timeline->work;
+    const uint64_t work_before = core->timeline->work;
     g_autoptr(arena) pool = arena_new();
     const struct expectation *known = g_hash_table_lookup(plan->coming.by_serial, &entry->rank.serial);
     GArray *precedents = precedents_of(&seeker);
@@ -231,7 +232,7 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
     }
     uint32_t tasks = MIN(job_multiplicity(entry->job), core->conf->scheduler.max_tasks_booked);
     struct stay *booking = add_booking(&seeker, opening);
-    firm_consider(core, entry, booking, opening.placements[0]->nodes, core->sched->timeline->work - work_before);
+    firm_consider(core, entry, booking, opening.placements[0]->nodes, core->timeline->work - work_before);
     plan->walk.stays = ++expect(&seeker, opening)->bookings < tasks;
     return opening.start;
 }
@@ -239,7 +240,7 @@ static int64_t book_entry(struct core *core, const struct entry *entry)
 bool plan_clears(struct core *core, const struct rank *rank, int64_t time, uint64_t until)
 {
     for (const struct entry *entry; (entry = walk_next(&core->sched->plan->walk, rank));)
-        if (book_entry(core, entry) < time || core->sched->timeline->work >= until)
+        if (book_entry(core, entry) < time || core->timeline->work >= until)
             return false;
     return true;
 }
@@ -266,7 +267,7 @@ bool plan_await(struct core *core, struct request *request, bool needs_bookings)
 {
     struct sched *sched = core->sched;
     struct plan *plan = sched->plan;
-    bool is_current = plan->is_whole && plan->shown_changes == sched->changes;
+    bool is_current = plan->is_whole && plan->shown_changes == core->sched_needs.changes;
     bool has_waited = request->held_until_ms != 0;
     if (sched->stats.queued == 0 || is_current || has_waited ||
         (!needs_bookings && core->now_ms < plan->shown_until_ms))

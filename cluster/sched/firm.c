@@ -36,11 +36,11 @@ const struct firm_booking *firm_find(const struct core *core, const struct job *
     return g_hash_table_lookup(core->sched->firm, &job->status.serial);
 }
 
-static void cancel(struct sched *sched, struct stay *booking)
+static void cancel(struct core *core, struct stay *booking)
 {
     if (booking->firm_until_ms)
-        g_hash_table_remove(sched->firm, &booking->rank.serial);
-    timeline_remove(sched->timeline, booking);
+        g_hash_table_remove(core->sched->firm, &booking->rank.serial);
+    timeline_remove(core->timeline, booking);
     g_free(booking);
 }
 
@@ -49,15 +49,15 @@ bool firm_drop(struct core *core, const struct job *job)
     const struct firm_booking *firm = firm_find(core, job);
     if (!firm)
         return false;
-    g_ptr_array_remove_fast(core->sched->timeline->bookings, firm->stay);
-    cancel(core->sched, firm->stay);
+    g_ptr_array_remove_fast(core->timeline->bookings, firm->stay);
+    cancel(core, firm->stay);
     return true;
 }
 
 void firm_clear_others(struct core *core)
 {
-    GPtrArray *bookings = core->sched->timeline->bookings;
+    GPtrArray *bookings = core->timeline->bookings;
     for (unsigned i = bookings->len; i-- > 0;)
         if (!firm_holds(core, bookings->pdata[i]))
-            cancel(core->sched, g_ptr_array_steal_index_fast(bookings, i));
+            cancel(core, g_ptr_array_steal_index_fast(bookings, i));
 }

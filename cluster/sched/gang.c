@@ -82,7 +82,7 @@ static GPtrArray *find_rivals(const struct core *core, const struct job *job)
     GPtrArray *rivals = g_ptr_array_new();
     const struct stay *stay = job->run->stay;
     for (const struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
-        EACH_EDGE (edge, core->sched->timeline, slot->row) {
+        EACH_EDGE (edge, core->timeline, slot->row) {
             struct job *other = edge->slot->stay->job;
             if (edge->slot->share && is_rival(core, job, other) && overlap(slot->share, edge->slot->share) &&
                 !g_ptr_array_find(rivals, other, NULL))

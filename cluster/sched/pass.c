@@ -3,17 +3,20 @@
  * partition as soon as nothing there is open, so a full cluster costs the same however long its queue is. */
 #include "cluster/sched/pass.h"
 
+#include "cluster/federation/bid.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
+#include "cluster/job/spec.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"
+#include "cluster/run/run.h"
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/backfill_limits.h"
 #include "cluster/sched/firm.h"
 #include "cluster/sched/pending_reason.h"
 #include "cluster/sched/preempt.h"
-#include "cluster/sched/start.h"
 #include "cluster/sched/state.h"
 
 /* So that requests get their turn while an empty machine fills. */
@@ -89,9 +92,9 @@ static void leave_if_closed(struct pass *pass, const struct partition *partition
     const struct core *core = pass->core;
     g_autoptr(bitmap) open = bitmap_copy(core->machine->unfilled);
     if (partition->conf->oversubscribe.ways > 1)
-        bitmap_or(open, core->sched->shared);
+        bitmap_or(open, core->timeline->shared);
     if (pass->is_round)
-        bitmap_or(open, core->sched->contested);
+        bitmap_or(open, core->timeline->contested);
     bitmap_and(open, core->machine->usable);
     bitmap_andnot(open, pass->claimed);
     if (!bitmap_intersects(open, partition->nodes))
@@ -162,10 +165,10 @@ static const Placement **place_now(const struct pass *pass, struct seeker *seeke
         bitmap_andnot(open, pass->claimed);
         placements = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
         /* A range of nodes may be within limits at its low end only. */
-        if (placements && policy_blocks(core, seeker->job, seeker->partition, placements)) {
+        if (placements && accounting_reason(core, seeker->job, seeker->partition, placements)) {
             seeker->fewest_nodes = true;
             placements = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
-            *limit = placements ? policy_blocks(core, seeker->job, seeker->partition, placements) : NULL;
+            *limit = placements ? accounting_reason(core, seeker->job, seeker->partition, placements) : NULL;
         }
     }
     return placements;
@@ -206,6 +209,40 @@ static void await_victims(struct pass *pass, const struct entry *entry, const st
         job_reconsider(pass->core, job);
 }
 
+struct start_terms {
+    const Placement *const *placements;
+    uint32_t minutes; /* the time limit, for a job that would settle for less than it asked */
+    bool backfilled;
+};
+
+static void settle_for(struct core *core, struct component *component, uint32_t minutes)
+{
+    JobSpec trimmed = JOB_SPEC__INIT;
+    PB_SET(&trimmed, time_limit, minutes);
+    spec_amend(core, component, &trimmed);
+}
+
+/* Starts the job, or the next of its waiting tasks; if it is another cluster's, holds the nodes and claims it. Either
+ * way they are taken, and the job's entries may be gone. */
+static void take_nodes(struct core *core, struct job *queued, struct start_terms terms)
+{
+    struct job *job = queued;
+    queued->evictions -= queued->evictions > 0;
+    if (job_is_offer(queued))
+        job = bid_reserve(core, queued);
+    else if (array_is_remainder(queued))
+        job = array_split(core, queued->array, bitmap_next(queued->array->waiting, 0));
+    for (size_t i = 0; job_spec(job)->has_time_min && i < job->component_count; i++)
+        settle_for(core, &job->components[i], terms.minutes);
+    run_reserve(core, job, terms.placements);
+    job->run->status.backfilled = terms.backfilled;
+    core->sched->stats.started++;
+    core->sched->stats.backfilled += terms.backfilled;
+    if (terms.backfilled && job->component_count > 1)
+        core->sched->stats.backfilled_components += job->component_count;
+    (job->guest ? bid_claim : run_launch)(core, job);
+}
+
 static void start(struct pass *pass, const struct entry *entry, struct seeker *seeker, const Placement **placements,
                   arena *pool)
 {
@@ -224,14 +261,14 @@ static void start(struct pass *pass, const struct entry *entry, struct seeker *s
     }
     const struct node *first = machine_node(core->machine, placements[0]->shares[0]->node);
     bool backfilled = pass->backfills ? pass->lacked_room : bitmap_test(pass->booked_for, first->index);
-    sched_start(core, entry->job, (struct start_terms){placements, seeker->minutes, backfilled});
+    take_nodes(core, entry->job, (struct start_terms){placements, seeker->minutes, backfilled});
     pass->walk.stays = true;
 }
 
 static void visit(struct pass *pass, const struct entry *entry)
 {
     struct core *core = pass->core;
-    core->sched->timeline->work += STEPS_PER_VISIT;
+    core->timeline->work += STEPS_PER_VISIT;
     if (pass->backfills && !allowance_admits(pass->allowance, &pass->walk, entry))
         return;
     const char *limit = limit_reason(core, entry->job, entry_partition(entry));
@@ -284,12 +321,12 @@ struct pass *pass_new_round(struct core *core)
 
 bool pass_continue(struct pass *pass, uint64_t until)
 {
-    struct sched *sched = pass->core->sched;
+    const struct core *core = pass->core;
     pass->until = until;
-    while (sched->timeline->work < until) {
+    while (core->timeline->work < until) {
         const struct entry *entry = walk_next(&pass->walk, NULL);
         if (!entry) {
-            sched->stats.round_depth = pass->depth;
+            core->sched->stats.round_depth = pass->depth;
             return true;
         }
         visit(pass, entry);

@@ -1,33 +1,15 @@
 #include "cluster/sched/pending_reason.h"
 
+#include "cluster/admit/admit.h"
 #include "cluster/job/array.h"
+#include "cluster/job/place.h"
 #include "cluster/node/timeline.h"
+#include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
 #include "cluster/select/shape.h"
 #include "common/base/limits.h"
-
-const char *partition_limit_reason(const struct core *core, const struct spec *spec, const struct partition *partition,
-                                   GError **err)
-{
-    const struct partition_conf *limits = partition->conf;
-    const JobSpec *asked = spec->message;
-    uint32_t minutes = PB_GET(asked, time_min, asked->time_limit);
-    if (minutes > limits->max_time && !policy_qos_has_flag(core, asked, "PartitionTimeLimit")) {
-        error_set(err, ERR__INVALID_TIME_LIMIT, "partition \"%s\" allows at most %u minutes", limits->name,
-                  limits->max_time);
-        return "PartitionTimeLimit";
-    }
-    size_t nodes = spec->shape->least->n_shares;
-    if ((nodes > limits->max_nodes && !policy_qos_has_flag(core, asked, "PartitionMaxNodes")) ||
-        (nodes < limits->min_nodes && !policy_qos_has_flag(core, asked, "PartitionMinNodes"))) {
-        error_set(err, ERR__INVALID_NODE_COUNT, "partition \"%s\" does not allow jobs of %zu nodes", limits->name,
-                  nodes);
-        return "PartitionNodeLimit";
-    }
-    return NULL;
-}
 
 const char *partition_reason(const struct core *core, const struct spec *spec, const struct partition *partition)
 {
@@ -51,6 +33,13 @@ const char *shortage_reason(const struct core *core, const struct job *job)
     return NULL;
 }
 
+const char *accounting_reason(struct core *core, const struct job *job, const struct partition *partition,
+                              const Placement *const *placements)
+{
+    const char *reason = policy_blocks(core, job, partition, placements);
+    return reason ? reason : allocation_blocks(core, job, partition, placements);
+}
+
 const char *limit_reason(struct core *core, const struct job *job, const struct partition *partition)
 {
     const Member *self = members_find(core, core->name);
@@ -67,7 +56,7 @@ const char *limit_reason(struct core *core, const struct job *job, const struct 
     if (job->array && array_is_throttled(job->array))
         return "JobArrayTaskLimit";
     const char *reason = reservation_reason(core, job);
-    return reason ? reason : policy_blocks(core, job, partition, least);
+    return reason ? reason : accounting_reason(core, job, partition, least);
 }
 
 const char *waiting_reason(struct core *core, const struct job *job, const struct partition *partition)

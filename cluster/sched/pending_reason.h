@@ -4,14 +4,15 @@
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
 
-/* The partition's limits on time and nodes. Sets err too. */
-const char *partition_limit_reason(const struct core *core, const struct spec *spec, const struct partition *partition,
-                                   GError **err);
-
-/* Those, and its state. */
+/* The partition's state, and its limits on time and nodes. */
 const char *partition_reason(const struct core *core, const struct spec *spec, const struct partition *partition);
 
-/* Those, the array's throttle, access to its reservation and accounting limits: what no plan can foresee the end of. */
+/* The limits of associations and QOS, and then allocations. placements is as for policy_blocks. */
+const char *accounting_reason(struct core *core, const struct job *job, const struct partition *partition,
+                              const Placement *const *placements);
+
+/* Both of those, the array's throttle, access to its reservation and accounting limits: what no plan can foresee the
+ * end of. */
 const char *limit_reason(struct core *core, const struct job *job, const struct partition *partition);
 
 /* What a plan can: licences that are in use, and a reservation that has not begun. */

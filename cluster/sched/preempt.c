@@ -3,79 +3,17 @@
 #include <signal.h>
 
 #include "cluster/federation/guest.h"
+#include "cluster/job/federated.h"
 #include "cluster/policy/policy.h"
+#include "cluster/policy/preempt_terms.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/gang.h"
 #include "cluster/sched/state.h"
 
-/* What its QOS, or its partition, or else the cluster says is to happen to a job that is preempted. */
-struct terms {
-    unsigned mode;
-    uint32_t grace;
-    uint32_t exemption;
-    uint32_t worth;
-};
-
-static bool has_higher_tier(const struct machine *machine, const struct partition *partition)
-{
-    EACH_ITEM (const struct partition, other, machine->partitions)
-        if (other->conf->priority_tier > partition->conf->priority_tier)
-            return true;
-    return false;
-}
-
-static bool preempts_within(const struct core *core, const Qos *qos)
-{
-    return (core->conf->preempt_mode | preempt_mode_of_text(qos->preempt_mode)) & PREEMPT_WITHIN;
-}
-
-static struct terms terms_of(const struct core *core, const struct job *job, const struct partition *partition)
-{
-    const struct conf *conf = core->conf;
-    if (conf->preempt_type == PREEMPT_NOBODY || !partition)
-        return (struct terms){0};
-    const Qos *qos = policy_qos(core, job_spec(job)->qos);
-    struct terms terms = {partition->conf->preempt_mode, partition->conf->grace_time, conf->preempt_exempt_time,
-                          partition->conf->priority_tier};
-    bool has_rivals = has_higher_tier(core->machine, partition);
-    if (conf->preempt_type == PREEMPT_BY_QOS) {
-        has_rivals = qos && (policy_qos_is_preempted(core, qos) || preempts_within(core, qos));
-        unsigned own = qos ? preempt_mode_of_text(qos->preempt_mode) & PREEMPT_ACTIONS : 0;
-        terms.mode = own ? own : terms.mode;
-        terms.grace = qos ? qos->grace_seconds : 0;
-        terms.worth = qos ? qos->priority : 0;
-    }
-    terms.mode = (terms.mode & PREEMPT_ACTIONS ? terms.mode : conf->preempt_mode) & PREEMPT_ACTIONS;
-    terms.mode = has_rivals && terms.mode != PREEMPT_OFF ? terms.mode : 0;
-    terms.exemption = qos ? PB_GET(qos, preempt_exempt_seconds, terms.exemption) : terms.exemption;
-    if (terms.mode == PREEMPT_SUSPEND || terms.exemption == UNLIMITED)
-        terms.exemption = 0;
-    return terms;
-}
-
-static struct terms terms_of_run(const struct core *core, const struct job *job)
-{
-    return terms_of(core, job, machine_partition(core->machine, job->components[0].placement->partition));
-}
-
-struct exposure preempt_exposure(const struct core *core, const struct job *job, const struct partition *partition)
-{
-    if (core->conf->preempt_type == PREEMPT_NOBODY)
-        return (struct exposure){0};
-    struct terms terms = terms_of(core, job, partition);
-    bool is_safe = job->run && (!job->run->status.start_ms || core->now < job_start_time(job) + terms.exemption);
-    return (struct exposure){
-        .qos = g_intern_string(job_spec(job)->qos),
-        .mode = is_safe ? 0 : terms.mode,
-        .worth = terms.worth,
-        .leaving = job->run && (job_is_ending(job) || job->run->status.has_grace_end),
-    };
-}
-
 bool preempt_is_open_to(const struct seeker *seeker)
 {
     const struct core *core = seeker->core;
-    if (job_is_offer(seeker->job) || bitmap_is_empty(core->sched->contested))
+    if (job_is_offer(seeker->job) || bitmap_is_empty(core->timeline->contested))
         return false;
     if (core->conf->preempt_type == PREEMPT_BY_QOS)
         return seeker->qos && (seeker->qos->n_preempts || preempts_within(core, seeker->qos));
@@ -215,9 +153,9 @@ bool preempt_end_grace(struct core *core, struct job *job)
 
 static void give_notice(struct core *core, struct job *job)
 {
-    struct terms terms = terms_of_run(core, job);
+    struct preempt_terms terms = preempt_terms_of_run(core, job);
     RunStatus *run = &job->run->status;
-    run->requeue = terms.mode == PREEMPT_REQUEUE && run_may_requeue(core, job);
+    run->requeue = terms.mode == PREEMPT_REQUEUE && job_may_requeue(core, job);
     PB_SET(run, grace_end, core->now + (job->status.state == JOB_STATE__RUNNING ? terms.grace : 0));
     core->sched->stats.preempted++;
     if (preempt_end_grace(core, job))
@@ -245,13 +183,4 @@ bool preempt_make_room(const struct seeker *seeker, const Placement *const *plac
         }
     }
     return is_free;
-}
-
-int64_t preempt_next_change(const struct core *core, const struct job *job)
-{
-    if (job->run->status.has_grace_end)
-        return job->run->status.grace_end;
-    struct terms terms = terms_of_run(core, job);
-    int64_t exposed_at = job_start_time(job) + terms.exemption;
-    return terms.mode && exposed_at > core->now ? exposed_at : INT64_MAX;
 }

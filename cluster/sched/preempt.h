@@ -3,9 +3,6 @@
 
 #include "cluster/sched/seeker.h"
 
-/* Of a job, pending or not, in that partition, which may be NULL. */
-struct exposure preempt_exposure(const struct core *core, const struct job *job, const struct partition *partition);
-
 /* Whether the seeker may be able to preempt anybody at all. */
 bool preempt_is_open_to(const struct seeker *seeker);
 
@@ -18,9 +15,6 @@ uint64_t preempt_cost(const struct seeker *seeker, const struct search *search, 
 /* Preempts as few jobs as it takes to free the placements. Whether they are free now; if not, the victims are on
  * their way out. */
 bool preempt_make_room(const struct seeker *seeker, const Placement *const *placements);
-
-/* When a job's exemption or grace will run out; INT64_MAX if neither will. */
-int64_t preempt_next_change(const struct core *core, const struct job *job);
 
 /* Ends or requeues the job if its grace has run out. Whether it did. */
 bool preempt_end_grace(struct core *core, struct job *job);

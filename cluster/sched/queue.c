@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/state.h"
+#include "cluster/select/shape.h"
+#include "common/policy/names.h"
 
 struct queue {
     GHashTable *lanes; /* the set of them, by likeness */
@@ -49,7 +52,9 @@ struct likeness queue_likeness(const struct job *job, const struct partition *pa
         .qos = g_intern_string(spec->qos),
         .reservation = g_intern_string(spec->reservation),
         .user = job->status.user,
-        .apart = is_unique ? (const void *)job : job->array,
+        .apart = is_unique    ? job->status.serial
+                 : job->array ? job->array->id
+                              : 0,
         .time_limit = spec->time_limit,
         .time_min = spec->time_min,
     };
@@ -65,13 +70,15 @@ static gboolean same_lane(const void *left, const void *right)
     return likeness_equal(left, right);
 }
 
+/* Of what the likeness points to, so that the order of lanes does not depend on where things lie in memory. */
 static unsigned hash_lane(const void *key)
 {
     const struct likeness *like = key;
-    const void *const parts[] = {like->partition, like->shape, like->account, like->qos, like->user, like->apart};
-    unsigned hash = like->time_limit;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        hash = hash * 1000003 + g_direct_hash(parts[i]);
+    const struct policy_names names = {like->account, like->user, NULL, like->qos};
+    const uint64_t numbers[] = {like->partition->index, like->shape->number, like->apart, like->time_limit};
+    unsigned hash = policy_names_hash(&names);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        hash = hash * 1000003 + (unsigned)numbers[i];
     return hash;
 }
 

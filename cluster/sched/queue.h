@@ -6,7 +6,7 @@
 
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
-#include "cluster/node/rank.h"
+#include "cluster/node/timeline.h"
 
 /* All that decides whether a job can start, apart from its rank. */
 struct likeness {
@@ -16,7 +16,7 @@ struct likeness {
     const char *qos;
     const char *reservation;
     const char *user;
-    const void *apart; /* its array, or the job itself if it is like no other; else NULL */
+    uint64_t apart; /* its serial if it is like no other, or its array's id; else 0 */
     uint32_t time_limit;
     uint32_t time_min;
 };
@@ -91,3 +91,6 @@ struct entry *walk_next(struct walk *walk, const struct rank *until);
 /* Makes the walk visit the next in the entry's lane too. */
 void walk_follow(struct walk *walk, const struct entry *entry);
 void walk_leave(struct walk *walk, const struct partition *partition);
+
+/* Negative if left goes first. A GCompareFunc, for these and for structs that begin with one. */
+int rank_compare(const void *left, const void *right);

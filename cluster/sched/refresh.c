@@ -15,21 +15,17 @@ enum {
     STEPS_PER_MS = 200,
 };
 
-void sched_reprioritize(struct core *core)
-{
-    core->sched->refresh.is_wanted = true;
-}
-
 static void refresh_reason(struct core *core, struct lane *lane)
 {
     lane_set_reason(lane, waiting_reason(core, lane_head(lane)->job, lane->like.partition), core->now);
 }
 
-void sched_review_limits(struct core *core)
+static void refresh_reasons(struct core *core)
 {
+    core->sched_needs.reasons = false;
     EACH_VALUE (struct lane, lane, queue_lanes(core->sched->queue))
         refresh_reason(core, lane);
-    sched_poke(core);
+    core_need_pass(core);
 }
 
 static void rerank(struct entry *entry, void *context)
@@ -66,16 +62,18 @@ static size_t refresh_job(struct core *core, struct job *job)
 int64_t refresh_next_wake(const struct core *core)
 {
     const struct refresh *refresh = &core->sched->refresh;
-    return refresh->is_wanted || refresh->next_serial ? refresh->resting_until_ms : INT64_MAX;
+    return core->sched_needs.priorities || refresh->next_serial ? refresh->resting_until_ms : INT64_MAX;
 }
 
 void refresh_run(struct core *core)
 {
     struct refresh *refresh = &core->sched->refresh;
+    if (core->sched_needs.reasons)
+        refresh_reasons(core);
     if (core->now_ms < refresh_next_wake(core))
         return;
     if (!refresh->next_serial) {
-        refresh->is_wanted = false;
+        core->sched_needs.priorities = false;
         refresh->number++;
     }
     size_t steps = 0;
@@ -85,5 +83,5 @@ void refresh_run(struct core *core)
     refresh->next_serial = at ? ((const struct job *)g_tree_node_value(at))->status.serial : 0;
     refresh->resting_until_ms = core->now_ms + (int64_t)steps / STEPS_PER_MS;
     if (!at)
-        sched_poke(core);
+        core_need_pass(core);
 }

@@ -1,4 +1,4 @@
-/* Keeps the queue in step with the jobs, and rations the scheduler's work so that requests never wait long behind it.
+/* Rations the scheduler's work, so that requests never wait long behind it.
  */
 #include "cluster/sched/sched.h"
 
@@ -32,9 +32,7 @@ struct sched *sched_new(const struct core *core)
 {
     struct sched *sched = g_new0(struct sched, 1);
     sched->queue = queue_new(core->machine);
-    sched->timeline = timeline_new(core->machine);
-    sched->shared = bitmap_new(core->machine->node_count);
-    sched->contested = bitmap_new(core->machine->node_count);
+
     sched->alarm = NEVER;
     sched->plan = plan_new(core);
     sched->firm = firm_new();
@@ -48,9 +46,7 @@ void sched_free(struct sched *sched)
     turns_free(sched->turns);
     g_hash_table_unref(sched->firm);
     plan_free(sched->plan);
-    bitmap_free(sched->contested);
-    bitmap_free(sched->shared);
-    timeline_free(sched->timeline);
+
     queue_free(sched->queue);
     g_free(sched);
 }
@@ -58,81 +54,6 @@ void sched_free(struct sched *sched)
 uint32_t sched_priority(struct core *core, const struct job *job, const struct partition *partition)
 {
     return job_spec(job)->priority ? job_spec(job)->priority : policy_priority(core, job, partition);
-}
-
-uint32_t sched_waiting_priority(struct core *core, const struct job *job)
-{
-    const struct shape *shape = job->components[0].spec->shape;
-    for (size_t i = 1; i < job->component_count; i++)
-        shape = job->components[i].spec->shape ? shape : NULL;
-    return job->status.hold || !shape ? 0 : sched_priority(core, job, shape->partitions->pdata[0]);
-}
-
-void sched_dequeue(struct core *core, struct job *job)
-{
-    /* A job that has started frees no claim that the pass which started it does not know of. */
-    if (job->queued && !job->run)
-        sched_poke(core);
-    if (job->queued) {
-        waits_add(&job->waits, &job->queued->lane->waits, 1, core->now);
-        plan_forget(core, job);
-    }
-    while (job->queued) {
-        struct entry *entry = job->queued;
-        job->queued = entry->sibling;
-        queue_remove(core->sched->queue, entry);
-        core->sched->stats.queued--;
-    }
-}
-
-/* Whether the job's entries are already those that it should have. */
-static bool is_in_place(struct core *core, const struct job *job)
-{
-    const struct entry *entry = job->queued;
-    EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
-        struct likeness like = queue_likeness(job, partition);
-        struct rank rank = queue_rank(job, partition, sched_priority(core, job, partition));
-        if (!entry || !likeness_equal(&entry->lane->like, &like) || rank_compare(entry, &rank) != 0)
-            return false;
-        entry = entry->sibling;
-    }
-    return entry == NULL;
-}
-
-static void add_entries(struct core *core, struct job *job)
-{
-    struct entry **last = &job->queued;
-    EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
-        *last = queue_add(core->sched->queue, job, partition, sched_priority(core, job, partition));
-        last = &(*last)->sibling;
-        core->sched->stats.queued++;
-    }
-    waits_turn(&job->waits, NULL, core->now);
-    if (job->queued)
-        waits_add(&job->waits, &job->queued->lane->waits, -1, core->now);
-}
-
-struct waits sched_waits(const struct core *core, const struct job *job)
-{
-    const struct waits *running = job->queued ? &job->queued->lane->waits : &job->waits;
-    struct waits all = {running->reason, core->now};
-    waits_add(&all, &job->waits, 1, core->now);
-    if (job->queued)
-        waits_add(&all, running, 1, core->now);
-    return all;
-}
-
-void sched_enqueue(struct core *core, struct job *job)
-{
-    if (!job->queued || !is_in_place(core, job)) {
-        sched_dequeue(core, job);
-        add_entries(core, job);
-    }
-    job->priority = entries_priority(job->queued);
-    job->reason = "Priority";
-    for (const struct entry *entry = job->queued; entry; entry = entry->sibling)
-        lane_set_reason(entry->lane, waiting_reason(core, job, entry_partition(entry)), core->now);
-    sched_poke(core);
 }
 
 const char *sched_reason(const struct core *core, const struct job *job)
@@ -147,44 +68,22 @@ const char *sched_reason(const struct core *core, const struct job *job)
     return reason ? reason : job->reason;
 }
 
-int64_t sched_track(struct core *core, struct job *job)
-{
-    turns_track(core, job);
-    if (!job_is_active(job))
-        return NEVER;
-    holding_refresh(core, job);
-    return job_is_ending(job) ? NEVER : MIN(preempt_next_change(core, job), calendar_closing_time(core, job));
-}
-
-void sched_wake(struct core *core, struct job *job)
-{
-    if (calendar_closing_time(core, job) <= core->now)
-        run_end(core, job, JOB_STATE__TIMEOUT);
-    else if (!preempt_end_grace(core, job))
-        job_reconsider(core, job);
-}
-
-void sched_poke(struct core *core)
-{
-    core->sched->changes++;
-}
-
 static bool run_quick_pass(struct core *core)
 {
     struct sched *sched = core->sched;
-    if ((sched->passed == sched->changes && sched->alarm > core->now) || core->now_ms < sched->next_pass_ms)
+    if ((sched->passed == core->sched_needs.changes && sched->alarm > core->now) || core->now_ms < sched->next_pass_ms)
         return false;
     if (sched->alarm <= core->now) {
         sched->alarm = NEVER;
-        sched_poke(core);
+        core_need_pass(core);
     }
-    sched->passed = sched->changes;
+    sched->passed = core->sched_needs.changes;
     uint64_t started = sched->stats.started;
     enum pass_ending ending = pass_run_quick(core);
     sched->is_busy |= sched->stats.started > started;
     sched->round_due |= ending == PASS_NEEDS_ROUND;
     if (ending == PASS_CUT_SHORT) {
-        sched_poke(core);
+        core_need_pass(core);
         sched->next_pass_ms = core->now_ms + 1;
     }
     if (!sched->round && !sched->round_due)
@@ -207,9 +106,9 @@ static bool run_slice(struct core *core)
         plan_begin(core);
         sched->round = pass_new_round(core);
     }
-    uint64_t before = sched->timeline->work, until = before + STEPS_PER_SLICE;
+    uint64_t before = core->timeline->work, until = before + STEPS_PER_SLICE;
     bool is_over = pass_continue(sched->round, until) && plan_conclude(core, until);
-    int64_t rest_ms = (int64_t)(sched->timeline->work - before) / STEPS_PER_MS;
+    int64_t rest_ms = (int64_t)(core->timeline->work - before) / STEPS_PER_MS;
     bool can_wait = sched->is_busy && !plan_is_awaited(sched->plan);
     sched->resting_until_ms = core->now_ms + rest_ms * (can_wait ? LONGER_REST_WHILE_BUSY : 1);
     sched->is_busy = false;
@@ -234,7 +133,7 @@ int64_t sched_next_wake(const struct core *core)
     wake = wake > NEVER / 1000 ? NEVER : wake * 1000;
     if (has_planning_to_do(sched))
         wake = MIN(wake, sched->resting_until_ms);
-    if (sched->next_pass_ms && sched->passed != sched->changes)
+    if (sched->next_pass_ms && sched->passed != core->sched_needs.changes)
         wake = MIN(wake, sched->next_pass_ms);
     return MIN(wake, refresh_next_wake(core));
 }

@@ -1,5 +1,6 @@
 #include "cluster/sched/seeker.h"
 
+#include "cluster/job/place.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/sched/firm.h"
@@ -57,7 +58,7 @@ struct outlook seeker_outlook(const struct seeker *seeker, int64_t start)
     const struct core *core = seeker->core;
     int64_t end = seeker->minutes == UNLIMITED ? INT64_MAX : start + (int64_t)seeker->minutes * 60;
     end = MIN(end, calendar_end_of_use(core, seeker->job, start));
-    return (struct outlook){core->sched->timeline, core->now, start, end, regard, seeker, seeker->preempts};
+    return (struct outlook){core->timeline, core->now, start, end, regard, seeker, seeker->preempts};
 }
 
 static uint64_t cost_of_node(const struct search *search, const struct node *node)
@@ -112,9 +113,9 @@ bitmap *seeker_open_nodes(const struct seeker *seeker)
     bitmap *open = bitmap_copy(core->machine->unfilled);
     struct search search = seeker_search(seeker, NULL, 0);
     if (fit_sharing_ways(&search) > 1)
-        bitmap_or(open, core->sched->shared);
+        bitmap_or(open, core->timeline->shared);
     if (seeker->preempts)
-        bitmap_or(open, core->sched->contested);
+        bitmap_or(open, core->timeline->contested);
     bitmap_and(open, core->machine->usable);
     return open;
 }
@@ -123,7 +124,7 @@ const Placement **seeker_place(const struct seeker *seeker, struct outlook outlo
                                arena *pool)
 {
     const struct core *core = seeker->core;
-    core->sched->timeline->work += STEPS_PER_PLACING + core->machine->node_count / NODES_PER_STEP;
+    core->timeline->work += STEPS_PER_PLACING + core->machine->node_count / NODES_PER_STEP;
     g_autoptr(bitmap) allowed = bitmap_copy(candidates);
     calendar_restrict(core, seeker->job, outlook.start, outlook.end, allowed);
     if (bitmap_is_empty(allowed) || !outlook_has_licenses(&outlook, seeker->job))

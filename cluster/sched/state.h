@@ -24,7 +24,7 @@ struct sched_stats {
 };
 
 struct refresh {
-    bool is_wanted;
+
     uint64_t number;
     uint64_t next_serial; /* 0 unless one is under way */
     int64_t resting_until_ms;
@@ -32,13 +32,9 @@ struct refresh {
 
 struct sched {
     struct queue *queue;
-    struct timeline *timeline;
-    bitmap *shared;    /* the nodes that have a job which shares its CPUs */
-    bitmap *contested; /* and those that have one which can be preempted */
 
-    uint64_t changes; /* counts what has happened that may let a job start */
-    uint64_t passed;  /* that count at the last pass */
-    int64_t alarm;    /* when time alone will make such a change */
+    uint64_t passed; /* core->sched_needs.changes at the last pass */
+    int64_t alarm;   /* when time alone will make such a change */
     int64_t next_pass_ms;
 
     struct pass *round; /* the one that is under way, or NULL */

@@ -1,11 +1,9 @@
 #include "cluster/script/script.h"
 
-#include "cluster/feature/completion/completion.h"
-#include "cluster/feature/mail/mail.h"
+#include "cluster/base/part.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
-#include "cluster/run/prolog_epilog.h"
 #include "common/conf/conf.h"
 #include "common/job/environment.h"
 
@@ -32,6 +30,17 @@ static const char *prolog_program(const struct conf *conf)
     return conf->controller_prolog;
 }
 
+/* Emulated nodes mean a private system, which must reach no real mailbox unless it is told to. */
+static const char *mail_program(const struct conf *conf)
+{
+    return conf->mail_program || conf->emulate_nodes ? conf->mail_program : "/usr/bin/mail";
+}
+
+static const char *completion_program(const struct conf *conf)
+{
+    return conf->scripts.completion_type == COMPLETION_SCRIPT ? conf->scripts.completion_script : NULL;
+}
+
 static const char *epilog_program(const struct conf *conf)
 {
     return conf->controller_epilog;
@@ -42,29 +51,16 @@ static const struct {
     const char *(*program)(const struct conf *conf); /* NULL if there is none */
     const char *context;                             /* SLURM_SCRIPT_CONTEXT */
     uint32_t seconds;                                /* 0 is PrologEpilogTimeout */
-    void (*finish)(struct core *core, struct job *job, const char *failure);
+
     bool takes_turns;
 } kinds[] = {
-    [CHORE__KIND__PROLOG] = {"PrologSlurmctld", prolog_program, "prolog_slurmctld", 0, bracket_finish_prolog},
-    [CHORE__KIND__EPILOG] = {"EpilogSlurmctld", epilog_program, "epilog_slurmctld", 0, bracket_finish_epilog},
+    [CHORE__KIND__PROLOG] = {"PrologSlurmctld", prolog_program, "prolog_slurmctld"},
+    [CHORE__KIND__EPILOG] = {"EpilogSlurmctld", epilog_program, "epilog_slurmctld"},
     [CHORE__KIND__MAIL] = {"MailProg", mail_program, NULL, MAIL_SECONDS},
     [CHORE__KIND__COMPLETION] = {"JobCompLoc", completion_program, NULL, HOOK_SECONDS, .takes_turns = true},
     [CHORE__KIND__SITE_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
     [CHORE__KIND__USER_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
 };
-
-struct chores *chores_new(void)
-{
-    struct chores *chores = g_new0(struct chores, 1);
-    chores->open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    return chores;
-}
-
-void chores_free(struct chores *chores)
-{
-    g_hash_table_unref(chores->open);
-    g_free(chores);
-}
 
 const char *chore_kind_name(Chore__Kind kind)
 {
@@ -90,7 +86,8 @@ static void hand_over(struct core *core, Chore *chore)
     g_ptr_array_add(core->batch->chores, chore);
 }
 
-bool chores_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
+static bool chores_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                           GError **err)
 {
     Chore *chore = pb_unpack(core->batch->pool, &chore__descriptor, value, err);
     if (!chore)
@@ -159,13 +156,36 @@ void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const
     chore_submit(core, chore, environment);
 }
 
-void chore_finish(struct core *core, uint64_t number, const char *failure)
+struct job *chore_finish(struct core *core, uint64_t number, Chore__Kind *kind)
 {
     g_autofree struct open_chore *open = NULL;
     if (!g_hash_table_steal_extended(core->chores->open, &number, NULL, (void **)&open))
-        return;
+        return NULL;
     batch_delete(core->batch, RECORD_CHORE, batch_number_key(core->batch, number));
-    struct job *job = g_tree_lookup(core->jobs->by_serial, &open->serial);
-    if (job && job->run && kinds[open->kind].finish)
-        kinds[open->kind].finish(core, job, failure);
+    *kind = open->kind;
+    return g_tree_lookup(core->jobs->by_serial, &open->serial);
 }
+
+static void init(struct core *core)
+{
+    struct chores *chores = core->chores = g_new0(struct chores, 1);
+    chores->open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+}
+
+static void free_state(struct core *core)
+{
+    struct chores *chores = core->chores;
+    g_hash_table_unref(chores->open);
+    g_free(chores);
+}
+
+static const struct record_row records[] = {
+    {RECORD_CHORE, chores_restore},
+    {0},
+};
+
+const struct part script_part = {
+    .init = init,
+    .free = free_state,
+    .records = records,
+};

@@ -1,15 +1,11 @@
 /* Programs that the controller runs. The core stores each chore and hands it to the shell, whose result comes back as
  * an input. A restart hands over again those without a result, so each runs at least once.
  *
- * A new kind is a value of Chore.Kind and a row in chore.c. */
+ * A new kind is a value of Chore.Kind and a row in script.c. */
 #pragma once
 
 #include "cluster/job/job.h"
 #include "common/job/variables.h"
-
-struct chores *chores_new(void);
-void chores_free(struct chores *chores);
-bool chores_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 
 /* The key of slurm.conf that names the program. */
 const char *chore_kind_name(Chore__Kind kind);
@@ -31,5 +27,5 @@ void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const
 Chore *chore_new(struct core *core, Chore__Kind kind, uint32_t lane);
 void chore_submit(struct core *core, Chore *chore, variables *environment);
 
-/* failure is NULL if the program succeeded. */
-void chore_finish(struct core *core, uint64_t number, const char *failure);
+/* Forgets one that has ended. Gives its kind, and its job if that is still here; else NULL. */
+struct job *chore_finish(struct core *core, uint64_t number, Chore__Kind *kind);

@@ -1,7 +1,6 @@
 /* Chooses nodes for a job and divides its tasks among them. Nothing is taken: the answer is a proposal. */
 #pragma once
 
-#include "cluster/job/job.h"
 #include "cluster/select/fit.h"
 
 /* In pool, borrowing from the configuration and the shape. NULL if there is no room. Licences are not checked. */
@@ -9,7 +8,3 @@ Placement *place_shape(const struct search *search, arena *pool);
 
 /* How many of the shape's tasks the node has room for. */
 uint32_t place_room(const struct search *search, const struct node *node);
-
-/* Like place_shape, for each of a job's components, on nodes of its own. The search's partition is the first
- * component's; the others take the first of their own that has room. The search needs candidates, and no shape. */
-const Placement **place_job(const struct job *job, struct search search, arena *pool);

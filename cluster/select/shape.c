@@ -1,5 +1,6 @@
 #include "cluster/select/shape.h"
 
+#include "cluster/base/part.h"
 #include "cluster/select/features.h"
 #include "cluster/select/gres.h"
 #include "cluster/select/place.h"
@@ -27,19 +28,6 @@ static void shape_free(void *item)
     bitmap_free(shape->required);
     g_bytes_unref(shape->key);
     arena_free(shape->pool);
-}
-
-struct shapes *shapes_new(void)
-{
-    struct shapes *shapes = g_new0(struct shapes, 1);
-    shapes->by_key = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, shape_free);
-    return shapes;
-}
-
-void shapes_free(struct shapes *shapes)
-{
-    g_hash_table_unref(shapes->by_key);
-    g_free(shapes);
 }
 
 static const char *const resource_fields[] = {
@@ -245,3 +233,21 @@ void shape_release(struct core *core, const struct shape *shape)
     if (shape && --((struct shape *)shape)->users == 0)
         g_hash_table_remove(core->shapes->by_key, shape->key);
 }
+
+static void init(struct core *core)
+{
+    struct shapes *shapes = core->shapes = g_new0(struct shapes, 1);
+    shapes->by_key = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, shape_free);
+}
+
+static void free_state(struct core *core)
+{
+    struct shapes *shapes = core->shapes;
+    g_hash_table_unref(shapes->by_key);
+    g_free(shapes);
+}
+
+const struct part shape_part = {
+    .init = init,
+    .free = free_state,
+};

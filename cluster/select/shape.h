@@ -43,9 +43,6 @@ struct shape {
     unsigned users;
 };
 
-struct shapes *shapes_new(void);
-void shapes_free(struct shapes *shapes);
-
 /* NULL, with err set, if the request is malformed or no partition that it names could ever run it. */
 const struct shape *shape_acquire(struct core *core, const JobSpec *spec, GError **err);
 void shape_release(struct core *core, const struct shape *shape);

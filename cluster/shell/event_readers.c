@@ -12,7 +12,7 @@ enum {
     READERS_A_TURN = 256,
 };
 
-struct reader {
+struct event_reader {
     struct message request;
     interest *wanted;
     const char *cluster; /* interned */
@@ -27,20 +27,20 @@ struct page {
     GPtrArray *events;
 };
 
-struct reader *reader_new(const struct core *core, const struct message *message, GError **err)
+struct event_reader *event_reader_new(const struct core *core, const struct message *message, GError **err)
 {
     interest *wanted = interest_new(core, message->envelope->caller, message->body, err);
     if (!wanted)
         return NULL;
-    struct reader *reader = ARENA_NEW(message->pool, struct reader, 1);
-    *reader = (struct reader){*message, wanted, core->name, .answer_by = core->now + REQUEST_HOLD_MS / 1000};
+    struct event_reader *reader = ARENA_NEW(message->pool, struct event_reader, 1);
+    *reader = (struct event_reader){*message, wanted, core->name, .answer_by = core->now + REQUEST_HOLD_MS / 1000};
     return reader;
 }
 
-void reader_free(void *reader)
+void event_reader_free(void *reader)
 {
-    interest_free(((struct reader *)reader)->wanted);
-    arena_free(((struct reader *)reader)->request.pool);
+    interest_free(((struct event_reader *)reader)->wanted);
+    arena_free(((struct event_reader *)reader)->request.pool);
 }
 
 static uint64_t position_after(uint64_t change)
@@ -48,19 +48,19 @@ static uint64_t position_after(uint64_t change)
     return (change + 1) * SLOTS;
 }
 
-static void refuse(const struct audience *audience, struct reader *reader, const GError *reason)
+static void refuse(const struct audience *audience, struct event_reader *reader, const GError *reason)
 {
     bus_refuse(audience->link, &reader->request, reason);
-    reader_free(reader);
+    event_reader_free(reader);
 }
 
-static bool blame_age(const struct reader *reader, const char *what, GError **err)
+static bool blame_age(const struct event_reader *reader, const char *what, GError **err)
 {
     return error_set(err, ERR__NOT_FOUND, "%s is too old: cluster \"%s\" no longer keeps all the events since then",
                      what, reader->cluster);
 }
 
-static bool find_start(const struct audience *audience, struct reader *reader, GError **err)
+static bool find_start(const struct audience *audience, struct event_reader *reader, GError **err)
 {
     const EventQuery *query = reader->request.body;
     uint64_t change = store_head(audience->disk);
@@ -77,7 +77,7 @@ static bool find_start(const struct audience *audience, struct reader *reader, G
     return is_kept || query->since == 0 || blame_age(reader, "the starting time", err);
 }
 
-void audience_admit(struct audience *audience, struct reader *reader)
+void audience_admit(struct audience *audience, struct event_reader *reader)
 {
     g_autoptr(GError) err = NULL;
     if (find_start(audience, reader, &err))
@@ -86,8 +86,8 @@ void audience_admit(struct audience *audience, struct reader *reader)
         refuse(audience, reader, err);
 }
 
-static bool read_page(const struct audience *audience, const struct reader *reader, struct page *page, arena *pool,
-                      GError **err)
+static bool read_page(const struct audience *audience, const struct event_reader *reader, struct page *page,
+                      arena *pool, GError **err)
 {
     FeedBatch batch = FEED_BATCH__INIT;
     batch.after = PB_NEW(pool, position);
@@ -112,23 +112,23 @@ static bool read_page(const struct audience *audience, const struct reader *read
     return true;
 }
 
-static bool has_caught_up(const struct audience *audience, const struct reader *reader)
+static bool has_caught_up(const struct audience *audience, const struct event_reader *reader)
 {
     return reader->next == position_after(store_head(audience->disk));
 }
 
-static void answer(const struct audience *audience, struct reader *reader, EventPage *reply)
+static void answer(const struct audience *audience, struct event_reader *reader, EventPage *reply)
 {
     reply->next = PB_NEW(reader->request.pool, position);
     reply->next->incarnation = store_incarnation(audience->disk);
     reply->next->number = reader->next;
     reply->caught_up = has_caught_up(audience, reader);
     bus_answer(audience->link, &reader->request, reply);
-    reader_free(reader);
+    event_reader_free(reader);
 }
 
 /* Answers the reader, or queues it again. */
-static void offer(struct audience *audience, struct reader *reader, const struct page *page, int64_t now)
+static void offer(struct audience *audience, struct event_reader *reader, const struct page *page, int64_t now)
 {
     EventPage reply = EVENT_PAGE__INIT;
     if (page->start <= reader->next && reader->next < page->end) {
@@ -157,7 +157,7 @@ static void serve_page(struct audience *audience, int64_t now)
     }
     GQueue passed_over = G_QUEUE_INIT;
     for (size_t turns = MIN(audience->behind.length, READERS_A_TURN); turns > 0; turns--) {
-        struct reader *reader = g_queue_pop_head(&audience->behind);
+        struct event_reader *reader = g_queue_pop_head(&audience->behind);
         if (page.start <= reader->next && (reader->next < page.end || has_caught_up(audience, reader)))
             offer(audience, reader, &page, now);
         else
@@ -176,7 +176,7 @@ void audience_serve(struct audience *audience, int64_t now)
 {
     bool has_news = audience->head != store_head(audience->disk);
     audience->head = store_head(audience->disk);
-    for (const struct reader *first; (first = g_queue_peek_head(&audience->waiting));) {
+    for (const struct event_reader *first; (first = g_queue_peek_head(&audience->waiting));) {
         if (!has_news && now < first->answer_by)
             break;
         g_queue_push_tail(&audience->behind, g_queue_pop_head(&audience->waiting));
@@ -187,6 +187,6 @@ void audience_serve(struct audience *audience, int64_t now)
 
 void audience_dismiss(struct audience *audience)
 {
-    g_queue_clear_full(&audience->behind, reader_free);
-    g_queue_clear_full(&audience->waiting, reader_free);
+    g_queue_clear_full(&audience->behind, event_reader_free);
+    g_queue_clear_full(&audience->waiting, event_reader_free);
 }

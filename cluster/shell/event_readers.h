@@ -5,11 +5,11 @@
 #include "cluster/core/core.h"
 #include "cluster/store/store.h"
 
-struct reader;
+struct event_reader;
 
 /* For an EVENT_READ or an EVENT_WAIT, on the core's thread. Takes message->pool, unless it fails. */
-struct reader *reader_new(const struct core *core, const struct message *message, GError **err);
-void reader_free(void *reader);
+struct event_reader *event_reader_new(const struct core *core, const struct message *message, GError **err);
+void event_reader_free(void *reader);
 
 struct audience {
     store *disk;
@@ -20,7 +20,7 @@ struct audience {
 };
 
 /* Takes the reader. */
-void audience_admit(struct audience *audience, struct reader *reader);
+void audience_admit(struct audience *audience, struct event_reader *reader);
 
 /* Whether audience_serve has work, even if nothing more is committed. */
 bool audience_is_behind(const struct audience *audience);

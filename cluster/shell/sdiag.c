@@ -1,6 +1,5 @@
 #include "cluster/shell/sdiag.h"
 
-#include "cluster/feature/metrics/metrics.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/state.h"
 #include "common/auth/roles.h"
@@ -133,7 +132,8 @@ Diagnosis *gauges_read(const gauges *dials, const struct core *core, bool with_u
     Diagnosis *reading = arena_copy(pool, &dials->totals, sizeof *reading);
     reading->req_time = core->now;
     reading->server_thread_count = 1;
-    reading->census = census_take(core, pool);
+    EACH_PART (part, core, diagnose)
+        part->diagnose(core, reading, pool);
     reading->jobs_running = g_hash_table_size(core->jobs->active);
     reading->jobs_pending = core->jobs->unfinished - reading->jobs_running;
     reading->schedule_queue_length = core->sched->stats.queued;

@@ -128,7 +128,7 @@ static void work(writer *scribe, const GPtrArray *batches, const struct message 
 static void serve_audience(writer *scribe, GQueue *newcomers)
 {
     if (scribe->failure) {
-        g_queue_clear_full(newcomers, reader_free);
+        g_queue_clear_full(newcomers, event_reader_free);
         audience_dismiss(&scribe->audience);
         return;
     }
@@ -200,7 +200,7 @@ void writer_add(writer *scribe, struct batch *batch, struct message *pull)
     g_cond_broadcast(&scribe->changed);
 }
 
-void writer_add_reader(writer *scribe, struct reader *reader)
+void writer_add_reader(writer *scribe, struct event_reader *reader)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
     g_queue_push_tail(&scribe->readers, reader);

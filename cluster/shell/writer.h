@@ -18,7 +18,7 @@ writer *writer_start(store *disk, bus *link, runner *crew);
 void writer_add(writer *scribe, struct batch *batch, struct message *pull);
 
 /* Takes the reader, who is served from the next batch on. */
-void writer_add_reader(writer *scribe, struct reader *reader);
+void writer_add_reader(writer *scribe, struct event_reader *reader);
 
 /* How many batches wait for the disk, and how many changes for dbd. */
 void writer_measure(writer *scribe, uint64_t *batches, uint64_t *changes);

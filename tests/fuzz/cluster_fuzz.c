@@ -1,5 +1,7 @@
 /* The controller's core: the expressions in a job's options, and any sequence of requests, news and faults. */
 #include "cluster/base/request.h"
+#include "cluster/core/dispatch.h"
+#include "cluster/job/table.h"
 #include "cluster/node/machine.h"
 #include "common/auth/roles.h"
 #include "tests/fuzz/fuzz.h"
@@ -103,13 +105,13 @@ static void fuzz_constraint(struct fuzz_input input)
     submit_with(input, (const char *[]){"features", "gres_per_node", "licenses", "gres_per_job", NULL});
 }
 
-static Verb invent_verb(struct inventor *source, enum role sender)
+static Verb invent_verb(const struct rig *rig, struct inventor *source, enum role sender)
 {
     Verb served[UINT8_MAX] = {0};
     size_t count = 0;
     for (size_t i = 0; i < verb__descriptor.n_values; i++) {
         Verb verb = verb__descriptor.values[i].value;
-        if (dispatch_find(verb) && verb_rule(verb)->senders & (1U << sender))
+        if (dispatch_find(rig->core, verb) && verb_rule(verb)->senders & (1U << sender))
             served[count++] = verb;
     }
     return served[invent_choice(source, count)];
@@ -123,7 +125,7 @@ static void *invent_body(struct inventor *source, Verb verb)
 static void ask_anything(struct rig *rig, struct inventor *source)
 {
     const char *user = invent_choice(source, 2) ? "ann" : "root";
-    Verb verb = invent_verb(source, ROLE_FEDD);
+    Verb verb = invent_verb(rig, source, ROLE_FEDD);
     rig_ask(rig, user, verb, invent_body(source, verb), NULL);
 }
 

@@ -5,13 +5,6 @@
 /* Each round of grants looks at every one of them. */
 #define MAX_JOBS 20000U
 
-bool buffers_have_room(const struct core *core, const JobSpec *spec, uint32_t count, GError **err)
-{
-    return !spec->burst_buffer || g_hash_table_size(core->buffers->uses) + count <= MAX_JOBS ||
-           error_set(err, count > MAX_JOBS ? ERR__TOO_LARGE : ERR__QUEUE_FULL,
-                     "the queue may hold at most %u jobs with burst buffers", MAX_JOBS);
-}
-
 uint64_t buffers_round_up(const struct core *core, uint64_t size)
 {
     uint64_t grain = core->conf->buffers.granularity;
@@ -57,11 +50,22 @@ static bool check_wants(const struct core *core, const Caller *caller, const str
                      total, conf->capacity);
 }
 
-bool buffers_admit(const struct core *core, const Caller *caller, JobSpec *const *components, size_t count, arena *pool,
+static bool check_room(const struct core *core, uint32_t count, GError **err)
+{
+    return g_hash_table_size(core->buffers->uses) + count <= MAX_JOBS ||
+           error_set(err, count > MAX_JOBS ? ERR__TOO_LARGE : ERR__QUEUE_FULL,
+                     "the queue may hold at most %u jobs with burst buffers", MAX_JOBS);
+}
+
+/* Moves the lines of all the components to the first, and checks them. */
+bool buffers_admit(const struct core *core, const struct request *request, const Submission *submission, uint32_t count,
                    GError **err)
 {
+    const Caller *caller = request->caller;
+    JobSpec *const *components = submission->components;
+    arena *pool = request->pool;
     const char *text = NULL;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < submission->n_components; i++) {
         const char *lines = g_steal_pointer(&components[i]->burst_buffer);
         if (lines && *lines)
             text = text ? arena_printf(pool, "%s\n%s", text, lines) : lines;
@@ -74,5 +78,5 @@ bool buffers_admit(const struct core *core, const Caller *caller, JobSpec *const
     if (!buffer_conf_admits(&core->conf->buffers, caller->user, caller->uid))
         return error_set(err, ERR__DENIED, "user \"%s\" may not use burst buffers", caller->user);
     const struct directives *wants = directives_parse(text, pool, err);
-    return wants && check_wants(core, caller, wants, err);
+    return wants && check_wants(core, caller, wants, err) && check_room(core, count, err);
 }

@@ -1,8 +1,12 @@
-/* What the files of this folder share. */
+/* Burst buffers: folders in one directory, whose capacity is given out like any resource.
+ *
+ * A job that is eligible gets its space, and has its files staged in, before it joins the queue. Its files are staged
+ * out after it has given its nodes back. The controller is not root, so a node does all the work on files, as the user.
+ * A job that asks for no buffer costs each function here one test. */
 #pragma once
 
-#include "cluster/feature/burst_buffer/burst_buffer.h"
 #include "cluster/feature/burst_buffer/directives.h"
+#include "cluster/job/job.h"
 #include "common/conf/conf.h"
 #include "proto/buffer.pb-c.h"
 
@@ -46,3 +50,16 @@ void use_save(struct core *core, const struct use *use);
 
 /* order.c */
 void order_send(struct core *core, struct use *use);
+
+/* What keeps a pending job out of the queue, or NULL. */
+const char *use_obstacle(const struct core *core, const struct job *job);
+
+/* The part's hooks that use.c does not define. */
+bool buffers_restore_persistent(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+bool buffers_admit(const struct core *core, const struct request *request, const Submission *submission, uint32_t count,
+                   GError **err);
+bool buffers_grant(struct core *core); /* gives out the space that is free */
+void buffers_tick(struct core *core);  /* repeats the orders that have had no result */
+void buffers_describe(const struct core *core, const struct job *job, JobView *view, unsigned details, arena *pool);
+void explain_buffers(const struct inquiry *inquiry);
+request_handler buffers_handle_list;

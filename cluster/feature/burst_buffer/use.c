@@ -1,7 +1,6 @@
 /* One job's way through the stages. */
+#include "cluster/base/part.h"
 #include "cluster/feature/burst_buffer/state.h"
-#include "cluster/feature/mail/mail.h"
-#include "cluster/feature/trigger/trigger.h"
 #include "cluster/run/run.h"
 
 enum {
@@ -19,23 +18,6 @@ static void persistent_free(void *buffer)
     persistent_buffer__free_unpacked(buffer, NULL);
 }
 
-struct buffers *buffers_new(void)
-{
-    struct buffers *buffers = g_new0(struct buffers, 1);
-    buffers->uses = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, use_free);
-    buffers->working = g_hash_table_new(NULL, NULL);
-    buffers->persistent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, persistent_free);
-    return buffers;
-}
-
-void buffers_free(struct buffers *buffers)
-{
-    g_hash_table_unref(buffers->uses);
-    g_hash_table_unref(buffers->working);
-    g_hash_table_unref(buffers->persistent);
-    g_free(buffers);
-}
-
 struct use *use_find(const struct core *core, const struct job *job)
 {
     return job_spec(job)->burst_buffer ? g_hash_table_lookup(core->buffers->uses, &job->status.serial) : NULL;
@@ -50,8 +32,8 @@ static struct use *add_use(struct core *core, const BufferUse *record)
     return use;
 }
 
-bool buffers_restore_use(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
-                         GError **err)
+static bool buffers_restore_use(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                                GError **err)
 {
     const BufferUse *record = pb_unpack(core->batch->pool, &buffer_use__descriptor, value, err);
     return record && add_use(core, record);
@@ -74,7 +56,7 @@ static void follow_stage(struct core *core, struct use *use)
 }
 
 /* A use is stored only once something has happened to it. Other clusters' jobs get none. */
-void buffers_attach(struct core *core, struct job *job)
+static void buffers_attach(struct core *core, struct job *job)
 {
     if (!job_spec(job)->burst_buffer || job->guest)
         return;
@@ -87,7 +69,7 @@ void buffers_attach(struct core *core, struct job *job)
     follow_stage(core, use);
 }
 
-void buffers_forget(struct core *core, const struct job *job)
+static void buffers_forget(struct core *core, const struct job *job)
 {
     struct use *use = use_find(core, job);
     if (!use)
@@ -125,7 +107,7 @@ static bool has_files_to_stage_out(const struct use *use)
 }
 
 /* A job that is requeued keeps its buffer as it is, for the next run. */
-void buffers_track(struct core *core, struct job *job)
+static void buffers_track(struct core *core, struct job *job)
 {
     if (!use_find(core, job))
         buffers_attach(core, job);
@@ -143,7 +125,7 @@ void buffers_track(struct core *core, struct job *job)
         use_enter(core, use, has_files_to_stage_out(use) ? STAGE(STAGING_OUT) : STAGE(TEARDOWN));
 }
 
-const char *buffers_obstacle(const struct core *core, const struct job *job)
+const char *use_obstacle(const struct core *core, const struct job *job)
 {
     static const char *const reasons[] = {
         [STAGE(UNALLOCATED)] = "BurstBufferResources", [STAGE(STAGING_IN)] = "BurstBufferStageIn",
@@ -154,23 +136,22 @@ const char *buffers_obstacle(const struct core *core, const struct job *job)
     return use ? reasons[use->record->stage] : NULL;
 }
 
-bool buffers_are_held(const struct core *core, const struct job *job)
+/* Whether the job has space, or work is being done for it. It is not purged until then. */
+static bool buffers_are_held(const struct core *core, const struct job *job)
 {
     const struct use *use = use_find(core, job);
     return use && use->record->stage != STAGE(UNALLOCATED);
 }
 
-bool buffers_hurry(struct core *core, struct job *job)
+/* For scancel --hurry: nothing more is to be staged out. */
+static void hurry(struct core *core, struct job *job)
 {
-    if (!buffers_are_held(core, job))
-        return false;
     struct use *use = use_find(core, job);
     use->record->hurried = true;
     if (job->is_staging_out)
         use_enter(core, use, STAGE(TEARDOWN));
     use_save(core, use);
     job_changed(core, job);
-    return true;
 }
 
 static void note_failure(struct core *core, struct use *use, const char *failure)
@@ -180,7 +161,7 @@ static void note_failure(struct core *core, struct use *use, const char *failure
     use->record->failure = arena_strdup(use->pool, failure);
     use_save(core, use);
     g_ptr_array_add(core->batch->notes, arena_printf(core->batch->pool, "job %u: %s", job_id(use->job), failure));
-    triggers_announce(core, TRIGGER__EVENT__BURST_BUFFER);
+    parts_tell(core, CLUSTER_BURST_BUFFER_FAILED);
 }
 
 void use_turn_back(struct core *core, struct use *use, const char *failure)
@@ -215,7 +196,7 @@ static void finish_stage_out(struct core *core, struct use *use, const char *fai
                      arena_printf(core->batch->pool, "stage-out failed %s; the buffer is kept until scancel --hurry %u",
                                   failure, job_id(use->job)));
     use_enter(core, use, failure ? STAGE(KEPT) : STAGE(TEARDOWN));
-    mail_note_stage_out(core, use->job);
+    parts_tell_job(core, use->job, JOB_STAGED_OUT);
 }
 
 /* The space is not free while the files are there, so this is tried until it works. */
@@ -228,7 +209,7 @@ static void finish_teardown(struct core *core, struct use *use, const char *fail
     use->repeat_at = core->now + TEARDOWN_PAUSE_SECONDS;
 }
 
-bool buffers_handle_result(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool buffers_handle_result(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const BufferResult *result = request->body;
     struct use *use = g_hash_table_lookup(core->buffers->uses, &result->serial);
@@ -245,3 +226,74 @@ bool buffers_handle_result(struct core *core, struct request *request, GError **
     job_changed(core, use->job);
     return true;
 }
+
+static const char *find_obstacle(struct core *core, const struct job *job)
+{
+    return use_obstacle(core, job);
+}
+
+static void note_event(struct core *core, struct job *job, enum job_event event)
+{
+    if (event == JOB_PURGED)
+        buffers_forget(core, job);
+    else if (event == JOB_HURRIED && buffers_are_held(core, job))
+        hurry(core, job);
+}
+
+static bool restore_job(struct core *core, struct job *job, const JobRecord *record G_GNUC_UNUSED,
+                        GError **err G_GNUC_UNUSED)
+{
+    buffers_attach(core, job);
+    return true;
+}
+
+static unsigned hash_use(const void *use)
+{
+    return (unsigned)((const struct use *)use)->record->serial;
+}
+
+static void init(struct core *core)
+{
+    struct buffers *buffers = core->buffers = g_new0(struct buffers, 1);
+    buffers->uses = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, use_free);
+    buffers->working = g_hash_table_new(hash_use, NULL);
+    buffers->persistent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, persistent_free);
+}
+
+static void free_state(struct core *core)
+{
+    struct buffers *buffers = core->buffers;
+    g_hash_table_unref(buffers->uses);
+    g_hash_table_unref(buffers->working);
+    g_hash_table_unref(buffers->persistent);
+    g_free(buffers);
+}
+
+static const struct record_row records[] = {
+    {RECORD_BUFFER_USE, buffers_restore_use},
+    {RECORD_PERSISTENT_BUFFER, buffers_restore_persistent},
+    {0},
+};
+
+static const struct verb_row verbs[] = {
+    {VERB__BUFFER_LIST, buffers_handle_list},
+    {VERB__BUFFER_RESULT, buffers_handle_result},
+    {0},
+};
+
+const struct part burst_buffer_part = {
+    .init = init,
+    .free = free_state,
+    .records = records,
+    .verbs = verbs,
+    .tick = buffers_tick,
+    .settle = buffers_grant,
+    .admit = buffers_admit,
+    .prepare = buffers_track,
+    .obstacle = find_obstacle,
+    .keeps = buffers_are_held,
+    .job_event = note_event,
+    .restore_job = restore_job,
+    .describe_job = buffers_describe,
+    .explain_job = explain_buffers,
+};

@@ -16,7 +16,8 @@ static const char *state_name(const struct use *use)
 }
 
 /* As with DataWarp, a path ends with a slash. */
-void buffers_describe(const struct core *core, const struct job *job, JobView *view, arena *pool)
+void buffers_describe(const struct core *core, const struct job *job, JobView *view, unsigned details G_GNUC_UNUSED,
+                      arena *pool)
 {
     const struct use *use = use_find(core, job);
     if (!use)
@@ -25,7 +26,7 @@ void buffers_describe(const struct core *core, const struct job *job, JobView *v
     if (use->record->failure)
         view->system_comment = use->record->failure;
     if (job->is_staging_out)
-        view->reason = buffers_obstacle(core, job);
+        view->reason = use_obstacle(core, job);
     if (use->record->size)
         PB_ADD(pool, view, buffer_paths, arena_printf(pool, "JOB_STRIPED=%s/", use->record->folder));
     EACH_NAMED (named, use->wants) {
@@ -39,7 +40,7 @@ void buffers_describe(const struct core *core, const struct job *job, JobView *v
 void explain_buffers(const struct inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
-    const char *reason = buffers_obstacle(inquiry->core, job);
+    const char *reason = use_obstacle(inquiry->core, job);
     if (!reason)
         return;
     const struct use *use = use_find(inquiry->core, job);

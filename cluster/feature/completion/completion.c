@@ -1,5 +1,7 @@
-#include "cluster/feature/completion/completion.h"
+/* JobCompLoc: the program that is told of each component of each run that ends here, and of jobs that never ran. */
+#include "cluster/job/job.h"
 
+#include "cluster/base/part.h"
 #include "cluster/base/slurm_constants.h"
 #include "cluster/job/view.h"
 #include "cluster/script/script.h"
@@ -7,11 +9,6 @@
 #include "common/job/pattern.h"
 #include "common/job/state.h"
 #include "common/text/duration.h"
-
-const char *completion_program(const struct conf *conf)
-{
-    return conf->scripts.completion_type == COMPLETION_SCRIPT ? conf->scripts.completion_script : NULL;
-}
 
 static void set_text(variables *set, const char *name, const char *value)
 {
@@ -73,8 +70,10 @@ static void add_outcome(variables *set, const struct job *job, const JobView *vi
     variables_set_number(set, "END", view->end_time);
 }
 
-void completion_report(struct core *core, const struct job *job)
+static void report(struct core *core, struct job *job, enum job_event event)
 {
+    if (event != JOB_RUN_ENDED)
+        return;
     for (size_t i = 0; i < job->component_count && chore_is_wanted(core, CHORE__KIND__COMPLETION); i++) {
         g_autoptr(arena) pool = arena_new();
         g_autoptr(variables) set = variables_new();
@@ -85,3 +84,7 @@ void completion_report(struct core *core, const struct job *job)
         chore_add(core, CHORE__KIND__COMPLETION, job, NULL, set);
     }
 }
+
+const struct part completion_part = {
+    .job_event = report,
+};

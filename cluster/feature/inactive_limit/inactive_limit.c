@@ -1,6 +1,11 @@
-#include "cluster/feature/inactive_limit/inactive_limit.h"
+/* A job that srun or salloc holds is cancelled if nothing is heard of that command for InactiveLimit, as when its
+ * host has failed. A running step counts as word, since a node ends a step whose srun is gone. Silence counts
+ * only while the command could have been heard: not through an outage of its fedd, the bus or this controller. */
+#include "cluster/job/job.h"
 
+#include "cluster/base/part.h"
 #include "cluster/federation/roam.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/request/step/step_job.h"
 #include "cluster/run/run.h"
@@ -12,35 +17,36 @@ enum {
 };
 
 /* The way in through one site's fedd. */
-struct door {
+struct fedd_link {
     int64_t open_since;
     int64_t heard_at;
 };
 
-static bool is_open(const struct core *core, const struct door *door)
+static bool is_open(const struct core *core, const struct fedd_link *link)
 {
-    return door && core->now <= door->heard_at + ECHO_GAP_SECONDS;
+    return link && core->now <= link->heard_at + ECHO_GAP_SECONDS;
 }
 
-bool attendance_handle_echo(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool attendance_handle_echo(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
-    struct door *door = g_hash_table_lookup(core->doors, request->from.site);
-    if (!door)
-        g_hash_table_insert(core->doors, (void *)request->from.site, door = g_new0(struct door, 1));
-    if (!is_open(core, door))
-        door->open_since = core->now;
-    door->heard_at = core->now;
+    struct fedd_link *link = g_hash_table_lookup(core->fedd_links, request->from.site);
+    if (!link)
+        g_hash_table_insert(core->fedd_links, (void *)request->from.site, link = g_new0(struct fedd_link, 1));
+    if (!is_open(core, link))
+        link->open_since = core->now;
+    link->heard_at = core->now;
     return true;
 }
 
 static bool could_have_been_heard(const struct core *core, const struct job *job)
 {
-    const struct door *door =
-        g_hash_table_lookup(core->doors, job->attended_from ? job->attended_from : core->conf->site_name);
-    return is_open(core, door) && door->open_since + core->conf->inactive_limit <= core->now;
+    const struct fedd_link *link =
+        g_hash_table_lookup(core->fedd_links, job->attended_from ? job->attended_from : core->conf->site_name);
+    return is_open(core, link) && link->open_since + core->conf->inactive_limit <= core->now;
 }
 
-int64_t attendance_deadline(const struct core *core, const struct job *job)
+/* When the job must next have been attended. INT64_MAX if it need not be. */
+static int64_t attendance_deadline(struct core *core, struct job *job)
 {
     if (!job->status.attended || core->conf->inactive_limit == 0 || job_is_ending(job) || job_is_away(job))
         return INT64_MAX;
@@ -63,15 +69,18 @@ static bool runs_tasks(const struct job *job)
     return false;
 }
 
-void attendance_lapse(struct core *core, struct job *job)
+static bool wake(struct core *core, struct job *job)
 {
+    if (attendance_deadline(core, job) > core->now)
+        return false;
     if (runs_tasks(job) || !could_have_been_heard(core, job))
         note_attendance(core, job);
     else
         run_end(core, job, JOB_STATE__CANCELLED);
+    return true;
 }
 
-bool attendance_handle(struct core *core, struct request *request, GError **err)
+static bool attendance_handle(struct core *core, struct request *request, GError **err)
 {
     struct host_job host;
     if (!host_job_find(&host, core, request->body, err) || !host_job_check_user(&host, request->caller, err))
@@ -81,3 +90,27 @@ bool attendance_handle(struct core *core, struct request *request, GError **err)
         note_attendance(core, host.job);
     return true;
 }
+
+static void init(struct core *core)
+{
+    core->fedd_links = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+}
+
+static void free_state(struct core *core)
+{
+    g_hash_table_unref(core->fedd_links);
+}
+
+static const struct verb_row verbs[] = {
+    {VERB__JOB_ATTEND, attendance_handle},
+    {VERB__FEDD_ECHO, attendance_handle_echo},
+    {0},
+};
+
+const struct part inactive_limit_part = {
+    .init = init,
+    .free = free_state,
+    .verbs = verbs,
+    .track = attendance_deadline,
+    .wake = wake,
+};

@@ -1,9 +1,14 @@
-#include "cluster/feature/mail/mail.h"
+/* --mail-type. Like all else about a job, its mail follows from its facts; the job keeps only which events are dealt
+ * with. A job's origin sends it, wherever the job runs. */
+#include "cluster/job/job.h"
 
 #include <string.h>
 
+#include "cluster/admit/admit.h"
+#include "cluster/base/part.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/view.h"
 #include "cluster/script/script.h"
 #include "common/conf/conf.h"
@@ -16,7 +21,7 @@
 #define EVENT_BIT(event) (1U << (event))
 
 enum {
-    MAX_RECIPIENT_BYTES = 1024,
+
     MAX_NAME_CHARACTERS = 200,
 };
 
@@ -51,28 +56,6 @@ static const struct {
     [EVENT_FAIL] = {"FAIL", "Failed"},
     [EVENT_END] = {"END", "Ended"},
 };
-
-/* Emulated nodes mean a private system, which must reach no real mailbox unless it is told to. */
-const char *mail_program(const struct conf *conf)
-{
-    return conf->mail_program || conf->emulate_nodes ? conf->mail_program : "/usr/bin/mail";
-}
-
-bool mail_check_recipient(const JobSpec *spec, GError **err)
-{
-    const char *text = spec->mail_types && *spec->mail_types && spec->mail_user ? spec->mail_user : "";
-    if (strlen(text) > MAX_RECIPIENT_BYTES)
-        return error_set(err, ERR__TOO_LARGE, "--mail-user may take at most %d bytes", MAX_RECIPIENT_BYTES);
-    for (const char *at = text; *at; at++) {
-        bool follows_word = at > text && (g_ascii_isalnum(at[-1]) || strchr("-+_", at[-1]));
-        if (!g_ascii_iscntrl(*at) && !strchr(" |/`\\", *at) && (follows_word || !strchr("-+~.", *at)))
-            continue;
-        g_autofree char *shown = printable_copy(text);
-        return error_set(err, ERR__BAD_INPUT, "--mail-user \"%s\" is not an address, or a list of them with commas",
-                         shown);
-    }
-    return true;
-}
 
 static bool wants(const struct job *job, enum event event)
 {
@@ -177,7 +160,7 @@ static const char *recipient(const struct core *core, const struct job *job, are
 
 static void send_mail(struct core *core, const struct job *job, enum event event)
 {
-    if (!wants(job, event) || !chore_is_wanted(core, CHORE__KIND__MAIL) || !mail_check_recipient(job_spec(job), NULL))
+    if (!wants(job, event) || !chore_is_wanted(core, CHORE__KIND__MAIL) || !admit_mail_user(job_spec(job), NULL))
         return;
     g_autoptr(arena) pool = arena_new();
     g_autoptr(variables) environment = chore_job_variables(core, job);
@@ -244,7 +227,8 @@ static bool has_mail(const struct job *job)
     return job_spec(job)->mail_types && !job->guest;
 }
 
-int64_t mail_review(struct core *core, struct job *job)
+/* Sends what is due. Returns when more may be without any change to the job, or INT64_MAX. */
+static int64_t mail_review(struct core *core, struct job *job)
 {
     if (!has_mail(job))
         return NEVER;
@@ -257,21 +241,19 @@ int64_t mail_review(struct core *core, struct job *job)
     return roam_true_state(job) == JOB_STATE__RUNNING ? review_time_used(core, job) : NEVER;
 }
 
-void mail_note_requeue(struct core *core, struct job *job)
+static void note_event(struct core *core, struct job *job, enum job_event event)
 {
-    if (!has_mail(job))
-        return;
-    announce(core, job, EVENT_REQUEUE);
-    job->status.mailed |= EVENT_BIT(EVENT_END);
-}
-
-void mail_note_stage_out(struct core *core, struct job *job)
-{
-    if (has_mail(job) && !speaks_for_array(job))
+    if (event == JOB_REQUEUING && has_mail(job)) {
+        announce(core, job, EVENT_REQUEUE);
+        job->status.mailed |= EVENT_BIT(EVENT_END);
+    } else if (event == JOB_REQUEUED) {
+        job->status.mailed = 0;
+    } else if (event == JOB_STAGED_OUT && has_mail(job) && !speaks_for_array(job)) {
         send_mail(core, job, EVENT_STAGE_OUT);
+    }
 }
 
-void mail_begin_anew(struct job *job)
-{
-    job->status.mailed = 0;
-}
+const struct part mail_part = {
+    .track = mail_review,
+    .job_event = note_event,
+};

@@ -1,6 +1,8 @@
-#include "cluster/feature/metrics/metrics.h"
+/* A cluster's jobs, nodes and resources in sums, for monitoring. */
+#include "cluster/job/job.h"
 
-#include "cluster/feature/metrics/headcount.h"
+#include "cluster/base/part.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/node/machine.h"
 #include "cluster/run/noded_session.h"
@@ -26,6 +28,61 @@ enum node_state {
 
 static const char *const node_states[NODE_STATES] = {"down",      "drained", "draining", "not_responding",
                                                      "allocated", "mixed",   "idle"};
+
+/* How many jobs are in one state and partition, kept as they change so that nobody need walk over them. */
+struct headcount {
+    JobState state;
+    const char *partitions; /* the one that the jobs run in, or the list that they wait in */
+    uint64_t jobs;
+};
+
+static unsigned hash(const void *key)
+{
+    const struct headcount *heads = key;
+    return g_str_hash(heads->partitions) + heads->state;
+}
+
+static gboolean are_alike(const void *left, const void *right)
+{
+    const struct headcount *one = left, *other = right;
+    return one->state == other->state && g_str_equal(one->partitions, other->partitions);
+}
+
+static void headcount_free(void *heads)
+{
+    g_free((char *)((struct headcount *)heads)->partitions);
+    g_free(heads);
+}
+
+static struct headcount *headcount_for(GHashTable *all, const struct job *job)
+{
+    const char *partitions = job_is_pending(job) ? job_spec(job)->partition : job->components[0].placement->partition;
+    struct headcount wanted = {job->status.state, partitions ? partitions : ""};
+    if (job->headcount && are_alike(job->headcount, &wanted))
+        return job->headcount;
+
+    struct headcount *heads = g_hash_table_lookup(all, &wanted);
+    if (!heads) {
+        wanted.partitions = g_strdup(wanted.partitions);
+        heads = g_memdup2(&wanted, sizeof wanted);
+        g_hash_table_add(all, heads);
+    }
+    return heads;
+}
+
+/* The job, which stood for job->counted jobs, now stands for this many. One that is only on offer here, or runs
+ * elsewhere, is left to the other cluster. */
+static void headcount_track(struct core *core, struct job *job, uint32_t count)
+{
+    struct headcount *before = job->headcount;
+    const bool is_counted = count > 0 && !job_is_offer(job) && !job_is_away(job);
+
+    job->headcount = is_counted ? headcount_for(core->headcounts, job) : NULL;
+    if (job->headcount)
+        job->headcount->jobs += count;
+    if (before && (before->jobs -= job->counted) == 0)
+        g_hash_table_remove(core->headcounts, before);
+}
 
 static enum node_state state_of(const struct node *node, const struct usage *used)
 {
@@ -61,7 +118,7 @@ static Population *population_new(const char *partition, arena *pool)
 /* groups holds the partitions that are shown, by name. */
 static void count_jobs(const struct core *core, Census *census, GHashTable *groups, arena *pool)
 {
-    EACH_VALUE (const struct headcount, heads, core->jobs->headcounts) {
+    EACH_VALUE (const struct headcount, heads, core->headcounts) {
         g_autoptr(GPtrArray) names = list_split(heads->partitions);
         add_jobs(census->whole, heads->state, heads->jobs, pool);
         EACH_ITEM (const char, name, names)
@@ -133,9 +190,10 @@ static void count_resources(const struct machine *machine, Census *census, arena
         add_resource(census, arena_printf(pool, "license/%s", license->name), license->total, license->used, pool);
 }
 
-Census *census_take(const struct core *core, arena *pool)
+/* It goes out to people whom nobody has identified, so it has nothing that is hidden or private. */
+static void diagnose(const struct core *core, Diagnosis *reading, arena *pool)
 {
-    Census *census = PB_NEW(pool, census);
+    Census *census = reading->census = PB_NEW(pool, census);
     g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
 
     census->whole = population_new(NULL, pool);
@@ -151,5 +209,33 @@ Census *census_take(const struct core *core, arena *pool)
         count_nodes(core->machine, census, groups, pool);
         count_resources(core->machine, census, pool);
     }
-    return census;
 }
+
+static void prepare(struct core *core, struct job *job)
+{
+    headcount_track(core, job, job_is_finished(job) ? 0 : job_multiplicity(job));
+}
+
+static void note_event(struct core *core, struct job *job, enum job_event event)
+{
+    if (event == JOB_UNTRACKED)
+        headcount_track(core, job, 0);
+}
+
+static void init(struct core *core)
+{
+    core->headcounts = g_hash_table_new_full(hash, are_alike, headcount_free, NULL);
+}
+
+static void free_state(struct core *core)
+{
+    g_hash_table_unref(core->headcounts);
+}
+
+const struct part metrics_part = {
+    .init = init,
+    .free = free_state,
+    .diagnose = diagnose,
+    .prepare = prepare,
+    .job_event = note_event,
+};

@@ -1,6 +1,7 @@
 /* snonstop drain, replace, drop and extend. */
 #include <string.h>
 
+#include "cluster/feature/nonstop/earned_time.h"
 #include "cluster/feature/nonstop/handlers.h"
 #include "cluster/feature/nonstop/replace.h"
 #include "cluster/policy/allocation/allocation.h"

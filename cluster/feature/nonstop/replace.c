@@ -1,5 +1,8 @@
 #include "cluster/feature/nonstop/replace.h"
 
+#include "cluster/base/part.h"
+#include "cluster/feature/nonstop/earned_time.h"
+#include "cluster/feature/nonstop/handlers.h"
 #include "cluster/feature/nonstop/spares.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/reservation/calendar.h"
@@ -24,7 +27,8 @@ void replace_enqueue(struct core *core, const struct job *job)
         g_queue_push_tail(&core->replacing, GUINT_TO_POINTER(job_id(job)));
 }
 
-void replace_start(struct core *core)
+/* After a restart: puts in line the jobs that were waiting. */
+static void replace_start(struct core *core)
 {
     for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at; at = g_tree_node_next(at))
         replace_enqueue(core, g_tree_node_value(at));
@@ -136,3 +140,28 @@ void replace_run(struct core *core)
         g_queue_push_tail(&core->replacing, id);
     }
 }
+
+static bool settle(struct core *core)
+{
+    replace_run(core);
+    spares_refill(core);
+    return false;
+}
+
+static void free_state(struct core *core)
+{
+    g_queue_clear(&core->replacing);
+}
+
+static const struct verb_row verbs[] = {
+    {VERB__NONSTOP_ORDER, handle_nonstop_order},
+    {VERB__NONSTOP_SHOW, handle_nonstop_show},
+    {0},
+};
+
+const struct part nonstop_part = {
+    .start = replace_start,
+    .free = free_state,
+    .verbs = verbs,
+    .settle = settle,
+};

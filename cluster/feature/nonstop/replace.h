@@ -7,9 +7,6 @@
 /* Puts the job in line, unless it is there. */
 void replace_enqueue(struct core *core, const struct job *job);
 
-/* After a restart: puts in line the jobs that were waiting. */
-void replace_start(struct core *core);
-
 /* Gives those in line what there is room for. */
 void replace_run(struct core *core);
 

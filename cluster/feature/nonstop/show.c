@@ -1,4 +1,5 @@
 /* snonstop list and env: a job's troubled nodes, and what it holds now. */
+#include "cluster/feature/nonstop/earned_time.h"
 #include "cluster/feature/nonstop/handlers.h"
 #include "cluster/feature/nonstop/replace.h"
 #include "cluster/job/view.h"

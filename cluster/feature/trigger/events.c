@@ -2,6 +2,7 @@
 #include "cluster/feature/trigger/table.h"
 #include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 
 enum {
@@ -78,7 +79,7 @@ void triggers_note_node(struct core *core, const struct node *node)
     }
 }
 
-void triggers_note_release(struct core *core, const struct job *job)
+static void triggers_note_release(struct core *core, const struct job *job)
 {
     for (size_t i = 0; core->triggers->node_states && i < job->component_count; i++) {
         const Placement *placement = job->components[i].placement;
@@ -111,7 +112,7 @@ static void tell_end(struct core *core, uint32_t id, const struct job *job)
 }
 
 /* An array's id stands for all of it, though its last task has that id too. */
-void triggers_note_job(struct core *core, const struct job *job)
+static void triggers_note_job(struct core *core, const struct job *job)
 {
     if (has_none(core) || !job_is_over(job))
         return;
@@ -121,7 +122,7 @@ void triggers_note_job(struct core *core, const struct job *job)
         tell_end(core, job_id(job), job);
 }
 
-void triggers_announce(struct core *core, Trigger__Event event)
+static void triggers_announce(struct core *core, Trigger__Event event)
 {
     EACH_TRIGGER_OF (trigger, core, 0) {
         if (trigger->events & 1U << event) {
@@ -164,7 +165,7 @@ static void watch_idle_nodes(struct core *core, struct trigger *trigger)
     trigger->idle_seen_at = core->now;
 }
 
-void triggers_note_dbd(struct core *core)
+static void triggers_note_dbd(struct core *core)
 {
     core->triggers->dbd_heard_at = core->now;
     if (core->triggers->dbd_is_down)
@@ -244,4 +245,22 @@ void triggers_start(struct core *core)
         take_over(core, core->predecessor->triggers);
     else
         announce_succession(core);
+}
+
+void triggers_note_job_event(struct core *core, struct job *job, enum job_event event)
+{
+    if (event == JOB_CHANGED)
+        triggers_note_job(core, job);
+    else if (event == JOB_RUN_ENDED && job->run)
+        triggers_note_release(core, job);
+}
+
+void triggers_note_cluster_event(struct core *core, enum cluster_event event)
+{
+    if (event == CLUSTER_DBD_HEARD)
+        triggers_note_dbd(core);
+    else if (event == CLUSTER_RECONFIGURED)
+        triggers_announce(core, TRIGGER__EVENT__RECONFIG);
+    else if (event == CLUSTER_BURST_BUFFER_FAILED)
+        triggers_announce(core, TRIGGER__EVENT__BURST_BUFFER);
 }

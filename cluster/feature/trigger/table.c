@@ -1,5 +1,6 @@
 #include "cluster/feature/trigger/table.h"
 
+#include "cluster/base/part.h"
 #include "cluster/script/script.h"
 #include "common/text/hostlist.h"
 
@@ -15,22 +16,6 @@ static void trigger_free(void *memory)
     g_clear_pointer(&trigger->nodes, bitmap_free);
     g_clear_pointer(&trigger->struck, bitmap_free);
     arena_free(trigger->pool);
-}
-
-struct triggers *triggers_new(void)
-{
-    struct triggers *triggers = g_new0(struct triggers, 1);
-    triggers->by_key = g_tree_new_full(compare_keys, NULL, NULL, trigger_free);
-    triggers->stirred = g_ptr_array_new();
-    return triggers;
-}
-
-void triggers_free(struct triggers *triggers)
-{
-    g_tree_unref(triggers->by_key);
-    g_ptr_array_unref(triggers->stirred);
-    g_free(triggers->node_states);
-    g_free(triggers);
 }
 
 /* slurm.conf may have lost some of them. */
@@ -61,7 +46,8 @@ struct trigger *trigger_add(struct core *core, const Trigger *record)
     return trigger;
 }
 
-bool triggers_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
+static bool triggers_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                             GError **err)
 {
     const Trigger *record = pb_unpack(core->batch->pool, &trigger__descriptor, value, err);
     return record && trigger_add(core, record);
@@ -136,7 +122,7 @@ static void conclude(struct core *core, struct trigger *trigger)
     batch_put(core->batch, RECORD_TRIGGER, batch_number_key(core->batch, record->id), &stored);
 }
 
-void triggers_flush(struct core *core)
+static void triggers_flush(struct core *core)
 {
     EACH_ITEM (struct trigger, trigger, core->triggers->stirred) {
         trigger->is_stirred = false;
@@ -144,3 +130,44 @@ void triggers_flush(struct core *core)
     }
     g_ptr_array_set_size(core->triggers->stirred, 0);
 }
+
+static void init(struct core *core)
+{
+    struct triggers *triggers = core->triggers = g_new0(struct triggers, 1);
+    triggers->by_key = g_tree_new_full(compare_keys, NULL, NULL, trigger_free);
+    triggers->stirred = g_ptr_array_new();
+}
+
+static void free_state(struct core *core)
+{
+    struct triggers *triggers = core->triggers;
+    g_tree_unref(triggers->by_key);
+    g_ptr_array_unref(triggers->stirred);
+    g_free(triggers->node_states);
+    g_free(triggers);
+}
+
+static const struct record_row records[] = {
+    {RECORD_TRIGGER, triggers_restore},
+    {0},
+};
+
+static const struct verb_row verbs[] = {
+    {VERB__TRIGGER_SET, triggers_handle_set},
+    {VERB__TRIGGER_LIST, triggers_handle_list},
+    {VERB__TRIGGER_CLEAR, triggers_handle_clear},
+    {0},
+};
+
+const struct part trigger_part = {
+    .init = init,
+    .free = free_state,
+    .records = records,
+    .start = triggers_start,
+    .verbs = verbs,
+    .tick = triggers_tick,
+    .flush = triggers_flush,
+    .cluster_event = triggers_note_cluster_event,
+    .node_changed = triggers_note_node,
+    .job_event = triggers_note_job_event,
+};

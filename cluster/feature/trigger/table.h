@@ -1,7 +1,10 @@
-/* What the files of this folder share. */
+/* strigger's triggers. Those that an event concerns are stirred, and at the end of the batch each is stored or becomes
+ * a chore: so the event and its program are committed together. */
 #pragma once
 
-#include "cluster/feature/trigger/trigger.h"
+#include "cluster/job/job.h"
+#include "cluster/node/machine.h"
+#include "proto/trigger.pb-c.h"
 
 #define EVENT(name) (1U << TRIGGER__EVENT__##name)
 #define NODE_EVENTS (EVENT(DOWN) | EVENT(UP) | EVENT(DRAINED) | EVENT(FAIL) | EVENT(IDLE))
@@ -44,3 +47,13 @@ struct trigger *triggers_after(const struct core *core, uint64_t key);
 
 /* events.c: takes the nodes' states as they are now to be no news, unless it is following them already. */
 void triggers_follow_nodes(struct core *core);
+
+/* events.c: the hooks. They cost one test while there are no triggers. */
+void triggers_start(struct core *core);
+void triggers_tick(struct core *core);
+void triggers_note_node(struct core *core, const struct node *node);
+void triggers_note_job_event(struct core *core, struct job *job, enum job_event event);
+void triggers_note_cluster_event(struct core *core, enum cluster_event event);
+
+/* requests.c */
+request_handler triggers_handle_set, triggers_handle_list, triggers_handle_clear;

@@ -8,25 +8,8 @@
 #include "cluster/node/machine.h"
 #include "proto/policy.pb-c.h"
 
-struct allocations *allocations_new(void);
-void allocations_free(struct allocations *allocations);
-
-/* Borrows the policy's allocations until the next call. Those of the last policy must still be there. */
-void allocations_adopt(struct core *core, const Policy *policy);
-bool allocations_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
-request_handler allocations_handle_leases;
-
-/* Once a second: follows the allocations' dates, and notices that dbd has fallen silent. */
-void allocations_tick(struct core *core);
-
 /* Moves the jobs that were found to have run out to their allocations' QOS for that. Whether there were any. */
 bool allocations_demote(struct core *core);
-
-/* At the end of a batch: stores the slices that have changed, and reports them. */
-void allocations_flush(struct core *core);
-
-/* Whether an allocation of this very account lets jobs fall to that QOS, which they may then use. */
-bool allocation_offers_qos(const struct core *core, const char *account, const char *qos);
 
 /* Refuses a job that an allocation would pay for, if it has no time limit. */
 bool allocation_admit(struct core *core, const struct job *job, GError **err);
@@ -56,6 +39,15 @@ void allocation_release(struct core *core, struct job *job);
 /* Fits a started job's draws to its limit and its size as they now are. */
 void allocation_track(struct core *core, struct job *job);
 
-/* Puts a component's segment in the outbox, cut where one allocation takes over from another, and pays for it if it is
- * closed. Returns how many indexes that took. */
+/* Whether this cluster has a slice of any. */
+bool allocations_are_held(const struct core *core);
+
+/* Whether, since the last tick, one allocation has taken over from another in paying for a running job. */
+bool allocation_has_changed(const struct core *core, const struct job *job);
+
+/* Puts the segment of a component that has draws in the outbox, cut where one allocation takes over from another, and
+ * pays for it if it is closed. Returns how many indexes that took. */
 uint32_t allocation_record(struct core *core, Placement *placement, Segment *segment);
+
+/* For this folder: how many seconds a component's draws pay for, from the start of its open segment. */
+int64_t draws_seconds(const Placement *placement, double rate);

@@ -1,8 +1,6 @@
 /* A component's draws are in the order in which they pay. Each pays for the whole seconds that it buys, and the last
  * for whatever remains, even if the job outlives its worst case while the controller is down. */
-#include "cluster/policy/allocation/draws.h"
-
-#include "cluster/sched/sched.h"
+#include "cluster/policy/allocation/need.h"
 
 int64_t draws_seconds(const Placement *placement, double rate)
 {
@@ -12,7 +10,7 @@ int64_t draws_seconds(const Placement *placement, double rate)
     return seconds;
 }
 
-bool draws_change_between(const struct job *job, size_t component, int64_t after, int64_t until)
+static bool draws_change_between(const struct job *job, size_t component, int64_t after, int64_t until)
 {
     const Placement *placement = job->components[component].placement;
     if (placement->n_draws < 2)
@@ -23,6 +21,19 @@ bool draws_change_between(const struct job *job, size_t component, int64_t after
     for (size_t i = 0; i + 1 < placement->n_draws && change <= after; i++)
         change += allocation_seconds(rate, placement->draws[i]->amount);
     return change > after && change <= until;
+}
+
+bool allocations_are_held(const struct core *core)
+{
+    return g_hash_table_size(core->allocations->holdings) > 0;
+}
+
+bool allocation_has_changed(const struct core *core, const struct job *job)
+{
+    for (size_t i = 0; job->run->status.segment_start && i < job->component_count; i++)
+        if (draws_change_between(job, i, core->last_tick, core->now))
+            return true;
+    return false;
 }
 
 void allocation_draw(struct core *core, struct job *job)
@@ -101,7 +112,7 @@ void allocation_track(struct core *core, struct job *job)
                 need_draw(core, &need, DRAW_IDLE, placement, job->run->pool);
             if (total_drawn(placement) != before) {
                 job_touched(core, job);
-                sched_poke(core);
+                core_need_pass(core);
             }
         }
     }
@@ -120,10 +131,7 @@ uint32_t allocation_record(struct core *core, Placement *placement, Segment *seg
     Change change = CHANGE__INIT;
     Segment piece = *segment;
     change.segment = &piece;
-    if (placement->n_draws == 0) {
-        batch_record(core->batch, &change);
-        return 1;
-    }
+
     const double rate = need_rate(segment);
     const int64_t end = PB_GET(segment, end_time, INT64_MAX);
     const int64_t horizon = MAX(core->now, segment->end_time);

@@ -2,11 +2,11 @@
  * A slice that this overdraws is what must be asked for. */
 #include "cluster/policy/allocation/judge.h"
 
-#include "cluster/federation/bid.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
-#include "cluster/policy/allocation/draws.h"
+#include "cluster/policy/allocation/need.h"
 #include "cluster/select/shape.h"
 
 /* Allocations may send a job from one QOS to the next, and so in a circle. */
@@ -170,7 +170,7 @@ const char *allocation_blocks(struct core *core, const struct job *job, const st
     }
     if (trial.exhausted_qos && job->queued)
         g_array_append_vals(core->allocations->demotions,
-                            &(struct demotion){job_id(job), component, trial.exhausted_qos}, 1);
+                            &(struct demotion){job->status.serial, component, trial.exhausted_qos}, 1);
     const bool has_room = placements[0] != job->components[0].spec->shape->least;
     return verdicts[trial_end(&trial, has_room)].reason;
 }
@@ -203,9 +203,7 @@ bool allocations_demote(struct core *core)
     bool any = false;
     for (size_t i = 0; i < demotions->len; i++) {
         const struct demotion *demotion = &g_array_index(demotions, struct demotion, i);
-        struct job *job = bid_find_offer(core, demotion->job);
-        if (!job)
-            job = jobs_find(core, demotion->job);
+        struct job *job = g_tree_lookup(core->jobs->by_serial, &demotion->serial);
         if (!job || !job->queued || demotion->component >= job->component_count ||
             g_strcmp0(job->components[demotion->component].spec->message->qos, demotion->qos) == 0 ||
             job->demotions >= MAX_DEMOTIONS * job->component_count)
@@ -218,16 +216,6 @@ bool allocations_demote(struct core *core)
         any = true;
     }
     return any;
-}
-
-bool allocation_offers_qos(const struct core *core, const char *account, const char *qos)
-{
-    const Policy *policy = core->allocations->policy;
-    for (size_t i = 0; policy && qos && i < policy->n_allocations; i++)
-        if (g_strcmp0(policy->allocations[i]->exhausted_qos, qos) == 0 &&
-            g_str_equal(policy->allocations[i]->account, account))
-            return true;
-    return false;
 }
 
 static struct need need_if_started(const struct core *core, const struct job *job, size_t component,

@@ -1,6 +1,7 @@
 #include "cluster/policy/allocation/need.h"
 
 #include "cluster/job/lifecycle.h"
+#include "cluster/node/billing.h"
 #include "cluster/policy/policy.h"
 
 /* Times are whole seconds, and a kill takes a moment to arrive. */

@@ -1,29 +1,11 @@
 /* The slices' life: leases come in, and reports go out once the batch that led to them has committed. */
 #include "cluster/policy/allocation/slices.h"
 
+#include "cluster/base/part.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
-#include "cluster/policy/allocation/draws.h"
-#include "cluster/run/segment.h"
-#include "cluster/sched/sched.h"
-
-struct allocations *allocations_new(void)
-{
-    struct allocations *allocations = g_new0(struct allocations, 1);
-    allocations->index = allocation_index_new(NULL, 0);
-    allocations->holdings = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    allocations->touched = g_hash_table_new(NULL, NULL);
-    allocations->demotions = g_array_new(false, false, sizeof(struct demotion));
-    return allocations;
-}
-
-void allocations_free(struct allocations *allocations)
-{
-    allocation_index_free(allocations->index);
-    g_hash_table_unref(allocations->holdings);
-    g_hash_table_unref(allocations->touched);
-    g_array_unref(allocations->demotions);
-    g_free(allocations);
-}
+#include "cluster/job/view.h"
+#include "cluster/policy/policy.h"
 
 static struct holding *touch(struct core *core, uint64_t allocation)
 {
@@ -43,7 +25,7 @@ struct local_slice *slices_find(struct core *core, uint64_t allocation)
 }
 
 /* Hours that have been taken away must not be spent while dbd's recall is on its way. */
-void allocations_adopt(struct core *core, const Policy *policy)
+static void allocations_adopt(struct core *core, const Policy *policy)
 {
     struct allocations *allocations = core->allocations;
     g_autoptr(allocation_index) old = allocations->index;
@@ -62,8 +44,8 @@ void allocations_adopt(struct core *core, const Policy *policy)
     }
 }
 
-bool allocations_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
-                         GError **err)
+static bool allocations_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                                GError **err)
 {
     const Slice *stored = pb_unpack(core->batch->pool, &slice__descriptor, value, err);
     if (!stored)
@@ -84,12 +66,12 @@ static void look_again(struct core *core)
             g_hash_table_add(core->allocations->touched, holding);
         holding->local.slice.wanted = 0;
     }
-    sched_poke(core);
+    core_need_pass(core);
     requests_wake(core, core->allocations);
 }
 
 /* If dbd counts on a slice that is unknown here, the store was lost, and a report will set that right. */
-bool allocations_handle_leases(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool allocations_handle_leases(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const Leases *leases = request->body;
     bool was_awaited = false;
@@ -109,37 +91,25 @@ static bool has_passed_a_date(const struct core *core)
 {
     const Policy *policy = core->allocations->policy;
     for (size_t i = 0; policy && i < policy->n_allocations; i++)
-        if (allocation_is_open(policy->allocations[i], core->allocations->last_tick) !=
+        if (allocation_is_open(policy->allocations[i], core->last_tick) !=
             allocation_is_open(policy->allocations[i], core->now))
             return true;
     return false;
 }
 
-static bool has_changed_allocation(const struct core *core, const struct job *job)
-{
-    for (size_t i = 0; job->run->status.segment_start && i < job->component_count; i++)
-        if (draws_change_between(job, i, core->allocations->last_tick, core->now))
-            return true;
-    return false;
-}
-
-void allocations_tick(struct core *core)
+/* Once a second: follows the allocations' dates, and notices that dbd has fallen silent. */
+static void allocations_tick(struct core *core)
 {
     struct allocations *allocations = core->allocations;
     if (has_passed_a_date(core))
-        sched_poke(core);
+        core_need_pass(core);
     EACH_VALUE (struct holding, holding, allocations->holdings) {
         g_hash_table_add(allocations->touched, holding);
         const struct local_slice *local = &holding->local;
         if (local_slice_is_cut_off(local, core->now_ms) &&
-            (local->slice.wanted || (local->is_short && !local_slice_is_cut_off(local, allocations->last_tick * 1000))))
+            (local->slice.wanted || (local->is_short && !local_slice_is_cut_off(local, core->last_tick * 1000))))
             look_again(core);
     }
-    if (g_hash_table_size(allocations->holdings) > 0)
-        EACH_VALUE (struct job, job, core->jobs->active)
-            if (has_changed_allocation(core, job))
-                segments_repeat(core, job);
-    allocations->last_tick = core->now;
 }
 
 static void store(struct core *core, struct holding *holding)
@@ -171,13 +141,8 @@ static void flush_holding(struct core *core, struct holding *holding, SliceRepor
         PB_ADD(core->batch->pool, reports, slices, (Slice *)report);
 }
 
-static int compare_reports(const void *left, const void *right)
-{
-    const uint64_t one = (*(const Slice *const *)left)->allocation, other = (*(const Slice *const *)right)->allocation;
-    return (one > other) - (one < other);
-}
-
-void allocations_flush(struct core *core)
+/* At the end of a batch: stores the slices that have changed, and reports them. */
+static void allocations_flush(struct core *core)
 {
     if (g_hash_table_size(core->allocations->touched) == 0)
         return;
@@ -187,7 +152,71 @@ void allocations_flush(struct core *core)
     g_hash_table_remove_all(core->allocations->touched);
     if (reports.n_slices == 0)
         return;
-    /* The core does the same for the same inputs, wherever its memory lies. */
-    qsort(reports.slices, reports.n_slices, sizeof(Slice *), compare_reports);
     batch_send(core->batch, (struct address){.role = ROLE_DBD}, VERB__SLICE_REPORT, &reports);
 }
+
+static void note_event(struct core *core, enum cluster_event event)
+{
+    if (event == CLUSTER_POLICY_CHANGED)
+        allocations_adopt(core, policy_current(core));
+}
+
+static int64_t track(struct core *core, struct job *job)
+{
+    if (job->run)
+        allocation_track(core, job);
+    return INT64_MAX;
+}
+
+static void describe(const struct core *core, const struct job *job, JobView *view, unsigned details, arena *pool)
+{
+    if (details & VIEW_QUOTE && job_is_pending(job) && !job_is_away(job))
+        view->quote = allocation_quote(core, job, view->component, NULL, job_multiplicity(job), pool);
+}
+
+static unsigned hash_holding(const void *holding)
+{
+    return (unsigned)((const struct holding *)holding)->local.slice.allocation;
+}
+
+static void init(struct core *core)
+{
+    struct allocations *allocations = core->allocations = g_new0(struct allocations, 1);
+    allocations->index = allocation_index_new(NULL, 0);
+    allocations->holdings = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    allocations->touched = g_hash_table_new(hash_holding, NULL);
+    allocations->demotions = g_array_new(false, false, sizeof(struct demotion));
+}
+
+static void free_state(struct core *core)
+{
+    struct allocations *allocations = core->allocations;
+    allocation_index_free(allocations->index);
+    g_hash_table_unref(allocations->holdings);
+    g_hash_table_unref(allocations->touched);
+    g_array_unref(allocations->demotions);
+    g_free(allocations);
+}
+
+static const struct record_row records[] = {
+    {RECORD_SLICE, allocations_restore},
+    {0},
+};
+
+static const struct verb_row verbs[] = {
+    {VERB__SLICE_LEASE, allocations_handle_leases},
+    {0},
+};
+
+const struct part allocation_part = {
+    .init = init,
+    .free = free_state,
+    .records = records,
+    .verbs = verbs,
+    .tick = allocations_tick,
+    .settle = allocations_demote,
+    .flush = allocations_flush,
+    .cluster_event = note_event,
+    .track = track,
+    .describe_job = describe,
+};

@@ -10,7 +10,7 @@ struct holding {
 };
 
 struct demotion {
-    uint32_t job;
+    uint64_t serial; /* of the job */
     size_t component;
     const char *qos; /* interned */
 };
@@ -21,7 +21,6 @@ struct allocations {
     GHashTable *holdings; /* by allocation */
     GHashTable *touched;  /* the set of those to look at in the next flush */
     GArray *demotions;
-    int64_t last_tick;
 };
 
 /* Begins one if need be. Whatever the caller changes in it is stored and reported at the next flush. */

@@ -1,7 +1,8 @@
 /* What reservations need to know of the association tree. Lists of users and accounts have commas. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
+#include "cluster/policy/reservation/flags.h"
 
 /* Fails on the first account that the cluster does not have, if it has a tree at all. */
 bool reservation_period_check_accounts(const struct core *core, const char *accounts, GError **err);

@@ -1,11 +1,11 @@
 #include "cluster/policy/reservation/lifecycle.h"
 
+#include "cluster/base/part.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/reservation/accounts.h"
 #include "cluster/policy/reservation/flags.h"
-#include "cluster/sched/sched.h"
 #include "common/text/hostlist.h"
 
 static void reservation_free(void *item)
@@ -13,19 +13,6 @@ static void reservation_free(void *item)
     struct reservation *reservation = item;
     bitmap_free(reservation->nodes);
     arena_free(reservation->pool);
-}
-
-struct calendar *calendar_new(void)
-{
-    struct calendar *calendar = g_new0(struct calendar, 1);
-    calendar->reservations = g_ptr_array_new_with_free_func(reservation_free);
-    return calendar;
-}
-
-void calendar_free(struct calendar *calendar)
-{
-    g_ptr_array_unref(calendar->reservations);
-    g_free(calendar);
 }
 
 /* It passes over nodes that slurm.conf no longer has. */
@@ -77,7 +64,7 @@ static void reconsider_its_jobs(struct core *core, const char *name)
         if (g_strcmp0(job_spec(job)->reservation, name) == 0)
             job_reconsider(core, job);
     core->calendar->next_review = 0;
-    sched_poke(core);
+    core_need_pass(core);
 }
 
 void reservation_put(struct core *core, const Reservation *record)
@@ -103,7 +90,7 @@ static void forget(struct core *core, struct reservation *reservation)
 {
     batch_delete(core->batch, RECORD_RESERVATION, batch_number_key(core->batch, reservation->record->id));
     g_ptr_array_remove(core->calendar->reservations, reservation);
-    sched_review_limits(core);
+    core->sched_needs.reasons = true;
 }
 
 void reservation_remove(struct core *core, struct reservation *reservation)
@@ -113,8 +100,8 @@ void reservation_remove(struct core *core, struct reservation *reservation)
     forget(core, reservation);
 }
 
-bool reservation_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
-                         GError **err)
+static bool reservation_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                                GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     const Reservation *record = pb_unpack(pool, &reservation__descriptor, value, err);
@@ -161,10 +148,42 @@ void reservations_review(struct core *core)
         if (!advance(core, calendar->reservations->pdata[i]))
             forget(core, calendar->reservations->pdata[i]);
     calendar->next_review = calendar_next_change(core, core->now);
-    sched_poke(core);
+    core_need_pass(core);
 }
 
-int64_t reservations_next_wake(const struct core *core)
+static int64_t reservations_next_wake(const struct core *core)
 {
     return core->calendar->next_review > INT64_MAX / 1000 ? INT64_MAX : core->calendar->next_review * 1000;
 }
+
+static bool settle(struct core *core)
+{
+    reservations_review(core);
+    return false;
+}
+
+static void init(struct core *core)
+{
+    struct calendar *calendar = core->calendar = g_new0(struct calendar, 1);
+    calendar->reservations = g_ptr_array_new_with_free_func(reservation_free);
+}
+
+static void free_state(struct core *core)
+{
+    struct calendar *calendar = core->calendar;
+    g_ptr_array_unref(calendar->reservations);
+    g_free(calendar);
+}
+
+static const struct record_row records[] = {
+    {RECORD_RESERVATION, reservation_restore},
+    {0},
+};
+
+const struct part reservation_part = {
+    .init = init,
+    .free = free_state,
+    .records = records,
+    .settle = settle,
+    .next_wake = reservations_next_wake,
+};

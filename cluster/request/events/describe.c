@@ -1,5 +1,7 @@
 #include "cluster/request/events/describe.h"
 
+#include "cluster/job/array.h"
+#include "cluster/job/job.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 

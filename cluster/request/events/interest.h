@@ -1,7 +1,7 @@
 /* Which events one reader wants and may see. It borrows nothing from the core, so any thread can ask it. */
 #pragma once
 
-#include "cluster/core/core.h"
+#include "cluster/base/state.h"
 
 typedef struct interest interest;
 

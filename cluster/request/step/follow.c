@@ -1,5 +1,7 @@
 /* STEP_WAIT and STEP_CALL: commands that follow a step that is already running. */
+#include "cluster/base/part.h"
 #include "cluster/federation/roam.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
@@ -137,3 +139,14 @@ bool handle_step_call(struct core *core, struct request *request, GError **err)
     request->reply = page;
     return true;
 }
+
+static const struct verb_row verbs[] = {
+    {VERB__STEP_CREATE, handle_step_create},
+    {VERB__STEP_WAIT, handle_step_wait},
+    {VERB__STEP_CALL, handle_step_call},
+    {0},
+};
+
+const struct part step_part = {
+    .verbs = verbs,
+};

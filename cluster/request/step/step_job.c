@@ -1,6 +1,7 @@
 #include "cluster/request/step/step_job.h"
 
 #include "cluster/federation/roam.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/request/filter.h"
 #include "common/job/state.h"

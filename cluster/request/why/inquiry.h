@@ -1,5 +1,5 @@
 /* Why a job waits, cause by cause, in words for its owner. The scheduler stops at the first obstacle; an inquiry
- * finds them all. A new kind of cause is an explainer, and a row in why.c. */
+ * finds them all. A new kind of cause is an explainer, and a row in why.c or a feature's explain_job. */
 #pragma once
 
 #include "cluster/job/job.h"
@@ -37,7 +37,5 @@ const char *inquiry_label(const struct inquiry *inquiry);                       
 explainer explain_hold, explain_dependency, explain_begin_time, explain_throttle; /* terms.c */
 explainer explain_partition, explain_licenses, explain_reservation;               /* terms.c */
 explainer explain_suspension;                                                     /* terms.c */
-explainer explain_access, explain_limits;                                         /* cluster/request/why/limits.c */
-explainer explain_allocation;                                                     /* cluster/allocation/explain.c */
-explainer explain_buffers;              /* cluster/feature/burst_buffer/view.c */
-explainer explain_nodes, explain_queue; /* room.c */
+explainer explain_access, explain_limits, explain_allocation;                     /* limits.c */
+explainer explain_nodes, explain_queue;                                           /* room.c */

@@ -1,7 +1,8 @@
-/* The causes of waiting that lie in associations and QOS. */
+/* The causes of waiting that lie in associations, QOS and allocations. */
 #include <math.h>
 
 #include "cluster/policy/access.h"
+#include "cluster/policy/allocation/judge.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/limit_check.h"
 #include "cluster/policy/state.h"
@@ -102,4 +103,21 @@ void explain_limits(const struct inquiry *inquiry)
             if (check->kind->stage == STAGE_START && check_is_breached(check, &demand))
                 explain_check(inquiry, check, demand);
     }
+}
+
+void explain_allocation(const struct inquiry *inquiry)
+{
+    const struct shortage shortage = judge_shortage(inquiry->core, inquiry->job, inquiry->partition, inquiry->pool);
+    if (!shortage.reason)
+        return;
+    const char *figures = arena_printf(inquiry->pool, " (its worst case is %.3f billing hours, and %.3f can be had)",
+                                       shortage.needed, shortage.obtainable);
+    Cause *cause = inquiry_add(inquiry, shortage.reason, shortage.lasting ? LASTING : PASSING,
+                               "allocation %s cannot pay for it: %s%s", shortage.allocations, shortage.cause,
+                               shortage.needed > 0 ? figures : "");
+    cause->remedy = shortage.remedy;
+    cause->set_on = shortage.allocations;
+    cause->resource = "billing";
+    PB_SET(cause, value, shortage.obtainable);
+    PB_SET(cause, asked, shortage.needed);
 }

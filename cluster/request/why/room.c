@@ -2,6 +2,7 @@
 #include "cluster/request/why/inquiry.h"
 #include "cluster/run/run.h"
 
+#include "cluster/job/place.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"

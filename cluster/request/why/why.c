@@ -1,9 +1,11 @@
-#include "cluster/request/why/why.h"
+/* skerry why: gathers every cause for which a job waits, on each cluster that may run it. */
 
 #include "cluster/admit/admit.h"
+#include "cluster/base/part.h"
 #include "cluster/federation/bid.h"
-#include "cluster/federation/siblings.h"
+#include "cluster/federation/roam.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/members.h"
@@ -16,7 +18,7 @@
 #include "cluster/select/shape.h"
 
 static explainer *const for_the_job[] = {explain_hold, explain_dependency, explain_begin_time, explain_throttle};
-static explainer *const for_each_cluster[] = {explain_licenses, explain_reservation, explain_buffers};
+static explainer *const for_each_cluster[] = {explain_licenses, explain_reservation};
 static explainer *const for_each_partition[] = {explain_partition, explain_access, explain_limits, explain_allocation,
                                                 explain_nodes};
 
@@ -81,6 +83,8 @@ static void explain_here(struct inquiry inquiry, bool brief)
     if (explain_refusal(&inquiry))
         return;
     EXPLAIN(&inquiry, for_each_cluster);
+    EACH_PART (part, inquiry.core, explain_job)
+        part->explain_job(&inquiry);
     bool is_barred = has_lasting_cause(prospect, 0);
     EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
         size_t first = prospect->n_causes;
@@ -119,7 +123,7 @@ static void explain_elsewhere(const struct inquiry *inquiry, const Member *membe
 }
 
 /* The causes that belong to no cluster's queue. */
-static void explain_job(struct inquiry inquiry, Explanation *answer)
+static void explain_own_causes(struct inquiry inquiry, Explanation *answer)
 {
     inquiry.prospect = PB_NEW(inquiry.pool, prospect);
     if (job_is_pending(inquiry.job))
@@ -164,7 +168,7 @@ static const struct job *find_job(const struct core *core, const JobRef *ref)
     return found;
 }
 
-bool why_handle(struct core *core, struct request *request, GError **err)
+static bool why_handle(struct core *core, struct request *request, GError **err)
 {
     const WhyQuery *query = request->body;
     const struct job *job = find_job(core, query->job);
@@ -183,8 +187,17 @@ bool why_handle(struct core *core, struct request *request, GError **err)
     answer->job = job_view(core, job, 0, VIEW_WAITS, request->pool);
     if (job_is_away(job))
         return true;
-    explain_job(inquiry, answer);
+    explain_own_causes(inquiry, answer);
     if (job_is_pending(job))
         explain_at_origin(inquiry, answer, query->brief);
     return true;
 }
+
+static const struct verb_row verbs[] = {
+    {VERB__JOB_WHY, why_handle},
+    {0},
+};
+
+const struct part why_part = {
+    .verbs = verbs,
+};

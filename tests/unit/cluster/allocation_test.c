@@ -1,5 +1,6 @@
 /* Allocations in real cores, leased by dbd's real rules. KillWait is 28 seconds, so that a job of one minute must find
  * 90 billing seconds for each CPU. */
+#include "cluster/job/table.h"
 #include "cluster/run/resize.h"
 #include "tests/unit/cluster/bank.h"
 #include "tests/unit/cluster/federation_story.h"

@@ -1,6 +1,8 @@
 #include "tests/unit/cluster/bank.h"
 
 #include "cluster/federation/guest.h"
+#include "cluster/job/federated.h"
+#include "cluster/job/table.h"
 #include "common/policy/tres.h"
 
 enum {

@@ -1,5 +1,6 @@
 /* The programs that the core asks its shell to run. */
-#include "cluster/feature/mail/mail.h"
+#include "cluster/admit/admit.h"
+#include "cluster/core/core.h"
 #include "tests/unit/cluster/rig.h"
 
 #define NODES "ClusterName=alpha\nNodeName=a1 CPUs=4 RealMemory=4000\nPartitionName=batch Nodes=ALL Default=YES\n"
@@ -97,7 +98,7 @@ static void recipients_are_addresses_and_never_options_files_or_commands(void **
     spec.mail_types = "END";
     for (size_t i = 0; i < G_N_ELEMENTS(good) + G_N_ELEMENTS(bad); i++) {
         spec.mail_user = i < G_N_ELEMENTS(good) ? good[i] : bad[i - G_N_ELEMENTS(good)];
-        assert_int_equal(mail_check_recipient(&spec, NULL), i < G_N_ELEMENTS(good));
+        assert_int_equal(admit_mail_user(&spec, NULL), i < G_N_ELEMENTS(good));
     }
 }
 

@@ -6,7 +6,9 @@
 #include "cluster/federation/grant.h"
 #include "cluster/federation/guest.h"
 #include "cluster/job/array.h"
+#include "cluster/job/federated.h"
 #include "cluster/job/outcomes.h"
+#include "cluster/job/table.h"
 #include "cluster/node/machine.h"
 #include "tests/unit/cluster/bank.h"
 

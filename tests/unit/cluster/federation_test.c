@@ -2,6 +2,7 @@
  * many. */
 #include "cluster/admit/job_submit.h"
 #include "cluster/federation/bid.h"
+#include "cluster/job/table.h"
 #include "common/base/limits.h"
 #include "tests/unit/cluster/accounts.h"
 #include "tests/unit/cluster/federation_story.h"

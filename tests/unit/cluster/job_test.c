@@ -2,6 +2,7 @@
 #include "tests/unit/cluster/rig.h"
 
 #include "cluster/job/array.h"
+#include "cluster/job/table.h"
 
 static const char conf[] = "ClusterName=test\n"
                            "MinJobAge=2\n"

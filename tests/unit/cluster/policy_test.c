@@ -1,6 +1,7 @@
 /* Admission, limits, usage and priority, on the real core. */
 #include "cluster/policy/policy.h"
 
+#include "cluster/job/table.h"
 #include "cluster/sched/sched.h"
 #include "common/policy/usage.h"
 #include "tests/unit/cluster/accounts.h"

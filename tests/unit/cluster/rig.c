@@ -4,7 +4,9 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "cluster/core/core.h"
 #include "cluster/job/lifecycle.h"
+#include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "common/auth/roles.h"
 #include "common/job/outline.h"

@@ -1,4 +1,5 @@
 /* What keeps a large cluster quick, and that it changes no outcome. */
+#include "cluster/job/table.h"
 #include "cluster/sched/state.h"
 #include "tests/unit/cluster/rig.h"
 

@@ -1,5 +1,7 @@
 /* What must hold of any workload, tried on seeded random ones. */
 
+#include "cluster/job/job.h"
+#include "cluster/job/table.h"
 #include "cluster/node/machine.h"
 #include "proto/reservation.pb-c.h"
 #include "tests/unit/cluster/accounts.h"

@@ -155,9 +155,9 @@ static uint64_t work_behind(size_t count, const char *settings, const char *fiel
     for (size_t i = 0; i < count; i++)
         rig_deliver(rig, (struct address){ROLE_FEDD}, rig_request(rig, "ann", VERB__JOB_SUBMIT, submission));
     rig_settle(rig);
-    uint64_t before = rig->core->sched->timeline->work;
+    uint64_t before = rig->core->timeline->work;
     rig_exit(rig, first, 0);
-    return rig->core->sched->timeline->work - before;
+    return rig->core->timeline->work - before;
 }
 
 TEST(the_cost_of_a_pass_does_not_grow_with_the_jobs_that_wait_for_room_or_for_a_limit)

@@ -1,5 +1,6 @@
 /* When triggers run their programs, and who may set them. */
-#include "cluster/feature/trigger/trigger.h"
+#include "cluster/core/core.h"
+#include "cluster/feature/trigger/table.h"
 #include "tests/unit/cluster/rig.h"
 
 #define NODES "ClusterName=alpha\nNodeName=a[1-2] CPUs=1\nPartitionName=batch Nodes=ALL Default=YES\n"

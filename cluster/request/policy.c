@@ -1,0 +1,71 @@
+/* The policy that dbd sends, and what sprio and scontrol show of it. */
+#include "cluster/policy/policy.h"
+#include "cluster/beacon/beacon.h"
+#include "cluster/job/federated.h"
+#include "cluster/policy/index.h"
+#include "cluster/request/handlers.h"
+#include "cluster/request/paging.h"
+#include "cluster/select/shape.h"
+
+/* The beacon tells dbd which version is here. */
+bool handle_policy_put(struct core *core, struct request *request, GError **err)
+{
+    if (!policy_update(core, request->body, err))
+        return false;
+    beacon_send(core);
+    return true;
+}
+
+static bool has_rank(const struct core *core, const struct job *job)
+{
+    return job_is_pending(job) && !job_is_away(job) && job->status.hold == JOB_STATUS__HOLD__NOT_HELD &&
+           job->components[0].spec->shape &&
+           (job->status.eligible_time != 0 || (core->conf->priority.flags & PRIORITY_ACCRUE_ALWAYS));
+}
+
+static void add_rows(struct core *core, struct request *request, const struct match *match, void *rows)
+{
+    const JobFilter *filter = ((const JobQuery *)request->body)->filter;
+    PriorityPage *page = rows;
+    if (match->component > 0 || !has_rank(core, match->job))
+        return;
+    EACH_ITEM (const struct partition, partition, match->job->components[0].spec->shape->partitions)
+        if (filter->n_partitions == 0 || names_include(filter->partitions, filter->n_partitions, partition->conf->name))
+            PB_ADD(request->pool, page, jobs, policy_explain_priority(core, match->job, partition, request->pool));
+}
+
+static bool require_multifactor(const struct core *core, GError **err)
+{
+    return core->conf->priority.type == PRIORITY_MULTIFACTOR ||
+           error_set(err, ERR__UNSUPPORTED,
+                     "cluster \"%s\" starts jobs in order of submission: its PriorityType is not priority/multifactor",
+                     core->name);
+}
+
+bool handle_priority_list(struct core *core, struct request *request, GError **err)
+{
+    PriorityPage *page = PB_NEW(request->pool, priority_page);
+    request->reply = page;
+    return require_multifactor(core, err) && page_jobs(core, request, add_rows, page, err);
+}
+
+bool handle_priority_weights(struct core *core, struct request *request, GError **err)
+{
+    request->reply = policy_priority_weights(core, request->pool);
+    return require_multifactor(core, err);
+}
+
+bool handle_member_list(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+{
+    const Policy *policy = policy_current(core);
+    Policy *reply = PB_NEW(request->pool, policy);
+    reply->version = policy ? policy->version : PB_NEW(request->pool, position);
+    reply->cluster = core->name;
+    if (policy) {
+        reply->federation = policy->federation;
+        reply->n_members = policy->n_members;
+        reply->members = policy->members;
+    }
+    request->reply = reply;
+    return true;
+}
