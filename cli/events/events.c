@@ -7,7 +7,7 @@
 #include "cli/events/cursor.h"
 #include "cli/events/options.h"
 #include "common/base/each.h"
-#include "common/client/job/control.h"
+#include "common/client/client.h"
 #include "common/client/table/json.h"
 #include "common/text/list.h"
 
@@ -100,7 +100,7 @@ static const EventPage *ask(client *link, const struct follower *follower, arena
         PB_SET(&query, since, place->since);
     if (options->no_follow)
         return client_call(link, pool, (struct call){VERB__EVENT_READ, place->cluster, &query}, err);
-    return outcome_await(link, pool, (struct call){VERB__EVENT_WAIT, place->cluster, &query}, NULL, err);
+    return client_call_until(link, pool, (struct call){VERB__EVENT_WAIT, place->cluster, &query}, NULL, err);
 }
 
 /* One cluster being out of reach keeps back none of the others' events. */
@@ -120,7 +120,7 @@ static void *follow(void *context)
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
     stream->followers--;
-    stream->is_over |= err && !outcome_is_outage(err);
+    stream->is_over |= err && !client_is_outage(err);
     if (!stream->failure)
         stream->failure = g_steal_pointer(&err);
     g_cond_signal(&stream->changed);
@@ -159,7 +159,7 @@ static bool find_present(client *link, struct place *place, arena *pool, GError 
     const EventPage *page = client_call(link, pool, call, &failure);
     if (page)
         place->position = *page->next;
-    else if (outcome_is_outage(failure))
+    else if (client_is_outage(failure))
         command_note("%s; its events will follow when it is back", failure->message);
     else
         g_propagate_error(err, g_steal_pointer(&failure));

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/command/command.h"
-#include "cli/option/times.h"
+#include "cli/option/option.h"
 #include "common/base/each.h"
 #include "common/client/users.h"
 #include "common/job/ref.h"

@@ -5,7 +5,6 @@
 #include "cli/command/command.h"
 #include "cli/import/formats.h"
 #include "cli/option/option.h"
-#include "cli/option/times.h"
 
 #define PATIENCE_SECONDS 300
 

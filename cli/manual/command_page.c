@@ -4,7 +4,6 @@
 
 #include "cli/manual/markup.h"
 #include "cli/option/help.h"
-#include "cli/option/vocabulary.h"
 #include "common/client/table/json.h"
 
 /* "--a|b" becomes "--a, --b". */

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/option/help.h"
-#include "cli/option/vocabulary.h"
 #include "common/job/state.h"
 
 struct words {

@@ -2,9 +2,11 @@
 #include "cli/option/option.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "common/text/list.h"
 #include "common/text/number.h"
+#include "common/text/timestamp.h"
 
 int option_name_length(const struct option_row *row)
 {
@@ -140,4 +142,14 @@ bool option_list(const struct option_use *use, GError **err)
 bool option_number(const struct option_use *use, GError **err)
 {
     return number_parse_u32(use->value, 0, UINT32_MAX, use->field, err);
+}
+
+bool option_past_time(const struct option_use *use, GError **err)
+{
+    int64_t now = time(NULL);
+    int64_t *when = use->field;
+
+    if (!timestamp_parse(use->value, now, TIMESTAMP_PAST, when, err))
+        return false;
+    return *when <= now || error_set(err, ERR__BAD_INPUT, "\"%s\" is in the future", use->value);
 }

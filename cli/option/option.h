@@ -43,6 +43,7 @@ option_setter option_text;       /* const char *: the last one wins; "" if an op
 option_setter option_choice;     /* likewise, but only what the row's value lists, as in "[0|1]" */
 option_setter option_list;       /* const char *: repeats add up, with commas between them */
 option_setter option_number;     /* uint32_t */
+option_setter option_past_time;  /* int64_t: a moment no later than now */
 
 struct option_table {
     const struct option_row *rows;

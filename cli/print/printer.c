@@ -122,3 +122,26 @@ bool printer_print_tables(const struct printed_table *tables, bool json, GError 
     }
     return true;
 }
+
+void fields_print_names(const struct field *fields)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_auto(GStrv) names = g_strsplit(fields_list(fields, pool), ",", -1);
+
+    for (size_t i = 0; names[i]; i++)
+        printf("%-19s%s", names[i], i % 4 == 3 || !names[i + 1] ? "\n" : " ");
+}
+
+void json_print_opening(json_t *members)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    json_open_document(text, members);
+    fputs(text->str, stdout);
+}
+
+void json_print_document(const char *key, json_t *value)
+{
+    json_print_opening(json_pack("{so}", key, value));
+    fputs("\n}\n", stdout);
+}

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "common/client/table/layout.h"
+#include "common/client/table/json.h"
 
 enum print_style {
     PRINT_RULED,      /* sacct: dashes under the header, and + on text that is cut */
@@ -54,3 +54,13 @@ struct printed_table {
 
 /* Prints tables, ended by {0}, as the arrays of one JSON document; or else ruled, without those that are empty. */
 bool printer_print_tables(const struct printed_table *tables, bool json, GError **err);
+
+/* Prints the start of a JSON document, as json_open_document makes it. A printer with follows_table can go on from
+ * there. */
+void json_print_opening(json_t *members);
+
+/* Prints a whole JSON document with that one member, and takes the value. */
+void json_print_document(const char *key, json_t *value);
+
+/* Prints the names that formats take, four to a line, for --helpformat. */
+void fields_print_names(const struct field *fields);

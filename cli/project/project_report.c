@@ -28,29 +28,6 @@ bool inquiry_includes(const struct inquiry *inquiry, const char *account)
     return !inquiry->projects || list_contains_any_case(inquiry->projects, account);
 }
 
-static bool gather_rows(void *rows, const void *message, GError **err G_GNUC_UNUSED)
-{
-    const ListingPage *page = message;
-    for (size_t i = 0; i + page->n_columns <= page->n_cells; i += page->n_columns)
-        g_ptr_array_add(rows, page->cells + i);
-    return true;
-}
-
-static GPtrArray *show(const struct inquiry *inquiry, const char *entity, Term *condition, const char *format,
-                       GError **err)
-{
-    AdminQuery *query = PB_NEW(inquiry->pool, admin_query);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    query->entity = entity;
-    if (condition)
-        PB_ADD(inquiry->pool, query, conditions, condition);
-    PB_ADD(inquiry->pool, query, conditions, term_equal(inquiry->pool, "Format", format));
-    return client_list(inquiry->link, inquiry->pool, (struct call){VERB__ADMIN_SHOW, .request = query}, gather_rows,
-                       rows, err)
-               ? g_steal_pointer(&rows)
-               : NULL;
-}
-
 static gboolean begins_with_name(const void *row, const void *name)
 {
     return g_ascii_strcasecmp(*(const char *const *)row, name) == 0;
@@ -58,7 +35,7 @@ static gboolean begins_with_name(const void *row, const void *name)
 
 static bool refuse_project(const struct inquiry *inquiry, const char *name, GError **err)
 {
-    g_autoptr(GPtrArray) visible = show(inquiry, "account", NULL, "Account", err);
+    g_autoptr(GPtrArray) visible = admin_show(inquiry->link, "account", NULL, "Account", inquiry->pool, err);
     g_autoptr(GString) names = g_string_new(NULL);
     if (!visible)
         return false;
@@ -74,7 +51,8 @@ static bool check_projects(const struct inquiry *inquiry, GError **err)
         return true;
     g_autoptr(GPtrArray) names = list_split(inquiry->projects);
     g_autoptr(GPtrArray) known =
-        show(inquiry, "account", term_equal(inquiry->pool, "Account", inquiry->projects), "Account", err);
+        admin_show(inquiry->link, "account", term_equal(inquiry->pool, "Account", inquiry->projects), "Account",
+                   inquiry->pool, err);
     if (!known)
         return false;
     EACH_ITEM (const char, name, names)
@@ -100,7 +78,8 @@ int inquiry_main(const struct option_syntax *syntax, char **arguments, struct in
 
 GPtrArray *inquiry_memberships(const struct inquiry *inquiry, const char *user, GError **err)
 {
-    return show(inquiry, "association", term_equal(inquiry->pool, "User", user), "Account,Cluster,Partition,QOS", err);
+    return admin_show(inquiry->link, "association", term_equal(inquiry->pool, "User", user),
+                      "Account,Cluster,Partition,QOS", inquiry->pool, err);
 }
 
 bool inquiry_print(const struct inquiry *inquiry, const struct field *fields, const char *json_key,
@@ -172,7 +151,6 @@ GPtrArray *inquiry_jobs(const struct inquiry *inquiry, const JobState *states, s
                         GError **err)
 {
     g_autoptr(GPtrArray) clusters = find_clusters(inquiry, err);
-    g_autoptr(GPtrArray) names = list_split(fields);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     JobQuery *query = PB_NEW(inquiry->pool, job_query);
     if (!clusters)
@@ -183,11 +161,8 @@ GPtrArray *inquiry_jobs(const struct inquiry *inquiry, const JobState *states, s
     query->filter->n_states = count;
     PB_SET(query->filter, scope, JOB_FILTER__SCOPE__LOCAL);
     PB_SET(query, hidden_partitions, true);
-    EACH_ITEM (const char, name, names)
-        PB_ADD(inquiry->pool, query, view_fields,
-               protobuf_c_message_descriptor_get_field_by_name(&job_view__descriptor, name)->id);
-    PB_ADD(inquiry->pool, query, spec_fields,
-           protobuf_c_message_descriptor_get_field_by_name(&job_spec__descriptor, "account")->id);
+    listing_ask_for(query, fields, inquiry->pool);
+    listing_ask_for(query, "spec.account", inquiry->pool);
     EACH_ITEM (const char, cluster, clusters) {
         g_autoptr(GError) failure = NULL;
         if (!listing_jobs((struct source){inquiry->link, cluster, inquiry->pool}, query, jobs, &failure))

@@ -34,7 +34,7 @@ static void *run_errand(void *context)
     g_autoptr(errand) task = context;
     client *link = command_open_client(&task->failure);
     if (link) {
-        task->reply = outcome_await(link, task->pool, task->call, task->is_final, &task->failure);
+        task->reply = client_call_until(link, task->pool, task->call, task->is_final, &task->failure);
         client_close(link);
     }
     eventfd_write(task->done, 1);

@@ -1,11 +1,11 @@
 /* A call to a controller that may take long, made on a thread of its own so that the command stays responsive. */
 #pragma once
 
-#include "common/client/job/control.h"
+#include "common/client/client.h"
 
 typedef struct errand errand;
 
-/* Copies the call, and repeats it as outcome_await does. */
+/* Copies the call, and repeats it as client_call_until does. */
 errand *errand_start(struct call call, reply_test *is_final);
 
 /* Never waits: a call that is still under way is left to end with the program. */

@@ -1,12 +1,16 @@
-/* Options and lists that sacct and sreport read alike. */
 #include "cli/report/accounting.h"
 
 #include <grp.h>
 
-#include "cli/option/parsable.h"
 #include "common/conf/conf.h"
 #include "common/text/list.h"
 #include "common/text/number.h"
+
+bool option_parsable(const struct option_use *use, GError **err G_GNUC_UNUSED)
+{
+    *(enum print_style *)use->field = use->row->letter == 'p' ? PRINT_PARSABLE : PRINT_PARSABLE2;
+    return true;
+}
 
 #define FIELD(member) offsetof(struct question_options, member)
 

@@ -1,4 +1,4 @@
-/* What the questions of sacct and sreport have in common. */
+/* The options, and the lists in them, that the commands for accounting share: sacct, sreport, sstat and sshare. */
 #pragma once
 
 #include "cli/option/option.h"
@@ -16,6 +16,8 @@ struct question_options {
 
 /* -M, --local, --federation, -n, -p and -P. */
 extern const struct option_row question_option_rows[];
+
+option_setter option_parsable; /* enum print_style, for the rows of -p and -P: the last one wins */
 
 /* Of the value of -M, which may be NULL. */
 bool question_names_every_cluster(const char *list);

@@ -1,15 +1,12 @@
-/* What squeue and sinfo have in common: which clusters they ask, how the answers are set apart or merged, and
- * repeating it all with -i. */
+/* The run of squeue, sinfo and sprio: it fetches the rows of the chosen clusters, prints them cluster by cluster or as
+ * one table, and repeats that with -i. */
 #pragma once
 
 #include "cli/option/option.h"
-#include "common/client/listing/listing.h"
+#include "common/client/listing/federated.h"
 
 struct report_options {
-    const char *clusters;
-    bool local;
-    bool federation;
-    bool siblings; /* a row from every cluster where a job is queued */
+    struct cluster_selection selection;
     bool no_header;
     bool is_long;
     bool json; /* one section has the rows of all clusters, and nothing else is printed */
@@ -19,12 +16,6 @@ struct report_options {
 
 /* -M, --local, --federation, -h, --json, -l, -i and -v. */
 extern const struct option_row report_option_rows[];
-
-/* Whether the options, or else FederationParameters, ask for every member. */
-bool report_shows_federation(const struct report_options *options, const client *link);
-
-/* Which of its jobs each cluster is to list, so that a job that runs away from its origin has one row. */
-JobFilter__Scope report_scope(const struct report_options *options, const client *link);
 
 /* Rows that are printed together, under one header. */
 struct section {
@@ -47,6 +38,6 @@ struct report {
     char *(*identify)(void *context, const void *row, arena *pool);
 };
 
-/* If some of several clusters do not answer, the others' rows are printed, and each gap is named on standard error.
+/* If some of several clusters do not answer, the others' rows are printed, and each of them is named on standard error.
  * That counts as success only if the user named neither those clusters nor jobs. */
 bool report_run(const struct report *report, GError **err);

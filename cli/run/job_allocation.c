@@ -10,6 +10,7 @@
 #include "cli/relay/background_call.h"
 #include "cli/run/signals.h"
 #include "cli/submit/cluster_choice.h"
+#include "common/client/job/control.h"
 #include "common/job/state.h"
 #include "common/text/number.h"
 
@@ -31,8 +32,8 @@ static bool check_started(const struct job_allocation *held, const JobPage *page
 
 static bool await_start(const struct job_allocation *held, int signals, uint32_t patience, arena *pool, GError **err)
 {
-    const struct call wait = {VERB__JOB_WAIT, held->cluster, outcome_wait_request(held->id, false, pool)};
-    g_autoptr(errand) waiting = errand_start(wait, outcome_has_job);
+    const struct call wait = {VERB__JOB_WAIT, held->cluster, job_wait_request(held->id, false, pool)};
+    g_autoptr(errand) waiting = errand_start(wait, job_wait_is_over);
     struct pollfd events[] = {{errand_descriptor(waiting), POLLIN}, {signals, POLLIN}};
     if (TEMP_FAILURE_RETRY(poll(events, G_N_ELEMENTS(events), patience == WAIT_FOREVER ? -1 : (int)patience * 1000)) <
         1)
@@ -68,7 +69,7 @@ static void give_back(struct job_allocation *held, Verb verb, const void *reques
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GError) err = NULL;
-    if (client_call(held->link, pool, (struct call){verb, held->cluster, request}, &err) || !outcome_is_outage(err))
+    if (client_call(held->link, pool, (struct call){verb, held->cluster, request}, &err) || !client_is_outage(err))
         keeper_dismiss(&held->keeper);
     else if (verb == VERB__JOB_FINISH)
         keeper_hand_over(&held->keeper, request);
@@ -77,7 +78,7 @@ static void give_back(struct job_allocation *held, Verb verb, const void *reques
 void job_allocation_cancel(struct job_allocation *held)
 {
     g_autoptr(arena) pool = arena_new();
-    give_back(held, VERB__JOB_SIGNAL, outcome_cancel_request(held->id, NULL, pool));
+    give_back(held, VERB__JOB_SIGNAL, job_cancel_request(held->id, NULL, pool));
 }
 
 void job_allocation_release(struct job_allocation *held, uint32_t exit_code, uint32_t exit_signal)

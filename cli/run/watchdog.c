@@ -68,14 +68,14 @@ static void keep(const char *cluster, uint32_t job, uint32_t inactive_limit)
 
     g_autoptr(arena) pool = arena_new();
     JobFinish finish;
-    struct call ending = {VERB__JOB_SIGNAL, cluster, outcome_cancel_request(job, NULL, pool)};
+    struct call ending = {VERB__JOB_SIGNAL, cluster, job_cancel_request(job, NULL, pool)};
     if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &finish, sizeof finish)) == sizeof finish)
         ending = (struct call){VERB__JOB_FINISH, cluster, &finish};
 
     alarm(KEEPER_PATIENCE_SECONDS);
     g_autoptr(client) link = command_open_client(NULL);
     if (link)
-        outcome_await(link, pool, ending, NULL, NULL);
+        client_call_until(link, pool, ending, NULL, NULL);
 }
 
 bool keeper_start(struct keeper *keeper, const client *link, const char *cluster, uint32_t job, GError **err)

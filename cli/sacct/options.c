@@ -2,7 +2,7 @@
 #include "cli/sacct/options.h"
 
 #include "cli/command/command.h"
-#include "cli/option/vocabulary.h"
+#include "cli/option/help.h"
 #include "common/client/fields/history.h"
 
 static const char default_format[] = "jobid,jobname,partition,account,alloccpus,state,exitcode";
@@ -68,9 +68,9 @@ static const struct option_row rows[] = {
     {"helpformat|help-fields", 'e', NULL, option_flag, FIELD(list_fields), "list the fields"},
     {"delimiter", 0, "TEXT", option_text, FIELD(question.print.delimiter), "what -p and -P put in place of |"},
     {"truncate", 'T', NULL, option_flag, FIELD(truncate), "cut times to the window"},
-    {"units", 0, "K|M|G|T|P", set_unit, FIELD(unit), "show every size in this unit"},
-    {"noconvert", 0, NULL, option_flag, FIELD(raw_sizes), "keep sizes in the unit that they are measured in"},
-    {"use-local-uid", 0, NULL, option_flag, FIELD(local_uids), "show the uid that each user has on this host"},
+    {"units", 0, "K|M|G|T|P", set_unit, FIELD(cells.unit), "show every size in this unit"},
+    {"noconvert", 0, NULL, option_flag, FIELD(cells.raw_sizes), "keep sizes in the unit that they are measured in"},
+    {"use-local-uid", 0, NULL, option_flag, FIELD(cells.local_uids), "show the uid that each user has on this host"},
     {"json", 0, NULL, option_flag, FIELD(json), "print JSON"},
     {"verbose", 'v', NULL, option_flag, FIELD(verbose), "say what the window is"},
     {0},
@@ -78,7 +78,7 @@ static const struct option_row rows[] = {
 
 static void describe(struct vocabulary *words)
 {
-    vocabulary_add_fields(words, NULL, sacct_fields);
+    vocabulary_add_fields(words, NULL, history_fields);
 }
 
 const struct option_syntax sacct_syntax = {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/report/accounting.h"
+#include "common/client/fields/history.h"
 
 struct sacct_options {
     struct question_options question;
@@ -37,9 +38,7 @@ struct sacct_options {
     bool truncate;
     bool json;
     bool has_format; /* other than the default */
-    bool raw_sizes;
-    bool local_uids;
-    char unit; /* 'K' to 'P', or 0 */
+    struct history_cell_context cells;
     bool list_fields;
     bool verbose;
 };

@@ -6,7 +6,6 @@
 #include "cli/command/command.h"
 #include "cli/command/prompt.h"
 #include "cli/option/help.h"
-#include "cli/option/vocabulary.h"
 #include "cli/sacctmgr/session.h"
 #include "common/text/suggestion.h"
 

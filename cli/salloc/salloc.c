@@ -13,6 +13,7 @@
 #include "cli/run/job_allocation.h"
 #include "cli/run/signals.h"
 #include "cli/submit/components.h"
+#include "common/client/job/control.h"
 #include "common/job/environment.h"
 #include "common/job/state.h"
 #include "common/text/signals.h"
@@ -134,8 +135,8 @@ static void see_job_end(const struct salloc *salloc, errand *watching, pid_t chi
 static int await_command(const struct salloc *salloc, pid_t child, int signals)
 {
     const struct job_allocation *held = &salloc->held;
-    const struct call wait = {VERB__JOB_WAIT, held->cluster, outcome_wait_request(held->id, true, salloc->pool)};
-    g_autoptr(errand) watching = errand_start(wait, outcome_has_job);
+    const struct call wait = {VERB__JOB_WAIT, held->cluster, job_wait_request(held->id, true, salloc->pool)};
+    g_autoptr(errand) watching = errand_start(wait, job_wait_is_over);
     struct pollfd events[] = {{signals, POLLIN}, {errand_descriptor(watching), POLLIN}};
 
     int status = 0;
@@ -156,8 +157,8 @@ static int await_command(const struct salloc *salloc, pid_t child, int signals)
 static bool run_command(const struct salloc *salloc, TaskExit *outcome, GError **err)
 {
     const struct job_allocation *held = &salloc->held;
-    const struct call fetch = {VERB__JOB_WAIT, held->cluster, outcome_wait_request(held->id, false, salloc->pool)};
-    const JobPage *job = outcome_await(held->link, salloc->pool, fetch, outcome_has_job, err);
+    const struct call fetch = {VERB__JOB_WAIT, held->cluster, job_wait_request(held->id, false, salloc->pool)};
+    const JobPage *job = client_call_until(held->link, salloc->pool, fetch, job_wait_is_over, err);
     if (!job)
         return false;
 

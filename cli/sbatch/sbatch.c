@@ -6,10 +6,11 @@
 #include "cli/command/command.h"
 #include "cli/submit/batch.h"
 #include "cli/submit/cluster_choice.h"
+#include "cli/submit/test_only.h"
 #include "common/client/job/control.h"
 #include "common/client/job/why.h"
 
-static void announce(const struct sbatch_options *options, uint32_t id, const char *cluster)
+static void print_id(const struct sbatch_options *options, uint32_t id, const char *cluster)
 {
     if (!options->job.spec.clusters)
         cluster = NULL;
@@ -20,10 +21,49 @@ static void announce(const struct sbatch_options *options, uint32_t id, const ch
     fflush(stdout);
 }
 
+static size_t count_lasting(Cause *const *causes, size_t count)
+{
+    size_t lasting = 0;
+    for (size_t i = 0; i < count; i++)
+        lasting += causes[i]->lasting;
+    return lasting;
+}
+
+static void note_lasting(const char *cluster, Cause *const *causes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (causes[i]->lasting)
+            command_note("  %s%s%s (%s)", cluster, *cluster ? ": " : "", causes[i]->text, causes[i]->reason);
+}
+
+/* For a job that has just been accepted: says so if it can start nowhere as things are configured. */
+static void warn_if_it_cannot_start(client *link, const char *origin, uint32_t id, arena *pool)
+{
+    WhyQuery query = WHY_QUERY__INIT;
+    query.job = PB_NEW(pool, job_ref);
+    query.job->id = id;
+    PB_SET(&query, brief, true);
+    const Explanation *answer = why_ask_clusters(link, origin, &query, pool, NULL);
+    if (!answer || answer->n_prospects == 0)
+        return;
+    bool may_start = false;
+    for (size_t i = 0; i < answer->n_prospects; i++)
+        may_start |= !answer->prospects[i]->hopeless;
+    if (may_start && count_lasting(answer->causes, answer->n_causes) == 0)
+        return;
+
+    command_note("warning: job %u cannot start as things are configured: see \"skerry why %u\"", id, id);
+    note_lasting("", answer->causes, answer->n_causes);
+    for (size_t i = 0; i < answer->n_prospects; i++) {
+        const Prospect *prospect = answer->prospects[i];
+        note_lasting(answer->n_prospects > 1 ? prospect->cluster : "", prospect->causes, prospect->n_causes);
+    }
+}
+
 static int await_exit_status(client *link, const char *cluster, uint32_t id, arena *pool, GError **err)
 {
-    const struct call wait = {VERB__JOB_WAIT, cluster, outcome_wait_request(id, true, pool)};
-    const JobPage *page = outcome_await(link, pool, wait, outcome_has_job, err);
+    const struct call wait = {VERB__JOB_WAIT, cluster, job_wait_request(id, true, pool)};
+    const JobPage *page = client_call_until(link, pool, wait, job_wait_is_over, err);
     if (!page)
         return EXIT_FAILURE;
     const JobView *job = page->jobs[0];
@@ -38,7 +78,7 @@ static int submit(struct sbatch *sbatch, GError **err)
     if (!link)
         return EXIT_FAILURE;
     if (sbatch->options.test_only)
-        return cluster_choice_foretell(link, sbatch->submission, sbatch->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+        return test_only_print(link, sbatch->submission, sbatch->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 
     const char *cluster;
     const Submitted *job = cluster_choice_submit(link, sbatch->submission, &cluster, sbatch->pool, err);
@@ -46,9 +86,9 @@ static int submit(struct sbatch *sbatch, GError **err)
         command_explain(err, "Batch job submission failed");
         return EXIT_FAILURE;
     }
-    announce(&sbatch->options, job->id, cluster);
+    print_id(&sbatch->options, job->id, cluster);
     if (isatty(STDERR_FILENO) && !sbatch->options.job.quiet)
-        gather_warn_if_hopeless(link, cluster, job->id, sbatch->pool);
+        warn_if_it_cannot_start(link, cluster, job->id, sbatch->pool);
     return sbatch->options.wait ? await_exit_status(link, cluster, job->id, sbatch->pool, err) : EXIT_SUCCESS;
 }
 

@@ -7,10 +7,10 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
-#include "cli/scancel/sibling.h"
 #include "common/base/each.h"
 #include "common/base/limits.h"
 #include "common/client/client.h"
+#include "common/client/job/control.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/hostlist.h"
@@ -358,7 +358,7 @@ static int remove_siblings(struct scancel *scancel)
 {
     for (size_t i = 0; i < scancel->filter.n_jobs; i++) {
         g_autoptr(GError) err = NULL;
-        if (sibling_remove(scancel->link, scancel->filter.jobs[i], scancel->sibling, scancel->pool, &err))
+        if (client_job_remove_sibling(scancel->link, scancel->filter.jobs[i], scancel->sibling, scancel->pool, &err))
             continue;
         command_report(err);
         scancel->failed = true;

@@ -1,13 +1,13 @@
 /* scontrol's commands, by the file that holds them. The tables in verbs.c give each its words. */
 #pragma once
 
-#include "cli/option/vocabulary.h"
+#include "cli/option/help.h"
 #include "cli/scontrol/session.h"
 
 /* verbs.c: runs the command that the words name. */
 scontrol_action scontrol_run;
 
-/* job_show.c and step.c */
+/* job_show.c */
 scontrol_action scontrol_show_job, scontrol_write_script, scontrol_show_step;
 
 /* job_control.c */
@@ -23,21 +23,21 @@ scontrol_action scontrol_update_job;
 /* node.c */
 scontrol_action scontrol_show_node, scontrol_update_node;
 
-/* partition.c */
-scontrol_action scontrol_show_partition;
-
 /* reservation.c */
 scontrol_action scontrol_show_reservation, scontrol_create_reservation, scontrol_update_reservation,
     scontrol_delete_reservation;
 
-/* partition_edit.c */
-scontrol_action scontrol_create_partition, scontrol_update_partition, scontrol_delete_partition;
+/* partition.c */
+scontrol_action scontrol_show_partition, scontrol_create_partition, scontrol_update_partition,
+    scontrol_delete_partition;
 
 /* cluster.c */
-scontrol_action scontrol_reconfigure, scontrol_shutdown;
-scontrol_action scontrol_ping, scontrol_takeover, scontrol_show_config, scontrol_show_licenses;
+scontrol_action scontrol_reconfigure, scontrol_shutdown, scontrol_show_config, scontrol_show_licenses;
 
-/* buffers.c */
+/* controllers.c */
+scontrol_action scontrol_ping, scontrol_takeover;
+
+/* burst_buffer.c */
 scontrol_action scontrol_show_buffers;
 
 /* federation.c */

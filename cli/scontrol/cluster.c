@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/client/fields/setting.h"
 #include "common/client/table/json.h"

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/command/command.h"
+#include "cli/print/printer.h"
 #include "common/client/table/json.h"
 #include "common/conf/conf.h"
 #include "common/text/number.h"

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/client/table/json.h"
 #include "common/text/list.h"

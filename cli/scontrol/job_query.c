@@ -2,8 +2,8 @@
 #include "cli/scontrol/job_query.h"
 
 #include "cli/option/keyword.h"
-#include "cli/report/report.h"
 #include "common/base/each.h"
+#include "common/client/listing/federated.h"
 #include "common/job/ref.h"
 
 bool job_query_parse(char **words, JobFilter *filter, arena *pool, GError **err)
@@ -90,13 +90,14 @@ bool job_query_list(struct session *session, JobFilter *filter, job_lister list,
     search.query.filter = filter;
     PB_SET(&search.query, hidden_partitions, session->all_partitions || filter->n_jobs);
 
-    const struct report_options view = {session->cluster_name, session->local, session->federation, session->siblings};
+    const struct cluster_selection selection = {session->cluster_name, session->local, session->federation,
+                                                session->siblings};
     struct source local = {0};
 
     if (!session_connect(session, &local, err))
         return false;
-    if (report_shows_federation(&view, local.link) && (view.siblings || !filter->n_jobs)) {
-        PB_SET(filter, scope, report_scope(&view, local.link));
+    if (selection_is_federation(&selection, local.link) && (selection.siblings || !filter->n_jobs)) {
+        PB_SET(filter, scope, selection_job_scope(&selection, local.link));
         return search_members(session, &search, err);
     }
     return job_query_each_cluster(session, filter, search_cluster, &search, err);

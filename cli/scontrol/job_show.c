@@ -1,4 +1,4 @@
-/* Showing jobs, and fetching their scripts. */
+/* Showing jobs and steps, and fetching scripts. */
 #include "cli/scontrol/actions.h"
 
 #include <stdio.h>
@@ -6,7 +6,9 @@
 #include "cli/scontrol/job_fields.h"
 #include "cli/scontrol/job_query.h"
 #include "common/client/fields/job.h"
+#include "common/client/fields/job_cells.h"
 #include "common/job/ref.h"
+#include "common/policy/tres.h"
 
 bool scontrol_show_job(struct session *session, char **words, GError **err)
 {
@@ -20,7 +22,7 @@ bool scontrol_show_job(struct session *session, char **words, GError **err)
     if (!job_query_list(session, &filter, listing_jobs, jobs, err))
         return false;
     if (jobs->len || (session->json && !*words))
-        return session_print(session, "jobs", session->json ? squeue_job_fields : scontrol_job_fields, jobs, err);
+        return session_print(session, "jobs", session->json ? queue_job_fields : scontrol_job_fields, jobs, err);
     return *words ? error_set(err, ERR__INVALID_JOB, "there is no job \"%s\"", *words)
                   : session_say(session, "No jobs in the system");
 }
@@ -57,4 +59,49 @@ bool scontrol_write_script(struct session *session, char **words, GError **err)
                session_say(session, "batch script for job %u written to %s", job->id, path);
     fwrite(payload->script.data, 1, payload->script.len, stdout);
     return true;
+}
+
+static struct cell get_node_count(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
+{
+    return cell_number((int64_t)((const StepView *)row)->n_shares);
+}
+
+static struct cell get_resources(const void *row, const struct field_scope *scope)
+{
+    const StepView *step = row;
+
+    return cell_text(arena_adopt(scope->pool, tres_format(TRES_LIST(step, allocated), TRES_ACCOUNTING_ORDER)));
+}
+
+static const struct field step_fields[] = {
+    {"StepId", .get = step_cell_id},
+    {"UserId", STORED("uid")},
+    {"StartTime", STORED_AS(TIME, "start_time"), .unset = "Unknown"},
+    {"TimeLimit", STORED_AS(MINUTES, "spec.time_limit"), .unset = "UNLIMITED"},
+    {"State", NEW_LINE, .get = step_cell_state},
+    {"Partition", STORED("partition")},
+    {"NodeList", STORED("nodes")},
+    {"Nodes", NEW_LINE, .get = get_node_count},
+    {"CPUs", STORED("cpu_count")},
+    {"Tasks", STORED("task_count")},
+    {"Name", STORED("name")},
+    {"Network", .unset = "(null)"},
+    {"TRES", NEW_LINE, .get = get_resources, .unset = "(null)"},
+    {"Dist", NEW_LINE, STORED("spec.distribution")},
+    {"TresPerNode", NEW_LINE, .get = job_cell_gres, .source = "spec.gres_per_node"},
+    {0},
+};
+
+bool scontrol_show_step(struct session *session, char **words, GError **err)
+{
+    JobFilter filter = JOB_FILTER__INIT;
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+
+    if (!job_query_parse(words, &filter, session->pool, err) ||
+        !job_query_list(session, &filter, listing_steps, steps, err))
+        return false;
+    if (steps->len || (session->json && !*words))
+        return session_print(session, "steps", session->json ? queue_step_fields : step_fields, steps, err);
+    return *words ? error_set(err, ERR__NOT_FOUND, "Job step %s not found", *words)
+                  : session_say(session, "No job steps in the system");
 }

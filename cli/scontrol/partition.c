@@ -1,104 +1,107 @@
-/* Partitions. */
+/* Showing, creating, changing and deleting partitions. Edits take the keys of a PartitionName line, and the controller
+ * judges their values. */
 #include "cli/scontrol/actions.h"
 
+#include <string.h>
+
+#include "cli/option/keyword.h"
 #include "common/base/each.h"
-#include "common/client/fields/setting.h"
+#include "common/client/fields/partition.h"
 #include "common/conf/partition.h"
-#include "common/policy/tres.h"
+#include "common/text/list.h"
 #include "common/text/suggestion.h"
 
-static struct cell get_setting(const void *row, const struct field_scope *scope)
+const char *scontrol_partition_keys(const char *suffix, arena *pool)
 {
-    const char *key = scope->field->name;
-    const char *value = listing_partition_setting(row, key);
-
-    return scope->json ? setting_cell(setting_find(partition_settings, key), value) : cell_text(value);
+    return setting_keys(partition_settings, suffix, pool);
 }
 
-static struct cell get_default_time(const void *row, const struct field_scope *scope)
+/* The key in full, if word is one or the start of only one. */
+static const char *find_key(const char *word, arena *pool, GError **err)
 {
-    return scope->json ? field_stored(row, "default_time", STORED_LIMIT) : get_setting(row, scope);
+    const struct setting *whole = setting_find(partition_settings, word), *found = NULL;
+    size_t count = 0;
+
+    for (const struct setting *row = partition_settings; row->key && !whole; row++) {
+        if (keyword_matches(word, row->key)) {
+            found = row;
+            count++;
+        }
+    }
+    if (whole || count == 1)
+        return whole ? whole->key : found->key;
+    error_set(err, ERR__UNSUPPORTED,
+              count ? "Invalid input: \"%s\" is the start of several keys"
+                    : "Update of this parameter is not supported: %s",
+              word);
+    if (count == 0)
+        suggest(err, word, scontrol_partition_keys("", pool));
+    return NULL;
 }
 
-static struct cell get_flag(const void *row, const struct field_scope *scope)
+/* What "show partition" prints for a setting that is unset may be pasted back. */
+static const char *plain_value(const char *key, const char *value)
 {
-    const bool is_set = g_strcmp0(listing_partition_setting(row, scope->field->name), "Yes") == 0;
-
-    return cell_worded(cell_flag(is_set), is_set ? "YES" : "NO");
+    if (g_str_equal(key, "OverTimeLimit") && g_ascii_strcasecmp(value, "NONE") == 0)
+        return "0";
+    return list_contains("N/A,(null)", value) ? "" : value;
 }
 
-/* For keys that come in pairs, of which one is shown: the source is the other, which wins if it is set. */
-static struct cell get_setting_unless(const void *row, const struct field_scope *scope)
+static bool add_word(PartitionEdit *edit, const char *word, arena *pool, GError **err)
 {
-    return listing_partition_setting(row, scope->field->source) ? cell_none() : get_setting(row, scope);
+    const struct keyword_pair pair = keyword_split(word, pool);
+    const char *key = find_key(pair.key, pool, err);
+
+    if (!key)
+        return false;
+    if (!pair.value || (pair.change && !g_str_equal(key, "Nodes")))
+        return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
+    if (g_str_equal(key, "PartitionName")) {
+        edit->name = pair.value;
+        return true;
+    }
+
+    Setting *setting = PB_NEW(pool, setting);
+
+    setting->name = pair.change ? arena_printf(pool, "%s%c", key, pair.change) : key;
+    setting->value = plain_value(key, pair.value);
+    PB_ADD(pool, edit, settings, setting);
+    return true;
 }
 
-/* Likewise, for a memory setting, where zero means that there is none. */
-static struct cell get_node_memory(const void *row, const struct field_scope *scope)
+static bool send_edit(struct session *session, PartitionEdit__Action action, char **words, GError **err)
 {
-    const char *value = listing_partition_setting(row, scope->field->name);
+    PartitionEdit edit = PARTITION_EDIT__INIT;
 
-    if (listing_partition_setting(row, scope->field->source))
-        return cell_none();
-    return !value || g_str_equal(value, "0") ? cell_limit(UNLIMITED) : get_setting(row, scope);
+    edit.name = "";
+    edit.action = action;
+    for (; *words; words++) {
+        if (!add_word(&edit, *words, session->pool, err))
+            return false;
+    }
+    if (!*edit.name)
+        return error_set(err, ERR__BAD_INPUT, "PartitionName must be given");
+    if (action == PARTITION_EDIT__ACTION__UPDATE && edit.n_settings == 0)
+        return error_set(err, ERR__BAD_INPUT, "No changes specified");
+    if (action == PARTITION_EDIT__ACTION__DELETE && edit.n_settings > 0)
+        return error_set(err, ERR__BAD_INPUT, "too many arguments: a partition is deleted by its name alone");
+    return session_call(session, VERB__PARTITION_EDIT, &edit, err) != NULL;
 }
 
-static struct cell get_over_time_limit(const void *row, const struct field_scope *scope)
+bool scontrol_create_partition(struct session *session, char **words, GError **err)
 {
-    return g_strcmp0(listing_partition_setting(row, scope->field->name), "0") == 0 ? cell_none()
-                                                                                   : get_setting(row, scope);
+    return send_edit(session, PARTITION_EDIT__ACTION__CREATE, words, err);
 }
 
-static struct cell get_resources(const void *row, const struct field_scope *scope)
+bool scontrol_update_partition(struct session *session, char **words, GError **err)
 {
-    const PartitionView *partition = row;
-
-    return cell_text(arena_adopt(scope->pool, tres_format(TRES_LIST(partition, resources), TRES_QUEUE_ORDER)));
+    return send_edit(session, PARTITION_EDIT__ACTION__UPDATE, words, err);
 }
 
-#define SETTING .get = get_setting
-
-static const struct field partition_fields[] = {
-    {"PartitionName", STORED("name"), JSON("name")},
-    {"AllowGroups", NEW_LINE, SETTING, JSON_TEXT("allowed_groups")},
-    {"AllowAccounts", .get = get_setting_unless, .source = "DenyAccounts", JSON_TEXT("allowed_accounts")},
-    {"DenyAccounts", SETTING, JSON_TEXT("denied_accounts")},
-    {"AllowQos", .get = get_setting_unless, .source = "DenyQos", JSON_TEXT("allowed_qos")},
-    {"DenyQos", SETTING, JSON_TEXT("denied_qos")},
-    {"AllocNodes", NEW_LINE, SETTING, JSON_TEXT("allowed_allocation_nodes")},
-    {"Default", .get = get_flag},
-    {"QoS", SETTING, .unset = "N/A", JSON_TEXT("qos")},
-    {"DefaultTime", NEW_LINE, .get = get_default_time, JSON("default_time_limit")},
-    {"DisableRootJobs", .get = get_flag},
-    {"ExclusiveUser", .get = get_flag},
-    {"GraceTime", SETTING, JSON("preemption_grace_time")},
-    {"Hidden", .get = get_flag},
-    {"MaxNodes", NEW_LINE, SETTING, JSON("maximum_nodes_per_job")},
-    {"MaxTime", SETTING, JSON("max_time_limit")},
-    {"MinNodes", SETTING, JSON("min_nodes_per_job")},
-    {"LLN", .get = get_flag},
-    {"MaxCPUsPerNode", SETTING, JSON("maximum_cpus_per_node")},
-    {"Nodes", NEW_LINE, STORED("nodes"), .unset = "(null)", JSON_TEXT("nodes")},
-    {"PriorityJobFactor", NEW_LINE, SETTING},
-    {"PriorityTier", SETTING},
-    {"RootOnly", .get = get_flag},
-    {"ReqResv", .get = get_flag},
-    {"OverSubscribe", SETTING},
-    {"OverTimeLimit", NEW_LINE, .get = get_over_time_limit, .unset = "NONE"},
-    {"PreemptMode", SETTING, JSON("preemption_mode")},
-    {"State", NEW_LINE, STORED("state")},
-    {"TotalCPUs", STORED("total_cpus")},
-    {"TotalNodes", STORED("total_nodes")},
-    {"SelectTypeParameters", .unset = "NONE"},
-    {"JobDefaults", NEW_LINE, .unset = "(null)"},
-    {"DefMemPerCPU", NEW_LINE, SETTING, JSON("default_memory_per_cpu")},
-    {"DefMemPerNode", .get = get_node_memory, .source = "DefMemPerCPU", JSON("default_memory_per_node")},
-    {"MaxMemPerCPU", SETTING, JSON("maximum_memory_per_cpu")},
-    {"MaxMemPerNode", .get = get_node_memory, .source = "MaxMemPerCPU", JSON("maximum_memory_per_node")},
-    {"TRES", NEW_LINE, .get = get_resources, .unset = "(null)"},
-    {"TRESBillingWeights", NEW_LINE, SETTING, JSON_TEXT("billing_weights")},
-    {0},
-};
+bool scontrol_delete_partition(struct session *session, char **words, GError **err)
+{
+    return send_edit(session, PARTITION_EDIT__ACTION__DELETE, words, err);
+}
 
 bool scontrol_show_partition(struct session *session, char **words, GError **err)
 {

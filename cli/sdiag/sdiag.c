@@ -5,6 +5,7 @@
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
+#include "cli/print/printer.h"
 #include "common/client/client.h"
 #include "common/client/table/json.h"
 #include "common/text/printable.h"

@@ -75,7 +75,7 @@ static void print_identity(const JobView *job, arena *pool)
         printf("\nCores: %u\n", job->cpu_count);
 }
 
-static void print_cpu(const struct sacct_row *row, arena *pool)
+static void print_cpu(const struct history_row *row, arena *pool)
 {
     double used = (double)(row->user_microseconds + row->system_microseconds) / G_USEC_PER_SEC;
     int64_t held = (int64_t)row->view.elapsed * row->view.cpu_count + row->view.extra_cpu_seconds;
@@ -97,7 +97,7 @@ static void print_memory(const JobView *job, const struct survey *survey, arena 
     putchar('\n');
 }
 
-static void print_report(const struct sacct_row *row, const struct survey *survey, arena *pool)
+static void print_report(const struct history_row *row, const struct survey *survey, arena *pool)
 {
     const JobView *job = &row->view;
     print_identity(job, pool);
@@ -135,7 +135,7 @@ static bool take_job(void *context, const HistoryPage *page, const JobHistory *h
     }
     if (history->more_steps)
         return true;
-    const struct sacct_row *row = sacct_job_row(page, history, pool, err);
+    const struct history_row *row = history_job_row(page, history, pool, err);
     if (!row)
         return false;
     if (survey->reports > 0)
@@ -151,7 +151,7 @@ static bool report_on(client *link, const struct named_job *job, struct survey *
     size_t before = survey->reports;
     PB_SET(query, with_steps, true);
     PB_SET(query, with_cpu_times, true);
-    return merge_history(link, query, take_job, survey, err) &&
+    return history_merge(link, query, take_job, survey, err) &&
            (survey->reports > before || named_job_is_unknown(job, err));
 }
 

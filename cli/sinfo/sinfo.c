@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
-#include "cli/option/vocabulary.h"
+#include "cli/option/help.h"
 #include "cli/print/printer.h"
 #include "cli/report/report.h"
 #include "cli/sinfo/fields.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
+#include "cli/option/help.h"
 #include "cli/option/option.h"
-#include "cli/option/vocabulary.h"
 #include "cli/site_setup/hub.h"
 #include "cli/site_setup/site.h"
 #include "common/base/each.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
+#include "cli/option/help.h"
 #include "cli/option/option.h"
-#include "cli/option/vocabulary.h"
 #include "cli/print/printer.h"
 #include "cli/run/target.h"
 #include "common/job/environment.h"

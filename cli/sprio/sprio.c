@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/command/command.h"
-#include "cli/option/vocabulary.h"
+#include "cli/option/help.h"
 #include "cli/print/printer.h"
 #include "cli/report/report.h"
 #include "cli/sprio/fields.h"
@@ -43,11 +43,12 @@ static const struct option_row options[] = {
     {"jobs|job", 'j', "IDS", option_list, FIELD(jobs), "these jobs"},
     {"user|users", 'u', "USERS", option_list, FIELD(users), "jobs of these users"},
     {"partition", 'p', "NAMES", option_list, FIELD(partitions), "jobs in these partitions"},
-    {"clusters|cluster", 'M', "NAMES", option_text, FIELD(report.clusters), "ask these clusters", "SLURM_CLUSTERS"},
-    {"federation", 0, NULL, option_flag, FIELD(report.federation), "ask the whole federation", "_FEDERATION"},
-    {"sibling", 0, NULL, option_flag, FIELD(report.siblings), "a row for each cluster where a job is queued",
+    {"clusters|cluster", 'M', "NAMES", option_text, FIELD(report.selection.clusters), "ask these clusters",
+     "SLURM_CLUSTERS"},
+    {"federation", 0, NULL, option_flag, FIELD(report.selection.federation), "ask the whole federation", "_FEDERATION"},
+    {"sibling", 0, NULL, option_flag, FIELD(report.selection.siblings), "a row for each cluster where a job is queued",
      "_SIBLING"},
-    {"local", 0, NULL, option_flag, FIELD(report.local), "ask this cluster alone", "_LOCAL"},
+    {"local", 0, NULL, option_flag, FIELD(report.selection.local), "ask this cluster alone", "_LOCAL"},
     {"weights", 'w', NULL, option_flag, FIELD(weights_only), "show the weights, not jobs"},
     {"norm", 'n', NULL, option_flag, FIELD(normalized), "show the factors from 0 to 1, not weighted"},
     {"long", 'l', NULL, option_flag, FIELD(is_long), "show every factor, weighted or not"},
@@ -120,7 +121,7 @@ static bool fetch(void *context, struct source from, GPtrArray *rows, GError **e
 
     JobQuery query = JOB_QUERY__INIT;
     query.filter = &sprio->filter;
-    PB_SET(query.filter, scope, report_scope(&sprio->report, from.link));
+    PB_SET(query.filter, scope, selection_job_scope(&sprio->report.selection, from.link));
     PB_SET(&query, hidden_partitions, true);
     return client_list(from.link, from.pool, (struct call){VERB__PRIORITY_LIST, from.cluster, &query}, add_page,
                        &fetching, err);
@@ -146,7 +147,7 @@ static char *default_format(const struct sprio *sprio)
         {false, " %.11N", ""},
         {sprio->weighs_resources, " %.20T", " %20t"},
     };
-    GString *format = g_string_new(sprio->report.siblings ? "%.15i %9r %.8c" : "%.15i %9r");
+    GString *format = g_string_new(sprio->report.selection.siblings ? "%.15i %9r %.8c" : "%.15i %9r");
 
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         if (columns[i].wanted || sprio->is_long)
@@ -207,7 +208,7 @@ int sprio_main(char **arguments, GError **err)
         !sorting_parse(&sprio.order, sprio_fields, sprio.sort, err))
         return EXIT_FAILURE;
 
-    sprio.report.no_header = sprio.no_header || !names_several(sprio.report.clusters);
+    sprio.report.no_header = sprio.no_header || !names_several(sprio.report.selection.clusters);
     const struct report report = {&sprio.report, &sprio.filter, &sprio, .fetch = fetch,
                                   .print = sprio.report.json ? print_json : print};
     return report_run(&report, err) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/command/command.h"
-#include "cli/option/vocabulary.h"
+#include "cli/option/help.h"
 #include "common/base/each.h"
 #include "common/client/fields/job.h"
 #include "common/client/users.h"
@@ -48,7 +48,7 @@ static const struct option_row rows[] = {
     {"format", 'o', "FORMAT", set_format, FIELD(format), "columns, as in \"%.10i %j\"", "_FORMAT"},
     {"Format", 'O', "FIELDS", set_format, FIELD(format), "columns, as in \"jobid:.10,name\"", "_FORMAT2"},
     {"sort", 'S', "LETTERS", option_text, FIELD(sort), "order of the rows, as in \"P,t,-p\"", "_SORT"},
-    {"sibling", 0, NULL, option_flag, FIELD(report.siblings), "a row for each cluster where a job is queued",
+    {"sibling", 0, NULL, option_flag, FIELD(report.selection.siblings), "a row for each cluster where a job is queued",
      "_SIBLING"},
     {"noconvert", 0, NULL, option_flag, FIELD(raw_sizes), "keep sizes in megabytes"},
     {0},
@@ -56,8 +56,8 @@ static const struct option_row rows[] = {
 
 static void describe(struct vocabulary *words)
 {
-    vocabulary_add_fields(words, "jobs", squeue_job_fields);
-    vocabulary_add_fields(words, "steps", squeue_step_fields);
+    vocabulary_add_fields(words, "jobs", queue_job_fields);
+    vocabulary_add_fields(words, "steps", queue_step_fields);
 }
 
 const struct option_syntax squeue_syntax = {

@@ -6,10 +6,8 @@
 #include "cli/squeue/options.h"
 #include "common/base/each.h"
 #include "common/client/fields/job.h"
-#include "common/client/fields/job_cells.h"
 #include "common/client/listing/array_rows.h"
 #include "common/client/table/sorting.h"
-#include "common/text/list.h"
 
 enum {
     CLUSTER_WIDTH = 10
@@ -61,25 +59,6 @@ static bool choose_order(struct squeue *squeue, GError **err)
            sorting_parse(&squeue->order, squeue->columns->fields, "i", err);
 }
 
-static uint32_t number_of(const ProtobufCMessageDescriptor *type, const char *name)
-{
-    return protobuf_c_message_descriptor_get_field_by_name(type, name)->id;
-}
-
-static void ask_for(struct squeue *squeue, const char *paths)
-{
-    g_autoptr(GPtrArray) items = list_split(paths);
-
-    EACH_ITEM (char, item, items) {
-        char *inner = item;
-        const char *outer = strsep(&inner, ".");
-
-        PB_ADD(squeue->pool, &squeue->query, view_fields, number_of(&job_view__descriptor, outer));
-        if (inner && g_str_equal(outer, "spec"))
-            PB_ADD(squeue->pool, &squeue->query, spec_fields, number_of(&job_spec__descriptor, inner));
-    }
-}
-
 static void build_query(struct squeue *squeue)
 {
     struct squeue_options *options = &squeue->options;
@@ -90,12 +69,12 @@ static void build_query(struct squeue *squeue)
     if (options->steps)
         return;
     for (size_t i = 0; i < squeue->columns->count; i++)
-        ask_for(squeue, squeue->columns->columns[i].field->source);
+        listing_ask_for(&squeue->query, squeue->columns->columns[i].field->source, squeue->pool);
     for (size_t i = 0; i < squeue->order.count; i++)
-        ask_for(squeue, squeue->order.keys[i].field->source);
-    ask_for(squeue, "state,reason,partition"); /* which decide the rows */
+        listing_ask_for(&squeue->query, squeue->order.keys[i].field->source, squeue->pool);
+    listing_ask_for(&squeue->query, "state,reason,partition", squeue->pool); /* which decide the rows */
     if (options->filter.n_jobs || (squeue->has_default_format && options->report.no_header))
-        ask_for(squeue, "cluster");
+        listing_ask_for(&squeue->query, "cluster", squeue->pool);
 }
 
 static bool fetch(void *context, struct source from, GPtrArray *rows, GError **err)
@@ -104,7 +83,7 @@ static bool fetch(void *context, struct source from, GPtrArray *rows, GError **e
 
     if (squeue->options.matches_nothing)
         return true;
-    PB_SET(squeue->query.filter, scope, report_scope(&squeue->options.report, from.link));
+    PB_SET(squeue->query.filter, scope, selection_job_scope(&squeue->options.report.selection, from.link));
     return (squeue->options.steps ? listing_steps : listing_jobs)(from, &squeue->query, rows, err);
 }
 
@@ -156,11 +135,11 @@ static GPtrArray *expand(const struct squeue_options *options, GPtrArray *jobs, 
     if (options->steps)
         return g_ptr_array_ref(jobs);
 
-    g_autoptr(GPtrArray) tasks = options->one_task_per_row   ? squeue_expand_tasks(jobs, pool)
+    g_autoptr(GPtrArray) tasks = options->one_task_per_row   ? job_rows_by_task(jobs, pool)
                                  : options->keep_tasks_apart ? g_ptr_array_ref(jobs)
-                                                             : squeue_gather_tasks(jobs, pool);
+                                                             : job_rows_by_array(jobs, pool);
 
-    return options->one_partition_per_row ? squeue_expand_partitions(tasks, pool) : g_steal_pointer(&tasks);
+    return options->one_partition_per_row ? job_rows_by_partition(tasks, pool) : g_steal_pointer(&tasks);
 }
 
 static bool print(void *context, const struct section *section, GError **err)
@@ -177,9 +156,9 @@ static bool print(void *context, const struct section *section, GError **err)
     if (!section->needs_cluster_column || !squeue->has_default_format || !style.no_header || options->steps)
         return printer_print(squeue->columns, style, rows, err);
 
-    g_autoptr(layout) columns = layout_new(squeue_job_fields);
+    g_autoptr(layout) columns = layout_new(queue_job_fields);
 
-    layout_add(columns, (struct column){field_by_name(squeue_job_fields, "Cluster"), -CLUSTER_WIDTH, .suffix = " "});
+    layout_add(columns, (struct column){field_by_name(queue_job_fields, "Cluster"), -CLUSTER_WIDTH, .suffix = " "});
     return layout_parse_letters(columns, default_format(options), err) && printer_print(columns, style, rows, err);
 }
 
@@ -210,7 +189,7 @@ int squeue_main(char **arguments, GError **err)
     if (!squeue_options_parse(&squeue.options, arguments, pool, err))
         return EXIT_FAILURE;
 
-    g_autoptr(layout) columns = layout_new(squeue.options.steps ? squeue_step_fields : squeue_job_fields);
+    g_autoptr(layout) columns = layout_new(squeue.options.steps ? queue_step_fields : queue_job_fields);
 
     squeue.columns = columns;
     return choose_columns(&squeue, err) && choose_order(&squeue, err) && run(&squeue, err) ? EXIT_SUCCESS

@@ -2,8 +2,8 @@
 #include "cli/sreport/settings.h"
 
 #include "cli/command/command.h"
+#include "cli/option/help.h"
 #include "cli/option/keyword.h"
-#include "cli/option/vocabulary.h"
 #include "common/client/users.h"
 #include "common/text/list.h"
 #include "common/text/suggestion.h"

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <pwd.h>
 
+#include "cli/print/printer.h"
 #include "cli/sreport/sizes.h"
 #include "common/base/each.h"
 #include "common/client/table/json.h"

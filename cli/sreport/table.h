@@ -1,7 +1,7 @@
 /* Printing a sheet: its title, and its lines in the columns asked for. */
 #pragma once
 
-#include "cli/option/vocabulary.h"
+#include "cli/option/help.h"
 #include "cli/sreport/lines.h"
 
 /* Those of a format, for this shape of report. The caller owns them. */

@@ -8,8 +8,9 @@
 #include "cli/srun/redirect.h"
 #include "cli/srun/step_plan.h"
 #include "cli/srun/supervisor.h"
-#include "cli/submit/cluster_choice.h"
 #include "cli/submit/components.h"
+#include "cli/submit/test_only.h"
+#include "common/client/job/control.h"
 #include "common/conf/conf.h"
 #include "common/job/cpu_bind.h"
 #include "common/job/ref.h"
@@ -106,7 +107,7 @@ static int follow_step(struct srun *srun, relay *joined, const StepPage *step, c
     ref.id = PB_GET(step->steps[0], het_id, step->steps[0]->job);
     PB_SET(&ref, step, step->steps[0]->id);
     srun->supervisor = (struct supervisor){joined, srun->line.whole, srun->job.cluster,
-                                           outcome_cancel_request(ref.id, srun->own_job ? NULL : &ref.step, srun->pool),
+                                           job_cancel_request(ref.id, srun->own_job ? NULL : &ref.step, srun->pool),
                                            client_conf(srun->link)->message_timeout * 1000ULL};
     callers_expect(joined->nodes, step);
     supervisor_start(&srun->supervisor, &ref);
@@ -179,17 +180,17 @@ static int run_in_own_job(struct srun *srun, GError **err)
     return status;
 }
 
-static int foretell(const struct srun *srun, GError **err)
+static int test_job(const struct srun *srun, GError **err)
 {
     Submission *submission = describe_job(srun);
-    return cluster_choice_foretell(srun->link, submission, srun->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return test_only_print(srun->link, submission, srun->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run(struct srun *srun, GError **err)
 {
     const struct srun_options *options = srun->line.whole;
     if (options->test_only)
-        return foretell(srun, err);
+        return test_job(srun, err);
     srun->own_job = !options->job_id && !target_current_job();
     if (!step_plan_make(&srun->plan, &srun->line, srun->own_job, srun->pool, err))
         return EXIT_FAILURE;

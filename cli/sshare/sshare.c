@@ -2,11 +2,10 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
+#include "cli/option/help.h"
 #include "cli/option/option.h"
-#include "cli/option/parsable.h"
-#include "cli/option/times.h"
-#include "cli/option/vocabulary.h"
 #include "cli/print/printer.h"
+#include "cli/report/accounting.h"
 #include "common/base/each.h"
 #include "common/client/client.h"
 #include "common/client/fields/share.h"
@@ -62,7 +61,7 @@ static const struct option_row options[] = {
 
 static void describe(struct vocabulary *words)
 {
-    vocabulary_add_fields(words, NULL, sshare_fields);
+    vocabulary_add_fields(words, NULL, share_fields);
 }
 
 const struct option_syntax sshare_syntax = {
@@ -74,7 +73,7 @@ const struct option_syntax sshare_syntax = {
 /* The caller owns the result, which is NULL if the format is wrong. */
 static layout *choose_columns(const struct sshare *sshare, bool fair_tree, GError **err)
 {
-    g_autoptr(layout) columns = layout_new(sshare_fields);
+    g_autoptr(layout) columns = layout_new(share_fields);
     g_autofree char *usual = g_strconcat("Account,User,", sshare->partitions ? "Partition," : "",
                                          "RawShares,NormShares,RawUsage,", sshare->is_long ? "NormUsage," : "",
                                          "EffectvUsage,FairShare,", sshare->is_long && fair_tree ? "LevelFS," : "",
@@ -184,6 +183,6 @@ int sshare_main(char **arguments, GError **err)
     if (!option_parse(&sshare_syntax, arguments, &sshare, pool, err))
         return EXIT_FAILURE;
     if (sshare.list_fields)
-        fields_print_names(sshare_fields);
+        fields_print_names(share_fields);
     return sshare.list_fields || show(&sshare, pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,13 +2,13 @@
 #include <stdlib.h>
 
 #include "cli/command/command.h"
-#include "cli/option/vocabulary.h"
+#include "cli/option/help.h"
+#include "cli/print/printer.h"
 #include "cli/relay/step_nodes.h"
 #include "cli/report/accounting.h"
 #include "cli/run/target.h"
 #include "common/base/each.h"
 #include "common/client/fields/history.h"
-#include "common/client/fields/step_usage.h"
 #include "common/client/history/row.h"
 #include "common/job/ref.h"
 #include "common/job/usage.h"
@@ -25,7 +25,11 @@ static const char default_format[] =
 static const char other_fields[] = "NodeList,ConsumedEnergyRaw,ReqCPUFreq";
 
 struct sstat {
-    struct sacct_options options; /* what the fields, which are sacct's, expect as their context */
+    struct question_options question;
+    struct history_cell_context cells;
+    const char *jobs;
+    const char *format;
+    bool list_fields;
     bool all_steps;
 
     arena *pool;
@@ -38,12 +42,11 @@ struct sstat {
 #define FIELD(member) offsetof(struct sstat, member)
 
 static const struct option_row sstat_rows[] = {
-    {"jobs", 'j', "JOB[.STEP]", option_list, FIELD(options.jobs), "these steps; of a job, its first that is running"},
+    {"jobs", 'j', "JOB[.STEP]", option_list, FIELD(jobs), "these steps; of a job, its first that is running"},
     {"allsteps", 'a', NULL, option_flag, FIELD(all_steps), "every running step of those jobs"},
-    {"format|fields", 'o', "FIELDS", option_list, FIELD(options.format), "the columns, as NAME[%WIDTH]",
-     "SSTAT_FORMAT"},
-    {"helpformat", 'e', NULL, option_flag, FIELD(options.list_fields), "list the fields"},
-    {"noconvert", 0, NULL, option_flag, FIELD(options.raw_sizes), "keep sizes in the unit that they are measured in"},
+    {"format|fields", 'o', "FIELDS", option_list, FIELD(format), "the columns, as NAME[%WIDTH]", "SSTAT_FORMAT"},
+    {"helpformat", 'e', NULL, option_flag, FIELD(list_fields), "list the fields"},
+    {"noconvert", 0, NULL, option_flag, FIELD(cells.raw_sizes), "keep sizes in the unit that they are measured in"},
     {NULL},
 };
 
@@ -51,7 +54,7 @@ static const struct field *select_fields(arena *pool)
 {
     struct field *fields = NULL;
     size_t count = 0;
-    for (const struct field *field = sacct_fields;; field++) {
+    for (const struct field *field = history_fields;; field++) {
         if (field->name && !list_contains(default_format, field->name) && !list_contains(other_fields, field->name))
             continue;
         fields = arena_grow(pool, fields, count, sizeof *fields);
@@ -69,7 +72,7 @@ static void describe(struct vocabulary *words)
 const struct option_syntax sstat_syntax = {
     .operands = "[JOB[.STEP]...]",
     .summary = "Show what running steps have used so far.",
-    .tables = {{sstat_rows}, {question_option_rows, FIELD(options.question)}},
+    .tables = {{sstat_rows}, {question_option_rows, FIELD(question)}},
     .lacking = "pidformat/i,verbose/v",
     .describe = describe,
 };
@@ -91,8 +94,8 @@ static void finished(void *context, struct caller_node *node, const char *troubl
 
 static void add_row(struct sstat *sstat, const StepView *step)
 {
-    struct sacct_row *row = ARENA_NEW(sstat->pool, struct sacct_row, 1);
-    *row = (struct sacct_row){JOB_VIEW__INIT, step};
+    struct history_row *row = ARENA_NEW(sstat->pool, struct history_row, 1);
+    *row = (struct history_row){JOB_VIEW__INIT, step};
     row->view.id = step->job;
     row->view.array = step->array;
     row->view.nodes = step->nodes;
@@ -124,7 +127,7 @@ static bool measure(struct sstat *sstat, const char *cluster, const StepView *st
 
 static bool measure_job(struct sstat *sstat, const char *job, GError **err)
 {
-    const struct question_options *question = &sstat->options.question;
+    const struct question_options *question = &sstat->question;
     const char *clusters = question->local ? client_local_cluster(sstat->link) : question->clusters;
     struct target target;
     if (!target_find(&target, sstat->link, job, clusters, sstat->pool, err))
@@ -156,7 +159,7 @@ static void measure_jobs(struct sstat *sstat, const JobFilter *jobs)
 static bool read_jobs(const struct sstat *sstat, char **operands, JobFilter *jobs, GError **err)
 {
     g_autofree char *rest = g_strjoinv(",", operands);
-    g_autofree char *list = g_strjoin(",", rest, sstat->options.jobs, NULL);
+    g_autofree char *list = g_strjoin(",", rest, sstat->jobs, NULL);
     return job_ref_parse_list(list, jobs, sstat->pool, err) &&
            (jobs->n_jobs > 0 || error_set(err, ERR__BAD_INPUT, "No Jobs given to stat: name them with -j"));
 }
@@ -166,7 +169,7 @@ static bool show(struct sstat *sstat, const struct field *fields, char **operand
     JobFilter jobs = JOB_FILTER__INIT;
     g_autoptr(layout) columns = layout_new(fields);
     if (!read_jobs(sstat, operands, &jobs, err) ||
-        !layout_parse_names(columns, sstat->options.format ? sstat->options.format : default_format, err))
+        !layout_parse_names(columns, sstat->format ? sstat->format : default_format, err))
         return false;
     g_autoptr(client) link = sstat->link = command_open_client(err);
     if (!link)
@@ -174,8 +177,8 @@ static bool show(struct sstat *sstat, const struct field *fields, char **operand
 
     g_autoptr(GPtrArray) rows = sstat->rows = g_ptr_array_new();
     measure_jobs(sstat, &jobs);
-    sstat->options.question.print.context = &sstat->options;
-    return printer_print(columns, sstat->options.question.print, rows, err) && !sstat->failed;
+    sstat->question.print.context = &sstat->cells;
+    return printer_print(columns, sstat->question.print, rows, err) && !sstat->failed;
 }
 
 int sstat_main(char **arguments, GError **err)
@@ -186,7 +189,7 @@ int sstat_main(char **arguments, GError **err)
     if (!operands)
         return EXIT_FAILURE;
     const struct field *fields = select_fields(pool);
-    if (sstat.options.list_fields) {
+    if (sstat.list_fields) {
         fields_print_names(fields);
         return EXIT_SUCCESS;
     }

@@ -2,12 +2,9 @@
 
 #include <time.h>
 
-#include "cli/command/command.h"
-#include "cli/submit/test_only.h"
 #include "common/base/each.h"
-#include "common/client/job/control.h"
+#include "common/client/client.h"
 #include "common/text/list.h"
-#include "common/text/timestamp.h"
 
 /* A start within this many seconds counts as now, whatever the clusters' clocks say. */
 #define CLOCK_SLACK 2
@@ -18,30 +15,35 @@ struct choice {
     arena *pool;
     GPtrArray *clusters; /* those that may run the job */
     GError *first_refusal;
-    GString *refusals;
-    unsigned refusal_count;
+    GArray *refusals; /* struct cluster_forecast */
 };
+
+static struct choice cluster_choice_start(client *link, Submission *submission, arena *pool)
+{
+    return (struct choice){link, submission, pool,
+                           .refusals = g_array_new(false, false, sizeof(struct cluster_forecast))};
+}
 
 static void cluster_choice_clear(struct choice *choice)
 {
     client_skip_silent_clusters(choice->link, false);
     g_clear_pointer(&choice->clusters, g_ptr_array_unref);
     g_clear_error(&choice->first_refusal);
-    g_string_free(choice->refusals, true);
+    g_array_unref(choice->refusals);
 }
 
 typedef struct choice cluster_choice;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cluster_choice, cluster_choice_clear)
 
 /* The options of a later component include those of the earlier ones. */
-static const JobSpec *wishes(const struct choice *choice)
+static const JobSpec *last_component(const struct choice *choice)
 {
     return choice->submission->components[choice->submission->n_components - 1];
 }
 
-static void permit(struct choice *choice, const char *clusters)
+static void allow_clusters(struct choice *choice, const char *clusters)
 {
-    const char *features = wishes(choice)->cluster_features;
+    const char *features = last_component(choice)->cluster_features;
     for (size_t i = 0; i < choice->submission->n_components; i++) {
         choice->submission->components[i]->clusters = clusters;
         choice->submission->components[i]->cluster_features = features;
@@ -52,34 +54,41 @@ static void permit(struct choice *choice, const char *clusters)
 static bool list_clusters(struct choice *choice, GError **err)
 {
     client *link = choice->link;
-    const JobSpec *spec = wishes(choice);
+    const JobSpec *spec = last_component(choice);
     choice->clusters = spec->clusters ? client_clusters(link, spec->clusters, err) : client_federation(link, err);
     if (!choice->clusters)
         return false;
     for (size_t i = choice->clusters->len; !spec->clusters && !spec->cluster_features && i-- > 0;)
         if (!client_is_at_this_site(link, choice->clusters->pdata[i]))
             g_ptr_array_remove_index(choice->clusters, i);
-    permit(choice, spec->clusters ? arena_adopt(choice->pool, list_join(choice->clusters)) : NULL);
+    allow_clusters(choice, spec->clusters ? arena_adopt(choice->pool, list_join(choice->clusters)) : NULL);
     return true;
 }
 
 /* Takes refusal. */
 static void note_refusal(struct choice *choice, const char *cluster, GError *refusal)
 {
-    g_autofree char *reason = error_describe(refusal);
-    g_string_append_printf(choice->refusals, "\n  %s: %s", cluster, reason);
-    if (choice->refusal_count++ == 0)
-        choice->first_refusal = refusal;
-    else
+    const struct cluster_forecast refused = {cluster, .refusal = arena_adopt(choice->pool, error_describe(refusal))};
+
+    g_array_append_val(choice->refusals, refused);
+    if (choice->first_refusal)
         g_error_free(refusal);
+    else
+        choice->first_refusal = refusal;
 }
 
 static void *refuse(struct choice *choice, GError **err)
 {
-    if (choice->refusal_count == 1)
+    g_autoptr(GString) reasons = g_string_new(NULL);
+
+    for (guint i = 0; i < choice->refusals->len; i++) {
+        const struct cluster_forecast *refused = &g_array_index(choice->refusals, struct cluster_forecast, i);
+        g_string_append_printf(reasons, "\n  %s: %s", refused->cluster, refused->refusal);
+    }
+    if (choice->refusals->len == 1)
         g_propagate_error(err, g_steal_pointer(&choice->first_refusal));
     else
-        error_set(err, error_code(choice->first_refusal), "no cluster can run the job:%s", choice->refusals->str);
+        error_set(err, error_code(choice->first_refusal), "no cluster can run the job:%s", reasons->str);
     return NULL;
 }
 
@@ -152,7 +161,7 @@ static bool is_worth_trying_others(const GError *refusal)
     case ERR__NODES_BUSY:
         return false;
     default:
-        return !outcome_is_outage(refusal);
+        return !client_is_outage(refusal);
     }
 }
 
@@ -179,9 +188,9 @@ static const Submitted *submit_to_origin(struct choice *choice, const char *orig
 const Submitted *cluster_choice_submit(client *link, Submission *submission, const char **origin, arena *pool,
                                        GError **err)
 {
-    g_auto(cluster_choice) choice = {link, submission, pool, .refusals = g_string_new(NULL)};
-    if (!wishes(&choice)->clusters) {
-        permit(&choice, NULL);
+    g_auto(cluster_choice) choice = cluster_choice_start(link, submission, pool);
+    if (!last_component(&choice)->clusters) {
+        allow_clusters(&choice, NULL);
         return submit_to_origin(&choice, *origin = client_local_cluster(link), err);
     }
     if (!list_clusters(&choice, err))
@@ -192,41 +201,25 @@ const Submitted *cluster_choice_submit(client *link, Submission *submission, con
         return submit_to_origin(&choice, *origin = choose_origin(&choice), err);
     if (!(*origin = find_soonest(&choice)))
         return refuse(&choice, err);
-    permit(&choice, *origin);
+    allow_clusters(&choice, *origin);
     return submit(&choice, *origin, err);
 }
 
-static void print_forecast(const Forecast *forecast, const char *where)
+bool cluster_choice_test(client *link, Submission *submission, forecast_visitor *visit, void *context, arena *pool,
+                         GError **err)
 {
-    if (!forecast->has_start_time) {
-        command_note("Job %u would wait in partition %s%s (%s)", forecast->id, forecast->partition, where,
-                     forecast->reason);
-        return;
-    }
-    g_autofree char *start = timestamp_format_standard(forecast->start_time);
-    command_note("Job %u to start at %s using %u processors on nodes %s in partition %s%s", forecast->id, start,
-                 forecast->cpus, forecast->nodes, forecast->partition, where);
-}
-
-bool cluster_choice_foretell(client *link, Submission *submission, arena *pool, GError **err)
-{
-    g_auto(cluster_choice) choice = {link, submission, pool, .refusals = g_string_new(NULL)};
-    struct quoter quoter = {link, pool};
+    g_auto(cluster_choice) choice = cluster_choice_start(link, submission, pool);
     if (!list_clusters(&choice, err))
         return false;
+
     EACH_ITEM (const char, cluster, choice.clusters) {
         const Forecast *forecast = test(&choice, cluster);
-        const char *where = choice.clusters->len > 1 ? arena_printf(pool, " on cluster %s", cluster) : "";
-        if (forecast) {
-            print_forecast(forecast, where);
-            quote_print(&quoter, forecast, where);
-        }
+        if (forecast)
+            visit(context, &(struct cluster_forecast){cluster, forecast, .is_only_cluster = choice.clusters->len == 1});
     }
-    if (choice.refusal_count == choice.clusters->len)
+    if (choice.refusals->len == choice.clusters->len)
         return refuse(&choice, err) != NULL;
-    g_auto(GStrv) lines = g_strsplit(choice.refusals->str, "\n  ", -1);
-    for (char **line = lines; *line; line++)
-        if (**line)
-            command_note("Job cannot run on cluster %s", *line);
+    for (guint i = 0; i < choice.refusals->len; i++)
+        visit(context, &g_array_index(choice.refusals, struct cluster_forecast, i));
     return true;
 }

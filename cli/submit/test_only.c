@@ -3,7 +3,28 @@
 #include <time.h>
 
 #include "cli/command/command.h"
+#include "cli/submit/cluster_choice.h"
 #include "common/allocation/allocation.h"
+#include "common/text/timestamp.h"
+
+struct test {
+    client *link;
+    arena *pool;
+    bool has_asked;
+    const AllocationPage *balances; /* NULL if dbd could not be asked */
+};
+
+static void print_forecast(const Forecast *forecast, const char *where)
+{
+    if (!forecast->has_start_time) {
+        command_note("Job %u would wait in partition %s%s (%s)", forecast->id, forecast->partition, where,
+                     forecast->reason);
+        return;
+    }
+    g_autofree char *start = timestamp_format_standard(forecast->start_time);
+    command_note("Job %u to start at %s using %u processors on nodes %s in partition %s%s", forecast->id, start,
+                 forecast->cpus, forecast->nodes, forecast->partition, where);
+}
 
 static bool pays(const Forecast *forecast, const Allocation *allocation)
 {
@@ -34,7 +55,8 @@ static char *describe_balance(const AllocationPage *balances, const Forecast *fo
                            hours - cost, worst > hours ? lack : "");
 }
 
-void quote_print(struct quoter *quoter, const Forecast *forecast, const char *where)
+/* Says nothing unless an allocation would pay for the job. */
+static void print_cost(struct test *test, const Forecast *forecast, const char *where)
 {
     double cost = 0, worst = 0;
     if (forecast->n_quotes == 0)
@@ -43,11 +65,29 @@ void quote_print(struct quoter *quoter, const Forecast *forecast, const char *wh
         cost += forecast->quotes[i]->hours;
         worst += forecast->quotes[i]->worst_hours;
     }
-    if (!quoter->has_asked)
-        quoter->balances = client_call(
-            quoter->link, quoter->pool,
+    if (!test->has_asked)
+        test->balances = client_call(
+            test->link, test->pool,
             (struct call){VERB__ALLOCATION_LIST, .request = &(AllocationQuery)ALLOCATION_QUERY__INIT}, NULL);
-    quoter->has_asked = true;
-    g_autofree char *balance = describe_balance(quoter->balances, forecast, cost, worst);
+    test->has_asked = true;
+    g_autofree char *balance = describe_balance(test->balances, forecast, cost, worst);
     command_note("Job %u would cost up to %.2f billing hours%s; %s", forecast->id, cost, where, balance);
+}
+
+static void print_answer(void *context, const struct cluster_forecast *answer)
+{
+    struct test *test = context;
+
+    if (!answer->forecast) {
+        command_note("Job cannot run on cluster %s: %s", answer->cluster, answer->refusal);
+        return;
+    }
+    const char *where = answer->is_only_cluster ? "" : arena_printf(test->pool, " on cluster %s", answer->cluster);
+    print_forecast(answer->forecast, where);
+    print_cost(test, answer->forecast, where);
+}
+
+bool test_only_print(client *link, Submission *submission, arena *pool, GError **err)
+{
+    return cluster_choice_test(link, submission, print_answer, &(struct test){link, pool}, pool, err);
 }

@@ -92,7 +92,7 @@ static bool recall(client *link, const struct named_job *job, struct ending *end
     g_autoptr(arena) pool = arena_new();
     const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(job, pool)};
     while (!client_list(link, NULL, call, take_history, ending, err)) {
-        if (!outcome_is_outage(*err))
+        if (!client_is_outage(*err))
             return false;
         g_clear_error(err);
         g_usleep(G_USEC_PER_SEC / 4);
@@ -104,7 +104,7 @@ static bool recall(client *link, const struct named_job *job, struct ending *end
 static bool learn(client *link, const struct named_job *job, bool at_once, struct ending *ending, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    JobWait *wait = outcome_wait_request(job->ref->id, true, pool);
+    JobWait *wait = job_wait_request(job->ref->id, true, pool);
     wait->tasks = job->ref->tasks;
     wait->has_component = job->ref->has_component;
     wait->component = job->ref->component;
@@ -112,7 +112,7 @@ static bool learn(client *link, const struct named_job *job, bool at_once, struc
 
     const struct call call = {VERB__JOB_WAIT, job->origin, wait};
     const JobPage *page = client_has_controller(client_entry(link, job->origin))
-                              ? outcome_await(link, pool, call, at_once ? NULL : outcome_has_job, err)
+                              ? client_call_until(link, pool, call, at_once ? NULL : job_wait_is_over, err)
                               : NULL;
     for (size_t i = 0; page && i < page->n_jobs; i++)
         add_ending(ending, page->jobs[i]->state, page->jobs[i]);

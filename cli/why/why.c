@@ -6,7 +6,6 @@
 #include "cli/why/print.h"
 #include "common/client/job/named.h"
 #include "common/client/job/why.h"
-#include "proto/history.pb-c.h"
 
 struct options {
     const char *cluster;
@@ -25,55 +24,13 @@ const struct option_syntax why_syntax = {
     .tables = {{option_rows}},
 };
 
-struct search {
-    Explanation answer;
-    arena *pool;
-};
-
-/* The last run wins. */
-static bool take_page(void *context, const void *reply, GError **err)
-{
-    struct search *search = context;
-    const HistoryPage *page = reply;
-    for (size_t i = 0; i < page->n_jobs; i++) {
-        if (!(search->answer.job = pb_unpack(search->pool, &job_view__descriptor, page->jobs[i]->view, err)))
-            return false;
-        search->answer.job->state = page->jobs[i]->state;
-    }
-    return true;
-}
-
-/* For a job that the controller has forgotten. */
-static const Explanation *recall(client *link, const struct named_job *job, arena *pool, GError **err)
-{
-    const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(job, pool)};
-    struct search search = {EXPLANATION__INIT, pool};
-    if (!client_list(link, pool, call, take_page, &search, err))
-        return NULL;
-    if (search.answer.job)
-        return arena_copy(pool, &search.answer, sizeof search.answer);
-    named_job_is_unknown(job, err);
-    return NULL;
-}
-
-static const Explanation *inquire(client *link, const struct named_job *job, arena *pool, GError **err)
-{
-    WhyQuery query = WHY_QUERY__INIT;
-    query.job = job->ref;
-    const Explanation *answer = gather_explanation(link, job->origin, &query, pool, err);
-    if (answer || error_code(*err) != ERR__INVALID_JOB)
-        return answer;
-    g_clear_error(err);
-    return recall(link, job, pool, err);
-}
-
 static bool explain(char **operands, const struct options *options, arena *pool, GError **err)
 {
     g_autoptr(client) link = command_open_client(err);
     g_autoptr(GPtrArray) jobs = link ? named_jobs(link, operands, options->cluster, pool, err) : NULL;
     if (jobs && jobs->len > 1)
         return error_set(err, ERR__BAD_INPUT, "name one job: skerry why JOB");
-    const Explanation *answer = jobs ? inquire(link, jobs->pdata[0], pool, err) : NULL;
+    const Explanation *answer = jobs ? why_explain(link, jobs->pdata[0], pool, err) : NULL;
     if (answer && !options->json)
         why_print_text(answer);
     return answer && (!options->json || why_print_json(answer, err));

@@ -219,3 +219,26 @@ bool client_list(client *link, arena *pool, struct call call, page_visitor visit
     } while (cursor.len > 0);
     return true;
 }
+
+bool client_is_outage(const GError *err)
+{
+    Err code = error_code(err);
+    return code == ERR__UNREACHABLE || code == ERR__TIMED_OUT || code == ERR__RATE_LIMIT;
+}
+
+void *client_call_until(client *link, arena *pool, struct call call, reply_test *is_final, GError **err)
+{
+    for (;;) {
+        g_autoptr(arena) scratch = arena_new();
+        g_autoptr(GError) failure = NULL;
+        const void *reply = client_call(link, scratch, call, &failure);
+        if (reply && (!is_final || is_final(reply)))
+            return pb_copy(pool, reply);
+        if (!reply && !client_is_outage(failure)) {
+            g_propagate_error(err, g_steal_pointer(&failure));
+            return NULL;
+        }
+        if (!reply)
+            g_usleep(G_USEC_PER_SEC / 4);
+    }
+}

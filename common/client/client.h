@@ -36,6 +36,14 @@ struct call {
  * about a job that has moved to another cluster follows it there. */
 void *client_call(client *link, arena *pool, struct call call, GError **err);
 
+/* Whether a call failed only because a daemon could not be reached in time, so that it may work later. */
+bool client_is_outage(const GError *err);
+
+/* Repeats a call, through any outage and with no deadline, until its reply passes is_final. If that is NULL, any reply
+ * does. */
+typedef bool reply_test(const void *reply);
+void *client_call_until(client *link, arena *pool, struct call call, reply_test *is_final, GError **err);
+
 /* A notice is a warning that comes with a reply, such as that it lacks one cluster's jobs. The handler gets each
  * distinct text once. With no handler, which is how a client starts, they are dropped. */
 typedef void (*notice_handler)(void *context, const char *text);

@@ -1,4 +1,4 @@
-/* Options that name users, by name or by uid. */
+/* Users in a filter, who may be given by name or by uid. */
 #pragma once
 
 #include <sys/types.h>

@@ -46,10 +46,10 @@ static void fuzz_formats(struct fuzz_input input)
                                                                          layout_parse_names};
     StepView step = STEP_VIEW__INIT;
     step.name = step.user = step.partition = step.nodes = fuzz_take_line(&input);
-    sorting_parse(&(struct sorting){0}, squeue_job_fields, input.text, NULL);
+    sorting_parse(&(struct sorting){0}, queue_job_fields, input.text, NULL);
     FILE *nowhere = fopencookie(NULL, "w", (cookie_io_functions_t){0});
     for (size_t i = 0; i < G_N_ELEMENTS(parsers); i++) {
-        g_autoptr(layout) columns = layout_new(squeue_step_fields);
+        g_autoptr(layout) columns = layout_new(queue_step_fields);
         if (!parsers[i](columns, input.text, NULL))
             continue;
         for (enum print_style style = PRINT_RULED; style <= PRINT_CSV; style++) {

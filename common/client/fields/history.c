@@ -11,7 +11,7 @@
 #include "common/policy/tres.h"
 
 #define GETTER(name) static struct cell name(const void *data, const struct field_scope *scope G_GNUC_UNUSED)
-#define ROW ((const struct sacct_row *)data)
+#define ROW ((const struct history_row *)data)
 #define VIEW (&ROW->view)
 
 static struct cell id_cell(struct job_id_parts parts, const StepView *step, arena *pool)
@@ -59,8 +59,8 @@ GETTER(get_flags)
 
 GETTER(get_uid)
 {
-    const struct sacct_options *options = scope->context;
-    const struct passwd *entry = options->local_uids && VIEW->user ? getpwnam(VIEW->user) : NULL;
+    const struct history_cell_context *context = scope->context;
+    const struct passwd *entry = context->local_uids && VIEW->user ? getpwnam(VIEW->user) : NULL;
 
     return ROW->step ? cell_none() : cell_number(entry ? entry->pw_uid : VIEW->uid);
 }
@@ -86,7 +86,7 @@ GETTER(get_allocated_nodes)
 }
 
 /* A step asks for what it gets. */
-static int64_t requested(const struct sacct_row *row, const char *resource)
+static int64_t requested(const struct history_row *row, const char *resource)
 {
     return (int64_t)tres_count(row->step ? TRES_LIST(&row->view, allocated) : TRES_LIST(&row->view, requested),
                                resource);
@@ -223,7 +223,7 @@ GETTER(get_total_cpu)
     }
 
 /* Fields without a getter or a source tell of things that Skerry does not have or measure. */
-const struct field sacct_fields[] = {
+const struct field history_fields[] = {
     {"Account", .width = 10, STORED("spec.account")},
     {"AdminComment", .width = 15, STORED("spec.admin_comment")},
     {"AllocCPUS", .width = 10, STORED("cpu_count")},
@@ -336,7 +336,7 @@ const struct field sacct_fields[] = {
     {0},
 };
 
-void sacct_fields_ask(const layout *columns, HistoryQuery *query)
+void history_fields_ask(const layout *columns, HistoryQuery *query)
 {
     PB_SET(query, with_cpu_times,
            layout_has(columns, "TotalCPU") || layout_has(columns, "UserCPU") || layout_has(columns, "SystemCPU"));

@@ -1,4 +1,3 @@
-/* A job's steps may span pages, so the brackets around jobs and steps are written by hand, and the rest by jansson. */
 #include "common/client/fields/history_json.h"
 
 #include "common/client/fields/step_usage.h"
@@ -44,7 +43,7 @@ static json_t *fine_time(uint64_t microseconds)
                   NUMBER(microseconds % G_USEC_PER_SEC));
 }
 
-static json_t *times(const struct sacct_row *row)
+static json_t *times(const struct history_row *row)
 {
     const JobView *view = &row->view;
 
@@ -87,7 +86,7 @@ static json_t *measures(const StepView *step, bool is_output)
     return object;
 }
 
-static json_t *step_object(const struct sacct_row *row)
+static json_t *step_object(const struct history_row *row)
 {
     const JobView *view = &row->view;
     const StepView *step = row->step;
@@ -112,7 +111,7 @@ static json_t *array_object(const ArrayView *array)
                   "limits", limits);
 }
 
-static json_t *job_object(const struct sacct_row *row)
+static json_t *job_object(const struct history_row *row)
 {
     const JobView *job = &row->view;
     const JobSpec *spec = job->spec;
@@ -158,43 +157,7 @@ static json_t *job_object(const struct sacct_row *row)
     return object;
 }
 
-/* Takes the object, and leaves it open if more members follow. */
-static void write_object(const char *before, json_t *object, const char *after)
+json_t *history_row_json(const struct history_row *row)
 {
-    printf("%s\n{", before);
-    json_dumpf(object, stdout, JSON_EMBED | JSON_ENSURE_ASCII);
-    printf("%s", after);
-    json_decref(object);
-}
-
-static void open_listing(void)
-{
-    json_print_opening(NULL);
-    printf(",\n  \"jobs\": [");
-}
-
-static json_t *with_fields(json_t *object, const struct json_listing *listing, const struct sacct_row *row)
-{
-    if (listing->columns)
-        json_object_set_new(object, "fields", json_of_row(listing->columns, row, listing->options));
-    return object;
-}
-
-void json_listing_add(struct json_listing *listing, const struct sacct_row *row)
-{
-    if (row->step) {
-        write_object(listing->steps++ ? "," : "", with_fields(step_object(row), listing, row), "}");
-        return;
-    }
-    if (listing->jobs == 0)
-        open_listing();
-    write_object(listing->jobs++ ? "]}," : "", with_fields(job_object(row), listing, row), ", \"steps\": [");
-    listing->steps = 0;
-}
-
-void json_listing_finish(const struct json_listing *listing)
-{
-    if (listing->jobs == 0)
-        open_listing();
-    printf("%s\n]}\n", listing->jobs ? "]}" : "");
+    return row->step ? step_object(row) : job_object(row);
 }

@@ -1,17 +1,9 @@
-/* sacct --json, in the shape that Slurm 22.05 gives it. It is written as the rows come. */
+/* Past jobs and their steps in the shape that Slurm 22.05 gives them in sacct --json. */
 #pragma once
 
-#include "cli/sacct/options.h"
+#include <jansson.h>
+
 #include "common/client/history/row.h"
-#include "common/client/table/layout.h"
 
-struct json_listing {
-    const layout *columns; /* of a format, which each job and step then has as its "fields"; or NULL */
-    const struct sacct_options *options;
-    size_t jobs;
-    size_t steps; /* of the last job */
-};
-
-/* A step's row follows its job's, or another of its steps'. */
-void json_listing_add(struct json_listing *listing, const struct sacct_row *row);
-void json_listing_finish(const struct json_listing *listing);
+/* The object of a step, or of a job without its "steps". The caller owns it. */
+json_t *history_row_json(const struct history_row *row);

@@ -1,4 +1,4 @@
-/* The columns of a job. */
+/* The fields of a job in the queue. */
 #include "common/client/fields/job.h"
 
 #include <inttypes.h>
@@ -235,7 +235,7 @@ static struct cell get_shares(const void *row, const struct field_scope *scope)
 #define FILE_PATHS "is_batch,array,user,batch_host,spec.name,spec.work_dir,spec.input,spec.output,spec.error"
 
 /* Fields with a letter come first, in the order that %all prints them. */
-const struct field squeue_job_fields[] = {
+const struct field queue_job_fields[] = {
     {"Account", "ACCOUNT", 'a', STORED("spec.account"), .unset = "(null)", JSON_TEXT("account")},
     {"tres-per-node", "TRES_PER_NODE", 'b', .get = job_cell_gres, READS("spec.gres_per_node"), .unset = "N/A",
      .aliases = "gres", JSON_TEXT("tres_per_node")},

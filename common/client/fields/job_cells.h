@@ -1,4 +1,4 @@
-/* Getters that squeue and scontrol share. */
+/* Getters of jobs and steps that several tables of fields use, such as squeue's and scontrol's. */
 #pragma once
 
 #include "common/client/table/field.h"

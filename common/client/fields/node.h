@@ -1,6 +1,7 @@
+/* The fields of a node, as "scontrol show node" names them. */
 #pragma once
 
 #include "common/client/table/field.h"
 
-/* Of NodeViews: the keys of "scontrol show node", which sinfo's JSON has too. */
+/* Of NodeViews. sinfo's JSON has them too. */
 extern const struct field node_fields[];

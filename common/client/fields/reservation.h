@@ -1,4 +1,4 @@
-/* What sinfo and scontrol both show of a Reservation. */
+/* The fields of a reservation. The getters' rows are Reservations. */
 #pragma once
 
 #include "common/client/table/field.h"

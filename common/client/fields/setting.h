@@ -1,8 +1,9 @@
+/* The value of a key of slurm.conf, typed for JSON. */
 #pragma once
 
 #include "common/client/table/cell.h"
 #include "common/conf/setting.h"
 
-/* For JSON: a setting as the controller words it, as the number or the flag that its row makes of it, if it does.
- * The row and the text may be NULL. */
+/* Takes the text that a controller gives for a setting. If the key's row says that it is a number, a time or a flag, so
+ * is the cell; otherwise it is text. The row and the text may be NULL. */
 struct cell setting_cell(const struct setting *row, const char *text);

@@ -70,7 +70,7 @@ static struct cell get_minutes(const void *row, const struct field_scope *scope)
     return cell_text(arena_adopt(scope->pool, tres_format(minutes, TRES_BARE_NUMBERS)));
 }
 
-const struct field sshare_fields[] = {
+const struct field share_fields[] = {
     {"Account", .width = -20, .get = get_account},
     {"Cluster", .width = 10, .get = get_cluster},
     {"ClusterUsage", .width = 40, .get = get_parts},

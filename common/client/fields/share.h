@@ -1,6 +1,7 @@
-/* sshare's columns. A row is a ShareView, and the getters' context is the name of its cluster. */
+/* The fields of an association's shares and usage, as sshare names them. */
 #pragma once
 
 #include "common/client/table/field.h"
 
-extern const struct field sshare_fields[];
+/* Of ShareViews. The getters' context is the ShareQuery that they answer. */
+extern const struct field share_fields[];

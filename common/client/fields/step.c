@@ -1,4 +1,4 @@
-/* The columns of a step. */
+/* The fields of a step in the queue. */
 #include "common/client/fields/job.h"
 
 #include "common/client/fields/job_cells.h"
@@ -16,7 +16,7 @@ static struct cell rank_nodes(const void *row, const struct field_scope *scope)
     return cell_natural(((const StepView *)row)->nodes, scope->pool);
 }
 
-const struct field squeue_step_fields[] = {
+const struct field queue_step_fields[] = {
     {"tres-per-node", "TRES_PER_NODE", 'b', .get = job_cell_gres, .source = "spec.gres_per_node", .unset = "N/A",
      JSON_TEXT("tres_per_node")},
     {"StepID", "STEPID", 'i', .get = step_cell_id, .rank = rank_id, JSON("id")},

@@ -29,18 +29,18 @@ static const struct {
     [MEASURE_WRITTEN] = {"DiskWrite", "fs/disk", offsetof(StepUsage, written_bytes), SCALE_MEGABYTES},
 };
 
-const char *measure_format_size(double amount, char unit, const struct sacct_options *options, arena *pool)
+const char *measure_format_size(double amount, char unit, const struct history_cell_context *context, arena *pool)
 {
     const char *shown = strchr(units, unit);
 
     if (amount == 0)
         return "0";
-    if (options->unit) {
-        amount *= pow(1024, (double)(shown - strchr(units, options->unit)));
-        shown = &options->unit;
+    if (context->unit) {
+        amount *= pow(1024, (double)(shown - strchr(units, context->unit)));
+        shown = &context->unit;
     }
     /* Slurm goes up a unit only where that loses nothing, and stops at halves. */
-    while (!options->unit && !options->raw_sizes && amount >= 1024 && fmod(amount, 512) == 0 && shown[1]) {
+    while (!context->unit && !context->raw_sizes && amount >= 1024 && fmod(amount, 512) == 0 && shown[1]) {
         amount /= 1024;
         shown++;
     }
@@ -101,7 +101,7 @@ static struct cell statistic_cell(const StepView *step, const Measure *measure, 
 
 struct cell measure_cell(const void *row, const struct field_scope *scope)
 {
-    const StepView *step = ((const struct sacct_row *)row)->step;
+    const StepView *step = ((const struct history_row *)row)->step;
 
     for (enum measure_kind kind = 0; kind < MEASURE_KINDS; kind++) {
         const Measure *measure = measure_of(step, kind);
@@ -114,7 +114,7 @@ struct cell measure_cell(const void *row, const struct field_scope *scope)
 
 struct cell measure_list_cell(const void *row, const struct field_scope *scope)
 {
-    const StepView *step = ((const struct sacct_row *)row)->step;
+    const StepView *step = ((const struct history_row *)row)->step;
     bool wants_output = strstr(scope->field->name, "Out");
     g_autoptr(GString) list = g_string_new(NULL);
     json_t *object = scope->json ? json_object() : NULL;

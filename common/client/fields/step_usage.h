@@ -1,13 +1,18 @@
-/* Sizes, and what a step's tasks used. The getters' rows are struct sacct_row, and their context struct sacct_options.
- */
+/* The fields that tell what a step's tasks used, such as MaxRSS. The getters' rows are struct history_row. */
 #pragma once
 
-#include "cli/sacct/options.h"
 #include "common/client/table/field.h"
 #include "proto/step.pb-c.h"
 
+/* The context of the getters of history's fields. */
+struct history_cell_context {
+    char unit;       /* 'K' to 'P' shows every size in that unit; 0 chooses one for each */
+    bool raw_sizes;  /* sizes stay in the unit that they are measured in */
+    bool local_uids; /* UID is the one that the user has on this host */
+};
+
 /* A size, given in the unit that it is measured in, as --units and --noconvert have it shown: "4000M", "1.50G". */
-const char *measure_format_size(double amount, char unit, const struct sacct_options *options, arena *pool);
+const char *measure_format_size(double amount, char unit, const struct history_cell_context *context, arena *pool);
 
 enum measure_kind {
     MEASURE_CPU,

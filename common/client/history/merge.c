@@ -138,7 +138,7 @@ static bool visit_all(struct merging *merging, history_visitor visit, void *cont
     return false;
 }
 
-bool merge_history(client *link, const HistoryQuery *query, history_visitor visit, void *context, GError **err)
+bool history_merge(client *link, const HistoryQuery *query, history_visitor visit, void *context, GError **err)
 {
     g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func(series_free);
     struct merging merging = {link, *query, series};

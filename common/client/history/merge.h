@@ -7,4 +7,4 @@
 /* Returns false, with err set, to stop. The job and its page last until then. It must not use the link. */
 typedef bool (*history_visitor)(void *context, const HistoryPage *page, const JobHistory *job, GError **err);
 
-bool merge_history(client *link, const HistoryQuery *query, history_visitor visit, void *context, GError **err);
+bool history_merge(client *link, const HistoryQuery *query, history_visitor visit, void *context, GError **err);

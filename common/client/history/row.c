@@ -1,4 +1,5 @@
-/* A record says how things stood at its last change, and is brought up to the cluster's last word here. */
+/* A stored record says how things stood at its last change. The times of what still runs are brought up to the page's
+ * as_of, which is when dbd last heard from the cluster. */
 #include "common/client/history/row.h"
 
 #include "common/job/state.h"
@@ -13,14 +14,14 @@ static void set_suspended(JobView *view, int64_t as_of)
     view->has_suspended_seconds = true;
 }
 
-struct sacct_row *sacct_job_row(const HistoryPage *page, const JobHistory *history, arena *pool, GError **err)
+struct history_row *history_job_row(const HistoryPage *page, const JobHistory *history, arena *pool, GError **err)
 {
     const JobView *stored = pb_unpack(pool, &job_view__descriptor, history->view, err);
 
     if (!stored)
         return NULL;
-    struct sacct_row *row = ARENA_NEW(pool, struct sacct_row, 1);
-    *row = (struct sacct_row){*stored, NULL, history, history->user_microseconds, history->system_microseconds};
+    struct history_row *row = ARENA_NEW(pool, struct history_row, 1);
+    *row = (struct history_row){*stored, NULL, history, history->user_microseconds, history->system_microseconds};
 
     JobView *view = &row->view;
     view->spec = view->spec ? view->spec : PB_NEW(pool, job_spec);
@@ -61,16 +62,16 @@ static void copy_outcome(JobView *view, const StepView *step, const JobView *job
     PB_SET(view, suspended_seconds, (uint32_t)CLAMP(lifetime - view->elapsed, 0, job->suspended_seconds));
 }
 
-struct sacct_row *sacct_step_row(const HistoryPage *page, const struct sacct_row *job, size_t index, arena *pool,
-                                 GError **err)
+struct history_row *history_step_row(const HistoryPage *page, const struct history_row *job, size_t index, arena *pool,
+                                     GError **err)
 {
     const StepView *step = pb_unpack(pool, &step_view__descriptor, job->history->steps[index], err);
 
     if (!step)
         return NULL;
-    struct sacct_row *row = ARENA_NEW(pool, struct sacct_row, 1);
-    *row = (struct sacct_row){JOB_VIEW__INIT, step, job->history, step->usage ? step->usage->user_microseconds : 0,
-                              step->usage ? step->usage->system_microseconds : 0};
+    struct history_row *row = ARENA_NEW(pool, struct history_row, 1);
+    *row = (struct history_row){JOB_VIEW__INIT, step, job->history, step->usage ? step->usage->user_microseconds : 0,
+                                step->usage ? step->usage->system_microseconds : 0};
 
     JobView *view = &row->view;
     view->id = job->view.id;
@@ -94,7 +95,7 @@ struct sacct_row *sacct_step_row(const HistoryPage *page, const struct sacct_row
     return row;
 }
 
-bool sacct_row_truncate(struct sacct_row *row, const HistoryQuery *query)
+bool history_row_truncate(struct history_row *row, const HistoryQuery *query)
 {
     JobView *view = &row->view;
     bool is_outside = view->start_time > query->end_time || PB_GET(view, end_time, INT64_MAX) < query->start_time;

@@ -1,6 +1,8 @@
 #include "common/client/job/named.h"
 
 #include "common/base/limits.h"
+#include "common/client/history/row.h"
+#include "common/client/listing/listing.h"
 #include "common/job/ref.h"
 
 static const char *find_origin(client *link, uint32_t id, const char *cluster, GError **err)
@@ -65,4 +67,48 @@ bool named_job_is_unknown(const struct named_job *job, GError **err)
     g_autoptr(arena) pool = arena_new();
     return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no record of job %s", job->origin,
                      job_ref_format(job->ref, pool));
+}
+
+struct found_jobs {
+    arena *pool;
+    GPtrArray *views;
+};
+
+static bool add_recorded(void *context, const void *reply, GError **err)
+{
+    const struct found_jobs *found = context;
+    const HistoryPage *page = reply;
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        struct history_row *row = history_job_row(page, page->jobs[i], found->pool, err);
+        if (!row)
+            return false;
+        g_ptr_array_add(found->views, &row->view);
+    }
+    return true;
+}
+
+bool named_job_find_in_history(client *link, const struct named_job *job, GPtrArray *views, arena *pool, GError **err)
+{
+    const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(job, pool)};
+
+    if (!client_list(link, pool, call, add_recorded, &(struct found_jobs){pool, views}, err))
+        return false;
+    return views->len > 0 || error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %s", job->origin,
+                                       job_ref_format(job->ref, pool));
+}
+
+bool named_job_find(client *link, const struct named_job *job, GPtrArray *views, arena *pool, GError **err)
+{
+    g_autoptr(GError) failure = NULL;
+    JobQuery query = JOB_QUERY__INIT;
+
+    query.filter = PB_NEW(pool, job_filter);
+    PB_ADD(pool, query.filter, jobs, job->ref);
+    PB_SET(&query, hidden_partitions, true);
+    if (!listing_jobs((struct source){link, job->origin, pool}, &query, views, &failure) &&
+        error_code(failure) != ERR__INVALID_JOB) {
+        g_propagate_error(err, g_steal_pointer(&failure));
+        return false;
+    }
+    return views->len > 0 || named_job_find_in_history(link, job, views, pool, err);
 }

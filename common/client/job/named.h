@@ -1,4 +1,4 @@
-/* Finding the jobs that the operands of a command name, on whichever cluster. */
+/* Finding jobs by the ids that users write. A job's origin, the cluster that it was submitted to, answers for it. */
 #pragma once
 
 #include "common/client/client.h"
@@ -19,3 +19,10 @@ HistoryQuery *named_job_history(const struct named_job *job, arena *pool);
 
 /* Sets ERR__INVALID_JOB, for a job that the history lacks. */
 bool named_job_is_unknown(const struct named_job *job, GError **err);
+
+/* Fills an empty array with a JobView, in pool, for each of the job's tasks or components: from the queue or, once all
+ * have left it, from history. Fails with ERR__INVALID_JOB if there are none. */
+bool named_job_find(client *link, const struct named_job *job, GPtrArray *views, arena *pool, GError **err);
+
+/* Likewise, from history alone. */
+bool named_job_find_in_history(client *link, const struct named_job *job, GPtrArray *views, arena *pool, GError **err);

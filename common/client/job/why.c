@@ -1,7 +1,5 @@
 #include "common/client/job/why.h"
 
-#include "cli/command/command.h"
-
 static void ask_there(client *link, Prospect *prospect, const WhyQuery *query, arena *pool)
 {
     g_autoptr(GError) err = NULL;
@@ -19,7 +17,7 @@ static void ask_there(client *link, Prospect *prospect, const WhyQuery *query, a
 }
 
 /* Only the cluster that runs a job knows what has suspended it. */
-static void ask_holder(client *link, Explanation *answer, arena *pool)
+static void ask_running_cluster(client *link, Explanation *answer, arena *pool)
 {
     WhyQuery query = WHY_QUERY__INIT;
     query.job = PB_NEW(pool, job_ref);
@@ -34,7 +32,7 @@ static void ask_holder(client *link, Explanation *answer, arena *pool)
     }
 }
 
-Explanation *gather_explanation(client *link, const char *origin, const WhyQuery *query, arena *pool, GError **err)
+Explanation *why_ask_clusters(client *link, const char *origin, const WhyQuery *query, arena *pool, GError **err)
 {
     Explanation *answer = client_call(link, pool, (struct call){VERB__JOB_WHY, origin, query}, err);
     if (answer && !answer->job) {
@@ -44,7 +42,7 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
     }
     client_skip_silent_clusters(link, true);
     if (answer && answer->job->state == JOB_STATE__SUSPENDED && answer->n_causes == 0)
-        ask_holder(link, answer, pool);
+        ask_running_cluster(link, answer, pool);
     for (size_t i = 0; answer && i < answer->n_prospects; i++) {
         JobRef offered = JOB_REF__INIT;
         offered.id = answer->prospects[i]->ask_there;
@@ -57,40 +55,44 @@ Explanation *gather_explanation(client *link, const char *origin, const WhyQuery
     return answer;
 }
 
-static size_t count_lasting(Cause *const *causes, size_t count)
+struct search {
+    Explanation answer;
+    arena *pool;
+};
+
+/* The last run wins. */
+static bool take_page(void *context, const void *reply, GError **err)
 {
-    size_t lasting = 0;
-    for (size_t i = 0; i < count; i++)
-        lasting += causes[i]->lasting;
-    return lasting;
+    struct search *search = context;
+    const HistoryPage *page = reply;
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        if (!(search->answer.job = pb_unpack(search->pool, &job_view__descriptor, page->jobs[i]->view, err)))
+            return false;
+        search->answer.job->state = page->jobs[i]->state;
+    }
+    return true;
 }
 
-static void note_lasting(const char *cluster, Cause *const *causes, size_t count)
+/* For a job that the controller has forgotten. */
+static const Explanation *explain_from_history(client *link, const struct named_job *job, arena *pool, GError **err)
 {
-    for (size_t i = 0; i < count; i++)
-        if (causes[i]->lasting)
-            command_note("  %s%s%s (%s)", cluster, *cluster ? ": " : "", causes[i]->text, causes[i]->reason);
+    const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(job, pool)};
+    struct search search = {EXPLANATION__INIT, pool};
+    if (!client_list(link, pool, call, take_page, &search, err))
+        return NULL;
+    if (search.answer.job)
+        return arena_copy(pool, &search.answer, sizeof search.answer);
+    named_job_is_unknown(job, err);
+    return NULL;
 }
 
-void gather_warn_if_hopeless(client *link, const char *origin, uint32_t id, arena *pool)
+const Explanation *why_explain(client *link, const struct named_job *job, arena *pool, GError **err)
 {
     WhyQuery query = WHY_QUERY__INIT;
-    query.job = PB_NEW(pool, job_ref);
-    query.job->id = id;
-    PB_SET(&query, brief, true);
-    const Explanation *answer = gather_explanation(link, origin, &query, pool, NULL);
-    if (!answer || answer->n_prospects == 0)
-        return;
-    bool has_hope = false;
-    for (size_t i = 0; i < answer->n_prospects; i++)
-        has_hope |= !answer->prospects[i]->hopeless;
-    if (has_hope && count_lasting(answer->causes, answer->n_causes) == 0)
-        return;
-
-    command_note("warning: job %u cannot start as things are configured: see \"skerry why %u\"", id, id);
-    note_lasting("", answer->causes, answer->n_causes);
-    for (size_t i = 0; i < answer->n_prospects; i++) {
-        const Prospect *prospect = answer->prospects[i];
-        note_lasting(answer->n_prospects > 1 ? prospect->cluster : "", prospect->causes, prospect->n_causes);
-    }
+    query.job = job->ref;
+    const Explanation *answer = why_ask_clusters(link, job->origin, &query, pool, err);
+    if (answer || error_code(*err) != ERR__INVALID_JOB)
+        return answer;
+    g_clear_error(err);
+    return explain_from_history(link, job, pool, err);
 }

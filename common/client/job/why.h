@@ -1,11 +1,11 @@
-/* Asks a job's origin, and each cluster where it is on offer, why it waits. */
+/* Why a job waits. Its origin says what it knows, and each other cluster where the job is queued adds its own part. */
 #pragma once
 
-#include "common/client/client.h"
+#include "common/client/job/named.h"
 #include "proto/why.pb-c.h"
 
-/* In pool, with every prospect filled in. */
-Explanation *gather_explanation(client *link, const char *origin, const WhyQuery *query, arena *pool, GError **err);
+/* For a job that is in its origin's queue. In pool, with the causes on every cluster filled in. */
+Explanation *why_ask_clusters(client *link, const char *origin, const WhyQuery *query, arena *pool, GError **err);
 
-/* For a job that has just been accepted: warns on standard error if it can start nowhere as things are. */
-void gather_warn_if_hopeless(client *link, const char *origin, uint32_t id, arena *pool);
+/* Likewise for any job: history tells what one that has left the queue waited for. */
+const Explanation *why_explain(client *link, const struct named_job *job, arena *pool, GError **err);

@@ -7,7 +7,7 @@
 #include "common/text/list.h"
 #include "proto/job.pb-c.h"
 
-GPtrArray *squeue_expand_tasks(const GPtrArray *jobs, arena *pool)
+GPtrArray *job_rows_by_task(const GPtrArray *jobs, arena *pool)
 {
     GPtrArray *rows = g_ptr_array_sized_new(jobs->len);
 
@@ -30,7 +30,7 @@ GPtrArray *squeue_expand_tasks(const GPtrArray *jobs, arena *pool)
     return rows;
 }
 
-GPtrArray *squeue_expand_partitions(const GPtrArray *jobs, arena *pool)
+GPtrArray *job_rows_by_partition(const GPtrArray *jobs, arena *pool)
 {
     GPtrArray *rows = g_ptr_array_sized_new(jobs->len);
 
@@ -48,28 +48,28 @@ GPtrArray *squeue_expand_partitions(const GPtrArray *jobs, arena *pool)
 }
 
 /* The row for an array's waiting tasks. */
-struct gathering {
+struct array_row {
     JobView row;
     ArrayView array;
     bitmap *tasks; /* NULL until another joins them */
 };
 
-static void finish_gathering(struct gathering *gathering, arena *pool)
+static void finish_array_row(struct array_row *array_row, arena *pool)
 {
-    if (gathering->tasks)
-        gathering->array.pending = arena_adopt(pool, indexset_fold(gathering->tasks));
-    g_clear_pointer(&gathering->tasks, bitmap_free);
+    if (array_row->tasks)
+        array_row->array.pending = arena_adopt(pool, indexset_fold(array_row->tasks));
+    g_clear_pointer(&array_row->tasks, bitmap_free);
 }
 
-static void join(struct gathering *gathering, uint32_t task)
+static void add_task(struct array_row *array_row, uint32_t task)
 {
-    if (!gathering->tasks) {
-        g_autoptr(bitmap) waiting = indexset_parse(gathering->array.pending, INDEXSET_LIMIT, NULL);
+    if (!array_row->tasks) {
+        g_autoptr(bitmap) waiting = indexset_parse(array_row->array.pending, INDEXSET_LIMIT, NULL);
 
-        gathering->tasks = bitmap_new((size_t)gathering->array.max + 1);
-        bitmap_or(gathering->tasks, waiting);
+        array_row->tasks = bitmap_new((size_t)array_row->array.max + 1);
+        bitmap_or(array_row->tasks, waiting);
     }
-    bitmap_set(gathering->tasks, task);
+    bitmap_set(array_row->tasks, task);
 }
 
 static bool waits_alike(const JobView *one, const JobView *other)
@@ -80,28 +80,28 @@ static bool waits_alike(const JobView *one, const JobView *other)
 }
 
 /* A controller lists an array's waiting tasks before any that has left them. */
-GPtrArray *squeue_gather_tasks(const GPtrArray *jobs, arena *pool)
+GPtrArray *job_rows_by_array(const GPtrArray *jobs, arena *pool)
 {
     GPtrArray *rows = g_ptr_array_sized_new(jobs->len);
     g_autoptr(GHashTable) by_array = g_hash_table_new(NULL, NULL);
 
     EACH_ITEM (JobView, job, jobs) {
         void *id = GUINT_TO_POINTER(job->array ? job->array->id : 0);
-        struct gathering *gathering = g_hash_table_lookup(by_array, id);
+        struct array_row *array_row = g_hash_table_lookup(by_array, id);
 
-        if (id && job->array->pending && !gathering) {
-            gathering = ARENA_NEW(pool, struct gathering, 1);
-            *gathering = (struct gathering){*job, *job->array};
-            gathering->row.array = &gathering->array;
-            g_hash_table_insert(by_array, id, gathering);
-            g_ptr_array_add(rows, &gathering->row);
-        } else if (gathering && job->array->has_task && waits_alike(job, &gathering->row)) {
-            join(gathering, job->array->task);
+        if (id && job->array->pending && !array_row) {
+            array_row = ARENA_NEW(pool, struct array_row, 1);
+            *array_row = (struct array_row){*job, *job->array};
+            array_row->row.array = &array_row->array;
+            g_hash_table_insert(by_array, id, array_row);
+            g_ptr_array_add(rows, &array_row->row);
+        } else if (array_row && job->array->has_task && waits_alike(job, &array_row->row)) {
+            add_task(array_row, job->array->task);
         } else {
             g_ptr_array_add(rows, job);
         }
     }
-    EACH_VALUE (struct gathering, gathering, by_array)
-        finish_gathering(gathering, pool);
+    EACH_VALUE (struct array_row, array_row, by_array)
+        finish_array_row(array_row, pool);
     return rows;
 }

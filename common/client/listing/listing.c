@@ -2,6 +2,7 @@
 #include "common/client/listing/listing.h"
 
 #include "common/base/each.h"
+#include "common/text/list.h"
 #include "proto/step.pb-c.h"
 
 static bool gather(void *rows, const void *page, GError **err G_GNUC_UNUSED)
@@ -20,6 +21,26 @@ static bool list(struct source from, Verb verb, const void *request, GPtrArray *
     return client_list(from.link, from.pool, (struct call){verb, from.cluster, request}, gather, rows, err);
 }
 
+static uint32_t number_of(const ProtobufCMessageDescriptor *type, const char *name)
+{
+    return protobuf_c_message_descriptor_get_field_by_name(type, name)->id;
+}
+
+void listing_ask_for(JobQuery *query, const char *paths, arena *pool)
+{
+    g_autoptr(GPtrArray) items = list_split(paths);
+
+    EACH_ITEM (char, item, items) {
+        char *inner = item;
+        const char *outer = strsep(&inner, ".");
+
+        PB_ADD(pool, query, view_fields, number_of(&job_view__descriptor, outer));
+        if (inner && g_str_equal(outer, "spec"))
+            PB_ADD(pool, query, spec_fields, number_of(&job_spec__descriptor, inner));
+    }
+}
+
+/* A page leaves out the spec of a job that has the same one as the job before it. */
 static bool gather_jobs(void *rows, const void *page, GError **err)
 {
     const JobPage *listed = page;
@@ -56,12 +77,12 @@ bool listing_steps(struct source from, const JobQuery *query, GPtrArray *rows, G
 
     if (!client_list(from.link, from.pool, call, gather_steps, (GPtrArray *[]){rows, holders}, err))
         return false;
-    JobQuery abroad = *query;
-    abroad.filter = arena_copy(from.pool, query->filter, sizeof *query->filter);
-    abroad.filter->origin = from.cluster ? from.cluster : client_local_cluster(from.link);
-    PB_SET(abroad.filter, scope, JOB_FILTER__SCOPE__LOCAL);
+    JobQuery elsewhere = *query;
+    elsewhere.filter = arena_copy(from.pool, query->filter, sizeof *query->filter);
+    elsewhere.filter->origin = from.cluster ? from.cluster : client_local_cluster(from.link);
+    PB_SET(elsewhere.filter, scope, JOB_FILTER__SCOPE__LOCAL);
     EACH_ITEM (const char, holder, holders)
-        if (!list((struct source){from.link, holder, from.pool}, VERB__STEP_LIST, &abroad, rows, err))
+        if (!list((struct source){from.link, holder, from.pool}, VERB__STEP_LIST, &elsewhere, rows, err))
             return false;
     return true;
 }

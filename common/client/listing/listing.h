@@ -11,6 +11,10 @@ struct source {
     arena *pool;
 };
 
+/* A query that has been given to this gets only the members of JobView that were asked for, which is much faster in a
+ * long queue. The paths are a comma list such as "state,spec.name", as in a field's source. */
+void listing_ask_for(JobQuery *query, const char *paths, arena *pool);
+
 /* Each appends to rows: JobViews, StepViews, NodeViews, PartitionViews and Reservations. */
 bool listing_jobs(struct source from, const JobQuery *query, GPtrArray *rows, GError **err);
 bool listing_steps(struct source from, const JobQuery *query, GPtrArray *rows, GError **err);

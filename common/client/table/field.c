@@ -1,8 +1,6 @@
 /* Finding fields by name, and reading their cells. */
 #include "common/client/table/field.h"
 
-#include <stdio.h>
-
 #include "common/text/list.h"
 
 enum {
@@ -62,15 +60,6 @@ const char *fields_list(const struct field *fields, arena *pool)
             g_string_append_printf(list, "%s%s", list->len ? "," : "", field->name);
     }
     return arena_adopt(pool, g_string_free(list, false));
-}
-
-void fields_print_names(const struct field *fields)
-{
-    g_autoptr(arena) pool = arena_new();
-    g_auto(GStrv) names = g_strsplit(fields_list(fields, pool), ",", -1);
-
-    for (size_t i = 0; names[i]; i++)
-        printf("%-19s%s", names[i], i % 4 == 3 || !names[i + 1] ? "\n" : " ");
 }
 
 static void find_path(struct field_reader *reader, const ProtobufCMessageDescriptor *type)

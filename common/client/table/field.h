@@ -86,9 +86,6 @@ const struct field *field_by_abbreviation(const struct field *fields, const char
 /* A comma list of the names that formats take, in pool. */
 const char *fields_list(const struct field *fields, arena *pool);
 
-/* Prints those names, four to a line, for --helpformat. */
-void fields_print_names(const struct field *fields);
-
 /* The cell at a path in a message, for a getter that builds on it. */
 struct cell field_stored(const void *message, const char *path, enum stored_unit unit);
 

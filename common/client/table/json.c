@@ -1,7 +1,6 @@
 #include "common/client/table/json.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "common/base/each.h"
@@ -130,18 +129,4 @@ void json_open_document(GString *text, json_t *members)
         json_append(text, value);
     }
     json_decref(members);
-}
-
-void json_print_opening(json_t *members)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    json_open_document(text, members);
-    fputs(text->str, stdout);
-}
-
-void json_print_document(const char *key, json_t *value)
-{
-    json_print_opening(json_pack("{so}", key, value));
-    fputs("\n}\n", stdout);
 }

@@ -1,4 +1,5 @@
-/* What every command's JSON has in common. Text in it is always valid, whatever bytes it was given. */
+/* Cells and rows as JSON, and the members that every document begins with. Text in it is always valid UTF-8, whatever
+ * bytes it was given. */
 #pragma once
 
 #include <jansson.h>
@@ -9,7 +10,7 @@
 /* A string, or null for NULL. Each byte that is not UTF-8 becomes U+FFFD. */
 json_t *json_text(const char *text);
 
-/* A cell that is an array or an object, and that only JSON may print. It takes the value. */
+/* A cell that is an array or an object, for a getter whose scope says json. It takes the value. */
 struct cell cell_json(json_t *value, arena *pool);
 
 /* Such cells: the items of a comma list, and the count of each resource by its name. */
@@ -30,8 +31,5 @@ json_t *json_of_row(const layout *columns, const void *row, const void *context)
  * takes and which may be NULL. */
 void json_open_document(GString *text, json_t *members);
 
-/* Prints such a start, for a printer with follows_table to go on from; or a whole document. */
-void json_print_opening(json_t *members);
-void json_print_document(const char *key, json_t *value);
-
+/* Appends the value, in ASCII and on one line. */
 void json_append(GString *text, const json_t *value);
