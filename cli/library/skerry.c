@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/submit/batch.h"
-#include "cli/submit/cluster_choice.h"
+#include "common/client/job/cluster_choice.h"
 #include "common/client/job/control.h"
 #include "common/client/listing/listing.h"
 #include "common/client/users.h"

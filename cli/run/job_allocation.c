@@ -9,7 +9,7 @@
 #include "cli/option/option.h"
 #include "cli/relay/background_call.h"
 #include "cli/run/signals.h"
-#include "cli/submit/cluster_choice.h"
+#include "common/client/job/cluster_choice.h"
 #include "common/client/job/control.h"
 #include "common/job/state.h"
 #include "common/text/number.h"

@@ -5,8 +5,8 @@
 
 #include "cli/command/command.h"
 #include "cli/submit/batch.h"
-#include "cli/submit/cluster_choice.h"
 #include "cli/submit/test_only.h"
+#include "common/client/job/cluster_choice.h"
 #include "common/client/job/control.h"
 #include "common/client/job/why.h"
 

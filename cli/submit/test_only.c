@@ -3,8 +3,8 @@
 #include <time.h>
 
 #include "cli/command/command.h"
-#include "cli/submit/cluster_choice.h"
 #include "common/allocation/allocation.h"
+#include "common/client/job/cluster_choice.h"
 #include "common/text/timestamp.h"
 
 struct test {

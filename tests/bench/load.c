@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "cli/command/command.h"
-#include "cli/submit/cluster_choice.h"
 #include "cli/submit/payload.h"
 #include "cli/submit/script.h"
+#include "common/client/job/cluster_choice.h"
 #include "common/text/number.h"
 
 struct load_options {

@@ -1,4 +1,4 @@
-#include "cli/submit/cluster_choice.h"
+#include "common/client/job/cluster_choice.h"
 
 #include <time.h>
 
