@@ -17,8 +17,8 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#include "noded/job/private_tmp.h"
-#include "noded/job/ticket_format.h"
+#include "noded/machine/private_tmp.h"
+#include "noded/spool/ready_format.h"
 
 #define SPOOL_OPTION "spool="
 #define DEFAULT_SPOOL "/var/spool/skerry/noded"

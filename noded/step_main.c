@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "common/text/lines.h"
-#include "noded/buffer/stage.h"
-#include "noded/job/wishes.h"
-#include "noded/nursery/handover.h"
-#include "noded/nursery/nursery.h"
+#include "noded/burst_buffer/stage.h"
+#include "noded/forkserver/forkserver.h"
+#include "noded/forkserver/request.h"
+#include "noded/job/cleanup.h"
 #include "noded/spool/order.h"
 
 static bool serve(int argc, char **argv, GError **err)

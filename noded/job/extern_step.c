@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 #include "common/job/pattern.h"
-#include "noded/job/errand.h"
+#include "noded/io/output_file.h"
+#include "noded/job/cleanup.h"
 #include "noded/job/folders.h"
-#include "noded/job/ticket.h"
-#include "noded/job/wishes.h"
+#include "noded/job/ready_file.h"
+#include "noded/job/script.h"
 #include "noded/spool/descriptor.h"
 #include "noded/step/events.h"
 #include "noded/step/processes.h"
-#include "noded/step/scribe.h"
 
 /* As in Slurm, the pattern may match several scripts, which run in reverse alphabetical order. */
 static bool run_scripts(struct step *step, const char *pattern, const char *context, GError **err)

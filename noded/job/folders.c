@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "noded/job/errand.h"
-#include "noded/job/owned.h"
-#include "noded/job/wishes.h"
+#include "noded/job/cleanup.h"
+#include "noded/job/script.h"
+#include "noded/machine/user_folder.h"
 
 /* Each run has its own, because a node that was cut off may wind up an old run while the next is at work. */
 static const char *run_name(const struct step *step)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/job/variables.h"
-#include "noded/job/private_tmp.h"
+#include "noded/machine/private_tmp.h"
 #include "noded/step/step.h"
 
 bool folders_create(struct step *step, GError **err);

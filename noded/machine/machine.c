@@ -1,6 +1,6 @@
 #include "noded/machine/machine.h"
 
-#include "noded/job/private_tmp.h"
+#include "noded/machine/private_tmp.h"
 
 static bool read_cgroup_conf(struct machine *machine, GError **err)
 {

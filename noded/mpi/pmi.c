@@ -6,7 +6,7 @@
 
 #include "common/text/lines.h"
 #include "noded/mpi/channel.h"
-#include "noded/step/tasks.h"
+#include "noded/shepherd/tasks.h"
 
 enum {
     MAX_NAME_BYTES = 256,

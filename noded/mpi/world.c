@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "common/stream/stream.h"
-#include "noded/step/console.h"
+#include "noded/io/console.h"
 
 enum {
     NAME_DIGITS = 32,

@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "noded/mpi/pmix_door.h"
+#include "noded/mpi/pmix_listener.h"
 #include "noded/spool/descriptor.h"
 
 void notes_send(const PmixNote *note)

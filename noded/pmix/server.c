@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "noded/mpi/pmix_door.h"
+#include "noded/mpi/pmix_listener.h"
 #include "noded/pmix/layout.h"
 #include "noded/pmix/notes.h"
-#include "noded/pmix/usher.h"
+#include "noded/pmix/proxy.h"
 
 enum {
     OPEN_FOLDERS = 16

@@ -1,7 +1,7 @@
 #include "noded/service/mpi.h"
 
 #include "noded/mpi/pmi.h"
-#include "noded/mpi/pmix_door.h"
+#include "noded/mpi/pmix_listener.h"
 
 struct servers {
     struct world *world;

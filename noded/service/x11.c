@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/stream/tunnel.h"
+#include "noded/io/console.h"
 #include "noded/spool/descriptor.h"
-#include "noded/step/console.h"
 
 enum {
     X11_BASE_PORT = 6000,

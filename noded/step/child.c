@@ -11,8 +11,8 @@
 #include "common/text/printable.h"
 #include "noded/job/folders.h"
 #include "noded/machine/process_tree.h"
+#include "noded/shepherd/tasks.h"
 #include "noded/step/events.h"
-#include "noded/step/tasks.h"
 
 enum {
     LETTERBOX_BYTES = 1024,

@@ -4,8 +4,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "noded/io/console.h"
 #include "noded/spool/order.h"
-#include "noded/step/console.h"
 #include "noded/step/processes.h"
 
 struct events {

@@ -4,9 +4,9 @@
 
 #include <uv.h>
 
+#include "noded/machine/identity.h"
 #include "noded/machine/machine.h"
 #include "noded/step/child.h"
-#include "noded/step/identity.h"
 #include "noded/step/usage.h"
 #include "proto/stream.pb-c.h"
 

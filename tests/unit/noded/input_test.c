@@ -1,7 +1,7 @@
 /* A step's standard input, which a shepherd holds outside the job's memory limit. */
 #include "tests/unit/unit.h"
 
-#include "noded/step/input.h"
+#include "noded/io/input.h"
 
 static void count_taken(void *taken, stream *sender G_GNUC_UNUSED, uint32_t size)
 {

@@ -1,4 +1,4 @@
-#include "noded/agent/pretence.h"
+#include "noded/agent/pretend.h"
 
 #include <signal.h>
 #include <string.h>

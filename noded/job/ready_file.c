@@ -1,10 +1,10 @@
-#include "noded/job/ticket.h"
+#include "noded/job/ready_file.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "noded/job/folders.h"
-#include "noded/job/ticket_format.h"
+#include "noded/spool/ready_format.h"
 #include "noded/step/task_variables.h"
 
 static char *ticket_path(const struct step *step)

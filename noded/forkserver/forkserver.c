@@ -1,4 +1,4 @@
-#include "noded/nursery/nursery.h"
+#include "noded/forkserver/forkserver.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "common/daemon/log.h"
+#include "noded/forkserver/request.h"
 #include "noded/machine/process_tree.h"
-#include "noded/nursery/handover.h"
+#include "noded/shepherd/shepherd.h"
 #include "noded/spool/descriptor.h"
-#include "noded/step/shepherd.h"
 
 struct nursery {
     const struct machine *machine;

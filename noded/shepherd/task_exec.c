@@ -1,4 +1,4 @@
-#include "noded/step/program.h"
+#include "noded/shepherd/task_exec.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "common/text/indexset.h"
+#include "noded/io/redirect.h"
 #include "noded/service/service.h"
-#include "noded/step/hooks.h"
-#include "noded/step/redirect.h"
+#include "noded/shepherd/task_scripts.h"
 #include "noded/step/task_variables.h"
 
 /* An output file is usually in the folder, so it is the folder that is named if both are missing. But if only

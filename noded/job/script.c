@@ -1,9 +1,9 @@
-#include "noded/job/errand.h"
+#include "noded/job/script.h"
 
 #include <unistd.h>
 
 #include "common/job/environment.h"
-#include "noded/step/scribe.h"
+#include "noded/io/output_file.h"
 #include "noded/step/task_variables.h"
 
 struct mission {

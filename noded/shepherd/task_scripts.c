@@ -1,4 +1,4 @@
-#include "noded/step/hooks.h"
+#include "noded/shepherd/task_scripts.h"
 
 #include <fcntl.h>
 #include <stdio.h>

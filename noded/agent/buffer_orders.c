@@ -1,11 +1,11 @@
-#include "noded/buffer/porter.h"
+#include "noded/agent/buffer_orders.h"
 
 #include <signal.h>
 #include <unistd.h>
 
 #include "common/base/each.h"
 #include "common/base/pb.h"
-#include "noded/buffer/stage.h"
+#include "noded/burst_buffer/stage.h"
 #include "noded/spool/descriptor.h"
 
 enum {

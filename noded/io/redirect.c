@@ -1,4 +1,4 @@
-#include "noded/step/redirect.h"
+#include "noded/io/redirect.h"
 
 #include <fcntl.h>
 #include <pty.h>
@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "common/job/pattern.h"
+#include "noded/io/console.h"
+#include "noded/io/output_file.h"
 #include "noded/spool/descriptor.h"
-#include "noded/step/console.h"
-#include "noded/step/scribe.h"
 
 static const Route *route_of(const struct step *step, int number)
 {

@@ -1,11 +1,11 @@
-#include "noded/agent/roll.h"
+#include "noded/agent/step_table.h"
 
 #include <errno.h>
 #include <sys/file.h>
 
 #include "common/base/each.h"
 #include "common/daemon/log.h"
-#include "noded/agent/spawner.h"
+#include "noded/agent/forkserver_client.h"
 #include "noded/machine/process_tree.h"
 #include "noded/spool/descriptor.h"
 #include "noded/spool/order.h"

@@ -1,4 +1,4 @@
-#include "noded/buffer/stage.h"
+#include "noded/burst_buffer/stage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 
 #include "common/base/pb.h"
 #include "common/job/environment.h"
-#include "noded/job/owned.h"
+#include "noded/machine/user_folder.h"
 #include "noded/spool/descriptor.h"
 #include "proto/buffer.pb-c.h"
 

@@ -1,4 +1,4 @@
-#include "noded/nursery/handover.h"
+#include "noded/forkserver/request.h"
 
 #include <errno.h>
 #include <string.h>

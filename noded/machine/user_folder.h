@@ -1,8 +1,8 @@
 /* Folders that root makes for a user, in a folder that no user can write to. */
 #pragma once
 
+#include "noded/machine/identity.h"
 #include "noded/spool/descriptor.h"
-#include "noded/step/identity.h"
 
 /* Makes the folder that holds path, if need be, and checks that. */
 bool owned_check_parent(const char *path, GError **err);

@@ -1,4 +1,4 @@
-#include "noded/agent/checker.h"
+#include "noded/agent/health_check.h"
 
 #include <signal.h>
 

@@ -1,4 +1,4 @@
-#include "noded/step/shepherd.h"
+#include "noded/shepherd/shepherd.h"
 
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -6,14 +6,14 @@
 
 #include "common/daemon/log.h"
 #include "common/job/outline.h"
+#include "noded/io/console.h"
 #include "noded/job/extern_step.h"
 #include "noded/service/service.h"
+#include "noded/shepherd/sbcast.h"
+#include "noded/shepherd/tasks.h"
 #include "noded/spool/descriptor.h"
-#include "noded/step/console.h"
 #include "noded/step/events.h"
 #include "noded/step/processes.h"
-#include "noded/step/tasks.h"
-#include "noded/step/transfer.h"
 
 enum {
     SYNC_DELAY_MS = 50

@@ -1,4 +1,4 @@
-#include "noded/mpi/pmix_door.h"
+#include "noded/mpi/pmix_listener.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -6,9 +6,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "noded/io/console.h"
 #include "noded/mpi/channel.h"
 #include "noded/spool/descriptor.h"
-#include "noded/step/console.h"
 #include "noded/step/task_variables.h"
 #include "proto/pmix.pb-c.h"
 

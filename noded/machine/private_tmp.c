@@ -1,4 +1,4 @@
-#include "noded/job/private_tmp.h"
+#include "noded/machine/private_tmp.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>

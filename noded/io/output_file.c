@@ -1,4 +1,4 @@
-#include "noded/step/scribe.h"
+#include "noded/io/output_file.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "noded/step/transfer.h"
+#include "noded/shepherd/sbcast.h"
 
 #include <errno.h>
 #include <fcntl.h>

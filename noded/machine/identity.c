@@ -1,4 +1,4 @@
-#include "noded/step/identity.h"
+#include "noded/machine/identity.h"
 
 #include <grp.h>
 #include <pwd.h>

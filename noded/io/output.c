@@ -1,4 +1,4 @@
-#include "noded/step/output.h"
+#include "noded/io/output.h"
 
 #include <errno.h>
 #include <string.h>

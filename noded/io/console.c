@@ -1,16 +1,16 @@
-#include "noded/step/console.h"
+#include "noded/io/console.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/each.h"
 #include "common/daemon/log.h"
+#include "noded/io/input.h"
+#include "noded/io/output.h"
+#include "noded/io/output_file.h"
 #include "noded/service/service.h"
 #include "noded/step/events.h"
-#include "noded/step/input.h"
-#include "noded/step/output.h"
 #include "noded/step/processes.h"
-#include "noded/step/scribe.h"
 
 /* How long a step that must end waits for a command that is not reading. */
 enum {

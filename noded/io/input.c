@@ -1,4 +1,4 @@
-#include "noded/step/input.h"
+#include "noded/io/input.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

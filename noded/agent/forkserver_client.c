@@ -1,10 +1,10 @@
-#include "noded/agent/spawner.h"
+#include "noded/agent/forkserver_client.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/daemon/log.h"
-#include "noded/nursery/handover.h"
+#include "noded/forkserver/request.h"
 #include "noded/spool/descriptor.h"
 
 struct spawner {

@@ -1,8 +1,8 @@
 /* The life of a step on one node. */
 #pragma once
 
+#include "noded/machine/identity.h"
 #include "noded/machine/machine.h"
-#include "noded/step/identity.h"
 
 /* What the nursery gives a process that it has forked. */
 struct assignment {

@@ -1,19 +1,19 @@
-#include "noded/step/tasks.h"
+#include "noded/shepherd/tasks.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/limits.h"
 #include "common/text/timestamp.h"
+#include "noded/io/console.h"
+#include "noded/io/output_file.h"
+#include "noded/io/redirect.h"
 #include "noded/service/service.h"
+#include "noded/shepherd/task_exec.h"
+#include "noded/shepherd/task_scripts.h"
 #include "noded/spool/descriptor.h"
-#include "noded/step/console.h"
 #include "noded/step/events.h"
-#include "noded/step/hooks.h"
 #include "noded/step/processes.h"
-#include "noded/step/program.h"
-#include "noded/step/redirect.h"
-#include "noded/step/scribe.h"
 
 /* For what a task leaves behind to finish by itself, such as a tee that still holds the last lines of output. */
 enum {

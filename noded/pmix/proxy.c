@@ -1,4 +1,4 @@
-#include "noded/pmix/usher.h"
+#include "noded/pmix/proxy.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/stream/stream.h"
-#include "noded/mpi/pmix_door.h"
+#include "noded/mpi/pmix_listener.h"
 #include "noded/spool/descriptor.h"
 
 struct passage {

@@ -1,4 +1,4 @@
-#include "noded/job/owned.h"
+#include "noded/machine/user_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "noded/job/wishes.h"
+#include "noded/job/cleanup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "noded/job/errand.h"
 #include "noded/job/folders.h"
+#include "noded/job/script.h"
 #include "noded/spool/descriptor.h"
 
 static const char *const commands[] = {"savefile", "cleanup", NULL};
