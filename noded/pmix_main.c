@@ -4,20 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "noded/pmix/notes.h"
 #include "noded/pmix/server.h"
 
 int main(void)
 {
-    g_autoptr(arena) pool = arena_new();
     g_autoptr(GError) err = NULL;
-    const PmixNote *first = notes_receive(pool);
     (void)signal(SIGPIPE, SIG_IGN);
-    if (!first || !first->world)
-        error_set(&err, ERR__BAD_INPUT, "skerry-step starts this program");
-    else
-        server_run(first->world, &err);
-    if (err)
+    if (!server_run(&err))
         (void)fprintf(stderr, "skerry-pmix: error: %s\n", err->message);
     /* The library's threads are still at work, so nothing is torn down under them. */
     _exit(err ? EXIT_FAILURE : EXIT_SUCCESS);

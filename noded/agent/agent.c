@@ -16,13 +16,6 @@
 #include "proto/cluster.pb-c.h"
 #include "proto/stream.pb-c.h"
 
-void agent_tell(const struct agent *agent, Verb verb, const void *body)
-{
-    struct address controller = bus_settings_for(agent->conf, ROLE_CTLD, NULL).self;
-    if (agent->link)
-        bus_tell(agent->link, controller, verb, body);
-}
-
 static NodeHello *introduce(const struct agent *agent, const GPtrArray *nodes, arena *pool)
 {
     NodeHello *hello = PB_NEW(pool, node_hello);

@@ -37,4 +37,9 @@ void agent_stop(void *state);
 void agent_finish(void *state);
 
 /* Sends a message to the cluster's controller. */
-void agent_tell(const struct agent *agent, Verb verb, const void *body);
+static inline void agent_tell(const struct agent *agent, Verb verb, const void *body)
+{
+    struct address controller = bus_settings_for(agent->conf, ROLE_CTLD, NULL).self;
+    if (agent->link)
+        bus_tell(agent->link, controller, verb, body);
+}

@@ -8,7 +8,6 @@
 #include "noded/io/input.h"
 #include "noded/io/output.h"
 #include "noded/io/output_file.h"
-#include "noded/service/service.h"
 #include "noded/step/events.h"
 #include "noded/step/processes.h"
 
@@ -18,6 +17,7 @@ enum {
 };
 
 struct console {
+    struct console_listener listener;
     stream *srun;
     GPtrArray *audience; /* srun and each sattach */
     size_t open_streams; /* those, and the ones that are only finishing */
@@ -61,7 +61,7 @@ static void on_frame(void *context, stream *link, const Frame *frame)
     else if (frame->resize)
         inputs_resize(console->input, frame->resize);
     else if (link == console->srun)
-        services_receive(step, frame);
+        console->listener.receive(step, frame);
     if (frame->has_input && inputs_are_full(console->input))
         stream_pause(link, true);
 }
@@ -80,7 +80,7 @@ static void on_drained(void *context, stream *link)
     struct step *step = context;
     resume_if_possible(step->console);
     if (link == step->console->srun)
-        services_resume(step);
+        step->console->listener.drained(step);
 }
 
 static void on_ended(void *context, stream *link, const GError *why)
@@ -89,7 +89,7 @@ static void on_ended(void *context, stream *link, const GError *why)
     struct console *console = step->console;
     if (link == console->srun && !console->closing) {
         log_info("step %s: srun has gone: %s", step->name, why ? why->message : "it hung up");
-        services_stop(step);
+        console->listener.lost(step);
         step_end(step, JOB_STATE__CANCELLED);
     }
     if (link == console->srun)
@@ -124,11 +124,12 @@ static stream *call(struct step *step, const Endpoint *endpoint, StepUsage *usag
     return link;
 }
 
-void console_open(struct step *step)
+void console_open(struct step *step, struct console_listener listener)
 {
     if (!step->view)
         return;
     stream *srun = call(step, step->stream->endpoint, NULL);
+    step->console->listener = listener;
     step->console->srun = srun;
     g_ptr_array_add(step->console->audience, srun);
 }

@@ -3,8 +3,15 @@
 
 #include "noded/step/step.h"
 
+/* For what else uses the connection to srun: MPI and X11. */
+struct console_listener {
+    void (*receive)(const struct step *step, const Frame *frame); /* one that is not input, a signal or a resize */
+    void (*drained)(const struct step *step);                     /* there is room to send again */
+    void (*lost)(struct step *step);                              /* srun has gone before the step's end */
+};
+
 /* Calls srun, if the step has one. Without that, only console_call_back does anything. */
-void console_open(struct step *step);
+void console_open(struct step *step, struct console_listener listener);
 
 /* Says goodbye, with the reason if the tasks could not start, and waits until srun has heard it all. */
 void console_close(struct step *step, const char *error);

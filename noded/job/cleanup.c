@@ -6,8 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "noded/job/folders.h"
-#include "noded/job/script.h"
+#include "noded/machine/machine.h"
 #include "noded/spool/descriptor.h"
 
 static const char *const commands[] = {"savefile", "cleanup", NULL};
@@ -17,14 +16,9 @@ char *wishes_path(const char *scratch)
     return g_strconcat(scratch, ".cleanup", NULL);
 }
 
-char *wishes_command_folder(const struct spool *spool)
-{
-    return g_build_filename(spool->path, "bin", NULL);
-}
-
 bool wishes_install_commands(const struct spool *spool, GError **err)
 {
-    g_autofree char *folder = wishes_command_folder(spool);
+    g_autofree char *folder = spool_command_folder(spool);
     g_autofree char *program = machine_program("skerry-step");
     for (const char *const *command = commands; *command; command++) {
         g_autofree char *path = g_build_filename(folder, *command, NULL);
@@ -75,17 +69,4 @@ bool wishes_run_command(const char *name, char **arguments, GError **err)
     g_autofree char *line = saves ? save_line(arguments) : cleanup_line(arguments);
     g_auto(descriptor) file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     return (file >= 0 && descriptor_write(file, line, strlen(line))) || error_set_errno(err, "cannot add to %s", path);
-}
-
-bool wishes_grant(struct step *step, const char *output, GError **err)
-{
-    const char *scratch = folders_scratch(step);
-    g_autofree char *path = scratch ? wishes_path(scratch) : NULL;
-    g_autoptr(GError) failure = NULL;
-    struct stat status;
-    if (!path || lstat(path, &status) < 0 || status.st_size == 0 ||
-        errand_run(step, (struct errand){CHILD_IN_JOB, (const char *[]){"/bin/sh", path, NULL}, output}, &failure) ||
-        error_code(failure) != ERR__TIMED_OUT)
-        return true;
-    return error_set(err, ERR__TIMED_OUT, "savefile and cleanup were %s, so %s is kept", failure->message, scratch);
 }

@@ -13,6 +13,7 @@
 #include "noded/spool/descriptor.h"
 #include "noded/step/events.h"
 #include "noded/step/processes.h"
+#include <sys/stat.h>
 
 /* As in Slurm, the pattern may match several scripts, which run in reverse alphabetical order. */
 static bool run_scripts(struct step *step, const char *pattern, const char *context, GError **err)
@@ -49,12 +50,27 @@ static void report_usage(struct step *step, const char *output)
     errand_run(step, (struct errand){CHILD_BESIDE_JOB, words, output}, NULL);
 }
 
+/* What savefile and cleanup print is appended to output. It fails only if they ran out of time, and so may not have
+ * saved everything. */
+static bool run_cleanup(struct step *step, const char *output, GError **err)
+{
+    const char *scratch = folders_scratch(step);
+    g_autofree char *path = scratch ? wishes_path(scratch) : NULL;
+    g_autoptr(GError) failure = NULL;
+    struct stat status;
+    if (!path || lstat(path, &status) < 0 || status.st_size == 0 ||
+        errand_run(step, (struct errand){CHILD_IN_JOB, (const char *[]){"/bin/sh", path, NULL}, output}, &failure) ||
+        error_code(failure) != ERR__TIMED_OUT)
+        return true;
+    return error_set(err, ERR__TIMED_OUT, "savefile and cleanup were %s, so %s is kept", failure->message, scratch);
+}
+
 /* On the job's first node, for the whole job. False if its scratch folder must be kept. */
 static bool wind_up_for_user(struct step *step)
 {
     g_autofree char *output = step->job->is_batch ? pattern_job_output(step->launch->components[0]) : NULL;
     g_autoptr(GError) err = NULL;
-    bool granted = wishes_grant(step, output, &err);
+    bool granted = run_cleanup(step, output, &err);
     if (!granted && output)
         scribe_note(step, output, err->message);
     if (step->settings->usage_report && output && step->key->component == 0)
@@ -94,7 +110,7 @@ void extern_step_run(struct step *step)
     bool ready = is_kept && folders_create(step, &err) &&
                  run_scripts(step, step->settings->prolog, "prolog_slurmd", &err) && ticket_issue(step, &err);
     if (ready) {
-        events_unlock_orders(step);
+        flock(step->orders, LOCK_UN); /* noded took the lock, and the job's other steps wait for it */
         events_wait(step, step_must_end, WAIT_FOR_EVER);
     } else {
         blame_node(step, "Prolog", err);

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "noded/job/folders.h"
 #include "noded/spool/ready_format.h"
+#include "noded/step/folders.h"
 #include "noded/step/task_variables.h"
 
 static char *ticket_path(const struct step *step)

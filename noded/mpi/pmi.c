@@ -6,7 +6,6 @@
 
 #include "common/text/lines.h"
 #include "noded/mpi/channel.h"
-#include "noded/shepherd/tasks.h"
 
 enum {
     MAX_NAME_BYTES = 256,
@@ -220,7 +219,7 @@ struct pmi *pmi_start(struct world *world, GError **err)
         *client = (struct client){pmi, &step->tasks[i]};
         if (!(client->link = channel_open(step, MAX_LINE_BYTES, read_command, client, &far_end, err)))
             return NULL;
-        client->descriptor = tasks_give_descriptor(&step->tasks[i], far_end);
+        client->descriptor = task_give_descriptor(&step->tasks[i], far_end);
     }
     return pmi;
 }

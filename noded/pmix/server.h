@@ -1,8 +1,7 @@
-/* Hosts OpenPMIx's server, and passes what it cannot settle on this node to the shepherd. */
+/* Runs OpenPMIx's server for the ranks on this node, and passes fences and aborts on to the shepherd. */
 #pragma once
 
 #include "common/base/error.h"
-#include "proto/pmix.pb-c.h"
 
-/* Returns when the shepherd has hung up. Once in a process. */
-bool server_run(const PmixWorld *world, GError **err);
+/* Reads the step's layout from the shepherd, and serves until the shepherd hangs up. Call it once in a process. */
+bool server_run(GError **err);

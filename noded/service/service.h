@@ -1,6 +1,6 @@
 /* Services that the shepherd runs for the tasks of a step from srun, such as X11 forwarding. A new one is a row in
  * service.c. It lives on step->loop, reaches srun through console_srun, and may hand each task a descriptor with
- * tasks_give_descriptor. */
+ * task_give_descriptor. */
 #pragma once
 
 #include "common/job/variables.h"

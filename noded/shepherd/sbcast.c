@@ -8,9 +8,9 @@
 
 #include "common/stream/stream.h"
 #include "noded/job/extern_step.h"
-#include "noded/job/folders.h"
 #include "noded/spool/descriptor.h"
 #include "noded/step/events.h"
+#include "noded/step/folders.h"
 
 /* The contents go to a draft beside the file, which takes its name only when it is whole. */
 struct transfer {

@@ -9,6 +9,7 @@
 #include "noded/io/console.h"
 #include "noded/job/extern_step.h"
 #include "noded/service/service.h"
+#include "noded/shepherd/control.h"
 #include "noded/shepherd/sbcast.h"
 #include "noded/shepherd/tasks.h"
 #include "noded/spool/descriptor.h"
@@ -28,6 +29,8 @@ static bool take_assignment(struct step *step, const struct assignment *assignme
                           .spool = assignment->spool,
                           .user = assignment->user,
                           .pool = arena_new(),
+                          .orders = assignment->orders,
+                          .signals = assignment->signals,
                           .children = g_ptr_array_new(),
                           .services = g_ptr_array_new()};
     Launch *launch = packed ? pb_unpack(step->pool, &launch__descriptor, pb_bytes(packed), err) : NULL;
@@ -40,7 +43,10 @@ static bool take_assignment(struct step *step, const struct assignment *assignme
     step->result->key = step->launch->key;
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return error_set_errno(err, "cannot adopt a step's orphans");
-    return events_open(step, assignment->orders, assignment->signals, err);
+    if (!events_open(step, err))
+        return false;
+    control_start(step);
+    return true;
 }
 
 static bool contain(struct step *step, GError **err)
@@ -67,7 +73,7 @@ static bool run(struct step *step, descriptor *result_file, GError **err)
 {
     if (!step_describe(step, err))
         return false;
-    console_open(step);
+    console_open(step, (struct console_listener){services_receive, services_resume, services_stop});
     if (!prepare_node(step, result_file, err) || !identity_check(step->user, err))
         return false;
     if (step->key->step == SPECIAL_STEP__EXTERN)
@@ -89,19 +95,19 @@ static void release(struct step *step)
 
 /* noded reads the result as soon as the FIFO is let go. Usually the controller then commits it and has the file
  * removed within moments, and there is nothing left to sync. */
-static void save_result(const struct step *step, descriptor result_file, descriptor orders)
+static void save_result(const struct step *step, descriptor result_file)
 {
     ProtobufCBinaryData packed = pb_pack_in(step->pool, step->result);
     bool written = descriptor_write(result_file, packed.data, packed.len);
     struct stat status;
-    close(orders);
+    close(step->orders);
     if (!step->cut_short)
         g_usleep(SYNC_DELAY_MS * G_TIME_SPAN_MILLISECOND);
     if (!written || fstat(result_file, &status) < 0 || (status.st_nlink > 0 && fdatasync(result_file) < 0))
         log_error("step %s: could not save the result: %s", step->name, g_strerror(errno));
 }
 
-static void shepherd_step(struct step *step, descriptor orders)
+static void shepherd_step(struct step *step)
 {
     int64_t began = g_get_monotonic_time();
     g_autoptr(GError) err = NULL;
@@ -116,7 +122,7 @@ static void shepherd_step(struct step *step, descriptor orders)
     if (!step->launch->is_recovery)
         PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);
     if (result_file >= 0 || (result_file = spool_commit(step->spool, step->name, NULL)) >= 0)
-        save_result(step, result_file, orders);
+        save_result(step, result_file);
 }
 
 void shepherd_run(const struct assignment *assignment)
@@ -125,7 +131,7 @@ void shepherd_run(const struct assignment *assignment)
     g_autoptr(GError) err = NULL;
     if (take_assignment(&step, assignment, &err)) {
         if (assignment->orders >= 0)
-            shepherd_step(&step, assignment->orders);
+            shepherd_step(&step);
         else if (step_describe(&step, &err))
             transfer_run(&step);
     }

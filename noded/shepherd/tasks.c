@@ -26,13 +26,6 @@ static const char *const end_causes[] = {
     [JOB_STATE__REQUEUED] = " DUE TO JOB REQUEUE",
 };
 
-int tasks_give_descriptor(struct task *task, int file)
-{
-    g_assert(task->descriptor_count < MAX_TASK_DESCRIPTORS);
-    task->descriptors[task->descriptor_count] = file;
-    return (int)task->descriptor_count++;
-}
-
 /* To srun, or else into the job's own error file. */
 static void tell_user(struct step *step, const char *text)
 {
@@ -42,8 +35,9 @@ static void tell_user(struct step *step, const char *text)
         scribe_note(step, step->tasks[0].files[STDERR_FILENO], text);
 }
 
-void tasks_note_exit(struct task *task)
+static void on_task_end(void *context)
 {
+    struct task *task = context;
     struct step *step = task->step;
     StepResult *result = step->result;
     int status = task->process.status;
@@ -61,7 +55,7 @@ static bool start_task(struct task *task, GError **err)
         return false;
     struct child_plan plan = {CHILD_IN_JOB,       task->descriptors, task->descriptor_count,
                               task->has_terminal, program_start,     task};
-    task->process.task = task;
+    task->process = (struct child){.task = task, .on_end = on_task_end, .context = task};
     bool started = child_start(step, &task->process, &plan, err);
     step->running += started;
     for (size_t i = 0; i < task->descriptor_count; i++)

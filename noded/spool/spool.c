@@ -124,6 +124,11 @@ char *spool_file_path(const struct spool *spool, enum spool_file kind, const cha
     return g_strconcat(spool->path, "/", file_prefixes[kind], name, NULL);
 }
 
+char *spool_command_folder(const struct spool *spool)
+{
+    return g_build_filename(spool->path, "bin", NULL);
+}
+
 static StepKey *parse_name(const char *name, arena *pool)
 {
     uint64_t numbers[4];

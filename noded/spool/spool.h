@@ -46,6 +46,9 @@ char *spool_name(const StepKey *key);
 char *spool_job_name(const StepKey *key);
 char *spool_file_path(const struct spool *spool, enum spool_file kind, const char *name);
 
+/* The folder bin/. The caller frees it. */
+char *spool_command_folder(const struct spool *spool);
+
 /* The keys of all launches on record, in pool. The caller frees the array. */
 GPtrArray *spool_list(const struct spool *spool, arena *pool, GError **err);
 

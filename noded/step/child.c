@@ -9,10 +9,9 @@
 
 #include "common/base/each.h"
 #include "common/text/printable.h"
-#include "noded/job/folders.h"
 #include "noded/machine/process_tree.h"
-#include "noded/shepherd/tasks.h"
 #include "noded/step/events.h"
+#include "noded/step/folders.h"
 
 enum {
     LETTERBOX_BYTES = 1024,
@@ -119,8 +118,6 @@ static void settle(struct step *step, struct child *child, int status)
     if (status != 0 && child->letterbox[0])
         child->complaint = arena_adopt(step->pool, printable_copy(child->letterbox));
     munmap(g_steal_pointer(&child->letterbox), LETTERBOX_BYTES);
-    if (child->task)
-        tasks_note_exit(child->task);
     if (child->on_end)
         child->on_end(child->context);
 }

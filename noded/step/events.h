@@ -5,8 +5,7 @@
 
 #define WAIT_FOR_EVER UINT64_MAX
 
-/* orders may be -1. */
-bool events_open(struct step *step, int orders, int signals, GError **err);
+bool events_open(struct step *step, GError **err);
 
 /* Returns true once condition holds, or false when the time is up. */
 typedef bool (*step_condition)(const struct step *step);
@@ -15,6 +14,3 @@ bool events_wait(struct step *step, step_condition condition, uint64_t milliseco
 /* Waits for one round of events, but not past a deadline in uv_now's terms. False if that has passed. */
 bool events_turn(struct step *step, uint64_t deadline);
 uint64_t events_deadline(const struct step *step, uint64_t milliseconds);
-
-/* Releases the lock that noded took on an extern step's FIFO. */
-void events_unlock_orders(const struct step *step);

@@ -114,3 +114,10 @@ const char *step_path(const struct step *step, const char *pattern, uint32_t ran
     struct pattern_subject subject = {step->job, step->key->step, step->key->node, step->node_index, rank};
     return arena_adopt(step->pool, pattern_path(pattern, step_work_dir(step), &subject));
 }
+
+int task_give_descriptor(struct task *task, int file)
+{
+    g_assert(task->descriptor_count < MAX_TASK_DESCRIPTORS);
+    task->descriptors[task->descriptor_count] = file;
+    return (int)task->descriptor_count++;
+}

@@ -59,7 +59,9 @@ struct step {
     GPtrArray *services;
 
     uv_loop_t *loop;
-    struct events *events;
+    uv_timer_t alarm; /* ends a wait */
+    int orders;       /* the step's FIFO in the spool; -1 for sbcast */
+    int signals;      /* a signalfd */
     bool ending;
     JobState end_as;
     bool cut_short; /* there is to be no grace: the node is shutting down */
@@ -84,3 +86,6 @@ const char *step_work_dir(const struct step *step);
 
 /* A file name pattern as an absolute path, in the step's pool. */
 const char *step_path(const struct step *step, const char *pattern, uint32_t rank);
+
+/* Takes a descriptor for a task that has not started, and returns the number that it will have there. */
+int task_give_descriptor(struct task *task, int file);

@@ -6,7 +6,7 @@
 
 #include "common/job/environment.h"
 #include "common/job/gpu_bind.h"
-#include "noded/job/folders.h"
+#include "noded/step/folders.h"
 
 void task_variables_add_user(variables *set, const struct identity *user)
 {
