@@ -5,7 +5,7 @@
 #include "noded/agent/agent.h"
 #include "noded/agent/nodes.h"
 
-static struct agent_options wishes;
+static struct agent_options agent_options;
 static gboolean wants_check;
 
 /* Like --help, it ends the program, and needs no configuration. */
@@ -25,22 +25,23 @@ static void *check(const struct conf *conf, GError **err)
     struct machine *machine = machine_load(conf, err);
     if (!machine)
         return NULL;
-    EACH_ITEM (const char, shortfall, machine->shortfalls)
-        puts(shortfall);
+    EACH_ITEM (const char, limit, machine->unenforced)
+        puts(limit);
     machine_free(machine);
     exit(EXIT_SUCCESS);
 }
 
 static void *start(const struct daemon *daemon, GError **err)
 {
-    return wants_check ? check(daemon->conf, err) : agent_start(daemon, wishes, err);
+    return wants_check ? check(daemon->conf, err) : agent_start(daemon, agent_options, err);
 }
 
 int main(int argc, char **argv)
 {
     const GOptionEntry options[] = {
-        {"node", 'N', 0, G_OPTION_ARG_STRING, &wishes.node_name, "Serve this node, whatever the host's name", "NAME"},
-        {"pretend", 0, 0, G_OPTION_ARG_NONE, &wishes.pretends,
+        {"node", 'N', 0, G_OPTION_ARG_STRING, &agent_options.node_name, "Serve this node, whatever the host's name",
+         "NAME"},
+        {"pretend", 0, 0, G_OPTION_ARG_NONE, &agent_options.pretends,
          "With EmulateNodes=YES: report jobs as completed without running them"},
         {"describe", 'C', G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, describe_host,
          "Print this host's NodeName line"},

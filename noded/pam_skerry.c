@@ -1,5 +1,5 @@
 /* pam_skerry: logging in to a node needs a job there, and the session joins that job. It is loaded into sshd, so it
- * uses nothing but libc and reads nothing but the tickets in the spool.
+ * uses nothing but libc and reads nothing but the ready files in the spool.
  *
  *   account required pam_skerry.so [spool=DIR]
  *   session required pam_skerry.so [spool=DIR]
@@ -24,12 +24,12 @@
 #define DEFAULT_SPOOL "/var/spool/skerry/noded"
 
 enum {
-    MAX_TICKET_BYTES = 256 << 10
+    MAX_FILE_BYTES = 256 << 10
 };
 
-#define EACH_ENTRY(entry, ticket) for (const char *entry = (ticket); *(entry); (entry) += strlen(entry) + 1)
+#define EACH_ENTRY(entry, entries) for (const char *entry = (entries); *(entry); (entry) += strlen(entry) + 1)
 
-/* A ticket is good only while its shepherd lives: after a reboot it may still be there. */
+/* A ready file is good only while its shepherd lives: after a reboot it may still be there. */
 static bool is_live(const char *spool, const char *name)
 {
     char path[PATH_MAX];
@@ -39,40 +39,40 @@ static bool is_live(const char *spool, const char *name)
 }
 
 /* Its entries, followed by an empty one, if it is the user's. The caller frees them. */
-static char *read_ticket(const char *spool, const char *name, uid_t uid)
+static char *read_ready_file(const char *spool, const char *name, uid_t uid)
 {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/jobs/%s", spool, name);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    char *ticket = calloc(MAX_TICKET_BYTES + 2, 1);
-    bool is_theirs = ticket && read(file, ticket, MAX_TICKET_BYTES) > 0 && ticket[0] == TICKET_USER &&
-                     strtoul(ticket + 1, NULL, 10) == uid;
+    char *entries = calloc(MAX_FILE_BYTES + 2, 1);
+    bool is_theirs = entries && read(file, entries, MAX_FILE_BYTES) > 0 && entries[0] == READY_USER &&
+                     strtoul(entries + 1, NULL, 10) == uid;
     close(file);
     if (is_theirs && is_live(spool, name))
-        return ticket;
-    free(ticket);
+        return entries;
+    free(entries);
     return NULL;
 }
 
-/* The ticket of the user's newest job, or NULL. Names start with the job's serial number. */
-static char *find_ticket(const char *spool, uid_t uid)
+/* The ready file of the user's newest job, or NULL. Names start with the job's serial number. */
+static char *find_ready_file(const char *spool, uid_t uid)
 {
     char path[PATH_MAX];
     struct dirent **names = NULL;
-    char *ticket = NULL;
+    char *entries = NULL;
     (void)snprintf(path, sizeof path, "%s/jobs", spool);
     for (int i = scandir(path, &names, NULL, versionsort); i-- > 0; free(names[i]))
-        if (!ticket)
-            ticket = read_ticket(spool, names[i]->d_name, uid);
+        if (!entries)
+            entries = read_ready_file(spool, names[i]->d_name, uid);
     free(names);
-    return ticket;
+    return entries;
 }
 
-static bool join_cgroup(const char *door)
+static bool join_cgroup(const char *procs_file)
 {
-    int file = open(door, O_WRONLY | O_CLOEXEC);
+    int file = open(procs_file, O_WRONLY | O_CLOEXEC);
     if (file < 0)
         return false;
     bool joined = write(file, "0", 1) == 1;
@@ -80,16 +80,16 @@ static bool join_cgroup(const char *door)
     return joined;
 }
 
-static bool join_job(pam_handle_t *pam, const char *ticket)
+static bool join_job(pam_handle_t *pam, const char *entries)
 {
     const char *sources[PRIVATE_TMP_FOLDERS];
     int source_count = 0;
-    EACH_ENTRY (entry, ticket) {
-        if (entry[0] == TICKET_CGROUP && !join_cgroup(entry + 1))
+    EACH_ENTRY (entry, entries) {
+        if (entry[0] == READY_CGROUP && !join_cgroup(entry + 1))
             return false;
-        if (entry[0] == TICKET_VARIABLE && pam_putenv(pam, entry + 1) != PAM_SUCCESS)
+        if (entry[0] == READY_VARIABLE && pam_putenv(pam, entry + 1) != PAM_SUCCESS)
             return false;
-        if (entry[0] == TICKET_PRIVATE_TMP && source_count < PRIVATE_TMP_FOLDERS)
+        if (entry[0] == READY_PRIVATE_TMP && source_count < PRIVATE_TMP_FOLDERS)
             sources[source_count++] = entry + 1;
     }
     return source_count < PRIVATE_TMP_FOLDERS || private_tmp_enter(sources);
@@ -121,15 +121,15 @@ static int admit(pam_handle_t *pam, int argc, const char **argv, bool and_join)
     const char *spool = spool_option(pam, argc, argv);
     if (!spool)
         return PAM_SERVICE_ERR;
-    char *ticket = find_ticket(spool, user->pw_uid);
-    if (!ticket) {
+    char *entries = find_ready_file(spool, user->pw_uid);
+    if (!entries) {
         pam_error(pam, "Access denied by pam_skerry: you have no active jobs on this node");
         return PAM_PERM_DENIED;
     }
-    bool joined = !and_join || join_job(pam, ticket);
+    bool joined = !and_join || join_job(pam, entries);
     if (!joined)
         pam_syslog(pam, LOG_ERR, "could not add the session of %s to their job: %m", name);
-    free(ticket);
+    free(entries);
     return joined ? PAM_SUCCESS : PAM_SESSION_ERR;
 }
 

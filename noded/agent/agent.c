@@ -16,7 +16,7 @@
 #include "proto/cluster.pb-c.h"
 #include "proto/stream.pb-c.h"
 
-static NodeHello *introduce(const struct agent *agent, const GPtrArray *nodes, arena *pool)
+static NodeHello *hello_new(const struct agent *agent, const GPtrArray *nodes, arena *pool)
 {
     NodeHello *hello = PB_NEW(pool, node_hello);
     hello->spool = agent->spool->id;
@@ -30,33 +30,33 @@ static NodeHello *introduce(const struct agent *agent, const GPtrArray *nodes, a
 static void pretend_hello(const struct agent *agent, size_t index)
 {
     g_autoptr(arena) pool = arena_new();
-    NodeHello *hello = introduce(agent, &(GPtrArray){agent->nodes->pdata + index, 1}, pool);
-    pretence_list(agent->pretence, hello->nodes[0]->name, hello, pool);
+    NodeHello *hello = hello_new(agent, &(GPtrArray){agent->nodes->pdata + index, 1}, pool);
+    pretend_list(agent->pretend, hello->nodes[0]->name, hello, pool);
     agent_tell(agent, VERB__NODE_HELLO, hello);
 }
 
-static void say_hello(void *context)
+static void send_hello(void *context)
 {
     const struct agent *agent = context;
-    if (agent->pretence) {
+    if (agent->pretend) {
         for (size_t i = 0; i < agent->nodes->len; i++)
             pretend_hello(agent, i);
         return;
     }
     g_autoptr(arena) pool = arena_new();
-    spawner_prepare(agent->spawner);
-    NodeHello *hello = introduce(agent, agent->nodes, pool);
-    roll_list(agent->roll, hello, pool);
+    forkserver_client_prepare(agent->forkserver);
+    NodeHello *hello = hello_new(agent, agent->nodes, pool);
+    step_table_list(agent->steps, hello, pool);
     agent_tell(agent, VERB__NODE_HELLO, hello);
-    roll_repeat_results(agent->roll);
+    step_table_repeat_results(agent->steps);
 }
 
 static void on_heartbeat(uv_timer_t *timer);
 
 /* Hellos fall on whole seconds, so that those of a large cluster wake its controller once, and not a thousand times. */
-static void await_heartbeat(struct agent *agent)
+static void schedule_heartbeat(struct agent *agent)
 {
-    const uint64_t seconds = agent->pretence ? 1 : conf_hello_seconds(agent->conf);
+    const uint64_t seconds = agent->pretend ? 1 : conf_hello_seconds(agent->conf);
     agent->heartbeat.data = agent;
     uv_update_time(agent->loop);
     uv_timer_start(&agent->heartbeat, on_heartbeat, seconds * 1000 - g_get_real_time() / 1000 % 1000 + 1, 0);
@@ -66,14 +66,14 @@ static void await_heartbeat(struct agent *agent)
 static void on_heartbeat(uv_timer_t *timer)
 {
     struct agent *agent = timer->data;
-    if (agent->pretence) {
+    if (agent->pretend) {
         const uint32_t interval = conf_hello_seconds(agent->conf);
         for (size_t i = agent->heartbeats++ % interval; i < agent->nodes->len; i += interval)
             pretend_hello(agent, i);
     } else {
-        say_hello(agent);
+        send_hello(agent);
     }
-    await_heartbeat(agent);
+    schedule_heartbeat(agent);
 }
 
 /* False for a message from a controller that has been replaced. */
@@ -85,10 +85,10 @@ static bool is_current(struct agent *agent, uint64_t epoch)
     return true;
 }
 
-static void hear_beacon(struct agent *agent, const ClusterBeacon *beacon)
+static void receive_beacon(struct agent *agent, const ClusterBeacon *beacon)
 {
     if (beacon->epoch > agent->epoch && is_current(agent, beacon->epoch))
-        say_hello(agent);
+        send_hello(agent);
 }
 
 static bool serves(const struct agent *agent, const StepKey *key)
@@ -109,8 +109,8 @@ static void call_back(struct agent *agent, const Launch *launch, arena *pool)
     Order order = ORDER__INIT;
     PB_SET(&order, call_back, launch->stream);
     if (setup && setup->purpose != STREAM_SETUP__PURPOSE__TRANSFER)
-        roll_order(agent->roll, launch->key, &order);
-    else if (!setup || !spawner_spawn(agent->spawner, launch, -1, &err))
+        step_table_send_order(agent->steps, launch->key, &order);
+    else if (!setup || !forkserver_client_launch(agent->forkserver, launch, -1, &err))
         log_error("job %u: could not call back: %s", launch->components[0]->id, err->message);
 }
 
@@ -122,29 +122,29 @@ static void kill_steps(struct agent *agent, const Kill *request)
     PB_SET(&order, signal, request->signal);
     PB_SET(&order, tasks_only, request->has_target && request->target == KILL__TARGET__TASKS);
     for (size_t i = 0; i < request->n_keys; i++) {
-        if (!agent->pretence)
-            roll_order(agent->roll, request->keys[i], &order);
+        if (!agent->pretend)
+            step_table_send_order(agent->steps, request->keys[i], &order);
         else if (request->has_end_as)
-            pretence_end(agent->pretence, request->keys[i]);
+            pretend_end(agent->pretend, request->keys[i]);
     }
 }
 
 static void forget_steps(struct agent *agent, const StepKeys *steps)
 {
     for (size_t i = 0; i < steps->n_keys; i++) {
-        if (agent->pretence)
-            pretence_forget(agent->pretence, steps->keys[i]);
+        if (agent->pretend)
+            pretend_forget(agent->pretend, steps->keys[i]);
         else
-            roll_forget(agent->roll, steps->keys[i]);
+            step_table_forget(agent->steps, steps->keys[i]);
     }
 }
 
 static void launch_step(struct agent *agent, const Launch *launch, arena *pool)
 {
-    if (agent->pretence)
-        pretence_launch(agent->pretence, launch, pool);
+    if (agent->pretend)
+        pretend_launch(agent->pretend, launch, pool);
     else
-        roll_launch(agent->roll, launch);
+        step_table_launch(agent->steps, launch);
 }
 
 static void receive(void *context, struct message *message)
@@ -163,11 +163,11 @@ static void receive(void *context, struct message *message)
     else if (verb == VERB__NODE_STOP)
         (void)raise(SIGTERM);
     else if (verb == VERB__NODE_CHECK)
-        checker_add(agent->checker, check->node);
+        health_checks_add(agent->health_checks, check->node);
     else if (verb == VERB__BUFFER_ORDER)
-        porter_take(agent->porter, message->body);
+        buffer_orders_add(agent->buffer_orders, message->body);
     else if (verb == VERB__CLUSTER_BEACON)
-        hear_beacon(agent, message->body);
+        receive_beacon(agent, message->body);
     else if (verb == VERB__STEP_LAUNCH && accepts(agent, launch) && launch->spool == agent->spool->id)
         launch_step(agent, launch, pool);
     else if (verb == VERB__STEP_CALL_BACK && accepts(agent, launch))
@@ -179,12 +179,12 @@ static void receive(void *context, struct message *message)
 }
 
 /* A private system says what it cannot enforce and carries on. A real node must not run jobs unconfined. */
-static bool check_shortfalls(const struct machine *machine, GError **err)
+static bool check_enforcement(const struct machine *machine, GError **err)
 {
-    EACH_ITEM (const char, shortfall, machine->shortfalls) {
+    EACH_ITEM (const char, limit, machine->unenforced) {
         if (!machine->conf->emulate_nodes)
-            return error_set(err, ERR__BAD_INPUT, "%s: this host %s", machine->conf->path, shortfall);
-        log_error("%s", shortfall);
+            return error_set(err, ERR__BAD_INPUT, "%s: this host %s", machine->conf->path, limit);
+        log_error("%s", limit);
     }
     return true;
 }
@@ -193,7 +193,7 @@ static bool check_shortfalls(const struct machine *machine, GError **err)
 static bool adopt_conf(struct agent *agent, const struct conf *conf, GError **err)
 {
     struct machine *machine = machine_load(conf, err);
-    GPtrArray *nodes = machine && check_shortfalls(machine, err) ? nodes_select(machine, agent->node_name, err) : NULL;
+    GPtrArray *nodes = machine && check_enforcement(machine, err) ? nodes_select(machine, agent->node_name, err) : NULL;
     if (!nodes) {
         g_clear_pointer(&machine, machine_free);
         return false;
@@ -207,7 +207,7 @@ static bool adopt_conf(struct agent *agent, const struct conf *conf, GError **er
     return true;
 }
 
-/* Steps that are running keep their nursery, and so the settings that they began with. */
+/* Steps that are running keep their fork server, and so the settings that they began with. */
 void agent_reload(void *state)
 {
     struct agent *agent = state;
@@ -220,17 +220,17 @@ void agent_reload(void *state)
     log_info("reread %s", conf->path);
     conf_free(agent->reread);
     agent->reread = g_steal_pointer(&conf);
-    spawner_free(agent->spawner);
-    agent->spawner = spawner_new(agent);
-    await_heartbeat(agent);
-    say_hello(agent);
+    forkserver_client_free(agent->forkserver);
+    agent->forkserver = forkserver_client_new(agent);
+    schedule_heartbeat(agent);
+    send_hello(agent);
 }
 
 static bool prepare_host(struct agent *agent, const struct conf *conf, GError **err)
 {
     descriptors_raise_limit(); /* each running step takes one */
     return adopt_conf(agent, conf, err) && (agent->spool = spool_claim(conf->spool_dir, err)) &&
-           wishes_install_commands(agent->spool, err);
+           cleanup_install_commands(agent->spool, err);
 }
 
 struct agent *agent_start(const struct daemon *daemon, struct agent_options options, GError **err)
@@ -245,23 +245,23 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
         .loop = daemon->loop, .node_name = options.node_name, .started_at = g_get_real_time() / G_USEC_PER_SEC};
     if (!prepare_host(agent, daemon->conf, err))
         return NULL;
-    agent->spawner = spawner_new(agent);
-    if (!(agent->roll = roll_open(agent, err)))
+    agent->forkserver = forkserver_client_new(agent);
+    if (!(agent->steps = step_table_open(agent, err)))
         return NULL;
-    agent->checker = checker_new(agent);
-    agent->porter = porter_new(agent);
+    agent->health_checks = health_checks_new(agent);
+    agent->buffer_orders = buffer_orders_new(agent);
     if (options.pretends) {
         log_error("pretending: jobs will be reported as completed, and none will run");
-        agent->pretence = pretence_new(agent);
+        agent->pretend = pretend_new(agent);
     }
 
     const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
     struct bus_settings settings = bus_settings_for(agent->conf, ROLE_NODED, instance);
-    struct bus_listener listener = {.receive = receive, .connected = say_hello, .context = agent};
+    struct bus_listener listener = {.receive = receive, .connected = send_hello, .context = agent};
     if (!(agent->link = bus_open(agent->loop, &settings, listener, err)))
         return NULL;
     uv_timer_init(agent->loop, &agent->heartbeat);
-    await_heartbeat(agent);
+    schedule_heartbeat(agent);
     return agent;
 }
 
@@ -270,11 +270,11 @@ void agent_stop(void *state)
     struct agent *agent = state;
     uv_close((uv_handle_t *)&agent->heartbeat, NULL);
     g_clear_pointer(&agent->link, bus_close);
-    checker_free(agent->checker);
-    porter_free(agent->porter);
-    roll_close(agent->roll);
-    g_clear_pointer(&agent->pretence, pretence_free);
-    spawner_free(agent->spawner);
+    health_checks_free(agent->health_checks);
+    buffer_orders_free(agent->buffer_orders);
+    step_table_close(agent->steps);
+    g_clear_pointer(&agent->pretend, pretend_free);
+    forkserver_client_free(agent->forkserver);
 }
 
 void agent_finish(void *state)

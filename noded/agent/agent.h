@@ -1,4 +1,5 @@
-/* skerry-noded: speaks for this host's nodes on the bus, and keeps the record of their steps. */
+/* skerry-noded, which does what slurmd does: it reports this host's nodes to the controller, and starts and tracks
+ * their steps. */
 #pragma once
 
 #include "common/bus/bus.h"
@@ -13,14 +14,14 @@ struct agent {
     struct machine *machine;
     struct spool *spool;
     GPtrArray *nodes; /* struct node_conf: those that it serves */
-    struct spawner *spawner;
-    struct checker *checker;
-    struct porter *porter;
-    struct roll *roll;
-    struct pretence *pretence; /* takes the launches in place of the roll, if there is one */
+    struct forkserver_client *forkserver;
+    struct health_checks *health_checks;
+    struct buffer_orders *buffer_orders;
+    struct step_table *steps;
+    struct pretend_steps *pretend; /* takes the launches in place of steps, with --pretend */
     bus *link;
     uv_timer_t heartbeat;
-    uint64_t heartbeats; /* so far, in a pretence */
+    uint64_t heartbeats; /* so far, with --pretend */
     uint64_t epoch;      /* the controller's, as last heard */
     int64_t started_at;
 };

@@ -9,71 +9,73 @@
 #include "noded/spool/descriptor.h"
 
 enum {
-    MAX_COMPLAINT_BYTES = 1000
+    MAX_ERROR_BYTES = 1000
 };
 
-struct porter {
+struct buffer_orders {
     const struct agent *agent;
-    GHashTable *tasks; /* a set */
+    GHashTable *running; /* a set */
 };
 
-struct task {
+struct running_order {
     uv_process_t process;
-    struct porter *porter;
+    struct buffer_orders *orders;
     BufferResult result;
-    descriptor complaint;
+    descriptor error_text;
 };
 
-static void let_go(void *memory)
+static void running_order_free(void *memory)
 {
-    struct task *task = memory;
-    descriptor_close(task->complaint);
-    uv_close((uv_handle_t *)&task->process, (uv_close_cb)g_free);
+    struct running_order *running = memory;
+    descriptor_close(running->error_text);
+    uv_close((uv_handle_t *)&running->process, (uv_close_cb)g_free);
 }
 
-struct porter *porter_new(const struct agent *agent)
+struct buffer_orders *buffer_orders_new(const struct agent *agent)
 {
-    struct porter *porter = g_new(struct porter, 1);
-    *porter = (struct porter){agent, g_hash_table_new_full(NULL, NULL, let_go, NULL)};
-    return porter;
+    struct buffer_orders *orders = g_new(struct buffer_orders, 1);
+    *orders = (struct buffer_orders){agent, g_hash_table_new_full(NULL, NULL, running_order_free, NULL)};
+    return orders;
 }
 
-void porter_free(struct porter *porter)
+void buffer_orders_free(struct buffer_orders *orders)
 {
-    g_hash_table_unref(porter->tasks);
-    g_free(porter);
+    g_hash_table_unref(orders->running);
+    g_free(orders);
 }
 
-static void finish(struct task *task, const char *failure)
+static void finish(struct running_order *running, const char *failure)
 {
-    task->result.failure = failure;
-    agent_tell(task->porter->agent, VERB__BUFFER_RESULT, &task->result);
-    g_hash_table_remove(task->porter->tasks, task);
+    running->result.failure = failure;
+    agent_tell(running->orders->agent, VERB__BUFFER_RESULT, &running->result);
+    g_hash_table_remove(running->orders->running, running);
 }
 
-/* One that was killed without a word, as by a shutdown, is no result: the controller will ask again. */
+/* One that was killed and printed no error, as in a shutdown, has no result: the controller will ask again. */
 static void on_end(uv_process_t *process, int64_t status, int signal)
 {
-    struct task *task = (struct task *)process;
-    char complaint[MAX_COMPLAINT_BYTES + 1] = "";
-    bool has_complained = pread(task->complaint, complaint, MAX_COMPLAINT_BYTES, 0) > 0;
-    if (signal && !has_complained)
-        g_hash_table_remove(task->porter->tasks, task);
+    struct running_order *running = (struct running_order *)process;
+    char error_text[MAX_ERROR_BYTES + 1] = "";
+    bool has_error_text = pread(running->error_text, error_text, MAX_ERROR_BYTES, 0) > 0;
+    if (signal && !has_error_text)
+        g_hash_table_remove(running->orders->running, running);
     else
-        finish(task, !status && !signal ? NULL : has_complained ? complaint : "skerry-step failed");
+        finish(running, !status && !signal ? NULL : has_error_text ? error_text : "skerry-step failed");
 }
 
-static void start(struct porter *porter, const BufferOrder *order)
+static void start(struct buffer_orders *orders, const BufferOrder *order)
 {
     g_autoptr(GBytes) packed = pb_pack(order);
     g_auto(descriptor) input = descriptor_in_memory(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
     g_autofree char *program = machine_program("skerry-step");
-    struct task *task = g_new(struct task, 1);
-    *task = (struct task){.porter = porter, .result = BUFFER_RESULT__INIT, .complaint = descriptor_in_memory(NULL, 0)};
-    task->result.serial = order->serial;
-    task->result.number = order->number;
-    g_hash_table_add(porter->tasks, task);
-    uv_stdio_container_t streams[] = {{UV_INHERIT_FD, .data.fd = input}, {UV_INHERIT_FD, .data.fd = task->complaint}};
+    struct running_order *running = g_new(struct running_order, 1);
+    *running = (struct running_order){
+        .orders = orders, .result = BUFFER_RESULT__INIT, .error_text = descriptor_in_memory(NULL, 0)};
+    running->result.serial = order->serial;
+    running->result.number = order->number;
+    g_hash_table_add(orders->running, running);
+    uv_stdio_container_t streams[] = {{UV_INHERIT_FD, .data.fd = input},
+                                      {UV_INHERIT_FD, .data.fd = running->error_text}};
     uv_process_options_t options = {.exit_cb = on_end,
                                     .file = program,
                                     .args = (char *[]){program, (char *)STAGE_OPTION, NULL},
@@ -81,19 +83,19 @@ static void start(struct porter *porter, const BufferOrder *order)
                                     .flags = UV_PROCESS_DETACHED,
                                     .stdio_count = G_N_ELEMENTS(streams),
                                     .stdio = streams};
-    int status = uv_spawn(porter->agent->loop, &task->process, &options);
+    int status = uv_spawn(orders->agent->loop, &running->process, &options);
     g_autofree char *failure = status ? g_strdup_printf("could not start %s: %s", program, uv_strerror(status)) : NULL;
     if (failure)
-        finish(task, failure);
+        finish(running, failure);
 }
 
-void porter_take(struct porter *porter, const BufferOrder *order)
+void buffer_orders_add(struct buffer_orders *orders, const BufferOrder *order)
 {
-    EACH_VALUE (const struct task, task, porter->tasks) {
-        if (task->result.serial == order->serial && task->result.number >= order->number)
+    EACH_VALUE (const struct running_order, running, orders->running) {
+        if (running->result.serial == order->serial && running->result.number >= order->number)
             return;
-        if (task->result.serial == order->serial)
-            kill(-task->process.pid, SIGKILL);
+        if (running->result.serial == order->serial)
+            kill(-running->process.pid, SIGKILL);
     }
-    start(porter, order);
+    start(orders, order);
 }

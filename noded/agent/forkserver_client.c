@@ -7,35 +7,35 @@
 #include "noded/forkserver/request.h"
 #include "noded/spool/descriptor.h"
 
-struct spawner {
+struct forkserver_client {
     const struct agent *agent;
-    uv_process_t *nursery; /* NULL while there is none */
+    uv_process_t *process; /* NULL while there is none */
     descriptor socket;
 };
 
 /* Its handle stays open until it has exited, or nobody would reap it. */
-static void let_go(struct spawner *spawner)
+static void disconnect(struct forkserver_client *client)
 {
-    if (spawner->nursery) {
-        spawner->nursery->data = NULL;
-        uv_unref((uv_handle_t *)g_steal_pointer(&spawner->nursery));
+    if (client->process) {
+        client->process->data = NULL;
+        uv_unref((uv_handle_t *)g_steal_pointer(&client->process));
     }
-    descriptor_close(g_steal_fd(&spawner->socket));
+    descriptor_close(g_steal_fd(&client->socket));
 }
 
-static void on_nursery_exit(uv_process_t *nursery, int64_t status, int signal)
+static void on_forkserver_exit(uv_process_t *process, int64_t status, int signal)
 {
-    if (nursery->data) {
-        log_error("skerry-step's nursery ended with status %d:%d", (int)status, signal);
-        let_go(nursery->data);
+    if (process->data) {
+        log_error("skerry-step's fork server ended with status %d:%d", (int)status, signal);
+        disconnect(process->data);
     }
-    uv_close((uv_handle_t *)nursery, (uv_close_cb)g_free);
+    uv_close((uv_handle_t *)process, (uv_close_cb)g_free);
 }
 
 /* It is given slurm.conf as noded read it, since the file may have been edited since then. */
-static bool start_nursery(struct spawner *spawner, GError **err)
+static bool start_forkserver(struct forkserver_client *client, GError **err)
 {
-    const GString *text = spawner->agent->conf->text;
+    const GString *text = client->agent->conf->text;
     g_auto(descriptor) conf = descriptor_in_memory(text->str, text->len);
     if (conf < 0 || lseek(conf, 0, SEEK_SET) < 0)
         return error_set_errno(err, "could not pass slurm.conf on to skerry-step");
@@ -44,60 +44,60 @@ static bool start_nursery(struct spawner *spawner, GError **err)
         return error_set_errno(err, "could not make a socket for skerry-step");
     g_auto(descriptor) far_end = ends[1];
     g_autofree char *program = machine_program("skerry-step");
-    char *arguments[] = {program, (char *)spawner->agent->conf->path, spawner->agent->spool->path, NULL};
+    char *arguments[] = {program, (char *)client->agent->conf->path, client->agent->spool->path, NULL};
     uv_stdio_container_t descriptors[] = {
         [STDIN_FILENO] = {UV_INHERIT_FD, .data.fd = conf},
         [STDERR_FILENO] = {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
-        [HANDOVER_DESCRIPTOR] = {UV_INHERIT_FD, .data.fd = far_end},
+        [FORKSERVER_DESCRIPTOR] = {UV_INHERIT_FD, .data.fd = far_end},
     };
-    uv_process_options_t options = {.exit_cb = on_nursery_exit,
+    uv_process_options_t options = {.exit_cb = on_forkserver_exit,
                                     .file = program,
                                     .args = arguments,
                                     .cwd = "/",
                                     .flags = UV_PROCESS_DETACHED,
                                     .stdio_count = G_N_ELEMENTS(descriptors),
                                     .stdio = descriptors};
-    spawner->socket = ends[0];
-    spawner->nursery = g_new0(uv_process_t, 1);
-    spawner->nursery->data = spawner;
-    int status = uv_spawn(spawner->agent->loop, spawner->nursery, &options);
+    client->socket = ends[0];
+    client->process = g_new0(uv_process_t, 1);
+    client->process->data = client;
+    int status = uv_spawn(client->agent->loop, client->process, &options);
     if (status == 0)
         return true;
-    uv_close((uv_handle_t *)g_steal_pointer(&spawner->nursery), (uv_close_cb)g_free);
-    let_go(spawner);
+    uv_close((uv_handle_t *)g_steal_pointer(&client->process), (uv_close_cb)g_free);
+    disconnect(client);
     return error_set(err, ERR__SYSTEM, "could not start %s: %s", program, uv_strerror(status));
 }
 
-struct spawner *spawner_new(const struct agent *agent)
+struct forkserver_client *forkserver_client_new(const struct agent *agent)
 {
-    struct spawner *spawner = g_new(struct spawner, 1);
-    *spawner = (struct spawner){.agent = agent, .socket = -1};
-    return spawner;
+    struct forkserver_client *client = g_new(struct forkserver_client, 1);
+    *client = (struct forkserver_client){.agent = agent, .socket = -1};
+    return client;
 }
 
-void spawner_prepare(struct spawner *spawner)
+void forkserver_client_prepare(struct forkserver_client *client)
 {
     g_autoptr(GError) err = NULL;
-    if (!spawner->nursery && !start_nursery(spawner, &err))
+    if (!client->process && !start_forkserver(client, &err))
         log_error("%s", err->message);
 }
 
-void spawner_free(struct spawner *spawner)
+void forkserver_client_free(struct forkserver_client *client)
 {
-    let_go(spawner);
-    g_free(spawner);
+    disconnect(client);
+    g_free(client);
 }
 
-bool spawner_spawn(struct spawner *spawner, const Launch *launch, int orders, GError **err)
+bool forkserver_client_launch(struct forkserver_client *client, const Launch *launch, int orders, GError **err)
 {
     g_autoptr(GBytes) packed = pb_pack(launch);
     g_auto(descriptor) file = descriptor_in_memory(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
     if (file < 0)
         return error_set_errno(err, "could not pass on the launch");
-    struct handover handover = {launch->components[0]->uid, launch->components[0]->gid, file, orders};
-    if (spawner->nursery && handover_send(spawner->socket, &handover))
+    struct fork_request request = {launch->components[0]->uid, launch->components[0]->gid, file, orders};
+    if (client->process && fork_request_send(client->socket, &request))
         return true;
-    let_go(spawner);
-    return start_nursery(spawner, err) &&
-           (handover_send(spawner->socket, &handover) || error_set_errno(err, "could not reach skerry-step"));
+    disconnect(client);
+    return start_forkserver(client, err) &&
+           (fork_request_send(client->socket, &request) || error_set_errno(err, "could not reach skerry-step"));
 }

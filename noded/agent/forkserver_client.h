@@ -1,15 +1,15 @@
-/* noded's hold on the nursery, which it starts again if it has died. */
+/* noded's connection to the fork server, which it starts again if it has died. */
 #pragma once
 
 #include "noded/agent/agent.h"
 
-struct spawner *spawner_new(const struct agent *agent);
+struct forkserver_client *forkserver_client_new(const struct agent *agent);
 
-/* Starts the nursery, unless it is running, so that no launch has to wait for that. */
-void spawner_prepare(struct spawner *spawner);
+/* Starts the fork server, unless it is running, so that no launch has to wait for that. */
+void forkserver_client_prepare(struct forkserver_client *client);
 
-/* The nursery stays until its last shepherd has ended. */
-void spawner_free(struct spawner *spawner);
+/* The fork server stays until its last shepherd has ended. */
+void forkserver_client_free(struct forkserver_client *client);
 
 /* Has a shepherd started. orders stays the caller's, and is -1 for a transfer. */
-bool spawner_spawn(struct spawner *spawner, const Launch *launch, int orders, GError **err);
+bool forkserver_client_launch(struct forkserver_client *client, const Launch *launch, int orders, GError **err);

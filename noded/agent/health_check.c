@@ -6,7 +6,7 @@
 
 #define CHECK_LIMIT_MS 60000
 
-struct checker {
+struct health_checks {
     const struct agent *agent;
     GHashTable *waiting; /* a set of interned names */
     GQueue order;        /* the same names */
@@ -15,34 +15,34 @@ struct checker {
     uv_timer_t timer;
 };
 
-static void start_next(struct checker *checker);
+static void start_next(struct health_checks *checks);
 
 static void kill_check(uv_timer_t *timer)
 {
-    const struct checker *checker = timer->data;
-    if (checker->check)
-        kill(-checker->check->pid, SIGKILL);
+    const struct health_checks *checks = timer->data;
+    if (checks->check)
+        kill(-checks->check->pid, SIGKILL);
 }
 
-static void let_go(struct checker *checker)
+static void forget_process(struct health_checks *checks)
 {
-    uv_timer_stop(&checker->timer);
-    if (checker->check)
-        uv_close((uv_handle_t *)g_steal_pointer(&checker->check), (uv_close_cb)g_free);
+    uv_timer_stop(&checks->timer);
+    if (checks->check)
+        uv_close((uv_handle_t *)g_steal_pointer(&checks->check), (uv_close_cb)g_free);
 }
 
 static void on_check_end(uv_process_t *check, int64_t status, int signal)
 {
-    struct checker *checker = check->data;
+    struct health_checks *checks = check->data;
     if (status || signal)
-        log_error("HealthCheckProgram for %s ended with status %d:%d", checker->node, (int)status, signal);
-    let_go(checker);
-    start_next(checker);
+        log_error("HealthCheckProgram for %s ended with status %d:%d", checks->node, (int)status, signal);
+    forget_process(checks);
+    start_next(checks);
 }
 
-static void start(struct checker *checker, const struct conf *conf)
+static void start(struct health_checks *checks, const struct conf *conf)
 {
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "SLURMD_NODENAME", checker->node, true);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "SLURMD_NODENAME", checks->node, true);
     environment = g_environ_setenv(environment, "SLURM_CONF", conf->path, true);
     uv_process_options_t options = {.exit_cb = on_check_end,
                                     .file = conf->health_check.program,
@@ -50,41 +50,41 @@ static void start(struct checker *checker, const struct conf *conf)
                                     .env = environment,
                                     .cwd = "/",
                                     .flags = UV_PROCESS_DETACHED};
-    checker->check = g_new0(uv_process_t, 1);
-    checker->check->data = checker;
-    int status = uv_spawn(checker->agent->loop, checker->check, &options);
+    checks->check = g_new0(uv_process_t, 1);
+    checks->check->data = checks;
+    int status = uv_spawn(checks->agent->loop, checks->check, &options);
     if (status == 0) {
-        uv_timer_start(&checker->timer, kill_check, CHECK_LIMIT_MS, 0);
+        uv_timer_start(&checks->timer, kill_check, CHECK_LIMIT_MS, 0);
         return;
     }
     log_error("could not start HealthCheckProgram %s: %s", options.file, uv_strerror(status));
-    let_go(checker);
+    forget_process(checks);
 }
 
-static void start_next(struct checker *checker)
+static void start_next(struct health_checks *checks)
 {
-    while (!checker->check && (checker->node = g_queue_pop_head(&checker->order))) {
-        g_hash_table_remove(checker->waiting, checker->node);
-        if (checker->agent->conf->health_check.program)
-            start(checker, checker->agent->conf);
+    while (!checks->check && (checks->node = g_queue_pop_head(&checks->order))) {
+        g_hash_table_remove(checks->waiting, checks->node);
+        if (checks->agent->conf->health_check.program)
+            start(checks, checks->agent->conf);
     }
 }
 
-struct checker *checker_new(const struct agent *agent)
+struct health_checks *health_checks_new(const struct agent *agent)
 {
-    struct checker *checker = g_new(struct checker, 1);
-    *checker = (struct checker){.agent = agent, .waiting = g_hash_table_new(NULL, NULL)};
-    uv_timer_init(agent->loop, &checker->timer);
-    checker->timer.data = checker;
-    return checker;
+    struct health_checks *checks = g_new(struct health_checks, 1);
+    *checks = (struct health_checks){.agent = agent, .waiting = g_hash_table_new(NULL, NULL)};
+    uv_timer_init(agent->loop, &checks->timer);
+    checks->timer.data = checks;
+    return checks;
 }
 
-void checker_add(struct checker *checker, const char *node)
+void health_checks_add(struct health_checks *checks, const char *node)
 {
     char *name = (char *)g_intern_string(node);
-    if (g_hash_table_add(checker->waiting, name))
-        g_queue_push_tail(&checker->order, name);
-    start_next(checker);
+    if (g_hash_table_add(checks->waiting, name))
+        g_queue_push_tail(&checks->order, name);
+    start_next(checks);
 }
 
 static void on_closed(uv_handle_t *timer)
@@ -92,11 +92,11 @@ static void on_closed(uv_handle_t *timer)
     g_free(timer->data);
 }
 
-void checker_free(struct checker *checker)
+void health_checks_free(struct health_checks *checks)
 {
-    kill_check(&checker->timer);
-    let_go(checker);
-    g_queue_clear(&checker->order);
-    g_hash_table_unref(checker->waiting);
-    uv_close((uv_handle_t *)&checker->timer, on_closed);
+    kill_check(&checks->timer);
+    forget_process(checks);
+    g_queue_clear(&checks->order);
+    g_hash_table_unref(checks->waiting);
+    uv_close((uv_handle_t *)&checks->timer, on_closed);
 }

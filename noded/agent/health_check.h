@@ -4,10 +4,10 @@
 
 #include "noded/agent/agent.h"
 
-struct checker *checker_new(const struct agent *agent);
+struct health_checks *health_checks_new(const struct agent *agent);
 
 /* Unless a check of that node is already waiting. */
-void checker_add(struct checker *checker, const char *node);
+void health_checks_add(struct health_checks *checks, const char *node);
 
 /* Kills a check that is running. */
-void checker_free(struct checker *checker);
+void health_checks_free(struct health_checks *checks);

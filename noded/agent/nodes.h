@@ -1,4 +1,4 @@
-/* The nodes that this noded serves, and what it says of them. */
+/* Which nodes this noded serves, and the CPUs, memory and load that it reports for them. */
 #pragma once
 
 #include "noded/machine/machine.h"

@@ -9,107 +9,107 @@
 #define RESULTS_PER_MESSAGE 500
 #define SLEEP "\nsleep "
 
-struct pretence {
-    uv_prepare_t sender; /* as the roll's */
+struct pretend_steps {
+    uv_prepare_t sender; /* as in step_table.c */
     const struct agent *agent;
-    GHashTable *nodes; /* name to a GPtrArray of struct act */
+    GHashTable *nodes; /* name to a GPtrArray of struct pretend_step */
     StepResults unsent;
     arena *pool; /* of those */
 };
 
 /* A step that seems to run. */
-struct act {
+struct pretend_step {
     uv_timer_t timer;
-    struct pretence *pretence;
+    struct pretend_steps *pretend;
     StepKey key; /* its node is interned */
     uint64_t began_ms;
     StepResult result;
 };
 
-static void act_free(void *act)
+static void step_free(void *step)
 {
-    uv_close(act, (uv_close_cb)g_free);
+    uv_close(step, (uv_close_cb)g_free);
 }
 
-struct pretence *pretence_new(const struct agent *agent)
+struct pretend_steps *pretend_new(const struct agent *agent)
 {
-    struct pretence *pretence = g_new(struct pretence, 1);
-    *pretence = (struct pretence){.agent = agent, .unsent = STEP_RESULTS__INIT, .pool = arena_new()};
-    pretence->nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    uv_prepare_init(agent->loop, &pretence->sender);
-    return pretence;
+    struct pretend_steps *pretend = g_new(struct pretend_steps, 1);
+    *pretend = (struct pretend_steps){.agent = agent, .unsent = STEP_RESULTS__INIT, .pool = arena_new()};
+    pretend->nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    uv_prepare_init(agent->loop, &pretend->sender);
+    return pretend;
 }
 
-void pretence_free(struct pretence *pretence)
+void pretend_free(struct pretend_steps *pretend)
 {
-    g_hash_table_unref(pretence->nodes);
-    arena_free(pretence->pool);
-    uv_close((uv_handle_t *)&pretence->sender, (uv_close_cb)g_free);
+    g_hash_table_unref(pretend->nodes);
+    arena_free(pretend->pool);
+    uv_close((uv_handle_t *)&pretend->sender, (uv_close_cb)g_free);
 }
 
-static GPtrArray *acts_on(const struct pretence *pretence, const char *node)
+static GPtrArray *steps_on(const struct pretend_steps *pretend, const char *node)
 {
-    GPtrArray *acts = g_hash_table_lookup(pretence->nodes, node);
-    if (!acts) {
-        acts = g_ptr_array_new_with_free_func(act_free);
-        g_hash_table_insert(pretence->nodes, (char *)g_intern_string(node), acts);
+    GPtrArray *steps = g_hash_table_lookup(pretend->nodes, node);
+    if (!steps) {
+        steps = g_ptr_array_new_with_free_func(step_free);
+        g_hash_table_insert(pretend->nodes, (char *)g_intern_string(node), steps);
     }
-    return acts;
+    return steps;
 }
 
-static struct act *find(const struct pretence *pretence, const StepKey *key)
+static struct pretend_step *find(const struct pretend_steps *pretend, const StepKey *key)
 {
-    const GPtrArray *acts = acts_on(pretence, key->node);
-    EACH_ITEM (struct act, act, acts)
-        if (act->key.serial == key->serial && act->key.run == key->run && act->key.step == key->step &&
-            act->key.component == key->component)
-            return act;
+    const GPtrArray *steps = steps_on(pretend, key->node);
+    EACH_ITEM (struct pretend_step, step, steps)
+        if (step->key.serial == key->serial && step->key.run == key->run && step->key.step == key->step &&
+            step->key.component == key->component)
+            return step;
     return NULL;
 }
 
-static struct act *begin(struct pretence *pretence, const StepKey *key)
+static struct pretend_step *begin(struct pretend_steps *pretend, const StepKey *key)
 {
-    struct act *act = g_new(struct act, 1);
-    *act = (struct act){
-        .pretence = pretence, .key = *key, .began_ms = uv_now(pretence->agent->loop), .result = STEP_RESULT__INIT};
-    act->key.node = g_intern_string(key->node);
-    uv_timer_init(pretence->agent->loop, &act->timer);
-    g_ptr_array_add(acts_on(pretence, key->node), act);
-    return act;
+    struct pretend_step *step = g_new(struct pretend_step, 1);
+    *step = (struct pretend_step){
+        .pretend = pretend, .key = *key, .began_ms = uv_now(pretend->agent->loop), .result = STEP_RESULT__INIT};
+    step->key.node = g_intern_string(key->node);
+    uv_timer_init(pretend->agent->loop, &step->timer);
+    g_ptr_array_add(steps_on(pretend, key->node), step);
+    return step;
 }
 
 static void send_results(uv_prepare_t *sender)
 {
-    struct pretence *pretence = (struct pretence *)sender;
-    agent_tell(pretence->agent, VERB__STEP_RESULTS, &pretence->unsent);
-    step_results__init(&pretence->unsent);
-    arena_free(pretence->pool);
-    pretence->pool = arena_new();
+    struct pretend_steps *pretend = (struct pretend_steps *)sender;
+    agent_tell(pretend->agent, VERB__STEP_RESULTS, &pretend->unsent);
+    step_results__init(&pretend->unsent);
+    arena_free(pretend->pool);
+    pretend->pool = arena_new();
     uv_prepare_stop(sender);
 }
 
-static void report(const struct act *act)
+static void report(const struct pretend_step *step)
 {
-    struct pretence *pretence = act->pretence;
-    StepResult *result = arena_copy(pretence->pool, &act->result, sizeof *result);
-    result->key = arena_copy(pretence->pool, &act->key, sizeof act->key);
-    PB_ADD(pretence->pool, &pretence->unsent, results, result);
-    uv_prepare_start(&pretence->sender, send_results);
-    if (pretence->unsent.n_results == RESULTS_PER_MESSAGE)
-        send_results(&pretence->sender);
+    struct pretend_steps *pretend = step->pretend;
+    StepResult *result = arena_copy(pretend->pool, &step->result, sizeof *result);
+    result->key = arena_copy(pretend->pool, &step->key, sizeof step->key);
+    PB_ADD(pretend->pool, &pretend->unsent, results, result);
+    uv_prepare_start(&pretend->sender, send_results);
+    if (pretend->unsent.n_results == RESULTS_PER_MESSAGE)
+        send_results(&pretend->sender);
 }
 
-static bool has_ended(const struct act *act)
+static bool has_ended(const struct pretend_step *step)
 {
-    return act->result.has_elapsed_ms;
+    return step->result.has_elapsed_ms;
 }
 
-static void conclude(uv_timer_t *timer)
+static void finish(uv_timer_t *timer)
 {
-    struct act *act = (struct act *)timer;
+    struct pretend_step *step = (struct pretend_step *)timer;
     uv_timer_stop(timer);
-    PB_SET(&act->result, elapsed_ms, uv_now(timer->loop) - act->began_ms);
-    report(act);
+    PB_SET(&step->result, elapsed_ms, uv_now(timer->loop) - step->began_ms);
+    report(step);
 }
 
 static uint64_t seconds_of_sleep(const Launch *launch, arena *pool)
@@ -124,44 +124,44 @@ static uint64_t seconds_of_sleep(const Launch *launch, arena *pool)
     return number_scan(&number, &seconds) ? MIN(seconds, UINT32_MAX) : 0;
 }
 
-void pretence_launch(struct pretence *pretence, const Launch *launch, arena *pool)
+void pretend_launch(struct pretend_steps *pretend, const Launch *launch, arena *pool)
 {
-    if (find(pretence, launch->key))
+    if (find(pretend, launch->key))
         return;
-    struct act *act = begin(pretence, launch->key);
-    if (act->key.step == SPECIAL_STEP__BATCH) {
-        uv_timer_start(&act->timer, conclude, seconds_of_sleep(launch, pool) * 1000, 0);
-    } else if (act->key.step != SPECIAL_STEP__EXTERN) {
-        act->result.launch_error = "the node only pretends to run jobs";
-        conclude(&act->timer);
+    struct pretend_step *step = begin(pretend, launch->key);
+    if (step->key.step == SPECIAL_STEP__BATCH) {
+        uv_timer_start(&step->timer, finish, seconds_of_sleep(launch, pool) * 1000, 0);
+    } else if (step->key.step != SPECIAL_STEP__EXTERN) {
+        step->result.launch_error = "the node only pretends to run jobs";
+        finish(&step->timer);
     }
 }
 
-void pretence_end(struct pretence *pretence, const StepKey *key)
+void pretend_end(struct pretend_steps *pretend, const StepKey *key)
 {
-    struct act *act = find(pretence, key);
-    if (!act)
-        act = begin(pretence, key);
-    if (has_ended(act))
+    struct pretend_step *step = find(pretend, key);
+    if (!step)
+        step = begin(pretend, key);
+    if (has_ended(step))
         return;
     if (key->step == SPECIAL_STEP__BATCH)
-        PB_SET(&act->result, exit_signal, SIGTERM);
-    conclude(&act->timer);
+        PB_SET(&step->result, exit_signal, SIGTERM);
+    finish(&step->timer);
 }
 
-void pretence_forget(struct pretence *pretence, const StepKey *key)
+void pretend_forget(struct pretend_steps *pretend, const StepKey *key)
 {
-    struct act *act = find(pretence, key);
-    if (act && has_ended(act))
-        g_ptr_array_remove_fast(acts_on(pretence, key->node), act);
+    struct pretend_step *step = find(pretend, key);
+    if (step && has_ended(step))
+        g_ptr_array_remove_fast(steps_on(pretend, key->node), step);
 }
 
-void pretence_list(struct pretence *pretence, const char *node, NodeHello *hello, arena *pool)
+void pretend_list(struct pretend_steps *pretend, const char *node, NodeHello *hello, arena *pool)
 {
-    const GPtrArray *acts = acts_on(pretence, node);
-    EACH_ITEM (struct act, act, acts) {
-        PB_ADD(pool, hello, held, &act->key);
-        if (has_ended(act))
-            report(act);
+    const GPtrArray *steps = steps_on(pretend, node);
+    EACH_ITEM (struct pretend_step, step, steps) {
+        PB_ADD(pool, hello, held, &step->key);
+        if (has_ended(step))
+            report(step);
     }
 }

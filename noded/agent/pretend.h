@@ -7,12 +7,12 @@
 #include "noded/agent/agent.h"
 #include "proto/node.pb-c.h"
 
-struct pretence *pretence_new(const struct agent *agent);
-void pretence_free(struct pretence *pretence);
+struct pretend_steps *pretend_new(const struct agent *agent);
+void pretend_free(struct pretend_steps *pretend);
 
-void pretence_launch(struct pretence *pretence, const Launch *launch, arena *pool);
-void pretence_end(struct pretence *pretence, const StepKey *key);
-void pretence_forget(struct pretence *pretence, const StepKey *key);
+void pretend_launch(struct pretend_steps *pretend, const Launch *launch, arena *pool);
+void pretend_end(struct pretend_steps *pretend, const StepKey *key);
+void pretend_forget(struct pretend_steps *pretend, const StepKey *key);
 
 /* Adds a node's steps to hello, which borrows them, and repeats their results. */
-void pretence_list(struct pretence *pretence, const char *node, NodeHello *hello, arena *pool);
+void pretend_list(struct pretend_steps *pretend, const char *node, NodeHello *hello, arena *pool);

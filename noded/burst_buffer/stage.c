@@ -42,20 +42,20 @@ static bool run_as(const struct identity *user, const char *script, const char *
 {
     const char *words[] = {"/bin/sh", "-c", script, path, other, NULL};
     const char *environment[] = {"PATH=" STANDARD_PATH, NULL};
-    g_autofree char *complaint = NULL;
+    g_autofree char *error_text = NULL;
     int status = 0;
     if (!g_spawn_sync("/", (char **)words, (char **)environment, G_SPAWN_STDOUT_TO_DEV_NULL, become, (void *)user, NULL,
-                      &complaint, &status, err))
+                      &error_text, &status, err))
         return false;
-    if (status != 0 && *complaint)
-        return error_set(err, ERR__SYSTEM, "%.*s", (int)strcspn(complaint, "\n"), complaint);
+    if (status != 0 && *error_text)
+        return error_set(err, ERR__SYSTEM, "%.*s", (int)strcspn(error_text, "\n"), error_text);
     return error_check_status(status, err);
 }
 
 static bool remove_folder(const struct identity *user, const char *path, GError **err)
 {
     return rmdir(path) == 0 || errno == ENOENT ||
-           (run_as(user, owned_empty_script, path, NULL, err) &&
+           (run_as(user, user_folder_empty_script, path, NULL, err) &&
             (rmdir(path) == 0 || error_set_errno(err, "cannot remove %s", path)));
 }
 
@@ -66,7 +66,7 @@ static bool work(const BufferOrder *order, const struct identity *user, GError *
         if (!remove_folder(user, order->remove[i], err))
             return false;
     for (size_t i = 0; i < order->n_make; i++)
-        if (!owned_make_folder(user, order->make[i], err))
+        if (!user_folder_make(user, order->make[i], err))
             return false;
     bool all_copied = true;
     for (size_t i = 0; i < order->n_copies; i++) {
@@ -80,7 +80,7 @@ static bool work(const BufferOrder *order, const struct identity *user, GError *
 /* Another node, or a process that outlived the last noded, may have this order or a later one. */
 static bool work_once(const BufferOrder *order, const struct identity *user, GError **err)
 {
-    if (!owned_check_parent(order->journal, err))
+    if (!user_folder_check_parent(order->journal, err))
         return false;
     g_auto(descriptor) journal = open(order->journal, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     uint64_t last = 0;

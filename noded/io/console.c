@@ -13,13 +13,13 @@
 
 /* How long a step that must end waits for a command that is not reading. */
 enum {
-    FAREWELL_MS = 3000
+    CLOSE_TIMEOUT_MS = 3000
 };
 
 struct console {
     struct console_listener listener;
     stream *srun;
-    GPtrArray *audience; /* srun and each sattach */
+    GPtrArray *clients;  /* srun and each sattach */
     size_t open_streams; /* those, and the ones that are only finishing */
     inputs *input;
     outputs *output;
@@ -29,7 +29,7 @@ struct console {
 static void broadcast(void *context, const Frame *frame)
 {
     const struct console *console = ((struct step *)context)->console;
-    EACH_ITEM (stream, link, console->audience) {
+    EACH_ITEM (stream, link, console->clients) {
         stream_send(link, frame);
         if (stream_is_congested(link))
             outputs_pause(console->output, true);
@@ -40,7 +40,7 @@ static void broadcast(void *context, const Frame *frame)
 
 static void resume_if_possible(const struct console *console)
 {
-    EACH_ITEM (stream, link, console->audience)
+    EACH_ITEM (stream, link, console->clients)
         if (stream_is_congested(link))
             return;
     outputs_pause(console->output, false);
@@ -50,7 +50,7 @@ static void on_frame(void *context, stream *link, const Frame *frame)
 {
     struct step *step = context;
     struct console *console = step->console;
-    if (console->closing || !g_ptr_array_find(console->audience, link, NULL))
+    if (console->closing || !g_ptr_array_find(console->clients, link, NULL))
         return;
     if (frame->has_input && frame->input.len > 0)
         inputs_write(console->input, frame->input, PB_GET(frame, input_rank, INPUT_FOR_ALL), link);
@@ -69,9 +69,9 @@ static void on_frame(void *context, stream *link, const Frame *frame)
 static void on_input_taken(void *context, stream *link, uint32_t size)
 {
     const struct console *console = ((struct step *)context)->console;
-    if (g_ptr_array_find(console->audience, link, NULL))
+    if (g_ptr_array_find(console->clients, link, NULL))
         STREAM_SEND(link, .has_input_taken = true, .input_taken = size);
-    EACH_ITEM (stream, sender, console->audience)
+    EACH_ITEM (stream, sender, console->clients)
         stream_pause(sender, inputs_are_full(console->input));
 }
 
@@ -94,7 +94,7 @@ static void on_ended(void *context, stream *link, const GError *why)
     }
     if (link == console->srun)
         console->srun = NULL;
-    g_ptr_array_remove(console->audience, link);
+    g_ptr_array_remove(console->clients, link);
     console->open_streams--;
     stream_close(link);
     resume_if_possible(console);
@@ -104,7 +104,7 @@ static struct console *console_of(struct step *step)
 {
     if (!step->console) {
         step->console = ARENA_NEW(step->pool, struct console, 1);
-        *step->console = (struct console){.audience = g_ptr_array_new(),
+        *step->console = (struct console){.clients = g_ptr_array_new(),
                                           .input = inputs_new(step->loop, on_input_taken, step),
                                           .output = outputs_new(step->loop, broadcast, step)};
     }
@@ -131,7 +131,7 @@ void console_open(struct step *step, struct console_listener listener)
     stream *srun = call(step, step->stream->endpoint, NULL);
     step->console->listener = listener;
     step->console->srun = srun;
-    g_ptr_array_add(step->console->audience, srun);
+    g_ptr_array_add(step->console->clients, srun);
 }
 
 void console_call_back(struct step *step, ProtobufCBinaryData packed_setup)
@@ -143,7 +143,7 @@ void console_call_back(struct step *step, ProtobufCBinaryData packed_setup)
     stream *link = call(step, setup->endpoint, usage_summarise(step, pool));
     if (setup->purpose == STREAM_SETUP__PURPOSE__ATTACH && !step->console->closing) {
         outputs_replay(step->console->output, link);
-        g_ptr_array_add(step->console->audience, link);
+        g_ptr_array_add(step->console->clients, link);
     } else {
         STREAM_SEND(link, .end = &(End)END__INIT);
         stream_finish(link);
@@ -168,7 +168,7 @@ void console_start(struct step *step)
 
 void console_notify(struct step *step, const char *text)
 {
-    g_autofree char *line = g_strconcat(SCRIBE_PREFIX, text, NULL);
+    g_autofree char *line = g_strconcat(ERROR_PREFIX, text, NULL);
     BROADCAST(step, .notice = line);
 }
 
@@ -189,8 +189,8 @@ void console_report_exit(struct task *task)
     }
     inputs_drop(step->console->input, task->rank);
     outputs_flush(step->console->output, task->rank);
-    if (task->process.complaint)
-        console_notify(step, task->process.complaint);
+    if (task->process.error_text)
+        console_notify(step, task->process.error_text);
     BROADCAST(step, .exit = &report);
 }
 
@@ -219,8 +219,8 @@ void console_close(struct step *step, const char *error)
     console->closing = true;
     outputs_close(console->output);
     BROADCAST(step, .end = &end);
-    EACH_ITEM (stream, link, console->audience)
+    EACH_ITEM (stream, link, console->clients)
         stream_finish(link);
     events_wait(step, srun_is_done, WAIT_FOR_EVER);
-    events_wait(step, all_are_done, FAREWELL_MS);
+    events_wait(step, all_are_done, CLOSE_TIMEOUT_MS);
 }

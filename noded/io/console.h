@@ -1,4 +1,4 @@
-/* A step's connections: to the srun that launched it, and to each sattach or sstat that has asked for a call. */
+/* A step's TCP connections: to the srun that launched it, and to each sattach or sstat that has asked to be called. */
 #pragma once
 
 #include "noded/step/step.h"
@@ -13,7 +13,8 @@ struct console_listener {
 /* Calls srun, if the step has one. Without that, only console_call_back does anything. */
 void console_open(struct step *step, struct console_listener listener);
 
-/* Says goodbye, with the reason if the tasks could not start, and waits until srun has heard it all. */
+/* Tells the clients that the step has ended, with the reason if its tasks could not start, and waits until srun has
+ * received everything. */
 void console_close(struct step *step, const char *error);
 
 /* Takes the shepherd's end of one of a task's standard streams. */

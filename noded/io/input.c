@@ -12,14 +12,14 @@ struct inputs {
     uv_loop_t *loop;
     input_receipt taken;
     void *context;
-    GPtrArray *inlets;
+    GPtrArray *tasks;
     GQueue early; /* struct piece */
     size_t held;  /* bytes that a task has yet to take */
     bool started;
     bool ended;
 };
 
-struct inlet {
+struct task_input {
     uv_pipe_t pipe;
     inputs *set;
     uint32_t rank;
@@ -36,25 +36,25 @@ struct piece {
     char bytes[];
 };
 
-static void inlet_close(void *inlet)
+static void input_close(void *input)
 {
-    uv_close(inlet, (uv_close_cb)g_free);
+    uv_close(input, (uv_close_cb)g_free);
 }
 
 inputs *inputs_new(uv_loop_t *loop, input_receipt taken, void *context)
 {
     inputs *set = g_new(inputs, 1);
-    *set = (inputs){loop, taken, context, g_ptr_array_new_with_free_func(inlet_close)};
+    *set = (inputs){loop, taken, context, g_ptr_array_new_with_free_func(input_close)};
     return set;
 }
 
 void inputs_add(inputs *set, int file, uint32_t rank, bool is_terminal)
 {
-    struct inlet *inlet = g_new(struct inlet, 1);
-    *inlet = (struct inlet){.set = set, .rank = rank, .is_terminal = is_terminal};
-    uv_pipe_init(set->loop, &inlet->pipe, false);
-    uv_pipe_open(&inlet->pipe, file);
-    g_ptr_array_add(set->inlets, inlet);
+    struct task_input *input = g_new(struct task_input, 1);
+    *input = (struct task_input){.set = set, .rank = rank, .is_terminal = is_terminal};
+    uv_pipe_init(set->loop, &input->pipe, false);
+    uv_pipe_open(&input->pipe, file);
+    g_ptr_array_add(set->tasks, input);
 }
 
 static void acknowledge(void *item)
@@ -65,34 +65,34 @@ static void acknowledge(void *item)
 }
 
 /* A terminal stays open, for its window size. */
-static void close_if_finished(struct inlet *inlet)
+static void close_if_finished(struct task_input *input)
 {
-    if (inlet->set->ended && inlet->writes == 0 && !inlet->is_terminal)
-        g_ptr_array_remove_fast(inlet->set->inlets, inlet);
+    if (input->set->ended && input->writes == 0 && !input->is_terminal)
+        g_ptr_array_remove_fast(input->set->tasks, input);
 }
 
 static void on_written(uv_write_t *request, int status G_GNUC_UNUSED)
 {
-    struct inlet *inlet = (struct inlet *)request->handle;
+    struct task_input *input = (struct task_input *)request->handle;
     g_rc_box_release_full(request->data, acknowledge);
     g_free(request);
-    inlet->writes--;
-    close_if_finished(inlet);
+    input->writes--;
+    close_if_finished(input);
 }
 
 static void deliver(struct piece *piece)
 {
     uv_buf_t buffer = uv_buf_init(piece->bytes, piece->size);
-    EACH_ITEM (struct inlet, inlet, piece->set->inlets) {
-        if (piece->rank != INPUT_FOR_ALL && piece->rank != inlet->rank)
+    EACH_ITEM (struct task_input, input, piece->set->tasks) {
+        if (piece->rank != INPUT_FOR_ALL && piece->rank != input->rank)
             continue;
         uv_write_t *request = g_new(uv_write_t, 1);
-        if (uv_write(request, (uv_stream_t *)&inlet->pipe, &buffer, 1, on_written) < 0) {
+        if (uv_write(request, (uv_stream_t *)&input->pipe, &buffer, 1, on_written) < 0) {
             g_free(request);
             continue;
         }
         request->data = g_rc_box_acquire(piece);
-        inlet->writes++;
+        input->writes++;
     }
     g_rc_box_release_full(piece, acknowledge);
 }
@@ -117,11 +117,11 @@ bool inputs_are_full(const inputs *set)
 void inputs_end(inputs *set)
 {
     set->ended = true;
-    for (guint i = set->inlets->len; set->started && i-- > 0;) {
-        struct inlet *inlet = set->inlets->pdata[i];
-        if (inlet->is_terminal)
-            inputs_write(set, (ProtobufCBinaryData){1, (uint8_t[]){CEOF}}, inlet->rank, NULL);
-        close_if_finished(inlet);
+    for (guint i = set->tasks->len; set->started && i-- > 0;) {
+        struct task_input *input = set->tasks->pdata[i];
+        if (input->is_terminal)
+            inputs_write(set, (ProtobufCBinaryData){1, (uint8_t[]){CEOF}}, input->rank, NULL);
+        close_if_finished(input);
     }
 }
 
@@ -136,16 +136,16 @@ void inputs_start(inputs *set)
 
 void inputs_resize(inputs *set, const WindowSize *window)
 {
-    EACH_ITEM (struct inlet, inlet, set->inlets) {
+    EACH_ITEM (struct task_input, input, set->tasks) {
         uv_os_fd_t terminal = -1;
-        if (inlet->is_terminal && uv_fileno((uv_handle_t *)&inlet->pipe, &terminal) == 0)
+        if (input->is_terminal && uv_fileno((uv_handle_t *)&input->pipe, &terminal) == 0)
             ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_row = window->rows, .ws_col = window->columns});
     }
 }
 
 void inputs_drop(inputs *set, uint32_t rank)
 {
-    for (guint i = set->inlets->len; i-- > 0;)
-        if (((struct inlet *)set->inlets->pdata[i])->rank == rank)
-            g_ptr_array_remove_index_fast(set->inlets, i);
+    for (guint i = set->tasks->len; i-- > 0;)
+        if (((struct task_input *)set->tasks->pdata[i])->rank == rank)
+            g_ptr_array_remove_index_fast(set->tasks, i);
 }

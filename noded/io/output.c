@@ -16,14 +16,14 @@ struct outputs {
     uv_loop_t *loop;
     output_sink sink;
     void *context;
-    GPtrArray *outlets;
+    GPtrArray *tasks;
     bool paused;
     GQueue history; /* packed Frames, as GBytes */
     size_t history_bytes;
     uint8_t buffer[STREAM_CHUNK_BYTES];
 };
 
-struct outlet {
+struct task_output {
     uv_poll_t watch;
     outputs *set;
     int file; /* -1 once it has ended */
@@ -39,7 +39,7 @@ outputs *outputs_new(uv_loop_t *loop, output_sink sink, void *context)
     set->loop = loop;
     set->sink = sink;
     set->context = context;
-    set->outlets = g_ptr_array_new();
+    set->tasks = g_ptr_array_new();
     return set;
 }
 
@@ -54,76 +54,76 @@ static void remember(outputs *set, const Frame *frame)
     g_queue_push_tail(&set->history, packed);
 }
 
-static void emit(const struct outlet *outlet, uint8_t *data, size_t size)
+static void emit(const struct task_output *output, uint8_t *data, size_t size)
 {
-    Output output = OUTPUT__INIT;
+    Output message = OUTPUT__INIT;
     Frame frame = FRAME__INIT;
     if (size == 0)
         return;
-    output.rank = outlet->rank;
-    output.data = (ProtobufCBinaryData){size, data};
-    PB_SET(&output, is_error, outlet->is_error);
-    frame.output = &output;
-    remember(outlet->set, &frame);
-    outlet->set->sink(outlet->set->context, &frame);
+    message.rank = output->rank;
+    message.data = (ProtobufCBinaryData){size, data};
+    PB_SET(&message, is_error, output->is_error);
+    frame.output = &message;
+    remember(output->set, &frame);
+    output->set->sink(output->set->context, &frame);
 }
 
-static void emit_held(const struct outlet *outlet)
+static void emit_held(const struct task_output *output)
 {
-    emit(outlet, outlet->held->data, outlet->held->len);
-    g_byte_array_set_size(outlet->held, 0);
+    emit(output, output->held->data, output->held->len);
+    g_byte_array_set_size(output->held, 0);
 }
 
-static void end_outlet(struct outlet *outlet)
+static void end_output(struct task_output *output)
 {
-    emit_held(outlet);
-    if (outlet->file < 0)
+    emit_held(output);
+    if (output->file < 0)
         return;
-    uv_close((uv_handle_t *)&outlet->watch, NULL);
-    close(g_steal_fd(&outlet->file));
+    uv_close((uv_handle_t *)&output->watch, NULL);
+    close(g_steal_fd(&output->file));
 }
 
 /* Returns how much it has read. A terminal ends with an error, not with an empty read. */
-static size_t read_once(struct outlet *outlet)
+static size_t read_once(struct task_output *output)
 {
-    uint8_t *buffer = outlet->set->buffer;
-    size_t held = outlet->held->len;
-    ssize_t size = outlet->file < 0 ? 0 : read(outlet->file, buffer + held, STREAM_CHUNK_BYTES - held);
+    uint8_t *buffer = output->set->buffer;
+    size_t held = output->held->len;
+    ssize_t size = output->file < 0 ? 0 : read(output->file, buffer + held, STREAM_CHUNK_BYTES - held);
     if (size <= 0) {
         if (size == 0 || errno != EAGAIN)
-            end_outlet(outlet);
+            end_output(output);
         return 0;
     }
     if (held > 0)
-        memcpy(buffer, outlet->held->data, held);
+        memcpy(buffer, output->held->data, held);
     size_t total = held + size;
     const uint8_t *newline = memrchr(buffer, '\n', total);
     size_t rest = newline ? (size_t)(buffer + total - newline - 1) : total;
-    if (!outlet->whole_lines || rest > LONGEST_HELD_LINE)
+    if (!output->whole_lines || rest > LONGEST_HELD_LINE)
         rest = 0;
-    g_byte_array_append(g_byte_array_set_size(outlet->held, 0), buffer + total - rest, rest);
-    emit(outlet, buffer, total - rest);
+    g_byte_array_append(g_byte_array_set_size(output->held, 0), buffer + total - rest, rest);
+    emit(output, buffer, total - rest);
     return size;
 }
 
 static void on_readable(uv_poll_t *watch, int status G_GNUC_UNUSED, int ready G_GNUC_UNUSED)
 {
-    read_once((struct outlet *)watch);
+    read_once((struct task_output *)watch);
 }
 
-static void watch_unless_paused(struct outlet *outlet)
+static void watch_unless_paused(struct task_output *output)
 {
-    if (outlet->file >= 0)
-        uv_poll_start(&outlet->watch, outlet->set->paused ? 0 : UV_READABLE, on_readable);
+    if (output->file >= 0)
+        uv_poll_start(&output->watch, output->set->paused ? 0 : UV_READABLE, on_readable);
 }
 
 void outputs_add(outputs *set, int file, uint32_t rank, bool is_error, bool whole_lines)
 {
-    struct outlet *outlet = g_new(struct outlet, 1);
-    *outlet = (struct outlet){.set = set, file, rank, is_error, whole_lines, g_byte_array_new()};
-    uv_poll_init(set->loop, &outlet->watch, file);
-    watch_unless_paused(outlet);
-    g_ptr_array_add(set->outlets, outlet);
+    struct task_output *output = g_new(struct task_output, 1);
+    *output = (struct task_output){.set = set, file, rank, is_error, whole_lines, g_byte_array_new()};
+    uv_poll_init(set->loop, &output->watch, file);
+    watch_unless_paused(output);
+    g_ptr_array_add(set->tasks, output);
 }
 
 void outputs_pause(outputs *set, bool paused)
@@ -131,29 +131,29 @@ void outputs_pause(outputs *set, bool paused)
     if (paused == set->paused)
         return;
     set->paused = paused;
-    EACH_ITEM (struct outlet, outlet, set->outlets)
-        watch_unless_paused(outlet);
+    EACH_ITEM (struct task_output, output, set->tasks)
+        watch_unless_paused(output);
 }
 
-static void flush(struct outlet *outlet)
+static void flush(struct task_output *output)
 {
     for (size_t total = 0, size = 1; size > 0 && total < MOST_IN_A_PIPE; total += size)
-        size = read_once(outlet);
-    emit_held(outlet);
+        size = read_once(output);
+    emit_held(output);
 }
 
 void outputs_flush(outputs *set, uint32_t rank)
 {
-    EACH_ITEM (struct outlet, outlet, set->outlets)
-        if (outlet->rank == rank)
-            flush(outlet);
+    EACH_ITEM (struct task_output, output, set->tasks)
+        if (output->rank == rank)
+            flush(output);
 }
 
 void outputs_close(outputs *set)
 {
-    EACH_ITEM (struct outlet, outlet, set->outlets) {
-        flush(outlet);
-        end_outlet(outlet);
+    EACH_ITEM (struct task_output, output, set->tasks) {
+        flush(output);
+        end_output(output);
     }
 }
 

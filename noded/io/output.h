@@ -19,5 +19,5 @@ void outputs_flush(outputs *set, uint32_t rank);
 /* Likewise for all tasks, for the last time. */
 void outputs_close(outputs *set);
 
-/* Sends the most recent output to a newcomer. */
+/* Sends the most recent output to an sattach that has just joined. */
 void outputs_replay(const outputs *set, stream *link);

@@ -14,7 +14,7 @@ enum {
     NOTE_SECONDS = 5
 };
 
-struct dictation {
+struct file_write {
     const struct step *step;
     const char *path;
     const char *text;
@@ -22,7 +22,7 @@ struct dictation {
 };
 
 /* Appending keeps the lines of several writers whole. */
-int scribe_open(const char *path, bool truncate, GError **err)
+int output_file_open(const char *path, bool truncate, GError **err)
 {
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (truncate ? O_TRUNC : 0), 0666);
     if (file < 0)
@@ -30,30 +30,30 @@ int scribe_open(const char *path, bool truncate, GError **err)
     return file;
 }
 
-static descriptor open_target(const struct dictation *dictation, GError **err)
+static descriptor open_target(const struct file_write *target, GError **err)
 {
-    step_adopt_umask(dictation->step);
-    return scribe_open(dictation->path, false, err);
+    step_adopt_umask(target->step);
+    return output_file_open(target->path, false, err);
 }
 
 static bool write_note(void *context, GError **err)
 {
-    const struct dictation *note = context;
-    g_autofree char *line = g_strconcat(SCRIBE_PREFIX, note->text, "\n", NULL);
+    const struct file_write *note = context;
+    g_autofree char *line = g_strconcat(ERROR_PREFIX, note->text, "\n", NULL);
     g_auto(descriptor) file = open_target(note, err);
     return file >= 0 && (descriptor_write(file, line, strlen(line)) || error_set_errno(err, "%s", note->path));
 }
 
-void scribe_note(struct step *step, const char *path, const char *text)
+void output_file_add_error(struct step *step, const char *path, const char *text)
 {
-    struct dictation note = {step, path, text};
-    child_run(step, &(struct child_plan){.standing = CHILD_BESIDE_JOB, .body = write_note, .context = &note},
-              NOTE_SECONDS, NULL);
+    struct file_write note = {step, path, text};
+    child_run(step, &(struct child_spec){.kind = CHILD_BESIDE_JOB, .body = write_note, .context = &note}, NOTE_SECONDS,
+              NULL);
 }
 
 static bool copy_with_labels(void *context, GError **err)
 {
-    const struct dictation *copy = context;
+    const struct file_write *copy = context;
     struct label label = {.rank = copy->rank, .task_count = copy->step->total_tasks};
     g_autoptr(GString) lines = g_string_new(NULL);
     g_auto(descriptor) file = open_target(copy, err);
@@ -66,12 +66,12 @@ static bool copy_with_labels(void *context, GError **err)
     return file >= 0;
 }
 
-bool scribe_label(const struct task *task, int source, const char *path, GError **err)
+bool output_file_copy_labelled(const struct task *task, int source, const char *path, GError **err)
 {
     g_auto(descriptor) input = source;
-    struct dictation copy = {.step = task->step, .path = path, .rank = task->rank};
-    struct child_plan plan = {CHILD_BESIDE_JOB, &input, 1, .body = copy_with_labels, .context = &copy};
-    return child_start(task->step, ARENA_NEW(task->step->pool, struct child, 1), &plan, err);
+    struct file_write copy = {.step = task->step, .path = path, .rank = task->rank};
+    struct child_spec spec = {CHILD_BESIDE_JOB, &input, 1, .body = copy_with_labels, .context = &copy};
+    return child_start(task->step, ARENA_NEW(task->step->pool, struct child, 1), &spec, err);
 }
 
 static bool has_no_children(const struct step *step)
@@ -79,7 +79,7 @@ static bool has_no_children(const struct step *step)
     return step->children->len == 0;
 }
 
-void scribe_await_all(struct step *step)
+void output_file_await_copies(struct step *step)
 {
     if (!step->unkillable && !events_wait(step, has_no_children, step->settings->unkillable_timeout * UINT64_C(1000)))
         EACH_ITEM (struct child, child, step->children)

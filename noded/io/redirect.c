@@ -34,7 +34,7 @@ static bool create_output(const struct task *task, int number, GError **err)
 {
     if (!task->files[number])
         return true;
-    g_auto(descriptor) file = scribe_open(task->files[number], must_truncate(task->step), err);
+    g_auto(descriptor) file = output_file_open(task->files[number], must_truncate(task->step), err);
     return file >= 0;
 }
 
@@ -64,8 +64,8 @@ bool redirect_plan(struct step *step, GError **err)
             }
         }
     }
-    struct child_plan plan = {.standing = CHILD_BESIDE_JOB, .body = create_outputs, .context = step};
-    return !writes_files || child_run(step, &plan, step->settings->script_timeout, err);
+    struct child_spec spec = {.kind = CHILD_BESIDE_JOB, .body = create_outputs, .context = step};
+    return !writes_files || child_run(step, &spec, step->settings->script_timeout, err);
 }
 
 /* The user owns it, or the task could not open it again as /dev/stdout. */
@@ -86,7 +86,7 @@ static bool connect_stream(struct task *task, int number, GError **err)
     descriptor own_end = -1;
     if (file && number != STDIN_FILENO && step->task_setup->label) {
         task->files[number] = NULL;
-        return give_pipe(task, number, &own_end, err) && scribe_label(task, own_end, file, err);
+        return give_pipe(task, number, &own_end, err) && output_file_copy_labelled(task, own_end, file, err);
     }
     if (file || !includes(route_of(step, number), task))
         return true;
@@ -129,7 +129,7 @@ static descriptor open_file(const struct task *task, int number, GError **err)
     if (number == STDOUT_FILENO && g_strcmp0(path, task->files[STDERR_FILENO]) == 0)
         return dup(STDERR_FILENO);
     if (number != STDIN_FILENO)
-        return scribe_open(path, step_is_batch(task->step) && must_truncate(task->step), err);
+        return output_file_open(path, step_is_batch(task->step) && must_truncate(task->step), err);
     descriptor file = open(path, O_RDONLY | O_NOCTTY);
     if (file < 0)
         error_set_errno(err, "cannot open %s for input", path);

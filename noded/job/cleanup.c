@@ -11,12 +11,12 @@
 
 static const char *const commands[] = {"savefile", "cleanup", NULL};
 
-char *wishes_path(const char *scratch)
+char *cleanup_script_path(const char *scratch)
 {
     return g_strconcat(scratch, ".cleanup", NULL);
 }
 
-bool wishes_install_commands(const struct spool *spool, GError **err)
+bool cleanup_install_commands(const struct spool *spool, GError **err)
 {
     g_autofree char *folder = spool_command_folder(spool);
     g_autofree char *program = machine_program("skerry-step");
@@ -28,7 +28,7 @@ bool wishes_install_commands(const struct spool *spool, GError **err)
     return true;
 }
 
-bool wishes_is_command(const char *name)
+bool cleanup_is_command(const char *name)
 {
     return g_strv_contains(commands, name);
 }
@@ -57,7 +57,7 @@ static char *cleanup_line(char **words)
                            quoted_command);
 }
 
-bool wishes_run_command(const char *name, char **arguments, GError **err)
+bool cleanup_run_command(const char *name, char **arguments, GError **err)
 {
     bool saves = strcmp(name, "savefile") == 0;
     const char *scratch = g_getenv("SCRATCH");
@@ -65,7 +65,7 @@ bool wishes_run_command(const char *name, char **arguments, GError **err)
         return error_set(err, ERR__BAD_INPUT, "usage: %s %s", name, saves ? "FILE..." : "COMMAND");
     if (!scratch)
         return error_set(err, ERR__BAD_INPUT, "SCRATCH is not set: this command works only inside a job");
-    g_autofree char *path = wishes_path(scratch);
+    g_autofree char *path = cleanup_script_path(scratch);
     g_autofree char *line = saves ? save_line(arguments) : cleanup_line(arguments);
     g_auto(descriptor) file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     return (file >= 0 && descriptor_write(file, line, strlen(line))) || error_set_errno(err, "cannot add to %s", path);

@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/job/pattern.h"
@@ -13,7 +14,6 @@
 #include "noded/spool/descriptor.h"
 #include "noded/step/events.h"
 #include "noded/step/processes.h"
-#include <sys/stat.h>
 
 /* As in Slurm, the pattern may match several scripts, which run in reverse alphabetical order. */
 static bool run_scripts(struct step *step, const char *pattern, const char *context, GError **err)
@@ -24,14 +24,14 @@ static bool run_scripts(struct step *step, const char *pattern, const char *cont
         glob(pattern, GLOB_NOMAGIC, NULL, &found);
     for (size_t i = found.gl_pathc; succeeded && i-- > 0;) {
         const char *words[] = {found.gl_pathv[i], NULL};
-        succeeded = errand_run(step, (struct errand){CHILD_OF_DAEMON, words, .script_context = context}, err) ||
+        succeeded = job_script_run(step, (struct job_script){CHILD_OF_DAEMON, words, .script_context = context}, err) ||
                     error_prefix(err, "%s", found.gl_pathv[i]);
     }
     globfree(&found);
     return succeeded;
 }
 
-static void blame_node(struct step *step, const char *phase, const GError *failure)
+static void drain_node(struct step *step, const char *phase, const GError *failure)
 {
     if (!step->result->drain_reason)
         step->result->drain_reason =
@@ -47,7 +47,7 @@ static void report_usage(struct step *step, const char *output)
         "-o JobID%20,JobName,AllocCPUS,NTasks,Elapsed,TotalCPU,MaxRSS,MaxDiskRead,MaxDiskWrite,ExitCode";
     g_autofree char *sacct = machine_program("sacct");
     const char *words[] = {"/bin/sh", "-c", script, sacct, NULL};
-    errand_run(step, (struct errand){CHILD_BESIDE_JOB, words, output}, NULL);
+    job_script_run(step, (struct job_script){CHILD_BESIDE_JOB, words, output}, NULL);
 }
 
 /* What savefile and cleanup print is appended to output. It fails only if they ran out of time, and so may not have
@@ -55,48 +55,49 @@ static void report_usage(struct step *step, const char *output)
 static bool run_cleanup(struct step *step, const char *output, GError **err)
 {
     const char *scratch = folders_scratch(step);
-    g_autofree char *path = scratch ? wishes_path(scratch) : NULL;
+    g_autofree char *path = scratch ? cleanup_script_path(scratch) : NULL;
     g_autoptr(GError) failure = NULL;
     struct stat status;
     if (!path || lstat(path, &status) < 0 || status.st_size == 0 ||
-        errand_run(step, (struct errand){CHILD_IN_JOB, (const char *[]){"/bin/sh", path, NULL}, output}, &failure) ||
+        job_script_run(step, (struct job_script){CHILD_IN_JOB, (const char *[]){"/bin/sh", path, NULL}, output},
+                       &failure) ||
         error_code(failure) != ERR__TIMED_OUT)
         return true;
     return error_set(err, ERR__TIMED_OUT, "savefile and cleanup were %s, so %s is kept", failure->message, scratch);
 }
 
 /* On the job's first node, for the whole job. False if its scratch folder must be kept. */
-static bool wind_up_for_user(struct step *step)
+static bool clean_up_for_user(struct step *step)
 {
     g_autofree char *output = step->job->is_batch ? pattern_job_output(step->launch->components[0]) : NULL;
     g_autoptr(GError) err = NULL;
-    bool granted = run_cleanup(step, output, &err);
-    if (!granted && output)
-        scribe_note(step, output, err->message);
+    bool saved = run_cleanup(step, output, &err);
+    if (!saved && output)
+        output_file_add_error(step, output, err->message);
     if (step->settings->usage_report && output && step->key->component == 0)
         report_usage(step, output);
-    return granted;
+    return saved;
 }
 
-static void wind_up(struct step *step, bool was_ready)
+static void clean_up(struct step *step, bool was_ready)
 {
     g_autoptr(GError) epilog_failure = NULL;
     g_autoptr(GError) removal_failure = NULL;
-    ticket_withdraw(step);
+    ready_file_remove(step);
     processes_kill_all(step);
-    bool keep_scratch = was_ready && step->node_index == 0 && !wind_up_for_user(step);
+    bool keep_scratch = was_ready && step->node_index == 0 && !clean_up_for_user(step);
     processes_kill_all(step);
     if (!run_scripts(step, step->settings->epilog, "epilog_slurmd", &epilog_failure))
-        blame_node(step, "Epilog", epilog_failure);
+        drain_node(step, "Epilog", epilog_failure);
     if (!folders_remove(step, keep_scratch, &removal_failure))
-        blame_node(step, "Epilog", removal_failure);
+        drain_node(step, "Epilog", removal_failure);
 }
 
 /* After a crash of the node or of the first shepherd. What the private /tmp was made of may have gone with it. */
 static void recover(struct step *step)
 {
     PB_SET(step->result, lost, true);
-    wind_up(step, folders_create_private_tmp(step, NULL));
+    clean_up(step, folders_create_private_tmp(step, NULL));
 }
 
 void extern_step_run(struct step *step)
@@ -108,35 +109,36 @@ void extern_step_run(struct step *step)
         return;
     }
     bool ready = is_kept && folders_create(step, &err) &&
-                 run_scripts(step, step->settings->prolog, "prolog_slurmd", &err) && ticket_issue(step, &err);
+                 run_scripts(step, step->settings->prolog, "prolog_slurmd", &err) && ready_file_write(step, &err);
     if (ready) {
         flock(step->orders, LOCK_UN); /* noded took the lock, and the job's other steps wait for it */
         events_wait(step, step_must_end, WAIT_FOR_EVER);
     } else {
-        blame_node(step, "Prolog", err);
+        drain_node(step, "Prolog", err);
     }
-    wind_up(step, ready);
+    clean_up(step, ready);
 }
 
-static bool pass_gate(void *context G_GNUC_UNUSED, GError **err)
+static bool await_prolog_lock(void *context G_GNUC_UNUSED, GError **err)
 {
     return flock(STDIN_FILENO, LOCK_SH) == 0 || error_set_errno(err, "could not wait for the prolog");
 }
 
 bool extern_step_is_ready(struct step *step)
 {
-    if (!step->launch->after_extern || ticket_exists(step))
+    if (!step->launch->after_extern || ready_file_exists(step))
         return true;
     g_autofree char *name = spool_job_name(step->key);
-    g_auto(descriptor) gate = spool_reach_shepherd(step->spool, name);
+    g_auto(descriptor) prolog_lock = spool_reach_shepherd(step->spool, name);
     struct child *waiter = ARENA_NEW(step->pool, struct child, 1);
-    if (gate >= 0 &&
-        child_start(step, waiter, &(struct child_plan){CHILD_OF_DAEMON, &gate, 1, .body = pass_gate}, NULL))
+    if (prolog_lock >= 0 &&
+        child_start(step, waiter, &(struct child_spec){CHILD_OF_DAEMON, &prolog_lock, 1, .body = await_prolog_lock},
+                    NULL))
         while (waiter->pid != 0 && !step_must_end(step))
             events_turn(step, WAIT_FOR_EVER);
     if (waiter->pid != 0)
         kill(waiter->pid, SIGKILL);
-    return ticket_exists(step);
+    return ready_file_exists(step);
 }
 
 bool extern_step_await_prolog(struct step *step)

@@ -11,18 +11,18 @@
 
 static bool make_scratch(const struct step *step, const char *scratch, GError **err)
 {
-    g_autofree char *wishes = wishes_path(scratch);
-    return owned_make_folder(step->user, scratch, err) &&
+    g_autofree char *cleanup_script = cleanup_script_path(scratch);
+    return user_folder_make(step->user, scratch, err) &&
            (step->node_index > 0 ||
-            owned_give(step->user, wishes, open(wishes, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600),
-                       err));
+            user_folder_give(step->user, cleanup_script,
+                             open(cleanup_script, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600), err));
 }
 
 bool folders_create_private_tmp(struct step *step, GError **err)
 {
     const char *sources[PRIVATE_TMP_FOLDERS];
     return !folders_private_tmp(step, sources) ||
-           (owned_make_folder(step->user, sources[0], err) && owned_make_folder(step->user, sources[1], err));
+           (user_folder_make(step->user, sources[0], err) && user_folder_make(step->user, sources[1], err));
 }
 
 bool folders_create(struct step *step, GError **err)
@@ -35,21 +35,23 @@ static bool remove_folder(struct step *step, const char *path, GError **err)
 {
     if (rmdir(path) == 0 || errno == ENOENT)
         return true;
-    errand_run(step, (struct errand){CHILD_OF_USER, (const char *[]){"/bin/sh", "-c", owned_empty_script, path, NULL}},
-               NULL);
+    job_script_run(
+        step,
+        (struct job_script){CHILD_OF_USER, (const char *[]){"/bin/sh", "-c", user_folder_empty_script, path, NULL}},
+        NULL);
     /* What the user could not delete is left to the administrator: a job must not be able to drain a node. */
     return rmdir(path) == 0 || errno == ENOENT || errno == ENOTEMPTY || errno == EBUSY ||
            error_set_errno(err, "cannot remove %s", path);
 }
 
-/* Only the first node makes the file of wishes. Another that can see it shares that node's folder, and leaves it be. */
+/* Only the first node makes the cleanup script. Another that can see it shares that node's folder, and leaves it be. */
 static bool remove_scratch(struct step *step, const char *scratch, bool keep, GError **err)
 {
-    g_autofree char *wishes = wishes_path(scratch);
+    g_autofree char *cleanup_script = cleanup_script_path(scratch);
     if (step->node_index > 0)
-        return access(wishes, F_OK) == 0 || remove_folder(step, scratch, err);
-    return keep || (remove_folder(step, scratch, err) &&
-                    (unlink(wishes) == 0 || errno == ENOENT || error_set_errno(err, "cannot remove %s", wishes)));
+        return access(cleanup_script, F_OK) == 0 || remove_folder(step, scratch, err);
+    return keep || (remove_folder(step, scratch, err) && (unlink(cleanup_script) == 0 || errno == ENOENT ||
+                                                          error_set_errno(err, "cannot remove %s", cleanup_script)));
 }
 
 bool folders_remove(struct step *step, bool keep_scratch, GError **err)

@@ -1,8 +1,9 @@
-/* A job's ticket says that its prolog has run on this node, and tells a login how to join it. */
+/* A job's ready file, in the spool, says that its prolog has run on this node. It also tells pam_skerry how a login
+ * joins the job. The format is in spool/ready_format.h. */
 #pragma once
 
 #include "noded/step/step.h"
 
-bool ticket_issue(const struct step *step, GError **err);
-void ticket_withdraw(const struct step *step);
-bool ticket_exists(const struct step *step);
+bool ready_file_write(const struct step *step, GError **err);
+void ready_file_remove(const struct step *step);
+bool ready_file_exists(const struct step *step);

@@ -6,36 +6,35 @@
 #include "noded/io/output_file.h"
 #include "noded/step/task_variables.h"
 
-struct mission {
+struct script_run {
     const struct step *step;
-    struct errand errand;
+    struct job_script script;
 };
 
-static bool become_errand(void *context, GError **err)
+static bool exec_script(void *context, GError **err)
 {
-    const struct mission *mission = context;
-    const struct errand *errand = &mission->errand;
+    const struct script_run *run = context;
+    const struct job_script *script = &run->script;
     g_autoptr(variables) environment = variables_new();
-    int output = errand->output ? scribe_open(errand->output, false, NULL) : -1;
+    int output = script->output ? output_file_open(script->output, false, NULL) : -1;
     if (output >= 0) {
         dup2(output, STDOUT_FILENO);
         dup2(output, STDERR_FILENO);
         close(output);
     }
-    if (errand->standing != CHILD_OF_DAEMON)
-        task_variables_add_user(environment, mission->step->user);
-    task_variables_add_job(environment, mission->step);
-    environment_add_script_details(environment, mission->step->job);
+    if (script->kind != CHILD_OF_DAEMON)
+        task_variables_add_user(environment, run->step->user);
+    task_variables_add_job(environment, run->step);
+    environment_add_script_details(environment, run->step->job);
     variables_set(environment, "PATH", STANDARD_PATH);
-    task_variables_add_commands(environment, mission->step);
-    variables_set(environment, "SLURM_SCRIPT_CONTEXT", errand->script_context);
+    task_variables_add_commands(environment, run->step);
+    variables_set(environment, "SLURM_SCRIPT_CONTEXT", script->script_context);
     g_autofree char **list = variables_list(environment);
-    return child_exec((char *const *)errand->words, list, err);
+    return child_exec((char *const *)script->words, list, err);
 }
 
-bool errand_run(struct step *step, struct errand errand, GError **err)
+bool job_script_run(struct step *step, struct job_script script, GError **err)
 {
-    struct child_plan plan = {
-        .standing = errand.standing, .body = become_errand, .context = &(struct mission){step, errand}};
-    return child_run(step, &plan, step->settings->script_timeout, err);
+    struct child_spec spec = {.kind = script.kind, .body = exec_script, .context = &(struct script_run){step, script}};
+    return child_run(step, &spec, step->settings->script_timeout, err);
 }

@@ -1,4 +1,4 @@
-/* Finding the cgroup hierarchy for each duty. */
+/* Finding the cgroup hierarchy for each subsystem. */
 #include "noded/machine/hierarchy.h"
 
 #include <fcntl.h>
@@ -14,7 +14,7 @@ static const struct {
     const char *v1_controller;
     const char *v2_switch;
     const char *purpose;
-} duties[CGROUP_DUTIES] = {
+} subsystems[CGROUP_SUBSYSTEMS] = {
     [CGROUP_TRACKING] = {"freezer", NULL, "track processes by cgroup, only by descent"},
     [CGROUP_MEMORY] = {"memory", "+memory", "limit memory"},
     [CGROUP_CPUS] = {"cpuset", "+cpuset", "confine jobs to their CPUs"},
@@ -37,9 +37,10 @@ char *hierarchy_read(const char *folder, const char *file)
     return text;
 }
 
-bool hierarchy_delegate(const char *folder, enum cgroup_duty duty, GError **err)
+bool hierarchy_delegate(const char *folder, enum cgroup_subsystem subsystem, GError **err)
 {
-    return !duties[duty].v2_switch || hierarchy_write(folder, "cgroup.subtree_control", duties[duty].v2_switch, err);
+    return !subsystems[subsystem].v2_switch ||
+           hierarchy_write(folder, "cgroup.subtree_control", subsystems[subsystem].v2_switch, err);
 }
 
 /* The first mount of a type that has the option, if one is given. NULL if there is none. */
@@ -70,10 +71,10 @@ static const char *own_v1_group(const char *controller)
 }
 
 /* In version 2 a group with processes, as the daemon's has, cannot limit its children: jobs go at the top. */
-static bool choose(struct hierarchy *chosen, enum cgroup_duty duty, enum cgroup_version version, GError **err)
+static bool choose(struct hierarchy *chosen, enum cgroup_subsystem subsystem, enum cgroup_version version, GError **err)
 {
     g_autofree char *unified = version == CGROUP_V1 ? NULL : find_mount("cgroup2", NULL);
-    const char *own = version == CGROUP_V2 ? NULL : own_v1_group(duties[duty].v1_controller);
+    const char *own = version == CGROUP_V2 ? NULL : own_v1_group(subsystems[subsystem].v1_controller);
     struct hierarchy found = {own ? own : g_intern_string(unified), !own};
     if (!found.top)
         return error_set(err, ERR__UNSUPPORTED, "no cgroup hierarchy for that is mounted");
@@ -81,17 +82,17 @@ static bool choose(struct hierarchy *chosen, enum cgroup_duty duty, enum cgroup_
         return error_set(err, ERR__DENIED, "skerry-noded is not run by root");
     if (access(found.top, W_OK) < 0)
         return error_set_errno(err, "%s", found.top);
-    if (found.unified && !hierarchy_delegate(found.top, duty, err))
+    if (found.unified && !hierarchy_delegate(found.top, subsystem, err))
         return false;
     *chosen = found;
     return true;
 }
 
-cgroups *cgroups_find(const struct conf *conf, const struct cgroup_conf *settings, GPtrArray *shortfalls)
+cgroups *cgroups_find(const struct conf *conf, const struct cgroup_conf *settings, GPtrArray *unenforced)
 {
     const struct launch_conf *launch = &conf->launch;
     bool constrains = launch->task_plugins & TASK_PLUGIN_CGROUP;
-    const bool wanted[CGROUP_DUTIES] = {
+    const bool wanted[CGROUP_SUBSYSTEMS] = {
         [CGROUP_TRACKING] = launch->tracking == TRACKING_CGROUP || launch->prolog_flags & PROLOG_CONTAIN,
         [CGROUP_MEMORY] = constrains && (settings->constrain_memory || settings->constrain_swap),
         [CGROUP_CPUS] = constrains && settings->constrain_cpus,
@@ -99,12 +100,13 @@ cgroups *cgroups_find(const struct conf *conf, const struct cgroup_conf *setting
     };
     cgroups host = {.settings = *settings};
     bool any = false;
-    for (enum cgroup_duty duty = 0; duty < CGROUP_DUTIES; duty++) {
+    for (enum cgroup_subsystem subsystem = 0; subsystem < CGROUP_SUBSYSTEMS; subsystem++) {
         g_autoptr(GError) obstacle = NULL;
-        if (wanted[duty] && choose(&host.duties[duty], duty, settings->version, &obstacle))
+        if (wanted[subsystem] && choose(&host.subsystems[subsystem], subsystem, settings->version, &obstacle))
             any = true;
         else if (obstacle)
-            g_ptr_array_add(shortfalls, g_strdup_printf("cannot %s: %s", duties[duty].purpose, obstacle->message));
+            g_ptr_array_add(unenforced,
+                            g_strdup_printf("cannot %s: %s", subsystems[subsystem].purpose, obstacle->message));
     }
     return any ? g_memdup2(&host, sizeof host) : NULL;
 }
@@ -114,7 +116,7 @@ void cgroups_free(cgroups *host)
     g_free(host);
 }
 
-bool cgroups_enforce(const cgroups *host, enum cgroup_duty duty)
+bool cgroups_enforce(const cgroups *host, enum cgroup_subsystem subsystem)
 {
-    return host && host->duties[duty].top;
+    return host && host->subsystems[subsystem].top;
 }

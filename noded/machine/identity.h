@@ -1,4 +1,4 @@
-/* Who a job runs as. */
+/* The user that a job runs as: looking them up, and switching to them. */
 #pragma once
 
 #include <sys/types.h>

@@ -21,7 +21,7 @@ static void plan_private_tmp(struct machine *machine)
         obstacle = "they would hide SlurmdSpoolDir from jobs";
     machine->has_private_tmp = !obstacle;
     if (obstacle)
-        g_ptr_array_add(machine->shortfalls, g_strdup_printf("cannot make /tmp and /var/tmp private: %s", obstacle));
+        g_ptr_array_add(machine->unenforced, g_strdup_printf("cannot make /tmp and /var/tmp private: %s", obstacle));
 }
 
 static bool load(struct machine *machine, GError **err)
@@ -31,7 +31,7 @@ static bool load(struct machine *machine, GError **err)
         !(machine->devices =
               devices_load(conf_companion(machine->conf, "gres.conf", machine->pool), machine->unused, err)))
         return false;
-    machine->cgroups = cgroups_find(conf, &machine->cgroup_conf, machine->shortfalls);
+    machine->cgroups = cgroups_find(conf, &machine->cgroup_conf, machine->unenforced);
     plan_private_tmp(machine);
     bool binds = conf->launch.task_plugins & TASK_PLUGIN_AFFINITY || cgroups_enforce(machine->cgroups, CGROUP_CPUS);
     return !binds || (machine->topology = topology_load(err));
@@ -43,7 +43,7 @@ struct machine *machine_load(const struct conf *conf, GError **err)
     machine->conf = conf;
     machine->pool = arena_new();
     machine->unused = g_ptr_array_new_with_free_func(g_free);
-    machine->shortfalls = g_ptr_array_new_with_free_func(g_free);
+    machine->unenforced = g_ptr_array_new_with_free_func(g_free);
     if (!load(machine, err))
         g_clear_pointer(&machine, machine_free);
     return machine;
@@ -54,7 +54,7 @@ void machine_free(struct machine *machine)
     g_clear_pointer(&machine->topology, topology_free);
     g_clear_pointer(&machine->cgroups, cgroups_free);
     g_clear_pointer(&machine->devices, devices_free);
-    g_ptr_array_unref(machine->shortfalls);
+    g_ptr_array_unref(machine->unenforced);
     g_ptr_array_unref(machine->unused);
     arena_free(machine->pool);
     g_free(machine);

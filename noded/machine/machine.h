@@ -1,4 +1,5 @@
-/* The host that steps run on, and what it is set up to do to them. noded and the nursery each load it. */
+/* This host: its cgroups, devices and CPU topology, and which limits it can enforce. noded and the fork server each
+ * load it. */
 #pragma once
 
 #include "common/conf/conf.h"
@@ -15,7 +16,7 @@ struct machine {
     topology *topology;    /* NULL unless tasks are to be bound to CPUs */
     bool has_private_tmp;  /* it is wanted and possible */
     GPtrArray *unused;     /* "FILE:LINE: Key is not used" */
-    GPtrArray *shortfalls; /* a sentence for each limit that is asked for and cannot be enforced here */
+    GPtrArray *unenforced; /* a sentence for each limit that is asked for and cannot be enforced here */
     arena *pool;
 };
 

@@ -91,7 +91,7 @@ static size_t width_of(const struct affinity *task)
     return MAX(task->cpus_per_task * stride_of(task), least);
 }
 
-static uint64_t hand_of(const struct affinity *task, enum cpu_order order, uint32_t most_tasks)
+static uint64_t run_length(const struct affinity *task, enum cpu_order order, uint32_t most_tasks)
 {
     if (order == CPU_ORDER_BLOCK)
         return most_tasks ? most_tasks * width_of(task) : UINT32_MAX;
@@ -103,14 +103,14 @@ static cpu_mask *own_mask(topology *host, const struct affinity *task)
     const struct distribution *order = &task->distribution;
     NodeShare dealt = *task->share;
     g_autofree uint32_t *ids = dealt.cpu_ids = g_memdup2(dealt.cpu_ids, dealt.n_cpu_ids * sizeof *ids);
-    distribution_deal_cpus(ids, dealt.n_cpu_ids, cpus_in_core(task->node), hand_of(task, order->over_cores, 0));
+    distribution_deal_cpus(ids, dealt.n_cpu_ids, cpus_in_core(task->node), run_length(task, order->over_cores, 0));
     distribution_deal_cpus(ids, dealt.n_cpu_ids, task->node->cpus / task->node->sockets,
-                           hand_of(task, order->over_sockets, task->tasks_per_socket));
+                           run_length(task, order->over_sockets, task->tasks_per_socket));
     return slice(host, task->node, &dealt, task->local_id * width_of(task), width_of(task));
 }
 
 /* Unasked, tasks are bound if they use up the step's CPUs, or if their place matters to the user. */
-static bool binds_unasked(const struct affinity *task)
+static bool binds_by_default(const struct affinity *task)
 {
     return width_of(task) * task->local_tasks == task->share->n_cpu_ids || task->tasks_per_core ||
            task->tasks_per_socket || task->distribution.over_sockets || task->distribution.over_cores;
@@ -121,7 +121,7 @@ static cpu_mask *wanted_mask(topology *host, const struct affinity *task)
     g_autoptr(cpu_mask) own = own_mask(host, task);
     switch (task->bind->kind) {
     case CPU_BIND_AUTOMATIC:
-        return binds_unasked(task) ? g_steal_pointer(&own) : hwloc_bitmap_alloc_full();
+        return binds_by_default(task) ? g_steal_pointer(&own) : hwloc_bitmap_alloc_full();
     case CPU_BIND_RANK:
         return slice(host, task->node, task->share, task->local_id, 1);
     case CPU_BIND_THREADS:

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char owned_empty_script[] = "find \"$0\" -xdev -type d ! -perm -700 -exec chmod u+rwx {} ';'; "
-                                  "find \"$0\" -xdev -mindepth 1 -delete";
+const char user_folder_empty_script[] = "find \"$0\" -xdev -type d ! -perm -700 -exec chmod u+rwx {} ';'; "
+                                        "find \"$0\" -xdev -mindepth 1 -delete";
 
-bool owned_check_parent(const char *path, GError **err)
+bool user_folder_check_parent(const char *path, GError **err)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     struct stat status;
@@ -19,7 +19,7 @@ bool owned_check_parent(const char *path, GError **err)
     return true;
 }
 
-bool owned_give(const struct identity *user, const char *path, descriptor opened, GError **err)
+bool user_folder_give(const struct identity *user, const char *path, descriptor opened, GError **err)
 {
     g_auto(descriptor) file = opened;
     struct stat status;
@@ -31,11 +31,11 @@ bool owned_give(const struct identity *user, const char *path, descriptor opened
            error_set_errno(err, "cannot give %s to the job's user", path);
 }
 
-bool owned_make_folder(const struct identity *user, const char *path, GError **err)
+bool user_folder_make(const struct identity *user, const char *path, GError **err)
 {
-    if (!owned_check_parent(path, err))
+    if (!user_folder_check_parent(path, err))
         return false;
     if (mkdir(path, 0700) < 0 && errno != EEXIST)
         return error_set_errno(err, "cannot make %s", path);
-    return owned_give(user, path, open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), err);
+    return user_folder_give(user, path, open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), err);
 }

@@ -17,5 +17,5 @@ channel *channel_open(struct step *step, size_t limit, channel_reader *reader, v
 void channel_send(channel *link, const void *data, size_t size);
 void channel_close(channel *link);
 
-/* Reads what has been sent so far, so that a process's last words come before the news of its end. */
+/* Reads what has been sent so far, so that a process's last messages are handled before its exit. */
 void channel_catch_up(channel *link);

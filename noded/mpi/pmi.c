@@ -57,27 +57,27 @@ static void initialise(struct client *client, char *const *words)
         world_abort(world, EXIT_FAILURE, "the program asks for PMI-2; it must use PMI-1 or PMIx, or its own mpirun");
         return;
     }
-    world_note_standing(world, client->task->rank, RANK_JOINED);
+    world_set_rank_state(world, client->task->rank, RANK_JOINED);
     reply(client, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0\n");
 }
 
-static void tell_limits(struct client *client, char *const *words G_GNUC_UNUSED)
+static void reply_limits(struct client *client, char *const *words G_GNUC_UNUSED)
 {
     reply(client, "cmd=maxes kvsname_max=%d keylen_max=%d vallen_max=%d rc=0\n", MAX_NAME_BYTES, MAX_NAME_BYTES,
           MAX_VALUE_BYTES);
 }
 
-static void tell_application(struct client *client, char *const *words G_GNUC_UNUSED)
+static void reply_application(struct client *client, char *const *words G_GNUC_UNUSED)
 {
     reply(client, "cmd=appnum appnum=0 rc=0\n");
 }
 
-static void tell_size(struct client *client, char *const *words G_GNUC_UNUSED)
+static void reply_size(struct client *client, char *const *words G_GNUC_UNUSED)
 {
     reply(client, "cmd=universe_size size=%u rc=0\n", client->pmi->world->step->total_tasks);
 }
 
-static void tell_name(struct client *client, char *const *words G_GNUC_UNUSED)
+static void reply_name(struct client *client, char *const *words G_GNUC_UNUSED)
 {
     const struct step *step = client->pmi->world->step;
     reply(client, "cmd=my_kvsname kvsname=%u.%u rc=0\n", step->launch->components[0]->id, step->key->step);
@@ -163,7 +163,7 @@ void pmi_finish_barrier(struct pmi *pmi, ProtobufCBinaryData shares)
 
 static void finalise(struct client *client, char *const *words G_GNUC_UNUSED)
 {
-    world_note_standing(client->pmi->world, client->task->rank, RANK_FINALISED);
+    world_set_rank_state(client->pmi->world, client->task->rank, RANK_FINALISED);
     reply(client, "cmd=finalize_ack rc=0\n");
 }
 
@@ -174,13 +174,13 @@ static void abort_world(struct client *client, char *const *words)
 
 static const struct {
     const char *name;
-    void (*obey)(struct client *client, char *const *words);
+    void (*run)(struct client *client, char *const *words);
 } commands[] = {
     {"init", initialise},
-    {"get_maxes", tell_limits},
-    {"get_appnum", tell_application},
-    {"get_universe_size", tell_size},
-    {"get_my_kvsname", tell_name},
+    {"get_maxes", reply_limits},
+    {"get_appnum", reply_application},
+    {"get_universe_size", reply_size},
+    {"get_my_kvsname", reply_name},
     {"put", put},
     {"get", get},
     {"barrier_in", enter_barrier},
@@ -200,7 +200,7 @@ static size_t read_command(void *context, const uint8_t *data, size_t size)
     while (index < G_N_ELEMENTS(commands) && !g_str_equal(commands[index].name, argument(words, "cmd=")))
         index++;
     if (index < G_N_ELEMENTS(commands))
-        commands[index].obey(client, words);
+        commands[index].run(client, words);
     else
         world_abort(client->pmi->world, EXIT_FAILURE,
                     "the program asks PMI for more than srun serves, such as MPI_Comm_spawn: start it with mpiexec");

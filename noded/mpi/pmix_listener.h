@@ -1,5 +1,5 @@
 /* PMIx, which Open MPI speaks. Its server takes tens of milliseconds to start, and nothing tells beforehand whether a
- * task will need it. So tasks are pointed to a socket that merely listens, and the first to knock starts skerry-pmix.
+ * task will need it. So tasks are pointed to a socket that merely listens, and the first connection starts skerry-pmix.
  */
 #pragma once
 
@@ -14,19 +14,19 @@
 
 /* skerry-pmix's descriptors, after the standard ones. */
 enum {
-    PMIX_NOTES_DESCRIPTOR = STANDARD_STREAMS,
-    PMIX_DOOR_DESCRIPTOR,
+    PMIX_SHEPHERD_DESCRIPTOR = STANDARD_STREAMS,
+    PMIX_LISTENER_DESCRIPTOR,
 };
 
-struct pmix_door;
+struct pmix_listener;
 
 /* Lives in the step's pool. */
-struct pmix_door *pmix_door_open(struct world *world, GError **err);
-void pmix_door_add_variables(const struct pmix_door *door, const struct task *task, variables *environment);
-void pmix_door_finish_fence(struct pmix_door *door, ProtobufCBinaryData shares);
+struct pmix_listener *pmix_listener_open(struct world *world, GError **err);
+void pmix_listener_add_variables(const struct pmix_listener *pmix, const struct task *task, variables *environment);
+void pmix_listener_finish_fence(struct pmix_listener *pmix, ProtobufCBinaryData shares);
 
 /* Takes in what skerry-pmix has said so far. */
-void pmix_door_catch_up(struct pmix_door *door);
+void pmix_listener_catch_up(struct pmix_listener *pmix);
 
 /* skerry-pmix, if it was started, then clears up and exits. */
-void pmix_door_close(struct pmix_door *door);
+void pmix_listener_close(struct pmix_listener *pmix);

@@ -1,5 +1,5 @@
-/* A step as one MPI world, whichever protocol its ranks speak. It also sees to it that no rank waits for ever for one
- * that has died. */
+/* A step as one MPI_COMM_WORLD, whether its ranks use PMI-1 or PMIx. It tracks which ranks have called MPI_Init and
+ * MPI_Finalize, and aborts the step if some would wait for ever for one that has died. */
 #pragma once
 
 #include "noded/step/step.h"
@@ -9,7 +9,7 @@ enum {
     WORLD_MAX_SHARE_BYTES = 16 << 20
 };
 
-enum standing {
+enum rank_state {
     RANK_OUTSIDE, /* it has not called MPI_Init, and may not be an MPI program at all */
     RANK_JOINED,
     RANK_FINALISED,
@@ -17,10 +17,10 @@ enum standing {
 
 struct world {
     struct step *step;
-    GPtrArray *parts;        /* NodeShare: one for each node of each component */
-    enum standing *standing; /* by local id */
+    GPtrArray *parts;       /* NodeShare: one for each node of each component */
+    enum rank_state *state; /* by local id */
     size_t joined;
-    const struct task *absentee; /* one that has ended outside */
+    const struct task *ended_outside; /* one that has ended outside */
     bool aborted;
 };
 
@@ -31,7 +31,7 @@ struct world *world_new(struct step *step);
 const char *world_name(const struct world *world, const char *purpose);
 
 /* Does nothing if the rank is not on this node. */
-void world_note_standing(struct world *world, uint32_t rank, enum standing standing);
+void world_set_rank_state(struct world *world, uint32_t rank, enum rank_state state);
 void world_note_exit(struct world *world, const struct task *task);
 
 /* Gives this node's share to the next round of that protocol. srun answers with the shares of all. */

@@ -11,7 +11,7 @@
 #include "noded/mpi/pmix_listener.h"
 #include "noded/spool/descriptor.h"
 
-struct passage {
+struct connection {
     int task;
     uint16_t server_port;
 };
@@ -24,12 +24,12 @@ static bool pass_on(int from, int to)
 }
 
 /* Both ends have a thread that always reads, so a write may block. */
-static void *carry(void *context)
+static void *relay(void *context)
 {
-    g_autofree struct passage *passage = context;
-    g_auto(descriptor) task = passage->task;
+    g_autofree struct connection *connection = context;
+    g_auto(descriptor) task = connection->task;
     g_auto(descriptor) server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct sockaddr_in address = {AF_INET, htons(passage->server_port), {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in address = {AF_INET, htons(connection->server_port), {htonl(INADDR_LOOPBACK)}};
     struct pollfd ends[] = {{task, POLLIN}, {server, POLLIN}};
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         setsockopt(ends[i].fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -39,18 +39,18 @@ static void *carry(void *context)
     return NULL;
 }
 
-static void *admit(void *server_port)
+static void *accept_tasks(void *server_port)
 {
-    fcntl(PMIX_DOOR_DESCRIPTOR, F_SETFL, 0); /* the shepherd's loop left it non-blocking */
-    for (int task; (task = accept4(PMIX_DOOR_DESCRIPTOR, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-        struct passage passage = {task, GPOINTER_TO_UINT(server_port)};
-        g_thread_unref(g_thread_new("passage", carry, g_memdup2(&passage, sizeof passage)));
+    fcntl(PMIX_LISTENER_DESCRIPTOR, F_SETFL, 0); /* the shepherd's loop left it non-blocking */
+    for (int task; (task = accept4(PMIX_LISTENER_DESCRIPTOR, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        struct connection connection = {task, GPOINTER_TO_UINT(server_port)};
+        g_thread_unref(g_thread_new("relay", relay, g_memdup2(&connection, sizeof connection)));
     }
-    close(PMIX_DOOR_DESCRIPTOR);
+    close(PMIX_LISTENER_DESCRIPTOR);
     return NULL;
 }
 
-void usher_start(uint16_t server_port)
+void proxy_start(uint16_t server_port)
 {
-    g_thread_unref(g_thread_new("usher", admit, GUINT_TO_POINTER(server_port)));
+    g_thread_unref(g_thread_new("accept", accept_tasks, GUINT_TO_POINTER(server_port)));
 }

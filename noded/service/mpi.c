@@ -6,7 +6,7 @@
 struct servers {
     struct world *world;
     struct pmi *pmi;
-    struct pmix_door *pmix;
+    struct pmix_listener *pmix;
 };
 
 static bool is_wanted(const struct step *step)
@@ -19,7 +19,7 @@ static void *start(struct step *step, GError **err)
     struct servers *servers = ARENA_NEW(step->pool, struct servers, 1);
     servers->world = world_new(step);
     servers->pmi = pmi_start(servers->world, err);
-    servers->pmix = servers->pmi ? pmix_door_open(servers->world, err) : NULL;
+    servers->pmix = servers->pmi ? pmix_listener_open(servers->world, err) : NULL;
     return servers->pmix ? servers : NULL;
 }
 
@@ -27,7 +27,7 @@ static void add_variables(const void *state, const struct task *task, variables 
 {
     const struct servers *servers = state;
     pmi_add_variables(servers->pmi, task, environment);
-    pmix_door_add_variables(servers->pmix, task, environment);
+    pmix_listener_add_variables(servers->pmix, task, environment);
 }
 
 static void receive(void *state, const Frame *frame)
@@ -36,19 +36,19 @@ static void receive(void *state, const Frame *frame)
     if (frame->gather && g_str_equal(frame->gather->round, PMI_ROUND))
         pmi_finish_barrier(servers->pmi, frame->gather->data);
     else if (frame->gather)
-        pmix_door_finish_fence(servers->pmix, frame->gather->data);
+        pmix_listener_finish_fence(servers->pmix, frame->gather->data);
 }
 
 static void stop(void *state)
 {
-    pmix_door_close(((struct servers *)state)->pmix);
+    pmix_listener_close(((struct servers *)state)->pmix);
 }
 
 static void note_exit(void *state, const struct task *task)
 {
     const struct servers *servers = state;
     pmi_note_exit(servers->pmi, task);
-    pmix_door_catch_up(servers->pmix);
+    pmix_listener_catch_up(servers->pmix);
     world_note_exit(servers->world, task);
 }
 

@@ -12,7 +12,7 @@ static void abandon(struct step *step)
 {
     if (step->running > 0 || !step->result->has_exit_code)
         PB_SET(step->result, lost, !step->ending);
-    step->cut_short = true;
+    step->is_shutting_down = true;
 }
 
 static void apply_order(struct step *step, const Order *order)

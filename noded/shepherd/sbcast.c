@@ -87,7 +87,7 @@ static void on_ended(void *context, stream *sbcast, const GError *why G_GNUC_UNU
     stream_close(sbcast);
 }
 
-void transfer_run(struct step *step)
+void sbcast_run(struct step *step)
 {
     struct transfer transfer = {.step = step, .draft = -1};
     g_autoptr(GError) err = NULL;

@@ -3,4 +3,4 @@
 
 #include "noded/step/step.h"
 
-void transfer_run(struct step *step);
+void sbcast_run(struct step *step);

@@ -20,17 +20,17 @@ enum {
     SYNC_DELAY_MS = 50
 };
 
-static bool take_assignment(struct step *step, const struct assignment *assignment, GError **err)
+static bool init_step(struct step *step, const struct shepherd_start *start, GError **err)
 {
-    g_auto(descriptor) file = assignment->launch;
+    g_auto(descriptor) file = start->launch;
     g_autoptr(GBytes) packed = descriptor_map(file, err);
-    *step = (struct step){.machine = assignment->machine,
-                          .settings = &assignment->machine->conf->launch,
-                          .spool = assignment->spool,
-                          .user = assignment->user,
+    *step = (struct step){.machine = start->machine,
+                          .settings = &start->machine->conf->launch,
+                          .spool = start->spool,
+                          .user = start->user,
                           .pool = arena_new(),
-                          .orders = assignment->orders,
-                          .signals = assignment->signals,
+                          .orders = start->orders,
+                          .signals = start->signals,
                           .children = g_ptr_array_new(),
                           .services = g_ptr_array_new()};
     Launch *launch = packed ? pb_unpack(step->pool, &launch__descriptor, pb_bytes(packed), err) : NULL;
@@ -55,12 +55,12 @@ static bool contain(struct step *step, GError **err)
     if (!(step->group = cgroup_name(machine->cgroups, step->spool, step->key)))
         return true;
     g_autofree char *cpus = machine->topology ? topology_cpu_list(machine->topology, step->node, step->share) : NULL;
-    g_autoptr(GPtrArray) withheld = devices_withheld(machine->devices, step->node, step->share);
+    g_autoptr(GPtrArray) denied = devices_withheld(machine->devices, step->node, step->share);
     return cgroup_create(step->group,
-                         &(struct cgroup_limits){step->job_share->memory, step->share->memory, cpus, withheld}, err);
+                         &(struct cgroup_limits){step->job_share->memory, step->share->memory, cpus, denied}, err);
 }
 
-/* A failure here would befall any job, so the node is taken out of service. */
+/* A failure here would hit any job, so the node is drained. */
 static bool prepare_node(struct step *step, descriptor *result_file, GError **err)
 {
     if ((*result_file = spool_commit(step->spool, step->name, err)) >= 0 && contain(step, err))
@@ -101,7 +101,7 @@ static void save_result(const struct step *step, descriptor result_file)
     bool written = descriptor_write(result_file, packed.data, packed.len);
     struct stat status;
     close(step->orders);
-    if (!step->cut_short)
+    if (!step->is_shutting_down)
         g_usleep(SYNC_DELAY_MS * G_TIME_SPAN_MILLISECOND);
     if (!written || fstat(result_file, &status) < 0 || (status.st_nlink > 0 && fdatasync(result_file) < 0))
         log_error("step %s: could not save the result: %s", step->name, g_strerror(errno));
@@ -125,15 +125,15 @@ static void shepherd_step(struct step *step)
         save_result(step, result_file);
 }
 
-void shepherd_run(const struct assignment *assignment)
+void shepherd_run(const struct shepherd_start *start)
 {
     struct step step;
     g_autoptr(GError) err = NULL;
-    if (take_assignment(&step, assignment, &err)) {
-        if (assignment->orders >= 0)
+    if (init_step(&step, start, &err)) {
+        if (start->orders >= 0)
             shepherd_step(&step);
         else if (step_describe(&step, &err))
-            transfer_run(&step);
+            sbcast_run(&step);
     }
     if (err)
         log_error("a shepherd could not start: %s", err->message);

@@ -14,7 +14,7 @@
 
 /* An output file is usually in the folder, so it is the folder that is named if both are missing. But if only
  * the folder is, the files are opened all the same, to be emptied of an earlier run. */
-static bool settle_in(const struct task *task, GError **err)
+static bool enter_work_dir(const struct task *task, GError **err)
 {
     const char *folder = step_work_dir(task->step);
     step_adopt_umask(task->step);
@@ -115,7 +115,7 @@ static GPtrArray *command_line(const struct task *task)
 }
 
 /* srun finds a program in the working directory too, after PATH. */
-static bool become_program(const struct task *task, char **words, char **environment, GError **err)
+static bool exec_program(const struct task *task, char **words, char **environment, GError **err)
 {
     child_exec(words, environment, err);
     if ((*err)->code == ENOENT && !strchr(words[0], '/'))
@@ -130,20 +130,21 @@ static bool become_program(const struct task *task, char **words, char **environ
     return false;
 }
 
-bool program_start(void *context, GError **err)
+bool task_exec(void *context, GError **err)
 {
     const struct task *task = context;
     g_autoptr(variables) environment = variables_new();
     g_autoptr(GPtrArray) words = command_line(task);
     if (words->len == 0)
         return error_set(err, ERR__BAD_INPUT, "No executable program specified for this task");
-    if (!settle_in(task, err) || !bind_cpus(task, err) || !hooks_add_login_environment(task->step, environment, err))
+    if (!enter_work_dir(task, err) || !bind_cpus(task, err) ||
+        !task_scripts_add_login_environment(task->step, environment, err))
         return false;
     task_variables_add(environment, task);
     services_add_variables(task, environment);
-    if (!hooks_run_task_prologs(task, environment, err))
+    if (!task_scripts_run_prologs(task, environment, err))
         return false;
     g_autofree char **list = variables_list(environment);
     apply_limits(task->step->payload);
-    return become_program(task, (char **)words->pdata, list, err);
+    return exec_program(task, (char **)words->pdata, list, err);
 }

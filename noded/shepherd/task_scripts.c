@@ -70,7 +70,7 @@ static bool refuses_logins(const char *shell)
 }
 
 /* The shell is started through bash's exec, since not every shell takes -l together with -c. */
-bool hooks_add_login_environment(const struct step *step, variables *environment, GError **err)
+bool task_scripts_add_login_environment(const struct step *step, variables *environment, GError **err)
 {
     if (!step->payload->login_environment)
         return true;
@@ -97,7 +97,7 @@ bool hooks_add_login_environment(const struct step *step, variables *environment
     return true;
 }
 
-static void obey_prolog_line(char *line, variables *environment)
+static void apply_prolog_line(char *line, variables *environment)
 {
     const char *verb = strsep(&line, " \t");
     if (line && strcmp(verb, "print") == 0)
@@ -120,11 +120,11 @@ static bool run_task_prolog(const char *path, const struct step *step, variables
         return error_prefix(err, "the task prolog %s failed", path);
     g_autofree char *text = g_strndup(g_bytes_get_data(printed, NULL), g_bytes_get_size(printed));
     for (struct lines lines = {text}; text && lines_next(&lines);)
-        obey_prolog_line(lines.line, environment);
+        apply_prolog_line(lines.line, environment);
     return true;
 }
 
-bool hooks_run_task_prologs(const struct task *task, variables *environment, GError **err)
+bool task_scripts_run_prologs(const struct task *task, variables *environment, GError **err)
 {
     const struct step *step = task->step;
     return run_task_prolog(step->settings->task_prolog, step, environment, err) &&
@@ -136,7 +136,7 @@ struct epilog {
     const char *path;
 };
 
-static bool become_epilog(void *context, GError **err)
+static bool exec_epilog(void *context, GError **err)
 {
     const struct epilog *epilog = context;
     const char *folder = step_work_dir(epilog->task->step);
@@ -153,15 +153,15 @@ static bool become_epilog(void *context, GError **err)
 
 static bool run_task_epilog(const char *path, struct task *task, GError **err)
 {
-    struct child_plan plan = {.standing = CHILD_IN_JOB, .body = become_epilog, .context = &(struct epilog){task, path}};
-    return !path || child_run(task->step, &plan, task->step->settings->script_timeout, err) ||
+    struct child_spec spec = {.kind = CHILD_IN_JOB, .body = exec_epilog, .context = &(struct epilog){task, path}};
+    return !path || child_run(task->step, &spec, task->step->settings->script_timeout, err) ||
            error_prefix(err, "the task epilog %s failed", path);
 }
 
-bool hooks_run_task_epilogs(struct task *task, GError **err)
+bool task_scripts_run_epilogs(struct task *task, GError **err)
 {
     const struct step *step = task->step;
-    if (task->process.complaint)
+    if (task->process.error_text)
         return true;
     bool users_succeeded = run_task_epilog(step->task_setup->task_epilog, task, err);
     return run_task_epilog(step->settings->task_epilog, task, users_succeeded ? err : NULL) && users_succeeded;

@@ -6,10 +6,10 @@
 #include "noded/step/step.h"
 
 /* In the task's process. Does nothing unless the job asks for it. */
-bool hooks_add_login_environment(const struct step *step, variables *environment, GError **err);
+bool task_scripts_add_login_environment(const struct step *step, variables *environment, GError **err);
 
 /* In the task's process. A prolog's lines "export NAME=value", "unset NAME" and "print text" are obeyed. */
-bool hooks_run_task_prologs(const struct task *task, variables *environment, GError **err);
+bool task_scripts_run_prologs(const struct task *task, variables *environment, GError **err);
 
 /* In the shepherd, after the task has ended. */
-bool hooks_run_task_epilogs(struct task *task, GError **err);
+bool task_scripts_run_epilogs(struct task *task, GError **err);

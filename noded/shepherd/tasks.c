@@ -32,7 +32,7 @@ static void tell_user(struct step *step, const char *text)
     if (step->view)
         console_notify(step, text);
     else
-        scribe_note(step, step->tasks[0].files[STDERR_FILENO], text);
+        output_file_add_error(step, step->tasks[0].files[STDERR_FILENO], text);
 }
 
 static void on_task_end(void *context)
@@ -53,10 +53,10 @@ static bool start_task(struct task *task, GError **err)
     struct step *step = task->step;
     if (!redirect_connect(task, err))
         return false;
-    struct child_plan plan = {CHILD_IN_JOB,       task->descriptors, task->descriptor_count,
-                              task->has_terminal, program_start,     task};
+    struct child_spec spec = {CHILD_IN_JOB,       task->descriptors, task->descriptor_count,
+                              task->has_terminal, task_exec,         task};
     task->process = (struct child){.task = task, .on_end = on_task_end, .context = task};
-    bool started = child_start(step, &task->process, &plan, err);
+    bool started = child_start(step, &task->process, &spec, err);
     step->running += started;
     for (size_t i = 0; i < task->descriptor_count; i++)
         descriptor_close(g_steal_fd(&task->descriptors[i]));
@@ -128,10 +128,10 @@ static void await_tasks(struct step *step)
 
 static bool grace_is_over(const struct step *step)
 {
-    return step->cut_short || processes_are_gone(step);
+    return step->is_shutting_down || processes_are_gone(step);
 }
 
-static void see_to_the_end(struct step *step)
+static void await_end(struct step *step)
 {
     usage_keep_sampling(step);
     await_tasks(step);
@@ -147,11 +147,11 @@ static void see_to_the_end(struct step *step)
 
 static void explain_outcome(struct step *step)
 {
-    size_t complaints = 0;
+    size_t failures = 0;
     for (size_t i = 0; i < step->task_count; i++)
-        complaints += step->tasks[i].process.complaint != NULL;
-    if (complaints > 0 && complaints == step->task_count)
-        step->result->launch_error = step->tasks[0].process.complaint;
+        failures += step->tasks[i].process.error_text != NULL;
+    if (failures > 0 && failures == step->task_count)
+        step->result->launch_error = step->tasks[0].process.error_text;
     if (step_is_batch(step) && step->result->launch_error)
         tell_user(step, step->result->launch_error);
     if (cgroup_ran_out_of_memory(step->group))
@@ -166,14 +166,14 @@ bool tasks_run(struct step *step, GError **err)
 {
     if (!start_all(step, err))
         return false;
-    see_to_the_end(step);
+    await_end(step);
     services_stop(step);
     explain_outcome(step);
     for (size_t i = 0; i < step->task_count; i++) {
         g_autoptr(GError) failure = NULL;
-        if (!hooks_run_task_epilogs(&step->tasks[i], &failure))
+        if (!task_scripts_run_epilogs(&step->tasks[i], &failure))
             tell_user(step, failure->message);
     }
-    scribe_await_all(step);
+    output_file_await_copies(step);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Starting a step's tasks, and seeing them to their end. */
+/* Starts a step's tasks, and waits for them to end. */
 #pragma once
 
 #include "noded/step/step.h"

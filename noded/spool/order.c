@@ -56,7 +56,7 @@ bool order_abandon_all(const char *spool_path, GError **err)
                 if ((key->step == SPECIAL_STEP__EXTERN) == externs)
                     abandon(spool, key, and_wait);
     if (keys)
-        spool_await_departure(spool);
+        spool_await_unlocked(spool);
     g_clear_pointer(&spool, spool_free);
     return keys != NULL;
 }

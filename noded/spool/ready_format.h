@@ -1,10 +1,10 @@
-/* A ticket is a file in the spool's jobs folder, which the extern step writes and the PAM module reads: entries
+/* A ready file is a file in the spool's jobs folder, which the extern step writes and the PAM module reads: entries
  * that each end with NUL and start with one of these letters. The first is the user. */
 #pragma once
 
-enum ticket_entry {
-    TICKET_USER = 'u',        /* the uid */
-    TICKET_CGROUP = 'c',      /* a file to write a process id to */
-    TICKET_PRIVATE_TMP = 't', /* a source for private_tmp_enter, in its order */
-    TICKET_VARIABLE = 'v',    /* NAME=value */
+enum ready_entry {
+    READY_USER = 'u',        /* the uid */
+    READY_CGROUP = 'c',      /* a file to write a process id to */
+    READY_PRIVATE_TMP = 't', /* a source for private_tmp_enter, in its order */
+    READY_VARIABLE = 'v',    /* NAME=value */
 };

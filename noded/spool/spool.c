@@ -16,13 +16,13 @@
 
 enum {
     MAX_RESULT_BYTES = 4096,
-    DEPARTURE_MS = 5000
+    UNLOCK_WAIT_MS = 5000
 };
 
 static const char *const file_prefixes[SPOOL_FILE_KINDS] = {
     [SPOOL_SCRIPT] = "files/slurm_script.",
     [SPOOL_X11_AUTHORITY] = "files/Xauthority.",
-    [SPOOL_TICKET] = "jobs/",
+    [SPOOL_READY_FILE] = "jobs/",
     [SPOOL_LAUNCH] = "files/launch.",
 };
 
@@ -81,21 +81,21 @@ struct spool *spool_open(const char *path, GError **err)
     return g_memdup2(&spool, sizeof spool);
 }
 
-static descriptor open_residence(const struct spool *spool)
+static descriptor open_shared_lock(const struct spool *spool)
 {
     return openat(spool->steps, "../jobs", O_RDONLY | O_CLOEXEC);
 }
 
-bool spool_move_in(struct spool *spool, GError **err)
+bool spool_lock_shared(struct spool *spool, GError **err)
 {
-    spool->lock = open_residence(spool);
+    spool->lock = open_shared_lock(spool);
     return flock(spool->lock, LOCK_SH) == 0 || error_set_errno(err, "could not lock the spool %s", spool->path);
 }
 
-void spool_await_departure(const struct spool *spool)
+void spool_await_unlocked(const struct spool *spool)
 {
-    g_auto(descriptor) residence = open_residence(spool);
-    for (int waited = 0; waited < DEPARTURE_MS && flock(residence, LOCK_EX | LOCK_NB) < 0; waited++)
+    g_auto(descriptor) lock = open_shared_lock(spool);
+    for (int waited = 0; waited < UNLOCK_WAIT_MS && flock(lock, LOCK_EX | LOCK_NB) < 0; waited++)
         g_usleep(G_TIME_SPAN_MILLISECOND);
 }
 

@@ -3,7 +3,7 @@
  *   id                 random, and the lock that keeps a second noded out
  *   steps/NAME         the record of a launch: a FIFO, which the step's shepherd holds open and takes orders from
  *   steps/NAME.result  empty until the step has ended
- *   jobs/NAME          the ticket of a job whose prolog has run; NAME is that of its extern step
+ *   jobs/NAME          the ready file of a job whose prolog has run; NAME is that of its extern step
  *   files/KIND.NAME    what a step's user needs to read, such as the script
  *   files/launch.NAME  an extern step's Launch, so that its epilog can run after a crash
  *   bin/               the commands that only jobs have
@@ -17,13 +17,13 @@ struct spool {
     char *path;
     uint64_t id;
     int steps; /* the folder */
-    int lock;  /* -1 unless claimed or moved into */
+    int lock;  /* -1 unless claimed or locked */
 };
 
 enum spool_file {
     SPOOL_SCRIPT,
     SPOOL_X11_AUTHORITY,
-    SPOOL_TICKET,
+    SPOOL_READY_FILE,
     SPOOL_LAUNCH,
     SPOOL_FILE_KINDS,
 };
@@ -32,10 +32,10 @@ enum spool_file {
 struct spool *spool_claim(const char *path, GError **err);
 struct spool *spool_open(const char *path, GError **err);
 
-/* For the nursery, and so for its shepherds: spool_await_departure waits for a while until all that have called this
+/* For the fork server, and so for its shepherds: spool_await_unlocked waits for a while until all that have called this
  * have exited. */
-bool spool_move_in(struct spool *spool, GError **err);
-void spool_await_departure(const struct spool *spool);
+bool spool_lock_shared(struct spool *spool, GError **err);
+void spool_await_unlocked(const struct spool *spool);
 
 void spool_free(struct spool *spool);
 
@@ -55,7 +55,7 @@ GPtrArray *spool_list(const struct spool *spool, arena *pool, GError **err);
 /* Records a launch, unless that is done, and returns the shepherd's end of its FIFO, or -1. */
 int spool_record(const struct spool *spool, const char *name, GError **err);
 
-/* The end for writing orders, which reports an error once the shepherd has let go. -1, with errno ENXIO, if
+/* The end for writing orders, which reports an error once the shepherd has closed its own. -1, with errno ENXIO, if
  * that has happened already. */
 int spool_reach_shepherd(const struct spool *spool, const char *name);
 

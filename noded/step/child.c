@@ -14,19 +14,19 @@
 #include "noded/step/folders.h"
 
 enum {
-    LETTERBOX_BYTES = 1024,
-    SHUTDOWN_MS = 5000, /* what a helper has left once the step is cut short */
+    ERROR_BUFFER_BYTES = 1024,
+    SHUTDOWN_MS = 5000, /* what a helper has left once the node is shutting down */
 };
 
 /* Every source is first moved out of the way, so that none is overwritten before its turn. */
-static bool arrange_descriptors(const struct child_plan *plan, GError **err)
+static bool arrange_descriptors(const struct child_spec *spec, GError **err)
 {
-    int count = MAX((int)plan->descriptor_count, STANDARD_STREAMS);
+    int count = MAX((int)spec->descriptor_count, STANDARD_STREAMS);
     int nowhere = open("/dev/null", O_RDWR);
     int sources[MAX_TASK_DESCRIPTORS];
     for (int i = 0; i < count; i++) {
-        bool given = i < (int)plan->descriptor_count && plan->descriptors[i] >= 0;
-        sources[i] = fcntl(given ? plan->descriptors[i] : nowhere, F_DUPFD, count);
+        bool given = i < (int)spec->descriptor_count && spec->descriptors[i] >= 0;
+        sources[i] = fcntl(given ? spec->descriptors[i] : nowhere, F_DUPFD, count);
     }
     for (int i = 0; i < count; i++)
         if (dup2(sources[i], i) < 0)
@@ -35,41 +35,41 @@ static bool arrange_descriptors(const struct child_plan *plan, GError **err)
     return true;
 }
 
-static bool follow_plan(const struct step *step, const struct child_plan *plan, GError **err)
+static bool set_up_and_run(const struct step *step, const struct child_spec *spec, GError **err)
 {
     sigset_t none;
     sigemptyset(&none);
-    if (plan->new_session)
+    if (spec->new_session)
         setsid();
     else
         setpgid(0, 0);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (!arrange_descriptors(plan, err))
+    if (!arrange_descriptors(spec, err))
         return false;
-    return (plan->standing < CHILD_IN_JOB || cgroup_join(step->group, err)) &&
-           (plan->standing < CHILD_BESIDE_JOB || folders_enter(step, err)) &&
-           (plan->standing < CHILD_OF_USER || identity_assume(step->user, err)) && plan->body(plan->context, err);
+    return (spec->kind < CHILD_IN_JOB || cgroup_join(step->group, err)) &&
+           (spec->kind < CHILD_BESIDE_JOB || folders_enter(step, err)) &&
+           (spec->kind < CHILD_OF_USER || identity_assume(step->user, err)) && spec->body(spec->context, err);
 }
 
-G_NORETURN static void be_child(const struct step *step, const struct child_plan *plan, char *letterbox)
+G_NORETURN static void be_child(const struct step *step, const struct child_spec *spec, char *error_buffer)
 {
     GError *err = NULL;
-    if (follow_plan(step, plan, &err))
+    if (set_up_and_run(step, spec, &err))
         _exit(EXIT_SUCCESS);
-    g_strlcpy(letterbox, err->message, LETTERBOX_BYTES);
+    g_strlcpy(error_buffer, err->message, ERROR_BUFFER_BYTES);
     _exit(err->domain == G_SPAWN_EXIT_ERROR ? err->code : EXIT_FAILURE);
 }
 
-bool child_start(struct step *step, struct child *child, const struct child_plan *plan, GError **err)
+bool child_start(struct step *step, struct child *child, const struct child_spec *spec, GError **err)
 {
-    char *letterbox = mmap(NULL, LETTERBOX_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t pid = letterbox == MAP_FAILED ? -1 : fork();
+    char *error_buffer = mmap(NULL, ERROR_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t pid = error_buffer == MAP_FAILED ? -1 : fork();
     if (pid < 0)
         return error_set_errno(err, "could not start a process");
     if (pid == 0)
-        be_child(step, plan, letterbox);
+        be_child(step, spec, error_buffer);
     child->pid = pid;
-    child->letterbox = letterbox;
+    child->error_buffer = error_buffer;
     g_ptr_array_add(step->children, child);
     return true;
 }
@@ -83,23 +83,23 @@ bool child_exec(char *const *arguments, char **environment, GError **err)
     return false;
 }
 
-bool child_run(struct step *step, const struct child_plan *plan, uint32_t seconds, GError **err)
+bool child_run(struct step *step, const struct child_spec *spec, uint32_t seconds, GError **err)
 {
     struct child *child = ARENA_NEW(step->pool, struct child, 1);
     uint64_t deadline = events_deadline(step, seconds * UINT64_C(1000));
-    if (!child_start(step, child, plan, err))
+    if (!child_start(step, child, spec, err))
         return false;
     while (child->pid != 0) {
-        if (step->cut_short)
+        if (step->is_shutting_down)
             deadline = MIN(deadline, events_deadline(step, SHUTDOWN_MS));
         if (!events_turn(step, deadline)) {
             process_tree_kill(child->pid);
-            return step->cut_short ? error_set(err, ERR__TIMED_OUT, "not done when the node shut down")
-                                   : error_set(err, ERR__TIMED_OUT, "not done after %u s", seconds);
+            return step->is_shutting_down ? error_set(err, ERR__TIMED_OUT, "not done when the node shut down")
+                                          : error_set(err, ERR__TIMED_OUT, "not done after %u s", seconds);
         }
     }
-    return child->complaint ? error_set(err, ERR__SYSTEM, "%s", child->complaint)
-                            : error_check_status(child->status, err);
+    return child->error_text ? error_set(err, ERR__SYSTEM, "%s", child->error_text)
+                             : error_check_status(child->status, err);
 }
 
 static struct child *find(const struct step *step, pid_t pid)
@@ -110,14 +110,14 @@ static struct child *find(const struct step *step, pid_t pid)
     return NULL;
 }
 
-static void settle(struct step *step, struct child *child, int status)
+static void record_exit(struct step *step, struct child *child, int status)
 {
     g_ptr_array_remove_fast(step->children, child);
     child->pid = 0;
     child->status = status;
-    if (status != 0 && child->letterbox[0])
-        child->complaint = arena_adopt(step->pool, printable_copy(child->letterbox));
-    munmap(g_steal_pointer(&child->letterbox), LETTERBOX_BYTES);
+    if (status != 0 && child->error_buffer[0])
+        child->error_text = arena_adopt(step->pool, printable_copy(child->error_buffer));
+    munmap(g_steal_pointer(&child->error_buffer), ERROR_BUFFER_BYTES);
     if (child->on_end)
         child->on_end(child->context);
 }
@@ -130,6 +130,6 @@ void child_reap_all(struct step *step)
         struct usage *usage = !child ? &step->orphans : child->task ? &child->task->usage : &uncounted;
         int status = usage_reap(ended.si_pid, usage);
         if (child)
-            settle(step, child, status);
+            record_exit(step, child, status);
     }
 }

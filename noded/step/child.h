@@ -9,15 +9,15 @@
 struct step;
 struct task;
 
-enum child_standing {
+enum child_kind {
     CHILD_OF_DAEMON, /* keeps the shepherd's identity */
     CHILD_OF_USER,
     CHILD_BESIDE_JOB, /* the user's, with the job's private /tmp */
     CHILD_IN_JOB,     /* and in the step's cgroup too */
 };
 
-struct child_plan {
-    enum child_standing standing;
+struct child_spec {
+    enum child_kind kind;
     const int *descriptors; /* become 0, 1, 2 and so on, and all others are closed; -1 is /dev/null */
     size_t descriptor_count;
     bool new_session;
@@ -28,21 +28,21 @@ struct child_plan {
 };
 
 struct child {
-    pid_t pid;             /* 0 before it starts and after it ends */
-    int status;            /* as from wait */
-    struct task *task;     /* NULL for a helper, which is spared the step's signals and is not counted in its usage */
-    const char *complaint; /* after it has ended: why its plan failed, or NULL */
-    char *letterbox;       /* memory shared with it until it execs */
+    pid_t pid;              /* 0 before it starts and after it ends */
+    int status;             /* as from wait */
+    struct task *task;      /* NULL for a helper, which is spared the step's signals and is not counted in its usage */
+    const char *error_text; /* after it has ended: why its set-up or body failed, or NULL */
+    char *error_buffer;     /* where it writes that: memory shared with it until it execs */
 
     void (*on_end)(void *context); /* optional */
     void *context;
 };
 
 /* child must stay where it is until it has ended. */
-bool child_start(struct step *step, struct child *child, const struct child_plan *plan, GError **err);
+bool child_start(struct step *step, struct child *child, const struct child_spec *spec, GError **err);
 
 /* Runs a helper to its end. If that takes more than the seconds given, it is killed: ERR__TIMED_OUT. */
-bool child_run(struct step *step, const struct child_plan *plan, uint32_t seconds, GError **err);
+bool child_run(struct step *step, const struct child_spec *spec, uint32_t seconds, GError **err);
 
 /* For a body. Returns only on failure. */
 bool child_exec(char *const *arguments, char **environment, GError **err);

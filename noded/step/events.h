@@ -1,4 +1,5 @@
-/* A shepherd's code runs in a straight line. Wherever it waits, it goes on serving orders, children and streams. */
+/* The shepherd's event loop. A shepherd's code is sequential, and where it has to wait it calls events_wait, which goes
+ * on handling orders, children and streams meanwhile. */
 #pragma once
 
 #include "noded/step/step.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Each run has its own, because a node that was cut off may wind up an old run while the next is at work. */
+/* Each run has its own, because a node that was cut off may clean up after an old run while the next is at work. */
 static const char *run_name(const struct step *step)
 {
     return step->key->run == 0 ? arena_printf(step->pool, "%u", step->job->id)

@@ -95,7 +95,7 @@ void step_end(struct step *step, JobState as)
 
 bool step_must_end(const struct step *step)
 {
-    return step->ending || step->cut_short;
+    return step->ending || step->is_shutting_down;
 }
 
 void step_adopt_umask(const struct step *step)

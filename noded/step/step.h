@@ -64,17 +64,17 @@ struct step {
     int signals;      /* a signalfd */
     bool ending;
     JobState end_as;
-    bool cut_short; /* there is to be no grace: the node is shutting down */
+    bool is_shutting_down; /* the node is, so tasks get no KillWait */
     bool suspended;
     bool unkillable;
     StepResult *result;
 };
 
-/* Works out the step's place from its launch. */
+/* Fills in the job, this node's share of it and the tasks, from the launch. */
 bool step_describe(struct step *step, GError **err);
 
 bool step_is_batch(const struct step *step);
-/* Only notes that the step is to end, and why: whatever the shepherd is waiting for then gives way. */
+/* Only notes that the step is to end, and why: the shepherd then stops waiting. */
 void step_end(struct step *step, JobState as);
 bool step_must_end(const struct step *step);
 

@@ -193,10 +193,10 @@ def test_a_step_whose_shepherd_is_killed_is_lost_and_leaves_nothing(system):
     wait_for([], lambda: records(system))
 
 
-def test_jobs_still_start_after_the_nursery_is_killed(system):
-    nursery = int(output_of(system, "ps -o ppid= $PPID"))
-    os.kill(nursery, signal.SIGKILL)
-    wait_until(lambda: not is_running(nursery))
+def test_jobs_still_start_after_the_fork_server_is_killed(system):
+    fork_server = int(output_of(system, "ps -o ppid= $PPID"))
+    os.kill(fork_server, signal.SIGKILL)
+    wait_until(lambda: not is_running(fork_server))
 
     assert output_of(system, "echo again") == "again\n"
 

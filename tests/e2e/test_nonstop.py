@@ -96,7 +96,7 @@ def test_a_node_that_reboots_has_lost_its_job_which_runs_again(system):
     shepherd = int(Path(f"/proc/{script}/stat").read_text().rpartition(") ")[2].split()[1])
     system.kill("noded-alpha")
     os.kill(shepherd, signal.SIGKILL)
-    wait_until(lambda: not is_running(script), "the nursery to kill the script")
+    wait_until(lambda: not is_running(script), "the fork server to kill the script")
     system.up()
 
     system.wait_file(f"pid-{job}-1")
