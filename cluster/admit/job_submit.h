@@ -4,7 +4,7 @@
 
 #include "cluster/base/request.h"
 #include "cluster/job/job.h"
-#include "proto/screen.pb-c.h"
+#include "proto/job_submit.pb-c.h"
 
 /* An empty question for the request, in its pool; NULL if no script is to be asked, or it has been. */
 ScreenQuestion *screen_begin(struct core *core, struct request *request);

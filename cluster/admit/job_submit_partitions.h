@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/node/machine.h"
-#include "proto/screen.pb-c.h"
+#include "proto/job_submit.pb-c.h"
 
 /* By index, in pool. They borrow from the machine, and lack the state, which alone changes while a core lasts. */
 ScreenPartition **screen_describe_partitions(const struct machine *machine, arena *pool);

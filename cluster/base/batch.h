@@ -3,9 +3,9 @@
 
 #include "common/base/pb.h"
 #include "common/bus/address.h"
-#include "proto/chore.pb-c.h"
 #include "proto/envelope.pb-c.h"
 #include "proto/feed.pb-c.h"
+#include "proto/script_call.pb-c.h"
 
 /* Stored, so never renumbered. Records are restored in this order. */
 enum record_kind {

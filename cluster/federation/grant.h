@@ -2,7 +2,7 @@
  * federation/protocol/claim.h. */
 #pragma once
 
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 
 void grant_take_claim(struct core *core, const char *sender, const Claim *claim);
 void grant_take_report(struct core *core, const char *sender, const RunReport *report);

@@ -2,7 +2,7 @@
 
 #include "cluster/admit/admit.h"
 #include "cluster/admit/job_submit.h"
-#include "cluster/federation/bid.h"
+#include "cluster/federation/received_offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/label.h"

@@ -2,7 +2,7 @@
  * a claim gets its first job. So when one job starts, the clusters that wait for the next need not be told. */
 #pragma once
 
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 
 struct lot {
     const Caller *caller;

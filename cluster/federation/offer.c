@@ -1,6 +1,6 @@
 #include "cluster/federation/offer.h"
 
-#include "cluster/federation/tender.h"
+#include "cluster/federation/sent_offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"

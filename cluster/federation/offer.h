@@ -5,7 +5,7 @@
  * Offers are not stored and promise nothing: they are repeated, and a stale one costs only a claim that is denied. */
 #pragma once
 
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 
 /* For job_reconsider. A job leaves its lot at once; the rest waits for offers_update, at the end of the batch. */
 void offers_note_change(struct core *core, struct job *job);

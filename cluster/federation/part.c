@@ -1,8 +1,8 @@
 /* The federation as a part of the controller. request/peers.c takes in what the other members say. */
 #include "cluster/base/part.h"
-#include "cluster/federation/bid.h"
 #include "cluster/federation/grant.h"
 #include "cluster/federation/offer.h"
+#include "cluster/federation/received_offer.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/view.h"
 

@@ -4,7 +4,7 @@
 #include <lauxlib.h>
 
 #include "common/base/pb.h"
-#include "proto/screen.pb-c.h"
+#include "proto/job_submit.pb-c.h"
 
 /* The script's loading, or one call of one of its functions. */
 struct call {

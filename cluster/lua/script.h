@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/pb.h"
-#include "proto/screen.pb-c.h"
+#include "proto/job_submit.pb-c.h"
 
 typedef struct lua_State submit_script;
 

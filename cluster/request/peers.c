@@ -5,10 +5,10 @@
 #include "cluster/beacon/beacon.h"
 #include "cluster/depend/singleton.h"
 #include "cluster/depend/watch.h"
-#include "cluster/federation/bid.h"
 #include "cluster/federation/grant.h"
 #include "cluster/federation/guest.h"
 #include "cluster/federation/offer.h"
+#include "cluster/federation/received_offer.h"
 #include "cluster/job/lifecycle.h"
 #include "common/conf/conf.h"
 

@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "cluster/federation/guest.h"
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/request/handlers.h"

@@ -3,7 +3,7 @@
 #include "cluster/admit/job_submit.h"
 #include "cluster/depend/dependency.h"
 #include "cluster/depend/singleton.h"
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/spec.h"

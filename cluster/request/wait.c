@@ -1,5 +1,5 @@
 /* What a command that stays with its job asks: to hear when it starts or ends, and to give its nodes back. */
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"

@@ -1,7 +1,7 @@
 /* Runs as a part of the controller: how they are stored and restored, and what they do as time passes. */
 #include "cluster/base/part.h"
 #include "cluster/policy/allocation/allocation.h"
-#include "cluster/run/holding.h"
+#include "cluster/run/node_use.h"
 #include "cluster/run/run.h"
 #include "cluster/run/segment.h"
 #include "cluster/run/step.h"

@@ -3,7 +3,7 @@
 #include "cluster/job/view.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/policy.h"
-#include "cluster/run/holding.h"
+#include "cluster/run/node_use.h"
 #include "cluster/run/segment.h"
 #include "cluster/run/step.h"
 

@@ -9,7 +9,7 @@
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
-#include "cluster/run/holding.h"
+#include "cluster/run/node_use.h"
 #include "cluster/run/prolog_epilog.h"
 #include "cluster/run/result.h"
 #include "cluster/run/segment.h"

@@ -2,7 +2,7 @@
 
 #include "cluster/policy/preempt_terms.h"
 #include "cluster/sched/backfill_limits.h"
-#include "cluster/sched/firm.h"
+#include "cluster/sched/firm_booking.h"
 #include "cluster/sched/pending_reason.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"

@@ -1,7 +1,7 @@
 /* Finds the first time at which a job fits on the timeline. */
 #pragma once
 
-#include "cluster/sched/seeker.h"
+#include "cluster/sched/queued_job.h"
 
 struct opening {
     int64_t start;

@@ -5,7 +5,7 @@
 #include "cluster/job/view.h"
 #include "cluster/policy/preempt_terms.h"
 #include "cluster/policy/reservation/calendar.h"
-#include "cluster/run/holding.h"
+#include "cluster/run/node_use.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/gang.h"

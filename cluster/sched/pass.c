@@ -3,7 +3,7 @@
  * partition as soon as nothing there is open, so a full cluster costs the same however long its queue is. */
 #include "cluster/sched/pass.h"
 
-#include "cluster/federation/bid.h"
+#include "cluster/federation/received_offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
@@ -14,7 +14,7 @@
 #include "cluster/run/run.h"
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/backfill_limits.h"
-#include "cluster/sched/firm.h"
+#include "cluster/sched/firm_booking.h"
 #include "cluster/sched/pending_reason.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"

@@ -1,7 +1,7 @@
 /* Who may push whom aside, and doing so. */
 #pragma once
 
-#include "cluster/sched/seeker.h"
+#include "cluster/sched/queued_job.h"
 
 /* Whether the seeker may be able to preempt anybody at all. */
 bool preempt_is_open_to(const struct seeker *seeker);

@@ -3,7 +3,7 @@
 
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
-#include "cluster/sched/firm.h"
+#include "cluster/sched/firm_booking.h"
 #include "cluster/sched/pending_reason.h"
 #include "cluster/sched/sched.h"
 #include "cluster/sched/state.h"

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/base/pb.h"
-#include "proto/screen.pb-c.h"
+#include "proto/job_submit.pb-c.h"
 
 typedef struct interpreter interpreter;
 struct conf;

@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "proto/chore.pb-c.h"
+#include "proto/script_call.pb-c.h"
 
 typedef struct runner runner;
 

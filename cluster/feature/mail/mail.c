@@ -6,7 +6,7 @@
 
 #include "cluster/admit/admit.h"
 #include "cluster/base/part.h"
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/view.h"

@@ -6,10 +6,10 @@
 #include "cluster/feature/nonstop/spares.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/reservation/calendar.h"
-#include "cluster/run/holding.h"
 #include "cluster/run/loss.h"
+#include "cluster/run/node_use.h"
 #include "cluster/run/resize.h"
-#include "cluster/sched/seeker.h"
+#include "cluster/sched/queued_job.h"
 #include "cluster/select/gres.h"
 
 bool replace_is_awaited(const struct job *job)

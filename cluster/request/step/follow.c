@@ -1,6 +1,6 @@
 /* STEP_WAIT and STEP_CALL: commands that follow a step that is already running. */
 #include "cluster/base/part.h"
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"

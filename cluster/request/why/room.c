@@ -7,8 +7,8 @@
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/run/noded_session.h"
+#include "cluster/sched/queued_job.h"
 #include "cluster/sched/sched.h"
-#include "cluster/sched/seeker.h"
 
 /* Of a longer queue, only so many are compared with the job, factor by factor. */
 #define MAX_COMPARED 1000

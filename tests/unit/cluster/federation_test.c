@@ -1,7 +1,7 @@
 /* Offers, claims and grants between real cores. SKERRY_SEEDS=FIRST-LAST chooses the stories, to replay one or to try
  * many. */
 #include "cluster/admit/job_submit.h"
-#include "cluster/federation/bid.h"
+#include "cluster/federation/received_offer.h"
 #include "cluster/job/table.h"
 #include "common/base/limits.h"
 #include "tests/unit/cluster/accounts.h"

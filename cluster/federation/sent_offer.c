@@ -1,4 +1,4 @@
-#include "cluster/federation/tender.h"
+#include "cluster/federation/sent_offer.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 

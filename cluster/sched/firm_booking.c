@@ -1,4 +1,4 @@
-#include "cluster/sched/firm.h"
+#include "cluster/sched/firm_booking.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "cluster/sched/seeker.h"
+#include "cluster/sched/queued_job.h"
 
 #include "cluster/job/place.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"
-#include "cluster/sched/firm.h"
+#include "cluster/sched/firm_booking.h"
 #include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"
 

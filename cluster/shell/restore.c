@@ -1,4 +1,4 @@
-#include "cluster/shell/resume.h"
+#include "cluster/shell/restore.h"
 
 #include "cluster/request/recovery.h"
 #include "common/conf/conf.h"

@@ -1,4 +1,4 @@
-#include "cluster/federation/bid.h"
+#include "cluster/federation/received_offer.h"
 
 #include "cluster/admit/admit.h"
 #include "cluster/admit/job_submit.h"
@@ -9,7 +9,7 @@
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
-#include "cluster/run/holding.h"
+#include "cluster/run/node_use.h"
 #include "common/base/limits.h"
 #include "common/job/travel.h"
 

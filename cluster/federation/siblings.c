@@ -1,7 +1,7 @@
-#include "cluster/federation/roam.h"
+#include "cluster/federation/siblings.h"
 
 #include "cluster/federation/offer.h"
-#include "cluster/federation/tender.h"
+#include "cluster/federation/sent_offer.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 #include "cluster/policy/members.h"

@@ -1,4 +1,4 @@
-#include "cluster/shell/journal.h"
+#include "cluster/shell/job_log.h"
 
 #include "common/base/each.h"
 #include "common/daemon/log.h"

@@ -1,4 +1,4 @@
-#include "cluster/run/holding.h"
+#include "cluster/run/node_use.h"
 
 #include "cluster/node/timeline.h"
 #include "cluster/policy/preempt_terms.h"
