@@ -22,10 +22,10 @@ struct controller {
     struct core *core;
     struct conf *reread; /* the core's, once that is no longer the one that the daemon began with */
     bus *link;
-    writer *scribe;
-    runner *crew;
-    screener *desk;
-    gauges *dials;
+    struct writer *writer;
+    struct runner *runner;
+    struct lua_thread *lua_thread;
+    struct sdiag *sdiag;
     uv_timer_t timer;
     struct message pull; /* dbd's latest, if it has a pool, until the next flush */
 };
@@ -40,12 +40,12 @@ static void wake(uv_timer_t *timer);
 static void flush(void *context)
 {
     struct controller *self = context;
-    tenure_obey(&self->core->succession);
-    struct batch *batch = gauges_flush(self->dials, self->core, clock_ms());
-    journal_log(batch);
-    for (GBytes *question; (question = screen_next_question(self->core));)
-        screener_ask(self->desk, question, self->core->conf->message_timeout * INT64_C(1000) / 2);
-    writer_add(self->scribe, batch, &self->pull);
+    failover_obey(&self->core->backup);
+    struct batch *batch = sdiag_flush(self->sdiag, self->core, clock_ms());
+    job_log_write(batch);
+    for (GBytes *question; (question = job_submit_next_question(self->core));)
+        lua_thread_ask(self->lua_thread, question, self->core->conf->message_timeout * INT64_C(1000) / 2);
+    writer_add(self->writer, batch, &self->pull);
     uv_update_time(self->timer.loop);
     uv_timer_start(&self->timer, wake, CLAMP(core_next_wake(self->core) - clock_ms(), 1, 1000), 0);
 }
@@ -69,12 +69,12 @@ static bool replace_core(struct controller *self, const struct conf *conf, GErro
     if (!next)
         return false;
     next->predecessor = self->core;
-    next->runs_chores = true;
-    next->succession = self->core->succession;
+    next->runs_scripts = true;
+    next->backup = self->core->backup;
     next->dbd_epoch = self->core->dbd_epoch;
-    writer_pause(self->scribe);
+    writer_pause(self->writer);
     bool restored = store_load(self->disk, restore, next, err);
-    writer_resume(self->scribe);
+    writer_resume(self->writer);
     if (!restored)
         return false;
     core_start(next);
@@ -91,13 +91,13 @@ static bool reconfigure(struct controller *self, GError **err)
         log_error("keeping the old configuration: %s", (*err)->message);
         return false;
     }
-    screener_use(self->desk, g_steal_pointer(&script));
+    lua_thread_use(self->lua_thread, g_steal_pointer(&script));
     parts_tell(self->core, CLUSTER_RECONFIGURED);
     log_info("reread %s", conf->path);
     daemon_list_unused(conf->unused);
     conf_free(self->reread);
     self->reread = g_steal_pointer(&conf);
-    agents_tell(self->core, VERB__NODE_RELOAD);
+    nodeds_tell(self->core, VERB__NODE_RELOAD);
     return true;
 }
 
@@ -117,22 +117,22 @@ static bool serve_shutdown(struct controller *self, struct request *request, GEr
 {
     const Shutdown *order = request->body;
     if (order->nodes)
-        agents_tell(self->core, VERB__NODE_STOP);
+        nodeds_tell(self->core, VERB__NODE_STOP);
     return !order->controller || raise(SIGTERM) == 0 || error_set_errno(err, "could not stop");
 }
 
 static bool serve_diagnosis(struct controller *self, struct request *request, GError **err G_GNUC_UNUSED)
 {
     bool with_users = !self->core->conf->private_data || policy_is_operator(self->core, request->caller);
-    Diagnosis *reading = gauges_read(self->dials, self->core, with_users, request->pool);
-    writer_measure(self->scribe, &reading->agent_queue_size, &reading->dbd_agent_queue_size);
+    Diagnosis *reading = sdiag_read(self->sdiag, self->core, with_users, request->pool);
+    writer_measure(self->writer, &reading->agent_queue_size, &reading->dbd_agent_queue_size);
     request->reply = reading;
     return true;
 }
 
 static bool serve_reset(struct controller *self, struct request *request G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
 {
-    gauges_reset(self->dials);
+    sdiag_reset(self->sdiag);
     return true;
 }
 
@@ -172,7 +172,7 @@ static void admit_reader(struct controller *self, const struct message *message)
     g_autoptr(GError) err = NULL;
     struct event_reader *reader = event_reader_new(self->core, message, &err);
     if (reader) {
-        writer_add_reader(self->scribe, reader);
+        writer_add_reader(self->writer, reader);
         return;
     }
     bus_refuse(self->link, message, err);
@@ -185,7 +185,7 @@ static void receive(void *context, struct message *message)
     g_autoptr(GError) err = NULL;
     Verb verb = message->envelope->verb;
     if (verb == VERB__FEED_PULL) {
-        resume_ids(self->core, self->disk, message->body);
+        restore_ids(self->core, self->disk, message->body);
         arena_free(self->pull.pool);
         self->pull = *message;
     } else if ((verb == VERB__EVENT_READ || verb == VERB__EVENT_WAIT) && message->envelope->caller) {
@@ -193,31 +193,31 @@ static void receive(void *context, struct message *message)
     } else if (verb < G_N_ELEMENTS(services) && services[verb] && message->envelope->caller) {
         serve(self, message);
     } else {
-        gauges_handle(self->dials, self->core, message, clock_ms());
+        sdiag_handle(self->sdiag, self->core, message, clock_ms());
     }
     if (self->core->outdated && !replace_core(self, self->core->conf, &err))
         daemon_abort(err);
 }
 
-static void finish_chore(void *context, uint64_t number, const char *failure)
+static void finish_script_call(void *context, uint64_t number, const char *failure)
 {
-    core_finish_chore(((struct controller *)context)->core, number, failure, clock_ms());
+    core_finish_script_call(((struct controller *)context)->core, number, failure, clock_ms());
 }
 
-static void take_answer(void *context, const char *key, const ScreenAnswer *answer)
+static void take_answer(void *context, const char *key, const JobSubmitAnswer *answer)
 {
-    screen_take_answer(((struct controller *)context)->core, key, answer);
+    job_submit_take_answer(((struct controller *)context)->core, key, answer);
 }
 
 /* The jobs that are there must be served, so a bad script only keeps new ones out. */
-static void start_screener(struct controller *self, const struct daemon *daemon)
+static void start_lua_thread(struct controller *self, const struct daemon *daemon)
 {
     g_autoptr(GError) err = NULL;
     interpreter *script = daemon->conf->scripts.has_submit_script ? interpreter_new(daemon->conf) : NULL;
     if (script && !interpreter_start(script, &err))
         log_error("refusing new jobs until the next reconfiguration: %s", err->message);
-    self->desk = screener_new(daemon->loop, (struct screener_listener){take_answer, flush, self});
-    screener_use(self->desk, script);
+    self->lua_thread = lua_thread_new(daemon->loop, (struct lua_thread_listener){take_answer, flush, self});
+    lua_thread_use(self->lua_thread, script);
 }
 
 static void connected(void *context)
@@ -233,7 +233,7 @@ static void finish(void *state)
     g_clear_pointer(&self->core, core_free);
     g_clear_pointer(&self->disk, store_close);
     conf_free(self->reread);
-    gauges_free(self->dials);
+    sdiag_free(self->sdiag);
     g_free(self);
 }
 
@@ -246,9 +246,9 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
         !(self->disk = store_open(conf->state_save_location, g_get_real_time(), err)) ||
         !store_load(self->disk, restore, self->core, err))
         return false;
-    self->core->runs_chores = true;
-    self->core->succession.own = tenure_place();
-    if (!resume_core(self->core, self->disk, err))
+    self->core->runs_scripts = true;
+    self->core->backup.own = failover_place();
+    if (!restore_core(self->core, self->disk, err))
         return false;
     struct bus_settings settings = bus_settings_for(conf, ROLE_CTLD, NULL);
     struct bus_listener listener = {.receive = receive, .drained = flush, .connected = connected, .context = self};
@@ -259,15 +259,15 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
 static void *start(const struct daemon *daemon, GError **err)
 {
     struct controller *self = g_new0(struct controller, 1);
-    self->dials = gauges_new();
+    self->sdiag = sdiag_new();
     if (!open_parts(self, daemon, err)) {
         finish(self);
         return NULL;
     }
-    self->crew = runner_new(daemon->loop, (struct runner_listener){finish_chore, flush, self});
-    start_screener(self, daemon);
+    self->runner = runner_new(daemon->loop, (struct runner_listener){finish_script_call, flush, self});
+    start_lua_thread(self, daemon);
     log_info("controlling cluster %s in epoch %" G_GUINT64_FORMAT, self->core->name, self->core->record.epoch);
-    self->scribe = writer_start(self->disk, self->link, self->crew);
+    self->writer = writer_start(self->disk, self->link, self->runner);
     uv_timer_init(daemon->loop, &self->timer);
     self->timer.data = self;
     flush(self);
@@ -277,13 +277,13 @@ static void *start(const struct daemon *daemon, GError **err)
 static void stop(void *state)
 {
     struct controller *self = state;
-    runner_stop(self->crew);
+    runner_stop(self->runner);
     flush(self);
     beacon_send_leaving(self->core);
     flush(self);
-    writer_stop(self->scribe);
-    runner_free(self->crew);
-    screener_free(self->desk);
+    writer_stop(self->writer);
+    runner_free(self->runner);
+    lua_thread_free(self->lua_thread);
     bus_close(self->link);
     uv_close((uv_handle_t *)&self->timer, NULL);
 }
@@ -301,5 +301,5 @@ int main(int argc, char **argv)
     /* Otherwise the memory of each page of a listing goes back to the system, and is faulted in again for the next. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
-    return tenure_main(argc, argv, &program);
+    return failover_main(argc, argv, &program);
 }

@@ -86,7 +86,7 @@ static bool find_partitions(struct admission *admission, GError **err)
         if (!partition) {
             error_set(err, ERR__INVALID_PARTITION, "cluster \"%s\" has no partition \"%s\"", admission->core->name,
                       name);
-            return slips_suggest_partition(admission->core, admission->caller, name, err);
+            return suggest_partition(admission->core, admission->caller, name, err);
         }
         g_ptr_array_add(admission->partitions, partition);
     }
@@ -130,7 +130,7 @@ static bool complete_policy(struct admission *admission, GError **err)
     EACH_ITEM (const struct partition, partition, admission->partitions)
         if (!check_access(admission, partition, err) ||
             !policy_complete(admission->core, admission->owner, partition, &admission->spec, admission->pool, err))
-            return slips_suggest_policy(admission->core, admission->caller, admission->owner, &admission->spec, err);
+            return suggest_policy(admission->core, admission->caller, admission->owner, &admission->spec, err);
     return true;
 }
 

@@ -14,12 +14,12 @@ static const uint32_t states[] = {
     [PARTITION_CONF_INACTIVE] = 0,
 };
 
-uint32_t screen_partition_state(const struct partition *partition)
+uint32_t job_submit_partition_state(const struct partition *partition)
 {
     return states[partition->conf->state];
 }
 
-static void add_limits(ScreenPartition *entry, const struct partition_conf *conf)
+static void add_limits(JobSubmitPartition *entry, const struct partition_conf *conf)
 {
     entry->default_time = conf->default_time ? conf->default_time : NO_VAL;
     entry->max_time = conf->max_time;
@@ -34,7 +34,7 @@ static void add_limits(ScreenPartition *entry, const struct partition_conf *conf
     entry->has_max_mem_per_node = !conf->max_memory.per_cpu;
 }
 
-static void add_access(ScreenPartition *entry, const struct partition_conf *conf)
+static void add_access(JobSubmitPartition *entry, const struct partition_conf *conf)
 {
     entry->allow_accounts = conf->allow_accounts;
     entry->allow_alloc_nodes = conf->alloc_nodes;
@@ -44,10 +44,10 @@ static void add_access(ScreenPartition *entry, const struct partition_conf *conf
     entry->deny_qos = conf->deny_qos;
 }
 
-static ScreenPartition *describe(const struct machine *machine, const struct partition *partition, arena *pool)
+static JobSubmitPartition *describe(const struct machine *machine, const struct partition *partition, arena *pool)
 {
     const struct partition_conf *conf = partition->conf;
-    ScreenPartition *entry = PB_NEW(pool, screen_partition);
+    JobSubmitPartition *entry = PB_NEW(pool, job_submit_partition);
     entry->name = conf->name;
     entry->nodes = machine_fold_nodes(machine, partition->nodes, pool);
     entry->qos = conf->qos;
@@ -63,9 +63,9 @@ static ScreenPartition *describe(const struct machine *machine, const struct par
     return entry;
 }
 
-ScreenPartition **screen_describe_partitions(const struct machine *machine, arena *pool)
+JobSubmitPartition **job_submit_describe_partitions(const struct machine *machine, arena *pool)
 {
-    ScreenPartition **entries = ARENA_NEW(pool, ScreenPartition *, machine->partitions->len);
+    JobSubmitPartition **entries = ARENA_NEW(pool, JobSubmitPartition *, machine->partitions->len);
     EACH_ITEM (const struct partition, partition, machine->partitions)
         entries[partition->index] = describe(machine, partition, pool);
     return entries;

@@ -5,5 +5,5 @@
 #include "proto/job_submit.pb-c.h"
 
 /* By index, in pool. They borrow from the machine, and lack the state, which alone changes while a core lasts. */
-ScreenPartition **screen_describe_partitions(const struct machine *machine, arena *pool);
-uint32_t screen_partition_state(const struct partition *partition);
+JobSubmitPartition **job_submit_describe_partitions(const struct machine *machine, arena *pool);
+uint32_t job_submit_partition_state(const struct partition *partition);

@@ -4,8 +4,8 @@
 
 #include "cluster/base/state.h"
 
-bool slips_suggest_partition(const struct core *core, const Caller *caller, const char *typed, GError **err);
+bool suggest_partition(const struct core *core, const Caller *caller, const char *typed, GError **err);
 
 /* Goes by the code of *err. Only a job's owner is told of their accounts. */
-bool slips_suggest_policy(const struct core *core, const Caller *caller, const char *owner, const JobSpec *spec,
-                          GError **err);
+bool suggest_policy(const struct core *core, const Caller *caller, const char *owner, const JobSpec *spec,
+                    GError **err);

@@ -9,7 +9,7 @@ struct batch *batch_new(void)
     batch->writes = g_array_new(false, false, sizeof(struct write));
     batch->changes = g_array_new(false, false, sizeof(ProtobufCBinaryData));
     batch->effects = g_array_new(false, false, sizeof(struct effect));
-    batch->chores = g_ptr_array_new();
+    batch->script_calls = g_ptr_array_new();
     batch->notes = g_ptr_array_new();
     return batch;
 }
@@ -20,14 +20,14 @@ void batch_free(struct batch *batch)
     g_array_unref(batch->writes);
     g_array_unref(batch->changes);
     g_array_unref(batch->effects);
-    g_ptr_array_unref(batch->chores);
+    g_ptr_array_unref(batch->script_calls);
     g_ptr_array_unref(batch->notes);
     g_free(batch);
 }
 
 bool batch_is_empty(const struct batch *batch)
 {
-    return !batch->writes->len && !batch->changes->len && !batch->effects->len && !batch->chores->len;
+    return !batch->writes->len && !batch->changes->len && !batch->effects->len && !batch->script_calls->len;
 }
 
 ProtobufCBinaryData batch_number_key(struct batch *batch, uint64_t number)

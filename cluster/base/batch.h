@@ -23,7 +23,7 @@ enum record_kind {
     RECORD_JOB = 70,
     RECORD_TRIGGER = 77,
     RECORD_RECEIPT = 80,
-    RECORD_CHORE = 85,
+    RECORD_SCRIPT_CALL = 85,
     RECORD_BLOB = 1000, /* never restored: the shell reads one when a message needs it */
 };
 
@@ -44,11 +44,11 @@ struct effect {
 struct batch {
     arena *pool; /* holds all that the arrays point to; the core uses it for scratch too */
     int64_t now;
-    GArray *writes;    /* of struct write */
-    GArray *changes;   /* of ProtobufCBinaryData: packed Changes for the outbox */
-    GArray *effects;   /* of struct effect */
-    GPtrArray *chores; /* of Chore: programs to run afterwards */
-    GPtrArray *notes;  /* of strings, for the log */
+    GArray *writes;          /* of struct write */
+    GArray *changes;         /* of ProtobufCBinaryData: packed Changes for the outbox */
+    GArray *effects;         /* of struct effect */
+    GPtrArray *script_calls; /* of ScriptCall: programs to run afterwards */
+    GPtrArray *notes;        /* of strings, for the log */
 };
 
 struct batch *batch_new(void);

@@ -8,7 +8,7 @@
 #include "proto/store.pb-c.h"
 
 /* What the controller in charge knows of the other one that slurm.conf may name. */
-struct succession {
+struct backup {
     unsigned own;           /* this one's place in conf->controllers */
     int64_t other_heard_ms; /* when the other last said that it stands by */
     bool epoch_guessed;     /* from the clock, because the store is new or restored */
@@ -37,8 +37,8 @@ struct core {
 
     ClusterRecord record;
     bool record_changed;
-    bool runs_chores; /* set by a driver that will run programs and report back; a simulation must not */
-    struct succession succession;
+    bool runs_scripts; /* set by a driver that will run programs and report back; a simulation must not */
+    struct backup backup;
     bool outdated;            /* its records now call for another core, which must take over after the next flush */
     struct core *predecessor; /* while it is being restored to take over from one */
     uint64_t dbd_epoch;       /* as last heard */
@@ -57,8 +57,8 @@ struct core {
     struct policy *policy;
     struct allocations *allocations;
     struct calendar *calendar;
-    struct chores *chores;
-    struct screen *screen;
+    struct script_calls *script_calls;
+    struct job_submit *job_submit;
     struct fed *fed;
     struct sched *sched;
     struct depends *depends;
@@ -79,14 +79,14 @@ static inline void core_need_pass(struct core *core)
 /* Whether there is a job_submit.lua, and a shell to run it. */
 static inline bool core_runs_job_submit(const struct core *core)
 {
-    return core->runs_chores && core->conf->scripts.has_submit_script;
+    return core->runs_scripts && core->conf->scripts.has_submit_script;
 }
 
 /* Moves the epoch and the serials past those of any store that was lost before now. */
 static inline void core_skip_to_now(struct core *core)
 {
     const unsigned serials_per_second_bits = 22;
-    core->succession.epoch_guessed = true;
+    core->backup.epoch_guessed = true;
     core->record.epoch = MAX(core->record.epoch, (uint64_t)core->now);
     core->record.next_serial = MAX(core->record.next_serial, (uint64_t)core->now << serials_per_second_bits);
 }

@@ -9,48 +9,48 @@ enum {
 
 static bool is_up(const struct core *core, unsigned place)
 {
-    return place == core->succession.own || core->succession.other_heard_ms + SILENCE_MS > core->now_ms;
+    return place == core->backup.own || core->backup.other_heard_ms + SILENCE_MS > core->now_ms;
 }
 
-bool succession_handle_standby(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+bool backup_handle_standby(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     if (request->from.cluster == core->name)
-        core->succession.other_heard_ms = core->now_ms;
+        core->backup.other_heard_ms = core->now_ms;
     return true;
 }
 
-bool succession_handle_takeover(struct core *core, struct request *request, GError **err)
+bool backup_handle_takeover(struct core *core, struct request *request, GError **err)
 {
     const uint32_t place = ((const Takeover *)request->body)->controller;
 
-    if (place == core->succession.own)
+    if (place == core->backup.own)
         return true;
     if (place >= CONTROLLER_COUNT || !core->conf->controllers[place])
         return error_set(err, ERR__NOT_FOUND, "cluster \"%s\" has no backup controller %u", core->name, place);
     if (!is_up(core, place))
         return error_set(err, ERR__DISABLED, "the controller at %s is not standing by", core->conf->controllers[place]);
-    core->succession.yielding = true;
+    core->backup.yielding = true;
     return true;
 }
 
-void succession_hear_beacon(struct core *core, const ClusterBeacon *beacon)
+void backup_hear_beacon(struct core *core, const ClusterBeacon *beacon)
 {
-    core->succession.deposed |= beacon->epoch > core->record.epoch;
+    core->backup.deposed |= beacon->epoch > core->record.epoch;
 }
 
-void succession_hear_node(struct core *core, uint64_t epoch)
+void backup_hear_node(struct core *core, uint64_t epoch)
 {
-    if (!core->succession.epoch_guessed || epoch <= core->record.epoch)
+    if (!core->backup.epoch_guessed || epoch <= core->record.epoch)
         return;
     core->record.epoch = epoch + 1;
     core->record_changed = true;
 }
 
-void succession_describe(const struct core *core, ClusterBeacon *beacon, arena *pool)
+void backup_describe(const struct core *core, ClusterBeacon *beacon, arena *pool)
 {
     const char *const *hosts = core->conf->controllers;
 
-    beacon->host = hosts[core->succession.own];
+    beacon->host = hosts[core->backup.own];
     for (unsigned place = 0; place < CONTROLLER_COUNT && hosts[place]; place++) {
         ControllerView *controller = PB_NEW(pool, controller_view);
 

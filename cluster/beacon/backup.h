@@ -7,13 +7,13 @@
 #include "common/base/pb.h"
 #include "proto/cluster.pb-c.h"
 
-bool succession_handle_standby(struct core *core, struct request *request, GError **err);
-bool succession_handle_takeover(struct core *core, struct request *request, GError **err);
+bool backup_handle_standby(struct core *core, struct request *request, GError **err);
+bool backup_handle_takeover(struct core *core, struct request *request, GError **err);
 
 /* For a beacon that bears this cluster's name. */
-void succession_hear_beacon(struct core *core, const ClusterBeacon *beacon);
+void backup_hear_beacon(struct core *core, const ClusterBeacon *beacon);
 
 /* Moves a guessed epoch past one that a node has heard from a store that was lost. */
-void succession_hear_node(struct core *core, uint64_t epoch);
+void backup_hear_node(struct core *core, uint64_t epoch);
 
-void succession_describe(const struct core *core, ClusterBeacon *beacon, arena *pool);
+void backup_describe(const struct core *core, ClusterBeacon *beacon, arena *pool);

@@ -43,8 +43,8 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
     }
     PB_SET(beacon, number, core->member_number);
     beacon->settings = describe_settings(core, pool);
-    succession_describe(core, beacon, pool);
-    beacon->has_screens_jobs = beacon->screens_jobs = core_runs_job_submit(core);
+    backup_describe(core, beacon, pool);
+    beacon->has_runs_job_submit = beacon->runs_job_submit = core_runs_job_submit(core);
     PB_SET(beacon, started_at, core->started_at);
     PB_SET(beacon, nodes, core->machine->node_count);
     PB_SET(beacon, nodes_up, bitmap_count(core->machine->usable));
@@ -90,8 +90,8 @@ static bool beacon_handle_dbd(struct core *core, struct request *request, GError
 static const struct verb_row verbs[] = {
     {VERB__PING, beacon_handle_ping},
     {VERB__DBD_BEACON, beacon_handle_dbd},
-    {VERB__TAKEOVER, succession_handle_takeover},
-    {VERB__STANDBY_HELLO, succession_handle_standby},
+    {VERB__TAKEOVER, backup_handle_takeover},
+    {VERB__STANDBY_HELLO, backup_handle_standby},
     {0},
 };
 

@@ -64,7 +64,7 @@ static bool restore_cluster(struct core *core, ProtobufCBinaryData value, GError
     if (!record)
         return false;
     pb_overlay(&core->record, record);
-    core->succession.epoch_guessed = false;
+    core->backup.epoch_guessed = false;
     advance(core, record->clock_ms);
     return true;
 }
@@ -98,11 +98,11 @@ void core_handle(struct core *core, struct message *message, int64_t now_ms)
     dispatch_message(core, message);
 }
 
-void core_finish_chore(struct core *core, uint64_t number, const char *failure, int64_t now_ms)
+void core_finish_script_call(struct core *core, uint64_t number, const char *failure, int64_t now_ms)
 {
     advance(core, now_ms);
-    Chore__Kind kind;
-    struct job *job = chore_finish(core, number, &kind);
+    ScriptCall__Kind kind;
+    struct job *job = script_call_finish(core, number, &kind);
     if (job && job->run)
         prolog_epilog_finish(core, job, kind, failure);
 }

@@ -22,8 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(controller_core, core_free)
 /* Takes message->pool. */
 void core_handle(struct core *core, struct message *message, int64_t now_ms);
 
-/* The result of one of a batch's chores. failure is NULL if the program succeeded. */
-void core_finish_chore(struct core *core, uint64_t number, const char *failure, int64_t now_ms);
+/* The result of one of a batch's script calls. failure is NULL if the program succeeded. */
+void core_finish_script_call(struct core *core, uint64_t number, const char *failure, int64_t now_ms);
 
 /* Does what is due and schedules. The caller owns the batch. */
 struct batch *core_flush(struct core *core, int64_t now_ms);

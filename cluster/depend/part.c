@@ -85,7 +85,7 @@ static void describe(const struct core *core G_GNUC_UNUSED, const struct job *jo
 const struct part dependency_part = {
     .init = init,
     .free = free_state,
-    .settle = watches_stir,
+    .settle = watches_recheck,
     .prepare = singleton_track,
     .prerequisite = find_prerequisite,
     .track = track,

@@ -107,13 +107,13 @@ static uint64_t head_ticket(struct core *core, const struct place *like)
 }
 
 /* The tasks of an array share a ticket. */
-static void stir_head(struct core *core, const struct place *like)
+static void mark_head(struct core *core, const struct place *like)
 {
     GSequenceIter *head = find_head(core, like);
     for (GSequenceIter *at = head; at && !g_sequence_iter_is_end(at); at = g_sequence_iter_next(at)) {
         if (compare_places(g_sequence_get(at), g_sequence_get(head), NULL) != 0)
             break;
-        watches_stir_job(core, ((const struct place *)g_sequence_get(at))->job);
+        watches_mark_job(core, ((const struct place *)g_sequence_get(at))->job);
     }
 }
 
@@ -125,7 +125,7 @@ void singleton_forget(struct core *core, struct job *job)
     g_autofree char *name = left.name = g_strdup(left.name);
     g_clear_pointer(&job->namesake, g_sequence_remove);
     if (head_ticket(core, &left) > left.ticket) {
-        stir_head(core, &left);
+        mark_head(core, &left);
         core->singletons->line_moved = true;
     }
 }
@@ -222,7 +222,7 @@ void singleton_take_answer(struct core *core, const char *sender, uint64_t ticke
     if (!question || !member)
         return;
     question->answered |= UINT64_C(1) << member->number;
-    stir_head(core, question);
+    mark_head(core, question);
 }
 
 static gboolean repeat_or_drop(void *ticket G_GNUC_UNUSED, void *item, void *core)

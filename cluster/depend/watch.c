@@ -9,7 +9,7 @@
 
 struct depends {
     GHashTable *watches; /* by key */
-    GQueue stirred;      /* ids of jobs */
+    GQueue marked;       /* ids of jobs */
 };
 
 static void watch_free(void *item)
@@ -29,7 +29,7 @@ struct depends *depends_new(void)
 void depends_free(struct depends *depends)
 {
     g_hash_table_unref(depends->watches);
-    g_queue_clear(&depends->stirred);
+    g_queue_clear(&depends->marked);
     g_free(depends);
 }
 
@@ -56,9 +56,9 @@ static void tell(struct core *core, const struct watch *watch, const char *liste
     FED_POST(core, listener, outcomes, &watch->outcome);
 }
 
-void watches_stir_job(struct core *core, const struct job *job)
+void watches_mark_job(struct core *core, const struct job *job)
 {
-    g_queue_push_tail(&core->depends->stirred, GUINT_TO_POINTER(job_id(job)));
+    g_queue_push_tail(&core->depends->marked, GUINT_TO_POINTER(job_id(job)));
 }
 
 static void take_outcome(struct core *core, struct watch *watch, Outcome outcome)
@@ -67,7 +67,7 @@ static void take_outcome(struct core *core, struct watch *watch, Outcome outcome
     watch->outcome = outcome;
     watch->answered = true;
     for (const GList *link = watch->dependants.head; link; link = link->next)
-        watches_stir_job(core, link->data);
+        watches_mark_job(core, link->data);
     for (const GSList *link = watch->listeners; link; link = link->next)
         tell(core, watch, link->data);
     if (outcome.ended || outcome.unknown)
@@ -146,11 +146,11 @@ void watches_note_change(struct core *core, const struct job *job)
             note_change(core, job->array->id, &(uint32_t){task});
 }
 
-bool watches_stir(struct core *core)
+bool watches_recheck(struct core *core)
 {
-    bool any = !g_queue_is_empty(&core->depends->stirred);
-    while (!g_queue_is_empty(&core->depends->stirred)) {
-        struct job *job = jobs_find(core, GPOINTER_TO_UINT(g_queue_pop_head(&core->depends->stirred)));
+    bool any = !g_queue_is_empty(&core->depends->marked);
+    while (!g_queue_is_empty(&core->depends->marked)) {
+        struct job *job = jobs_find(core, GPOINTER_TO_UINT(g_queue_pop_head(&core->depends->marked)));
         if (job && job->dependency)
             job_reconsider(core, job);
     }

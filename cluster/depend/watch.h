@@ -34,10 +34,10 @@ void watch_doubt(struct watch *watch);
 void watches_note_change(struct core *core, const struct job *job);
 
 /* Reconsiders the jobs whose watches have had news. Whether there were any. */
-bool watches_stir(struct core *core);
+bool watches_recheck(struct core *core);
 
-/* Has the job reconsidered at the next watches_stir. */
-void watches_stir_job(struct core *core, const struct job *job);
+/* Has the job reconsidered at the next watches_recheck. */
+void watches_mark_job(struct core *core, const struct job *job);
 
 /* Asks the origins again, and drops the watches that nobody uses. */
 void watches_repeat(struct core *core);

@@ -9,7 +9,7 @@ static void peer_free(void *item)
 {
     struct peer_cluster *peer = item;
     g_hash_table_unref(peer->offers);
-    g_hash_table_unref(peer->bids);
+    g_hash_table_unref(peer->received_offers);
     g_free(peer);
 }
 
@@ -52,7 +52,7 @@ static struct peer_cluster *add_peer(struct core *core, const char *name)
     struct peer_cluster *peer = g_new0(struct peer_cluster, 1);
     peer->name = name;
     peer->index = g_hash_table_size(fed->peers);
-    peer->bids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    peer->received_offers = g_hash_table_new(g_int64_hash, g_int64_equal);
     post__init(&peer->post);
     peer->offers = g_hash_table_new(hash_caller, NULL);
     peer->likeliest_link.data = peer;

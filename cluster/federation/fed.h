@@ -23,7 +23,7 @@ struct peer_cluster {
     uint64_t last_token;
     GList likeliest_link;
 
-    GHashTable *bids; /* the number of one of its lots, to the job that queues here for that */
+    GHashTable *received_offers; /* the number of one of its lots, to the job that queues here for that */
 
     /* What it is to be sent at the end of this batch, in the batch's pool. */
     Post post;
@@ -33,19 +33,19 @@ struct peer_cluster {
 
 struct fed {
     GHashTable *peers;   /* by interned name */
-    GHashTable *callers; /* packed Caller to Caller: those who have submitted jobs that may roam */
+    GHashTable *callers; /* packed Caller to Caller: those who have submitted jobs that may run elsewhere */
     arena *pool;
     uint32_t last_stamp;
     int64_t next_repeat;
     int64_t next_thorough_repeat;
 
-    GHashTable *lots; /* the set of them, by likeness */
+    GHashTable *lots; /* the set of them, by key */
     GHashTable *lots_by_number;
     GHashTable *lots_by_array;
     bool keeps_apart;  /* a peer's job_submit.lua must see each job, so each is a lot by itself */
     GQueue unoffered;  /* own jobs that are ready, and in no lot yet */
     GQueue stale_lots; /* those whose offers may be out of date */
-    GQueue awaited;    /* tenders, by when their answers are due */
+    GQueue awaited;    /* sent offers, by when their answers are due */
     GHashTable *away;  /* the set of own jobs that another cluster is running */
 
     /* Guesses at who has room, which may be wrong. */

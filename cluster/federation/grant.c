@@ -29,7 +29,7 @@ static void send_grant(struct core *core, const struct job *job)
     grant.eligible_time = job->status.eligible_time;
     for (size_t i = 0; i < job->component_count; i++) {
         JobSpec *labels = PB_NEW(core->batch->pool, job_spec);
-        const JobSpec asked = spec_whole(job->roam->asked[i]);
+        const JobSpec asked = spec_whole(job->siblings->asked[i]);
         labels_copy(labels, &asked);
         PB_ADD(core->batch->pool, &grant, labels, labels);
     }
@@ -60,7 +60,7 @@ void grant_take_claim(struct core *core, const char *sender, const Claim *claim)
     ClaimRecord record = CLAIM_RECORD__INIT;
     record.holder = sender;
     record.token = claim->token;
-    roam_set_claim(core, job, &record);
+    siblings_set_claim(core, job, &record);
     job_changed(core, job);
     send_grant(core, job);
 }
@@ -70,15 +70,15 @@ static void keep_report(struct core *core, struct job *job, const RunReport *rep
     ClaimRecord record = *job_claim(job);
     record.report = (RunReport *)report;
     PB_SET(&record, reported_at, core->now);
-    roam_set_claim(core, job, &record);
+    siblings_set_claim(core, job, &record);
 }
 
 /* A running job is changed where it runs, but its origin sends its mail and decides on its next run. Another site may
  * not choose who gets this site's mail. */
 static void adopt_changes(struct core *core, struct job *job)
 {
-    const JobView *mirror = roam_mirror(job, 0);
-    const JobSpec *own = job_spec(job), *there = mirror ? mirror->spec : NULL;
+    const JobView *remote = job_remote_view(job, 0);
+    const JobSpec *own = job_spec(job), *there = remote ? remote->spec : NULL;
     if (!there)
         return;
     JobSpec changes = JOB_SPEC__INIT;
@@ -91,15 +91,15 @@ static void adopt_changes(struct core *core, struct job *job)
     if (job_spec__get_packed_size(&changes) == 0)
         return;
     spec_amend(core, &job->components[0], &changes);
-    JobSpec asked = spec_whole(job->roam->asked[0]);
+    JobSpec asked = spec_whole(job->siblings->asked[0]);
     pb_overlay(&asked, &changes);
-    roam_revise(core, job, 0, &asked);
+    siblings_revise(core, job, 0, &asked);
 }
 
 static void conclude(struct core *core, struct job *job, JobState outcome, bool requeue)
 {
     bool cancelled = job_claim(job)->recalled;
-    const JobView *last = roam_mirror(job, 0);
+    const JobView *last = job_remote_view(job, 0);
     job_apply(job, JOB_WITHDRAW, requeue && cancelled ? JOB_STATE__CANCELLED : outcome);
     job->status.end_time = last && last->state == outcome && last->end_time ? last->end_time : core->now;
     if (requeue && last && last->system_comment)
@@ -113,7 +113,7 @@ static void conclude(struct core *core, struct job *job, JobState outcome, bool 
 static void take_back(struct core *core, struct job *job)
 {
     bool cancelled = job_claim(job)->recalled;
-    roam_set_claim(core, job, NULL);
+    siblings_set_claim(core, job, NULL);
     job->attended_at = core->now;
     if (cancelled)
         run_end(core, job, JOB_STATE__CANCELLED);
@@ -157,7 +157,7 @@ void grant_take_report(struct core *core, const char *sender, const RunReport *r
 
 void grant_recall(struct core *core, struct job *job)
 {
-    PB_SET(job->roam->claim, recalled, true);
+    PB_SET(job->siblings->claim, recalled, true);
     job_changed(core, job);
     send_recall(core, job);
 }

@@ -25,15 +25,15 @@ static struct job *find_claim(const struct core *core, const char *origin, uint6
 static struct job *find_guest(const struct core *core, const char *origin, uint64_t token, uint32_t id)
 {
     struct job *job = find_claim(core, origin, token);
-    return job && !job_is_reservation(job) && job_id(job) == id ? job : NULL;
+    return job && !job_is_claimant(job) && job_id(job) == id ? job : NULL;
 }
 
-/* Only a reservation can start, and its token is never used again: so once that is released, the promise holds. */
+/* Only a claimant can start, and its token is never used again: so once that is released, the promise holds. */
 static void renounce(struct core *core, const char *origin, uint64_t token, uint32_t id)
 {
     struct job *job = find_claim(core, origin, token);
-    if (job && job_is_reservation(job))
-        bid_lapse(core, job);
+    if (job && job_is_claimant(job))
+        claimant_lapse(core, job);
     RunReport report = RUN_REPORT__INIT;
     report.token = token;
     report.id = id;
@@ -80,7 +80,7 @@ static ArrayView *copy_task_view(const ArrayView *view)
     return copy;
 }
 
-/* The reservation was made for whichever job was first in the lot at the time. But job_submit.lua has seen this very
+/* The claimant was made for whichever job was first in the lot at the time. But job_submit.lua has seen this very
  * job, and has the last word. */
 static void take_labels(struct core *core, struct job *job, const Grant *grant, bool from_this_site)
 {
@@ -102,15 +102,15 @@ static void take_labels(struct core *core, struct job *job, const Grant *grant, 
 
 /* An origin that has not heard of the script here still offers lots, and may grant a job that the script has not seen.
  */
-static bool has_been_screened(const struct core *core, const struct job *reservation, const Grant *grant)
+static bool script_has_seen(const struct core *core, const struct job *claimant, const Grant *grant)
 {
-    return !core_runs_job_submit(core) || grant->id == job_id(reservation) ||
-           (grant->array && grant->array->id == job_id(reservation));
+    return !core_runs_job_submit(core) || grant->id == job_id(claimant) ||
+           (grant->array && grant->array->id == job_id(claimant));
 }
 
 static bool can_start(struct core *core, const struct job *job, const char *origin, const Grant *grant)
 {
-    if (grant->n_labels != job->component_count || !has_been_screened(core, job, grant))
+    if (grant->n_labels != job->component_count || !script_has_seen(core, job, grant))
         return false;
     for (size_t i = 0; i < job->component_count; i++)
         if (!admit_form(grant->labels[i], NULL) || members_origin(core, grant->id + i) != origin ||
@@ -130,11 +130,11 @@ bool guest_handle_grant(struct core *core, struct request *request, GError **err
     }
     job = find_claim(core, origin, grant->token);
     const Payload *payload = grant->has_payload ? payload_check(request->pool, grant->payload, NULL) : NULL;
-    if (!job || !job_is_reservation(job) || (grant->has_payload && !payload) || !can_start(core, job, origin, grant)) {
+    if (!job || !job_is_claimant(job) || (grant->has_payload && !payload) || !can_start(core, job, origin, grant)) {
         renounce(core, origin, grant->token, grant->id);
         return true;
     }
-    bid_conclude(core, job);
+    claimant_conclude(core, job);
     job->guest->form = GUEST_GRANTED;
     job->guest->array = copy_task_view(grant->array);
     take_labels(core, job, grant, g_strcmp0(request->from.site, core->conf->site_name) == 0);
@@ -164,7 +164,7 @@ void guest_take_recall(struct core *core, const char *sender, const Recall *reca
 void guest_take_receipt(struct core *core, const char *sender, const ReportReceipt *receipt)
 {
     struct job *job = find_claim(core, sender, receipt->token);
-    if (!job || job_is_reservation(job))
+    if (!job || job_is_claimant(job))
         return;
     struct guest *guest = job->guest;
     if (receipt->disowned && !job_is_ending(job))
@@ -240,7 +240,7 @@ void guest_free(struct core *core, struct job *job)
     if (!guest)
         return;
     if (guest->form == GUEST_OFFER)
-        g_hash_table_remove(fed_peer(core, guest->origin)->bids, &guest->lot);
+        g_hash_table_remove(fed_peer(core, guest->origin)->received_offers, &guest->lot);
     else
         g_hash_table_remove(core->fed->claims, &guest->token);
     if (guest->unreported_link.data)

@@ -49,7 +49,7 @@ static GBytes *pack_likeness(const struct core *core, const struct job *job)
     Submission bare = SUBMISSION__INIT;
     for (size_t i = 0; i < job->component_count; i++) {
         JobSpec *spec = ARENA_NEW(pool, JobSpec, 1);
-        *spec = spec_whole(job->roam->asked[i]);
+        *spec = spec_whole(job->siblings->asked[i]);
         if (!core->fed->keeps_apart)
             labels_clear(spec);
         PB_ADD(pool, &bare, components, spec);
@@ -60,7 +60,8 @@ static GBytes *pack_likeness(const struct core *core, const struct job *job)
 static struct lot *find_or_add(struct core *core, const struct job *job)
 {
     g_autoptr(GBytes) specs = pack_likeness(core, job);
-    struct lot like = {job->roam->caller, specs, core->fed->keeps_apart ? job : NULL, job->array ? job->array->id : 0};
+    struct lot like = {job->siblings->caller, specs, core->fed->keeps_apart ? job : NULL,
+                       job->array ? job->array->id : 0};
     like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.sole ? job_id(job) : like.array);
     struct lot *lot = g_hash_table_lookup(core->fed->lots, &like);
     if (lot)
@@ -69,7 +70,7 @@ static struct lot *find_or_add(struct core *core, const struct job *job)
     lot->specs = g_steal_pointer(&specs);
     lot->number = fed_stamp(core);
     lot->jobs = g_sequence_new(NULL);
-    lot->tenders = g_ptr_array_new();
+    lot->sent_offers = g_ptr_array_new();
     g_hash_table_add(core->fed->lots, lot);
     g_hash_table_insert(core->fed->lots_by_number, &lot->number, lot);
     if (lot->array)
@@ -87,15 +88,15 @@ static int first_ready_first(const void *left, const void *right, void *unused G
 
 void lot_join(struct core *core, struct job *job)
 {
-    struct lot *lot = job->roam->lot = find_or_add(core, job);
-    job->roam->place = g_sequence_insert_sorted(lot->jobs, job, first_ready_first, NULL);
+    struct lot *lot = job->siblings->lot = find_or_add(core, job);
+    job->siblings->place = g_sequence_insert_sorted(lot->jobs, job, first_ready_first, NULL);
     lot->joined_at = core->now;
 }
 
 void lot_leave(struct job *job)
 {
-    g_clear_pointer(&job->roam->place, g_sequence_remove);
-    job->roam->lot = NULL;
+    g_clear_pointer(&job->siblings->place, g_sequence_remove);
+    job->siblings->lot = NULL;
 }
 
 void lot_free(struct core *core, struct lot *lot)
@@ -104,7 +105,7 @@ void lot_free(struct core *core, struct lot *lot)
     g_hash_table_remove(core->fed->lots_by_number, &lot->number);
     if (lot->array)
         set_listed_under_array(core, lot, false);
-    g_ptr_array_unref(lot->tenders);
+    g_ptr_array_unref(lot->sent_offers);
     g_sequence_free(lot->jobs);
     g_bytes_unref(lot->specs);
     g_free(lot);
@@ -134,7 +135,7 @@ uint32_t lot_available(const struct lot *lot)
         return 0;
     const struct array *array = first->array;
     uint32_t count = g_sequence_get_length(lot->jobs);
-    if (array && array->remainder && array->remainder->roam->lot == lot)
+    if (array && array->remainder && array->remainder->siblings->lot == lot)
         count += job_multiplicity(array->remainder) - 1;
     return array && array->throttle ? MIN(count, array->throttle - MIN(array->throttle, array->active)) : count;
 }

@@ -15,7 +15,7 @@ struct lot {
     GSequence *jobs; /* in the order that they became ready */
     int64_t joined_at;
 
-    GPtrArray *tenders; /* by the index of the peer; may be short, and hold NULL */
+    GPtrArray *sent_offers; /* by the index of the peer; may be short, and hold NULL */
 
     /* offer.c's */
     unsigned misses;  /* how many peers have been asked in vain since one last took a job */
@@ -33,13 +33,13 @@ struct lot *lot_find(const struct core *core, uint64_t number);
 /* Those that hold tasks of an array: usually one. */
 const GSList *lots_of_array(const struct core *core, uint32_t array);
 
-/* Sets job->roam->lot, which it makes if need be. */
+/* Sets job->siblings->lot, which it makes if need be. */
 void lot_join(struct core *core, struct job *job);
 
 /* The lot stays, even if it is empty. */
 void lot_leave(struct job *job);
 
-/* It has no tenders left. */
+/* It has no sent offers left. */
 void lot_free(struct core *core, struct lot *lot);
 
 /* NULL if it is empty. */

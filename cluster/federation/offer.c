@@ -26,9 +26,9 @@ static void mark_stale(struct core *core, struct lot *lot)
 
 void offers_forget(struct core *core, struct job *job)
 {
-    struct lot *lot = job->roam->lot;
-    if (g_steal_pointer(&job->roam->unoffered_link.data))
-        g_queue_unlink(&core->fed->unoffered, &job->roam->unoffered_link);
+    struct lot *lot = job->siblings->lot;
+    if (g_steal_pointer(&job->siblings->unoffered_link.data))
+        g_queue_unlink(&core->fed->unoffered, &job->siblings->unoffered_link);
     if (!lot)
         return;
     lot->is_misnamed |= lot_first(lot) == job && !job_is_active(job) && !job_claim(job);
@@ -38,21 +38,21 @@ void offers_forget(struct core *core, struct job *job)
 
 static void note_change(struct core *core, struct job *job)
 {
-    struct roam *roam = job->roam;
+    struct siblings *siblings = job->siblings;
     if (!is_ready(job)) {
         offers_forget(core, job);
-    } else if (roam->lot) {
-        roam->lot->is_doubted = true;
-        mark_stale(core, roam->lot);
-    } else if (!roam->unoffered_link.data) {
-        roam->unoffered_link.data = job;
-        g_queue_push_tail_link(&core->fed->unoffered, &roam->unoffered_link);
+    } else if (siblings->lot) {
+        siblings->lot->is_doubted = true;
+        mark_stale(core, siblings->lot);
+    } else if (!siblings->unoffered_link.data) {
+        siblings->unoffered_link.data = job;
+        g_queue_push_tail_link(&core->fed->unoffered, &siblings->unoffered_link);
     }
 }
 
 void offers_note_change(struct core *core, struct job *job)
 {
-    if (!job->roam)
+    if (!job->siblings)
         return;
     note_change(core, job);
     if (job->array && job->array->throttle)
@@ -87,44 +87,44 @@ static void note_taker(struct core *core, struct lot *lot, struct peer_cluster *
     g_queue_push_head_link(&core->fed->likeliest, &peer->likeliest_link);
 }
 
-static void note_miss(struct core *core, struct tender *tender)
+static void note_miss(struct core *core, struct sent_offer *sent_offer)
 {
-    struct peer_cluster *peer = tender->peer;
-    mark_stale(core, tender->lot);
-    if (!tender_is_awaited(tender))
+    struct peer_cluster *peer = sent_offer->peer;
+    mark_stale(core, sent_offer->lot);
+    if (!sent_offer_is_awaited(sent_offer))
         return;
-    tender_stop_awaiting(core, tender);
-    tender->lot->misses++;
-    if (*last_taker(core, tender->lot) == peer)
-        *last_taker(core, tender->lot) = NULL;
+    sent_offer_stop_awaiting(core, sent_offer);
+    sent_offer->lot->misses++;
+    if (*last_taker(core, sent_offer->lot) == peer)
+        *last_taker(core, sent_offer->lot) = NULL;
     g_queue_unlink(&core->fed->likeliest, &peer->likeliest_link);
     g_queue_push_tail_link(&core->fed->likeliest, &peer->likeliest_link);
 }
 
 /* A refusal stands until the next thorough repeat, but not for jobs that came well after it. */
-static bool deserves_a_seat(const struct tender *tender)
+static bool deserves_a_seat(const struct sent_offer *sent_offer)
 {
-    return !tender->seat.queue || (window_is_refused(&tender->peer->window, &tender->seat) &&
-                                   tender->lot->joined_at >= tender->refused_at + FED_REPEAT_SECONDS);
+    return !sent_offer->seat.queue || (window_is_refused(&sent_offer->peer->window, &sent_offer->seat) &&
+                                       sent_offer->lot->joined_at >= sent_offer->refused_at + FED_REPEAT_SECONDS);
 }
 
 /* Whether the peer now owes an answer. One that already waits for room is left to do so. */
 static bool ask(struct core *core, struct lot *lot, struct peer_cluster *peer)
 {
-    struct tender *tender = tender_find(lot, peer);
-    if (!peer->reachable || (!tender && !siblings_permit(core, lot_first(lot), peer)))
+    struct sent_offer *sent_offer = sent_offer_find(lot, peer);
+    if (!peer->reachable || (!sent_offer && !siblings_permit(core, lot_first(lot), peer)))
         return false;
-    if (!tender)
-        tender = tender_new(lot, peer);
-    if (deserves_a_seat(tender))
-        window_enter(&peer->window, &tender->seat);
-    if (!tender_is_out(tender) || (tender->count && !tender_is_awaited(tender)))
+    if (!sent_offer)
+        sent_offer = sent_offer_new(lot, peer);
+    if (deserves_a_seat(sent_offer))
+        window_enter(&peer->window, &sent_offer->seat);
+    if (!sent_offer_is_out(sent_offer) || (sent_offer->count && !sent_offer_is_awaited(sent_offer)))
         return false;
-    if (!tender_is_awaited(tender))
-        tender_await(core, tender);
+    if (!sent_offer_is_awaited(sent_offer))
+        sent_offer_await(core, sent_offer);
     uint32_t available = lot_available(lot);
-    if (tender->count < available)
-        tender_send(core, tender, available);
+    if (sent_offer->count < available)
+        sent_offer_send(core, sent_offer, available);
     return true;
 }
 
@@ -139,20 +139,20 @@ static void ask_some(struct core *core, struct lot *lot)
             wanted -= ask(core, lot, link->data);
 }
 
-static void send_again(struct core *core, struct tender *tender)
+static void send_again(struct core *core, struct sent_offer *sent_offer)
 {
-    tender_send(core, tender, MIN(tender->count, lot_available(tender->lot)));
+    sent_offer_send(core, sent_offer, MIN(sent_offer->count, lot_available(sent_offer->lot)));
 }
 
 static void update_lot(struct core *core, struct lot *lot)
 {
     const struct job *first = lot_first(lot);
-    for (size_t i = 0; i < lot->tenders->len; i++) {
-        struct tender *tender = lot->tenders->pdata[i];
-        if (tender && (!first || (lot->is_doubted && !siblings_permit(core, first, tender->peer))))
-            tender_withdraw(core, tender);
-        else if (lot->is_misnamed && tender_is_out(tender))
-            send_again(core, tender);
+    for (size_t i = 0; i < lot->sent_offers->len; i++) {
+        struct sent_offer *sent_offer = lot->sent_offers->pdata[i];
+        if (sent_offer && (!first || (lot->is_doubted && !siblings_permit(core, first, sent_offer->peer))))
+            sent_offer_withdraw(core, sent_offer);
+        else if (lot->is_misnamed && sent_offer_is_out(sent_offer))
+            send_again(core, sent_offer);
     }
     lot->is_doubted = lot->is_misnamed = false;
     if (!first)
@@ -171,15 +171,15 @@ static void reconsider_reason(struct core *core, struct job *job)
 static void join(struct core *core, struct job *job)
 {
     lot_join(core, job);
-    mark_stale(core, job->roam->lot);
-    if (job->roam->lot->was_refused)
+    mark_stale(core, job->siblings->lot);
+    if (job->siblings->lot->was_refused)
         reconsider_reason(core, job);
 }
 
 int64_t offers_next_wake(const struct core *core)
 {
-    const struct tender *tender = g_queue_peek_head(&core->fed->awaited);
-    return tender ? tender->awaited_until_ms : INT64_MAX;
+    const struct sent_offer *sent_offer = g_queue_peek_head(&core->fed->awaited);
+    return sent_offer ? sent_offer->awaited_until_ms : INT64_MAX;
 }
 
 void offers_update(struct core *core)
@@ -195,8 +195,9 @@ void offers_update(struct core *core)
         for (const GList *link = peer->window.offered.head; link && peer->offers_due; link = link->next)
             send_again(core, link->data);
         peer->offers_due = false;
-        for (struct tender *tender; peer->reachable && (tender = (struct tender *)window_admit(&peer->window));)
-            tender_send(core, tender, lot_available(tender->lot));
+        for (struct sent_offer *sent_offer;
+             peer->reachable && (sent_offer = (struct sent_offer *)window_admit(&peer->window));)
+            sent_offer_send(core, sent_offer, lot_available(sent_offer->lot));
     }
 }
 
@@ -210,36 +211,36 @@ void offers_free(struct core *core)
 {
     for (GList *link; (link = g_queue_pop_head_link(&core->fed->stale_lots));) {
         struct lot *lot = link->data;
-        for (size_t i = 0; i < lot->tenders->len; i++)
-            if (lot->tenders->pdata[i])
-                tender_free(core, lot->tenders->pdata[i]);
+        for (size_t i = 0; i < lot->sent_offers->len; i++)
+            if (lot->sent_offers->pdata[i])
+                sent_offer_free(core, lot->sent_offers->pdata[i]);
         lot_free(core, lot);
     }
 }
 
 /* Takes the reason, which is NULL if the peer can run such jobs after all. */
-static void set_refusal(struct core *core, struct tender *tender, char *reason)
+static void set_refusal(struct core *core, struct sent_offer *sent_offer, char *reason)
 {
-    bool is_news = !tender->refusal != !reason;
-    g_free(tender->refusal);
-    tender->refusal = reason;
-    tender->lot->was_refused |= is_news;
-    const struct job *first = lot_first(tender->lot);
-    if (!is_news || !first || first->queued || g_strcmp0(first->reason, roam_obstacle(core, first)) == 0)
+    bool is_news = !sent_offer->refusal != !reason;
+    g_free(sent_offer->refusal);
+    sent_offer->refusal = reason;
+    sent_offer->lot->was_refused |= is_news;
+    const struct job *first = lot_first(sent_offer->lot);
+    if (!is_news || !first || first->queued || g_strcmp0(first->reason, siblings_obstacle(core, first)) == 0)
         return;
-    g_autoptr(GPtrArray) jobs = lot_jobs(tender->lot);
+    g_autoptr(GPtrArray) jobs = lot_jobs(sent_offer->lot);
     EACH_ITEM (struct job, job, jobs)
         reconsider_reason(core, job);
 }
 
-static void set_count(struct core *core, struct tender *tender, uint32_t count)
+static void set_count(struct core *core, struct sent_offer *sent_offer, uint32_t count)
 {
-    tender->count = count;
+    sent_offer->count = count;
     if (count == 0)
-        tender_stop_awaiting(core, tender);
-    else if (tender_is_awaited(tender))
-        tender_await(core, tender);
-    mark_stale(core, tender->lot);
+        sent_offer_stop_awaiting(core, sent_offer);
+    else if (sent_offer_is_awaited(sent_offer))
+        sent_offer_await(core, sent_offer);
+    mark_stale(core, sent_offer->lot);
 }
 
 /* A claim that comes twice, or out of order, is denied: the job that it would get may be one that its sender has
@@ -249,49 +250,49 @@ struct job *offer_take_claim(struct core *core, struct peer_cluster *peer, const
     bool is_fresh = claim->token > peer->last_token;
     peer->last_token = MAX(peer->last_token, claim->token);
     struct lot *lot = lot_find(core, claim->lot);
-    struct tender *tender = tender_find(lot, peer);
+    struct sent_offer *sent_offer = sent_offer_find(lot, peer);
     /* A stale claim gets no new offer before the next repeat, or a peer whose tokens had gone back would claim for
      * ever. */
-    if (!tender || !is_fresh)
+    if (!sent_offer || !is_fresh)
         return NULL;
-    set_refusal(core, tender, NULL);
+    set_refusal(core, sent_offer, NULL);
     bool granted = lot_available(lot) && siblings_permit(core, lot_first(lot), peer);
-    set_count(core, tender, granted && tender->count ? tender->count - 1 : 0);
+    set_count(core, sent_offer, granted && sent_offer->count ? sent_offer->count - 1 : 0);
     if (!granted)
         return NULL;
     note_taker(core, lot, peer);
     return lot_first(lot);
 }
 
-static struct tender *find_tender(struct core *core, const char *sender, uint64_t lot)
+static struct sent_offer *find_sent_offer(struct core *core, const char *sender, uint64_t lot)
 {
-    return tender_find(lot_find(core, lot), fed_peer(core, sender));
+    return sent_offer_find(lot_find(core, lot), fed_peer(core, sender));
 }
 
 void offer_take_waiting(struct core *core, const char *sender, uint64_t lot)
 {
-    struct tender *tender = find_tender(core, sender, lot);
-    if (tender && tender_is_out(tender)) {
-        set_refusal(core, tender, NULL);
-        note_miss(core, tender);
+    struct sent_offer *sent_offer = find_sent_offer(core, sender, lot);
+    if (sent_offer && sent_offer_is_out(sent_offer)) {
+        set_refusal(core, sent_offer, NULL);
+        note_miss(core, sent_offer);
     }
 }
 
 void offer_take_lapse(struct core *core, const char *sender, uint64_t lot)
 {
-    struct tender *tender = find_tender(core, sender, lot);
-    if (tender)
-        set_count(core, tender, 0);
+    struct sent_offer *sent_offer = find_sent_offer(core, sender, lot);
+    if (sent_offer)
+        set_count(core, sent_offer, 0);
 }
 
 void offer_take_refusal(struct core *core, const char *sender, const Refusal *refusal)
 {
-    struct tender *tender = find_tender(core, sender, refusal->lot);
-    if (!tender)
+    struct sent_offer *sent_offer = find_sent_offer(core, sender, refusal->lot);
+    if (!sent_offer)
         return;
-    tender->refused_at = core->now;
-    tender->count = 0;
-    window_refuse(&tender->peer->window, &tender->seat);
-    note_miss(core, tender);
-    set_refusal(core, tender, g_strdup_printf("%.*s", MAX_REFUSAL_BYTES, refusal->reason));
+    sent_offer->refused_at = core->now;
+    sent_offer->count = 0;
+    window_refuse(&sent_offer->peer->window, &sent_offer->seat);
+    note_miss(core, sent_offer);
+    set_refusal(core, sent_offer, g_strdup_printf("%.*s", MAX_REFUSAL_BYTES, refusal->reason));
 }

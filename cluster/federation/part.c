@@ -20,12 +20,12 @@ static void free_state(struct core *core)
 static void note_cluster_event(struct core *core, enum cluster_event event)
 {
     if (event == CLUSTER_STOPPING)
-        bids_release_all(core);
+        claimants_release_all(core);
 }
 
 static const char *find_obstacle(struct core *core, const struct job *job)
 {
-    return job_is_offer(job) ? bid_obstacle(core, job) : roam_obstacle(core, job);
+    return job_is_offer(job) ? received_offer_obstacle(core, job) : siblings_obstacle(core, job);
 }
 
 static int64_t track(struct core *core, struct job *job)
@@ -40,36 +40,36 @@ static void note_job_event(struct core *core, struct job *job, enum job_event ev
         guest_note_change(core, job);
     } else if (event == JOB_RECALLED) {
         grant_recall(core, job);
-    } else if (event == JOB_REQUEUED && job->roam) {
-        roam_set_claim(core, job, NULL);
+    } else if (event == JOB_REQUEUED && job->siblings) {
+        siblings_set_claim(core, job, NULL);
     } else if (event == JOB_FREED) {
-        roam_free(core, job);
+        siblings_free(core, job);
         guest_free(core, job);
     }
 }
 
 static void save(struct core *core, struct job *job, JobRecord *record)
 {
-    record->roam = roam_save(job, core->batch->pool);
+    record->siblings = siblings_save(job, core->batch->pool);
     record->guest = guest_save(job, core->batch->pool);
 }
 
 static bool restore(struct core *core, struct job *job, const JobRecord *record, GError **err)
 {
     guest_restore(core, job, record->guest);
-    return roam_restore(core, job, record->roam, err);
+    return siblings_restore(core, job, record->siblings, err);
 }
 
 static void describe(const struct core *core, const struct job *job, JobView *view, unsigned details, arena *pool)
 {
-    if (job->roam && details & VIEW_CLUSTERS) {
+    if (job->siblings && details & VIEW_CLUSTERS) {
         view->viable_clusters = siblings_viable(core, job, pool);
         view->active_clusters = siblings_active(core, job, pool);
     }
 }
 
 static const struct verb_row verbs[] = {
-    {VERB__FED_OFFERS, bid_handle_offers},
+    {VERB__FED_OFFERS, handle_offers},
     {VERB__FED_GRANT, guest_handle_grant},
     {0},
 };
@@ -85,6 +85,6 @@ const struct part federation_part = {
     .job_event = note_job_event,
     .save_job = save,
     .restore_job = restore,
-    .split_job = roam_copy,
+    .split_job = siblings_copy,
     .describe_job = describe,
 };

@@ -14,21 +14,21 @@
 #include "common/job/travel.h"
 
 enum {
-    RESERVATION_SECONDS = 5,
+    CLAIM_SECONDS = 5,
     OFFER_SECONDS = 5 * FED_REPEAT_SECONDS,
 };
 
 static struct job *find_offer(struct core *core, const char *origin, uint64_t lot)
 {
-    return g_hash_table_lookup(fed_peer(core, origin)->bids, &lot);
+    return g_hash_table_lookup(fed_peer(core, origin)->received_offers, &lot);
 }
 
-struct job *bid_find_offer(const struct core *core, uint32_t id)
+struct job *received_offer_find(const struct core *core, uint32_t id)
 {
     const char *name = members_origin(core, id);
     const struct peer_cluster *origin = name ? g_hash_table_lookup(core->fed->peers, name) : NULL;
     if (origin)
-        EACH_VALUE (struct job, offer, origin->bids)
+        EACH_VALUE (struct job, offer, origin->received_offers)
             if (job_id(offer) == id)
                 return offer;
     return NULL;
@@ -58,7 +58,7 @@ static bool admit(struct core *core, struct request *request, const Offer *offer
     job->demotions = 0;
     for (size_t i = 0; i < job->component_count; i++) {
         const JobSpec *asked = localise(core, request, offer->specs[i]);
-        asked = asked ? screen_ruling(core, request, offer->id + i, asked, err) : NULL;
+        asked = asked ? job_submit_apply(core, request, offer->id + i, asked, err) : NULL;
         struct spec *spec = asked && members_check_welcome(core, asked, err)
                                 ? admit_spec(core, request->caller, request->caller->user, asked, err)
                                 : NULL;
@@ -81,7 +81,7 @@ static struct job *add_offer(struct core *core, struct request *request, const O
     }
     job->guest = g_new(struct guest, 1);
     *job->guest = (struct guest){GUEST_OFFER, origin, .lot = offer->lot, .placed_at = core->now};
-    g_hash_table_insert(fed_peer(core, origin)->bids, &job->guest->lot, job);
+    g_hash_table_insert(fed_peer(core, origin)->received_offers, &job->guest->lot, job);
     jobs_add_unlisted(core, job);
     return job;
 }
@@ -161,35 +161,35 @@ static void take_offer(struct core *core, struct request *request, const Offer *
         owe_answer(core, job);
 }
 
-static void add_cases(struct core *core, struct request *request, const Offer *offer, ScreenQuestion *question)
+static void add_cases(struct core *core, struct request *request, const Offer *offer, JobSubmitQuestion *question)
 {
     for (size_t i = 0; i < MIN(offer->n_specs, MAX_JOB_COMPONENTS); i++) {
         const JobSpec *asked = localise(core, request, offer->specs[i]);
         if (!asked)
             continue;
-        ScreenCase *matter = screen_add_case(core, request, question, offer->id + i, asked);
-        matter->has_component = offer->n_specs > 1;
-        matter->component = i;
-        PB_SET(matter, is_offer, true);
-        PB_SET(matter, is_batch, offer->is_batch);
+        JobSubmitCase *job_case = job_submit_add_case(core, request, question, offer->id + i, asked);
+        job_case->has_component = offer->n_specs > 1;
+        job_case->component = i;
+        PB_SET(job_case, is_offer, true);
+        PB_SET(job_case, is_batch, offer->is_batch);
     }
 }
 
-bool bid_handle_offers(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+bool handle_offers(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const Offers *offers = request->body;
-    ScreenQuestion *question = screen_begin(core, request);
+    JobSubmitQuestion *question = job_submit_begin(core, request);
     for (size_t i = 0; question && i < offers->n_offers; i++)
         if (!stands_for(find_offer(core, request->from.cluster, offers->offers[i]->lot), offers->offers[i]))
             add_cases(core, request, offers->offers[i], question);
-    if (screen_ask(core, request, question))
+    if (job_submit_ask(core, request, question))
         return true;
     for (size_t i = 0; i < offers->n_offers; i++)
         take_offer(core, request, offers->offers[i]);
     return true;
 }
 
-void bids_answer(struct core *core)
+void received_offers_answer(struct core *core)
 {
     for (GList *link; (link = g_queue_pop_head_link(&core->fed->unanswered));) {
         const struct job *offer = g_steal_pointer(&link->data);
@@ -198,7 +198,7 @@ void bids_answer(struct core *core)
     }
 }
 
-void bid_take_withdrawal(struct core *core, const char *sender, uint64_t lot)
+void received_offer_take_withdrawal(struct core *core, const char *sender, uint64_t lot)
 {
     struct job *offer = find_offer(core, sender, lot);
     if (offer)
@@ -211,7 +211,7 @@ static bool is_past_submit_limit(struct core *core, const struct job *offer)
     return !policy_would_admit_again(core, offer);
 }
 
-const char *bid_obstacle(struct core *core, const struct job *offer)
+const char *received_offer_obstacle(struct core *core, const struct job *offer)
 {
     if (!fed_peer(core, offer->guest->origin)->reachable)
         return "OriginUnreachable";
@@ -222,7 +222,7 @@ const char *bid_obstacle(struct core *core, const struct job *offer)
     return is_past_submit_limit(core, offer) ? "SubmitLimit" : NULL;
 }
 
-struct job *bid_reserve(struct core *core, struct job *offer)
+struct job *claimant_new(struct core *core, struct job *offer)
 {
     struct job *job = job_new(offer->component_count);
     job->status = offer->status;
@@ -231,7 +231,7 @@ struct job *bid_reserve(struct core *core, struct job *offer)
         job->components[i] = (struct component){offer->components[i].id, .spec = spec_share(offer->components[i].spec)};
     struct guest *offered = offer->guest;
     job->guest = g_new(struct guest, 1);
-    *job->guest = (struct guest){GUEST_RESERVATION, offered->origin, core->now, offered->lot, .token = fed_stamp(core)};
+    *job->guest = (struct guest){GUEST_CLAIMANT, offered->origin, core->now, offered->lot, .token = fed_stamp(core)};
     g_hash_table_insert(core->fed->claims, &job->guest->token, job);
     offered->claims_out++;
     if (--offered->count == 0)
@@ -239,10 +239,10 @@ struct job *bid_reserve(struct core *core, struct job *offer)
     return job;
 }
 
-void bid_claim(struct core *core, struct job *reservation)
+void claimant_claim(struct core *core, struct job *claimant)
 {
-    const struct guest *guest = reservation->guest;
-    policy_track(core, reservation);
+    const struct guest *guest = claimant->guest;
+    policy_track(core, claimant);
     Claim claim = {PROTOBUF_C_MESSAGE_INIT(&claim__descriptor), guest->token, guest->lot};
     FED_POST(core, guest->origin, claims, &claim);
     struct job *offer = find_offer(core, guest->origin, guest->lot);
@@ -250,38 +250,38 @@ void bid_claim(struct core *core, struct job *reservation)
         job_reconsider(core, offer);
 }
 
-struct job *bid_conclude(struct core *core, const struct job *reservation)
+struct job *claimant_conclude(struct core *core, const struct job *claimant)
 {
-    struct job *offer = find_offer(core, reservation->guest->origin, reservation->guest->lot);
+    struct job *offer = find_offer(core, claimant->guest->origin, claimant->guest->lot);
     if (offer && offer->guest->claims_out)
         offer->guest->claims_out--;
     return offer;
 }
 
 /* The offer makes no more claims until the origin repeats it. */
-static void release(struct core *core, struct job *reservation)
+static void release(struct core *core, struct job *claimant)
 {
-    struct job *offer = bid_conclude(core, reservation);
+    struct job *offer = claimant_conclude(core, claimant);
     if (offer) {
         offer->guest->count = 0;
         job_reconsider(core, offer);
     }
-    holding_release(core, reservation);
-    allocation_release(core, reservation);
-    policy_forget(core, reservation);
-    job_free(core, reservation);
+    node_use_release(core, claimant);
+    allocation_release(core, claimant);
+    policy_forget(core, claimant);
+    job_free(core, claimant);
 }
 
-void bid_lapse(struct core *core, struct job *reservation)
+void claimant_lapse(struct core *core, struct job *claimant)
 {
-    FED_POST_NUMBER(core, reservation->guest->origin, lapses, reservation->guest->lot);
-    release(core, reservation);
+    FED_POST_NUMBER(core, claimant->guest->origin, lapses, claimant->guest->lot);
+    release(core, claimant);
 }
 
-void bid_take_denial(struct core *core, const char *sender, const Claim *claim)
+void claimant_take_denial(struct core *core, const char *sender, const Claim *claim)
 {
     struct job *job = g_hash_table_lookup(core->fed->claims, &claim->token);
-    if (job && job_is_reservation(job) && job->guest->origin == sender)
+    if (job && job_is_claimant(job) && job->guest->origin == sender)
         release(core, job);
 }
 
@@ -289,23 +289,23 @@ static void release_claimed_before(struct core *core, int64_t time)
 {
     g_autoptr(GPtrArray) expired = g_ptr_array_new();
     EACH_VALUE (struct job, job, core->fed->claims)
-        if (job_is_reservation(job) && job->guest->since < time)
+        if (job_is_claimant(job) && job->guest->since < time)
             g_ptr_array_add(expired, job);
     EACH_ITEM (struct job, job, expired)
-        bid_lapse(core, job);
+        claimant_lapse(core, job);
 }
 
-void bids_release_all(struct core *core)
+void claimants_release_all(struct core *core)
 {
     release_claimed_before(core, INT64_MAX);
 }
 
 /* While an origin is out of reach its offers stay, to say why they wait. Its lots do not outlive a restart. */
-void bids_expire_offers(struct core *core, const struct peer_cluster *origin)
+void received_offers_expire_from(struct core *core, const struct peer_cluster *origin)
 {
     bool is_cut_off = !origin->reachable && members_find(core, origin->name);
     g_autoptr(GPtrArray) expired = g_ptr_array_new();
-    EACH_VALUE (struct job, offer, origin->bids) {
+    EACH_VALUE (struct job, offer, origin->received_offers) {
         if (is_cut_off)
             offer->guest->since = core->now;
         else if (offer->guest->since + OFFER_SECONDS < core->now || fed_stamp_epoch(offer->guest->lot) < origin->epoch)
@@ -315,9 +315,9 @@ void bids_expire_offers(struct core *core, const struct peer_cluster *origin)
         jobs_remove(core, offer);
 }
 
-void bids_expire(struct core *core)
+void received_offers_expire(struct core *core)
 {
-    release_claimed_before(core, core->now - RESERVATION_SECONDS);
+    release_claimed_before(core, core->now - CLAIM_SECONDS);
     EACH_VALUE (const struct peer_cluster, origin, core->fed->peers)
-        bids_expire_offers(core, origin);
+        received_offers_expire_from(core, origin);
 }

@@ -3,31 +3,31 @@
 
 #include "cluster/federation/guest.h"
 
-request_handler bid_handle_offers;
-void bid_take_withdrawal(struct core *core, const char *sender, uint64_t lot);
+request_handler handle_offers;
+void received_offer_take_withdrawal(struct core *core, const char *sender, uint64_t lot);
 
 /* At the end of the batch: tells origins which of their pressing offers have found no room. */
-void bids_answer(struct core *core);
+void received_offers_answer(struct core *core);
 
 /* The offer that shows that job as its lot's first, or NULL. */
-struct job *bid_find_offer(const struct core *core, uint32_t id);
+struct job *received_offer_find(const struct core *core, uint32_t id);
 
 /* Why an offer cannot be claimed just now, or NULL. */
-const char *bid_obstacle(struct core *core, const struct job *offer);
+const char *received_offer_obstacle(struct core *core, const struct job *offer);
 
-/* For the scheduler: makes a reservation from an offer; and once that has its nodes, claims the job. */
-struct job *bid_reserve(struct core *core, struct job *offer);
-void bid_claim(struct core *core, struct job *reservation);
+/* For the scheduler: makes a claimant from an offer; and once that has its nodes, claims the job. */
+struct job *claimant_new(struct core *core, struct job *offer);
+void claimant_claim(struct core *core, struct job *claimant);
 
-void bid_take_denial(struct core *core, const char *sender, const Claim *claim);
+void claimant_take_denial(struct core *core, const char *sender, const Claim *claim);
 
-/* Notes that the reservation's claim has had its answer. Gives its offer, if that is still here. */
-struct job *bid_conclude(struct core *core, const struct job *reservation);
+/* Notes that the claimant's claim has had its answer. Gives its offer, if that is still here. */
+struct job *claimant_conclude(struct core *core, const struct job *claimant);
 
-/* Gives a reservation's nodes back, frees it, and asks for a new offer. */
-void bid_lapse(struct core *core, struct job *reservation);
+/* Gives a claimant's nodes back, frees it, and asks for a new offer. */
+void claimant_lapse(struct core *core, struct job *claimant);
 
-/* Drops the reservations and the offers whose origins have said nothing more of them. */
-void bids_expire(struct core *core);
-void bids_expire_offers(struct core *core, const struct peer_cluster *origin);
-void bids_release_all(struct core *core);
+/* Drops the claimants and the offers whose origins have said nothing more of them. */
+void received_offers_expire(struct core *core);
+void received_offers_expire_from(struct core *core, const struct peer_cluster *origin);
+void claimants_release_all(struct core *core);

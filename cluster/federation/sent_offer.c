@@ -5,69 +5,69 @@
 /* More than a round trip between continents and a commit. */
 #define ANSWER_MS 300
 
-struct tender *tender_find(const struct lot *lot, const struct peer_cluster *peer)
+struct sent_offer *sent_offer_find(const struct lot *lot, const struct peer_cluster *peer)
 {
-    return lot && peer->index < lot->tenders->len ? lot->tenders->pdata[peer->index] : NULL;
+    return lot && peer->index < lot->sent_offers->len ? lot->sent_offers->pdata[peer->index] : NULL;
 }
 
-struct tender *tender_new(struct lot *lot, struct peer_cluster *peer)
+struct sent_offer *sent_offer_new(struct lot *lot, struct peer_cluster *peer)
 {
-    struct tender *tender = g_new(struct tender, 1);
-    *tender = (struct tender){.lot = lot, .peer = peer};
-    if (lot->tenders->len <= peer->index)
-        g_ptr_array_set_size(lot->tenders, (int)peer->index + 1);
-    lot->tenders->pdata[peer->index] = tender;
-    return tender;
+    struct sent_offer *sent_offer = g_new(struct sent_offer, 1);
+    *sent_offer = (struct sent_offer){.lot = lot, .peer = peer};
+    if (lot->sent_offers->len <= peer->index)
+        g_ptr_array_set_size(lot->sent_offers, (int)peer->index + 1);
+    lot->sent_offers->pdata[peer->index] = sent_offer;
+    return sent_offer;
 }
 
-void tender_free(struct core *core, struct tender *tender)
+void sent_offer_free(struct core *core, struct sent_offer *sent_offer)
 {
-    window_leave(&tender->seat);
-    tender_stop_awaiting(core, tender);
-    tender->lot->tenders->pdata[tender->peer->index] = NULL;
-    g_free(tender->refusal);
-    g_free(tender);
+    window_leave(&sent_offer->seat);
+    sent_offer_stop_awaiting(core, sent_offer);
+    sent_offer->lot->sent_offers->pdata[sent_offer->peer->index] = NULL;
+    g_free(sent_offer->refusal);
+    g_free(sent_offer);
 }
 
-void tender_withdraw(struct core *core, struct tender *tender)
+void sent_offer_withdraw(struct core *core, struct sent_offer *sent_offer)
 {
-    if (tender_is_out(tender))
-        FED_POST_NUMBER(core, tender->peer->name, withdrawals, tender->lot->number);
-    tender_free(core, tender);
+    if (sent_offer_is_out(sent_offer))
+        FED_POST_NUMBER(core, sent_offer->peer->name, withdrawals, sent_offer->lot->number);
+    sent_offer_free(core, sent_offer);
 }
 
-void tender_send(struct core *core, struct tender *tender, uint32_t count)
+void sent_offer_send(struct core *core, struct sent_offer *sent_offer, uint32_t count)
 {
     arena *pool = core->batch->pool;
-    const struct job *job = lot_first(tender->lot);
+    const struct job *job = lot_first(sent_offer->lot);
     Offer *offer = PB_NEW(pool, offer);
-    offer->lot = tender->lot->number;
-    offer->count = tender->count = count;
+    offer->lot = sent_offer->lot->number;
+    offer->count = sent_offer->count = count;
     if (count == 0)
-        tender_stop_awaiting(core, tender);
-    offer->has_pressing = offer->pressing = tender_is_awaited(tender);
-    offer->id = tender->id = job_id(job);
-    offer->revision = job->roam->revision;
+        sent_offer_stop_awaiting(core, sent_offer);
+    offer->has_pressing = offer->pressing = sent_offer_is_awaited(sent_offer);
+    offer->id = sent_offer->id = job_id(job);
+    offer->revision = job->siblings->revision;
     PB_SET(offer, is_batch, job_is_batch(job));
     offer->submit_time = job->status.submit_time;
     offer->eligible_time = job->status.eligible_time;
     for (size_t i = 0; i < job->component_count; i++) {
-        const JobSpec asked = spec_whole(job->roam->asked[i]);
+        const JobSpec asked = spec_whole(job->siblings->asked[i]);
         PB_ADD(pool, offer, specs, pb_pack_in(pool, &asked));
     }
-    fed_add_offer(core, tender->peer, job->roam->caller, offer);
+    fed_add_offer(core, sent_offer->peer, job->siblings->caller, offer);
 }
 
-void tender_await(struct core *core, struct tender *tender)
+void sent_offer_await(struct core *core, struct sent_offer *sent_offer)
 {
-    tender_stop_awaiting(core, tender);
-    tender->awaited_until_ms = core->now_ms + ANSWER_MS;
-    tender->awaited_link.data = tender;
-    g_queue_push_tail_link(&core->fed->awaited, &tender->awaited_link);
+    sent_offer_stop_awaiting(core, sent_offer);
+    sent_offer->awaited_until_ms = core->now_ms + ANSWER_MS;
+    sent_offer->awaited_link.data = sent_offer;
+    g_queue_push_tail_link(&core->fed->awaited, &sent_offer->awaited_link);
 }
 
-void tender_stop_awaiting(struct core *core, struct tender *tender)
+void sent_offer_stop_awaiting(struct core *core, struct sent_offer *sent_offer)
 {
-    if (g_steal_pointer(&tender->awaited_link.data))
-        g_queue_unlink(&core->fed->awaited, &tender->awaited_link);
+    if (g_steal_pointer(&sent_offer->awaited_link.data))
+        g_queue_unlink(&core->fed->awaited, &sent_offer->awaited_link);
 }

@@ -3,8 +3,8 @@
 
 #include "cluster/federation/lot.h"
 
-struct tender {
-    struct window_entry seat; /* first, so that a seat is its tender */
+struct sent_offer {
+    struct window_entry seat; /* first, so that it can be cast to this */
     struct lot *lot;
     struct peer_cluster *peer;
     uint32_t id;    /* of the job that was last sent */
@@ -19,29 +19,29 @@ struct tender {
 };
 
 /* NULL if there is none, or no lot. */
-struct tender *tender_find(const struct lot *lot, const struct peer_cluster *peer);
+struct sent_offer *sent_offer_find(const struct lot *lot, const struct peer_cluster *peer);
 
 /* It begins outside the peer's window. */
-struct tender *tender_new(struct lot *lot, struct peer_cluster *peer);
-void tender_free(struct core *core, struct tender *tender);
+struct sent_offer *sent_offer_new(struct lot *lot, struct peer_cluster *peer);
+void sent_offer_free(struct core *core, struct sent_offer *sent_offer);
 
 /* Frees it, and tells the peer. */
-void tender_withdraw(struct core *core, struct tender *tender);
+void sent_offer_withdraw(struct core *core, struct sent_offer *sent_offer);
 
 /* The lot must not be empty. */
-void tender_send(struct core *core, struct tender *tender, uint32_t count);
+void sent_offer_send(struct core *core, struct sent_offer *sent_offer, uint32_t count);
 
 /* Gives the peer a short time from now to answer. */
-void tender_await(struct core *core, struct tender *tender);
-void tender_stop_awaiting(struct core *core, struct tender *tender);
+void sent_offer_await(struct core *core, struct sent_offer *sent_offer);
+void sent_offer_stop_awaiting(struct core *core, struct sent_offer *sent_offer);
 
-static inline bool tender_is_awaited(const struct tender *tender)
+static inline bool sent_offer_is_awaited(const struct sent_offer *sent_offer)
 {
-    return tender->awaited_link.data != NULL;
+    return sent_offer->awaited_link.data != NULL;
 }
 
-/* Whether the peer has it in its queue. The tender may be NULL. */
-static inline bool tender_is_out(const struct tender *tender)
+/* Whether the peer has it in its queue. The sent offer may be NULL. */
+static inline bool sent_offer_is_out(const struct sent_offer *sent_offer)
 {
-    return tender && window_is_offered(&tender->peer->window, &tender->seat);
+    return sent_offer && window_is_offered(&sent_offer->peer->window, &sent_offer->seat);
 }

@@ -16,98 +16,98 @@ static const Caller *intern_caller(struct core *core, const Caller *caller)
     return kept;
 }
 
-static struct roam *attach(struct core *core, struct job *job, const Caller *caller, bool runs_here)
+static struct siblings *attach(struct core *core, struct job *job, const Caller *caller, bool runs_here)
 {
-    job->roam = g_malloc0(sizeof *job->roam + job->component_count * sizeof(struct spec *));
-    job->roam->caller = caller;
-    job->roam->runs_here = runs_here;
-    job->roam->revision = fed_stamp(core);
-    return job->roam;
+    job->siblings = g_malloc0(sizeof *job->siblings + job->component_count * sizeof(struct spec *));
+    job->siblings->caller = caller;
+    job->siblings->runs_here = runs_here;
+    job->siblings->revision = fed_stamp(core);
+    return job->siblings;
 }
 
-void roam_begin(struct core *core, struct job *job, const Caller *caller, JobSpec *const *asked, bool runs_here)
+void siblings_begin(struct core *core, struct job *job, const Caller *caller, JobSpec *const *asked, bool runs_here)
 {
-    struct roam *roam = attach(core, job, intern_caller(core, caller), runs_here);
+    struct siblings *siblings = attach(core, job, intern_caller(core, caller), runs_here);
     for (size_t i = 0; i < job->component_count; i++)
-        roam->asked[i] = spec_keep(core, asked[i]);
+        siblings->asked[i] = spec_keep(core, asked[i]);
 }
 
-void roam_copy(struct core *core, struct job *task, const struct job *remainder)
+void siblings_copy(struct core *core, struct job *task, const struct job *remainder)
 {
-    const struct roam *shared = remainder->roam;
+    const struct siblings *shared = remainder->siblings;
     if (shared && task != remainder)
         attach(core, task, shared->caller, shared->runs_here)->asked[0] = spec_share(shared->asked[0]);
 }
 
-void roam_free(struct core *core, struct job *job)
+void siblings_free(struct core *core, struct job *job)
 {
-    if (!job->roam)
+    if (!job->siblings)
         return;
     offers_forget(core, job);
-    roam_set_claim(core, job, NULL);
+    siblings_set_claim(core, job, NULL);
     for (size_t i = 0; i < job->component_count; i++)
-        spec_release(core, job->roam->asked[i]);
-    g_clear_pointer(&job->roam, g_free);
+        spec_release(core, job->siblings->asked[i]);
+    g_clear_pointer(&job->siblings, g_free);
 }
 
-void roam_revise(struct core *core, struct job *job, size_t component, const JobSpec *asked)
+void siblings_revise(struct core *core, struct job *job, size_t component, const JobSpec *asked)
 {
     offers_forget(core, job);
-    struct spec *old = job->roam->asked[component];
-    job->roam->asked[component] = spec_keep(core, asked);
+    struct spec *old = job->siblings->asked[component];
+    job->siblings->asked[component] = spec_keep(core, asked);
     spec_release(core, old);
-    job->roam->revision = fed_stamp(core);
+    job->siblings->revision = fed_stamp(core);
 }
 
-void roam_set_claim(struct core *core, struct job *job, const ClaimRecord *claim)
+void siblings_set_claim(struct core *core, struct job *job, const ClaimRecord *claim)
 {
     g_autoptr(GBytes) packed = claim ? pb_pack(claim) : NULL;
-    if (job->roam->claim)
-        claim_record__free_unpacked(job->roam->claim, NULL);
-    job->roam->claim = claim ? claim_record__unpack(NULL, pb_bytes(packed).len, pb_bytes(packed).data) : NULL;
+    if (job->siblings->claim)
+        claim_record__free_unpacked(job->siblings->claim, NULL);
+    job->siblings->claim = claim ? claim_record__unpack(NULL, pb_bytes(packed).len, pb_bytes(packed).data) : NULL;
     if (claim)
         g_hash_table_add(core->fed->away, job);
     else
         g_hash_table_remove(core->fed->away, job);
 }
 
-const char *roam_obstacle(struct core *core, const struct job *job)
+const char *siblings_obstacle(struct core *core, const struct job *job)
 {
-    if (!job->roam || (job->roam->runs_here && members_permitted(core, job_spec(job), core->name, true)))
+    if (!job->siblings || (job->siblings->runs_here && members_permitted(core, job_spec(job), core->name, true)))
         return NULL;
     return siblings_prospect(core, job);
 }
 
-RoamRecord *roam_save(const struct job *job, arena *pool)
+SiblingsRecord *siblings_save(const struct job *job, arena *pool)
 {
-    if (!job->roam)
+    if (!job->siblings)
         return NULL;
-    RoamRecord *record = PB_NEW(pool, roam_record);
-    record->caller = (Caller *)job->roam->caller;
-    record->runs_here = job->roam->runs_here;
-    record->claim = job->roam->claim;
+    SiblingsRecord *record = PB_NEW(pool, siblings_record);
+    record->caller = (Caller *)job->siblings->caller;
+    record->runs_here = job->siblings->runs_here;
+    record->claim = job->siblings->claim;
     for (size_t i = 0; i < job->component_count; i++)
-        PB_ADD(pool, record, asked, spec_save(job->roam->asked[i], pool));
+        PB_ADD(pool, record, asked, spec_save(job->siblings->asked[i], pool));
     return record;
 }
 
-bool roam_restore(struct core *core, struct job *job, const RoamRecord *record, GError **err)
+bool siblings_restore(struct core *core, struct job *job, const SiblingsRecord *record, GError **err)
 {
     if (!record)
         return true;
     if (record->n_asked != job->component_count)
         return error_set(err, ERR__STORAGE, "the record of job %u is incomplete", job_id(job));
-    struct roam *roam = attach(core, job, intern_caller(core, record->caller), record->runs_here);
-    roam_set_claim(core, job, record->claim);
+    struct siblings *siblings = attach(core, job, intern_caller(core, record->caller), record->runs_here);
+    siblings_set_claim(core, job, record->claim);
     for (size_t i = 0; i < job->component_count; i++)
-        if (!(roam->asked[i] = spec_restore(core, record->asked[i], err)))
+        if (!(siblings->asked[i] = spec_restore(core, record->asked[i], err)))
             return false;
     return true;
 }
 
 bool siblings_permit(const struct core *core, const struct job *job, const struct peer_cluster *peer)
 {
-    if (!members_permitted(core, job->roam->asked[0]->message, peer->name, peer->at_this_site))
+    if (!members_permitted(core, job->siblings->asked[0]->message, peer->name, peer->at_this_site))
         return false;
     const Member *member = members_find(core, peer->name);
     return member && member->state == MEMBER__STATE__ACTIVE;
@@ -115,14 +115,14 @@ bool siblings_permit(const struct core *core, const struct job *job, const struc
 
 const char *siblings_refusal(const struct job *job, const struct peer_cluster *peer)
 {
-    const struct tender *tender = tender_find(job->roam->lot, peer);
-    return tender ? tender->refusal : NULL;
+    const struct sent_offer *sent_offer = sent_offer_find(job->siblings->lot, peer);
+    return sent_offer ? sent_offer->refusal : NULL;
 }
 
 uint32_t siblings_offered_as(const struct job *job, const struct peer_cluster *peer)
 {
-    const struct tender *tender = tender_find(job->roam->lot, peer);
-    return tender_is_out(tender) ? tender->id : job_id(job);
+    const struct sent_offer *sent_offer = sent_offer_find(job->siblings->lot, peer);
+    return sent_offer_is_out(sent_offer) ? sent_offer->id : job_id(job);
 }
 
 static bool is_viable(const struct core *core, const struct job *job, const struct peer_cluster *peer)
@@ -151,9 +151,10 @@ static const char *list_clusters(const struct core *core, const struct job *job,
     for (size_t i = 0; i < count; i++) {
         const char *name = g_intern_string(members[i]->cluster);
         const struct peer_cluster *peer = g_hash_table_lookup(core->fed->peers, name);
-        bool listed = name == core->name ? job->roam->runs_here && members_permitted(core, job_spec(job), name, true)
-                      : queued_only      ? peer && tender_is_out(tender_find(job->roam->lot, peer))
-                                         : peer && is_viable(core, job, peer);
+        bool listed = name == core->name
+                          ? job->siblings->runs_here && members_permitted(core, job_spec(job), name, true)
+                      : queued_only ? peer && sent_offer_is_out(sent_offer_find(job->siblings->lot, peer))
+                                    : peer && is_viable(core, job, peer);
         if (listed)
             g_ptr_array_add(names, (void *)name);
     }

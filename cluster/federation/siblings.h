@@ -4,25 +4,25 @@
 #include "cluster/federation/fed.h"
 #include "cluster/job/job.h"
 
-/* Gives the job a roam. */
-void roam_begin(struct core *core, struct job *job, const Caller *caller, JobSpec *const *asked, bool runs_here);
+/* Gives the job its siblings. */
+void siblings_begin(struct core *core, struct job *job, const Caller *caller, JobSpec *const *asked, bool runs_here);
 
 /* For a task that leaves its array's remainder, which may have none. */
-void roam_copy(struct core *core, struct job *task, const struct job *remainder);
+void siblings_copy(struct core *core, struct job *task, const struct job *remainder);
 
-void roam_free(struct core *core, struct job *job);
+void siblings_free(struct core *core, struct job *job);
 
 /* Replaces what one component asks of other clusters. job_changed must follow. */
-void roam_revise(struct core *core, struct job *job, size_t component, const JobSpec *asked);
+void siblings_revise(struct core *core, struct job *job, size_t component, const JobSpec *asked);
 
 /* Copies the claim, which may be NULL. */
-void roam_set_claim(struct core *core, struct job *job, const ClaimRecord *claim);
+void siblings_set_claim(struct core *core, struct job *job, const ClaimRecord *claim);
 
 /* Why a pending job may not start on this cluster, or NULL. */
-const char *roam_obstacle(struct core *core, const struct job *job);
+const char *siblings_obstacle(struct core *core, const struct job *job);
 
-RoamRecord *roam_save(const struct job *job, arena *pool);
-bool roam_restore(struct core *core, struct job *job, const RoamRecord *record, GError **err);
+SiblingsRecord *siblings_save(const struct job *job, arena *pool);
+bool siblings_restore(struct core *core, struct job *job, const SiblingsRecord *record, GError **err);
 
 /* Whether the job asks for that cluster, and it takes new jobs. */
 bool siblings_permit(const struct core *core, const struct job *job, const struct peer_cluster *peer);

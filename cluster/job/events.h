@@ -5,6 +5,6 @@
 #include "cluster/job/job.h"
 
 /* Adds what has happened to the component since it was last told of. change->job is its view. */
-void news_of_job(struct core *core, struct component *component, bool is_requeued, Change *change);
+void events_add_for_job(struct core *core, struct component *component, bool is_requeued, Change *change);
 
-void news_add(struct core *core, Change *change, EventKind kind);
+void events_add(struct core *core, Change *change, EventKind kind);

@@ -5,7 +5,7 @@
 
 /* What an origin keeps for a job that other clusters may run. While another does, the job is away: it stays pending
  * here, out of the queue, and shows what its holder last reported. */
-struct roam {
+struct siblings {
     const Caller *caller; /* its owner, as fedd knew them at submission */
     bool runs_here;       /* whether this cluster accepted it too */
     uint64_t revision;
@@ -21,7 +21,7 @@ struct roam {
 
 static inline const ClaimRecord *job_claim(const struct job *job)
 {
-    return job->roam ? job->roam->claim : NULL;
+    return job->siblings ? job->siblings->claim : NULL;
 }
 
 static inline bool job_is_away(const struct job *job)
@@ -30,24 +30,24 @@ static inline bool job_is_away(const struct job *job)
 }
 
 /* What the holder last said of a component in this run, or NULL. */
-const JobView *roam_mirror(const struct job *job, size_t component);
+const JobView *job_remote_view(const struct job *job, size_t component);
 
 /* The job's state, wherever it is. */
-JobState roam_true_state(const struct job *job);
+JobState job_true_state(const struct job *job);
 
 /* Fails with ERR__MOVED, and the holder's name as the message, if the job is away. Commands follow it there. */
-bool roam_check_at_home(const struct job *job, GError **err);
+bool job_check_is_here(const struct job *job, GError **err);
 
 /* Another cluster's job on this one. It passes through up to three forms, each a job of its own kind:
  *
  *   an offer        queues here like any job, for a whole lot (see federation/lot.h), but never starts and is not
- * stored; a reservation   is a copy that holds the nodes found for the offer while its claim is on the way, in no
- * table; a guest         is a reservation that was granted. It is stored, runs, is charged here, and reports to its
+ * stored; a claimant   is a copy that holds the nodes found for the offer while its claim is on the way, in no
+ * table; a guest         is a claimant that was granted. It is stored, runs, is charged here, and reports to its
  * origin.
  */
 enum guest_form {
     GUEST_OFFER,
-    GUEST_RESERVATION,
+    GUEST_CLAIMANT,
     GUEST_GRANTED,
 };
 
@@ -77,7 +77,7 @@ static inline bool job_is_offer(const struct job *job)
     return job->guest && job->guest->form == GUEST_OFFER;
 }
 
-static inline bool job_is_reservation(const struct job *job)
+static inline bool job_is_claimant(const struct job *job)
 {
-    return job->guest && job->guest->form == GUEST_RESERVATION;
+    return job->guest && job->guest->form == GUEST_CLAIMANT;
 }

@@ -62,23 +62,23 @@ bool job_is_ending(const struct job *job)
     return job->status.state == JOB_STATE__COMPLETING || job_is_finished(job);
 }
 
-const JobView *roam_mirror(const struct job *job, size_t component)
+const JobView *job_remote_view(const struct job *job, size_t component)
 {
     const ClaimRecord *claim = job_claim(job);
     return claim && claim->report && component < claim->report->n_components ? claim->report->components[component]
                                                                              : NULL;
 }
 
-JobState roam_true_state(const struct job *job)
+JobState job_true_state(const struct job *job)
 {
     if (!job_is_away(job))
         return job->status.state;
     if (job_claim(job)->recalled)
         return JOB_STATE__COMPLETING;
-    return roam_mirror(job, 0) ? roam_mirror(job, 0)->state : JOB_STATE__PENDING;
+    return job_remote_view(job, 0) ? job_remote_view(job, 0)->state : JOB_STATE__PENDING;
 }
 
-bool roam_check_at_home(const struct job *job, GError **err)
+bool job_check_is_here(const struct job *job, GError **err)
 {
     return !job_is_away(job) || error_set(err, ERR__MOVED, "%s", job_claim(job)->holder);
 }
@@ -90,27 +90,27 @@ bool job_may_requeue(const struct core *core, const struct job *job)
 
 int64_t job_start_time(const struct job *job)
 {
-    const JobView *mirror = roam_mirror(job, 0);
-    return job->run ? job->run->status.start_ms / 1000 : mirror ? mirror->start_time : 0;
+    const JobView *remote = job_remote_view(job, 0);
+    return job->run ? job->run->status.start_ms / 1000 : remote ? remote->start_time : 0;
 }
 
 uint64_t job_exit_status(const struct job *job)
 {
-    const JobView *mirror = roam_mirror(job, 0);
+    const JobView *remote = job_remote_view(job, 0);
     if (job->run)
         return (uint64_t)job->run->status.exit_signal << 32 | job->run->status.exit_code;
-    return mirror ? (uint64_t)mirror->exit_signal << 32 | mirror->exit_code : 0;
+    return remote ? (uint64_t)remote->exit_signal << 32 | remote->exit_code : 0;
 }
 
 JobState job_component_state(const struct job *job, size_t component)
 {
     const Placement *placement = job->components[component].placement;
-    const JobView *mirror = component > 0 ? roam_mirror(job, component) : NULL;
-    if (mirror && mirror->state != roam_mirror(job, 0)->state)
-        return mirror->state;
-    if (!placement || !placement->farewell)
-        return roam_true_state(job);
-    return placement->n_shares > 0 && job_is_active(job) ? JOB_STATE__COMPLETING : placement->farewell->state;
+    const JobView *remote = component > 0 ? job_remote_view(job, component) : NULL;
+    if (remote && remote->state != job_remote_view(job, 0)->state)
+        return remote->state;
+    if (!placement || !placement->final_view)
+        return job_true_state(job);
+    return placement->n_shares > 0 && job_is_active(job) ? JOB_STATE__COMPLETING : placement->final_view->state;
 }
 
 uint32_t job_multiplicity(const struct job *job)

@@ -11,9 +11,9 @@
 
 /* A JobSpec that never changes, shared by all the components that ask for the very same. */
 struct spec {
-    const JobSpec *message;    /* without its name, comment, command and paths: spec_whole has those too */
-    const struct shape *shape; /* NULL only if slurm.conf has changed so that it no longer makes sense */
-    struct essence *essence;   /* spec.c's, like the rest */
+    const JobSpec *message;          /* without its name, comment, command and paths: spec_whole has those too */
+    const struct shape *shape;       /* NULL only if slurm.conf has changed so that it no longer makes sense */
+    struct shared_spec *shared_spec; /* spec.c's, like the rest */
     unsigned users;
     uint32_t captions_size;
     char captions[];
@@ -29,8 +29,8 @@ struct component {
 struct run {
     RunStatus status;
     arena *pool;
-    GPtrArray *steps;  /* of struct step: those that have not ended */
-    struct stay *stay; /* on the timeline, while it has its nodes */
+    GPtrArray *steps;            /* of struct step: those that have not ended */
+    struct occupancy *occupancy; /* on the timeline, while it has its nodes */
 };
 
 struct job {
@@ -39,8 +39,8 @@ struct job {
     struct payload payload;
     struct array *array;
     struct dependency *dependency;
-    struct roam *roam;   /* if it originates here, in a federation */
-    struct guest *guest; /* if it originates elsewhere */
+    struct siblings *siblings; /* if it originates here, in a federation */
+    struct guest *guest;       /* if it originates elsewhere */
 
     const char *reason; /* static or interned */
     struct waits waits; /* of this run; while it is queued, its lane has the rest */
@@ -49,13 +49,13 @@ struct job {
     bool unaccounted;        /* and its rows sent to dbd */
     bool counted_unfinished; /* what the array's counts hold of it */
     bool counted_active;
-    bool is_staging_out;         /* cluster/buffer's */
+    bool is_staging_out;         /* feature/burst_buffer's */
     uint32_t counted;            /* what jobs->unfinished holds of it */
-    uint32_t demotions;          /* cluster/allocation's */
-    uint32_t evictions;          /* how many of its tasks have preempted jobs and not yet started */
-    struct tally *tally;         /* cluster/policy's */
-    struct headcount *headcount; /* cluster/census's */
-    struct entry *queued;        /* cluster/sched's */
+    uint32_t demotions;          /* policy/allocation's */
+    uint32_t preemptions;        /* how many of its tasks have preempted jobs and not yet started */
+    struct tally *tally;         /* policy's */
+    struct headcount *headcount; /* feature/metrics's */
+    struct entry *queued;        /* sched's */
     GSequenceIter *namesake;     /* singleton.c's */
     GSequenceIter *timer;
     int64_t wake_at;
@@ -157,7 +157,7 @@ bool job_may_requeue(const struct core *core, const struct job *job);
 /* Whether its run waits for PrologSlurmctld. */
 static inline bool job_awaits_prolog(const struct job *job)
 {
-    return job->run && job->run->status.bracket == RUN_STATUS__BRACKET__IN_PROLOG;
+    return job->run && job->run->status.script_stage == RUN_STATUS__SCRIPT_STAGE__IN_PROLOG;
 }
 
 /* For tables of jobs, so that their order does not depend on where the jobs lie in memory. */

@@ -52,13 +52,13 @@ uint64_t licenses_wanted(const struct job *job, const struct license *license)
     return wanted;
 }
 
-bool outlook_has_licenses(const struct outlook *outlook, const struct job *job)
+bool lookahead_has_licenses(const struct lookahead *lookahead, const struct job *job)
 {
-    const GPtrArray *licenses = outlook->timeline->machine->licenses;
+    const GPtrArray *licenses = lookahead->timeline->machine->licenses;
     for (size_t i = 0; i < licenses->len; i++) {
         const struct license *license = licenses->pdata[i];
         uint64_t wanted = licenses_wanted(job, license);
-        if (wanted && wanted + outlook_license(outlook, i) > license->total)
+        if (wanted && wanted + lookahead_license(lookahead, i) > license->total)
             return false;
     }
     return true;

@@ -11,4 +11,4 @@ const Placement **place_job(const struct job *job, struct search search, arena *
 /* How many of a licence the job's components ask for together. */
 uint64_t licenses_wanted(const struct job *job, const struct license *license);
 
-bool outlook_has_licenses(const struct outlook *outlook, const struct job *job);
+bool lookahead_has_licenses(const struct lookahead *lookahead, const struct job *job);

@@ -38,7 +38,7 @@ void job_account(struct core *core, struct job *job, bool is_requeued)
         if (change.job->state == JOB_STATE__COMPLETING)
             change.job->state = JOB_STATE__RUNNING;
         if (!job->guest)
-            news_of_job(core, &job->components[i], is_requeued, &change);
+            events_add_for_job(core, &job->components[i], is_requeued, &change);
         batch_record(core->batch, &change);
     }
 }

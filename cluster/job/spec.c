@@ -19,7 +19,7 @@ static const size_t caption_fields[] = {
 #define DITTO '"'
 
 /* A JobSpec without captions. */
-struct essence {
+struct shared_spec {
     JobSpec *message;
     const struct shape *shape;
     GBytes *packed;
@@ -27,14 +27,14 @@ struct essence {
 };
 
 struct specs {
-    GHashTable *essences; /* by their packed messages */
-    GHashTable *all;      /* the set of struct spec */
+    GHashTable *shared_specs; /* by their packed messages */
+    GHashTable *all;          /* the set of struct spec */
 };
 
 static unsigned hash_spec(const void *item)
 {
     const struct spec *spec = item;
-    unsigned hash = g_direct_hash(spec->essence);
+    unsigned hash = g_direct_hash(spec->shared_spec);
     for (size_t i = 0; i < spec->captions_size; i++)
         hash = hash * 33 + (unsigned char)spec->captions[i];
     return hash;
@@ -43,7 +43,7 @@ static unsigned hash_spec(const void *item)
 static gboolean same_spec(const void *left, const void *right)
 {
     const struct spec *one = left, *other = right;
-    return one->essence == other->essence && one->captions_size == other->captions_size &&
+    return one->shared_spec == other->shared_spec && one->captions_size == other->captions_size &&
            memcmp(one->captions, other->captions, one->captions_size) == 0;
 }
 
@@ -56,7 +56,7 @@ struct specs *specs_new(void)
 
 void specs_free(struct specs *specs)
 {
-    g_hash_table_unref(specs->essences);
+    g_hash_table_unref(specs->shared_specs);
     g_hash_table_unref(specs->all);
     g_free(specs);
 }
@@ -70,32 +70,33 @@ static bool has_captions(const JobSpec *message)
 }
 
 /* A new one has no users yet. NULL if the message is malformed, or has captions. */
-static struct essence *find_essence(struct core *core, ProtobufCBinaryData packed)
+static struct shared_spec *find_shared_spec(struct core *core, ProtobufCBinaryData packed)
 {
     g_autoptr(GBytes) key = g_bytes_new_static(packed.data, packed.len);
-    struct essence *essence = g_hash_table_lookup(core->jobs->specs->essences, key);
-    JobSpec *message = essence ? NULL : job_spec__unpack(NULL, packed.len, packed.data);
+    struct shared_spec *shared_spec = g_hash_table_lookup(core->jobs->specs->shared_specs, key);
+    JobSpec *message = shared_spec ? NULL : job_spec__unpack(NULL, packed.len, packed.data);
     if (!message)
-        return essence;
+        return shared_spec;
     if (has_captions(message)) {
         job_spec__free_unpacked(message, NULL);
         return NULL;
     }
-    essence = g_new(struct essence, 1);
-    *essence = (struct essence){message, shape_acquire(core, message, NULL), g_bytes_new(packed.data, packed.len)};
-    g_hash_table_insert(core->jobs->specs->essences, essence->packed, essence);
-    return essence;
+    shared_spec = g_new(struct shared_spec, 1);
+    *shared_spec =
+        (struct shared_spec){message, shape_acquire(core, message, NULL), g_bytes_new(packed.data, packed.len)};
+    g_hash_table_insert(core->jobs->specs->shared_specs, shared_spec->packed, shared_spec);
+    return shared_spec;
 }
 
-static void release_essence(struct core *core, struct essence *essence)
+static void release_shared_spec(struct core *core, struct shared_spec *shared_spec)
 {
-    if (--essence->users)
+    if (--shared_spec->users)
         return;
-    g_hash_table_remove(core->jobs->specs->essences, essence->packed);
-    shape_release(core, essence->shape);
-    job_spec__free_unpacked(essence->message, NULL);
-    g_bytes_unref(essence->packed);
-    g_free(essence);
+    g_hash_table_remove(core->jobs->specs->shared_specs, shared_spec->packed);
+    shape_release(core, shared_spec->shape);
+    job_spec__free_unpacked(shared_spec->message, NULL);
+    g_bytes_unref(shared_spec->packed);
+    g_free(shared_spec);
 }
 
 static bool is_ditto(const ProtobufCBinaryData *texts, size_t i)
@@ -105,13 +106,13 @@ static bool is_ditto(const ProtobufCBinaryData *texts, size_t i)
 }
 
 /* There is a text for each caption, without data if it is unset. */
-static struct spec *spec_new(struct essence *essence, const ProtobufCBinaryData *texts)
+static struct spec *spec_new(struct shared_spec *shared_spec, const ProtobufCBinaryData *texts)
 {
     size_t size = 0;
     for (size_t i = 0; i < CAPTION_COUNT; i++)
         size += !texts[i].data ? 1 : is_ditto(texts, i) ? 2 : texts[i].len + 2;
     struct spec *spec = g_malloc(sizeof *spec + size);
-    *spec = (struct spec){essence->message, essence->shape, essence, .users = 1, .captions_size = size};
+    *spec = (struct spec){shared_spec->message, shared_spec->shape, shared_spec, .users = 1, .captions_size = size};
     char *end = spec->captions;
     for (size_t i = 0; i < CAPTION_COUNT; i++) {
         if (is_ditto(texts, i)) {
@@ -125,13 +126,13 @@ static struct spec *spec_new(struct essence *essence, const ProtobufCBinaryData 
     return spec;
 }
 
-static struct spec *intern(struct core *core, struct essence *essence, const ProtobufCBinaryData *texts)
+static struct spec *intern(struct core *core, struct shared_spec *shared_spec, const ProtobufCBinaryData *texts)
 {
-    g_autofree struct spec *spec = spec_new(essence, texts);
+    g_autofree struct spec *spec = spec_new(shared_spec, texts);
     struct spec *known = g_hash_table_lookup(core->jobs->specs->all, spec);
     if (known)
         return spec_share(known);
-    essence->users++;
+    shared_spec->users++;
     g_hash_table_add(core->jobs->specs->all, spec);
     return g_steal_pointer(&spec);
 }
@@ -146,7 +147,7 @@ struct spec *spec_keep(struct core *core, const JobSpec *message)
         CAPTION(&bare, i) = NULL;
     }
     g_autoptr(GBytes) packed = pb_pack(&bare);
-    return intern(core, find_essence(core, pb_bytes(packed)), texts);
+    return intern(core, find_shared_spec(core, pb_bytes(packed)), texts);
 }
 
 struct spec *spec_acquire(struct core *core, const JobSpec *message, GError **err)
@@ -176,12 +177,12 @@ static JobSpec with_captions(JobSpec message, const struct spec *spec)
 ProtobufCBinaryData spec_save(const struct spec *spec, arena *pool)
 {
     const JobSpec captions = with_captions((JobSpec)JOB_SPEC__INIT, spec);
-    const ProtobufCBinaryData essence = pb_bytes(spec->essence->packed);
-    const size_t size = job_spec__get_packed_size(&captions) + essence.len;
+    const ProtobufCBinaryData shared_spec = pb_bytes(spec->shared_spec->packed);
+    const size_t size = job_spec__get_packed_size(&captions) + shared_spec.len;
     uint8_t *saved = arena_alloc(pool, size);
     uint8_t *end = saved + job_spec__pack(&captions, saved);
-    if (essence.len)
-        memcpy(end, essence.data, essence.len);
+    if (shared_spec.len)
+        memcpy(end, shared_spec.data, shared_spec.len);
     return (ProtobufCBinaryData){size, saved};
 }
 
@@ -207,9 +208,9 @@ struct spec *spec_restore(struct core *core, ProtobufCBinaryData saved, GError *
     ProtobufCBinaryData texts[CAPTION_COUNT] = {0}, rest = saved;
     while (take_caption(&rest, texts))
         continue;
-    struct essence *essence = find_essence(core, rest);
-    if (essence)
-        return intern(core, essence, texts);
+    struct shared_spec *shared_spec = find_shared_spec(core, rest);
+    if (shared_spec)
+        return intern(core, shared_spec, texts);
     g_autoptr(arena) pool = arena_new();
     const JobSpec *whole = pb_unpack(pool, &job_spec__descriptor, saved, err);
     return whole ? spec_keep(core, whole) : NULL;
@@ -226,7 +227,7 @@ void spec_release(struct core *core, struct spec *spec)
     if (!spec || --spec->users)
         return;
     g_hash_table_remove(core->jobs->specs->all, spec);
-    release_essence(core, spec->essence);
+    release_shared_spec(core, spec->shared_spec);
     g_free(spec);
 }
 
@@ -242,7 +243,7 @@ const char *spec_name(const struct spec *spec)
 
 size_t spec_size(const struct spec *spec)
 {
-    return spec->captions_size + g_bytes_get_size(spec->essence->packed);
+    return spec->captions_size + g_bytes_get_size(spec->shared_spec->packed);
 }
 
 void spec_amend(struct core *core, struct component *component, const JobSpec *changes)

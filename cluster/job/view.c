@@ -27,7 +27,7 @@ struct tres_list job_resources(const struct core *core, const Placement *placeme
     tres_add_all(pool, &list, TRES_LIST(placement, resources));
     const struct partition *partition = machine_partition(core->machine, placement->partition);
     if (partition && !tres_find(list, "billing"))
-        tres_set(pool, &list, "billing", (uint64_t)policy_billing(core, partition, list.items, list.count));
+        tres_set(pool, &list, "billing", (uint64_t)billing_of(core, partition, list.items, list.count));
     return list;
 }
 
@@ -142,18 +142,18 @@ static void add_changes_of_size(JobView *view, const struct job *job, size_t com
     const Placement *placement = job->components[component].placement;
     if (placement->extra_cpu_seconds)
         PB_SET(view, extra_cpu_seconds, placement->extra_cpu_seconds);
-    if (!placement->farewell)
+    if (!placement->final_view)
         return;
-    pb_overlay(view, placement->farewell);
+    pb_overlay(view, placement->final_view);
     view->state = job_component_state(job, component);
 }
 
 /* The holder's last word, brought up to the present. The origin keeps its own idea of who the job is. */
-static void add_mirror(JobView *view, const struct core *core, const struct job *job, const JobView *mirror,
-                       unsigned details)
+static void add_remote_view(JobView *view, const struct core *core, const struct job *job, const JobView *remote,
+                            unsigned details)
 {
     JobView own = *view;
-    *view = *mirror;
+    *view = *remote;
     view->id = own.id;
     view->serial = own.serial;
     view->array = own.array;
@@ -161,13 +161,13 @@ static void add_mirror(JobView *view, const struct core *core, const struct job 
     view->gid = own.gid;
     view->user = own.user;
     view->group = own.group;
-    view->spec = mirror->spec ? mirror->spec : own.spec;
+    view->spec = remote->spec ? remote->spec : own.spec;
     view->state = job_component_state(job, own.component);
     if (own.has_cancelled_by)
         PB_SET(view, cancelled_by, own.cancelled_by);
     if (own.has_end_time && view->state == own.state)
         PB_SET(view, end_time, own.end_time);
-    if (mirror->state == JOB_STATE__RUNNING)
+    if (remote->state == JOB_STATE__RUNNING)
         view->elapsed += MAX(0, (own.has_end_time ? own.end_time : core->now) - job_claim(job)->reported_at);
     if (!(details & VIEW_SHARES))
         view->n_shares = 0;
@@ -176,13 +176,13 @@ static void add_mirror(JobView *view, const struct core *core, const struct job 
 static void add_federation(JobView *view, const struct core *core, const struct job *job, size_t component,
                            unsigned details)
 {
-    if (roam_mirror(job, component))
-        add_mirror(view, core, job, roam_mirror(job, component), details);
+    if (job_remote_view(job, component))
+        add_remote_view(view, core, job, job_remote_view(job, component), details);
     if (job_claim(job)) {
         view->cluster = job_claim(job)->holder;
         PB_SET(view, stand_in, true);
     }
-    view->origin = job->guest ? job->guest->origin : job->roam ? core->name : NULL;
+    view->origin = job->guest ? job->guest->origin : job->siblings ? core->name : NULL;
 }
 
 JobView *job_view(const struct core *core, const struct job *job, size_t component, unsigned details, arena *pool)

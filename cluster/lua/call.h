@@ -9,11 +9,11 @@
 /* The script's loading, or one call of one of its functions. */
 struct call {
     arena *pool;
-    const ScreenQuestion *question; /* NULL while it loads, like the next two */
-    const ScreenCase *matter;
+    const JobSubmitQuestion *question; /* NULL while it loads, like the next two */
+    const JobSubmitCase *job_case;
     JobSpec *spec; /* job_desc, as the script has left it so far */
     uint32_t min_cpus;
-    Ruling *ruling;
+    JobSubmitResult *result;
     size_t said; /* bytes, to the user and to the log */
 };
 

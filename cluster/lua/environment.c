@@ -22,7 +22,7 @@ static bool push_from_block(lua_State *lua, ProtobufCBinaryData block, const cha
 
 static ProtobufCBinaryData set_so_far(const struct call *call)
 {
-    const JobView *job = call->matter->job;
+    const JobView *job = call->job_case->job;
     return job && !call->spec->has_site_variables ? job->spec->site_variables : call->spec->site_variables;
 }
 

@@ -37,14 +37,14 @@ FACT(of_question)
 
 FACT(of_case)
 {
-    push_member(use, call_of(use.lua)->matter);
+    push_member(use, call_of(use.lua)->job_case);
 }
 
 FACT(of_job)
 {
     const struct call *call = call_of(use.lua);
-    if (call->matter->job)
-        push_member(use, call->matter->job);
+    if (call->job_case->job)
+        push_member(use, call->job_case->job);
     else
         lua_pushinteger(use.lua, use.field->unset);
 }
@@ -52,8 +52,8 @@ FACT(of_job)
 FACT(of_array)
 {
     const struct call *call = call_of(use.lua);
-    if (call->matter->job->array)
-        push_member(use, call->matter->job->array);
+    if (call->job_case->job->array)
+        push_member(use, call->job_case->job->array);
     else
         lua_pushinteger(use.lua, use.field->unset);
 }
@@ -66,7 +66,7 @@ FACT(script)
     if (payload)
         lua_pushlstring(use.lua, (const char *)payload->script.data, payload->script.len);
     else
-        lua_pushstring(use.lua, call->matter->is_batch ? "#!/bin/sh\n" : NULL);
+        lua_pushstring(use.lua, call->job_case->is_batch ? "#!/bin/sh\n" : NULL);
 }
 
 FACT(environment)
@@ -267,7 +267,7 @@ static int set_request_field(lua_State *lua)
     field->type->get((struct field_use){lua, field, call->spec});
     if (lua_rawequal(lua, 3, -1))
         return 0;
-    if (field->of_origin && call->matter->is_offer)
+    if (field->of_origin && call->job_case->is_offer)
         return luaL_error(lua, "job_desc.%s can be changed only at the job's origin", field->name);
     lua_settop(lua, 3);
     field->type->set((struct field_use){lua, field, call->spec});
@@ -281,7 +281,7 @@ void job_fields_push_request(lua_State *lua)
 
 static int get_record_field(lua_State *lua)
 {
-    const JobView *job = call_of(lua)->matter->job;
+    const JobView *job = call_of(lua)->job_case->job;
     if (!job)
         return luaL_error(lua, "job_rec has been kept from an earlier call");
     const struct job_field *field = find(record_fields, luaL_checkstring(lua, 2));
@@ -305,10 +305,10 @@ void job_fields_finish(lua_State *lua)
     const struct call *call = call_of(lua);
     JobSpec *spec = call->spec;
     uint32_t each = MAX(spec->cpus_per_task, 1);
-    if (call->min_cpus > job_plain_cpus(spec) && (spec->has_tasks || spec->has_tasks_per_node || call->matter->job))
+    if (call->min_cpus > job_plain_cpus(spec) && (spec->has_tasks || spec->has_tasks_per_node || call->job_case->job))
         luaL_error(lua, "job_desc.min_cpus is more than the job's tasks have: set num_tasks or cpus_per_task");
     if (call->min_cpus > job_plain_cpus(spec))
         PB_SET(spec, tasks, (call->min_cpus - 1) / each + 1);
-    if (call->matter->is_offer && spec->has_priority && spec->priority == 0)
+    if (call->job_case->is_offer && spec->has_priority && spec->priority == 0)
         luaL_error(lua, "it holds the job, which only the job's origin can do");
 }

@@ -63,7 +63,7 @@ static void get_stored(struct field_use use)
 /* An empty text is none, but in a change it is the way to clear a field. */
 static void store_text(struct field_use use, const char *text)
 {
-    *(const char **)place_of(use) = text && (*text || call_of(use.lua)->matter->job) ? text : NULL;
+    *(const char **)place_of(use) = text && (*text || call_of(use.lua)->job_case->job) ? text : NULL;
 }
 
 static const char *check_text(struct field_use use)
@@ -275,7 +275,7 @@ static void get_total_cpus(struct field_use use)
     if (is_request && call->min_cpus)
         lua_pushinteger(use.lua, call->min_cpus);
     else
-        lua_pushinteger(use.lua, is_request && call->matter->job ? NO_VAL : (lua_Integer)job_plain_cpus(use.spec));
+        lua_pushinteger(use.lua, is_request && call->job_case->job ? NO_VAL : (lua_Integer)job_plain_cpus(use.spec));
 }
 
 static void set_total_cpus(struct field_use use)

@@ -70,9 +70,9 @@ static void tell_user(const struct call *call, const char *text)
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
         g_autofree char *shown = printable_copy(g_strdelimit(*line, "\t\r", ' '));
-        const char *before = call->ruling->notice;
+        const char *before = call->result->notice;
         if (*shown)
-            call->ruling->notice = arena_printf(call->pool, "%s%s%s", before ? before : "", before ? "\n" : "", shown);
+            call->result->notice = arena_printf(call->pool, "%s%s%s", before ? before : "", before ? "\n" : "", shown);
     }
 }
 
@@ -89,9 +89,9 @@ static int say(lua_State *lua, enum listener listener, const char *text)
     if (listener == TO_USER)
         tell_user(call, text);
     else if (listener == TO_LOG)
-        PB_ADD(call->pool, call->ruling, log, arena_strdup(call->pool, text));
+        PB_ADD(call->pool, call->result, log, arena_strdup(call->pool, text));
     else
-        PB_ADD(call->pool, call->ruling, debug_log, arena_strdup(call->pool, text));
+        PB_ADD(call->pool, call->result, debug_log, arena_strdup(call->pool, text));
     return 0;
 }
 

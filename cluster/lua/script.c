@@ -48,21 +48,21 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
 
 static void refuse(const struct call *call, Err code, const char *message)
 {
-    Ruling *ruling = call->ruling;
-    ruling->refusal = PB_NEW(call->pool, failure);
-    ruling->refusal->code = code;
-    ruling->refusal->message = message;
-    if (!ruling->notice)
+    JobSubmitResult *result = call->result;
+    result->refusal = PB_NEW(call->pool, failure);
+    result->refusal->code = code;
+    result->refusal->message = message;
+    if (!result->notice)
         return;
-    g_auto(GStrv) lines = g_strsplit(ruling->notice, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(result->notice, "\n", -1);
     g_autofree char *marked = g_strjoinv("\nerror: ", lines);
-    ruling->notice = arena_printf(call->pool, "error: %s", marked);
+    result->notice = arena_printf(call->pool, "error: %s", marked);
 }
 
 /* Runs body, which is given argument, and turns an error into a refusal. */
 static void attempt(lua_State *lua, struct call *call, lua_CFunction body, const void *argument)
 {
-    call->ruling = PB_NEW(call->pool, ruling);
+    call->result = PB_NEW(call->pool, job_submit_result);
     host_of(lua)->call = call;
     lua_pushcfunction(lua, body);
     lua_pushlightuserdata(lua, (void *)argument);
@@ -72,7 +72,7 @@ static void attempt(lua_State *lua, struct call *call, lua_CFunction body, const
             arena_adopt(call->pool, printable_copy(arena_printf(call->pool, "%.*s", MAX_CAUSE_BYTES, raised)));
         if (!g_str_has_prefix(cause, SUBMIT_SCRIPT_NAME))
             cause = arena_printf(call->pool, SUBMIT_SCRIPT_NAME ": %s", cause);
-        PB_ADD(call->pool, call->ruling, log, cause);
+        PB_ADD(call->pool, call->result, log, cause);
         refuse(call, ERR__REFUSED, cause);
     }
     lua_settop(lua, 0);
@@ -87,7 +87,7 @@ static void push_function(lua_State *lua, const char *name)
 
 static int load(lua_State *lua)
 {
-    const ScreenScript *source = lua_touserdata(lua, 1);
+    const JobSubmitScript *source = lua_touserdata(lua, 1);
     const char *text = *source->text == '#' ? strchrnul(source->text, '\n') : source->text;
     luaL_openlibs(lua);
     library_open(lua, source->cluster);
@@ -101,13 +101,13 @@ static int load(lua_State *lua)
     return 0;
 }
 
-submit_script *script_load(const ScreenScript *source, Ruling **ruling, arena *pool)
+submit_script *script_load(const JobSubmitScript *source, JobSubmitResult **result, arena *pool)
 {
     g_autoptr(submit_script) lua = lua_newstate(allocate, g_new0(struct host, 1));
     struct call call = {pool};
     attempt(lua, &call, load, source);
-    *ruling = call.ruling;
-    return call.ruling->refusal ? NULL : g_steal_pointer(&lua);
+    *result = call.result;
+    return call.result->refusal ? NULL : g_steal_pointer(&lua);
 }
 
 void script_free(submit_script *script)
@@ -119,15 +119,15 @@ void script_free(submit_script *script)
 static int get_unset_partition_field(lua_State *lua)
 {
     const char *name = luaL_checkstring(lua, 2);
-    if (!protobuf_c_message_descriptor_get_field_by_name(&screen_partition__descriptor, name) &&
+    if (!protobuf_c_message_descriptor_get_field_by_name(&job_submit_partition__descriptor, name) &&
         !g_str_equal(name, "alternate"))
         return luaL_error(lua, "a partition's %s is not supported", name);
     return 0;
 }
 
-static void push_partitions(lua_State *lua, const ScreenQuestion *question)
+static void push_partitions(lua_State *lua, const JobSubmitQuestion *question)
 {
-    const ProtobufCMessageDescriptor *type = &screen_partition__descriptor;
+    const ProtobufCMessageDescriptor *type = &job_submit_partition__descriptor;
     lua_newtable(lua);
     for (size_t i = 0; i < question->n_partitions; i++) {
         values_push_proxy(lua, get_unset_partition_field, NULL);
@@ -143,11 +143,11 @@ static void push_partitions(lua_State *lua, const ScreenQuestion *question)
 static int consult(lua_State *lua)
 {
     struct call *call = call_of(lua);
-    const char *function = call->matter->job ? MODIFY_FUNCTION : SUBMIT_FUNCTION;
+    const char *function = call->job_case->job ? MODIFY_FUNCTION : SUBMIT_FUNCTION;
     lua_settop(lua, 0);
     push_function(lua, function);
     job_fields_push_request(lua);
-    if (call->matter->job)
+    if (call->job_case->job)
         job_fields_push_record(lua);
     push_partitions(lua, call->question);
     lua_pushinteger(lua, call->question->caller->uid);
@@ -158,20 +158,20 @@ static int consult(lua_State *lua)
         return luaL_error(lua, "%s returned %s, not a code", function, luaL_tolstring(lua, -1, NULL));
     if (code != 0) {
         refuse(call, library_error_code(code),
-               call->matter->job ? SUBMIT_SCRIPT_NAME " refused the change" : SUBMIT_SCRIPT_NAME " refused the job");
+               call->job_case->job ? SUBMIT_SCRIPT_NAME " refused the change" : SUBMIT_SCRIPT_NAME " refused the job");
         return 0;
     }
     job_fields_finish(lua);
     if (job_spec__get_packed_size(call->spec) > MAX_SPEC_BYTES)
         return luaL_error(lua, "it has made the job's options longer than %d bytes", MAX_SPEC_BYTES);
-    call->ruling->spec = call->spec;
+    call->result->spec = call->spec;
     return 0;
 }
 
-Ruling *script_rule(submit_script *script, const ScreenQuestion *question, arena *pool)
+JobSubmitResult *script_rule(submit_script *script, const JobSubmitQuestion *question, arena *pool)
 {
-    const ScreenCase *matter = question->cases[0];
-    struct call call = {pool, question, matter, arena_copy(pool, matter->spec, sizeof *matter->spec)};
+    const JobSubmitCase *job_case = question->cases[0];
+    struct call call = {pool, question, job_case, arena_copy(pool, job_case->spec, sizeof *job_case->spec)};
     attempt(script, &call, consult, NULL);
-    return call.ruling;
+    return call.result;
 }

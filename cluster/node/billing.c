@@ -2,7 +2,7 @@
 
 #include "cluster/node/resources.h"
 
-struct weights policy_weights(const struct core *core, const char *text)
+struct weights billing_weights(const struct core *core, const char *text)
 {
     const struct machine *machine = core->machine;
     if (!text)
@@ -16,13 +16,13 @@ struct weights policy_weights(const struct core *core, const char *text)
     return *known;
 }
 
-double policy_billing(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count)
+double billing_of(const struct core *core, const struct partition *partition, Tres *const *resources, size_t count)
 {
-    return weights_bill(policy_weights(core, partition ? partition->conf->billing_weights : NULL),
+    return weights_bill(billing_weights(core, partition ? partition->conf->billing_weights : NULL),
                         (struct tres_list){count, (Tres **)resources}, core->conf->priority.flags & PRIORITY_MAX_TRES);
 }
 
-uint64_t policy_node_billing(const struct core *core, const struct node *node)
+uint64_t billing_of_node(const struct core *core, const struct node *node)
 {
     g_autoptr(arena) pool = arena_new();
     struct tres_list all = {0};
@@ -31,6 +31,6 @@ uint64_t policy_node_billing(const struct core *core, const struct node *node)
     resources_add_node(pool, &all, node->conf);
     EACH_ITEM (const struct partition, partition, core->machine->partitions)
         if (bitmap_test(partition->nodes, node->index))
-            billing = MAX(billing, policy_billing(core, partition, all.items, all.count));
+            billing = MAX(billing, billing_of(core, partition, all.items, all.count));
     return (uint64_t)billing;
 }

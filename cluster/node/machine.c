@@ -107,7 +107,7 @@ struct machine *machine_new(const struct conf *conf, GError **err)
     machine->conf = conf;
     machine->pool = arena_new();
     machine->weights = g_hash_table_new(g_str_hash, g_str_equal);
-    machine->agents = g_hash_table_new_full(g_str_hash, NULL, NULL, g_free);
+    machine->nodeds = g_hash_table_new_full(g_str_hash, NULL, NULL, g_free);
     machine->partitions = g_ptr_array_new_with_free_func(clear_partition);
     partition_edits__init(&machine->edits);
     machine->licenses = g_ptr_array_new();
@@ -129,7 +129,7 @@ void machine_free(struct machine *machine)
     }
     g_ptr_array_unref(machine->partitions);
     g_ptr_array_unref(machine->licenses);
-    g_hash_table_unref(machine->agents);
+    g_hash_table_unref(machine->nodeds);
     g_hash_table_unref(machine->weights);
     bitmap_free(machine->usable);
     bitmap_free(machine->spare);

@@ -10,7 +10,7 @@ struct node {
     const struct node_conf *conf;
     size_t index;        /* in every bitmap of nodes: lighter nodes come first, so that is also the order of choice */
     NodeRecord record;   /* its strings are interned */
-    struct agent *agent; /* the noded that speaks for it; NULL until one has */
+    struct noded *noded; /* the noded that speaks for it; NULL until one has */
     bitmap *busy_devices[MAX_NODE_GRES];
     GPtrArray *jobs;       /* that hold some of it */
     GPtrArray *node_steps; /* of steps that have not ended here */
@@ -43,7 +43,7 @@ struct machine {
     uint64_t usable_changes; /* counts those of that set, from 1 */
     bitmap *spare;           /* in service, but kept for jobs that lose a node */
     bitmap *unfilled;        /* with a CPU free */
-    GHashTable *agents;      /* by instance */
+    GHashTable *nodeds;      /* by instance */
     int64_t last_tick;
     int64_t listening_since; /* silence before this is the controller's own fault */
     GPtrArray *partitions;

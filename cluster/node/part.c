@@ -18,7 +18,7 @@ static void add_billing_capacity(struct core *core)
 {
     struct machine *machine = core->machine;
     for (size_t i = 0; i < machine->node_count; i++)
-        tres_add(machine->pool, &machine->resources, "billing", policy_node_billing(core, &machine->nodes[i]));
+        tres_add(machine->pool, &machine->resources, "billing", billing_of_node(core, &machine->nodes[i]));
 }
 
 const struct part machine_part = {

@@ -8,38 +8,40 @@ static size_t row_count(const struct machine *machine)
     return machine->node_count + machine->licenses->len;
 }
 
-static void free_stay(void *stay, void *unused G_GNUC_UNUSED)
+static void free_occupancy(void *occupancy, void *unused G_GNUC_UNUSED)
 {
-    g_free(stay);
+    g_free(occupancy);
 }
 
-static void add_slots(struct stay *stay, const struct machine *machine, const Placement *placement, uint32_t uid)
+static void add_slots(struct occupancy *occupancy, const struct machine *machine, const Placement *placement,
+                      uint32_t uid)
 {
     for (size_t i = 0; i < placement->n_shares; i++) {
         const NodeShare *share = placement->shares[i];
         const struct node *node = machine_node(machine, share->node);
         if (node)
-            stay->slots[stay->slot_count++] =
-                (struct slot){stay, node->index, share, usage_of_share(node, placement, share, uid)};
+            occupancy->slots[occupancy->slot_count++] =
+                (struct slot){occupancy, node->index, share, usage_of_share(node, placement, share, uid)};
     }
     for (size_t i = 0; i < placement->n_licenses; i++) {
         const Tres *held = placement->licenses[i];
         unsigned index;
         if (g_ptr_array_find(machine->licenses, machine_license(machine, held->name), &index))
-            stay->slots[stay->slot_count++] =
-                (struct slot){stay, machine->node_count + index, .amount.licenses = held->count};
+            occupancy->slots[occupancy->slot_count++] =
+                (struct slot){occupancy, machine->node_count + index, .amount.licenses = held->count};
     }
 }
 
-struct stay *stay_new(const struct machine *machine, const Placement *const *placements, size_t count, uint32_t uid)
+struct occupancy *occupancy_new(const struct machine *machine, const Placement *const *placements, size_t count,
+                                uint32_t uid)
 {
     size_t most = 0;
     for (size_t i = 0; i < count; i++)
         most += placements[i]->n_shares + placements[i]->n_licenses;
-    struct stay *stay = g_malloc0(sizeof *stay + most * sizeof *stay->slots);
+    struct occupancy *occupancy = g_malloc0(sizeof *occupancy + most * sizeof *occupancy->slots);
     for (size_t i = 0; i < count; i++)
-        add_slots(stay, machine, placements[i], uid);
-    return stay;
+        add_slots(occupancy, machine, placements[i], uid);
+    return occupancy;
 }
 
 static void add_edge(struct timeline *timeline, struct edge edge)
@@ -55,41 +57,42 @@ static void add_edge(struct timeline *timeline, struct edge edge)
 
 static int sooner_end_first(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
-    const struct stay *one = left, *other = right;
+    const struct occupancy *one = left, *other = right;
     return (one->end > other->end) - (one->end < other->end);
 }
 
-void timeline_add(struct timeline *timeline, struct stay *stay)
+void timeline_add(struct timeline *timeline, struct occupancy *occupancy)
 {
-    for (struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
-        if (!stay->job) {
+    for (struct slot *slot = occupancy->slots; slot < occupancy->slots + occupancy->slot_count; slot++) {
+        if (!occupancy->job) {
             slot->share = NULL;
-            add_edge(timeline, (struct edge){stay->start, slot, TAKE});
+            add_edge(timeline, (struct edge){occupancy->start, slot, TAKE});
         }
-        add_edge(timeline, (struct edge){stay->end, slot, GIVE_BACK});
+        add_edge(timeline, (struct edge){occupancy->end, slot, GIVE_BACK});
     }
-    stay->place = g_sequence_insert_sorted(timeline->stays, stay, sooner_end_first, NULL);
-    if (!stay->job)
-        g_ptr_array_add(timeline->bookings, stay);
-    timeline->work += stay->slot_count;
+    occupancy->place = g_sequence_insert_sorted(timeline->occupancies, occupancy, sooner_end_first, NULL);
+    if (!occupancy->job)
+        g_ptr_array_add(timeline->bookings, occupancy);
+    timeline->work += occupancy->slot_count;
 }
 
-void timeline_remove(struct timeline *timeline, struct stay *stay)
+void timeline_remove(struct timeline *timeline, struct occupancy *occupancy)
 {
-    for (const struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
+    for (const struct slot *slot = occupancy->slots; slot < occupancy->slots + occupancy->slot_count; slot++) {
         GArray *row = timeline->rows[slot->row].edges;
         for (size_t i = row->len; i-- > 0;)
             if (g_array_index(row, struct edge, i).slot == slot)
                 g_array_remove_index(row, i);
     }
-    g_sequence_remove(stay->place);
+    g_sequence_remove(occupancy->place);
 }
 
-static void count_regarded(const struct outlook *outlook, struct usage *level, const struct slot *slot,
+static void count_regarded(const struct lookahead *lookahead, struct usage *level, const struct slot *slot,
                            enum direction sign)
 {
-    enum regard regard =
-        slot->stay->job && !outlook->preempts ? REGARD_ALL : outlook->regard(slot->stay, outlook->viewer);
+    enum regard regard = slot->occupancy->job && !lookahead->preempts
+                             ? REGARD_ALL
+                             : lookahead->regard(slot->occupancy, lookahead->viewer);
     if (regard == REGARD_ALL) {
         usage_count(level, &slot->amount, sign);
     } else if (regard == REGARD_ALL_BUT_CPUS) {
@@ -99,63 +102,63 @@ static void count_regarded(const struct outlook *outlook, struct usage *level, c
 }
 
 /* What should have happened by now is expected in a second. */
-static int64_t time_of(const struct outlook *outlook, const struct edge *edge)
+static int64_t time_of(const struct lookahead *lookahead, const struct edge *edge)
 {
-    return MAX(edge->time, outlook->now + 1);
+    return MAX(edge->time, lookahead->now + 1);
 }
 
-/* Brings the row's level to the outlook's start. Gives how many edges that took. */
-static size_t reach_start(const struct outlook *outlook, size_t index, const struct usage *present)
+/* Brings the row's level to the lookahead's start. Gives how many edges that took. */
+static size_t reach_start(const struct lookahead *lookahead, size_t index, const struct usage *present)
 {
-    struct row *row = &outlook->timeline->rows[index];
+    struct row *row = &lookahead->timeline->rows[index];
     size_t steps = 0;
-    if (!outlook->sweep || row->sweep != outlook->sweep) {
-        *row = (struct row){row->edges, outlook->sweep, 0, outlook->preempts ? (struct usage){0} : *present};
-        for (; outlook->preempts && steps < row->edges->len; steps++)
-            if (row_begin(row)[steps].slot->stay->job)
-                count_regarded(outlook, &row->level, row_begin(row)[steps].slot, TAKE);
+    if (!lookahead->sweep || row->sweep != lookahead->sweep) {
+        *row = (struct row){row->edges, lookahead->sweep, 0, lookahead->preempts ? (struct usage){0} : *present};
+        for (; lookahead->preempts && steps < row->edges->len; steps++)
+            if (row_begin(row)[steps].slot->occupancy->job)
+                count_regarded(lookahead, &row->level, row_begin(row)[steps].slot, TAKE);
     }
     for (; row->passed < row->edges->len; row->passed++, steps++) {
         const struct edge *edge = &row_begin(row)[row->passed];
-        if (time_of(outlook, edge) > outlook->start)
+        if (time_of(lookahead, edge) > lookahead->start)
             break;
-        count_regarded(outlook, &row->level, edge->slot, edge->sign);
+        count_regarded(lookahead, &row->level, edge->slot, edge->sign);
     }
     return steps;
 }
 
-static struct usage peak_of_row(const struct outlook *outlook, size_t index, const struct usage *present,
+static struct usage peak_of_row(const struct lookahead *lookahead, size_t index, const struct usage *present,
                                 uint32_t most_cpus)
 {
-    const struct row *row = &outlook->timeline->rows[index];
-    outlook->timeline->work++;
+    const struct row *row = &lookahead->timeline->rows[index];
+    lookahead->timeline->work++;
     if (!row_begin(row))
         return *present;
-    size_t steps = reach_start(outlook, index, present);
+    size_t steps = reach_start(lookahead, index, present);
     struct usage level = row->level, peak = level;
     const struct edge *end = row_end(row);
     for (const struct edge *edge = row_begin(row) + row->passed; edge < end; edge++, steps++) {
-        if (time_of(outlook, edge) >= outlook->end || peak.cpus > most_cpus)
+        if (time_of(lookahead, edge) >= lookahead->end || peak.cpus > most_cpus)
             break;
-        count_regarded(outlook, &level, edge->slot, edge->sign);
-        if (edge + 1 == end || time_of(outlook, edge + 1) > time_of(outlook, edge))
+        count_regarded(lookahead, &level, edge->slot, edge->sign);
+        if (edge + 1 == end || time_of(lookahead, edge + 1) > time_of(lookahead, edge))
             usage_raise(&peak, &level);
     }
-    outlook->timeline->work += steps / EDGES_PER_STEP;
+    lookahead->timeline->work += steps / EDGES_PER_STEP;
     return peak;
 }
 
-struct usage outlook_node(const struct outlook *outlook, size_t node, uint32_t most_cpus)
+struct usage lookahead_node(const struct lookahead *lookahead, size_t node, uint32_t most_cpus)
 {
-    return peak_of_row(outlook, node, &outlook->timeline->machine->usage[node], most_cpus);
+    return peak_of_row(lookahead, node, &lookahead->timeline->machine->usage[node], most_cpus);
 }
 
 /* Nobody is preempted for a licence. */
-uint64_t outlook_license(const struct outlook *outlook, size_t index)
+uint64_t lookahead_license(const struct lookahead *lookahead, size_t index)
 {
-    const struct machine *machine = outlook->timeline->machine;
+    const struct machine *machine = lookahead->timeline->machine;
     const struct license *license = machine->licenses->pdata[index];
-    struct outlook modest = *outlook;
+    struct lookahead modest = *lookahead;
     modest.preempts = false;
     return peak_of_row(&modest, machine->node_count + index, &(struct usage){.licenses = license->used}, UINT32_MAX)
         .licenses;
@@ -167,7 +170,7 @@ struct timeline *timeline_new(const struct machine *machine)
     *timeline = (struct timeline){
         .machine = machine,
         .rows = g_new0(struct row, row_count(machine)),
-        .stays = g_sequence_new(NULL),
+        .occupancies = g_sequence_new(NULL),
         .bookings = g_ptr_array_new(),
         .shared = bitmap_new(machine->node_count),
         .contested = bitmap_new(machine->node_count),
@@ -180,8 +183,8 @@ void timeline_free(struct timeline *timeline)
     for (size_t row = 0; row < row_count(timeline->machine); row++)
         g_clear_pointer(&timeline->rows[row].edges, g_array_unref);
     g_free(timeline->rows);
-    g_sequence_foreach(timeline->stays, free_stay, NULL);
-    g_sequence_free(timeline->stays);
+    g_sequence_foreach(timeline->occupancies, free_occupancy, NULL);
+    g_sequence_free(timeline->occupancies);
     g_ptr_array_unref(timeline->bookings);
     bitmap_free(timeline->shared);
     bitmap_free(timeline->contested);

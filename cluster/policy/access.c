@@ -11,7 +11,7 @@
 static const struct tree_node *find_association(const struct core *core, struct policy_names names,
                                                 const struct partition *partition)
 {
-    return tree_find_for_job(core->policy->book->tree, names.account, names.user, partition->conf->name);
+    return tree_find_for_job(core->policy->policy_index->tree, names.account, names.user, partition->conf->name);
 }
 
 static bool check_association(const struct core *core, struct policy_names names, const struct partition *partition,
@@ -45,7 +45,7 @@ static bool check_qos(const struct core *core, struct policy_names names, const 
                       GError **err)
 {
     const struct tree_node *node = find_association(core, names, partition);
-    if (names.qos && policy_current(core) && !book_qos(core->policy->book, names.qos))
+    if (names.qos && policy_current(core) && !policy_index_qos(core->policy->policy_index, names.qos))
         return error_set(err, ERR__INVALID_QOS, "there is no QOS \"%s\"", names.qos);
     if (!policy_enforces(core, ENFORCE_QOS) || !node)
         return true;
@@ -117,31 +117,31 @@ static const char *given_name(const char *name, arena *pool)
     return name && *name ? arena_adopt(pool, g_ascii_strdown(name, -1)) : NULL;
 }
 
-static const char *default_qos(const struct book *book, const struct tree_node *node)
+static const char *default_qos(const struct policy_index *policy_index, const struct tree_node *node)
 {
     if (node && node->association->default_qos)
         return node->association->default_qos;
     if (node && node->association->n_qos == 1)
         return node->association->qos[0];
-    return book_qos(book, "normal") ? "normal" : NULL;
+    return policy_index_qos(policy_index, "normal") ? "normal" : NULL;
 }
 
 const char *policy_default_account(const struct core *core, const char *user)
 {
-    return tree_default_account(core->policy->book->tree, user);
+    return tree_default_account(core->policy->policy_index->tree, user);
 }
 
 const char *policy_default_qos(const struct core *core, const char *user, const char *account)
 {
-    const struct book *book = core->policy->book;
+    const struct policy_index *policy_index = core->policy->policy_index;
     g_autofree char *given = account ? g_ascii_strdown(account, -1) : NULL;
     const char *name = given ? given : policy_default_account(core, user);
-    return default_qos(book, name ? tree_find_for_job(book->tree, name, user, NULL) : NULL);
+    return default_qos(policy_index, name ? tree_find_for_job(policy_index->tree, name, user, NULL) : NULL);
 }
 
 static bool complete_wckey(const struct core *core, const char *user, JobSpec *spec, arena *pool, GError **err)
 {
-    const PolicyUser *record = book_user(core->policy->book, user);
+    const PolicyUser *record = policy_index_user(core->policy->policy_index, user);
     bool enforced = policy_enforces(core, ENFORCE_WCKEYS);
     if (!spec->wckey && record && (enforced || core->conf->track_wckey))
         spec->wckey = arena_strdup(pool, record->default_wckey);
@@ -180,15 +180,15 @@ static void complete_time_limit(const struct binding *binding, const struct part
 bool policy_complete(const struct core *core, const char *user, const struct partition *partition, JobSpec *spec,
                      arena *pool, GError **err)
 {
-    const struct book *book = core->policy->book;
+    const struct policy_index *policy_index = core->policy->policy_index;
     struct policy_names names = {given_name(spec->account, pool), user, NULL, given_name(spec->qos, pool)};
     if (!names.account)
-        names.account = arena_strdup(pool, tree_default_account(book->tree, user));
+        names.account = arena_strdup(pool, tree_default_account(policy_index->tree, user));
     if (!names.qos)
-        names.qos = arena_strdup(pool, default_qos(book, find_association(core, names, partition)));
+        names.qos = arena_strdup(pool, default_qos(policy_index, find_association(core, names, partition)));
     if (access_fault(core, names, partition, err))
         return false;
-    if (qos_has_flag(book_qos(book, names.qos), "RequiresReservation") && !spec->reservation)
+    if (qos_has_flag(policy_index_qos(policy_index, names.qos), "RequiresReservation") && !spec->reservation)
         return error_set(err, ERR__INVALID_QOS, "QOS \"%s\" is only for jobs in a reservation", names.qos);
 
     spec->account = names.account;
@@ -200,5 +200,5 @@ bool policy_complete(const struct core *core, const char *user, const struct par
 
 bool policy_qos_has_flag(const struct core *core, const JobSpec *spec, const char *flag)
 {
-    return qos_has_flag(book_qos(core->policy->book, spec->qos), flag);
+    return qos_has_flag(policy_index_qos(core->policy->policy_index, spec->qos), flag);
 }

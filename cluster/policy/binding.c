@@ -32,10 +32,10 @@ GHashTable *bindings_new(void)
 /* A job counts towards a limit even where another takes precedence for it, since that may not be so for the next. */
 static void gather(struct gathering *work, struct policy_names holder, struct tres_list values, double scale)
 {
-    struct book *book = work->core->policy->book;
+    struct policy_index *policy_index = work->core->policy->policy_index;
     if (values.count == 0)
         return;
-    struct meter *meter = meter_of(book->meters, holder);
+    struct meter *meter = meter_of(policy_index->meters, holder);
     if (work->kind->scope != SCOPE_JOB && !g_ptr_array_find(work->binding->meters, meter, NULL))
         g_ptr_array_add(work->binding->meters, meter);
 
@@ -46,8 +46,8 @@ static void gather(struct gathering *work, struct policy_names holder, struct tr
         struct check check = {work->kind, resource, (double)values.items[i]->count * scale,
                               limit_spell_reason(work->kind, holder.qos != NULL, resource), meter};
         if (work->kind->traits & LIMIT_ON_PAST_USE) {
-            check.consumer = consumption_own(work->core, holder);
-            book->limits_minutes = true;
+            check.consumer = past_usage_own(work->core, holder);
+            policy_index->limits_minutes = true;
         }
         g_array_append_val(work->binding->checks, check);
     }
@@ -93,7 +93,7 @@ static void gather_limits(const struct core *core, struct binding *binding, cons
 
 const Qos *binding_partition_qos(const struct core *core, const struct partition *partition, const Qos *job_qos)
 {
-    const Qos *qos = partition ? book_qos(core->policy->book, partition->conf->qos) : NULL;
+    const Qos *qos = partition ? policy_index_qos(core->policy->policy_index, partition->conf->qos) : NULL;
     return qos == job_qos ? NULL : qos;
 }
 
@@ -101,7 +101,7 @@ static void bind_partition(const struct core *core, struct binding *binding, con
 {
     const struct partition *partition = machine_partition(core->machine, name);
     const struct tree_node *node =
-        tree_find_for_job(core->policy->book->tree, binding->names.account, binding->names.user, name);
+        tree_find_for_job(core->policy->policy_index->tree, binding->names.account, binding->names.user, name);
     if (!binding->node)
         binding->node = node;
     if (!binding->fault && partition)
@@ -112,21 +112,21 @@ static void bind_partition(const struct core *core, struct binding *binding, con
 
 const struct binding *binding_of(const struct core *core, const char *user, const JobSpec *spec, const char *partition)
 {
-    struct book *book = core->policy->book;
+    struct policy_index *policy_index = core->policy->policy_index;
     struct policy_names names = {spec->account, user, partition, spec->qos};
-    struct binding *binding = g_hash_table_lookup(book->bindings, &names);
+    struct binding *binding = g_hash_table_lookup(policy_index->bindings, &names);
     if (binding)
         return binding;
 
     binding = g_new0(struct binding, 1);
     binding->names = policy_names_intern(names);
-    binding->qos = book_qos(book, spec->qos);
+    binding->qos = policy_index_qos(policy_index, spec->qos);
     binding->checks = g_array_new(false, false, sizeof(struct check));
     binding->meters = g_ptr_array_new();
     g_autoptr(GPtrArray) partitions = list_split(partition);
     EACH_ITEM (const char, name, partitions)
         bind_partition(core, binding, name);
-    g_hash_table_insert(book->bindings, &binding->names, binding);
+    g_hash_table_insert(policy_index->bindings, &binding->names, binding);
     return binding;
 }
 

@@ -16,7 +16,7 @@ struct binding {
 
 GHashTable *bindings_new(void);
 
-/* It lasts as long as the current book. */
+/* It lasts as long as the current index. */
 const struct binding *binding_of(const struct core *core, const char *user, const JobSpec *spec, const char *partition);
 
 /* The partition's own QOS, unless it has none or that is the job's. partition may be NULL. */

@@ -30,7 +30,7 @@ void policy_charge(const struct core *core, const struct job *job, size_t compon
 
 static void add_payer(struct core *core, struct charge *charge, struct policy_names names)
 {
-    g_ptr_array_add(charge->payers, consumption_own(core, names));
+    g_ptr_array_add(charge->payers, past_usage_own(core, names));
 }
 
 static void add_rate(struct charge *charge, const char *counter, double rate)

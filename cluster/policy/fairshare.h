@@ -6,20 +6,20 @@
 #include "common/policy/tree.h"
 #include "common/policy/tres.h"
 
-struct ranking *ranking_new(void);
-void ranking_free(struct ranking *ranking);
+struct priority_inputs *priority_inputs_new(void);
+void priority_inputs_free(struct priority_inputs *priority_inputs);
 
 /* The tree has changed. The caller has the jobs ranked afresh. */
-void ranking_forget(struct ranking *ranking);
+void priority_inputs_forget(struct priority_inputs *priority_inputs);
 
 /* Takes new usage into account at once, unless that was done only just now; then a later tick does. */
-void ranking_note_usage(struct core *core);
-void ranking_tick(struct core *core);
+void priority_inputs_note_usage(struct core *core);
+void priority_inputs_tick(struct core *core);
 
-double ranking_fairshare(struct core *core, const struct tree_node *node);
+double fairshare_factor(struct core *core, const struct tree_node *node);
 
 /* The moment as of which jobs' ages count. */
-int64_t ranking_time(const struct core *core);
+int64_t priority_age_time(const struct core *core);
 
 /* All that a partition's nodes have, with the cluster's licences. */
-struct tres_list ranking_capacity(const struct core *core, const struct partition *partition);
+struct tres_list partition_capacity(const struct core *core, const struct partition *partition);

@@ -8,10 +8,9 @@
 #include "cluster/select/shape.h"
 #include "common/policy/usage.h"
 
-static double billing_of(const struct core *core, const Placement *placement, const char *partition)
+static double placement_billing(const struct core *core, const Placement *placement, const char *partition)
 {
-    return policy_billing(core, machine_partition(core->machine, partition), placement->resources,
-                          placement->n_resources);
+    return billing_of(core, machine_partition(core->machine, partition), placement->resources, placement->n_resources);
 }
 
 double placement_amount(const struct core *core, const Placement *placement, const char *partition,
@@ -20,7 +19,7 @@ double placement_amount(const struct core *core, const Placement *placement, con
     if (g_str_equal(resource, COUNTER_WALL))
         return 1;
     if (g_str_equal(resource, "billing"))
-        return floor(billing_of(core, placement, partition));
+        return floor(placement_billing(core, placement, partition));
     return (double)tres_count(TRES_LIST(placement, resources), resource);
 }
 
@@ -75,7 +74,7 @@ struct footprint *footprint_new(const struct core *core, const struct job *job, 
     struct footprint *footprint = g_new(struct footprint, 1);
     *footprint = (struct footprint){
         .amounts = g_array_new(false, false, sizeof(struct amount)),
-        .usage_factor = qos_usage_factor(book_qos(core->policy->book, spec->message->qos)),
+        .usage_factor = qos_usage_factor(policy_index_qos(core->policy->policy_index, spec->message->qos)),
         .seconds_left = reckoned_minutes(job) * 60 - (job->run ? job_elapsed(job, core->now) : 0),
         .since = core->now,
         .paused = job->status.state == JOB_STATE__SUSPENDED,

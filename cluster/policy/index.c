@@ -4,54 +4,55 @@
 #include "cluster/policy/meter.h"
 #include "common/base/pb.h"
 
-static void index_policy(struct book *book, const Policy *policy)
+static void index_policy(struct policy_index *policy_index, const Policy *policy)
 {
-    book->tree = tree_new(policy);
+    policy_index->tree = tree_new(policy);
     for (size_t i = 0; i < policy->n_associations; i++)
-        book->top_association_priority = MAX(book->top_association_priority, policy->associations[i]->priority);
+        policy_index->top_association_priority =
+            MAX(policy_index->top_association_priority, policy->associations[i]->priority);
     for (size_t i = 0; i < policy->n_qos; i++) {
-        g_hash_table_insert(book->qos, (char *)policy->qos[i]->name, policy->qos[i]);
-        book->top_qos_priority = MAX(book->top_qos_priority, policy->qos[i]->priority);
+        g_hash_table_insert(policy_index->qos, (char *)policy->qos[i]->name, policy->qos[i]);
+        policy_index->top_qos_priority = MAX(policy_index->top_qos_priority, policy->qos[i]->priority);
     }
     for (size_t i = 0; i < policy->n_users; i++)
-        g_hash_table_insert(book->users, (char *)policy->users[i]->name, policy->users[i]);
+        g_hash_table_insert(policy_index->users, (char *)policy->users[i]->name, policy->users[i]);
 }
 
-struct book *book_new(const Policy *policy, uint64_t edition)
+struct policy_index *policy_index_new(const Policy *policy, uint64_t edition)
 {
-    struct book *book = g_new0(struct book, 1);
-    book->edition = edition;
-    book->pool = arena_new();
-    book->policy = pb_copy(book->pool, policy);
-    book->qos = g_hash_table_new(g_str_hash, g_str_equal);
-    book->users = g_hash_table_new(g_str_hash, g_str_equal);
-    book->standings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)privileges_free);
-    book->meters = meters_new();
-    book->bindings = bindings_new();
-    index_policy(book, policy ? book->policy : PB_NEW(book->pool, policy));
-    return book;
+    struct policy_index *policy_index = g_new0(struct policy_index, 1);
+    policy_index->edition = edition;
+    policy_index->pool = arena_new();
+    policy_index->policy = pb_copy(policy_index->pool, policy);
+    policy_index->qos = g_hash_table_new(g_str_hash, g_str_equal);
+    policy_index->users = g_hash_table_new(g_str_hash, g_str_equal);
+    policy_index->standings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)privileges_free);
+    policy_index->meters = meters_new();
+    policy_index->bindings = bindings_new();
+    index_policy(policy_index, policy ? policy_index->policy : PB_NEW(policy_index->pool, policy));
+    return policy_index;
 }
 
-void book_free(struct book *book)
+void policy_index_free(struct policy_index *policy_index)
 {
-    g_hash_table_unref(book->bindings);
-    g_hash_table_unref(book->meters);
-    g_hash_table_unref(book->standings);
-    g_hash_table_unref(book->users);
-    g_hash_table_unref(book->qos);
-    tree_free(book->tree);
-    arena_free(book->pool);
-    g_free(book);
+    g_hash_table_unref(policy_index->bindings);
+    g_hash_table_unref(policy_index->meters);
+    g_hash_table_unref(policy_index->standings);
+    g_hash_table_unref(policy_index->users);
+    g_hash_table_unref(policy_index->qos);
+    tree_free(policy_index->tree);
+    arena_free(policy_index->pool);
+    g_free(policy_index);
 }
 
-const Qos *book_qos(const struct book *book, const char *name)
+const Qos *policy_index_qos(const struct policy_index *policy_index, const char *name)
 {
-    return name ? g_hash_table_lookup(book->qos, name) : NULL;
+    return name ? g_hash_table_lookup(policy_index->qos, name) : NULL;
 }
 
-const PolicyUser *book_user(const struct book *book, const char *name)
+const PolicyUser *policy_index_user(const struct policy_index *policy_index, const char *name)
 {
-    return name ? g_hash_table_lookup(book->users, name) : NULL;
+    return name ? g_hash_table_lookup(policy_index->users, name) : NULL;
 }
 
 bool qos_has_flag(const Qos *qos, const char *flag)

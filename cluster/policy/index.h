@@ -1,4 +1,4 @@
-/* One version of the policy, indexed, with all that is derived from it. The next version starts a new book, and every
+/* One version of the policy, indexed, with all that is derived from it. The next version starts a new index, and every
  * job is counted into that afresh, so nothing here has to follow a change to the tree. */
 #pragma once
 
@@ -6,8 +6,8 @@
 #include "common/policy/privacy.h"
 #include "common/policy/tree.h"
 
-struct book {
-    uint64_t edition;     /* tells what was derived from this book from what was derived from an earlier one */
+struct policy_index {
+    uint64_t edition;     /* tells what was derived from this index from what was derived from an earlier one */
     const Policy *policy; /* NULL until dbd has sent one */
     struct tree *tree;
     uint32_t top_association_priority;
@@ -23,12 +23,12 @@ struct book {
 };
 
 /* Copies the policy, which may be NULL. */
-struct book *book_new(const Policy *policy, uint64_t edition);
-void book_free(struct book *book);
+struct policy_index *policy_index_new(const Policy *policy, uint64_t edition);
+void policy_index_free(struct policy_index *policy_index);
 
 /* NULL if there is none of that name, or name is NULL. */
-const Qos *book_qos(const struct book *book, const char *name);
-const PolicyUser *book_user(const struct book *book, const char *name);
+const Qos *policy_index_qos(const struct policy_index *policy_index, const char *name);
+const PolicyUser *policy_index_user(const struct policy_index *policy_index, const char *name);
 
 /* False if qos is NULL. */
 bool qos_has_flag(const Qos *qos, const char *flag);

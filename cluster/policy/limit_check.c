@@ -14,8 +14,8 @@ static double time_factor(const Qos *qos)
     return factor > 1 && !qos_has_flag(qos, "UsageFactorSafe") ? 1 : factor;
 }
 
-struct demand verdict_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
-                             const Placement *placement)
+struct demand limit_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
+                           const Placement *placement)
 {
     return (struct demand){
         .core = core,
@@ -27,10 +27,10 @@ struct demand verdict_demand(const struct core *core, const struct job *job, siz
     };
 }
 
-bool verdict_is_below_threshold(struct core *core, const struct binding *binding)
+bool limit_is_below_threshold(struct core *core, const struct binding *binding)
 {
     return binding->qos && binding->qos->has_usage_threshold && binding->node &&
-           ranking_fairshare(core, binding->node) < binding->qos->usage_threshold;
+           fairshare_factor(core, binding->node) < binding->qos->usage_threshold;
 }
 
 static bool denies_on_limit(const struct core *core, const struct binding *binding)
@@ -47,7 +47,7 @@ static bool check_alone(struct core *core, const struct job *job, size_t compone
     g_autoptr(GError) refusal = NULL;
     EACH_ITEM (const struct partition, partition, spec->shape->partitions) {
         const struct binding *binding = binding_of(core, job->status.user, spec->message, partition->conf->name);
-        struct demand demand = verdict_demand(core, job, component, binding->qos, spec->shape->least);
+        struct demand demand = limit_demand(core, job, component, binding->qos, spec->shape->least);
         demand.partition = partition->conf->name;
         demand.alone = true;
         const struct check *breach =
@@ -73,11 +73,11 @@ static bool admit_component(struct core *core, const struct job *job, size_t com
     const struct check *breach = binding_first_breach(binding, STAGE_SUBMIT, &demand);
     if (breach)
         return check_refuse(breach, &demand, err);
-    if (qos_has_flag(binding->qos, "EnforceUsageThreshold") && count > 0 && verdict_is_below_threshold(core, binding))
+    if (qos_has_flag(binding->qos, "EnforceUsageThreshold") && count > 0 && limit_is_below_threshold(core, binding))
         return error_set(err, ERR__ACCOUNTING_POLICY,
                          "QOSUsageThreshold: QOS \"%s\" needs a fairshare factor of %g, and user \"%s\" has %g",
                          binding->qos->name, binding->qos->usage_threshold, job->status.user,
-                         ranking_fairshare(core, binding->node));
+                         fairshare_factor(core, binding->node));
     return check_alone(core, job, component, err);
 }
 
@@ -113,12 +113,12 @@ static const char *judge_start(struct core *core, const struct job *job, size_t 
 {
     if (binding->fault)
         return binding->fault;
-    if (verdict_is_below_threshold(core, binding))
+    if (limit_is_below_threshold(core, binding))
         return "QOSUsageThreshold";
     if (binding->checks->len == 0)
         return NULL;
 
-    struct demand demand = verdict_demand(core, job, component, binding->qos, placement);
+    struct demand demand = limit_demand(core, job, component, binding->qos, placement);
     demand.partition = binding->names.partition;
     const struct check *breach = binding_first_breach(binding, STAGE_START, &demand);
     core->policy->waiting_for_time |= breach && (breach->kind->traits & LIMIT_EASES);
@@ -174,8 +174,7 @@ bool policy_counts_starts(const struct core *core, const struct job *job, const 
 static const struct check *find_overdrawn(const struct core *core, const struct job *job, size_t component)
 {
     const struct binding *binding = job->tally->parts[component].binding;
-    const struct demand demand =
-        verdict_demand(core, job, component, binding->qos, job->components[component].placement);
+    const struct demand demand = limit_demand(core, job, component, binding->qos, job->components[component].placement);
     EACH_CHECK (check, binding)
         if ((check->kind->traits & LIMIT_ON_PAST_USE) && check_is_breached(check, &demand))
             return check;
@@ -193,7 +192,7 @@ static bool is_overdrawn(const struct core *core, const struct job *job)
 GPtrArray *policy_overdrawn_jobs(const struct core *core)
 {
     GPtrArray *overdrawn = g_ptr_array_new();
-    if (core->policy->book->limits_minutes && !policy_enforces(core, ENFORCE_SAFE))
+    if (core->policy->policy_index->limits_minutes && !policy_enforces(core, ENFORCE_SAFE))
         EACH_VALUE (struct job, job, core->jobs->active)
             if (is_overdrawn(core, job))
                 g_ptr_array_add(overdrawn, job);

@@ -6,8 +6,8 @@
 #include "cluster/policy/binding.h"
 
 /* One component of a job, under its QOS, as if it had that placement. */
-struct demand verdict_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
-                             const Placement *placement);
+struct demand limit_demand(const struct core *core, const struct job *job, size_t component, const Qos *qos,
+                           const Placement *placement);
 
 /* Whether the fairshare factor is less than the QOS's UsageThreshold. */
-bool verdict_is_below_threshold(struct core *core, const struct binding *binding);
+bool limit_is_below_threshold(struct core *core, const struct binding *binding);

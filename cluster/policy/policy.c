@@ -17,17 +17,17 @@
 
 const Policy *policy_current(const struct core *core)
 {
-    return core->policy->book->policy;
+    return core->policy->policy_index->policy;
 }
 
 const Qos *policy_qos(const struct core *core, const char *name)
 {
-    return book_qos(core->policy->book, name);
+    return policy_index_qos(core->policy->policy_index, name);
 }
 
 bool policy_qos_is_preempted(const struct core *core, const Qos *qos)
 {
-    EACH_VALUE (const Qos, other, core->policy->book->qos)
+    EACH_VALUE (const Qos, other, core->policy->policy_index->qos)
         if (names_include(other->preempts, other->n_preempts, qos->name))
             return true;
     return false;
@@ -35,13 +35,13 @@ bool policy_qos_is_preempted(const struct core *core, const Qos *qos)
 
 static void adopt(struct core *core, const Policy *version)
 {
-    struct book *old = core->policy->book;
-    core->policy->book = book_new(version, old->edition + 1);
+    struct policy_index *old = core->policy->policy_index;
+    core->policy->policy_index = policy_index_new(version, old->edition + 1);
     const Member *self = members_find(core, core->name);
     core->member_number = self ? self->number : 0;
     parts_tell(core, CLUSTER_POLICY_CHANGED);
-    book_free(old);
-    ranking_forget(core->policy->ranking);
+    policy_index_free(old);
+    priority_inputs_forget(core->policy->priority_inputs);
 }
 
 static bool policy_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
@@ -79,14 +79,14 @@ static bool policy_restore_usage(struct core *core, ProtobufCBinaryData key G_GN
     g_autoptr(arena) pool = arena_new();
     const UsageCounters *stored = pb_unpack(pool, &usage_counters__descriptor, value, err);
     if (stored)
-        consumption_restore(core, stored);
+        past_usage_restore(core, stored);
     return stored != NULL;
 }
 
 static bool policy_handle_usage(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
-    consumption_learn(core, request->body);
-    ranking_note_usage(core);
+    past_usage_learn(core, request->body);
+    priority_inputs_note_usage(core);
     if (core->policy->waiting_for_time)
         core_need_pass(core);
     return true;
@@ -95,13 +95,13 @@ static bool policy_handle_usage(struct core *core, struct request *request, GErr
 static void policy_tick(struct core *core)
 {
     struct policy *policy = core->policy;
-    ranking_tick(core);
+    priority_inputs_tick(core);
 
     if (core->now < policy->last_upkeep + UPKEEP_SECONDS)
         return;
 
     policy->last_upkeep = core->now;
-    consumption_save(core);
+    past_usage_save(core);
     if (policy->waiting_for_time)
         core_need_pass(core);
     policy->waiting_for_time = false;
@@ -122,17 +122,17 @@ static void note_event(struct core *core, struct job *job, enum job_event event)
 static void init(struct core *core)
 {
     struct policy *policy = core->policy = g_new0(struct policy, 1);
-    policy->book = book_new(NULL, 1);
-    policy->consumption = consumption_new();
-    policy->ranking = ranking_new();
+    policy->policy_index = policy_index_new(NULL, 1);
+    policy->past_usage = past_usage_new();
+    policy->priority_inputs = priority_inputs_new();
 }
 
 static void free_state(struct core *core)
 {
     struct policy *policy = core->policy;
-    book_free(policy->book);
-    consumption_free(policy->consumption);
-    ranking_free(policy->ranking);
+    policy_index_free(policy->policy_index);
+    past_usage_free(policy->past_usage);
+    priority_inputs_free(policy->priority_inputs);
 
     g_free(policy);
 }

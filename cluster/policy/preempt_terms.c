@@ -44,13 +44,14 @@ struct preempt_terms preempt_terms_of_run(const struct core *core, const struct 
     return terms_of(core, job, machine_partition(core->machine, job->components[0].placement->partition));
 }
 
-struct exposure preempt_exposure(const struct core *core, const struct job *job, const struct partition *partition)
+struct preemptibility preemptibility_of(const struct core *core, const struct job *job,
+                                        const struct partition *partition)
 {
     if (core->conf->preempt_type == PREEMPT_NOBODY)
-        return (struct exposure){0};
+        return (struct preemptibility){0};
     struct preempt_terms terms = terms_of(core, job, partition);
     bool is_safe = job->run && (!job->run->status.start_ms || core->now < job_start_time(job) + terms.exemption);
-    return (struct exposure){
+    return (struct preemptibility){
         .qos = g_intern_string(job_spec(job)->qos),
         .mode = is_safe ? 0 : terms.mode,
         .worth = terms.worth,

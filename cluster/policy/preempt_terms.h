@@ -16,7 +16,8 @@ struct preempt_terms {
 struct preempt_terms preempt_terms_of_run(const struct core *core, const struct job *job);
 
 /* Of a job, pending or not, in that partition, which may be NULL. */
-struct exposure preempt_exposure(const struct core *core, const struct job *job, const struct partition *partition);
+struct preemptibility preemptibility_of(const struct core *core, const struct job *job,
+                                        const struct partition *partition);
 
 /* When a job's exemption or grace will run out; INT64_MAX if neither will. */
 int64_t preempt_next_change(const struct core *core, const struct job *job);

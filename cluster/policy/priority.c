@@ -31,7 +31,7 @@ static const Placement *least_of(const struct job *job)
 static double age_factor(const struct core *core, const struct job *job)
 {
     int64_t start = tally_accrual_start(core, job);
-    int64_t age = start ? ranking_time(core) - start : 0;
+    int64_t age = start ? priority_age_time(core) - start : 0;
     return age > 0 ? part((double)age, MAX(core->conf->priority.max_age, 1)) : 0;
 }
 
@@ -64,14 +64,14 @@ static double resource_factor(const struct core *core, const struct job *job, co
     const Placement *least = least_of(job);
     double amount = least ? placement_amount(core, least, partition->conf->name, resource) : 0;
     return normalized(core, PRIORITY_NO_NORMAL_TRES, amount,
-                      (double)tres_count(ranking_capacity(core, partition), resource));
+                      (double)tres_count(partition_capacity(core, partition), resource));
 }
 
 /* All but those of resources. A factor whose weight is zero stays zero. */
 static Factors factors_of(struct core *core, const struct job *job, const struct partition *partition)
 {
     const struct priority_conf *conf = &core->conf->priority;
-    const struct book *book = core->policy->book;
+    const struct policy_index *policy_index = core->policy->policy_index;
     const struct binding *binding = tally_binding(core, job, 0, partition->conf->name);
     Factors factors = FACTORS__INIT;
 
@@ -79,12 +79,12 @@ static Factors factors_of(struct core *core, const struct job *job, const struct
     factors.size = size_factor(core, job);
     factors.partition = partition_factor(core, partition);
     if (binding->node && conf->weight_fairshare)
-        factors.fairshare = ranking_fairshare(core, binding->node);
+        factors.fairshare = fairshare_factor(core, binding->node);
     if (binding->node && conf->weight_assoc)
         factors.association = normalized(core, PRIORITY_NO_NORMAL_ASSOC, binding->node->association->priority,
-                                         book->top_association_priority);
+                                         policy_index->top_association_priority);
     if (binding->qos && conf->weight_qos)
-        factors.qos = normalized(core, PRIORITY_NO_NORMAL_QOS, binding->qos->priority, book->top_qos_priority);
+        factors.qos = normalized(core, PRIORITY_NO_NORMAL_QOS, binding->qos->priority, policy_index->top_qos_priority);
     return factors;
 }
 
@@ -100,7 +100,7 @@ struct terms {
 static struct terms terms_of(struct core *core, const struct job *job, const struct partition *partition)
 {
     const struct priority_conf *conf = &core->conf->priority;
-    const struct weights weights = policy_weights(core, conf->weight_tres);
+    const struct weights weights = billing_weights(core, conf->weight_tres);
     const Factors factors = factors_of(core, job, partition);
     double resources = 0;
     for (size_t i = 0; i < weights.count; i++)
@@ -154,7 +154,7 @@ JobPriority *policy_explain_priority(struct core *core, const struct job *job, c
                                      arena *pool)
 {
     const JobSpec *spec = job_spec(job);
-    const struct weights resources = policy_weights(core, core->conf->priority.weight_tres);
+    const struct weights resources = billing_weights(core, core->conf->priority.weight_tres);
     JobPriority *row = PB_NEW(pool, job_priority);
     row->id = job_id(job);
     row->partition = partition->conf->name;
@@ -178,7 +178,7 @@ JobPriority *policy_explain_priority(struct core *core, const struct job *job, c
 Factors *policy_priority_weights(const struct core *core, arena *pool)
 {
     const struct priority_conf *conf = &core->conf->priority;
-    const struct weights resources = policy_weights(core, conf->weight_tres);
+    const struct weights resources = billing_weights(core, conf->weight_tres);
     Factors *weights = PB_NEW(pool, factors);
 
     weights->age = conf->weight_age;

@@ -2,24 +2,25 @@
 #include "cluster/policy/state.h"
 #include "common/auth/roles.h"
 
-static const struct privileges *granted_to(const struct book *book, const PolicyUser *record)
+static const struct privileges *granted_to(const struct policy_index *policy_index, const PolicyUser *record)
 {
-    struct privileges *granted = g_hash_table_lookup(book->standings, record->name);
+    struct privileges *granted = g_hash_table_lookup(policy_index->standings, record->name);
     if (!granted) {
         granted = privileges_new(&(Caller){.user = record->name});
-        privileges_grant(granted, record, book->policy);
-        g_hash_table_insert(book->standings, granted->user, granted);
+        privileges_grant(granted, record, policy_index->policy);
+        g_hash_table_insert(policy_index->standings, granted->user, granted);
     }
     return granted;
 }
 
-/* Borrows from the caller and the book, so that asking once for each job of a listing costs next to nothing. */
+/* Borrows from the caller and the index, so that asking once for each job of a listing costs next to nothing. */
 static struct privileges standing_of(const struct core *core, const Caller *caller)
 {
-    const struct book *book = core->policy->book;
-    const PolicyUser *record = caller->is_site_admin || caller->is_guest ? NULL : book_user(book, caller->user);
+    const struct policy_index *policy_index = core->policy->policy_index;
+    const PolicyUser *record =
+        caller->is_site_admin || caller->is_guest ? NULL : policy_index_user(policy_index, caller->user);
     if (record)
-        return *granted_to(book, record);
+        return *granted_to(policy_index, record);
     return (struct privileges){.user = (char *)caller->user,
                                .level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE};
 }

@@ -7,9 +7,9 @@
 #include "common/policy/weights.h"
 
 struct policy {
-    struct book *book;
-    struct consumption *consumption;
-    struct ranking *ranking;
+    struct policy_index *policy_index;
+    struct past_usage *past_usage;
+    struct priority_inputs *priority_inputs;
 
     bool waiting_for_time; /* a limit that eases as time passes has kept a job waiting */
     int64_t last_upkeep;

@@ -5,7 +5,7 @@
 
 static bool is_current(const struct core *core, const struct tally *tally)
 {
-    return tally && tally->edition == (uint32_t)core->policy->book->edition;
+    return tally && tally->edition == (uint32_t)core->policy->policy_index->edition;
 }
 
 const struct binding *tally_binding(const struct core *core, const struct job *job, size_t component,
@@ -112,14 +112,14 @@ static void take_back(const struct core *core, const struct job *job)
     }
 }
 
-/* The meters that the tally was counted in have gone with the last book. */
-static void move_to_new_book(const struct core *core, const struct job *job)
+/* The meters that the tally was counted in have gone with the last index. */
+static void move_to_new_index(const struct core *core, const struct job *job)
 {
     struct tally *tally = job->tally;
     if (is_held_back(tally))
         *tally->delay = (struct delay){.until = core->now};
     tally->accruing = false;
-    tally->edition = core->policy->book->edition;
+    tally->edition = core->policy->policy_index->edition;
     for (size_t i = 0; i < job->component_count; i++)
         tally->parts[i].binding = NULL;
 }
@@ -160,7 +160,7 @@ void policy_track(struct core *core, struct job *job)
 
     take_back(core, job);
     if (!is_current(core, tally))
-        move_to_new_book(core, job);
+        move_to_new_index(core, job);
     tally->submitted = job_multiplicity(job);
     for (size_t i = 0; i < job->component_count; i++)
         track_part(core, job, i);

@@ -17,7 +17,7 @@ struct delay {
 };
 
 struct tally {
-    uint32_t edition;          /* of the book that the bindings and meters are in */
+    uint32_t edition;          /* of the index that the bindings and meters are in */
     uint32_t submitted : 31;   /* how many jobs it is counted as */
     bool accruing : 1;         /* a pending job accrues age while it holds a place under the accrue limits */
     struct delay *delay;       /* or NULL */

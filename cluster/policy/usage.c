@@ -25,7 +25,7 @@ struct source {
     GHashTable *consumers;
 };
 
-struct consumption {
+struct past_usage {
     GHashTable *sources; /* by cluster */
     GHashTable *unsaved; /* a set of consumers */
     bool has_news;
@@ -45,24 +45,24 @@ static void source_free(void *item)
     g_free(source);
 }
 
-struct consumption *consumption_new(void)
+struct past_usage *past_usage_new(void)
 {
-    struct consumption *consumption = g_new0(struct consumption, 1);
-    consumption->sources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, source_free);
-    consumption->unsaved = g_hash_table_new(policy_names_hash, NULL);
-    return consumption;
+    struct past_usage *past_usage = g_new0(struct past_usage, 1);
+    past_usage->sources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, source_free);
+    past_usage->unsaved = g_hash_table_new(policy_names_hash, NULL);
+    return past_usage;
 }
 
-void consumption_free(struct consumption *consumption)
+void past_usage_free(struct past_usage *past_usage)
 {
-    g_hash_table_unref(consumption->sources);
-    g_hash_table_unref(consumption->unsaved);
-    g_free(consumption);
+    g_hash_table_unref(past_usage->sources);
+    g_hash_table_unref(past_usage->unsaved);
+    g_free(past_usage);
 }
 
 static struct source *source_of(const struct core *core, const char *cluster)
 {
-    GHashTable *sources = core->policy->consumption->sources;
+    GHashTable *sources = core->policy->past_usage->sources;
     struct source *source = g_hash_table_lookup(sources, cluster);
     if (source)
         return source;
@@ -86,7 +86,7 @@ static struct consumer *consumer_of(struct source *source, struct policy_names n
     return consumer;
 }
 
-struct consumer *consumption_own(const struct core *core, struct policy_names names)
+struct consumer *past_usage_own(const struct core *core, struct policy_names names)
 {
     return consumer_of(source_of(core, core->name), names);
 }
@@ -113,13 +113,15 @@ static struct decay_counter *require_counter(struct consumer *consumer, const ch
 
 static uint32_t half_life_of(const struct core *core, const struct consumer *consumer)
 {
-    return qos_has_flag(book_qos(core->policy->book, consumer->names.qos), "NoDecay") ? 0 : consumer->source->half_life;
+    return qos_has_flag(policy_index_qos(core->policy->policy_index, consumer->names.qos), "NoDecay")
+               ? 0
+               : consumer->source->half_life;
 }
 
 static void note_change(struct core *core, struct consumer *consumer)
 {
-    g_hash_table_add(core->policy->consumption->unsaved, consumer);
-    core->policy->consumption->has_news = true;
+    g_hash_table_add(core->policy->past_usage->unsaved, consumer);
+    core->policy->past_usage->has_news = true;
 }
 
 void consumer_change_rate(struct core *core, struct consumer *consumer, const char *counter, double change)
@@ -154,23 +156,23 @@ static void add_source(const struct core *core, const struct source *source, con
         if (!node || !counter)
             continue;
         usage[node->index] += consumer_value(core, consumer, name);
-        core->policy->consumption->has_news |= counter->rate > 0;
+        core->policy->past_usage->has_news |= counter->rate > 0;
     }
 }
 
-double *consumption_by_association(const struct core *core, const struct tree *tree)
+double *past_usage_by_association(const struct core *core, const struct tree *tree)
 {
     double *usage = g_new0(double, tree->count);
-    EACH_VALUE (const struct source, source, core->policy->consumption->sources)
+    EACH_VALUE (const struct source, source, core->policy->past_usage->sources)
         if (tree->count > 0 && counts_here(core, source))
             add_source(core, source, tree, usage);
     return usage;
 }
 
-bool consumption_take_news(struct core *core)
+bool past_usage_take_news(struct core *core)
 {
-    bool had_news = core->policy->consumption->has_news;
-    core->policy->consumption->has_news = false;
+    bool had_news = core->policy->past_usage->has_news;
+    core->policy->past_usage->has_news = false;
     return had_news;
 }
 
@@ -206,7 +208,7 @@ static struct source *source_for(struct core *core, const UsageCounters *counter
     return source;
 }
 
-void consumption_learn(struct core *core, const UsageCounters *counters)
+void past_usage_learn(struct core *core, const UsageCounters *counters)
 {
     struct source *source = source_for(core, counters);
     if (counters->covers) {
@@ -224,7 +226,7 @@ void consumption_learn(struct core *core, const UsageCounters *counters)
         note_change(core, take_entry(core, source, counters->entries[i]));
 }
 
-void consumption_restore(struct core *core, const UsageCounters *stored)
+void past_usage_restore(struct core *core, const UsageCounters *stored)
 {
     for (size_t i = 0; i < stored->n_entries; i++)
         take_entry(core, source_for(core, stored), stored->entries[i]);
@@ -260,15 +262,15 @@ static ProtobufCBinaryData key_of(const UsageCounters *record, arena *pool)
     return pb_pack_in(pool, &bare);
 }
 
-void consumption_save(struct core *core)
+void past_usage_save(struct core *core)
 {
     arena *pool = core->batch->pool;
-    EACH_VALUE (const struct consumer, consumer, core->policy->consumption->unsaved) {
+    EACH_VALUE (const struct consumer, consumer, core->policy->past_usage->unsaved) {
         UsageCounters *record = PB_NEW(pool, usage_counters);
         record->cluster = consumer->source->cluster;
         record->half_life = consumer->source->half_life;
         PB_ADD(pool, record, entries, describe_consumer(core, consumer, pool));
         batch_put(core->batch, RECORD_USAGE, key_of(record, pool), record);
     }
-    g_hash_table_remove_all(core->policy->consumption->unsaved);
+    g_hash_table_remove_all(core->policy->past_usage->unsaved);
 }

@@ -10,11 +10,11 @@
 /* The counters of one association or one QOS on one cluster. It lasts as long as the core. */
 struct consumer;
 
-struct consumption *consumption_new(void);
-void consumption_free(struct consumption *consumption);
+struct past_usage *past_usage_new(void);
+void past_usage_free(struct past_usage *past_usage);
 
 /* On this cluster. An association's names have no QOS, and a QOS's nothing else. */
-struct consumer *consumption_own(const struct core *core, struct policy_names names);
+struct consumer *past_usage_own(const struct core *core, struct policy_names names);
 
 /* From now on, the counter of that name, which is interned, grows faster or slower by so much a second. */
 void consumer_change_rate(struct core *core, struct consumer *consumer, const char *counter, double change);
@@ -23,13 +23,13 @@ void consumer_change_rate(struct core *core, struct consumer *consumer, const ch
 double consumer_value(const struct core *core, const struct consumer *consumer, const char *counter);
 
 /* Each node's usage for fairshare, summed over the clusters that count here. The caller frees the array. */
-double *consumption_by_association(const struct core *core, const struct tree *tree);
+double *past_usage_by_association(const struct core *core, const struct tree *tree);
 
 /* Whether, since the last call, that usage may have changed in other ways than by decay. */
-bool consumption_take_news(struct core *core);
+bool past_usage_take_news(struct core *core);
 
-void consumption_learn(struct core *core, const UsageCounters *counters);
+void past_usage_learn(struct core *core, const UsageCounters *counters);
 
 /* Stores the consumers that have changed, and takes one of those records back. */
-void consumption_save(struct core *core);
-void consumption_restore(struct core *core, const UsageCounters *stored);
+void past_usage_save(struct core *core);
+void past_usage_restore(struct core *core, const UsageCounters *stored);

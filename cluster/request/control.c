@@ -62,12 +62,12 @@ static bool check_readmission(struct core *core, const struct job *job, GError *
 {
     const uint32_t count = job_multiplicity(job);
     return jobs_have_room(core, count, job->component_count, err) &&
-           ((job->roam && !job->roam->runs_here) || admit_job(core, job, count, err));
+           ((job->siblings && !job->siblings->runs_here) || admit_job(core, job, count, err));
 }
 
 static bool check_requeue(struct core *core, const struct job *job, GError **err)
 {
-    if (!roam_check_at_home(job, err))
+    if (!job_check_is_here(job, err))
         return false;
     if (job->guest && job_is_finished(job))
         return error_set(err, ERR__MOVED, "%s", job->guest->origin);
@@ -103,7 +103,7 @@ static bool check_operator(const struct core *core, const Caller *caller, GError
 
 static bool suspend(struct core *core, const Caller *caller, struct job *job, GError **err)
 {
-    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_SUSPEND, err))
+    if (!job_check_is_here(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_SUSPEND, err))
         return false;
     run_suspend(core, job);
     return true;
@@ -111,7 +111,7 @@ static bool suspend(struct core *core, const Caller *caller, struct job *job, GE
 
 static bool resume(struct core *core, const Caller *caller, struct job *job, GError **err)
 {
-    if (!roam_check_at_home(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_RESUME, err))
+    if (!job_check_is_here(job, err) || !check_operator(core, caller, err) || !job_allows(job, JOB_RESUME, err))
         return false;
     run_resume(core, job);
     return true;

@@ -85,7 +85,8 @@ static bool name_guests(selection *found, const struct core *core, const JobRef 
     struct job *single = guests->len || tasks ? NULL : jobs_find(core, ref->id);
     if (single)
         name_job(found, single, ref, NULL);
-    struct job *offer = found->filter->scope == JOB_FILTER__SCOPE__WITH_OFFERS ? bid_find_offer(core, ref->id) : NULL;
+    struct job *offer =
+        found->filter->scope == JOB_FILTER__SCOPE__WITH_OFFERS ? received_offer_find(core, ref->id) : NULL;
     if (offer)
         name_job(found, offer, ref, NULL);
     return true;
@@ -232,17 +233,17 @@ static bool is_in_scope(const JobFilter *filter, const struct match *match)
     if (match->job->guest)
         return scope != JOB_FILTER__SCOPE__ORIGINATING;
     if (scope == JOB_FILTER__SCOPE__WITH_OFFERS)
-        return !job_claim(match->job) || (match->ref && !roam_mirror(match->job, 0));
+        return !job_claim(match->job) || (match->ref && !job_remote_view(match->job, 0));
     return !job_claim(match->job) || match->ref || scope == JOB_FILTER__SCOPE__SUBMITTED ||
            scope == JOB_FILTER__SCOPE__ORIGINATING;
 }
 
-static bool allows_place(const selection *found, const struct component *component, const JobView *mirror)
+static bool allows_place(const selection *found, const struct component *component, const JobView *remote)
 {
     const Placement *held = component->placement;
-    const char *partition = mirror ? mirror->partition : held ? held->partition : component->spec->message->partition;
+    const char *partition = remote ? remote->partition : held ? held->partition : component->spec->message->partition;
     return allows_any(LIST(found->filter, partitions), partition) &&
-           (mirror ? allows_nodes(found, LIST(mirror, shares))
+           (remote ? allows_nodes(found, LIST(remote, shares))
                    : allows_nodes(found, held ? held->shares : NULL, held ? held->n_shares : 0));
 }
 
@@ -250,14 +251,14 @@ static bool passes(const selection *found, const struct match *match)
 {
     const JobFilter *filter = found->filter;
     const struct component *component = &match->job->components[match->component];
-    const JobView *mirror = roam_mirror(match->job, match->component);
-    const JobSpec *spec = mirror && mirror->spec ? mirror->spec : component->spec->message;
+    const JobView *remote = job_remote_view(match->job, match->component);
+    const JobSpec *spec = remote && remote->spec ? remote->spec : component->spec->message;
     const char *name = spec == component->spec->message ? spec_name(component->spec) : spec->name;
     return is_in_scope(filter, match) && allows_state(filter, job_component_state(match->job, match->component)) &&
            allows(LIST(filter, users), match->job->status.user) && allows(LIST(filter, accounts), spec->account) &&
            allows(LIST(filter, names), name) && allows(LIST(filter, qos), spec->qos) &&
            allows(LIST(filter, reservations), spec->reservation) && allows(LIST(filter, wckeys), spec->wckey) &&
-           allows_place(found, component, mirror) && allows_licenses(filter, component->spec->shape);
+           allows_place(found, component, remote) && allows_licenses(filter, component->spec->shape);
 }
 
 static bool advance(selection *found)

@@ -37,7 +37,7 @@ request_handler handle_priority_weights;
 request_handler handle_member_list;
 
 /* Before any job is restored. */
-bool edits_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
+bool partition_edits_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err);
 
 /* What an update shares with scontrol hold. The caller calls job_changed. */
 void control_hold(struct core *core, const Caller *caller, struct job *job);

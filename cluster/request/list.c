@@ -91,7 +91,7 @@ bool handle_job_list(struct core *core, struct request *request, GError **err)
     }
     if (!page_jobs(core, request, add_job, listing, err))
         return false;
-    if (listing->has_queued_jobs && listing->details & VIEW_EXPECTATION && plan_await(core, request, false))
+    if (listing->has_queued_jobs && listing->details & VIEW_EXPECTATION && backfill_await(core, request, false))
         request->cursor = (ProtobufCBinaryData){0};
     return true;
 }

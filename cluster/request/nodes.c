@@ -39,7 +39,7 @@ static void add_configuration(NodeView *view, const struct core *core, const str
     EACH_ITEM (const struct partition, partition, core->machine->partitions)
         if (bitmap_test(partition->nodes, node->index))
             PB_ADD(pool, view, partitions, partition->conf->name);
-    tres_set(pool, &resources, "billing", policy_node_billing(core, node));
+    tres_set(pool, &resources, "billing", billing_of_node(core, node));
     TRES_STORE(view, configured, resources);
 }
 
@@ -88,18 +88,18 @@ static void add_health(NodeView *view, const struct node *node)
     const NodeRecord *record = &node->record;
     PB_SET(view, down, record->down);
     PB_SET(view, drain, record->drain);
-    PB_SET(view, responding, agent_is_responding(node->agent));
+    PB_SET(view, responding, noded_is_responding(node->noded));
     view->reason = record->reason;
     view->reason_user = record->reason_user;
     if (record->has_reason_time)
         PB_SET(view, reason_time, record->reason_time);
-    if (!node->agent)
+    if (!node->noded)
         return;
     PB_SET(view, free_memory, node->free_memory);
     PB_SET(view, load, node->load);
     PB_SET(view, boot_time, node->boot_time);
-    PB_SET(view, daemon_start_time, node->agent->started_at);
-    view->version = node->agent->version;
+    PB_SET(view, daemon_start_time, node->noded->started_at);
+    view->version = node->noded->version;
 }
 
 static void add_node(NodePage *page, const struct core *core, const struct node *node, arena *pool)

@@ -10,7 +10,7 @@ static bool agree_to_copy(struct core *core G_GNUC_UNUSED, struct request *reque
 }
 
 static const struct record_row records[] = {
-    {RECORD_PARTITIONS, edits_restore},
+    {RECORD_PARTITIONS, partition_edits_restore},
     {0},
 };
 

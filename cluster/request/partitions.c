@@ -101,7 +101,8 @@ static bool outlasts_rereading(const struct core *core, PartitionEdit *edit)
     return flags & KEEP_PARTITION_STATES;
 }
 
-bool edits_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
+bool partition_edits_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                             GError **err)
 {
     struct machine *machine = core->machine;
     const PartitionEdits *stored = pb_unpack(machine->pool, &partition_edits__descriptor, value, err);

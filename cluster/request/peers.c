@@ -21,7 +21,7 @@ enum {
     for (size_t i = 0; i < (post)->n_##field; i++) \
     take(core, sender, (post)->field[i])
 
-static bool exchange_handle_post(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool peers_handle_post(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const Post *post = request->body;
     const char *sender = request->from.cluster;
@@ -36,8 +36,8 @@ static bool exchange_handle_post(struct core *core, struct request *request, GEr
     EACH_OF(post, claims, grant_take_claim);
     EACH_OF(post, waiting, offer_take_waiting);
 
-    EACH_OF(post, withdrawals, bid_take_withdrawal);
-    EACH_OF(post, denials, bid_take_denial);
+    EACH_OF(post, withdrawals, received_offer_take_withdrawal);
+    EACH_OF(post, denials, claimant_take_denial);
     EACH_OF(post, receipts, guest_take_receipt);
     EACH_OF(post, recalls, guest_take_recall);
     return true;
@@ -60,11 +60,11 @@ static void repeat(struct core *core, const struct peer_cluster *only, bool thor
 }
 
 /* A peer that has restarted has forgotten what it was asked, and one that was cut off has missed things. */
-static bool exchange_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool peers_handle_beacon(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const ClusterBeacon *beacon = request->body;
     if (request->from.cluster == core->name) {
-        succession_hear_beacon(core, beacon);
+        backup_hear_beacon(core, beacon);
         return true;
     }
     struct peer_cluster *peer = fed_peer(core, request->from.cluster);
@@ -77,19 +77,19 @@ static bool exchange_handle_beacon(struct core *core, struct request *request, G
     peer->heard_at = core->now;
     peer->reachable = !beacon->leaving;
     peer->at_this_site = g_strcmp0(request->from.site, core->conf->site_name) == 0;
-    if (beacon->screens_jobs)
+    if (beacon->runs_job_submit)
         offers_keep_apart(core);
     if (peer->reachable != was_reachable)
         jobs_reconsider(core);
     if (peer->reachable && (restarted || !was_reachable)) {
         beacon_send_to(core, fed_address(peer->name));
-        bids_expire_offers(core, peer);
+        received_offers_expire_from(core, peer);
         repeat(core, peer, true);
     }
     return true;
 }
 
-static void exchange_tick(struct core *core)
+static void peers_tick(struct core *core)
 {
     bool any_fell_silent = false;
     EACH_VALUE (struct peer_cluster, peer, core->fed->peers) {
@@ -100,7 +100,7 @@ static void exchange_tick(struct core *core)
     }
     if (any_fell_silent)
         jobs_reconsider(core);
-    bids_expire(core);
+    received_offers_expire(core);
     struct fed *fed = core->fed;
     if (core->now < fed->next_repeat)
         return;
@@ -111,11 +111,11 @@ static void exchange_tick(struct core *core)
     repeat(core, NULL, thorough);
 }
 
-static void exchange_flush(struct core *core)
+static void peers_flush(struct core *core)
 {
     singletons_answer(core);
     offers_update(core);
-    bids_answer(core);
+    received_offers_answer(core);
     guests_report(core);
     fed_send_all(core);
 }
@@ -133,14 +133,14 @@ static bool handle_holder_abandon(struct core *core, struct request *request, GE
 }
 
 static const struct verb_row verbs[] = {
-    {VERB__CLUSTER_BEACON, exchange_handle_beacon},
-    {VERB__FED_POST, exchange_handle_post},
+    {VERB__CLUSTER_BEACON, peers_handle_beacon},
+    {VERB__FED_POST, peers_handle_post},
     {VERB__HOLDER_ABANDON, handle_holder_abandon},
     {0},
 };
 
 const struct part peer_part = {
     .verbs = verbs,
-    .tick = exchange_tick,
-    .flush = exchange_flush,
+    .tick = peers_tick,
+    .flush = peers_flush,
 };

@@ -91,7 +91,7 @@ static void vacate(struct core *core, struct job *job)
              node_step++)
             if (node_step->node)
                 g_ptr_array_remove(node_step->node->node_steps, node_step);
-    holding_release(core, job);
+    node_use_release(core, job);
     allocation_release(core, job);
     if (!job_is_ending(job))
         job_apply(job, JOB_END, 0);

@@ -56,7 +56,7 @@ static bool change_lists(const struct core *core, struct reservation *draft, con
     draft->period = reservation_period(draft->flags);
     if (!record->users && !record->accounts)
         return error_set(err, ERR__BAD_INPUT, "a reservation needs Users or Accounts");
-    return !accounts || reservation_period_check_accounts(core, record->accounts, err);
+    return !accounts || reservation_check_accounts(core, record->accounts, err);
 }
 
 /* Nodes that are named, or all of a partition's. */

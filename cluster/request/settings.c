@@ -68,7 +68,7 @@ static PartitionView *describe_partition(const struct core *core, const struct p
 
     struct tres_list all = resources_of_nodes(core->machine, partition->nodes, pool);
     struct tres_list resources = resources_tracked(core->conf, all, pool);
-    tres_set(pool, &resources, "billing", (uint64_t)policy_billing(core, partition, all.items, all.count));
+    tres_set(pool, &resources, "billing", (uint64_t)billing_of(core, partition, all.items, all.count));
     TRES_STORE(view, resources, resources);
     PB_SET(view, total_nodes, tres_count(all, "node"));
     PB_SET(view, total_cpus, tres_count(all, "cpu"));

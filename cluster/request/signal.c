@@ -81,7 +81,7 @@ static bool signal_target(struct core *core, struct request *request, const stru
         return error_set(err, ERR__MOVED, "%s", job->guest->origin);
     if (job_is_finished(job) || (component > 0 && job_state_is_final(job_component_state(job, component))))
         return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job->components[component].id);
-    if ((names_step || !ends_it(order) || !target->whole) && !roam_check_at_home(job, err))
+    if ((names_step || !ends_it(order) || !target->whole) && !job_check_is_here(job, err))
         return false;
     if (names_step)
         return signal_step(core, request, target, err);

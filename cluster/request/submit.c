@@ -106,7 +106,7 @@ static bool add_specs(struct draft *draft, const Caller *caller, const Submissio
     if (!runs_here)
         keep_for_others(draft, submission);
     if (federated)
-        roam_begin(core, draft->job, caller, draft->asked->components, runs_here);
+        siblings_begin(core, draft->job, caller, draft->asked->components, runs_here);
     return true;
 }
 
@@ -141,9 +141,9 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     struct core *core = draft->core;
     if (!check_asked(draft, request, err))
         return false;
-    if (screen_ask_of_submission(core, request, draft->payload))
+    if (job_submit_ask_of_submission(core, request, draft->payload))
         return true;
-    const Submission *submission = screen_submission(core, request, &draft->refusal);
+    const Submission *submission = job_submit_submission(core, request, &draft->refusal);
     if (draft->refusal && !submission->viable_elsewhere)
         return error_set(err, error_code(draft->refusal), "%s", draft->refusal->message);
     if (!check_form(submission, err))
@@ -212,7 +212,7 @@ bool handle_job_test(struct core *core, struct request *request, GError **err)
     g_auto(job_draft) draft = {core};
     if (!prepare(&draft, request, err) || request->held_on)
         return request->held_on != NULL;
-    if (plan_await(core, request, true))
+    if (backfill_await(core, request, true))
         return true;
     Forecast *forecast = pb_copy(request->pool, forecast_start(core, draft.job, request->pool));
     forecast->id = jobs_next_id(core);

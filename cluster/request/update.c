@@ -118,7 +118,7 @@ static bool apply_changes(JobSpec *spec, const JobUpdate *update, GError **err)
 
 static bool was_admitted_here(const struct job *job)
 {
-    return job_is_pending(job) && (!job->roam || job->roam->runs_here);
+    return job_is_pending(job) && (!job->siblings || job->siblings->runs_here);
 }
 
 static struct spec *revise(struct core *core, const struct request *request, const struct job *job, size_t component,
@@ -141,11 +141,11 @@ static void revise_offer(struct core *core, const JobUpdate *update, struct job 
 {
     JobUpdate absolute = *update;
     absolute.has_add_minutes = absolute.add_minutes = 0;
-    JobSpec asked = spec_whole(job->roam->asked[component]);
+    JobSpec asked = spec_whole(job->siblings->asked[component]);
     apply_changes(&asked, &absolute, NULL);
     if (update->has_add_minutes)
         PB_SET(&asked, time_limit, job->components[component].spec->message->time_limit);
-    roam_revise(core, job, component, &asked);
+    siblings_revise(core, job, component, &asked);
 }
 
 /* A revision that is being put together. Until it is applied, the job is as it was. */
@@ -244,7 +244,7 @@ static bool update_target(struct core *core, struct request *request, const stru
         return true;
     }
     g_auto(job_revision) revision = {core};
-    if (!roam_check_at_home(job, err) || !check_target(core, request, target, err) ||
+    if (!job_check_is_here(job, err) || !check_target(core, request, target, err) ||
         !dependency_resolve(core, request, update->changes->dependency, job, &revision.dependency, err))
         return false;
     if (request->held_on)
@@ -260,7 +260,7 @@ static bool update_target(struct core *core, struct request *request, const stru
         return request->held_on != NULL;
     }
     for (size_t i = 0; i < job->component_count; i++)
-        if (job->roam && revision.specs[i])
+        if (job->siblings && revision.specs[i])
             revise_offer(core, asked, job, i);
     apply_side_effects(&revision, request, job);
     if (array_is_remainder(job) && dependency_is_per_task(job->dependency))
@@ -270,7 +270,7 @@ static bool update_target(struct core *core, struct request *request, const stru
     return true;
 }
 
-static bool needs_screening(const struct core *core, const struct job *job)
+static bool needs_job_submit(const struct core *core, const struct job *job)
 {
     return core_runs_job_submit(core) && !job_is_away(job) && !job_is_ending(job);
 }
@@ -281,7 +281,7 @@ static bool add_case(struct core *core, struct request *request, const struct ta
                      GError **err G_GNUC_UNUSED)
 {
     const JobUpdate *update = request->body;
-    if (!needs_screening(core, target->job))
+    if (!needs_job_submit(core, target->job))
         return true;
     JobView *view = job_view(core, target->job, target->whole ? 0 : target->component, 0, request->pool);
     JobSpec *changes = arena_copy(request->pool, update->changes, sizeof *changes), after = *view->spec;
@@ -292,25 +292,26 @@ static bool add_case(struct core *core, struct request *request, const struct ta
         PB_SET(changes, tasks, MAX(after.tasks, 1));
         PB_SET(changes, cpus_per_task, MAX(after.cpus_per_task, 1));
     }
-    screen_add_case(core, request, (ScreenQuestion *)request->answer, view->id, changes)->job =
+    job_submit_add_case(core, request, (JobSubmitQuestion *)request->answer, view->id, changes)->job =
         pb_copy(request->pool, view);
     return true;
 }
 
-static bool update_as_screened(struct core *core, struct request *request, const struct target *target, GError **err)
+static bool update_after_job_submit(struct core *core, struct request *request, const struct target *target,
+                                    GError **err)
 {
     const JobUpdate *asked = request->body;
-    if (!needs_screening(core, target->job))
+    if (!needs_job_submit(core, target->job))
         return update_target(core, request, target, asked, err);
-    JobUpdate screened = *asked;
+    JobUpdate after_script = *asked;
     uint32_t id = target->job->components[target->whole ? 0 : target->component].id;
-    if (!(screened.changes = screen_ruling(core, request, id, asked->changes, err)))
+    if (!(after_script.changes = job_submit_apply(core, request, id, asked->changes, err)))
         return false;
-    if (screened.changes->has_time_limit)
-        screened.has_add_minutes = screened.add_minutes = 0;
-    if (screened.changes->has_tasks && screened.changes->has_cpus_per_task)
-        screened.has_cpu_count = screened.cpu_count = 0;
-    request->body = &screened;
+    if (after_script.changes->has_time_limit)
+        after_script.has_add_minutes = after_script.add_minutes = 0;
+    if (after_script.changes->has_tasks && after_script.changes->has_cpus_per_task)
+        after_script.has_cpu_count = after_script.cpu_count = 0;
+    request->body = &after_script;
     bool done = update_target(core, request, target, asked, err);
     request->body = asked;
     return done;
@@ -319,10 +320,11 @@ static bool update_as_screened(struct core *core, struct request *request, const
 bool handle_job_update(struct core *core, struct request *request, GError **err)
 {
     const JobUpdate *update = request->body;
-    ScreenQuestion *question = screen_begin(core, request);
+    JobSubmitQuestion *question = job_submit_begin(core, request);
     struct request rehearsal = *request;
     rehearsal.answer = question;
     if (question && !targets_act(core, &rehearsal, update->filter, add_case, err))
         return false;
-    return screen_ask(core, request, question) || targets_act(core, request, update->filter, update_as_screened, err);
+    return job_submit_ask(core, request, question) ||
+           targets_act(core, request, update->filter, update_after_job_submit, err);
 }

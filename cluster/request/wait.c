@@ -130,7 +130,7 @@ bool handle_job_wait(struct core *core, struct request *request, GError **err)
     const struct job *job = jobs_require(core, wait->id, NULL, err);
     if (!job || !targets_check_rights(core, request->caller, job, err))
         return false;
-    return roam_true_state(job) != JOB_STATE__PENDING && !job_awaits_prolog(job)
+    return job_true_state(job) != JOB_STATE__PENDING && !job_awaits_prolog(job)
                ? answer_with(core, request, job, 0, job->component_count)
                : put_off(core, request, job);
 }
@@ -146,8 +146,8 @@ bool handle_job_finish(struct core *core, struct request *request, GError **err)
     if (job_is_ending(job))
         return true;
     /* Its command cannot have heard of a start that the origin has not. */
-    if (roam_mirror(job, 0))
-        return roam_check_at_home(job, err);
+    if (job_remote_view(job, 0))
+        return job_check_is_here(job, err);
     if (job_is_pending(job)) {
         PB_SET(&job->status, cancelled_by, request->caller->uid);
         run_end(core, job, JOB_STATE__CANCELLED);

@@ -11,7 +11,7 @@ static bool is_cancelled_there(const struct job *job, const char *node)
 {
     for (size_t i = 1; i < job->component_count; i++) {
         const Placement *placement = job->components[i].placement;
-        for (size_t j = 0; placement->farewell && j < placement->n_shares; j++)
+        for (size_t j = 0; placement->final_view && j < placement->n_shares; j++)
             if (g_str_equal(placement->shares[j]->node, node))
                 return true;
     }
@@ -45,11 +45,11 @@ void fault_note(struct core *core, struct job *job, const struct node_step *node
 /* The node step is charged up to the last time that its node was heard. */
 static void give_up(struct core *core, struct node_step *node_step)
 {
-    const struct agent *agent = node_step->node ? node_step->node->agent : NULL;
+    const struct noded *noded = node_step->node ? node_step->node->noded : NULL;
     StepResult lost = STEP_RESULT__INIT;
     PB_SET(&lost, lost, true);
-    if (agent && !agent->responding)
-        PB_SET(&lost, elapsed_ms, MAX(0, agent->heard_at * 1000 - node_step->step->record->start_ms));
+    if (noded && !noded->responding)
+        PB_SET(&lost, elapsed_ms, MAX(0, noded->heard_at * 1000 - node_step->step->record->start_ms));
     step_take_result(core, node_step, &lost);
 }
 
@@ -57,7 +57,7 @@ void fault_lose_node(struct core *core, struct node *node)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
     EACH_ITEM (struct job, job, jobs) {
-        if (!job_is_active(job) || job_is_reservation(job))
+        if (!job_is_active(job) || job_is_claimant(job))
             continue;
         if (survives_without(job, node->conf->name))
             loss_suffer(core, job, node->conf->name);

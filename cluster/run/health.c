@@ -14,7 +14,7 @@
 
 void health_review(struct core *core, const struct node *node)
 {
-    bool healthy = agent_is_responding(node->agent) && !node->record.down && !node->record.drain;
+    bool healthy = noded_is_responding(node->noded) && !node->record.down && !node->record.drain;
     if (!healthy)
         bitmap_clear(core->machine->spare, node->index);
     bool usable = healthy && !bitmap_test(core->machine->spare, node->index);
@@ -40,7 +40,7 @@ static void report_outage(struct core *core, const NodeRecord *record, bool is_o
     Change change = CHANGE__INIT;
     change.outage = &outage;
     if (news)
-        news_add(core, &change, news);
+        events_add(core, &change, news);
     batch_record(core->batch, &change);
 }
 
@@ -51,7 +51,7 @@ static void account_outage(struct core *core, struct node *node)
     if (out && record->n_outage_resources == 0) {
         struct tres_list resources = {0};
         resources_add_node(core->machine->pool, &resources, node->conf);
-        tres_set(core->machine->pool, &resources, "billing", policy_node_billing(core, node));
+        tres_set(core->machine->pool, &resources, "billing", billing_of_node(core, node));
         TRES_STORE(record, outage_resources, resources);
     }
     if (out) {
@@ -164,7 +164,7 @@ static void note_new_daemon(struct core *core, struct node *node, int64_t starte
     else if (rebooted && !record->drain && (!record->down || record->silent))
         health_set_down(core, node, "Node unexpectedly rebooted", core->conf->slurm_user);
     changed(core, node);
-    checkup_order(core, node);
+    health_check_order(core, node);
 }
 
 void health_note_hello(struct core *core, struct node *node, const NodeHello *hello, const NodeReport *report)

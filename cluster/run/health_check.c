@@ -8,12 +8,12 @@ static bool checks_are_wanted(const struct core *core)
     return core->conf->health_check.program && core->conf->health_check.interval;
 }
 
-void checkup_order(struct core *core, const struct node *node)
+void health_check_order(struct core *core, const struct node *node)
 {
     NodeCheck order = NODE_CHECK__INIT;
     order.node = node->conf->name;
-    if (checks_are_wanted(core) && agent_is_responding(node->agent))
-        batch_send(core->batch, node->agent->address, VERB__NODE_CHECK, &order);
+    if (checks_are_wanted(core) && noded_is_responding(node->noded))
+        batch_send(core->batch, node->noded->address, VERB__NODE_CHECK, &order);
 }
 
 static enum health_check_flag state_of(const struct machine *machine, const struct node *node)
@@ -35,10 +35,10 @@ static bool is_due(const struct core *core, const struct node *node, int64_t las
     return (core->now - shift) / interval != (last_tick - shift) / interval && states & state_of(core->machine, node);
 }
 
-void checkups_tick(struct core *core)
+void health_checks_tick(struct core *core)
 {
     const struct machine *machine = core->machine;
     for (size_t i = 0; checks_are_wanted(core) && i < machine->node_count; i++)
         if (is_due(core, &machine->nodes[i], machine->last_tick))
-            checkup_order(core, &machine->nodes[i]);
+            health_check_order(core, &machine->nodes[i]);
 }

@@ -4,7 +4,7 @@
 #include "cluster/node/machine.h"
 
 /* Once a second. */
-void checkups_tick(struct core *core);
+void health_checks_tick(struct core *core);
 
 /* Whatever its state, as when its noded has just started. */
-void checkup_order(struct core *core, const struct node *node);
+void health_check_order(struct core *core, const struct node *node);

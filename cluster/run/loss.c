@@ -18,7 +18,7 @@ const NodeShare *loss_find_share(const struct job *job, const char *node, uint32
 {
     for (uint32_t i = 0; i < job->component_count; i++) {
         const Placement *placement = job->components[i].placement;
-        for (size_t j = 0; !placement->farewell && j < placement->n_shares; j++) {
+        for (size_t j = 0; !placement->final_view && j < placement->n_shares; j++) {
             if (!g_str_equal(placement->shares[j]->node, node))
                 continue;
             if (component)

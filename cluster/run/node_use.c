@@ -35,7 +35,7 @@ static void choose_devices(const struct node *node, GresShare *gres, arena *pool
 /* How much a newcomer should avoid the CPUs of a slot. */
 static uint64_t aversion(const struct slot *slot)
 {
-    if (slot->stay->lends_cpus || slot->stay->job->run->status.paused)
+    if (slot->occupancy->lends_cpus || slot->occupancy->job->run->status.paused)
         return 1;
     return slot->amount.shared_cpus ? UINT64_C(1) << 20 : UINT64_C(1) << 40;
 }
@@ -82,7 +82,7 @@ static void choose_cpus(const struct core *core, const struct node *node, const 
             share->cpu_ids[share->n_cpu_ids++] = id;
 }
 
-void holding_choose_ids(const struct core *core, const JobSpec *spec, Placement *placement, arena *pool)
+void node_use_choose_ids(const struct core *core, const JobSpec *spec, Placement *placement, arena *pool)
 {
     for (size_t i = 0; i < placement->n_shares; i++) {
         NodeShare *share = placement->shares[i];
@@ -116,7 +116,7 @@ static void set_bit(bitmap *set, size_t index, bool member)
 static bool is_contested(const struct timeline *timeline, size_t node)
 {
     EACH_EDGE (edge, timeline, node)
-        if (edge->slot->stay->job && edge->slot->stay->exposure.mode)
+        if (edge->slot->occupancy->job && edge->slot->occupancy->preemptibility.mode)
             return true;
     return false;
 }
@@ -132,15 +132,15 @@ static void count_on_node(struct core *core, const struct slot *slot, enum direc
     node->last_busy_time = core->now;
     set_bit(core->machine->unfilled, node->index, used->cpus < node->conf->cpus);
     set_bit(timeline->shared, node->index, used->shared_cpus > 0);
-    if (slot->stay->exposure.mode)
+    if (slot->occupancy->preemptibility.mode)
         set_bit(timeline->contested, node->index, is_contested(timeline, node->index));
 }
 
-static void count(struct core *core, struct stay *stay, enum direction sign)
+static void count(struct core *core, struct occupancy *occupancy, enum direction sign)
 {
     const struct machine *machine = core->machine;
-    (sign == TAKE ? timeline_add : timeline_remove)(core->timeline, stay);
-    for (const struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
+    (sign == TAKE ? timeline_add : timeline_remove)(core->timeline, occupancy);
+    for (const struct slot *slot = occupancy->slots; slot < occupancy->slots + occupancy->slot_count; slot++) {
         if (slot->row < machine->node_count) {
             count_on_node(core, slot, sign);
         } else {
@@ -162,45 +162,46 @@ static int64_t expected_end(const struct core *core, const struct job *job)
     return MIN(end, MIN(PB_GET(run, grace_end, INT64_MAX), calendar_closing_time(core, job)));
 }
 
-/* All of a stay but its slots. */
-static struct stay terms_of(const struct core *core, struct job *job)
+/* All of an occupancy but its slots. */
+static struct occupancy terms_of(const struct core *core, struct job *job)
 {
     const struct partition *partition = machine_partition(core->machine, job->components[0].placement->partition);
-    bool lent = job->run->stay && job->run->stay->lends_cpus;
-    return (struct stay){
+    bool lent = job->run->occupancy && job->run->occupancy->lends_cpus;
+    return (struct occupancy){
         .job = job,
         .start = job->run->status.start_ms / 1000,
         .end = expected_end(core, job),
         .rank = {.tier = partition ? partition->conf->priority_tier : 0, job->priority, .serial = job->status.serial},
-        .exposure = preempt_exposure(core, job, partition),
+        .preemptibility = preemptibility_of(core, job, partition),
         .lends_cpus = job_is_ending(job) ? lent : job->status.state == JOB_STATE__SUSPENDED && !job->run->status.paused,
     };
 }
 
-static void begin_stay(struct core *core, struct job *job, struct stay terms)
+static void begin_occupancy(struct core *core, struct job *job, struct occupancy terms)
 {
     const Placement *placements[MAX_JOB_COMPONENTS];
     for (size_t i = 0; i < job->component_count; i++)
         placements[i] = job->components[i].placement;
-    struct stay *stay = job->run->stay = stay_new(core->machine, placements, job->component_count, job->status.uid);
-    terms.slot_count = stay->slot_count;
-    *stay = terms;
-    for (size_t i = 0; stay->lends_cpus && i < stay->slot_count; i++)
-        stay->slots[i].amount = usage_without_cpus(stay->slots[i].amount);
-    count(core, stay, TAKE);
+    struct occupancy *occupancy = job->run->occupancy =
+        occupancy_new(core->machine, placements, job->component_count, job->status.uid);
+    terms.slot_count = occupancy->slot_count;
+    *occupancy = terms;
+    for (size_t i = 0; occupancy->lends_cpus && i < occupancy->slot_count; i++)
+        occupancy->slots[i].amount = usage_without_cpus(occupancy->slots[i].amount);
+    count(core, occupancy, TAKE);
 }
 
-static void end_stay(struct core *core, struct job *job)
+static void end_occupancy(struct core *core, struct job *job)
 {
-    count(core, job->run->stay, GIVE_BACK);
-    g_clear_pointer(&job->run->stay, g_free);
+    count(core, job->run->occupancy, GIVE_BACK);
+    g_clear_pointer(&job->run->occupancy, g_free);
     core_need_pass(core);
 }
 
 static void list_on_nodes(struct core *core, struct job *job, enum direction sign)
 {
-    const struct stay *stay = job->run->stay;
-    for (const struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
+    const struct occupancy *occupancy = job->run->occupancy;
+    for (const struct slot *slot = occupancy->slots; slot < occupancy->slots + occupancy->slot_count; slot++) {
         if (slot->share && sign == TAKE)
             g_ptr_array_add(core->machine->nodes[slot->row].jobs, job);
         else if (slot->share)
@@ -208,27 +209,28 @@ static void list_on_nodes(struct core *core, struct job *job, enum direction sig
     }
 }
 
-void holding_take(struct core *core, struct job *job)
+void node_use_take(struct core *core, struct job *job)
 {
-    begin_stay(core, job, terms_of(core, job));
+    begin_occupancy(core, job, terms_of(core, job));
     list_on_nodes(core, job, TAKE);
 }
 
-void holding_release(struct core *core, struct job *job)
+void node_use_release(struct core *core, struct job *job)
 {
     list_on_nodes(core, job, GIVE_BACK);
-    end_stay(core, job);
+    end_occupancy(core, job);
 }
 
-void holding_refresh(struct core *core, struct job *job)
+void node_use_refresh(struct core *core, struct job *job)
 {
-    struct stay *stay = job->run->stay;
-    struct stay terms = terms_of(core, job);
-    if (terms.end != stay->end || terms.lends_cpus != stay->lends_cpus || terms.exposure.mode != stay->exposure.mode) {
-        end_stay(core, job);
-        begin_stay(core, job, terms);
+    struct occupancy *occupancy = job->run->occupancy;
+    struct occupancy terms = terms_of(core, job);
+    if (terms.end != occupancy->end || terms.lends_cpus != occupancy->lends_cpus ||
+        terms.preemptibility.mode != occupancy->preemptibility.mode) {
+        end_occupancy(core, job);
+        begin_occupancy(core, job, terms);
     } else {
-        stay->start = terms.start;
-        stay->exposure = terms.exposure;
+        occupancy->start = terms.start;
+        occupancy->preemptibility = terms.preemptibility;
     }
 }

@@ -12,20 +12,20 @@ enum {
     REPEAT_MS = 1000,     /* a hello cannot be expected to know of anything more recent */
 };
 
-bool agent_is_responding(const struct agent *agent)
+bool noded_is_responding(const struct noded *noded)
 {
-    return agent && agent->responding;
+    return noded && noded->responding;
 }
 
-static struct agent *find_agent(struct core *core, struct address from)
+static struct noded *find_noded(struct core *core, struct address from)
 {
-    struct agent *agent = g_hash_table_lookup(core->machine->agents, from.instance);
-    if (!agent) {
-        agent = g_new0(struct agent, 1);
-        agent->address = from;
-        g_hash_table_insert(core->machine->agents, (void *)from.instance, agent);
+    struct noded *noded = g_hash_table_lookup(core->machine->nodeds, from.instance);
+    if (!noded) {
+        noded = g_new0(struct noded, 1);
+        noded->address = from;
+        g_hash_table_insert(core->machine->nodeds, (void *)from.instance, noded);
     }
-    return agent;
+    return noded;
 }
 
 static struct node_step *find_node_step(const struct core *core, const StepKey *key)
@@ -43,7 +43,7 @@ static struct node_step *find_node_step(const struct core *core, const StepKey *
 }
 
 /* Returns the node steps that the noded holds, and ends whatever else it holds: runs that were given up for lost. */
-static GHashTable *match_held(struct core *core, const struct agent *agent, const NodeHello *hello, arena *pool)
+static GHashTable *match_held(struct core *core, const struct noded *noded, const NodeHello *hello, arena *pool)
 {
     GHashTable *held = g_hash_table_new(NULL, NULL);
     Kill strays = KILL__INIT;
@@ -57,21 +57,21 @@ static GHashTable *match_held(struct core *core, const struct agent *agent, cons
             PB_ADD(pool, &strays, keys, hello->held[i]);
     }
     if (strays.n_keys)
-        batch_send(core->batch, agent->address, VERB__STEP_KILL, &strays);
+        batch_send(core->batch, noded->address, VERB__STEP_KILL, &strays);
     return held;
 }
 
-static bool agent_handle_hello(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool handle_node_hello(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const NodeHello *hello = request->body;
-    struct agent *agent = find_agent(core, request->from);
-    bool restarted = agent->started_at != hello->started_at;
+    struct noded *noded = find_noded(core, request->from);
+    bool restarted = noded->started_at != hello->started_at;
     bool had_no_nodes = bitmap_is_empty(core->machine->usable);
-    succession_hear_node(core, hello->epoch);
-    agent->heard_at = core->now;
-    agent->started_at = hello->started_at;
-    agent->version = g_intern_string(hello->version);
-    agent->responding = true;
+    backup_hear_node(core, hello->epoch);
+    noded->heard_at = core->now;
+    noded->started_at = hello->started_at;
+    noded->version = g_intern_string(hello->version);
+    noded->responding = true;
 
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     for (size_t i = 0; i < hello->n_nodes; i++) {
@@ -79,7 +79,7 @@ static bool agent_handle_hello(struct core *core, struct request *request, GErro
         struct node *node = machine_node(core->machine, report->name);
         if (!node)
             continue;
-        node->agent = agent;
+        node->noded = noded;
         node->free_memory = report->free_memory;
         node->load = report->load;
         node->boot_time = report->boot_time;
@@ -87,7 +87,7 @@ static bool agent_handle_hello(struct core *core, struct request *request, GErro
         g_ptr_array_add(nodes, node);
     }
 
-    g_autoptr(GHashTable) held = match_held(core, agent, hello, request->pool);
+    g_autoptr(GHashTable) held = match_held(core, noded, hello, request->pool);
     EACH_ITEM (struct node, node, nodes)
         fault_drop_doubtful_node_steps(core, node, held);
     EACH_ITEM (struct node, node, nodes)
@@ -99,7 +99,7 @@ static bool agent_handle_hello(struct core *core, struct request *request, GErro
     return true;
 }
 
-static bool agent_handle_results(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool handle_node_results(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const StepResults *results = request->body;
     StepKeys taken = STEP_KEYS__INIT;
@@ -115,7 +115,7 @@ static bool agent_handle_results(struct core *core, struct request *request, GEr
 }
 
 /* Takes over the predecessor's, if there is one. */
-static void agents_start(struct core *core)
+static void nodeds_start(struct core *core)
 {
     struct machine *machine = core->machine;
     machine->last_tick = machine->listening_since = core->now;
@@ -123,34 +123,34 @@ static void agents_start(struct core *core)
         return;
     const struct machine *old = core->predecessor->machine;
     machine->last_tick = old->last_tick;
-    EACH_VALUE (const struct agent, agent, old->agents)
-        *find_agent(core, agent->address) = *agent;
+    EACH_VALUE (const struct noded, noded, old->nodeds)
+        *find_noded(core, noded->address) = *noded;
     for (const struct node *known = old->nodes; known < old->nodes + old->node_count; known++) {
         struct node *node = machine_node(machine, known->conf->name);
-        if (!node || !known->agent)
+        if (!node || !known->noded)
             continue;
-        node->agent = find_agent(core, known->agent->address);
+        node->noded = find_noded(core, known->noded->address);
         node->last_busy_time = known->last_busy_time;
         health_review(core, node);
     }
 }
 
-void agents_tell(struct core *core, Verb verb)
+void nodeds_tell(struct core *core, Verb verb)
 {
-    EACH_VALUE (const struct agent, agent, core->machine->agents)
-        batch_send(core->batch, agent->address, verb, NULL);
+    EACH_VALUE (const struct noded, noded, core->machine->nodeds)
+        batch_send(core->batch, noded->address, verb, NULL);
 }
 
 static void watch_for_silence(struct core *core, struct node *node)
 {
-    int64_t heard_at = MAX(node->agent ? node->agent->heard_at : 0, core->machine->listening_since);
+    int64_t heard_at = MAX(node->noded ? node->noded->heard_at : 0, core->machine->listening_since);
     if (core->conf->node_timeout && core->now - heard_at > core->conf->node_timeout)
         health_note_silence(core, node);
     health_review(core, node);
 }
 
 /* Notices silence, and orders health checks. */
-static void agents_tick(struct core *core)
+static void nodeds_tick(struct core *core)
 {
     struct machine *machine = core->machine;
     int64_t quiet = conf_hello_seconds(core->conf) + OVERDUE_SECONDS;
@@ -162,27 +162,27 @@ static void agents_tick(struct core *core)
     g_autoptr(bitmap) doubtful = bitmap_new(machine->node_count);
     bitmap_set_all(doubtful);
     bool has_lost_one = false;
-    EACH_VALUE (struct agent, agent, machine->agents) {
-        bool responding = core->now - agent->heard_at <= patience;
-        has_lost_one |= agent->responding && !responding;
-        agent->responding = responding;
+    EACH_VALUE (struct noded, noded, machine->nodeds) {
+        bool responding = core->now - noded->heard_at <= patience;
+        has_lost_one |= noded->responding && !responding;
+        noded->responding = responding;
     }
     if (!has_lost_one)
         bitmap_andnot(doubtful, machine->usable);
     EACH_BIT (index, doubtful)
         watch_for_silence(core, &machine->nodes[index]);
-    checkups_tick(core);
+    health_checks_tick(core);
     machine->last_tick = core->now;
 }
 
 static const struct verb_row verbs[] = {
-    {VERB__NODE_HELLO, agent_handle_hello},
-    {VERB__STEP_RESULTS, agent_handle_results},
+    {VERB__NODE_HELLO, handle_node_hello},
+    {VERB__STEP_RESULTS, handle_node_results},
     {0},
 };
 
 const struct part noded_session_part = {
-    .start = agents_start,
+    .start = nodeds_start,
     .verbs = verbs,
-    .tick = agents_tick,
+    .tick = nodeds_tick,
 };

@@ -4,7 +4,7 @@
 #include "cluster/base/request.h"
 #include "cluster/node/machine.h"
 
-struct agent {
+struct noded {
     struct address address;
     int64_t heard_at;
     int64_t started_at;
@@ -12,8 +12,8 @@ struct agent {
     bool responding;
 };
 
-/* agent may be NULL. */
-bool agent_is_responding(const struct agent *agent);
+/* noded may be NULL. */
+bool noded_is_responding(const struct noded *noded);
 
 /* Sends each a message without a body. */
-void agents_tell(struct core *core, Verb verb);
+void nodeds_tell(struct core *core, Verb verb);

@@ -46,7 +46,7 @@ static bool restore(struct core *core, struct job *job, const JobRecord *record,
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i].placement = pb_copy(job->run->pool, record->components[i]->placement);
     if (job_is_active(job))
-        holding_take(core, job);
+        node_use_take(core, job);
     allocation_recount(core, job);
     for (size_t i = 0; i < record->n_steps; i++)
         step_restore(core, job, record->steps[i]);

@@ -5,8 +5,8 @@
 #include "cluster/script/script.h"
 
 /* These start the program if that is due, and say whether the run has to wait. Its end then moves the run on. */
-bool bracket_open(struct core *core, struct job *job);
-bool bracket_close(struct core *core, struct job *job);
+bool prolog_start(struct core *core, struct job *job);
+bool epilog_start(struct core *core, struct job *job);
 
 /* A script for the run has ended. failure is NULL if it succeeded. */
-void prolog_epilog_finish(struct core *core, struct job *job, Chore__Kind kind, const char *failure);
+void prolog_epilog_finish(struct core *core, struct job *job, ScriptCall__Kind kind, const char *failure);

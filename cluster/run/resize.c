@@ -8,30 +8,30 @@
 #include "cluster/run/step.h"
 
 /* From now on the component shows these, whatever becomes of the job. */
-static void begin_farewell(struct job *job, size_t component, const JobView *present, JobState outcome)
+static void begin_final_view(struct job *job, size_t component, const JobView *present, JobState outcome)
 {
-    JobView *farewell = job->components[component].placement->farewell = PB_NEW(job->run->pool, job_view);
-    farewell->id = present->id;
-    farewell->nodes = present->nodes;
-    TRES_STORE(farewell, allocated, TRES_LIST(present, allocated));
-    PB_SET(farewell, node_count, present->node_count);
-    PB_SET(farewell, cpu_count, present->cpu_count);
-    PB_SET(farewell, task_count, present->task_count);
-    PB_SET(farewell, state, outcome);
-    farewell->reason = outcome == JOB_STATE__NODE_FAIL ? "NodeDown" : "None";
-    farewell->has_exit_code = farewell->has_exit_signal = true;
+    JobView *final_view = job->components[component].placement->final_view = PB_NEW(job->run->pool, job_view);
+    final_view->id = present->id;
+    final_view->nodes = present->nodes;
+    TRES_STORE(final_view, allocated, TRES_LIST(present, allocated));
+    PB_SET(final_view, node_count, present->node_count);
+    PB_SET(final_view, cpu_count, present->cpu_count);
+    PB_SET(final_view, task_count, present->task_count);
+    PB_SET(final_view, state, outcome);
+    final_view->reason = outcome == JOB_STATE__NODE_FAIL ? "NodeDown" : "None";
+    final_view->has_exit_code = final_view->has_exit_signal = true;
 }
 
-static void finish_farewell(struct core *core, struct job *job, size_t component)
+static void finish_final_view(struct core *core, struct job *job, size_t component)
 {
     Placement *placement = job->components[component].placement;
     const JobView *present = job_view(core, job, component, VIEW_RESOURCES, core->batch->pool);
-    if (!placement->farewell)
-        begin_farewell(job, component, present, JOB_STATE__NODE_FAIL);
-    PB_SET(placement->farewell, end_time, core->now);
-    PB_SET(placement->farewell, elapsed, job->run->status.elapsed);
-    PB_SET(placement->farewell, extra_cpu_seconds, placement->extra_cpu_seconds);
-    PB_SET(placement->farewell, suspended_seconds, present->suspended_seconds);
+    if (!placement->final_view)
+        begin_final_view(job, component, present, JOB_STATE__NODE_FAIL);
+    PB_SET(placement->final_view, end_time, core->now);
+    PB_SET(placement->final_view, elapsed, job->run->status.elapsed);
+    PB_SET(placement->final_view, extra_cpu_seconds, placement->extra_cpu_seconds);
+    PB_SET(placement->final_view, suspended_seconds, present->suspended_seconds);
     EACH_ITEM (struct step, step, job->run->steps)
         step_conclude_component(core, step, component);
 }
@@ -61,11 +61,11 @@ static void resize_component(struct core *core, struct job *job, size_t componen
     bool was_charged = job->run->status.segment_start != 0;
     segments_close(core, job, core->now);
     if (count == 0)
-        finish_farewell(core, job, component);
+        finish_final_view(core, job, component);
     policy_forget(core, job);
-    holding_release(core, job);
+    node_use_release(core, job);
     replace_shares(core, job, job->components[component].placement, copies, count);
-    holding_take(core, job);
+    node_use_take(core, job);
     segment_reprice(core, job, component);
     if (was_charged)
         segments_open(core, job);
@@ -75,8 +75,8 @@ static void resize_component(struct core *core, struct job *job, size_t componen
 void resize_add_node(struct core *core, struct job *job, size_t component, NodeShare *share)
 {
     Placement grown = *job->components[component].placement;
-    holding_choose_ids(core, job->components[component].spec->message, &(Placement){.n_shares = 1, .shares = &share},
-                       core->batch->pool);
+    node_use_choose_ids(core, job->components[component].spec->message, &(Placement){.n_shares = 1, .shares = &share},
+                        core->batch->pool);
     PB_APPEND(core->batch->pool, &grown, shares, share);
     resize_component(core, job, component, grown.shares, grown.n_shares);
     struct step *holder = step_find(job, SPECIAL_STEP__EXTERN);
@@ -155,11 +155,11 @@ static void mark_leaving(struct core *core, struct job *job, size_t component, s
 void resize_cancel_component(struct core *core, struct job *job, size_t component, uint32_t uid)
 {
     Placement *placement = job->components[component].placement;
-    if (job_is_ending(job) || placement->farewell)
+    if (job_is_ending(job) || placement->final_view)
         return;
-    begin_farewell(job, component, job_view(core, job, component, VIEW_RESOURCES, core->batch->pool),
-                   JOB_STATE__CANCELLED);
-    PB_SET(placement->farewell, cancelled_by, uid);
+    begin_final_view(job, component, job_view(core, job, component, VIEW_RESOURCES, core->batch->pool),
+                     JOB_STATE__CANCELLED);
+    PB_SET(placement->final_view, cancelled_by, uid);
     mark_leaving(core, job, component, 0, placement->n_shares);
 }
 

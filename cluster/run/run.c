@@ -72,7 +72,7 @@ static void start_own_steps(struct core *core, struct job *job)
     }
 }
 
-void run_reserve(struct core *core, struct job *job, const Placement *const *placements)
+void run_take_nodes(struct core *core, struct job *job, const Placement *const *placements)
 {
     job_apply(job, JOB_START, 0);
     struct run *run = job->run = run_new();
@@ -81,9 +81,9 @@ void run_reserve(struct core *core, struct job *job, const Placement *const *pla
         struct tres_list billed = job_resources(core, &priced, core->batch->pool);
         TRES_STORE(&priced, resources, billed);
         Placement *placement = job->components[i].placement = pb_copy(run->pool, &priced);
-        holding_choose_ids(core, job->components[i].spec->message, placement, run->pool);
+        node_use_choose_ids(core, job->components[i].spec->message, placement, run->pool);
     }
-    holding_take(core, job);
+    node_use_take(core, job);
     allocation_draw(core, job);
 }
 
@@ -91,7 +91,7 @@ void run_launch(struct core *core, struct job *job)
 {
     job->run->status.start_ms = core->now_ms;
     segments_open(core, job);
-    bool must_wait = bracket_open(core, job);
+    bool must_wait = prolog_start(core, job);
     job_changed(core, job);
     if (!must_wait)
         start_own_steps(core, job);
@@ -130,7 +130,7 @@ static void begin_next_run(struct core *core, struct job *job)
 static void finish(struct core *core, struct job *job)
 {
     segments_close(core, job, job->status.end_time);
-    holding_release(core, job);
+    node_use_release(core, job);
 
     allocation_release(core, job);
     job_apply(job, JOB_FINISH, job->run->status.outcome);
@@ -152,7 +152,7 @@ static void wind_down(struct core *core, struct job *job)
     EACH_ITEM (struct step, step, steps)
         if (step != last || only_extern_is_left)
             step_end(core, step, job->run->status.outcome);
-    if (steps->len == 0 && !bracket_close(core, job))
+    if (steps->len == 0 && !epilog_start(core, job))
         finish(core, job);
     job_changed(core, job);
 }

@@ -6,7 +6,7 @@
 
 /* Starts a pending job, which must not be an array's waiting tasks, in two steps: it takes one placement for each
  * component, and then it is launched and charged. Only another cluster's job waits in between. */
-void run_reserve(struct core *core, struct job *job, const Placement *const *placements);
+void run_take_nodes(struct core *core, struct job *job, const Placement *const *placements);
 void run_launch(struct core *core, struct job *job);
 
 /* Goes on with a run that has waited for PrologSlurmctld or EpilogSlurmctld. */

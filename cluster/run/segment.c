@@ -8,8 +8,8 @@
 static void price(const struct core *core, Segment *segment, const Placement *placement)
 {
     TRES_STORE(segment, resources, TRES_LIST(placement, resources));
-    segment->billing = policy_billing(core, machine_partition(core->machine, placement->partition),
-                                      placement->resources, placement->n_resources);
+    segment->billing = billing_of(core, machine_partition(core->machine, placement->partition), placement->resources,
+                                  placement->n_resources);
 }
 
 static Segment *describe(const struct core *core, const struct job *job, size_t component, arena *pool)

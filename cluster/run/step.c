@@ -35,7 +35,7 @@ bool node_step_is_done(const struct node_step *node_step)
 /* A node that cannot be told now is told when it next says hello. */
 static bool can_be_told(const struct node_step *node_step)
 {
-    return !node_step_is_done(node_step) && node_step->node && node_step->node->agent;
+    return !node_step_is_done(node_step) && node_step->node && node_step->node->noded;
 }
 
 static outliner *describe_launch(const struct core *core, const struct step *step, arena *pool)
@@ -58,7 +58,7 @@ static void send_launch(struct core *core, struct node_step *node_step, const ou
     StepKey key = node_step_key(node_step);
     launch.key = &key;
     launch.spool = node_step->node->record.spool;
-    struct effect *effect = batch_send(core->batch, node_step->node->agent->address, VERB__STEP_LAUNCH, &launch);
+    struct effect *effect = batch_send(core->batch, node_step->node->noded->address, VERB__STEP_LAUNCH, &launch);
     effect->blob_count = payload_hashes(&node_step->step->payload, core->batch->pool, &effect->blobs);
     node_step->sent_ms = core->now_ms;
 }
@@ -77,7 +77,7 @@ static void send_kill(struct core *core, struct node_step *node_step, Kill kill)
     kill.epoch = core->record.epoch;
     kill.n_keys = 1;
     kill.keys = &(StepKey *){&key};
-    batch_send(core->batch, node_step->node->agent->address, VERB__STEP_KILL, &kill);
+    batch_send(core->batch, node_step->node->noded->address, VERB__STEP_KILL, &kill);
     node_step->sent_ms = core->now_ms;
 }
 
@@ -126,8 +126,8 @@ bool node_step_is_dismissed(const struct node_step *node_step)
 
 static Kill order_to_leave(const struct node_step *node_step)
 {
-    const JobView *farewell = node_step->step->job->components[component_of(node_step)].placement->farewell;
-    return order_to_end(farewell ? farewell->state : JOB_STATE__NODE_FAIL);
+    const JobView *final_view = node_step->step->job->components[component_of(node_step)].placement->final_view;
+    return order_to_end(final_view ? final_view->state : JOB_STATE__NODE_FAIL);
 }
 
 void node_step_dismiss(struct core *core, struct node_step *node_step)

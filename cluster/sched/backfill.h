@@ -7,28 +7,28 @@
 #include "cluster/base/request.h"
 #include "cluster/sched/earliest.h"
 
-struct plan *plan_new(const struct core *core);
-void plan_free(struct plan *plan);
+struct backfill *backfill_new(const struct core *core);
+void backfill_free(struct backfill *backfill);
 
 /* Clears the last round's bookings, but for those that are firm. */
-void plan_begin(struct core *core);
+void backfill_begin(struct core *core);
 
 /* For a job that leaves the queue. */
-void plan_forget(struct core *core, const struct job *job);
+void backfill_forget(struct core *core, const struct job *job);
 
 /* Books the jobs that rank ahead, until one is booked before the given time. Whether all were booked without that. */
-bool plan_clears(struct core *core, const struct rank *rank, int64_t time, uint64_t until);
+bool backfill_clears(struct core *core, const struct rank *rank, int64_t time, uint64_t until);
 
 /* Whether the round is over: at once, unless the whole plan is awaited. */
-bool plan_conclude(struct core *core, uint64_t until);
+bool backfill_conclude(struct core *core, uint64_t until);
 
 /* Puts a job on the timeline. Gives how many times this round has done so, which is once for each task. */
-uint32_t plan_book(const struct seeker *seeker, struct opening opening);
+uint32_t backfill_book(const struct queued_job *queued_job, struct opening opening);
 
 /* A request that wants expected starts calls this first, and returns true at once if it does: the request is then held
  * until the whole plan has been made. Unless it must have the bookings too, a fairly recent plan will do. */
-bool plan_await(struct core *core, struct request *request, bool needs_bookings);
-bool plan_is_awaited(const struct plan *plan);
+bool backfill_await(struct core *core, struct request *request, bool needs_bookings);
+bool backfill_is_awaited(const struct backfill *backfill);
 
 /* What the last whole plan foresaw for a job. */
 struct expectation {
@@ -39,10 +39,10 @@ struct expectation {
 };
 
 /* NULL if the job is not in the queue, or the plan did not reach it. Valid until the scheduler next runs. */
-const struct expectation *plan_expectation(const struct core *core, const struct job *job);
+const struct expectation *backfill_expectation(const struct core *core, const struct job *job);
 
 /* The earliest that a job may start in a partition: without backfill, not before those that are booked there. */
-int64_t plan_floor(const struct seeker *seeker);
+int64_t backfill_floor(const struct queued_job *queued_job);
 
 /* Two numbers for each node, for one search at a time to use. */
-uint32_t *plan_scratch(struct plan *plan);
+uint32_t *backfill_scratch(struct backfill *backfill);

@@ -33,7 +33,7 @@ static gboolean same_counter(const void *left, const void *right)
            one->account == other->account;
 }
 
-GHashTable *allowance_new(void)
+GHashTable *backfill_limits_new(void)
 {
     return g_hash_table_new_full(hash_counter, same_counter, g_free, NULL);
 }
@@ -47,23 +47,23 @@ static uint32_t limit_of(const struct conf *conf, const struct bound *bound)
 
 static uint32_t *count_of(GHashTable *counts, const struct bound *bound, const struct entry *entry)
 {
-    const struct likeness *like = &entry->lane->like;
-    struct counter key = {bound, bound->by_partition ? like->partition : NULL, bound->by_user ? like->user : NULL,
-                          bound->by_account ? like->account : NULL};
-    struct counter *counter = g_hash_table_lookup(counts, &key);
+    const struct lane_key *key = &entry->lane->key;
+    struct counter wanted = {bound, bound->by_partition ? key->partition : NULL, bound->by_user ? key->user : NULL,
+                             bound->by_account ? key->account : NULL};
+    struct counter *counter = g_hash_table_lookup(counts, &wanted);
     if (!counter)
-        g_hash_table_add(counts, counter = g_memdup2(&key, sizeof key));
+        g_hash_table_add(counts, counter = g_memdup2(&wanted, sizeof wanted));
     return &counter->count;
 }
 
-void allowance_spend(GHashTable *counts, const struct conf *conf, const struct entry *entry)
+void backfill_limits_spend(GHashTable *counts, const struct conf *conf, const struct entry *entry)
 {
     for (const struct bound *bound = bounds; bound < bounds + G_N_ELEMENTS(bounds); bound++)
         if (limit_of(conf, bound))
             ++*count_of(counts, bound, entry);
 }
 
-bool allowance_admits(GHashTable *counts, struct walk *walk, const struct entry *entry)
+bool backfill_limits_admits(GHashTable *counts, struct walk *walk, const struct entry *entry)
 {
     const struct conf *conf = walk->core->conf;
     for (const struct bound *bound = bounds; bound < bounds + G_N_ELEMENTS(bounds); bound++) {

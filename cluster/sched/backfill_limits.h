@@ -3,8 +3,8 @@
 
 #include "cluster/sched/queue.h"
 
-GHashTable *allowance_new(void);
+GHashTable *backfill_limits_new(void);
 
 /* Whether the entry is within every bound. The walk leaves a partition that has had its fill. */
-bool allowance_admits(GHashTable *counts, struct walk *walk, const struct entry *entry);
-void allowance_spend(GHashTable *counts, const struct conf *conf, const struct entry *entry);
+bool backfill_limits_admits(GHashTable *counts, struct walk *walk, const struct entry *entry);
+void backfill_limits_spend(GHashTable *counts, const struct conf *conf, const struct entry *entry);

@@ -9,8 +9,8 @@ struct opening {
 };
 
 /* From one time until another, both included, on the nodes that are in service. The result is in pool. */
-struct opening earliest_opening(const struct seeker *seeker, int64_t from, int64_t until, arena *pool);
+struct opening earliest_opening(const struct queued_job *queued_job, int64_t from, int64_t until, arena *pool);
 
 /* When a job that has not been submitted would start, if every job ran to its time limit. In pool, without an id. It
- * reckons with the jobs that are booked: see plan_await. */
+ * reckons with the jobs that are booked: see backfill_await. */
 Forecast *forecast_start(struct core *core, const struct job *job, arena *pool);

@@ -15,7 +15,7 @@ GHashTable *firm_new(void)
     return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 }
 
-void firm_consider(struct core *core, const struct entry *entry, struct stay *booking, const char *nodes,
+void firm_consider(struct core *core, const struct entry *entry, struct occupancy *booking, const char *nodes,
                    uint64_t steps)
 {
     const struct job *job = entry->job;
@@ -24,7 +24,7 @@ void firm_consider(struct core *core, const struct entry *entry, struct stay *bo
         core->conf->scheduler_type != SCHEDULER_BACKFILL)
         return;
     struct firm_booking *firm = g_malloc(sizeof *firm + strlen(nodes) + 1);
-    firm->stay = booking;
+    firm->occupancy = booking;
     memcpy(firm->nodes, nodes, strlen(nodes) + 1);
     booking->firm_until_ms = core->now_ms + (int64_t)MIN(steps / STEPS_PER_FIRM_MS, LONGEST_MS);
     booking->firm_until_ms = MIN(booking->firm_until_ms, booking->start * 1000);
@@ -36,7 +36,7 @@ const struct firm_booking *firm_find(const struct core *core, const struct job *
     return g_hash_table_lookup(core->sched->firm, &job->status.serial);
 }
 
-static void cancel(struct core *core, struct stay *booking)
+static void cancel(struct core *core, struct occupancy *booking)
 {
     if (booking->firm_until_ms)
         g_hash_table_remove(core->sched->firm, &booking->rank.serial);
@@ -49,8 +49,8 @@ bool firm_drop(struct core *core, const struct job *job)
     const struct firm_booking *firm = firm_find(core, job);
     if (!firm)
         return false;
-    g_ptr_array_remove_fast(core->timeline->bookings, firm->stay);
-    cancel(core, firm->stay);
+    g_ptr_array_remove_fast(core->timeline->bookings, firm->occupancy);
+    cancel(core, firm->occupancy);
     return true;
 }
 

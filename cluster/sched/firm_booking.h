@@ -1,15 +1,15 @@
 /* Bookings that outlast their round.
  *
  * Finding the opening for a job of thousands of nodes takes too long to do afresh for every job that could start behind
- * it. So a booking that was dear stays firm for a time in proportion to its cost, and even quick passes can then go
- * past its job. Meanwhile the job starts as soon as it fits, but its booking does not move. */
+ * it. So a booking that took long to find stays firm for a time in proportion to its cost, and even quick passes can
+ * then go past its job. Meanwhile the job starts as soon as it fits, but its booking does not move. */
 #pragma once
 
 #include "cluster/node/timeline.h"
 #include "cluster/sched/queue.h"
 
 struct firm_booking {
-    struct stay *stay;
+    struct occupancy *occupancy;
     char nodes[]; /* folded */
 };
 
@@ -17,13 +17,13 @@ struct firm_booking {
 GHashTable *firm_new(void);
 
 /* Makes the entry's new booking firm, if that many steps of work make it worth while. */
-void firm_consider(struct core *core, const struct entry *entry, struct stay *booking, const char *nodes,
+void firm_consider(struct core *core, const struct entry *entry, struct occupancy *booking, const char *nodes,
                    uint64_t steps);
 
 /* NULL if the job has none. It may be overdue. */
 const struct firm_booking *firm_find(const struct core *core, const struct job *job);
 
-static inline bool firm_holds(const struct core *core, const struct stay *booking)
+static inline bool firm_holds(const struct core *core, const struct occupancy *booking)
 {
     return booking->firm_until_ms > core->now_ms;
 }

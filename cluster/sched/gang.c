@@ -3,24 +3,24 @@
 #include "cluster/run/run.h"
 #include "cluster/sched/state.h"
 
-struct turns {
+struct gang {
     GHashTable *paused;    /* sets of jobs */
     GHashTable *newcomers; /* running in a gang, perhaps on CPUs that others are running on */
     int64_t slice_start;
 };
 
-struct turns *turns_new(void)
+struct gang *gang_new(void)
 {
-    struct turns *turns = g_new(struct turns, 1);
-    *turns = (struct turns){g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
-    return turns;
+    struct gang *gang = g_new(struct gang, 1);
+    *gang = (struct gang){g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    return gang;
 }
 
-void turns_free(struct turns *turns)
+void gang_free(struct gang *gang)
 {
-    g_hash_table_unref(turns->paused);
-    g_hash_table_unref(turns->newcomers);
-    g_free(turns);
+    g_hash_table_unref(gang->paused);
+    g_hash_table_unref(gang->newcomers);
+    g_free(gang);
 }
 
 static bool has_gangs(const struct core *core)
@@ -33,7 +33,7 @@ static bool shares_cpus(const struct job *job)
     return job->components[0].placement->shared;
 }
 
-void turns_pause(struct core *core, struct job *job)
+void gang_pause(struct core *core, struct job *job)
 {
     PB_SET(&job->run->status, paused, true);
     run_suspend(core, job);
@@ -47,16 +47,16 @@ static void set_member(GHashTable *set, struct job *job, bool is_member)
         g_hash_table_remove(set, job);
 }
 
-void turns_track(struct core *core, struct job *job)
+void gang_track(struct core *core, struct job *job)
 {
-    struct turns *turns = core->sched->turns;
+    struct gang *gang = core->sched->gang;
     bool is_running = job->status.state == JOB_STATE__RUNNING;
     if (is_running)
         job->run->status.has_paused = job->run->status.paused = false;
-    if (g_hash_table_size(turns->paused) == 0)
-        turns->slice_start = core->now;
-    set_member(turns->paused, job, job->status.state == JOB_STATE__SUSPENDED && job->run->status.paused);
-    set_member(turns->newcomers, job, is_running && has_gangs(core) && shares_cpus(job));
+    if (g_hash_table_size(gang->paused) == 0)
+        gang->slice_start = core->now;
+    set_member(gang->paused, job, job->status.state == JOB_STATE__SUSPENDED && job->run->status.paused);
+    set_member(gang->newcomers, job, is_running && has_gangs(core) && shares_cpus(job));
 }
 
 /* Both lists are in order. */
@@ -80,10 +80,10 @@ static bool is_rival(const struct core *core, const struct job *job, const struc
 static GPtrArray *find_rivals(const struct core *core, const struct job *job)
 {
     GPtrArray *rivals = g_ptr_array_new();
-    const struct stay *stay = job->run->stay;
-    for (const struct slot *slot = stay->slots; slot < stay->slots + stay->slot_count; slot++) {
+    const struct occupancy *occupancy = job->run->occupancy;
+    for (const struct slot *slot = occupancy->slots; slot < occupancy->slots + occupancy->slot_count; slot++) {
         EACH_EDGE (edge, core->timeline, slot->row) {
-            struct job *other = edge->slot->stay->job;
+            struct job *other = edge->slot->occupancy->job;
             if (edge->slot->share && is_rival(core, job, other) && overlap(slot->share, edge->slot->share) &&
                 !g_ptr_array_find(rivals, other, NULL))
                 g_ptr_array_add(rivals, other);
@@ -95,8 +95,8 @@ static GPtrArray *find_rivals(const struct core *core, const struct job *job)
 /* Whether the rival is one of the job's gang, and has had its turn. */
 static bool must_yield(const struct core *core, const struct job *rival, const struct job *job)
 {
-    const struct stay *one = rival->run->stay, *other = job->run->stay;
-    bool are_peers = one->rank.tier == other->rank.tier && one->exposure.worth == other->exposure.worth;
+    const struct occupancy *one = rival->run->occupancy, *other = job->run->occupancy;
+    bool are_peers = one->rank.tier == other->rank.tier && one->preemptibility.worth == other->preemptibility.worth;
     return are_peers && shares_cpus(rival) && shares_cpus(job) && rival->status.state == JOB_STATE__RUNNING &&
            rival->run->status.segment_start && rival->run->status.segment_start < core->now;
 }
@@ -108,7 +108,7 @@ static void offer_turn(struct core *core, struct job *job, bool slice_is_over)
         if (!slice_is_over || !must_yield(core, rival, job))
             return;
     EACH_ITEM (struct job, rival, rivals)
-        turns_pause(core, rival);
+        gang_pause(core, rival);
     run_resume(core, job);
 }
 
@@ -116,8 +116,8 @@ static void offer_turn(struct core *core, struct job *job, bool slice_is_over)
 static int next_in_turn_first(const void *left, const void *right)
 {
     const struct job *one = left, *other = right;
-    if (one->run->stay->exposure.worth != other->run->stay->exposure.worth)
-        return one->run->stay->exposure.worth > other->run->stay->exposure.worth ? -1 : 1;
+    if (one->run->occupancy->preemptibility.worth != other->run->occupancy->preemptibility.worth)
+        return one->run->occupancy->preemptibility.worth > other->run->occupancy->preemptibility.worth ? -1 : 1;
     if (one->run->status.suspend_time != other->run->status.suspend_time)
         return one->run->status.suspend_time < other->run->status.suspend_time ? -1 : 1;
     return one->status.serial < other->status.serial ? -1 : 1;
@@ -130,34 +130,33 @@ static int youngest_first(const void *left, const void *right)
 
 static void seat_newcomers(struct core *core)
 {
-    GHashTable *newcomers = core->sched->turns->newcomers;
+    GHashTable *newcomers = core->sched->gang->newcomers;
     g_autoptr(GList) jobs = g_list_sort(g_hash_table_get_keys(newcomers), youngest_first);
     g_hash_table_remove_all(newcomers);
     for (const GList *link = jobs; link; link = link->next) {
         g_autoptr(GPtrArray) rivals = find_rivals(core, link->data);
         if (rivals->len)
-            turns_pause(core, link->data);
+            gang_pause(core, link->data);
     }
 }
 
-bool turns_run(struct core *core, bool changed)
+bool gang_run(struct core *core, bool changed)
 {
-    struct turns *turns = core->sched->turns;
-    bool slice_is_over = turns_next_rotation(core) <= core->now;
-    if (!slice_is_over && !changed && g_hash_table_size(turns->newcomers) == 0)
+    struct gang *gang = core->sched->gang;
+    bool slice_is_over = gang_next_rotation(core) <= core->now;
+    if (!slice_is_over && !changed && g_hash_table_size(gang->newcomers) == 0)
         return false;
     seat_newcomers(core);
     if (slice_is_over)
-        turns->slice_start = core->now;
-    g_autoptr(GList) jobs = g_list_sort(g_hash_table_get_keys(turns->paused), next_in_turn_first);
+        gang->slice_start = core->now;
+    g_autoptr(GList) jobs = g_list_sort(g_hash_table_get_keys(gang->paused), next_in_turn_first);
     for (const GList *link = jobs; link; link = link->next)
         offer_turn(core, link->data, slice_is_over);
     return true;
 }
 
-int64_t turns_next_rotation(const struct core *core)
+int64_t gang_next_rotation(const struct core *core)
 {
-    const struct turns *turns = core->sched->turns;
-    return has_gangs(core) && g_hash_table_size(turns->paused) ? turns->slice_start + core->conf->time_slice
-                                                               : INT64_MAX;
+    const struct gang *gang = core->sched->gang;
+    return has_gangs(core) && g_hash_table_size(gang->paused) ? gang->slice_start + core->conf->time_slice : INT64_MAX;
 }

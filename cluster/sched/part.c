@@ -31,7 +31,7 @@ static void dequeue(struct core *core, struct job *job)
         core_need_pass(core);
     if (job->queued) {
         waits_add(&job->waits, &job->queued->lane->waits, 1, core->now);
-        plan_forget(core, job);
+        backfill_forget(core, job);
     }
     while (job->queued) {
         struct entry *entry = job->queued;
@@ -46,9 +46,9 @@ static bool is_in_place(struct core *core, const struct job *job)
 {
     const struct entry *entry = job->queued;
     EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
-        struct likeness like = queue_likeness(job, partition);
+        struct lane_key key = lane_key_of(job, partition);
         struct rank rank = queue_rank(job, partition, sched_priority(core, job, partition));
-        if (!entry || !likeness_equal(&entry->lane->like, &like) || rank_compare(entry, &rank) != 0)
+        if (!entry || !lane_key_equal(&entry->lane->key, &key) || rank_compare(entry, &rank) != 0)
             return false;
         entry = entry->sibling;
     }
@@ -114,10 +114,10 @@ static int64_t track(struct core *core, struct job *job)
     dequeue(core, job);
     waits_turn(&job->waits, NULL, core->now);
     if (!job_is_away(job))
-        turns_track(core, job);
+        gang_track(core, job);
     if (!job_is_active(job))
         return NEVER;
-    holding_refresh(core, job);
+    node_use_refresh(core, job);
     return job_is_ending(job) ? NEVER : MIN(preempt_next_change(core, job), calendar_closing_time(core, job));
 }
 
@@ -154,7 +154,7 @@ static void split(struct core *core, struct job *task, const struct job *remaind
 
 static void add_plan(JobView *view, const struct core *core, const struct job *job, arena *pool)
 {
-    const struct expectation *expected = plan_expectation(core, job);
+    const struct expectation *expected = backfill_expectation(core, job);
     if (!expected)
         return;
     PB_SET(view, start_time, MAX(expected->start, core->now));

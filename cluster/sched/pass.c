@@ -28,11 +28,11 @@ struct pass {
     bool backfills;
     struct walk walk;
     bitmap *claimed;
-    bitmap *booked_for;    /* the nodes that would have been claimed, but for firm bookings */
-    GHashTable **misfits;  /* for each partition, or NULL: shapes, to the fewest minutes that have found no room */
-    GHashTable *allowance; /* if it backfills */
-    uint64_t depth;        /* how many jobs it has left waiting */
-    bool lacked_room;      /* one of them waits for no limit */
+    bitmap *booked_for;   /* the nodes that would have been claimed, but for firm bookings */
+    GHashTable **misfits; /* for each partition, or NULL: shapes, to the fewest minutes that have found no room */
+    GHashTable *backfill_limits; /* if it backfills */
+    uint64_t depth;              /* how many jobs it has left waiting */
+    bool lacked_room;            /* one of them waits for no limit */
     uint64_t until;
 };
 
@@ -48,7 +48,7 @@ static struct pass *pass_new(struct core *core, bool is_round)
         .claimed = bitmap_new(core->machine->node_count),
         .booked_for = bitmap_new(core->machine->node_count),
         .misfits = g_new0(GHashTable *, core->machine->partitions->len),
-        .allowance = backfills ? allowance_new() : NULL,
+        .backfill_limits = backfills ? backfill_limits_new() : NULL,
     };
     return pass;
 }
@@ -58,33 +58,33 @@ void pass_free(struct pass *pass)
     for (size_t i = 0; i < bitmap_size(pass->walk.partitions); i++)
         g_clear_pointer(&pass->misfits[i], g_hash_table_unref);
     g_free(pass->misfits);
-    g_clear_pointer(&pass->allowance, g_hash_table_unref);
+    g_clear_pointer(&pass->backfill_limits, g_hash_table_unref);
     bitmap_free(pass->claimed);
     bitmap_free(pass->booked_for);
     walk_end(&pass->walk);
     g_free(pass);
 }
 
-static void *shape_key(const struct seeker *seeker)
+static void *shape_key(const struct queued_job *queued_job)
 {
-    return GSIZE_TO_POINTER(seeker->job->components[0].spec->shape->number);
+    return GSIZE_TO_POINTER(queued_job->job->components[0].spec->shape->number);
 }
 
-static bool is_known_misfit(const struct pass *pass, const struct seeker *seeker)
+static bool is_known_misfit(const struct pass *pass, const struct queued_job *queued_job)
 {
-    GHashTable *misfits = pass->misfits[seeker->rank.partition];
-    void *minutes = misfits ? g_hash_table_lookup(misfits, shape_key(seeker)) : NULL;
-    return minutes && GPOINTER_TO_UINT(minutes) <= seeker->minutes && seeker_is_plain(seeker);
+    GHashTable *misfits = pass->misfits[queued_job->rank.partition];
+    void *minutes = misfits ? g_hash_table_lookup(misfits, shape_key(queued_job)) : NULL;
+    return minutes && GPOINTER_TO_UINT(minutes) <= queued_job->minutes && queued_job_is_plain(queued_job);
 }
 
-static void note_misfit(struct pass *pass, const struct seeker *seeker)
+static void note_misfit(struct pass *pass, const struct queued_job *queued_job)
 {
-    if (!seeker_is_plain(seeker))
+    if (!queued_job_is_plain(queued_job))
         return;
-    GHashTable **misfits = &pass->misfits[seeker->rank.partition];
+    GHashTable **misfits = &pass->misfits[queued_job->rank.partition];
     if (!*misfits)
         *misfits = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(*misfits, shape_key(seeker), GUINT_TO_POINTER(seeker->minutes));
+    g_hash_table_insert(*misfits, shape_key(queued_job), GUINT_TO_POINTER(queued_job->minutes));
 }
 
 static void leave_if_closed(struct pass *pass, const struct partition *partition)
@@ -102,89 +102,90 @@ static void leave_if_closed(struct pass *pass, const struct partition *partition
 }
 
 /* Why the job would not start now even if the nodes were idle, or NULL. */
-static const char *find_shortage(const struct seeker *seeker, struct lane *lane, const bitmap *wanted)
+static const char *find_shortage(const struct queued_job *queued_job, struct lane *lane, const bitmap *wanted)
 {
-    struct core *core = seeker->core;
+    struct core *core = queued_job->core;
     g_autoptr(bitmap) nodes = bitmap_copy(wanted);
     bitmap_and(nodes, core->machine->usable);
-    if (lane->judged_at != core->machine->usable_changes || seeker->rank.in_reservation || lane->like.apart)
-        lane->is_hopeless =
-            (seeker->rank.in_reservation || !bitmap_is_subset(wanted, nodes)) && !seeker_could_use(seeker, nodes);
+    if (lane->judged_at != core->machine->usable_changes || queued_job->rank.in_reservation || lane->key.apart)
+        lane->is_hopeless = (queued_job->rank.in_reservation || !bitmap_is_subset(wanted, nodes)) &&
+                            !queued_job_could_use(queued_job, nodes);
     lane->judged_at = core->machine->usable_changes;
     if (lane->is_hopeless)
         return "ReqNodeNotAvail";
-    const char *reason = shortage_reason(core, seeker->job);
+    const char *reason = shortage_reason(core, queued_job->job);
     if (reason)
         return reason;
-    reason = calendar_restrict(core, seeker->job, core->now, seeker_outlook(seeker, core->now).end, nodes);
-    return reason && !seeker_could_use(seeker, nodes) ? reason : NULL;
+    reason = calendar_restrict(core, queued_job->job, core->now, queued_job_outlook(queued_job, core->now).end, nodes);
+    return reason && !queued_job_could_use(queued_job, nodes) ? reason : NULL;
 }
 
 /* Without backfill, a job that waits for something other than busy nodes holds nobody up. */
-static void claim(struct pass *pass, const struct entry *entry, const struct seeker *seeker)
+static void claim(struct pass *pass, const struct entry *entry, const struct queued_job *queued_job)
 {
     struct core *core = pass->core;
-    g_autoptr(bitmap) wanted = seeker_wanted_nodes(seeker);
+    g_autoptr(bitmap) wanted = queued_job_wanted_nodes(queued_job);
     struct lane *lane = entry->lane;
-    lane_set_reason(lane, find_shortage(seeker, lane, wanted), core->now);
+    lane_set_reason(lane, find_shortage(queued_job, lane, wanted), core->now);
     if (lane->is_hopeless || (lane->reason && core->conf->scheduler_type != SCHEDULER_BACKFILL))
         return;
     if (!bitmap_intersects(wanted, pass->claimed) && !bitmap_intersects(wanted, pass->booked_for))
         lane->led_pass = core->sched->stats.passes;
     const struct firm_booking *firm = firm_find(core, entry->job);
-    if (firm && firm_holds(core, firm->stay)) {
+    if (firm && firm_holds(core, firm->occupancy)) {
         bitmap_or(pass->booked_for, wanted);
         walk_follow(&pass->walk, entry);
-    } else if (seeker_may_book(seeker)) {
+    } else if (queued_job_may_book(queued_job)) {
         bitmap_or(pass->claimed, wanted);
     }
-    leave_if_closed(pass, seeker->partition);
+    leave_if_closed(pass, queued_job->partition);
 }
 
-static void wait_for_room(struct pass *pass, const struct entry *entry, const struct seeker *seeker)
+static void wait_for_room(struct pass *pass, const struct entry *entry, const struct queued_job *queued_job)
 {
     struct core *core = pass->core;
     pass->lacked_room = true;
-    if (seeker_patience(seeker) > core->now)
-        sched_set_alarm(core->sched, seeker_patience(seeker));
+    if (queued_job_patience(queued_job) > core->now)
+        sched_set_alarm(core->sched, queued_job_patience(queued_job));
     if (pass->backfills)
-        allowance_spend(pass->allowance, core->conf, entry);
+        backfill_limits_spend(pass->backfill_limits, core->conf, entry);
     else
-        claim(pass, entry, seeker);
+        claim(pass, entry, queued_job);
 }
 
-/* Leaves the seeker as it was placed. Sets *limit if there is room but a limit forbids it. */
-static const Placement **place_now(const struct pass *pass, struct seeker *seeker, const char **limit, arena *pool)
+/* Leaves the job as it was placed. Sets *limit if there is room but a limit forbids it. */
+static const Placement **place_now(const struct pass *pass, struct queued_job *queued_job, const char **limit,
+                                   arena *pool)
 {
     struct core *core = pass->core;
     const Placement **placements = NULL;
     /* Preemption is the last resort. */
-    for (int preempts = false, last = seeker->preempts; preempts <= last && !placements; preempts++) {
-        seeker->preempts = preempts;
-        g_autoptr(bitmap) open = seeker_open_nodes(seeker);
+    for (int preempts = false, last = queued_job->preempts; preempts <= last && !placements; preempts++) {
+        queued_job->preempts = preempts;
+        g_autoptr(bitmap) open = queued_job_open_nodes(queued_job);
         bitmap_andnot(open, pass->claimed);
-        placements = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
+        placements = queued_job_place(queued_job, queued_job_outlook(queued_job, core->now), open, pool);
         /* A range of nodes may be within limits at its low end only. */
-        if (placements && accounting_reason(core, seeker->job, seeker->partition, placements)) {
-            seeker->fewest_nodes = true;
-            placements = seeker_place(seeker, seeker_outlook(seeker, core->now), open, pool);
-            *limit = placements ? accounting_reason(core, seeker->job, seeker->partition, placements) : NULL;
+        if (placements && accounting_reason(core, queued_job->job, queued_job->partition, placements)) {
+            queued_job->fewest_nodes = true;
+            placements = queued_job_place(queued_job, queued_job_outlook(queued_job, core->now), open, pool);
+            *limit = placements ? accounting_reason(core, queued_job->job, queued_job->partition, placements) : NULL;
         }
     }
     return placements;
 }
 
 /* Gives a job that fits with its least time as much more as there is room for, by bisection. */
-static const Placement **stretch(const struct pass *pass, struct seeker *seeker, const Placement **placements,
+static const Placement **stretch(const struct pass *pass, struct queued_job *queued_job, const Placement **placements,
                                  uint32_t most, arena *pool)
 {
-    for (uint32_t minutes = most; seeker->minutes < most; minutes = most - (most - seeker->minutes) / 2) {
-        struct seeker trial = *seeker;
+    for (uint32_t minutes = most; queued_job->minutes < most; minutes = most - (most - queued_job->minutes) / 2) {
+        struct queued_job trial = *queued_job;
         trial.minutes = minutes;
         const char *limit = NULL;
         const Placement **longer = place_now(pass, &trial, &limit, pool);
         if (longer && !limit) {
-            *seeker = trial;
+            *queued_job = trial;
             placements = longer;
         } else {
             most = minutes - 1;
@@ -195,13 +196,13 @@ static const Placement **stretch(const struct pass *pass, struct seeker *seeker,
 
 /* The job is booked on the nodes that its victims are leaving, and goes first, so that nobody else takes them. Those
  * behind it may preempt meanwhile, unless a limit that has not counted it yet might stop them. */
-static void await_victims(struct pass *pass, const struct entry *entry, const struct seeker *seeker,
+static void await_victims(struct pass *pass, const struct entry *entry, const struct queued_job *queued_job,
                           const Placement **placements)
 {
     struct job *job = entry->job;
-    uint32_t booked = plan_book(seeker, (struct opening){pass->core->now, placements});
-    job->evictions = MAX(job->evictions, booked);
-    if (!policy_counts_starts(pass->core, job, seeker->partition) && !(job->array && job->array->throttle)) {
+    uint32_t booked = backfill_book(queued_job, (struct opening){pass->core->now, placements});
+    job->preemptions = MAX(job->preemptions, booked);
+    if (!policy_counts_starts(pass->core, job, queued_job->partition) && !(job->array && job->array->throttle)) {
         pass->walk.stays = booked < job_multiplicity(job);
         walk_follow(&pass->walk, entry);
     }
@@ -227,41 +228,42 @@ static void settle_for(struct core *core, struct component *component, uint32_t 
 static void take_nodes(struct core *core, struct job *queued, struct start_terms terms)
 {
     struct job *job = queued;
-    queued->evictions -= queued->evictions > 0;
+    queued->preemptions -= queued->preemptions > 0;
     if (job_is_offer(queued))
-        job = bid_reserve(core, queued);
+        job = claimant_new(core, queued);
     else if (array_is_remainder(queued))
         job = array_split(core, queued->array, bitmap_next(queued->array->waiting, 0));
     for (size_t i = 0; job_spec(job)->has_time_min && i < job->component_count; i++)
         settle_for(core, &job->components[i], terms.minutes);
-    run_reserve(core, job, terms.placements);
+    run_take_nodes(core, job, terms.placements);
     job->run->status.backfilled = terms.backfilled;
     core->sched->stats.started++;
     core->sched->stats.backfilled += terms.backfilled;
     if (terms.backfilled && job->component_count > 1)
         core->sched->stats.backfilled_components += job->component_count;
-    (job->guest ? bid_claim : run_launch)(core, job);
+    (job->guest ? claimant_claim : run_launch)(core, job);
 }
 
-static void start(struct pass *pass, const struct entry *entry, struct seeker *seeker, const Placement **placements,
-                  arena *pool)
+static void start(struct pass *pass, const struct entry *entry, struct queued_job *queued_job,
+                  const Placement **placements, arena *pool)
 {
     struct core *core = pass->core;
-    struct seeker longest = *seeker;
+    struct queued_job longest = *queued_job;
     if (job_spec(entry->job)->has_time_min)
-        longest.minutes = seeker_most_minutes(seeker);
-    if (pass->backfills && !plan_clears(core, &entry->rank, seeker_outlook(&longest, core->now).end, pass->until)) {
+        longest.minutes = queued_job_most_minutes(queued_job);
+    if (pass->backfills &&
+        !backfill_clears(core, &entry->rank, queued_job_outlook(&longest, core->now).end, pass->until)) {
         pass->walk.stays = true;
         return;
     }
-    placements = stretch(pass, seeker, placements, longest.minutes, pool);
-    if (seeker->preempts && !preempt_make_room(seeker, placements)) {
-        await_victims(pass, entry, seeker, placements);
+    placements = stretch(pass, queued_job, placements, longest.minutes, pool);
+    if (queued_job->preempts && !preempt_make_room(queued_job, placements)) {
+        await_victims(pass, entry, queued_job, placements);
         return;
     }
     const struct node *first = machine_node(core->machine, placements[0]->shares[0]->node);
     bool backfilled = pass->backfills ? pass->lacked_room : bitmap_test(pass->booked_for, first->index);
-    take_nodes(core, entry->job, (struct start_terms){placements, seeker->minutes, backfilled});
+    take_nodes(core, entry->job, (struct start_terms){placements, queued_job->minutes, backfilled});
     pass->walk.stays = true;
 }
 
@@ -269,29 +271,29 @@ static void visit(struct pass *pass, const struct entry *entry)
 {
     struct core *core = pass->core;
     core->timeline->work += STEPS_PER_VISIT;
-    if (pass->backfills && !allowance_admits(pass->allowance, &pass->walk, entry))
+    if (pass->backfills && !backfill_limits_admits(pass->backfill_limits, &pass->walk, entry))
         return;
     const char *limit = limit_reason(core, entry->job, entry_partition(entry));
-    struct seeker seeker = seeker_of(core, entry->job, entry->rank, pass->is_round);
-    seeker.respects_firm = true;
+    struct queued_job queued_job = queued_job_of(core, entry->job, entry->rank, pass->is_round);
+    queued_job.respects_firm = true;
     g_autoptr(arena) pool = NULL;
     const Placement **placements = NULL;
-    if (!limit && !is_known_misfit(pass, &seeker)) {
-        placements = place_now(pass, &seeker, &limit, pool = arena_new());
+    if (!limit && !is_known_misfit(pass, &queued_job)) {
+        placements = place_now(pass, &queued_job, &limit, pool = arena_new());
         if (!placements)
-            note_misfit(pass, &seeker);
+            note_misfit(pass, &queued_job);
         if (!placements && pass->backfills)
-            leave_if_closed(pass, seeker.partition);
+            leave_if_closed(pass, queued_job.partition);
     }
     /* Its slice is a moment away, and it must not lose its nodes meanwhile. */
     if (g_strcmp0(limit, ALLOCATION_ASKED_FOR) == 0)
-        wait_for_room(pass, entry, &seeker);
+        wait_for_room(pass, entry, &queued_job);
     if (limit)
         lane_set_reason(entry->lane, limit, core->now);
     else if (placements)
-        start(pass, entry, &seeker, placements, pool);
+        start(pass, entry, &queued_job, placements, pool);
     else
-        wait_for_room(pass, entry, &seeker);
+        wait_for_room(pass, entry, &queued_job);
     pass->depth += limit || !placements;
 }
 

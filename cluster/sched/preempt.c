@@ -10,109 +10,111 @@
 #include "cluster/sched/gang.h"
 #include "cluster/sched/state.h"
 
-bool preempt_is_open_to(const struct seeker *seeker)
+bool preempt_is_open_to(const struct queued_job *queued_job)
 {
-    const struct core *core = seeker->core;
-    if (job_is_offer(seeker->job) || bitmap_is_empty(core->timeline->contested))
+    const struct core *core = queued_job->core;
+    if (job_is_offer(queued_job->job) || bitmap_is_empty(core->timeline->contested))
         return false;
     if (core->conf->preempt_type == PREEMPT_BY_QOS)
-        return seeker->qos && (seeker->qos->n_preempts || preempts_within(core, seeker->qos));
+        return queued_job->qos && (queued_job->qos->n_preempts || preempts_within(core, queued_job->qos));
     EACH_ITEM (const struct partition, other, core->machine->partitions)
-        if (other->conf->priority_tier < seeker->rank.tier)
+        if (other->conf->priority_tier < queued_job->rank.tier)
             return true;
     return false;
 }
 
-static bool outranks(const struct seeker *seeker, const struct stay *stay)
+static bool outranks(const struct queued_job *queued_job, const struct occupancy *occupancy)
 {
-    const Qos *qos = seeker->qos;
-    if (seeker->core->conf->preempt_type == PREEMPT_BY_PARTITION)
-        return seeker->rank.tier > stay->rank.tier;
-    if (g_str_equal(qos->name, stay->exposure.qos))
-        return seeker->rank.priority > stay->rank.priority && preempts_within(seeker->core, qos);
+    const Qos *qos = queued_job->qos;
+    if (queued_job->core->conf->preempt_type == PREEMPT_BY_PARTITION)
+        return queued_job->rank.tier > occupancy->rank.tier;
+    if (g_str_equal(qos->name, occupancy->preemptibility.qos))
+        return queued_job->rank.priority > occupancy->rank.priority && preempts_within(queued_job->core, qos);
     for (size_t i = 0; i < qos->n_preempts; i++)
-        if (g_str_equal(qos->preempts[i], stay->exposure.qos))
+        if (g_str_equal(qos->preempts[i], occupancy->preemptibility.qos))
             return true;
     return false;
 }
 
 /* Nobody is preempted for what a job that is ending is about to free. */
-enum regard preempt_regard(const struct seeker *seeker, const struct stay *stay)
+enum regard preempt_regard(const struct queued_job *queued_job, const struct occupancy *occupancy)
 {
-    if (stay->job && job_is_ending(stay->job))
+    if (occupancy->job && job_is_ending(occupancy->job))
         return REGARD_NOTHING;
-    if (!stay->exposure.mode || !outranks(seeker, stay))
+    if (!occupancy->preemptibility.mode || !outranks(queued_job, occupancy))
         return REGARD_ALL;
-    return stay->job && stay->exposure.mode == PREEMPT_SUSPEND ? REGARD_ALL_BUT_CPUS : REGARD_NOTHING;
+    return occupancy->job && occupancy->preemptibility.mode == PREEMPT_SUSPEND ? REGARD_ALL_BUT_CPUS : REGARD_NOTHING;
 }
 
 /* Least for those that are out of the way already; then by worth, and the youngest first, which loses least. */
-static uint64_t harm_to(const struct stay *stay, int64_t now)
+static uint64_t harm_to(const struct occupancy *occupancy, int64_t now)
 {
-    if (stay->exposure.leaving || stay->job->run->status.paused)
+    if (occupancy->preemptibility.leaving || occupancy->job->run->status.paused)
         return 1;
-    return ((uint64_t)MIN(stay->exposure.worth, INT32_MAX) << 32) + 2 + CLAMP(now - stay->start, 0, INT32_MAX);
+    return ((uint64_t)MIN(occupancy->preemptibility.worth, INT32_MAX) << 32) + 2 +
+           CLAMP(now - occupancy->start, 0, INT32_MAX);
 }
 
-static bool is_prey(const struct seeker *seeker, const struct stay *stay)
+static bool is_preemptible(const struct queued_job *queued_job, const struct occupancy *occupancy)
 {
-    return stay->job && preempt_regard(seeker, stay) != REGARD_ALL;
+    return occupancy->job && preempt_regard(queued_job, occupancy) != REGARD_ALL;
 }
 
-uint64_t preempt_cost(const struct seeker *seeker, const struct search *search, const struct node *node)
+uint64_t preempt_cost(const struct queued_job *queued_job, const struct search *search, const struct node *node)
 {
-    struct outlook modest = *search->outlook;
+    struct lookahead modest = *search->lookahead;
     modest.preempts = false;
     modest.sweep = 0;
     struct search unaided = *search;
-    unaided.outlook = &modest;
+    unaided.lookahead = &modest;
     if (place_room(&unaided, node) == place_room(search, node))
         return 0;
     uint64_t least = UINT64_MAX;
     EACH_EDGE (edge, modest.timeline, node->index)
-        if (is_prey(seeker, edge->slot->stay))
-            least = MIN(least, harm_to(edge->slot->stay, modest.now));
+        if (is_preemptible(queued_job, edge->slot->occupancy))
+            least = MIN(least, harm_to(edge->slot->occupancy, modest.now));
     return least;
 }
 
-struct eviction {
-    const struct seeker *seeker;
-    struct outlook whole; /* the seeker's own */
-    GHashTable *victims;  /* the set of their stays */
+struct preemption {
+    const struct queued_job *queued_job;
+    struct lookahead whole; /* the job's own */
+    GHashTable *victims;    /* the set of their occupancies */
 };
 
-static enum regard regard_victims(const struct stay *stay, const void *viewer)
+static enum regard regard_victims(const struct occupancy *occupancy, const void *viewer)
 {
-    const struct eviction *eviction = viewer;
-    bool stays = stay->job && !g_hash_table_contains(eviction->victims, stay);
-    return stays ? REGARD_ALL : eviction->whole.regard(stay, eviction->seeker);
+    const struct preemption *preemption = viewer;
+    bool stays = occupancy->job && !g_hash_table_contains(preemption->victims, occupancy);
+    return stays ? REGARD_ALL : preemption->whole.regard(occupancy, preemption->queued_job);
 }
 
 static int less_harm_first(const void *left, const void *right, void *core)
 {
     int64_t now = ((const struct core *)core)->now;
-    const struct stay *one = *(struct stay *const *)left, *other = *(struct stay *const *)right;
+    const struct occupancy *one = *(struct occupancy *const *)left, *other = *(struct occupancy *const *)right;
     if (harm_to(one, now) != harm_to(other, now))
         return harm_to(one, now) < harm_to(other, now) ? -1 : 1;
     return one->rank.serial > other->rank.serial ? -1 : 1;
 }
 
 /* Takes victims on the node until the share fits, and then spares those that turn out not to be needed. */
-static void choose_victims(struct eviction *eviction, const struct search *search, const NodeShare *share)
+static void choose_victims(struct preemption *preemption, const struct search *search, const NodeShare *share)
 {
     const struct node *node = machine_node(search->machine, share->node);
-    g_autoptr(GPtrArray) prey = g_ptr_array_new();
-    EACH_EDGE (edge, eviction->whole.timeline, node->index)
-        if (is_prey(eviction->seeker, edge->slot->stay) && !g_hash_table_contains(eviction->victims, edge->slot->stay))
-            g_ptr_array_add(prey, edge->slot->stay);
-    g_ptr_array_sort_with_data(prey, less_harm_first, eviction->seeker->core);
+    g_autoptr(GPtrArray) preemptible = g_ptr_array_new();
+    EACH_EDGE (edge, preemption->whole.timeline, node->index)
+        if (is_preemptible(preemption->queued_job, edge->slot->occupancy) &&
+            !g_hash_table_contains(preemption->victims, edge->slot->occupancy))
+            g_ptr_array_add(preemptible, edge->slot->occupancy);
+    g_ptr_array_sort_with_data(preemptible, less_harm_first, preemption->queued_job->core);
     size_t taken = 0;
-    while (taken < prey->len && !fit_has_room_for(search, node, share))
-        g_hash_table_add(eviction->victims, prey->pdata[taken++]);
+    while (taken < preemptible->len && !fit_has_room_for(search, node, share))
+        g_hash_table_add(preemption->victims, preemptible->pdata[taken++]);
     while (taken-- > 0) {
-        g_hash_table_remove(eviction->victims, prey->pdata[taken]);
+        g_hash_table_remove(preemption->victims, preemptible->pdata[taken]);
         if (!fit_has_room_for(search, node, share))
-            g_hash_table_add(eviction->victims, prey->pdata[taken]);
+            g_hash_table_add(preemption->victims, preemptible->pdata[taken]);
     }
 }
 
@@ -122,22 +124,22 @@ static int older_first(const void *left, const void *right)
 }
 
 /* The caller frees the list of jobs. */
-static GPtrArray *find_victims(const struct seeker *seeker, const Placement *const *placements)
+static GPtrArray *find_victims(const struct queued_job *queued_job, const Placement *const *placements)
 {
     g_autoptr(GHashTable) stays = g_hash_table_new(NULL, NULL);
-    struct eviction eviction = {seeker, seeker_outlook(seeker, seeker->core->now), stays};
-    struct outlook outlook = eviction.whole;
-    outlook.regard = regard_victims;
-    outlook.viewer = &eviction;
-    for (size_t i = 0; i < seeker->job->component_count; i++) {
-        struct search search = seeker_search(seeker, &outlook, i);
+    struct preemption preemption = {queued_job, queued_job_outlook(queued_job, queued_job->core->now), stays};
+    struct lookahead lookahead = preemption.whole;
+    lookahead.regard = regard_victims;
+    lookahead.viewer = &preemption;
+    for (size_t i = 0; i < queued_job->job->component_count; i++) {
+        struct search search = queued_job_search(queued_job, &lookahead, i);
         search.partition = machine_partition(search.machine, placements[i]->partition);
         for (size_t j = 0; j < placements[i]->n_shares; j++)
-            choose_victims(&eviction, &search, placements[i]->shares[j]);
+            choose_victims(&preemption, &search, placements[i]->shares[j]);
     }
     GPtrArray *victims = g_ptr_array_new();
-    EACH_VALUE (const struct stay, stay, stays)
-        g_ptr_array_add(victims, stay->job);
+    EACH_VALUE (const struct occupancy, occupancy, stays)
+        g_ptr_array_add(victims, occupancy->job);
     g_ptr_array_sort(victims, older_first);
     return victims;
 }
@@ -164,21 +166,21 @@ static void give_notice(struct core *core, struct job *job)
     job_changed(core, job);
 }
 
-bool preempt_make_room(const struct seeker *seeker, const Placement *const *placements)
+bool preempt_make_room(const struct queued_job *queued_job, const Placement *const *placements)
 {
-    struct core *core = seeker->core;
-    g_autoptr(GPtrArray) victims = find_victims(seeker, placements);
+    struct core *core = queued_job->core;
+    g_autoptr(GPtrArray) victims = find_victims(queued_job, placements);
     bool is_free = true;
     EACH_ITEM (struct job, victim, victims) {
-        struct exposure exposure = victim->run->stay->exposure;
-        is_free &= !exposure.leaving && exposure.mode == PREEMPT_SUSPEND;
-        if (!exposure.leaving && exposure.mode != PREEMPT_SUSPEND)
+        struct preemptibility preemptibility = victim->run->occupancy->preemptibility;
+        is_free &= !preemptibility.leaving && preemptibility.mode == PREEMPT_SUSPEND;
+        if (!preemptibility.leaving && preemptibility.mode != PREEMPT_SUSPEND)
             give_notice(core, victim);
     }
     /* Suspending takes no time, so it can wait until the others have gone. */
     EACH_ITEM (struct job, victim, victims) {
         if (is_free && victim->status.state == JOB_STATE__RUNNING) {
-            turns_pause(core, victim);
+            gang_pause(core, victim);
             core->sched->stats.preempted++;
         }
     }

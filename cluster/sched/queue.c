@@ -9,7 +9,7 @@
 #include "common/policy/names.h"
 
 struct queue {
-    GHashTable *lanes; /* the set of them, by likeness */
+    GHashTable *lanes; /* the set of them, by key */
     GPtrArray *heads;  /* for each partition, a GTree of entries */
 };
 
@@ -33,7 +33,7 @@ int rank_compare(const void *left, const void *right)
 
 struct rank queue_rank(const struct job *job, const struct partition *partition, uint32_t priority)
 {
-    return (struct rank){job->evictions > 0,
+    return (struct rank){job->preemptions > 0,
                          job_spec(job)->reservation != NULL,
                          partition->conf->priority_tier,
                          priority,
@@ -41,11 +41,11 @@ struct rank queue_rank(const struct job *job, const struct partition *partition,
                          job->status.serial};
 }
 
-struct likeness queue_likeness(const struct job *job, const struct partition *partition)
+struct lane_key lane_key_of(const struct job *job, const struct partition *partition)
 {
     const JobSpec *spec = job_spec(job);
     bool is_unique = job->component_count > 1 || job->guest || spec->deadline || spec->switches;
-    return (struct likeness){
+    return (struct lane_key){
         .partition = partition,
         .shape = job->components[0].spec->shape,
         .account = g_intern_string(spec->account),
@@ -60,22 +60,22 @@ struct likeness queue_likeness(const struct job *job, const struct partition *pa
     };
 }
 
-bool likeness_equal(const struct likeness *one, const struct likeness *other)
+bool lane_key_equal(const struct lane_key *one, const struct lane_key *other)
 {
     return memcmp(one, other, sizeof *one) == 0;
 }
 
 static gboolean same_lane(const void *left, const void *right)
 {
-    return likeness_equal(left, right);
+    return lane_key_equal(left, right);
 }
 
-/* Of what the likeness points to, so that the order of lanes does not depend on where things lie in memory. */
-static unsigned hash_lane(const void *key)
+/* Of what the key points to, so that the order of lanes does not depend on where things lie in memory. */
+static unsigned hash_lane(const void *lane)
 {
-    const struct likeness *like = key;
-    const struct policy_names names = {like->account, like->user, NULL, like->qos};
-    const uint64_t numbers[] = {like->partition->index, like->shape->number, like->apart, like->time_limit};
+    const struct lane_key *key = lane;
+    const struct policy_names names = {key->account, key->user, NULL, key->qos};
+    const uint64_t numbers[] = {key->partition->index, key->shape->number, key->apart, key->time_limit};
     unsigned hash = policy_names_hash(&names);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         hash = hash * 1000003 + (unsigned)numbers[i];
@@ -130,7 +130,7 @@ bool entry_is_head(const struct entry *entry)
 
 static void replace_head(struct queue *queue, const struct lane *lane, const struct entry *old)
 {
-    GTree *heads = queue->heads->pdata[lane->like.partition->index];
+    GTree *heads = queue->heads->pdata[lane->key.partition->index];
     struct entry *head = lane_head(lane);
     if (old && old != head)
         g_tree_remove(heads, old);
@@ -140,11 +140,11 @@ static void replace_head(struct queue *queue, const struct lane *lane, const str
 
 struct entry *queue_add(struct queue *queue, struct job *job, const struct partition *partition, uint32_t priority)
 {
-    struct likeness like = queue_likeness(job, partition);
-    struct lane *lane = g_hash_table_lookup(queue->lanes, &like);
+    struct lane_key key = lane_key_of(job, partition);
+    struct lane *lane = g_hash_table_lookup(queue->lanes, &key);
     if (!lane) {
         lane = g_new(struct lane, 1);
-        *lane = (struct lane){like, g_tree_new(rank_compare)};
+        *lane = (struct lane){key, g_tree_new(rank_compare)};
         g_hash_table_add(queue->lanes, lane);
     }
     struct entry *entry = g_slice_new(struct entry);
@@ -169,7 +169,7 @@ void queue_remove(struct queue *queue, struct entry *entry)
 void queue_rerank(struct queue *queue, struct lane *lane, void (*change)(struct entry *entry, void *context),
                   void *context)
 {
-    g_tree_remove(queue->heads->pdata[lane->like.partition->index], lane_head(lane));
+    g_tree_remove(queue->heads->pdata[lane->key.partition->index], lane_head(lane));
     bool is_in_order = true;
     const struct entry *previous = NULL;
     for (GTreeNode *at = g_tree_node_first(lane->entries); at; at = g_tree_node_next(at)) {

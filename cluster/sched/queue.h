@@ -9,7 +9,7 @@
 #include "cluster/node/timeline.h"
 
 /* All that decides whether a job can start, apart from its rank. */
-struct likeness {
+struct lane_key {
     const struct partition *partition;
     const struct shape *shape;
     const char *account; /* interned, like the next three */
@@ -22,7 +22,7 @@ struct likeness {
 };
 
 struct lane {
-    struct likeness like;
+    struct lane_key key;
     GTree *entries;
     const char *reason; /* what was last found to stop its head; NULL for a lack of room */
     struct waits waits; /* counted for the jobs whose first entry is here */
@@ -47,8 +47,8 @@ struct queue *queue_new(const struct machine *machine);
 void queue_free(struct queue *queue);
 
 struct rank queue_rank(const struct job *job, const struct partition *partition, uint32_t priority);
-struct likeness queue_likeness(const struct job *job, const struct partition *partition);
-bool likeness_equal(const struct likeness *one, const struct likeness *other);
+struct lane_key lane_key_of(const struct job *job, const struct partition *partition);
+bool lane_key_equal(const struct lane_key *one, const struct lane_key *other);
 
 /* The queue owns the entry until it is removed. */
 struct entry *queue_add(struct queue *queue, struct job *job, const struct partition *partition, uint32_t priority);
@@ -66,7 +66,7 @@ uint32_t entries_priority(const struct entry *entry);
 
 static inline const struct partition *entry_partition(const struct entry *entry)
 {
-    return entry->lane->like.partition;
+    return entry->lane->key.partition;
 }
 
 struct entry *lane_head(const struct lane *lane);

@@ -6,7 +6,7 @@
 #include "cluster/select/place.h"
 #include "proto/policy.pb-c.h"
 
-struct seeker {
+struct queued_job {
     struct core *core;
     const struct job *job;
     const struct partition *partition;
@@ -19,31 +19,32 @@ struct seeker {
     bool fewest_nodes;
 };
 
-struct seeker seeker_of(struct core *core, const struct job *job, struct rank rank, bool plans);
+struct queued_job queued_job_of(struct core *core, const struct job *job, struct rank rank, bool plans);
 
 /* Whether its shape and its time are all that decide where it fits. */
-bool seeker_is_plain(const struct seeker *seeker);
+bool queued_job_is_plain(const struct queued_job *queued_job);
 
 /* The longest that it could run, if it started now. */
-uint32_t seeker_most_minutes(const struct seeker *seeker);
+uint32_t queued_job_most_minutes(const struct queued_job *queued_job);
 
-/* These borrow the seeker and the outlook. The search has no candidates yet. */
-struct outlook seeker_outlook(const struct seeker *seeker, int64_t start);
-struct search seeker_search(const struct seeker *seeker, const struct outlook *outlook, size_t component);
+/* These borrow the job and the lookahead. The search has no candidates yet. */
+struct lookahead queued_job_outlook(const struct queued_job *queued_job, int64_t start);
+struct search queued_job_search(const struct queued_job *queued_job, const struct lookahead *lookahead,
+                                size_t component);
 
 /* The caller frees these sets: all the nodes that it could use, and those of them that may have room for it now. */
-bitmap *seeker_wanted_nodes(const struct seeker *seeker);
-bitmap *seeker_open_nodes(const struct seeker *seeker);
+bitmap *queued_job_wanted_nodes(const struct queued_job *queued_job);
+bitmap *queued_job_open_nodes(const struct queued_job *queued_job);
 
-/* A placement for each component, in pool, if the outlook has room for it on some of the candidates; else NULL. */
-const Placement **seeker_place(const struct seeker *seeker, struct outlook outlook, const bitmap *candidates,
-                               arena *pool);
+/* A placement for each component, in pool, if the lookahead has room for it on some of the candidates; else NULL. */
+const Placement **queued_job_place(const struct queued_job *queued_job, struct lookahead lookahead,
+                                   const bitmap *candidates, arena *pool);
 
 /* Whether it would fit on these nodes if they were idle. */
-bool seeker_could_use(const struct seeker *seeker, const bitmap *nodes);
+bool queued_job_could_use(const struct queued_job *queued_job, const bitmap *nodes);
 
 /* Until when it holds out for as few switches as it has asked for; 0 if it has not. */
-int64_t seeker_patience(const struct seeker *seeker);
+int64_t queued_job_patience(const struct queued_job *queued_job);
 
 /* Whether it may keep the jobs behind it from delaying it. */
-bool seeker_may_book(const struct seeker *seeker);
+bool queued_job_may_book(const struct queued_job *queued_job);

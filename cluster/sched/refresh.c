@@ -17,7 +17,7 @@ enum {
 
 static void refresh_reason(struct core *core, struct lane *lane)
 {
-    lane_set_reason(lane, waiting_reason(core, lane_head(lane)->job, lane->like.partition), core->now);
+    lane_set_reason(lane, waiting_reason(core, lane_head(lane)->job, lane->key.partition), core->now);
 }
 
 static void refresh_reasons(struct core *core)
@@ -36,7 +36,7 @@ static void rerank(struct entry *entry, void *context)
     job->priority = entries_priority(job->queued);
     const struct firm_booking *firm = firm_find(core, job);
     if (firm)
-        firm->stay->rank = entry->rank;
+        firm->occupancy->rank = entry->rank;
 }
 
 /* Gives the steps that it took. */

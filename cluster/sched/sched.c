@@ -34,18 +34,18 @@ struct sched *sched_new(const struct core *core)
     sched->queue = queue_new(core->machine);
 
     sched->alarm = NEVER;
-    sched->plan = plan_new(core);
+    sched->backfill = backfill_new(core);
     sched->firm = firm_new();
-    sched->turns = turns_new();
+    sched->gang = gang_new();
     return sched;
 }
 
 void sched_free(struct sched *sched)
 {
     g_clear_pointer(&sched->round, pass_free);
-    turns_free(sched->turns);
+    gang_free(sched->gang);
     g_hash_table_unref(sched->firm);
-    plan_free(sched->plan);
+    backfill_free(sched->backfill);
 
     queue_free(sched->queue);
     g_free(sched);
@@ -93,7 +93,7 @@ static bool run_quick_pass(struct core *core)
 
 static bool has_planning_to_do(const struct sched *sched)
 {
-    return sched->round || sched->round_due || plan_is_awaited(sched->plan);
+    return sched->round || sched->round_due || backfill_is_awaited(sched->backfill);
 }
 
 static bool run_slice(struct core *core)
@@ -103,13 +103,13 @@ static bool run_slice(struct core *core)
         return false;
     if (!sched->round) {
         sched->round_due = false;
-        plan_begin(core);
+        backfill_begin(core);
         sched->round = pass_new_round(core);
     }
     uint64_t before = core->timeline->work, until = before + STEPS_PER_SLICE;
-    bool is_over = pass_continue(sched->round, until) && plan_conclude(core, until);
+    bool is_over = pass_continue(sched->round, until) && backfill_conclude(core, until);
     int64_t rest_ms = (int64_t)(core->timeline->work - before) / STEPS_PER_MS;
-    bool can_wait = sched->is_busy && !plan_is_awaited(sched->plan);
+    bool can_wait = sched->is_busy && !backfill_is_awaited(sched->backfill);
     sched->resting_until_ms = core->now_ms + rest_ms * (can_wait ? LONGER_REST_WHILE_BUSY : 1);
     sched->is_busy = false;
     sched->stats.slices++;
@@ -123,13 +123,13 @@ bool sched_run(struct core *core)
     refresh_run(core);
     bool passed = run_quick_pass(core);
     bool planned = run_slice(core);
-    return turns_run(core, passed) || passed || planned;
+    return gang_run(core, passed) || passed || planned;
 }
 
 int64_t sched_next_wake(const struct core *core)
 {
     const struct sched *sched = core->sched;
-    int64_t wake = MIN(sched->alarm, turns_next_rotation(core));
+    int64_t wake = MIN(sched->alarm, gang_next_rotation(core));
     wake = wake > NEVER / 1000 ? NEVER : wake * 1000;
     if (has_planning_to_do(sched))
         wake = MIN(wake, sched->resting_until_ms);

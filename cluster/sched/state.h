@@ -41,9 +41,9 @@ struct sched {
     bool round_due;
     int64_t resting_until_ms;
     bool is_busy; /* a quick pass has started jobs since the last slice */
-    struct plan *plan;
+    struct backfill *backfill;
     GHashTable *firm; /* a serial to its struct firm_booking */
-    struct turns *turns;
+    struct gang *gang;
 
     struct refresh refresh;
 

@@ -15,13 +15,13 @@ enum {
 };
 
 /* What the core needs to remember of one that is with the shell. */
-struct open_chore {
+struct open_script_call {
     uint64_t number;
     uint64_t serial;
-    Chore__Kind kind;
+    ScriptCall__Kind kind;
 };
 
-struct chores {
+struct script_calls {
     GHashTable *open; /* by number */
 };
 
@@ -54,47 +54,47 @@ static const struct {
 
     bool takes_turns;
 } kinds[] = {
-    [CHORE__KIND__PROLOG] = {"PrologSlurmctld", prolog_program, "prolog_slurmctld"},
-    [CHORE__KIND__EPILOG] = {"EpilogSlurmctld", epilog_program, "epilog_slurmctld"},
-    [CHORE__KIND__MAIL] = {"MailProg", mail_program, NULL, MAIL_SECONDS},
-    [CHORE__KIND__COMPLETION] = {"JobCompLoc", completion_program, NULL, HOOK_SECONDS, .takes_turns = true},
-    [CHORE__KIND__SITE_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
-    [CHORE__KIND__USER_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
+    [SCRIPT_CALL__KIND__PROLOG] = {"PrologSlurmctld", prolog_program, "prolog_slurmctld"},
+    [SCRIPT_CALL__KIND__EPILOG] = {"EpilogSlurmctld", epilog_program, "epilog_slurmctld"},
+    [SCRIPT_CALL__KIND__MAIL] = {"MailProg", mail_program, NULL, MAIL_SECONDS},
+    [SCRIPT_CALL__KIND__COMPLETION] = {"JobCompLoc", completion_program, NULL, HOOK_SECONDS, .takes_turns = true},
+    [SCRIPT_CALL__KIND__SITE_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
+    [SCRIPT_CALL__KIND__USER_TRIGGER] = {"the program", .seconds = HOOK_SECONDS},
 };
 
-const char *chore_kind_name(Chore__Kind kind)
+const char *script_kind_name(ScriptCall__Kind kind)
 {
     return kinds[kind].name;
 }
 
-unsigned chore_kind_width(Chore__Kind kind)
+unsigned script_kind_width(ScriptCall__Kind kind)
 {
     return kinds[kind].takes_turns ? 1 : USUAL_WIDTH;
 }
 
-bool chore_is_wanted(const struct core *core, Chore__Kind kind)
+bool script_is_configured(const struct core *core, ScriptCall__Kind kind)
 {
-    return core->runs_chores && kinds[kind].program(core->conf);
+    return core->runs_scripts && kinds[kind].program(core->conf);
 }
 
-/* The chore must be in the batch's pool. */
-static void hand_over(struct core *core, Chore *chore)
+/* The script call must be in the batch's pool. */
+static void hand_over(struct core *core, ScriptCall *script_call)
 {
-    struct open_chore *open = g_new(struct open_chore, 1);
-    *open = (struct open_chore){chore->number, chore->serial, chore->kind};
-    g_hash_table_replace(core->chores->open, &open->number, open);
-    g_ptr_array_add(core->batch->chores, chore);
+    struct open_script_call *open = g_new(struct open_script_call, 1);
+    *open = (struct open_script_call){script_call->number, script_call->serial, script_call->kind};
+    g_hash_table_replace(core->script_calls->open, &open->number, open);
+    g_ptr_array_add(core->batch->script_calls, script_call);
 }
 
-static bool chores_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
-                           GError **err)
+static bool script_calls_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
+                                 GError **err)
 {
-    Chore *chore = pb_unpack(core->batch->pool, &chore__descriptor, value, err);
-    if (!chore)
+    ScriptCall *script_call = pb_unpack(core->batch->pool, &script_call__descriptor, value, err);
+    if (!script_call)
         return false;
-    if (chore->kind >= G_N_ELEMENTS(kinds))
-        return error_set(err, ERR__STORAGE, "chore of unknown kind %d", chore->kind);
-    hand_over(core, chore);
+    if (script_call->kind >= G_N_ELEMENTS(kinds))
+        return error_set(err, ERR__STORAGE, "chore of unknown kind %d", script_call->kind);
+    hand_over(core, script_call);
     return true;
 }
 
@@ -107,7 +107,7 @@ static void add_outcome(variables *environment, const JobView *view)
                          view->derived_exit_code << EXIT_CODE_SHIFT | view->derived_exit_signal);
 }
 
-variables *chore_job_variables(const struct core *core, const struct job *job)
+variables *script_job_variables(const struct core *core, const struct job *job)
 {
     g_autoptr(arena) pool = arena_new();
     variables *environment = variables_new();
@@ -121,66 +121,67 @@ variables *chore_job_variables(const struct core *core, const struct job *job)
     return environment;
 }
 
-Chore *chore_new(struct core *core, Chore__Kind kind, uint32_t lane)
+ScriptCall *script_call_new(struct core *core, ScriptCall__Kind kind, uint32_t sequence)
 {
-    Chore *chore = PB_NEW(core->batch->pool, chore);
-    chore->number = core->record.next_serial++;
+    ScriptCall *script_call = PB_NEW(core->batch->pool, script_call);
+    script_call->number = core->record.next_serial++;
     core->record_changed = true;
-    chore->kind = kind;
-    chore->job = lane;
-    chore->seconds = kinds[kind].seconds ? kinds[kind].seconds : core->conf->launch.script_timeout;
-    return chore;
+    script_call->kind = kind;
+    script_call->job = sequence;
+    script_call->seconds = kinds[kind].seconds ? kinds[kind].seconds : core->conf->launch.script_timeout;
+    return script_call;
 }
 
-void chore_submit(struct core *core, Chore *chore, variables *environment)
+void script_call_submit(struct core *core, ScriptCall *script_call, variables *environment)
 {
     arena *pool = core->batch->pool;
     variables_set(environment, "SLURM_CONF", core->conf->path);
-    variables_set(environment, "SLURM_SCRIPT_CONTEXT", kinds[chore->kind].context);
+    variables_set(environment, "SLURM_SCRIPT_CONTEXT", kinds[script_call->kind].context);
     g_autofree char **assignments = variables_list(environment);
     for (char **assignment = assignments; *assignment; assignment++)
-        PB_ADD(pool, chore, environment, arena_strdup(pool, *assignment));
-    batch_put(core->batch, RECORD_CHORE, batch_number_key(core->batch, chore->number), chore);
-    hand_over(core, chore);
+        PB_ADD(pool, script_call, environment, arena_strdup(pool, *assignment));
+    batch_put(core->batch, RECORD_SCRIPT_CALL, batch_number_key(core->batch, script_call->number), script_call);
+    hand_over(core, script_call);
 }
 
-void chore_add(struct core *core, Chore__Kind kind, const struct job *job, const char *const *arguments,
-               variables *environment)
+void script_call_add(struct core *core, ScriptCall__Kind kind, const struct job *job, const char *const *arguments,
+                     variables *environment)
 {
     arena *pool = core->batch->pool;
-    Chore *chore = chore_new(core, kind, job->array && kind == CHORE__KIND__MAIL ? job->array->id : job_id(job));
-    chore->serial = job->status.serial;
-    PB_ADD(pool, chore, arguments, arena_strdup(pool, kinds[kind].program(core->conf)));
+    ScriptCall *script_call =
+        script_call_new(core, kind, job->array && kind == SCRIPT_CALL__KIND__MAIL ? job->array->id : job_id(job));
+    script_call->serial = job->status.serial;
+    PB_ADD(pool, script_call, arguments, arena_strdup(pool, kinds[kind].program(core->conf)));
     for (; arguments && *arguments; arguments++)
-        PB_ADD(pool, chore, arguments, arena_strdup(pool, *arguments));
-    chore_submit(core, chore, environment);
+        PB_ADD(pool, script_call, arguments, arena_strdup(pool, *arguments));
+    script_call_submit(core, script_call, environment);
 }
 
-struct job *chore_finish(struct core *core, uint64_t number, Chore__Kind *kind)
+struct job *script_call_finish(struct core *core, uint64_t number, ScriptCall__Kind *kind)
 {
-    g_autofree struct open_chore *open = NULL;
-    if (!g_hash_table_steal_extended(core->chores->open, &number, NULL, (void **)&open))
+    g_autofree struct open_script_call *open = NULL;
+    if (!g_hash_table_steal_extended(core->script_calls->open, &number, NULL, (void **)&open))
         return NULL;
-    batch_delete(core->batch, RECORD_CHORE, batch_number_key(core->batch, number));
+    batch_delete(core->batch, RECORD_SCRIPT_CALL, batch_number_key(core->batch, number));
     *kind = open->kind;
     return g_tree_lookup(core->jobs->by_serial, &open->serial);
 }
 
 static void init(struct core *core)
 {
-    struct chores *chores = core->chores = g_new0(struct chores, 1);
-    chores->open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    struct script_calls *script_calls = core->script_calls = g_new0(struct script_calls, 1);
+    script_calls->open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 }
 
 static void free_state(struct core *core)
 {
-    struct chores *chores = core->chores;
-    g_hash_table_unref(chores->open);
-    g_free(chores);
+    struct script_calls *script_calls = core->script_calls;
+    g_hash_table_unref(script_calls->open);
+    g_free(script_calls);
 }
 
 static const struct record_row records[] = {
-    {RECORD_CHORE, chores_restore},
+    {RECORD_SCRIPT_CALL, script_calls_restore},
     {0},
 };
 

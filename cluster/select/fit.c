@@ -48,7 +48,8 @@ static struct spot spot_of(const struct search *search, const struct node *node)
     uint32_t most_in_use = node->conf->cpus * (may_double_up(search) ? fit_sharing_ways(search) : 1);
     most_in_use -= MIN(most_in_use, least);
     return (struct spot){search, node->conf,
-                         search->outlook ? outlook_node(search->outlook, node->index, most_in_use) : (struct usage){0}};
+                         search->lookahead ? lookahead_node(search->lookahead, node->index, most_in_use)
+                                           : (struct usage){0}};
 }
 
 static uint64_t round_up(uint64_t count, uint64_t unit)

@@ -9,8 +9,8 @@ struct search {
     const struct machine *machine;
     const struct shape *shape;
     const struct partition *partition;
-    const struct outlook *outlook; /* NULL for an empty machine */
-    const bitmap *candidates;      /* NULL for all */
+    const struct lookahead *lookahead; /* NULL for an empty machine */
+    const bitmap *candidates;          /* NULL for all */
     uint32_t uid;
     bool fewest_nodes;     /* of a range of node counts, take the least rather than all that are free */
     bool idle_cpus_only;   /* although it may share CPUs */

@@ -4,18 +4,18 @@
 #define MAX_BOXES_TRIED 64
 #define MAX_BOX_SHAPES 24
 
-static const struct switch_conf *switch_at(const struct neighbourhood *hood, uint32_t index)
+static const struct switch_conf *switch_at(const struct neighbourhood *nearby, uint32_t index)
 {
-    return hood->machine->conf->topology.switches->pdata[index];
+    return nearby->machine->conf->topology.switches->pdata[index];
 }
 
 /* How many candidates are beneath each switch. The caller frees the counts. */
-static uint32_t *count_beneath(const struct neighbourhood *hood)
+static uint32_t *count_beneath(const struct neighbourhood *nearby)
 {
-    const struct topology_conf *topology = &hood->machine->conf->topology;
+    const struct topology_conf *topology = &nearby->machine->conf->topology;
     uint32_t *counts = g_new0(uint32_t, topology->switches->len);
-    EACH_BIT (index, hood->candidates) {
-        uint32_t leaf = topology->leaf_of[hood->machine->nodes[index].conf->index];
+    EACH_BIT (index, nearby->candidates) {
+        uint32_t leaf = topology->leaf_of[nearby->machine->nodes[index].conf->index];
         if (leaf != TOPOLOGY_NO_LEAF)
             counts[leaf]++;
     }
@@ -43,12 +43,12 @@ static int lower_first(const void *left, const void *right)
     return *(const uint32_t *)left < *(const uint32_t *)right ? -1 : 1;
 }
 
-static void add_leaf(const struct neighbourhood *hood, const struct switch_conf *leaf, GArray *nodes)
+static void add_leaf(const struct neighbourhood *nearby, const struct switch_conf *leaf, GArray *nodes)
 {
     size_t first = nodes->len;
     for (size_t i = 0; i < leaf->member_count; i++) {
-        uint32_t index = hood->machine->listed[leaf->members[i]]->index;
-        if (bitmap_test(hood->candidates, index))
+        uint32_t index = nearby->machine->listed[leaf->members[i]]->index;
+        if (bitmap_test(nearby->candidates, index))
             g_array_append_val(nodes, index);
     }
     if (nodes->len > first)
@@ -56,28 +56,28 @@ static void add_leaf(const struct neighbourhood *hood, const struct switch_conf 
 }
 
 /* The roomiest leaves come first, so that the job spans as few as it can. */
-static bool try_switch(const struct neighbourhood *hood, const struct switch_conf *top, uint32_t *counts)
+static bool try_switch(const struct neighbourhood *nearby, const struct switch_conf *top, uint32_t *counts)
 {
     g_autoptr(GPtrArray) leaves = g_ptr_array_new();
     for (size_t i = 0; i < (top->level > 0 ? top->member_count : 1); i++)
-        g_ptr_array_add(leaves, (void *)(top->level > 0 ? switch_at(hood, top->members[i]) : top));
+        g_ptr_array_add(leaves, (void *)(top->level > 0 ? switch_at(nearby, top->members[i]) : top));
     g_ptr_array_sort_with_data(leaves, roomiest_first, counts);
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
     EACH_ITEM (const struct switch_conf, leaf, leaves)
-        add_leaf(hood, leaf, nodes);
-    return hood->try_group(hood->context, nodes);
+        add_leaf(nearby, leaf, nodes);
+    return nearby->try_group(nearby->context, nodes);
 }
 
-bool neighbours_in_tree(const struct neighbourhood *hood)
+bool neighbours_in_tree(const struct neighbourhood *nearby)
 {
-    g_autofree uint32_t *counts = count_beneath(hood);
+    g_autofree uint32_t *counts = count_beneath(nearby);
     g_autoptr(GPtrArray) switches = g_ptr_array_new();
-    EACH_ITEM (struct switch_conf, each, hood->machine->conf->topology.switches)
-        if (counts[each->index] >= hood->least)
+    EACH_ITEM (struct switch_conf, each, nearby->machine->conf->topology.switches)
+        if (counts[each->index] >= nearby->least)
             g_ptr_array_add(switches, each);
     g_ptr_array_sort_with_data(switches, tightest_first, counts);
     EACH_ITEM (const struct switch_conf, each, switches)
-        if (try_switch(hood, each, counts))
+        if (try_switch(nearby, each, counts))
             return true;
     return false;
 }
@@ -97,12 +97,12 @@ struct grid {
     uint32_t below[GRID_SIDE + 1][GRID_SIDE + 1][GRID_SIDE + 1]; /* how many are lower on all three axes */
 };
 
-static struct grid *grid_new(const struct neighbourhood *hood)
+static struct grid *grid_new(const struct neighbourhood *nearby)
 {
     struct grid *grid = g_new0(struct grid, 1);
-    EACH_BIT (index, hood->candidates) {
+    EACH_BIT (index, nearby->candidates) {
         unsigned at[GRID_DIMENSIONS];
-        if (!topology_coordinates(hood->machine->nodes[index].conf->name, at))
+        if (!topology_coordinates(nearby->machine->nodes[index].conf->name, at))
             continue;
         grid->node[at[0]][at[1]][at[2]] = index + 1;
         grid->sides = (struct triple){MAX(grid->sides.x, at[0] + 1), MAX(grid->sides.y, at[1] + 1),
@@ -134,7 +134,7 @@ static int most_compact_first(const void *left, const void *right)
     return girth ? girth : (int)(one->x * one->y * one->z) - (int)(other->x * other->y * other->z);
 }
 
-static bool try_box(const struct neighbourhood *hood, const struct grid *grid, struct triple low, struct triple sides)
+static bool try_box(const struct neighbourhood *nearby, const struct grid *grid, struct triple low, struct triple sides)
 {
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
     EACH_POINT (point, sides) {
@@ -142,16 +142,16 @@ static bool try_box(const struct neighbourhood *hood, const struct grid *grid, s
         if (node--)
             g_array_append_val(nodes, node);
     }
-    return hood->try_group(hood->context, nodes);
+    return nearby->try_group(nearby->context, nodes);
 }
 
-bool neighbours_in_grid(const struct neighbourhood *hood)
+bool neighbours_in_grid(const struct neighbourhood *nearby)
 {
-    g_autofree struct grid *grid = grid_new(hood);
+    g_autofree struct grid *grid = grid_new(nearby);
     g_autoptr(GArray) shapes = g_array_new(false, false, sizeof(struct triple));
     EACH_POINT (corner, grid->sides) {
         struct triple sides = {corner.x + 1, corner.y + 1, corner.z + 1};
-        if (sides.z == (hood->least - 1) / ((size_t)sides.x * sides.y) + 1)
+        if (sides.z == (nearby->least - 1) / ((size_t)sides.x * sides.y) + 1)
             g_array_append_val(shapes, sides);
     }
     g_array_sort(shapes, most_compact_first);
@@ -160,8 +160,8 @@ bool neighbours_in_grid(const struct neighbourhood *hood)
         struct triple sides = g_array_index(shapes, struct triple, i);
         struct triple leeway = {grid->sides.x - sides.x + 1, grid->sides.y - sides.y + 1, grid->sides.z - sides.z + 1};
         EACH_POINT (low, leeway)
-            if (count_in_box(grid, low, sides) >= hood->least && tries++ < MAX_BOXES_TRIED &&
-                try_box(hood, grid, low, sides))
+            if (count_in_box(grid, low, sides) >= nearby->least && tries++ < MAX_BOXES_TRIED &&
+                try_box(nearby, grid, low, sides))
                 return true;
     }
     return false;

@@ -14,7 +14,7 @@ struct neighbourhood {
 };
 
 /* Whether a group was accepted. Each switch is a group, the lowest and the fullest first. */
-bool neighbours_in_tree(const struct neighbourhood *hood);
+bool neighbours_in_tree(const struct neighbourhood *nearby);
 
 /* Likewise with boxes of the grid, those most like a cube first. */
-bool neighbours_in_grid(const struct neighbourhood *hood);
+bool neighbours_in_grid(const struct neighbourhood *nearby);

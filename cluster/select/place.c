@@ -141,7 +141,7 @@ static int64_t cost_of(const struct search *search, const struct node *node)
 {
     if (search->cost)
         return (int64_t)MIN(search->cost(search, node), INT64_MAX);
-    return (int64_t)outlook_node(search->outlook, node->index, UINT32_MAX).cpus - node->conf->cpus;
+    return (int64_t)lookahead_node(search->lookahead, node->index, UINT32_MAX).cpus - node->conf->cpus;
 }
 
 static void pick_sorted(struct picking *picking, enum order order)
@@ -188,7 +188,7 @@ static bool pick_anywhere(struct picking *picking)
     bool by_load = search->partition->conf->least_loaded_first ||
                    search->machine->conf->select_parameters & SELECT_LEAST_LOADED ||
                    (fit_sharing_ways(search) > 1 && !search->idle_cpus_only);
-    if (pick_nodes(picking, search->outlook && (by_load || search->cost) ? CHEAPEST_FIRST : LIGHTEST_FIRST))
+    if (pick_nodes(picking, search->lookahead && (by_load || search->cost) ? CHEAPEST_FIRST : LIGHTEST_FIRST))
         return true;
     /* The preferred nodes may be too small for the job to fit on as few as it allows. */
     return picking->picks->len >= picking->max_nodes && pick_nodes(picking, ROOMIEST_FIRST);
@@ -227,9 +227,9 @@ static bool pick_neighbours(struct picking *picking)
     bool keeps_count = shape->spec->has_max_nodes && !search->max_switches;
     size_t least =
         keeps_count || !shape->least ? picking->picks->len : MIN(picking->picks->len, shape->least->n_shares);
-    struct neighbourhood hood = {search->machine, picking->candidates, least, pick_in_group, picking};
+    struct neighbourhood nearby = {search->machine, picking->candidates, least, pick_in_group, picking};
     bool is_tree = search->machine->conf->topology.leaf_of != NULL;
-    return (is_tree ? neighbours_in_tree : neighbours_in_grid)(&hood);
+    return (is_tree ? neighbours_in_tree : neighbours_in_grid)(&nearby);
 }
 
 static bool are_consecutive(const GArray *picks)
@@ -305,7 +305,7 @@ static bool pick_in_choice(struct picking *picking, const bitmap *choice)
         return pick_consecutive(picking);
     if (!pick_anywhere(picking))
         return false;
-    if (!search->outlook || picking->picks->len == 1 || (!topology->leaf_of && topology->type != TOPOLOGY_GRID))
+    if (!search->lookahead || picking->picks->len == 1 || (!topology->leaf_of && topology->type != TOPOLOGY_GRID))
         return true;
     return pick_neighbours(picking) || (pick_anywhere(picking) && spans_few_enough_switches(picking));
 }

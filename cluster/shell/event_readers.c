@@ -48,9 +48,9 @@ static uint64_t position_after(uint64_t change)
     return (change + 1) * SLOTS;
 }
 
-static void refuse(const struct audience *audience, struct event_reader *reader, const GError *reason)
+static void refuse(const struct event_readers *event_readers, struct event_reader *reader, const GError *reason)
 {
-    bus_refuse(audience->link, &reader->request, reason);
+    bus_refuse(event_readers->link, &reader->request, reason);
     event_reader_free(reader);
 }
 
@@ -60,40 +60,41 @@ static bool blame_age(const struct event_reader *reader, const char *what, GErro
                      what, reader->cluster);
 }
 
-static bool find_start(const struct audience *audience, struct event_reader *reader, GError **err)
+static bool find_start(const struct event_readers *event_readers, struct event_reader *reader, GError **err)
 {
     const EventQuery *query = reader->request.body;
-    uint64_t change = store_head(audience->disk);
+    uint64_t change = store_head(event_readers->disk);
     bool is_kept = true;
 
-    if (query->from && query->from->incarnation != store_incarnation(audience->disk))
+    if (query->from && query->from->incarnation != store_incarnation(event_readers->disk))
         return error_set(err, ERR__NOT_FOUND, "the cursor is too old: cluster \"%s\" has been restored or wiped since",
                          reader->cluster);
     if (query->from && (query->from->number < position_after(0) || query->from->number > position_after(change)))
         return error_set(err, ERR__BAD_INPUT, "the cursor is not one that cluster \"%s\" has given", reader->cluster);
-    if (!query->from && query->has_since && !store_find_change(audience->disk, query->since, &change, &is_kept, err))
+    if (!query->from && query->has_since &&
+        !store_find_change(event_readers->disk, query->since, &change, &is_kept, err))
         return false;
     reader->next = query->from ? query->from->number : position_after(change);
     return is_kept || query->since == 0 || blame_age(reader, "the starting time", err);
 }
 
-void audience_admit(struct audience *audience, struct event_reader *reader)
+void event_readers_admit(struct event_readers *event_readers, struct event_reader *reader)
 {
     g_autoptr(GError) err = NULL;
-    if (find_start(audience, reader, &err))
-        g_queue_push_tail(&audience->behind, reader);
+    if (find_start(event_readers, reader, &err))
+        g_queue_push_tail(&event_readers->behind, reader);
     else
-        refuse(audience, reader, err);
+        refuse(event_readers, reader, err);
 }
 
-static bool read_page(const struct audience *audience, const struct event_reader *reader, struct page *page,
+static bool read_page(const struct event_readers *event_readers, const struct event_reader *reader, struct page *page,
                       arena *pool, GError **err)
 {
     FeedBatch batch = FEED_BATCH__INIT;
     batch.after = PB_NEW(pool, position);
     batch.after->number = reader->next / SLOTS - 1;
     page->start = position_after(batch.after->number);
-    if (!store_read_changes(audience->disk, &batch, PAGE_BYTES, pool, err))
+    if (!store_read_changes(event_readers->disk, &batch, PAGE_BYTES, pool, err))
         return false;
     if (position_after(batch.after->number) > page->start)
         return blame_age(reader, "the cursor", err);
@@ -112,23 +113,24 @@ static bool read_page(const struct audience *audience, const struct event_reader
     return true;
 }
 
-static bool has_caught_up(const struct audience *audience, const struct event_reader *reader)
+static bool has_caught_up(const struct event_readers *event_readers, const struct event_reader *reader)
 {
-    return reader->next == position_after(store_head(audience->disk));
+    return reader->next == position_after(store_head(event_readers->disk));
 }
 
-static void answer(const struct audience *audience, struct event_reader *reader, EventPage *reply)
+static void answer(const struct event_readers *event_readers, struct event_reader *reader, EventPage *reply)
 {
     reply->next = PB_NEW(reader->request.pool, position);
-    reply->next->incarnation = store_incarnation(audience->disk);
+    reply->next->incarnation = store_incarnation(event_readers->disk);
     reply->next->number = reader->next;
-    reply->caught_up = has_caught_up(audience, reader);
-    bus_answer(audience->link, &reader->request, reply);
+    reply->caught_up = has_caught_up(event_readers, reader);
+    bus_answer(event_readers->link, &reader->request, reply);
     event_reader_free(reader);
 }
 
 /* Answers the reader, or queues it again. */
-static void offer(struct audience *audience, struct event_reader *reader, const struct page *page, int64_t now)
+static void offer(struct event_readers *event_readers, struct event_reader *reader, const struct page *page,
+                  int64_t now)
 {
     EventPage reply = EVENT_PAGE__INIT;
     if (page->start <= reader->next && reader->next < page->end) {
@@ -138,55 +140,56 @@ static void offer(struct audience *audience, struct event_reader *reader, const 
         reader->next = page->end;
     }
     if (reply.n_events > 0 || reader->request.envelope->verb == VERB__EVENT_READ || now >= reader->answer_by)
-        answer(audience, reader, &reply);
+        answer(event_readers, reader, &reply);
     else
-        g_queue_push_tail(has_caught_up(audience, reader) ? &audience->waiting : &audience->behind, reader);
+        g_queue_push_tail(has_caught_up(event_readers, reader) ? &event_readers->waiting : &event_readers->behind,
+                          reader);
 }
 
 /* The first reader chooses the page. It serves all those who are at the same place, as most are. */
-static void serve_page(struct audience *audience, int64_t now)
+static void serve_page(struct event_readers *event_readers, int64_t now)
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     g_autoptr(GError) err = NULL;
     struct page page = {.events = events};
 
-    if (!read_page(audience, g_queue_peek_head(&audience->behind), &page, pool, &err)) {
-        refuse(audience, g_queue_pop_head(&audience->behind), err);
+    if (!read_page(event_readers, g_queue_peek_head(&event_readers->behind), &page, pool, &err)) {
+        refuse(event_readers, g_queue_pop_head(&event_readers->behind), err);
         return;
     }
     GQueue passed_over = G_QUEUE_INIT;
-    for (size_t turns = MIN(audience->behind.length, READERS_A_TURN); turns > 0; turns--) {
-        struct event_reader *reader = g_queue_pop_head(&audience->behind);
-        if (page.start <= reader->next && (reader->next < page.end || has_caught_up(audience, reader)))
-            offer(audience, reader, &page, now);
+    for (size_t turns = MIN(event_readers->behind.length, READERS_A_TURN); turns > 0; turns--) {
+        struct event_reader *reader = g_queue_pop_head(&event_readers->behind);
+        if (page.start <= reader->next && (reader->next < page.end || has_caught_up(event_readers, reader)))
+            offer(event_readers, reader, &page, now);
         else
             g_queue_push_head(&passed_over, reader);
     }
     while (passed_over.length > 0)
-        g_queue_push_head(&audience->behind, g_queue_pop_head(&passed_over));
+        g_queue_push_head(&event_readers->behind, g_queue_pop_head(&passed_over));
 }
 
-bool audience_is_behind(const struct audience *audience)
+bool event_readers_is_behind(const struct event_readers *event_readers)
 {
-    return audience->behind.length > 0;
+    return event_readers->behind.length > 0;
 }
 
-void audience_serve(struct audience *audience, int64_t now)
+void event_readers_serve(struct event_readers *event_readers, int64_t now)
 {
-    bool has_news = audience->head != store_head(audience->disk);
-    audience->head = store_head(audience->disk);
-    for (const struct event_reader *first; (first = g_queue_peek_head(&audience->waiting));) {
+    bool has_news = event_readers->head != store_head(event_readers->disk);
+    event_readers->head = store_head(event_readers->disk);
+    for (const struct event_reader *first; (first = g_queue_peek_head(&event_readers->waiting));) {
         if (!has_news && now < first->answer_by)
             break;
-        g_queue_push_tail(&audience->behind, g_queue_pop_head(&audience->waiting));
+        g_queue_push_tail(&event_readers->behind, g_queue_pop_head(&event_readers->waiting));
     }
-    if (audience_is_behind(audience))
-        serve_page(audience, now);
+    if (event_readers_is_behind(event_readers))
+        serve_page(event_readers, now);
 }
 
-void audience_dismiss(struct audience *audience)
+void event_readers_dismiss(struct event_readers *event_readers)
 {
-    g_queue_clear_full(&audience->behind, event_reader_free);
-    g_queue_clear_full(&audience->waiting, event_reader_free);
+    g_queue_clear_full(&event_readers->behind, event_reader_free);
+    g_queue_clear_full(&event_readers->waiting, event_reader_free);
 }

@@ -11,7 +11,7 @@ struct event_reader;
 struct event_reader *event_reader_new(const struct core *core, const struct message *message, GError **err);
 void event_reader_free(void *reader);
 
-struct audience {
+struct event_readers {
     store *disk;
     bus *link;
     GQueue behind;  /* the readers for whom there is more to read, in the order of their turns */
@@ -20,12 +20,12 @@ struct audience {
 };
 
 /* Takes the reader. */
-void audience_admit(struct audience *audience, struct event_reader *reader);
+void event_readers_admit(struct event_readers *event_readers, struct event_reader *reader);
 
-/* Whether audience_serve has work, even if nothing more is committed. */
-bool audience_is_behind(const struct audience *audience);
+/* Whether event_readers_serve has work, even if nothing more is committed. */
+bool event_readers_is_behind(const struct event_readers *event_readers);
 
-void audience_serve(struct audience *audience, int64_t now);
+void event_readers_serve(struct event_readers *event_readers, int64_t now);
 
 /* Drops the readers unanswered. fedd asks the next controller. */
-void audience_dismiss(struct audience *audience);
+void event_readers_dismiss(struct event_readers *event_readers);

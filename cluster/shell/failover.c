@@ -15,33 +15,33 @@ enum {
     HOLD_BACK_MS = 2000, /* so that the other controller comes first, and a sick disk is not tried without pause */
 };
 
-/* A process has one tenure. */
+/* There is one for the process. */
 static struct {
     const struct daemon_program *program;
     char *host_option;
     unsigned place;
     struct daemon daemon;
-    struct conf *reread; /* the daemon's, after the first term */
+    struct conf *reread; /* the daemon's, once it has had control */
 
-    int lock;    /* -1 out of office */
-    void *term;  /* the program's state, until it is finished */
-    bool ending; /* the program has been stopped */
+    int lock;         /* -1 while it stands by */
+    void *controller; /* the program's state, until it is finished */
+    bool ending;      /* the program has been stopped */
     uv_async_t resignation;
-    GError *reported; /* by tenure_resign, from any thread */
+    GError *reported; /* by failover_resign, from any thread */
 
-    /* Out of office. */
+    /* While it stands by. */
     bus *link;
     GError *trouble; /* while there is one, requests are refused with it */
     uv_timer_t next_try;
     uv_timer_t hello;
 } self = {.lock = -1};
 
-unsigned tenure_place(void)
+unsigned failover_place(void)
 {
     return self.place;
 }
 
-void tenure_resign(const GError *trouble)
+void failover_resign(const GError *trouble)
 {
     GError *copy = trouble ? g_error_copy(trouble) : NULL;
 
@@ -50,20 +50,20 @@ void tenure_resign(const GError *trouble)
     uv_async_send(&self.resignation);
 }
 
-void tenure_obey(const struct succession *succession)
+void failover_obey(const struct backup *backup)
 {
     GError *reason = NULL;
 
-    if (succession->yielding)
-        tenure_resign(NULL);
-    if (!succession->deposed)
+    if (backup->yielding)
+        failover_resign(NULL);
+    if (!backup->deposed)
         return;
     error_set(&reason, ERR__EXISTS, "another controller has taken over, though this one held the lock");
     daemon_abort(reason);
 }
 
 /* A held request, such as the wait of an srun, is left to ride the trouble out. */
-void tenure_refuse(bus *link, const struct message *request, const GError *trouble)
+void failover_refuse(bus *link, const struct message *request, const GError *trouble)
 {
     g_autoptr(GError) reason = NULL;
 
@@ -81,11 +81,11 @@ static void say_hello(uv_timer_t *timer G_GNUC_UNUSED)
 static void receive(void *context G_GNUC_UNUSED, struct message *message)
 {
     if (self.trouble && !message->envelope->is_reply)
-        tenure_refuse(self.link, message, self.trouble);
+        failover_refuse(self.link, message, self.trouble);
     arena_free(message->pool);
 }
 
-static void try_for_office(uv_timer_t *timer);
+static void try_for_control(uv_timer_t *timer);
 
 /* Takes the trouble, which may be NULL. Without one, it leaves the controller's address on the bus to the other. */
 static bool stand_by(GError *trouble, GError **err)
@@ -101,7 +101,7 @@ static bool stand_by(GError *trouble, GError **err)
     g_clear_pointer(&self.link, bus_close);
     self.link = bus_open(self.daemon.loop, &settings, (struct bus_listener){.receive = receive}, err);
     uv_update_time(self.daemon.loop);
-    uv_timer_start(&self.next_try, try_for_office, HOLD_BACK_MS, TRY_MS);
+    uv_timer_start(&self.next_try, try_for_control, HOLD_BACK_MS, TRY_MS);
     uv_timer_start(&self.hello, say_hello, TRY_MS, HELLO_MS);
     return self.link;
 }
@@ -139,18 +139,18 @@ static bool take_lock(GError **err)
     return self.lock >= 0;
 }
 
-static bool begin_term(GError **err)
+static bool begin_control(GError **err)
 {
     uv_timer_stop(&self.next_try);
     uv_timer_stop(&self.hello);
     g_clear_pointer(&self.link, bus_close);
-    self.term = self.program->start(&self.daemon, err);
-    if (!self.term)
+    self.controller = self.program->start(&self.daemon, err);
+    if (!self.controller)
         close(g_steal_fd(&self.lock));
-    return self.term;
+    return self.controller;
 }
 
-static void try_for_office(uv_timer_t *timer G_GNUC_UNUSED)
+static void try_for_control(uv_timer_t *timer G_GNUC_UNUSED)
 {
     GError *trouble = NULL;
 
@@ -160,39 +160,39 @@ static void try_for_office(uv_timer_t *timer G_GNUC_UNUSED)
         return;
     }
     reread_conf();
-    if (!begin_term(&trouble))
+    if (!begin_control(&trouble))
         keep_standing_by(trouble);
 }
 
-static void stop_term(void)
+static void stop_control(void)
 {
-    if (self.term && !self.ending)
-        self.program->stop(self.term);
-    self.ending = self.term;
+    if (self.controller && !self.ending)
+        self.program->stop(self.controller);
+    self.ending = self.controller;
 }
 
-static void finish_term(void)
+static void finish_control(void)
 {
-    if (!self.term)
+    if (!self.controller)
         return;
-    self.program->finish(g_steal_pointer(&self.term));
+    self.program->finish(g_steal_pointer(&self.controller));
     self.ending = false;
     close(g_steal_fd(&self.lock));
 }
 
-static void leave_office(uv_timer_t *timer G_GNUC_UNUSED)
+static void give_up_control(uv_timer_t *timer G_GNUC_UNUSED)
 {
-    finish_term();
+    finish_control();
     keep_standing_by(g_steal_pointer(&self.reported));
 }
 
 /* The loop must turn between stopping and finishing, for the program's handles to close. */
 static void resign(uv_async_t *resignation G_GNUC_UNUSED)
 {
-    if (!self.term || self.ending)
+    if (!self.controller || self.ending)
         return;
-    stop_term();
-    uv_timer_start(&self.next_try, leave_office, 0, 0);
+    stop_control();
+    uv_timer_start(&self.next_try, give_up_control, 0, 0);
 }
 
 static bool names_this_host(const char *name)
@@ -231,7 +231,7 @@ static void *start(const struct daemon *daemon, GError **err)
     if (!find_place(daemon->conf, err))
         return NULL;
     if (self.place == CONTROLLER_PRIMARY && take_lock(&refusal))
-        return begin_term(err) ? &self : NULL;
+        return begin_control(err) ? &self : NULL;
     if (!refusal || (error_code(refusal) == ERR__EXISTS && daemon->conf->controllers[CONTROLLER_BACKUP]))
         return stand_by(NULL, err) ? &self : NULL;
     g_propagate_error(err, g_steal_pointer(&refusal));
@@ -240,13 +240,13 @@ static void *start(const struct daemon *daemon, GError **err)
 
 static void reload(void *state G_GNUC_UNUSED)
 {
-    if (self.term && !self.ending)
-        self.program->reload(self.term);
+    if (self.controller && !self.ending)
+        self.program->reload(self.controller);
 }
 
 static void stop(void *state G_GNUC_UNUSED)
 {
-    stop_term();
+    stop_control();
     g_clear_pointer(&self.link, bus_close);
     uv_close((uv_handle_t *)&self.resignation, NULL);
     uv_close((uv_handle_t *)&self.next_try, NULL);
@@ -255,13 +255,13 @@ static void stop(void *state G_GNUC_UNUSED)
 
 static void finish(void *state G_GNUC_UNUSED)
 {
-    finish_term();
+    finish_control();
     g_clear_error(&self.reported);
     g_clear_error(&self.trouble);
     conf_free(self.reread);
 }
 
-int tenure_main(int argc, char **argv, const struct daemon_program *program)
+int failover_main(int argc, char **argv, const struct daemon_program *program)
 {
     const GOptionEntry options[] = {
         {"host", 0, 0, G_OPTION_ARG_STRING, &self.host_option, "Be this SlurmctldHost, whatever the host's name",

@@ -6,17 +6,17 @@
 #include "common/bus/bus.h"
 #include "common/daemon/daemon.h"
 
-/* In place of daemon_main. The program is started, stopped and finished once for each term in office. */
-int tenure_main(int argc, char **argv, const struct daemon_program *program);
+/* In place of daemon_main. The program is started, stopped and finished each time that this process takes control. */
+int failover_main(int argc, char **argv, const struct daemon_program *program);
 
 /* This process's place in conf->controllers. */
-unsigned tenure_place(void);
+unsigned failover_place(void);
 
-/* Ends the term soon. Safe on any thread. trouble is NULL, or why the store cannot be written. */
-void tenure_resign(const GError *trouble);
+/* Gives up control soon. Safe on any thread. trouble is NULL, or why the store cannot be written. */
+void failover_resign(const GError *trouble);
 
 /* Resigns if the core has agreed to, and exits if it has been deposed. */
-void tenure_obey(const struct succession *succession);
+void failover_obey(const struct backup *backup);
 
 /* Tells whoever waits for the reply to a request that the store cannot be written. They may ask again. */
-void tenure_refuse(bus *link, const struct message *request, const GError *trouble);
+void failover_refuse(bus *link, const struct message *request, const GError *trouble);

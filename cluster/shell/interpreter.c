@@ -69,13 +69,13 @@ void interpreter_unref(interpreter *script)
     g_atomic_rc_box_release_full(script, clear);
 }
 
-static Ruling *exchange(interpreter *script, const void *message, arena *pool, GError **err)
+static JobSubmitResult *exchange(interpreter *script, const void *message, arena *pool, GError **err)
 {
     g_autoptr(GError) failure = NULL;
-    Ruling *ruling = channel_send(script->socket, message, &failure)
-                         ? channel_receive(script->socket, &ruling__descriptor, pool, &failure)
-                         : NULL;
-    if (!ruling) {
+    JobSubmitResult *result = channel_send(script->socket, message, &failure)
+                                  ? channel_receive(script->socket, &job_submit_result__descriptor, pool, &failure)
+                                  : NULL;
+    if (!result) {
         stop(script);
         if (error_code(failure) == ERR__TIMED_OUT)
             error_set(err, ERR__REFUSED, SUBMIT_SCRIPT_NAME " was not done after %u s", script->seconds);
@@ -83,11 +83,11 @@ static Ruling *exchange(interpreter *script, const void *message, arena *pool, G
             error_set(err, ERR__REFUSED, SUBMIT_SCRIPT_NAME " ended its process");
         return NULL;
     }
-    for (size_t i = 0; i < ruling->n_log; i++)
-        log_info("lua: %s", ruling->log[i]);
-    for (size_t i = 0; i < ruling->n_debug_log; i++)
-        log_debug("lua: %s", ruling->debug_log[i]);
-    return ruling;
+    for (size_t i = 0; i < result->n_log; i++)
+        log_info("lua: %s", result->log[i]);
+    for (size_t i = 0; i < result->n_debug_log; i++)
+        log_debug("lua: %s", result->debug_log[i]);
+    return result;
 }
 
 static bool start_process(interpreter *script, GError **err)
@@ -114,17 +114,17 @@ bool interpreter_start(interpreter *script, GError **err)
     if (!script->text)
         return error_set(err, ERR__REFUSED, "%s", script->fault->message);
     g_autoptr(arena) pool = arena_new();
-    ScreenScript source = SCREEN_SCRIPT__INIT;
+    JobSubmitScript source = JOB_SUBMIT_SCRIPT__INIT;
     source.cluster = script->cluster;
     source.text = script->text;
-    const Ruling *outcome = start_process(script, err) ? exchange(script, &source, pool, err) : NULL;
+    const JobSubmitResult *outcome = start_process(script, err) ? exchange(script, &source, pool, err) : NULL;
     if (!outcome || !outcome->refusal)
         return outcome != NULL;
     stop(script);
     return error_set(err, ERR__REFUSED, "%s", outcome->refusal->message);
 }
 
-Ruling *interpreter_rule(interpreter *script, const ScreenQuestion *question, arena *pool, GError **err)
+JobSubmitResult *interpreter_call(interpreter *script, const JobSubmitQuestion *question, arena *pool, GError **err)
 {
     /* The process may have been killed since the last call, and then its socket is readable. */
     if (script->socket >= 0 && recv(script->socket, &(char){0}, 1, MSG_DONTWAIT) == 0)

@@ -19,4 +19,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(interpreter, interpreter_unref)
 bool interpreter_start(interpreter *script, GError **err);
 
 /* For a question of one case. */
-Ruling *interpreter_rule(interpreter *script, const ScreenQuestion *question, arena *pool, GError **err);
+JobSubmitResult *interpreter_call(interpreter *script, const JobSubmitQuestion *question, arena *pool, GError **err);

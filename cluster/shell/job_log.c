@@ -23,7 +23,7 @@ static void log_change(const Change *change, arena *pool)
         log_info("node %s is %s: %s", outage->node, outage->state, outage->reason ? outage->reason : "");
 }
 
-void journal_log(const struct batch *batch)
+void job_log_write(const struct batch *batch)
 {
     EACH_ITEM (const char, note, batch->notes)
         log_info("%s", note);

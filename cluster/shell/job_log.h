@@ -4,4 +4,4 @@
 #include "cluster/base/batch.h"
 
 /* One line for each job's new state and each node's outage; with -v, for each step too. */
-void journal_log(const struct batch *batch);
+void job_log_write(const struct batch *batch);

@@ -4,111 +4,114 @@
 #include "common/conf/scripts.h"
 #include "common/daemon/log.h"
 
-struct hearing {
+struct open_question {
     interpreter *script;
     GBytes *packed;
     int64_t too_late; /* by the monotonic clock */
     arena *pool;
     const char *key;
-    ScreenAnswer answer;
+    JobSubmitAnswer answer;
 };
 
-struct screener {
-    uv_async_t bell;
-    struct screener_listener listener;
+struct lua_thread {
+    uv_async_t wakeup;
+    struct lua_thread_listener listener;
     interpreter *script;
     GThreadPool *worker; /* NULL until the first question */
     GAsyncQueue *done;
     int stopping;
 };
 
-static void hearing_free(void *memory)
+static void open_question_free(void *memory)
 {
-    struct hearing *hearing = memory;
-    interpreter_unref(hearing->script);
-    g_bytes_unref(hearing->packed);
-    arena_free(hearing->pool);
+    struct open_question *open_question = memory;
+    interpreter_unref(open_question->script);
+    g_bytes_unref(open_question->packed);
+    arena_free(open_question->pool);
 }
 
-static Ruling *hear_case(const screener *desk, const struct hearing *hearing, ScreenQuestion alone, ScreenCase *matter)
+static JobSubmitResult *hear_case(const struct lua_thread *lua_thread, const struct open_question *open_question,
+                                  JobSubmitQuestion alone, JobSubmitCase *job_case)
 {
     g_autoptr(GError) err = NULL;
-    Ruling *ruling = NULL;
+    JobSubmitResult *result = NULL;
     alone.n_cases = 1;
-    alone.cases = &matter;
-    if (g_atomic_int_get(&desk->stopping) || g_get_monotonic_time() > hearing->too_late)
+    alone.cases = &job_case;
+    if (g_atomic_int_get(&lua_thread->stopping) || g_get_monotonic_time() > open_question->too_late)
         error_set(&err, ERR__RATE_LIMIT, SUBMIT_SCRIPT_NAME " is too slow to keep up");
-    else if (!(ruling = interpreter_rule(hearing->script, &alone, hearing->pool, &err)))
+    else if (!(result = interpreter_call(open_question->script, &alone, open_question->pool, &err)))
         log_error("refusing a request of %s: %s", alone.caller->user, err->message);
-    if (!ruling) {
-        ruling = PB_NEW(hearing->pool, ruling);
-        ruling->refusal = failure_of(err, hearing->pool);
+    if (!result) {
+        result = PB_NEW(open_question->pool, job_submit_result);
+        result->refusal = failure_of(err, open_question->pool);
     }
-    ruling->id = matter->id;
-    return ruling;
+    result->id = job_case->id;
+    return result;
 }
 
 static int by_id(const void *left, const void *right)
 {
-    uint32_t one = (*(Ruling *const *)left)->id, other = (*(Ruling *const *)right)->id;
+    uint32_t one = (*(JobSubmitResult *const *)left)->id, other = (*(JobSubmitResult *const *)right)->id;
     return (one > other) - (one < other);
 }
 
 static void hear(void *work, void *context)
 {
-    screener *desk = context;
-    struct hearing *hearing = work;
-    const ScreenQuestion *question =
-        pb_unpack(hearing->pool, &screen_question__descriptor, pb_bytes(hearing->packed), NULL);
-    hearing->key = question->key;
+    struct lua_thread *lua_thread = context;
+    struct open_question *open_question = work;
+    const JobSubmitQuestion *question =
+        pb_unpack(open_question->pool, &job_submit_question__descriptor, pb_bytes(open_question->packed), NULL);
+    open_question->key = question->key;
     for (size_t i = 0; i < question->n_cases; i++)
-        PB_ADD(hearing->pool, &hearing->answer, rulings, hear_case(desk, hearing, *question, question->cases[i]));
-    qsort(hearing->answer.rulings, hearing->answer.n_rulings, sizeof(Ruling *), by_id);
-    g_async_queue_push(desk->done, hearing);
-    uv_async_send(&desk->bell);
+        PB_ADD(open_question->pool, &open_question->answer, results,
+               hear_case(lua_thread, open_question, *question, question->cases[i]));
+    qsort(open_question->answer.results, open_question->answer.n_results, sizeof(JobSubmitResult *), by_id);
+    g_async_queue_push(lua_thread->done, open_question);
+    uv_async_send(&lua_thread->wakeup);
 }
 
-static void on_bell(uv_async_t *bell)
+static void on_bell(uv_async_t *wakeup)
 {
-    const screener *desk = (screener *)bell;
-    for (struct hearing *hearing; (hearing = g_async_queue_try_pop(desk->done)); hearing_free(hearing))
-        desk->listener.answered(desk->listener.context, hearing->key, &hearing->answer);
-    desk->listener.drained(desk->listener.context);
+    const struct lua_thread *lua_thread = (struct lua_thread *)wakeup;
+    for (struct open_question *open_question; (open_question = g_async_queue_try_pop(lua_thread->done));
+         open_question_free(open_question))
+        lua_thread->listener.answered(lua_thread->listener.context, open_question->key, &open_question->answer);
+    lua_thread->listener.drained(lua_thread->listener.context);
 }
 
-screener *screener_new(uv_loop_t *loop, struct screener_listener listener)
+struct lua_thread *lua_thread_new(uv_loop_t *loop, struct lua_thread_listener listener)
 {
-    screener *desk = g_new(screener, 1);
-    *desk = (screener){.listener = listener, .done = g_async_queue_new_full(hearing_free)};
-    uv_async_init(loop, &desk->bell, on_bell);
-    return desk;
+    struct lua_thread *lua_thread = g_new(struct lua_thread, 1);
+    *lua_thread = (struct lua_thread){.listener = listener, .done = g_async_queue_new_full(open_question_free)};
+    uv_async_init(loop, &lua_thread->wakeup, on_bell);
+    return lua_thread;
 }
 
-void screener_use(screener *desk, interpreter *script)
+void lua_thread_use(struct lua_thread *lua_thread, interpreter *script)
 {
-    g_clear_pointer(&desk->script, interpreter_unref);
-    desk->script = script;
+    g_clear_pointer(&lua_thread->script, interpreter_unref);
+    lua_thread->script = script;
 }
 
-void screener_ask(screener *desk, GBytes *question, int64_t patience_ms)
+void lua_thread_ask(struct lua_thread *lua_thread, GBytes *question, int64_t patience_ms)
 {
     arena *pool = arena_new();
-    struct hearing *hearing = ARENA_NEW(pool, struct hearing, 1);
-    *hearing = (struct hearing){interpreter_ref(desk->script), question,
-                                g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND, pool,
-                                .answer = SCREEN_ANSWER__INIT};
+    struct open_question *open_question = ARENA_NEW(pool, struct open_question, 1);
+    *open_question = (struct open_question){interpreter_ref(lua_thread->script), question,
+                                            g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND, pool,
+                                            .answer = JOB_SUBMIT_ANSWER__INIT};
     /* Exclusive, because skerry-lua ends with the thread that started it. */
-    if (!desk->worker)
-        desk->worker = g_thread_pool_new(hear, desk, 1, true, NULL);
-    g_thread_pool_push(desk->worker, hearing, NULL);
+    if (!lua_thread->worker)
+        lua_thread->worker = g_thread_pool_new(hear, lua_thread, 1, true, NULL);
+    g_thread_pool_push(lua_thread->worker, open_question, NULL);
 }
 
-void screener_free(screener *desk)
+void lua_thread_free(struct lua_thread *lua_thread)
 {
-    g_atomic_int_set(&desk->stopping, true);
-    if (desk->worker)
-        g_thread_pool_free(desk->worker, false, true);
-    g_async_queue_unref(desk->done);
-    screener_use(desk, NULL);
-    uv_close((uv_handle_t *)&desk->bell, (uv_close_cb)g_free);
+    g_atomic_int_set(&lua_thread->stopping, true);
+    if (lua_thread->worker)
+        g_thread_pool_free(lua_thread->worker, false, true);
+    g_async_queue_unref(lua_thread->done);
+    lua_thread_use(lua_thread, NULL);
+    uv_close((uv_handle_t *)&lua_thread->wakeup, (uv_close_cb)g_free);
 }

@@ -12,7 +12,7 @@ static const Aftermath *read_aftermath(const char *folder, arena *pool, GError *
 }
 
 /* Until the file has gone nothing is sent, so after a crash all of this can be done again. */
-bool resume_core(struct core *core, store *disk, GError **err)
+bool restore_core(struct core *core, store *disk, GError **err)
 {
     const char *folder = core->conf->state_save_location;
     if (!state_folder_has(folder, STATE_HISTORY)) {
@@ -33,7 +33,7 @@ bool resume_core(struct core *core, store *disk, GError **err)
     return store_commit(disk, batches, err) && state_folder_move(folder, STATE_HISTORY, NULL, err);
 }
 
-void resume_ids(struct core *core, const store *disk, const FeedPull *pull)
+void restore_ids(struct core *core, const store *disk, const FeedPull *pull)
 {
     if (pull->has_last_id && pull->after && pull->after->incarnation != store_incarnation(disk))
         recovery_skip_ids(core, pull->last_id);

@@ -5,7 +5,7 @@
 #include "cluster/store/store.h"
 
 /* Starts a core that has been loaded. If the store is a restored one, first brings both up to date, and commits. */
-bool resume_core(struct core *core, store *disk, GError **err);
+bool restore_core(struct core *core, store *disk, GError **err);
 
 /* If dbd last followed another store than this, moves the job ids past those that it knows. */
-void resume_ids(struct core *core, const store *disk, const FeedPull *pull);
+void restore_ids(struct core *core, const store *disk, const FeedPull *pull);

@@ -4,7 +4,7 @@
 #include "cluster/sched/state.h"
 #include "common/auth/roles.h"
 
-struct gauges {
+struct sdiag {
     Diagnosis totals;
     GHashTable *verbs; /* id to RequestCount, like the next */
     GHashTable *users;
@@ -15,30 +15,30 @@ struct gauges {
     struct job_counts jobs;
 };
 
-gauges *gauges_new(void)
+struct sdiag *sdiag_new(void)
 {
-    gauges *dials = g_new0(gauges, 1);
-    dials->verbs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    dials->users = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    gauges_reset(dials);
-    return dials;
+    struct sdiag *sdiag = g_new0(struct sdiag, 1);
+    sdiag->verbs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    sdiag->users = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    sdiag_reset(sdiag);
+    return sdiag;
 }
 
-void gauges_free(gauges *dials)
+void sdiag_free(struct sdiag *sdiag)
 {
-    g_hash_table_unref(dials->verbs);
-    g_hash_table_unref(dials->users);
-    g_free(dials);
+    g_hash_table_unref(sdiag->verbs);
+    g_hash_table_unref(sdiag->users);
+    g_free(sdiag);
 }
 
-void gauges_reset(gauges *dials)
+void sdiag_reset(struct sdiag *sdiag)
 {
-    uint64_t backfilled = dials->totals.bf_backfilled_jobs;
-    diagnosis__init(&dials->totals);
-    dials->totals.bf_backfilled_jobs = backfilled;
-    dials->totals.req_time_start = g_get_real_time() / G_USEC_PER_SEC;
-    g_hash_table_remove_all(dials->verbs);
-    g_hash_table_remove_all(dials->users);
+    uint64_t backfilled = sdiag->totals.bf_backfilled_jobs;
+    diagnosis__init(&sdiag->totals);
+    sdiag->totals.bf_backfilled_jobs = backfilled;
+    sdiag->totals.req_time_start = g_get_real_time() / G_USEC_PER_SEC;
+    g_hash_table_remove_all(sdiag->verbs);
+    g_hash_table_remove_all(sdiag->users);
 }
 
 static RequestCount *count_request(GHashTable *counts, uint32_t id, const char *name)
@@ -55,12 +55,12 @@ static RequestCount *count_request(GHashTable *counts, uint32_t id, const char *
     return count;
 }
 
-void gauges_handle(gauges *dials, struct core *core, struct message *message, int64_t now_ms)
+void sdiag_handle(struct sdiag *sdiag, struct core *core, struct message *message, int64_t now_ms)
 {
     const Envelope *envelope = message->envelope;
     const Caller *caller = envelope->caller;
-    RequestCount *of_verb = count_request(dials->verbs, envelope->verb, verb_name(envelope->verb));
-    RequestCount *of_user = caller ? count_request(dials->users, caller->uid, caller->user) : NULL;
+    RequestCount *of_verb = count_request(sdiag->verbs, envelope->verb, verb_name(envelope->verb));
+    RequestCount *of_user = caller ? count_request(sdiag->users, caller->uid, caller->user) : NULL;
     int64_t began = g_get_monotonic_time();
     core_handle(core, message, now_ms);
     uint64_t took = g_get_monotonic_time() - began;
@@ -89,11 +89,11 @@ static void note_round(Diagnosis *totals, const struct sched_stats *stats, uint6
     totals->bf_depth_sum += stats->round_depth;
 }
 
-static void take_counts(gauges *dials, const struct core *core)
+static void take_counts(struct sdiag *sdiag, const struct core *core)
 {
-    Diagnosis *totals = &dials->totals;
-    const struct sched_stats *stats = &core->sched->stats, *old_stats = &dials->scheduling;
-    const struct job_counts *jobs = &core->jobs->counts, *old_jobs = &dials->jobs;
+    Diagnosis *totals = &sdiag->totals;
+    const struct sched_stats *stats = &core->sched->stats, *old_stats = &sdiag->scheduling;
+    const struct job_counts *jobs = &core->jobs->counts, *old_jobs = &sdiag->jobs;
     totals->jobs_submitted += jobs->submitted - old_jobs->submitted;
     totals->jobs_completed += jobs->completed - old_jobs->completed;
     totals->jobs_canceled += jobs->cancelled - old_jobs->cancelled;
@@ -102,34 +102,34 @@ static void take_counts(gauges *dials, const struct core *core)
     totals->bf_backfilled_jobs += stats->backfilled - old_stats->backfilled;
     totals->bf_last_backfilled_jobs += stats->backfilled - old_stats->backfilled;
     totals->bf_backfilled_het_jobs += stats->backfilled_components - old_stats->backfilled_components;
-    dials->scheduling = *stats;
-    dials->jobs = *jobs;
+    sdiag->scheduling = *stats;
+    sdiag->jobs = *jobs;
 }
 
 /* A cycle's time is that of the whole flush in which it ran. */
-struct batch *gauges_flush(gauges *dials, struct core *core, int64_t now_ms)
+struct batch *sdiag_flush(struct sdiag *sdiag, struct core *core, int64_t now_ms)
 {
-    if (dials->epoch != core->record.epoch)
-        *dials = (gauges){dials->totals, dials->verbs, dials->users, .epoch = core->record.epoch};
+    if (sdiag->epoch != core->record.epoch)
+        *sdiag = (struct sdiag){sdiag->totals, sdiag->verbs, sdiag->users, .epoch = core->record.epoch};
     int64_t began = g_get_monotonic_time();
     struct batch *batch = core_flush(core, now_ms);
     uint64_t took = g_get_monotonic_time() - began;
 
     const struct sched_stats *stats = &core->sched->stats;
-    if (stats->passes != dials->scheduling.passes)
-        note_pass(&dials->totals, stats, took);
-    dials->round_time += stats->slices != dials->scheduling.slices ? took : 0;
-    if (dials->round_time && !core->sched->round) {
-        note_round(&dials->totals, stats, dials->round_time);
-        dials->round_time = 0;
+    if (stats->passes != sdiag->scheduling.passes)
+        note_pass(&sdiag->totals, stats, took);
+    sdiag->round_time += stats->slices != sdiag->scheduling.slices ? took : 0;
+    if (sdiag->round_time && !core->sched->round) {
+        note_round(&sdiag->totals, stats, sdiag->round_time);
+        sdiag->round_time = 0;
     }
-    take_counts(dials, core);
+    take_counts(sdiag, core);
     return batch;
 }
 
-Diagnosis *gauges_read(const gauges *dials, const struct core *core, bool with_users, arena *pool)
+Diagnosis *sdiag_read(const struct sdiag *sdiag, const struct core *core, bool with_users, arena *pool)
 {
-    Diagnosis *reading = arena_copy(pool, &dials->totals, sizeof *reading);
+    Diagnosis *reading = arena_copy(pool, &sdiag->totals, sizeof *reading);
     reading->req_time = core->now;
     reading->server_thread_count = 1;
     EACH_PART (part, core, diagnose)
@@ -137,10 +137,10 @@ Diagnosis *gauges_read(const gauges *dials, const struct core *core, bool with_u
     reading->jobs_running = g_hash_table_size(core->jobs->active);
     reading->jobs_pending = core->jobs->unfinished - reading->jobs_running;
     reading->schedule_queue_length = core->sched->stats.queued;
-    EACH_VALUE (RequestCount, count, dials->verbs)
+    EACH_VALUE (RequestCount, count, sdiag->verbs)
         PB_ADD(pool, reading, rpcs_by_message_type, count);
     if (with_users)
-        EACH_VALUE (RequestCount, count, dials->users)
+        EACH_VALUE (RequestCount, count, sdiag->users)
             PB_ADD(pool, reading, rpcs_by_user, count);
     return reading;
 }

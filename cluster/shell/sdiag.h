@@ -4,15 +4,15 @@
 #include "cluster/core/core.h"
 #include "proto/diagnosis.pb-c.h"
 
-typedef struct gauges gauges;
+struct sdiag;
 
-gauges *gauges_new(void);
-void gauges_free(gauges *dials);
-void gauges_reset(gauges *dials);
+struct sdiag *sdiag_new(void);
+void sdiag_free(struct sdiag *sdiag);
+void sdiag_reset(struct sdiag *sdiag);
 
 /* As core_handle and core_flush. */
-void gauges_handle(gauges *dials, struct core *core, struct message *message, int64_t now_ms);
-struct batch *gauges_flush(gauges *dials, struct core *core, int64_t now_ms);
+void sdiag_handle(struct sdiag *sdiag, struct core *core, struct message *message, int64_t now_ms);
+struct batch *sdiag_flush(struct sdiag *sdiag, struct core *core, int64_t now_ms);
 
-/* In pool, borrowing from the gauges. The writer's queues are left for the caller to fill in. */
-Diagnosis *gauges_read(const gauges *dials, const struct core *core, bool with_users, arena *pool);
+/* In pool, borrowing from sdiag. The writer's queues are left for the caller to fill in. */
+Diagnosis *sdiag_read(const struct sdiag *sdiag, const struct core *core, bool with_users, arena *pool);

@@ -12,9 +12,9 @@
 struct writer {
     store *disk;
     bus *link;
-    runner *crew;
+    struct runner *runner;
     struct feed feed;
-    struct audience audience;
+    struct event_readers event_readers;
     int64_t now;     /* the core's, in the last batch */
     GError *failure; /* once a write has failed, the core is ahead of the store, and nothing of it counts */
     GThread *thread;
@@ -22,7 +22,7 @@ struct writer {
     GMutex lock; /* over the rest */
     GCond changed;
     GPtrArray *batches;
-    GQueue readers;       /* who have yet to join the audience */
+    GQueue readers;       /* who have yet to be admitted */
     struct message pull;  /* if it has a pool */
     uint64_t unconfirmed; /* changes that dbd has not said that it has */
     bool working;
@@ -37,11 +37,11 @@ static GPtrArray *new_batch_list(void)
 
 /* Packed messages merge when they are joined, so a launch or a grant gets its payload by having one more field put
  * after it. The answer to a request for a script is the payload itself. */
-static bool send_with_payload(writer *scribe, const struct effect *effect, arena *pool, GError **err)
+static bool send_with_payload(struct writer *writer, const struct effect *effect, arena *pool, GError **err)
 {
     g_autoptr(GByteArray) payload = g_byte_array_new();
     for (size_t i = 0; i < effect->blob_count; i++)
-        if (!store_read_blob(scribe->disk, effect->blobs[i], payload, err))
+        if (!store_read_blob(writer->disk, effect->blobs[i], payload, err))
             return false;
     Envelope envelope = *effect->envelope;
     PB_SET(&envelope, body, ((ProtobufCBinaryData){payload->len, payload->data}));
@@ -58,7 +58,7 @@ static bool send_with_payload(writer *scribe, const struct effect *effect, arena
         g_byte_array_append(joined, packed.data, packed.len);
         envelope.body = (ProtobufCBinaryData){joined->len, joined->data};
     }
-    bus_send(scribe->link, effect->to, &envelope);
+    bus_send(writer->link, effect->to, &envelope);
     return true;
 }
 
@@ -69,176 +69,176 @@ static struct message request_of(const struct effect *reply)
 }
 
 /* The core only agrees to a copy. It is made here, before the answer leaves. */
-static void send_after_copying(writer *scribe, const struct effect *reply)
+static void send_after_copying(struct writer *writer, const struct effect *reply)
 {
     g_autoptr(GError) err = NULL;
     const struct message request = request_of(reply);
-    if (store_copy(scribe->disk, &err))
-        bus_answer(scribe->link, &request, NULL);
+    if (store_copy(writer->disk, &err))
+        bus_answer(writer->link, &request, NULL);
     else
-        bus_refuse(scribe->link, &request, err);
+        bus_refuse(writer->link, &request, err);
 }
 
-static void release_effects(writer *scribe, const struct batch *batch)
+static void release_effects(struct writer *writer, const struct batch *batch)
 {
     for (size_t i = 0; i < batch->effects->len; i++) {
         const struct effect *effect = &g_array_index(batch->effects, struct effect, i);
         g_autoptr(GError) err = NULL;
         g_autoptr(arena) pool = effect->blob_count ? arena_new() : NULL;
         if (effect->envelope->verb == VERB__STORE_COPY && !effect->envelope->failure)
-            send_after_copying(scribe, effect);
+            send_after_copying(writer, effect);
         else if (effect->blob_count == 0)
-            bus_send(scribe->link, effect->to, effect->envelope);
+            bus_send(writer->link, effect->to, effect->envelope);
         /* A blob is missing only if its step or job ended within this same commit. */
-        else if (!send_with_payload(scribe, effect, pool, &err) && error_code(err) != ERR__NOT_FOUND)
+        else if (!send_with_payload(writer, effect, pool, &err) && error_code(err) != ERR__NOT_FOUND)
             daemon_abort(err);
     }
 }
 
-static void refuse_all(writer *scribe, const GPtrArray *batches)
+static void refuse_all(struct writer *writer, const GPtrArray *batches)
 {
-    tenure_resign(scribe->failure);
+    failover_resign(writer->failure);
     EACH_ITEM (const struct batch, batch, batches) {
         for (size_t i = 0; i < batch->effects->len; i++) {
             const struct message request = request_of(&g_array_index(batch->effects, struct effect, i));
             if (request.envelope->is_reply)
-                tenure_refuse(scribe->link, &request, scribe->failure);
+                failover_refuse(writer->link, &request, writer->failure);
         }
     }
 }
 
-static void work(writer *scribe, const GPtrArray *batches, const struct message *pull)
+static void work(struct writer *writer, const GPtrArray *batches, const struct message *pull)
 {
-    if (scribe->failure || !store_commit(scribe->disk, batches, &scribe->failure)) {
-        refuse_all(scribe, batches);
+    if (writer->failure || !store_commit(writer->disk, batches, &writer->failure)) {
+        refuse_all(writer, batches);
         return;
     }
     EACH_ITEM (const struct batch, batch, batches) {
-        release_effects(scribe, batch);
-        EACH_ITEM (const Chore, chore, batch->chores)
-            runner_add(scribe->crew, chore);
-        scribe->now = batch->now;
+        release_effects(writer, batch);
+        EACH_ITEM (const ScriptCall, script_call, batch->script_calls)
+            runner_add(writer->runner, script_call);
+        writer->now = batch->now;
     }
     if (pull->pool)
-        feed_take_pull(&scribe->feed, pull, scribe->now);
-    if (!feed_serve(&scribe->feed, scribe->now, &scribe->failure))
-        tenure_resign(scribe->failure);
+        feed_take_pull(&writer->feed, pull, writer->now);
+    if (!feed_serve(&writer->feed, writer->now, &writer->failure))
+        failover_resign(writer->failure);
 }
 
-static void serve_audience(writer *scribe, GQueue *newcomers)
+static void serve_audience(struct writer *writer, GQueue *newcomers)
 {
-    if (scribe->failure) {
+    if (writer->failure) {
         g_queue_clear_full(newcomers, event_reader_free);
-        audience_dismiss(&scribe->audience);
+        event_readers_dismiss(&writer->event_readers);
         return;
     }
     while (newcomers->length > 0)
-        audience_admit(&scribe->audience, g_queue_pop_head(newcomers));
-    audience_serve(&scribe->audience, scribe->now);
+        event_readers_admit(&writer->event_readers, g_queue_pop_head(newcomers));
+    event_readers_serve(&writer->event_readers, writer->now);
 }
 
 static void *serve(void *context)
 {
-    writer *scribe = context;
+    struct writer *writer = context;
     for (bool stopping = false; !stopping;) {
-        g_mutex_lock(&scribe->lock);
-        scribe->working = false;
-        scribe->unconfirmed = store_head(scribe->disk) - MIN(scribe->feed.after, store_head(scribe->disk));
-        g_cond_broadcast(&scribe->changed);
-        bool has_readers = audience_is_behind(&scribe->audience) && !scribe->pausing;
-        int64_t due = has_readers ? 0 : feed_due(&scribe->feed, scribe->now);
-        while (scribe->batches->len == 0 && !scribe->stopping &&
-               g_cond_wait_until(&scribe->changed, &scribe->lock, due))
+        g_mutex_lock(&writer->lock);
+        writer->working = false;
+        writer->unconfirmed = store_head(writer->disk) - MIN(writer->feed.after, store_head(writer->disk));
+        g_cond_broadcast(&writer->changed);
+        bool has_readers = event_readers_is_behind(&writer->event_readers) && !writer->pausing;
+        int64_t due = has_readers ? 0 : feed_due(&writer->feed, writer->now);
+        while (writer->batches->len == 0 && !writer->stopping &&
+               g_cond_wait_until(&writer->changed, &writer->lock, due))
             continue;
-        g_autoptr(GPtrArray) batches = scribe->batches;
-        scribe->batches = new_batch_list();
-        struct message pull = scribe->pull;
-        scribe->pull.pool = NULL;
-        GQueue newcomers = scribe->readers;
-        g_queue_init(&scribe->readers);
-        scribe->working = true;
-        stopping = scribe->stopping;
-        g_cond_broadcast(&scribe->changed);
-        g_mutex_unlock(&scribe->lock);
+        g_autoptr(GPtrArray) batches = writer->batches;
+        writer->batches = new_batch_list();
+        struct message pull = writer->pull;
+        writer->pull.pool = NULL;
+        GQueue newcomers = writer->readers;
+        g_queue_init(&writer->readers);
+        writer->working = true;
+        stopping = writer->stopping;
+        g_cond_broadcast(&writer->changed);
+        g_mutex_unlock(&writer->lock);
 
-        work(scribe, batches, &pull);
+        work(writer, batches, &pull);
         arena_free(pull.pool);
-        serve_audience(scribe, &newcomers);
+        serve_audience(writer, &newcomers);
     }
     return NULL;
 }
 
-writer *writer_start(store *disk, bus *link, runner *crew)
+struct writer *writer_start(store *disk, bus *link, struct runner *runner)
 {
-    writer *scribe = g_new0(writer, 1);
-    scribe->disk = scribe->feed.disk = scribe->audience.disk = disk;
-    scribe->link = scribe->feed.link = scribe->audience.link = link;
-    scribe->crew = crew;
-    scribe->batches = new_batch_list();
-    g_mutex_init(&scribe->lock);
-    g_cond_init(&scribe->changed);
-    scribe->thread = g_thread_new("writer", serve, scribe);
-    return scribe;
+    struct writer *writer = g_new0(struct writer, 1);
+    writer->disk = writer->feed.disk = writer->event_readers.disk = disk;
+    writer->link = writer->feed.link = writer->event_readers.link = link;
+    writer->runner = runner;
+    writer->batches = new_batch_list();
+    g_mutex_init(&writer->lock);
+    g_cond_init(&writer->changed);
+    writer->thread = g_thread_new("writer", serve, writer);
+    return writer;
 }
 
-void writer_add(writer *scribe, struct batch *batch, struct message *pull)
+void writer_add(struct writer *writer, struct batch *batch, struct message *pull)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
     /* Much of what a federation says, such as its beacons, leads to nothing that is worth waking a thread for. */
-    if (batch_is_empty(batch) && !pull->pool && scribe->readers.length == 0) {
+    if (batch_is_empty(batch) && !pull->pool && writer->readers.length == 0) {
         batch_free(batch);
         return;
     }
-    while (scribe->batches->len >= MAX_WAITING_BATCHES)
-        g_cond_wait(&scribe->changed, &scribe->lock);
-    g_ptr_array_add(scribe->batches, batch);
+    while (writer->batches->len >= MAX_WAITING_BATCHES)
+        g_cond_wait(&writer->changed, &writer->lock);
+    g_ptr_array_add(writer->batches, batch);
     if (pull->pool) {
-        arena_free(scribe->pull.pool);
-        scribe->pull = *pull;
+        arena_free(writer->pull.pool);
+        writer->pull = *pull;
         pull->pool = NULL;
     }
-    g_cond_broadcast(&scribe->changed);
+    g_cond_broadcast(&writer->changed);
 }
 
-void writer_add_reader(writer *scribe, struct event_reader *reader)
+void writer_add_reader(struct writer *writer, struct event_reader *reader)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
-    g_queue_push_tail(&scribe->readers, reader);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+    g_queue_push_tail(&writer->readers, reader);
 }
 
-void writer_measure(writer *scribe, uint64_t *batches, uint64_t *changes)
+void writer_measure(struct writer *writer, uint64_t *batches, uint64_t *changes)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scribe->lock);
-    *batches = scribe->batches->len;
-    *changes = scribe->unconfirmed;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+    *batches = writer->batches->len;
+    *changes = writer->unconfirmed;
 }
 
-void writer_pause(writer *scribe)
+void writer_pause(struct writer *writer)
 {
-    g_mutex_lock(&scribe->lock);
-    scribe->pausing = true;
-    while (scribe->batches->len > 0 || scribe->working)
-        g_cond_wait(&scribe->changed, &scribe->lock);
-    scribe->pausing = false;
+    g_mutex_lock(&writer->lock);
+    writer->pausing = true;
+    while (writer->batches->len > 0 || writer->working)
+        g_cond_wait(&writer->changed, &writer->lock);
+    writer->pausing = false;
 }
 
-void writer_resume(writer *scribe)
+void writer_resume(struct writer *writer)
 {
-    g_mutex_unlock(&scribe->lock);
+    g_mutex_unlock(&writer->lock);
 }
 
-void writer_stop(writer *scribe)
+void writer_stop(struct writer *writer)
 {
-    g_mutex_lock(&scribe->lock);
-    scribe->stopping = true;
-    g_cond_broadcast(&scribe->changed);
-    g_mutex_unlock(&scribe->lock);
-    g_thread_join(scribe->thread);
+    g_mutex_lock(&writer->lock);
+    writer->stopping = true;
+    g_cond_broadcast(&writer->changed);
+    g_mutex_unlock(&writer->lock);
+    g_thread_join(writer->thread);
 
-    audience_dismiss(&scribe->audience);
-    g_ptr_array_unref(scribe->batches);
-    g_clear_error(&scribe->failure);
-    g_mutex_clear(&scribe->lock);
-    g_cond_clear(&scribe->changed);
-    g_free(scribe);
+    event_readers_dismiss(&writer->event_readers);
+    g_ptr_array_unref(writer->batches);
+    g_clear_error(&writer->failure);
+    g_mutex_clear(&writer->lock);
+    g_cond_clear(&writer->changed);
+    g_free(writer);
 }

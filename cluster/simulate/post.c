@@ -14,7 +14,7 @@ static void deliver(struct world *world, struct host *to, struct address from, c
     if (type && !envelope->is_reply)
         message.body = pb_unpack(message.pool, type, message.envelope->body, NULL);
     core_handle(to->core, &message, world->now_ms);
-    to->stirred = true;
+    to->has_input = true;
 }
 
 static void deliver_body(struct world *world, struct host *to, enum role from, Envelope envelope, const void *body)
@@ -112,7 +112,7 @@ static void share_usage(struct world *world, const struct host *from, const stru
 
 static void flush(struct world *world, struct host *host)
 {
-    host->stirred = false;
+    host->has_input = false;
     struct batch *batch = core_flush(host->core, world->now_ms);
     for (size_t i = 0; i < batch->effects->len; i++)
         release(world, host, &g_array_index(batch->effects, struct effect, i), batch->pool);
@@ -132,8 +132,8 @@ void post_settle(struct world *world)
     for (bool busy = true; busy;) {
         busy = false;
         for (struct host *host = world->hosts; host < world->hosts + world->host_count; host++) {
-            busy |= host->stirred;
-            if (host->stirred)
+            busy |= host->has_input;
+            if (host->has_input)
                 flush(world, host);
         }
     }

@@ -12,7 +12,7 @@ struct host {
     struct core *core;
     GHashTable *by_id;     /* the actors that originate here */
     GHashTable *by_serial; /* those whose script its nodes hold */
-    bool stirred;          /* it has had a message since its last flush */
+    bool has_input;        /* it has had a message since its last flush */
 };
 
 /* A job. */

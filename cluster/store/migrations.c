@@ -46,7 +46,7 @@ static bool pack_specs(Format1Specs *record, arena *pool)
 static bool pack_job_specs(ProtobufCBinaryData *value, arena *pool)
 {
     Format1Job *job = pb_unpack(pool, &format1_job__descriptor, *value, NULL);
-    if (!job || (job->roam && !pack_specs(job->roam, pool)))
+    if (!job || (job->siblings && !pack_specs(job->siblings, pool)))
         return false;
     for (size_t i = 0; i < job->n_components; i++)
         if (!pack_specs(job->components[i], pool))

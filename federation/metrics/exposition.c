@@ -120,20 +120,20 @@ static void write_amounts(const struct page *page, const void *message, const ch
 
 static void write_whole(const struct page *page)
 {
-    write_amounts(page, page->subject->diagnosis->census->whole, "state", NULL);
+    write_amounts(page, page->subject->diagnosis->metrics->whole, "state", NULL);
 }
 
 static void write_partitions(const struct page *page)
 {
-    const Census *census = page->subject->diagnosis->census;
+    const Metrics *metrics = page->subject->diagnosis->metrics;
 
-    for (size_t i = 0; i < census->n_partitions; i++)
-        write_amounts(page, census->partitions[i], "state", census->partitions[i]->partition);
+    for (size_t i = 0; i < metrics->n_partitions; i++)
+        write_amounts(page, metrics->partitions[i], "state", metrics->partitions[i]->partition);
 }
 
 static void write_resources(const struct page *page)
 {
-    write_amounts(page, page->subject->diagnosis->census, "resource", NULL);
+    write_amounts(page, page->subject->diagnosis->metrics, "resource", NULL);
 }
 
 #define FIGURE(member) OWN_CLUSTERS, write_figure, offsetof(Diagnosis, member)
@@ -151,9 +151,9 @@ static const struct metric metrics[] = {
 
     {"nodes", OWN_CLUSTERS, write_whole, offsetof(Population, nodes), .help = "Nodes, each in one state"},
     {"partition_nodes", OWN_CLUSTERS, write_partitions, offsetof(Population, nodes), .help = "The same by partition"},
-    {"resources", OWN_CLUSTERS, write_resources, offsetof(Census, total),
+    {"resources", OWN_CLUSTERS, write_resources, offsetof(Metrics, total),
      .help = "CPUs, bytes of memory, generic resources and licences"},
-    {"resources_allocated", OWN_CLUSTERS, write_resources, offsetof(Census, used), .help = "What jobs hold of them"},
+    {"resources_allocated", OWN_CLUSTERS, write_resources, offsetof(Metrics, used), .help = "What jobs hold of them"},
 
     {"schedule_queue_length", FIGURE(schedule_queue_length), .help = "Entries in the scheduler's queue"},
     {"schedule_passes_total", FIGURE(schedule_cycle_total), .help = "Passes of the scheduler"},

@@ -15,7 +15,7 @@ static bool is_promised(const struct core *core, const char *user, const char *n
 {
     EACH_VALUE (const struct use, use, core->buffers->uses)
         EACH_NAMED (named, use->wants)
-            if (named->wishes & WISH_CREATE && job_is_pending(use->job) && g_str_equal(named->name, name) &&
+            if (named->actions & PERSISTENT_CREATE && job_is_pending(use->job) && g_str_equal(named->name, name) &&
                 g_str_equal(use->job->status.user, user))
                 return true;
     return false;
@@ -23,7 +23,7 @@ static bool is_promised(const struct core *core, const char *user, const char *n
 
 static bool check_named(const struct core *core, const Caller *caller, const struct named_buffer *named, GError **err)
 {
-    if (named->wishes & WISH_CREATE)
+    if (named->actions & PERSISTENT_CREATE)
         return core->conf->buffers.flags & BUFFERS_ENABLE_PERSISTENT || policy_is_operator(core, caller) ||
                error_set(err, ERR__DENIED, "only an operator may create a persistent burst buffer");
     return persistent_find(core, caller->user, named->name) || is_promised(core, caller->user, named->name) ||
@@ -41,7 +41,7 @@ static bool check_wants(const struct core *core, const Caller *caller, const str
         if (!check_named(core, caller, named, err))
             return false;
         const PersistentBuffer *existing = persistent_find(core, caller->user, named->name);
-        if (named->wishes & WISH_USE)
+        if (named->actions & PERSISTENT_USE)
             total += existing ? existing->size : buffers_round_up(core, named->size);
     }
     return total <= conf->capacity ||

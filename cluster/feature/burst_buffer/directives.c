@@ -74,7 +74,7 @@ static struct named_buffer *find_named(const struct directives *all, const char 
     return NULL;
 }
 
-static struct named_buffer *add_wishes(const struct line *line, unsigned wishes, GError **err)
+static struct named_buffer *add_actions(const struct line *line, unsigned actions, GError **err)
 {
     struct directives *all = line->all;
     const char *name = require(line, "name", err);
@@ -90,8 +90,8 @@ static struct named_buffer *add_wishes(const struct line *line, unsigned wishes,
         all->named = arena_grow(line->pool, all->named, all->named_count, sizeof *all->named);
         *(named = &all->named[all->named_count++]) = (struct named_buffer){name};
     }
-    named->wishes |= wishes;
-    if (named->wishes & WISH_USE && named->wishes & WISH_DESTROY) {
+    named->actions |= actions;
+    if (named->actions & PERSISTENT_USE && named->actions & PERSISTENT_DESTROY) {
         error_set(err, ERR__BAD_INPUT, "a buffer is destroyed before the job starts, so that job cannot use it");
         return NULL;
     }
@@ -100,18 +100,18 @@ static struct named_buffer *add_wishes(const struct line *line, unsigned wishes,
 
 static bool read_use(const struct line *line, GError **err)
 {
-    return add_wishes(line, WISH_USE, err);
+    return add_actions(line, PERSISTENT_USE, err);
 }
 
 static bool read_creation(const struct line *line, GError **err)
 {
-    struct named_buffer *named = add_wishes(line, WISH_USE | WISH_CREATE, err);
+    struct named_buffer *named = add_actions(line, PERSISTENT_USE | PERSISTENT_CREATE, err);
     return named && read_capacity(line, &named->size, err);
 }
 
 static bool read_destruction(const struct line *line, GError **err)
 {
-    return add_wishes(line, WISH_DESTROY, err);
+    return add_actions(line, PERSISTENT_DESTROY, err);
 }
 
 /* "$DW_JOB_STRIPED/in" or "${DW_PERSISTENT_STRIPED_name}/in". */
@@ -204,7 +204,7 @@ static bool check_transfer(const struct directives *all, const struct transfer *
     if (!transfer->buffer)
         return all->size > 0 || error_set(err, ERR__BAD_INPUT, "$" OWN_VARIABLE " needs a #DW jobdw line");
     const struct named_buffer *named = find_named(all, transfer->buffer);
-    return (named && named->wishes & WISH_USE) ||
+    return (named && named->actions & PERSISTENT_USE) ||
            error_set(err, ERR__BAD_INPUT, "$" NAMED_VARIABLE "%s needs a #DW persistentdw line", transfer->buffer);
 }
 

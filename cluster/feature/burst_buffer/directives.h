@@ -6,16 +6,16 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
-enum persistent_wish {
-    WISH_USE = 1 << 0,
-    WISH_CREATE = 1 << 1, /* comes with WISH_USE */
-    WISH_DESTROY = 1 << 2,
+enum persistent_action {
+    PERSISTENT_USE = 1 << 0,
+    PERSISTENT_CREATE = 1 << 1, /* comes with PERSISTENT_USE */
+    PERSISTENT_DESTROY = 1 << 2,
 };
 
 struct named_buffer {
     const char *name;
-    unsigned wishes; /* enum persistent_wish */
-    uint64_t size;   /* to create it with */
+    unsigned actions; /* enum persistent_action */
+    uint64_t size;    /* to create it with */
 };
 
 /* Both paths are file name patterns. */

@@ -12,7 +12,7 @@ struct interest {
     uint64_t first_user; /* the lowest serial of those that will use it */
     bool is_in_use;
     bool is_promised;
-    bool is_doomed;
+    bool is_to_be_destroyed;
 };
 
 struct round {
@@ -43,11 +43,11 @@ static void count_interests(const struct round *round, const struct use *use)
     bool has_space = use->record->stage != STAGE(UNALLOCATED);
     EACH_NAMED (named, use->wants) {
         struct interest *interest = interest_in(round, use, named);
-        if (named->wishes & WISH_USE && (has_space || job_is_pending(use->job)))
+        if (named->actions & PERSISTENT_USE && (has_space || job_is_pending(use->job)))
             interest->first_user = MIN(interest->first_user, use->record->serial);
-        interest->is_in_use |= named->wishes & WISH_USE && has_space;
-        interest->is_promised |= named->wishes & WISH_CREATE && job_is_pending(use->job);
-        interest->is_doomed |= use_destroys(use, named) && has_space;
+        interest->is_in_use |= named->actions & PERSISTENT_USE && has_space;
+        interest->is_promised |= named->actions & PERSISTENT_CREATE && job_is_pending(use->job);
+        interest->is_to_be_destroyed |= use_destroys(use, named) && has_space;
     }
 }
 
@@ -84,9 +84,9 @@ static const char *find_fault(const struct round *round, const struct use *use)
     EACH_NAMED (named, use->wants) {
         const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
         const struct interest *interest = interest_in(round, use, named);
-        if (named->wishes & WISH_USE && !buffer && !interest->is_promised)
+        if (named->actions & PERSISTENT_USE && !buffer && !interest->is_promised)
             return arena_printf(core->batch->pool, "there is no persistent buffer \"%s\"", named->name);
-        if (buffer && named->size > buffer->size && !interest->is_doomed)
+        if (buffer && named->size > buffer->size && !interest->is_to_be_destroyed)
             return arena_printf(core->batch->pool, "a smaller persistent buffer \"%s\" exists", named->name);
     }
     return NULL;
@@ -98,7 +98,7 @@ static bool awaits_others(const struct round *round, const struct use *use)
     EACH_NAMED (named, use->wants) {
         const struct interest *interest = interest_in(round, use, named);
         bool exists = persistent_find(round->core, use->job->status.user, named->name);
-        if (interest->is_doomed || (named->wishes == WISH_USE && !exists))
+        if (interest->is_to_be_destroyed || (named->actions == PERSISTENT_USE && !exists))
             return true;
         if (use_destroys(use, named) && (interest->is_in_use || interest->first_user < use->record->serial))
             return true;
@@ -142,7 +142,7 @@ static void give_space(struct round *round, struct use *use)
     struct core *core = round->core;
     BufferUse *record = use->record;
     EACH_NAMED (named, use->wants) {
-        if (named->wishes & WISH_CREATE && !persistent_find(core, use->job->status.user, named->name)) {
+        if (named->actions & PERSISTENT_CREATE && !persistent_find(core, use->job->status.user, named->name)) {
             persistent_create(core, use->job, named);
             round->buffer_count++;
         }
@@ -163,7 +163,7 @@ static bool serve(struct round *round, struct use *use)
 {
     const char *fault = find_fault(round, use);
     if (fault)
-        use_turn_back(round->core, use, fault);
+        use_reject(round->core, use, fault);
     else if (round->staging_in < MAX_STAGING_IN && !awaits_others(round, use) && find_room(round, use))
         give_space(round, use);
     else

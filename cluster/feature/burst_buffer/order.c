@@ -10,7 +10,7 @@ enum {
 
 static bool can_work(const struct node *node)
 {
-    return node && agent_is_responding(node->agent) && !node->record.down;
+    return node && noded_is_responding(node->noded) && !node->record.down;
 }
 
 /* It stays with one node while it can, since only that node can call off the last order. */
@@ -61,7 +61,7 @@ static void add_folders(const struct core *core, const struct use *use, BufferOr
         const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
         if (buffer && use_destroys(use, named))
             PB_ADD(pool, order, remove, buffer->folder);
-        if (buffer && named->wishes & WISH_USE)
+        if (buffer && named->actions & PERSISTENT_USE)
             PB_ADD(pool, order, make, buffer->folder);
     }
 }
@@ -101,7 +101,7 @@ void order_send(struct core *core, struct use *use)
         use->record->node = g_intern_string(node->conf->name);
         use_save(core, use);
     }
-    batch_send(core->batch, node->agent->address, VERB__BUFFER_ORDER, describe(core, use, core->batch->pool));
+    batch_send(core->batch, node->noded->address, VERB__BUFFER_ORDER, describe(core, use, core->batch->pool));
 }
 
 void buffers_tick(struct core *core)

@@ -45,7 +45,7 @@ bool use_destroys(const struct use *use, const struct named_buffer *named);
 void use_enter(struct core *core, struct use *use, BufferUse__Stage stage);
 
 /* Holds the job, or ends it if someone is waiting at a terminal. */
-void use_turn_back(struct core *core, struct use *use, const char *failure);
+void use_reject(struct core *core, struct use *use, const char *failure);
 void use_save(struct core *core, const struct use *use);
 
 /* order.c */

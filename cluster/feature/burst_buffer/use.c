@@ -95,7 +95,7 @@ void use_enter(struct core *core, struct use *use, BufferUse__Stage stage)
 
 bool use_destroys(const struct use *use, const struct named_buffer *named)
 {
-    return named->wishes & WISH_DESTROY && !use->record->has_destroyed_all;
+    return named->actions & PERSISTENT_DESTROY && !use->record->has_destroyed_all;
 }
 
 static bool has_files_to_stage_out(const struct use *use)
@@ -164,7 +164,7 @@ static void note_failure(struct core *core, struct use *use, const char *failure
     parts_tell(core, CLUSTER_BURST_BUFFER_FAILED);
 }
 
-void use_turn_back(struct core *core, struct use *use, const char *failure)
+void use_reject(struct core *core, struct use *use, const char *failure)
 {
     note_failure(core, use, failure);
     if (!job_is_batch(use->job))
@@ -177,7 +177,7 @@ static void finish_stage_in(struct core *core, struct use *use, const char *fail
 {
     if (failure) {
         use_enter(core, use, STAGE(TEARDOWN));
-        use_turn_back(core, use, arena_printf(core->batch->pool, "stage-in failed %s", failure));
+        use_reject(core, use, arena_printf(core->batch->pool, "stage-in failed %s", failure));
         return;
     }
     EACH_NAMED (named, use->wants) {

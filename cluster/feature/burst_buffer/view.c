@@ -31,7 +31,7 @@ void buffers_describe(const struct core *core, const struct job *job, JobView *v
         PB_ADD(pool, view, buffer_paths, arena_printf(pool, "JOB_STRIPED=%s/", use->record->folder));
     EACH_NAMED (named, use->wants) {
         const PersistentBuffer *buffer = persistent_find(core, job->status.user, named->name);
-        if (buffer && named->wishes & WISH_USE)
+        if (buffer && named->actions & PERSISTENT_USE)
             PB_ADD(pool, view, buffer_paths,
                    arena_printf(pool, "PERSISTENT_STRIPED_%s=%s/", named->name, buffer->folder));
     }

@@ -74,14 +74,14 @@ static void report(struct core *core, struct job *job, enum job_event event)
 {
     if (event != JOB_RUN_ENDED)
         return;
-    for (size_t i = 0; i < job->component_count && chore_is_wanted(core, CHORE__KIND__COMPLETION); i++) {
+    for (size_t i = 0; i < job->component_count && script_is_configured(core, SCRIPT_CALL__KIND__COMPLETION); i++) {
         g_autoptr(arena) pool = arena_new();
         g_autoptr(variables) set = variables_new();
         const JobView *view = job_view(core, job, i, 0, pool);
         add_identity(set, view);
         add_request(set, view, pool);
         add_outcome(set, job, view, pool);
-        chore_add(core, CHORE__KIND__COMPLETION, job, NULL, set);
+        script_call_add(core, SCRIPT_CALL__KIND__COMPLETION, job, NULL, set);
     }
 }
 

@@ -27,7 +27,7 @@ static bool is_open(const struct core *core, const struct fedd_link *link)
     return link && core->now <= link->heard_at + ECHO_GAP_SECONDS;
 }
 
-static bool attendance_handle_echo(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool inactive_limit_handle_echo(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     struct fedd_link *link = g_hash_table_lookup(core->fedd_links, request->from.site);
     if (!link)
@@ -46,7 +46,7 @@ static bool could_have_been_heard(const struct core *core, const struct job *job
 }
 
 /* When the job must next have been attended. INT64_MAX if it need not be. */
-static int64_t attendance_deadline(struct core *core, struct job *job)
+static int64_t inactive_limit_deadline(struct core *core, struct job *job)
 {
     if (!job->status.attended || core->conf->inactive_limit == 0 || job_is_ending(job) || job_is_away(job))
         return INT64_MAX;
@@ -54,7 +54,7 @@ static int64_t attendance_deadline(struct core *core, struct job *job)
     return MAX(job->attended_at, listening_since) + core->conf->inactive_limit;
 }
 
-static void note_attendance(struct core *core, struct job *job)
+static void note_heard(struct core *core, struct job *job)
 {
     job->attended_at = core->now;
     job_reconsider(core, job);
@@ -71,23 +71,23 @@ static bool runs_tasks(const struct job *job)
 
 static bool wake(struct core *core, struct job *job)
 {
-    if (attendance_deadline(core, job) > core->now)
+    if (inactive_limit_deadline(core, job) > core->now)
         return false;
     if (runs_tasks(job) || !could_have_been_heard(core, job))
-        note_attendance(core, job);
+        note_heard(core, job);
     else
         run_end(core, job, JOB_STATE__CANCELLED);
     return true;
 }
 
-static bool attendance_handle(struct core *core, struct request *request, GError **err)
+static bool inactive_limit_handle(struct core *core, struct request *request, GError **err)
 {
-    struct host_job host;
-    if (!host_job_find(&host, core, request->body, err) || !host_job_check_user(&host, request->caller, err))
+    struct step_job host;
+    if (!step_job_find(&host, core, request->body, err) || !step_job_check_user(&host, request->caller, err))
         return false;
     host.job->attended_from = request->from.site;
     if (!job_is_ending(host.job))
-        note_attendance(core, host.job);
+        note_heard(core, host.job);
     return true;
 }
 
@@ -102,8 +102,8 @@ static void free_state(struct core *core)
 }
 
 static const struct verb_row verbs[] = {
-    {VERB__JOB_ATTEND, attendance_handle},
-    {VERB__FEDD_ECHO, attendance_handle_echo},
+    {VERB__JOB_ATTEND, inactive_limit_handle},
+    {VERB__FEDD_ECHO, inactive_limit_handle_echo},
     {0},
 };
 
@@ -111,6 +111,6 @@ const struct part inactive_limit_part = {
     .init = init,
     .free = free_state,
     .verbs = verbs,
-    .track = attendance_deadline,
+    .track = inactive_limit_deadline,
     .wake = wake,
 };

@@ -160,10 +160,11 @@ static const char *recipient(const struct core *core, const struct job *job, are
 
 static void send_mail(struct core *core, const struct job *job, enum event event)
 {
-    if (!wants(job, event) || !chore_is_wanted(core, CHORE__KIND__MAIL) || !admit_mail_user(job_spec(job), NULL))
+    if (!wants(job, event) || !script_is_configured(core, SCRIPT_CALL__KIND__MAIL) ||
+        !admit_mail_user(job_spec(job), NULL))
         return;
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(variables) environment = chore_job_variables(core, job);
+    g_autoptr(variables) environment = script_job_variables(core, job);
     g_autoptr(GString) subject = g_string_new("Slurm ");
     const JobView *view = job_view(core, job, 0, 0, pool);
     variables_set(environment, "SLURM_JOB_MAIL_TYPE", events[event].wording);
@@ -174,8 +175,8 @@ static void send_mail(struct core *core, const struct job *job, enum event event
         append_array_details(subject, environment, job->array, event);
     else
         append_job_details(subject, environment, view, event);
-    chore_add(core, CHORE__KIND__MAIL, job, (const char *[]){"-s", subject->str, recipient(core, job, pool), NULL},
-              environment);
+    script_call_add(core, SCRIPT_CALL__KIND__MAIL, job,
+                    (const char *[]){"-s", subject->str, recipient(core, job, pool), NULL}, environment);
 }
 
 /* True the first time that it is asked of an event: for the run, or for the array if the job speaks for that. */
@@ -234,11 +235,11 @@ static int64_t mail_review(struct core *core, struct job *job)
         return NEVER;
     if (g_strcmp0(job->reason, "DependencyNeverSatisfied") == 0)
         announce(core, job, EVENT_INVALID_DEPEND);
-    if (job->run || roam_mirror(job, 0))
+    if (job->run || job_remote_view(job, 0))
         announce(core, job, EVENT_BEGIN);
     if (job_is_finished(job))
         review_end(core, job);
-    return roam_true_state(job) == JOB_STATE__RUNNING ? review_time_used(core, job) : NEVER;
+    return job_true_state(job) == JOB_STATE__RUNNING ? review_time_used(core, job) : NEVER;
 }
 
 static void note_event(struct core *core, struct job *job, enum job_event event)

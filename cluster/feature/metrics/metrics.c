@@ -90,7 +90,7 @@ static enum node_state state_of(const struct node *node, const struct usage *use
         return used->jobs ? NODE_DRAINING : NODE_DRAINED;
     if (node->record.down)
         return NODE_DOWN;
-    if (!agent_is_responding(node->agent))
+    if (!noded_is_responding(node->noded))
         return NODE_NOT_RESPONDING;
     if (used->cpus == 0)
         return NODE_IDLE;
@@ -116,11 +116,11 @@ static Population *population_new(const char *partition, arena *pool)
 }
 
 /* groups holds the partitions that are shown, by name. */
-static void count_jobs(const struct core *core, Census *census, GHashTable *groups, arena *pool)
+static void count_jobs(const struct core *core, Metrics *metrics, GHashTable *groups, arena *pool)
 {
     EACH_VALUE (const struct headcount, heads, core->headcounts) {
         g_autoptr(GPtrArray) names = list_split(heads->partitions);
-        add_jobs(census->whole, heads->state, heads->jobs, pool);
+        add_jobs(metrics->whole, heads->state, heads->jobs, pool);
         EACH_ITEM (const char, name, names)
             if (g_hash_table_contains(groups, name))
                 add_jobs(g_hash_table_lookup(groups, name), heads->state, heads->jobs, pool);
@@ -140,7 +140,7 @@ static void add_nodes(Population *group, bitmap *const *by_state, const bitmap *
     TRES_STORE(group, nodes, nodes);
 }
 
-static void count_nodes(const struct machine *machine, Census *census, GHashTable *groups, arena *pool)
+static void count_nodes(const struct machine *machine, Metrics *metrics, GHashTable *groups, arena *pool)
 {
     bitmap *by_state[NODE_STATES];
     for (enum node_state state = 0; state < NODE_STATES; state++)
@@ -148,7 +148,7 @@ static void count_nodes(const struct machine *machine, Census *census, GHashTabl
     for (size_t i = 0; i < machine->node_count; i++)
         bitmap_set(by_state[state_of(&machine->nodes[i], &machine->usage[i])], i);
 
-    add_nodes(census->whole, by_state, NULL, pool);
+    add_nodes(metrics->whole, by_state, NULL, pool);
     EACH_ITEM (const struct partition, partition, machine->partitions)
         if (g_hash_table_contains(groups, partition->conf->name))
             add_nodes(g_hash_table_lookup(groups, partition->conf->name), by_state, partition->nodes, pool);
@@ -156,17 +156,17 @@ static void count_nodes(const struct machine *machine, Census *census, GHashTabl
         bitmap_free(by_state[state]);
 }
 
-static void add_resource(Census *census, const char *name, uint64_t total, uint64_t used, arena *pool)
+static void add_resource(Metrics *metrics, const char *name, uint64_t total, uint64_t used, arena *pool)
 {
-    struct tres_list totals = TRES_LIST(census, total), uses = TRES_LIST(census, used);
+    struct tres_list totals = TRES_LIST(metrics, total), uses = TRES_LIST(metrics, used);
     const uint64_t unit = tres_is_megabytes(name) ? 1 << 20 : 1;
     tres_add(pool, &totals, name, total * unit);
     tres_add(pool, &uses, name, used * unit);
-    TRES_STORE(census, total, totals);
-    TRES_STORE(census, used, uses);
+    TRES_STORE(metrics, total, totals);
+    TRES_STORE(metrics, used, uses);
 }
 
-static void count_resources(const struct machine *machine, Census *census, arena *pool)
+static void count_resources(const struct machine *machine, Metrics *metrics, arena *pool)
 {
     uint64_t cpus_used = 0, memory = 0, memory_used = 0;
     struct tres_list gres = {0}, gres_used = {0};
@@ -181,33 +181,33 @@ static void count_resources(const struct machine *machine, Census *census, arena
             tres_add(pool, &gres_used, node->gres.items[slot].name, used->gres[slot]);
         }
     }
-    add_resource(census, "cpu", machine->total_cpus, cpus_used, pool);
-    add_resource(census, "mem", memory, memory_used, pool);
+    add_resource(metrics, "cpu", machine->total_cpus, cpus_used, pool);
+    add_resource(metrics, "mem", memory, memory_used, pool);
     for (size_t i = 0; i < gres.count; i++)
-        add_resource(census, arena_printf(pool, "gres/%s", gres.items[i]->name), gres.items[i]->count,
+        add_resource(metrics, arena_printf(pool, "gres/%s", gres.items[i]->name), gres.items[i]->count,
                      gres_used.items[i]->count, pool);
     EACH_ITEM (const struct license, license, machine->licenses)
-        add_resource(census, arena_printf(pool, "license/%s", license->name), license->total, license->used, pool);
+        add_resource(metrics, arena_printf(pool, "license/%s", license->name), license->total, license->used, pool);
 }
 
 /* It goes out to people whom nobody has identified, so it has nothing that is hidden or private. */
 static void diagnose(const struct core *core, Diagnosis *reading, arena *pool)
 {
-    Census *census = reading->census = PB_NEW(pool, census);
+    Metrics *metrics = reading->metrics = PB_NEW(pool, metrics);
     g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
 
-    census->whole = population_new(NULL, pool);
+    metrics->whole = population_new(NULL, pool);
     EACH_ITEM (const struct partition, partition, core->machine->partitions) {
         if (partition->conf->hidden || core->conf->private_data & PRIVATE_PARTITIONS)
             continue;
         Population *group = population_new(arena_strdup(pool, partition->conf->name), pool);
-        PB_ADD(pool, census, partitions, group);
+        PB_ADD(pool, metrics, partitions, group);
         g_hash_table_insert(groups, (char *)group->partition, group);
     }
-    count_jobs(core, census, groups, pool);
+    count_jobs(core, metrics, groups, pool);
     if (!(core->conf->private_data & PRIVATE_NODES)) {
-        count_nodes(core->machine, census, groups, pool);
-        count_resources(core->machine, census, pool);
+        count_nodes(core->machine, metrics, groups, pool);
+        count_resources(core->machine, metrics, pool);
     }
 }
 

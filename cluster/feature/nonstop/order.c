@@ -16,7 +16,7 @@ enum {
     MAX_REASON_BYTES = 256
 };
 
-struct errand {
+struct command {
     struct core *core;
     struct request *request;
     const NonstopOrder *order;
@@ -24,27 +24,27 @@ struct errand {
     GPtrArray *nodes; /* their names, each once */
 };
 
-static bool check_held(const struct errand *errand, const char *node, GError **err)
+static bool check_held(const struct command *command, const char *node, GError **err)
 {
-    return (loss_find_share(errand->job, node, NULL) && machine_node(errand->core->machine, node)) ||
-           error_set(err, ERR__INVALID_NODE, "job %u does not hold node \"%s\"", job_id(errand->job), node);
+    return (loss_find_share(command->job, node, NULL) && machine_node(command->core->machine, node)) ||
+           error_set(err, ERR__INVALID_NODE, "job %u does not hold node \"%s\"", job_id(command->job), node);
 }
 
-static bool drain(const struct errand *errand, GError **err)
+static bool drain(const struct command *command, GError **err)
 {
-    struct core *core = errand->core;
-    const Caller *caller = errand->request->caller;
-    const char *reason = errand->order->reason;
+    struct core *core = command->core;
+    const Caller *caller = command->request->caller;
+    const char *reason = command->order->reason;
     if (!policy_is_operator(core, caller) && !nonstop_conf_lets_drain(&core->conf->nonstop, caller->user, caller->uid))
         return error_set(err, ERR__DENIED, "UserDrainAllow and UserDrainDeny do not let user \"%s\" drain nodes",
                          caller->user);
-    if (!errand->order->nodes || !reason || !*reason || strlen(reason) > MAX_REASON_BYTES)
+    if (!command->order->nodes || !reason || !*reason || strlen(reason) > MAX_REASON_BYTES)
         return error_set(err, ERR__BAD_INPUT, "to drain takes nodes, and a reason of at most %d bytes",
                          MAX_REASON_BYTES);
-    EACH_ITEM (const char, name, errand->nodes)
-        if (!check_held(errand, name, err))
+    EACH_ITEM (const char, name, command->nodes)
+        if (!check_held(command, name, err))
             return false;
-    EACH_ITEM (const char, name, errand->nodes) {
+    EACH_ITEM (const char, name, command->nodes) {
         struct node *node = machine_node(core->machine, name);
         if (!node->record.drain)
             health_set_drain(core, node, reason, caller->user);
@@ -53,74 +53,75 @@ static bool drain(const struct errand *errand, GError **err)
 }
 
 /* It has failed and the job has yet to do anything about it, or it is failing and the job can do without it. */
-static bool check_may_go(const struct errand *errand, const char *node, GError **err)
+static bool check_may_go(const struct command *command, const char *node, GError **err)
 {
-    const Loss *loss = loss_find(errand->job, node);
+    const Loss *loss = loss_find(command->job, node);
     if (loss)
         return loss->stage == LOSS__STAGE__OPEN || loss->stage == LOSS__STAGE__WANTED ||
                error_set(err, ERR__BAD_INPUT, "node \"%s\" has already been %s", node,
                          loss->replacement ? "replaced" : "dropped");
-    if (!check_held(errand, node, err))
+    if (!check_held(command, node, err))
         return false;
-    if (!machine_node(errand->core->machine, node)->record.drain)
+    if (!machine_node(command->core->machine, node)->record.drain)
         return error_set(err, ERR__BAD_INPUT, "node \"%s\" has not failed, and has not been drained", node);
-    return !g_str_equal(node, errand->job->components[0].placement->shares[0]->node) ||
-           error_set(err, ERR__BAD_INPUT, "job %u cannot do without its first node, \"%s\"", job_id(errand->job), node);
+    return !g_str_equal(node, command->job->components[0].placement->shares[0]->node) ||
+           error_set(err, ERR__BAD_INPUT, "job %u cannot do without its first node, \"%s\"", job_id(command->job),
+                     node);
 }
 
-static bool check_all_may_go(const struct errand *errand, GError **err)
+static bool check_all_may_go(const struct command *command, GError **err)
 {
-    EACH_ITEM (const char, node, errand->nodes)
-        if (!check_may_go(errand, node, err))
+    EACH_ITEM (const char, node, command->nodes)
+        if (!check_may_go(command, node, err))
             return false;
     return true;
 }
 
-static bool drop(const struct errand *errand, GError **err)
+static bool drop(const struct command *command, GError **err)
 {
-    if (!check_all_may_go(errand, err))
+    if (!check_all_may_go(command, err))
         return false;
-    EACH_ITEM (const char, node, errand->nodes)
-        loss_drop(errand->core, errand->job, loss_suffer(errand->core, errand->job, node));
+    EACH_ITEM (const char, node, command->nodes)
+        loss_drop(command->core, command->job, loss_suffer(command->core, command->job, node));
     return true;
 }
 
-static bool check_allowance(const struct errand *errand, GError **err)
+static bool check_allowance(const struct command *command, GError **err)
 {
-    uint32_t most = errand->core->conf->nonstop.max_replacements;
+    uint32_t most = command->core->conf->nonstop.max_replacements;
     uint64_t more = 0;
-    EACH_ITEM (const char, node, errand->nodes) {
-        const Loss *loss = loss_find(errand->job, node);
+    EACH_ITEM (const char, node, command->nodes) {
+        const Loss *loss = loss_find(command->job, node);
         more += !loss || loss->stage == LOSS__STAGE__OPEN;
     }
-    return more == 0 || errand->job->status.replacements + more <= most ||
+    return more == 0 || command->job->status.replacements + more <= most ||
            error_set(err, ERR__DENIED, "MaxSpareNodeCount lets a job replace %u nodes, and job %u has replaced %u",
-                     most, job_id(errand->job), errand->job->status.replacements);
+                     most, job_id(command->job), command->job->status.replacements);
 }
 
-static bool replace(const struct errand *errand, GError **err)
+static bool replace(const struct command *command, GError **err)
 {
-    if (!check_all_may_go(errand, err) || !check_allowance(errand, err))
+    if (!check_all_may_go(command, err) || !check_allowance(command, err))
         return false;
-    EACH_ITEM (const char, node, errand->nodes)
-        loss_want_replacement(errand->core, errand->job, loss_suffer(errand->core, errand->job, node));
-    replace_enqueue(errand->core, errand->job);
-    replace_run(errand->core);
+    EACH_ITEM (const char, node, command->nodes)
+        loss_want_replacement(command->core, command->job, loss_suffer(command->core, command->job, node));
+    replace_enqueue(command->core, command->job);
+    replace_run(command->core);
     return true;
 }
 
-static bool extend(const struct errand *errand, GError **err)
+static bool extend(const struct command *command, GError **err)
 {
-    uint32_t earned = loss_earned_minutes(errand->core, errand->job);
-    uint32_t minutes = PB_GET(errand->order, minutes, earned);
+    uint32_t earned = loss_earned_minutes(command->core, command->job);
+    uint32_t minutes = PB_GET(command->order, minutes, earned);
     if (minutes > earned)
-        return error_set(err, ERR__INVALID_TIME_LIMIT, "job %u has earned %u more minutes, not %u", job_id(errand->job),
-                         earned, minutes);
+        return error_set(err, ERR__INVALID_TIME_LIMIT, "job %u has earned %u more minutes, not %u",
+                         job_id(command->job), earned, minutes);
     g_autoptr(GError) refusal = NULL;
-    if (loss_extend_limit(errand->core, errand->job, minutes, &refusal))
+    if (loss_extend_limit(command->core, command->job, minutes, &refusal))
         return true;
-    if (error_code(refusal) == ERR__UNREACHABLE && !errand->request->expired)
-        return request_hold(errand->core, errand->request, errand->core->allocations, SLICE_WAIT_MS);
+    if (error_code(refusal) == ERR__UNREACHABLE && !command->request->expired)
+        return request_hold(command->core, command->request, command->core->allocations, SLICE_WAIT_MS);
     g_propagate_error(err, g_steal_pointer(&refusal));
     return false;
 }
@@ -143,19 +144,19 @@ static GPtrArray *list_nodes(const struct job *job, const char *hostlist, GError
 
 bool handle_nonstop_order(struct core *core, struct request *request, GError **err)
 {
-    static bool (*const actions[])(const struct errand *errand, GError **err) = {
+    static bool (*const actions[])(const struct command *command, GError **err) = {
         [NONSTOP_ORDER__ACTION__DRAIN] = drain,
         [NONSTOP_ORDER__ACTION__REPLACE] = replace,
         [NONSTOP_ORDER__ACTION__DROP] = drop,
         [NONSTOP_ORDER__ACTION__EXTEND] = extend,
     };
     const NonstopOrder *order = request->body;
-    struct host_job host;
+    struct step_job host;
     if ((size_t)order->action >= G_N_ELEMENTS(actions) || !actions[order->action])
         return error_set(err, ERR__UNSUPPORTED, "there is no action %d", order->action);
-    if (!host_job_find(&host, core, order->job, err) || !targets_check_rights(core, request->caller, host.job, err) ||
-        !host_job_check_running(&host, err))
+    if (!step_job_find(&host, core, order->job, err) || !targets_check_rights(core, request->caller, host.job, err) ||
+        !step_job_check_running(&host, err))
         return false;
     g_autoptr(GPtrArray) nodes = list_nodes(host.job, order->nodes, err);
-    return nodes && actions[order->action](&(struct errand){core, request, order, host.job, nodes}, err);
+    return nodes && actions[order->action](&(struct command){core, request, order, host.job, nodes}, err);
 }

@@ -16,7 +16,7 @@ bool replace_is_awaited(const struct job *job)
 {
     if (job->run && !job_is_ending(job))
         EACH_LOSS (loss, job)
-            if (loss->stage == LOSS__STAGE__WANTED && !job->components[loss->component].placement->farewell)
+            if (loss->stage == LOSS__STAGE__WANTED && !job->components[loss->component].placement->final_view)
                 return true;
     return false;
 }
@@ -106,16 +106,16 @@ static const struct node *choose(const struct search *search, const bitmap *cand
 static void try_to_replace(struct core *core, struct job *job, Loss *loss)
 {
     const struct component *component = &job->components[loss->component];
-    const struct seeker seeker = {core, job, .minutes = 1};
-    const struct outlook outlook = seeker_outlook(&seeker, core->now);
+    const struct queued_job queued_job = {core, job, .minutes = 1};
+    const struct lookahead lookahead = queued_job_outlook(&queued_job, core->now);
     const struct search search = {
         .machine = core->machine,
         .shape = component->spec->shape,
         .partition = machine_partition(core->machine, component->placement->partition),
-        .outlook = &outlook,
+        .lookahead = &lookahead,
         .uid = job->status.uid,
     };
-    if (!search.shape || !search.partition || component->placement->farewell)
+    if (!search.shape || !search.partition || component->placement->final_view)
         return;
     g_autoptr(bitmap) candidates = find_candidates(core, job, loss, &search);
     struct load load = load_of(loss->share, search.shape);

@@ -18,7 +18,7 @@ static void set_due(struct core *core, struct trigger *trigger, int64_t when)
 {
     if (!trigger->record->has_due)
         PB_SET(trigger->record, due, when);
-    trigger_stir(core, trigger);
+    trigger_mark_changed(core, trigger);
 }
 
 static void occur(struct core *core, struct trigger *trigger)
@@ -26,13 +26,13 @@ static void occur(struct core *core, struct trigger *trigger)
     set_due(core, trigger, core->now + trigger->record->offset);
 }
 
-static bool strike(const struct core *core, struct trigger *trigger, size_t node)
+static bool add_affected(const struct core *core, struct trigger *trigger, size_t node)
 {
     if (trigger->nodes && !bitmap_test(trigger->nodes, node))
         return false;
-    if (!trigger->struck)
-        trigger->struck = bitmap_new(core->machine->node_count);
-    bitmap_set(trigger->struck, node);
+    if (!trigger->affected)
+        trigger->affected = bitmap_new(core->machine->node_count);
+    bitmap_set(trigger->affected, node);
     return true;
 }
 
@@ -70,7 +70,7 @@ void triggers_note_node(struct core *core, const struct node *node)
     if (!news)
         return;
     EACH_TRIGGER_OF (trigger, core, 0)
-        if (trigger->events & news && strike(core, trigger, node->index))
+        if (trigger->events & news && add_affected(core, trigger, node->index))
             occur(core, trigger);
     EACH_ITEM (const struct job, job, node->jobs) {
         tell_job(core, job_id(job), news);
@@ -103,7 +103,7 @@ static void tell_end(struct core *core, uint32_t id, const struct job *job)
         if (trigger->is_spent)
             continue;
         trigger->is_spent = true;
-        trigger_stir(core, trigger);
+        trigger_mark_changed(core, trigger);
         if (trigger->events & EVENT(TIME) && job && job->status.state == JOB_STATE__TIMEOUT)
             tell_time(core, trigger, job, core->now + trigger->record->offset);
         if (trigger->events & EVENT(FINI))
@@ -134,10 +134,10 @@ static void triggers_announce(struct core *core, Trigger__Event event)
 
 static void watch_time(struct core *core, struct trigger *trigger, const struct job *job)
 {
-    if (roam_true_state(job) != JOB_STATE__RUNNING)
+    if (job_true_state(job) != JOB_STATE__RUNNING)
         return;
-    const JobView *mirror = roam_mirror(job, 0);
-    int64_t limit = mirror ? PB_GET(mirror, end_time, INT64_MAX) : job_limit_time(job, core->now);
+    const JobView *remote = job_remote_view(job, 0);
+    int64_t limit = remote ? PB_GET(remote, end_time, INT64_MAX) : job_limit_time(job, core->now);
     if (limit <= core->now - MIN(trigger->record->offset, 0))
         tell_time(core, trigger, job, limit + trigger->record->offset);
 }
@@ -159,7 +159,8 @@ static void watch_idle_nodes(struct core *core, struct trigger *trigger)
         const struct node *node = &core->machine->nodes[index];
         int64_t since = node->last_busy_time ? node->last_busy_time : core->started_at;
         int64_t when = since + trigger->record->offset;
-        if (node->jobs->len == 0 && when >= trigger->idle_seen_at && when < core->now && strike(core, trigger, index))
+        if (node->jobs->len == 0 && when >= trigger->idle_seen_at && when < core->now &&
+            add_affected(core, trigger, index))
             set_due(core, trigger, core->now);
     }
     trigger->idle_seen_at = core->now;
@@ -186,9 +187,9 @@ static void watch_daemons(struct core *core)
         triggers->dbd_is_down = true;
         triggers_announce(core, TRIGGER__EVENT__PRIMARY_SLURMDBD_FAILURE);
     }
-    if (core->succession.own != CONTROLLER_PRIMARY || !core->conf->controllers[CONTROLLER_BACKUP])
+    if (core->backup.own != CONTROLLER_PRIMARY || !core->conf->controllers[CONTROLLER_BACKUP])
         return;
-    int64_t heard_at = core->succession.other_heard_ms / 1000;
+    int64_t heard_at = core->backup.other_heard_ms / 1000;
     if (triggers->backup_is_down ? heard_at + SILENCE_SECONDS < core->now : !has_been_silent(core, heard_at))
         return;
     triggers->backup_is_down = !triggers->backup_is_down;
@@ -209,17 +210,17 @@ void triggers_tick(struct core *core)
         if (trigger->events & EVENT(IDLE))
             watch_idle_nodes(core, trigger);
         if (trigger->record->has_due && trigger->record->due <= core->now)
-            trigger_stir(core, trigger);
+            trigger_mark_changed(core, trigger);
     }
 }
 
-static void announce_succession(struct core *core)
+static void announce_controller(struct core *core)
 {
-    bool has_changed = core->record.controller != core->succession.own;
-    PB_SET(&core->record, controller, core->succession.own);
-    if (core->succession.own == CONTROLLER_PRIMARY)
+    bool has_changed = core->record.controller != core->backup.own;
+    PB_SET(&core->record, controller, core->backup.own);
+    if (core->backup.own == CONTROLLER_PRIMARY)
         triggers_announce(core, TRIGGER__EVENT__PRIMARY_SLURMCTLD_RESUMED_OPERATION);
-    if (has_changed && core->succession.own == CONTROLLER_PRIMARY) {
+    if (has_changed && core->backup.own == CONTROLLER_PRIMARY) {
         triggers_announce(core, TRIGGER__EVENT__PRIMARY_SLURMCTLD_RESUMED_CONTROL);
     } else if (has_changed) {
         triggers_announce(core, TRIGGER__EVENT__PRIMARY_SLURMCTLD_FAILURE);
@@ -244,7 +245,7 @@ void triggers_start(struct core *core)
     if (core->predecessor)
         take_over(core, core->predecessor->triggers);
     else
-        announce_succession(core);
+        announce_controller(core);
 }
 
 void triggers_note_job_event(struct core *core, struct job *job, enum job_event event)

@@ -122,7 +122,7 @@ bool triggers_handle_set(struct core *core, struct request *request, GError **er
     PB_SET(&record, gid, caller->gid);
     record.user = caller->user;
     triggers_follow_nodes(core);
-    trigger_stir(core, trigger_add(core, &record));
+    trigger_mark_changed(core, trigger_add(core, &record));
     return true;
 }
 
@@ -162,7 +162,7 @@ bool triggers_handle_list(struct core *core, struct request *request, GError **e
 bool triggers_handle_clear(struct core *core, struct request *request, GError **err)
 {
     const TriggerFilter *filter = request->body;
-    g_autoptr(GPtrArray) doomed = g_ptr_array_new();
+    g_autoptr(GPtrArray) to_clear = g_ptr_array_new();
     const Trigger *anothers = NULL;
     if (!filter->has_id && !filter->has_job && !filter->user)
         return error_set(err, ERR__BAD_INPUT, "--clear needs --id, --jobid or --user");
@@ -170,13 +170,13 @@ bool triggers_handle_clear(struct core *core, struct request *request, GError **
         if (!matches(core, request, trigger->record))
             continue;
         if (request->caller->is_site_admin || is_own(request->caller, trigger->record))
-            g_ptr_array_add(doomed, trigger);
+            g_ptr_array_add(to_clear, trigger);
         else
             anothers = trigger->record;
     }
-    if (doomed->len == 0 && anothers)
+    if (to_clear->len == 0 && anothers)
         return error_set(err, ERR__DENIED, "trigger %u belongs to %s", anothers->id, anothers->user);
-    EACH_ITEM (struct trigger, trigger, doomed)
+    EACH_ITEM (struct trigger, trigger, to_clear)
         trigger_remove(core, trigger);
-    return doomed->len > 0 || error_set(err, ERR__NOT_FOUND, "cluster \"%s\" has no such trigger", core->name);
+    return to_clear->len > 0 || error_set(err, ERR__NOT_FOUND, "cluster \"%s\" has no such trigger", core->name);
 }

@@ -14,7 +14,7 @@ static void trigger_free(void *memory)
 {
     struct trigger *trigger = memory;
     g_clear_pointer(&trigger->nodes, bitmap_free);
-    g_clear_pointer(&trigger->struck, bitmap_free);
+    g_clear_pointer(&trigger->affected, bitmap_free);
     arena_free(trigger->pool);
 }
 
@@ -38,7 +38,7 @@ struct trigger *trigger_add(struct core *core, const Trigger *record)
     *trigger = (struct trigger){.key = (uint64_t)record->job << 32 | record->id,
                                 .record = pb_copy(pool, record),
                                 .nodes = known_nodes(core->machine, record->nodes),
-                                .struck = known_nodes(core->machine, record->struck),
+                                .affected = known_nodes(core->machine, record->affected),
                                 .pool = pool};
     for (size_t i = 0; i < record->n_events; i++)
         trigger->events |= 1U << record->events[i];
@@ -55,17 +55,17 @@ static bool triggers_restore(struct core *core, ProtobufCBinaryData key G_GNUC_U
 
 void trigger_remove(struct core *core, struct trigger *trigger)
 {
-    if (trigger->is_stirred)
-        g_ptr_array_remove(core->triggers->stirred, trigger);
+    if (trigger->is_changed)
+        g_ptr_array_remove(core->triggers->changed, trigger);
     batch_delete(core->batch, RECORD_TRIGGER, batch_number_key(core->batch, trigger->record->id));
     g_tree_remove(core->triggers->by_key, &(uint64_t){trigger->key});
 }
 
-void trigger_stir(struct core *core, struct trigger *trigger)
+void trigger_mark_changed(struct core *core, struct trigger *trigger)
 {
-    if (!trigger->is_stirred)
-        g_ptr_array_add(core->triggers->stirred, trigger);
-    trigger->is_stirred = true;
+    if (!trigger->is_changed)
+        g_ptr_array_add(core->triggers->changed, trigger);
+    trigger->is_changed = true;
 }
 
 struct trigger *triggers_after(const struct core *core, uint64_t key)
@@ -78,8 +78,8 @@ static const char *describe_subject(const struct core *core, const struct trigge
 {
     if (trigger->record->job)
         return arena_printf(pool, "%u", trigger->record->job);
-    if (trigger->struck)
-        return machine_fold_nodes(core->machine, trigger->struck, pool);
+    if (trigger->affected)
+        return machine_fold_nodes(core->machine, trigger->affected, pool);
     const ProtobufCEnumValue *event =
         protobuf_c_enum_descriptor_get_value(&trigger__event__descriptor, trigger->record->cause);
     return arena_adopt(pool, g_ascii_strdown(event->name, -1));
@@ -91,17 +91,18 @@ static void run_program(struct core *core, const struct trigger *trigger)
     arena *pool = core->batch->pool;
     g_autoptr(variables) environment = variables_new();
     g_auto(GStrv) words = NULL;
-    if (!core->runs_chores || !g_shell_parse_argv(record->program, NULL, &words, NULL))
+    if (!core->runs_scripts || !g_shell_parse_argv(record->program, NULL, &words, NULL))
         return;
     bool is_sites = record->uid == 0 || g_str_equal(record->user, core->conf->slurm_user);
-    Chore *chore = chore_new(core, is_sites ? CHORE__KIND__SITE_TRIGGER : CHORE__KIND__USER_TRIGGER, record->id);
-    PB_SET(chore, uid, record->uid);
-    PB_SET(chore, gid, record->gid);
+    ScriptCall *script_call =
+        script_call_new(core, is_sites ? SCRIPT_CALL__KIND__SITE_TRIGGER : SCRIPT_CALL__KIND__USER_TRIGGER, record->id);
+    PB_SET(script_call, uid, record->uid);
+    PB_SET(script_call, gid, record->gid);
     for (char **word = words; *word; word++)
-        PB_ADD(pool, chore, arguments, arena_strdup(pool, *word));
-    PB_ADD(pool, chore, arguments, describe_subject(core, trigger, pool));
+        PB_ADD(pool, script_call, arguments, arena_strdup(pool, *word));
+    PB_ADD(pool, script_call, arguments, describe_subject(core, trigger, pool));
     variables_set(environment, "SLURM_CLUSTER_NAME", core->name);
-    chore_submit(core, chore, environment);
+    script_call_submit(core, script_call, environment);
 }
 
 static void conclude(struct core *core, struct trigger *trigger)
@@ -111,38 +112,39 @@ static void conclude(struct core *core, struct trigger *trigger)
     if (is_due) {
         run_program(core, trigger);
         record->has_due = false;
-        g_clear_pointer(&trigger->struck, bitmap_free);
+        g_clear_pointer(&trigger->affected, bitmap_free);
     }
     if (!record->has_due && (trigger->is_spent || (is_due && !record->permanent))) {
         trigger_remove(core, trigger);
         return;
     }
     Trigger stored = *record;
-    stored.struck = trigger->struck ? machine_fold_nodes(core->machine, trigger->struck, core->batch->pool) : NULL;
+    stored.affected =
+        trigger->affected ? machine_fold_nodes(core->machine, trigger->affected, core->batch->pool) : NULL;
     batch_put(core->batch, RECORD_TRIGGER, batch_number_key(core->batch, record->id), &stored);
 }
 
 static void triggers_flush(struct core *core)
 {
-    EACH_ITEM (struct trigger, trigger, core->triggers->stirred) {
-        trigger->is_stirred = false;
+    EACH_ITEM (struct trigger, trigger, core->triggers->changed) {
+        trigger->is_changed = false;
         conclude(core, trigger);
     }
-    g_ptr_array_set_size(core->triggers->stirred, 0);
+    g_ptr_array_set_size(core->triggers->changed, 0);
 }
 
 static void init(struct core *core)
 {
     struct triggers *triggers = core->triggers = g_new0(struct triggers, 1);
     triggers->by_key = g_tree_new_full(compare_keys, NULL, NULL, trigger_free);
-    triggers->stirred = g_ptr_array_new();
+    triggers->changed = g_ptr_array_new();
 }
 
 static void free_state(struct core *core)
 {
     struct triggers *triggers = core->triggers;
     g_tree_unref(triggers->by_key);
-    g_ptr_array_unref(triggers->stirred);
+    g_ptr_array_unref(triggers->changed);
     g_free(triggers->node_states);
     g_free(triggers);
 }

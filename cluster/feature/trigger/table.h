@@ -1,5 +1,5 @@
-/* strigger's triggers. Those that an event concerns are stirred, and at the end of the batch each is stored or becomes
- * a chore: so the event and its program are committed together. */
+/* strigger's triggers. Those that an event concerns are marked, and at the end of the batch each is stored or becomes
+ * a script call: so the event and its program are committed together. */
 #pragma once
 
 #include "cluster/job/job.h"
@@ -13,17 +13,17 @@ struct trigger {
     uint64_t key;    /* its job, above its id */
     Trigger *record; /* in pool */
     unsigned events;
-    bitmap *nodes;  /* NULL is all of them */
-    bitmap *struck; /* those that have had an event since it last ran, or NULL */
+    bitmap *nodes;    /* NULL is all of them */
+    bitmap *affected; /* those that have had an event since it last ran, or NULL */
     int64_t idle_seen_at;
-    bool is_stirred;
+    bool is_changed;
     bool is_spent; /* its job has gone, so it can have no more events */
     arena *pool;
 };
 
 struct triggers {
     GTree *by_key;
-    GPtrArray *stirred;
+    GPtrArray *changed;
     uint8_t *node_states; /* the events that hold of each node; NULL until there is a trigger */
     int64_t dbd_heard_at;
     bool dbd_is_down;
@@ -33,7 +33,7 @@ struct triggers {
 /* Copies the record, which has its id. */
 struct trigger *trigger_add(struct core *core, const Trigger *record);
 void trigger_remove(struct core *core, struct trigger *trigger);
-void trigger_stir(struct core *core, struct trigger *trigger);
+void trigger_mark_changed(struct core *core, struct trigger *trigger);
 
 /* The first whose key is above this one, or NULL. */
 struct trigger *triggers_after(const struct core *core, uint64_t key);

@@ -25,7 +25,7 @@ static bool draws_change_between(const struct job *job, size_t component, int64_
 
 bool allocations_are_held(const struct core *core)
 {
-    return g_hash_table_size(core->allocations->holdings) > 0;
+    return g_hash_table_size(core->allocations->held_slices) > 0;
 }
 
 bool allocation_has_changed(const struct core *core, const struct job *job)

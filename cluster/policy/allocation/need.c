@@ -48,7 +48,7 @@ struct need need_to_start(const struct core *core, const struct job *job, size_t
     Segment segment = SEGMENT__INIT;
     segment.qos = job->components[component].spec->message->qos;
     segment.billing =
-        policy_billing(core, machine_partition(core->machine, partition), placement->resources, placement->n_resources);
+        billing_of(core, machine_partition(core->machine, partition), placement->resources, placement->n_resources);
     policy_charge(core, job, component, partition, &segment, pool);
     return need_of(core, &segment, worst_seconds(core, job, leading));
 }

@@ -7,16 +7,16 @@
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 
-static struct holding *touch(struct core *core, uint64_t allocation)
+static struct held_slice *touch(struct core *core, uint64_t allocation)
 {
-    struct holding *holding = g_hash_table_lookup(core->allocations->holdings, &allocation);
-    if (!holding) {
-        holding = g_new0(struct holding, 1);
-        local_slice_init(&holding->local, allocation, core->now_ms);
-        g_hash_table_insert(core->allocations->holdings, &holding->local.slice.allocation, holding);
+    struct held_slice *held_slice = g_hash_table_lookup(core->allocations->held_slices, &allocation);
+    if (!held_slice) {
+        held_slice = g_new0(struct held_slice, 1);
+        local_slice_init(&held_slice->local, allocation, core->now_ms);
+        g_hash_table_insert(core->allocations->held_slices, &held_slice->local.slice.allocation, held_slice);
     }
-    g_hash_table_add(core->allocations->touched, holding);
-    return holding;
+    g_hash_table_add(core->allocations->touched, held_slice);
+    return held_slice;
 }
 
 struct local_slice *slices_find(struct core *core, uint64_t allocation)
@@ -32,15 +32,15 @@ static void allocations_adopt(struct core *core, const Policy *policy)
     allocations->policy = policy->n_allocations ? policy : NULL;
     allocations->index = allocation_index_new(policy->allocations, policy->n_allocations);
 
-    EACH_VALUE (struct holding, holding, allocations->holdings) {
-        const Allocation *was = allocation_find(old, holding->local.slice.allocation);
-        const Allocation *is = allocation_find(allocations->index, holding->local.slice.allocation);
+    EACH_VALUE (struct held_slice, held_slice, allocations->held_slices) {
+        const Allocation *was = allocation_find(old, held_slice->local.slice.allocation);
+        const Allocation *is = allocation_find(allocations->index, held_slice->local.slice.allocation);
         if (was && is && was->total == is->total && was->start_time == is->start_time)
             continue;
         if (was && is && is->total <= was->total)
-            local_slice_return_idle(&holding->local);
-        local_slice_invalidate(&holding->local);
-        g_hash_table_add(allocations->touched, holding);
+            local_slice_return_idle(&held_slice->local);
+        local_slice_invalidate(&held_slice->local);
+        g_hash_table_add(allocations->touched, held_slice);
     }
 }
 
@@ -50,21 +50,21 @@ static bool allocations_restore(struct core *core, ProtobufCBinaryData key G_GNU
     const Slice *stored = pb_unpack(core->batch->pool, &slice__descriptor, value, err);
     if (!stored)
         return false;
-    struct holding *holding = touch(core, stored->allocation);
-    holding->stored = *stored;
-    holding->local.slice.granted = stored->granted;
-    holding->local.slice.returned = stored->returned;
-    holding->local.slice.spent = stored->spent;
+    struct held_slice *held_slice = touch(core, stored->allocation);
+    held_slice->stored = *stored;
+    held_slice->local.slice.granted = stored->granted;
+    held_slice->local.slice.returned = stored->returned;
+    held_slice->local.slice.spent = stored->spent;
     return true;
 }
 
 /* A job may have claimed several slices. Those that still wait will say so again. */
 static void look_again(struct core *core)
 {
-    EACH_VALUE (struct holding, holding, core->allocations->holdings) {
-        if (holding->local.slice.wanted)
-            g_hash_table_add(core->allocations->touched, holding);
-        holding->local.slice.wanted = 0;
+    EACH_VALUE (struct held_slice, held_slice, core->allocations->held_slices) {
+        if (held_slice->local.slice.wanted)
+            g_hash_table_add(core->allocations->touched, held_slice);
+        held_slice->local.slice.wanted = 0;
     }
     core_need_pass(core);
     requests_wake(core, core->allocations);
@@ -77,7 +77,7 @@ static bool allocations_handle_leases(struct core *core, struct request *request
     bool was_awaited = false;
     for (size_t i = 0; i < leases->n_leases; i++) {
         const Slice *slice = leases->leases[i]->slice;
-        if (!g_hash_table_contains(core->allocations->holdings, &slice->allocation) && !slice_idle(slice) &&
+        if (!g_hash_table_contains(core->allocations->held_slices, &slice->allocation) && !slice_idle(slice) &&
             !slice->reserved)
             continue;
         was_awaited |= local_slice_take_lease(slices_find(core, slice->allocation), leases->leases[i], core->now_ms);
@@ -103,28 +103,28 @@ static void allocations_tick(struct core *core)
     struct allocations *allocations = core->allocations;
     if (has_passed_a_date(core))
         core_need_pass(core);
-    EACH_VALUE (struct holding, holding, allocations->holdings) {
-        g_hash_table_add(allocations->touched, holding);
-        const struct local_slice *local = &holding->local;
+    EACH_VALUE (struct held_slice, held_slice, allocations->held_slices) {
+        g_hash_table_add(allocations->touched, held_slice);
+        const struct local_slice *local = &held_slice->local;
         if (local_slice_is_cut_off(local, core->now_ms) &&
             (local->slice.wanted || (local->is_short && !local_slice_is_cut_off(local, core->last_tick * 1000))))
             look_again(core);
     }
 }
 
-static void store(struct core *core, struct holding *holding)
+static void store(struct core *core, struct held_slice *held_slice)
 {
-    const Slice *slice = &holding->local.slice;
-    const Slice *stored = &holding->stored;
+    const Slice *slice = &held_slice->local.slice;
+    const Slice *stored = &held_slice->stored;
     if (slice->granted == stored->granted && slice->returned == stored->returned && slice->spent == stored->spent)
         return;
-    holding->stored = *slice;
+    held_slice->stored = *slice;
     batch_put(core->batch, RECORD_SLICE, batch_number_key(core->batch, slice->allocation), slice);
 }
 
-static void flush_holding(struct core *core, struct holding *holding, SliceReports *reports)
+static void flush_held_slice(struct core *core, struct held_slice *held_slice, SliceReports *reports)
 {
-    struct local_slice *local = &holding->local;
+    struct local_slice *local = &held_slice->local;
     const uint64_t id = local->slice.allocation;
     const Allocation *allocation = allocation_find(core->allocations->index, id);
     const bool is_over = !allocation || !allocation_is_open(allocation, core->now);
@@ -132,10 +132,10 @@ static void flush_holding(struct core *core, struct holding *holding, SliceRepor
         local_slice_return_idle(local);
     if (is_over && local_slice_is_empty(local)) {
         batch_delete(core->batch, RECORD_SLICE, batch_number_key(core->batch, id));
-        g_hash_table_remove(core->allocations->holdings, &id);
+        g_hash_table_remove(core->allocations->held_slices, &id);
         return;
     }
-    store(core, holding);
+    store(core, held_slice);
     const Slice *report = local_slice_report(local, core->now_ms);
     if (report)
         PB_ADD(core->batch->pool, reports, slices, (Slice *)report);
@@ -147,8 +147,8 @@ static void allocations_flush(struct core *core)
     if (g_hash_table_size(core->allocations->touched) == 0)
         return;
     SliceReports reports = SLICE_REPORTS__INIT;
-    EACH_VALUE (struct holding, holding, core->allocations->touched)
-        flush_holding(core, holding, &reports);
+    EACH_VALUE (struct held_slice, held_slice, core->allocations->touched)
+        flush_held_slice(core, held_slice, &reports);
     g_hash_table_remove_all(core->allocations->touched);
     if (reports.n_slices == 0)
         return;
@@ -174,17 +174,17 @@ static void describe(const struct core *core, const struct job *job, JobView *vi
         view->quote = allocation_quote(core, job, view->component, NULL, job_multiplicity(job), pool);
 }
 
-static unsigned hash_holding(const void *holding)
+static unsigned hash_held_slice(const void *held_slice)
 {
-    return (unsigned)((const struct holding *)holding)->local.slice.allocation;
+    return (unsigned)((const struct held_slice *)held_slice)->local.slice.allocation;
 }
 
 static void init(struct core *core)
 {
     struct allocations *allocations = core->allocations = g_new0(struct allocations, 1);
     allocations->index = allocation_index_new(NULL, 0);
-    allocations->holdings = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    allocations->touched = g_hash_table_new(hash_holding, NULL);
+    allocations->held_slices = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    allocations->touched = g_hash_table_new(hash_held_slice, NULL);
     allocations->demotions = g_array_new(false, false, sizeof(struct demotion));
 }
 
@@ -192,7 +192,7 @@ static void free_state(struct core *core)
 {
     struct allocations *allocations = core->allocations;
     allocation_index_free(allocations->index);
-    g_hash_table_unref(allocations->holdings);
+    g_hash_table_unref(allocations->held_slices);
     g_hash_table_unref(allocations->touched);
     g_array_unref(allocations->demotions);
     g_free(allocations);

@@ -4,7 +4,7 @@
 #include "cluster/policy/allocation/allocation.h"
 #include "common/allocation/lease.h"
 
-struct holding {
+struct held_slice {
     struct local_slice local;
     Slice stored;
 };
@@ -18,8 +18,8 @@ struct demotion {
 struct allocations {
     const Policy *policy; /* NULL if it has no allocations */
     allocation_index *index;
-    GHashTable *holdings; /* by allocation */
-    GHashTable *touched;  /* the set of those to look at in the next flush */
+    GHashTable *held_slices; /* by allocation */
+    GHashTable *touched;     /* the set of those to look at in the next flush */
     GArray *demotions;
 };
 

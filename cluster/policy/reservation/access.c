@@ -11,7 +11,7 @@ static bool names_user(const Reservation *record, const char *user)
 static bool admits(const struct core *core, const Reservation *record, const char *user, const char *account)
 {
     return names_user(record, user) &&
-           (!record->accounts || reservation_period_is_within(core, account, record->accounts));
+           (!record->accounts || reservation_covers_account(core, account, record->accounts));
 }
 
 bool reservation_check_job(const struct core *core, const char *user, const JobSpec *spec, GError **err)
@@ -38,5 +38,5 @@ bool reservation_admits_user(const struct core *core, const struct reservation *
 {
     const Reservation *record = reservation->record;
     return user && names_user(record, user) &&
-           (!record->accounts || reservation_period_has_user(core, user, record->accounts));
+           (!record->accounts || reservation_has_user(core, user, record->accounts));
 }

@@ -5,10 +5,10 @@
 
 static const struct tree_node *find_account(const struct core *core, const char *account)
 {
-    return account ? tree_find(core->policy->book->tree, account, NULL, NULL) : NULL;
+    return account ? tree_find(core->policy->policy_index->tree, account, NULL, NULL) : NULL;
 }
 
-bool reservation_period_check_accounts(const struct core *core, const char *accounts, GError **err)
+bool reservation_check_accounts(const struct core *core, const char *accounts, GError **err)
 {
     g_autoptr(GPtrArray) names = list_split(accounts);
     EACH_ITEM (const char, name, names)
@@ -17,7 +17,7 @@ bool reservation_period_check_accounts(const struct core *core, const char *acco
     return true;
 }
 
-bool reservation_period_is_within(const struct core *core, const char *account, const char *accounts)
+bool reservation_covers_account(const struct core *core, const char *account, const char *accounts)
 {
     for (const struct tree_node *node = find_account(core, account); node; node = node->parent)
         if (list_contains(accounts, node->names.account))
@@ -25,10 +25,10 @@ bool reservation_period_is_within(const struct core *core, const char *account, 
     return account && list_contains(accounts, account);
 }
 
-bool reservation_period_has_user(const struct core *core, const char *user, const char *accounts)
+bool reservation_has_user(const struct core *core, const char *user, const char *accounts)
 {
-    const struct tree_node *node = g_hash_table_lookup(core->policy->book->tree->by_user, user);
-    while (node && !reservation_period_is_within(core, node->names.account, accounts))
+    const struct tree_node *node = g_hash_table_lookup(core->policy->policy_index->tree->by_user, user);
+    while (node && !reservation_covers_account(core, node->names.account, accounts))
         node = node->next_of_user;
     return node != NULL;
 }
@@ -45,13 +45,13 @@ static Payer *payer_of(const struct core *core, const char *user, const char *ac
     return payer;
 }
 
-void reservation_period_add_payers(const struct core *core, ReservationPeriod *reservation_period, const char *users,
-                                   const char *accounts, arena *pool)
+void reservation_add_payers(const struct core *core, ReservationPeriod *reservation_period, const char *users,
+                            const char *accounts, arena *pool)
 {
     size_t count;
     const char **names = list_split_in(pool, accounts ? accounts : users, &count);
     for (size_t i = 0; i < count; i++) {
-        const char *account = accounts ? names[i] : tree_default_account(core->policy->book->tree, names[i]);
+        const char *account = accounts ? names[i] : tree_default_account(core->policy->policy_index->tree, names[i]);
         PB_ADD(pool, reservation_period, payers, payer_of(core, accounts ? NULL : names[i], account, pool));
     }
 }

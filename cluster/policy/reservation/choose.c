@@ -27,12 +27,13 @@ static bitmap *find_busy_nodes(const struct core *core, const struct reservation
 {
     bitmap *busy = bitmap_new(core->machine->node_count);
     EACH_VALUE (const struct job, job, core->jobs->active) {
-        const struct stay *stay = job->run->stay;
-        if (stay->end <= draft->record->start_time || g_strcmp0(job_spec(job)->reservation, draft->record->name) == 0)
+        const struct occupancy *occupancy = job->run->occupancy;
+        if (occupancy->end <= draft->record->start_time ||
+            g_strcmp0(job_spec(job)->reservation, draft->record->name) == 0)
             continue;
-        for (size_t i = 0; i < stay->slot_count; i++)
-            if (stay->slots[i].share)
-                bitmap_set(busy, stay->slots[i].row);
+        for (size_t i = 0; i < occupancy->slot_count; i++)
+            if (occupancy->slots[i].share)
+                bitmap_set(busy, occupancy->slots[i].row);
     }
     const struct reservation *old = calendar_find(core, draft->record->name);
     if (old && old->record->start_time <= draft->record->start_time)

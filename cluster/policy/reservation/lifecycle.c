@@ -52,7 +52,7 @@ static void account(struct core *core, const struct reservation *reservation, in
     reservation_period.nodes = record->nodes;
     reservation_period.maintenance = (reservation->flags & RESERVATION_MAINT) != 0;
     TRES_STORE(&reservation_period, resources, TRES_LIST(record, resources));
-    reservation_period_add_payers(core, &reservation_period, record->users, record->accounts, core->batch->pool);
+    reservation_add_payers(core, &reservation_period, record->users, record->accounts, core->batch->pool);
     Change change = CHANGE__INIT;
     change.reservation_period = &reservation_period;
     batch_record(core->batch, &change);

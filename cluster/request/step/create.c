@@ -13,7 +13,7 @@ enum {
 };
 
 struct plan {
-    struct host_job host;
+    struct step_job host;
     StepView *views[MAX_JOB_COMPONENTS];
     size_t view_count;
     uint32_t task_count;
@@ -26,7 +26,7 @@ static bool check_component(const struct plan *plan, size_t component, GError **
     const struct job *job = plan->host.job;
     if (component >= job->component_count)
         return error_set(err, ERR__BAD_INPUT, "job %u has no component %zu", job_id(job), component);
-    if (job->components[component].placement->farewell)
+    if (job->components[component].placement->final_view)
         return error_set(err, ERR__JOB_FINISHED, "component %zu of job %u has ended", component, job_id(job));
     for (size_t i = 0; i < plan->view_count; i++)
         if (plan->views[i]->component == component)
@@ -66,7 +66,7 @@ static bool apply_features(StepSpec *spec, const struct machine *machine, const 
 }
 
 /* What does not fit beside the running steps must at least fit the job on its own, or it would wait for ever. */
-static bool plan_component(struct plan *plan, const struct core *core, const StepSpec *asked, GError **err)
+static bool backfill_component(struct plan *plan, const struct core *core, const StepSpec *asked, GError **err)
 {
     StepSpec *spec = arena_copy(plan->pool, asked, sizeof *asked);
     size_t index = PB_GET(spec, component, plan->host.component);
@@ -102,18 +102,18 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
         return error_set(err, ERR__BAD_INPUT, "the request describes no step");
     if (wish->stream.len > MAX_ENVIRONMENT_BYTES)
         return error_set(err, ERR__TOO_LARGE, "a step's command line may take at most %d bytes", MAX_ENVIRONMENT_BYTES);
-    if (!host_job_find(&plan->host, core, wish->job, err) || !host_job_check_user(&plan->host, request->caller, err))
+    if (!step_job_find(&plan->host, core, wish->job, err) || !step_job_check_user(&plan->host, request->caller, err))
         return false;
 
     const struct job *job = plan->host.job;
     plan->busy = job->status.state == JOB_STATE__SUSPENDED;
-    if (!plan->busy && !host_job_check_running(&plan->host, err))
+    if (!plan->busy && !step_job_check_running(&plan->host, err))
         return false;
     if (job->run->status.next_step >= core->conf->max_step_count)
         return error_set(err, ERR__TOO_LARGE, "Step limit reached for this job: MaxStepCount is %u",
                          core->conf->max_step_count);
     for (size_t i = 0; i < wish->n_components; i++)
-        if (!plan_component(plan, core, wish->components[i], err))
+        if (!backfill_component(plan, core, wish->components[i], err))
             return false;
     return true;
 }

@@ -17,10 +17,10 @@ bool handle_step_wait(struct core *core, struct request *request, GError **err)
 {
     const JobRef *ref = request->body;
     const struct job *own = jobs_find(core, ref->id);
-    if (own && !roam_check_at_home(own, err))
+    if (own && !job_check_is_here(own, err))
         return false;
-    struct host_job host;
-    bool is_visible = host_job_find(&host, core, ref, NULL) && policy_may_see(core, request->caller, host.job);
+    struct step_job host;
+    bool is_visible = step_job_find(&host, core, ref, NULL) && policy_may_see(core, request->caller, host.job);
     const struct step *step = is_visible ? step_find(host.job, ref->step) : NULL;
     if (step && !request->expired)
         return request_hold(core, request, host.job, REQUEST_HOLD_MS);
@@ -37,18 +37,18 @@ bool handle_step_wait(struct core *core, struct request *request, GError **err)
 }
 
 /* Whoever oversees a job may measure it, but not read or write through it. */
-static bool check_caller(const struct core *core, const struct host_job *host, const struct request *request,
+static bool check_caller(const struct core *core, const struct step_job *host, const struct request *request,
                          const StreamSetup *setup, GError **err)
 {
     if (setup->purpose == STREAM_SETUP__PURPOSE__LAUNCH)
         return error_set(err, ERR__BAD_INPUT, "a step that is running cannot be launched again");
     if (setup->purpose == STREAM_SETUP__PURPOSE__MEASURE && policy_oversees(core, request->caller, host->job))
         return true;
-    return host_job_check_user(host, request->caller, err);
+    return step_job_check_user(host, request->caller, err);
 }
 
 /* The job's nodes, as if they ran a step. A node that is in several components is listed once. */
-static StepPage *describe_job_nodes(const struct host_job *host, const JobRef *ref, arena *pool)
+static StepPage *describe_job_nodes(const struct step_job *host, const JobRef *ref, arena *pool)
 {
     const struct job *job = host->job;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -89,7 +89,7 @@ static void ask_node(struct core *core, const struct job *job, const StepView *v
                      const outliner *source)
 {
     const struct node *node = machine_node(core->machine, name);
-    if (!node || !node->agent)
+    if (!node || !node->noded)
         return;
     StepKey key = {PROTOBUF_C_MESSAGE_INIT(&step_key__descriptor),
                    job->status.serial,
@@ -101,7 +101,7 @@ static void ask_node(struct core *core, const struct job *job, const StepView *v
     order.key = &key;
     order.spool = node->record.spool;
     PB_SET(&order, after_extern, step_find(job, SPECIAL_STEP__EXTERN) != NULL);
-    batch_send(core->batch, node->agent->address, VERB__STEP_CALL_BACK, &order);
+    batch_send(core->batch, node->noded->address, VERB__STEP_CALL_BACK, &order);
 }
 
 static void ask_nodes(struct core *core, const struct job *job, const StepPage *page, const struct request *request)
@@ -123,12 +123,12 @@ bool handle_step_call(struct core *core, struct request *request, GError **err)
 {
     const StepCall *call = request->body;
     const StreamSetup *setup = pb_unpack(request->pool, &stream_setup__descriptor, call->stream, err);
-    struct host_job host;
-    if (!setup || !host_job_find(&host, core, call->step, err) || !check_caller(core, &host, request, setup, err))
+    struct step_job host;
+    if (!setup || !step_job_find(&host, core, call->step, err) || !check_caller(core, &host, request, setup, err))
         return false;
 
     const struct step *step = call->step->has_step ? step_find(host.job, call->step->step) : NULL;
-    if (!step && !host_job_check_running(&host, err))
+    if (!step && !step_job_check_running(&host, err))
         return false;
     if (!step && (call->step->has_step || setup->purpose != STREAM_SETUP__PURPOSE__TRANSFER))
         return error_set(err, ERR__INVALID_JOB, "step %s is not running", job_ref_format(call->step, request->pool));

@@ -14,7 +14,7 @@ struct window_entry {
     NodeShare *share;
 };
 
-struct seating {
+struct node_choice {
     const struct demand *demand;
     struct window_entry *seats;
     size_t count;
@@ -41,9 +41,9 @@ static uint32_t appeal_of(const struct demand *demand, const struct window_entry
     return (uint32_t)MIN(offered, (needed + demand->wanted_nodes - 1) / demand->wanted_nodes);
 }
 
-static bool find_seats(struct seating *seating, struct room *rooms, GError **err)
+static bool find_offers(struct node_choice *node_choice, struct room *rooms, GError **err)
 {
-    const struct demand *demand = seating->demand;
+    const struct demand *demand = node_choice->demand;
     struct window_entry too_small = {0};
     for (size_t i = 0; i < demand->placement->n_shares; i++) {
         struct window_entry seat = {i, &rooms[i], demand->required_count > 0 && demand->mentions[i] > 0};
@@ -53,11 +53,11 @@ static bool find_seats(struct seating *seating, struct room *rooms, GError **err
         seat.capacity = room_capacity(&rooms[i], demand);
         seat.appeal = appeal_of(demand, &seat);
         if (seat.capacity >= seat.tasks)
-            seating->seats[seating->count++] = seat;
+            node_choice->seats[node_choice->count++] = seat;
         else if (!too_small.required)
             too_small = seat;
     }
-    bool enough = seating->count >= demand->min_nodes && !too_small.required;
+    bool enough = node_choice->count >= demand->min_nodes && !too_small.required;
     return enough || room_explain_shortage(too_small.room, demand, too_small.tasks, err);
 }
 
@@ -97,29 +97,29 @@ static int by_capacity(const void *left, const void *right)
 }
 
 /* Sorts the seats, and gives the capacity of the first *taken: as many as the step would take. */
-static uint64_t try_order(struct seating *seating, int (*order)(const void *, const void *), size_t *taken)
+static uint64_t try_order(struct node_choice *node_choice, int (*order)(const void *, const void *), size_t *taken)
 {
-    const struct demand *demand = seating->demand;
-    qsort(seating->seats, seating->count, sizeof *seating->seats, order);
-    size_t most = MIN(seating->count, demand->max_nodes);
+    const struct demand *demand = node_choice->demand;
+    qsort(node_choice->seats, node_choice->count, sizeof *node_choice->seats, order);
+    size_t most = MIN(node_choice->count, demand->max_nodes);
     uint64_t capacity = 0;
     for (*taken = 0; *taken < most && (*taken < demand->wanted_nodes || capacity < demand->tasks); ++*taken)
-        capacity += seating->seats[*taken].capacity;
+        capacity += node_choice->seats[*taken].capacity;
     return capacity;
 }
 
-static bool choose_seats(struct seating *seating, GError **err)
+static bool choose_seats(struct node_choice *node_choice, GError **err)
 {
-    uint32_t tasks = seating->demand->tasks;
+    uint32_t tasks = node_choice->demand->tasks;
     size_t taken = 0;
-    uint64_t capacity = try_order(seating, by_appeal, &taken);
+    uint64_t capacity = try_order(node_choice, by_appeal, &taken);
     if (capacity < tasks)
-        capacity = try_order(seating, by_capacity, &taken);
+        capacity = try_order(node_choice, by_capacity, &taken);
     if (capacity < tasks)
         return error_set(err, ERR__TOO_MANY_CPUS, "the step has %u tasks, and the job has room for %" G_GUINT64_FORMAT,
                          tasks, capacity);
-    seating->count = taken;
-    qsort(seating->seats, seating->count, sizeof *seating->seats, by_position);
+    node_choice->count = taken;
+    qsort(node_choice->seats, node_choice->count, sizeof *node_choice->seats, by_position);
     return true;
 }
 
@@ -139,14 +139,14 @@ static uint32_t bound_on(const struct window_entry *seat, const struct demand *d
     return seat->capacity;
 }
 
-static void deal_tasks(struct seating *seating)
+static void deal_tasks(struct node_choice *node_choice)
 {
-    const struct demand *demand = seating->demand;
-    uint32_t left = demand->tasks - seating->count;
+    const struct demand *demand = node_choice->demand;
+    uint32_t left = demand->tasks - node_choice->count;
     for (enum bound bound = demand->distribution.pack ? ONE_FOR_EACH_CPU : AS_THE_JOB_HAS; left > 0;) {
         uint32_t before = left;
         uint32_t turn = demand->distribution.pack && bound == ONE_FOR_EACH_CPU ? UINT32_MAX : 1;
-        for (struct window_entry *seat = seating->seats; seat < seating->seats + seating->count; seat++) {
+        for (struct window_entry *seat = node_choice->seats; seat < node_choice->seats + node_choice->count; seat++) {
             uint32_t most = bound_on(seat, demand, bound);
             uint32_t dealt = most > seat->tasks ? MIN(MIN(turn, left), most - seat->tasks) : 0;
             seat->tasks += dealt;
@@ -157,16 +157,16 @@ static void deal_tasks(struct seating *seating)
 }
 
 /* Evenly as far as that fits, and the rest wherever it does. */
-static bool spread_gres(struct seating *seating, GError **err)
+static bool spread_gres(struct node_choice *node_choice, GError **err)
 {
-    const struct gres_need *need = seating->demand->spread;
+    const struct gres_need *need = node_choice->demand->spread;
     if (!need)
         return true;
     uint64_t left = need->per_job;
-    const uint64_t bounds[] = {left / seating->count, left / seating->count + 1, left};
+    const uint64_t bounds[] = {left / node_choice->count, left / node_choice->count + 1, left};
     for (size_t pass = 0; pass < G_N_ELEMENTS(bounds) && left > 0; pass++) {
-        for (struct window_entry *seat = seating->seats; seat < seating->seats + seating->count; seat++) {
-            uint64_t free = room_gres(seat->room, seating->demand, need);
+        for (struct window_entry *seat = node_choice->seats; seat < node_choice->seats + node_choice->count; seat++) {
+            uint64_t free = room_gres(seat->room, node_choice->demand, need);
             uint64_t more = MIN(left, MIN(bounds[pass], free) - seat->spread);
             seat->spread += more;
             left -= more;
@@ -176,22 +176,24 @@ static bool spread_gres(struct seating *seating, GError **err)
            error_set(err, ERR__INVALID_GRES, "the job has too few of \"%s\" on the step's nodes", need->name);
 }
 
-static void rank_as_listed(const struct seating *seating, uint32_t rank, arena *pool)
+static void rank_as_listed(const struct node_choice *node_choice, uint32_t rank, arena *pool)
 {
-    const struct demand *demand = seating->demand;
+    const struct demand *demand = node_choice->demand;
     for (size_t i = 0; i < demand->listed_count; i++) {
         const struct window_entry wanted = {demand->listed[i]};
-        const struct window_entry *seat = bsearch(&wanted, seating->seats, seating->count, sizeof wanted, by_position);
+        const struct window_entry *seat =
+            bsearch(&wanted, node_choice->seats, node_choice->count, sizeof wanted, by_position);
         PB_ADD(pool, seat->share, ranks, rank++);
     }
 }
 
-static void rank_in_turns(const struct seating *seating, uint32_t rank, uint32_t end, arena *pool)
+static void rank_in_turns(const struct node_choice *node_choice, uint32_t rank, uint32_t end, arena *pool)
 {
-    const struct distribution *distribution = &seating->demand->distribution;
+    const struct distribution *distribution = &node_choice->demand->distribution;
     uint32_t turn = distribution->kind == DISTRIBUTION_PLANE ? distribution->plane : UINT32_MAX;
     while (rank < end)
-        for (const struct window_entry *seat = seating->seats; seat < seating->seats + seating->count; seat++)
+        for (const struct window_entry *seat = node_choice->seats; seat < node_choice->seats + node_choice->count;
+             seat++)
             for (uint32_t given = 0; given < turn && seat->share->n_ranks < seat->tasks; given++)
                 PB_ADD(pool, seat->share, ranks, rank++);
 }
@@ -199,22 +201,22 @@ static void rank_in_turns(const struct seating *seating, uint32_t rank, uint32_t
 bool layout_step(StepView *view, const struct demand *demand, struct room *rooms, uint32_t first_rank, arena *pool,
                  GError **err)
 {
-    struct seating seating = {demand, ARENA_NEW(pool, struct window_entry, demand->placement->n_shares)};
-    if (!find_seats(&seating, rooms, err) || !choose_seats(&seating, err) || !spread_gres(&seating, err))
+    struct node_choice node_choice = {demand, ARENA_NEW(pool, struct window_entry, demand->placement->n_shares)};
+    if (!find_offers(&node_choice, rooms, err) || !choose_seats(&node_choice, err) || !spread_gres(&node_choice, err))
         return false;
     if (demand->tasks)
-        deal_tasks(&seating);
+        deal_tasks(&node_choice);
 
     uint32_t tasks = 0;
-    for (struct window_entry *seat = seating.seats; seat < seating.seats + seating.count; seat++) {
+    for (struct window_entry *seat = node_choice.seats; seat < node_choice.seats + node_choice.count; seat++) {
         seat->share = room_take(seat->room, demand, seat->tasks, seat->spread, pool);
         PB_ADD(pool, view, shares, seat->share);
         tasks += seat->tasks;
     }
     PB_SET(view, task_count, tasks);
     if (demand->distribution.kind == DISTRIBUTION_ARBITRARY)
-        rank_as_listed(&seating, first_rank, pool);
+        rank_as_listed(&node_choice, first_rank, pool);
     else
-        rank_in_turns(&seating, first_rank, first_rank + tasks, pool);
+        rank_in_turns(&node_choice, first_rank, first_rank + tasks, pool);
     return true;
 }

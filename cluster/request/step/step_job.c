@@ -20,18 +20,18 @@ static struct job *find_task(const struct core *core, const JobRef *ref, GError 
     return match ? match->job : NULL;
 }
 
-bool host_job_find(struct host_job *host, const struct core *core, const JobRef *ref, GError **err)
+bool step_job_find(struct step_job *host, const struct core *core, const JobRef *ref, GError **err)
 {
-    *host = (struct host_job){0};
+    *host = (struct step_job){0};
     host->job = ref->tasks ? find_task(core, ref, err) : jobs_require(core, ref->id, &host->component, err);
-    if (!host->job || !roam_check_at_home(host->job, err))
+    if (!host->job || !job_check_is_here(host->job, err))
         return false;
     host->component = PB_GET(ref, component, host->component);
     return host->component < host->job->component_count ||
            error_set(err, ERR__INVALID_JOB, "job %u has no component %zu", ref->id, host->component);
 }
 
-bool host_job_check_running(const struct host_job *host, GError **err)
+bool step_job_check_running(const struct step_job *host, GError **err)
 {
     JobState state = host->job->status.state;
     Err code = state == JOB_STATE__PENDING     ? ERR__JOB_PENDING
@@ -41,7 +41,7 @@ bool host_job_check_running(const struct host_job *host, GError **err)
            error_set(err, code, "job %u is %s", job_id(host->job), job_state_name(state));
 }
 
-bool host_job_check_user(const struct host_job *host, const Caller *caller, GError **err)
+bool step_job_check_user(const struct step_job *host, const Caller *caller, GError **err)
 {
     return caller->uid == host->job->status.uid || (caller->is_site_admin && caller->uid == 0) ||
            error_set(err, ERR__DENIED, "job %u belongs to another user", job_id(host->job));

@@ -18,7 +18,7 @@ static const struct binding *binding_in(const struct inquiry *inquiry, size_t co
 
 static void explain_threshold(const struct inquiry *inquiry, const struct binding *binding)
 {
-    double factor = ranking_fairshare(inquiry->core, binding->node);
+    double factor = fairshare_factor(inquiry->core, binding->node);
     Cause *cause =
         inquiry_add(inquiry, "QOSUsageThreshold", PASSING, "QOS \"%s\" needs a fairshare factor of %g, and it is %.3f",
                     binding->qos->name, binding->qos->usage_threshold, factor);
@@ -36,7 +36,7 @@ void explain_access(const struct inquiry *inquiry)
         if (reason)
             inquiry_add(inquiry, reason, LASTING, "%s", refusal->message)->remedy =
                 "give the job another Account, QOS or Partition with scontrol update, or ask for access";
-        if (verdict_is_below_threshold(inquiry->core, binding))
+        if (limit_is_below_threshold(inquiry->core, binding))
             explain_threshold(inquiry, binding);
     }
 }
@@ -96,8 +96,7 @@ void explain_limits(const struct inquiry *inquiry)
     const struct job *job = inquiry->job;
     for (size_t i = 0; i < job->component_count; i++) {
         const struct binding *binding = binding_in(inquiry, i);
-        struct demand demand =
-            verdict_demand(inquiry->core, job, i, binding->qos, job->components[i].spec->shape->least);
+        struct demand demand = limit_demand(inquiry->core, job, i, binding->qos, job->components[i].spec->shape->least);
         demand.partition = binding->names.partition;
         EACH_CHECK (check, binding)
             if (check->kind->stage == STAGE_START && check_is_breached(check, &demand))

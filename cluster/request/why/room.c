@@ -13,10 +13,10 @@
 /* Of a longer queue, only so many are compared with the job, factor by factor. */
 #define MAX_COMPARED 1000
 
-static struct seeker seeker_for(const struct inquiry *inquiry)
+static struct queued_job queued_job_for(const struct inquiry *inquiry)
 {
     uint32_t priority = sched_priority(inquiry->core, inquiry->job, inquiry->partition);
-    return seeker_of(inquiry->core, inquiry->job, queue_rank(inquiry->job, inquiry->partition, priority), false);
+    return queued_job_of(inquiry->core, inquiry->job, queue_rank(inquiry->job, inquiry->partition, priority), false);
 }
 
 /* The nodes that it wants and that are not among those that are left. The caller frees the set. */
@@ -56,13 +56,13 @@ static void blame_outage(const struct inquiry *inquiry, const bitmap *lost)
     cause->nodes = nodes;
 }
 
-static void blame_unusable(const struct inquiry *inquiry, const struct seeker *seeker, const bitmap *wanted)
+static void blame_unusable(const struct inquiry *inquiry, const struct queued_job *queued_job, const bitmap *wanted)
 {
     const struct machine *machine = inquiry->core->machine;
     g_autoptr(bitmap) broken = lost_nodes(wanted, machine->usable);
     bitmap_andnot(broken, machine->spare);
     g_autoptr(bitmap) sound = lost_nodes(wanted, broken);
-    if (seeker_could_use(seeker, sound))
+    if (queued_job_could_use(queued_job, sound))
         blame_spares(inquiry, wanted);
     else
         blame_outage(inquiry, broken);
@@ -101,7 +101,7 @@ static const char *describe_need(const struct inquiry *inquiry)
 
 static const char *advise_waiting(const struct inquiry *inquiry, int64_t first_end, int64_t last_grace)
 {
-    if (inquiry->job->evictions && last_grace)
+    if (inquiry->job->preemptions && last_grace)
         return arena_printf(inquiry->pool, "wait: the jobs that it has preempted have until %s to save their work",
                             inquiry_time(inquiry, last_grace));
     if (first_end == INT64_MAX)
@@ -144,28 +144,28 @@ static void blame_holders(const struct inquiry *inquiry, const bitmap *nodes)
 void explain_nodes(const struct inquiry *inquiry)
 {
     const struct core *core = inquiry->core;
-    const struct seeker seeker = seeker_for(inquiry);
+    const struct queued_job queued_job = queued_job_for(inquiry);
     const struct reservation *own = calendar_find(core, job_spec(inquiry->job)->reservation);
-    g_autoptr(bitmap) wanted = seeker_wanted_nodes(&seeker);
+    g_autoptr(bitmap) wanted = queued_job_wanted_nodes(&queued_job);
     g_autoptr(bitmap) left = bitmap_copy(wanted);
-    if (!seeker_could_use(&seeker, wanted)) {
+    if (!queued_job_could_use(&queued_job, wanted)) {
         inquiry_add(inquiry, "ReqNodeNotAvail", LASTING, "it needs %s, which %s cannot give it", describe_need(inquiry),
                     own ? "its reservation" : "this partition")
             ->remedy = "ask for less";
         return;
     }
     bitmap_and(left, core->machine->usable);
-    if (!seeker_could_use(&seeker, left)) {
-        blame_unusable(inquiry, &seeker, wanted);
+    if (!queued_job_could_use(&queued_job, left)) {
+        blame_unusable(inquiry, &queued_job, wanted);
         return;
     }
-    const struct outlook outlook = seeker_outlook(&seeker, core->now);
-    const char *reserved = calendar_restrict(core, inquiry->job, core->now, outlook.end, left);
-    struct search as_things_are = seeker_search(&seeker, &outlook, 0);
+    const struct lookahead lookahead = queued_job_outlook(&queued_job, core->now);
+    const char *reserved = calendar_restrict(core, inquiry->job, core->now, lookahead.end, left);
+    struct search as_things_are = queued_job_search(&queued_job, &lookahead, 0);
     as_things_are.candidates = left;
-    if (!seeker_could_use(&seeker, left)) {
+    if (!queued_job_could_use(&queued_job, left)) {
         if (reserved)
-            blame_reservations(inquiry, reserved, wanted, outlook.end);
+            blame_reservations(inquiry, reserved, wanted, lookahead.end);
     } else if (!place_job(inquiry->job, as_things_are, inquiry->pool)) {
         blame_holders(inquiry, left);
     }
@@ -200,27 +200,27 @@ static const struct entry *find_rivalry(const struct job *other, const struct ra
     return NULL;
 }
 
-static struct rivals count_rivals(const struct inquiry *inquiry, const struct seeker *seeker)
+static struct rivals count_rivals(const struct inquiry *inquiry, const struct queued_job *queued_job)
 {
     struct rivals rivals = {0};
-    g_autoptr(bitmap) wanted = seeker_wanted_nodes(seeker);
+    g_autoptr(bitmap) wanted = queued_job_wanted_nodes(queued_job);
     for (GTreeNode *at = g_tree_node_first(inquiry->core->jobs->by_serial); at; at = g_tree_node_next(at)) {
         const struct job *other = g_tree_node_value(at);
-        const struct entry *rival = other == inquiry->job ? NULL : find_rivalry(other, &seeker->rank, wanted);
+        const struct entry *rival = other == inquiry->job ? NULL : find_rivalry(other, &queued_job->rank, wanted);
         if (!rival)
             continue;
         rivals.count += job_multiplicity(other);
         rivals.top_priority = MAX(rivals.top_priority, rival->rank.priority);
         if (rivals.compared++ < MAX_COMPARED)
-            tres_add(inquiry->pool, &rivals.leads, lead_of(inquiry, rival, &seeker->rank), job_multiplicity(other));
+            tres_add(inquiry->pool, &rivals.leads, lead_of(inquiry, rival, &queued_job->rank), job_multiplicity(other));
     }
     return rivals;
 }
 
 void explain_queue(const struct inquiry *inquiry)
 {
-    const struct seeker seeker = seeker_for(inquiry);
-    const struct rivals rivals = inquiry->job->queued ? count_rivals(inquiry, &seeker) : (struct rivals){0};
+    const struct queued_job queued_job = queued_job_for(inquiry);
+    const struct rivals rivals = inquiry->job->queued ? count_rivals(inquiry, &queued_job) : (struct rivals){0};
     if (rivals.count == 0)
         return;
     const Tres *lead = rivals.leads.items[0];
@@ -232,7 +232,7 @@ void explain_queue(const struct inquiry *inquiry)
                                inquiry_count(inquiry, rivals.count, "job"), rivals.count == 1 ? "is" : "are",
                                rivals.leads.count > 1 ? "mostly " : "", lead->name,
                                is_ranked ? arena_printf(inquiry->pool, " (its priority is %u, and the highest is %u)",
-                                                        seeker.rank.priority, rivals.top_priority)
+                                                        queued_job.rank.priority, rivals.top_priority)
                                          : "");
     cause->remedy = inquiry->core->conf->scheduler_type == SCHEDULER_BACKFILL
                         ? "wait; with a shorter time limit it may fit into a gap before them"

@@ -56,15 +56,15 @@ static void add_unexplained(const struct inquiry *inquiry, const char *reason)
 static bool explain_refusal(const struct inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
-    const struct roam *roam = job->roam;
-    bool is_refused = roam && !roam->runs_here;
+    const struct siblings *siblings = job->siblings;
+    bool is_refused = siblings && !siblings->runs_here;
     g_autoptr(GError) refusal = NULL;
     if (is_refused)
-        members_check_welcome(inquiry->core, roam->asked[0]->message, &refusal);
+        members_check_welcome(inquiry->core, siblings->asked[0]->message, &refusal);
     for (size_t i = 0; i < job->component_count && !refusal; i++) {
         if (is_refused)
-            spec_release(inquiry->core,
-                         admit_spec(inquiry->core, roam->caller, job->status.user, roam->asked[i]->message, &refusal));
+            spec_release(inquiry->core, admit_spec(inquiry->core, siblings->caller, job->status.user,
+                                                   siblings->asked[i]->message, &refusal));
         else if (!job->components[i].spec->shape)
             spec_release(inquiry->core, spec_acquire(inquiry->core, job->components[i].spec->message, &refusal));
     }
@@ -99,7 +99,7 @@ static void explain_here(struct inquiry inquiry, bool brief)
     inquiry.partition = NULL;
     if (prospect->n_causes == 0 && job->guest)
         add_unexplained(&inquiry, job->reason);
-    const struct expectation *expected = plan_expectation(inquiry.core, job);
+    const struct expectation *expected = backfill_expectation(inquiry.core, job);
     if (expected) {
         PB_SET(prospect, expected_start, MAX(expected->start, inquiry.core->now));
         prospect->expected_nodes = expected->nodes[0];
@@ -138,14 +138,15 @@ static void explain_at_origin(struct inquiry inquiry, Explanation *answer, bool 
 {
     struct core *core = inquiry.core;
     const struct job *job = inquiry.job;
-    if (!job->roam || members_permitted(core, job->roam->asked[0]->message, core->name, true))
+    if (!job->siblings || members_permitted(core, job->siblings->asked[0]->message, core->name, true))
         explain_here(begin_prospect(inquiry, answer, core->name), brief);
     size_t count;
     Member *const *members = members_all(core, &count);
-    for (size_t i = 0; job->roam && i < count; i++) {
+    for (size_t i = 0; job->siblings && i < count; i++) {
         const char *name = g_intern_string(members[i]->cluster);
         const struct peer_cluster *peer = name == core->name ? NULL : fed_peer(core, name);
-        if (!peer || !members_permitted(core, job->roam->asked[0]->message, name, peer->at_this_site || !peer->epoch))
+        if (!peer ||
+            !members_permitted(core, job->siblings->asked[0]->message, name, peer->at_this_site || !peer->epoch))
             continue;
         const struct inquiry there = begin_prospect(inquiry, answer, name);
         explain_elsewhere(&there, members[i], peer);
@@ -155,7 +156,7 @@ static void explain_at_origin(struct inquiry inquiry, Explanation *answer, bool 
 /* Of an array, a task that waits, if there is one. */
 static const struct job *find_job(const struct core *core, const JobRef *ref)
 {
-    const struct job *found = bid_find_offer(core, ref->id);
+    const struct job *found = received_offer_find(core, ref->id);
     if (found)
         return found;
     JobFilter filter = JOB_FILTER__INIT;
@@ -174,7 +175,7 @@ static bool why_handle(struct core *core, struct request *request, GError **err)
     const struct job *job = find_job(core, query->job);
     if (!job || !policy_may_see(core, request->caller, job))
         return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, query->job->id);
-    if (job->queued && !query->brief && plan_await(core, request, false))
+    if (job->queued && !query->brief && backfill_await(core, request, false))
         return true;
 
     Explanation *answer = PB_NEW(request->pool, explanation);

@@ -135,7 +135,7 @@ double bank_drawn(const struct net *net, const Allocation *allocation)
         EACH_VALUE (const struct job, job, net->rigs[i]->core->jobs->active)
             seconds += drawn_by(job, allocation);
         EACH_VALUE (const struct job, job, net->rigs[i]->core->fed->claims)
-            seconds += job_is_reservation(job) ? drawn_by(job, allocation) : 0;
+            seconds += job_is_claimant(job) ? drawn_by(job, allocation) : 0;
     }
     return seconds;
 }

@@ -220,14 +220,15 @@ TEST(the_queue_takes_only_so_many_jobs_with_buffers)
 TEST(the_end_of_a_stage_out_is_mailed_and_a_teardown_is_tried_until_it_works)
 {
     g_autoptr(test_rig) rig = start();
-    rig->core->runs_chores = true;
+    rig->core->runs_scripts = true;
     uint32_t id = submit(rig, "ann", "name=x mail_types=STAGE_OUT", OWN("1M") OUT, NULL);
     answer_all(rig);
     rig_exit(rig, id, 0);
-    assert_int_equal(rig->chores->len, 0);
+    assert_int_equal(rig->script_calls->len, 0);
 
     answer(rig, NULL);
-    assert_non_null(strstr(((const Chore *)rig->chores->pdata[0])->arguments[2], "Name=x StageOut/Teardown"));
+    assert_non_null(
+        strstr(((const ScriptCall *)rig->script_calls->pdata[0])->arguments[2], "Name=x StageOut/Teardown"));
     answer(rig, "busy");
     assert_int_equal(used(rig), 1);
     rig_wait(rig, 60);

@@ -22,7 +22,7 @@ static unsigned offers_at(const struct rig *rig)
 {
     unsigned count = 0;
     EACH_VALUE (const struct peer_cluster, peer, rig->core->fed->peers)
-        count += g_hash_table_size(peer->bids);
+        count += g_hash_table_size(peer->received_offers);
     return count;
 }
 
@@ -115,7 +115,7 @@ TEST(only_so_many_offers_are_out_at_once_and_the_rest_follow)
     rig_cancel(origin, first);
     net_drain(net);
 
-    assert_non_null(bid_find_offer(net->rigs[1]->core, first + WINDOW_OFFERS));
+    assert_non_null(received_offer_find(net->rigs[1]->core, first + WINDOW_OFFERS));
 }
 
 static size_t messages_when_all_have_room(size_t clusters)
@@ -232,7 +232,7 @@ static struct net *screening_net(void)
 {
     struct net *net = net_new(1, 2, "");
     fill(net->rigs[0]);
-    net->rigs[1]->conf->scripts.has_submit_script = net->rigs[1]->core->runs_chores = true;
+    net->rigs[1]->conf->scripts.has_submit_script = net->rigs[1]->core->runs_scripts = true;
     return net;
 }
 
@@ -242,13 +242,14 @@ static const JobSpec *approve_all(struct net *net)
     struct rig *rig = net->rigs[1];
     JobSpec *last = NULL;
     net_drain(net);
-    for (GBytes *packed; (packed = screen_next_question(rig->core)); g_bytes_unref(packed)) {
-        const ScreenQuestion *question = pb_unpack(rig->pool, &screen_question__descriptor, pb_bytes(packed), NULL);
-        ScreenAnswer answer = SCREEN_ANSWER__INIT;
-        PB_ADD(rig->pool, &answer, rulings, PB_NEW(rig->pool, ruling));
-        answer.rulings[0]->id = question->cases[0]->id;
-        answer.rulings[0]->spec = last = question->cases[0]->spec;
-        screen_take_answer(rig->core, question->key, &answer);
+    for (GBytes *packed; (packed = job_submit_next_question(rig->core)); g_bytes_unref(packed)) {
+        const JobSubmitQuestion *question =
+            pb_unpack(rig->pool, &job_submit_question__descriptor, pb_bytes(packed), NULL);
+        JobSubmitAnswer answer = JOB_SUBMIT_ANSWER__INIT;
+        PB_ADD(rig->pool, &answer, results, PB_NEW(rig->pool, job_submit_result));
+        answer.results[0]->id = question->cases[0]->id;
+        answer.results[0]->spec = last = question->cases[0]->spec;
+        job_submit_take_answer(rig->core, question->key, &answer);
         rig_settle(rig);
         net_drain(net);
     }

@@ -4,25 +4,25 @@
 #include "tests/unit/cluster/rig.h"
 
 /* Runs a body of slurm_job_submit, in which the job is j and the partitions are p, on a job with these fields. */
-static const Ruling *rule(const char *fields, const char *body, arena *pool)
+static const JobSubmitResult *rule(const char *fields, const char *body, arena *pool)
 {
-    ScreenScript source = {.cluster = "alpha"};
+    JobSubmitScript source = {.cluster = "alpha"};
     source.text = arena_printf(pool, "function slurm_job_submit(j, p) %s end function slurm_job_modify() end", body);
-    ScreenQuestion *question = PB_NEW(pool, screen_question);
+    JobSubmitQuestion *question = PB_NEW(pool, job_submit_question);
     question->caller = PB_NEW(pool, caller);
-    PB_ADD(pool, question, cases, PB_NEW(pool, screen_case));
-    PB_ADD(pool, question, partitions, PB_NEW(pool, screen_partition));
+    PB_ADD(pool, question, cases, PB_NEW(pool, job_submit_case));
+    PB_ADD(pool, question, partitions, PB_NEW(pool, job_submit_partition));
     question->partitions[0]->name = "batch";
     rig_set_fields(question->cases[0]->spec = PB_NEW(pool, job_spec), fields, pool);
-    Ruling *loading = NULL;
+    JobSubmitResult *loading = NULL;
     g_autoptr(submit_script) script = script_load(&source, &loading, pool);
     return script ? script_rule(script, question, pool) : loading;
 }
 
-static void expect_consent(const char *what, const Ruling *ruling)
+static void expect_consent(const char *what, const JobSubmitResult *result)
 {
-    if (ruling->refusal)
-        fail_msg("%s: %s", what, ruling->refusal->message);
+    if (result->refusal)
+        fail_msg("%s: %s", what, result->refusal->message);
 }
 
 TEST(fields_read_as_they_do_in_slurm)
@@ -61,11 +61,11 @@ TEST(what_the_script_sets_is_what_the_job_asks_for)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(arena) pool = arena_new();
-        const Ruling *ruling = rule(cases[i][0], cases[i][1], pool);
+        const JobSubmitResult *result = rule(cases[i][0], cases[i][1], pool);
         JobSpec *expected = PB_NEW(pool, job_spec);
         rig_set_fields(expected, cases[i][2], pool);
-        expect_consent(cases[i][1], ruling);
-        g_autoptr(GBytes) got = pb_pack(ruling->spec);
+        expect_consent(cases[i][1], result);
+        g_autoptr(GBytes) got = pb_pack(result->spec);
         g_autoptr(GBytes) wanted = pb_pack(expected);
         if (!g_bytes_equal(got, wanted))
             fail_msg("%s", cases[i][1]);
@@ -102,25 +102,25 @@ TEST(a_code_gets_slurms_phrase_and_the_users_text_cannot_steer_a_terminal)
 {
     g_autoptr(arena) pool = arena_new();
 
-    const Ruling *ruling = rule("name=x", "slurm.log_user('a%s\\n\\nb', '\\27[2J') return 2051", pool);
+    const JobSubmitResult *result = rule("name=x", "slurm.log_user('a%s\\n\\nb', '\\27[2J') return 2051", pool);
 
-    assert_int_equal(ruling->refusal->code, ERR__INVALID_TIME_LIMIT);
-    assert_string_equal(ruling->notice, "error: a?[2J\nerror: b");
+    assert_int_equal(result->refusal->code, ERR__INVALID_TIME_LIMIT);
+    assert_string_equal(result->notice, "error: a?[2J\nerror: b");
 }
 
 static struct rig *start(void)
 {
     struct rig *rig =
         rig_new("ClusterName=alpha\nJobSubmitPlugins=lua\nNodeName=a1\nPartitionName=batch Nodes=ALL Default=YES\n");
-    rig->core->runs_chores = true;
+    rig->core->runs_scripts = true;
     return rig;
 }
 
 static uint32_t partition_state_shown(struct rig *rig)
 {
     rig_deliver(rig, (struct address){ROLE_FEDD}, rig_request(rig, "ann", VERB__JOB_SUBMIT, rig_submission(rig, "")));
-    g_autoptr(GBytes) packed = screen_next_question(rig->core);
-    const ScreenQuestion *question = pb_unpack(rig->pool, &screen_question__descriptor, pb_bytes(packed), NULL);
+    g_autoptr(GBytes) packed = job_submit_next_question(rig->core);
+    const JobSubmitQuestion *question = pb_unpack(rig->pool, &job_submit_question__descriptor, pb_bytes(packed), NULL);
     return question->partitions[0]->state_up;
 }
 
@@ -146,14 +146,14 @@ TEST(a_request_that_is_repeated_while_the_script_runs_is_one_question_and_one_jo
     for (int copy = 0; copy < 2; copy++)
         rig_deliver(rig, (struct address){ROLE_FEDD}, request);
     rig_settle(rig);
-    g_autoptr(GBytes) packed = screen_next_question(rig->core);
-    assert_null(screen_next_question(rig->core));
+    g_autoptr(GBytes) packed = job_submit_next_question(rig->core);
+    assert_null(job_submit_next_question(rig->core));
     assert_string_equal(rig_status(rig, 1), "gone");
 
-    const ScreenQuestion *question = pb_unpack(rig->pool, &screen_question__descriptor, pb_bytes(packed), NULL);
-    ScreenAnswer answer = SCREEN_ANSWER__INIT;
-    PB_ADD(rig->pool, &answer, rulings, (Ruling *)rule("name=x", "j.nice = slurm.NICE_OFFSET - 5", rig->pool));
-    screen_take_answer(rig->core, question->key, &answer);
+    const JobSubmitQuestion *question = pb_unpack(rig->pool, &job_submit_question__descriptor, pb_bytes(packed), NULL);
+    JobSubmitAnswer answer = JOB_SUBMIT_ANSWER__INIT;
+    PB_ADD(rig->pool, &answer, results, (JobSubmitResult *)rule("name=x", "j.nice = slurm.NICE_OFFSET - 5", rig->pool));
+    job_submit_take_answer(rig->core, question->key, &answer);
     rig_settle(rig);
 
     assert_int_equal(rig_view(rig, 1)->spec->nice, -5);

@@ -91,7 +91,7 @@ struct rig *rig_new(const char *conf)
     rig->running = g_ptr_array_new();
     rig->sent = g_ptr_array_new();
     rig->replies = g_ptr_array_new();
-    rig->chores = g_ptr_array_new();
+    rig->script_calls = g_ptr_array_new();
     rig->buffer_orders = g_ptr_array_new();
     rig->spool = 1;
     rig_restart(rig, conf);
@@ -107,7 +107,7 @@ void rig_free(struct rig *rig)
     g_ptr_array_unref(rig->running);
     g_ptr_array_unref(rig->sent);
     g_ptr_array_unref(rig->replies);
-    g_ptr_array_unref(rig->chores);
+    g_ptr_array_unref(rig->script_calls);
     g_ptr_array_unref(rig->buffer_orders);
     g_queue_clear(&rig->inbox);
     arena_free(rig->pool);
@@ -228,8 +228,8 @@ void rig_settle(struct rig *rig)
         commit(rig, batch);
         for (size_t i = 0; i < batch->effects->len && !rig->effects_lost; i++)
             release(rig, &g_array_index(batch->effects, struct effect, i));
-        EACH_ITEM (const Chore, chore, batch->chores)
-            g_ptr_array_add(rig->chores, pb_copy(rig->pool, chore));
+        EACH_ITEM (const ScriptCall, script_call, batch->script_calls)
+            g_ptr_array_add(rig->script_calls, pb_copy(rig->pool, script_call));
         batch_free(batch);
     } while (!g_queue_is_empty(&rig->inbox));
 }

@@ -21,7 +21,7 @@ struct rig {
     GQueue inbox;             /* what the nodes have yet to say */
     GPtrArray *sent;          /* struct effect: messages for other controllers and for dbd, for the test to take */
     GPtrArray *replies;       /* Envelope */
-    GPtrArray *chores;        /* Chore: for the test to take, once it has set core->runs_chores */
+    GPtrArray *script_calls;  /* ScriptCall: for the test to take, once it has set core->runs_chores */
     GPtrArray *buffer_orders; /* BufferOrder: for the test to take */
     uint64_t spool;
     uint64_t last_request;

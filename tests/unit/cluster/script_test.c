@@ -8,31 +8,31 @@
 static struct rig *start(const char *conf)
 {
     struct rig *rig = rig_new(conf);
-    rig->core->runs_chores = true;
+    rig->core->runs_scripts = true;
     return rig;
 }
 
 static void restart(struct rig *rig)
 {
-    g_ptr_array_set_size(rig->chores, 0);
+    g_ptr_array_set_size(rig->script_calls, 0);
     rig_restart(rig, NULL);
-    rig->core->runs_chores = true;
+    rig->core->runs_scripts = true;
 }
 
-static const Chore *finish_next(struct rig *rig, const char *failure)
+static const ScriptCall *finish_next(struct rig *rig, const char *failure)
 {
-    assert_int_not_equal(rig->chores->len, 0);
-    const Chore *chore = g_ptr_array_steal_index(rig->chores, 0);
-    core_finish_chore(rig->core, chore->number, failure, rig->now_ms);
+    assert_int_not_equal(rig->script_calls->len, 0);
+    const ScriptCall *script_call = g_ptr_array_steal_index(rig->script_calls, 0);
+    core_finish_script_call(rig->core, script_call->number, failure, rig->now_ms);
     rig_settle(rig);
-    return chore;
+    return script_call;
 }
 
 /* The subjects of the mail that is due, a line each. */
 static const char *deliver(struct rig *rig)
 {
     GString *subjects = g_string_new(NULL);
-    while (rig->chores->len > 0)
+    while (rig->script_calls->len > 0)
         g_string_append_printf(subjects, "%s\n", finish_next(rig, NULL)->arguments[2]);
     return arena_adopt(rig->pool, g_string_free(subjects, false));
 }
@@ -87,7 +87,7 @@ static void a_private_system_sends_no_mail_unless_it_names_a_program(void **stat
 
     rig_exit(rig, rig_submit(rig, "ann", "mail_types=BEGIN,END", NULL), 0);
 
-    assert_int_equal(rig->chores->len, 0);
+    assert_int_equal(rig->script_calls->len, 0);
 }
 
 static void recipients_are_addresses_and_never_options_files_or_commands(void **state G_GNUC_UNUSED)
@@ -133,11 +133,11 @@ static void a_prolog_that_keeps_failing_is_tried_ever_more_slowly(void **state G
     assert_int_equal(rig->launches, 1);
 }
 
-static const char *variable_of(const Chore *chore, const char *prefix)
+static const char *variable_of(const ScriptCall *script_call, const char *prefix)
 {
-    for (size_t i = 0; i < chore->n_environment; i++)
-        if (g_str_has_prefix(chore->environment[i], prefix))
-            return chore->environment[i] + strlen(prefix);
+    for (size_t i = 0; i < script_call->n_environment; i++)
+        if (g_str_has_prefix(script_call->environment[i], prefix))
+            return script_call->environment[i] + strlen(prefix);
     return "unset";
 }
 
@@ -154,7 +154,7 @@ TEST(the_completion_script_hears_of_each_run_and_of_tasks_that_never_ran)
     assert_string_equal(variable_of(finish_next(rig, NULL), "JOBSTATE="), "REQUEUED");
     assert_string_equal(variable_of(finish_next(rig, NULL), "JOBSTATE="), "COMPLETED");
     assert_string_equal(variable_of(finish_next(rig, NULL), "ARRAYTASKS="), "3-9");
-    assert_int_equal(rig->chores->len, 0);
+    assert_int_equal(rig->script_calls->len, 0);
 }
 
 int main(void)

@@ -8,7 +8,7 @@
 static struct rig *start(const char *conf)
 {
     struct rig *rig = rig_new(conf);
-    rig->core->runs_chores = true;
+    rig->core->runs_scripts = true;
     return rig;
 }
 
@@ -26,10 +26,10 @@ static bool set(struct rig *rig, const char *user, Trigger__Event event, Trigger
 static const char *calls(struct rig *rig)
 {
     GString *text = g_string_new(NULL);
-    while (rig->chores->len > 0) {
-        const Chore *chore = g_ptr_array_steal_index(rig->chores, 0);
-        g_string_append_printf(text, "%s %s;", chore->arguments[0], chore->arguments[1]);
-        core_finish_chore(rig->core, chore->number, NULL, rig->now_ms);
+    while (rig->script_calls->len > 0) {
+        const ScriptCall *script_call = g_ptr_array_steal_index(rig->script_calls, 0);
+        g_string_append_printf(text, "%s %s;", script_call->arguments[0], script_call->arguments[1]);
+        core_finish_script_call(rig->core, script_call->number, NULL, rig->now_ms);
     }
     rig_settle(rig);
     return arena_adopt(rig->pool, g_string_free(text, false));
@@ -71,7 +71,7 @@ TEST(an_event_that_waits_out_its_offset_survives_a_restart_and_gathers_later_one
     rig_wait(rig, 30);
 
     rig_restart(rig, NULL);
-    rig->core->runs_chores = true;
+    rig->core->runs_scripts = true;
     change_nodes(rig, "a1", NODE_UPDATE__CHANGE__DOWN);
     rig_wait(rig, 29);
     assert_string_equal(calls(rig), "");
@@ -166,7 +166,7 @@ TEST(each_change_of_controller_is_told_and_so_is_the_silence_of_the_backup)
     rig_wait(rig, 1);
     assert_string_equal(calls(rig), "/B backup_ctld_failure;/c backup_ctld_resumed_operation;");
     for (int place = CONTROLLER_BACKUP; place >= CONTROLLER_PRIMARY; place--) {
-        rig->core->succession.own = place;
+        rig->core->backup.own = place;
         triggers_start(rig->core);
         rig_settle(rig);
     }
