@@ -12,7 +12,7 @@ static const struct option_row options[] = {
     {0},
 };
 
-struct direction {
+struct operation {
     const struct option_syntax *syntax;
     backup_action *controller;
     backup_action *database;
@@ -34,14 +34,14 @@ const struct option_syntax restore_syntax = {
     .epilogue = "First stop the cluster's controllers, or every skerry-dbd. The rest of the system must be running.",
 };
 
-static const struct direction backing_up = {&backup_syntax, controller_back_up, database_back_up};
-static const struct direction restoring = {&restore_syntax, controller_restore, database_restore};
+static const struct operation backing_up = {&backup_syntax, controller_back_up, database_back_up};
+static const struct operation restoring = {&restore_syntax, controller_restore, database_restore};
 
-static bool run(const struct direction *direction, char **arguments, GError **err)
+static bool run(const struct operation *operation, char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     struct backup backup = {.pool = pool};
-    char **operands = option_parse(direction->syntax, arguments, &backup, pool, err);
+    char **operands = option_parse(operation->syntax, arguments, &backup, pool, err);
 
     if (!operands)
         return false;
@@ -57,7 +57,7 @@ static bool run(const struct direction *direction, char **arguments, GError **er
 
     /* Backups hold users' scripts and environments. */
     umask(077);
-    return (is_controller ? direction->controller : direction->database)(&backup, err);
+    return (is_controller ? operation->controller : operation->database)(&backup, err);
 }
 
 int backup_main(char **arguments, GError **err)

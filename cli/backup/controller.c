@@ -109,11 +109,11 @@ static bool set_store_aside(const char *folder, GError **err)
 }
 
 /* The history is in place before the store is, so that no controller can take the copy for the truth. */
-static bool install(const char *folder, ProtobufCBinaryData store, const Aftermath *aftermath, arena *pool,
+static bool install(const char *folder, ProtobufCBinaryData store, const LaterJobs *later_jobs, arena *pool,
                     GError **err)
 {
     return save(arena_printf(pool, "%s/" INCOMING, folder), store, err) && set_store_aside(folder, err) &&
-           save(arena_printf(pool, "%s/" STATE_HISTORY, folder), pb_pack_in(pool, aftermath), err) &&
+           save(arena_printf(pool, "%s/" STATE_HISTORY, folder), pb_pack_in(pool, later_jobs), err) &&
            state_folder_move(folder, INCOMING, STATE_STORE, err);
 }
 
@@ -136,8 +136,8 @@ bool controller_restore(const struct backup *backup, GError **err)
     const int lock = state_folder_lock(conf->state_save_location, err);
     if (lock < 0)
         return false;
-    const Aftermath *aftermath = aftermath_fetch(link, time, backup->pool, err);
-    const bool restored = aftermath && install(conf->state_save_location, store, aftermath, backup->pool, err);
+    const LaterJobs *later_jobs = later_jobs_fetch(link, time, backup->pool, err);
+    const bool restored = later_jobs && install(conf->state_save_location, store, later_jobs, backup->pool, err);
     close(lock);
     if (restored)
         puts("Restored. Start the controller: it will hold the jobs that are waiting, until you release them.");

@@ -6,7 +6,7 @@
 #include "proto/step.pb-c.h"
 
 struct digest {
-    Aftermath *aftermath;
+    LaterJobs *later_jobs;
     const char *cluster;
     arena *pool;
     RunFate *latest; /* whose steps may go on in the next page */
@@ -52,11 +52,11 @@ static bool take_page(void *context, const void *message, GError **err)
         if (!history->steps_only || !digest->latest) {
             digest->latest = new_fate(view, digest->pool);
             digest->latest->state = history->state;
-            PB_ADD(digest->pool, digest->aftermath, fates, digest->latest);
+            PB_ADD(digest->pool, digest->later_jobs, fates, digest->latest);
         }
         count_steps(digest->latest, history, scratch);
         if (!view->origin || g_str_equal(view->origin, digest->cluster))
-            digest->aftermath->highest_id = MAX(digest->aftermath->highest_id, view->id & JOB_ID_LOCAL_MASK);
+            digest->later_jobs->highest_id = MAX(digest->later_jobs->highest_id, view->id & JOB_ID_LOCAL_MASK);
     }
     return true;
 }
@@ -77,9 +77,9 @@ static HistoryQuery *new_query(const char *cluster, int64_t since, arena *pool)
     return query;
 }
 
-Aftermath *aftermath_fetch(client *link, int64_t since, arena *pool, GError **err)
+LaterJobs *later_jobs_fetch(client *link, int64_t since, arena *pool, GError **err)
 {
-    struct digest digest = {PB_NEW(pool, aftermath), client_local_cluster(link), pool};
+    struct digest digest = {PB_NEW(pool, later_jobs), client_local_cluster(link), pool};
     const DbdBeacon *dbd = client_call(link, pool, (struct call){VERB__DBD_PING}, err);
     int64_t last_word = 0;
 
@@ -89,11 +89,11 @@ Aftermath *aftermath_fetch(client *link, int64_t since, arena *pool, GError **er
         if (g_str_equal(dbd->clusters[i]->name, digest.cluster))
             last_word = dbd->clusters[i]->accounted_until;
     if (last_word < since) {
-        PB_SET(digest.aftermath, lacking_since, last_word);
-        return digest.aftermath;
+        PB_SET(digest.later_jobs, lacking_since, last_word);
+        return digest.later_jobs;
     }
 
     const struct call list = {VERB__HISTORY_LIST, .request = new_query(digest.cluster, since, pool)};
     client_on_notice(link, NULL, NULL); /* they would say that the controller is out of reach */
-    return client_list(link, NULL, list, take_page, &digest, err) ? digest.aftermath : NULL;
+    return client_list(link, NULL, list, take_page, &digest, err) ? digest.later_jobs : NULL;
 }

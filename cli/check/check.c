@@ -44,7 +44,7 @@ static bool suits_controller(const struct conf *conf, GError **err)
     cluster.conf_text = conf->text->str;
     Simulation plan = SIMULATION__INIT;
     PB_ADD(conf->pool, &plan, clusters, &cluster);
-    return engine_simulate(&plan, conf->pool, err) != NULL;
+    return simulator_run(&plan, conf->pool, err) != NULL;
 }
 
 static void print_findings(const char *heading, const GPtrArray *findings)
@@ -75,6 +75,6 @@ int check_main(char **arguments, GError **err)
     bool wants_keys = false;
     char **operands = option_parse(&check_syntax, arguments, &wants_keys, pool, err);
     if (operands && wants_keys)
-        reference_print();
+        key_reference_print();
     return operands && (wants_keys || check(operands, err)) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

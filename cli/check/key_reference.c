@@ -51,7 +51,7 @@ static void print_foreign(void)
     }
 }
 
-void reference_print(void)
+void key_reference_print(void)
 {
     puts("# Configuration keys\n\n"
          "This page is the output of `skerry check --keys`: to change it, change the tables in `common/conf`.\n"

@@ -1,4 +1,4 @@
 /* The manual's page of keys, made from the key tables. */
 #pragma once
 
-void reference_print(void);
+void key_reference_print(void);

@@ -4,9 +4,9 @@
 
 #include "common/text/printable.h"
 
-char *command_title(const struct command *command, const char *joint)
+char *command_title(const struct command *command, const char *separator)
 {
-    return command->reach == VERB ? g_strconcat("skerry", joint, command->name, NULL) : g_strdup(command->name);
+    return command->kind == VERB ? g_strconcat("skerry", separator, command->name, NULL) : g_strdup(command->name);
 }
 
 void command_report(const GError *err)

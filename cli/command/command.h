@@ -37,21 +37,21 @@ command_main up_main, down_main, status_main, site_main, hub_main, backup_main, 
 extern const struct option_syntax up_syntax, down_syntax, status_syntax, site_syntax, hub_syntax, backup_syntax,
     restore_syntax;
 
-enum reach {
+enum command_kind {
     LINKED, /* has a link of its own, which the build makes from its row */
     VERB,   /* only "skerry NAME" */
 };
 
 struct command {
     const char *name;
-    enum reach reach;
+    enum command_kind kind;
     command_main *run;
     const char *summary;
     const struct option_syntax *syntax; /* gives its manual page and its completion */
 };
 
-/* "sbatch", or "skerry" and "why" with the joint between them. The caller frees it. */
-char *command_title(const struct command *command, const char *joint);
+/* "sbatch", or "skerry" and "why" with the separator between them. The caller frees it. */
+char *command_title(const struct command *command, const char *separator);
 
 /* "sbatch: error: PHRASE: cause" on standard error, for a command that carries on after a failure. */
 void command_report(const GError *err);

@@ -6,7 +6,7 @@
 #include "cli/import/formats.h"
 #include "cli/option/option.h"
 
-#define PATIENCE_SECONDS 300
+#define TIMEOUT_SECONDS 300
 
 #define FIELD(member) offsetof(struct import_options, member)
 
@@ -47,7 +47,7 @@ int import_main(char **arguments, GError **err)
 
     if (!link)
         return EXIT_FAILURE;
-    client_set_timeout(link, PATIENCE_SECONDS);
+    client_set_timeout(link, TIMEOUT_SECONDS);
     options.file = operands[1];
     options.local_cluster = client_local_cluster(link);
     if (options.cluster)

@@ -6,55 +6,55 @@
 
 #define DIGITS "0123456789"
 
-enum look {
-    LOOK_WORD,   /* anything but the delimiter */
-    LOOK_FREE,   /* anything at all */
-    LOOK_NUMBER, /* digits, or nothing */
-    LOOK_ID,     /* begins with a digit */
-    LOOK_TIME,   /* likewise, or Unknown or None */
-    LOOK_STATE,  /* begins with a capital */
+enum syntax {
+    SYNTAX_WORD,   /* anything but the delimiter */
+    SYNTAX_FREE,   /* anything at all */
+    SYNTAX_NUMBER, /* digits, or nothing */
+    SYNTAX_ID,     /* begins with a digit */
+    SYNTAX_TIME,   /* likewise, or Unknown or None */
+    SYNTAX_STATE,  /* begins with a capital */
 };
 
 static const struct {
     const char *names;
-    enum look look;
+    enum syntax syntax;
 } known[SACCT_COLUMNS] = {
     [SACCT_FREE_TEXT] = {"AdminComment,SystemComment,Constraints,SubmitLine,Extra,Container,StdIn,StdOut,StdErr",
-                         LOOK_FREE},
-    [SACCT_OTHER_DURATION] = {"Suspended,TotalCPU,CPUTime", LOOK_ID},
-    [SACCT_ID] = {"JobID", LOOK_ID},
-    [SACCT_RAW_ID] = {"JobIDRaw", LOOK_ID},
+                         SYNTAX_FREE},
+    [SACCT_OTHER_DURATION] = {"Suspended,TotalCPU,CPUTime", SYNTAX_ID},
+    [SACCT_ID] = {"JobID", SYNTAX_ID},
+    [SACCT_RAW_ID] = {"JobIDRaw", SYNTAX_ID},
     [SACCT_CLUSTER] = {"Cluster"},
     [SACCT_USER] = {"User"},
-    [SACCT_UID] = {"UID", LOOK_NUMBER},
+    [SACCT_UID] = {"UID", SYNTAX_NUMBER},
     [SACCT_GROUP] = {"Group"},
-    [SACCT_GID] = {"GID", LOOK_NUMBER},
+    [SACCT_GID] = {"GID", SYNTAX_NUMBER},
     [SACCT_ACCOUNT] = {"Account"},
     [SACCT_PARTITION] = {"Partition"},
     [SACCT_QOS] = {"QOS"},
     [SACCT_WCKEY] = {"WCKey"},
     [SACCT_RESERVATION] = {"Reservation"},
-    [SACCT_NAME] = {"JobName", LOOK_FREE},
-    [SACCT_COMMENT] = {"Comment", LOOK_FREE},
-    [SACCT_WORK_DIR] = {"WorkDir", LOOK_FREE},
-    [SACCT_STATE] = {"State", LOOK_STATE},
+    [SACCT_NAME] = {"JobName", SYNTAX_FREE},
+    [SACCT_COMMENT] = {"Comment", SYNTAX_FREE},
+    [SACCT_WORK_DIR] = {"WorkDir", SYNTAX_FREE},
+    [SACCT_STATE] = {"State", SYNTAX_STATE},
     [SACCT_EXIT_CODE] = {"ExitCode"},
-    [SACCT_SUBMIT] = {"Submit", LOOK_TIME},
-    [SACCT_ELIGIBLE] = {"Eligible", LOOK_TIME},
-    [SACCT_START] = {"Start", LOOK_TIME},
-    [SACCT_END] = {"End", LOOK_TIME},
-    [SACCT_ELAPSED] = {"Elapsed", LOOK_ID},
-    [SACCT_ELAPSED_RAW] = {"ElapsedRaw", LOOK_NUMBER},
+    [SACCT_SUBMIT] = {"Submit", SYNTAX_TIME},
+    [SACCT_ELIGIBLE] = {"Eligible", SYNTAX_TIME},
+    [SACCT_START] = {"Start", SYNTAX_TIME},
+    [SACCT_END] = {"End", SYNTAX_TIME},
+    [SACCT_ELAPSED] = {"Elapsed", SYNTAX_ID},
+    [SACCT_ELAPSED_RAW] = {"ElapsedRaw", SYNTAX_NUMBER},
     [SACCT_LIMIT] = {"Timelimit"},
     [SACCT_LIMIT_RAW] = {"TimelimitRaw"},
     [SACCT_ALLOCATED] = {"AllocTRES"},
     [SACCT_REQUESTED] = {"ReqTRES"},
-    [SACCT_CPUS] = {"AllocCPUS,NCPUS", LOOK_ID},
+    [SACCT_CPUS] = {"AllocCPUS,NCPUS", SYNTAX_ID},
     [SACCT_REQUESTED_CPUS] = {"ReqCPUS"},
     [SACCT_NODE_COUNT] = {"NNodes,AllocNodes"},
     [SACCT_NODES] = {"NodeList"},
-    [SACCT_USER_TIME] = {"UserCPU", LOOK_ID},
-    [SACCT_SYSTEM_TIME] = {"SystemCPU", LOOK_ID},
+    [SACCT_USER_TIME] = {"UserCPU", SYNTAX_ID},
+    [SACCT_SYSTEM_TIME] = {"SystemCPU", SYNTAX_ID},
     [SACCT_MAX_RESIDENT] = {"MaxRSS"},
 };
 
@@ -118,20 +118,20 @@ size_t sacct_count_cells(const struct sacct_layout *layout, const char *row)
     return count;
 }
 
-static bool has_look(enum look look, const char *cell)
+static bool has_syntax(enum syntax syntax, const char *cell)
 {
-    switch (look) {
-    case LOOK_NUMBER:
+    switch (syntax) {
+    case SYNTAX_NUMBER:
         return cell[strspn(cell, DIGITS)] == '\0';
-    case LOOK_ID:
+    case SYNTAX_ID:
         return g_ascii_isdigit(*cell);
-    case LOOK_TIME:
+    case SYNTAX_TIME:
         return (g_ascii_isdigit(*cell) && strlen(cell) >= strlen("YYYY-MM-DD")) || g_str_equal(cell, "Unknown") ||
                g_str_equal(cell, "None");
-    case LOOK_STATE:
+    case SYNTAX_STATE:
         return g_ascii_isupper(*cell);
     default:
-        return look == LOOK_FREE || !strchr(cell, '\n');
+        return syntax == SYNTAX_FREE || !strchr(cell, '\n');
     }
 }
 
@@ -149,14 +149,14 @@ static bool fit_from(const struct fitting *fit, size_t column, size_t taken)
     if (column == fit->layout->count)
         return taken == fit->surplus;
 
-    enum look look = known[fit->layout->columns[column]].look;
+    enum syntax syntax = known[fit->layout->columns[column]].syntax;
     bool *is_hopeless = &fit->is_hopeless[column * (fit->surplus + 1) + taken];
-    if (*is_hopeless || !has_look(look, fit->cells[column + taken]))
+    if (*is_hopeless || !has_syntax(syntax, fit->cells[column + taken]))
         return false;
     /* Where several columns could take a cell, it goes to the first that is not empty. */
     if (!*fit->cells[column + taken] && fit_from(fit, column + 1, taken))
         return true;
-    if (look == LOOK_FREE && taken < fit->surplus && fit_from(fit, column, taken + 1)) {
+    if (syntax == SYNTAX_FREE && taken < fit->surplus && fit_from(fit, column, taken + 1)) {
         fit->extra[column]++;
         return true;
     }

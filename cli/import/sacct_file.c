@@ -130,7 +130,7 @@ static bool take_row(struct reader *in, const struct sacct_cells *row, unsigned 
     if (is_header(row))
         return true;
     if (sacct_row_is_waiting(row)) {
-        sender_pass_over_waiting(in->out);
+        sender_skip_waiting(in->out);
         return true;
     }
     const char *cluster = sacct_row_subject(row, &subject, &fault) ? cluster_of(in, row, &fault) : NULL;

@@ -11,7 +11,7 @@
 #include "common/text/size.h"
 #include "common/text/timestamp.h"
 
-static bool blame(enum sacct_column column, GError **err)
+static bool column_error(enum sacct_column column, GError **err)
 {
     const char *names = sacct_column_name(column);
 
@@ -64,7 +64,7 @@ static bool read_time(const struct sacct_cells *row, enum sacct_column column, i
         *when > 0 && *when <= UINT32_MAX)
         return true;
     error_set(err, ERR__BAD_INPUT, "\"%.40s\" is neither YYYY-MM-DDTHH:MM:SS nor seconds since 1970", text);
-    return blame(column, err);
+    return column_error(column, err);
 }
 
 static bool read_elapsed(const struct sacct_cells *row, JobView *job, GError **err)
@@ -73,9 +73,9 @@ static bool read_elapsed(const struct sacct_cells *row, JobView *job, GError **e
 
     job->has_elapsed = true;
     if (raw)
-        return number_parse_u32(raw, 0, INT32_MAX, &job->elapsed, err) || blame(SACCT_ELAPSED_RAW, err);
+        return number_parse_u32(raw, 0, INT32_MAX, &job->elapsed, err) || column_error(SACCT_ELAPSED_RAW, err);
     if (worded)
-        return duration_parse_seconds(worded, &job->elapsed, err) || blame(SACCT_ELAPSED, err);
+        return duration_parse_seconds(worded, &job->elapsed, err) || column_error(SACCT_ELAPSED, err);
     if (!job->end_time)
         return error_set(err, ERR__BAD_INPUT, "the job has not ended, and no Elapsed says how long it has run");
     job->elapsed = (uint32_t)(job->end_time - job->start_time);
@@ -118,7 +118,7 @@ static bool read_state(const struct sacct_cells *row, JobView *job, arena *pool,
     char *word = arena_strdup(pool, text);
     word[strcspn(word, " +")] = '\0';
     if (!job_state_parse(g_str_equal(word, "REVOKED") ? "CANCELLED" : word, &job->state, err))
-        return blame(SACCT_STATE, err);
+        return column_error(SACCT_STATE, err);
     if (!job_state_is_final(job->state))
         job->state = JOB_STATE__RUNNING;
     if (g_str_has_prefix(text, "CANCELLED by "))
@@ -135,7 +135,7 @@ static bool add_count(const struct sacct_cells *row, enum sacct_column column, c
     if (!row->text[column] || tres_find(*list, resource))
         return true;
     if (!size_parse_count(row->text[column], &count, err))
-        return blame(column, err);
+        return column_error(column, err);
     tres_set(pool, list, resource, count);
     return true;
 }
@@ -145,7 +145,7 @@ static bool read_resources(const struct sacct_cells *row, JobView *job, arena *p
     struct tres_list held = {0}, requested = {0};
 
     if (!tres_parse(pool, row->text[SACCT_ALLOCATED], &held, err))
-        return blame(SACCT_ALLOCATED, err);
+        return column_error(SACCT_ALLOCATED, err);
     if (!add_count(row, SACCT_CPUS, "cpu", pool, &held, err) ||
         !add_count(row, SACCT_NODE_COUNT, "node", pool, &held, err))
         return false;

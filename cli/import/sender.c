@@ -16,7 +16,7 @@ enum {
 };
 
 /* The rows of one cluster that have not been sent. */
-struct parcel {
+struct unsent {
     ImportBatch batch;
     unsigned lines[BATCH_ROWS]; /* of its jobs */
 };
@@ -26,8 +26,8 @@ struct sender {
     const char *file;
     int64_t now;
     arena *pool;
-    GPtrArray *parcels;
-    size_t rows; /* these two: in all the parcels */
+    GPtrArray *unsent_by_cluster;
+    size_t rows; /* these two: of all that is unsent */
     size_t bytes;
 
     unsigned jobs;
@@ -51,7 +51,7 @@ sender *sender_new(client *link, const char *file)
 
 void sender_free(sender *out)
 {
-    g_ptr_array_unref(out->parcels);
+    g_ptr_array_unref(out->unsent_by_cluster);
     arena_free(out->pool);
     g_free(out);
 }
@@ -77,14 +77,14 @@ void sender_refuse(sender *out, unsigned line, const char *reason)
     printf("Refused %s:%u: %s\n", out->file, line, shown);
 }
 
-void sender_pass_over_waiting(sender *out)
+void sender_skip_waiting(sender *out)
 {
     out->waiting++;
 }
 
-static bool send_parcel(sender *out, struct parcel *parcel, GError **err)
+static bool send_batch(sender *out, struct unsent *unsent, GError **err)
 {
-    ImportBatch *batch = &parcel->batch;
+    ImportBatch *batch = &unsent->batch;
 
     if (batch->n_jobs + batch->n_steps == 0)
         return true;
@@ -93,7 +93,7 @@ static bool send_parcel(sender *out, struct parcel *parcel, GError **err)
     if (!outcome)
         return error_prefix(err, "stopped after %u jobs, which are kept (importing the file again is safe)", out->jobs);
     for (size_t i = 0; i < outcome->n_refusals; i++)
-        sender_refuse(out, parcel->lines[outcome->refusals[i]->job], outcome->refusals[i]->reason);
+        sender_refuse(out, unsent->lines[outcome->refusals[i]->job], outcome->refusals[i]->reason);
     out->jobs += batch->n_jobs - outcome->n_refusals;
     out->steps += batch->n_steps;
     out->known += outcome->known;
@@ -105,8 +105,8 @@ static bool send_parcel(sender *out, struct parcel *parcel, GError **err)
 
 static bool send_all(sender *out, GError **err)
 {
-    EACH_ITEM (struct parcel, parcel, out->parcels)
-        if (!send_parcel(out, parcel, err))
+    EACH_ITEM (struct unsent, unsent, out->unsent_by_cluster)
+        if (!send_batch(out, unsent, err))
             return false;
     arena_free(out->pool);
     out->pool = arena_new();
@@ -125,18 +125,18 @@ static bool note_added(sender *out, const void *message, GError **err)
     return (++out->rows < BATCH_ROWS && out->bytes < BATCH_BYTES) || send_all(out, err);
 }
 
-static struct parcel *parcel_for(sender *out, const char *cluster)
+static struct unsent *unsent_for(sender *out, const char *cluster)
 {
-    EACH_ITEM (struct parcel, parcel, out->parcels)
-        if (g_str_equal(parcel->batch.cluster, cluster))
-            return parcel;
+    EACH_ITEM (struct unsent, unsent, out->unsent_by_cluster)
+        if (g_str_equal(unsent->batch.cluster, cluster))
+            return unsent;
 
-    struct parcel *parcel = g_new(struct parcel, 1);
-    import_batch__init(&parcel->batch);
-    parcel->batch.cluster = cluster;
-    parcel->batch.half_life = client_conf(out->link)->priority.decay_half_life;
-    g_ptr_array_add(out->parcels, parcel);
-    return parcel;
+    struct unsent *unsent = g_new(struct unsent, 1);
+    import_batch__init(&unsent->batch);
+    unsent->batch.cluster = cluster;
+    unsent->batch.half_life = client_conf(out->link)->priority.decay_half_life;
+    g_ptr_array_add(out->unsent_by_cluster, unsent);
+    return unsent;
 }
 
 bool sender_add_job(sender *out, const char *cluster, unsigned line, JobView *job, GError **err)
@@ -145,16 +145,16 @@ bool sender_add_job(sender *out, const char *cluster, unsigned line, JobView *jo
         sender_refuse(out, line, "the job ends in the future: is TZ the time zone that the file was written in?");
         return true;
     }
-    struct parcel *parcel = parcel_for(out, cluster);
+    struct unsent *unsent = unsent_for(out, cluster);
     out->running += job->state == JOB_STATE__RUNNING;
-    parcel->lines[parcel->batch.n_jobs] = line;
-    PB_ADD(out->pool, &parcel->batch, jobs, job);
+    unsent->lines[unsent->batch.n_jobs] = line;
+    PB_ADD(out->pool, &unsent->batch, jobs, job);
     return note_added(out, job, err);
 }
 
 bool sender_add_step(sender *out, const char *cluster, StepView *step, GError **err)
 {
-    ImportBatch *batch = &parcel_for(out, cluster)->batch;
+    ImportBatch *batch = &unsent_for(out, cluster)->batch;
 
     PB_ADD(out->pool, batch, steps, step);
     return note_added(out, step, err);
@@ -205,10 +205,10 @@ bool sender_finish(sender *out, uint64_t cpus, GError **err)
 
     if (!send_all(out, err))
         return false;
-    EACH_ITEM (const struct parcel, parcel, out->parcels) {
-        if (!end_import(out, parcel->batch.cluster, cpus, err))
+    EACH_ITEM (const struct unsent, unsent, out->unsent_by_cluster) {
+        if (!end_import(out, unsent->batch.cluster, cpus, err))
             return false;
-        g_ptr_array_add(clusters, (void *)parcel->batch.cluster);
+        g_ptr_array_add(clusters, (void *)unsent->batch.cluster);
     }
     print_counts(out, clusters);
     if (out->refused > 0)

@@ -22,7 +22,7 @@ bool sender_add_job(sender *out, const char *cluster, unsigned line, JobView *jo
 bool sender_add_step(sender *out, const char *cluster, StepView *step, GError **err);
 
 void sender_refuse(sender *out, unsigned line, const char *reason);
-void sender_pass_over_waiting(sender *out);
+void sender_skip_waiting(sender *out);
 
 /* Sends the rest, has dbd put its sums right, and prints the counts. It fails if any row was refused. The size of the
  * machine is 0 if it is unknown. */

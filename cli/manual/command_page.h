@@ -1,3 +1,4 @@
+/* A command's manual page. */
 #pragma once
 
 #include "cli/manual/sources.h"

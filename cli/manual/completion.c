@@ -106,13 +106,13 @@ static void offer_command(const struct words *all, const struct command *command
         offer(all, after(all, name, "@states"), words->states);
 }
 
-static void offer_entities(const struct words *all, const struct shelf *shelf)
+static void offer_entities(const struct words *all, const struct manual_inputs *inputs)
 {
-    for (const struct dbd_row *row = shelf_dbd_table(shelf, "entities"); row->term; row++) {
+    for (const struct dbd_row *row = inputs_dbd_table(inputs, "entities"); row->term; row++) {
         offer(all, "@entities", row->term);
         offer(all, after(all, "@entities", row->term), row->text);
     }
-    for (const struct dbd_row *row = shelf_dbd_table(shelf, "listing switches"); row->term; row++)
+    for (const struct dbd_row *row = inputs_dbd_table(inputs, "listing switches"); row->term; row++)
         offer(all, "@switches", row->term);
 }
 
@@ -126,23 +126,23 @@ static gboolean write_place(void *place, void *offered, void *script)
     return false;
 }
 
-void completion_write(GString *script, const struct shelf *shelf)
+void completion_write(GString *script, const struct manual_inputs *inputs)
 {
     g_autoptr(GTree) by_place = g_tree_new((GCompareFunc)strcmp);
-    const struct words all = {by_place, shelf->pool};
+    const struct words all = {by_place, inputs->pool};
 
-    for (const struct command *command = shelf->commands; command->name; command++)
+    for (const struct command *command = inputs->commands; command->name; command++)
         if (command->syntax)
             offer_command(&all, command);
     offer(&all, "skerry --", "--help --usage --version");
-    offer(&all, "@states", job_state_names(shelf->pool));
-    offer_entities(&all, shelf);
+    offer(&all, "@states", job_state_names(inputs->pool));
+    offer_entities(&all, inputs);
 
     g_string_append(script, "\n_skerry_words=(\n");
     g_tree_foreach(by_place, write_place, script);
     g_string_append(script, ")\n\ncomplete -F _skerry skerry");
-    for (const struct command *command = shelf->commands; command->name; command++)
-        if (command->reach == LINKED)
+    for (const struct command *command = inputs->commands; command->name; command++)
+        if (command->kind == LINKED)
             g_string_append_printf(script, " %s", command->name);
     g_string_append_c(script, '\n');
 }

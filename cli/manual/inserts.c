@@ -35,21 +35,21 @@ static void add_settings(GString *page, const struct setting *settings, arena *p
         add_key(page, row->key, setting_explain(row, pool));
 }
 
-static void add_commands(GString *page, const struct shelf *shelf)
+static void add_commands(GString *page, const struct manual_inputs *inputs)
 {
-    for (const struct command *command = shelf->commands; command->name; command++) {
+    for (const struct command *command = inputs->commands; command->name; command++) {
         g_autofree char *name = command_title(command, "-");
 
-        markup_markdown(page, arena_printf(shelf->pool, "`%s`(1)", name));
+        markup_markdown(page, arena_printf(inputs->pool, "`%s`(1)", name));
         markup_text(g_string_append(page, "\n\t"), command->summary);
         g_string_append(page, "\n\n");
     }
 }
 
 /* GLib lists a program's options as "  -f, --conf=FILE     Read this file". */
-static bool add_daemon_options(GString *page, const struct shelf *shelf, const char *daemon, GError **err)
+static bool add_daemon_options(GString *page, const struct manual_inputs *inputs, const char *daemon, GError **err)
 {
-    char **lines = shelf_ask(shelf, daemon, "--help", err);
+    char **lines = inputs_run_program(inputs, daemon, "--help", err);
 
     for (char **line = lines; line && *line; line++) {
         char *gap = g_str_has_prefix(*line, "  -") ? strstr(g_strchug(*line), "  ") : NULL;
@@ -62,21 +62,21 @@ static bool add_daemon_options(GString *page, const struct shelf *shelf, const c
     return lines != NULL;
 }
 
-static bool add_table(GString *page, const struct shelf *shelf, const char *what, GError **err)
+static bool add_table(GString *page, const struct manual_inputs *inputs, const char *what, GError **err)
 {
     const size_t before = page->len;
 
     for (size_t i = 0; i < G_N_ELEMENTS(key_tables); i++)
         if (g_str_equal(what, key_tables[i].name))
-            add_settings(page, key_tables[i].settings, shelf->pool);
-    for (const struct dbd_row *row = shelf_dbd_table(shelf, what); row->term; row++)
+            add_settings(page, key_tables[i].settings, inputs->pool);
+    for (const struct dbd_row *row = inputs_dbd_table(inputs, what); row->term; row++)
         add_key(page, row->term, row->text);
     if (g_str_equal(what, "commands"))
-        add_commands(page, shelf);
+        add_commands(page, inputs);
     return page->len > before || error_set(err, ERR__BAD_INPUT, "there is no table \"%s\" to insert", what);
 }
 
-bool inserts_expand(GString *page, const struct shelf *shelf, const char *name, const char *text, GError **err)
+bool inserts_expand(GString *page, const struct manual_inputs *inputs, const char *name, const char *text, GError **err)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
@@ -85,8 +85,8 @@ bool inserts_expand(GString *page, const struct shelf *shelf, const char *name, 
 
         if (!what)
             g_string_append_printf(page, "%s\n", *line);
-        else if (!(g_str_equal(what, "options") ? add_daemon_options(page, shelf, name, err)
-                                                : add_table(page, shelf, what, err)))
+        else if (!(g_str_equal(what, "options") ? add_daemon_options(page, inputs, name, err)
+                                                : add_table(page, inputs, what, err)))
             return false;
     }
     return true;

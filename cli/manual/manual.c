@@ -22,10 +22,11 @@ enum {
 #define NO_HYPHENS ".nr HY 0\n"
 
 /* Returns the file's path, in the pool; NULL on failure. */
-static const char *save(const struct shelf *shelf, const char *folder, const char *name, const char *text, GError **err)
+static const char *save(const struct manual_inputs *inputs, const char *folder, const char *name, const char *text,
+                        GError **err)
 {
-    const char *parent = arena_printf(shelf->pool, "%s/%s", shelf->build, folder);
-    const char *path = arena_printf(shelf->pool, "%s/%s", parent, name);
+    const char *parent = arena_printf(inputs->pool, "%s/%s", inputs->build, folder);
+    const char *path = arena_printf(inputs->pool, "%s/%s", parent, name);
 
     g_mkdir_with_parents(parent, 0755);
     unlink(path); /* GLib would write over it without cutting it short */
@@ -50,31 +51,32 @@ static bool run_scdoc(const char *input, const char *output, GError **err)
 }
 
 /* The whole of its scdoc stays in the build, where scdoc's complaints can be looked up by line. */
-static bool write_page(const struct shelf *shelf, const char *name, char section, const char *text, GError **err)
+static bool write_page(const struct manual_inputs *inputs, const char *name, char section, const char *text,
+                       GError **err)
 {
-    const char *file = arena_printf(shelf->pool, "%s.%c", name, section);
+    const char *file = arena_printf(inputs->pool, "%s.%c", name, section);
     g_autoptr(GString) page = g_string_new(NULL);
 
     g_string_printf(page, "%s(%c) \"Skerry " SKERRY_VERSION "\" \"Skerry\"\n\n", name, section);
-    if (!inserts_expand(page, shelf, name, text, err))
+    if (!inserts_expand(page, inputs, name, text, err))
         return error_prefix(err, "%s", file);
 
-    const char *input = save(shelf, "scdoc", file, page->str, err);
+    const char *input = save(inputs, "scdoc", file, page->str, err);
     const char *output =
-        input ? save(shelf, arena_printf(shelf->pool, "man/man%c", section), file, NO_HYPHENS, err) : NULL;
+        input ? save(inputs, arena_printf(inputs->pool, "man/man%c", section), file, NO_HYPHENS, err) : NULL;
 
     return output && run_scdoc(input, output, err);
 }
 
-static const char *read_source(const struct shelf *shelf, const char *sources, const char *file, GError **err)
+static const char *read_source(const struct manual_inputs *inputs, const char *sources, const char *file, GError **err)
 {
-    char *text = lines_read_file(arena_printf(shelf->pool, "%s/%s", sources, file), MAX_SOURCE_BYTES, err);
+    char *text = lines_read_file(arena_printf(inputs->pool, "%s/%s", sources, file), MAX_SOURCE_BYTES, err);
 
-    return text ? arena_adopt(shelf->pool, text) : NULL;
+    return text ? arena_adopt(inputs->pool, text) : NULL;
 }
 
 /* The written parts, by the name of their page: "sbatch.1". */
-static GHashTable *read_sources(const struct shelf *shelf, const char *sources, GError **err)
+static GHashTable *read_sources(const struct manual_inputs *inputs, const char *sources, GError **err)
 {
     g_autoptr(GDir) folder = g_dir_open(sources, 0, err);
     g_autoptr(GHashTable) texts = folder ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
@@ -82,58 +84,58 @@ static GHashTable *read_sources(const struct shelf *shelf, const char *sources, 
     for (const char *file; folder && (file = g_dir_read_name(folder));) {
         if (!g_str_has_suffix(file, SOURCE_SUFFIX))
             continue;
-        const char *text = read_source(shelf, sources, file, err);
+        const char *text = read_source(inputs, sources, file, err);
 
         if (!text)
             return NULL;
-        g_hash_table_insert(texts, arena_printf(shelf->pool, "%.*s", (int)(strlen(file) - strlen(SOURCE_SUFFIX)), file),
-                            (void *)text);
+        g_hash_table_insert(
+            texts, arena_printf(inputs->pool, "%.*s", (int)(strlen(file) - strlen(SOURCE_SUFFIX)), file), (void *)text);
     }
     return g_steal_pointer(&texts);
 }
 
-static bool write_pages(const struct shelf *shelf, GHashTable *texts, GError **err)
+static bool write_pages(const struct manual_inputs *inputs, GHashTable *texts, GError **err)
 {
     GHashTableIter walk;
     char *name, *text;
 
-    for (const struct command *command = shelf->commands; command->name; command++) {
+    for (const struct command *command = inputs->commands; command->name; command++) {
         g_autofree char *title = command_title(command, "-");
-        char *file = arena_printf(shelf->pool, "%s.1", title);
+        char *file = arena_printf(inputs->pool, "%s.1", title);
         const char *written = g_hash_table_lookup(texts, file);
         GString *page = command->syntax ? g_string_new(NULL) : NULL;
 
         if (!page)
             continue;
-        command_page_write(page, command, written ? written : "", shelf->pool);
-        g_hash_table_insert(texts, file, arena_adopt(shelf->pool, g_string_free(page, false)));
+        command_page_write(page, command, written ? written : "", inputs->pool);
+        g_hash_table_insert(texts, file, arena_adopt(inputs->pool, g_string_free(page, false)));
     }
     for (g_hash_table_iter_init(&walk, texts); g_hash_table_iter_next(&walk, (void **)&name, (void **)&text);) {
         const size_t length = strlen(name) - strlen(".1");
 
-        if (!write_page(shelf, arena_printf(shelf->pool, "%.*s", (int)length, name), name[length + 1], text, err))
+        if (!write_page(inputs, arena_printf(inputs->pool, "%.*s", (int)length, name), name[length + 1], text, err))
             return false;
     }
     return true;
 }
 
-static bool write_completion(const struct shelf *shelf, const char *sources, GError **err)
+static bool write_completion(const struct manual_inputs *inputs, const char *sources, GError **err)
 {
-    const char *functions = read_source(shelf, sources, "completion.bash", err);
+    const char *functions = read_source(inputs, sources, "completion.bash", err);
     g_autoptr(GString) script = g_string_new(functions);
 
-    completion_write(script, shelf);
-    return functions && save(shelf, "completions", "skerry", script->str, err);
+    completion_write(script, inputs);
+    return functions && save(inputs, "completions", "skerry", script->str, err);
 }
 
 bool manual_write(const struct command *commands, const char *sources, const char *build, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    struct shelf shelf = {pool, commands, build};
+    struct manual_inputs inputs = {pool, commands, build};
 
-    shelf.dbd_rows = shelf_ask(&shelf, "skerry-dbd", "--tables", err);
+    inputs.dbd_rows = inputs_run_program(&inputs, "skerry-dbd", "--tables", err);
 
-    g_autoptr(GHashTable) texts = shelf.dbd_rows ? read_sources(&shelf, sources, err) : NULL;
+    g_autoptr(GHashTable) texts = inputs.dbd_rows ? read_sources(&inputs, sources, err) : NULL;
 
-    return texts && write_pages(&shelf, texts, err) && write_completion(&shelf, sources, err);
+    return texts && write_pages(&inputs, texts, err) && write_completion(&inputs, sources, err);
 }

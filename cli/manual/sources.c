@@ -3,33 +3,33 @@
 
 #include <string.h>
 
-char **shelf_ask(const struct shelf *shelf, const char *program, const char *option, GError **err)
+char **inputs_run_program(const struct manual_inputs *inputs, const char *program, const char *option, GError **err)
 {
-    const char *argv[] = {arena_printf(shelf->pool, "%s/bin/%s", shelf->build, program), option, NULL};
+    const char *argv[] = {arena_printf(inputs->pool, "%s/bin/%s", inputs->build, program), option, NULL};
     char *output;
     int status;
 
     if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, NULL, &status, err))
         return NULL;
-    arena_adopt(shelf->pool, output);
+    arena_adopt(inputs->pool, output);
     if (!error_check_status(status, err)) {
         error_prefix(err, "%s %s", program, option);
         return NULL;
     }
 
-    char **lines = ARENA_NEW(shelf->pool, char *, strlen(output) + 2);
+    char **lines = ARENA_NEW(inputs->pool, char *, strlen(output) + 2);
 
     for (char **line = lines; output; line++)
         *line = strsep(&output, "\n");
     return lines;
 }
 
-const struct dbd_row *shelf_dbd_table(const struct shelf *shelf, const char *table)
+const struct dbd_row *inputs_dbd_table(const struct manual_inputs *inputs, const char *table)
 {
-    struct dbd_row *rows = ARENA_NEW(shelf->pool, struct dbd_row, g_strv_length(shelf->dbd_rows) + 1), *next = rows;
+    struct dbd_row *rows = ARENA_NEW(inputs->pool, struct dbd_row, g_strv_length(inputs->dbd_rows) + 1), *next = rows;
 
-    for (char **line = shelf->dbd_rows; *line; line++) {
-        char *rest = arena_strdup(shelf->pool, *line);
+    for (char **line = inputs->dbd_rows; *line; line++) {
+        char *rest = arena_strdup(inputs->pool, *line);
 
         if (g_str_equal(strsep(&rest, "\t"), table)) {
             next->term = strsep(&rest, "\t");

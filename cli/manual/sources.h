@@ -1,10 +1,11 @@
-/* What the writers of the pages and of the completion draw on. Private to this folder. */
+/* What the manual pages and the completion are made from: the commands' tables, and those that the daemons print.
+ * Private to this folder. */
 #pragma once
 
 #include "cli/command/command.h"
 #include "common/base/arena.h"
 
-struct shelf {
+struct manual_inputs {
     arena *pool;
     const struct command *commands;
     const char *build;
@@ -12,7 +13,7 @@ struct shelf {
 };
 
 /* The lines that one of the build's programs prints when given an option, in the pool; NULL on failure. */
-char **shelf_ask(const struct shelf *shelf, const char *program, const char *option, GError **err);
+char **inputs_run_program(const struct manual_inputs *inputs, const char *program, const char *option, GError **err);
 
 struct dbd_row {
     const char *term;
@@ -20,4 +21,4 @@ struct dbd_row {
 };
 
 /* The rows of one of dbd's tables, ended by {0}, in the pool. */
-const struct dbd_row *shelf_dbd_table(const struct shelf *shelf, const char *table);
+const struct dbd_row *inputs_dbd_table(const struct manual_inputs *inputs, const char *table);

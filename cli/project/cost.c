@@ -5,7 +5,7 @@
 #include "common/base/each.h"
 
 struct cost {
-    struct inquiry inquiry;
+    struct project_report report;
     bool all;
 };
 
@@ -30,7 +30,7 @@ static const struct option_row options[] = {
 
 const struct option_syntax cost_syntax = {
     .summary = "Show the hours that projects have, have used, and have left, on all clusters.",
-    .tables = {{options}, {inquiry_option_rows}},
+    .tables = {{options}, {project_report_option_rows}},
 };
 
 struct tally {
@@ -39,12 +39,12 @@ struct tally {
     GHashTable *by_allocation; /* of those that are open */
 };
 
-static struct pool *pool_of(const struct inquiry *inquiry, struct tally *tally, const Allocation *allocation)
+static struct pool *pool_of(const struct project_report *report, struct tally *tally, const Allocation *allocation)
 {
-    char *key = arena_printf(inquiry->pool, "%s,%s", allocation->account, allocation->pool ? allocation->pool : "");
+    char *key = arena_printf(report->pool, "%s,%s", allocation->account, allocation->pool ? allocation->pool : "");
     struct pool *pool = g_hash_table_lookup(tally->by_name, key);
     if (!pool) {
-        pool = ARENA_NEW(inquiry->pool, struct pool, 1);
+        pool = ARENA_NEW(report->pool, struct pool, 1);
         *pool = (struct pool){allocation->account, allocation->pool};
         g_hash_table_insert(tally->by_name, key, pool);
         g_ptr_array_add(tally->pools, pool);
@@ -52,10 +52,10 @@ static struct pool *pool_of(const struct inquiry *inquiry, struct tally *tally, 
     return pool;
 }
 
-static void add_allocation(const struct inquiry *inquiry, struct tally *tally, AllocationView *view)
+static void add_allocation(const struct project_report *report, struct tally *tally, AllocationView *view)
 {
-    struct pool *pool = pool_of(inquiry, tally, view->allocation);
-    if (!allocation_is_open(view->allocation, inquiry->now))
+    struct pool *pool = pool_of(report, tally, view->allocation);
+    if (!allocation_is_open(view->allocation, report->now))
         return;
     pool->quota += view->granted + view->credited;
     pool->used += view->used;
@@ -92,7 +92,7 @@ static void print_line(int width, const char *account, const char *label, double
     printf("%-*s %-20s %14.2f\n", width, account, label, ABS(hours) < 0.005 ? 0 : hours);
 }
 
-static void print_pools(const struct inquiry *inquiry, const GPtrArray *pools)
+static void print_pools(const struct project_report *report, const GPtrArray *pools)
 {
     int width = 8;
     EACH_ITEM (const struct pool, pool, pools)
@@ -102,15 +102,16 @@ static void print_pools(const struct inquiry *inquiry, const GPtrArray *pools)
     struct pool sum = {0};
     for (size_t i = 0; i < pools->len; i++) {
         const struct pool *pool = pools->pdata[i];
-        const char *account = inquiry_text(inquiry, pool->account);
+        const char *account = project_report_text(report, pool->account);
         print_line(width, account,
-                   pool->name ? arena_printf(inquiry->pool, "Quota (%s)", inquiry_text(inquiry, pool->name)) : "Quota",
+                   pool->name ? arena_printf(report->pool, "Quota (%s)", project_report_text(report, pool->name))
+                              : "Quota",
                    pool->quota);
         sum.used += pool->used;
         sum.running += pool->running;
         sum.pending += pool->pending;
         sum.available += pool->available;
-        if (i + 1 < pools->len && inquiry_compare_names(&pools->pdata[i], &pools->pdata[i + 1]) == 0)
+        if (i + 1 < pools->len && project_report_compare_names(&pools->pdata[i], &pools->pdata[i + 1]) == 0)
             continue;
         print_line(width, account, "Used", sum.used);
         print_line(width, account, "Running", sum.running);
@@ -125,22 +126,22 @@ static GPtrArray *choose_pools(const struct cost *cost, const AllocationPage *pa
 {
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *chosen = g_ptr_array_new();
-    for (size_t i = 0; i < page->n_allocations && !cost->all && !cost->inquiry.projects; i++)
+    for (size_t i = 0; i < page->n_allocations && !cost->all && !cost->report.projects; i++)
         if (page->allocations[i]->is_own)
             g_hash_table_add(own, (char *)page->allocations[i]->allocation->account);
     EACH_ITEM (struct pool, pool, tally->pools)
         if (g_hash_table_size(own) ? g_hash_table_contains(own, pool->account)
-                                   : inquiry_includes(&cost->inquiry, pool->account))
+                                   : project_report_includes(&cost->report, pool->account))
             g_ptr_array_add(chosen, pool);
-    g_ptr_array_sort(chosen, inquiry_compare_names);
+    g_ptr_array_sort(chosen, project_report_compare_names);
     return chosen;
 }
 
-static bool run(struct inquiry *inquiry, GError **err)
+static bool run(struct project_report *report, GError **err)
 {
-    const AllocationPage *page = inquiry_allocations(inquiry, NULL, 0, err);
+    const AllocationPage *page = project_report_allocations(report, NULL, 0, err);
     g_autoptr(GPtrArray) jobs =
-        page ? inquiry_jobs(inquiry, &(JobState){JOB_STATE__PENDING}, 1, "spec,quote", err) : NULL;
+        page ? project_report_jobs(report, &(JobState){JOB_STATE__PENDING}, 1, "spec,quote", err) : NULL;
     if (!jobs)
         return false;
 
@@ -149,19 +150,19 @@ static bool run(struct inquiry *inquiry, GError **err)
     g_autoptr(GHashTable) by_allocation = g_hash_table_new(g_int64_hash, g_int64_equal);
     struct tally tally = {pools, by_name, by_allocation};
     for (size_t i = 0; i < page->n_allocations; i++)
-        add_allocation(inquiry, &tally, page->allocations[i]);
+        add_allocation(report, &tally, page->allocations[i]);
     EACH_ITEM (const JobView, job, jobs)
         if (job->quote)
             add_pending(&tally, job->quote);
 
-    g_autoptr(GPtrArray) chosen = choose_pools((const struct cost *)inquiry, page, &tally);
-    if (inquiry->json || inquiry->csv)
-        return inquiry_print(inquiry, fields, "pools", chosen, err);
-    print_pools(inquiry, chosen);
+    g_autoptr(GPtrArray) chosen = choose_pools((const struct cost *)report, page, &tally);
+    if (report->json || report->csv)
+        return project_report_print(report, fields, "pools", chosen, err);
+    print_pools(report, chosen);
     return true;
 }
 
 int cost_main(char **arguments, GError **err)
 {
-    return inquiry_main(&cost_syntax, arguments, &(struct cost){0}.inquiry, run, err);
+    return project_report_main(&cost_syntax, arguments, &(struct cost){0}.report, run, err);
 }

@@ -3,7 +3,7 @@
 
 #include "cli/project/project_report.h"
 
-struct project_standing {
+struct project_fairshare {
     const char *account;
     double factor; /* under Fair Tree, where only users have one, the mean of its users' */
     double shares;
@@ -15,7 +15,7 @@ struct project_standing {
 
 /* In order of name. A project is shown as the cluster that is named, or else the local one, sees it, with its use on
  * all members of the federation; failing that, as another cluster does. The caller frees the array. */
-GPtrArray *standings_fetch(const struct inquiry *inquiry, const char *cluster, bool with_windfall, GError **err);
+GPtrArray *fairshares_fetch(const struct project_report *report, const char *cluster, bool with_windfall, GError **err);
 
 /* NULL if it has none. */
-const struct project_standing *standings_find(const GPtrArray *standings, const char *account);
+const struct project_fairshare *fairshares_find(const GPtrArray *fairshares, const char *account);

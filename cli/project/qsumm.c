@@ -27,7 +27,7 @@ static const struct field fields[] = {
 
 const struct option_syntax qsumm_syntax = {
     .summary = "Show each project's running and pending jobs, CPUs and billing units, on all clusters.",
-    .tables = {{inquiry_option_rows}},
+    .tables = {{project_report_option_rows}},
 };
 
 static int64_t count_tasks(const JobView *job)
@@ -48,11 +48,11 @@ static void add_job(struct project *project, const JobView *job)
         count * (int64_t)tres_count(waits ? TRES_LIST(job, requested) : TRES_LIST(job, allocated), "billing");
 }
 
-static bool run(struct inquiry *inquiry, GError **err)
+static bool run(struct project_report *report, GError **err)
 {
     static const JobState states[] = {JOB_STATE__PENDING, JOB_STATE__RUNNING, JOB_STATE__COMPLETING};
-    g_autoptr(GPtrArray) jobs = inquiry_jobs(inquiry, states, G_N_ELEMENTS(states),
-                                             "spec,state,array,component,cpu_count,requested,allocated", err);
+    g_autoptr(GPtrArray) jobs = project_report_jobs(report, states, G_N_ELEMENTS(states),
+                                                    "spec,state,array,component,cpu_count,requested,allocated", err);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) projects = g_ptr_array_new();
     struct project sum = {"Sum"};
@@ -61,24 +61,24 @@ static bool run(struct inquiry *inquiry, GError **err)
 
     EACH_ITEM (const JobView, job, jobs) {
         const char *account = job->spec && job->spec->account ? job->spec->account : "";
-        if (!inquiry_includes(inquiry, account))
+        if (!project_report_includes(report, account))
             continue;
         struct project *project = g_hash_table_lookup(by_name, account);
         if (!project) {
-            project = arena_copy(inquiry->pool, &(struct project){account}, sizeof *project);
+            project = arena_copy(report->pool, &(struct project){account}, sizeof *project);
             g_hash_table_insert(by_name, (char *)account, project);
             g_ptr_array_add(projects, project);
         }
         add_job(project, job);
         add_job(&sum, job);
     }
-    g_ptr_array_sort(projects, inquiry_compare_names);
-    if (!inquiry->json && !inquiry->csv)
+    g_ptr_array_sort(projects, project_report_compare_names);
+    if (!report->json && !report->csv)
         g_ptr_array_add(projects, &sum);
-    return inquiry_print(inquiry, fields, "projects", projects, err);
+    return project_report_print(report, fields, "projects", projects, err);
 }
 
 int qsumm_main(char **arguments, GError **err)
 {
-    return inquiry_main(&qsumm_syntax, arguments, &(struct inquiry){0}, run, err);
+    return project_report_main(&qsumm_syntax, arguments, &(struct project_report){0}, run, err);
 }

@@ -15,14 +15,14 @@
 #define ALL_PARTITIONS "ALL"
 
 struct params {
-    struct inquiry inquiry;
+    struct project_report report;
     const char *user;
     bool is_long;
 };
 
 /* A project, with one of its directories or none; or, without an account, the home directory. */
 struct entry {
-    struct project_standing standing;
+    struct project_fairshare fairshare;
     const char *partitions, *qos;
     double allocation, balance, recent;
     struct disk_quota disk;
@@ -32,10 +32,10 @@ static const struct entry blank = {
     {.factor = NAN, .rank = -1, .ranked = -1}, NULL, NULL, NAN, NAN, NAN, {NULL, NULL, -1, -1, -1, -1}};
 
 static const struct field fields[] = {
-    {"Project", MEMBER(text, struct entry, standing.account)},
-    {"FairShare", MEMBER(ratio, struct entry, standing.factor)},
-    {"Rank", MEMBER(count, struct entry, standing.rank)},
-    {"Ranked", MEMBER(count, struct entry, standing.ranked)},
+    {"Project", MEMBER(text, struct entry, fairshare.account)},
+    {"FairShare", MEMBER(ratio, struct entry, fairshare.factor)},
+    {"Rank", MEMBER(count, struct entry, fairshare.rank)},
+    {"Ranked", MEMBER(count, struct entry, fairshare.ranked)},
     {"Partitions", MEMBER(text, struct entry, partitions)},
     {"QOS", MEMBER(text, struct entry, qos)},
     {"Allocation", MEMBER(hours, struct entry, allocation)},
@@ -57,11 +57,11 @@ static const struct option_row options[] = {
 
 const struct option_syntax saccount_params_syntax = {
     .summary = "Show your projects, with their fairshare, partitions, QOS and disk quotas.",
-    .tables = {{options}, {inquiry_option_rows}},
+    .tables = {{options}, {project_report_option_rows}},
 };
 
 /* Both lists' items, in order and without repeats. */
-static const char *unite(arena *pool, const char *list, const char *more)
+static const char *join_lists(arena *pool, const char *list, const char *more)
 {
     g_autoptr(GPtrArray) items = list_split(list);
     g_autoptr(GPtrArray) added = list_split(more);
@@ -73,38 +73,38 @@ static const char *unite(arena *pool, const char *list, const char *more)
 }
 
 /* Of a project's associations on all clusters. Fills names with the accounts. */
-static GPtrArray *gather_projects(const struct inquiry *inquiry, GPtrArray *memberships, const GPtrArray *standings,
-                                  GPtrArray *names)
+static GPtrArray *gather_projects(const struct project_report *report, GPtrArray *memberships,
+                                  const GPtrArray *fairshares, GPtrArray *names)
 {
     GPtrArray *projects = g_ptr_array_new();
     struct entry *project = NULL;
-    g_ptr_array_sort(memberships, inquiry_compare_names);
+    g_ptr_array_sort(memberships, project_report_compare_names);
     EACH_ITEM (const char *, cells, memberships) {
-        if (!inquiry_includes(inquiry, cells[0]))
+        if (!project_report_includes(report, cells[0]))
             continue;
-        if (!project || !g_str_equal(project->standing.account, cells[0])) {
-            const struct project_standing *standing = standings_find(standings, cells[0]);
-            project = arena_copy(inquiry->pool, &blank, sizeof blank);
-            project->standing = standing ? *standing : blank.standing;
-            project->standing.account = cells[0];
+        if (!project || !g_str_equal(project->fairshare.account, cells[0])) {
+            const struct project_fairshare *fairshare = fairshares_find(fairshares, cells[0]);
+            project = arena_copy(report->pool, &blank, sizeof blank);
+            project->fairshare = fairshare ? *fairshare : blank.fairshare;
+            project->fairshare.account = cells[0];
             g_ptr_array_add(projects, project);
             g_ptr_array_add(names, (char *)cells[0]);
         }
         project->partitions = !*cells[2] || g_strcmp0(project->partitions, ALL_PARTITIONS) == 0
                                   ? ALL_PARTITIONS
-                                  : unite(inquiry->pool, project->partitions, cells[2]);
-        project->qos = unite(inquiry->pool, project->qos, cells[3]);
+                                  : join_lists(report->pool, project->partitions, cells[2]);
+        project->qos = join_lists(report->pool, project->qos, cells[3]);
     }
     return projects;
 }
 
-static void add_hours(const struct inquiry *inquiry, struct entry *project, const AllocationPage *page)
+static void add_hours(const struct project_report *report, struct entry *project, const AllocationPage *page)
 {
-    const char *account = project->standing.account;
+    const char *account = project->fairshare.account;
     project->allocation = project->balance = project->recent = 0;
     for (size_t i = 0; i < page->n_allocations; i++) {
         const AllocationView *view = page->allocations[i];
-        if (g_str_equal(view->allocation->account, account) && allocation_is_open(view->allocation, inquiry->now)) {
+        if (g_str_equal(view->allocation->account, account) && allocation_is_open(view->allocation, report->now)) {
             project->allocation += view->granted + view->credited;
             project->balance += allocation_balance(view);
         }
@@ -115,38 +115,38 @@ static void add_hours(const struct inquiry *inquiry, struct entry *project, cons
                 project->recent += page->spending[i]->hours;
 }
 
-static void add_entries(const struct inquiry *inquiry, const struct entry *owner, const GPtrArray *quotas,
+static void add_entries(const struct project_report *report, const struct entry *owner, const GPtrArray *quotas,
                         GPtrArray *entries)
 {
     const size_t before = entries->len;
     EACH_ITEM (const struct disk_quota, quota, quotas) {
-        if (g_strcmp0(quota->project, owner->standing.account) != 0)
+        if (g_strcmp0(quota->project, owner->fairshare.account) != 0)
             continue;
-        struct entry *entry = arena_copy(inquiry->pool, owner, sizeof *owner);
+        struct entry *entry = arena_copy(report->pool, owner, sizeof *owner);
         entry->disk = *quota;
         g_ptr_array_add(entries, entry);
     }
-    if (entries->len == before && owner->standing.account)
+    if (entries->len == before && owner->fairshare.account)
         g_ptr_array_add(entries, (void *)owner);
 }
 
 static void print_project(const struct params *params, const struct entry *entry)
 {
-    const struct inquiry *inquiry = &params->inquiry;
-    printf("\n   Project: %s\n", inquiry_text(inquiry, entry->standing.account));
-    if (entry->standing.rank > 0)
-        printf("      FairShare=%.*f (%" PRId64 "/%" PRId64 ")\n", params->is_long ? 6 : 3, entry->standing.factor,
-               entry->standing.rank, entry->standing.ranked);
+    const struct project_report *report = &params->report;
+    printf("\n   Project: %s\n", project_report_text(report, entry->fairshare.account));
+    if (entry->fairshare.rank > 0)
+        printf("      FairShare=%.*f (%" PRId64 "/%" PRId64 ")\n", params->is_long ? 6 : 3, entry->fairshare.factor,
+               entry->fairshare.rank, entry->fairshare.ranked);
     if (params->is_long)
         printf("      Allocation=%.2f hours, Balance=%.2f hours, Last 30-day usage=%.2f hours\n", entry->allocation,
                entry->balance, entry->recent);
-    printf("      Partition Access: %s\n", inquiry_text(inquiry, entry->partitions));
-    printf("      Available QOSes: %s\n", inquiry_text(inquiry, entry->qos));
+    printf("      Partition Access: %s\n", project_report_text(report, entry->partitions));
+    printf("      Available QOSes: %s\n", project_report_text(report, entry->qos));
 }
 
-static void print_quota(const struct inquiry *inquiry, const struct disk_quota *disk)
+static void print_quota(const struct project_report *report, const struct disk_quota *disk)
 {
-    const char *path = inquiry_text(inquiry, disk->path);
+    const char *path = project_report_text(report, disk->path);
     if (!disk->project) {
         printf("   Home Quota (%s) Used: %" PRId64 " MB Quota: %" PRId64 " MB\n", path, disk->used, disk->quota);
         return;
@@ -162,48 +162,48 @@ static void print_entries(const struct params *params, const GPtrArray *entries)
 {
     const char *last = NULL;
     printf("\nAccount Params -- Information regarding project associations for %s\n",
-           inquiry_text(&params->inquiry, params->user));
+           project_report_text(&params->report, params->user));
     EACH_ITEM (const struct entry, entry, entries) {
-        if (entry->standing.account != last)
+        if (entry->fairshare.account != last)
             print_project(params, entry);
         if (entry->disk.path)
-            print_quota(&params->inquiry, &entry->disk);
-        last = entry->standing.account;
+            print_quota(&params->report, &entry->disk);
+        last = entry->fairshare.account;
     }
 }
 
 /* If the site's program fails, all else is printed before that is reported. */
-static bool run(struct inquiry *inquiry, GError **err)
+static bool run(struct project_report *report, GError **err)
 {
-    const struct params *params = (const struct params *)inquiry;
-    int64_t cuts[] = {inquiry->now - RECENT_SECONDS, UINT32_MAX};
-    g_autoptr(GPtrArray) memberships = inquiry_memberships(inquiry, params->user, err);
-    g_autoptr(GPtrArray) standings = memberships ? standings_fetch(inquiry, NULL, true, err) : NULL;
+    const struct params *params = (const struct params *)report;
+    int64_t cuts[] = {report->now - RECENT_SECONDS, UINT32_MAX};
+    g_autoptr(GPtrArray) memberships = project_report_memberships(report, params->user, err);
+    g_autoptr(GPtrArray) fairshares = memberships ? fairshares_fetch(report, NULL, true, err) : NULL;
     const AllocationPage *page = NULL;
-    if (!standings || (params->is_long && !(page = inquiry_allocations(inquiry, cuts, G_N_ELEMENTS(cuts), err))))
+    if (!fairshares || (params->is_long && !(page = project_report_allocations(report, cuts, G_N_ELEMENTS(cuts), err))))
         return false;
     if (memberships->len == 0)
         return error_set(err, ERR__NOT_FOUND, "user \"%s\" is in no project that you may see", params->user);
 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GPtrArray) projects = gather_projects(inquiry, memberships, standings, names);
+    g_autoptr(GPtrArray) projects = gather_projects(report, memberships, fairshares, names);
     g_autoptr(GPtrArray) quotas = g_ptr_array_new();
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    const bool has_quotas = quotas_fetch(client_conf(inquiry->link), params->user, names, quotas, inquiry->pool, err);
-    add_entries(inquiry, &blank, quotas, entries);
+    const bool has_quotas = quotas_fetch(client_conf(report->link), params->user, names, quotas, report->pool, err);
+    add_entries(report, &blank, quotas, entries);
     EACH_ITEM (struct entry, project, projects) {
         if (page)
-            add_hours(inquiry, project, page);
-        add_entries(inquiry, project, quotas, entries);
+            add_hours(report, project, page);
+        add_entries(report, project, quotas, entries);
     }
-    if (inquiry->json || inquiry->csv)
-        return inquiry_print(inquiry, fields, "projects", entries, has_quotas ? err : NULL) && has_quotas;
+    if (report->json || report->csv)
+        return project_report_print(report, fields, "projects", entries, has_quotas ? err : NULL) && has_quotas;
     print_entries(params, entries);
     return has_quotas;
 }
 
 int saccount_params_main(char **arguments, GError **err)
 {
-    return inquiry_main(&saccount_params_syntax, arguments, &(struct params){.user = g_get_user_name()}.inquiry, run,
-                        err);
+    return project_report_main(&saccount_params_syntax, arguments, &(struct params){.user = g_get_user_name()}.report,
+                               run, err);
 }

@@ -5,7 +5,7 @@
 #include "common/text/number.h"
 
 struct sfairshare {
-    struct inquiry inquiry;
+    struct project_report report;
     const char *cluster;
     bool only_own;
     bool without_windfall;
@@ -13,12 +13,12 @@ struct sfairshare {
 };
 
 static const struct field fields[] = {
-    {"Project", MEMBER(text, struct project_standing, account)},
-    {"FairShare", MEMBER(ratio, struct project_standing, factor)},
-    {"Rank", MEMBER(count, struct project_standing, rank)},
-    {"Ranked", MEMBER(count, struct project_standing, ranked)},
-    {"NormShares", MEMBER(ratio, struct project_standing, shares)},
-    {"EffUsage", MEMBER(ratio, struct project_standing, usage)},
+    {"Project", MEMBER(text, struct project_fairshare, account)},
+    {"FairShare", MEMBER(ratio, struct project_fairshare, factor)},
+    {"Rank", MEMBER(count, struct project_fairshare, rank)},
+    {"Ranked", MEMBER(count, struct project_fairshare, ranked)},
+    {"NormShares", MEMBER(ratio, struct project_fairshare, shares)},
+    {"EffUsage", MEMBER(ratio, struct project_fairshare, usage)},
     {0},
 };
 
@@ -39,45 +39,46 @@ static const struct option_row options[] = {
 
 const struct option_syntax sfairshare_syntax = {
     .summary = "Show each project's fairshare and rank.",
-    .tables = {{options}, {inquiry_option_rows}},
+    .tables = {{options}, {project_report_option_rows}},
 };
 
-static void print_standings(const struct inquiry *inquiry, const GPtrArray *standings)
+static void print_fairshares(const struct project_report *report, const GPtrArray *fairshares)
 {
     int width = 15;
-    EACH_ITEM (const struct project_standing, standing, standings)
-        width = MAX(width, (int)strlen(standing->account));
+    EACH_ITEM (const struct project_fairshare, fairshare, fairshares)
+        width = MAX(width, (int)strlen(fairshare->account));
     printf("%-*s FairShare       Rank    NormShares      EffUsage\n", width, "Project");
     printf("%-*s ----------      ------  ----------      ----------\n", width, "-----------");
-    EACH_ITEM (const struct project_standing, standing, standings)
-        printf("%-*s %10.3f      %-7s %10.5f      %10.5f\n", width, inquiry_text(inquiry, standing->account),
-               standing->factor, arena_printf(inquiry->pool, "%d/%d", (int)standing->rank, (int)standing->ranked),
-               standing->shares, standing->usage);
+    EACH_ITEM (const struct project_fairshare, fairshare, fairshares)
+        printf("%-*s %10.3f      %-7s %10.5f      %10.5f\n", width, project_report_text(report, fairshare->account),
+               fairshare->factor, arena_printf(report->pool, "%d/%d", (int)fairshare->rank, (int)fairshare->ranked),
+               fairshare->shares, fairshare->usage);
 }
 
-static bool run(struct inquiry *inquiry, GError **err)
+static bool run(struct project_report *report, GError **err)
 {
-    const struct sfairshare *wishes = (const struct sfairshare *)inquiry;
-    g_autoptr(GPtrArray) standings = standings_fetch(inquiry, wishes->cluster, !wishes->without_windfall, err);
+    const struct sfairshare *sfairshare = (const struct sfairshare *)report;
+    g_autoptr(GPtrArray) fairshares = fairshares_fetch(report, sfairshare->cluster, !sfairshare->without_windfall, err);
     g_autoptr(GPtrArray) memberships = NULL;
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    if (!standings || (wishes->only_own && !(memberships = inquiry_memberships(inquiry, g_get_user_name(), err))))
+    if (!fairshares ||
+        (sfairshare->only_own && !(memberships = project_report_memberships(report, g_get_user_name(), err))))
         return false;
 
     for (size_t i = 0; memberships && i < memberships->len; i++)
         g_hash_table_add(own, *(char **)memberships->pdata[i]);
-    EACH_ITEM (struct project_standing, standing, standings)
-        if (standing->factor > wishes->threshold && inquiry_includes(inquiry, standing->account) &&
-            (!wishes->only_own || g_hash_table_contains(own, standing->account)))
-            g_ptr_array_add(shown, standing);
-    if (inquiry->json || inquiry->csv)
-        return inquiry_print(inquiry, fields, "projects", shown, err);
-    print_standings(inquiry, shown);
+    EACH_ITEM (struct project_fairshare, fairshare, fairshares)
+        if (fairshare->factor > sfairshare->threshold && project_report_includes(report, fairshare->account) &&
+            (!sfairshare->only_own || g_hash_table_contains(own, fairshare->account)))
+            g_ptr_array_add(shown, fairshare);
+    if (report->json || report->csv)
+        return project_report_print(report, fields, "projects", shown, err);
+    print_fairshares(report, shown);
     return true;
 }
 
 int sfairshare_main(char **arguments, GError **err)
 {
-    return inquiry_main(&sfairshare_syntax, arguments, &(struct sfairshare){.threshold = -1}.inquiry, run, err);
+    return project_report_main(&sfairshare_syntax, arguments, &(struct sfairshare){.threshold = -1}.report, run, err);
 }

@@ -12,7 +12,7 @@ enum {
 };
 
 struct shpcrpt {
-    struct inquiry inquiry;
+    struct project_report report;
     const char *start;
     const char *end;
     bool by_user;
@@ -50,7 +50,7 @@ static const struct option_row options[] = {
 
 const struct option_syntax shpcrpt_syntax = {
     .summary = "Report each project's allocation against its use, in billing hours, by month.",
-    .tables = {{options}, {inquiry_option_rows}},
+    .tables = {{options}, {project_report_option_rows}},
 };
 
 static int64_t start_of_month(int64_t when, int months_on)
@@ -62,22 +62,23 @@ static int64_t start_of_month(int64_t when, int months_on)
     return g_date_time_to_unix(first);
 }
 
-static bool read_date(const struct inquiry *inquiry, const char *option, const char *text, int64_t *when, GError **err)
+static bool read_date(const struct project_report *report, const char *option, const char *text, int64_t *when,
+                      GError **err)
 {
-    if (text && !timestamp_parse(text, inquiry->now, TIMESTAMP_PAST, when, err))
+    if (text && !timestamp_parse(text, report->now, TIMESTAMP_PAST, when, err))
         return error_prefix(err, "bad --%s", option);
     *when = CLAMP(*when, 0, UINT32_MAX);
     return true;
 }
 
-static bool cut_into_months(const struct shpcrpt *wishes, GArray *cuts, GError **err)
+static bool cut_into_months(const struct shpcrpt *shpcrpt, GArray *cuts, GError **err)
 {
-    const struct inquiry *inquiry = &wishes->inquiry;
-    int64_t end = start_of_month(inquiry->now, 1);
-    if (!read_date(inquiry, "end", wishes->end, &end, err))
+    const struct project_report *report = &shpcrpt->report;
+    int64_t end = start_of_month(report->now, 1);
+    if (!read_date(report, "end", shpcrpt->end, &end, err))
         return false;
-    int64_t start = start_of_month(MIN(end - 1, inquiry->now), 0);
-    if (!read_date(inquiry, "start", wishes->start, &start, err))
+    int64_t start = start_of_month(MIN(end - 1, report->now), 0);
+    if (!read_date(report, "start", shpcrpt->start, &start, err))
         return false;
     if (start >= end)
         return error_set(err, ERR__BAD_INPUT, "the period must end after it starts");
@@ -87,8 +88,8 @@ static bool cut_into_months(const struct shpcrpt *wishes, GArray *cuts, GError *
     return cuts->len <= MAX_MONTHS + 1 || error_set(err, ERR__TOO_LARGE, "a report may cover %d months", MAX_MONTHS);
 }
 
-struct sheet {
-    const struct inquiry *inquiry;
+struct report_lines {
+    const struct project_report *report;
     const int64_t *cuts;
     GPtrArray *lines;
     GHashTable *by_key;
@@ -96,18 +97,19 @@ struct sheet {
     GHashTable *funded;      /* the set of accounts that have one */
 };
 
-static struct line *line_of(const struct sheet *sheet, size_t period, const char *project, const char *user)
+static struct line *line_of(const struct report_lines *report_lines, size_t period, const char *project,
+                            const char *user)
 {
-    arena *pool = sheet->inquiry->pool;
+    arena *pool = report_lines->report->pool;
     g_autofree char *key = g_strdup_printf("%zu,%s,%s", period, project, user ? user : "");
-    struct line *line = g_hash_table_lookup(sheet->by_key, key);
+    struct line *line = g_hash_table_lookup(report_lines->by_key, key);
     if (line)
         return line;
-    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(sheet->cuts[period]);
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(report_lines->cuts[period]);
     line = ARENA_NEW(pool, struct line, 1);
     *line = (struct line){arena_adopt(pool, g_date_time_format(start, "%Y-%m")), project, user, 0, 0, 0, NAN, NAN, NAN};
-    g_hash_table_insert(sheet->by_key, arena_strdup(pool, key), line);
-    g_ptr_array_add(sheet->lines, line);
+    g_hash_table_insert(report_lines->by_key, arena_strdup(pool, key), line);
+    g_ptr_array_add(report_lines->lines, line);
     return line;
 }
 
@@ -120,18 +122,18 @@ static double hours_granted_by(const AllocationView *view, int64_t time)
 }
 
 /* An allocation counts in each month in which it is open or pays for something, as it stood at that month's end. */
-static void add_allocation(const struct sheet *sheet, const AllocationView *view)
+static void add_allocation(const struct report_lines *report_lines, const AllocationView *view)
 {
     const Allocation *allocation = view->allocation;
     double used = view->used_before;
     for (size_t i = 0; i < view->n_used_in; i++) {
-        const bool is_open = PB_GET(allocation, start_time, allocation->created) < sheet->cuts[i + 1] &&
-                             PB_GET(allocation, end_time, INT64_MAX) > sheet->cuts[i];
+        const bool is_open = PB_GET(allocation, start_time, allocation->created) < report_lines->cuts[i + 1] &&
+                             PB_GET(allocation, end_time, INT64_MAX) > report_lines->cuts[i];
         used += view->used_in[i];
         if (!is_open && view->used_in[i] == 0)
             continue;
-        struct line *line = line_of(sheet, i, allocation->account, NULL);
-        const double granted = hours_granted_by(view, sheet->cuts[i + 1]);
+        struct line *line = line_of(report_lines, i, allocation->account, NULL);
+        const double granted = hours_granted_by(view, report_lines->cuts[i + 1]);
         line->allocation = (isnan(line->allocation) ? 0 : line->allocation) + granted;
         line->balance = (isnan(line->balance) ? 0 : line->balance) + granted - used;
         line->percent = line->allocation > 0 ? 100 * (1 - line->balance / line->allocation) : NAN;
@@ -140,14 +142,14 @@ static void add_allocation(const struct sheet *sheet, const AllocationView *view
 
 /* The account whose allocation paid; or else the nearest that -p names or that has an allocation; or else the job's
  * own. */
-static const char *project_of(const struct sheet *sheet, const Spending *row)
+static const char *project_of(const struct report_lines *report_lines, const Spending *row)
 {
-    const Allocation *payer = g_hash_table_lookup(sheet->allocations, &row->allocation);
-    if (payer && inquiry_includes(sheet->inquiry, payer->account))
+    const Allocation *payer = g_hash_table_lookup(report_lines->allocations, &row->allocation);
+    if (payer && project_report_includes(report_lines->report, payer->account))
         return payer->account;
     for (size_t i = row->n_account_path; i-- > 0;)
-        if (sheet->inquiry->projects ? inquiry_includes(sheet->inquiry, row->account_path[i])
-                                     : g_hash_table_contains(sheet->funded, row->account_path[i]))
+        if (report_lines->report->projects ? project_report_includes(report_lines->report, row->account_path[i])
+                                           : g_hash_table_contains(report_lines->funded, row->account_path[i]))
             return row->account_path[i];
     return row->n_account_path ? row->account_path[row->n_account_path - 1] : "";
 }
@@ -168,33 +170,34 @@ static int compare_lines(const void *left, const void *right)
     return g_strcmp0(one->user, other->user);
 }
 
-static void fill(const struct sheet *sheet, const AllocationPage *page, bool by_user)
+static void fill(const struct report_lines *report_lines, const AllocationPage *page, bool by_user)
 {
     for (size_t i = 0; i < page->n_allocations; i++) {
         Allocation *allocation = page->allocations[i]->allocation;
-        g_hash_table_insert(sheet->allocations, &allocation->id, allocation);
-        g_hash_table_add(sheet->funded, (char *)allocation->account);
-        if (inquiry_includes(sheet->inquiry, allocation->account))
-            add_allocation(sheet, page->allocations[i]);
+        g_hash_table_insert(report_lines->allocations, &allocation->id, allocation);
+        g_hash_table_add(report_lines->funded, (char *)allocation->account);
+        if (project_report_includes(report_lines->report, allocation->account))
+            add_allocation(report_lines, page->allocations[i]);
     }
     for (size_t i = 0; i < page->n_spending; i++) {
         const Spending *row = page->spending[i];
-        const char *project = project_of(sheet, row);
-        if (!inquiry_includes(sheet->inquiry, project))
+        const char *project = project_of(report_lines, row);
+        if (!project_report_includes(report_lines->report, project))
             continue;
-        add_use(line_of(sheet, row->period, project, NULL), row);
+        add_use(line_of(report_lines, row->period, project, NULL), row);
         if (by_user)
-            add_use(line_of(sheet, row->period, project, row->user), row);
+            add_use(line_of(report_lines, row->period, project, row->user), row);
     }
-    g_ptr_array_sort(sheet->lines, compare_lines);
+    g_ptr_array_sort(report_lines->lines, compare_lines);
 }
 
-static bool run(struct inquiry *inquiry, GError **err)
+static bool run(struct project_report *report, GError **err)
 {
-    const struct shpcrpt *wishes = (const struct shpcrpt *)inquiry;
+    const struct shpcrpt *shpcrpt = (const struct shpcrpt *)report;
     g_autoptr(GArray) cuts = g_array_new(false, false, sizeof(int64_t));
-    const AllocationPage *page =
-        cut_into_months(wishes, cuts, err) ? inquiry_allocations(inquiry, (int64_t *)cuts->data, cuts->len, err) : NULL;
+    const AllocationPage *page = cut_into_months(shpcrpt, cuts, err)
+                                     ? project_report_allocations(report, (int64_t *)cuts->data, cuts->len, err)
+                                     : NULL;
     if (!page)
         return false;
 
@@ -202,12 +205,12 @@ static bool run(struct inquiry *inquiry, GError **err)
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) allocations = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) funded = g_hash_table_new(g_str_hash, g_str_equal);
-    fill(&(struct sheet){inquiry, (int64_t *)cuts->data, lines, by_key, allocations, funded}, page,
-         wishes->by_user || inquiry->projects);
-    return inquiry_print(inquiry, fields, "months", lines, err);
+    fill(&(struct report_lines){report, (int64_t *)cuts->data, lines, by_key, allocations, funded}, page,
+         shpcrpt->by_user || report->projects);
+    return project_report_print(report, fields, "months", lines, err);
 }
 
 int shpcrpt_main(char **arguments, GError **err)
 {
-    return inquiry_main(&shpcrpt_syntax, arguments, &(struct shpcrpt){0}.inquiry, run, err);
+    return project_report_main(&shpcrpt_syntax, arguments, &(struct shpcrpt){0}.report, run, err);
 }

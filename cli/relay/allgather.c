@@ -4,12 +4,12 @@
 
 struct round {
     GByteArray *data;
-    size_t givers;
+    size_t shares_received;
     bool given[]; /* in the order of the nodes */
 };
 
-struct gathering {
-    callers *nodes;
+struct allgather {
+    step_nodes *nodes;
     GHashTable *open; /* by name */
 };
 
@@ -20,20 +20,20 @@ static void round_free(void *memory)
     g_free(round);
 }
 
-gathering *gathering_new(callers *nodes)
+allgather *allgather_new(step_nodes *nodes)
 {
-    gathering *rounds = g_new(gathering, 1);
-    *rounds = (gathering){nodes, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, round_free)};
+    allgather *rounds = g_new(allgather, 1);
+    *rounds = (allgather){nodes, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, round_free)};
     return rounds;
 }
 
-void gathering_free(gathering *rounds)
+void allgather_free(allgather *rounds)
 {
     g_hash_table_unref(rounds->open);
     g_free(rounds);
 }
 
-void gathering_add(gathering *rounds, const struct caller_node *node, const Gather *share)
+void allgather_add(allgather *rounds, const struct step_node *node, const Gather *share)
 {
     struct round *round = g_hash_table_lookup(rounds->open, share->round);
     if (!round) {
@@ -43,21 +43,21 @@ void gathering_add(gathering *rounds, const struct caller_node *node, const Gath
     }
     g_byte_array_append(round->data, share->data.data, share->data.len);
     round->given[node - rounds->nodes->nodes] = true;
-    if (++round->givers < rounds->nodes->count)
+    if (++round->shares_received < rounds->nodes->count)
         return;
 
     Gather whole = *share;
     whole.data = (ProtobufCBinaryData){round->data->len, round->data->data};
-    CALLERS_SEND(rounds->nodes, .gather = &whole);
+    STEP_NODES_SEND(rounds->nodes, .gather = &whole);
     g_hash_table_remove(rounds->open, share->round);
 }
 
-const struct caller_node *gathering_find_deserter(const gathering *rounds)
+const struct step_node *allgather_find_missing(const allgather *rounds)
 {
     if (rounds->nodes->unfinished == rounds->nodes->count)
         return NULL;
     EACH_VALUE (const struct round, round, rounds->open)
-        EACH_CALLER (node, rounds->nodes)
+        EACH_STEP_NODE (node, rounds->nodes)
             if (node->finished && !round->given[node - rounds->nodes->nodes])
                 return node;
     return NULL;

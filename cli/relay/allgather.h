@@ -1,14 +1,15 @@
-/* The exchanges by which MPI ranks find each other: every node gives a share to a round, and gets them all. */
+/* The exchange by which MPI ranks find each other. In each round every node sends its share, and once all have, each
+ * gets them all. */
 #pragma once
 
 #include "cli/relay/step_nodes.h"
 
-typedef struct gathering gathering;
+typedef struct allgather allgather;
 
-gathering *gathering_new(callers *nodes);
-void gathering_free(gathering *rounds);
+allgather *allgather_new(step_nodes *nodes);
+void allgather_free(allgather *rounds);
 
-void gathering_add(gathering *rounds, const struct caller_node *node, const Gather *share);
+void allgather_add(allgather *rounds, const struct step_node *node, const Gather *share);
 
 /* A node that has finished without giving its share to a round that others are waiting for, or NULL. */
-const struct caller_node *gathering_find_deserter(const gathering *rounds);
+const struct step_node *allgather_find_missing(const allgather *rounds);

@@ -7,7 +7,7 @@
 #include "cli/command/command.h"
 
 /* The thread and the command each hold a reference. */
-struct errand {
+struct background_call {
     arena *pool;
     struct call call;
     reply_test *is_final;
@@ -18,30 +18,30 @@ struct errand {
 
 static void clear(void *memory)
 {
-    errand *task = memory;
-    arena_free(task->pool);
-    g_clear_error(&task->failure);
-    close(task->done);
+    background_call *running = memory;
+    arena_free(running->pool);
+    g_clear_error(&running->failure);
+    close(running->done);
 }
 
-void errand_drop(errand *task)
+void background_call_drop(background_call *running)
 {
-    g_atomic_rc_box_release_full(task, clear);
+    g_atomic_rc_box_release_full(running, clear);
 }
 
-static void *run_errand(void *context)
+static void *run_call(void *context)
 {
-    g_autoptr(errand) task = context;
-    client *link = command_open_client(&task->failure);
+    g_autoptr(background_call) running = context;
+    client *link = command_open_client(&running->failure);
     if (link) {
-        task->reply = client_call_until(link, task->pool, task->call, task->is_final, &task->failure);
+        running->reply = client_call_until(link, running->pool, running->call, running->is_final, &running->failure);
         client_close(link);
     }
-    eventfd_write(task->done, 1);
+    eventfd_write(running->done, 1);
     return NULL;
 }
 
-GThread *errand_thread(const char *name, GThreadFunc run, void *context)
+GThread *background_thread_start(const char *name, GThreadFunc run, void *context)
 {
     sigset_t all;
     sigset_t before;
@@ -52,25 +52,26 @@ GThread *errand_thread(const char *name, GThreadFunc run, void *context)
     return thread;
 }
 
-errand *errand_start(struct call call, reply_test *is_final)
+background_call *background_call_start(struct call call, reply_test *is_final)
 {
-    errand *task = g_atomic_rc_box_new0(errand);
-    task->pool = arena_new();
-    task->call = (struct call){call.verb, arena_strdup(task->pool, call.cluster), pb_copy(task->pool, call.request)};
-    task->is_final = is_final;
-    task->done = eventfd(0, EFD_CLOEXEC);
-    g_thread_unref(errand_thread("errand", run_errand, g_atomic_rc_box_acquire(task)));
-    return task;
+    background_call *running = g_atomic_rc_box_new0(background_call);
+    running->pool = arena_new();
+    running->call =
+        (struct call){call.verb, arena_strdup(running->pool, call.cluster), pb_copy(running->pool, call.request)};
+    running->is_final = is_final;
+    running->done = eventfd(0, EFD_CLOEXEC);
+    g_thread_unref(background_thread_start("call", run_call, g_atomic_rc_box_acquire(running)));
+    return running;
 }
 
-int errand_descriptor(const errand *task)
+int background_call_descriptor(const background_call *running)
 {
-    return task->done;
+    return running->done;
 }
 
-const void *errand_reply(errand *task, GError **err)
+const void *background_call_reply(background_call *running, GError **err)
 {
-    if (task->failure)
-        g_propagate_error(err, g_error_copy(task->failure));
-    return task->reply;
+    if (running->failure)
+        g_propagate_error(err, g_error_copy(running->failure));
+    return running->reply;
 }

@@ -10,14 +10,14 @@ enum {
 };
 
 struct reader {
-    const struct caller_node *node;
+    const struct step_node *node;
     uint32_t rank;
     uint64_t taken;
 };
 
 /* libuv would make the descriptor non-blocking for everyone who shares it, so it watches an epoll set that holds it. */
 struct input {
-    callers *nodes;
+    step_nodes *nodes;
     int descriptor;
     int readiness; /* that set, or -1 for a file, which is always ready */
     uv_poll_t watch;
@@ -28,7 +28,7 @@ struct input {
     int failure;
 };
 
-input *input_new(callers *nodes, int descriptor)
+input *input_new(step_nodes *nodes, int descriptor)
 {
     input *in = g_new(input, 1);
     *in = (input){nodes, descriptor, epoll_create1(EPOLL_CLOEXEC), .readers = g_new0(struct reader, nodes->count)};
@@ -52,19 +52,19 @@ void input_free(input *in)
     g_free(in);
 }
 
-void input_add_reader(input *in, const struct caller_node *node, uint32_t rank)
+void input_add_reader(input *in, const struct step_node *node, uint32_t rank)
 {
     in->readers[node - in->nodes->nodes] = (struct reader){node, rank};
 }
 
 static bool is_listening(const struct reader *reader)
 {
-    return reader->node && reader->node->link && !reader->node->finished && !reader->node->said_end;
+    return reader->node && reader->node->link && !reader->node->finished && !reader->node->sent_end;
 }
 
 static bool has_room(const input *in)
 {
-    if (in->over || !callers_all_called(in->nodes))
+    if (in->over || !step_nodes_all_connected(in->nodes))
         return false;
     bool anyone = false;
     for (const struct reader *reader = in->readers; reader < in->readers + in->nodes->count; reader++) {
@@ -120,7 +120,7 @@ void input_resume(input *in)
         uv_poll_start(&in->watch, UV_READABLE, read_when_ready);
 }
 
-void input_taken(input *in, const struct caller_node *node, uint32_t bytes)
+void input_taken(input *in, const struct step_node *node, uint32_t bytes)
 {
     in->readers[node - in->nodes->nodes].taken += bytes;
     input_resume(in);

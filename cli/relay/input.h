@@ -7,17 +7,17 @@
 
 typedef struct input input;
 
-/* After callers_expect. Borrows the descriptor. Nothing is read until input_resume. */
-input *input_new(callers *nodes, int descriptor);
+/* After step_nodes_expect. Borrows the descriptor. Nothing is read until input_resume. */
+input *input_new(step_nodes *nodes, int descriptor);
 
-/* After callers_free. */
+/* After step_nodes_free. */
 void input_free(input *in);
 
 /* For one of the node's tasks, or for EVERY_RANK. */
-void input_add_reader(input *in, const struct caller_node *node, uint32_t rank);
+void input_add_reader(input *in, const struct step_node *node, uint32_t rank);
 
 /* The node has answered that many bytes. */
-void input_taken(input *in, const struct caller_node *node, uint32_t bytes);
+void input_taken(input *in, const struct step_node *node, uint32_t bytes);
 
 /* Reads on, if every node has called and the readers have room: call it when a node has called or finished. */
 void input_resume(input *in);

@@ -24,7 +24,7 @@ struct chunk {
 
 /* The thread and the command each hold a reference. */
 struct output {
-    callers *nodes;
+    step_nodes *nodes;
     GAsyncQueue *chunks;
     GThread *writer; /* started by the first chunk */
     atomic_size_t unwritten;
@@ -77,10 +77,10 @@ static void see_progress(uv_poll_t *watch, int status G_GNUC_UNUSED, int events 
     output *out = watch->data;
     eventfd_read(out->progress, &(eventfd_t){0});
     if (out->unwritten < RESUME_BELOW_BYTES)
-        callers_pause(out->nodes, false);
+        step_nodes_pause(out->nodes, false);
 }
 
-output *output_new(callers *nodes)
+output *output_new(step_nodes *nodes)
 {
     output *out = g_atomic_rc_box_new0(output);
     out->nodes = nodes;
@@ -115,9 +115,9 @@ void output_write(output *out, int descriptor, const void *data, size_t size)
     if (size == 0)
         return;
     if (!out->writer)
-        out->writer = errand_thread("output", write_chunks, g_atomic_rc_box_acquire(out));
+        out->writer = background_thread_start("output", write_chunks, g_atomic_rc_box_acquire(out));
     if (atomic_fetch_add(&out->unwritten, size) + size > PAUSE_ABOVE_BYTES)
-        callers_pause(out->nodes, true);
+        step_nodes_pause(out->nodes, true);
     g_async_queue_push(out->chunks, chunk_new(descriptor, data, size));
 }
 

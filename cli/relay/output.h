@@ -6,9 +6,9 @@
 
 typedef struct output output;
 
-output *output_new(callers *nodes);
+output *output_new(step_nodes *nodes);
 
-/* After callers_free. Drops whatever has not been written. */
+/* After step_nodes_free. Drops whatever has not been written. */
 void output_free(output *out);
 
 void output_write(output *out, int descriptor, const void *data, size_t size);

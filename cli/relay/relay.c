@@ -11,249 +11,247 @@ enum {
     REPORT_DELAY_MS = 100
 };
 
-static size_t index_of(const relay *joined, const struct caller_node *node)
+static size_t index_of(const relay *io, const struct step_node *node)
 {
-    return node - joined->nodes->nodes;
+    return node - io->nodes->nodes;
 }
 
 /* On nodes that have yet to call, too. */
-static void kill_tasks(relay *joined)
+static void kill_tasks(relay *io)
 {
-    if (joined->plan.is_guest) {
-        joined->abandoned = true;
+    if (io->plan.is_attached) {
+        io->abandoned = true;
         return;
     }
-    if (!joined->killing)
-        CALLERS_SEND(joined->nodes, .has_signal = true, .signal = SIGKILL);
-    joined->killing = true;
+    if (!io->killing)
+        STEP_NODES_SEND(io->nodes, .has_signal = true, .signal = SIGKILL);
+    io->killing = true;
 }
 
 /* The tasks that are killed must not hide the status of the cause. */
-static void kill_with_status(relay *joined, int status)
+static void kill_with_status(relay *io, int status)
 {
-    if (!joined->killing)
-        joined->forced_status = status;
-    kill_tasks(joined);
+    if (!io->killing)
+        io->forced_status = status;
+    kill_tasks(io);
 }
 
-static void take_greeting(relay *joined, const struct caller_node *node)
+static void take_greeting(relay *io, const struct step_node *node)
 {
-    if (joined->killing)
+    if (io->killing)
         STREAM_SEND(node->link, .has_signal = true, .signal = SIGKILL);
-    if (joined->plan.x11)
-        joined->displays[index_of(joined, node)] = tunnels_new(&joined->nodes->loop, node->link, display_connect, NULL);
-    if (joined->in)
-        input_resume(joined->in);
-    if (callers_all_called(joined->nodes))
-        callers_limit_silence(joined->nodes, 0);
+    if (io->plan.x11)
+        io->displays[index_of(io, node)] = tunnels_new(&io->nodes->loop, node->link, x11_connect, NULL);
+    if (io->in)
+        input_resume(io->in);
+    if (step_nodes_all_connected(io->nodes))
+        step_nodes_limit_silence(io->nodes, 0);
 }
 
-static void take_output(relay *joined, const struct caller_node *node, const Output *text)
+static void take_output(relay *io, const struct step_node *node, const Output *text)
 {
-    const struct wiring *wiring = &joined->plan.wirings[node->component];
-    const struct wire *wire = text->is_error ? &wiring->error : &wiring->output;
-    if (wire->descriptor < 0 || (wire->rank != EVERY_RANK && wire->rank != text->rank))
+    const struct task_streams *task_streams = &io->plan.streams[node->component];
+    const struct local_stream *local_stream = text->is_error ? &task_streams->error : &task_streams->output;
+    if (local_stream->descriptor < 0 || (local_stream->rank != EVERY_RANK && local_stream->rank != text->rank))
         return;
-    if (!wiring->label) {
-        output_write(joined->out, wire->descriptor, text->data.data, text->data.len);
+    if (!task_streams->label) {
+        output_write(io->out, local_stream->descriptor, text->data.data, text->data.len);
         return;
     }
     g_autoptr(GString) labelled = g_string_sized_new(text->data.len * 2);
-    label_append(&joined->tasks.items[text->rank].labels[text->is_error != 0], labelled, text->data.data,
-                 text->data.len);
-    output_write(joined->out, wire->descriptor, labelled->str, labelled->len);
+    label_append(&io->tasks.items[text->rank].labels[text->is_error != 0], labelled, text->data.data, text->data.len);
+    output_write(io->out, local_stream->descriptor, labelled->str, labelled->len);
 }
 
 static void report_failures(uv_timer_t *timer)
 {
-    relay *joined = timer->data;
-    tasks_report_failures(&joined->tasks, joined->out);
+    relay *io = timer->data;
+    tasks_report_failures(&io->tasks, io->out);
 }
 
-static void kill_stragglers(uv_timer_t *timer)
+static void kill_remaining_tasks(uv_timer_t *timer)
 {
-    relay *joined = timer->data;
-    output_note(joined->out, "First task exited %us ago: killing the rest of StepId=%s",
-                joined->plan.seconds_after_first_exit, joined->step_name);
-    kill_tasks(joined);
+    relay *io = timer->data;
+    output_note(io->out, "First task exited %us ago: killing the rest of StepId=%s", io->plan.seconds_after_first_exit,
+                io->step_name);
+    kill_tasks(io);
 }
 
 /* Or the next label would not start a line. */
-static void end_labelled_lines(relay *joined, const struct caller_node *node, uint32_t rank)
+static void end_labelled_lines(relay *io, const struct step_node *node, uint32_t rank)
 {
     for (int is_error = 0; is_error <= 1; is_error++)
-        if (joined->tasks.items[rank].labels[is_error].within_line)
-            take_output(joined, node, &(Output){.rank = rank, .data = {1, (uint8_t[]){'\n'}}, .is_error = is_error});
+        if (io->tasks.items[rank].labels[is_error].within_line)
+            take_output(io, node, &(Output){.rank = rank, .data = {1, (uint8_t[]){'\n'}}, .is_error = is_error});
 }
 
-static void take_exit(relay *joined, const struct caller_node *node, const TaskExit *exit)
+static void take_exit(relay *io, const struct step_node *node, const TaskExit *exit)
 {
-    end_labelled_lines(joined, node, exit->rank);
-    tasks_record_exit(&joined->tasks, exit);
-    if (joined->tasks.exited == 1 && joined->tasks.count > 1 && joined->plan.seconds_after_first_exit > 0)
-        uv_timer_start(&joined->straggler_timer, kill_stragglers, joined->plan.seconds_after_first_exit * 1000ULL, 0);
+    end_labelled_lines(io, node, exit->rank);
+    tasks_record_exit(&io->tasks, exit);
+    if (io->tasks.exited == 1 && io->tasks.count > 1 && io->plan.seconds_after_first_exit > 0)
+        uv_timer_start(&io->kill_timer, kill_remaining_tasks, io->plan.seconds_after_first_exit * 1000ULL, 0);
     if (tasks_exit_status(exit) == 0)
         return;
-    if (!uv_is_active((uv_handle_t *)&joined->report_timer))
-        uv_timer_start(&joined->report_timer, report_failures, REPORT_DELAY_MS, 0);
-    if (joined->plan.kill_on_bad_exit && !joined->killing && joined->tasks.exited < joined->tasks.count) {
-        tasks_report_failures(&joined->tasks, joined->out);
-        output_note(joined->out, "Terminating StepId=%s", joined->step_name);
-        kill_with_status(joined, tasks_exit_status(exit));
+    if (!uv_is_active((uv_handle_t *)&io->report_timer))
+        uv_timer_start(&io->report_timer, report_failures, REPORT_DELAY_MS, 0);
+    if (io->plan.kill_on_bad_exit && !io->killing && io->tasks.exited < io->tasks.count) {
+        tasks_report_failures(&io->tasks, io->out);
+        output_note(io->out, "Terminating StepId=%s", io->step_name);
+        kill_with_status(io, tasks_exit_status(exit));
     }
 }
 
-static void check_for_deserter(relay *joined)
+static void check_allgather(relay *io)
 {
-    const struct caller_node *deserter = joined->killing ? NULL : gathering_find_deserter(joined->rounds);
-    if (!deserter)
+    const struct step_node *missing = io->killing ? NULL : allgather_find_missing(io->rounds);
+    if (!missing)
         return;
-    output_note(joined->out, "error: %s: its tasks have ended while the others wait for them in MPI",
-                deserter->share->node);
-    kill_with_status(joined, MAX(tasks_exit_status(&joined->tasks.worst), EXIT_FAILURE));
+    output_note(io->out, "error: %s: its tasks have ended while the others wait for them in MPI", missing->share->node);
+    kill_with_status(io, MAX(tasks_exit_status(&io->tasks.worst), EXIT_FAILURE));
 }
 
-static void receive(void *context, struct caller_node *node, const Frame *frame)
+static void receive(void *context, struct step_node *node, const Frame *frame)
 {
-    relay *joined = context;
+    relay *io = context;
     if (frame->greeting)
-        take_greeting(joined, node);
-    if (frame->output && frame->output->rank < joined->tasks.count)
-        take_output(joined, node, frame->output);
-    if (frame->exit && frame->exit->rank < joined->tasks.count)
-        take_exit(joined, node, frame->exit);
-    if (frame->has_input_taken && joined->in)
-        input_taken(joined->in, node, frame->input_taken);
+        take_greeting(io, node);
+    if (frame->output && frame->output->rank < io->tasks.count)
+        take_output(io, node, frame->output);
+    if (frame->exit && frame->exit->rank < io->tasks.count)
+        take_exit(io, node, frame->exit);
+    if (frame->has_input_taken && io->in)
+        input_taken(io->in, node, frame->input_taken);
     if (frame->notice)
-        output_notice(joined->out, frame->notice);
+        output_notice(io->out, frame->notice);
     if (frame->has_abort)
-        kill_with_status(joined, (int)(frame->abort & UINT8_MAX));
-    if (frame->tunnel && joined->plan.x11)
-        tunnels_receive(joined->displays[index_of(joined, node)], frame->tunnel);
+        kill_with_status(io, (int)(frame->abort & UINT8_MAX));
+    if (frame->tunnel && io->plan.x11)
+        tunnels_receive(io->displays[index_of(io, node)], frame->tunnel);
     if (frame->gather) {
-        gathering_add(joined->rounds, node, frame->gather);
-        check_for_deserter(joined);
+        allgather_add(io->rounds, node, frame->gather);
+        check_allgather(io);
     }
 }
 
-static void drained(void *context, struct caller_node *node)
+static void drained(void *context, struct step_node *node)
 {
-    const relay *joined = context;
-    if (joined->displays[index_of(joined, node)])
-        tunnels_resume(joined->displays[index_of(joined, node)]);
+    const relay *io = context;
+    if (io->displays[index_of(io, node)])
+        tunnels_resume(io->displays[index_of(io, node)]);
 }
 
-static void finished(void *context, struct caller_node *node, const char *trouble)
+static void finished(void *context, struct step_node *node, const char *error_text)
 {
-    relay *joined = context;
-    g_clear_pointer(&joined->displays[index_of(joined, node)], tunnels_free);
-    if (trouble) {
-        output_note(joined->out, "error: %s: %s", node->share->node, trouble);
-        joined->troubled = true;
-        if (!joined->plan.outlive_nodes)
-            kill_with_status(joined, MAX(tasks_exit_status(&joined->tasks.worst), EXIT_FAILURE));
+    relay *io = context;
+    g_clear_pointer(&io->displays[index_of(io, node)], tunnels_free);
+    if (error_text) {
+        output_note(io->out, "error: %s: %s", node->share->node, error_text);
+        io->has_failed = true;
+        if (!io->plan.outlive_nodes)
+            kill_with_status(io, MAX(tasks_exit_status(&io->tasks.worst), EXIT_FAILURE));
     }
-    check_for_deserter(joined);
-    if (joined->in)
-        input_resume(joined->in);
+    check_allgather(io);
+    if (io->in)
+        input_resume(io->in);
 }
 
 relay *relay_new(const client *link, GError **err)
 {
-    g_autofree relay *joined = g_new0(relay, 1);
-    joined->nodes = callers_new(link, (struct callers_handler){receive, drained, finished, joined}, err);
-    if (!joined->nodes)
+    g_autofree relay *io = g_new0(relay, 1);
+    io->nodes = step_nodes_new(link, (struct step_nodes_handler){receive, drained, finished, io}, err);
+    if (!io->nodes)
         return NULL;
-    joined->out = output_new(joined->nodes);
-    joined->rounds = gathering_new(joined->nodes);
-    uv_timer_init(&joined->nodes->loop, &joined->report_timer);
-    uv_timer_init(&joined->nodes->loop, &joined->straggler_timer);
-    joined->report_timer.data = joined->straggler_timer.data = joined->resize_watch.data = joined;
-    return g_steal_pointer(&joined);
+    io->out = output_new(io->nodes);
+    io->rounds = allgather_new(io->nodes);
+    uv_timer_init(&io->nodes->loop, &io->report_timer);
+    uv_timer_init(&io->nodes->loop, &io->kill_timer);
+    io->report_timer.data = io->kill_timer.data = io->resize_watch.data = io;
+    return g_steal_pointer(&io);
 }
 
-void relay_free(relay *joined)
+void relay_free(relay *io)
 {
     terminal_restore();
-    for (size_t i = 0; joined->displays && i < joined->nodes->count; i++)
-        g_clear_pointer(&joined->displays[i], tunnels_free);
-    callers_free(joined->nodes);
-    output_free(joined->out);
-    g_clear_pointer(&joined->in, input_free);
-    gathering_free(joined->rounds);
-    g_free(joined->displays);
-    g_free(joined->tasks.items);
-    g_free(joined);
+    for (size_t i = 0; io->displays && i < io->nodes->count; i++)
+        g_clear_pointer(&io->displays[i], tunnels_free);
+    step_nodes_free(io->nodes);
+    output_free(io->out);
+    g_clear_pointer(&io->in, input_free);
+    allgather_free(io->rounds);
+    g_free(io->displays);
+    g_free(io->tasks.items);
+    g_free(io);
 }
 
-static void connect_input(relay *joined)
+static void connect_input(relay *io)
 {
-    EACH_CALLER (node, joined->nodes) {
-        const struct wire *wire = &joined->plan.wirings[node->component].input;
-        bool has_rank = wire->rank == EVERY_RANK ||
-                        (wire->rank < joined->tasks.count && joined->tasks.items[wire->rank].node == node);
-        if (wire->descriptor < 0 || !has_rank)
+    EACH_STEP_NODE (node, io->nodes) {
+        const struct local_stream *local_stream = &io->plan.streams[node->component].input;
+        bool has_rank = local_stream->rank == EVERY_RANK ||
+                        (local_stream->rank < io->tasks.count && io->tasks.items[local_stream->rank].node == node);
+        if (local_stream->descriptor < 0 || !has_rank)
             continue;
-        if (!joined->in)
-            joined->in = input_new(joined->nodes, wire->descriptor);
-        input_add_reader(joined->in, node, wire->rank);
+        if (!io->in)
+            io->in = input_new(io->nodes, local_stream->descriptor);
+        input_add_reader(io->in, node, local_stream->rank);
     }
 }
 
 static void pass_on_resize(uv_signal_t *watch, int number G_GNUC_UNUSED)
 {
-    const relay *joined = watch->data;
+    const relay *io = watch->data;
     WindowSize size = terminal_size();
-    CALLERS_SEND(joined->nodes, .resize = &size);
+    STEP_NODES_SEND(io->nodes, .resize = &size);
 }
 
-void relay_begin(relay *joined, const char *step_name, struct relay_plan plan)
+void relay_begin(relay *io, const char *step_name, struct relay_plan plan)
 {
-    joined->plan = plan;
-    joined->step_name = step_name;
-    joined->tasks = tasks_of(joined->nodes);
-    joined->displays = g_new0(tunnels *, joined->nodes->count);
-    connect_input(joined);
+    io->plan = plan;
+    io->step_name = step_name;
+    io->tasks = tasks_of(io->nodes);
+    io->displays = g_new0(tunnels *, io->nodes->count);
+    connect_input(io);
     if (plan.terminal) {
         terminal_make_raw();
-        uv_signal_init(&joined->nodes->loop, &joined->resize_watch);
-        uv_signal_start(&joined->resize_watch, pass_on_resize, SIGWINCH);
+        uv_signal_init(&io->nodes->loop, &io->resize_watch);
+        uv_signal_start(&io->resize_watch, pass_on_resize, SIGWINCH);
     }
 }
 
 /* Tasks whose output has nowhere to go, or whose input broke off, must not seem to have succeeded. */
-static void check_local_streams(relay *joined)
+static void check_local_streams(relay *io)
 {
-    int writing = output_failure(joined->out);
-    int reading = joined->in ? input_failure(joined->in) : 0;
-    if ((!writing && !reading) || joined->streams_failed)
+    int writing = output_failure(io->out);
+    int reading = io->in ? input_failure(io->in) : 0;
+    if ((!writing && !reading) || io->streams_failed)
         return;
-    joined->streams_failed = true;
+    io->streams_failed = true;
     if (writing != EPIPE)
-        output_note(joined->out, "error: could not %s: %s", writing ? "write the output" : "read the input",
+        output_note(io->out, "error: could not %s: %s", writing ? "write the output" : "read the input",
                     g_strerror(writing ? writing : reading));
-    kill_with_status(joined, writing == EPIPE ? tasks_exit_status(&(TaskExit){.signal = SIGPIPE}) : EXIT_FAILURE);
+    kill_with_status(io, writing == EPIPE ? tasks_exit_status(&(TaskExit){.signal = SIGPIPE}) : EXIT_FAILURE);
 }
 
-static void run_until_written(relay *joined)
+static void run_until_written(relay *io)
 {
-    while (!joined->abandoned && (joined->nodes->unfinished > 0 || !output_is_written(joined->out))) {
-        uv_run(&joined->nodes->loop, UV_RUN_ONCE);
-        check_local_streams(joined);
+    while (!io->abandoned && (io->nodes->unfinished > 0 || !output_is_written(io->out))) {
+        uv_run(&io->nodes->loop, UV_RUN_ONCE);
+        check_local_streams(io);
     }
 }
 
-int relay_run(relay *joined)
+int relay_run(relay *io)
 {
-    run_until_written(joined);
-    uv_timer_stop(&joined->straggler_timer);
-    check_local_streams(joined);
-    if (!joined->streams_failed)
-        tasks_report_failures(&joined->tasks, joined->out);
-    run_until_written(joined);
-    uv_timer_stop(&joined->report_timer);
+    run_until_written(io);
+    uv_timer_stop(&io->kill_timer);
+    check_local_streams(io);
+    if (!io->streams_failed)
+        tasks_report_failures(&io->tasks, io->out);
+    run_until_written(io);
+    uv_timer_stop(&io->report_timer);
     terminal_restore();
-    if (joined->forced_status != 0)
-        return joined->forced_status;
-    return MAX(tasks_exit_status(&joined->tasks.worst), joined->troubled || joined->abandoned ? EXIT_FAILURE : 0);
+    if (io->forced_status != 0)
+        return io->forced_status;
+    return MAX(tasks_exit_status(&io->tasks.worst), io->has_failed || io->abandoned ? EXIT_FAILURE : 0);
 }

@@ -7,44 +7,44 @@
 #include "common/stream/tunnel.h"
 
 /* This end of a standard stream. */
-struct wire {
+struct local_stream {
     int descriptor; /* -1 if it does not come here */
     uint32_t rank;  /* the only one that uses it, or EVERY_RANK */
 };
 
-struct wiring {
-    struct wire input; /* all components that take input share the first one's descriptor */
-    struct wire output;
-    struct wire error;
+struct task_streams {
+    struct local_stream input; /* all components that take input share the first one's descriptor */
+    struct local_stream output;
+    struct local_stream error;
     bool label;
 };
 
 struct relay_plan {
-    const struct wiring *wirings; /* one for each component */
+    const struct task_streams *streams; /* one for each component */
     bool terminal;
     bool x11;
     bool kill_on_bad_exit;
     bool outlive_nodes;
-    bool is_guest;                     /* its own troubles make it leave, and not kill the step */
+    bool is_attached;                  /* as sattach is: after an error it leaves, and the step runs on */
     uint32_t seconds_after_first_exit; /* until the other tasks are killed; 0 is never */
 };
 
 typedef struct relay {
-    callers *nodes;
+    step_nodes *nodes;
     struct relay_plan plan;
     const char *step_name;
     struct tasks tasks;
     output *out;
     input *in; /* NULL if no task takes input */
-    gathering *rounds;
+    allgather *rounds;
     tunnels **displays; /* in the order of the nodes */
     uv_timer_t report_timer;
-    uv_timer_t straggler_timer;
+    uv_timer_t kill_timer;
     uv_signal_t resize_watch;
 
     bool killing;
     bool streams_failed; /* at this end */
-    bool troubled;       /* something other than a task has failed */
+    bool has_failed;     /* something other than a task has failed */
     bool abandoned;      /* ends relay_run at once */
     int forced_status;   /* in place of the tasks', unless it is 0 */
 } relay;
@@ -53,11 +53,11 @@ typedef struct relay {
 relay *relay_new(const client *link, GError **err);
 
 /* Also closes any handle that the command has put on the loop. */
-void relay_free(relay *joined);
+void relay_free(relay *io);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(relay, relay_free)
 
-/* After callers_expect. Borrows the name and the wirings. */
-void relay_begin(relay *joined, const char *step_name, struct relay_plan plan);
+/* After step_nodes_expect. Borrows the name and the streams. */
+void relay_begin(relay *io, const char *step_name, struct relay_plan plan);
 
 /* Returns the exit status, when every node has finished and the output is written. */
-int relay_run(relay *joined);
+int relay_run(relay *io);

@@ -1,74 +1,76 @@
-/* The nodes of a step, as they call a command back: one connection for each node of each component. */
+/* The connections from a step's nodes. The command listens, the controller tells the nodes where, and they connect:
+ * once for each node of each component. */
 #pragma once
 
 #include "common/client/client.h"
 #include "common/stream/stream.h"
 
-struct caller_node {
-    struct callers *callers;
+struct step_node {
+    struct step_nodes *step_nodes;
     size_t component; /* an index in the page of views */
     const NodeShare *share;
     stream *link; /* NULL until it has called, and once it has finished */
     bool finished;
-    bool said_end;
-    char *trouble; /* the error in its End */
+    bool sent_end;
+    char *error_text; /* the error in its End */
 };
 
 /* Only receive is required. */
-struct callers_handler {
+struct step_nodes_handler {
     /* Every frame, from the greeting to the end. */
-    void (*receive)(void *context, struct caller_node *node, const Frame *frame);
-    void (*drained)(void *context, struct caller_node *node);
+    void (*receive)(void *context, struct step_node *node, const Frame *frame);
+    void (*drained)(void *context, struct step_node *node);
     /* Called once for each node, while any link of its is still open. trouble is NULL if all went well. */
-    void (*finished)(void *context, struct caller_node *node, const char *trouble);
+    void (*finished)(void *context, struct step_node *node, const char *error_text);
     void *context;
 };
 
-typedef struct callers {
+typedef struct step_nodes {
     uv_loop_t loop; /* for the command's own handles too */
-    struct callers_handler handler;
+    struct step_nodes_handler handler;
     stream_listener *listener;
-    GHashTable *expected;        /* "COMPONENT NODE" to each node that has not called */
-    struct caller_node stranger; /* stands for a stream until its greeting */
-    struct caller_node *nodes;
+    GHashTable *expected;          /* "COMPONENT NODE" to each node that has not called */
+    struct step_node unidentified; /* stands for a stream until its greeting */
+    struct step_node *nodes;
     size_t count;
     size_t unfinished;
     bool paused;
     uv_timer_t silence;
     uint64_t silence_ms;
-} callers;
+} step_nodes;
 
 /* Starts to listen. */
-callers *callers_new(const client *link, struct callers_handler handler, GError **err);
+step_nodes *step_nodes_new(const client *link, struct step_nodes_handler handler, GError **err);
 
 /* Closes every handle that is still on the loop, so their memory must be valid until then. */
-void callers_free(callers *all);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(callers, callers_free)
+void step_nodes_free(step_nodes *all);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(step_nodes, step_nodes_free)
 
 /* What tells the nodes where to call, and why. In pool. */
-StreamSetup *callers_setup(callers *all, StreamSetup__Purpose purpose, arena *pool);
+StreamSetup *step_nodes_setup(step_nodes *all, StreamSetup__Purpose purpose, arena *pool);
 
 /* Names the nodes that will call, before the loop first runs. Borrows the page. */
-void callers_expect(callers *all, const StepPage *step);
+void step_nodes_expect(step_nodes *all, const StepPage *step);
 
 /* Asks the nodes of a running step, or of a job, to call, and expects them. The reply is in pool. */
-const StepPage *callers_summon(callers *all, client *link, const char *cluster, JobRef *step, StreamSetup *setup,
-                               arena *pool, GError **err);
+const StepPage *step_nodes_attach(step_nodes *all, client *link, const char *cluster, JobRef *step, StreamSetup *setup,
+                                  arena *pool, GError **err);
 
 /* Gives up on the nodes that have not finished, once none has said anything for this long. 0 is never. */
-void callers_limit_silence(callers *all, uint64_t milliseconds);
+void step_nodes_limit_silence(step_nodes *all, uint64_t milliseconds);
 
 /* Runs the loop until every node has finished. */
-void callers_run(callers *all);
+void step_nodes_run(step_nodes *all);
 
 /* These reach the nodes that are connected. */
-void callers_send(callers *all, const Frame *frame);
-void callers_pause(callers *all, bool paused);
+void step_nodes_send(step_nodes *all, const Frame *frame);
+void step_nodes_pause(step_nodes *all, bool paused);
 
-#define CALLERS_SEND(all, ...) callers_send(all, &(Frame){PROTOBUF_C_MESSAGE_INIT(&frame__descriptor), __VA_ARGS__})
+#define STEP_NODES_SEND(all, ...) \
+    step_nodes_send(all, &(Frame){PROTOBUF_C_MESSAGE_INIT(&frame__descriptor), __VA_ARGS__})
 
-bool callers_all_called(const callers *all);
+bool step_nodes_all_connected(const step_nodes *all);
 
-/* EACH_CALLER (node, all) */
-#define EACH_CALLER(node, all) \
-    for (struct caller_node *node = (all)->nodes; (node) < (all)->nodes + (all)->count; (node)++)
+/* EACH_STEP_NODE (node, all) */
+#define EACH_STEP_NODE(node, all) \
+    for (struct step_node *node = (all)->nodes; (node) < (all)->nodes + (all)->count; (node)++)

@@ -8,14 +8,14 @@ enum {
     SIGNAL_STATUS_BASE = 128
 };
 
-struct tasks tasks_of(const callers *nodes)
+struct tasks tasks_of(const step_nodes *nodes)
 {
     struct tasks tasks = {.worst = TASK_EXIT__INIT};
-    EACH_CALLER (node, nodes)
+    EACH_STEP_NODE (node, nodes)
         for (size_t i = 0; i < node->share->n_ranks; i++)
             tasks.count = MAX(tasks.count, node->share->ranks[i] + 1);
     tasks.items = g_new0(struct task, tasks.count);
-    EACH_CALLER (node, nodes) {
+    EACH_STEP_NODE (node, nodes) {
         for (size_t i = 0; i < node->share->n_ranks; i++) {
             const struct label label = {node->share->ranks[i], tasks.count};
             tasks.items[label.rank] = (struct task){node, {label, label}};

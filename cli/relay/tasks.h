@@ -5,7 +5,7 @@
 #include "common/stream/label.h"
 
 struct task {
-    const struct caller_node *node;
+    const struct step_node *node;
     struct label labels[2]; /* of its output and its errors */
     TaskExit exit;
     bool exited;
@@ -20,7 +20,7 @@ struct tasks {
 };
 
 /* The caller frees items. */
-struct tasks tasks_of(const callers *nodes);
+struct tasks tasks_of(const step_nodes *nodes);
 
 void tasks_record_exit(struct tasks *tasks, const TaskExit *exit);
 

@@ -45,7 +45,7 @@ static int connect_by_tcp(const char *host, uint64_t number)
 }
 
 /* A display is [HOST]:NUMBER[.SCREEN]. */
-int display_connect(void *context G_GNUC_UNUSED)
+int x11_connect(void *context G_GNUC_UNUSED)
 {
     const char *display = g_getenv("DISPLAY");
     const char *colon = display ? strrchr(display, ':') : NULL;
@@ -60,14 +60,14 @@ static bool check_display(const char *display, GError **err)
 {
     if (!display || !*display)
         return error_set(err, ERR__BAD_INPUT, "No DISPLAY variable set, cannot setup x11 forwarding");
-    int descriptor = display_connect(NULL);
+    int descriptor = x11_connect(NULL);
     if (descriptor < 0)
         return error_set(err, ERR__BAD_INPUT, "could not connect to the X11 display \"%s\"", display);
     close(descriptor);
     return true;
 }
 
-bool display_cookie(ProtobufCBinaryData *cookie, arena *pool, GError **err)
+bool x11_read_cookie(ProtobufCBinaryData *cookie, arena *pool, GError **err)
 {
     static const char kind[] = "MIT-MAGIC-COOKIE-1";
     const char *display = g_getenv("DISPLAY");

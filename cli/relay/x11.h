@@ -4,7 +4,7 @@
 #include "common/base/pb.h"
 
 /* The display's MIT-MAGIC-COOKIE-1, as xauth knows it, in pool. Fails if the display cannot be reached. */
-bool display_cookie(ProtobufCBinaryData *cookie, arena *pool, GError **err);
+bool x11_read_cookie(ProtobufCBinaryData *cookie, arena *pool, GError **err);
 
 /* A tunnel_opener, which needs no context. */
-int display_connect(void *context);
+int x11_connect(void *context);

@@ -26,7 +26,7 @@ static const char *skip_reason(const replay *before, const replay *after, size_t
     return reason ? reason : after->fates->fates[job]->skipped;
 }
 
-void outcome_add_replay(Review *review, const replay *before, const replay *after, const char *machine, arena *pool)
+void comparison_add_replay(Review *review, const replay *before, const replay *after, const char *machine, arena *pool)
 {
     ReplayFigures *figures = PB_NEW(pool, replay_figures);
 
@@ -54,7 +54,7 @@ static struct waits *gather_waits(const replay *before, const replay *after, are
     struct waits *all = ARENA_NEW(pool, struct waits, after->tree->count);
 
     for (size_t job = 0; job < after->fates->n_fates; job++) {
-        const struct tree_node *payer = skip_reason(before, after, job) ? NULL : replay_payer(after, job);
+        const struct tree_node *payer = skip_reason(before, after, job) ? NULL : replay_association(after, job);
 
         for (const struct tree_node *node = payer ? payer->parent : NULL; node; node = node->parent) {
             struct waits *waits = &all[node->index];
@@ -80,7 +80,7 @@ static int ascending(const void *left, const void *right)
     return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
 }
 
-static double ninth_decile(double *values, size_t count)
+static double percentile_90(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
     return values[(9 * count + 9) / 10 - 1];
@@ -93,13 +93,13 @@ static int sign_beyond(double change, double least)
 
 static const char *verdict_on(const WhatifFigures *figures)
 {
-    int standing = sign_beyond(figures->proposed_fairshare - figures->fairshare, LEAST_FAIRSHARE);
+    int fairshare_change = sign_beyond(figures->proposed_fairshare - figures->fairshare, LEAST_FAIRSHARE);
     int speed = sign_beyond(figures->mean_wait_seconds - figures->proposed_mean_wait_seconds,
                             MAX(LEAST_WAIT_SECONDS, LEAST_WAIT_PART * figures->mean_wait_seconds));
 
-    if (standing + speed == 0)
-        return standing == 0 ? "same" : "mixed";
-    return standing + speed > 0 ? "gains" : "loses";
+    if (fairshare_change + speed == 0)
+        return fairshare_change == 0 ? "same" : "mixed";
+    return fairshare_change + speed > 0 ? "gains" : "loses";
 }
 
 static WhatifFigures *describe(const replay *before, const replay *after, const struct tree_node *node,
@@ -122,8 +122,8 @@ static WhatifFigures *describe(const replay *before, const replay *after, const 
     if (waits->count > 0) {
         PB_SET(figures, mean_wait_seconds, mean_of(waits->before, waits->count));
         PB_SET(figures, proposed_mean_wait_seconds, mean_of(waits->after, waits->count));
-        PB_SET(figures, p90_wait_seconds, ninth_decile(waits->before, waits->count));
-        PB_SET(figures, proposed_p90_wait_seconds, ninth_decile(waits->after, waits->count));
+        PB_SET(figures, p90_wait_seconds, percentile_90(waits->before, waits->count));
+        PB_SET(figures, proposed_p90_wait_seconds, percentile_90(waits->after, waits->count));
     }
     figures->outcome = verdict_on(figures);
     return figures;
@@ -137,7 +137,8 @@ static bool is_chosen(const struct tree_node *node, const char *accounts)
     return !accounts;
 }
 
-void outcome_add_accounts(Review *review, const replay *before, const replay *after, const char *accounts, arena *pool)
+void comparison_add_accounts(Review *review, const replay *before, const replay *after, const char *accounts,
+                             arena *pool)
 {
     g_autoptr(arena) scratch = arena_new();
     const struct waits *waits = gather_waits(before, after, scratch);

@@ -4,8 +4,9 @@
 #include "cli/replay/replay.h"
 
 /* A row of the table replays. */
-void outcome_add_replay(Review *review, const replay *before, const replay *after, const char *machine, arena *pool);
+void comparison_add_replay(Review *review, const replay *before, const replay *after, const char *machine, arena *pool);
 
 /* A row of the table whatif for each account that has users beneath it, or whose shares change. With a list of
  * accounts, only for those and what is beneath them. */
-void outcome_add_accounts(Review *review, const replay *before, const replay *after, const char *accounts, arena *pool);
+void comparison_add_accounts(Review *review, const replay *before, const replay *after, const char *accounts,
+                             arena *pool);

@@ -5,9 +5,9 @@
 #include "common/text/list.h"
 #include "proto/history.pb-c.h"
 
-struct harvest {
+struct collector {
     const ReviewSummary *period;
-    struct past_setting setting;
+    struct replay_target target;
     const char *fallback; /* for a job whose own partition is gone */
     struct past_jobs *past;
     arena *pool;
@@ -40,14 +40,14 @@ static const char *fallback_partitions(const struct conf *conf, arena *pool)
 }
 
 /* All that an imported job says of its request is what it got. */
-static JobSpec *request_from_outcome(const struct harvest *work, const JobView *job)
+static JobSpec *request_from_outcome(const struct collector *work, const JobView *job)
 {
     JobSpec *spec = PB_NEW(work->pool, job_spec);
     struct tres_list held = TRES_LIST(job, allocated);
 
     spec->account = arena_strdup(work->pool, job->spec->account);
     PB_SET(spec, tasks, job->cpu_count);
-    if (work->setting.has_only_cpus)
+    if (work->target.has_only_cpus)
         return spec;
     if (tres_count(held, "mem") > 0)
         PB_SET(spec, mem_per_cpu, MAX(1, tres_count(held, "mem") / job->cpu_count));
@@ -56,7 +56,7 @@ static JobSpec *request_from_outcome(const struct harvest *work, const JobView *
     return spec;
 }
 
-static JobSpec *request_as_made(const struct harvest *work, const JobView *job)
+static JobSpec *request_as_made(const struct collector *work, const JobView *job)
 {
     JobSpec spec = *job->spec;
 
@@ -67,19 +67,19 @@ static JobSpec *request_as_made(const struct harvest *work, const JobView *job)
     return pb_copy(work->pool, &spec);
 }
 
-static void add_job(const struct harvest *work, const JobView *job, uint32_t elapsed)
+static void add_job(const struct collector *work, const JobView *job, uint32_t elapsed)
 {
-    const struct past_setting *setting = &work->setting;
-    const Qos *qos = find_qos(setting->policy, job->spec->qos);
+    const struct replay_target *target = &work->target;
+    const Qos *qos = find_qos(target->policy, job->spec->qos);
     bool is_imported = (int64_t)job->serial < 0;
     SimulatedJob *again = PB_NEW(work->pool, simulated_job);
     JobSpec *spec = again->spec =
-        (is_imported || setting->has_only_cpus ? request_from_outcome : request_as_made)(work, job);
+        (is_imported || target->has_only_cpus ? request_from_outcome : request_as_made)(work, job);
     struct past_jobs *past = work->past;
 
     spec->qos = qos ? qos->name : NULL;
     spec->partition =
-        has_partition(setting->conf, job->partition) ? arena_strdup(work->pool, job->partition) : work->fallback;
+        has_partition(target->conf, job->partition) ? arena_strdup(work->pool, job->partition) : work->fallback;
     PB_SET(spec, time_limit, job->spec->time_limit ? job->spec->time_limit : elapsed / 60 + 1);
     again->user = arena_strdup(work->pool, job->user);
     again->submit_time = job->eligible_time;
@@ -92,7 +92,7 @@ static void add_job(const struct harvest *work, const JobView *job, uint32_t ela
 
 static bool add_page(void *context, const void *message, GError **err)
 {
-    const struct harvest *work = context;
+    const struct collector *work = context;
     const HistoryPage *page = message;
     g_autoptr(arena) scratch = arena_new();
 
@@ -109,16 +109,16 @@ static bool add_page(void *context, const void *message, GError **err)
     return true;
 }
 
-struct past_jobs *history_fetch(client *link, const ReviewSummary *period, struct past_setting setting, arena *pool,
-                                GError **err)
+struct past_jobs *past_jobs_fetch(client *link, const ReviewSummary *period, struct replay_target target, arena *pool,
+                                  GError **err)
 {
-    struct harvest work = {period, setting, fallback_partitions(setting.conf, pool),
-                           ARENA_NEW(pool, struct past_jobs, 1), pool};
+    struct collector work = {period, target, fallback_partitions(target.conf, pool),
+                             ARENA_NEW(pool, struct past_jobs, 1), pool};
     HistoryQuery *query = PB_NEW(pool, history_query);
 
     simulation__init(&work.past->plan);
     query->scope = PB_NEW(pool, cluster_scope);
-    PB_ADD(pool, query->scope, names, setting.policy->cluster);
+    PB_ADD(pool, query->scope, names, target.policy->cluster);
     query->filter = PB_NEW(pool, job_filter);
     query->start_time = period->start_time;
     PB_SET(query, end_time, period->end_time);

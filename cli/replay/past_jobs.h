@@ -12,7 +12,7 @@ struct past_jobs {
 };
 
 /* The place that they are to be replayed in. */
-struct past_setting {
+struct replay_target {
     const struct conf *conf;
     const Policy *policy;
     bool has_only_cpus;
@@ -20,5 +20,5 @@ struct past_setting {
 
 /* The runs that became eligible in the period and then started, in pool. Each is submitted at that moment, without
  * whatever had held it back until then. */
-struct past_jobs *history_fetch(client *link, const ReviewSummary *period, struct past_setting setting, arena *pool,
-                                GError **err);
+struct past_jobs *past_jobs_fetch(client *link, const ReviewSummary *period, struct replay_target target, arena *pool,
+                                  GError **err);

@@ -12,7 +12,7 @@ void replay_free(replay *done)
     g_free(done);
 }
 
-const struct tree_node *replay_payer(const replay *done, size_t job)
+const struct tree_node *replay_association(const replay *done, size_t job)
 {
     const SimulatedJob *submitted = done->past->plan.jobs[job];
 
@@ -45,7 +45,7 @@ static void add_replayed_use(const replay *done, int64_t when, double *usage)
         int64_t end = MIN(fate->end_time, fate->start_time + done->past->plan.jobs[i]->run_seconds);
         double used =
             decay_span(done->past->rates[i], fate->start_time, MIN(end, when), when, done->scenario->usage->half_life);
-        for (const struct tree_node *node = replay_payer(done, i); node; node = node->parent)
+        for (const struct tree_node *node = replay_association(done, i); node; node = node->parent)
             usage[node->index] += used;
     }
 }
@@ -87,7 +87,7 @@ replay *replay_run(const Scenario *scenario, const struct past_jobs *past, struc
     cluster->conf_text = conf.text;
     PB_ADD(pool, &plan, clusters, cluster);
 
-    const Fates *fates = parsed ? engine_simulate(&plan, pool, err) : NULL;
+    const Fates *fates = parsed ? simulator_run(&plan, pool, err) : NULL;
     if (!fates)
         return NULL;
     replay *done = g_new(replay, 1);

@@ -20,4 +20,4 @@ void replay_free(replay *done);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(replay, replay_free)
 
 /* The association that a job was charged to, or NULL. */
-const struct tree_node *replay_payer(const replay *done, size_t job);
+const struct tree_node *replay_association(const replay *done, size_t job);

@@ -12,9 +12,9 @@ bool option_parsable(const struct option_use *use, GError **err G_GNUC_UNUSED)
     return true;
 }
 
-#define FIELD(member) offsetof(struct question_options, member)
+#define FIELD(member) offsetof(struct accounting_options, member)
 
-const struct option_row question_option_rows[] = {
+const struct option_row accounting_option_rows[] = {
     {"clusters|cluster", 'M', "NAMES", option_list, FIELD(clusters), "these clusters, or all", "_CLUSTER"},
     {"federation", 0, NULL, option_flag, FIELD(federation), "every cluster of the federation", "_FEDERATION"},
     {"local", 0, NULL, option_flag, FIELD(local), "this cluster alone", "_LOCAL"},
@@ -24,17 +24,17 @@ const struct option_row question_option_rows[] = {
     {0},
 };
 
-bool question_names_every_cluster(const char *list)
+bool accounting_names_every_cluster(const char *list)
 {
     return list_contains_any_case(list, "all") || list_contains(list, "-1");
 }
 
-ClusterScope *question_scope(const struct question_options *options, const client *link, arena *pool)
+ClusterScope *accounting_scope(const struct accounting_options *options, const client *link, arena *pool)
 {
     ClusterScope *scope = PB_NEW(pool, cluster_scope);
     bool by_default = list_contains_any_case(client_conf(link)->federation_parameters, "fed_display");
 
-    PB_SET(scope, all, options->all_clusters || question_names_every_cluster(options->clusters));
+    PB_SET(scope, all, options->all_clusters || accounting_names_every_cluster(options->clusters));
     if (!scope->all)
         scope->names = list_split_in(pool, options->clusters, &scope->n_names);
     scope->local = client_local_cluster(link);
@@ -72,17 +72,17 @@ static bool parse_each(number_reader *read, const char *list, int64_t **numbers,
     return true;
 }
 
-bool question_parse_numbers(const char *list, int64_t **numbers, size_t *count, arena *pool, GError **err)
+bool accounting_parse_numbers(const char *list, int64_t **numbers, size_t *count, arena *pool, GError **err)
 {
     return parse_each(read_number, list, numbers, count, pool, err);
 }
 
-bool question_parse_groups(const char *list, int64_t **gids, size_t *count, arena *pool, GError **err)
+bool accounting_parse_groups(const char *list, int64_t **gids, size_t *count, arena *pool, GError **err)
 {
     return parse_each(read_group, list, gids, count, pool, err);
 }
 
-const char **question_parse_names(const char *list, size_t *count, arena *pool)
+const char **accounting_parse_names(const char *list, size_t *count, arena *pool)
 {
     g_autofree char *lower = list ? g_ascii_strdown(list, -1) : NULL;
 

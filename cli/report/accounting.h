@@ -6,7 +6,7 @@
 #include "common/client/client.h"
 #include "proto/history.pb-c.h"
 
-struct question_options {
+struct accounting_options {
     const char *clusters;
     bool all_clusters;
     bool local;
@@ -15,20 +15,20 @@ struct question_options {
 };
 
 /* -M, --local, --federation, -n, -p and -P. */
-extern const struct option_row question_option_rows[];
+extern const struct option_row accounting_option_rows[];
 
 option_setter option_parsable; /* enum print_style, for the rows of -p and -P: the last one wins */
 
 /* Of the value of -M, which may be NULL. */
-bool question_names_every_cluster(const char *list);
+bool accounting_names_every_cluster(const char *list);
 
 /* The clusters that the options mean, in pool. With neither --local nor clusters named,
  * FederationParameters=fed_display implies --federation. */
-ClusterScope *question_scope(const struct question_options *options, const client *link, arena *pool);
+ClusterScope *accounting_scope(const struct accounting_options *options, const client *link, arena *pool);
 
 /* A list of numbers, or of gids and names of groups, for a repeated field. In pool. */
-bool question_parse_numbers(const char *list, int64_t **numbers, size_t *count, arena *pool, GError **err);
-bool question_parse_groups(const char *list, int64_t **gids, size_t *count, arena *pool, GError **err);
+bool accounting_parse_numbers(const char *list, int64_t **numbers, size_t *count, arena *pool, GError **err);
+bool accounting_parse_groups(const char *list, int64_t **gids, size_t *count, arena *pool, GError **err);
 
 /* Accounts, QOS, clusters and resources are stored in lower case. In pool. */
-const char **question_parse_names(const char *list, size_t *count, arena *pool);
+const char **accounting_parse_names(const char *list, size_t *count, arena *pool);

@@ -1,4 +1,4 @@
-/* What in a review needs a decision. */
+/* Picks out what the committee should look at: allocations and shares that are far from their use. */
 #pragma once
 
 #include "common/base/pb.h"

@@ -8,7 +8,7 @@
 #define HORIZON_DAYS 36500
 
 /* An allocation at one moment. */
-struct standing_point {
+struct balance_point {
     int64_t time;
     double granted;
     double used;
@@ -26,26 +26,26 @@ static double granted_at(const AllocationView *view, int64_t when)
 /* A point for each cut while it was open, with its opening and its closing in place of the cuts beyond them. */
 static GArray *trace(const Review *review, const AllocationView *view, int64_t opens, int64_t closes)
 {
-    GArray *points = g_array_new(false, false, sizeof(struct standing_point));
+    GArray *points = g_array_new(false, false, sizeof(struct balance_point));
     double used = view->used_before;
 
     for (size_t i = 0; i < review->n_cuts; i++) {
         used += i > 0 && i <= view->n_used_in ? view->used_in[i - 1] : 0;
-        struct standing_point point = {CLAMP(review->cuts[i], opens, closes), granted_at(view, review->cuts[i]), used};
+        struct balance_point point = {CLAMP(review->cuts[i], opens, closes), granted_at(view, review->cuts[i]), used};
 
-        if (points->len > 0 && g_array_index(points, struct standing_point, points->len - 1).time == point.time)
+        if (points->len > 0 && g_array_index(points, struct balance_point, points->len - 1).time == point.time)
             g_array_set_size(points, points->len - 1);
         g_array_append_val(points, point);
     }
     return points;
 }
 
-static double left_at(const struct standing_point *point)
+static double left_at(const struct balance_point *point)
 {
     return point->granted - point->used;
 }
 
-static double pace_per_day(const struct standing_point *first, const struct standing_point *last)
+static double pace_per_day(const struct balance_point *first, const struct balance_point *last)
 {
     while (first + 1 < last && (double)(last->time - first[1].time) >= PACE_SECONDS)
         first++;
@@ -53,7 +53,7 @@ static double pace_per_day(const struct standing_point *first, const struct stan
 }
 
 /* Between the last point that had hours left and the next. */
-static int64_t time_emptied(const struct standing_point *first, const struct standing_point *last)
+static int64_t time_emptied(const struct balance_point *first, const struct balance_point *last)
 {
     while (last > first && left_at(last - 1) <= NEGLIGIBLE_HOURS)
         last--;
@@ -64,8 +64,7 @@ static int64_t time_emptied(const struct standing_point *first, const struct sta
     return last[-1].time + llround(part * (double)(last->time - last[-1].time));
 }
 
-static void look_ahead(AllocationFigures *figures, const struct standing_point *first,
-                       const struct standing_point *last)
+static void look_ahead(AllocationFigures *figures, const struct balance_point *first, const struct balance_point *last)
 {
     double days_left = figures->has_end_time ? (double)(figures->end_time - last->time) / DAY : HORIZON_DAYS;
     double final = figures->left_hours - figures->hours_per_day * days_left;
@@ -87,7 +86,7 @@ static void add_allocation(Review *review, const AllocationView *view, arena *po
     if (opens > review->summary[0]->end_time || closes <= review->summary[0]->start_time)
         return;
     g_autoptr(GArray) points = trace(review, view, opens, closes);
-    const struct standing_point *first = (const void *)points->data, *last = first + points->len - 1;
+    const struct balance_point *first = (const void *)points->data, *last = first + points->len - 1;
     AllocationFigures *figures = PB_NEW(pool, allocation_figures);
 
     figures->allocation = allocation->name;
@@ -101,7 +100,7 @@ static void add_allocation(Review *review, const AllocationView *view, arena *po
     figures->hours_per_day = pace_per_day(first, last);
     look_ahead(figures, first, last);
     PB_ADD(pool, review, allocations, figures);
-    for (const struct standing_point *point = first; point <= last; point++) {
+    for (const struct balance_point *point = first; point <= last; point++) {
         Sample *sample = PB_NEW(pool, sample);
 
         sample->name = allocation->name;

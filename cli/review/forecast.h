@@ -1,4 +1,4 @@
-/* Where each allocation stood at the end of a review's period, and where its recent pace leads. */
+/* How much of each allocation was left at the end of a review's period, and when it runs out at its recent pace. */
 #pragma once
 
 #include "common/base/pb.h"

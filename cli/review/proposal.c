@@ -81,9 +81,9 @@ static bool compare_cluster(const struct comparison *work, const ClusterFigures 
         return false;
 
     g_autoptr(slurm_conf) conf = conf_load_source(conf_for(&machine, today, scratch), err);
-    const struct past_setting setting = {conf, today->policy, machine.is_stand_in};
+    const struct replay_target setting = {conf, today->policy, machine.is_stand_in};
     const struct past_jobs *past =
-        conf ? history_fetch(work->link, work->review->summary[0], setting, scratch, err) : NULL;
+        conf ? past_jobs_fetch(work->link, work->review->summary[0], setting, scratch, err) : NULL;
     g_autoptr(replay) before =
         past ? replay_run(today, past, conf_for(&machine, today, scratch), work->review, scratch, err) : NULL;
     g_autoptr(replay) after =
@@ -91,16 +91,16 @@ static bool compare_cluster(const struct comparison *work, const ClusterFigures 
     if (!after || !check_some_ran(before->fates, cluster->cluster, &machine, err))
         return false;
 
-    bool heeds_shares = conf->priority.type == PRIORITY_MULTIFACTOR && conf->priority.weight_fairshare > 0;
-    outcome_add_replay(
-        work->review, before, after,
-        arena_printf(work->pool, "%s%s", machine.description, heeds_shares ? "" : ", which gives fairshare no weight"),
-        work->pool);
-    outcome_add_accounts(work->review, before, after, work->asked->accounts, work->pool);
+    bool uses_fairshare = conf->priority.type == PRIORITY_MULTIFACTOR && conf->priority.weight_fairshare > 0;
+    comparison_add_replay(work->review, before, after,
+                          arena_printf(work->pool, "%s%s", machine.description,
+                                       uses_fairshare ? "" : ", which gives fairshare no weight"),
+                          work->pool);
+    comparison_add_accounts(work->review, before, after, work->asked->accounts, work->pool);
     return true;
 }
 
-bool compare_add(Review *review, const struct review_request *asked, client *link, arena *pool, GError **err)
+bool proposal_compare(Review *review, const struct review_request *asked, client *link, arena *pool, GError **err)
 {
     struct comparison work = {review, asked, link, pool, SCENARIO_QUERY__INIT};
     size_t used = 0;

@@ -5,4 +5,4 @@
 #include "cli/review/request.h"
 
 /* Adds the tables replays and whatif, for the review's period and its clusters that were used in it. */
-bool compare_add(Review *review, const struct review_request *asked, client *link, arena *pool, GError **err);
+bool proposal_compare(Review *review, const struct review_request *asked, client *link, arena *pool, GError **err);

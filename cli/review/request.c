@@ -7,7 +7,7 @@
 #include "common/text/timestamp.h"
 
 enum {
-    PATIENCE_SECONDS = 600
+    TIMEOUT_SECONDS = 600
 };
 
 #define FIELD(member) offsetof(struct review_request, member)
@@ -49,16 +49,16 @@ Review *review_request_ask(const struct review_request *asked, bool outline_only
 {
     ReviewQuery query = REVIEW_QUERY__INIT;
 
-    if (!question_names_every_cluster(asked->clusters))
-        query.clusters = question_parse_names(asked->clusters, &query.n_clusters, pool);
-    query.accounts = question_parse_names(asked->accounts, &query.n_accounts, pool);
+    if (!accounting_names_every_cluster(asked->clusters))
+        query.clusters = accounting_parse_names(asked->clusters, &query.n_clusters, pool);
+    query.accounts = accounting_parse_names(asked->accounts, &query.n_accounts, pool);
     query.has_start_time = asked->start != NULL;
     query.has_end_time = asked->end != NULL;
     PB_SET(&query, outline_only, outline_only);
     if (!read_date("--start", asked->start, &query.start_time, err) ||
         !read_date("--end", asked->end, &query.end_time, err))
         return NULL;
-    client_set_timeout(link, PATIENCE_SECONDS);
+    client_set_timeout(link, TIMEOUT_SECONDS);
 
     Review *review = client_call(link, pool, (struct call){VERB__REVIEW_FIGURES, .request = &query}, err);
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();

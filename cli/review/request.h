@@ -1,4 +1,4 @@
-/* What skerry review and skerry whatif are both asked, and the question that they both begin with. */
+/* The options that skerry review and skerry whatif share, and the query to dbd that both begin with. */
 #pragma once
 
 #include "cli/option/option.h"

@@ -41,7 +41,7 @@ static const Review *gather(const struct review_request *asked, arena *pool, GEr
     Review *review = link ? review_request_ask(asked, false, link, pool, err) : NULL;
 
     if (!review || !add_allocations(review, link, pool, err) ||
-        (review_request_proposes(asked) && !compare_add(review, asked, link, pool, err)))
+        (review_request_proposes(asked) && !proposal_compare(review, asked, link, pool, err)))
         return NULL;
     decisions_add(review, pool);
     return review;

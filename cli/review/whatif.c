@@ -71,7 +71,7 @@ static bool run(const struct review_request *asked, arena *pool, GError **err)
     g_autoptr(client) link = command_open_client(err);
     /* Only the whole review checks that the accounts exist. */
     Review *review = link ? review_request_ask(asked, !asked->accounts, link, pool, err) : NULL;
-    if (!review || !compare_add(review, asked, link, pool, err))
+    if (!review || !proposal_compare(review, asked, link, pool, err))
         return false;
     if (asked->csv)
         return tables_print_csv(review, *asked->csv ? asked->csv : "whatif", stdout, err);

@@ -7,9 +7,9 @@
 
 #define WAIT_FOREVER UINT32_MAX
 
-struct job_allocation_wish {
+struct job_allocation_request {
     Submission *submission;
-    uint32_t patience; /* seconds to wait for it to start */
+    uint32_t wait_seconds; /* seconds to wait for it to start */
     bool quiet;
     bool announce_pending; /* with the line that salloc adds */
 };
@@ -18,18 +18,18 @@ struct job_allocation {
     client *link;
     const char *cluster;
     uint32_t id;
-    struct keeper keeper;
+    struct watchdog watchdog;
 };
 
 /* Submits the job and waits for it to start. After a failure, or a signal meanwhile, no job is left. */
-bool job_allocation_obtain(struct job_allocation *held, client *link, struct job_allocation_wish wish, arena *pool,
-                           GError **err);
+bool job_allocation_obtain(struct job_allocation *allocation, client *link, struct job_allocation_request request,
+                           arena *pool, GError **err);
 
-/* Ends the job with the status of what ran in it. If the controller is away, the keeper tells it later. */
-void job_allocation_release(struct job_allocation *held, uint32_t exit_code, uint32_t exit_signal);
+/* Ends the job with the status of what ran in it. If the controller is away, the watchdog tells it later. */
+void job_allocation_release(struct job_allocation *allocation, uint32_t exit_code, uint32_t exit_signal);
 
 /* Likewise, as CANCELLED. */
-void job_allocation_cancel(struct job_allocation *held);
+void job_allocation_cancel(struct job_allocation *allocation);
 
-/* For --immediate[=SECONDS], whose field is a patience. */
-option_setter job_allocation_set_patience;
+/* For --immediate[=SECONDS], whose field is a wait_seconds. */
+option_setter job_allocation_set_immediate;

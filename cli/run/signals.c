@@ -3,7 +3,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-bool signals_shun(int number)
+bool signals_must_stay_ignored(int number)
 {
     struct sigaction current;
     return number == SIGHUP && sigaction(number, NULL, &current) == 0 && current.sa_handler == SIG_IGN;
@@ -14,7 +14,7 @@ int signals_catch(const int *numbers, sigset_t *before)
     sigset_t caught;
     sigemptyset(&caught);
     for (; *numbers; numbers++)
-        if (!signals_shun(*numbers))
+        if (!signals_must_stay_ignored(*numbers))
             sigaddset(&caught, *numbers);
     pthread_sigmask(SIG_BLOCK, &caught, before);
     return signalfd(-1, &caught, SFD_CLOEXEC);

@@ -1,4 +1,4 @@
-/* The job that a command works in: the one that it is given, or else the one that it runs in. */
+/* The job that a command works on: the one that the user names, or else the one in SLURM_JOB_ID. */
 #pragma once
 
 #include "common/client/client.h"

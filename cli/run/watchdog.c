@@ -15,15 +15,15 @@
 #include "common/conf/conf.h"
 
 enum {
-    KEEPER_PATIENCE_SECONDS = 3600, /* with a controller that may never return */
-    ATTENDANCES_PER_LIMIT = 8,
+    GIVE_UP_SECONDS = 3600, /* with a controller that may never return */
+    HEARTBEATS_PER_LIMIT = 8,
     LONGEST_PERIOD_MS = 15000, /* the job's cluster may have a shorter limit than this one */
 };
 
-/* Whoever kills the command by its name or its arguments must not hit the keeper too. */
+/* Whoever kills the command by its name or its arguments must not hit the watchdog too. */
 static void take_own_name(void)
 {
-    static const char name[] = "skerry-keeper";
+    static const char name[] = "skerry-watchdog";
     g_autofree char *arguments = NULL;
     size_t size = 0;
     prctl(PR_SET_NAME, name);
@@ -33,14 +33,14 @@ static void take_own_name(void)
     }
 }
 
-/* Leaves the lifeline as standard input, and holds no pipe open that someone is waiting to see closed. */
-static void detach(int lifeline)
+/* Leaves the pipe as standard input, and holds no pipe open that someone is waiting to see closed. */
+static void detach(int pipe_end)
 {
     setsid();
     take_own_name();
     signal(SIGTERM, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
-    dup2(lifeline, STDIN_FILENO);
+    dup2(pipe_end, STDIN_FILENO);
     int nowhere = open("/dev/null", O_WRONLY);
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
@@ -48,7 +48,7 @@ static void detach(int lifeline)
 }
 
 /* A connection that is made afresh each time costs fedd nothing in between. */
-static void attend(const char *cluster, uint32_t job)
+static void send_heartbeat(const char *cluster, uint32_t job)
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(client) link = command_open_client(NULL);
@@ -60,11 +60,11 @@ static void attend(const char *cluster, uint32_t job)
     client_call(link, pool, (struct call){VERB__JOB_ATTEND, cluster, &ref}, NULL);
 }
 
-static void keep(const char *cluster, uint32_t job, uint32_t inactive_limit)
+static void watch(const char *cluster, uint32_t job, uint32_t inactive_limit)
 {
-    int64_t period_ms = inactive_limit ? inactive_limit * 1000LL / ATTENDANCES_PER_LIMIT : LONGEST_PERIOD_MS;
+    int64_t period_ms = inactive_limit ? inactive_limit * 1000LL / HEARTBEATS_PER_LIMIT : LONGEST_PERIOD_MS;
     while (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, (int)MIN(period_ms, LONGEST_PERIOD_MS)) < 1)
-        attend(cluster, job);
+        send_heartbeat(cluster, job);
 
     g_autoptr(arena) pool = arena_new();
     JobFinish finish;
@@ -72,13 +72,13 @@ static void keep(const char *cluster, uint32_t job, uint32_t inactive_limit)
     if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &finish, sizeof finish)) == sizeof finish)
         ending = (struct call){VERB__JOB_FINISH, cluster, &finish};
 
-    alarm(KEEPER_PATIENCE_SECONDS);
+    alarm(GIVE_UP_SECONDS);
     g_autoptr(client) link = command_open_client(NULL);
     if (link)
         client_call_until(link, pool, ending, NULL, NULL);
 }
 
-bool keeper_start(struct keeper *keeper, const client *link, const char *cluster, uint32_t job, GError **err)
+bool watchdog_start(struct watchdog *watchdog, const client *link, const char *cluster, uint32_t job, GError **err)
 {
     int ends[2];
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
@@ -86,27 +86,27 @@ bool keeper_start(struct keeper *keeper, const client *link, const char *cluster
         return error_set_errno(err, "could not start the process that guards job %u", job);
     if (pid == 0) {
         detach(ends[0]);
-        keep(cluster, job, client_conf(link)->inactive_limit);
+        watch(cluster, job, client_conf(link)->inactive_limit);
         _exit(EXIT_SUCCESS);
     }
     close(ends[0]);
-    *keeper = (struct keeper){pid, ends[1]};
+    *watchdog = (struct watchdog){pid, ends[1]};
     return true;
 }
 
-/* The keeper is a fork of this program, so the struct means the same there. */
-void keeper_hand_over(const struct keeper *keeper, const JobFinish *finish)
+/* The watchdog is a fork of this program, so the struct means the same there. */
+void watchdog_hand_over(const struct watchdog *watchdog, const JobFinish *finish)
 {
-    if (write(keeper->lifeline, finish, sizeof *finish) < 0)
-        close(keeper->lifeline);
+    if (write(watchdog->pipe_end, finish, sizeof *finish) < 0)
+        close(watchdog->pipe_end);
 }
 
-void keeper_dismiss(struct keeper *keeper)
+void watchdog_stop(struct watchdog *watchdog)
 {
-    if (keeper->pid == 0)
+    if (watchdog->pid == 0)
         return;
-    kill(keeper->pid, SIGKILL);
-    waitpid(keeper->pid, NULL, 0);
-    close(keeper->lifeline);
-    keeper->pid = 0;
+    kill(watchdog->pid, SIGKILL);
+    waitpid(watchdog->pid, NULL, 0);
+    close(watchdog->pipe_end);
+    watchdog->pid = 0;
 }

@@ -1,6 +1,6 @@
-/* A process that outlives srun or salloc, however that dies, just long enough to end its job. It has a session of
- * its own, so signals from the terminal or to the process group pass it by. Until then it tells the
- * controller now and again that the job is attended, which covers the loss of this whole host. */
+/* A small process that ends the job of an srun or salloc that dies, even by kill -9. It has a session of its own, so
+ * signals from the terminal or to the process group do not reach it. While the command lives, it sends the controller
+ * a heartbeat; if this whole host is lost, the heartbeats stop and InactiveLimit ends the job. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,16 +8,17 @@
 #include "common/client/client.h"
 #include "proto/job.pb-c.h"
 
-struct keeper {
+struct watchdog {
     pid_t pid;    /* 0 if there is none */
-    int lifeline; /* a pipe to it, which closes when this process ends */
+    int pipe_end; /* a pipe to it, which closes when this process ends */
 };
 
 /* Forks, so it must come before any thread. */
-bool keeper_start(struct keeper *keeper, const client *link, const char *cluster, uint32_t job, GError **err);
+bool watchdog_start(struct watchdog *watchdog, const client *link, const char *cluster, uint32_t job, GError **err);
 
-/* Has it finish the job so, rather than cancel it. */
-void keeper_hand_over(const struct keeper *keeper, const JobFinish *finish);
+/* For when the controller cannot be reached: the watchdog is to report this result later, rather than cancel the job.
+ */
+void watchdog_hand_over(const struct watchdog *watchdog, const JobFinish *finish);
 
-/* The job is no longer its concern. */
-void keeper_dismiss(struct keeper *keeper);
+/* Ends the watchdog, and leaves the job as it is. */
+void watchdog_stop(struct watchdog *watchdog);

@@ -5,7 +5,7 @@
 #include "common/client/fields/history.h"
 
 struct sacct_options {
-    struct question_options question;
+    struct accounting_options accounting;
 
     /* Which jobs: each as it was typed. */
     const char *jobs;

@@ -132,7 +132,7 @@ static bool choose_jobs(const struct sacct_options *options, HistoryQuery *query
 {
     if (options->jobs && !job_ref_parse_list(options->jobs, query->filter, pool, err))
         return false;
-    if (options->question.local)
+    if (options->accounting.local)
         return true;
     for (size_t i = 0; i < query->filter->n_jobs; i++)
         PB_ADD(pool, query->scope, origins, query->filter->jobs[i]->id >> JOB_ID_LOCAL_BITS);
@@ -144,8 +144,8 @@ static void choose_names(const struct sacct_options *options, HistoryQuery *quer
 {
     JobFilter *filter = query->filter;
 
-    filter->accounts = question_parse_names(options->accounts, &filter->n_accounts, pool);
-    filter->qos = question_parse_names(options->qos, &filter->n_qos, pool);
+    filter->accounts = accounting_parse_names(options->accounts, &filter->n_accounts, pool);
+    filter->qos = accounting_parse_names(options->qos, &filter->n_qos, pool);
     filter->wckeys = list_split_in(pool, options->wckeys, &filter->n_wckeys);
     filter->partitions = list_split_in(pool, options->partitions, &filter->n_partitions);
     filter->names = list_split_in(pool, options->names, &filter->n_names);
@@ -158,7 +158,7 @@ HistoryQuery *sacct_query_new(const struct sacct_options *options, const client 
 {
     HistoryQuery *query = PB_NEW(pool, history_query);
 
-    query->scope = question_scope(&options->question, link, pool);
+    query->scope = accounting_scope(&options->accounting, link, pool);
     query->filter = PB_NEW(pool, job_filter);
     PB_SET(query, duplicates, options->duplicates);
     PB_SET(query, truncate, options->truncate);
@@ -174,7 +174,7 @@ HistoryQuery *sacct_query_new(const struct sacct_options *options, const client 
         choose_counts("--ncpus", options->cpu_count, &query->cpu_count, pool, err) &&
         choose_time_limits(options, query, pool, err) && choose_scheduler(options->flags, query, err) &&
         choose_components(options->whole_het_jobs, query, err) &&
-        question_parse_groups(options->groups, &query->gids, &query->n_gids, pool, err) &&
-        question_parse_numbers(options->associations, &query->associations, &query->n_associations, pool, err);
+        accounting_parse_groups(options->groups, &query->gids, &query->n_gids, pool, err) &&
+        accounting_parse_numbers(options->associations, &query->associations, &query->n_associations, pool, err);
     return is_valid ? query : NULL;
 }

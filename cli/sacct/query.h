@@ -1,4 +1,4 @@
-/* The question that sacct's options put to dbd. */
+/* Turns sacct's options into a query for dbd. */
 #pragma once
 
 #include "cli/sacct/options.h"

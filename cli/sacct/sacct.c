@@ -125,8 +125,8 @@ static bool list_jobs(struct sacct_options *options, arena *pool, GError **err)
     if (options->verbose)
         describe_window(query, now);
 
-    options->question.print.context = &options->cells;
-    g_autoptr(printer) table = options->json ? NULL : printer_new(columns, options->question.print);
+    options->accounting.print.context = &options->cells;
+    g_autoptr(printer) table = options->json ? NULL : printer_new(columns, options->accounting.print);
     struct listing listing = {query, table, {options->has_format ? columns : NULL, &options->cells}};
     if (!history_merge(link, query, print_job, &listing, err))
         return false;

@@ -22,7 +22,7 @@ struct salloc_options {
     struct job_options job;
     const char *x11;
     const char *wait_all_nodes;
-    uint32_t patience;
+    uint32_t wait_seconds;
     uint32_t kill_signal;
     bool no_shell;
     bool bell;
@@ -36,7 +36,7 @@ static bool set_kill_signal(const struct option_use *use, GError **err)
 #define FIELD(member) offsetof(struct salloc_options, member)
 
 static const struct option_row salloc_rows[] = {
-    {"immediate", 'I', "[SECONDS]", job_allocation_set_patience, FIELD(patience), "give up rather than wait",
+    {"immediate", 'I', "[SECONDS]", job_allocation_set_immediate, FIELD(wait_seconds), "give up rather than wait",
      "_IMMEDIATE"},
     {"kill-command", 'K', "[SIGNAL]", set_kill_signal, FIELD(kill_signal), "signal the command if the job ends first",
      "_KILL_CMD"},
@@ -63,7 +63,7 @@ struct salloc {
     struct salloc_options options; /* the last component's */
     char **command;
     Submission *submission;
-    struct job_allocation held;
+    struct job_allocation allocation;
 };
 
 static bool read_arguments(struct salloc *salloc, char **arguments, GError **err)
@@ -73,7 +73,7 @@ static bool read_arguments(struct salloc *salloc, char **arguments, GError **err
         return false;
     salloc->command = components->items[components->count - 1].command;
     for (size_t i = 0; i < components->count; i++) {
-        salloc->options = (struct salloc_options){.patience = WAIT_FOREVER};
+        salloc->options = (struct salloc_options){.wait_seconds = WAIT_FOREVER};
         if (!components_apply(components, i, &salloc->options.job, salloc->pool, err))
             return false;
         JobSpec *spec = job_options_finish(&salloc->options.job, arguments, salloc->pool, err);
@@ -121,12 +121,13 @@ static bool start_command(const struct salloc *salloc, const JobPage *job, const
            error_set(err, ERR__SYSTEM, "Unable to exec command \"%s\": %s", command[0], g_strerror(failure));
 }
 
-static void see_job_end(const struct salloc *salloc, errand *watching, pid_t child)
+static void see_job_end(const struct salloc *salloc, background_call *watching, pid_t child)
 {
-    const JobPage *page = errand_reply(watching, NULL);
+    const JobPage *page = background_call_reply(watching, NULL);
     if (!page)
         return;
-    command_note("Job allocation %u has been revoked: it is %s", salloc->held.id, job_state_name(page->jobs[0]->state));
+    command_note("Job allocation %u has been revoked: it is %s", salloc->allocation.id,
+                 job_state_name(page->jobs[0]->state));
     if (salloc->options.kill_signal)
         kill(child, (int)salloc->options.kill_signal);
 }
@@ -134,10 +135,11 @@ static void see_job_end(const struct salloc *salloc, errand *watching, pid_t chi
 /* Keys that are typed reach the command from the terminal, so only the other signals are passed on. */
 static int await_command(const struct salloc *salloc, pid_t child, int signals)
 {
-    const struct job_allocation *held = &salloc->held;
-    const struct call wait = {VERB__JOB_WAIT, held->cluster, job_wait_request(held->id, true, salloc->pool)};
-    g_autoptr(errand) watching = errand_start(wait, job_wait_is_over);
-    struct pollfd events[] = {{signals, POLLIN}, {errand_descriptor(watching), POLLIN}};
+    const struct job_allocation *allocation = &salloc->allocation;
+    const struct call wait = {VERB__JOB_WAIT, allocation->cluster,
+                              job_wait_request(allocation->id, true, salloc->pool)};
+    g_autoptr(background_call) watching = background_call_start(wait, job_wait_is_over);
+    struct pollfd events[] = {{signals, POLLIN}, {background_call_descriptor(watching), POLLIN}};
 
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
@@ -156,9 +158,10 @@ static int await_command(const struct salloc *salloc, pid_t child, int signals)
 
 static bool run_command(const struct salloc *salloc, TaskExit *outcome, GError **err)
 {
-    const struct job_allocation *held = &salloc->held;
-    const struct call fetch = {VERB__JOB_WAIT, held->cluster, job_wait_request(held->id, false, salloc->pool)};
-    const JobPage *job = client_call_until(held->link, salloc->pool, fetch, job_wait_is_over, err);
+    const struct job_allocation *allocation = &salloc->allocation;
+    const struct call fetch = {VERB__JOB_WAIT, allocation->cluster,
+                               job_wait_request(allocation->id, false, salloc->pool)};
+    const JobPage *job = client_call_until(allocation->link, salloc->pool, fetch, job_wait_is_over, err);
     if (!job)
         return false;
 
@@ -187,24 +190,24 @@ int salloc_main(char **arguments, GError **err)
         return EXIT_FAILURE;
 
     bool quiet = salloc.options.job.quiet;
-    const struct job_allocation_wish wish = {salloc.submission, salloc.options.patience, quiet,
-                                             .announce_pending = true};
-    if (!job_allocation_obtain(&salloc.held, link, wish, pool, err)) {
+    const struct job_allocation_request request = {salloc.submission, salloc.options.wait_seconds, quiet,
+                                                   .announce_pending = true};
+    if (!job_allocation_obtain(&salloc.allocation, link, request, pool, err)) {
         command_explain(err, "Job submit/allocate failed");
         return EXIT_FAILURE;
     }
     if (!quiet)
-        command_note("Granted job allocation %u", salloc.held.id);
+        command_note("Granted job allocation %u", salloc.allocation.id);
     if (salloc.options.bell)
         fputc('\a', stderr);
     if (salloc.options.no_shell) {
-        keeper_dismiss(&salloc.held.keeper);
+        watchdog_stop(&salloc.allocation.watchdog);
         return EXIT_SUCCESS;
     }
 
     TaskExit outcome = {.code = EXIT_FAILURE};
     if (run_command(&salloc, &outcome, err) && !quiet)
-        command_note("Relinquishing job allocation %u", salloc.held.id);
-    job_allocation_release(&salloc.held, outcome.code, outcome.signal);
+        command_note("Relinquishing job allocation %u", salloc.allocation.id);
+    job_allocation_release(&salloc.allocation, outcome.code, outcome.signal);
     return tasks_exit_status(&outcome);
 }

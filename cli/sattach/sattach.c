@@ -10,7 +10,7 @@
 #include "common/job/ref.h"
 
 struct sattach_options {
-    struct wiring wiring;
+    struct task_streams task_streams;
     const char *clusters;
     bool layout;
     bool pty;
@@ -20,10 +20,10 @@ struct sattach_options {
 #define FIELD(member) offsetof(struct sattach_options, member)
 
 static const struct option_row sattach_rows[] = {
-    {"label", 'l', NULL, option_flag, FIELD(wiring.label), "put the task's rank before each line"},
-    {"input-filter", 0, "RANK", option_number, FIELD(wiring.input.rank), "send input only to this task"},
-    {"output-filter", 0, "RANK", option_number, FIELD(wiring.output.rank), "show only this task's output"},
-    {"error-filter", 0, "RANK", option_number, FIELD(wiring.error.rank), "show only this task's errors"},
+    {"label", 'l', NULL, option_flag, FIELD(task_streams.label), "put the task's rank before each line"},
+    {"input-filter", 0, "RANK", option_number, FIELD(task_streams.input.rank), "send input only to this task"},
+    {"output-filter", 0, "RANK", option_number, FIELD(task_streams.output.rank), "show only this task's output"},
+    {"error-filter", 0, "RANK", option_number, FIELD(task_streams.error.rank), "show only this task's errors"},
     {"pty", 0, NULL, option_flag, FIELD(pty), "join the terminal of a step that has one"},
     {"layout", 0, NULL, option_flag, FIELD(layout), "show where the tasks are, and do not join"},
     {"clusters", 'M', "NAME", option_text, FIELD(clusters), "the cluster that the job is on"},
@@ -60,34 +60,34 @@ static bool show_layout(client *link, const struct target *step, arena *pool, GE
 
 static void leave(uv_signal_t *watch, int number G_GNUC_UNUSED)
 {
-    relay *joined = watch->data;
-    joined->abandoned = true;
+    relay *io = watch->data;
+    io->abandoned = true;
 }
 
 static int attach(client *link, const struct target *step, const struct sattach_options *options, arena *pool,
                   GError **err)
 {
     uv_signal_t *interrupt = ARENA_NEW(pool, uv_signal_t, 1);
-    g_autoptr(relay) joined = relay_new(link, err);
-    if (!joined)
+    g_autoptr(relay) io = relay_new(link, err);
+    if (!io)
         return EXIT_FAILURE;
-    StreamSetup *setup = callers_setup(joined->nodes, STREAM_SETUP__PURPOSE__ATTACH, pool);
-    const StepPage *page = callers_summon(joined->nodes, link, step->cluster, step->ref, setup, pool, err);
+    StreamSetup *setup = step_nodes_setup(io->nodes, STREAM_SETUP__PURPOSE__ATTACH, pool);
+    const StepPage *page = step_nodes_attach(io->nodes, link, step->cluster, step->ref, setup, pool, err);
     if (!page)
         return EXIT_FAILURE;
 
-    struct wiring *wirings = ARENA_NEW(pool, struct wiring, page->n_steps);
+    struct task_streams *streams = ARENA_NEW(pool, struct task_streams, page->n_steps);
     for (size_t i = 0; i < page->n_steps; i++) {
-        wirings[i] = options->wiring;
+        streams[i] = options->task_streams;
         if (options->verbose)
             print_layout(stderr, page->steps[i]);
     }
-    uv_signal_init(&joined->nodes->loop, interrupt);
-    interrupt->data = joined;
+    uv_signal_init(&io->nodes->loop, interrupt);
+    interrupt->data = io;
     uv_signal_start(interrupt, leave, SIGINT);
-    relay_begin(joined, job_ref_format(step->ref, pool),
-                (struct relay_plan){wirings, .terminal = options->pty, .outlive_nodes = true, .is_guest = true});
-    return relay_run(joined);
+    relay_begin(io, job_ref_format(step->ref, pool),
+                (struct relay_plan){streams, .terminal = options->pty, .outlive_nodes = true, .is_attached = true});
+    return relay_run(io);
 }
 
 static bool find_step(struct target *step, client *link, char **operands, const char *clusters, arena *pool,

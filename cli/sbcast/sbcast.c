@@ -45,7 +45,7 @@ enum {
     DEFAULT_TIMEOUT_SECONDS = 60
 };
 
-static void receive(void *context, struct caller_node *node, const Frame *frame)
+static void receive(void *context, struct step_node *node, const Frame *frame)
 {
     struct sbcast *sbcast = context;
     if (frame->greeting) {
@@ -55,14 +55,14 @@ static void receive(void *context, struct caller_node *node, const Frame *frame)
     input_taken(sbcast->contents, node, frame->input_taken);
 }
 
-static void finished(void *context, struct caller_node *node, const char *trouble)
+static void finished(void *context, struct step_node *node, const char *error_text)
 {
     struct sbcast *sbcast = context;
-    if (trouble)
-        command_note("error: %s: %s", node->share->node, trouble);
+    if (error_text)
+        command_note("error: %s: %s", node->share->node, error_text);
     else if (sbcast->verbose)
         command_note("%s: wrote %s", node->share->node, sbcast->offer.path);
-    sbcast->failed |= trouble != NULL;
+    sbcast->failed |= error_text != NULL;
     input_resume(sbcast->contents);
 }
 
@@ -93,14 +93,15 @@ static bool broadcast(struct sbcast *sbcast, int source, arena *pool, GError **e
     struct target job;
     if (!link || !target_find(&job, link, sbcast->job, sbcast->clusters, pool, err))
         return false;
-    g_autoptr(callers) nodes = callers_new(link, (struct callers_handler){receive, NULL, finished, sbcast}, err);
+    g_autoptr(step_nodes) nodes =
+        step_nodes_new(link, (struct step_nodes_handler){receive, NULL, finished, sbcast}, err);
     if (!nodes)
         return false;
-    StreamSetup *setup = callers_setup(nodes, STREAM_SETUP__PURPOSE__TRANSFER, pool);
-    if (!callers_summon(nodes, link, job.cluster, job.ref, setup, pool, err))
+    StreamSetup *setup = step_nodes_setup(nodes, STREAM_SETUP__PURPOSE__TRANSFER, pool);
+    if (!step_nodes_attach(nodes, link, job.cluster, job.ref, setup, pool, err))
         return false;
 
-    callers_limit_silence(nodes, sbcast->timeout * 1000ULL);
+    step_nodes_limit_silence(nodes, sbcast->timeout * 1000ULL);
     sbcast->contents = input_new(nodes, source);
     while (nodes->unfinished > 0 && !input_failure(sbcast->contents))
         uv_run(&nodes->loop, UV_RUN_ONCE);

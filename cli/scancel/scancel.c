@@ -21,7 +21,7 @@
 
 struct scancel {
     JobFilter filter;
-    JobSignal order;
+    JobSignal request;
     const char *clusters;
     const char *sibling;
     bool filtered;
@@ -111,19 +111,19 @@ static bool set_states(const struct option_use *use, GError **err)
 static bool set_signal(const struct option_use *use, GError **err)
 {
     struct scancel *scancel = use->target;
-    scancel->order.has_signal = true;
-    return signal_parse(use->value, &scancel->order.signal, err);
+    scancel->request.has_signal = true;
+    return signal_parse(use->value, &scancel->request.signal, err);
 }
 
-static bool set_reach(const struct option_use *use, GError **err G_GNUC_UNUSED)
+static bool set_signal_flag(const struct option_use *use, GError **err G_GNUC_UNUSED)
 {
     struct scancel *scancel = use->target;
     if (use->row->letter == 'b')
-        PB_SET(&scancel->order, batch_only, true);
+        PB_SET(&scancel->request, batch_only, true);
     else if (use->row->letter == 'H')
-        PB_SET(&scancel->order, hurry, true);
+        PB_SET(&scancel->request, hurry, true);
     else
-        PB_SET(&scancel->order, full, true);
+        PB_SET(&scancel->request, full, true);
     return true;
 }
 
@@ -144,9 +144,9 @@ static const struct option_row scancel_rows[] = {
     {"clusters", 'M', "NAMES", option_text, FIELD(clusters), "only jobs on these clusters", "SLURM_CLUSTERS"},
     {"sibling", 0, "CLUSTER", option_text, FIELD(sibling), "only take the jobs out of this cluster's queue"},
     {"signal", 's', "SIGNAL", set_signal, 0, "send a signal to the steps, and cancel nothing"},
-    {"batch", 'b', NULL, set_reach, 0, "signal the batch shell alone", "_BATCH"},
-    {"full", 'f', NULL, set_reach, 0, "signal the batch shell, its children and the steps", "_FULL"},
-    {"hurry", 'H', NULL, set_reach, 0, "discard the burst buffer, with nothing staged out"},
+    {"batch", 'b', NULL, set_signal_flag, 0, "signal the batch shell alone", "_BATCH"},
+    {"full", 'f', NULL, set_signal_flag, 0, "signal the batch shell, its children and the steps", "_FULL"},
+    {"hurry", 'H', NULL, set_signal_flag, 0, "discard the burst buffer, with nothing staged out"},
     {"interactive", 'i', NULL, option_flag, FIELD(interactive), "ask about each job", "_INTERACTIVE"},
     {"quiet", 'Q', NULL, option_flag, FIELD(quiet), "say nothing of jobs that are over"},
     {"verbose", 'v', NULL, option_tally, FIELD(verbose), "report counts, and jobs that are over", "_VERBOSE"},
@@ -166,7 +166,7 @@ static void report_failure(struct scancel *scancel, const JobFailure *refusal)
 {
     Err code = refusal->failure->code;
     bool is_over = code == ERR__INVALID_JOB || code == ERR__JOB_FINISHED;
-    bool matters = !is_over || (scancel->order.has_signal && scancel->order.signal != SIGKILL);
+    bool matters = !is_over || (scancel->request.has_signal && scancel->request.signal != SIGKILL);
     scancel->failed |= matters;
     if (is_over && (scancel->quiet || (!matters && !scancel->verbose)))
         return;
@@ -176,17 +176,17 @@ static void report_failure(struct scancel *scancel, const JobFailure *refusal)
     command_report(failure);
 }
 
-static bool send_order(struct scancel *scancel, const char *cluster, JobFilter *filter, GError **err)
+static bool send_request(struct scancel *scancel, const char *cluster, JobFilter *filter, GError **err)
 {
-    scancel->order.filter = filter;
-    const struct call call = {VERB__JOB_SIGNAL, cluster, &scancel->order};
+    scancel->request.filter = filter;
+    const struct call call = {VERB__JOB_SIGNAL, cluster, &scancel->request};
     const JobFailures *outcome = client_call(scancel->link, scancel->pool, call, err);
     if (!outcome)
         return false;
     for (size_t i = 0; i < outcome->n_failures; i++)
         report_failure(scancel, outcome->failures[i]);
     if (scancel->verbose)
-        command_note("%s %u on cluster %s", scancel->order.has_signal ? "signalled" : "cancelled", outcome->done,
+        command_note("%s %u on cluster %s", scancel->request.has_signal ? "signalled" : "cancelled", outcome->done,
                      cluster);
     return true;
 }
@@ -195,7 +195,7 @@ static bool confirm(const struct scancel *scancel, const JobRef *ref, const JobV
 {
     g_autofree char *name = printable_copy(job->spec->name ? job->spec->name : "");
     for (;;) {
-        printf("%s %s_id=%s name=%s partition=%s [y/n]? ", scancel->order.has_signal ? "Signal" : "Cancel",
+        printf("%s %s_id=%s name=%s partition=%s [y/n]? ", scancel->request.has_signal ? "Signal" : "Cancel",
                ref->has_step ? "step" : "job", job_ref_format(ref, scancel->pool), name, job->partition);
         fflush(stdout);
         char answer[80];
@@ -206,7 +206,7 @@ static bool confirm(const struct scancel *scancel, const JobRef *ref, const JobV
     }
 }
 
-struct interview {
+struct confirmation {
     struct scancel *scancel;
     const JobRef *named; /* NULL if only filters chose the jobs */
     JobFilter *confirmed;
@@ -229,14 +229,14 @@ static JobRef *refer_to(const JobView *job, const JobRef *named, arena *pool)
 
 static bool ask_about_page(void *context, const void *reply, GError **err G_GNUC_UNUSED)
 {
-    struct interview *interview = context;
+    struct confirmation *confirmation = context;
     const JobPage *page = reply;
     for (size_t i = 0; i < page->n_jobs; i++) {
         const JobView *job = page->jobs[i];
-        JobRef *ref = refer_to(job, interview->named, interview->scancel->pool);
+        JobRef *ref = refer_to(job, confirmation->named, confirmation->scancel->pool);
         bool asked_with_the_first = job->component > 0 && !ref->has_component;
-        if (!job_state_is_final(job->state) && !asked_with_the_first && confirm(interview->scancel, ref, job))
-            PB_ADD(interview->scancel->pool, interview->confirmed, jobs, ref);
+        if (!job_state_is_final(job->state) && !asked_with_the_first && confirm(confirmation->scancel, ref, job))
+            PB_ADD(confirmation->scancel->pool, confirmation->confirmed, jobs, ref);
     }
     return true;
 }
@@ -251,12 +251,12 @@ static bool ask_and_send(struct scancel *scancel, const char *cluster, const Job
         JobQuery query = JOB_QUERY__INIT;
         query.filter = &one;
         PB_SET(&query, hidden_partitions, true);
-        struct interview interview = {scancel, one.n_jobs ? one.jobs[0] : NULL, &confirmed};
+        struct confirmation confirmation = {scancel, one.n_jobs ? one.jobs[0] : NULL, &confirmed};
         const struct call call = {VERB__JOB_LIST, cluster, &query};
-        if (!client_list(scancel->link, scancel->pool, call, ask_about_page, &interview, err))
+        if (!client_list(scancel->link, scancel->pool, call, ask_about_page, &confirmation, err))
             return false;
     }
-    return confirmed.n_jobs == 0 || send_order(scancel, cluster, &confirmed, err);
+    return confirmed.n_jobs == 0 || send_request(scancel, cluster, &confirmed, err);
 }
 
 /* The filter for one cluster, which is made when it is first needed. */
@@ -295,15 +295,15 @@ static bool runs_there(const struct scancel *scancel, const char *cluster, JobRe
 
 /* The job's origin, or NULL if its id does not tell. If -M names just the cluster that runs it, then that one, which
  * can do without the origin. Only the origin knows all of an array. */
-static const char *addressee(const struct scancel *scancel, const GPtrArray *clusters, JobRef *ref)
+static const char *cluster_for(const struct scancel *scancel, const GPtrArray *clusters, JobRef *ref)
 {
     const char *origin = ref->id >> JOB_ID_LOCAL_BITS ? client_origin(scancel->link, ref->id, NULL) : NULL;
     const char *named = scancel->clusters && clusters->len == 1 ? clusters->pdata[0] : NULL;
     return origin && named && !g_str_equal(origin, named) && runs_there(scancel, named, ref) ? named : origin;
 }
 
-/* An id that tells its origin goes to its addressee. Anything else goes to the clusters that -M names, or else to the
- * local one; filters alone then reach the whole federation. */
+/* An id that tells its origin goes where cluster_for says. Anything else goes to the clusters that -M names, or else to
+ * the local one; filters alone then reach the whole federation. */
 static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
 {
     g_autoptr(GPtrArray) clusters = scancel->clusters || scancel->filter.n_jobs > 0
@@ -317,7 +317,7 @@ static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
 
     for (size_t i = 0; i < scancel->filter.n_jobs; i++) {
         JobRef *ref = scancel->filter.jobs[i];
-        const char *only = addressee(scancel, clusters, ref);
+        const char *only = cluster_for(scancel, clusters, ref);
         for (size_t j = 0; j < (only ? 1 : clusters->len); j++) {
             JobFilter *filter = filter_for(scancel, filters, only ? only : clusters->pdata[j]);
             PB_ADD(scancel->pool, filter, jobs, ref);
@@ -334,7 +334,7 @@ static void act_on_cluster(void *cluster, void *filter, void *context)
     struct scancel *scancel = context;
     g_autoptr(GError) err = NULL;
     if (scancel->interactive ? ask_and_send(scancel, cluster, filter, &err)
-                             : send_order(scancel, cluster, filter, &err))
+                             : send_request(scancel, cluster, filter, &err))
         return;
     command_report(err);
     scancel->failed = true;
@@ -348,7 +348,7 @@ static bool read_arguments(struct scancel *scancel, char **arguments, GError **e
     for (char **operand = operands; *operand; operand++)
         if (!job_ref_parse_list(*operand, &scancel->filter, scancel->pool, err))
             return false;
-    if (scancel->sibling && (scancel->filtered || scancel->order.has_signal || scancel->interactive))
+    if (scancel->sibling && (scancel->filtered || scancel->request.has_signal || scancel->interactive))
         return error_set(err, ERR__BAD_INPUT, "--sibling takes job ids, and no filter, --signal or --interactive");
     return scancel->filter.n_jobs > 0 || (scancel->filtered && !operands[0]) ||
            error_set(err, ERR__BAD_INPUT, "No job identification provided: give a job id or a filter");

@@ -85,7 +85,7 @@ bool scontrol_show_buffers(struct session *session, char **words, GError **err)
     if (session->json)
         return print_json(session, page, err);
     if (!page->directory && page->used == 0)
-        return session_say(session, "No burst buffer information available");
+        return session_print_line(session, "No burst buffer information available");
     printf("Name=datawarp DefaultPool=%s Granularity=%s TotalSpace=%s FreeSpace=%s UsedSpace=%s\n",
            shown(page->pool, pool), size_text(page->granularity, pool), size_text(page->capacity, pool),
            size_text(page->capacity - MIN(page->used, page->capacity), pool), size_text(page->used, pool));

@@ -94,7 +94,7 @@ bool scontrol_show_licenses(struct session *session, char **words, GError **err)
     EACH_ITEM (const LicenseView, license, rows)
         printf("LicenseName=%s%sTotal=%" PRIu64 " Used=%" PRIu64 " Free=%" PRIu64 " Reserved=0 Remote=no\n",
                license->name, session->one_liners ? " " : "\n    ", license->total, license->used, count_free(license));
-    return rows->len || session_say(session, "No licenses configured in Slurm.");
+    return rows->len || session_print_line(session, "No licenses configured in Slurm.");
 }
 
 bool scontrol_reconfigure(struct session *session, char **words, GError **err)

@@ -32,7 +32,7 @@ static const JobRef *find_goal(const JobFilter *goals, const JobFilter *parents)
     return NULL;
 }
 
-bool cycles_check(struct session *session, const JobFilter *filter, const char *dependency, GError **err)
+bool dependency_cycle_check(struct session *session, const JobFilter *filter, const char *dependency, GError **err)
 {
     if (filter->n_jobs == 0 || filter->jobs[0]->id >> JOB_ID_LOCAL_BITS == 0)
         return true;

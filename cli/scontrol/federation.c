@@ -107,7 +107,7 @@ bool scontrol_abandon(struct session *session, char **words, GError **err)
 
         if (!reply)
             return error_prefix(err, "cluster %s", origin);
-        session_say(session, "%s gave up %u jobs on %s", origin, reply->done, lost.cluster);
+        session_print_line(session, "%s gave up %u jobs on %s", origin, reply->done, lost.cluster);
     }
     return true;
 }

@@ -24,7 +24,7 @@ bool scontrol_show_job(struct session *session, char **words, GError **err)
     if (jobs->len || (session->json && !*words))
         return session_print(session, "jobs", session->json ? queue_job_fields : scontrol_job_fields, jobs, err);
     return *words ? error_set(err, ERR__INVALID_JOB, "there is no job \"%s\"", *words)
-                  : session_say(session, "No jobs in the system");
+                  : session_print_line(session, "No jobs in the system");
 }
 
 static bool save(const char *path, ProtobufCBinaryData script, GError **err)
@@ -56,7 +56,7 @@ bool scontrol_write_script(struct session *session, char **words, GError **err)
         return error_set(err, ERR__NOT_FOUND, "job %s has no batch script", *words);
     if (!g_str_equal(path, "-"))
         return save(path, payload->script, err) &&
-               session_say(session, "batch script for job %u written to %s", job->id, path);
+               session_print_line(session, "batch script for job %u written to %s", job->id, path);
     fwrite(payload->script.data, 1, payload->script.len, stdout);
     return true;
 }
@@ -103,5 +103,5 @@ bool scontrol_show_step(struct session *session, char **words, GError **err)
     if (steps->len || (session->json && !*words))
         return session_print(session, "steps", session->json ? queue_step_fields : step_fields, steps, err);
     return *words ? error_set(err, ERR__NOT_FOUND, "Job step %s not found", *words)
-                  : session_say(session, "No job steps in the system");
+                  : session_print_line(session, "No job steps in the system");
 }

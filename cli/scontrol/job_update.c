@@ -192,6 +192,6 @@ bool scontrol_update_job(struct session *session, char **words, GError **err)
         return error_set(err, ERR__BAD_INPUT, "No changes specified");
     if (changes->work_dir && !g_path_is_absolute(changes->work_dir))
         changes->work_dir = arena_adopt(edit.pool, g_canonicalize_filename(changes->work_dir, NULL));
-    return cycles_check(session, filter, changes->dependency, err) &&
+    return dependency_cycle_check(session, filter, changes->dependency, err) &&
            scontrol_change_jobs(session, VERB__JOB_UPDATE, &edit.update, filter, err);
 }

@@ -122,7 +122,7 @@ bool scontrol_show_partition(struct session *session, char **words, GError **err
     if (rows->len || (session->json && !*words))
         return session_print(session, "partitions", partition_fields, rows, err);
     if (!*words)
-        return session_say(session, "No partitions in the system");
+        return session_print_line(session, "No partitions in the system");
     error_set(err, ERR__NOT_FOUND, "Partition %s not found", *words);
     return suggest(err, *words, visible->str);
 }

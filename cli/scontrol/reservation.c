@@ -26,7 +26,7 @@ bool scontrol_show_reservation(struct session *session, char **words, GError **e
     if (rows->len || (session->json && !*words))
         return session_print(session, "reservations", reservation_fields, rows, err);
     return *words ? error_set(err, ERR__NOT_FOUND, "Reservation %s not found", *words)
-                  : session_say(session, "No reservations in the system");
+                  : session_print_line(session, "No reservations in the system");
 }
 
 static bool set_start(Reservation *asked, const char *value, GError **err)
@@ -131,13 +131,13 @@ bool scontrol_create_reservation(struct session *session, char **words, GError *
 {
     const Reservation *made = ask(session, VERB__RESERVATION_CREATE, words, err);
 
-    return made ? session_say(session, "Reservation created: %s", made->name)
+    return made ? session_print_line(session, "Reservation created: %s", made->name)
                 : error_prefix(err, "Error creating the reservation");
 }
 
 bool scontrol_update_reservation(struct session *session, char **words, GError **err)
 {
-    return ask(session, VERB__RESERVATION_UPDATE, words, err) && session_say(session, "Reservation updated.");
+    return ask(session, VERB__RESERVATION_UPDATE, words, err) && session_print_line(session, "Reservation updated.");
 }
 
 bool scontrol_delete_reservation(struct session *session, char **words, GError **err)

@@ -47,7 +47,7 @@ bool session_print(const struct session *session, const char *json_key, const st
     return printer_print(columns, style, rows, err);
 }
 
-bool session_say(const struct session *session, const char *format, ...)
+bool session_print_line(const struct session *session, const char *format, ...)
 {
     va_list arguments;
 

@@ -38,7 +38,7 @@ bool session_print(const struct session *session, const char *json_key, const st
                    const GPtrArray *rows, GError **err);
 
 /* Prints a line for people, unless the session is quiet. Returns true. */
-bool session_say(const struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool session_print_line(const struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Fails if there are more than this many words. */
 bool session_check_words(char **words, unsigned most, GError **err);

@@ -29,7 +29,7 @@ const struct option_syntax seff_syntax = {
     .tables = {{rows}},
 };
 
-struct survey {
+struct progress {
     size_t reports;
     /* The step that has used the most memory so far, in a job whose steps may go on over several pages. */
     uint64_t peak_bytes;
@@ -84,20 +84,20 @@ static void print_cpu(const struct history_row *row, arena *pool)
     printf("Job Wall-clock time: %s\n", time_text(row->view.elapsed, pool));
 }
 
-static void print_memory(const JobView *job, const struct survey *survey, arena *pool)
+static void print_memory(const JobView *job, const struct progress *progress, arena *pool)
 {
     double held = (double)tres_count(TRES_LIST(job, allocated), "mem") * (1 << 20);
     bool by_core = job->spec->has_mem_per_cpu;
-    printf("Memory Utilized: %s%s\n", size_text((double)survey->peak_bytes, pool),
-           survey->peak_tasks > 1 ? " (estimated maximum)" : "");
-    printf("Memory Efficiency: %.2f%% of %s", percent((double)survey->peak_bytes, held), size_text(held, pool));
-    if (survey->peak_tasks > 1)
+    printf("Memory Utilized: %s%s\n", size_text((double)progress->peak_bytes, pool),
+           progress->peak_tasks > 1 ? " (estimated maximum)" : "");
+    printf("Memory Efficiency: %.2f%% of %s", percent((double)progress->peak_bytes, held), size_text(held, pool));
+    if (progress->peak_tasks > 1)
         printf(" (%s/%s)", size_text(held / MAX(by_core ? job->cpu_count : job->node_count, 1), pool),
                by_core ? "core" : "node");
     putchar('\n');
 }
 
-static void print_report(const struct history_row *row, const struct survey *survey, arena *pool)
+static void print_report(const struct history_row *row, const struct progress *progress, arena *pool)
 {
     const JobView *job = &row->view;
     print_identity(job, pool);
@@ -107,52 +107,52 @@ static void print_report(const struct history_row *row, const struct survey *sur
         return;
     }
     print_cpu(row, pool);
-    print_memory(job, survey, pool);
+    print_memory(job, progress, pool);
     if (!job_state_is_final(job->state))
         printf("WARNING: Efficiency statistics may be misleading for %s jobs.\n", job_state_name(job->state));
 }
 
 /* The tasks of a step need not have had their peaks at once, so their sum is an upper bound. */
-static void weigh_step(struct survey *survey, const StepView *step)
+static void note_peak_memory(struct progress *progress, const StepView *step)
 {
     const Measure *resident = step->usage ? step->usage->resident_bytes : NULL;
     uint64_t bytes = !resident ? 0 : resident->has_total ? resident->total : resident->max * MAX(step->task_count, 1);
-    if (bytes > survey->peak_bytes) {
-        survey->peak_bytes = bytes;
-        survey->peak_tasks = step->task_count;
+    if (bytes > progress->peak_bytes) {
+        progress->peak_bytes = bytes;
+        progress->peak_tasks = step->task_count;
     }
 }
 
 static bool take_job(void *context, const HistoryPage *page, const JobHistory *history, GError **err)
 {
-    struct survey *survey = context;
+    struct progress *progress = context;
     g_autoptr(arena) pool = arena_new();
     for (size_t i = 0; i < history->n_steps; i++) {
         const StepView *step = pb_unpack(pool, &step_view__descriptor, history->steps[i], err);
         if (!step)
             return false;
-        weigh_step(survey, step);
+        note_peak_memory(progress, step);
     }
     if (history->more_steps)
         return true;
     const struct history_row *row = history_job_row(page, history, pool, err);
     if (!row)
         return false;
-    if (survey->reports > 0)
+    if (progress->reports > 0)
         putchar('\n');
-    print_report(row, survey, pool);
-    *survey = (struct survey){.reports = survey->reports + 1};
+    print_report(row, progress, pool);
+    *progress = (struct progress){.reports = progress->reports + 1};
     return true;
 }
 
-static bool report_on(client *link, const struct named_job *job, struct survey *survey, arena *pool, GError **err)
+static bool report_on(client *link, const struct named_job *job, struct progress *progress, arena *pool, GError **err)
 {
     HistoryQuery *query = named_job_history(job, pool);
-    size_t before = survey->reports;
+    size_t before = progress->reports;
     PB_SET(query, with_steps, true);
     PB_SET(query, with_cpu_times, true);
-    return history_merge(link, query, take_job, survey, err) &&
-           (survey->reports > before || named_job_is_unknown(job, err));
+    return history_merge(link, query, take_job, progress, err) &&
+           (progress->reports > before || named_job_is_unknown(job, err));
 }
 
 int seff_main(char **arguments, GError **err)
@@ -165,11 +165,11 @@ int seff_main(char **arguments, GError **err)
     if (!jobs)
         return EXIT_FAILURE;
 
-    struct survey survey = {0};
+    struct progress progress = {0};
     int status = EXIT_SUCCESS;
     EACH_ITEM (const struct named_job, job, jobs) {
         g_autoptr(GError) failure = NULL;
-        if (report_on(link, job, &survey, pool, &failure))
+        if (report_on(link, job, &progress, pool, &failure))
             continue;
         command_report(failure);
         status = EXIT_FAILURE;

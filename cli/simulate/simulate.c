@@ -42,7 +42,7 @@ static GPtrArray *gather_outcomes(const swf_trace *trace, const struct workload 
         struct outcome outcome = {&g_array_index(trace->jobs, struct swf_job, i), workload->jobs[i]};
         Fate *fate = outcome.job ? *fates++ : PB_NEW(pool, fate);
         if (!outcome.job)
-            fate->skipped = workload_flaw(outcome.written);
+            fate->skipped = workload_skip_reason(outcome.written);
         outcome.fate = fate;
         g_ptr_array_add(outcomes, arena_copy(pool, &outcome, sizeof outcome));
     }
@@ -56,7 +56,7 @@ static bool replay(char **operands, const struct options *options, arena *pool, 
         return error_set(err, ERR__BAD_INPUT, "name a slurm.conf and a trace: skerry simulate CONF... TRACE");
     g_autoptr(swf_trace) trace = swf_read(g_steal_pointer(&operands[count - 1]), err);
     const struct workload *workload = trace ? workload_new(trace, operands, options->workload, pool, err) : NULL;
-    const Fates *result = workload ? engine_simulate(&workload->plan, pool, err) : NULL;
+    const Fates *result = workload ? simulator_run(&workload->plan, pool, err) : NULL;
     if (!result)
         return false;
     g_autoptr(GPtrArray) outcomes = gather_outcomes(trace, workload, result->fates, pool);

@@ -9,7 +9,7 @@ enum {
     MAX_MEMBERS = 63,
 };
 
-const char *workload_flaw(const struct swf_job *job)
+const char *workload_skip_reason(const struct swf_job *job)
 {
     if (job->run_time == SWF_UNKNOWN)
         return "the trace has no run time for it";
@@ -45,7 +45,7 @@ static void add_jobs(struct workload *workload, const swf_trace *trace, struct w
     workload->jobs = ARENA_NEW(pool, SimulatedJob *, trace->jobs->len);
     for (size_t i = 0; i < trace->jobs->len; i++) {
         const struct swf_job *written = &g_array_index(trace->jobs, struct swf_job, i);
-        if (workload_flaw(written))
+        if (workload_skip_reason(written))
             continue;
         SimulatedJob *job = workload->jobs[i] = PB_NEW(pool, simulated_job);
         job->spec = describe_request(written, options.partition, pool);

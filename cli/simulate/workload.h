@@ -22,7 +22,7 @@ struct workload *workload_new(const swf_trace *trace, char *const *conf_paths, s
                               arena *pool, GError **err);
 
 /* Why a job cannot be simulated, or NULL. */
-const char *workload_flaw(const struct swf_job *job);
+const char *workload_skip_reason(const struct swf_job *job);
 
 /* Interned. */
 const char *workload_account(const struct swf_job *job);

@@ -5,7 +5,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static bool run_engine(FILE *input, FILE *output, GError **err)
+static bool run_program(FILE *input, FILE *output, GError **err)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", err);
     if (!self)
@@ -33,7 +33,7 @@ static const Fates *read_fates(FILE *output, arena *pool, GError **err)
     return NULL;
 }
 
-const Fates *engine_simulate(const Simulation *plan, arena *pool, GError **err)
+const Fates *simulator_run(const Simulation *plan, arena *pool, GError **err)
 {
     g_autoptr(FILE) input = tmpfile();
     g_autoptr(FILE) output = tmpfile();
@@ -43,5 +43,5 @@ const Fates *engine_simulate(const Simulation *plan, arena *pool, GError **err)
         error_set_errno(err, "could not write a temporary file");
         return NULL;
     }
-    return run_engine(input, output, err) ? read_fates(output, pool, err) : NULL;
+    return run_program(input, output, err) ? read_fates(output, pool, err) : NULL;
 }

@@ -5,4 +5,4 @@
 #include "proto/simulation.pb-c.h"
 
 /* In pool; NULL on failure. A terminal is shown the progress. */
-const Fates *engine_simulate(const Simulation *plan, arena *pool, GError **err);
+const Fates *simulator_run(const Simulation *plan, arena *pool, GError **err);

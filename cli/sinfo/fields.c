@@ -257,7 +257,7 @@ static struct cell get_short_node_tally(const void *row, const struct field_scop
     return cell_worded(cell_number(sum.allocated), arena_printf(scope->pool, "%u/%u", sum.allocated, sum.idle));
 }
 
-bool sinfo_field_sets_apart(const struct field *field, bool exact)
+bool sinfo_field_splits_rows(const struct field *field, bool exact)
 {
     const field_getter get = field->get;
 

@@ -11,4 +11,4 @@ struct sinfo_context {
 extern const struct field sinfo_fields[];
 
 /* Whether nodes that differ in this field go in different rows. */
-bool sinfo_field_sets_apart(const struct field *field, bool exact);
+bool sinfo_field_splits_rows(const struct field *field, bool exact);

@@ -59,7 +59,7 @@ GPtrArray *sinfo_group(const GPtrArray *singles, struct grouping how, arena *poo
     const bool shows_partitions = layout_has(how.columns, "Partition") || layout_has(how.columns, "PartitionName");
 
     for (size_t i = 0; i < how.columns->count; i++) {
-        if (sinfo_field_sets_apart(how.columns->columns[i].field, how.exact))
+        if (sinfo_field_splits_rows(how.columns->columns[i].field, how.exact))
             grouper.readers[grouper.reader_count++].field = how.columns->columns[i].field;
     }
     EACH_ITEM (struct node_group, single, singles) {

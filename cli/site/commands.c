@@ -92,7 +92,7 @@ static bool trust_site(const struct request *request, GError **err)
 
     if (!peer)
         return false;
-    site_recall_grants(request->pool, &request->site, peer);
+    site_load_grants(request->pool, &request->site, peer);
     if (!grant(request, peer, "Users", request->users, err) || !grant(request, peer, "MinUid", request->min_uid, err) ||
         !grant(request, peer, "AccountingRights", request->rights, err) ||
         !site_trust(request->pool, &request->site, peer, err))

@@ -1,4 +1,4 @@
-/* Both papers are in the syntax of slurm.conf. */
+/* Cards and invitations are in the syntax of slurm.conf. */
 #include "cli/site_setup/card.h"
 
 #include <string.h>

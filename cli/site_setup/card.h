@@ -1,4 +1,5 @@
-/* The public files that administrators exchange. A card says who a site is; an invitation lets it link to a hub. */
+/* The two public files that administrators exchange to link sites. A card holds a site's name and public keys. An
+ * invitation is a hub's answer to a card, and lets that site connect to the hub. */
 #pragma once
 
 #include "common/auth/peers.h"

@@ -53,14 +53,14 @@ static bool check_certificates(arena *pool, const struct bus_site *site, const s
 {
     const char *trial = in_logins(pool, site, "trial.pem");
     const char *const show_key[] = {"x509", "-noout", "-pubkey", "-in", trial, NULL};
-    const char *ours = read_link_key(pool, site, err);
-    const bool readable = ours && openssl_write_pem(trial, "CERTIFICATE", invitation->hub_certificate, err) &&
+    const char *own_key = read_link_key(pool, site, err);
+    const bool readable = own_key && openssl_write_pem(trial, "CERTIFICATE", invitation->hub_certificate, err) &&
                           openssl_run(pool, show_key, err) &&
                           openssl_write_pem(trial, "CERTIFICATE", invitation->site_certificate, err);
     const char *certified = readable ? openssl_run(pool, show_key, err) : NULL;
 
     unlink(trial);
-    if (certified && strcmp(certified, ours) != 0)
+    if (certified && strcmp(certified, own_key) != 0)
         return error_set(err, ERR__BAD_INPUT, "the invitation was made for another card than this site's");
     return certified;
 }
@@ -84,7 +84,7 @@ bool site_join(arena *pool, const struct bus_site *site, const struct invitation
            secret_write(in_logins(pool, site, HUB_LINK_FILE), link, err) && logins_write(site, err);
 }
 
-void site_recall_grants(arena *pool, const struct bus_site *site, struct peer *card)
+void site_load_grants(arena *pool, const struct bus_site *site, struct peer *card)
 {
     struct peer *earlier = peer_load(pool, peer_path(pool, site, card->site), NULL);
 

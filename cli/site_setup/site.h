@@ -1,4 +1,5 @@
-/* A site's own side of joining others. All of it is files in the folder of bus logins, which daemons read at start. */
+/* Setting a site up to work with others: its keys, its link to a hub, and which sites it trusts. All of it is files in
+ * the BusLogins folder, which the daemons read when they start. */
 #pragma once
 
 #include "cli/site_setup/card.h"
@@ -12,7 +13,7 @@ const char *site_card_path(arena *pool, const struct bus_site *site);
 bool site_join(arena *pool, const struct bus_site *site, const struct invitation *invitation, GError **err);
 
 /* Gives a card the grants that its site has here now or, for a new peer, none: whatever the card itself says. */
-void site_recall_grants(arena *pool, const struct bus_site *site, struct peer *card);
+void site_load_grants(arena *pool, const struct bus_site *site, struct peer *card);
 
 /* Saves a peer's file, unless it claims what another peer, or this site, has. */
 bool site_trust(arena *pool, const struct bus_site *site, const struct peer *peer, GError **err);

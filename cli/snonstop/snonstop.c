@@ -135,7 +135,7 @@ const struct option_syntax snonstop_syntax = {
     .describe = describe,
 };
 
-static bool give_order(const struct snonstop *snonstop, NonstopOrder__Action action, GError **err)
+static bool send_request(const struct snonstop *snonstop, NonstopOrder__Action action, GError **err)
 {
     NonstopOrder order = NONSTOP_ORDER__INIT;
     order.job = snonstop->target.ref;
@@ -185,7 +185,7 @@ int snonstop_main(char **arguments, GError **err)
     const struct action *action = words ? read_action(&snonstop, words, err) : NULL;
     g_autoptr(client) link = snonstop.link = action ? command_open_client(err) : NULL;
     bool done = link && target_find(&snonstop.target, link, snonstop.job, snonstop.clusters, pool, err) &&
-                (!action->order || give_order(&snonstop, action->order, err)) &&
+                (!action->order || send_request(&snonstop, action->order, err)) &&
                 (!action->print || show(&snonstop, action, err));
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -34,7 +34,7 @@ static const char *const headings[COLUMNS + 1] = {
 
 struct reader {
     arena *pool;
-    struct notation habits;
+    struct notation notation;
     GHashTable *by_account; /* the GrantRow that gave its shares */
     GHashTable *by_allocation;
 };
@@ -54,7 +54,7 @@ static bool read_shares(const struct reader *in, const char *text, GrantRow *gra
         grant->shares = text ? "parent" : NULL;
         return true;
     }
-    if (!notation_read_number(&in->habits, text, &shares, err))
+    if (!notation_read_number(&in->notation, text, &shares, err))
         return error_prefix(err, "Shares");
     grant->shares = arena_printf(in->pool, "%.0f", shares);
     return shares == floor(shares) || error_set(err, ERR__BAD_INPUT, "Shares: \"%s\" is not a whole number", text);
@@ -73,9 +73,9 @@ static bool read_allocation(const struct reader *in, const char *const *cells, G
 {
     grant->has_start_time = cells[START] != NULL;
     grant->has_end_time = cells[END] != NULL;
-    if (cells[START] && !notation_read_date(&in->habits, cells[START], &grant->start_time, err))
+    if (cells[START] && !notation_read_date(&in->notation, cells[START], &grant->start_time, err))
         return error_prefix(err, "Start");
-    if (cells[END] && !notation_read_date(&in->habits, cells[END], &grant->end_time, err))
+    if (cells[END] && !notation_read_date(&in->notation, cells[END], &grant->end_time, err))
         return error_prefix(err, "End");
     if (!cells[HOURS])
         return !cells[ALLOCATION] ||
@@ -83,7 +83,7 @@ static bool read_allocation(const struct reader *in, const char *const *cells, G
     grant->has_hours = true;
     grant->pool = cells[POOL];
     grant->allocation = cells[ALLOCATION] ? cells[ALLOCATION] : default_name(grant, in->pool);
-    return notation_read_number(&in->habits, cells[HOURS], &grant->hours, err) || error_prefix(err, "Hours");
+    return notation_read_number(&in->notation, cells[HOURS], &grant->hours, err) || error_prefix(err, "Hours");
 }
 
 /* The earlier grant with that name, in any letter case, or else NULL, and then this one is remembered. */
@@ -123,18 +123,18 @@ static bool read_row(const struct reader *in, const struct sheet_row *row, Grant
            check_repeats(in, grant, err);
 }
 
-static struct notation habits_of(const struct sheet *sheet)
+static struct notation notation_of(const struct sheet *sheet)
 {
-    struct notation habits = {0};
+    struct notation notation = {0};
 
     for (const struct sheet_row *row = sheet->rows; row < sheet->rows + sheet->count; row++) {
-        notation_note_number(&habits, row->cells[SHARES]);
-        notation_note_number(&habits, row->cells[HOURS]);
-        notation_note_date(&habits, row->cells[START]);
-        notation_note_date(&habits, row->cells[END]);
+        notation_note_number(&notation, row->cells[SHARES]);
+        notation_note_number(&notation, row->cells[HOURS]);
+        notation_note_date(&notation, row->cells[START]);
+        notation_note_date(&notation, row->cells[END]);
     }
-    notation_note_delimiter(&habits, sheet->delimiter);
-    return habits;
+    notation_note_delimiter(&notation, sheet->delimiter);
+    return notation;
 }
 
 bool grants_read(AdminEdit *edit, const char *text, arena *pool, const char **unused, GError **err)
@@ -148,7 +148,7 @@ bool grants_read(AdminEdit *edit, const char *text, arena *pool, const char **un
 
     g_autoptr(GHashTable) by_account = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_allocation = g_hash_table_new(g_str_hash, g_str_equal);
-    const struct reader in = {pool, habits_of(sheet), by_account, by_allocation};
+    const struct reader in = {pool, notation_of(sheet), by_account, by_allocation};
     *unused = sheet->unused;
     for (size_t i = 0; i < sheet->count; i++) {
         PB_ADD(pool, edit, grants, PB_NEW(pool, grant_row));

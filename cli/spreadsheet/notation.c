@@ -96,20 +96,20 @@ static unsigned evidence_in(cell_reader *read, const char *text)
     return possible == EITHER ? 0 : possible;
 }
 
-void notation_note_number(struct notation *habits, const char *text)
+void notation_note_number(struct notation *notation, const char *text)
 {
-    habits->decimal_marks |= evidence_in(read_number_as, text);
+    notation->decimal_marks |= evidence_in(read_number_as, text);
 }
 
-void notation_note_date(struct notation *habits, const char *text)
+void notation_note_date(struct notation *notation, const char *text)
 {
-    habits->date_orders |= evidence_in(read_date_as, text);
+    notation->date_orders |= evidence_in(read_date_as, text);
 }
 
-void notation_note_delimiter(struct notation *habits, char delimiter)
+void notation_note_delimiter(struct notation *notation, char delimiter)
 {
-    if (habits->decimal_marks == 0 && delimiter == ',')
-        habits->decimal_marks = FIRST;
+    if (notation->decimal_marks == 0 && delimiter == ',')
+        notation->decimal_marks = FIRST;
 }
 
 /* The convention to read a cell in: 0 if there is none, and EITHER if it is ambiguous. */
@@ -124,10 +124,10 @@ static unsigned settle(cell_reader *read, unsigned habit, const char *text, doub
     return habit ? habit : EITHER;
 }
 
-bool notation_read_number(const struct notation *habits, const char *text, double *value, GError **err)
+bool notation_read_number(const struct notation *notation, const char *text, double *value, GError **err)
 {
     double values[EITHER];
-    unsigned convention = settle(read_number_as, habits->decimal_marks, text, values);
+    unsigned convention = settle(read_number_as, notation->decimal_marks, text, values);
 
     if (convention == 0)
         return error_set(err, ERR__BAD_INPUT, "\"%.40s\" is not a number of 0 or more", text);
@@ -138,10 +138,10 @@ bool notation_read_number(const struct notation *habits, const char *text, doubl
     return true;
 }
 
-bool notation_read_date(const struct notation *habits, const char *text, int64_t *when, GError **err)
+bool notation_read_date(const struct notation *notation, const char *text, int64_t *when, GError **err)
 {
     double values[EITHER];
-    unsigned convention = settle(read_date_as, habits->date_orders, text, values);
+    unsigned convention = settle(read_date_as, notation->date_orders, text, values);
 
     if (convention == 0)
         return error_set(err, ERR__BAD_INPUT, "\"%.40s\" is not a date: write YYYY-MM-DD", text);

@@ -3,11 +3,11 @@
 
 #include "common/text/list.h"
 
-line_set *line_set_new(struct sheet *sheet, const UsagePage *page, size_t amounts)
+line_set *line_set_new(struct report_contents *contents, const UsagePage *page, size_t amounts)
 {
     line_set *set = g_new(line_set, 1);
 
-    *set = (line_set){sheet, page, amounts, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    *set = (line_set){contents, page, amounts, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       g_ptr_array_new()};
     return set;
 }
@@ -25,9 +25,9 @@ struct line *line_set_find(line_set *set, const char *account, const char *user,
     struct line *line = g_hash_table_lookup(set->by_names, key);
 
     if (!line) {
-        line = ARENA_NEW(set->sheet->pool, struct line, 1);
+        line = ARENA_NEW(set->contents->pool, struct line, 1);
         *line = (struct line){set->page, account, user, wckey,
-                              .amounts = ARENA_NEW(set->sheet->pool, double, set->amounts)};
+                              .amounts = ARENA_NEW(set->contents->pool, double, set->amounts)};
         g_hash_table_insert(set->by_names, g_steal_pointer(&key), line);
         g_ptr_array_add(set->lines, line);
     }
@@ -55,14 +55,14 @@ static int compare_use(const void *left, const void *right)
 void line_set_list_by_name(line_set *set)
 {
     g_ptr_array_sort(set->lines, compare_names);
-    g_ptr_array_extend(set->sheet->lines, set->lines, NULL, NULL);
+    g_ptr_array_extend(set->contents->lines, set->lines, NULL, NULL);
 }
 
 static void list_by_use(line_set *set, size_t limit)
 {
     g_ptr_array_sort(set->lines, compare_use);
     for (size_t i = 0; i < MIN(set->lines->len, limit); i++)
-        g_ptr_array_add(set->sheet->lines, set->lines->pdata[i]);
+        g_ptr_array_add(set->contents->lines, set->lines->pdata[i]);
 }
 
 size_t row_depth(const UsageRow *row)
@@ -90,9 +90,9 @@ static struct line *add_use(line_set *set, const UsageRow *row, const char *acco
     return line;
 }
 
-void lines_by_user_and_account(struct sheet *sheet, const UsagePage *page)
+void lines_by_user_and_account(struct report_contents *contents, const UsagePage *page)
 {
-    g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
+    g_autoptr(line_set) set = line_set_new(contents, page, page->n_resources);
 
     for (size_t i = 0; i < page->n_rows; i++)
         if (page->rows[i]->user)
@@ -100,9 +100,9 @@ void lines_by_user_and_account(struct sheet *sheet, const UsagePage *page)
     list_by_use(set, SIZE_MAX);
 }
 
-void lines_by_user_and_wckey(struct sheet *sheet, const UsagePage *page)
+void lines_by_user_and_wckey(struct report_contents *contents, const UsagePage *page)
 {
-    g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
+    g_autoptr(line_set) set = line_set_new(contents, page, page->n_resources);
 
     for (size_t i = 0; i < page->n_rows; i++)
         if (page->rows[i]->wckey)
@@ -110,9 +110,9 @@ void lines_by_user_and_wckey(struct sheet *sheet, const UsagePage *page)
     list_by_use(set, SIZE_MAX);
 }
 
-void lines_by_wckey_and_user(struct sheet *sheet, const UsagePage *page)
+void lines_by_wckey_and_user(struct report_contents *contents, const UsagePage *page)
 {
-    g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
+    g_autoptr(line_set) set = line_set_new(contents, page, page->n_resources);
 
     for (size_t i = 0; i < page->n_rows; i++) {
         const UsageRow *row = page->rows[i];
@@ -125,37 +125,37 @@ void lines_by_wckey_and_user(struct sheet *sheet, const UsagePage *page)
     line_set_list_by_name(set);
 }
 
-void lines_of_top_users(struct sheet *sheet, const UsagePage *page)
+void lines_of_top_users(struct report_contents *contents, const UsagePage *page)
 {
-    g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
+    g_autoptr(line_set) set = line_set_new(contents, page, page->n_resources);
 
     for (size_t i = 0; i < page->n_rows; i++) {
         if (!page->rows[i]->user)
             continue;
         const char *account = row_account(page->rows[i]);
         struct line *line =
-            add_use(set, page->rows[i], sheet->settings->group ? NULL : account, page->rows[i]->user, NULL);
+            add_use(set, page->rows[i], contents->settings->group ? NULL : account, page->rows[i]->user, NULL);
 
         if (!list_contains(line->account, account))
-            line->account = line->account ? arena_printf(sheet->pool, "%s,%s", line->account, account) : account;
+            line->account = line->account ? arena_printf(contents->pool, "%s,%s", line->account, account) : account;
     }
-    list_by_use(set, sheet->settings->top_count);
+    list_by_use(set, contents->settings->top_count);
 }
 
-void lines_of_whole_cluster(struct sheet *sheet, const UsagePage *page)
+void lines_of_whole_cluster(struct report_contents *contents, const UsagePage *page)
 {
-    g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
+    g_autoptr(line_set) set = line_set_new(contents, page, page->n_resources);
 
     line_set_find(set, NULL, NULL, NULL);
     line_set_list_by_name(set);
 }
 
-void lines_by_reservation(struct sheet *sheet, const UsagePage *page)
+void lines_by_reservation(struct report_contents *contents, const UsagePage *page)
 {
     for (size_t i = 0; i < page->n_reservations; i++) {
         const struct line line = {page, .reservation = page->reservations[i]};
 
-        g_ptr_array_add(sheet->lines, arena_copy(sheet->pool, &line, sizeof line));
+        g_ptr_array_add(contents->lines, arena_copy(contents->pool, &line, sizeof line));
     }
 }
 
@@ -187,7 +187,7 @@ static void grow(branches *tree, line_set *set, const UsageRow *row)
     for (size_t depth = 0; depth < row_depth(row); depth++) {
         const char *account = row_account_at(row, depth);
 
-        if (!parent && !is_wanted(set->sheet->query, account))
+        if (!parent && !is_wanted(set->contents->query, account))
             continue;
         struct line *line = add_use(set, row, account, NULL, NULL);
         place(tree, parent, line);
@@ -206,9 +206,9 @@ static int compare_siblings_reversed(const void *left, const void *right)
     return is_user != other_is_user ? is_user - other_is_user : -compare_names(left, right);
 }
 
-void lines_by_account_tree(struct sheet *sheet, const UsagePage *page)
+void lines_by_account_tree(struct report_contents *contents, const UsagePage *page)
 {
-    g_autoptr(line_set) set = line_set_new(sheet, page, page->n_resources);
+    g_autoptr(line_set) set = line_set_new(contents, page, page->n_resources);
     g_autoptr(GHashTable) tree = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
 
@@ -220,8 +220,8 @@ void lines_by_account_tree(struct sheet *sheet, const UsagePage *page)
         GPtrArray *children = g_hash_table_lookup(tree, line);
 
         /* With users named, an account's sum would not be its total. */
-        if (line && (line->user || sheet->query->n_users == 0))
-            g_ptr_array_add(sheet->lines, line);
+        if (line && (line->user || contents->query->n_users == 0))
+            g_ptr_array_add(contents->lines, line);
         g_ptr_array_sort(children, compare_siblings_reversed);
         g_ptr_array_extend(stack, children, NULL, NULL);
     }

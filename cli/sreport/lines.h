@@ -4,7 +4,7 @@
 #include "cli/sreport/settings.h"
 
 /* What a report is made from, and what it has come to. Everything but the array is in pool. */
-struct sheet {
+struct report_contents {
     const struct settings *settings;
     const UsageQuery *query;
     arena *pool;
@@ -25,27 +25,27 @@ struct line {
 };
 
 /* Each appends the lines for one page. */
-typedef void line_maker(struct sheet *sheet, const UsagePage *page);
+typedef void line_maker(struct report_contents *contents, const UsagePage *page);
 line_maker lines_by_account_tree, lines_by_user_and_account, lines_by_user_and_wckey, lines_by_wckey_and_user,
     lines_of_top_users, lines_of_whole_cluster, lines_by_reservation;
 
 /* For those who make lines: a set of them, found by their names. */
 typedef struct line_set {
-    struct sheet *sheet;
+    struct report_contents *contents;
     const UsagePage *page;
     size_t amounts; /* in each */
     GHashTable *by_names;
     GPtrArray *lines; /* in the order that they were made */
 } line_set;
 
-line_set *line_set_new(struct sheet *sheet, const UsagePage *page, size_t amounts);
+line_set *line_set_new(struct report_contents *contents, const UsagePage *page, size_t amounts);
 void line_set_free(line_set *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(line_set, line_set_free)
 
 /* Makes it if there is none. Any name may be NULL. */
 struct line *line_set_find(line_set *set, const char *account, const char *user, const char *wckey);
 
-/* Appends them to the sheet, by account, then wckey, then user. */
+/* Appends them to the report, by account, then wckey, then user. */
 void line_set_list_by_name(line_set *set);
 
 /* The account at a depth of a row's path, and the last. Use without an association is root's. */

@@ -50,7 +50,7 @@ static bool set_quiet(const struct option_use *use G_GNUC_UNUSED, GError **err G
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct option_row options[] = {
-    {"all_clusters", 'a', NULL, option_flag, FIELD(question.all_clusters), "report on all clusters"},
+    {"all_clusters", 'a', NULL, option_flag, FIELD(accounting.all_clusters), "report on all clusters"},
     {"json", 0, NULL, option_flag, FIELD(json), "print JSON, in which times are seconds"},
     {"quiet", 'Q', NULL, set_quiet, 0, "print no informational messages; there are none"},
     {"time", 't', "FORMAT", set_time_format, 0, "Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer"},
@@ -62,7 +62,7 @@ static const struct option_row options[] = {
 const struct option_syntax sreport_syntax = {
     .operands = "[FAMILY REPORT [CONDITION...]]",
     .summary = "Report who used what, to the second.",
-    .tables = {{options}, {question_option_rows, FIELD(question)}},
+    .tables = {{options}, {accounting_option_rows, FIELD(accounting)}},
     .lacking = "sort/s,verbose/v",
     .variable_prefix = "SREPORT",
     .epilogue = "Conditions, such as Start=, End=, Accounts= and Format=, are listed in sreport(1).\n"
@@ -84,9 +84,9 @@ static const struct condition {
 } conditions[] = {
     {"Start|StartTime", option_text, FIELD(start), ANY_FAMILY},
     {"End|EndTime", option_text, FIELD(end), ANY_FAMILY},
-    {"Clusters", option_list, FIELD(question.clusters), ANY_FAMILY},
+    {"Clusters", option_list, FIELD(accounting.clusters), ANY_FAMILY},
     {"Accounts", option_list, FIELD(accounts), OF_PEOPLE},
-    {"All_Clusters", option_flag, FIELD(question.all_clusters), ANY_FAMILY},
+    {"All_Clusters", option_flag, FIELD(accounting.all_clusters), ANY_FAMILY},
     {"Format", option_list, FIELD(format), ANY_FAMILY},
     {"Users", option_list, FIELD(users), OF_PEOPLE},
     {"WCKeys", option_list, FIELD(wckeys), OF_PEOPLE},
@@ -160,19 +160,19 @@ UsageQuery *settings_query(const struct settings *settings, UsageQuery__Shape sh
 {
     UsageQuery *query = PB_NEW(pool, usage_query);
 
-    query->scope = question_scope(&settings->question, link, pool);
+    query->scope = accounting_scope(&settings->accounting, link, pool);
     query->shape = shape;
     if (!list_contains_any_case(settings->resources, "all"))
         query->resources =
-            question_parse_names(settings->resources ? settings->resources : "cpu", &query->n_resources, pool);
+            accounting_parse_names(settings->resources ? settings->resources : "cpu", &query->n_resources, pool);
     query->users = users_parse(settings->users, &query->n_users, pool);
-    query->accounts = question_parse_names(settings->accounts, &query->n_accounts, pool);
+    query->accounts = accounting_parse_names(settings->accounts, &query->n_accounts, pool);
     query->reservations = list_split_in(pool, settings->reservations, &query->n_reservations);
     query->wckeys = list_split_in(pool, settings->wckeys, &query->n_wckeys);
     query->partitions = list_split_in(pool, settings->partitions, &query->n_partitions);
 
     bool is_valid = choose_period(settings, query, err) &&
-                    question_parse_groups(settings->groups, &query->gids, &query->n_gids, pool, err) &&
-                    question_parse_numbers(settings->jobs, &query->jobs, &query->n_jobs, pool, err);
+                    accounting_parse_groups(settings->groups, &query->gids, &query->n_gids, pool, err) &&
+                    accounting_parse_numbers(settings->jobs, &query->jobs, &query->n_jobs, pool, err);
     return is_valid ? query : NULL;
 }

@@ -19,7 +19,7 @@ enum family {
 };
 
 struct settings {
-    struct question_options question;
+    struct accounting_options accounting;
     bool json;
     const struct time_format *time_format;
     const char *resources;

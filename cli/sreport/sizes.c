@@ -11,9 +11,9 @@ enum {
     MAX_COLUMNS = LAYOUT_MAX_COLUMNS / 2
 };
 
-static bool is_individual(const struct sheet *sheet)
+static bool is_individual(const struct report_contents *contents)
 {
-    return sheet->settings->grouping && keyword_matches(sheet->settings->grouping, "individual");
+    return contents->settings->grouping && keyword_matches(contents->settings->grouping, "individual");
 }
 
 /* How many columns begin at or below a size. */
@@ -36,43 +36,43 @@ static bool add_column(GArray *sizes, uint64_t size, GError **err)
            error_set(err, ERR__TOO_LARGE, "cannot show more than %d job sizes", MAX_COLUMNS);
 }
 
-bool sizes_choose(struct sheet *sheet, const GPtrArray *pages, GError **err)
+bool sizes_choose(struct report_contents *contents, const GPtrArray *pages, GError **err)
 {
-    if (is_individual(sheet)) {
+    if (is_individual(contents)) {
         EACH_ITEM (const UsagePage, page, pages)
             for (size_t i = 0; i < page->n_rows; i++)
-                if (!add_column(sheet->sizes, page->rows[i]->job_size, err))
+                if (!add_column(contents->sizes, page->rows[i]->job_size, err))
                     return false;
         return true;
     }
-    const char *list =
-        arena_printf(sheet->pool, "0,%s", sheet->settings->grouping ? sheet->settings->grouping : "50,250,500,1000");
+    const char *list = arena_printf(contents->pool, "0,%s",
+                                    contents->settings->grouping ? contents->settings->grouping : "50,250,500,1000");
     int64_t *sizes = NULL;
     size_t count = 0;
-    if (!question_parse_numbers(list, &sizes, &count, sheet->pool, err))
+    if (!accounting_parse_numbers(list, &sizes, &count, contents->pool, err))
         return error_prefix(err, "Grouping");
     for (size_t i = 0; i < count; i++)
-        if (!add_column(sheet->sizes, (uint64_t)sizes[i], err))
+        if (!add_column(contents->sizes, (uint64_t)sizes[i], err))
             return false;
     return true;
 }
 
-const char *sizes_heading(const struct sheet *sheet, size_t column)
+const char *sizes_heading(const struct report_contents *contents, size_t column)
 {
-    const uint64_t *least = &g_array_index(sheet->sizes, uint64_t, column);
-    const char *unit = g_str_equal(sheet->query->resources[0], "cpu") ? "CPUs" : "TRES";
+    const uint64_t *least = &g_array_index(contents->sizes, uint64_t, column);
+    const char *unit = g_str_equal(contents->query->resources[0], "cpu") ? "CPUs" : "TRES";
 
-    if (is_individual(sheet))
-        return arena_printf(sheet->pool, "%" PRIu64 " %s", *least, unit);
-    if (column + 1 == sheet->sizes->len)
-        return arena_printf(sheet->pool, ">= %" PRIu64 " %s", *least, unit);
-    return arena_printf(sheet->pool, "%" PRIu64 "-%" PRIu64 " %s", least[0], least[1] - 1, unit);
+    if (is_individual(contents))
+        return arena_printf(contents->pool, "%" PRIu64 " %s", *least, unit);
+    if (column + 1 == contents->sizes->len)
+        return arena_printf(contents->pool, ">= %" PRIu64 " %s", *least, unit);
+    return arena_printf(contents->pool, "%" PRIu64 "-%" PRIu64 " %s", least[0], least[1] - 1, unit);
 }
 
 /* The deepest of the named accounts that the row is beneath, or with AcctAsParent the account under that one. */
-static const char *account_shown(const struct sheet *sheet, const UsageRow *row)
+static const char *account_shown(const struct report_contents *contents, const UsageRow *row)
 {
-    const struct settings *settings = sheet->settings;
+    const struct settings *settings = contents->settings;
     size_t depth = row_depth(row) - 1;
 
     if (settings->flat)
@@ -82,22 +82,22 @@ static const char *account_shown(const struct sheet *sheet, const UsageRow *row)
     return row_account_at(row, MIN(depth + settings->accounts_as_parents, row_depth(row) - 1));
 }
 
-static void list_sizes(struct sheet *sheet, const UsagePage *page, bool by_account, bool by_wckey)
+static void list_sizes(struct report_contents *contents, const UsagePage *page, bool by_account, bool by_wckey)
 {
-    g_autoptr(line_set) set = line_set_new(sheet, page, sheet->sizes->len);
+    g_autoptr(line_set) set = line_set_new(contents, page, contents->sizes->len);
     double total = 0;
 
     for (size_t i = 0; i < page->n_rows; i++) {
         const UsageRow *row = page->rows[i];
-        const char *account = by_account ? account_shown(sheet, row) : NULL;
-        double amount = sheet->settings->job_counts ? (double)row->jobs : row->seconds[0];
+        const char *account = by_account ? account_shown(contents, row) : NULL;
+        double amount = contents->settings->job_counts ? (double)row->jobs : row->seconds[0];
 
         if (by_wckey && !row->wckey)
             continue;
         if (by_account && by_wckey)
-            account = arena_printf(sheet->pool, "%s:%s", account, row->wckey);
+            account = arena_printf(contents->pool, "%s:%s", account, row->wckey);
         struct line *line = line_set_find(set, account, NULL, by_wckey ? row->wckey : NULL);
-        line->amounts[columns_up_to(sheet->sizes, row->job_size) - 1] += amount;
+        line->amounts[columns_up_to(contents->sizes, row->job_size) - 1] += amount;
         line->share += amount;
         total += amount;
     }
@@ -106,17 +106,17 @@ static void list_sizes(struct sheet *sheet, const UsagePage *page, bool by_accou
     line_set_list_by_name(set);
 }
 
-void sizes_by_account(struct sheet *sheet, const UsagePage *page)
+void sizes_by_account(struct report_contents *contents, const UsagePage *page)
 {
-    list_sizes(sheet, page, true, false);
+    list_sizes(contents, page, true, false);
 }
 
-void sizes_by_account_and_wckey(struct sheet *sheet, const UsagePage *page)
+void sizes_by_account_and_wckey(struct report_contents *contents, const UsagePage *page)
 {
-    list_sizes(sheet, page, true, true);
+    list_sizes(contents, page, true, true);
 }
 
-void sizes_by_wckey(struct sheet *sheet, const UsagePage *page)
+void sizes_by_wckey(struct report_contents *contents, const UsagePage *page)
 {
-    list_sizes(sheet, page, false, true);
+    list_sizes(contents, page, false, true);
 }

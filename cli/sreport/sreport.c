@@ -153,21 +153,21 @@ static bool print_report(client *link, const struct report *report, const struct
     g_autoptr(GPtrArray) pages = g_ptr_array_new();
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
     g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(uint64_t));
-    struct sheet sheet = {settings, query, pool, lines, sizes};
+    struct report_contents contents = {settings, query, pool, lines, sizes};
 
     if (!query || !client_list(link, pool, (struct call){VERB__USAGE_LIST, .request = query}, keep_page, pages, err))
         return false;
     if (query->scope->federation && report->family != FAMILY_RESERVATION)
         merge_pages(pages, pool);
-    if (report->shape == BY_JOB_SIZE && !sizes_choose(&sheet, pages, err))
+    if (report->shape == BY_JOB_SIZE && !sizes_choose(&contents, pages, err))
         return false;
     EACH_ITEM (const UsagePage, page, pages)
-        report->make_lines(&sheet, page);
+        report->make_lines(&contents, page);
 
     const char *title = report->family == FAMILY_USER
                             ? arena_printf(pool, "Top %u %s", settings->top_count, report->title)
                             : report->title;
-    return table_print(&sheet, title, columns, err);
+    return table_print(&contents, title, columns, err);
 }
 
 static bool run_report(client *link, struct settings settings, char **words, arena *pool, GError **err)
@@ -193,7 +193,7 @@ static bool run_command(void *context, char **words, arena *pool, GError **err)
     struct session *session = context;
 
     if (style)
-        session->settings.question.print.style = style->style;
+        session->settings.accounting.print.style = style->style;
     else if (keyword_matches(words[0], "exit|quit"))
         session->has_quit = true;
     else if (keyword_matches(words[0], "time"))

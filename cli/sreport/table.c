@@ -1,4 +1,4 @@
-/* sreport's fields. Their rows are struct line, and their context struct sheet. */
+/* sreport's fields. Their rows are struct line, and their context struct report_contents. */
 #include "cli/sreport/table.h"
 
 #include <math.h>
@@ -19,7 +19,7 @@ enum {
 
 #define GETTER(name) static struct cell name(const void *data, const struct field_scope *scope G_GNUC_UNUSED)
 #define LINE ((const struct line *)data)
-#define SHEET ((const struct sheet *)scope->context)
+#define CONTENTS ((const struct report_contents *)scope->context)
 #define RESOURCE ((LINE->reservation ? LINE->reservation->resources : LINE->page->resources)[LINE->resource])
 
 static struct cell percentage(double share, arena *pool)
@@ -29,7 +29,7 @@ static struct cell percentage(double share, arena *pool)
 
 static struct cell time_cell(double seconds, double total, const struct field_scope *scope)
 {
-    const struct time_format *format = SHEET->settings->time_format;
+    const struct time_format *format = CONTENTS->settings->time_format;
     struct cell share = percentage(total > 0 ? seconds / total : 0, scope->pool);
 
     if (scope->json)
@@ -47,7 +47,7 @@ GETTER(get_cluster)
 
 GETTER(get_account)
 {
-    int indent = SHEET->settings->tree && !scope->json ? (int)LINE->depth : 0;
+    int indent = CONTENTS->settings->tree && !scope->json ? (int)LINE->depth : 0;
 
     return cell_text(LINE->account ? arena_printf(scope->pool, "%*s%s", indent, "", LINE->account) : NULL);
 }
@@ -103,7 +103,7 @@ GETTER(get_idle)
 
 GETTER(get_reported)
 {
-    double period = (double)(SHEET->query->end_time - SHEET->query->start_time);
+    double period = (double)(CONTENTS->query->end_time - CONTENTS->query->start_time);
 
     return time_cell(RESOURCE->reported, (double)RESOURCE->count * period, scope);
 }
@@ -128,7 +128,7 @@ GETTER(get_size)
 {
     double amount = LINE->amounts[((const struct size_field *)scope->field)->column];
 
-    return SHEET->settings->job_counts ? cell_number((int64_t)amount) : time_cell(amount, RESOURCE->reported, scope);
+    return CONTENTS->settings->job_counts ? cell_number((int64_t)amount) : time_cell(amount, RESOURCE->reported, scope);
 }
 
 GETTER(get_share)
@@ -208,14 +208,14 @@ layout *table_columns(UsageQuery__Shape shape, const char *format, GError **err)
     return layout_parse_names(columns, format, err) ? g_steal_pointer(&columns) : NULL;
 }
 
-static void add_size_columns(const struct sheet *sheet, layout *columns)
+static void add_size_columns(const struct report_contents *contents, layout *columns)
 {
     static const struct field share = {"% of cluster", .width = 12, .get = get_share, JSON("share")};
 
-    for (size_t i = 0; i < sheet->sizes->len; i++) {
-        struct size_field *size = ARENA_NEW(sheet->pool, struct size_field, 1);
+    for (size_t i = 0; i < contents->sizes->len; i++) {
+        struct size_field *size = ARENA_NEW(contents->pool, struct size_field, 1);
 
-        *size = (struct size_field){{sizes_heading(sheet, i), .width = JOB_SIZE_WIDTH, .get = get_size}, i};
+        *size = (struct size_field){{sizes_heading(contents, i), .width = JOB_SIZE_WIDTH, .get = get_size}, i};
         size->field.json_key = size->field.name;
         layout_add(columns, (struct column){&size->field, JOB_SIZE_WIDTH});
     }
@@ -223,50 +223,50 @@ static void add_size_columns(const struct sheet *sheet, layout *columns)
 }
 
 /* A figure that is cut would mislead, so its column grows unless the format set its width. */
-static void fit_column(const struct sheet *sheet, struct column *column, const GPtrArray *rows)
+static void fit_column(const struct report_contents *contents, struct column *column, const GPtrArray *rows)
 {
-    const struct time_format *format = sheet->settings->time_format;
+    const struct time_format *format = contents->settings->time_format;
     struct field_reader reader = {column->field};
 
     if (column->width != column->field->width)
         return;
-    if (column->field->get == get_account && sheet->settings->tree)
+    if (column->field->get == get_account && contents->settings->tree)
         column->width = TREE_WIDTH;
     if (column->width != TIME_WIDTH && column->width != JOB_SIZE_WIDTH)
         return;
     if (format->seconds && format->with_percentage)
         column->width = TIME_AND_PERCENTAGE_WIDTH;
     EACH_ITEM (const struct line, line, rows) {
-        const char *text = field_read(&reader, line, (struct field_scope){sheet->pool, .context = sheet}).text;
+        const char *text = field_read(&reader, line, (struct field_scope){contents->pool, .context = contents}).text;
 
         column->width = MAX(column->width, text ? (int)strlen(text) : 0);
     }
 }
 
-static void print_units(const struct sheet *sheet)
+static void print_units(const struct report_contents *contents)
 {
-    const struct settings *settings = sheet->settings;
+    const struct settings *settings = contents->settings;
     const char *unit = settings->time_format->title;
 
-    if (sheet->query->shape != USAGE_QUERY__SHAPE__BY_JOB_SIZE) {
+    if (contents->query->shape != USAGE_QUERY__SHAPE__BY_JOB_SIZE) {
         printf("Usage reported in %s%s\n",
-               !settings->time_format->seconds                                                    ? ""
-               : settings->resources || sheet->query->shape == USAGE_QUERY__SHAPE__BY_RESERVATION ? "TRES "
-                                                                                                  : "CPU ",
+               !settings->time_format->seconds                                                       ? ""
+               : settings->resources || contents->query->shape == USAGE_QUERY__SHAPE__BY_RESERVATION ? "TRES "
+                                                                                                     : "CPU ",
                unit);
         return;
     }
     if (settings->resources)
-        printf("TRES type is %s\n", sheet->query->resources[0]);
+        printf("TRES type is %s\n", contents->query->resources[0]);
     if (settings->job_counts)
         printf("Units are in number of jobs ran\n");
     else
         printf("Time reported in %s\n", unit);
 }
 
-static void print_title(const struct sheet *sheet, const char *title)
+static void print_title(const struct report_contents *contents, const char *title)
 {
-    const UsageQuery *query = sheet->query;
+    const UsageQuery *query = contents->query;
     g_autofree char *rule = g_strnfill(80, '-');
     g_autofree char *start = timestamp_format_standard(query->start_time);
     g_autofree char *last = timestamp_format_standard(query->end_time - 1);
@@ -275,36 +275,36 @@ static void print_title(const struct sheet *sheet, const char *title)
     if (query->shape != USAGE_QUERY__SHAPE__WHOLE_CLUSTER && query->shape != USAGE_QUERY__SHAPE__BY_RESERVATION)
         printf(" (%" G_GINT64_FORMAT " secs)", query->end_time - query->start_time);
     printf("\n");
-    print_units(sheet);
+    print_units(contents);
     printf("%s\n", rule);
 }
 
-static bool print_json(const struct sheet *sheet, const char *title, const layout *columns, const GPtrArray *rows,
-                       GError **err)
+static bool print_json(const struct report_contents *contents, const char *title, const layout *columns,
+                       const GPtrArray *rows, GError **err)
 {
-    const struct print_options options = {PRINT_JSON, .json_key = "rows", .follows_table = true, .context = sheet};
+    const struct print_options options = {PRINT_JSON, .json_key = "rows", .follows_table = true, .context = contents};
 
-    json_print_opening(json_pack("{ss sI sI}", "report", title, "start", (json_int_t)sheet->query->start_time, "end",
-                                 (json_int_t)sheet->query->end_time));
+    json_print_opening(json_pack("{ss sI sI}", "report", title, "start", (json_int_t)contents->query->start_time, "end",
+                                 (json_int_t)contents->query->end_time));
     return printer_print(columns, options, rows, err);
 }
 
-bool table_print(const struct sheet *sheet, const char *title, layout *columns, GError **err)
+bool table_print(const struct report_contents *contents, const char *title, layout *columns, GError **err)
 {
-    struct print_options options = sheet->settings->question.print;
+    struct print_options options = contents->settings->accounting.print;
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
 
-    EACH_ITEM (struct line, line, sheet->lines)
+    EACH_ITEM (struct line, line, contents->lines)
         for (line->resource = 0; line->resource < line->page->n_resources; line->resource++)
-            g_ptr_array_add(rows, arena_copy(sheet->pool, line, sizeof *line));
-    if (sheet->query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE)
-        add_size_columns(sheet, columns);
-    if (sheet->settings->json)
-        return print_json(sheet, title, columns, rows, err);
+            g_ptr_array_add(rows, arena_copy(contents->pool, line, sizeof *line));
+    if (contents->query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE)
+        add_size_columns(contents, columns);
+    if (contents->settings->json)
+        return print_json(contents, title, columns, rows, err);
     for (size_t i = 0; i < columns->count; i++)
-        fit_column(sheet, &columns->columns[i], rows);
+        fit_column(contents, &columns->columns[i], rows);
     if (!options.no_header)
-        print_title(sheet, title);
-    options.context = sheet;
+        print_title(contents, title);
+    options.context = contents;
     return printer_print(columns, options, rows, err);
 }

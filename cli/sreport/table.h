@@ -1,4 +1,4 @@
-/* Printing a sheet: its title, and its lines in the columns asked for. */
+/* Printing a report: its title, and its lines in the columns asked for. */
 #pragma once
 
 #include "cli/option/help.h"
@@ -7,8 +7,8 @@
 /* Those of a format, for this shape of report. The caller owns them. */
 layout *table_columns(UsageQuery__Shape shape, const char *format, GError **err);
 
-/* Adds the columns of job sizes, if the sheet has those, and widens the columns of times to fit. */
-bool table_print(const struct sheet *sheet, const char *title, layout *columns, GError **err);
+/* Adds the columns of job sizes, if the report has those, and widens the columns of times to fit. */
+bool table_print(const struct report_contents *contents, const char *title, layout *columns, GError **err);
 
 /* Adds the fields of each shape. */
 void table_describe(struct vocabulary *words);

@@ -49,7 +49,7 @@ static const struct option_row srun_rows[] = {
     {"exact", 0, NULL, option_flag, FIELD(exact), "take only the CPUs that the tasks need", "_EXACT"},
     {"overlap", 0, NULL, option_flag, FIELD(overlap), "share resources with the job's other steps", "_OVERLAP"},
     {"relative", 'r', "N", option_text, FIELD(first_node), "start at the job's Nth node, from 0"},
-    {"immediate", 'I', "[SECONDS]", job_allocation_set_patience, FIELD(patience), "give up rather than wait",
+    {"immediate", 'I', "[SECONDS]", job_allocation_set_immediate, FIELD(wait_seconds), "give up rather than wait",
      "_IMMEDIATE"},
     {"begin", 'b', "WHEN", set_begin, FIELD(job.spec.begin_time), "start no sooner"},
     {"test-only", 0, NULL, option_flag, FIELD(test_only), "say when it would start, and run nothing"},
@@ -144,7 +144,7 @@ bool srun_options_read(char **arguments, struct srun_line *line, arena *pool, GE
     line->whole = &line->components[line->count - 1];
     for (size_t i = 0; i < line->count; i++) {
         struct srun_options *options = &line->components[i];
-        *options = (struct srun_options){.command = components->items[i].command, .patience = WAIT_FOREVER};
+        *options = (struct srun_options){.command = components->items[i].command, .wait_seconds = WAIT_FOREVER};
         if (g_getenv("SLURM_JOB_ID"))
             drop_job_variables(components->items[i].sources[FROM_ENVIRONMENT]);
         if (!components_apply(components, i, &options->job, pool, err) || !read_count_variables(options, pool, err) ||

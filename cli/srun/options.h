@@ -20,7 +20,7 @@ struct srun_options {
     const char *task_prolog;
     const char *task_epilog;
     const char *first_node;
-    uint32_t patience;
+    uint32_t wait_seconds;
     uint32_t seconds_after_first_exit;
     bool exact;
     bool overlap;

@@ -63,54 +63,55 @@ static char *path_of(const struct opener *opener, const char *pattern)
     return pattern_path(pattern, spec.submit_dir, &(struct pattern_subject){&job, opener->step->id});
 }
 
-static bool open_file(const struct opener *opener, const char *pattern, struct wire *wire, GError **err)
+static bool open_file(const struct opener *opener, const char *pattern, struct local_stream *local_stream, GError **err)
 {
     int writing = O_WRONLY | O_CREAT | O_APPEND | (opener->options->job.spec.append ? 0 : O_TRUNC);
-    int flags = wire->descriptor == STDIN_FILENO ? O_RDONLY : writing;
+    int flags = local_stream->descriptor == STDIN_FILENO ? O_RDONLY : writing;
     g_autofree char *path = path_of(opener, pattern);
-    wire->descriptor = GPOINTER_TO_INT(g_hash_table_lookup(opener->files, path));
-    if (wire->descriptor > 0)
+    local_stream->descriptor = GPOINTER_TO_INT(g_hash_table_lookup(opener->files, path));
+    if (local_stream->descriptor > 0)
         return true;
-    wire->descriptor = open(path, flags | O_CLOEXEC, 0666);
-    if (wire->descriptor < 0)
+    local_stream->descriptor = open(path, flags | O_CLOEXEC, 0666);
+    if (local_stream->descriptor < 0)
         return error_set_errno(err, "could not open %s", path);
-    g_hash_table_insert(opener->files, g_steal_pointer(&path), GINT_TO_POINTER(wire->descriptor));
+    g_hash_table_insert(opener->files, g_steal_pointer(&path), GINT_TO_POINTER(local_stream->descriptor));
     return true;
 }
 
-static bool connect_wire(const struct opener *opener, const char *value, int standard, struct wire *wire, GError **err)
+static bool open_stream(const struct opener *opener, const char *value, int standard, struct local_stream *local_stream,
+                        GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     const Route *route = route_for(value, pool);
-    *wire = (struct wire){standard, EVERY_RANK};
+    *local_stream = (struct local_stream){standard, EVERY_RANK};
     if (route && route->has_only_rank && route->only_rank < opener->task_count)
-        wire->rank = route->only_rank;
+        local_stream->rank = route->only_rank;
     else if (route && !route->has_only_rank)
-        wire->descriptor = -1;
+        local_stream->descriptor = -1;
     else if (value && g_ascii_strcasecmp(value, "all") != 0 && !g_str_equal(value, "-"))
-        return open_file(opener, value, wire, err);
+        return open_file(opener, value, local_stream, err);
     return true;
 }
 
-static bool connect_wires(const struct opener *opener, struct wiring *wiring, GError **err)
+static bool open_streams(const struct opener *opener, struct task_streams *task_streams, GError **err)
 {
     const struct srun_options *options = opener->options;
-    wiring->label = options->label;
-    return connect_wire(opener, input_of(options), STDIN_FILENO, &wiring->input, err) &&
-           connect_wire(opener, options->job.spec.output, STDOUT_FILENO, &wiring->output, err) &&
-           connect_wire(opener, error_of(options), STDERR_FILENO, &wiring->error, err);
+    task_streams->label = options->label;
+    return open_stream(opener, input_of(options), STDIN_FILENO, &task_streams->input, err) &&
+           open_stream(opener, options->job.spec.output, STDOUT_FILENO, &task_streams->output, err) &&
+           open_stream(opener, error_of(options), STDERR_FILENO, &task_streams->error, err);
 }
 
-const struct wiring *redirect_wire(const struct srun_options *const *options, const StepPage *step, arena *pool,
-                                   GError **err)
+const struct task_streams *redirect_open(const struct srun_options *const *options, const StepPage *step, arena *pool,
+                                         GError **err)
 {
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct wiring *wirings = ARENA_NEW(pool, struct wiring, step->n_steps);
+    struct task_streams *streams = ARENA_NEW(pool, struct task_streams, step->n_steps);
     uint32_t task_count = 0;
     for (size_t i = 0; i < step->n_steps; i++)
         task_count += step->steps[i]->task_count;
     for (size_t i = 0; i < step->n_steps; i++)
-        if (!connect_wires(&(struct opener){options[i], step->steps[i], task_count, files}, &wirings[i], err))
+        if (!open_streams(&(struct opener){options[i], step->steps[i], task_count, files}, &streams[i], err))
             return NULL;
-    return wirings;
+    return streams;
 }

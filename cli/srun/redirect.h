@@ -8,6 +8,6 @@
 /* The nodes' end. */
 void redirect_route(const struct srun_options *options, TaskSetup *setup, arena *pool);
 
-/* srun's end, in pool. There are options, and there is a wiring, for each component of the step. */
-const struct wiring *redirect_wire(const struct srun_options *const *options, const StepPage *step, arena *pool,
-                                   GError **err);
+/* srun's end, in pool. It takes the options of each component of the step, and gives the streams of each. */
+const struct task_streams *redirect_open(const struct srun_options *const *options, const StepPage *step, arena *pool,
+                                         GError **err);

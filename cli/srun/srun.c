@@ -54,9 +54,9 @@ static void warn_unless_binding(const struct srun *srun)
     cpu_bind_clear(&bind);
 }
 
-static void add_stream(struct srun *srun, const relay *joined)
+static void add_stream(struct srun *srun, const relay *io)
 {
-    StreamSetup *setup = callers_setup(joined->nodes, STREAM_SETUP__PURPOSE__LAUNCH, srun->pool);
+    StreamSetup *setup = step_nodes_setup(io->nodes, STREAM_SETUP__PURPOSE__LAUNCH, srun->pool);
     setup->components = srun->plan.setups;
     setup->n_components = srun->plan.request->n_components;
     setup->mpi = srun->line.whole->mpi;
@@ -70,7 +70,7 @@ static const StepPage *create_step(struct srun *srun, GError **err)
 {
     const struct srun_options *options = srun->line.whole;
     const struct call call = {VERB__STEP_CREATE, srun->job.cluster, srun->plan.request};
-    int64_t deadline = g_get_monotonic_time() / G_USEC_PER_SEC + options->patience;
+    int64_t deadline = g_get_monotonic_time() / G_USEC_PER_SEC + options->wait_seconds;
     srun->plan.request->job = srun->job.ref;
     for (bool waited = false;; waited = true) {
         const StepPage *step = client_call(srun->link, srun->pool, call, err);
@@ -87,11 +87,11 @@ static const StepPage *create_step(struct srun *srun, GError **err)
     }
 }
 
-static struct relay_plan plan_relay(const struct srun *srun, const struct wiring *wirings)
+static struct relay_plan plan_relay(const struct srun *srun, const struct task_streams *streams)
 {
     const struct srun_options *options = srun->line.whole;
     return (struct relay_plan){
-        .wirings = wirings,
+        .streams = streams,
         .terminal = srun->line.components[0].pty,
         .x11 = options->x11 != NULL,
         .kill_on_bad_exit = options->kill_on_bad_exit ? !g_str_equal(options->kill_on_bad_exit, "0")
@@ -101,38 +101,37 @@ static struct relay_plan plan_relay(const struct srun *srun, const struct wiring
     };
 }
 
-static int follow_step(struct srun *srun, relay *joined, const StepPage *step, const struct wiring *wirings)
+static int follow_step(struct srun *srun, relay *io, const StepPage *step, const struct task_streams *streams)
 {
     JobRef ref = JOB_REF__INIT;
     ref.id = PB_GET(step->steps[0], het_id, step->steps[0]->job);
     PB_SET(&ref, step, step->steps[0]->id);
-    srun->supervisor = (struct supervisor){joined, srun->line.whole, srun->job.cluster,
+    srun->supervisor = (struct supervisor){io, srun->line.whole, srun->job.cluster,
                                            job_cancel_request(ref.id, srun->own_job ? NULL : &ref.step, srun->pool),
                                            client_conf(srun->link)->message_timeout * 1000ULL};
-    callers_expect(joined->nodes, step);
+    step_nodes_expect(io->nodes, step);
     supervisor_start(&srun->supervisor, &ref);
-    relay_begin(joined, job_ref_format(&ref, srun->pool), plan_relay(srun, wirings));
+    relay_begin(io, job_ref_format(&ref, srun->pool), plan_relay(srun, streams));
 
-    int status = relay_run(joined);
+    int status = relay_run(io);
     supervisor_await_result(&srun->supervisor);
-    srun->outcome =
-        status == tasks_exit_status(&joined->tasks.worst) ? joined->tasks.worst : (TaskExit){.code = status};
+    srun->outcome = status == tasks_exit_status(&io->tasks.worst) ? io->tasks.worst : (TaskExit){.code = status};
     return status;
 }
 
 static int run_step(struct srun *srun, GError **err)
 {
-    g_autoptr(relay) joined = relay_new(srun->link, err);
-    if (!joined)
+    g_autoptr(relay) io = relay_new(srun->link, err);
+    if (!io)
         return EXIT_FAILURE;
-    add_stream(srun, joined);
+    add_stream(srun, io);
     const StepPage *step = create_step(srun, err);
     if (!step) {
         command_explain(err, "Unable to create step for job %u", srun->job.ref->id);
         return EXIT_FAILURE;
     }
-    const struct wiring *wirings = redirect_wire(srun->plan.options, step, srun->pool, err);
-    return wirings ? follow_step(srun, joined, step, wirings) : EXIT_FAILURE;
+    const struct task_streams *streams = redirect_open(srun->plan.options, step, srun->pool, err);
+    return streams ? follow_step(srun, io, step, streams) : EXIT_FAILURE;
 }
 
 /* As in Slurm, it gets the step's command as its arguments, and its status does not count. */
@@ -163,20 +162,20 @@ static int run_in_job(struct srun *srun, GError **err)
 static int run_in_own_job(struct srun *srun, GError **err)
 {
     const struct srun_options *options = srun->line.whole;
-    const struct job_allocation_wish wish = {describe_job(srun), options->patience, options->job.quiet};
-    struct job_allocation held;
-    if (!job_allocation_obtain(&held, srun->link, wish, srun->pool, err)) {
+    const struct job_allocation_request request = {describe_job(srun), options->wait_seconds, options->job.quiet};
+    struct job_allocation allocation;
+    if (!job_allocation_obtain(&allocation, srun->link, request, srun->pool, err)) {
         command_explain(err, "Unable to allocate resources");
         return EXIT_FAILURE;
     }
-    srun->job = (struct target){PB_NEW(srun->pool, job_ref), held.cluster};
-    srun->job.ref->id = held.id;
+    srun->job = (struct target){PB_NEW(srun->pool, job_ref), allocation.cluster};
+    srun->job.ref->id = allocation.id;
 
     int status = run_in_job(srun, err);
     if (srun->supervisor.cancelling)
-        job_allocation_cancel(&held);
+        job_allocation_cancel(&allocation);
     else
-        job_allocation_release(&held, srun->outcome.code, srun->outcome.signal);
+        job_allocation_release(&allocation, srun->outcome.code, srun->outcome.signal);
     return status;
 }
 

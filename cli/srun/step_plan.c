@@ -129,7 +129,7 @@ bool step_plan_make(struct step_plan *plan, const struct srun_line *line, bool o
     for (size_t i = 0; i < line->count; i++)
         if (!add_components(plan, line, i, own_job, pool, err))
             return false;
-    if (line->whole->x11 && !display_cookie(&plan->x11_cookie, pool, err))
+    if (line->whole->x11 && !x11_read_cookie(&plan->x11_cookie, pool, err))
         return false;
 
     const Payload *payload = payload_new(&line->whole->job, pool, err);

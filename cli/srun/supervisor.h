@@ -10,16 +10,16 @@ enum {
 };
 
 struct supervisor {
-    relay *joined;
+    relay *io;
     const struct srun_options *options;
     const char *cluster;
     const JobSignal *cancel; /* of the step, or of srun's own job */
-    uint64_t patience_ms;    /* with a controller that does not answer */
+    uint64_t timeout_ms;     /* with a controller that does not answer */
 
     uv_signal_t signals[SUPERVISED_SIGNALS];
     uint64_t interrupted_at;
-    errand *cancelling;
-    errand *watching;
+    background_call *cancelling;
+    background_call *watching;
     uv_poll_t watch;
     uv_timer_t deadline;
     bool step_ended;

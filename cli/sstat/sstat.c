@@ -25,7 +25,7 @@ static const char default_format[] =
 static const char other_fields[] = "NodeList,ConsumedEnergyRaw,ReqCPUFreq";
 
 struct sstat {
-    struct question_options question;
+    struct accounting_options accounting;
     struct history_cell_context cells;
     const char *jobs;
     const char *format;
@@ -72,24 +72,24 @@ static void describe(struct vocabulary *words)
 const struct option_syntax sstat_syntax = {
     .operands = "[JOB[.STEP]...]",
     .summary = "Show what running steps have used so far.",
-    .tables = {{sstat_rows}, {question_option_rows, FIELD(question)}},
+    .tables = {{sstat_rows}, {accounting_option_rows, FIELD(accounting)}},
     .lacking = "pidformat/i,verbose/v",
     .describe = describe,
 };
 
-static void receive(void *context, struct caller_node *node, const Frame *frame)
+static void receive(void *context, struct step_node *node, const Frame *frame)
 {
     const struct sstat *sstat = context;
     if (frame->greeting && frame->greeting->usage)
         usage_merge(sstat->measuring->steps[node->component], frame->greeting->usage, sstat->pool);
 }
 
-static void finished(void *context, struct caller_node *node, const char *trouble)
+static void finished(void *context, struct step_node *node, const char *error_text)
 {
     struct sstat *sstat = context;
-    if (trouble)
-        command_note("error: %s is not counted: %s", node->share->node, trouble);
-    sstat->failed |= trouble != NULL;
+    if (error_text)
+        command_note("error: %s is not counted: %s", node->share->node, error_text);
+    sstat->failed |= error_text != NULL;
 }
 
 static void add_row(struct sstat *sstat, const StepView *step)
@@ -108,17 +108,18 @@ static void add_row(struct sstat *sstat, const StepView *step)
 
 static bool measure(struct sstat *sstat, const char *cluster, const StepView *step, GError **err)
 {
-    g_autoptr(callers) nodes = callers_new(sstat->link, (struct callers_handler){receive, NULL, finished, sstat}, err);
+    g_autoptr(step_nodes) nodes =
+        step_nodes_new(sstat->link, (struct step_nodes_handler){receive, NULL, finished, sstat}, err);
     if (!nodes)
         return false;
     JobRef ref = JOB_REF__INIT;
     ref.id = step->job;
     PB_SET(&ref, step, step->id);
-    StreamSetup *setup = callers_setup(nodes, STREAM_SETUP__PURPOSE__MEASURE, sstat->pool);
-    sstat->measuring = callers_summon(nodes, sstat->link, cluster, &ref, setup, sstat->pool, err);
+    StreamSetup *setup = step_nodes_setup(nodes, STREAM_SETUP__PURPOSE__MEASURE, sstat->pool);
+    sstat->measuring = step_nodes_attach(nodes, sstat->link, cluster, &ref, setup, sstat->pool, err);
     if (!sstat->measuring)
         return false;
-    callers_run(nodes);
+    step_nodes_run(nodes);
     for (size_t i = 0; i < sstat->measuring->n_steps; i++)
         if (sstat->measuring->steps[i]->component == step->component)
             add_row(sstat, sstat->measuring->steps[i]);
@@ -127,8 +128,8 @@ static bool measure(struct sstat *sstat, const char *cluster, const StepView *st
 
 static bool measure_job(struct sstat *sstat, const char *job, GError **err)
 {
-    const struct question_options *question = &sstat->question;
-    const char *clusters = question->local ? client_local_cluster(sstat->link) : question->clusters;
+    const struct accounting_options *accounting = &sstat->accounting;
+    const char *clusters = accounting->local ? client_local_cluster(sstat->link) : accounting->clusters;
     struct target target;
     if (!target_find(&target, sstat->link, job, clusters, sstat->pool, err))
         return false;
@@ -177,8 +178,8 @@ static bool show(struct sstat *sstat, const struct field *fields, char **operand
 
     g_autoptr(GPtrArray) rows = sstat->rows = g_ptr_array_new();
     measure_jobs(sstat, &jobs);
-    sstat->question.print.context = &sstat->cells;
-    return printer_print(columns, sstat->question.print, rows, err) && !sstat->failed;
+    sstat->accounting.print.context = &sstat->cells;
+    return printer_print(columns, sstat->accounting.print, rows, err) && !sstat->failed;
 }
 
 int sstat_main(char **arguments, GError **err)

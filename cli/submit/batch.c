@@ -16,7 +16,7 @@ enum {
 
 static bool set_login(const struct option_use *use, GError **err)
 {
-    struct login_wish *login = use->field;
+    struct login_environment *login = use->field;
     const char *mode = use->value ? use->value : "";
     uint64_t seconds = 0;
     number_scan(&mode, &seconds);
@@ -25,7 +25,7 @@ static bool set_login(const struct option_use *use, GError **err)
     if (seconds > MAX_LOGIN_SECONDS || (*mode && g_ascii_strcasecmp(mode, "L") != 0))
         return error_set(err, ERR__BAD_INPUT, "it takes up to %d seconds and then L, not \"%s\"", MAX_LOGIN_SECONDS,
                          use->value);
-    *login = (struct login_wish){true, seconds};
+    *login = (struct login_environment){true, seconds};
     return true;
 }
 

@@ -7,7 +7,7 @@
 struct sbatch_options {
     struct job_options job;
     const char *wrap;
-    struct login_wish {
+    struct login_environment {
         bool is_wanted;
         uint32_t seconds; /* 0 if not given */
     } login;

@@ -5,7 +5,7 @@
 #include "cli/command/command.h"
 #include "cli/submit/job_values.h"
 
-struct component *components_reach(struct components *components, size_t index, GError **err)
+struct component *components_at(struct components *components, size_t index, GError **err)
 {
     if (index >= MAX_JOB_COMPONENTS) {
         error_set(err, ERR__TOO_LARGE, "a job cannot have more than %d components", MAX_JOB_COMPONENTS);
@@ -32,7 +32,7 @@ struct components *components_scan(const struct option_syntax *syntax, char **ar
 {
     struct components *components = ARENA_NEW(pool, struct components, 1);
     while (arguments) {
-        struct component *component = components_reach(components, components->count, err);
+        struct component *component = components_at(components, components->count, err);
         struct option_line *line = component ? option_scan(syntax, arguments, pool, err) : NULL;
         if (!line)
             return NULL;

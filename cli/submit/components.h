@@ -33,7 +33,7 @@ struct components *components_scan(const struct option_syntax *syntax, char **ar
                                    arena *pool, GError **err);
 
 /* The component at that index, which may be the one after the last. NULL if there would be too many. */
-struct component *components_reach(struct components *components, size_t index, GError **err);
+struct component *components_at(struct components *components, size_t index, GError **err);
 
 /* Fills zeroed options, which begin the command's own struct, for one component. */
 bool components_apply(const struct components *components, size_t index, struct job_options *options, arena *pool,

@@ -61,7 +61,7 @@ bool directives_read(const struct option_syntax *syntax, const char *script, str
         return false;
     char **rest = (char **)words->pdata;
     for (size_t index = 0;; index++) {
-        struct component *component = components_reach(components, index, err);
+        struct component *component = components_at(components, index, err);
         struct option_line *line = component ? option_scan(syntax, rest, pool, err) : NULL;
         if (!line)
             return false;

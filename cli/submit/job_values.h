@@ -1,4 +1,4 @@
-/* The setters of the options that describe a job. Their target is a JobSpec. */
+/* The setters that the rows in job_options.c name. Each parses an option's value into a JobSpec. */
 #pragma once
 
 #include "cli/option/option.h"

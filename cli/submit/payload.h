@@ -1,4 +1,4 @@
-/* What a job's processes inherit from the command that submits them. */
+/* A job's payload: the environment, umask and resource limits that its processes inherit from the submitter. */
 #pragma once
 
 #include "cli/submit/job_options.h"

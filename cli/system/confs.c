@@ -102,7 +102,7 @@ static bool copy_policy(const struct conf_line *line, void *context, GError **er
     const size_t start = text->len;
 
     for (const struct conf_pair *pair = line->pairs; pair < line->pairs + line->count; pair++) {
-        const char *value = containment_localise(copy->system, copy->cluster, *pair);
+        const char *value = containment_local_value(copy->system, copy->cluster, *pair);
 
         if (!value || list_contains_any_case(replaced_keys, pair->key))
             continue;

@@ -26,7 +26,7 @@ static bool has_companion(const struct system *system, const struct cluster *clu
            g_file_test(arena_printf(system->pool, "%s/%s", cluster->source_folder, name), G_FILE_TEST_EXISTS);
 }
 
-const char *containment_localise(const struct system *system, const struct cluster *cluster, struct conf_pair pair)
+const char *containment_local_value(const struct system *system, const struct cluster *cluster, struct conf_pair pair)
 {
     if (g_ascii_strcasecmp(pair.key, "JobScratchDir") == 0)
         return system_path(system, "%s/scratch", cluster->name);

@@ -1,4 +1,5 @@
-/* What a private system takes over from a site's set-up of its nodes, and what it says of limits. */
+/* Adapts the settings for cgroups, scripts and job folders in a site's slurm.conf to a private system on this host, and
+ * says which limits cannot be enforced here. */
 #pragma once
 
 #include "cli/system/system.h"
@@ -6,7 +7,7 @@
 
 /* The value that a setting of slurm.conf gets here, or NULL to leave it out. Folders for jobs move into the system's,
  * and a site's scripts are kept only if this host has them. */
-const char *containment_localise(const struct system *system, const struct cluster *cluster, struct conf_pair pair);
+const char *containment_local_value(const struct system *system, const struct cluster *cluster, struct conf_pair pair);
 
 /* Copies gres.conf and the other files beside the cluster's source. Sets *changed if that changes one. */
 bool containment_copy_files(const struct system *system, const struct cluster *cluster, bool *changed, GError **err);

@@ -13,7 +13,7 @@
 #include "common/text/lines.h"
 #include "common/text/number.h"
 
-#define STOP_PATIENCE_MS 20000
+#define STOP_TIMEOUT_MS 20000
 #define MAX_RECORD_BYTES 16384
 #define QUOTED_LOG_BYTES 600
 #define HANDED_DESCRIPTOR 3
@@ -27,7 +27,7 @@ static char *read_proc(uint32_t pid, const char *file)
 }
 
 /* Text that no other process with this id has had or will have. NULL if there is no such process. */
-static char *birth_of(uint32_t pid)
+static char *start_time_of(uint32_t pid)
 {
     g_autofree char *boot = lines_read_file("/proc/sys/kernel/random/boot_id", MAX_RECORD_BYTES, NULL);
     g_autofree char *stat = read_proc(pid, "stat");
@@ -36,13 +36,13 @@ static char *birth_of(uint32_t pid)
     return fields ? g_strdup_printf("%u %s %s", pid, fields[START_TIME_FIELD], boot) : NULL;
 }
 
-static bool has_ended(int process, int patience_ms)
+static bool has_ended(int process, int timeout_ms)
 {
-    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){process, POLLIN}, 1, patience_ms)) != 0;
+    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){process, POLLIN}, 1, timeout_ms)) != 0;
 }
 
 /* A process outlasts a SIGKILL for as long as the kernel needs to take it apart. */
-static bool is_doomed(uint32_t pid)
+static bool is_being_killed(uint32_t pid)
 {
     g_autofree char *status = read_proc(pid, "status");
     const char *pending = status ? strstr(status, "ShdPnd:") : NULL;
@@ -61,10 +61,10 @@ static int open_service(const struct system *system, const char *name)
         return -1;
 
     const int process = pidfd_open((pid_t)pid, 0);
-    g_autofree char *actual = birth_of(pid);
+    g_autofree char *actual = start_time_of(pid);
     if (process < 0)
         return -1;
-    if (g_strcmp0(actual, recorded) == 0 && !has_ended(process, is_doomed(pid) ? STOP_PATIENCE_MS : 0))
+    if (g_strcmp0(actual, recorded) == 0 && !has_ended(process, is_being_killed(pid) ? STOP_TIMEOUT_MS : 0))
         return process;
     close(process);
     return -1;
@@ -128,9 +128,9 @@ bool process_start(struct system *system, struct launch launch, GError **err)
     if (!spawn(system, launch, &pid, err))
         return false;
 
-    g_autofree char *birth = birth_of(pid);
+    g_autofree char *start_time = start_time_of(pid);
     g_ptr_array_add(system->started, (void *)launch.name);
-    if (system_write(system_path(system, "run/%s.birth", launch.name), birth, 0644, err) &&
+    if (system_write(system_path(system, "run/%s.birth", launch.name), start_time, 0644, err) &&
         system_write(system_path(system, "pid/%s", launch.name), arena_printf(system->pool, "%d\n", pid), 0644, err))
         return true;
     kill(pid, SIGKILL);
@@ -145,7 +145,7 @@ bool process_run(const struct system *system, struct launch launch, GError **err
     if (!spawn(system, launch, &pid, err))
         return false;
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    return status == 0 || process_blame(system, launch.name, "failed", err);
+    return status == 0 || process_error(system, launch.name, "failed", err);
 }
 
 void process_signal(const struct system *system, const char *name, int signal_number)
@@ -163,7 +163,7 @@ void process_signal(const struct system *system, const char *name, int signal_nu
 static void kill_and_wait(int process)
 {
     if (pidfd_send_signal(process, SIGKILL, NULL, 0) == 0)
-        has_ended(process, STOP_PATIENCE_MS);
+        has_ended(process, STOP_TIMEOUT_MS);
 }
 
 void process_reap(const struct system *system, const char *name)
@@ -171,7 +171,7 @@ void process_reap(const struct system *system, const char *name)
     const int process = open_service(system, name);
 
     if (process >= 0) {
-        if (!has_ended(process, STOP_PATIENCE_MS))
+        if (!has_ended(process, STOP_TIMEOUT_MS))
             kill_and_wait(process);
         close(process);
     }
@@ -207,7 +207,7 @@ void process_kill_strays(const char *command, const char *folder)
     }
 }
 
-bool process_blame(const struct system *system, const char *name, const char *what, GError **err)
+bool process_error(const struct system *system, const char *name, const char *what, GError **err)
 {
     const char *path = system_path(system, "log/%s.log", name);
     const int log = open(path, O_RDONLY | O_CLOEXEC);

@@ -32,4 +32,4 @@ void process_reap(const struct system *system, const char *name);
 void process_kill_strays(const char *command, const char *folder);
 
 /* Sets an error that quotes the end of the service's log. Returns false. */
-bool process_blame(const struct system *system, const char *name, const char *what, GError **err);
+bool process_error(const struct system *system, const char *name, const char *what, GError **err);

@@ -14,16 +14,16 @@
 #include "proto/admin.pb-c.h"
 
 #define FEDERATION "skerry"
-#define EDIT_PATIENCE_SECONDS 60
+#define EDIT_TIMEOUT_SECONDS 60
 
 /* A connection like that of a user who is logged in to the cluster. */
-static client *open_at(const struct system *system, const struct cluster *cluster, unsigned patience, GError **err)
+static client *open_at(const struct system *system, const struct cluster *cluster, unsigned timeout, GError **err)
 {
     g_setenv("SLURM_CONF", confs_cluster_path(system, cluster), true);
 
     client *link = port_answers(LOOPBACK, cluster->site->fedd_port, err) ? command_open_client(err) : NULL;
     if (link)
-        client_set_timeout(link, patience);
+        client_set_timeout(link, timeout);
     return link;
 }
 
@@ -81,7 +81,7 @@ bool ready_wait(struct system *system, GError **err)
 /* As "sacctmgr -i add ENTITY NAME KEY=VALUE", which returns once the controllers have stored it. */
 static bool add(const struct system *system, const char *entity, const char *name, Term *setting, GError **err)
 {
-    g_autoptr(client) link = open_at(system, system->clusters->pdata[0], EDIT_PATIENCE_SECONDS, err);
+    g_autoptr(client) link = open_at(system, system->clusters->pdata[0], EDIT_TIMEOUT_SECONDS, err);
     AdminEdit *edit = PB_NEW(system->pool, admin_edit);
 
     edit->action = ADMIN_EDIT__ACTION__ADD;

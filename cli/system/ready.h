@@ -1,4 +1,4 @@
-/* From services that are running to a system that can run jobs. */
+/* The last stage of skerry up: the services are running, and the system must be able to run jobs. */
 #pragma once
 
 #include "cli/system/system.h"

@@ -29,9 +29,9 @@ enum scope {
 
 /* Services stop in rounds, each before those that it writes to. */
 enum round {
-    ROUND_DOORS,
-    ROUND_KEEPERS,
-    ROUND_GROUND,
+    ROUND_FIRST,
+    ROUND_SECOND,
+    ROUND_LAST,
 };
 
 struct service_kind {
@@ -133,14 +133,14 @@ static bool start_dbd(struct system *system, const struct service *service, GErr
 
 /* In the order of starting. A new database takes longest, and the others come up meanwhile. */
 static const struct service_kind kinds[] = {
-    {"munged", PER_SITE, start_munged, ROUND_GROUND, SIGTERM},
-    {"nats-" HUB_NAME, PER_HUB, start_nats, ROUND_GROUND, SIGTERM},
-    {"nats", PER_SITE, start_nats, ROUND_GROUND, SIGTERM, false, BUS_COPIES},
-    {"fedd", PER_SITE, start_with_cluster_conf, ROUND_DOORS, SIGTERM, true, DAEMON_COPIES},
-    {"ctld", PER_CLUSTER, start_with_cluster_conf, ROUND_KEEPERS, SIGTERM, true, DAEMON_COPIES},
-    {"noded", PER_CLUSTER, start_noded, ROUND_DOORS, SIGTERM, true},
-    {POSTGRES_SERVICE, PER_SYSTEM, start_postgres, ROUND_GROUND, SIGINT},
-    {"dbd", PER_SYSTEM, start_dbd, ROUND_KEEPERS, SIGTERM, false, DAEMON_COPIES},
+    {"munged", PER_SITE, start_munged, ROUND_LAST, SIGTERM},
+    {"nats-" HUB_NAME, PER_HUB, start_nats, ROUND_LAST, SIGTERM},
+    {"nats", PER_SITE, start_nats, ROUND_LAST, SIGTERM, false, BUS_COPIES},
+    {"fedd", PER_SITE, start_with_cluster_conf, ROUND_FIRST, SIGTERM, true, DAEMON_COPIES},
+    {"ctld", PER_CLUSTER, start_with_cluster_conf, ROUND_SECOND, SIGTERM, true, DAEMON_COPIES},
+    {"noded", PER_CLUSTER, start_noded, ROUND_FIRST, SIGTERM, true},
+    {POSTGRES_SERVICE, PER_SYSTEM, start_postgres, ROUND_LAST, SIGINT},
+    {"dbd", PER_SYSTEM, start_dbd, ROUND_SECOND, SIGTERM, false, DAEMON_COPIES},
 };
 
 /* "ctld-alpha", and for its spare "ctld2-alpha". */
@@ -215,7 +215,7 @@ static void stop_round(const struct system *system, const GPtrArray *services, e
 
 static void stop_each(const struct system *system, const GPtrArray *services)
 {
-    for (enum round round = ROUND_DOORS; round <= ROUND_GROUND; round++)
+    for (enum round round = ROUND_FIRST; round <= ROUND_LAST; round++)
         stop_round(system, services, round);
 }
 
@@ -256,7 +256,7 @@ bool services_stop_all(const struct system *system, GError **err)
     g_autoptr(GPtrArray) services = list_services(system);
     bool ended = true;
 
-    stop_round(system, services, ROUND_DOORS);
+    stop_round(system, services, ROUND_FIRST);
     EACH_ITEM (const struct cluster, cluster, system->clusters)
         ended &= end_jobs(system, cluster, ended ? err : NULL);
     stop_each(system, services);

@@ -34,7 +34,7 @@ static bool trust_others(const struct system *system, const struct site *site, c
     EACH_ITEM (struct peer, card, cards) {
         if (g_str_equal(card->site, site->name))
             continue;
-        site_recall_grants(system->pool, &bus, card);
+        site_load_grants(system->pool, &bus, card);
         if (!system_exists(system))
             card->users = "same";
         if (!site_trust(system->pool, &bus, card, err))

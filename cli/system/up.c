@@ -12,15 +12,15 @@
 #include "cli/system/wait.h"
 #include "common/base/each.h"
 
-struct wishes {
+struct up_options {
     bool sites;
     bool spares;
 };
 
 static const struct option_row options[] = {
-    {"ha", 0, NULL, option_flag, offsetof(struct wishes, spares),
+    {"ha", 0, NULL, option_flag, offsetof(struct up_options, spares),
      "add a backup for each controller, fedd and dbd, and run three NATS servers"},
-    {"sites", 0, NULL, option_flag, offsetof(struct wishes, sites),
+    {"sites", 0, NULL, option_flag, offsetof(struct up_options, sites),
      "make each cluster a site, with its own keys, bus and fedd, joined by a hub"},
     {0},
 };
@@ -86,7 +86,7 @@ static bool bring_up_or_undo(struct system *system, GError **err)
 int up_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    struct wishes wanted = {0};
+    struct up_options wanted = {0};
     char **operands = option_parse(&up_syntax, arguments, &wanted, pool, err);
 
     if (!operands)

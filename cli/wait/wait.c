@@ -1,4 +1,5 @@
-/* skerry wait: returns when jobs have ended. Their origins hold the question; dbd answers for those long gone. */
+/* skerry wait: returns when jobs have ended. Each job's origin answers when it ends, and dbd answers for one that has
+ * left the queue. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,7 +88,7 @@ static bool take_history(void *ending, const void *reply, GError **err)
     return true;
 }
 
-static bool recall(client *link, const struct named_job *job, struct ending *ending, GError **err)
+static bool ask_history(client *link, const struct named_job *job, struct ending *ending, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     const struct call call = {VERB__HISTORY_LIST, NULL, named_job_history(job, pool)};
@@ -101,7 +102,7 @@ static bool recall(client *link, const struct named_job *job, struct ending *end
 }
 
 /* With at_once, the ending may stay unknown. */
-static bool learn(client *link, const struct named_job *job, bool at_once, struct ending *ending, GError **err)
+static bool ask_origin(client *link, const struct named_job *job, bool at_once, struct ending *ending, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     JobWait *wait = job_wait_request(job->ref->id, true, pool);
@@ -119,7 +120,7 @@ static bool learn(client *link, const struct named_job *job, bool at_once, struc
     if (page || (*err && error_code(*err) != ERR__INVALID_JOB))
         return page != NULL;
     g_clear_error(err);
-    return recall(link, job, ending, err);
+    return ask_history(link, job, ending, err);
 }
 
 /* All are looked up first, so that a mistyped id is not found out hours later. */
@@ -127,14 +128,14 @@ static int wait_for_all(client *link, const GPtrArray *jobs, bool quiet, arena *
 {
     struct ending *endings = ARENA_NEW(pool, struct ending, jobs->len);
     for (size_t i = 0; i < jobs->len; i++)
-        if (!learn(link, jobs->pdata[i], true, &endings[i], err))
+        if (!ask_origin(link, jobs->pdata[i], true, &endings[i], err))
             return EXIT_CANNOT_TELL;
 
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < jobs->len; i++) {
         const struct named_job *job = jobs->pdata[i];
         struct ending *ending = &endings[i];
-        if (!ending->is_known && !learn(link, job, false, ending, err))
+        if (!ending->is_known && !ask_origin(link, job, false, ending, err))
             return EXIT_CANNOT_TELL;
         if (!quiet)
             printf("%s %s %u:%u\n", job_ref_format(job->ref, pool), job_state_name(ending->state), ending->exit_code,

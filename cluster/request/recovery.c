@@ -42,7 +42,7 @@ static uint64_t progress(const RunFate *fate)
 }
 
 /* Of a job's fates, in its several runs and clusters, the furthest counts. */
-static GHashTable *index_fates(const Aftermath *aftermath, arena *pool)
+static GHashTable *index_fates(const LaterJobs *aftermath, arena *pool)
 {
     GHashTable *fates = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (size_t i = 0; i < aftermath->n_fates; i++) {
@@ -55,7 +55,7 @@ static GHashTable *index_fates(const Aftermath *aftermath, arena *pool)
     return fates;
 }
 
-static void split_tasks(struct core *core, const Aftermath *aftermath, bool pending)
+static void split_tasks(struct core *core, const LaterJobs *aftermath, bool pending)
 {
     for (size_t i = 0; i < aftermath->n_fates; i++) {
         const RunFate *fate = aftermath->fates[i];
@@ -130,7 +130,7 @@ static GPtrArray *unfinished_jobs(const struct core *core)
     return jobs;
 }
 
-void recovery_begin(struct core *core, const Aftermath *aftermath)
+void recovery_begin(struct core *core, const LaterJobs *aftermath)
 {
     core_skip_to_now(core);
     core->record.restored_ms = core->now_ms;

@@ -5,10 +5,10 @@
 #include "common/daemon/log.h"
 #include "common/state/folder.h"
 
-static const Aftermath *read_aftermath(const char *folder, arena *pool, GError **err)
+static const LaterJobs *read_aftermath(const char *folder, arena *pool, GError **err)
 {
     g_autofree char *path = g_build_filename(folder, STATE_HISTORY, NULL);
-    return pb_read_file(pool, &aftermath__descriptor, path, err);
+    return pb_read_file(pool, &later_jobs__descriptor, path, err);
 }
 
 /* Until the file has gone nothing is sent, so after a crash all of this can be done again. */
@@ -21,7 +21,7 @@ bool restore_core(struct core *core, store *disk, GError **err)
     }
 
     g_autoptr(arena) pool = arena_new();
-    const Aftermath *aftermath = read_aftermath(folder, pool, err);
+    const LaterJobs *aftermath = read_aftermath(folder, pool, err);
     if (!aftermath || !store_renew(disk, g_get_real_time(), PB_GET(aftermath, lacking_since, INT64_MAX), err))
         return false;
     log_info("the store is a restored one: dropping the jobs that have moved on since, and holding those that wait");

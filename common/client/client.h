@@ -15,7 +15,7 @@ client *client_open(const char *conf_path, GError **err);
 void client_close(client *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
 
-/* Replaces MessageTimeout. With 0, a call is tried once, and waits two seconds for its answer. */
+/* Replaces MessageTimeout. With 0, a call is tried once, and waits only a few seconds for its answer. */
 void client_set_timeout(client *link, unsigned seconds);
 
 /* For a caller that asks several clusters and can do without some. While this is set, a query to a cluster that does
@@ -60,7 +60,7 @@ bool client_list(client *link, arena *pool, struct call call, page_visitor visit
 /* One page: the first if *cursor is empty. That becomes the next page's, in pool, or empty after the last. */
 void *client_page(client *link, arena *pool, struct call call, ProtobufCBinaryData *cursor, GError **err);
 
-/* Fetched once, and owned by link. */
+/* The list of all clusters, with their sites and federations. Fetched once, and owned by link. */
 const Directory *client_directory(client *link, GError **err);
 
 /* For a link that lives long: frees the directory, and the names that came from it. */
@@ -80,7 +80,7 @@ bool client_has_controller(const ClusterEntry *cluster);
  * one, without asking fedd. The caller frees the array, whose strings link owns. */
 GPtrArray *client_clusters(client *link, const char *names, GError **err);
 
-/* Likewise, for a command that can talk to only one. */
+/* Likewise, for a caller that can talk to only one. */
 const char *client_cluster(client *link, const char *name, GError **err);
 
 /* As client_clusters gives them, the members of the local cluster's federation, or that cluster alone. */

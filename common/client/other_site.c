@@ -1,4 +1,5 @@
-/* What changes in a request for a cluster at another site. It is done here, so that no caller can forget it. */
+/* Adapts a request that goes to a cluster at another site: the submitter's paths and environment stay behind, and a
+ * step's nodes are told to connect through fedd's relay. It is done here so that no caller can forget it. */
 #include "common/client/private.h"
 
 #include "common/job/travel.h"

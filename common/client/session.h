@@ -1,4 +1,4 @@
-/* One blocking TCP connection to fedd. */
+/* One blocking, encrypted TCP connection to fedd. Private to this folder. */
 #pragma once
 
 #include "common/base/pb.h"

@@ -68,14 +68,14 @@ static int as_dealt(const void *left, const void *right)
     return (one->group > other->group) - (one->group < other->group);
 }
 
-void distribution_deal_cpus(uint32_t *ids, size_t count, uint32_t group_size, uint64_t hand)
+void distribution_deal_cpus(uint32_t *ids, size_t count, uint32_t group_size, uint64_t per_turn)
 {
     g_autoptr(GArray) cards = g_array_new(false, false, sizeof(struct card));
     g_autoptr(GArray) dealt = g_array_new(false, true, sizeof(uint32_t)); /* so far, for each group */
     for (size_t i = 0; i < count; i++) {
         uint32_t group = ids[i] / MAX(group_size, 1);
         g_array_set_size(dealt, MAX(dealt->len, group + 1));
-        struct card card = {g_array_index(dealt, uint32_t, group)++ / MAX(hand, 1), group, ids[i]};
+        struct card card = {g_array_index(dealt, uint32_t, group)++ / MAX(per_turn, 1), group, ids[i]};
         g_array_append_val(cards, card);
     }
     g_array_sort(cards, as_dealt); /* which is stable */

@@ -30,6 +30,6 @@ struct distribution {
 /* "NODES[:SOCKETS[:CORES]][,Pack|NoPack]". NULL is the default, block. */
 bool distribution_parse(const char *text, struct distribution *distribution, GError **err);
 
-/* Reorders CPU ids so that up to hand of them come from each group in turn. A group is that many consecutive ids, such
- * as a socket's; within it the order stays. */
-void distribution_deal_cpus(uint32_t *ids, size_t count, uint32_t group_size, uint64_t hand);
+/* Reorders CPU ids so that up to per_turn of them come from each group in turn. A group is that many consecutive ids,
+ * such as a socket's; within it the order stays. */
+void distribution_deal_cpus(uint32_t *ids, size_t count, uint32_t group_size, uint64_t per_turn);

@@ -1,5 +1,6 @@
-/* A launch goes to each of a step's nodes, so it must not grow with their number. A node needs its own shares in full,
- * and of the others only names, counts and ranks, which mostly follow a pattern. */
+/* Keeps the Launch that goes to each of a step's nodes from growing with their number. A node needs its own shares in
+ * full, but of the other nodes only the names, counts and ranks. Those mostly follow a pattern, so they are sent as a
+ * short Outline, which the node unfolds. */
 #pragma once
 
 #include "common/base/pb.h"

@@ -18,23 +18,23 @@ static bool same(char left, char right)
 }
 
 /* The fewest letters to add, drop, change or swap with the next, to make one word of the other. */
-static size_t count_slips(const char *left, size_t rows, const char *right, size_t columns)
+static size_t edit_distance(const char *left, size_t rows, const char *right, size_t columns)
 {
-    uint8_t slips[MAX_LETTERS + 1][MAX_LETTERS + 1];
+    uint8_t distance[MAX_LETTERS + 1][MAX_LETTERS + 1];
 
     for (size_t i = 0; i <= rows; i++) {
         for (size_t j = 0; j <= columns; j++) {
             size_t fewest = i + j;
 
             if (i > 0 && j > 0)
-                fewest = MIN(MIN(slips[i - 1][j], slips[i][j - 1]) + 1,
-                             slips[i - 1][j - 1] + !same(left[i - 1], right[j - 1]));
+                fewest = MIN(MIN(distance[i - 1][j], distance[i][j - 1]) + 1,
+                             distance[i - 1][j - 1] + !same(left[i - 1], right[j - 1]));
             if (i > 1 && j > 1 && same(left[i - 1], right[j - 2]) && same(left[i - 2], right[j - 1]))
-                fewest = MIN(fewest, slips[i - 2][j - 2] + 1U);
-            slips[i][j] = (uint8_t)fewest;
+                fewest = MIN(fewest, distance[i - 2][j - 2] + 1U);
+            distance[i][j] = (uint8_t)fewest;
         }
     }
-    return slips[rows][columns];
+    return distance[rows][columns];
 }
 
 bool suggest(GError **err, const char *typed, const char *names)
@@ -49,13 +49,14 @@ bool suggest(GError **err, const char *typed, const char *names)
     const char *likeliest = NULL;
 
     EACH_ITEM (const char, name, offered) {
-        const size_t slips = strlen(name) <= MAX_LETTERS ? count_slips(typed, length, name, strlen(name)) : too_many;
+        const size_t distance =
+            strlen(name) <= MAX_LETTERS ? edit_distance(typed, length, name, strlen(name)) : too_many;
 
         /* What is on offer and was refused all the same is no slip. */
         if (g_str_equal(name, typed))
             return false;
-        if (slips < too_many) {
-            too_many = slips;
+        if (distance < too_many) {
+            too_many = distance;
             likeliest = name;
         }
     }

@@ -4,6 +4,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Ends *err, unless err is NULL, with the name in a comma list that typed is likeliest a slip for, if there is one.
+/* If a name in the comma list is close to what was typed, appends the suggestion to *err. err may be NULL.
  * The list must hold only names that the user may know of. Returns false. */
 bool suggest(GError **err, const char *typed, const char *names);

@@ -189,20 +189,20 @@ static int64_t days_from(int64_t now, struct tm fields)
     return timegm(&fields) / SECONDS_PER_DAY - timegm(&today) / SECONDS_PER_DAY;
 }
 
-static void fill_in_the_unsaid(struct reading *reading, int64_t now, enum timestamp_lean lean)
+static void fill_in_defaults(struct reading *reading, int64_t now, enum timestamp_direction direction)
 {
     const int64_t days_ahead = days_from(now, reading->fields);
 
-    if (lean == TIMESTAMP_FUTURE && !reading->has_date && to_seconds(reading->fields, 0) <= now)
+    if (direction == TIMESTAMP_FUTURE && !reading->has_date && to_seconds(reading->fields, 0) <= now)
         reading->days_later = 1;
-    if (lean == TIMESTAMP_FUTURE && reading->lacks_year && days_ahead < 0)
+    if (direction == TIMESTAMP_FUTURE && reading->lacks_year && days_ahead < 0)
         reading->fields.tm_year++;
     /* A later day of this month is the end of a report's period, not a day eleven months ago. */
-    if (lean == TIMESTAMP_PAST && reading->lacks_year && reading->fields.tm_mon > local_fields(now).tm_mon)
+    if (direction == TIMESTAMP_PAST && reading->lacks_year && reading->fields.tm_mon > local_fields(now).tm_mon)
         reading->fields.tm_year--;
 }
 
-bool timestamp_parse(const char *text, int64_t now, enum timestamp_lean lean, int64_t *when, GError **err)
+bool timestamp_parse(const char *text, int64_t now, enum timestamp_direction direction, int64_t *when, GError **err)
 {
     const struct tm today = local_fields(now);
     struct reading reading = {text, {.tm_year = today.tm_year, .tm_mon = today.tm_mon, .tm_mday = today.tm_mday}};
@@ -217,7 +217,7 @@ bool timestamp_parse(const char *text, int64_t now, enum timestamp_lean lean, in
         *when = now + offset;
         return true;
     }
-    fill_in_the_unsaid(&reading, now, lean);
+    fill_in_defaults(&reading, now, direction);
     if (!g_date_valid_dmy(fields->tm_mday, fields->tm_mon + 1, fields->tm_year + TM_FIRST_YEAR))
         return error_set(err, ERR__BAD_INPUT, "\"%s\" is not a date in the calendar", text);
     *when = to_seconds(reading.fields, reading.days_later);

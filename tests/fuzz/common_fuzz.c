@@ -60,8 +60,8 @@ static void fuzz_times(struct fuzz_input input)
         g_assert(duration_parse_minutes(written, &again, NULL) && again == minutes);
     }
     int64_t when = 0;
-    for (enum timestamp_lean lean = TIMESTAMP_FUTURE; lean <= TIMESTAMP_PAST; lean++)
-        if (timestamp_parse(input.text, NOW, lean, &when, NULL))
+    for (enum timestamp_direction direction = TIMESTAMP_FUTURE; direction <= TIMESTAMP_PAST; direction++)
+        if (timestamp_parse(input.text, NOW, direction, &when, NULL))
             g_free(timestamp_format_standard(when));
 }
 

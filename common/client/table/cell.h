@@ -1,4 +1,4 @@
-/* One typed value in a report. Its type decides how it sorts, how it is worded and what it is in JSON. */
+/* One typed value in a table. Its type decides how it sorts, how it is written as text and what it is in JSON. */
 #pragma once
 
 #include "common/base/arena.h"

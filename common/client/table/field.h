@@ -1,5 +1,5 @@
-/* A command's fields are rows in a table that ends with {0}. A row gives the field's names for every kind of format,
- * and says how to get its cell: with a function, or straight from a protobuf message.
+/* The fields that a listing offers are rows in a table that ends with {0}. A row gives the field's names for every kind
+ * of format, and says how to get its cell: with a function, or straight from a protobuf message.
  *
  *     {"JobID",   .width = -12, .get = get_job_id},
  *     {"Account", .width = 10, STORED("spec.account")},
@@ -16,7 +16,7 @@
 struct field_scope {
     arena *pool; /* for the cell's text */
     int64_t now;
-    const void *context; /* the command's own, such as its options */
+    const void *context; /* whatever the table's header says that its getters need */
     const struct field *field;
     int width; /* of the column, as in struct field */
     bool json; /* the cell is for JSON, which wants bare values and may take arrays and objects */
@@ -41,7 +41,7 @@ enum stored_unit {
 /* Where a field stands among all of them. Any but JSON_ONLY may be named in a format. */
 enum field_place {
     FIELD_ANYWHERE,
-    FIELD_IN_TEXT, /* it words another's value, or several, anew */
+    FIELD_IN_TEXT, /* not in JSON: it only shows, in another form, what other fields hold */
     FIELD_IN_JSON,
 };
 

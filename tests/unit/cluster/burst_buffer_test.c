@@ -164,7 +164,7 @@ TEST(a_job_that_has_staged_out_since_a_backup_has_ended_well_after_the_restore)
 {
     g_autoptr(test_rig) rig = start();
     RunFate fate = {PROTOBUF_C_MESSAGE_INIT(&run_fate__descriptor), .state = JOB_STATE__COMPLETED};
-    Aftermath since = AFTERMATH__INIT;
+    LaterJobs since = LATER_JOBS__INIT;
     fate.id = submit(rig, "ann", "name=x", OWN("1M") OUT, NULL);
     PB_ADD(rig->pool, &since, fates, &fate);
     answer_all(rig);

@@ -160,11 +160,11 @@ TEST(a_number_is_the_whole_text_and_in_range)
     CHECK(as_decimal, {".25", "0.25"}, {"2e-1", "0.2"}, {"nan", REFUSED}, {"0x1", REFUSED}, {"1e999", REFUSED});
 }
 
-static char *as_time(const char *text, enum timestamp_lean lean)
+static char *as_time(const char *text, enum timestamp_direction direction)
 {
     int64_t when = 0;
 
-    return timestamp_parse(text, NOW, lean, &when, NULL) ? timestamp_format_standard(when) : NULL;
+    return timestamp_parse(text, NOW, direction, &when, NULL) ? timestamp_format_standard(when) : NULL;
 }
 
 static char *as_begin_time(const char *text)
