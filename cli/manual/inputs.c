@@ -1,5 +1,5 @@
 /* The commands do not link the daemons, so they ask them for their tables. */
-#include "cli/manual/sources.h"
+#include "cli/manual/inputs.h"
 
 #include <string.h>
 
