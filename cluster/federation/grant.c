@@ -3,12 +3,12 @@
 #include "cluster/federation/offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
-#include "cluster/job/label.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/run/prolog_epilog.h"
 #include "cluster/run/run.h"
+#include "common/job/traits.h"
 #include "federation/protocol/claim.h"
 
 static const char *holder_of(const struct job *job)
@@ -30,7 +30,7 @@ static void send_grant(struct core *core, const struct job *job)
     for (size_t i = 0; i < job->component_count; i++) {
         JobSpec *labels = PB_NEW(core->batch->pool, job_spec);
         const JobSpec asked = spec_whole(job->siblings->asked[i]);
-        labels_copy(labels, &asked);
+        spec_copy_fields(labels, &asked, SPEC_VARIES_IN_LOT);
         PB_ADD(core->batch->pool, &grant, labels, labels);
     }
     struct effect *effect = batch_send(core->batch, fed_address(holder_of(job)), VERB__FED_GRANT, &grant);

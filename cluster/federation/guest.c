@@ -5,7 +5,6 @@
 #include "cluster/federation/received_offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
-#include "cluster/job/label.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/record.h"
 #include "cluster/job/spec.h"
@@ -14,6 +13,7 @@
 #include "cluster/node/machine.h"
 #include "cluster/policy/members.h"
 #include "cluster/run/run.h"
+#include "common/job/traits.h"
 #include "common/job/travel.h"
 
 static struct job *find_claim(const struct core *core, const char *origin, uint64_t token)
@@ -90,7 +90,7 @@ static void take_labels(struct core *core, struct job *job, const Grant *grant, 
         struct spec *old = job->components[i].spec;
         JobSpec spec = spec_whole(old);
         const char *usual_work_dir = spec.work_dir;
-        labels_copy(&spec, grant->labels[i]);
+        spec_copy_fields(&spec, grant->labels[i], SPEC_VARIES_IN_LOT);
         if (!from_this_site)
             travel_spec(&spec);
         if (!spec.work_dir)

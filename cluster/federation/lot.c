@@ -2,8 +2,8 @@
 
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
-#include "cluster/job/label.h"
 #include "cluster/job/spec.h"
+#include "common/job/traits.h"
 
 static unsigned hash_lot(const void *lot)
 {
@@ -51,7 +51,7 @@ static GBytes *pack_likeness(const struct core *core, const struct job *job)
         JobSpec *spec = ARENA_NEW(pool, JobSpec, 1);
         *spec = spec_whole(job->siblings->asked[i]);
         if (!core->fed->keeps_apart)
-            labels_clear(spec);
+            spec_clear_fields(spec, SPEC_VARIES_IN_LOT);
         PB_ADD(pool, &bare, components, spec);
     }
     return pb_pack(&bare);

@@ -1,5 +1,6 @@
-/* An origin's jobs that are ready, and differ only in their labels, form a lot. Other clusters queue for the lot, and
- * a claim gets its first job. So when one job starts, the clusters that wait for the next need not be told. */
+/* An origin's jobs that are ready, and differ only in their labels (SPEC_VARIES_IN_LOT), form a lot. Other clusters
+ * queue for the lot, and a claim gets its first job. So when one job starts, the clusters that wait for the next need
+ * not be told. */
 #pragma once
 
 #include "cluster/federation/siblings.h"

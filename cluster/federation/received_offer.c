@@ -11,6 +11,7 @@
 #include "cluster/policy/policy.h"
 #include "cluster/run/node_use.h"
 #include "common/base/limits.h"
+#include "common/job/traits.h"
 #include "common/job/travel.h"
 
 enum {
@@ -44,7 +45,7 @@ static JobSpec *localise(const struct core *core, const struct request *request,
     spec->has_priority = spec->priority != 0;
     if (g_strcmp0(request->from.site, core->conf->site_name) != 0) {
         travel_spec(spec);
-        spec->has_priority = spec->has_site_factor = false;
+        spec_clear_fields(spec, SPEC_SITE_GRANT);
         spec->nice = MAX(spec->nice, 0);
     }
     return spec;

@@ -5,16 +5,11 @@
 #include "cluster/job/table.h"
 #include "cluster/select/shape.h"
 
-#define FIELD(member) offsetof(JobSpec, member)
-#define CAPTION(message, index) G_STRUCT_MEMBER(const char *, message, caption_fields[index])
+#define CAPTION(message, field) G_STRUCT_MEMBER(const char *, message, (field)->offset)
 
-/* In memory, a spec's captions are these, end to end, each closed by a NUL. One that is set begins with IS_SET, or is
- * only DITTO if it equals the one before, as the two folders mostly do. */
-static const size_t caption_fields[] = {
-    FIELD(name),        FIELD(comment), FIELD(work_dir), FIELD(submit_dir), FIELD(command),
-    FIELD(submit_line), FIELD(input),   FIELD(output),   FIELD(error),
-};
-#define CAPTION_COUNT G_N_ELEMENTS(caption_fields)
+/* In memory, a spec's captions lie end to end, each closed by a NUL. One that is set begins with IS_SET, or is only
+ * DITTO if it equals the one before, as the two folders mostly do. */
+#define MAX_CAPTIONS 16
 #define IS_SET '='
 #define DITTO '"'
 
@@ -23,6 +18,8 @@ struct shared_spec {
     JobSpec *message;
     const struct shape *shape;
     GBytes *packed;
+    GBytes *queue_terms;
+    unsigned traits;
     unsigned users;
 };
 
@@ -49,6 +46,7 @@ static gboolean same_spec(const void *left, const void *right)
 
 struct specs *specs_new(void)
 {
+    g_assert(spec_fields_with(SPEC_CAPTION)->count <= MAX_CAPTIONS);
     struct specs *specs = g_new(struct specs, 1);
     *specs = (struct specs){g_hash_table_new(g_bytes_hash, g_bytes_equal), g_hash_table_new(hash_spec, same_spec)};
     return specs;
@@ -61,14 +59,6 @@ void specs_free(struct specs *specs)
     g_free(specs);
 }
 
-static bool has_captions(const JobSpec *message)
-{
-    for (size_t i = 0; i < CAPTION_COUNT; i++)
-        if (CAPTION(message, i))
-            return true;
-    return false;
-}
-
 /* A new one has no users yet. NULL if the message is malformed, or has captions. */
 static struct shared_spec *find_shared_spec(struct core *core, ProtobufCBinaryData packed)
 {
@@ -77,13 +67,15 @@ static struct shared_spec *find_shared_spec(struct core *core, ProtobufCBinaryDa
     JobSpec *message = shared_spec ? NULL : job_spec__unpack(NULL, packed.len, packed.data);
     if (!message)
         return shared_spec;
-    if (has_captions(message)) {
+    unsigned traits = spec_traits(message);
+    if (traits & SPEC_CAPTION) {
         job_spec__free_unpacked(message, NULL);
         return NULL;
     }
     shared_spec = g_new(struct shared_spec, 1);
     *shared_spec =
-        (struct shared_spec){message, shape_acquire(core, message, NULL), g_bytes_new(packed.data, packed.len)};
+        (struct shared_spec){message, shape_acquire(core, message, NULL), g_bytes_new(packed.data, packed.len),
+                             spec_pack_fields(message, SPEC_QUEUE_TERM), traits};
     g_hash_table_insert(core->jobs->specs->shared_specs, shared_spec->packed, shared_spec);
     return shared_spec;
 }
@@ -96,6 +88,7 @@ static void release_shared_spec(struct core *core, struct shared_spec *shared_sp
     shape_release(core, shared_spec->shape);
     job_spec__free_unpacked(shared_spec->message, NULL);
     g_bytes_unref(shared_spec->packed);
+    g_bytes_unref(shared_spec->queue_terms);
     g_free(shared_spec);
 }
 
@@ -108,13 +101,14 @@ static bool is_ditto(const ProtobufCBinaryData *texts, size_t i)
 /* There is a text for each caption, without data if it is unset. */
 static struct spec *spec_new(struct shared_spec *shared_spec, const ProtobufCBinaryData *texts)
 {
+    const struct spec_fields *captions = spec_fields_with(SPEC_CAPTION);
     size_t size = 0;
-    for (size_t i = 0; i < CAPTION_COUNT; i++)
+    for (size_t i = 0; i < captions->count; i++)
         size += !texts[i].data ? 1 : is_ditto(texts, i) ? 2 : texts[i].len + 2;
     struct spec *spec = g_malloc(sizeof *spec + size);
     *spec = (struct spec){shared_spec->message, shared_spec->shape, shared_spec, .users = 1, .captions_size = size};
     char *end = spec->captions;
-    for (size_t i = 0; i < CAPTION_COUNT; i++) {
+    for (size_t i = 0; i < captions->count; i++) {
         if (is_ditto(texts, i)) {
             *end++ = DITTO;
         } else if (texts[i].data) {
@@ -139,12 +133,13 @@ static struct spec *intern(struct core *core, struct shared_spec *shared_spec, c
 
 struct spec *spec_keep(struct core *core, const JobSpec *message)
 {
+    const struct spec_fields *captions = spec_fields_with(SPEC_CAPTION);
     JobSpec bare = *message;
-    ProtobufCBinaryData texts[CAPTION_COUNT];
-    for (size_t i = 0; i < CAPTION_COUNT; i++) {
-        const char *text = CAPTION(message, i);
+    ProtobufCBinaryData texts[MAX_CAPTIONS];
+    for (size_t i = 0; i < captions->count; i++) {
+        const char *text = CAPTION(message, captions->items[i]);
         texts[i] = (ProtobufCBinaryData){text ? strlen(text) : 0, (uint8_t *)text};
-        CAPTION(&bare, i) = NULL;
+        CAPTION(&bare, captions->items[i]) = NULL;
     }
     g_autoptr(GBytes) packed = pb_pack(&bare);
     return intern(core, find_shared_spec(core, pb_bytes(packed)), texts);
@@ -167,9 +162,11 @@ static const char *text_of(const char *caption)
 
 static JobSpec with_captions(JobSpec message, const struct spec *spec)
 {
+    const struct spec_fields *captions = spec_fields_with(SPEC_CAPTION);
     const char *caption = spec->captions;
-    for (size_t i = 0; i < CAPTION_COUNT; i++, caption += strlen(caption) + 1)
-        CAPTION(&message, i) = i > 0 && *caption == DITTO ? CAPTION(&message, i - 1) : text_of(caption);
+    for (size_t i = 0; i < captions->count; i++, caption += strlen(caption) + 1)
+        CAPTION(&message, captions->items[i]) =
+            i > 0 && *caption == DITTO ? CAPTION(&message, captions->items[i - 1]) : text_of(caption);
     return message;
 }
 
@@ -189,10 +186,11 @@ ProtobufCBinaryData spec_save(const struct spec *spec, arena *pool)
 /* Moves the first field of a packed JobSpec to texts, if it is a caption. */
 static bool take_caption(ProtobufCBinaryData *packed, ProtobufCBinaryData *texts)
 {
+    const struct spec_fields *captions = spec_fields_with(SPEC_CAPTION);
     ProtobufCBinaryData rest = *packed, text;
     const ProtobufCFieldDescriptor *field = pb_take_string(&rest, &job_spec__descriptor, &text);
-    for (size_t i = 0; field && i < CAPTION_COUNT; i++) {
-        if (field->offset == caption_fields[i]) {
+    for (size_t i = 0; field && i < captions->count; i++) {
+        if (field == captions->items[i]) {
             texts[i] = text;
             *packed = rest;
             return true;
@@ -205,7 +203,7 @@ static bool take_caption(ProtobufCBinaryData *packed, ProtobufCBinaryData *texts
  * a spec that was saved when the captions were other fields must be unpacked whole. */
 struct spec *spec_restore(struct core *core, ProtobufCBinaryData saved, GError **err)
 {
-    ProtobufCBinaryData texts[CAPTION_COUNT] = {0}, rest = saved;
+    ProtobufCBinaryData texts[MAX_CAPTIONS] = {0}, rest = saved;
     while (take_caption(&rest, texts))
         continue;
     struct shared_spec *shared_spec = find_shared_spec(core, rest);
@@ -239,6 +237,16 @@ JobSpec spec_whole(const struct spec *spec)
 const char *spec_name(const struct spec *spec)
 {
     return text_of(spec->captions);
+}
+
+bool spec_has(const struct spec *spec, enum spec_trait trait)
+{
+    return spec->shared_spec->traits & trait;
+}
+
+GBytes *spec_queue_terms(const struct spec *spec)
+{
+    return spec->shared_spec->queue_terms;
 }
 
 size_t spec_size(const struct spec *spec)

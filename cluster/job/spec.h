@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cluster/job/job.h"
+#include "common/job/traits.h"
 
 struct specs *specs_new(void);
 void specs_free(struct specs *specs);
@@ -30,6 +31,12 @@ JobSpec spec_whole(const struct spec *spec);
 
 /* NULL if it has none. */
 const char *spec_name(const struct spec *spec);
+
+/* Whether it sets a field that has the trait, captions apart. */
+bool spec_has(const struct spec *spec, enum spec_trait trait);
+
+/* Its fields that have SPEC_QUEUE_TERM, packed. Borrowed. */
+GBytes *spec_queue_terms(const struct spec *spec);
 
 /* About what the whole message takes when it is packed. */
 size_t spec_size(const struct spec *spec);

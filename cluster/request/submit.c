@@ -16,6 +16,7 @@
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/sched.h"
 #include "common/base/limits.h"
+#include "common/job/traits.h"
 
 /* A job that has been checked, and is in no table yet. */
 struct draft {
@@ -55,11 +56,7 @@ static bool check_form(const Submission *submission, GError **err)
 
 static bool check_privileges(const struct core *core, const Caller *caller, const JobSpec *spec, GError **err)
 {
-    const char *reserved = spec->nice < 0        ? "a negative nice value"
-                           : spec->priority      ? "a priority"
-                           : spec->site_factor   ? "a site factor"
-                           : spec->admin_comment ? "an administrator's comment"
-                                                 : NULL;
+    const char *reserved = spec_find_privilege(spec);
     return !reserved || policy_is_operator(core, caller) ||
            error_set(err, ERR__DENIED, "only an operator may give a job %s", reserved);
 }

@@ -14,36 +14,7 @@
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
 #include "common/base/limits.h"
-
-enum rule {
-    WHILE_PENDING = 0,
-    AT_ANY_TIME = 1 << 0,
-    BY_OPERATOR = 1 << 1,
-    NEVER = 1 << 2,
-};
-
-/* The owner may change any other field of JobSpec while the job is pending. */
-static const struct {
-    const char *field;
-    unsigned rule;
-} rules[] = {
-    {"name", AT_ANY_TIME},        {"comment", AT_ANY_TIME},
-    {"time_limit", AT_ANY_TIME},  {"mail_user", AT_ANY_TIME},
-    {"mail_types", AT_ANY_TIME},  {"requeue", AT_ANY_TIME},
-    {"no_kill", AT_ANY_TIME},     {"admin_comment", AT_ANY_TIME | BY_OPERATOR},
-    {"site_factor", BY_OPERATOR}, {"array", NEVER},
-    {"burst_buffer", NEVER},      {"hold", NEVER},
-    {"command", NEVER},           {"submit_dir", NEVER},
-    {"submit_host", NEVER},       {"submit_line", NEVER},
-};
-
-static unsigned rule_for(const char *field)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        if (g_str_equal(rules[i].field, field))
-            return rules[i].rule;
-    return WHILE_PENDING;
-}
+#include "common/job/traits.h"
 
 static bool check_fields(const JobSpec *changes, const struct job *job, bool by_operator, GError **err)
 {
@@ -51,12 +22,12 @@ static bool check_fields(const JobSpec *changes, const struct job *job, bool by_
     for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
         if (!pb_is_set(changes, field))
             continue;
-        unsigned rule = rule_for(field->name);
-        if (rule & NEVER)
+        unsigned traits = spec_field_traits(field);
+        if (!(traits & (SPEC_EDIT_PENDING | SPEC_EDIT_ANY_TIME)))
             return error_set(err, ERR__UNSUPPORTED, "a job's %s cannot be changed", field->name);
-        if (rule & BY_OPERATOR && !by_operator)
+        if (traits & SPEC_EDIT_BY_OPERATOR && !by_operator)
             return error_set(err, ERR__DENIED, "only an operator may change a job's %s", field->name);
-        if (!(rule & AT_ANY_TIME) && !job_is_pending(job))
+        if (!(traits & SPEC_EDIT_ANY_TIME) && !job_is_pending(job))
             return error_set(err, ERR__JOB_NOT_PENDING, "job %u has started, so its %s cannot be changed", job_id(job),
                              field->name);
     }

@@ -49,7 +49,7 @@ static uint32_t *count_of(GHashTable *counts, const struct bound *bound, const s
 {
     const struct lane_key *key = &entry->lane->key;
     struct counter wanted = {bound, bound->by_partition ? key->partition : NULL, bound->by_user ? key->user : NULL,
-                             bound->by_account ? key->account : NULL};
+                             bound->by_account ? g_intern_string(job_spec(entry->job)->account) : NULL};
     struct counter *counter = g_hash_table_lookup(counts, &wanted);
     if (!counter)
         g_hash_table_add(counts, counter = g_memdup2(&wanted, sizeof wanted));

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "cluster/job/array.h"
+#include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/sched/state.h"
 #include "cluster/select/shape.h"
-#include "common/policy/names.h"
 
 struct queue {
     GHashTable *lanes; /* the set of them, by key */
@@ -43,26 +43,23 @@ struct rank queue_rank(const struct job *job, const struct partition *partition,
 
 struct lane_key lane_key_of(const struct job *job, const struct partition *partition)
 {
-    const JobSpec *spec = job_spec(job);
-    bool is_unique = job->component_count > 1 || job->guest || spec->deadline || spec->switches;
+    const struct spec *spec = job->components[0].spec;
+    bool is_unique = job->component_count > 1 || job->guest || spec_has(spec, SPEC_OWN_LANE);
     return (struct lane_key){
         .partition = partition,
-        .shape = job->components[0].spec->shape,
-        .account = g_intern_string(spec->account),
-        .qos = g_intern_string(spec->qos),
-        .reservation = g_intern_string(spec->reservation),
+        .shape = spec->shape,
         .user = job->status.user,
+        .terms = spec_queue_terms(spec),
         .apart = is_unique    ? job->status.serial
                  : job->array ? job->array->id
                               : 0,
-        .time_limit = spec->time_limit,
-        .time_min = spec->time_min,
     };
 }
 
 bool lane_key_equal(const struct lane_key *one, const struct lane_key *other)
 {
-    return memcmp(one, other, sizeof *one) == 0;
+    return one->partition == other->partition && one->shape == other->shape && one->user == other->user &&
+           one->apart == other->apart && (one->terms == other->terms || g_bytes_equal(one->terms, other->terms));
 }
 
 static gboolean same_lane(const void *left, const void *right)
@@ -74,9 +71,8 @@ static gboolean same_lane(const void *left, const void *right)
 static unsigned hash_lane(const void *lane)
 {
     const struct lane_key *key = lane;
-    const struct policy_names names = {key->account, key->user, NULL, key->qos};
-    const uint64_t numbers[] = {key->partition->index, key->shape->number, key->apart, key->time_limit};
-    unsigned hash = policy_names_hash(&names);
+    const uint64_t numbers[] = {key->partition->index, key->shape->number, key->apart, g_str_hash(key->user)};
+    unsigned hash = g_bytes_hash(key->terms);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         hash = hash * 1000003 + (unsigned)numbers[i];
     return hash;
@@ -86,6 +82,7 @@ static void lane_free(void *item)
 {
     struct lane *lane = item;
     g_tree_unref(lane->entries);
+    g_bytes_unref(lane->key.terms);
     waits_clear(&lane->waits);
     g_free(lane);
 }
@@ -145,6 +142,7 @@ struct entry *queue_add(struct queue *queue, struct job *job, const struct parti
     if (!lane) {
         lane = g_new(struct lane, 1);
         *lane = (struct lane){key, g_tree_new(rank_compare)};
+        g_bytes_ref(key.terms);
         g_hash_table_add(queue->lanes, lane);
     }
     struct entry *entry = g_slice_new(struct entry);

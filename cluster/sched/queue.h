@@ -12,13 +12,9 @@
 struct lane_key {
     const struct partition *partition;
     const struct shape *shape;
-    const char *account; /* interned, like the next three */
-    const char *qos;
-    const char *reservation;
-    const char *user;
-    uint64_t apart; /* its serial if it is like no other, or its array's id; else 0 */
-    uint32_t time_limit;
-    uint32_t time_min;
+    const char *user; /* interned */
+    GBytes *terms;    /* from spec_queue_terms */
+    uint64_t apart;   /* its serial if it is like no other, or its array's id; else 0 */
 };
 
 struct lane {

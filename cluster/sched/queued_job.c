@@ -1,6 +1,7 @@
 #include "cluster/sched/queued_job.h"
 
 #include "cluster/job/place.h"
+#include "cluster/job/spec.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/sched/firm_booking.h"
@@ -27,8 +28,8 @@ struct queued_job queued_job_of(struct core *core, const struct job *job, struct
 bool queued_job_is_plain(const struct queued_job *queued_job)
 {
     const struct search search = queued_job_search(queued_job, NULL, 0);
-    return queued_job->job->component_count == 1 && !queued_job->preempts && !queued_job->rank.in_reservation &&
-           !job_spec(queued_job->job)->switches && !fit_shares_with_own_user_only(&search);
+    return queued_job->job->component_count == 1 && !queued_job->preempts &&
+           !spec_has(queued_job->job->components[0].spec, SPEC_NARROWS_FIT) && !fit_shares_with_own_user_only(&search);
 }
 
 uint32_t queued_job_most_minutes(const struct queued_job *queued_job)

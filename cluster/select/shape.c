@@ -4,6 +4,7 @@
 #include "cluster/select/features.h"
 #include "cluster/select/gres.h"
 #include "cluster/select/place.h"
+#include "common/job/traits.h"
 #include "common/text/list.h"
 
 /* Bounds on each count and amount, which keep their products within 64 bits. */
@@ -28,34 +29,6 @@ static void shape_free(void *item)
     bitmap_free(shape->required);
     g_bytes_unref(shape->key);
     arena_free(shape->pool);
-}
-
-static const char *const resource_fields[] = {
-    "partition",         "min_nodes",
-    "max_nodes",         "tasks",
-    "tasks_per_node",    "cpus_per_task",
-    "min_cpus_per_node", "threads_per_core",
-    "mem_per_node",      "mem_per_cpu",
-    "mem_per_gpu",       "tmp_disk",
-    "features",          "gres_per_node",
-    "gres_per_job",      "gres_per_task",
-    "cpus_per_gpu",      "tasks_per_gpu",
-    "licenses",          "required_nodes",
-    "excluded_nodes",    "sharing",
-    "overcommit",        "distribution",
-    "min_sockets",       "min_cores_per_socket",
-    "tasks_per_socket",  "tasks_per_core",
-    "contiguous",
-};
-
-static GBytes *key_of(const JobSpec *spec)
-{
-    uint32_t numbers[G_N_ELEMENTS(resource_fields)];
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        numbers[i] = protobuf_c_message_descriptor_get_field_by_name(&job_spec__descriptor, resource_fields[i])->id;
-    JobSpec projected = *spec;
-    pb_project(&projected, numbers, G_N_ELEMENTS(numbers));
-    return pb_pack(&projected);
 }
 
 static bool check_bounds(const JobSpec *spec, GError **err)
@@ -211,7 +184,7 @@ static struct shape *shape_new(GBytes *key)
 
 const struct shape *shape_acquire(struct core *core, const JobSpec *spec, GError **err)
 {
-    g_autoptr(GBytes) key = key_of(spec);
+    g_autoptr(GBytes) key = spec_pack_fields(spec, SPEC_SHAPE);
     struct shape *shape = g_hash_table_lookup(core->shapes->by_key, key);
     if (!shape) {
         shape = shape_new(key);

@@ -161,16 +161,19 @@ bool pb_is_set(const void *message, const ProtobufCFieldDescriptor *field)
     return !field->quantifier_offset || G_STRUCT_MEMBER(protobuf_c_boolean, message, field->quantifier_offset);
 }
 
+void pb_copy_field(void *target, const void *source, const ProtobufCFieldDescriptor *field)
+{
+    memcpy((char *)target + field->offset, (const char *)source + field->offset, value_size(field));
+    memcpy((char *)target + field->quantifier_offset, (const char *)source + field->quantifier_offset,
+           quantifier_size(field));
+}
+
 void pb_overlay(void *target, const void *changes)
 {
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)changes)->descriptor;
-    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
-        if (!pb_is_set(changes, field))
-            continue;
-        memcpy((char *)target + field->offset, (const char *)changes + field->offset, value_size(field));
-        memcpy((char *)target + field->quantifier_offset, (const char *)changes + field->quantifier_offset,
-               quantifier_size(field));
-    }
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++)
+        if (pb_is_set(changes, field))
+            pb_copy_field(target, changes, field);
 }
 
 static bool is_kept(const ProtobufCFieldDescriptor *field, const uint32_t *numbers, size_t count)

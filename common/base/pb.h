@@ -58,6 +58,9 @@ size_t pb_copy_size(const void *message);
 
 bool pb_is_set(const void *message, const ProtobufCFieldDescriptor *field);
 
+/* Makes one field of target the same as in source, set or not, and borrows what it points to. */
+void pb_copy_field(void *target, const void *source, const ProtobufCFieldDescriptor *field);
+
 /* Points each field of target at the same field of changes, where that one is set. Both are of one type. */
 void pb_overlay(void *target, const void *changes);
 

@@ -3,10 +3,12 @@
 
 #include <string.h>
 
+#include "common/job/traits.h"
+
 void travel_spec(JobSpec *spec)
 {
     if (!spec->work_dir_given)
-        spec->work_dir = NULL;
+        spec_clear_fields(spec, SPEC_SITE_PATH);
 }
 
 static ProtobufCBinaryData named_variables(arena *pool, const Payload *payload)
