@@ -42,11 +42,11 @@ static uint64_t progress(const RunFate *fate)
 }
 
 /* Of a job's fates, in its several runs and clusters, the furthest counts. */
-static GHashTable *index_fates(const LaterJobs *aftermath, arena *pool)
+static GHashTable *index_fates(const LaterJobs *later_jobs, arena *pool)
 {
     GHashTable *fates = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (size_t i = 0; i < aftermath->n_fates; i++) {
-        RunFate *fate = aftermath->fates[i];
+    for (size_t i = 0; i < later_jobs->n_fates; i++) {
+        RunFate *fate = later_jobs->fates[i];
         uint64_t key = key_of(fate->id, fate->has_task, fate->task);
         const RunFate *other = g_hash_table_lookup(fates, &key);
         if (!other || progress(fate) > progress(other))
@@ -55,10 +55,10 @@ static GHashTable *index_fates(const LaterJobs *aftermath, arena *pool)
     return fates;
 }
 
-static void split_tasks(struct core *core, const LaterJobs *aftermath, bool pending)
+static void split_tasks(struct core *core, const LaterJobs *later_jobs, bool pending)
 {
-    for (size_t i = 0; i < aftermath->n_fates; i++) {
-        const RunFate *fate = aftermath->fates[i];
+    for (size_t i = 0; i < later_jobs->n_fates; i++) {
+        const RunFate *fate = later_jobs->fates[i];
         struct array *array = fate->has_task ? array_find(core, fate->id) : NULL;
         if (array && bitmap_test(array->waiting, fate->task) && (fate->state == JOB_STATE__PENDING) == pending)
             array_split(core, array, fate->task);
@@ -130,20 +130,20 @@ static GPtrArray *unfinished_jobs(const struct core *core)
     return jobs;
 }
 
-void recovery_begin(struct core *core, const LaterJobs *aftermath)
+void recovery_begin(struct core *core, const LaterJobs *later_jobs)
 {
     core_skip_to_now(core);
     core->record.restored_ms = core->now_ms;
     core->record.has_restored_ms = true;
-    recovery_skip_ids(core, MAX(aftermath->highest_id, core->record.next_id));
+    recovery_skip_ids(core, MAX(later_jobs->highest_id, core->record.next_id));
     reservations_repeat(core);
 
     /* An array's last task inherits its row in the history, so that must not be one that is still to run. */
-    split_tasks(core, aftermath, true);
-    split_tasks(core, aftermath, false);
+    split_tasks(core, later_jobs, true);
+    split_tasks(core, later_jobs, false);
 
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(GHashTable) fates = index_fates(aftermath, pool);
+    g_autoptr(GHashTable) fates = index_fates(later_jobs, pool);
     g_autoptr(GPtrArray) jobs = unfinished_jobs(core);
     EACH_ITEM (struct job, job, jobs) {
         const RunFate *fate = g_hash_table_lookup(fates, &(uint64_t){job_key(job)});

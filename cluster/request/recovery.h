@@ -6,7 +6,7 @@
 
 /* Between core_restore and core_start. Drops the jobs that have moved on since the copy, without a word to dbd, whose
  * account of them stands. Holds those that are still waiting, since dbd may have missed a start. */
-void recovery_begin(struct core *core, const LaterJobs *aftermath);
+void recovery_begin(struct core *core, const LaterJobs *later_jobs);
 
 /* Moves on well past an id that an earlier store gave out, since dbd may not have heard of the last ones. */
 void recovery_skip_ids(struct core *core, uint32_t used);

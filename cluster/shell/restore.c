@@ -5,7 +5,7 @@
 #include "common/daemon/log.h"
 #include "common/state/folder.h"
 
-static const LaterJobs *read_aftermath(const char *folder, arena *pool, GError **err)
+static const LaterJobs *read_later_jobs(const char *folder, arena *pool, GError **err)
 {
     g_autofree char *path = g_build_filename(folder, STATE_HISTORY, NULL);
     return pb_read_file(pool, &later_jobs__descriptor, path, err);
@@ -21,11 +21,11 @@ bool restore_core(struct core *core, store *disk, GError **err)
     }
 
     g_autoptr(arena) pool = arena_new();
-    const LaterJobs *aftermath = read_aftermath(folder, pool, err);
-    if (!aftermath || !store_renew(disk, g_get_real_time(), PB_GET(aftermath, lacking_since, INT64_MAX), err))
+    const LaterJobs *later_jobs = read_later_jobs(folder, pool, err);
+    if (!later_jobs || !store_renew(disk, g_get_real_time(), PB_GET(later_jobs, lacking_since, INT64_MAX), err))
         return false;
     log_info("the store is a restored one: dropping the jobs that have moved on since, and holding those that wait");
-    recovery_begin(core, aftermath);
+    recovery_begin(core, later_jobs);
     core_start(core);
 
     g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
