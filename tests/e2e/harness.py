@@ -86,10 +86,12 @@ class System:
     """A folder with a system in it. Leaving the `with` block stops it, and fails on any sanitizer report.
 
     Each of confs is the text of a slurm.conf. The owner runs `skerry up`, and commands that name no other user.
+    top is an empty folder to use in place of a new one; it is removed all the same.
     """
 
-    def __init__(self, *confs: str, owner: str | None = None, sites: bool = False, ha: bool = False) -> None:
-        self.top = public_folder()
+    def __init__(self, *confs: str, owner: str | None = None, sites: bool = False, ha: bool = False,
+                 top: Path | None = None) -> None:
+        self.top = top or public_folder()
         self.dir, self.work, self.reports = self.top / "system", self.top / "work", self.top / "reports"
         for shared in (self.work, self.reports):
             shared.mkdir()

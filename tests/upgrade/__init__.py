@@ -1,0 +1,1 @@
+"""What a release has stored, and its running jobs, under today's programs."""
