@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/conf/reader.h"
+#include "common/process/spawn.h"
 #include "common/state/database.h"
 #include "common/state/folder.h"
 
@@ -46,8 +47,7 @@ static bool run(const char *const *argv, GError **err)
     g_autofree char *complaint = NULL;
     int status = 0;
 
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-                      &complaint, &status, err))
+    if (!spawn_run(&(struct spawn_spec){argv, .searches_path = true}, &status, NULL, &complaint, err))
         return false;
     return status == 0 ||
            error_set(err, ERR__STORAGE, "%s failed: %.*s", argv[0], (int)strcspn(complaint, "\n"), complaint);

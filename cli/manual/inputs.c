@@ -3,13 +3,16 @@
 
 #include <string.h>
 
+#include "common/process/spawn.h"
+
 char **inputs_run_program(const struct manual_inputs *inputs, const char *program, const char *option, GError **err)
 {
     const char *argv[] = {arena_printf(inputs->pool, "%s/bin/%s", inputs->build, program), option, NULL};
+    const struct spawn_spec spec = {argv, SPAWN_DESCRIPTORS(SPAWN_NULL, SPAWN_NULL, STDERR_FILENO)};
     char *output;
     int status;
 
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, NULL, &status, err))
+    if (!spawn_run(&spec, &status, &output, NULL, err))
         return NULL;
     arena_adopt(inputs->pool, output);
     if (!error_check_status(status, err)) {

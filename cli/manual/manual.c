@@ -1,15 +1,13 @@
 #include "cli/manual/manual.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/manual/command_page.h"
 #include "cli/manual/completion.h"
 #include "cli/manual/inserts.h"
+#include "common/process/spawn.h"
 #include "common/text/lines.h"
 
 enum {
@@ -35,18 +33,18 @@ static const char *save(const struct manual_inputs *inputs, const char *folder, 
 
 static bool run_scdoc(const char *input, const char *output, GError **err)
 {
-    const char *argv[] = {"scdoc", NULL};
-    posix_spawn_file_actions_t streams;
-    pid_t child;
-    int status;
+    const int source = open(input, O_RDONLY | O_CLOEXEC);
+    const int page = open(output, O_WRONLY | O_APPEND | O_CLOEXEC);
+    const struct spawn_spec spec = {(const char *[]){"scdoc", NULL}, SPAWN_DESCRIPTORS(source, page, STDERR_FILENO),
+                                    .searches_path = true};
+    int status = 0;
+    const bool ran = source >= 0 && page >= 0 ? spawn_run(&spec, &status, NULL, NULL, err)
+                                              : error_set_errno(err, "could not run scdoc");
 
-    posix_spawn_file_actions_init(&streams);
-    posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, input, O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, output, O_WRONLY | O_APPEND, 0);
-    errno = posix_spawnp(&child, argv[0], &streams, NULL, (char **)argv, environ);
-    posix_spawn_file_actions_destroy(&streams);
-    if (errno != 0 || waitpid(child, &status, 0) < 0)
-        return error_set_errno(err, "could not run scdoc");
+    close(source);
+    close(page);
+    if (!ran)
+        return false;
     return error_check_status(status, err) || error_prefix(err, "scdoc <%s", input);
 }
 

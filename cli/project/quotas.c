@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "common/base/each.h"
+#include "common/process/spawn.h"
 #include "common/text/lines.h"
 #include "common/text/number.h"
 
@@ -39,11 +40,13 @@ static bool run_program(const struct conf *conf, const char *user, const GPtrArr
     EACH_ITEM (const char, project, projects)
         g_strv_builder_add(builder, project);
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    if (!g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, output, NULL, &status, err))
+    const struct spawn_spec spec = {(const char **)words, SPAWN_DESCRIPTORS(SPAWN_NULL, SPAWN_NULL, STDERR_FILENO),
+                                    .searches_path = true};
+    if (!spawn_run(&spec, &status, output, NULL, err))
         return false;
     if (WIFEXITED(status) ? WEXITSTATUS(status) == TIMEOUT_EXIT_STATUS : WTERMSIG(status) == SIGKILL)
         return error_set(err, ERR__SYSTEM, "it did not finish within MessageTimeout, %s s", seconds);
-    return g_spawn_check_wait_status(status, err);
+    return error_check_status(status, err);
 }
 
 bool quotas_fetch(const struct conf *conf, const char *user, const GPtrArray *projects, GPtrArray *quotas, arena *pool,

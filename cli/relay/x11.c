@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "common/process/spawn.h"
 #include "common/text/number.h"
 
 enum {
@@ -74,8 +75,7 @@ bool x11_read_cookie(ProtobufCBinaryData *cookie, arena *pool, GError **err)
     const char *command[] = {"xauth", "list", display, NULL};
     g_autofree char *listing = NULL;
     if (!check_display(display, err) ||
-        !g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
-                      &listing, NULL, NULL, err))
+        !spawn_run(&(struct spawn_spec){command, .searches_path = true}, NULL, &listing, NULL, err))
         return false;
 
     const char *entry = strstr(listing, kind);

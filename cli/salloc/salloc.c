@@ -1,7 +1,6 @@
 /* salloc: holds an allocation while a command runs on this host, so that the command can start steps in it. */
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -16,6 +15,7 @@
 #include "common/client/job/control.h"
 #include "common/job/environment.h"
 #include "common/job/state.h"
+#include "common/process/spawn.h"
 #include "common/text/signals.h"
 
 struct salloc_options {
@@ -111,14 +111,9 @@ static bool start_command(const struct salloc *salloc, const JobPage *job, const
     if (chdir(folder) != 0)
         return error_set_errno(err, "could not change to %s", folder);
 
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int failure = posix_spawnp(child, command[0], NULL, &attributes, command, environment);
-    posix_spawnattr_destroy(&attributes);
-    return failure == 0 ||
-           error_set(err, ERR__SYSTEM, "Unable to exec command \"%s\": %s", command[0], g_strerror(failure));
+    const struct spawn_spec spec = {(const char **)command, (const char **)environment, .keeps_descriptors = true,
+                                    .signal_mask = mask, .searches_path = true};
+    return spawn_start(&spec, child, NULL) || error_set_errno(err, "Unable to exec command \"%s\"", command[0]);
 }
 
 static void see_job_end(const struct salloc *salloc, background_call *watching, pid_t child)

@@ -1,25 +1,19 @@
 #include "cli/simulator/simulator.h"
 
 #include <stdio.h>
-#include <sys/wait.h>
+
+#include "common/process/spawn.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static bool run_program(FILE *input, FILE *output, GError **err)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", err);
-    if (!self)
-        return false;
-    g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *program = g_build_filename(folder, "skerry-simulate", NULL);
-    GPid child;
-    int status;
-    if (!g_spawn_async_with_fds(NULL, (char *[]){program, NULL}, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child,
-                                fileno(input), fileno(output), -1, err))
-        return false;
-    if (waitpid(child, &status, 0) < 0)
-        return error_set_errno(err, "could not wait for %s", program);
-    return g_spawn_check_wait_status(status, err) || error_prefix(err, "%s", program);
+    const char *program = spawn_sibling("skerry-simulate");
+    const struct spawn_spec spec = {(const char *[]){program, NULL},
+                                    SPAWN_DESCRIPTORS(fileno(input), fileno(output), STDERR_FILENO)};
+    int status = 0;
+    return spawn_run(&spec, &status, NULL, NULL, err) &&
+           (error_check_status(status, err) || error_prefix(err, "%s", program));
 }
 
 static const Fates *read_fates(FILE *output, arena *pool, GError **err)

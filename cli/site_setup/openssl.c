@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/auth/secret.h"
+#include "common/process/spawn.h"
 #include "common/text/lines.h"
 
 enum {
@@ -31,7 +32,7 @@ const char *openssl_run(arena *pool, const char *const *arguments, GError **err)
     g_strv_builder_add(builder, "openssl");
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, &complaint, &status, err))
+    if (!spawn_run(&(struct spawn_spec){(const char **)argv, .searches_path = true}, &status, &output, &complaint, err))
         return NULL;
     if (status == 0)
         return body_of(pool, output);

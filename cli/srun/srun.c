@@ -14,6 +14,7 @@
 #include "common/conf/conf.h"
 #include "common/job/cpu_bind.h"
 #include "common/job/ref.h"
+#include "common/process/spawn.h"
 
 struct srun {
     arena *pool;
@@ -146,7 +147,10 @@ static void run_local_script(const struct srun *srun, const char *script)
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), "SLURM_JOB_ID", arena_printf(srun->pool, "%u", srun->job.ref->id), true);
     g_autoptr(GError) err = NULL;
-    if (!g_spawn_sync(NULL, command, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, &err))
+    const struct spawn_spec spec = {(const char **)command, (const char **)environment,
+                                    SPAWN_DESCRIPTORS(SPAWN_NULL, STDOUT_FILENO, STDERR_FILENO), .searches_path = true,
+                                    .allows_plain_script = true};
+    if (!spawn_run(&spec, NULL, NULL, NULL, &err))
         command_report(err);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/system/confs.h"
 #include "common/base/each.h"
 #include "common/conf/conf.h"
+#include "common/process/spawn.h"
 #include "common/text/lines.h"
 #include "common/text/list.h"
 
@@ -86,7 +87,7 @@ static bool report_cluster(const struct system *system, const struct cluster *cl
     const char *words[] = {
         arena_printf(system->pool, "%s/skerry-noded", system->programs), "-D", "--check", "-f", path, NULL};
     g_autofree char *shortfalls = NULL;
-    if (!g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &shortfalls, NULL, NULL, err))
+    if (!spawn_run(&(struct spawn_spec){words}, NULL, &shortfalls, NULL, err))
         return false;
     for (struct lines lines = {shortfalls}; lines_next(&lines);)
         if (*lines.line)

@@ -10,6 +10,7 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
+#include "common/process/spawn.h"
 #include "common/text/lines.h"
 #include "common/text/number.h"
 
@@ -77,16 +78,12 @@ bool process_is_running(const struct system *system, const char *name)
     return process >= 0 && close(process) == 0;
 }
 
-static void prepare_child(void *context)
+static bool become_user(const void *context, GError **err)
 {
     const struct passwd *user = context;
-    sigset_t none;
 
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setsid();
-    if (user && (setgroups(0, NULL) < 0 || setgid(user->pw_gid) < 0 || setuid(user->pw_uid) < 0))
-        _exit(EXIT_FAILURE);
+    return (setgroups(0, NULL) == 0 && setgid(user->pw_gid) == 0 && setuid(user->pw_uid) == 0) ||
+           error_set_errno(err, "cannot become user \"%s\"", user->pw_name);
 }
 
 /* Settings that the caller's shell has for its own commands, or for some other database, are not for services. */
@@ -101,7 +98,7 @@ static char **service_environment(void)
     return environment;
 }
 
-static bool spawn(const struct system *system, struct launch launch, GPid *pid, GError **err)
+static bool spawn(const struct system *system, struct launch launch, pid_t *pid, GError **err)
 {
     const char *log_path = system_path(system, "log/%s.log", launch.name);
     const int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
@@ -111,9 +108,16 @@ static bool spawn(const struct system *system, struct launch launch, GPid *pid, 
 
     g_auto(GStrv) environment = service_environment();
     const int folder = launch.folder ? open(launch.folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    const bool spawned = g_spawn_async_with_pipes_and_fds(
-        "/", launch.argv, (const char *const *)environment, G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
-        (void *)launch.user, -1, log, log, &folder, &(int){HANDED_DESCRIPTOR}, folder >= 0, pid, NULL, NULL, NULL, err);
+    const int descriptors[] = {SPAWN_NULL, log, log, [HANDED_DESCRIPTOR] = folder};
+    const struct spawn_spec spec = {launch.argv,
+                                    (const char **)environment,
+                                    "/",
+                                    descriptors,
+                                    HANDED_DESCRIPTOR + (folder >= 0),
+                                    .new_session = true,
+                                    .prepare = launch.user ? become_user : NULL,
+                                    .context = launch.user};
+    const bool spawned = spawn_start(&spec, pid, err);
 
     close(log);
     if (folder >= 0)
@@ -123,7 +127,7 @@ static bool spawn(const struct system *system, struct launch launch, GPid *pid, 
 
 bool process_start(struct system *system, struct launch launch, GError **err)
 {
-    GPid pid = 0;
+    pid_t pid = 0;
 
     if (!spawn(system, launch, &pid, err))
         return false;
@@ -139,13 +143,11 @@ bool process_start(struct system *system, struct launch launch, GError **err)
 
 bool process_run(const struct system *system, struct launch launch, GError **err)
 {
-    GPid pid = 0;
-    int status = 0;
+    pid_t pid = 0;
 
     if (!spawn(system, launch, &pid, err))
         return false;
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    return status == 0 || process_error(system, launch.name, "failed", err);
+    return spawn_wait(pid) == 0 || process_error(system, launch.name, "failed", err);
 }
 
 void process_signal(const struct system *system, const char *name, int signal_number)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/base/each.h"
+#include "common/process/spawn.h"
 #include "common/text/lines.h"
 #include "common/text/list.h"
 
@@ -48,10 +49,9 @@ struct system *system_new(const char *folder, GError **err)
 {
     g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
     g_autofree char *real = resolve(absolute);
-    g_autofree char *program = g_file_read_link("/proc/self/exe", err);
     const struct passwd *user = getpwuid(geteuid());
 
-    if (!program || !check_folder_name(real, err))
+    if (!check_folder_name(real, err))
         return NULL;
     if (!user) {
         error_set(err, ERR__NOT_FOUND, "uid %u has no user name, which PostgreSQL needs", geteuid());
@@ -62,7 +62,7 @@ struct system *system_new(const char *folder, GError **err)
     struct system *system = ARENA_NEW(pool, struct system, 1);
     *system = (struct system){
         .folder = arena_strdup(pool, real),
-        .programs = arena_adopt(pool, g_path_get_dirname(program)),
+        .programs = spawn_own_folder(),
         .user = arena_strdup(pool, user->pw_name),
         .sites = g_ptr_array_new(),
         .clusters = g_ptr_array_new(),

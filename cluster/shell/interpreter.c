@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "cluster/lua/channel.h"
-#include "cluster/shell/spawn.h"
 #include "common/conf/conf.h"
 #include "common/daemon/log.h"
+#include "common/job/environment.h"
+#include "common/process/spawn.h"
 #include "common/text/lines.h"
 
 struct interpreter {
@@ -24,11 +25,12 @@ interpreter *interpreter_new(const struct conf *conf)
 {
     g_autofree char *folder = g_path_get_dirname(conf->path);
     g_autofree char *path = g_build_filename(folder, SUBMIT_SCRIPT_NAME, NULL);
+    g_autofree char *search_path = g_strconcat(spawn_own_folder(), ":" STANDARD_PATH, NULL);
     interpreter *script = g_atomic_rc_box_new0(interpreter);
     script->cluster = g_intern_string(conf->cluster_name);
     script->text = lines_read_file(path, READER_MAX_BYTES, &script->fault);
     script->environment = g_environ_setenv(g_get_environ(), "SLURM_CONF", conf->path, true);
-    script->environment = g_environ_setenv(script->environment, "PATH", spawn_search_path(), true);
+    script->environment = g_environ_setenv(script->environment, "PATH", search_path, true);
     script->seconds = conf->scripts.submit_timeout;
     script->socket = -1;
     return script;
@@ -37,7 +39,7 @@ interpreter *interpreter_new(const struct conf *conf)
 /* A process that is stuck in the kernel outlives even this signal. */
 static void *reap(void *pid)
 {
-    spawn_reap(GPOINTER_TO_INT(pid));
+    spawn_wait(GPOINTER_TO_INT(pid));
     return NULL;
 }
 
@@ -92,19 +94,21 @@ static JobSubmitResult *exchange(interpreter *script, const void *message, arena
 
 static bool start_process(interpreter *script, GError **err)
 {
-    g_autofree char *program = g_build_filename(spawn_own_folder(), "skerry-lua", NULL);
+    const char *program = spawn_sibling("skerry-lua");
     const struct timeval limit = {.tv_sec = script->seconds};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set_errno(err, "could not make a socket for %s", program);
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-    if (spawn_apart((char *[]){program, NULL}, script->environment, ends[1], &script->pid, err))
+    const struct spawn_spec spec = {(const char *[]){program, NULL}, (const char **)script->environment, "/",
+                                    SPAWN_DESCRIPTORS(ends[1]), .new_session = true};
+    if (spawn_start(&spec, &script->pid, err))
         script->socket = ends[0];
     else
         close(ends[0]);
     close(ends[1]);
-    return script->socket >= 0 || error_prefix(err, "%s", program);
+    return script->socket >= 0;
 }
 
 bool interpreter_start(interpreter *script, GError **err)

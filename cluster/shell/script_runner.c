@@ -8,8 +8,9 @@
 #include <unistd.h>
 
 #include "cluster/script/script.h"
-#include "cluster/shell/spawn.h"
 #include "common/daemon/log.h"
+#include "common/job/environment.h"
+#include "common/process/spawn.h"
 
 enum {
     FAREWELL_MS = 2000,
@@ -73,10 +74,12 @@ static bool spawn(const struct runner *runner, const struct work *work, pid_t *p
 {
     const ScriptCall *script_call = work->script_call;
     char **words = NULL;
-    return choose_words(work, &words, err) &&
-           spawn_apart(words,
-                       with_end(work->pool, script_call->environment, script_call->n_environment, runner->search_path),
-                       -1, pid, err);
+    if (!choose_words(work, &words, err))
+        return false;
+    char **environment =
+        with_end(work->pool, script_call->environment, script_call->n_environment, runner->search_path);
+    const struct spawn_spec spec = {(const char **)words, (const char **)environment, "/", .new_session = true};
+    return spawn_start(&spec, pid, NULL) || error_set_errno(err, "cannot run it");
 }
 
 static bool await_any(struct pollfd *watched, size_t count, int64_t milliseconds)
@@ -103,7 +106,7 @@ static bool run(const struct runner *runner, struct work *work)
     bool ended = in_time && await_any(watched, 1, FAREWELL_MS);
     if (!ended)
         killpg(pid, SIGKILL);
-    int status = spawn_reap(pid);
+    int status = spawn_wait(pid);
     close(watched[0].fd);
     if (!in_time)
         error_set(&work->failure, ERR__TIMED_OUT, "not done after %u s", work->script_call->seconds);
@@ -182,7 +185,8 @@ static void on_bell(uv_async_t *wakeup)
 
 struct runner *runner_new(uv_loop_t *loop, struct runner_listener listener)
 {
-    g_autofree char *search_path = g_strconcat("PATH=", spawn_search_path(), NULL);
+    /* A script that calls scontrol must get the one beside this daemon, even where Slurm is installed too. */
+    g_autofree char *search_path = g_strconcat("PATH=", spawn_own_folder(), ":" STANDARD_PATH, NULL);
     struct runner *runner = g_new(struct runner, 1);
     *runner = (struct runner){.listener = listener,
                               .search_path = g_intern_string(search_path),

@@ -1,35 +1,32 @@
 #include "noded/agent/forkserver_client.h"
 
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/daemon/log.h"
+#include "common/process/watch.h"
 #include "noded/forkserver/request.h"
 #include "noded/spool/descriptor.h"
 
 struct forkserver_client {
     const struct agent *agent;
-    uv_process_t *process; /* NULL while there is none */
+    child_watch *process; /* NULL while there is none */
     descriptor socket;
 };
 
-/* Its handle stays open until it has exited, or nobody would reap it. */
 static void disconnect(struct forkserver_client *client)
 {
-    if (client->process) {
-        client->process->data = NULL;
-        uv_unref((uv_handle_t *)g_steal_pointer(&client->process));
-    }
+    g_clear_pointer(&client->process, child_watch_forget);
     descriptor_close(g_steal_fd(&client->socket));
 }
 
-static void on_forkserver_exit(uv_process_t *process, int64_t status, int signal)
+static void on_forkserver_exit(void *context, int status)
 {
-    if (process->data) {
-        log_error("skerry-step's fork server ended with status %d:%d", (int)status, signal);
-        disconnect(process->data);
-    }
-    uv_close((uv_handle_t *)process, (uv_close_cb)g_free);
+    struct forkserver_client *client = context;
+    log_error("skerry-step's fork server ended with status %d:%d", WEXITSTATUS(status), WTERMSIG(status));
+    client->process = NULL;
+    disconnect(client);
 }
 
 /* It is given slurm.conf as noded read it, since the file may have been edited since then. */
@@ -43,29 +40,15 @@ static bool start_forkserver(struct forkserver_client *client, GError **err)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set_errno(err, "could not make a socket for skerry-step");
     g_auto(descriptor) far_end = ends[1];
-    g_autofree char *program = machine_program("skerry-step");
-    char *arguments[] = {program, (char *)client->agent->conf->path, client->agent->spool->path, NULL};
-    uv_stdio_container_t descriptors[] = {
-        [STDIN_FILENO] = {UV_INHERIT_FD, .data.fd = conf},
-        [STDERR_FILENO] = {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
-        [FORKSERVER_DESCRIPTOR] = {UV_INHERIT_FD, .data.fd = far_end},
-    };
-    uv_process_options_t options = {.exit_cb = on_forkserver_exit,
-                                    .file = program,
-                                    .args = arguments,
-                                    .cwd = "/",
-                                    .flags = UV_PROCESS_DETACHED,
-                                    .stdio_count = G_N_ELEMENTS(descriptors),
-                                    .stdio = descriptors};
+    const char *arguments[] = {spawn_sibling("skerry-step"), client->agent->conf->path, client->agent->spool->path,
+                               NULL};
+    const int descriptors[] = {conf, SPAWN_NULL, STDERR_FILENO, [FORKSERVER_DESCRIPTOR] = far_end};
+    const struct spawn_spec spec = {arguments, NULL, "/", descriptors, G_N_ELEMENTS(descriptors), .new_session = true};
     client->socket = ends[0];
-    client->process = g_new0(uv_process_t, 1);
-    client->process->data = client;
-    int status = uv_spawn(client->agent->loop, client->process, &options);
-    if (status == 0)
-        return true;
-    uv_close((uv_handle_t *)g_steal_pointer(&client->process), (uv_close_cb)g_free);
-    disconnect(client);
-    return error_set(err, ERR__SYSTEM, "could not start %s: %s", program, uv_strerror(status));
+    client->process = child_watch_start(client->agent->loop, &spec, on_forkserver_exit, client, err);
+    if (!client->process)
+        disconnect(client);
+    return client->process != NULL;
 }
 
 struct forkserver_client *forkserver_client_new(const struct agent *agent)

@@ -1,8 +1,9 @@
 #include "noded/agent/health_check.h"
 
-#include <signal.h>
+#include <sys/wait.h>
 
 #include "common/daemon/log.h"
+#include "common/process/watch.h"
 
 #define CHECK_LIMIT_MS 60000
 
@@ -10,7 +11,7 @@ struct health_checks {
     const struct agent *agent;
     GHashTable *waiting; /* a set of interned names */
     GQueue order;        /* the same names */
-    uv_process_t *check; /* NULL while none runs */
+    child_watch *check;  /* NULL while none runs */
     const char *node;    /* whose it is */
     uv_timer_t timer;
 };
@@ -21,22 +22,17 @@ static void kill_check(uv_timer_t *timer)
 {
     const struct health_checks *checks = timer->data;
     if (checks->check)
-        kill(-checks->check->pid, SIGKILL);
+        child_watch_kill(checks->check);
 }
 
-static void forget_process(struct health_checks *checks)
+static void on_check_end(void *context, int status)
 {
+    struct health_checks *checks = context;
+    if (status != 0)
+        log_error("HealthCheckProgram for %s ended with status %d:%d", checks->node, WEXITSTATUS(status),
+                  WTERMSIG(status));
     uv_timer_stop(&checks->timer);
-    if (checks->check)
-        uv_close((uv_handle_t *)g_steal_pointer(&checks->check), (uv_close_cb)g_free);
-}
-
-static void on_check_end(uv_process_t *check, int64_t status, int signal)
-{
-    struct health_checks *checks = check->data;
-    if (status || signal)
-        log_error("HealthCheckProgram for %s ended with status %d:%d", checks->node, (int)status, signal);
-    forget_process(checks);
+    checks->check = NULL;
     start_next(checks);
 }
 
@@ -44,21 +40,18 @@ static void start(struct health_checks *checks, const struct conf *conf)
 {
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "SLURMD_NODENAME", checks->node, true);
     environment = g_environ_setenv(environment, "SLURM_CONF", conf->path, true);
-    uv_process_options_t options = {.exit_cb = on_check_end,
-                                    .file = conf->health_check.program,
-                                    .args = (char *[]){(char *)conf->health_check.program, NULL},
-                                    .env = environment,
-                                    .cwd = "/",
-                                    .flags = UV_PROCESS_DETACHED};
-    checks->check = g_new0(uv_process_t, 1);
-    checks->check->data = checks;
-    int status = uv_spawn(checks->agent->loop, checks->check, &options);
-    if (status == 0) {
+    const struct spawn_spec spec = {(const char *[]){conf->health_check.program, NULL},
+                                    (const char **)environment,
+                                    "/",
+                                    .new_session = true,
+                                    .searches_path = true,
+                                    .allows_plain_script = true};
+    g_autoptr(GError) err = NULL;
+    checks->check = child_watch_start(checks->agent->loop, &spec, on_check_end, checks, &err);
+    if (checks->check)
         uv_timer_start(&checks->timer, kill_check, CHECK_LIMIT_MS, 0);
-        return;
-    }
-    log_error("could not start HealthCheckProgram %s: %s", options.file, uv_strerror(status));
-    forget_process(checks);
+    else
+        log_error("could not start HealthCheckProgram: %s", err->message);
 }
 
 static void start_next(struct health_checks *checks)
@@ -95,7 +88,7 @@ static void on_closed(uv_handle_t *timer)
 void health_checks_free(struct health_checks *checks)
 {
     kill_check(&checks->timer);
-    forget_process(checks);
+    g_clear_pointer(&checks->check, child_watch_forget);
     g_queue_clear(&checks->order);
     g_hash_table_unref(checks->waiting);
     uv_close((uv_handle_t *)&checks->timer, on_closed);

@@ -11,6 +11,7 @@
 
 #include "common/base/pb.h"
 #include "common/job/environment.h"
+#include "common/process/spawn.h"
 #include "noded/machine/user_folder.h"
 #include "noded/spool/descriptor.h"
 #include "proto/buffer.pb-c.h"
@@ -28,13 +29,9 @@ static void give_up(int number G_GNUC_UNUSED)
     kill(0, SIGKILL);
 }
 
-static void become(void *user)
+static bool become_user(const void *user, GError **err)
 {
-    GError *err = NULL;
-    if (identity_assume(user, &err))
-        return;
-    dprintf(STDERR_FILENO, "%s\n", err->message);
-    _exit(EXIT_FAILURE);
+    return identity_assume(user, err);
 }
 
 /* The paths are the script's arguments, and never part of its text. */
@@ -42,10 +39,10 @@ static bool run_as(const struct identity *user, const char *script, const char *
 {
     const char *words[] = {"/bin/sh", "-c", script, path, other, NULL};
     const char *environment[] = {"PATH=" STANDARD_PATH, NULL};
+    const struct spawn_spec spec = {words, environment, "/", .prepare = become_user, .context = user};
     g_autofree char *error_text = NULL;
     int status = 0;
-    if (!g_spawn_sync("/", (char **)words, (char **)environment, G_SPAWN_STDOUT_TO_DEV_NULL, become, (void *)user, NULL,
-                      &error_text, &status, err))
+    if (!spawn_run(&spec, &status, NULL, &error_text, err))
         return false;
     if (status != 0 && *error_text)
         return error_set(err, ERR__SYSTEM, "%.*s", (int)strcspn(error_text, "\n"), error_text);

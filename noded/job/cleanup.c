@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "noded/machine/machine.h"
+#include "common/process/spawn.h"
 #include "noded/spool/descriptor.h"
 
 static const char *const commands[] = {"savefile", "cleanup", NULL};
@@ -19,7 +19,7 @@ char *cleanup_script_path(const char *scratch)
 bool cleanup_install_commands(const struct spool *spool, GError **err)
 {
     g_autofree char *folder = spool_command_folder(spool);
-    g_autofree char *program = machine_program("skerry-step");
+    const char *program = spawn_sibling("skerry-step");
     for (const char *const *command = commands; *command; command++) {
         g_autofree char *path = g_build_filename(folder, *command, NULL);
         if ((unlink(path) < 0 && errno != ENOENT) || symlink(program, path) < 0)

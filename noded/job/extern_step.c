@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/job/pattern.h"
+#include "common/process/spawn.h"
 #include "noded/io/output_file.h"
 #include "noded/job/cleanup.h"
 #include "noded/job/folders.h"
@@ -45,7 +46,7 @@ static void report_usage(struct step *step, const char *output)
     static const char script[] =
         "echo; echo \"Usage of job $SLURM_JOB_ID:\"; exec \"$0\" -j \"$SLURM_JOB_ID\" --units=M "
         "-o JobID%20,JobName,AllocCPUS,NTasks,Elapsed,TotalCPU,MaxRSS,MaxDiskRead,MaxDiskWrite,ExitCode";
-    g_autofree char *sacct = machine_program("sacct");
+    const char *sacct = spawn_sibling("sacct");
     const char *words[] = {"/bin/sh", "-c", script, sacct, NULL};
     job_script_run(step, (struct job_script){CHILD_BESIDE_JOB, words, output}, NULL);
 }

@@ -30,7 +30,7 @@ static bool exec_script(void *context, GError **err)
     task_variables_add_commands(environment, run->step);
     variables_set(environment, "SLURM_SCRIPT_CONTEXT", script->script_context);
     g_autofree char **list = variables_list(environment);
-    return child_exec((char *const *)script->words, list, err);
+    return spawn_exec(script->words, (const char **)list, err);
 }
 
 bool job_script_run(struct step *step, struct job_script script, GError **err)

@@ -59,10 +59,3 @@ void machine_free(struct machine *machine)
     arena_free(machine->pool);
     g_free(machine);
 }
-
-char *machine_program(const char *name)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : "");
-    return g_build_filename(folder, name, NULL);
-}

@@ -23,6 +23,3 @@ struct machine {
 /* Reads cgroup.conf and gres.conf, if they are beside slurm.conf. conf must outlive the result. */
 struct machine *machine_load(const struct conf *conf, GError **err);
 void machine_free(struct machine *machine);
-
-/* The path of a program that is installed beside this one. The caller frees it. */
-char *machine_program(const char *name);

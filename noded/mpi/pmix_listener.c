@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/process/spawn.h"
 #include "noded/io/console.h"
 #include "noded/mpi/channel.h"
 #include "noded/spool/descriptor.h"
@@ -69,8 +70,8 @@ static void describe_world(const struct pmix_listener *pmix)
 
 static bool exec_server(void *context G_GNUC_UNUSED, GError **err)
 {
-    g_autofree char *program = machine_program("skerry-pmix");
-    return child_exec((char *[]){program, NULL}, (char *[]){(char *)"PATH=" STANDARD_PATH, NULL}, err);
+    const char *program = spawn_sibling("skerry-pmix");
+    return spawn_exec((const char *[]){program, NULL}, (const char *[]){"PATH=" STANDARD_PATH, NULL}, err);
 }
 
 static void on_server_ended(void *context)

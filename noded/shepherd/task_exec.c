@@ -117,7 +117,7 @@ static GPtrArray *command_line(const struct task *task)
 /* srun finds a program in the working directory too, after PATH. */
 static bool exec_program(const struct task *task, char **words, char **environment, GError **err)
 {
-    child_exec(words, environment, err);
+    spawn_exec((const char **)words, (const char **)environment, err);
     if ((*err)->code == ENOENT && !strchr(words[0], '/'))
         execv(words[0], words);
     const char *script = (const char *)task->step->payload->script.data;

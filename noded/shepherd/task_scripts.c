@@ -1,6 +1,5 @@
 #include "noded/shepherd/task_scripts.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,20 +14,6 @@
 
 /* Profiles may print anything, so the environment follows a mark. */
 #define LOGIN_MARK "SKERRY_LOGIN_ENVIRONMENT"
-
-G_NORETURN static void become_script(char *const *words, const variables *environment, descriptor output)
-{
-    GError *err = NULL;
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
-    closefrom(STANDARD_STREAMS);
-    child_exec(words, variables_list(environment), &err);
-    dprintf(STDERR_FILENO, "%s\n", err->message);
-    _exit(err->code);
-}
 
 static bool await_script(pid_t script, const sigset_t *child_ended, uint32_t seconds, GError **err)
 {
@@ -46,18 +31,18 @@ static bool await_script(pid_t script, const sigset_t *child_ended, uint32_t sec
 
 /* Runs a script to its end, and returns what it printed. That goes to a file, since a daemon that the script starts
  * would hold a pipe open. */
-static GBytes *capture(char *const *words, const variables *environment, uint32_t seconds, GError **err)
+static GBytes *capture(const char *const *words, const variables *environment, uint32_t seconds, GError **err)
 {
     sigset_t child_ended;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_ended, NULL);
     g_auto(descriptor) output = descriptor_in_memory(NULL, 0);
-    pid_t script = output < 0 ? -1 : fork();
-    if (script == 0)
-        become_script(words, environment, output);
-    bool succeeded =
-        script > 0 ? await_script(script, &child_ended, seconds, err) : error_set_errno(err, "could not start");
+    g_autofree char **list = variables_list(environment);
+    const struct spawn_spec spec = {words, (const char **)list, SPAWN_DESCRIPTORS(SPAWN_NULL, output, STDERR_FILENO)};
+    pid_t script = 0;
+    bool succeeded = (output >= 0 || error_set_errno(err, "could not start")) && spawn_fork(&spec, &script, err) &&
+                     await_script(script, &child_ended, seconds, err);
     sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
     if (succeeded && lseek(output, 0, SEEK_END) > MAX_ENVIRONMENT_BYTES)
         succeeded = error_set(err, ERR__TOO_LARGE, "it printed more than %d bytes", MAX_ENVIRONMENT_BYTES);
@@ -74,13 +59,13 @@ bool task_scripts_add_login_environment(const struct step *step, variables *envi
 {
     if (!step->payload->login_environment)
         return true;
-    char *shell = refuses_logins(step->user->shell) ? (char *)"/bin/sh" : step->user->shell;
-    char *const words[] = {(char *)"/bin/bash",
-                           (char *)"-c",
-                           (char *)"cd 2>/dev/null; exec -l \"$0\" -c \"$1\" 2>/dev/null",
-                           shell,
-                           (char *)"echo " LOGIN_MARK "; /usr/bin/env -0",
-                           NULL};
+    const char *shell = refuses_logins(step->user->shell) ? "/bin/sh" : step->user->shell;
+    const char *const words[] = {"/bin/bash",
+                                 "-c",
+                                 "cd 2>/dev/null; exec -l \"$0\" -c \"$1\" 2>/dev/null",
+                                 shell,
+                                 "echo " LOGIN_MARK "; /usr/bin/env -0",
+                                 NULL};
     task_variables_add_user(environment, step->user);
     const uint32_t seconds = PB_GET(step->payload, login_seconds, step->settings->login_timeout);
     g_autoptr(GBytes) printed = capture(words, environment, seconds, err);
@@ -113,8 +98,7 @@ static bool run_task_prolog(const char *path, const struct step *step, variables
     if (!path)
         return true;
     variables_set(environment, "SLURM_SCRIPT_CONTEXT", "prolog_task");
-    g_autoptr(GBytes) printed =
-        capture((char *[]){(char *)path, NULL}, environment, step->settings->script_timeout, err);
+    g_autoptr(GBytes) printed = capture((const char *[]){path, NULL}, environment, step->settings->script_timeout, err);
     variables_set(environment, "SLURM_SCRIPT_CONTEXT", NULL);
     if (!printed)
         return error_prefix(err, "the task prolog %s failed", path);
@@ -148,7 +132,7 @@ static bool exec_epilog(void *context, GError **err)
     task_variables_add(environment, epilog->task);
     variables_set(environment, "SLURM_SCRIPT_CONTEXT", "epilog_task");
     g_autofree char **list = variables_list(environment);
-    return child_exec((char *[]){(char *)epilog->path, NULL}, list, err);
+    return spawn_exec((const char *[]){epilog->path, NULL}, (const char **)list, err);
 }
 
 static bool run_task_epilog(const char *path, struct task *task, GError **err)

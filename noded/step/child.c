@@ -1,13 +1,12 @@
 #include "noded/step/child.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/each.h"
+#include "common/process/spawn.h"
 #include "common/text/printable.h"
 #include "noded/machine/process_tree.h"
 #include "noded/step/events.h"
@@ -18,23 +17,6 @@ enum {
     SHUTDOWN_MS = 5000, /* what a helper has left once the node is shutting down */
 };
 
-/* Every source is first moved out of the way, so that none is overwritten before its turn. */
-static bool arrange_descriptors(const struct child_spec *spec, GError **err)
-{
-    int count = MAX((int)spec->descriptor_count, STANDARD_STREAMS);
-    int nowhere = open("/dev/null", O_RDWR);
-    int sources[MAX_TASK_DESCRIPTORS];
-    for (int i = 0; i < count; i++) {
-        bool given = i < (int)spec->descriptor_count && spec->descriptors[i] >= 0;
-        sources[i] = fcntl(given ? spec->descriptors[i] : nowhere, F_DUPFD, count);
-    }
-    for (int i = 0; i < count; i++)
-        if (dup2(sources[i], i) < 0)
-            return error_set_errno(err, "could not set up descriptor %d", i);
-    closefrom(count);
-    return true;
-}
-
 static bool set_up_and_run(const struct step *step, const struct child_spec *spec, GError **err)
 {
     sigset_t none;
@@ -44,7 +26,7 @@ static bool set_up_and_run(const struct step *step, const struct child_spec *spe
     else
         setpgid(0, 0);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (!arrange_descriptors(spec, err))
+    if (!spawn_set_descriptors(spec->descriptors, spec->descriptor_count, err))
         return false;
     return (spec->kind < CHILD_IN_JOB || cgroup_join(step->group, err)) &&
            (spec->kind < CHILD_BESIDE_JOB || folders_enter(step, err)) &&
@@ -57,7 +39,7 @@ G_NORETURN static void be_child(const struct step *step, const struct child_spec
     if (set_up_and_run(step, spec, &err))
         _exit(EXIT_SUCCESS);
     g_strlcpy(error_buffer, err->message, ERROR_BUFFER_BYTES);
-    _exit(err->domain == G_SPAWN_EXIT_ERROR ? err->code : EXIT_FAILURE);
+    _exit(spawn_exit_status(err));
 }
 
 bool child_start(struct step *step, struct child *child, const struct child_spec *spec, GError **err)
@@ -72,15 +54,6 @@ bool child_start(struct step *step, struct child *child, const struct child_spec
     child->error_buffer = error_buffer;
     g_ptr_array_add(step->children, child);
     return true;
-}
-
-bool child_exec(char *const *arguments, char **environment, GError **err)
-{
-    environ = environment;
-    execvp(arguments[0], arguments);
-    int reason = errno;
-    g_set_error(err, G_SPAWN_EXIT_ERROR, reason, "cannot run \"%s\": %s", arguments[0], strerror(reason));
-    return false;
 }
 
 bool child_run(struct step *step, const struct child_spec *spec, uint32_t seconds, GError **err)

@@ -22,7 +22,7 @@ struct child_spec {
     size_t descriptor_count;
     bool new_session;
 
-    /* Runs in the child, which then exits: with 0, or else with the errno of a failed exec, or 1. */
+    /* Runs in the child, which then exits: with 0, or else with the errno of a failed spawn_exec, or 1. */
     bool (*body)(void *context, GError **err);
     void *context;
 };
@@ -43,9 +43,6 @@ bool child_start(struct step *step, struct child *child, const struct child_spec
 
 /* Runs a helper to its end. If that takes more than the seconds given, it is killed: ERR__TIMED_OUT. */
 bool child_run(struct step *step, const struct child_spec *spec, uint32_t seconds, GError **err);
-
-/* For a body. Returns only on failure. */
-bool child_exec(char *const *arguments, char **environment, GError **err);
 
 /* Collects all processes that have ended, adopted ones included. */
 void child_reap_all(struct step *step);

@@ -117,7 +117,7 @@ const char *step_path(const struct step *step, const char *pattern, uint32_t ran
 
 int task_give_descriptor(struct task *task, int file)
 {
-    g_assert(task->descriptor_count < MAX_TASK_DESCRIPTORS);
+    g_assert(task->descriptor_count < SPAWN_MAX_DESCRIPTORS);
     task->descriptors[task->descriptor_count] = file;
     return (int)task->descriptor_count++;
 }

@@ -4,6 +4,7 @@
 
 #include <uv.h>
 
+#include "common/process/spawn.h"
 #include "noded/machine/identity.h"
 #include "noded/machine/machine.h"
 #include "noded/step/child.h"
@@ -11,15 +12,14 @@
 #include "proto/stream.pb-c.h"
 
 enum {
-    STANDARD_STREAMS = 3,
-    MAX_TASK_DESCRIPTORS = 8
+    STANDARD_STREAMS = 3
 };
 
 struct task {
     struct step *step;
     uint32_t local_id;
     uint32_t rank;
-    int descriptors[MAX_TASK_DESCRIPTORS]; /* what it will have as 0, 1, 2 and so on; -1 is /dev/null */
+    int descriptors[SPAWN_MAX_DESCRIPTORS]; /* what it will have as 0, 1, 2 and so on; -1 is /dev/null */
     size_t descriptor_count;
     const char *files[STANDARD_STREAMS]; /* it opens these itself, in place of those descriptors */
     bool has_terminal;

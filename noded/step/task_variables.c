@@ -6,6 +6,7 @@
 
 #include "common/job/environment.h"
 #include "common/job/gpu_bind.h"
+#include "common/process/spawn.h"
 #include "noded/step/folders.h"
 
 void task_variables_add_user(variables *set, const struct identity *user)
@@ -21,8 +22,7 @@ void task_variables_add_commands(variables *set, const struct step *step)
 {
     if (!step->machine->conf->emulate_nodes)
         return;
-    g_autofree char *folder = machine_program("");
-    g_autofree char *path = g_strjoin(":", folder, variables_get(set, "PATH"), NULL);
+    g_autofree char *path = g_strjoin(":", spawn_own_folder(), variables_get(set, "PATH"), NULL);
     variables_set(set, "PATH", path);
 }
 
