@@ -26,6 +26,7 @@ struct controller {
     struct runner *runner;
     struct lua_thread *lua_thread;
     struct sdiag *sdiag;
+    GTimeZone *time_zone;
     uv_timer_t timer;
     struct message pull; /* dbd's latest, if it has a pool, until the next flush */
 };
@@ -70,6 +71,7 @@ static bool replace_core(struct controller *self, const struct conf *conf, GErro
         return false;
     next->predecessor = self->core;
     next->runs_scripts = true;
+    next->time_zone = self->time_zone;
     next->backup = self->core->backup;
     next->dbd_epoch = self->core->dbd_epoch;
     writer_pause(self->writer);
@@ -234,6 +236,7 @@ static void finish(void *state)
     g_clear_pointer(&self->disk, store_close);
     conf_free(self->reread);
     sdiag_free(self->sdiag);
+    g_time_zone_unref(self->time_zone);
     g_free(self);
 }
 
@@ -247,6 +250,7 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
         !store_load(self->disk, restore, self->core, err))
         return false;
     self->core->runs_scripts = true;
+    self->core->time_zone = self->time_zone;
     self->core->backup.own = failover_place();
     if (!restore_core(self->core, self->disk, err))
         return false;
@@ -260,6 +264,7 @@ static void *start(const struct daemon *daemon, GError **err)
 {
     struct controller *self = g_new0(struct controller, 1);
     self->sdiag = sdiag_new();
+    self->time_zone = g_time_zone_new_local();
     if (!open_parts(self, daemon, err)) {
         finish(self);
         return NULL;

@@ -38,7 +38,7 @@ bool handle_config_list(struct core *core, struct request *request, GError **err
         add_setting(list, (struct conf_pair){arena_printf(pool, "Nonstop%s", pair->key), pair->value}, pool);
     const struct conf_pair facts[] = {
         {"HOT_SPARES", machine_fold_nodes(core->machine, core->machine->spare, pool)},
-        {"BOOT_TIME", arena_adopt(pool, timestamp_format_standard(core->started_at))},
+        {"BOOT_TIME", arena_adopt(pool, timestamp_format_in_zone(core->time_zone, core->started_at))},
         {"NEXT_JOB_ID", arena_printf(pool, "%u", jobs_next_id(core))},
         {"SLURM_CONF", core->conf->path},
         {"SLURM_VERSION", SLURM_RELEASE},

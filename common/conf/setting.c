@@ -42,9 +42,12 @@ const char *setting_explain(const struct setting *row, arena *pool)
 
 void setting_set_defaults(const struct setting *table, void *record, arena *pool)
 {
-    for (const struct setting *row = table; row->key; row++)
-        if (row->fallback && !row->type->parse(row, row->fallback, (char *)record + row->offset, pool, NULL))
-            g_error("the default of %s is not valid", row->key);
+    for (const struct setting *row = table; row->key; row++) {
+        GError *invalid = NULL;
+        if (row->fallback)
+            row->type->parse(row, row->fallback, (char *)record + row->offset, pool, &invalid);
+        g_assert_no_error(invalid);
+    }
 }
 
 bool setting_apply(const struct setting *table, void *record, arena *pool, struct conf_pair pair, GError **err)

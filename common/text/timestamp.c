@@ -261,3 +261,14 @@ char *timestamp_format_standard(int64_t when)
 {
     return format_with(STANDARD_FORMAT, when);
 }
+
+char *timestamp_format_in_zone(GTimeZone *zone, int64_t when)
+{
+    const int64_t last_second_of_9999 = 253402300799;
+    if (zone)
+        when += g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, when));
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(CLAMP(when, 0, last_second_of_9999));
+    return g_strdup_printf("%04d-%02d-%02dT%02d:%02d:%02d", g_date_time_get_year(time), g_date_time_get_month(time),
+                           g_date_time_get_day_of_month(time), g_date_time_get_hour(time), g_date_time_get_minute(time),
+                           g_date_time_get_second(time));
+}

@@ -22,3 +22,6 @@ char *timestamp_format(int64_t when, int64_t now);
 
 /* Always YYYY-MM-DDTHH:MM:SS. The caller frees the text. */
 char *timestamp_format_standard(int64_t when);
+
+/* The standard form in a given zone, or with NULL in UTC, for code that must not read the environment. */
+char *timestamp_format_in_zone(GTimeZone *zone, int64_t when);

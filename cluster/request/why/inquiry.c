@@ -28,7 +28,7 @@ const struct partition *inquiry_partition_of(const struct inquiry *inquiry, size
 
 const char *inquiry_time(const struct inquiry *inquiry, int64_t when)
 {
-    return arena_adopt(inquiry->pool, timestamp_format_standard(when));
+    return arena_adopt(inquiry->pool, timestamp_format_in_zone(inquiry->core->time_zone, when));
 }
 
 const char *inquiry_minutes(const struct inquiry *inquiry, uint32_t minutes)

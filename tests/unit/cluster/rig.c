@@ -15,6 +15,8 @@
 #include "common/policy/tres.h"
 #include "common/text/list.h"
 
+GChecksum *rig_digest;
+
 static struct address nodes_address(const struct rig *rig)
 {
     return (struct address){ROLE_NODED, g_intern_string("local"), rig->core->name, g_intern_string("emulator")};
@@ -132,6 +134,30 @@ static GBytes *record_key(enum record_kind kind, ProtobufCBinaryData key)
     return g_byte_array_free_to_bytes(g_byte_array_append(full, key.data, key.len));
 }
 
+static void add_to_digest(ProtobufCBinaryData bytes)
+{
+    g_checksum_update(rig_digest, (const uint8_t *)&bytes.len, sizeof bytes.len);
+    g_checksum_update(rig_digest, bytes.data, (gssize)bytes.len);
+}
+
+static void digest(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->writes->len; i++) {
+        add_to_digest(g_array_index(batch->writes, struct write, i).key);
+        add_to_digest(g_array_index(batch->writes, struct write, i).value);
+    }
+    for (size_t i = 0; i < batch->changes->len; i++)
+        add_to_digest(g_array_index(batch->changes, ProtobufCBinaryData, i));
+    for (size_t i = 0; i < batch->effects->len; i++) {
+        const struct effect *effect = &g_array_index(batch->effects, struct effect, i);
+        add_to_digest(batch_name_key(effect->to.cluster ? effect->to.cluster : ""));
+        add_to_digest(batch_name_key(effect->to.instance ? effect->to.instance : ""));
+        add_to_digest(pb_pack_in(batch->pool, effect->envelope));
+    }
+    EACH_ITEM (const ScriptCall, call, batch->script_calls)
+        add_to_digest(pb_pack_in(batch->pool, call));
+}
+
 static void commit(struct rig *rig, const struct batch *batch)
 {
     for (size_t i = 0; i < batch->writes->len; i++) {
@@ -225,6 +251,8 @@ void rig_settle(struct rig *rig)
         for (const Envelope *news; (news = g_queue_pop_head(&rig->inbox));)
             rig_deliver(rig, nodes_address(rig), news);
         struct batch *batch = core_flush(rig->core, rig->now_ms);
+        if (rig_digest)
+            digest(batch);
         commit(rig, batch);
         for (size_t i = 0; i < batch->effects->len && !rig->effects_lost; i++)
             release(rig, &g_array_index(batch->effects, struct effect, i));

@@ -31,6 +31,9 @@ struct rig {
     GPtrArray *launched; /* the test's own, if it wants every Launch that the nodes act on */
 };
 
+/* If a test sets it, every byte of every rig's batches is added to it, in order. */
+extern GChecksum *rig_digest;
+
 /* conf is a slurm.conf. Its nodes have said hello. */
 struct rig *rig_new(const char *conf);
 void rig_free(struct rig *rig);

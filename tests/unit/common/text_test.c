@@ -304,9 +304,19 @@ TEST(a_suggestion_is_the_nearest_name_within_a_slip_for_each_three_letters)
           {"batchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatchbatch", "no"});
 }
 
+TEST(a_time_is_written_in_the_zone_that_is_given)
+{
+    g_autoptr(GTimeZone) oslo = g_time_zone_new_identifier("Europe/Oslo");
+    g_autofree char *summer = timestamp_format_in_zone(oslo, 1719835200),
+                    *utc = timestamp_format_in_zone(NULL, 1719835200);
+    assert_string_equal(summer, "2024-07-01T14:00:00");
+    assert_string_equal(utc, "2024-07-01T12:00:00");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_time_is_written_in_the_zone_that_is_given),
         cmocka_unit_test(host_lists_expand_in_every_dimension_and_keep_their_padding),
         cmocka_unit_test(malformed_and_huge_host_lists_are_refused),
         cmocka_unit_test(names_fold_in_their_own_order_or_sorted),
