@@ -1,7 +1,8 @@
-/* What add, modify, delete and load do to a catalog. They touch nothing else, and check no permission. */
+/* What each kind of sacctmgr edit does to a catalog. They change nothing else, and check no permission. */
 #pragma once
 
 #include "dbd/admin/command.h"
+#include "dbd/server/request.h"
 
 /* What is there already is left as it is. */
 bool action_add(policy_catalog *catalog, const admin_command *command, GError **err);
@@ -16,3 +17,6 @@ bool action_load(policy_catalog *catalog, const AdminEdit *edit, GError **err);
 
 /* Likewise, sets the shares and allocations that a spreadsheet grants. */
 bool action_load_grants(policy_catalog *catalog, const AdminEdit *edit, GError **err);
+
+/* Credits, refunds and transfers. Unlike the other actions, these need to read the ledger. */
+bool action_credit(struct request *request, policy_catalog *catalog, GError **err);

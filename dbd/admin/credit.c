@@ -1,5 +1,5 @@
 /* sacctmgr credit and transfer. Each adds records of credit, which are never changed afterwards. */
-#include "dbd/admin/credit.h"
+#include "dbd/admin/actions.h"
 
 #include "common/job/ref.h"
 #include "common/text/abbreviation.h"

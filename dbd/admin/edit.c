@@ -8,7 +8,6 @@
 #include "dbd/admin/actions.h"
 #include "dbd/admin/cascade.h"
 #include "dbd/admin/check.h"
-#include "dbd/admin/credit.h"
 #include "dbd/admin/live_jobs.h"
 #include "dbd/admin/permission.h"
 #include "dbd/admin/plan.h"

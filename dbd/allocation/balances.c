@@ -1,6 +1,5 @@
-/* Time is cut at the query's cuts and at the allocations' dates, and each piece is summed by charge, mostly from
- * rollups.
- */
+/* Time is divided at the query's period boundaries (its cuts) and at the allocations' dates. The use in each piece is
+ * summed by charge, mostly from rollups. */
 #include "dbd/allocation/balances.h"
 
 #include "common/allocation/allocation.h"

@@ -1,4 +1,4 @@
-/* Purging goes in slices, so that the writer is soon free for the feeds. */
+/* Rows are deleted a few thousand at a time, so that the writer is soon free for the feeds. */
 #include "dbd/history/purge.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* Removing old detail. The ledger stays, so no usage total changes. */
+/* PurgeJobAfter and the like: deletes old jobs, steps and outages. The ledger stays, so no usage total changes. */
 #pragma once
 
 #include "dbd/db/db.h"

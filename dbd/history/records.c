@@ -1,4 +1,4 @@
-/* A job or step is stored as the message that told of it, beside the columns that queries select by. */
+/* A job or step is stored as the packed message that the controller sent, beside the columns that queries select by. */
 #include "dbd/history/records.h"
 
 #include "common/base/limits.h"

@@ -1,4 +1,4 @@
-/* A short job is told of several times in one batch, so only the last change with each key is written. */
+/* A short job changes several times within one batch, so only the last change with each key is written. */
 #include "dbd/ingest/batch.h"
 
 #include <inttypes.h>

@@ -1,8 +1,6 @@
 /* What is down or planned depends on what is free at each moment, so a window is swept from change to change. */
 #include "dbd/ledger/days.h"
 
-#include "dbd/ledger/rollup.h"
-
 #define AMOUNT "coalesce(resource_counts[array_position(resource_names, ?)], 0)"
 
 /* As the index of job_runs spells it. */

@@ -2,19 +2,11 @@
 #include "dbd/ledger/rollup.h"
 
 #include "dbd/ledger/days.h"
-#include "dbd/ledger/segments.h"
 
 enum {
     DELAY_SECONDS = 3600,       /* most late records have come by then */
     WORK_MICROSECONDS = 100000, /* the writer has other work */
 };
-
-const int64_t rollup_spans[ROLLUP_LEVELS] = {DAY, 4 * DAY, 16 * DAY, 64 * DAY};
-
-int64_t rollup_floor(int64_t when, int64_t span)
-{
-    return when - (when % span + span) % span;
-}
 
 void rollup_discard(db *conn, struct ledger_state *ledger, int64_t from)
 {
@@ -37,7 +29,7 @@ static bool place_watermark(db *conn, struct ledger_state *ledger, GError **err)
 {
     struct window extent = {ledger->as_of - DELAY_SECONDS};
 
-    if (!segments_widen(conn, ledger->cluster, ledger->as_of, &extent, err))
+    if (!sums_widen(conn, ledger->cluster, ledger->as_of, &extent, err))
         return false;
     ledger->rolled_until = rollup_floor(extent.start, DAY);
     return true;

@@ -3,19 +3,7 @@
  * an earlier time, moves the watermark back. */
 #pragma once
 
-#include "dbd/ledger/state.h"
-
-#define DAY INT64_C(86400)
-
-/* The one that job sizes are rolled in. */
-#define ROLLUP_SIZE_RESOURCE "cpu"
-
-/* In seconds, from the shortest. Each is a multiple of the one before. */
-#define ROLLUP_LEVELS 4
-extern const int64_t rollup_spans[ROLLUP_LEVELS];
-
-/* The start of the span that holds a time. */
-int64_t rollup_floor(int64_t when, int64_t span);
+#include "dbd/ledger/sums.h"
 
 /* These two change the sums and the ledger state, which the caller then writes. */
 void rollup_discard(db *conn, struct ledger_state *ledger, int64_t from);

@@ -65,24 +65,6 @@ GPtrArray *segments_unfinished(db *conn, arena *pool, const struct ledger_state 
                          err);
 }
 
-/* The index holds the segments of each reach by their start, and the last to end began within reach of the latest. */
-bool segments_widen(db *conn, const char *cluster, int64_t now, struct window *extent, GError **err)
-{
-#define OF_THIS_REACH " FROM segments WHERE cluster = $1 AND reach(start_time, end_time) = bound"
-    g_autoptr(db_rows) rows = db_query(
-        conn,
-        SQL("SELECT least(min(earliest), $3), greatest(max((SELECT max(coalesce(end_time, $2))" OF_THIS_REACH
-            " AND start_time >= latest - bound)), $4) FROM unnest(reaches()) AS bound,"
-            " LATERAL (SELECT min(start_time) AS earliest, max(start_time) AS latest" OF_THIS_REACH ") AS starts",
-            DB_TEXT(cluster), DB_INT(now), DB_INT(extent->start), DB_INT(extent->end)),
-        err);
-
-    if (!rows || !db_next(rows))
-        return false;
-    *extent = (struct window){db_int(rows, 0), db_int(rows, 1)};
-    return true;
-}
-
 static unsigned hash_key(const void *item)
 {
     const Segment *segment = item;

@@ -10,6 +10,3 @@ bool segments_store(db *conn, struct ledger_state *ledger, const GPtrArray *segm
 
 /* The Segments, in pool, that are open or end no earlier than the ledger's as_of time. The caller owns the array. */
 GPtrArray *segments_unfinished(db *conn, arena *pool, const struct ledger_state *ledger, GError **err);
-
-/* Widens a window to hold all of a cluster's segments, of which an open one ends now. */
-bool segments_widen(db *conn, const char *cluster, int64_t now, struct window *extent, GError **err);

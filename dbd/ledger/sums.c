@@ -1,8 +1,15 @@
-/* A window is cut into the longest rolled spans that it holds, shorter ones on either side, and two raw edges. */
+/* A window is divided into the longest rollups that fit in it, shorter ones on either side, and two edges that are
+ * summed from segments. */
 #include "dbd/ledger/sums.h"
 
 #include "common/policy/usage.h"
-#include "dbd/ledger/rollup.h"
+
+const int64_t rollup_spans[ROLLUP_LEVELS] = {DAY, 4 * DAY, 16 * DAY, 64 * DAY};
+
+int64_t rollup_floor(int64_t when, int64_t span)
+{
+    return when - (when % span + span) % span;
+}
 
 #define SIZE "resource_counts[array_position(resource_names, ?)]"
 
@@ -157,4 +164,22 @@ void sums_add_continued(db_builder *query, const struct ledger_state *ledger, st
                               " = (later.cluster, later.serial, later.run, later.component, 0, later.charge)"
                               " AND start_time >= ? AND " SIZE " = later.size OFFSET 0))",
                               DB_INT(window.start), DB_TEXT(resource)));
+}
+
+/* The index holds the segments of each reach by their start, and the last to end began within reach of the latest. */
+bool sums_widen(db *conn, const char *cluster, int64_t now, struct window *extent, GError **err)
+{
+#define OF_THIS_REACH " FROM segments WHERE cluster = $1 AND reach(start_time, end_time) = bound"
+    g_autoptr(db_rows) rows = db_query(
+        conn,
+        SQL("SELECT least(min(earliest), $3), greatest(max((SELECT max(coalesce(end_time, $2))" OF_THIS_REACH
+            " AND start_time >= latest - bound)), $4) FROM unnest(reaches()) AS bound,"
+            " LATERAL (SELECT min(start_time) AS earliest, max(start_time) AS latest" OF_THIS_REACH ") AS starts",
+            DB_TEXT(cluster), DB_INT(now), DB_INT(extent->start), DB_INT(extent->end)),
+        err);
+
+    if (!rows || !db_next(rows))
+        return false;
+    *extent = (struct window){db_int(rows, 0), db_int(rows, 1)};
+    return true;
 }

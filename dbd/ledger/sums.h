@@ -3,6 +3,18 @@
 
 #include "dbd/ledger/state.h"
 
+#define DAY INT64_C(86400)
+
+/* The resource in which rollups count job sizes. */
+#define ROLLUP_SIZE_RESOURCE "cpu"
+
+/* The lengths of the rollups, in seconds, from the shortest. Each is a multiple of the one before. */
+#define ROLLUP_LEVELS 4
+extern const int64_t rollup_spans[ROLLUP_LEVELS];
+
+/* The start of the span that holds a time. */
+int64_t rollup_floor(int64_t when, int64_t span);
+
 /* From its start up to, but without, its end. */
 struct window {
     int64_t start;
@@ -29,3 +41,6 @@ void sums_add_sizes(db_builder *query, const struct ledger_state *ledger, struct
  * not begin so in it. Their seconds are 0. */
 void sums_add_continued(db_builder *query, const struct ledger_state *ledger, struct window window,
                         const char *resource);
+
+/* Widens a window to hold all of a cluster's segments, of which an open one ends now. */
+bool sums_widen(db *conn, const char *cluster, int64_t now, struct window *extent, GError **err);

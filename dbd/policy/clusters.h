@@ -1,4 +1,4 @@
-/* The clusters that dbd knows, and what their controllers last said of themselves. */
+/* The clusters that dbd knows, each with the last beacon of its controller. */
 #pragma once
 
 #include "dbd/db/db.h"

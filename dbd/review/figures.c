@@ -4,7 +4,6 @@
 #include "common/base/each.h"
 #include "common/conf/conf.h"
 #include "dbd/ledger/rollup.h"
-#include "dbd/ledger/segments.h"
 #include "dbd/report/scope.h"
 #include "dbd/review/builder.h"
 
@@ -63,7 +62,7 @@ static bool find_extent(const struct review_builder *builder, struct window *ext
 
     *extent = (struct window){INT64_MAX, 0};
     EACH_ITEM (const struct reviewed_cluster, cluster, builder->clusters)
-        if (!segments_widen(builder->request->conn, cluster->entry->name, now, extent, err))
+        if (!sums_widen(builder->request->conn, cluster->entry->name, now, extent, err))
             return false;
     if (extent->start == INT64_MAX)
         *extent = (struct window){now, now};

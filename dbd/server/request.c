@@ -1,7 +1,8 @@
-/* Notices, and the warning that an answer lacks part of a cluster's history. */
+/* Replying to a request, with its notices, such as the warning that it lacks part of a cluster's history. */
 #include "dbd/server/request.h"
 
 #include "dbd/ledger/state.h"
+#include "dbd/server/server.h"
 
 void request_notice(struct request *request, const char *format, ...)
 {
@@ -30,4 +31,17 @@ bool request_needs_history(struct request *request, const char *cluster, int64_t
                        text ? text : "it was last heard from");
     }
     return true;
+}
+
+void server_drop(struct server *server, struct request *request)
+{
+    g_hash_table_remove(server->requests, request->name);
+    g_clear_pointer(&request->caught_up, g_ptr_array_unref);
+    arena_free(request->pool);
+}
+
+void server_reply(struct server *server, struct request *request)
+{
+    bus_send(server->bus, request->sender, request->answer);
+    server_drop(server, request);
 }

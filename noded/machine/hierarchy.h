@@ -1,4 +1,4 @@
-/* What finding the host's hierarchies and making groups in them have in common. */
+/* The cgroup mounts that this host has, and reading and writing their files. Private to hierarchy.c and cgroup.c. */
 #pragma once
 
 #include "noded/machine/cgroup.h"

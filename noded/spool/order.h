@@ -1,4 +1,5 @@
-/* Orders, as they pass through a step's FIFO. Each is one atomic write, so a noded that dies tears none. */
+/* noded's orders to a shepherd (signal, end, call back), as they pass through the step's FIFO. Each is one atomic
+ * write, so a noded that dies leaves none half written. */
 #pragma once
 
 #include "common/base/pb.h"

@@ -1,5 +1,5 @@
-/* A ready file is a file in the spool's jobs folder, which the extern step writes and the PAM module reads: entries
- * that each end with NUL and start with one of these letters. The first is the user. */
+/* The format of a job's ready file, which the extern step writes in the spool's jobs folder and pam_skerry reads:
+ * entries that each end with NUL and start with one of these letters. The first is the user. */
 #pragma once
 
 enum ready_entry {

@@ -1,4 +1,5 @@
-/* All of a step's processes: the shepherd's descendants, helpers apart, and whatever else is in its cgroup. */
+/* Signals and kills all of a step's processes: the shepherd's descendants other than its helpers, and whatever else is
+ * in the step's cgroup. */
 #pragma once
 
 #include "noded/step/step.h"
