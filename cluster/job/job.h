@@ -56,7 +56,7 @@ struct job {
     struct tally *tally;         /* policy's */
     struct headcount *headcount; /* feature/metrics's */
     struct entry *queued;        /* sched's */
-    GSequenceIter *namesake;     /* singleton.c's */
+    GSequenceIter *namesake;     /* depend/singleton.c's */
     GSequenceIter *timer;
     int64_t wake_at;
     int64_t attended_at;       /* when its srun or salloc was last heard of */

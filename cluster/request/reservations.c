@@ -5,7 +5,6 @@
 #include "cluster/node/timeline.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
-#include "cluster/policy/reservation/accounts.h"
 #include "cluster/policy/reservation/choose.h"
 #include "cluster/policy/reservation/flags.h"
 #include "cluster/policy/reservation/lifecycle.h"

@@ -1,7 +1,9 @@
-/* Who may use a reservation: those of its users, if it names any, in those of its accounts, if it names any. */
+/* Who may use a reservation: those of its users, if it names any, in those of its accounts, if it names any.
+ * And who pays for its idle time. Lists of users and accounts have commas. */
 #pragma once
 
 #include "cluster/policy/reservation/calendar.h"
+#include "cluster/policy/reservation/flags.h"
 
 /* At submission and update, once the spec has its account. It need name no reservation. */
 bool reservation_check_job(const struct core *core, const char *user, const JobSpec *spec, GError **err);
@@ -11,3 +13,16 @@ const char *reservation_reason(const struct core *core, const struct job *job);
 
 /* With any of their accounts. */
 bool reservation_admits_user(const struct core *core, const struct reservation *reservation, const char *user);
+
+/* Fails on the first account that the cluster does not have, if it has a tree at all. */
+bool reservation_check_accounts(const struct core *core, const char *accounts, GError **err);
+
+/* Whether the account, which may be NULL, is one of those or beneath one. */
+bool reservation_covers_account(const struct core *core, const char *account, const char *accounts);
+
+/* Whether the user has an association of which that is true. */
+bool reservation_has_user(const struct core *core, const char *user, const char *accounts);
+
+/* Says who pays for idle time: each of the accounts, or without any, each user in their default account. */
+void reservation_add_payers(const struct core *core, ReservationPeriod *reservation_period, const char *users,
+                            const char *accounts, arena *pool);

@@ -4,7 +4,7 @@
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/node/resources.h"
-#include "cluster/policy/reservation/accounts.h"
+#include "cluster/policy/reservation/access.h"
 #include "cluster/policy/reservation/flags.h"
 #include "common/text/hostlist.h"
 
