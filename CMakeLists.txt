@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(skerry VERSION 0.1.0 LANGUAGES C)
+project(skerry VERSION 0.2.0 LANGUAGES C)
 
 option(SKERRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SKERRY_FUZZ "Build the fuzzers, with clang; needs SKERRY_TESTS" OFF)

@@ -201,6 +201,12 @@ static void receive(void *context, struct message *message)
         daemon_abort(err);
 }
 
+static void note_mismatch(void *context, const struct message *message)
+{
+    if (message->from.role == ROLE_NODED)
+        noded_note_mismatch(((struct controller *)context)->core, message->from, message->envelope);
+}
+
 static void finish_script_call(void *context, uint64_t number, const char *failure)
 {
     core_finish_script_call(((struct controller *)context)->core, number, failure, clock_ms());
@@ -255,7 +261,8 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
     if (!restore_core(self->core, self->disk, err))
         return false;
     struct bus_settings settings = bus_settings_for(conf, ROLE_CTLD, NULL);
-    struct bus_listener listener = {.receive = receive, .drained = flush, .connected = connected, .context = self};
+    struct bus_listener listener = {
+        .receive = receive, .drained = flush, .connected = connected, .mismatched = note_mismatch, .context = self};
     self->link = bus_open(daemon->loop, &settings, listener, err);
     return self->link != NULL;
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cluster/simulate/simulate.h"
-#include "common/base/failure.h"
+#include "common/base/envelope.h"
 
 #define BAR_WIDTH 50
 

@@ -172,6 +172,9 @@ static void receive(void *context, struct message *message)
         unclaimed = message->pool;
         feeds_receive_beacon(dbd->server.feeds, message->from, message->body);
         publisher_receive_beacon(dbd->server.publisher, message->from, message->body);
+    } else if (verb == VERB__POLICY_PUT && message->envelope->failure) {
+        unclaimed = message->pool;
+        publisher_receive_refusal(dbd->server.publisher, message->from, message->envelope->failure);
     } else if (message->envelope->has_id && !message->envelope->is_reply) {
         dispatch_request(&dbd->server, message);
     } else {

@@ -28,7 +28,7 @@ static RunFate *new_fate(const JobView *view, arena *pool)
 static void count_steps(RunFate *fate, const JobHistory *history, arena *scratch)
 {
     for (size_t i = 0; i < history->n_steps; i++) {
-        const StepView *step = pb_unpack(scratch, &step_view__descriptor, history->steps[i], NULL);
+        const StepView *step = pb_unpack_lenient(scratch, &step_view__descriptor, history->steps[i], NULL);
 
         if (!step)
             continue;
@@ -45,7 +45,7 @@ static bool take_page(void *context, const void *message, GError **err)
 
     for (size_t i = 0; i < page->n_jobs; i++) {
         const JobHistory *history = page->jobs[i];
-        const JobView *view = pb_unpack(scratch, &job_view__descriptor, history->view, err);
+        const JobView *view = pb_unpack_lenient(scratch, &job_view__descriptor, history->view, err);
 
         if (!view)
             return false;

@@ -23,6 +23,7 @@ static enum skerry_status status_of(Err code)
     switch (code) {
     case ERR__BAD_INPUT:
     case ERR__UNSUPPORTED:
+    case ERR__INCOMPATIBLE:
     case ERR__TOO_LARGE:
         return SKERRY_BAD_INPUT;
     case ERR__DENIED:

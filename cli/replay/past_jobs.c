@@ -97,7 +97,7 @@ static bool add_page(void *context, const void *message, GError **err)
     g_autoptr(arena) scratch = arena_new();
 
     for (size_t i = 0; i < page->n_jobs; i++) {
-        const JobView *job = pb_unpack(scratch, &job_view__descriptor, page->jobs[i]->view, err);
+        const JobView *job = pb_unpack_lenient(scratch, &job_view__descriptor, page->jobs[i]->view, err);
 
         if (!job)
             return false;

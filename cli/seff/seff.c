@@ -128,7 +128,7 @@ static bool take_job(void *context, const HistoryPage *page, const JobHistory *h
     struct progress *progress = context;
     g_autoptr(arena) pool = arena_new();
     for (size_t i = 0; i < history->n_steps; i++) {
-        const StepView *step = pb_unpack(pool, &step_view__descriptor, history->steps[i], err);
+        const StepView *step = pb_unpack_lenient(pool, &step_view__descriptor, history->steps[i], err);
         if (!step)
             return false;
         note_peak_memory(progress, step);

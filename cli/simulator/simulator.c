@@ -20,7 +20,7 @@ static const Fates *read_fates(FILE *output, arena *pool, GError **err)
 {
     g_autoptr(GMappedFile) written = g_mapped_file_new_from_fd(fileno(output), false, err);
     g_autoptr(GBytes) packed = written ? g_mapped_file_get_bytes(written) : NULL;
-    const Fates *fates = packed ? pb_unpack(pool, &fates__descriptor, pb_bytes(packed), err) : NULL;
+    const Fates *fates = packed ? pb_unpack_lenient(pool, &fates__descriptor, pb_bytes(packed), err) : NULL;
     if (!fates || !fates->failure)
         return fates;
     error_set(err, fates->failure->code, "%s", fates->failure->message);

@@ -10,6 +10,9 @@
 struct row {
     const char *daemon;
     const ClusterEntry *entry;
+    const char *state;
+    const char *reason; /* for a state that comes of a difference between releases */
+    const char *node_releases;
 };
 
 struct options {
@@ -26,7 +29,7 @@ static const struct option_row option_rows[] = {
 };
 
 const struct option_syntax status_syntax = {
-    .summary = "Show every site, cluster and daemon. The exit status is 1 if any is down.",
+    .summary = "Show every site, cluster and daemon. The exit status is 1 if any is not UP.",
     .tables = {{option_rows}},
 };
 
@@ -39,12 +42,6 @@ static bool is_cluster(const struct row *row)
 static const ClusterBeacon *live_beacon(const struct row *row)
 {
     return row->entry->reachable ? row->entry->beacon : NULL;
-}
-
-static bool has_no_nodes(const struct row *row)
-{
-    const ClusterBeacon *beacon = live_beacon(row);
-    return beacon && beacon->nodes > 0 && beacon->nodes_up == 0;
 }
 
 #define GETTER(name) static struct cell name(const void *item, const struct field_scope *scope G_GNUC_UNUSED)
@@ -67,9 +64,7 @@ GETTER(get_cluster)
 
 GETTER(get_state)
 {
-    if (has_no_nodes(ROW))
-        return cell_text("NO_NODES");
-    return cell_text(ROW->entry->reachable ? "UP" : "DOWN");
+    return cell_text(ROW->state);
 }
 
 /* The field's source is the name of a count in the beacon. */
@@ -93,6 +88,21 @@ GETTER(get_silent_since)
     return cell_time(ROW->entry->reachable ? 0 : ROW->entry->last_heard);
 }
 
+GETTER(get_release)
+{
+    return cell_text(ROW->entry->release);
+}
+
+GETTER(get_node_releases)
+{
+    return cell_text(ROW->node_releases);
+}
+
+GETTER(get_reason)
+{
+    return cell_text(ROW->reason);
+}
+
 static const struct field fields[] = {
     {"Site", .width = -12, .get = get_site},
     {"Daemon", .width = -6, .get = get_daemon},
@@ -104,12 +114,56 @@ static const struct field fields[] = {
     {"Pending", .width = 7, .get = get_count, .source = "pending_jobs"},
     {"AcctLag", .width = 11, .get = get_lag},
     {"SilentSince", .width = -19, .get = get_silent_since},
+    {"Release", .width = -7, .get = get_release},
+    {"NodeReleases", .get = get_node_releases},
+    {"Reason", .get = get_reason},
     {0},
 };
 
-static void add_row(GPtrArray *rows, arena *pool, const char *daemon, const ClusterEntry *entry)
+/* "0.1.0(12),0.2.0(4)". */
+static const char *sum_up_nodes(const ClusterBeacon *beacon, arena *pool)
 {
-    g_ptr_array_add(rows, arena_copy(pool, &(struct row){daemon, entry}, sizeof(struct row)));
+    const char *text = NULL;
+
+    for (size_t i = 0; beacon && i < beacon->n_node_releases; i++)
+        text = arena_printf(pool, "%s%s%s(%u)", text ? text : "", text ? "," : "", beacon->node_releases[i]->release,
+                            beacon->node_releases[i]->nodes);
+    return text;
+}
+
+static void set_state(struct row *row)
+{
+    const ClusterBeacon *beacon = live_beacon(row);
+
+    row->reason = beacon ? beacon->node_mismatch : row->entry->mismatch;
+    if (row->reason)
+        row->state = "MISMATCH";
+    else if (beacon && beacon->nodes > 0 && beacon->nodes_up == 0)
+        row->state = "NO_NODES";
+    else
+        row->state = row->entry->reachable ? "UP" : "DOWN";
+}
+
+static struct row *add_row(GPtrArray *rows, arena *pool, const char *daemon, const ClusterEntry *entry)
+{
+    struct row *row = arena_copy(pool, &(struct row){daemon, entry}, sizeof *row);
+
+    set_state(row);
+    row->node_releases = sum_up_nodes(live_beacon(row), pool);
+    g_ptr_array_add(rows, row);
+    return row;
+}
+
+static void note_waiting(struct row *dbd, const Directory *directory, arena *pool)
+{
+    for (size_t i = 0; dbd->entry->reachable && i < directory->n_clusters; i++) {
+        const ClusterEntry *cluster = directory->clusters[i];
+        if (!cluster->waiting_at)
+            continue;
+        dbd->state = "WAITING";
+        dbd->reason = arena_printf(pool, "%s%scluster %s waits for a later dbd at %s", dbd->reason ? dbd->reason : "",
+                                   dbd->reason ? "; " : "", cluster->name, cluster->waiting_at);
+    }
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -120,14 +174,15 @@ static int compare_sites(const void *left, const void *right)
 static GPtrArray *list_rows(const Directory *directory, arena *pool)
 {
     GPtrArray *rows = g_ptr_array_new();
-    ClusterEntry *own_door = PB_NEW(pool, cluster_entry);
+    ClusterEntry *own_fedd = PB_NEW(pool, cluster_entry);
 
-    own_door->site = directory->site;
-    own_door->reachable = true;
-    add_row(rows, pool, "fedd", own_door);
+    own_fedd->site = directory->site;
+    own_fedd->release = directory->release;
+    own_fedd->reachable = true;
+    add_row(rows, pool, "fedd", own_fedd);
     for (size_t i = 0; i < directory->n_fedds; i++)
         add_row(rows, pool, "fedd", directory->fedds[i]);
-    add_row(rows, pool, "dbd", directory->dbd);
+    note_waiting(add_row(rows, pool, "dbd", directory->dbd), directory, pool);
     for (size_t i = 0; i < directory->n_clusters; i++)
         if (client_has_controller(directory->clusters[i]))
             add_row(rows, pool, "ctld", directory->clusters[i]);
@@ -165,7 +220,7 @@ int status_main(char **arguments, GError **err)
     if (!print_rows(rows, &options, err))
         return EXIT_FAILURE;
     EACH_ITEM (const struct row, row, rows)
-        if (!row->entry->reachable || has_no_nodes(row))
+        if (!g_str_equal(row->state, "UP"))
             return EXIT_FAILURE;
     return EXIT_SUCCESS;
 }

@@ -78,7 +78,7 @@ static bool take_history(void *ending, const void *reply, GError **err)
     const HistoryPage *page = reply;
     g_autoptr(arena) pool = arena_new();
     for (size_t i = 0; i < page->n_jobs; i++) {
-        const JobView *job = pb_unpack(pool, &job_view__descriptor, page->jobs[i]->view, err);
+        const JobView *job = pb_unpack_lenient(pool, &job_view__descriptor, page->jobs[i]->view, err);
         if (!job)
             return false;
         if (!job_state_is_final(page->jobs[i]->state))

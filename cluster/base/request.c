@@ -3,7 +3,7 @@
 #include "cluster/base/part.h"
 #include "cluster/base/payload.h"
 #include "common/auth/roles.h"
-#include "common/base/failure.h"
+#include "common/base/envelope.h"
 
 enum {
     MAX_NOTICES = 16

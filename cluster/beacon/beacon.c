@@ -31,6 +31,32 @@ static ClusterSettings *describe_settings(const struct core *core, arena *pool)
     return settings;
 }
 
+/* release is interned. */
+static void count_node(ClusterBeacon *beacon, const char *release, arena *pool)
+{
+    size_t at = 0;
+    while (at < beacon->n_node_releases && beacon->node_releases[at]->release != release)
+        at++;
+    if (at == beacon->n_node_releases) {
+        PB_ADD(pool, beacon, node_releases, PB_NEW(pool, node_release));
+        beacon->node_releases[at]->release = release;
+    }
+    beacon->node_releases[at]->nodes++;
+}
+
+/* Of several mismatches, it names the first in the alphabet. */
+static void describe_nodeds(const struct core *core, ClusterBeacon *beacon, arena *pool)
+{
+    const struct machine *machine = core->machine;
+    for (const struct node *node = machine->nodes; node < machine->nodes + machine->node_count; node++)
+        if (node->noded && node->noded->responding && node->noded->version && !node->noded->mismatch)
+            count_node(beacon, node->noded->version, pool);
+    EACH_VALUE (const struct noded, noded, machine->nodeds)
+        if (noded->mismatch && core->now < noded->mismatch_until &&
+            (!beacon->node_mismatch || g_strcmp0(noded->mismatch, beacon->node_mismatch) < 0))
+            beacon->node_mismatch = noded->mismatch;
+}
+
 static ClusterBeacon *describe(const struct core *core, arena *pool)
 {
     ClusterBeacon *beacon = PB_NEW(pool, cluster_beacon);
@@ -43,6 +69,7 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
     }
     PB_SET(beacon, number, core->member_number);
     beacon->settings = describe_settings(core, pool);
+    describe_nodeds(core, beacon, pool);
     backup_describe(core, beacon, pool);
     beacon->has_runs_job_submit = beacon->runs_job_submit = core_runs_job_submit(core);
     PB_SET(beacon, started_at, core->started_at);

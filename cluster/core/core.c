@@ -78,7 +78,7 @@ bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData 
         for (const struct record_row *row = part->records; row->restore; row++)
             if (row->kind == kind)
                 return row->restore(core, key, value, err);
-    return error_set(err, ERR__STORAGE, "record of unknown kind %d", kind);
+    return error_set(err, ERR__INCOMPATIBLE, "release %s does not know records of kind %d", SKERRY_VERSION, kind);
 }
 
 void core_start(struct core *core)

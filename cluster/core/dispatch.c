@@ -5,7 +5,7 @@
 #include "cluster/core/receipts.h"
 #include "cluster/policy/policy.h"
 #include "common/auth/roles.h"
-#include "common/base/failure.h"
+#include "common/base/envelope.h"
 
 request_handler *dispatch_find(const struct core *core, Verb verb)
 {
@@ -86,7 +86,7 @@ static void serve(struct core *core, struct request *request)
     }
     g_autoptr(GError) err = NULL;
     request->held_on = NULL;
-    bool done = carry_out(core, request, &err);
+    bool done = carry_out(core, request, &err) || envelope_name_sender(request->envelope, &err);
     if (done && request->held_on) {
         request_put_aside(core, request);
         return;

@@ -24,6 +24,7 @@ struct fed *fed_new(void)
     fed->lots_by_array = g_hash_table_new(NULL, NULL);
     fed->lots_by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
     fed->claims = g_hash_table_new(g_int64_hash, g_int64_equal);
+    fed->unknown_grants = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return fed;
 }
 
@@ -37,6 +38,7 @@ void fed_free(struct fed *fed)
     g_hash_table_unref(fed->lots_by_array);
     g_hash_table_unref(fed->lots_by_number);
     g_hash_table_unref(fed->claims);
+    g_hash_table_unref(fed->unknown_grants);
     g_free(fed);
 }
 

@@ -55,6 +55,7 @@ struct fed {
     GQueue unanswered;  /* offers whose origins are to hear at the end of the batch if there is no room */
     GHashTable *claims; /* token to the job that holds resources, or was granted */
     GQueue unreported;
+    GHashTable *unknown_grants; /* a job's id to why its grant was not understood, until the next thorough repeat */
 };
 
 struct fed *fed_new(void);

@@ -119,6 +119,19 @@ static bool can_start(struct core *core, const struct job *job, const char *orig
     return nodes_are_usable(core, job);
 }
 
+/* The origin hears the reason when it next offers the job. */
+static bool read_grant(struct core *core, const struct request *request, const Payload **payload)
+{
+    const Grant *grant = request->body;
+    g_autoptr(GError) err = NULL;
+    if (pb_check_known(grant, &err) &&
+        (!grant->has_payload || (*payload = payload_check(request->pool, grant->payload, &err))))
+        return true;
+    if (error_code(err) == ERR__INCOMPATIBLE)
+        g_hash_table_insert(core->fed->unknown_grants, GUINT_TO_POINTER(grant->id), g_strdup(err->message));
+    return false;
+}
+
 bool guest_handle_grant(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const Grant *grant = request->body;
@@ -129,8 +142,8 @@ bool guest_handle_grant(struct core *core, struct request *request, GError **err
         return true;
     }
     job = find_claim(core, origin, grant->token);
-    const Payload *payload = grant->has_payload ? payload_check(request->pool, grant->payload, NULL) : NULL;
-    if (!job || !job_is_claimant(job) || (grant->has_payload && !payload) || !can_start(core, job, origin, grant)) {
+    const Payload *payload = NULL;
+    if (!job || !job_is_claimant(job) || !read_grant(core, request, &payload) || !can_start(core, job, origin, grant)) {
         renounce(core, origin, grant->token, grant->id);
         return true;
     }

@@ -10,6 +10,7 @@
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/node_use.h"
+#include "common/base/envelope.h"
 #include "common/base/limits.h"
 #include "common/job/traits.h"
 #include "common/job/travel.h"
@@ -36,9 +37,10 @@ struct job *received_offer_find(const struct core *core, uint32_t id)
 }
 
 /* A job on offer is not held, however it was submitted. And priority is for this site's own operators to give. */
-static JobSpec *localise(const struct core *core, const struct request *request, ProtobufCBinaryData packed)
+static JobSpec *localise(const struct core *core, const struct request *request, ProtobufCBinaryData packed,
+                         GError **err)
 {
-    JobSpec *spec = pb_unpack(request->pool, &job_spec__descriptor, packed, NULL);
+    JobSpec *spec = pb_unpack(request->pool, &job_spec__descriptor, packed, err);
     if (!spec)
         return NULL;
     spec->has_hold = spec->hold = false;
@@ -58,7 +60,7 @@ static bool admit(struct core *core, struct request *request, const Offer *offer
     job->status.eligible_time = MIN(offer->eligible_time, core->now);
     job->demotions = 0;
     for (size_t i = 0; i < job->component_count; i++) {
-        const JobSpec *asked = localise(core, request, offer->specs[i]);
+        const JobSpec *asked = localise(core, request, offer->specs[i], err);
         asked = asked ? job_submit_apply(core, request, offer->id + i, asked, err) : NULL;
         struct spec *spec = asked && members_check_welcome(core, asked, err)
                                 ? admit_spec(core, request->caller, request->caller->user, asked, err)
@@ -134,6 +136,20 @@ static void owe_answer(struct core *core, struct job *offer)
     g_queue_push_tail_link(&core->fed->unanswered, link);
 }
 
+/* Each offer is judged alone, so that one which a later release has added to keeps no other out. A job whose grant was
+ * not understood would only be claimed and handed back again. */
+static bool understands(struct core *core, const struct request *request, const Offer *offer, GError **err)
+{
+    const char *unknown = g_hash_table_lookup(core->fed->unknown_grants, GUINT_TO_POINTER(offer->id));
+    Offers alone = *(const Offers *)request->body;
+    alone.n_offers = 1;
+    alone.offers = (Offer **)&offer;
+    if (unknown ? error_set(err, ERR__INCOMPATIBLE, "%s", unknown) : pb_check_known(&alone, err))
+        return true;
+    received_offer_take_withdrawal(core, request->from.cluster, offer->lot);
+    return false;
+}
+
 static void take_offer(struct core *core, struct request *request, const Offer *offer)
 {
     const char *origin = request->from.cluster;
@@ -142,7 +158,9 @@ static void take_offer(struct core *core, struct request *request, const Offer *
     bool is_sound =
         members_origin(core, offer->id) == origin && offer->n_specs >= 1 && offer->n_specs <= MAX_JOB_COMPONENTS;
     g_autoptr(GError) err = NULL;
-    if (!is_sound || !(job = renew_offer(core, request, offer, job, &err))) {
+    if (!is_sound || !understands(core, request, offer, &err) ||
+        !(job = renew_offer(core, request, offer, job, &err))) {
+        envelope_name_sender(request->envelope, &err);
         refuse(core, origin, offer, err);
         return;
     }
@@ -165,7 +183,7 @@ static void take_offer(struct core *core, struct request *request, const Offer *
 static void add_cases(struct core *core, struct request *request, const Offer *offer, JobSubmitQuestion *question)
 {
     for (size_t i = 0; i < MIN(offer->n_specs, MAX_JOB_COMPONENTS); i++) {
-        const JobSpec *asked = localise(core, request, offer->specs[i]);
+        const JobSpec *asked = localise(core, request, offer->specs[i], NULL);
         if (!asked)
             continue;
         JobSubmitCase *job_case = job_submit_add_case(core, request, question, offer->id + i, asked);

@@ -59,7 +59,7 @@ void specs_free(struct specs *specs)
     g_free(specs);
 }
 
-/* A new one has no users yet. NULL if the message is malformed, or has captions. */
+/* A new one has no users yet. NULL if the message is malformed, or has captions or unknown fields. */
 static struct shared_spec *find_shared_spec(struct core *core, ProtobufCBinaryData packed)
 {
     g_autoptr(GBytes) key = g_bytes_new_static(packed.data, packed.len);
@@ -68,7 +68,7 @@ static struct shared_spec *find_shared_spec(struct core *core, ProtobufCBinaryDa
     if (!message)
         return shared_spec;
     unsigned traits = spec_traits(message);
-    if (traits & SPEC_CAPTION) {
+    if ((traits & SPEC_CAPTION) || !pb_check_known(message, NULL)) {
         job_spec__free_unpacked(message, NULL);
         return NULL;
     }

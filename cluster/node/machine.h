@@ -6,6 +6,17 @@
 #include "common/conf/conf.h"
 #include "common/policy/tres.h"
 
+/* What the controller knows of one skerry-noded. */
+struct noded {
+    struct address address;
+    int64_t heard_at;
+    int64_t started_at;
+    const char *version;    /* interned */
+    const char *mismatch;   /* interned: its last message was of another protocol; or NULL */
+    int64_t mismatch_until; /* when that is forgotten, unless it is heard again */
+    bool responding;
+};
+
 struct node {
     const struct node_conf *conf;
     size_t index;        /* in every bitmap of nodes: lighter nodes come first, so that is also the order of choice */

@@ -10,6 +10,7 @@
 #include "cluster/federation/offer.h"
 #include "cluster/federation/received_offer.h"
 #include "cluster/job/lifecycle.h"
+#include "common/base/envelope.h"
 #include "common/conf/conf.h"
 
 enum {
@@ -17,7 +18,36 @@ enum {
     THOROUGH_SECONDS = 30,
 };
 
+static bool understands(struct core *core, const struct request *request, const void *part)
+{
+    g_autoptr(GError) err = NULL;
+    if (pb_check_known(part, &err))
+        return true;
+    envelope_name_sender(request->envelope, &err);
+    g_ptr_array_add(core->batch->notes, arena_printf(core->batch->pool, "refused part of a message from cluster %s: %s",
+                                                     request->from.cluster, err->message));
+    return false;
+}
+
+/* Reports and outcomes only state what has happened, so they may say more than this release knows. A new kind of item
+ * is only logged. */
+static void drop_unknown_news(struct core *core, const struct request *request)
+{
+    const Post *post = request->body;
+    for (size_t i = 0; i < post->n_reports; i++)
+        pb_drop_unknown(post->reports[i]);
+    for (size_t i = 0; i < post->n_outcomes; i++)
+        pb_drop_unknown(post->outcomes[i]);
+    understands(core, request, &(Post){post->base});
+}
+
+/* Each item stands alone, and is sent again until it is answered. So one that is not understood is left, and holds up
+ * no other. */
 #define EACH_OF(post, field, take) \
+    for (size_t i = 0; i < (post)->n_##field; i++) \
+        if (understands(core, request, (post)->field[i])) \
+    take(core, sender, (post)->field[i])
+#define EACH_NUMBER_OF(post, field, take) \
     for (size_t i = 0; i < (post)->n_##field; i++) \
     take(core, sender, (post)->field[i])
 
@@ -25,18 +55,20 @@ static bool peers_handle_post(struct core *core, struct request *request, GError
 {
     const Post *post = request->body;
     const char *sender = request->from.cluster;
+    drop_unknown_news(core, request);
+
     EACH_OF(post, watches, watch_take_question);
     EACH_OF(post, outcomes, watch_take_outcome);
     EACH_OF(post, turns_asked, singleton_take_question);
-    EACH_OF(post, turns_given, singleton_take_answer);
+    EACH_NUMBER_OF(post, turns_given, singleton_take_answer);
 
     EACH_OF(post, refusals, offer_take_refusal);
     EACH_OF(post, reports, grant_take_report);
-    EACH_OF(post, lapses, offer_take_lapse);
+    EACH_NUMBER_OF(post, lapses, offer_take_lapse);
     EACH_OF(post, claims, grant_take_claim);
-    EACH_OF(post, waiting, offer_take_waiting);
+    EACH_NUMBER_OF(post, waiting, offer_take_waiting);
 
-    EACH_OF(post, withdrawals, received_offer_take_withdrawal);
+    EACH_NUMBER_OF(post, withdrawals, received_offer_take_withdrawal);
     EACH_OF(post, denials, claimant_take_denial);
     EACH_OF(post, receipts, guest_take_receipt);
     EACH_OF(post, recalls, guest_take_recall);
@@ -106,8 +138,10 @@ static void peers_tick(struct core *core)
         return;
     bool thorough = core->now >= fed->next_thorough_repeat;
     fed->next_repeat = core->now + FED_REPEAT_SECONDS;
-    if (thorough)
+    if (thorough) {
         fed->next_thorough_repeat = core->now + THOROUGH_SECONDS;
+        g_hash_table_remove_all(fed->unknown_grants);
+    }
     repeat(core, NULL, thorough);
 }
 

@@ -6,7 +6,7 @@
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/filter.h"
-#include "common/base/failure.h"
+#include "common/base/envelope.h"
 #include "common/job/ref.h"
 
 /* A reply names no more than this many of the jobs that it could not act on. */

@@ -6,6 +6,7 @@
 #include "cluster/run/fault.h"
 #include "cluster/run/health.h"
 #include "cluster/run/health_check.h"
+#include "common/base/envelope.h"
 
 enum {
     OVERDUE_SECONDS = 13, /* when a hello is this late, no job starts on the node */
@@ -71,6 +72,7 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
     noded->heard_at = core->now;
     noded->started_at = hello->started_at;
     noded->version = g_intern_string(hello->version);
+    noded->mismatch = NULL;
     noded->responding = true;
 
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
@@ -133,6 +135,16 @@ static void nodeds_start(struct core *core)
         node->last_busy_time = known->last_busy_time;
         health_review(core, node);
     }
+}
+
+void noded_note_mismatch(struct core *core, struct address from, const Envelope *envelope)
+{
+    struct noded *noded = find_noded(core, from);
+    g_autoptr(GError) mismatch = NULL;
+    envelope_check_protocol(envelope, &mismatch);
+    error_prefix(&mismatch, "noded %s", from.instance);
+    noded->mismatch = g_intern_string(mismatch->message);
+    noded->mismatch_until = core->now + conf_hello_seconds(core->conf) + OVERDUE_SECONDS;
 }
 
 void nodeds_tell(struct core *core, Verb verb)

@@ -4,16 +4,11 @@
 #include "cluster/base/request.h"
 #include "cluster/node/machine.h"
 
-struct noded {
-    struct address address;
-    int64_t heard_at;
-    int64_t started_at;
-    const char *version; /* interned */
-    bool responding;
-};
-
 /* noded may be NULL. */
 bool noded_is_responding(const struct noded *noded);
+
+/* For a message of another protocol, which is not handled. */
+void noded_note_mismatch(struct core *core, struct address from, const Envelope *envelope);
 
 /* Sends each a message without a body. */
 void nodeds_tell(struct core *core, Verb verb);

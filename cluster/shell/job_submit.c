@@ -1,6 +1,6 @@
 #include "cluster/shell/job_submit.h"
 
-#include "common/base/failure.h"
+#include "common/base/envelope.h"
 #include "common/conf/scripts.h"
 #include "common/daemon/log.h"
 

@@ -45,7 +45,7 @@ static bool pack_specs(Format1Specs *record, arena *pool)
 
 static bool pack_job_specs(ProtobufCBinaryData *value, arena *pool)
 {
-    Format1Job *job = pb_unpack(pool, &format1_job__descriptor, *value, NULL);
+    Format1Job *job = pb_unpack_lenient(pool, &format1_job__descriptor, *value, NULL);
     if (!job || (job->siblings && !pack_specs(job->siblings, pool)))
         return false;
     for (size_t i = 0; i < job->n_components; i++)
@@ -58,5 +58,7 @@ static bool pack_job_specs(ProtobufCBinaryData *value, arena *pool)
 const struct store_migration store_migrations[] = {
     /* 1 */ {"the first tables", .sql = first_tables},
     /* 2 */ {"job specs as protobuf", .rewrite = pack_job_specs, .kind = RECORD_JOB},
+    /* 3 */
+    {"the release that wrote it", .sql = "ALTER TABLE identity ADD COLUMN release TEXT NOT NULL DEFAULT '0.1.0'"},
 };
 const unsigned store_format = G_N_ELEMENTS(store_migrations);

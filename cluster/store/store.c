@@ -21,6 +21,9 @@ static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_
 static const char next_record[] = "SELECT rowid, value FROM records WHERE +kind = ?1 AND rowid > ?2 ORDER BY rowid";
 static const char update_record[] = "UPDATE records SET value = ?2 WHERE rowid = ?1";
 
+static const char sign_with_release[] =
+    "UPDATE identity SET release = '" SKERRY_VERSION "' WHERE release != '" SKERRY_VERSION "'";
+
 enum statement {
     BEGIN,
     COMMIT,
@@ -197,7 +200,8 @@ static bool migrate(store *disk, uint64_t incarnation, GError **err)
                          disk->path, format, store_format);
     if (format == 0 && state_folder_has(disk->folder, STATE_MARK))
         return blame_damage(disk, "it has no tables", err);
-    g_autofree char *identify = g_strdup_printf("INSERT INTO identity VALUES (%" G_GUINT64_FORMAT ")", incarnation);
+    g_autofree char *identify =
+        g_strdup_printf("INSERT INTO identity (incarnation) VALUES (%" G_GUINT64_FORMAT ")", incarnation);
     return apply_migrations(disk, format, err) && (format > 0 || execute(disk, identify, err)) &&
            execute(disk, "COMMIT", err) &&
            (format == 0 || format == store_format || execute(disk, "PRAGMA wal_checkpoint(TRUNCATE)", err));
@@ -259,11 +263,24 @@ static GError *read_records(void *source, record_visitor *visit, void *context)
     return failure;
 }
 
+static bool blame_release(const store *disk, const GError *unknown, GError **err)
+{
+    g_autoptr(sqlite3_stmt) query = NULL;
+    if (sqlite3_prepare_v2(disk->db, "SELECT release FROM identity", -1, &query, NULL) != SQLITE_OK ||
+        sqlite3_step(query) != SQLITE_ROW)
+        return fail(disk, err);
+    return error_set(err, ERR__STORAGE, "%s was written by release %s, and %s: run that release", disk->path,
+                     (const char *)sqlite3_column_text(query, 0), unknown->message);
+}
+
 bool store_load(store *disk, record_visitor *visit, void *context, GError **err)
 {
     g_autoptr(GError) fault = NULL;
-    return read_ahead(read_records, disk, visit, context, &fault, err) &&
-           (!fault || blame_damage(disk, fault->message, err));
+    if (!read_ahead(read_records, disk, visit, context, &fault, err))
+        return false;
+    if (fault && error_code(fault) == ERR__INCOMPATIBLE)
+        return blame_release(disk, fault, err);
+    return fault ? blame_damage(disk, fault->message, err) : execute(disk, sign_with_release, err);
 }
 
 static bool apply(store *disk, const struct batch *batch, GError **err)

@@ -40,8 +40,8 @@ enum {
 static const struct verb_rule rules[] = {
     [VERB__DIRECTORY] = {ROLE_FEDD, 0, ANYONE, NULL, TYPE(directory)},
     [VERB__RELAY_OPEN] = {ROLE_FEDD, 0, ANYONE, TYPE(relay_request), TYPE(relay_grant)},
-    [VERB__FEDD_BEACON] = {ROLE_FEDD, FROM(FEDD), NOBODY},
-    [VERB__FEDD_ECHO] = {ROLE_CTLD, FROM(FEDD), NOBODY},
+    [VERB__FEDD_BEACON] = {ROLE_FEDD, FROM(FEDD), NOBODY, NULL, NULL, VERB_STATEMENT},
+    [VERB__FEDD_ECHO] = {ROLE_CTLD, FROM(FEDD), NOBODY, NULL, NULL, VERB_STATEMENT},
 
     /* Clusters. */
     [VERB__PING] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(cluster_beacon)},
@@ -96,8 +96,8 @@ static const struct verb_rule rules[] = {
     [VERB__TRIGGER_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(trigger_filter), TYPE(trigger_page), VERB_PAGED},
     [VERB__TRIGGER_CLEAR] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(trigger_filter), NULL, VERB_MUTATION},
     [VERB__BUFFER_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, NULL, TYPE(buffer_page)},
-    [VERB__BUFFER_ORDER] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(buffer_order)},
-    [VERB__BUFFER_RESULT] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(buffer_result)},
+    [VERB__BUFFER_ORDER] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(buffer_order), NULL, VERB_HANDLER_CHECKS},
+    [VERB__BUFFER_RESULT] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(buffer_result), NULL, VERB_STATEMENT},
 
     /* Priorities and shares. */
     [VERB__PRIORITY_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(priority_page), VERB_PAGED},
@@ -130,10 +130,10 @@ static const struct verb_rule rules[] = {
     [VERB__ADMIN_ROLL] = {ROLE_DBD, FROM(FEDD), OPERATORS, TYPE(roll_request), NULL, VERB_MUTATION},
 
     /* Controllers and nodes. */
-    [VERB__NODE_HELLO] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(node_hello)},
-    [VERB__STEP_LAUNCH] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch)},
+    [VERB__NODE_HELLO] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(node_hello), NULL, VERB_STATEMENT},
+    [VERB__STEP_LAUNCH] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch), NULL, VERB_HANDLER_CHECKS},
     [VERB__STEP_KILL] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(kill)},
-    [VERB__STEP_RESULTS] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(step_results)},
+    [VERB__STEP_RESULTS] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(step_results), NULL, VERB_STATEMENT},
     [VERB__STEP_FORGET] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(step_keys)},
     [VERB__STEP_CALL_BACK] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch)},
     [VERB__NODE_CHECK] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(node_check)},
@@ -141,8 +141,8 @@ static const struct verb_rule rules[] = {
     [VERB__NODE_STOP] = {ROLE_NODED, FROM(CTLD), NOBODY},
 
     /* Controllers and dbd. */
-    [VERB__CLUSTER_BEACON] = {ROLE_EVERYONE, FROM(CTLD), NOBODY, TYPE(cluster_beacon)},
-    [VERB__DBD_BEACON] = {ROLE_EVERYONE, FROM(DBD), NOBODY, TYPE(dbd_beacon)},
+    [VERB__CLUSTER_BEACON] = {ROLE_EVERYONE, FROM(CTLD), NOBODY, TYPE(cluster_beacon), NULL, VERB_STATEMENT},
+    [VERB__DBD_BEACON] = {ROLE_EVERYONE, FROM(DBD), NOBODY, TYPE(dbd_beacon), NULL, VERB_STATEMENT},
     [VERB__FEED_PULL] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(feed_pull)},
     [VERB__FEED_BATCH] = {ROLE_DBD, FROM(CTLD), NOBODY, TYPE(feed_batch)},
     [VERB__POLICY_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(policy)},
@@ -150,13 +150,13 @@ static const struct verb_rule rules[] = {
 
     /* Backups. */
     [VERB__TAKEOVER] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(takeover), NULL, VERB_MUTATION},
-    [VERB__STANDBY_HELLO] = {ROLE_CTLD, FROM(CTLD), NOBODY},
+    [VERB__STANDBY_HELLO] = {ROLE_CTLD, FROM(CTLD), NOBODY, NULL, NULL, VERB_STATEMENT},
     [VERB__STORE_COPY] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, NULL, NULL, VERB_HELD},
 
     /* Between controllers. */
-    [VERB__FED_POST] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(post)},
-    [VERB__FED_OFFERS] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(offers), NULL, VERB_SPONSORED},
-    [VERB__FED_GRANT] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(grant)},
+    [VERB__FED_POST] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(post), NULL, VERB_HANDLER_CHECKS},
+    [VERB__FED_OFFERS] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(offers), NULL, VERB_SPONSORED | VERB_HANDLER_CHECKS},
+    [VERB__FED_GRANT] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(grant), NULL, VERB_HANDLER_CHECKS},
 };
 
 const char *role_name(enum role role)
@@ -187,6 +187,21 @@ bool verb_may_pass(const Envelope *envelope, enum role from, enum role to)
     const enum role server = envelope->is_reply ? from : to;
 
     return rule && (rule->senders & (1U << asker)) && (rule->server == server || rule->server == ROLE_EVERYONE);
+}
+
+bool verb_unpack_body(const Envelope *request, arena *pool, const void **body, GError **err)
+{
+    const struct verb_rule *rule = verb_rule(request->verb);
+    void *unpacked = rule->body ? pb_unpack_lenient(pool, rule->body, request->body, err) : NULL;
+
+    *body = unpacked;
+    if (rule->body && !unpacked)
+        return false;
+    if (!(rule->flags & VERB_STATEMENT))
+        return envelope_check_known(request, rule->flags & VERB_HANDLER_CHECKS ? NULL : unpacked, err);
+    if (unpacked)
+        pb_drop_unknown(unpacked);
+    return !unpacked || pb_check_known(unpacked, err) || envelope_name_sender(request, err);
 }
 
 static const char *least_privilege(unsigned people)

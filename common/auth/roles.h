@@ -1,8 +1,7 @@
 /* The one table of who may use which verb. A verb without a row is refused everywhere. */
 #pragma once
 
-#include "common/base/error.h"
-#include "proto/envelope.pb-c.h"
+#include "common/base/envelope.h"
 
 struct privileges;
 
@@ -31,7 +30,9 @@ enum verb_flag {
     VERB_MUTATION = 1 << 0, /* carries an idempotency key, and is retried through an outage */
     VERB_HELD = 1 << 1,     /* answered when something happens, so it has no deadline */
     VERB_PAGED = 1 << 2,
-    VERB_SPONSORED = 1 << 7, /* a controller sends it for a person, who is mapped like a fedd's caller */
+    VERB_STATEMENT = 1 << 3, /* it asks for nothing, so like a reply it may have unknown fields, which are dropped */
+    VERB_HANDLER_CHECKS = 1 << 4, /* its handler checks the body for unknown fields, to refuse it in its own way */
+    VERB_SPONSORED = 1 << 7,      /* a controller sends it for a person, who is mapped like a fedd's caller */
 };
 
 struct verb_rule {
@@ -51,6 +52,10 @@ const char *verb_name(Verb verb);
 
 /* Whether a daemon of one role may send this request, or this reply, to one of another. */
 bool verb_may_pass(const Envelope *envelope, enum role from, enum role to);
+
+/* Unpacks the body of a request whose verb has a row, into pool; NULL if it has none. Fails if it is malformed, or has
+ * something that this release does not know and that the row does not allow. */
+bool verb_unpack_body(const Envelope *request, arena *pool, const void **body, GError **err);
 
 /* Whether a person may make this request; ERR__DENIED if not. */
 bool verb_permits(const Envelope *request, const struct privileges *person, GError **err);

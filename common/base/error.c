@@ -10,6 +10,7 @@ static const char *const phrases[] = {
     [ERR__TIMED_OUT] = "Socket timed out on send/recv operation",
     [ERR__RATE_LIMIT] = "Resource temporarily unavailable",
     [ERR__INVALID_CLUSTER] = "Invalid cluster name",
+    [ERR__INCOMPATIBLE] = "Incompatible versions of client and server code",
     [ERR__INVALID_JOB] = "Invalid job id specified",
     [ERR__INVALID_PARTITION] = "Invalid partition name specified",
     [ERR__INVALID_ACCOUNT] = "Invalid account or account/partition combination specified",

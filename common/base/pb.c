@@ -30,13 +30,19 @@ static void keep(void *pool G_GNUC_UNUSED, void *memory G_GNUC_UNUSED)
 {
 }
 
-void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err)
+void *pb_unpack_lenient(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err)
 {
     ProtobufCAllocator allocator = {.alloc = allocate, .free = keep, .allocator_data = pool};
     void *message = protobuf_c_message_unpack(type, &allocator, packed.len, packed.data);
     if (!message)
         error_set(err, ERR__BAD_INPUT, "malformed %s message", type->name);
     return message;
+}
+
+void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err)
+{
+    void *message = pb_unpack_lenient(pool, type, packed, err);
+    return message && pb_check_known(message, err) ? message : NULL;
 }
 
 void *pb_read_file(arena *pool, const ProtobufCMessageDescriptor *type, const char *path, GError **err)
@@ -82,7 +88,7 @@ void *pb_copy(arena *pool, const void *message)
     if (!message)
         return NULL;
     g_autoptr(GBytes) packed = pb_pack(message);
-    return pb_unpack(pool, ((const ProtobufCMessage *)message)->descriptor, pb_bytes(packed), NULL);
+    return pb_unpack_lenient(pool, ((const ProtobufCMessage *)message)->descriptor, pb_bytes(packed), NULL);
 }
 
 static bool is_pointer(const ProtobufCFieldDescriptor *field)
@@ -124,24 +130,78 @@ static size_t size_behind(const ProtobufCFieldDescriptor *field, const void *ite
     return field->type == PROTOBUF_C_TYPE_STRING ? arena_rounded(strlen(target) + 1) : pb_copy_size(target);
 }
 
+/* A field's values, as an array of count items: none if it is unset. */
+static const void *values_of(const void *message, const ProtobufCFieldDescriptor *field, size_t *count)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        *count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
+        return G_STRUCT_MEMBER(const void *, message, field->offset);
+    }
+    *count = pb_is_set(message, field);
+    return (const char *)message + field->offset;
+}
+
 size_t pb_copy_size(const void *message)
 {
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
     size_t size = arena_rounded(type->sizeof_message);
     for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
-        if (!pb_is_set(message, field))
-            continue;
-        const char *items = (const char *)message + field->offset;
-        size_t count = 1;
-        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-            items = G_STRUCT_MEMBER(const char *, message, field->offset);
-            count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
+        size_t count;
+        const char *items = values_of(message, field, &count);
+        if (count > 0 && field->label == PROTOBUF_C_LABEL_REPEATED)
             size += arena_rounded(count * item_size(field));
-        }
         for (size_t i = 0; i < count; i++)
             size += size_behind(field, items + i * item_size(field));
     }
     return size;
+}
+
+static bool check_known_messages(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field, GError **err)
+{
+    size_t count;
+    const void *const *parts = values_of(message, field, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!pb_check_known(parts[i], err))
+            return false;
+    return true;
+}
+
+static bool check_known_values(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field, GError **err)
+{
+    size_t count;
+    const int *values = values_of(message, field, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!protobuf_c_enum_descriptor_get_value(field->descriptor, values[i]))
+            return error_set(err, ERR__INCOMPATIBLE, "release %s does not know value %d in field %u (%s) of %s",
+                             SKERRY_VERSION, values[i], field->id, field->name, message->descriptor->name);
+    return true;
+}
+
+bool pb_check_known(const void *message, GError **err)
+{
+    const ProtobufCMessage *base = message;
+    const ProtobufCMessageDescriptor *type = base->descriptor;
+    if (base->n_unknown_fields > 0)
+        return error_set(err, ERR__INCOMPATIBLE, "release %s does not know field %u of %s", SKERRY_VERSION,
+                         base->unknown_fields[0].tag, type->name);
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++)
+        if ((field->type == PROTOBUF_C_TYPE_MESSAGE && !check_known_messages(base, field, err)) ||
+            (field->type == PROTOBUF_C_TYPE_ENUM && !check_known_values(base, field, err)))
+            return false;
+    return true;
+}
+
+void pb_drop_unknown(void *message)
+{
+    ProtobufCMessage *base = message;
+    const ProtobufCMessageDescriptor *type = base->descriptor;
+    base->n_unknown_fields = 0;
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
+        size_t count = 0;
+        void *const *parts = field->type == PROTOBUF_C_TYPE_MESSAGE ? values_of(message, field, &count) : NULL;
+        for (size_t i = 0; i < count; i++)
+            pb_drop_unknown(parts[i]);
+    }
 }
 
 /* The size of the count or has_ flag that goes with a field, if it has one. */

@@ -39,7 +39,7 @@ void *pb_new(arena *pool, const ProtobufCMessageDescriptor *type);
 GBytes *pb_pack(const void *message);
 ProtobufCBinaryData pb_pack_in(arena *pool, const void *message);
 
-/* NULL, with err set, if the bytes are not a message of that type. */
+/* NULL, with err set, if the bytes are not a message of that type, or if it fails pb_check_known. */
 void *pb_unpack(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err);
 
 /* Likewise, from the whole of a file. */
@@ -49,6 +49,16 @@ void *pb_read_file(arena *pool, const ProtobufCMessageDescriptor *type, const ch
  * field. Otherwise returns NULL, and changes nothing. */
 const ProtobufCFieldDescriptor *pb_take_string(ProtobufCBinaryData *packed, const ProtobufCMessageDescriptor *type,
                                                ProtobufCBinaryData *text);
+
+/* For replies, in which a later release may say more than this one knows. Unknown fields are kept, and packed again. */
+void *pb_unpack_lenient(arena *pool, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData packed, GError **err);
+
+/* Fails with ERR__INCOMPATIBLE if the message, at any depth, has a field or an enumeration's value that this release
+ * does not know. A message within a field of bytes is checked when that is unpacked. */
+bool pb_check_known(const void *message, GError **err);
+
+/* Removes the unknown fields, at any depth, of a message in an arena. */
+void pb_drop_unknown(void *message);
 
 /* A deep copy. NULL stays NULL. */
 void *pb_copy(arena *pool, const void *message);

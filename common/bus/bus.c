@@ -28,6 +28,31 @@ static int64_t current_time(void)
     return g_get_real_time() / G_USEC_PER_SEC;
 }
 
+static const char *address_name(struct address address, arena *pool)
+{
+    const char *name = address.instance ? address.instance : address.cluster;
+    return arena_printf(pool, "%s %s", role_name(address.role), name ? name : address.site);
+}
+
+/* Nobody waits for the answer to a message without an id, so its refusal would otherwise go unseen by the sender. */
+static void log_refusal(const struct message *reply)
+{
+    const Envelope *envelope = reply->envelope;
+
+    if (envelope && envelope->failure && !envelope->has_id)
+        log_recurring_error("%s refused %s: %s", address_name(reply->from, reply->pool), verb_name(envelope->verb),
+                            envelope->failure->message);
+}
+
+static bool is_owed_refusal(const struct message *message, const GError *reason)
+{
+    const Envelope *envelope = message->envelope;
+
+    if (!envelope || envelope->is_reply)
+        return false;
+    return envelope->has_id || (error_code(reason) == ERR__INCOMPATIBLE && !message->is_broadcast);
+}
+
 static void receive(bus *link, struct arrival arrival)
 {
     arena *pool = arena_new();
@@ -36,14 +61,18 @@ static void receive(bus *link, struct arrival arrival)
 
     message->pool = pool;
     if (verify_message(&link->verifier, arrival, message, &err)) {
+        log_refusal(message);
         inbox_add(link->box, message);
         return;
     }
     if (err)
-        log_error("refused a message to %s: %s", arrival.subject, err->message);
-    if (err && message->envelope && message->envelope->has_id && !message->envelope->is_reply)
+        log_recurring_error("refused a message to %s: %s", arrival.subject, err->message);
+    if (err && is_owed_refusal(message, err))
         bus_refuse(link, message, err);
-    arena_free(pool);
+    if (message->envelope && !envelope_check_protocol(message->envelope, NULL))
+        inbox_add(link->box, message);
+    else
+        arena_free(pool);
 }
 
 static void on_home_message(void *context, const char *subject, ProtobufCBinaryData data)
@@ -171,7 +200,8 @@ static Envelope reply_to(const Envelope *request)
     Envelope reply = ENVELOPE__INIT;
 
     reply.verb = request->verb;
-    PB_SET(&reply, id, request->id);
+    reply.has_id = request->has_id;
+    reply.id = request->id;
     PB_SET(&reply, is_reply, true);
     return reply;
 }
@@ -184,11 +214,12 @@ static void send_failure(bus *link, struct address to, const Envelope *request, 
     failure.code = code;
     failure.message = text;
     reply.failure = &failure;
+    envelope_stamp(&reply);
     g_autoptr(GBytes) packed = pb_pack(&reply);
     route_packed(link, to, reply.verb, packed);
 }
 
-void bus_send(bus *link, struct address to, const Envelope *envelope)
+void bus_forward(bus *link, struct address to, const Envelope *envelope)
 {
     g_autoptr(GBytes) packed = pb_pack(envelope);
 
@@ -201,6 +232,14 @@ void bus_send(bus *link, struct address to, const Envelope *envelope)
     log_error("%s", reason);
     if (envelope->is_reply)
         send_failure(link, to, envelope, ERR__TOO_LARGE, reason);
+}
+
+void bus_send(bus *link, struct address to, const Envelope *envelope)
+{
+    Envelope stamped = *envelope;
+
+    envelope_stamp(&stamped);
+    bus_forward(link, to, &stamped);
 }
 
 static void send_with_body(bus *link, struct address to, Envelope envelope, const void *body)

@@ -14,6 +14,7 @@ struct peers;
 /* A message whose sender the bus has vouched for, and whose verb the role table lets that sender use. */
 struct message {
     struct address from;
+    bool is_broadcast;
     const Envelope *envelope;
     const void *body; /* unpacked, of the verb's type; NULL if it has none, and in a reply */
     arena *pool;      /* holds all of this; the receiver may build its answer there too */
@@ -26,6 +27,8 @@ struct bus_listener {
     void (*connected)(void *context);                        /* first, again, or after losing messages */
     void *context;
     void (*absent)(void *context, struct address to); /* nobody is listening there; the names are borrowed */
+    /* In place of receive, for a message of another protocol. It has no body, and is borrowed. */
+    void (*mismatched)(void *context, const struct message *message);
 };
 
 struct bus_settings {
@@ -49,6 +52,9 @@ const struct peers *bus_peers(const bus *link);
 
 /* The sending calls are safe on any thread, and keep one thread's messages in order. */
 void bus_send(bus *link, struct address to, const Envelope *envelope);
+
+/* Likewise, for an envelope that another program has made: it keeps that one's release. */
+void bus_forward(bus *link, struct address to, const Envelope *envelope);
 
 /* A message that wants no reply. body is a protobuf message. */
 void bus_tell(bus *link, struct address to, Verb verb, const void *body);

@@ -35,11 +35,13 @@ static void deliver(const inbox *box, struct message *message)
 {
     const struct bus_listener *listener = &box->listener;
 
-    if (!box->shut && message->envelope) {
+    if (!box->shut && message->envelope && envelope_check_protocol(message->envelope, NULL)) {
         listener->receive(listener->context, message);
         return;
     }
-    if (!box->shut && listener->absent)
+    if (!box->shut && message->envelope && listener->mismatched)
+        listener->mismatched(listener->context, message);
+    if (!box->shut && !message->envelope && listener->absent)
         listener->absent(listener->context, message->from);
     discard(message);
 }

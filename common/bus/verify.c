@@ -62,28 +62,29 @@ static bool identify_caller(const struct verifier *verifier, struct message *mes
     return envelope->caller || error_prefix(err, "site \"%s\"", verifier->self.site);
 }
 
-static bool unpack_body(struct message *message, GError **err)
+static bool check_verb(const struct verifier *verifier, const struct message *message, GError **err)
 {
-    const ProtobufCMessageDescriptor *type = verb_rule(message->envelope->verb)->body;
+    const Envelope *envelope = message->envelope;
 
-    if (type)
-        message->body = pb_unpack(message->pool, type, message->envelope->body, err);
-    return !type || message->body;
+    if (verb_may_pass(envelope, message->from.role, verifier->self.role))
+        return true;
+    if (verb_rule(envelope->verb) || envelope_check_known(envelope, NULL, err))
+        error_set(err, ERR__DENIED, "the role table does not allow it");
+    return error_prefix(err, "%s does not take %s from %s", role_name(verifier->self.role), verb_name(envelope->verb),
+                        role_name(message->from.role));
 }
 
-static bool open_envelope(const struct verifier *verifier, struct arrival arrival, struct address to,
-                          struct message *message, GError **err)
+static bool open_envelope(const struct verifier *verifier, struct arrival arrival, struct message *message,
+                          GError **err)
 {
-    Envelope *envelope = pb_unpack(message->pool, &envelope__descriptor, arrival.data, err);
+    Envelope *envelope = pb_unpack_lenient(message->pool, &envelope__descriptor, arrival.data, err);
 
     message->envelope = envelope;
-    if (!envelope)
+    if (!envelope || !envelope_check_protocol(envelope, err) ||
+        !check_verb(verifier, message, message->is_broadcast ? NULL : err))
         return false;
-    if (!verb_may_pass(envelope, message->from.role, verifier->self.role))
-        return to.role != ROLE_EVERYONE &&
-               error_set(err, ERR__DENIED, "%s does not take %s from %s", role_name(verifier->self.role),
-                         verb_name(envelope->verb), role_name(message->from.role));
-    return envelope->is_reply || (identify_caller(verifier, message, envelope, err) && unpack_body(message, err));
+    return envelope->is_reply || (identify_caller(verifier, message, envelope, err) &&
+                                  verb_unpack_body(envelope, message->pool, &message->body, err));
 }
 
 bool verify_message(const struct verifier *verifier, struct arrival arrival, struct message *message, GError **err)
@@ -97,7 +98,8 @@ bool verify_message(const struct verifier *verifier, struct arrival arrival, str
         return false;
     if (arrival.data.data) {
         message->from = interned(from);
-        return open_envelope(verifier, arrival, to, message, err);
+        message->is_broadcast = to.role == ROLE_EVERYONE;
+        return open_envelope(verifier, arrival, message, err);
     }
     /* A bounce is unsigned, so its names stay in its pool. */
     message->from = from;

@@ -73,6 +73,7 @@ static GBytes *pack_request(const client *link, struct call call, ProtobufCBinar
     Envelope request = ENVELOPE__INIT;
 
     request.verb = call.verb;
+    envelope_stamp(&request);
     request.cluster = call.cluster ? call.cluster : client_local_cluster(link);
     if (body)
         PB_SET(&request, body, pb_bytes(body));
@@ -171,7 +172,7 @@ static Envelope *exchange(client *link, arena *pool, struct call call, ProtobufC
         return NULL;
     pass_on_notices(link, reply);
     if (!reply->failure)
-        return reply;
+        return envelope_check_protocol(reply, err) ? reply : NULL;
     if (link->skips_silent && reply->failure->code == ERR__UNREACHABLE)
         link->time_lost += g_get_monotonic_time() - began;
     error_set(err, reply->failure->code, "%s", reply->failure->message);
@@ -181,7 +182,7 @@ static Envelope *exchange(client *link, arena *pool, struct call call, ProtobufC
 static void *unpack_reply(arena *pool, Verb verb, Envelope *reply, GError **err)
 {
     const ProtobufCMessageDescriptor *type = verb_rule(verb)->reply;
-    return reply && type ? pb_unpack(pool, type, reply->body, err) : reply;
+    return reply && type ? pb_unpack_lenient(pool, type, reply->body, err) : reply;
 }
 
 void *client_call_once(client *link, arena *pool, struct call call, GError **err)

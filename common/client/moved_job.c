@@ -1,7 +1,7 @@
 /* Follows a job from its origin to the cluster that is running it, so that no command need know where that is. */
 #include "common/client/private.h"
 
-#include "common/base/failure.h"
+#include "common/base/envelope.h"
 #include "common/job/ref.h"
 
 /* A job can move again while it is being followed. */

@@ -127,7 +127,7 @@ static bool read_exactly(const session *link, uint8_t *bytes, size_t size, GErro
 
 static bool take_refusal(arena *pool, ProtobufCBinaryData content, GError **err)
 {
-    const Failure *refusal = pb_unpack(pool, &failure__descriptor, content, err);
+    const Failure *refusal = pb_unpack_lenient(pool, &failure__descriptor, content, err);
     return refusal && error_set(err, refusal->code, "%s", refusal->message);
 }
 
@@ -155,7 +155,7 @@ static bool read_frame(session *link, arena *pool, Envelope **reply, GError **er
     if (!wire_unseal(&link->cipher, scratch, &content, err))
         return false;
     if (content.len > 0)
-        *reply = pb_unpack(pool, &envelope__descriptor, content, err);
+        *reply = pb_unpack_lenient(pool, &envelope__descriptor, content, err);
     return content.len == 0 || *reply;
 }
 

@@ -42,6 +42,32 @@ void log_error(const char *format, ...)
     va_end(arguments);
 }
 
+static bool is_first_this_minute(const char *text)
+{
+    static GMutex lock;
+    static GHashTable *written;
+    static int64_t emptied_at;
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    const int64_t now = g_get_monotonic_time();
+
+    if (!written || now - emptied_at > G_TIME_SPAN_MINUTE) {
+        g_clear_pointer(&written, g_hash_table_unref);
+        written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        emptied_at = now;
+    }
+    return g_hash_table_add(written, g_strdup(text));
+}
+
+void log_recurring_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (is_first_this_minute(text))
+        log_error("%s", text);
+}
+
 void log_info(const char *format, ...)
 {
     va_list arguments;

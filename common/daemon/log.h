@@ -7,6 +7,9 @@
 void log_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void log_info(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* For a trouble that comes again with every repeat of a message: the same line is written once a minute at most. */
+void log_recurring_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Silent until log_enable_debug is called. */
 void log_debug(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -128,6 +128,7 @@ stream *stream_connect(uv_loop_t *loop, const Endpoint *endpoint, struct stream_
     struct dialer *dialer = g_new0(struct dialer, 1);
     dialer->link = stream_new(loop, key, handler);
     dialer->link->dialer = dialer;
+    dialer->link->is_node = true;
     dialer->hosts = dialer->next_host = g_new0(char *, endpoint->n_hosts + 1);
     for (size_t i = 0; i < endpoint->n_hosts; i++)
         dialer->hosts[i] = g_strdup(endpoint->hosts[i]);

@@ -15,6 +15,8 @@ struct stream {
     uint8_t salt[SEAL_SALT_BYTES];
     struct seal sending;
     struct seal receiving;
+    bool is_node; /* it takes orders, so it must know all that a frame says */
+    bool has_refused;
     bool keyed;  /* the peer's salt has come */
     bool proven; /* and so has a frame sealed with the key */
 

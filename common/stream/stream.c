@@ -17,7 +17,7 @@ enum {
     KEEPALIVE_SECONDS = 60,
 };
 
-struct parcel {
+struct chunk {
     uv_write_t request;
     size_t size;
     uint8_t bytes[];
@@ -44,20 +44,20 @@ static void fail(stream *link, const char *reason)
     stream_end(link, why);
 }
 
-static struct parcel *parcel_new(stream *link, size_t size)
+static struct chunk *chunk_new(stream *link, size_t size)
 {
-    struct parcel *parcel = g_malloc(sizeof *parcel + size);
-    parcel->size = size;
+    struct chunk *chunk = g_malloc(sizeof *chunk + size);
+    chunk->size = size;
     link->unsent += size;
     link->congested |= link->unsent > CONGESTED_BYTES;
-    return parcel;
+    return chunk;
 }
 
 /* A failure to write is left for the reading side to report, after whatever the peer had still sent. */
 static void on_written(uv_write_t *request, int status G_GNUC_UNUSED)
 {
     stream *link = request->handle->data;
-    link->unsent -= ((struct parcel *)request)->size;
+    link->unsent -= ((struct chunk *)request)->size;
     g_free(request);
     if (!link->congested || link->unsent > CONGESTED_BYTES / 2 || is_closed(link))
         return;
@@ -66,24 +66,24 @@ static void on_written(uv_write_t *request, int status G_GNUC_UNUSED)
         link->handler.drained(link->handler.context, link);
 }
 
-static void transmit(stream *link, struct parcel *parcel)
+static void transmit(stream *link, struct chunk *chunk)
 {
-    uv_buf_t buffer = uv_buf_init((char *)parcel->bytes, parcel->size);
-    if (uv_write(&parcel->request, (uv_stream_t *)&link->socket, &buffer, 1, on_written) == 0)
+    uv_buf_t buffer = uv_buf_init((char *)chunk->bytes, chunk->size);
+    if (uv_write(&chunk->request, (uv_stream_t *)&link->socket, &buffer, 1, on_written) == 0)
         return;
-    link->unsent -= parcel->size;
-    g_free(parcel);
+    link->unsent -= chunk->size;
+    g_free(chunk);
 }
 
-static struct parcel *record_new(stream *link, size_t size)
+static struct chunk *record_new(stream *link, size_t size)
 {
-    struct parcel *record = parcel_new(link, LENGTH_BYTES + size + SEAL_TAG_BYTES);
+    struct chunk *record = chunk_new(link, LENGTH_BYTES + size + SEAL_TAG_BYTES);
     uint32_t length = htonl(size);
     memcpy(record->bytes, &length, LENGTH_BYTES);
     return record;
 }
 
-static void seal_and_transmit(stream *link, struct parcel *record)
+static void seal_and_transmit(stream *link, struct chunk *record)
 {
     seal_close(&link->sending, record->bytes + LENGTH_BYTES, record->size - LENGTH_BYTES - SEAL_TAG_BYTES);
     transmit(link, record);
@@ -91,7 +91,7 @@ static void seal_and_transmit(stream *link, struct parcel *record)
 
 void stream_send(stream *link, const Frame *frame)
 {
-    struct parcel *record = record_new(link, frame__get_packed_size(frame));
+    struct chunk *record = record_new(link, frame__get_packed_size(frame));
     frame__pack(frame, record->bytes + LENGTH_BYTES);
     if (link->keyed)
         seal_and_transmit(link, record);
@@ -119,20 +119,33 @@ static size_t take_salt(stream *link, const uint8_t *bytes, size_t size)
     seal_start(&link->receiving, link->key, bytes, link->salt);
     link->keyed = true;
     seal_and_transmit(link, record_new(link, 0));
-    for (struct parcel *record; (record = g_queue_pop_head(&link->waiting));)
+    for (struct chunk *record; (record = g_queue_pop_head(&link->waiting));)
         seal_and_transmit(link, record);
     if (link->finishing)
         stream_finish(link);
     return SEAL_SALT_BYTES;
 }
 
+/* The command reports the error and hangs up, which the node takes as it would any other loss of it. */
+static void refuse(stream *link, const GError *unknown)
+{
+    End end = END__INIT;
+    end.error = unknown->message;
+    link->has_refused = true;
+    STREAM_SEND(link, .end = &end);
+    stream_finish(link);
+}
+
 static void deliver(stream *link, const uint8_t *bytes, size_t size)
 {
     Frame *frame = frame__unpack(NULL, size, bytes);
-    if (frame)
-        link->handler.receive(link->handler.context, link, frame);
-    else
+    g_autoptr(GError) unknown = NULL;
+    if (!frame)
         fail(link, "the peer sent a malformed frame");
+    else if (link->is_node && !link->has_refused && !pb_check_known(frame, &unknown))
+        refuse(link, unknown);
+    else if (!link->has_refused)
+        link->handler.receive(link->handler.context, link, frame);
     frame__free_unpacked(frame, NULL);
 }
 
@@ -206,14 +219,14 @@ stream *stream_new(uv_loop_t *loop, const uint8_t *key, struct stream_handler ha
 
 void stream_show_ticket(stream *link, GBytes *ticket)
 {
-    struct parcel *parcel = parcel_new(link, g_bytes_get_size(ticket));
-    memcpy(parcel->bytes, g_bytes_get_data(ticket, NULL), parcel->size);
-    transmit(link, parcel);
+    struct chunk *chunk = chunk_new(link, g_bytes_get_size(ticket));
+    memcpy(chunk->bytes, g_bytes_get_data(ticket, NULL), chunk->size);
+    transmit(link, chunk);
 }
 
 void stream_begin(stream *link)
 {
-    struct parcel *salt = parcel_new(link, sizeof link->salt);
+    struct chunk *salt = chunk_new(link, sizeof link->salt);
     memcpy(salt->bytes, link->salt, sizeof link->salt);
     uv_tcp_nodelay(&link->socket, true);
     uv_tcp_keepalive(&link->socket, true, KEEPALIVE_SECONDS);

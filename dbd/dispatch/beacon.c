@@ -24,6 +24,7 @@ static bool add_progress(db *conn, const Directory *known, GError **err)
             return false;
         if (ledger.as_of > 0)
             PB_SET(known->clusters[i], accounted_until, ledger.as_of);
+        known->clusters[i]->waiting_at = ledger.waiting_at;
     }
     return true;
 }

@@ -102,7 +102,7 @@ static bool run_handler(const struct exchange *exchange, struct request *request
 static bool recall_answer(struct request *request, const db_rows *stored, GError **err)
 {
     const Envelope *answer =
-        pb_unpack(request->pool, &envelope__descriptor, db_bytes_in(request->pool, stored, 0), err);
+        pb_unpack_lenient(request->pool, &envelope__descriptor, db_bytes_in(request->pool, stored, 0), err);
 
     if (!answer)
         return false;
@@ -112,7 +112,7 @@ static bool recall_answer(struct request *request, const db_rows *stored, GError
         request_notice(request, "%s", answer->notices[i]);
 
     const ProtobufCMessageDescriptor *type = verb_rule(request->answer->verb)->reply;
-    request->reply = type ? pb_unpack(request->pool, type, answer->body, err) : NULL;
+    request->reply = type ? pb_unpack_lenient(request->pool, type, answer->body, err) : NULL;
     return !type || request->reply;
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/each.h"
+#include "common/base/envelope.h"
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
 #include "dbd/history/records.h"
@@ -32,7 +33,7 @@ static char *run_key(arena *pool, char kind, uint64_t serial, uint32_t run, uint
     return arena_printf(pool, "%c %" PRIu64 " %u %u %u", kind, serial, run, component, index);
 }
 
-/* NULL for a kind of change that a later release has added. */
+/* NULL if it is empty. */
 static char *key_of(arena *pool, const Change *change)
 {
     const JobView *job = change->job;
@@ -53,14 +54,41 @@ static char *key_of(arena *pool, const Change *change)
     return NULL;
 }
 
-/* The Changes that no later one replaces, in order. One that cannot be read must not hold up those behind it. */
-static GPtrArray *latest_changes(arena *pool, const char *cluster, const FeedBatch *batch)
+static const char *describe_unknown(const Envelope *envelope, uint64_t number, GError **unknown)
+{
+    envelope_name_sender(envelope, unknown);
+    g_autofree char *text = g_strdup_printf("change %" PRIu64 ": %s", number, (*unknown)->message);
+    return g_intern_string(text);
+}
+
+/* Unpacks the changes into pool, and cuts the batch off before the first that this release does not know: a later one
+ * will store it. A malformed one, which no release could store, is NULL. */
+static Change **unpack_known(arena *pool, const Envelope *envelope, FeedBatch *batch, struct ledger_state *ledger)
+{
+    Change **changes = ARENA_NEW(pool, Change *, batch->n_changes);
+
+    ledger->waiting_at = NULL;
+    for (size_t i = 0; i < batch->n_changes; i++) {
+        g_autoptr(GError) err = NULL;
+
+        changes[i] = pb_unpack(pool, &change__descriptor, batch->changes[i], &err);
+        if (err && error_code(err) == ERR__INCOMPATIBLE) {
+            ledger->waiting_at = describe_unknown(envelope, batch->after->number + i + 1, &err);
+            log_recurring_error("cluster %s waits for a later dbd at %s", ledger->cluster, ledger->waiting_at);
+            batch->n_changes = i;
+        }
+    }
+    return changes;
+}
+
+/* The Changes that no later one replaces, in order. A malformed one must not hold up those behind it. */
+static GPtrArray *latest_changes(arena *pool, const char *cluster, const FeedBatch *batch, Change *const *unpacked)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *changes = g_ptr_array_new();
 
     for (size_t i = 0; i < batch->n_changes; i++) {
-        Change *change = pb_unpack(pool, &change__descriptor, batch->changes[i], NULL);
+        Change *change = unpacked[i];
         char *key = change ? key_of(pool, change) : NULL;
         Change *earlier = key ? g_hash_table_lookup(seen, key) : NULL;
 
@@ -121,10 +149,13 @@ static void store_records(db *conn, arena *pool, const struct ledger_state *ledg
     records_queue(rows);
 }
 
-bool batch_store(db *conn, struct ledger_state *ledger, const FeedBatch *batch, counter_set *counters, GError **err)
+bool batch_store(db *conn, struct ledger_state *ledger, const Envelope *envelope, const FeedBatch *sent,
+                 counter_set *counters, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(GPtrArray) changes = latest_changes(pool, ledger->cluster, batch);
+    FeedBatch *batch = arena_copy(pool, sent, sizeof *sent);
+    Change **unpacked = unpack_known(pool, envelope, batch, ledger);
+    g_autoptr(GPtrArray) changes = latest_changes(pool, ledger->cluster, batch, unpacked);
     g_autoptr(GPtrArray) segments = g_ptr_array_new();
 
     if (same_incarnation(ledger, batch) && batch->after->number > ledger->position.number)

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "dbd/ledger/counters.h"
+#include "proto/envelope.pb-c.h"
 
 /* Whether the batch goes on from the ledger state's position. One that repeats what is stored does not. */
 bool batch_follows(const struct ledger_state *ledger, const FeedBatch *batch);
 
 /* Stores a batch that follows, in the writer's transaction, and writes the ledger state. It keeps the counters (unless
- * NULL) true to the ledger; if the transaction does not commit, they must be thrown away. */
-bool batch_store(db *conn, struct ledger_state *ledger, const FeedBatch *batch, counter_set *counters, GError **err);
+ * NULL) true to the ledger; if the transaction does not commit, they must be thrown away. It stops short of
+ * a change that this release does not know, and says so in the ledger state. */
+bool batch_store(db *conn, struct ledger_state *ledger, const Envelope *envelope, const FeedBatch *sent,
+                 counter_set *counters, GError **err);

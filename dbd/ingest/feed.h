@@ -17,6 +17,7 @@ enum feed_task {
 struct saved_message {
     arena *pool;
     const void *body;
+    const Envelope *envelope; /* of a batch */
 };
 
 /* The task under way has this to itself, on the writer's thread; the loop reads it between tasks. */

@@ -114,7 +114,7 @@ void feeds_receive_batch(struct feeds *feeds, struct message *message)
         return;
     }
     saved_message_clear(&feed->batch);
-    feed->batch = (struct saved_message){message->pool, message->body};
+    feed->batch = (struct saved_message){message->pool, message->body, message->envelope};
     feed->due[TASK_STORE] = true;
     feed_start_task(feed);
 }

@@ -43,7 +43,8 @@ void feed_pull(struct feed *feed)
 
 static bool may_yet_answer(const struct feed *feed, const struct waiter *waiter, uint64_t now)
 {
-    return feed_is_reachable(feed) && !feed->refused && now < MAX(waiter->asked_at, feed->heard_at) + QUIET_MS;
+    return feed_is_reachable(feed) && !feed->refused && !feed->ledger.waiting_at &&
+           now < MAX(waiter->asked_at, feed->heard_at) + QUIET_MS;
 }
 
 static bool must_wait(const struct feeds *feeds, const struct waiter *waiter)

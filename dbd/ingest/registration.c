@@ -56,6 +56,7 @@ bool registration_store(db *conn, struct address controller, const ClusterBeacon
             rollup_discard(conn, ledger, 0);
         ledger->half_life = beacon->settings->half_life;
     }
+    ledger->waiting_at = NULL; /* this may be a later dbd: the next batch shows */
     ledger_state_write(conn, ledger);
     return true;
 }

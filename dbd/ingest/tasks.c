@@ -71,7 +71,9 @@ static void after_batch(struct feed *feed, const FeedBatch *batch)
     /* During a backlog, the tick of each second is often enough. */
     if (feed->usage_changed && !feed->has_backlog)
         feed_send_usage_soon(feed);
-    feed_pull(feed);
+    /* Otherwise it would get the same change again at once. A beacon makes it look again. */
+    if (!feed->ledger.waiting_at)
+        feed_pull(feed);
     feeds_release_waiters(feed->feeds);
 }
 
@@ -114,7 +116,7 @@ static bool store(struct feed *feed, db *conn, GError **err)
 
     db_prefer_indexes(conn);
     return read_ledger_state(task, conn, err) &&
-           batch_store(conn, &task->ledger, task->batch.body, task->counters, err);
+           batch_store(conn, &task->ledger, task->batch.envelope, task->batch.body, task->counters, err);
 }
 
 static void after_store(struct feed *feed)

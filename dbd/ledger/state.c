@@ -5,7 +5,8 @@ bool ledger_state_read(db *conn, const char *cluster, struct ledger_state *ledge
 {
     g_autoptr(db_rows) rows =
         db_query(conn,
-                 SQL("SELECT incarnation, number, as_of, rolled_until, half_life FROM feeds WHERE cluster = $1",
+                 SQL("SELECT incarnation, number, as_of, rolled_until, half_life, waiting_at FROM feeds"
+                     " WHERE cluster = $1",
                      DB_TEXT(cluster)),
                  err);
 
@@ -17,17 +18,19 @@ bool ledger_state_read(db *conn, const char *cluster, struct ledger_state *ledge
         ledger->as_of = db_int(rows, 2);
         ledger->rolled_until = db_is_null(rows, 3) ? NOT_ROLLED : db_int(rows, 3);
         ledger->half_life = (uint32_t)db_int(rows, 4);
+        ledger->waiting_at = db_is_null(rows, 5) ? NULL : g_intern_string(db_text(rows, 5));
     }
     return rows != NULL;
 }
 
 void ledger_state_write(db *conn, const struct ledger_state *ledger)
 {
-    db_queue(conn, SQL("INSERT INTO feeds (cluster, incarnation, number, as_of, rolled_until, half_life)"
-                       " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (cluster) DO UPDATE"
-                       " SET (incarnation, number, as_of, rolled_until, half_life) = ($2, $3, $4, $5, $6)",
+    db_queue(conn, SQL("INSERT INTO feeds (cluster, incarnation, number, as_of, rolled_until, half_life, waiting_at)"
+                       " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (cluster) DO UPDATE"
+                       " SET (incarnation, number, as_of, rolled_until, half_life, waiting_at)"
+                       " = ($2, $3, $4, $5, $6, $7)",
                        DB_TEXT(ledger->cluster), ledger->has_position ? DB_INT(ledger->position.incarnation) : DB_NULL,
                        DB_INT(ledger->position.number), DB_INT(ledger->as_of),
                        ledger->rolled_until == NOT_ROLLED ? DB_NULL : DB_INT(ledger->rolled_until),
-                       DB_INT(ledger->half_life)));
+                       DB_INT(ledger->half_life), DB_TEXT(ledger->waiting_at)));
 }

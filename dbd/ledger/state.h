@@ -13,6 +13,7 @@ struct ledger_state {
     int64_t as_of;        /* the ledger is complete up to this time; or 0 */
     int64_t rolled_until; /* or NOT_ROLLED */
     uint32_t half_life;
+    const char *waiting_at; /* interned: the next change is one that this release does not know, and why; or NULL */
 };
 
 /* Borrows the name. A cluster that has never been heard from has an empty ledger state. */

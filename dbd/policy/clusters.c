@@ -51,7 +51,7 @@ Directory *clusters_list(db *conn, arena *pool, GError **err)
             PB_SET(entry, number, (uint32_t)db_int(rows, 2));
         entry->site = db_text_in(pool, rows, 3);
         if (!db_is_null(rows, 4)) {
-            entry->beacon = pb_unpack(pool, &cluster_beacon__descriptor, db_bytes_in(pool, rows, 4), err);
+            entry->beacon = pb_unpack_lenient(pool, &cluster_beacon__descriptor, db_bytes_in(pool, rows, 4), err);
             if (!entry->beacon)
                 return NULL;
         }

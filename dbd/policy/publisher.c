@@ -25,8 +25,9 @@ struct controller {
     struct publisher *publisher;
     struct address address;
     Position stored;
-    uint64_t heard_at; /* 0 once it has said that it is leaving */
-    bool is_editing;   /* a task of the writer's is at work for it */
+    uint64_t heard_at;   /* 0 once it has said that it is leaving */
+    bool is_editing;     /* a task of the writer's is at work for it */
+    const char *refusal; /* interned: why it does not take the policy that it was last sent; or NULL */
 };
 
 /* An edit whose reply waits until the controllers have stored the change. */
@@ -70,8 +71,13 @@ static bool is_reachable(const struct publisher *publisher, const struct control
     return heard_at && now_of(publisher) - heard_at < SILENCE_MS;
 }
 
+static bool may_yet_confirm(const struct publisher *publisher, const struct controller *controller)
+{
+    return is_reachable(publisher, controller) && !(controller && controller->refusal);
+}
+
 /* The first cluster from an index on whose controller lacks a version; the count of clusters if there is none. */
-static size_t find_lagging(const struct publisher *publisher, const Position *version, size_t from, bool only_reachable)
+static size_t find_lagging(const struct publisher *publisher, const Position *version, size_t from, bool only_awaited)
 {
     const Directory *known = publisher->current.clusters;
 
@@ -79,10 +85,22 @@ static size_t find_lagging(const struct publisher *publisher, const Position *ve
         const struct controller *controller = g_hash_table_lookup(publisher->controllers, known->clusters[from]->name);
 
         if (known->clusters[from]->beacon && (!controller || position_compare(&controller->stored, version) < 0) &&
-            (!only_reachable || is_reachable(publisher, controller)))
+            (!only_awaited || may_yet_confirm(publisher, controller)))
             break;
     }
     return from;
+}
+
+static void note_lagging(const struct publisher *publisher, struct request *request, const char *cluster)
+{
+    const struct controller *controller = g_hash_table_lookup(publisher->controllers, cluster);
+
+    if (controller && controller->refusal)
+        request_notice(request, "cluster \"%s\" keeps its old policy until it is upgraded: %s", cluster,
+                       controller->refusal);
+    else
+        request_notice(request, "cluster \"%s\" has not confirmed the change: it will get it when it is next in reach",
+                       cluster);
 }
 
 static void release(struct publisher *publisher, const struct waiter *waiter)
@@ -93,9 +111,7 @@ static void release(struct publisher *publisher, const struct waiter *waiter)
         request_notice(waiter->request, "the change is saved, but has not been sent to the controllers yet");
     else
         for (size_t i = 0; (i = find_lagging(publisher, &waiter->version, i, false)) < known->n_clusters; i++)
-            request_notice(waiter->request,
-                           "cluster \"%s\" has not confirmed the change: it will get it when it is next in reach",
-                           known->clusters[i]->name);
+            note_lagging(publisher, waiter->request, known->clusters[i]->name);
     server_reply(publisher->server, waiter->request);
 }
 
@@ -120,12 +136,14 @@ static void check_waiters(uv_timer_t *timer)
     release_due(timer->data);
 }
 
-static void send_if_behind(const struct publisher *publisher, const struct controller *controller)
+static void send_if_behind(const struct publisher *publisher, struct controller *controller)
 {
     const Policy *policy = find_policy(publisher, controller->address.cluster);
 
-    if (policy && is_reachable(publisher, controller) && position_compare(&controller->stored, policy->version) < 0)
-        bus_tell(publisher->server->bus, controller->address, VERB__POLICY_PUT, policy);
+    if (!policy || !is_reachable(publisher, controller) || position_compare(&controller->stored, policy->version) >= 0)
+        return;
+    controller->refusal = NULL;
+    bus_tell(publisher->server->bus, controller->address, VERB__POLICY_PUT, policy);
 }
 
 static bool load_snapshot(void *context, db *conn, GError **err)
@@ -278,6 +296,15 @@ void publisher_receive_beacon(struct publisher *publisher, struct address from, 
     edit_if_needed(publisher, controller, beacon);
     release_due(publisher);
     load_if_stale(publisher);
+}
+
+void publisher_receive_refusal(struct publisher *publisher, struct address from, const Failure *failure)
+{
+    if (!publisher_knows(publisher, from))
+        return;
+    struct controller *controller = g_hash_table_lookup(publisher->controllers, from.cluster);
+    controller->refusal = g_intern_string(failure->message);
+    release_due(publisher);
 }
 
 bool publisher_knows(const struct publisher *publisher, struct address controller)

@@ -15,6 +15,9 @@ void publisher_close(struct publisher *publisher);
 /* A controller whose beacon shows another version is sent the current one. */
 void publisher_receive_beacon(struct publisher *publisher, struct address from, const ClusterBeacon *beacon);
 
+/* A controller has not understood the policy that it was sent. */
+void publisher_receive_refusal(struct publisher *publisher, struct address from, const Failure *failure);
+
 /* Whether this controller has been heard from, and is at the site that its cluster belongs to. */
 bool publisher_knows(const struct publisher *publisher, struct address controller);
 

@@ -262,7 +262,7 @@ static enum selection select_run(const job_match *match, const struct run *run, 
     if (!by_node && match->wanted->len == 0)
         return SELECT_ALL;
     g_autoptr(arena) pool = arena_new();
-    const JobView *job = pb_unpack(pool, &job_view__descriptor, run->record, NULL);
+    const JobView *job = pb_unpack_lenient(pool, &job_view__descriptor, run->record, NULL);
     if (!job || (by_node && !ran_on_wanted_node(match, job)))
         return SELECT_NOTHING;
     return match->wanted->len > 0 ? select_by_id(match, run, job, position) : SELECT_ALL;

@@ -78,7 +78,7 @@ static bool add_retired(struct request *request, Directory *known, GError **err)
 
         cluster->name = db_text_in(request->pool, rows, 0);
         cluster->beacon =
-            pb_unpack(request->pool, &cluster_beacon__descriptor, db_bytes_in(request->pool, rows, 1), NULL);
+            pb_unpack_lenient(request->pool, &cluster_beacon__descriptor, db_bytes_in(request->pool, rows, 1), NULL);
         PB_ADD(request->pool, known, clusters, cluster);
     }
     return rows != NULL;

@@ -29,6 +29,8 @@ bool request_needs_history(struct request *request, const char *cluster, int64_t
 
         request_notice(request, "could not catch up with cluster %s: this lacks what it has done since %s", cluster,
                        text ? text : "it was last heard from");
+        if (ledger.waiting_at)
+            request_notice(request, "cluster %s waits for a later dbd at %s", cluster, ledger.waiting_at);
     }
     return true;
 }

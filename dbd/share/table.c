@@ -147,7 +147,7 @@ static bool add_running_jobs(struct request *request, const Policy *policy, int6
     result->seconds_to_run = ARENA_NEW(request->pool, struct tres_list, result->tree->count);
     while (rows && db_next(rows)) {
         g_autoptr(arena) scratch = arena_new();
-        const JobView *job = pb_unpack(scratch, &job_view__descriptor, db_bytes_in(scratch, rows, 0), err);
+        const JobView *job = pb_unpack_lenient(scratch, &job_view__descriptor, db_bytes_in(scratch, rows, 0), err);
         if (!job)
             return false;
         if (job->spec)

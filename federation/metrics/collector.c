@@ -57,6 +57,7 @@ static void ask(struct collector *collector, Verb verb, struct cluster_status *s
     Envelope *request = PB_NEW(collector->pool, envelope);
 
     request->verb = verb;
+    envelope_stamp(request);
     request->cluster = status ? status->cluster->name : NULL;
     request->caller = router_own_caller(collector->pool);
     PB_SET(request, dispensable, true);
@@ -90,10 +91,10 @@ static void on_answer(void *context, const Envelope *reply)
     struct collector *collector = query->collector;
 
     if (!reply->failure && query->status) {
-        query->status->diagnosis = pb_unpack(collector->pool, &diagnosis__descriptor, reply->body, NULL);
+        query->status->diagnosis = pb_unpack_lenient(collector->pool, &diagnosis__descriptor, reply->body, NULL);
         query->status->is_up = query->status->diagnosis != NULL;
     } else if (!reply->failure) {
-        ask_controllers(collector, pb_unpack(collector->pool, &directory__descriptor, reply->body, NULL));
+        ask_controllers(collector, pb_unpack_lenient(collector->pool, &directory__descriptor, reply->body, NULL));
     }
     if (--collector->unanswered == 0)
         uv_timer_start(&collector->end, on_end, 0, 0);

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "common/base/failure.h"
+#include "common/auth/roles.h"
 #include "federation/listen/listeners.h"
 #include "federation/relay/forward.h"
 
@@ -49,8 +49,8 @@ static RelayGrant *issue(const struct relay *relay, arena *pool, const Envelope 
         error_set(err, ERR__UNSUPPORTED, "this site has no RelayHost, so only batch jobs can go to another");
         return NULL;
     }
-    const RelayRequest *wanted = pb_unpack(pool, &relay_request__descriptor, request->body, err);
-    if (!wanted)
+    const void *body = NULL;
+    if (!verb_unpack_body(request, pool, &body, err))
         return NULL;
 
     struct sockaddr_storage address = {0};
@@ -59,7 +59,7 @@ static RelayGrant *issue(const struct relay *relay, arena *pool, const Envelope 
     uv_tcp_getpeername(socket, (struct sockaddr *)&address, &(int){sizeof address});
     uv_ip_name((struct sockaddr *)&address, host, sizeof host);
     command.host = host;
-    command.port = wanted->port;
+    command.port = ((const RelayRequest *)body)->port;
     return ticket_issue(&relay->forwarder.authority, pool, request->cluster, &command, time(NULL), err);
 }
 
@@ -70,6 +70,7 @@ Envelope *relay_grant(const struct relay *relay, arena *pool, const Envelope *re
     Envelope *reply = PB_NEW(pool, envelope);
 
     reply->verb = request->verb;
+    envelope_stamp(reply);
     if (grant)
         PB_SET(reply, body, pb_pack_in(pool, grant));
     else

@@ -110,6 +110,30 @@ void target_mark_absent(struct target *target, struct moment now)
     target->is_absent = true;
 }
 
+static struct target *find_sender(directory *known, struct address from)
+{
+    if (from.role == ROLE_FEDD)
+        return g_hash_table_lookup(known->fedds, from.site);
+    return from.role == ROLE_CTLD ? find_or_add(known, from.site, from.cluster)
+                                  : directory_find(known, from.role, NULL);
+}
+
+void directory_note_release(directory *known, struct address from, const Envelope *envelope, struct moment now)
+{
+    struct target *target = find_sender(known, from);
+    g_autoptr(GError) mismatch = NULL;
+
+    if (!target)
+        return;
+    if (g_strcmp0(target->release, envelope->release) != 0)
+        target->release = g_intern_string(envelope->release);
+    target->mismatch = envelope_check_protocol(envelope, &mismatch) ? NULL : g_intern_string(mismatch->message);
+    if (target->mismatch) {
+        target->address.site = from.site;
+        target_mark_absent(target, now);
+    }
+}
+
 static bool hear_beacon(struct target *target, struct address from, uint64_t epoch, struct moment now)
 {
     const bool has_restarted = epoch != target->epoch;
@@ -179,8 +203,10 @@ static ClusterEntry *describe(const directory *known, const struct target *targe
     PB_SET(entry, reachable, target->silent_from > now.steady);
     entry->last_heard = last_heard(known, target);
     entry->has_last_heard = entry->last_heard != 0;
+    entry->release = target->release;
+    entry->mismatch = target->mismatch;
     if (target->beacon)
-        entry->beacon = pb_unpack(pool, &cluster_beacon__descriptor, pb_bytes(target->beacon), NULL);
+        entry->beacon = pb_unpack_lenient(pool, &cluster_beacon__descriptor, pb_bytes(target->beacon), NULL);
     if (target->beacon && (entry->reachable || !registered)) {
         entry->federation = entry->beacon->federation;
         entry->has_number = entry->beacon->has_number;
@@ -191,7 +217,7 @@ static ClusterEntry *describe(const directory *known, const struct target *targe
 
 static bool was_deleted(const directory *known, const struct target *target, struct moment now)
 {
-    return known->registered && !find_registered(known, target) && !target->is_configured &&
+    return known->registered && !find_registered(known, target) && !target->is_configured && !target->mismatch &&
            target->silent_from <= now.steady;
 }
 
@@ -200,6 +226,7 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
     Directory *listing = PB_NEW(pool, directory);
 
     listing->site = known->site;
+    listing->release = SKERRY_VERSION;
     listing->dbd = describe(known, &known->dbd, pool, now);
     EACH_VALUE (const struct target, target, known->clusters)
         if (!was_deleted(known, target, now))
@@ -217,5 +244,8 @@ void directory_explain_silence(const directory *known, const struct target *targ
     g_autofree char *since = timestamp_format_standard(heard ? heard : known->started_at);
     g_autofree char *who = target == &known->dbd ? g_strdup("dbd") : g_strdup_printf("cluster \"%s\"", cluster);
 
-    error_set(err, ERR__UNREACHABLE, "%s has been unreachable since %s%s", who, since, heard ? "" : " or earlier");
+    if (target && target->mismatch)
+        error_set(err, ERR__UNREACHABLE, "%s cannot talk to this site's fedd: %s", who, target->mismatch);
+    else
+        error_set(err, ERR__UNREACHABLE, "%s has been unreachable since %s%s", who, since, heard ? "" : " or earlier");
 }

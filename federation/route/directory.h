@@ -20,6 +20,8 @@ struct target {
     bool is_configured;   /* named in this site's own files, so never dropped from the listing */
     bool is_absent;       /* nothing is listening, so what is sent cannot arrive */
     GBytes *beacon;
+    const char *release;  /* interned, like the next; NULL if it has not been heard */
+    const char *mismatch; /* its last message was of another protocol; or NULL */
 };
 
 typedef struct directory directory;
@@ -41,6 +43,9 @@ struct target *directory_find(const directory *known, enum role role, const char
 bool directory_hear_cluster(directory *known, struct address from, const ClusterBeacon *beacon, struct moment now);
 bool directory_hear_dbd(directory *known, struct address from, const DbdBeacon *beacon, struct moment now);
 bool target_hear(struct target *target, struct moment now);
+
+/* For every message. A daemon of another protocol counts as absent until it is heard in this one. */
+void directory_note_release(directory *known, struct address from, const Envelope *envelope, struct moment now);
 
 void target_mark_absent(struct target *target, struct moment now);
 

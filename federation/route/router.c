@@ -74,6 +74,7 @@ static void fail(router *routes, struct routed_request *routed, const GError *re
     failure.message = reason->message;
     reply.verb = routed->request->verb;
     reply.failure = &failure;
+    envelope_stamp(&reply);
     finish(routes, routed, &reply);
 }
 
@@ -83,8 +84,8 @@ static void send_request(router *routes, struct routed_request *routed)
 
     routed->repeat_at = uv_now(routes->loop) + routed->repeat_after;
     routed->may_have_arrived |= target && !target->is_absent;
-    if (target)
-        bus_send(routes->link, target->address, routed->request);
+    if (target && !target->mismatch)
+        bus_forward(routes->link, target->address, routed->request);
 }
 
 /* With no target, to everyone. */
@@ -110,6 +111,7 @@ static void answer_directory(router *routes, struct routed_request *routed)
     Envelope reply = ENVELOPE__INIT;
 
     reply.verb = routed->request->verb;
+    envelope_stamp(&reply);
     PB_SET(&reply, body, pb_pack_in(pool, directory_list(routes->known, pool, current_moment(routes))));
     finish(routes, routed, &reply);
 }
@@ -136,7 +138,9 @@ static bool is_worth_waiting_for(router *routes, const struct routed_request *ro
     if (now >= routed->asked_at + LONGEST_WAIT_MS)
         return error_set(err, ERR__TIMED_OUT, "%s did not answer in %d minutes", role_name(rule_of(routed)->server),
                          LONGEST_WAIT_MS / 60000);
-    if (now < deadline_of(routes, routed, target) || (routes->first_connected_at && !is_warm(routes)))
+    const bool may_yet_answer =
+        now < deadline_of(routes, routed, target) || (routes->first_connected_at && !is_warm(routes));
+    if (may_yet_answer && !(target && target->mismatch))
         return true;
     if (!routes->first_connected_at)
         return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
@@ -224,7 +228,7 @@ static const void *beacon_in(struct message *message)
         return message->body;
     if (envelope->failure || (envelope->verb != VERB__PING && envelope->verb != VERB__DBD_PING))
         return NULL;
-    return pb_unpack(message->pool, verb_rule(envelope->verb)->reply, envelope->body, NULL);
+    return pb_unpack_lenient(message->pool, verb_rule(envelope->verb)->reply, envelope->body, NULL);
 }
 
 static bool hear(router *routes, struct message *message)
@@ -251,6 +255,7 @@ static void on_message(void *context, struct message *message)
     const struct target *sender = directory_find(routes->known, message->from.role, message->from.cluster);
     struct routed_request *routed = envelope->is_reply ? g_hash_table_lookup(routes->open, &envelope->id) : NULL;
 
+    directory_note_release(routes->known, message->from, envelope, current_moment(routes));
     if (routed && sender && target_of(routes, routed) == sender && routed->request->verb == envelope->verb)
         finish(routes, routed, envelope);
     if (envelope->verb == VERB__CLUSTER_BEACON)
@@ -259,6 +264,12 @@ static void on_message(void *context, struct message *message)
         log_info("heard from %s", message->from.cluster ? message->from.cluster : role_name(message->from.role));
         repeat_requests(routes, sender);
     }
+}
+
+static void on_mismatched(void *context, const struct message *message)
+{
+    router *routes = context;
+    directory_note_release(routes->known, message->from, message->envelope, current_moment(routes));
 }
 
 static void on_absent(void *context, struct address address)
@@ -331,8 +342,11 @@ router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, 
     g_autofree char *instance = g_strdup_printf("%s:%s:%u", g_get_host_name(), host ? host : "", conf->fedd_port);
     const struct bus_settings settings = bus_settings_for(conf, ROLE_FEDD, instance);
     router *routes = g_new0(router, 1);
-    const struct bus_listener listener = {
-        .receive = on_message, .connected = on_connected, .absent = on_absent, .context = routes};
+    const struct bus_listener listener = {.receive = on_message,
+                                          .connected = on_connected,
+                                          .absent = on_absent,
+                                          .mismatched = on_mismatched,
+                                          .context = routes};
 
     routes->link = bus_open(loop, &settings, listener, err);
     if (!routes->link) {

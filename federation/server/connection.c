@@ -247,8 +247,8 @@ static bool take_request(connection *link, ProtobufCBinaryData content, GError *
         return error_set(err, ERR__TOO_LARGE, "a request of %zu bytes exceeds the limit of %d", content.len,
                          MAX_MESSAGE_BYTES);
     link->request_pool = arena_new();
-    Envelope *request = pb_unpack(link->request_pool, &envelope__descriptor, content, err);
-    if (!request)
+    Envelope *request = pb_unpack_lenient(link->request_pool, &envelope__descriptor, content, err);
+    if (!request || !envelope_check_protocol(request, err) || !envelope_check_known(request, NULL, err))
         return false;
     request->caller = link->caller;
     log_debug("%s from %s", verb_name(request->verb), link->caller->user);

@@ -139,12 +139,41 @@ static void forget_steps(struct agent *agent, const StepKeys *steps)
     }
 }
 
-static void launch_step(struct agent *agent, const Launch *launch, arena *pool)
+static bool check_launch(const struct message *message, GError **err)
 {
+    const Launch *launch = message->body;
+    const Payload *payload = pb_unpack_lenient(message->pool, &payload__descriptor, launch->payload, NULL);
+    const StreamSetup *setup = pb_unpack_lenient(message->pool, &stream_setup__descriptor, launch->stream, NULL);
+    return envelope_check_known(message->envelope, launch, err) &&
+           envelope_check_known(message->envelope, payload, err) && envelope_check_known(message->envelope, setup, err);
+}
+
+/* A launch that is not understood goes to a shepherd all the same, which fails it as it would for any other cause: so
+ * the controller has a result, and srun is told. */
+static void launch_step(struct agent *agent, const struct message *message)
+{
+    arena *pool = message->pool;
+    Launch *launch = arena_copy(pool, message->body, sizeof *launch);
+    g_autoptr(GError) err = NULL;
+    if (!check_launch(message, &err))
+        launch->refusal = err->message;
     if (agent->pretend)
         pretend_launch(agent->pretend, launch, pool);
     else
         step_table_launch(agent->steps, launch);
+}
+
+static void take_buffer_order(struct agent *agent, const struct message *message)
+{
+    const BufferOrder *order = message->body;
+    BufferResult result = {PROTOBUF_C_MESSAGE_INIT(&buffer_result__descriptor), order->serial, order->number};
+    g_autoptr(GError) err = NULL;
+    if (envelope_check_known(message->envelope, order, &err)) {
+        buffer_orders_add(agent->buffer_orders, order);
+        return;
+    }
+    result.failure = err->message;
+    agent_tell(agent, VERB__BUFFER_RESULT, &result);
 }
 
 static void receive(void *context, struct message *message)
@@ -165,11 +194,11 @@ static void receive(void *context, struct message *message)
     else if (verb == VERB__NODE_CHECK)
         health_checks_add(agent->health_checks, check->node);
     else if (verb == VERB__BUFFER_ORDER)
-        buffer_orders_add(agent->buffer_orders, message->body);
+        take_buffer_order(agent, message);
     else if (verb == VERB__CLUSTER_BEACON)
         receive_beacon(agent, message->body);
     else if (verb == VERB__STEP_LAUNCH && accepts(agent, launch) && launch->spool == agent->spool->id)
-        launch_step(agent, launch, pool);
+        launch_step(agent, message);
     else if (verb == VERB__STEP_CALL_BACK && accepts(agent, launch))
         call_back(agent, launch, pool);
     else if (verb == VERB__STEP_KILL && is_current(agent, kill->epoch))

@@ -114,7 +114,7 @@ static void finish(uv_timer_t *timer)
 
 static uint64_t seconds_of_sleep(const Launch *launch, arena *pool)
 {
-    const Payload *payload = pb_unpack(pool, &payload__descriptor, launch->payload, NULL);
+    const Payload *payload = pb_unpack_lenient(pool, &payload__descriptor, launch->payload, NULL);
     if (!payload || payload->script.len == 0)
         return 0;
     g_autofree char *script = g_strchomp(g_strndup((const char *)payload->script.data, payload->script.len));

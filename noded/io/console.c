@@ -137,9 +137,12 @@ void console_open(struct step *step, struct console_listener listener)
 void console_call_back(struct step *step, ProtobufCBinaryData packed_setup)
 {
     g_autoptr(arena) pool = arena_new();
-    const StreamSetup *setup = pb_unpack(pool, &stream_setup__descriptor, packed_setup, NULL);
-    if (!setup)
+    g_autoptr(GError) err = NULL;
+    const StreamSetup *setup = pb_unpack(pool, &stream_setup__descriptor, packed_setup, &err);
+    if (!setup) {
+        log_error("step %s: could not call back: %s", step->name, err->message);
         return;
+    }
     stream *link = call(step, setup->endpoint, usage_summarise(step, pool));
     if (setup->purpose == STREAM_SETUP__PURPOSE__ATTACH && !step->console->closing) {
         outputs_replay(step->console->output, link);

@@ -33,7 +33,7 @@ static bool init_step(struct step *step, const struct shepherd_start *start, GEr
                           .signals = start->signals,
                           .children = g_ptr_array_new(),
                           .services = g_ptr_array_new()};
-    Launch *launch = packed ? pb_unpack(step->pool, &launch__descriptor, pb_bytes(packed), err) : NULL;
+    Launch *launch = packed ? pb_unpack_lenient(step->pool, &launch__descriptor, pb_bytes(packed), err) : NULL;
     if (!launch || !outline_unfold(launch, step->pool, err))
         return false;
     step->launch = launch;
@@ -74,6 +74,8 @@ static bool run(struct step *step, descriptor *result_file, GError **err)
     if (!step_describe(step, err))
         return false;
     console_open(step, (struct console_listener){services_receive, services_resume, services_stop});
+    if (step->launch->refusal)
+        return error_set(err, ERR__INCOMPATIBLE, "%s", step->launch->refusal);
     if (!prepare_node(step, result_file, err) || !identity_check(step->user, err))
         return false;
     if (step->key->step == SPECIAL_STEP__EXTERN)

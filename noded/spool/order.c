@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/each.h"
+#include "common/daemon/log.h"
 #include "noded/spool/descriptor.h"
 #include "noded/spool/spool.h"
 
@@ -30,7 +31,11 @@ Order *order_take(int fifo, arena *pool)
     if (read(fifo, &packet.size, sizeof packet.size) != sizeof packet.size || packet.size > sizeof packet.bytes ||
         read(fifo, packet.bytes, packet.size) != packet.size)
         return NULL;
-    return pb_unpack(pool, &order__descriptor, (ProtobufCBinaryData){packet.size, packet.bytes}, NULL);
+    g_autoptr(GError) err = NULL;
+    Order *order = pb_unpack(pool, &order__descriptor, (ProtobufCBinaryData){packet.size, packet.bytes}, &err);
+    if (!order)
+        log_error("a shepherd refused an order from noded: %s", err->message);
+    return order;
 }
 
 static void abandon(const struct spool *spool, const StepKey *key, bool and_wait)

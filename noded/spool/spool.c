@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/daemon/log.h"
 #include "common/text/number.h"
 #include "noded/spool/descriptor.h"
 
@@ -210,7 +211,8 @@ StepResult *spool_read_result(const struct spool *spool, const char *name, arena
     g_auto(descriptor) file = open_result(spool, name, O_RDONLY);
     uint8_t packed[MAX_RESULT_BYTES];
     ssize_t size = file < 0 ? 0 : read(file, packed, sizeof packed);
-    return size > 0 ? pb_unpack(pool, &step_result__descriptor, (ProtobufCBinaryData){size, packed}, NULL) : NULL;
+    return size > 0 ? pb_unpack_lenient(pool, &step_result__descriptor, (ProtobufCBinaryData){size, packed}, NULL)
+                    : NULL;
 }
 
 bool spool_keep_launch(const struct spool *spool, const char *name, const Launch *launch, GError **err)
@@ -224,7 +226,11 @@ bool spool_keep_launch(const struct spool *spool, const char *name, const Launch
 Launch *spool_read_launch(const struct spool *spool, const char *name, arena *pool)
 {
     g_autofree char *path = spool_file_path(spool, SPOOL_LAUNCH, name);
-    return pb_read_file(pool, &launch__descriptor, path, NULL);
+    g_autoptr(GError) err = NULL;
+    Launch *launch = pb_read_file(pool, &launch__descriptor, path, &err);
+    if (err && error_code(err) == ERR__INCOMPATIBLE)
+        log_error("cannot read %s: %s", path, err->message);
+    return launch;
 }
 
 bool spool_give_file(const char *path, ProtobufCBinaryData contents, uid_t owner, GError **err)

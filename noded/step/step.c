@@ -70,10 +70,11 @@ bool step_describe(struct step *step, GError **err)
     step->task_setup = PB_NEW(step->pool, task_setup);
     if (!(step->node = conf_find_node(step->machine->conf, step->key->node)))
         return error_set(err, ERR__INVALID_NODE, "%s has no node %s", step->machine->conf->path, step->key->node);
-    if (!find_job(step, err) || !(step->payload = pb_unpack(step->pool, &payload__descriptor, launch->payload, err)))
+    if (!find_job(step, err) ||
+        !(step->payload = pb_unpack_lenient(step->pool, &payload__descriptor, launch->payload, err)))
         return false;
     if ((from_srun || launch->stream.len > 0) &&
-        !(step->stream = pb_unpack(step->pool, &stream_setup__descriptor, launch->stream, err)))
+        !(step->stream = pb_unpack_lenient(step->pool, &stream_setup__descriptor, launch->stream, err)))
         return false;
     if (from_srun && !find_view(step, err))
         return false;

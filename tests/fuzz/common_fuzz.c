@@ -104,10 +104,10 @@ static void fuzz_values(struct fuzz_input input)
 
 static void unpack_request(arena *pool, ProtobufCBinaryData content)
 {
-    const Envelope *envelope = pb_unpack(pool, &envelope__descriptor, content, NULL);
+    const Envelope *envelope = pb_unpack_lenient(pool, &envelope__descriptor, content, NULL);
     const struct verb_rule *rule = envelope ? verb_rule(envelope->verb) : NULL;
     if (rule && rule->body)
-        pb_unpack(pool, rule->body, envelope->body, NULL);
+        verb_unpack_body(envelope, pool, &(const void *){NULL}, NULL);
 }
 
 /* No made-up frame will unseal, so the whole input is also read as if one had. */

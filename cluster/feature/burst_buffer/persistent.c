@@ -15,9 +15,9 @@ PersistentBuffer *persistent_find(const struct core *core, const char *user, con
 bool buffers_restore_persistent(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value,
                                 GError **err)
 {
+    if (!pb_unpack(core->batch->pool, &persistent_buffer__descriptor, value, err))
+        return false;
     PersistentBuffer *buffer = persistent_buffer__unpack(NULL, value.len, value.data);
-    if (!buffer)
-        return error_set(err, ERR__STORAGE, "malformed PersistentBuffer");
     g_hash_table_insert(core->buffers->persistent, persistent_key(buffer->user, buffer->name), buffer);
     return true;
 }

@@ -7,6 +7,7 @@
 #include "cluster/select/features.h"
 #include "common/base/limits.h"
 #include "common/conf/conf.h"
+#include "proto/stream.pb-c.h"
 
 enum {
     MAX_STEP_NAME_BYTES = 1024
@@ -102,6 +103,9 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
         return error_set(err, ERR__BAD_INPUT, "the request describes no step");
     if (wish->stream.len > MAX_ENVIRONMENT_BYTES)
         return error_set(err, ERR__TOO_LARGE, "a step's command line may take at most %d bytes", MAX_ENVIRONMENT_BYTES);
+    const StreamSetup *setup = pb_unpack_lenient(plan->pool, &stream_setup__descriptor, wish->stream, NULL);
+    if (setup && !pb_check_known(setup, err))
+        return false;
     if (!step_job_find(&plan->host, core, wish->job, err) || !step_job_check_user(&plan->host, request->caller, err))
         return false;
 

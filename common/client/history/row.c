@@ -16,7 +16,7 @@ static void set_suspended(JobView *view, int64_t as_of)
 
 struct history_row *history_job_row(const HistoryPage *page, const JobHistory *history, arena *pool, GError **err)
 {
-    const JobView *stored = pb_unpack(pool, &job_view__descriptor, history->view, err);
+    const JobView *stored = pb_unpack_lenient(pool, &job_view__descriptor, history->view, err);
 
     if (!stored)
         return NULL;
@@ -65,7 +65,7 @@ static void copy_outcome(JobView *view, const StepView *step, const JobView *job
 struct history_row *history_step_row(const HistoryPage *page, const struct history_row *job, size_t index, arena *pool,
                                      GError **err)
 {
-    const StepView *step = pb_unpack(pool, &step_view__descriptor, job->history->steps[index], err);
+    const StepView *step = pb_unpack_lenient(pool, &step_view__descriptor, job->history->steps[index], err);
 
     if (!step)
         return NULL;

@@ -66,7 +66,7 @@ static bool take_page(void *context, const void *reply, GError **err)
     struct search *search = context;
     const HistoryPage *page = reply;
     for (size_t i = 0; i < page->n_jobs; i++) {
-        if (!(search->answer.job = pb_unpack(search->pool, &job_view__descriptor, page->jobs[i]->view, err)))
+        if (!(search->answer.job = pb_unpack_lenient(search->pool, &job_view__descriptor, page->jobs[i]->view, err)))
             return false;
         search->answer.job->state = page->jobs[i]->state;
     }

@@ -120,10 +120,11 @@ void rig_deliver(struct rig *rig, struct address from, const Envelope *envelope)
 {
     struct message message = {.from = from, .pool = arena_new()};
     message.envelope = pb_copy(message.pool, envelope);
-    const ProtobufCMessageDescriptor *type = verb_rule(envelope->verb)->body;
-    if (type && !envelope->is_reply) {
-        message.body = pb_unpack(message.pool, type, message.envelope->body, NULL);
-        assert_non_null(message.body);
+    g_autoptr(GError) err = NULL;
+    if (!envelope->is_reply && !verb_unpack_body(message.envelope, message.pool, &message.body, &err)) {
+        assert_int_equal(error_code(err), ERR__INCOMPATIBLE);
+        arena_free(message.pool);
+        return;
     }
     core_handle(rig->core, &message, rig->now_ms);
 }

@@ -13,6 +13,7 @@ struct party {
     bool drained;
     bool ended;
     char *why;
+    char *error; /* from the peer's last frame */
 };
 
 struct pair {
@@ -27,6 +28,8 @@ static void on_frame(void *context, stream *link, const Frame *frame)
     struct party *party = context;
     party->link = link;
     party->frames++;
+    if (frame->end)
+        party->error = g_strdup(frame->end->error);
     g_checksum_update(party->received, frame->input.data, (gssize)frame->input.len);
 }
 
@@ -63,6 +66,7 @@ static void party_clear(struct party *party)
     g_clear_pointer(&party->link, stream_close);
     g_checksum_free(party->received);
     g_free(party->why);
+    g_free(party->error);
 }
 
 static int close_all(void **state)
@@ -111,6 +115,23 @@ static void frames_arrive_whole_and_in_order_under_back_pressure(void **state)
     assert_string_equal(g_checksum_get_string(pair->command.received), g_checksum_get_string(sent));
 }
 
+static void only_a_node_refuses_a_frame_with_an_unknown_field(void **state)
+{
+    struct pair *pair = *state;
+    ProtobufCMessageUnknownField field = {999, PROTOBUF_C_WIRE_TYPE_VARINT, 1, (uint8_t[]){1}};
+    const Frame later = {{&frame__descriptor, 1, &field}};
+    call(pair, *stream_listener_endpoint(pair->listener));
+
+    stream_send(pair->node.link, &later);
+    RUN_UNTIL(pair, pair->command.frames == 2);
+    stream_send(pair->command.link, &later);
+    STREAM_SEND(pair->command.link, .has_signal = true, .signal = SIGINT);
+    RUN_UNTIL(pair, pair->node.ended);
+
+    assert_int_equal(pair->node.frames, 0);
+    assert_string_equal(pair->command.error, "release " SKERRY_VERSION " does not know field 999 of Frame");
+}
+
 static void a_caller_without_the_key_is_never_heard(void **state)
 {
     struct pair *pair = *state;
@@ -156,6 +177,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PAIR_TEST(frames_arrive_whole_and_in_order_under_back_pressure),
+        PAIR_TEST(only_a_node_refuses_a_frame_with_an_unknown_field),
         PAIR_TEST(a_caller_without_the_key_is_never_heard),
         PAIR_TEST(an_address_that_refuses_is_passed_over),
         PAIR_TEST(a_failure_to_connect_names_the_address),
