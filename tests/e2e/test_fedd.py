@@ -1,4 +1,4 @@
-"""fedd and the bus: who gets in, and what a command sees when something behind the door is down."""
+"""fedd and the bus: who gets in, and what a command sees when a daemon behind it is down."""
 
 import os
 import signal
