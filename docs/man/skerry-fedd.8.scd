@@ -1,6 +1,6 @@
 # NAME
 
-skerry-fedd - the door through which commands reach a site
+skerry-fedd - the daemon through which commands reach a site
 
 # SYNOPSIS
 
