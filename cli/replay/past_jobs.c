@@ -82,7 +82,7 @@ static void add_job(const struct collector *work, const JobView *job, uint32_t e
         has_partition(target->conf, job->partition) ? arena_strdup(work->pool, job->partition) : work->fallback;
     PB_SET(spec, time_limit, job->spec->time_limit ? job->spec->time_limit : elapsed / 60 + 1);
     again->user = arena_strdup(work->pool, job->user);
-    again->submit_time = job->eligible_time;
+    again->submit_time = MAX(job->eligible_time, work->period->start_time);
     again->run_seconds = elapsed;
     past->rates = arena_grow(work->pool, past->rates, past->plan.n_jobs, sizeof *past->rates);
     past->rates[past->plan.n_jobs] =
@@ -102,7 +102,7 @@ static bool add_page(void *context, const void *message, GError **err)
         if (!job)
             return false;
         if (job->spec && !job->stand_in && job->n_allocated > 0 && job->cpu_count > 0 &&
-            job->state != JOB_STATE__PENDING && job->eligible_time >= work->period->start_time &&
+            job->state != JOB_STATE__PENDING && job->start_time >= work->period->start_time &&
             job->eligible_time < work->period->end_time)
             add_job(work, job, (uint32_t)PB_GET(page->jobs[i], elapsed, job->elapsed));
     }

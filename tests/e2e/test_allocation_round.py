@@ -200,3 +200,12 @@ def test_private_use_is_for_reviewers_and_coordinators(centre):
     assert "fus1" in coordinated and not re.search("climate|cli1", coordinated)
     assert "denied" in centre.fails("skerry", "whatif", *PERIOD, "--half-life", "1-0", user="bin")
     assert "denied" in centre.fails("skerry", "import", "sacct", "history.txt", user="sys")
+
+
+def test_a_what_if_replays_the_job_that_was_waiting_when_the_period_began(start_system):
+    system = start_system()
+    system.write("past.txt", "JobID|User|Account|Submit|Start|Elapsed|NCPUS\n"
+                             "1|ann|phys|2025-02-01T00:00:00|2025-02-01T00:10:00|01:00:00|1\n")
+    system.out("skerry", "import", "sacct", "past.txt", "--cluster", "old")
+    replay = system.run("skerry", "whatif", "--half-life=1-0", "--start=2025-02-01T00:10:00", "--end=2025-03-01")
+    assert "replayed 1 job" in replay.stdout + replay.stderr
