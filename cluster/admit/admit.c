@@ -4,13 +4,11 @@
 
 #include "cluster/admit/suggest.h"
 #include "cluster/base/part.h"
-#include "cluster/job/lifecycle.h"
 #include "cluster/job/place.h"
 #include "cluster/job/spec.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
-#include "cluster/select/place.h"
 #include "common/base/limits.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"

@@ -1,9 +1,6 @@
 #include "cluster/base/request.h"
 
 #include "cluster/base/part.h"
-#include "cluster/base/payload.h"
-#include "common/auth/roles.h"
-#include "common/base/envelope.h"
 
 enum {
     MAX_NOTICES = 16

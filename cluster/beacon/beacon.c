@@ -3,7 +3,6 @@
 #include "cluster/base/part.h"
 #include "cluster/beacon/backup.h"
 #include "cluster/job/table.h"
-#include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "common/text/list.h"
 

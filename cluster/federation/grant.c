@@ -6,7 +6,6 @@
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
-#include "cluster/run/prolog_epilog.h"
 #include "cluster/run/run.h"
 #include "common/job/traits.h"
 #include "federation/protocol/claim.h"

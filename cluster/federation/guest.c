@@ -1,7 +1,6 @@
 #include "cluster/federation/guest.h"
 
 #include "cluster/admit/admit.h"
-#include "cluster/admit/job_submit.h"
 #include "cluster/federation/received_offer.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"

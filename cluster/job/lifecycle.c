@@ -3,7 +3,6 @@
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"
-#include "common/text/list.h"
 
 #define NEVER INT64_MAX
 

@@ -1,6 +1,5 @@
 #include "cluster/policy/charge.h"
 
-#include "cluster/node/resources.h"
 #include "cluster/policy/state.h"
 #include "common/policy/usage.h"
 

@@ -6,7 +6,6 @@
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/fairshare.h"
-#include "cluster/policy/limit_check.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/usage.h"

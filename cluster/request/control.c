@@ -1,7 +1,5 @@
 /* scontrol hold, release, requeue, suspend and resume. */
 #include "cluster/admit/admit.h"
-#include "cluster/federation/guest.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"

@@ -1,7 +1,6 @@
 #include "cluster/request/filter.h"
 
 #include "cluster/federation/received_offer.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/spec.h"

@@ -1,5 +1,4 @@
 /* What squeue and scontrol show of jobs and steps. */
-#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/spec.h"

@@ -3,7 +3,6 @@
 
 #include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
-#include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/request/handlers.h"
 #include "cluster/run/health.h"

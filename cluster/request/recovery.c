@@ -1,7 +1,5 @@
 #include "cluster/request/recovery.h"
 
-#include "cluster/federation/guest.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"

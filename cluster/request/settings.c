@@ -2,7 +2,6 @@
 #include "cluster/job/table.h"
 #include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
-#include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
 #include "common/base/version.h"
 #include "common/text/timestamp.h"

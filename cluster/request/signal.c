@@ -1,8 +1,6 @@
 /* scancel: cancels or signals jobs and steps. */
 #include <signal.h>
 
-#include "cluster/federation/guest.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/request/handlers.h"

@@ -11,7 +11,6 @@
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
-#include "cluster/run/prolog_epilog.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/sched.h"

@@ -1,6 +1,5 @@
 #include "cluster/request/targets.h"
 
-#include "cluster/federation/guest.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/view.h"

@@ -1,5 +1,4 @@
 /* What a command that stays with its job asks: to hear when it starts or ends, and to give its nodes back. */
-#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"
@@ -7,7 +6,6 @@
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
-#include "cluster/run/prolog_epilog.h"
 #include "cluster/run/run.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"

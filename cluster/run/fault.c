@@ -4,7 +4,6 @@
 #include "cluster/job/table.h"
 #include "cluster/run/health.h"
 #include "cluster/run/loss.h"
-#include "cluster/run/noded_session.h"
 #include "cluster/run/run.h"
 
 static bool is_cancelled_there(const struct job *job, const char *node)

@@ -6,7 +6,6 @@
 #include "cluster/job/events.h"
 #include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
-#include "cluster/policy/policy.h"
 #include "cluster/run/fault.h"
 #include "cluster/run/health_check.h"
 #include "cluster/run/noded_session.h"

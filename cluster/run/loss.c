@@ -1,8 +1,6 @@
 #include "cluster/run/loss.h"
 
-#include "cluster/job/spec.h"
 #include "cluster/node/machine.h"
-#include "cluster/policy/allocation/allocation.h"
 #include "cluster/run/resize.h"
 #include "cluster/run/step.h"
 

@@ -1,6 +1,5 @@
 #include "cluster/run/prolog_epilog.h"
 
-#include "cluster/job/spec.h"
 #include "cluster/run/run.h"
 #include "cluster/script/script.h"
 

@@ -5,7 +5,6 @@
 #include "cluster/job/view.h"
 #include "cluster/node/resources.h"
 #include "cluster/run/fault.h"
-#include "cluster/run/noded_session.h"
 #include "cluster/run/resize.h"
 #include "cluster/run/result.h"
 #include "cluster/run/run.h"

@@ -4,7 +4,6 @@
 #include "cluster/sched/backfill_limits.h"
 #include "cluster/sched/firm_booking.h"
 #include "cluster/sched/pending_reason.h"
-#include "cluster/sched/preempt.h"
 #include "cluster/sched/state.h"
 
 enum {

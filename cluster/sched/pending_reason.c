@@ -3,7 +3,6 @@
 #include "cluster/admit/admit.h"
 #include "cluster/job/array.h"
 #include "cluster/job/place.h"
-#include "cluster/node/timeline.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"

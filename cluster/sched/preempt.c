@@ -2,9 +2,7 @@
 
 #include <signal.h>
 
-#include "cluster/federation/guest.h"
 #include "cluster/job/federated.h"
-#include "cluster/policy/policy.h"
 #include "cluster/policy/preempt_terms.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/gang.h"

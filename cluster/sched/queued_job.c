@@ -6,7 +6,6 @@
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/sched/firm_booking.h"
 #include "cluster/sched/preempt.h"
-#include "cluster/sched/state.h"
 
 /* Placing a job handles a few sets of nodes, whatever it finds. */
 enum {

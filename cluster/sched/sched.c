@@ -2,21 +2,13 @@
  */
 #include "cluster/sched/sched.h"
 
-#include "cluster/job/lifecycle.h"
-#include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
-#include "cluster/policy/reservation/calendar.h"
-#include "cluster/run/node_use.h"
-#include "cluster/run/run.h"
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/firm_booking.h"
 #include "cluster/sched/gang.h"
 #include "cluster/sched/pass.h"
-#include "cluster/sched/pending_reason.h"
-#include "cluster/sched/preempt.h"
 #include "cluster/sched/refresh.h"
 #include "cluster/sched/state.h"
-#include "cluster/select/shape.h"
 
 /* A step of work takes about a tenth of a microsecond. So a slice takes some 2 ms, and planning up to half of the time:
  * less while quick passes are keeping the nodes busy. */

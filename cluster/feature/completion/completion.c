@@ -5,7 +5,6 @@
 #include "cluster/base/slurm_constants.h"
 #include "cluster/job/view.h"
 #include "cluster/script/script.h"
-#include "common/conf/conf.h"
 #include "common/job/pattern.h"
 #include "common/job/state.h"
 #include "common/text/duration.h"

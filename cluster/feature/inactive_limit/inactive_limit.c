@@ -4,7 +4,6 @@
 #include "cluster/job/job.h"
 
 #include "cluster/base/part.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/request/step/step_job.h"

@@ -6,7 +6,6 @@
 
 #include "cluster/admit/admit.h"
 #include "cluster/base/part.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/view.h"

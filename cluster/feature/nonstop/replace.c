@@ -7,7 +7,6 @@
 #include "cluster/job/table.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/run/loss.h"
-#include "cluster/run/node_use.h"
 #include "cluster/run/resize.h"
 #include "cluster/sched/queued_job.h"
 #include "cluster/select/gres.h"

@@ -1,6 +1,5 @@
 /* Notices the events that triggers wait for. */
 #include "cluster/feature/trigger/table.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"

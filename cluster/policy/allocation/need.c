@@ -1,6 +1,5 @@
 #include "cluster/policy/allocation/need.h"
 
-#include "cluster/job/lifecycle.h"
 #include "cluster/node/billing.h"
 #include "cluster/policy/policy.h"
 

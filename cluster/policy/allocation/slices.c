@@ -3,7 +3,6 @@
 
 #include "cluster/base/part.h"
 #include "cluster/job/federated.h"
-#include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 

@@ -2,7 +2,6 @@
 #include "cluster/request/step/handlers.h"
 #include "cluster/request/step/layout.h"
 #include "cluster/request/step/step_job.h"
-#include "cluster/run/prolog_epilog.h"
 #include "cluster/run/step.h"
 #include "cluster/select/features.h"
 #include "common/base/limits.h"

@@ -1,13 +1,11 @@
 /* STEP_WAIT and STEP_CALL: commands that follow a step that is already running. */
 #include "cluster/base/part.h"
-#include "cluster/federation/siblings.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/step/handlers.h"
 #include "cluster/request/step/step_job.h"
-#include "cluster/run/noded_session.h"
 #include "cluster/run/step.h"
 #include "common/job/outline.h"
 #include "common/job/ref.h"

@@ -1,6 +1,5 @@
 #include "cluster/request/step/step_job.h"
 
-#include "cluster/federation/siblings.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"
 #include "cluster/request/filter.h"

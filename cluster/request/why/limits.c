@@ -5,8 +5,6 @@
 #include "cluster/policy/allocation/judge.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/limit_check.h"
-#include "cluster/policy/state.h"
-#include "cluster/policy/tally.h"
 #include "cluster/request/why/inquiry.h"
 #include "cluster/select/shape.h"
 

@@ -1,12 +1,10 @@
 /* The causes that lie in the nodes, and in the other jobs that want them. */
 #include "cluster/request/why/inquiry.h"
-#include "cluster/run/run.h"
 
 #include "cluster/job/place.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/calendar.h"
-#include "cluster/run/noded_session.h"
 #include "cluster/sched/queued_job.h"
 #include "cluster/sched/sched.h"
 

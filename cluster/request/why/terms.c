@@ -7,7 +7,6 @@
 #include "cluster/depend/dependency.h"
 #include "cluster/job/array.h"
 #include "cluster/job/place.h"
-#include "cluster/node/timeline.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
 #include "cluster/select/shape.h"

@@ -4,7 +4,6 @@
 #include "cluster/base/part.h"
 #include "cluster/federation/received_offer.h"
 #include "cluster/federation/siblings.h"
-#include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/view.h"
@@ -14,7 +13,6 @@
 #include "cluster/request/why/inquiry.h"
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/pending_reason.h"
-#include "cluster/sched/sched.h"
 #include "cluster/select/shape.h"
 
 static explainer *const for_the_job[] = {explain_hold, explain_dependency, explain_begin_time, explain_throttle};
