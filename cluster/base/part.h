@@ -45,7 +45,8 @@ enum job_event {
 };
 
 struct part {
-    /* A core's life. Parts are freed in reverse order, once there are no jobs. */
+    /* A core's life. start comes when every record is restored and every job tracked. Parts are freed in reverse
+     * order, once there are no jobs. */
     void (*init)(struct core *core);
     const struct record_row *records;
     void (*start)(struct core *core);

@@ -84,7 +84,7 @@ struct request *requests_next_woken(struct core *core)
     return g_queue_pop_head(&core->requests->woken);
 }
 
-static int held_first_first(const void *left, const void *right)
+static int longest_held_first(const void *left, const void *right)
 {
     return (*(struct request *const *)left)->number < (*(struct request *const *)right)->number ? -1 : 1;
 }
@@ -102,7 +102,7 @@ static void wake_until(struct requests *requests, int64_t until_ms, int64_t now_
         if (waiting->len == 0)
             g_hash_table_iter_remove(&each);
     }
-    g_ptr_array_sort(due, held_first_first);
+    g_ptr_array_sort(due, longest_held_first);
     EACH_ITEM (struct request, request, due) {
         request->expired = request->held_until_ms <= now_ms;
         g_queue_push_tail(&requests->woken, request);

@@ -43,7 +43,7 @@ static void set_listed_under_array(struct core *core, struct lot *lot, bool is_l
         g_hash_table_remove(core->fed->lots_by_array, array);
 }
 
-static GBytes *pack_likeness(const struct core *core, const struct job *job)
+static GBytes *pack_lot_key(const struct core *core, const struct job *job)
 {
     g_autoptr(arena) pool = arena_new();
     Submission bare = SUBMISSION__INIT;
@@ -59,7 +59,7 @@ static GBytes *pack_likeness(const struct core *core, const struct job *job)
 
 static struct lot *find_or_add(struct core *core, const struct job *job)
 {
-    g_autoptr(GBytes) specs = pack_likeness(core, job);
+    g_autoptr(GBytes) specs = pack_lot_key(core, job);
     struct lot like = {job->siblings->caller, specs, core->fed->keeps_apart ? job : NULL,
                        job->array ? job->array->id : 0};
     like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.sole ? job_id(job) : like.array);

@@ -62,7 +62,7 @@ static bool admit(struct core *core, struct request *request, const Offer *offer
     for (size_t i = 0; i < job->component_count; i++) {
         const JobSpec *asked = localise(core, request, offer->specs[i], err);
         asked = asked ? job_submit_apply(core, request, offer->id + i, asked, err) : NULL;
-        struct spec *spec = asked && members_check_welcome(core, asked, err)
+        struct spec *spec = asked && members_check_accepts(core, asked, err)
                                 ? admit_spec(core, request->caller, request->caller->user, asked, err)
                                 : NULL;
         if (!spec)
@@ -106,7 +106,7 @@ static bool stands_for(const struct job *job, const Offer *offer)
 static struct job *renew_offer(struct core *core, struct request *request, const Offer *offer, struct job *job,
                                GError **err)
 {
-    if (stands_for(job, offer) && members_check_welcome(core, job_spec(job), NULL))
+    if (stands_for(job, offer) && members_check_accepts(core, job_spec(job), NULL))
         return job;
     if (job && keeps_place(job, request, offer)) {
         job_unlink(core, job);
@@ -234,7 +234,7 @@ const char *received_offer_obstacle(struct core *core, const struct job *offer)
 {
     if (!fed_peer(core, offer->guest->origin)->reachable)
         return "OriginUnreachable";
-    if (!members_check_welcome(core, job_spec(offer), NULL))
+    if (!members_check_accepts(core, job_spec(offer), NULL))
         return "ClusterDraining";
     if (!offer->guest->count)
         return "AwaitingOrigin";

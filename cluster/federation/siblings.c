@@ -75,7 +75,7 @@ const char *siblings_obstacle(struct core *core, const struct job *job)
 {
     if (!job->siblings || (job->siblings->runs_here && members_permitted(core, job_spec(job), core->name, true)))
         return NULL;
-    return siblings_prospect(core, job);
+    return siblings_remote_reason(core, job);
 }
 
 SiblingsRecord *siblings_save(const struct job *job, arena *pool)
@@ -130,7 +130,7 @@ static bool is_viable(const struct core *core, const struct job *job, const stru
     return !siblings_refusal(job, peer) && siblings_permit(core, job, peer);
 }
 
-const char *siblings_prospect(const struct core *core, const struct job *job)
+const char *siblings_remote_reason(const struct core *core, const struct job *job)
 {
     const char *reason = "NoViableCluster";
     EACH_VALUE (const struct peer_cluster, peer, core->fed->peers) {

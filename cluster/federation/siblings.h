@@ -34,7 +34,7 @@ const char *siblings_refusal(const struct job *job, const struct peer_cluster *p
 uint32_t siblings_offered_as(const struct job *job, const struct peer_cluster *peer);
 
 /* The pending reason of a job that only other clusters can run. */
-const char *siblings_prospect(const struct core *core, const struct job *job);
+const char *siblings_remote_reason(const struct core *core, const struct job *job);
 
 /* The clusters that may run it, and those where it is queued, with commas. In pool. */
 const char *siblings_viable(const struct core *core, const struct job *job, arena *pool);

@@ -123,10 +123,8 @@ static struct job *copy_remainder(struct core *core, const struct job *remainder
     job->status = remainder->status;
     job->payload = payload_share(&remainder->payload);
     job->priority = remainder->priority;
-
     job->components[0].spec = spec_share(remainder->components[0].spec);
     job->components[0].told = EVENT_KIND__JOB_SUBMITTED;
-
     jobs_add(core, job);
     return job;
 }

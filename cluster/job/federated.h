@@ -1,4 +1,4 @@
-/* What a job has of its federation, for every layer to read. Only federation/ changes it. */
+/* A job's state in its federation, for every layer to read. Only federation/ changes it. */
 #pragma once
 
 #include "cluster/job/job.h"

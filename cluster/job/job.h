@@ -168,3 +168,14 @@ int64_t job_last_start(const JobSpec *spec);
 
 struct partition;
 uint32_t job_grace_minutes(const struct core *core, const struct partition *partition);
+
+struct partition;
+
+/* OverTimeLimit, in a partition that may be NULL. */
+
+/* Acts on the timers that are due. */
+void jobs_wake_due(struct core *core);
+int64_t jobs_next_wake(const struct core *core); /* in milliseconds */
+
+/* Takes the job out of everything that job_changed put it in. */
+void job_unlink(struct core *core, struct job *job);

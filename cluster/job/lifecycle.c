@@ -44,7 +44,6 @@ static void mark_unaccounted(struct core *core, struct job *job)
 
 static void count(struct core *core, struct job *job, uint32_t unfinished, bool active)
 {
-
     core->jobs->unfinished += (int64_t)unfinished - job->counted;
     job->counted = unfinished;
     if (active)
@@ -171,7 +170,7 @@ void job_unlink(struct core *core, struct job *job)
         g_ptr_array_remove_fast(core->jobs->unsaved, job);
 }
 
-static struct job *next_sleeper(const struct core *core)
+static struct job *next_to_wake(const struct core *core)
 {
     GSequenceIter *first = g_sequence_get_begin_iter(core->jobs->timers);
     return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
@@ -187,12 +186,12 @@ static void wake_job(struct core *core, struct job *job)
 
 void jobs_wake_due(struct core *core)
 {
-    for (struct job *job; (job = next_sleeper(core)) && job->wake_at <= core->now;)
+    for (struct job *job; (job = next_to_wake(core)) && job->wake_at <= core->now;)
         wake_job(core, job);
 }
 
 int64_t jobs_next_wake(const struct core *core)
 {
-    const struct job *job = next_sleeper(core);
+    const struct job *job = next_to_wake(core);
     return job ? MIN(job->wake_at, NEVER / 1000) * 1000 : NEVER;
 }

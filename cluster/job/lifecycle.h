@@ -9,15 +9,6 @@ void job_reconsider(struct core *core, struct job *job);
 /* Likewise for every job, after a restart or a new policy. */
 void jobs_reconsider(struct core *core);
 
-/* OverTimeLimit, in a partition that may be NULL. */
-
-/* Acts on the timers that are due. */
-void jobs_wake_due(struct core *core);
-int64_t jobs_next_wake(const struct core *core); /* in milliseconds */
-
-/* Takes the job out of everything that job_changed put it in. */
-void job_unlink(struct core *core, struct job *job);
-
 /* For the scheduler's track: the reason why a pending job is not to be in this cluster's queue, or NULL. */
 const char *job_obstacle(struct core *core, const struct job *job);
 

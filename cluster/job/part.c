@@ -23,7 +23,6 @@ static void init(struct core *core)
     jobs->unsaved = g_ptr_array_new();
     jobs->unsaved_arrays = g_ptr_array_new();
     jobs->outcomes = outcomes_new();
-
     jobs->timers = g_sequence_new(NULL);
 }
 

@@ -18,7 +18,6 @@ static void store(struct core *core, struct job *job)
         component->spec = spec_save(job->components[i].spec, pool);
         if (job->components[i].told)
             PB_SET(component, told, job->components[i].told);
-
         PB_ADD(pool, &record, components, component);
     }
     record.n_payload = payload_hashes(&job->payload, pool, &record.payload);
@@ -48,7 +47,6 @@ void jobs_save(struct core *core)
     EACH_ITEM (struct job, job, core->jobs->unsaved) {
         if (job->unaccounted)
             job_account(core, job, false);
-
         store(core, job);
         job->unsaved = job->unaccounted = false;
     }

@@ -4,7 +4,7 @@
 #include "cluster/job/job.h"
 #include "common/policy/tres.h"
 
-/* The parts that take some work, and that a listing can do without. */
+/* The details that take some work, and that a listing can do without. */
 enum view_detail {
     VIEW_DEPENDENCY = 1 << 0,
     VIEW_RESOURCES = 1 << 1,

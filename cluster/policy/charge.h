@@ -1,4 +1,4 @@
-/* What a running component costs, and who pays. billing_of and policy_charge are defined here. */
+/* What a running component costs, and who pays. policy_charge is defined here. */
 #pragma once
 
 #include "cluster/policy/binding.h"

@@ -109,7 +109,7 @@ const struct limit_kind limit_kinds[] = {
      SCOPE_USER, STAGE_ACCRUE, 0, jobs_accruing, NUMBER(max_jobs_accrue)},
 
     {"MinPrioThreshold", {"", ""},
-     SCOPE_JOB, STAGE_CLAIM, LIMIT_IS_MINIMUM, job_priority, NUMBER(min_priority_threshold)},
+     SCOPE_JOB, STAGE_KEEP_NODES, LIMIT_IS_MINIMUM, job_priority, NUMBER(min_priority_threshold)},
 
     {"MaxWall", {"AssocMaxWallDurationPerJobLimit", "QOSMaxWallDurationPerJobLimit"},
      SCOPE_JOB, STAGE_START, LIMIT_ON_JOB_TIME, job_minutes, NUMBER(max_wall)},

@@ -17,7 +17,7 @@ enum limit_scope {
 enum limit_stage {
     STAGE_SUBMIT,
     STAGE_ACCRUE,
-    STAGE_CLAIM, /* keeping nodes from the jobs behind it while it waits */
+    STAGE_KEEP_NODES, /* keeping nodes from the jobs behind it while it waits */
     STAGE_START,
 };
 

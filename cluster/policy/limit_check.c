@@ -154,12 +154,12 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
     return reason;
 }
 
-bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,
-                      uint32_t priority)
+bool policy_may_keep_nodes(const struct core *core, const struct job *job, const struct partition *partition,
+                           uint32_t priority)
 {
     const struct binding *binding = tally_binding(core, job, 0, partition->conf->name);
     return !qos_has_flag(binding->qos, "NoReserve") &&
-           !binding_first_breach(binding, STAGE_CLAIM, &(struct demand){core, .priority = priority});
+           !binding_first_breach(binding, STAGE_KEEP_NODES, &(struct demand){core, .priority = priority});
 }
 
 bool policy_counts_starts(const struct core *core, const struct job *job, const struct partition *partition)

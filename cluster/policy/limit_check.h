@@ -1,4 +1,4 @@
-/* Whether limits let a job be submitted, start and go on. policy_admit, policy_blocks and policy_may_claim
+/* Whether limits let a job be submitted, start and go on. policy_admit, policy_blocks and policy_may_keep_nodes
  * are defined here. */
 #pragma once
 

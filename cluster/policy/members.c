@@ -80,7 +80,7 @@ bool members_check_features(const struct core *core, const JobSpec *spec, GError
     return true;
 }
 
-bool members_check_welcome(const struct core *core, const JobSpec *spec, GError **err)
+bool members_check_accepts(const struct core *core, const JobSpec *spec, GError **err)
 {
     const Member *self = members_find(core, core->name);
     if (!members_permitted(core, spec, core->name, true))

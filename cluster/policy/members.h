@@ -21,4 +21,4 @@ bool members_permitted(const struct core *core, const JobSpec *spec, const char 
 bool members_check_features(const struct core *core, const JobSpec *spec, GError **err);
 
 /* Whether this cluster may take a new job: it is permitted, and neither draining nor inactive. */
-bool members_check_welcome(const struct core *core, const JobSpec *spec, GError **err);
+bool members_check_accepts(const struct core *core, const JobSpec *spec, GError **err);

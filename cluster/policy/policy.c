@@ -132,7 +132,6 @@ static void free_state(struct core *core)
     policy_index_free(policy->policy_index);
     past_usage_free(policy->past_usage);
     priority_inputs_free(policy->priority_inputs);
-
     g_free(policy);
 }
 

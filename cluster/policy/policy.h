@@ -56,8 +56,8 @@ const char *policy_blocks(struct core *core, const struct job *job, const struct
 
 /* Whether a job that finds no room may keep nodes from the jobs behind it: not with the QOS flag NoReserve, nor with
  * a priority below MinPrioThreshold. */
-bool policy_may_claim(const struct core *core, const struct job *job, const struct partition *partition,
-                      uint32_t priority);
+bool policy_may_keep_nodes(const struct core *core, const struct job *job, const struct partition *partition,
+                           uint32_t priority);
 
 /* Whether a limit adds up this job with others, so that its start could stop one like it. */
 bool policy_counts_starts(const struct core *core, const struct job *job, const struct partition *partition);

@@ -66,7 +66,7 @@ static bool admit_here(struct draft *draft, const Caller *caller, const Submissi
     struct job *job = draft->job;
     if (draft->refusal)
         return error_set(err, error_code(draft->refusal), "%s", draft->refusal->message);
-    if (!members_check_welcome(draft->core, submission->components[0], err))
+    if (!members_check_accepts(draft->core, submission->components[0], err))
         return false;
     for (size_t i = 0; i < job->component_count; i++)
         if (!(job->components[i].spec = admit_spec(draft->core, caller, caller->user, submission->components[i], err)))

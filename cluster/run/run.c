@@ -116,7 +116,6 @@ static void begin_next_run(struct core *core, struct job *job)
     job_apply(job, JOB_REQUEUE, 0);
     waits_clear(&job->waits);
     run_free(core, g_steal_pointer(&job->run));
-
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i].placement = NULL;
     JobStatus *status = &job->status;
@@ -131,7 +130,6 @@ static void finish(struct core *core, struct job *job)
 {
     segments_close(core, job, job->status.end_time);
     node_use_release(core, job);
-
     allocation_release(core, job);
     job_apply(job, JOB_FINISH, job->run->status.outcome);
     jobs_count_end(core, job);

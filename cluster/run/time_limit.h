@@ -1,5 +1,4 @@
-/* Ends jobs whose time is up: by their limit, their deadline, or their account's minutes. These are hooks of run_part.
- */
+/* run_part's hooks that end jobs whose time is up: by their limit, their deadline, or their account's minutes. */
 #pragma once
 
 #include "cluster/job/job.h"

@@ -121,7 +121,7 @@ static struct occupancy *add_booking(const struct queued_job *queued_job, struct
     struct occupancy *occupancy =
         occupancy_new(core->machine, opening.placements, job->component_count, job->status.uid);
     occupancy->start = opening.start;
-    occupancy->end = MIN(queued_job_outlook(queued_job, opening.start).end, opening.start + TIMELINE_YEAR);
+    occupancy->end = MIN(queued_job_lookahead(queued_job, opening.start).end, opening.start + TIMELINE_YEAR);
     occupancy->rank = queued_job->rank;
     occupancy->preemptibility = preemptibility_of(core, job, queued_job->partition);
     timeline_add(core->timeline, occupancy);

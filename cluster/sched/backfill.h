@@ -1,7 +1,7 @@
 /* A round's plan: waiting jobs booked on the timeline, in order of rank, each at its earliest opening.
  *
  * It is made only as far as it is needed: up to a job that could start out of turn, or to its end if somebody has
- * asked when jobs will start. Each until is the count of the timeline's work at which the slice is over. */
+ * asked when jobs will start. The timeline counts steps of work, and a call stops when that count reaches until. */
 #pragma once
 
 #include "cluster/base/request.h"

@@ -92,7 +92,7 @@ static void note_freed(struct sweep *sweep, size_t row)
 static GSequenceIter *move_to(struct sweep *sweep, int64_t time, GSequenceIter *place)
 {
     uint64_t number = sweep->lookahead.sweep;
-    sweep->lookahead = queued_job_outlook(sweep->queued_job, time);
+    sweep->lookahead = queued_job_lookahead(sweep->queued_job, time);
     sweep->lookahead.sweep = number;
     size_t passed = 0;
     for (; end_at(sweep, place) <= time; place = g_sequence_iter_next(place)) {
@@ -110,7 +110,7 @@ static GSequenceIter *move_to(struct sweep *sweep, int64_t time, GSequenceIter *
 }
 
 /* The next time at which the rules change, whatever jobs do. */
-static int64_t next_landmark(const struct queued_job *queued_job, int64_t after)
+static int64_t next_boundary(const struct queued_job *queued_job, int64_t after)
 {
     int64_t patience = queued_job_patience(queued_job);
     return MIN(calendar_next_change(queued_job->core, after), patience > after ? patience : INT64_MAX);
@@ -121,17 +121,17 @@ static struct opening run_sweep(struct sweep *sweep, int64_t time, int64_t until
     GSequenceIter *place = g_sequence_get_begin_iter(sweep->lookahead.timeline->occupancies);
     for (size_t landmarks = 0; time <= until && time != INT64_MAX && landmarks < MAX_LANDMARKS;) {
         place = move_to(sweep, time, place);
-        int64_t next_end = end_at(sweep, place), landmark = next_landmark(sweep->queued_job, time);
+        int64_t next_end = end_at(sweep, place), boundary = next_boundary(sweep->queued_job, time);
         if (next_end == INT64_MAX)
             sweep->pause = 0;
         const Placement **placements = try_to_place(sweep, pool);
         if (placements)
             return (struct opening){time, placements};
-        if (landmark <= next_end) {
+        if (boundary <= next_end) {
             sweep->pause = 0;
             landmarks++;
         }
-        time = MIN(next_end, landmark);
+        time = MIN(next_end, boundary);
     }
     return (struct opening){0};
 }
@@ -147,7 +147,8 @@ struct opening earliest_opening(const struct queued_job *queued_job, int64_t fro
     }
     g_autoptr(bitmap) open = queued_job_open_nodes(queued_job);
     const Placement **placements =
-        from <= core->now ? queued_job_place(queued_job, queued_job_outlook(queued_job, core->now), open, pool) : NULL;
+        from <= core->now ? queued_job_place(queued_job, queued_job_lookahead(queued_job, core->now), open, pool)
+                          : NULL;
     if (placements)
         return (struct opening){core->now, placements};
 

@@ -26,7 +26,7 @@ static uint32_t waiting_priority(struct core *core, const struct job *job)
 
 static void dequeue(struct core *core, struct job *job)
 {
-    /* A job that has started frees no claim that the pass which started it does not know of. */
+    /* Nodes that the job had closed to those behind it open again. If it has started, its pass knows that. */
     if (job->queued && !job->run)
         core_need_pass(core);
     if (job->queued) {

@@ -1,4 +1,4 @@
-/* There are two ways to keep a job that finds no room from being delayed. In order, it claims all the nodes that it
+/* There are two ways to keep a job that finds no room from being delayed. In order, it closes all the nodes that it
  * could use. With backfill, it is booked on the timeline, once a job behind it could start. Either way a pass leaves a
  * partition as soon as nothing there is open, so a full cluster costs the same however long its queue is. */
 #include "cluster/sched/pass.h"
@@ -27,8 +27,8 @@ struct pass {
     bool is_round;
     bool backfills;
     struct walk walk;
-    bitmap *claimed;
-    bitmap *booked_for;   /* the nodes that would have been claimed, but for firm bookings */
+    bitmap *closed;
+    bitmap *booked_for;   /* the nodes that would have been closed, but for firm bookings */
     GHashTable **misfits; /* for each partition, or NULL: shapes, to the fewest minutes that have found no room */
     GHashTable *backfill_limits; /* if it backfills */
     uint64_t depth;              /* how many jobs it has left waiting */
@@ -45,7 +45,7 @@ static struct pass *pass_new(struct core *core, bool is_round)
         .is_round = is_round,
         .backfills = backfills,
         .walk = walk_begin(core),
-        .claimed = bitmap_new(core->machine->node_count),
+        .closed = bitmap_new(core->machine->node_count),
         .booked_for = bitmap_new(core->machine->node_count),
         .misfits = g_new0(GHashTable *, core->machine->partitions->len),
         .backfill_limits = backfills ? backfill_limits_new() : NULL,
@@ -59,7 +59,7 @@ void pass_free(struct pass *pass)
         g_clear_pointer(&pass->misfits[i], g_hash_table_unref);
     g_free(pass->misfits);
     g_clear_pointer(&pass->backfill_limits, g_hash_table_unref);
-    bitmap_free(pass->claimed);
+    bitmap_free(pass->closed);
     bitmap_free(pass->booked_for);
     walk_end(&pass->walk);
     g_free(pass);
@@ -96,7 +96,7 @@ static void leave_if_closed(struct pass *pass, const struct partition *partition
     if (pass->is_round)
         bitmap_or(open, core->timeline->contested);
     bitmap_and(open, core->machine->usable);
-    bitmap_andnot(open, pass->claimed);
+    bitmap_andnot(open, pass->closed);
     if (!bitmap_intersects(open, partition->nodes))
         walk_leave(&pass->walk, partition);
 }
@@ -116,12 +116,13 @@ static const char *find_shortage(const struct queued_job *queued_job, struct lan
     const char *reason = shortage_reason(core, queued_job->job);
     if (reason)
         return reason;
-    reason = calendar_restrict(core, queued_job->job, core->now, queued_job_outlook(queued_job, core->now).end, nodes);
+    reason =
+        calendar_restrict(core, queued_job->job, core->now, queued_job_lookahead(queued_job, core->now).end, nodes);
     return reason && !queued_job_could_use(queued_job, nodes) ? reason : NULL;
 }
 
 /* Without backfill, a job that waits for something other than busy nodes holds nobody up. */
-static void claim(struct pass *pass, const struct entry *entry, const struct queued_job *queued_job)
+static void close_nodes(struct pass *pass, const struct entry *entry, const struct queued_job *queued_job)
 {
     struct core *core = pass->core;
     g_autoptr(bitmap) wanted = queued_job_wanted_nodes(queued_job);
@@ -129,14 +130,14 @@ static void claim(struct pass *pass, const struct entry *entry, const struct que
     lane_set_reason(lane, find_shortage(queued_job, lane, wanted), core->now);
     if (lane->is_hopeless || (lane->reason && core->conf->scheduler_type != SCHEDULER_BACKFILL))
         return;
-    if (!bitmap_intersects(wanted, pass->claimed) && !bitmap_intersects(wanted, pass->booked_for))
+    if (!bitmap_intersects(wanted, pass->closed) && !bitmap_intersects(wanted, pass->booked_for))
         lane->led_pass = core->sched->stats.passes;
     const struct firm_booking *firm = firm_find(core, entry->job);
     if (firm && firm_holds(core, firm->occupancy)) {
         bitmap_or(pass->booked_for, wanted);
         walk_follow(&pass->walk, entry);
     } else if (queued_job_may_book(queued_job)) {
-        bitmap_or(pass->claimed, wanted);
+        bitmap_or(pass->closed, wanted);
     }
     leave_if_closed(pass, queued_job->partition);
 }
@@ -150,7 +151,7 @@ static void wait_for_room(struct pass *pass, const struct entry *entry, const st
     if (pass->backfills)
         backfill_limits_spend(pass->backfill_limits, core->conf, entry);
     else
-        claim(pass, entry, queued_job);
+        close_nodes(pass, entry, queued_job);
 }
 
 /* Leaves the job as it was placed. Sets *limit if there is room but a limit forbids it. */
@@ -163,12 +164,12 @@ static const Placement **place_now(const struct pass *pass, struct queued_job *q
     for (int preempts = false, last = queued_job->preempts; preempts <= last && !placements; preempts++) {
         queued_job->preempts = preempts;
         g_autoptr(bitmap) open = queued_job_open_nodes(queued_job);
-        bitmap_andnot(open, pass->claimed);
-        placements = queued_job_place(queued_job, queued_job_outlook(queued_job, core->now), open, pool);
+        bitmap_andnot(open, pass->closed);
+        placements = queued_job_place(queued_job, queued_job_lookahead(queued_job, core->now), open, pool);
         /* A range of nodes may be within limits at its low end only. */
         if (placements && accounting_reason(core, queued_job->job, queued_job->partition, placements)) {
             queued_job->fewest_nodes = true;
-            placements = queued_job_place(queued_job, queued_job_outlook(queued_job, core->now), open, pool);
+            placements = queued_job_place(queued_job, queued_job_lookahead(queued_job, core->now), open, pool);
             *limit = placements ? accounting_reason(core, queued_job->job, queued_job->partition, placements) : NULL;
         }
     }
@@ -252,7 +253,7 @@ static void start(struct pass *pass, const struct entry *entry, struct queued_jo
     if (job_spec(entry->job)->has_time_min)
         longest.minutes = queued_job_most_minutes(queued_job);
     if (pass->backfills &&
-        !backfill_clears(core, &entry->rank, queued_job_outlook(&longest, core->now).end, pass->until)) {
+        !backfill_clears(core, &entry->rank, queued_job_lookahead(&longest, core->now).end, pass->until)) {
         pass->walk.stays = true;
         return;
     }

@@ -11,12 +11,11 @@ const char *partition_reason(const struct core *core, const struct spec *spec, c
 const char *accounting_reason(struct core *core, const struct job *job, const struct partition *partition,
                               const Placement *const *placements);
 
-/* Both of those, the array's throttle, access to its reservation and accounting limits: what no plan can foresee the
- * end of. */
+/* Reasons whose end backfill cannot foresee: the two above, the array's throttle, and access to the reservation. */
 const char *limit_reason(struct core *core, const struct job *job, const struct partition *partition);
 
-/* What a plan can: licences that are in use, and a reservation that has not begun. */
+/* Reasons whose end it can foresee: licences that are in use, and a reservation that has not begun. */
 const char *shortage_reason(const struct core *core, const struct job *job);
 
-/* Both. */
+/* limit_reason, or else shortage_reason. */
 const char *waiting_reason(struct core *core, const struct job *job, const struct partition *partition);

@@ -124,8 +124,8 @@ static int older_first(const void *left, const void *right)
 /* The caller frees the list of jobs. */
 static GPtrArray *find_victims(const struct queued_job *queued_job, const Placement *const *placements)
 {
-    g_autoptr(GHashTable) stays = g_hash_table_new(NULL, NULL);
-    struct preemption preemption = {queued_job, queued_job_outlook(queued_job, queued_job->core->now), stays};
+    g_autoptr(GHashTable) occupancies = g_hash_table_new(NULL, NULL);
+    struct preemption preemption = {queued_job, queued_job_lookahead(queued_job, queued_job->core->now), occupancies};
     struct lookahead lookahead = preemption.whole;
     lookahead.regard = regard_victims;
     lookahead.viewer = &preemption;
@@ -136,7 +136,7 @@ static GPtrArray *find_victims(const struct queued_job *queued_job, const Placem
             choose_victims(&preemption, &search, placements[i]->shares[j]);
     }
     GPtrArray *victims = g_ptr_array_new();
-    EACH_VALUE (const struct occupancy, occupancy, stays)
+    EACH_VALUE (const struct occupancy, occupancy, occupancies)
         g_ptr_array_add(victims, occupancy->job);
     g_ptr_array_sort(victims, older_first);
     return victims;

@@ -1,4 +1,4 @@
-/* Who may push whom aside, and doing so. */
+/* Which jobs a waiting job may preempt, and preempting them. */
 #pragma once
 
 #include "cluster/sched/queued_job.h"

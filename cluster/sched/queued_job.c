@@ -53,7 +53,7 @@ static enum regard regard(const struct occupancy *occupancy, const void *viewer)
     return queued_job->preempts ? preempt_regard(queued_job, occupancy) : REGARD_ALL;
 }
 
-struct lookahead queued_job_outlook(const struct queued_job *queued_job, int64_t start)
+struct lookahead queued_job_lookahead(const struct queued_job *queued_job, int64_t start)
 {
     const struct core *core = queued_job->core;
     int64_t end = queued_job->minutes == UNLIMITED ? INT64_MAX : start + (int64_t)queued_job->minutes * 60;
@@ -160,7 +160,7 @@ bool queued_job_may_book(const struct queued_job *queued_job)
     const struct scheduler_conf *conf = &core->conf->scheduler;
     if (queued_job->rank.has_victims)
         return true;
-    if (!policy_may_claim(core, queued_job->job, queued_job->partition, queued_job->rank.priority))
+    if (!policy_may_keep_nodes(core, queued_job->job, queued_job->partition, queued_job->rank.priority))
         return false;
     if (core->conf->scheduler_type != SCHEDULER_BACKFILL || (!conf->min_priority_to_book && !conf->min_age_to_book))
         return true;

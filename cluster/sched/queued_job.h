@@ -28,7 +28,7 @@ bool queued_job_is_plain(const struct queued_job *queued_job);
 uint32_t queued_job_most_minutes(const struct queued_job *queued_job);
 
 /* These borrow the job and the lookahead. The search has no candidates yet. */
-struct lookahead queued_job_outlook(const struct queued_job *queued_job, int64_t start);
+struct lookahead queued_job_lookahead(const struct queued_job *queued_job, int64_t start);
 struct search queued_job_search(const struct queued_job *queued_job, const struct lookahead *lookahead,
                                 size_t component);
 

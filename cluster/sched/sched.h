@@ -1,4 +1,4 @@
-/* Decides which pending jobs start, and which make way for them. README.md explains the parts. */
+/* Decides which pending jobs start, and which make way for them. README.md explains how. */
 #pragma once
 
 #include "cluster/job/job.h"
@@ -8,7 +8,7 @@ struct partition;
 struct sched *sched_new(const struct core *core);
 void sched_free(struct sched *sched);
 
-/* The reason to show for any job. Of one in the queue, job->reason says no more than that. */
+/* The reason to show for any job. For one in the queue it comes from its lanes, and not from job->reason. */
 const char *sched_reason(const struct core *core, const struct job *job);
 
 /* A pending job's priority in one of its partitions. */

@@ -70,7 +70,7 @@ static void hear(void *work, void *context)
     uv_async_send(&lua_thread->wakeup);
 }
 
-static void on_bell(uv_async_t *wakeup)
+static void on_wakeup(uv_async_t *wakeup)
 {
     const struct lua_thread *lua_thread = (struct lua_thread *)wakeup;
     for (struct open_question *open_question; (open_question = g_async_queue_try_pop(lua_thread->done));
@@ -83,7 +83,7 @@ struct lua_thread *lua_thread_new(uv_loop_t *loop, struct lua_thread_listener li
 {
     struct lua_thread *lua_thread = g_new(struct lua_thread, 1);
     *lua_thread = (struct lua_thread){.listener = listener, .done = g_async_queue_new_full(open_question_free)};
-    uv_async_init(loop, &lua_thread->wakeup, on_bell);
+    uv_async_init(loop, &lua_thread->wakeup, on_wakeup);
     return lua_thread;
 }
 

@@ -137,7 +137,7 @@ static void serve_sequence(void *first, void *context)
     }
 }
 
-static GThreadPool *crew_for(struct runner *runner, ScriptCall__Kind kind)
+static GThreadPool *threads_for(struct runner *runner, ScriptCall__Kind kind)
 {
     GThreadPool *threads = g_hash_table_lookup(runner->pools, GINT_TO_POINTER(kind));
     if (!threads) {
@@ -161,7 +161,7 @@ void runner_add(struct runner *runner, const ScriptCall *script_call)
     if (last)
         last->next = work;
     else
-        g_thread_pool_push(crew_for(runner, script_call->kind), work, NULL);
+        g_thread_pool_push(threads_for(runner, script_call->kind), work, NULL);
 }
 
 static void report(const struct runner *runner)
@@ -176,7 +176,7 @@ static void report(const struct runner *runner)
     }
 }
 
-static void on_bell(uv_async_t *wakeup)
+static void on_wakeup(uv_async_t *wakeup)
 {
     const struct runner *runner = (struct runner *)wakeup;
     report(runner);
@@ -195,7 +195,7 @@ struct runner *runner_new(uv_loop_t *loop, struct runner_listener listener)
                               .pools = g_hash_table_new(NULL, NULL),
                               .sequences = g_hash_table_new(g_int64_hash, g_int64_equal)};
     g_mutex_init(&runner->lock);
-    uv_async_init(loop, &runner->wakeup, on_bell);
+    uv_async_init(loop, &runner->wakeup, on_wakeup);
     return runner;
 }
 

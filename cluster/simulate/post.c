@@ -48,8 +48,8 @@ void post_submit(struct world *world, struct actor *actor)
     request.verb = VERB__JOB_SUBMIT;
     request.caller = &caller;
     PB_SET(&request, id, actor - world->actors);
-    struct host *door = &world->hosts[(actor->job->home + actor->refusals) % world->host_count];
-    deliver_body(world, door, ROLE_FEDD, request, &submission);
+    struct host *entry_host = &world->hosts[(actor->job->home + actor->refusals) % world->host_count];
+    deliver_body(world, entry_host, ROLE_FEDD, request, &submission);
 }
 
 static void take_answer(struct world *world, struct host *host, const Envelope *reply, arena *scratch)

@@ -26,7 +26,7 @@ static bool is_open(const struct core *core, const struct fedd_link *link)
     return link && core->now <= link->heard_at + ECHO_GAP_SECONDS;
 }
 
-static bool inactive_limit_handle_echo(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
+static bool handle_echo(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     struct fedd_link *link = g_hash_table_lookup(core->fedd_links, request->from.site);
     if (!link)
@@ -45,7 +45,7 @@ static bool could_have_been_heard(const struct core *core, const struct job *job
 }
 
 /* When the job must next have been attended. INT64_MAX if it need not be. */
-static int64_t inactive_limit_deadline(struct core *core, struct job *job)
+static int64_t deadline(struct core *core, struct job *job)
 {
     if (!job->status.attended || core->conf->inactive_limit == 0 || job_is_ending(job) || job_is_away(job))
         return INT64_MAX;
@@ -70,7 +70,7 @@ static bool runs_tasks(const struct job *job)
 
 static bool wake(struct core *core, struct job *job)
 {
-    if (inactive_limit_deadline(core, job) > core->now)
+    if (deadline(core, job) > core->now)
         return false;
     if (runs_tasks(job) || !could_have_been_heard(core, job))
         note_heard(core, job);
@@ -79,14 +79,14 @@ static bool wake(struct core *core, struct job *job)
     return true;
 }
 
-static bool inactive_limit_handle(struct core *core, struct request *request, GError **err)
+static bool handle_attend(struct core *core, struct request *request, GError **err)
 {
-    struct step_job host;
-    if (!step_job_find(&host, core, request->body, err) || !step_job_check_user(&host, request->caller, err))
+    struct step_job target;
+    if (!step_job_find(&target, core, request->body, err) || !step_job_check_user(&target, request->caller, err))
         return false;
-    host.job->attended_from = request->from.site;
-    if (!job_is_ending(host.job))
-        note_heard(core, host.job);
+    target.job->attended_from = request->from.site;
+    if (!job_is_ending(target.job))
+        note_heard(core, target.job);
     return true;
 }
 
@@ -101,8 +101,8 @@ static void free_state(struct core *core)
 }
 
 static const struct verb_row verbs[] = {
-    {VERB__JOB_ATTEND, inactive_limit_handle},
-    {VERB__FEDD_ECHO, inactive_limit_handle_echo},
+    {VERB__JOB_ATTEND, handle_attend},
+    {VERB__FEDD_ECHO, handle_echo},
     {0},
 };
 
@@ -110,6 +110,6 @@ const struct part inactive_limit_part = {
     .init = init,
     .free = free_state,
     .verbs = verbs,
-    .track = inactive_limit_deadline,
+    .track = deadline,
     .wake = wake,
 };

@@ -151,12 +151,12 @@ bool handle_nonstop_order(struct core *core, struct request *request, GError **e
         [NONSTOP_ORDER__ACTION__EXTEND] = extend,
     };
     const NonstopOrder *order = request->body;
-    struct step_job host;
+    struct step_job target;
     if ((size_t)order->action >= G_N_ELEMENTS(actions) || !actions[order->action])
         return error_set(err, ERR__UNSUPPORTED, "there is no action %d", order->action);
-    if (!step_job_find(&host, core, order->job, err) || !targets_check_rights(core, request->caller, host.job, err) ||
-        !step_job_check_running(&host, err))
+    if (!step_job_find(&target, core, order->job, err) ||
+        !targets_check_rights(core, request->caller, target.job, err) || !step_job_check_running(&target, err))
         return false;
-    g_autoptr(GPtrArray) nodes = list_nodes(host.job, order->nodes, err);
-    return nodes && actions[order->action](&(struct command){core, request, order, host.job, nodes}, err);
+    g_autoptr(GPtrArray) nodes = list_nodes(target.job, order->nodes, err);
+    return nodes && actions[order->action](&(struct command){core, request, order, target.job, nodes}, err);
 }

@@ -106,7 +106,7 @@ static void try_to_replace(struct core *core, struct job *job, Loss *loss)
 {
     const struct component *component = &job->components[loss->component];
     const struct queued_job queued_job = {core, job, .minutes = 1};
-    const struct lookahead lookahead = queued_job_outlook(&queued_job, core->now);
+    const struct lookahead lookahead = queued_job_lookahead(&queued_job, core->now);
     const struct search search = {
         .machine = core->machine,
         .shape = component->spec->shape,

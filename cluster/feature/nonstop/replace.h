@@ -1,5 +1,4 @@
-/* Finds nodes for the jobs that have asked for replacements. They come before the queue and before the spares' pools.
- */
+/* Finds nodes for the jobs that have asked for replacements. They come before the queue and the hot spares. */
 #pragma once
 
 #include "cluster/job/job.h"

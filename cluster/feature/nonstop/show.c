@@ -42,11 +42,11 @@ static bool must_wait(const struct job *job, const NonstopQuery *query)
 bool handle_nonstop_show(struct core *core, struct request *request, GError **err)
 {
     const NonstopQuery *query = request->body;
-    struct step_job host;
-    if (!step_job_find(&host, core, query->job, err) || !targets_check_rights(core, request->caller, host.job, err))
+    struct step_job target;
+    if (!step_job_find(&target, core, query->job, err) || !targets_check_rights(core, request->caller, target.job, err))
         return false;
-    const struct job *job = host.job;
-    if (job->status.state != JOB_STATE__SUSPENDED && !step_job_check_running(&host, err))
+    const struct job *job = target.job;
+    if (job->status.state != JOB_STATE__SUSPENDED && !step_job_check_running(&target, err))
         return false;
     if (must_wait(job, query) && !request->expired)
         return request_hold(core, request, job, REQUEST_HOLD_MS);

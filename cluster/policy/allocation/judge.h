@@ -1,4 +1,4 @@
-/* The figures behind a verdict. Private to this folder. */
+/* Why allocations cannot pay for a job, with the figures. Private to this folder. */
 #pragma once
 
 #include "cluster/policy/allocation/allocation.h"

@@ -17,7 +17,8 @@ bool reservation_check_accounts(const struct core *core, const char *accounts, G
     return true;
 }
 
-bool reservation_covers_account(const struct core *core, const char *account, const char *accounts)
+/* Whether the account, which may be NULL, is one of those or beneath one. */
+static bool reservation_covers_account(const struct core *core, const char *account, const char *accounts)
 {
     for (const struct tree_node *node = find_account(core, account); node; node = node->parent)
         if (list_contains(accounts, node->names.account))
@@ -25,7 +26,8 @@ bool reservation_covers_account(const struct core *core, const char *account, co
     return account && list_contains(accounts, account);
 }
 
-bool reservation_has_user(const struct core *core, const char *user, const char *accounts)
+/* Whether the user has an association of which that is true. */
+static bool reservation_has_user(const struct core *core, const char *user, const char *accounts)
 {
     const struct tree_node *node = g_hash_table_lookup(core->policy->policy_index->tree->by_user, user);
     while (node && !reservation_covers_account(core, node->names.account, accounts))

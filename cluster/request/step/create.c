@@ -13,7 +13,7 @@ enum {
 };
 
 struct plan {
-    struct step_job host;
+    struct step_job target;
     StepView *views[MAX_JOB_COMPONENTS];
     size_t view_count;
     uint32_t task_count;
@@ -23,7 +23,7 @@ struct plan {
 
 static bool check_component(const struct plan *plan, size_t component, GError **err)
 {
-    const struct job *job = plan->host.job;
+    const struct job *job = plan->target.job;
     if (component >= job->component_count)
         return error_set(err, ERR__BAD_INPUT, "job %u has no component %zu", job_id(job), component);
     if (job->components[component].placement->final_view)
@@ -66,17 +66,17 @@ static bool apply_features(StepSpec *spec, const struct machine *machine, const 
 }
 
 /* What does not fit beside the running steps must at least fit the job on its own, or it would wait for ever. */
-static bool backfill_component(struct plan *plan, const struct core *core, const StepSpec *asked, GError **err)
+static bool plan_component(struct plan *plan, const struct core *core, const StepSpec *asked, GError **err)
 {
     StepSpec *spec = arena_copy(plan->pool, asked, sizeof *asked);
-    size_t index = PB_GET(spec, component, plan->host.component);
+    size_t index = PB_GET(spec, component, plan->target.component);
     if (!check_component(plan, index, err))
         return false;
     if (spec->name && strlen(spec->name) > MAX_STEP_NAME_BYTES)
         return error_set(err, ERR__TOO_LARGE, "a step's name cannot be longer than %d bytes", MAX_STEP_NAME_BYTES);
     if (step_spec__get_packed_size(spec) > MAX_SPEC_BYTES)
         return error_set(err, ERR__TOO_LARGE, "a step's options may take at most %d bytes", MAX_SPEC_BYTES);
-    const struct component *component = &plan->host.job->components[index];
+    const struct component *component = &plan->target.job->components[index];
     struct demand demand;
     if (spec->features && !apply_features(spec, core->machine, component->placement, plan->pool, err))
         return false;
@@ -85,7 +85,7 @@ static bool backfill_component(struct plan *plan, const struct core *core, const
 
     struct room *rooms = rooms_new(component->placement, plan->pool);
     if (!spec->overlap)
-        rooms_deduct_steps(rooms, plan->host.job, index);
+        rooms_deduct_steps(rooms, plan->target.job, index);
     StepView *view = plan->views[plan->view_count++] = new_view(plan, spec, index);
     if (layout_step(view, &demand, rooms, plan->task_count, plan->pool, NULL)) {
         plan->task_count += view->task_count;
@@ -105,18 +105,19 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
     const StreamSetup *setup = pb_unpack_lenient(plan->pool, &stream_setup__descriptor, wish->stream, NULL);
     if (setup && !pb_check_known(setup, err))
         return false;
-    if (!step_job_find(&plan->host, core, wish->job, err) || !step_job_check_user(&plan->host, request->caller, err))
+    if (!step_job_find(&plan->target, core, wish->job, err) ||
+        !step_job_check_user(&plan->target, request->caller, err))
         return false;
 
-    const struct job *job = plan->host.job;
+    const struct job *job = plan->target.job;
     plan->busy = job->status.state == JOB_STATE__SUSPENDED;
-    if (!plan->busy && !step_job_check_running(&plan->host, err))
+    if (!plan->busy && !step_job_check_running(&plan->target, err))
         return false;
     if (job->run->status.next_step >= core->conf->max_step_count)
         return error_set(err, ERR__TOO_LARGE, "Step limit reached for this job: MaxStepCount is %u",
                          core->conf->max_step_count);
     for (size_t i = 0; i < wish->n_components; i++)
-        if (!backfill_component(plan, core, wish->components[i], err))
+        if (!plan_component(plan, core, wish->components[i], err))
             return false;
     return true;
 }
@@ -144,7 +145,7 @@ bool handle_step_create(struct core *core, struct request *request, GError **err
     if (!make_plan(&plan, core, request, err))
         return false;
 
-    struct job *job = plan.host.job;
+    struct job *job = plan.target.job;
     if (job_awaits_prolog(job) && !request->expired)
         return request_hold(core, request, job, REQUEST_HOLD_MS);
     plan.busy |= job_awaits_prolog(job);

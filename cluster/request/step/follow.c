@@ -17,11 +17,11 @@ bool handle_step_wait(struct core *core, struct request *request, GError **err)
     const struct job *own = jobs_find(core, ref->id);
     if (own && !job_check_is_here(own, err))
         return false;
-    struct step_job host;
-    bool is_visible = step_job_find(&host, core, ref, NULL) && policy_may_see(core, request->caller, host.job);
-    const struct step *step = is_visible ? step_find(host.job, ref->step) : NULL;
+    struct step_job target;
+    bool is_visible = step_job_find(&target, core, ref, NULL) && policy_may_see(core, request->caller, target.job);
+    const struct step *step = is_visible ? step_find(target.job, ref->step) : NULL;
     if (step && !request->expired)
-        return request_hold(core, request, host.job, REQUEST_HOLD_MS);
+        return request_hold(core, request, target.job, REQUEST_HOLD_MS);
 
     StepPage *page = PB_NEW(request->pool, step_page);
     if (step) {
@@ -35,24 +35,24 @@ bool handle_step_wait(struct core *core, struct request *request, GError **err)
 }
 
 /* Whoever oversees a job may measure it, but not read or write through it. */
-static bool check_caller(const struct core *core, const struct step_job *host, const struct request *request,
+static bool check_caller(const struct core *core, const struct step_job *target, const struct request *request,
                          const StreamSetup *setup, GError **err)
 {
     if (setup->purpose == STREAM_SETUP__PURPOSE__LAUNCH)
         return error_set(err, ERR__BAD_INPUT, "a step that is running cannot be launched again");
-    if (setup->purpose == STREAM_SETUP__PURPOSE__MEASURE && policy_oversees(core, request->caller, host->job))
+    if (setup->purpose == STREAM_SETUP__PURPOSE__MEASURE && policy_oversees(core, request->caller, target->job))
         return true;
-    return step_job_check_user(host, request->caller, err);
+    return step_job_check_user(target, request->caller, err);
 }
 
 /* The job's nodes, as if they ran a step. A node that is in several components is listed once. */
-static StepPage *describe_job_nodes(const struct step_job *host, const JobRef *ref, arena *pool)
+static StepPage *describe_job_nodes(const struct step_job *target, const JobRef *ref, arena *pool)
 {
-    const struct job *job = host->job;
+    const struct job *job = target->job;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     StepPage *page = PB_NEW(pool, step_page);
     for (size_t index = 0; index < job->component_count; index++) {
-        if ((ref->has_component || host->component > 0) && index != host->component)
+        if ((ref->has_component || target->component > 0) && index != target->component)
             continue;
         StepView *view = PB_NEW(pool, step_view);
         view->job = job->components[index].id;
@@ -121,19 +121,19 @@ bool handle_step_call(struct core *core, struct request *request, GError **err)
 {
     const StepCall *call = request->body;
     const StreamSetup *setup = pb_unpack(request->pool, &stream_setup__descriptor, call->stream, err);
-    struct step_job host;
-    if (!setup || !step_job_find(&host, core, call->step, err) || !check_caller(core, &host, request, setup, err))
+    struct step_job target;
+    if (!setup || !step_job_find(&target, core, call->step, err) || !check_caller(core, &target, request, setup, err))
         return false;
 
-    const struct step *step = call->step->has_step ? step_find(host.job, call->step->step) : NULL;
-    if (!step && !step_job_check_running(&host, err))
+    const struct step *step = call->step->has_step ? step_find(target.job, call->step->step) : NULL;
+    if (!step && !step_job_check_running(&target, err))
         return false;
     if (!step && (call->step->has_step || setup->purpose != STREAM_SETUP__PURPOSE__TRANSFER))
         return error_set(err, ERR__INVALID_JOB, "step %s is not running", job_ref_format(call->step, request->pool));
 
     const StepPage *page =
-        step ? describe_running_nodes(step, request->pool) : describe_job_nodes(&host, call->step, request->pool);
-    ask_nodes(core, host.job, page, request);
+        step ? describe_running_nodes(step, request->pool) : describe_job_nodes(&target, call->step, request->pool);
+    ask_nodes(core, target.job, page, request);
     request->reply = page;
     return true;
 }

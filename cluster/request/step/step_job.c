@@ -19,29 +19,29 @@ static struct job *find_task(const struct core *core, const JobRef *ref, GError 
     return match ? match->job : NULL;
 }
 
-bool step_job_find(struct step_job *host, const struct core *core, const JobRef *ref, GError **err)
+bool step_job_find(struct step_job *target, const struct core *core, const JobRef *ref, GError **err)
 {
-    *host = (struct step_job){0};
-    host->job = ref->tasks ? find_task(core, ref, err) : jobs_require(core, ref->id, &host->component, err);
-    if (!host->job || !job_check_is_here(host->job, err))
+    *target = (struct step_job){0};
+    target->job = ref->tasks ? find_task(core, ref, err) : jobs_require(core, ref->id, &target->component, err);
+    if (!target->job || !job_check_is_here(target->job, err))
         return false;
-    host->component = PB_GET(ref, component, host->component);
-    return host->component < host->job->component_count ||
-           error_set(err, ERR__INVALID_JOB, "job %u has no component %zu", ref->id, host->component);
+    target->component = PB_GET(ref, component, target->component);
+    return target->component < target->job->component_count ||
+           error_set(err, ERR__INVALID_JOB, "job %u has no component %zu", ref->id, target->component);
 }
 
-bool step_job_check_running(const struct step_job *host, GError **err)
+bool step_job_check_running(const struct step_job *target, GError **err)
 {
-    JobState state = host->job->status.state;
+    JobState state = target->job->status.state;
     Err code = state == JOB_STATE__PENDING     ? ERR__JOB_PENDING
                : state == JOB_STATE__SUSPENDED ? ERR__DISABLED
                                                : ERR__JOB_FINISHED;
     return state == JOB_STATE__RUNNING ||
-           error_set(err, code, "job %u is %s", job_id(host->job), job_state_name(state));
+           error_set(err, code, "job %u is %s", job_id(target->job), job_state_name(state));
 }
 
-bool step_job_check_user(const struct step_job *host, const Caller *caller, GError **err)
+bool step_job_check_user(const struct step_job *target, const Caller *caller, GError **err)
 {
-    return caller->uid == host->job->status.uid || (caller->is_site_admin && caller->uid == 0) ||
-           error_set(err, ERR__DENIED, "job %u belongs to another user", job_id(host->job));
+    return caller->uid == target->job->status.uid || (caller->is_site_admin && caller->uid == 0) ||
+           error_set(err, ERR__DENIED, "job %u belongs to another user", job_id(target->job));
 }

@@ -9,9 +9,9 @@ struct step_job {
 };
 
 /* A plain id is the one job that has it, as in SLURM_JOB_ID, even if it is also an array's. */
-bool step_job_find(struct step_job *host, const struct core *core, const JobRef *ref, GError **err);
+bool step_job_find(struct step_job *target, const struct core *core, const JobRef *ref, GError **err);
 
-bool step_job_check_running(const struct step_job *host, GError **err);
+bool step_job_check_running(const struct step_job *target, GError **err);
 
 /* Only its own user may start processes in a job or see their streams; the site's root can become that user anyway. */
-bool step_job_check_user(const struct step_job *host, const Caller *caller, GError **err);
+bool step_job_check_user(const struct step_job *target, const Caller *caller, GError **err);

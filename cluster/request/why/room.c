@@ -108,7 +108,7 @@ static const char *advise_waiting(const struct inquiry *inquiry, int64_t first_e
                         inquiry_time(inquiry, first_end));
 }
 
-static void blame_holders(const struct inquiry *inquiry, const bitmap *nodes)
+static void explain_busy_nodes(const struct inquiry *inquiry, const bitmap *nodes)
 {
     const struct core *core = inquiry->core;
     g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
@@ -157,7 +157,7 @@ void explain_nodes(const struct inquiry *inquiry)
         blame_unusable(inquiry, &queued_job, wanted);
         return;
     }
-    const struct lookahead lookahead = queued_job_outlook(&queued_job, core->now);
+    const struct lookahead lookahead = queued_job_lookahead(&queued_job, core->now);
     const char *reserved = calendar_restrict(core, inquiry->job, core->now, lookahead.end, left);
     struct search as_things_are = queued_job_search(&queued_job, &lookahead, 0);
     as_things_are.candidates = left;
@@ -165,7 +165,7 @@ void explain_nodes(const struct inquiry *inquiry)
         if (reserved)
             blame_reservations(inquiry, reserved, wanted, lookahead.end);
     } else if (!place_job(inquiry->job, as_things_are, inquiry->pool)) {
-        blame_holders(inquiry, left);
+        explain_busy_nodes(inquiry, left);
     }
 }
 

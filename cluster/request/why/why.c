@@ -58,7 +58,7 @@ static bool explain_refusal(const struct inquiry *inquiry)
     bool is_refused = siblings && !siblings->runs_here;
     g_autoptr(GError) refusal = NULL;
     if (is_refused)
-        members_check_welcome(inquiry->core, siblings->asked[0]->message, &refusal);
+        members_check_accepts(inquiry->core, siblings->asked[0]->message, &refusal);
     for (size_t i = 0; i < job->component_count && !refusal; i++) {
         if (is_refused)
             spec_release(inquiry->core, admit_spec(inquiry->core, siblings->caller, job->status.user,
