@@ -19,7 +19,10 @@ COMPUTING = re.compile(r"""
   | protobuf_c_\w+ | \w+__(descriptor|init|pack|unpack|free_unpacked|get_packed_size) | crypto_generichash
 """, re.VERBOSE)
 
-PRINTING = re.compile(r"std(out|err) | v?printf | puts | putchar | perror | g_print(err)? | g_log | _?exit", re.VERBOSE)
+PRINTING = re.compile(r"""
+    std(out|err) | (g_)?v?printf | puts | putchar | perror | v?(err|warn)x? | error
+  | g_print(err)? | g_log\w* | _?[eE]xit
+""", re.VERBOSE)
 
 Section = tuple[Path, str]
 

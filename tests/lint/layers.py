@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
 
 
 @dataclass
@@ -75,11 +75,14 @@ def unlisted_folders(root: Path, component: Component) -> Iterator[str]:
 
 def upward_includes(root: Path, components: dict[str, Component], component: Component) -> Iterator[str]:
     for source in sources_of(root, component):
-        for header in map(Path, INCLUDE.findall((root / source).read_text())):
-            if header.parts[0] in components and not may_use(components, source, header):
-                yield f"{source}: includes {header}, which is not in a layer below it"
-            elif header.parts[0] not in (*components, "proto") and not (root / source.parent / header).exists():
+        for quote, name in INCLUDE.findall((root / source).read_text()):
+            header = Path(name)
+            is_beside = header.name == name and (root / source.parent / header).exists()
+            is_from_top = header.parts[0] in (*components, "proto")
+            if ".." in header.parts or (quote == '"' and not is_beside and not is_from_top):
                 yield f"{source}: includes {header}, which is not named from the top of the project"
+            elif header.parts[0] in components and not may_use(components, source, header):
+                yield f"{source}: includes {header}, which is not in a layer below it"
 
 
 def upward_calls(components: dict[str, Component], component: Component, objects: dict[Path, Path]) -> Iterator[str]:
