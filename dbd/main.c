@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <stdio.h>
 
+#include "common/conf/dbd.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
 #include "dbd/admin/command.h"
@@ -11,7 +12,6 @@
 #include "dbd/dispatch/dispatch.h"
 #include "dbd/ingest/feeds.h"
 #include "dbd/policy/publisher.h"
-#include "dbd/server/conf.h"
 
 enum {
     READERS = 4,

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "common/conf/dbd.h"
 #include "common/text/list.h"
 #include "dbd/admin/actions.h"
 #include "dbd/admin/cascade.h"
@@ -15,7 +16,6 @@
 #include "dbd/ledger/reset.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/policy/publisher.h"
-#include "dbd/server/conf.h"
 
 static bool act(struct request *request, policy_catalog *catalog, const admin_command *command, bool *matched,
                 GError **err)

@@ -4,6 +4,7 @@
 #include <pwd.h>
 
 #include "common/conf/conf.h"
+#include "common/conf/dbd.h"
 #include "common/conf/setting.h"
 #include "dbd/admin/dump.h"
 #include "dbd/admin/history.h"
@@ -13,7 +14,6 @@
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/policy/clusters.h"
-#include "dbd/server/conf.h"
 
 struct show {
     struct listing out;

@@ -6,23 +6,11 @@
 #pragma once
 
 #include "common/base/error.h"
+#include "common/state/database.h"
 #include "dbd/db/rows.h"
 #include "dbd/db/statement.h"
 
 typedef struct db db;
-
-/* NULL or 0 leaves a setting to libpq. A host that starts with a slash is the folder of a socket. */
-struct db_settings {
-    const char *host;
-    unsigned port;
-    const char *database;
-    const char *user;
-    const char *password;
-
-    /* Only one such connection to a database can be open, from any host; another fails with ERR__DISABLED. The server
-     * closes it when it has been idle for ten seconds. */
-    bool exclusive;
-};
 
 /* Borrows the settings' strings. */
 db *db_new(const struct db_settings *settings);

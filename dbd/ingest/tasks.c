@@ -1,6 +1,7 @@
 /* The database work for a feed. Each task is prepared on the loop, run on the writer in one transaction, and finished
  * on the loop. After any failure the feed registers again, and starts from what the database holds. */
 #include "common/base/each.h"
+#include "common/conf/dbd.h"
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
 #include "common/text/list.h"
@@ -11,7 +12,6 @@
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/usage.h"
 #include "dbd/policy/publisher.h"
-#include "dbd/server/conf.h"
 
 enum {
     ENTRIES_PER_MESSAGE = 10000,

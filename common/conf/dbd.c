@@ -1,10 +1,9 @@
 /* The keys of slurmdbd.conf. */
-#include "dbd/server/conf.h"
+#include "common/conf/dbd.h"
 
 #include <inttypes.h>
 
 #include "common/conf/setting.h"
-#include "common/state/database.h"
 #include "common/text/number.h"
 
 enum {

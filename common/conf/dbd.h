@@ -2,7 +2,14 @@
 #pragma once
 
 #include "common/conf/setting.h"
-#include "dbd/history/purge.h"
+#include "common/state/database.h"
+
+/* How long after its end each kind of record is kept, as PostgreSQL writes an interval; NULL is for ever. */
+struct retention {
+    const char *jobs;
+    const char *steps;
+    const char *events;
+};
 
 struct dbd_conf {
     struct db_settings storage;
