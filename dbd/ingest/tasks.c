@@ -5,6 +5,7 @@
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
 #include "common/text/list.h"
+#include "dbd/history/purge.h"
 #include "dbd/history/records.h"
 #include "dbd/ingest/batch.h"
 #include "dbd/ingest/feed.h"
