@@ -7,6 +7,7 @@
 #include "cluster/beacon/beacon.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/noded_session.h"
+#include "cluster/shell/clock.h"
 #include "cluster/shell/failover.h"
 #include "cluster/shell/job_log.h"
 #include "cluster/shell/job_submit.h"
@@ -27,14 +28,10 @@ struct controller {
     struct lua_thread *lua_thread;
     struct sdiag *sdiag;
     GTimeZone *time_zone;
+    struct clock_watch clock;
     uv_timer_t timer;
     struct message pull; /* dbd's latest, if it has a pool, until the next flush */
 };
-
-static int64_t clock_ms(void)
-{
-    return g_get_real_time() / 1000;
-}
 
 static void wake(uv_timer_t *timer);
 
@@ -42,13 +39,13 @@ static void flush(void *context)
 {
     struct controller *self = context;
     failover_obey(&self->core->backup);
-    struct batch *batch = sdiag_flush(self->sdiag, self->core, clock_ms());
+    struct batch *batch = sdiag_flush(self->sdiag, self->core, clock_now_ms(self->core));
     job_log_write(batch);
     for (GBytes *question; (question = job_submit_next_question(self->core));)
         lua_thread_ask(self->lua_thread, question, self->core->conf->message_timeout * INT64_C(1000) / 2);
     writer_add(self->writer, batch, &self->pull);
     uv_update_time(self->timer.loop);
-    uv_timer_start(&self->timer, wake, CLAMP(core_next_wake(self->core) - clock_ms(), 1, 1000), 0);
+    uv_timer_start(&self->timer, wake, CLAMP(core_next_wake(self->core) - clock_now_ms(self->core), 1, 1000), 0);
 }
 
 static void wake(uv_timer_t *timer)
@@ -61,18 +58,20 @@ static bool restore(void *core, enum record_kind kind, ProtobufCBinaryData key, 
     return core_restore(core, kind, key, value, err);
 }
 
-/* A change to the nodes or partitions is made the way a restart would make it: by a new core, from the store. The old
- * one carries on if that fails. */
-static bool replace_core(struct controller *self, const struct conf *conf, GError **err)
+/* A change to the nodes, the partitions or the clock is made the way a restart would make it: by a new core, from the
+ * store. The old one carries on if that fails. */
+static bool replace_core(struct controller *self, const struct conf *conf, int64_t clock_step_ms, GError **err)
 {
     flush(self);
-    g_autoptr(controller_core) next = core_new(conf, clock_ms(), err);
+    g_autoptr(controller_core) next = clock_new_core(conf, err);
     if (!next)
         return false;
     next->predecessor = self->core;
     next->runs_scripts = true;
     next->time_zone = self->time_zone;
+    next->clock_step_ms = clock_step_ms;
     next->backup = self->core->backup;
+    next->backup.other_heard_ms += clock_step_ms;
     next->dbd_epoch = self->core->dbd_epoch;
     writer_pause(self->writer);
     bool restored = store_load(self->disk, restore, next, err);
@@ -89,7 +88,7 @@ static bool reconfigure(struct controller *self, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_reload(self->core->conf, err);
     g_autoptr(interpreter) script = conf && conf->scripts.has_submit_script ? interpreter_new(conf) : NULL;
-    if (!conf || (script && !interpreter_start(script, err)) || !replace_core(self, conf, err)) {
+    if (!conf || (script && !interpreter_start(script, err)) || !replace_core(self, conf, 0, err)) {
         log_error("keeping the old configuration: %s", (*err)->message);
         return false;
     }
@@ -186,6 +185,7 @@ static void receive(void *context, struct message *message)
     struct controller *self = context;
     g_autoptr(GError) err = NULL;
     Verb verb = message->envelope->verb;
+    int64_t clock_step_ms = verb == VERB__DBD_BEACON ? clock_hear_dbd(&self->clock, self->core, message->body) : 0;
     if (verb == VERB__FEED_PULL) {
         restore_ids(self->core, self->disk, message->body);
         arena_free(self->pull.pool);
@@ -195,9 +195,11 @@ static void receive(void *context, struct message *message)
     } else if (verb < G_N_ELEMENTS(services) && services[verb] && message->envelope->caller) {
         serve(self, message);
     } else {
-        sdiag_handle(self->sdiag, self->core, message, clock_ms());
+        sdiag_handle(self->sdiag, self->core, message, clock_now_ms(self->core));
     }
-    if (self->core->outdated && !replace_core(self, self->core->conf, &err))
+    if (clock_step_ms)
+        log_info("moving the time, and that of every unfinished job, by %+" G_GINT64_FORMAT " s", clock_step_ms / 1000);
+    if ((self->core->outdated || clock_step_ms) && !replace_core(self, self->core->conf, clock_step_ms, &err))
         daemon_abort(err);
 }
 
@@ -209,7 +211,8 @@ static void note_mismatch(void *context, const struct message *message)
 
 static void finish_script_call(void *context, uint64_t number, const char *failure)
 {
-    core_finish_script_call(((struct controller *)context)->core, number, failure, clock_ms());
+    struct controller *self = context;
+    core_finish_script_call(self->core, number, failure, clock_now_ms(self->core));
 }
 
 static void take_answer(void *context, const char *key, const JobSubmitAnswer *answer)
@@ -251,7 +254,7 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
     const struct conf *conf = daemon->conf;
     if (sodium_init() < 0)
         return error_set(err, ERR__SYSTEM, "could not start libsodium");
-    if (!(self->core = core_new(conf, clock_ms(), err)) ||
+    if (!(self->core = clock_new_core(conf, err)) ||
         !(self->disk = store_open(conf->state_save_location, g_get_real_time(), err)) ||
         !store_load(self->disk, restore, self->core, err))
         return false;

@@ -119,7 +119,11 @@ static void take_over(struct core *core)
     if (!core->predecessor)
         return;
     struct requests *old = core->predecessor->requests;
-    wake_until(old, INT64_MAX, core->now_ms);
+    wake_until(old, INT64_MAX, core->now_ms - core->clock_step_ms);
+    for (const GList *link = old->woken.head; link; link = link->next) {
+        struct request *request = link->data;
+        request->held_until_ms += request->held_until_ms ? core->clock_step_ms : 0;
+    }
     core->requests->woken = old->woken;
     g_queue_init(&old->woken);
 }

@@ -29,9 +29,10 @@ struct core {
     uint32_t member_number;          /* in its federation; 0 outside one */
     const struct part *const *parts; /* ends with NULL */
 
-    int64_t now_ms;       /* never decreases */
-    int64_t now;          /* the same, in seconds */
-    GTimeZone *time_zone; /* borrowed from the driver, for times in messages to people; NULL is UTC */
+    int64_t now_ms;        /* never decreases */
+    int64_t now;           /* the same, in seconds */
+    GTimeZone *time_zone;  /* borrowed from the driver, for times in messages to people; NULL is UTC */
+    int64_t clock_step_ms; /* whole seconds, by which this core's time is ahead of that in the stored records */
     int64_t started_at;
     int64_t last_tick; /* in seconds; 0 before the first */
     int64_t next_tick_ms;

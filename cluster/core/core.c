@@ -58,14 +58,37 @@ void core_free(struct core *core)
     g_free(core);
 }
 
+void core_set_boot(struct core *core, uint64_t boot, int64_t since_boot_ms)
+{
+    PB_SET(&core->record, boot, boot);
+    PB_SET(&core->record, clock_offset_ms, core->now_ms - since_boot_ms);
+}
+
+/* Within one boot it is known how long ago the record was stored, whatever has been done to the wall clock. Otherwise
+ * the wall clock must be believed, unless it says that time has run backwards. */
+static void resume_clock(struct core *core, ClusterRecord *stored)
+{
+    const ClusterRecord *own = &core->record;
+    int64_t since_boot_ms = core->now_ms - own->clock_offset_ms, resumed_ms = since_boot_ms + stored->clock_offset_ms;
+    bool is_same_boot = own->has_boot && own->boot == stored->boot && resumed_ms >= stored->clock_ms;
+    int64_t now_ms = is_same_boot ? resumed_ms : MAX(core->now_ms, stored->clock_ms);
+
+    core->now_ms = 0;
+    advance(core, now_ms + core->clock_step_ms);
+    stored->has_boot = stored->has_clock_offset_ms = false;
+    core->record.clock_offset_ms = core->now_ms - since_boot_ms;
+    stored->restored_ms += core->clock_step_ms;
+}
+
 static bool restore_cluster(struct core *core, ProtobufCBinaryData value, GError **err)
 {
-    const ClusterRecord *record = pb_unpack(core->batch->pool, &cluster_record__descriptor, value, err);
+    ClusterRecord *record = pb_unpack(core->batch->pool, &cluster_record__descriptor, value, err);
     if (!record)
         return false;
+    resume_clock(core, record);
     pb_overlay(&core->record, record);
     core->backup.epoch_guessed = false;
-    advance(core, record->clock_ms);
+
     return true;
 }
 

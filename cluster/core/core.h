@@ -11,6 +11,10 @@ struct core *core_new(const struct conf *conf, int64_t now_ms, GError **err);
 bool core_restore(struct core *core, enum record_kind kind, ProtobufCBinaryData key, ProtobufCBinaryData value,
                   GError **err);
 
+/* Before the records, for a driver whose time is that since its host's boot plus core->record.clock_offset_ms. It names
+ * the boot, and says how long after it core_new was called. Restoring then sets the time and the offset. */
+void core_set_boot(struct core *core, uint64_t boot, int64_t since_boot_ms);
+
 /* With a predecessor, whose last batch has been committed, it also takes over what is not stored: the nodes' sessions
  * and the requests that are held. */
 void core_start(struct core *core);

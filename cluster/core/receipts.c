@@ -90,6 +90,9 @@ void receipts_add(struct core *core, const Envelope *request, ProtobufCBinaryDat
 static void receipts_expire(struct core *core)
 {
     struct receipts *receipts = core->receipts;
+    /* Those from before the clock was put forward look older than they are. */
+    if (core->clock_step_ms > 0 && core->now < core->started_at + KEEP_SECONDS)
+        return;
     for (size_t count = 0; count < MOST_EXPIRED_AT_ONCE; count++) {
         struct receipt *receipt = receipts->oldest;
         if (!receipt || receipt->time_ms / 1000 + KEEP_SECONDS > core->now)

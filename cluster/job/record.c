@@ -1,6 +1,7 @@
 #include "cluster/job/record.h"
 
 #include "cluster/job/array.h"
+#include "cluster/job/clock_step.h"
 #include "cluster/job/events.h"
 #include "cluster/job/outcomes.h"
 #include "cluster/job/spec.h"
@@ -73,9 +74,11 @@ static bool restore_components(struct core *core, struct job *job, const JobReco
 bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    const JobRecord *record = pb_unpack(pool, &job_record__descriptor, value, err);
+    JobRecord *record = pb_unpack(pool, &job_record__descriptor, value, err);
     if (!record)
         return false;
+    if (core->clock_step_ms)
+        clock_step_job(record, core->clock_step_ms);
     struct job *job = job_new(record->n_components);
     pb_overlay(&job->status, record->status);
     job->status.user = g_intern_string(job->status.user);

@@ -228,8 +228,12 @@ void past_usage_learn(struct core *core, const UsageCounters *counters)
 
 void past_usage_restore(struct core *core, const UsageCounters *stored)
 {
-    for (size_t i = 0; i < stored->n_entries; i++)
-        take_entry(core, source_for(core, stored), stored->entries[i]);
+    for (size_t i = 0; i < stored->n_entries; i++) {
+        stored->entries[i]->at += core->clock_step_ms / 1000;
+        struct consumer *consumer = take_entry(core, source_for(core, stored), stored->entries[i]);
+        if (core->clock_step_ms)
+            note_change(core, consumer);
+    }
 }
 
 static UsageEntry *describe_consumer(const struct core *core, const struct consumer *consumer, arena *pool)

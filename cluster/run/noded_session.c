@@ -124,15 +124,19 @@ static void nodeds_start(struct core *core)
     if (!core->predecessor)
         return;
     const struct machine *old = core->predecessor->machine;
-    machine->last_tick = old->last_tick;
-    EACH_VALUE (const struct noded, noded, old->nodeds)
-        *find_noded(core, noded->address) = *noded;
+    const int64_t step = core->clock_step_ms / 1000;
+    machine->last_tick = old->last_tick + step;
+    EACH_VALUE (const struct noded, noded, old->nodeds) {
+        struct noded *same = find_noded(core, noded->address);
+        *same = *noded;
+        same->heard_at += step;
+    }
     for (const struct node *known = old->nodes; known < old->nodes + old->node_count; known++) {
         struct node *node = machine_node(machine, known->conf->name);
         if (!node || !known->noded)
             continue;
         node->noded = find_noded(core, known->noded->address);
-        node->last_busy_time = known->last_busy_time;
+        node->last_busy_time = known->last_busy_time ? known->last_busy_time + step : 0;
         health_review(core, node);
     }
 }

@@ -1,5 +1,6 @@
 /* Runs as a part of the controller: how they are stored and restored, and what they do as time passes. */
 #include "cluster/base/part.h"
+#include "cluster/job/table.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/run/node_use.h"
 #include "cluster/run/run.h"
@@ -59,6 +60,19 @@ static void note_event(struct core *core, struct job *job, enum job_event event)
         run_free(core, g_steal_pointer(&job->run));
 }
 
+/* The store and dbd must have the times that were moved. */
+static void start(struct core *core)
+{
+    for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at && core->clock_step_ms;
+         at = g_tree_node_next(at)) {
+        struct job *job = g_tree_node_value(at);
+        if (job_is_active(job))
+            segments_repeat(core, job);
+        if (!job_is_finished(job))
+            job_changed(core, job);
+    }
+}
+
 static void tick(struct core *core)
 {
     time_limit_tick(core);
@@ -66,6 +80,7 @@ static void tick(struct core *core)
 }
 
 const struct part run_part = {
+    .start = start,
     .tick = tick,
     .track = time_limit_track,
     .wake = time_limit_wake,

@@ -33,7 +33,8 @@ struct event_reader *event_reader_new(const struct core *core, const struct mess
     if (!wanted)
         return NULL;
     struct event_reader *reader = ARENA_NEW(message->pool, struct event_reader, 1);
-    *reader = (struct event_reader){*message, wanted, core->name, .answer_by = core->now + REQUEST_HOLD_MS / 1000};
+    *reader = (struct event_reader){*message, wanted, core->name,
+                                    .answer_by = g_get_monotonic_time() + REQUEST_HOLD_MS * G_TIME_SPAN_MILLISECOND};
     return reader;
 }
 
@@ -175,8 +176,9 @@ bool event_readers_is_behind(const struct event_readers *event_readers)
     return event_readers->behind.length > 0;
 }
 
-void event_readers_serve(struct event_readers *event_readers, int64_t now)
+void event_readers_serve(struct event_readers *event_readers)
 {
+    const int64_t now = g_get_monotonic_time();
     bool has_news = event_readers->head != store_head(event_readers->disk);
     event_readers->head = store_head(event_readers->disk);
     for (const struct event_reader *first; (first = g_queue_peek_head(&event_readers->waiting));) {

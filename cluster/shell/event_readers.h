@@ -25,7 +25,7 @@ void event_readers_admit(struct event_readers *event_readers, struct event_reade
 /* Whether event_readers_serve has work, even if nothing more is committed. */
 bool event_readers_is_behind(const struct event_readers *event_readers);
 
-void event_readers_serve(struct event_readers *event_readers, int64_t now);
+void event_readers_serve(struct event_readers *event_readers);
 
 /* Drops the readers unanswered. fedd asks the next controller. */
 void event_readers_dismiss(struct event_readers *event_readers);

@@ -22,9 +22,9 @@ void feed_take_pull(struct feed *feed, const struct message *pull, int64_t now)
 
 static bool prune(struct feed *feed, int64_t now, GError **err)
 {
-    if (now < feed->next_prune)
+    if (g_get_monotonic_time() < feed->next_prune)
         return true;
-    feed->next_prune = now + PRUNE_SECONDS;
+    feed->next_prune = g_get_monotonic_time() + (int64_t)PRUNE_SECONDS * G_USEC_PER_SEC;
     return store_prune(feed->disk, feed->after, now - KEEP_SECONDS, err);
 }
 
@@ -32,7 +32,7 @@ int64_t feed_due(const struct feed *feed, int64_t now)
 {
     if (!feed->pulled)
         return INT64_MAX;
-    if (feed->has_token || now > feed->pulled_at)
+    if (feed->has_token || now != feed->pulled_at)
         return 0;
     return feed->after < store_head(feed->disk) ? feed->gather_until : INT64_MAX;
 }

@@ -13,7 +13,7 @@ struct feed {
     uint64_t token;
     bool has_token;
     int64_t pulled_at;
-    int64_t gather_until; /* by the monotonic clock */
+    int64_t gather_until; /* by the monotonic clock, like the next */
     int64_t next_prune;
 };
 

@@ -134,7 +134,7 @@ static void serve_audience(struct writer *writer, GQueue *newcomers)
     }
     while (newcomers->length > 0)
         event_readers_admit(&writer->event_readers, g_queue_pop_head(newcomers));
-    event_readers_serve(&writer->event_readers, writer->now);
+    event_readers_serve(&writer->event_readers);
 }
 
 static void *serve(void *context)

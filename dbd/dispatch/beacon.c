@@ -37,6 +37,7 @@ DbdBeacon *beacon_load(db *conn, arena *pool, GError **err)
     if (!known || !add_progress(conn, known, err))
         return NULL;
     beacon->epoch = own_epoch();
+    PB_SET(beacon, clock_ms, g_get_real_time() / 1000);
     beacon->clusters = known->clusters;
     beacon->n_clusters = known->n_clusters;
     return beacon;

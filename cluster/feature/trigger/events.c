@@ -233,7 +233,7 @@ static void take_over(struct core *core, const struct triggers *old)
     core->triggers->backup_is_down = old->backup_is_down;
     EACH_TRIGGER (trigger, core) {
         const struct trigger *before = g_tree_lookup(old->by_key, &trigger->key);
-        trigger->idle_seen_at = before ? before->idle_seen_at : 0;
+        trigger->idle_seen_at = before ? before->idle_seen_at + core->clock_step_ms / 1000 : 0;
     }
 }
 

@@ -50,7 +50,12 @@ static bool triggers_restore(struct core *core, ProtobufCBinaryData key G_GNUC_U
                              GError **err)
 {
     const Trigger *record = pb_unpack(core->batch->pool, &trigger__descriptor, value, err);
-    return record && trigger_add(core, record);
+    struct trigger *trigger = record ? trigger_add(core, record) : NULL;
+    if (trigger && record->has_due && core->clock_step_ms) {
+        trigger->record->due += core->clock_step_ms / 1000;
+        trigger_mark_changed(core, trigger);
+    }
+    return trigger != NULL;
 }
 
 void trigger_remove(struct core *core, struct trigger *trigger)

@@ -76,6 +76,9 @@ void rig_restart(struct rig *rig, const char *conf)
     }
     if (!rig->conf || !(rig->core = core_new(rig->conf, rig->now_ms, &err)))
         fail_msg("%s", err->message);
+    rig->core->clock_step_ms = rig->clock_step_ms;
+    rig->now_ms += rig->clock_step_ms;
+    rig->clock_step_ms = 0;
     g_tree_foreach(rig->records, restore_record, rig->core);
     core_start(rig->core);
     say_hello(rig);

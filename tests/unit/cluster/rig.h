@@ -12,7 +12,8 @@ struct rig {
     struct conf *conf;
     struct core *core;
     int64_t now_ms;
-    arena *pool; /* holds replies, and whatever a test likes, until rig_free */
+    int64_t clock_step_ms; /* the next restart corrects the clock by this much */
+    arena *pool;           /* holds replies, and whatever a test likes, until rig_free */
 
     GTree *records;     /* the store */
     GPtrArray *outbox;  /* every Change committed so far */
