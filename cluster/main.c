@@ -263,10 +263,9 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
     self->core->backup.own = failover_place();
     if (!restore_core(self->core, self->disk, err))
         return false;
-    struct bus_settings settings = bus_settings_for(conf, ROLE_CTLD, NULL);
     struct bus_listener listener = {
         .receive = receive, .drained = flush, .connected = connected, .mismatched = note_mismatch, .context = self};
-    self->link = bus_open(daemon->loop, &settings, listener, err);
+    self->link = failover_listen(listener, err);
     return self->link != NULL;
 }
 
@@ -299,7 +298,6 @@ static void stop(void *state)
     writer_stop(self->writer);
     runner_free(self->runner);
     lua_thread_free(self->lua_thread);
-    bus_close(self->link);
     uv_close((uv_handle_t *)&self->timer, NULL);
 }
 

@@ -29,8 +29,11 @@ static struct {
     uv_async_t resignation;
     GError *reported; /* by failover_resign, from any thread */
 
-    /* While it stands by. */
+    /* It stays open while control is lost and regained, or the requests that were on their way would be lost. */
     bus *link;
+    bool has_standby_address;
+
+    /* While it stands by. */
     GError *trouble; /* while there is one, requests are refused with it */
     uv_timer_t next_try;
     uv_timer_t hello;
@@ -80,9 +83,30 @@ static void say_hello(uv_timer_t *timer G_GNUC_UNUSED)
 
 static void receive(void *context G_GNUC_UNUSED, struct message *message)
 {
-    if (self.trouble && !message->envelope->is_reply)
-        failover_refuse(self.link, message, self.trouble);
+    const GError *trouble = self.ending ? self.reported : self.trouble;
+
+    if (trouble && !message->envelope->is_reply)
+        failover_refuse(self.link, message, trouble);
     arena_free(message->pool);
+}
+
+static bus *listen_at(bool standby_address, struct bus_listener listener, GError **err)
+{
+    const struct bus_settings settings =
+        bus_settings_for(self.daemon.conf, ROLE_CTLD, standby_address ? "standby" : NULL);
+
+    if (self.link && self.has_standby_address == standby_address) {
+        bus_listen(self.link, listener);
+        return self.link;
+    }
+    g_clear_pointer(&self.link, bus_close);
+    self.has_standby_address = standby_address;
+    return self.link = bus_open(self.daemon.loop, &settings, listener, err);
+}
+
+bus *failover_listen(struct bus_listener listener, GError **err)
+{
+    return listen_at(false, listener, err);
 }
 
 static void try_for_control(uv_timer_t *timer);
@@ -90,16 +114,13 @@ static void try_for_control(uv_timer_t *timer);
 /* Takes the trouble, which may be NULL. Without one, it leaves the controller's address on the bus to the other. */
 static bool stand_by(GError *trouble, GError **err)
 {
-    const struct bus_settings settings = bus_settings_for(self.daemon.conf, ROLE_CTLD, trouble ? NULL : "standby");
-
     if (!trouble)
         log_info("standing by");
     else if (!self.trouble || !g_str_equal(trouble->message, self.trouble->message))
         log_error("%s; refusing requests, and trying again", trouble->message);
     g_clear_error(&self.trouble);
     self.trouble = trouble;
-    g_clear_pointer(&self.link, bus_close);
-    self.link = bus_open(self.daemon.loop, &settings, (struct bus_listener){.receive = receive}, err);
+    listen_at(!trouble, (struct bus_listener){.receive = receive}, err);
     uv_update_time(self.daemon.loop);
     uv_timer_start(&self.next_try, try_for_control, HOLD_BACK_MS, TRY_MS);
     uv_timer_start(&self.hello, say_hello, TRY_MS, HELLO_MS);
@@ -143,7 +164,6 @@ static bool begin_control(GError **err)
 {
     uv_timer_stop(&self.next_try);
     uv_timer_stop(&self.hello);
-    g_clear_pointer(&self.link, bus_close);
     self.controller = self.program->start(&self.daemon, err);
     if (!self.controller)
         close(g_steal_fd(&self.lock));
@@ -192,6 +212,7 @@ static void resign(uv_async_t *resignation G_GNUC_UNUSED)
     if (!self.controller || self.ending)
         return;
     stop_control();
+    bus_listen(self.link, (struct bus_listener){.receive = receive});
     uv_timer_start(&self.next_try, give_up_control, 0, 0);
 }
 

@@ -9,6 +9,9 @@
 /* In place of daemon_main. The program is started, stopped and finished each time that this process takes control. */
 int failover_main(int argc, char **argv, const struct daemon_program *program);
 
+/* For the program, as it starts: the link at the controller's address, which it borrows until it is stopped. */
+bus *failover_listen(struct bus_listener listener, GError **err);
+
 /* This process's place in conf->controllers. */
 unsigned failover_place(void);
 

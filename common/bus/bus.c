@@ -141,6 +141,11 @@ bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_l
     return NULL;
 }
 
+void bus_listen(bus *link, struct bus_listener listener)
+{
+    inbox_set_listener(link->box, listener);
+}
+
 void bus_close(bus *link)
 {
     inbox_shut(link->box);

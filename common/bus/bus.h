@@ -44,6 +44,9 @@ struct bus_settings bus_settings_for(const struct conf *conf, enum role role, co
 /* Does not wait for the server. NULL, with err set, if the login cannot be read. */
 bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_listener listener, GError **err);
 
+/* On the loop's thread. Whatever has not been delivered yet goes to this listener. */
+void bus_listen(bus *link, struct bus_listener listener);
+
 /* Sends what is queued and disconnects. The loop must run once more to finish. */
 void bus_close(bus *link);
 

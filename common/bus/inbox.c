@@ -73,6 +73,11 @@ inbox *inbox_new(uv_loop_t *loop, struct bus_listener listener)
     return box;
 }
 
+void inbox_set_listener(inbox *box, struct bus_listener listener)
+{
+    box->listener = listener;
+}
+
 void inbox_add(inbox *box, struct message *message)
 {
     g_mutex_lock(&box->lock);

@@ -6,6 +6,7 @@
 typedef struct inbox inbox;
 
 inbox *inbox_new(uv_loop_t *loop, struct bus_listener listener);
+void inbox_set_listener(inbox *box, struct bus_listener listener);
 
 /* On any thread. A full inbox blocks, which leaves the backlog to the library and its limits. */
 void inbox_add(inbox *box, struct message *message); /* takes message->pool; without an envelope, it is a bounce */
