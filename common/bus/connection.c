@@ -23,9 +23,13 @@ enum {
 struct bus_connection {
     struct bus_connection_handler handler;
     char *description;
-    natsConnection *connection;
+    struct address self;
+    natsOptions *options;
+    GThread *dialer;            /* if the first try failed */
+    natsConnection *connection; /* NULL until it has first been made; the library then keeps it up */
     natsSubscription *direct;
     natsSubscription *broadcasts;
+    int times_up; /* connections made, less those lost: they may be reported out of order */
     int closing;
 
     /* The connection and each subscription post here after their last callback. */
@@ -49,9 +53,12 @@ static void on_message(natsConnection *connection G_GNUC_UNUSED, natsSubscriptio
 /* nats.c neither sets close-on-exec nor reveals its socket, so every descriptor gets the flag. */
 static void on_connected(natsConnection *connection G_GNUC_UNUSED, void *closure)
 {
-    const bus_connection *link = closure;
+    bus_connection *link = closure;
 
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    g_atomic_int_inc(&link->times_up);
+    if (!link->handler.receive)
+        return;
     log_info("connected to %s", link->description);
     link->handler.connected(link->handler.context);
 }
@@ -60,6 +67,7 @@ static void on_disconnected(natsConnection *connection G_GNUC_UNUSED, void *clos
 {
     bus_connection *link = closure;
 
+    g_atomic_int_add(&link->times_up, -1);
     if (!g_atomic_int_get(&link->closing))
         log_error("lost %s; reconnecting", link->description);
 }
@@ -89,18 +97,22 @@ static void on_finished(void *closure)
     uv_sem_post(&((bus_connection *)closure)->finished);
 }
 
+G_NORETURN static void give_up(const bus_connection *link, const char *cause)
+{
+    GError *reason = NULL;
+
+    error_set(&reason, ERR__CREDENTIAL, "cannot use %s: %s", link->description, cause);
+    daemon_abort(reason);
+}
+
 /* The library gives up by itself only when the server refuses the login or the protocol. */
 static void on_closed(natsConnection *connection, void *closure)
 {
     bus_connection *link = closure;
-    GError *reason = NULL;
 
-    if (g_atomic_int_get(&link->closing)) {
-        on_finished(link);
-        return;
-    }
-    error_set(&reason, ERR__CREDENTIAL, "cannot use %s: %s", link->description, last_error(connection));
-    daemon_abort(reason);
+    if (!g_atomic_int_get(&link->closing))
+        give_up(link, last_error(connection));
+    on_finished(link);
 }
 
 static void set_options(natsOptions *options, bus_connection *link)
@@ -112,7 +124,6 @@ static void set_options(natsOptions *options, bus_connection *link)
     natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
     natsOptions_SetMaxPingsOut(options, MAX_PINGS_OUT);
     natsOptions_SetWriteDeadline(options, WRITE_DEADLINE_MS);
-    natsOptions_SetRetryOnFailedConnect(options, true, on_connected, link);
     natsOptions_SetReconnectedCB(options, on_connected, link);
     natsOptions_SetDisconnectedCB(options, on_disconnected, link);
     natsOptions_SetErrorHandler(options, on_error, link);
@@ -130,24 +141,20 @@ static void set_servers(natsOptions *options, const struct bus_settings *setting
     natsOptions_SetServers(options, servers, (int)count);
 }
 
-static natsStatus start_connecting(bus_connection *link, const struct bus_settings *settings, bool at_border,
-                                   const char *password)
+static natsOptions *options_new(bus_connection *link, const struct bus_settings *settings, bool at_border,
+                                const char *password)
 {
     g_autofree char *user = g_strconcat(role_name(settings->self.role), at_border ? BORDER_SUFFIX : "", NULL);
     natsOptions *options = NULL;
-    natsStatus status = natsOptions_Create(&options);
 
     link->description = g_strdup_printf("the bus at %s:%u as %s", settings->host, settings->port, user);
-    if (status != NATS_OK)
-        return status;
+    if (natsOptions_Create(&options) != NATS_OK)
+        g_error("nats.c could not start");
     set_options(options, link);
     set_servers(options, settings);
     natsOptions_SetUserInfo(options, user, password);
     natsOptions_UseGlobalMessageDelivery(options, !at_border);
-    status = natsConnection_Connect(&link->connection, options);
-    natsOptions_Destroy(options);
-    link->parts += link->connection != NULL;
-    return status;
+    return options;
 }
 
 /* Takes the subject. */
@@ -163,6 +170,36 @@ static bool subscribe(bus_connection *link, natsSubscription **subscription, cha
     return true;
 }
 
+/* False if it is worth trying again. */
+static bool try_connecting(bus_connection *link)
+{
+    natsConnection *connection = NULL;
+    const natsStatus status = natsConnection_Connect(&connection, link->options);
+
+    if (status == NATS_CONNECTION_AUTH_FAILED)
+        give_up(link, nats_GetLastError(NULL));
+    if (status != NATS_OK)
+        return false;
+    link->parts++;
+    g_atomic_pointer_set(&link->connection, connection);
+    if (link->handler.receive && !(subscribe(link, &link->direct, subject_of_direct_messages(link->self)) &&
+                                   subscribe(link, &link->broadcasts, subject_of_broadcasts(link->self))))
+        give_up(link, nats_GetLastError(NULL));
+    on_connected(connection, link);
+    return true;
+}
+
+/* Not left to the library, which gives up for good if a server takes its first call and then does not answer, as one
+ * does that is starting, stopping or hung. */
+static void *keep_dialing(void *data)
+{
+    bus_connection *link = data;
+
+    while (!g_atomic_int_get(&link->closing) && !try_connecting(link))
+        g_usleep(g_random_int_range(RECONNECT_WAIT_MS, 2 * RECONNECT_WAIT_MS) * G_TIME_SPAN_MILLISECOND);
+    return NULL;
+}
+
 bus_connection *bus_connection_open(const struct bus_settings *settings, bool at_border,
                                     struct bus_connection_handler handler, GError **err)
 {
@@ -172,44 +209,48 @@ bus_connection *bus_connection_open(const struct bus_settings *settings, bool at
 
     bus_connection *link = g_new0(bus_connection, 1);
     link->handler = handler;
+    link->self = settings->self;
+    link->options = options_new(link, settings, at_border, password);
     uv_sem_init(&link->finished, 0);
-    const natsStatus status = start_connecting(link, settings, at_border, password);
-    if (!link->connection || !subscribe(link, &link->direct, subject_of_direct_messages(settings->self)) ||
-        !subscribe(link, &link->broadcasts, subject_of_broadcasts(settings->self))) {
-        error_set(err, ERR__SYSTEM, "cannot use %s: %s", link->description, nats_GetLastError(NULL));
-        bus_connection_close(link);
-        return NULL;
-    }
-    if (status == NATS_OK)
-        on_connected(link->connection, link);
-    else
+    if (handler.receive && try_connecting(link))
+        return link;
+    if (handler.receive)
         log_info("waiting for %s", link->description);
+    link->dialer = g_thread_new("bus", keep_dialing, link);
     return link;
 }
 
 void bus_connection_close(bus_connection *link)
 {
     g_atomic_int_set(&link->closing, true);
+    g_clear_pointer(&link->dialer, g_thread_join);
     natsConnection_Close(link->connection);
     for (; link->parts > 0; link->parts--)
         uv_sem_wait(&link->finished);
     natsSubscription_Destroy(link->direct);
     natsSubscription_Destroy(link->broadcasts);
     natsConnection_Destroy(link->connection);
+    natsOptions_Destroy(link->options);
     uv_sem_destroy(&link->finished);
     g_free(link->description);
     g_free(link);
 }
 
+bool bus_connection_is_up(bus_connection *link)
+{
+    return g_atomic_int_get(&link->times_up) > 0;
+}
+
 void bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data)
 {
-    if (natsConnection_Status(link->connection) != NATS_CONN_STATUS_CONNECTED)
+    natsConnection *connection = g_atomic_pointer_get(&link->connection);
+    if (!connection || natsConnection_Status(connection) != NATS_CONN_STATUS_CONNECTED)
         return;
     const ProtobufCBinaryData bytes = pb_bytes(data);
     const int size = (int)bytes.len;
-    const natsStatus status =
-        return_subject ? natsConnection_PublishRequest(link->connection, subject, return_subject, bytes.data, size)
-                       : natsConnection_Publish(link->connection, subject, bytes.data, size);
+    const natsStatus status = return_subject
+                                  ? natsConnection_PublishRequest(connection, subject, return_subject, bytes.data, size)
+                                  : natsConnection_Publish(connection, subject, bytes.data, size);
     if (status != NATS_OK)
         log_error("could not publish to %s: %s", subject, natsStatus_GetText(status));
 }

@@ -5,13 +5,12 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "common/base/each.h"
 #include "common/conf/conf.h"
 #include "common/daemon/log.h"
-
-static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct process {
     const struct daemon_program *program;
@@ -20,9 +19,10 @@ struct process {
     gboolean wants_version;
     char *conf_option;
     int parent; /* a pipe to the process that waits to learn whether the start succeeded */
-    uv_signal_t signals[G_N_ELEMENTS(handled_signals)];
+    sigset_t handled_signals;
+    int signals; /* the descriptor from which they are read */
+    uv_poll_t signal_watch;
     void *state;
-    bool stopping;
 };
 
 static bool parse_options(struct process *process, int argc, char **argv, GError **err)
@@ -65,8 +65,10 @@ static bool go_to_background(struct process *process, GError **err)
     if (child < 0)
         return error_set_errno(err, "could not go to the background");
     close(ends[child > 0]);
-    if (child > 0)
+    if (child > 0) {
+        sigprocmask(SIG_UNBLOCK, &process->handled_signals, NULL);
         _exit(read(ends[0], &(char){0}, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
     process->parent = ends[1];
     setsid();
     log_to_syslog();
@@ -85,15 +87,29 @@ static void release_parent(const struct process *process)
     close(process->parent);
 }
 
-static void on_signal(uv_signal_t *handle, int number)
+/* They stay blocked, in every thread, until the process is gone. So one that comes during the start waits for the loop,
+ * and one that comes during the stop does nothing. */
+static void block_signals(struct process *process)
 {
-    struct process *process = handle->data;
+    sigemptyset(&process->handled_signals);
+    sigaddset(&process->handled_signals, SIGTERM);
+    sigaddset(&process->handled_signals, SIGINT);
+    sigaddset(&process->handled_signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &process->handled_signals, NULL);
+}
 
-    if (process->stopping)
+/* Several are read at once, or a stream of SIGHUPs, which come first, could put off a SIGTERM for ever. */
+static void on_signals(uv_poll_t *watch, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    struct process *process = watch->data;
+    struct signalfd_siginfo pending[2];
+    const ssize_t count = read(process->signals, pending, sizeof pending) / (ssize_t)sizeof *pending;
+
+    if (count <= 0)
         return;
-    if (number != SIGHUP) {
+    if (pending[0].ssi_signo != SIGHUP || pending[count - 1].ssi_signo != SIGHUP) {
         log_info("stopping");
-        process->stopping = true;
+        uv_close((uv_handle_t *)watch, NULL);
         process->program->stop(process->state);
     } else if (process->program->reload) {
         process->program->reload(process->state);
@@ -102,23 +118,21 @@ static void on_signal(uv_signal_t *handle, int number)
     }
 }
 
-/* The handles do not keep the loop alive, so a second signal is still caught while the program stops. */
-static void watch_signals(struct process *process, uv_loop_t *loop)
+static bool watch_signals(struct process *process, uv_loop_t *loop, GError **err)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    for (size_t i = 0; i < G_N_ELEMENTS(handled_signals); i++) {
-        uv_signal_init(loop, &process->signals[i]);
-        process->signals[i].data = process;
-        uv_signal_start(&process->signals[i], on_signal, handled_signals[i]);
-        uv_unref((uv_handle_t *)&process->signals[i]);
-    }
+    process->signals = signalfd(-1, &process->handled_signals, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (process->signals < 0)
+        return error_set_errno(err, "could not watch for signals");
+    uv_poll_init(loop, &process->signal_watch, process->signals);
+    process->signal_watch.data = process;
+    uv_poll_start(&process->signal_watch, UV_READABLE, on_signals);
+    return true;
 }
 
 static bool serve(struct process *process, const struct daemon *daemon, GError **err)
 {
-    watch_signals(process, daemon->loop);
-    process->state = process->program->start(daemon, err);
-    if (!process->state)
+    if (!watch_signals(process, daemon->loop, err) || !(process->state = process->program->start(daemon, err)))
         return false;
     log_info("%s %s started", process->program->name, SKERRY_VERSION);
     if (!process->foreground)
@@ -154,6 +168,7 @@ int daemon_main(int argc, char **argv, const struct daemon_program *program)
     struct process process = {.program = program};
     g_autoptr(GError) err = NULL;
 
+    block_signals(&process);
     g_set_prgname(program->name);
     if (parse_options(&process, argc, argv, &err)) {
         if (process.wants_version)

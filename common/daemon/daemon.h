@@ -29,7 +29,8 @@ struct daemon_program {
     void (*finish)(void *state); /* after the loop has ended: frees the state */
 };
 
-/* Returns the exit status. Without -D it goes to the background once start has succeeded, and logs to syslog. */
+/* Returns the exit status. Without -D it goes to the background once start has succeeded, and logs to syslog.
+ * It comes before any thread is started, since threads inherit its mask of signals. */
 int daemon_main(int argc, char **argv, const struct daemon_program *program);
 
 /* Logs the reason and exits with status 1, from any thread: for a failure that only a restart can mend. */

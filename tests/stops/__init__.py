@@ -1,0 +1,1 @@
+"""Daemons that are sent signals at random moments. See tests/README.md."""
