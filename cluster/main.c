@@ -14,6 +14,7 @@
 #include "cluster/shell/restore.h"
 #include "cluster/shell/sdiag.h"
 #include "cluster/shell/writer.h"
+#include "common/bus/echo.h"
 #include "common/conf/conf.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
@@ -23,6 +24,7 @@ struct controller {
     struct core *core;
     struct conf *reread; /* the core's, once that is no longer the one that the daemon began with */
     bus *link;
+    bus_echo *echo;
     struct writer *writer;
     struct runner *runner;
     struct lua_thread *lua_thread;
@@ -39,6 +41,8 @@ static void flush(void *context)
 {
     struct controller *self = context;
     failover_obey(&self->core->backup);
+    if (bus_echo_was_deaf(self->echo))
+        nodeds_excuse_silence(self->core);
     struct batch *batch = sdiag_flush(self->sdiag, self->core, clock_now_ms(self->core));
     job_log_write(batch);
     for (GBytes *question; (question = job_submit_next_question(self->core));)
@@ -186,7 +190,10 @@ static void receive(void *context, struct message *message)
     g_autoptr(GError) err = NULL;
     Verb verb = message->envelope->verb;
     int64_t clock_step_ms = verb == VERB__DBD_BEACON ? clock_hear_dbd(&self->clock, self->core, message->body) : 0;
-    if (verb == VERB__FEED_PULL) {
+    if (verb == VERB__BUS_ECHO) {
+        bus_echo_receive(self->echo, message);
+        arena_free(message->pool);
+    } else if (verb == VERB__FEED_PULL) {
         restore_ids(self->core, self->disk, message->body);
         arena_free(self->pull.pool);
         self->pull = *message;
@@ -266,7 +273,9 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
     struct bus_listener listener = {
         .receive = receive, .drained = flush, .connected = connected, .mismatched = note_mismatch, .context = self};
     self->link = failover_listen(listener, err);
-    return self->link != NULL;
+    struct bus_settings settings = bus_settings_for(conf, ROLE_CTLD, NULL);
+    self->echo = self->link ? bus_echo_open(daemon->loop, &settings, err) : NULL;
+    return self->echo != NULL;
 }
 
 static void *start(const struct daemon *daemon, GError **err)
@@ -298,6 +307,7 @@ static void stop(void *state)
     writer_stop(self->writer);
     runner_free(self->runner);
     lua_thread_free(self->lua_thread);
+    bus_echo_close(self->echo);
     uv_close((uv_handle_t *)&self->timer, NULL);
 }
 

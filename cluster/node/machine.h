@@ -10,6 +10,7 @@
 struct noded {
     struct address address;
     int64_t heard_at;
+    int64_t listened; /* the machine's, at that time */
     int64_t started_at;
     const char *version;    /* interned */
     const char *mismatch;   /* interned: its last message was of another protocol; or NULL */
@@ -25,6 +26,7 @@ struct node {
     bitmap *busy_devices[MAX_NODE_GRES];
     GPtrArray *jobs;       /* that hold some of it */
     GPtrArray *node_steps; /* of steps that have not ended here */
+    int64_t heard_ms;      /* its last word; or, before the first, when the controller started */
     int64_t last_busy_time;
     uint64_t free_memory;
     double load;
@@ -56,7 +58,9 @@ struct machine {
     bitmap *unfilled;        /* with a CPU free */
     GHashTable *nodeds;      /* by instance */
     int64_t last_tick;
-    int64_t listening_since; /* silence before this is the controller's own fault */
+    int64_t listening_since; /* just before this, the controller could not hear */
+    int64_t listened;        /* for how many seconds in all it could */
+    bool was_deaf;           /* since the last tick */
     GPtrArray *partitions;
     PartitionEdits edits;       /* how those differ from the conf's */
     GPtrArray *licenses;        /* of struct license */

@@ -4,6 +4,7 @@
 #include "cluster/job/table.h"
 #include "cluster/run/health.h"
 #include "cluster/run/loss.h"
+#include "cluster/run/noded_session.h"
 #include "cluster/run/run.h"
 
 static bool is_cancelled_there(const struct job *job, const char *node)
@@ -44,12 +45,36 @@ void fault_note(struct core *core, struct job *job, const struct node_step *node
 /* The node step is charged up to the last time that its node was heard. */
 static void give_up(struct core *core, struct node_step *node_step)
 {
-    const struct noded *noded = node_step->node ? node_step->node->noded : NULL;
     StepResult lost = STEP_RESULT__INIT;
     PB_SET(&lost, lost, true);
-    if (noded && !noded->responding)
-        PB_SET(&lost, elapsed_ms, MAX(0, noded->heard_at * 1000 - node_step->step->record->start_ms));
+    if (node_step->node)
+        PB_SET(&lost, elapsed_ms, MAX(0, node_step->node->heard_ms - node_step->step->record->start_ms));
     step_take_result(core, node_step, &lost);
+}
+
+/* When any of the job's nodes was last known to be running it. */
+static int64_t last_word_ms(const struct core *core, const struct job *job, const struct node *lost)
+{
+    int64_t last_ms = job->run->status.start_ms;
+    for (size_t i = 0; i < job->component_count; i++) {
+        const Placement *placement = job->components[i].placement;
+        for (size_t j = 0; j < placement->n_shares; j++) {
+            const struct node *node = machine_node(core->machine, placement->shares[j]->node);
+            if (node && node != lost && noded_is_responding(node->noded))
+                return core->now_ms;
+            last_ms = MAX(last_ms, node ? node->heard_ms : 0);
+        }
+    }
+    return last_ms;
+}
+
+/* A batch job ends when its script does. One that has no script to say so ends at the last word of its nodes. */
+static void fail_with_node(struct core *core, struct job *job, const struct node *node)
+{
+    int64_t last_ms = job_is_batch(job) ? core->now_ms : last_word_ms(core, job, node);
+    if (last_ms < core->now_ms && !job->status.end_time)
+        job->status.end_time = last_ms / 1000;
+    fail(core, job);
 }
 
 void fault_lose_node(struct core *core, struct node *node)
@@ -61,7 +86,7 @@ void fault_lose_node(struct core *core, struct node *node)
         if (survives_without(job, node->conf->name))
             loss_suffer(core, job, node->conf->name);
         else
-            fail(core, job);
+            fail_with_node(core, job, node);
     }
     while (node->node_steps->len)
         give_up(core, node->node_steps->pdata[0]);

@@ -85,12 +85,20 @@ void health_set_reason(struct core *core, struct node *node, const char *reason,
     changed(core, node);
 }
 
-void health_set_down(struct core *core, struct node *node, const char *reason, const char *user)
+static void take_down(struct core *core, struct node *node, const char *reason, const char *user)
 {
     PB_SET(&node->record, down, true);
     PB_SET(&node->record, silent, false);
     health_set_reason(core, node, reason, user);
     fault_lose_node(core, node);
+}
+
+/* A node that still answers has run its jobs until now. */
+void health_set_down(struct core *core, struct node *node, const char *reason, const char *user)
+{
+    if (noded_is_responding(node->noded))
+        node->heard_ms = core->now_ms;
+    take_down(core, node, reason, user);
 }
 
 void health_set_drain(struct core *core, struct node *node, const char *reason, const char *user)
@@ -161,7 +169,7 @@ static void note_new_daemon(struct core *core, struct node *node, int64_t starte
     if (is_restart && core->conf->return_to_service == RETURN_AFTER_RESTART)
         record->down = record->silent = false;
     else if (rebooted && !record->drain && (!record->down || record->silent))
-        health_set_down(core, node, "Node unexpectedly rebooted", core->conf->slurm_user);
+        take_down(core, node, "Node unexpectedly rebooted", core->conf->slurm_user);
     changed(core, node);
     health_check_order(core, node);
 }

@@ -70,6 +70,7 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
     bool had_no_nodes = bitmap_is_empty(core->machine->usable);
     backup_hear_node(core, hello->epoch);
     noded->heard_at = core->now;
+    noded->listened = core->machine->listened;
     noded->started_at = hello->started_at;
     noded->version = g_intern_string(hello->version);
     noded->mismatch = NULL;
@@ -86,6 +87,7 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
         node->load = report->load;
         node->boot_time = report->boot_time;
         health_note_hello(core, node, hello, report);
+        node->heard_ms = core->now_ms;
         g_ptr_array_add(nodes, node);
     }
 
@@ -108,8 +110,10 @@ static bool handle_node_results(struct core *core, struct request *request, GErr
     PB_SET(&taken, epoch, core->record.epoch);
     for (size_t i = 0; i < results->n_results; i++) {
         struct node_step *node_step = find_node_step(core, results->results[i]->key);
-        if (node_step)
+        if (node_step) {
+            node_step->node->heard_ms = core->now_ms;
             step_take_result(core, node_step, results->results[i]);
+        }
         PB_ADD(request->pool, &taken, keys, results->results[i]->key);
     }
     batch_send(core->batch, request->from, VERB__STEP_FORGET, &taken);
@@ -121,6 +125,8 @@ static void nodeds_start(struct core *core)
 {
     struct machine *machine = core->machine;
     machine->last_tick = machine->listening_since = core->now;
+    for (struct node *node = machine->nodes; node < machine->nodes + machine->node_count; node++)
+        node->heard_ms = core->now_ms;
     if (!core->predecessor)
         return;
     const struct machine *old = core->predecessor->machine;
@@ -130,12 +136,14 @@ static void nodeds_start(struct core *core)
         struct noded *same = find_noded(core, noded->address);
         *same = *noded;
         same->heard_at += step;
+        same->listened = 0;
     }
     for (const struct node *known = old->nodes; known < old->nodes + old->node_count; known++) {
         struct node *node = machine_node(machine, known->conf->name);
         if (!node || !known->noded)
             continue;
         node->noded = find_noded(core, known->noded->address);
+        node->heard_ms = known->heard_ms + core->clock_step_ms;
         node->last_busy_time = known->last_busy_time ? known->last_busy_time + step : 0;
         health_review(core, node);
     }
@@ -157,10 +165,32 @@ void nodeds_tell(struct core *core, Verb verb)
         batch_send(core->batch, noded->address, verb, NULL);
 }
 
+void nodeds_excuse_silence(struct core *core)
+{
+    core->machine->was_deaf = true;
+    core->machine->listening_since = core->now;
+}
+
+/* For how many seconds a hello may fail to come before it is missed. */
+static int64_t patience_of(const struct conf *conf)
+{
+    int64_t quiet = conf_hello_seconds(conf) + OVERDUE_SECONDS;
+    return conf->node_timeout ? MIN(conf->node_timeout, quiet) : quiet;
+}
+
+/* Only the time in which the controller could hear counts, and the last of that must have been long enough for a hello.
+ */
+static bool has_timed_out(const struct core *core, const struct noded *noded)
+{
+    const struct machine *machine = core->machine;
+    int64_t silence = noded ? MIN(core->now - noded->heard_at, machine->listened - noded->listened) : machine->listened;
+    return core->conf->node_timeout && silence > core->conf->node_timeout &&
+           core->now - machine->listening_since > patience_of(core->conf);
+}
+
 static void watch_for_silence(struct core *core, struct node *node)
 {
-    int64_t heard_at = MAX(node->noded ? node->noded->heard_at : 0, core->machine->listening_since);
-    if (core->conf->node_timeout && core->now - heard_at > core->conf->node_timeout)
+    if (has_timed_out(core, node->noded))
         health_note_silence(core, node);
     health_review(core, node);
 }
@@ -169,10 +199,12 @@ static void watch_for_silence(struct core *core, struct node *node)
 static void nodeds_tick(struct core *core)
 {
     struct machine *machine = core->machine;
-    int64_t quiet = conf_hello_seconds(core->conf) + OVERDUE_SECONDS;
-    int64_t patience = core->conf->node_timeout ? MIN(core->conf->node_timeout, quiet) : quiet;
-    if (core->now - machine->last_tick > patience)
+    int64_t patience = patience_of(core->conf);
+    if (machine->was_deaf || core->now - machine->last_tick > patience)
         machine->listening_since = core->now;
+    else
+        machine->listened += core->now - machine->last_tick;
+    machine->was_deaf = false;
 
     /* A node that is usable can only have changed if some noded has fallen quiet just now. */
     g_autoptr(bitmap) doubtful = bitmap_new(machine->node_count);

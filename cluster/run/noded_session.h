@@ -12,3 +12,6 @@ void noded_note_mismatch(struct core *core, struct address from, const Envelope 
 
 /* Sends each a message without a body. */
 void nodeds_tell(struct core *core, Verb verb);
+
+/* The shell has found that, until now, it could not have heard everyone. */
+void nodeds_excuse_silence(struct core *core);

@@ -157,6 +157,9 @@ static const struct verb_rule rules[] = {
     [VERB__FED_POST] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(post), NULL, VERB_HANDLER_CHECKS},
     [VERB__FED_OFFERS] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(offers), NULL, VERB_SPONSORED | VERB_HANDLER_CHECKS},
     [VERB__FED_GRANT] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(grant), NULL, VERB_HANDLER_CHECKS},
+
+    /* The bus's own. */
+    [VERB__BUS_ECHO] = {ROLE_CTLD, FROM(CTLD), NOBODY, NULL, NULL, VERB_STATEMENT},
 };
 
 const char *role_name(enum role role)

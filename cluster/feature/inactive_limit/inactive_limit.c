@@ -6,6 +6,7 @@
 #include "cluster/base/part.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
+#include "cluster/node/machine.h"
 #include "cluster/request/step/step_job.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"
@@ -41,7 +42,8 @@ static bool could_have_been_heard(const struct core *core, const struct job *job
 {
     const struct fedd_link *link =
         g_hash_table_lookup(core->fedd_links, job->attended_from ? job->attended_from : core->conf->site_name);
-    return is_open(core, link) && link->open_since + core->conf->inactive_limit <= core->now;
+    return is_open(core, link) &&
+           MAX(link->open_since, core->machine->listening_since) + core->conf->inactive_limit <= core->now;
 }
 
 /* When the job must next have been attended. INT64_MAX if it need not be. */

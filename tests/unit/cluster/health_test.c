@@ -2,6 +2,7 @@
 #include "tests/unit/cluster/rig.h"
 
 #include "cluster/node/machine.h"
+#include "cluster/run/noded_session.h"
 
 #define CLUSTER \
     "ClusterName=alpha\nSlurmdTimeout=60\nNodeName=n[1-2] CPUs=4 RealMemory=1000\nPartitionName=p Nodes=ALL " \
@@ -129,6 +130,75 @@ TEST(the_outage_of_a_node_ends_when_it_leaves_the_file)
     assert_int_equal(tres_count(TRES_LIST(outage, resources), "cpu"), 8);
 }
 
+static void be_deaf(struct rig *rig, int64_t seconds)
+{
+    for (; seconds > 0; seconds--) {
+        nodeds_excuse_silence(rig->core);
+        rig_wait(rig, 1);
+    }
+}
+
+TEST(time_without_the_bus_is_not_a_nodes_silence)
+{
+    g_autoptr(test_rig) rig = start("");
+    uint32_t job = rig_submit(rig, "ann", "", NULL);
+    rig->nodes_silent = true;
+    be_deaf(rig, 200);
+    rig_wait(rig, 55);
+    assert_string_equal(rig_status(rig, job), "RUNNING n1");
+    rig_wait(rig, 10);
+    assert_string_equal(standing(rig, "n1"), "Not responding");
+}
+
+TEST(a_node_whose_time_was_nearly_up_has_time_to_say_hello_after_an_outage)
+{
+    g_autoptr(test_rig) rig = start("");
+    rig->nodes_silent = true;
+    rig_wait(rig, 58);
+    be_deaf(rig, 5);
+    rig_wait(rig, 14);
+    assert_string_equal(standing(rig, "n1"), "quiet");
+}
+
+TEST(brief_outages_again_and_again_do_not_keep_a_dead_node_up)
+{
+    g_autoptr(test_rig) rig = start("");
+    rig->nodes_silent = true;
+    for (int i = 0; i < 4; i++) {
+        be_deaf(rig, 2);
+        rig_wait(rig, 20);
+    }
+    assert_string_equal(standing(rig, "n1"), "Not responding");
+}
+
+static int64_t seconds_charged(const struct rig *rig)
+{
+    int64_t seconds = -1;
+    EACH_ITEM (const Change, change, rig->outbox)
+        if (change->segment && change->segment->has_end_time)
+            seconds = change->segment->end_time - change->segment->start_time;
+    return seconds;
+}
+
+TEST(a_run_that_is_lost_is_charged_up_to_its_nodes_last_word)
+{
+    for (int is_batch = 0; is_batch < 2; is_batch++) {
+        for (int reboots = 0; reboots < 2; reboots++) {
+            g_autoptr(test_rig) rig = start("");
+            Submission *submission = rig_submission(rig, "requeue=0");
+            if (!is_batch)
+                submission->has_payload = false;
+            assert_non_null(rig_ask(rig, "ann", VERB__JOB_SUBMIT, submission, NULL));
+            rig_wait(rig, 100);
+            rig->nodes_silent = true;
+            rig_wait(rig, reboots ? 40 : 70);
+            if (reboots)
+                register_node(rig, "boot_time=1800000130");
+            assert_int_equal(seconds_charged(rig), 100);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +208,10 @@ int main(void)
         cmocka_unit_test(config_overrides_takes_the_file_on_trust),
         cmocka_unit_test(a_state_in_the_file_counts_when_it_changes),
         cmocka_unit_test(the_outage_of_a_node_ends_when_it_leaves_the_file),
+        cmocka_unit_test(time_without_the_bus_is_not_a_nodes_silence),
+        cmocka_unit_test(a_node_whose_time_was_nearly_up_has_time_to_say_hello_after_an_outage),
+        cmocka_unit_test(brief_outages_again_and_again_do_not_keep_a_dead_node_up),
+        cmocka_unit_test(a_run_that_is_lost_is_charged_up_to_its_nodes_last_word),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
