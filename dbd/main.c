@@ -14,7 +14,8 @@
 #include "dbd/policy/publisher.h"
 
 enum {
-    READERS = 4,
+    READERS = 8,
+    OWN_READERS = 2,
     BEACON_MS = 1000,
     DATABASE_RETRY_MS = 100,
     STANDBY_RETRY_MS = 500,
@@ -29,6 +30,8 @@ struct dbd {
     bool confirming;  /* that this one still is */
     bool stopping;
     bool database_failing;
+    unsigned connections; /* the writer's; like the next, the writer has it while confirming */
+    bool has_reconnected;
     arena *beacon_pool; /* while a beacon is being loaded */
     const DbdBeacon *beacon;
 };
@@ -77,16 +80,25 @@ static bool yields_to_another(struct dbd *dbd, const GError *err)
 }
 
 /* Beginning a transaction is enough: it keeps the writer's connection open, or claims the database again. */
-static bool confirm_lock(void *context G_GNUC_UNUSED, db *conn G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
+static bool confirm_lock(void *context, db *conn, GError **err G_GNUC_UNUSED)
 {
+    struct dbd *dbd = context;
+
+    dbd->has_reconnected |= db_count_connections(conn) != dbd->connections;
+    dbd->connections = db_count_connections(conn);
     return true;
 }
 
+/* A standby that has been promoted may lack the last edits, which the controllers must then forget too. */
 static void note_lock(void *context, const GError *err)
 {
     struct dbd *dbd = context;
 
     dbd->confirming = false;
+    if (!err && dbd->has_reconnected) {
+        dbd->has_reconnected = false;
+        publisher_refresh(dbd->server.publisher);
+    }
     yields_to_another(dbd, err);
 }
 
@@ -141,7 +153,7 @@ static void tick(uv_timer_t *timer)
         return;
     dbd->beacon_pool = arena_new();
     if (dbd->ready)
-        db_workers_submit(dbd->server.readers, (struct db_task){load_beacon, send_beacon, dbd});
+        db_workers_submit(dbd->server.own_readers, (struct db_task){load_beacon, send_beacon, dbd});
     else
         db_workers_submit(dbd->server.writer, (struct db_task){prepare_database, become_primary, dbd});
 }
@@ -224,6 +236,7 @@ static void *start(const struct daemon *daemon, GError **err)
 
     server->writer = db_workers_open(server->loop, &server->conf->storage, DB_WRITE, 1);
     server->readers = db_workers_open(server->loop, &server->conf->storage, DB_READ, READERS);
+    server->own_readers = db_workers_open(server->loop, &server->conf->storage, DB_READ, OWN_READERS);
     server->requests = g_hash_table_new(g_str_hash, g_str_equal);
     server->feeds = feeds_open(server);
     server->publisher = publisher_open(server, note_edit);
@@ -243,11 +256,13 @@ static void stop(void *state)
     dbd->stopping = true;
     db_workers_stop(server->writer);
     db_workers_stop(server->readers);
+    db_workers_stop(server->own_readers);
     feeds_close(server->feeds);
     lease_manager_close(server->lease_manager);
     publisher_close(server->publisher);
     db_workers_close(server->writer);
     db_workers_close(server->readers);
+    db_workers_close(server->own_readers);
     bus_close(server->bus);
     uv_close((uv_handle_t *)&dbd->timer, NULL);
 }

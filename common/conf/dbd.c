@@ -45,7 +45,8 @@ static const struct setting_word parameters[] = {{"PreserveCaseUser"}, {0}};
 
 const struct setting dbd_settings[] = {
     {"StorageHost", &setting_text, FIELD(storage.host),
-     .help = "PostgreSQL's host, or the folder of its socket; by default the local socket"},
+     .help = "PostgreSQL's host or the folder of its socket, or a list of a primary and its standbys; by default the "
+             "local socket"},
     {"StoragePort", &setting_port, FIELD(storage.port), "5432", .help = "Its port"},
     {"StorageLoc", &setting_text, FIELD(storage.database), DEFAULT_DATABASE,
      .help = "A database that exists, in UTF-8"},

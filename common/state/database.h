@@ -8,7 +8,8 @@
 /* The key of the advisory lock that is held by whoever writes to the database. */
 #define DATABASE_LOCK "1936418162, 1"
 
-/* NULL or 0 leaves a setting to libpq. A host that starts with a slash is the folder of a socket. */
+/* NULL or 0 leaves a setting to libpq. A host that starts with a slash is the folder of a socket. Of several
+ * hosts, with commas between, only one that is writable will do. */
 struct db_settings {
     const char *host;
     unsigned port;

@@ -29,7 +29,7 @@ struct totals {
     arena *pool;
     GHashTable *views; /* by id */
     int64_t version;
-    int64_t at;
+    int64_t loaded_at; /* by the monotonic clock */
 };
 
 struct lease_manager {
@@ -63,7 +63,8 @@ static bool refresh_totals(struct totals *totals, db *conn, GError **err)
 
     if (!rows || !db_next(rows))
         return false;
-    if (db_int(rows, 0) == totals->version && now - totals->at < TOTALS_SECONDS)
+    if (db_int(rows, 0) == totals->version &&
+        g_get_monotonic_time() - totals->loaded_at < TOTALS_SECONDS * G_TIME_SPAN_SECOND)
         return true;
 
     g_autoptr(arena) pool = arena_new();
@@ -74,7 +75,7 @@ static bool refresh_totals(struct totals *totals, db *conn, GError **err)
     for (size_t i = 0; i < page->n_allocations; i++)
         g_hash_table_insert(totals->views, &page->allocations[i]->allocation->id, page->allocations[i]);
     arena_free(totals->pool);
-    *totals = (struct totals){g_steal_pointer(&pool), totals->views, db_int(rows, 0), now};
+    *totals = (struct totals){g_steal_pointer(&pool), totals->views, db_int(rows, 0), g_get_monotonic_time()};
     return true;
 }
 

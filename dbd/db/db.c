@@ -15,6 +15,7 @@ struct db {
     unsigned queued;      /* statements whose results have not been read */
     GError *failure;      /* the first that has not been reported */
     bool in_transaction;
+    unsigned connections; /* how many it has made */
 };
 
 db *db_new(const struct db_settings *settings)
@@ -72,6 +73,44 @@ static bool claim_database(db *conn)
     return claimed;
 }
 
+/* Of a list of hosts, libpq takes the first that is writable. A host that has vanished is given up after 15 s. */
+static PGconn *open_connection(const struct db_settings *settings)
+{
+    g_autofree char *port = settings->port ? g_strdup_printf("%u", settings->port) : NULL;
+    const char *const parameters[][2] = {
+        {"host", settings->host},
+        {"port", port},
+        {"dbname", settings->database},
+        {"user", settings->user},
+        {"password", settings->password},
+        {"client_encoding", "UTF8"},
+        {"target_session_attrs", "read-write"},
+        {"connect_timeout", "5"},
+        {"keepalives_idle", "5"},
+        {"keepalives_interval", "2"},
+        {"keepalives_count", "5"},
+        {"tcp_user_timeout", "15000"},
+    };
+    const char *keys[G_N_ELEMENTS(parameters) + 1] = {NULL};
+    const char *values[G_N_ELEMENTS(parameters) + 1] = {NULL};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++) {
+        keys[i] = parameters[i][0];
+        values[i] = parameters[i][1];
+    }
+    return PQconnectdbParams(keys, values, false);
+}
+
+/* Not among the connection's parameters, where PgBouncer would refuse them. */
+static bool set_up_session(db *conn)
+{
+    PGresult *result = PQexec(conn->connection, "SET jit = off; SET bytea_output = hex; SET work_mem = '32MB'");
+    const bool is_set = PQresultStatus(result) == PGRES_COMMAND_OK;
+
+    PQclear(result);
+    return is_set;
+}
+
 static bool connect_if_needed(db *conn)
 {
     if (conn->connection)
@@ -80,25 +119,18 @@ static bool connect_if_needed(db *conn)
     if (conn->in_transaction)
         return lose_connection(conn);
 
-    const struct db_settings *settings = &conn->settings;
-    g_autofree char *port = settings->port ? g_strdup_printf("%u", settings->port) : NULL;
-    const char *keys[] = {"host",    "port", "dbname", "user", "password", "client_encoding", "connect_timeout",
-                          "options", NULL};
-    const char *values[] = {settings->host,
-                            port,
-                            settings->database,
-                            settings->user,
-                            settings->password,
-                            "UTF8",
-                            "5",
-                            "-c jit=off -c bytea_output=hex -c work_mem=32MB"};
-
-    conn->connection = PQconnectdbParams(keys, values, false);
-    if (PQstatus(conn->connection) != CONNECTION_OK || (settings->exclusive && !claim_database(conn)) ||
-        !PQenterPipelineMode(conn->connection))
+    conn->connection = open_connection(&conn->settings);
+    if (PQstatus(conn->connection) != CONNECTION_OK || !set_up_session(conn) ||
+        (conn->settings.exclusive && !claim_database(conn)) || !PQenterPipelineMode(conn->connection))
         return lose_connection(conn);
     PQsetNoticeProcessor(conn->connection, ignore_notice, NULL);
+    conn->connections++;
     return true;
+}
+
+unsigned db_count_connections(const db *conn)
+{
+    return conn->connections;
 }
 
 static Err code_of(const char *sqlstate)
@@ -108,7 +140,7 @@ static Err code_of(const char *sqlstate)
         Err code;
     } classes[] = {
         {"08", ERR__UNREACHABLE}, {"57P", ERR__UNREACHABLE}, {"23505", ERR__EXISTS},
-        {"22", ERR__BAD_INPUT},   {"54", ERR__BAD_INPUT},
+        {"22", ERR__BAD_INPUT},   {"54", ERR__BAD_INPUT},    {"25006", ERR__UNREACHABLE},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
@@ -257,6 +289,12 @@ bool db_run_script(db *conn, const char *script, GError **err)
     return report(conn, err);
 }
 
+/* As a primary is made before a planned switch to its standby. */
+static bool has_become_read_only(const db *conn)
+{
+    return g_strcmp0(PQparameterStatus(conn->connection, "default_transaction_read_only"), "on") == 0;
+}
+
 bool db_begin(db *conn, enum db_access access, GError **err)
 {
     const char *script = access == DB_WRITE ? "BEGIN"
@@ -265,6 +303,10 @@ bool db_begin(db *conn, enum db_access access, GError **err)
 
     /* A connection that the server closed while it was idle shows only now, and a new one may well work. */
     bool began = conn->connection && db_run_script(conn, script, NULL);
+    if (began && has_become_read_only(conn)) {
+        disconnect(conn);
+        began = false;
+    }
     conn->in_transaction = began || db_run_script(conn, script, err);
     return conn->in_transaction;
 }

@@ -1,8 +1,8 @@
 /* One connection to PostgreSQL, for one thread at a time. Values travel only as parameters, statements are
  * prepared at first use, and it connects, or connects again, when it is next needed.
  *
- * A lost or refused connection is ERR__UNREACHABLE, a duplicate key ERR__EXISTS, a value that does not fit its
- * column ERR__BAD_INPUT, and anything else ERR__STORAGE. */
+ * A lost, refused or read-only connection is ERR__UNREACHABLE, a duplicate key ERR__EXISTS, a value that does not fit
+ * its column ERR__BAD_INPUT, and anything else ERR__STORAGE. */
 #pragma once
 
 #include "common/base/error.h"
@@ -16,6 +16,9 @@ typedef struct db db;
 db *db_new(const struct db_settings *settings);
 void db_free(db *conn);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(db, db_free)
+
+/* How often it has connected. Each time, it may have come to another server, which lacks the last commits. */
+unsigned db_count_connections(const db *conn);
 
 /* Runs the statement, after all that is queued. The caller owns the rows. NULL, with err set, on failure. */
 db_rows *db_query(db *conn, struct db_statement statement, GError **err);

@@ -1,4 +1,5 @@
-/* Tasks go to the threads through one queue, and come back to the loop through another. */
+/* Tasks go to the threads through one queue, and come back to the loop through another. A thread takes the oldest task
+ * whose user has not had their share. */
 #include "dbd/db/workers.h"
 
 #include "common/base/each.h"
@@ -7,10 +8,15 @@ struct db_workers {
     struct db_settings settings;
     enum db_access access;
     GPtrArray *threads;
-    GAsyncQueue *waiting;
     GAsyncQueue *finished;
     uv_async_t wakeup;
-    bool stopped;
+
+    GMutex lock;
+    GCond changed;
+    GQueue waiting;
+    GPtrArray *running; /* the user of each task that a thread has */
+    unsigned thread_count;
+    bool stopped; /* only the loop's thread changes it */
 };
 
 struct queued_task {
@@ -18,19 +24,57 @@ struct queued_task {
     GError *failure;
 };
 
-/* A thread that takes this from the queue ends. */
-static struct queued_task stop_marker;
+/* A user may have no more threads than are left for the others: half of them, a second user half of the rest, and so
+ * on.
+ */
+static bool may_start(const db_workers *workers, const char *user)
+{
+    unsigned taken = 0;
+
+    for (unsigned i = 0; user && i < workers->running->len; i++)
+        taken += workers->running->pdata[i] == user;
+    return taken < workers->thread_count - workers->running->len;
+}
+
+/* Waits for one. NULL once the workers have been stopped. */
+static struct queued_task *take_task(db_workers *workers)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&workers->lock);
+
+    for (; !workers->stopped; g_cond_wait(&workers->changed, &workers->lock)) {
+        for (GList *link = workers->waiting.head; link; link = link->next) {
+            struct queued_task *queued = link->data;
+
+            if (!may_start(workers, queued->task.user))
+                continue;
+            g_queue_delete_link(&workers->waiting, link);
+            g_ptr_array_add(workers->running, (void *)queued->task.user);
+            return queued;
+        }
+    }
+    return NULL;
+}
+
+static void hand_back(db_workers *workers, struct queued_task *queued)
+{
+    g_mutex_lock(&workers->lock);
+    g_ptr_array_remove_fast(workers->running, (void *)queued->task.user);
+    if (workers->waiting.length > 0)
+        g_cond_broadcast(&workers->changed);
+    g_mutex_unlock(&workers->lock);
+    g_async_queue_push(workers->finished, queued);
+    uv_async_send(&workers->wakeup);
+}
 
 static void *run_tasks(void *data)
 {
     db_workers *workers = data;
     g_autoptr(db) conn = db_new(&workers->settings);
 
-    for (struct queued_task *queued; (queued = g_async_queue_pop(workers->waiting)) != &stop_marker;) {
+    for (struct queued_task *queued; (queued = take_task(workers));) {
         if (db_begin(conn, workers->access, &queued->failure))
             db_finish(conn, queued->task.run(queued->task.context, conn, &queued->failure), &queued->failure);
-        g_async_queue_push(workers->finished, queued);
-        uv_async_send(&workers->wakeup);
+        hand_back(workers, queued);
     }
     return NULL;
 }
@@ -61,7 +105,14 @@ db_workers *db_workers_open(uv_loop_t *loop, const struct db_settings *settings,
 {
     db_workers *workers = g_new(db_workers, 1);
 
-    *workers = (db_workers){*settings, access, g_ptr_array_new(), g_async_queue_new(), g_async_queue_new()};
+    *workers = (db_workers){*settings,
+                            access,
+                            g_ptr_array_new(),
+                            g_async_queue_new(),
+                            .running = g_ptr_array_new(),
+                            .thread_count = threads};
+    g_mutex_init(&workers->lock);
+    g_cond_init(&workers->changed);
     workers->settings.exclusive = access == DB_WRITE;
     uv_async_init(loop, &workers->wakeup, finish_all);
     workers->wakeup.data = workers;
@@ -72,13 +123,14 @@ db_workers *db_workers_open(uv_loop_t *loop, const struct db_settings *settings,
 
 void db_workers_stop(db_workers *workers)
 {
+    g_mutex_lock(&workers->lock);
     workers->stopped = true;
-    for (unsigned i = 0; i < workers->threads->len; i++)
-        g_async_queue_push_front(workers->waiting, &stop_marker);
+    g_cond_broadcast(&workers->changed);
+    g_mutex_unlock(&workers->lock);
     EACH_ITEM (GThread, thread, workers->threads)
         g_thread_join(thread);
     finish_all(&workers->wakeup);
-    for (struct queued_task *queued; (queued = g_async_queue_try_pop(workers->waiting));)
+    for (struct queued_task *queued; (queued = g_queue_pop_head(&workers->waiting));)
         abandon(queued);
 }
 
@@ -87,7 +139,9 @@ static void free_workers(uv_handle_t *wakeup)
     db_workers *workers = wakeup->data;
 
     g_ptr_array_unref(workers->threads);
-    g_async_queue_unref(workers->waiting);
+    g_ptr_array_unref(workers->running);
+    g_cond_clear(&workers->changed);
+    g_mutex_clear(&workers->lock);
     g_async_queue_unref(workers->finished);
     g_free(workers);
 }
@@ -102,8 +156,12 @@ void db_workers_submit(db_workers *workers, struct db_task task)
     struct queued_task *queued = g_new0(struct queued_task, 1);
 
     queued->task = task;
-    if (workers->stopped)
+    if (workers->stopped) {
         abandon(queued);
-    else
-        g_async_queue_push(workers->waiting, queued);
+        return;
+    }
+    g_mutex_lock(&workers->lock);
+    g_queue_push_tail(&workers->waiting, queued);
+    g_cond_signal(&workers->changed);
+    g_mutex_unlock(&workers->lock);
 }

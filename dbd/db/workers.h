@@ -14,6 +14,7 @@ struct db_task {
     /* Afterwards, on the loop's thread, exactly once. err is borrowed, and NULL if the transaction committed. */
     void (*done)(void *context, const GError *err);
     void *context;
+    const char *user; /* interned: who asked for it, and may not have all the threads; NULL if it is dbd's own */
 };
 
 /* With one thread, tasks run and finish in the order that they were submitted. */

@@ -190,14 +190,22 @@ static void finish_request(void *context, const GError *err)
     (exchange->handler->reply_later ? exchange->handler->reply_later : server_reply)(server, &exchange->request);
 }
 
+/* A ping asks for the beacon. */
+static db_workers *workers_for(const struct server *server, const struct handler *handler)
+{
+    if (handler->verb == VERB__DBD_PING)
+        return server->own_readers;
+    return handler->mutates ? server->writer : server->readers;
+}
+
 static void start_request(void *context, GPtrArray *caught_up)
 {
     struct exchange *exchange = context;
-    struct server *server = exchange->server;
+    const char *user = g_intern_string(exchange->request.caller->user);
 
     exchange->request.caught_up = caught_up;
-    db_workers_submit(exchange->handler->mutates ? server->writer : server->readers,
-                      (struct db_task){run_request, finish_request, exchange});
+    db_workers_submit(workers_for(exchange->server, exchange->handler),
+                      (struct db_task){run_request, finish_request, exchange, user});
 }
 
 /* Only its handler knows which clusters a query draws on. So that no other can hold it up, it first waits briefly, and

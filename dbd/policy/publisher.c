@@ -187,7 +187,7 @@ static void load_if_stale(struct publisher *publisher)
     if (publisher->loading.pool || publisher->current.serial == publisher->wanted_serial)
         return;
     publisher->loading = (struct snapshot){arena_new(), publisher->wanted_serial};
-    db_workers_submit(publisher->server->readers, (struct db_task){load_snapshot, publish_snapshot, publisher});
+    db_workers_submit(publisher->server->own_readers, (struct db_task){load_snapshot, publish_snapshot, publisher});
 }
 
 void publisher_refresh(struct publisher *publisher)

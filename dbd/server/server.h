@@ -9,8 +9,9 @@ struct server {
     uv_loop_t *loop;
     bus *bus;
     const struct dbd_conf *conf;
-    db_workers *writer;  /* one thread, for every change to the database */
-    db_workers *readers; /* several, for queries */
+    db_workers *writer;      /* one thread, for every change to the database */
+    db_workers *readers;     /* several, for people's queries */
+    db_workers *own_readers; /* for the beacon and the policy, which must not wait for those */
     struct feeds *feeds;
     struct publisher *publisher;
     struct lease_manager *lease_manager;
