@@ -23,6 +23,22 @@ static const struct {
 static const char take_lock[] = "DO $$ BEGIN IF NOT pg_try_advisory_xact_lock(" DATABASE_LOCK ") THEN"
                                 " RAISE 'skerry-dbd is using the database: stop it first'; END IF; END $$";
 
+/* A later release's tables and functions would otherwise stay, and its migrations fail on them. What belongs to another
+ * role, to an extension or to another schema is not Skerry's. */
+static const char drop_schema[] =
+    "DO $$ DECLARE statement text; BEGIN FOR statement IN"
+    " WITH own AS (SELECT relnamespace, relowner FROM pg_class WHERE oid = to_regclass('schema_migration')),"
+    " objects (oid, statement) AS ("
+    "  SELECT oid, format('DROP TABLE IF EXISTS %s CASCADE', oid::regclass)"
+    "  FROM pg_class JOIN own USING (relnamespace, relowner) WHERE relkind IN ('r', 'p') UNION ALL"
+    "  SELECT oid, format('DROP ROUTINE IF EXISTS %s CASCADE', oid::regprocedure)"
+    "  FROM pg_proc JOIN own ON pronamespace = relnamespace AND proowner = relowner)"
+    " SELECT objects.statement FROM objects WHERE oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')"
+    " LOOP EXECUTE statement; END LOOP; END $$";
+
+static const char check_schema[] = "DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_class WHERE relname = 'schema_migration')"
+                                   " THEN RAISE 'the backup is not of a database of Skerry'; END IF; END $$";
+
 static bool export_line(const struct conf_line *line, void *context G_GNUC_UNUSED, GError **err G_GNUC_UNUSED)
 {
     for (const struct conf_pair *pair = line->pairs; pair < line->pairs + line->count; pair++)
@@ -39,6 +55,7 @@ static bool export_settings(const char *conf, GError **err)
     g_unsetenv("PGHOSTADDR");
     g_unsetenv("PGPORT");
     g_setenv("PGDATABASE", DEFAULT_DATABASE, true);
+    g_setenv("PGTARGETSESSIONATTRS", "read-write", true);
     return reader_read_file(&(struct reader){export_line}, conf, err);
 }
 
@@ -83,10 +100,15 @@ bool database_restore(const struct backup *backup, GError **err)
                                 "--no-psqlrc",
                                 "--single-transaction",
                                 "--set=ON_ERROR_STOP=1",
+                                "--command=SET client_min_messages = error",
                                 "--command",
                                 take_lock,
+                                "--command",
+                                drop_schema,
                                 "--file",
                                 script,
+                                "--command",
+                                check_schema,
                                 NULL};
     const bool restored = run(unpack, err) && run(load, err);
 

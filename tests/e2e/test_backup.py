@@ -118,6 +118,29 @@ def test_a_restored_database_catches_up_without_counting_twice(system):
     check_books_agree(system)
 
 
+def test_restoring_the_database_leaves_nothing_of_a_later_release_and_nothing_half_done(system):
+    def schema():
+        return [line for line in system.lines("pg_dump", "-s", "-h", system.dir / "db", "-Uskerry", "postgres")
+                if not line.startswith("\\")]
+
+    def sql(statements):
+        system.out("psql", "-Xq", "-h", system.dir / "db", "-Uskerry", "-c", statements, "postgres")
+
+    earlier = schema()
+    system.out(*database(system, "backup", "earlier.dump"))
+    system.out("pg_dump", "-Fc", "-f", "foreign.dump", "-h", system.dir / "db", "-Uskerry", "template1")
+    system.kill("dbd", signal.SIGTERM)
+    sql("CREATE TABLE later (id serial, account integer REFERENCES accounts); ALTER TABLE qos ADD later text;"
+        "CREATE FUNCTION later() RETURNS integer RETURN 1; INSERT INTO schema_migration VALUES (999, 'later')")
+    later = schema()
+
+    wait_until(lambda: "not of a database of Skerry" in system.fails(*database(system, "restore", "foreign.dump")))
+    assert schema() == later
+    system.out(*database(system, "restore", "earlier.dump"))
+    assert schema() == earlier
+    system.up()
+
+
 def test_a_second_try_at_restoring_keeps_the_store_that_the_first_replaced(system):
     state = system.dir / "solo/state"
     system.out("skerry", "backup", "controller", "early")
