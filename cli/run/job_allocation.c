@@ -66,31 +66,34 @@ static bool wait_in_queue(const struct job_allocation *allocation, const struct 
     return started;
 }
 
+void job_allocation_hold(struct job_allocation *allocation)
+{
+    allocation->holding_since = g_get_monotonic_time();
+    watchdog_note_holding(&allocation->watchdog, allocation->holding_since);
+}
+
 /* If the controller is away, the watchdog is left to tell it. */
-static void end_job(struct job_allocation *allocation, Verb verb, const void *request)
+static void end_job(struct job_allocation *allocation, struct job_ending ending)
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GError) err = NULL;
-    if (client_call(allocation->link, pool, (struct call){verb, allocation->cluster, request}, &err) ||
+    ending.held_ms = job_ending_held_ms(allocation->holding_since);
+    if (client_call(allocation->link, pool, job_ending_call(&ending, allocation->cluster, allocation->id, pool),
+                    &err) ||
         !client_is_outage(err))
         watchdog_stop(&allocation->watchdog);
-    else if (verb == VERB__JOB_FINISH)
-        watchdog_hand_over(&allocation->watchdog, request);
+    else
+        watchdog_hand_over(&allocation->watchdog, &ending);
 }
 
 void job_allocation_cancel(struct job_allocation *allocation)
 {
-    g_autoptr(arena) pool = arena_new();
-    end_job(allocation, VERB__JOB_SIGNAL, job_cancel_request(allocation->id, NULL, pool));
+    end_job(allocation, (struct job_ending){.cancels = true});
 }
 
 void job_allocation_release(struct job_allocation *allocation, uint32_t exit_code, uint32_t exit_signal)
 {
-    JobFinish finish = JOB_FINISH__INIT;
-    finish.id = allocation->id;
-    PB_SET(&finish, exit_code, exit_code);
-    PB_SET(&finish, exit_signal, exit_signal);
-    end_job(allocation, VERB__JOB_FINISH, &finish);
+    end_job(allocation, (struct job_ending){.exit_code = exit_code, .exit_signal = exit_signal});
 }
 
 static const Submitted *submit(struct job_allocation *allocation, const struct job_allocation_request *request,

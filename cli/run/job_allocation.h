@@ -19,11 +19,15 @@ struct job_allocation {
     const char *cluster;
     uint32_t id;
     struct watchdog watchdog;
+    int64_t holding_since; /* by the monotonic clock, or 0 */
 };
 
 /* Submits the job and waits for it to start. After a failure, or a signal meanwhile, no job is left. */
 bool job_allocation_obtain(struct job_allocation *allocation, client *link, struct job_allocation_request request,
                            arena *pool, GError **err);
+
+/* For salloc: the job is in use from now on, and not only while it has steps. */
+void job_allocation_hold(struct job_allocation *allocation);
 
 /* Ends the job with the status of what ran in it. If the controller is away, the watchdog tells it later. */
 void job_allocation_release(struct job_allocation *allocation, uint32_t exit_code, uint32_t exit_signal);

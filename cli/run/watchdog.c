@@ -11,13 +11,19 @@
 #include <unistd.h>
 
 #include "cli/command/command.h"
-#include "common/client/job/control.h"
 #include "common/conf/conf.h"
 
 enum {
     GIVE_UP_SECONDS = 3600, /* with a controller that may never return */
     HEARTBEATS_PER_LIMIT = 8,
     LONGEST_PERIOD_MS = 15000, /* the job's cluster may have a shorter limit than this one */
+};
+
+/* What the command writes to the pipe. The watchdog is a fork of it, so the struct means the same there. */
+struct news {
+    int64_t holding_since; /* by the monotonic clock; 0 unless it has begun to use the job */
+    bool is_over;
+    struct job_ending ending;
 };
 
 /* Whoever kills the command by its name or its arguments must not hit the watchdog too. */
@@ -60,22 +66,28 @@ static void send_heartbeat(const char *cluster, uint32_t job)
     client_call(link, pool, (struct call){VERB__JOB_ATTEND, cluster, &ref}, NULL);
 }
 
-static void watch(const char *cluster, uint32_t job, uint32_t inactive_limit)
+/* Returns when the command has handed over, or died. */
+static struct job_ending await_ending(const char *cluster, uint32_t job, uint32_t inactive_limit)
 {
     int64_t period_ms = inactive_limit ? inactive_limit * 1000LL / HEARTBEATS_PER_LIMIT : LONGEST_PERIOD_MS;
-    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, (int)MIN(period_ms, LONGEST_PERIOD_MS)) < 1)
-        send_heartbeat(cluster, job);
+    struct news news = {0};
+    while (!news.is_over) {
+        while (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, (int)MIN(period_ms, LONGEST_PERIOD_MS)) < 1)
+            send_heartbeat(cluster, job);
+        if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &news, sizeof news)) != sizeof news)
+            return (struct job_ending){.cancels = true, .held_ms = job_ending_held_ms(news.holding_since)};
+    }
+    return news.ending;
+}
 
-    g_autoptr(arena) pool = arena_new();
-    JobFinish finish;
-    struct call ending = {VERB__JOB_SIGNAL, cluster, job_cancel_request(job, NULL, pool)};
-    if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &finish, sizeof finish)) == sizeof finish)
-        ending = (struct call){VERB__JOB_FINISH, cluster, &finish};
-
+static void watch(const char *cluster, uint32_t job, uint32_t inactive_limit)
+{
+    const struct job_ending ending = await_ending(cluster, job, inactive_limit);
     alarm(GIVE_UP_SECONDS);
+    g_autoptr(arena) pool = arena_new();
     g_autoptr(client) link = command_open_client(NULL);
     if (link)
-        client_call_until(link, pool, ending, NULL, NULL);
+        client_call_until(link, pool, job_ending_call(&ending, cluster, job, pool), NULL, NULL);
 }
 
 bool watchdog_start(struct watchdog *watchdog, const client *link, const char *cluster, uint32_t job, GError **err)
@@ -94,11 +106,20 @@ bool watchdog_start(struct watchdog *watchdog, const client *link, const char *c
     return true;
 }
 
-/* The watchdog is a fork of this program, so the struct means the same there. */
-void watchdog_hand_over(const struct watchdog *watchdog, const JobFinish *finish)
+static void tell(const struct watchdog *watchdog, struct news news)
 {
-    if (write(watchdog->pipe_end, finish, sizeof *finish) < 0)
+    if (write(watchdog->pipe_end, &news, sizeof news) < 0)
         close(watchdog->pipe_end);
+}
+
+void watchdog_note_holding(const struct watchdog *watchdog, int64_t since)
+{
+    tell(watchdog, (struct news){.holding_since = since});
+}
+
+void watchdog_hand_over(const struct watchdog *watchdog, const struct job_ending *ending)
+{
+    tell(watchdog, (struct news){.is_over = true, .ending = *ending});
 }
 
 void watchdog_stop(struct watchdog *watchdog)

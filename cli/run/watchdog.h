@@ -5,8 +5,7 @@
 
 #include <sys/types.h>
 
-#include "common/client/client.h"
-#include "proto/job.pb-c.h"
+#include "cli/run/job_ending.h"
 
 struct watchdog {
     pid_t pid;    /* 0 if there is none */
@@ -16,9 +15,11 @@ struct watchdog {
 /* Forks, so it must come before any thread. */
 bool watchdog_start(struct watchdog *watchdog, const client *link, const char *cluster, uint32_t job, GError **err);
 
-/* For when the controller cannot be reached: the watchdog is to report this result later, rather than cancel the job.
- */
-void watchdog_hand_over(const struct watchdog *watchdog, const JobFinish *finish);
+/* So that it can say how long the job was held, if the command dies. */
+void watchdog_note_holding(const struct watchdog *watchdog, int64_t since);
+
+/* For when the controller cannot be reached: the watchdog is to tell it later. */
+void watchdog_hand_over(const struct watchdog *watchdog, const struct job_ending *ending);
 
 /* Ends the watchdog, and leaves the job as it is. */
 void watchdog_stop(struct watchdog *watchdog);

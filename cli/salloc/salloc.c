@@ -151,7 +151,7 @@ static int await_command(const struct salloc *salloc, pid_t child, int signals)
     return status;
 }
 
-static bool run_command(const struct salloc *salloc, TaskExit *outcome, GError **err)
+static bool run_command(struct salloc *salloc, TaskExit *outcome, GError **err)
 {
     const struct job_allocation *allocation = &salloc->allocation;
     const struct call fetch = {VERB__JOB_WAIT, allocation->cluster,
@@ -160,6 +160,7 @@ static bool run_command(const struct salloc *salloc, TaskExit *outcome, GError *
     if (!job)
         return false;
 
+    job_allocation_hold(&salloc->allocation);
     sigset_t before;
     signal(SIGCHLD, SIG_DFL);
     int signals = signals_catch((const int[]){SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0}, &before);

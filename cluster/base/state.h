@@ -67,7 +67,7 @@ struct core {
     struct singletons *singletons;
     struct buffers *buffers;
     struct triggers *triggers;
-    GHashTable *fedd_links; /* feature/inactive_limit */
+    GHashTable *fedd_links; /* run */
     GHashTable *headcounts; /* feature/metrics */
     GQueue replacing;       /* feature/nonstop: the ids of the jobs that wait for replacement nodes */
 };

@@ -10,6 +10,7 @@
     ROW(shape) \
     ROW(job) \
     ROW(inactive_limit) /* an abandoned job is cancelled, whatever else is due */ \
+    ROW(fedd_link) \
     ROW(noded_session) \
     ROW(policy)         /* counts a job before anything judges it */ \
     ROW(reservation) \

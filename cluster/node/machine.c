@@ -130,6 +130,7 @@ void machine_free(struct machine *machine)
     g_ptr_array_unref(machine->partitions);
     g_ptr_array_unref(machine->licenses);
     g_hash_table_unref(machine->nodeds);
+    g_slist_free(machine->doubted);
     g_hash_table_unref(machine->weights);
     bitmap_free(machine->usable);
     bitmap_free(machine->spare);

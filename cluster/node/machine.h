@@ -57,6 +57,7 @@ struct machine {
     bitmap *spare;           /* in service, but kept for jobs that lose a node */
     bitmap *unfilled;        /* with a CPU free */
     GHashTable *nodeds;      /* by instance */
+    GSList *doubted;         /* of struct node: run/unknown_user.c's */
     int64_t last_tick;
     int64_t listening_since; /* just before this, the controller could not hear */
     int64_t listened;        /* for how many seconds in all it could */

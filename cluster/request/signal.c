@@ -5,6 +5,7 @@
 #include "cluster/job/lifecycle.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
+#include "cluster/run/outcome.h"
 #include "cluster/run/resize.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"
@@ -81,8 +82,12 @@ static bool signal_target(struct core *core, struct request *request, const stru
         return error_set(err, ERR__JOB_FINISHED, "job %u has ended", job->components[component].id);
     if ((names_step || !ends_it(order) || !target->whole) && !job_check_is_here(job, err))
         return false;
+    if (order->signal == SIGCONT && job->status.state == JOB_STATE__SUSPENDED)
+        return error_set(err, ERR__DISABLED, "job %u is suspended, and only scontrol resume wakes it", job_id(job));
     if (names_step)
         return signal_step(core, request, target, err);
+    if (ends_it(order) && order->has_held_ms && target->whole && job->run)
+        outcome_note_report(job, order->held_ms, NULL);
     if (ends_it(order))
         return cancel_job(core, request->caller, target, err);
     if (job_is_pending(job))

@@ -6,6 +6,7 @@
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
+#include "cluster/run/outcome.h"
 #include "cluster/run/run.h"
 #include "common/job/state.h"
 #include "common/text/indexset.h"
@@ -141,6 +142,12 @@ bool handle_job_finish(struct core *core, struct request *request, GError **err)
         return false;
     if (job_is_batch(job))
         return error_set(err, ERR__DISABLED, "batch job %u ends with its script", finish->id);
+    if (job->run && job_is_active(job) && finish->has_held_ms) {
+        job->attended_from = request->from.site;
+        outcome_note_report(job, finish->held_ms, finish);
+    }
+    if (job->run && job->status.state == JOB_STATE__COMPLETING)
+        run_proceed(core, job);
     if (job_is_ending(job))
         return true;
     /* Its command cannot have heard of a start that the origin has not. */

@@ -159,13 +159,21 @@ static void check_resources(struct core *core, struct node *node, const NodeRepo
         health_set_drain(core, node, node->shortfall, core->conf->slurm_user);
 }
 
+/* Without both ids there are only the node's wall-clock times to go by. */
+static bool has_rebooted(const NodeRecord *record, const NodeReport *report)
+{
+    return record->boot_id && report->boot_id ? !g_str_equal(record->boot_id, report->boot_id)
+                                              : report->boot_time > record->daemon_start_time;
+}
+
 /* Its noded is not the one that was last heard from. A reboot was expected if someone had taken the node out. */
-static void note_new_daemon(struct core *core, struct node *node, int64_t started_at, int64_t boot_time)
+static void note_new_daemon(struct core *core, struct node *node, int64_t started_at, const NodeReport *report)
 {
     NodeRecord *record = &node->record;
     bool is_restart = record->has_daemon_start_time;
-    bool rebooted = is_restart && boot_time > record->daemon_start_time && !core->conf->emulate_nodes;
+    bool rebooted = is_restart && has_rebooted(record, report) && !core->conf->emulate_nodes;
     PB_SET(record, daemon_start_time, started_at);
+    record->boot_id = g_intern_string(report->boot_id);
     if (is_restart && core->conf->return_to_service == RETURN_AFTER_RESTART)
         record->down = record->silent = false;
     else if (rebooted && !record->drain && (!record->down || record->silent))
@@ -179,7 +187,7 @@ void health_note_hello(struct core *core, struct node *node, const NodeHello *he
     NodeRecord *record = &node->record;
     check_resources(core, node, report);
     if (!record->has_daemon_start_time || record->daemon_start_time != hello->started_at)
-        note_new_daemon(core, node, hello->started_at, report->boot_time);
+        note_new_daemon(core, node, hello->started_at, report);
     if (!record->has_spool || record->spool != hello->spool) {
         PB_SET(record, spool, hello->spool);
         changed(core, node);

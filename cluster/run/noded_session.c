@@ -52,10 +52,12 @@ static GHashTable *match_held(struct core *core, const struct noded *noded, cons
     PB_SET(&strays, end_as, JOB_STATE__NODE_FAIL);
     for (size_t i = 0; i < hello->n_held; i++) {
         struct node_step *node_step = find_node_step(core, hello->held[i]);
-        if (node_step)
-            g_hash_table_add(held, node_step);
-        else
+        if (!node_step) {
             PB_ADD(pool, &strays, keys, hello->held[i]);
+            continue;
+        }
+        g_hash_table_add(held, node_step);
+        node_step->terms_version = i < hello->n_held_terms ? hello->held_terms[i] : 0;
     }
     if (strays.n_keys)
         batch_send(core->batch, noded->address, VERB__STEP_KILL, &strays);
@@ -85,7 +87,7 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
         node->noded = noded;
         node->free_memory = report->free_memory;
         node->load = report->load;
-        node->boot_time = report->boot_time;
+        node->boot_time = report->has_uptime ? core->now - report->uptime : report->boot_time;
         health_note_hello(core, node, hello, report);
         node->heard_ms = core->now_ms;
         g_ptr_array_add(nodes, node);

@@ -3,6 +3,7 @@
 #include "cluster/job/table.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/run/node_use.h"
+#include "cluster/run/outcome.h"
 #include "cluster/run/run.h"
 #include "cluster/run/segment.h"
 #include "cluster/run/step.h"
@@ -18,6 +19,7 @@ static void compact(struct job *job)
         job->components[i].placement->has_segment = false;
         size += pb_copy_size(job->components[i].placement);
     }
+    run->status.report = NULL;
     run->pool = arena_new_fitted(size);
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i].placement = pb_copy(run->pool, job->components[i].placement);
@@ -79,11 +81,29 @@ static void tick(struct core *core)
     segments_tick(core);
 }
 
+/* A job that may be waiting for word from its command looks again each second. */
+static int64_t track(struct core *core, struct job *job)
+{
+    if (job->status.state == JOB_STATE__COMPLETING && job->run && job->status.attended && !job->run->status.has_ran)
+        return core->now + 1;
+    return time_limit_track(core, job);
+}
+
+static bool wake(struct core *core, struct job *job)
+{
+    if (job->status.state != JOB_STATE__COMPLETING || !job->run)
+        return time_limit_wake(core, job);
+    if (outcome_awaits_report(core, job) || job->run->steps->len > (step_find(job, SPECIAL_STEP__EXTERN) != NULL))
+        return false;
+    run_proceed(core, job);
+    return true;
+}
+
 const struct part run_part = {
     .start = start,
     .tick = tick,
-    .track = time_limit_track,
-    .wake = time_limit_wake,
+    .track = track,
+    .wake = wake,
     .job_event = note_event,
     .save_job = save,
     .restore_job = restore,

@@ -1,7 +1,5 @@
 #include "cluster/run/run.h"
 
-#include <signal.h>
-
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/record.h"
@@ -10,8 +8,8 @@
 #include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/run/node_use.h"
+#include "cluster/run/outcome.h"
 #include "cluster/run/prolog_epilog.h"
-#include "cluster/run/result.h"
 #include "cluster/run/segment.h"
 
 enum {
@@ -128,7 +126,7 @@ static void begin_next_run(struct core *core, struct job *job)
 
 static void finish(struct core *core, struct job *job)
 {
-    segments_close(core, job, job->status.end_time);
+    segments_settle(core, job, job->run->status.ran);
     node_use_release(core, job);
     allocation_release(core, job);
     job_apply(job, JOB_FINISH, job->run->status.outcome);
@@ -144,13 +142,13 @@ static void wind_down(struct core *core, struct job *job)
 {
     GPtrArray *steps = job->run->steps;
     struct step *last = step_find(job, SPECIAL_STEP__EXTERN);
-    bool only_extern_is_left = steps->len == (last != NULL);
-    if (only_extern_is_left && !job->status.end_time)
-        job->status.end_time = core->now;
+    bool is_over = steps->len == (last != NULL) && !outcome_awaits_report(core, job);
+    if (is_over)
+        outcome_conclude(core, job);
     EACH_ITEM (struct step, step, steps)
-        if (step != last || only_extern_is_left)
+        if (step != last || is_over)
             step_end(core, step, job->run->status.outcome);
-    if (steps->len == 0 && !epilog_start(core, job))
+    if (is_over && !last && !epilog_start(core, job))
         finish(core, job);
     job_changed(core, job);
 }
@@ -163,21 +161,6 @@ void run_proceed(struct core *core, struct job *job)
     }
     job_changed(core, job);
     start_own_steps(core, job);
-}
-
-static void decide_outcome(struct job *job, JobState outcome, bool requeue)
-{
-    RunStatus *run = &job->run->status;
-    if (job_allows(job, JOB_END, NULL)) {
-        job_apply(job, JOB_END, 0);
-        run->outcome = outcome;
-        run->requeue = requeue;
-    } else if (outcome == JOB_STATE__REQUEUED) {
-        run->requeue = true;
-    } else if (outcome == JOB_STATE__CANCELLED && run->requeue) {
-        run->outcome = outcome;
-        run->requeue = false;
-    }
 }
 
 void run_end(struct core *core, struct job *job, JobState outcome)
@@ -194,7 +177,7 @@ void run_end(struct core *core, struct job *job, JobState outcome)
         job_changed(core, job);
         return;
     }
-    decide_outcome(job, outcome, false);
+    outcome_order(core, job, outcome, false);
     wind_down(core, job);
 }
 
@@ -205,7 +188,7 @@ void run_requeue(struct core *core, struct job *job, JobState outcome)
         job_changed(core, job);
         return;
     }
-    decide_outcome(job, outcome, true);
+    outcome_order(core, job, outcome, true);
     wind_down(core, job);
 }
 
@@ -231,7 +214,6 @@ void run_suspend(struct core *core, struct job *job)
     job_apply(job, JOB_SUSPEND, 0);
     job->run->status.suspend_time = core->now;
     segments_close(core, job, core->now);
-    run_signal(core, job, SIGSTOP, SIGNAL_EVERYTHING);
     job_changed(core, job);
 }
 
@@ -240,48 +222,12 @@ void run_resume(struct core *core, struct job *job)
     job_apply(job, JOB_RESUME, 0);
     job->run->status.suspend_time = core->now;
     segments_open(core, job);
-    run_signal(core, job, SIGCONT, SIGNAL_EVERYTHING);
     job_changed(core, job);
-}
-
-static JobState outcome_of_script(const StepView *script)
-{
-    if (script->state == JOB_STATE__OUT_OF_MEMORY)
-        return script->state;
-    return script->exit_code || script->exit_signal ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
-}
-
-static void take_script_result(const struct core *core, struct job *job, const StepView *script)
-{
-    RunStatus *run = &job->run->status;
-    job->status.end_time = script->end_time;
-    /* A controller that was down can find a job's time up before it hears that the job ended in good time. A script
-     * that was launched late and then killed is short of its limit too, but it has a signal to show. One that
-     * ran out of its account's minutes has timed out without its own time being up. */
-    bool time_is_up = run->elapsed + core->now - run->segment_start >= (int64_t)job_time_limit(job) * 60;
-    bool ended_in_time = run->outcome == JOB_STATE__TIMEOUT && !script->exit_signal && time_is_up &&
-                         job_elapsed(job, script->end_time) + 1 < (int64_t)job_time_limit(job) * 60;
-    /* A job that leaves during its grace time has been preempted all the same. */
-    if (run->has_grace_end)
-        decide_outcome(job, JOB_STATE__PREEMPTED, run->requeue);
-    if (job->status.state == JOB_STATE__COMPLETING && !ended_in_time)
-        return;
-    run->exit_code = script->exit_code;
-    run->exit_signal = script->exit_signal;
-    decide_outcome(job, outcome_of_script(script), false);
-    run->outcome = outcome_of_script(script);
 }
 
 void run_step_ended(struct core *core, struct job *job, const struct step *step)
 {
-    RunStatus *run = &job->run->status;
-    const StepRecord *record = step->record;
-    if (step_id(step) == SPECIAL_STEP__BATCH)
-        take_script_result(core, job, record->views[0]);
-    else if (step_id(step) != SPECIAL_STEP__EXTERN)
-        for (size_t i = 0; i < record->n_views; i++)
-            result_keep_worst(&run->derived_exit_code, &run->derived_exit_signal, record->views[i]->exit_code,
-                              record->views[i]->exit_signal);
+    outcome_note_step(core, step);
     if (job->status.state == JOB_STATE__COMPLETING)
         wind_down(core, job);
 }

@@ -9,7 +9,7 @@
 void run_take_nodes(struct core *core, struct job *job, const Placement *const *placements);
 void run_launch(struct core *core, struct job *job);
 
-/* Goes on with a run that has waited for PrologSlurmctld or EpilogSlurmctld. */
+/* Goes on with a run that has waited for PrologSlurmctld, EpilogSlurmctld or word from its command. */
 void run_proceed(struct core *core, struct job *job);
 
 /* Ends a job that is not finished: at once if it is pending, else when its steps have ended. The first outcome

@@ -1,9 +1,15 @@
 #include "cluster/run/segment.h"
 
+#include <string.h>
+
 #include "cluster/job/table.h"
 #include "cluster/node/billing.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
+
+enum {
+    KEPT_SEGMENTS = 16 /* for each component */
+};
 
 static void price(const struct core *core, Segment *segment, const Placement *placement)
 {
@@ -30,12 +36,39 @@ static Segment *describe(const struct core *core, const struct job *job, size_t 
     return segment;
 }
 
-static uint32_t record(struct core *core, Placement *placement G_GNUC_UNUSED, Segment *segment)
+/* It is paid for when the run ends, since it may yet prove too long; or sooner, to make room for later ones. */
+static void remember_closed(struct core *core, struct job *job, const Segment *piece)
+{
+    RunStatus *run = &job->run->status;
+    Segment *kept = pb_copy(job->run->pool, piece);
+    if (run->n_closed < KEPT_SEGMENTS * job->component_count) {
+        PB_APPEND(job->run->pool, run, closed, kept);
+        return;
+    }
+    allocation_pay(core, run->closed[0], run->closed[0]->end_time);
+    memmove(run->closed, run->closed + 1, (run->n_closed - 1) * sizeof(Segment *));
+    run->closed[run->n_closed - 1] = kept;
+}
+
+static void record(struct core *core, Segment *piece)
 {
     Change change = CHANGE__INIT;
-    change.segment = segment;
+    change.segment = piece;
     batch_record(core->batch, &change);
-    return 1;
+}
+
+/* Returns how many indexes it took. */
+static uint32_t record_pieces(struct core *core, struct job *job, Placement *placement, Segment *segment)
+{
+    g_autoptr(GPtrArray) pieces = allocation_split(core, placement, segment);
+    EACH_ITEM (Segment, piece, pieces) {
+        record(core, piece);
+        if (segment->has_end_time && job_is_ending(job))
+            allocation_pay(core, piece, piece->end_time);
+        else if (segment->has_end_time)
+            remember_closed(core, job, piece);
+    }
+    return pieces->len;
 }
 
 /* Whom a run is charged to, and at what rate, is fixed when it starts. Returns how many indexes it took. */
@@ -54,7 +87,7 @@ static uint32_t account(struct core *core, struct job *job, const int64_t *end_t
         segment->start_time = job->run->status.segment_start;
         if (end_time)
             PB_SET(segment, end_time, *end_time);
-        uint32_t taken = (placement->n_draws ? allocation_record : record)(core, placement, segment);
+        uint32_t taken = record_pieces(core, job, placement, segment);
         indexes = MAX(indexes, taken);
     }
     return indexes;
@@ -91,6 +124,44 @@ void segments_close(struct core *core, struct job *job, int64_t time)
     run->segment += account(core, job, &end_time);
     run->elapsed += end_time - run->segment_start;
     run->segment_start = 0;
+}
+
+/* Lowers the run's elapsed time to those seconds. Returns the time from which its closed segments must not count. */
+static int64_t take_back(RunStatus *run, uint32_t seconds)
+{
+    int64_t end_time = INT64_MAX;
+    for (size_t i = run->n_closed; i-- > 0 && run->elapsed > seconds;) {
+        const Segment *piece = run->closed[i];
+        if (piece->component > 0)
+            continue;
+        const int64_t excess = MIN(run->elapsed - seconds, piece->end_time - piece->start_time);
+        end_time = piece->end_time - excess;
+        run->elapsed -= excess;
+    }
+    return end_time;
+}
+
+static void pay_for_closed(struct core *core, RunStatus *run, int64_t until)
+{
+    for (size_t i = 0; i < run->n_closed; i++) {
+        Segment *piece = run->closed[i];
+        const int64_t end_time = CLAMP(until, piece->start_time, piece->end_time);
+        allocation_pay(core, piece, end_time);
+        if (end_time == piece->end_time)
+            continue;
+        piece->end_time = end_time;
+        record(core, piece);
+    }
+    run->n_closed = 0;
+}
+
+void segments_settle(struct core *core, struct job *job, uint32_t seconds)
+{
+    RunStatus *run = &job->run->status;
+    if (!run->segment_start && seconds > run->elapsed) /* its node heard late of the suspension */
+        run->segment_start = run->suspend_time;
+    segments_close(core, job, MIN(core->now, run->segment_start + seconds - run->elapsed));
+    pay_for_closed(core, run, take_back(run, seconds));
 }
 
 void segments_tick(struct core *core)

@@ -11,6 +11,10 @@ void segments_repeat(struct core *core, struct job *job);
 /* Does nothing if none is open. */
 void segments_close(struct core *core, struct job *job, int64_t time);
 
+/* At the end of a run: closes its segments so that they come to the seconds that it really ran. That may shorten those
+ * that were closed before the news of its end arrived. */
+void segments_settle(struct core *core, struct job *job, uint32_t seconds);
+
 /* Between two segments: the next is charged to the same payers, for what the component now holds. */
 void segment_reprice(struct core *core, struct job *job, size_t component);
 

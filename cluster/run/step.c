@@ -10,9 +10,13 @@
 #include "cluster/run/run.h"
 #include "common/job/outline.h"
 #include "common/text/hostlist.h"
+#include "cluster/run/outcome.h"
 
-/* For this long after a job is resumed, each hello repeats the signal, in case it was lost. */
-#define RESUME_REPEAT_SECONDS 60
+/* A node's own limit falls just after the controller's, and a script's before that of the steps that it waits for. */
+enum {
+    SCRIPT_MARGIN_MS = 250,
+    STEP_MARGIN_MS = 750,
+};
 
 StepKey node_step_key(const struct node_step *node_step)
 {
@@ -46,6 +50,7 @@ static outliner *describe_launch(const struct core *core, const struct step *ste
     launch->n_steps = step->record->n_views;
     launch->steps = step->record->views;
     PB_SET(launch, after_extern, step_find(step->job, SPECIAL_STEP__EXTERN) != NULL);
+    launch->terms = step->record->terms;
     launch->has_stream = step->record->has_stream;
     launch->stream = step->record->stream;
     return outliner_new(launch, pool);
@@ -105,6 +110,49 @@ void step_end(struct core *core, struct step *step, JobState as)
     job_touched(core, step->job);
 }
 
+uint32_t step_started_at(const struct job *job, const StepRecord *record)
+{
+    return MAX(0, record->start_ms / 1000 - job_start_time(job) - record->suspended_before);
+}
+
+static StepTerms terms_for(const struct job *job, const StepRecord *record)
+{
+    const RunStatus *run = &job->run->status;
+    const int64_t margin_ms = record->views[0]->id == SPECIAL_STEP__BATCH ? SCRIPT_MARGIN_MS : STEP_MARGIN_MS;
+    const int64_t left_ms = (run->cutoff - step_started_at(job, record)) * 1000 - record->start_ms % 1000;
+    StepTerms terms = STEP_TERMS__INIT;
+    if (run->has_cutoff)
+        PB_SET(&terms, allowed_ms, MAX(0, left_ms) + margin_ms);
+    PB_SET(&terms, suspended, job->status.state == JOB_STATE__SUSPENDED);
+    return terms;
+}
+
+static void send_terms(struct core *core, struct node_step *node_step)
+{
+    StepTerms *terms = node_step->step->record->terms;
+    Kill kill = KILL__INIT;
+    if (step_id(node_step->step) != SPECIAL_STEP__EXTERN)
+        kill = order_to_signal(terms->suspended ? SIGSTOP : SIGCONT, KILL__TARGET__EVERYTHING);
+    kill.terms = terms;
+    send_kill(core, node_step, kill);
+}
+
+/* Versions begin with the epoch, so that they go on rising after a store has been restored. */
+void step_review_terms(struct core *core, struct step *step)
+{
+    StepRecord *record = step->record;
+    StepTerms terms = terms_for(step->job, record);
+    if (record->terms && record->terms->allowed_ms == terms.allowed_ms && record->terms->suspended == terms.suspended)
+        return;
+    if (!record->terms)
+        record->terms = PB_NEW(step->pool, step_terms);
+    terms.version = MAX(record->terms->version + 1, core->record.epoch << 32);
+    *record->terms = terms;
+    for (size_t i = 0; i < step->node_count; i++)
+        send_terms(core, &step->node_steps[i]);
+    job_touched(core, step->job);
+}
+
 static uint32_t component_of(const struct node_step *node_step)
 {
     return node_step->step->record->views[node_step->view]->component;
@@ -143,7 +191,7 @@ void node_step_dismiss(struct core *core, struct node_step *node_step)
 void step_repeat(struct core *core, struct node_step *node_step, bool held)
 {
     const struct step *step = node_step->step;
-    const struct job *job = step->job;
+    const StepTerms *terms = step->record->terms;
     if (step->record->has_end_as || node_step_is_dismissed(node_step)) {
         send_kill(core, node_step,
                   step->record->has_end_as ? order_to_end(step->record->end_as) : order_to_leave(node_step));
@@ -151,10 +199,8 @@ void step_repeat(struct core *core, struct node_step *node_step, bool held)
     }
     if (!held)
         launch_node_step(core, node_step);
-    if (step_id(step) != SPECIAL_STEP__EXTERN && job->status.state == JOB_STATE__SUSPENDED)
-        send_kill(core, node_step, order_to_signal(SIGSTOP, KILL__TARGET__EVERYTHING));
-    else if (step_id(step) != SPECIAL_STEP__EXTERN && job->run->status.suspend_time + RESUME_REPEAT_SECONDS > core->now)
-        send_kill(core, node_step, order_to_signal(SIGCONT, KILL__TARGET__EVERYTHING));
+    if (terms && terms->version > (held ? node_step->terms_version : 0))
+        send_terms(core, node_step);
 }
 
 static struct step *adopt(struct core *core, struct job *job, const StepRecord *record, struct payload payload)
@@ -252,6 +298,8 @@ struct step *step_start(struct core *core, struct job *job, uint32_t id, StepVie
         PB_SET(&record, stream, stream);
     record.start_ms = core->now_ms;
     PB_SET(&record, suspended_before, job_suspended(job, core->now));
+    StepTerms terms = terms_for(job, &record);
+    record.terms = &terms;
 
     struct step *step = adopt(core, job, &record, payload);
     g_autoptr(outliner) source = describe_launch(core, step, pool);
@@ -328,11 +376,12 @@ void step_take_result(struct core *core, struct node_step *node_step, const Step
     if (node_step->node)
         g_ptr_array_remove_fast(node_step->node->node_steps, node_step);
     result_merge(step, node_step->view, result, core->now_ms);
-    if (step_id(step) == SPECIAL_STEP__BATCH)
-        job->run->status.launch_error = arena_strdup(job->run->pool, result->launch_error);
+    outcome_note_result(core, step, result);
     job_touched(core, job);
     if (result->lost || result->drain_reason)
         fault_note(core, job, node_step, result->drain_reason);
+    if (result->out_of_time && !job_is_ending(job) && !node_step_is_dismissed(node_step))
+        run_end(core, job, JOB_STATE__TIMEOUT);
     if (node_step_is_dismissed(node_step))
         resize_proceed(core, job);
     if (--step->nodes_left)

@@ -10,8 +10,9 @@ struct node_step {
     struct step *step;
     struct node *node; /* NULL if slurm.conf has lost it */
     const NodeShare *share;
-    size_t view;     /* index in the record's views */
-    int64_t sent_ms; /* when the node was last told what to do with it */
+    size_t view;            /* index in the record's views */
+    int64_t sent_ms;        /* when the node was last told what to do with it */
+    uint64_t terms_version; /* of those that the node last said it had */
 };
 
 struct step {
@@ -44,6 +45,9 @@ struct step *step_find(const struct job *job, uint32_t id);
 /* Tells its nodes to end it. It is over when they have all answered. */
 void step_end(struct core *core, struct step *step, JobState as);
 
+/* Tells its nodes how long it may run and whether it is suspended, if either has changed. */
+void step_review_terms(struct core *core, struct step *step);
+
 #define EVERY_COMPONENT SIZE_MAX
 void step_signal(struct core *core, const struct step *step, size_t component, uint32_t signal, Kill__Target target);
 
@@ -57,13 +61,16 @@ void step_conclude_component(struct core *core, struct step *step, size_t compon
 /* Takes in the result of one node step. After the last, the step is accounted and freed. */
 void step_take_result(struct core *core, struct node_step *node_step, const StepResult *result);
 
-/* Says again what the node may have missed: the launch, unless it holds the node step, and the order to end. */
+/* Says again what the node may have missed: the launch, unless it holds the node step; its terms; the order to end. */
 void step_repeat(struct core *core, struct node_step *node_step, bool held);
 
 StepKey node_step_key(const struct node_step *node_step);
 bool node_step_is_done(const struct node_step *node_step);
 struct step *step_restore(struct core *core, struct job *job, const StepRecord *record);
 void step_free(struct core *core, struct step *step);
+
+/* Seconds that its job had run when it started. */
+uint32_t step_started_at(const struct job *job, const StepRecord *record);
 
 /* Seconds that it had run by then, its job's suspensions apart. */
 uint32_t step_elapsed(const struct step *step, int64_t time);

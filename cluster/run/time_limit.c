@@ -5,14 +5,37 @@
 #include "cluster/node/machine.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/run.h"
+#include "cluster/run/step.h"
 
 #define NEVER INT64_MAX
 
-static int64_t cutoff_time(const struct core *core, const struct job *job)
+/* Seconds that a job that has started may run. */
+static int64_t cutoff_seconds(const struct core *core, const struct job *job)
 {
     uint32_t grace = job_grace_minutes(core, machine_partition(core->machine, job->components[0].placement->partition));
-    int64_t limit = job_limit_time(job, core->now);
-    return limit == NEVER || grace == UNLIMITED ? NEVER : limit + (int64_t)grace * 60;
+    uint32_t limit = job_time_limit(job);
+    return limit == UNLIMITED || grace == UNLIMITED ? NEVER : ((int64_t)limit + grace) * 60;
+}
+
+static int64_t cutoff_time(const struct core *core, const struct job *job)
+{
+    int64_t seconds = cutoff_seconds(core, job);
+    return seconds == NEVER ? NEVER : core->now + seconds - job_elapsed(job, core->now);
+}
+
+/* The nodes keep the limit too, for when the controller is away. */
+static void share_cutoff(struct core *core, struct job *job)
+{
+    RunStatus *run = &job->run->status;
+    int64_t seconds = cutoff_seconds(core, job);
+    if (seconds != PB_GET(run, cutoff, NEVER)) {
+        run->has_cutoff = seconds != NEVER;
+        run->cutoff = run->has_cutoff ? seconds : 0;
+        PB_SET(run, cutoff_set_at, job_elapsed(job, core->now));
+        job_touched(core, job);
+    }
+    EACH_ITEM (struct step, step, job->run->steps)
+        step_review_terms(core, step);
 }
 
 static int64_t warning_time(const struct core *core, const struct job *job)
@@ -30,6 +53,8 @@ static int64_t deadline_time(const struct job *job)
 
 int64_t time_limit_track(struct core *core, struct job *job)
 {
+    if (job->run && !job_is_ending(job))
+        share_cutoff(core, job);
     if (job->status.state == JOB_STATE__RUNNING)
         return MIN(cutoff_time(core, job), warning_time(core, job));
     return job_is_pending(job) && !job_is_away(job) ? deadline_time(job) : NEVER;

@@ -119,6 +119,7 @@ static void kill_steps(struct agent *agent, const Kill *request)
     Order order = ORDER__INIT;
     if (request->has_end_as)
         PB_SET(&order, end_as, request->end_as);
+    order.terms = request->terms;
     PB_SET(&order, signal, request->signal);
     PB_SET(&order, tasks_only, request->has_target && request->target == KILL__TARGET__TASKS);
     for (size_t i = 0; i < request->n_keys; i++) {

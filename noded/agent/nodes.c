@@ -40,12 +40,21 @@ GPtrArray *nodes_select(const struct machine *machine, const char *name, GError 
     return nodes;
 }
 
+static const char *read_boot_id(arena *pool)
+{
+    char *text = NULL;
+    return g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL)
+               ? arena_adopt(pool, g_strchomp(text))
+               : NULL;
+}
+
 void nodes_report(const GPtrArray *nodes, const struct conf *conf, NodeHello *hello, arena *pool)
 {
     const bool emulated = conf->emulate_nodes;
     struct statvfs disk = {0};
     struct sysinfo host = {0};
     sysinfo(&host);
+    const char *boot_id = read_boot_id(pool);
     uint64_t memory = (uint64_t)host.totalram * host.mem_unit >> 20;
     uint64_t free_memory = (uint64_t)host.freeram * host.mem_unit >> 20;
     EACH_ITEM (const struct node_conf, node, nodes) {
@@ -58,6 +67,8 @@ void nodes_report(const GPtrArray *nodes, const struct conf *conf, NodeHello *he
         PB_SET(report, free_memory, MIN(free_memory, report->memory));
         PB_SET(report, load, (double)host.loads[0] / (1 << SI_LOAD_SHIFT));
         PB_SET(report, boot_time, g_get_real_time() / G_USEC_PER_SEC - host.uptime);
+        PB_SET(report, uptime, host.uptime);
+        report->boot_id = boot_id;
         PB_ADD(pool, hello, nodes, report);
     }
 }

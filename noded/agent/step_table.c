@@ -31,9 +31,11 @@ struct entry {
     StepKey *key;
     descriptor shepherd; /* -1 once the step has ended */
     uv_poll_t *watch;
-    StepResult *result;   /* NULL until then */
-    Launch *saved_launch; /* of an extern step that was lost */
-    bool is_recovered;    /* a second shepherd has been started for it */
+    StepResult *result;     /* NULL until then */
+    Launch *saved_launch;   /* of an extern step that was lost */
+    bool is_recovered;      /* a second shepherd has been started for it */
+    uint64_t terms_version; /* the latest that this noded has passed on */
+    uint64_t launched_at;   /* in uv_now's terms; 0 if an earlier noded launched it */
 };
 
 static void stop_watching(struct entry *entry)
@@ -111,6 +113,13 @@ static bool clean_up_after_loss(const struct entry *entry)
     return cgroup_remove(group);
 }
 
+static bool send_terms(descriptor orders, StepTerms *terms, GError **err)
+{
+    Order order = ORDER__INIT;
+    order.terms = terms;
+    return !terms || order_send(orders, &order, err);
+}
+
 /* The lock on an extern step's FIFO holds back the job's other steps, until its shepherd has run the prolog. */
 static bool start(const struct entry *entry, const Launch *launch, GError **err)
 {
@@ -118,7 +127,8 @@ static bool start(const struct entry *entry, const Launch *launch, GError **err)
     g_auto(descriptor) orders = spool_record(agent->spool, entry->name, err);
     if (orders >= 0 && entry->key->step == SPECIAL_STEP__EXTERN)
         flock(orders, LOCK_EX);
-    return orders >= 0 && forkserver_client_launch(agent->forkserver, launch, orders, err);
+    return orders >= 0 && send_terms(orders, launch->terms, err) &&
+           forkserver_client_launch(agent->forkserver, launch, orders, err);
 }
 
 /* Ends the job's other steps on the node of its extern step. False if none is left. */
@@ -160,6 +170,8 @@ static void report_loss(struct entry *entry)
     log_error("step %s is lost: its shepherd left no result", entry->name);
     StepResult *result = make_result(entry);
     PB_SET(result, lost, true);
+    if (entry->launched_at)
+        PB_SET(result, elapsed_ms, uv_now(entry->table->agent->loop) - entry->launched_at);
     if (spool_is_full(entry->table->agent->spool))
         result->drain_reason = "SlurmdSpoolDir is full";
 }
@@ -263,6 +275,7 @@ void step_table_launch(struct step_table *table, const Launch *launch)
     if (is_known(table, name) || is_too_early(table, launch))
         return;
     struct entry *entry = add_entry(table, launch->key);
+    entry->launched_at = uv_now(table->agent->loop);
     if (start(entry, launch, &err)) {
         log_debug("step %s of job %u launched", name, launch->components[0]->id);
         watch_or_collect(entry);
@@ -271,17 +284,30 @@ void step_table_launch(struct step_table *table, const Launch *launch)
     log_error("step %s of job %u: %s", name, launch->components[0]->id, err->message);
     StepResult *result = make_result(entry);
     PB_SET(result, exit_code, EXIT_FAILURE);
+    PB_SET(result, elapsed_ms, 0);
     result->launch_error = result->drain_reason = arena_strdup(entry->pool, err->message);
+}
+
+static void end_unlaunched(struct step_table *table, const StepKey *key)
+{
+    StepResult *result = make_result(add_entry(table, key));
+    PB_SET(result, never_launched, true);
+    PB_SET(result, interrupted, true);
+    PB_SET(result, elapsed_ms, 0);
 }
 
 void step_table_send_order(struct step_table *table, const StepKey *key, const Order *order)
 {
-    const struct entry *entry = find(table, key);
+    struct entry *entry = find(table, key);
     g_autoptr(GError) err = NULL;
     if (!entry && order->has_end_as)
-        make_result(add_entry(table, key));
-    else if (entry && entry->shepherd >= 0 && !order_send(entry->shepherd, order, &err))
+        end_unlaunched(table, key);
+    if (!entry || entry->shepherd < 0)
+        return;
+    if (!order_send(entry->shepherd, order, &err))
         log_debug("step %s: %s", entry->name, err->message);
+    else if (order->terms)
+        entry->terms_version = MAX(entry->terms_version, order->terms->version);
 }
 
 static void remember(struct step_table *table, const char *name)
@@ -308,8 +334,10 @@ void step_table_forget(struct step_table *table, const StepKey *key)
 
 void step_table_list(const struct step_table *table, NodeHello *hello, arena *pool)
 {
-    EACH_VALUE (struct entry, entry, table->entries)
+    EACH_VALUE (struct entry, entry, table->entries) {
         PB_ADD(pool, hello, held, entry->key);
+        PB_ADD(pool, hello, held_terms, entry->terms_version);
+    }
 }
 
 void step_table_repeat_results(struct step_table *table)

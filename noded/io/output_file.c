@@ -22,25 +22,38 @@ struct file_write {
 };
 
 /* Appending keeps the lines of several writers whole. */
-int output_file_open(const char *path, bool truncate, GError **err)
+static int open_output(const char *path, int flags, GError **err)
 {
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (truncate ? O_TRUNC : 0), 0666);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | flags, 0666);
     if (file < 0)
         error_set_errno(err, "cannot open %s for output", path);
     return file;
 }
 
-static descriptor open_target(const struct file_write *target, GError **err)
+int output_file_open(const char *path, bool truncate, GError **err)
+{
+    return open_output(path, truncate ? O_TRUNC : 0, err);
+}
+
+int output_file_reopen(const char *path)
+{
+    int file = open_output(path, O_NONBLOCK, NULL);
+    if (file >= 0)
+        fcntl(file, F_SETFL, O_APPEND);
+    return file;
+}
+
+static descriptor open_target(const struct file_write *target, int flags, GError **err)
 {
     step_adopt_umask(target->step);
-    return output_file_open(target->path, false, err);
+    return open_output(target->path, flags, err);
 }
 
 static bool write_note(void *context, GError **err)
 {
     const struct file_write *note = context;
     g_autofree char *line = g_strconcat(ERROR_PREFIX, note->text, "\n", NULL);
-    g_auto(descriptor) file = open_target(note, err);
+    g_auto(descriptor) file = open_target(note, O_NONBLOCK, err);
     return file >= 0 && (descriptor_write(file, line, strlen(line)) || error_set_errno(err, "%s", note->path));
 }
 
@@ -56,7 +69,7 @@ static bool copy_with_labels(void *context, GError **err)
     const struct file_write *copy = context;
     struct label label = {.rank = copy->rank, .task_count = copy->step->total_tasks};
     g_autoptr(GString) lines = g_string_new(NULL);
-    g_auto(descriptor) file = open_target(copy, err);
+    g_auto(descriptor) file = open_target(copy, 0, err);
     char chunk[STREAM_CHUNK_BYTES];
     for (ssize_t size; file >= 0 && (size = read(STDIN_FILENO, chunk, sizeof chunk)) > 0;) {
         label_append(&label, g_string_truncate(lines, 0), chunk, size);
@@ -74,14 +87,12 @@ bool output_file_copy_labelled(const struct task *task, int source, const char *
     return child_start(task->step, ARENA_NEW(task->step->pool, struct child, 1), &spec, err);
 }
 
-static bool has_no_children(const struct step *step)
-{
-    return step->children->len == 0;
-}
-
 void output_file_await_copies(struct step *step)
 {
-    if (!step->unkillable && !events_wait(step, has_no_children, step->settings->unkillable_timeout * UINT64_C(1000)))
-        EACH_ITEM (struct child, child, step->children)
-            kill(child->pid, SIGKILL);
+    const uint64_t deadline = events_deadline(step, step->settings->unkillable_timeout * UINT64_C(1000));
+    while (!step->unkillable && step->children->len > 0)
+        if (!events_turn(step, MIN(deadline, child_deadline(step, CHILD_ENDS_WITH_STEP))))
+            break;
+    EACH_ITEM (struct child, child, step->children)
+        kill(child->pid, SIGKILL);
 }

@@ -10,6 +10,9 @@
 /* Opens a file for a job's output, in a child that is the user already. -1 on failure. */
 int output_file_open(const char *path, bool truncate, GError **err);
 
+/* Likewise, after the job has ended: it does not wait for a FIFO that nobody is reading. */
+int output_file_reopen(const char *path);
+
 /* Adds a line of the shepherd's own. Returns when it is written, or has proved impossible to write. */
 void output_file_add_error(struct step *step, const char *path, const char *text);
 

@@ -64,7 +64,7 @@ bool redirect_plan(struct step *step, GError **err)
             }
         }
     }
-    struct child_spec spec = {.kind = CHILD_BESIDE_JOB, .body = create_outputs, .context = step};
+    struct child_spec spec = {.kind = CHILD_BESIDE_JOB, .body = create_outputs, .context = step, .ending = CHILD_ENDS_WITH_STEP};
     return !writes_files || child_run(step, &spec, step->settings->script_timeout, err);
 }
 

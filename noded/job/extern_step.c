@@ -101,6 +101,29 @@ static void recover(struct step *step)
     clean_up(step, folders_create_private_tmp(step, NULL));
 }
 
+static bool must_end_or_is_out_of_time(const struct step *step)
+{
+    return step_must_end(step) || run_time_is_over(step);
+}
+
+static bool must_end_or_has_time(const struct step *step)
+{
+    return step_must_end(step) || !run_time_is_over(step);
+}
+
+/* When the job's time is up, its logins are ended and no more are let in. The rest waits for the controller, which
+ * alone knows that the job's steps have ended on all of its nodes, or that it has been given more time. */
+static void hold_node(struct step *step)
+{
+    while (events_wait(step, must_end_or_is_out_of_time, WAIT_FOR_EVER) && !step_must_end(step)) {
+        ready_file_remove(step);
+        processes_kill_all(step);
+        events_wait(step, must_end_or_has_time, WAIT_FOR_EVER);
+        if (!step_must_end(step))
+            ready_file_write(step, NULL);
+    }
+}
+
 void extern_step_run(struct step *step)
 {
     g_autoptr(GError) err = NULL;
@@ -113,7 +136,7 @@ void extern_step_run(struct step *step)
                  run_scripts(step, step->settings->prolog, "prolog_slurmd", &err) && ready_file_write(step, &err);
     if (ready) {
         flock(step->orders, LOCK_UN); /* noded took the lock, and the job's other steps wait for it */
-        events_wait(step, step_must_end, WAIT_FOR_EVER);
+        hold_node(step);
     } else {
         drain_node(step, "Prolog", err);
     }

@@ -16,7 +16,7 @@ static bool exec_script(void *context, GError **err)
     const struct script_run *run = context;
     const struct job_script *script = &run->script;
     g_autoptr(variables) environment = variables_new();
-    int output = script->output ? output_file_open(script->output, false, NULL) : -1;
+    int output = script->output ? output_file_reopen(script->output) : -1;
     if (output >= 0) {
         dup2(output, STDOUT_FILENO);
         dup2(output, STDERR_FILENO);

@@ -46,10 +46,15 @@ void process_tree_signal(const GArray *processes, int signal)
         kill(g_array_index(processes, pid_t, i), signal);
 }
 
-void process_tree_kill(pid_t root)
+void process_tree_send(pid_t root, int signal)
 {
     g_autoptr(GArray) processes = process_tree_new();
     g_array_append_val(processes, root);
     process_tree_add_descendants(processes);
-    process_tree_signal(processes, SIGKILL);
+    process_tree_signal(processes, signal);
+}
+
+void process_tree_kill(pid_t root)
+{
+    process_tree_send(root, SIGKILL);
 }

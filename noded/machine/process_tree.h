@@ -17,5 +17,6 @@ void process_tree_add_descendants(GArray *processes);
 
 void process_tree_signal(const GArray *processes, int signal);
 
-/* Kills a process and its descendants. */
+/* To a process and its descendants. */
+void process_tree_send(pid_t root, int signal);
 void process_tree_kill(pid_t root);

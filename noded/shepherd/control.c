@@ -23,8 +23,9 @@ static void apply_order(struct step *step, const Order *order)
         console_call_back(step, order->call_back);
     } else if (order->has_end_as) {
         step_end(step, order->end_as);
-    } else if (order->signal != SIGCONT || order->tasks_only || step->suspended) {
-        /* The controller repeats the signal that resumes a job, in case it was lost. */
+    } else if (order->terms) {
+        run_time_set_terms(step, order->terms);
+    } else {
         processes_signal(step, (int)order->signal, order->tasks_only);
     }
 }
@@ -44,6 +45,7 @@ static void on_signals(uv_poll_t *watch, int status G_GNUC_UNUSED, int ready G_G
         if (signal.ssi_signo == SIGTERM)
             abandon(step);
     child_reap_all(step);
+    processes_keep_stopped(step); /* SIGCHLD also says that a task has been woken */
 }
 
 static void watch_for_input(struct step *step, int file, uv_poll_cb on_input)

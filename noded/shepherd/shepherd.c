@@ -45,6 +45,7 @@ static bool init_step(struct step *step, const struct shepherd_start *start, GEr
         return error_set_errno(err, "cannot adopt a step's orphans");
     if (!events_open(step, err))
         return false;
+    run_time_start(step);
     control_start(step);
     return true;
 }
@@ -78,7 +79,7 @@ static bool run(struct step *step, descriptor *result_file, GError **err)
         return error_set(err, ERR__INCOMPATIBLE, "%s", step->launch->refusal);
     if (!prepare_node(step, result_file, err) || !identity_check(step->user, err))
         return false;
-    if (step->key->step == SPECIAL_STEP__EXTERN)
+    if (step_is_extern(step))
         extern_step_run(step);
     else if (extern_step_await_prolog(step))
         return services_start(step, err) && tasks_run(step, err);
@@ -109,6 +110,13 @@ static void save_result(const struct step *step, descriptor result_file)
         log_error("step %s: could not save the result: %s", step->name, g_strerror(errno));
 }
 
+static void report_times(struct step *step, int64_t began)
+{
+    PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);
+    PB_SET(step->result, ran_ms, run_time_charged_ms(step));
+    PB_SET(step->result, interrupted, step_must_end(step));
+}
+
 static void shepherd_step(struct step *step)
 {
     int64_t began = g_get_monotonic_time();
@@ -122,7 +130,7 @@ static void shepherd_step(struct step *step)
     step->result->usage = usage_summarise(step, step->pool);
     console_close(step, err ? err->message : NULL);
     if (!step->launch->is_recovery)
-        PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);
+        report_times(step, began);
     if (result_file >= 0 || (result_file = spool_commit(step->spool, step->name, NULL)) >= 0)
         save_result(step, result_file);
 }

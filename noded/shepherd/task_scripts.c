@@ -135,9 +135,10 @@ static bool exec_epilog(void *context, GError **err)
     return spawn_exec((const char *[]){epilog->path, NULL}, (const char **)list, err);
 }
 
-static bool run_task_epilog(const char *path, struct task *task, GError **err)
+static bool run_task_epilog(const char *path, struct task *task, enum child_ending ending, GError **err)
 {
-    struct child_spec spec = {.kind = CHILD_IN_JOB, .body = exec_epilog, .context = &(struct epilog){task, path}};
+    struct child_spec spec = {
+        .kind = CHILD_IN_JOB, .body = exec_epilog, .context = &(struct epilog){task, path}, .ending = ending};
     return !path || child_run(task->step, &spec, task->step->settings->script_timeout, err) ||
            error_prefix(err, "the task epilog %s failed", path);
 }
@@ -147,6 +148,7 @@ bool task_scripts_run_epilogs(struct task *task, GError **err)
     const struct step *step = task->step;
     if (task->process.error_text)
         return true;
-    bool users_succeeded = run_task_epilog(step->task_setup->task_epilog, task, err);
-    return run_task_epilog(step->settings->task_epilog, task, users_succeeded ? err : NULL) && users_succeeded;
+    bool users_succeeded = run_task_epilog(step->task_setup->task_epilog, task, CHILD_ENDS_WITH_STEP, err);
+    return run_task_epilog(step->settings->task_epilog, task, CHILD_HURRIES, users_succeeded ? err : NULL) &&
+           users_succeeded;
 }

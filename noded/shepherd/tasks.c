@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/base/limits.h"
 #include "common/text/timestamp.h"
 #include "noded/io/console.h"
 #include "noded/io/output_file.h"
@@ -77,8 +76,7 @@ static bool start_all(struct step *step, GError **err)
         if (!start_task(&step->tasks[i], err))
             return false;
     console_start(step);
-    if (step->suspended)
-        processes_signal(step, SIGSTOP, false);
+    processes_keep_stopped(step);
     return true;
 }
 
@@ -99,33 +97,6 @@ static bool tasks_are_over(const struct step *step)
     return step->running == 0 || step_must_end(step);
 }
 
-static bool is_over_or_suspended(const struct step *step)
-{
-    return tasks_are_over(step) || step->suspended;
-}
-
-static bool is_over_or_running(const struct step *step)
-{
-    return tasks_are_over(step) || !step->suspended;
-}
-
-/* The controller times a job, but a step's own limit is kept here. Time spent suspended does not count. */
-static void await_tasks(struct step *step)
-{
-    uint32_t minutes = step->view && step->view->spec ? step->view->spec->time_limit : 0;
-    uint64_t left = minutes * UINT64_C(60000);
-    while (minutes > 0 && minutes != NO_TIME_LIMIT && !tasks_are_over(step)) {
-        uint64_t deadline = events_deadline(step, left);
-        if (!events_wait(step, is_over_or_suspended, left)) {
-            step_end(step, JOB_STATE__TIMEOUT);
-            PB_SET(step->result, timed_out, true);
-        }
-        left = deadline - MIN(deadline, uv_now(step->loop));
-        events_wait(step, is_over_or_running, WAIT_FOR_EVER);
-    }
-    events_wait(step, tasks_are_over, WAIT_FOR_EVER);
-}
-
 static bool grace_is_over(const struct step *step)
 {
     return step->is_shutting_down || processes_are_gone(step);
@@ -134,14 +105,14 @@ static bool grace_is_over(const struct step *step)
 static void await_end(struct step *step)
 {
     usage_keep_sampling(step);
-    await_tasks(step);
+    events_wait(step, tasks_are_over, WAIT_FOR_EVER);
     bool interrupted = step->running > 0 && step->ending;
     if (interrupted) {
         announce_end(step);
         processes_signal(step, SIGTERM, false);
         processes_signal(step, SIGCONT, false);
     }
-    events_wait(step, grace_is_over, interrupted ? step->machine->conf->kill_wait * UINT64_C(1000) : LINGER_MS);
+    events_wait(step, grace_is_over, interrupted ? step_kill_wait_ms(step) : LINGER_MS);
     processes_kill_all(step);
 }
 
@@ -164,6 +135,8 @@ static void explain_outcome(struct step *step)
 
 bool tasks_run(struct step *step, GError **err)
 {
+    if (step->view && step->view->spec)
+        run_time_set_own_limit(step, step->view->spec->time_limit);
     if (!start_all(step, err))
         return false;
     await_end(step);

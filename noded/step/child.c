@@ -15,6 +15,8 @@
 enum {
     ERROR_BUFFER_BYTES = 1024,
     SHUTDOWN_MS = 5000, /* what a helper has left once the node is shutting down */
+    HURRY_MS = 4000,    /* and after KillWait, by its child_ending */
+    LAST_MOMENT_MS = 1000,
 };
 
 static bool set_up_and_run(const struct step *step, const struct child_spec *spec, GError **err)
@@ -56,23 +58,43 @@ bool child_start(struct step *step, struct child *child, const struct child_spec
     return true;
 }
 
+uint64_t child_deadline(const struct step *step, enum child_ending ending)
+{
+    return ending == CHILD_FINISHES ? UINT64_MAX
+                                    : step_kill_time(step, ending == CHILD_HURRIES ? HURRY_MS : LAST_MOMENT_MS);
+}
+
+/* False if its time ran out. */
+static bool await_helper(struct step *step, const struct child *child, enum child_ending ending, uint64_t deadline)
+{
+    bool awaits_order = ending == CHILD_ENDS_WITH_STEP && !step->ending;
+    while (child->pid != 0) {
+        if (step->is_shutting_down)
+            deadline = MIN(deadline, events_deadline(step, SHUTDOWN_MS));
+        if (awaits_order && step->ending) {
+            process_tree_send(child->pid, SIGTERM);
+            awaits_order = false;
+        }
+        if (!events_turn(step, MIN(deadline, child_deadline(step, ending))))
+            return false;
+    }
+    return true;
+}
+
 bool child_run(struct step *step, const struct child_spec *spec, uint32_t seconds, GError **err)
 {
     struct child *child = ARENA_NEW(step->pool, struct child, 1);
     uint64_t deadline = events_deadline(step, seconds * UINT64_C(1000));
     if (!child_start(step, child, spec, err))
         return false;
-    while (child->pid != 0) {
-        if (step->is_shutting_down)
-            deadline = MIN(deadline, events_deadline(step, SHUTDOWN_MS));
-        if (!events_turn(step, deadline)) {
-            process_tree_kill(child->pid);
-            return step->is_shutting_down ? error_set(err, ERR__TIMED_OUT, "not done when the node shut down")
-                                          : error_set(err, ERR__TIMED_OUT, "not done after %u s", seconds);
-        }
-    }
-    return child->error_text ? error_set(err, ERR__SYSTEM, "%s", child->error_text)
-                             : error_check_status(child->status, err);
+    if (await_helper(step, child, spec->ending, deadline))
+        return child->error_text ? error_set(err, ERR__SYSTEM, "%s", child->error_text)
+                                 : error_check_status(child->status, err);
+    process_tree_kill(child->pid);
+    if (step->is_shutting_down)
+        return error_set(err, ERR__TIMED_OUT, "not done when the node shut down");
+    return uv_now(step->loop) < deadline ? error_set(err, ERR__TIMED_OUT, "not done when the step had to end")
+                                         : error_set(err, ERR__TIMED_OUT, "not done after %u s", seconds);
 }
 
 static struct child *find(const struct step *step, pid_t pid)

@@ -16,6 +16,13 @@ enum child_kind {
     CHILD_IN_JOB,     /* and in the step's cgroup too */
 };
 
+/* What becomes of a helper that child_run is waiting for, once the step must end. */
+enum child_ending {
+    CHILD_FINISHES,       /* nothing: for those that wind a job up */
+    CHILD_HURRIES,        /* it is killed a few seconds after KillWait */
+    CHILD_ENDS_WITH_STEP, /* it gets SIGTERM like a task, and is killed just after KillWait */
+};
+
 struct child_spec {
     enum child_kind kind;
     const int *descriptors; /* become 0, 1, 2 and so on, and all others are closed; -1 is /dev/null */
@@ -25,6 +32,7 @@ struct child_spec {
     /* Runs in the child, which then exits: with 0, or else with the errno of a failed spawn_exec, or 1. */
     bool (*body)(void *context, GError **err);
     void *context;
+    enum child_ending ending;
 };
 
 struct child {
@@ -41,7 +49,11 @@ struct child {
 /* child must stay where it is until it has ended. */
 bool child_start(struct step *step, struct child *child, const struct child_spec *spec, GError **err);
 
-/* Runs a helper to its end. If that takes more than the seconds given, it is killed: ERR__TIMED_OUT. */
+/* When a helper must be gone, in uv_now's terms. UINT64_MAX while the step is not ending. */
+uint64_t child_deadline(const struct step *step, enum child_ending ending);
+
+/* Runs a helper to its end. If that takes more than the seconds given, or passes its deadline, it is killed:
+ * ERR__TIMED_OUT. */
 bool child_run(struct step *step, const struct child_spec *spec, uint32_t seconds, GError **err);
 
 /* Collects all processes that have ended, adopted ones included. */

@@ -50,19 +50,30 @@ static void signal_everything(const struct step *step, int signal)
     process_tree_signal(processes, signal);
 }
 
+static bool must_stay_stopped(const struct step *step)
+{
+    return step->suspended && !step_must_end(step) && !step_is_extern(step);
+}
+
 void processes_signal(struct step *step, int signal, bool tasks_only)
 {
+    if (signal == SIGCONT && must_stay_stopped(step))
+        return;
     if (tasks_only) {
         EACH_ITEM (struct child, child, step->children)
             if (child->task)
                 kill(child->pid, signal);
         return;
     }
-    if (signal == SIGSTOP || signal == SIGCONT)
-        step->suspended = signal == SIGSTOP;
     signal_everything(step, signal);
     if (signal == SIGSTOP) /* again, for what was forked meanwhile */
         signal_everything(step, signal);
+}
+
+void processes_keep_stopped(struct step *step)
+{
+    if (must_stay_stopped(step))
+        processes_signal(step, SIGSTOP, false);
 }
 
 bool processes_are_gone(const struct step *step)

@@ -87,11 +87,28 @@ bool step_is_batch(const struct step *step)
     return step->key->step == SPECIAL_STEP__BATCH;
 }
 
+bool step_is_extern(const struct step *step)
+{
+    return step->key->step == SPECIAL_STEP__EXTERN;
+}
+
 void step_end(struct step *step, JobState as)
 {
-    if (!step->ending)
-        step->end_as = as;
+    if (step->ending)
+        return;
     step->ending = true;
+    step->end_as = as;
+    step->ending_since = uv_now(step->loop);
+}
+
+uint64_t step_kill_wait_ms(const struct step *step)
+{
+    return step->machine->conf->kill_wait * UINT64_C(1000);
+}
+
+uint64_t step_kill_time(const struct step *step, uint64_t overtime_ms)
+{
+    return step->ending ? step->ending_since + step_kill_wait_ms(step) + overtime_ms : UINT64_MAX;
 }
 
 bool step_must_end(const struct step *step)

@@ -10,6 +10,7 @@
 #include "noded/step/child.h"
 #include "noded/step/usage.h"
 #include "proto/stream.pb-c.h"
+#include "noded/step/run_time.h"
 
 enum {
     STANDARD_STREAMS = 3
@@ -64,8 +65,10 @@ struct step {
     int signals;      /* a signalfd */
     bool ending;
     JobState end_as;
+    uint64_t ending_since; /* in uv_now's terms */
     bool is_shutting_down; /* the node is, so tasks get no KillWait */
     bool suspended;
+    struct run_time run_time;
     bool unkillable;
     StepResult *result;
 };
@@ -74,9 +77,15 @@ struct step {
 bool step_describe(struct step *step, GError **err);
 
 bool step_is_batch(const struct step *step);
+bool step_is_extern(const struct step *step);
+
 /* Only notes that the step is to end, and why: the shepherd then stops waiting. */
 void step_end(struct step *step, JobState as);
 bool step_must_end(const struct step *step);
+uint64_t step_kill_wait_ms(const struct step *step);
+
+/* So long after KillWait has passed, in uv_now's terms. UINT64_MAX unless the step is ending. */
+uint64_t step_kill_time(const struct step *step, uint64_t overtime_ms);
 
 /* In a child: takes the umask that the step was submitted with. */
 void step_adopt_umask(const struct step *step);

@@ -8,42 +8,15 @@
 #include "cluster/job/lifecycle.h"
 #include "cluster/node/machine.h"
 #include "cluster/request/step/step_job.h"
+#include "cluster/run/fedd_link.h"
 #include "cluster/run/run.h"
 #include "cluster/run/step.h"
 #include "common/conf/conf.h"
 
-enum {
-    ECHO_GAP_SECONDS = 3 /* an echo is due each second */
-};
-
-/* The way in through one site's fedd. */
-struct fedd_link {
-    int64_t open_since;
-    int64_t heard_at;
-};
-
-static bool is_open(const struct core *core, const struct fedd_link *link)
-{
-    return link && core->now <= link->heard_at + ECHO_GAP_SECONDS;
-}
-
-static bool handle_echo(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
-{
-    struct fedd_link *link = g_hash_table_lookup(core->fedd_links, request->from.site);
-    if (!link)
-        g_hash_table_insert(core->fedd_links, (void *)request->from.site, link = g_new0(struct fedd_link, 1));
-    if (!is_open(core, link))
-        link->open_since = core->now;
-    link->heard_at = core->now;
-    return true;
-}
-
 static bool could_have_been_heard(const struct core *core, const struct job *job)
 {
-    const struct fedd_link *link =
-        g_hash_table_lookup(core->fedd_links, job->attended_from ? job->attended_from : core->conf->site_name);
-    return is_open(core, link) &&
-           MAX(link->open_since, core->machine->listening_since) + core->conf->inactive_limit <= core->now;
+    const int64_t since = MAX(fedd_link_open_since(core, job), core->machine->listening_since);
+    return since <= core->now - core->conf->inactive_limit;
 }
 
 /* When the job must next have been attended. INT64_MAX if it need not be. */
@@ -92,25 +65,12 @@ static bool handle_attend(struct core *core, struct request *request, GError **e
     return true;
 }
 
-static void init(struct core *core)
-{
-    core->fedd_links = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-}
-
-static void free_state(struct core *core)
-{
-    g_hash_table_unref(core->fedd_links);
-}
-
 static const struct verb_row verbs[] = {
     {VERB__JOB_ATTEND, handle_attend},
-    {VERB__FEDD_ECHO, handle_echo},
     {0},
 };
 
 const struct part inactive_limit_part = {
-    .init = init,
-    .free = free_state,
     .verbs = verbs,
     .track = deadline,
     .wake = wake,

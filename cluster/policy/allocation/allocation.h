@@ -1,5 +1,5 @@
 /* Allocations inside the controller. A job starts only if its worst case, which is its time limit with OverTimeLimit
- * and KillWait, fits this cluster's slices. It draws that much, pays as its segments close, and gives back the rest.
+ * and KillWait, fits this cluster's slices. It draws that much, pays for its segments, and gives back the rest.
  * Running jobs are never ended from here. Without allocations, each of these returns at once. */
 #pragma once
 
@@ -45,9 +45,12 @@ bool allocations_are_held(const struct core *core);
 /* Whether, since the last tick, one allocation has taken over from another in paying for a running job. */
 bool allocation_has_changed(const struct core *core, const struct job *job);
 
-/* Puts the segment of a component that has draws in the outbox, cut where one allocation takes over from another, and
- * pays for it if it is closed. Returns how many indexes that took. */
-uint32_t allocation_record(struct core *core, Placement *placement, Segment *segment);
+/* A component's segment in pieces, cut where one allocation takes over from another. If it is closed, their cost
+ * leaves its draws and stays reserved. The caller frees the array. */
+GPtrArray *allocation_split(struct core *core, Placement *placement, Segment *segment);
+
+/* Pays for such a piece as far as end_time, and frees the rest. What is spent can never be given back. */
+void allocation_pay(struct core *core, const Segment *piece, int64_t end_time);
 
 /* For this folder: how many seconds a component's draws pay for, from the start of its open segment. */
 int64_t draws_seconds(const Placement *placement, double rate);

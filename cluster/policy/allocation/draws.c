@@ -1,5 +1,5 @@
 /* A component's draws are in the order in which they pay. Each pays for the whole seconds that it buys, and the last
- * for whatever remains, even if the job outlives its worst case while the controller is down. */
+ * for whatever remains, even if the job outlives its worst case. */
 #include "cluster/policy/allocation/need.h"
 
 int64_t draws_seconds(const Placement *placement, double rate)
@@ -47,8 +47,18 @@ void allocation_draw(struct core *core, struct job *job)
     }
 }
 
+static int64_t cost_until(const Segment *piece, int64_t end_time)
+{
+    return allocation_cost(need_rate(piece), end_time - piece->start_time);
+}
+
 void allocation_recount(struct core *core, const struct job *job)
 {
+    for (size_t i = 0; i < job->run->status.n_closed; i++) {
+        const Segment *piece = job->run->status.closed[i];
+        if (piece->has_allocation)
+            slices_find(core, piece->allocation)->slice.reserved += cost_until(piece, piece->end_time);
+    }
     for (size_t i = 0; i < job->component_count; i++) {
         const Placement *placement = job->components[i].placement;
         for (size_t j = 0; j < placement->n_draws; j++)
@@ -118,37 +128,46 @@ void allocation_track(struct core *core, struct job *job)
     }
 }
 
-static void pay(struct core *core, Draw *draw, int64_t cost)
+/* What the piece costs stays reserved, until allocation_pay. */
+static void set_aside(struct core *core, Draw *draw, const Segment *piece)
 {
-    lower(core, draw, cost);
-    slices_find(core, draw->allocation)->slice.spent += cost;
+    lower(core, draw, cost_until(piece, piece->end_time));
+    slices_find(core, draw->allocation)->slice.reserved += cost_until(piece, piece->end_time);
 }
 
 /* The node may say that a job ended before a change of allocation that has been recorded. The later piece is then
  * recorded again, as taking no time. */
-uint32_t allocation_record(struct core *core, Placement *placement, Segment *segment)
+GPtrArray *allocation_split(struct core *core, Placement *placement, Segment *segment)
 {
-    Change change = CHANGE__INIT;
-    Segment piece = *segment;
-    change.segment = &piece;
-
+    GPtrArray *pieces = g_ptr_array_new();
     const double rate = need_rate(segment);
     const int64_t end = PB_GET(segment, end_time, INT64_MAX);
     const int64_t horizon = MAX(core->now, segment->end_time);
-    uint32_t count = 0;
-    for (int64_t from = segment->start_time; count < placement->n_draws && from <= horizon; count++) {
-        Draw *draw = placement->draws[count];
+    if (placement->n_draws == 0)
+        g_ptr_array_add(pieces, segment);
+    for (int64_t from = segment->start_time; pieces->len < placement->n_draws && from <= horizon;) {
+        Draw *draw = placement->draws[pieces->len];
+        Segment *piece = arena_copy(core->batch->pool, segment, sizeof *segment);
         const int64_t until =
-            count + 1 < placement->n_draws ? from + allocation_seconds(rate, draw->amount) : INT64_MAX;
-        piece.index = segment->index + count;
-        piece.start_time = MIN(from, end);
-        piece.end_time = MIN(until, end);
-        piece.has_end_time = piece.end_time <= horizon;
-        PB_SET(&piece, allocation, draw->allocation);
-        batch_record(core->batch, &change);
+            pieces->len + 1 < placement->n_draws ? from + allocation_seconds(rate, draw->amount) : INT64_MAX;
+        piece->index = segment->index + pieces->len;
+        piece->start_time = MIN(from, end);
+        piece->end_time = MIN(until, end);
+        piece->has_end_time = piece->end_time <= horizon;
+        PB_SET(piece, allocation, draw->allocation);
+        g_ptr_array_add(pieces, piece);
         if (segment->has_end_time)
-            pay(core, draw, allocation_cost(rate, piece.end_time - piece.start_time));
+            set_aside(core, draw, piece);
         from = until;
     }
-    return count;
+    return pieces;
+}
+
+void allocation_pay(struct core *core, const Segment *piece, int64_t end_time)
+{
+    if (!piece->has_allocation)
+        return;
+    Slice *slice = &slices_find(core, piece->allocation)->slice;
+    slice->reserved -= cost_until(piece, piece->end_time);
+    slice->spent += cost_until(piece, end_time);
 }
