@@ -5,8 +5,8 @@
 
 enum {
     ROUNDING_SECONDS = 1,
-    LATE_MS = 2000,          /* a result that takes longer has met an outage */
-    REPORT_SECONDS = 5,      /* for a command to be heard, once it can be */
+    LATE_MS = 2000,     /* a result that takes longer has met an outage */
+    REPORT_SECONDS = 5, /* for a command to be heard, once it can be */
     GIVE_UP_SECONDS = 10 * 60,
 };
 
@@ -48,10 +48,23 @@ static void note_never_launched(const struct core *core, struct job *job)
     run->requeue = job_may_requeue(core, job);
 }
 
+/* A job whose results were not saved has not succeeded. */
+static void note_save_error(struct job *job, const char *error)
+{
+    RunStatus *run = &job->run->status;
+    run->launch_error = arena_strdup(job->run->pool, error);
+    if (run->outcome != JOB_STATE__COMPLETED || !job_is_ending(job))
+        return;
+    run->outcome = JOB_STATE__FAILED;
+    run->exit_code = EXIT_FAILURE;
+}
+
 void outcome_note_result(struct core *core, const struct step *step, const StepResult *result)
 {
     struct job *job = step->job;
     RunStatus *run = &job->run->status;
+    if (result->save_error)
+        note_save_error(job, result->save_error);
     if (step_id(step) == SPECIAL_STEP__EXTERN)
         return;
     if (result->has_elapsed_ms && core->now_ms - step->record->start_ms > (int64_t)result->elapsed_ms + LATE_MS)
@@ -60,7 +73,8 @@ void outcome_note_result(struct core *core, const struct step *step, const StepR
         set_flag(run, STEP_RAN_OUT_OF_TIME);
     if (step_id(step) != SPECIAL_STEP__BATCH)
         return;
-    run->launch_error = arena_strdup(job->run->pool, result->launch_error);
+    if (result->launch_error)
+        run->launch_error = arena_strdup(job->run->pool, result->launch_error);
     if (result->never_launched)
         note_never_launched(core, job);
 }
@@ -145,7 +159,8 @@ bool outcome_awaits_report(const struct core *core, const struct job *job)
     if (!job->status.attended || !run->start_ms || run->report || run->has_ran || !fedd_link_has_failed(core, job))
         return false;
     const int64_t open_since = fedd_link_open_since(core, job);
-    return core->now < (open_since == INT64_MAX ? fedd_link_heard_at(core, job) + GIVE_UP_SECONDS : open_since + REPORT_SECONDS);
+    return core->now <
+           (open_since == INT64_MAX ? fedd_link_heard_at(core, job) + GIVE_UP_SECONDS : open_since + REPORT_SECONDS);
 }
 
 /* When the run's time was up, which a limit that is lowered cannot put in the past. */

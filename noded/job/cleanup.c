@@ -9,6 +9,11 @@
 #include "common/process/spawn.h"
 #include "noded/spool/descriptor.h"
 
+/* Ends each line. The rest are run all the same, so that as much as possible is saved. */
+#define OR_FAIL " || failed=1\n"
+
+const char cleanup_runner[] = "failed=0; . \"$0\"; exit $failed";
+
 static const char *const commands[] = {"savefile", "cleanup", NULL};
 
 char *cleanup_script_path(const char *scratch)
@@ -33,15 +38,17 @@ bool cleanup_is_command(const char *name)
     return g_strv_contains(commands, name);
 }
 
-/* Names are relative to $SCRATCH. With IFS empty, an unquoted name is matched as a pattern but never split or run. */
+/* Names are relative to $SCRATCH. With IFS empty, an unquoted name is matched as a pattern but never split or run.
+ * One cp takes them all, so that it notices two of the same name. */
 static char *save_line(char **names)
 {
-    GString *line = g_string_new("(cd \"$SCRATCH\" && IFS= && for name in");
+    GString *line = g_string_new("(cd \"$SCRATCH\" && IFS= && set -- && for name in");
     for (; *names; names++) {
         g_autofree char *quoted = g_shell_quote(*names);
         g_string_append_printf(line, " %s", quoted);
     }
-    return g_string_free(g_string_append(line, "; do cp -Rp -- $name \"$SLURM_SUBMIT_DIR\"; done)\n"), false);
+    g_string_append(line, "; do set -- \"$@\" $name; done && cp -Rp -t \"$SLURM_SUBMIT_DIR\" -- \"$@\")" OR_FAIL);
+    return g_string_free(line, false);
 }
 
 /* The command will run where, and much as, it would now. */
@@ -53,7 +60,7 @@ static char *cleanup_line(char **words)
     g_autofree char *quoted_folder = g_shell_quote(folder);
     g_autofree char *quoted_path = g_shell_quote(g_getenv("PATH") ? g_getenv("PATH") : "");
     g_autofree char *quoted_command = g_shell_quote(command);
-    return g_strdup_printf("(umask %o; cd %s && PATH=%s /bin/bash -c %s)\n", mask, quoted_folder, quoted_path,
+    return g_strdup_printf("(umask %o; cd %s && PATH=%s /bin/bash -c %s)" OR_FAIL, mask, quoted_folder, quoted_path,
                            quoted_command);
 }
 

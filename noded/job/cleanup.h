@@ -8,6 +8,9 @@
 /* That script's path. The caller frees it. */
 char *cleanup_script_path(const char *scratch);
 
+/* For sh -c, with that path as $0: runs the script, and fails if any line of it did. */
+extern const char cleanup_runner[];
+
 /* Links the commands to skerry-step, in a folder that is on the PATH of jobs alone. */
 bool cleanup_install_commands(const struct spool *spool, GError **err);
 

@@ -1,5 +1,6 @@
 #include "noded/job/extern_step.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -51,33 +52,33 @@ static void report_usage(struct step *step, const char *output)
     job_script_run(step, (struct job_script){CHILD_BESIDE_JOB, words, output}, NULL);
 }
 
-/* What savefile and cleanup print is appended to output. It fails only if they ran out of time, and so may not have
- * saved everything. */
+static bool has_cleanup(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) < 0 ? errno != ENOENT : status.st_size > 0;
+}
+
+/* What savefile and cleanup print is appended to output. */
 static bool run_cleanup(struct step *step, const char *output, GError **err)
 {
     const char *scratch = folders_scratch(step);
     g_autofree char *path = scratch ? cleanup_script_path(scratch) : NULL;
-    g_autoptr(GError) failure = NULL;
-    struct stat status;
-    if (!path || lstat(path, &status) < 0 || status.st_size == 0 ||
-        job_script_run(step, (struct job_script){CHILD_IN_JOB, (const char *[]){"/bin/sh", path, NULL}, output},
-                       &failure) ||
-        error_code(failure) != ERR__TIMED_OUT)
-        return true;
-    return error_set(err, ERR__TIMED_OUT, "savefile and cleanup were %s, so %s is kept", failure->message, scratch);
+    const char *words[] = {"/bin/sh", "-c", cleanup_runner, path, NULL};
+    return !path || !has_cleanup(path) || job_script_run(step, (struct job_script){CHILD_IN_JOB, words, output}, err) ||
+           error_prefix(err, "savefile or cleanup failed, so %s is kept on %s", scratch, step->key->node);
 }
 
-/* On the job's first node, for the whole job. False if its scratch folder must be kept. */
-static bool clean_up_for_user(struct step *step)
+/* On the job's first node, for the whole job. */
+static void clean_up_for_user(struct step *step)
 {
     g_autofree char *output = step->job->is_batch ? pattern_job_output(step->launch->components[0]) : NULL;
     g_autoptr(GError) err = NULL;
-    bool saved = run_cleanup(step, output, &err);
-    if (!saved && output)
+    if (!run_cleanup(step, output, &err))
+        step->result->save_error = arena_strdup(step->pool, err->message);
+    if (err && output)
         output_file_add_error(step, output, err->message);
     if (step->settings->usage_report && output && step->key->component == 0)
         report_usage(step, output);
-    return saved;
 }
 
 static void clean_up(struct step *step, bool was_ready)
@@ -86,11 +87,12 @@ static void clean_up(struct step *step, bool was_ready)
     g_autoptr(GError) removal_failure = NULL;
     ready_file_remove(step);
     processes_kill_all(step);
-    bool keep_scratch = was_ready && step->node_index == 0 && !clean_up_for_user(step);
+    if (was_ready && step->node_index == 0)
+        clean_up_for_user(step);
     processes_kill_all(step);
     if (!run_scripts(step, step->settings->epilog, "epilog_slurmd", &epilog_failure))
         drain_node(step, "Epilog", epilog_failure);
-    if (!folders_remove(step, keep_scratch, &removal_failure))
+    if (!folders_remove(step, step->result->save_error != NULL, &removal_failure))
         drain_node(step, "Epilog", removal_failure);
 }
 
@@ -98,7 +100,8 @@ static void clean_up(struct step *step, bool was_ready)
 static void recover(struct step *step)
 {
     PB_SET(step->result, lost, true);
-    clean_up(step, folders_create_private_tmp(step, NULL));
+    folders_create_private_tmp(step, NULL);
+    clean_up(step, true);
 }
 
 static bool must_end_or_is_out_of_time(const struct step *step)

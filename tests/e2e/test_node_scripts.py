@@ -1,8 +1,10 @@
 """Prologs, epilogs, and the folders and services that a job has from before its start until after its end."""
 
 import os
+import shutil
 import signal
 import tempfile
+from pathlib import Path
 
 import pytest
 from harness import System, is_running, wait_for, wait_until
@@ -136,7 +138,28 @@ def test_savefile_and_cleanup_are_honoured_when_a_job_is_cancelled(system):
 
     system.wait_state(job, "CANCELLED")
     assert (system.work / "result one").read_text() == "1\n"
-    assert system.wait_file(f"slurm-{job}.out").endswith("'$(touch injected)': No such file or directory\ntidied\n")
+    assert "'$(touch injected)': No such file or directory\ntidied\n" in system.wait_file(f"slurm-{job}.out")
+
+
+@pytest.mark.parametrize("mishap", [
+    "savefile one two; cd /; rmdir $SLURM_SUBMIT_DIR",
+    "savefile one; mkdir $SLURM_SUBMIT_DIR/one; savefile two",
+    "mkdir deep; echo 3 >deep/one; savefile one deep/one",
+    "savefile misspelt",
+    "cleanup 'cp $SCRATCH/one /no/such/folder/'; cleanup true",
+])
+def test_scratch_is_kept_and_the_job_fails_when_its_results_are_not_saved(system, mishap):
+    folder = Path(tempfile.mkdtemp(dir=system.work))
+    job = system.submit("-o", system.work / "slurm-%j.out", "--wrap", f"cd $SCRATCH; echo 1 >one; echo 2 >two; {mishap}",
+                        cwd=folder)
+    scratch = system.dir / "alpha/scratch" / job
+
+    wait_for(f"FAILED|1:0|savefile or cleanup failed, so {scratch} is kept on a1: exit status 1",
+             lambda: system.recorded(job, "state,exitcode,systemcomment"))
+    assert (scratch / "one").read_text() + (scratch / "two").read_text() == "1\n2\n"
+    assert f"{scratch} is kept" in system.wait_file(f"slurm-{job}.out")
+    assert not folder.is_file()
+    shutil.rmtree(scratch)
 
 
 @pytest.mark.parametrize("whole_node", [True, False])
