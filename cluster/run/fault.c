@@ -6,6 +6,7 @@
 #include "cluster/run/loss.h"
 #include "cluster/run/noded_session.h"
 #include "cluster/run/run.h"
+#include "cluster/run/unknown_user.h"
 
 static bool is_cancelled_there(const struct job *job, const char *node)
 {
@@ -30,7 +31,25 @@ static void fail(struct core *core, struct job *job)
         (job_may_requeue(core, job) ? run_requeue : run_end)(core, job, JOB_STATE__NODE_FAIL);
 }
 
-void fault_note(struct core *core, struct job *job, const struct node_step *node_step, const char *drain_reason)
+static void note_unknown_user(struct core *core, struct job *job, struct node *node, const char *error)
+{
+    RunStatus *run = &job->run->status;
+    const struct partition *partition = machine_partition(core->machine, job->components[0].placement->partition);
+    if (job_is_ending(job) && run->outcome != JOB_STATE__NODE_FAIL)
+        return;
+    run->launch_error = arena_strdup(job->run->pool, error);
+    if (unknown_user_blames_node(core, node, job->status.uid, partition ? bitmap_count(partition->nodes) : 0)) {
+        fail(core, job);
+        return;
+    }
+    run->exit_code = EXIT_FAILURE;
+    run->outcome = JOB_STATE__FAILED; /* another of its nodes may just have had it requeued */
+    run->requeue = false;
+    run_end(core, job, JOB_STATE__FAILED);
+}
+
+static void note_failure(struct core *core, struct job *job, const struct node_step *node_step,
+                         const char *drain_reason)
 {
     if (drain_reason && node_step->node)
         health_set_drain(core, node_step->node, drain_reason, core->conf->slurm_user);
@@ -40,6 +59,17 @@ void fault_note(struct core *core, struct job *job, const struct node_step *node
         fail(core, job);
     else if (step_id(node_step->step) == SPECIAL_STEP__EXTERN) /* no step can start there without it */
         loss_suffer(core, job, node_step->share->node);
+}
+
+void fault_note(struct core *core, const struct node_step *node_step, const StepResult *result)
+{
+    struct job *job = node_step->step->job;
+    if (result->lost || result->drain_reason)
+        note_failure(core, job, node_step, result->drain_reason);
+    else if (result->unknown_user && node_step->node)
+        note_unknown_user(core, job, node_step->node, result->launch_error);
+    else if (!result->launch_error && !result->never_launched)
+        unknown_user_note_known(core, job->status.uid, node_step->step->record->start_ms / 1000);
 }
 
 /* The node step is charged up to the last time that its node was heard. */

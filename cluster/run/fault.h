@@ -6,8 +6,8 @@
 /* The node is down, or has forgotten what it was running: nothing more will be heard of it. */
 void fault_lose_node(struct core *core, struct node *node);
 
-/* For step.c, while it takes in the result of a node step that was lost or, with a reason, found the node at fault. */
-void fault_note(struct core *core, struct job *job, const struct node_step *node_step, const char *drain_reason);
+/* For step.c, while it takes in any result: acts if the node step was lost, or its node may be at fault. */
+void fault_note(struct core *core, const struct node_step *node_step, const StepResult *result);
 
 /* A node step from before the store was restored, which its node does not hold, may have run: it must not run again.
  * Ends the node's jobs that have one. */

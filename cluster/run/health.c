@@ -68,12 +68,17 @@ static void account_outage(struct core *core, struct node *node)
     }
 }
 
+void health_save(struct core *core, const struct node *node)
+{
+    batch_put(core->batch, RECORD_NODE, batch_name_key(node->record.name), &node->record);
+}
+
 static void changed(struct core *core, struct node *node)
 {
     account_outage(core, node);
     EACH_PART (part, core, node_changed)
         part->node_changed(core, node);
-    batch_put(core->batch, RECORD_NODE, batch_name_key(node->record.name), &node->record);
+    health_save(core, node);
     health_review(core, node);
 }
 
@@ -82,6 +87,7 @@ void health_set_reason(struct core *core, struct node *node, const char *reason,
     node->record.reason = g_intern_string(reason);
     node->record.reason_user = g_intern_string(user);
     PB_SET(&node->record, reason_time, core->now);
+    node->record.has_unknown_uid = false;
     changed(core, node);
 }
 
@@ -110,6 +116,7 @@ void health_set_drain(struct core *core, struct node *node, const char *reason, 
 void health_undrain(struct core *core, struct node *node)
 {
     PB_SET(&node->record, drain, false);
+    node->record.has_unknown_uid = false;
     changed(core, node);
 }
 
@@ -210,6 +217,8 @@ static bool health_restore(struct core *core, ProtobufCBinaryData key, ProtobufC
         node->record = *record;
     else
         batch_delete(core->batch, RECORD_NODE, key);
+    if (node && record->has_unknown_uid)
+        core->machine->doubted = g_slist_prepend(core->machine->doubted, node);
     if (!node && record->has_outage_start)
         report_outage(core, record, true, 0);
     return true;

@@ -17,3 +17,6 @@ void health_note_hello(struct core *core, struct node *node, const NodeHello *he
 
 /* Works out afresh whether jobs may start there. */
 void health_review(struct core *core, const struct node *node);
+
+/* For a change to its record that nothing else need know of. */
+void health_save(struct core *core, const struct node *node);

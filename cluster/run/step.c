@@ -5,12 +5,12 @@
 #include "cluster/job/view.h"
 #include "cluster/node/resources.h"
 #include "cluster/run/fault.h"
+#include "cluster/run/outcome.h"
 #include "cluster/run/resize.h"
 #include "cluster/run/result.h"
 #include "cluster/run/run.h"
 #include "common/job/outline.h"
 #include "common/text/hostlist.h"
-#include "cluster/run/outcome.h"
 
 /* A node's own limit falls just after the controller's, and a script's before that of the steps that it waits for. */
 enum {
@@ -378,8 +378,7 @@ void step_take_result(struct core *core, struct node_step *node_step, const Step
     result_merge(step, node_step->view, result, core->now_ms);
     outcome_note_result(core, step, result);
     job_touched(core, job);
-    if (result->lost || result->drain_reason)
-        fault_note(core, job, node_step, result->drain_reason);
+    fault_note(core, node_step, result);
     if (result->out_of_time && !job_is_ending(job) && !node_step_is_dismissed(node_step))
         run_end(core, job, JOB_STATE__TIMEOUT);
     if (node_step_is_dismissed(node_step))

@@ -1,5 +1,6 @@
 #include "noded/io/redirect.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pty.h>
 #include <string.h>
@@ -64,7 +65,8 @@ bool redirect_plan(struct step *step, GError **err)
             }
         }
     }
-    struct child_spec spec = {.kind = CHILD_BESIDE_JOB, .body = create_outputs, .context = step, .ending = CHILD_ENDS_WITH_STEP};
+    struct child_spec spec = {
+        .kind = CHILD_BESIDE_JOB, .body = create_outputs, .context = step, .ending = CHILD_ENDS_WITH_STEP};
     return !writes_files || child_run(step, &spec, step->settings->script_timeout, err);
 }
 
@@ -72,8 +74,11 @@ bool redirect_plan(struct step *step, GError **err)
 static bool give_pipe(struct task *task, int number, descriptor *own_end, GError **err)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0 || fchown(ends[0], task->step->user->uid, -1) < 0)
-        return error_set_errno(err, "could not make a pipe for task %u", task->rank);
+    if (pipe2(ends, O_CLOEXEC) < 0 || fchown(ends[0], task->step->user->uid, -1) < 0) {
+        bool has_too_many_tasks = errno == EMFILE;
+        error_set_errno(err, "could not make a pipe for task %u", task->rank);
+        return has_too_many_tasks ? false : step_blame_node(task->step, (*err)->message);
+    }
     task->descriptors[number] = ends[number != STDIN_FILENO];
     *own_end = ends[number == STDIN_FILENO];
     return true;

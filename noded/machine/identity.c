@@ -1,5 +1,6 @@
 #include "noded/machine/identity.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/prctl.h>
@@ -28,9 +29,12 @@ static struct identity *look_up(uid_t uid, gid_t gid)
 {
     struct identity *user = g_new(struct identity, 1);
     *user = (struct identity){.uid = uid, .gid = gid, .found_at = g_get_monotonic_time()};
+    errno = 0;
     const struct passwd *entry = getpwuid(uid);
-    if (!entry)
+    if (!entry) {
+        user->failure = errno == ENOENT || errno == ESRCH || errno == EBADF || errno == EPERM ? 0 : errno;
         return user;
+    }
     user->name = g_strdup(entry->pw_name);
     user->home = g_strdup(entry->pw_dir);
     user->shell = g_strdup(*entry->pw_shell ? entry->pw_shell : "/bin/sh");
@@ -69,6 +73,8 @@ bool identity_check(const struct identity *user, GError **err)
     if (geteuid() != 0 && geteuid() != user->uid)
         return error_set(err, ERR__DENIED, "cannot run a job of uid %u: skerry-noded is run by uid %u, not by root",
                          user->uid, geteuid());
+    if (user->failure)
+        return error_set(err, ERR__SYSTEM, "could not look uid %u up: %s", user->uid, g_strerror(user->failure));
     return user->name || error_set(err, ERR__NOT_FOUND, "uid %u is not a user on this node", user->uid);
 }
 

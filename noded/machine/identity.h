@@ -13,6 +13,7 @@ struct identity {
     char *shell;
     gid_t *groups;
     int group_count;
+    int failure; /* an errno, if the user directory gave no answer at all */
     int64_t found_at;
 };
 
@@ -25,7 +26,8 @@ void identities_free(identities *cache);
 /* Borrowed until the next call. */
 const struct identity *identities_find(identities *cache, uid_t uid, gid_t gid);
 
-/* Whether this process could become the user: root can become anyone whom the host knows. */
+/* Whether this process could become the user: root can become anyone whom the host knows.
+ * ERR__NOT_FOUND if it does not, and ERR__SYSTEM if it could not find out. */
 bool identity_check(const struct identity *user, GError **err);
 
 /* Becomes the user, for good. After a failure the process must exit. */

@@ -129,6 +129,7 @@ struct pmix_listener *pmix_listener_open(struct world *world, GError **err)
     if (bind(listener, (struct sockaddr *)&address, sizeof address) < 0 || listen(listener, SOMAXCONN) < 0 ||
         getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) < 0) {
         error_set_errno(err, "could not listen for PMIx on %s", step->key->node);
+        step_blame_node(step, (*err)->message);
         return NULL;
     }
     struct pmix_listener *pmix = ARENA_NEW(step->pool, struct pmix_listener, 1);

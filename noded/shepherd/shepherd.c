@@ -61,23 +61,30 @@ static bool contain(struct step *step, GError **err)
                          &(struct cgroup_limits){step->job_share->memory, step->share->memory, cpus, denied}, err);
 }
 
-/* A failure here would hit any job, so the node is drained. */
 static bool prepare_node(struct step *step, descriptor *result_file, GError **err)
 {
-    if ((*result_file = spool_commit(step->spool, step->name, err)) >= 0 && contain(step, err))
+    return ((*result_file = spool_commit(step->spool, step->name, err)) >= 0 && contain(step, err)) ||
+           step_blame_node(step, (*err)->message);
+}
+
+/* Only the controller can tell whether it is this node or all of them that do not know a user. */
+static bool check_user(struct step *step, GError **err)
+{
+    if (identity_check(step->user, err))
         return true;
-    step->result->drain_reason = arena_strdup(step->pool, (*err)->message);
-    return false;
+    if (error_code(*err) == ERR__NOT_FOUND)
+        PB_SET(step->result, unknown_user, true);
+    return error_code(*err) == ERR__SYSTEM ? step_blame_node(step, (*err)->message) : false;
 }
 
 static bool run(struct step *step, descriptor *result_file, GError **err)
 {
     if (!step_describe(step, err))
-        return false;
+        return error_code(*err) == ERR__INVALID_NODE ? step_blame_node(step, (*err)->message) : false;
     console_open(step, (struct console_listener){services_receive, services_resume, services_stop});
     if (step->launch->refusal)
         return error_set(err, ERR__INCOMPATIBLE, "%s", step->launch->refusal);
-    if (!prepare_node(step, result_file, err) || !identity_check(step->user, err))
+    if (!prepare_node(step, result_file, err) || !check_user(step, err))
         return false;
     if (step_is_extern(step))
         extern_step_run(step);

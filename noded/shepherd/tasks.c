@@ -41,6 +41,8 @@ static void on_task_end(void *context)
     StepResult *result = step->result;
     int status = task->process.status;
     step->running--;
+    if (task->process.failed_in_set_up)
+        step_blame_node(step, task->process.error_text);
     PB_SET(result, exit_code, MAX(result->exit_code, WIFEXITED(status) ? (uint32_t)WEXITSTATUS(status) : 0));
     PB_SET(result, exit_signal, MAX(result->exit_signal, WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0));
     console_report_exit(task);
@@ -57,19 +59,25 @@ static bool start_task(struct task *task, GError **err)
     task->process = (struct child){.task = task, .on_end = on_task_end, .context = task};
     bool started = child_start(step, &task->process, &spec, err);
     step->running += started;
+    if (!started)
+        step_blame_node(step, (*err)->message);
     for (size_t i = 0; i < task->descriptor_count; i++)
         descriptor_close(g_steal_fd(&task->descriptors[i]));
     task->descriptor_count = 0;
     return started;
 }
 
-static bool start_all(struct step *step, GError **err)
+static bool write_script(const struct step *step, GError **err)
 {
     g_autofree char *script = spool_file_path(step->spool, SPOOL_SCRIPT, step->name);
-    if (step_is_batch(step) && !spool_give_file(script, step->payload->script, step->user->uid, err)) {
-        step->result->drain_reason = arena_strdup(step->pool, (*err)->message);
-        return false;
-    }
+    return spool_give_file(script, step->payload->script, step->user->uid, err) &&
+           (access(script, X_OK) == 0 || error_set_errno(err, "cannot run programs in %s", step->spool->path));
+}
+
+static bool start_all(struct step *step, GError **err)
+{
+    if (step_is_batch(step) && !write_script(step, err))
+        return step_blame_node(step, (*err)->message);
     if (!redirect_plan(step, err))
         return false;
     for (size_t i = 0; i < step->task_count; i++)

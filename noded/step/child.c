@@ -19,7 +19,12 @@ enum {
     LAST_MOMENT_MS = 1000,
 };
 
-static bool set_up_and_run(const struct step *step, const struct child_spec *spec, GError **err)
+struct child_report {
+    bool is_set_up;
+    char error[ERROR_BUFFER_BYTES];
+};
+
+static bool set_up(const struct step *step, const struct child_spec *spec, GError **err)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -32,28 +37,29 @@ static bool set_up_and_run(const struct step *step, const struct child_spec *spe
         return false;
     return (spec->kind < CHILD_IN_JOB || cgroup_join(step->group, err)) &&
            (spec->kind < CHILD_BESIDE_JOB || folders_enter(step, err)) &&
-           (spec->kind < CHILD_OF_USER || identity_assume(step->user, err)) && spec->body(spec->context, err);
+           (spec->kind < CHILD_OF_USER || identity_assume(step->user, err));
 }
 
-G_NORETURN static void be_child(const struct step *step, const struct child_spec *spec, char *error_buffer)
+G_NORETURN static void be_child(const struct step *step, const struct child_spec *spec, struct child_report *report)
 {
     GError *err = NULL;
-    if (set_up_and_run(step, spec, &err))
+    report->is_set_up = set_up(step, spec, &err);
+    if (report->is_set_up && spec->body(spec->context, &err))
         _exit(EXIT_SUCCESS);
-    g_strlcpy(error_buffer, err->message, ERROR_BUFFER_BYTES);
+    g_strlcpy(report->error, err->message, sizeof report->error);
     _exit(spawn_exit_status(err));
 }
 
 bool child_start(struct step *step, struct child *child, const struct child_spec *spec, GError **err)
 {
-    char *error_buffer = mmap(NULL, ERROR_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t pid = error_buffer == MAP_FAILED ? -1 : fork();
+    struct child_report *report = mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t pid = report == MAP_FAILED ? -1 : fork();
     if (pid < 0)
         return error_set_errno(err, "could not start a process");
     if (pid == 0)
-        be_child(step, spec, error_buffer);
+        be_child(step, spec, report);
     child->pid = pid;
-    child->error_buffer = error_buffer;
+    child->report = report;
     g_ptr_array_add(step->children, child);
     return true;
 }
@@ -110,9 +116,10 @@ static void record_exit(struct step *step, struct child *child, int status)
     g_ptr_array_remove_fast(step->children, child);
     child->pid = 0;
     child->status = status;
-    if (status != 0 && child->error_buffer[0])
-        child->error_text = arena_adopt(step->pool, printable_copy(child->error_buffer));
-    munmap(g_steal_pointer(&child->error_buffer), ERROR_BUFFER_BYTES);
+    if (status != 0 && child->report->error[0])
+        child->error_text = arena_adopt(step->pool, printable_copy(child->report->error));
+    child->failed_in_set_up = child->error_text && !child->report->is_set_up;
+    munmap(g_steal_pointer(&child->report), sizeof(struct child_report));
     if (child->on_end)
         child->on_end(child->context);
 }

@@ -40,7 +40,8 @@ struct child {
     int status;             /* as from wait */
     struct task *task;      /* NULL for a helper, which is spared the step's signals and is not counted in its usage */
     const char *error_text; /* after it has ended: why its set-up or body failed, or NULL */
-    char *error_buffer;     /* where it writes that: memory shared with it until it execs */
+    bool failed_in_set_up;  /* in joining the cgroup, mounting /tmp or becoming the user: no job can cause that */
+    struct child_report *report; /* where it writes those: memory shared with it until it execs */
 
     void (*on_end)(void *context); /* optional */
     void *context;

@@ -116,6 +116,13 @@ bool step_must_end(const struct step *step)
     return step->ending || step->is_shutting_down;
 }
 
+bool step_blame_node(struct step *step, const char *reason)
+{
+    if (!step->result->drain_reason)
+        step->result->drain_reason = arena_strdup(step->pool, reason);
+    return false;
+}
+
 void step_adopt_umask(const struct step *step)
 {
     umask(PB_GET(step->payload, umask, S_IWGRP | S_IWOTH));

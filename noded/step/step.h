@@ -8,9 +8,9 @@
 #include "noded/machine/identity.h"
 #include "noded/machine/machine.h"
 #include "noded/step/child.h"
+#include "noded/step/run_time.h"
 #include "noded/step/usage.h"
 #include "proto/stream.pb-c.h"
-#include "noded/step/run_time.h"
 
 enum {
     STANDARD_STREAMS = 3
@@ -86,6 +86,9 @@ uint64_t step_kill_wait_ms(const struct step *step);
 
 /* So long after KillWait has passed, in uv_now's terms. UINT64_MAX unless the step is ending. */
 uint64_t step_kill_time(const struct step *step, uint64_t overtime_ms);
+
+/* For a failure that would hit any job: the node is to be drained, and the job run elsewhere. Returns false. */
+bool step_blame_node(struct step *step, const char *reason);
 
 /* In a child: takes the umask that the step was submitted with. */
 void step_adopt_umask(const struct step *step);
