@@ -5,6 +5,9 @@
 #include "cluster/feature/nonstop/handlers.h"
 #include "cluster/feature/nonstop/spares.h"
 #include "cluster/job/table.h"
+#include "cluster/job/view.h"
+#include "cluster/node/resources.h"
+#include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/run/loss.h"
 #include "cluster/run/resize.h"
@@ -102,6 +105,15 @@ static const struct node *choose(const struct search *search, const bitmap *cand
     return chosen;
 }
 
+static bool is_affordable(struct core *core, const struct job *job, size_t component, NodeShare *share)
+{
+    g_autoptr(arena) pool = arena_new();
+    Placement grown = *job->components[component].placement;
+    PB_APPEND(pool, &grown, shares, share);
+    resources_sum_placement(core->conf, &grown, pool);
+    return allocation_affords_growth(core, job, component, job_resources(core, &grown, pool));
+}
+
 static void try_to_replace(struct core *core, struct job *job, Loss *loss)
 {
     const struct component *component = &job->components[loss->component];
@@ -119,10 +131,11 @@ static void try_to_replace(struct core *core, struct job *job, Loss *loss)
     g_autoptr(bitmap) candidates = find_candidates(core, job, loss, &search);
     struct load load = load_of(loss->share, search.shape);
     const struct node *node = choose(&search, candidates, load);
-    if (!node)
+    NodeShare *share = node ? fit_share(&search, node, load, core->batch->pool) : NULL;
+    if (!share || !is_affordable(core, job, loss->component, share))
         return;
     spares_release(core, node);
-    resize_add_node(core, job, loss->component, fit_share(&search, node, load, core->batch->pool));
+    resize_add_node(core, job, loss->component, share);
     loss_note_replacement(core, job, loss, node->conf->name);
 }
 

@@ -25,6 +25,10 @@ const char *allocation_blocks(struct core *core, const struct job *job, const st
 #define SLICE_WAIT_MS 5000
 bool allocation_affords_limit(struct core *core, const struct job *job, GError **err);
 
+/* Whether they can pay for a running component to hold those resources, in place of its own, until its limit. If not,
+ * dbd is asked for what is lacking. */
+bool allocation_affords_growth(struct core *core, const struct job *job, size_t component, struct tres_list resources);
+
 /* What so many of a pending component would cost in a partition, or else its first, in pool.
  * NULL if no allocation would pay. */
 Quote *allocation_quote(const struct core *core, const struct job *job, size_t component, const char *partition,

@@ -194,6 +194,17 @@ bool allocation_affords_limit(struct core *core, const struct job *job, GError *
                      "the allocation of job %u cannot pay for more time: %s", job_id(job), verdicts[verdict].cause);
 }
 
+bool allocation_affords_growth(struct core *core, const struct job *job, size_t component, struct tres_list resources)
+{
+    const Placement *placement = job->components[component].placement;
+    if (placement->n_draws == 0)
+        return true;
+    struct trial trial = trial_begin(core);
+    g_auto(allocation_need) need = need_to_grow(core, job, component, resources);
+    trial_add(&trial, &need);
+    return trial_end(&trial, true) == AFFORDABLE;
+}
+
 bool allocations_demote(struct core *core)
 {
     if (core->allocations->demotions->len == 0)

@@ -63,6 +63,20 @@ struct need need_to_finish(const struct core *core, const struct job *job, size_
                    worst == ALLOCATION_UNBOUNDED ? worst : MAX(worst - run->elapsed, open + seconds_to_end(core)));
 }
 
+struct need need_to_grow(const struct core *core, const struct job *job, size_t component, struct tres_list resources)
+{
+    g_autoptr(arena) pool = arena_new();
+    const Placement *placement = job->components[component].placement;
+    Segment *grown = pb_unpack(pool, &segment__descriptor, placement->segment, NULL);
+    grown->billing =
+        billing_of(core, machine_partition(core->machine, placement->partition), resources.items, resources.count);
+    struct need need = need_to_finish(core, job, component);
+    need.rate = need_rate(grown) - need.rate;
+    if (need.seconds != ALLOCATION_UNBOUNDED)
+        need.seconds -= job_elapsed(job, core->now) - job->run->status.elapsed;
+    return need;
+}
+
 bool need_has_allocation(const struct need *need)
 {
     return need->covering->len > 0 && need->rate > 0;

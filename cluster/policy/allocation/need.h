@@ -20,6 +20,9 @@ struct need need_to_start(const struct core *core, const struct job *job, size_t
 /* For the rest of a run that has started, from the start of its open segment. */
 struct need need_to_finish(const struct core *core, const struct job *job, size_t component);
 
+/* What more it would need from now on, if it held those resources in place of its own. */
+struct need need_to_grow(const struct core *core, const struct job *job, size_t component, struct tres_list resources);
+
 /* Whether any allocation is to pay. What costs nothing needs none. */
 bool need_has_allocation(const struct need *need);
 
