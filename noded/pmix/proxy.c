@@ -1,5 +1,6 @@
 #include "noded/pmix/proxy.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -9,6 +10,7 @@
 
 #include "common/stream/stream.h"
 #include "noded/mpi/pmix_listener.h"
+#include "noded/pmix/peer.h"
 #include "noded/spool/descriptor.h"
 
 struct connection {
@@ -39,10 +41,23 @@ static void *relay(void *context)
     return NULL;
 }
 
+/* Takes the place of the C library's, in the PMIx library too: its own port is as open to other users as the step's. */
+int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
+{
+    int connection = accept4(listener, address, size, SOCK_CLOEXEC);
+    if (connection < 0 || peer_is_user(connection, geteuid()))
+        return connection;
+    close(connection);
+    errno = ECONNABORTED;
+    return -1;
+}
+
 static void *accept_tasks(void *server_port)
 {
     fcntl(PMIX_LISTENER_DESCRIPTOR, F_SETFL, 0); /* the shepherd's loop left it non-blocking */
-    for (int task; (task = accept4(PMIX_LISTENER_DESCRIPTOR, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+    for (int task; (task = accept(PMIX_LISTENER_DESCRIPTOR, NULL, NULL)) >= 0 || errno == ECONNABORTED;) {
+        if (task < 0)
+            continue;
         struct connection connection = {task, GPOINTER_TO_UINT(server_port)};
         g_thread_unref(g_thread_new("relay", relay, g_memdup2(&connection, sizeof connection)));
     }

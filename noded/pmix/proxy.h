@@ -1,5 +1,6 @@
 /* The tasks were given the address of the shepherd's socket before there was a PMIx server, and the library will only
- * listen on a socket of its own. This relays each connection from the one to the other. */
+ * listen on a socket of its own. This relays each connection from the one to the other. Both admit only the job's user.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,6 @@
 """Debian's Open MPI and MPICH, started by srun and by their own launchers."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -20,6 +21,12 @@ def program(request, system):
     path = system.work / request.param
     subprocess.run([f"mpicc.{request.param}", TESTS / "e2e/programs/allreduce.c", "-o", path], check=True)
     return path
+
+
+def listening_ports(pids):
+    files = {os.readlink(path) for pid in pids for path in Path(f"/proc/{pid}/fd").iterdir() if path.exists()}
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    return [int(row[1].split(":")[1], 16) for row in sockets if row[3] == "0A" and f"socket:[{row[9]}]" in files]
 
 
 def test_eight_ranks_on_four_nodes_form_one_world_without_an_mpi_option(system, program):
@@ -71,3 +78,20 @@ def test_none_withdraws_the_offer_of_an_outer_step_too(system):
     variables = system.out("srun", "-n1", "srun", "--overlap", "--mpi=none", "env")
 
     assert "PMI_FD=" not in variables and "PMIX_" not in variables
+
+
+@pytest.mark.root
+def test_the_pmix_server_hangs_up_on_other_users_and_goes_on_serving_its_own(system, program):
+    knock = ("import socket, sys\n"
+             "for port in sys.argv[1:]: assert socket.create_connection(('127.0.0.1', int(port))).recv(1) == b''")
+    os.mkfifo(system.work / f"go.{program.name}")
+    script = f"echo $PPID ${{PMIX_SERVER_URI4##*:}} >port.{program.name}; cat go.{program.name}; exec {program}"
+    with system.spawn("srun", "-Q", "sh", "-c", script) as srun:
+        shepherd, port = system.wait_file(f"port.{program.name}").split()
+        system.out("python3", "-c", knock, port, user="games")
+        ports = listening_ports(Path(f"/proc/{shepherd}/task/{shepherd}/children").read_text().split())
+        assert len(ports) == 2
+        system.out("python3", "-c", knock, *ports, user="games")
+        system.wait_reader(f"go.{program.name}").close()
+
+        assert srun.communicate()[0] == "size 1 sum 0\n"
