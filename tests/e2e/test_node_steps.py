@@ -1,8 +1,10 @@
 """How a node starts, ends and keeps track of a job's processes."""
 
 import os
+import re
 import resource
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -141,6 +143,45 @@ def test_suspension_stops_every_process(system):
     system.out("scancel", job)
 
 
+def test_an_owner_cannot_wake_a_suspended_job(system):
+    job, child = start(system, "sleep 600 & echo $! >dozer; wait", "dozer")
+    system.out("scontrol", "suspend", job)
+    wait_for("T", lambda: state_of(child))
+
+    assert "only scontrol resume" in system.fails("scancel", "-f", "-s", "CONT", job)
+    os.kill(child, signal.SIGCONT)
+    wait_for("T", lambda: state_of(child))
+    system.out("scancel", job)
+
+
+def test_a_resume_that_noded_missed_is_repeated(system):
+    job, child = start(system, "sleep 600 & echo $! >napper; wait", "napper")
+    system.out("scontrol", "suspend", job)
+    wait_for("T", lambda: state_of(child))
+
+    system.kill("noded-alpha")
+    system.out("scontrol", "resume", job)
+    system.restart("ctld-alpha")
+
+    wait_for("S", lambda: state_of(child))
+    system.out("scancel", job)
+
+
+@pytest.mark.parametrize("hindrance", ["--task-epilog=./hang", "--task-prolog=./hang", "-o%t.fifo", "-i%t.fifo"])
+def test_nothing_that_a_user_can_make_hang_outlasts_a_cancel(system, hindrance):
+    system.write("hang", "#!/bin/sh\ntrap '' TERM\necho >hanging.$SLURM_JOB_ID\nsleep 600\n")
+    if not (system.work / "0.fifo").exists():
+        os.mkfifo(system.work / "0.fifo")
+    job = system.submit("--wrap", f"srun {hindrance} true")
+    wait_until(lambda: f"{job}.0" in system.out("squeue", "-hs", "-j", job, "-o", "%i"), "the step")
+    if "hang" in hindrance:
+        system.wait_file(f"hanging.{job}")
+
+    system.out("scancel", job)
+
+    system.wait_state(job, "CANCELLED")
+
+
 def test_cpu_time_memory_and_io_are_measured(system):
     work = "perl -e '$x = 1 x 40e6; 1 until (times)[0] > 0.2'; head -c 30M /dev/zero >/dev/null"
     job = system.submit("-W", "--wrap", work)
@@ -251,3 +292,24 @@ def test_an_ordinary_user_tracks_their_own_jobs_and_runs_nobody_elses(start_syst
     private.wait_state(foreign, "FAILED")
     assert "not by root" in private.out("scontrol", "show", "job", foreign)
     assert "Cluster alpha cannot track processes by cgroup" in private.out("skerry", "up", private.dir)
+
+
+@pytest.mark.root
+def test_a_node_that_does_not_know_a_user_is_drained_and_the_job_runs_elsewhere(start_system):
+    private = start_system(CONFS[0].replace("CPUs=4 RealMemory=4000", "").replace("JobRequeue=0", ""))
+    private.kill("noded-alpha", signal.SIGTERM)
+    conf = private.conf("alpha").read_text().replace("EmulateNodes=YES", "")
+    passwd = private.write("passwd", "root:x:0:0::/root:/bin/sh\n")
+    forgetful = ["unshare", "-m", "sh", "-c", 'mount --bind "$0" /etc/passwd && exec "$@"', passwd]
+    with ExitStack() as stack:
+        for node, wrapper in (("a1", forgetful), ("a2", [])):
+            own = private.write(f"{node}.conf", re.sub(r"(SlurmdSpoolDir=\S+)", rf"\1-{node}", conf))
+            noded = stack.enter_context(private.spawn(*wrapper, "skerry-noded", "-D", "-f", own, "-N", node))
+            stack.callback(noded.terminate)
+            wait_until(lambda: private.run("srun", "-w", node, "true").returncode == 0, node)
+
+        job = private.submit("--wrap", "echo $SLURMD_NODENAME", user="games")
+
+        private.wait_state(job, "COMPLETED")
+        assert private.wait_file(f"slurm-{job}.out") == "a2\n"
+        assert private.out("sinfo", "-hR", "-o", "%N %E") == "a1 uid 5 is not a user on this node"

@@ -1,6 +1,7 @@
 /* Allocations in real cores, leased by dbd's real rules. KillWait is 28 seconds, so that a job of one minute must find
  * 90 billing seconds for each CPU. */
 #include "cluster/job/table.h"
+#include "cluster/run/loss.h"
 #include "cluster/run/resize.h"
 #include "tests/unit/cluster/bank.h"
 #include "tests/unit/cluster/federation_story.h"
@@ -207,6 +208,28 @@ TEST(a_job_that_shrinks_gives_back_what_it_no_longer_needs)
     assert_seconds(bank_drawn(net, allocation), 160);
 }
 
+TEST(a_replacement_node_waits_until_the_allocation_can_pay_for_it)
+{
+    g_autoptr(test_net) net = start(1, "NodeName=n3 CPUs=2\n");
+    struct rig *rig = net->rigs[0];
+    Allocation *allocation = grant(net, 360, "");
+    uint32_t job = submit(net, 0, "time_limit=1 tasks=4 min_nodes=2 no_kill=1");
+    loss_suffer(rig->core, jobs_find(rig->core, job), "n2");
+    assert_string_equal(status(net, submit(net, 0, "time_limit=1 required_nodes=n2")), "RUNNING");
+
+    NonstopOrder order = NONSTOP_ORDER__INIT;
+    order.job = rig_filter(rig, "%u", job)->jobs[0];
+    order.action = NONSTOP_ORDER__ACTION__REPLACE;
+    assert_non_null(rig_ask(rig, "ann", VERB__NONSTOP_ORDER, &order, NULL));
+    net_run(net, 2);
+    assert_string_equal(rig_status(rig, job), "RUNNING n1");
+
+    bank_credit(net, allocation, 90);
+    net_run(net, 2);
+    assert_string_equal(rig_status(rig, job), "RUNNING n[1,3]");
+    assert_null(bank_audit(net));
+}
+
 TEST(components_are_paid_for_together_and_tasks_one_by_one)
 {
     g_autoptr(test_net) net = start(1, "");
@@ -340,6 +363,7 @@ int main(void)
         cmocka_unit_test(more_time_for_a_running_job_must_be_paid_for_and_less_is_given_back),
         cmocka_unit_test(suspension_is_free_and_each_run_pays_for_itself),
         cmocka_unit_test(a_job_that_shrinks_gives_back_what_it_no_longer_needs),
+        cmocka_unit_test(a_replacement_node_waits_until_the_allocation_can_pay_for_it),
         cmocka_unit_test(components_are_paid_for_together_and_tasks_one_by_one),
         cmocka_unit_test(idle_slices_are_recalled_for_a_large_job_without_any_time_passing),
         cmocka_unit_test(a_cluster_that_is_cut_off_keeps_its_slice_and_no_more),

@@ -78,6 +78,20 @@ TEST(return_to_service_says_which_nodes_come_back_by_themselves)
     }
 }
 
+TEST(a_reboot_is_known_by_the_boot_id_and_not_by_the_clock)
+{
+    g_autoptr(test_rig) rig = start("");
+    register_node(rig, "boot_id=first");
+
+    rig->now_ms += 1000;
+    register_node(rig, "boot_id=first boot_time=1900000000");
+    assert_string_equal(standing(rig, "n1"), "up");
+
+    rig->now_ms += 1000;
+    register_node(rig, "boot_id=second boot_time=1700000000");
+    assert_string_equal(standing(rig, "n1"), "Node unexpectedly rebooted");
+}
+
 TEST(a_controller_that_was_itself_stalled_blames_no_node)
 {
     g_autoptr(test_rig) rig = start("");
@@ -203,6 +217,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(return_to_service_says_which_nodes_come_back_by_themselves),
+        cmocka_unit_test(a_reboot_is_known_by_the_boot_id_and_not_by_the_clock),
         cmocka_unit_test(a_controller_that_was_itself_stalled_blames_no_node),
         cmocka_unit_test(a_node_with_less_than_is_configured_stays_out_until_it_is_mended),
         cmocka_unit_test(config_overrides_takes_the_file_on_trust),
