@@ -3,7 +3,7 @@
 import re
 import signal
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from harness import System, wait_for, wait_until
@@ -79,6 +79,17 @@ def test_a_server_without_routes_excuses_its_nodes_and_a_dead_one_does_not():
                 noded.terminate()
                 server.kill()
         wait_until(lambda: answer(system, "sinfo", "-ho%t").startswith("down"), "the node to go down")
+
+
+def test_the_nodes_of_a_server_that_hangs_have_time_to_find_another():
+    with System(CONF, ha=True) as system, ExitStack() as hanging:
+        system.up()
+        for service in ("nats", "nats2"):  # so that everyone moves to the third
+            system.kill(service)
+        system.up()
+        with node_is_not_blamed(system):
+            hanging.enter_context(system.paused("nats3"))
+        check_dead_node_goes_down(system)
 
 
 def test_a_daemon_that_starts_while_the_bus_hangs_waits_for_it(start_system):
