@@ -83,7 +83,7 @@ static bool write_server_conf(arena *pool, const char *folder, const struct hub 
         arena_printf(pool, "tls {cert_file: %s, key_file: %s, ca_file: %s, verify_and_map: true, timeout: 10}",
                      certificate, quoted_path(pool, folder, "hub.key"), certificate);
 
-    logins_start_conf(conf);
+    logins_start_conf(conf, true);
     g_string_append_printf(conf, "host: \"127.0.0.1\"\nport: -1\n%s\n", tls);
     g_string_append_printf(conf, "leafnodes {\n  host: \"%s\"\n  port: %u\n  no_advertise: true\n  %s\n}\n",
                            hub->listen, hub->port, tls);

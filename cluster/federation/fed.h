@@ -14,8 +14,9 @@ struct peer_cluster {
     int64_t heard_at;
     bool reachable;
     bool at_this_site;
-    bool due;       /* only while things are being repeated: whether they are repeated to this one */
-    unsigned index; /* from 0, in the order that peers became known */
+    int64_t slow_until; /* its grants have lately been slow to come, so nodes are held longer for them */
+    bool due;           /* only while things are being repeated: whether they are repeated to this one */
+    unsigned index;     /* from 0, in the order that peers became known */
 
     /* As one that may run this cluster's jobs. */
     struct window window;

@@ -141,6 +141,7 @@ bool guest_handle_grant(struct core *core, struct request *request, GError **err
         return true;
     }
     job = find_claim(core, origin, grant->token);
+    claimant_note_grant(core, request, job);
     const Payload *payload = NULL;
     if (!job || !job_is_claimant(job) || !read_grant(core, request, &payload) || !can_start(core, job, origin, grant)) {
         renounce(core, origin, grant->token, grant->id);

@@ -17,6 +17,7 @@
 
 enum {
     CLAIM_SECONDS = 5,
+    SLOW_LINK_SECONDS = 600, /* how long one is remembered */
     OFFER_SECONDS = 5 * FED_REPEAT_SECONDS,
 };
 
@@ -304,11 +305,24 @@ void claimant_take_denial(struct core *core, const char *sender, const Claim *cl
         release(core, job);
 }
 
-static void release_claimed_before(struct core *core, int64_t time)
+void claimant_note_grant(struct core *core, const struct request *request, const struct job *claimant)
+{
+    bool is_late = !claimant || claimant->guest->since + CLAIM_SECONDS < core->now;
+    if (is_late && ((const Grant *)request->body)->payload.len >= LARGE_MESSAGE_BYTES)
+        fed_peer(core, request->from.cluster)->slow_until = core->now + SLOW_LINK_SECONDS;
+}
+
+static bool has_waited_out(struct core *core, const struct guest *claim)
+{
+    bool is_slow = core->now < fed_peer(core, claim->origin)->slow_until;
+    return claim->since + (is_slow ? MAX_LINK_DELAY_SECONDS : CLAIM_SECONDS) < core->now;
+}
+
+static void release_claimants(struct core *core, bool all)
 {
     g_autoptr(GPtrArray) expired = g_ptr_array_new();
     EACH_VALUE (struct job, job, core->fed->claims)
-        if (job_is_claimant(job) && job->guest->since < time)
+        if (job_is_claimant(job) && (all || has_waited_out(core, job->guest)))
             g_ptr_array_add(expired, job);
     EACH_ITEM (struct job, job, expired)
         claimant_lapse(core, job);
@@ -316,7 +330,7 @@ static void release_claimed_before(struct core *core, int64_t time)
 
 void claimants_release_all(struct core *core)
 {
-    release_claimed_before(core, INT64_MAX);
+    release_claimants(core, true);
 }
 
 /* While an origin is out of reach its offers stay, to say why they wait. Its lots do not outlive a restart. */
@@ -336,7 +350,7 @@ void received_offers_expire_from(struct core *core, const struct peer_cluster *o
 
 void received_offers_expire(struct core *core)
 {
-    release_claimed_before(core, core->now - CLAIM_SECONDS);
+    release_claimants(core, false);
     EACH_VALUE (const struct peer_cluster, origin, core->fed->peers)
         received_offers_expire_from(core, origin);
 }

@@ -31,3 +31,7 @@ void claimant_lapse(struct core *core, struct job *claimant);
 void received_offers_expire(struct core *core);
 void received_offers_expire_from(struct core *core, const struct peer_cluster *origin);
 void claimants_release_all(struct core *core);
+
+/* A grant has come, for a claimant that is NULL if it has lapsed. If the grant is large and late, the link is slow, and
+ * its origin's claims wait longer: or the job would be claimed, sent and handed back for ever. */
+void claimant_note_grant(struct core *core, const struct request *request, const struct job *claimant);

@@ -160,6 +160,7 @@ static const struct verb_rule rules[] = {
 
     /* The bus's own. */
     [VERB__BUS_ECHO] = {ROLE_CTLD, FROM(CTLD), NOBODY, NULL, NULL, VERB_STATEMENT},
+    [VERB__BUS_MARK] = {ROLE_EVERYONE, FROM(FEDD) | FROM(CTLD) | FROM(DBD), NOBODY, NULL, NULL, VERB_STATEMENT},
 };
 
 const char *role_name(enum role role)

@@ -7,6 +7,7 @@
 #include "common/bus/connection.h"
 #include "common/bus/inbox.h"
 #include "common/bus/subject.h"
+#include "common/bus/transit.h"
 #include "common/bus/verify.h"
 #include "common/conf/conf.h"
 #include "common/daemon/log.h"
@@ -15,6 +16,7 @@ struct bus {
     struct verifier verifier;
     struct signing_key key;
     inbox *box;
+    transit *large_messages;
     bool wants_bounces;
 
     /* Read to send, and written to open or close, because a connection's thread may be sending a refusal. */
@@ -53,6 +55,18 @@ static bool is_owed_refusal(const struct message *message, const GError *reason)
     return envelope->has_id || (error_code(reason) == ERR__INCOMPATIBLE && !message->is_broadcast);
 }
 
+/* A refusal shows as well as an answer that the mark has arrived. */
+static void take_mark(bus *link, const struct message *message)
+{
+    g_autoptr(arena) pool G_GNUC_UNUSED = message->pool;
+    g_autofree char *subject = subject_of(message->from, link->verifier.self);
+
+    if (message->envelope->is_reply)
+        transit_clear(link->large_messages, subject, message->envelope->id);
+    else
+        bus_answer(link, message, NULL);
+}
+
 static void receive(bus *link, struct arrival arrival)
 {
     arena *pool = arena_new();
@@ -62,7 +76,10 @@ static void receive(bus *link, struct arrival arrival)
     message->pool = pool;
     if (verify_message(&link->verifier, arrival, message, &err)) {
         log_refusal(message);
-        inbox_add(link->box, message);
+        if (message->envelope && message->envelope->verb == VERB__BUS_MARK)
+            take_mark(link, message);
+        else
+            inbox_add(link->box, message);
         return;
     }
     if (err)
@@ -133,6 +150,7 @@ bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_l
     bus *link = g_new0(bus, 1);
     link->verifier = (struct verifier){settings->self, trusted, caller_cache_new()};
     link->box = inbox_new(loop, listener);
+    link->large_messages = transit_new();
     link->wants_bounces = listener.absent;
     g_rw_lock_init(&link->lock);
     if (open_connections(link, settings, err))
@@ -157,6 +175,7 @@ void bus_close(bus *link)
     g_clear_pointer(&home, bus_connection_close);
     g_clear_pointer(&border, bus_connection_close);
     inbox_free(link->box);
+    transit_free(link->large_messages);
     caller_cache_free(link->verifier.callers);
     peers_free(link->verifier.trusted);
     g_rw_lock_clear(&link->lock);
@@ -184,6 +203,20 @@ static void publish(bus *link, struct address to, bool at_border, GBytes *packed
     bus_connection_publish(connection, subject, return_subject, data);
 }
 
+static void publish_large(bus *link, struct address to, GBytes *packed)
+{
+    g_autofree char *subject = subject_of(to, link->verifier.self);
+    Envelope mark = ENVELOPE__INIT;
+
+    if (transit_admit(link->large_messages, subject, packed, g_get_monotonic_time(), &mark.id))
+        publish(link, to, true, packed);
+    mark.verb = VERB__BUS_MARK;
+    mark.has_id = true;
+    envelope_stamp(&mark);
+    g_autoptr(GBytes) packed_mark = pb_pack(&mark);
+    publish(link, to, true, packed_mark);
+}
+
 static void route_packed(bus *link, struct address to, Verb verb, GBytes *packed)
 {
     if (to.role == ROLE_EVERYONE) {
@@ -197,7 +230,10 @@ static void route_packed(bus *link, struct address to, Verb verb, GBytes *packed
     to.site = peer ? peer->site : link->verifier.self.site;
     if (to.role == ROLE_DBD)
         to.cluster = NULL;
-    publish(link, to, peer != NULL, packed);
+    if (peer && g_bytes_get_size(packed) >= LARGE_MESSAGE_BYTES)
+        publish_large(link, to, packed);
+    else
+        publish(link, to, peer != NULL, packed);
 }
 
 static Envelope reply_to(const Envelope *request)

@@ -18,16 +18,26 @@ char *logins_read(const char *folder, enum role role, GError **err)
     return secret_read(path, err);
 }
 
-/* A short write deadline, because a subscriber that stops reading stalls its publishers until it is dropped. */
-void logins_start_conf(GString *conf)
+/* A subscriber that stops reading stalls its publishers until it is dropped, so a server is patient only if it has to
+ * be: nats-server has the same limits for a link as for its clients, and a link's pings wait behind what it carries. */
+void logins_start_conf(GString *conf, bool has_link)
 {
+    enum {
+        PING_SECONDS = 5,
+        BRIEF_DEADLINE_SECONDS = 2,
+        FEW_PINGS = 2,
+    };
+
     g_string_append_printf(conf,
                            "# Written by Skerry, which replaces it without asking.\n"
                            "max_payload: %d\n"
                            "max_pending: %d\n"
-                           "write_deadline: \"2s\"\n"
-                           "ping_interval: \"5s\"\n",
-                           MAX_MESSAGE_BYTES + MESSAGE_HEADROOM, 32 * MAX_MESSAGE_BYTES);
+                           "write_deadline: \"%ds\"\n"
+                           "ping_interval: \"%ds\"\n"
+                           "ping_max: %d\n",
+                           MAX_MESSAGE_BYTES + MESSAGE_HEADROOM, 32 * MAX_MESSAGE_BYTES,
+                           has_link ? MAX_LINK_DELAY_SECONDS : BRIEF_DEADLINE_SECONDS, PING_SECONDS,
+                           has_link ? MAX_LINK_DELAY_SECONDS / PING_SECONDS : FEW_PINGS);
 }
 
 const char *logins_quote(arena *pool, const char *text)
@@ -99,11 +109,12 @@ static bool write_server_conf(const struct bus_site *site, const GPtrArray *host
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GString) conf = g_string_new(NULL);
     const bool is_alone = hosts->len == 1;
+    const bool has_link = g_file_test(arena_printf(pool, "%s/" HUB_LINK_FILE, site->logins), G_FILE_TEST_EXISTS);
     const char *name = is_alone ? "nats" : arena_printf(pool, "nats-%s", own);
 
-    logins_start_conf(conf);
+    logins_start_conf(conf, has_link);
     g_string_append_printf(conf, "host: %s\nport: %u\n", logins_quote(pool, own), site->port);
-    if (g_file_test(arena_printf(pool, "%s/" HUB_LINK_FILE, site->logins), G_FILE_TEST_EXISTS))
+    if (has_link)
         g_string_append(conf, "include \"" HUB_LINK_FILE "\"\n");
     return (is_alone || append_routes(conf, pool, site, hosts, own, err)) && append_accounts(conf, site, err) &&
            secret_write(arena_printf(pool, "%s/%s.conf", site->logins, name), conf->str, err);

@@ -27,8 +27,9 @@ bool logins_write(const struct bus_site *site, GError **err);
 /* A role's password, which the caller frees. */
 char *logins_read(const char *folder, enum role role, GError **err);
 
-/* The lines that a site's nats.conf and a hub's both start with. */
-void logins_start_conf(GString *conf);
+/* The lines that a site's nats.conf and a hub's both start with. has_link is for a hub, and a site that has joined one.
+ */
+void logins_start_conf(GString *conf, bool has_link);
 
 /* Text as a string in nats.conf, in pool. */
 const char *logins_quote(arena *pool, const char *text);
