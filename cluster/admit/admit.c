@@ -22,7 +22,8 @@ enum {
 struct admission {
     struct core *core;
     const Caller *caller;
-    const char *owner;
+    const Caller *owner;
+    const char *last_partitions; /* before an edit by someone else */
     JobSpec spec;
     GPtrArray *partitions;
     arena *pool;
@@ -100,35 +101,43 @@ static bool from_allowed_host(const char *host, const char *allowed)
     return names && host && g_ptr_array_find_with_equal_func(names, short_name, g_str_equal, NULL);
 }
 
+/* Those who oversee a job can always manage it in the partitions that it has been let into. */
+static bool check_owner(const struct admission *admission, const struct partition *chosen, GError **err)
+{
+    const struct partition_conf *partition = chosen->conf;
+    if (admission->owner->is_site_admin || list_contains(admission->last_partitions, partition->name))
+        return true;
+    if (partition->root_only && !admission->caller->is_site_admin)
+        return error_set(err, ERR__DENIED, "partition \"%s\" is for root only", partition->name);
+    if (!partition_admits_groups(chosen, admission->owner))
+        return error_set(err, ERR__DENIED, "user's group not permitted to use partition \"%s\"", partition->name);
+    if (!from_allowed_host(admission->spec.submit_host, partition->alloc_nodes))
+        return error_set(err, ERR__DENIED, "partition \"%s\" takes jobs only from %s", partition->name,
+                         partition->alloc_nodes);
+    return true;
+}
+
 static bool check_access(const struct admission *admission, const struct partition *chosen, GError **err)
 {
     const struct partition_conf *partition = chosen->conf;
-    const Caller *caller = admission->caller;
     const char *name = partition->name;
     if (partition->state == PARTITION_CONF_DRAIN || partition->state == PARTITION_CONF_INACTIVE)
         return error_set(err, ERR__PARTITION_UNAVAILABLE, "partition \"%s\" takes no new jobs", name);
-    if (g_str_equal(admission->owner, "root") &&
+    if (g_str_equal(admission->owner->user, "root") &&
         (partition->disable_root_jobs || admission->core->conf->disable_root_jobs))
         return error_set(err, ERR__DENIED, "root may not run jobs in partition \"%s\"", name);
     if (partition->requires_reservation && !admission->spec.reservation)
         return error_set(err, ERR__DENIED, "partition \"%s\" needs a reservation", name);
-    if (caller->is_site_admin)
-        return true;
-    if (partition->root_only)
-        return error_set(err, ERR__DENIED, "partition \"%s\" is for root only", name);
-    if (!partition_admits_groups(chosen, caller))
-        return error_set(err, ERR__DENIED, "user's group not permitted to use partition \"%s\"", name);
-    if (!from_allowed_host(admission->spec.submit_host, partition->alloc_nodes))
-        return error_set(err, ERR__DENIED, "partition \"%s\" takes jobs only from %s", name, partition->alloc_nodes);
-    return true;
+    return check_owner(admission, chosen, err);
 }
 
 static bool complete_policy(struct admission *admission, GError **err)
 {
     EACH_ITEM (const struct partition, partition, admission->partitions)
         if (!check_access(admission, partition, err) ||
-            !policy_complete(admission->core, admission->owner, partition, &admission->spec, admission->pool, err))
-            return suggest_policy(admission->core, admission->caller, admission->owner, &admission->spec, err);
+            !policy_complete(admission->core, admission->owner->user, partition, &admission->spec, admission->pool,
+                             err))
+            return suggest_policy(admission->core, admission->caller, admission->owner->user, &admission->spec, err);
     return true;
 }
 
@@ -224,16 +233,17 @@ static bool check_partition_limits(const struct admission *admission, const stru
     return false;
 }
 
-struct spec *admit_spec(struct core *core, const Caller *caller, const char *owner, const JobSpec *asked, GError **err)
+static struct spec *admit(struct admission admission, GError **err)
 {
-    g_autoptr(arena) pool = arena_new();
-    g_autoptr(GPtrArray) partitions = g_ptr_array_new();
-    struct admission admission = {core, caller, owner, *asked, partitions, pool};
-    if (!asked->work_dir)
-        admission.spec.work_dir = caller->home;
-    if (!admit_form(asked, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
-        !reservation_check_job(core, owner, &admission.spec, err) ||
-        !complete_time(&admission, asked->has_time_limit, err) || !complete_memory(&admission, err))
+    struct core *core = admission.core;
+    g_autoptr(arena) pool G_GNUC_UNUSED = admission.pool = arena_new();
+    g_autoptr(GPtrArray) partitions G_GNUC_UNUSED = admission.partitions = g_ptr_array_new();
+    const bool has_time_limit = admission.spec.has_time_limit;
+    if (!admission.spec.work_dir)
+        admission.spec.work_dir = admission.owner->home;
+    if (!admit_form(&admission.spec, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
+        !reservation_check_job(core, admission.owner->user, &admission.spec, err) ||
+        !complete_time(&admission, has_time_limit, err) || !complete_memory(&admission, err))
         return NULL;
     struct spec *spec = spec_acquire(core, &admission.spec, err);
     if (spec && !check_partition_limits(&admission, spec, err)) {
@@ -241,6 +251,20 @@ struct spec *admit_spec(struct core *core, const Caller *caller, const char *own
         return NULL;
     }
     return spec;
+}
+
+struct spec *admit_spec(struct core *core, const Caller *owner, const JobSpec *asked, GError **err)
+{
+    return admit((struct admission){core, owner, owner, NULL, *asked}, err);
+}
+
+struct spec *admit_edit(struct core *core, const Caller *editor, const struct job *job, size_t component,
+                        const JobSpec *edited, GError **err)
+{
+    if (job_belongs_to(job, editor))
+        return admit_spec(core, editor, edited, err);
+    const char *partitions = job->components[component].spec->message->partition;
+    return admit((struct admission){core, editor, job->owner, partitions, *edited}, err);
 }
 
 static bool components_fit_together(const struct core *core, const struct job *job)

@@ -7,8 +7,13 @@
 /* The checks that do not depend on the cluster. */
 bool admit_form(const JobSpec *spec, GError **err);
 
-/* caller is the owner, or someone who oversees the job. The result must be released. */
-struct spec *admit_spec(struct core *core, const Caller *caller, const char *owner, const JobSpec *asked, GError **err);
+/* For a new job. The result must be released. */
+struct spec *admit_spec(struct core *core, const Caller *owner, const JobSpec *asked, GError **err);
+
+/* Likewise for a component that its owner, or someone who oversees it, has edited. It is the owner who must have
+ * access to its partitions. */
+struct spec *admit_edit(struct core *core, const Caller *editor, const struct job *job, size_t component,
+                        const JobSpec *edited, GError **err);
 
 /* For a job with all its specs: whether its components fit together, and limits let count more such jobs in. */
 bool admit_job(struct core *core, const struct job *job, uint32_t count, GError **err);

@@ -17,8 +17,6 @@ struct fed *fed_new(void)
 {
     struct fed *fed = g_new0(struct fed, 1);
     fed->peers = g_hash_table_new_full(g_str_hash, NULL, NULL, peer_free);
-    fed->callers = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    fed->pool = arena_new();
     fed->away = g_hash_table_new(job_hash, NULL);
     fed->lots = lots_new();
     fed->lots_by_array = g_hash_table_new(NULL, NULL);
@@ -31,8 +29,6 @@ struct fed *fed_new(void)
 void fed_free(struct fed *fed)
 {
     g_hash_table_unref(fed->peers);
-    g_hash_table_unref(fed->callers);
-    arena_free(fed->pool);
     g_hash_table_unref(fed->away);
     g_hash_table_unref(fed->lots);
     g_hash_table_unref(fed->lots_by_array);

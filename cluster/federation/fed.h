@@ -33,9 +33,7 @@ struct peer_cluster {
 };
 
 struct fed {
-    GHashTable *peers;   /* by interned name */
-    GHashTable *callers; /* packed Caller to Caller: those who have submitted jobs that may run elsewhere */
-    arena *pool;
+    GHashTable *peers; /* by interned name */
     uint32_t last_stamp;
     int64_t next_repeat;
     int64_t next_thorough_repeat;

@@ -95,6 +95,33 @@ static void adopt_changes(struct core *core, struct job *job)
     siblings_revise(core, job, 0, &asked);
 }
 
+static void adopt_hold(struct job *job, const RunReport *report)
+{
+    if (report->held_by_operator)
+        job->status.hold = JOB_STATUS__HOLD__BY_ADMIN;
+    else if (report->held_by_coordinator && !job_is_held_by_overseer(job))
+        job->status.hold = JOB_STATUS__HOLD__BY_COORDINATOR;
+    else if (report->hold && !job->status.hold)
+        job->status.hold = JOB_STATUS__HOLD__BY_REQUEUE;
+}
+
+/* An operator at the holder has shortened the run, which holds for later runs too. */
+static void adopt_time_limit(struct core *core, struct job *job, uint32_t minutes)
+{
+    if (minutes == 0 || minutes >= job_time_limit(job))
+        return;
+    PB_SET(&job->status, max_time_limit, minutes);
+    for (size_t i = 0; i < job->component_count; i++) {
+        JobSpec changes = JOB_SPEC__INIT, asked = spec_whole(job->siblings->asked[i]);
+        PB_SET(&changes, time_limit, minutes);
+        if (asked.time_min > minutes)
+            PB_SET(&changes, time_min, minutes);
+        spec_amend(core, &job->components[i], &changes);
+        pb_overlay(&asked, &changes);
+        siblings_revise(core, job, i, &asked);
+    }
+}
+
 static void conclude(struct core *core, struct job *job, JobState outcome, bool requeue)
 {
     bool cancelled = job_claim(job)->recalled;
@@ -133,8 +160,8 @@ static void act_on(struct core *core, struct job *job, const RunReport *report, 
         job_changed(core, job);
         return;
     }
-    if (report->hold && !job->status.hold)
-        job->status.hold = JOB_STATUS__HOLD__BY_REQUEUE;
+    adopt_hold(job, report);
+    adopt_time_limit(core, job, report->max_time_limit);
     conclude(core, job, report->n_components ? report->components[0]->state : JOB_STATE__NODE_FAIL,
              news == CLAIM_ENDED_FOR_NOW);
 }

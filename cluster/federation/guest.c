@@ -212,6 +212,10 @@ static void send_report(struct core *core, const struct job *job)
         PB_ADD(pool, &report, components, job_view(core, job, i, VIEW_ALL, pool));
     PB_SET(&report, requeue, job->run->status.requeue);
     PB_SET(&report, hold, job->status.hold != JOB_STATUS__HOLD__NOT_HELD);
+    report.has_held_by_operator = report.held_by_operator = job->status.hold == JOB_STATUS__HOLD__BY_ADMIN;
+    report.has_held_by_coordinator = report.held_by_coordinator = job->status.hold == JOB_STATUS__HOLD__BY_COORDINATOR;
+    if (job->status.has_max_time_limit)
+        PB_SET(&report, max_time_limit, job->status.max_time_limit);
     FED_POST(core, job->guest->origin, reports, &report);
 }
 

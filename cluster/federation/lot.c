@@ -60,8 +60,7 @@ static GBytes *pack_lot_key(const struct core *core, const struct job *job)
 static struct lot *find_or_add(struct core *core, const struct job *job)
 {
     g_autoptr(GBytes) specs = pack_lot_key(core, job);
-    struct lot like = {job->siblings->caller, specs, core->fed->keeps_apart ? job : NULL,
-                       job->array ? job->array->id : 0};
+    struct lot like = {job->owner, specs, core->fed->keeps_apart ? job : NULL, job->array ? job->array->id : 0};
     like.hash = g_bytes_hash(specs) + g_str_hash(job->status.user) + (like.sole ? job_id(job) : like.array);
     struct lot *lot = g_hash_table_lookup(core->fed->lots, &like);
     if (lot)

@@ -63,9 +63,8 @@ static bool admit(struct core *core, struct request *request, const Offer *offer
     for (size_t i = 0; i < job->component_count; i++) {
         const JobSpec *asked = localise(core, request, offer->specs[i], err);
         asked = asked ? job_submit_apply(core, request, offer->id + i, asked, err) : NULL;
-        struct spec *spec = asked && members_check_accepts(core, asked, err)
-                                ? admit_spec(core, request->caller, request->caller->user, asked, err)
-                                : NULL;
+        struct spec *spec =
+            asked && members_check_accepts(core, asked, err) ? admit_spec(core, request->caller, asked, err) : NULL;
         if (!spec)
             return false;
         spec_release(core, job->components[i].spec);
@@ -78,7 +77,7 @@ static bool admit(struct core *core, struct request *request, const Offer *offer
 static struct job *add_offer(struct core *core, struct request *request, const Offer *offer, GError **err)
 {
     const char *origin = request->from.cluster;
-    struct job *job = job_new_for(request->caller, offer->n_specs, core->now);
+    struct job *job = job_new_for(core, request->caller, offer->n_specs);
     if (!admit(core, request, offer, job, err)) {
         job_free(core, job);
         return NULL;
@@ -246,6 +245,7 @@ struct job *claimant_new(struct core *core, struct job *offer)
 {
     struct job *job = job_new(offer->component_count);
     job->status = offer->status;
+    job->owner = offer->owner;
     job->priority = offer->priority;
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i] = (struct component){offer->components[i].id, .spec = spec_share(offer->components[i].spec)};

@@ -55,7 +55,7 @@ void sent_offer_send(struct core *core, struct sent_offer *sent_offer, uint32_t 
         const JobSpec asked = spec_whole(job->siblings->asked[i]);
         PB_ADD(pool, offer, specs, pb_pack_in(pool, &asked));
     }
-    fed_add_offer(core, sent_offer->peer, job->siblings->caller, offer);
+    fed_add_offer(core, sent_offer->peer, job->owner, offer);
 }
 
 void sent_offer_await(struct core *core, struct sent_offer *sent_offer)

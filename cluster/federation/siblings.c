@@ -7,27 +7,17 @@
 #include "cluster/policy/members.h"
 #include "common/text/list.h"
 
-static const Caller *intern_caller(struct core *core, const Caller *caller)
-{
-    g_autoptr(GBytes) key = pb_pack(caller);
-    Caller *kept = g_hash_table_lookup(core->fed->callers, key);
-    if (!kept)
-        g_hash_table_insert(core->fed->callers, g_steal_pointer(&key), kept = pb_copy(core->fed->pool, caller));
-    return kept;
-}
-
-static struct siblings *attach(struct core *core, struct job *job, const Caller *caller, bool runs_here)
+static struct siblings *attach(struct core *core, struct job *job, bool runs_here)
 {
     job->siblings = g_malloc0(sizeof *job->siblings + job->component_count * sizeof(struct spec *));
-    job->siblings->caller = caller;
     job->siblings->runs_here = runs_here;
     job->siblings->revision = fed_stamp(core);
     return job->siblings;
 }
 
-void siblings_begin(struct core *core, struct job *job, const Caller *caller, JobSpec *const *asked, bool runs_here)
+void siblings_begin(struct core *core, struct job *job, JobSpec *const *asked, bool runs_here)
 {
-    struct siblings *siblings = attach(core, job, intern_caller(core, caller), runs_here);
+    struct siblings *siblings = attach(core, job, runs_here);
     for (size_t i = 0; i < job->component_count; i++)
         siblings->asked[i] = spec_keep(core, asked[i]);
 }
@@ -36,7 +26,7 @@ void siblings_copy(struct core *core, struct job *task, const struct job *remain
 {
     const struct siblings *shared = remainder->siblings;
     if (shared && task != remainder)
-        attach(core, task, shared->caller, shared->runs_here)->asked[0] = spec_share(shared->asked[0]);
+        attach(core, task, shared->runs_here)->asked[0] = spec_share(shared->asked[0]);
 }
 
 void siblings_free(struct core *core, struct job *job)
@@ -83,7 +73,7 @@ SiblingsRecord *siblings_save(const struct job *job, arena *pool)
     if (!job->siblings)
         return NULL;
     SiblingsRecord *record = PB_NEW(pool, siblings_record);
-    record->caller = (Caller *)job->siblings->caller;
+    record->caller = (Caller *)job->owner;
     record->runs_here = job->siblings->runs_here;
     record->claim = job->siblings->claim;
     for (size_t i = 0; i < job->component_count; i++)
@@ -97,7 +87,7 @@ bool siblings_restore(struct core *core, struct job *job, const SiblingsRecord *
         return true;
     if (record->n_asked != job->component_count)
         return error_set(err, ERR__STORAGE, "the record of job %u is incomplete", job_id(job));
-    struct siblings *siblings = attach(core, job, intern_caller(core, record->caller), record->runs_here);
+    struct siblings *siblings = attach(core, job, record->runs_here);
     siblings_set_claim(core, job, record->claim);
     for (size_t i = 0; i < job->component_count; i++)
         if (!(siblings->asked[i] = spec_restore(core, record->asked[i], err)))

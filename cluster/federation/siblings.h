@@ -5,7 +5,7 @@
 #include "cluster/job/job.h"
 
 /* Gives the job its siblings. */
-void siblings_begin(struct core *core, struct job *job, const Caller *caller, JobSpec *const *asked, bool runs_here);
+void siblings_begin(struct core *core, struct job *job, JobSpec *const *asked, bool runs_here);
 
 /* For a task that leaves its array's remainder, which may have none. */
 void siblings_copy(struct core *core, struct job *task, const struct job *remainder);

@@ -121,6 +121,7 @@ static struct job *copy_remainder(struct core *core, const struct job *remainder
 {
     struct job *job = job_new(1);
     job->status = remainder->status;
+    job->owner = remainder->owner;
     job->payload = payload_share(&remainder->payload);
     job->priority = remainder->priority;
     job->components[0].spec = spec_share(remainder->components[0].spec);

@@ -6,8 +6,7 @@
 /* What an origin keeps for a job that other clusters may run. While another does, the job is away: it stays pending
  * here, out of the queue, and shows what its holder last reported. */
 struct siblings {
-    const Caller *caller; /* its owner, as fedd knew them at submission */
-    bool runs_here;       /* whether this cluster accepted it too */
+    bool runs_here; /* whether this cluster accepted it too */
     uint64_t revision;
 
     ClaimRecord *claim; /* malloc's; NULL unless this run was granted to another cluster */

@@ -35,7 +35,8 @@ struct run {
 
 struct job {
     JobStatus status;
-    struct run *run; /* NULL until this run starts */
+    const Caller *owner; /* as fedd knew them at submission; one copy serves all their jobs */
+    struct run *run;     /* NULL until this run starts */
     struct payload payload;
     struct array *array;
     struct dependency *dependency;
@@ -109,6 +110,17 @@ static inline bool job_is_batch(const struct job *job)
 static inline bool job_is_pending(const struct job *job)
 {
     return job->status.state == JOB_STATE__PENDING;
+}
+
+static inline bool job_belongs_to(const struct job *job, const Caller *caller)
+{
+    return caller->uid == job->status.uid;
+}
+
+/* By an operator or a coordinator, so that its owner cannot release it. */
+static inline bool job_is_held_by_overseer(const struct job *job)
+{
+    return job->status.hold == JOB_STATUS__HOLD__BY_ADMIN || job->status.hold == JOB_STATUS__HOLD__BY_COORDINATOR;
 }
 
 /* Running, suspended or completing: it has its nodes. */

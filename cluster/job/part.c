@@ -20,6 +20,8 @@ static void init(struct core *core)
     jobs->active = g_hash_table_new(job_hash, NULL);
     jobs->arrays = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)array_free);
     jobs->specs = specs_new();
+    jobs->owners = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    jobs->pool = arena_new();
     jobs->unsaved = g_ptr_array_new();
     jobs->unsaved_arrays = g_ptr_array_new();
     jobs->outcomes = outcomes_new();
@@ -34,6 +36,8 @@ static void free_state(struct core *core)
     g_hash_table_unref(jobs->active);
     g_hash_table_unref(jobs->arrays);
     specs_free(jobs->specs);
+    g_hash_table_unref(jobs->owners);
+    arena_free(jobs->pool);
     g_ptr_array_unref(jobs->unsaved);
     g_ptr_array_unref(jobs->unsaved_arrays);
     outcomes_free(jobs->outcomes);

@@ -13,6 +13,7 @@ static void store(struct core *core, struct job *job)
     arena *pool = core->batch->pool;
     JobRecord record = JOB_RECORD__INIT;
     record.status = &job->status;
+    record.owner = job->siblings ? NULL : (Caller *)job->owner;
     for (size_t i = 0; i < job->component_count; i++) {
         ComponentRecord *component = PB_NEW(pool, component_record);
         component->id = job->components[i].id;
@@ -71,6 +72,18 @@ static bool restore_components(struct core *core, struct job *job, const JobReco
     return true;
 }
 
+/* Release 0.1.0 kept the owner's other groups only for a job that other clusters may run. */
+static const Caller *restore_owner(struct core *core, const JobRecord *record)
+{
+    const JobStatus *status = record->status;
+    Caller plain = {PROTOBUF_C_MESSAGE_INIT(&caller__descriptor), status->uid, status->gid, status->user,
+                    status->group};
+    PB_SET(&plain, is_site_admin, status->uid == 0);
+    return jobs_intern_owner(core, record->siblings ? record->siblings->caller
+                                   : record->owner  ? record->owner
+                                                    : &plain);
+}
+
 bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
@@ -83,6 +96,7 @@ bool job_restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Proto
     pb_overlay(&job->status, record->status);
     job->status.user = g_intern_string(job->status.user);
     job->status.group = g_intern_string(job->status.group);
+    job->owner = restore_owner(core, record);
     if (!restore_components(core, job, record, err)) {
         job_free(core, job);
         return false;

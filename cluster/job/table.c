@@ -15,14 +15,24 @@ struct job *job_new(size_t component_count)
     return job;
 }
 
-struct job *job_new_for(const Caller *owner, size_t component_count, int64_t submit_time)
+const Caller *jobs_intern_owner(struct core *core, const Caller *owner)
+{
+    g_autoptr(GBytes) key = pb_pack(owner);
+    Caller *kept = g_hash_table_lookup(core->jobs->owners, key);
+    if (!kept)
+        g_hash_table_insert(core->jobs->owners, g_steal_pointer(&key), kept = pb_copy(core->jobs->pool, owner));
+    return kept;
+}
+
+struct job *job_new_for(struct core *core, const Caller *owner, size_t component_count)
 {
     struct job *job = job_new(component_count);
+    job->owner = jobs_intern_owner(core, owner);
     job->status.uid = owner->uid;
     job->status.gid = owner->gid;
     job->status.user = g_intern_string(owner->user);
     job->status.group = g_intern_string(owner->group ? owner->group : "");
-    job->status.submit_time = submit_time;
+    job->status.submit_time = core->now;
     return job;
 }
 

@@ -17,6 +17,8 @@ struct jobs {
     GHashTable *active; /* the set of those that have nodes */
     GHashTable *arrays; /* id to struct array */
     struct specs *specs;
+    GHashTable *owners; /* packed Caller to Caller, in pool */
+    arena *pool;
     GPtrArray *unsaved; /* jobs */
     GPtrArray *unsaved_arrays;
     struct outcomes *outcomes;
@@ -30,7 +32,10 @@ struct jobs {
 struct job *job_new(size_t component_count);
 
 /* Likewise, with its owner. */
-struct job *job_new_for(const Caller *owner, size_t component_count, int64_t submit_time);
+struct job *job_new_for(struct core *core, const Caller *owner, size_t component_count);
+
+/* A copy that lasts as long as the core, and is the same for all callers that are alike. */
+const Caller *jobs_intern_owner(struct core *core, const Caller *owner);
 
 /* Frees a job that is in no table. */
 void job_free(struct core *core, struct job *job);

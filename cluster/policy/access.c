@@ -4,6 +4,7 @@
 
 #include "cluster/policy/binding.h"
 #include "cluster/policy/state.h"
+#include "common/allocation/allocation.h"
 #include "common/policy/usage.h"
 #include "common/text/list.h"
 #include "common/text/number.h"
@@ -14,10 +15,28 @@ static const struct tree_node *find_association(const struct core *core, struct 
     return tree_find_for_job(core->policy->policy_index->tree, names.account, names.user, partition->conf->name);
 }
 
-static bool check_association(const struct core *core, struct policy_names names, const struct partition *partition,
-                              GError **err)
+/* Whether that account, or with NULL any, has an allocation for this cluster. */
+static bool has_allocation(const struct core *core, const char *account)
 {
-    if (!policy_enforces(core, ENFORCE_ASSOCIATIONS) || find_association(core, names, partition))
+    const Policy *policy = policy_current(core);
+    for (size_t i = 0; policy && i < policy->n_allocations; i++)
+        if ((!account || g_str_equal(policy->allocations[i]->account, account)) &&
+            allocation_applies_on(policy->allocations[i], core->name))
+            return true;
+    return false;
+}
+
+/* Where an account decides who pays or who gets in, a job may neither claim another's, nor shed its own. Only someone
+ * who has no account and names none does neither. */
+static bool involves_account(const struct core *core, struct policy_names names)
+{
+    return names.account || g_hash_table_contains(core->policy->policy_index->tree->by_user, names.user);
+}
+
+static bool check_membership(const struct core *core, struct policy_names names, const struct partition *partition,
+                             GError **err)
+{
+    if (find_association(core, names, partition))
         return true;
     if (!policy_current(core))
         return error_set(err, ERR__INVALID_ACCOUNT, "cluster \"%s\" has not yet had its accounts from skerry-dbd",
@@ -28,6 +47,14 @@ static bool check_association(const struct core *core, struct policy_names names
     return error_set(err, ERR__INVALID_ACCOUNT,
                      "user \"%s\" is not in account \"%s\" for partition \"%s\" of cluster \"%s\"", names.user,
                      names.account, partition->conf->name, core->name);
+}
+
+static bool check_association(const struct core *core, struct policy_names names, const struct partition *partition,
+                              GError **err)
+{
+    const bool is_needed = policy_enforces(core, ENFORCE_ASSOCIATIONS) ||
+                           has_allocation(core, involves_account(core, names) ? NULL : "root");
+    return !is_needed || check_membership(core, names, partition, err);
 }
 
 /* Whether an allocation of this very account lets jobs fall to that QOS, which they may then use. */
@@ -41,13 +68,23 @@ static bool allocation_offers_qos(const struct core *core, const char *account, 
     return false;
 }
 
+/* A QOS may be free, or lie outside an allocation. */
+static bool needs_own_qos(const struct core *core, const struct tree_node *node)
+{
+    if (policy_enforces(core, ENFORCE_QOS))
+        return true;
+    while (node && !has_allocation(core, node->association->account))
+        node = node->parent;
+    return node != NULL;
+}
+
 static bool check_qos(const struct core *core, struct policy_names names, const struct partition *partition,
                       GError **err)
 {
     const struct tree_node *node = find_association(core, names, partition);
     if (names.qos && policy_current(core) && !policy_index_qos(core->policy->policy_index, names.qos))
         return error_set(err, ERR__INVALID_QOS, "there is no QOS \"%s\"", names.qos);
-    if (!policy_enforces(core, ENFORCE_QOS) || !node)
+    if (!node || !needs_own_qos(core, node))
         return true;
     if (!names.qos)
         return error_set(err, ERR__INVALID_QOS, "user \"%s\" has no default QOS in account \"%s\"", names.user,
@@ -75,8 +112,10 @@ static bool check_partition_accounts(const struct core *core, struct policy_name
 {
     const struct partition_conf *conf = partition->conf;
     const char *list = conf->allow_accounts ? conf->allow_accounts : conf->deny_accounts;
-    if (!list || lists_account(list, names.account, find_association(core, names, partition)) == !!conf->allow_accounts)
+    if (!list)
         return true;
+    if (lists_account(list, names.account, find_association(core, names, partition)) == !!conf->allow_accounts)
+        return !involves_account(core, names) || check_membership(core, names, partition, err);
     return error_set(err, ERR__INVALID_ACCOUNT, "partition \"%s\" is not open to account \"%s\"", conf->name,
                      names.account ? names.account : "");
 }

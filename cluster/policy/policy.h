@@ -14,10 +14,11 @@ bool policy_update(struct core *core, const Policy *offered, GError **err);
 /* NULL until dbd has sent one. */
 const Policy *policy_current(const struct core *core);
 
-/* Rights. An operator or better may do anything to any job or node. The owner, a coordinator of the job's account
+/* Rights. An operator or better may manage any job or node. The owner, a coordinator of the job's account
  * and an operator may manage a job; policy_oversees is the last two. PrivateData decides who may see it. */
 bool policy_permits_verb(const struct core *core, const Caller *caller, Verb verb, GError **err);
 bool policy_is_operator(const struct core *core, const Caller *caller);
+bool policy_coordinates(const struct core *core, const Caller *caller, const char *account);
 bool policy_oversees(const struct core *core, const Caller *caller, const struct job *job);
 bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job);
 

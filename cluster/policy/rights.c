@@ -59,6 +59,13 @@ bool policy_is_operator(const struct core *core, const Caller *caller)
     return standing_of(core, caller).level >= ADMIN_LEVEL__OPERATOR;
 }
 
+bool policy_coordinates(const struct core *core, const Caller *caller, const char *account)
+{
+    const struct privileges person = standing_of(core, caller);
+    g_autofree char *name = account ? g_ascii_strdown(account, -1) : NULL;
+    return privileges_coordinates(&person, name);
+}
+
 bool policy_oversees(const struct core *core, const Caller *caller, const struct job *job)
 {
     const struct privileges person = standing_of(core, caller);

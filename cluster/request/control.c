@@ -14,15 +14,19 @@ static bool check_unfinished(const struct job *job, GError **err)
 
 static bool check_may_lift_hold(const struct core *core, const Caller *caller, const struct job *job, GError **err)
 {
-    return job->status.hold != JOB_STATUS__HOLD__BY_ADMIN || policy_oversees(core, caller, job) ||
+    const bool has_rank = job->status.hold == JOB_STATUS__HOLD__BY_ADMIN ? policy_is_operator(core, caller)
+                                                                         : policy_oversees(core, caller, job);
+    return !job_is_held_by_overseer(job) || has_rank ||
            error_set(err, ERR__DENIED, "job %u was held by an administrator", job_id(job));
 }
 
 /* A hold is the owner's to lift only if it is the owner's own, or is given as such. */
 void control_hold(struct core *core, const Caller *caller, struct job *job)
 {
-    if (policy_oversees(core, caller, job))
+    if (policy_is_operator(core, caller))
         job->status.hold = JOB_STATUS__HOLD__BY_ADMIN;
+    else if (policy_oversees(core, caller, job) && job->status.hold != JOB_STATUS__HOLD__BY_ADMIN)
+        job->status.hold = JOB_STATUS__HOLD__BY_COORDINATOR;
     else if (!job->status.hold)
         job->status.hold = JOB_STATUS__HOLD__BY_USER;
 }
@@ -89,7 +93,7 @@ static bool requeue_held(struct core *core, const Caller *caller, struct job *jo
 {
     if (!check_requeue(core, job, err))
         return false;
-    if (job->status.hold != JOB_STATUS__HOLD__BY_ADMIN)
+    if (!job_is_held_by_overseer(job))
         job->status.hold = JOB_STATUS__HOLD__BY_REQUEUE;
     return requeue(core, caller, job, err);
 }

@@ -69,7 +69,7 @@ static bool admit_here(struct draft *draft, const Caller *caller, const Submissi
     if (!members_check_accepts(draft->core, submission->components[0], err))
         return false;
     for (size_t i = 0; i < job->component_count; i++)
-        if (!(job->components[i].spec = admit_spec(draft->core, caller, caller->user, submission->components[i], err)))
+        if (!(job->components[i].spec = admit_spec(draft->core, caller, submission->components[i], err)))
             return job->component_count > 1 && error_prefix(err, "component %zu", i);
     return admit_job(draft->core, job, count, err);
 }
@@ -102,7 +102,7 @@ static bool add_specs(struct draft *draft, const Caller *caller, const Submissio
     if (!runs_here)
         keep_for_others(draft, submission);
     if (federated)
-        siblings_begin(core, draft->job, caller, draft->asked->components, runs_here);
+        siblings_begin(core, draft->job, draft->asked->components, runs_here);
     return true;
 }
 
@@ -148,7 +148,7 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     if (first->array && !(draft->array = array_parse(first->array, core->conf->max_array_size, err)))
         return false;
 
-    struct job *job = draft->job = job_new_for(request->caller, submission->n_components, core->now);
+    struct job *job = draft->job = job_new_for(core, request->caller, submission->n_components);
     if (submission->attended)
         PB_SET(&job->status, attended, true);
     uint32_t count = draft->array ? draft->array->waiting_count : 1;

@@ -18,7 +18,7 @@ struct candidate {
 
 bool targets_check_rights(const struct core *core, const Caller *caller, const struct job *job, GError **err)
 {
-    if (caller->uid == job->status.uid || policy_oversees(core, caller, job))
+    if (job_belongs_to(job, caller) || policy_oversees(core, caller, job))
         return true;
     if (!policy_may_see(core, caller, job))
         return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, job_id(job));

@@ -11,12 +11,13 @@
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
+#include "cluster/request/edit_rights.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/targets.h"
 #include "common/base/limits.h"
 #include "common/job/traits.h"
 
-static bool check_fields(const JobSpec *changes, const struct job *job, bool by_operator, GError **err)
+static bool check_fields(const JobSpec *changes, const struct job *job, GError **err)
 {
     const ProtobufCMessageDescriptor *type = &job_spec__descriptor;
     for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
@@ -25,24 +26,10 @@ static bool check_fields(const JobSpec *changes, const struct job *job, bool by_
         unsigned traits = spec_field_traits(field);
         if (!(traits & (SPEC_EDIT_PENDING | SPEC_EDIT_ANY_TIME)))
             return error_set(err, ERR__UNSUPPORTED, "a job's %s cannot be changed", field->name);
-        if (traits & SPEC_EDIT_BY_OPERATOR && !by_operator)
-            return error_set(err, ERR__DENIED, "only an operator may change a job's %s", field->name);
         if (!(traits & SPEC_EDIT_ANY_TIME) && !job_is_pending(job))
             return error_set(err, ERR__JOB_NOT_PENDING, "job %u has started, so its %s cannot be changed", job_id(job),
                              field->name);
     }
-    return true;
-}
-
-/* Its owner may only make a job less urgent, and a running one shorter. */
-static bool check_direction(const JobSpec *old, const JobSpec *new, const struct job *job, GError **err)
-{
-    if (new->nice < MIN(old->nice, 0))
-        return error_set(err, ERR__DENIED, "only an operator may give a job a negative nice value");
-    if (new->priority != old->priority &&new->priority > job->priority)
-        return error_set(err, ERR__DENIED, "only an operator may raise a job's priority");
-    if (!job_is_pending(job) && new->time_limit > old->time_limit)
-        return error_set(err, ERR__DENIED, "only an operator may give a running job more time");
     return true;
 }
 
@@ -69,6 +56,17 @@ static bool apply_cpu_count(JobSpec *spec, const JobUpdate *update, GError **err
     return true;
 }
 
+/* A priority of 0 holds the job. Only from an operator does it also drop the one that was set outright. */
+static JobUpdate effect_on_spec(const struct core *core, const struct request *request, const JobUpdate *update)
+{
+    JobUpdate effect = *update;
+    if (update->changes->has_priority && update->changes->priority == 0 && !policy_is_operator(core, request->caller)) {
+        effect.changes = arena_copy(request->pool, update->changes, sizeof *update->changes);
+        effect.changes->has_priority = false;
+    }
+    return effect;
+}
+
 static bool apply_changes(JobSpec *spec, const JobUpdate *update, GError **err)
 {
     const JobSpec *changes = update->changes;
@@ -92,25 +90,38 @@ static bool was_admitted_here(const struct job *job)
     return job_is_pending(job) && (!job->siblings || job->siblings->runs_here);
 }
 
-static struct spec *revise(struct core *core, const struct request *request, const struct job *job, size_t component,
-                           GError **err)
+static bool edit(struct core *core, const struct request *request, const struct job *job, const JobUpdate *update,
+                 JobSpec *spec, GError **err)
+{
+    clear_empty_strings(spec);
+    JobSpec old = *spec;
+    if (old.time_limit == 0)
+        old.time_limit = UNLIMITED;
+    const JobUpdate effect = effect_on_spec(core, request, update);
+    return apply_changes(spec, &effect, err) && edit_rights_check_result(core, request->caller, job, &old, spec, err);
+}
+
+/* Other clusters get the update as it was asked for, so that must be allowed too, whatever the script makes of it. */
+static struct spec *revise(struct core *core, const struct request *request, const JobUpdate *asked,
+                           const struct job *job, size_t component, GError **err)
 {
     const JobSpec *old = job->components[component].spec->message;
-    JobSpec new = spec_whole(job->components[component].spec);
-    if (!apply_changes(&new, request->body, err) ||
-        (!policy_is_operator(core, request->caller) && !check_direction(old, &new, job, err)))
+    JobSpec new = spec_whole(job->components[component].spec), as_asked = new;
+    if (!edit(core, request, job, request->body, &new, err) ||
+        (job->siblings && !edit(core, request, job, asked, &as_asked, err)))
         return NULL;
     if (was_admitted_here(job))
-        return admit_spec(core, request->caller, job->status.user, &new, err);
+        return admit_edit(core, request->caller, job, component, &new, err);
     if (!new.partition)
         new.partition = old->partition;
     return admit_form(&new, err) ? spec_keep(core, &new) : NULL;
 }
 
 /* Other clusters fill in their own defaults, so they get the change alone, or the time limit that it led to. */
-static void revise_offer(struct core *core, const JobUpdate *update, struct job *job, size_t component)
+static void revise_offer(struct core *core, const struct request *request, const JobUpdate *update, struct job *job,
+                         size_t component)
 {
-    JobUpdate absolute = *update;
+    JobUpdate absolute = effect_on_spec(core, request, update);
     absolute.has_add_minutes = absolute.add_minutes = 0;
     JobSpec asked = spec_whole(job->siblings->asked[component]);
     apply_changes(&asked, &absolute, NULL);
@@ -182,7 +193,11 @@ static bool check_target(const struct core *core, const struct request *request,
     /* Scripts hurry a requeued job with StartTime=now, by when it has usually started. */
     JobSpec changes = *update->changes;
     changes.has_begin_time &= job_is_pending(job) || changes.begin_time > core->now;
-    return check_fields(&changes, job, policy_is_operator(core, request->caller), err);
+    if (!check_fields(&changes, job, err))
+        return false;
+    /* job_submit.lua may set these to what they are already, which revise tells from a change. */
+    spec_clear_fields(&changes, SPEC_EDIT_BY_OWNER);
+    return edit_rights_check_fields(core, request->caller, job, &changes, err);
 }
 
 /* More time may have to wait for a slice. A request that is held runs afresh, so it must not have changed a job yet. */
@@ -215,13 +230,15 @@ static bool update_target(struct core *core, struct request *request, const stru
         return true;
     }
     g_auto(job_revision) revision = {core};
-    if (!job_check_is_here(job, err) || !check_target(core, request, target, err) ||
+    if (!job_check_is_here(job, err) || !edit_rights_check_fields(core, request->caller, job, asked->changes, err) ||
+        !check_target(core, request, target, err) ||
         !dependency_resolve(core, request, update->changes->dependency, job, &revision.dependency, err))
         return false;
     if (request->held_on)
         return true;
     for (size_t i = 0; i < job->component_count; i++)
-        if ((target->whole || i == target->component) && !(revision.specs[i] = revise(core, request, job, i, err)))
+        if ((target->whole || i == target->component) &&
+            !(revision.specs[i] = revise(core, request, asked, job, i, err)))
             return false;
 
     uint32_t old_limit = job_time_limit(job);
@@ -232,8 +249,9 @@ static bool update_target(struct core *core, struct request *request, const stru
     }
     for (size_t i = 0; i < job->component_count; i++)
         if (job->siblings && revision.specs[i])
-            revise_offer(core, asked, job, i);
+            revise_offer(core, request, asked, job, i);
     apply_side_effects(&revision, request, job);
+    edit_rights_note(core, request->caller, job, update->changes, old_limit);
     if (array_is_remainder(job) && dependency_is_per_task(job->dependency))
         array_split_all(core, job->array);
     else

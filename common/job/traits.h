@@ -33,6 +33,10 @@ enum spec_trait {
     SPEC_EDIT_PENDING = 1 << 8,
     SPEC_EDIT_ANY_TIME = 1 << 9,
     SPEC_EDIT_BY_OPERATOR = 1 << 10,
+
+    /* It bears on what the job runs, reads or writes, or on the mail that it sends, all of which is done as its owner.
+     * So nobody else may change it. The name is one: it is %x in a path, and a variable that scripts make paths of. */
+    SPEC_EDIT_BY_OWNER = 1 << 11,
 };
 
 #define SPEC_MAX_FIELDS 128

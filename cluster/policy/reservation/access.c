@@ -63,10 +63,19 @@ static bool names_user(const Reservation *record, const char *user)
     return !record->users || list_contains(record->users, user);
 }
 
+static bool is_member(const struct core *core, const char *user, const char *account)
+{
+    const struct tree_node *node = g_hash_table_lookup(core->policy->policy_index->tree->by_user, user);
+    while (node && g_strcmp0(node->names.account, account) != 0)
+        node = node->next_of_user;
+    return node != NULL;
+}
+
 static bool admits(const struct core *core, const Reservation *record, const char *user, const char *account)
 {
     return names_user(record, user) &&
-           (!record->accounts || reservation_covers_account(core, account, record->accounts));
+           (!record->accounts ||
+            (is_member(core, user, account) && reservation_covers_account(core, account, record->accounts)));
 }
 
 bool reservation_check_job(const struct core *core, const char *user, const JobSpec *spec, GError **err)

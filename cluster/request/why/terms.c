@@ -19,7 +19,7 @@ static const char *update_command(const struct inquiry *inquiry, const char *cha
 void explain_hold(const struct inquiry *inquiry)
 {
     JobStatus__Hold hold = inquiry->job->status.hold;
-    bool by_admin = hold == JOB_STATUS__HOLD__BY_ADMIN;
+    bool by_admin = job_is_held_by_overseer(inquiry->job);
     if (hold)
         inquiry_add(inquiry, inquiry->job->reason, PASSING, "it is held%s", by_admin ? " by an administrator" : "")
             ->remedy = arena_printf(inquiry->pool, "%sscontrol release %s", by_admin ? "ask an operator for " : "",

@@ -61,8 +61,7 @@ static bool explain_refusal(const struct inquiry *inquiry)
         members_check_accepts(inquiry->core, siblings->asked[0]->message, &refusal);
     for (size_t i = 0; i < job->component_count && !refusal; i++) {
         if (is_refused)
-            spec_release(inquiry->core, admit_spec(inquiry->core, siblings->caller, job->status.user,
-                                                   siblings->asked[i]->message, &refusal));
+            spec_release(inquiry->core, admit_spec(inquiry->core, job->owner, siblings->asked[i]->message, &refusal));
         else if (!job->components[i].spec->shape)
             spec_release(inquiry->core, spec_acquire(inquiry->core, job->components[i].spec->message, &refusal));
     }
