@@ -6,6 +6,7 @@
 #include "cluster/depend/watch.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/policy.h"
 #include "common/base/limits.h"
 #include "common/text/number.h"
 
@@ -237,19 +238,33 @@ static bool leads_to(const struct core *core, const struct dependency *dependenc
     return false;
 }
 
+/* A job's owner learns how those that it depends on have fared. So one that the owner may not see never existed. */
+static bool is_unknown_to(const struct core *core, const struct job *job, const Outcome *outcome)
+{
+    return outcome->unknown || !policy_reveals(core, job->owner, outcome->is_private ? PRIVATE_JOBS : 0, PRIVATE_JOBS,
+                                               outcome->user, outcome->account);
+}
+
+static bool refuse_unknown(const struct job *job, const Watch *target, bool is_private, GError **err)
+{
+    g_autofree char *name =
+        target->has_task ? g_strdup_printf("%u_%u", target->job, target->task) : g_strdup_printf("%u", target->job);
+    return is_private
+               ? error_set(err, ERR__INVALID_DEPENDENCY, "there is no job %s that %s may see", name, job->status.user)
+               : error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %s", name);
+}
+
 /* Refuses a job that never existed, and one that in turn waits for this job. */
 static bool dependency_check(struct core *core, const struct dependency *dependency, const struct job *job,
                              GError **err)
 {
     for (const struct term *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
         const Outcome *outcome = term->watch ? watch_outcome(core, term->watch) : NULL;
-        if (!outcome || !outcome->unknown)
+        if (!outcome || !is_unknown_to(core, job, outcome))
             continue;
-        watch_doubt(term->watch);
-        const Watch *target = &term->watch->target;
-        return target->has_task
-                   ? error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %u_%u", target->job, target->task)
-                   : error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %u", target->job);
+        if (outcome->unknown)
+            watch_doubt(term->watch);
+        return refuse_unknown(job, &term->watch->target, outcome->is_private, err);
     }
     /* Nothing can wait for a job that has no id yet. */
     if (job_id(job) && leads_to(core, dependency, job))
@@ -280,7 +295,8 @@ static JobRecord__Condition judge(struct core *core, const struct job *job, cons
     const Outcome *outcome = watch_outcome(core, term->watch);
     if (!outcome)
         return OPEN;
-    if (outcome->unknown)
+    /* Another cluster may have answered only after the job was accepted. */
+    if (term->watch->origin ? is_unknown_to(core, job, outcome) : outcome->unknown)
         return BROKEN;
     if (!term->kind->needs_only_start)
         return !outcome->ended ? OPEN : outcome->succeeded ? term->kind->on_success : term->kind->on_failure;

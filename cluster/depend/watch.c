@@ -64,6 +64,8 @@ void watches_mark_job(struct core *core, const struct job *job)
 static void take_outcome(struct core *core, struct watch *watch, Outcome outcome)
 {
     outcome.watch = &watch->target;
+    outcome.user = g_intern_string(outcome.user);
+    outcome.account = g_intern_string(outcome.account);
     watch->outcome = outcome;
     watch->answered = true;
     for (const GList *link = watch->dependants.head; link; link = link->next)
@@ -78,7 +80,7 @@ static void take_outcome(struct core *core, struct watch *watch, Outcome outcome
 static bool same_facts(const Outcome *one, const Outcome *other)
 {
     return one->unknown == other->unknown && one->started_at == other->started_at && one->ended == other->ended &&
-           one->succeeded == other->succeeded;
+           one->succeeded == other->succeeded && one->user == other->user;
 }
 
 static void refresh(struct core *core, struct watch *watch)

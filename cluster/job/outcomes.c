@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cluster/job/array.h"
+#include "cluster/job/past_owners.h"
 #include "cluster/job/table.h"
 
 enum {
@@ -99,7 +100,7 @@ static Outcome of_array(const struct array *array)
     return outcome;
 }
 
-Outcome outcomes_find(const struct core *core, const Watch *watch)
+static Outcome of_target(const struct core *core, const Watch *watch)
 {
     const struct array *array = array_find(core, watch->job);
     if (array)
@@ -108,6 +109,18 @@ Outcome outcomes_find(const struct core *core, const Watch *watch)
         return never_was();
     const struct job *job = jobs_find(core, watch->job);
     return job ? of_job(job) : of_purged(core, watch->job);
+}
+
+Outcome outcomes_find(const struct core *core, const Watch *watch)
+{
+    Outcome outcome = of_target(core, watch);
+    if (!(core->conf->private_data & PRIVATE_JOBS))
+        return outcome;
+    const struct job *job = jobs_find(core, watch->job);
+    PB_SET(&outcome, is_private, true);
+    outcome.user = job ? job->status.user : past_owners_find(core, watch->job);
+    outcome.account = job ? g_intern_string(job_spec(job)->account) : NULL;
+    return outcome;
 }
 
 void outcomes_keep(struct core *core, const struct job *job)

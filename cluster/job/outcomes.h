@@ -7,7 +7,7 @@
 struct outcomes *outcomes_new(void);
 void outcomes_free(struct outcomes *outcomes);
 
-/* Without its watch and revision. */
+/* Without its watch and revision. Its strings are interned. */
 Outcome outcomes_find(const struct core *core, const Watch *watch);
 
 /* For a job that is about to be purged. */

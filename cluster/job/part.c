@@ -2,6 +2,7 @@
 #include "cluster/base/part.h"
 #include "cluster/job/array.h"
 #include "cluster/job/outcomes.h"
+#include "cluster/job/past_owners.h"
 #include "cluster/job/record.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
@@ -25,6 +26,7 @@ static void init(struct core *core)
     jobs->unsaved = g_ptr_array_new();
     jobs->unsaved_arrays = g_ptr_array_new();
     jobs->outcomes = outcomes_new();
+    jobs->past_owners = past_owners_new();
     jobs->timers = g_sequence_new(NULL);
 }
 
@@ -41,12 +43,14 @@ static void free_state(struct core *core)
     g_ptr_array_unref(jobs->unsaved);
     g_ptr_array_unref(jobs->unsaved_arrays);
     outcomes_free(jobs->outcomes);
+    past_owners_free(jobs->past_owners);
     g_sequence_free(jobs->timers);
     g_free(jobs);
 }
 
 static const struct record_row records[] = {
     {RECORD_OUTCOMES, outcomes_restore},
+    {RECORD_PAST_OWNERS, past_owners_restore},
     {RECORD_ARRAY, array_restore},
     {RECORD_JOB, job_restore},
     {0},

@@ -4,6 +4,7 @@
 #include "cluster/job/clock_step.h"
 #include "cluster/job/events.h"
 #include "cluster/job/outcomes.h"
+#include "cluster/job/past_owners.h"
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
@@ -55,6 +56,7 @@ void jobs_save(struct core *core)
     g_ptr_array_set_size(core->jobs->unsaved, 0);
     arrays_save(core);
     outcomes_save(core);
+    past_owners_save(core);
 }
 
 static bool restore_components(struct core *core, struct job *job, const JobRecord *record, GError **err)

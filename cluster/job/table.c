@@ -3,6 +3,7 @@
 #include "cluster/job/array.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/outcomes.h"
+#include "cluster/job/past_owners.h"
 #include "cluster/job/spec.h"
 #include "common/base/limits.h"
 #include "common/conf/conf.h"
@@ -132,8 +133,10 @@ void jobs_remove(struct core *core, struct job *job)
 
 void jobs_purge(struct core *core, struct job *job)
 {
-    if (!job->guest)
+    if (!job->guest) {
         outcomes_keep(core, job);
+        past_owners_keep(core, job);
+    }
     parts_tell_job(core, job, JOB_PURGED);
     for (size_t i = 0; i < job->component_count; i++)
         g_hash_table_remove(core->jobs->by_id, GUINT_TO_POINTER(job->components[i].id));

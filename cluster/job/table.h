@@ -22,6 +22,7 @@ struct jobs {
     GPtrArray *unsaved; /* jobs */
     GPtrArray *unsaved_arrays;
     struct outcomes *outcomes;
+    struct past_owners *past_owners;
     GSequence *timers; /* jobs, by wake_at */
     struct job_counts counts;
 

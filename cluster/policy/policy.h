@@ -22,6 +22,11 @@ bool policy_coordinates(const struct core *core, const Caller *caller, const cha
 bool policy_oversees(const struct core *core, const Caller *caller, const struct job *job);
 bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job);
 
+/* Whether a PrivateData setting, of this cluster or another, shows the caller something of a kind. See privacy_allows.
+ */
+bool policy_reveals(const struct core *core, const Caller *caller, uint32_t private_data, uint32_t kind,
+                    const char *user, const char *account);
+
 /* The caller owns it, and may keep it past this policy, on any thread. */
 struct privileges *policy_copy_standing(const struct core *core, const Caller *caller);
 

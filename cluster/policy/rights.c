@@ -72,10 +72,17 @@ bool policy_oversees(const struct core *core, const Caller *caller, const struct
     return person.level >= ADMIN_LEVEL__OPERATOR || privileges_coordinates(&person, job_spec(job)->account);
 }
 
-bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job)
+bool policy_reveals(const struct core *core, const Caller *caller, uint32_t private_data, uint32_t kind,
+                    const char *user, const char *account)
 {
-    if (!(core->conf->private_data & PRIVATE_JOBS))
+    if (!(private_data & kind))
         return true;
     const struct privileges person = standing_of(core, caller);
-    return privacy_allows(core->conf->private_data, PRIVATE_JOBS, &person, job->status.user, job_spec(job)->account);
+    return privacy_allows(private_data, kind, &person, user, account);
+}
+
+bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job)
+{
+    return policy_reveals(core, caller, core->conf->private_data, PRIVATE_JOBS, job->status.user,
+                          job_spec(job)->account);
 }

@@ -174,10 +174,9 @@ bool handle_reservation_delete(struct core *core, struct request *request, GErro
 
 bool handle_reservation_list(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
-    bool sees_all = !(core->conf->private_data & PRIVATE_RESERVATIONS) || policy_is_operator(core, request->caller);
     ReservationPage *page = PB_NEW(request->pool, reservation_page);
     EACH_ITEM (const struct reservation, reservation, core->calendar->reservations)
-        if (sees_all || reservation_admits_user(core, reservation, request->caller->user))
+        if (reservation_is_visible(core, reservation, request->caller))
             PB_ADD(request->pool, page, reservations, reservation->record);
     request->reply = page;
     return true;

@@ -98,9 +98,12 @@ const char *reservation_reason(const struct core *core, const struct job *job)
     return admits(core, reservation->record, job->status.user, spec->account) ? NULL : "Reservation";
 }
 
-bool reservation_admits_user(const struct core *core, const struct reservation *reservation, const char *user)
+bool reservation_is_visible(const struct core *core, const struct reservation *reservation, const Caller *caller)
 {
+    if (!(core->conf->private_data & PRIVATE_RESERVATIONS) || policy_is_operator(core, caller))
+        return true;
     const Reservation *record = reservation->record;
+    const char *user = caller->user;
     return user && names_user(record, user) &&
            (!record->accounts || reservation_has_user(core, user, record->accounts));
 }

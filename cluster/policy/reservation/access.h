@@ -11,8 +11,8 @@ bool reservation_check_job(const struct core *core, const char *user, const JobS
 /* Why a waiting job can no longer use the reservation that it names, as a pending reason; or NULL. */
 const char *reservation_reason(const struct core *core, const struct job *job);
 
-/* With any of their accounts. */
-bool reservation_admits_user(const struct core *core, const struct reservation *reservation, const char *user);
+/* Under PrivateData, only to operators, and to those who may use it with any of their accounts. */
+bool reservation_is_visible(const struct core *core, const struct reservation *reservation, const Caller *caller);
 
 /* Fails on the first account that the cluster does not have, if it has a tree at all. */
 bool reservation_check_accounts(const struct core *core, const char *accounts, GError **err);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cluster/policy/policy.h"
 #include "cluster/select/shape.h"
 #include "common/text/duration.h"
 #include "common/text/timestamp.h"
@@ -19,6 +20,11 @@ Cause *inquiry_add(const struct inquiry *inquiry, const char *reason, enum persi
     PB_SET(cause, lasting, persistence == LASTING);
     PB_ADD(inquiry->pool, inquiry->prospect, causes, cause);
     return cause;
+}
+
+bool inquiry_hides(const struct inquiry *inquiry, uint32_t kinds)
+{
+    return !policy_reveals(inquiry->core, inquiry->asker, inquiry->core->conf->private_data, kinds, NULL, NULL);
 }
 
 const struct partition *inquiry_partition_of(const struct inquiry *inquiry, size_t component)

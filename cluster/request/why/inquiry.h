@@ -9,6 +9,7 @@
 struct inquiry {
     struct core *core;
     const struct job *job;
+    const Caller *asker;
     const struct partition *partition; /* the one that is being looked at, or NULL */
     Prospect *prospect;                /* gathers the causes */
     arena *pool;
@@ -24,6 +25,9 @@ enum persistence {
 /* The caller adds the remedy and the figures. */
 Cause *inquiry_add(const struct inquiry *inquiry, const char *reason, enum persistence persistence, const char *format,
                    ...) G_GNUC_PRINTF(4, 5);
+
+/* Whether PrivateData keeps from the asker things of any of those kinds (enum private_flag) that belong to others. */
+bool inquiry_hides(const struct inquiry *inquiry, uint32_t kinds);
 
 /* Where a component would run, when the job's first runs in the inquiry's partition. */
 const struct partition *inquiry_partition_of(const struct inquiry *inquiry, size_t component);

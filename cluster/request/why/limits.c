@@ -5,6 +5,7 @@
 #include "cluster/policy/allocation/judge.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/limit_check.h"
+#include "cluster/policy/policy.h"
 #include "cluster/request/why/inquiry.h"
 #include "cluster/select/shape.h"
 
@@ -64,6 +65,14 @@ static const char *find_remedy(const struct check *check, bool fails_alone)
     return "wait for some of the jobs that count against it to end, or cancel one";
 }
 
+/* What a group has in use tells of its other members' jobs. */
+static bool shows_use(const struct inquiry *inquiry, const struct check *check)
+{
+    const struct policy_names *holder = &check->meter->names;
+    return policy_reveals(inquiry->core, inquiry->asker, inquiry->core->conf->private_data,
+                          PRIVATE_JOBS | PRIVATE_USAGE, holder->user, holder->account);
+}
+
 static void explain_check(const struct inquiry *inquiry, const struct check *check, struct demand demand)
 {
     const struct limit_kind *kind = check->kind;
@@ -74,8 +83,10 @@ static void explain_check(const struct inquiry *inquiry, const struct check *che
     bool in_minutes = !by_resource && kind->traits & (LIMIT_ON_JOB_TIME | LIMIT_ON_PAST_USE);
 
     const char *holder = describe_holder(check, inquiry->pool);
-    const char *in_use =
-        kind->scope == SCOPE_JOB ? "" : arena_printf(inquiry->pool, " with %.0f in use,", floor(reading.used));
+    const bool is_shown = kind->scope == SCOPE_JOB || shows_use(inquiry, check);
+    const char *in_use = kind->scope == SCOPE_JOB || !is_shown
+                             ? ""
+                             : arena_printf(inquiry->pool, " with %.0f in use,", floor(reading.used));
     Cause *cause = inquiry_add(inquiry, check->reason, fails_alone ? LASTING : PASSING,
                                "%s of %s is %s%s%.0f%s,%s and the job asks for %.0f", kind->name, holder,
                                by_resource ? check->resource : "", by_resource ? "=" : "", check->limit,
@@ -85,7 +96,8 @@ static void explain_check(const struct inquiry *inquiry, const struct check *che
     cause->set_on = holder;
     cause->resource = by_resource ? check->resource : NULL;
     PB_SET(cause, value, check->limit);
-    PB_SET(cause, used, reading.used);
+    if (is_shown)
+        PB_SET(cause, used, reading.used);
     PB_SET(cause, asked, reading.asked);
 }
 

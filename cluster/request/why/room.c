@@ -4,7 +4,7 @@
 #include "cluster/job/place.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
-#include "cluster/policy/reservation/calendar.h"
+#include "cluster/policy/reservation/access.h"
 #include "cluster/sched/queued_job.h"
 #include "cluster/sched/sched.h"
 
@@ -56,6 +56,11 @@ static void blame_outage(const struct inquiry *inquiry, const bitmap *lost)
 
 static void blame_unusable(const struct inquiry *inquiry, const struct queued_job *queued_job, const bitmap *wanted)
 {
+    if (inquiry_hides(inquiry, PRIVATE_NODES)) {
+        inquiry_add(inquiry, "ReqNodeNotAvail", LASTING, "it cannot do without nodes that are not available")->remedy =
+            "wait, or ask for other nodes or fewer";
+        return;
+    }
     const struct machine *machine = inquiry->core->machine;
     g_autoptr(bitmap) broken = lost_nodes(wanted, machine->usable);
     bitmap_andnot(broken, machine->spare);
@@ -66,27 +71,38 @@ static void blame_unusable(const struct inquiry *inquiry, const struct queued_jo
         blame_outage(inquiry, broken);
 }
 
+static void blame_reservation(const struct inquiry *inquiry, const char *reason, const Reservation *record,
+                              const bitmap *taken)
+{
+    const char *nodes = fold(inquiry, taken);
+    Cause *cause =
+        inquiry_add(inquiry, reason, PASSING, "reservation \"%s\" has %s from %s until %s", record->name, nodes,
+                    inquiry_time(inquiry, record->start_time), inquiry_time(inquiry, record->end_time));
+    int64_t minutes_before = (record->start_time - inquiry->core->now) / 60;
+    cause->nodes = nodes;
+    cause->remedy = minutes_before > 0 ? arena_printf(inquiry->pool, "a time limit under %s would end before it",
+                                                      inquiry_minutes(inquiry, minutes_before))
+                                       : "wait for it to end, or ask for other nodes";
+}
+
 static void blame_reservations(const struct inquiry *inquiry, const char *reason, const bitmap *wanted, int64_t end)
 {
     const struct core *core = inquiry->core;
+    bool any_hidden = false;
     EACH_ITEM (const struct reservation, other, core->calendar->reservations) {
-        const Reservation *record = other->record;
         g_autoptr(bitmap) taken = bitmap_copy(wanted);
         bitmap_and(taken, other->nodes);
         if (bitmap_is_empty(taken) || !reservation_meets(other, core->now, end) ||
             other == calendar_find(core, job_spec(inquiry->job)->reservation))
             continue;
-        const char *nodes = fold(inquiry, taken);
-        bool is_private = core->conf->private_data & PRIVATE_RESERVATIONS;
-        Cause *cause = inquiry_add(inquiry, reason, PASSING, "reservation \"%s\" has %s from %s until %s",
-                                   is_private ? "(private)" : record->name, nodes,
-                                   inquiry_time(inquiry, record->start_time), inquiry_time(inquiry, record->end_time));
-        int64_t minutes_before = (record->start_time - core->now) / 60;
-        cause->nodes = nodes;
-        cause->remedy = minutes_before > 0 ? arena_printf(inquiry->pool, "a time limit under %s would end before it",
-                                                          inquiry_minutes(inquiry, minutes_before))
-                                           : "wait for it to end, or ask for other nodes";
+        if (reservation_is_visible(core, other, inquiry->asker))
+            blame_reservation(inquiry, reason, other->record, taken);
+        else
+            any_hidden = true;
     }
+    if (any_hidden)
+        inquiry_add(inquiry, reason, PASSING, "nodes that it needs are reserved")->remedy =
+            "wait, or ask for other nodes or for less time";
 }
 
 static const char *describe_need(const struct inquiry *inquiry)
@@ -165,7 +181,11 @@ void explain_nodes(const struct inquiry *inquiry)
         if (reserved)
             blame_reservations(inquiry, reserved, wanted, lookahead.end);
     } else if (!place_job(inquiry->job, as_things_are, inquiry->pool)) {
-        explain_busy_nodes(inquiry, left);
+        if (inquiry_hides(inquiry, PRIVATE_JOBS | PRIVATE_NODES))
+            inquiry_add(inquiry, "Resources", PASSING, "it needs %s, which is not free", describe_need(inquiry))
+                ->remedy = "wait, or ask for less";
+        else
+            explain_busy_nodes(inquiry, left);
     }
 }
 
@@ -221,6 +241,10 @@ void explain_queue(const struct inquiry *inquiry)
     const struct rivals rivals = inquiry->job->queued ? count_rivals(inquiry, &queued_job) : (struct rivals){0};
     if (rivals.count == 0)
         return;
+    if (inquiry_hides(inquiry, PRIVATE_JOBS)) {
+        inquiry_add(inquiry, "Priority", PASSING, "it is not first in the queue for its nodes")->remedy = "wait";
+        return;
+    }
     const Tres *lead = rivals.leads.items[0];
     for (size_t i = 1; i < rivals.leads.count; i++)
         lead = rivals.leads.items[i]->count > lead->count ? rivals.leads.items[i] : lead;

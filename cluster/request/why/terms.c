@@ -90,6 +90,11 @@ static void explain_bound(const struct inquiry *inquiry, const JobSpec *spec, co
     const char *value =
         is_time ? inquiry_minutes(inquiry, bound.value) : arena_printf(inquiry->pool, "%u", bound.value);
     const char *set_on = arena_printf(inquiry->pool, "partition \"%s\"", partition);
+    if (inquiry_hides(inquiry, PRIVATE_PARTITIONS)) {
+        inquiry_add(inquiry, bound.reason, LASTING, "the job is outside the %s of %s", bound.key, set_on)->remedy =
+            "change the job with scontrol update, or choose another partition";
+        return;
+    }
     Cause *cause =
         inquiry_add(inquiry, bound.reason, LASTING, "%s of %s is %s, and the job asks for %s", bound.key, set_on, value,
                     is_time ? inquiry_minutes(inquiry, bound.asked) : inquiry_count(inquiry, bound.asked, "node"));

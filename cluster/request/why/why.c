@@ -176,7 +176,7 @@ static bool why_handle(struct core *core, struct request *request, GError **err)
         return true;
 
     Explanation *answer = PB_NEW(request->pool, explanation);
-    const struct inquiry inquiry = {core, job, .pool = request->pool};
+    const struct inquiry inquiry = {core, job, request->caller, .pool = request->pool};
     request->reply = answer;
     if (job_is_offer(job)) {
         explain_here(begin_prospect(inquiry, answer, core->name), query->brief);

@@ -3,6 +3,7 @@
 #include "cluster/federation/fed.h"
 #include "cluster/policy/policy.h"
 #include "proto/reservation.pb-c.h"
+#include "proto/why.pb-c.h"
 #include "tests/unit/cluster/accounts.h"
 #include "tests/unit/cluster/federation_net.h"
 
@@ -284,6 +285,103 @@ TEST(membership_counts_where_there_is_an_allocation)
     assert_says(submit(rig, "stranger", "time_limit=5"), "has no default account");
 }
 
+static const char *why(struct rig *rig, const char *user, uint32_t id)
+{
+    WhyQuery query = WHY_QUERY__INIT;
+    query.job = rig_filter(rig, "%u", id)->jobs[0];
+    const Envelope *request = rig_request(rig, user, VERB__JOB_WHY, &query);
+    rig_deliver(rig, (struct address){ROLE_FEDD}, request);
+    for (rig_settle(rig); !rig_reply(rig, request, NULL); rig_settle(rig))
+        rig->now_ms++;
+    const Prospect *here = ((const Explanation *)rig_reply(rig, request, NULL))->prospects[0];
+    const char *text = "";
+    for (size_t i = 0; i < here->n_causes; i++) {
+        const Cause *cause = here->causes[i];
+        text = arena_printf(rig->pool, "%s%s%s; ", text, cause->text,
+                            cause->nodes || cause->has_used || cause->has_jobs ? " (with figures)" : "");
+    }
+    return text;
+}
+
+TEST(why_shows_no_private_reservation)
+{
+    g_autoptr(test_rig) rig = start("PrivateData=reservations\n");
+    reserve(rig, "name=course nodes=n4 users=bob");
+    assert_string_equal(why(rig, "ann", rig_submit(rig, "ann", "required_nodes=n4", NULL)),
+                        "nodes that it needs are reserved; ");
+    assert_says(why(rig, "bob", rig_submit(rig, "bob", "required_nodes=n4", NULL)), "\"course\" has n4");
+}
+
+TEST(why_shows_no_private_jobs_use_or_partitions)
+{
+    g_autoptr(test_rig) rig = accounts_start("PrivateData=jobs,partitions\n", "phys: group_tres=cpu=16");
+    rig_submit(rig, "bob", "tasks=16", NULL);
+    rig_submit(rig, "cat", "tasks=16", NULL);
+    uint32_t job = rig_submit(rig, "ann", "nice=5", NULL);
+    assert_string_equal(
+        why(rig, "ann", job),
+        "GrpTRES of account \"phys\" is cpu=16, and the job asks for 1; "
+        "it needs cpu=1,mem=100M,node=1, which is not free; it is not first in the queue for its nodes; ");
+    assert_says(why(rig, "root", job), "with 16 in use");
+    assert_says(why(rig, "ann", rig_submit(rig, "ann", "time_limit=200", NULL)), "is outside the MaxTime");
+}
+
+TEST(why_shows_no_private_nodes)
+{
+    g_autoptr(test_rig) rig = start("PrivateData=nodes\nDownNodes=n4 Reason=secret\n");
+    uint32_t job = rig_submit(rig, "ann", "min_nodes=4", NULL);
+    assert_string_equal(why(rig, "ann", job), "it cannot do without nodes that are not available; ");
+    assert_says(why(rig, "ops", job), "secret");
+}
+
+static const char *depend(struct rig *rig, const char *user, uint32_t parent, const char *task)
+{
+    return submit(rig, user, arena_printf(rig->pool, "hold=1 dependency=afterok:%u%s", parent, task));
+}
+
+TEST(a_private_job_is_no_parent_for_others_even_when_it_has_left_the_queue)
+{
+    g_autoptr(test_rig) rig = start("PrivateData=jobs\nMinJobAge=10\n");
+    uint32_t job = rig_submit(rig, "ann", "", NULL), array = rig_submit(rig, "ann", "array=1-2 hold=1", NULL);
+    assert_string_equal(depend(rig, "bob", 999, ""), "there is no job 999 that bob may see");
+    assert_string_equal(depend(rig, "bob", job, ""), "there is no job 1 that bob may see");
+    assert_says(depend(rig, "bob", array, "_1"), "that bob may see");
+    assert_says(edit(rig, "ops", waiting_job(rig, "bob", ""), "dependency=afterok:1"), "that bob may see");
+    assert_string_equal(depend(rig, "ops", job, ""), "taken");
+    assert_string_equal(depend(rig, "cy", job, ""), "taken");
+
+    rig_exit(rig, job, 1);
+    rig_cancel(rig, array);
+    rig_wait(rig, 60);
+    rig_restart(rig, NULL);
+    assert_string_equal(rig_status(rig, job), "gone");
+    assert_says(depend(rig, "bob", job, ""), "that bob may see");
+    assert_says(depend(rig, "bob", array, ""), "that bob may see");
+    assert_string_equal(depend(rig, "ann", job, ""), "taken");
+    assert_string_equal(depend(rig, "ann", array, "_2"), "taken");
+}
+
+TEST(a_private_job_on_another_cluster_fails_others_dependencies_however_it_ends)
+{
+    g_autoptr(test_net) net = net_new(1, 2, "PrivateData=jobs\n");
+    struct rig *rig = net->rigs[0];
+    uint32_t parent = rig_submit(net->rigs[1], "ann", "", NULL), children[2];
+    const char *const users[] = {"ann", "bob"};
+    for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
+        const char *fields = arena_printf(rig->pool, "dependency=afterok:%u", parent);
+        const Envelope *request = rig_request(rig, users[i], VERB__JOB_SUBMIT, rig_submission(rig, fields));
+        rig_deliver(rig, (struct address){ROLE_FEDD}, request);
+        rig_settle(rig);
+        net_advance(net, 2); /* with no answer from the parent's origin */
+        children[i] = ((const Submitted *)rig_reply(rig, request, NULL))->id;
+    }
+    rig_exit(net->rigs[1], parent, 0);
+    net_run(net, 5);
+    assert_says(rig_status(rig, children[0]), "RUNNING");
+    assert_string_equal(rig_status(rig, children[1]), "PENDING DependencyNeverSatisfied");
+    assert_says(depend(rig, "bob", parent, ""), "that bob may see");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -299,6 +397,11 @@ int main(void)
         cmocka_unit_test(what_an_operator_did_at_the_holder_outlasts_a_requeue),
         cmocka_unit_test(membership_counts_for_a_list_of_accounts),
         cmocka_unit_test(membership_counts_where_there_is_an_allocation),
+        cmocka_unit_test(why_shows_no_private_reservation),
+        cmocka_unit_test(why_shows_no_private_jobs_use_or_partitions),
+        cmocka_unit_test(why_shows_no_private_nodes),
+        cmocka_unit_test(a_private_job_is_no_parent_for_others_even_when_it_has_left_the_queue),
+        cmocka_unit_test(a_private_job_on_another_cluster_fails_others_dependencies_however_it_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
