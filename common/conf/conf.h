@@ -8,6 +8,7 @@
 #include "common/conf/nonstop.h"
 #include "common/conf/partition.h"
 #include "common/conf/scripts.h"
+#include "common/conf/setting.h"
 #include "common/conf/topology.h"
 
 #define CONF_MAX_PARTITIONS 4096
@@ -80,6 +81,9 @@ enum private_flag {
     PRIVATE_USAGE = 1 << 6,
     PRIVATE_USERS = 1 << 7,
 };
+
+/* The words of PrivateData, here and in slurmdbd.conf. */
+extern const struct setting_word conf_private_flags[];
 
 enum priority_type {
     PRIORITY_BASIC,

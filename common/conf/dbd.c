@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "common/conf/conf.h"
 #include "common/conf/setting.h"
 #include "common/text/number.h"
 
@@ -59,6 +60,8 @@ const struct setting dbd_settings[] = {
     {"PurgeEventAfter", &retention, FIELD(retention.events), .help = "Likewise, for outages of nodes"},
     {"Parameters", &setting_options, FIELD(parameters), .words = parameters,
      .help = "With `PreserveCaseUser`, users' names are stored as typed and not in lower case"},
+    {"PrivateData", &setting_choices, FIELD(private_data), .words = conf_private_flags,
+     .help = "What reports hide for every cluster, besides what its own `PrivateData` hides"},
     {"SlurmUser", &setting_text, FIELD(slurm_user), "root", .help = "Whom the daemon runs as"},
     {"SiteName", &setting_name, FIELD(site_name), "local", .help = "As in the site's `slurm.conf`"},
     {"BusHost", &setting_text, FIELD(bus_host), "localhost", .help = "Likewise"},

@@ -15,6 +15,7 @@ struct dbd_conf {
     struct db_settings storage;
     struct retention retention;
     const char *parameters;
+    unsigned private_data; /* enum private_flag: for every cluster, besides its own */
     const char *slurm_user;
     const char *site_name;
     const char *bus_host;

@@ -90,7 +90,7 @@ static const struct setting_word enforce_flags[] = {
     {0},
 };
 
-static const struct setting_word private_flags[] = {
+const struct setting_word conf_private_flags[] = {
     {"none", 0},
     {"accounts", PRIVATE_ACCOUNTS},
     {"events", PRIVATE_EVENTS},
@@ -302,7 +302,7 @@ const struct setting conf_settings[] = {
      .help = "Resources to account for besides the standard ones, such as `gres/gpu`"},
     {"AccountingStorageEnforce", &setting_choices, FIELD(enforce), .words = enforce_flags,
      .help = "Which [limits](account-limits.md) apply"},
-    {"PrivateData", &setting_choices, FIELD(private_data), .words = private_flags,
+    {"PrivateData", &setting_choices, FIELD(private_data), .words = conf_private_flags,
      .help = "What users may see only of their own"},
     {"TrackWCKey", &setting_flag, FIELD(track_wckey), .help = "Whether to record each job's wckey"},
 

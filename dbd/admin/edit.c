@@ -12,6 +12,7 @@
 #include "dbd/admin/live_jobs.h"
 #include "dbd/admin/permission.h"
 #include "dbd/admin/plan.h"
+#include "dbd/admin/used_names.h"
 #include "dbd/catalog/store.h"
 #include "dbd/ledger/reset.h"
 #include "dbd/ledger/rollup.h"
@@ -146,7 +147,8 @@ bool admin_handle_edit(struct request *request, GError **err)
 
     g_autoptr(policy_catalog) catalog = admin_load_catalog(request, err);
     return catalog && change(request, catalog, command, &matched, err) &&
-           permission_check_changes(request->person, catalog, err) && plan_and_store(request, catalog, matched, err);
+           permission_check_changes(request->person, catalog, err) && used_names_check(request, catalog, err) &&
+           plan_and_store(request, catalog, matched, err);
 }
 
 void admin_reply_to_edit(struct server *server, struct request *request)

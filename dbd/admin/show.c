@@ -208,7 +208,7 @@ bool admin_handle_show(struct request *request, GError **err)
 
     if (!known || !listing_open(&show.out, request, command, err))
         return false;
-    show.private_data = clusters_private_data(known);
+    show.private_data = clusters_private_data(request->conf, known);
     if (command->entity->kind == KIND_TRANSACTION)
         return history_list_transactions(&show.out, show.private_data, err);
     if (command->entity->kinds & (OF(ALLOCATION) | OF(CREDIT)))

@@ -84,7 +84,7 @@ AllocationPage *allocations_visible(struct request *request, const AllocationQue
     for (size_t i = 0; i < query->n_accounts; i++)
         g_hash_table_add(wanted, g_ascii_strdown(query->accounts[i], -1));
 
-    const struct viewer viewer = {request->person, clusters_private_data(known), own, wanted};
+    const struct viewer viewer = {request->person, clusters_private_data(request->conf, known), own, wanted};
     const AllocationPage *all = allocation_balances(request->conn, request->pool, query, request->now, err);
     return all ? filter_page(&viewer, all, request->pool) : NULL;
 }

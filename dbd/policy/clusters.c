@@ -74,9 +74,14 @@ bool clusters_finish_draining(db *conn, const char *name, GError **err)
     return catalog && store_save(conn, catalog, ACTOR, time(NULL), err);
 }
 
-uint32_t clusters_private_data(const Directory *known)
+uint32_t cluster_private_data(const struct dbd_conf *conf, const ClusterSettings *settings)
 {
-    uint32_t private_data = 0;
+    return settings ? conf->private_data | settings->private_data : UINT32_MAX;
+}
+
+uint32_t clusters_private_data(const struct dbd_conf *conf, const Directory *known)
+{
+    uint32_t private_data = conf->private_data;
 
     for (size_t i = 0; i < known->n_clusters; i++)
         if (known->clusters[i]->beacon && known->clusters[i]->beacon->settings)

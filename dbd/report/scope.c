@@ -168,11 +168,10 @@ void scope_add_names(db_builder *query, const char *column, struct db_value name
 void scope_add_privacy(db_builder *query, const struct request *request, const ClusterEntry *cluster, uint32_t kind,
                        const char *accounts)
 {
-    /* Where the setting is unknown, everything is private. */
     const ClusterSettings *settings = cluster->beacon ? cluster->beacon->settings : NULL;
     const struct privileges *person = request->person;
 
-    if (privacy_allows_all(settings ? settings->private_data : UINT32_MAX, kind, person))
+    if (privacy_allows_all(cluster_private_data(request->conf, settings), kind, person))
         return;
     unsigned count = 0;
     void **coordinated = person->coordinated ? g_hash_table_get_keys_as_array(person->coordinated, &count) : NULL;

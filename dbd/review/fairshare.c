@@ -34,7 +34,8 @@ static bool sample_cluster(const struct review_builder *builder, const struct re
     g_autoptr(arena) scratch = arena_new();
     g_auto(share_table) table = {0};
     /* A request of its own, whose notices and memory go with it. */
-    struct request aside = {scratch, builder->request->conn, .answer = PB_NEW(scratch, envelope)};
+    struct request aside = {scratch, builder->request->conn, builder->request->conf,
+                            .answer = PB_NEW(scratch, envelope)};
 
     if (!share_table_open(&aside, cluster->policy, false, &table, err))
         return false;

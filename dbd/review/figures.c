@@ -4,6 +4,7 @@
 #include "common/base/each.h"
 #include "common/conf/conf.h"
 #include "dbd/ledger/rollup.h"
+#include "dbd/policy/clusters.h"
 #include "dbd/report/scope.h"
 #include "dbd/review/builder.h"
 
@@ -13,13 +14,13 @@ enum {
     RECENT_DAYS = 31,
 };
 
-/* A review tells of all four, so any of them makes it private. Where the setting is unknown, everything is. */
-static bool is_private(const ClusterEntry *cluster, const struct privileges *person)
+/* A review tells of all four, so any of them makes it private. */
+static bool is_private(const struct request *request, const ClusterEntry *cluster)
 {
     const ClusterSettings *settings = cluster->beacon ? cluster->beacon->settings : NULL;
 
-    return !privacy_allows_all(settings ? settings->private_data : UINT32_MAX,
-                               PRIVATE_USAGE | PRIVATE_JOBS | PRIVATE_ACCOUNTS | PRIVATE_USERS, person);
+    return !privacy_allows_all(cluster_private_data(request->conf, settings),
+                               PRIVATE_USAGE | PRIVATE_JOBS | PRIVATE_ACCOUNTS | PRIVATE_USERS, request->person);
 }
 
 static bool choose_clusters(const struct review_builder *builder, GError **err)
@@ -35,7 +36,7 @@ static bool choose_clusters(const struct review_builder *builder, GError **err)
     const Directory *chosen = scope_clusters(request, &scope, err);
     for (size_t i = 0; chosen && i < chosen->n_clusters; i++) {
         struct reviewed_cluster cluster = {chosen->clusters[i]};
-        bool is_closed = is_private(cluster.entry, request->person);
+        bool is_closed = is_private(request, cluster.entry);
 
         if (!ledger_state_read(request->conn, cluster.entry->name, &cluster.ledger, err))
             return false;

@@ -165,7 +165,7 @@ bool share_table_open(struct request *request, const Policy *policy, bool with_r
     *result = (struct share_table){policy, with_resources, settings_of(directory, policy->cluster), tree_new(policy)};
     if (!result->settings && !(result->settings = settings_of_imported(request, policy->cluster, err)))
         return false;
-    result->private_data = result->settings->private_data;
+    result->private_data = cluster_private_data(request->conf, result->settings);
     return add_contributions(request, policy, directory, result, err);
 }
 

@@ -76,3 +76,30 @@ def test_private_use_does_not_show_in_the_shares_of_another_member(start_system)
 
     assert OWNER in pair.out("sshare", "-a", cluster="beta", user=OWNER)
     assert OWNER not in pair.out("sshare", "-a", cluster="beta", user=STRANGER)
+
+
+def test_private_data_in_slurmdbd_conf_holds_for_reports_and_a_deleted_accounts_name(start_system):
+    plain = start_system(ALPHA)
+    plain.admin("add", "account", "covert,mine")
+    plain.admin("add", "user", OWNER, "account=covert")
+    plain.admin("add", "user", COORDINATOR, "account=mine")
+    plain.admin("add", "coordinator", "account=mine", f"names={COORDINATOR}")
+    plain.out("sbatch", "--wait", "--wrap", "sleep 1", user=OWNER)
+    plain.submit("--hold", "-A", "unlisted", "--wrap", "true", user=STRANGER)
+    assert OWNER in plain.out("sacct", "-a", "-o", "user", user=COORDINATOR)
+
+    with open(plain.dir / "run/slurmdbd.conf", "a") as conf:
+        conf.write("PrivateData=accounts,jobs,usage,users\n")
+    plain.restart("dbd")
+    for command, sign in LISTINGS:
+        if command[0] in ("sshare", "sacct", "sreport", "sacctmgr"):
+            assert sign in plain.out(*command, user=OWNER), command
+            assert sign not in plain.out(*command, user=COORDINATOR), command
+    assert "covert" not in plain.run("skerry", "review", "--csv", user=COORDINATOR).stdout
+    assert STRANGER in plain.out("squeue", "-o", "%u", user=COORDINATOR)
+
+    plain.admin("delete", "account", "covert")
+    for name in ("covert", "unlisted"):
+        assert "has been used" in plain.fails("sacctmgr", "-i", "add", "account", name, "parent=mine", user=COORDINATOR)
+    for action in ("add", "delete", "add"):
+        plain.admin(action, "account", "own", "parent=mine", user=COORDINATOR)
