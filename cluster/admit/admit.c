@@ -23,7 +23,7 @@ struct admission {
     struct core *core;
     const Caller *caller;
     const Caller *owner;
-    const char *last_partitions; /* before an edit by someone else */
+    const char *last_partitions; /* before an edit */
     JobSpec spec;
     GPtrArray *partitions;
     arena *pool;
@@ -97,21 +97,21 @@ static bool from_allowed_host(const char *host, const char *allowed)
     if (!allowed)
         return true;
     g_autoptr(GPtrArray) names = hostlist_expand(allowed, NULL);
-    g_autofree char *short_name = host ? g_strndup(host, strcspn(host, ".")) : NULL;
-    return names && host && g_ptr_array_find_with_equal_func(names, short_name, g_str_equal, NULL);
+    return names && host && g_ptr_array_find_with_equal_func(names, host, g_str_equal, NULL);
 }
 
 /* Those who oversee a job can always manage it in the partitions that it has been let into. */
 static bool check_owner(const struct admission *admission, const struct partition *chosen, GError **err)
 {
     const struct partition_conf *partition = chosen->conf;
-    if (admission->owner->is_site_admin || list_contains(admission->last_partitions, partition->name))
+    const bool is_in = list_contains(admission->last_partitions, partition->name);
+    if (admission->owner->is_site_admin || (is_in && admission->caller->uid != admission->owner->uid))
         return true;
     if (partition->root_only && !admission->caller->is_site_admin)
         return error_set(err, ERR__DENIED, "partition \"%s\" is for root only", partition->name);
     if (!partition_admits_groups(chosen, admission->owner))
         return error_set(err, ERR__DENIED, "user's group not permitted to use partition \"%s\"", partition->name);
-    if (!from_allowed_host(admission->spec.submit_host, partition->alloc_nodes))
+    if (!is_in && !from_allowed_host(admission->owner->host, partition->alloc_nodes))
         return error_set(err, ERR__DENIED, "partition \"%s\" takes jobs only from %s", partition->name,
                          partition->alloc_nodes);
     return true;
@@ -261,10 +261,10 @@ struct spec *admit_spec(struct core *core, const Caller *owner, const JobSpec *a
 struct spec *admit_edit(struct core *core, const Caller *editor, const struct job *job, size_t component,
                         const JobSpec *edited, GError **err)
 {
-    if (job_belongs_to(job, editor))
-        return admit_spec(core, editor, edited, err);
+    Caller owner = job_belongs_to(job, editor) ? *editor : *job->owner;
+    owner.host = job->owner->host;
     const char *partitions = job->components[component].spec->message->partition;
-    return admit((struct admission){core, editor, job->owner, partitions, *edited}, err);
+    return admit((struct admission){core, editor, &owner, partitions, *edited}, err);
 }
 
 static bool components_fit_together(const struct core *core, const struct job *job)

@@ -47,6 +47,7 @@ JobSubmitCase *job_submit_add_case(const struct core *core, struct request *requ
     JobSubmitCase *job_case = PB_NEW(request->pool, job_submit_case);
     job_case->id = id;
     job_case->spec = (JobSpec *)spec;
+    job_case->host = request->caller->host ? request->caller->host : "";
     job_case->default_qos = policy_default_qos(core, request->caller->user, spec->account);
     PB_ADD(request->pool, question, cases, job_case);
     return job_case;

@@ -171,7 +171,7 @@ static const struct job_field request_fields[] = {
     {"mail_type", &job_mail_type, "mail_types", NO_VAL16},
     {"bitflags", &job_flags, "kill_on_invalid_dependency"},
 
-    {"alloc_node", &of_spec, "submit_host"},
+    {"alloc_node", &of_case, "host"},
     {"user_id", &of_caller, "uid"},
     {"user_name", &of_caller, "user"},
     {"group_id", &of_caller, "gid"},

@@ -281,8 +281,10 @@ static bool add_case(struct core *core, struct request *request, const struct ta
         PB_SET(changes, tasks, MAX(after.tasks, 1));
         PB_SET(changes, cpus_per_task, MAX(after.cpus_per_task, 1));
     }
-    job_submit_add_case(core, request, (JobSubmitQuestion *)request->answer, view->id, changes)->job =
-        pb_copy(request->pool, view);
+    JobSubmitCase *job_case =
+        job_submit_add_case(core, request, (JobSubmitQuestion *)request->answer, view->id, changes);
+    job_case->job = pb_copy(request->pool, view);
+    job_case->host = target->job->owner->host ? target->job->owner->host : "";
     return true;
 }
 

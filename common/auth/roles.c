@@ -68,8 +68,9 @@ static const struct verb_rule rules[] = {
     [VERB__RESERVATION_DELETE] = {ROLE_CTLD, FROM(FEDD), OPERATORS, TYPE(reservation), NULL, VERB_MUTATION},
 
     /* Jobs and steps. The controller checks the caller against each job. */
-    [VERB__JOB_SUBMIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(submitted), VERB_MUTATION},
-    [VERB__JOB_TEST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(forecast)},
+    [VERB__JOB_SUBMIT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(submitted),
+                          VERB_MUTATION | VERB_NAMES_HOST},
+    [VERB__JOB_TEST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(submission), TYPE(forecast), VERB_NAMES_HOST},
     [VERB__JOB_LIST] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_query), TYPE(job_page), VERB_PAGED},
     [VERB__JOB_SCRIPT] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_ref), TYPE(payload)},
     [VERB__JOB_SIGNAL] = {ROLE_CTLD, FROM(FEDD), ANYONE, TYPE(job_signal), TYPE(job_failures), VERB_MUTATION},

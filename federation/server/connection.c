@@ -11,6 +11,7 @@ enum {
     HANDSHAKE_MS = 5000,
     TRANSFER_MS = 60000, /* to finish sending a request, or reading a reply */
     TCP_KEEPALIVE_SECONDS = 60,
+    HOST_NAME_POLL_MS = 2,
 };
 
 enum stage {
@@ -219,6 +220,17 @@ static bool begin_or_wait(connection *link)
     return link->is_in_progress;
 }
 
+/* Says whether the caller's host is known, or this request can do without it. */
+static bool name_host(connection *link)
+{
+    const struct verb_rule *rule = verb_rule(link->routed.request->verb);
+
+    if (!rule || !(rule->flags & VERB_NAMES_HOST))
+        return true;
+    link->caller->host = host_names_of_peer(link->server->hosts, &link->socket);
+    return link->caller->host != NULL;
+}
+
 /* Replies that nobody reads may have used up the user's room while the request waited. */
 static void ask(uv_timer_t *timer)
 {
@@ -226,6 +238,10 @@ static void ask(uv_timer_t *timer)
     g_autoptr(GError) err = NULL;
     if (!user_limits_has_room(link->limits, 0, &err)) {
         refuse(link, err);
+        return;
+    }
+    if (!name_host(link)) {
+        uv_timer_start(timer, ask, HOST_NAME_POLL_MS, 0);
         return;
     }
 

@@ -33,6 +33,7 @@ struct server *server_open(uv_loop_t *loop, const struct conf *conf, const char 
     server->conf = conf;
     server->routes = routes;
     server->callers = caller_cache_new();
+    server->hosts = host_names_new();
     server->limits_by_uid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     server->descriptors = descriptors_raise_limit();
     return server;
@@ -51,6 +52,7 @@ void server_free(struct server *server)
 {
     g_hash_table_unref(server->limits_by_uid);
     caller_cache_free(server->callers);
+    host_names_free(server->hosts);
     g_free(server);
 }
 

@@ -4,6 +4,7 @@
 #include "common/auth/caller.h"
 #include "federation/relay/relay.h"
 #include "federation/route/router.h"
+#include "federation/server/host_names.h"
 #include "federation/server/user_limits.h"
 
 enum {
@@ -16,6 +17,7 @@ struct server {
     router *routes;
     struct relay *relay; /* NULL if the site has none */
     caller_cache *callers;
+    host_names *hosts;
     GPtrArray *listeners;      /* of uv_tcp_t */
     GHashTable *limits_by_uid; /* uid -> struct user_limits */
     unsigned descriptors;      /* how many this process may open */

@@ -1,10 +1,11 @@
 """job_submit.lua."""
 
 import os
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import System, is_running, wait_for, wait_until
+from harness import ALPHA, System, is_running, wait_for, wait_until
 
 CONF = """
 ClusterName=alpha
@@ -170,3 +171,26 @@ def test_a_federated_job_obeys_the_script_of_the_cluster_that_runs_it():
         wait_for("COMPLETED beta", lambda: pair.queued(jobs[2], "%T %k"))
         pair.out("scontrol", "update", "nodename=a[1-2]", "state=resume")
         assert pair.wait_file(f"slurm-{jobs[1]}.out") == "alpha not-beta/\n"
+
+
+@pytest.mark.root
+def test_a_command_cannot_state_its_host(start_system):
+    here = socket.gethostname().split(".")[0]
+    system = start_system(ALPHA + f"PartitionName=here Nodes=ALL AllocNodes={here}\n"
+                                  "PartitionName=there Nodes=ALL AllocNodes=trusted\n")
+    (system.dir / "alpha/job_submit.lua").write_text(
+        "function slurm_job_submit(job) job.comment = job.alloc_node end\n"
+        "function slurm_job_modify(job, record) job.comment = 'still ' .. record.alloc_node end\n")
+    with open(system.conf("alpha"), "a") as conf:
+        conf.write("JobSubmitPlugins=lua\n")
+    system.out("scontrol", "reconfigure")
+
+    renamed = ("unshare", "--uts", "sh", "-c", 'hostname trusted && exec "$@"', "sh",
+               "setpriv", "--reuid=daemon", "--regid=daemon", "--init-groups", "sbatch", "--parsable", "-H", "--wrap=true")
+    assert "takes jobs only from trusted" in system.fails(*renamed, "-p", "there")
+    job = system.out(*renamed, "-p", "here")
+    assert system.queued(job, "%k") == here
+    assert "takes jobs only from trusted" in system.fails("scontrol", "update", f"job={job}", "partition=there",
+                                                          user="daemon")
+    system.out("scontrol", "update", f"job={job}", "timelimit=5", user="daemon")
+    assert system.queued(job, "%k") == f"still {here}"

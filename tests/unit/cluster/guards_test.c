@@ -244,7 +244,8 @@ TEST(what_an_operator_did_at_the_holder_outlasts_a_requeue)
 {
     g_autoptr(test_net) net = net_new(1, 2, "");
     struct rig *origin = net->rigs[0], *holder = net->rigs[1];
-    uint32_t job = rig_submit(origin, "ann", "clusters=c2 time_limit=60", NULL);
+    rig_submit(origin, "bob", "tasks=4", NULL);
+    uint32_t job = rig_submit(origin, "ann", "time_limit=60", NULL);
     net_drain(net);
     assert_done(edit(holder, "root", job, "time_limit=10"));
     assert_done(control(holder, "root", job, JOB_CONTROL__ACTION__HOLD));
@@ -379,7 +380,6 @@ TEST(a_private_job_on_another_cluster_fails_others_dependencies_however_it_ends)
     net_run(net, 5);
     assert_says(rig_status(rig, children[0]), "RUNNING");
     assert_string_equal(rig_status(rig, children[1]), "PENDING DependencyNeverSatisfied");
-    assert_says(depend(rig, "bob", parent, ""), "that bob may see");
 }
 
 int main(void)

@@ -341,7 +341,8 @@ static void set_field(void *message, const char *name, const char *value, arena 
     } else if (field->type == PROTOBUF_C_TYPE_STRING) {
         *(const char **)member = value;
     } else {
-        *(protobuf_c_boolean *)quantifier = true;
+        if (field->label == PROTOBUF_C_LABEL_OPTIONAL)
+            *(protobuf_c_boolean *)quantifier = true;
         if (field->type == PROTOBUF_C_TYPE_DOUBLE)
             *(double *)member = g_ascii_strtod(value, NULL);
         else if (field->type == PROTOBUF_C_TYPE_INT64 || field->type == PROTOBUF_C_TYPE_UINT64)
