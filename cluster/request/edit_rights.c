@@ -3,6 +3,7 @@
 #include "cluster/federation/fed.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
+#include "common/job/pattern.h"
 #include "common/job/traits.h"
 
 static const char *first_set(const JobSpec *changes, enum spec_trait trait)
@@ -48,7 +49,15 @@ static bool check_owners_fields(const JobSpec *old, const JobSpec *new, GError *
     g_autoptr(GBytes) after = spec_pack_fields(new, SPEC_EDIT_BY_OWNER);
     return g_bytes_equal(before, after) ||
            error_set(err, ERR__DENIED,
-                     "only its owner may change a job's name, files, environment or mail, as job_submit.lua would");
+                     "only its owner may change a job's files, environment or mail, as job_submit.lua would");
+}
+
+static bool check_name(const JobSpec *old, const JobSpec *new, GError **err)
+{
+    const bool names_files = pattern_has_name(old->input) || pattern_has_name(old->output) ||
+                             pattern_has_name(old->error) || pattern_has_name(old->burst_buffer);
+    return g_strcmp0(old->name, new->name) == 0 || (spec_owners_name(old) && !names_files) ||
+           error_set(err, ERR__DENIED, "only its owner may rename this job, since that could change its files");
 }
 
 static bool check_account(const struct core *core, const Caller *editor, const JobSpec *old, const JobSpec *new,
@@ -81,10 +90,20 @@ bool edit_rights_check_result(struct core *core, const Caller *editor, const str
                               const JobSpec *new, GError **err)
 {
     const bool is_owner = job_belongs_to(job, editor);
-    if (!is_owner && (!check_owners_fields(old, new, err) || !check_sites(core, old, new, err)))
+    if (!is_owner &&
+        (!check_owners_fields(old, new, err) || !check_name(old, new, err) || !check_sites(core, old, new, err)))
         return false;
     return policy_is_operator(core, editor) ||
            (check_direction(job, old, new, err) && (is_owner || check_account(core, editor, old, new, err)));
+}
+
+void edit_rights_keep_name(const Caller *editor, const struct job *job, const JobSpec *changes, const char *old_name,
+                           JobSpec *spec)
+{
+    if (changes->name && job_belongs_to(job, editor))
+        spec->owners_name = NULL;
+    else if (changes->name && !spec->owners_name)
+        spec->owners_name = old_name;
 }
 
 void edit_rights_note(const struct core *core, const Caller *editor, struct job *job, const JobSpec *changes,

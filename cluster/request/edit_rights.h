@@ -11,6 +11,11 @@ bool edit_rights_check_fields(const struct core *core, const Caller *editor, con
 bool edit_rights_check_result(struct core *core, const Caller *editor, const struct job *job, const JobSpec *old,
                               const JobSpec *new, GError **err);
 
+/* For a spec to which the changes have just been applied. Scripts make paths of a job's name, so under a name that
+ * someone else gives it, it still runs with its owner's. */
+void edit_rights_keep_name(const Caller *editor, const struct job *job, const JobSpec *changes, const char *old_name,
+                           JobSpec *spec);
+
 /* After an edit: keeps what an operator has taken from the job, so that nobody else can give it back. */
 void edit_rights_note(const struct core *core, const Caller *editor, struct job *job, const JobSpec *changes,
                       uint32_t old_time_limit);

@@ -98,7 +98,10 @@ static bool edit(struct core *core, const struct request *request, const struct 
     if (old.time_limit == 0)
         old.time_limit = UNLIMITED;
     const JobUpdate effect = effect_on_spec(core, request, update);
-    return apply_changes(spec, &effect, err) && edit_rights_check_result(core, request->caller, job, &old, spec, err);
+    if (!apply_changes(spec, &effect, err))
+        return false;
+    edit_rights_keep_name(request->caller, job, effect.changes, old.name, spec);
+    return edit_rights_check_result(core, request->caller, job, &old, spec, err);
 }
 
 /* Other clusters get the update as it was asked for, so that must be allowed too, whatever the script makes of it. */
@@ -124,7 +127,9 @@ static void revise_offer(struct core *core, const struct request *request, const
     JobUpdate absolute = effect_on_spec(core, request, update);
     absolute.has_add_minutes = absolute.add_minutes = 0;
     JobSpec asked = spec_whole(job->siblings->asked[component]);
+    const char *old_name = asked.name;
     apply_changes(&asked, &absolute, NULL);
+    edit_rights_keep_name(request->caller, job, absolute.changes, old_name, &asked);
     if (update->has_add_minutes)
         PB_SET(&asked, time_limit, job->components[component].spec->message->time_limit);
     siblings_revise(core, job, component, &asked);

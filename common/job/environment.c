@@ -1,4 +1,5 @@
 #include "common/job/environment.h"
+#include "common/job/traits.h"
 
 #include <string.h>
 
@@ -62,7 +63,7 @@ static void put_placement(struct scope scope, const JobView *job)
     g_autofree char *cpus = fold_counts(job->shares, job->n_shares, offsetof(NodeShare, cpus), 1);
     put_number(scope, "SLURM_JOB_ID", job->id);
     put_number(scope, "SLURM_JOBID", job->id);
-    put(scope, "SLURM_JOB_NAME", job->spec->name);
+    put(scope, "SLURM_JOB_NAME", spec_owners_name(job->spec));
     put(scope, "SLURM_JOB_PARTITION", job->partition);
     put(scope, "SLURM_JOB_ACCOUNT", job->spec->account);
     put(scope, "SLURM_JOB_QOS", job->spec->qos);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/job/ref.h"
+#include "common/job/traits.h"
 
 enum {
     WIDEST_PADDING = 10
@@ -61,7 +62,7 @@ static bool append_symbol(GString *out, char letter, int width, const struct pat
     case 'u':
         return append_text(out, job->user);
     case 'x':
-        return append_text(out, job->spec ? job->spec->name : NULL);
+        return append_text(out, job->spec ? spec_owners_name(job->spec) : NULL);
     default:
         return false;
     }
@@ -96,14 +97,24 @@ char *pattern_path(const char *pattern, const char *folder, const struct pattern
     return name[0] == '/' || !folder ? g_steal_pointer(&name) : g_build_filename(folder, name, NULL);
 }
 
-bool pattern_varies_within_step(const char *pattern)
+static bool has_symbol(const char *pattern, const char *letters)
 {
     if (strchr(pattern, '\\'))
         return false;
     for (const char *at = pattern; (at = strchr(at, '%')) && *(at = symbol_letter(at)); at++)
-        if (strchr("Nnt", *at))
+        if (strchr(letters, *at))
             return true;
     return false;
+}
+
+bool pattern_varies_within_step(const char *pattern)
+{
+    return has_symbol(pattern, "Nnt");
+}
+
+bool pattern_has_name(const char *pattern)
+{
+    return pattern && has_symbol(pattern, "x");
 }
 
 static char *job_file(const JobView *job, const char *pattern)

@@ -26,6 +26,9 @@ char *pattern_path(const char *pattern, const char *folder, const struct pattern
 /* Whether it names a different file for each task or node. */
 bool pattern_varies_within_step(const char *pattern);
 
+/* Whether it has the job's name. It may be NULL. */
+bool pattern_has_name(const char *pattern);
+
 /* A batch job's three files, as absolute paths with the defaults applied. The caller frees each. */
 char *pattern_job_input(const JobView *job);
 char *pattern_job_output(const JobView *job);

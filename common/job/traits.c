@@ -7,7 +7,8 @@ static const struct row {
     unsigned traits;
     const char *privilege; /* if only an operator may submit it other than as zero: a string or a 32-bit number */
 } rows[] = {
-    {"name", SPEC_CAPTION | SPEC_VARIES_IN_LOT | SPEC_EDIT_ANY_TIME | SPEC_EDIT_BY_OWNER},
+    {"name", SPEC_CAPTION | SPEC_VARIES_IN_LOT | SPEC_EDIT_ANY_TIME},
+    {"owners_name", SPEC_CAPTION | SPEC_VARIES_IN_LOT},
     {"partition", SPEC_SHAPE | SPEC_EDIT_PENDING},
     {"account", SPEC_QUEUE_TERM | SPEC_EDIT_PENDING},
     {"qos", SPEC_QUEUE_TERM | SPEC_EDIT_PENDING},
@@ -143,6 +144,11 @@ GBytes *spec_pack_fields(const JobSpec *spec, enum spec_trait trait)
     JobSpec some = JOB_SPEC__INIT;
     spec_copy_fields(&some, spec, trait);
     return pb_pack(&some);
+}
+
+const char *spec_owners_name(const JobSpec *spec)
+{
+    return spec->owners_name ? spec->owners_name : spec->name;
 }
 
 const char *spec_find_privilege(const JobSpec *spec)

@@ -35,7 +35,7 @@ enum spec_trait {
     SPEC_EDIT_BY_OPERATOR = 1 << 10,
 
     /* It bears on what the job runs, reads or writes, or on the mail that it sends, all of which is done as its owner.
-     * So nobody else may change it. The name is one: it is %x in a path, and a variable that scripts make paths of. */
+     * So nobody else may change it. */
     SPEC_EDIT_BY_OWNER = 1 << 11,
 };
 
@@ -58,6 +58,9 @@ void spec_clear_fields(JobSpec *spec, enum spec_trait trait);
 
 /* Only the fields that have the trait, packed. */
 GBytes *spec_pack_fields(const JobSpec *spec, enum spec_trait trait);
+
+/* The name that the job's owner gave it. Anything that can end up in a path must use this one. */
+const char *spec_owners_name(const JobSpec *spec);
 
 /* Words for something in the spec that only an operator may give a job, such as "a priority"; or NULL. */
 const char *spec_find_privilege(const JobSpec *spec);

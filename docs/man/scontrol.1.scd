@@ -2,7 +2,7 @@
 
 *scontrol* shows all that a controller knows of a job, node, partition or reservation, and changes them. Users may change
 their own jobs, coordinators those of their accounts, and operators all jobs and nodes. Only its owner may change a
-job's name, directory, files or mail, and only an operator may undo an operator's limit, priority or hold. Words may be cut short, in any
+job's directory, files or mail, and only an operator may undo an operator's limit, priority or hold. Words may be cut short, in any
 letter case. _IDS_ is a list such as *12,13\_[1-4]*, and _HOSTS_ one such as *r[1-2]n[01-16]*.
 
 An update applies to a job whole or not at all, and an empty value clears a key. In a list of jobs, each that fails is

@@ -176,7 +176,7 @@ def test_a_federated_job_obeys_the_script_of_the_cluster_that_runs_it():
 @pytest.mark.root
 def test_a_command_cannot_state_its_host(start_system):
     here = socket.gethostname().split(".")[0]
-    system = start_system(ALPHA + f"PartitionName=here Nodes=ALL AllocNodes={here}\n"
+    system = start_system(ALPHA + f"AccountingStorageEnforce=none\nPartitionName=here Nodes=ALL AllocNodes={here}\n"
                                   "PartitionName=there Nodes=ALL AllocNodes=trusted\n")
     (system.dir / "alpha/job_submit.lua").write_text(
         "function slurm_job_submit(job) job.comment = job.alloc_node end\n"

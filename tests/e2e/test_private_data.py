@@ -79,7 +79,7 @@ def test_private_use_does_not_show_in_the_shares_of_another_member(start_system)
 
 
 def test_private_data_in_slurmdbd_conf_holds_for_reports_and_a_deleted_accounts_name(start_system):
-    plain = start_system(ALPHA)
+    plain = start_system(ALPHA + "AccountingStorageEnforce=none\n")
     plain.admin("add", "account", "covert,mine")
     plain.admin("add", "user", OWNER, "account=covert")
     plain.admin("add", "user", COORDINATOR, "account=mine")

@@ -139,3 +139,12 @@ def test_private_data_holds_in_every_listing(system, role, users, accounts):
     for entity in ("account", "assoc", "transactions"):
         assert names(entity, "account") == set(accounts.split()), entity
     assert (system.run("sacctmgr", "show", "events", user=ROLES[role]).returncode == 0) == (role == "reviewer")
+
+
+def test_a_job_that_another_has_renamed_runs_with_its_owners_name(system):
+    job = system.submit("--hold", "-J", "fit", "-o", "renamed.out", "--wrap", "srun -o %x.step printenv SLURM_JOB_NAME",
+                        user="daemon")
+    system.out("scontrol", "update", f"job={job}", "name=.profile")
+    assert "only its owner" in system.fails("scontrol", "update", f"job={job}", "stdout=/tmp/x", "workdir=/tmp")
+    system.out("scontrol", "release", job)
+    assert system.wait_file("fit.step").strip() == "fit"

@@ -2,6 +2,7 @@
 #include "cluster/admit/job_submit.h"
 #include "cluster/federation/fed.h"
 #include "cluster/policy/policy.h"
+#include "common/job/pattern.h"
 #include "proto/reservation.pb-c.h"
 #include "proto/why.pb-c.h"
 #include "tests/unit/cluster/accounts.h"
@@ -122,9 +123,9 @@ static void reserve(struct rig *rig, const char *fields)
 
 TEST(only_its_owner_changes_what_a_job_runs_reads_or_writes)
 {
-    static const char *const changes[] = {"work_dir=/x",    "work_dir_given=1", "input=/x",    "output=/x",
-                                          "error=/x",       "append=0",         "name=../.rc", "mail_user=x",
-                                          "mail_types=END", "warning_signal=9"};
+    static const char *const changes[] = {"work_dir=/x", "work_dir_given=1", "input=/x",
+                                          "output=/x",   "error=/x",         "append=0",
+                                          "mail_user=x", "mail_types=END",   "warning_signal=9"};
     static const char *const others[] = {"cy", "ops", "root"};
     g_autoptr(test_rig) rig = start("");
     uint32_t job = waiting_job(rig, "ann", "");
@@ -134,6 +135,21 @@ TEST(only_its_owner_changes_what_a_job_runs_reads_or_writes)
         assert_done(edit(rig, "ann", job, changes[i]));
     }
     assert_done(edit(rig, "cy", job, "comment=late time_limit=5"));
+}
+
+TEST(anothers_name_for_a_job_reaches_none_of_its_paths)
+{
+    g_autoptr(test_rig) rig = start("");
+    assert_says(edit(rig, "cy", waiting_job(rig, "ann", "name=fit error=%5x.err"), "name=.rc"), "only its owner");
+    uint32_t job = waiting_job(rig, "ann", "name=fit");
+    assert_done(edit(rig, "cy", job, "name=.rc"));
+    assert_done(edit(rig, "ops", job, "name=.profile"));
+    assert_done(edit(rig, "ann", job, "output=/%x"));
+    rig_restart(rig, NULL);
+    assert_string_equal(rig_view(rig, job)->spec->name, ".profile");
+    assert_string_equal(arena_adopt(rig->pool, pattern_job_output(rig_view(rig, job))), "/fit");
+    assert_done(edit(rig, "ann", job, "name=final"));
+    assert_string_equal(arena_adopt(rig->pool, pattern_job_output(rig_view(rig, job))), "/final");
 }
 
 TEST(the_submit_script_cannot_make_those_changes_for_another)
@@ -386,6 +402,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_its_owner_changes_what_a_job_runs_reads_or_writes),
+        cmocka_unit_test(anothers_name_for_a_job_reaches_none_of_its_paths),
         cmocka_unit_test(the_submit_script_cannot_make_those_changes_for_another),
         cmocka_unit_test(other_clusters_get_no_change_that_the_submit_script_kept_from_this_one),
         cmocka_unit_test(only_its_owner_sends_a_job_to_another_site),
