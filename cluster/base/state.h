@@ -31,7 +31,7 @@ struct core {
 
     int64_t now_ms;        /* never decreases */
     int64_t now;           /* the same, in seconds */
-    GTimeZone *time_zone;  /* borrowed from the driver, for times in messages to people; NULL is UTC */
+    GTimeZone *time_zone;  /* borrowed from the driver, for messages and daily reservations; NULL is UTC */
     int64_t clock_step_ms; /* whole seconds, by which this core's time is ahead of that in the stored records */
     int64_t started_at;
     int64_t last_tick; /* in seconds; 0 before the first */

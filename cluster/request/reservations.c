@@ -37,6 +37,11 @@ static bool change_times(const struct core *core, struct reservation *draft, con
     PB_SET(record, end_time, PB_GET(asked, end_time, record->start_time + length));
     if (record->end_time <= MAX(record->start_time, core->now) || record->end_time > horizon)
         return error_set(err, ERR__BAD_INPUT, "it must end after it starts, in the next %d years", MAX_YEARS);
+    /* An occurrence may be an hour too long, on the day that the clock goes back. */
+    if (record->has_first_start && !asked->has_start_time && !asked->has_end_time && !asked->has_minutes &&
+        !asked->flags)
+        return true;
+    record->has_first_start = record->has_first_end = false;
     return !draft->period || record->end_time - record->start_time <= draft->period ||
            error_set(err, ERR__BAD_INPUT, "it cannot last longer than the time between its starts");
 }
@@ -111,7 +116,7 @@ static bool change(struct core *core, struct request *request, Reservation recor
 {
     const Reservation *asked = request->body;
     g_autoptr(bitmap) own_nodes = nodes ? bitmap_copy(nodes) : bitmap_new(core->machine->node_count);
-    struct reservation draft = {&record, .nodes = own_nodes, request->pool};
+    struct reservation draft = {&record, .nodes = own_nodes, request->pool, core};
     unsigned derived = 0;
     reservation_parse_flags(record.flags, &derived, NULL);
     if (!change_lists(core, &draft, asked, err) || !change_times(core, &draft, asked, err))

@@ -1,10 +1,5 @@
 #include "cluster/policy/reservation/calendar.h"
 
-struct span {
-    int64_t start;
-    int64_t end;
-};
-
 struct reservation *calendar_find(const struct core *core, const char *name)
 {
     if (name)
@@ -14,19 +9,35 @@ struct reservation *calendar_find(const struct core *core, const char *name)
     return NULL;
 }
 
-/* Its first occurrence that ends after that time, or else its only one. */
-static struct span occurrence(const struct reservation *reservation, int64_t time)
+/* So many periods later. A time of day that the clock skips becomes the moment at which it does. */
+static int64_t recur(const struct reservation *reservation, int64_t time, int64_t periods)
 {
-    struct span first = {reservation->record->start_time, reservation->record->end_time};
-    if (!reservation->period || time < first.end)
-        return first;
-    int64_t shift = ((time - first.end) / reservation->period + 1) * reservation->period;
-    return (struct span){first.start + shift, first.end + shift};
+    GTimeZone *zone = reservation->core->time_zone;
+    const int64_t shift = periods * reservation->period;
+    if (!zone || reservation->flags & RESERVATION_HOURLY)
+        return time + shift;
+    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time);
+    gint64 local = time + g_time_zone_get_offset(zone, interval) + shift;
+    interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_DAYLIGHT, &local);
+    return local - g_time_zone_get_offset(zone, interval);
+}
+
+struct span reservation_occurrence(const struct reservation *reservation, int64_t time)
+{
+    const Reservation *record = reservation->record;
+    if (!reservation->period || time < record->end_time)
+        return (struct span){record->start_time, record->end_time};
+    const struct span first = {PB_GET(record, first_start, record->start_time),
+                               PB_GET(record, first_end, record->end_time)};
+    int64_t periods = MAX((time - first.end) / reservation->period, 1);
+    while (recur(reservation, first.end, periods) <= time)
+        periods++;
+    return (struct span){recur(reservation, first.start, periods), recur(reservation, first.end, periods)};
 }
 
 bool reservation_meets(const struct reservation *reservation, int64_t start, int64_t end)
 {
-    struct span span = occurrence(reservation, start);
+    struct span span = reservation_occurrence(reservation, start);
     return span.start < end && span.end > start;
 }
 
@@ -68,7 +79,7 @@ const char *calendar_restrict(const struct core *core, const struct job *job, in
 int64_t calendar_end_of_use(const struct core *core, const struct job *job, int64_t start)
 {
     const struct reservation *own = calendar_find(core, job_spec(job)->reservation);
-    return own ? occurrence(own, start).end : INT64_MAX;
+    return own ? reservation_occurrence(own, start).end : INT64_MAX;
 }
 
 int64_t calendar_closing_time(const struct core *core, const struct job *job)
@@ -80,7 +91,7 @@ int64_t calendar_next_change(const struct core *core, int64_t after)
 {
     int64_t next = INT64_MAX;
     EACH_ITEM (const struct reservation, reservation, core->calendar->reservations) {
-        struct span span = occurrence(reservation, after);
+        struct span span = reservation_occurrence(reservation, after);
         if (span.end > after)
             next = MIN(next, span.start > after ? span.start : span.end);
     }

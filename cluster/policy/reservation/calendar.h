@@ -21,9 +21,15 @@ enum reservation_flag {
 struct reservation {
     Reservation *record; /* in pool */
     unsigned flags;
-    int64_t period; /* seconds between its starts; 0 if it does not recur */
+    int64_t period; /* seconds between its starts, by the local clock; 0 if it does not recur */
     bitmap *nodes;
     arena *pool;
+    const struct core *core;
+};
+
+struct span {
+    int64_t start;
+    int64_t end;
 };
 
 struct calendar {
@@ -33,6 +39,10 @@ struct calendar {
 
 /* NULL if there is none of that name, or the name is NULL. */
 struct reservation *calendar_find(const struct core *core, const char *name);
+
+/* Its first occurrence that ends after that time, or else its only one. One that recurs daily or weekly keeps its time
+ * of day in the controller's zone, when daylight saving begins or ends. */
+struct span reservation_occurrence(const struct reservation *reservation, int64_t time);
 
 /* Whether it holds its nodes at any time from start until before end. */
 bool reservation_meets(const struct reservation *reservation, int64_t start, int64_t end);

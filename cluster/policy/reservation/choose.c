@@ -9,10 +9,10 @@ static bool ever_meet(const struct reservation *one, const struct reservation *o
 {
     const struct reservation *rarer = !one->period || (other->period && one->period > other->period) ? one : other;
     const struct reservation *oftener = rarer == one ? other : one;
-    int64_t start = rarer->record->start_time, length = rarer->record->end_time - start;
-    if (rarer->period && start < oftener->record->start_time)
-        start += ((oftener->record->start_time - start) / rarer->period + 1) * rarer->period;
-    return reservation_meets(oftener, start, start + length);
+    struct span span = reservation_occurrence(rarer, oftener->record->start_time);
+    if (rarer->period && span.start < oftener->record->start_time)
+        span = reservation_occurrence(rarer, span.end);
+    return reservation_meets(oftener, span.start, span.end);
 }
 
 static bool excludes(const struct reservation *other, const struct reservation *draft, bool may_overlap)

@@ -20,7 +20,8 @@ static struct reservation *reservation_new(const struct core *core, const Reserv
 {
     arena *pool = arena_new();
     struct reservation *reservation = ARENA_NEW(pool, struct reservation, 1);
-    *reservation = (struct reservation){pb_copy(pool, record), .nodes = bitmap_new(core->machine->node_count), pool};
+    *reservation =
+        (struct reservation){pb_copy(pool, record), .nodes = bitmap_new(core->machine->node_count), pool, core};
     reservation_parse_flags(record->flags, &reservation->flags, NULL);
     reservation->period = reservation_period(reservation->flags);
     g_autoptr(GPtrArray) names = hostlist_expand(record->nodes, NULL);
@@ -125,8 +126,13 @@ static bool advance(struct core *core, struct reservation *reservation)
         if (!reservation->period)
             return false;
         record->has_held_since = false;
-        record->start_time += reservation->period;
-        record->end_time += reservation->period;
+        const struct span next = reservation_occurrence(reservation, record->end_time);
+        if (!record->has_first_start) {
+            PB_SET(record, first_start, record->start_time);
+            PB_SET(record, first_end, record->end_time);
+        }
+        record->start_time = next.start;
+        record->end_time = next.end;
         store(core, reservation);
     }
     return true;

@@ -1,4 +1,5 @@
 /* Reservations: who gets their nodes and when, and what dbd is told. */
+#include "common/text/timestamp.h"
 #include "proto/reservation.pb-c.h"
 #include "tests/unit/cluster/accounts.h"
 
@@ -156,6 +157,36 @@ TEST(each_occurrence_and_each_change_is_accounted_even_if_the_controller_was_dow
                         "0-4 n1 phys; 4-10 n1 phys,chem; 60-70 n1 phys,chem; 120-125 n1 phys,chem");
 }
 
+static const char *next_times(struct rig *rig)
+{
+    const ReservationPage *page = rig_ask(rig, "root", VERB__RESERVATION_LIST, NULL, NULL);
+    g_autofree char *start = timestamp_format_in_zone(rig->core->time_zone, page->reservations[0]->start_time);
+    g_autofree char *end = timestamp_format_in_zone(rig->core->time_zone, page->reservations[0]->end_time);
+    return arena_printf(rig->pool, "%s %s", start, end);
+}
+
+TEST(a_daily_reservation_keeps_its_time_of_day_through_daylight_saving)
+{
+    static const struct {
+        int days; /* since T0, which is 2027-01-15 at 09:00 in that zone */
+        const char *times;
+    } cases[] = {
+        {70, "2027-03-27T02:30:00 2027-03-27T04:00:00"},
+        {71, "2027-03-28T03:00:00 2027-03-28T04:00:00"},
+        {72, "2027-03-29T02:30:00 2027-03-29T04:00:00"},
+        {300, "2027-11-12T02:30:00 2027-11-12T04:00:00"},
+    };
+    g_autoptr(GTimeZone) oslo = g_time_zone_new_identifier("Europe/Oslo");
+    g_autoptr(test_rig) rig = accounts_start("SlurmdTimeout=0\n", "");
+    rig->core->time_zone = oslo;
+    create(rig, 17 * 60 + 30, "minutes=90 nodes=n1 users=ann flags=DAILY");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        rig->now_ms = (T0 + cases[i].days * 86400LL) * 1000;
+        rig_settle(rig);
+        assert_string_equal(next_times(rig), cases[i].times);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +196,7 @@ int main(void)
         cmocka_unit_test(counted_nodes_are_those_that_will_be_free),
         cmocka_unit_test(a_reservation_that_makes_no_sense_is_refused_with_the_cause),
         cmocka_unit_test(each_occurrence_and_each_change_is_accounted_even_if_the_controller_was_down),
+        cmocka_unit_test(a_daily_reservation_keeps_its_time_of_day_through_daylight_saving),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
