@@ -164,13 +164,24 @@ static bool awaits_news(const struct watch *watch)
     return watch->origin && !(watch->answered && watch->outcome.ended);
 }
 
+/* A cluster that has left the federation will say no more of its jobs. */
+static void give_up(struct core *core, struct watch *watch)
+{
+    Outcome outcome = OUTCOME__INIT;
+    PB_SET(&outcome, unknown, true);
+    if (!watch->outcome.unknown || !watch->answered)
+        take_outcome(core, watch, outcome);
+}
+
 static gboolean repeat_or_drop(void *key G_GNUC_UNUSED, void *item, void *context)
 {
     struct core *core = context;
     struct watch *watch = item;
     if (watch->dependants.length == 0 && !watch->listeners && watch->used_at + FED_REPEAT_SECONDS < core->now)
         return true;
-    if (awaits_news(watch) && fed_peer(core, watch->origin)->due)
+    if (awaits_news(watch) && !members_find(core, watch->origin))
+        give_up(core, watch);
+    else if (awaits_news(watch) && fed_peer(core, watch->origin)->due)
         ask(core, watch);
     return false;
 }

@@ -3,6 +3,7 @@
 #include "cluster/admit/job_submit.h"
 #include "cluster/federation/received_offer.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/policy.h"
 #include "common/base/limits.h"
 #include "tests/unit/cluster/accounts.h"
 #include "tests/unit/cluster/federation_story.h"
@@ -313,6 +314,25 @@ TEST(the_stories_catch_a_claim_that_returns_by_timeout)
     assert_true(story_catches(STORY_CLAIMS_TIME_OUT, "started twice"));
 }
 
+TEST(a_dependency_on_a_cluster_that_has_left_fails_and_does_not_wait_for_ever)
+{
+    g_autoptr(test_net) net = net_new(1, 2, "");
+    struct rig *rig = net->rigs[0];
+    uint32_t parent = rig_submit(net->rigs[1], "ann", "", NULL), child = jobs_next_id(rig->core);
+    Submission *submission = rig_submission(rig, arena_printf(rig->pool, "dependency=afterok:%u", parent));
+    rig_deliver(rig, (struct address){ROLE_FEDD}, rig_request(rig, "ann", VERB__JOB_SUBMIT, submission));
+    rig_settle(rig);
+    net_drain(net);
+    assert_string_equal(rig_status(rig, child), "PENDING Dependency");
+
+    Policy *alone = pb_copy(rig->pool, policy_current(rig->core));
+    alone->version->number++;
+    alone->n_members = 1;
+    rig_tell(rig, FROM_DBD, VERB__POLICY_PUT, alone);
+    net_run(net, 10);
+    assert_string_equal(rig_status(rig, child), "PENDING DependencyNeverSatisfied");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -333,6 +353,7 @@ int main(void)
         cmocka_unit_test(no_story_breaks_a_promise),
         cmocka_unit_test(no_job_waits_for_a_timer),
         cmocka_unit_test(the_stories_catch_a_claim_that_returns_by_timeout),
+        cmocka_unit_test(a_dependency_on_a_cluster_that_has_left_fails_and_does_not_wait_for_ever),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
