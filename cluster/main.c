@@ -99,7 +99,7 @@ static bool reconfigure(struct controller *self, GError **err)
     lua_thread_use(self->lua_thread, g_steal_pointer(&script));
     parts_tell(self->core, CLUSTER_RECONFIGURED);
     log_info("reread %s", conf->path);
-    daemon_list_unused(conf->unused);
+    daemon_list_unused(conf->findings);
     conf_free(self->reread);
     self->reread = g_steal_pointer(&conf);
     nodeds_tell(self->core, VERB__NODE_RELOAD);

@@ -221,15 +221,15 @@ static bus *open_bus(struct dbd *dbd, GError **err)
 static void *start(const struct daemon *daemon, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
-    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(findings) found = findings_new();
     struct dbd *dbd = ARENA_NEW(pool, struct dbd, 1);
     struct server *server = &dbd->server;
 
     server->loop = daemon->loop;
-    server->conf = dbd_conf_load(pool, daemon->conf_path, unused, err);
-    if (!server->conf || !daemon_become(server->conf->slurm_user, err))
+    server->conf = dbd_conf_load(pool, daemon->conf_path, found, err);
+    if (!server->conf || !findings_check(found, FINDING_UNSAFE, err) || !daemon_become(server->conf->slurm_user, err))
         return NULL;
-    daemon_list_unused(unused);
+    daemon_list_unused(found);
     server->bus = open_bus(dbd, err);
     if (!server->bus)
         return NULL;

@@ -1,6 +1,7 @@
 /* skerry check: reads a site's configuration, contacts nothing, and says what Skerry would make of it. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/check/inventory.h"
 #include "cli/check/key_reference.h"
@@ -8,8 +9,7 @@
 #include "cli/option/option.h"
 #include "cli/simulator/simulator.h"
 #include "common/base/each.h"
-#include "common/conf/cgroup.h"
-#include "common/conf/gres.h"
+#include "common/conf/dbd.h"
 #include "common/text/printable.h"
 
 static const struct option_row option_rows[] = {
@@ -19,21 +19,22 @@ static const struct option_row option_rows[] = {
 
 const struct option_syntax check_syntax = {
     .operands = "[CONF]",
-    .summary = "Read a slurm.conf and the files beside it. Print its nodes and partitions, and the settings that would "
-               "have no effect.\nThe exit status is 1 only if the files contradict themselves.",
+    .summary = "Read a slurm.conf and the files beside it. Print its nodes and partitions, the settings that would "
+               "have no effect, and those with which the daemons refuse to start.\nThe exit status is 1 only if a key "
+               "is unknown, a value is not valid, or the files contradict themselves.",
     .tables = {{option_rows}},
 };
 
-static bool read_companions(const struct conf *conf, GError **err)
+/* It holds a password, so not everyone may read it. */
+static bool read_dbd_conf(const char *beside, findings *found, GError **err)
 {
-    const char *cgroup_path = conf_companion(conf, "cgroup.conf", conf->pool);
-    if (cgroup_path &&
-        !setting_load_file(cgroup_settings, &(struct cgroup_conf){0}, conf->pool, cgroup_path, conf->unused, err))
-        return false;
-    devices *table = devices_load(conf_companion(conf, "gres.conf", conf->pool), conf->unused, err);
-    if (table)
-        devices_free(table);
-    return table != NULL;
+    g_autoptr(arena) pool = arena_new();
+    const char *path = conf_companion(&(struct conf){.path = beside}, "slurmdbd.conf", pool);
+    if (path && access(path, R_OK) == 0)
+        return dbd_conf_load(pool, path, found, err) != NULL;
+    if (path)
+        command_note("%s is not checked, because you may not read it", path);
+    return true;
 }
 
 /* The controller has checks of its own, and a simulation without jobs makes just those. */
@@ -47,26 +48,38 @@ static bool suits_controller(const struct conf *conf, GError **err)
     return simulator_run(&plan, conf->pool, err) != NULL;
 }
 
-static void print_findings(const char *heading, const GPtrArray *findings)
+static void print_findings(const char *heading, const findings *found, enum finding_kind kind)
 {
-    if (findings->len)
-        printf("\n%s:\n", heading);
-    EACH_ITEM (const char, finding, findings) {
-        g_autofree char *printable = printable_copy(finding);
+    EACH_ITEM (const struct finding, finding, found->items) {
+        if (finding->kind != kind)
+            continue;
+        if (heading)
+            printf("\n%s:\n", g_steal_pointer(&heading));
+        g_autofree char *printable = printable_copy(finding->text);
         puts(printable);
     }
+}
+
+static void print_refusals(const findings *found)
+{
+    print_findings("Settings that cannot be honoured, with which the daemons refuse to start", found, FINDING_UNSAFE);
+    print_findings("Unknown keys and options, with which the daemons refuse to start", found, FINDING_UNKNOWN);
+    print_findings("Values that are not valid", found, FINDING_INVALID);
 }
 
 static bool check(char **operands, GError **err)
 {
     if (operands[0] && operands[1])
         return error_set(err, ERR__BAD_INPUT, "name one file: skerry check CONF");
-    g_autoptr(slurm_conf) conf = conf_load(operands[0] ? operands[0] : conf_default_path(), err);
-    if (!conf || !read_companions(conf, err) || !suits_controller(conf, err) || !inventory_print(conf, err))
-        return false;
-    print_findings("Settings that have no effect", conf->unused);
-    print_findings("Settings of access or isolation, with which the daemons refuse to start", conf->unsafe);
-    return true;
+    const char *path = operands[0] ? operands[0] : conf_default_path();
+    g_autoptr(findings) found = findings_new();
+    g_autoptr(slurm_conf) conf = conf_load_source((struct conf_source){path, .report = found}, err);
+    const bool was_read = read_dbd_conf(path, found, conf ? err : NULL) && conf && suits_controller(conf, err) &&
+                          inventory_print(conf, err);
+    if (was_read)
+        print_findings("Settings that have no effect", found, FINDING_UNUSED);
+    print_refusals(found);
+    return was_read && findings_check(found, FINDING_UNKNOWN, err);
 }
 
 int check_main(char **arguments, GError **err)

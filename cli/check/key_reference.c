@@ -5,15 +5,13 @@
 #include "common/base/each.h"
 #include "common/conf/cgroup.h"
 #include "common/conf/conf.h"
-#include "common/conf/unsupported.h"
+#include "common/conf/screen.h"
 #include "common/text/list.h"
 
 static void print_words(const struct setting_word *words)
 {
     const char *separator = ". Values: ";
     for (const struct setting_word *word = words; word && word->text; word++) {
-        if (word->value == WORD_UNUSED)
-            continue;
         printf("%s`%s`", separator, word->text);
         separator = ", ";
     }
@@ -35,19 +33,30 @@ static void print_table(const char *heading, const struct setting *table)
     }
 }
 
-static void print_foreign(void)
+static void print_unsupported_row(const struct unsupported_names *row)
 {
-    puts("\n## Slurm's other keys\n\n| Keys | Each of these |\n|---|---|");
-    for (const struct unsupported_keys *row = unsupported_keys; row->keys; row++) {
-        g_autoptr(GPtrArray) keys = list_split(row->keys);
-        const char *separator = "| ";
-        EACH_ITEM (const char, key, keys) {
-            if (setting_find(conf_settings, key))
-                continue;
-            printf("%s`%s`", separator, key);
-            separator = ", ";
-        }
-        printf(" | %s%s%s |\n", unsupported_phrase(row->kind), row->advice ? ": " : "", row->advice ? row->advice : "");
+    g_autoptr(GPtrArray) names = list_split(row->names);
+    const char *separator = "";
+    fputs("| ", stdout);
+    if (row->key)
+        printf("In `%s`: ", row->key);
+    EACH_ITEM (const char, name, names) {
+        printf("%s`%s`", separator, name);
+        separator = ", ";
+    }
+    printf(" | %s%s%s |\n", screen_phrase(row->kind), row->advice ? ": " : "", row->advice ? row->advice : "");
+}
+
+static void print_unsupported(void)
+{
+    puts("\n## Slurm's other keys\n\n"
+         "No daemon starts with one that *cannot be honoured*, unless its value asks for nothing, as `none` does. The "
+         "others\n"
+         "are [only reported](configuration.md#bringing-a-slurm-file).");
+    for (const struct unsupported_place *place = unsupported_places; place->title; place++) {
+        printf("\n### Others in %s\n\n| Keys, or a key's options | Each of these |\n|---|---|\n", place->title);
+        for (const struct unsupported_names *row = place->rows; row->names; row++)
+            print_unsupported_row(row);
     }
 }
 
@@ -61,5 +70,5 @@ void key_reference_print(void)
     print_table("PartitionName lines", partition_settings);
     print_table("cgroup.conf", cgroup_settings);
     print_table("burst_buffer.conf", buffer_settings);
-    print_foreign();
+    print_unsupported();
 }

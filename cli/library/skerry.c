@@ -108,6 +108,7 @@ enum skerry_status skerry_submit(skerry *link, const char *const *arguments, cha
     job[0] = '\0';
     if (!check_connected(link, &err) || batch_read(&sbatch, &err) != 0 || !check_options(&sbatch.options, &err))
         return end_call(link, err);
+    batch_finish(&sbatch, client_conf(link->link));
     const Submitted *submitted = cluster_choice_submit(link->link, sbatch.submission, &cluster, pool, &err);
     if (submitted)
         g_snprintf(job, SKERRY_NAME_SIZE, "%u;%s", submitted->id, cluster);

@@ -13,9 +13,11 @@
 #include "cli/run/signals.h"
 #include "cli/submit/components.h"
 #include "common/client/job/control.h"
+#include "common/conf/conf.h"
 #include "common/job/environment.h"
 #include "common/job/state.h"
 #include "common/process/spawn.h"
+#include "common/text/list.h"
 #include "common/text/signals.h"
 
 struct salloc_options {
@@ -94,6 +96,21 @@ static bool read_arguments(struct salloc *salloc, char **arguments, GError **err
     return true;
 }
 
+/* The user's shell: here, or with use_interactive_step on the job's first node. Another srun may be on the PATH. */
+static char **shell_command(const struct salloc *salloc)
+{
+    const struct launch_conf *site = &client_conf(salloc->allocation.link)->launch;
+    const char **words = ARENA_NEW(salloc->pool, const char *, 5);
+    words[0] = g_getenv("SHELL") ? g_getenv("SHELL") : "/bin/sh";
+    if (!list_contains_any_case(site->parameters, "use_interactive_step") || !site->interactive_options)
+        return (char **)words;
+    words[0] = "/bin/sh";
+    words[1] = "-c";
+    words[2] = arena_printf(salloc->pool, "SHELL=${SHELL:-/bin/sh}; exec \"$0\" srun %s", site->interactive_options);
+    words[3] = arena_adopt(salloc->pool, g_file_read_link("/proc/self/exe", NULL));
+    return (char **)words;
+}
+
 /* The child gets the signal mask that this process began with. */
 static bool start_command(const struct salloc *salloc, const JobPage *job, const sigset_t *mask, pid_t *child,
                           GError **err)
@@ -105,8 +122,7 @@ static bool start_command(const struct salloc *salloc, const JobPage *job, const
         variables_set(set, "SLURM_X11", "all");
     g_autofree char **environment = variables_list(set);
 
-    const char *shell[] = {g_getenv("SHELL") ? g_getenv("SHELL") : "/bin/sh", NULL};
-    char **command = salloc->command[0] ? salloc->command : (char **)shell;
+    char **command = salloc->command[0] ? salloc->command : shell_command(salloc);
     const char *folder = salloc->options.job.spec.work_dir;
     if (chdir(folder) != 0)
         return error_set_errno(err, "could not change to %s", folder);

@@ -77,6 +77,7 @@ static int submit(struct sbatch *sbatch, GError **err)
     g_autoptr(client) link = command_open_client(err);
     if (!link)
         return EXIT_FAILURE;
+    batch_finish(sbatch, client_conf(link));
     if (sbatch->options.test_only)
         return test_only_print(link, sbatch->submission, sbatch->pool, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 

@@ -98,7 +98,7 @@ static Policy *make_policy(const Simulation *plan, arena *pool)
 static bool add_cluster(struct workload *workload, const char *path, Policy *shared, arena *pool, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_load_source((struct conf_source){path, .relocated = true}, err);
-    if (!conf)
+    if (!conf || !findings_check(conf->findings, FINDING_UNKNOWN, err))
         return false;
     if (shared->n_members == MAX_MEMBERS)
         return error_set(err, ERR__TOO_LARGE, "a federation has at most %d clusters", MAX_MEMBERS);

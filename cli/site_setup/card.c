@@ -49,9 +49,8 @@ const char *invitation_format(arena *pool, const struct invitation *invitation)
 struct invitation *invitation_load(arena *pool, const char *path, GError **err)
 {
     struct invitation *invitation = ARENA_NEW(pool, struct invitation, 1);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
 
-    if (!setting_load_file(invitation_settings, invitation, pool, path, unused, err))
+    if (!setting_load_file(invitation_settings, invitation, pool, path, FINDING_INVALID, err))
         return NULL;
     if (invitation->site && invitation->hub_host && invitation->hub_port && invitation->hub_certificate &&
         invitation->site_certificate)

@@ -43,9 +43,9 @@ static const char *common_name(arena *pool, const struct peer *card)
 struct hub *hub_load(arena *pool, const char *folder, GError **err)
 {
     struct hub *hub = ARENA_NEW(pool, struct hub, 1);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
 
-    return setting_load_file(hub_settings, hub, pool, in_folder(pool, folder, "address"), unused, err) ? hub : NULL;
+    return setting_load_file(hub_settings, hub, pool, in_folder(pool, folder, "address"), FINDING_INVALID, err) ? hub
+                                                                                                                : NULL;
 }
 
 static bool append_site(GString *conf, arena *pool, const char *path, GError **err)

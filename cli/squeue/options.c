@@ -92,7 +92,9 @@ static bool filter_states(struct squeue_options *options, arena *pool, GError **
 
     if (!job_states_parse(options->states && *options->states ? options->states : fallback, &states, err))
         return false;
-    options->matches_nothing = !states;
+    if (states != JOB_STATES_ALL && job_states_name_special_exit(options->states))
+        PB_SET(&options->filter, special_exit, true);
+    options->matches_nothing = !states && !options->filter.special_exit;
     for (int state = g_bit_nth_lsf(states, -1); states != JOB_STATES_ALL && state >= 0;
          state = g_bit_nth_lsf(states, state))
         PB_ADD(pool, &options->filter, states, (JobState)state);

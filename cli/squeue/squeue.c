@@ -72,7 +72,7 @@ static void build_query(struct squeue *squeue)
         listing_ask_for(&squeue->query, squeue->columns->columns[i].field->source, squeue->pool);
     for (size_t i = 0; i < squeue->order.count; i++)
         listing_ask_for(&squeue->query, squeue->order.keys[i].field->source, squeue->pool);
-    listing_ask_for(&squeue->query, "state,reason,partition", squeue->pool); /* which decide the rows */
+    listing_ask_for(&squeue->query, "state,special_exit,reason,partition", squeue->pool); /* which decide the rows */
     if (options->filter.n_jobs || (squeue->has_default_format && options->report.no_header))
         listing_ask_for(&squeue->query, "cluster", squeue->pool);
 }
@@ -130,11 +130,24 @@ static bool check_empty(void *context, client *link, const GPtrArray *clusters, 
     return check_job_exists(context, link, clusters, err) && check_nodes_exist(context, link, clusters, err);
 }
 
+/* To a controller such a job is pending, but as in Slurm "-t PENDING" leaves it out. */
+static void drop_special_exits(const struct squeue_options *options, GPtrArray *jobs)
+{
+    if (!options->states || !*options->states || options->filter.n_states == 0 || options->filter.special_exit)
+        return;
+    unsigned kept = 0;
+    EACH_ITEM (JobView, job, jobs)
+        if (job->state != JOB_STATE__PENDING || !job->special_exit)
+            jobs->pdata[kept++] = job;
+    g_ptr_array_set_size(jobs, (int)kept);
+}
+
 static GPtrArray *expand(const struct squeue_options *options, GPtrArray *jobs, arena *pool)
 {
     if (options->steps)
         return g_ptr_array_ref(jobs);
 
+    drop_special_exits(options, jobs);
     g_autoptr(GPtrArray) tasks = options->one_task_per_row   ? job_rows_by_task(jobs, pool)
                                  : options->keep_tasks_apart ? g_ptr_array_ref(jobs)
                                                              : job_rows_by_array(jobs, pool);

@@ -9,6 +9,8 @@
 #include "common/job/cpu_bind.h"
 #include "common/text/list.h"
 
+#define NOT_GIVEN UINT32_MAX
+
 static bool set_cpu_bind(const struct option_use *use, GError **err)
 {
     struct cpu_bind bind;
@@ -48,6 +50,8 @@ static const struct option_row srun_rows[] = {
     {"het-group|pack-group", 0, "LIST", option_text, FIELD(het_groups), "run in these components of the job"},
     {"exact", 0, NULL, option_flag, FIELD(exact), "take only the CPUs that the tasks need", "_EXACT"},
     {"overlap", 0, NULL, option_flag, FIELD(overlap), "share resources with the job's other steps", "_OVERLAP"},
+    {"interactive", 0, NULL, option_flag, FIELD(interactive),
+     "be the job's shell: one task on its first node, which keeps no step waiting"},
     {"relative", 'r', "N", option_text, FIELD(first_node), "start at the job's Nth node, from 0"},
     {"immediate", 'I', "[SECONDS]", job_allocation_set_immediate, FIELD(wait_seconds), "give up rather than wait",
      "_IMMEDIATE"},
@@ -108,10 +112,20 @@ static bool set_from_variable(JobSpec *spec, const char *option, const char *var
     return !value || !*value || job_option_set(spec, option, value, pool, err) || error_prefix(err, "%s", variable);
 }
 
+static void shape_as_shell(struct srun_options *options)
+{
+    PB_SET(&options->job.spec, tasks, 1);
+    PB_SET(&options->job.spec, min_nodes, 1);
+    PB_SET(&options->job.spec, max_nodes, 1);
+    options->overlap = true;
+}
+
 /* SLURM_NTASKS counts the tasks of a whole plain job, so it is no guide to a step in part of one, or in another. */
 static bool read_count_variables(struct srun_options *options, arena *pool, GError **err)
 {
     JobSpec *spec = &options->job.spec;
+    if (options->interactive)
+        shape_as_shell(options);
     if (!spec->has_cpus_per_task && !set_from_variable(spec, "cpus-per-task", "SRUN_CPUS_PER_TASK", pool, err))
         return false;
     bool shaped = spec->has_tasks || spec->has_min_nodes || spec->has_tasks_per_node || spec->required_nodes ||
@@ -144,7 +158,9 @@ bool srun_options_read(char **arguments, struct srun_line *line, arena *pool, GE
     line->whole = &line->components[line->count - 1];
     for (size_t i = 0; i < line->count; i++) {
         struct srun_options *options = &line->components[i];
-        *options = (struct srun_options){.command = components->items[i].command, .wait_seconds = WAIT_FOREVER};
+        *options = (struct srun_options){.command = components->items[i].command,
+                                         .wait_seconds = WAIT_FOREVER,
+                                         .seconds_after_first_exit = NOT_GIVEN};
         if (g_getenv("SLURM_JOB_ID"))
             drop_job_variables(components->items[i].sources[FROM_ENVIRONMENT]);
         if (!components_apply(components, i, &options->job, pool, err) || !read_count_variables(options, pool, err) ||
@@ -154,4 +170,29 @@ bool srun_options_read(char **arguments, struct srun_line *line, arena *pool, GE
     if (line->whole->job.verbose)
         components_show(components);
     return share_commands(line, err);
+}
+
+static const char *default_binding(const struct launch_conf *site)
+{
+    for (const struct setting_word *word = launch_binding_words; site->task_plugins && word->text; word++)
+        if (list_contains_any_case(site->task_parameters, word->text))
+            return word->text;
+    return NULL;
+}
+
+void srun_options_complete(struct srun_line *line, const struct launch_conf *site)
+{
+    line->site = site;
+    for (struct srun_options *options = line->components; options < line->components + line->count; options++) {
+        if (site->append && !options->job.spec.has_append)
+            PB_SET(&options->job.spec, append, true);
+        if (options->seconds_after_first_exit == NOT_GIVEN)
+            options->seconds_after_first_exit = site->wait_time;
+        if (!options->prolog)
+            options->prolog = site->srun_prolog;
+        if (!options->epilog)
+            options->epilog = site->srun_epilog;
+        if (!options->cpu_bind && !options->interactive)
+            options->cpu_bind = default_binding(site);
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/submit/job_options.h"
+#include "common/conf/launch.h"
 
 #define SRUN_MPI_TYPES "none,pmi2,pmix"
 
@@ -24,6 +25,7 @@ struct srun_options {
     uint32_t seconds_after_first_exit;
     bool exact;
     bool overlap;
+    bool interactive;
     bool label;
     bool unbuffered;
     bool multi_prog;
@@ -38,6 +40,10 @@ struct srun_line {
     struct srun_options *components; /* in pool */
     size_t count;
     const struct srun_options *whole; /* the last of them */
+    const struct launch_conf *site;   /* set by srun_options_complete */
 };
 
 bool srun_options_read(char **arguments, struct srun_line *line, arena *pool, GError **err);
+
+/* Fills in, from slurm.conf, what the user has not said. Borrows site. */
+void srun_options_complete(struct srun_line *line, const struct launch_conf *site);

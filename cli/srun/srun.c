@@ -192,6 +192,7 @@ static int test_job(const struct srun *srun, GError **err)
 static int run(struct srun *srun, GError **err)
 {
     const struct srun_options *options = srun->line.whole;
+    srun_options_complete(&srun->line, &client_conf(srun->link)->launch);
     if (options->test_only)
         return test_job(srun, err);
     srun->own_job = !options->job_id && !target_current_job();

@@ -132,8 +132,10 @@ bool step_plan_make(struct step_plan *plan, const struct srun_line *line, bool o
     if (line->whole->x11 && !x11_read_cookie(&plan->x11_cookie, pool, err))
         return false;
 
-    const Payload *payload = payload_new(&line->whole->job, pool, err);
-    if (payload)
-        PB_SET(plan->request, payload, pb_pack_in(pool, payload));
-    return payload != NULL;
+    Payload *payload = payload_new(&line->whole->job, pool, err);
+    if (!payload)
+        return false;
+    payload_withhold_limits(payload, &line->whole->job, line->site);
+    PB_SET(plan->request, payload, pb_pack_in(pool, payload));
+    return true;
 }

@@ -124,7 +124,7 @@ static bool add_components(struct sbatch *sbatch, GError **err)
 static bool add_payload(struct sbatch *sbatch, GError **err)
 {
     const struct sbatch_options *options = &sbatch->options;
-    Payload *payload = payload_new(&options->job, sbatch->pool, err);
+    Payload *payload = sbatch->payload = payload_new(&options->job, sbatch->pool, err);
     if (!payload)
         return false;
     PB_SET(payload, script, ((ProtobufCBinaryData){strlen(sbatch->script.text), (uint8_t *)sbatch->script.text}));
@@ -134,7 +134,6 @@ static bool add_payload(struct sbatch *sbatch, GError **err)
         PB_SET(payload, login_seconds, options->login.seconds);
     for (char **word = sbatch->command; word[0] && word[1]; word++)
         PB_ADD(sbatch->pool, payload, arguments, word[1]);
-    PB_SET(sbatch->submission, payload, pb_pack_in(sbatch->pool, payload));
     return true;
 }
 
@@ -150,4 +149,10 @@ int batch_read(struct sbatch *sbatch, GError **err)
     if (!read_directives(sbatch, err) || !add_components(sbatch, err) || !add_payload(sbatch, err))
         return components_exit_status(*err);
     return EXIT_SUCCESS;
+}
+
+void batch_finish(struct sbatch *sbatch, const struct conf *conf)
+{
+    payload_withhold_limits(sbatch->payload, &sbatch->options.job, &conf->launch);
+    PB_SET(sbatch->submission, payload, pb_pack_in(sbatch->pool, sbatch->payload));
 }

@@ -3,6 +3,7 @@
 
 #include "cli/submit/components.h"
 #include "cli/submit/script.h"
+#include "common/conf/conf.h"
 
 struct sbatch_options {
     struct job_options job;
@@ -29,8 +30,12 @@ struct sbatch {
     char **command;
     struct script script;
     struct sbatch_options options; /* the last component's, to which all but the resources carry over */
-    Submission *submission;
+    Submission *submission;        /* which lacks the payload until batch_finish */
+    Payload *payload;
 };
 
 /* Returns 0, or with err set, the exit status that sbatch has for that fault. */
 int batch_read(struct sbatch *sbatch, GError **err);
+
+/* Adds what slurm.conf decides. That file is not needed to find fault with a command line. */
+void batch_finish(struct sbatch *sbatch, const struct conf *conf);

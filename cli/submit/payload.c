@@ -12,15 +12,6 @@
 #include "common/text/list.h"
 #include "common/text/number.h"
 
-static const struct {
-    const char *name;
-    int resource;
-} resource_limits[] = {
-    {"AS", RLIMIT_AS},       {"CORE", RLIMIT_CORE},       {"CPU", RLIMIT_CPU},       {"DATA", RLIMIT_DATA},
-    {"FSIZE", RLIMIT_FSIZE}, {"MEMLOCK", RLIMIT_MEMLOCK}, {"NOFILE", RLIMIT_NOFILE}, {"NPROC", RLIMIT_NPROC},
-    {"RSS", RLIMIT_RSS},     {"STACK", RLIMIT_STACK},
-};
-
 /* Commas part the items, except within quotes, which are dropped. */
 static void split_export(const char *export, GPtrArray *items)
 {
@@ -100,23 +91,34 @@ static GString *export_environment(const GPtrArray *items, bool all)
 
 static bool add_limits(Payload *payload, const char *propagate, arena *pool, GError **err)
 {
-    if (list_contains_any_case(propagate, "NONE"))
-        return true;
-    bool all = payload_exports_all(propagate);
-    for (size_t i = 0; i < G_N_ELEMENTS(resource_limits); i++) {
+    unsigned wanted = 0;
+    if (!setting_choices.parse(&(struct setting){.words = launch_limit_words},
+                               propagate && *propagate ? propagate : "ALL", &wanted, pool, NULL))
+        return error_set(err, ERR__BAD_INPUT, "Invalid --propagate specification: \"%s\" is no list of limits",
+                         propagate);
+    for (int resource = 0; resource < RLIMIT_NLIMITS && !list_contains_any_case(propagate, "NONE"); resource++) {
         struct rlimit current;
-        if (!all && !list_contains_any_case(propagate, resource_limits[i].name))
+        if (!(wanted & LIMIT_BIT(resource)))
             continue;
-        if (getrlimit(resource_limits[i].resource, &current) != 0)
-            return error_set_errno(err, "could not read the %s limit", resource_limits[i].name);
+        if (getrlimit(resource, &current) != 0)
+            return error_set_errno(err, "could not read the resource limits");
         ResourceLimit *limit = PB_NEW(pool, resource_limit);
-        limit->resource = resource_limits[i].resource;
+        limit->resource = resource;
         limit->soft = current.rlim_cur;
         PB_ADD(pool, payload, limits, limit);
     }
-    g_autoptr(GPtrArray) names = list_split(propagate);
-    return all || payload->n_limits == names->len ||
-           error_set(err, ERR__BAD_INPUT, "Invalid --propagate specification: \"%s\" is no list of limits", propagate);
+    return true;
+}
+
+void payload_withhold_limits(Payload *payload, const struct job_options *options, const struct launch_conf *site)
+{
+    if (options->propagate)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < payload->n_limits; i++)
+        if (site->propagated_limits & ~site->withheld_limits & LIMIT_BIT(payload->limits[i]->resource))
+            payload->limits[kept++] = payload->limits[i];
+    payload->n_limits = kept;
 }
 
 /* umask() tells it only by changing it, under any other thread of a program that uses the library. */

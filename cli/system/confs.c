@@ -35,7 +35,7 @@ static const char replaced_keys[] =
     "SlurmctldHost,SlurmctldAddr,SlurmctldPort,SlurmdPort,ControlMachine,ControlAddr,BackupController,BackupAddr,"
     "AccountingStorageHost,AccountingStorageBackupHost,AccountingStoragePort,AccountingStorageUser,"
     "AccountingStoragePass,StateSaveLocation,SlurmdSpoolDir,TmpFS,SlurmctldPidFile,SlurmdPidFile,SlurmctldLogFile,"
-    "SlurmdLogFile,NodeAddr,NodeHostname,Port,UsePAM";
+    "SlurmdLogFile,NodeAddr,NodeHostname,Port,UsePAM,PlugStackConfig";
 
 const char *confs_cluster_path(const struct system *system, const struct cluster *cluster)
 {
@@ -113,12 +113,24 @@ static bool copy_policy(const struct conf_line *line, void *context, GError **er
     return true;
 }
 
+/* It is read where it lies, since the files that it includes are found from there. */
+static void append_plugstack(GString *text, const struct conf *conf)
+{
+    g_autofree char *folder = g_path_get_dirname(conf->path);
+    g_autofree char *whole_folder = g_canonicalize_filename(folder, NULL);
+    g_autofree char *path =
+        g_canonicalize_filename(conf->scripts.plugstack ? conf->scripts.plugstack : "plugstack.conf", whole_folder);
+
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        append_line(text, "PlugStackConfig", path);
+}
+
 static bool add_cluster(struct system *system, const char *path, const char *source, const char *folder, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_load_source((struct conf_source){path, source, .relocated = true}, err);
     g_autoptr(GString) text = g_string_new("# After an edit, run \"scontrol reconfigure\".\n");
 
-    if (!conf)
+    if (!conf || !findings_check(conf->findings, FINDING_UNKNOWN, err))
         return false;
     if (!system_add_cluster(system, conf->cluster_name, err))
         return error_prefix(err, "%s", path);
@@ -128,6 +140,8 @@ static bool add_cluster(struct system *system, const char *path, const char *sou
     g_string_append_printf(text, "Include %s\n", system_path(system, "run/site%s.conf", cluster->site->suffix));
     append_line(text, "StateSaveLocation", system_path(system, "%s/state", cluster->name));
     append_line(text, "SlurmdSpoolDir", confs_spool(system, cluster));
+    if (folder)
+        append_plugstack(text, conf);
     g_string_append(text, "EmulateNodes=YES\nReturnToService=1\nNodeName=DEFAULT NodeAddr=" LOOPBACK "\n\n");
     if (!reader_read_text(&(struct reader){copy_policy, &(struct copy){system, cluster, text}, .relocated = true}, path,
                           source, err))

@@ -55,10 +55,10 @@ static bool copy_file(const char *source, const char *target, const char *last_w
 static const char *buffer_directory_line(const struct system *system, const struct cluster *cluster)
 {
     const char *source = arena_printf(system->pool, "%s/burst_buffer.conf", cluster->source_folder);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) line = g_string_new("\n");
     struct buffer_conf buffers = {0};
-    if (!setting_load_file(buffer_settings, &buffers, system->pool, source, unused, NULL) || !buffers.directory)
+    if (!setting_load_file(buffer_settings, &buffers, system->pool, source, FINDING_INVALID, NULL) ||
+        !buffers.directory)
         return NULL;
     reader_append_pair(line, "Directory", system_path(system, "buffers"));
     return arena_printf(system->pool, "%s\n", line->str);

@@ -9,6 +9,7 @@
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
+#include "cluster/select/gres.h"
 #include "common/base/limits.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
@@ -69,6 +70,37 @@ bool admit_form(const JobSpec *spec, GError **err)
            check_length("cluster features", spec->cluster_features, err);
 }
 
+static bool accepts_jobs(const struct partition_conf *partition)
+{
+    return partition->state != PARTITION_CONF_DRAIN && partition->state != PARTITION_CONF_INACTIVE;
+}
+
+/* The first along its chain of Alternates that accepts jobs, or else itself. The chain may be a circle. */
+static struct partition *follow_alternates(const struct machine *machine, struct partition *named)
+{
+    struct partition *next = named;
+    for (size_t hops = 0; next && hops < machine->partitions->len; hops++) {
+        if (accepts_jobs(next->conf))
+            return next;
+        next = next->conf->alternate ? machine_partition(machine, next->conf->alternate) : NULL;
+    }
+    return named;
+}
+
+static void take_alternates(struct admission *admission)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool has_moved = false;
+    for (size_t i = 0; i < admission->partitions->len; i++) {
+        struct partition *taker = follow_alternates(admission->core->machine, admission->partitions->pdata[i]);
+        has_moved |= taker != admission->partitions->pdata[i];
+        admission->partitions->pdata[i] = taker;
+        g_ptr_array_add(names, (void *)taker->conf->name);
+    }
+    if (has_moved)
+        admission->spec.partition = arena_adopt(admission->pool, list_join(names));
+}
+
 static bool find_partitions(struct admission *admission, GError **err)
 {
     const struct machine *machine = admission->core->machine;
@@ -89,6 +121,7 @@ static bool find_partitions(struct admission *admission, GError **err)
         }
         g_ptr_array_add(admission->partitions, partition);
     }
+    take_alternates(admission);
     return true;
 }
 
@@ -121,7 +154,7 @@ static bool check_access(const struct admission *admission, const struct partiti
 {
     const struct partition_conf *partition = chosen->conf;
     const char *name = partition->name;
-    if (partition->state == PARTITION_CONF_DRAIN || partition->state == PARTITION_CONF_INACTIVE)
+    if (!accepts_jobs(partition))
         return error_set(err, ERR__PARTITION_UNAVAILABLE, "partition \"%s\" takes no new jobs", name);
     if (g_str_equal(admission->owner->user, "root") &&
         (partition->disable_root_jobs || admission->core->conf->disable_root_jobs))
@@ -169,6 +202,17 @@ static bool complete_time(struct admission *admission, bool limit_was_given, GEr
     return true;
 }
 
+/* An update may have taken away the GPUs that an earlier admission gave memory for. */
+static void default_gpu_memory(const struct conf *conf, const struct partition_conf *partition, JobSpec *spec)
+{
+    uint64_t usual = partition->gpu_defaults.memory.megabytes;
+    usual = usual ? usual : conf->gpu_defaults.memory.megabytes;
+    if (!usual || spec->has_mem_per_node || spec->has_mem_per_cpu || PB_GET(spec, mem_per_gpu, usual) != usual)
+        return;
+    spec->has_mem_per_gpu = gres_wants_gpus(conf, spec);
+    spec->mem_per_gpu = spec->has_mem_per_gpu ? usual : 0;
+}
+
 static bool complete_memory(struct admission *admission, GError **err)
 {
     const struct conf *conf = admission->core->conf;
@@ -181,6 +225,7 @@ static bool complete_memory(struct admission *admission, GError **err)
         spec->has_mem_per_cpu = false;
         PB_SET(spec, mem_per_node, 0);
     }
+    default_gpu_memory(conf, partition, spec);
     if (!spec->has_mem_per_node && !spec->has_mem_per_cpu && !spec->has_mem_per_gpu) {
         usual = usual.megabytes ? usual : most;
         if (usual.megabytes && usual.per_cpu)
@@ -233,6 +278,12 @@ static bool check_partition_limits(const struct admission *admission, const stru
     return false;
 }
 
+static void default_tasks_per_core(const struct conf *conf, JobSpec *spec)
+{
+    if (conf->select_parameters & SELECT_ONE_TASK_PER_CORE && !spec->has_tasks_per_core && !spec->overcommit)
+        PB_SET(spec, tasks_per_core, 1);
+}
+
 static struct spec *admit(struct admission admission, GError **err)
 {
     struct core *core = admission.core;
@@ -241,6 +292,7 @@ static struct spec *admit(struct admission admission, GError **err)
     const bool has_time_limit = admission.spec.has_time_limit;
     if (!admission.spec.work_dir)
         admission.spec.work_dir = admission.owner->home;
+    default_tasks_per_core(core->conf, &admission.spec);
     if (!admit_form(&admission.spec, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
         !reservation_check_job(core, admission.owner->user, &admission.spec, err) ||
         !complete_time(&admission, has_time_limit, err) || !complete_memory(&admission, err))

@@ -101,6 +101,8 @@ static void adopt_hold(struct job *job, const RunReport *report)
         job->status.hold = JOB_STATUS__HOLD__BY_ADMIN;
     else if (report->held_by_coordinator && !job_is_held_by_overseer(job))
         job->status.hold = JOB_STATUS__HOLD__BY_COORDINATOR;
+    else if (report->n_components && report->components[0]->special_exit && !job_is_held_by_overseer(job))
+        job->status.hold = JOB_STATUS__HOLD__BY_EXIT_CODE;
     else if (report->hold && !job->status.hold)
         job->status.hold = JOB_STATUS__HOLD__BY_REQUEUE;
 }
@@ -130,7 +132,9 @@ static void conclude(struct core *core, struct job *job, JobState outcome, bool 
     job->status.end_time = last && last->state == outcome && last->end_time ? last->end_time : core->now;
     if (requeue && last && last->system_comment)
         run_put_off(core, job);
-    if (requeue && !cancelled && job_may_requeue(core, job))
+    /* RequeueExit does not depend on JobRequeue. */
+    bool by_exit_code = outcome == JOB_STATE__REQUEUED && last && last->exit_code;
+    if (requeue && !cancelled && (by_exit_code ? PB_GET(job_spec(job), requeue, true) : job_may_requeue(core, job)))
         run_requeue(core, job, outcome);
     else
         job_changed(core, job);
@@ -162,8 +166,13 @@ static void act_on(struct core *core, struct job *job, const RunReport *report, 
     }
     adopt_hold(job, report);
     adopt_time_limit(core, job, report->max_time_limit);
-    conclude(core, job, report->n_components ? report->components[0]->state : JOB_STATE__NODE_FAIL,
-             news == CLAIM_ENDED_FOR_NOW);
+    const JobView *last = report->n_components ? report->components[0] : NULL;
+    /* The holder has applied its RequeueExit, and the origin's counts too. */
+    if (last && last->state == JOB_STATE__FAILED && !last->system_comment && !job_claim(job)->recalled &&
+        run_requeues_for_exit(core, job, last->exit_code, last->exit_signal))
+        conclude(core, job, JOB_STATE__REQUEUED, true);
+    else
+        conclude(core, job, last ? last->state : JOB_STATE__NODE_FAIL, news == CLAIM_ENDED_FOR_NOW);
 }
 
 void grant_take_report(struct core *core, const char *sender, const RunReport *report)

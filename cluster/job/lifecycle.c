@@ -11,6 +11,7 @@ static const char *const hold_reasons[] = {
     [JOB_STATUS__HOLD__BY_ADMIN] = "JobHeldAdmin",
     [JOB_STATUS__HOLD__BY_COORDINATOR] = "JobHeldAdmin",
     [JOB_STATUS__HOLD__BY_REQUEUE] = "job requeued in held state",
+    [JOB_STATUS__HOLD__BY_EXIT_CODE] = "JobHeldUser",
 };
 
 static const char *const final_reasons[JOB_STATE__COMPLETING + 1] = {

@@ -62,6 +62,8 @@ static void add_status(JobView *view, const struct job *job)
         PB_SET(view, eligible_time, status->eligible_time);
     if (status->end_time)
         PB_SET(view, end_time, status->end_time);
+    if (status->hold == JOB_STATUS__HOLD__BY_EXIT_CODE)
+        PB_SET(view, special_exit, true);
     if (status->has_cancelled_by)
         PB_SET(view, cancelled_by, status->cancelled_by);
 }

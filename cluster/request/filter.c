@@ -198,11 +198,14 @@ static bool allows_any(const char *const *wanted, size_t count, const char *valu
     return count == 0;
 }
 
-static bool allows_state(const JobFilter *filter, JobState state)
+static bool allows_state(const JobFilter *filter, const struct match *match)
 {
+    JobState state = job_component_state(match->job, match->component);
     for (size_t i = 0; i < filter->n_states; i++)
         if (filter->states[i] == state)
             return true;
+    if (filter->special_exit)
+        return state == JOB_STATE__PENDING && match->job->status.hold == JOB_STATUS__HOLD__BY_EXIT_CODE;
     return filter->n_states == 0;
 }
 
@@ -253,7 +256,7 @@ static bool passes(const selection *found, const struct match *match)
     const JobView *remote = job_remote_view(match->job, match->component);
     const JobSpec *spec = remote && remote->spec ? remote->spec : component->spec->message;
     const char *name = spec == component->spec->message ? spec_name(component->spec) : spec->name;
-    return is_in_scope(filter, match) && allows_state(filter, job_component_state(match->job, match->component)) &&
+    return is_in_scope(filter, match) && allows_state(filter, match) &&
            allows(LIST(filter, users), match->job->status.user) && allows(LIST(filter, accounts), spec->account) &&
            allows(LIST(filter, names), name) && allows(LIST(filter, qos), spec->qos) &&
            allows(LIST(filter, reservations), spec->reservation) && allows(LIST(filter, wckeys), spec->wckey) &&

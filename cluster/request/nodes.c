@@ -21,6 +21,8 @@ static void add_configuration(NodeView *view, const struct core *core, const str
     PB_SET(view, cores_per_socket, conf->cores_per_socket);
     PB_SET(view, threads_per_core, conf->threads_per_core);
     PB_SET(view, memory, conf->memory);
+    if (conf->system_memory)
+        PB_SET(view, system_memory, conf->system_memory);
     PB_SET(view, tmp_disk, conf->tmp_disk);
     PB_SET(view, weight, conf->weight);
     view->features = conf->features;

@@ -130,6 +130,18 @@ static bool ask_parts(const struct core *core, const struct request *request, co
     return true;
 }
 
+static bool check_scheduler_bounds(const struct draft *draft, uint32_t count, GError **err)
+{
+    const struct scheduler_conf *bounds = &draft->core->conf->scheduler;
+    if (bounds->max_array_tasks && count > bounds->max_array_tasks)
+        return error_set(err, ERR__TOO_LARGE, "an array may have at most %u tasks (max_array_tasks)",
+                         bounds->max_array_tasks);
+    if (bounds->max_script_bytes && draft->payload && draft->payload->script.len > bounds->max_script_bytes)
+        return error_set(err, ERR__TOO_LARGE, "a script may take at most %u bytes (max_script_size)",
+                         bounds->max_script_bytes);
+    return true;
+}
+
 /* Leaves the request held, and the draft unfinished, while it waits for job_submit.lua, or to hear of a job on another
  * cluster. */
 static bool prepare(struct draft *draft, struct request *request, GError **err)
@@ -152,7 +164,8 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     if (submission->attended)
         PB_SET(&job->status, attended, true);
     uint32_t count = draft->array ? draft->array->waiting_count : 1;
-    return jobs_have_room(core, count, job->component_count, err) && ask_parts(core, request, submission, count, err) &&
+    return check_scheduler_bounds(draft, count, err) && jobs_have_room(core, count, job->component_count, err) &&
+           ask_parts(core, request, submission, count, err) &&
            add_specs(draft, request->caller, submission, count, err) &&
            dependency_resolve(core, request, first->dependency, job, &job->dependency, err);
 }

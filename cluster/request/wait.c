@@ -12,7 +12,7 @@
 #include "common/text/indexset.h"
 
 /* What a wait has found: the job to answer with, or else what to wait on. */
-struct finding {
+struct wait_outcome {
     const struct job *job;
     const void *subject;
 };
@@ -30,7 +30,7 @@ static bool is_among(const struct job *job, const bitmap *tasks)
 }
 
 /* The last of the tasks that has not ended, so that the question is seldom woken in vain; or else the worst. */
-static struct finding find_task(const struct array *array, const bitmap *tasks)
+static struct wait_outcome find_task(const struct array *array, const bitmap *tasks)
 {
     g_autoptr(GPtrArray) jobs = array_jobs(array);
     const struct job *worst = NULL, *open = NULL;
@@ -42,33 +42,33 @@ static struct finding find_task(const struct array *array, const bitmap *tasks)
         if (!worst || badness(job) > badness(worst))
             worst = job;
     }
-    return (struct finding){open ? open : worst, open};
+    return (struct wait_outcome){open ? open : worst, open};
 }
 
 /* The exit codes of tasks that have left the queue are for dbd to give. */
-static bool find_named_tasks(const struct array *array, const JobWait *wait, struct finding *found, GError **err)
+static bool find_named_tasks(const struct array *array, const JobWait *wait, struct wait_outcome *found, GError **err)
 {
     g_autoptr(bitmap) tasks = indexset_parse(wait->tasks, INDEXSET_LIMIT, err);
     if (!tasks)
         return false;
     if (array && !bitmap_is_subset(tasks, array->tasks))
         return error_set(err, ERR__NOT_FOUND, "array %u lacks some of the tasks %s", wait->id, wait->tasks);
-    *found = array ? find_task(array, tasks) : (struct finding){0};
+    *found = array ? find_task(array, tasks) : (struct wait_outcome){0};
     return (found->job && (found->subject || !bitmap_intersects(tasks, array->failed))) ||
            error_set(err, ERR__INVALID_JOB, "the queue has no job %u_%s", wait->id, wait->tasks);
 }
 
-static bool find_end(const struct core *core, const JobWait *wait, struct finding *found, GError **err)
+static bool find_end(const struct core *core, const JobWait *wait, struct wait_outcome *found, GError **err)
 {
     const struct array *array = array_find(core, wait->id);
     if (wait->tasks)
         return find_named_tasks(array, wait, found, err);
     if (array && array_has_jobs(array)) {
-        *found = (struct finding){find_task(array, array->tasks).job, array->unfinished ? array : NULL};
+        *found = (struct wait_outcome){find_task(array, array->tasks).job, array->unfinished ? array : NULL};
         return true;
     }
     const struct job *job = jobs_require(core, wait->id, NULL, err);
-    *found = (struct finding){job, job && !job_is_over(job) ? job : NULL};
+    *found = (struct wait_outcome){job, job && !job_is_over(job) ? job : NULL};
     return job != NULL;
 }
 
@@ -105,7 +105,7 @@ static bool put_off(struct core *core, struct request *request, const void *subj
 static bool await_end(struct core *core, struct request *request, GError **err)
 {
     const JobWait *wait = request->body;
-    struct finding found = {0};
+    struct wait_outcome found = {0};
     if (!find_end(core, wait, &found, err))
         return false;
     const struct job *job = found.job;

@@ -30,6 +30,8 @@ void outcome_order(struct core *core, struct job *job, JobState outcome, bool re
     } else if (outcome == JOB_STATE__CANCELLED && run->requeue) {
         run->outcome = outcome;
         run->requeue = false;
+    } else if (outcome == JOB_STATE__CANCELLED && run->outcome == JOB_STATE__FAILED) {
+        PB_SET(run, cancelled_late, true);
     }
 }
 

@@ -103,13 +103,34 @@ void run_put_off(struct core *core, struct job *job)
     spec_amend(core, &job->components[0], &later);
 }
 
+bool run_requeues_for_exit(const struct core *core, struct job *job, uint32_t code, uint32_t signal)
+{
+    const struct conf *conf = core->conf;
+    if (signal || code >= G_N_ELEMENTS(conf->requeue_exit.has) || !job_is_batch(job) ||
+        !PB_GET(job_spec(job), requeue, true))
+        return false;
+    if (conf->requeue_exit.has[code])
+        return true;
+    if (conf->requeue_exit_hold.has[code] && !job_is_held_by_overseer(job))
+        job->status.hold = JOB_STATUS__HOLD__BY_EXIT_CODE;
+    return conf->requeue_exit_hold.has[code];
+}
+
+/* A fault that follows the job from node to node, or its own, must not start it again as fast as it can fail. */
+static bool keeps_failing(const struct job *job)
+{
+    const JobView *remote = job_remote_view(job, 0);
+    uint32_t code = job->run ? job->run->status.exit_code : remote ? remote->exit_code : 0;
+    bool by_exit_code = job->status.state == JOB_STATE__REQUEUED && code && !job->status.hold;
+    return job->status.run >= PROMPT_RETRIES && (job->status.state == JOB_STATE__NODE_FAIL || by_exit_code);
+}
+
 static void begin_next_run(struct core *core, struct job *job)
 {
     parts_tell_job(core, job, JOB_REQUEUING);
     job_reconsider(core, job);
     job_account(core, job, true);
-    /* A fault that follows the job from node to node must not start it again as fast as it can fail. */
-    if (job->status.state == JOB_STATE__NODE_FAIL && job->status.run >= PROMPT_RETRIES)
+    if (keeps_failing(job))
         run_put_off(core, job);
     job_apply(job, JOB_REQUEUE, 0);
     waits_clear(&job->waits);
@@ -124,11 +145,23 @@ static void begin_next_run(struct core *core, struct job *job)
     parts_tell_job(core, job, JOB_REQUEUED);
 }
 
+/* Not if the code is ours, because the script could not start or its results could not be saved. */
+static void requeue_for_exit(const struct core *core, struct job *job)
+{
+    RunStatus *run = &job->run->status;
+    if (run->outcome != JOB_STATE__FAILED || run->launch_error || run->cancelled_late ||
+        !run_requeues_for_exit(core, job, run->exit_code, run->exit_signal))
+        return;
+    run->outcome = JOB_STATE__REQUEUED;
+    run->requeue = true;
+}
+
 static void finish(struct core *core, struct job *job)
 {
     segments_settle(core, job, job->run->status.ran);
     node_use_release(core, job);
     allocation_release(core, job);
+    requeue_for_exit(core, job);
     job_apply(job, JOB_FINISH, job->run->status.outcome);
     jobs_count_end(core, job);
     parts_tell_job(core, job, JOB_RUN_ENDED);

@@ -41,3 +41,7 @@ void run_free(struct core *core, struct run *run);
 
 /* For a job that could not be launched, here or at its holder, and is about to be requeued: makes it wait a while. */
 void run_put_off(struct core *core, struct job *job);
+
+/* For a run whose script has failed: whether RequeueExit or RequeueExitHold gives the job another. The latter holds it.
+ */
+bool run_requeues_for_exit(const struct core *core, struct job *job, uint32_t code, uint32_t signal);

@@ -127,7 +127,14 @@ static bool wake(struct core *core, struct job *job)
         return false;
     if (calendar_closing_time(core, job) > core->now)
         return preempt_end_grace(core, job);
-    run_end(core, job, JOB_STATE__TIMEOUT);
+    uint32_t minutes = core->conf->reservation_overrun;
+    if (minutes && !job->run->status.has_overrun_end) {
+        int64_t end = minutes == UNLIMITED ? NEVER : calendar_closing_time(core, job) + (int64_t)minutes * 60;
+        PB_SET(&job->run->status, overrun_end, end);
+        job_changed(core, job);
+    } else {
+        run_end(core, job, JOB_STATE__TIMEOUT);
+    }
     return true;
 }
 

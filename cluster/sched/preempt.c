@@ -7,6 +7,7 @@
 #include "cluster/run/run.h"
 #include "cluster/sched/gang.h"
 #include "cluster/sched/state.h"
+#include "common/text/list.h"
 
 bool preempt_is_open_to(const struct queued_job *queued_job)
 {
@@ -151,6 +152,17 @@ bool preempt_end_grace(struct core *core, struct job *job)
     return true;
 }
 
+static void send_user_signal(struct core *core, struct job *job)
+{
+    const JobSpec *spec = job_spec(job);
+    bool is_wanted = list_contains_any_case(core->conf->preempt_parameters, "send_user_signal") ||
+                     list_contains_any_case(core->conf->controller_parameters, "preempt_send_user_signal");
+    if (!is_wanted || !spec->warning_signal || job->run->status.warned)
+        return;
+    job->run->status.warned = true;
+    run_signal(core, job, spec->warning_signal, spec->warn_batch_only ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
+}
+
 static void give_notice(struct core *core, struct job *job)
 {
     struct preempt_terms terms = preempt_terms_of_run(core, job);
@@ -158,6 +170,7 @@ static void give_notice(struct core *core, struct job *job)
     run->requeue = terms.mode == PREEMPT_REQUEUE && job_may_requeue(core, job);
     PB_SET(run, grace_end, core->now + (job->status.state == JOB_STATE__RUNNING ? terms.grace : 0));
     core->sched->stats.preempted++;
+    send_user_signal(core, job);
     if (preempt_end_grace(core, job))
         return;
     run_signal(core, job, SIGTERM, SIGNAL_STEPS);

@@ -99,11 +99,20 @@ static uint32_t cpu_unit(const struct conf *conf, const struct node_conf *node)
     return conf->select_parameters & SELECT_CPU ? 1 : MAX(1, node->cpus / (node->sockets * node->cores_per_socket));
 }
 
+static uint32_t cpus_per_gpu(const struct search *search)
+{
+    const JobSpec *spec = search->shape->spec;
+    uint32_t usual = search->partition->conf->gpu_defaults.cpus;
+    if (spec->has_cpus_per_gpu || spec->has_cpus_per_task)
+        return spec->cpus_per_gpu;
+    return usual ? usual : search->machine->conf->gpu_defaults.cpus;
+}
+
 static uint64_t count_cpus(const struct search *search, const struct node_conf *node, uint32_t tasks, uint64_t gpus)
 {
     const JobSpec *spec = search->shape->spec;
     uint64_t cpus = (uint64_t)search->shape->cpus_per_task * (spec->overcommit ? 1 : tasks);
-    cpus = MAX(cpus, MAX(spec->min_cpus_per_node, gpus * spec->cpus_per_gpu));
+    cpus = MAX(cpus, MAX(spec->min_cpus_per_node, gpus * cpus_per_gpu(search)));
 
     uint32_t threads = MAX(1, node->cpus / (node->sockets * node->cores_per_socket));
     if (spec->threads_per_core && spec->threads_per_core < threads)
@@ -116,7 +125,7 @@ static uint64_t count_cpus(const struct search *search, const struct node_conf *
 static uint64_t count_memory(const JobSpec *spec, const struct node_conf *node, uint64_t cpus, uint64_t gpus)
 {
     if (spec->has_mem_per_node)
-        return spec->mem_per_node ? spec->mem_per_node : node->memory;
+        return spec->mem_per_node ? spec->mem_per_node : node_conf_job_memory(node);
     return spec->has_mem_per_gpu ? spec->mem_per_gpu * gpus : spec->mem_per_cpu * cpus;
 }
 
@@ -134,7 +143,8 @@ static uint64_t cpus_for_memory(const struct search *search, const struct node_c
 static uint64_t free_memory(const struct spot *spot)
 {
     bool is_counted = spot->search->machine->conf->select_parameters & SELECT_MEMORY;
-    return spot->node->memory - (is_counted ? MIN(spot->node->memory, spot->used.memory) : 0);
+    uint64_t memory = node_conf_job_memory(spot->node);
+    return memory - (is_counted ? MIN(memory, spot->used.memory) : 0);
 }
 
 static bool has_cpus(const struct spot *spot, uint64_t wanted)
@@ -158,8 +168,12 @@ static void widen_to_whole_node(const struct spot *spot, struct demand *demand)
         return;
     if (spec->has_mem_per_cpu)
         demand->memory = MAX(demand->memory, MIN(free_memory(spot), spec->mem_per_cpu * node->cpus));
-    for (size_t slot = 0; slot < node->gres.count; slot++)
+    uint64_t gpus = 0;
+    for (size_t slot = 0; slot < node->gres.count; slot++) {
         demand->gres[slot] = node->gres.items[slot].count - MIN(node->gres.items[slot].count, spot->used.gres[slot]);
+        gpus += g_str_equal(node->gres.items[slot].name, "gpu") ? demand->gres[slot] : 0;
+    }
+    demand->memory = MAX(demand->memory, MIN(free_memory(spot), spec->mem_per_gpu * gpus));
 }
 
 static bool fits(const struct spot *spot, struct load load, struct demand *demand)

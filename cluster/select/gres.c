@@ -109,6 +109,18 @@ bool gres_apply(const struct conf *conf, struct shape *shape, GError **err)
            (!spec->tasks_per_gpu || apply_tasks_per_gpu(shape, err)) && resolve_totals(shape, err);
 }
 
+bool gres_wants_gpus(const struct conf *conf, const JobSpec *spec)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GArray) needs = g_array_new(false, false, sizeof(struct gres_need));
+    if (!gres_apply(conf, &(struct shape){.spec = spec, .gres = needs, .tasks = spec->tasks, .pool = pool}, NULL))
+        return false;
+    for (size_t i = 0; i < needs->len; i++)
+        if (g_str_equal(g_array_index(needs, struct gres_need, i).name, "gpu"))
+            return true;
+    return false;
+}
+
 const struct gres_need *gres_spread_need(const struct shape *shape)
 {
     for (size_t i = 0; i < shape->gres->len; i++)

@@ -6,6 +6,9 @@
 /* Fills shape->gres from its spec, typed needs first. */
 bool gres_apply(const struct conf *conf, struct shape *shape, GError **err);
 
+/* False too for a spec whose lists are malformed. */
+bool gres_wants_gpus(const struct conf *conf, const JobSpec *spec);
+
 /* The need that is counted for the whole job, or NULL. There is at most one. */
 const struct gres_need *gres_spread_need(const struct shape *shape);
 

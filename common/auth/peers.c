@@ -53,15 +53,12 @@ const struct setting peer_settings[] = {
 struct peer *peer_load(arena *pool, const char *path, GError **err)
 {
     struct peer *peer = ARENA_NEW(pool, struct peer, 1);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
 
-    if (!setting_load_file(peer_settings, peer, pool, path, unused, err))
+    if (!setting_load_file(peer_settings, peer, pool, path, FINDING_UNUSED, err))
         return NULL;
     if (peer->clusters)
         peer->clusters = arena_adopt(pool, g_ascii_strdown(peer->clusters, -1));
-    if (unused->len > 0)
-        error_set(err, ERR__BAD_INPUT, "%s", (char *)unused->pdata[0]);
-    else if (!peer->site || sodium_is_zero(peer->key, sizeof peer->key))
+    if (!peer->site || sodium_is_zero(peer->key, sizeof peer->key))
         error_set(err, ERR__BAD_INPUT, "%s lacks Site or SigningKey", path);
     else
         return peer;

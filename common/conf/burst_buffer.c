@@ -5,18 +5,15 @@
 #include "common/text/size.h"
 
 const struct setting_word buffer_type_words[] = {
-    {"burst_buffer/none", BUFFERS_NONE}, {"burst_buffer/datawarp", BUFFERS_DATAWARP},
-    {"burst_buffer/cray", WORD_UNUSED},  {"burst_buffer/generic", WORD_UNUSED},
-    {"burst_buffer/lua", WORD_UNUSED},   {0},
+    {"burst_buffer/none", BUFFERS_NONE},
+    {"burst_buffer/datawarp", BUFFERS_DATAWARP},
+    {0},
 };
 
 static const struct setting_word flag_words[] = {
     {"EnablePersistent", BUFFERS_ENABLE_PERSISTENT},
     {"DisablePersistent"},
     {"PrivateData", BUFFERS_PRIVATE_DATA},
-    {"EmulateCray", WORD_UNUSED},
-    {"SetExecHost", WORD_UNUSED},
-    {"TeardownFailure", WORD_UNUSED},
     {0},
 };
 
@@ -73,13 +70,13 @@ bool buffer_conf_load(struct conf *conf, GError **err)
     if (conf->buffers.type == BUFFERS_NONE)
         return true;
     const char *path = conf_companion(conf, "burst_buffer.conf", conf->pool);
-    if (path && !setting_load_file(buffer_settings, &conf->buffers, conf->pool, path, conf->unused, err))
+    if (path && !setting_read_file(buffer_settings, &conf->buffers, conf->pool, path, conf->findings, err))
         return false;
     if (conf->buffers.directory)
         return finish(conf, err) || error_prefix(err, "%s", path);
-    g_ptr_array_add(conf->unused, g_strdup_printf("%s: BurstBufferType is not used without a Directory in "
-                                                  "burst_buffer.conf",
-                                                  conf->path));
+    findings_add(conf->findings, FINDING_UNUSED, &(struct conf_line){conf->path},
+                 "BurstBufferType is not used without a Directory in burst_buffer.conf, so jobs that ask for a buffer "
+                 "are refused");
     return true;
 }
 

@@ -50,6 +50,8 @@ enum select_parameter {
     SELECT_SOCKET = 1 << 2,
     SELECT_MEMORY = 1 << 3,
     SELECT_LEAST_LOADED = 1 << 4,
+    SELECT_ONE_TASK_PER_CORE = 1 << 5,
+    SELECT_PACK_NODES = 1 << 6,
 };
 
 enum scheduler_type {
@@ -130,6 +132,11 @@ struct priority_conf {
     const char *weight_tres;
 };
 
+struct exit_codes {
+    const char *text; /* as written */
+    bool has[UINT8_MAX + 1];
+};
+
 enum controller_place {
     CONTROLLER_PRIMARY,
     CONTROLLER_BACKUP,
@@ -176,8 +183,12 @@ struct conf {
     uint32_t min_job_age;
     uint32_t kill_wait;
     uint32_t inactive_limit;
-    uint32_t over_time_limit; /* minutes */
+    uint32_t over_time_limit;     /* minutes */
+    uint32_t reservation_overrun; /* minutes */
+    uint32_t max_tasks_per_node;
     bool job_requeue;
+    struct exit_codes requeue_exit;
+    struct exit_codes requeue_exit_hold;
     bool kill_on_bad_exit;
     const char *controller_prolog;
     const char *controller_epilog;
@@ -196,6 +207,7 @@ struct conf {
     enum partition_limits enforce_partition_limits;
     struct memory_setting default_memory;
     struct memory_setting max_memory;
+    struct gpu_defaults gpu_defaults;
     enum preempt_type preempt_type;
     unsigned preempt_mode; /* enum preempt_mode */
     uint32_t preempt_exempt_time;
@@ -203,6 +215,8 @@ struct conf {
     struct scheduler_conf scheduler;
     struct topology_conf topology;
     const char *dependency_parameters; /* comma lists, from here on */
+    const char *preempt_parameters;
+    const char *controller_parameters;
     const char *federation_parameters;
     const char *gres_types;
     const char *licenses;
@@ -215,8 +229,7 @@ struct conf {
 
     GPtrArray *nodes;      /* struct node_conf, in the order of hostlist_compare */
     GPtrArray *partitions; /* struct partition_conf, as written; at most one is the default */
-    GPtrArray *unused;     /* "FILE:LINE: Key is not used", for daemons to log at start */
-    GPtrArray *unsafe;     /* likewise, for the settings of access and isolation that cannot be honoured */
+    findings *findings;    /* in this file and those beside it */
 
     GHashTable *nodes_by_name;
     GHashTable *node_sets; /* name -> bitmap */
@@ -233,7 +246,8 @@ const char *conf_default_path(void);
 struct conf *conf_load(const char *path, GError **err);
 struct conf *conf_parse(const char *text, GError **err);
 
-/* For commands: the file at conf_default_path, without its nodes and partitions. */
+/* For commands: the file at conf_default_path, without its nodes and partitions. A key that
+ * commands do not need may be misspelt, or have any value. */
 struct conf *conf_load_globals(GError **err);
 
 /* The general form of the three above. */
@@ -241,14 +255,15 @@ struct conf_source {
     const char *path;
     const char *text; /* read instead of the file, unless NULL */
     bool globals_only;
-    bool relocated; /* see struct reader */
+    bool relocated;   /* see struct reader */
+    findings *report; /* unless NULL, gets the findings even if the load fails */
 };
 struct conf *conf_load_source(struct conf_source source, GError **err);
 
 /* The path of a file of that name beside slurm.conf, in pool; NULL if there is none. */
 const char *conf_companion(const struct conf *conf, const char *name, arena *pool);
 
-/* Fails, naming the first, if there are unsafe settings. No daemon runs with those. */
+/* Fails, naming the first, if a setting is misspelt or cannot be honoured. No daemon runs with those. */
 bool conf_check_safe(const struct conf *conf, GError **err);
 
 /* The same file afresh, for a running daemon: it must be safe, and leave alone the keys that need a restart. */

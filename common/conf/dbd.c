@@ -70,11 +70,25 @@ const struct setting dbd_settings[] = {
     {0},
 };
 
-struct dbd_conf *dbd_conf_load(arena *pool, const char *path, GPtrArray *unused, GError **err)
+static void forbid_archive(findings *found, const char *key, const char *purged_after)
+{
+    if (purged_after)
+        findings_make_unsafe(found, key, "records would be purged without an archive; remove it, or the Purge keys");
+}
+
+struct dbd_conf *dbd_conf_load(arena *pool, const char *path, findings *found, GError **err)
 {
     struct dbd_conf *conf = ARENA_NEW(pool, struct dbd_conf, 1);
+    const struct retention *kept = &conf->retention;
 
-    return setting_load_file(dbd_settings, conf, pool, path, unused, err) ? conf : NULL;
+    if (!setting_read_file(dbd_settings, conf, pool, path, found, err))
+        return NULL;
+    const char *steps = kept->steps ? kept->steps : kept->jobs;
+    forbid_archive(found, "ArchiveJobs", kept->jobs);
+    forbid_archive(found, "ArchiveSteps", steps);
+    forbid_archive(found, "ArchiveEvents", kept->events);
+    forbid_archive(found, "ArchiveScript", steps ? steps : kept->events);
+    return conf;
 }
 
 struct conf_pair *dbd_conf_list(const struct dbd_conf *conf, arena *pool)

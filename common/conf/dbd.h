@@ -25,8 +25,8 @@ struct dbd_conf {
 
 extern const struct setting dbd_settings[];
 
-/* In pool. Adds a line to unused, an array that owns its strings, for each key that has no effect here. */
-struct dbd_conf *dbd_conf_load(arena *pool, const char *path, GPtrArray *unused, GError **err);
+/* In pool. What is amiss with a key is added to found, for the caller to check. */
+struct dbd_conf *dbd_conf_load(arena *pool, const char *path, findings *found, GError **err);
 
 /* Every key with its value, as setting_list gives them, but without the password. */
 struct conf_pair *dbd_conf_list(const struct dbd_conf *conf, arena *pool);

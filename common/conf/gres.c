@@ -8,7 +8,7 @@
 
 struct devices {
     GPtrArray *lines;
-    GPtrArray *unused; /* borrowed while loading */
+    findings *found; /* borrowed while loading */
     arena *pool;
 };
 
@@ -47,8 +47,7 @@ static bool add_line(const struct conf_line *text, void *context, GError **err)
 {
     devices *table = context;
     struct line *line = ARENA_NEW(table->pool, struct line, 1);
-    if (!setting_apply_line(device_settings, line, table->pool, text, table->unused, err))
-        return false;
+    setting_apply_line(device_settings, line, table->pool, text, table->found);
     if (!line->file_list)
         return true;
     if (!line->name)
@@ -58,10 +57,10 @@ static bool add_line(const struct conf_line *text, void *context, GError **err)
            (!line->node_list || (line->nodes = hostlist_expand(line->node_list, err)));
 }
 
-devices *devices_load(const char *path, GPtrArray *unused, GError **err)
+devices *devices_load(const char *path, findings *found, GError **err)
 {
     devices *table = g_new(devices, 1);
-    *table = (devices){g_ptr_array_new_with_free_func(line_clear), unused, arena_new()};
+    *table = (devices){g_ptr_array_new_with_free_func(line_clear), found, arena_new()};
     if (path && !reader_read_file(&(struct reader){add_line, table}, path, err))
         g_clear_pointer(&table, devices_free);
     return table;

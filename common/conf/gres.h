@@ -8,8 +8,8 @@ typedef struct devices devices;
 
 extern const struct setting device_settings[];
 
-/* With a path of NULL there are none. Keys that have no effect are added to unused. */
-devices *devices_load(const char *path, GPtrArray *unused, GError **err);
+/* With a path of NULL there are none. What is amiss with a key is added to found. */
+devices *devices_load(const char *path, findings *found, GError **err);
 void devices_free(devices *table);
 
 /* Fails if the files listed for a node are missing, or are not as many as slurm.conf says that it has. */

@@ -1,5 +1,6 @@
 /* The key table of slurm.conf. A key that has no row here is reported: see unsupported.c. */
 #include "common/conf/conf.h"
+#include "common/text/indexset.h"
 
 #include <string.h>
 
@@ -39,11 +40,30 @@ SETTING_FORMATTER(format_controller)
 
 static const struct setting_type controller_type = {parse_controller, format_controller};
 
+SETTING_PARSER(parse_exit_codes)
+{
+    struct exit_codes codes = {*text ? arena_strdup(pool, text) : NULL};
+    g_autoptr(bitmap) listed = *text ? indexset_parse(text, G_N_ELEMENTS(codes.has), err) : bitmap_new(1);
+
+    if (!listed)
+        return false;
+    EACH_BIT (code, listed)
+        codes.has[code] = true;
+    *(struct exit_codes *)field = codes;
+    return true;
+}
+
+SETTING_FORMATTER(format_exit_codes)
+{
+    return setting_text.format(row, &((const struct exit_codes *)field)->text);
+}
+
+static const struct setting_type exit_codes_type = {parse_exit_codes, format_exit_codes};
+
 static const struct setting_word select_types[] = {
     {"select/cons_tres", SELECT_CONS_TRES},
     {"select/cons_res", SELECT_CONS_TRES},
     {"select/linear", SELECT_LINEAR},
-    {"select/cray_aries", WORD_UNUSED},
     {0},
 };
 
@@ -56,9 +76,8 @@ static const struct setting_word select_parameters[] = {
     {"CR_SOCKET", SELECT_SOCKET},
     {"CR_MEMORY", SELECT_MEMORY},
     {"CR_LLN", SELECT_LEAST_LOADED},
-    {"CR_CORE_DEFAULT_DIST_BLOCK", WORD_UNUSED},
-    {"CR_ONE_TASK_PER_CORE", WORD_UNUSED},
-    {"CR_PACK_NODES", WORD_UNUSED},
+    {"CR_ONE_TASK_PER_CORE", SELECT_ONE_TASK_PER_CORE},
+    {"CR_PACK_NODES", SELECT_PACK_NODES},
     {0},
 };
 
@@ -84,8 +103,6 @@ static const struct setting_word enforce_flags[] = {
     {"safe", ENFORCE_ASSOCIATIONS | ENFORCE_LIMITS | ENFORCE_SAFE},
     {"wckeys", ENFORCE_ASSOCIATIONS | ENFORCE_WCKEYS},
     {"all", ENFORCE_ASSOCIATIONS | ENFORCE_LIMITS | ENFORCE_QOS | ENFORCE_SAFE | ENFORCE_WCKEYS},
-    {"nojobs", WORD_UNUSED},
-    {"nosteps", WORD_UNUSED},
     {"0", 0},
     {0},
 };
@@ -100,7 +117,6 @@ const struct setting_word conf_private_flags[] = {
     {"reservations", PRIVATE_RESERVATIONS},
     {"usage", PRIVATE_USAGE},
     {"users", PRIVATE_USERS},
-    {"cloud", WORD_UNUSED},
     {0},
 };
 
@@ -123,9 +139,7 @@ static const struct setting_word priority_flags[] = {
     {"NO_NORMAL_QOS", PRIORITY_NO_NORMAL_QOS},
     {"NO_NORMAL_TRES", PRIORITY_NO_NORMAL_TRES},
     {"LOCAL_USAGE", PRIORITY_LOCAL_USAGE},
-    {"CALCULATE_RUNNING", WORD_UNUSED},
     {"DEPTH_OBLIVIOUS", PRIORITY_DEPTH_OBLIVIOUS | PRIORITY_NO_FAIR_TREE},
-    {"INCR_ONLY", WORD_UNUSED},
     {0},
 };
 
@@ -136,7 +150,6 @@ static const struct setting_word usage_resets[] = {
     {"MONTHLY", USAGE_RESET_MONTHLY},
     {"QUARTERLY", USAGE_RESET_QUARTERLY},
     {"YEARLY", USAGE_RESET_YEARLY},
-    {"NOW", WORD_UNUSED},
     {0},
 };
 
@@ -144,6 +157,9 @@ static const struct setting_word usage_resets[] = {
 static const struct setting_word auth_options[] = {{"socket"}, {0}};
 static const struct setting_word dependency_options[] = {{"kill_invalid_depend"}, {0}};
 static const struct setting_word federation_options[] = {{"fed_display"}, {0}};
+static const struct setting_word controller_options[] = {{"preempt_send_user_signal"}, {0}};
+static const struct setting_word preempt_options[] = {{"send_user_signal"}, {0}};
+static const struct setting_word launch_options[] = {{"use_interactive_step"}, {0}};
 
 #define FIELD(member) offsetof(struct conf, member)
 
@@ -217,6 +233,21 @@ const struct setting conf_settings[] = {
      .help = "How far a job may run past its time limit"},
     {"JobRequeue", &setting_flag, FIELD(job_requeue), "1",
      .help = "Whether batch jobs may be requeued unless they say otherwise"},
+    {"RequeueExit", &exit_codes_type, FIELD(requeue_exit),
+     .help = "Exit codes that requeue a batch job, such as `1-9,18`"},
+    {"RequeueExitHold", &exit_codes_type, FIELD(requeue_exit_hold),
+     .help = "Those that also hold it, as `SPECIAL_EXIT`"},
+    {"JobFileAppend", &setting_flag, FIELD(launch.append),
+     .help = "Whether output is added to files that exist, unless `--open-mode` says otherwise"},
+    {"PropagateResourceLimits", &setting_choices, FIELD(launch.propagated_limits), "ALL", launch_limit_words,
+     .help = "The submitter's limits that a job inherits, unless `--propagate` says otherwise"},
+    {"PropagateResourceLimitsExcept", &setting_choices, FIELD(launch.withheld_limits), .words = launch_limit_words,
+     .help = "Or else those that it does not"},
+    {"MaxTasksPerNode", &setting_limit, FIELD(max_tasks_per_node), "UNLIMITED",
+     .help = "The most tasks of a step on one node"},
+    {"ResvOverRun", &setting_limit, FIELD(reservation_overrun), .unit = "min",
+     .help = "How long a job may outlast its reservation"},
+    {"WaitTime", &setting_number, FIELD(launch.wait_time), .unit = "sec", .help = "The default of `srun --wait`"},
     {"KillOnBadExit", &setting_flag, FIELD(kill_on_bad_exit), .help = "Whether one failed task ends its step"},
     {"DisableRootJobs", &setting_flag, FIELD(disable_root_jobs), .help = "Whether to refuse root's jobs"},
     {"PrologSlurmctld", &setting_text, FIELD(controller_prolog), .help = "Runs beside the controller before each job"},
@@ -226,8 +257,10 @@ const struct setting conf_settings[] = {
     {"MailDomain", &setting_text, FIELD(mail_domain), .help = "Completes an address that is only a user's name"},
 
     /* A site's hooks */
-    {"JobSubmitPlugins", &setting_text, FIELD(scripts.submit_plugins),
+    {"JobSubmitPlugins", &scripts_submit_plugins_type, FIELD(scripts),
      .help = "`lua` runs [job_submit.lua](hooks.md) for each job; with any other, the daemons do not start"},
+    {"PlugStackConfig", &setting_text, FIELD(scripts.plugstack),
+     .help = "In place of `plugstack.conf`. With a `required` plugin there, the daemons do not start"},
     {"JobSubmitTimeout", &setting_positive, FIELD(scripts.submit_timeout), "3", .unit = "sec",
      .help = "The longest that one call of that script may take"},
     {"JobCompType", &setting_choice, FIELD(scripts.completion_type), "jobcomp/none", scripts_completion_words,
@@ -241,6 +274,8 @@ const struct setting conf_settings[] = {
      .help = "How a step's processes are found"},
     {"TaskPlugin", &setting_choices, FIELD(launch.task_plugins), .words = launch_task_plugin_words,
      .help = "Whether tasks are bound to CPUs, and `cgroup.conf` applies"},
+    {"TaskPluginParam", &setting_options, FIELD(launch.task_parameters), .words = launch_binding_words,
+     .help = "The default of `srun --cpu-bind`"},
     {"JobAcctGatherType", &setting_fixed, .fallback = "jobacct_gather/linux", .help = "Use is always measured"},
     {"JobAcctGatherFrequency", &launch_frequency_type, FIELD(launch.sample_period), "30",
      .help = "Seconds between measurements"},
@@ -250,8 +285,10 @@ const struct setting conf_settings[] = {
     {"Epilog", &setting_text, FIELD(launch.epilog), .help = "Likewise, after it"},
     {"TaskProlog", &setting_text, FIELD(launch.task_prolog), .help = "Runs as the user before each task"},
     {"TaskEpilog", &setting_text, FIELD(launch.task_epilog), .help = "Likewise, after it"},
+    {"SrunProlog", &setting_text, FIELD(launch.srun_prolog), .help = "The default of `srun --prolog`"},
+    {"SrunEpilog", &setting_text, FIELD(launch.srun_epilog), .help = "The default of `srun --epilog`"},
     {"PrologFlags", &setting_choices, FIELD(launch.prolog_flags), .words = launch_prolog_flag_words,
-     .help = "With `Contain`, logins can join a job"},
+     .help = "With `Contain`, logins can join a job; with `Serial`, a node runs one `Prolog` or `Epilog` at a time"},
     {"PrologEpilogTimeout", &setting_positive, FIELD(launch.script_timeout), "600", .unit = "sec",
      .help = "How long those programs may take"},
     {"GetEnvTimeout", &setting_positive, FIELD(launch.login_timeout), "120", .unit = "sec",
@@ -259,6 +296,10 @@ const struct setting conf_settings[] = {
     {"JobScratchDir", &setting_text, FIELD(launch.scratch_dir), .help = "Where each job gets a scratch folder"},
     {"JobPrivateTmpDir", &setting_text, FIELD(launch.private_tmp_dir),
      .help = "Where each job's private `/tmp` is kept"},
+    {"LaunchParameters", &setting_options, FIELD(launch.parameters), .words = launch_options,
+     .help = "Whether the shell of `salloc` runs on the job's first node"},
+    {"InteractiveStepOptions", &setting_text, FIELD(launch.interactive_options),
+     "--interactive --preserve-env --pty $SHELL", .help = "The arguments of the `srun` that starts it there"},
     {"SrunPortRange", &launch_port_range_type, FIELD(launch.srun_ports),
      .help = "The ports on which `srun` listens for its tasks"},
     {"JobUsageReport", &setting_flag, FIELD(launch.usage_report),
@@ -275,9 +316,14 @@ const struct setting conf_settings[] = {
      .help = "Whether to refuse a job that exceeds its partitions' limits, rather than keep it waiting"},
     {"DefMemPerCPU", &setting_memory_per_cpu, FIELD(default_memory), .help = "Memory for a job that asks for none"},
     {"DefMemPerNode", &setting_memory_per_node, FIELD(default_memory), .help = "Likewise"},
+    {"DefMemPerGPU", &setting_memory_per_node, FIELD(gpu_defaults.memory),
+     .help = "In place of both, for a job with GPUs"},
+    {"DefCpuPerGPU", &setting_number, FIELD(gpu_defaults.cpus),
+     .help = "CPUs for a job with neither `--cpus-per-task` nor `--cpus-per-gpu`"},
     {"MaxMemPerCPU", &setting_memory_per_cpu, FIELD(max_memory), .help = "The most memory that a job may have"},
     {"MaxMemPerNode", &setting_memory_per_node, FIELD(max_memory), .help = "Likewise"},
-    {"SchedulerParameters", &scheduler_parameters_type, FIELD(scheduler), "", .help = "Bounds on backfill"},
+    {"SchedulerParameters", &scheduler_parameters_type, FIELD(scheduler), "", dependency_options,
+     .help = "Bounds on backfill, arrays and scripts", .options = scheduler_parameters},
     {"SchedulerTimeSlice", &setting_positive, FIELD(time_slice), "30", .unit = "sec",
      .help = "How long each gang runs"},
     {"TopologyPlugin", &setting_choice, FIELD(topology.type), "topology/none", topology_type_words,
@@ -288,6 +334,10 @@ const struct setting conf_settings[] = {
      .help = "Who may preempt whom"},
     {"PreemptMode", &preempt_mode_type, FIELD(preempt_mode), "OFF", preempt_mode_words,
      .help = "What becomes of a preempted job"},
+    {"PreemptParameters", &setting_options, FIELD(preempt_parameters), .words = preempt_options,
+     .help = "Whether a preempted job first gets its `--signal`"},
+    {"SlurmctldParameters", &setting_options, FIELD(controller_parameters), .words = controller_options,
+     .help = "Likewise"},
     {"DependencyParameters", &setting_options, FIELD(dependency_parameters), .words = dependency_options,
      .help = "Whether to cancel a job whose dependency can never be met"},
     {"FederationParameters", &setting_options, FIELD(federation_parameters), .words = federation_options,

@@ -1,6 +1,7 @@
 #include "common/conf/launch.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 #include "common/conf/conf.h"
 #include "common/text/list.h"
@@ -10,7 +11,6 @@ const struct setting_word launch_tracking_words[] = {
     {"proctrack/linuxproc", TRACKING_DESCENDANTS},
     {"proctrack/pgid", TRACKING_DESCENDANTS},
     {"proctrack/cgroup", TRACKING_CGROUP},
-    {"proctrack/cray_aries", WORD_UNUSED},
     {0},
 };
 
@@ -21,28 +21,41 @@ const struct setting_word launch_task_plugin_words[] = {
     {"none", 0},
     {"affinity", TASK_PLUGIN_AFFINITY},
     {"cgroup", TASK_PLUGIN_CGROUP},
-    {"task/cray_aries", WORD_UNUSED},
     {0},
 };
 
 /* Prologs always run as soon as a job has its nodes, and X11 forwarding needs no switch. */
 const struct setting_word launch_prolog_flag_words[] = {
-    {"Contain", PROLOG_CONTAIN},
-    {"Alloc", 0},
-    {"X11", 0},
-    {"NoHold", 0},
-    {"DeferBatch", WORD_UNUSED},
-    {"Serial", WORD_UNUSED},
-    {"ForceRequeueOnFail", WORD_UNUSED},
+    {"Contain", PROLOG_CONTAIN}, {"Alloc", 0}, {"X11", 0}, {"NoHold", 0}, {"Serial", PROLOG_SERIAL}, {0},
+};
+
+const struct setting_word launch_binding_words[] = {{"none"}, {"sockets"}, {"cores"}, {"threads"}, {0}};
+
+#define LIMIT(name) LIMIT_BIT(RLIMIT_##name)
+
+const struct setting_word launch_limit_words[] = {
+    {"ALL", LIMIT(AS) | LIMIT(CORE) | LIMIT(CPU) | LIMIT(DATA) | LIMIT(FSIZE) | LIMIT(MEMLOCK) | LIMIT(NOFILE) |
+                LIMIT(NPROC) | LIMIT(RSS) | LIMIT(STACK)},
+    {"NONE", 0},
+    {"AS", LIMIT(AS)},
+    {"CORE", LIMIT(CORE)},
+    {"CPU", LIMIT(CPU)},
+    {"DATA", LIMIT(DATA)},
+    {"FSIZE", LIMIT(FSIZE)},
+    {"MEMLOCK", LIMIT(MEMLOCK)},
+    {"NOFILE", LIMIT(NOFILE)},
+    {"NPROC", LIMIT(NPROC)},
+    {"RSS", LIMIT(RSS)},
+    {"STACK", LIMIT(STACK)},
     {0},
 };
 
 SETTING_PARSER(parse_frequency)
 {
     g_autofree char *for_tasks = strchr(text, '=') ? list_value(text, "task") : g_strdup(text);
-    if (for_tasks && !setting_number.parse(row, for_tasks, field, pool, err))
-        return false;
-    return (for_tasks && !strchr(text, ',')) || error_set(err, ERR__UNSUPPORTED, "only task= is used");
+    if (!for_tasks || strchr(text, ','))
+        return error_set(err, ERR__BAD_INPUT, "\"%s\" is not SECONDS or task=SECONDS", text);
+    return setting_number.parse(row, for_tasks, field, pool, err);
 }
 
 SETTING_FORMATTER(format_frequency)

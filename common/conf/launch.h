@@ -15,6 +15,7 @@ enum task_plugin {
 
 enum prolog_flag {
     PROLOG_CONTAIN = 1 << 0, /* logins can join the job */
+    PROLOG_SERIAL = 1 << 1,
 };
 
 struct port_range {
@@ -38,12 +39,26 @@ struct launch_conf {
     const char *scratch_dir;
     const char *private_tmp_dir;
     bool usage_report;
+    bool append;
+    unsigned propagated_limits; /* LIMIT_BITs, like the next */
+    unsigned withheld_limits;
+    const char *parameters; /* a comma list, like the next */
+    const char *task_parameters;
+    const char *interactive_options;
+    const char *srun_prolog;
+    const char *srun_epilog;
+    uint32_t wait_time;
     struct port_range srun_ports;
 };
 
 extern const struct setting_word launch_tracking_words[];
 extern const struct setting_word launch_task_plugin_words[];
 extern const struct setting_word launch_prolog_flag_words[];
+extern const struct setting_word launch_binding_words[]; /* as --cpu-bind spells them */
+
+/* The names of the resource limits that a job can inherit, and ALL and NONE. */
+#define LIMIT_BIT(resource) (1U << (resource))
+extern const struct setting_word launch_limit_words[];
 
 /* uint32_t: "30" or "task=30". */
 extern const struct setting_type launch_frequency_type;

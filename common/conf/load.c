@@ -1,8 +1,12 @@
 /* Loading slurm.conf. Lines may come in any order, so those that refer to nodes are resolved once all are read. */
+#include <unistd.h>
+
 #include "common/conf/conf.h"
 
 #include "common/base/each.h"
-#include "common/conf/unsupported.h"
+#include "common/conf/cgroup.h"
+#include "common/conf/gres.h"
+#include "common/conf/plugstack.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
 
@@ -31,32 +35,25 @@ static const struct setting node_set_settings[] = {
     {0},
 };
 
-static void note_unsupported(struct conf *conf, const struct conf_line *line, struct conf_pair pair)
+static void apply_line(struct loader *loader, const struct setting *table, void *record, const struct conf_line *line)
 {
-    bool unsafe = false;
-    g_autofree char *verdict = unsupported_describe(pair, &unsafe);
-
-    if (verdict)
-        g_ptr_array_add(unsafe ? conf->unsafe : conf->unused,
-                        g_strdup_printf("%s:%u: %s", line->file, line->number, verdict));
+    setting_apply_line(table, record, loader->conf->pool, line, loader->conf->findings);
 }
 
-static bool apply_line(struct loader *loader, const struct setting *table, void *record, const struct conf_line *line,
-                       GError **err)
+/* A command must go on working while a file is being mended, not least scontrol. So only these can stop it. */
+static const char keys_of_commands[] = "ClusterName,SiteName,FeddPort,RelayPort,BusPort,BusRoutePort,MessageTimeout,"
+                                       "JobFileAppend,PropagateResourceLimits,PropagateResourceLimitsExcept,"
+                                       "KillOnBadExit,WaitTime,SrunPortRange";
+
+static void apply_for_command(struct conf *conf, const struct conf_line *line)
 {
-    struct conf *conf = loader->conf;
-
     for (const struct conf_pair *pair = line->pairs; pair < line->pairs + line->count; pair++) {
-        const struct conf_line alone = {line->file, line->number, pair, 1};
-
-        if (setting_find(table, pair->key)) {
-            if (!setting_apply_line(table, record, conf->pool, &alone, conf->unused, err))
-                return false;
-        } else if (!loader->globals_only) {
-            note_unsupported(conf, line, *pair);
-        }
+        if (!setting_find(conf_settings, pair->key))
+            continue;
+        g_autoptr(findings) ignored = findings_new();
+        setting_apply_line(conf_settings, conf, conf->pool, &(struct conf_line){line->file, line->number, pair, 1},
+                           list_contains_any_case(keys_of_commands, pair->key) ? conf->findings : ignored);
     }
-    return true;
 }
 
 static struct reference *add_reference(struct loader *loader, GPtrArray *references, const struct conf_line *line)
@@ -79,9 +76,10 @@ static bool read_nodes(struct loader *loader, const struct conf_line *line, GErr
     struct node_conf nodes = loader->default_node;
     const size_t known = conf->nodes->len;
 
+    apply_line(loader, node_settings, sets_defaults(line) ? &loader->default_node : &nodes, line);
     if (sets_defaults(line))
-        return apply_line(loader, node_settings, &loader->default_node, line, err);
-    if (!apply_line(loader, node_settings, &nodes, line, err) || !node_conf_expand(nodes, conf->pool, conf->nodes, err))
+        return true;
+    if (!node_conf_expand(nodes, conf->pool, conf->nodes, err))
         return false;
     for (size_t at = known; at < conf->nodes->len; at++) {
         struct node_conf *node = conf->nodes->pdata[at];
@@ -97,9 +95,10 @@ static bool read_partition(struct loader *loader, const struct conf_line *line, 
     struct conf *conf = loader->conf;
     struct partition_conf partition = loader->default_partition;
 
+    apply_line(loader, partition_settings, sets_defaults(line) ? &loader->default_partition : &partition, line);
     if (sets_defaults(line))
-        return apply_line(loader, partition_settings, &loader->default_partition, line, err);
-    if (!apply_line(loader, partition_settings, &partition, line, err) || !partition_check(&partition, err))
+        return true;
+    if (!partition_check(&partition, err))
         return false;
     if (conf_find_partition(conf, partition.name))
         return error_set(err, ERR__BAD_INPUT, "partition \"%s\" is defined twice", partition.name);
@@ -112,19 +111,27 @@ static bool read_partition(struct loader *loader, const struct conf_line *line, 
     return true;
 }
 
-static bool read_node_set(struct loader *loader, const struct conf_line *line, GError **err)
+static bool read_node_set(struct loader *loader, const struct conf_line *line, GError **err G_GNUC_UNUSED)
 {
-    return apply_line(loader, node_set_settings, add_reference(loader, loader->node_sets, line), line, err);
+    apply_line(loader, node_set_settings, add_reference(loader, loader->node_sets, line), line);
+    return true;
 }
 
-static bool read_down_nodes(struct loader *loader, const struct conf_line *line, GError **err)
+static bool read_frontend(struct loader *loader, const struct conf_line *line, GError **err G_GNUC_UNUSED)
+{
+    apply_line(loader, frontend_settings, NULL, line);
+    return true;
+}
+
+static bool read_down_nodes(struct loader *loader, const struct conf_line *line, GError **err G_GNUC_UNUSED)
 {
     struct reference *reference = add_reference(loader, loader->references, line);
     const struct conf_line rest = {line->file, line->number, line->pairs + 1, line->count - 1};
 
     reference->nodes = arena_strdup(loader->conf->pool, line->pairs[0].value);
     reference->down.state = NODE_CONF_DOWN;
-    return apply_line(loader, node_settings, &reference->down, &rest, err);
+    apply_line(loader, node_settings, &reference->down, &rest);
+    return true;
 }
 
 static bool read_switch(struct loader *loader, const struct conf_line *line, GError **err)
@@ -138,7 +145,7 @@ static const struct record_kind {
     bool (*read)(struct loader *loader, const struct conf_line *line, GError **err);
 } record_kinds[] = {
     {"NodeName", read_nodes},       {"PartitionName", read_partition}, {"NodeSet", read_node_set},
-    {"DownNodes", read_down_nodes}, {"SwitchName", read_switch},
+    {"DownNodes", read_down_nodes}, {"SwitchName", read_switch},       {"FrontendName", read_frontend},
 };
 
 static bool read_line(const struct conf_line *line, void *context, GError **err)
@@ -157,7 +164,11 @@ static bool read_line(const struct conf_line *line, void *context, GError **err)
                 return error_set(err, ERR__BAD_INPUT, "a line needs exactly one value for %s", kind->key);
         return loader->globals_only || kind->read(loader, line, err);
     }
-    return apply_line(loader, conf_settings, loader->conf, line, err);
+    if (loader->globals_only)
+        apply_for_command(loader->conf, line);
+    else
+        apply_line(loader, conf_settings, loader->conf, line);
+    return true;
 }
 
 static int compare_nodes(const void *left, const void *right)
@@ -211,9 +222,13 @@ static bool finish(struct loader *loader, GError **err)
 
     if (!conf->cluster_name)
         return error_set(err, ERR__BAD_INPUT, "%s: ClusterName is not set", conf->path);
-    if (conf->first_job_id > conf->max_job_id)
+    if (!loader->globals_only && conf->first_job_id > conf->max_job_id)
         return error_set(err, ERR__BAD_INPUT, "%s: FirstJobId %u is above MaxJobId %u", conf->path, conf->first_job_id,
                          conf->max_job_id);
+    if (!loader->globals_only && conf->launch.withheld_limits &&
+        conf->launch.propagated_limits != launch_limit_words->value)
+        return error_set(err, ERR__BAD_INPUT,
+                         "%s: give PropagateResourceLimits or PropagateResourceLimitsExcept, not both", conf->path);
     conf->munge_socket = arena_strdup(conf->pool, socket);
     number_nodes(conf);
     EACH_ITEM (const struct reference, set, loader->node_sets)
@@ -235,8 +250,7 @@ static struct conf *conf_new(const char *path)
     conf->nodes = g_ptr_array_new();
     conf->partitions = g_ptr_array_new();
     conf->topology.switches = g_ptr_array_new();
-    conf->unused = g_ptr_array_new_with_free_func(g_free);
-    conf->unsafe = g_ptr_array_new_with_free_func(g_free);
+    conf->findings = findings_new();
     conf->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     conf->node_sets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)bitmap_free);
     setting_set_defaults(conf_settings, conf, conf->pool);
@@ -252,8 +266,7 @@ void conf_free(struct conf *conf)
     g_ptr_array_unref(conf->nodes);
     g_ptr_array_unref(conf->partitions);
     g_ptr_array_unref(conf->topology.switches);
-    g_ptr_array_unref(conf->unused);
-    g_ptr_array_unref(conf->unsafe);
+    findings_free(conf->findings);
     g_hash_table_unref(conf->nodes_by_name);
     g_hash_table_unref(conf->node_sets);
     g_clear_pointer(&conf->buffers.staging_nodes, bitmap_free);
@@ -261,9 +274,8 @@ void conf_free(struct conf *conf)
     g_free(conf);
 }
 
-struct conf *conf_load_source(struct conf_source source, GError **err)
+static bool read_main_file(struct conf *conf, struct conf_source source, GError **err)
 {
-    g_autoptr(slurm_conf) conf = conf_new(source.path);
     g_autoptr(GPtrArray) node_sets = g_ptr_array_new();
     g_autoptr(GPtrArray) references = g_ptr_array_new();
     struct loader loader = {conf, source.globals_only, .node_sets = node_sets, .references = references};
@@ -271,16 +283,62 @@ struct conf *conf_load_source(struct conf_source source, GError **err)
 
     setting_set_defaults(node_settings, &loader.default_node, conf->pool);
     setting_set_defaults(partition_settings, &loader.default_partition, conf->pool);
-    if (!(source.text ? reader_read_text(&reader, source.path, source.text, err)
-                      : reader_read_file(&reader, source.path, err)))
+    return (source.text ? reader_read_text(&reader, source.path, source.text, err)
+                        : reader_read_file(&reader, source.path, err)) &&
+           finish(&loader, err);
+}
+
+static const char *readable_companion(const struct conf *conf, const char *name)
+{
+    const char *path = conf_companion(conf, name, conf->pool);
+
+    return path && access(path, R_OK) == 0 ? path : NULL;
+}
+
+/* Only nodes use these, but scontrol reconfigure hears only from the controller. */
+static bool check_files_of_nodes(struct conf *conf, GError **err)
+{
+    const char *cgroup_path = readable_companion(conf, "cgroup.conf");
+    const char *plugstack = conf->scripts.plugstack ? conf->scripts.plugstack : "plugstack.conf";
+    struct cgroup_conf cgroups = {0};
+
+    if (cgroup_path && !setting_read_file(cgroup_settings, &cgroups, conf->pool, cgroup_path, conf->findings, err))
+        return false;
+
+    devices *table = devices_load(readable_companion(conf, "gres.conf"), conf->findings, err);
+    if (!table)
+        return false;
+    devices_free(table);
+    if (cgroups.constrain_devices && conf->launch.task_plugins & TASK_PLUGIN_CGROUP)
+        findings_make_unsafe(conf->findings, "AutoDetect",
+                             "ConstrainDevices needs each device's File; list them instead");
+    if (!g_path_is_absolute(plugstack))
+        plugstack = conf_companion(conf, plugstack, conf->pool);
+    return !plugstack || plugstack_check(plugstack, conf->findings, err);
+}
+
+static bool read_companions(struct conf *conf, struct conf_source source, GError **err)
+{
+    return topology_finish(conf, source.relocated, err) && nonstop_conf_load(conf, source.text ? "" : NULL, err) &&
+           scripts_conf_finish(conf, err) &&
+           (source.text || (buffer_conf_load(conf, err) && check_files_of_nodes(conf, err)));
+}
+
+struct conf *conf_load_source(struct conf_source source, GError **err)
+{
+    g_autoptr(slurm_conf) conf = conf_new(source.path);
+    g_autoptr(GError) failure = NULL;
+    const bool was_read =
+        read_main_file(conf, source, &failure) && (source.globals_only || read_companions(conf, source, &failure));
+
+    if (source.report)
+        findings_copy(source.report, conf->findings);
+    /* A misspelt key is the likely cause of whatever failed after it. */
+    if (!findings_check(conf->findings, was_read ? FINDING_INVALID : FINDING_UNKNOWN, err))
         return NULL;
-    if (!finish(&loader, err) || (!source.globals_only && !topology_finish(conf, source.relocated, err)))
-        return NULL;
-    if (!source.globals_only && !nonstop_conf_load(conf, source.text ? "" : NULL, err))
-        return NULL;
-    if (!source.globals_only && !(scripts_conf_finish(conf, err) && (source.text || buffer_conf_load(conf, err))))
-        return NULL;
-    return g_steal_pointer(&conf);
+    if (!was_read)
+        g_propagate_error(err, g_steal_pointer(&failure));
+    return was_read ? g_steal_pointer(&conf) : NULL;
 }
 
 const char *conf_default_path(void)
@@ -315,7 +373,7 @@ const char *conf_companion(const struct conf *conf, const char *name, arena *poo
 
 bool conf_check_safe(const struct conf *conf, GError **err)
 {
-    return conf->unsafe->len == 0 || error_set(err, ERR__BAD_INPUT, "%s", (const char *)conf->unsafe->pdata[0]);
+    return findings_check(conf->findings, FINDING_UNSAFE, err);
 }
 
 /* What a running daemon has built its identity, connections and files on. */

@@ -38,7 +38,7 @@ SETTING_PARSER(parse_gres)
             return false;
     }
     *(struct gres_list *)field = (struct gres_list){count > 0 ? arena_strdup(pool, text) : NULL, items, count};
-    return !skipped || error_set(err, ERR__UNSUPPORTED, "a resource with no_consume is not used");
+    return !skipped || error_set(err, ERR__DISABLED, "no_consume cannot be honoured: make it one of the Features");
 }
 
 SETTING_FORMATTER(format_gres)
@@ -49,9 +49,10 @@ SETTING_FORMATTER(format_gres)
 static const struct setting_type gres_type = {parse_gres, format_gres};
 
 static const struct setting_word states[] = {
-    {"UNKNOWN", NODE_CONF_UNKNOWN}, {"IDLE", NODE_CONF_UNKNOWN}, {"DOWN", NODE_CONF_DOWN},
-    {"DRAIN", NODE_CONF_DRAIN},     {"FAIL", NODE_CONF_DRAIN},   {"FAILING", NODE_CONF_DRAIN},
-    {"FUTURE", NODE_CONF_FUTURE},   {"CLOUD", WORD_UNUSED},      {0},
+    {"UNKNOWN", NODE_CONF_UNKNOWN}, {"IDLE", NODE_CONF_UNKNOWN},
+    {"DOWN", NODE_CONF_DOWN},       {"DRAIN", NODE_CONF_DRAIN},
+    {"FAIL", NODE_CONF_DRAIN},      {"FAILING", NODE_CONF_DRAIN},
+    {"FUTURE", NODE_CONF_FUTURE},   {0},
 };
 
 #define FIELD(member) offsetof(struct node_conf, member)
@@ -67,7 +68,8 @@ const struct setting node_settings[] = {
     {"SocketsPerBoard", &setting_positive, FIELD(sockets_per_board), .help = "In place of `Sockets`"},
     {"CoresPerSocket", &setting_positive, FIELD(cores_per_socket), "1", .help = "Cores in a socket"},
     {"ThreadsPerCore", &setting_positive, FIELD(threads_per_core), "1", .help = "Threads in a core"},
-    {"RealMemory", &setting_megabytes, FIELD(memory), "1", .help = "Megabytes for jobs"},
+    {"RealMemory", &setting_megabytes, FIELD(memory), "1", .help = "Its memory, in megabytes"},
+    {"MemSpecLimit", &setting_megabytes, FIELD(system_memory), .help = "The part of that which is kept from jobs"},
     {"TmpDisk", &setting_megabytes, FIELD(tmp_disk), .help = "Megabytes in `TmpFS`"},
     {"Weight", &setting_limit, FIELD(weight), "1", .help = "Lighter nodes are used first"},
     {"Features", &setting_text, FIELD(features), .alias = "Feature", .help = "For `--constraint`"},
@@ -76,6 +78,8 @@ const struct setting node_settings[] = {
     {"Reason", &setting_text, FIELD(reason), .help = "Why it is down or drained"},
     {0},
 };
+
+const struct setting frontend_settings[] = {{0}};
 
 static bool complete_layout(struct node_conf *node, GError **err)
 {
@@ -132,6 +136,8 @@ bool node_conf_expand(struct node_conf line, arena *pool, GPtrArray *nodes, GErr
 
     if (!addresses || !complete_layout(&line, err))
         return false;
+    if (line.system_memory > 0 && line.system_memory >= line.memory)
+        return error_set(err, ERR__BAD_INPUT, "MemSpecLimit leaves jobs nothing of RealMemory");
     if (nodes->len + names->len > HOSTLIST_MAX_NAMES)
         return error_set(err, ERR__TOO_LARGE, "a cluster may have at most %d nodes", HOSTLIST_MAX_NAMES);
     for (size_t at = 0; at < names->len; at++) {

@@ -35,14 +35,23 @@ struct node_conf {
     uint32_t sockets_per_board;
     uint32_t cores_per_socket;
     uint32_t threads_per_core;
-    uint64_t memory;   /* megabytes */
-    uint64_t tmp_disk; /* megabytes */
+    uint64_t memory;        /* megabytes */
+    uint64_t system_memory; /* the part of that which jobs cannot have */
+    uint64_t tmp_disk;      /* megabytes */
     uint32_t weight;
     const char *features; /* a comma list, or NULL */
     struct gres_list gres;
     enum node_conf_state state;
     const char *reason;
 };
+
+static inline uint64_t node_conf_job_memory(const struct node_conf *node)
+{
+    return node->memory - node->system_memory;
+}
+
+/* Empty: a FrontendName line is only reported. */
+extern const struct setting frontend_settings[];
 
 /* The keys of a NodeName line. Until it is expanded, name, hostname and address are host lists. */
 extern const struct setting node_settings[];

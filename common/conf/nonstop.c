@@ -87,11 +87,12 @@ const struct setting nonstop_settings[] = {
     {0},
 };
 
-static bool apply_line(const struct conf_line *line, void *context, GError **err)
+static bool apply_line(const struct conf_line *line, void *context, GError **err G_GNUC_UNUSED)
 {
     struct conf *conf = context;
 
-    return setting_apply_line(nonstop_settings, &conf->nonstop, conf->pool, line, conf->unused, err);
+    setting_apply_line(nonstop_settings, &conf->nonstop, conf->pool, line, conf->findings);
+    return true;
 }
 
 bool nonstop_conf_load(struct conf *conf, const char *text, GError **err)
@@ -108,8 +109,8 @@ bool nonstop_conf_load(struct conf *conf, const char *text, GError **err)
         return false;
     for (const struct spare_count *item = spares->items; item && item < spares->items + spares->count; item++)
         if (!conf_find_partition(conf, item->partition))
-            g_ptr_array_add(conf->unused,
-                            g_strdup_printf("%s: HotSpareCount: there is no partition \"%s\"", path, item->partition));
+            findings_add(conf->findings, FINDING_UNUSED, &(struct conf_line){path},
+                         "HotSpareCount: there is no partition \"%s\"", item->partition);
     return true;
 }
 

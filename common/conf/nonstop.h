@@ -28,7 +28,7 @@ struct nonstop_conf {
 
 extern const struct setting nonstop_settings[];
 
-/* Fills conf->nonstop from text or, if that is NULL, from the file, which need not exist. */
+/* Fills conf->nonstop from text or, if that is NULL, from the file, which need not exist. Adds to conf->findings. */
 bool nonstop_conf_load(struct conf *conf, const char *text, GError **err);
 
 bool nonstop_conf_lets_drain(const struct nonstop_conf *nonstop, const char *user, uint32_t uid);

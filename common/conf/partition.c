@@ -99,6 +99,8 @@ const struct setting partition_settings[] = {
     {"Default", &setting_flag, FIELD(is_default), .help = "Whether it takes the jobs that name no partition"},
     {"State", &setting_choice, FIELD(state), "UP", states,
      .help = "`DOWN` starts no jobs, `DRAIN` accepts none, and `INACTIVE` does neither"},
+    {"Alternate", &setting_text, FIELD(alternate),
+     .help = "The partition that gets its new jobs while it accepts none"},
     {"Hidden", &setting_flag, FIELD(hidden), .help = "Whether listings leave it out"},
 
     {"AllowGroups", &allowed_type, FIELD(allow_groups), .help = "The only groups that may use it"},
@@ -124,6 +126,8 @@ const struct setting partition_settings[] = {
      .help = "The most CPUs of a node that its jobs may use"},
     {"DefMemPerCPU", &setting_memory_per_cpu, FIELD(default_memory), .help = "In place of the cluster's"},
     {"DefMemPerNode", &setting_memory_per_node, FIELD(default_memory), .help = "Likewise"},
+    {"DefMemPerGPU", &setting_memory_per_node, FIELD(gpu_defaults.memory), .help = "Likewise"},
+    {"DefCpuPerGPU", &setting_number, FIELD(gpu_defaults.cpus), .help = "Likewise"},
     {"MaxMemPerCPU", &setting_memory_per_cpu, FIELD(max_memory), .help = "Likewise"},
     {"MaxMemPerNode", &setting_memory_per_node, FIELD(max_memory), .help = "Likewise"},
 

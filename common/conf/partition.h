@@ -28,6 +28,7 @@ struct partition_conf {
     const char *nodes; /* as written: conf_select_nodes resolves it */
     bool is_default;
     enum partition_conf_state state;
+    const char *alternate;
     bool hidden;
 
     /* Comma lists. An unset Allow list, which is what ALL gives, admits everyone. */
@@ -51,6 +52,7 @@ struct partition_conf {
     uint32_t max_cpus_per_node;
     struct memory_setting default_memory;
     struct memory_setting max_memory;
+    struct gpu_defaults gpu_defaults;
 
     struct oversubscribe_conf oversubscribe;
     unsigned preempt_mode; /* enum preempt_mode; 0 for the cluster's */

@@ -68,32 +68,27 @@ const struct setting scheduler_parameters[] = {
      .help = "How many tasks of an array are booked"},
     {"max_switch_wait", &setting_number, FIELD(max_switch_wait), "300",
      .help = "The longest wait for `--switches`, in seconds"},
+    {"max_array_tasks", &setting_number, FIELD(max_array_tasks), .help = "The most tasks in an array"},
+    {"max_script_size", &setting_number, FIELD(max_script_bytes),
+     .help = "The most bytes in a batch script, if that is to be less than 4 MB"},
     {0},
 };
-
-/* Words without a value. All but the first say what Skerry always does. */
-#define PLAIN_PARAMETERS "kill_invalid_depend,bf_continue,preempt_youngest_first"
 
 SETTING_PARSER(parse_scheduler_parameters)
 {
     struct scheduler_conf conf = {*text ? arena_strdup(pool, text) : NULL};
     g_autoptr(GPtrArray) items = list_split(text);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new();
 
     setting_set_defaults(scheduler_parameters, &conf, pool);
     EACH_ITEM (char, value, items) {
         char *key = strsep(&value, "=");
 
-        if (setting_find(scheduler_parameters, key)) {
-            if (!setting_apply(scheduler_parameters, &conf, pool, (struct conf_pair){key, value ? value : ""}, err))
-                return false;
-        } else if (!list_contains_any_case(PLAIN_PARAMETERS, key)) {
-            g_ptr_array_add(unused, key);
-        }
+        if (setting_find(scheduler_parameters, key) &&
+            !setting_apply(scheduler_parameters, &conf, pool, (struct conf_pair){key, value ? value : ""}, err))
+            return false;
     }
     *(struct scheduler_conf *)field = conf;
-    g_autofree char *names = list_join(unused);
-    return unused->len == 0 || error_set(err, ERR__UNSUPPORTED, "%s is not used", names);
+    return true;
 }
 
 SETTING_FORMATTER(format_scheduler_parameters)

@@ -1,4 +1,4 @@
-/* The settings of preemption and backfill. */
+/* The settings of preemption and backfill, and what goes with a GPU. */
 #pragma once
 
 #include "common/conf/setting.h"
@@ -27,6 +27,12 @@ extern const struct setting_type preempt_mode_type; /* unsigned: enum preempt_mo
 /* The mode that a QOS names, which the database has checked. 0 for "cluster" or NULL. */
 unsigned preempt_mode_of_text(const char *text);
 
+/* DefCpuPerGPU and DefMemPerGPU. Zero means none is set. */
+struct gpu_defaults {
+    uint32_t cpus;
+    struct memory_setting memory;
+};
+
 /* SchedulerParameters. A bound of 0 is no bound. */
 struct scheduler_conf {
     const char *text; /* as written; NULL if unset */
@@ -41,6 +47,8 @@ struct scheduler_conf {
     uint32_t max_jobs_per_association;
     uint32_t max_tasks_booked;
     uint32_t max_switch_wait; /* seconds */
+    uint32_t max_array_tasks;
+    uint32_t max_script_bytes;
 };
 
 extern const struct setting scheduler_parameters[];

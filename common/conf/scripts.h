@@ -16,9 +16,11 @@ struct scripts_conf {
     uint32_t submit_timeout; /* seconds */
     enum completion_type completion_type;
     const char *completion_script;
+    const char *plugstack;
 };
 
 extern const struct setting_word scripts_completion_words[];
+extern const struct setting_type scripts_submit_plugins_type; /* struct scripts_conf */
 
 /* Once slurm.conf has been read. */
 struct conf;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/conf/screen.h"
 #include "common/text/abbreviation.h"
 
 const struct setting *setting_find(const struct setting *table, const char *key)
@@ -26,8 +27,6 @@ const char *setting_explain(const struct setting *row, arena *pool)
     GString *text = g_string_new(row->help);
     const char *separator = ". Values: ";
     for (const struct setting_word *word = row->words; word && word->text; word++) {
-        if (word->value == WORD_UNUSED)
-            continue;
         g_string_append_printf(text, "%s`%s`", separator, word->text);
         separator = ", ";
     }
@@ -50,52 +49,69 @@ void setting_set_defaults(const struct setting *table, void *record, arena *pool
     }
 }
 
+static bool parse_into(const struct setting *row, void *record, arena *pool, const char *value, GError **err)
+{
+    return row->type->parse(row, value, (char *)record + row->offset, pool, err) || error_prefix(err, "%s", row->key);
+}
+
 bool setting_apply(const struct setting *table, void *record, arena *pool, struct conf_pair pair, GError **err)
 {
     const struct setting *row = setting_find(table, pair.key);
 
-    if (!row)
-        return error_set(err, ERR__UNSUPPORTED, "%s is not used", pair.key);
-    return row->type->parse(row, pair.value, (char *)record + row->offset, pool, err) ||
-           error_prefix(err, "%s", row->key);
+    return row ? parse_into(row, record, pool, pair.value, err)
+               : error_set(err, ERR__UNSUPPORTED, "%s is not used", pair.key);
 }
 
-bool setting_apply_line(const struct setting *table, void *record, arena *pool, const struct conf_line *line,
-                        GPtrArray *unused, GError **err)
+static enum finding_kind kind_of_failure(const GError *failure)
 {
-    for (size_t at = 0; at < line->count; at++) {
+    if (error_code(failure) == ERR__UNSUPPORTED)
+        return FINDING_UNUSED;
+    return error_code(failure) == ERR__DISABLED ? FINDING_UNSAFE : FINDING_INVALID;
+}
+
+void setting_apply_line(const struct setting *table, void *record, arena *pool, const struct conf_line *line,
+                        findings *found)
+{
+    for (const struct conf_pair *pair = line->pairs; pair < line->pairs + line->count; pair++) {
+        const struct conf_line alone = {line->file, line->number, pair, 1};
+        g_autofree char *value = screen_pair(table, &alone, found);
         g_autoptr(GError) failure = NULL;
 
-        if (setting_apply(table, record, pool, line->pairs[at], &failure))
-            continue;
-        if (error_code(failure) != ERR__UNSUPPORTED)
-            return error_set(err, ERR__BAD_INPUT, "%s", failure->message);
-        g_ptr_array_add(unused, g_strdup_printf("%s:%u: %s", line->file, line->number, failure->message));
+        if (value && !parse_into(setting_find(table, pair->key), record, pool, value, &failure))
+            findings_add(found, kind_of_failure(failure), &alone, "%s", failure->message);
     }
-    return true;
 }
 
 struct target {
     const struct setting *table;
     void *record;
     arena *pool;
-    GPtrArray *unused;
+    findings *found;
 };
 
-static bool apply_to_target(const struct conf_line *line, void *context, GError **err)
+static bool apply_to_target(const struct conf_line *line, void *context, GError **err G_GNUC_UNUSED)
 {
     const struct target *target = context;
 
-    return setting_apply_line(target->table, target->record, target->pool, line, target->unused, err);
+    setting_apply_line(target->table, target->record, target->pool, line, target->found);
+    return true;
 }
 
-bool setting_load_file(const struct setting *table, void *record, arena *pool, const char *path, GPtrArray *unused,
+bool setting_read_file(const struct setting *table, void *record, arena *pool, const char *path, findings *found,
                        GError **err)
 {
-    struct target target = {table, record, pool, unused};
+    struct target target = {table, record, pool, found};
 
     setting_set_defaults(table, record, pool);
     return reader_read_file(&(struct reader){apply_to_target, &target}, path, err);
+}
+
+bool setting_load_file(const struct setting *table, void *record, arena *pool, const char *path,
+                       enum finding_kind least_fatal, GError **err)
+{
+    g_autoptr(findings) found = findings_new();
+
+    return setting_read_file(table, record, pool, path, found, err) && findings_check(found, least_fatal, err);
 }
 
 static int compare_keys(const void *left, const void *right)

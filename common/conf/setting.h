@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "common/base/arena.h"
-#include "common/conf/reader.h"
+#include "common/conf/findings.h"
 
 /* A list of words ends with an empty one. */
 struct setting_word {
@@ -14,22 +14,21 @@ struct setting_word {
     unsigned value;
 };
 
-/* The value of a word that Slurm has and that has no effect here. */
-#define WORD_UNUSED (1U << 31)
-
 struct setting {
     const char *key;
     const struct setting_type *type;
     size_t offset;
     const char *fallback; /* the default, as it would be written; NULL leaves the field zero */
     const struct setting_word *words;
-    const char *alias; /* an older name for the key */
-    const char *unit;  /* follows the value when it is shown */
-    const char *help;  /* for the manual, in Markdown */
+    const char *alias;             /* an older name for the key */
+    const char *unit;              /* follows the value when it is shown */
+    const char *help;              /* for the manual, in Markdown */
+    const struct setting *options; /* if its value is a list of NAME=VALUE, beside the words */
 };
 
 struct setting_type {
-    /* ERR__UNSUPPORTED means that text is valid for Slurm, and that some or all of it has no effect here. */
+    /* For text that is valid for Slurm: ERR__UNSUPPORTED means that some or all of it has no effect here, and
+     * ERR__DISABLED that this is not harmless. */
     bool (*parse)(const struct setting *row, const char *text, void *field, arena *pool, GError **err);
     /* The caller frees the text. NULL if the row is not to be shown. */
     char *(*format)(const struct setting *row, const void *field);
@@ -78,17 +77,20 @@ const char *setting_explain(const struct setting *row, arena *pool);
 /* Sets each field that has a default. */
 void setting_set_defaults(const struct setting *table, void *record, arena *pool);
 
-/* Fails with ERR__UNSUPPORTED if the key, or some of its value, has no effect here. */
+/* For a pair that is not from a file: fails unless all of it takes effect. */
 bool setting_apply(const struct setting *table, void *record, arena *pool, struct conf_pair pair, GError **err);
 
-/* Applies a line's pairs. What has no effect is not an error, but is added to unused, an array that owns its strings,
- * as "FILE:LINE: Key is not used". */
-bool setting_apply_line(const struct setting *table, void *record, arena *pool, const struct conf_line *line,
-                        GPtrArray *unused, GError **err);
+/* Applies what it can of a line's pairs, and adds the rest to found. */
+void setting_apply_line(const struct setting *table, void *record, arena *pool, const struct conf_line *line,
+                        findings *found);
 
-/* Sets the defaults, then applies each line of a file. */
-bool setting_load_file(const struct setting *table, void *record, arena *pool, const char *path, GPtrArray *unused,
+/* Sets the defaults, then applies each line of a file. Fails only if that cannot be read as lines of pairs. */
+bool setting_read_file(const struct setting *table, void *record, arena *pool, const char *path, findings *found,
                        GError **err);
+
+/* Likewise, but fails on a finding of that kind or worse, and drops the others. */
+bool setting_load_file(const struct setting *table, void *record, arena *pool, const char *path,
+                       enum finding_kind least_fatal, GError **err);
 
 /* Every key with its value, sorted by key, as "show config" prints them. The pairs live in pool, and end with an
  * empty one. */

@@ -9,16 +9,10 @@
 #include "common/text/duration.h"
 #include "common/text/list.h"
 #include "common/text/size.h"
+#include "common/text/suggestion.h"
 
 #define MAX_NAME_LENGTH 40
 #define NOTHING "(null)"
-
-static bool refuse_unused(const GPtrArray *words, GError **err)
-{
-    g_autofree char *list = list_join(words);
-
-    return words->len == 0 || error_set(err, ERR__UNSUPPORTED, "%s is not used", list);
-}
 
 static const struct setting_word *find_word(const struct setting_word *words, const char *text, GError **err)
 {
@@ -30,6 +24,7 @@ static const struct setting_word *find_word(const struct setting_word *words, co
         g_string_append_printf(known, "%s%s", word == words ? "" : ", ", word->text);
     }
     error_set(err, ERR__BAD_INPUT, "\"%s\" is not one of %s", text, known->str);
+    suggest(err, text, known->str);
     return NULL;
 }
 
@@ -48,19 +43,6 @@ SETTING_PARSER(parse_name)
                          MAX_NAME_LENGTH);
     *(const char **)field = arena_adopt(pool, g_ascii_strdown(text, -1));
     return true;
-}
-
-SETTING_PARSER(parse_options)
-{
-    g_autoptr(GPtrArray) options = list_split(text);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new();
-
-    EACH_ITEM (char, option, options) {
-        option[strcspn(option, "=")] = '\0';
-        if (!find_word(row->words, option, NULL))
-            g_ptr_array_add(unused, option);
-    }
-    return parse_text(row, text, field, pool, err) && refuse_unused(unused, err);
 }
 
 SETTING_FORMATTER(format_text)
@@ -190,8 +172,6 @@ SETTING_PARSER(parse_choice)
 
     if (!word)
         return false;
-    if (word->value == WORD_UNUSED)
-        return error_set(err, ERR__UNSUPPORTED, "%s is not used", text);
     *(unsigned *)field = word->value;
     return true;
 }
@@ -207,7 +187,6 @@ SETTING_FORMATTER(format_choice)
 SETTING_PARSER(parse_choices)
 {
     g_autoptr(GPtrArray) items = list_split(text);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new();
     unsigned bits = 0;
 
     EACH_ITEM (char, item, items) {
@@ -215,12 +194,10 @@ SETTING_PARSER(parse_choices)
 
         if (!word)
             return false;
-        if (word->value == WORD_UNUSED)
-            g_ptr_array_add(unused, item);
         bits |= word->value;
     }
-    *(unsigned *)field = bits & ~WORD_UNUSED;
-    return refuse_unused(unused, err);
+    *(unsigned *)field = bits;
+    return true;
 }
 
 /* A word may stand for several bits. It is shown if all of them are set and earlier words leave one untold. */
@@ -252,7 +229,7 @@ SETTING_FORMATTER(format_fixed)
 
 const struct setting_type setting_text = {parse_text, format_text};
 const struct setting_type setting_name = {parse_name, format_text};
-const struct setting_type setting_options = {parse_options, format_text};
+const struct setting_type setting_options = {parse_text, format_text};
 const struct setting_type setting_flag = {parse_flag, format_flag};
 const struct setting_type setting_number = {parse_number, format_number};
 const struct setting_type setting_positive = {parse_positive, format_number};

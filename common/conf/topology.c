@@ -13,10 +13,11 @@ enum {
 };
 
 const struct setting_word topology_type_words[] = {
-    {"topology/none", TOPOLOGY_NONE},    {"topology/default", TOPOLOGY_NONE},
-    {"topology/tree", TOPOLOGY_TREE},    {"topology/3d_torus", TOPOLOGY_GRID},
-    {"topology/block", WORD_UNUSED},     {"topology/hypercube", WORD_UNUSED},
-    {"topology/node_rank", WORD_UNUSED}, {0},
+    {"topology/none", TOPOLOGY_NONE},
+    {"topology/default", TOPOLOGY_NONE},
+    {"topology/tree", TOPOLOGY_TREE},
+    {"topology/3d_torus", TOPOLOGY_GRID},
+    {0},
 };
 
 const struct setting switch_settings[] = {
@@ -32,8 +33,7 @@ bool topology_read_switch(struct conf *conf, const struct conf_line *line, GErro
     GPtrArray *switches = conf->topology.switches;
     struct switch_conf *added = ARENA_NEW(conf->pool, struct switch_conf, 1);
 
-    if (!setting_apply_line(switch_settings, added, conf->pool, line, conf->unused, err))
-        return false;
+    setting_apply_line(switch_settings, added, conf->pool, line, conf->findings);
     if (!added->name || !added->nodes == !added->switches)
         return error_set(err, ERR__BAD_INPUT, "a switch needs a SwitchName, and either Nodes or Switches");
     if (switches->len == MAX_SWITCHES)
@@ -136,8 +136,8 @@ bool topology_finish(struct conf *conf, bool relocated, GError **err)
         return false;
     if (conf->topology.switches->len > 0)
         return link_tree(conf, err);
-    g_ptr_array_add(conf->unused,
-                    g_strdup_printf("%s: TopologyPlugin is not used: no topology.conf names any switch", conf->path));
+    findings_add(conf->findings, FINDING_UNUSED, &(struct conf_line){conf->path},
+                 "TopologyPlugin is not used: no topology.conf names any switch");
     return true;
 }
 

@@ -1,28 +1,34 @@
-/* What Skerry makes of the keys that have no row in its tables. */
+/* The keys, options and values that Slurm has, up to its release 24.11, and that have no row in Skerry's tables.
+ *
+ * One is harmless to lose if it only tunes a daemon, a log, or when and where a job starts; or if what it would allow
+ * is refused by name when someone asks for it. It is unsafe if its loss would open data, destroy it or change what a
+ * job gets, and then no daemon starts. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "common/conf/reader.h"
+#include "common/conf/setting.h"
 
 enum unsupported_kind {
+    UNSUPPORTED_ALWAYS, /* it asks for what Skerry does anyway */
     UNSUPPORTED_OBSOLETE,
     UNSUPPORTED_NEEDLESS, /* it tunes a part of Slurm that Skerry does not have */
     UNSUPPORTED_LACKING,
-    UNSUPPORTED_UNSAFE, /* ignoring it would let users past a barrier that the site has asked for */
+    UNSUPPORTED_UNSAFE,
 };
 
-struct unsupported_keys {
+struct unsupported_names {
     enum unsupported_kind kind;
-    const char *keys;   /* a comma list */
-    const char *advice; /* or NULL */
+    const char *names;  /* a comma list of keys; or, with a key, of its options or values */
+    const char *advice; /* an unsafe row must have some */
+    const char *key;
+    const char *idle_values; /* those with which these keys ask for nothing, if not "none", "no" and the like */
 };
 
-/* The last has no keys. */
-extern const struct unsupported_keys unsupported_keys[];
+/* A kind of file or line. */
+struct unsupported_place {
+    const char *title;
+    const struct setting *table;
+    const struct unsupported_names *rows; /* the last has no names */
+};
 
-/* "is obsolete", and so on. */
-const char *unsupported_phrase(enum unsupported_kind kind);
-
-/* "FastSchedule is obsolete: ...". The caller frees it. NULL for a value such as "none", which asks for nothing. */
-char *unsupported_describe(struct conf_pair pair, bool *unsafe);
+/* The last has no title. */
+extern const struct unsupported_place unsupported_places[];

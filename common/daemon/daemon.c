@@ -158,7 +158,7 @@ static bool run(struct process *process, GError **err)
         if (!conf || !conf_check_safe(conf, err) ||
             !(process->program->keeps_root || daemon_become(conf->slurm_user, err)))
             return false;
-        daemon_list_unused(conf->unused);
+        daemon_list_unused(conf->findings);
     }
     return serve(process, &(struct daemon){.loop = uv_default_loop(), .conf_path = path, .conf = conf}, err);
 }
@@ -191,10 +191,10 @@ void daemon_abort(const GError *reason)
     _exit(EXIT_FAILURE);
 }
 
-void daemon_list_unused(const GPtrArray *unused)
+void daemon_list_unused(const findings *found)
 {
-    EACH_ITEM (const char, line, unused)
-        log_info("%s", line);
+    EACH_ITEM (const struct finding, finding, found->items)
+        log_info("%s", finding->text);
 }
 
 bool daemon_become(const char *user, GError **err)

@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "common/base/error.h"
+#include "common/conf/findings.h"
 
 struct conf;
 
@@ -37,5 +38,5 @@ int daemon_main(int argc, char **argv, const struct daemon_program *program);
 G_NORETURN void daemon_abort(const GError *reason);
 
 /* For a program with its own_conf, which does these two steps by itself. Only root changes user. */
-void daemon_list_unused(const GPtrArray *unused);
+void daemon_list_unused(const findings *found);
 bool daemon_become(const char *user, GError **err);

@@ -79,3 +79,23 @@ bool job_states_parse(const char *list, unsigned *states, GError **err)
     }
     return true;
 }
+
+bool job_states_name_special_exit(const char *list)
+{
+    return list_contains_any_case(list, "SPECIAL_EXIT") || list_contains_any_case(list, "SE");
+}
+
+static bool is_special_exit(const JobView *job)
+{
+    return job->state == JOB_STATE__PENDING && job->special_exit;
+}
+
+const char *job_view_state_name(const JobView *job)
+{
+    return is_special_exit(job) ? "SPECIAL_EXIT" : job_state_name(job->state);
+}
+
+const char *job_view_state_code(const JobView *job)
+{
+    return is_special_exit(job) ? "SE" : job_state_code(job->state);
+}

@@ -28,3 +28,8 @@ bool job_state_parse(const char *text, JobState *state, GError **err);
 /* Adds a list such as "R,pending" or "all" to *states. Slurm's passing states that no job has here, such as
  * CONFIGURING, are taken and add nothing, so the set may stay empty. */
 bool job_states_parse(const char *list, unsigned *states, GError **err);
+
+/* SPECIAL_EXIT is no JobState, but how a pending job is shown while RequeueExitHold holds it. */
+bool job_states_name_special_exit(const char *list);
+const char *job_view_state_name(const JobView *job);
+const char *job_view_state_code(const JobView *job);

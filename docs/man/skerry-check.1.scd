@@ -6,7 +6,7 @@ would refuse to start. Without _CONF_ it reads the file that *SLURM_CONF* names,
 
 # EXIT STATUS
 
-1 only if the files cannot be read or contradict themselves.
+1 only if the files cannot be read, contradict themselves, or have an unknown key or a value that is not valid.
 
 # EXAMPLES
 

@@ -5,7 +5,8 @@ slurm.conf - the configuration of a cluster
 # DESCRIPTION
 
 Each cluster has one _slurm.conf_, the same on all of its hosts. It is the file that *SLURM_CONF* names, or
-_/etc/slurm/slurm.conf_. A file from Slurm will do: *skerry-check*(1) names the settings in it that have no effect here.
+_/etc/slurm/slurm.conf_. A file from Slurm will do: *skerry-check*(1) names the settings in it that have no effect here,
+and those with which the daemons refuse to start, as they do with a misspelt key.
 
 A line holds _Key_=_Value_ pairs. Keys and keywords match in any letter case, and a value with spaces is quoted. *#* starts
 a comment, and a backslash at the end of a line continues it. *Include* _FILE_ reads another file, in whose name *%c* is

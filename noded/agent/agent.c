@@ -228,7 +228,6 @@ static bool adopt_conf(struct agent *agent, const struct conf *conf, GError **er
         g_clear_pointer(&machine, machine_free);
         return false;
     }
-    daemon_list_unused(machine->unused);
     g_clear_pointer(&agent->nodes, g_ptr_array_unref);
     g_clear_pointer(&agent->machine, machine_free);
     agent->conf = conf;
@@ -248,6 +247,7 @@ void agent_reload(void *state)
         return;
     }
     log_info("reread %s", conf->path);
+    daemon_list_unused(conf->findings);
     conf_free(agent->reread);
     agent->reread = g_steal_pointer(&conf);
     forkserver_client_free(agent->forkserver);

@@ -28,7 +28,7 @@ static bool includes(const Route *route, const struct task *task)
 
 static bool must_truncate(const struct step *step)
 {
-    return !(step->view ? step->task_setup->append : step->job->spec->append);
+    return !(step->view ? step->task_setup->append : PB_GET(step->job->spec, append, step->settings->append));
 }
 
 static bool create_output(const struct task *task, int number, GError **err)

@@ -21,9 +21,11 @@
 static bool run_scripts(struct step *step, const char *pattern, const char *context, GError **err)
 {
     glob_t found = {0};
-    bool succeeded = true;
     if (pattern)
         glob(pattern, GLOB_NOMAGIC, NULL, &found);
+    const bool is_serial = found.gl_pathc > 0 && step->settings->prolog_flags & PROLOG_SERIAL;
+    g_auto(descriptor) turn = is_serial ? spool_lock_scripts(step->spool, err) : -1;
+    bool succeeded = !is_serial || turn >= 0;
     for (size_t i = found.gl_pathc; succeeded && i-- > 0;) {
         const char *words[] = {found.gl_pathv[i], NULL};
         succeeded = job_script_run(step, (struct job_script){CHILD_OF_DAEMON, words, .script_context = context}, err) ||

@@ -7,7 +7,7 @@ static bool read_cgroup_conf(struct machine *machine, GError **err)
     const char *path = conf_companion(machine->conf, "cgroup.conf", machine->pool);
     setting_set_defaults(cgroup_settings, &machine->cgroup_conf, machine->pool);
     return !path ||
-           setting_load_file(cgroup_settings, &machine->cgroup_conf, machine->pool, path, machine->unused, err);
+           setting_load_file(cgroup_settings, &machine->cgroup_conf, machine->pool, path, FINDING_INVALID, err);
 }
 
 static void plan_private_tmp(struct machine *machine)
@@ -27,9 +27,9 @@ static void plan_private_tmp(struct machine *machine)
 static bool load(struct machine *machine, GError **err)
 {
     const struct conf *conf = machine->conf;
+    g_autoptr(findings) found = findings_new(); /* conf has them too */
     if (!read_cgroup_conf(machine, err) ||
-        !(machine->devices =
-              devices_load(conf_companion(machine->conf, "gres.conf", machine->pool), machine->unused, err)))
+        !(machine->devices = devices_load(conf_companion(machine->conf, "gres.conf", machine->pool), found, err)))
         return false;
     machine->cgroups = cgroups_find(conf, &machine->cgroup_conf, machine->unenforced);
     plan_private_tmp(machine);
@@ -42,7 +42,6 @@ struct machine *machine_load(const struct conf *conf, GError **err)
     struct machine *machine = g_new0(struct machine, 1);
     machine->conf = conf;
     machine->pool = arena_new();
-    machine->unused = g_ptr_array_new_with_free_func(g_free);
     machine->unenforced = g_ptr_array_new_with_free_func(g_free);
     if (!load(machine, err))
         g_clear_pointer(&machine, machine_free);
@@ -55,7 +54,6 @@ void machine_free(struct machine *machine)
     g_clear_pointer(&machine->cgroups, cgroups_free);
     g_clear_pointer(&machine->devices, devices_free);
     g_ptr_array_unref(machine->unenforced);
-    g_ptr_array_unref(machine->unused);
     arena_free(machine->pool);
     g_free(machine);
 }

@@ -15,7 +15,6 @@ struct machine {
     devices *devices;      /* from gres.conf */
     topology *topology;    /* NULL unless tasks are to be bound to CPUs */
     bool has_private_tmp;  /* it is wanted and possible */
-    GPtrArray *unused;     /* "FILE:LINE: Key is not used" */
     GPtrArray *unenforced; /* a sentence for each limit that is asked for and cannot be enforced here */
     arena *pool;
 };

@@ -100,6 +100,18 @@ void spool_await_unlocked(const struct spool *spool)
         g_usleep(G_TIME_SPAN_MILLISECOND);
 }
 
+int spool_lock_scripts(const struct spool *spool, GError **err)
+{
+    g_autofree char *path = g_build_filename(spool->path, "scripts", NULL);
+    const int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (lock >= 0 && TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0)
+        return lock;
+    error_set_errno(err, "could not lock %s", path);
+    if (lock >= 0)
+        close(lock);
+    return -1;
+}
+
 void spool_free(struct spool *spool)
 {
     descriptor_close(spool->lock);

@@ -1,6 +1,7 @@
 /* What a node keeps in SlurmdSpoolDir:
  *
  *   id                 random, and the lock that keeps a second noded out
+ *   scripts            the lock of PrologFlags=Serial
  *   steps/NAME         the record of a launch: a FIFO, which the step's shepherd holds open and takes orders from
  *   steps/NAME.result  empty until the step has ended
  *   jobs/NAME          the ready file of a job whose prolog has run; NAME is that of its extern step
@@ -36,6 +37,9 @@ struct spool *spool_open(const char *path, GError **err);
  * have exited. */
 bool spool_lock_shared(struct spool *spool, GError **err);
 void spool_await_unlocked(const struct spool *spool);
+
+/* For PrologFlags=Serial: waits for the lock, which lasts until the descriptor is closed. -1 on failure. */
+int spool_lock_scripts(const struct spool *spool, GError **err);
 
 void spool_free(struct spool *spool);
 

@@ -143,6 +143,8 @@ def test_sighup_rereads_the_file(system, edit):
 @pytest.mark.parametrize("line, complaint", [
     ("PartitionName=new Nodes=n9", 'slurm.conf:{}: there is no node or NodeSet "n9"'),
     ("MCSPlugin=mcs/user", "slurm.conf:{}: MCSPlugin cannot be honoured"),
+    ("PrivatData=jobs", 'slurm.conf:{}: there is no key "PrivatData" in this place; did you mean "PrivateData"?'),
+    ("PrivateData=job", 'slurm.conf:{}: PrivateData: "job" is not one of'),
     ("StateSaveLocation=/nowhere", "StateSaveLocation cannot change"),
     ("Licenses=cad:many", "Licenses"),
 ])

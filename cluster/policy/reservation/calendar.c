@@ -84,6 +84,8 @@ int64_t calendar_end_of_use(const struct core *core, const struct job *job, int6
 
 int64_t calendar_closing_time(const struct core *core, const struct job *job)
 {
+    if (job->run->status.has_overrun_end)
+        return job->run->status.overrun_end;
     return calendar_end_of_use(core, job, job->run->status.start_ms ? job_start_time(job) : core->now);
 }
 

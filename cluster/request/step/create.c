@@ -65,6 +65,15 @@ static bool apply_features(StepSpec *spec, const struct machine *machine, const 
     return true;
 }
 
+static bool check_tasks_per_node(const struct conf *conf, const StepView *view, GError **err)
+{
+    for (size_t i = 0; i < view->n_shares; i++)
+        if (view->shares[i]->tasks > conf->max_tasks_per_node)
+            return error_set(err, ERR__TOO_LARGE, "the step would have %u tasks on %s, and MaxTasksPerNode is %u",
+                             view->shares[i]->tasks, view->shares[i]->node, conf->max_tasks_per_node);
+    return true;
+}
+
 /* What does not fit beside the running steps must at least fit the job on its own, or it would wait for ever. */
 static bool plan_component(struct plan *plan, const struct core *core, const StepSpec *asked, GError **err)
 {
@@ -89,7 +98,7 @@ static bool plan_component(struct plan *plan, const struct core *core, const Ste
     StepView *view = plan->views[plan->view_count++] = new_view(plan, spec, index);
     if (layout_step(view, &demand, rooms, plan->task_count, plan->pool, NULL)) {
         plan->task_count += view->task_count;
-        return true;
+        return check_tasks_per_node(core->conf, view, err);
     }
     plan->busy = true;
     return layout_step(view, &demand, rooms_new(component->placement, plan->pool), 0, plan->pool, err);

@@ -125,6 +125,8 @@ bool demand_read(struct demand *demand, const struct conf *conf, const StepSpec 
         !read_node_lists(demand, pool, err) || !read_counts(demand, conf, pool, err))
         return false;
 
+    if (conf->select_parameters & SELECT_PACK_NODES && !demand->distribution.no_pack)
+        demand->distribution.pack = true;
     if (demand->distribution.kind == DISTRIBUTION_ARBITRARY) {
         if (demand->listed_count == 0 || demand->spread || (demand->tasks && demand->tasks != demand->listed_count))
             return error_set(err, ERR__BAD_INPUT,

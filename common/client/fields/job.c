@@ -69,7 +69,7 @@ static struct cell get_member_bits(const void *row, const struct field_scope *sc
 
 static struct cell get_state_code(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
 {
-    return cell_text(job_state_code(((const JobView *)row)->state));
+    return cell_text(job_view_state_code(row));
 }
 
 static struct cell get_nodes_or_reason(const void *row, const struct field_scope *scope)
@@ -259,7 +259,7 @@ const struct field queue_job_fields[] = {
     {"QOS", "QOS", 'q', STORED("spec.qos"), .unset = "(null)", JSON_TEXT("qos")},
     {"Reason", "REASON", 'r', STORED("reason"), .unset = "None", JSON_OR("state_reason", "\"None\"")},
     {"SelectJobInfo", "", 's'},
-    {"StateCompact", "ST", 't', .get = get_state_code, READS("state"), TEXT_ONLY},
+    {"StateCompact", "ST", 't', .get = get_state_code, READS("state,special_exit"), TEXT_ONLY},
     {"UserName", "USER", 'u', STORED("user"), JSON_TEXT("user_name")},
     {"Reservation", "RESERVATION", 'v', STORED("spec.reservation"), .unset = "(null)", JSON_TEXT("resv_name")},
     {"WCKey", "WCKEY", 'w', STORED("spec.wckey"), .unset = "(null)", JSON_TEXT("wckey")},
@@ -287,7 +287,7 @@ const struct field queue_job_fields[] = {
     {"ReasonList", "NODELIST(REASON)", 'R', .get = get_nodes_or_reason, READS("state,reason,nodes"), TEXT_ONLY},
     {"StartTime", "START_TIME", 'S', STORED_AS(TIME, "start_time"), .unset = "N/A", .rank = rank_start_time,
      JSON_OR("start_time", "0")},
-    {"State", "STATE", 'T', .get = job_cell_state, READS("state"), JSON("job_state")},
+    {"State", "STATE", 'T', .get = job_cell_state, READS("state,special_exit"), JSON("job_state")},
     {"UserID", "UID", 'U', STORED("uid")},
     {"SubmitTime", "SUBMIT_TIME", 'V', STORED_AS(TIME, "submit_time"), .unset = "N/A", JSON_OR("submit_time", "0")},
     {"Licenses", "LICENSES", 'W', STORED("spec.licenses"), .unset = "(null)", JSON_TEXT("licenses")},

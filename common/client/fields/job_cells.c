@@ -12,7 +12,7 @@
 
 struct cell job_cell_state(const void *row, const struct field_scope *scope G_GNUC_UNUSED)
 {
-    return cell_text(job_state_name(((const JobView *)row)->state));
+    return cell_text(job_view_state_name(row));
 }
 
 struct cell job_cell_array_tasks(const void *row, const struct field_scope *scope)

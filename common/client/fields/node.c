@@ -100,6 +100,7 @@ const struct field node_fields[] = {
     {"FreeMem", STORED("free_memory"), .unset = "N/A", JSON("free_memory")},
     {"Sockets", STORED("sockets")},
     {"Boards", .unset = "1", JSON_OR("boards", "1")},
+    {"MemSpecLimit", NEW_LINE, STORED("system_memory")},
     {"State", NEW_LINE, .get = get_state},
     {"ThreadsPerCore", STORED("threads_per_core"), JSON("threads")},
     {"TmpDisk", STORED("tmp_disk"), .unset = "0", JSON_OR("temporary_disk", "0")},

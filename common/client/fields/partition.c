@@ -4,6 +4,7 @@
 #include "common/client/listing/listing.h"
 #include "common/conf/partition.h"
 #include "common/policy/tres.h"
+#include "common/text/list.h"
 
 static struct cell get_setting(const void *row, const struct field_scope *scope)
 {
@@ -47,6 +48,26 @@ static struct cell get_over_time_limit(const void *row, const struct field_scope
                                                                                    : get_setting(row, scope);
 }
 
+static struct cell get_alternate(const void *row, const struct field_scope *scope)
+{
+    return g_strcmp0(listing_partition_setting(row, "Alternate"), "(null)") == 0 ? cell_none()
+                                                                                 : get_setting(row, scope);
+}
+
+static struct cell get_job_defaults(const void *row, const struct field_scope *scope)
+{
+    static const char *const keys[] = {"DefCpuPerGPU", "DefMemPerGPU"};
+    const char *text = NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const char *value = listing_partition_setting(row, keys[i]);
+
+        if (value && !list_contains("0,UNLIMITED", value))
+            text = arena_printf(scope->pool, "%s%s%s=%s", text ? text : "", text ? "," : "", keys[i], value);
+    }
+    return text ? cell_text(text) : cell_none();
+}
+
 static struct cell get_resources(const void *row, const struct field_scope *scope)
 {
     const PartitionView *partition = row;
@@ -64,6 +85,7 @@ const struct field partition_fields[] = {
     {"AllowQos", .get = get_setting_unless, .source = "DenyQos", JSON_TEXT("allowed_qos")},
     {"DenyQos", SETTING, JSON_TEXT("denied_qos")},
     {"AllocNodes", NEW_LINE, SETTING, JSON_TEXT("allowed_allocation_nodes")},
+    {"Alternate", .get = get_alternate},
     {"Default", .get = get_flag},
     {"QoS", SETTING, .unset = "N/A", JSON_TEXT("qos")},
     {"DefaultTime", NEW_LINE, .get = get_default_time, JSON("default_time_limit")},
@@ -88,7 +110,7 @@ const struct field partition_fields[] = {
     {"TotalCPUs", STORED("total_cpus")},
     {"TotalNodes", STORED("total_nodes")},
     {"SelectTypeParameters", .unset = "NONE"},
-    {"JobDefaults", NEW_LINE, .unset = "(null)"},
+    {"JobDefaults", NEW_LINE, .get = get_job_defaults, .unset = "(null)"},
     {"DefMemPerCPU", NEW_LINE, SETTING, JSON("default_memory_per_cpu")},
     {"DefMemPerNode", .get = get_node_memory, .source = "DefMemPerCPU", JSON("default_memory_per_node")},
     {"MaxMemPerCPU", SETTING, JSON("maximum_memory_per_cpu")},

@@ -75,8 +75,8 @@ static void add_task(struct array_row *array_row, uint32_t task)
 static bool waits_alike(const JobView *one, const JobView *other)
 {
     return one->state == JOB_STATE__PENDING && other->state == JOB_STATE__PENDING &&
-           g_strcmp0(one->reason, other->reason) == 0 && g_strcmp0(one->partition, other->partition) == 0 &&
-           g_strcmp0(one->cluster, other->cluster) == 0;
+           one->special_exit == other->special_exit && g_strcmp0(one->reason, other->reason) == 0 &&
+           g_strcmp0(one->partition, other->partition) == 0 && g_strcmp0(one->cluster, other->cluster) == 0;
 }
 
 /* A controller lists an array's waiting tasks before any that has left them. */

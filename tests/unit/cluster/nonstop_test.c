@@ -79,6 +79,11 @@ static int64_t charged_cpu_seconds(const struct rig *rig)
     return total;
 }
 
+static const char *finding_text(const struct conf *conf, size_t index)
+{
+    return ((const struct finding *)conf->findings->items->pdata[index])->text;
+}
+
 TEST(the_documented_example_loads_and_its_addresses_are_reported)
 {
     g_autoptr(slurm_conf) conf = conf_parse(MACHINE, NULL);
@@ -90,12 +95,13 @@ TEST(the_documented_example_loads_and_its_addresses_are_reported)
     assert_int_equal(conf->nonstop.hot_spares.items[0].nodes, 6);
     assert_int_equal(conf->nonstop.max_replacements, 4);
     assert_int_equal(conf->nonstop.extend_minutes, 10);
-    assert_int_equal(conf->unused->len, 4);
-    expect_refusal(conf->unused->pdata[2], "nonstop.conf:4: Port: 1234 is not needed");
-    expect_refusal(conf->unused->pdata[3], "no partition \"interactive\"");
+    assert_int_equal(conf->findings->items->len, 4);
+    expect_refusal(finding_text(conf, 2), "nonstop.conf:4: Port: 1234 is not needed");
+    expect_refusal(finding_text(conf, 3), "no partition \"interactive\"");
 
     g_autoptr(GError) err = NULL;
-    assert_false(nonstop_conf_load(conf, "\nTimeLimitDrop=65534", &err));
+    assert_false(nonstop_conf_load(conf, "\nTimeLimitDrop=65534", &err) &&
+                 findings_check(conf->findings, FINDING_INVALID, &err));
     expect_refusal(err->message, "nonstop.conf:2: TimeLimitDrop");
 }
 

@@ -21,6 +21,11 @@ static struct conf *parse(const char *text)
     return conf;
 }
 
+static const char *finding_text(const struct conf *conf, size_t index)
+{
+    return ((const struct finding *)conf->findings->items->pdata[index])->text;
+}
+
 static void check_members(const struct conf *conf, const char *partition, const char *indexes)
 {
     g_autoptr(bitmap) members = conf_select_nodes(conf, conf_find_partition(conf, partition)->nodes, NULL);
@@ -46,7 +51,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
     assert_int_equal(conf->kill_wait, 7);
     assert_int_equal(conf_find_node(conf, "n1")->cpus, 2);
     assert_string_equal(conf_find_node(conf, "n1")->reason, "fan #2 is loud");
-    assert_int_equal(conf->unused->len, 0);
+    assert_int_equal(conf->findings->items->len, 0);
 }
 
 TEST(default_rows_add_up_and_reach_only_later_lines)
@@ -107,9 +112,9 @@ TEST(what_has_no_effect_is_listed_with_its_line)
 {
     g_autoptr(slurm_conf) conf = parse(NAMED "TreeWidth=10\nPriorityFlags=INCR_ONLY,MAX_TRES\nAuthType=auth/none\n");
 
-    assert_int_equal(conf->unused->len, 3);
-    assert_string_equal(conf->unused->pdata[0], "slurm.conf:2: TreeWidth is not needed: the daemons meet on the bus");
-    assert_string_equal(conf->unused->pdata[1], "slurm.conf:3: PriorityFlags: INCR_ONLY is not used");
+    assert_int_equal(conf->findings->items->len, 3);
+    assert_string_equal(finding_text(conf, 0), "slurm.conf:2: TreeWidth is not needed: the daemons meet on the bus");
+    assert_string_equal(finding_text(conf, 1), "slurm.conf:3: PriorityFlags: INCR_ONLY is not used");
     assert_int_equal(conf->priority.flags, PRIORITY_MAX_TRES);
 }
 
@@ -198,11 +203,11 @@ TEST(a_written_pair_reads_back_the_same)
 
 static devices *devices_of(const char *text)
 {
-    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(findings) found = findings_new();
     g_autofree char *path = NULL;
 
     assert_true(g_close(g_file_open_tmp(NULL, &path, NULL), NULL) && g_file_set_contents(path, text, -1, NULL));
-    devices *table = devices_load(path, unused, NULL);
+    devices *table = devices_load(path, found, NULL);
     g_unlink(path);
     return table;
 }
