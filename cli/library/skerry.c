@@ -32,11 +32,12 @@ static enum skerry_status status_of(Err code)
     case ERR__INVALID_JOB:
         return SKERRY_NO_SUCH_JOB;
     case ERR__UNREACHABLE:
-    case ERR__TIMED_OUT:
+
     case ERR__RATE_LIMIT:
     case ERR__QUEUE_FULL:
     case ERR__STORAGE:
         return SKERRY_UNAVAILABLE;
+    case ERR__TIMED_OUT:
     case ERR__INTERNAL:
     case ERR__SYSTEM:
     case ERR__NOT_FOUND:

@@ -1,7 +1,8 @@
 /* libskerry: submit, query, wait for and cancel Skerry's jobs. Build with `pkg-config --cflags --libs skerry`.
  *
  * Calls block, and keep trying through restarts of the daemons for MessageTimeout; a request that is repeated acts
- * once. A connection serves one thread at a time, and must not be used on both sides of a fork.
+ * once. skerry_submit and skerry_cancel wait for longer if the request may have arrived, until they know what became of
+ * it. A connection serves one thread at a time, and must not be used on both sides of a fork.
  *
  * A job is named in text, as the commands name it: "12", "12_3" for a task of an array, or "12+1" for a component of a
  * heterogeneous job. ";CLUSTER" may follow. Without it, the id says where the job was submitted. */
@@ -21,7 +22,7 @@ enum skerry_status {
     SKERRY_REFUSED = 2,     /* well formed, but the cluster will not do it: no such partition, say, or past a limit */
     SKERRY_DENIED = 3,      /* not for this user */
     SKERRY_NO_SUCH_JOB = 4, /* or none that this user may see */
-    SKERRY_UNAVAILABLE = 5, /* worth trying later; but a job may have been submitted, and only the answer lost */
+    SKERRY_UNAVAILABLE = 5, /* nothing was done, and it is worth trying later */
     SKERRY_FAILED = 6,      /* anything else, such as a file that cannot be read */
 };
 

@@ -78,9 +78,9 @@ static void end_job(struct job_allocation *allocation, struct job_ending ending)
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GError) err = NULL;
     ending.held_ms = job_ending_held_ms(allocation->holding_since);
-    if (client_call(allocation->link, pool, job_ending_call(&ending, allocation->cluster, allocation->id, pool),
-                    &err) ||
-        !client_is_outage(err))
+    struct call call = job_ending_call(&ending, allocation->cluster, allocation->id, pool);
+    call.may_stay_unknown = true;
+    if (client_call(allocation->link, pool, call, &err) || !client_is_outage(err))
         watchdog_stop(&allocation->watchdog);
     else
         watchdog_hand_over(&allocation->watchdog, &ending);

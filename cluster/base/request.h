@@ -23,7 +23,7 @@ struct request {
     uint64_t number; /* rises with each that is put aside */
 };
 
-/* A handler that fails has changed nothing. A mutation's success is remembered, and answers its retries. */
+/* A handler that fails has changed nothing. A mutation's outcome is remembered, and answers its retries. */
 typedef bool request_handler(struct core *core, struct request *request, GError **err);
 
 /* Puts the request aside. Its handler runs afresh after requests_wake for the same subject, which is any pointer,

@@ -72,6 +72,7 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
     backup_describe(core, beacon, pool);
     beacon->has_runs_job_submit = beacon->runs_job_submit = core_runs_job_submit(core);
     PB_SET(beacon, started_at, core->started_at);
+    PB_SET(beacon, clock_ms, core->now_ms);
     PB_SET(beacon, nodes, core->machine->node_count);
     PB_SET(beacon, nodes_up, bitmap_count(core->machine->usable));
     PB_SET(beacon, running_jobs, g_hash_table_size(core->jobs->active));

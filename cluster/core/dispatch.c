@@ -48,22 +48,37 @@ static void send_answer(struct core *core, const struct request *request)
         reply->blob_count = PAYLOAD_PROGRAM + 1;
     }
     if (has_key(request))
-        receipts_add(core, request->envelope, reply->envelope->body);
+        receipts_add(core, request->envelope, reply->envelope);
 }
 
 static void send_failure(struct core *core, const struct request *request, const GError *err)
 {
-    start_reply(core, request, NULL)->envelope->failure = failure_of(err, core->batch->pool);
+    Envelope *reply = start_reply(core, request, NULL)->envelope;
+    reply->failure = failure_of(err, core->batch->pool);
+    if (!has_key(request) || reply->failure->code == ERR__EXPIRED)
+        return;
+    PB_SET(reply, is_final, true);
+    receipts_add(core, request->envelope, reply);
 }
 
 static bool repeat_answer(struct core *core, const struct request *request)
 {
-    ProtobufCBinaryData earlier;
+    Envelope earlier = ENVELOPE__INIT;
     if (!has_key(request) || !receipts_find(core, request->envelope, &earlier))
         return false;
     Envelope *reply = start_reply(core, request, NULL)->envelope;
-    PB_SET(reply, body, in_batch(core, earlier));
+    reply->has_body = earlier.has_body;
+    reply->body = earlier.body;
+    reply->failure = earlier.failure;
+    reply->has_is_final = reply->is_final = earlier.failure != NULL;
     return true;
+}
+
+/* One that has been held was in time when it came. */
+static bool is_in_time(const struct core *core, const struct request *request, GError **err)
+{
+    return !has_key(request) || request->number ||
+           (envelope_check_expiry(request->envelope, core->now_ms, err) && receipts_reach_back(request->envelope, err));
 }
 
 static bool carry_out(struct core *core, struct request *request, GError **err)
@@ -74,7 +89,7 @@ static bool carry_out(struct core *core, struct request *request, GError **err)
         return error_set(err, ERR__UNSUPPORTED, "cluster \"%s\" does not serve request %d", core->name, verb);
     if (request->from.role == ROLE_FEDD && request->caller && !policy_permits_verb(core, request->caller, verb, err))
         return false;
-    return handler(core, request, err);
+    return is_in_time(core, request, err) && handler(core, request, err);
 }
 
 /* Takes the request. */

@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "cluster/base/part.h"
+#include "common/base/envelope.h"
 
 enum {
-    KEEP_SECONDS = 3600, /* far longer than any command retries */
+    KEEP_SECONDS = 3600,
+    KEEP_AFTER_START_SECONDS = 6 * KEEP_SECONDS,
+    MAX_REASON_BYTES = 4096,
     MOST_EXPIRED_AT_ONCE = 20000,
 };
 
@@ -16,10 +19,11 @@ struct key {
 
 struct receipt {
     struct key key;
-    uint32_t size;
+    uint32_t size : 31;
+    bool is_failure : 1;
     int64_t time_ms;
     struct receipt *younger;
-    uint8_t reply[];
+    uint8_t reply[]; /* the answer's body, or a packed Failure */
 };
 
 struct receipts {
@@ -32,6 +36,7 @@ struct receipts {
 struct stored_key {
     uint64_t time_ms; /* most significant byte first */
     struct key key;
+    uint8_t is_failure; /* left off if it is not */
 } __attribute__((packed));
 
 static guint hash_key(const void *key)
@@ -56,8 +61,8 @@ static struct key key_of(const Envelope *request)
 
 static ProtobufCBinaryData stored_key_of(const struct receipt *receipt, arena *pool)
 {
-    const struct stored_key stored = {GUINT64_TO_BE(receipt->time_ms), receipt->key};
-    return (ProtobufCBinaryData){sizeof stored, arena_copy(pool, &stored, sizeof stored)};
+    const struct stored_key stored = {GUINT64_TO_BE(receipt->time_ms), receipt->key, true};
+    return (ProtobufCBinaryData){sizeof stored - !receipt->is_failure, arena_copy(pool, &stored, sizeof stored)};
 }
 
 static struct receipt *keep(struct receipts *receipts, struct key key, int64_t time_ms, ProtobufCBinaryData reply)
@@ -72,30 +77,53 @@ static struct receipt *keep(struct receipts *receipts, struct key key, int64_t t
     return receipt;
 }
 
-bool receipts_find(const struct core *core, const Envelope *request, ProtobufCBinaryData *reply)
+bool receipts_find(struct core *core, const Envelope *request, Envelope *answer)
 {
     struct key key = key_of(request);
-    struct receipt *receipt = g_hash_table_lookup(core->receipts->kept, &key);
-    if (receipt)
-        *reply = (ProtobufCBinaryData){receipt->size, receipt->reply};
-    return receipt != NULL;
+    const struct receipt *receipt = g_hash_table_lookup(core->receipts->kept, &key);
+    if (!receipt)
+        return false;
+    arena *pool = core->batch->pool;
+    const ProtobufCBinaryData reply = {receipt->size, arena_copy(pool, receipt->reply, receipt->size)};
+    if (receipt->is_failure)
+        answer->failure = pb_unpack_lenient(pool, &failure__descriptor, reply, NULL);
+    else
+        PB_SET(answer, body, reply);
+    return true;
 }
 
-void receipts_add(struct core *core, const Envelope *request, ProtobufCBinaryData reply)
+bool receipts_reach_back(const Envelope *request, GError **err)
 {
-    const struct receipt *receipt = keep(core->receipts, key_of(request), core->now_ms, reply);
-    batch_put_bytes(core->batch, RECORD_RECEIPT, stored_key_of(receipt, core->batch->pool), reply);
+    return envelope_check_age(request, KEEP_SECONDS, err);
 }
 
+/* A reason may quote what the user typed. */
+static ProtobufCBinaryData pack_failure(Failure failure, arena *pool)
+{
+    failure.message = arena_printf(pool, "%.*s", MAX_REASON_BYTES, failure.message);
+    return pb_pack_in(pool, &failure);
+}
+
+void receipts_add(struct core *core, const Envelope *request, const Envelope *answer)
+{
+    arena *pool = core->batch->pool;
+    const ProtobufCBinaryData reply = answer->failure ? pack_failure(*answer->failure, pool) : answer->body;
+    struct receipt *receipt = keep(core->receipts, key_of(request), core->now_ms, reply);
+    receipt->is_failure = answer->failure != NULL;
+    batch_put_bytes(core->batch, RECORD_RECEIPT, stored_key_of(receipt, pool), reply);
+}
+
+/* A new core keeps them for longer, since commands may have waited all through an outage. */
 static void receipts_expire(struct core *core)
 {
     struct receipts *receipts = core->receipts;
     /* Those from before the clock was put forward look older than they are. */
     if (core->clock_step_ms > 0 && core->now < core->started_at + KEEP_SECONDS)
         return;
+    const int64_t kept = core->now < core->started_at + KEEP_SECONDS ? KEEP_AFTER_START_SECONDS : KEEP_SECONDS;
     for (size_t count = 0; count < MOST_EXPIRED_AT_ONCE; count++) {
         struct receipt *receipt = receipts->oldest;
-        if (!receipt || receipt->time_ms / 1000 + KEEP_SECONDS > core->now)
+        if (!receipt || receipt->time_ms / 1000 + kept > core->now)
             return;
         batch_delete(core->batch, RECORD_RECEIPT, stored_key_of(receipt, core->batch->pool));
         g_hash_table_remove(receipts->kept, receipt);
@@ -106,11 +134,11 @@ static void receipts_expire(struct core *core)
 
 static bool receipts_restore(struct core *core, ProtobufCBinaryData key, ProtobufCBinaryData value, GError **err)
 {
-    struct stored_key stored;
-    if (key.len != sizeof stored)
+    struct stored_key stored = {0};
+    if (key.len != sizeof stored && key.len != offsetof(struct stored_key, is_failure))
         return error_set(err, ERR__STORAGE, "malformed key of a receipt");
-    memcpy(&stored, key.data, sizeof stored);
-    keep(core->receipts, stored.key, (int64_t)GUINT64_FROM_BE(stored.time_ms), value);
+    memcpy(&stored, key.data, key.len);
+    keep(core->receipts, stored.key, (int64_t)GUINT64_FROM_BE(stored.time_ms), value)->is_failure = stored.is_failure;
     return true;
 }
 

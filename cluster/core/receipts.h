@@ -1,8 +1,12 @@
-/* The answers to recent mutations, by user and idempotency key. A receipt commits with what its request did. */
+/* The answers to recent mutations, by user and idempotency key. A receipt commits with what its request did. A failure
+ * has one too, or a later copy could succeed after the command had reported it. */
 #pragma once
 
 #include "cluster/core/core.h"
 
-/* Whether this request has been carried out before; if so, reply borrows its answer. */
-bool receipts_find(const struct core *core, const Envelope *request, ProtobufCBinaryData *reply);
-void receipts_add(struct core *core, const Envelope *request, ProtobufCBinaryData reply);
+/* Whether this request has been answered before; if so, answer gets that body or failure, in the batch's pool. */
+bool receipts_find(struct core *core, const Envelope *request, Envelope *answer);
+void receipts_add(struct core *core, const Envelope *request, const Envelope *answer);
+
+/* Whether the lack of a receipt proves that the request is new. */
+bool receipts_reach_back(const Envelope *request, GError **err);

@@ -34,6 +34,21 @@ bool envelope_name_sender(const Envelope *envelope, GError **err)
                      envelope->release);
 }
 
+bool envelope_check_expiry(const Envelope *request, int64_t now_ms, GError **err)
+{
+    return !request->has_expires_ms || now_ms <= request->expires_ms ||
+           error_set(err, ERR__EXPIRED, "the request has expired");
+}
+
+/* The margin is for the time on the way, and for clocks that run at different rates. */
+bool envelope_check_age(const Envelope *request, unsigned kept_seconds, GError **err)
+{
+    return request->doubted_ms / 1000 < kept_seconds - kept_seconds / 10 ||
+           error_set(err, ERR__TIMED_OUT,
+                     "after so long an outage there is no record of whether the request was carried out before it; "
+                     "it will not be now");
+}
+
 Failure *failure_of(const GError *err, arena *pool)
 {
     Failure *failure = PB_NEW(pool, failure);

@@ -20,3 +20,9 @@ bool envelope_name_sender(const Envelope *envelope, GError **err);
 
 /* An error as it travels between programs. */
 Failure *failure_of(const GError *err, arena *pool);
+
+/* For a mutation of which its server has no receipt. ERR__EXPIRED if this copy is late. */
+bool envelope_check_expiry(const Envelope *request, int64_t now_ms, GError **err);
+
+/* Likewise. ERR__TIMED_OUT if an earlier copy is so old that its receipt may have been dropped. */
+bool envelope_check_age(const Envelope *request, unsigned kept_seconds, GError **err);

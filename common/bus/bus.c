@@ -187,53 +187,62 @@ const struct peers *bus_peers(const bus *link)
     return link->verifier.trusted;
 }
 
-/* Receivers ignore the return subject. It is there for the server, which uses it when nobody is listening. */
-static void publish(bus *link, struct address to, bool at_border, GBytes *packed)
+/* Receivers ignore it. It is there for the server, which uses it when nobody is listening. The message's id takes the
+ * place of the instance, so that the sender learns which one did not arrive. */
+static char *return_subject_of(const bus *link, struct address to, const Envelope *envelope)
+{
+    g_autofree char *id = g_strdup_printf("%" G_GUINT64_FORMAT, envelope->id);
+
+    to.instance = id;
+    return subject_of(link->verifier.self, to);
+}
+
+static bool publish(bus *link, struct address to, bool at_border, const Envelope *envelope, GBytes *packed)
 {
     g_autoptr(GRWLockReaderLocker) locked G_GNUC_UNUSED = g_rw_lock_reader_locker_new(&link->lock);
     bus_connection *connection = at_border ? link->border : link->home;
     if (!connection)
-        return;
+        return false;
 
     const bool may_bounce = link->wants_bounces && to.role != ROLE_EVERYONE;
     g_autofree char *subject = subject_of(to, link->verifier.self);
-    g_autofree char *return_subject = may_bounce ? subject_of(link->verifier.self, to) : NULL;
+    g_autofree char *return_subject = may_bounce ? return_subject_of(link, to, envelope) : NULL;
     g_autoptr(GBytes) data =
         at_border ? signature_add(&link->key, subject, current_time(), pb_bytes(packed)) : g_bytes_ref(packed);
-    bus_connection_publish(connection, subject, return_subject, data);
+    return bus_connection_publish(connection, subject, return_subject, data);
 }
 
-static void publish_large(bus *link, struct address to, GBytes *packed)
+static bool publish_large(bus *link, struct address to, const Envelope *envelope, GBytes *packed)
 {
     g_autofree char *subject = subject_of(to, link->verifier.self);
     Envelope mark = ENVELOPE__INIT;
 
-    if (transit_admit(link->large_messages, subject, packed, g_get_monotonic_time(), &mark.id))
-        publish(link, to, true, packed);
+    const bool has_left = transit_admit(link->large_messages, subject, packed, g_get_monotonic_time(), &mark.id) &&
+                          publish(link, to, true, envelope, packed);
     mark.verb = VERB__BUS_MARK;
     mark.has_id = true;
     envelope_stamp(&mark);
     g_autoptr(GBytes) packed_mark = pb_pack(&mark);
-    publish(link, to, true, packed_mark);
+    publish(link, to, true, &mark, packed_mark);
+    return has_left;
 }
 
-static void route_packed(bus *link, struct address to, Verb verb, GBytes *packed)
+static bool route_packed(bus *link, struct address to, const Envelope *envelope, GBytes *packed)
 {
     if (to.role == ROLE_EVERYONE) {
         const struct address everyone = {.role = ROLE_EVERYONE};
-        publish(link, everyone, false, packed);
-        if (!verb_rule(verb)->people)
-            publish(link, everyone, true, packed);
-        return;
+        const bool has_left = publish(link, everyone, false, envelope, packed);
+        if (!verb_rule(envelope->verb)->people)
+            publish(link, everyone, true, envelope, packed);
+        return has_left;
     }
     const struct peer *peer = verifier_find_peer(&link->verifier, to);
     to.site = peer ? peer->site : link->verifier.self.site;
     if (to.role == ROLE_DBD)
         to.cluster = NULL;
     if (peer && g_bytes_get_size(packed) >= LARGE_MESSAGE_BYTES)
-        publish_large(link, to, packed);
-    else
-        publish(link, to, peer != NULL, packed);
+        return publish_large(link, to, envelope, packed);
+    return publish(link, to, peer != NULL, envelope, packed);
 }
 
 static Envelope reply_to(const Envelope *request)
@@ -257,22 +266,21 @@ static void send_failure(bus *link, struct address to, const Envelope *request, 
     reply.failure = &failure;
     envelope_stamp(&reply);
     g_autoptr(GBytes) packed = pb_pack(&reply);
-    route_packed(link, to, reply.verb, packed);
+    route_packed(link, to, &reply, packed);
 }
 
-void bus_forward(bus *link, struct address to, const Envelope *envelope)
+bool bus_forward(bus *link, struct address to, const Envelope *envelope)
 {
     g_autoptr(GBytes) packed = pb_pack(envelope);
 
-    if (g_bytes_get_size(packed) <= MAX_MESSAGE_BYTES + MESSAGE_HEADROOM / 2) {
-        route_packed(link, to, envelope->verb, packed);
-        return;
-    }
+    if (g_bytes_get_size(packed) <= MAX_MESSAGE_BYTES + MESSAGE_HEADROOM / 2)
+        return route_packed(link, to, envelope, packed);
     g_autofree char *reason = g_strdup_printf("a %s message of %zu bytes exceeds the limit of %d",
                                               verb_name(envelope->verb), g_bytes_get_size(packed), MAX_MESSAGE_BYTES);
     log_error("%s", reason);
     if (envelope->is_reply)
         send_failure(link, to, envelope, ERR__TOO_LARGE, reason);
+    return false;
 }
 
 void bus_send(bus *link, struct address to, const Envelope *envelope)

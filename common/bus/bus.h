@@ -26,7 +26,8 @@ struct bus_listener {
     void (*drained)(void *context);                          /* after each burst of messages */
     void (*connected)(void *context);                        /* first, again, or after losing messages */
     void *context;
-    void (*absent)(void *context, struct address to); /* nobody is listening there; the names are borrowed */
+    /* Nobody is listening there, so a message with this id did not arrive. The names are borrowed. */
+    void (*absent)(void *context, struct address to, uint64_t id);
     /* In place of receive, for a message of another protocol. It has no body, and is borrowed. */
     void (*mismatched)(void *context, const struct message *message);
 };
@@ -56,8 +57,9 @@ const struct peers *bus_peers(const bus *link);
 /* The sending calls are safe on any thread, and keep one thread's messages in order. */
 void bus_send(bus *link, struct address to, const Envelope *envelope);
 
-/* Likewise, for an envelope that another program has made: it keeps that one's release. */
-void bus_forward(bus *link, struct address to, const Envelope *envelope);
+/* Likewise, for an envelope that another program has made: it keeps that one's release. False if it was certainly not
+ * sent. */
+bool bus_forward(bus *link, struct address to, const Envelope *envelope);
 
 /* A message that wants no reply. body is a protobuf message. */
 void bus_tell(bus *link, struct address to, Verb verb, const void *body);

@@ -241,11 +241,11 @@ bool bus_connection_is_up(bus_connection *link)
     return g_atomic_int_get(&link->times_up) > 0;
 }
 
-void bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data)
+bool bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data)
 {
     natsConnection *connection = g_atomic_pointer_get(&link->connection);
     if (!connection || natsConnection_Status(connection) != NATS_CONN_STATUS_CONNECTED)
-        return;
+        return false;
     const ProtobufCBinaryData bytes = pb_bytes(data);
     const int size = (int)bytes.len;
     const natsStatus status = return_subject
@@ -253,4 +253,5 @@ void bus_connection_publish(bus_connection *link, const char *subject, const cha
                                   : natsConnection_Publish(connection, subject, bytes.data, size);
     if (status != NATS_OK)
         log_error("could not publish to %s: %s", subject, natsStatus_GetText(status));
+    return true;
 }

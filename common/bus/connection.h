@@ -22,6 +22,6 @@ void bus_connection_close(bus_connection *link);
 /* As last reported by the library, which takes 12 to 15 s to give up a server that hangs. It never waits. */
 bool bus_connection_is_up(bus_connection *link);
 
-/* Dropped while there is no connection: a request that was given up on must not arrive later. return_subject
- * may be NULL. */
-void bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data);
+/* Dropped, and false, while there is no connection: a request that was given up on must not arrive later.
+ * return_subject may be NULL. */
+bool bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data);

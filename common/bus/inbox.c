@@ -41,8 +41,8 @@ static void deliver(const inbox *box, struct message *message)
     }
     if (!box->shut && message->envelope && listener->mismatched)
         listener->mismatched(listener->context, message);
-    if (!box->shut && !message->envelope && listener->absent)
-        listener->absent(listener->context, message->from);
+    if (!box->shut && !message->envelope && listener->absent && message->from.instance)
+        listener->absent(listener->context, message->from, g_ascii_strtoull(message->from.instance, NULL, 10));
     discard(message);
 }
 

@@ -66,71 +66,131 @@ const char *client_local_cluster(const client *link)
     return link->conf->cluster_name;
 }
 
-static GBytes *pack_request(const client *link, struct call call, ProtobufCBinaryData cursor)
+static Envelope *make_request(const client *link, arena *pool, struct call call, ProtobufCBinaryData cursor)
 {
-    g_autoptr(GBytes) body = call.request ? pb_pack(call.request) : NULL;
-    uint8_t key[KEY_BYTES];
-    Envelope request = ENVELOPE__INIT;
+    Envelope *request = PB_NEW(pool, envelope);
 
-    request.verb = call.verb;
-    envelope_stamp(&request);
-    request.cluster = call.cluster ? call.cluster : client_local_cluster(link);
-    if (body)
-        PB_SET(&request, body, pb_bytes(body));
+    request->verb = call.verb;
+    envelope_stamp(request);
+    request->cluster = call.cluster ? call.cluster : client_local_cluster(link);
+    if (call.request)
+        PB_SET(request, body, pb_pack_in(pool, call.request));
     if (link->skips_silent)
-        PB_SET(&request, dispensable, true);
+        PB_SET(request, dispensable, true);
     if (link->time_lost)
-        PB_SET(&request, waited_ms, link->time_lost / G_TIME_SPAN_MILLISECOND);
+        PB_SET(request, waited_ms, link->time_lost / G_TIME_SPAN_MILLISECOND);
     if (cursor.data)
-        PB_SET(&request, cursor, cursor);
+        PB_SET(request, cursor, cursor);
     if (verb_rule(call.verb)->flags & VERB_MUTATION) {
-        randombytes_buf(key, sizeof key);
-        PB_SET(&request, key, ((ProtobufCBinaryData){.len = sizeof key, .data = key}));
+        PB_SET(request, key, ((ProtobufCBinaryData){KEY_BYTES, arena_alloc(pool, KEY_BYTES)}));
+        randombytes_buf(request->key.data, KEY_BYTES);
+        if (!(verb_rule(call.verb)->flags & VERB_HELD) && !call.may_stay_unknown)
+            PB_SET(request, awaits_outcome, true);
     }
-    return pb_pack(&request);
+    return request;
 }
 
-static Envelope *attempt(client *link, arena *pool, GBytes *request, GError **err)
+/* One request, through all of its tries. Times are in microseconds. */
+struct tries {
+    Envelope *request;
+    unsigned flags;
+    int64_t deadline;
+    int64_t doubted_since; /* the start of the first try that may have been carried out; or 0 */
+    bool has_said_so;
+};
+
+/* Unlike the monotonic clock, it runs while the host is suspended, as a server's receipts age. */
+static int64_t current_time(void)
 {
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
+static bool connect_to_fedd(client *link, GError **err)
+{
+    if (link->current && session_is_closed(link->current))
+        g_clear_pointer(&link->current, session_close);
     if (!link->current)
         link->current = session_open(link->conf, link->failures, MAX(link->timeout, LEAST_SILENCE_SECONDS), err);
-    if (!link->current)
-        return NULL;
-    link->has_connected = true;
+    link->has_connected |= link->current != NULL;
+    return link->current;
+}
 
-    Envelope *reply = session_exchange(link->current, pool, request, err);
+static bool failed_with(const Envelope *reply, Err code)
+{
+    return reply->failure && !reply->is_final && reply->failure->code == code;
+}
+
+static void explain_wait(const client *link, struct tries *tries, const char *reason)
+{
+    g_autofree char *text = g_strdup_printf("%s; still waiting to learn the outcome", reason);
+
+    if (link->on_notice && !tries->has_said_so)
+        link->on_notice(link->notice_context, text);
+    tries->has_said_so = true;
+}
+
+static Envelope *attempt(client *link, arena *pool, struct tries *tries, GError **err)
+{
+    const int64_t began = current_time();
+
+    if (!connect_to_fedd(link, err))
+        return NULL;
+    if (tries->doubted_since)
+        PB_SET(tries->request, doubted_ms, (current_time() - tries->doubted_since) / G_TIME_SPAN_MILLISECOND);
+
+    g_autoptr(GBytes) packed = pb_pack(tries->request);
+    Envelope *reply = session_exchange(link->current, pool, packed, err);
+    while (reply && reply->is_interim && reply->failure) {
+        explain_wait(link, tries, reply->failure->message);
+        reply = session_read_reply(link->current, pool, err);
+    }
     if (!reply) {
         g_clear_pointer(&link->current, session_close);
         link->failures++;
     }
+    const bool may_have_arrived = reply ? failed_with(reply, ERR__TIMED_OUT) : error_code(*err) == ERR__UNREACHABLE;
+    if (may_have_arrived && tries->request->awaits_outcome && !tries->doubted_since)
+        tries->doubted_since = began;
     return reply;
 }
 
 /* fedd does its own waiting for the daemon behind it, so of its answers only a mutation's is worth a retry: dbd
- * gives that one while PostgreSQL restarts. */
-static bool is_worth_retrying(unsigned flags, const Envelope *reply, const GError *failure)
+ * gives that one while PostgreSQL restarts.
+ *
+ * A request that fedd answers only when something happens (VERB_HELD) has no deadline once it may have arrived,
+ * because its caller would ask again under a new key. Nor has a mutation, until its server says what became of it. */
+static bool is_worth_retrying(const client *link, const struct tries *tries, const Envelope *reply,
+                              const GError *failure)
 {
+    if (tries->doubted_since)
+        return !reply || failed_with(reply, ERR__UNREACHABLE) || failed_with(reply, ERR__TIMED_OUT);
+    if (current_time() + (reply ? link->time_lost : 0) >= tries->deadline &&
+        !((tries->flags & VERB_HELD) && link->has_connected))
+        return false;
     if (reply)
-        return reply->failure && reply->failure->code == ERR__UNREACHABLE && (flags & VERB_MUTATION);
+        return failed_with(reply, ERR__UNREACHABLE) && (tries->flags & VERB_MUTATION);
     return error_code(failure) == ERR__UNREACHABLE || error_code(failure) == ERR__RATE_LIMIT;
 }
 
-/* A request that fedd answers only when something happens (VERB_HELD) has no deadline once it may have arrived,
- * because its caller would ask again under a new key. */
-static Envelope *send_with_retries(client *link, arena *pool, unsigned flags, GBytes *request, GError **err)
+static Envelope *send_with_retries(client *link, arena *pool, Envelope *request, GError **err)
 {
-    const int64_t deadline = g_get_monotonic_time() + link->timeout * G_TIME_SPAN_SECOND;
+    struct tries tries = {request, verb_rule(request->verb)->flags,
+                          .deadline = current_time() + link->timeout * G_TIME_SPAN_SECOND};
 
     for (int pause = FIRST_PAUSE_MS;; pause = MIN(2 * pause, LONGEST_PAUSE_MS)) {
+        g_autoptr(arena) scratch = tries.doubted_since ? arena_new() : NULL; /* so that a long wait does not grow */
         g_autoptr(GError) failure = NULL;
-        Envelope *reply = attempt(link, pool, request, &failure);
-        const int64_t now = g_get_monotonic_time() + (reply ? link->time_lost : 0);
-        const bool has_time = now < deadline || ((flags & VERB_HELD) && link->has_connected);
-        if (!has_time || !is_worth_retrying(flags, reply, failure)) {
+        Envelope *reply = attempt(link, scratch ? scratch : pool, &tries, &failure);
+        if (!is_worth_retrying(link, &tries, reply, failure)) {
             if (!reply)
                 g_propagate_error(err, g_steal_pointer(&failure));
-            return reply;
+            return reply && scratch ? pb_copy(pool, reply) : reply;
         }
+        if (tries.doubted_since && current_time() >= tries.deadline)
+            explain_wait(link, &tries, reply ? reply->failure->message : failure->message);
         g_usleep(g_random_int_range(pause / 2, pause) * G_TIME_SPAN_MILLISECOND);
     }
 }
@@ -160,14 +220,15 @@ static Envelope *exchange(client *link, arena *pool, struct call call, ProtobufC
         error_set(err, ERR__INTERNAL, "the role table has no row for %s", verb_name(call.verb));
         return NULL;
     }
-    g_autoptr(GBytes) request = pack_request(link, call, cursor);
-    if (g_bytes_get_size(request) > MAX_MESSAGE_BYTES) {
-        error_set(err, ERR__TOO_LARGE, "a request of %zu bytes exceeds the limit of %d", g_bytes_get_size(request),
-                  MAX_MESSAGE_BYTES);
+    g_autoptr(arena) scratch = arena_new();
+    Envelope *request = make_request(link, scratch, call, cursor);
+    if (envelope__get_packed_size(request) > MAX_MESSAGE_BYTES) {
+        error_set(err, ERR__TOO_LARGE, "a request of %zu bytes exceeds the limit of %d",
+                  envelope__get_packed_size(request), MAX_MESSAGE_BYTES);
         return NULL;
     }
     const int64_t began = g_get_monotonic_time();
-    Envelope *reply = send_with_retries(link, pool, rule->flags, request, err);
+    Envelope *reply = send_with_retries(link, pool, request, err);
     if (!reply)
         return NULL;
     pass_on_notices(link, reply);
@@ -210,7 +271,7 @@ bool client_list(client *link, arena *pool, struct call call, page_visitor visit
         envelopes = arena_new();
         Envelope *reply = exchange(link, envelopes, call, cursor, err);
         if (reply && reply->cursor.len > 0) {
-            g_autoptr(GBytes) next = pack_request(link, call, reply->cursor);
+            g_autoptr(GBytes) next = pb_pack(make_request(link, envelopes, call, reply->cursor));
             session_prefetch(link->current, next);
         }
         const void *page = unpack_reply(pool ? pool : envelopes, call.verb, reply, err);

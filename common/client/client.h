@@ -1,5 +1,6 @@
 /* A program's connection to fedd. Calls block. They retry, through restarts of fedd or of the daemon behind
- * it, for up to MessageTimeout; a mutation keeps its idempotency key, so it acts once. */
+ * it, for up to MessageTimeout; a mutation keeps its idempotency key, so it acts once. One that may have arrived is
+ * repeated until its outcome is known, so a mutation that fails has had no effect. */
 #pragma once
 
 #include "common/base/pb.h"
@@ -28,8 +29,9 @@ const char *client_local_cluster(const client *link);
 
 struct call {
     Verb verb;
-    const char *cluster; /* NULL: the local one */
-    const void *request; /* the verb's protobuf message, if it has one */
+    const char *cluster;   /* NULL: the local one */
+    const void *request;   /* the verb's protobuf message, if it has one */
+    bool may_stay_unknown; /* a mutation fails after MessageTimeout even if it may have arrived */
 };
 
 /* The reply, in pool, of the verb's type (an Envelope if the verb has none); NULL on failure. A request

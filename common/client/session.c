@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "common/text/list.h"
@@ -100,6 +101,11 @@ void session_close(session *link)
     g_free(link);
 }
 
+bool session_is_closed(const session *link)
+{
+    return poll(&(struct pollfd){link->socket, POLLRDHUP}, 1, 0) > 0;
+}
+
 /* A failure is left for the reading side to find, after any refusal that fedd sent before it hung up. */
 static void flush(session *link)
 {
@@ -165,7 +171,7 @@ static void send_request(session *link, GBytes *request)
     flush(link);
 }
 
-static Envelope *read_reply(session *link, arena *pool, GError **err)
+Envelope *session_read_reply(session *link, arena *pool, GError **err)
 {
     Envelope *reply = NULL;
 
@@ -186,10 +192,10 @@ Envelope *session_exchange(session *link, arena *pool, GBytes *request, GError *
     g_autoptr(GBytes) prefetched = g_steal_pointer(&link->prefetched);
 
     if (prefetched) {
-        Envelope *reply = read_reply(link, pool, err);
+        Envelope *reply = session_read_reply(link, pool, err);
         if (!reply || g_bytes_equal(prefetched, request))
             return reply;
     }
     send_request(link, request);
-    return read_reply(link, pool, err);
+    return session_read_reply(link, pool, err);
 }

@@ -15,6 +15,11 @@ static uint64_t own_epoch(void)
     return epoch;
 }
 
+int64_t beacon_clock_ms(void)
+{
+    return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+}
+
 static bool add_progress(db *conn, const Directory *known, GError **err)
 {
     for (size_t i = 0; i < known->n_clusters; i++) {
@@ -37,7 +42,7 @@ DbdBeacon *beacon_load(db *conn, arena *pool, GError **err)
     if (!known || !add_progress(conn, known, err))
         return NULL;
     beacon->epoch = own_epoch();
-    PB_SET(beacon, clock_ms, g_get_real_time() / 1000);
+    PB_SET(beacon, clock_ms, beacon_clock_ms());
     beacon->clusters = known->clusters;
     beacon->n_clusters = known->n_clusters;
     return beacon;

@@ -8,3 +8,6 @@
 DbdBeacon *beacon_load(db *conn, arena *pool, GError **err);
 
 bool beacon_handle_ping(struct request *request, GError **err);
+
+/* The time that beacons state, and by which mutations expire. */
+int64_t beacon_clock_ms(void);

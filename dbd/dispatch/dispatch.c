@@ -83,9 +83,15 @@ struct exchange {
     const struct handler *handler;
     struct message message;
     bool has_waited_fully;
+
+    /* Of a mutation. */
+    unsigned repeats; /* copies that came while this one was in hand */
+    Failure *refusal; /* its handler's, which is stored by a second transaction, since the first was rolled back */
+    bool may_commit;
 };
 
 static void catch_up(struct exchange *exchange, bool fully);
+static void start_request(void *context, GPtrArray *caught_up);
 
 static bool run_handler(const struct exchange *exchange, struct request *request, GError **err)
 {
@@ -106,14 +112,30 @@ static bool recall_answer(struct request *request, const db_rows *stored, GError
 
     if (!answer)
         return false;
+    request->answer->failure = answer->failure;
     request->answer->has_body = answer->has_body;
     request->answer->body = answer->body;
     for (size_t i = 0; i < answer->n_notices; i++)
         request_notice(request, "%s", answer->notices[i]);
 
-    const ProtobufCMessageDescriptor *type = verb_rule(request->answer->verb)->reply;
+    const ProtobufCMessageDescriptor *type = answer->failure ? NULL : verb_rule(request->answer->verb)->reply;
     request->reply = type ? pb_unpack_lenient(request->pool, type, answer->body, err) : NULL;
     return !type || request->reply;
+}
+
+static bool is_permitted(const struct exchange *exchange, GError **err)
+{
+    return verb_permits(exchange->message.envelope, exchange->request.person, err);
+}
+
+static bool run_mutation(const struct exchange *exchange, struct request *request, GError **err)
+{
+    const Envelope *envelope = exchange->message.envelope;
+
+    request->answer->failure = exchange->refusal;
+    return exchange->refusal || (envelope_check_expiry(envelope, beacon_clock_ms(), err) &&
+                                 envelope_check_age(envelope, REPLY_KEPT_SECONDS, err) && is_permitted(exchange, err) &&
+                                 run_handler(exchange, request, err));
 }
 
 static bool run_once(const struct exchange *exchange, struct request *request, GError **err)
@@ -130,7 +152,7 @@ static bool run_once(const struct exchange *exchange, struct request *request, G
         return false;
     if (db_next(stored))
         return recall_answer(request, stored, err);
-    if (!run_handler(exchange, request, err))
+    if (!run_mutation(exchange, request, err))
         return false;
     db_queue(request->conn, SQL("DELETE FROM replies WHERE at < $1", DB_INT(request->now - REPLY_KEPT_SECONDS)));
     db_queue(request->conn, SQL("INSERT INTO replies (key, uid, at, answer) VALUES ($1, $2, $3, $4)",
@@ -153,9 +175,10 @@ static bool run_request(void *context, db *conn, GError **err)
     if (!request->policy_user)
         return false;
     privileges_grant(person, request->policy_user, NULL);
-    if (!verb_permits(exchange->message.envelope, person, err))
-        return false;
-    return exchange->handler->mutates ? run_once(exchange, request, err) : run_handler(exchange, request, err);
+    if (!exchange->handler->mutates)
+        return is_permitted(exchange, err) && run_handler(exchange, request, err);
+    exchange->may_commit = run_once(exchange, request, err);
+    return exchange->may_commit;
 }
 
 static void start_again(struct exchange *exchange)
@@ -169,16 +192,54 @@ static void start_again(struct exchange *exchange)
     catch_up(exchange, true);
 }
 
+/* fedd counts the copies that were turned away, so each gets the answer. */
+static void refuse(struct exchange *exchange, const GError *err)
+{
+    for (unsigned i = 0; i <= exchange->repeats; i++)
+        bus_refuse(exchange->server->bus, &exchange->message, err);
+    server_drop(exchange->server, &exchange->request);
+}
+
+/* Or another copy could succeed after the command had reported the failure. */
+static void store_refusal(struct exchange *exchange, const GError *err)
+{
+    struct request *request = &exchange->request;
+
+    exchange->refusal = failure_of(err, request->pool);
+    exchange->may_commit = false;
+    request->answer->has_body = request->answer->has_cursor = false;
+    request->answer->n_notices = 0;
+    start_request(exchange, request->caught_up);
+}
+
+static void fail_request(struct exchange *exchange, const GError *err)
+{
+    const Err code = error_code(err);
+    const bool mutates = exchange->handler && exchange->handler->mutates && exchange->request.caller;
+
+    if (code == ERR__STORAGE)
+        log_error("%s failed: %s", verb_name(exchange->handler->verb), err->message);
+    /* It may have committed, here or in the dbd that has taken over. The next copy finds out. */
+    if (mutates && (code == ERR__DISABLED || (code == ERR__UNREACHABLE && exchange->may_commit)))
+        server_drop(exchange->server, &exchange->request);
+    else if (mutates && code != ERR__UNREACHABLE && code != ERR__EXPIRED && !exchange->refusal)
+        store_refusal(exchange, err);
+    else
+        refuse(exchange, err);
+}
+
 static void finish_request(void *context, const GError *err)
 {
     struct exchange *exchange = context;
     struct server *server = exchange->server;
 
     if (err) {
-        if (error_code(err) == ERR__STORAGE)
-            log_error("%s failed: %s", verb_name(exchange->handler->verb), err->message);
-        bus_refuse(server->bus, &exchange->message, err);
-        server_drop(server, &exchange->request);
+        fail_request(exchange, err);
+        return;
+    }
+    if (exchange->request.answer->failure) {
+        PB_SET(exchange->request.answer, is_final, true);
+        server_reply(server, &exchange->request);
         return;
     }
     if (exchange->request.lacks_history && !exchange->has_waited_fully) {
@@ -246,11 +307,13 @@ void dispatch_request(struct server *server, struct message *message)
 {
     struct exchange *exchange = exchange_new(server, message);
 
-    if (g_hash_table_contains(server->requests, exchange->request.name)) {
+    struct exchange *in_hand = g_hash_table_lookup(server->requests, exchange->request.name);
+    if (in_hand) {
+        in_hand->repeats += message->envelope->has_key;
         arena_free(message->pool);
         return;
     }
-    g_hash_table_add(server->requests, (void *)exchange->request.name);
+    g_hash_table_insert(server->requests, (void *)exchange->request.name, exchange);
     if (!exchange->handler || !exchange->request.caller) {
         g_autoptr(GError) err = NULL;
 

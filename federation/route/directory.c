@@ -99,7 +99,7 @@ bool target_hear(struct target *target, struct moment now)
 
     target->silent_from = now.steady + SILENCE_MS;
     target->heard_at = now.steady;
-    target->is_absent = false;
+
     target->last_heard = now.wall;
     return was_silent;
 }
@@ -107,7 +107,6 @@ bool target_hear(struct target *target, struct moment now)
 void target_mark_absent(struct target *target, struct moment now)
 {
     target->silent_from = MIN(target->silent_from, now.steady);
-    target->is_absent = true;
 }
 
 static struct target *find_sender(directory *known, struct address from)
@@ -152,6 +151,7 @@ bool directory_hear_cluster(directory *known, struct address from, const Cluster
         return false;
     const bool may_have_lost = hear_beacon(target, from, beacon->epoch, now);
 
+    target->clock_ms = beacon->clock_ms;
     g_bytes_unref(target->beacon);
     target->beacon = pb_pack(beacon);
     if (beacon->leaving)
@@ -169,6 +169,7 @@ bool directory_hear_dbd(directory *known, struct address from, const DbdBeacon *
         g_hash_table_insert(known->registered, (char *)entry->name, entry);
         find_or_add(known, entry->site, entry->name);
     }
+    known->dbd.clock_ms = beacon->clock_ms;
     return hear_beacon(&known->dbd, from, beacon->epoch, now);
 }
 

@@ -17,8 +17,8 @@ struct target {
     uint64_t silent_from; /* steady: when it went, or will have gone, too long without a word */
     uint64_t heard_at;    /* steady */
     int64_t last_heard;   /* wall; 0 if never */
+    int64_t clock_ms;     /* its own time, in its last beacon; 0 if it states none */
     bool is_configured;   /* named in this site's own files, so never dropped from the listing */
-    bool is_absent;       /* nothing is listening, so what is sent cannot arrive */
     GBytes *beacon;
     const char *release;  /* interned, like the next; NULL if it has not been heard */
     const char *mismatch; /* its last message was of another protocol; or NULL */

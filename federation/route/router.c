@@ -65,6 +65,12 @@ static void finish(router *routes, struct routed_request *routed, const Envelope
     routed->answer(routed->context, reply);
 }
 
+static bool must_go_on(const router *routes, const struct routed_request *routed)
+{
+    return routed->request->awaits_outcome && routed->mutation.copies > 0 &&
+           uv_now(routes->loop) < routed->asked_at + LONGEST_WAIT_MS;
+}
+
 static void fail(router *routes, struct routed_request *routed, const GError *reason)
 {
     Failure failure = FAILURE__INIT;
@@ -75,7 +81,52 @@ static void fail(router *routes, struct routed_request *routed, const GError *re
     reply.verb = routed->request->verb;
     reply.failure = &failure;
     envelope_stamp(&reply);
-    finish(routes, routed, &reply);
+    if (!must_go_on(routes, routed)) {
+        finish(routes, routed, &reply);
+        return;
+    }
+    PB_SET(&reply, is_interim, true);
+    routed->mutation.was_warned = true;
+    routed->answer(routed->context, &reply);
+}
+
+Caller *router_own_caller(arena *pool)
+{
+    Caller *self = PB_NEW(pool, caller);
+
+    self->uid = geteuid();
+    self->gid = getegid();
+    self->user = g_get_user_name();
+    return self;
+}
+
+static void ping(router *routes, enum role server, struct address to)
+{
+    g_autoptr(arena) pool = arena_new();
+    Envelope request = ENVELOPE__INIT;
+
+    request.verb = server == ROLE_DBD ? VERB__DBD_PING : VERB__PING;
+    request.caller = router_own_caller(pool);
+    PB_SET(&request, id, routes->next_id++);
+    bus_send(routes->link, to, &request);
+}
+
+/* A held one never fails for want of an answer, so nothing need be known of its copies. */
+static bool is_timed_mutation(const struct routed_request *routed)
+{
+    return (rule_of(routed)->flags & (VERB_MUTATION | VERB_HELD)) == VERB_MUTATION;
+}
+
+/* It is kept from a daemon that is silent, so that its command can fail and be sure. Any answer to the ping sends it.
+ */
+static void send_mutation(router *routes, struct routed_request *routed, const struct target *target)
+{
+    if (target->silent_from <= uv_now(routes->loop)) {
+        ping(routes, target->address.role, target->address);
+        return;
+    }
+    mutation_stamp(&routed->mutation, routed->request, target->clock_ms, uv_now(routes->loop));
+    routed->mutation.copies += bus_forward(routes->link, target->address, routed->request);
 }
 
 static void send_request(router *routes, struct routed_request *routed)
@@ -83,17 +134,23 @@ static void send_request(router *routes, struct routed_request *routed)
     const struct target *target = target_of(routes, routed);
 
     routed->repeat_at = uv_now(routes->loop) + routed->repeat_after;
-    routed->may_have_arrived |= target && !target->is_absent;
-    if (target && !target->mismatch)
+    if (!target || target->mismatch)
+        return;
+    if (is_timed_mutation(routed))
+        send_mutation(routes, routed, target);
+    else
         bus_forward(routes->link, target->address, routed->request);
 }
 
 /* With no target, to everyone. */
 static void repeat_requests(router *routes, const struct target *target)
 {
-    EACH_VALUE (struct routed_request, routed, routes->open)
-        if (!target || target_of(routes, routed) == target)
-            send_request(routes, routed);
+    EACH_VALUE (struct routed_request, routed, routes->open) {
+        if (target && target_of(routes, routed) != target)
+            continue;
+        routed->mutation.may_be_lost = true;
+        send_request(routes, routed);
+    }
 }
 
 /* A fedd that has just started must not say that a cluster does not exist. */
@@ -133,7 +190,7 @@ static bool is_worth_waiting_for(router *routes, const struct routed_request *ro
     const struct target *target = target_of(routes, routed);
     const uint64_t now = uv_now(routes->loop);
 
-    if (rule_of(routed)->flags & VERB_HELD)
+    if ((rule_of(routed)->flags & VERB_HELD) || (routed->mutation.was_warned && must_go_on(routes, routed)))
         return true;
     if (now >= routed->asked_at + LONGEST_WAIT_MS)
         return error_set(err, ERR__TIMED_OUT, "%s did not answer in %d minutes", role_name(rule_of(routed)->server),
@@ -145,8 +202,7 @@ static bool is_worth_waiting_for(router *routes, const struct routed_request *ro
     if (!routes->first_connected_at)
         return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
     directory_explain_silence(routes->known, target, routed->request->cluster, err);
-    /* Workflow tools look for their job before they submit it again, if they are told that the request timed out. */
-    if (routed->may_have_arrived && rule_of(routed)->flags & VERB_MUTATION) {
+    if (routed->mutation.copies > 0) {
         g_autoptr(GError) silence = g_steal_pointer(err);
         error_set(err, ERR__TIMED_OUT, "%s, and may still carry out the request", silence->message);
     }
@@ -211,6 +267,7 @@ void router_ask(router *routes, struct routed_request *routed)
         return;
     }
     routed->asked_at = start_of_wait(routes, routed);
+    routed->mutation = mutation_begin(routes->mutation_timeout_ms, uv_now(routes->loop));
     routed->repeat_at = uv_now(routes->loop);
     routed->repeat_after = rule_of(routed)->flags & VERB_HELD ? LONGEST_REPEAT_MS : 0;
     g_hash_table_insert(routes->open, &routed->request->id, routed);
@@ -246,6 +303,17 @@ static bool hear(router *routes, struct message *message)
                                  : directory_hear_cluster(routes->known, from, beacon, now);
 }
 
+static void take_reply(router *routes, struct routed_request *routed, const Envelope *reply)
+{
+    const enum mutation_step next =
+        is_timed_mutation(routed) ? mutation_take_reply(&routed->mutation, reply) : MUTATION_ANSWER;
+
+    if (next == MUTATION_ANSWER)
+        finish(routes, routed, reply);
+    else if (next == MUTATION_REPEAT)
+        send_request(routes, routed);
+}
+
 static void on_message(void *context, struct message *message)
 {
     g_autoptr(arena) pool G_GNUC_UNUSED = message->pool;
@@ -257,7 +325,7 @@ static void on_message(void *context, struct message *message)
 
     directory_note_release(routes->known, message->from, envelope, current_moment(routes));
     if (routed && sender && target_of(routes, routed) == sender && routed->request->verb == envelope->verb)
-        finish(routes, routed, envelope);
+        take_reply(routes, routed, envelope);
     if (envelope->verb == VERB__CLUSTER_BEACON)
         bus_tell(routes->link, message->from, VERB__FEDD_ECHO, NULL);
     if (may_have_lost) {
@@ -272,34 +340,17 @@ static void on_mismatched(void *context, const struct message *message)
     directory_note_release(routes->known, message->from, message->envelope, current_moment(routes));
 }
 
-static void on_absent(void *context, struct address address)
+static void on_absent(void *context, struct address address, uint64_t id)
 {
     router *routes = context;
     struct target *target = directory_find(routes->known, address.role, address.cluster);
+    struct routed_request *routed = g_hash_table_lookup(routes->open, &id);
 
-    if (target)
-        target_mark_absent(target, current_moment(routes));
-}
-
-Caller *router_own_caller(arena *pool)
-{
-    Caller *self = PB_NEW(pool, caller);
-
-    self->uid = geteuid();
-    self->gid = getegid();
-    self->user = g_get_user_name();
-    return self;
-}
-
-static void ask_for_beacons(router *routes, Verb verb)
-{
-    g_autoptr(arena) pool = arena_new();
-    Envelope ping = ENVELOPE__INIT;
-
-    ping.verb = verb;
-    ping.caller = router_own_caller(pool);
-    PB_SET(&ping, id, routes->next_id++);
-    bus_send(routes->link, (struct address){ROLE_EVERYONE}, &ping);
+    if (!target)
+        return;
+    target_mark_absent(target, current_moment(routes));
+    if (routed && target_of(routes, routed) == target)
+        mutation_note_bounce(&routed->mutation);
 }
 
 static void on_connected(void *context)
@@ -308,8 +359,8 @@ static void on_connected(void *context)
 
     if (!routes->first_connected_at)
         routes->first_connected_at = uv_now(routes->loop);
-    ask_for_beacons(routes, VERB__PING);
-    ask_for_beacons(routes, VERB__DBD_PING);
+    ping(routes, ROLE_CTLD, (struct address){ROLE_EVERYONE});
+    ping(routes, ROLE_DBD, (struct address){ROLE_EVERYONE});
     repeat_requests(routes, NULL);
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/bus/bus.h"
 #include "common/conf/conf.h"
+#include "federation/route/mutation.h"
 
 typedef struct router router;
 
@@ -25,13 +26,14 @@ struct routed_request {
     uint64_t asked_at;
     uint64_t repeat_at;
     uint64_t repeat_after;
-    bool may_have_arrived;
+    struct mutation mutation;
 };
 
 /* For a request that fedd itself makes: its user, with no special rights. In pool. */
 Caller *router_own_caller(arena *pool);
 
-/* Checks the request against the role table. answer may be called before this returns. */
+/* Checks the request against the role table. answer may be called before this returns and, for a request that awaits
+ * its outcome, once with an interim reply. */
 void router_ask(router *routes, struct routed_request *routed);
 
 /* Does nothing to a request that has been answered. */

@@ -172,7 +172,7 @@ static void send_sealed(connection *link, ProtobufCBinaryData content)
 
     wire_append_sealed(link->outgoing, &link->cipher, content);
     output->bytes = link->outgoing;
-    output->is_reply = content.len > 0;
+    output->is_reply = link->stage == ANSWERING;
     link->outgoing = g_byte_array_new();
     const uv_buf_t buffer = {.base = (char *)output->bytes->data, .len = output->bytes->len};
     const int status = uv_write(&output->write, (uv_stream_t *)&link->socket, &buffer, 1, on_written);
@@ -188,9 +188,11 @@ static void on_answer(void *context, const Envelope *reply)
     connection *link = context;
     g_autoptr(GBytes) packed = pb_pack(reply);
 
-    link->stage = ANSWERING;
-    charge(link, link->charged + g_bytes_get_size(packed));
-    uv_timer_start(&link->timer, on_stalled, TRANSFER_MS, 0);
+    if (!reply->is_interim) {
+        link->stage = ANSWERING;
+        charge(link, link->charged + g_bytes_get_size(packed));
+        uv_timer_start(&link->timer, on_stalled, TRANSFER_MS, 0);
+    }
     send_sealed(link, pb_bytes(packed));
     make_way(link);
 }

@@ -203,15 +203,6 @@ def test_a_cluster_that_is_down_is_named_and_the_other_still_works(system):
     system.out("skerry", "status")
 
 
-def test_a_submission_that_may_have_been_taken_says_that_it_timed_out(start_system):
-    hung = start_system("ClusterName=hung\nMessageTimeout=5\nNodeName=n1\nPartitionName=all Nodes=ALL Default=YES\n")
-    with hung.paused("ctld-hung"):
-        refusal = hung.fails("sbatch", "-H", "--comment=c0ffee", "--wrap=true")
-
-    assert "Batch job submission failed: Socket timed out" in refusal
-    wait_until(lambda: hung.out("squeue", "-h", "-O", "comment:32").split() == ["c0ffee"], "the job")
-
-
 def test_a_daemon_that_cannot_start_says_why_before_it_detaches(system):
     assert "address already in use" in system.fails("skerry-fedd")
     assert "/nonexistent" in system.fails("skerry-fedd", "-f", "/nonexistent")
