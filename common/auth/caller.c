@@ -104,9 +104,19 @@ static const struct passwd *find_user(arena *pool, const char *name, uid_t uid)
     return found;
 }
 
+static const char *key_of_ids(arena *pool, uint32_t uid, uint32_t gid)
+{
+    return arena_printf(pool, "%u:%u", uid, gid);
+}
+
+Caller *caller_recall(caller_cache *cache, arena *pool, uint32_t uid, uint32_t gid)
+{
+    return recall(cache, pool, key_of_ids(pool, uid, gid));
+}
+
 Caller *caller_with_ids(caller_cache *cache, arena *pool, uint32_t uid, uint32_t gid, GError **err)
 {
-    const char *key = arena_printf(pool, "%u:%u", uid, gid);
+    const char *key = key_of_ids(pool, uid, gid);
     Caller *known = recall(cache, pool, key);
     if (known)
         return known;

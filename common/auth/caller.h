@@ -11,6 +11,9 @@ caller_cache *caller_cache_new(void);
 void caller_cache_free(caller_cache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(caller_cache, caller_cache_free)
 
+/* Never blocks. In pool; NULL unless the answer is remembered. */
+Caller *caller_recall(caller_cache *cache, arena *pool, uint32_t uid, uint32_t gid);
+
 /* The result is in pool. NULL, with ERR__DENIED, if this host knows no such user. */
 Caller *caller_with_ids(caller_cache *cache, arena *pool, uint32_t uid, uint32_t gid, GError **err);
 Caller *caller_with_name(caller_cache *cache, arena *pool, const char *user, GError **err);

@@ -16,7 +16,7 @@ enum {
 
 enum stage {
     CONNECTED,
-    AUTHENTICATING, /* a worker has the credential */
+    AUTHENTICATING, /* a worker has the credential, or is looking its user up */
     READY,
     DELAYED, /* by its user's rate */
     ASKING,
@@ -36,6 +36,8 @@ struct connection {
 
     /* The worker's, while AUTHENTICATING. */
     uv_work_t check;
+    uv_async_t looked_up;
+    int is_abandoned; /* atomic */
     arena *identity_pool;
     const char *credential_text;
     struct credential credential;
@@ -108,6 +110,7 @@ void connection_close(connection *link)
     if (link->stage == CLOSED)
         return;
     link->stage = CLOSED;
+    g_atomic_int_set(&link->is_abandoned, true);
     g_queue_unlink(link->limits ? &link->server->authenticated : &link->server->unauthenticated, &link->queue_link);
     if (link->limits) {
         router_cancel(link->server->routes, &link->routed);
@@ -123,8 +126,9 @@ static void refuse(connection *link, const GError *reason)
 {
     g_autoptr(GByteArray) frame = g_byte_array_new();
     Failure failure = FAILURE__INIT;
+    const bool is_known = link->stage >= READY;
 
-    log_info("refused a connection%s%s: %s", link->limits ? " of " : "", link->limits ? link->caller->user : "",
+    log_info("refused a connection%s%s: %s", is_known ? " of " : "", is_known ? link->caller->user : "",
              reason->message);
     failure.code = error_code(reason);
     failure.message = reason->message;
@@ -309,20 +313,52 @@ static void start_reading(connection *link)
     uv_read_start((uv_stream_t *)&link->socket, offer_buffer, on_read);
 }
 
-static void identify(uv_work_t *check)
-{
-    connection *link = check->data;
-    struct credential *credential = &link->credential;
-
-    if (credential_decode(credential, link->server->conf->munge_socket, link->credential_text, &link->refusal))
-        link->caller = caller_with_ids(link->server->callers, link->identity_pool, credential->uid, credential->gid,
-                                       &link->refusal);
-}
-
 static void welcome(connection *link)
 {
+    if (!link->caller) {
+        refuse(link, link->refusal);
+        return;
+    }
+    wire_start_fedd(&link->cipher, &link->credential.secret, link->outgoing);
+    await_request(link);
+}
+
+static void look_up(void *item, void *unused G_GNUC_UNUSED)
+{
+    connection *link = item;
+
+    if (!g_atomic_int_get(&link->is_abandoned))
+        link->caller = caller_with_ids(link->server->callers, link->identity_pool, link->credential.uid,
+                                       link->credential.gid, &link->refusal);
+    uv_async_send(&link->looked_up);
+}
+
+static void on_looked_up(uv_async_t *looked_up)
+{
+    connection *link = looked_up->data;
+
+    if (link->stage != CLOSED)
+        welcome(link);
+    uv_close((uv_handle_t *)looked_up, on_closed);
+}
+
+static void start_look_up(connection *link)
+{
+    struct user_limits *limits = link->limits;
+
+    if (!limits->look_ups)
+        limits->look_ups = g_thread_pool_new(look_up, NULL, 1, false, NULL);
+    link->references++;
+    uv_async_init(link->server->loop, &link->looked_up, on_looked_up);
+    link->looked_up.data = link;
+    g_thread_pool_push(limits->look_ups, link, NULL);
+}
+
+/* From here on the connection counts against its user, however long the user database takes. */
+static void identify(connection *link)
+{
     struct server *server = link->server;
-    struct user_limits *limits = link->caller ? server_limits_of(server, link->caller->uid) : NULL;
+    struct user_limits *limits = link->refusal ? NULL : server_limits_of(server, link->credential.uid);
 
     if (!limits || !user_limits_connect(limits, &link->refusal)) {
         refuse(link, link->refusal);
@@ -331,16 +367,26 @@ static void welcome(connection *link)
     link->limits = limits;
     g_queue_unlink(&server->unauthenticated, &link->queue_link);
     g_queue_push_tail_link(&server->authenticated, &link->queue_link);
-    wire_start_fedd(&link->cipher, &link->credential.secret, link->outgoing);
-    await_request(link);
+    link->caller = caller_recall(server->callers, link->identity_pool, link->credential.uid, link->credential.gid);
+    if (link->caller)
+        welcome(link);
+    else
+        start_look_up(link);
 }
 
-static void on_identified(uv_work_t *check, int status G_GNUC_UNUSED)
+static void decode(uv_work_t *check)
+{
+    connection *link = check->data;
+
+    credential_decode(&link->credential, link->server->conf->munge_socket, link->credential_text, &link->refusal);
+}
+
+static void on_decoded(uv_work_t *check, int status G_GNUC_UNUSED)
 {
     connection *link = check->data;
 
     if (link->stage != CLOSED)
-        welcome(link);
+        identify(link);
     release(link);
 }
 
@@ -351,7 +397,7 @@ static void take_credential(connection *link, ProtobufCBinaryData content)
     link->references++;
     uv_read_stop((uv_stream_t *)&link->socket);
     uv_timer_stop(&link->timer);
-    uv_queue_work(link->server->loop, &link->check, identify, on_identified);
+    uv_queue_work(link->server->loop, &link->check, decode, on_decoded);
 }
 
 static bool expect_frame(connection *link, struct wire_header *header, GError **err)

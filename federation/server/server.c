@@ -20,6 +20,15 @@ static void on_connection(uv_stream_t *listener, int status)
     connection_accept(server, listener);
 }
 
+static void limits_free(void *item)
+{
+    struct user_limits *limits = item;
+
+    if (limits->look_ups)
+        g_thread_pool_free(limits->look_ups, false, true);
+    g_free(limits);
+}
+
 struct server *server_open(uv_loop_t *loop, const struct conf *conf, const char *hosts, router *routes, GError **err)
 {
     struct server *server = g_new0(struct server, 1);
@@ -34,7 +43,7 @@ struct server *server_open(uv_loop_t *loop, const struct conf *conf, const char 
     server->routes = routes;
     server->callers = caller_cache_new();
     server->hosts = host_names_new();
-    server->limits_by_uid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    server->limits_by_uid = g_hash_table_new_full(NULL, NULL, NULL, limits_free);
     server->descriptors = descriptors_raise_limit();
     return server;
 }

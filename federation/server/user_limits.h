@@ -19,7 +19,8 @@ struct user_limits {
     size_t bytes;
     int64_t paid_until; /* when the requests so far would be over, had they come at the steady rate */
     unsigned in_progress;
-    GQueue waiting; /* of connections whose request waits because too many are in progress */
+    GQueue waiting;        /* of connections whose request waits because too many are in progress */
+    GThreadPool *look_ups; /* one at a time, on a thread that no other user waits for; NULL until the first */
 };
 
 /* These fail with ERR__RATE_LIMIT, on which a command waits and tries again. */

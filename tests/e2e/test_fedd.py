@@ -1,6 +1,7 @@
 """fedd and the bus: who gets in, and what a command sees when a daemon behind it is down."""
 
 import os
+import select
 import signal
 import socket
 import struct
@@ -10,7 +11,7 @@ from contextlib import ExitStack
 import pytest
 
 import wire
-from harness import wait_until
+from harness import TESTS, wait_until
 from wire import Session, frame, message
 
 PING, NODE_UPDATE, JOB_SCRIPT, STEP_LAUNCH = 100, 105, 123, 301
@@ -201,6 +202,26 @@ def test_a_cluster_that_is_down_is_named_and_the_other_still_works(system):
         ["fedd", "", "UP"], ["dbd", "", "DOWN"], ["ctld", "alpha", "DOWN"], ["ctld", "beta", "UP"]]
     system.up()
     system.out("skerry", "status")
+
+
+@pytest.mark.root
+def test_a_user_who_is_slow_to_look_up_keeps_nobody_else_out(system):
+    gate, library = system.write("gate", ""), system.work / "slow_user.so"
+    system.out("cc", "-shared", "-fPIC", "-o", library, TESTS / "e2e/programs/slow_user.c")
+    system.kill("fedd")
+    system.out("skerry", "up", system.dir, env={
+        "LD_PRELOAD": str(library), "SLOW_USER_GATE": str(gate),
+        "ASAN_OPTIONS": system.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+    with ExitStack() as stack:
+        stack.callback(gate.unlink, missing_ok=True)
+        sessions = {stack.enter_context(wire.connect(wire.setting(system, "FeddPort"))): Session() for _ in range(8)}
+        for link, session in sessions.items():
+            link.sendall(session.credential(system, "nobody") + session.seal(PING_ALPHA))
+
+        assert "UP" in system.out("scontrol", "ping", user="daemon")
+        assert select.select(list(sessions), [], [], 0)[0] == []
+        gate.unlink()
+        assert all(b"alpha" in session.answer(link) for link, session in sessions.items())
 
 
 def test_a_daemon_that_cannot_start_says_why_before_it_detaches(system):
