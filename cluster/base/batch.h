@@ -40,6 +40,7 @@ struct effect {
     ProtobufCBinaryData *blobs; /* keys of the blobs that, joined, are the payload that the body still lacks */
     size_t blob_count;
     bool leaves_site; /* so the payload must be trimmed for the journey */
+    bool is_kept;     /* by its recipient, which asks for the large blobs that it lacks */
 };
 
 struct batch {

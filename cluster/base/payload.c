@@ -5,6 +5,7 @@
 
 #include "cluster/base/part.h"
 #include "common/base/limits.h"
+#include "proto/node.pb-c.h"
 
 #define HASH_BYTES 28
 
@@ -130,6 +131,18 @@ size_t payload_hashes(const struct payload *payload, arena *pool, ProtobufCBinar
     return count;
 }
 
+static bool handle_payload_get(struct core *core, struct request *request, GError **err)
+{
+    const PayloadChunk *wanted = request->body;
+    if (wanted->key.len != KEY_BYTES || wanted->has_data)
+        return error_set(err, ERR__BAD_INPUT, "malformed request for a payload");
+    struct effect *effect = batch_send(core->batch, request->from, VERB__PAYLOAD_CHUNK, wanted);
+    effect->blobs = ARENA_NEW(core->batch->pool, ProtobufCBinaryData, 1);
+    effect->blobs[effect->blob_count++] =
+        (ProtobufCBinaryData){KEY_BYTES, arena_copy(core->batch->pool, wanted->key.data, KEY_BYTES)};
+    return true;
+}
+
 static void init(struct core *core)
 {
     struct blobs *blobs = core->blobs = g_new0(struct blobs, 1);
@@ -143,7 +156,13 @@ static void free_state(struct core *core)
     g_free(blobs);
 }
 
+static const struct verb_row verbs[] = {
+    {VERB__PAYLOAD_GET, handle_payload_get},
+    {0},
+};
+
 const struct part payload_part = {
     .init = init,
     .free = free_state,
+    .verbs = verbs,
 };

@@ -16,6 +16,7 @@ struct noded {
     const char *mismatch;   /* interned: its last message was of another protocol; or NULL */
     int64_t mismatch_until; /* when that is forgotten, unless it is heard again */
     bool responding;
+    bool keeps_payloads;
 };
 
 struct node {

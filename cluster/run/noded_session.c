@@ -76,6 +76,7 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
     noded->started_at = hello->started_at;
     noded->version = g_intern_string(hello->version);
     noded->mismatch = NULL;
+    noded->keeps_payloads = hello->keeps_payloads;
     noded->responding = true;
 
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();

@@ -64,6 +64,7 @@ static void send_launch(struct core *core, struct node_step *node_step, const ou
     launch.spool = node_step->node->record.spool;
     struct effect *effect = batch_send(core->batch, node_step->node->noded->address, VERB__STEP_LAUNCH, &launch);
     effect->blob_count = payload_hashes(&node_step->step->payload, core->batch->pool, &effect->blobs);
+    effect->is_kept = node_step->node->noded->keeps_payloads;
     node_step->sent_ms = core->now_ms;
 }
 

@@ -2,10 +2,9 @@
 
 #include "cluster/shell/failover.h"
 #include "cluster/shell/feed.h"
+#include "cluster/shell/payload_sender.h"
 #include "common/base/each.h"
 #include "common/daemon/daemon.h"
-#include "common/job/travel.h"
-#include "proto/store.pb-c.h"
 
 #define MAX_WAITING_BATCHES 1024
 
@@ -13,6 +12,7 @@ struct writer {
     store *disk;
     bus *link;
     struct runner *runner;
+    struct payload_sender *payloads;
     struct feed feed;
     struct event_readers event_readers;
     int64_t now;     /* the core's, in the last batch */
@@ -33,33 +33,6 @@ struct writer {
 static GPtrArray *new_batch_list(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
-}
-
-/* Packed messages merge when they are joined, so a launch or a grant gets its payload by having one more field put
- * after it. The answer to a request for a script is the payload itself. */
-static bool send_with_payload(struct writer *writer, const struct effect *effect, arena *pool, GError **err)
-{
-    g_autoptr(GByteArray) payload = g_byte_array_new();
-    for (size_t i = 0; i < effect->blob_count; i++)
-        if (!store_read_blob(writer->disk, effect->blobs[i], payload, err))
-            return false;
-    Envelope envelope = *effect->envelope;
-    PB_SET(&envelope, body, ((ProtobufCBinaryData){payload->len, payload->data}));
-
-    if (effect->leaves_site && !travel_payload(pool, &envelope.body, err))
-        return false;
-
-    g_autoptr(GByteArray) joined = g_byte_array_new();
-    if (!envelope.is_reply) {
-        LaunchPayload rest = LAUNCH_PAYLOAD__INIT;
-        rest.payload = envelope.body;
-        ProtobufCBinaryData packed = pb_pack_in(pool, &rest);
-        g_byte_array_append(joined, effect->envelope->body.data, effect->envelope->body.len);
-        g_byte_array_append(joined, packed.data, packed.len);
-        envelope.body = (ProtobufCBinaryData){joined->len, joined->data};
-    }
-    bus_send(writer->link, effect->to, &envelope);
-    return true;
 }
 
 /* Enough of the request that an effect answers to refuse it instead. */
@@ -84,13 +57,12 @@ static void release_effects(struct writer *writer, const struct batch *batch)
     for (size_t i = 0; i < batch->effects->len; i++) {
         const struct effect *effect = &g_array_index(batch->effects, struct effect, i);
         g_autoptr(GError) err = NULL;
-        g_autoptr(arena) pool = effect->blob_count ? arena_new() : NULL;
         if (effect->envelope->verb == VERB__STORE_COPY && !effect->envelope->failure)
             send_after_copying(writer, effect);
         else if (effect->blob_count == 0)
             bus_send(writer->link, effect->to, effect->envelope);
         /* A blob is missing only if its step or job ended within this same commit. */
-        else if (!send_with_payload(writer, effect, pool, &err) && error_code(err) != ERR__NOT_FOUND)
+        else if (!payload_sender_send(writer->payloads, effect, &err) && error_code(err) != ERR__NOT_FOUND)
             daemon_abort(err);
     }
 }
@@ -174,6 +146,7 @@ struct writer *writer_start(store *disk, bus *link, struct runner *runner)
     writer->disk = writer->feed.disk = writer->event_readers.disk = disk;
     writer->link = writer->feed.link = writer->event_readers.link = link;
     writer->runner = runner;
+    writer->payloads = payload_sender_new(disk, link);
     writer->batches = new_batch_list();
     g_mutex_init(&writer->lock);
     g_cond_init(&writer->changed);
@@ -236,6 +209,7 @@ void writer_stop(struct writer *writer)
     g_thread_join(writer->thread);
 
     event_readers_dismiss(&writer->event_readers);
+    payload_sender_free(writer->payloads);
     g_ptr_array_unref(writer->batches);
     g_clear_error(&writer->failure);
     g_mutex_clear(&writer->lock);

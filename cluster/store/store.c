@@ -30,6 +30,7 @@ enum statement {
     PUT,
     DELETE,
     GET,
+    MEASURE,
     LOAD,
     APPEND,
     READ_CHANGES,
@@ -44,6 +45,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT] = "REPLACE INTO records VALUES (?1, ?2, ?3)",
     [DELETE] = "DELETE FROM records WHERE kind = ?1 AND key = ?2",
     [GET] = "SELECT value FROM records WHERE kind = ?1 AND key = ?2",
+    [MEASURE] = "SELECT length(value) FROM records WHERE kind = ?1 AND key = ?2",
     [LOAD] = "SELECT kind, key, value FROM records WHERE kind < ?1 ORDER BY kind, key",
     [APPEND] = "INSERT INTO outbox VALUES (?1, ?2, ?3)",
     [READ_CHANGES] = "SELECT number, change FROM outbox WHERE number > ?1 ORDER BY number",
@@ -312,6 +314,14 @@ bool store_commit(store *disk, const GPtrArray *batches, GError **err)
         if (!apply(disk, batch, err))
             return false;
     return run(disk, disk->prepared[COMMIT], err);
+}
+
+bool store_measure_blob(store *disk, ProtobufCBinaryData key, size_t *size, GError **err)
+{
+    sqlite3_stmt *measure = for_record(disk, MEASURE, RECORD_BLOB, key);
+    int result = sqlite3_step(measure);
+    *size = result == SQLITE_ROW ? sqlite3_column_int64(measure, 0) : 0;
+    return conclude(disk, measure, result, err);
 }
 
 bool store_read_blob(store *disk, ProtobufCBinaryData key, GByteArray *out, GError **err)

@@ -23,6 +23,9 @@ bool store_commit(store *disk, const GPtrArray *batches, GError **err);
 /* Appends a blob. ERR__NOT_FOUND if it is not there. */
 bool store_read_blob(store *disk, ProtobufCBinaryData key, GByteArray *out, GError **err);
 
+/* Without reading it. One that is missing has a size of 0. */
+bool store_measure_blob(store *disk, ProtobufCBinaryData key, size_t *size, GError **err);
+
 /* The outbox's incarnation, and the number of its newest change. */
 uint64_t store_incarnation(const store *disk);
 uint64_t store_head(const store *disk);

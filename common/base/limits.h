@@ -10,9 +10,10 @@ enum {
     MAX_ENVIRONMENT_BYTES = 2 << 20,
     MAX_SPEC_BYTES = 512 << 10, /* the options of a job or a step */
     MAX_MESSAGE_BYTES = 8 << 20,
-    MESSAGE_HEADROOM = 1 << 20,     /* for the caller and the signature that are added on the way */
-    LARGE_MESSAGE_BYTES = 64 << 10, /* from this size, one may hold up a slow link between sites */
-    MAX_LINK_DELAY_SECONDS = 60,    /* how far such a link may fall behind before it is dropped */
+    MESSAGE_HEADROOM = 1 << 20,      /* for the caller and the signature that are added on the way */
+    LARGE_MESSAGE_BYTES = 64 << 10,  /* from this size, one may hold up a slow link between sites */
+    MAX_LINK_DELAY_SECONDS = 60,     /* how far such a link may fall behind before it is dropped */
+    PAYLOAD_CHUNK_BYTES = 256 << 10, /* of a script or an environment, on its way to a node */
     MAX_JOB_COMPONENTS = 128,
     MAX_DEPENDENCIES = 10000,
 

@@ -300,6 +300,16 @@ static void send_with_body(bus *link, struct address to, Envelope envelope, cons
     bus_send(link, to, &envelope);
 }
 
+void bus_flush(bus *link)
+{
+    g_autoptr(GRWLockReaderLocker) locked G_GNUC_UNUSED = g_rw_lock_reader_locker_new(&link->lock);
+
+    if (link->home)
+        bus_connection_flush(link->home);
+    if (link->border)
+        bus_connection_flush(link->border);
+}
+
 void bus_tell(bus *link, struct address to, Verb verb, const void *body)
 {
     Envelope envelope = ENVELOPE__INIT;

@@ -61,6 +61,9 @@ void bus_send(bus *link, struct address to, const Envelope *envelope);
  * sent. */
 bool bus_forward(bus *link, struct address to, const Envelope *envelope);
 
+/* Returns once the server has taken all that was sent, or after a second or two. */
+void bus_flush(bus *link);
+
 /* A message that wants no reply. body is a protobuf message. */
 void bus_tell(bus *link, struct address to, Verb verb, const void *body);
 

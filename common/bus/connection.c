@@ -13,6 +13,7 @@
 
 enum {
     RECONNECT_WAIT_MS = 50,
+    FLUSH_WAIT_MS = 1000,
     PING_INTERVAL_MS = 3000,
     MAX_PINGS_OUT = 4,
     WRITE_DEADLINE_MS = 10000,
@@ -254,4 +255,11 @@ bool bus_connection_publish(bus_connection *link, const char *subject, const cha
     if (status != NATS_OK)
         log_error("could not publish to %s: %s", subject, natsStatus_GetText(status));
     return true;
+}
+
+void bus_connection_flush(bus_connection *link)
+{
+    natsConnection *connection = g_atomic_pointer_get(&link->connection);
+    if (connection && natsConnection_Status(connection) == NATS_CONN_STATUS_CONNECTED)
+        natsConnection_FlushTimeout(connection, FLUSH_WAIT_MS);
 }

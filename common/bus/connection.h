@@ -25,3 +25,5 @@ bool bus_connection_is_up(bus_connection *link);
 /* Dropped, and false, while there is no connection: a request that was given up on must not arrive later.
  * return_subject may be NULL. */
 bool bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data);
+
+void bus_connection_flush(bus_connection *link);

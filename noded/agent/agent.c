@@ -10,6 +10,7 @@
 #include "noded/agent/forkserver_client.h"
 #include "noded/agent/health_check.h"
 #include "noded/agent/nodes.h"
+#include "noded/agent/payloads.h"
 #include "noded/agent/pretend.h"
 #include "noded/agent/step_table.h"
 #include "noded/job/cleanup.h"
@@ -21,6 +22,7 @@ static NodeHello *hello_new(const struct agent *agent, const GPtrArray *nodes, a
     NodeHello *hello = PB_NEW(pool, node_hello);
     hello->spool = agent->spool->id;
     hello->version = SKERRY_VERSION;
+    PB_SET(hello, keeps_payloads, true);
     PB_SET(hello, epoch, agent->epoch);
     PB_SET(hello, started_at, agent->started_at);
     nodes_report(nodes, agent->conf, hello, pool);
@@ -200,6 +202,10 @@ static void receive(void *context, struct message *message)
         receive_beacon(agent, message->body);
     else if (verb == VERB__STEP_LAUNCH && accepts(agent, launch) && launch->spool == agent->spool->id)
         launch_step(agent, message);
+    else if (verb == VERB__STEP_LAUNCH_IN_PARTS && accepts(agent, launch))
+        payloads_add_launch(agent->payloads, message, g_steal_pointer(&pool));
+    else if (verb == VERB__PAYLOAD_CHUNK)
+        payloads_take_chunk(agent->payloads, message->body);
     else if (verb == VERB__STEP_CALL_BACK && accepts(agent, launch))
         call_back(agent, launch, pool);
     else if (verb == VERB__STEP_KILL && is_current(agent, kill->epoch))
@@ -280,6 +286,7 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
         return NULL;
     agent->health_checks = health_checks_new(agent);
     agent->buffer_orders = buffer_orders_new(agent);
+    agent->payloads = payloads_new(agent, receive);
     if (options.pretends) {
         log_error("pretending: jobs will be reported as completed, and none will run");
         agent->pretend = pretend_new(agent);
@@ -302,6 +309,7 @@ void agent_stop(void *state)
     g_clear_pointer(&agent->link, bus_close);
     health_checks_free(agent->health_checks);
     buffer_orders_free(agent->buffer_orders);
+    payloads_free(agent->payloads);
     step_table_close(agent->steps);
     g_clear_pointer(&agent->pretend, pretend_free);
     forkserver_client_free(agent->forkserver);

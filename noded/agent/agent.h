@@ -18,6 +18,7 @@ struct agent {
     struct health_checks *health_checks;
     struct buffer_orders *buffer_orders;
     struct step_table *steps;
+    struct payloads *payloads;
     struct pretend_steps *pretend; /* takes the launches in place of steps, with --pretend */
     bus *link;
     uv_timer_t heartbeat;
