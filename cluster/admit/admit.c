@@ -17,6 +17,7 @@
 
 enum {
     MAX_LIST_ITEMS = 256,
+    MAX_NAME_BYTES = 1024,
     MAX_RECIPIENT_BYTES = 1024,
 };
 
@@ -57,6 +58,22 @@ bool admit_mail_user(const JobSpec *spec, GError **err)
     return true;
 }
 
+bool admit_total_size(const struct job *job, GError **err)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; job->component_count > 1 && i < job->component_count; i++)
+        bytes += spec_size(job->components[i].spec);
+    return bytes <= MAX_ALL_SPECS_BYTES ||
+           error_set(err, ERR__TOO_LARGE, "the options of all a job's components may take at most %d bytes",
+                     MAX_ALL_SPECS_BYTES);
+}
+
+static bool check_name(const char *what, const char *name, GError **err)
+{
+    return !name || strlen(name) <= MAX_NAME_BYTES ||
+           error_set(err, ERR__TOO_LARGE, "the name of %s may take at most %d bytes", what, MAX_NAME_BYTES);
+}
+
 bool admit_form(const JobSpec *spec, GError **err)
 {
     if (job_spec__get_packed_size(spec) > MAX_SPEC_BYTES)
@@ -65,8 +82,10 @@ bool admit_form(const JobSpec *spec, GError **err)
         return error_set(err, ERR__BAD_INPUT, "memory may be given for each node, CPU or GPU, but only for one");
     if (MIN(spec->begin_time, spec->deadline) < 0 || MAX(spec->begin_time, spec->deadline) >= YEAR_10000)
         return error_set(err, ERR__BAD_INPUT, "a begin time or deadline must lie between the years 1970 and 9999");
-    return admit_mail_user(spec, err) && check_length("partitions", spec->partition, err) &&
-           check_length("licences", spec->licenses, err) && check_length("clusters", spec->clusters, err) &&
+    return check_name("an account", spec->account, err) && check_name("a QOS", spec->qos, err) &&
+           check_name("a wckey", spec->wckey, err) && admit_mail_user(spec, err) &&
+           check_length("partitions", spec->partition, err) && check_length("licences", spec->licenses, err) &&
+           check_length("clusters", spec->clusters, err) &&
            check_length("cluster features", spec->cluster_features, err);
 }
 

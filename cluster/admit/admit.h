@@ -24,3 +24,6 @@ bool admit_mail_user(const JobSpec *spec, GError **err);
 /* The pending reason of a spec that is past the partition's limits on time or nodes, with err set; or NULL. */
 const char *partition_limit_reason(const struct core *core, const struct spec *spec, const struct partition *partition,
                                    GError **err);
+
+/* Every message about a job has all of its components. */
+bool admit_total_size(const struct job *job, GError **err);

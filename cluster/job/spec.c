@@ -251,7 +251,8 @@ GBytes *spec_queue_terms(const struct spec *spec)
 
 size_t spec_size(const struct spec *spec)
 {
-    return spec->captions_size + g_bytes_get_size(spec->shared_spec->packed);
+    const JobSpec whole = spec_whole(spec);
+    return job_spec__get_packed_size(&whole);
 }
 
 void spec_amend(struct core *core, struct component *component, const JobSpec *changes)

@@ -38,8 +38,8 @@ bool spec_has(const struct spec *spec, enum spec_trait trait);
 /* Its fields that have SPEC_QUEUE_TERM, packed. Borrowed. */
 GBytes *spec_queue_terms(const struct spec *spec);
 
-/* About what the whole message takes when it is packed. */
-size_t spec_size(const struct spec *spec);
-
 /* Replaces a component's spec with one that differs in fields that have no bearing on its shape. */
 void spec_amend(struct core *core, struct component *component, const JobSpec *changes);
+
+/* When it is packed whole. */
+size_t spec_size(const struct spec *spec);

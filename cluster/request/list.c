@@ -60,9 +60,12 @@ static JobSpec *spec_if_new(struct listing *listing, const JobSpec *shown, const
     return arena_copy(pool, &narrow, sizeof narrow);
 }
 
-static void add_job(struct core *core, struct request *request, const struct match *match, void *page)
+static void add_job(struct core *core, struct request *request, const struct match *match, struct pager *pager,
+                    void *page)
 {
     struct listing *listing = page;
+    if (!pager_wants_row(pager))
+        return;
     JobView *view = job_view(core, match->job, match->component, listing->details, request->pool);
     listing->has_queued_jobs |= match->job->queued != NULL;
     if (match->tasks && bitmap_count(match->tasks) > 1) {
@@ -76,6 +79,7 @@ static void add_job(struct core *core, struct request *request, const struct mat
         view->spec = spec_if_new(listing, view->spec, match->job->components[match->component].spec, request->pool);
     }
     PB_ADD(request->pool, &listing->page, jobs, view);
+    pager_count_row(pager, view);
 }
 
 bool handle_job_list(struct core *core, struct request *request, GError **err)
@@ -95,7 +99,8 @@ bool handle_job_list(struct core *core, struct request *request, GError **err)
     return true;
 }
 
-static void add_steps(struct core *core, struct request *request, const struct match *match, void *page)
+static void add_steps(struct core *core, struct request *request, const struct match *match, struct pager *pager,
+                      void *page)
 {
     if (job_is_away(match->job))
         PB_ADD(request->pool, (StepPage *)page, holders, job_claim(match->job)->holder);
@@ -105,12 +110,14 @@ static void add_steps(struct core *core, struct request *request, const struct m
         if (match->ref && match->ref->has_step && match->ref->step != step_id(step))
             continue;
         for (size_t i = 0; i < step->record->n_views; i++) {
-            if (step->record->views[i]->component != match->component || step->record->views[i]->has_end_time)
+            if (step->record->views[i]->component != match->component || step->record->views[i]->has_end_time ||
+                !pager_wants_row(pager))
                 continue;
             StepView *view = arena_copy(request->pool, step->record->views[i], sizeof *view);
             PB_SET(view, elapsed, step_elapsed(step, core->now));
             view->cluster = core->name;
             PB_ADD(request->pool, (StepPage *)page, steps, view);
+            pager_count_row(pager, view);
         }
     }
 }

@@ -9,6 +9,7 @@
 #include "cluster/run/noded_session.h"
 
 #define PAGE_NODES 1000
+#define MAX_REASON_BYTES 4096
 
 static void add_configuration(NodeView *view, const struct core *core, const struct node *node, arena *pool)
 {
@@ -156,6 +157,8 @@ bool handle_node_update(struct core *core, struct request *request, GError **err
                     (update->change == NODE_UPDATE__CHANGE__RESUME || update->change == NODE_UPDATE__CHANGE__UNDRAIN);
     if (!restores && (!update->reason || !*update->reason))
         return error_set(err, ERR__BAD_INPUT, "a node needs a reason to be drained or set down");
+    if (update->reason && strlen(update->reason) > MAX_REASON_BYTES)
+        return error_set(err, ERR__TOO_LARGE, "a node's reason may take at most %d bytes", MAX_REASON_BYTES);
     g_autoptr(bitmap) nodes = machine_parse_nodes(core->machine, update->nodes, err);
     if (!nodes)
         return false;

@@ -7,14 +7,41 @@
 
 enum {
     PAGE_MATCHES = 2000,
-    PAGE_BYTES = 1 << 20, /* reckoned from the specs and node lists, which are what can be large */
-    BYTES_PER_SHARE = 64,
+    PAGE_BYTES = 1 << 20,
+    SPLIT_BYTES = 2 * PAGE_BYTES, /* past this, a page ends even in the middle of a job */
 };
 
-static size_t bulk_of(const struct match *match)
+struct cursor {
+    uint64_t after; /* a serial */
+    uint64_t rows;  /* of the job with the next serial, that earlier pages have had */
+};
+
+struct pager {
+    struct request *request;
+    struct cursor start;
+    uint64_t serial; /* of the job in hand */
+    uint64_t rows;   /* of that job so far, on this page or an earlier one */
+    size_t bytes;
+};
+
+static void end_page(const struct pager *pager, struct cursor next)
 {
-    const struct component *component = &match->job->components[match->component];
-    return spec_size(component->spec) + (component->placement ? component->placement->n_shares * BYTES_PER_SHARE : 0);
+    pager->request->cursor = (ProtobufCBinaryData){sizeof next, arena_copy(pager->request->pool, &next, sizeof next)};
+}
+
+bool pager_wants_row(struct pager *pager)
+{
+    const uint64_t row = pager->rows++;
+    if (pager->request->cursor.len || (pager->serial == pager->start.after + 1 && row < pager->start.rows))
+        return false;
+    if (pager->bytes >= SPLIT_BYTES)
+        end_page(pager, (struct cursor){pager->serial - 1, row});
+    return pager->bytes < SPLIT_BYTES;
+}
+
+void pager_count_row(struct pager *pager, const void *row)
+{
+    pager->bytes += protobuf_c_message_get_packed_size(row);
 }
 
 static bool in_hidden_partition(const struct core *core, const struct match *match)
@@ -36,26 +63,26 @@ static bool is_listed(const struct core *core, const struct request *request, co
 bool page_jobs(struct core *core, struct request *request, page_filler *fill, void *page, GError **err)
 {
     const JobQuery *query = request->body;
-    uint64_t last_serial = 0;
-    if (request->envelope->cursor.len == sizeof last_serial)
-        memcpy(&last_serial, request->envelope->cursor.data, sizeof last_serial);
-    g_autoptr(selection) found = selection_new(core, query->filter, last_serial, err);
+    const ProtobufCBinaryData cursor = request->envelope->cursor;
+    struct pager pager = {request};
+    if (cursor.len > 0)
+        memcpy(&pager.start, cursor.data, MIN(cursor.len, sizeof pager.start));
+    g_autoptr(selection) found = selection_new(core, query->filter, pager.start.after, err);
     if (!found)
         return false;
 
-    size_t matches = 0, bytes = 0;
-    for (const struct match *match; (match = selection_next(found));) {
-        if ((matches >= PAGE_MATCHES || bytes >= PAGE_BYTES) && match->job->status.serial != last_serial) {
-            request->cursor =
-                (ProtobufCBinaryData){sizeof last_serial, arena_copy(request->pool, &last_serial, sizeof last_serial)};
-            break;
+    size_t matches = 0;
+    for (const struct match *match; !request->cursor.len && (match = selection_next(found));) {
+        if (match->job->status.serial != pager.serial) {
+            if (matches >= PAGE_MATCHES || pager.bytes >= PAGE_BYTES)
+                end_page(&pager, (struct cursor){pager.serial});
+            pager.serial = match->job->status.serial;
+            pager.rows = 0;
         }
-        last_serial = match->job->status.serial;
-        if (!is_listed(core, request, match))
-            continue;
-        fill(core, request, match, page);
-        matches++;
-        bytes += bulk_of(match);
+        if (!request->cursor.len && is_listed(core, request, match)) {
+            fill(core, request, match, &pager, page);
+            matches++;
+        }
     }
     request->reply = page;
     return true;

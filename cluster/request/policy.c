@@ -23,15 +23,21 @@ static bool has_rank(const struct core *core, const struct job *job)
            (job->status.eligible_time != 0 || (core->conf->priority.flags & PRIORITY_ACCRUE_ALWAYS));
 }
 
-static void add_rows(struct core *core, struct request *request, const struct match *match, void *rows)
+static void add_rows(struct core *core, struct request *request, const struct match *match, struct pager *pager,
+                     void *rows)
 {
     const JobFilter *filter = ((const JobQuery *)request->body)->filter;
     PriorityPage *page = rows;
     if (match->component > 0 || !has_rank(core, match->job))
         return;
-    EACH_ITEM (const struct partition, partition, match->job->components[0].spec->shape->partitions)
-        if (filter->n_partitions == 0 || names_include(filter->partitions, filter->n_partitions, partition->conf->name))
-            PB_ADD(request->pool, page, jobs, policy_explain_priority(core, match->job, partition, request->pool));
+    EACH_ITEM (const struct partition, partition, match->job->components[0].spec->shape->partitions) {
+        const char *name = partition->conf->name;
+        if ((filter->n_partitions && !names_include(filter->partitions, filter->n_partitions, name)) ||
+            !pager_wants_row(pager))
+            continue;
+        PB_ADD(request->pool, page, jobs, policy_explain_priority(core, match->job, partition, request->pool));
+        pager_count_row(pager, page->jobs[page->n_jobs - 1]);
+    }
 }
 
 static bool require_multifactor(const struct core *core, GError **err)

@@ -166,7 +166,7 @@ static bool prepare(struct draft *draft, struct request *request, GError **err)
     uint32_t count = draft->array ? draft->array->waiting_count : 1;
     return check_scheduler_bounds(draft, count, err) && jobs_have_room(core, count, job->component_count, err) &&
            ask_parts(core, request, submission, count, err) &&
-           add_specs(draft, request->caller, submission, count, err) &&
+           add_specs(draft, request->caller, submission, count, err) && admit_total_size(job, err) &&
            dependency_resolve(core, request, first->dependency, job, &job->dependency, err);
 }
 

@@ -10,6 +10,7 @@
 
 /* A reply names no more than this many of the jobs that it could not act on. */
 #define MAX_FAILURES 1000
+#define MAX_REASON_BYTES 1024 /* a reason may quote what the user typed, and all of them must fit in the reply */
 
 struct candidate {
     struct target target;
@@ -54,6 +55,7 @@ static void add_failure(JobFailures *report, const char *job, const GError *err,
     JobFailure *failure = PB_NEW(pool, job_failure);
     failure->job = job;
     failure->failure = failure_of(err, pool);
+    failure->failure->message = arena_printf(pool, "%.*s", MAX_REASON_BYTES, err->message);
     PB_ADD(pool, report, failures, failure);
 }
 

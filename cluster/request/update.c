@@ -248,7 +248,7 @@ static bool update_target(struct core *core, struct request *request, const stru
 
     uint32_t old_limit = job_time_limit(job);
     swap_specs(&revision, job);
-    if (!is_admissible(core, request, job, old_limit, err)) {
+    if (!admit_total_size(job, err) || !is_admissible(core, request, job, old_limit, err)) {
         swap_specs(&revision, job);
         return request->held_on != NULL;
     }

@@ -8,7 +8,8 @@
 enum {
     MAX_SCRIPT_BYTES = 4 << 20,
     MAX_ENVIRONMENT_BYTES = 2 << 20,
-    MAX_SPEC_BYTES = 512 << 10, /* the options of a job or a step */
+    MAX_SPEC_BYTES = 512 << 10,    /* the options of a job or a step */
+    MAX_ALL_SPECS_BYTES = 2 << 20, /* those of all its components, which must fit in a message beside a payload */
     MAX_MESSAGE_BYTES = 8 << 20,
     MESSAGE_HEADROOM = 1 << 20,      /* for the caller and the signature that are added on the way */
     LARGE_MESSAGE_BYTES = 64 << 10,  /* from this size, one may hold up a slow link between sites */

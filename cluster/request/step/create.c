@@ -125,10 +125,15 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
     if (job->run->status.next_step >= core->conf->max_step_count)
         return error_set(err, ERR__TOO_LARGE, "Step limit reached for this job: MaxStepCount is %u",
                          core->conf->max_step_count);
-    for (size_t i = 0; i < wish->n_components; i++)
+    size_t bytes = 0;
+    for (size_t i = 0; i < wish->n_components; i++) {
         if (!plan_component(plan, core, wish->components[i], err))
             return false;
-    return true;
+        bytes += step_spec__get_packed_size(wish->components[i]);
+    }
+    return bytes <= MAX_ALL_SPECS_BYTES ||
+           error_set(err, ERR__TOO_LARGE, "the options of all a step's components may take at most %d bytes",
+                     MAX_ALL_SPECS_BYTES);
 }
 
 /* The reply is kept for retries, so it has only what srun needs. */
