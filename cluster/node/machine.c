@@ -126,6 +126,7 @@ void machine_free(struct machine *machine)
             bitmap_free(node->busy_devices[i]);
         g_ptr_array_unref(node->jobs);
         g_ptr_array_unref(node->node_steps);
+        g_free(node->reason);
     }
     g_ptr_array_unref(machine->partitions);
     g_ptr_array_unref(machine->licenses);

@@ -22,7 +22,8 @@ struct noded {
 struct node {
     const struct node_conf *conf;
     size_t index;        /* in every bitmap of nodes: lighter nodes come first, so that is also the order of choice */
-    NodeRecord record;   /* its strings are interned */
+    NodeRecord record;   /* its strings last as long as the machine, but for the next */
+    char *reason;        /* the last that the record was given */
     struct noded *noded; /* the noded that speaks for it; NULL until one has */
     bitmap *busy_devices[MAX_NODE_GRES];
     GPtrArray *jobs;       /* that hold some of it */

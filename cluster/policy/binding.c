@@ -7,6 +7,10 @@
 #include "cluster/policy/state.h"
 #include "common/text/list.h"
 
+enum {
+    SPARE_BINDINGS = 256
+};
+
 /* The limits of one kind, as they are gathered for one partition. */
 struct gathering {
     const struct core *core;
@@ -21,6 +25,7 @@ static void binding_free(void *item)
     struct binding *binding = item;
     g_array_unref(binding->checks);
     g_ptr_array_unref(binding->meters);
+    policy_names_clear(&binding->names);
     g_free(binding);
 }
 
@@ -119,7 +124,7 @@ const struct binding *binding_of(const struct core *core, const char *user, cons
         return binding;
 
     binding = g_new0(struct binding, 1);
-    binding->names = policy_names_intern(names);
+    binding->names = policy_names_copy(names);
     binding->qos = policy_index_qos(policy_index, spec->qos);
     binding->checks = g_array_new(false, false, sizeof(struct check));
     binding->meters = g_ptr_array_new();
@@ -128,6 +133,37 @@ const struct binding *binding_of(const struct core *core, const char *user, cons
         bind_partition(core, binding, name);
     g_hash_table_insert(policy_index->bindings, &binding->names, binding);
     return binding;
+}
+
+void binding_count_job(const struct binding *binding, int sign)
+{
+    ((struct binding *)binding)->jobs += sign;
+}
+
+static gboolean has_no_jobs(void *names G_GNUC_UNUSED, void *binding, void *unused G_GNUC_UNUSED)
+{
+    return ((const struct binding *)binding)->jobs == 0;
+}
+
+static gboolean is_not_among(void *names G_GNUC_UNUSED, void *meter, void *meters)
+{
+    return !g_hash_table_contains(meters, meter);
+}
+
+void bindings_drop_unused(struct policy_index *policy_index)
+{
+    if (g_hash_table_size(policy_index->bindings) < 2 * policy_index->bindings_kept + SPARE_BINDINGS)
+        return;
+    g_autoptr(GHashTable) meters = g_hash_table_new(NULL, NULL);
+    g_hash_table_foreach_remove(policy_index->bindings, has_no_jobs, NULL);
+    policy_index->bindings_kept = g_hash_table_size(policy_index->bindings);
+    EACH_VALUE (const struct binding, binding, policy_index->bindings) {
+        EACH_ITEM (struct meter, meter, binding->meters)
+            g_hash_table_add(meters, meter);
+        EACH_CHECK (check, binding)
+            g_hash_table_add(meters, check->meter);
+    }
+    g_hash_table_foreach_remove(policy_index->meters, is_not_among, meters);
 }
 
 const struct check *binding_first_breach(const struct binding *binding, enum limit_stage stage,

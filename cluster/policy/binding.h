@@ -6,17 +6,26 @@
 #include "cluster/policy/limit.h"
 
 struct binding {
-    struct policy_names names;    /* interned; the partition may be a list */
+    struct policy_names names;    /* its own; the partition may be a list */
     const struct tree_node *node; /* NULL without an association; of a list, the first partition's */
     const Qos *qos;               /* NULL if there is none of that name */
     const char *fault;            /* why these jobs may not run at all, as a pending reason, or NULL */
     GArray *checks;               /* of struct check */
     GPtrArray *meters;            /* where these jobs are counted, each once */
+    int jobs;                     /* the components whose tallies point to it */
 };
+
+struct policy_index;
 
 GHashTable *bindings_new(void);
 
-/* It lasts as long as the current index. */
+/* Once they have piled up, as made-up names would have them do. Their meters go too. */
+void bindings_drop_unused(struct policy_index *policy_index);
+
+/* With sign 1 or -1. */
+void binding_count_job(const struct binding *binding, int sign);
+
+/* It lasts until the next tick or, while it counts a job, as long as the current index. */
 const struct binding *binding_of(const struct core *core, const char *user, const JobSpec *spec, const char *partition);
 
 /* The partition's own QOS, unless it has none or that is the job's. partition may be NULL. */

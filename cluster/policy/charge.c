@@ -48,7 +48,7 @@ static struct charge *charge_new(struct core *core, const Segment *segment)
         add_payer(core, charge,
                   (struct policy_names){segment->account_path[segment->n_account_path - 1], segment->user,
                                         segment->association_partition});
-    if (segment->qos)
+    if (policy_index_qos(core->policy->policy_index, segment->qos))
         add_payer(core, charge, (struct policy_names){.qos = segment->qos});
     if (segment->partition_qos)
         add_payer(core, charge, (struct policy_names){.qos = segment->partition_qos});

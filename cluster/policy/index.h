@@ -19,6 +19,7 @@ struct policy_index {
     GHashTable *standings; /* of those who have been granted anything, and have asked for something */
     GHashTable *meters;
     GHashTable *bindings;
+    unsigned bindings_kept; /* when the unused were last dropped */
     arena *pool;
 };
 

@@ -15,6 +15,7 @@ static void meter_free(void *item)
     struct meter *meter = item;
     g_array_unref(meter->gauges);
     g_hash_table_unref(meter->nodes);
+    policy_names_clear(&meter->names);
     g_free(meter);
 }
 
@@ -29,7 +30,7 @@ struct meter *meter_of(GHashTable *meters, struct policy_names names)
     if (meter)
         return meter;
     meter = g_new0(struct meter, 1);
-    meter->names = policy_names_intern(names);
+    meter->names = policy_names_copy(names);
     meter->gauges = g_array_new(false, false, sizeof(struct gauge));
     meter->nodes = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(meters, &meter->names, meter);

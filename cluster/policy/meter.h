@@ -6,7 +6,7 @@
 #include "common/policy/names.h"
 
 struct meter {
-    struct policy_names names; /* interned */
+    struct policy_names names; /* its own */
     int64_t submitted;
     int64_t running;
     int64_t accruing;

@@ -5,6 +5,7 @@
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/binding.h"
 #include "cluster/policy/fairshare.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/state.h"
@@ -95,6 +96,7 @@ static void policy_tick(struct core *core)
 {
     struct policy *policy = core->policy;
     priority_inputs_tick(core);
+    bindings_drop_unused(policy->policy_index);
 
     if (core->now < policy->last_upkeep + UPKEEP_SECONDS)
         return;

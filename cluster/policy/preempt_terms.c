@@ -50,9 +50,10 @@ struct preemptibility preemptibility_of(const struct core *core, const struct jo
     if (core->conf->preempt_type == PREEMPT_NOBODY)
         return (struct preemptibility){0};
     struct preempt_terms terms = terms_of(core, job, partition);
+    const Qos *qos = policy_qos(core, job_spec(job)->qos);
     bool is_safe = job->run && (!job->run->status.start_ms || core->now < job_start_time(job) + terms.exemption);
     return (struct preemptibility){
-        .qos = g_intern_string(job_spec(job)->qos),
+        .qos = g_intern_string(qos ? qos->name : ""),
         .mode = is_safe ? 0 : terms.mode,
         .worth = terms.worth,
         .leaving = job->run && (job_is_ending(job) || job->run->status.has_grace_end),

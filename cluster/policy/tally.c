@@ -95,6 +95,7 @@ int64_t tally_accrual_start(const struct core *core, const struct job *job)
 
 static void count_part(const struct tally_part *part, uint32_t submitted, int sign)
 {
+    binding_count_job(part->binding, sign);
     EACH_ITEM (struct meter, meter, part->binding->meters) {
         meter->submitted += sign * (int64_t)submitted;
         if (part->footprint)

@@ -84,7 +84,8 @@ static void changed(struct core *core, struct node *node)
 
 void health_set_reason(struct core *core, struct node *node, const char *reason, const char *user)
 {
-    node->record.reason = g_intern_string(reason);
+    g_autofree char *earlier = node->reason;
+    node->record.reason = node->reason = g_strdup(reason);
     node->record.reason_user = g_intern_string(user);
     PB_SET(&node->record, reason_time, core->now);
     node->record.has_unknown_uid = false;

@@ -1,5 +1,7 @@
 #include "cluster/sched/backfill_limits.h"
 
+#include <string.h>
+
 #define LIMIT(member) offsetof(struct scheduler_conf, member)
 
 static const struct bound {
@@ -23,14 +25,15 @@ struct counter {
 static unsigned hash_counter(const void *key)
 {
     const struct counter *counter = key;
-    return g_direct_hash(counter->partition) * 31 + g_direct_hash(counter->user) * 7 + g_direct_hash(counter->account);
+    return g_direct_hash(counter->partition) * 31 + g_direct_hash(counter->user) * 7 +
+           (counter->account ? g_str_hash(counter->account) : 0);
 }
 
 static gboolean same_counter(const void *left, const void *right)
 {
     const struct counter *one = left, *other = right;
     return one->bound == other->bound && one->partition == other->partition && one->user == other->user &&
-           one->account == other->account;
+           g_strcmp0(one->account, other->account) == 0;
 }
 
 GHashTable *backfill_limits_new(void)
@@ -49,10 +52,16 @@ static uint32_t *count_of(GHashTable *counts, const struct bound *bound, const s
 {
     const struct lane_key *key = &entry->lane->key;
     struct counter wanted = {bound, bound->by_partition ? key->partition : NULL, bound->by_user ? key->user : NULL,
-                             bound->by_account ? g_intern_string(job_spec(entry->job)->account) : NULL};
+                             bound->by_account ? job_spec(entry->job)->account : NULL};
     struct counter *counter = g_hash_table_lookup(counts, &wanted);
-    if (!counter)
-        g_hash_table_add(counts, counter = g_memdup2(&wanted, sizeof wanted));
+    if (counter)
+        return &counter->count;
+    const size_t size = wanted.account ? strlen(wanted.account) + 1 : 0;
+    counter = g_malloc(sizeof wanted + size);
+    *counter = wanted;
+    if (wanted.account)
+        counter->account = memcpy(counter + 1, wanted.account, size);
+    g_hash_table_add(counts, counter);
     return &counter->count;
 }
 

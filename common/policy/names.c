@@ -24,3 +24,18 @@ struct policy_names policy_names_intern(struct policy_names names)
     return (struct policy_names){g_intern_string(names.account), g_intern_string(names.user),
                                  g_intern_string(names.partition), g_intern_string(names.qos)};
 }
+
+struct policy_names policy_names_copy(struct policy_names names)
+{
+    return (struct policy_names){g_strdup(names.account), g_strdup(names.user), g_strdup(names.partition),
+                                 g_strdup(names.qos)};
+}
+
+void policy_names_clear(struct policy_names *names)
+{
+    g_free((char *)names->account);
+    g_free((char *)names->user);
+    g_free((char *)names->partition);
+    g_free((char *)names->qos);
+    *names = (struct policy_names){0};
+}

@@ -16,3 +16,7 @@ gboolean policy_names_equal(const void *left, const void *right);
 
 /* The same names, lasting as long as the process. */
 struct policy_names policy_names_intern(struct policy_names names);
+
+/* Or until they are cleared, for names that a user may have made up. */
+struct policy_names policy_names_copy(struct policy_names names);
+void policy_names_clear(struct policy_names *names);

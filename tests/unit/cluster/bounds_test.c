@@ -1,9 +1,11 @@
 /* What users type neither outgrows a message nor stays for ever. */
 #include "cluster/job/spec.h"
+#include "cluster/policy/index.h"
+#include "cluster/policy/state.h"
 #include "common/base/limits.h"
 #include "tests/unit/cluster/rig.h"
 
-static const char conf[] = "ClusterName=solo\nNodeName=n[1-20] CPUs=1\nPartitionName=all Nodes=ALL Default=YES\n";
+#define CONF "ClusterName=solo\nNodeName=n[1-20] CPUs=1\nPartitionName=all Nodes=ALL Default=YES\n"
 
 static char *long_text(struct rig *rig)
 {
@@ -44,7 +46,7 @@ static uint32_t count_listed(struct rig *rig)
 
 static void a_job_cannot_be_made_too_large_for_a_message(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(test_rig) rig = rig_new(conf);
+    g_autoptr(test_rig) rig = rig_new(CONF);
     g_autoptr(GError) err = NULL;
     assert_null(rig_ask(rig, "ann", VERB__JOB_SUBMIT, with_components(rig, 5, long_text(rig)), &err));
     assert_int_equal(error_code(err), ERR__TOO_LARGE);
@@ -62,7 +64,7 @@ static void a_job_cannot_be_made_too_large_for_a_message(void **state G_GNUC_UNU
 /* As an earlier release may have stored one. */
 static void a_job_that_is_too_large_for_a_page_is_listed_on_several(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(test_rig) rig = rig_new(conf);
+    g_autoptr(test_rig) rig = rig_new(CONF);
     JobSpec changes = JOB_SPEC__INIT;
     changes.comment = long_text(rig);
     rig_submit(rig, "ann", "hold=1", NULL);
@@ -76,7 +78,7 @@ static void a_job_that_is_too_large_for_a_page_is_listed_on_several(void **state
 
 static void text_that_a_job_keeps_once_counts_for_each_field_that_has_it(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(test_rig) rig = rig_new(conf);
+    g_autoptr(test_rig) rig = rig_new(CONF);
     Submission *submission = rig_submission(rig, "hold=1");
     JobSpec *spec = submission->components[0];
     char *text = arena_adopt(rig->pool, g_strnfill(50000, '/'));
@@ -88,12 +90,28 @@ static void text_that_a_job_keeps_once_counts_for_each_field_that_has_it(void **
     assert_int_equal(count_listed(rig), 20);
 }
 
+static void names_that_users_make_up_are_forgotten_with_their_jobs(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_rig) rig = rig_new("PreemptType=preempt/qos\nPreemptMode=CANCEL\n" CONF);
+    const uint32_t kept = rig_submit(rig, "ann", "account=kept hold=1", NULL);
+    for (unsigned i = 0; i < 600; i++)
+        rig_cancel(rig, rig_submit(rig, "ann", arena_printf(rig->pool, "account=made%u qos=up%u", i, i), NULL));
+    rig_wait(rig, 2);
+
+    assert_in_range(g_hash_table_size(rig->core->policy->policy_index->bindings), 1, 300);
+    assert_int_equal(g_quark_try_string("made7"), 0);
+    assert_int_equal(g_quark_try_string("up7"), 0);
+    rig_control(rig, kept, JOB_CONTROL__ACTION__RELEASE);
+    assert_string_equal(rig_status(rig, kept), "RUNNING n1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_cannot_be_made_too_large_for_a_message),
         cmocka_unit_test(a_job_that_is_too_large_for_a_page_is_listed_on_several),
         cmocka_unit_test(text_that_a_job_keeps_once_counts_for_each_field_that_has_it),
+        cmocka_unit_test(names_that_users_make_up_are_forgotten_with_their_jobs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
