@@ -3,6 +3,7 @@ skerry_component(cluster common PkgConfig::libsodium PkgConfig::sqlite3)
 target_sources(cluster PRIVATE $<TARGET_OBJECTS:federation-protocol>)
 skerry_program(skerry-ctld main.c cluster PkgConfig::libnats PkgConfig::libuv)
 skerry_program(skerry-simulate simulate_main.c cluster)
+skerry_program(skerry-reaper reaper_main.c common)
 
 # The only program that links Lua.
 pkg_check_modules(lua REQUIRED QUIET IMPORTED_TARGET lua5.4)

@@ -52,7 +52,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/man DESTINATION share COMPONENT slurm-na
     REGEX ${own_pages} EXCLUDE PATTERN man8 EXCLUDE)
 
 install_programs(controller LINKED_FROM sbin skerry-ctld)
-install_programs(controller skerry-lua)
+install_programs(controller skerry-lua skerry-reaper)
 install_with_prefix(controller lib/systemd/system systemd/skerry-ctld.service)
 
 install_programs(node LINKED_FROM sbin skerry-noded skerry-step)

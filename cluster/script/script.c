@@ -19,10 +19,13 @@ struct open_script_call {
     uint64_t number;
     uint64_t serial;
     ScriptCall__Kind kind;
+    bool has_user;
+    uint32_t uid;
 };
 
 struct script_calls {
-    GHashTable *open; /* by number */
+    GHashTable *open;   /* by number */
+    GHashTable *counts; /* of those that are open, by uid */
 };
 
 static const char *prolog_program(const struct conf *conf)
@@ -77,11 +80,25 @@ bool script_is_configured(const struct core *core, ScriptCall__Kind kind)
     return core->runs_scripts && kinds[kind].program(core->conf);
 }
 
+unsigned script_calls_of_user(const struct core *core, uint32_t uid)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(core->script_calls->counts, GUINT_TO_POINTER(uid)));
+}
+
+static void count_call(struct core *core, const struct open_script_call *open, int sign)
+{
+    if (open->has_user)
+        g_hash_table_insert(core->script_calls->counts, GUINT_TO_POINTER(open->uid),
+                            GUINT_TO_POINTER(script_calls_of_user(core, open->uid) + sign));
+}
+
 /* The script call must be in the batch's pool. */
 static void hand_over(struct core *core, ScriptCall *script_call)
 {
     struct open_script_call *open = g_new(struct open_script_call, 1);
-    *open = (struct open_script_call){script_call->number, script_call->serial, script_call->kind};
+    *open = (struct open_script_call){script_call->number, script_call->serial, script_call->kind, script_call->has_uid,
+                                      script_call->uid};
+    count_call(core, open, 1);
     g_hash_table_replace(core->script_calls->open, &open->number, open);
     g_ptr_array_add(core->batch->script_calls, script_call);
 }
@@ -163,6 +180,7 @@ struct job *script_call_finish(struct core *core, uint64_t number, ScriptCall__K
     if (!g_hash_table_steal_extended(core->script_calls->open, &number, NULL, (void **)&open))
         return NULL;
     batch_delete(core->batch, RECORD_SCRIPT_CALL, batch_number_key(core->batch, number));
+    count_call(core, open, -1);
     *kind = open->kind;
     return g_tree_lookup(core->jobs->by_serial, &open->serial);
 }
@@ -171,12 +189,14 @@ static void init(struct core *core)
 {
     struct script_calls *script_calls = core->script_calls = g_new0(struct script_calls, 1);
     script_calls->open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    script_calls->counts = g_hash_table_new(NULL, NULL);
 }
 
 static void free_state(struct core *core)
 {
     struct script_calls *script_calls = core->script_calls;
     g_hash_table_unref(script_calls->open);
+    g_hash_table_unref(script_calls->counts);
     g_free(script_calls);
 }
 

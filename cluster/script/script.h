@@ -28,5 +28,8 @@ void script_call_add(struct core *core, ScriptCall__Kind kind, const struct job 
 ScriptCall *script_call_new(struct core *core, ScriptCall__Kind kind, uint32_t sequence);
 void script_call_submit(struct core *core, ScriptCall *script_call, variables *environment);
 
+/* How many that have this user's rights have yet to end. */
+unsigned script_calls_of_user(const struct core *core, uint32_t uid);
+
 /* Forgets one that has ended. Gives its kind, and its job if that is still here; else NULL. */
 struct job *script_call_finish(struct core *core, uint64_t number, ScriptCall__Kind *kind);

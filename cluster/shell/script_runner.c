@@ -53,17 +53,26 @@ static char **with_end(arena *pool, const char *const *words, size_t count, cons
     return (char **)list;
 }
 
+static bool is_for_other_user(const ScriptCall *script_call)
+{
+    return script_call->has_uid && script_call->uid != geteuid() && script_call->uid != 0;
+}
+
 /* A controller that is not root has only its own rights to give, and gives them only to itself and to root. */
 static bool choose_words(const struct work *work, char ***words, GError **err)
 {
     const ScriptCall *script_call = work->script_call;
     *words = with_end(work->pool, script_call->arguments, script_call->n_arguments, NULL);
-    if (!script_call->has_uid || script_call->uid == geteuid() || script_call->uid == 0)
+    if (!is_for_other_user(script_call))
         return true;
     if (geteuid() != 0)
         return error_set(err, ERR__DENIED, "the controller is not root, so cannot run it as uid %u", script_call->uid);
-    const char *before[] = {"/usr/bin/setpriv", arena_printf(work->pool, "--reuid=%u", script_call->uid),
-                            arena_printf(work->pool, "--regid=%u", script_call->gid), "--init-groups", "--"};
+    const char *before[] = {spawn_sibling("skerry-reaper"),
+                            "/usr/bin/setpriv",
+                            arena_printf(work->pool, "--reuid=%u", script_call->uid),
+                            arena_printf(work->pool, "--regid=%u", script_call->gid),
+                            "--init-groups",
+                            "--"};
     char **all = ARENA_NEW(work->pool, char *, G_N_ELEMENTS(before) + script_call->n_arguments + 1);
     memcpy(mempcpy(all, before, sizeof before), *words, script_call->n_arguments * sizeof *all);
     *words = all;
@@ -105,7 +114,7 @@ static bool run(const struct runner *runner, struct work *work)
     bool in_time = await_any(watched, G_N_ELEMENTS(watched), work->script_call->seconds * INT64_C(1000));
     bool ended = in_time && await_any(watched, 1, FAREWELL_MS);
     if (!ended)
-        killpg(pid, SIGKILL);
+        killpg(pid, is_for_other_user(work->script_call) ? SIGTERM : SIGKILL); /* which skerry-reaper passes on */
     int status = spawn_wait(pid);
     close(watched[0].fd);
     if (!in_time)

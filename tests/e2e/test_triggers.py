@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import System, wait_for
+from harness import System, is_running, wait_for
 
 CONF = """
 ClusterName=alpha
@@ -125,3 +125,19 @@ def test_a_program_has_the_rights_of_whoever_set_it(system):
     system.out("scancel", job, roots)
     assert system.wait_file(f"who.{job}") == "nobody nogroup\n"
     assert (system.work / f"who.{job}").stat().st_uid != os.getuid()
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("ending", ["exit", "exec sleep 300"])
+def test_a_users_program_leaves_no_process_behind(system, ending):
+    daemon = system.write("daemon", f"#!/bin/sh\necho $$ >{system.work}/daemon.$1\nexec sleep 300\n")
+    program = system.write("leave", f"#!/bin/sh\n[ -e {system.work}/daemon.$1 ] && exit\nsetsid -f {daemon} $1\n"
+                           f"until [ -s {system.work}/daemon.$1 ]; do sleep 0.05; done\n{ending}\n")
+    job = system.submit("-H", "--wrap", "true", user="nobody")
+    system.out("strigger", "--set", "--fini", "-j", job, "-p", program, user="nobody")
+    system.out("scancel", job)
+    left = int(system.wait_file(f"daemon.{job}"))
+    if ending != "exit":
+        system.restart("ctld-alpha")
+
+    wait_for(False, lambda: is_running(left))

@@ -208,9 +208,8 @@ void triggers_tick(struct core *core)
             watch_job(core, trigger);
         if (trigger->events & EVENT(IDLE))
             watch_idle_nodes(core, trigger);
-        if (trigger->record->has_due && trigger->record->due <= core->now)
-            trigger_mark_changed(core, trigger);
     }
+    core->triggers->has_ticked = true;
 }
 
 static void announce_controller(struct core *core)

@@ -4,6 +4,13 @@
 #include "cluster/script/script.h"
 #include "common/text/hostlist.h"
 
+/* Of programs that are running or about to. A trigger that is due waits for its turn in the table, where it counts
+ * towards its user's limit. */
+enum {
+    MAX_CALLS_OF_A_USER = 16,
+    MAX_CALLS_OF_THE_SITE = 256,
+};
+
 static int compare_keys(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
     uint64_t one = *(const uint64_t *)left, other = *(const uint64_t *)right;
@@ -90,6 +97,18 @@ static const char *describe_subject(const struct core *core, const struct trigge
     return arena_adopt(pool, g_ascii_strdown(event->name, -1));
 }
 
+static bool is_sites(const struct core *core, const Trigger *record)
+{
+    return record->uid == 0 || g_str_equal(record->user, core->conf->slurm_user);
+}
+
+static bool may_run(const struct core *core, const Trigger *record)
+{
+    return record->has_due && record->due <= core->now &&
+           script_calls_of_user(core, record->uid) <
+               (is_sites(core, record) ? MAX_CALLS_OF_THE_SITE : MAX_CALLS_OF_A_USER);
+}
+
 static void run_program(struct core *core, const struct trigger *trigger)
 {
     const Trigger *record = trigger->record;
@@ -98,9 +117,8 @@ static void run_program(struct core *core, const struct trigger *trigger)
     g_auto(GStrv) words = NULL;
     if (!core->runs_scripts || !g_shell_parse_argv(record->program, NULL, &words, NULL))
         return;
-    bool is_sites = record->uid == 0 || g_str_equal(record->user, core->conf->slurm_user);
-    ScriptCall *script_call =
-        script_call_new(core, is_sites ? SCRIPT_CALL__KIND__SITE_TRIGGER : SCRIPT_CALL__KIND__USER_TRIGGER, record->id);
+    ScriptCall *script_call = script_call_new(
+        core, is_sites(core, record) ? SCRIPT_CALL__KIND__SITE_TRIGGER : SCRIPT_CALL__KIND__USER_TRIGGER, record->id);
     PB_SET(script_call, uid, record->uid);
     PB_SET(script_call, gid, record->gid);
     for (char **word = words; *word; word++)
@@ -113,7 +131,7 @@ static void run_program(struct core *core, const struct trigger *trigger)
 static void conclude(struct core *core, struct trigger *trigger)
 {
     Trigger *record = trigger->record;
-    bool is_due = record->has_due && record->due <= core->now;
+    bool is_due = may_run(core, record);
     if (is_due) {
         run_program(core, trigger);
         record->has_due = false;
@@ -129,6 +147,16 @@ static void conclude(struct core *core, struct trigger *trigger)
     batch_put(core->batch, RECORD_TRIGGER, batch_number_key(core->batch, record->id), &stored);
 }
 
+static void run_those_due(struct core *core)
+{
+    uint64_t key = 0;
+    for (struct trigger *trigger; (trigger = triggers_after(core, key));) {
+        key = trigger->key;
+        if (may_run(core, trigger->record))
+            conclude(core, trigger);
+    }
+}
+
 static void triggers_flush(struct core *core)
 {
     EACH_ITEM (struct trigger, trigger, core->triggers->changed) {
@@ -136,6 +164,9 @@ static void triggers_flush(struct core *core)
         conclude(core, trigger);
     }
     g_ptr_array_set_size(core->triggers->changed, 0);
+    if (core->triggers->has_ticked)
+        run_those_due(core);
+    core->triggers->has_ticked = false;
 }
 
 static void init(struct core *core)

@@ -26,6 +26,7 @@ struct triggers {
     GPtrArray *changed;
     uint8_t *node_states; /* the events that hold of each node; NULL until there is a trigger */
     int64_t dbd_heard_at;
+    bool has_ticked; /* in this batch */
     bool dbd_is_down;
     bool backup_is_down;
 };

@@ -63,6 +63,27 @@ TEST(a_busy_node_that_is_drained_fails_first_and_is_drained_when_its_job_has_lef
     assert_string_equal(calls(rig), "/drained a1;");
 }
 
+TEST(fired_triggers_wait_their_turn_and_hold_up_no_other_user)
+{
+    g_autoptr(test_rig) rig = start(NODES "SlurmUser=root\n");
+    uint32_t anns = rig_submit(rig, "ann", "hold=1", NULL), bobs = rig_submit(rig, "bob", "hold=1", NULL);
+    for (unsigned i = 0; i < 20; i++)
+        assert_true(set(rig, "ann", TRIGGER__EVENT__FINI,
+                        (Trigger){.job = anns, .program = arena_printf(rig->pool, "/%u", i)}, NULL));
+    assert_true(set(rig, "bob", TRIGGER__EVENT__FINI, (Trigger){.job = bobs, .program = "/bob"}, NULL));
+
+    rig_cancel(rig, anns);
+    rig_cancel(rig, bobs);
+    rig_wait(rig, 5);
+    assert_int_equal(rig->script_calls->len, 16 + 1);
+    assert_int_equal(count_triggers(rig, "ann"), 4);
+
+    calls(rig);
+    rig_wait(rig, 2);
+    assert_string_equal(calls(rig), "/16 1;/17 1;/18 1;/19 1;");
+    assert_int_equal(count_triggers(rig, "ann"), 0);
+}
+
 TEST(an_event_that_waits_out_its_offset_survives_a_restart_and_gathers_later_ones)
 {
     g_autoptr(test_rig) rig = start(NODES);
@@ -177,6 +198,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_busy_node_that_is_drained_fails_first_and_is_drained_when_its_job_has_left),
+        cmocka_unit_test(fired_triggers_wait_their_turn_and_hold_up_no_other_user),
         cmocka_unit_test(an_event_that_waits_out_its_offset_survives_a_restart_and_gathers_later_ones),
         cmocka_unit_test(a_node_is_reported_idle_once_for_each_spell),
         cmocka_unit_test(a_jobs_time_is_told_once_and_its_triggers_go_with_it),
