@@ -63,14 +63,14 @@ static void send_failure(struct core *core, const struct request *request, const
 
 static bool repeat_answer(struct core *core, const struct request *request)
 {
-    Envelope earlier = ENVELOPE__INIT;
-    if (!has_key(request) || !receipts_find(core, request->envelope, &earlier))
+    const Envelope *earlier = has_key(request) ? receipts_find(core, request->envelope) : NULL;
+    if (!earlier)
         return false;
     Envelope *reply = start_reply(core, request, NULL)->envelope;
-    reply->has_body = earlier.has_body;
-    reply->body = earlier.body;
-    reply->failure = earlier.failure;
-    reply->has_is_final = reply->is_final = earlier.failure != NULL;
+    reply->has_body = earlier->has_body;
+    reply->body = earlier->body;
+    reply->failure = earlier->failure;
+    reply->has_is_final = reply->is_final = earlier->failure != NULL;
     return true;
 }
 

@@ -77,19 +77,20 @@ static struct receipt *keep(struct receipts *receipts, struct key key, int64_t t
     return receipt;
 }
 
-bool receipts_find(struct core *core, const Envelope *request, Envelope *answer)
+const Envelope *receipts_find(struct core *core, const Envelope *request)
 {
     struct key key = key_of(request);
     const struct receipt *receipt = g_hash_table_lookup(core->receipts->kept, &key);
     if (!receipt)
-        return false;
+        return NULL;
     arena *pool = core->batch->pool;
+    Envelope *answer = PB_NEW(pool, envelope);
     const ProtobufCBinaryData reply = {receipt->size, arena_copy(pool, receipt->reply, receipt->size)};
     if (receipt->is_failure)
         answer->failure = pb_unpack_lenient(pool, &failure__descriptor, reply, NULL);
     else
         PB_SET(answer, body, reply);
-    return true;
+    return answer;
 }
 
 bool receipts_reach_back(const Envelope *request, GError **err)

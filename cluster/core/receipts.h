@@ -4,8 +4,8 @@
 
 #include "cluster/core/core.h"
 
-/* Whether this request has been answered before; if so, answer gets that body or failure, in the batch's pool. */
-bool receipts_find(struct core *core, const Envelope *request, Envelope *answer);
+/* The body or failure with which this request was answered before, in the batch's pool; or NULL. */
+const Envelope *receipts_find(struct core *core, const Envelope *request);
 void receipts_add(struct core *core, const Envelope *request, const Envelope *answer);
 
 /* Whether the lack of a receipt proves that the request is new. */
