@@ -1,6 +1,10 @@
 /* The connection stays in pipeline mode: a statement that is waited for is a queued one followed by a sync. */
 #include "dbd/db/db.h"
 
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include "common/state/database.h"
 
 enum {
@@ -16,6 +20,10 @@ struct db {
     GError *failure;      /* the first that has not been reported */
     bool in_transaction;
     unsigned connections; /* how many it has made */
+
+    GMutex lock; /* over the next two */
+    int socket;  /* a copy of the connection's, which libpq may close at any time; or -1 */
+    bool interrupted;
 };
 
 db *db_new(const struct db_settings *settings)
@@ -23,13 +31,36 @@ db *db_new(const struct db_settings *settings)
     db *conn = g_new0(db, 1);
 
     conn->settings = *settings;
+    conn->socket = -1;
+    g_mutex_init(&conn->lock);
     conn->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return conn;
+}
+
+/* Takes the socket, which may be -1. False if the connection has been interrupted. */
+static bool keep_socket(db *conn, int socket)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&conn->lock);
+
+    if (conn->socket >= 0)
+        close(conn->socket);
+    conn->socket = socket;
+    return !conn->interrupted;
+}
+
+void db_interrupt(db *conn)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&conn->lock);
+
+    conn->interrupted = true;
+    if (conn->socket >= 0)
+        shutdown(conn->socket, SHUT_RDWR);
 }
 
 static void disconnect(db *conn)
 {
     g_clear_pointer(&conn->connection, PQfinish);
+    keep_socket(conn, -1);
     g_hash_table_remove_all(conn->prepared);
     conn->queued = 0;
 }
@@ -39,6 +70,7 @@ void db_free(db *conn)
     disconnect(conn);
     g_hash_table_unref(conn->prepared);
     g_clear_error(&conn->failure);
+    g_mutex_clear(&conn->lock);
     g_free(conn);
 }
 
@@ -116,11 +148,12 @@ static bool connect_if_needed(db *conn)
     if (conn->connection)
         return true;
     /* On a new connection, the rest of a transaction would commit without its beginning. */
-    if (conn->in_transaction)
+    if (conn->in_transaction || !keep_socket(conn, -1))
         return lose_connection(conn);
 
     conn->connection = open_connection(&conn->settings);
-    if (PQstatus(conn->connection) != CONNECTION_OK || !set_up_session(conn) ||
+    if (PQstatus(conn->connection) != CONNECTION_OK ||
+        !keep_socket(conn, fcntl(PQsocket(conn->connection), F_DUPFD_CLOEXEC, 0)) || !set_up_session(conn) ||
         (conn->settings.exclusive && !claim_database(conn)) || !PQenterPipelineMode(conn->connection))
         return lose_connection(conn);
     PQsetNoticeProcessor(conn->connection, ignore_notice, NULL);

@@ -20,6 +20,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(db, db_free)
 /* How often it has connected. Each time, it may have come to another server, which lacks the last commits. */
 unsigned db_count_connections(const db *conn);
 
+/* From any thread: what is being waited for fails at once, as if the connection were lost, and so does all that
+ * follows. */
+void db_interrupt(db *conn);
+
 /* Runs the statement, after all that is queued. The caller owns the rows. NULL, with err set, on failure. */
 db_rows *db_query(db *conn, struct db_statement statement, GError **err);
 bool db_run(db *conn, struct db_statement statement, GError **err);

@@ -7,7 +7,7 @@
 struct db_workers {
     struct db_settings settings;
     enum db_access access;
-    GPtrArray *threads;
+    GPtrArray *threads; /* of struct worker */
     GAsyncQueue *finished;
     uv_async_t wakeup;
 
@@ -17,6 +17,12 @@ struct db_workers {
     GPtrArray *running; /* the user of each task that a thread has */
     unsigned thread_count;
     bool stopped; /* only the loop's thread changes it */
+};
+
+struct worker {
+    db_workers *workers;
+    db *conn;
+    GThread *thread;
 };
 
 struct queued_task {
@@ -68,8 +74,8 @@ static void hand_back(db_workers *workers, struct queued_task *queued)
 
 static void *run_tasks(void *data)
 {
-    db_workers *workers = data;
-    g_autoptr(db) conn = db_new(&workers->settings);
+    db_workers *workers = ((struct worker *)data)->workers;
+    db *conn = ((struct worker *)data)->conn;
 
     for (struct queued_task *queued; (queued = take_task(workers));) {
         if (db_begin(conn, workers->access, &queued->failure))
@@ -100,6 +106,24 @@ static void finish_all(uv_async_t *wakeup)
         finish(queued);
 }
 
+static struct worker *worker_start(db_workers *workers)
+{
+    struct worker *worker = g_new(struct worker, 1);
+
+    *worker = (struct worker){workers, db_new(&workers->settings)};
+    worker->thread = g_thread_new("database", run_tasks, worker);
+    return worker;
+}
+
+static void worker_end(struct worker *worker)
+{
+    if (worker->workers->access == DB_READ)
+        db_interrupt(worker->conn);
+    g_thread_join(worker->thread);
+    db_free(worker->conn);
+    g_free(worker);
+}
+
 db_workers *db_workers_open(uv_loop_t *loop, const struct db_settings *settings, enum db_access access,
                             unsigned threads)
 {
@@ -117,7 +141,7 @@ db_workers *db_workers_open(uv_loop_t *loop, const struct db_settings *settings,
     uv_async_init(loop, &workers->wakeup, finish_all);
     workers->wakeup.data = workers;
     while (workers->threads->len < threads)
-        g_ptr_array_add(workers->threads, g_thread_new("database", run_tasks, workers));
+        g_ptr_array_add(workers->threads, worker_start(workers));
     return workers;
 }
 
@@ -127,8 +151,8 @@ void db_workers_stop(db_workers *workers)
     workers->stopped = true;
     g_cond_broadcast(&workers->changed);
     g_mutex_unlock(&workers->lock);
-    EACH_ITEM (GThread, thread, workers->threads)
-        g_thread_join(thread);
+    EACH_ITEM (struct worker, worker, workers->threads)
+        worker_end(worker);
     finish_all(&workers->wakeup);
     for (struct queued_task *queued; (queued = g_queue_pop_head(&workers->waiting));)
         abandon(queued);

@@ -21,7 +21,7 @@ struct db_task {
 db_workers *db_workers_open(uv_loop_t *loop, const struct db_settings *settings, enum db_access access,
                             unsigned threads);
 
-/* Waits for the tasks that are running, and fails the others. It fails later ones at once. */
+/* Waits for a task that is writing, and fails the others. It fails later ones at once. */
 void db_workers_stop(db_workers *workers);
 
 /* The loop must run once more to finish. */

@@ -104,3 +104,10 @@ def test_a_daemon_that_starts_while_the_bus_hangs_waits_for_it(start_system):
         finally:
             noded.terminate()
     assert noded.returncode == 0
+
+
+def test_a_daemon_whose_login_is_refused_says_so_and_exits(start_system):
+    system = start_system(CONF)
+    system.kill("noded-solo", signal.SIGTERM)
+    (system.dir / "bus/noded.login").write_text("0" * 64)
+    assert "authorization violation" in system.fails("skerry-noded", "-D").lower()

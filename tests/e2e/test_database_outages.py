@@ -1,5 +1,6 @@
 """dbd with a primary and a standby PostgreSQL, and with reports that take long."""
 
+import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
 
@@ -86,3 +87,12 @@ def test_one_users_slow_reports_hold_up_nobody_else(start_system):
             assert system.recorded(job, user="daemon") == "COMPLETED"
             assert [report.poll() for report in slow] == [None] * 12
         assert [report.wait(PATIENCE) for report in slow] == [0] * 12
+
+
+def test_a_slow_report_does_not_keep_dbd_from_stopping(start_system):
+    system = start_system(CONF)
+    server = Server(system, system.dir / "db")
+    with locked(system, "audit_trail"), system.spawn("sacctmgr", "show", "transactions"):
+        wait_for("1", lambda: server.query(f"SELECT count(*) {OTHER_CLIENTS} AND wait_event_type = 'Lock'"))
+        system.kill("dbd", signal.SIGTERM)
+    assert system.log("dbd").endswith("stopped\n")
