@@ -3,6 +3,7 @@
 
 #include "common/base/limits.h"
 #include "common/job/state.h"
+#include "common/text/indexset.h"
 #include "dbd/db/upsert.h"
 #include "dbd/ledger/days.h"
 #include "dbd/ledger/resources.h"
@@ -22,7 +23,8 @@ static const struct db_column job_columns[] = {
     {"wckey", "text"},         {"name", "text"},
     {"reason", "text"},        {"features", "text"},
     {"backfilled", "boolean"}, {"origin", "text"},
-    {"holder", "text"},        {"record", "bytea"},
+    {"holder", "text"},        {"job_count", "bigint"},
+    {"record", "bytea"},
 };
 static const struct db_table job_table = {"job_runs", job_columns, G_N_ELEMENTS(job_columns), 4};
 
@@ -87,6 +89,14 @@ uint32_t records_part(const JobView *job)
     return job->array ? PB_GET(job->array, task, PART_WAITING_TASKS) : job->component;
 }
 
+static int64_t job_count(const JobView *job)
+{
+    const char *waiting = job->array && !job->array->has_task ? job->array->pending : NULL;
+    g_autoptr(bitmap) tasks = waiting ? indexset_parse(waiting, INDEXSET_LIMIT, NULL) : NULL;
+
+    return tasks ? (int64_t)bitmap_count(tasks) : 1;
+}
+
 static int64_t waited_from(const JobView *job)
 {
     return MIN(job->submit_time, PB_GET(job, eligible_time, INT64_MAX));
@@ -114,11 +124,13 @@ static void discard_days_if_changed(const records *rows, const JobView *job)
         SQL("DELETE FROM days WHERE cluster = $1 AND start_time > $2 AND NOT EXISTS (SELECT FROM job_runs"
             " WHERE (cluster, serial, run, component) = ($1, $3, $4, $5) AND (submit_time, eligible_time, cpu_count,"
             " account, holder, least(start_time, $6), least(coalesce(start_time, end_time), $6))"
-            " IS NOT DISTINCT FROM ($7, $8, $9, $10, $11, least($12::bigint, $6), least(coalesce($12, $13), $6)))",
+            " IS NOT DISTINCT FROM ($7, $8, $9, $10, $11, least($12::bigint, $6), least(coalesce($12, $13), $6))"
+            " AND job_count = $14)",
             DB_TEXT(rows->ledger->cluster), DB_INT(MAX(waited_from(job), 0) - DAY), DB_INT(job->serial),
             DB_INT(job->run), DB_INT(job->component), DB_INT(rows->ledger->rolled_until), DB_FIELD(job, submit_time),
             DB_FIELD(job, eligible_time), DB_FIELD(job, cpu_count), DB_TEXT(job->spec ? job->spec->account : NULL),
-            DB_TEXT(job->stand_in ? job->cluster : NULL), start_of(job), end_of(job, job_state_is_final(job->state))));
+            DB_TEXT(job->stand_in ? job->cluster : NULL), start_of(job), end_of(job, job_state_is_final(job->state)),
+            DB_INT(job_count(job))));
 }
 
 static void add_job(records *rows, const JobView *job, bool has_ended)
@@ -161,6 +173,7 @@ static void add_job(records *rows, const JobView *job, bool has_ended)
         DB_TEXT(job->backfilled ? "t" : "f"),
         DB_TEXT(g_strcmp0(job->origin, cluster) ? job->origin : NULL),
         DB_TEXT(job->stand_in ? job->cluster : NULL),
+        DB_INT(job_count(job)),
         DB_BYTES(pb_pack_in(rows->pool, job))};
     db_upsert_add(rows->jobs, values);
 }

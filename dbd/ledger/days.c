@@ -25,8 +25,9 @@ static void add_stays(db_builder *query, const struct ledger_state *ledger, stru
                               ", 0 FROM outages WHERE cluster = ?",
                               DB_TEXT(resource), DB_TEXT(ledger->cluster)));
     if (g_str_equal(resource, "cpu"))
-        db_builder_add(query, SQL(" UNION ALL SELECT eligible_time, coalesce(start_time, end_time), 0, 0, 0, cpu_count"
-                                  " FROM job_runs WHERE cluster = ? AND eligible_time IS NOT NULL AND " WAITED_IN,
+        db_builder_add(query, SQL(" UNION ALL SELECT eligible_time, coalesce(start_time, end_time), 0, 0, 0,"
+                                  " cpu_count::numeric * job_count FROM job_runs WHERE cluster = ? AND eligible_time "
+                                  "IS NOT NULL AND " WAITED_IN,
                                   DB_TEXT(ledger->cluster), DB_INT(window.start), DB_INT(window.end)));
 }
 

@@ -229,6 +229,21 @@ def test_late_news_of_a_wait_or_an_outage_changes_days_that_were_summed(system):
         assert observe() == [7 * HOUR, 99 * 50, 12 * DAY - 50, 50, 3, 2 * DAY]
 
 
+def test_each_waiting_task_of_an_array_counts_as_planned(system):
+    def waiting(tasks):
+        return Run(1, [[TEN, None]], cpus=2, state="PENDING", view={"array": {"id": 1, "pending": tasks}}).job()
+
+    def planned():
+        return system.out("sreport", "-nP", "-t", "seconds", "-M", "arrays", "cluster", "utilization",
+                          f"start={stamp(TEN)}", f"end={stamp(TEN + HOUR)}", "format=planned")
+
+    with Playback(system, "arrays", TEN - DAY) as cluster:
+        cluster.tell(waiting("1-4,9"), now=TEN + HOUR)
+        assert planned() == str(5 * 2 * HOUR)
+        cluster.tell(waiting("9"))
+        assert planned() == str(2 * HOUR)
+
+
 def test_use_goes_on_fading_after_the_reset_of_somebody_else(system):
     with Playback(system, "others", TEN, half_life=DAY) as cluster:
         add_accounts(system, "others", {"idle": "root"})
