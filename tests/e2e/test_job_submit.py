@@ -186,7 +186,8 @@ def test_a_command_cannot_state_its_host(start_system):
     system.out("scontrol", "reconfigure")
 
     renamed = ("unshare", "--uts", "sh", "-c", 'hostname trusted && exec "$@"', "sh",
-               "setpriv", "--reuid=daemon", "--regid=daemon", "--init-groups", "sbatch", "--parsable", "-H", "--wrap=true")
+               "setpriv", "--reuid=daemon", "--regid=daemon", "--init-groups",
+               "sbatch", "--parsable", "-H", "--wrap=true")
     assert "takes jobs only from trusted" in system.fails(*renamed, "-p", "there")
     job = system.out(*renamed, "-p", "here")
     assert system.queued(job, "%k") == here
