@@ -52,6 +52,22 @@ static void init(struct core *core)
     core->fedd_links = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 }
 
+/* A new slurm.conf is no outage. */
+static void take_over(struct core *core)
+{
+    GHashTableIter links;
+    void *site, *value;
+    if (!core->predecessor)
+        return;
+    for (g_hash_table_iter_init(&links, core->predecessor->fedd_links);
+         g_hash_table_iter_next(&links, &site, &value);) {
+        struct fedd_link *link = g_memdup2(value, sizeof *link);
+        link->open_since += core->clock_step_ms / 1000;
+        link->heard_at += core->clock_step_ms / 1000;
+        g_hash_table_insert(core->fedd_links, site, link);
+    }
+}
+
 static void free_state(struct core *core)
 {
     g_hash_table_unref(core->fedd_links);
@@ -64,6 +80,7 @@ static const struct verb_row verbs[] = {
 
 const struct part fedd_link_part = {
     .init = init,
+    .start = take_over,
     .free = free_state,
     .verbs = verbs,
 };

@@ -5,6 +5,7 @@
 
 enum {
     ROUNDING_SECONDS = 1,
+    SHORT_SECONDS = 10, /* of its limit: more than a slow launch explains */
     LATE_MS = 2000,     /* a result that takes longer has met an outage */
     REPORT_SECONDS = 5, /* for a command to be heard, once it can be */
     GIVE_UP_SECONDS = 10 * 60,
@@ -40,14 +41,14 @@ static void set_flag(RunStatus *run, enum step_flag flag)
     PB_SET(run, step_flags, run->step_flags | flag);
 }
 
-/* The launch was lost, and the job's time went by before it could be repeated. */
-static void note_never_launched(const struct core *core, struct job *job)
+/* Whether the controller called time on a script that never had it: its launch was held up, or its node had failed. */
+static bool was_denied_its_time(const struct step *step, const StepResult *result)
 {
-    RunStatus *run = &job->run->status;
-    if (run->outcome != JOB_STATE__TIMEOUT)
-        return;
-    run->outcome = JOB_STATE__NODE_FAIL;
-    run->requeue = job_may_requeue(core, job);
+    const RunStatus *run = &step->job->run->status;
+    const int64_t until = step_started_at(step->job, step->record) + (int64_t)result->elapsed_ms / 1000;
+    const bool was_cut_short = result->lost || result->drain_reason || (result->interrupted && !result->out_of_time);
+    return run->outcome == JOB_STATE__TIMEOUT && run->ordered_at >= run->cutoff && was_cut_short &&
+           result->has_elapsed_ms && until + SHORT_SECONDS < run->cutoff;
 }
 
 /* A job whose results were not saved has not succeeded. */
@@ -77,8 +78,10 @@ void outcome_note_result(struct core *core, const struct step *step, const StepR
         return;
     if (result->launch_error)
         run->launch_error = arena_strdup(job->run->pool, result->launch_error);
-    if (result->never_launched)
-        note_never_launched(core, job);
+    if (was_denied_its_time(step, result)) {
+        run->outcome = JOB_STATE__NODE_FAIL;
+        run->requeue = job_may_requeue(core, job);
+    }
 }
 
 static bool was_interrupted(const StepRecord *record)

@@ -24,8 +24,8 @@ void result_merge(struct step *step, size_t view_index, const StepResult *result
         PB_SET(record, out_of_memory, true);
     if (result->timed_out)
         PB_SET(record, timed_out, true);
-    if (result->has_interrupted)
-        PB_SET(record, interrupted, record->interrupted || result->interrupted);
+    if (result->has_interrupted || result->lost)
+        PB_SET(record, interrupted, record->interrupted || result->interrupted || result->lost);
 
     /* The node says how long it ran, so it does not matter how long the news took. */
     uint64_t most_ms = now_ms - record->start_ms;

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "cluster/job/lifecycle.h"
 #include "cluster/job/view.h"
 #include "cluster/node/resources.h"
 #include "cluster/run/fault.h"
@@ -119,8 +120,11 @@ uint32_t step_started_at(const struct job *job, const StepRecord *record)
 static StepTerms terms_for(const struct job *job, const StepRecord *record)
 {
     const RunStatus *run = &job->run->status;
-    const int64_t margin_ms = record->views[0]->id == SPECIAL_STEP__BATCH ? SCRIPT_MARGIN_MS : STEP_MARGIN_MS;
-    const int64_t left_ms = (run->cutoff - step_started_at(job, record)) * 1000 - record->start_ms % 1000;
+    const bool is_script = record->views[0]->id == SPECIAL_STEP__BATCH;
+    const int64_t margin_ms = is_script ? SCRIPT_MARGIN_MS : STEP_MARGIN_MS;
+    const int64_t started_at = step_started_at(job, record);
+    const int64_t used = job_is_batch(job) && !is_script ? MAX(0, started_at - run->launch_delay) : started_at;
+    const int64_t left_ms = (run->cutoff - used) * 1000 - record->start_ms % 1000;
     StepTerms terms = STEP_TERMS__INIT;
     if (run->has_cutoff)
         PB_SET(&terms, allowed_ms, MAX(0, left_ms) + margin_ms);
@@ -189,6 +193,17 @@ void node_step_dismiss(struct core *core, struct node_step *node_step)
     job_touched(core, step->job);
 }
 
+/* A job does not lose the time for which its first launch was lost. */
+static void note_launch_delay(struct core *core, const struct step *step)
+{
+    struct job *job = step->job;
+    if (step_id(step) != (job_is_batch(job) ? SPECIAL_STEP__BATCH : 0))
+        return;
+    PB_SET(&job->run->status, launch_delay, step_elapsed(step, core->now));
+    job_touched(core, job);
+    job_reconsider(core, job);
+}
+
 void step_repeat(struct core *core, struct node_step *node_step, bool held)
 {
     const struct step *step = node_step->step;
@@ -198,8 +213,10 @@ void step_repeat(struct core *core, struct node_step *node_step, bool held)
                   step->record->has_end_as ? order_to_end(step->record->end_as) : order_to_leave(node_step));
         return;
     }
-    if (!held)
+    if (!held) {
+        note_launch_delay(core, step);
         launch_node_step(core, node_step);
+    }
     if (terms && terms->version > (held ? node_step->terms_version : 0))
         send_terms(core, node_step);
 }

@@ -20,7 +20,7 @@ static int64_t cutoff_seconds(const struct core *core, const struct job *job)
 static int64_t cutoff_time(const struct core *core, const struct job *job)
 {
     int64_t seconds = cutoff_seconds(core, job);
-    return seconds == NEVER ? NEVER : core->now + seconds - job_elapsed(job, core->now);
+    return seconds == NEVER ? NEVER : core->now + seconds + job->run->status.launch_delay - job_elapsed(job, core->now);
 }
 
 /* The nodes keep the limit too, for when the controller is away. */

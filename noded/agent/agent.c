@@ -49,6 +49,7 @@ static void send_hello(void *context)
     forkserver_client_prepare(agent->forkserver);
     NodeHello *hello = hello_new(agent, agent->nodes, pool);
     step_table_list(agent->steps, hello, pool);
+    step_table_send_losses(agent->steps);
     agent_tell(agent, VERB__NODE_HELLO, hello);
     step_table_repeat_results(agent->steps);
 }

@@ -31,11 +31,11 @@ struct entry {
     StepKey *key;
     descriptor shepherd; /* -1 once the step has ended */
     uv_poll_t *watch;
-    StepResult *result;     /* NULL until then */
-    Launch *saved_launch;   /* of an extern step that was lost */
-    bool is_recovered;      /* a second shepherd has been started for it */
-    uint64_t terms_version; /* the latest that this noded has passed on */
-    uint64_t launched_at;   /* in uv_now's terms; 0 if an earlier noded launched it */
+    StepResult *result;       /* NULL until then */
+    Launch *saved_launch;     /* of an extern step that was lost */
+    bool is_recovered;        /* a second shepherd has been started for it */
+    uint64_t terms_version;   /* the latest that this noded has passed on */
+    struct progress progress; /* of a step that was lost */
 };
 
 static void stop_watching(struct entry *entry)
@@ -170,8 +170,10 @@ static void report_loss(struct entry *entry)
     log_error("step %s is lost: its shepherd left no result", entry->name);
     StepResult *result = make_result(entry);
     PB_SET(result, lost, true);
-    if (entry->launched_at)
-        PB_SET(result, elapsed_ms, uv_now(entry->table->agent->loop) - entry->launched_at);
+    if (entry->progress.elapsed_ms) {
+        PB_SET(result, elapsed_ms, entry->progress.elapsed_ms);
+        PB_SET(result, ran_ms, entry->progress.ran_ms);
+    }
     if (spool_is_full(entry->table->agent->spool))
         result->drain_reason = "SlurmdSpoolDir is full";
 }
@@ -186,6 +188,8 @@ static void collect_result(struct entry *entry)
         report(entry);
         return;
     }
+    if (!entry->progress.elapsed_ms)
+        entry->progress = spool_read_progress(entry->table->agent->spool, entry->name);
     if (!entry->saved_launch)
         entry->saved_launch = spool_read_launch(entry->table->agent->spool, entry->name, entry->pool);
     if (clean_up_after_loss(entry))
@@ -275,7 +279,6 @@ void step_table_launch(struct step_table *table, const Launch *launch)
     if (is_known(table, name) || is_too_early(table, launch))
         return;
     struct entry *entry = add_entry(table, launch->key);
-    entry->launched_at = uv_now(table->agent->loop);
     if (start(entry, launch, &err)) {
         log_debug("step %s of job %u launched", name, launch->components[0]->id);
         watch_or_collect(entry);
@@ -338,6 +341,14 @@ void step_table_list(const struct step_table *table, NodeHello *hello, arena *po
         PB_ADD(pool, hello, held, entry->key);
         PB_ADD(pool, hello, held_terms, entry->terms_version);
     }
+}
+
+void step_table_send_losses(struct step_table *table)
+{
+    EACH_VALUE (struct entry, entry, table->entries)
+        if (entry->result && entry->result->lost)
+            report(entry);
+    send_results(&table->sender);
 }
 
 void step_table_repeat_results(struct step_table *table)

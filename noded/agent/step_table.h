@@ -21,5 +21,8 @@ void step_table_forget(struct step_table *table, const StepKey *key);
 /* Adds every key to hello, which borrows them. */
 void step_table_list(const struct step_table *table, NodeHello *hello, arena *pool);
 
+/* For just before a hello, which may tell of a reboot: the controller would then have to guess how long these ran. */
+void step_table_send_losses(struct step_table *table);
+
 /* Results are sent as steps end, and again with each call until they are forgotten. */
 void step_table_repeat_results(struct step_table *table);

@@ -42,6 +42,7 @@ static void *relay(void *context)
 }
 
 /* Takes the place of the C library's, in the PMIx library too: its own port is as open to other users as the step's. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header's are reserved names
 int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 {
     int connection = accept4(listener, address, size, SOCK_CLOEXEC);

@@ -100,6 +100,7 @@ static void release(struct step *step)
     if (cgroup_ran_out_of_memory(step->group))
         PB_SET(step->result, out_of_memory, true);
     cgroup_remove(step->group);
+    run_time_stop_recording(step);
     spool_remove_files(step->spool, step->name);
 }
 
@@ -117,16 +118,15 @@ static void save_result(const struct step *step, descriptor result_file)
         log_error("step %s: could not save the result: %s", step->name, g_strerror(errno));
 }
 
-static void report_times(struct step *step, int64_t began)
+static void report_times(struct step *step)
 {
-    PB_SET(step->result, elapsed_ms, (g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND);
+    PB_SET(step->result, elapsed_ms, run_time_elapsed_ms(step));
     PB_SET(step->result, ran_ms, run_time_charged_ms(step));
     PB_SET(step->result, interrupted, step_must_end(step));
 }
 
 static void shepherd_step(struct step *step)
 {
-    int64_t began = g_get_monotonic_time();
     g_autoptr(GError) err = NULL;
     descriptor result_file = -1;
     if (!run(step, &result_file, &err)) {
@@ -137,7 +137,7 @@ static void shepherd_step(struct step *step)
     step->result->usage = usage_summarise(step, step->pool);
     console_close(step, err ? err->message : NULL);
     if (!step->launch->is_recovery)
-        report_times(step, began);
+        report_times(step);
     if (result_file >= 0 || (result_file = spool_commit(step->spool, step->name, NULL)) >= 0)
         save_result(step, result_file);
 }

@@ -21,10 +21,8 @@ enum {
 };
 
 static const char *const file_prefixes[SPOOL_FILE_KINDS] = {
-    [SPOOL_SCRIPT] = "files/slurm_script.",
-    [SPOOL_X11_AUTHORITY] = "files/Xauthority.",
-    [SPOOL_READY_FILE] = "jobs/",
-    [SPOOL_LAUNCH] = "files/launch.",
+    [SPOOL_SCRIPT] = "files/slurm_script.", [SPOOL_X11_AUTHORITY] = "files/Xauthority.", [SPOOL_READY_FILE] = "jobs/",
+    [SPOOL_LAUNCH] = "files/launch.",       [SPOOL_PROGRESS] = "files/progress.",
 };
 
 static bool make_folder(const char *spool_path, const char *name, mode_t mode, GError **err)
@@ -243,6 +241,22 @@ Launch *spool_read_launch(const struct spool *spool, const char *name, arena *po
     if (err && error_code(err) == ERR__INCOMPATIBLE)
         log_error("cannot read %s: %s", path, err->message);
     return launch;
+}
+
+void spool_note_progress(const struct spool *spool, const char *name, struct progress progress)
+{
+    g_autofree char *path = spool_file_path(spool, SPOOL_PROGRESS, name);
+    g_auto(descriptor) file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file >= 0)
+        descriptor_write(file, &progress, sizeof progress);
+}
+
+struct progress spool_read_progress(const struct spool *spool, const char *name)
+{
+    g_autofree char *path = spool_file_path(spool, SPOOL_PROGRESS, name);
+    g_auto(descriptor) file = open(path, O_RDONLY | O_CLOEXEC);
+    struct progress progress;
+    return file >= 0 && read(file, &progress, sizeof progress) == sizeof progress ? progress : (struct progress){0};
 }
 
 bool spool_give_file(const char *path, ProtobufCBinaryData contents, uid_t owner, GError **err)

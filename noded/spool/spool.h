@@ -7,6 +7,7 @@
  *   jobs/NAME          the ready file of a job whose prolog has run; NAME is that of its extern step
  *   files/KIND.NAME    what a step's user needs to read, such as the script
  *   files/launch.NAME  an extern step's Launch, so that its epilog can run after a crash
+ *   files/progress.NAME  how long a step had run a moment ago, so that it is charged that after a crash
  *   bin/               the commands that only jobs have
  */
 #pragma once
@@ -26,6 +27,7 @@ enum spool_file {
     SPOOL_X11_AUTHORITY,
     SPOOL_READY_FILE,
     SPOOL_LAUNCH,
+    SPOOL_PROGRESS,
     SPOOL_FILE_KINDS,
 };
 
@@ -77,6 +79,14 @@ StepResult *spool_read_result(const struct spool *spool, const char *name, arena
 /* Durably, until spool_remove_files. Reading gives NULL if there is none. */
 bool spool_keep_launch(const struct spool *spool, const char *name, const Launch *launch, GError **err);
 Launch *spool_read_launch(const struct spool *spool, const char *name, arena *pool);
+
+/* Not durably, and until spool_remove_files. Reading gives zeroes if there is none. */
+struct progress {
+    uint64_t elapsed_ms;
+    uint64_t ran_ms;
+};
+void spool_note_progress(const struct spool *spool, const char *name, struct progress progress);
+struct progress spool_read_progress(const struct spool *spool, const char *name);
 
 /* Makes a file that only its owner may read, or run. */
 bool spool_give_file(const char *path, ProtobufCBinaryData contents, uid_t owner, GError **err);

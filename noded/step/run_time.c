@@ -5,7 +5,9 @@
 #include "noded/step/processes.h"
 
 enum {
-    STOP_AGAIN_MS = 500
+    STOP_AGAIN_MS = 500,
+    FIRST_RECORD_MS = 500, /* the shortest steps are spared the file */
+    RECORD_MS = 2000,
 };
 
 static uint64_t ran_by(const struct step *step, uint64_t moment)
@@ -57,11 +59,28 @@ static void set_timer(struct step *step)
         uv_timer_start(timer, on_limit, limit - MIN(ran, limit), 0);
 }
 
+static void record_progress(uv_timer_t *recorder)
+{
+    const struct step *step = recorder->loop->data;
+    spool_note_progress(step->spool, step->name,
+                        (struct progress){run_time_elapsed_ms(step), run_time_charged_ms(step)});
+}
+
 void run_time_start(struct step *step)
 {
-    step->run_time = (struct run_time){
-        .counted_at = events_deadline(step, 0), .job_limit_ms = UINT64_MAX, .own_limit_ms = UINT64_MAX};
-    uv_timer_init(step->loop, &step->run_time.timer);
+    struct run_time *time = &step->run_time;
+    const uint64_t now = events_deadline(step, 0);
+    *time =
+        (struct run_time){.began_at = now, .counted_at = now, .job_limit_ms = UINT64_MAX, .own_limit_ms = UINT64_MAX};
+    uv_timer_init(step->loop, &time->timer);
+    uv_timer_init(step->loop, &time->recorder);
+    if (step->orders >= 0 && !step_is_extern(step))
+        uv_timer_start(&time->recorder, record_progress, FIRST_RECORD_MS, RECORD_MS);
+}
+
+void run_time_stop_recording(struct step *step)
+{
+    uv_timer_stop(&step->run_time.recorder);
 }
 
 static void set_suspended(struct step *step, bool suspended)
@@ -93,6 +112,11 @@ void run_time_set_own_limit(struct step *step, uint32_t minutes)
         return;
     step->run_time.own_limit_ms = ran_ms(step) + minutes * UINT64_C(60000);
     set_timer(step);
+}
+
+uint64_t run_time_elapsed_ms(const struct step *step)
+{
+    return events_deadline(step, 0) - step->run_time.began_at;
 }
 
 uint64_t run_time_charged_ms(const struct step *step)

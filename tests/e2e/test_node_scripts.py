@@ -150,8 +150,8 @@ def test_savefile_and_cleanup_are_honoured_when_a_job_is_cancelled(system):
 ])
 def test_scratch_is_kept_and_the_job_fails_when_its_results_are_not_saved(system, mishap):
     folder = Path(tempfile.mkdtemp(dir=system.work))
-    job = system.submit("-o", system.work / "slurm-%j.out", "--wrap", f"cd $SCRATCH; echo 1 >one; echo 2 >two; {mishap}",
-                        cwd=folder)
+    job = system.submit("-o", system.work / "slurm-%j.out", "--wrap",
+                        f"cd $SCRATCH; echo 1 >one; echo 2 >two; {mishap}", cwd=folder)
     scratch = system.dir / "alpha/scratch" / job
 
     wait_for(f"FAILED|1:0|savefile or cleanup failed, so {scratch} is kept on a1: exit status 1",

@@ -1,7 +1,10 @@
 """Time limits and charges across an outage of the controller and of noded that outlasts the shortest limit there is."""
 
+import os
+import signal
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 from harness import is_running, wait_for, wait_until
 
@@ -25,6 +28,7 @@ COMMANDS = {
     "brief-batch": ["sbatch"],
     "brief-srun": ["srun"],
     "brief-salloc": ["salloc"],
+    "crashed": ["sbatch", "--no-requeue"],
     "long-batch": ["sbatch"],
     "long-srun": ["srun"],
     "long-salloc": ["salloc", "-t1", "srun"],
@@ -36,6 +40,10 @@ COMMANDS = {
 
 def now():
     return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1])
 
 
 def test_nodes_keep_the_limits_and_each_job_is_charged_what_it_ran(start_system):
@@ -58,6 +66,8 @@ def test_nodes_keep_the_limits_and_each_job_is_charged_what_it_ran(start_system)
         system.kill("ctld-alpha")
         system.kill("noded-alpha")
         (system.work / "go").touch()
+        wait_until(lambda: now() > began["crashed"] + 2, "the shepherd's first note")
+        os.kill(parent_of(pids["crashed"]), signal.SIGKILL)
         ran = {}
         for name in list(COMMANDS)[:-2]:
             wait_until(lambda: not is_running(pids[name]), f"the end of {name}")
@@ -67,9 +77,9 @@ def test_nodes_keep_the_limits_and_each_job_is_charged_what_it_ran(start_system)
         system.up()
 
         for name, seconds in ran.items():
-            state = "COMPLETED" if name.startswith("brief") else "TIMEOUT"
+            state = "COMPLETED" if name.startswith("brief") else "NODE_FAIL" if name == "crashed" else "TIMEOUT"
             wait_for(state, lambda: system.recorded(jobs[name]))
             job, *steps = map(int, system.lines("sacct", "-nP", "-j", jobs[name], "-o", "elapsedraw"))
             assert max(steps) <= job + 1, name
-            assert abs(job - seconds) < 15 if state == "COMPLETED" else 55 <= job <= 63, name
+            assert 55 <= job <= 63 if state == "TIMEOUT" else abs(job - seconds) < 15, name
         assert system.queued(jobs["extended"]) + system.queued(jobs["suspended"]) == "RUNNINGSUSPENDED"

@@ -171,6 +171,37 @@ TEST(the_node_says_how_much_of_a_suspension_took_effect)
     }
 }
 
+TEST(a_job_whose_launch_was_lost_for_a_while_has_all_of_its_time)
+{
+    g_autoptr(test_rig) rig = rig_new(CLUSTER);
+    rig->nodes_silent = true;
+    rig_submit(rig, "ann", "time_limit=1", NULL);
+    rig->nodes_silent = false;
+    rig->now_ms += 50000;
+    rig_restart(rig, NULL);
+
+    rig_wait(rig, 59);
+    assert_string_equal(rig_status(rig, 1), "RUNNING n1");
+    report(rig, 1, "elapsed_ms=59000 ran_ms=59000 interrupted=0");
+
+    expect(rig, 1, "COMPLETED", 59);
+}
+
+TEST(a_script_that_was_lost_did_not_end_by_itself)
+{
+    for (int is_cancelled = 0; is_cancelled <= 1; is_cancelled++) {
+        g_autoptr(test_rig) rig = rig_new(CLUSTER "JobRequeue=0\n");
+        rig_submit(rig, "ann", "time_limit=1", NULL);
+        rig->nodes_silent = true;
+        rig_wait(rig, 30);
+        (is_cancelled ? cancel : let_time_run_out)(rig);
+
+        report(rig, 1, "elapsed_ms=3000 ran_ms=3000 lost=1");
+
+        expect(rig, 1, is_cancelled ? "CANCELLED" : "NODE_FAIL", 3);
+    }
+}
+
 TEST(a_job_whose_time_went_by_before_its_launch_arrived_runs_again)
 {
     g_autoptr(test_rig) rig = rig_new(CLUSTER);
@@ -268,6 +299,8 @@ int main(void)
         cmocka_unit_test(a_script_that_had_ended_keeps_its_outcome_and_its_time),
         cmocka_unit_test(a_script_that_cancels_its_own_job_and_exits_is_cancelled),
         cmocka_unit_test(the_node_says_how_much_of_a_suspension_took_effect),
+        cmocka_unit_test(a_job_whose_launch_was_lost_for_a_while_has_all_of_its_time),
+        cmocka_unit_test(a_script_that_was_lost_did_not_end_by_itself),
         cmocka_unit_test(a_job_whose_time_went_by_before_its_launch_arrived_runs_again),
         cmocka_unit_test(a_command_that_is_heard_late_is_charged_for_as_long_as_it_held_its_job),
         cmocka_unit_test(a_command_that_is_never_heard_again_is_charged_up_to_its_limit),
