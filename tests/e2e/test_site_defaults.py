@@ -77,6 +77,16 @@ def test_exit_codes_requeue_and_hold_a_job_wherever_it_runs(system, where, again
     assert "Restarts=2" in system.out("scontrol", "show", "job", job)
 
 
+def test_a_cancel_during_the_epilog_calls_off_the_requeue(system, edit):
+    epilog = system.write("epilog", f"#!/bin/sh\ncd {system.work}\necho >in\nuntil [ -e go ]; do sleep 0.05; done\n")
+    edit(f"EpilogSlurmctld={epilog}\n")
+    job = system.submit("-Malpha", "--wrap=exit 3")
+    system.wait_file("in")
+    system.out("scancel", job)
+    system.write("go", "")
+    system.wait_state(job, "FAILED")
+
+
 def test_steps_follow_the_clusters_defaults(system, edit):
     assert system.run("srun", "-Malpha", "-n2", "sh", "-c", "[ $SLURM_PROCID = 0 ] || sleep 600").returncode != 0
     assert "MaxTasksPerNode is 3" in system.fails("srun", "-Q", "-Malpha", "-N1", "-n4", "true")
