@@ -6,8 +6,10 @@ import signal
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from clocks import Clock
 from harness import System, programs
 
 from .record import read_notes
@@ -15,7 +17,24 @@ from .sites import SITES, Wire, copies
 from .workload import Workload
 
 SERVICES = ("ctld", "noded", "fedd", "nats", "munged", "dbd", "postgres", "nats-hub")
-LONG_OUTAGE = 4  # times the ordinary limit, now and then: long enough for connections and claims to be given up
+DAEMONS = ("ctld", "noded", "fedd", "dbd")
+LONGER = 4  # times the ordinary limit, now and then: long enough for connections and claims to be given up
+
+OUTAGES = [(fault, kind) for fault in ("kill", "pause") for kind in SERVICES] + [("cut", "link")]
+FAULTS = [*OUTAGES, *((fault, kind) for fault in ("restart", "step_clock") for kind in DAEMONS),
+          *[("kill", "ctld")] * 2, *[("cut", "link")] * 3, ("step_clock", "ctld"), ("correct_clocks", "ctld"),
+          *[("kill_shepherd", "step"), ("kill_command", "command")] * 2]
+
+STEPS = (-3600, -40, 40, 3600)
+# For dbd's clock. Reports leave out what lies in their future, so it never leads a controller far forward.
+CORRECTIONS = (-3600, -40, 5)
+
+
+@dataclass
+class Outage:
+    service: str
+    start: float
+    end: float = float("inf")
 
 
 class Faults:
@@ -27,7 +46,45 @@ class Faults:
         self.spared: set[str] = set()  # services that are not to end, because their memory is being watched
         self.touched: set[str] = set()  # in this episode
         self.mending = ExitStack()
-        self.deck: list[tuple[str, str]] = []
+        self.decks: dict[bool, list[tuple[str, str]]] = {False: [], True: []}  # for ordinary episodes, and long ones
+        self.outages: list[Outage] = []
+        self.clocks: dict[Path, Clock] = {}
+
+    def start_services(self) -> None:
+        """Those that start together share a clock, as if they shared a host."""
+        clock = Clock(self.system, f"clock{len(self.clocks)}")
+        self.clocks[clock.file] = clock
+        clock.drive()
+
+    def give_clocks(self) -> None:
+        for service in {service for kind in DAEMONS for site in SITES for service in copies(self.system, kind, site)}:
+            self.system.kill(service, signal.SIGTERM)
+            self.start_services()
+
+    def clock_of(self, service: str) -> Clock | None:
+        """None if the service is not running."""
+        with suppress(OSError):
+            environment = Path(f"/proc/{self.system.pid(service)}/environ").read_bytes()
+            return next((clock for file, clock in self.clocks.items() if bytes(file) + b"\0" in environment), None)
+        return None
+
+    def dbd_clocks(self) -> list[Clock | None]:
+        return [self.clock_of(service) for service in copies(self.system, "dbd", SITES[0])]
+
+    def set_clocks(self, clocks: list[Clock | None], seconds_ahead: int) -> None:
+        for clock in filter(None, clocks):
+            clock.step_to(seconds_ahead)
+            self.mending.callback(clock.step_to, 0)
+        self.count["clock"] += 1
+
+    def step_clock(self, service: str) -> None:
+        clock = self.clock_of(service)
+        self.set_clocks([clock], self.dice.choice(CORRECTIONS if clock in self.dbd_clocks() else STEPS))
+
+    def correct_clocks(self, controller: str) -> None:
+        """The controller follows a step that dbd takes too."""
+        self.set_clocks([self.clock_of(controller), *self.dbd_clocks()], self.dice.choice(CORRECTIONS))
+        time.sleep(4)
 
     def end(self, service: str, how: signal.Signals) -> None:
         if service in self.spared:
@@ -73,15 +130,13 @@ class Faults:
                     self.count["shepherd"] += 1
                     return
 
-    def draw(self) -> tuple[str, str]:
+    def draw(self, is_long: bool) -> tuple[str, str]:
         """Faults are dealt from a shuffled deck, so that every kind comes up."""
-        if not self.deck:
-            self.deck = [(fault, kind) for fault in ("kill", "pause") for kind in SERVICES]
-            self.deck += [("restart", kind) for kind in ("ctld", "noded", "fedd", "dbd")]
-            self.deck += [("kill", "ctld")] * 2 + [("cut", "link")] * 4
-            self.deck += [("kill_shepherd", "step"), ("kill_command", "command")] * 2
-            self.dice.shuffle(self.deck)
-        fault, kind = self.deck.pop()
+        deck = self.decks[is_long]
+        if not deck:
+            deck += OUTAGES if is_long else FAULTS
+            self.dice.shuffle(deck)
+        fault, kind = deck.pop()
         site = self.dice.choice(SITES)
         return fault, self.dice.choice(copies(self.system, kind, site) or [site if kind == "link" else kind])
 
@@ -94,17 +149,23 @@ class Faults:
             if not self.workload.submit(site, "--wait", "-p", "probe").job:
                 self.workload.breaches.append(f"promise 3: {site} ran no job without {', '.join(self.touched)}")
 
-    def episode(self, longest: float) -> None:
+    def episode(self, longest: float, long_outage: float = 0) -> None:
         self.touched = set()
+        first = len(self.outages)
         with self.mending:
-            for _ in range(self.dice.randint(1, 3)):
-                fault, target = self.draw()
+            for _ in range(3 if long_outage else self.dice.randint(1, 3)):
+                fault, target = self.draw(bool(long_outage))
                 if target not in self.touched:
-                    print(f"{time.strftime('%T')} {fault} {target}", flush=True)
+                    print(f"{time.strftime('%T')} {fault} {target}" + " (long)" * bool(long_outage), flush=True)
                     self.touched.add(target)
+                    if fault in ("kill", "pause", "restart"):
+                        self.outages.append(Outage(target, time.time()))
                     getattr(self, fault)(target)
                 time.sleep(self.dice.uniform(0, longest / 10))
-            time.sleep(self.dice.uniform(0, longest) * (LONG_OUTAGE if self.dice.random() < 0.1 else 1))
+            time.sleep(long_outage or self.dice.uniform(0, longest) * (LONGER if self.dice.random() < 0.1 else 1))
             self.probe()
-        self.system.up()
+        self.start_services()
+        for outage in self.outages[first:]:
+            outage.end = time.time()
+        self.count["long outage"] += len(self.outages[first:]) * bool(long_outage)
         time.sleep(self.dice.uniform(0, longest / 2))

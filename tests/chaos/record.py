@@ -10,18 +10,19 @@ note() {{
         "${{SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}} $PPID $EPOCHREALTIME" >>{record}
 }}
 export -f note
+trap "note killed; exit 1" TERM
 note start
 for ((step = 0; step < $2; step++)); do
     {srun} bash -c "note step$step.\\$SLURM_PROCID" && note "joined$step"
 done
-[ "$1" = 0 ] || sleep "$1"
+[ "$1" = 0 ] || {{ sleep "$1" & wait $! || {{ note killed; exit 1; }}; }}
 note end
 """
 
 
 @dataclass(frozen=True)
 class Note:
-    event: str  # start, end, stepSTEP.RANK, or joinedSTEP once srun has succeeded
+    event: str  # start, end, killed, stepSTEP.RANK, or joinedSTEP once srun has succeeded
     name: str  # of the submission
     task: str  # "-" outside an array
     run: int

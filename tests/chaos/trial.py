@@ -14,7 +14,8 @@ from harness import PATIENCE, System
 from .audit import Audit
 from .faults import Faults
 from .gauges import growth, read_gauges
-from .sites import SITES, lay_wires, new_system, open_accounts
+from .greedy import Greedy
+from .sites import GREEDY, SITES, lay_wires, new_system, open_accounts
 from .workload import Workload
 
 # Growth shows only in a daemon that lives long: these are never ended, and dbd only early on.
@@ -29,6 +30,7 @@ class Plan:
     outage: float
     keep: Path | None = None
     spares: bool = False
+    long_outage: float = 0  # seconds; these take about half of the time
 
 
 def drain(system: System) -> list[str]:
@@ -51,25 +53,37 @@ def inflict(faults: Faults, plan: Plan, share: float, spared: set[str]) -> None:
     faults.spared = spared
     deadline = time.monotonic() + plan.seconds * share
     while time.monotonic() < deadline:
+        next_long = time.monotonic() + plan.long_outage
         faults.episode(plan.outage)
+        while time.monotonic() < min(next_long, deadline):
+            faults.episode(plan.outage)
+        if plan.long_outage and time.monotonic() + plan.long_outage / 2 < deadline:
+            faults.episode(plan.outage, plan.long_outage)
 
 
 def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
-    workload, over = faults.workload, threading.Event()
+    workload, greedy, over = faults.workload, Greedy(system), threading.Event()
     watched = LONG_LIVED if plan.spares else LONG_LIVED | {"dbd"}  # two take turns, and so cannot be compared
     idle = read_gauges(system, watched)
-    with ThreadPoolExecutor(1) as background, ExitStack() as ending:
+    with ThreadPoolExecutor(2) as background, ExitStack() as ending:
         ending.callback(over.set)
         users = background.submit(workload.run, random.Random(f"work {plan.seed}"), plan.rate, over)
+        greed = background.submit(greedy.run, random.Random(f"greed {plan.seed}"), over)
         inflict(faults, plan, 0.4, LONG_LIVED)
         inflict(faults, plan, 0.2, watched)
         warm = read_gauges(system, watched)
         inflict(faults, plan, 0.4, watched)
     users.result()
+    greed.result()
+    for site in SITES:
+        greedy.give_up(site)
     stuck = drain(system)
-    audit = Audit(system, workload, faults.orphans)
+    audit = Audit(system, workload, faults.orphans, faults.outages)
     print(f"{len(audit.runs)} jobs ran, from {len(workload.orders)} submissions, of which "
           f"{sum(not order.job for order in workload.orders.values())} were not acknowledged")
+    print(f"{audit.lost_runs} runs were lost with their nodes, and {audit.timed_out} timed out; "
+          f"the greedy user acted {greedy.deeds} times, and ran "
+          f"{sum(len(rows) for key, rows in audit.rows.items() if key[0] == GREEDY)} jobs")
     print(f"{faults.count.total()} faults: {dict(faults.count)}")
     print(f"{faults.probes} jobs were run during outages, and {workload.reads_checked} writes were read back")
     return [*stuck, *workload.breaches, *audit.breaches(), *growth(idle, warm, read_gauges(system, watched))]
@@ -89,4 +103,6 @@ def run_trial(plan: Plan) -> list[str]:
         system.shows_logs = False
         wires = {site: cleanup.enter_context(closing(wire)) for site, wire in lay_wires(system).items()}
         open_accounts(system)
-        return try_system(system, Faults(system, wires, Workload(system), random.Random(f"faults {plan.seed}")), plan)
+        faults = Faults(system, wires, Workload(system, plan.long_outage), random.Random(f"faults {plan.seed}"))
+        faults.give_clocks()
+        return try_system(system, faults, plan)

@@ -15,12 +15,13 @@ from .record import SCRIPT
 from .sites import ACCOUNT, FUNDED, SITES, USER
 
 CLIENTS = 12
+LIMIT_SECONDS = 60  # of the jobs that overrun
 EXCUSES = ("unreachable", "unable to contact", "munge", "could not reach", "waiting for postgresql", "is stopping")
 
 
 @dataclass
 class Order:
-    """One submission. Without a job id it was not acknowledged, and may or may not have arrived."""
+    """One submission. Without a job id it was refused, or else its command was killed and it may have arrived."""
 
     name: str
     tasks: list[str]
@@ -28,13 +29,18 @@ class Order:
     steps: int
     after: "Order | None" = None
     job: str | None = None
+    refused: bool = False
     held: bool = False  # as far as its user knows
     cancelled: bool = False  # while it was held, so it must never start
 
+    @property
+    def overruns(self) -> bool:
+        return self.sleep > LIMIT_SECONDS
+
 
 class Workload:
-    def __init__(self, system: System) -> None:
-        self.system = system
+    def __init__(self, system: System, longest_outage: float) -> None:
+        self.system, self.longest_outage = system, longest_outage
         self.record = system.write("record", "")
         self.record.chmod(0o666)
         self.script = system.write("job", SCRIPT.format(record=self.record, srun=programs() / "srun"))
@@ -50,7 +56,7 @@ class Workload:
         with self.system.spawn(*argv, user=user, cluster=site, env=quick) as command:
             self.commands.add(command)
             try:
-                output, errors = command.communicate(timeout=PATIENCE)
+                output, errors = command.communicate(timeout=PATIENCE + 2 * self.longest_outage)
             finally:
                 self.commands.discard(command)
                 command.kill()
@@ -66,6 +72,7 @@ class Workload:
         done = self.ask(site, "sbatch", "--parsable", "-J", order.name, "-t", 10, "--chdir", self.system.work,
                         "-o", "output", "--open-mode=append", *([f"--array=0-{tasks - 1}"] if tasks else []),
                         *([f"--dependency=afterok:{after.job}"] if after else []), *options, self.script, sleep, steps)
+        order.refused = done.returncode > 0
         if done.returncode == 0:
             order.job = done.stdout.strip().split(";")[0]
         return order
@@ -118,20 +125,32 @@ class Workload:
             if order.name not in answer.stdout.split():
                 self.breaches.append(f"promise 5: sacct at {site} neither showed job {order.job} nor warned")
 
-    def use_new_account(self, dice: random.Random) -> None:
+    def add_account(self, hours: float | None = None) -> str | None:
+        """Its name, if every cluster has it."""
         account = f"{ACCOUNT}{next(self.numbers)}"
-        for words in (["account", account, f"parent={ACCOUNT}"], ["user", USER, f"account={account}"]):
+        additions = [["account", account, f"parent={ACCOUNT}"], ["user", USER, f"account={account}"]]
+        for words in additions + [["allocation", account, f"account={account}", f"hours={hours}"]] * bool(hours):
             done = self.ask(SITES[0], "sacctmgr", "-i", "add", *words, user=None)
             if done.returncode != 0 or done.stderr:
-                return
-        self.reads_checked += bool(self.submit(dice.choice(SITES), "-A", account).job)
+                return None
+        return account
+
+    def use_new_account(self, dice: random.Random) -> None:
+        if account := self.add_account():
+            self.reads_checked += bool(self.submit(dice.choice(SITES), "-A", account).job)
+
+    def overrun(self, dice: random.Random) -> None:
+        """A job that would run far past its limit, on an allocation that has little more than the limit."""
+        if self.longest_outage > LIMIT_SECONDS and (account := self.add_account(hours=0.02)):
+            self.submit(dice.choice(SITES), "-A", account, "-t", LIMIT_SECONDS // 60, "--no-requeue", "-M",
+                        ",".join(dice.sample(SITES, dice.randint(1, 2))), sleep=4 * LIMIT_SECONDS)
 
     def run(self, dice: random.Random, rate: float, over: threading.Event) -> None:
         """Goes on until it is over. Users who are kept waiting catch up afterwards."""
         mix: list[tuple[Callable[[random.Random], None], int, float]] = [  # how many jobs, and how often
             (self.local, 1, 6), (self.remote, 1, 3), (self.array, 10, 2), (self.anywhere, 1, 3),
             (self.array_anywhere, 12, 1), (self.with_steps, 1, 2), (self.chain, 3, 2), (self.second_thoughts, 1, 1),
-            (self.read_own_job, 1, 2), (self.use_new_account, 1, 0.3), (self.funded, 4, 2)]
+            (self.read_own_job, 1, 2), (self.use_new_account, 1, 0.3), (self.funded, 4, 2), (self.overrun, 1, 0.4)]
         begun: list[Future[None]] = []
         due = time.monotonic()
         with ThreadPoolExecutor(CLIENTS) as clients:

@@ -8,14 +8,15 @@ from harness import System
 
 
 class Clock:
-    """The services that it starts read their time from a file, once a second. Their monotonic clocks are true."""
+    """The daemons of Skerry that it starts read their time from a file, once a second. Monotonic clocks are true."""
 
     def __init__(self, system: System, name: str = "clock") -> None:
         self.system, self.file = system, system.top / name
         self.step_to(0)
         library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
         self.env = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(self.file),
-                    "FAKETIME_CACHE_DURATION": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"}
+                    "FAKETIME_CACHE_DURATION": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1",
+                    "FAKETIME_ONLY_CMDS": "skerry-ctld,skerry-dbd,skerry-fedd,skerry-noded,skerry-step"}
 
     def step_to(self, seconds_ahead: int) -> None:
         draft = self.file.with_suffix(".new")
@@ -23,7 +24,7 @@ class Clock:
         os.replace(draft, self.file)
 
     def drive(self, *services: str) -> None:
-        """Starts these services again, on this clock."""
+        """Starts these services again, and any that are not running, on this clock."""
         for service in services:
             self.system.kill(service, signal.SIGTERM)
         self.system.out("skerry", "up", *self.system.options, self.system.dir, env=self.env)
