@@ -60,10 +60,11 @@ def test_a_user_cannot_delete_a_reservation(system):
     system.out("scontrol", "delete", "reservation=kept")
 
 
-def reservation_period(number, name, start, accounts, maintenance=False):
-    return {"reservation_period": {"id": number, "name": name, "start_time": start, "end_time": start + HOUR,
-                        "nodes": f"n{number}", "maintenance": maintenance, "resources": resources(cpu=6, node=1),
-                        "payers": [{"account_path": ["root", account]} for account in accounts]}}
+def period(number, name, start, accounts, maintenance=False):
+    return {"reservation_period": {
+        "id": number, "name": name, "start_time": start, "end_time": start + HOUR, "nodes": f"n{number}",
+        "maintenance": maintenance, "resources": resources(cpu=6, node=1),
+        "payers": [{"account_path": ["root", account]} for account in accounts]}}
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +73,8 @@ def report(system):
     job = Run(1, [[TEN + HOUR, TEN + 2 * HOUR]], 2, path=("root", "a")).segment(0)
     job["segment"]["reservation"] = "pair"
     with Playback(system, "past", TEN) as cluster:
-        cluster.tell(reservation_period(1, "pair", TEN, "ab"), reservation_period(2, "trio", TEN, "cde"),
-                     reservation_period(1, "pair", TEN + HOUR, "ab"), reservation_period(3, "repair", TEN + HOUR, "a", maintenance=True),
+        cluster.tell(period(1, "pair", TEN, "ab"), period(2, "trio", TEN, "cde"),
+                     period(1, "pair", TEN + HOUR, "ab"), period(3, "repair", TEN + HOUR, "a", maintenance=True),
                      job, now=TEN + 2 * HOUR)
         yield lambda hour, *words: system.lines("sreport", "-nP", "-M", "past", "-t", "seconds", *words,
                                                 f"start={stamp(TEN + hour * HOUR)}",

@@ -163,9 +163,9 @@ class Year:
             yield proto("Change")(outage={"node": f"n{day}", "start_time": start, "end_time": start + 3600,
                                           "state": "DOWN", "resources": node}).SerializeToString()
             if day % 30 == 0:
-                yield proto("Change")(reservation_period={"id": day, "name": "service", "start_time": start + 3600,
-                                               "end_time": start + 3 * 3600, "nodes": f"n{day}", "maintenance": True,
-                                               "resources": node}).SerializeToString()
+                yield proto("Change")(reservation_period={
+                    "id": day, "name": "service", "start_time": start + 3600, "end_time": start + 3 * 3600,
+                    "nodes": f"n{day}", "maintenance": True, "resources": node}).SerializeToString()
 
 
 class Backlog(Playback):
