@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clocks import Clock
-from harness import System, programs
+from harness import programs
+from standby import Replicated
 
 from .record import read_notes
 from .sites import SITES, Wire, copies
@@ -23,7 +24,7 @@ LONGER = 4  # times the ordinary limit, now and then: long enough for connection
 OUTAGES = [(fault, kind) for fault in ("kill", "pause") for kind in SERVICES] + [("cut", "link")]
 FAULTS = [*OUTAGES, *((fault, kind) for fault in ("restart", "step_clock") for kind in DAEMONS),
           *[("kill", "ctld")] * 2, *[("cut", "link")] * 3, ("step_clock", "ctld"), ("correct_clocks", "ctld"),
-          *[("kill_shepherd", "step"), ("kill_command", "command")] * 2]
+          *[("kill_shepherd", "step"), ("kill_command", "command"), ("fail_over", "postgres")] * 2]
 
 STEPS = (-3600, -40, 40, 3600)
 # For dbd's clock. Reports leave out what lies in their future, so it never leads a controller far forward.
@@ -38,8 +39,9 @@ class Outage:
 
 
 class Faults:
-    def __init__(self, system: System, wires: dict[str, Wire], workload: Workload, dice: random.Random) -> None:
-        self.system, self.wires, self.workload, self.dice = system, wires, workload, dice
+    def __init__(self, database: Replicated, wires: dict[str, Wire], workload: Workload, dice: random.Random) -> None:
+        self.system, self.database, self.wires = database.system, database, wires
+        self.workload, self.dice = workload, dice
         self.count: Counter[str] = Counter()
         self.orphans: set[tuple[str, str, int]] = set()  # the runs whose shepherds were killed
         self.probes = 0
@@ -108,6 +110,11 @@ class Faults:
         wire.whole.clear()
         self.mending.callback(wire.whole.set)
         self.count["cut"] += 1
+
+    def fail_over(self, _: str) -> None:
+        self.database.fail_over()
+        self.mending.callback(self.database.rejoin)
+        self.count["failover"] += 1
 
     def kill_command(self, _: str) -> None:
         deadline = time.monotonic() + 1

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import PATIENCE, System
+from standby import Replicated
 
 from .audit import Audit
 from .faults import Faults
@@ -90,7 +91,7 @@ def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
 
 
 def keep(system: System, folder: Path) -> None:
-    shutil.copytree(system.top, folder, ignore=shutil.ignore_patterns("db", "munge-*", "spool"))
+    shutil.copytree(system.top, folder, ignore=shutil.ignore_patterns("db", "db2", "munge-*", "spool"))
 
 
 def run_trial(plan: Plan) -> list[str]:
@@ -103,6 +104,7 @@ def run_trial(plan: Plan) -> list[str]:
         system.shows_logs = False
         wires = {site: cleanup.enter_context(closing(wire)) for site, wire in lay_wires(system).items()}
         open_accounts(system)
-        faults = Faults(system, wires, Workload(system, plan.long_outage), random.Random(f"faults {plan.seed}"))
+        database = cleanup.enter_context(Replicated(system, synchronous=True))
+        faults = Faults(database, wires, Workload(system, plan.long_outage), random.Random(f"faults {plan.seed}"))
         faults.give_clocks()
         return try_system(system, faults, plan)
