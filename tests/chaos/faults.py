@@ -56,10 +56,17 @@ class Faults:
         """Those that start together share a clock, as if they shared a host."""
         clock = Clock(self.system, f"clock{len(self.clocks)}")
         self.clocks[clock.file] = clock
-        clock.drive()
+        if any(service.startswith("munged") for service in self.touched):  # which does not start under libfaketime
+            self.system.up()
+            clock.drive(*(service for service in self.daemons() if not self.clock_of(service)))
+        else:
+            clock.drive()
+
+    def daemons(self) -> set[str]:
+        return {service for kind in DAEMONS for site in SITES for service in copies(self.system, kind, site)}
 
     def give_clocks(self) -> None:
-        for service in {service for kind in DAEMONS for site in SITES for service in copies(self.system, kind, site)}:
+        for service in self.daemons():
             self.system.kill(service, signal.SIGTERM)
             self.start_services()
 
