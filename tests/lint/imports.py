@@ -15,7 +15,7 @@ COMPUTING = re.compile(r"""
   | g_str(n?dup\w*|_has_\w+|cmp0|concat|chomp|chug|delimit|freev|join\w*|split\w*|nfill|v_\w+)
   | g_(clear_error|error_\w+|propagate_error|prefix_error|set_error\w*|quark_from_static_string|assertion_message\w*)
   | g_(shell_parse_argv|path_is_absolute|build_filename|path_get_basename|qsort_with_data)
-  | g_date_time_(new_from_unix_utc|get_\w+|unref) | g_time_zone_(find_interval|get_offset)
+  | g_date_time_(new_from_unix_utc|get_\w+|unref) | g_time_zone_(adjust_time|find_interval|get_offset)
   | protobuf_c_\w+ | \w+__(descriptor|init|pack|unpack|free_unpacked|get_packed_size) | crypto_generichash
 """, re.VERBOSE)
 
