@@ -254,7 +254,8 @@ static bool complete_memory(struct admission *admission, GError **err)
     }
     if (most.megabytes && !most.per_cpu && spec->has_mem_per_node && spec->mem_per_node == 0)
         spec->mem_per_node = most.megabytes;
-    if (most.megabytes && !most.per_cpu && MAX(spec->mem_per_node, spec->mem_per_cpu) > most.megabytes)
+    if (most.megabytes && !most.per_cpu &&
+        MAX(spec->mem_per_node, MAX(spec->mem_per_cpu, spec->mem_per_gpu)) > most.megabytes)
         return error_set(err, ERR__NODE_CONFIGURATION,
                          "partition \"%s\" gives a job at most %" G_GUINT64_FORMAT "M on a node", partition->name,
                          most.megabytes);

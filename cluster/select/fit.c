@@ -122,29 +122,43 @@ static uint64_t count_cpus(const struct search *search, const struct node_conf *
     return round_up(cpus, cpu_unit(search->machine->conf, node));
 }
 
-static uint64_t count_memory(const JobSpec *spec, const struct node_conf *node, uint64_t cpus, uint64_t gpus)
+static struct memory_setting max_memory(const struct search *search)
 {
+    struct memory_setting most = search->partition->conf->max_memory;
+    return most.megabytes ? most : search->machine->conf->max_memory;
+}
+
+uint64_t fit_most_memory(const struct search *search, const struct node_conf *node)
+{
+    struct memory_setting most = max_memory(search);
+    uint64_t allowed = most.megabytes * (most.per_cpu ? node->cpus : 1);
+    return allowed ? MIN(allowed, node_conf_job_memory(node)) : node_conf_job_memory(node);
+}
+
+static uint64_t count_memory(const struct spot *spot, uint64_t cpus, uint64_t gpus)
+{
+    const JobSpec *spec = spot->search->shape->spec;
     if (spec->has_mem_per_node)
-        return spec->mem_per_node ? spec->mem_per_node : node_conf_job_memory(node);
+        return spec->mem_per_node ? spec->mem_per_node : fit_most_memory(spot->search, spot->node);
     return spec->has_mem_per_gpu ? spec->mem_per_gpu * gpus : spec->mem_per_cpu * cpus;
 }
 
 /* Under MaxMemPerCPU, a job that wants more memory is given the CPUs that go with it. */
 static uint64_t cpus_for_memory(const struct search *search, const struct node_conf *node, uint64_t memory)
 {
-    struct memory_setting most = search->partition->conf->max_memory;
-    if (!most.megabytes)
-        most = search->machine->conf->max_memory;
+    struct memory_setting most = max_memory(search);
     if (!most.megabytes || !most.per_cpu)
         return 0;
     return round_up(round_up(memory, most.megabytes) / most.megabytes, cpu_unit(search->machine->conf, node));
 }
 
+/* What is free, as far as one job may have it. */
 static uint64_t free_memory(const struct spot *spot)
 {
     bool is_counted = spot->search->machine->conf->select_parameters & SELECT_MEMORY;
     uint64_t memory = node_conf_job_memory(spot->node);
-    return memory - (is_counted ? MIN(memory, spot->used.memory) : 0);
+    memory -= is_counted ? MIN(memory, spot->used.memory) : 0;
+    return MIN(memory, fit_most_memory(spot->search, spot->node));
 }
 
 static bool has_cpus(const struct spot *spot, uint64_t wanted)
@@ -187,7 +201,7 @@ static bool fits(const struct spot *spot, struct load load, struct demand *deman
     demand->cpus = count_cpus(search, spot->node, load.tasks, gpus);
     if (demand->cpus > spot->node->cpus)
         return false;
-    demand->memory = count_memory(search->shape->spec, spot->node, demand->cpus, gpus);
+    demand->memory = count_memory(spot, demand->cpus, gpus);
     demand->cpus = MAX(demand->cpus, cpus_for_memory(search, spot->node, demand->memory));
     return has_cpus(spot, demand->cpus) && demand->memory <= free_memory(spot);
 }

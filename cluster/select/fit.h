@@ -35,6 +35,9 @@ NodeShare *fit_share(const struct search *search, const struct node *node, struc
 /* Whether a share that fit_share has made still fits. */
 bool fit_has_room_for(const struct search *search, const struct node *node, const NodeShare *share);
 
+/* What the node has for jobs, or less under the partition's MaxMemPerNode or MaxMemPerCPU. */
+uint64_t fit_most_memory(const struct search *search, const struct node_conf *node);
+
 /* How many jobs may hold each of its CPUs. */
 uint32_t fit_sharing_ways(const struct search *search);
 bool fit_takes_whole_nodes(const struct search *search);

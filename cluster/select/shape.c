@@ -121,7 +121,7 @@ static bool explain_misfit(const struct search *search, GError **err)
     uint64_t memory = 0;
     EACH_BIT (index, nodes) {
         cpus = MAX(cpus, search->machine->nodes[index].conf->cpus);
-        memory = MAX(memory, node_conf_job_memory(search->machine->nodes[index].conf));
+        memory = MAX(memory, fit_most_memory(search, search->machine->nodes[index].conf));
     }
     const char *name = search->partition->conf->name;
     if (bitmap_is_empty(nodes))

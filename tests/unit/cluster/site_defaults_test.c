@@ -51,6 +51,37 @@ TEST(no_job_gets_the_memory_that_is_kept_for_the_system)
     assert_string_equal(rig_status(rig, rig_submit(rig, "ann", "mem_per_node=1001", NULL)), "PENDING Resources");
 }
 
+TEST(the_most_memory_for_a_node_holds_however_a_job_counts_it)
+{
+    g_autoptr(test_rig) rig = rig_new(NODES "PartitionName=low Nodes=ALL MaxMemPerNode=1000 DefMemPerGPU=400\n");
+
+    expect_share(rig, "partition=low gres_per_node=gpu:2", 1, 800);
+    expect_refusal(rig, "partition=low gres_per_node=gpu:3", "1000M");
+    expect_refusal(rig, "partition=low gres_per_node=gpu:1 mem_per_gpu=1001", "1000M");
+    expect_refusal(rig, "partition=low gres_per_job=gpu:2 mem_per_gpu=501", "1000M");
+    expect_refusal(rig, "partition=low tasks=2 mem_per_cpu=501", "1000M");
+    expect_share(rig, "partition=low gres_per_node=gpu:1 sharing=1", 16, 1000);
+    expect_share(rig, "partition=low mem_per_cpu=100 sharing=1", 16, 1000);
+}
+
+TEST(the_most_memory_is_that_of_the_partition_where_a_job_runs)
+{
+    g_autoptr(test_rig) rig = rig_new(NODES "PartitionName=low Nodes=ALL MaxMemPerNode=1000 PriorityTier=9\n");
+
+    expect_share(rig, "partition=batch,low mem_per_node=0", 1, 1000);
+    uint32_t id = rig_submit(rig, "ann", "partition=batch,low mem_per_node=1001", NULL);
+    assert_string_equal(rig_view(rig, id)->partition, "batch");
+}
+
+TEST(the_most_memory_for_a_cpu_holds_for_the_memory_of_gpus)
+{
+    g_autoptr(test_rig) rig = rig_new(NODES "MaxMemPerCPU=100 DefMemPerGPU=500\n");
+
+    expect_share(rig, "gres_per_node=gpu:2", 10, 1000);
+    expect_share(rig, "gres_per_node=gpu:1 sharing=1", 16, 1600);
+    expect_refusal(rig, "gres_per_node=gpu:4", "1600M");
+}
+
 TEST(a_task_can_get_a_whole_core_by_default)
 {
     g_autoptr(test_rig) rig = rig_new(NODES "SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE\n"
@@ -129,6 +160,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gpus_bring_cpus_and_memory_unless_the_job_says_otherwise),
         cmocka_unit_test(no_job_gets_the_memory_that_is_kept_for_the_system),
+        cmocka_unit_test(the_most_memory_for_a_node_holds_however_a_job_counts_it),
+        cmocka_unit_test(the_most_memory_is_that_of_the_partition_where_a_job_runs),
+        cmocka_unit_test(the_most_memory_for_a_cpu_holds_for_the_memory_of_gpus),
         cmocka_unit_test(a_task_can_get_a_whole_core_by_default),
         cmocka_unit_test(a_partition_that_accepts_no_jobs_passes_them_to_its_alternate),
         cmocka_unit_test(arrays_and_scripts_can_be_bounded),
