@@ -98,6 +98,17 @@ def test_tasks_are_bound_as_asked_even_with_more_cpus_than_the_host_has(system):
     assert "names none of the step's CPUs" in system.fails("srun", "--cpu-bind=map_cpu:8000", "true")
 
 
+@pytest.mark.parametrize("parameter, tasks, bound", [("None", 2 * len(CPUS), False), ("Threads", len(CPUS), True)])
+def test_taskpluginparam_overrules_the_automatic_binding_but_not_an_option(system, parameter, tasks, bound):
+    def count_masks(*options):
+        srun = "srun", f"-n{tasks}", *options, "grep", "Cpus_allowed_list", "/proc/self/status"
+        return len(set(system.lines("salloc", "-Q", "--exclusive", "env", f"SLURM_CONF={conf}", *srun)))
+
+    conf = system.write("bound.conf", f"{system.conf('alpha').read_text()}TaskPluginParam={parameter}\n")
+    assert count_masks() == (len(CPUS) if bound else 1)
+    assert count_masks("--cpu-bind=none" if bound else "--cpu-bind=threads") == (1 if bound else len(CPUS))
+
+
 def check_devices(system):
     require(system, "their devices")
     first = system.submit("--gres=gpu:1", "-o", "first", "--wrap", READ_GPUS + "; echo >done; sleep 600")
