@@ -73,6 +73,31 @@ void devices_free(devices *table)
     g_free(table);
 }
 
+static bool has_gpus(const struct node_conf *node)
+{
+    for (size_t i = 0; i < node->gres.count; i++)
+        if (g_str_equal(node->gres.items[i].name, "gpu"))
+            return true;
+    return false;
+}
+
+bool devices_cover_gpus(const devices *table, const GPtrArray *nodes)
+{
+    g_autoptr(GHashTable) covered = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH_ITEM (const struct line, line, table->lines) {
+        if (g_ascii_strcasecmp(line->name, "gpu") != 0)
+            continue;
+        if (!line->nodes)
+            return true;
+        EACH_ITEM (char, name, line->nodes)
+            g_hash_table_add(covered, name);
+    }
+    EACH_ITEM (const struct node_conf, node, nodes)
+        if (has_gpus(node) && !g_hash_table_contains(covered, node->name))
+            return false;
+    return true;
+}
+
 #define NO_INDEX UINT64_MAX
 
 struct device {

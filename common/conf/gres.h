@@ -12,6 +12,9 @@ extern const struct setting device_settings[];
 devices *devices_load(const char *path, findings *found, GError **err);
 void devices_free(devices *table);
 
+/* Whether files are listed for each of the nodes (struct node_conf) that has GPUs. */
+bool devices_cover_gpus(const devices *table, const GPtrArray *nodes);
+
 /* Fails if the files listed for a node are missing, or are not as many as slurm.conf says that it has. */
 bool devices_check(const devices *table, const struct node_conf *node, GError **err);
 

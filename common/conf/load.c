@@ -308,8 +308,9 @@ static bool check_files_of_nodes(struct conf *conf, GError **err)
     devices *table = devices_load(readable_companion(conf, "gres.conf"), conf->findings, err);
     if (!table)
         return false;
+    const bool lacks_files = !devices_cover_gpus(table, conf->nodes);
     devices_free(table);
-    if (cgroups.constrain_devices && conf->launch.task_plugins & TASK_PLUGIN_CGROUP)
+    if (lacks_files && cgroups.constrain_devices && conf->launch.task_plugins & TASK_PLUGIN_CGROUP)
         findings_make_unsafe(conf->findings, "AutoDetect",
                              "ConstrainDevices needs each device's File; list them instead");
     if (!g_path_is_absolute(plugstack))

@@ -38,6 +38,10 @@ SETTING_PARSER(parse_gres)
             return false;
     }
     *(struct gres_list *)field = (struct gres_list){count > 0 ? arena_strdup(pool, text) : NULL, items, count};
+    for (size_t i = 0; i < count; i++)
+        if (list_contains_any_case("mps,shard", items[i].name))
+            return error_set(err, ERR__DISABLED, "%s cannot be honoured: remove it: jobs get whole GPUs",
+                             items[i].name);
     return !skipped || error_set(err, ERR__DISABLED, "no_consume cannot be honoured: make it one of the Features");
 }
 

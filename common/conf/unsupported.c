@@ -89,7 +89,7 @@ static const struct unsupported_names cluster_rows[] = {
     {UNSUPPORTED_UNSAFE, "burst_buffer/cray,burst_buffer/generic,burst_buffer/lua", "use burst_buffer/datawarp",
      "BurstBufferType"},
     {UNSUPPORTED_LACKING, "disable_remote_singleton,max_depend_depth", .key = "DependencyParameters"},
-    {UNSUPPORTED_UNSAFE, "mps,shard", NO_SHARED_GPUS, "GresTypes"},
+    {UNSUPPORTED_LACKING, "mps,shard", "jobs get whole GPUs, and no node's Gres may have these", "GresTypes"},
     {UNSUPPORTED_LACKING, "energy,filesystem,network", .key = "JobAcctGatherFrequency"},
     {UNSUPPORTED_ALWAYS, "NoOverMemoryKill,DisableGPUAcct", .key = "JobAcctGatherParams"},
     {UNSUPPORTED_LACKING, "NoShared,NoShare,UsePss", "memory is measured as RSS", "JobAcctGatherParams"},
@@ -138,8 +138,9 @@ static const struct unsupported_names cluster_rows[] = {
      "bf_hetjob_immediate,bf_hetjob_prio,bf_ignore_newly_avail_nodes,bf_job_part_count_reserve,bf_licenses,"
      "bf_one_resv_per_job,bf_running_job_reserve,bf_topopt_enable,bf_topopt_iterations,delay_boot,enable_user_top,"
      "extra_constraints,ignore_constraint_validation,Ignore_NUMA,ignore_prefer_validation,max_depend_depth,"
-     "max_submit_line_size,no_backup_scheduling,pack_serial_at_end,preempt_reorder_count,preempt_strict_order,"
-     "reduce_completing_frag,requeue_delay,requeue_on_resume_failure,requeue_setup_env_fail,spec_cores_first",
+     "max_submit_line_size,no_backup_scheduling,pack_serial_at_end,permit_job_expansion,preempt_reorder_count,"
+     "preempt_strict_order,reduce_completing_frag,requeue_delay,requeue_on_resume_failure,requeue_setup_env_fail,"
+     "spec_cores_first",
      .key = "SchedulerParameters"},
     {UNSUPPORTED_UNSAFE, "default_gbytes", "remove it, and have jobs give sizes a unit", "SchedulerParameters"},
     {UNSUPPORTED_UNSAFE,

@@ -112,6 +112,14 @@ def test_what_is_harmless_alone_may_not_be_beside_another_setting(offline):
     assert "slurmdbd.conf:1: ArchiveJobs cannot" in offline.fails("skerry-dbd", "-D", "-f", "slurmdbd.conf")
 
 
+@pytest.mark.parametrize("nodes, refused", [("", False), ("NodeName=g1", False), ("NodeName=c1", True)])
+def test_autodetect_is_harmless_where_every_gpus_file_is_listed(offline, nodes, refused):
+    offline.write("cgroup.conf", "ConstrainDevices=yes\n")
+    offline.write("gres.conf", f"AutoDetect=nvml\n{nodes} Name=gpu File=/dev/nvidia[0-1]\n")
+    offline.write("slurm.conf", f"ClusterName=site\nTaskPlugin=task/cgroup\n{NODES}")
+    assert ("AutoDetect cannot be honoured" in offline.out("skerry", "check", "slurm.conf")) == refused
+
+
 def test_the_manual_has_every_key(offline):
     page = offline.out("skerry", "check", "--keys") + "\n"
     assert "|  |" not in page, "a key has no help"

@@ -33,7 +33,8 @@ static const struct example {
     {"NodeName=n State=CLOUD", FINDING_UNSAFE, "*State: CLOUD cannot*"},
     {"NodeName=n Gres=bandwidth:no_consume:4", FINDING_UNSAFE, "*no_consume cannot*"},
     {"PartitionName=p SelectTypeParameters=CR_Socket", FINDING_UNSAFE, "*set it for the whole cluster"},
-    {"GresTypes=gpu,shard", FINDING_UNSAFE, "*GresTypes: shard cannot*"},
+    {"GresTypes=gpu,shard", FINDING_UNUSED, "*GresTypes: shard is not used*"},
+    {"NodeName=g1 Gres=gpu:2,shard:8", FINDING_UNSAFE, "*Gres: shard cannot*"},
     {"AccountingStorageEnforce=limits,nojobs", FINDING_UNSAFE, "*nojobs cannot*"},
 
     {"HashPlugin=hash/sha3", FINDING_UNUSED, "*HashPlugin is not needed"},
