@@ -105,6 +105,12 @@ static bool accepts(struct agent *agent, const Launch *launch)
     return is_current(agent, launch->epoch) && serves(agent, launch->key) && launch->n_components > 0;
 }
 
+static void send_order(struct agent *agent, const StepKey *key, const Order *order)
+{
+    if (!step_table_send_order(agent->steps, key, order))
+        payloads_hold_order(agent->payloads, key, order);
+}
+
 static void call_back(struct agent *agent, const Launch *launch, arena *pool)
 {
     g_autoptr(GError) err = NULL;
@@ -112,7 +118,7 @@ static void call_back(struct agent *agent, const Launch *launch, arena *pool)
     Order order = ORDER__INIT;
     PB_SET(&order, call_back, launch->stream);
     if (setup && setup->purpose != STREAM_SETUP__PURPOSE__TRANSFER)
-        step_table_send_order(agent->steps, launch->key, &order);
+        send_order(agent, launch->key, &order);
     else if (!setup || !forkserver_client_launch(agent->forkserver, launch, -1, &err))
         log_error("job %u: could not call back: %s", launch->components[0]->id, err->message);
 }
@@ -127,7 +133,7 @@ static void kill_steps(struct agent *agent, const Kill *request)
     PB_SET(&order, tasks_only, request->has_target && request->target == KILL__TARGET__TASKS);
     for (size_t i = 0; i < request->n_keys; i++) {
         if (!agent->pretend)
-            step_table_send_order(agent->steps, request->keys[i], &order);
+            send_order(agent, request->keys[i], &order);
         else if (request->has_end_as)
             pretend_end(agent->pretend, request->keys[i]);
     }

@@ -6,6 +6,7 @@
 #include "common/base/each.h"
 #include "common/base/limits.h"
 #include "common/daemon/log.h"
+#include "noded/agent/step_table.h"
 #include "noded/spool/spool.h"
 
 enum {
@@ -36,13 +37,15 @@ struct fetch {
 
 struct waiting_launch {
     struct message *message;
-    GPtrArray *parts; /* of GBytes: those that it has so far */
+    GPtrArray *parts;  /* of GBytes: those that it has so far */
+    GPtrArray *orders; /* of GBytes: packed, for when it has started */
 };
 
 static void waiting_launch_free(void *item)
 {
     const struct waiting_launch *waiting = item;
     g_ptr_array_unref(waiting->parts);
+    g_ptr_array_unref(waiting->orders);
     arena_free(waiting->message->pool);
 }
 
@@ -132,6 +135,26 @@ static void launch_whole(const struct payloads *payloads, const struct waiting_l
     payloads->launch(payloads->agent, message);
 }
 
+static void launch_and_send_orders(const struct payloads *payloads, const struct waiting_launch *waiting)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GPtrArray) orders = waiting->orders;
+    const StepKey *key = pb_copy(pool, ((const Launch *)waiting->message->body)->key);
+    launch_whole(payloads, waiting);
+    EACH_ITEM (GBytes, order, orders)
+        step_table_send_order(payloads->agent->steps, key, pb_unpack(pool, &order__descriptor, pb_bytes(order), NULL));
+}
+
+static void wait_for_fetch(struct fetch *fetch, struct waiting_launch *waiting)
+{
+    char *step = spool_name(((const Launch *)waiting->message->body)->key);
+    const struct waiting_launch *earlier = g_hash_table_lookup(fetch->waiting, step);
+    if (earlier)
+        EACH_ITEM (GBytes, order, earlier->orders)
+            g_ptr_array_add(waiting->orders, g_bytes_ref(order));
+    g_hash_table_insert(fetch->waiting, step, waiting);
+}
+
 /* Takes the launch, and starts it or leaves it with the fetch of the next part that it lacks. */
 static void proceed(struct payloads *payloads, struct waiting_launch *waiting)
 {
@@ -142,20 +165,33 @@ static void proceed(struct payloads *payloads, struct waiting_launch *waiting)
         g_autofree char *name = g_strdup_printf("%u %s", launch->components[0]->uid, key);
         GBytes *kept = bytes_cache_get(payloads->kept, name);
         if (!kept) {
-            g_hash_table_insert(fetch_of(payloads, name, part)->waiting, spool_name(launch->key), waiting);
+            wait_for_fetch(fetch_of(payloads, name, part), waiting);
             return;
         }
         g_ptr_array_add(waiting->parts, kept);
     }
-    launch_whole(payloads, waiting);
+    launch_and_send_orders(payloads, waiting);
 }
 
 void payloads_add_launch(struct payloads *payloads, struct message *message, arena *pool)
 {
     struct waiting_launch *waiting = ARENA_NEW(pool, struct waiting_launch, 1);
-    *waiting = (struct waiting_launch){message, g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    *waiting = (struct waiting_launch){message, g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                                       g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     proceed(payloads, waiting);
     ask_for_more(payloads);
+}
+
+void payloads_hold_order(struct payloads *payloads, const StepKey *key, const Order *order)
+{
+    g_autofree char *step = spool_name(key);
+    EACH_VALUE (const struct fetch, fetch, payloads->fetches) {
+        const struct waiting_launch *waiting = g_hash_table_lookup(fetch->waiting, step);
+        if (waiting) {
+            g_ptr_array_add(waiting->orders, pb_pack(order));
+            return;
+        }
+    }
 }
 
 static void finish_fetch(struct payloads *payloads, struct fetch *fetch)

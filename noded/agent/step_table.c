@@ -299,18 +299,19 @@ static void end_unlaunched(struct step_table *table, const StepKey *key)
     PB_SET(result, elapsed_ms, 0);
 }
 
-void step_table_send_order(struct step_table *table, const StepKey *key, const Order *order)
+bool step_table_send_order(struct step_table *table, const StepKey *key, const Order *order)
 {
     struct entry *entry = find(table, key);
     g_autoptr(GError) err = NULL;
     if (!entry && order->has_end_as)
         end_unlaunched(table, key);
     if (!entry || entry->shepherd < 0)
-        return;
+        return entry || order->has_end_as;
     if (!order_send(entry->shepherd, order, &err))
         log_debug("step %s: %s", entry->name, err->message);
     else if (order->terms)
         entry->terms_version = MAX(entry->terms_version, order->terms->version);
+    return true;
 }
 
 static void remember(struct step_table *table, const char *name)

@@ -13,8 +13,8 @@ void step_table_close(struct step_table *table);
 /* Does nothing if the step is in the table, or was in the last few minutes: the controller repeats launches. */
 void step_table_launch(struct step_table *table, const Launch *launch);
 
-/* An order to end a step that was never launched ends it there and then. */
-void step_table_send_order(struct step_table *table, const StepKey *key, const Order *order);
+/* An order to end a step that was never launched ends it there and then. False if the step is not in the table. */
+bool step_table_send_order(struct step_table *table, const StepKey *key, const Order *order);
 
 void step_table_forget(struct step_table *table, const StepKey *key);
 
