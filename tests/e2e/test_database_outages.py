@@ -1,8 +1,10 @@
 """dbd with a primary and a standby PostgreSQL, and with reports that take long."""
 
 import signal
+import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 from harness import PATIENCE, wait_for, wait_until
@@ -24,6 +26,36 @@ def add_account(system, name):
 
 def accounts(system):
     return system.run("sacctmgr", "-nP", "show", "account", "format=account").stdout.split()
+
+
+def seconds_to_keepalive(port):
+    """Of the connection from that port, if its keepalive timer is the one that runs."""
+    for fields in map(str.split, Path("/proc/net/tcp").read_text().splitlines()):
+        if fields[1].endswith(f":{port:04X}") and fields[5].startswith("02:"):
+            return int(fields[5][3:], 16) / 100
+    return None
+
+
+def test_dbd_keeps_its_connections_alive_and_opens_them_as_pgbouncer_allows(start_system):
+    system = start_system(CONF)
+    system.kill("dbd", signal.SIGTERM)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(PATIENCE)
+        conf = system.write("pooled.conf", f"Include {system.dir}/run/slurmdbd.conf\nStorageHost=127.0.0.1\n"
+                                           f"StoragePort={listener.getsockname()[1]}\n")
+        conf.chmod(0o600)
+        with system.spawn("skerry-dbd", "-D", "-f", conf, env={"PGSSLMODE": "disable"}) as dbd:
+            try:
+                link, (_, port) = listener.accept()
+                with link:
+                    parameters = link.recv(4096)[8:].rstrip(b"\0").split(b"\0")
+                    keepalive = seconds_to_keepalive(port)
+            finally:
+                listener.close()
+                dbd.terminate()
+
+    assert set(parameters[::2]) == {b"user", b"database", b"client_encoding"}
+    assert keepalive <= 5
 
 
 def test_dbd_takes_only_a_writable_server_and_follows_a_failover(start_system):
