@@ -114,6 +114,16 @@ Caller *caller_recall(caller_cache *cache, arena *pool, uint32_t uid, uint32_t g
     return recall(cache, pool, key_of_ids(pool, uid, gid));
 }
 
+static const char *key_of_name(arena *pool, const char *user)
+{
+    return arena_printf(pool, ":%s", user);
+}
+
+Caller *caller_recall_name(caller_cache *cache, arena *pool, const char *user)
+{
+    return recall(cache, pool, key_of_name(pool, user));
+}
+
 Caller *caller_with_ids(caller_cache *cache, arena *pool, uint32_t uid, uint32_t gid, GError **err)
 {
     const char *key = key_of_ids(pool, uid, gid);
@@ -130,7 +140,7 @@ Caller *caller_with_ids(caller_cache *cache, arena *pool, uint32_t uid, uint32_t
 
 Caller *caller_with_name(caller_cache *cache, arena *pool, const char *user, GError **err)
 {
-    const char *key = arena_printf(pool, ":%s", user);
+    const char *key = key_of_name(pool, user);
     Caller *known = recall(cache, pool, key);
     if (known)
         return known;

@@ -13,6 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(caller_cache, caller_cache_free)
 
 /* Never blocks. In pool; NULL unless the answer is remembered. */
 Caller *caller_recall(caller_cache *cache, arena *pool, uint32_t uid, uint32_t gid);
+Caller *caller_recall_name(caller_cache *cache, arena *pool, const char *user);
 
 /* The result is in pool. NULL, with ERR__DENIED, if this host knows no such user. */
 Caller *caller_with_ids(caller_cache *cache, arena *pool, uint32_t uid, uint32_t gid, GError **err);

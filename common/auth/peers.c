@@ -66,7 +66,7 @@ struct peer *peer_load(arena *pool, const char *path, GError **err)
 }
 
 /* A local user that a pair names is that person's alone, so "same" does not hand it to a namesake too. */
-static const char *local_name(const struct peer *peer, arena *pool, const char *user)
+const char *peer_local_name(const struct peer *peer, arena *pool, const char *user)
 {
     g_autoptr(GPtrArray) items = list_split(peer->users);
     bool by_name = false;
@@ -86,7 +86,7 @@ static const char *local_name(const struct peer *peer, arena *pool, const char *
 static Caller *find_local_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user,
                                GError **err)
 {
-    const char *name = user ? local_name(peer, pool, user) : NULL;
+    const char *name = user ? peer_local_name(peer, pool, user) : NULL;
     if (!name) {
         error_set(err, ERR__DENIED, "the user map has no entry for that name");
         return NULL;

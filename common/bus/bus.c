@@ -8,6 +8,7 @@
 #include "common/bus/inbox.h"
 #include "common/bus/subject.h"
 #include "common/bus/transit.h"
+#include "common/bus/user_queues.h"
 #include "common/bus/verify.h"
 #include "common/conf/conf.h"
 #include "common/daemon/log.h"
@@ -17,6 +18,7 @@ struct bus {
     struct signing_key key;
     inbox *box;
     transit *large_messages;
+    user_queues *look_ups; /* NULL without a border */
     bool wants_bounces;
 
     /* Read to send, and written to open or close, because a connection's thread may be sending a refusal. */
@@ -67,6 +69,36 @@ static void take_mark(bus *link, const struct message *message)
         bus_answer(link, message, NULL);
 }
 
+/* Takes the message. There is no reason if it is merely meant for others. */
+static void reject(bus *link, struct message *message, const char *subject, const GError *reason)
+{
+    if (reason)
+        log_recurring_error("refused a message to %s: %s", subject, reason->message);
+    if (reason && is_owed_refusal(message, reason))
+        bus_refuse(link, message, reason);
+    if (message->envelope && !envelope_check_protocol(message->envelope, NULL))
+        inbox_add(link->box, message);
+    else
+        arena_free(message->pool);
+}
+
+static void admit(void *context, struct message *message)
+{
+    bus *link = context;
+    g_autoptr(GError) err = NULL;
+
+    if (!verify_content(&link->verifier, message, &err)) {
+        g_autofree char *subject = subject_of(link->verifier.self, message->from);
+        reject(link, message, subject, err);
+        return;
+    }
+    log_refusal(message);
+    if (message->envelope && message->envelope->verb == VERB__BUS_MARK)
+        take_mark(link, message);
+    else
+        inbox_add(link->box, message);
+}
+
 static void receive(bus *link, struct arrival arrival)
 {
     arena *pool = arena_new();
@@ -74,22 +106,15 @@ static void receive(bus *link, struct arrival arrival)
     g_autoptr(GError) err = NULL;
 
     message->pool = pool;
-    if (verify_message(&link->verifier, arrival, message, &err)) {
-        log_refusal(message);
-        if (message->envelope && message->envelope->verb == VERB__BUS_MARK)
-            take_mark(link, message);
-        else
-            inbox_add(link->box, message);
+    if (!verify_envelope(&link->verifier, arrival, message, &err)) {
+        reject(link, message, arrival.subject, err);
         return;
     }
-    if (err)
-        log_recurring_error("refused a message to %s: %s", arrival.subject, err->message);
-    if (err && is_owed_refusal(message, err))
-        bus_refuse(link, message, err);
-    if (message->envelope && !envelope_check_protocol(message->envelope, NULL))
-        inbox_add(link->box, message);
+    const char *user = verifier_name_to_look_up(&link->verifier, message);
+    if (user && (user_queues_is_busy(link->look_ups, user) || !caller_recall_name(link->verifier.callers, pool, user)))
+        user_queues_add(link->look_ups, user, message);
     else
-        arena_free(pool);
+        admit(link, message);
 }
 
 static void on_home_message(void *context, const char *subject, ProtobufCBinaryData data)
@@ -116,6 +141,7 @@ static bool open_connections(bus *link, const struct bus_settings *settings, GEr
     if (settings->self.role != ROLE_NODED && peers_all(link->verifier.trusted)->len > 0) {
         if (!signing_key_load(&link->key, settings->logins, err))
             return false;
+        link->look_ups = user_queues_new(admit, link);
         link->border = bus_connection_open(settings, true,
                                            (struct bus_connection_handler){on_border_message, on_connected, link}, err);
         if (!link->border)
@@ -174,6 +200,7 @@ void bus_close(bus *link)
 
     g_clear_pointer(&home, bus_connection_close);
     g_clear_pointer(&border, bus_connection_close);
+    g_clear_pointer(&link->look_ups, user_queues_free);
     inbox_free(link->box);
     transit_free(link->large_messages);
     caller_cache_free(link->verifier.callers);

@@ -14,7 +14,7 @@ struct bus_connection_handler {
     void *context;
 };
 
-/* At home, messages arrive in order, on one thread. The border has threads of its own, which may block. */
+/* At home, messages arrive in order, on one thread. The border has threads of its own. */
 bus_connection *bus_connection_open(const struct bus_settings *settings, bool at_border,
                                     struct bus_connection_handler handler, GError **err);
 void bus_connection_close(bus_connection *link);

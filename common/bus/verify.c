@@ -45,13 +45,31 @@ static struct address interned(struct address address)
                             g_intern_string(address.instance)};
 }
 
-/* Only a fedd, or a job's origin, speaks for a person. Of what one at another site says, only the name is believed. */
+/* Only a fedd, or a job's origin, speaks for a person. */
+static bool speaks_for_person(const struct message *message)
+{
+    const struct verb_rule *rule = verb_rule(message->envelope->verb);
+
+    return (message->from.role == ROLE_FEDD && rule->people) || (rule->flags & VERB_SPONSORED);
+}
+
+const char *verifier_name_to_look_up(const struct verifier *verifier, const struct message *message)
+{
+    const struct peer *peer = verifier_find_peer(verifier, message->from);
+    const Envelope *envelope = message->envelope;
+
+    if (!peer || !envelope || envelope->is_reply || !speaks_for_person(message) || !envelope->caller ||
+        !envelope->caller->user)
+        return NULL;
+    return peer_local_name(peer, message->pool, envelope->caller->user);
+}
+
+/* Of what another site says of a person, only the name is believed. */
 static bool identify_caller(const struct verifier *verifier, struct message *message, Envelope *envelope, GError **err)
 {
     const struct peer *peer = verifier_find_peer(verifier, message->from);
 
-    const struct verb_rule *rule = verb_rule(envelope->verb);
-    if (!(message->from.role == ROLE_FEDD && rule->people) && !(rule->flags & VERB_SPONSORED)) {
+    if (!speaks_for_person(message)) {
         envelope->caller = NULL;
         return true;
     }
@@ -80,14 +98,11 @@ static bool open_envelope(const struct verifier *verifier, struct arrival arriva
     Envelope *envelope = pb_unpack_lenient(message->pool, &envelope__descriptor, arrival.data, err);
 
     message->envelope = envelope;
-    if (!envelope || !envelope_check_protocol(envelope, err) ||
-        !check_verb(verifier, message, message->is_broadcast ? NULL : err))
-        return false;
-    return envelope->is_reply || (identify_caller(verifier, message, envelope, err) &&
-                                  verb_unpack_body(envelope, message->pool, &message->body, err));
+    return envelope && envelope_check_protocol(envelope, err) &&
+           check_verb(verifier, message, message->is_broadcast ? NULL : err);
 }
 
-bool verify_message(const struct verifier *verifier, struct arrival arrival, struct message *message, GError **err)
+bool verify_envelope(const struct verifier *verifier, struct arrival arrival, struct message *message, GError **err)
 {
     struct address to;
     struct address from;
@@ -104,4 +119,13 @@ bool verify_message(const struct verifier *verifier, struct arrival arrival, str
     /* A bounce is unsigned, so its names stay in its pool. */
     message->from = from;
     return true;
+}
+
+bool verify_content(const struct verifier *verifier, struct message *message, GError **err)
+{
+    Envelope *envelope = (Envelope *)message->envelope;
+
+    return !envelope || envelope->is_reply ||
+           (identify_caller(verifier, message, envelope, err) &&
+            verb_unpack_body(envelope, message->pool, &message->body, err));
 }

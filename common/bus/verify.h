@@ -21,5 +21,11 @@ struct arrival {
 const struct peer *verifier_find_peer(const struct verifier *verifier, struct address address);
 
 /* Fills in a message that has only its pool. On failure the envelope is set if the sender is genuine, and so may be
- * told why; err is left unset if the message is merely meant for others. May block, at the border. */
-bool verify_message(const struct verifier *verifier, struct arrival arrival, struct message *message, GError **err);
+ * told why; err is left unset if the message is merely meant for others. */
+bool verify_envelope(const struct verifier *verifier, struct arrival arrival, struct message *message, GError **err);
+
+/* The rest, once that has passed: the caller and the body. It may block while it looks a name up. */
+bool verify_content(const struct verifier *verifier, struct message *message, GError **err);
+
+/* That name: the local one of a person at another site. NULL if there is none. */
+const char *verifier_name_to_look_up(const struct verifier *verifier, const struct message *message);

@@ -9,7 +9,7 @@ from itertools import islice
 import pytest
 
 import wire
-from harness import System, wait_for, wait_until
+from harness import TESTS, System, wait_for, wait_until
 
 SITES = ("alpha", "beta", "gamma")
 USER = "nobody"  # the one user that every host has with a uid that the map admits by default
@@ -145,6 +145,27 @@ def test_accounting_rights_work_from_another_site_only_if_granted(sites):
     with trusting(sites, "alpha", "beta", ["dbd"], "--accounting-rights=yes"):
         sites.admin("add", "account", "from-beta", user=USER, cluster="beta")
     sites.admin("modify", "user", USER, "set", "adminlevel=none")
+
+
+@pytest.mark.root
+def test_a_user_who_is_slow_to_look_up_holds_up_nobody_else_from_other_sites(sites):
+    gate, library = sites.write("gate", ""), sites.work / "slow_user.so"
+    gate.chmod(0o666)
+    sites.out("cc", "-shared", "-fPIC", "-o", library, TESTS / "e2e/programs/slow_user.c")
+    with trusting(sites, "beta", "gamma", ["ctld-beta"], "--min-uid=1"):
+        sites.kill("ctld-beta", signal.SIGTERM)
+        sites.out("skerry", "up", sites.dir, env={
+            "LD_PRELOAD": str(library), "SLOW_USER_GATE": str(gate),
+            "ASAN_OPTIONS": sites.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+        try:
+            slow = sites.spawn("sbatch", "--parsable", "-Mbeta", "-H", "--wrap=true", user=USER, cluster="gamma")
+            sites.wait_file("gate")
+            wait_for(0, lambda: sites.run("sinfo", "-Mbeta", user="bin", cluster="gamma").returncode)
+            assert slow.poll() is None
+        finally:
+            gate.unlink()
+        sites.out("scancel", slow.communicate()[0].split(";")[0], cluster="beta")
+        assert slow.returncode == 0
 
 
 @pytest.mark.root

@@ -98,7 +98,8 @@ static struct message admitted(struct arrival arrival)
 {
     struct message message = {.pool = world.pool};
 
-    assert_true(verify_message(&world.verifier, arrival, &message, NULL));
+    assert_true(verify_envelope(&world.verifier, arrival, &message, NULL));
+    assert_true(verify_content(&world.verifier, &message, NULL));
     return message;
 }
 
@@ -107,7 +108,8 @@ static void assert_refused(struct arrival arrival, const char *reason)
     struct message message = {.pool = world.pool};
     g_autoptr(GError) err = NULL;
 
-    assert_false(verify_message(&world.verifier, arrival, &message, &err));
+    assert_false(verify_envelope(&world.verifier, arrival, &message, &err) &&
+                 verify_content(&world.verifier, &message, &err));
     if (!strstr(err->message, reason))
         fail_msg("refused because %s, not because %s", err->message, reason);
 }
