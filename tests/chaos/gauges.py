@@ -10,7 +10,8 @@ from harness import System
 # A daemon keeps a few bytes of each job on purpose: receipts for an hour, and outcomes for ever.
 MEMORY_SLACK_KB = 4096
 MEMORY_SLACK_SHARE = 0.1
-DESCRIPTOR_SLACK = 8  # dbd's readers connect when they are first needed
+DESCRIPTOR_SLACK = 8
+DBD_DESCRIPTOR_SLACK = 20  # its ten readers connect when they are first needed, and each holds its socket twice
 
 
 @dataclass
@@ -35,7 +36,7 @@ def growth(idle: dict[str, Reading], warm: dict[str, Reading], end: dict[str, Re
         first, middle = idle[service].descriptors, warm[service].memory_kb
         print(f"{service}: {first} descriptors, then {last.descriptors}"
               + (f"; {middle} kB when warm, then {last.memory_kb}" if middle else ""))
-        if last.descriptors > first + DESCRIPTOR_SLACK:
+        if last.descriptors > first + (DBD_DESCRIPTOR_SLACK if service == "dbd" else DESCRIPTOR_SLACK):
             yield f"{service} went from {first} descriptors to {last.descriptors}"
         if middle and last.memory_kb and last.memory_kb > middle * (1 + MEMORY_SLACK_SHARE) + MEMORY_SLACK_KB:
             yield f"{service} grew from {middle} kB to {last.memory_kb} kB"
