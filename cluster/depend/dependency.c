@@ -238,34 +238,42 @@ static bool leads_to(const struct core *core, const struct dependency *dependenc
     return false;
 }
 
-/* A job's owner learns how those that it depends on have fared. So one that the owner may not see never existed. */
-static bool is_unknown_to(const struct core *core, const struct job *job, const Outcome *outcome)
+/* A dependency tells how its parent has fared. So to someone who may not see that job, it never existed. */
+static bool is_unknown_to(const struct core *core, const Caller *person, const Outcome *outcome)
 {
-    return outcome->unknown || !policy_reveals(core, job->owner, outcome->is_private ? PRIVATE_JOBS : 0, PRIVATE_JOBS,
+    return outcome->unknown || !policy_reveals(core, person, outcome->is_private ? PRIVATE_JOBS : 0, PRIVATE_JOBS,
                                                outcome->user, outcome->account);
 }
 
-static bool refuse_unknown(const struct job *job, const Watch *target, bool is_private, GError **err)
+static bool refuse_unknown(const Caller *person, const Watch *target, bool is_private, GError **err)
 {
     g_autofree char *name =
         target->has_task ? g_strdup_printf("%u_%u", target->job, target->task) : g_strdup_printf("%u", target->job);
     return is_private
-               ? error_set(err, ERR__INVALID_DEPENDENCY, "there is no job %s that %s may see", name, job->status.user)
+               ? error_set(err, ERR__INVALID_DEPENDENCY, "there is no job %s that %s may see", name, person->user)
                : error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %s", name);
 }
 
-/* Refuses a job that never existed, and one that in turn waits for this job. */
-static bool dependency_check(struct core *core, const struct dependency *dependency, const struct job *job,
-                             GError **err)
+static bool check_parents_known(struct core *core, const struct dependency *dependency, const Caller *person,
+                                GError **err)
 {
     for (const struct term *term = dependency->terms; term < dependency->terms + dependency->count; term++) {
         const Outcome *outcome = term->watch ? watch_outcome(core, term->watch) : NULL;
-        if (!outcome || !is_unknown_to(core, job, outcome))
+        if (!outcome || !is_unknown_to(core, person, outcome))
             continue;
         if (outcome->unknown)
             watch_doubt(term->watch);
-        return refuse_unknown(job, &term->watch->target, outcome->is_private, err);
+        return refuse_unknown(person, &term->watch->target, outcome->is_private, err);
     }
+    return true;
+}
+
+/* Refuses a job that the asker or the owner cannot know of, and one that in turn waits for this job. */
+static bool dependency_check(struct core *core, const struct dependency *dependency, const Caller *asker,
+                             const struct job *job, GError **err)
+{
+    if (!check_parents_known(core, dependency, asker, err) || !check_parents_known(core, dependency, job->owner, err))
+        return false;
     /* Nothing can wait for a job that has no id yet. */
     if (job_id(job) && leads_to(core, dependency, job))
         return error_set(err, ERR__CIRCULAR_DEPENDENCY, "job %u would wait for itself", job_id(job));
@@ -296,7 +304,7 @@ static JobRecord__Condition judge(struct core *core, const struct job *job, cons
     if (!outcome)
         return OPEN;
     /* Another cluster may have answered only after the job was accepted. */
-    if (term->watch->origin ? is_unknown_to(core, job, outcome) : outcome->unknown)
+    if (term->watch->origin ? is_unknown_to(core, job->owner, outcome) : outcome->unknown)
         return BROKEN;
     if (!term->kind->needs_only_start)
         return !outcome->ended ? OPEN : outcome->succeeded ? term->kind->on_success : term->kind->on_failure;
@@ -384,5 +392,5 @@ bool dependency_resolve(struct core *core, struct request *request, const char *
     const struct watch *unanswered = dependency_unanswered(core, *dependency);
     if (unanswered && !request->expired)
         return request_hold(core, request, unanswered, PATIENCE_MS);
-    return dependency_check(core, *dependency, job, err);
+    return dependency_check(core, *dependency, request->caller, job, err);
 }

@@ -58,11 +58,21 @@ static bool find_named_tasks(const struct array *array, const JobWait *wait, str
            error_set(err, ERR__INVALID_JOB, "the queue has no job %u_%s", wait->id, wait->tasks);
 }
 
-static bool find_end(const struct core *core, const JobWait *wait, struct wait_outcome *found, GError **err)
+/* Even a refusal would tell which tasks it has, and which of them failed. */
+static bool is_hidden(const struct core *core, const Caller *caller, const struct array *array)
 {
+    if (!array || !(core->conf->private_data & PRIVATE_JOBS))
+        return false;
+    const struct job *job = find_task(array, array->tasks).job;
+    return !job || !policy_may_see(core, caller, job);
+}
+
+static bool find_end(const struct core *core, const struct request *request, struct wait_outcome *found, GError **err)
+{
+    const JobWait *wait = request->body;
     const struct array *array = array_find(core, wait->id);
     if (wait->tasks)
-        return find_named_tasks(array, wait, found, err);
+        return find_named_tasks(is_hidden(core, request->caller, array) ? NULL : array, wait, found, err);
     if (array && array_has_jobs(array)) {
         *found = (struct wait_outcome){find_task(array, array->tasks).job, array->unfinished ? array : NULL};
         return true;
@@ -106,7 +116,7 @@ static bool await_end(struct core *core, struct request *request, GError **err)
 {
     const JobWait *wait = request->body;
     struct wait_outcome found = {0};
-    if (!find_end(core, wait, &found, err))
+    if (!find_end(core, request, &found, err))
         return false;
     const struct job *job = found.job;
     size_t component = wait->has_component ? wait->component : job->array ? 0 : wait->id - job_id(job);

@@ -378,6 +378,33 @@ TEST(a_private_job_is_no_parent_for_others_even_when_it_has_left_the_queue)
     assert_string_equal(depend(rig, "ann", array, "_2"), "taken");
 }
 
+TEST(a_coordinator_gives_a_members_job_no_parent_that_only_the_member_may_see)
+{
+    g_autoptr(test_rig) rig = start("PrivateData=jobs\n");
+    rig_submit(rig, "ann", "account=chem", NULL);
+    uint32_t job = waiting_job(rig, "ann", "account=phys");
+    assert_string_equal(edit(rig, "cy", job, "dependency=afterok:1"), "there is no job 1 that cy may see");
+    assert_string_equal(edit(rig, "dean", job, "dependency=afterok:1"), "done");
+}
+
+static const char *wait_for_tasks(struct rig *rig, const char *user, uint32_t array, const char *tasks)
+{
+    g_autoptr(GError) err = NULL;
+    JobWait wait = JOB_WAIT__INIT;
+    rig_set_fields(&wait, arena_printf(rig->pool, "id=%u until_ended=1 at_once=1 tasks=%s", array, tasks), rig->pool);
+    return rig_ask(rig, user, VERB__JOB_WAIT, &wait, &err) ? "answered" : arena_strdup(rig->pool, err->message);
+}
+
+TEST(a_wait_tells_nothing_of_a_private_arrays_tasks)
+{
+    g_autoptr(test_rig) rig = start("PrivateData=jobs\n");
+    uint32_t array = rig_submit(rig, "ann", "array=1-2", NULL);
+    assert_string_equal(wait_for_tasks(rig, "bob", array, "2"), "the queue has no job 1_2");
+    assert_string_equal(wait_for_tasks(rig, "bob", array, "3"), "the queue has no job 1_3");
+    assert_string_equal(wait_for_tasks(rig, "ann", array, "2"), "answered");
+    assert_says(wait_for_tasks(rig, "ann", array, "3"), "lacks some of the tasks");
+}
+
 TEST(a_private_job_on_another_cluster_fails_others_dependencies_however_it_ends)
 {
     g_autoptr(test_net) net = net_new(1, 2, "PrivateData=jobs\n");
@@ -418,6 +445,8 @@ int main(void)
         cmocka_unit_test(why_shows_no_private_jobs_use_or_partitions),
         cmocka_unit_test(why_shows_no_private_nodes),
         cmocka_unit_test(a_private_job_is_no_parent_for_others_even_when_it_has_left_the_queue),
+        cmocka_unit_test(a_coordinator_gives_a_members_job_no_parent_that_only_the_member_may_see),
+        cmocka_unit_test(a_wait_tells_nothing_of_a_private_arrays_tasks),
         cmocka_unit_test(a_private_job_on_another_cluster_fails_others_dependencies_however_it_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
