@@ -5,6 +5,7 @@
 #include "cluster/run/health.h"
 #include "cluster/run/loss.h"
 #include "cluster/run/noded_session.h"
+#include "cluster/run/outcome.h"
 #include "cluster/run/run.h"
 #include "cluster/run/unknown_user.h"
 
@@ -79,6 +80,7 @@ static void give_up(struct core *core, struct node_step *node_step)
     PB_SET(&lost, lost, true);
     if (node_step->node)
         PB_SET(&lost, elapsed_ms, MAX(0, node_step->node->heard_ms - node_step->step->record->start_ms));
+    outcome_note_silence(node_step);
     step_take_result(core, node_step, &lost);
 }
 

@@ -16,6 +16,7 @@ enum step_flag {
     STEP_WAS_LATE = 1,
     STEP_WAS_CUT_SHORT = 2, /* by the end of the job */
     STEP_RAN_OUT_OF_TIME = 4,
+    STEP_LEFT_SAVE_DUE = 8,
 };
 
 void outcome_order(struct core *core, struct job *job, JobState outcome, bool requeue)
@@ -62,6 +63,15 @@ static void note_save_error(struct job *job, const char *error)
     run->exit_code = EXIT_FAILURE;
 }
 
+void outcome_note_silence(const struct node_step *node_step)
+{
+    struct job *job = node_step->step->job;
+    const char *node = node_step->share->node;
+    if (job->run->status.step_flags & STEP_LEFT_SAVE_DUE && step_id(node_step->step) == SPECIAL_STEP__EXTERN &&
+        g_str_equal(node, job->components[0].placement->shares[0]->node))
+        note_save_error(job, arena_printf(job->run->pool, "%s was lost before savefile and cleanup were done", node));
+}
+
 void outcome_note_result(struct core *core, const struct step *step, const StepResult *result)
 {
     struct job *job = step->job;
@@ -72,6 +82,8 @@ void outcome_note_result(struct core *core, const struct step *step, const StepR
         return;
     if (result->has_elapsed_ms && core->now_ms - step->record->start_ms > (int64_t)result->elapsed_ms + LATE_MS)
         set_flag(run, STEP_WAS_LATE);
+    if (result->save_is_due)
+        set_flag(run, STEP_LEFT_SAVE_DUE);
     if (result->out_of_time)
         set_flag(run, STEP_RAN_OUT_OF_TIME);
     if (step_id(step) != SPECIAL_STEP__BATCH)

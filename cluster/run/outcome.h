@@ -12,6 +12,9 @@ void outcome_order(struct core *core, struct job *job, JobState outcome, bool re
 void outcome_note_result(struct core *core, const struct step *step, const StepResult *result);
 void outcome_note_step(struct core *core, const struct step *step);
 
+/* For a node step whose node will never give a result. */
+void outcome_note_silence(const struct node_step *node_step);
+
 /* Takes the word of a job's srun or salloc. finish is NULL if it cancelled the job. */
 void outcome_note_report(struct job *job, uint64_t held_ms, const JobFinish *finish);
 

@@ -54,19 +54,23 @@ static void report_usage(struct step *step, const char *output)
     job_script_run(step, (struct job_script){CHILD_BESIDE_JOB, words, output}, NULL);
 }
 
-static bool has_cleanup(const char *path)
+bool extern_step_has_cleanup(const struct step *step)
 {
+    const char *scratch = folders_scratch(step);
+    g_autofree char *path = scratch ? cleanup_script_path(scratch) : NULL;
     struct stat status;
-    return lstat(path, &status) < 0 ? errno != ENOENT : status.st_size > 0;
+    return path && (lstat(path, &status) < 0 ? errno != ENOENT : status.st_size > 0);
 }
 
 /* What savefile and cleanup print is appended to output. */
 static bool run_cleanup(struct step *step, const char *output, GError **err)
 {
+    if (!extern_step_has_cleanup(step))
+        return true;
     const char *scratch = folders_scratch(step);
-    g_autofree char *path = scratch ? cleanup_script_path(scratch) : NULL;
+    g_autofree char *path = cleanup_script_path(scratch);
     const char *words[] = {"/bin/sh", "-c", cleanup_runner, path, NULL};
-    return !path || !has_cleanup(path) || job_script_run(step, (struct job_script){CHILD_IN_JOB, words, output}, err) ||
+    return job_script_run(step, (struct job_script){CHILD_IN_JOB, words, output}, err) ||
            error_prefix(err, "savefile or cleanup failed, so %s is kept on %s", scratch, step->key->node);
 }
 

@@ -12,3 +12,6 @@ bool extern_step_await_prolog(struct step *step);
 
 /* Likewise, but without waiting for the controller. */
 bool extern_step_is_ready(struct step *step);
+
+/* For any step: whether its job has called savefile or cleanup, as far as this node can see. */
+bool extern_step_has_cleanup(const struct step *step);

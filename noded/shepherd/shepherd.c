@@ -77,6 +77,14 @@ static bool check_user(struct step *step, GError **err)
     return error_code(*err) == ERR__SYSTEM ? step_blame_node(step, (*err)->message) : false;
 }
 
+static bool run_tasks(struct step *step, GError **err)
+{
+    const bool has_run = services_start(step, err) && tasks_run(step, err);
+    if (extern_step_has_cleanup(step))
+        PB_SET(step->result, save_is_due, true);
+    return has_run;
+}
+
 static bool run(struct step *step, descriptor *result_file, GError **err)
 {
     if (!step_describe(step, err))
@@ -89,7 +97,7 @@ static bool run(struct step *step, descriptor *result_file, GError **err)
     if (step_is_extern(step))
         extern_step_run(step);
     else if (extern_step_await_prolog(step))
-        return services_start(step, err) && tasks_run(step, err);
+        return run_tasks(step, err);
     return true;
 }
 

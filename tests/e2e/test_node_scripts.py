@@ -162,6 +162,19 @@ def test_scratch_is_kept_and_the_job_fails_when_its_results_are_not_saved(system
     shutil.rmtree(scratch)
 
 
+def test_a_job_fails_when_its_first_node_is_lost_before_its_results_are_saved(system):
+    job = system.submit("-w", "a1", "--wrap", "cleanup 'echo >saving; until [ -e saved ]; do sleep 0.05; done'")
+    system.wait_file("saving")
+    system.out("scontrol", "update", "NodeName=a1", "State=DOWN", "Reason=lost")
+    try:
+        wait_for("FAILED|1:0|a1 was lost before savefile and cleanup were done",
+                 lambda: system.recorded(job, "state,exitcode,systemcomment"))
+    finally:
+        system.write("saved", "")
+        system.out("scontrol", "update", "NodeName=a1", "State=RESUME")
+    wait_for([], lambda: list((system.dir / "alpha/scratch").glob(f"{job}*")))
+
+
 @pytest.mark.parametrize("whole_node", [True, False])
 def test_a_job_is_wound_up_after_a_crash(system, arrange, whole_node):
     arrange("Prolog", "a1", "echo $PPID >extern.$SLURM_JOB_ID")
