@@ -8,7 +8,7 @@
 enum {
     KEEP_SECONDS = 3600,
     KEEP_AFTER_START_SECONDS = 6 * KEEP_SECONDS,
-    MAX_REASON_BYTES = 4096,
+    MAX_REASON_BYTES = 200,
     MOST_EXPIRED_AT_ONCE = 20000,
 };
 
@@ -98,7 +98,7 @@ bool receipts_reach_back(const Envelope *request, GError **err)
     return envelope_check_age(request, KEEP_SECONDS, err);
 }
 
-/* A reason may quote what the user typed. */
+/* A reason may quote what the user typed, and no limit on jobs bounds refusals. Only a repeat sees it cut short. */
 static ProtobufCBinaryData pack_failure(Failure failure, arena *pool)
 {
     failure.message = arena_printf(pool, "%.*s", MAX_REASON_BYTES, failure.message);

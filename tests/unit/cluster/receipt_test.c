@@ -35,6 +35,22 @@ static void an_immediate_submission_that_was_refused_stays_refused(void **state 
     assert_int_equal(rig_submit(rig, "bob", "tasks=1", NULL), first + 2);
 }
 
+static void little_is_kept_of_a_long_refusal(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_rig) rig = rig_new(conf);
+    g_autofree char *name = g_strnfill(1000, 'x');
+    Submission *submission = rig_submission(rig, "tasks=1");
+    submission->components[0]->partition = name;
+    const Envelope *request = rig_request(rig, "ann", VERB__JOB_SUBMIT, submission);
+    g_autoptr(GError) err = NULL;
+
+    deliver(rig, request, ERR__INVALID_PARTITION);
+    deliver(rig, request, ERR__INVALID_PARTITION);
+
+    assert_null(rig_reply(rig, request, &err));
+    assert_in_range(strlen(err->message), 1, 200);
+}
+
 static void a_late_copy_does_nothing_but_learns_of_an_earlier_one(void **state G_GNUC_UNUSED)
 {
     g_autoptr(test_rig) rig = rig_new(conf);
@@ -80,6 +96,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_immediate_submission_that_was_refused_stays_refused),
+        cmocka_unit_test(little_is_kept_of_a_long_refusal),
         cmocka_unit_test(a_late_copy_does_nothing_but_learns_of_an_earlier_one),
         cmocka_unit_test(a_receipt_outlasts_a_long_outage_or_a_jump_of_the_clock),
         cmocka_unit_test(a_request_that_has_outlived_its_receipt_does_not_act_again),
