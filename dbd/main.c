@@ -7,6 +7,7 @@
 #include "common/daemon/log.h"
 #include "dbd/admin/command.h"
 #include "dbd/allocation/leases.h"
+#include "dbd/allocation/lineage.h"
 #include "dbd/db/migrate.h"
 #include "dbd/dispatch/beacon.h"
 #include "dbd/dispatch/dispatch.h"
@@ -79,14 +80,14 @@ static bool yields_to_another(struct dbd *dbd, const GError *err)
     return true;
 }
 
-/* Beginning a transaction is enough: it keeps the writer's connection open, or claims the database again. */
-static bool confirm_lock(void *context, db *conn, GError **err G_GNUC_UNUSED)
+/* Beginning a transaction keeps the writer's connection open, or claims the database again. */
+static bool confirm_lock(void *context, db *conn, GError **err)
 {
     struct dbd *dbd = context;
 
     dbd->has_reconnected |= db_count_connections(conn) != dbd->connections;
     dbd->connections = db_count_connections(conn);
-    return true;
+    return lineage_check(conn, err);
 }
 
 /* A standby that has been promoted may lack the last edits, which the controllers must then forget too. */

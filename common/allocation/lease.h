@@ -5,7 +5,11 @@
  * so whatever becomes of the messages, dbd never thinks a slice smaller than its controller does. It grants only what
  * no slice holds, and a controller reserves only what lies idle in its own. So spent and reserved never add up to more
  * than the allocation. A controller repeats its report until it is answered and for as long as it is short, and every
- * report is answered with a lease to each controller. So nothing stays stranded once messages get through. */
+ * report is answered with a lease to each controller. So nothing stays stranded once messages get through.
+ *
+ * A database that has gone back in time may think a slice smaller after all. So dbd then puts every slice in doubt, and
+ * grants nothing while any is. It also gives each a serial beyond any that has been used. The controller takes that
+ * from its next lease, and heeds no earlier lease from then on, so a report with a later serial tells all it holds. */
 #pragma once
 
 #include "common/allocation/allocation.h"
@@ -56,13 +60,15 @@ const Slice *local_slice_report(struct local_slice *local, int64_t now_ms);
 /* It holds nothing, and dbd knows so. */
 bool local_slice_is_empty(const struct local_slice *local);
 
-/* dbd's record of a controller. Its slice and turn must be stored. */
+/* dbd's record of a controller. Its slice, turn and in_doubt must be stored. */
 struct slice_entry {
     const char *cluster;
     Slice slice;
     int64_t turn; /* among those that wait for more, from 1; or 0 */
+    bool in_doubt;
     bool in_reach;
     int64_t recalled;
+    Slice probe; /* what it is told while in doubt */
 };
 
 struct slice_table {
@@ -77,5 +83,5 @@ void slice_table_take_report(struct slice_entry *from, const Slice *report);
 /* Grants what is wanted, in turn, and recalls idle slices when the next in turn cannot be served without them. */
 void slice_table_grant(struct slice_table *table);
 
-/* What to tell a controller after that. It borrows the entry's slice. */
+/* What to tell a controller after that. It borrows from the entry. */
 Lease slice_table_lease(const struct slice_table *table, struct slice_entry *to);

@@ -4,7 +4,7 @@
 enum {
     URGENT_REPEAT_MS = 1000, /* while it is unanswered, or wants more */
     SHORT_REPEAT_MS = 5000,  /* in case the news that there is more to be had was lost */
-    QUIET_REPEAT_MS = 60000, /* in case the database was restored from a backup */
+    QUIET_REPEAT_MS = 60000, /* in case the database has gone back in time unnoticed */
     SILENCE_MS = 2500,
 };
 

@@ -15,6 +15,7 @@ void slice_table_take_report(struct slice_entry *from, const Slice *report)
 
     if (report->serial <= slice->serial)
         return;
+    from->in_doubt = false;
     slice->serial = report->serial;
     slice->granted = MAX(slice->granted, sound(report->granted));
     slice->returned = MAX(slice->returned, sound(report->returned));
@@ -39,11 +40,31 @@ static int64_t unleased(const struct slice_table *table)
     return amount;
 }
 
+static bool is_any_in_doubt(const struct slice_table *table)
+{
+    EACH_ENTRY (entry, table)
+        if (entry->in_doubt)
+            return true;
+    return false;
+}
+
+/* A controller passes over a lease of nothing, and forgets an empty slice of a closed allocation without a word. So it
+ * is told that the least amount is reserved and has been returned, which it must report. That costs it nothing: if it
+ * had none idle, the report has the amount granted again. */
+static Slice *make_probe(struct slice_entry *to)
+{
+    to->probe = to->slice;
+    to->probe.reserved++;
+    to->probe.returned++;
+    return &to->probe;
+}
+
 Lease slice_table_lease(const struct slice_table *table, struct slice_entry *to)
 {
     Lease lease = LEASE__INIT;
+    bool awaits_unreachable = false;
 
-    lease.slice = &to->slice;
+    lease.slice = to->in_doubt ? make_probe(to) : &to->slice;
     lease.recalled = to->recalled;
     lease.ceiling = table->total;
     EACH_ENTRY (other, table) {
@@ -52,7 +73,10 @@ Lease slice_table_lease(const struct slice_table *table, struct slice_entry *to)
         lease.ceiling -= other->slice.spent + other->slice.reserved;
         lease.reserved += other->slice.reserved;
         lease.stranded += other->in_reach ? 0 : slice_idle(&other->slice);
+        awaits_unreachable |= other->in_doubt && !other->in_reach;
     }
+    if (awaits_unreachable)
+        lease.stranded = MAX(lease.ceiling - (to->slice.granted - to->slice.returned), 0);
     return lease;
 }
 
@@ -120,6 +144,8 @@ void slice_table_grant(struct slice_table *table)
 
     EACH_ENTRY (entry, table)
         entry->recalled = 0;
+    if (is_any_in_doubt(table))
+        return;
     hand_out_turns(table);
     while ((next = next_in_turn(table)) && shortfall(next) <= unleased(table))
         grant(table, next);

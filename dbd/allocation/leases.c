@@ -5,6 +5,7 @@
 #include "common/allocation/lease.h"
 #include "common/base/each.h"
 #include "dbd/allocation/balances.h"
+#include "dbd/allocation/lineage.h"
 #include "dbd/policy/publisher.h"
 
 /* Short of an edit, an allocation's total changes only by use that drew on no slice. */
@@ -92,10 +93,12 @@ static struct slice_entry *entry_of(arena *pool, struct slice_table *table, uint
     return entry;
 }
 
+/* A cluster that has been deleted is not waited for. */
 static bool load_entries(db *conn, arena *pool, struct slice_table *table, uint64_t allocation, GError **err)
 {
     g_autoptr(db_rows) rows = db_query(conn,
-                                       SQL("SELECT cluster, granted, returned, spent, reserved, wanted, serial, turn"
+                                       SQL("SELECT cluster, granted, returned, spent, reserved, wanted, serial, turn,"
+                                           " in_doubt AND cluster IN (SELECT name FROM clusters)"
                                            " FROM budget_slices WHERE budget = $1 ORDER BY cluster",
                                            DB_INT(allocation)),
                                        err);
@@ -110,6 +113,7 @@ static bool load_entries(db *conn, arena *pool, struct slice_table *table, uint6
         entry->slice.wanted = db_int(rows, 5);
         entry->slice.serial = (uint64_t)db_int(rows, 6);
         entry->turn = db_int(rows, 7);
+        entry->in_doubt = db_bool(rows, 8);
     }
     return rows != NULL;
 }
@@ -118,12 +122,13 @@ static void store_entry(db *conn, const struct slice_entry *entry)
 {
     const Slice *slice = &entry->slice;
 
-    db_queue(conn, SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+    db_queue(conn, SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
                        " ON CONFLICT (budget, cluster) DO UPDATE"
-                       " SET (granted, returned, spent, reserved, wanted, serial, turn) = ($3, $4, $5, $6, $7, $8, $9)",
+                       " SET (granted, returned, spent, reserved, wanted, serial, turn, in_doubt)"
+                       " = ($3, $4, $5, $6, $7, $8, $9, $10)",
                        DB_INT(slice->allocation), DB_TEXT(entry->cluster), DB_INT(slice->granted),
                        DB_INT(slice->returned), DB_INT(slice->spent), DB_INT(slice->reserved), DB_INT(slice->wanted),
-                       DB_INT(slice->serial), DB_INT(entry->turn)));
+                       DB_INT(slice->serial), DB_INT(entry->turn), DB_BOOL(entry->in_doubt)));
 }
 
 /* NULL if the cluster is out of reach. */
@@ -179,7 +184,7 @@ static bool run_round(void *context, db *conn, GError **err)
 {
     struct lease_manager *lease_manager = context;
 
-    if (!refresh_totals(&lease_manager->totals, conn, err))
+    if (!lineage_check(conn, err) || !refresh_totals(&lease_manager->totals, conn, err))
         return false;
     EACH_VALUE (const GArray, reports, lease_manager->running->reports)
         if (!grant_slices(lease_manager, conn, reports, err))
