@@ -184,6 +184,16 @@ static void admit_reader(struct controller *self, const struct message *message)
     arena_free(message->pool);
 }
 
+static void take_pull(struct controller *self, const struct message *pull)
+{
+    if (!restore_ids(self->core, self->disk, pull->body)) {
+        arena_free(pull->pool);
+        return;
+    }
+    arena_free(self->pull.pool);
+    self->pull = *pull;
+}
+
 static void receive(void *context, struct message *message)
 {
     struct controller *self = context;
@@ -194,9 +204,7 @@ static void receive(void *context, struct message *message)
         bus_echo_receive(self->echo, message);
         arena_free(message->pool);
     } else if (verb == VERB__FEED_PULL) {
-        restore_ids(self->core, self->disk, message->body);
-        arena_free(self->pull.pool);
-        self->pull = *message;
+        take_pull(self, message);
     } else if ((verb == VERB__EVENT_READ || verb == VERB__EVENT_WAIT) && message->envelope->caller) {
         admit_reader(self, message);
     } else if (verb < G_N_ELEMENTS(services) && services[verb] && message->envelope->caller) {

@@ -10,6 +10,7 @@
 #include "cluster/run/segment.h"
 #include "cluster/run/step.h"
 #include "common/base/limits.h"
+#include "common/conf/conf.h"
 #include "common/job/state.h"
 
 enum {
@@ -20,6 +21,28 @@ void recovery_skip_ids(struct core *core, uint32_t used)
 {
     core->record.next_id = MAX(core->record.next_id, (used & JOB_ID_LOCAL_MASK) + SKIPPED_IDS);
     core->record_changed = true;
+}
+
+bool recovery_await_ids(struct core *core, struct request *request, GError **err)
+{
+    if (!core->record.ids_unconfirmed || !core->conf->job_ids_await_dbd)
+        return true;
+    if (!request->expired)
+        return request_hold(core, request, &core->record.ids_unconfirmed,
+                            core->conf->message_timeout * INT64_C(1000) / 2);
+    return error_set(err, ERR__DISABLED,
+                     "cluster \"%s\" has a new store, and takes no job until skerry-dbd has said which job ids are "
+                     "used (see JobIdsAwaitDbd)",
+                     core->name);
+}
+
+void recovery_confirm_ids(struct core *core)
+{
+    if (!core->record.ids_unconfirmed)
+        return;
+    core->record.has_ids_unconfirmed = core->record.ids_unconfirmed = false;
+    core->record_changed = true;
+    requests_answer(core, &core->record.ids_unconfirmed, NULL);
 }
 
 static uint64_t key_of(uint32_t id, bool is_task, uint32_t task)

@@ -10,3 +10,8 @@ void recovery_begin(struct core *core, const LaterJobs *later_jobs);
 
 /* Moves on well past an id that an earlier store gave out, since dbd may not have heard of the last ones. */
 void recovery_skip_ids(struct core *core, uint32_t used);
+
+/* A new store gives out no id until dbd has said which are used. Meanwhile this holds a request for one, and fails it
+ * if that takes too long. */
+bool recovery_await_ids(struct core *core, struct request *request, GError **err);
+void recovery_confirm_ids(struct core *core);

@@ -11,6 +11,7 @@
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/handlers.h"
+#include "cluster/request/recovery.h"
 #include "cluster/run/run.h"
 #include "cluster/sched/backfill.h"
 #include "cluster/sched/sched.h"
@@ -142,14 +143,14 @@ static bool check_scheduler_bounds(const struct draft *draft, uint32_t count, GE
     return true;
 }
 
-/* Leaves the request held, and the draft unfinished, while it waits for job_submit.lua, or to hear of a job on another
- * cluster. */
+/* Leaves the request held, and the draft unfinished, while it waits for job ids, for job_submit.lua, or to hear of a
+ * job on another cluster. */
 static bool prepare(struct draft *draft, struct request *request, GError **err)
 {
     struct core *core = draft->core;
-    if (!check_asked(draft, request, err))
+    if (!check_asked(draft, request, err) || !recovery_await_ids(core, request, err))
         return false;
-    if (job_submit_ask_of_submission(core, request, draft->payload))
+    if (request->held_on || job_submit_ask_of_submission(core, request, draft->payload))
         return true;
     const Submission *submission = job_submit_submission(core, request, &draft->refusal);
     if (draft->refusal && !submission->viable_elsewhere)

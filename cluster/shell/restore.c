@@ -15,6 +15,8 @@ static const LaterJobs *read_later_jobs(const char *folder, arena *pool, GError 
 bool restore_core(struct core *core, store *disk, GError **err)
 {
     const char *folder = core->conf->state_save_location;
+    if (core->backup.epoch_guessed)
+        PB_SET(&core->record, ids_unconfirmed, true);
     if (!state_folder_has(folder, STATE_HISTORY)) {
         core_start(core);
         return true;
@@ -33,8 +35,12 @@ bool restore_core(struct core *core, store *disk, GError **err)
     return store_commit(disk, batches, err) && state_folder_move(folder, STATE_HISTORY, NULL, err);
 }
 
-void restore_ids(struct core *core, const store *disk, const FeedPull *pull)
+bool restore_ids(struct core *core, const store *disk, const FeedPull *pull)
 {
+    if (core->record.ids_unconfirmed && pull->has_epoch && pull->epoch != core->record.epoch)
+        return false;
     if (pull->has_last_id && pull->after && pull->after->incarnation != store_incarnation(disk))
         recovery_skip_ids(core, pull->last_id);
+    recovery_confirm_ids(core);
+    return true;
 }

@@ -7,5 +7,6 @@
 /* Starts a core that has been loaded. If the store is a restored one, first brings both up to date, and commits. */
 bool restore_core(struct core *core, store *disk, GError **err);
 
-/* If dbd last followed another store than this, moves the job ids past those that it knows. */
-void restore_ids(struct core *core, const store *disk, const FeedPull *pull);
+/* If dbd last followed another store than this, moves the job ids past those that it knows. Returns false for a
+ * pull that must go unanswered: one that was meant for a lost store, and so names too early an id. */
+bool restore_ids(struct core *core, const store *disk, const FeedPull *pull);

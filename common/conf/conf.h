@@ -176,6 +176,7 @@ struct conf {
     unsigned reconfigure_flags; /* enum reconfigure_flag */
 
     uint32_t first_job_id;
+    bool job_ids_await_dbd;
     uint32_t max_job_id;
     uint32_t max_job_count;
     uint32_t max_array_size;

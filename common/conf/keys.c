@@ -218,6 +218,8 @@ const struct setting conf_settings[] = {
 
     /* Jobs */
     {"FirstJobId", &setting_positive, FIELD(first_job_id), "1", .help = "The lowest job id"},
+    {"JobIdsAwaitDbd", &setting_flag, FIELD(job_ids_await_dbd), "YES",
+     .help = "Whether a controller with a new store takes no job until `skerry-dbd` has said which ids are used"},
     {"MaxJobId", &setting_positive, FIELD(max_job_id), "67043328", .help = "The highest"},
     {"MaxJobCount", &setting_positive, FIELD(max_job_count), "10000",
      .help = "Jobs that may be waiting or running at once"},

@@ -243,12 +243,14 @@ void records_close_open(db *conn, const struct ledger_state *ledger)
                        DB_TEXT(ledger->cluster), DB_INT(ledger->as_of)));
 }
 
-bool records_last_id(db *conn, const ClusterBeacon *beacon, uint32_t *id, GError **err)
+/* The cluster's number is not taken from its controller, which does not know it yet if its store is new. */
+bool records_last_id(db *conn, const char *cluster, uint32_t *id, GError **err)
 {
     g_autoptr(db_rows) rows =
         db_query(conn,
-                 SQL("SELECT id FROM job_runs WHERE cluster = $1 AND id >> $2::int = $3 ORDER BY serial DESC LIMIT 1",
-                     DB_TEXT(beacon->cluster), DB_INT(JOB_ID_LOCAL_BITS), DB_INT(beacon->number)),
+                 SQL("SELECT id FROM job_runs WHERE cluster = $1 AND id >> $2::int"
+                     " IN (0, (SELECT number FROM clusters WHERE name = $1)) ORDER BY serial DESC LIMIT 1",
+                     DB_TEXT(cluster), DB_INT(JOB_ID_LOCAL_BITS)),
                  err);
 
     *id = rows && db_next(rows) ? (uint32_t)db_int(rows, 0) : 0;

@@ -34,5 +34,5 @@ uint32_t records_part(const JobView *job);
 /* The column position, by which a job's steps are listed. */
 int64_t records_step_position(uint32_t step_id);
 
-/* The id of the newest job that originated in the beacon's cluster, or 0. */
-bool records_last_id(db *conn, const ClusterBeacon *beacon, uint32_t *id, GError **err);
+/* The id of the newest job that originated in a cluster, or 0. */
+bool records_last_id(db *conn, const char *cluster, uint32_t *id, GError **err);

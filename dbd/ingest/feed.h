@@ -53,6 +53,7 @@ struct feed {
     bool send_all;
     struct ledger_state ledger; /* as last committed */
     uint32_t last_id;           /* of its jobs, when it was registered */
+    uint64_t epoch;             /* of its controller, then */
 
     /* By the loop's clock, in milliseconds. */
     uint64_t heard_at;

@@ -35,6 +35,7 @@ void feed_pull(struct feed *feed)
         pull.after = &feed->ledger.position;
     if (feed->last_id)
         PB_SET(&pull, last_id, feed->last_id);
+    PB_SET(&pull, epoch, feed->epoch);
     if (feed->token_met < feed->token_wanted)
         PB_SET(&pull, token, feed->token_wanted);
     feed->pulled_at = feed_now(feed);

@@ -39,7 +39,7 @@ static bool register_cluster(struct feed *feed, db *conn, GError **err)
 
     g_clear_pointer(&task->counters, counters_free);
     return registration_store(conn, task->controller, task->beacon.body, time(NULL), &task->ledger, err) &&
-           records_last_id(conn, task->beacon.body, &task->last_id, err);
+           records_last_id(conn, task->controller.cluster, &task->last_id, err);
 }
 
 static void after_registration(struct feed *feed)
@@ -48,6 +48,7 @@ static void after_registration(struct feed *feed)
     publisher_refresh(feed->feeds->server->publisher);
     feed->registered = true;
     feed->last_id = feed->task.last_id;
+    feed->epoch = ((const ClusterBeacon *)feed->task.beacon.body)->epoch;
     feed->at_head = false;
     feed->due[TASK_MAINTAIN] = true;
     feed->token_answered = feed->token_met;

@@ -5,12 +5,14 @@ import resource
 import shutil
 import signal
 import sqlite3
-from contextlib import closing
+import subprocess
+from contextlib import closing, contextmanager
 
 import pytest
 from harness import wait_for, wait_until
 
 CONFS = ["ClusterName=solo\nMessageTimeout=3\nNodeName=n[1-2] CPUs=4\nPartitionName=all Nodes=ALL Default=YES\n"]
+LOCAL_IDS = 1 << 26  # the bits above are the number of a cluster in its federation
 
 
 def submit_noting(system, name, *options):
@@ -225,13 +227,60 @@ def test_a_wiped_store_goes_on_from_beyond_the_old_job_ids(system):
     old = use_a_second(system)
     before = history(system, old)
 
-    system.kill("ctld-solo")
-    shutil.rmtree(system.dir / "solo/state")
+    wipe_store(system)
     system.up()
 
     assert history(system, old) == before
     assert int(system.submit("--wait", "--wrap", "true")) > int(old)
     check_books_agree(system)
+
+
+def wipe_store(system):
+    system.kill("ctld-solo")
+    shutil.rmtree(system.dir / "solo/state")
+
+
+@contextmanager
+def controller_by_hand(system):
+    """Unlike `skerry up`, this does not wait for dbd."""
+    with system.spawn("skerry-ctld", "-D", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as controller:
+        try:
+            wait_until(lambda: system.run("squeue").returncode == 0, "the controller")
+            yield
+        finally:
+            controller.terminate()
+
+
+@pytest.mark.parametrize("federated", [False, True])
+def test_a_new_store_gives_no_job_id_until_dbd_has_spoken(start_system, federated):
+    system = start_system(*CONFS)
+    if federated:
+        system.admin("add", "federation", "lab", "clusters=solo")
+        wait_until(lambda: int(system.submit("-H", "--wrap", "true")) > LOCAL_IDS, "a federated id")
+    old = system.submit("-H", "--wrap", "true")
+    wait_for("PENDING", lambda: system.recorded(old))
+
+    with system.paused("dbd"):
+        wipe_store(system)
+        for _ in ("new", "restarted"):
+            with controller_by_hand(system):
+                assert "until skerry-dbd has said which job ids" in system.fails("sbatch", "--wrap", "true")
+    with controller_by_hand(system):
+        new = wait_until(lambda: system.run("sbatch", "--parsable", "-H", "--wrap", "true").stdout).split(";")[0]
+    assert int(new) % LOCAL_IDS == int(old) % LOCAL_IDS + 10_000
+
+    system.kill("dbd")
+    with controller_by_hand(system):
+        assert int(system.submit("-H", "--wrap", "true")) % LOCAL_IDS == int(new) % LOCAL_IDS + 1
+
+
+def test_a_new_store_can_be_told_to_do_without_dbd(start_system):
+    system = start_system(CONFS[0] + "JobIdsAwaitDbd=NO\nFirstJobId=500\n")
+    system.kill("dbd")
+    wipe_store(system)
+
+    with controller_by_hand(system):
+        assert system.submit("-H", "--wrap", "true") == "500"
 
 
 @pytest.mark.root
