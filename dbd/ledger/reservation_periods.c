@@ -3,6 +3,15 @@
 #include "dbd/ledger/charge.h"
 #include "dbd/ledger/resources.h"
 
+/* The resources of the period t. One that 0.1.0 recorded has no billing, and gets its CPUs' share of the cluster's. */
+#define RESOURCES_HAD \
+    "(SELECT * FROM unnest(t.resource_names, t.resource_counts) UNION ALL SELECT 'billing'," \
+    " round(t.resource_counts[array_position(t.resource_names, 'cpu')] * coalesce((" \
+    "SELECT c.resource_counts[array_position(c.resource_names, 'billing')]::numeric" \
+    " / nullif(c.resource_counts[array_position(c.resource_names, 'cpu')], 0) FROM capacities AS c" \
+    " WHERE c.cluster = t.cluster AND c.since <= t.start_time ORDER BY c.since DESC LIMIT 1), 1))" \
+    " WHERE 'billing' <> ALL (t.resource_names))"
+
 void reservation_periods_store(db *conn, arena *pool, const char *cluster, const ReservationPeriod *reservation_period)
 {
     struct tres_list resources = TRES_LIST(reservation_period, resources);
@@ -37,7 +46,7 @@ void reservation_periods_add_use(db_builder *query, const struct ledger_state *l
         query,
         SQL("(SELECT *, greatest(0, amount::float8 * (last - first) - used) AS idle"
             " FROM (SELECT *, greatest(start_time, ?) AS first, least(end_time, ?) AS last FROM tenancies"
-            " WHERE cluster = ?) AS t, unnest(resource_names, resource_counts) AS had (resource, amount),"
+            " WHERE cluster = ?) AS t, LATERAL " RESOURCES_HAD " AS had (resource, amount),"
             " LATERAL (SELECT coalesce(sum(s.resource_counts[array_position(s.resource_names, resource)]::float8"
             " * greatest(0, least(s.end_time, last) - greatest(s.start_time, first))), 0) AS used FROM segments AS s"
             " WHERE s.cluster = t.cluster AND s.reservation = t.name"
@@ -46,9 +55,10 @@ void reservation_periods_add_use(db_builder *query, const struct ledger_state *l
             DB_INT(window.start), DB_INT(MIN(window.end, ledger->as_of)), DB_TEXT(ledger->cluster)));
 }
 
+/* An account's billing is that of its jobs alone, which is what its allocation pays for. */
 void reservation_periods_add_idle(db_builder *query, const struct ledger_state *ledger, struct window window)
 {
     db_builder_add(query, SQL("(SELECT charge, resource, idle / cardinality(payers) AS seconds FROM "));
     reservation_periods_add_use(query, ledger, window);
-    db_builder_add(query, SQL(" AS use, unnest(payers) AS charge WHERE NOT maintenance)"));
+    db_builder_add(query, SQL(" AS use, unnest(payers) AS charge WHERE NOT maintenance AND resource <> 'billing')"));
 }

@@ -436,3 +436,26 @@ def test_a_batch_from_further_on_never_makes_the_database_skip_changes(system):
 def test_billing_is_reported_against_what_the_nodes_would_be_billed(system):
     window = ("start=now-1hour", "end=now+1hour")
     assert system.out("sreport", "-nP", "-T", "billing", "cluster", "utilization", *window, "format=trescount") == "16"
+
+
+def test_clusters_and_reservations_have_the_billing_of_their_nodes(start_system):
+    system = start_system("ClusterName=solo\nNodeName=n[1-2] CPUs=4\nPartitionName=all Nodes=ALL Default=YES\n"
+                          "PartitionName=dear Nodes=n2 TRESBillingWeights=CPU=3\n")
+
+    def billing(subject, fields):
+        return [int(figure) for figure in system.out(
+            "sreport", "-nP", "-t", "seconds", "-T", "billing", subject, "utilization", "start=now-1hour",
+            "end=now+1hour", f"format={fields}").split("|") if figure]
+
+    system.out("scontrol", "create", "reservation", "reservationname=repair", "nodes=n2", "starttime=now",
+               "duration=60", "users=root", "flags=maint")
+    wait_until(lambda: any(billing("cluster", "planneddown")), "a second of maintenance")
+
+    count, had, down, idle = billing("cluster", "trescount,reported,planneddown,idle")
+    assert (count, had % 16, down % 12, down + idle) == (4 + 12, 0, 0, had)
+    assert billing("reservation", "trescount") == [12]
+
+    system.kill("ctld-solo")
+    sql(system, "UPDATE tenancies SET resource_names = '{cpu}', resource_counts = '{4}'")  # as 0.1.0 stored it
+    assert "8" == system.run("sreport", "-nP", "-T", "billing", "reservation", "utilization", "start=now-1hour",
+                             "end=now+1hour", "format=trescount").stdout.strip()

@@ -95,6 +95,12 @@ def test_a_reservations_jobs_pay_for_what_they_use_and_nobody_pays_for_maintenan
     assert report(1, "user", "Top", "format=login,used") == ["daemon|7200"]
 
 
+def test_a_reservation_recorded_without_billing_is_sized_by_its_cpus(report):
+    assert report(0, "-T", "billing", "reservation", "Utilization", "format=name,allocated,idle") == [
+        "pair|0|21600", "trio|0|21600"]
+    assert report(0, "-T", "billing", "cluster", "AccountUtilizationByUser", "format=account,used") == []
+
+
 @pytest.mark.parametrize("site, qos", [("fram", "optimist"), ("noaa", "windfall")])
 def test_sacctmgr_takes_an_examples_policy(system, site, qos):
     system.out("sacctmgr", "-i", input=(TESTS.parent / "docs/examples" / site / "policy.txt").read_text())

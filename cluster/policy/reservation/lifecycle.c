@@ -3,6 +3,7 @@
 #include "cluster/base/part.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
+#include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
 #include "cluster/policy/reservation/access.h"
 #include "cluster/policy/reservation/flags.h"
@@ -41,6 +42,19 @@ static void store(struct core *core, const struct reservation *reservation)
               reservation->record);
 }
 
+static struct tres_list resources_with_billing(const struct core *core, const struct reservation *reservation)
+{
+    const Reservation *record = reservation->record;
+    arena *pool = core->batch->pool;
+    struct tres_list resources = {0};
+    for (size_t i = 0; i < record->n_resources; i++)
+        tres_set(pool, &resources, record->resources[i]->name, record->resources[i]->count);
+    for (size_t i = 0; i < core->machine->node_count; i++)
+        if (bitmap_test(reservation->nodes, i))
+            tres_add(pool, &resources, "billing", billing_of_node(core, &core->machine->nodes[i]));
+    return resources;
+}
+
 /* Tells dbd of the present stretch, with its end as that is now foreseen. */
 static void account(struct core *core, const struct reservation *reservation, int64_t end_time)
 {
@@ -52,7 +66,8 @@ static void account(struct core *core, const struct reservation *reservation, in
     reservation_period.end_time = MAX(end_time, record->held_since);
     reservation_period.nodes = record->nodes;
     reservation_period.maintenance = (reservation->flags & RESERVATION_MAINT) != 0;
-    TRES_STORE(&reservation_period, resources, TRES_LIST(record, resources));
+    struct tres_list resources = resources_with_billing(core, reservation);
+    TRES_STORE(&reservation_period, resources, resources);
     reservation_add_payers(core, &reservation_period, record->users, record->accounts, core->batch->pool);
     Change change = CHANGE__INIT;
     change.reservation_period = &reservation_period;
