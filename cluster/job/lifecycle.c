@@ -7,10 +7,8 @@
 #define NEVER INT64_MAX
 
 static const char *const hold_reasons[] = {
-    [JOB_STATUS__HOLD__BY_USER] = "JobHeldUser",
-    [JOB_STATUS__HOLD__BY_ADMIN] = "JobHeldAdmin",
-    [JOB_STATUS__HOLD__BY_COORDINATOR] = "JobHeldAdmin",
-    [JOB_STATUS__HOLD__BY_REQUEUE] = "job requeued in held state",
+    [JOB_STATUS__HOLD__BY_USER] = "JobHeldUser",         [JOB_STATUS__HOLD__BY_ADMIN] = "JobHeldAdmin",
+    [JOB_STATUS__HOLD__BY_COORDINATOR] = "JobHeldAdmin", [JOB_STATUS__HOLD__BY_REQUEUE] = "job requeued in held state",
     [JOB_STATUS__HOLD__BY_EXIT_CODE] = "JobHeldUser",
 };
 
