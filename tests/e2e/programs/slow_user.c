@@ -21,20 +21,20 @@ static void wait_at_gate(void)
         usleep(10000);
 }
 
-int getpwuid_r(uid_t uid, struct passwd *record, char *strings, size_t size, struct passwd **found)
+int getpwuid_r(uid_t uid, struct passwd *resultbuf, char *buffer, size_t buflen, struct passwd **result)
 {
     int (*real)(uid_t, struct passwd *, char *, size_t, struct passwd **) = dlsym(RTLD_NEXT, "getpwuid_r");
 
     if (uid == 65534)
         wait_at_gate();
-    return real(uid, record, strings, size, found);
+    return real(uid, resultbuf, buffer, buflen, result);
 }
 
-int getpwnam_r(const char *name, struct passwd *record, char *strings, size_t size, struct passwd **found)
+int getpwnam_r(const char *name, struct passwd *resultbuf, char *buffer, size_t buflen, struct passwd **result)
 {
     int (*real)(const char *, struct passwd *, char *, size_t, struct passwd **) = dlsym(RTLD_NEXT, "getpwnam_r");
 
     if (strcmp(name, "nobody") == 0)
         wait_at_gate();
-    return real(name, record, strings, size, found);
+    return real(name, resultbuf, buffer, buflen, result);
 }
