@@ -16,7 +16,9 @@ class Clock:
         library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
         self.env = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(self.file),
                     "FAKETIME_CACHE_DURATION": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1",
-                    "FAKETIME_ONLY_CMDS": "skerry-ctld,skerry-dbd,skerry-fedd,skerry-noded,skerry-step"}
+                    "FAKETIME_ONLY_CMDS": "skerry-ctld,skerry-dbd,skerry-fedd,skerry-noded,skerry-step",
+                    # Or else the sanitizer's allocator reads the clock, which allocates, and the program never starts.
+                    "ASAN_OPTIONS": system.env["ASAN_OPTIONS"] + ":allocator_release_to_os_interval_ms=-1"}
 
     def step_to(self, seconds_ahead: int) -> None:
         draft = self.file.with_suffix(".new")
