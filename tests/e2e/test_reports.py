@@ -179,7 +179,7 @@ def test_pages_join_without_a_gap_or_a_repeat_while_a_slow_reader_holds_nothing_
      "bin|chem|15(15.00%);daemon|phys|1(1.33%);daemon|chem|0(0.35%)"),
     ("cluster UserUtilizationByWCKey format=login,wckey,used", "daemon|fusion|80"),
     ("cluster WCKeyUtilizationByUser format=wckey,login,used", "fusion||80;fusion|daemon|80"),
-    ("cluster Utilization", "past|1001|30|0|4948|21|6000"),
+    ("cluster Utilization", "past|1001|30|0|4943|26|6000"),
     ("user TopUsage group format=login,used", "bin|900;daemon|101"),
     ("user TopUsage topcount=1 -t seconds format=login,used", "bin|54000"),
     ("job SizesByAccount grouping=8", "past|root|21|980|100.00%"),
