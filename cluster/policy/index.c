@@ -7,6 +7,7 @@
 static void index_policy(struct policy_index *policy_index, const Policy *policy)
 {
     policy_index->tree = tree_new(policy);
+    policy_index->people = people_new(policy->people);
     for (size_t i = 0; i < policy->n_associations; i++)
         policy_index->top_association_priority =
             MAX(policy_index->top_association_priority, policy->associations[i]->priority);
@@ -40,6 +41,7 @@ void policy_index_free(struct policy_index *policy_index)
     g_hash_table_unref(policy_index->standings);
     g_hash_table_unref(policy_index->users);
     g_hash_table_unref(policy_index->qos);
+    people_free(policy_index->people);
     tree_free(policy_index->tree);
     arena_free(policy_index->pool);
     g_free(policy_index);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/policy/people.h"
 #include "common/policy/privacy.h"
 #include "common/policy/tree.h"
 
@@ -10,6 +11,7 @@ struct policy_index {
     uint64_t edition;     /* tells what was derived from this index from what was derived from an earlier one */
     const Policy *policy; /* NULL until dbd has sent one */
     struct tree *tree;
+    people *people;
     uint32_t top_association_priority;
     uint32_t top_qos_priority;
     bool limits_minutes; /* whether some job has met a limit on past use */

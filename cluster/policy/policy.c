@@ -20,6 +20,11 @@ const Policy *policy_current(const struct core *core)
     return core->policy->policy_index->policy;
 }
 
+const people *policy_people(const struct core *core)
+{
+    return core->policy->policy_index->people;
+}
+
 const Qos *policy_qos(const struct core *core, const char *name)
 {
     return policy_index_qos(core->policy->policy_index, name);

@@ -5,6 +5,7 @@
 #include "cluster/base/request.h"
 #include "cluster/job/job.h"
 #include "cluster/node/machine.h"
+#include "common/policy/people.h"
 #include "proto/policy.pb-c.h"
 #include "proto/share.pb-c.h"
 
@@ -13,6 +14,9 @@ bool policy_update(struct core *core, const Policy *offered, GError **err);
 
 /* NULL until dbd has sent one. */
 const Policy *policy_current(const struct core *core);
+
+/* Who is who, until the next policy. */
+const people *policy_people(const struct core *core);
 
 /* Rights. An operator or better may manage any job or node. The owner, a coordinator of the job's account
  * and an operator may manage a job; policy_oversees is the last two. PrivateData decides who may see it. */

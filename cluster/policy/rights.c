@@ -18,10 +18,10 @@ static struct privileges standing_of(const struct core *core, const Caller *call
 {
     const struct policy_index *policy_index = core->policy->policy_index;
     const PolicyUser *record =
-        caller->is_site_admin || caller->is_guest ? NULL : policy_index_user(policy_index, caller->user);
+        caller->is_site_admin || caller->is_guest ? NULL : policy_index_user(policy_index, caller_person(caller));
     if (record)
         return *granted_to(policy_index, record);
-    return (struct privileges){.user = (char *)caller->user,
+    return (struct privileges){.user = (char *)caller_person(caller),
                                .level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE};
 }
 

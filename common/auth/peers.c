@@ -4,10 +4,9 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "common/auth/user_map.h"
 #include "common/base/each.h"
 #include "common/text/list.h"
-
-#define SAME_NAMES "same"
 
 struct peers {
     arena *pool;
@@ -42,7 +41,7 @@ const struct setting peer_settings[] = {
     {"RelayHost", &setting_text, FIELD(relay_host), .help = "Where its relay is reached, for `srun` between sites"},
     {"RelayPort", &setting_port, FIELD(relay_port), "6815", .help = "The relay's port"},
     {"LinkKey", &setting_text, FIELD(link_key), .help = "The key with which it dials the hub"},
-    {"Users", &setting_text, FIELD(users),
+    {"Users", &setting_user_map, FIELD(users),
      .help = "Whom to admit: a list of `NAME`, `THEIRS:OURS` and `same`; by default nobody"},
     {"MinUid", &setting_positive, FIELD(min_uid), "1000", .help = "Nobody is mapped to a lower uid"},
     {"AccountingRights", &setting_flag, FIELD(has_rights),
@@ -65,28 +64,10 @@ struct peer *peer_load(arena *pool, const char *path, GError **err)
     return NULL;
 }
 
-/* A local user that a pair names is that person's alone, so "same" does not hand it to a namesake too. */
-const char *peer_local_name(const struct peer *peer, arena *pool, const char *user)
-{
-    g_autoptr(GPtrArray) items = list_split(peer->users);
-    bool by_name = false;
-    bool taken = false;
-
-    EACH_ITEM (char, item, items) {
-        char *ours = item;
-        const char *theirs = strsep(&ours, ":");
-        if (strcmp(theirs, user) == 0 && (ours || strcmp(theirs, SAME_NAMES) != 0))
-            return arena_strdup(pool, ours ? ours : theirs);
-        by_name |= !ours && strcmp(theirs, SAME_NAMES) == 0;
-        taken |= g_strcmp0(ours, user) == 0;
-    }
-    return by_name && !taken ? user : NULL;
-}
-
 static Caller *find_local_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user,
                                GError **err)
 {
-    const char *name = user ? peer_local_name(peer, pool, user) : NULL;
+    const char *name = user ? user_map_local_name(peer->users, pool, user) : NULL;
     if (!name) {
         error_set(err, ERR__DENIED, "the user map has no entry for that name");
         return NULL;
@@ -112,7 +93,31 @@ Caller *peer_map_user(const struct peer *peer, caller_cache *cache, arena *pool,
         return NULL;
     }
     caller->site = arena_strdup(pool, peer->site);
+    caller->login = arena_strdup(pool, user);
     PB_SET(caller, is_guest, !peer->runs_dbd && !peer->has_rights);
+    return caller;
+}
+
+/* Whether the map leads to an account that exists, given that it was not taken: one of the system's. */
+static bool is_barred(const struct peer *peer, caller_cache *cache, arena *pool, const char *user)
+{
+    const char *name = user_map_local_name(peer->users, pool, user);
+
+    return name && !g_str_equal(name, "root") && caller_with_name(cache, pool, name, NULL);
+}
+
+Caller *peer_any_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user)
+{
+    Caller *caller = peer_map_user(peer, cache, pool, user, NULL);
+
+    if (caller)
+        return caller;
+    caller = PB_NEW(pool, caller);
+    caller->site = arena_strdup(pool, peer->site);
+    caller->login = arena_strdup(pool, user);
+    caller->user = arena_printf(pool, "%s@%s", user, peer->site);
+    caller->uid = caller->gid = g_str_hash(caller->user) | 1U << 31;
+    PB_SET(caller, is_guest, !peer->has_rights || is_barred(peer, cache, pool, user));
     return caller;
 }
 

@@ -30,11 +30,12 @@ extern const struct setting peer_settings[];
 /* Reads one peer's file. The result is in pool. */
 struct peer *peer_load(arena *pool, const char *path, GError **err);
 
-/* What the user map calls a user of that site here; NULL if it has no entry. */
-const char *peer_local_name(const struct peer *peer, arena *pool, const char *user);
-
 /* The local Caller for a user of that site, in pool; ERR__DENIED if there is none. May block: see caller.h. */
 Caller *peer_map_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user, GError **err);
+
+/* Likewise for dbd, which runs nothing and so needs no account. Without one the user is LOGIN@SITE, and the uid only
+ * keeps the caller's stored replies apart from others'. */
+Caller *peer_any_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user);
 
 /* Never changes once loaded, so any thread may ask it. */
 typedef struct peers peers;

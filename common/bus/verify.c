@@ -4,6 +4,7 @@
 
 #include "common/auth/roles.h"
 #include "common/auth/signature.h"
+#include "common/auth/user_map.h"
 #include "common/bus/subject.h"
 
 enum {
@@ -61,10 +62,10 @@ const char *verifier_name_to_look_up(const struct verifier *verifier, const stru
     if (!peer || !envelope || envelope->is_reply || !speaks_for_person(message) || !envelope->caller ||
         !envelope->caller->user)
         return NULL;
-    return peer_local_name(peer, message->pool, envelope->caller->user);
+    return user_map_local_name(peer->users, message->pool, envelope->caller->user);
 }
 
-/* Of what another site says of a person, only the name is believed. */
+/* Of what another site says of a person, only the name is believed. A controller judges a submitter. */
 static bool identify_caller(const struct verifier *verifier, struct message *message, Envelope *envelope, GError **err)
 {
     const struct peer *peer = verifier_find_peer(verifier, message->from);
@@ -75,9 +76,17 @@ static bool identify_caller(const struct verifier *verifier, struct message *mes
     }
     if (!envelope->caller || !envelope->caller->user)
         return error_set(err, ERR__DENIED, "the request names no caller");
-    if (peer)
-        envelope->caller = peer_map_user(peer, verifier->callers, message->pool, envelope->caller->user, err);
-    return envelope->caller || error_prefix(err, "site \"%s\"", verifier->self.site);
+    if (!peer)
+        return true;
+    const Caller *stated = envelope->caller;
+    envelope->caller = verifier->self.role == ROLE_DBD
+                           ? peer_any_user(peer, verifier->callers, message->pool, stated->user)
+                           : peer_map_user(peer, verifier->callers, message->pool, stated->user, err);
+    if (!envelope->caller)
+        return error_prefix(err, "site \"%s\"", verifier->self.site);
+    if (message->from.role == ROLE_CTLD && stated->site && stated->login)
+        envelope->caller->submitter = arena_printf(message->pool, "%s@%s", stated->login, stated->site);
+    return true;
 }
 
 static bool check_verb(const struct verifier *verifier, const struct message *message, GError **err)

@@ -1,9 +1,11 @@
 #include "common/policy/privacy.h"
 
+#include "common/policy/people.h"
+
 struct privileges *privileges_new(const Caller *caller)
 {
     struct privileges *person = g_new0(struct privileges, 1);
-    person->user = g_strdup(caller->user);
+    person->user = g_strdup(caller_person(caller));
     person->level = caller->is_site_admin ? ADMIN_LEVEL__ADMINISTRATOR : ADMIN_LEVEL__NONE;
     person->is_guest = caller->is_guest;
     return person;

@@ -8,7 +8,7 @@
 #include "proto/policy.pb-c.h"
 
 struct privileges {
-    char *user;              /* NULL if the caller's uid has no name */
+    char *user;              /* the person, as in people.h; NULL if the caller's uid has no name */
     AdminLevel level;        /* a site's administrators have the highest */
     GHashTable *coordinated; /* a set of account names, with all those beneath them; NULL if there are none */
     bool is_guest;           /* at a site from which accounting rights do not work */

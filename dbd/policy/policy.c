@@ -2,6 +2,7 @@
 #include "dbd/policy/policy.h"
 
 #include "common/allocation/allocation.h"
+#include "common/policy/people.h"
 #include "common/text/list.h"
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
@@ -256,7 +257,7 @@ PolicyUser *policy_load_caller(db *conn, arena *pool, const Caller *caller, GErr
 {
     PolicyUser *person = PB_NEW(pool, policy_user);
 
-    person->name = caller->user ? caller->user : "";
+    person->name = caller->user ? caller_person(caller) : "";
     if (caller->is_site_admin)
         PB_SET(person, admin_level, ADMIN_LEVEL__ADMINISTRATOR);
     if (caller->is_site_admin || caller->is_guest)
