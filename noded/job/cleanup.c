@@ -12,7 +12,13 @@
 /* Ends each line. The rest are run all the same, so that as much as possible is saved. */
 #define OR_FAIL " || failed=1\n"
 
-const char cleanup_runner[] = "failed=0; . \"$0\"; exit $failed";
+/* $copies gathers cp's lines of "SOURCE -> TARGET". A target with two sources has lost one of them. */
+const char cleanup_runner[] =
+    "failed=0 copies=; . \"$0\"\n"
+    "[ -z \"$copies\" ] || sync -f \"$SLURM_SUBMIT_DIR\"" OR_FAIL
+    "printf %s \"$copies\" | sed -E \"s|([/'])(\\./+)+|\\1|g\" | sort -u | sed -n 's/.* -> //p' | sort | uniq -d |\n"
+    "    sed 's/^/savefile: several files were saved as /' | grep . && failed=1\n"
+    "exit $failed";
 
 static const char *const commands[] = {"savefile", "cleanup", NULL};
 
@@ -38,16 +44,18 @@ bool cleanup_is_command(const char *name)
     return g_strv_contains(commands, name);
 }
 
-/* Names are relative to $SCRATCH. With IFS empty, an unquoted name is matched as a pattern but never split or run.
- * One cp takes them all, so that it notices two of the same name. */
-static char *save_line(char **names)
+/* Names are relative to $SCRATCH. With IFS empty, an unquoted name is matched as a pattern but never split or run. */
+static char *save_line(char **names, const char *scratch)
 {
-    GString *line = g_string_new("(cd \"$SCRATCH\" && IFS= && set -- && for name in");
+    g_autofree char *prefix = g_strconcat(scratch, "/", NULL);
+    GString *line = g_string_new("copies=\"$copies$(cd \"$SCRATCH\" && IFS= && set -- && for name in");
     for (; *names; names++) {
-        g_autofree char *quoted = g_shell_quote(*names);
+        const bool is_inside = g_str_has_prefix(*names, prefix);
+        g_autofree char *name = is_inside ? g_strconcat("./", *names + strlen(prefix), NULL) : g_strdup(*names);
+        g_autofree char *quoted = g_shell_quote(name);
         g_string_append_printf(line, " %s", quoted);
     }
-    g_string_append(line, "; do set -- \"$@\" $name; done && cp -Rp -t \"$SLURM_SUBMIT_DIR\" -- \"$@\")" OR_FAIL);
+    g_string_append(line, "; do set -- \"$@\" $name; done && cp -Rpv -t \"$SLURM_SUBMIT_DIR\" -- \"$@\")\n\"" OR_FAIL);
     return g_string_free(line, false);
 }
 
@@ -73,7 +81,7 @@ bool cleanup_run_command(const char *name, char **arguments, GError **err)
     if (!scratch)
         return error_set(err, ERR__BAD_INPUT, "SCRATCH is not set: this command works only inside a job");
     g_autofree char *path = cleanup_script_path(scratch);
-    g_autofree char *line = saves ? save_line(arguments) : cleanup_line(arguments);
+    g_autofree char *line = saves ? save_line(arguments, scratch) : cleanup_line(arguments);
     g_auto(descriptor) file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     return (file >= 0 && descriptor_write(file, line, strlen(line))) || error_set_errno(err, "cannot add to %s", path);
 }

@@ -145,6 +145,8 @@ def test_savefile_and_cleanup_are_honoured_when_a_job_is_cancelled(system):
     "savefile one two; cd /; rmdir $SLURM_SUBMIT_DIR",
     "savefile one; mkdir $SLURM_SUBMIT_DIR/one; savefile two",
     "mkdir deep; echo 3 >deep/one; savefile one deep/one",
+    "mkdir deep; echo 3 >deep/one; savefile one; savefile deep/one",
+    "mkdir deep; echo 3 >deep/one; savefile one deep/.",
     "savefile misspelt",
     "cleanup 'cp $SCRATCH/one /no/such/folder/'; cleanup true",
 ])
@@ -160,6 +162,15 @@ def test_scratch_is_kept_and_the_job_fails_when_its_results_are_not_saved(system
     assert f"{scratch} is kept" in system.wait_file(f"slurm-{job}.out")
     assert not folder.is_file()
     shutil.rmtree(scratch)
+
+
+def test_a_file_may_be_saved_twice(system):
+    folder = Path(tempfile.mkdtemp(dir=system.work))
+    job = system.submit("--wrap", "cd $SCRATCH; mkdir d; echo 1 >'o n'; echo 2 >d/two; "
+                        "savefile 'o n' d; savefile '*'; savefile .; savefile \"$SCRATCH/o n\" ./d/", cwd=folder)
+
+    system.wait_state(job, "COMPLETED")
+    assert [(folder / name).read_text() for name in ("o n", "d/two", f"slurm-{job}.out")] == ["1\n", "2\n", ""]
 
 
 def test_a_job_fails_when_its_first_node_is_lost_before_its_results_are_saved(system):
