@@ -1,5 +1,4 @@
 /* skerry-ctld: the thin shell that gives the core its messages and its time, and hands its batches to the writer. */
-#include <malloc.h>
 #include <signal.h>
 #include <sodium.h>
 
@@ -329,8 +328,5 @@ int main(int argc, char **argv)
         .stop = stop,
         .finish = finish,
     };
-    /* Otherwise the memory of each page of a listing goes back to the system, and is faulted in again for the next. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 2 << 20);
     return failover_main(argc, argv, &program);
 }

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <malloc.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
@@ -22,6 +23,7 @@ struct process {
     sigset_t handled_signals;
     int signals; /* the descriptor from which they are read */
     uv_poll_t signal_watch;
+    uv_timer_t trimmer;
     void *state;
 };
 
@@ -110,6 +112,7 @@ static void on_signals(uv_poll_t *watch, int status G_GNUC_UNUSED, int events G_
     if (pending[0].ssi_signo != SIGHUP || pending[count - 1].ssi_signo != SIGHUP) {
         log_info("stopping");
         uv_close((uv_handle_t *)watch, NULL);
+        uv_close((uv_handle_t *)&process->trimmer, NULL);
         process->program->stop(process->state);
     } else if (process->program->reload) {
         process->program->reload(process->state);
@@ -130,10 +133,26 @@ static bool watch_signals(struct process *process, uv_loop_t *loop, GError **err
     return true;
 }
 
+/* Otherwise a daemon would keep the memory of the largest messages that it has ever handled. */
+static void return_memory(uv_timer_t *timer G_GNUC_UNUSED)
+{
+    malloc_trim(0);
+}
+
+static void start_trimming(struct process *process, uv_loop_t *loop)
+{
+    enum {
+        TRIM_EVERY_MS = 10000
+    };
+    uv_timer_init(loop, &process->trimmer);
+    uv_timer_start(&process->trimmer, return_memory, TRIM_EVERY_MS, TRIM_EVERY_MS);
+}
+
 static bool serve(struct process *process, const struct daemon *daemon, GError **err)
 {
     if (!watch_signals(process, daemon->loop, err) || !(process->state = process->program->start(daemon, err)))
         return false;
+    start_trimming(process, daemon->loop);
     log_info("%s %s started", process->program->name, SKERRY_VERSION);
     if (!process->foreground)
         release_parent(process);
@@ -168,6 +187,10 @@ int daemon_main(int argc, char **argv, const struct daemon_program *program)
     struct process process = {.program = program};
     g_autoptr(GError) err = NULL;
 
+    /* Fixed, or they would grow with the largest block, and no trimming reaches the top of another thread's heap. Not
+     * lower, or the memory of each page of a listing would be faulted in again for the next. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
     block_signals(&process);
     g_set_prgname(program->name);
     if (parse_options(&process, argc, argv, &err)) {

@@ -61,6 +61,8 @@ class Greedy:
     def run(self, dice: random.Random, over: threading.Event) -> None:
         deeds = (self.large_script, self.large_script_for_other_sites, self.large_environment, self.huge_comments,
                  self.reports)
+        for deed in deeds:  # so that the daemons whose memory is watched have met each before they count as warm
+            deed(SITES[-1])
         while not over.is_set():
             dice.choice(deeds)(dice.choice(SITES))
             self.deeds += 1
