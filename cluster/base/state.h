@@ -56,6 +56,7 @@ struct core {
     struct timeline *timeline;
     struct shapes *shapes;
     struct jobs *jobs;
+    struct lost_runs *lost_runs;
     struct policy *policy;
     struct allocations *allocations;
     struct calendar *calendar;

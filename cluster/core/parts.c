@@ -16,6 +16,7 @@
     ROW(reservation) \
     ROW(script) \
     ROW(run) \
+    ROW(lost_run) \
     ROW(nonstop)        /* replacement nodes and spares come before the queue */ \
     ROW(dependency) \
     ROW(federation)     /* its obstacles come before those of this cluster */ \

@@ -15,6 +15,7 @@ enum view_detail {
     VIEW_QUOTE = 1 << 5,       /* only when it is asked for by name */
     VIEW_WAITS = 1 << 6,       /* no listing has this */
     VIEW_NO_CAPTIONS = 1 << 7, /* the spec is the shared message, and not a whole copy */
+    VIEW_FOR_DBD = VIEW_DEPENDENCY | VIEW_RESOURCES | VIEW_WAITS,
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */

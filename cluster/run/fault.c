@@ -4,6 +4,7 @@
 #include "cluster/job/table.h"
 #include "cluster/run/health.h"
 #include "cluster/run/loss.h"
+#include "cluster/run/lost_run.h"
 #include "cluster/run/noded_session.h"
 #include "cluster/run/outcome.h"
 #include "cluster/run/run.h"
@@ -120,8 +121,10 @@ void fault_lose_node(struct core *core, struct node *node)
         else
             fail_with_node(core, job, node);
     }
-    while (node->node_steps->len)
+    while (node->node_steps->len) {
+        lost_run_await(core, node->node_steps->pdata[0]);
         give_up(core, node->node_steps->pdata[0]);
+    }
 }
 
 void fault_drop_doubtful_node_steps(struct core *core, struct node *node, GHashTable *held)

@@ -6,6 +6,7 @@
 #include "cluster/run/fault.h"
 #include "cluster/run/health.h"
 #include "cluster/run/health_check.h"
+#include "cluster/run/lost_run.h"
 #include "common/base/envelope.h"
 
 enum {
@@ -90,6 +91,7 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
         node->load = report->load;
         node->boot_time = report->has_uptime ? core->now - report->uptime : report->boot_time;
         health_note_hello(core, node, hello, report);
+        lost_run_note_hello(core, report->name, hello);
         node->heard_ms = core->now_ms;
         g_ptr_array_add(nodes, node);
     }
@@ -117,7 +119,8 @@ static bool handle_node_results(struct core *core, struct request *request, GErr
             node_step->node->heard_ms = core->now_ms;
             step_take_result(core, node_step, results->results[i]);
         }
-        PB_ADD(request->pool, &taken, keys, results->results[i]->key);
+        if (node_step || lost_run_take_result(core, results->results[i]))
+            PB_ADD(request->pool, &taken, keys, results->results[i]->key);
     }
     batch_send(core->batch, request->from, VERB__STEP_FORGET, &taken);
     return true;

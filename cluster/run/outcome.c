@@ -186,6 +186,11 @@ static int64_t time_up_at(const RunStatus *run)
     return run->has_cutoff ? MAX(run->cutoff, run->cutoff_set_at) : UINT32_MAX;
 }
 
+int64_t outcome_longest(const struct core *core, const RunStatus *run)
+{
+    return time_up_at(run) + core->conf->kill_wait;
+}
+
 /* A suspension that began after the command had finished takes nothing off. */
 static int64_t seconds_held(const struct core *core, const struct job *job)
 {
@@ -237,7 +242,7 @@ void outcome_conclude(struct core *core, struct job *job)
         PB_SET(run, ran, job_elapsed(job, core->now));
     /* A node that was lost cannot say when. It would not have let the job run longer than this. */
     if (run->outcome == JOB_STATE__NODE_FAIL)
-        run->ran = MIN(run->ran, time_up_at(run) + core->conf->kill_wait);
+        run->ran = MIN(run->ran, outcome_longest(core, run));
     bool ended_by_itself = run->outcome == JOB_STATE__COMPLETED || run->outcome == JOB_STATE__FAILED;
     if (ended_by_itself && run->step_flags & STEP_RAN_OUT_OF_TIME)
         run->outcome = JOB_STATE__TIMEOUT;

@@ -21,5 +21,8 @@ void outcome_note_report(struct job *job, uint64_t held_ms, const JobFinish *fin
 /* Whether a job that is ending should wait for that word, because an outage may have held it up. */
 bool outcome_awaits_report(const struct core *core, const struct job *job);
 
+/* The seconds after which its nodes end a run by themselves. */
+int64_t outcome_longest(const struct core *core, const RunStatus *run);
+
 /* Once only the extern step is left: settles the outcome, the end time and the seconds to be charged. */
 void outcome_conclude(struct core *core, struct job *job);

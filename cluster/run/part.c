@@ -20,6 +20,7 @@ static void compact(struct job *job)
         size += pb_copy_size(job->components[i].placement);
     }
     run->status.report = NULL;
+    run->status.lost = NULL;
     run->pool = arena_new_fitted(size);
     for (size_t i = 0; i < job->component_count; i++)
         job->components[i].placement = pb_copy(run->pool, job->components[i].placement);

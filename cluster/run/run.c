@@ -7,6 +7,7 @@
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
+#include "cluster/run/lost_run.h"
 #include "cluster/run/node_use.h"
 #include "cluster/run/outcome.h"
 #include "cluster/run/prolog_epilog.h"
@@ -159,6 +160,7 @@ static void requeue_for_exit(const struct core *core, struct job *job)
 static void finish(struct core *core, struct job *job)
 {
     segments_settle(core, job, job->run->status.ran);
+    lost_run_open(core, job);
     node_use_release(core, job);
     allocation_release(core, job);
     requeue_for_exit(core, job);

@@ -164,6 +164,23 @@ void segments_settle(struct core *core, struct job *job, uint32_t seconds)
     pay_for_closed(core, run, take_back(run, seconds));
 }
 
+size_t segments_reserve(struct core *core, struct job *job, int64_t start_time, int64_t end_time, Segment ***pieces)
+{
+    GPtrArray *all = g_ptr_array_new();
+    for (size_t i = 0; i < job->component_count; i++) {
+        Placement *placement = job->components[i].placement;
+        if (placement->n_shares == 0 || !placement->has_segment)
+            continue;
+        Segment *segment = pb_unpack(core->batch->pool, &segment__descriptor, placement->segment, NULL);
+        segment->start_time = start_time;
+        PB_SET(segment, end_time, end_time);
+        g_ptr_array_extend_and_steal(all, allocation_split(core, placement, segment));
+    }
+    const size_t count = all->len;
+    *pieces = arena_adopt(core->batch->pool, g_ptr_array_free(all, false));
+    return count;
+}
+
 void segments_tick(struct core *core)
 {
     if (!allocations_are_held(core))

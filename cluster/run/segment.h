@@ -15,6 +15,10 @@ void segments_close(struct core *core, struct job *job, int64_t time);
  * that were closed before the news of its end arrived. */
 void segments_settle(struct core *core, struct job *job, uint32_t seconds);
 
+/* After that: closed segments for a time that may yet be charged, in the batch's pool. Their cost is reserved, and dbd
+ * is not told of them. Returns their number. */
+size_t segments_reserve(struct core *core, struct job *job, int64_t start_time, int64_t end_time, Segment ***pieces);
+
 /* Between two segments: the next is charged to the same payers, for what the component now holds. */
 void segment_reprice(struct core *core, struct job *job, size_t component);
 

@@ -6,6 +6,7 @@
 #include "cluster/job/view.h"
 #include "cluster/node/resources.h"
 #include "cluster/run/fault.h"
+#include "cluster/run/lost_run.h"
 #include "cluster/run/outcome.h"
 #include "cluster/run/resize.h"
 #include "cluster/run/result.h"
@@ -405,6 +406,7 @@ void step_take_result(struct core *core, struct node_step *node_step, const Step
         return;
 
     result_conclude(step);
+    lost_run_keep_step(step);
     account(core, step->record);
     g_ptr_array_remove(job->run->steps, step);
     run_step_ended(core, job, step);

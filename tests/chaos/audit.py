@@ -124,10 +124,10 @@ class Audit:
             return False
         if (start.name, start.task, start.run) in self.orphans:
             return row.elapsed < self.orders[start.name].sleep + LAUNCH_SECONDS
-        # It is charged up to its node's last word.
-        heard = min(self.first_unheard(start.cluster, outage.start) for outage in self.node_outages(start.cluster)
-                    if start.time < outage.end) - start.time
-        return min(seen, heard) - NODE_TIMEOUT < row.elapsed < seen + LAUNCH_SECONDS
+        # It is charged at least until its node could first have been given up.
+        silent = min(self.first_unheard(start.cluster, outage.start) for outage in self.node_outages(start.cluster)
+                     if start.time < outage.end) - start.time
+        return min(seen, silent + NODE_TIMEOUT / 2) - 1 < row.elapsed < seen + LAUNCH_SECONDS
 
     def are_charged_rightly(self, starts: list[Note], rows: list[Row]) -> bool:
         """A run that was given to a silent node may never have started."""

@@ -53,6 +53,9 @@ bool allocation_has_changed(const struct core *core, const struct job *job);
  * leaves its draws and stays reserved. The caller frees the array. */
 GPtrArray *allocation_split(struct core *core, Placement *placement, Segment *segment);
 
+/* Reserves the cost of such a piece again: after a restart, or for what is left of one. */
+void allocation_reserve(struct core *core, const Segment *piece);
+
 /* Pays for such a piece as far as end_time, and frees the rest. What is spent can never be given back. */
 void allocation_pay(struct core *core, const Segment *piece, int64_t end_time);
 

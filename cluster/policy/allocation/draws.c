@@ -52,13 +52,16 @@ static int64_t cost_until(const Segment *piece, int64_t end_time)
     return allocation_cost(need_rate(piece), end_time - piece->start_time);
 }
 
+void allocation_reserve(struct core *core, const Segment *piece)
+{
+    if (piece->has_allocation)
+        slices_find(core, piece->allocation)->slice.reserved += cost_until(piece, piece->end_time);
+}
+
 void allocation_recount(struct core *core, const struct job *job)
 {
-    for (size_t i = 0; i < job->run->status.n_closed; i++) {
-        const Segment *piece = job->run->status.closed[i];
-        if (piece->has_allocation)
-            slices_find(core, piece->allocation)->slice.reserved += cost_until(piece, piece->end_time);
-    }
+    for (size_t i = 0; i < job->run->status.n_closed; i++)
+        allocation_reserve(core, job->run->status.closed[i]);
     for (size_t i = 0; i < job->component_count; i++) {
         const Placement *placement = job->components[i].placement;
         for (size_t j = 0; j < placement->n_draws; j++)
@@ -132,7 +135,7 @@ void allocation_track(struct core *core, struct job *job)
 static void set_aside(struct core *core, Draw *draw, const Segment *piece)
 {
     lower(core, draw, cost_until(piece, piece->end_time));
-    slices_find(core, draw->allocation)->slice.reserved += cost_until(piece, piece->end_time);
+    allocation_reserve(core, piece);
 }
 
 /* The node may say that a job ended before a change of allocation that has been recorded. The later piece is then
