@@ -83,3 +83,20 @@ def test_nodes_keep_the_limits_and_each_job_is_charged_what_it_ran(start_system)
             assert max(steps) <= job + 1, name
             assert 55 <= job <= 63 if state == "TIMEOUT" else abs(job - seconds) < 15, name
         assert system.queued(jobs["extended"]) + system.queued(jobs["suspended"]) == "RUNNINGSUSPENDED"
+
+
+def test_a_run_that_outlasts_its_nodes_last_word_is_charged_what_it_ran(start_system):
+    system = start_system(CONF + "SlurmdTimeout=10\n")
+    job = system.submit("--no-requeue", system.write("program", PROGRAM), "long")
+    system.wait_file("long")
+    system.kill("noded-alpha")
+    wait_for("NODE_FAIL", lambda: system.recorded(job))
+    last_word = int(system.recorded(job, "elapsedraw"))
+
+    system.up()
+
+    wait_until(lambda: int(system.recorded(job, "elapsedraw")) >= last_word + 10, "the correction")
+    elapsed, cpu_seconds = system.recorded(job, "elapsedraw,cputimeraw").split("|")
+    assert system.out("sacct", "-nP", "-j", f"{job}.batch", "-o", "elapsedraw") == elapsed
+    assert system.lines("sreport", "-nP", "-t", "seconds", "cluster", "AccountUtilizationByUser", "start=now-1days",
+                        "end=now+1hour", "format=used")[0] == cpu_seconds
