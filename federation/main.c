@@ -37,7 +37,7 @@ static void *start(const struct daemon *daemon, GError **err)
     struct fedd self = {routes ? server_open(daemon->loop, conf, hosts, routes, err) : NULL};
     if (!self.server)
         return NULL;
-    if (conf->relay_host && !(self.server->relay = relay_open(daemon->loop, conf, hosts, router_peers(routes), err)))
+    if (conf->relay_host && !(self.server->relay = relay_open(daemon->loop, conf, hosts, routes, err)))
         return NULL;
     if (conf->metrics_port &&
         !(self.metrics_server = metrics_open(daemon->loop, metrics_hosts(conf), conf->metrics_port, routes, err)))

@@ -100,7 +100,6 @@ static bool trust_site(const struct request *request, GError **err)
     g_autofree char *clusters = printable_copy(peer->clusters ? peer->clusters : "none");
     printf("Site %s may speak for these clusters: %s\n", peer->site, clusters);
     printf("Runs dbd: %s\nUsers: %s\n", peer->runs_dbd ? "yes" : "no", peer->users ? peer->users : "nobody");
-    printf("Restart this site's fedd, controllers and dbd to apply this\n");
     return true;
 }
 

@@ -159,12 +159,19 @@ static bool add_file(peers *trusted, const char *folder, const char *name, GErro
     return true;
 }
 
+peers *peers_new(void)
+{
+    peers *trusted = g_atomic_rc_box_new(peers);
+
+    *trusted = (peers){arena_new(), g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
+    return trusted;
+}
+
 peers *peers_load(const char *logins, GError **err)
 {
     g_autofree char *folder = g_build_filename(logins, PEERS_FOLDER, NULL);
-    g_autoptr(peers) trusted = g_new(peers, 1);
+    g_autoptr(peers) trusted = peers_new();
 
-    *trusted = (peers){arena_new(), g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
     if (!g_file_test(folder, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&trusted);
 
@@ -177,12 +184,23 @@ peers *peers_load(const char *logins, GError **err)
     return g_steal_pointer(&trusted);
 }
 
-void peers_free(peers *trusted)
+peers *peers_ref(peers *trusted)
 {
+    return g_atomic_rc_box_acquire(trusted);
+}
+
+static void peers_clear(void *data)
+{
+    const peers *trusted = data;
+
     g_hash_table_unref(trusted->by_cluster);
     g_ptr_array_unref(trusted->all);
     arena_free(trusted->pool);
-    g_free(trusted);
+}
+
+void peers_unref(peers *trusted)
+{
+    g_atomic_rc_box_release_full(trusted, peers_clear);
 }
 
 const GPtrArray *peers_all(const peers *trusted)

@@ -40,10 +40,12 @@ Caller *peer_any_user(const struct peer *peer, caller_cache *cache, arena *pool,
 /* Never changes once loaded, so any thread may ask it. */
 typedef struct peers peers;
 
-/* The caller owns the result, which is empty if the folder does not exist. */
+/* The caller owns a reference to the result. A new set is empty, as is that of a folder that does not exist. */
+peers *peers_new(void);
 peers *peers_load(const char *logins, GError **err);
-void peers_free(peers *trusted);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(peers, peers_free)
+peers *peers_ref(peers *trusted);
+void peers_unref(peers *trusted);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(peers, peers_unref)
 
 /* Of struct peer. */
 const GPtrArray *peers_all(const peers *trusted);

@@ -1,11 +1,14 @@
 /* Joins the parts: a connection at home and, if the site has peers, one at the border; the verifier; and the inbox. */
 #include "common/bus/bus.h"
 
+#include <string.h>
+
 #include "common/auth/roles.h"
 #include "common/auth/signature.h"
 #include "common/base/limits.h"
 #include "common/bus/connection.h"
 #include "common/bus/inbox.h"
+#include "common/bus/peers_watch.h"
 #include "common/bus/subject.h"
 #include "common/bus/transit.h"
 #include "common/bus/user_queues.h"
@@ -14,7 +17,9 @@
 #include "common/daemon/log.h"
 
 struct bus {
-    struct verifier verifier;
+    struct bus_settings settings; /* with interned texts */
+    peers_watch *watch;
+    caller_cache *callers;
     struct signing_key key;
     inbox *box;
     transit *large_messages;
@@ -61,7 +66,7 @@ static bool is_owed_refusal(const struct message *message, const GError *reason)
 static void take_mark(bus *link, const struct message *message)
 {
     g_autoptr(arena) pool G_GNUC_UNUSED = message->pool;
-    g_autofree char *subject = subject_of(message->from, link->verifier.self);
+    g_autofree char *subject = subject_of(message->from, link->settings.self);
 
     if (message->envelope->is_reply)
         transit_clear(link->large_messages, subject, message->envelope->id);
@@ -82,13 +87,20 @@ static void reject(bus *link, struct message *message, const char *subject, cons
         arena_free(message->pool);
 }
 
+static struct verifier verifier_of(const bus *link, peers *trusted)
+{
+    return (struct verifier){link->settings.self, trusted, link->callers};
+}
+
 static void admit(void *context, struct message *message)
 {
     bus *link = context;
+    g_autoptr(peers) trusted = bus_peers(link);
+    const struct verifier verifier = verifier_of(link, trusted);
     g_autoptr(GError) err = NULL;
 
-    if (!verify_content(&link->verifier, message, &err)) {
-        g_autofree char *subject = subject_of(link->verifier.self, message->from);
+    if (!verify_content(&verifier, message, &err)) {
+        g_autofree char *subject = subject_of(link->settings.self, message->from);
         reject(link, message, subject, err);
         return;
     }
@@ -103,15 +115,17 @@ static void receive(bus *link, struct arrival arrival)
 {
     arena *pool = arena_new();
     struct message *message = ARENA_NEW(pool, struct message, 1);
+    g_autoptr(peers) trusted = bus_peers(link);
+    const struct verifier verifier = verifier_of(link, trusted);
     g_autoptr(GError) err = NULL;
 
     message->pool = pool;
-    if (!verify_envelope(&link->verifier, arrival, message, &err)) {
+    if (!verify_envelope(&verifier, arrival, message, &err)) {
         reject(link, message, arrival.subject, err);
         return;
     }
-    const char *user = verifier_name_to_look_up(&link->verifier, message);
-    if (user && (user_queues_is_busy(link->look_ups, user) || !caller_recall_name(link->verifier.callers, pool, user)))
+    const char *user = verifier_name_to_look_up(&verifier, message);
+    if (user && (user_queues_is_busy(link->look_ups, user) || !caller_recall_name(link->callers, pool, user)))
         user_queues_add(link->look_ups, user, message);
     else
         admit(link, message);
@@ -132,24 +146,45 @@ static void on_connected(void *context)
     inbox_note_connection(((bus *)context)->box);
 }
 
-static bool open_connections(bus *link, const struct bus_settings *settings, GError **err)
+static bool open_home(bus *link, GError **err)
 {
     g_autoptr(GRWLockWriterLocker) locked G_GNUC_UNUSED = g_rw_lock_writer_locker_new(&link->lock);
+    const struct bus_connection_handler handler = {on_home_message, on_connected, link};
 
-    if (peers_named(link->verifier.trusted, settings->self.site))
-        return error_set(err, ERR__BAD_INPUT, "site \"%s\" is listed as a peer of itself", settings->self.site);
-    if (settings->self.role != ROLE_NODED && peers_all(link->verifier.trusted)->len > 0) {
-        if (!signing_key_load(&link->key, settings->logins, err))
-            return false;
-        link->look_ups = user_queues_new(admit, link);
-        link->border = bus_connection_open(settings, true,
-                                           (struct bus_connection_handler){on_border_message, on_connected, link}, err);
-        if (!link->border)
-            return false;
-    }
-    link->home =
-        bus_connection_open(settings, false, (struct bus_connection_handler){on_home_message, on_connected, link}, err);
+    link->home = bus_connection_open(&link->settings, false, handler, err);
     return link->home;
+}
+
+/* With the site's first peer. The lock is not held while it dials, since the daemon may be at work by then. */
+static bool open_border(bus *link, GError **err)
+{
+    g_autoptr(peers) trusted = bus_peers(link);
+    const struct bus_connection_handler handler = {on_border_message, on_connected, link};
+
+    if (link->border || peers_all(trusted)->len == 0)
+        return true;
+    if (!signing_key_load(&link->key, link->settings.logins, err))
+        return false;
+    if (!link->look_ups)
+        link->look_ups = user_queues_new(admit, link);
+    bus_connection *border = bus_connection_open(&link->settings, true, handler, err);
+    g_rw_lock_writer_lock(&link->lock);
+    link->border = border;
+    g_rw_lock_writer_unlock(&link->lock);
+    return border;
+}
+
+static void on_peers_changed(void *context)
+{
+    bus *link = context;
+    const bool had_border = link->border;
+    g_autoptr(GError) err = NULL;
+
+    if (!open_border(link, &err))
+        log_error("cannot reach other sites: %s", err->message);
+    inbox_note_peers(link->box);
+    if (!had_border && link->border)
+        inbox_note_connection(link->box);
 }
 
 struct bus_settings bus_settings_for(const struct conf *conf, enum role role, const char *instance)
@@ -169,20 +204,27 @@ struct bus_settings bus_settings_for(const struct conf *conf, enum role role, co
 
 bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_listener listener, GError **err)
 {
-    peers *trusted = peers_load(settings->logins, err);
-    if (!trusted)
+    const bool is_node = settings->self.role == ROLE_NODED;
+    peers_watch *watch = peers_watch_new(is_node ? NULL : settings->logins, settings->self.site, err);
+    if (!watch)
         return NULL;
 
     bus *link = g_new0(bus, 1);
-    link->verifier = (struct verifier){settings->self, trusted, caller_cache_new()};
+    link->settings = *settings;
+    link->settings.host = g_intern_string(settings->host);
+    link->settings.logins = g_intern_string(settings->logins);
+    link->watch = watch;
+    link->callers = caller_cache_new();
     link->box = inbox_new(loop, listener);
     link->large_messages = transit_new();
     link->wants_bounces = listener.absent;
     g_rw_lock_init(&link->lock);
-    if (open_connections(link, settings, err))
-        return link;
-    bus_close(link);
-    return NULL;
+    if (!open_border(link, err) || !open_home(link, err)) {
+        bus_close(link);
+        return NULL;
+    }
+    peers_watch_start(watch, on_peers_changed, link);
+    return link;
 }
 
 void bus_listen(bus *link, struct bus_listener listener)
@@ -193,6 +235,7 @@ void bus_listen(bus *link, struct bus_listener listener)
 void bus_close(bus *link)
 {
     inbox_shut(link->box);
+    peers_watch_stop(link->watch);
     g_rw_lock_writer_lock(&link->lock);
     bus_connection *home = g_steal_pointer(&link->home);
     bus_connection *border = g_steal_pointer(&link->border);
@@ -203,15 +246,15 @@ void bus_close(bus *link)
     g_clear_pointer(&link->look_ups, user_queues_free);
     inbox_free(link->box);
     transit_free(link->large_messages);
-    caller_cache_free(link->verifier.callers);
-    peers_free(link->verifier.trusted);
+    caller_cache_free(link->callers);
+    peers_watch_free(link->watch);
     g_rw_lock_clear(&link->lock);
     g_free(link);
 }
 
-const struct peers *bus_peers(const bus *link)
+peers *bus_peers(const bus *link)
 {
-    return link->verifier.trusted;
+    return peers_watch_current(link->watch);
 }
 
 /* Receivers ignore it. It is there for the server, which uses it when nobody is listening. The message's id takes the
@@ -221,7 +264,7 @@ static char *return_subject_of(const bus *link, struct address to, const Envelop
     g_autofree char *id = g_strdup_printf("%" G_GUINT64_FORMAT, envelope->id);
 
     to.instance = id;
-    return subject_of(link->verifier.self, to);
+    return subject_of(link->settings.self, to);
 }
 
 static bool publish(bus *link, struct address to, bool at_border, const Envelope *envelope, GBytes *packed)
@@ -232,7 +275,7 @@ static bool publish(bus *link, struct address to, bool at_border, const Envelope
         return false;
 
     const bool may_bounce = link->wants_bounces && to.role != ROLE_EVERYONE;
-    g_autofree char *subject = subject_of(to, link->verifier.self);
+    g_autofree char *subject = subject_of(to, link->settings.self);
     g_autofree char *return_subject = may_bounce ? return_subject_of(link, to, envelope) : NULL;
     g_autoptr(GBytes) data =
         at_border ? signature_add(&link->key, subject, current_time(), pb_bytes(packed)) : g_bytes_ref(packed);
@@ -241,7 +284,7 @@ static bool publish(bus *link, struct address to, bool at_border, const Envelope
 
 static bool publish_large(bus *link, struct address to, const Envelope *envelope, GBytes *packed)
 {
-    g_autofree char *subject = subject_of(to, link->verifier.self);
+    g_autofree char *subject = subject_of(to, link->settings.self);
     Envelope mark = ENVELOPE__INIT;
 
     const bool has_left = transit_admit(link->large_messages, subject, packed, g_get_monotonic_time(), &mark.id) &&
@@ -263,8 +306,12 @@ static bool route_packed(bus *link, struct address to, const Envelope *envelope,
             publish(link, everyone, true, envelope, packed);
         return has_left;
     }
-    const struct peer *peer = verifier_find_peer(&link->verifier, to);
-    to.site = peer ? peer->site : link->verifier.self.site;
+    g_autoptr(peers) trusted = bus_peers(link);
+    const struct verifier verifier = verifier_of(link, trusted);
+    const struct peer *peer = verifier_find_peer(&verifier, to);
+    if (!peer && to.role == ROLE_FEDD && to.site && strcmp(to.site, link->settings.self.site) != 0)
+        return false;
+    to.site = peer ? peer->site : link->settings.self.site;
     if (to.role == ROLE_DBD)
         to.cluster = NULL;
     if (peer && g_bytes_get_size(packed) >= LARGE_MESSAGE_BYTES)

@@ -30,6 +30,8 @@ struct bus_listener {
     void (*absent)(void *context, struct address to, uint64_t id);
     /* In place of receive, for a message of another protocol. It has no body, and is borrowed. */
     void (*mismatched)(void *context, const struct message *message);
+    /* bus_peers has changed. */
+    void (*peers_changed)(void *context);
 };
 
 struct bus_settings {
@@ -51,8 +53,9 @@ void bus_listen(bus *link, struct bus_listener listener);
 /* Sends what is queued and disconnects. The loop must run once more to finish. */
 void bus_close(bus *link);
 
-/* The sites that this one trusts (common/auth/peers.h). */
-const struct peers *bus_peers(const bus *link);
+/* The sites that this one trusts now (common/auth/peers.h); none, for a node. On any thread. The caller owns a
+ * reference: g_autoptr(peers). */
+struct peers *bus_peers(const bus *link);
 
 /* The sending calls are safe on any thread, and keep one thread's messages in order. */
 void bus_send(bus *link, struct address to, const Envelope *envelope);

@@ -9,6 +9,7 @@ struct inbox {
     struct bus_listener listener;
     uv_async_t wake;
     int connected;
+    int peers_changed;
 
     GMutex lock;
     GCond has_room;
@@ -52,6 +53,8 @@ static void on_wake(uv_async_t *wake)
     const struct bus_listener *listener = &box->listener;
     g_autoptr(GPtrArray) burst = take_waiting(box);
 
+    if (g_atomic_int_exchange(&box->peers_changed, false) && !box->shut && listener->peers_changed)
+        listener->peers_changed(listener->context);
     if (g_atomic_int_exchange(&box->connected, false) && listener->connected)
         listener->connected(listener->context);
     for (unsigned i = 0; i < burst->len; i++)
@@ -91,6 +94,12 @@ void inbox_add(inbox *box, struct message *message)
 void inbox_note_connection(inbox *box)
 {
     g_atomic_int_set(&box->connected, true);
+    uv_async_send(&box->wake);
+}
+
+void inbox_note_peers(inbox *box)
+{
+    g_atomic_int_set(&box->peers_changed, true);
     uv_async_send(&box->wake);
 }
 

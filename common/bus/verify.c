@@ -27,15 +27,24 @@ static bool is_untrusted_broadcast(const struct verifier *verifier, struct arriv
     return arrival.at_border && to.role == ROLE_EVERYONE && !peers_named(verifier->trusted, from.site);
 }
 
-static bool check_sender(const struct verifier *verifier, struct arrival *arrival, struct address from, GError **err)
+static bool check_site(const struct verifier *verifier, struct address from, bool at_border, GError **err)
 {
     const struct peer *peer = peers_named(verifier->trusted, from.site);
 
-    if (arrival->at_border ? !peer : g_strcmp0(from.site, verifier->self.site) != 0)
+    if (at_border ? !peer : g_strcmp0(from.site, verifier->self.site) != 0)
         return error_set(err, ERR__DENIED, "site \"%s\" is not trusted", from.site);
     if (verifier_find_peer(verifier, from) != peer || (from.role == ROLE_CTLD && !from.cluster))
         return error_set(err, ERR__DENIED, "site \"%s\" does not speak for %s", from.site,
                          from.cluster ? from.cluster : role_name(from.role));
+    return true;
+}
+
+static bool check_sender(const struct verifier *verifier, struct arrival *arrival, struct address from, GError **err)
+{
+    const struct peer *peer = peers_named(verifier->trusted, from.site);
+
+    if (!check_site(verifier, from, arrival->at_border, err))
+        return false;
     return !peer || !arrival->data.data ||
            signature_remove(peer->key, arrival->subject, arrival->now, MESSAGE_LIFE_SECONDS, &arrival->data, err);
 }
@@ -134,6 +143,9 @@ bool verify_content(const struct verifier *verifier, struct message *message, GE
 {
     Envelope *envelope = (Envelope *)message->envelope;
 
+    /* The peers may have changed while the message waited for its turn. */
+    if (!check_site(verifier, message->from, g_strcmp0(message->from.site, verifier->self.site) != 0, err))
+        return false;
     return !envelope || envelope->is_reply ||
            (identify_caller(verifier, message, envelope, err) &&
             verb_unpack_body(envelope, message->pool, &message->body, err));

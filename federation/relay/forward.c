@@ -180,7 +180,11 @@ static bool take_ticket(struct relayed_stream *stream, GError **err)
         return true;
 
     const ProtobufCBinaryData packed = {header.size, opening->data + WIRE_HEADER_BYTES};
-    const Destination *next = ticket_follow(&stream->forwarder->authority, pool, packed, time(NULL), &pass_on, err);
+    g_autoptr(peers) trusted = router_peers(stream->forwarder->routes);
+    struct ticket_authority authority = stream->forwarder->authority;
+
+    authority.trusted = trusted;
+    const Destination *next = ticket_follow(&authority, pool, packed, time(NULL), &pass_on, err);
     if (!pass_on)
         g_byte_array_remove_range(opening, 0, WIRE_HEADER_BYTES + header.size);
     return next && dial(stream, next, err);

@@ -4,9 +4,11 @@
 #include <uv.h>
 
 #include "federation/relay/ticket.h"
+#include "federation/route/router.h"
 
 struct forwarder {
-    struct ticket_authority authority;
+    struct ticket_authority authority; /* without its peers, which are the router's */
+    const router *routes;
     GQueue unauthenticated; /* those without a ticket yet, oldest first */
     GQueue joined;
 };

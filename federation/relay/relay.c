@@ -21,13 +21,14 @@ static void on_connection(uv_stream_t *listener, int status)
 }
 
 /* RelayHost may be an address outside a firewall, which forwards to one of FeddHost's. */
-struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted,
+struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const router *routes,
                          GError **err)
 {
     g_autofree char *hosts = g_strjoin(",", conf->relay_host, fedd_hosts, NULL);
     g_autofree struct relay *relay = g_new0(struct relay, 1);
 
-    relay->forwarder.authority = (struct ticket_authority){.site = conf->site_name, .trusted = trusted};
+    relay->forwarder.authority = (struct ticket_authority){.site = conf->site_name};
+    relay->forwarder.routes = routes;
     if (!signing_key_load(&relay->forwarder.authority.key, conf->bus_logins, err))
         return NULL;
     relay->listeners = listeners_open(loop, hosts, conf->relay_port, on_connection, relay, err);
@@ -60,7 +61,11 @@ static RelayGrant *issue(const struct relay *relay, arena *pool, const Envelope 
     uv_ip_name((struct sockaddr *)&address, host, sizeof host);
     command.host = host;
     command.port = ((const RelayRequest *)body)->port;
-    return ticket_issue(&relay->forwarder.authority, pool, request->cluster, &command, time(NULL), err);
+
+    g_autoptr(peers) trusted = router_peers(relay->forwarder.routes);
+    struct ticket_authority authority = relay->forwarder.authority;
+    authority.trusted = trusted;
+    return ticket_issue(&authority, pool, request->cluster, &command, time(NULL), err);
 }
 
 Envelope *relay_grant(const struct relay *relay, arena *pool, const Envelope *request, const uv_tcp_t *socket)

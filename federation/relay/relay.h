@@ -4,12 +4,11 @@
 
 #include <uv.h>
 
-#include "common/auth/peers.h"
-#include "common/conf/conf.h"
+#include "federation/route/router.h"
 
 struct relay;
 
-struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const peers *trusted,
+struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const router *routes,
                          GError **err);
 
 /* Cuts every stream. */

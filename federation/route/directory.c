@@ -74,15 +74,31 @@ static struct target *find_or_add(directory *known, const char *site, const char
 
 void directory_expect(directory *known, const char *site, const char *cluster)
 {
-    find_or_add(known, site, cluster)->is_configured = true;
+    struct target *target = find_or_add(known, site, cluster);
+
+    target->address.site = g_intern_string(site);
+    target->is_configured = true;
 }
 
 void directory_expect_site(directory *known, const char *site)
 {
-    struct target *fedd = g_new0(struct target, 1);
+    struct target *fedd = g_hash_table_lookup(known->fedds, site);
 
-    fedd->address = (struct address){ROLE_FEDD, g_intern_string(site)};
-    g_hash_table_insert(known->fedds, (char *)fedd->address.site, fedd);
+    if (!fedd) {
+        fedd = g_new0(struct target, 1);
+        fedd->address = (struct address){ROLE_FEDD, g_intern_string(site)};
+        g_hash_table_insert(known->fedds, (char *)fedd->address.site, fedd);
+    }
+    fedd->is_configured = true;
+}
+
+void directory_forget_sites(directory *known)
+{
+    EACH_VALUE (struct target, fedd, known->fedds)
+        fedd->is_configured = false;
+    EACH_VALUE (struct target, target, known->clusters)
+        if (target->address.site != known->site)
+            target->is_configured = false;
 }
 
 void directory_hear_site(directory *known, const char *site, struct moment now)
@@ -233,7 +249,8 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
         if (!was_deleted(known, target, now))
             PB_ADD(pool, listing, clusters, describe(known, target, pool, now));
     EACH_VALUE (const struct target, fedd, known->fedds)
-        PB_ADD(pool, listing, fedds, describe(known, fedd, pool, now));
+        if (fedd->is_configured)
+            PB_ADD(pool, listing, fedds, describe(known, fedd, pool, now));
     if (listing->n_clusters > 1)
         qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), order_cluster_entries);
     return listing;

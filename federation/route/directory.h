@@ -34,6 +34,10 @@ void directory_expect(directory *known, const char *site, const char *cluster);
 
 /* Likewise another site's fedd, which is only ever listed. */
 void directory_expect_site(directory *known, const char *site);
+
+/* Undoes both, for every other site. What has been heard is kept, for those that are then expected again. */
+void directory_forget_sites(directory *known);
+
 void directory_hear_site(directory *known, const char *site, struct moment now);
 
 /* NULL if nothing is known of the cluster. */

@@ -364,26 +364,31 @@ static void on_connected(void *context)
     repeat_requests(routes, NULL);
 }
 
-static void expect_clusters(router *routes, const struct conf *conf)
-{
-    const GPtrArray *trusted = peers_all(bus_peers(routes->link));
-
-    EACH_ITEM (const struct peer, peer, trusted) {
-        g_autoptr(GPtrArray) clusters = list_split(peer->clusters);
-        directory_expect_site(routes->known, peer->site);
-        EACH_ITEM (const char, cluster, clusters)
-            directory_expect(routes->known, peer->site, cluster);
-    }
-    directory_expect(routes->known, conf->site_name, conf->cluster_name);
-}
-
 static void send_beacon(uv_timer_t *beacon)
 {
     const router *routes = beacon->data;
     bus_tell(routes->link, (struct address){ROLE_EVERYONE}, VERB__FEDD_BEACON, NULL);
 }
 
-const struct peers *router_peers(const router *routes)
+static void follow_peers(void *context)
+{
+    router *routes = context;
+    g_autoptr(peers) trusted = router_peers(routes);
+
+    directory_forget_sites(routes->known);
+    EACH_ITEM (const struct peer, peer, peers_all(trusted)) {
+        g_autoptr(GPtrArray) clusters = list_split(peer->clusters);
+        directory_expect_site(routes->known, peer->site);
+        EACH_ITEM (const char, cluster, clusters)
+            directory_expect(routes->known, peer->site, cluster);
+    }
+    if (peers_all(trusted)->len > 0)
+        uv_timer_start(&routes->beacon, send_beacon, TICK_MS, BEACON_MS);
+    else
+        uv_timer_stop(&routes->beacon);
+}
+
+struct peers *router_peers(const router *routes)
 {
     return bus_peers(routes->link);
 }
@@ -397,6 +402,7 @@ router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, 
                                           .connected = on_connected,
                                           .absent = on_absent,
                                           .mismatched = on_mismatched,
+                                          .peers_changed = follow_peers,
                                           .context = routes};
 
     routes->link = bus_open(loop, &settings, listener, err);
@@ -412,9 +418,8 @@ router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, 
     uv_timer_init(loop, &routes->tick);
     uv_timer_init(loop, &routes->beacon);
     routes->tick.data = routes->beacon.data = routes;
-    if (peers_all(router_peers(routes))->len > 0)
-        uv_timer_start(&routes->beacon, send_beacon, TICK_MS, BEACON_MS);
-    expect_clusters(routes, conf);
+    follow_peers(routes);
+    directory_expect(routes->known, conf->site_name, conf->cluster_name);
     return routes;
 }
 

@@ -14,7 +14,8 @@ router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, 
 void router_close(router *routes);
 void router_free(router *routes);
 
-const struct peers *router_peers(const router *routes);
+/* As bus_peers: the caller owns a reference. */
+struct peers *router_peers(const router *routes);
 
 /* A request on its way. Its asker fills in the first three fields and keeps it all alive until it has been answered or
  * cancelled. */

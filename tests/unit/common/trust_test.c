@@ -60,7 +60,7 @@ static int tear_down(void **state G_GNUC_UNUSED)
     g_remove(in_folder(SIGNING_KEY_FILE));
     g_remove(world.folder);
     g_free(world.folder);
-    peers_free(world.verifier.trusted);
+    peers_unref(world.verifier.trusted);
     caller_cache_free(world.verifier.callers);
     arena_free(world.pool);
     return 0;
