@@ -29,7 +29,7 @@ endif()
 # Each library is the target PkgConfig::NAME. Any source may include its headers, but a program links
 # only those that it names, so the linker stops a command from reaching for the bus or the database.
 find_package(PkgConfig REQUIRED)
-foreach(library glib-2.0 jansson libnats libpq libprotobuf-c libsodium libuv munge sqlite3)
+foreach(library glib-2.0 jansson libnats libpq libprotobuf-c libsodium libuv munge openssl sqlite3)
     pkg_check_modules(${library} REQUIRED QUIET IMPORTED_TARGET ${library})
     include_directories(SYSTEM ${${library}_INCLUDE_DIRS})
 endforeach()

@@ -1,4 +1,4 @@
-skerry_component(dbd common PkgConfig::libpq PkgConfig::libnats PkgConfig::libsodium PkgConfig::libuv)
+skerry_component(dbd common PkgConfig::libpq PkgConfig::libnats PkgConfig::openssl PkgConfig::libsodium PkgConfig::libuv)
 skerry_program(skerry-dbd main.c dbd)
 
 # The files in sql/ become the table that dbd/db/migrate.h declares.

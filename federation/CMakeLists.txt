@@ -1,4 +1,4 @@
 pkg_check_modules(libmicrohttpd REQUIRED QUIET IMPORTED_TARGET libmicrohttpd)
-skerry_component(federation common PkgConfig::libmicrohttpd PkgConfig::libnats PkgConfig::libsodium PkgConfig::libuv
+skerry_component(federation common PkgConfig::libmicrohttpd PkgConfig::libnats PkgConfig::openssl PkgConfig::libsodium PkgConfig::libuv
     PkgConfig::munge)
 skerry_program(skerry-fedd main.c federation)

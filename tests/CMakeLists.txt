@@ -2,7 +2,7 @@
 # the folder are fixtures that its programs share.
 pkg_check_modules(cmocka REQUIRED QUIET IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
-set(system_libraries PkgConfig::cmocka PkgConfig::jansson PkgConfig::libnats PkgConfig::libpq
+set(system_libraries PkgConfig::cmocka PkgConfig::jansson PkgConfig::libnats PkgConfig::openssl PkgConfig::libpq
     PkgConfig::libsodium PkgConfig::libuv PkgConfig::munge PkgConfig::sqlite3)
 
 foreach(component common federation cluster dbd noded cli)

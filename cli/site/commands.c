@@ -5,7 +5,7 @@
 #include "cli/command/command.h"
 #include "cli/option/help.h"
 #include "cli/option/option.h"
-#include "cli/site_setup/hub.h"
+#include "cli/site/rotate.h"
 #include "cli/site_setup/site.h"
 #include "common/base/each.h"
 #include "common/conf/conf.h"
@@ -14,20 +14,8 @@
 #include "common/text/suggestion.h"
 
 enum {
-    DEFAULT_HUB_PORT = 7422
-};
-
-struct request {
-    arena *pool;
-    char **operands;
-    const struct conf *conf; /* for a site's actions, as is the next */
-    struct bus_site site;
-    const char *clusters;
-    bool runs_dbd;
-    const char *users;
-    const char *min_uid;
-    const char *rights;
-    struct hub hub;
+    DEFAULT_HUB_PORT = 7422,
+    ANY_NUMBER = -1,
 };
 
 #define FIELD(member) offsetof(struct request, member)
@@ -134,7 +122,7 @@ static bool expel_site(const struct request *request, GError **err)
 struct action {
     const char *name;
     bool (*run)(const struct request *request, GError **err);
-    unsigned operand_count;
+    int operand_count; /* or ANY_NUMBER */
     struct option_syntax syntax;
 };
 
@@ -142,6 +130,10 @@ static const struct action site_actions[] = {
     {"init", init_site, 0, {NULL, "Write this site's bus logins, keys, nats.conf and card.", {{init_options}}}},
     {"join", join_hub, 1, {"INVITATION", "Link this site's nats-server to a hub."}},
     {"trust", trust_site, 1, {"CARD", "Pin another site's key and clusters, and map its users.", {{trust_options}}}},
+    {"rotate",
+     rotate_site,
+     ANY_NUMBER,
+     {"[WHAT...]", "Replace logins, keys or certificates (default: all).", {{rotate_options}}}},
     {0},
 };
 
@@ -210,7 +202,7 @@ static bool run_action(const struct action *action, bool at_site, char **argumen
     request.operands = option_parse(&action->syntax, arguments, &request, pool, err);
     if (!request.operands)
         return false;
-    if (g_strv_length(request.operands) != action->operand_count)
+    if (action->operand_count != ANY_NUMBER && (int)g_strv_length(request.operands) != action->operand_count)
         return error_set(err, ERR__BAD_INPUT, "expected %s", action->syntax.operands);
     return at_site ? run_at_site(action, &request, err) : action->run(&request, err);
 }

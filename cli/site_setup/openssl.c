@@ -22,7 +22,7 @@ static const char *body_of(arena *pool, char *pem)
     return arena_adopt(pool, g_string_free(body, false));
 }
 
-const char *openssl_run(arena *pool, const char *const *arguments, GError **err)
+char *openssl_output(arena *pool, const char *const *arguments, GError **err)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *output = NULL;
@@ -35,9 +35,28 @@ const char *openssl_run(arena *pool, const char *const *arguments, GError **err)
     if (!spawn_run(&(struct spawn_spec){(const char **)argv, .searches_path = true}, &status, &output, &complaint, err))
         return NULL;
     if (status == 0)
-        return body_of(pool, output);
+        return arena_strdup(pool, output);
     error_set(err, ERR__SYSTEM, "openssl %s failed: %.*s", arguments[0], (int)strcspn(complaint, "\n"), complaint);
     return NULL;
+}
+
+const char *openssl_run(arena *pool, const char *const *arguments, GError **err)
+{
+    char *pem = openssl_output(pool, arguments, err);
+
+    return pem ? body_of(pool, pem) : NULL;
+}
+
+bool openssl_certificate_end(arena *pool, const char *path, int64_t *end, GError **err)
+{
+    const char *const arguments[] = {"x509", "-noout", "-enddate", "-dateopt", "iso_8601", "-in", path, NULL};
+    char *line = openssl_output(pool, arguments, err);
+    const char *date = line ? strchr(g_strchomp(line), '=') : NULL;
+    g_autoptr(GDateTime) time = date ? g_date_time_new_from_iso8601(date + 1, NULL) : NULL;
+
+    if (time)
+        *end = g_date_time_to_unix(time);
+    return line && (time || error_set(err, ERR__BAD_INPUT, "cannot read the date in %s", path));
 }
 
 bool openssl_create_key(arena *pool, const char *path, GError **err)

@@ -1,4 +1,4 @@
-/* The keys and certificates of the TLS link between a site and its hub. The openssl program makes them, so that no
+/* The keys and certificates of a site's bus, and of its link to a hub. The openssl program makes them, so that no
  * command has to load its library. */
 #pragma once
 
@@ -8,6 +8,12 @@
 /* Runs openssl with those arguments, which end with NULL, and returns the body of the PEM block that it prints: base64
  * on one line, in pool. NULL, with its complaint, if it fails. */
 const char *openssl_run(arena *pool, const char *const *arguments, GError **err);
+
+/* Likewise, but all that it prints. */
+char *openssl_output(arena *pool, const char *const *arguments, GError **err);
+
+/* When the first certificate in a PEM file expires, in seconds since 1970. */
+bool openssl_certificate_end(arena *pool, const char *path, int64_t *end, GError **err);
 
 /* Makes a private key, unless the file exists. */
 bool openssl_create_key(arena *pool, const char *path, GError **err);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/site_setup/authority.h"
 #include "cli/site_setup/openssl.h"
 #include "common/auth/secret.h"
 #include "common/auth/signature.h"
@@ -38,8 +39,9 @@ bool site_init(arena *pool, const struct bus_site *site, struct peer *card, GErr
 {
     struct signing_key key;
 
-    if (!logins_write(site, err) || !secret_create(in_logins(pool, site, SIGNING_KEY_FILE), err) ||
-        !signing_key_load(&key, site->logins, err) || !openssl_create_key(pool, in_logins(pool, site, "link.key"), err))
+    if (!logins_write(site, err) || !authority_init(pool, site, err) ||
+        !secret_create(in_logins(pool, site, SIGNING_KEY_FILE), err) || !signing_key_load(&key, site->logins, err) ||
+        !openssl_create_key(pool, in_logins(pool, site, "link.key"), err))
         return false;
     card->site = site->name;
     memcpy(card->key, key.public, sizeof card->key);

@@ -1,6 +1,7 @@
 /* Writing a system's configuration. */
 #include "cli/system/confs.h"
 
+#include "cli/site_setup/authority.h"
 #include "cli/system/containment.h"
 #include "cli/system/ports.h"
 #include "cli/system/postgres.h"
@@ -242,6 +243,15 @@ static bool write_dbd_conf(const struct system *system, GError **err)
     return system_write(confs_dbd_path(system), text->str, 0600, err);
 }
 
+bool confs_write_buses(struct system *system, GError **err)
+{
+    const struct bus_site bus = confs_bus_site(system, system->sites->pdata[0]);
+
+    if (system->has_sites)
+        return sites_link(system, err);
+    return logins_write(&bus, err) && authority_init(system->pool, &bus, err);
+}
+
 bool confs_write_addresses(struct system *system, GError **err)
 {
     EACH_ITEM (struct site, site, system->sites) {
@@ -249,12 +259,10 @@ bool confs_write_addresses(struct system *system, GError **err)
             (system->has_spares && !port_reserve(&site->route_port, err)) ||
             (system->has_sites && !port_reserve(&site->relay_port, err)))
             return false;
-
-        const struct bus_site bus = confs_bus_site(system, site);
-        if (!logins_write(&bus, err) || !write_bus_conf(system, site, err) || !write_site_conf(system, site, err))
+        if (!write_bus_conf(system, site, err) || !write_site_conf(system, site, err))
             return false;
     }
-    return write_dbd_conf(system, err) && (!system->has_sites || sites_link(system, err));
+    return write_dbd_conf(system, err) && confs_write_buses(system, err);
 }
 
 bool confs_write_env(const struct system *system, GError **err)

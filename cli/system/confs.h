@@ -25,6 +25,9 @@ bool confs_load(struct system *system, GError **err);
 /* Finds free ports, and writes each file that names one. */
 bool confs_write_addresses(struct system *system, GError **err);
 
+/* Writes what the bus of each site needs, for the ports that it has. */
+bool confs_write_buses(struct system *system, GError **err);
+
 bool confs_write_env(const struct system *system, GError **err);
 
 /* With spares, how many run of each. The copies, counted from 0, are told apart by their addresses on loopback. */

@@ -12,15 +12,18 @@ enum {
     MAX_FILE_BYTES = 1024,
 };
 
-bool secret_create(const char *path, GError **err)
+bool secret_renew(const char *path, GError **err)
 {
     uint8_t bytes[SECRET_BYTES];
     char digits[SECRET_DIGITS + 1];
 
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
-        return true;
     randombytes_buf(bytes, sizeof bytes);
     return secret_write(path, sodium_bin2hex(digits, sizeof digits, bytes, sizeof bytes), err);
+}
+
+bool secret_create(const char *path, GError **err)
+{
+    return g_file_test(path, G_FILE_TEST_EXISTS) || secret_renew(path, err);
 }
 
 char *secret_read(const char *path, GError **err)

@@ -7,7 +7,8 @@ enum {
     SECRET_BYTES = 32
 };
 
-/* Writes SECRET_BYTES random bytes in hexadecimal, unless the file exists. */
+/* Write SECRET_BYTES random bytes in hexadecimal: secret_create only if the file does not exist. */
+bool secret_renew(const char *path, GError **err);
 bool secret_create(const char *path, GError **err);
 
 /* The caller frees the text. Refuses a file that every user may read. */

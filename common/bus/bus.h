@@ -34,17 +34,27 @@ struct bus_listener {
     void (*peers_changed)(void *context);
 };
 
+/* For a daemon that can fetch its login and the site's authorities afresh. refresh is called when a server has refused
+ * the one, or shown a certificate that is not from the other, on a thread of the bus's. It may block. The files are
+ * read again when it returns, and it is called again, about once a second, for as long as that does not help. */
+struct bus_refusal_handler {
+    void (*refresh)(void *context);
+    void *context;
+};
+
 struct bus_settings {
     const char *host; /* or a list of them: any one that answers will do */
     unsigned port;
     const char *logins; /* the folder of login files */
     struct address self;
+    struct bus_refusal_handler on_refusal; /* optional */
 };
 
 /* instance tells a fedd or noded from its fellows, and is otherwise NULL. The result borrows from conf. */
 struct bus_settings bus_settings_for(const struct conf *conf, enum role role, const char *instance);
 
-/* Does not wait for the server. NULL, with err set, if the login cannot be read. */
+/* Does not wait for the server. NULL, with err set, if the login or the authorities cannot be read. A refusal is waited
+ * out, except that a daemon with no on_refusal exits if its login is refused from the start. */
 bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_listener listener, GError **err);
 
 /* On the loop's thread. Whatever has not been delivered yet goes to this listener. */

@@ -1,18 +1,21 @@
-/* Sets nats.c up for a daemon, and waits for its callbacks to end. */
+/* Keeps a daemon connected, on a thread of its own. Reconnecting is not left to nats.c, which would go on with the
+ * login and the authorities that it began with, and gives up for good on a server that refuses it or does not answer.
+ */
 #include "common/bus/connection.h"
 
-#include <nats/nats.h>
 #include <unistd.h>
 
 #include "common/base/limits.h"
+#include "common/bus/dialer.h"
 #include "common/bus/logins.h"
 #include "common/bus/subject.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
-#include "common/text/list.h"
 
 enum {
     RECONNECT_WAIT_MS = 50,
+    MAX_REFUSED_WAIT_MS = 800,
+    FIRST_LOGIN_SECONDS = 3,
     FLUSH_WAIT_MS = 1000,
     PING_INTERVAL_MS = 3000,
     MAX_PINGS_OUT = 4,
@@ -23,15 +26,20 @@ enum {
 
 struct bus_connection {
     struct bus_connection_handler handler;
+    struct bus_refusal_handler on_refusal;
     char *description;
     struct address self;
-    natsOptions *options;
-    GThread *dialer;            /* if the first try failed */
-    natsConnection *connection; /* NULL until it has first been made; the library then keeps it up */
+    bool at_border;
+    dialer *dial;
+    GThread *thread;
+    int64_t must_log_in_by; /* or the daemon exits; INT64_MAX once it has, or if it need not */
+    int is_up;
+    int closing;
+
+    GRWLock lock;               /* read to use the connection, and written to replace it */
+    natsConnection *connection; /* NULL between one and the next */
     natsSubscription *direct;
     natsSubscription *broadcasts;
-    int times_up; /* connections made, less those lost: they may be reported out of order */
-    int closing;
 
     /* The connection and each subscription post here after their last callback. */
     uv_sem_t finished;
@@ -49,28 +57,6 @@ static void on_message(natsConnection *connection G_GNUC_UNUSED, natsSubscriptio
     else if (data.len > 0)
         link->handler.receive(link->handler.context, natsMsg_GetSubject(message), data);
     natsMsg_Destroy(message);
-}
-
-/* nats.c neither sets close-on-exec nor reveals its socket, so every descriptor gets the flag. */
-static void on_connected(natsConnection *connection G_GNUC_UNUSED, void *closure)
-{
-    bus_connection *link = closure;
-
-    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-    g_atomic_int_inc(&link->times_up);
-    if (!link->handler.receive)
-        return;
-    log_info("connected to %s", link->description);
-    link->handler.connected(link->handler.context);
-}
-
-static void on_disconnected(natsConnection *connection G_GNUC_UNUSED, void *closure)
-{
-    bus_connection *link = closure;
-
-    g_atomic_int_add(&link->times_up, -1);
-    if (!g_atomic_int_get(&link->closing))
-        log_error("lost %s; reconnecting", link->description);
 }
 
 static const char *last_error(natsConnection *connection)
@@ -98,64 +84,23 @@ static void on_finished(void *closure)
     uv_sem_post(&((bus_connection *)closure)->finished);
 }
 
-G_NORETURN static void give_up(const bus_connection *link, const char *cause)
+static void on_closed(natsConnection *connection G_GNUC_UNUSED, void *closure)
 {
-    GError *reason = NULL;
-
-    error_set(&reason, ERR__CREDENTIAL, "cannot use %s: %s", link->description, cause);
-    daemon_abort(reason);
+    on_finished(closure);
 }
 
-/* The library gives up by itself only when the server refuses the login or the protocol. */
-static void on_closed(natsConnection *connection, void *closure)
+static void set_options(natsOptions *options, void *context)
 {
-    bus_connection *link = closure;
+    bus_connection *link = context;
 
-    if (!g_atomic_int_get(&link->closing))
-        give_up(link, last_error(connection));
-    on_finished(link);
-}
-
-static void set_options(natsOptions *options, bus_connection *link)
-{
     natsOptions_SetSendAsap(options, true);
-    natsOptions_SetMaxReconnect(options, -1);
-    natsOptions_SetReconnectWait(options, RECONNECT_WAIT_MS);
-    natsOptions_SetReconnectJitter(options, RECONNECT_WAIT_MS, RECONNECT_WAIT_MS);
+    natsOptions_SetAllowReconnect(options, false);
     natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
     natsOptions_SetMaxPingsOut(options, MAX_PINGS_OUT);
     natsOptions_SetWriteDeadline(options, WRITE_DEADLINE_MS);
-    natsOptions_SetReconnectedCB(options, on_connected, link);
-    natsOptions_SetDisconnectedCB(options, on_disconnected, link);
     natsOptions_SetErrorHandler(options, on_error, link);
     natsOptions_SetClosedCB(options, on_closed, link);
-}
-
-static void set_servers(natsOptions *options, const struct bus_settings *settings)
-{
-    g_autoptr(arena) pool = arena_new();
-    size_t count = 0;
-    const char **servers = list_split_in(pool, settings->host, &count);
-
-    for (size_t i = 0; i < count; i++)
-        servers[i] = arena_printf(pool, "nats://%s:%u", servers[i], settings->port);
-    natsOptions_SetServers(options, servers, (int)count);
-}
-
-static natsOptions *options_new(bus_connection *link, const struct bus_settings *settings, bool at_border,
-                                const char *password)
-{
-    g_autofree char *user = g_strconcat(role_name(settings->self.role), at_border ? BORDER_SUFFIX : "", NULL);
-    natsOptions *options = NULL;
-
-    link->description = g_strdup_printf("the bus at %s:%u as %s", settings->host, settings->port, user);
-    if (natsOptions_Create(&options) != NATS_OK)
-        g_error("nats.c could not start");
-    set_options(options, link);
-    set_servers(options, settings);
-    natsOptions_SetUserInfo(options, user, password);
-    natsOptions_UseGlobalMessageDelivery(options, !at_border);
-    return options;
+    natsOptions_UseGlobalMessageDelivery(options, !link->at_border);
 }
 
 /* Takes the subject. */
@@ -171,67 +116,129 @@ static bool subscribe(bus_connection *link, natsSubscription **subscription, cha
     return true;
 }
 
-/* False if it is worth trying again. */
-static bool try_connecting(bus_connection *link)
+static natsConnection *replace_connection(bus_connection *link, natsConnection *connection)
 {
-    natsConnection *connection = NULL;
-    const natsStatus status = natsConnection_Connect(&connection, link->options);
+    g_autoptr(GRWLockWriterLocker) locked G_GNUC_UNUSED = g_rw_lock_writer_locker_new(&link->lock);
+    natsConnection *earlier = link->connection;
 
-    if (status == NATS_CONNECTION_AUTH_FAILED)
-        give_up(link, nats_GetLastError(NULL));
-    if (status != NATS_OK)
+    link->connection = connection;
+    g_atomic_int_set(&link->is_up, connection != NULL);
+    return earlier;
+}
+
+static bool listen_on(bus_connection *link)
+{
+    if (!subscribe(link, &link->direct, subject_of_direct_messages(link->self)) ||
+        !subscribe(link, &link->broadcasts, subject_of_broadcasts(link->self)))
         return false;
-    link->parts++;
-    g_atomic_pointer_set(&link->connection, connection);
-    if (link->handler.receive && !(subscribe(link, &link->direct, subject_of_direct_messages(link->self)) &&
-                                   subscribe(link, &link->broadcasts, subject_of_broadcasts(link->self))))
-        give_up(link, nats_GetLastError(NULL));
-    on_connected(connection, link);
+    log_info("connected to %s", link->description);
+    link->handler.connected(link->handler.context);
     return true;
 }
 
-/* Not left to the library, which gives up for good if a server takes its first call and then does not answer, as one
- * does that is starting, stopping or hung. */
-static void *keep_dialing(void *data)
+static bool try_connecting(bus_connection *link, GError **err)
+{
+    natsConnection *connection = dialer_connect(link->dial, err);
+
+    if (!connection)
+        return false;
+    /* nats.c neither sets close-on-exec nor reveals its socket, so every descriptor gets the flag. */
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    link->must_log_in_by = INT64_MAX;
+    link->parts = 1;
+    replace_connection(link, connection);
+    if (g_atomic_int_get(&link->closing) || (link->handler.receive && !listen_on(link)))
+        natsConnection_Close(connection);
+    return true;
+}
+
+static void wait_until_lost(bus_connection *link)
+{
+    uv_sem_wait(&link->finished);
+    natsConnection *connection = replace_connection(link, NULL);
+
+    if (!g_atomic_int_get(&link->closing))
+        log_error("lost %s; reconnecting", link->description);
+    while (--link->parts > 0)
+        uv_sem_wait(&link->finished);
+    g_clear_pointer(&link->direct, natsSubscription_Destroy);
+    g_clear_pointer(&link->broadcasts, natsSubscription_Destroy);
+    natsConnection_Destroy(connection);
+}
+
+/* A daemon that starts with the wrong login has most likely been set up wrongly, and had better say so by exiting. */
+static void take_refusal(const bus_connection *link, GError *refusal)
+{
+    error_prefix(&refusal, "cannot use %s", link->description);
+    if (error_code(refusal) == ERR__CREDENTIAL && g_get_monotonic_time() > link->must_log_in_by)
+        daemon_abort(refusal);
+    log_recurring_error("%s", refusal->message);
+    if (link->on_refusal.refresh)
+        link->on_refusal.refresh(link->on_refusal.context);
+}
+
+/* Each refusal costs the server a handshake, so those tries grow further apart. */
+static void reconnect(bus_connection *link)
+{
+    for (int wait_ms = RECONNECT_WAIT_MS; !g_atomic_int_get(&link->closing);) {
+        g_autoptr(GError) err = NULL;
+
+        if (try_connecting(link, &err))
+            return;
+        const bool is_refused = error_code(err) != ERR__UNREACHABLE;
+        if (is_refused)
+            take_refusal(link, err);
+        wait_ms = is_refused ? MIN(2 * wait_ms, MAX_REFUSED_WAIT_MS) : RECONNECT_WAIT_MS;
+        g_usleep(g_random_int_range(wait_ms, 2 * wait_ms) * G_TIME_SPAN_MILLISECOND);
+    }
+}
+
+static void *stay_connected(void *data)
 {
     bus_connection *link = data;
 
-    while (!g_atomic_int_get(&link->closing) && !try_connecting(link))
-        g_usleep(g_random_int_range(RECONNECT_WAIT_MS, 2 * RECONNECT_WAIT_MS) * G_TIME_SPAN_MILLISECOND);
+    if (!link->connection)
+        reconnect(link);
+    while (link->connection) {
+        wait_until_lost(link);
+        reconnect(link);
+    }
     return NULL;
 }
 
 bus_connection *bus_connection_open(const struct bus_settings *settings, bool at_border,
                                     struct bus_connection_handler handler, GError **err)
 {
-    g_autofree char *password = logins_read(settings->logins, settings->self.role, err);
-    if (!password)
-        return NULL;
+    g_autofree char *user = g_strconcat(role_name(settings->self.role), at_border ? BORDER_SUFFIX : "", NULL);
+    g_autofree bus_connection *link = g_new0(bus_connection, 1);
+    const bool may_give_up = handler.receive && !at_border && !settings->on_refusal.refresh;
 
-    bus_connection *link = g_new0(bus_connection, 1);
+    link->at_border = at_border;
+    link->dial = dialer_new(settings, user, set_options, link, err);
+    if (!link->dial)
+        return NULL;
     link->handler = handler;
+    link->on_refusal = settings->on_refusal;
     link->self = settings->self;
-    link->options = options_new(link, settings, at_border, password);
+    link->description = g_strdup_printf("the bus at %s:%u as %s", settings->host, settings->port, user);
+    link->must_log_in_by = may_give_up ? g_get_monotonic_time() + FIRST_LOGIN_SECONDS * G_TIME_SPAN_SECOND : INT64_MAX;
+    g_rw_lock_init(&link->lock);
     uv_sem_init(&link->finished, 0);
-    if (handler.receive && try_connecting(link))
-        return link;
-    if (handler.receive)
+    if (handler.receive && !try_connecting(link, NULL))
         log_info("waiting for %s", link->description);
-    link->dialer = g_thread_new("bus", keep_dialing, link);
-    return link;
+    link->thread = g_thread_new("bus", stay_connected, link);
+    return g_steal_pointer(&link);
 }
 
 void bus_connection_close(bus_connection *link)
 {
     g_atomic_int_set(&link->closing, true);
-    g_clear_pointer(&link->dialer, g_thread_join);
+    g_rw_lock_reader_lock(&link->lock);
     natsConnection_Close(link->connection);
-    for (; link->parts > 0; link->parts--)
-        uv_sem_wait(&link->finished);
-    natsSubscription_Destroy(link->direct);
-    natsSubscription_Destroy(link->broadcasts);
-    natsConnection_Destroy(link->connection);
-    natsOptions_Destroy(link->options);
+    g_rw_lock_reader_unlock(&link->lock);
+    g_thread_join(link->thread);
+    dialer_free(link->dial);
+    g_rw_lock_clear(&link->lock);
     uv_sem_destroy(&link->finished);
     g_free(link->description);
     g_free(link);
@@ -239,13 +246,14 @@ void bus_connection_close(bus_connection *link)
 
 bool bus_connection_is_up(bus_connection *link)
 {
-    return g_atomic_int_get(&link->times_up) > 0;
+    return g_atomic_int_get(&link->is_up);
 }
 
 bool bus_connection_publish(bus_connection *link, const char *subject, const char *return_subject, GBytes *data)
 {
-    natsConnection *connection = g_atomic_pointer_get(&link->connection);
-    if (!connection || natsConnection_Status(connection) != NATS_CONN_STATUS_CONNECTED)
+    g_autoptr(GRWLockReaderLocker) locked G_GNUC_UNUSED = g_rw_lock_reader_locker_new(&link->lock);
+    natsConnection *connection = link->connection;
+    if (natsConnection_Status(connection) != NATS_CONN_STATUS_CONNECTED)
         return false;
     const ProtobufCBinaryData bytes = pb_bytes(data);
     const int size = (int)bytes.len;
@@ -259,7 +267,8 @@ bool bus_connection_publish(bus_connection *link, const char *subject, const cha
 
 void bus_connection_flush(bus_connection *link)
 {
-    natsConnection *connection = g_atomic_pointer_get(&link->connection);
-    if (connection && natsConnection_Status(connection) == NATS_CONN_STATUS_CONNECTED)
-        natsConnection_FlushTimeout(connection, FLUSH_WAIT_MS);
+    g_autoptr(GRWLockReaderLocker) locked G_GNUC_UNUSED = g_rw_lock_reader_locker_new(&link->lock);
+
+    if (natsConnection_Status(link->connection) == NATS_CONN_STATUS_CONNECTED)
+        natsConnection_FlushTimeout(link->connection, FLUSH_WAIT_MS);
 }

@@ -1,4 +1,4 @@
-/* One connection to nats-server, subscribed to what is addressed to a daemon. The only user of nats.c. */
+/* One connection to nats-server, subscribed to what is addressed to a daemon. */
 #pragma once
 
 #include "common/bus/bus.h"

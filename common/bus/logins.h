@@ -9,6 +9,15 @@
  * one that is linked to the hub, so that nothing from outside can pass for a message of the site's own. */
 #define BORDER_SUFFIX "-border"
 
+/* While the logins are being rotated, the password that each had before works with this after its name. */
+#define OLD_SUFFIX "-old"
+
+/* In the folder of logins: the certificate of each authority that is good now; and the servers' key, with its
+ * certificate. That is for BUS_SERVER_NAME, so a daemon may reach a server by any address. */
+#define AUTHORITY_FILE "authority.pem"
+#define SERVER_KEY_FILE "server.key"
+#define BUS_SERVER_NAME "skerry-bus"
+
 /* In the folder of logins, once the site has joined a hub: the leaf node's part of nats.conf. */
 #define HUB_LINK_FILE "hub.conf"
 
@@ -24,8 +33,16 @@ struct bus_site {
  * each. All have mode 0600. */
 bool logins_write(const struct bus_site *site, GError **err);
 
-/* A role's password, which the caller frees. */
+/* The two steps of a rotation, each of which ends with logins_write. The first gives each role a new password, unless a
+ * rotation has begun, and the old ones work until the second. That also changes the password of the routes, which can
+ * have only one. */
+bool logins_begin_rotation(arena *pool, const struct bus_site *site, GError **err);
+bool logins_finish_rotation(arena *pool, const struct bus_site *site, GError **err);
+bool logins_are_rotating(arena *pool, const struct bus_site *site);
+
+/* A role's password, and the text of AUTHORITY_FILE. The caller frees them. */
 char *logins_read(const char *folder, enum role role, GError **err);
+char *logins_read_authorities(const char *folder, GError **err);
 
 /* The lines that a site's nats.conf and a hub's both start with. has_link is for a hub, and a site that has joined one.
  */

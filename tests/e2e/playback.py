@@ -1,7 +1,7 @@
 """Plays a made-up past to a test's own skerry-dbd, over its bus, as the controller of one more cluster would."""
 
 import functools
-import json
+import io
 import subprocess
 import threading
 import time
@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 from harness import TESTS, System, wait_until
-from wire import connect, setting
+from wire import BusLink, setting
 
 BATCH_STEP = 1000000001
 
@@ -99,9 +99,8 @@ class Playback:
 
     def __enter__(self) -> "Playback":
         self.site = setting(self.system, "SiteName")
-        self.link = connect(setting(self.system, "BusPort"))
-        login = {"user": "ctld", "pass": (self.system.dir / "bus/ctld.login").read_text().strip(), "verbose": False}
-        self.link.sendall(f"CONNECT {json.dumps(login)}\r\nSUB {self.site}.ctld.{self.name}.> 1\r\n".encode())
+        self.link = BusLink(self.system, "ctld")
+        self.link.sendall(f"SUB {self.site}.ctld.{self.name}.> 1\r\n".encode())
         for thread in self.threads:
             thread.start()
         wait_until(lambda: self.held_pull, "dbd to ask for the outbox")
@@ -183,7 +182,7 @@ class Playback:
                 self.usage_covers = counters.covers.number
 
     def listen(self) -> None:
-        with self.link.makefile("rb") as stream:
+        with io.BufferedReader(self.link) as stream:
             while (words := stream.readline().split()) and words[0] != b"PONG":
                 data = stream.read(int(words[-1]) + 2)[:-2] if words[0] == b"MSG" else b""
                 with self.lock:

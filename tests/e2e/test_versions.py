@@ -1,5 +1,6 @@
 """What each daemon does with a message or a record from a later release, which the tests make up."""
 
+import io
 import json
 import os
 import signal
@@ -59,11 +60,9 @@ class Bus:
     """A connection to the system's own bus, as one of its daemons. Addresses are ROLE.CLUSTER.INSTANCE."""
 
     def __init__(self, system, link, address):
-        self.link, self.stream, self.site = link, link.makefile("rb"), wire.setting(system, "SiteName")
+        self.link, self.stream, self.site = link, io.BufferedReader(link), wire.setting(system, "SiteName")
         self.address = f"{self.site}.{address}"
-        role = address.partition(".")[0]
-        login = {"user": role, "pass": (system.dir / f"bus/{role}.login").read_text().strip(), "verbose": False}
-        link.sendall(f"CONNECT {json.dumps(login)}\r\nSUB {self.address}.> 1\r\nPING\r\n".encode())
+        link.sendall(f"SUB {self.address}.> 1\r\nPING\r\n".encode())
         while self.stream.readline().strip() != b"PONG":
             pass
 
@@ -84,7 +83,7 @@ class Bus:
 
 @contextmanager
 def bus_as(system, address):
-    with wire.connect(wire.setting(system, "BusPort")) as link:
+    with wire.BusLink(system, address.partition(".")[0]) as link:
         bus = Bus(system, link, address)
         with bus.stream:
             yield bus

@@ -1,11 +1,17 @@
 """Just enough of fedd's protocol, and of NATS's, to send a test's own system what no command would."""
 
 import ctypes
+import io
+import json
 import os
 import socket
+import ssl
 import struct
 import subprocess
+import threading
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from harness import PATIENCE, System
 
@@ -97,11 +103,63 @@ class Session:
         return reply
 
 
-def bus_verdict(system: System, login: str, operation: str, cluster: str = "alpha") -> str:
+class BusLink(io.RawIOBase):
+    """A connection to a site's bus, as a daemon makes one. Unlike an SSLSocket, it can be read on one thread while
+    another sends. The password is the login's own, unless one is given."""
+
+    def __init__(self, system: System, login: str, cluster: str = "alpha", password: str | None = None) -> None:
+        logins = Path(setting(system, "BusLogins", cluster))
+        self.incoming, self.outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self.tls = ssl.create_default_context(cafile=logins / "authority.pem").wrap_bio(
+            self.incoming, self.outgoing, server_hostname="skerry-bus")
+        self.tls_lock, self.sending = threading.Lock(), threading.Lock()
+        self.socket = connect(setting(system, "BusPort", cluster))
+        self.shake_hands()
+        password = password or (logins / f"{login.partition('-')[0]}.login").read_text().strip()
+        self.sendall(f"CONNECT {json.dumps({'user': login, 'pass': password, 'verbose': False})}\r\n".encode())
+
+    def shake_hands(self) -> None:
+        with self.socket.makefile("rb", buffering=0) as greeting:
+            greeting.readline()
+        while True:
+            with suppress(ssl.SSLWantReadError):
+                return self.tls.do_handshake()
+            self.socket.sendall(self.outgoing.read())
+            if not self.receive():
+                raise EOFError
+
+    def receive(self) -> int:
+        data = self.socket.recv(1 << 16)
+        with self.tls_lock:
+            return self.incoming.write(data)
+
+    def sendall(self, data: bytes) -> None:
+        with self.sending:
+            with self.tls_lock:
+                self.tls.write(data)
+                records = self.outgoing.read()
+            self.socket.sendall(records)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            with self.tls_lock, suppress(ssl.SSLWantReadError):
+                data = self.tls.read(len(buffer))
+                buffer[:len(data)] = data
+                return len(data)
+            if not self.receive():
+                return 0
+
+    def close(self) -> None:
+        if hasattr(self, "socket"):
+            self.socket.close()
+        super().close()
+
+
+def bus_verdict(system: System, login: str, operation: str, cluster: str = "alpha", password: str | None = None) -> str:
     """What the site's nats-server says to one operation under a login: "PONG" if it has no complaint."""
-    password = Path(setting(system, "BusLogins", cluster), f"{login.removesuffix('-border')}.login").read_text()
-    with connect(setting(system, "BusPort", cluster)) as link, link.makefile("rw", newline="") as lines:
-        lines.readline()
-        lines.write(f'CONNECT {{"verbose": false, "user": "{login}", "pass": "{password}"}}\r\n{operation}\r\nPING\r\n')
-        lines.flush()
-        return lines.readline().strip()
+    with BusLink(system, login, cluster, password) as link:
+        link.sendall(f"{operation}\r\nPING\r\n".encode())
+        return link.readline().decode().strip()

@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import re
 import shutil
 import signal
 import subprocess
@@ -109,13 +108,8 @@ def revived(release: Path) -> Iterator[System]:
 
 
 def revive_logins(release: Path, system: System, site: str) -> None:
-    """Undoes what `skerry up` has rewritten, but for the bus's port, and has the bus read it."""
-    conf, port = system.dir / f"bus-{site}/nats.conf", re.compile(r"^port: \d+$", re.MULTILINE)
-    todays_port = port.findall(conf.read_text())[0]
-    unpack(release, system, f"bus-{site}")
-    conf.write_text(port.sub(todays_port, conf.read_text()))
-    system.out("kill", "-HUP", system.pid(f"nats-{site}"))
-    wait_until(lambda: "Reloaded server configuration" in system.log(f"nats-{site}"), "the bus to read its file")
+    """Undoes what `skerry up` has rewritten, but for nats.conf, which `skerry site init` writes at an upgrade."""
+    unpack(release, system, "--exclude=nats.conf", f"bus-{site}")
 
 
 @contextmanager

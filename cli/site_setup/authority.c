@@ -1,0 +1,177 @@
+/* Makes and replaces the keys and certificates of a site's bus. */
+#include "cli/site_setup/authority.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/site_setup/openssl.h"
+#include "common/auth/secret.h"
+#include "common/base/each.h"
+#include "common/text/lines.h"
+#include "common/text/list.h"
+
+#define AUTHORITY_KEY_FILE "authority.key"
+#define NEXT_KEY_FILE "authority-next.key"
+#define AUTHORITY_DAYS "7300"
+#define SERVER_DAYS "3650"
+#define CERTIFICATE_START "-----BEGIN CERTIFICATE-----"
+
+/* With no configuration, so that the host's adds no extensions. */
+#define NEW_CERTIFICATE "req", "-x509", "-config", "/dev/null"
+#define NEW_KEY "-newkey", "ed25519", "-noenc", "-keyout", "-"
+
+enum {
+    MAX_KEY_FILE_BYTES = 64 << 10
+};
+
+static const char *in_logins(arena *pool, const struct bus_site *site, const char *name)
+{
+    return arena_printf(pool, "%s/%s", site->logins, name);
+}
+
+static bool has_file(arena *pool, const struct bus_site *site, const char *name)
+{
+    return g_file_test(in_logins(pool, site, name), G_FILE_TEST_EXISTS);
+}
+
+struct key_file {
+    const char *key;
+    const char *certificate;
+};
+
+static bool read_key_file(arena *pool, const char *path, struct key_file *file, GError **err)
+{
+    g_autofree char *text = lines_read_file(path, MAX_KEY_FILE_BYTES, err);
+    const char *certificate = text ? strstr(text, CERTIFICATE_START) : NULL;
+
+    if (!certificate)
+        return text && error_set(err, ERR__BAD_INPUT, "%s holds no certificate", path);
+    file->key = arena_printf(pool, "%.*s", (int)(certificate - text), text);
+    file->certificate = arena_strdup(pool, certificate);
+    return true;
+}
+
+/* Each has a name of its own, by which those who trust two tell them apart. */
+static bool make_authority(arena *pool, const char *path, GError **err)
+{
+    g_autofree char *id = g_uuid_string_random();
+    const char *const arguments[] = {NEW_CERTIFICATE,
+                                     NEW_KEY,
+                                     "-subj",
+                                     arena_printf(pool, "/CN=Skerry site %s", id),
+                                     "-days",
+                                     AUTHORITY_DAYS,
+                                     "-addext",
+                                     "basicConstraints=critical,CA:TRUE,pathlen:0",
+                                     "-addext",
+                                     "keyUsage=critical,keyCertSign",
+                                     NULL};
+    const char *pem = openssl_output(pool, arguments, err);
+
+    return pem && secret_write(path, pem, err);
+}
+
+static bool publish_authorities(arena *pool, const struct bus_site *site, GError **err)
+{
+    struct key_file present = {0};
+    struct key_file next = {.certificate = ""};
+
+    return read_key_file(pool, in_logins(pool, site, AUTHORITY_KEY_FILE), &present, err) &&
+           (!authority_is_rotating(pool, site) ||
+            read_key_file(pool, in_logins(pool, site, NEXT_KEY_FILE), &next, err)) &&
+           g_file_set_contents_full(in_logins(pool, site, AUTHORITY_FILE),
+                                    arena_printf(pool, "%s%s", present.certificate, next.certificate), -1,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0644, err);
+}
+
+/* A server checks another's certificate for the host that it dialled. */
+static const char *server_names(arena *pool, const struct bus_site *site)
+{
+    g_autoptr(GPtrArray) hosts = list_split(site->host);
+    GString *names = g_string_new("subjectAltName=DNS:" BUS_SERVER_NAME);
+
+    if (hosts->len > 1)
+        EACH_ITEM (const char, host, hosts)
+            g_string_append_printf(names, ",%s:%s", g_hostname_is_ip_address(host) ? "IP" : "DNS", host);
+    return arena_adopt(pool, g_string_free(names, false));
+}
+
+/* The file starts with the names, where they can be compared. */
+static bool certify_servers(arena *pool, const struct bus_site *site, const char *issuer, bool keeps_key, GError **err)
+{
+    const char *path = in_logins(pool, site, SERVER_KEY_FILE);
+    const char *names = server_names(pool, site);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    struct key_file earlier = {.key = "\n"};
+
+    if (keeps_key && !read_key_file(pool, path, &earlier, err))
+        return false;
+    g_strv_builder_add_many(builder, NEW_CERTIFICATE, "-subj", "/CN=" BUS_SERVER_NAME, "-days", SERVER_DAYS, "-addext",
+                            names, "-CA", in_logins(pool, site, issuer), NULL);
+    g_strv_builder_addv(builder, keeps_key ? (const char *[]){"-key", path, NULL} : (const char *[]){NEW_KEY, NULL});
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    const char *pem = openssl_output(pool, (const char **)arguments, err);
+    return pem && secret_write(path, arena_printf(pool, "%s%s%s", names, strchr(earlier.key, '\n'), pem), err);
+}
+
+static bool is_certified(arena *pool, const struct bus_site *site)
+{
+    const char *path = in_logins(pool, site, SERVER_KEY_FILE);
+    const char *const verify[] = {"verify", "-trusted", in_logins(pool, site, AUTHORITY_FILE), path, NULL};
+    struct key_file file = {0};
+
+    return read_key_file(pool, path, &file, NULL) &&
+           g_str_has_prefix(file.key, arena_printf(pool, "%s\n", server_names(pool, site))) &&
+           openssl_output(pool, verify, NULL);
+}
+
+static bool check_has_key(arena *pool, const struct bus_site *site, GError **err)
+{
+    if (has_file(pool, site, AUTHORITY_KEY_FILE))
+        return true;
+    return error_set(
+        err, ERR__NOT_FOUND, "%s does not exist: %s", in_logins(pool, site, AUTHORITY_KEY_FILE),
+        has_file(pool, site, AUTHORITY_FILE)
+            ? "run this on the host that has it, or, if it is lost, \"skerry site init\" after removing " AUTHORITY_FILE
+            : "run \"skerry site init\"");
+}
+
+/* A folder with an authority's certificate but not its key is a copy, and a second authority would split the site. */
+bool authority_init(arena *pool, const struct bus_site *site, GError **err)
+{
+    if (!has_file(pool, site, AUTHORITY_KEY_FILE) && !has_file(pool, site, AUTHORITY_FILE) &&
+        !make_authority(pool, in_logins(pool, site, AUTHORITY_KEY_FILE), err))
+        return false;
+    if (has_file(pool, site, AUTHORITY_KEY_FILE) && !publish_authorities(pool, site, err))
+        return false;
+    return is_certified(pool, site) ||
+           (check_has_key(pool, site, err) && certify_servers(pool, site, AUTHORITY_KEY_FILE, false, err));
+}
+
+bool authority_renew_certificate(arena *pool, const struct bus_site *site, GError **err)
+{
+    return check_has_key(pool, site, err) && certify_servers(pool, site, AUTHORITY_KEY_FILE, true, err);
+}
+
+bool authority_is_rotating(arena *pool, const struct bus_site *site)
+{
+    return has_file(pool, site, NEXT_KEY_FILE);
+}
+
+bool authority_begin_rotation(arena *pool, const struct bus_site *site, GError **err)
+{
+    return check_has_key(pool, site, err) &&
+           (authority_is_rotating(pool, site) || make_authority(pool, in_logins(pool, site, NEXT_KEY_FILE), err)) &&
+           publish_authorities(pool, site, err);
+}
+
+bool authority_finish_rotation(arena *pool, const struct bus_site *site, GError **err)
+{
+    const char *next = in_logins(pool, site, NEXT_KEY_FILE);
+
+    if (!certify_servers(pool, site, NEXT_KEY_FILE, false, err))
+        return false;
+    if (rename(next, in_logins(pool, site, AUTHORITY_KEY_FILE)) < 0)
+        return error_set_errno(err, "cannot rename %s", next);
+    return publish_authorities(pool, site, err);
+}
