@@ -11,10 +11,11 @@ from pathlib import Path
 
 from clocks import Clock
 from harness import programs
+from relay import Wire
 from standby import Replicated
 
 from .record import read_notes
-from .sites import SITES, Wire, copies
+from .sites import SITES, copies
 from .workload import Workload
 
 SERVICES = ("ctld", "noded", "fedd", "nats", "munged", "dbd", "postgres", "nats-hub")

@@ -1,11 +1,6 @@
-"""The three sites, and the wires between them and their hub."""
+"""The three sites, and their accounts."""
 
 import re
-import select
-import signal
-import socket
-import threading
-from contextlib import suppress
 
 from harness import System
 
@@ -42,50 +37,6 @@ def copies(system: System, kind: str, site: str) -> list[str]:
     """The names of a service, whether a site's or the system's, and of its spares."""
     names = (path.name for path in (system.dir / "pid").iterdir())
     return sorted(name for name in names if re.fullmatch(rf"{kind}\d?(-{site})?", name))
-
-
-class Wire:
-    """Carries TCP connections to a port on loopback. While it is cut, nothing passes and nobody is told."""
-
-    def __init__(self, port: int) -> None:
-        self.target = ("127.0.0.1", port)
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
-        self.whole = threading.Event()
-        self.whole.set()
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self) -> None:
-        with self.listener, suppress(OSError):
-            while True:
-                threading.Thread(target=self.carry, args=self.listener.accept()[:1], daemon=True).start()
-
-    def carry(self, near: socket.socket) -> None:
-        self.whole.wait()
-        with near, suppress(OSError), socket.create_connection(self.target) as far:
-            for end in (near, far):
-                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while data := (source := select.select([near, far], [], [])[0][0]).recv(1 << 16):
-                self.whole.wait()
-                (far if source is near else near).sendall(data)
-
-    def close(self) -> None:
-        self.whole.set()
-        self.listener.shutdown(socket.SHUT_RDWR)
-
-
-def lay_wires(system: System) -> dict[str, Wire]:
-    """Makes each site of a running system reach the hub through a wire of its own."""
-    wires = {}
-    for site in SITES:
-        link = system.dir / f"bus-{site}/hub.conf"
-        before, port, after = re.split(r"(?<=127\.0\.0\.1:)(\d+)", link.read_text())
-        wires[site] = Wire(int(port))
-        link.write_text(f"{before}{wires[site].port}{after}")
-        for server in copies(system, "nats", site):
-            system.kill(server, signal.SIGTERM)
-    system.up()
-    return wires
 
 
 def open_accounts(system: System) -> None:

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import PATIENCE, System
+from relay import wire_to_hub
 from standby import Replicated
 
 from .audit import Audit
 from .faults import Faults
 from .gauges import growth, read_gauges
 from .greedy import Greedy
-from .sites import GREEDY, SITES, lay_wires, new_system, open_accounts
+from .sites import GREEDY, SITES, new_system, open_accounts
 from .workload import Workload
 
 # Growth shows only in a daemon that lives long: these are never ended, and dbd only early on.
@@ -102,7 +103,8 @@ def run_trial(plan: Plan) -> list[str]:
             cleanup.callback(keep, system, plan.keep)
         system.up()
         system.shows_logs = False
-        wires = {site: cleanup.enter_context(closing(wire)) for site, wire in lay_wires(system).items()}
+        wires = {site: cleanup.enter_context(closing(wire_to_hub(system, site))) for site in SITES}
+        system.up()
         open_accounts(system)
         database = cleanup.enter_context(Replicated(system, synchronous=True))
         faults = Faults(database, wires, Workload(system, plan.long_outage), random.Random(f"faults {plan.seed}"))

@@ -241,6 +241,13 @@ class System:
         self.up()
 
     @contextmanager
+    def servers_restarting(self, site: str = "") -> Iterator[None]:
+        """For a block that changes the files of a site's bus, or the hub's. Ends when each server has read them."""
+        servers = {path.name: self.pid(path.name) for path in self.dir.glob(f"pid/nats*{site}") if "." not in path.name}
+        yield
+        wait_until(lambda: all(self.pid(name) != pid for name, pid in servers.items()), "the bus to start again")
+
+    @contextmanager
     def paused(self, service: str) -> Iterator[None]:
         """Holds a service still, as a hung host would."""
         pid = self.pid(service)

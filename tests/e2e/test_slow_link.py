@@ -1,15 +1,10 @@
 """Two sites, one of which sends to the hub at 4 Mbit/s."""
 
 import os
-import re
-import signal
-import socket
-import threading
-import time
-from contextlib import suppress
 
 import pytest
 from harness import System, wait_for
+from relay import wire_to_hub
 
 pytestmark = pytest.mark.root
 USER = "nobody"
@@ -18,52 +13,17 @@ SCRIPT_BYTES = 3_600_000
 COPIES = 2  # of a message, at most: a repeat may leave between the arrival of the first and its answer
 
 
-class SlowWire:
-    """Carries connections to a port on loopback, slowly on the way there. Like a real link, it buffers little."""
-
-    def __init__(self, port):
-        self.target = ("127.0.0.1", port)
-        self.listener = socket.socket()
-        self.listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16384)
-        self.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1400)
-        self.listener.bind(("127.0.0.1", 0))
-        self.listener.listen()
-        self.port = self.listener.getsockname()[1]
-        self.connections = self.carried = 0
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with self.listener, suppress(OSError):
-            while True:
-                near, far = self.listener.accept()[0], socket.create_connection(self.target)
-                self.connections += 1
-                for ends in ((near, far, True), (far, near, False)):
-                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
-
-    def carry(self, source, sink, is_slow):
-        with source, suppress(OSError):
-            while data := source.recv(16384):
-                if is_slow:
-                    self.carried += len(data)
-                    time.sleep(len(data) / BYTES_PER_SECOND)
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_RDWR)
-
-
 @pytest.fixture(scope="module")
 def sites():
     confs = [f"ClusterName={name}\nMessageTimeout=60\nNodeName={name[0]}1\nPartitionName=all Nodes=ALL Default=YES\n"
              for name in ("alpha", "beta")]
     with System(*confs, sites=True) as system:
         system.up()
-        link = system.dir / "bus-alpha/hub.conf"
-        before, port, after = re.split(r"(?<=127\.0\.0\.1:)(\d+)", link.read_text())
-        system.wire = SlowWire(int(port))
-        link.write_text(f"{before}{system.wire.port}{after}")
-        system.restart("nats-alpha", signal.SIGTERM)
+        system.wire = wire_to_hub(system, "alpha", bytes_per_second=BYTES_PER_SECOND)
+        system.up()
         system.write("large.sh", f"#!/bin/sh\nexit\n{os.urandom(SCRIPT_BYTES // 2).hex()}\n")
         yield system
-        system.wire.listener.shutdown(socket.SHUT_RDWR)
+        system.wire.close()
 
 
 def run_large_script_at_beta(sites, *options):
