@@ -69,6 +69,7 @@ static const struct command commands[] = {
     {"status", VERB, status_main, "show every site, cluster and daemon", &status_syntax},
     {"site", VERB, site_main, "set up a site's bus, and join it to others", &site_syntax},
     {"hub", VERB, hub_main, "set up the hub that links sites", &hub_syntax},
+    {"bus", VERB, bus_main, "run the server of a site's bus or of a hub", &bus_syntax},
     {"backup", VERB, backup_main, "copy a controller's store or the database, while they run", &backup_syntax},
     {"restore", VERB, restore_main, "go back to such a copy", &restore_syntax},
 

@@ -33,9 +33,9 @@ extern const struct option_syntax check_syntax, simulate_syntax;
 command_main import_main, review_main, whatif_main;
 extern const struct option_syntax import_syntax, review_syntax, whatif_syntax;
 
-command_main up_main, down_main, status_main, site_main, hub_main, backup_main, restore_main;
-extern const struct option_syntax up_syntax, down_syntax, status_syntax, site_syntax, hub_syntax, backup_syntax,
-    restore_syntax;
+command_main up_main, down_main, status_main, site_main, hub_main, bus_main, backup_main, restore_main;
+extern const struct option_syntax up_syntax, down_syntax, status_syntax, site_syntax, hub_syntax, bus_syntax,
+    backup_syntax, restore_syntax;
 
 enum command_kind {
     LINKED, /* has a link of its own, which the build makes from its row */

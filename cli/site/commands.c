@@ -51,10 +51,11 @@ static bool init_site(const struct request *request, GError **err)
         return false;
     g_autoptr(GPtrArray) hosts = list_split(conf->bus_host);
     if (hosts->len == 1)
-        printf("Start nats-server with --config %s/nats.conf\n", conf->bus_logins);
+        printf("Unless it is running, start the bus: skerry bus %s/nats.conf\n", conf->bus_logins);
     else
         EACH_ITEM (const char, host, hosts)
-            printf("Start nats-server on %s with --config %s/nats-%s.conf\n", host, conf->bus_logins, host);
+            printf("Unless it is running, start the bus on %s: skerry bus %s/nats-%s.conf\n", host, conf->bus_logins,
+                   host);
     printf("To join other sites, send them and the hub %s\n", site_card_path(request->pool, &request->site));
     return true;
 }
@@ -65,7 +66,7 @@ static bool join_hub(const struct request *request, GError **err)
 
     if (!invitation || !site_join(request->pool, &request->site, invitation, err))
         return false;
-    printf("Restart nats-server to link to the hub at %s:%u\n", invitation->hub_host, invitation->hub_port);
+    printf("The bus will link to the hub at %s:%u\n", invitation->hub_host, invitation->hub_port);
     return true;
 }
 
@@ -100,7 +101,7 @@ static bool init_hub(const struct request *request, GError **err)
         return error_set(err, ERR__BAD_INPUT, "--port: %u is not from 1 to %d", hub.port, UINT16_MAX);
     if (!hub_init(request->pool, request->operands[0], &hub, err))
         return false;
-    printf("Start nats-server with --config %s/nats.conf\n", request->operands[0]);
+    printf("Unless it is running, start the hub: skerry bus %s/nats.conf\n", request->operands[0]);
     return true;
 }
 
@@ -139,8 +140,8 @@ static const struct action site_actions[] = {
 
 static const struct action hub_actions[] = {
     {"init", init_hub, 2, {"DIR HOST", "Write the key and nats.conf of a hub at HOST.", {{hub_options}}}},
-    {"admit", admit_site, 2, {"DIR CARD", "Print a site's invitation. Then restart the hub's nats-server."}},
-    {"expel", expel_site, 2, {"DIR SITE", "Withdraw a site's invitation. Then restart the hub's nats-server."}},
+    {"admit", admit_site, 2, {"DIR CARD", "Print a site's invitation."}},
+    {"expel", expel_site, 2, {"DIR SITE", "Withdraw a site's invitation."}},
     {0},
 };
 

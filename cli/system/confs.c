@@ -252,6 +252,15 @@ bool confs_write_buses(struct system *system, GError **err)
     return logins_write(&bus, err) && authority_init(system->pool, &bus, err);
 }
 
+bool confs_have_authorities(const struct system *system)
+{
+    EACH_ITEM (const struct site, site, system->sites)
+        if (!g_file_test(arena_printf(system->pool, "%s/" AUTHORITY_FILE, logins_folder(system, site)),
+                         G_FILE_TEST_EXISTS))
+            return false;
+    return true;
+}
+
 bool confs_write_addresses(struct system *system, GError **err)
 {
     EACH_ITEM (struct site, site, system->sites) {

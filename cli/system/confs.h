@@ -27,6 +27,7 @@ bool confs_write_addresses(struct system *system, GError **err);
 
 /* Writes what the bus of each site needs, for the ports that it has. */
 bool confs_write_buses(struct system *system, GError **err);
+bool confs_have_authorities(const struct system *system);
 
 bool confs_write_env(const struct system *system, GError **err);
 

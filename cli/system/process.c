@@ -78,6 +78,19 @@ bool process_is_running(const struct system *system, const char *name)
     return process >= 0 && close(process) == 0;
 }
 
+bool process_check_child(const struct system *system, const char *name, GError **err)
+{
+    g_autofree char *recorded = lines_read_file(system_path(system, "pid/%s", name), MAX_RECORD_BYTES, NULL);
+    const char *cursor = recorded;
+    uint64_t pid = 0;
+    const int child = recorded && number_scan(&cursor, &pid) ? pidfd_open((pid_t)pid, 0) : -1;
+    const bool is_running = child >= 0 && !is_being_killed(pid) && !has_ended(child, 0);
+
+    if (child >= 0)
+        close(child);
+    return is_running || error_set(err, ERR__UNREACHABLE, "%s has not started", name);
+}
+
 static bool become_user(const void *context, GError **err)
 {
     const struct passwd *user = context;
@@ -135,7 +148,8 @@ bool process_start(struct system *system, struct launch launch, GError **err)
     g_autofree char *start_time = start_time_of(pid);
     g_ptr_array_add(system->started, (void *)launch.name);
     if (system_write(system_path(system, "run/%s.birth", launch.name), start_time, 0644, err) &&
-        system_write(system_path(system, "pid/%s", launch.name), arena_printf(system->pool, "%d\n", pid), 0644, err))
+        (launch.has_child ||
+         system_write(system_path(system, "pid/%s", launch.name), arena_printf(system->pool, "%d\n", pid), 0644, err)))
         return true;
     kill(pid, SIGKILL);
     return false;

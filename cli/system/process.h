@@ -14,6 +14,7 @@ struct launch {
     const char *const *argv;   /* ends with NULL */
     const char *folder;        /* to hand over, or NULL */
     const struct passwd *user; /* to run as, or NULL */
+    bool has_child;            /* which does the work, and whose id it keeps in pid/ itself */
 };
 
 /* Starts a service in a session of its own, and records it in pid/ and in system->started. */
@@ -23,6 +24,9 @@ bool process_start(struct system *system, struct launch launch, GError **err);
 bool process_run(const struct system *system, struct launch launch, GError **err);
 
 bool process_is_running(const struct system *system, const char *name);
+
+/* For a service that has_child: fails unless that is running. */
+bool process_check_child(const struct system *system, const char *name, GError **err);
 
 /* Asks a service to stop. process_reap then waits for it, kills it if it takes too long, and forgets it. */
 void process_signal(const struct system *system, const char *name, int signal_number);

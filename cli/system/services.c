@@ -11,6 +11,7 @@
 #include "cli/system/wait.h"
 #include "common/auth/secret.h"
 #include "common/base/each.h"
+#include "common/process/spawn.h"
 
 struct service {
     const struct service_kind *kind;
@@ -44,20 +45,12 @@ struct service_kind {
     unsigned copies; /* in a system with spares, if more than one */
 };
 
-/* An ordinary user's PATH lacks the folder that holds Debian's servers. */
-static const char *find_server(const struct system *system, const char *name)
-{
-    char *found = g_find_program_in_path(name);
-
-    return found ? arena_adopt(system->pool, found) : arena_printf(system->pool, "/usr/sbin/%s", name);
-}
-
 static bool start_munged(struct system *system, const struct service *service, GError **err)
 {
     const char *folder = system_path(system, "munge%s", service->site->suffix);
     const char *key = arena_printf(system->pool, "%s/key", folder);
     const char *const argv[] = {
-        find_server(system, "munged"),
+        spawn_find_server("munged"),
         "--foreground",
         /* It would refuse to live below a folder that not everyone can search. */
         "--force",
@@ -78,7 +71,8 @@ static bool bus_answers(struct system *system, const void *subject, GError **err
 {
     const struct service *server = subject;
 
-    return port_answers(confs_host(system, server->copy),
+    return process_check_child(system, server->name, err) &&
+           port_answers(confs_host(system, server->copy),
                         server->kind->scope == PER_HUB ? system->hub_port : server->site->bus_port, err);
 }
 
@@ -93,9 +87,14 @@ static const char *nats_conf(const struct system *system, const struct service *
 
 static bool start_nats(struct system *system, const struct service *service, GError **err)
 {
-    const char *const argv[] = {find_server(system, "nats-server"), "--config", nats_conf(system, service), NULL};
+    const char *const argv[] = {arena_printf(system->pool, "%s/skerry", system->programs),
+                                "bus",
+                                "--pid-file",
+                                system_path(system, "pid/%s", service->name),
+                                nats_conf(system, service),
+                                NULL};
 
-    return process_start(system, (struct launch){service->name, argv}, err) &&
+    return process_start(system, (struct launch){service->name, argv, .has_child = true}, err) &&
            wait_until(system, bus_answers, service, err);
 }
 
@@ -193,10 +192,26 @@ bool services_any_running(const struct system *system)
     return false;
 }
 
+static bool is_bus(const struct service *service)
+{
+    return service->kind->start == start_nats;
+}
+
+/* skerry bus outlasts a server that was killed, by a moment. */
+static bool bus_has_settled(struct system *system, const void *subject, GError **err)
+{
+    const struct service *server = subject;
+
+    return !process_is_running(system, server->name) || process_check_child(system, server->name, err);
+}
+
 bool services_start(struct system *system, GError **err)
 {
     g_autoptr(GPtrArray) services = list_services(system);
 
+    EACH_ITEM (const struct service, service, services)
+        if (is_bus(service) && !wait_until(system, bus_has_settled, service, err))
+            return false;
     EACH_ITEM (const struct service, service, services)
         if (!process_is_running(system, service->name) && !service->kind->start(system, service, err))
             return false;
@@ -226,6 +241,17 @@ void services_stop_cluster(const struct system *system, const struct cluster *cl
 
     EACH_ITEM (struct service, service, services)
         if (service->cluster == cluster && service->kind->reads_cluster_conf)
+            g_ptr_array_add(chosen, service);
+    stop_each(system, chosen);
+}
+
+void services_stop_buses(const struct system *system)
+{
+    g_autoptr(GPtrArray) services = list_services(system);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+
+    EACH_ITEM (struct service, service, services)
+        if (is_bus(service) || service->kind->stop_round != ROUND_LAST)
             g_ptr_array_add(chosen, service);
     stop_each(system, chosen);
 }

@@ -11,6 +11,9 @@ bool services_start(struct system *system, GError **err);
 /* Stops a cluster's daemons, so that they read its slurm.conf when they next start. Its jobs run on. */
 void services_stop_cluster(const struct system *system, const struct cluster *cluster);
 
+/* Stops the buses, the hub and every daemon that uses them. Jobs run on. */
+void services_stop_buses(const struct system *system);
+
 /* Stops those that this command started. */
 void services_stop_started(const struct system *system);
 

@@ -53,11 +53,20 @@ static bool prepare_new(struct system *system, GError **err)
            write_changed_clusters(system, err) && confs_write_addresses(system, err) && system_save(system, err);
 }
 
+/* A bus that 0.1.0 set up has no TLS, and its daemons and today's cannot share one. */
+static bool upgrade_buses(struct system *system, GError **err)
+{
+    if (confs_have_authorities(system))
+        return true;
+    services_stop_buses(system);
+    return confs_write_buses(system, err);
+}
+
 /* The ports may change only while nothing is using them. */
 static bool prepare_existing(struct system *system, GError **err)
 {
     return system_load(system, err) && write_changed_clusters(system, err) && confs_load(system, err) &&
-           (services_any_running(system) || confs_write_addresses(system, err));
+           (services_any_running(system) ? upgrade_buses(system, err) : confs_write_addresses(system, err));
 }
 
 /* Users learn where the system is from env, which comes last, so no job can precede the set-up. */

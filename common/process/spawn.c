@@ -272,3 +272,10 @@ const char *spawn_sibling(const char *name)
     g_autofree char *path = g_build_filename(spawn_own_folder(), name, NULL);
     return g_intern_string(path);
 }
+
+const char *spawn_find_server(const char *name)
+{
+    g_autofree char *found = g_find_program_in_path(name);
+    g_autofree char *usual = g_build_filename("/usr/sbin", name, NULL);
+    return g_intern_string(found ? found : usual);
+}

@@ -65,3 +65,6 @@ int spawn_exit_status(const GError *err);
 /* The folder that this program is in, and the path of another that is installed there. Both are interned. */
 const char *spawn_own_folder(void);
 const char *spawn_sibling(const char *name);
+
+/* The path of a server such as munged, interned. An ordinary user's PATH lacks the folder that Debian has them in. */
+const char *spawn_find_server(const char *name);

@@ -10,9 +10,9 @@ each decides for itself whom it trusts.
 skerry hub init /etc/slurm/hub hub.example.org
 skerry hub admit /etc/slurm/hub north.card >north.invitation
 skerry hub admit /etc/slurm/hub south.card >south.invitation
-nats-server --config /etc/slurm/hub/nats.conf
+skerry bus /etc/slurm/hub/nats.conf
 ```
 
 # SEE ALSO
 
-*skerry-site*(1), *skerry-status*(1)
+*skerry-bus*(1), *skerry-site*(1), *skerry-status*(1)

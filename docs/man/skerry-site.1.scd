@@ -13,7 +13,7 @@ A site with two clusters and the database:
 
 ```
 skerry site init --clusters=alpha,beta --dbd
-nats-server --config /etc/slurm/bus/nats.conf
+skerry bus /etc/slurm/bus/nats.conf
 ```
 
 Join a hub, and admit another site's users under their own names:
@@ -25,4 +25,4 @@ skerry site trust north.card --users=same
 
 # SEE ALSO
 
-*skerry-hub*(1), *skerry-status*(1), *skerry-peer.conf*(5), *skerry-fedd*(8)
+*skerry-bus*(1), *skerry-hub*(1), *skerry-status*(1), *skerry-peer.conf*(5), *skerry-fedd*(8)
