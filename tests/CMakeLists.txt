@@ -23,6 +23,7 @@ foreach(component common federation cluster dbd noded cli)
     endforeach()
 endforeach()
 
+target_link_libraries(federation_fedd_test PRIVATE common_fixtures)
 target_link_libraries(cluster_lua_test PRIVATE lua5.4)
 target_compile_definitions(cluster_examples_test PRIVATE EXAMPLES_FOLDER="${PROJECT_SOURCE_DIR}/docs/examples")
 add_subdirectory(fuzz)

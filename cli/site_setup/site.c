@@ -7,7 +7,7 @@
 #include "cli/site_setup/authority.h"
 #include "cli/site_setup/openssl.h"
 #include "common/auth/secret.h"
-#include "common/auth/signature.h"
+#include "common/auth/site_keys.h"
 
 static const char *in_logins(arena *pool, const struct bus_site *site, const char *name)
 {
@@ -37,14 +37,14 @@ static const char *read_link_key(arena *pool, const struct bus_site *site, GErro
 
 bool site_init(arena *pool, const struct bus_site *site, struct peer *card, GError **err)
 {
-    struct signing_key key;
+    struct site_keys keys;
 
     if (!logins_write(site, err) || !authority_init(pool, site, err) ||
-        !secret_create(in_logins(pool, site, SIGNING_KEY_FILE), err) || !signing_key_load(&key, site->logins, err) ||
+        !secret_create(in_logins(pool, site, SIGNING_KEY_FILE), err) || !site_keys_load(&keys, site->logins, err) ||
         !openssl_create_key(pool, in_logins(pool, site, "link.key"), err))
         return false;
     card->site = site->name;
-    memcpy(card->key, key.public, sizeof card->key);
+    memcpy(card->key, keys.present.public, sizeof card->key);
     card->link_key = read_link_key(pool, site, err);
     return card->link_key && write_public(site_card_path(pool, site), card_format(pool, card), err);
 }

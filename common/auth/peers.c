@@ -6,6 +6,7 @@
 
 #include "common/auth/user_map.h"
 #include "common/base/each.h"
+#include "common/text/hex.h"
 #include "common/text/list.h"
 
 struct peers {
@@ -16,11 +17,8 @@ struct peers {
 
 SETTING_PARSER(parse_key)
 {
-    size_t size = 0;
-
-    if (sodium_hex2bin(field, PEER_KEY_BYTES, text, strlen(text), NULL, &size, NULL) < 0 || size != PEER_KEY_BYTES)
-        return error_set(err, ERR__BAD_INPUT, "a key is %d hexadecimal digits", 2 * PEER_KEY_BYTES);
-    return true;
+    return hex_parse(text, field, PEER_KEY_BYTES) ||
+           error_set(err, ERR__BAD_INPUT, "a key is %d hexadecimal digits", 2 * PEER_KEY_BYTES);
 }
 
 SETTING_FORMATTER(format_key)

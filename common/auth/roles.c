@@ -41,6 +41,7 @@ static const struct verb_rule rules[] = {
     [VERB__DIRECTORY] = {ROLE_FEDD, 0, ANYONE, NULL, TYPE(directory)},
     [VERB__RELAY_OPEN] = {ROLE_FEDD, 0, ANYONE, TYPE(relay_request), TYPE(relay_grant)},
     [VERB__FEDD_BEACON] = {ROLE_FEDD, FROM(FEDD), NOBODY, NULL, NULL, VERB_STATEMENT},
+    [VERB__PEER_ECHO] = {ROLE_FEDD, FROM(FEDD), NOBODY, TYPE(peer_echo), NULL, VERB_STATEMENT},
     [VERB__FEDD_ECHO] = {ROLE_CTLD, FROM(FEDD), NOBODY, NULL, NULL, VERB_STATEMENT},
 
     /* Clusters. */

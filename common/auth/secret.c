@@ -9,7 +9,7 @@
 
 enum {
     SECRET_DIGITS = 2 * SECRET_BYTES,
-    MAX_FILE_BYTES = 1024,
+    MAX_FILE_BYTES = 16 << 10,
 };
 
 bool secret_renew(const char *path, GError **err)
@@ -26,19 +26,24 @@ bool secret_create(const char *path, GError **err)
     return g_file_test(path, G_FILE_TEST_EXISTS) || secret_renew(path, err);
 }
 
-char *secret_read(const char *path, GError **err)
+char *secret_read_text(const char *path, GError **err)
 {
     g_autofree char *text = lines_read_file(path, MAX_FILE_BYTES, err);
     struct stat status;
 
-    if (!text)
-        return NULL;
-    if (stat(path, &status) == 0 && (status.st_mode & S_IRWXO))
-        error_set(err, ERR__DENIED, "%s is open to every user: its mode should be 0600", path);
-    else if (strlen(g_strstrip(text)) != SECRET_DIGITS || strspn(text, "0123456789abcdef") != SECRET_DIGITS)
-        error_set(err, ERR__BAD_INPUT, "%s does not hold %d hexadecimal digits", path, SECRET_DIGITS);
-    else
+    if (!text || stat(path, &status) < 0 || !(status.st_mode & S_IRWXO))
         return g_steal_pointer(&text);
+    error_set(err, ERR__DENIED, "%s is open to every user: its mode should be 0600", path);
+    return NULL;
+}
+
+char *secret_read(const char *path, GError **err)
+{
+    g_autofree char *text = secret_read_text(path, err);
+
+    if (!text || (strlen(g_strstrip(text)) == SECRET_DIGITS && strspn(text, "0123456789abcdef") == SECRET_DIGITS))
+        return g_steal_pointer(&text);
+    error_set(err, ERR__BAD_INPUT, "%s does not hold %d hexadecimal digits", path, SECRET_DIGITS);
     return NULL;
 }
 

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "common/auth/roles.h"
-#include "common/auth/signature.h"
 #include "common/base/limits.h"
 #include "common/bus/connection.h"
 #include "common/bus/inbox.h"
 #include "common/bus/peers_watch.h"
+#include "common/bus/sealed.h"
 #include "common/bus/subject.h"
 #include "common/bus/transit.h"
 #include "common/bus/user_queues.h"
@@ -20,7 +20,7 @@ struct bus {
     struct bus_settings settings; /* with interned texts */
     peers_watch *watch;
     caller_cache *callers;
-    struct signing_key key;
+    refusals *refused;
     inbox *box;
     transit *large_messages;
     user_queues *look_ups; /* NULL without a border */
@@ -89,7 +89,7 @@ static void reject(bus *link, struct message *message, const char *subject, cons
 
 static struct verifier verifier_of(const bus *link, peers *trusted)
 {
-    return (struct verifier){link->settings.self, trusted, link->callers};
+    return (struct verifier){link->settings.self, trusted, link->callers, bus_keyring(link), link->refused};
 }
 
 static void admit(void *context, struct message *message)
@@ -163,8 +163,6 @@ static bool open_border(bus *link, GError **err)
 
     if (link->border || peers_all(trusted)->len == 0)
         return true;
-    if (!signing_key_load(&link->key, link->settings.logins, err))
-        return false;
     if (!link->look_ups)
         link->look_ups = user_queues_new(admit, link);
     bus_connection *border = bus_connection_open(&link->settings, true, handler, err);
@@ -215,6 +213,7 @@ bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings, struct bus_l
     link->settings.logins = g_intern_string(settings->logins);
     link->watch = watch;
     link->callers = caller_cache_new();
+    link->refused = refusals_new();
     link->box = inbox_new(loop, listener);
     link->large_messages = transit_new();
     link->wants_bounces = listener.absent;
@@ -247,6 +246,7 @@ void bus_close(bus *link)
     inbox_free(link->box);
     transit_free(link->large_messages);
     caller_cache_free(link->callers);
+    refusals_free(link->refused);
     peers_watch_free(link->watch);
     g_rw_lock_clear(&link->lock);
     g_free(link);
@@ -255,6 +255,16 @@ void bus_close(bus *link)
 peers *bus_peers(const bus *link)
 {
     return peers_watch_current(link->watch);
+}
+
+keyring *bus_keyring(const bus *link)
+{
+    return peers_watch_keyring(link->watch);
+}
+
+const char *bus_refusal(const bus *link, arena *pool, const char *site)
+{
+    return refusals_find(link->refused, pool, site);
 }
 
 /* Receivers ignore it. It is there for the server, which uses it when nobody is listening. The message's id takes the
@@ -267,6 +277,14 @@ static char *return_subject_of(const bus *link, struct address to, const Envelop
     return subject_of(link->settings.self, to);
 }
 
+static GBytes *seal(const bus *link, struct address to, const char *subject, GBytes *packed)
+{
+    if (to.role != ROLE_EVERYONE)
+        return sealed_for_one(bus_keyring(link), to.site, subject, current_time(), pb_bytes(packed));
+    g_autoptr(peers) trusted = bus_peers(link);
+    return sealed_for_all(bus_keyring(link), trusted, subject, current_time(), pb_bytes(packed));
+}
+
 static bool publish(bus *link, struct address to, bool at_border, const Envelope *envelope, GBytes *packed)
 {
     g_autoptr(GRWLockReaderLocker) locked G_GNUC_UNUSED = g_rw_lock_reader_locker_new(&link->lock);
@@ -277,8 +295,7 @@ static bool publish(bus *link, struct address to, bool at_border, const Envelope
     const bool may_bounce = link->wants_bounces && to.role != ROLE_EVERYONE;
     g_autofree char *subject = subject_of(to, link->settings.self);
     g_autofree char *return_subject = may_bounce ? return_subject_of(link, to, envelope) : NULL;
-    g_autoptr(GBytes) data =
-        at_border ? signature_add(&link->key, subject, current_time(), pb_bytes(packed)) : g_bytes_ref(packed);
+    g_autoptr(GBytes) data = at_border ? seal(link, to, subject, packed) : g_bytes_ref(packed);
     return bus_connection_publish(connection, subject, return_subject, data);
 }
 

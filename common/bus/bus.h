@@ -9,6 +9,7 @@
 
 typedef struct bus bus;
 struct conf;
+struct keyring;
 struct peers;
 
 /* A message whose sender the bus has vouched for, and whose verb the role table lets that sender use. */
@@ -30,7 +31,7 @@ struct bus_listener {
     void (*absent)(void *context, struct address to, uint64_t id);
     /* In place of receive, for a message of another protocol. It has no body, and is borrowed. */
     void (*mismatched)(void *context, const struct message *message);
-    /* bus_peers has changed. */
+    /* bus_peers, or a key, has changed. */
     void (*peers_changed)(void *context);
 };
 
@@ -66,6 +67,12 @@ void bus_close(bus *link);
 /* The sites that this one trusts now (common/auth/peers.h); none, for a node. On any thread. The caller owns a
  * reference: g_autoptr(peers). */
 struct peers *bus_peers(const bus *link);
+
+/* The site's keys and its peers' (common/bus/keyring.h). It lasts as long as the link. */
+struct keyring *bus_keyring(const bus *link);
+
+/* Why a peer's messages are being refused, as refusals_find has it. */
+const char *bus_refusal(const bus *link, arena *pool, const char *site);
 
 /* The sending calls are safe on any thread, and keep one thread's messages in order. */
 void bus_send(bus *link, struct address to, const Envelope *envelope);

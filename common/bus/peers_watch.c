@@ -14,6 +14,7 @@ struct peers_watch {
     char *digest; /* of the files, when they were last loaded */
     void (*changed)(void *context);
     void *context;
+    keyring *keys;
     GThread *thread;
     GAsyncQueue *stop;
 
@@ -38,8 +39,9 @@ static char *digest_files(const char *logins)
     g_autofree char *folder = g_build_filename(logins, PEERS_FOLDER, NULL);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 
+    digest_file(digest, logins, SIGNING_KEY_FILE);
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));)
-        if (g_str_has_suffix(name, ".conf"))
+        if (g_str_has_suffix(name, ".conf") || g_str_has_suffix(name, PIN_SUFFIX))
             digest_file(digest, folder, name);
     return g_strdup(g_checksum_get_string(digest));
 }
@@ -52,6 +54,8 @@ static bool load(peers_watch *watch, GError **err)
         return false;
     if (peers_named(loaded, watch->site))
         return error_set(err, ERR__BAD_INPUT, "site \"%s\" is listed as a peer of itself", watch->site);
+    if (!keyring_load(watch->keys, loaded, err))
+        return false;
     g_mutex_lock(&watch->lock);
     g_autoptr(peers) earlier G_GNUC_UNUSED = watch->current;
     watch->current = g_steal_pointer(&loaded);
@@ -67,12 +71,12 @@ static void poll_files(peers_watch *watch)
     if (g_str_equal(digest, watch->digest))
         return;
     if (!load(watch, &err)) {
-        log_recurring_error("keeping the peers as they were: %s", err->message);
+        log_recurring_error("keeping the peers and keys as they were: %s", err->message);
         return;
     }
     g_free(watch->digest);
     watch->digest = g_steal_pointer(&digest);
-    log_info("took up a change of the peers in %s", watch->logins);
+    log_info("took up a change of the peers or keys in %s", watch->logins);
     watch->changed(watch->context);
 }
 
@@ -91,6 +95,7 @@ peers_watch *peers_watch_new(const char *logins, const char *site, GError **err)
 
     watch->logins = g_intern_string(logins);
     watch->site = g_intern_string(site);
+    watch->keys = keyring_new(logins, site);
     watch->stop = g_async_queue_new();
     watch->current = peers_new();
     watch->digest = logins ? digest_files(logins) : NULL;
@@ -118,10 +123,16 @@ void peers_watch_stop(peers_watch *watch)
 void peers_watch_free(peers_watch *watch)
 {
     peers_unref(watch->current);
+    keyring_free(watch->keys);
     g_async_queue_unref(watch->stop);
     g_mutex_clear(&watch->lock);
     g_free(watch->digest);
     g_free(watch);
+}
+
+keyring *peers_watch_keyring(const peers_watch *watch)
+{
+    return watch->keys;
 }
 
 peers *peers_watch_current(peers_watch *watch)

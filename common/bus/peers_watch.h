@@ -1,8 +1,8 @@
-/* Keeps a daemon's peers as the files in BusLogins have them. If those are damaged, it logs why and keeps the last
- * good state. */
+/* Keeps a daemon's peers and keys as the files in BusLogins have them. If those are damaged, it logs why and keeps the
+ * last good state. */
 #pragma once
 
-#include "common/auth/peers.h"
+#include "common/bus/keyring.h"
 
 typedef struct peers_watch peers_watch;
 
@@ -16,3 +16,6 @@ void peers_watch_free(peers_watch *watch);
 
 /* On any thread. The caller owns a reference. */
 peers *peers_watch_current(peers_watch *watch);
+
+/* It lasts as long as the watch. */
+keyring *peers_watch_keyring(const peers_watch *watch);

@@ -3,13 +3,9 @@
 #include "common/bus/verify.h"
 
 #include "common/auth/roles.h"
-#include "common/auth/signature.h"
 #include "common/auth/user_map.h"
+#include "common/bus/sealed.h"
 #include "common/bus/subject.h"
-
-enum {
-    MESSAGE_LIFE_SECONDS = 300
-};
 
 const struct peer *verifier_find_peer(const struct verifier *verifier, struct address address)
 {
@@ -39,14 +35,20 @@ static bool check_site(const struct verifier *verifier, struct address from, boo
     return true;
 }
 
-static bool check_sender(const struct verifier *verifier, struct arrival *arrival, struct address from, GError **err)
+static bool check_sender(const struct verifier *verifier, arena *pool, struct arrival *arrival, struct address from,
+                         GError **err)
 {
-    const struct peer *peer = peers_named(verifier->trusted, from.site);
+    if (!arrival->at_border || !arrival->data.data || !peers_named(verifier->trusted, from.site))
+        return check_site(verifier, from, arrival->at_border, err);
 
-    if (!check_site(verifier, from, arrival->at_border, err))
-        return false;
-    return !peer || !arrival->data.data ||
-           signature_remove(peer->key, arrival->subject, arrival->now, MESSAGE_LIFE_SECONDS, &arrival->data, err);
+    GError *reason = NULL;
+    const bool is_genuine =
+        sealed_open(verifier->keys, pool, from.site, arrival->subject, arrival->now, &arrival->data, &reason) &&
+        check_site(verifier, from, true, &reason);
+    refusals_note(verifier->refused, from, is_genuine ? NULL : reason->message);
+    if (!is_genuine)
+        g_propagate_error(err, reason);
+    return is_genuine;
 }
 
 static struct address interned(struct address address)
@@ -127,7 +129,8 @@ bool verify_envelope(const struct verifier *verifier, struct arrival arrival, st
 
     if (!subject_parse(message->pool, arrival.subject, &to, &from))
         return error_set(err, ERR__BAD_INPUT, "its subject is malformed");
-    if (is_untrusted_broadcast(verifier, arrival, to, from) || !check_sender(verifier, &arrival, from, err))
+    if (is_untrusted_broadcast(verifier, arrival, to, from) ||
+        !check_sender(verifier, message->pool, &arrival, from, err))
         return false;
     if (arrival.data.data) {
         message->from = interned(from);

@@ -1,13 +1,16 @@
 /* Decides whether to believe a message that has come off the bus, and which site an address belongs to. */
 #pragma once
 
-#include "common/auth/peers.h"
 #include "common/bus/bus.h"
+#include "common/bus/keyring.h"
+#include "common/bus/refusals.h"
 
 struct verifier {
     struct address self;
     peers *trusted;
     caller_cache *callers;
+    keyring *keys;
+    refusals *refused;
 };
 
 struct arrival {

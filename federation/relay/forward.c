@@ -181,9 +181,7 @@ static bool take_ticket(struct relayed_stream *stream, GError **err)
 
     const ProtobufCBinaryData packed = {header.size, opening->data + WIRE_HEADER_BYTES};
     g_autoptr(peers) trusted = router_peers(stream->forwarder->routes);
-    struct ticket_authority authority = stream->forwarder->authority;
-
-    authority.trusted = trusted;
+    const struct ticket_authority authority = {router_keyring(stream->forwarder->routes), trusted};
     const Destination *next = ticket_follow(&authority, pool, packed, time(NULL), &pass_on, err);
     if (!pass_on)
         g_byte_array_remove_range(opening, 0, WIRE_HEADER_BYTES + header.size);

@@ -7,8 +7,7 @@
 #include "federation/route/router.h"
 
 struct forwarder {
-    struct ticket_authority authority; /* without its peers, which are the router's */
-    const router *routes;
+    const router *routes;   /* for its keys and peers */
     GQueue unauthenticated; /* those without a ticket yet, oldest first */
     GQueue joined;
 };

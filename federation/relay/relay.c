@@ -27,10 +27,7 @@ struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *f
     g_autofree char *hosts = g_strjoin(",", conf->relay_host, fedd_hosts, NULL);
     g_autofree struct relay *relay = g_new0(struct relay, 1);
 
-    relay->forwarder.authority = (struct ticket_authority){.site = conf->site_name};
     relay->forwarder.routes = routes;
-    if (!signing_key_load(&relay->forwarder.authority.key, conf->bus_logins, err))
-        return NULL;
     relay->listeners = listeners_open(loop, hosts, conf->relay_port, on_connection, relay, err);
     return relay->listeners ? g_steal_pointer(&relay) : NULL;
 }
@@ -63,8 +60,7 @@ static RelayGrant *issue(const struct relay *relay, arena *pool, const Envelope 
     command.port = ((const RelayRequest *)body)->port;
 
     g_autoptr(peers) trusted = router_peers(relay->forwarder.routes);
-    struct ticket_authority authority = relay->forwarder.authority;
-    authority.trusted = trusted;
+    const struct ticket_authority authority = {router_keyring(relay->forwarder.routes), trusted};
     return ticket_issue(&authority, pool, request->cluster, &command, time(NULL), err);
 }
 

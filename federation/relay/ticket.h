@@ -1,8 +1,10 @@
 /* A ticket lets the nodes of one site reach one port of a command's host at another. The command's site signs it, so
- * neither relay keeps any state, and neither connects anywhere that it has not been told to by a key that it trusts. */
+ * neither relay keeps any state, and neither connects anywhere that it has not been told to by a key that it trusts.
+ * It crosses the network unencrypted, so the host and port are sealed, for the command's site alone. One that was
+ * issued before a rotation lives out its day, since its job may still be waiting. */
 #pragma once
 
-#include "common/auth/signature.h"
+#include "common/bus/keyring.h"
 #include "proto/relay.pb-c.h"
 
 enum {
@@ -10,8 +12,7 @@ enum {
 };
 
 struct ticket_authority {
-    const char *site;
-    struct signing_key key;
+    keyring *keys;
     const peers *trusted;
 };
 

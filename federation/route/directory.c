@@ -5,6 +5,7 @@
 
 #include "common/base/each.h"
 #include "common/base/order.h"
+#include "common/text/printable.h"
 #include "common/text/timestamp.h"
 
 enum {
@@ -21,9 +22,13 @@ struct directory {
     arena *registered_pool;
 };
 
-static void target_free(void *target)
+static void target_free(void *item)
 {
-    g_bytes_unref(((struct target *)target)->beacon);
+    struct target *target = item;
+
+    g_bytes_unref(target->beacon);
+    g_free(target->our_refusal);
+    g_free(target->their_refusal);
     g_free(target);
 }
 
@@ -105,8 +110,31 @@ void directory_hear_site(directory *known, const char *site, struct moment now)
 {
     struct target *fedd = g_hash_table_lookup(known->fedds, site);
 
-    if (fedd)
-        target_hear(fedd, now);
+    if (fedd && target_hear(fedd, now)) {
+        fedd->echo_due_at = now.steady + SILENCE_MS;
+        g_clear_pointer(&fedd->their_refusal, g_free);
+    }
+}
+
+void directory_hear_echo(directory *known, const char *site, const PeerEcho *echo, struct moment now)
+{
+    struct target *fedd = g_hash_table_lookup(known->fedds, site);
+
+    if (!fedd)
+        return;
+    fedd->echo_due_at = now.steady + SILENCE_MS;
+    g_free(fedd->their_refusal);
+    fedd->their_refusal = echo->refusal ? printable_copy(echo->refusal) : NULL;
+}
+
+void directory_note_refusal(directory *known, const char *site, const char *reason)
+{
+    struct target *fedd = g_hash_table_lookup(known->fedds, site);
+
+    if (!fedd)
+        return;
+    g_free(fedd->our_refusal);
+    fedd->our_refusal = reason ? printable_copy(reason) : NULL;
 }
 
 bool target_hear(struct target *target, struct moment now)
@@ -232,6 +260,27 @@ static ClusterEntry *describe(const directory *known, const struct target *targe
     return entry;
 }
 
+static const char *explain_rejection(const directory *known, const struct target *fedd, arena *pool, bool is_heard)
+{
+    const char *site = fedd->address.site;
+
+    if (fedd->our_refusal)
+        return arena_printf(pool, "a message from %s to %s was refused: %s", site, known->site, fedd->our_refusal);
+    if (fedd->their_refusal && is_heard)
+        return arena_printf(pool, "a message from %s to %s was refused: %s", known->site, site, fedd->their_refusal);
+    return NULL;
+}
+
+static ClusterEntry *describe_site(const directory *known, const struct target *fedd, arena *pool, struct moment now)
+{
+    ClusterEntry *entry = describe(known, fedd, pool, now);
+
+    entry->rejection = explain_rejection(known, fedd, pool, entry->reachable);
+    if (entry->reachable && fedd->echo_due_at <= fedd->heard_at)
+        PB_SET(entry, is_one_way, true);
+    return entry;
+}
+
 static bool was_deleted(const directory *known, const struct target *target, struct moment now)
 {
     return known->registered && !find_registered(known, target) && !target->is_configured && !target->mismatch &&
@@ -250,7 +299,7 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
             PB_ADD(pool, listing, clusters, describe(known, target, pool, now));
     EACH_VALUE (const struct target, fedd, known->fedds)
         if (fedd->is_configured)
-            PB_ADD(pool, listing, fedds, describe(known, fedd, pool, now));
+            PB_ADD(pool, listing, fedds, describe_site(known, fedd, pool, now));
     if (listing->n_clusters > 1)
         qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), order_cluster_entries);
     return listing;
@@ -261,9 +310,14 @@ void directory_explain_silence(const directory *known, const struct target *targ
     const int64_t heard = target ? last_heard(known, target) : 0;
     g_autofree char *since = timestamp_format_standard(heard ? heard : known->started_at);
     g_autofree char *who = target == &known->dbd ? g_strdup("dbd") : g_strdup_printf("cluster \"%s\"", cluster);
+    const struct target *fedd =
+        target && target->address.site ? g_hash_table_lookup(known->fedds, target->address.site) : NULL;
+    g_autoptr(arena) pool = arena_new();
+    const char *rejection = fedd ? explain_rejection(known, fedd, pool, false) : NULL;
 
     if (target && target->mismatch)
         error_set(err, ERR__UNREACHABLE, "%s cannot talk to this site's fedd: %s", who, target->mismatch);
     else
-        error_set(err, ERR__UNREACHABLE, "%s has been unreachable since %s%s", who, since, heard ? "" : " or earlier");
+        error_set(err, ERR__UNREACHABLE, "%s has been unreachable since %s%s%s%s", who, since,
+                  heard ? "" : " or earlier", rejection ? ": " : "", rejection ? rejection : "");
 }

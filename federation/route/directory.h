@@ -22,6 +22,11 @@ struct target {
     GBytes *beacon;
     const char *release;  /* interned, like the next; NULL if it has not been heard */
     const char *mismatch; /* its last message was of another protocol; or NULL */
+
+    /* Of another site's fedd. */
+    uint64_t echo_due_at; /* steady */
+    char *our_refusal;    /* why this site refuses that one's messages; or NULL */
+    char *their_refusal;  /* and the other way round, in its last echo */
 };
 
 typedef struct directory directory;
@@ -39,6 +44,11 @@ void directory_expect_site(directory *known, const char *site);
 void directory_forget_sites(directory *known);
 
 void directory_hear_site(directory *known, const char *site, struct moment now);
+
+void directory_hear_echo(directory *known, const char *site, const PeerEcho *echo, struct moment now);
+
+/* With no reason, this site is refusing none of that one's messages. */
+void directory_note_refusal(directory *known, const char *site, const char *reason);
 
 /* NULL if nothing is known of the cluster. */
 struct target *directory_find(const directory *known, enum role role, const char *cluster);

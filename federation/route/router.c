@@ -2,11 +2,12 @@
  * same id and key, whenever there is a sign of that and otherwise at growing intervals. Bodies pass unread. */
 #include "federation/route/router.h"
 
+#include <string.h>
 #include <unistd.h>
 
-#include "common/auth/peers.h"
 #include "common/auth/roles.h"
 #include "common/base/each.h"
+#include "common/bus/keyring.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
 #include "common/text/list.h"
@@ -162,11 +163,21 @@ static bool is_warm(router *routes)
     return routes->is_warm;
 }
 
+static void note_refusals(router *routes)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(peers) trusted = router_peers(routes);
+
+    EACH_ITEM (const struct peer, peer, peers_all(trusted))
+        directory_note_refusal(routes->known, peer->site, bus_refusal(routes->link, pool, peer->site));
+}
+
 static void answer_directory(router *routes, struct routed_request *routed)
 {
     g_autoptr(arena) pool = arena_new();
     Envelope reply = ENVELOPE__INIT;
 
+    note_refusals(routes);
     reply.verb = routed->request->verb;
     envelope_stamp(&reply);
     PB_SET(&reply, body, pb_pack_in(pool, directory_list(routes->known, pool, current_moment(routes))));
@@ -201,6 +212,7 @@ static bool is_worth_waiting_for(router *routes, const struct routed_request *ro
         return true;
     if (!routes->first_connected_at)
         return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
+    note_refusals(routes);
     directory_explain_silence(routes->known, target, routed->request->cluster, err);
     if (routed->mutation.copies > 0) {
         g_autoptr(GError) silence = g_steal_pointer(err);
@@ -297,6 +309,8 @@ static bool hear(router *routes, struct message *message)
 
     if (from.role == ROLE_FEDD)
         directory_hear_site(routes->known, from.site, now);
+    if (message->envelope->verb == VERB__PEER_ECHO && message->body)
+        directory_hear_echo(routes->known, from.site, message->body, now);
     if (!beacon)
         return sender && target_hear(sender, now);
     return from.role == ROLE_DBD ? directory_hear_dbd(routes->known, from, beacon, now)
@@ -314,6 +328,14 @@ static void take_reply(router *routes, struct routed_request *routed, const Enve
         send_request(routes, routed);
 }
 
+static void echo_peer(const router *routes, const struct message *beacon)
+{
+    PeerEcho echo = PEER_ECHO__INIT;
+
+    echo.refusal = bus_refusal(routes->link, beacon->pool, beacon->from.site);
+    bus_tell(routes->link, beacon->from, VERB__PEER_ECHO, &echo);
+}
+
 static void on_message(void *context, struct message *message)
 {
     g_autoptr(arena) pool G_GNUC_UNUSED = message->pool;
@@ -328,6 +350,8 @@ static void on_message(void *context, struct message *message)
         take_reply(routes, routed, envelope);
     if (envelope->verb == VERB__CLUSTER_BEACON)
         bus_tell(routes->link, message->from, VERB__FEDD_ECHO, NULL);
+    if (envelope->verb == VERB__FEDD_BEACON && strcmp(message->from.site, keyring_site(router_keyring(routes))) != 0)
+        echo_peer(routes, message);
     if (may_have_lost) {
         log_info("heard from %s", message->from.cluster ? message->from.cluster : role_name(message->from.role));
         repeat_requests(routes, sender);
@@ -383,9 +407,14 @@ static void follow_peers(void *context)
             directory_expect(routes->known, peer->site, cluster);
     }
     if (peers_all(trusted)->len > 0)
-        uv_timer_start(&routes->beacon, send_beacon, TICK_MS, BEACON_MS);
+        uv_timer_start(&routes->beacon, send_beacon, 0, BEACON_MS);
     else
         uv_timer_stop(&routes->beacon);
+}
+
+keyring *router_keyring(const router *routes)
+{
+    return bus_keyring(routes->link);
 }
 
 struct peers *router_peers(const router *routes)

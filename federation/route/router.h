@@ -16,6 +16,7 @@ void router_free(router *routes);
 
 /* As bus_peers: the caller owns a reference. */
 struct peers *router_peers(const router *routes);
+struct keyring *router_keyring(const router *routes);
 
 /* A request on its way. Its asker fills in the first three fields and keeps it all alive until it has been answered or
  * cancelled. */

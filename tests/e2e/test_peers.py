@@ -46,14 +46,14 @@ def test_a_change_of_grants_needs_no_restart_and_a_damaged_file_changes_nothing(
     file = logins(sites, "south") / "peers/north.conf"
     whole = file.read_text()
     file.write_text(whole + "MinUid=many\n")
-    wait_until(lambda: "keeping the peers as they were" in sites.log("ctld-south"))
+    wait_until(lambda: "keeping the peers and keys as they were" in sites.log("ctld-south"))
     assert reaches(sites, "north", "south")
     file.write_text(whole)
 
 
 def test_a_sites_first_peer_needs_no_restart(sites):
     (logins(sites, "south") / "peers/north.conf").unlink()
-    wait_until(lambda: 'site "north" is not trusted' in sites.log("ctld-south"))
+    wait_for(False, lambda: reaches(sites, "north", "south"))
     sites.kill("fedd-south", signal.SIGTERM)
     with sites.spawn("skerry-fedd", "-D", cluster="south") as fedd:
         try:

@@ -1,19 +1,18 @@
 /* What the bus believes, and whom a site admits. */
 #include "tests/unit/unit.h"
 
-#include <glib/gstdio.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/auth/roles.h"
-#include "common/auth/secret.h"
-#include "common/auth/signature.h"
+#include "common/bus/sealed.h"
 #include "common/bus/subject.h"
 #include "common/bus/verify.h"
 #include "common/job/travel.h"
 #include "common/policy/privacy.h"
 #include "proto/cluster.pb-c.h"
+#include "tests/unit/common/test_site.h"
 
 enum {
     NOW = 1800000000
@@ -22,45 +21,31 @@ enum {
 /* The controller of alpha, at site "home", which trusts site "away" to speak for beta. */
 static struct {
     arena *pool;
-    char *folder;
-    struct signing_key away_key;
+    struct test_site home;
+    struct test_site away;
     struct verifier verifier;
 } world;
 
 static const struct address home_fedd = {ROLE_FEDD, "home", NULL, "login:1"};
 static const struct address away_fedd = {ROLE_FEDD, "away", NULL, "login:1"};
 
-static const char *in_folder(const char *name)
-{
-    return arena_printf(world.pool, "%s/%s", world.folder, name);
-}
-
 static int set_up(void **state G_GNUC_UNUSED)
 {
     world.pool = arena_new();
-    world.folder = g_dir_make_tmp(NULL, NULL);
-    assert_true(secret_create(in_folder(SIGNING_KEY_FILE), NULL));
-    assert_true(signing_key_load(&world.away_key, world.folder, NULL));
-
-    const struct setting *key = setting_find(peer_settings, "SigningKey");
-    g_autofree char *digits = key->type->format(key, world.away_key.public);
-    const char *peer =
-        arena_printf(world.pool, "Site=away\nSigningKey=%s\nClusters=beta\nMinUid=1\nUsers=ann:bin\n", digits);
-    g_mkdir(in_folder(PEERS_FOLDER), 0700);
-    assert_true(g_file_set_contents(in_folder(PEERS_FOLDER "/away.conf"), peer, -1, NULL));
-    world.verifier =
-        (struct verifier){{ROLE_CTLD, "home", "alpha"}, peers_load(world.folder, NULL), caller_cache_new()};
-    return world.verifier.trusted == NULL;
+    world.home = test_site_new("home");
+    world.away = test_site_new("away");
+    test_site_trust(&world.home, &world.away, "Clusters=beta\nMinUid=1\nUsers=ann:bin\n");
+    test_site_trust(&world.away, &world.home, "");
+    world.verifier = (struct verifier){
+        {ROLE_CTLD, "home", "alpha"}, world.home.trusted, caller_cache_new(), world.home.keys, refusals_new()};
+    return 0;
 }
 
 static int tear_down(void **state G_GNUC_UNUSED)
 {
-    g_remove(in_folder(PEERS_FOLDER "/away.conf"));
-    g_remove(in_folder(PEERS_FOLDER));
-    g_remove(in_folder(SIGNING_KEY_FILE));
-    g_remove(world.folder);
-    g_free(world.folder);
-    peers_unref(world.verifier.trusted);
+    test_site_clear(&world.home);
+    test_site_clear(&world.away);
+    refusals_free(world.verifier.refused);
     caller_cache_free(world.verifier.callers);
     arena_free(world.pool);
     return 0;
@@ -87,7 +72,7 @@ static struct arrival at_home(struct address from, const Envelope *envelope)
 static struct arrival at_border(struct address from, const Envelope *envelope)
 {
     const struct arrival plain = at_home(from, envelope);
-    GBytes *message = signature_add(&world.away_key, plain.subject, NOW, plain.data);
+    GBytes *message = sealed_for_one(world.away.keys, "home", plain.subject, NOW, plain.data);
     size_t size = 0;
     uint8_t *data = arena_adopt(world.pool, g_bytes_unref_to_data(message, &size));
 

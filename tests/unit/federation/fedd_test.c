@@ -1,13 +1,11 @@
 /* The parts of fedd that need no socket: limits, the directory and relay tickets. */
 #include "tests/unit/unit.h"
 
-#include <glib/gstdio.h>
-
-#include "common/auth/secret.h"
 #include "common/wire/wire.h"
 #include "federation/relay/ticket.h"
 #include "federation/route/directory.h"
 #include "federation/server/user_limits.h"
+#include "tests/unit/common/test_site.h"
 
 enum {
     NOW = 1800000000
@@ -85,68 +83,60 @@ TEST(a_silent_cluster_is_listed_until_dbd_has_forgotten_it)
     directory_free(known);
 }
 
-/* A site with a fresh key. Its one cluster has its name. */
-static struct ticket_authority new_authority(const char *site)
+static const Destination *follow(const struct test_site *site, arena *pool, const RelayGrant *grant, int64_t now)
 {
-    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
-    g_autofree char *path = g_build_filename(folder, SIGNING_KEY_FILE, NULL);
-    struct ticket_authority authority = {.site = site};
-
-    assert_true(secret_create(path, NULL) && signing_key_load(&authority.key, folder, NULL));
-    g_remove(path);
-    g_remove(folder);
-    return authority;
-}
-
-static peers *trust(const struct ticket_authority *other)
-{
-    const struct setting *key = setting_find(peer_settings, "SigningKey");
-    g_autofree char *digits = key->type->format(key, other->key.public);
-    g_autofree char *text = g_strdup_printf("Site=%s\nClusters=%s\nRelayHost=relay.%s\nSigningKey=%s\n", other->site,
-                                            other->site, other->site, digits);
-    g_autofree char *logins = g_dir_make_tmp(NULL, NULL);
-    g_autofree char *folder = g_build_filename(logins, PEERS_FOLDER, NULL);
-    g_autofree char *path = g_strdup_printf("%s/%s.conf", folder, other->site);
-
-    g_mkdir(folder, 0700);
-    assert_true(g_file_set_contents(path, text, -1, NULL));
-    peers *trusted = peers_load(logins, NULL);
-    g_remove(path);
-    g_remove(folder);
-    g_remove(logins);
-    return trusted;
-}
-
-static const Destination *follow(const struct ticket_authority *authority, arena *pool, const RelayGrant *grant,
-                                 int64_t now)
-{
+    const struct ticket_authority authority = {site->keys, site->trusted};
     const ProtobufCBinaryData packed = {grant->ticket.len - WIRE_HEADER_BYTES, grant->ticket.data + WIRE_HEADER_BYTES};
-    return ticket_follow(authority, pool, packed, now, &(bool){false}, NULL);
+    return ticket_follow(&authority, pool, packed, now, &(bool){false}, NULL);
+}
+
+static const RelayGrant *issue(const struct test_site *site, arena *pool, uint32_t port)
+{
+    const struct ticket_authority authority = {site->keys, site->trusted};
+    const Destination command = {PROTOBUF_C_MESSAGE_INIT(&destination__descriptor), .host = "127.0.0.9", .port = port};
+
+    return ticket_issue(&authority, pool, "away", &command, NOW, NULL);
 }
 
 TEST(a_ticket_leads_through_both_relays_to_the_command_and_nowhere_else)
 {
     g_autoptr(arena) pool = arena_new();
-    struct ticket_authority home = new_authority("home");
-    struct ticket_authority away = new_authority("away");
-    struct ticket_authority impostor = new_authority("home");
-    g_autoptr(peers) trusted_at_home = trust(&away);
-    g_autoptr(peers) trusted_away = trust(&home);
-    Destination command = {PROTOBUF_C_MESSAGE_INIT(&destination__descriptor), .host = "127.0.0.9", .port = 40000};
+    g_auto(test_site) home = test_site_new("home");
+    g_auto(test_site) away = test_site_new("away");
+    g_auto(test_site) impostor = test_site_new("home");
 
-    home.trusted = impostor.trusted = trusted_at_home;
-    away.trusted = trusted_away;
-    const RelayGrant *grant = ticket_issue(&home, pool, "away", &command, NOW, NULL);
+    test_site_trust(&home, &away, "Clusters=away\nRelayHost=relay.away\n");
+    test_site_trust(&impostor, &away, "Clusters=away\nRelayHost=relay.away\n");
+    test_site_trust(&away, &home, "RelayHost=relay.home\n");
+    const RelayGrant *grant = issue(&home, pool, 40000);
     assert_string_equal(grant->host, "relay.away");
+    assert_null(memmem(grant->ticket.data, grant->ticket.len, "127.0.0.9", strlen("127.0.0.9")));
     assert_string_equal(follow(&away, pool, grant, NOW)->host, "relay.home");
     assert_string_equal(follow(&home, pool, grant, NOW)->host, "127.0.0.9");
     assert_null(follow(&home, pool, grant, NOW + TICKET_LIFE_SECONDS + 1));
 
-    const RelayGrant *forged = ticket_issue(&impostor, pool, "away", &command, NOW, NULL);
+    const RelayGrant *forged = issue(&impostor, pool, 40000);
     assert_null(follow(&away, pool, forged, NOW));
     assert_null(follow(&home, pool, forged, NOW));
-    command.port = 22;
-    assert_null(ticket_issue(&home, pool, "away", &command, NOW, NULL));
+    assert_null(issue(&home, pool, 22));
+}
+
+TEST(a_ticket_lives_out_its_day_through_rotations)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_auto(test_site) home = test_site_new("home");
+    g_auto(test_site) away = test_site_new("away");
+
+    test_site_trust(&home, &away, "Clusters=away\nRelayHost=relay.away\n");
+    test_site_trust(&away, &home, "RelayHost=relay.home\n");
+    const RelayGrant *grant = issue(&home, pool, 40000);
+    for (int i = 0; i < 2; i++) {
+        test_site_begin_rotation(&home);
+        test_site_finish_rotation(&home, NOW);
+    }
+    assert_null(test_site_hears(&away, &home, NOW));
+    assert_string_equal(follow(&away, pool, grant, NOW + TICKET_LIFE_SECONDS)->host, "relay.home");
+    assert_string_equal(follow(&home, pool, grant, NOW + TICKET_LIFE_SECONDS)->host, "127.0.0.9");
 }
 
 int main(void)
@@ -157,6 +147,7 @@ int main(void)
         cmocka_unit_test(requests_are_repeated_after_a_restart_or_a_silence),
         cmocka_unit_test(a_silent_cluster_is_listed_until_dbd_has_forgotten_it),
         cmocka_unit_test(a_ticket_leads_through_both_relays_to_the_command_and_nowhere_else),
+        cmocka_unit_test(a_ticket_lives_out_its_day_through_rotations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
