@@ -4,6 +4,7 @@
 
 #include "cluster/admit/job_submit.h"
 #include "cluster/beacon/beacon.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/noded_session.h"
 #include "cluster/shell/clock.h"
@@ -82,6 +83,7 @@ static bool replace_core(struct controller *self, const struct conf *conf, int64
     if (!restored)
         return false;
     core_start(next);
+    restore_logins(next, self->link);
     core_free(self->core);
     self->core = g_steal_pointer(&next);
     return true;
@@ -161,6 +163,7 @@ static void serve(struct controller *self, const struct message *message)
 {
     g_autoptr(GError) err = NULL;
     Verb verb = message->envelope->verb;
+    identity_note(self->core, message->envelope->caller, message->pool);
     struct request request = {.caller = message->envelope->caller, .body = message->body, .pool = message->pool};
     if (!policy_permits_verb(self->core, request.caller, verb, &err) || !services[verb](self, &request, &err))
         bus_refuse(self->link, message, err);
@@ -174,6 +177,7 @@ static void serve(struct controller *self, const struct message *message)
 static void admit_reader(struct controller *self, const struct message *message)
 {
     g_autoptr(GError) err = NULL;
+    identity_note(self->core, message->envelope->caller, message->pool);
     struct event_reader *reader = event_reader_new(self->core, message, &err);
     if (reader) {
         writer_add_reader(self->writer, reader);
@@ -294,6 +298,7 @@ static void *start(const struct daemon *daemon, GError **err)
         finish(self);
         return NULL;
     }
+    restore_logins(self->core, self->link);
     self->runner = runner_new(daemon->loop, (struct runner_listener){finish_script_call, flush, self});
     start_lua_thread(self, daemon);
     log_info("controlling cluster %s in epoch %" G_GUINT64_FORMAT, self->core->name, self->core->record.epoch);

@@ -12,6 +12,7 @@
 #include "dbd/dispatch/beacon.h"
 #include "dbd/dispatch/dispatch.h"
 #include "dbd/ingest/feeds.h"
+#include "dbd/policy/people_map.h"
 #include "dbd/policy/publisher.h"
 
 enum {
@@ -31,8 +32,9 @@ struct dbd {
     bool confirming;  /* that this one still is */
     bool stopping;
     bool database_failing;
-    unsigned connections; /* the writer's; like the next, the writer has it while confirming */
+    unsigned connections; /* the writer's; like the next two, the writer has it while confirming */
     bool has_reconnected;
+    bool has_new_people;
     arena *beacon_pool; /* while a beacon is being loaded */
     const DbdBeacon *beacon;
 };
@@ -47,9 +49,16 @@ static bool load_beacon(void *context, db *conn, GError **err)
     return dbd->beacon != NULL;
 }
 
+static bool update_people(struct dbd *dbd, db *conn, GError **err)
+{
+    g_autoptr(peers) trusted = bus_peers(dbd->server.bus);
+
+    return people_map_update(conn, dbd->server.conf->site_name, trusted, &dbd->has_new_people, err);
+}
+
 static bool prepare_database(void *context, db *conn, GError **err)
 {
-    return migrate(conn, err) && load_beacon(context, conn, err);
+    return migrate(conn, err) && update_people(context, conn, err) && load_beacon(context, conn, err);
 }
 
 /* A query straight after a restart must wait for the controllers that have not had time to be heard. */
@@ -87,7 +96,7 @@ static bool confirm_lock(void *context, db *conn, GError **err)
 
     dbd->has_reconnected |= db_count_connections(conn) != dbd->connections;
     dbd->connections = db_count_connections(conn);
-    return lineage_check(conn, err);
+    return lineage_check(conn, err) && update_people(dbd, conn, err);
 }
 
 /* A standby that has been promoted may lack the last edits, which the controllers must then forget too. */
@@ -96,8 +105,8 @@ static void note_lock(void *context, const GError *err)
     struct dbd *dbd = context;
 
     dbd->confirming = false;
-    if (!err && dbd->has_reconnected) {
-        dbd->has_reconnected = false;
+    if (!err && (dbd->has_reconnected || dbd->has_new_people)) {
+        dbd->has_reconnected = dbd->has_new_people = false;
         publisher_refresh(dbd->server.publisher);
     }
     yields_to_another(dbd, err);

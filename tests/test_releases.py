@@ -57,6 +57,26 @@ def test_its_work_goes_on_and_is_charged_once(release):
 
 
 @each_release
+def test_with_a_pair_in_the_map_its_totals_stay_and_its_jobs_keep_their_owner(release):
+    ids, listings = read_ids(release), read_listings(release)
+    kept = {name: row for name, row in listings.items() if name.startswith(("sacct", "squeue -M beta"))}
+    with revived(release) as system:
+        path = system.dir / "bus-alpha/peers/beta.conf"
+        path.write_text(path.read_text().replace("Users=same", f"Users=same,{USER}:games"))
+        with serving_without_nodes(system):
+            system.admin("add", "account", "paired")  # returns once the controllers have the map
+            assert system.admin("-nP", "show", "user", USER, "format=logins") == f"{USER}@alpha"
+            wait_for([], lambda: list(losses(kept, take_listings(system))))
+            assert system.queued(ids["follower"], "%u", cluster="beta") == f"{USER}@alpha"
+            assert ids["follower"] in system.lines("squeue", "-M", "beta", "--me", "-ho", "%i", user=USER)
+
+        system.up()
+        finish(system, ids)
+        assert list(check_books(system)) == []
+        assert set(system.lines("sacct", "-M", "all", "-anXP", "-S", "2000-01-01", "-o", "user")) == {USER}
+
+
+@each_release
 def test_its_backup_of_a_controller_is_restored(release):
     ids = read_ids(release)
     with revived(release) as system:

@@ -103,6 +103,14 @@ static const EventPage *ask(client *link, const struct follower *follower, arena
     return client_call_until(link, pool, (struct call){VERB__EVENT_WAIT, place->cluster, &query}, NULL, err);
 }
 
+/* A site that does not admit the user has none of their jobs, so that is a failure only if its cluster was asked for.
+ */
+static bool is_passed_over(const struct stream *stream, client *link, const struct place *place, const GError *err)
+{
+    return client_is_refused_by_site(link, place->cluster, err) &&
+           !list_contains_any_case(stream->options.clusters, place->cluster);
+}
+
 /* One cluster being out of reach keeps back none of the others' events. */
 static void *follow(void *context)
 {
@@ -116,6 +124,8 @@ static void *follow(void *context)
         const EventPage *page = ask(link, follower, pool, &err);
         more = page && print_page(stream, follower->place, page);
     }
+    if (link && err && is_passed_over(stream, link, follower->place, err))
+        g_clear_error(&err);
     client_close(link);
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
@@ -151,8 +161,9 @@ static GPtrArray *choose_sources(struct stream *stream, client *link, GError **e
 }
 
 /* If the cluster cannot say where the present is, the time will do. */
-static bool find_present(client *link, struct place *place, arena *pool, GError **err)
+static bool find_present(const struct stream *stream, client *link, struct place *place, GError **err)
 {
+    arena *pool = stream->pool;
     g_autoptr(GError) failure = NULL;
     place->since = time(NULL);
     const struct call call = {VERB__EVENT_READ, place->cluster, PB_NEW(pool, event_query)};
@@ -161,7 +172,7 @@ static bool find_present(client *link, struct place *place, arena *pool, GError 
         place->position = *page->next;
     else if (client_is_outage(failure))
         command_note("%s; its events will follow when it is back", failure->message);
-    else
+    else if (!is_passed_over(stream, link, place, failure))
         g_propagate_error(err, g_steal_pointer(&failure));
     return page || failure;
 }
@@ -183,7 +194,7 @@ static GPtrArray *find_starts(struct stream *stream, GError **err)
         g_ptr_array_add(starts, place);
         if (options->since >= 0)
             place->since = options->since;
-        else if (!options->cursor && !options->oldest && !find_present(link, place, stream->pool, err))
+        else if (!options->cursor && !options->oldest && !find_present(stream, link, place, err))
             return NULL;
     }
     return g_steal_pointer(&starts);

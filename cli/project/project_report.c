@@ -164,7 +164,8 @@ GPtrArray *project_report_jobs(const struct project_report *report, const JobSta
     listing_ask_for(query, "spec.account", report->pool);
     EACH_ITEM (const char, cluster, clusters) {
         g_autoptr(GError) failure = NULL;
-        if (!listing_jobs((struct source){report->link, cluster, report->pool}, query, jobs, &failure))
+        if (!listing_jobs((struct source){report->link, cluster, report->pool}, query, jobs, &failure) &&
+            !client_is_refused_by_site(report->link, cluster, failure))
             command_note("the queue of cluster \"%s\" is left out: %s", cluster, failure->message);
     }
     return g_steal_pointer(&jobs);

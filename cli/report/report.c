@@ -95,11 +95,11 @@ static bool print(const struct report *report, client *link, const federated_lis
 }
 
 /* A mistyped name must not pass for someone without jobs. As in Slurm, the exit status stays 0. */
-static void report_unknown_user(const JobFilter *filter)
+static void report_unknown_user(client *link, const JobFilter *filter)
 {
     g_autoptr(GError) unknown = NULL;
 
-    if (!users_check(filter->users, filter->n_users, &unknown))
+    if (!users_check(link, filter->users, filter->n_users, &unknown))
         command_report(unknown);
 }
 
@@ -118,7 +118,7 @@ static bool run_once(const struct report *report, GError **err)
         !report->check_empty(report->context, link, listing->clusters, err))
         return false;
     if (!listing->row_count && report->jobs)
-        report_unknown_user(report->jobs);
+        report_unknown_user(link, report->jobs);
     return print(report, link, listing, err) && federated_listing_check_complete(listing, &query, err);
 }
 

@@ -134,7 +134,7 @@ static bool list_jobs(struct sacct_options *options, arena *pool, GError **err)
         json_listing_finish(&listing.json);
     if (table && !printer_finish(table, err))
         return false;
-    if (options->users && !listing.found_any && !users_check(query->filter->users, query->filter->n_users, err))
+    if (options->users && !listing.found_any && !users_check(link, query->filter->users, query->filter->n_users, err))
         return false;
     /* A workflow tool would take an empty answer for "finished". */
     return listing.found_any || query->filter->n_jobs == 0 || !client_had_notices(link) ||

@@ -11,6 +11,7 @@
 #include "common/base/limits.h"
 #include "common/client/client.h"
 #include "common/client/job/control.h"
+#include "common/client/users.h"
 #include "common/job/ref.h"
 #include "common/job/state.h"
 #include "common/text/hostlist.h"
@@ -78,7 +79,7 @@ static bool set_nodes(const struct option_use *use, GError **err)
     return names && add_names(use, names, err);
 }
 
-/* Without a value, the caller. */
+/* Without a value, the caller. NAME@SITE is checked once fedd can be asked. */
 static bool set_users(const struct option_use *use, GError **err)
 {
     g_autoptr(GPtrArray) given = use->value ? list_split(use->value) : g_ptr_array_new_with_free_func(g_free);
@@ -88,11 +89,19 @@ static bool set_users(const struct option_use *use, GError **err)
     EACH_ITEM (const char, name, given) {
         uint32_t uid = 0;
         const struct passwd *user = number_parse_u32(name, 0, INT32_MAX, &uid, NULL) ? getpwuid(uid) : getpwnam(name);
-        if (!user)
+        if (!user && !strchr(name, '@'))
             return error_set(err, ERR__BAD_INPUT, "Invalid user name: %s", name);
-        g_ptr_array_add(names, g_strdup(user->pw_name));
+        g_ptr_array_add(names, g_strdup(user ? user->pw_name : name));
     }
     return add_names(use, names, err);
+}
+
+static bool check_users(const struct scancel *scancel, GError **err)
+{
+    for (size_t i = 0; i < scancel->filter.n_users; i++)
+        if (!users_may_exist(scancel->link, scancel->filter.users[i]))
+            return error_set(err, ERR__BAD_INPUT, "Invalid user name: %s", scancel->filter.users[i]);
+    return true;
 }
 
 static bool set_states(const struct option_use *use, GError **err)
@@ -329,12 +338,23 @@ static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
 }
 
 /* One cluster being out of reach spares no job on the others. */
+/* Someone who cancels their own jobs throughout the federation has none at a site that does not admit them. */
+static bool has_nothing_there(const struct scancel *scancel, const char *cluster, const GError *err)
+{
+    const JobFilter *filter = &scancel->filter;
+    return !scancel->clusters && filter->n_jobs == 0 && filter->n_users == 1 &&
+           g_str_equal(filter->users[0], users_name_of(getuid(), scancel->pool)) &&
+           client_is_refused_by_site(scancel->link, cluster, err);
+}
+
 static void act_on_cluster(void *cluster, void *filter, void *context)
 {
     struct scancel *scancel = context;
     g_autoptr(GError) err = NULL;
     if (scancel->interactive ? ask_and_send(scancel, cluster, filter, &err)
                              : send_request(scancel, cluster, filter, &err))
+        return;
+    if (has_nothing_there(scancel, cluster, err))
         return;
     command_report(err);
     scancel->failed = true;
@@ -375,9 +395,11 @@ int scancel_main(char **arguments, GError **err)
 
     g_autoptr(client) link = scancel.link = command_open_client(err);
     g_autoptr(GHashTable) filters = g_hash_table_new(g_str_hash, g_str_equal);
-    if (link && scancel.sibling)
+    if (!link || !check_users(&scancel, err))
+        return EXIT_FAILURE;
+    if (scancel.sibling)
         return remove_siblings(&scancel);
-    if (!link || !route(&scancel, filters, err))
+    if (!route(&scancel, filters, err))
         return EXIT_FAILURE;
     g_hash_table_foreach(filters, act_on_cluster, &scancel);
     return scancel.failed ? EXIT_FAILURE : EXIT_SUCCESS;

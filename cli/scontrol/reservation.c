@@ -1,12 +1,12 @@
 /* Reservations. */
 #include "cli/scontrol/actions.h"
 
-#include <pwd.h>
 #include <time.h>
 
 #include "cli/option/keyword.h"
 #include "common/base/each.h"
 #include "common/client/fields/reservation.h"
+#include "common/client/users.h"
 #include "common/text/list.h"
 #include "common/text/suggestion.h"
 #include "common/text/timestamp.h"
@@ -54,12 +54,15 @@ static bool set_node_count(Reservation *asked, const char *value, GError **err)
 }
 
 /* One who has left can still be taken off the list. */
-static bool check_users(Reservation *asked, const char *value G_GNUC_UNUSED, GError **err)
+static bool check_users(struct session *session, const char *users, GError **err)
 {
-    g_autoptr(GPtrArray) names = list_split(asked->users);
+    g_autoptr(GPtrArray) names = list_split(users);
+    struct source to;
 
+    if (!session_connect(session, &to, err))
+        return false;
     EACH_ITEM (const char, name, names)
-        if (*name != '-' && !getpwnam(name + (*name == '+')))
+        if (*name != '-' && !users_may_exist(session->link, name + (*name == '+')))
             return error_set(err, ERR__BAD_INPUT, "Invalid user id: there is no user \"%s\"", name + (*name == '+'));
     return true;
 }
@@ -80,7 +83,7 @@ static const struct key {
     {"NodeC*nt|nodecount", .set = set_node_count},
     {"P*artitionName", TEXT(partition)},
     {"Fe*atures", TEXT(features)},
-    {"U*sers", TEXT(users), check_users, .is_list = true},
+    {"U*sers", TEXT(users), .is_list = true},
     {"A*ccounts", TEXT(accounts), .is_list = true},
     {"Fl*ags", TEXT(flags), .is_list = true},
 };
@@ -101,8 +104,9 @@ static const char *signed_list(struct keyword_pair pair, arena *pool)
     return arena_adopt(pool, g_string_free(list, false));
 }
 
-static bool set_key(Reservation *asked, struct keyword_pair pair, arena *pool, GError **err)
+static bool set_key(struct session *session, Reservation *asked, struct keyword_pair pair, GError **err)
 {
+    arena *pool = session->pool;
     const struct key *key = KEYWORD_FIND(pair.key, keys);
 
     if (!key) {
@@ -113,6 +117,8 @@ static bool set_key(Reservation *asked, struct keyword_pair pair, arena *pool, G
         return error_set(err, ERR__BAD_INPUT, "Invalid input: \"%s\" needs \"=\" and a value", pair.key);
     if (key->text)
         G_STRUCT_MEMBER(const char *, asked, key->text) = pair.change ? signed_list(pair, pool) : pair.value;
+    if (key->text == TEXT(users) && !check_users(session, asked->users, err))
+        return error_prefix(err, "%s", pair.key);
     return !key->set || key->set(asked, pair.value, err) || error_prefix(err, "%s", pair.key);
 }
 
@@ -122,7 +128,7 @@ static const Reservation *ask(struct session *session, Verb verb, char **words, 
     Reservation asked = RESERVATION__INIT;
 
     for (; *words; words++)
-        if (!set_key(&asked, keyword_split(*words, session->pool), session->pool, err))
+        if (!set_key(session, &asked, keyword_split(*words, session->pool), err))
             return NULL;
     return session_call(session, verb, &asked, err);
 }

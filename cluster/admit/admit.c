@@ -25,6 +25,7 @@ struct admission {
     struct core *core;
     const Caller *caller;
     const Caller *owner;
+    const char *payer;
     const char *last_partitions; /* before an edit */
     JobSpec spec;
     GPtrArray *partitions;
@@ -187,9 +188,8 @@ static bool complete_policy(struct admission *admission, GError **err)
 {
     EACH_ITEM (const struct partition, partition, admission->partitions)
         if (!check_access(admission, partition, err) ||
-            !policy_complete(admission->core, admission->owner->user, partition, &admission->spec, admission->pool,
-                             err))
-            return suggest_policy(admission->core, admission->caller, admission->owner->user, &admission->spec, err);
+            !policy_complete(admission->core, admission->payer, partition, &admission->spec, admission->pool, err))
+            return suggest_policy(admission->core, admission->caller, admission->payer, &admission->spec, err);
     return true;
 }
 
@@ -314,7 +314,7 @@ static struct spec *admit(struct admission admission, GError **err)
         admission.spec.work_dir = admission.owner->home;
     default_tasks_per_core(core->conf, &admission.spec);
     if (!admit_form(&admission.spec, err) || !find_partitions(&admission, err) || !complete_policy(&admission, err) ||
-        !reservation_check_job(core, admission.owner->user, &admission.spec, err) ||
+        !reservation_check_job(core, caller_person(admission.owner), &admission.spec, err) ||
         !complete_time(&admission, has_time_limit, err) || !complete_memory(&admission, err))
         return NULL;
     struct spec *spec = spec_acquire(core, &admission.spec, err);
@@ -327,16 +327,17 @@ static struct spec *admit(struct admission admission, GError **err)
 
 struct spec *admit_spec(struct core *core, const Caller *owner, const JobSpec *asked, GError **err)
 {
-    return admit((struct admission){core, owner, owner, NULL, *asked}, err);
+    return admit((struct admission){core, owner, owner, caller_person(owner), NULL, *asked}, err);
 }
 
 struct spec *admit_edit(struct core *core, const Caller *editor, const struct job *job, size_t component,
                         const JobSpec *edited, GError **err)
 {
-    Caller owner = job_belongs_to(job, editor) ? *editor : *job->owner;
+    Caller owner = job_runs_as(job, editor) ? *editor : *job->owner;
     owner.host = job->owner->host;
+    owner.person = job_owner(job);
     const char *partitions = job->components[component].spec->message->partition;
-    return admit((struct admission){core, editor, &owner, partitions, *edited}, err);
+    return admit((struct admission){core, editor, &owner, job->status.user, partitions, *edited}, err);
 }
 
 static bool components_fit_together(const struct core *core, const struct job *job)

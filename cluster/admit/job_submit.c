@@ -37,7 +37,7 @@ JobSubmitQuestion *job_submit_begin(struct core *core, struct request *request)
     question->key = choose_key(core, request);
     question->cluster = core->name;
     question->caller = (Caller *)request->caller;
-    question->default_account = policy_default_account(core, request->caller->user);
+    question->default_account = policy_default_account(core, caller_person(request->caller));
     return question;
 }
 
@@ -48,7 +48,7 @@ JobSubmitCase *job_submit_add_case(const struct core *core, struct request *requ
     job_case->id = id;
     job_case->spec = (JobSpec *)spec;
     job_case->host = request->caller->host ? request->caller->host : "";
-    job_case->default_qos = policy_default_qos(core, request->caller->user, spec->account);
+    job_case->default_qos = policy_default_qos(core, caller_person(request->caller), spec->account);
     PB_ADD(request->pool, question, cases, job_case);
     return job_case;
 }

@@ -31,7 +31,7 @@ bool suggest_policy(const struct core *core, const Caller *caller, const char *o
             g_string_append_printf(names, "%s,", qos->name);
         return suggest_in_lower_case(err, spec->qos, names);
     }
-    if (code != ERR__INVALID_ACCOUNT || !spec->account || g_strcmp0(caller->user, owner) != 0)
+    if (code != ERR__INVALID_ACCOUNT || !spec->account || g_strcmp0(caller_person(caller), owner) != 0)
         return false;
     for (const struct tree_node *node = g_hash_table_lookup(policy_index->tree->by_user, owner); node;
          node = node->next_of_user)

@@ -6,11 +6,12 @@
 struct request {
     struct address from;
     const Envelope *envelope;
-    const Caller *caller; /* of a command's request */
-    const void *body;
-    arena *pool;        /* lives until the reply is packed */
-    bool expired;       /* it was held for as long as it asked, and may not be held again */
-    const void *answer; /* to the question that it was held for */
+    const Caller *caller;  /* of a command's request */
+    const void *body;      /* with persons for the names that the caller used, */
+    const void *sent_body; /* which are here */
+    arena *pool;           /* lives until the reply is packed */
+    bool expired;          /* it was held for as long as it asked, and may not be held again */
+    const void *answer;    /* to the question that it was held for */
 
     /* What the handler leaves. */
     const void *reply;

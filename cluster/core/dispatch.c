@@ -3,6 +3,7 @@
 #include "cluster/base/part.h"
 #include "cluster/base/payload.h"
 #include "cluster/core/receipts.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/policy.h"
 #include "common/auth/roles.h"
 #include "common/base/envelope.h"
@@ -14,6 +15,13 @@ request_handler *dispatch_find(const struct core *core, Verb verb)
             if (row->verb == verb)
                 return row->handle;
     return NULL;
+}
+
+/* Only what a command asks is put in its site's names. */
+static struct naming naming_of(const struct core *core, const struct request *request)
+{
+    return request->caller && request->from.role == ROLE_FEDD ? identity_naming(core, request->caller, request->pool)
+                                                              : (struct naming){0};
 }
 
 static struct effect *start_reply(struct core *core, const struct request *request, const void *body)
@@ -40,7 +48,8 @@ static bool has_key(const struct request *request)
 
 static void send_answer(struct core *core, const struct request *request)
 {
-    struct effect *reply = start_reply(core, request, request->reply);
+    const struct naming names = naming_of(core, request);
+    struct effect *reply = start_reply(core, request, naming_show_reply(&names, request->reply));
     if (request->cursor.len)
         PB_SET(reply->envelope, cursor, in_batch(core, request->cursor));
     if (request->script) {
@@ -54,7 +63,9 @@ static void send_answer(struct core *core, const struct request *request)
 static void send_failure(struct core *core, const struct request *request, const GError *err)
 {
     Envelope *reply = start_reply(core, request, NULL)->envelope;
+    const struct naming names = naming_of(core, request);
     reply->failure = failure_of(err, core->batch->pool);
+    reply->failure->message = arena_strdup(core->batch->pool, naming_show_text(&names, reply->failure->message));
     if (!has_key(request) || reply->failure->code == ERR__EXPIRED)
         return;
     PB_SET(reply, is_final, true);
@@ -92,6 +103,14 @@ static bool carry_out(struct core *core, struct request *request, GError **err)
     return is_in_time(core, request, err) && handler(core, request, err);
 }
 
+/* Each time that it is served, since the map may change while it is held. */
+static void identify(const struct core *core, struct request *request)
+{
+    identity_note(core, request->envelope->caller, request->pool);
+    const struct naming names = naming_of(core, request);
+    request->body = naming_read_request(&names, request->sent_body);
+}
+
 /* Takes the request. */
 static void serve(struct core *core, struct request *request)
 {
@@ -101,6 +120,7 @@ static void serve(struct core *core, struct request *request)
     }
     g_autoptr(GError) err = NULL;
     request->held_on = NULL;
+    identify(core, request);
     bool done = carry_out(core, request, &err) || envelope_name_sender(request->envelope, &err);
     if (done && request->held_on) {
         request_put_aside(core, request);
@@ -124,7 +144,7 @@ void dispatch_message(struct core *core, struct message *message)
         .from = message->from,
         .envelope = message->envelope,
         .caller = message->envelope->caller,
-        .body = message->body,
+        .sent_body = message->body,
         .pool = message->pool,
     };
     serve(core, request);

@@ -249,9 +249,9 @@ static bool refuse_unknown(const Caller *person, const Watch *target, bool is_pr
 {
     g_autofree char *name =
         target->has_task ? g_strdup_printf("%u_%u", target->job, target->task) : g_strdup_printf("%u", target->job);
-    return is_private
-               ? error_set(err, ERR__INVALID_DEPENDENCY, "there is no job %s that %s may see", name, person->user)
-               : error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %s", name);
+    return is_private ? error_set(err, ERR__INVALID_DEPENDENCY, "there is no job %s that %s may see", name,
+                                  person->login ? person->login : person->user)
+                      : error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %s", name);
 }
 
 static bool check_parents_known(struct core *core, const struct dependency *dependency, const Caller *person,

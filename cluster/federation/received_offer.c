@@ -7,6 +7,7 @@
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/node_use.h"
@@ -94,7 +95,7 @@ static struct job *add_offer(struct core *core, struct request *request, const O
 static bool keeps_place(const struct job *job, const struct request *request, const Offer *offer)
 {
     return offer->eligible_time <= job->guest->placed_at && offer->n_specs == job->component_count &&
-           g_str_equal(job->status.user, request->caller->user);
+           job->status.uid == request->caller->uid && g_str_equal(job->status.user, caller_person(request->caller));
 }
 
 static bool stands_for(const struct job *job, const Offer *offer)
@@ -159,6 +160,7 @@ static void take_offer(struct core *core, struct request *request, const Offer *
         members_origin(core, offer->id) == origin && offer->n_specs >= 1 && offer->n_specs <= MAX_JOB_COMPONENTS;
     g_autoptr(GError) err = NULL;
     if (!is_sound || !understands(core, request, offer, &err) ||
+        !identity_check_submitter(core, request->caller, &err) ||
         !(job = renew_offer(core, request, offer, job, &err))) {
         envelope_name_sender(request->envelope, &err);
         refuse(core, origin, offer, err);

@@ -7,6 +7,7 @@
 #include "cluster/base/part.h"
 #include "cluster/base/payload.h"
 #include "cluster/job/waits.h"
+#include "common/policy/people.h"
 #include "common/text/number.h"
 
 /* A JobSpec that never changes, shared by all the components that ask for the very same. */
@@ -112,9 +113,31 @@ static inline bool job_is_pending(const struct job *job)
     return job->status.state == JOB_STATE__PENDING;
 }
 
+/* The person whose job it is. That is status.user, who pays, unless the map of people has changed since. */
+static inline const char *job_owner(const struct job *job)
+{
+    return caller_person(job->owner);
+}
+
+/* The login that it runs as. */
+static inline const char *job_login(const struct job *job)
+{
+    return job->owner->user;
+}
+
+/* Its own processes ask as the login that it runs as, whoever's that is. A person whom another site's map leads to the
+ * same login is someone else. */
 static inline bool job_belongs_to(const struct job *job, const Caller *caller)
 {
-    return caller->uid == job->status.uid;
+    if (caller->uid == job->status.uid && (!caller->site || g_strcmp0(caller->site, job->owner->site) == 0))
+        return true;
+    return g_strcmp0(caller_person(caller), job_owner(job)) == 0;
+}
+
+/* Only such an owner may decide what the job does: dbd's map must not lend anyone a login of this site. */
+static inline bool job_runs_as(const struct job *job, const Caller *caller)
+{
+    return caller->uid == job->status.uid && job_belongs_to(job, caller);
 }
 
 /* By an operator or a coordinator, so that its owner cannot release it. */

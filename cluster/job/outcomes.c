@@ -118,7 +118,7 @@ Outcome outcomes_find(const struct core *core, const Watch *watch)
         return outcome;
     const struct job *job = jobs_find(core, watch->job);
     PB_SET(&outcome, is_private, true);
-    outcome.user = job ? job->status.user : past_owners_find(core, watch->job);
+    outcome.user = job ? g_intern_string(job_owner(job)) : past_owners_find(core, watch->job);
     outcome.account = job ? g_intern_string(job_spec(job)->account) : NULL;
     return outcome;
 }

@@ -43,7 +43,7 @@ void past_owners_keep(struct core *core, const struct job *job)
             continue;
         if (!page)
             g_hash_table_insert(owners->pages, key, page = g_new0(struct page, 1));
-        page->users[id % PAGE_IDS] = job->status.user;
+        page->users[id % PAGE_IDS] = g_intern_string(job_owner(job));
         g_hash_table_insert(owners->unsaved, key, page);
     }
 }

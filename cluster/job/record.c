@@ -36,6 +36,7 @@ void job_account(struct core *core, struct job *job, bool is_requeued)
     for (size_t i = 0; i < job->component_count; i++) {
         Change change = CHANGE__INIT;
         change.job = job_view(core, job, i, VIEW_FOR_DBD, core->batch->pool);
+        change.job->user = job->status.user;
         /* A run is over for accounting only when its end time is final. */
         if (change.job->state == JOB_STATE__COMPLETING)
             change.job->state = JOB_STATE__RUNNING;

@@ -18,7 +18,9 @@ struct job *job_new(size_t component_count)
 
 const Caller *jobs_intern_owner(struct core *core, const Caller *owner)
 {
-    g_autoptr(GBytes) key = pb_pack(owner);
+    Caller without_person = *owner;
+    without_person.person = NULL;
+    g_autoptr(GBytes) key = pb_pack(&without_person);
     Caller *kept = g_hash_table_lookup(core->jobs->owners, key);
     if (!kept)
         g_hash_table_insert(core->jobs->owners, g_steal_pointer(&key), kept = pb_copy(core->jobs->pool, owner));
@@ -31,7 +33,7 @@ struct job *job_new_for(struct core *core, const Caller *owner, size_t component
     job->owner = jobs_intern_owner(core, owner);
     job->status.uid = owner->uid;
     job->status.gid = owner->gid;
-    job->status.user = g_intern_string(owner->user);
+    job->status.user = g_intern_string(caller_person(owner));
     job->status.group = g_intern_string(owner->group ? owner->group : "");
     job->status.submit_time = core->now;
     return job;

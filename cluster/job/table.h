@@ -35,7 +35,7 @@ struct job *job_new(size_t component_count);
 /* Likewise, with its owner. */
 struct job *job_new_for(struct core *core, const Caller *owner, size_t component_count);
 
-/* A copy that lasts as long as the core, and is the same for all callers that are alike. */
+/* A copy that lasts as long as the core, and is the same for all callers that are alike but for their person. */
 const Caller *jobs_intern_owner(struct core *core, const Caller *owner);
 
 /* Frees a job that is in no table. */

@@ -45,7 +45,6 @@ static void add_identity(JobView *view, const struct core *core, const struct jo
     }
     PB_SET(view, uid, job->status.uid);
     PB_SET(view, gid, job->status.gid);
-    view->user = job->status.user;
     view->group = job->status.group;
     view->cluster = core->name;
     PB_SET(view, is_batch, job_is_batch(job));
@@ -191,6 +190,7 @@ JobView *job_view(const struct core *core, const struct job *job, size_t compone
 {
     JobView *view = PB_NEW(pool, job_view);
     add_identity(view, core, job, component, pool);
+    view->user = details & VIEW_LOGIN ? job_login(job) : job_owner(job);
     if (!(details & VIEW_NO_CAPTIONS)) {
         view->spec = ARENA_NEW(pool, JobSpec, 1);
         *view->spec = spec_whole(job->components[component].spec);

@@ -7,6 +7,7 @@
 #include "cluster/job/table.h"
 #include "cluster/policy/binding.h"
 #include "cluster/policy/fairshare.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/state.h"
 #include "cluster/policy/usage.h"
@@ -44,6 +45,7 @@ static void adopt(struct core *core, const Policy *version)
     core->policy->policy_index = policy_index_new(version, old->edition + 1);
     const Member *self = members_find(core, core->name);
     core->member_number = self ? self->number : 0;
+    identity_review_owners(core);
     parts_tell(core, CLUSTER_POLICY_CHANGED);
     policy_index_free(old);
     priority_inputs_forget(core->policy->priority_inputs);
@@ -119,6 +121,13 @@ static int64_t track(struct core *core, struct job *job)
     return INT64_MAX;
 }
 
+static bool restore_job(struct core *core, struct job *job, const JobRecord *record G_GNUC_UNUSED,
+                        GError **err G_GNUC_UNUSED)
+{
+    identity_review_owner(core, job->owner);
+    return true;
+}
+
 static void note_event(struct core *core, struct job *job, enum job_event event)
 {
     if (event == JOB_UNTRACKED)
@@ -161,4 +170,5 @@ const struct part policy_part = {
     .tick = policy_tick,
     .track = track,
     .job_event = note_event,
+    .restore_job = restore_job,
 };

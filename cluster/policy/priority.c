@@ -158,7 +158,7 @@ JobPriority *policy_explain_priority(struct core *core, const struct job *job, c
     JobPriority *row = PB_NEW(pool, job_priority);
     row->id = job_id(job);
     row->partition = partition->conf->name;
-    row->user = job->status.user;
+    row->user = job_owner(job);
     row->priority = spec->priority;
     row->factors = PB_NEW(pool, factors);
     if (spec->priority)

@@ -83,6 +83,6 @@ bool policy_reveals(const struct core *core, const Caller *caller, uint32_t priv
 
 bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job)
 {
-    return policy_reveals(core, caller, core->conf->private_data, PRIVATE_JOBS, job->status.user,
-                          job_spec(job)->account);
+    return policy_reveals(core, caller, core->conf->private_data, PRIVATE_JOBS, NULL, job_spec(job)->account) ||
+           job_belongs_to(job, caller);
 }

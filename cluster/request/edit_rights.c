@@ -22,7 +22,7 @@ bool edit_rights_check_fields(const struct core *core, const Caller *editor, con
     if (field && !policy_is_operator(core, editor))
         return error_set(err, ERR__DENIED, "only an operator may change a job's %s", field);
     field = first_set(changes, SPEC_EDIT_BY_OWNER);
-    if (field && !job_belongs_to(job, editor))
+    if (field && !job_runs_as(job, editor))
         return error_set(err, ERR__DENIED, "only its owner may change a job's %s", field);
     return true;
 }
@@ -89,18 +89,18 @@ static bool check_direction(const struct job *job, const JobSpec *old, const Job
 bool edit_rights_check_result(struct core *core, const Caller *editor, const struct job *job, const JobSpec *old,
                               const JobSpec *new, GError **err)
 {
-    const bool is_owner = job_belongs_to(job, editor);
-    if (!is_owner &&
+    if (!job_runs_as(job, editor) &&
         (!check_owners_fields(old, new, err) || !check_name(old, new, err) || !check_sites(core, old, new, err)))
         return false;
     return policy_is_operator(core, editor) ||
-           (check_direction(job, old, new, err) && (is_owner || check_account(core, editor, old, new, err)));
+           (check_direction(job, old, new, err) &&
+            (job_belongs_to(job, editor) || check_account(core, editor, old, new, err)));
 }
 
 void edit_rights_keep_name(const Caller *editor, const struct job *job, const JobSpec *changes, const char *old_name,
                            JobSpec *spec)
 {
-    if (changes->name && job_belongs_to(job, editor))
+    if (changes->name && job_runs_as(job, editor))
         spec->owners_name = NULL;
     else if (changes->name && !spec->owners_name)
         spec->owners_name = old_name;

@@ -257,7 +257,7 @@ static bool passes(const selection *found, const struct match *match)
     const JobSpec *spec = remote && remote->spec ? remote->spec : component->spec->message;
     const char *name = spec == component->spec->message ? spec_name(component->spec) : spec->name;
     return is_in_scope(filter, match) && allows_state(filter, match) &&
-           allows(LIST(filter, users), match->job->status.user) && allows(LIST(filter, accounts), spec->account) &&
+           allows(LIST(filter, users), job_owner(match->job)) && allows(LIST(filter, accounts), spec->account) &&
            allows(LIST(filter, names), name) && allows(LIST(filter, qos), spec->qos) &&
            allows(LIST(filter, reservations), spec->reservation) && allows(LIST(filter, wckeys), spec->wckey) &&
            allows_place(found, component, remote) && allows_licenses(filter, component->spec->shape);

@@ -116,6 +116,7 @@ static void add_steps(struct core *core, struct request *request, const struct m
             StepView *view = arena_copy(request->pool, step->record->views[i], sizeof *view);
             PB_SET(view, elapsed, step_elapsed(step, core->now));
             view->cluster = core->name;
+            view->user = job_owner(match->job);
             PB_ADD(request->pool, (StepPage *)page, steps, view);
             pager_count_row(pager, view);
         }
@@ -138,7 +139,7 @@ bool handle_job_script(struct core *core, struct request *request, GError **err)
     const struct match *match = selection_next(found);
     if (!match || !policy_may_see(core, request->caller, match->job))
         return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, ref->id);
-    if (request->caller->uid != match->job->status.uid && !policy_is_operator(core, request->caller))
+    if (!job_belongs_to(match->job, request->caller) && !policy_is_operator(core, request->caller))
         return error_set(err, ERR__DENIED, "only its owner or an operator may read the script of job %u", ref->id);
     if (!job_is_batch(match->job))
         return error_set(err, ERR__NOT_FOUND, "job %u is not a batch job", ref->id);

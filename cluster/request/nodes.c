@@ -167,6 +167,6 @@ bool handle_node_update(struct core *core, struct request *request, GError **err
             return error_set(err, ERR__NODE_CONFIGURATION, "node \"%s\" cannot return to service: %s",
                              core->machine->nodes[index].conf->name, core->machine->nodes[index].shortfall);
     EACH_BIT (index, nodes)
-        update_node(core, &core->machine->nodes[index], update, request->caller->user);
+        update_node(core, &core->machine->nodes[index], update, caller_person(request->caller));
     return true;
 }

@@ -56,7 +56,7 @@ static bool is_listed(const struct core *core, const struct request *request, co
 {
     const JobQuery *query = request->body;
     bool asked_for = query->hidden_partitions || match->ref || query->filter->n_partitions ||
-                     request->caller->is_site_admin || request->caller->uid == match->job->status.uid;
+                     request->caller->is_site_admin || job_belongs_to(match->job, request->caller);
     return policy_may_see(core, request->caller, match->job) && (asked_for || !in_hidden_partition(core, match));
 }
 

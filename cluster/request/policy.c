@@ -3,6 +3,7 @@
 #include "cluster/beacon/beacon.h"
 #include "cluster/job/federated.h"
 #include "cluster/policy/index.h"
+#include "cluster/policy/reservation/lifecycle.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/paging.h"
 #include "cluster/select/shape.h"
@@ -10,8 +11,11 @@
 /* The beacon tells dbd which version is here. */
 bool handle_policy_put(struct core *core, struct request *request, GError **err)
 {
+    const bool had_people = policy_people(core) != NULL;
     if (!policy_update(core, request->body, err))
         return false;
+    if (!had_people && policy_people(core))
+        reservations_name_persons(core);
     beacon_send(core);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "cluster/job/array.h"
 #include "cluster/job/federated.h"
 #include "cluster/job/view.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/filter.h"
 #include "common/base/envelope.h"
@@ -23,7 +24,9 @@ bool targets_check_rights(const struct core *core, const Caller *caller, const s
         return true;
     if (!policy_may_see(core, caller, job))
         return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, job_id(job));
-    return error_set(err, ERR__DENIED, "job %u belongs to %s", job_id(job), job->status.user);
+    g_autoptr(arena) pool = arena_new();
+    const struct naming names = identity_naming(core, caller, pool);
+    return error_set(err, ERR__DENIED, "job %u belongs to %s", job_id(job), naming_show(&names, job_owner(job)));
 }
 
 static bool names_one_component(const struct match *match)

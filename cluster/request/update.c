@@ -277,7 +277,7 @@ static bool add_case(struct core *core, struct request *request, const struct ta
     const JobUpdate *update = request->body;
     if (!needs_job_submit(core, target->job))
         return true;
-    JobView *view = job_view(core, target->job, target->whole ? 0 : target->component, 0, request->pool);
+    JobView *view = job_view(core, target->job, target->whole ? 0 : target->component, VIEW_LOGIN, request->pool);
     JobSpec *changes = arena_copy(request->pool, update->changes, sizeof *changes), after = *view->spec;
     bool is_sound = apply_changes(&after, update, NULL);
     if (is_sound && update->has_add_minutes)

@@ -54,7 +54,7 @@ static void note_failure(struct core *core, struct job *job, const struct node_s
                          const char *drain_reason)
 {
     if (drain_reason && node_step->node)
-        health_set_drain(core, node_step->node, drain_reason, core->conf->slurm_user);
+        health_set_drain(core, node_step->node, drain_reason, NULL);
     if (node_step_is_dismissed(node_step))
         return;
     if (drain_reason || !survives_without(job, node_step->share->node))

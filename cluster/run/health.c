@@ -6,6 +6,7 @@
 #include "cluster/job/events.h"
 #include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
+#include "cluster/policy/identity.h"
 #include "cluster/run/fault.h"
 #include "cluster/run/health_check.h"
 #include "cluster/run/noded_session.h"
@@ -86,7 +87,7 @@ void health_set_reason(struct core *core, struct node *node, const char *reason,
 {
     g_autofree char *earlier = node->reason;
     node->record.reason = node->reason = g_strdup(reason);
-    node->record.reason_user = g_intern_string(user);
+    node->record.reason_user = user ? g_intern_string(user) : identity_of_login(core, core->conf->slurm_user);
     PB_SET(&node->record, reason_time, core->now);
     node->record.has_unknown_uid = false;
     changed(core, node);
@@ -137,7 +138,7 @@ void health_note_silence(struct core *core, struct node *node)
     if (node->record.drain)
         changed(core, node);
     else
-        health_set_reason(core, node, "Not responding", core->conf->slurm_user);
+        health_set_reason(core, node, "Not responding", NULL);
     fault_lose_node(core, node);
 }
 
@@ -164,7 +165,7 @@ static void check_resources(struct core *core, struct node *node, const NodeRepo
     bool trusting = list_contains_any_case(core->conf->node_parameters, "config_overrides");
     node->shortfall = trusting ? NULL : find_shortfall(node->conf, report);
     if (node->shortfall && !node->record.drain)
-        health_set_drain(core, node, node->shortfall, core->conf->slurm_user);
+        health_set_drain(core, node, node->shortfall, NULL);
 }
 
 /* Without both ids there are only the node's wall-clock times to go by. */
@@ -185,7 +186,7 @@ static void note_new_daemon(struct core *core, struct node *node, int64_t starte
     if (is_restart && core->conf->return_to_service == RETURN_AFTER_RESTART)
         record->down = record->silent = false;
     else if (rebooted && !record->drain && (!record->down || record->silent))
-        take_down(core, node, "Node unexpectedly rebooted", core->conf->slurm_user);
+        take_down(core, node, "Node unexpectedly rebooted", NULL);
     changed(core, node);
     health_check_order(core, node);
 }
@@ -232,9 +233,9 @@ static void take_configured_state(struct core *core, struct node *node)
     if (node->conf->state == NODE_CONF_UNKNOWN)
         health_resume(core, node);
     else if (node->conf->state == NODE_CONF_DRAIN)
-        health_set_drain(core, node, reason, core->conf->slurm_user);
+        health_set_drain(core, node, reason, NULL);
     else
-        health_set_down(core, node, reason, core->conf->slurm_user);
+        health_set_down(core, node, reason, NULL);
 }
 
 /* Gives each node the State that slurm.conf does, if that has changed since the last time. */

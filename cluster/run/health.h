@@ -5,6 +5,7 @@
 #include "proto/node.pb-c.h"
 
 /* A node that is down loses its jobs; one that is drained keeps them and takes no more. */
+/* In these three, user is the person who asked, or NULL for the controller itself. */
 void health_set_down(struct core *core, struct node *node, const char *reason, const char *user);
 void health_set_drain(struct core *core, struct node *node, const char *reason, const char *user);
 void health_undrain(struct core *core, struct node *node);

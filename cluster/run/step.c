@@ -48,7 +48,7 @@ static outliner *describe_launch(const struct core *core, const struct step *ste
     Launch *launch = PB_NEW(pool, launch);
     launch->epoch = core->record.epoch;
     for (size_t i = 0; i < step->job->component_count; i++)
-        PB_ADD(pool, launch, components, job_view(core, step->job, i, VIEW_ALL, pool));
+        PB_ADD(pool, launch, components, job_view(core, step->job, i, VIEW_ALL | VIEW_LOGIN, pool));
     launch->n_steps = step->record->n_views;
     launch->steps = step->record->views;
     PB_SET(launch, after_extern, step_find(step->job, SPECIAL_STEP__EXTERN) != NULL);
@@ -273,7 +273,7 @@ static StepView *complete_view(const struct core *core, const struct job *job, u
         PB_SET(view, het_id, job_id(job));
     view->array = job_array_view(job, pool);
     PB_SET(view, uid, job->status.uid);
-    view->user = job->status.user;
+    view->user = job_owner(job);
     view->partition = component->placement->partition;
     PB_SET(view, state, JOB_STATE__RUNNING);
     PB_SET(view, start_time, core->now);

@@ -36,8 +36,7 @@ bool unknown_user_blames_node(struct core *core, struct node *node, uint32_t uid
             health_undrain(core, innocent);
         return false;
     }
-    health_set_drain(core, node, arena_printf(core->batch->pool, "uid %u is not a user on this node", uid),
-                     core->conf->slurm_user);
+    health_set_drain(core, node, arena_printf(core->batch->pool, "uid %u is not a user on this node", uid), NULL);
     PB_SET(&node->record, unknown_uid, uid);
     health_save(core, node);
     core->machine->doubted = g_slist_prepend(core->machine->doubted, node);

@@ -130,7 +130,7 @@ variables *script_job_variables(const struct core *core, const struct job *job)
     variables *environment = variables_new();
     JobView **views = ARENA_NEW(pool, JobView *, job->component_count);
     for (size_t i = 0; i < job->component_count; i++)
-        views[i] = job_view(core, job, i, VIEW_SHARES, pool);
+        views[i] = job_view(core, job, i, VIEW_SHARES | VIEW_LOGIN, pool);
     environment_add_job(environment, views, job->component_count);
     environment_add_script_details(environment, views[0]);
     if (job_is_ending(job))

@@ -29,7 +29,7 @@ struct page {
 
 struct event_reader *event_reader_new(const struct core *core, const struct message *message, GError **err)
 {
-    interest *wanted = interest_new(core, message->envelope->caller, message->body, err);
+    interest *wanted = interest_new(core, message->envelope->caller, message->body, message->pool, err);
     if (!wanted)
         return NULL;
     struct event_reader *reader = ARENA_NEW(message->pool, struct event_reader, 1);
@@ -125,7 +125,7 @@ static void answer(const struct event_readers *event_readers, struct event_reade
     reply->next->incarnation = store_incarnation(event_readers->disk);
     reply->next->number = reader->next;
     reply->caught_up = has_caught_up(event_readers, reader);
-    bus_answer(event_readers->link, &reader->request, reply);
+    bus_answer(event_readers->link, &reader->request, interest_name_people(reader->wanted, reply));
     event_reader_free(reader);
 }
 

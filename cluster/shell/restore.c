@@ -1,6 +1,11 @@
 #include "cluster/shell/restore.h"
 
+#include "cluster/job/federated.h"
+#include "cluster/job/table.h"
+#include "cluster/policy/identity.h"
 #include "cluster/request/recovery.h"
+#include "common/auth/peers.h"
+#include "common/auth/user_map.h"
 #include "common/conf/conf.h"
 #include "common/daemon/log.h"
 #include "common/state/folder.h"
@@ -43,4 +48,30 @@ bool restore_ids(struct core *core, const store *disk, const FeedPull *pull)
         recovery_skip_ids(core, pull->last_id);
     recovery_confirm_ids(core);
     return true;
+}
+
+/* The other site from which the job came; NULL if there is none, or that was not stored. */
+static const struct peer *site_of(const struct job *job, const peers *trusted)
+{
+    if (job->owner->site)
+        return peers_named(trusted, job->owner->site);
+    return job->guest ? peers_with_cluster(trusted, job->guest->origin) : NULL;
+}
+
+void restore_logins(struct core *core, const bus *link)
+{
+    g_autoptr(peers) trusted = bus_peers(link);
+    for (GTreeNode *node = g_tree_node_first(core->jobs->by_serial); node; node = g_tree_node_next(node)) {
+        struct job *job = g_tree_node_value(node);
+        const struct peer *peer = job->owner->login ? NULL : site_of(job, trusted);
+        if (!peer)
+            continue;
+        g_autoptr(arena) pool = arena_new();
+        Caller owner = *job->owner;
+        owner.site = peer->site;
+        owner.login = user_map_their_name(peer->users, pool, owner.user);
+        job->owner = jobs_intern_owner(core, &owner);
+        identity_review_owner(core, job->owner);
+        job_touched(core, job);
+    }
 }

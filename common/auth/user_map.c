@@ -113,3 +113,13 @@ const char *user_map_local_name(const char *text, arena *pool, const char *their
     }
     return by_name && !taken ? theirs : NULL;
 }
+
+const char *user_map_their_name(const char *text, arena *pool, const char *ours)
+{
+    const UserMap *map = user_map_parse(pool, text, NULL);
+
+    for (size_t i = 0; i < map->n_pairs; i++)
+        if (g_str_equal(map->pairs[i]->ours, ours))
+            return map->pairs[i]->theirs;
+    return g_strcmp0(user_map_local_name(text, pool, ours), ours) == 0 ? ours : NULL;
+}

@@ -13,3 +13,6 @@ extern const struct setting_type setting_user_map;
 
 /* The login here that a sound map gives to one there; NULL if it has no entry. */
 const char *user_map_local_name(const char *text, arena *pool, const char *theirs);
+
+/* The other way round. */
+const char *user_map_their_name(const char *text, arena *pool, const char *ours);

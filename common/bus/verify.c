@@ -85,7 +85,7 @@ static bool identify_caller(const struct verifier *verifier, struct message *mes
         envelope->caller = NULL;
         return true;
     }
-    if (!envelope->caller || !envelope->caller->user)
+    if (!envelope->caller || !envelope->caller->user || !*envelope->caller->user)
         return error_set(err, ERR__DENIED, "the request names no caller");
     if (!peer)
         return true;

@@ -75,6 +75,9 @@ uint32_t client_member_number(client *link, const char *cluster);
 const ClusterEntry *client_entry(const client *link, const char *cluster);
 bool client_is_at_this_site(const client *link, const char *cluster);
 
+/* Whether a request that any user may make failed because the cluster's site does not admit the caller. */
+bool client_is_refused_by_site(client *link, const char *cluster, const GError *err);
+
 /* False for a cluster of which there is only history, which "all" leaves out. */
 bool client_has_controller(const ClusterEntry *cluster);
 

@@ -42,6 +42,11 @@ bool client_is_at_this_site(const client *link, const char *cluster)
     return !site || g_strcmp0(site, link->directory->site) == 0;
 }
 
+bool client_is_refused_by_site(client *link, const char *cluster, const GError *err)
+{
+    return error_code(err) == ERR__DENIED && client_directory(link, NULL) && !client_is_at_this_site(link, cluster);
+}
+
 bool client_has_controller(const ClusterEntry *cluster)
 {
     return cluster->site || !cluster->has_accounted_until;

@@ -142,10 +142,19 @@ const char *people_login_at(const people *known, const char *person, const char 
     return other && is_dbd_site(known, own.site) ? counterpart(other, own.login, false) : NULL;
 }
 
+bool people_has_lost_login(const people *known, const char *person, arena *pool)
+{
+    return known && !people_login_at(known, person, namesake_of(known, person, pool).site, pool);
+}
+
 const char *people_identify(const people *known, const char *own_site, const Caller *caller, arena *pool)
 {
     if (!known || !caller->user)
         return caller->user;
+    if (caller->submitter) {
+        const struct qualified submitter = split(known, caller->submitter, pool);
+        return submitter.site ? people_with_login(known, submitter.site, submitter.login, pool) : caller->submitter;
+    }
     if (caller->login)
         return people_with_login(known, caller->site, caller->login, pool);
     return g_str_equal(caller->user, ROOT) ? ROOT : people_with_login(known, own_site, caller->user, pool);

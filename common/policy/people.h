@@ -23,6 +23,9 @@ const char *people_with_login(const people *known, const char *site, const char 
 /* NULL if the person has none there. */
 const char *people_login_at(const people *known, const char *person, const char *site, arena *pool);
 
+/* Whether this is a person of their own, NAME@SITE, whose login the map has since given to someone else. */
+bool people_has_lost_login(const people *known, const char *person, arena *pool);
+
 /* The person who asks, as a daemon at own_site sees the caller. Its own root is always "root": root's jobs never leave
  * their site, and every cluster has an association of that name. */
 const char *people_identify(const people *known, const char *own_site, const Caller *caller, arena *pool);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/conf/dbd.h"
 #include "common/text/abbreviation.h"
 #include "common/text/hostlist.h"
 #include "common/text/list.h"
@@ -73,8 +74,9 @@ void command_print_tables(arena *pool)
         printf("listing switches\t%s\t%s\n", keyword_name(switches[i].names, pool), switches[i].help);
 }
 
-static admin_command *command_new(arena *pool, const char *entity_name, size_t terms, GError **err)
+static admin_command *command_new(const struct request *request, const char *entity_name, size_t terms, GError **err)
 {
+    arena *pool = request->pool;
     const struct entity *entity = KEYWORD_FIND(entity_name ? entity_name : "", entities);
 
     if (!entity) {
@@ -91,6 +93,7 @@ static admin_command *command_new(arena *pool, const char *entity_name, size_t t
     }
     admin_command *command = ARENA_NEW(pool, admin_command, 1);
     command->pool = pool;
+    command->request = request;
     command->entity = entity;
     return command;
 }
@@ -108,10 +111,20 @@ const struct attribute_row *command_attribute(const struct entity *entity, const
     return attribute_find(word, entity->kinds);
 }
 
+static struct clause with_persons(const admin_command *command, struct clause clause)
+{
+    const struct request *request = command->request;
+
+    if (attribute_names_people(clause.attribute, command->entity->kind))
+        clause.text = value_persons(&request->names,
+                                    list_contains_any_case(request->conf->parameters, "PreserveCaseUser"), clause.text);
+    return clause;
+}
+
 static bool read_term(const admin_command *command, const Term *term, struct clause *clause, GError **err)
 {
     if (term->form == TERM__FORM__BARE) {
-        *clause = (struct clause){command->entity->name, TERM__FORM__EQUAL, term->name};
+        *clause = with_persons(command, (struct clause){command->entity->name, TERM__FORM__EQUAL, term->name});
         return true;
     }
     const struct attribute_row *row = command_attribute(command->entity, term->name);
@@ -121,7 +134,7 @@ static bool read_term(const admin_command *command, const Term *term, struct cla
             err, term->name,
             arena_printf(command->pool, "Format,%s", attribute_names(command->entity->kinds, command->pool)));
     }
-    *clause = clause_of(command->pool, row, term);
+    *clause = with_persons(command, clause_of(command->pool, row, term));
     return true;
 }
 
@@ -203,9 +216,9 @@ static bool read_query_term(admin_command *command, const Term *term, GString *f
     return true;
 }
 
-admin_command *command_of_query(arena *pool, const AdminQuery *query, GError **err)
+admin_command *command_of_query(const struct request *request, const AdminQuery *query, GError **err)
 {
-    g_autoptr(admin_command) command = command_new(pool, query->entity, query->n_conditions, err);
+    g_autoptr(admin_command) command = command_new(request, query->entity, query->n_conditions, err);
 
     if (!command)
         return NULL;
@@ -218,7 +231,7 @@ admin_command *command_of_query(arena *pool, const AdminQuery *query, GError **e
     for (size_t i = 0; i < query->n_conditions; i++)
         if (!read_query_term(command, query->conditions[i], format, err))
             return NULL;
-    command->format = format->len > 0 ? arena_strdup(pool, format->str) : NULL;
+    command->format = format->len > 0 ? arena_strdup(request->pool, format->str) : NULL;
     return g_steal_pointer(&command);
 }
 
@@ -239,9 +252,9 @@ static bool read_edit_terms(admin_command *command, const AdminEdit *edit, GErro
     return true;
 }
 
-admin_command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err)
+admin_command *command_of_edit(const struct request *request, const AdminEdit *edit, GError **err)
 {
-    g_autoptr(admin_command) command = command_new(pool, edit->entity, edit->n_conditions + edit->n_settings, err);
+    g_autoptr(admin_command) command = command_new(request, edit->entity, edit->n_conditions + edit->n_settings, err);
 
     if (command && command->entity->kind >= KIND_CREDIT) {
         error_set(err, ERR__BAD_INPUT, "\"%s\" can only be shown", edit->entity);

@@ -3,6 +3,7 @@
 
 #include "dbd/catalog/catalog.h"
 #include "dbd/catalog/value.h"
+#include "dbd/server/request.h"
 
 /* What a command is about: "account" in "sacctmgr show account". */
 struct entity {
@@ -39,6 +40,7 @@ struct condition {
 
 typedef struct admin_command {
     arena *pool;
+    const struct request *request;
     const struct entity *entity;
     struct condition where[ATTRIBUTES];
     size_t wanted; /* the values that those were given, repeats included */
@@ -50,8 +52,8 @@ typedef struct admin_command {
 } admin_command;
 
 /* The caller owns the result, which borrows the message. In an addition, the conditions are the names to add. */
-admin_command *command_of_query(arena *pool, const AdminQuery *query, GError **err);
-admin_command *command_of_edit(arena *pool, const AdminEdit *edit, GError **err);
+admin_command *command_of_query(const struct request *request, const AdminQuery *query, GError **err);
+admin_command *command_of_edit(const struct request *request, const AdminEdit *edit, GError **err);
 void command_free(admin_command *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(admin_command, command_free)
 

@@ -81,7 +81,7 @@ static void write_user(const struct dumper *dump, const struct assoc_node *node)
 
     if (!g_hash_table_contains(dump->user_options, user))
         g_hash_table_insert(dump->user_options, (char *)user, describe_user(dump, user));
-    g_string_append_printf(dump->text, "User - '%s'", user);
+    g_string_append_printf(dump->text, "User - '%s'", naming_show(&dump->catalog->names, user));
     write_option(dump->catalog->pool, dump->text, NULL, ATTR_PARTITION, node->effective[ATTR_PARTITION]);
     g_string_append(dump->text, g_hash_table_lookup(dump->user_options, user));
     write_limits(dump, node);

@@ -119,6 +119,7 @@ policy_catalog *admin_load_catalog(const struct request *request, GError **err)
     if (!catalog)
         return NULL;
     catalog->editor = request->person;
+    catalog->names = request->names;
     catalog->now = arena_printf(request->pool, "%" G_GINT64_FORMAT, request->now);
     catalog->keeps_user_case = list_contains_any_case(request->conf->parameters, "PreserveCaseUser");
     return catalog;
@@ -139,7 +140,7 @@ bool admin_handle_edit(struct request *request, GError **err)
 {
     const AdminEdit *edit = request->body;
     const bool has_entity = edit->action < ADMIN_EDIT__ACTION__LOAD;
-    g_autoptr(admin_command) command = has_entity ? command_of_edit(request->pool, edit, err) : NULL;
+    g_autoptr(admin_command) command = has_entity ? command_of_edit(request, edit, err) : NULL;
     bool matched = false;
 
     if ((has_entity && !command) || !permission_check_action(request->person, edit->action, command, err))

@@ -40,10 +40,12 @@ static const char *default_format(const admin_command *command)
         base = "Cluster,Account,User,Partition";
     if (flags & FLAG_WITHOUT_LIMITS && entity->kind == KIND_CLUSTER)
         base = "Cluster,ControlHost,ControlPort,RPC";
-    return arena_printf(command->pool, "%s,%s,%s,%s", base,
+    return arena_printf(command->pool, "%s,%s,%s,%s,%s", base,
                         flags & FLAG_WITH_ASSOCIATIONS && entity->with_assoc ? entity->with_assoc : "",
                         flags & FLAG_WITH_COORDINATORS ? "Coordinators" : "",
-                        flags & FLAG_WITH_FEDERATION ? "Federation,ID,Features,FedState" : "");
+                        flags & FLAG_WITH_FEDERATION ? "Federation,ID,Features,FedState" : "",
+                        entity->kind == KIND_USER && !people_have_same_names(command->request->names.people) ? "Logins"
+                                                                                                             : "");
 }
 
 /* "Account%-20". A field of another entity is blank, as in Slurm. */
@@ -92,10 +94,17 @@ bool listing_open(struct listing *out, struct request *request, const admin_comm
     return true;
 }
 
-static const char *cell_of(arena *pool, const struct attribute_row *column, const char *const *cells)
+static const char *cell_of(const struct listing *out, const struct attribute_row *column, const char *const *cells)
 {
     const enum attribute attribute = attribute_of(column);
+    const struct naming *names = &out->request->names;
+    arena *pool = out->request->pool;
 
+    if (attribute_names_people(attribute, out->command->entity->kind))
+        return naming_show_list(names, cells[attribute]);
+    if (attribute == ATTR_WHERE)
+        return g_strcmp0(cells[attribute], cells[ATTR_USER]) == 0 ? naming_show(names, cells[attribute])
+                                                                  : naming_show_text(names, cells[attribute]);
     if (!column->resource)
         return value_format(pool, attribute, cells[attribute]);
 
@@ -115,7 +124,7 @@ bool listing_add(struct listing *out, uint64_t position, const char *const *cell
     if (request->next_cursor.len > 0)
         return false;
     for (size_t i = 0; position >= out->start && i < out->page->n_columns; i++) {
-        const char *cell = cell_of(request->pool, out->columns[i], cells);
+        const char *cell = cell_of(out, out->columns[i], cells);
 
         PB_ADD(request->pool, out->page, cells, arena_strdup(request->pool, cell ? cell : ""));
         out->bytes += 2 + (cell ? strlen(cell) : 0);

@@ -86,7 +86,8 @@ bool live_jobs_review(db *conn, const policy_catalog *catalog, GString *text, GE
             continue;
         g_string_append_printf(text, "%s  JobID = %s C = %s A = %s U = %s\n",
                                affected == 1 ? " Affected jobs...\n" : "", db_text(job, COLUMN_ID),
-                               db_text(job, COLUMN_CLUSTER), db_text(job, COLUMN_ACCOUNT), db_text(job, COLUMN_USER));
+                               db_text(job, COLUMN_CLUSTER), db_text(job, COLUMN_ACCOUNT),
+                               naming_show(&catalog->names, db_text(job, COLUMN_USER)));
     }
     if (affected > PLAN_MAX_LINES)
         g_string_append_printf(text, "  and %u more\n", affected - PLAN_MAX_LINES);

@@ -160,7 +160,9 @@ static bool load_option(struct loader *load, const struct title *title, const Te
         (row->traits & AUTOMATIC))
         return error_set(err, ERR__BAD_INPUT, "unknown option \"%s\" for this kind of line", term->name);
 
-    const struct clause clause = clause_of(load->catalog->pool, row, term);
+    struct clause clause = clause_of(load->catalog->pool, row, term);
+    if (attribute_names_people(attribute, load->made.owner->kind))
+        clause.text = value_persons(&load->catalog->names, load->catalog->keeps_user_case, clause.text);
     if (attribute < STORED_ATTRIBUTES)
         return assign(load->catalog, load->made, clause, err);
     postpone(load, clause);
@@ -187,7 +189,10 @@ static bool load_line(struct loader *load, const char *text, GError **err)
     if (title->needs_cluster && !load->cluster)
         return error_set(err, ERR__BAD_INPUT, "a Cluster line must come before this one");
 
-    const char *name = assign_name(load->catalog, title->name, line->name, err);
+    const policy_catalog *catalog = load->catalog;
+    const char *given =
+        title->name == ATTR_USER ? value_persons(&catalog->names, catalog->keeps_user_case, line->name) : line->name;
+    const char *name = assign_name(catalog, title->name, given, err);
     if (!name || !title->load(load, name, err))
         return false;
     for (size_t i = 0; i < line->n_terms; i++)

@@ -15,6 +15,23 @@ static const char *heading_of(arena *pool, enum change change, const struct reco
     return arena_printf(pool, " %s %s...\n", change == CHANGE_DELETED ? "Deleting" : "Modified", things);
 }
 
+/* With its user under the name that the command knows. */
+static const struct record *as_shown(const policy_catalog *catalog, const struct record *record)
+{
+    if (!catalog->names.people || !record->values[ATTR_USER])
+        return record;
+    struct record *shown = arena_copy(catalog->pool, record, sizeof *record);
+
+    shown->values[ATTR_USER] = naming_show(&catalog->names, record->values[ATTR_USER]);
+    if (record->before) {
+        const char **before = arena_copy(catalog->pool, record->before, sizeof record->values);
+
+        before[ATTR_USER] = naming_show(&catalog->names, before[ATTR_USER]);
+        shown->before = before;
+    }
+    return shown;
+}
+
 static const char *entry_of(arena *pool, const struct record *record)
 {
     const char *subject = record_subject(pool, record);
@@ -36,15 +53,16 @@ static int section_of(const struct record *record)
     return ((int)change * KIND_COUNT + (int)record->kind) * 2 + is_membership;
 }
 
-static void describe_section(arena *pool, const GPtrArray *records, GString *text, GChecksum *digest)
+static void describe_section(const policy_catalog *catalog, const GPtrArray *records, GString *text, GChecksum *digest)
 {
+    arena *pool = catalog->pool;
     const struct record *first = records->pdata[0];
     const char *heading = heading_of(pool, record_change(first), first);
 
     g_string_append(text, heading);
     g_checksum_update(digest, (const guchar *)heading, -1);
     for (size_t i = 0; i < records->len; i++) {
-        const char *entry = entry_of(pool, records->pdata[i]);
+        const char *entry = entry_of(pool, as_shown(catalog, records->pdata[i]));
 
         g_checksum_update(digest, (const guchar *)entry, -1);
         if (i < PLAN_MAX_LINES)
@@ -73,7 +91,7 @@ ProtobufCBinaryData plan_describe(const policy_catalog *catalog, GString *text)
 
         if (!section)
             continue;
-        describe_section(catalog->pool, section, text, digest);
+        describe_section(catalog, section, text, digest);
         sum.len = g_checksum_type_get_length(G_CHECKSUM_SHA256);
     }
     if (sum.len > 0)

@@ -147,11 +147,20 @@ static const char *accounts_coordinated_by(const policy_catalog *catalog, const 
     return join_distinct(catalog->pool, names);
 }
 
+static const char *logins_of(const policy_catalog *catalog, const char *person)
+{
+    const struct naming *names = &catalog->names;
+
+    return names->people ? people_logins(names->people, person, catalog->pool)
+                         : arena_printf(catalog->pool, "%s@%s", person, names->site);
+}
+
 static void search_user(const struct search *search, struct row *row)
 {
     g_autoptr(GPtrArray) associations = g_ptr_array_new();
     const char *cluster = NULL;
 
+    row->cells[ATTR_LOGINS] = logins_of(search->catalog, row->cells[ATTR_USER]);
     row->cells[ATTR_COORDINATORS] = accounts_coordinated_by(search->catalog, row->cells[ATTR_USER]);
     EACH_RECORD (record, catalog_of_user(search->catalog, row->cells[ATTR_USER]))
         if (search->with_associations && record->kind == KIND_ASSOCIATION)

@@ -131,13 +131,15 @@ static void add_problem(struct show *show, const struct record *record, const ch
         listing_add(&show->out, show->position++, cells);
 }
 
-static bool has_uid(const char *user)
+/* Only a login at this site can be looked up. */
+static bool lacks_uid(const struct request *request, const char *person)
 {
+    const char *login = people_login_at(request->names.people, person, request->conf->site_name, request->pool);
     struct passwd entry;
     struct passwd *found = NULL;
     char strings[16384];
 
-    return getpwnam_r(user, &entry, strings, sizeof strings, &found) == 0 && found;
+    return login && (getpwnam_r(login, &entry, strings, sizeof strings, &found) != 0 || !found);
 }
 
 static void list_problems(struct show *show)
@@ -153,7 +155,7 @@ static void list_problems(struct show *show)
     EACH_RECORD (user, catalog->records[KIND_USER]) {
         if (!selection_names_of_user(catalog, user->values[ATTR_USER], KIND_ASSOCIATION, NULL))
             add_problem(show, user, "User has no Associations");
-        if (!has_uid(user->values[ATTR_USER]))
+        if (lacks_uid(show->out.request, user->values[ATTR_USER]))
             add_problem(show, user, "User does not have a uid");
     }
 }
@@ -180,6 +182,7 @@ static bool list_records(struct show *show, struct request *request, const Direc
     if (command->flags & FLAG_WITH_DELETED &&
         !store_load_deleted(request->conn, catalog, wanted & ~OF(COORDINATOR), err))
         return false;
+    catalog->names = request->names;
     show->catalog = catalog;
     show->own_accounts = own_accounts;
     if (command->entity->kind == KIND_PROBLEM)
@@ -202,7 +205,7 @@ static bool list_allocations(struct show *show, struct request *request, const D
 
 bool admin_handle_show(struct request *request, GError **err)
 {
-    g_autoptr(admin_command) command = command_of_query(request->pool, request->body, err);
+    g_autoptr(admin_command) command = command_of_query(request, request->body, err);
     const Directory *known = command ? clusters_list(request->conn, request->pool, err) : NULL;
     struct show show = {.command = command, .person = request->person};
 
@@ -230,6 +233,7 @@ bool admin_handle_dump(struct request *request, GError **err)
 
     if (!cluster)
         return false;
+    catalog->names = request->names;
     reply->text = dump_write(catalog, cluster);
     request->reply = reply;
     return true;

@@ -163,6 +163,7 @@ const struct attribute_row attributes[] = {
     [ATTR_RESERVED] = {"Reserved", NULL, NULL, 10, ALLOCATION, VALUE_HOURS},
     [ATTR_BALANCE] = {"Balance", NULL, NULL, 12, ALLOCATION, VALUE_HOURS},
     [ATTR_SLICES] = {"Slices", NULL, NULL, 30, ALLOCATION},
+    [ATTR_LOGINS] = {"Logins", NULL, NULL, -40, OF(USER), VALUE_LABELS},
 
     {"MaxJobsPerUser", "MaxJobsPU", "MaxJobsPU", 9, QOS, .stands_for = ATTR_MAX_JOBS},
     {"MaxJobsAccruePerUser", "MaxJobsAccruePU", "MaxJobsAccruePU", 15, QOS, .stands_for = ATTR_MAX_JOBS_ACCRUE},
@@ -209,6 +210,12 @@ const char *attribute_names(unsigned among, arena *pool)
         if (row->kinds & among && !list_contains(list, row->name))
             list = list ? arena_printf(pool, "%s, %s", list, row->name) : row->name;
     return list;
+}
+
+bool attribute_names_people(enum attribute attribute, enum kind kind)
+{
+    return attribute == ATTR_USER || attribute == ATTR_NEW_NAME || attribute == ATTR_ACTOR ||
+           attribute == ATTR_CREDITOR || (attribute == ATTR_COORDINATORS && kind == KIND_ACCOUNT);
 }
 
 bool attribute_is_key_of(enum attribute attribute, enum kind kind)

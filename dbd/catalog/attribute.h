@@ -142,6 +142,7 @@ enum attribute {
     ATTR_RESERVED,
     ATTR_BALANCE,
     ATTR_SLICES,
+    ATTR_LOGINS,
     ATTRIBUTES,
 };
 
@@ -203,6 +204,9 @@ static inline bool attribute_is_stored_in(enum attribute attribute, enum kind ki
 {
     return attribute < STORED_ATTRIBUTES && (attributes[attribute].kinds & (1U << kind));
 }
+
+/* Whether its value, in a command about that kind of record, is a person or a list of them. */
+bool attribute_names_people(enum attribute attribute, enum kind kind);
 
 bool attribute_is_key_of(enum attribute attribute, enum kind kind);
 

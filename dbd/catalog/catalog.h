@@ -4,6 +4,7 @@
 
 #include "common/base/each.h"
 #include "common/base/pb.h"
+#include "common/policy/naming.h"
 #include "common/policy/privacy.h"
 #include "dbd/catalog/attribute.h"
 #include "proto/cluster.pb-c.h"
@@ -38,6 +39,7 @@ typedef struct policy_catalog {
     GPtrArray *records[KIND_COUNT]; /* deleted ones too: see EACH_RECORD */
     GPtrArray *touched;
     const struct privileges *editor; /* in an edit: to whom errors may suggest names */
+    struct naming names;             /* by which a command knows people; the records have persons */
     const char *now;                 /* the time of an edit, as a value */
     bool keeps_user_case;            /* other names are always put in lower case */
     bool cascading;                  /* changes are now consequences */

@@ -306,6 +306,14 @@ struct clause clause_of(arena *pool, const struct attribute_row *row, const Term
     return (struct clause){attribute_of(row), term->form, text};
 }
 
+/* The letter case goes first, or "Bob" would miss the pair that maps "bob", and then be stored as his namesake. */
+const char *value_persons(const struct naming *names, bool keeps_case, const char *text)
+{
+    if (!names->people)
+        return text;
+    return naming_read_list(names, keeps_case ? text : arena_adopt(names->pool, g_ascii_strdown(text, -1)));
+}
+
 const char *value_format(arena *pool, enum attribute attribute, const char *value)
 {
     if (!value)

@@ -2,6 +2,7 @@
  * NULL is no value. Lists are sorted. Results are in pool, or borrowed from the arguments. */
 #pragma once
 
+#include "common/policy/naming.h"
 #include "common/policy/tres.h"
 #include "dbd/catalog/attribute.h"
 #include "proto/admin.pb-c.h"
@@ -46,3 +47,6 @@ double value_hours(const char *value);
 const char *value_of_hours(arena *pool, double hours);
 struct tres_list value_resources(arena *pool, const char *value);
 const char *value_of_resources(arena *pool, struct tres_list resources);
+
+/* The persons whom a list of names stands for, as such a list. */
+const char *value_persons(const struct naming *names, bool keeps_case, const char *text);

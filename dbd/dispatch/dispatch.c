@@ -6,12 +6,14 @@
 
 #include "common/auth/roles.h"
 #include "common/base/limits.h"
+#include "common/conf/dbd.h"
 #include "common/daemon/log.h"
 #include "dbd/admin/handlers.h"
 #include "dbd/allocation/listing.h"
 #include "dbd/dispatch/beacon.h"
 #include "dbd/import/import.h"
 #include "dbd/ingest/feeds.h"
+#include "dbd/policy/people_map.h"
 #include "dbd/policy/policy.h"
 #include "dbd/report/handlers.h"
 #include "dbd/review/handlers.h"
@@ -98,7 +100,7 @@ static bool run_handler(const struct exchange *exchange, struct request *request
     if (!exchange->handler->run(request, err))
         return false;
     if (request->reply)
-        PB_SET(request->answer, body, pb_pack_in(request->pool, request->reply));
+        PB_SET(request->answer, body, pb_pack_in(request->pool, naming_show_reply(&request->names, request->reply)));
     if (request->next_cursor.len > 0)
         PB_SET(request->answer, cursor, request->next_cursor);
     return request->answer->body.len < MAX_MESSAGE_BYTES ||
@@ -161,9 +163,8 @@ static bool run_once(const struct exchange *exchange, struct request *request, G
     return true;
 }
 
-static bool run_request(void *context, db *conn, GError **err)
+static bool run_as_person(struct exchange *exchange, db *conn, GError **err)
 {
-    struct exchange *exchange = context;
     struct request *request = &exchange->request;
     g_autoptr(privileges) person = privileges_new(request->caller);
 
@@ -179,6 +180,26 @@ static bool run_request(void *context, db *conn, GError **err)
         return is_permitted(exchange, err) && run_handler(exchange, request, err);
     exchange->may_commit = run_once(exchange, request, err);
     return exchange->may_commit;
+}
+
+static bool run_request(void *context, db *conn, GError **err)
+{
+    struct exchange *exchange = context;
+    struct request *request = &exchange->request;
+    const char *site = exchange->server->conf->site_name;
+    Caller *caller = exchange->message.envelope->caller;
+    PeopleMap *map;
+
+    if (!people_map_load(conn, request->pool, &map, err))
+        return false;
+    g_autoptr(people) known = people_new(map);
+    g_autoptr(GError) failure = NULL;
+
+    caller->person = people_identify(known, site, caller, request->pool);
+    request->names = naming_for(known, site, caller, request->pool);
+    request->body = naming_read_request(&request->names, exchange->message.body);
+    return run_as_person(exchange, conn, &failure) ||
+           error_set(err, error_code(failure), "%s", naming_show_text(&request->names, failure->message));
 }
 
 static void start_again(struct exchange *exchange)

@@ -7,6 +7,7 @@
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/catalog/value.h"
+#include "dbd/policy/people_map.h"
 
 static AllocationView *view_of(arena *pool, const struct record *record)
 {
@@ -231,15 +232,18 @@ Policy *policy_load(db *conn, arena *pool, const char *cluster, GError **err)
 Policy **policy_load_all(db *conn, arena *pool, GError **err)
 {
     g_autoptr(policy_catalog) catalog = store_load(conn, pool, ALL_KINDS, err);
+    PeopleMap *map;
 
-    if (!catalog)
+    if (!catalog || !people_map_load(conn, pool, &map, err))
         return NULL;
     const GPtrArray *clusters = catalog->records[KIND_CLUSTER];
     Policy **policies = ARENA_NEW(pool, Policy *, clusters->len + 1);
 
     tree_build(catalog);
-    for (size_t i = 0; i < clusters->len; i++)
+    for (size_t i = 0; i < clusters->len; i++) {
         policies[i] = policy_of(catalog, clusters->pdata[i]);
+        policies[i]->people = map;
+    }
     return policies;
 }
 

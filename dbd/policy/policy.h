@@ -13,7 +13,7 @@ Policy *policy_load(db *conn, arena *pool, const char *cluster, GError **err);
 /* Likewise, from a catalog with every kind of record, in its pool. */
 Policy *policy_of_catalog(policy_catalog *catalog, const char *cluster, GError **err);
 
-/* The policies of all clusters, by name, ended by NULL. */
+/* The policies of all clusters, by name, ended by NULL. Only these have the map of people. */
 Policy **policy_load_all(db *conn, arena *pool, GError **err);
 
 /* The level that a stored value stands for. */

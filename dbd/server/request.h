@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/bus/address.h"
-#include "common/policy/people.h"
+#include "common/policy/naming.h"
 #include "common/policy/privacy.h"
 #include "dbd/db/db.h"
 #include "proto/envelope.pb-c.h"
@@ -12,11 +12,11 @@ struct request {
     arena *pool; /* holds the request and its reply */
     db *conn;    /* in a transaction, which commits if the handler returns true */
     const struct dbd_conf *conf;
-    const people *people; /* who is who, for as long as the handler runs */
+    struct naming names; /* by which the caller knows people, for as long as the handler runs */
     const Caller *caller;
     const PolicyUser *policy_user;
     const struct privileges *person; /* the same, for common/policy/privacy.h */
-    const void *body;                /* of the verb's type */
+    const void *body;                /* of the verb's type, with persons for the caller's names */
     ProtobufCBinaryData cursor;      /* empty on the first page */
     int64_t now;
 

@@ -203,8 +203,8 @@ bool shares_handle_list(struct request *request, GError **err)
         g_hash_table_add(accounts, g_ascii_strdown(query->accounts[i], -1));
     for (size_t i = 0; i < query->n_users; i++)
         g_hash_table_add(users, (char *)query->users[i]);
-    if (query->n_users == 0 && request->person->user)
-        g_hash_table_add(users, request->person->user);
+    if (query->n_users == 0 && request->names.login)
+        g_hash_table_add(users, (char *)naming_read(&request->names, request->names.login));
 
     fill_page(
         &(struct listing){request, query, &table, accounts, users, tracked_resources(table.settings, request->pool)},

@@ -8,6 +8,9 @@ A command is one transaction. Without *--immediate* it shows its plan and asks. 
 has stored the change, so the next *sbatch*(1) obeys it, and every change is in *show transaction*. Coordinators manage
 what is beneath their accounts, operators all accounts and users, and administrators everything.
 
+A user is named by their login at this site or, if they have none, as _LOGIN_*@*_SITE_. The field *Logins* lists a user's
+logins at all sites.
+
 Keys may be cut short, in any letter case. *-1* clears a limit, and lists take *+=* and *-=*. *Format=* takes a comma list
 of _FIELD_[*%*_WIDTH_]. With *--json*, *show* prints an array that is named after the entity, with the same columns.
 Without a command, it reads one from each line of standard input.

@@ -8,7 +8,11 @@ skerry-peer.conf - what another site may do at this one
 grants may also be edited, and deleting the file ends the trust. Restart *skerry-fedd*(8), the controllers and
 *skerry-dbd*(8) after a change.
 
-A person from that site works here as the local user that *Users* gives. Root and *SlurmUser* are refused whatever it says.
+A user of that site works here as the local user that *Users* gives. Root and *SlurmUser* are refused whatever it says.
+No login of either site may have two counterparts.
+
+At the site that runs *skerry-dbd*(8), *Users* also says who is who on every cluster: their login is the same person as
+the name that it is given, which needs no account here, and otherwise a person of its own, _LOGIN_*@*_SITE_.
 
 # KEYS
 

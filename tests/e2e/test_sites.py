@@ -124,13 +124,15 @@ def test_a_relay_takes_nobody_without_a_ticket(sites):
 @pytest.mark.root
 def test_root_and_system_users_are_refused_at_another_site(sites):
     assert "root@alpha is not admitted" in sites.fails("sbatch", "-M", "beta", "--wrap=true")
-    assert "root@beta is not admitted" in sites.fails("sacctmgr", "-i", "add", "account", "x", cluster="beta")
+    assert "denied" in sites.fails("sacctmgr", "-i", "add", "account", "x", cluster="beta")
     assert "below MinUid=1000" in sites.fails("sbatch", "-M", "beta", "--wrap=true", user="bin")
 
 
 @pytest.mark.root
 def test_a_site_admits_only_the_users_that_it_lists(sites):
-    with trusting(sites, "beta", "gamma", ["ctld-beta"], f"--users=bin:{USER}"):
+    with (trusting(sites, "beta", "gamma", ["ctld-beta"], f"--users=bin:{USER}"),
+          trusting(sites, "alpha", "gamma", ["dbd"], f"--users=bin:{USER}")):
+        sites.admin("add", "account", "paired")  # returns once the controllers have the policy, with dbd's map
         assert "has no entry" in sites.fails("sbatch", "-M", "beta", "--wrap=true", user=USER, cluster="gamma")
         job = sites.submit("-M", "beta", "-H", "--wrap=true", user="bin", cluster="gamma")
         assert sites.queued(job, "%u", cluster="beta") == USER

@@ -16,7 +16,7 @@ static bool is_promised(const struct core *core, const char *user, const char *n
     EACH_VALUE (const struct use, use, core->buffers->uses)
         EACH_NAMED (named, use->wants)
             if (named->actions & PERSISTENT_CREATE && job_is_pending(use->job) && g_str_equal(named->name, name) &&
-                g_str_equal(use->job->status.user, user))
+                g_str_equal(job_login(use->job), user))
                 return true;
     return false;
 }
@@ -76,7 +76,7 @@ bool buffers_admit(const struct core *core, const struct request *request, const
     if (!core->conf->buffers.directory)
         return error_set(err, ERR__INVALID_BURST_BUFFER, "cluster \"%s\" has no burst buffers", core->name);
     if (!buffer_conf_admits(&core->conf->buffers, caller->user, caller->uid))
-        return error_set(err, ERR__DENIED, "user \"%s\" may not use burst buffers", caller->user);
+        return error_set(err, ERR__DENIED, "user \"%s\" may not use burst buffers", caller_person(caller));
     const struct directives *wants = directives_parse(text, pool, err);
     return wants && check_wants(core, caller, wants, err) && check_room(core, count, err);
 }

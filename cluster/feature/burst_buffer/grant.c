@@ -29,7 +29,7 @@ struct round {
 
 static struct interest *interest_in(const struct round *round, const struct use *use, const struct named_buffer *named)
 {
-    g_autofree char *key = persistent_key(use->job->status.user, named->name);
+    g_autofree char *key = persistent_key(job_login(use->job), named->name);
     struct interest *interest = g_hash_table_lookup(round->interests, key);
     if (!interest) {
         interest = g_memdup2(&(struct interest){UINT64_MAX}, sizeof *interest);
@@ -82,7 +82,7 @@ static const char *find_fault(const struct round *round, const struct use *use)
     if (buffers_round_up(core, use->wants->size) > core->conf->buffers.capacity)
         return "its burst buffer is larger than the Capacity";
     EACH_NAMED (named, use->wants) {
-        const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
+        const PersistentBuffer *buffer = persistent_find(core, job_login(use->job), named->name);
         const struct interest *interest = interest_in(round, use, named);
         if (named->actions & PERSISTENT_USE && !buffer && !interest->is_promised)
             return arena_printf(core->batch->pool, "there is no persistent buffer \"%s\"", named->name);
@@ -97,7 +97,7 @@ static bool awaits_others(const struct round *round, const struct use *use)
 {
     EACH_NAMED (named, use->wants) {
         const struct interest *interest = interest_in(round, use, named);
-        bool exists = persistent_find(round->core, use->job->status.user, named->name);
+        bool exists = persistent_find(round->core, job_login(use->job), named->name);
         if (interest->is_to_be_destroyed || (named->actions == PERSISTENT_USE && !exists))
             return true;
         if (use_destroys(use, named) && (interest->is_in_use || interest->first_user < use->record->serial))
@@ -110,7 +110,7 @@ static uint64_t need_of(const struct core *core, const struct use *use)
 {
     uint64_t need = buffers_round_up(core, use->wants->size);
     EACH_NAMED (named, use->wants)
-        if (!persistent_find(core, use->job->status.user, named->name))
+        if (!persistent_find(core, job_login(use->job), named->name))
             need += buffers_round_up(core, named->size);
     return need;
 }
@@ -119,7 +119,7 @@ static int64_t freed_by(const struct core *core, const struct use *use)
 {
     int64_t freed = 0;
     EACH_NAMED (named, use->wants) {
-        const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
+        const PersistentBuffer *buffer = persistent_find(core, job_login(use->job), named->name);
         freed += buffer && use_destroys(use, named) ? (int64_t)buffer->size : 0;
     }
     return freed;
@@ -142,7 +142,7 @@ static void give_space(struct round *round, struct use *use)
     struct core *core = round->core;
     BufferUse *record = use->record;
     EACH_NAMED (named, use->wants) {
-        if (named->actions & PERSISTENT_CREATE && !persistent_find(core, use->job->status.user, named->name)) {
+        if (named->actions & PERSISTENT_CREATE && !persistent_find(core, job_login(use->job), named->name)) {
             persistent_create(core, use->job, named);
             round->buffer_count++;
         }

@@ -34,13 +34,13 @@ static const struct node *choose_node(const struct core *core, const BufferUse *
 
 static void add_copies(const struct core *core, const struct use *use, bool out, BufferOrder *order, arena *pool)
 {
-    const struct pattern_subject subject = {job_view(core, use->job, 0, 0, pool), SPECIAL_STEP__BATCH};
+    const struct pattern_subject subject = {job_view(core, use->job, 0, VIEW_LOGIN, pool), SPECIAL_STEP__BATCH};
     const char *work_dir = subject.job->spec->work_dir ? subject.job->spec->work_dir : "/";
     for (size_t i = 0; i < use->wants->transfer_count; i++) {
         const struct transfer *transfer = &use->wants->transfers[i];
         if (transfer->is_out != out)
             continue;
-        const char *folder = transfer->buffer ? persistent_find(core, use->job->status.user, transfer->buffer)->folder
+        const char *folder = transfer->buffer ? persistent_find(core, job_login(use->job), transfer->buffer)->folder
                                               : use->record->folder;
         g_autofree char *name = pattern_expand(transfer->inside, &subject);
         const char *inside = arena_printf(pool, "%s/%s", folder, name);
@@ -58,7 +58,7 @@ static void add_folders(const struct core *core, const struct use *use, BufferOr
     if (use->record->size)
         PB_ADD(pool, order, make, use->record->folder);
     EACH_NAMED (named, use->wants) {
-        const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
+        const PersistentBuffer *buffer = persistent_find(core, job_login(use->job), named->name);
         if (buffer && use_destroys(use, named))
             PB_ADD(pool, order, remove, buffer->folder);
         if (buffer && named->actions & PERSISTENT_USE)

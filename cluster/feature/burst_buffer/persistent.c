@@ -30,7 +30,7 @@ void persistent_create(struct core *core, const struct job *job, const struct na
     PersistentBuffer buffer = PERSISTENT_BUFFER__INIT;
     buffer.serial = core->record.next_serial++;
     core->record_changed = true;
-    buffer.user = job->status.user;
+    buffer.user = job_login(job);
     buffer.uid = job->status.uid;
     buffer.name = named->name;
     buffer.size = buffers_round_up(core, named->size);

@@ -181,7 +181,7 @@ static void finish_stage_in(struct core *core, struct use *use, const char *fail
         return;
     }
     EACH_NAMED (named, use->wants) {
-        const PersistentBuffer *buffer = persistent_find(core, use->job->status.user, named->name);
+        const PersistentBuffer *buffer = persistent_find(core, job_login(use->job), named->name);
         if (buffer && use_destroys(use, named))
             persistent_forget(core, buffer);
     }

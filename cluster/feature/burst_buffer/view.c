@@ -1,5 +1,6 @@
 /* What jobs and commands are told of the buffers. */
 #include "cluster/feature/burst_buffer/state.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/why/inquiry.h"
 
@@ -30,7 +31,7 @@ void buffers_describe(const struct core *core, const struct job *job, JobView *v
     if (use->record->size)
         PB_ADD(pool, view, buffer_paths, arena_printf(pool, "JOB_STRIPED=%s/", use->record->folder));
     EACH_NAMED (named, use->wants) {
-        const PersistentBuffer *buffer = persistent_find(core, job->status.user, named->name);
+        const PersistentBuffer *buffer = persistent_find(core, job_login(job), named->name);
         if (buffer && named->actions & PERSISTENT_USE)
             PB_ADD(pool, view, buffer_paths,
                    arena_printf(pool, "PERSISTENT_STRIPED_%s=%s/", named->name, buffer->folder));
@@ -55,14 +56,14 @@ void explain_buffers(const struct inquiry *inquiry)
 }
 
 static BufferView *add_view(const struct core *core, const struct request *request, BufferPage *page, uint32_t uid,
-                            uint64_t size)
+                            uint64_t size, bool is_own)
 {
     bool is_private = core->conf->buffers.flags & BUFFERS_PRIVATE_DATA || core->conf->private_data & PRIVATE_JOBS;
     BufferView *view = PB_NEW(request->pool, buffer_view);
     view->uid = uid;
     view->size = size;
     page->used += size;
-    if (size && (!is_private || request->caller->uid == uid || policy_is_operator(core, request->caller)))
+    if (size && (!is_private || is_own || policy_is_operator(core, request->caller)))
         PB_ADD(request->pool, page, buffers, view);
     return view;
 }
@@ -79,19 +80,21 @@ bool buffers_handle_list(struct core *core, struct request *request, GError **er
     page->stage_out_timeout = conf->stage_out_timeout;
     page->other_timeout = conf->other_timeout;
     EACH_VALUE (const PersistentBuffer, buffer, core->buffers->persistent) {
-        BufferView *view = add_view(core, request, page, buffer->uid, buffer->size);
+        BufferView *view =
+            add_view(core, request, page, buffer->uid, buffer->size, request->caller->uid == buffer->uid);
         view->name = buffer->name;
         view->state = "allocated";
         view->since = buffer->created_at;
-        view->user = buffer->user;
+        view->user = identity_of_login(core, buffer->user);
         view->folder = buffer->folder;
     }
     EACH_VALUE (const struct use, use, core->buffers->uses) {
-        BufferView *view = add_view(core, request, page, use->job->status.uid, use->record->size);
+        BufferView *view = add_view(core, request, page, use->job->status.uid, use->record->size,
+                                    job_belongs_to(use->job, request->caller));
         PB_SET(view, job, job_id(use->job));
         view->state = state_name(use);
         view->since = use->record->since;
-        view->user = use->job->status.user;
+        view->user = job_owner(use->job);
         view->folder = use->record->folder;
     }
     request->reply = page;

@@ -76,7 +76,7 @@ static void report(struct core *core, struct job *job, enum job_event event)
     for (size_t i = 0; i < job->component_count && script_is_configured(core, SCRIPT_CALL__KIND__COMPLETION); i++) {
         g_autoptr(arena) pool = arena_new();
         g_autoptr(variables) set = variables_new();
-        const JobView *view = job_view(core, job, i, 0, pool);
+        const JobView *view = job_view(core, job, i, VIEW_LOGIN, pool);
         add_identity(set, view);
         add_request(set, view, pool);
         add_outcome(set, job, view, pool);

@@ -152,7 +152,7 @@ static void append_job_details(GString *subject, variables *environment, const J
 static const char *recipient(const struct core *core, const struct job *job, arena *pool)
 {
     const char *named = job_spec(job)->mail_user;
-    const char *who = named && *named ? named : job->status.user;
+    const char *who = named && *named ? named : job_login(job);
     const char *domain = core->conf->mail_domain;
     return domain && !strpbrk(who, "@,") ? arena_printf(pool, "%s@%s", who, domain) : who;
 }

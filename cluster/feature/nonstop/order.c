@@ -37,7 +37,7 @@ static bool drain(const struct command *command, GError **err)
     const char *reason = command->order->reason;
     if (!policy_is_operator(core, caller) && !nonstop_conf_lets_drain(&core->conf->nonstop, caller->user, caller->uid))
         return error_set(err, ERR__DENIED, "UserDrainAllow and UserDrainDeny do not let user \"%s\" drain nodes",
-                         caller->user);
+                         caller_person(caller));
     if (!command->order->nodes || !reason || !*reason || strlen(reason) > MAX_REASON_BYTES)
         return error_set(err, ERR__BAD_INPUT, "to drain takes nodes, and a reason of at most %d bytes",
                          MAX_REASON_BYTES);
@@ -47,7 +47,7 @@ static bool drain(const struct command *command, GError **err)
     EACH_ITEM (const char, name, command->nodes) {
         struct node *node = machine_node(core->machine, name);
         if (!node->record.drain)
-            health_set_drain(core, node, reason, caller->user);
+            health_set_drain(core, node, reason, caller_person(caller));
     }
     return true;
 }

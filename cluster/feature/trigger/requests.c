@@ -4,6 +4,7 @@
 #include "cluster/feature/trigger/table.h"
 #include "cluster/job/array.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/targets.h"
 
@@ -136,7 +137,7 @@ static bool matches(const struct core *core, const struct request *request, cons
     const TriggerFilter *filter = request->body;
     bool is_private = core->conf->private_data & (record->job ? PRIVATE_JOBS : PRIVATE_NODES);
     return PB_GET(filter, id, record->id) == record->id && PB_GET(filter, job, record->job) == record->job &&
-           (!filter->user || g_str_equal(filter->user, record->user)) &&
+           (!filter->user || g_str_equal(filter->user, identity_of_login(core, record->user))) &&
            (!is_private || is_own(request->caller, record) || policy_is_operator(core, request->caller));
 }
 
@@ -149,7 +150,9 @@ bool triggers_handle_list(struct core *core, struct request *request, GError **e
         memcpy(&key, request->envelope->cursor.data, sizeof key);
     for (struct trigger *trigger; bytes < PAGE_BYTES && (trigger = triggers_after(core, key)); key = trigger->key) {
         if (matches(core, request, trigger->record)) {
-            PB_ADD(request->pool, page, triggers, trigger->record);
+            Trigger *view = arena_copy(request->pool, trigger->record, sizeof *view);
+            view->user = identity_of_login(core, view->user);
+            PB_ADD(request->pool, page, triggers, view);
             bytes += trigger__get_packed_size(trigger->record);
         }
     }

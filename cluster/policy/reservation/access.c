@@ -95,7 +95,7 @@ const char *reservation_reason(const struct core *core, const struct job *job)
     const struct reservation *reservation = calendar_find(core, spec->reservation);
     if (!reservation)
         return spec->reservation ? "ReservationDeleted" : NULL;
-    return admits(core, reservation->record, job->status.user, spec->account) ? NULL : "Reservation";
+    return admits(core, reservation->record, job_owner(job), spec->account) ? NULL : "Reservation";
 }
 
 bool reservation_is_visible(const struct core *core, const struct reservation *reservation, const Caller *caller)
@@ -103,7 +103,7 @@ bool reservation_is_visible(const struct core *core, const struct reservation *r
     if (!(core->conf->private_data & PRIVATE_RESERVATIONS) || policy_is_operator(core, caller))
         return true;
     const Reservation *record = reservation->record;
-    const char *user = caller->user;
+    const char *user = caller_person(caller);
     return user && names_user(record, user) &&
            (!record->accounts || reservation_has_user(core, user, record->accounts));
 }

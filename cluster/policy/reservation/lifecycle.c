@@ -5,9 +5,11 @@
 #include "cluster/job/table.h"
 #include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/reservation/access.h"
 #include "cluster/policy/reservation/flags.h"
 #include "common/text/hostlist.h"
+#include "common/text/list.h"
 
 static void reservation_free(void *item)
 {
@@ -181,6 +183,29 @@ static bool settle(struct core *core)
 {
     reservations_review(core);
     return false;
+}
+
+static const char *persons_of(const struct core *core, const char *logins, arena *pool)
+{
+    g_autoptr(GPtrArray) items = list_split(logins);
+    g_autoptr(GPtrArray) persons = g_ptr_array_new();
+    EACH_ITEM (const char, login, items)
+        g_ptr_array_add(persons, (char *)identity_of_login(core, login));
+    return arena_adopt(pool, list_join(persons));
+}
+
+void reservations_name_persons(struct core *core)
+{
+    g_autoptr(arena) pool = arena_new();
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    EACH_ITEM (const struct reservation, reservation, core->calendar->reservations) {
+        Reservation *record = pb_copy(pool, reservation->record);
+        record->users = record->users ? persons_of(core, record->users, pool) : NULL;
+        if (g_strcmp0(record->users, reservation->record->users) != 0)
+            g_ptr_array_add(changed, record);
+    }
+    EACH_ITEM (const Reservation, record, changed)
+        reservation_put(core, record);
 }
 
 static void init(struct core *core)

@@ -12,3 +12,6 @@ void reservations_repeat(struct core *core);
 
 /* Begins and ends those that are due. */
 void reservations_review(struct core *core);
+
+/* When the first map of people comes: until then, their users were this site's logins. */
+void reservations_name_persons(struct core *core);

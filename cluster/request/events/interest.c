@@ -2,6 +2,7 @@
 
 #include "cluster/policy/policy.h"
 #include "common/conf/conf.h"
+#include "common/policy/naming.h"
 #include "common/policy/privacy.h"
 #include "common/text/list.h"
 
@@ -17,6 +18,8 @@ struct choice {
 
 struct interest {
     struct privileges *person;
+    people *people; /* of its own, since it is asked on another thread, and outlasts the policy */
+    struct naming names;
     uint32_t private_data;
     GHashTable *jobs;
     size_t choice_count;
@@ -32,8 +35,10 @@ static bool add_choice(interest *wanted, const EventChoice *asked, GError **err)
 
     struct choice *choice = &wanted->choices[wanted->choice_count++];
     *choice = (struct choice){field->offset, g_hash_table_new(g_str_hash, g_str_equal)};
+    const bool names_people = naming_covers(&event__descriptor, asked->field);
     for (size_t i = 0; i < asked->n_values; i++)
-        g_hash_table_add(choice->values, (void *)asked->values[i]);
+        g_hash_table_add(choice->values,
+                         (void *)(names_people ? naming_read(&wanted->names, asked->values[i]) : asked->values[i]));
     return true;
 }
 
@@ -47,12 +52,15 @@ static bool check_size(const EventQuery *query, GError **err)
                      MAX_CHOICES);
 }
 
-interest *interest_new(const struct core *core, const Caller *caller, const EventQuery *query, GError **err)
+interest *interest_new(const struct core *core, const Caller *caller, const EventQuery *query, arena *pool,
+                       GError **err)
 {
     if (!check_size(query, err))
         return NULL;
     g_autoptr(interest) wanted = g_new0(interest, 1);
     wanted->person = policy_copy_standing(core, caller);
+    wanted->people = people_new(policy_people(core) ? pb_copy(pool, policy_current(core)->people) : NULL);
+    wanted->names = naming_for(wanted->people, arena_strdup(pool, core->conf->site_name), caller, pool);
     wanted->private_data = core->conf->private_data;
     wanted->jobs = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < query->n_jobs; i++)
@@ -68,6 +76,7 @@ void interest_free(interest *wanted)
     for (size_t i = 0; i < wanted->choice_count; i++)
         g_hash_table_unref(wanted->choices[i].values);
     g_hash_table_unref(wanted->jobs);
+    people_free(wanted->people);
     privileges_free(wanted->person);
     g_free(wanted);
 }
@@ -100,4 +109,9 @@ bool interest_covers(const interest *wanted, const Event *event)
         return false;
     return event->job ? privacy_allows(wanted->private_data, PRIVATE_JOBS, wanted->person, event->user, event->account)
                       : privacy_allows_all(wanted->private_data, PRIVATE_NODES | PRIVATE_EVENTS, wanted->person);
+}
+
+const EventPage *interest_name_people(const interest *wanted, const EventPage *page)
+{
+    return naming_show_reply(&wanted->names, page);
 }

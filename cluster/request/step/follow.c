@@ -107,7 +107,7 @@ static void ask_nodes(struct core *core, const struct job *job, const StepPage *
     Launch order = LAUNCH__INIT;
     order.epoch = core->record.epoch;
     for (size_t i = 0; i < job->component_count; i++)
-        PB_ADD(request->pool, &order, components, job_view(core, job, i, VIEW_ALL, request->pool));
+        PB_ADD(request->pool, &order, components, job_view(core, job, i, VIEW_ALL | VIEW_LOGIN, request->pool));
     order.n_steps = page->n_steps;
     order.steps = page->steps;
     PB_SET(&order, stream, ((const StepCall *)request->body)->stream);

@@ -42,6 +42,6 @@ bool step_job_check_running(const struct step_job *target, GError **err)
 
 bool step_job_check_user(const struct step_job *target, const Caller *caller, GError **err)
 {
-    return caller->uid == target->job->status.uid || (caller->is_site_admin && caller->uid == 0) ||
+    return job_runs_as(target->job, caller) || (caller->is_site_admin && caller->uid == 0) ||
            error_set(err, ERR__DENIED, "job %u belongs to another user", job_id(target->job));
 }

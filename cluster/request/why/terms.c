@@ -158,7 +158,7 @@ void explain_reservation(const struct inquiry *inquiry)
     const struct reservation *own = calendar_find(core, spec->reservation);
     g_autoptr(GError) refusal = NULL;
     const char *leave = update_command(inquiry, "ReservationName=");
-    if (!reservation_check_job(core, inquiry->job->status.user, spec, &refusal))
+    if (!reservation_check_job(core, job_owner(inquiry->job), spec, &refusal))
         inquiry_add(inquiry, reservation_reason(core, inquiry->job), LASTING, "%s", refusal->message)->remedy = leave;
     else if (own && !reservation_meets(own, core->now, core->now + 1))
         inquiry_add(inquiry, "Reservation", PASSING, "reservation \"%s\" begins at %s", spec->reservation,

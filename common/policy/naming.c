@@ -1,0 +1,271 @@
+#include "common/policy/naming.h"
+
+#include <string.h>
+
+#include "common/base/each.h"
+#include "common/base/pb.h"
+#include "common/text/list.h"
+#include "proto/allocation.pb-c.h"
+#include "proto/buffer.pb-c.h"
+#include "proto/event.pb-c.h"
+#include "proto/history.pb-c.h"
+#include "proto/import.pb-c.h"
+#include "proto/nonstop.pb-c.h"
+#include "proto/reservation.pb-c.h"
+#include "proto/review.pb-c.h"
+#include "proto/share.pb-c.h"
+#include "proto/step.pb-c.h"
+#include "proto/trigger.pb-c.h"
+#include "proto/why.pb-c.h"
+
+enum content {
+    PERSON,
+    LIST,
+    TEXT,
+    MESSAGE,
+    PACKED_JOB,
+};
+
+#define TYPE(name) (&name##__descriptor)
+
+/* The fields of commands' requests and replies that hold people, and those that lead to them. dbd itself finds the
+ * people in sacctmgr's words and listings, since only it knows what those mean. */
+static const struct place {
+    const ProtobufCMessageDescriptor *type;
+    const char *field;
+    enum content content;
+} places[] = {
+    {TYPE(job_view), "user", PERSON},
+    {TYPE(job_page), "jobs", MESSAGE},
+    {TYPE(job_filter), "users", PERSON},
+    {TYPE(job_query), "filter", MESSAGE},
+    {TYPE(job_signal), "filter", MESSAGE},
+    {TYPE(job_control), "filter", MESSAGE},
+    {TYPE(job_update), "filter", MESSAGE},
+    {TYPE(job_failures), "failures", MESSAGE},
+    {TYPE(job_failures), "moved", MESSAGE},
+    {TYPE(job_failure), "failure", MESSAGE},
+    {TYPE(failure), "message", TEXT},
+    {TYPE(moved_jobs), "filter", MESSAGE},
+    {TYPE(step_view), "user", PERSON},
+    {TYPE(step_page), "steps", MESSAGE},
+    {TYPE(nonstop_view), "components", MESSAGE},
+    {TYPE(job_priority), "user", PERSON},
+    {TYPE(priority_page), "jobs", MESSAGE},
+    {TYPE(explanation), "job", MESSAGE},
+    {TYPE(explanation), "causes", MESSAGE},
+    {TYPE(explanation), "prospects", MESSAGE},
+    {TYPE(prospect), "causes", MESSAGE},
+    {TYPE(cause), "text", TEXT},
+    {TYPE(cause), "set_on", TEXT},
+    {TYPE(event), "user", PERSON},
+    {TYPE(event_page), "events", MESSAGE},
+
+    {TYPE(node_view), "reason_user", PERSON},
+    {TYPE(node_page), "nodes", MESSAGE},
+    {TYPE(reservation), "users", LIST},
+    {TYPE(reservation_page), "reservations", MESSAGE},
+    {TYPE(trigger), "user", PERSON},
+    {TYPE(trigger_filter), "user", PERSON},
+    {TYPE(trigger_page), "triggers", MESSAGE},
+    {TYPE(buffer_view), "user", PERSON},
+    {TYPE(buffer_page), "buffers", MESSAGE},
+
+    {TYPE(history_query), "filter", MESSAGE},
+    {TYPE(job_history), "view", PACKED_JOB},
+    {TYPE(history_page), "jobs", MESSAGE},
+    {TYPE(usage_query), "users", PERSON},
+    {TYPE(usage_row), "user", PERSON},
+    {TYPE(usage_page), "rows", MESSAGE},
+    {TYPE(share_query), "users", PERSON},
+    {TYPE(share_view), "user", PERSON},
+    {TYPE(share_page), "shares", MESSAGE},
+    {TYPE(spending), "user", PERSON},
+    {TYPE(allocation_page), "spending", MESSAGE},
+    {TYPE(import_batch), "jobs", MESSAGE},
+    {TYPE(import_batch), "steps", MESSAGE},
+    {TYPE(user_figures), "user", PERSON},
+    {TYPE(review), "top_users", MESSAGE},
+    {TYPE(scenario), "policy", MESSAGE},
+    {TYPE(scenario), "usage", MESSAGE},
+    {TYPE(policy), "associations", MESSAGE},
+    {TYPE(policy), "users", MESSAGE},
+    {TYPE(association), "user", PERSON},
+    {TYPE(policy_user), "name", PERSON},
+    {TYPE(usage_counters), "entries", MESSAGE},
+    {TYPE(usage_entry), "user", PERSON},
+};
+
+bool naming_covers(const ProtobufCMessageDescriptor *type, const char *field)
+{
+    for (const struct place *place = places; place < places + G_N_ELEMENTS(places); place++)
+        if (place->type == type && g_str_equal(place->field, field))
+            return true;
+    return false;
+}
+
+struct naming naming_for(const people *known, const char *own_site, const Caller *caller, arena *pool)
+{
+    return caller->login ? (struct naming){known, caller->site, caller->login, pool}
+                         : (struct naming){known, own_site, caller->user, pool};
+}
+
+/* Then every person is shown by their own name, and a reply need not even be looked at. */
+static bool shows_persons(const struct naming *names)
+{
+    return people_have_same_names(names->people);
+}
+
+const char *naming_show(const struct naming *names, const char *person)
+{
+    return !person || shows_persons(names) ? person : people_name_at(names->people, names->site, person, names->pool);
+}
+
+/* The caller's own login is what --me sends, so it means the caller even if it looks like NAME@SITE. */
+const char *naming_read(const struct naming *names, const char *name)
+{
+    if (!name || !names->people)
+        return name;
+    if (strchr(name, '@') && g_strcmp0(name, names->login) == 0)
+        return people_with_login(names->people, names->site, name, names->pool);
+    return people_named_at(names->people, names->site, name, names->pool);
+}
+
+typedef const char *translator(const struct naming *names, const char *name);
+
+static const char *translate_list(const struct naming *names, translator *translate, const char *list)
+{
+    if (!list || !names->people)
+        return list;
+    g_autoptr(GPtrArray) items = list_split(list);
+    g_autoptr(GPtrArray) translated = g_ptr_array_new();
+
+    EACH_ITEM (const char, item, items) {
+        const int sign = *item == '+' || *item == '-';
+        g_ptr_array_add(translated, arena_printf(names->pool, "%.*s%s", sign, item, translate(names, item + sign)));
+    }
+    return arena_adopt(names->pool, list_join(translated));
+}
+
+const char *naming_show_list(const struct naming *names, const char *list)
+{
+    return translate_list(names, naming_show, list);
+}
+
+const char *naming_read_list(const struct naming *names, const char *list)
+{
+    return translate_list(names, naming_read, list);
+}
+
+static const char *show_after(const struct naming *names, const char *text, const char *lead)
+{
+    if (!strstr(text, lead))
+        return text;
+    GString *shown = g_string_new(NULL);
+
+    for (const char *found; (found = strstr(text, lead));) {
+        const char *person = found + strlen(lead);
+        const int length = (int)strcspn(person, "\" \n");
+
+        g_string_append_len(shown, text, person - text);
+        g_string_append(shown, naming_show(names, arena_printf(names->pool, "%.*s", length, person)));
+        text = person + length;
+    }
+    return arena_adopt(names->pool, g_string_free(g_string_append(shown, text), false));
+}
+
+const char *naming_show_text(const struct naming *names, const char *text)
+{
+    return !text || shows_persons(names) ? text : show_after(names, show_after(names, text, "user \""), "U = ");
+}
+
+/* One direction of translation. */
+struct walk {
+    const struct naming *names;
+    translator *translate;
+};
+
+static const void *walk_message(const struct walk *walk, const ProtobufCMessageDescriptor *type, const void *message);
+
+static const void *walk_value(const struct walk *walk, const struct place *place, const ProtobufCFieldDescriptor *field,
+                              const void *value)
+{
+    if (place->content == MESSAGE)
+        return walk_message(walk, field->descriptor, value);
+    const char *text = place->content == PERSON ? walk->translate(walk->names, value)
+                       : place->content == LIST ? translate_list(walk->names, walk->translate, value)
+                                                : naming_show_text(walk->names, value);
+    return text == value || g_str_equal(text, value) ? value : text;
+}
+
+/* The same array if nothing in it changes. */
+static const void *walk_values(const struct walk *walk, const struct place *place,
+                               const ProtobufCFieldDescriptor *field, const void *const *values, size_t count)
+{
+    const void **changed = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        const void *value = walk_value(walk, place, field, values[i]);
+
+        if (value != values[i] && !changed)
+            changed = arena_copy(walk->names->pool, values, count * sizeof *values);
+        if (changed)
+            changed[i] = value;
+    }
+    return changed ? changed : values;
+}
+
+static const void *walk_history(const struct walk *walk, const JobHistory *history)
+{
+    g_autoptr(arena) scratch = arena_new();
+    const JobView *stored = pb_unpack_lenient(scratch, &job_view__descriptor, history->view, NULL);
+    const JobView *shown = stored ? walk_message(walk, &job_view__descriptor, stored) : NULL;
+
+    if (shown == stored)
+        return history;
+    JobHistory *copy = arena_copy(walk->names->pool, history, sizeof *history);
+    copy->view = pb_pack_in(walk->names->pool, shown);
+    return copy;
+}
+
+/* The same message if nothing in the field changes. */
+static const void *walk_field(const struct walk *walk, const struct place *place, const void *message)
+{
+    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(place->type, place->field);
+    const void *old = G_STRUCT_MEMBER(const void *, message, field->offset);
+
+    if (!old)
+        return message;
+    const void *new =
+        field->label == PROTOBUF_C_LABEL_REPEATED
+            ? walk_values(walk, place, field, old, G_STRUCT_MEMBER(size_t, message, field->quantifier_offset))
+            : walk_value(walk, place, field, old);
+    if (new == old)
+        return message;
+    void *copy = arena_copy(walk->names->pool, message, place->type->sizeof_message);
+    G_STRUCT_MEMBER(const void *, copy, field->offset) = new;
+    return copy;
+}
+
+/* The type is not taken from the message, whose descriptor a listing may have narrowed. */
+static const void *walk_message(const struct walk *walk, const ProtobufCMessageDescriptor *type, const void *message)
+{
+    for (const struct place *place = places; place < places + G_N_ELEMENTS(places); place++)
+        if (place->type == type)
+            message = place->content == PACKED_JOB ? walk_history(walk, message) : walk_field(walk, place, message);
+    return message;
+}
+
+const void *naming_show_reply(const struct naming *names, const void *reply)
+{
+    if (!reply || shows_persons(names))
+        return reply;
+    return walk_message(&(struct walk){names, naming_show}, ((const ProtobufCMessage *)reply)->descriptor, reply);
+}
+
+const void *naming_read_request(const struct naming *names, const void *body)
+{
+    if (!body || !names->people)
+        return body;
+    return walk_message(&(struct walk){names, naming_read}, ((const ProtobufCMessage *)body)->descriptor, body);
+}
