@@ -14,7 +14,7 @@ struct request {
     const char *users;
     const char *min_uid;
     const char *rights;
-    bool only_begins;
-    bool only_finishes;
+    bool begins;
+    bool finishes;
     struct hub hub;
 };

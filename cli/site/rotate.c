@@ -10,10 +10,10 @@
 #include "common/text/suggestion.h"
 
 const struct option_row rotate_options[] = {
-    {"begin", 0, NULL, option_flag, offsetof(struct request, only_begins),
-     "make the new, and leave the old working (default, unless the bus is on loopback)"},
-    {"finish", 0, NULL, option_flag, offsetof(struct request, only_finishes),
-     "withdraw the old, once every host has the new"},
+    {"begin", 0, NULL, option_flag, offsetof(struct request, begins),
+     "make the new, and leave the old working (the default)"},
+    {"finish", 0, NULL, option_flag, offsetof(struct request, finishes),
+     "withdraw the old, once every host has the new (by default too, if the bus is on loopback)"},
     {0},
 };
 
@@ -46,6 +46,11 @@ static bool has_begun(const struct request *request, const struct rotation *row)
     return row->has_begun && row->has_begun(request->pool, &request->site);
 }
 
+static bool begins(const struct request *request)
+{
+    return request->begins || !request->finishes;
+}
+
 static bool check_request(const struct request *request, GError **err)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -59,9 +64,7 @@ static bool check_request(const struct request *request, GError **err)
         if (!list_contains(names->str, *name))
             return error_set(err, ERR__BAD_INPUT, "cannot rotate \"%s\": choose from %s", *name, names->str) ||
                    suggest(err, *name, names->str);
-    if (request->only_begins && request->only_finishes)
-        return error_set(err, ERR__BAD_INPUT, "give --begin or --finish, not both");
-    return !request->only_finishes || can_finish ||
+    return begins(request) || can_finish ||
            error_set(err, ERR__NOT_FOUND, "cannot finish: no such rotation has begun in %s", request->site.logins);
 }
 
@@ -78,13 +81,13 @@ static bool may_have_copies(const struct bus_site *site)
 
 static bool rotate(const struct request *request, const struct rotation *row, GError **err)
 {
-    const bool pauses = !request->only_finishes && (request->only_begins || may_have_copies(&request->site));
+    const bool finishes = request->finishes || (!request->begins && !may_have_copies(&request->site));
 
-    if (request->only_finishes && !has_begun(request, row))
+    if (!begins(request) && !has_begun(request, row))
         return true;
-    if (!request->only_finishes && !row->begin(request->pool, &request->site, err))
+    if (begins(request) && !row->begin(request->pool, &request->site, err))
         return false;
-    if (row->finish && pauses) {
+    if (row->finish && !finishes) {
         printf("The old %s will work until you run: skerry site rotate --finish %s\n", row->name, row->name);
         return true;
     }

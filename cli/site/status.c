@@ -1,11 +1,13 @@
 /* skerry status: every site's daemons as this site's fedd hears them, with each cluster's load and accounting lag. */
 #include <stdlib.h>
+#include <time.h>
 
 #include "cli/command/command.h"
 #include "cli/option/option.h"
 #include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/client/client.h"
+#include "common/text/timestamp.h"
 
 struct row {
     const char *daemon;
@@ -203,6 +205,21 @@ static bool print_rows(const GPtrArray *rows, const struct options *options, GEr
     return printer_print(columns, style, rows, err);
 }
 
+/* When it expires, no daemon can connect. */
+static void warn_of_bus_certificate(const Directory *directory)
+{
+    enum {
+        WARNING_SECONDS = 30 * 24 * 3600
+    };
+    const int64_t end = directory->bus_certificate_end;
+    g_autofree char *date = timestamp_format_standard(end);
+
+    if (end && end - time(NULL) < WARNING_SECONDS)
+        command_note("warning: the bus's certificate is good only until %s: run \"skerry site rotate certificate\", or "
+                     "\"authority\" if this warning stays",
+                     date);
+}
+
 int status_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
@@ -216,6 +233,7 @@ int status_main(char **arguments, GError **err)
     if (!directory)
         return EXIT_FAILURE;
 
+    warn_of_bus_certificate(directory);
     g_autoptr(GPtrArray) rows = list_rows(directory, pool);
     if (!print_rows(rows, &options, err))
         return EXIT_FAILURE;

@@ -14,6 +14,7 @@
 #define NEXT_KEY_FILE "authority-next.key"
 #define AUTHORITY_DAYS "7300"
 #define SERVER_DAYS "3650"
+#define KEY_START "-----BEGIN PRIVATE KEY-----"
 #define CERTIFICATE_START "-----BEGIN CERTIFICATE-----"
 
 /* With no configuration, so that the host's adds no extensions. */
@@ -35,6 +36,7 @@ static bool has_file(arena *pool, const struct bus_site *site, const char *name)
 }
 
 struct key_file {
+    const char *heading;
     const char *key;
     const char *certificate;
 };
@@ -42,11 +44,13 @@ struct key_file {
 static bool read_key_file(arena *pool, const char *path, struct key_file *file, GError **err)
 {
     g_autofree char *text = lines_read_file(path, MAX_KEY_FILE_BYTES, err);
-    const char *certificate = text ? strstr(text, CERTIFICATE_START) : NULL;
+    const char *key = text ? strstr(text, KEY_START) : NULL;
+    const char *certificate = key ? strstr(key, CERTIFICATE_START) : NULL;
 
     if (!certificate)
-        return text && error_set(err, ERR__BAD_INPUT, "%s holds no certificate", path);
-    file->key = arena_printf(pool, "%.*s", (int)(certificate - text), text);
+        return text && error_set(err, ERR__BAD_INPUT, "%s does not hold a key and then its certificate", path);
+    file->heading = g_strchomp(arena_printf(pool, "%.*s", (int)(key - text), text));
+    file->key = arena_printf(pool, "%.*s", (int)(certificate - key), key);
     file->certificate = arena_strdup(pool, certificate);
     return true;
 }
@@ -96,13 +100,13 @@ static const char *server_names(arena *pool, const struct bus_site *site)
     return arena_adopt(pool, g_string_free(names, false));
 }
 
-/* The file starts with the names, where they can be compared. */
+/* The names are the file's heading too, where they are easily compared. */
 static bool certify_servers(arena *pool, const struct bus_site *site, const char *issuer, bool keeps_key, GError **err)
 {
     const char *path = in_logins(pool, site, SERVER_KEY_FILE);
     const char *names = server_names(pool, site);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    struct key_file earlier = {.key = "\n"};
+    struct key_file earlier = {.key = ""};
 
     if (keeps_key && !read_key_file(pool, path, &earlier, err))
         return false;
@@ -111,7 +115,7 @@ static bool certify_servers(arena *pool, const struct bus_site *site, const char
     g_strv_builder_addv(builder, keeps_key ? (const char *[]){"-key", path, NULL} : (const char *[]){NEW_KEY, NULL});
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     const char *pem = openssl_output(pool, (const char **)arguments, err);
-    return pem && secret_write(path, arena_printf(pool, "%s%s%s", names, strchr(earlier.key, '\n'), pem), err);
+    return pem && secret_write(path, arena_printf(pool, "%s\n%s%s", names, earlier.key, pem), err);
 }
 
 static bool is_certified(arena *pool, const struct bus_site *site)
@@ -120,8 +124,7 @@ static bool is_certified(arena *pool, const struct bus_site *site)
     const char *const verify[] = {"verify", "-trusted", in_logins(pool, site, AUTHORITY_FILE), path, NULL};
     struct key_file file = {0};
 
-    return read_key_file(pool, path, &file, NULL) &&
-           g_str_has_prefix(file.key, arena_printf(pool, "%s\n", server_names(pool, site))) &&
+    return read_key_file(pool, path, &file, NULL) && g_str_equal(file.heading, server_names(pool, site)) &&
            openssl_output(pool, verify, NULL);
 }
 
@@ -139,6 +142,8 @@ static bool check_has_key(arena *pool, const struct bus_site *site, GError **err
 /* A folder with an authority's certificate but not its key is a copy, and a second authority would split the site. */
 bool authority_init(arena *pool, const struct bus_site *site, GError **err)
 {
+    if (g_mkdir_with_parents(site->logins, 0755) < 0)
+        return error_set_errno(err, "cannot make the folder %s", site->logins);
     if (!has_file(pool, site, AUTHORITY_KEY_FILE) && !has_file(pool, site, AUTHORITY_FILE) &&
         !make_authority(pool, in_logins(pool, site, AUTHORITY_KEY_FILE), err))
         return false;

@@ -39,7 +39,7 @@ bool site_init(arena *pool, const struct bus_site *site, struct peer *card, GErr
 {
     struct site_keys keys;
 
-    if (!logins_write(site, err) || !authority_init(pool, site, err) ||
+    if (!authority_init(pool, site, err) || !logins_write(site, err) ||
         !secret_create(in_logins(pool, site, SIGNING_KEY_FILE), err) || !site_keys_load(&keys, site->logins, err) ||
         !openssl_create_key(pool, in_logins(pool, site, "link.key"), err))
         return false;

@@ -249,7 +249,7 @@ bool confs_write_buses(struct system *system, GError **err)
 
     if (system->has_sites)
         return sites_link(system, err);
-    return logins_write(&bus, err) && authority_init(system->pool, &bus, err);
+    return authority_init(system->pool, &bus, err) && logins_write(&bus, err);
 }
 
 bool confs_have_authorities(const struct system *system)

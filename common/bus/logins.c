@@ -189,12 +189,20 @@ static bool write_server_conf(const struct bus_site *site, const GPtrArray *host
            secret_write(arena_printf(pool, "%s/%s.conf", site->logins, name), conf->str, err);
 }
 
+/* A folder of 0.1.0's has none. */
+static bool check_has_key(const struct bus_site *site, GError **err)
+{
+    g_autofree char *path = g_build_filename(site->logins, SERVER_KEY_FILE, NULL);
+
+    return check_made(path, err);
+}
+
 bool logins_write(const struct bus_site *site, GError **err)
 {
     g_autoptr(GPtrArray) hosts = list_split(site->host);
 
-    if (g_mkdir_with_parents(site->logins, 0755) < 0)
-        return error_set_errno(err, "cannot make the folder %s", site->logins);
+    if (!check_has_key(site, err))
+        return false;
     EACH_ITEM (const char, host, hosts)
         if (!write_server_conf(site, hosts, host, err))
             return false;
@@ -216,6 +224,8 @@ static bool renew_login(arena *pool, const char *folder, enum role role, GError 
 
 bool logins_begin_rotation(arena *pool, const struct bus_site *site, GError **err)
 {
+    if (!check_has_key(site, err))
+        return false;
     for (enum role role = 0; role < ROLE_EVERYONE; role++) {
         g_autofree char *password = logins_read(site->logins, role, err);
 

@@ -29,7 +29,7 @@ struct bus_site {
     unsigned route_port; /* where several servers reach one another */
 };
 
-/* Makes the folder and any login that it lacks, then writes nats.conf there, or for several servers a nats-HOST.conf
+/* Makes any login that the folder lacks, then writes nats.conf there, or for several servers a nats-HOST.conf
  * each. All have mode 0600. */
 bool logins_write(const struct bus_site *site, GError **err);
 

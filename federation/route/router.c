@@ -8,6 +8,7 @@
 #include "common/auth/roles.h"
 #include "common/base/each.h"
 #include "common/bus/keyring.h"
+#include "common/bus/tls.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
 #include "common/text/list.h"
@@ -180,7 +181,9 @@ static void answer_directory(router *routes, struct routed_request *routed)
     note_refusals(routes);
     reply.verb = routed->request->verb;
     envelope_stamp(&reply);
-    PB_SET(&reply, body, pb_pack_in(pool, directory_list(routes->known, pool, current_moment(routes))));
+    Directory *listing = directory_list(routes->known, pool, current_moment(routes));
+    PB_SET(listing, bus_certificate_end, tls_certificate_end());
+    PB_SET(&reply, body, pb_pack_in(pool, listing));
     finish(routes, routed, &reply);
 }
 

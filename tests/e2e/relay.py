@@ -17,13 +17,15 @@ class Wire:
     all that went each way on each connection.
     """
 
-    def __init__(self, port: int, host: str = "127.0.0.1", bytes_per_second: int = 0, records: bool = False) -> None:
-        self.target, self.bytes_per_second, self.records = (host, port), bytes_per_second, records
+    def __init__(self, target: tuple[str, int], at: tuple[str, int] = ("127.0.0.1", 0), bytes_per_second: int = 0,
+                 records: bool = False) -> None:
+        self.target, self.bytes_per_second, self.records = target, bytes_per_second, records
         self.listener = socket.socket()
+        self.listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         if bytes_per_second:
             self.listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16384)
             self.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1400)
-        self.listener.bind((host, 0))
+        self.listener.bind(at)
         self.listener.listen()
         self.port: int = self.listener.getsockname()[1]
         self.connections = self.carried = 0  # and bytes, on the way there
@@ -83,7 +85,7 @@ def divert_link(system: System, site: str, port: int) -> None:
 def wire_to_hub(system: System, site: str, **kind: Any) -> Wire:
     """Makes a site of a running system reach the hub through a wire of its own."""
     port = re.findall(r"^Port=(\d+)", (system.dir / "bus-hub/address").read_text(), re.MULTILINE)[0]
-    wire = Wire(int(port), **kind)
+    wire = Wire(("127.0.0.1", int(port)), **kind)
     divert_link(system, site, wire.port)
     wait_until(lambda: wire.connections, "the link")
     return wire
