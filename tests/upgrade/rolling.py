@@ -1,4 +1,4 @@
-"""Upgrades two loaded sites one daemon at a time, while jobs run and more come in."""
+"""Upgrades two loaded sites in turn while jobs run, and then restarts one daemon at a time while more come in."""
 
 import signal
 import threading
@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import System, wait_for
+from harness import System, wait_for, wait_until
 
+from .changeover import change_over, check_passwords, first_site_running
 from .listings import losses, take_listings
+from .pair import Pair
 from .workload import JOBS, SITES, USER, Job, check_books, finish, last_runs, load, new_system, starts, submit
 
 # The order of docs/upgrading.md. A name with a 2 is a spare.
@@ -36,6 +38,28 @@ class Upgrade:
         number = submit(self.system, job, {}, path_of(programs))
         self.added[number] = job
         return number
+
+    def run_at_home(self, site: str, programs: Path) -> None:
+        """A job that needs no other site."""
+        job = Job(f"alone-{site}", "COMPLETED", "-D/ -A work", cluster=site)
+        env = path_of(programs) | {"SLURM_CONF": str(self.system.conf(site))}
+        wait_until(lambda: self.system.run("scontrol", "ping", env=env).returncode == 0, f"{site} to answer")
+        number = submit(self.system, job, {}, env)
+        self.added[number] = job
+        wait_for("COMPLETED", lambda: self.system.run("squeue", "--local", "-htall", "-j", number, "-o%T",
+                                                      env=env).stdout.strip())
+
+    def change_sites_over(self) -> list[str]:
+        """While only the first has changed, each runs its own jobs."""
+        first, second = SITES
+        passwords = {first: change_over(self.system, first)}
+        with first_site_running(self.system):
+            self.run_at_home(first, self.new)
+            self.run_at_home(second, self.old)
+        passwords[second] = change_over(self.system, second)
+        self.system.kill("nats-hub", signal.SIGTERM)
+        self.system.up()
+        return [fault for site in SITES for fault in check_passwords(self.system, site, passwords[site])]
 
     @contextmanager
     def jobs_coming_in(self) -> Iterator[None]:
@@ -103,22 +127,28 @@ def upgrade(old: Path, new: Path) -> list[str]:
         run = Upgrade(system, old, new)
         run.use(old)
         system.up()
+        pair = Pair(system)
         began = time.monotonic()
         ids = load(system)
+        pair.load()
         loaded, before, shepherd = time.monotonic(), take_listings(system), shepherd_of(system, "await end")
 
         system.shows_logs = True
         run.use(new)
+        faults = run.change_sites_over()
+        print("upgraded both sites", flush=True)
         with run.jobs_coming_in():
             for daemon in ORDER:
                 run.replace(daemon)
-                print(f"upgraded {daemon}", flush=True)
+                print(f"restarted {daemon}", flush=True)
         wait_for("", lambda: system.out("squeue", "--federation", "-hj", ",".join(run.added), user=USER))
-        faults = list(losses(before, take_listings(system)))
+        faults += losses(before, take_listings(system))
         if program_of(shepherd) != old / "skerry-step" or shepherd != shepherd_of(system, "await end"):
             faults.append("a running job has lost its shepherd of the old release")
 
         upgraded = time.monotonic()
+        system.write("go", "")
+        faults += pair.finish()
         finish(system, ids)
         faults += [*run.check_starts(), *run.check_runs(ids, upgraded - loaded, time.monotonic() - began),
                    *check_books(system)]
