@@ -31,7 +31,7 @@ SIGHUP reads *slurm.conf*(5) again. SIGTERM and SIGINT stop it.
 _StateSaveLocation/controller.db_
 	The store. Copy it only with *skerry-backup*(1).
 
-_BusLogins/ctld.login_, _BusLogins/signing.key_, _BusLogins/peers/_
+_BusLogins/ctld.login_, _BusLogins/authority.pem_, _BusLogins/signing.key_, _BusLogins/peers/_
 	From *skerry-site*(1).
 
 # EXAMPLES

@@ -22,7 +22,7 @@ Started by root it becomes *SlurmUser*. Without *-D* it goes to the background a
 
 # FILES
 
-_BusLogins/dbd.login_, _BusLogins/signing.key_, _BusLogins/peers/_
+_BusLogins/dbd.login_, _BusLogins/authority.pem_, _BusLogins/signing.key_, _BusLogins/peers/_
 	From *skerry site init --dbd*.
 
 # EXAMPLES

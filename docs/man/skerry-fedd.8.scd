@@ -24,7 +24,7 @@ Started by root it becomes *SlurmUser*. Without *-D* it goes to the background a
 
 # FILES
 
-_BusLogins/fedd.login_, _BusLogins/signing.key_, _BusLogins/peers/_
+_BusLogins/fedd.login_, _BusLogins/authority.pem_, _BusLogins/signing.key_, _BusLogins/peers/_
 	From *skerry-site*(1).
 
 # EXAMPLES

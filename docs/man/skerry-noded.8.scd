@@ -29,7 +29,7 @@ SIGHUP reads the configuration again. SIGTERM and SIGINT stop it.
 _SlurmdSpoolDir_
 	Scripts and results. It must be on a local disk that allows programs to run.
 
-_BusLogins/noded.login_
+_BusLogins/noded.login_, _BusLogins/authority.pem_
 	From *skerry-site*(1).
 
 # EXAMPLES

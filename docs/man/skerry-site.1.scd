@@ -7,6 +7,23 @@ configuration that its daemons need, into the folder that *BusLogins* names in *
 To join other sites, send them and the hub this site's card, _BusLogins/SITE.card_. Cards and invitations are public, but
 check that they come from whom you think. Restart *nats-server* and the daemons after *join* and *trust*.
 
+# ROTATING
+
+*rotate* replaces what it names, or else all of these, while the site runs. Nothing needs a restart.
+
+*logins*
+	The bus's passwords.
+
+*certificate*
+	The certificate of the bus's servers, before it expires. Their key stays.
+
+*authority*
+	The site's certificate authority, and the servers' key and certificate.
+
+*logins* and *authority* take two steps, and the old ones work until the second, *rotate --finish*. After each step, copy
+the files in *BusLogins* to the hosts that need them, those of the bus first. With *--begin --finish*, or if *BusHost* is on
+loopback, both steps are taken at once.
+
 # EXAMPLES
 
 A site with two clusters and the database:
