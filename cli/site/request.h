@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/site_setup/hub.h"
-#include "common/bus/logins.h"
+#include "cli/site_setup/trust.h"
 
 struct request {
     arena *pool;
@@ -11,10 +11,17 @@ struct request {
     struct bus_site site;
     const char *clusters;
     bool runs_dbd;
-    const char *users;
-    const char *min_uid;
-    const char *rights;
+    bool drops_dbd;
+    const char *hub_address;
+    struct received file; /* the last operand; its text, if that could be read before root gave up its rights */
+    struct grants grants;
+    bool trusts_inviter;
+    bool only_old_key;
     bool begins;
     bool finishes;
     struct hub hub;
 };
+
+/* The file that is the last operand, checked, in pool. */
+struct card *request_card(const struct request *request, GError **err);
+struct invitation *request_invitation(const struct request *request, GError **err);

@@ -1,67 +1,90 @@
-/* Cards and invitations are in the syntax of slurm.conf. */
+/* The signature comes first, so that a card that was cut short cannot pass for an unsigned one. */
 #include "cli/site_setup/card.h"
 
+#include <sodium.h>
 #include <string.h>
 
-#include "common/text/list.h"
+#include "common/text/hex.h"
 
-#define FIELD(member) offsetof(struct invitation, member)
+#define FIELD(member) offsetof(struct card, member)
 
-static const struct setting invitation_settings[] = {
-    {"Site", &setting_name, FIELD(site)},
-    {"HubHost", &setting_text, FIELD(hub_host)},
-    {"HubPort", &setting_port, FIELD(hub_port)},
-    {"HubCertificate", &setting_text, FIELD(hub_certificate)},
-    {"SiteCertificate", &setting_text, FIELD(site_certificate)},
+static const struct setting card_settings[] = {
+    {"Signature", &setting_text, FIELD(signature)},
+    {"Expires", &setting_text, FIELD(last_day)},
+    {"OldLinkKey", &setting_text, FIELD(old_link_key)},
+    {"Lineage", &setting_text, FIELD(lineage)},
     {0},
 };
 
-static const char *format_record(arena *pool, const struct setting *table, const void *record, const char *left_out)
+struct card *card_make(arena *pool, const struct card *draft, const struct site_keys *keys)
 {
-    GString *text = g_string_new(NULL);
+    struct card *card = arena_copy(pool, &(struct card){draft->peer, draft->old_link_key}, sizeof *card);
+    uint8_t signature[SIGNATURE_BYTES];
 
-    for (const struct setting *row = table; row->key; row++) {
-        const void *field = (const char *)record + row->offset;
-        if (list_contains(left_out, row->key) || (row->type == &setting_text && !*(const char *const *)field))
-            continue;
-        g_autofree char *value = row->type->format(row, field);
-        reader_append_pair(text, row->key, value);
-        g_string_append_c(text, '\n');
-    }
-    return arena_adopt(pool, g_string_free(text, false));
+    memcpy(card->peer.key, keys->present.public, PEER_KEY_BYTES);
+    card->last_day = record_last_day(pool);
+    card->lineage = keys->count ? hex_format(pool, keys->lineage, keys->count * sizeof *keys->lineage) : NULL;
+    const char *pairs = arena_printf(pool, "%s%s", record_format(pool, peer_settings, card, PEER_GRANTS),
+                                     record_format(pool, card_settings, card, NULL));
+    crypto_sign_detached(signature, NULL, (const uint8_t *)pairs, strlen(pairs), keys->present.secret);
+    card->signature = hex_format(pool, signature, sizeof signature);
+    card->text = arena_printf(pool, "Signature=%s\n%s", card->signature, pairs);
+    return card;
 }
 
-const char *card_format(arena *pool, const struct peer *site)
+static struct card *parse(arena *pool, struct received file, const char **pairs, GError **err)
 {
-    return format_record(pool, peer_settings, site, "Users,MinUid,AccountingRights");
-}
+    static const struct setting *const tables[] = {peer_settings, card_settings, NULL};
+    struct card *card = ARENA_NEW(pool, struct card, 1);
 
-const char *card_format_with_grants(arena *pool, const struct peer *site)
-{
-    return format_record(pool, peer_settings, site, "LinkKey");
-}
-
-const char *invitation_format(arena *pool, const struct invitation *invitation)
-{
-    return format_record(pool, invitation_settings, invitation, NULL);
-}
-
-struct invitation *invitation_load(arena *pool, const char *path, GError **err)
-{
-    struct invitation *invitation = ARENA_NEW(pool, struct invitation, 1);
-
-    if (!setting_load_file(invitation_settings, invitation, pool, path, FINDING_INVALID, err))
-        return NULL;
-    if (invitation->site && invitation->hub_host && invitation->hub_port && invitation->hub_certificate &&
-        invitation->site_certificate)
-        return invitation;
-    error_set(err, ERR__BAD_INPUT, "%s is not an invitation from \"skerry hub admit\"", path);
+    card->text = file.text;
+    *pairs = record_parse(pool, tables, card, file, err);
+    if (*pairs && peer_complete(&card->peer, pool, file.name, err))
+        return card;
+    error_prefix(err, "not a site's card");
     return NULL;
 }
 
-bool host_check(const char *host, GError **err)
+static bool check_signature(const struct card *card, const char *pairs, GError **err)
 {
-    if (*host && strspn(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-") == strlen(host))
+    uint8_t signature[SIGNATURE_BYTES];
+
+    if (!card->signature)
+        return !(card->lineage || card->old_link_key) || error_set(err, ERR__CREDENTIAL, "it has lost its Signature");
+    if (hex_parse(card->signature, signature, sizeof signature) &&
+        crypto_sign_verify_detached(signature, (const uint8_t *)pairs, strlen(pairs), card->peer.key) == 0)
         return true;
-    return error_set(err, ERR__BAD_INPUT, "\"%s\" is not a host name or an IPv4 address", host);
+    return error_set(err, ERR__CREDENTIAL, "it does not match its Signature, so it has been changed or cut short");
+}
+
+struct card *card_accept(arena *pool, struct received file, GError **err)
+{
+    const char *pairs = NULL;
+    struct card *card = parse(pool, file, &pairs, err);
+
+    if (!card)
+        return NULL;
+    if (record_check_day(card->last_day, "\"skerry site init\" at that site renews it", err) &&
+        check_signature(card, pairs, err))
+        return card;
+    error_prefix(err, "cannot take the card in %s", file.name);
+    return NULL;
+}
+
+struct card *card_load(arena *pool, const char *path, GError **err)
+{
+    const char *pairs = NULL;
+    struct received file;
+
+    return received_read(&file, pool, path, err) ? parse(pool, file, &pairs, err) : NULL;
+}
+
+struct key_claim card_key_claim(arena *pool, const struct card *card)
+{
+    const size_t count = card->lineage ? strlen(card->lineage) / (2 * sizeof(struct succession)) : 0;
+    struct succession *lineage = ARENA_NEW(pool, struct succession, count + 1);
+    const bool is_whole = count > 0 && hex_parse(card->lineage, lineage, count * sizeof *lineage);
+
+    /* Only the site's messages can tell that all of its hosts have the new key. */
+    return (struct key_claim){card->peer.key, lineage, is_whole ? count : 0, .is_rotating = true};
 }

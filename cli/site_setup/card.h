@@ -1,24 +1,27 @@
-/* The two public files that administrators exchange to link sites. A card holds a site's name and public keys. An
- * invitation is a hub's answer to a card, and lets that site connect to the hub. */
+/* A site's card: its name, its public keys and what it claims to run. It is public, and signed with its own key, which
+ * shows that it is whole but not whose it is. Those of 0.1.0 have neither a signature nor a last day. */
 #pragma once
 
-#include "common/auth/peers.h"
+#include "cli/site_setup/record.h"
+#include "common/auth/site_keys.h"
 
-struct invitation {
-    const char *site;
-    const char *hub_host;
-    uint32_t hub_port;
-    const char *hub_certificate; /* base64, as is the next */
-    const char *site_certificate;
+struct card {
+    struct peer peer;         /* first, so that peer_settings fits a card too */
+    const char *old_link_key; /* the one in use, while peer.link_key waits for its certificate */
+    const char *last_day;
+    const char *lineage; /* in hexadecimal, as is the next: the successions that lead to its key */
+    const char *signature;
+    const char *text; /* all of it, as it came */
 };
 
-/* The texts are in pool. A peer's file is its card followed by what it is granted. */
-const char *card_format(arena *pool, const struct peer *site);
-const char *card_format_with_grants(arena *pool, const struct peer *site);
-const char *invitation_format(arena *pool, const struct invitation *invitation);
+/* Takes peer, less its key and grants, and old_link_key from the draft. The result is in pool, as are those below. */
+struct card *card_make(arena *pool, const struct card *draft, const struct site_keys *keys);
 
-/* The result is in pool. */
-struct invitation *invitation_load(arena *pool, const char *path, GError **err);
+/* For a card that has just come: refuses one that is malformed, altered or expired. */
+struct card *card_accept(arena *pool, struct received file, GError **err);
 
-/* A name or an address, with nothing in it that could break out of a URL or of a certificate's field. */
-bool host_check(const char *host, GError **err);
+/* For one that was saved here, however long ago. */
+struct card *card_load(arena *pool, const char *path, GError **err);
+
+/* What a signed card says of its key. */
+struct key_claim card_key_claim(arena *pool, const struct card *card);

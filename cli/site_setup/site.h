@@ -1,19 +1,35 @@
-/* Setting a site up to work with others: its keys, its link to a hub, and which sites it trusts. All of it is files in
- * the BusLogins folder, which the daemons read when they start. */
+/* A site's own keys and its card. They are files in the BusLogins folder, which the daemons watch. */
 #pragma once
 
 #include "cli/site_setup/card.h"
 #include "common/bus/logins.h"
 
-/* Makes whichever logins and keys are missing, and writes nats.conf. Fills in the keys of card, and saves it. */
-bool site_init(arena *pool, const struct bus_site *site, struct peer *card, GError **err);
+#define LINK_KEY_FILE "link.key"
+#define NEXT_LINK_KEY_FILE "link-next.key" /* it waits for the hub's certificate */
+
+/* Paths, in pool. */
+const char *site_file(arena *pool, const struct bus_site *site, const char *name);
 const char *site_card_path(arena *pool, const struct bus_site *site);
 
-/* Makes the site's nats-server a leaf node of the hub. */
-bool site_join(arena *pool, const struct bus_site *site, const struct invitation *invitation, GError **err);
+bool site_has_file(arena *pool, const struct bus_site *site, const char *name);
 
-/* Gives a card the grants that its site has here now or, for a new peer, none: whatever the card itself says. */
-void site_load_grants(arena *pool, const struct bus_site *site, struct peer *card);
+/* Succeeds if there is none. */
+bool file_remove(const char *path, GError **err);
 
-/* Saves a peer's file, unless it claims what another peer, or this site, has. */
-bool site_trust(arena *pool, const struct bus_site *site, const struct peer *peer, GError **err);
+/* Replaces a file, all at once, with one that everyone may read. */
+bool file_write_public(const char *path, const char *text, GError **err);
+
+/* Makes whichever logins and keys are missing, and writes nats.conf and the card, with the clusters, dbd and relay of
+ * claims. Refuses those that a peer has. The result is in pool. */
+struct card *site_init(arena *pool, const struct bus_site *site, const struct peer *claims, GError **err);
+
+/* Writes the card again, with the keys as they are now and a new last day. */
+struct card *site_renew_card(arena *pool, const struct bus_site *site, GError **err);
+
+/* The public half of one of the two link keys, in base64, in pool. */
+const char *site_read_link_key(arena *pool, const struct bus_site *site, const char *name, GError **err);
+
+/* Of the key that signs and seals. After the first step peers take both the old and the new. */
+bool site_begin_key_rotation(arena *pool, const struct bus_site *site, GError **err);
+bool site_finish_key_rotation(arena *pool, const struct bus_site *site, GError **err);
+bool site_key_is_rotating(arena *pool, const struct bus_site *site);

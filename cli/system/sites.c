@@ -2,7 +2,8 @@
 #include "cli/system/sites.h"
 
 #include "cli/site_setup/hub.h"
-#include "cli/site_setup/site.h"
+#include "cli/site_setup/link.h"
+#include "cli/site_setup/trust.h"
 #include "cli/system/confs.h"
 #include "cli/system/ports.h"
 #include "common/base/each.h"
@@ -12,32 +13,28 @@ static const char *hub_folder(const struct system *system)
     return system_path(system, "bus-" HUB_NAME);
 }
 
-static struct peer *join_hub(const struct system *system, const struct site *site, GError **err)
+static struct card *join_hub(const struct system *system, const struct site *site, GError **err)
 {
     const struct bus_site bus = confs_bus_site(system, site);
-    struct peer *card = ARENA_NEW(system->pool, struct peer, 1);
+    const struct peer claims = {.clusters = site->name,
+                                .runs_dbd = site == system->sites->pdata[0],
+                                .relay_host = LOOPBACK,
+                                .relay_port = site->relay_port};
+    struct card *card = site_init(system->pool, &bus, &claims, err);
 
-    *card = (struct peer){.clusters = site->name,
-                          .runs_dbd = site == system->sites->pdata[0],
-                          .relay_host = LOOPBACK,
-                          .relay_port = site->relay_port};
-    if (!site_init(system->pool, &bus, card, err))
-        return NULL;
-    const struct invitation *invitation = hub_admit(system->pool, hub_folder(system), card, err);
-    return invitation && site_join(system->pool, &bus, invitation, err) ? card : NULL;
+    return card && link_join_local(system->pool, &bus, hub_folder(system), err) ? card : NULL;
 }
 
 static bool trust_others(const struct system *system, const struct site *site, const GPtrArray *cards, GError **err)
 {
     const struct bus_site bus = confs_bus_site(system, site);
+    const struct grants grants = {system_exists(system) ? NULL : "same"};
 
-    EACH_ITEM (struct peer, card, cards) {
-        if (g_str_equal(card->site, site->name))
+    EACH_ITEM (const struct card, card, cards) {
+        if (g_str_equal(card->peer.site, site->name))
             continue;
-        site_load_grants(system->pool, &bus, card);
-        if (!system_exists(system))
-            card->users = "same";
-        if (!site_trust(system->pool, &bus, card, err))
+        const struct trust *trust = trust_prepare(system->pool, &bus, card, &grants, err);
+        if (!trust || !trust_save(system->pool, &bus, trust, err))
             return false;
     }
     return true;
@@ -51,7 +48,7 @@ bool sites_link(struct system *system, GError **err)
         !hub_init(system->pool, hub_folder(system), &(struct hub){LOOPBACK, LOOPBACK, system->hub_port}, err))
         return false;
     EACH_ITEM (const struct site, site, system->sites) {
-        struct peer *card = join_hub(system, site, err);
+        struct card *card = join_hub(system, site, err);
         if (!card)
             return false;
         g_ptr_array_add(cards, card);
@@ -73,9 +70,12 @@ bool sites_load(struct system *system, GError **err)
 
 static bool are_heard(const Directory *directory, ClusterEntry *const *entries, size_t count, GError **err)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!entries[i]->reachable)
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i]->rejection)
+            return error_set(err, ERR__UNREACHABLE, "%s", entries[i]->rejection);
+        if (!entries[i]->reachable || entries[i]->is_one_way)
             return error_set(err, ERR__UNREACHABLE, "site %s does not hear %s", directory->site, entries[i]->name);
+    }
     return true;
 }
 
@@ -83,7 +83,7 @@ bool sites_are_linked(client *link, GError **err)
 {
     const Directory *directory = client_directory(link, err);
 
-    return directory && are_heard(directory, directory->clusters, directory->n_clusters, err) &&
-           are_heard(directory, directory->fedds, directory->n_fedds, err) &&
+    return directory && are_heard(directory, directory->fedds, directory->n_fedds, err) &&
+           are_heard(directory, directory->clusters, directory->n_clusters, err) &&
            are_heard(directory, &directory->dbd, 1, err);
 }

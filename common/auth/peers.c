@@ -47,19 +47,22 @@ const struct setting peer_settings[] = {
     {0},
 };
 
+bool peer_complete(struct peer *peer, arena *pool, const char *name, GError **err)
+{
+    if (peer->clusters)
+        peer->clusters = arena_adopt(pool, g_ascii_strdown(peer->clusters, -1));
+    return (peer->site && !sodium_is_zero(peer->key, sizeof peer->key)) ||
+           error_set(err, ERR__BAD_INPUT, "%s lacks Site or SigningKey", name);
+}
+
 struct peer *peer_load(arena *pool, const char *path, GError **err)
 {
     struct peer *peer = ARENA_NEW(pool, struct peer, 1);
 
-    if (!setting_load_file(peer_settings, peer, pool, path, FINDING_UNUSED, err))
+    if (!setting_load_file(peer_settings, peer, pool, path, FINDING_UNUSED, err) ||
+        !peer_complete(peer, pool, path, err))
         return NULL;
-    if (peer->clusters)
-        peer->clusters = arena_adopt(pool, g_ascii_strdown(peer->clusters, -1));
-    if (!peer->site || sodium_is_zero(peer->key, sizeof peer->key))
-        error_set(err, ERR__BAD_INPUT, "%s lacks Site or SigningKey", path);
-    else
-        return peer;
-    return NULL;
+    return peer;
 }
 
 static Caller *find_local_user(const struct peer *peer, caller_cache *cache, arena *pool, const char *user,

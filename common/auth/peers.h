@@ -27,6 +27,12 @@ struct peer {
 
 extern const struct setting peer_settings[];
 
+/* The keys of what is granted, which a card does not have. */
+#define PEER_GRANTS "Users,MinUid,AccountingRights"
+
+/* For one whose settings have been applied. Fails, calling its file name, if it lacks any that it needs. */
+bool peer_complete(struct peer *peer, arena *pool, const char *name, GError **err);
+
 /* Reads one peer's file. The result is in pool. */
 struct peer *peer_load(arena *pool, const char *path, GError **err);
 

@@ -20,6 +20,8 @@
 
 /* In the folder of logins, once the site has joined a hub: the leaf node's part of nats.conf. */
 #define HUB_LINK_FILE "hub.conf"
+#define HUB_CERTIFICATE_FILE "hub.pem"   /* there too, and in the hub's own folder */
+#define LINK_CERTIFICATE_FILE "link.pem" /* the site's, from the hub */
 
 struct bus_site {
     const char *name;

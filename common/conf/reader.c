@@ -134,6 +134,8 @@ static bool read_text(struct progress *progress, const char *path, char *text, G
             continued = append_line(joined, lines.line) && lines_next(&lines);
 
         char *statement = joined->str + strspn(joined->str, BLANKS);
+        if (is_include(statement) && progress->reader->refuses_includes)
+            return error_set(err, ERR__BAD_INPUT, "%s:%u: Include does not belong in it", path, line.number);
         if (!(is_include(statement) ? include(progress, path, statement + strlen(INCLUDE), err)
                                     : visit_pairs(progress, line, statement, err)))
             return error_prefix(err, "%s:%u", path, line.number);

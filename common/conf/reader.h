@@ -27,6 +27,7 @@ struct reader {
     void *context;
     /* For files copied from another host: look for an included file beside the one that includes it, first. */
     bool relocated;
+    bool refuses_includes; /* for a text from someone who is not to name this host's files */
 };
 
 bool reader_read_file(const struct reader *reader, const char *path, GError **err);

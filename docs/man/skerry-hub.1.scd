@@ -2,7 +2,11 @@
 
 Sites reach one another through a hub: a *nats-server* that each of them dials over TLS. *skerry hub* keeps its key and
 configuration in _DIR_, and answers each site's card with an invitation. Admission to the hub grants nothing at any site:
-each decides for itself whom it trusts.
+each decides for itself whom it trusts. A site that runs the hub itself needs none of this but *rotate* and *expel*: see
+*--hub* and *invite* in *skerry-site*(1). Root acts as the owner of _DIR_.
+
+*rotate* writes each site a new invitation, _DIR/SITE.invitation_. Sites stay linked before and after they join it. Once
+all have, *rotate --finish* shuts out whatever the old key certified.
 
 # EXAMPLES
 

@@ -5,8 +5,11 @@ skerry-peer.conf - what another site may do at this one
 # DESCRIPTION
 
 *skerry site trust* writes _BusLogins/peers/SITE.conf_ from a site's card, with the grants that its options give. The
-grants may also be edited, and deleting the file ends the trust. Restart *skerry-fedd*(8), the controllers and
-*skerry-dbd*(8) after a change.
+grants may also be edited, and deleting the file ends the trust. *skerry-fedd*(8), the controllers and
+*skerry-dbd*(8) take up a change within a second; if a file is damaged, they log why and go on as they were.
+
+When that site rotates its key, they note the new one in _SITE.pin_ beside the file, which then counts in place of
+*SigningKey*.
 
 A user of that site works here as the local user that *Users* gives. Root and *SlurmUser* are refused whatever it says.
 No login of either site may have two counterparts.

@@ -1,11 +1,17 @@
 # DESCRIPTION
 
 A site is one munge key, one set of users and one bus. *skerry site* writes the logins, keys and *nats-server*
-configuration that its daemons need, into the folder that *BusLogins* names in *slurm.conf*(5). Run it as *SlurmUser*.
-*init* may be repeated: it keeps the keys that exist.
+configuration that its daemons need, into the folder that *BusLogins* names in *slurm.conf*(5). Run it as *SlurmUser*
+or as root. *init* may be repeated: it keeps the keys that exist, and what *--clusters* and *--dbd* last said. The
+daemons take up every change by themselves.
 
-To join other sites, send them and the hub this site's card, _BusLogins/SITE.card_. Cards and invitations are public, but
-check that they come from whom you think. Restart *nats-server* and the daemons after *join* and *trust*.
+To join other sites, send them and the hub this site's card, _BusLogins/SITE.card_. The site that runs the hub answers
+with *invite*, and *join* takes its invitation. Any other two sites *trust* each other's cards. Cards and invitations are
+public and good for 30 days. Check that they come from whom you think: *init* prints the fingerprint of the site's key,
+and *trust* that of the card's.
+
+A pinned key gives way only to one that it signed, as *rotate key* makes it, or with *--replace-key*. To change only a
+peer's grants, give *trust* its name in place of a card.
 
 # ROTATING
 
@@ -33,11 +39,13 @@ skerry site init --clusters=alpha,beta --dbd
 skerry bus /etc/slurm/bus/nats.conf
 ```
 
-Join a hub, and admit another site's users under their own names:
+Join two sites, and admit each other's users under their own names:
 
 ```
-skerry site join south.invitation
-skerry site trust north.card --users=same
+north# skerry site init --dbd --hub=north.example.org
+south# skerry site init
+north# skerry site invite south.card --users=same
+south# skerry site join south.invitation --users=same
 ```
 
 # SEE ALSO

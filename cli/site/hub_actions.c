@@ -1,0 +1,44 @@
+/* The first operand of each is the hub's folder. */
+#include "cli/site/hub_actions.h"
+
+#include <stdio.h>
+
+#define FIELD(member) offsetof(struct request, member)
+
+const struct option_row hub_init_options[] = {
+    {"port", 0, "PORT", option_number, FIELD(hub.port), "the port that sites dial (default: 7422)"},
+    {"listen", 0, "ADDRESS", option_text, FIELD(hub.listen), "the address to bind (default: all)"},
+    {0},
+};
+
+const struct option_row expel_options[] = {
+    {"old-key", 0, NULL, option_flag, FIELD(only_old_key), "withdraw only the link key that the site has rotated"},
+    {0},
+};
+
+bool init_hub(const struct request *request, GError **err)
+{
+    struct hub hub = request->hub;
+
+    hub.host = request->operands[1];
+    if (!hub_init(request->pool, request->operands[0], &hub, err))
+        return false;
+    printf("Unless it is running, start the hub: skerry bus %s/nats.conf\n", request->operands[0]);
+    return true;
+}
+
+bool admit_site(const struct request *request, GError **err)
+{
+    const struct card *card = request_card(request, err);
+    const struct invitation *invitation = card ? hub_admit(request->pool, request->operands[0], card, err) : NULL;
+
+    if (invitation)
+        fputs(invitation_format(request->pool, invitation), stdout);
+    return invitation;
+}
+
+bool expel_site(const struct request *request, GError **err)
+{
+    return (request->only_old_key ? hub_expel_old_key : hub_expel)(request->pool, request->operands[0],
+                                                                   request->operands[1], err);
+}
