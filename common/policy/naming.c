@@ -28,8 +28,8 @@ enum content {
 
 #define TYPE(name) (&name##__descriptor)
 
-/* The fields of commands' requests and replies that hold people, and those that lead to them. dbd itself finds the
- * people in sacctmgr's words and listings, since only it knows what those mean. */
+/* The fields of commands' requests and replies that hold people, and those that lead to them, with the rows of one type
+ * together. dbd itself finds the people in sacctmgr's words and listings, since only it knows what those mean. */
 static const struct place {
     const ProtobufCMessageDescriptor *type;
     const char *field;
@@ -94,12 +94,23 @@ static const struct place {
     {TYPE(policy_user), "name", PERSON},
     {TYPE(usage_counters), "entries", MESSAGE},
     {TYPE(usage_entry), "user", PERSON},
+    {0},
 };
+
+/* The empty row if the type has none. */
+static const struct place *first_place_of(const ProtobufCMessageDescriptor *type)
+{
+    const struct place *place = places;
+
+    while (place->type && place->type != type)
+        place++;
+    return place;
+}
 
 bool naming_covers(const ProtobufCMessageDescriptor *type, const char *field)
 {
-    for (const struct place *place = places; place < places + G_N_ELEMENTS(places); place++)
-        if (place->type == type && g_str_equal(place->field, field))
+    for (const struct place *place = first_place_of(type); place->type == type; place++)
+        if (g_str_equal(place->field, field))
             return true;
     return false;
 }
@@ -179,33 +190,48 @@ const char *naming_show_text(const struct naming *names, const char *text)
     return !text || shows_persons(names) ? text : show_after(names, show_after(names, text, "user \""), "U = ");
 }
 
-/* One direction of translation. */
+/* One direction of translation. A listing's rows are alike, and come in runs of one person, so it remembers the last.
+ */
 struct walk {
     const struct naming *names;
     translator *translate;
+    const struct place *last_place;
+    const ProtobufCFieldDescriptor *last_field;
+    const char *last_name;
+    const char *last_translation;
 };
 
-static const void *walk_message(const struct walk *walk, const ProtobufCMessageDescriptor *type, const void *message);
+static const void *walk_message(struct walk *walk, const struct place *first, const void *message);
 
-static const void *walk_value(const struct walk *walk, const struct place *place, const ProtobufCFieldDescriptor *field,
+static const char *translate_person(struct walk *walk, const char *name)
+{
+    if (!walk->last_name || !g_str_equal(walk->last_name, name)) {
+        walk->last_name = arena_strdup(walk->names->pool, name);
+        walk->last_translation = walk->translate(walk->names, walk->last_name);
+    }
+    return walk->last_translation;
+}
+
+/* inner is the first row of the field's own type, if it holds messages. */
+static const void *walk_value(struct walk *walk, const struct place *place, const struct place *inner,
                               const void *value)
 {
     if (place->content == MESSAGE)
-        return walk_message(walk, field->descriptor, value);
-    const char *text = place->content == PERSON ? walk->translate(walk->names, value)
+        return walk_message(walk, inner, value);
+    const char *text = place->content == PERSON ? translate_person(walk, value)
                        : place->content == LIST ? translate_list(walk->names, walk->translate, value)
                                                 : naming_show_text(walk->names, value);
-    return text == value || g_str_equal(text, value) ? value : text;
+    return g_str_equal(text, value) ? value : text;
 }
 
 /* The same array if nothing in it changes. */
-static const void *walk_values(const struct walk *walk, const struct place *place,
-                               const ProtobufCFieldDescriptor *field, const void *const *values, size_t count)
+static const void *walk_values(struct walk *walk, const struct place *place, const struct place *inner,
+                               const void *const *values, size_t count)
 {
     const void **changed = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        const void *value = walk_value(walk, place, field, values[i]);
+        const void *value = walk_value(walk, place, inner, values[i]);
 
         if (value != values[i] && !changed)
             changed = arena_copy(walk->names->pool, values, count * sizeof *values);
@@ -215,11 +241,11 @@ static const void *walk_values(const struct walk *walk, const struct place *plac
     return changed ? changed : values;
 }
 
-static const void *walk_history(const struct walk *walk, const JobHistory *history)
+static const void *walk_history(struct walk *walk, const JobHistory *history)
 {
     g_autoptr(arena) scratch = arena_new();
     const JobView *stored = pb_unpack_lenient(scratch, &job_view__descriptor, history->view, NULL);
-    const JobView *shown = stored ? walk_message(walk, &job_view__descriptor, stored) : NULL;
+    const JobView *shown = stored ? walk_message(walk, first_place_of(&job_view__descriptor), stored) : NULL;
 
     if (shown == stored)
         return history;
@@ -228,18 +254,27 @@ static const void *walk_history(const struct walk *walk, const JobHistory *histo
     return copy;
 }
 
-/* The same message if nothing in the field changes. */
-static const void *walk_field(const struct walk *walk, const struct place *place, const void *message)
+static const ProtobufCFieldDescriptor *field_of(struct walk *walk, const struct place *place)
 {
-    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(place->type, place->field);
+    if (walk->last_place != place)
+        walk->last_field = protobuf_c_message_descriptor_get_field_by_name(place->type, place->field);
+    walk->last_place = place;
+    return walk->last_field;
+}
+
+/* The same message if nothing in the field changes. */
+static const void *walk_field(struct walk *walk, const struct place *place, const void *message)
+{
+    const ProtobufCFieldDescriptor *field = field_of(walk, place);
     const void *old = G_STRUCT_MEMBER(const void *, message, field->offset);
 
     if (!old)
         return message;
+    const struct place *inner = place->content == MESSAGE ? first_place_of(field->descriptor) : NULL;
     const void *new =
         field->label == PROTOBUF_C_LABEL_REPEATED
-            ? walk_values(walk, place, field, old, G_STRUCT_MEMBER(size_t, message, field->quantifier_offset))
-            : walk_value(walk, place, field, old);
+            ? walk_values(walk, place, inner, old, G_STRUCT_MEMBER(size_t, message, field->quantifier_offset))
+            : walk_value(walk, place, inner, old);
     if (new == old)
         return message;
     void *copy = arena_copy(walk->names->pool, message, place->type->sizeof_message);
@@ -247,25 +282,25 @@ static const void *walk_field(const struct walk *walk, const struct place *place
     return copy;
 }
 
-/* The type is not taken from the message, whose descriptor a listing may have narrowed. */
-static const void *walk_message(const struct walk *walk, const ProtobufCMessageDescriptor *type, const void *message)
+/* Its type is not taken from the message, whose descriptor a listing may have narrowed. */
+static const void *walk_message(struct walk *walk, const struct place *first, const void *message)
 {
-    for (const struct place *place = places; place < places + G_N_ELEMENTS(places); place++)
-        if (place->type == type)
-            message = place->content == PACKED_JOB ? walk_history(walk, message) : walk_field(walk, place, message);
+    for (const struct place *place = first; place->type && place->type == first->type; place++)
+        message = place->content == PACKED_JOB ? walk_history(walk, message) : walk_field(walk, place, message);
     return message;
+}
+
+static const void *translate_message(const struct naming *names, translator *translate, const ProtobufCMessage *message)
+{
+    return walk_message(&(struct walk){names, translate}, first_place_of(message->descriptor), message);
 }
 
 const void *naming_show_reply(const struct naming *names, const void *reply)
 {
-    if (!reply || shows_persons(names))
-        return reply;
-    return walk_message(&(struct walk){names, naming_show}, ((const ProtobufCMessage *)reply)->descriptor, reply);
+    return !reply || shows_persons(names) ? reply : translate_message(names, naming_show, reply);
 }
 
 const void *naming_read_request(const struct naming *names, const void *body)
 {
-    if (!body || !names->people)
-        return body;
-    return walk_message(&(struct walk){names, naming_read}, ((const ProtobufCMessage *)body)->descriptor, body);
+    return !body || !names->people ? body : translate_message(names, naming_read, body);
 }
