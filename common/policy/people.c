@@ -16,7 +16,8 @@ struct site {
 struct people {
     const PeopleMap *map;
     GHashTable *sites;
-    GHashTable *earlier; /* a set */
+    GHashTable *earlier; /* a set, like the next */
+    GHashTable *taken;
 };
 
 static struct site *site_new(const UserMap *map)
@@ -40,6 +41,15 @@ static void site_free(void *item)
     g_free(site);
 }
 
+static GHashTable *set_of(const char *const *names, size_t count)
+{
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t i = 0; i < count; i++)
+        g_hash_table_add(set, (char *)names[i]);
+    return set;
+}
+
 people *people_new(const PeopleMap *map)
 {
     if (!map)
@@ -47,11 +57,9 @@ people *people_new(const PeopleMap *map)
     people *known = g_new(people, 1);
 
     *known = (people){map, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, site_free),
-                      g_hash_table_new(g_str_hash, g_str_equal)};
+                      set_of(map->earlier, map->n_earlier), set_of(map->taken, map->n_taken)};
     for (size_t i = 0; i < map->n_sites; i++)
         g_hash_table_insert(known->sites, (char *)map->sites[i]->site, site_new(map->sites[i]));
-    for (size_t i = 0; i < map->n_earlier; i++)
-        g_hash_table_add(known->earlier, (char *)map->earlier[i]);
     return known;
 }
 
@@ -61,6 +69,7 @@ void people_free(people *known)
         return;
     g_hash_table_unref(known->sites);
     g_hash_table_unref(known->earlier);
+    g_hash_table_unref(known->taken);
     g_free(known);
 }
 
@@ -90,14 +99,14 @@ static const char *qualify(const char *login, const char *site, arena *pool)
     return arena_printf(pool, "%s@%s", login, site);
 }
 
-/* Whether it ends in another site's name, but for any number of times that of dbd's. */
+/* Whether it ends in another site's name, but for any number of times that of dbd's, and was not taken before. */
 static bool names_other_site(const people *known, const char *name, arena *pool)
 {
     struct qualified parts = split(known, name, pool);
 
     while (parts.site && is_dbd_site(known, parts.site))
         parts = split(known, parts.login, pool);
-    return parts.site != NULL;
+    return parts.site && !g_hash_table_contains(known->taken, name);
 }
 
 /* The login at dbd's site that the map gives to one of another site, or the other way round. "same" passes over a
@@ -111,6 +120,14 @@ static const char *counterpart(const struct site *site, const char *login, bool 
     return found && !g_str_equal(found, ROOT) && !g_str_equal(login, ROOT) ? found : NULL;
 }
 
+/* "bob@south", or if that is taken "bob@@south", which commands never see. */
+static const char *person_of_its_own(const people *known, const char *login, const char *site, arena *pool)
+{
+    const char *person = qualify(login, site, pool);
+
+    return g_hash_table_contains(known->taken, person) ? arena_printf(pool, "%s@@%s", login, site) : person;
+}
+
 const char *people_with_login(const people *known, const char *site, const char *login, arena *pool)
 {
     if (!known)
@@ -119,15 +136,21 @@ const char *people_with_login(const people *known, const char *site, const char 
     const char *ours = is_dbd_site(known, site) ? login : other ? counterpart(other, login, true) : NULL;
 
     if (!ours)
-        return qualify(login, site, pool);
+        return person_of_its_own(known, login, site, pool);
     return names_other_site(known, ours, pool) ? qualify(ours, known->map->dbd_site, pool) : ours;
 }
 
 /* The login after which a person is named. */
 static struct qualified namesake_of(const people *known, const char *person, arena *pool)
 {
-    return names_other_site(known, person, pool) ? split(known, person, pool)
-                                                 : (struct qualified){person, known->map->dbd_site};
+    if (!names_other_site(known, person, pool))
+        return (struct qualified){person, known->map->dbd_site};
+    struct qualified own = split(known, person, pool);
+
+    if (g_str_has_suffix(own.login, "@") &&
+        g_hash_table_contains(known->taken, arena_printf(pool, "%s%s", own.login, own.site)))
+        own.login = arena_printf(pool, "%.*s", (int)strlen(own.login) - 1, own.login);
+    return own;
 }
 
 const char *people_login_at(const people *known, const char *person, const char *site, arena *pool)
@@ -175,6 +198,8 @@ const char *people_name_at(const people *known, const char *site, const char *pe
 const char *people_named_at(const people *known, const char *site, const char *name, arena *pool)
 {
     if (!known || !*name || g_str_equal(name, ROOT) || g_hash_table_contains(known->earlier, name))
+        return name;
+    if (g_hash_table_contains(known->taken, name) && people_have_same_names(known))
         return name;
     const struct qualified parts = split(known, name, pool);
 

@@ -52,6 +52,8 @@ static PeopleMap *map_of_peers(const char *site, const peers *trusted, const Peo
         PB_ADD(pool, map, sites, users);
     }
     add_former_sites(map, stored, trusted, pool);
+    for (size_t i = 0; stored && i < stored->n_taken; i++)
+        PB_ADD(pool, map, taken, stored->taken[i]);
     if (map->n_sites > 1)
         qsort(map->sites, map->n_sites, sizeof(UserMap *), compare_sites);
     return map;
@@ -66,18 +68,38 @@ static bool has_same_sites(const PeopleMap *map, PeopleMap stored)
     return g_bytes_equal(before, after);
 }
 
-static bool add_earlier_people(db *conn, PeopleMap *map, arena *pool, GError **err)
+/* Whether the name was that of a login here under the last map, and would now be taken for another site's. */
+static bool is_taken(const people *before, const people *after, const char *site, const char *name, arena *pool)
 {
-    g_autoptr(people) known = people_new(map);
+    if (!g_str_equal(people_with_login(before, site, name, pool), name) ||
+        g_str_equal(people_with_login(after, site, name, pool), name))
+        return false;
+    caller_cache *cache = caller_cache_new();
+    const bool exists = caller_with_name(cache, pool, name, NULL) != NULL;
+
+    caller_cache_free(cache);
+    return exists;
+}
+
+/* So that everyone whom the database knows stays who they were, and can still be named. */
+static bool add_known_people(db *conn, PeopleMap *map, const PeopleMap *stored, arena *pool, GError **err)
+{
+    g_autoptr(people) before = people_new(stored);
+    g_autoptr(people) after = people_new(map);
     g_autoptr(db_rows) rows =
         db_query(conn,
                  SQL("SELECT name FROM users WHERE name LIKE '%@%'"
                      " UNION SELECT user_name FROM charges WHERE user_name LIKE '%@%' ORDER BY 1"),
                  err);
 
-    while (rows && db_next(rows))
-        if (people_has_lost_login(known, db_text(rows, 0), pool))
-            PB_ADD(pool, map, earlier, db_text_in(pool, rows, 0));
+    while (rows && db_next(rows)) {
+        const char *name = db_text_in(pool, rows, 0);
+
+        if (is_taken(before, after, map->dbd_site, name, pool))
+            PB_ADD(pool, map, taken, name);
+        else if (people_has_lost_login(after, name, pool))
+            PB_ADD(pool, map, earlier, name);
+    }
     return rows != NULL;
 }
 
@@ -89,7 +111,7 @@ bool people_map_update(db *conn, const char *site, const peers *trusted, bool *c
 
     if (!map || (stored ? has_same_sites(map, *stored) : map->n_sites == 0))
         return map != NULL;
-    if (!add_earlier_people(conn, map, pool, err))
+    if (!add_known_people(conn, map, stored, pool, err))
         return false;
     *changed = true;
     db_queue(conn, SQL("DELETE FROM people_map"));

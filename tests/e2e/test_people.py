@@ -2,6 +2,7 @@
 
 import json
 import signal
+from pathlib import Path
 
 import pytest
 from harness import System, wait_for
@@ -291,3 +292,29 @@ def test_changing_the_map_moves_no_usage_and_leaves_a_user_his_jobs(sites):
     wait_for(f"{DAVE}@west|geology|COMPLETED", lambda: sites.recorded(waiting, "user,account,state"))
     later = submit(sites, dave, "true")
     wait_for("irc|biology|COMPLETED", lambda: sites.recorded(later, "user,account,state"))
+
+
+@pytest.mark.alone
+def test_a_login_with_an_at_sign_stays_itself_when_a_site_of_that_name_joins():
+    with System(CONF.format(name="north").replace("BurstBufferType=burst_buffer/datawarp\n", "")) as site:
+        passwd = site.write("passwd", Path("/etc/passwd").read_text() + "eve@east:x:61234:61234::/:/bin/sh\n")
+        knowing_eve = ("unshare", "-m", "sh", "-c", 'mount --bind "$0" /etc/passwd && exec "$@"', passwd)
+        as_eve = (*knowing_eve, "setpriv", "--reuid=61234", "--regid=61234", "--clear-groups")
+        site.out(*knowing_eve, "skerry", "up", site.dir, *site.confs)
+        site.up()
+        site.admin("add", "account", "physics")
+        site.admin("add", "user", "eve@east", "account=physics")
+        site.out(*as_eve, "sbatch", "-H", "--wrap=true")
+        assert site.out(*as_eve, "squeue", "--me", "-ho", "%u %a") == "eve@east physics"
+
+        east = site.write("east.conf", f"ClusterName=far\nSiteName=east\nBusLogins={site.work}/east\nSlurmUser=root\n")
+        site.out("skerry", "site", "init", env={"SLURM_CONF": str(east)})
+        site.out("skerry", "site", "init", "--dbd")
+        site.out("skerry", "site", "trust", site.work / "east/east.card")
+        wait_for(True, lambda: "Logins" in site.admin("show", "user"))
+        site.admin("add", "user", "eve@east", "account=root")
+
+        site.out(*as_eve, "sbatch", "-H", "--wrap=true")
+        assert site.lines(*as_eve, "squeue", "--me", "-ho", "%u %a") == ["eve@east@local physics"] * 2
+        assert set(site.lines("sacctmgr", "-nP", "show", "user", "format=user,defaultaccount")) == {
+            "root|root", "eve@east@local|physics", "eve@east|root"}

@@ -19,7 +19,9 @@ static const char *const logins[] = {"ann",
                                      "@south",
                                      "bobs@south",
                                      "root@south",
-                                     "cy"};
+                                     "cy",
+                                     "di",
+                                     "di@west"};
 
 /* dbd is at north. */
 static people *consortium(arena *pool)
@@ -28,6 +30,7 @@ static people *consortium(arena *pool)
     PeopleMap *map = PB_NEW(pool, people_map);
 
     map->dbd_site = sites[0];
+    PB_ADD(pool, map, taken, "di@west");
     for (size_t i = 1; i < G_N_ELEMENTS(sites); i++) {
         PB_ADD(pool, map, sites, user_map_parse(pool, maps[i], NULL));
         map->sites[i - 1]->site = sites[i];
@@ -49,6 +52,8 @@ TEST(a_login_is_the_person_that_the_map_gives_or_one_of_its_own)
         {"south", "root", "root@south", "root@south", "root@south", "root@south"},
         {"west", "eve", "eve@west", "eve@west", "eve@west", "eve@west"},
         {"south", "eve@ad", "eve@ad", "eve@ad", "eve@ad", "eve@ad@north,eve@ad@south"},
+        {"north", "di@west", "di@west", "di@west@north", "di@west@south", "di@west@north,di@west@south"},
+        {"west", "di", "di@@west", "di@west", "di@west", "di@west"},
         {"north", "ann@west", "ann@west@north", "ann@west@north", "ann@west@south", "ann@west@north,ann@west@south"},
     };
     g_autoptr(arena) pool = arena_new();
