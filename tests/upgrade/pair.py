@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from harness import System, wait_for
 
+from .listings import Listings
 from .workload import SITES
 
 LOGINS = dict(zip(SITES, ("daemon", "bin")))  # two that every host has
@@ -35,6 +36,10 @@ class Pair:
         self.system.admin("add", "user", ",".join(LOGINS.values()), "account=work")
         self.await_state(self.submit(), "COMPLETED")
         self.await_state(self.submit("until [ -e go ]; do sleep 0.1; done"), "RUNNING")
+
+    def rename(self, listings: Listings) -> None:
+        """0.1.0 showed the login that the job runs as, where today's commands show the viewer's site's."""
+        listings[f"squeue -M {AWAY} {self.jobs[-1]}"]["user_name"] = LOGINS[HOME]
 
     def finish(self) -> Iterator[str]:
         """Once the file go exists."""

@@ -142,6 +142,7 @@ def upgrade(old: Path, new: Path) -> list[str]:
                 run.replace(daemon)
                 print(f"restarted {daemon}", flush=True)
         wait_for("", lambda: system.out("squeue", "--federation", "-hj", ",".join(run.added), user=USER))
+        pair.rename(before)
         faults += losses(before, take_listings(system))
         if program_of(shepherd) != old / "skerry-step" or shepherd != shepherd_of(system, "await end"):
             faults.append("a running job has lost its shepherd of the old release")
