@@ -15,6 +15,7 @@ from relay import Wire
 from standby import Replicated
 
 from .record import read_notes
+from .rotations import Rotations
 from .sites import SITES, copies
 from .workload import Workload
 
@@ -43,6 +44,7 @@ class Faults:
     def __init__(self, database: Replicated, wires: dict[str, Wire], workload: Workload, dice: random.Random) -> None:
         self.system, self.database, self.wires = database.system, database, wires
         self.workload, self.dice = workload, dice
+        self.rotations = Rotations(self.system, wires, dice)
         self.count: Counter[str] = Counter()
         self.orphans: set[tuple[str, str, int]] = set()  # the runs whose shepherds were killed
         self.probes = 0
@@ -164,6 +166,13 @@ class Faults:
             if not self.workload.submit(site, "--wait", "-p", "probe").job:
                 self.workload.breaches.append(f"promise 3: {site} ran no job without {', '.join(self.touched)}")
 
+    def inflict(self, fault: str, target: str) -> None:
+        try:
+            getattr(self, fault)(target)
+        except ProcessLookupError:
+            if not target.startswith("nats"):  # which a rotation may have ended just now, to start it again
+                raise
+
     def episode(self, longest: float, long_outage: float = 0) -> None:
         self.touched = set()
         first = len(self.outages)
@@ -175,8 +184,10 @@ class Faults:
                     self.touched.add(target)
                     if fault in ("kill", "pause", "restart"):
                         self.outages.append(Outage(target, time.time()))
-                    getattr(self, fault)(target)
+                    self.inflict(fault, target)
                 time.sleep(self.dice.uniform(0, longest / 10))
+            if self.dice.random() < 0.5:
+                self.rotations.rotate(self.mending)
             time.sleep(long_outage or self.dice.uniform(0, longest) * (LONGER if self.dice.random() < 0.1 else 1))
             self.probe()
         self.start_services()

@@ -72,6 +72,7 @@ def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
         users = background.submit(workload.run, random.Random(f"work {plan.seed}"), plan.rate, over)
         greed = background.submit(greedy.run, random.Random(f"greed {plan.seed}"), over)
         inflict(faults, plan, 0.4, LONG_LIVED)
+        faults.rotations.rotate_the_rest()
         inflict(faults, plan, 0.2, watched)
         warm = read_gauges(system, watched)
         inflict(faults, plan, 0.4, watched)
@@ -87,6 +88,7 @@ def try_system(system: System, faults: Faults, plan: Plan) -> list[str]:
           f"the greedy user acted {greedy.deeds} times, and ran "
           f"{sum(len(rows) for key, rows in audit.rows.items() if key[0] == GREEDY)} jobs")
     print(f"{faults.count.total()} faults: {dict(faults.count)}")
+    print(f"{faults.rotations.count.total()} rotations: {dict(faults.rotations.count)}")
     print(f"{faults.probes} jobs were run during outages, and {workload.reads_checked} writes were read back")
     return [*stuck, *workload.breaches, *audit.breaches(), *growth(idle, warm, read_gauges(system, watched))]
 

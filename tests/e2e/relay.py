@@ -74,18 +74,18 @@ class Wire:
 
 
 def divert_link(system: System, site: str, port: int) -> None:
-    """Has the site's servers dial that port for the hub's. Returns once each has started again."""
+    """Has the site's servers dial that port for the hub's."""
     link = system.dir / f"bus-{site}/hub.conf"
-    text = re.sub(r"(?<=127\.0\.0\.1:)\d+", str(port), link.read_text())
-    if text != link.read_text():
-        with system.servers_restarting(site):
-            link.write_text(text)
+    draft = link.with_suffix(".new")
+    draft.write_text(re.sub(r"(?<=127\.0\.0\.1:)\d+", str(port), link.read_text()))
+    draft.replace(link)
 
 
 def wire_to_hub(system: System, site: str, **kind: Any) -> Wire:
     """Makes a site of a running system reach the hub through a wire of its own."""
     port = re.findall(r"^Port=(\d+)", (system.dir / "bus-hub/address").read_text(), re.MULTILINE)[0]
     wire = Wire(("127.0.0.1", int(port)), **kind)
-    divert_link(system, site, wire.port)
+    with system.servers_restarting(site):
+        divert_link(system, site, wire.port)
     wait_until(lambda: wire.connections, "the link")
     return wire
