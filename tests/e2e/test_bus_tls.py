@@ -12,7 +12,7 @@ import pytest
 from clocks import Clock
 from harness import PATIENCE, System, wait_for, wait_until
 from relay import Wire, wire_to_hub
-from wire import setting
+from wire import bus_verdict, setting
 
 CONFS = ["ClusterName=alpha\nNodeName=a1 CPUs=4\nPartitionName=all Nodes=ALL Default=YES\n"]
 USER = "nobody"
@@ -210,11 +210,22 @@ def test_init_makes_no_second_authority_in_a_copy_of_the_folder(offline):
     assert contents(offline.work / "bus") == before
 
 
+def test_up_gives_a_running_system_the_authority_that_it_lacks(system):
+    job = system.submit("--wrap", "echo started >>starts; until [ -e go ]; do sleep 0.1; done")
+    system.wait_file("starts")
+    for name in ("authority.pem", "authority.key", "server.key"):
+        (system.dir / "bus" / name).unlink()
+    system.up()
+    system.write("go", "")
+    system.wait_state(job, "COMPLETED")
+    assert system.wait_file("starts") == "started\n" and bus_verdict(system, "ctld", "") == "PONG"
+
+
 def test_a_server_goes_on_as_it_was_while_its_files_are_damaged(system):
     key, server = system.dir / "bus/server.key", system.pid("nats")
-    sound = key.read_text()
+    sound, logged = key.read_text(), len(system.log("nats"))
     key.write_text(sound[:-100])
-    wait_until(lambda: "the server goes on as it was" in system.log("nats"))
+    wait_until(lambda: "the server goes on as it was" in system.log("nats")[logged:])
     system.submit("--wait", "--wrap", "true")
     key.write_text(sound)
     assert system.pid("nats") == server

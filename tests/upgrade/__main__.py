@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import stage_programs
 
-from .rolling import upgrade
+from .rolling import upgrade, upgrade_in_place
 from .stored import RELEASES, keep
 
 
@@ -34,7 +34,8 @@ def main() -> int:
         if arguments.keep:
             keep(RELEASES / arguments.keep)
             return 0
-        faults = upgrade(old, stage(arguments.to))
+        new = stage(arguments.to)
+        faults = upgrade(old, new) + upgrade_in_place(old, new)
     print(*faults, f"{len(faults)} faults" if faults else "nothing was lost or charged twice", sep="\n")
     return 1 if faults else 0
 

@@ -156,3 +156,18 @@ def upgrade(old: Path, new: Path) -> list[str]:
         print(f"{len(ids)} jobs were there before, and {len(run.added)} came in meanwhile")
         system.shows_logs = bool(faults)
         return faults
+
+
+def upgrade_in_place(old: Path, new: Path) -> list[str]:
+    """What `skerry up` does for a private system that is running. Returns what went wrong."""
+    with new_system() as system:
+        system.shows_logs = False
+        system.env |= path_of(old)
+        system.up()
+        ids = load(system)
+        system.env |= path_of(new)
+        system.up()
+        faults = [f"skerry up left {path.name} as it was" for path in system.dir.glob("pid/*")
+                  if program_of(system.pid(path.name)).parent == old]
+        finish(system, ids)
+        return [*faults, *Upgrade(system, old, new).check_starts(), *check_books(system)]
