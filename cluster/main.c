@@ -103,7 +103,6 @@ static bool reconfigure(struct controller *self, GError **err)
     daemon_list_unused(conf->findings);
     conf_free(self->reread);
     self->reread = g_steal_pointer(&conf);
-    nodeds_tell(self->core, VERB__NODE_RELOAD);
     return true;
 }
 

@@ -1,6 +1,6 @@
 pkg_check_modules(hwloc REQUIRED QUIET IMPORTED_TARGET hwloc)
 skerry_component(noded common PkgConfig::hwloc PkgConfig::libsodium PkgConfig::libuv)
-skerry_program(skerry-noded noded_main.c noded PkgConfig::libnats PkgConfig::openssl)
+skerry_program(skerry-noded noded_main.c noded PkgConfig::libnats PkgConfig::openssl PkgConfig::munge)
 # A fork copies every mapping and each library has five, so the fork server carries most of its own. Symbols are bound once,
 # there, and not again in every shepherd.
 set(carried glib-2.0 pcre2-8 protobuf-c sodium uv_a)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "cli/command/reconfigure.h"
 #include "cli/print/printer.h"
 #include "common/base/each.h"
 #include "common/client/fields/setting.h"
@@ -99,7 +100,10 @@ bool scontrol_show_licenses(struct session *session, char **words, GError **err)
 
 bool scontrol_reconfigure(struct session *session, char **words, GError **err)
 {
-    return session_check_words(words, 0, err) && session_call(session, VERB__RECONFIGURE, NULL, err);
+    struct source to = {0};
+
+    return session_check_words(words, 0, err) && session_connect(session, &to, err) &&
+           reconfigure_cluster(to.link, to.cluster, err);
 }
 
 bool scontrol_shutdown(struct session *session, char **words, GError **err)

@@ -4,6 +4,7 @@
 #include "cluster/beacon/backup.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
+#include "common/conf/files.h"
 #include "common/text/list.h"
 
 static const char *const reset_periods[] = {
@@ -71,6 +72,8 @@ static ClusterBeacon *describe(const struct core *core, arena *pool)
     describe_nodeds(core, beacon, pool);
     backup_describe(core, beacon, pool);
     beacon->has_runs_job_submit = beacon->runs_job_submit = core_runs_job_submit(core);
+    beacon->conf = core->conf->files ? core->conf->files->digests : NULL;
+    PB_SET(beacon, reconfigured_epoch, core->machine->reconfigured_epoch);
     PB_SET(beacon, started_at, core->started_at);
     PB_SET(beacon, clock_ms, core->now_ms);
     PB_SET(beacon, nodes, core->machine->node_count);

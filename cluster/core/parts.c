@@ -12,6 +12,7 @@
     ROW(inactive_limit) /* an abandoned job is cancelled, whatever else is due */ \
     ROW(fedd_link) \
     ROW(noded_session) \
+    ROW(stale_nodes)    /* needs the nodeds that the last has taken over */ \
     ROW(policy)         /* counts a job before anything judges it */ \
     ROW(reservation) \
     ROW(script) \

@@ -24,6 +24,7 @@ static void add_nodes(struct machine *machine)
     machine->usable = bitmap_new(count);
     machine->usable_changes = 1;
     machine->spare = bitmap_new(count);
+    machine->unchecked = bitmap_new(count);
     machine->unfilled = bitmap_new(count);
     bitmap_set_all(machine->unfilled);
 
@@ -127,6 +128,7 @@ void machine_free(struct machine *machine)
         g_ptr_array_unref(node->jobs);
         g_ptr_array_unref(node->node_steps);
         g_free(node->reason);
+        g_free(node->conf_fault);
     }
     g_ptr_array_unref(machine->partitions);
     g_ptr_array_unref(machine->licenses);
@@ -135,9 +137,18 @@ void machine_free(struct machine *machine)
     g_hash_table_unref(machine->weights);
     bitmap_free(machine->usable);
     bitmap_free(machine->spare);
+    bitmap_free(machine->unchecked);
     bitmap_free(machine->unfilled);
     arena_free(machine->pool);
     g_free(machine);
+}
+
+const char *node_reason(const struct node *node, arena *pool)
+{
+    const NodeRecord *record = &node->record;
+    if (record->reason && record->conf_fault)
+        return arena_printf(pool, "%s; %s", record->reason, record->conf_fault);
+    return record->reason ? record->reason : record->conf_fault;
 }
 
 struct node *machine_node(const struct machine *machine, const char *name)

@@ -33,8 +33,17 @@ struct node {
     uint64_t free_memory;
     double load;
     int64_t boot_time;
-    const char *shortfall; /* interned: what it has less of than slurm.conf says, or NULL */
+    const char *shortfall;  /* interned: what it has less of than slurm.conf says, or NULL */
+    char *conf_fault;       /* the last that the record was given */
+    bool has_other_conf;    /* as far as is known, its files are not the controller's */
+    uint64_t checked_epoch; /* the controller's, when its files were last judged */
 };
+
+/* By someone's word, or for its configuration. */
+static inline bool node_is_drained(const struct node *node)
+{
+    return node->record.drain || node->record.conf_fault;
+}
 
 struct partition {
     const struct partition_conf *conf;
@@ -54,12 +63,15 @@ struct machine {
     size_t node_count;
     struct node **listed;    /* by name, as in the conf */
     struct usage *usage;     /* by index */
-    bitmap *usable;          /* answering, and neither down, drained nor spare */
+    bitmap *usable;          /* answering with the right files, and neither down, drained nor spare */
     uint64_t usable_changes; /* counts those of that set, from 1 */
     bitmap *spare;           /* in service, but kept for jobs that lose a node */
     bitmap *unfilled;        /* with a CPU free */
-    GHashTable *nodeds;      /* by instance */
-    GSList *doubted;         /* of struct node: run/unknown_user.c's */
+    bitmap *unchecked;       /* that are yet to say what they made of this epoch's configuration */
+    int64_t check_deadline;  /* for those */
+    uint64_t reconfigured_epoch;
+    GHashTable *nodeds; /* by instance */
+    GSList *doubted;    /* of struct node: run/unknown_user.c's */
     int64_t last_tick;
     int64_t listening_since; /* just before this, the controller could not hear */
     int64_t listened;        /* for how many seconds in all it could */
@@ -79,6 +91,9 @@ void machine_free(struct machine *machine);
 
 /* Replaces its partitions, before anything points at them, with an array of struct partition_conf that outlive it. */
 bool machine_set_partitions(struct machine *machine, const GPtrArray *confs, GError **err);
+
+/* Why it is down or drained, in pool; NULL if it is neither. */
+const char *node_reason(const struct node *node, arena *pool);
 
 /* NULL if there is none of that name. */
 struct node *machine_node(const struct machine *machine, const char *name);

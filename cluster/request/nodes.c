@@ -85,16 +85,17 @@ static void add_reservations(NodeView *view, const struct core *core, const stru
     }
 }
 
-static void add_health(NodeView *view, const struct node *node)
+static void add_health(NodeView *view, const struct core *core, const struct node *node, arena *pool)
 {
     const NodeRecord *record = &node->record;
     PB_SET(view, down, record->down);
-    PB_SET(view, drain, record->drain);
+    PB_SET(view, drain, node_is_drained(node));
     PB_SET(view, responding, noded_is_responding(node->noded));
-    view->reason = record->reason;
-    view->reason_user = record->reason_user;
-    if (record->has_reason_time)
-        PB_SET(view, reason_time, record->reason_time);
+    view->reason = node_reason(node, pool);
+    if (view->reason) {
+        view->reason_user = record->reason ? record->reason_user : core->conf->slurm_user;
+        PB_SET(view, reason_time, PB_GET(record, reason_time, record->outage_start));
+    }
     if (!node->noded)
         return;
     PB_SET(view, free_memory, node->free_memory);
@@ -109,7 +110,7 @@ static void add_node(NodePage *page, const struct core *core, const struct node 
     NodeView *view = PB_NEW(pool, node_view);
     add_configuration(view, core, node, pool);
     add_use(view, core, node, pool);
-    add_health(view, node);
+    add_health(view, core, node, pool);
     add_reservations(view, core, node);
     PB_ADD(pool, page, nodes, view);
 }
@@ -150,6 +151,15 @@ static void update_node(struct core *core, struct node *node, const NodeUpdate *
         health_undrain(core, node);
 }
 
+/* One that is also down or drained by someone's word can be relieved of that. */
+static bool check_may_return(const struct node *node, GError **err)
+{
+    const NodeRecord *record = &node->record;
+    const char *obstacle = node->shortfall || record->down || record->drain ? node->shortfall : record->conf_fault;
+    return !obstacle || error_set(err, ERR__NODE_CONFIGURATION, "node \"%s\" cannot return to service: %s",
+                                  node->conf->name, obstacle);
+}
+
 bool handle_node_update(struct core *core, struct request *request, GError **err)
 {
     const NodeUpdate *update = request->body;
@@ -163,9 +173,8 @@ bool handle_node_update(struct core *core, struct request *request, GError **err
     if (!nodes)
         return false;
     EACH_BIT (index, nodes)
-        if (restores && core->machine->nodes[index].shortfall)
-            return error_set(err, ERR__NODE_CONFIGURATION, "node \"%s\" cannot return to service: %s",
-                             core->machine->nodes[index].conf->name, core->machine->nodes[index].shortfall);
+        if (restores && !check_may_return(&core->machine->nodes[index], err))
+            return false;
     EACH_BIT (index, nodes)
         update_node(core, &core->machine->nodes[index], update, caller_person(request->caller));
     return true;

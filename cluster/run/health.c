@@ -14,7 +14,8 @@
 
 void health_review(struct core *core, const struct node *node)
 {
-    bool healthy = noded_is_responding(node->noded) && !node->record.down && !node->record.drain;
+    bool healthy =
+        noded_is_responding(node->noded) && !node->record.down && !node_is_drained(node) && !node->has_other_conf;
     if (!healthy)
         bitmap_clear(core->machine->spare, node->index);
     bool usable = healthy && !bitmap_test(core->machine->spare, node->index);
@@ -32,8 +33,8 @@ static void report_outage(struct core *core, const NodeRecord *record, bool is_o
     outage.node = record->name;
     outage.start_time = record->outage_start;
     outage.state = record->outage_state;
-    outage.reason = record->reason;
-    outage.user = record->reason_user;
+    outage.reason = record->reason ? record->reason : record->conf_fault;
+    outage.user = record->reason ? record->reason_user : core->conf->slurm_user;
     TRES_STORE(&outage, resources, TRES_LIST(record, outage_resources));
     if (is_over)
         PB_SET(&outage, end_time, core->now);
@@ -47,7 +48,7 @@ static void report_outage(struct core *core, const NodeRecord *record, bool is_o
 static void account_outage(struct core *core, struct node *node)
 {
     NodeRecord *record = &node->record;
-    bool out = record->down || record->drain;
+    bool out = record->down || node_is_drained(node);
     if (out && record->n_outage_resources == 0) {
         struct tres_list resources = {0};
         resources_add_node(core->machine->pool, &resources, node->conf);
@@ -63,9 +64,13 @@ static void account_outage(struct core *core, struct node *node)
         report_outage(core, record, false, g_strcmp0(before, record->outage_state) == 0 ? 0 : news);
     } else if (record->has_outage_start) {
         report_outage(core, record, true, EVENT_KIND__NODE_UP);
-        record->reason = record->reason_user = record->outage_state = NULL;
-        record->has_outage_start = record->has_reason_time = false;
+        record->outage_state = NULL;
+        record->has_outage_start = false;
         record->n_outage_resources = 0;
+    }
+    if (!record->down && !record->drain) {
+        record->reason = record->reason_user = NULL;
+        record->has_reason_time = false;
     }
 }
 
@@ -90,6 +95,20 @@ void health_set_reason(struct core *core, struct node *node, const char *reason,
     node->record.reason_user = user ? g_intern_string(user) : identity_of_login(core, core->conf->slurm_user);
     PB_SET(&node->record, reason_time, core->now);
     node->record.has_unknown_uid = false;
+    changed(core, node);
+}
+
+void health_set_conf_fault(struct core *core, struct node *node, const char *fault)
+{
+    NodeRecord *record = &node->record;
+    if (g_strcmp0(fault, record->conf_fault) == 0)
+        return;
+    g_autofree char *earlier = node->conf_fault;
+    if (!fault && !record->down && !record->drain) { /* for the record of the outage's end */
+        record->reason = record->conf_fault;
+        record->reason_user = core->conf->slurm_user;
+    }
+    record->conf_fault = node->conf_fault = g_strdup(fault);
     changed(core, node);
 }
 

@@ -12,6 +12,9 @@ void health_undrain(struct core *core, struct node *node);
 void health_resume(struct core *core, struct node *node);
 void health_set_reason(struct core *core, struct node *node, const char *reason, const char *user);
 
+/* A node with such a fault counts as drained, whatever else is said of it. NULL ends that. */
+void health_set_conf_fault(struct core *core, struct node *node, const char *fault);
+
 /* Its noded has said nothing for SlurmdTimeout, or has said what the node has. */
 void health_note_silence(struct core *core, struct node *node);
 void health_note_hello(struct core *core, struct node *node, const NodeHello *hello, const NodeReport *report);

@@ -20,7 +20,7 @@ static enum health_check_flag state_of(const struct machine *machine, const stru
 {
     uint32_t busy = machine->usage[node->index].cpus;
     if (busy == 0)
-        return node->record.drain ? CHECK_DRAINED_IDLE : CHECK_IDLE;
+        return node_is_drained(node) ? CHECK_DRAINED_IDLE : CHECK_IDLE;
     return busy < node->conf->cpus ? CHECK_MIXED : CHECK_ALLOCATED;
 }
 

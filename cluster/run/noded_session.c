@@ -7,6 +7,7 @@
 #include "cluster/run/health.h"
 #include "cluster/run/health_check.h"
 #include "cluster/run/lost_run.h"
+#include "cluster/run/stale_nodes.h"
 #include "common/base/envelope.h"
 
 enum {
@@ -90,6 +91,7 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
         node->free_memory = report->free_memory;
         node->load = report->load;
         node->boot_time = report->has_uptime ? core->now - report->uptime : report->boot_time;
+        stale_nodes_note_hello(core, node, hello->conf);
         health_note_hello(core, node, hello, report);
         lost_run_note_hello(core, report->name, hello);
         node->heard_ms = core->now_ms;

@@ -6,6 +6,7 @@
 #include "proto/allocation.pb-c.h"
 #include "proto/buffer.pb-c.h"
 #include "proto/cluster.pb-c.h"
+#include "proto/conf.pb-c.h"
 #include "proto/diagnosis.pb-c.h"
 #include "proto/event.pb-c.h"
 #include "proto/federation.pb-c.h"
@@ -29,6 +30,7 @@
 
 enum {
     NOBODY = 0,
+    ROOT = PRIVILEGE_ROOT,
     ANYONE = PRIVILEGE_USER,
     ADMINISTRATORS = PRIVILEGE_ADMINISTRATOR,
     OPERATORS = PRIVILEGE_OPERATOR | ADMINISTRATORS,
@@ -131,6 +133,11 @@ static const struct verb_rule rules[] = {
     [VERB__ADMIN_CONFIG] = {ROLE_DBD, FROM(FEDD), ANYONE, NULL, TYPE(settings)},
     [VERB__ADMIN_ROLL] = {ROLE_DBD, FROM(FEDD), OPERATORS, TYPE(roll_request), NULL, VERB_MUTATION},
 
+    /* Configuration for nodes. */
+    [VERB__RECONFIGURE_WAIT] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, NULL, TYPE(reconfigured)},
+    [VERB__CONF_GET] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(conf_query), TYPE(conf_files)},
+    [VERB__NODE_LOGIN] = {ROLE_FEDD, 0, ROOT, NULL, TYPE(conf_files)},
+
     /* Controllers and nodes. */
     [VERB__NODE_HELLO] = {ROLE_CTLD, FROM(NODED), NOBODY, TYPE(node_hello), NULL, VERB_STATEMENT},
     [VERB__STEP_LAUNCH] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch), NULL, VERB_HANDLER_CHECKS},
@@ -142,7 +149,6 @@ static const struct verb_rule rules[] = {
     [VERB__STEP_FORGET] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(step_keys)},
     [VERB__STEP_CALL_BACK] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(launch)},
     [VERB__NODE_CHECK] = {ROLE_NODED, FROM(CTLD), NOBODY, TYPE(node_check)},
-    [VERB__NODE_RELOAD] = {ROLE_NODED, FROM(CTLD), NOBODY},
     [VERB__NODE_STOP] = {ROLE_NODED, FROM(CTLD), NOBODY},
 
     /* Controllers and dbd. */

@@ -24,6 +24,7 @@ enum privilege {
     PRIVILEGE_COORDINATOR = 1 << 2, /* of some account: the verb's handler checks which */
     PRIVILEGE_OPERATOR = 1 << 3,
     PRIVILEGE_ADMINISTRATOR = 1 << 4,
+    PRIVILEGE_ROOT = 1 << 10, /* no standing gives this: fedd goes by the uid in the credential */
 };
 
 enum verb_flag {

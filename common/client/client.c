@@ -14,13 +14,12 @@ enum {
     LEAST_SILENCE_SECONDS = 3, /* a few of fedd's keepalives */
 };
 
-client *client_open(const char *conf_path, GError **err)
+static client *open_source(struct conf_source source, GError **err)
 {
     if (sodium_init() < 0) {
         error_set(err, ERR__SYSTEM, "libsodium could not start");
         return NULL;
     }
-    const struct conf_source source = {.path = conf_path ? conf_path : conf_default_path(), .globals_only = true};
     struct conf *conf = conf_load_source(source, err);
     if (!conf)
         return NULL;
@@ -31,6 +30,16 @@ client *client_open(const char *conf_path, GError **err)
     link->notices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     link->pool = arena_new();
     return link;
+}
+
+client *client_open(const char *conf_path, GError **err)
+{
+    return open_source((struct conf_source){conf_path ? conf_path : conf_default_path(), .globals_only = true}, err);
+}
+
+client *client_open_text(const char *conf_text, GError **err)
+{
+    return open_source((struct conf_source){"slurm.conf", conf_text, .globals_only = true}, err);
 }
 
 void client_close(client *link)

@@ -13,6 +13,9 @@ struct conf;
 /* Reads slurm.conf, from its usual place if conf_path is NULL. It connects at the first call. One thread at a time
  * may use it. */
 client *client_open(const char *conf_path, GError **err);
+
+/* Likewise, with the text of a slurm.conf in place of the file. */
+client *client_open_text(const char *conf_text, GError **err);
 void client_close(client *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(client, client_close)
 

@@ -1,12 +1,24 @@
 /* Questions about a configuration that has been loaded. None of them reads a file. */
 #include "common/conf/conf.h"
 
+#include <string.h>
+
 #include "common/base/each.h"
 #include "common/text/hostlist.h"
 
 const struct node_conf *conf_find_node(const struct conf *conf, const char *name)
 {
     return g_hash_table_lookup(conf->nodes_by_name, name);
+}
+
+const struct node_conf *conf_find_host(const struct conf *conf, const char *host)
+{
+    const size_t length = strcspn(host, ".");
+
+    EACH_ITEM (const struct node_conf, node, conf->nodes)
+        if (strcspn(node->hostname, ".") == length && g_ascii_strncasecmp(node->hostname, host, length) == 0)
+            return node;
+    return NULL;
 }
 
 const struct partition_conf *conf_find_partition(const struct conf *conf, const char *name)

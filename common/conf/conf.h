@@ -12,6 +12,8 @@
 #include "common/conf/topology.h"
 
 #define CONF_MAX_PARTITIONS 4096
+#define CONF_USUAL_PATH "/etc/slurm/slurm.conf"
+#define CONF_FETCHED_FOLDER "/run/slurm/conf" /* a link to the copy that skerry-noded --conf-server keeps */
 
 enum health_check_flag {
     CHECK_IDLE = 1 << 0,
@@ -147,6 +149,7 @@ enum controller_place {
 struct conf {
     const char *path;
     GString *text; /* all that was read, Includes and all, in a form that reads back the same; empty for commands */
+    const struct conf_files *files; /* NULL unless it came from conf_load */
     const char *cluster_name;
     const char *site_name;
 
@@ -240,7 +243,7 @@ struct conf {
 /* The keys that stand on lines of their own. setting_list(conf_settings, conf, pool) is "scontrol show config". */
 extern const struct setting conf_settings[];
 
-/* $SLURM_CONF, or /etc/slurm/slurm.conf. */
+/* $SLURM_CONF, or CONF_USUAL_PATH; or if there is no file there, the one in CONF_FETCHED_FOLDER. */
 const char *conf_default_path(void);
 
 /* The caller owns the result. NULL, with an error that names the file and line, if it is not valid. */
@@ -267,7 +270,10 @@ const char *conf_companion(const struct conf *conf, const char *name, arena *poo
 /* Fails, naming the first, if a setting is misspelt or cannot be honoured. No daemon runs with those. */
 bool conf_check_safe(const struct conf *conf, GError **err);
 
-/* The same file afresh, for a running daemon: it must be safe, and leave alone the keys that need a restart. */
+/* Fails unless a running daemon can take it up: it must be safe, and leave alone the keys that need a restart. */
+bool conf_check_successor(const struct conf *running, const struct conf *fresh, GError **err);
+
+/* The same file afresh, if it passes that. */
 struct conf *conf_reload(const struct conf *running, GError **err);
 
 void conf_free(struct conf *conf);
@@ -278,6 +284,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(slurm_conf, conf_free)
 
 /* NULL if there is none of that name. */
 const struct node_conf *conf_find_node(const struct conf *conf, const char *name);
+const struct node_conf *conf_find_host(const struct conf *conf, const char *host); /* whatever its domain */
 const struct partition_conf *conf_find_partition(const struct conf *conf, const char *name);
 
 /* The indexes of the nodes in a host list, which may also name NodeSets and ALL. NULL selects none. The caller owns

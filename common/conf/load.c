@@ -5,6 +5,7 @@
 
 #include "common/base/each.h"
 #include "common/conf/cgroup.h"
+#include "common/conf/files.h"
 #include "common/conf/gres.h"
 #include "common/conf/plugstack.h"
 #include "common/text/hostlist.h"
@@ -152,10 +153,8 @@ static bool read_line(const struct conf_line *line, void *context, GError **err)
 {
     struct loader *loader = context;
 
-    for (size_t at = 0; at < line->count && !loader->globals_only; at++) {
-        reader_append_pair(loader->conf->text, line->pairs[at].key, line->pairs[at].value);
-        g_string_append_c(loader->conf->text, at + 1 < line->count ? ' ' : '\n');
-    }
+    if (!loader->globals_only)
+        reader_append_line(loader->conf->text, line);
     for (const struct record_kind *kind = record_kinds; kind < record_kinds + G_N_ELEMENTS(record_kinds); kind++) {
         if (g_ascii_strcasecmp(kind->key, line->pairs[0].key) != 0)
             continue;
@@ -295,7 +294,7 @@ static const char *readable_companion(const struct conf *conf, const char *name)
     return path && access(path, R_OK) == 0 ? path : NULL;
 }
 
-/* Only nodes use these, but scontrol reconfigure hears only from the controller. */
+/* Only nodes use these, but a fault in one is to stop a reconfiguration before it has changed anything. */
 static bool check_files_of_nodes(struct conf *conf, GError **err)
 {
     const char *cgroup_path = readable_companion(conf, "cgroup.conf");
@@ -346,12 +345,20 @@ const char *conf_default_path(void)
 {
     const char *path = g_getenv("SLURM_CONF");
 
-    return path && *path ? path : "/etc/slurm/slurm.conf";
+    if (path && *path)
+        return path;
+    return access(CONF_USUAL_PATH, F_OK) < 0 && access(CONF_FETCHED_FOLDER "/slurm.conf", F_OK) == 0
+               ? CONF_FETCHED_FOLDER "/slurm.conf"
+               : CONF_USUAL_PATH;
 }
 
 struct conf *conf_load(const char *path, GError **err)
 {
-    return conf_load_source((struct conf_source){.path = path}, err);
+    struct conf *conf = conf_load_source((struct conf_source){.path = path}, err);
+
+    if (conf)
+        conf->files = conf_files_read(conf);
+    return conf;
 }
 
 struct conf *conf_parse(const char *text, GError **err)
@@ -391,13 +398,18 @@ static bool check_unchanged(const struct setting *row, const struct conf *runnin
                      before, after);
 }
 
+bool conf_check_successor(const struct conf *running, const struct conf *fresh, GError **err)
+{
+    if (!conf_check_safe(fresh, err))
+        return false;
+    for (const struct setting *row = conf_settings; row->key; row++)
+        if (list_contains(keys_read_once, row->key) && !check_unchanged(row, running, fresh, err))
+            return false;
+    return true;
+}
+
 struct conf *conf_reload(const struct conf *running, GError **err)
 {
     g_autoptr(slurm_conf) fresh = conf_load(running->path, err);
-    if (!fresh || !conf_check_safe(fresh, err))
-        return NULL;
-    for (const struct setting *row = conf_settings; row->key; row++)
-        if (list_contains(keys_read_once, row->key) && !check_unchanged(row, running, fresh, err))
-            return NULL;
-    return g_steal_pointer(&fresh);
+    return fresh && conf_check_successor(running, fresh, err) ? g_steal_pointer(&fresh) : NULL;
 }

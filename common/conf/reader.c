@@ -169,3 +169,11 @@ void reader_append_pair(GString *text, const char *key, const char *value)
         g_string_append_printf(text, "%s%c", *value == '#' || *value == '\\' ? "\\" : "", *value);
     g_string_append(text, quote);
 }
+
+void reader_append_line(GString *text, const struct conf_line *line)
+{
+    for (size_t at = 0; at < line->count; at++) {
+        reader_append_pair(text, line->pairs[at].key, line->pairs[at].value);
+        g_string_append_c(text, at + 1 < line->count ? ' ' : '\n');
+    }
+}

@@ -37,3 +37,4 @@ bool reader_read_text(const struct reader *reader, const char *path, const char 
 
 /* Appends Key=Value in a form that reads back the same. */
 void reader_append_pair(GString *text, const char *key, const char *value);
+void reader_append_line(GString *text, const struct conf_line *line);

@@ -154,12 +154,13 @@ static const struct unsupported_names cluster_rows[] = {
     {UNSUPPORTED_UNSAFE, "ENFORCE_BINDING_GRES", "remove it: GPUs are not tied to cores", "SelectTypeParameters"},
     {UNSUPPORTED_LACKING,
      "allow_user_triggers,cloud_dns,cloud_reg_addrs,conmgr_max_connections,conmgr_threads,conmgr_use_poll,"
-     "conmgr_connect_timeout,conmgr_read_timeout,conmgr_wait_write_delay,conmgr_write_timeout,enable_configless,"
+     "conmgr_connect_timeout,conmgr_read_timeout,conmgr_wait_write_delay,conmgr_write_timeout,"
      "enable_job_state_cache,enable_rpc_queue,enable_stepmgr,idle_on_node_suspend,max_dbd_msg_action,"
      "max_powered_nodes,no_quick_restart,power_save_interval,power_save_min_interval,reboot_from_controller,"
      "rl_bucket_size,rl_enable,rl_log_freq,rl_refill_period,rl_refill_rate,rl_table_size,user_resv_delete,"
      "validate_nodeaddr_threads",
      .key = "SlurmctldParameters"},
+    {UNSUPPORTED_ALWAYS, "enable_configless", .key = "SlurmctldParameters"},
     {UNSUPPORTED_UNSAFE, "disable_triggers", "remove it, if triggers may run", "SlurmctldParameters"},
     {UNSUPPORTED_UNSAFE, "node_reg_mem_percent", "lower RealMemory to what nodes report", "SlurmctldParameters"},
     {UNSUPPORTED_LACKING,

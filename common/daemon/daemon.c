@@ -165,13 +165,14 @@ static bool serve(struct process *process, const struct daemon *daemon, GError *
 
 static bool run(struct process *process, GError **err)
 {
-    g_autofree char *path = find_conf(process);
-    g_autoptr(slurm_conf) conf = NULL;
-
     if (process->verbose)
         log_enable_debug();
     if (!process->foreground && !go_to_background(process, err))
         return false;
+    if (process->program->prepare_conf && !process->program->prepare_conf(&process->conf_option, err))
+        return false;
+    g_autofree char *path = find_conf(process);
+    g_autoptr(slurm_conf) conf = NULL;
     if (!process->program->own_conf) {
         conf = conf_load(path, err);
         if (!conf || !conf_check_safe(conf, err) ||

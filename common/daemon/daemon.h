@@ -23,6 +23,9 @@ struct daemon_program {
     const char *own_conf;        /* the name of a file beside slurm.conf that the program reads, by itself, instead */
     bool keeps_root;             /* otherwise root becomes SlurmUser before start */
 
+    /* If set, it comes before slurm.conf is read, and may replace *path, which is that of -f or NULL. */
+    bool (*prepare_conf)(char **path, GError **err);
+
     /* Returns the state that the others are given, or NULL with err set. Only start and stop are required. */
     void *(*start)(const struct daemon *daemon, GError **err);
     void (*reload)(void *state); /* on SIGHUP */

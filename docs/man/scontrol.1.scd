@@ -8,6 +8,9 @@ letter case. _IDS_ is a list such as *12,13\_[1-4]*, and _HOSTS_ one such as *r[
 An update applies to a job whole or not at all, and an empty value clears a key. In a list of jobs, each that fails is
 named and the others are still changed. Changes to partitions outlast a restart, but *reconfigure* goes back to the file.
 
+*reconfigure* waits for the nodes. It names each that has other files than the controller or refused the change, and then
+exits with 1. Such a node is drained until its files are right; the change holds everywhere else.
+
 Without a command it reads one from each line of standard input, carries on after a failure, and exits with 1 if there
 was one. *--json* applies to *show* and *ping*; jobs have the keys that *squeue*(1) gives them.
 

@@ -16,13 +16,18 @@ It runs as root. Run by an ordinary user, it runs that user's jobs only. Stoppin
 running, so a service manager must end only this process (*KillMode=process*). Without *-D* it goes to the background and
 logs to syslog.
 
+It takes no new jobs while its _slurm.conf_, _cgroup.conf_ or _gres.conf_ differs from the controller's, and meanwhile
+reads them again every few seconds. With *--conf-server* it needs only the munge key: it fetches its login and those files
+from *skerry-fedd*(8), at its start and whenever they change, and starts from its last good copy during an outage. It
+believes only a fedd that runs as root or *slurm*, or as *--slurm-user*.
+
 # OPTIONS
 
 ; insert options
 
 # SIGNALS
 
-SIGHUP reads the configuration again. SIGTERM and SIGINT stop it.
+SIGHUP fetches or reads the configuration again. SIGTERM and SIGINT stop it.
 
 # FILES
 
@@ -30,7 +35,10 @@ _SlurmdSpoolDir_
 	Scripts and results. It must be on a local disk that allows programs to run.
 
 _BusLogins/noded.login_, _BusLogins/authority.pem_
-	From *skerry-site*(1).
+	From *skerry-site*(1). They are not needed with *--conf-server*.
+
+_/var/spool/skerry/conf-cache_
+	What *--conf-server* has fetched. Commands find the files through the link _/run/slurm/conf_.
 
 # EXAMPLES
 
@@ -43,4 +51,4 @@ skerry-noded -D --check
 
 # SEE ALSO
 
-*slurm.conf*(5), *cgroup.conf*(5), *gres.conf*(5), *skerry-step*(8), *pam_skerry*(8)
+*slurm.conf*(5), *cgroup.conf*(5), *gres.conf*(5), *skerry-node*(1), *skerry-step*(8), *pam_skerry*(8)

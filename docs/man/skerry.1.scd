@@ -21,7 +21,7 @@ squeue* is *squeue*. Each takes *--help*, *--usage* and *--version*. A long opti
 # ENVIRONMENT
 
 *SLURM_CONF*
-	The configuration file, if it is not _/etc/slurm/slurm.conf_. It says which cluster is the local one.
+	The configuration file, if it is not _/etc/slurm/slurm.conf_ or _/run/slurm/conf/slurm.conf_. It says which cluster is the local one.
 
 *TZ*, *SLURM_TIME_FORMAT*
 	The zone in which times are read and shown, and a *strftime*(3) format for them.

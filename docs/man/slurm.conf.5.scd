@@ -5,7 +5,8 @@ slurm.conf - the configuration of a cluster
 # DESCRIPTION
 
 Each cluster has one _slurm.conf_, the same on all of its hosts. It is the file that *SLURM_CONF* names, or
-_/etc/slurm/slurm.conf_. A file from Slurm will do: *skerry-check*(1) names the settings in it that have no effect here,
+_/etc/slurm/slurm.conf_, or if there is none _/run/slurm/conf/slurm.conf_, which *skerry-noded --conf-server* fetches.
+A file from Slurm will do: *skerry-check*(1) names the settings in it that have no effect here,
 and those with which the daemons refuse to start, as they do with a misspelt key.
 
 A line holds _Key_=_Value_ pairs. Keys and keywords match in any letter case, and a value with spaces is quoted. *#* starts
@@ -15,6 +16,7 @@ or T. A host list may have ranges in several places: *r[1-2]n[01-16,20]*.
 
 *scontrol reconfigure* applies a change, and keeps the old configuration if the new one is not valid. *ClusterName*,
 *SiteName*, *SlurmUser*, *StateSaveLocation*, *SlurmdSpoolDir*, *EmulateNodes* and the keys of the bus need a restart.
+A node whose file differs from the controller's in more than comments and layout takes no new jobs.
 
 # THE CLUSTER
 

@@ -55,6 +55,12 @@ static struct target *target_of(const router *routes, const struct routed_reques
     return server == ROLE_FEDD ? NULL : directory_find(routes->known, server, routed->request->cluster);
 }
 
+uint64_t router_epoch_of(const router *routes, const char *cluster)
+{
+    const struct target *target = directory_find(routes->known, ROLE_CTLD, cluster);
+    return target ? target->epoch : 0;
+}
+
 void router_cancel(router *routes, struct routed_request *routed)
 {
     if (routed->request && g_hash_table_lookup(routes->open, &routed->request->id) == routed)

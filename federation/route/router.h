@@ -18,6 +18,9 @@ void router_free(router *routes);
 struct peers *router_peers(const router *routes);
 struct keyring *router_keyring(const router *routes);
 
+/* That of the cluster's controller, as last heard; 0 if it has not been. */
+uint64_t router_epoch_of(const router *routes, const char *cluster);
+
 /* A request on its way. Its asker fills in the first three fields and keeps it all alive until it has been answered or
  * cancelled. */
 struct routed_request {

@@ -6,6 +6,7 @@
 #include "common/base/limits.h"
 #include "common/daemon/log.h"
 #include "common/wire/credential.h"
+#include "federation/server/node_files.h"
 
 enum {
     HANDSHAKE_MS = 5000,
@@ -237,6 +238,24 @@ static bool name_host(connection *link)
     return link->caller->host != NULL;
 }
 
+/* NULL if the request is for the router. */
+static const Envelope *answer_by_itself(connection *link)
+{
+    const Envelope *request = link->routed.request;
+
+    if (request->verb == VERB__RELAY_OPEN)
+        return relay_grant(link->server->relay, link->request_pool, request, &link->socket);
+    return node_files_answer(link->server->node_files, link->request_pool, request);
+}
+
+static void on_routed_answer(void *context, const Envelope *reply)
+{
+    connection *link = context;
+
+    node_files_remember(link->server->node_files, link->routed.request, reply);
+    on_answer(link, reply);
+}
+
 /* Replies that nobody reads may have used up the user's room while the request waited. */
 static void ask(uv_timer_t *timer)
 {
@@ -253,8 +272,9 @@ static void ask(uv_timer_t *timer)
 
     link->stage = ASKING;
     uv_timer_start(timer, on_keepalive, WIRE_KEEPALIVE_MS, WIRE_KEEPALIVE_MS);
-    if (link->routed.request->verb == VERB__RELAY_OPEN)
-        on_answer(link, relay_grant(link->server->relay, link->request_pool, link->routed.request, &link->socket));
+    const Envelope *reply = answer_by_itself(link);
+    if (reply)
+        on_answer(link, reply);
     else if (begin_or_wait(link))
         router_ask(link->server->routes, &link->routed);
 }
@@ -274,7 +294,7 @@ static bool take_request(connection *link, ProtobufCBinaryData content, GError *
         return false;
     request->caller = link->caller;
     log_debug("%s from %s", verb_name(request->verb), link->caller->user);
-    link->routed = (struct routed_request){request, on_answer, link};
+    link->routed = (struct routed_request){request, on_routed_answer, link};
     link->stage = DELAYED;
 
     const int64_t delay = user_limits_delay(link->limits, g_get_monotonic_time());

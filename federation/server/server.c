@@ -4,6 +4,7 @@
 #include "common/base/descriptors.h"
 #include "federation/listen/listeners.h"
 #include "federation/server/connection.h"
+#include "federation/server/node_files.h"
 
 enum {
     MAX_UNAUTHENTICATED = 4096
@@ -43,6 +44,7 @@ struct server *server_open(uv_loop_t *loop, const struct conf *conf, const char 
     server->routes = routes;
     server->callers = caller_cache_new();
     server->hosts = host_names_new();
+    server->node_files = node_files_new(conf, routes);
     server->limits_by_uid = g_hash_table_new_full(NULL, NULL, NULL, limits_free);
     server->descriptors = descriptors_raise_limit();
     return server;
@@ -62,6 +64,7 @@ void server_free(struct server *server)
     g_hash_table_unref(server->limits_by_uid);
     caller_cache_free(server->callers);
     host_names_free(server->hosts);
+    node_files_free(server->node_files);
     g_free(server);
 }
 

@@ -18,6 +18,7 @@ struct server {
     struct relay *relay; /* NULL if the site has none */
     caller_cache *callers;
     host_names *hosts;
+    struct node_files *node_files;
     GPtrArray *listeners;      /* of uv_tcp_t */
     GHashTable *limits_by_uid; /* uid -> struct user_limits */
     unsigned descriptors;      /* how many this process may open */

@@ -12,6 +12,7 @@
 #include "noded/agent/nodes.h"
 #include "noded/agent/payloads.h"
 #include "noded/agent/pretend.h"
+#include "noded/agent/reload.h"
 #include "noded/agent/step_table.h"
 #include "noded/job/cleanup.h"
 #include "proto/cluster.pb-c.h"
@@ -25,6 +26,7 @@ static NodeHello *hello_new(const struct agent *agent, const GPtrArray *nodes, a
     PB_SET(hello, keeps_payloads, true);
     PB_SET(hello, epoch, agent->epoch);
     PB_SET(hello, started_at, agent->started_at);
+    hello->conf = reload_report(agent->reload, pool);
     nodes_report(nodes, agent->conf, hello, pool);
     return hello;
 }
@@ -37,9 +39,8 @@ static void pretend_hello(const struct agent *agent, size_t index)
     agent_tell(agent, VERB__NODE_HELLO, hello);
 }
 
-static void send_hello(void *context)
+void agent_send_hello(struct agent *agent)
 {
-    const struct agent *agent = context;
     if (agent->pretend) {
         for (size_t i = 0; i < agent->nodes->len; i++)
             pretend_hello(agent, i);
@@ -52,6 +53,11 @@ static void send_hello(void *context)
     step_table_send_losses(agent->steps);
     agent_tell(agent, VERB__NODE_HELLO, hello);
     step_table_repeat_results(agent->steps);
+}
+
+static void on_connected(void *agent)
+{
+    agent_send_hello(agent);
 }
 
 static void on_heartbeat(uv_timer_t *timer);
@@ -74,7 +80,7 @@ static void on_heartbeat(uv_timer_t *timer)
         for (size_t i = agent->heartbeats++ % interval; i < agent->nodes->len; i += interval)
             pretend_hello(agent, i);
     } else {
-        send_hello(agent);
+        agent_send_hello(agent);
     }
     schedule_heartbeat(agent);
 }
@@ -90,8 +96,8 @@ static bool is_current(struct agent *agent, uint64_t epoch)
 
 static void receive_beacon(struct agent *agent, const ClusterBeacon *beacon)
 {
-    if (beacon->epoch > agent->epoch && is_current(agent, beacon->epoch))
-        send_hello(agent);
+    if (is_current(agent, beacon->epoch))
+        reload_hear_beacon(agent->reload, beacon);
 }
 
 static bool serves(const struct agent *agent, const StepKey *key)
@@ -197,9 +203,7 @@ static void receive(void *context, struct message *message)
     if (g_strcmp0(message->from.cluster, agent->conf->cluster_name) != 0 || message->envelope->is_reply)
         return;
     Verb verb = message->envelope->verb;
-    if (verb == VERB__NODE_RELOAD)
-        agent_reload(agent);
-    else if (verb == VERB__NODE_STOP)
+    if (verb == VERB__NODE_STOP)
         (void)raise(SIGTERM);
     else if (verb == VERB__NODE_CHECK)
         health_checks_add(agent->health_checks, check->node);
@@ -232,6 +236,15 @@ static bool check_enforcement(const struct machine *machine, GError **err)
     return true;
 }
 
+bool agent_test_conf(const struct conf *conf, const char *node_name, GError **err)
+{
+    struct machine *machine = machine_load(conf, err);
+    g_autoptr(GPtrArray) nodes = machine ? nodes_select(machine, node_name, err) : NULL;
+    const bool is_good = nodes && (conf->emulate_nodes || check_enforcement(machine, err));
+    g_clear_pointer(&machine, machine_free);
+    return is_good;
+}
+
 /* Changes nothing if it fails. */
 static bool adopt_conf(struct agent *agent, const struct conf *conf, GError **err)
 {
@@ -250,23 +263,25 @@ static bool adopt_conf(struct agent *agent, const struct conf *conf, GError **er
 }
 
 /* Steps that are running keep their fork server, and so the settings that they began with. */
-void agent_reload(void *state)
+bool agent_take_conf(struct agent *agent, struct conf *conf, GError **err)
 {
-    struct agent *agent = state;
-    g_autoptr(GError) err = NULL;
-    g_autoptr(slurm_conf) conf = conf_reload(agent->conf, &err);
-    if (!conf || !adopt_conf(agent, conf, &err)) {
-        log_error("keeping the old configuration: %s", err->message);
-        return;
+    if (!adopt_conf(agent, conf, err)) {
+        conf_free(conf);
+        return false;
     }
     log_info("reread %s", conf->path);
     daemon_list_unused(conf->findings);
     conf_free(agent->reread);
-    agent->reread = g_steal_pointer(&conf);
+    agent->reread = conf;
     forkserver_client_free(agent->forkserver);
     agent->forkserver = forkserver_client_new(agent);
     schedule_heartbeat(agent);
-    send_hello(agent);
+    return true;
+}
+
+void agent_reload(void *state)
+{
+    reload_now(((struct agent *)state)->reload);
 }
 
 static bool prepare_host(struct agent *agent, const struct conf *conf, GError **err)
@@ -274,6 +289,25 @@ static bool prepare_host(struct agent *agent, const struct conf *conf, GError **
     descriptors_raise_limit(); /* each running step takes one */
     return adopt_conf(agent, conf, err) && (agent->spool = spool_claim(conf->spool_dir, err)) &&
            cleanup_install_commands(agent->spool, err);
+}
+
+static void fetch_login(void *configless)
+{
+    g_autoptr(GError) err = NULL;
+    if (!configless_fetch_login(configless, &err))
+        log_recurring_error("could not fetch a new login: %s", err->message);
+}
+
+static bus *open_bus(struct agent *agent, GError **err)
+{
+    const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
+    struct bus_settings settings = bus_settings_for(agent->conf, ROLE_NODED, instance);
+    struct bus_listener listener = {.receive = receive, .connected = on_connected, .context = agent};
+    if (agent->configless) {
+        settings.logins = configless_cache(agent->configless)->logins;
+        settings.on_refusal = (struct bus_refusal_handler){fetch_login, agent->configless};
+    }
+    return bus_open(agent->loop, &settings, listener, err);
 }
 
 struct agent *agent_start(const struct daemon *daemon, struct agent_options options, GError **err)
@@ -284,8 +318,10 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
         return NULL;
     }
     struct agent *agent = g_new(struct agent, 1);
-    *agent = (struct agent){
-        .loop = daemon->loop, .node_name = options.node_name, .started_at = g_get_real_time() / G_USEC_PER_SEC};
+    *agent = (struct agent){.loop = daemon->loop,
+                            .node_name = options.node_name,
+                            .configless = options.configless,
+                            .started_at = g_get_real_time() / G_USEC_PER_SEC};
     if (!prepare_host(agent, daemon->conf, err))
         return NULL;
     agent->forkserver = forkserver_client_new(agent);
@@ -298,11 +334,8 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
         log_error("pretending: jobs will be reported as completed, and none will run");
         agent->pretend = pretend_new(agent);
     }
-
-    const char *instance = agent->conf->emulate_nodes ? "emulator" : ((struct node_conf *)agent->nodes->pdata[0])->name;
-    struct bus_settings settings = bus_settings_for(agent->conf, ROLE_NODED, instance);
-    struct bus_listener listener = {.receive = receive, .connected = send_hello, .context = agent};
-    if (!(agent->link = bus_open(agent->loop, &settings, listener, err)))
+    agent->reload = reload_new(agent);
+    if (!(agent->link = open_bus(agent, err)))
         return NULL;
     uv_timer_init(agent->loop, &agent->heartbeat);
     schedule_heartbeat(agent);
@@ -314,6 +347,7 @@ void agent_stop(void *state)
     struct agent *agent = state;
     uv_close((uv_handle_t *)&agent->heartbeat, NULL);
     g_clear_pointer(&agent->link, bus_close);
+    reload_close(agent->reload);
     health_checks_free(agent->health_checks);
     buffer_orders_free(agent->buffer_orders);
     payloads_free(agent->payloads);
@@ -329,5 +363,6 @@ void agent_finish(void *state)
     spool_free(agent->spool);
     machine_free(agent->machine);
     conf_free(agent->reread);
+    g_clear_pointer(&agent->configless, configless_close);
     g_free(agent);
 }

@@ -4,13 +4,16 @@
 
 #include "common/bus/bus.h"
 #include "common/daemon/daemon.h"
+#include "noded/configless/configless.h"
 #include "noded/machine/machine.h"
 
 struct agent {
     uv_loop_t *loop;
     const struct conf *conf;
-    struct conf *reread;   /* owns conf, after a reload */
-    const char *node_name; /* or NULL */
+    struct conf *reread;           /* owns conf, after a reload */
+    const char *node_name;         /* or NULL */
+    struct configless *configless; /* NULL without --conf-server */
+    struct reload *reload;
     struct machine *machine;
     struct spool *spool;
     GPtrArray *nodes; /* struct node_conf: those that it serves */
@@ -30,6 +33,7 @@ struct agent {
 struct agent_options {
     char *node_name; /* NULL for the node with this host's name */
     gboolean pretends;
+    struct configless *configless; /* which the agent takes; or NULL */
 };
 
 /* For daemon_program. After a failure the program must exit. */
@@ -37,6 +41,14 @@ struct agent *agent_start(const struct daemon *daemon, struct agent_options opti
 void agent_reload(void *state);
 void agent_stop(void *state);
 void agent_finish(void *state);
+
+/* A conf_test. */
+bool agent_test_conf(const struct conf *conf, const char *node_name, GError **err);
+
+/* Takes conf, and puts it in force. Changes nothing if it fails. */
+bool agent_take_conf(struct agent *agent, struct conf *conf, GError **err);
+
+void agent_send_hello(struct agent *agent);
 
 /* Sends a message to the cluster's controller. */
 static inline void agent_tell(const struct agent *agent, Verb verb, const void *body)

@@ -13,23 +13,12 @@ static char *short_name(const char *host)
     return g_strndup(host, strcspn(host, "."));
 }
 
-static const struct node_conf *find_by_host(const struct conf *conf, const char *host)
-{
-    g_autofree char *wanted = short_name(host);
-    EACH_ITEM (const struct node_conf, node, conf->nodes) {
-        g_autofree char *name = short_name(node->hostname);
-        if (g_ascii_strcasecmp(name, wanted) == 0)
-            return node;
-    }
-    return NULL;
-}
-
 GPtrArray *nodes_select(const struct machine *machine, const char *name, GError **err)
 {
     const struct conf *conf = machine->conf;
     if (conf->emulate_nodes)
         return g_ptr_array_ref(conf->nodes);
-    const struct node_conf *node = name ? conf_find_node(conf, name) : find_by_host(conf, g_get_host_name());
+    const struct node_conf *node = name ? conf_find_node(conf, name) : conf_find_host(conf, g_get_host_name());
     if (!node)
         error_set(err, ERR__INVALID_NODE, "%s has no node \"%s\": name one with -N", conf->path,
                   name ? name : g_get_host_name());

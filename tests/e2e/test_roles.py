@@ -16,13 +16,13 @@ ROLES = {"user": "games", "reviewer": "man", "coordinator": "daemon", "operator"
 OPERATORS = {"operator", "administrator"}
 COORDINATORS = OPERATORS | {"coordinator"}
 PEOPLE = {"ANYONE": set(ROLES), "REVIEWERS": OPERATORS | {"reviewer"}, "COORDINATORS": COORDINATORS,
-          "OPERATORS": OPERATORS, "ADMINISTRATORS": {"administrator"}, "NOBODY": set()}
+          "OPERATORS": OPERATORS, "ADMINISTRATORS": {"administrator"}, "ROOT": set(), "NOBODY": set()}
 
 # Each row of the role table: who may ask, and the type of the request's body.
 ROW = re.compile(r"\[VERB__(\w+)\] =\s+\{ROLE_\w+,[^,]+,\s+(\w+)(?:,\s+TYPE\((\w+)\))?")
 TABLE = {verb: (PEOPLE[people], body) for verb, people, body in
          ROW.findall((TESTS.parent / "common/auth/roles.c").read_text())}
-REFUSAL = re.compile(r'user "\w+" is not an? |not a request that a user can make')
+REFUSAL = re.compile(r'user "\w+" is not (an? |root)|not a request that a user can make')
 
 TREE = """Cluster - alpha
 Account - staff

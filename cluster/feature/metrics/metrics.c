@@ -86,7 +86,7 @@ static void headcount_track(struct core *core, struct job *job, uint32_t count)
 
 static enum node_state state_of(const struct node *node, const struct usage *used)
 {
-    if (node->record.drain)
+    if (node_is_drained(node))
         return used->jobs ? NODE_DRAINING : NODE_DRAINED;
     if (node->record.down)
         return NODE_DOWN;

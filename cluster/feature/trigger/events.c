@@ -38,7 +38,7 @@ static bool add_affected(const struct core *core, struct trigger *trigger, size_
 static uint8_t state_of(const struct node *node)
 {
     unsigned state = node->record.down ? EVENT(DOWN) : EVENT(UP);
-    if (node->record.drain)
+    if (node_is_drained(node))
         state |= node->jobs->len > 0 ? EVENT(FAIL) : EVENT(DRAINED);
     return state;
 }

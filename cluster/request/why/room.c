@@ -5,6 +5,7 @@
 #include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
+#include "cluster/run/noded_session.h"
 #include "cluster/sched/queued_job.h"
 #include "cluster/sched/sched.h"
 
@@ -47,9 +48,12 @@ static void blame_outage(const struct inquiry *inquiry, const bitmap *lost)
     const struct machine *machine = inquiry->core->machine;
     const struct node *first = &machine->nodes[bitmap_next(lost, 0)];
     const char *nodes = fold(inquiry, lost);
+    const char *reason = node_reason(first, inquiry->pool);
+    if (!reason)
+        reason = noded_is_responding(first->noded) ? "taking up a new configuration" : "not responding";
     Cause *cause = inquiry_add(inquiry, "ReqNodeNotAvail", LASTING,
                                "it cannot do without nodes that are out of service: %s (%s: %s)", nodes,
-                               first->conf->name, first->record.reason ? first->record.reason : "not responding");
+                               first->conf->name, reason);
     cause->remedy = "wait for their repair (see sinfo -R), or ask for other nodes or fewer";
     cause->nodes = nodes;
 }
