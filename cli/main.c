@@ -67,6 +67,7 @@ static const struct command commands[] = {
     {"up", VERB, up_main, "start a whole private system in a folder", &up_syntax},
     {"down", VERB, down_main, "stop that system", &down_syntax},
     {"status", VERB, status_main, "show every site, cluster and daemon", &status_syntax},
+    {"node", VERB, node_main, "add a compute node to a cluster", &node_syntax},
     {"site", VERB, site_main, "set up a site's bus, and join it to others", &site_syntax},
     {"hub", VERB, hub_main, "set up the hub that links sites", &hub_syntax},
     {"bus", VERB, bus_main, "run the server of a site's bus or of a hub", &bus_syntax},

@@ -37,6 +37,9 @@ command_main up_main, down_main, status_main, site_main, hub_main, bus_main, bac
 extern const struct option_syntax up_syntax, down_syntax, status_syntax, site_syntax, hub_syntax, bus_syntax,
     backup_syntax, restore_syntax;
 
+command_main node_main;
+extern const struct option_syntax node_syntax;
+
 enum command_kind {
     LINKED, /* has a link of its own, which the build makes from its row */
     VERB,   /* only "skerry NAME" */

@@ -1,4 +1,4 @@
-/* skerry site and skerry hub: each takes an action, which is a row here. */
+/* skerry site, skerry hub and skerry node: each takes an action, which is a row here. */
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,8 +6,10 @@
 
 #include "cli/command/command.h"
 #include "cli/option/help.h"
+#include "cli/site/host.h"
 #include "cli/site/hub_actions.h"
 #include "cli/site/joining.h"
+#include "cli/site/node.h"
 #include "cli/site/rotate.h"
 #include "common/conf/conf.h"
 #include "common/daemon/daemon.h"
@@ -22,10 +24,17 @@ struct action {
     bool (*run)(const struct request *request, GError **err);
     int operand_count; /* or ANY_NUMBER */
     struct option_syntax syntax;
+    bool (*prepare)(const struct request *request, GError **err); /* comes before root becomes SlurmUser */
 };
 
+typedef bool action_runner(const struct action *action, struct request *request, GError **err);
+
 static const struct action site_actions[] = {
-    {"init", init_site, 0, {NULL, "Write this site's bus logins, keys, nats.conf and card.", {{init_options}}}},
+    {"init",
+     init_site,
+     0,
+     {NULL, "Write this site's bus logins, keys, nats.conf and card.", {{init_options}}},
+     host_prepare},
     {"invite",
      invite_site,
      1,
@@ -56,6 +65,12 @@ static const struct action hub_actions[] = {
     {0},
 };
 
+static const struct action node_actions[] = {
+    {"add", node_add, ANY_NUMBER, {"NodeName=NAME [KEY=VALUE...]", "Add a line to slurm.conf, and reconfigure."}},
+    {"join", node_join, 1, {"HOST[:PORT],...", "Serve as a node, configured by that fedd.", {{node_join_options}}}},
+    {0},
+};
+
 static void describe(struct vocabulary *words, const struct action *actions)
 {
     for (const struct action *action = actions; action->name; action++) {
@@ -75,6 +90,11 @@ static void describe_hub(struct vocabulary *words)
     describe(words, hub_actions);
 }
 
+static void describe_node(struct vocabulary *words)
+{
+    describe(words, node_actions);
+}
+
 const struct option_syntax site_syntax = {
     .operands = "ACTION [ARGUMENT...]",
     .summary = "Set up a site's bus, and join it to others. Each action has --help.",
@@ -89,10 +109,17 @@ const struct option_syntax hub_syntax = {
     .describe = describe_hub,
 };
 
+const struct option_syntax node_syntax = {
+    .operands = "ACTION [ARGUMENT...]",
+    .summary = "Add a compute node to a cluster. Each action has --help.",
+    .options_first = true,
+    .describe = describe_node,
+};
+
 /* The files are for the daemons alone to read, so they must be made by the daemons' user. */
 static bool run_at_site(const struct action *action, struct request *request, GError **err)
 {
-    g_autoptr(slurm_conf) conf = conf_load_globals(err);
+    g_autoptr(slurm_conf) conf = !action->prepare || action->prepare(request, err) ? conf_load_globals(err) : NULL;
 
     if (!conf)
         return false;
@@ -107,7 +134,7 @@ static bool run_at_site(const struct action *action, struct request *request, GE
 }
 
 /* Likewise, root acts as the owner of a hub that exists, or else of its folder. */
-static bool run_at_hub(const struct action *action, const struct request *request, GError **err)
+static bool run_at_hub(const struct action *action, struct request *request, GError **err)
 {
     const char *folder = request->operands[0];
     struct stat status;
@@ -118,7 +145,12 @@ static bool run_at_hub(const struct action *action, const struct request *reques
     return (!owner || daemon_become(arena_strdup(request->pool, owner->pw_name), err)) && action->run(request, err);
 }
 
-static bool run_action(const struct action *action, bool at_site, char **arguments, GError **err)
+static bool run_as_caller(const struct action *action, struct request *request, GError **err)
+{
+    return action->run(request, err);
+}
+
+static bool run_action(const struct action *action, action_runner *runner, char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     g_autofree char *name = g_strjoin(" ", g_get_prgname(), action->name, NULL);
@@ -133,10 +165,11 @@ static bool run_action(const struct action *action, bool at_site, char **argumen
     if (action->syntax.operands &&
         (strstr(action->syntax.operands, "CARD") || strstr(action->syntax.operands, "INVITATION")))
         received_read(&request.file, pool, request.operands[action->operand_count - 1], NULL);
-    return at_site ? run_at_site(action, &request, err) : run_at_hub(action, &request, err);
+    return runner(action, &request, err);
 }
 
-static bool dispatch(const struct option_syntax *syntax, const struct action *actions, char **arguments, GError **err)
+static bool dispatch(const struct option_syntax *syntax, const struct action *actions, action_runner *runner,
+                     char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GString) names = g_string_new(NULL);
@@ -146,7 +179,7 @@ static bool dispatch(const struct option_syntax *syntax, const struct action *ac
         return false;
     for (const struct action *action = actions; action->name; action++) {
         if (g_strcmp0(*words, action->name) == 0)
-            return run_action(action, actions == site_actions, words + 1, err);
+            return run_action(action, runner, words + 1, err);
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", action->name);
     }
     if (!*words)
@@ -157,10 +190,15 @@ static bool dispatch(const struct option_syntax *syntax, const struct action *ac
 
 int site_main(char **arguments, GError **err)
 {
-    return dispatch(&site_syntax, site_actions, arguments, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return dispatch(&site_syntax, site_actions, run_at_site, arguments, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int hub_main(char **arguments, GError **err)
 {
-    return dispatch(&hub_syntax, hub_actions, arguments, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return dispatch(&hub_syntax, hub_actions, run_at_hub, arguments, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int node_main(char **arguments, GError **err)
+{
+    return dispatch(&node_syntax, node_actions, run_as_caller, arguments, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -24,10 +24,18 @@ static bool set_replacement(const struct option_use *use, GError **err)
            error_set(err, ERR__BAD_INPUT, "\"%s\" is neither keep-grants nor drop-grants", use->value);
 }
 
+static bool set_database(const struct option_use *use, GError **err)
+{
+    ((struct request *)use->target)->runs_dbd = true;
+    return option_flag(use, err);
+}
+
 const struct option_row init_options[] = {
     {"clusters", 0, "NAMES", option_list, FIELD(clusters), "all of its clusters (default: as before, or ClusterName)"},
     {"dbd", 0, NULL, option_flag, FIELD(runs_dbd), "skerry-dbd runs at this site (default: as before)"},
-    {"no-dbd", 0, NULL, option_flag, FIELD(drops_dbd), "it no longer does"},
+    {"database", 0, NULL, set_database, FIELD(makes_database), "likewise, and make its database on this host"},
+    {"no-dbd", 0, NULL, option_flag, FIELD(drops_dbd), "skerry-dbd no longer runs here"},
+    {"name", 0, "SITE", option_text, FIELD(site_name), "SiteName, for a new slurm.conf (default: the host's name)"},
     {"hub", 0, "HOST[:PORT]", option_text, FIELD(hub_address), "make a hub too, which sites dial there, and join it"},
     {0},
 };

@@ -1,4 +1,4 @@
-/* What an action of skerry site or skerry hub is given. */
+/* What an action of skerry site, hub or node is given. */
 #pragma once
 
 #include "cli/site_setup/hub.h"
@@ -20,6 +20,10 @@ struct request {
     bool begins;
     bool finishes;
     struct hub hub;
+    const char *site_name;
+    bool makes_database;
+    const char *munge_key; /* for a node, as is the next */
+    const char *slurm_user;
 };
 
 /* The file that is the last operand, checked, in pool. */

@@ -21,12 +21,14 @@ struct options {
     bool parsable;
     bool json;
     bool no_header;
+    uint32_t patience; /* seconds */
 };
 
 static const struct option_row option_rows[] = {
     {"parsable2", 'P', NULL, option_flag, offsetof(struct options, parsable), "put | between the columns"},
     {"json", 0, NULL, option_flag, offsetof(struct options, json), "print JSON"},
     {"noheader", 'n', NULL, option_flag, offsetof(struct options, no_header), "leave out the header"},
+    {"wait", 0, "SECONDS", option_number, offsetof(struct options, patience), "first wait so long for all to be UP"},
     {0},
 };
 
@@ -220,6 +222,31 @@ static void warn_of_bus_certificate(const Directory *directory)
                      date);
 }
 
+/* A cluster can be named to sacctmgr once it has had a policy from dbd. */
+static bool is_all_ready(client *link)
+{
+    g_autoptr(arena) pool = arena_new();
+    const Directory *directory = client_directory(link, NULL);
+
+    if (!directory)
+        return false;
+    g_autoptr(GPtrArray) rows = list_rows(directory, pool);
+    EACH_ITEM (const struct row, row, rows)
+        if (!g_str_equal(row->state, "UP") || (live_beacon(row) && !live_beacon(row)->policy))
+            return false;
+    return true;
+}
+
+static void wait_until_ready(client *link, uint32_t seconds)
+{
+    const int64_t deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+
+    while (g_get_monotonic_time() < deadline && !is_all_ready(link)) {
+        client_forget_directory(link);
+        g_usleep(G_USEC_PER_SEC / 4);
+    }
+}
+
 int status_main(char **arguments, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
@@ -227,9 +254,11 @@ int status_main(char **arguments, GError **err)
     g_autoptr(client) link =
         option_parse(&status_syntax, arguments, &options, pool, err) ? command_open_client(err) : NULL;
 
-    if (link)
-        client_set_timeout(link, 0);
-    const Directory *directory = link ? client_directory(link, err) : NULL;
+    if (!link)
+        return EXIT_FAILURE;
+    client_set_timeout(link, 0);
+    wait_until_ready(link, options.patience);
+    const Directory *directory = client_directory(link, err);
     if (!directory)
         return EXIT_FAILURE;
 

@@ -5,6 +5,10 @@ configuration that its daemons need, into the folder that *BusLogins* names in *
 or as root. *init* may be repeated: it keeps the keys that exist, and what *--clusters* and *--dbd* last said. The
 daemons take up every change by themselves.
 
+Run by root, *init* first makes whichever of these is missing: a _slurm.conf_ for a site that is all on this host, with
+the first of *--clusters*; the folders *BusLogins* and *StateSaveLocation*; and with *--database*, a role and a database
+in this host's PostgreSQL, and _slurmdbd.conf_. It changes none that exists.
+
 To join other sites, send them and the hub this site's card, _BusLogins/SITE.card_. The site that runs the hub answers
 with *invite*, and *join* takes its invitation. Any other two sites *trust* each other's cards. Cards and invitations are
 public and good for 30 days. Check that they come from whom you think: *init* prints the fingerprint of the site's key,

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, TESTS, System, public_folder
-from hosts import GUIDE, follow, job_running, two_hosts
+from hosts import GUIDE, follow, job_running, three_hosts
 from test_demo import check_story
 
 pytestmark = pytest.mark.root
@@ -34,10 +34,11 @@ def debian():
 
 @pytest.fixture(scope="module")
 def hosts(debian):
-    with two_hosts(debian) as (north, south):
+    with three_hosts(debian) as (north, south, east):
         for package in PACKAGES:
             shutil.copy(package, north.shared)
-        follow(GUIDE, (north, south), INSTALLING)
+        follow(GUIDE, (north, south, east), INSTALLING)
+        east.out("useradd --create-home alice")
         north.out(f"test ! -e {TESTS.parent}; apt-get install -y ./libskerry*.deb {TOOLS}", INSTALLING)
         yield north, south
 
@@ -45,6 +46,7 @@ def hosts(debian):
 def test_the_guide_ends_with_a_job_that_ran_at_the_other_site(hosts):
     _, south = hosts
     assert south.out("cat ~alice/slurm-*.out") == "south"
+    assert hosts[0].out("srun -Q -w east hostname") == "east"
     assert "not found" not in south.out("ldd /usr/libexec/skerry/skerry*")
     assert south.run("systemctl is-enabled skerry-hub").stdout == "disabled\n"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import PATIENCE, TESTS, public_folder, wait_until
 
-ADDRESSES = {"north": "192.0.2.1", "south": "192.0.2.2"}
+ADDRESSES = {"north": "192.0.2.1", "south": "192.0.2.2", "east": "192.0.2.3"}
 GUIDE = (TESTS.parent / "docs/install.md").read_text()
 
 # All that a host writes goes to memory, but for /mnt, which the hosts share. Its systemd cannot reach the kernel's
@@ -48,10 +48,12 @@ exec env -i container=skerry-test setpriv --bounding-set=-sys_module,-sys_time,-
 ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8",
                "DEBIAN_FRONTEND": "noninteractive", "ASAN_OPTIONS": "log_path=/mnt/reports/asan",
                "UBSAN_OPTIONS": "log_path=/mnt/reports/ubsan"}
-# The guide copies only into /etc/slurm. A copy waits in /mnt for the other host's next command.
+# The guide copies only into /etc/slurm. A copy waits in /mnt for the other host's next command, and
+# what ssh is to run, with its input, for the end of the block.
 PRELUDE = r"""
 cd /mnt
 scp() { local to=${*: -1}; cp "${@:1:$#-1}" /mnt/post/"${to%%:*}"; }
+ssh() { cat >/mnt/ssh/input; echo "$*" >/mnt/ssh/command; }
 find post/"$(uname -n)" -type f -exec mv -t /etc/slurm {} +
 """
 
@@ -109,36 +111,54 @@ def booted(name: str, base: Path, hidden: str, shared: Path) -> Iterator[Host]:
         yield host
 
 
+def configure(host: Host, script: str) -> None:
+    subprocess.run(["nsenter", "-t", str(host.init), "-n", "sh", "-ec", script], check=True)
+
+
+def link_to_north(north: Host, other: Host, address: str, device: str) -> None:
+    subprocess.run(["ip", "link", "add", device, "netns", str(north.init), "type", "veth",
+                    "peer", device, "netns", str(other.init)], check=True)
+    for host, own, peer in ((north, ADDRESSES["north"], address), (other, address, ADDRESSES["north"])):
+        configure(host, f"ip address add {own} peer {peer} dev {device}; ip link set {device} up")
+
+
 @contextmanager
-def two_hosts(base: Path, hidden: str = "") -> Iterator[tuple[Host, Host]]:
-    """north and south, on one link. Each starts as a copy of the folder base, with the hidden folders empty."""
+def three_hosts(base: Path, hidden: str = "") -> Iterator[tuple[Host, Host, Host]]:
+    """north, with a link to south and one to east. Each starts as a copy of base, with the hidden folders empty."""
     with ExitStack() as stack:
         shared = public_folder()
         stack.callback(shutil.rmtree, shared)
-        for folder in ("layers", "reports", *(f"post/{name}" for name in ADDRESSES)):
+        for folder in ("layers", "reports", "ssh", *(f"post/{name}" for name in ADDRESSES)):
             (shared / folder).mkdir(parents=True)
         (shared / "reports").chmod(0o777)
-        north, south = (stack.enter_context(booted(name, base, hidden, shared)) for name in ADDRESSES)
-        subprocess.run(["ip", "link", "add", "wan", "netns", str(north.init), "type", "veth",
-                        "peer", "wan", "netns", str(south.init)], check=True)
-        for host, address in zip((north, south), ADDRESSES.values()):
-            subprocess.run(["nsenter", "-t", str(host.init), "-n", "sh", "-ec",
-                            f"ip address add {address}/24 dev wan; ip link set wan up"], check=True)
-        yield north, south
+        north, south, east = (stack.enter_context(booted(name, base, hidden, shared)) for name in ADDRESSES)
+        link_to_north(north, south, ADDRESSES["south"], "wan")
+        link_to_north(north, east, ADDRESSES["east"], "lan")
+        yield north, south, east
         assert [report.read_text() for report in (shared / "reports").iterdir()] == []
 
 
-def follow(guide: str, hosts: tuple[Host, Host], patience: float = PATIENCE) -> None:
-    for where, script in re.findall(r"```sh\n# on (.*)\n((?s:.*?))```", guide):
-        for name in where.split(" and "):
-            hosts[list(ADDRESSES).index(name)].out(script, patience)
+def blocks(guide: str) -> list[tuple[str, str]]:
+    """Each script, once for each host that it is typed on."""
+    return [(name, script) for where, script in re.findall(r"```sh\n# on (.*)\n((?s:.*?))```", guide)
+            for name in where.split(" and ")]
+
+
+def follow(guide: str, hosts: tuple[Host, ...], patience: float = PATIENCE) -> None:
+    named, remote = dict(zip(ADDRESSES, hosts)), hosts[0].shared / "ssh/command"
+    for name, script in blocks(guide):
+        named[name].out(script, patience)
+        if remote.exists():
+            name, _, script = remote.read_text().strip().partition(" ")
+            remote.unlink()
+            named[name].out(f"{script} </mnt/ssh/input", patience)
 
 
 @contextmanager
 def job_running(host: Host) -> Iterator[None]:
     """A job of alice's, with a step, that must run on through the block, once, and end well."""
     host.alice("rm -f began; mkfifo gate")
-    job = host.alice('sbatch --parsable --wrap "srun sh -c \\"echo >>began; cat gate\\""')
+    job = host.alice('sbatch --parsable -w $(uname -n) --wrap "srun sh -c \\"echo >>began; cat gate\\""')
     wait_until(lambda: host.run("test -s ~alice/began").returncode == 0)
     yield
     host.alice("echo >gate; rm gate")

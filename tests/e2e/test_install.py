@@ -1,11 +1,12 @@
-"""Two hosts that are set up only by the commands in docs/install.md, their units, and the link between them."""
+"""Hosts that are set up only by the commands in docs/install.md, their units, and the link between the sites."""
 
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from harness import install, wait_for, wait_until
-from hosts import GUIDE, follow, job_running, two_hosts
+from hosts import GUIDE, blocks, follow, job_running, three_hosts
 
 pytestmark = pytest.mark.root
 
@@ -23,14 +24,20 @@ POSTGRES = "pg_createcluster --start $(ls /usr/lib/postgresql | sort -n | tail -
 
 
 @pytest.fixture(scope="module")
-def hosts():
-    """`cmake --install` takes the place of the guide's first section, which `./dev packages --check` follows too."""
-    with two_hosts(Path("/"), HIDDEN) as (north, south):
+def all_hosts():
+    """`cmake --install` takes the place of the guide's apt-get, which `./dev packages --check` runs too."""
+    with three_hosts(Path("/"), HIDDEN) as (north, south, east):
         install(Path("/usr/local"), root=north.shared)
         north.out(INSTALL + POSTGRES)
         south.out(INSTALL)
-        follow(GUIDE.partition("## Configuration")[2], (north, south))
-        yield north, south
+        east.out(INSTALL + "useradd --create-home alice")
+        follow(re.sub(r"(?m)^apt-get .*", "", GUIDE), (north, south, east))
+        yield north, south, east
+
+
+@pytest.fixture(scope="module")
+def hosts(all_hosts):
+    return all_hosts[:2]
 
 
 @contextmanager
@@ -40,6 +47,49 @@ def link_cut(host):
              "nft add rule inet cut in iifname wan drop; nft add rule inet cut out oifname wan drop")
     yield
     host.out("nft delete table inet cut")
+
+
+def count_commands(guide):
+    """A block for two hosts counts twice, and no line may hold more than one command."""
+    lines = [line for _, script in blocks(guide) for line in script.splitlines()]
+    assert [line for line in lines if re.search(r"[;&|`]|[$<>]\(|<<|\\$", line)] == []
+    return len(lines)
+
+
+def test_the_guide_is_short():
+    sites, _, node = GUIDE.partition("## Adding a node")
+    assert GUIDE.count("```") == 2 * GUIDE.count("```sh\n# on ")
+    assert 0 < count_commands(sites) <= 20
+    assert 0 < count_commands(node) <= 3
+
+
+def test_the_added_node_has_only_what_it_fetched_and_its_commands_find_that(all_hosts):
+    north, _, east = all_hosts
+    assert north.alice("srun -Q -M alpha -w east hostname") == "east"
+    assert east.out("ls /etc/slurm") == ""
+    assert east.alice("sinfo -h -M alpha -o %N").endswith("east,north")
+    north.out("echo KillWait=7 >>/etc/slurm/slurm.conf; scontrol reconfigure")
+    assert east.alice("grep KillWait /run/slurm/conf/slurm.conf") == "KillWait=7"
+
+
+def test_setting_up_again_or_wrongly_changes_no_file(all_hosts):
+    north, _, east = all_hosts
+    files = "cat /etc/slurm/slurm.conf /etc/slurm/slurmdbd.conf"
+    before = north.out(f"echo '# Mine.' | tee -a /etc/slurm/*.conf; {files}").partition("\n")[2]
+    north.out("skerry site init --clusters=alpha --database")
+    for command, cause in [("site init --name=west", "SiteName=north"), ("node add NodeName=east", "defined twice"),
+                           ("node add NodeName=west CPU=2", '"CPU"'), ("node add west", "NodeName=NAME"),
+                           ("node join north", "is running")]:
+        assert cause in north.run(f"skerry {command}").stderr
+    assert "run this on its host" in north.run(
+        "cp /etc/slurm/slurm.conf /tmp; SLURM_CONF=/tmp/slurm.conf skerry node add NodeName=west").stderr
+    assert north.out(f"cmp /etc/slurm/slurm.conf /tmp/slurm.conf; {files}") == before
+
+    assert "has joined already" in east.run("skerry node join north").stderr
+    key = east.out("systemctl stop skerry-noded; rm /etc/default/skerry-noded; md5sum /etc/munge/*")
+    assert "did not prove" in east.run("head -c 64 /dev/urandom | skerry node join --key=- north").stderr
+    assert east.out("md5sum /etc/munge/*") == key
+    east.out("skerry node join north")
 
 
 def test_the_guide_ends_with_a_job_that_ran_at_the_other_site(hosts):
@@ -52,7 +102,7 @@ def test_the_guide_ends_with_a_job_that_ran_at_the_other_site(hosts):
 def test_each_site_works_on_while_the_link_is_cut_and_catches_up_afterwards(hosts):
     north, south = hosts
     first = south.alice('sbatch --parsable -M beta -H --wrap "echo ran >>first; sleep 1"').split(";")[0]
-    second = north.alice(f'sbatch --parsable -M alpha -d afterok:{first} --wrap "echo ran >>second"').split(";")[0]
+    second = north.alice(f'sbatch --parsable -M alpha -x east -d afterok:{first} --wrap "echo ran >>second"').split(";")[0]
 
     with link_cut(south):
         south.alice(f"scontrol release {first}; sbatch --wait -M beta -d afterok:{first} --wrap true")
