@@ -9,6 +9,7 @@
 #include "dbd/allocation/leases.h"
 #include "dbd/allocation/lineage.h"
 #include "dbd/db/migrate.h"
+#include "dbd/dispatch/admission.h"
 #include "dbd/dispatch/beacon.h"
 #include "dbd/dispatch/dispatch.h"
 #include "dbd/ingest/feeds.h"
@@ -195,6 +196,9 @@ static void receive(void *context, struct message *message)
     } else if (verb == VERB__POLICY_PUT && message->envelope->failure) {
         unclaimed = message->pool;
         publisher_receive_refusal(dbd->server.publisher, message->from, message->envelope->failure);
+    } else if (verb == VERB__ADMISSION_CHECK) {
+        unclaimed = message->pool;
+        admissions_receive(dbd->server.admissions, message);
     } else if (message->envelope->has_id && !message->envelope->is_reply) {
         dispatch_request(&dbd->server, message);
     } else {
@@ -247,6 +251,7 @@ static void *start(const struct daemon *daemon, GError **err)
     server->own_readers = db_workers_open(server->loop, &server->conf->storage, DB_READ, OWN_READERS);
     server->requests = g_hash_table_new(g_str_hash, g_str_equal);
     server->feeds = feeds_open(server);
+    server->admissions = admissions_open(server);
     server->publisher = publisher_open(server, note_edit);
     server->lease_manager = lease_manager_open(server);
     uv_timer_init(server->loop, &dbd->timer);
@@ -265,6 +270,7 @@ static void stop(void *state)
     db_workers_stop(server->writer);
     db_workers_stop(server->readers);
     db_workers_stop(server->own_readers);
+    admissions_close(server->admissions);
     feeds_close(server->feeds);
     lease_manager_close(server->lease_manager);
     publisher_close(server->publisher);

@@ -327,6 +327,8 @@ static struct spec *admit(struct admission admission, GError **err)
 
 struct spec *admit_spec(struct core *core, const Caller *owner, const JobSpec *asked, GError **err)
 {
+    if (!policy_check_guest(core, owner, owner->user, err))
+        return NULL;
     return admit((struct admission){core, owner, owner, caller_person(owner), NULL, *asked}, err);
 }
 

@@ -117,7 +117,15 @@ static bool beacon_handle_dbd(struct core *core, struct request *request, GError
     return true;
 }
 
+/* The bus has refused it, unless this site admits the caller. */
+static bool beacon_handle_admission(struct core *core G_GNUC_UNUSED, struct request *request G_GNUC_UNUSED,
+                                    GError **err G_GNUC_UNUSED)
+{
+    return true;
+}
+
 static const struct verb_row verbs[] = {
+    {VERB__ADMISSION_CHECK, beacon_handle_admission},
     {VERB__PING, beacon_handle_ping},
     {VERB__DBD_BEACON, beacon_handle_dbd},
     {VERB__TAKEOVER, backup_handle_takeover},

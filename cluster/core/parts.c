@@ -10,6 +10,7 @@
     ROW(shape) \
     ROW(job) \
     ROW(inactive_limit) /* an abandoned job is cancelled, whatever else is due */ \
+    ROW(guest_standing) \
     ROW(fedd_link) \
     ROW(noded_session) \
     ROW(stale_nodes)    /* needs the nodeds that the last has taken over */ \

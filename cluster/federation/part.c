@@ -21,6 +21,8 @@ static void note_cluster_event(struct core *core, enum cluster_event event)
 {
     if (event == CLUSTER_STOPPING)
         claimants_release_all(core);
+    else if (event == CLUSTER_POLICY_CHANGED)
+        received_offers_check_guests(core);
 }
 
 static const char *find_obstacle(struct core *core, const struct job *job)

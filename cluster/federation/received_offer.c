@@ -335,6 +335,17 @@ void claimants_release_all(struct core *core)
     release_claimants(core, true);
 }
 
+void received_offers_check_guests(struct core *core)
+{
+    g_autoptr(GPtrArray) refused = g_ptr_array_new();
+    EACH_VALUE (const struct peer_cluster, origin, core->fed->peers)
+        EACH_VALUE (struct job, offer, origin->received_offers)
+            if (!policy_check_guest(core, offer->owner, job_login(offer), NULL))
+                g_ptr_array_add(refused, offer);
+    EACH_ITEM (struct job, offer, refused)
+        jobs_remove(core, offer);
+}
+
 /* While an origin is out of reach its offers stay, to say why they wait. Its lots do not outlive a restart. */
 void received_offers_expire_from(struct core *core, const struct peer_cluster *origin)
 {

@@ -27,6 +27,9 @@ struct job *claimant_conclude(struct core *core, const struct job *claimant);
 /* Gives a claimant's nodes back, frees it, and asks for a new offer. */
 void claimant_lapse(struct core *core, struct job *claimant);
 
+/* Drops the offers that policy_check_guest no longer passes. They are refused when they are repeated. */
+void received_offers_check_guests(struct core *core);
+
 /* Drops the claimants and the offers whose origins have said nothing more of them. */
 void received_offers_expire(struct core *core);
 void received_offers_expire_from(struct core *core, const struct peer_cluster *origin);

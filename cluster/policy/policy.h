@@ -26,6 +26,10 @@ bool policy_coordinates(const struct core *core, const Caller *caller, const cha
 bool policy_oversees(const struct core *core, const Caller *caller, const struct job *job);
 bool policy_may_see(const struct core *core, const Caller *caller, const struct job *job);
 
+/* A process has the standing of its login. So this fails if the caller is from another site, and that login of this
+ * site has any standing that the caller was not granted. */
+bool policy_check_guest(const struct core *core, const Caller *caller, const char *login, GError **err);
+
 /* Whether a PrivateData setting, of this cluster or another, shows the caller something of a kind. See privacy_allows.
  */
 bool policy_reveals(const struct core *core, const Caller *caller, uint32_t private_data, uint32_t kind,

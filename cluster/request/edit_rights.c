@@ -24,7 +24,7 @@ bool edit_rights_check_fields(const struct core *core, const Caller *editor, con
     field = first_set(changes, SPEC_EDIT_BY_OWNER);
     if (field && !job_runs_as(job, editor))
         return error_set(err, ERR__DENIED, "only its owner may change a job's %s", field);
-    return true;
+    return !job_runs_as(job, editor) || policy_check_guest(core, editor, job_login(job), err);
 }
 
 /* At another site a job has other files, another environment and another login. */

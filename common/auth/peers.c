@@ -43,7 +43,7 @@ const struct setting peer_settings[] = {
      .help = "Whom to admit: a list of `NAME`, `THEIRS:OURS` and `same`; by default nobody"},
     {"MinUid", &setting_positive, FIELD(min_uid), "1000", .help = "Nobody is mapped to a lower uid"},
     {"AccountingRights", &setting_flag, FIELD(has_rights),
-     .help = "Whether its administrators, operators and coordinators keep their standing here"},
+     .help = "Whether its reviewers, operators and administrators keep their level here"},
     {0},
 };
 
@@ -118,7 +118,9 @@ Caller *peer_any_user(const struct peer *peer, caller_cache *cache, arena *pool,
     caller->login = arena_strdup(pool, user);
     caller->user = arena_printf(pool, "%s@%s", user, peer->site);
     caller->uid = caller->gid = g_str_hash(caller->user) | 1U << 31;
-    PB_SET(caller, is_guest, !peer->has_rights || is_barred(peer, cache, pool, user));
+    PB_SET(caller, is_guest, !peer->has_rights);
+    PB_SET(caller, is_stranger, true);
+    PB_SET(caller, is_barred, is_barred(peer, cache, pool, user));
     return caller;
 }
 

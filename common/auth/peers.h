@@ -22,7 +22,7 @@ struct peer {
     /* The above is from the peer's card. This is what it is granted here. */
     const char *users; /* a comma list of NAME, THEIRS:OURS, or "same" for everyone else by name */
     uint32_t min_uid;
-    bool has_rights; /* its people keep their AdminLevel and the accounts that they coordinate */
+    bool has_rights; /* its people keep their AdminLevel */
 };
 
 extern const struct setting peer_settings[];

@@ -158,6 +158,7 @@ static const struct verb_rule rules[] = {
     [VERB__FEED_BATCH] = {ROLE_DBD, FROM(CTLD), NOBODY, TYPE(feed_batch)},
     [VERB__POLICY_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(policy)},
     [VERB__USAGE_PUT] = {ROLE_CTLD, FROM(DBD), NOBODY, TYPE(usage_counters)},
+    [VERB__ADMISSION_CHECK] = {ROLE_CTLD, FROM(DBD), NOBODY, NULL, NULL, VERB_ABOUT_GUEST},
 
     /* Backups. */
     [VERB__TAKEOVER] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(takeover), NULL, VERB_MUTATION},

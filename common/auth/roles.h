@@ -34,6 +34,7 @@ enum verb_flag {
     VERB_STATEMENT = 1 << 3, /* it asks for nothing, so like a reply it may have unknown fields, which are dropped */
     VERB_HANDLER_CHECKS = 1 << 4, /* its handler checks the body for unknown fields, to refuse it in its own way */
     VERB_SPONSORED = 1 << 7,      /* a controller sends it for a person, who is mapped like a fedd's caller */
+    VERB_ABOUT_GUEST = 1 << 8,    /* dbd sends it about a login of any site, which is mapped as if it had asked */
     VERB_NAMES_HOST = 1 << 13,    /* fedd finds out which host its caller is on */
 };
 

@@ -57,44 +57,57 @@ static struct address interned(struct address address)
                             g_intern_string(address.instance)};
 }
 
-/* Only a fedd, or a job's origin, speaks for a person. */
+/* Only a fedd, or a job's origin, speaks for a person. dbd may ask about one. */
 static bool speaks_for_person(const struct message *message)
 {
     const struct verb_rule *rule = verb_rule(message->envelope->verb);
 
-    return (message->from.role == ROLE_FEDD && rule->people) || (rule->flags & VERB_SPONSORED);
+    return (message->from.role == ROLE_FEDD && rule->people) || (rule->flags & (VERB_SPONSORED | VERB_ABOUT_GUEST));
+}
+
+static bool is_about_guest(const Envelope *envelope)
+{
+    return verb_rule(envelope->verb)->flags & VERB_ABOUT_GUEST;
+}
+
+/* The site whose login a request's caller is; NULL for this one, or one that is not trusted. */
+static const struct peer *peer_of_caller(const struct verifier *verifier, const struct message *message)
+{
+    return is_about_guest(message->envelope) ? peers_named(verifier->trusted, message->envelope->caller->site)
+                                             : verifier_find_peer(verifier, message->from);
 }
 
 const char *verifier_name_to_look_up(const struct verifier *verifier, const struct message *message)
 {
-    const struct peer *peer = verifier_find_peer(verifier, message->from);
     const Envelope *envelope = message->envelope;
 
-    if (!peer || !envelope || envelope->is_reply || !speaks_for_person(message) || !envelope->caller ||
-        !envelope->caller->user)
+    if (!envelope || envelope->is_reply || !speaks_for_person(message) || !envelope->caller || !envelope->caller->user)
         return NULL;
-    return user_map_local_name(peer->users, message->pool, envelope->caller->user);
+    const struct peer *peer = peer_of_caller(verifier, message);
+    return peer ? user_map_local_name(peer->users, message->pool, envelope->caller->user) : NULL;
 }
 
-/* Of what another site says of a person, only the name is believed. A controller judges a submitter. */
+/* Of what another site says of a person, only the name is believed, and at dbd that they administer that site. A
+ * controller judges a submitter. */
 static bool identify_caller(const struct verifier *verifier, struct message *message, Envelope *envelope, GError **err)
 {
-    const struct peer *peer = verifier_find_peer(verifier, message->from);
-
     if (!speaks_for_person(message)) {
         envelope->caller = NULL;
         return true;
     }
     if (!envelope->caller || !envelope->caller->user || !*envelope->caller->user)
         return error_set(err, ERR__DENIED, "the request names no caller");
+    const struct peer *peer = peer_of_caller(verifier, message);
     if (!peer)
-        return true;
+        return !is_about_guest(envelope) || error_set(err, ERR__DENIED, "the caller's site is not trusted");
     const Caller *stated = envelope->caller;
     envelope->caller = verifier->self.role == ROLE_DBD
                            ? peer_any_user(peer, verifier->callers, message->pool, stated->user)
                            : peer_map_user(peer, verifier->callers, message->pool, stated->user, err);
     if (!envelope->caller)
         return error_prefix(err, "site \"%s\"", verifier->self.site);
+    if (verifier->self.role == ROLE_DBD)
+        PB_SET(envelope->caller, is_home_admin, stated->is_site_admin);
     if (message->from.role == ROLE_CTLD && stated->site && stated->login)
         envelope->caller->submitter = arena_printf(message->pool, "%s@%s", stated->login, stated->site);
     return true;

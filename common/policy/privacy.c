@@ -40,9 +40,10 @@ static void coordinate_subtrees(struct privileges *person, const PolicyUser *rec
 
 void privileges_grant(struct privileges *person, const PolicyUser *record, const Policy *policy)
 {
-    if (!record || person->is_guest)
+    if (!record)
         return;
-    person->level = MAX(person->level, record->admin_level);
+    if (!person->is_guest)
+        person->level = MAX(person->level, record->admin_level);
     if (record->n_coordinates == 0)
         return;
     if (!person->coordinated)
@@ -51,6 +52,14 @@ void privileges_grant(struct privileges *person, const PolicyUser *record, const
         g_hash_table_add(person->coordinated, g_strdup(record->coordinates[i]));
     if (policy)
         coordinate_subtrees(person, record, policy);
+}
+
+AdminLevel privileges_site_level(const PolicyUser *record, const char *site)
+{
+    for (size_t i = 0; record && i < record->n_site_levels; i++)
+        if (g_str_equal(record->site_levels[i]->site, site))
+            return record->site_levels[i]->level;
+    return ADMIN_LEVEL__NONE;
 }
 
 bool privileges_coordinates(const struct privileges *person, const char *account)

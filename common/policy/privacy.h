@@ -11,7 +11,7 @@ struct privileges {
     char *user;              /* the person, as in people.h; NULL if the caller's uid has no name */
     AdminLevel level;        /* a site's administrators have the highest */
     GHashTable *coordinated; /* a set of account names, with all those beneath them; NULL if there are none */
-    bool is_guest;           /* at a site from which accounting rights do not work */
+    bool is_guest;           /* from a site whose people do not keep their level here */
 };
 
 /* What the credential alone gives. The caller owns the result. */
@@ -20,8 +20,12 @@ void privileges_free(struct privileges *person);
 typedef struct privileges privileges;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(privileges, privileges_free)
 
-/* Adds what one cluster's policy grants to the person with this record. Either may be NULL. */
+/* Adds what one cluster's policy grants to the person with this record. Either may be NULL. A guest
+ * gets only the accounts that they coordinate, and nobody a level that is for one site. */
 void privileges_grant(struct privileges *person, const PolicyUser *record, const Policy *policy);
+
+/* The level that a record, which may be NULL, gives for that site in particular. */
+AdminLevel privileges_site_level(const PolicyUser *record, const char *site);
 
 /* Whether the person coordinates that account, or any at all. */
 bool privileges_coordinates(const struct privileges *person, const char *account);

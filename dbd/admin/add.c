@@ -80,8 +80,9 @@ static const enum attribute *key_of(const struct addition *work)
     static const enum attribute account_key[] = {ATTR_CLUSTER, ATTR_ACCOUNT, ATTR_NONE};
     static const enum attribute allocation_key[] = {ATTR_ALLOCATION, ATTR_ACCOUNT, ATTR_NONE};
     const admin_command *command = work->command;
-    const bool has_role_only = command_setting(command, ATTR_ADMIN_LEVEL) && !command->where[ATTR_ACCOUNT].set &&
-                               !command_setting(command, ATTR_DEFAULT_ACCOUNT);
+    const bool has_role = command_setting(command, ATTR_ADMIN_LEVEL) || command_setting(command, ATTR_SITE_LEVELS);
+    const bool has_role_only =
+        has_role && !command->where[ATTR_ACCOUNT].set && !command_setting(command, ATTR_DEFAULT_ACCOUNT);
 
     if (work->kind == KIND_ACCOUNT)
         return account_key;

@@ -9,7 +9,7 @@ static bool is_needed(const policy_catalog *catalog, const struct record *user)
         if (record->kind == KIND_ASSOCIATION ||
             (record->kind == KIND_COORDINATOR && catalog_named(catalog, KIND_ACCOUNT, record->values[ATTR_ACCOUNT])))
             return true;
-    return user->values[ATTR_ADMIN_LEVEL] != NULL;
+    return user->values[ATTR_ADMIN_LEVEL] || user->values[ATTR_SITE_LEVELS];
 }
 
 static void delete_orphans(policy_catalog *catalog, enum kind kind)

@@ -98,8 +98,7 @@ static bool transfer(const struct credit *credit, GError **err)
     if (!catalog_require(credit->catalog, KIND_ALLOCATION, credit->allocation, err))
         return false;
 
-    const AllocationPage *page =
-        allocation_balances(request->conn, request->pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, request->now, err);
+    const AllocationPage *page = allocation_balances(request->conn, request->pool, request->now, err);
     if (!page)
         return false;
     const double spare = free_hours(request, allocation_view_named(page, credit->allocation));

@@ -62,12 +62,13 @@ static char *describe_user(const struct dumper *dump, const char *user)
     const policy_catalog *catalog = dump->catalog;
     const struct record *account = catalog_default(catalog, KIND_ASSOCIATION, user, dump->cluster);
     const struct record *wckey = catalog_default(catalog, KIND_WCKEY, user, dump->cluster);
+    const char *const *own = catalog_named(catalog, KIND_USER, user)->values;
     GString *out = g_string_new(NULL);
 
     write_option(catalog->pool, out, NULL, ATTR_DEFAULT_ACCOUNT, account ? account->values[ATTR_ACCOUNT] : NULL);
     write_option(catalog->pool, out, NULL, ATTR_DEFAULT_WCKEY, wckey ? wckey->values[ATTR_WCKEY] : NULL);
-    write_option(catalog->pool, out, NULL, ATTR_ADMIN_LEVEL,
-                 catalog_named(catalog, KIND_USER, user)->values[ATTR_ADMIN_LEVEL]);
+    write_option(catalog->pool, out, NULL, ATTR_ADMIN_LEVEL, own[ATTR_ADMIN_LEVEL]);
+    write_option(catalog->pool, out, NULL, ATTR_SITE_LEVELS, own[ATTR_SITE_LEVELS]);
     write_option(catalog->pool, out, NULL, ATTR_COORDINATORS,
                  selection_names_of_user(catalog, user, KIND_COORDINATOR, NULL));
     write_option(catalog->pool, out, "WCKeys", ATTR_WCKEY,

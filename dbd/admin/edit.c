@@ -16,7 +16,9 @@
 #include "dbd/catalog/store.h"
 #include "dbd/ledger/reset.h"
 #include "dbd/ledger/rollup.h"
+#include "dbd/policy/policy.h"
 #include "dbd/policy/publisher.h"
+#include "dbd/server/access.h"
 
 static bool act(struct request *request, policy_catalog *catalog, const admin_command *command, bool *matched,
                 GError **err)
@@ -54,6 +56,25 @@ static bool change(struct request *request, policy_catalog *catalog, const admin
     return catalog->line && error_prefix(err, "%s:%u", edit->file_name, catalog->line);
 }
 
+/* A dump may be loaded before the sites that it names have been heard from. */
+static bool check_sites(const struct request *request, const policy_catalog *catalog, GError **err)
+{
+    if (((const AdminEdit *)request->body)->action == ADMIN_EDIT__ACTION__LOAD)
+        return true;
+    EACH_RECORD (record, catalog->touched) {
+        const PolicyUser now = policy_site_levels(request->pool, record->values[ATTR_SITE_LEVELS]);
+        const PolicyUser before = policy_site_levels(request->pool, record_stored(record, ATTR_SITE_LEVELS));
+
+        for (size_t i = 0; i < now.n_site_levels; i++) {
+            const char *site = now.site_levels[i]->site;
+
+            if (!privileges_site_level(&before, site) && !access_knows_site(request, site))
+                return error_set(err, ERR__NOT_FOUND, "bad SiteAdminLevel: no cluster is at site \"%s\"", site);
+        }
+    }
+    return true;
+}
+
 static bool reset_usage(const struct request *request, const policy_catalog *catalog, const struct record *record,
                         GError **err)
 {
@@ -77,8 +98,10 @@ static bool store(const struct request *request, const policy_catalog *catalog, 
         if (record->resets_usage && !reset_usage(request, catalog, record, err))
             return false;
         if (record->kind == KIND_CLUSTER && record->is_deleted)
-            db_queue(request->conn, SQL("UPDATE cluster_beacons SET site = NULL WHERE cluster = $1",
-                                        DB_TEXT(record->values[ATTR_CLUSTER])));
+            db_queue(request->conn,
+                     SQL("UPDATE cluster_beacons SET (site, former_site) = (NULL, coalesce(site, former_site))"
+                         " WHERE cluster = $1",
+                         DB_TEXT(record->values[ATTR_CLUSTER])));
     }
     return store_save(request->conn, catalog, request->person->user ? request->person->user : "(unknown)", request->now,
                       err);
@@ -143,13 +166,13 @@ bool admin_handle_edit(struct request *request, GError **err)
     g_autoptr(admin_command) command = has_entity ? command_of_edit(request, edit, err) : NULL;
     bool matched = false;
 
-    if ((has_entity && !command) || !permission_check_action(request->person, edit->action, command, err))
+    if ((has_entity && !command) || !permission_check_action(request, edit->action, command, err))
         return false;
 
     g_autoptr(policy_catalog) catalog = admin_load_catalog(request, err);
     return catalog && change(request, catalog, command, &matched, err) &&
-           permission_check_changes(request->person, catalog, err) && used_names_check(request, catalog, err) &&
-           plan_and_store(request, catalog, matched, err);
+           permission_check_changes(request, catalog, err) && check_sites(request, catalog, err) &&
+           used_names_check(request, catalog, err) && plan_and_store(request, catalog, matched, err);
 }
 
 void admin_reply_to_edit(struct server *server, struct request *request)

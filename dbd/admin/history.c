@@ -2,6 +2,7 @@
 
 #include "common/conf/conf.h"
 #include "common/text/timestamp.h"
+#include "dbd/server/access.h"
 
 enum {
     BATCH_ROWS = 5000
@@ -41,11 +42,13 @@ static bool is_about_hours(const char *action)
            g_str_has_suffix(action, kinds[KIND_CREDIT].plural);
 }
 
-static bool may_see(const struct privileges *person, uint32_t private_data, const char *const *cells)
+static bool may_see(const struct request *request, uint32_t private_data, const char *const *cells)
 {
     const uint32_t kind = PRIVATE_USERS | PRIVATE_ACCOUNTS | (is_about_hours(cells[ATTR_ACTION]) ? PRIVATE_USAGE : 0);
 
-    return privacy_allows(private_data, kind, person, cells[ATTR_USER], cells[ATTR_ACCOUNT]);
+    if (cells[ATTR_CLUSTER])
+        return access_allows(request, cells[ATTR_CLUSTER], private_data, kind, cells[ATTR_USER], cells[ATTR_ACCOUNT]);
+    return privacy_allows(private_data, kind, request->person, cells[ATTR_USER], cells[ATTR_ACCOUNT]);
 }
 
 bool history_list_transactions(struct listing *out, uint32_t private_data, GError **err)
@@ -66,7 +69,7 @@ bool history_list_transactions(struct listing *out, uint32_t private_data, GErro
         while (db_next(rows)) {
             id = db_int(rows, 0);
             read_cells(rows, transaction_columns, cells);
-            if (command_accepts(out->command, cells) && may_see(request->person, private_data, cells) &&
+            if (command_accepts(out->command, cells) && may_see(request, private_data, cells) &&
                 !listing_add(out, id, cells))
                 return true;
         }
@@ -84,7 +87,7 @@ static int64_t default_start(const admin_command *command, int64_t now)
     return start;
 }
 
-bool history_list_events(struct listing *out, GError **err)
+bool history_list_events(struct listing *out, uint32_t private_data, GError **err)
 {
     struct request *request = out->request;
     const AdminQuery *query = request->body;
@@ -101,7 +104,9 @@ bool history_list_events(struct listing *out, GError **err)
     for (uint64_t position = 0; rows && db_next(rows); position++) {
         read_cells(rows, event_columns, cells);
         if ((!is_local || g_str_equal(cells[ATTR_CLUSTER], command->local_cluster)) &&
-            command_accepts(command, cells) && !listing_add(out, position, cells))
+            command_accepts(command, cells) &&
+            access_allows(request, cells[ATTR_CLUSTER], private_data, PRIVATE_EVENTS, NULL, NULL) &&
+            !listing_add(out, position, cells))
             break;
     }
     return rows != NULL;

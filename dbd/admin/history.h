@@ -7,4 +7,4 @@
 bool history_list_transactions(struct listing *out, uint32_t private_data, GError **err);
 
 /* The times that nodes were out of service, and that clusters had each size. */
-bool history_list_events(struct listing *out, GError **err);
+bool history_list_events(struct listing *out, uint32_t private_data, GError **err);

@@ -14,6 +14,7 @@
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/policy/clusters.h"
+#include "dbd/server/access.h"
 
 struct show {
     struct listing out;
@@ -32,6 +33,13 @@ static bool sees_all(const struct show *show, uint32_t kind)
     return privacy_allows_all(show->private_data, kind, show->person);
 }
 
+/* Whether the person is a reviewer or better on the cluster of an association, which may be NULL. */
+static bool oversees(const struct show *show, const struct record *association)
+{
+    return association && association->kind == KIND_ASSOCIATION &&
+           access_level_on(show->out.request, association->values[ATTR_CLUSTER]) >= ADMIN_LEVEL__REVIEWER;
+}
+
 static bool sees_user(const struct show *show, const char *user, const char *account)
 {
     if (privacy_allows(show->private_data, PRIVATE_USERS, show->person, user, account))
@@ -39,26 +47,44 @@ static bool sees_user(const struct show *show, const char *user, const char *acc
     if (account)
         return false;
     EACH_RECORD (record, catalog_of_user(show->catalog, user))
-        if (privileges_coordinates(show->person, record->values[ATTR_ACCOUNT]))
+        if (privileges_coordinates(show->person, record->values[ATTR_ACCOUNT]) || oversees(show, record))
             return true;
     return false;
 }
 
 static bool sees_account(const struct show *show, const char *account)
 {
-    return privacy_allows(show->private_data, PRIVATE_ACCOUNTS, show->person, NULL, account) ||
-           g_hash_table_contains(show->own_accounts, account);
+    if (privacy_allows(show->private_data, PRIVATE_ACCOUNTS, show->person, NULL, account) ||
+        g_hash_table_contains(show->own_accounts, account))
+        return true;
+    EACH_RECORD (cluster, show->catalog->records[KIND_CLUSTER])
+        if (oversees(show, catalog_account_on(show->catalog, cluster->values[ATTR_CLUSTER], account)))
+            return true;
+    return false;
+}
+
+/* Wherever they are, people see their own associations and accounts, and what they coordinate. */
+static bool is_closed(const struct show *show, const char *cluster, const char *user, const char *account)
+{
+    const bool is_own =
+        user ? g_str_equal(user, show->person->user) : g_hash_table_contains(show->own_accounts, account);
+
+    return !is_own && !privileges_coordinates(show->person, account) && !access_is_open(show->out.request, cluster);
 }
 
 static bool sees(const struct show *show, const char *const *cells)
 {
+    const char *cluster = cells[ATTR_CLUSTER];
     const char *user = cells[ATTR_USER];
     const char *account = cells[ATTR_ACCOUNT];
 
     if (cells[ATTR_ALLOCATION])
         return g_hash_table_contains(show->allocations, cells[ATTR_ALLOCATION]);
-    return show->command->entity->kind == KIND_CLUSTER ||
-           ((!user || sees_user(show, user, account)) && (!account || sees_account(show, account)));
+    if (show->command->entity->kinds & OF(CLUSTER) ||
+        (cluster && access_level_on(show->out.request, cluster) >= ADMIN_LEVEL__REVIEWER))
+        return true;
+    return (!user || sees_user(show, user, account)) && (!account || sees_account(show, account)) &&
+           !(cluster && is_closed(show, cluster, user, account));
 }
 
 /* A row that may be seen can still name, in passing, what may not. */
@@ -177,7 +203,7 @@ static bool list_records(struct show *show, struct request *request, const Direc
     if (!catalog)
         return false;
     EACH_RECORD (record, catalog_of_user(catalog, request->policy_user->name))
-        if (record->kind == KIND_ASSOCIATION && !show->person->is_guest)
+        if (record->kind == KIND_ASSOCIATION)
             g_hash_table_add(own_accounts, (char *)record->values[ATTR_ACCOUNT]);
     if (command->flags & FLAG_WITH_DELETED &&
         !store_load_deleted(request->conn, catalog, wanted & ~OF(COORDINATOR), err))
@@ -218,8 +244,8 @@ bool admin_handle_show(struct request *request, GError **err)
         return list_allocations(&show, request, known, err);
     if (command->entity->kind != KIND_EVENT)
         return list_records(&show, request, known, err);
-    return sees_all(&show, PRIVATE_EVENTS)
-               ? history_list_events(&show.out, err)
+    return sees_all(&show, PRIVATE_EVENTS) || access_highest_level(request) >= ADMIN_LEVEL__REVIEWER
+               ? history_list_events(&show.out, show.private_data, err)
                : error_set(err, ERR__DENIED, "PrivateData keeps events from user \"%s\"", request->person->user);
 }
 
@@ -231,7 +257,7 @@ bool admin_handle_dump(struct request *request, GError **err)
     const struct record *cluster = catalog ? catalog_require(catalog, KIND_CLUSTER, name, err) : NULL;
     Dump *reply = PB_NEW(request->pool, dump);
 
-    if (!cluster)
+    if (!cluster || !access_require_reviewer(request, name, err))
         return false;
     catalog->names = request->names;
     reply->text = dump_write(catalog, cluster);

@@ -14,6 +14,7 @@
 
 struct payer {
     struct charge charge;
+    bool is_listed;             /* among the spending */
     GPtrArray *covering;        /* if it drew on no allocation: those with a Start that cover it */
     const char *covering_names; /* the same text for all payers that have the same */
 };
@@ -35,6 +36,7 @@ struct balances {
     db *conn;
     arena *pool;
     const AllocationQuery *query;
+    struct spending_filter filter;
     AllocationPage *page;
     allocation_index *index;
     GHashTable *views;  /* by id */
@@ -121,6 +123,8 @@ static void add_payer(struct balances *balances, const char *cluster, struct cha
     GString *covering_names = g_string_new(NULL);
 
     payer->charge = charge;
+    payer->is_listed =
+        balances->query->with_spending && balances->filter.lists(balances->filter.context, cluster, &charge);
     payer->covering =
         allocations_covering(balances->index, (struct allocation_use){cluster, charge.path, charge.depth, charge.qos});
     for (size_t i = payer->covering->len; i-- > 0;) {
@@ -174,7 +178,7 @@ static void count_use(struct balances *balances, struct use use, AllocationView 
     const int period = use.piece->period;
     const bool is_in_period = period >= 0 && (size_t)period + 1 < balances->query->n_cuts;
 
-    if (is_in_period && balances->query->with_spending && use.hours > 0)
+    if (is_in_period && use.payer->is_listed && use.hours > 0)
         note_spending(balances, use, view);
     if (!view)
         return;
@@ -280,7 +284,8 @@ static bool add_slices(struct balances *balances, GError **err)
     return rows != NULL;
 }
 
-AllocationPage *allocation_balances(db *conn, arena *pool, const AllocationQuery *query, int64_t now, GError **err)
+AllocationPage *allocation_survey(db *conn, arena *pool, const AllocationQuery *query, struct spending_filter filter,
+                                  int64_t now, GError **err)
 {
     g_autoptr(policy_catalog) catalog = store_load(conn, pool, OF(ALLOCATION) | OF(CREDIT), err);
     AllocationPage *page = catalog ? policy_allocations(catalog) : NULL;
@@ -292,6 +297,7 @@ AllocationPage *allocation_balances(db *conn, arena *pool, const AllocationQuery
         conn,
         pool,
         query,
+        filter,
         page,
         .views = g_hash_table_new(g_int64_hash, g_int64_equal),
         .payers = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -307,6 +313,12 @@ AllocationPage *allocation_balances(db *conn, arena *pool, const AllocationQuery
     for (size_t i = 0; i < balances.unassigned->len; i++)
         share_out(&balances, g_array_index(balances.unassigned, struct use, i));
     return add_slices(&balances, err) ? page : NULL;
+}
+
+AllocationPage *allocation_balances(db *conn, arena *pool, int64_t now, GError **err)
+{
+    return allocation_survey(conn, pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, (struct spending_filter){0}, now,
+                             err);
 }
 
 const AllocationView *allocation_view_named(const AllocationPage *page, const char *name)

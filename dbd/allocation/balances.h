@@ -8,8 +8,20 @@
 #include "common/allocation/allocation.h"
 #include "dbd/db/db.h"
 
+struct charge;
+
+/* Chooses the use that a query's spending lists. */
+struct spending_filter {
+    bool (*lists)(const void *context, const char *cluster, const struct charge *charge);
+    const void *context;
+};
+
 /* Every allocation, with no regard to the query's accounts or to privacy, in pool. The cuts must rise. */
-AllocationPage *allocation_balances(db *conn, arena *pool, const AllocationQuery *query, int64_t now, GError **err);
+AllocationPage *allocation_survey(db *conn, arena *pool, const AllocationQuery *query, struct spending_filter filter,
+                                  int64_t now, GError **err);
+
+/* Likewise, without periods or spending. */
+AllocationPage *allocation_balances(db *conn, arena *pool, int64_t now, GError **err);
 
 /* NULL if there is none. */
 const AllocationView *allocation_view_named(const AllocationPage *page, const char *name);

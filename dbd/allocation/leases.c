@@ -69,7 +69,7 @@ static bool refresh_totals(struct totals *totals, db *conn, GError **err)
         return true;
 
     g_autoptr(arena) pool = arena_new();
-    const AllocationPage *page = allocation_balances(conn, pool, &(AllocationQuery)ALLOCATION_QUERY__INIT, now, err);
+    const AllocationPage *page = allocation_balances(conn, pool, now, err);
     if (!page)
         return false;
     g_hash_table_remove_all(totals->views);

@@ -2,17 +2,20 @@
 
 #include "common/conf/conf.h"
 #include "dbd/allocation/balances.h"
+#include "dbd/ledger/charge.h"
 #include "dbd/policy/clusters.h"
+#include "dbd/server/access.h"
 
 enum {
     MAX_CUTS = 4000
 };
 
 struct viewer {
-    const struct privileges *person;
+    struct request *request;
     uint32_t private_data;
     GHashTable *own;    /* the accounts that the person is in, and all above them */
     GHashTable *wanted; /* empty for all */
+    GHashTable *closed; /* the clusters that have been said to be */
 };
 
 static bool find_own_accounts(struct request *request, GHashTable *own, GError **err)
@@ -43,15 +46,26 @@ static bool sees_allocation(const struct viewer *viewer, const AllocationView *v
     const char *account = view->allocation->account;
 
     return wants(viewer, &account, 1) &&
-           (view->is_own ||
-            privacy_allows(viewer->private_data, PRIVATE_USAGE | PRIVATE_ACCOUNTS, viewer->person, NULL, account));
+           (view->is_own || privacy_allows(viewer->private_data, PRIVATE_USAGE | PRIVATE_ACCOUNTS,
+                                           viewer->request->person, NULL, account));
 }
 
-static bool sees_spending(const struct viewer *viewer, const Spending *row)
+static bool sees_spending(const void *context, const char *cluster, const struct charge *charge)
 {
-    return wants(viewer, row->account_path, row->n_account_path) &&
-           privacy_allows(viewer->private_data, PRIVATE_USAGE, viewer->person, row->user,
-                          row->n_account_path ? row->account_path[row->n_account_path - 1] : NULL);
+    const struct viewer *viewer = context;
+    struct request *request = viewer->request;
+    const struct privileges person = access_person_on(request, cluster);
+    g_autoptr(GError) closed = NULL;
+
+    if (!wants(viewer, charge->path, charge->depth) ||
+        !privacy_allows(viewer->private_data, PRIVATE_USAGE, &person, charge->user,
+                        charge->depth ? charge->path[charge->depth - 1] : NULL))
+        return false;
+    if (g_strcmp0(charge->user, person.user) == 0 || access_check_open(request, cluster, &closed))
+        return true;
+    if (g_hash_table_add(viewer->closed, (char *)g_intern_string(cluster)))
+        request_notice(request, "%s", closed->message);
+    return false;
 }
 
 static AllocationPage *filter_page(const struct viewer *viewer, const AllocationPage *all, arena *pool)
@@ -64,9 +78,8 @@ static AllocationPage *filter_page(const struct viewer *viewer, const Allocation
         if (sees_allocation(viewer, all->allocations[i]))
             PB_ADD(pool, page, allocations, all->allocations[i]);
     }
-    for (size_t i = 0; i < all->n_spending; i++)
-        if (sees_spending(viewer, all->spending[i]))
-            PB_ADD(pool, page, spending, all->spending[i]);
+    page->spending = all->spending;
+    page->n_spending = all->n_spending;
     return page;
 }
 
@@ -75,6 +88,7 @@ AllocationPage *allocations_visible(struct request *request, const AllocationQue
     const Directory *known = clusters_list(request->conn, request->pool, err);
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) closed = g_hash_table_new(NULL, NULL);
 
     if (!known || !find_own_accounts(request, own, err))
         return NULL;
@@ -84,8 +98,9 @@ AllocationPage *allocations_visible(struct request *request, const AllocationQue
     for (size_t i = 0; i < query->n_accounts; i++)
         g_hash_table_add(wanted, g_ascii_strdown(query->accounts[i], -1));
 
-    const struct viewer viewer = {request->person, clusters_private_data(request->conf, known), own, wanted};
-    const AllocationPage *all = allocation_balances(request->conn, request->pool, query, request->now, err);
+    const struct viewer viewer = {request, clusters_private_data(request->conf, known), own, wanted, closed};
+    const AllocationPage *all = allocation_survey(request->conn, request->pool, query,
+                                                  (struct spending_filter){sees_spending, &viewer}, request->now, err);
     return all ? filter_page(&viewer, all, request->pool) : NULL;
 }
 

@@ -35,6 +35,7 @@ enum {
     OF_USERS = ASSOC | OF(COORDINATOR) | OF(WCKEY) | HISTORY,
 };
 
+#define ADMIN_LEVELS "Reviewer,Operator,Administrator"
 #define QOS_FLAGS \
     "DenyOnLimit,EnforceUsageThreshold,NoReserve,PartitionMaxNodes,PartitionMinNodes,OverPartQOS," \
     "PartitionTimeLimit,RequiresReservation,NoDecay,UsageFactorSafe"
@@ -54,7 +55,7 @@ const struct attribute_row attributes[] = {
     [ATTR_DESCRIPTION] = {"Description", "Descriptions", "Descr", 20, OF(ACCOUNT) | QOS, VALUE_TEXT, "description"},
     [ATTR_ORGANIZATION] = {"Organization", "Organizations", "Org", 20, OF(ACCOUNT), VALUE_TEXT, "organization"},
     [ATTR_ADMIN_LEVEL] = {"AdminLevel", NULL, "Admin", 9, OF(USER), VALUE_CHOICE, "admin_level", .unset = "None",
-                          .choices = "Reviewer,Operator,Administrator"},
+                          .choices = ADMIN_LEVELS},
     [ATTR_CLASSIFICATION] = {"Classification", NULL, "Class", 9, OF(CLUSTER), VALUE_CHOICE, "classification",
                              .choices = "Capability,Capacity,Capapacity"},
     [ATTR_NUMBER] = {"ID", "Index", NULL, 6, OF(CLUSTER), VALUE_COUNT, "number", AUTOMATIC, "0"},
@@ -125,6 +126,8 @@ const struct attribute_row attributes[] = {
     [ATTR_REFUNDED] = {"Serial", NULL, NULL, 30, CREDIT, VALUE_TEXT, "refunded"},
     [ATTR_CREDITOR] = {"Actor", "Actors", NULL, 10, CREDIT, VALUE_LABEL, "actor"},
     [ATTR_CREDIT_REASON] = {"Reason", NULL, NULL, -40, CREDIT, VALUE_TEXT, "reason"},
+    [ATTR_SITE_LEVELS] = {"SiteAdminLevel", NULL, "Site Admin", 20, OF(USER), VALUE_SITE_LEVELS, "site_admin_levels",
+                          .choices = ADMIN_LEVELS},
 
     [ATTR_DEFAULT_ACCOUNT] = {"DefaultAccount", "DefAcct", "Def Acct", 10, OF(USER), VALUE_NAME},
     [ATTR_DEFAULT_WCKEY] = {"DefaultWCKey", NULL, "Def WCKey", 10, OF(USER), VALUE_NAME},

@@ -100,6 +100,7 @@ enum attribute {
     ATTR_REFUNDED,
     ATTR_CREDITOR,
     ATTR_CREDIT_REASON,
+    ATTR_SITE_LEVELS,
     STORED_ATTRIBUTES,
 
     /* Set by changing other records. */
@@ -156,6 +157,7 @@ enum value_type {
     VALUE_QOS_LIST,
     VALUE_CHOICE,
     VALUE_CHOICES,
+    VALUE_SITE_LEVELS, /* "south:Operator,west:Reviewer" */
     VALUE_COUNT,
     VALUE_SHARES,
     VALUE_MINUTES,

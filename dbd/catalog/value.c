@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/base/each.h"
+#include "common/base/order.h"
 #include "common/text/abbreviation.h"
 #include "common/text/duration.h"
 #include "common/text/list.h"
@@ -245,13 +247,56 @@ static bool read_resources(const struct reading *in, const char **value, GError 
     return true;
 }
 
+static gboolean is_for_site(const void *item, const void *site)
+{
+    return g_str_has_prefix(item, site) && ((const char *)item)[strlen(site)] == ':';
+}
+
+/* text is "south:Operator", or "south:None" to take the level away. */
+static bool set_site_level(const struct reading *in, GPtrArray *items, char *text, GError **err)
+{
+    const char *site = strsep(&text, ":");
+    unsigned index;
+
+    if (!text || !*site || !*text)
+        return error_set(err, ERR__BAD_INPUT, "each item is a site and a level, as in south:Operator or south:None");
+    if (!check_text(site, MAX_NAME_BYTES, err))
+        return false;
+    if (g_ptr_array_find_with_equal_func(items, site, is_for_site, &index))
+        g_ptr_array_remove_index_fast(items, index);
+    if (g_ascii_strcasecmp(text, "None") == 0)
+        return true;
+
+    const char *level = read_one_choice(in, text, err);
+    if (level)
+        g_ptr_array_add(items, g_strdup_printf("%s:%s", site, level));
+    return level != NULL;
+}
+
+/* As in a list of resources, what is not named stays as it is. */
+static bool read_site_levels(const struct reading *in, const char **value, GError **err)
+{
+    g_autoptr(GPtrArray) items = list_split(*value);
+    g_autoptr(GPtrArray) given = list_split(in->text);
+
+    EACH_ITEM (char, item, given) {
+        if (!set_site_level(in, items, item, err))
+            return false;
+        if (items->len > MAX_LIST_ITEMS)
+            return error_set(err, ERR__TOO_LARGE, "a list may have %d items", MAX_LIST_ITEMS);
+    }
+    g_ptr_array_sort(items, order_strings);
+    *value = items->len ? arena_adopt(in->pool, list_join(items)) : NULL;
+    return true;
+}
+
 static reader *const readers[] = {
     [VALUE_TEXT] = read_text,       [VALUE_NAME] = read_name,       [VALUE_LABEL] = read_name,
     [VALUE_NAMES] = read_list,      [VALUE_LABELS] = read_list,     [VALUE_QOS_LIST] = read_list,
     [VALUE_CHOICE] = read_choice,   [VALUE_CHOICES] = read_list,    [VALUE_COUNT] = read_number,
     [VALUE_SHARES] = read_number,   [VALUE_MINUTES] = read_number,  [VALUE_SECONDS] = read_number,
     [VALUE_DURATION] = read_number, [VALUE_DECIMAL] = read_decimal, [VALUE_TRES] = read_resources,
-    [VALUE_TIME] = read_number,     [VALUE_HOURS] = read_hours,
+    [VALUE_TIME] = read_number,     [VALUE_HOURS] = read_hours,     [VALUE_SITE_LEVELS] = read_site_levels,
 };
 
 static bool means_unset(struct clause clause)
@@ -260,6 +305,8 @@ static bool means_unset(struct clause clause)
     const bool is_wording = row->type == VALUE_TEXT || row->type == VALUE_NAME || row->type == VALUE_LABEL ||
                             readers[row->type] == read_list;
 
+    if (row->type == VALUE_SITE_LEVELS && g_ascii_strcasecmp(clause.text, "None") == 0)
+        return true;
     if (!*clause.text || (row->unset && g_ascii_strcasecmp(clause.text, row->unset) == 0))
         return true;
     if (row->type == VALUE_HOURS)

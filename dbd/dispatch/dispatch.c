@@ -10,6 +10,7 @@
 #include "common/daemon/log.h"
 #include "dbd/admin/handlers.h"
 #include "dbd/allocation/listing.h"
+#include "dbd/dispatch/admission.h"
 #include "dbd/dispatch/beacon.h"
 #include "dbd/import/import.h"
 #include "dbd/ingest/feeds.h"
@@ -17,6 +18,7 @@
 #include "dbd/policy/policy.h"
 #include "dbd/report/handlers.h"
 #include "dbd/review/handlers.h"
+#include "dbd/server/access.h"
 #include "dbd/share/listing.h"
 
 /* What dbd does for a verb. common/auth/roles.c says who may send each. */
@@ -31,6 +33,9 @@ struct handler {
 
     /* Before the first page, dbd stores all that each reachable controller has committed. */
     bool catches_up;
+
+    /* It checks the caller's level on the cluster that it is about, so a level for one site is enough to reach it. */
+    bool checks_cluster;
 
     /* If set, it takes the request on the loop's thread once that has committed (or, in a retry, was found to have),
      * and calls server_reply when it is ready. It may add notices. */
@@ -49,7 +54,7 @@ static const struct handler handlers[] = {
 
     /* skerry review, whatif and import. */
     {VERB__REVIEW_FIGURES, review_handle_figures, .catches_up = true},
-    {VERB__REVIEW_SCENARIO, review_handle_scenario},
+    {VERB__REVIEW_SCENARIO, review_handle_scenario, .checks_cluster = true},
     {VERB__IMPORT_BATCH, import_handle_batch, .mutates = true, .catches_up = true},
     {VERB__IMPORT_END, import_handle_end, .mutates = true, .reply_later = import_reply_to_end},
     /* Allocations. */
@@ -59,7 +64,7 @@ static const struct handler handlers[] = {
     /* Administration. */
     {VERB__ADMIN_SHOW, admin_handle_show},
     {VERB__ADMIN_EDIT, admin_handle_edit, .mutates = true, .catches_up = true, .reply_later = admin_reply_to_edit},
-    {VERB__ADMIN_DUMP, admin_handle_dump},
+    {VERB__ADMIN_DUMP, admin_handle_dump, .checks_cluster = true},
     {VERB__ADMIN_ROLL, admin_handle_rollup, .mutates = true},
     {VERB__ADMIN_CONFIG, admin_handle_config},
 };
@@ -127,7 +132,11 @@ static bool recall_answer(struct request *request, const db_rows *stored, GError
 
 static bool is_permitted(const struct exchange *exchange, GError **err)
 {
-    return verb_permits(exchange->message.envelope, exchange->request.person, err);
+    struct privileges person = *exchange->request.person;
+
+    if (exchange->handler->checks_cluster)
+        person.level = access_highest_level(&exchange->request);
+    return verb_permits(exchange->message.envelope, &person, err);
 }
 
 static bool run_mutation(const struct exchange *exchange, struct request *request, GError **err)
@@ -173,7 +182,7 @@ static bool run_as_person(struct exchange *exchange, db *conn, GError **err)
     request->now = g_get_real_time() / G_USEC_PER_SEC;
     request->person = person;
     request->policy_user = policy_load_caller(conn, request->pool, request->caller, err);
-    if (!request->policy_user)
+    if (!request->policy_user || !access_load(request, err))
         return false;
     privileges_grant(person, request->policy_user, NULL);
     if (!exchange->handler->mutates)
@@ -202,15 +211,26 @@ static bool run_request(void *context, db *conn, GError **err)
            error_set(err, error_code(failure), "%s", naming_show_text(&request->names, failure->message));
 }
 
-static void start_again(struct exchange *exchange)
+static void discard_answer(struct request *request)
 {
-    struct request *request = &exchange->request;
-
-    g_clear_pointer(&request->caught_up, g_ptr_array_unref);
     request->reply = NULL;
     request->next_cursor.len = request->answer->n_notices = 0;
-    request->answer->has_cursor = false;
+    request->answer->has_body = request->answer->has_cursor = false;
+}
+
+static void start_again(struct exchange *exchange)
+{
+    g_clear_pointer(&exchange->request.caught_up, g_ptr_array_unref);
+    discard_answer(&exchange->request);
     catch_up(exchange, true);
+}
+
+static void start_with_admissions(void *context)
+{
+    struct exchange *exchange = context;
+
+    discard_answer(&exchange->request);
+    start_request(exchange, exchange->request.caught_up);
 }
 
 /* fedd counts the copies that were turned away, so each gets the answer. */
@@ -228,8 +248,7 @@ static void store_refusal(struct exchange *exchange, const GError *err)
 
     exchange->refusal = failure_of(err, request->pool);
     exchange->may_commit = false;
-    request->answer->has_body = request->answer->has_cursor = false;
-    request->answer->n_notices = 0;
+    discard_answer(request);
     start_request(exchange, request->caught_up);
 }
 
@@ -254,6 +273,10 @@ static void finish_request(void *context, const GError *err)
     struct exchange *exchange = context;
     struct server *server = exchange->server;
 
+    if (*access_unasked(&exchange->request)) {
+        admissions_ask(server->admissions, &exchange->request, start_with_admissions, exchange);
+        return;
+    }
     if (err) {
         fail_request(exchange, err);
         return;

@@ -119,6 +119,17 @@ void feeds_receive_batch(struct feeds *feeds, struct message *message)
     feed_start_task(feed);
 }
 
+const struct address *feeds_find_controller(const struct feeds *feeds, const char *site)
+{
+    const struct feed *latest = NULL;
+
+    EACH_VALUE (const struct feed, feed, feeds->by_name)
+        if (g_strcmp0(feed->controller.site, site) == 0 && feed_is_reachable(feed) &&
+            (!latest || feed->heard_at > latest->heard_at))
+            latest = feed;
+    return latest ? &latest->controller : NULL;
+}
+
 /* While dbd itself was cut off, silence said nothing of the controllers. */
 void feeds_note_reconnection(struct feeds *feeds)
 {

@@ -16,6 +16,9 @@ void feeds_receive_beacon(struct feeds *feeds, struct address controller, const 
 /* Takes a FEED_BATCH, and its pool. */
 void feeds_receive_batch(struct feeds *feeds, struct message *message);
 
+/* The controller at a site that was last heard from; NULL if none is within reach. */
+const struct address *feeds_find_controller(const struct feeds *feeds, const char *site);
+
 /* Messages may have been lost. */
 void feeds_note_reconnection(struct feeds *feeds);
 

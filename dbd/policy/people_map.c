@@ -49,6 +49,7 @@ static PeopleMap *map_of_peers(const char *site, const peers *trusted, const Peo
         if (!users)
             return NULL;
         users->site = peer->site;
+        PB_SET(users, keeps_levels, peer->has_rights);
         PB_ADD(pool, map, sites, users);
     }
     add_former_sites(map, stored, trusted, pool);

@@ -1,6 +1,8 @@
 /* Turns the catalog into Policy messages. An attribute goes to the field that is named like its column. */
 #include "dbd/policy/policy.h"
 
+#include <string.h>
+
 #include "common/allocation/allocation.h"
 #include "common/policy/people.h"
 #include "common/text/list.h"
@@ -84,6 +86,28 @@ AdminLevel policy_admin_level(const char *value)
     return value ? ADMIN_LEVEL__REVIEWER + index_of_choice(ATTR_ADMIN_LEVEL, value) : ADMIN_LEVEL__NONE;
 }
 
+static void add_site_levels(arena *pool, PolicyUser *user, const char *value)
+{
+    g_autoptr(GPtrArray) items = list_split(value);
+
+    EACH_ITEM (char, item, items) {
+        SiteLevel *held = PB_NEW(pool, site_level);
+
+        held->site = arena_strdup(pool, strsep(&item, ":"));
+        held->level = policy_admin_level(item);
+        PB_ADD(pool, user, site_levels, held);
+    }
+}
+
+PolicyUser policy_site_levels(arena *pool, const char *value)
+{
+    PolicyUser user = POLICY_USER__INIT;
+
+    if (value)
+        add_site_levels(pool, &user, value);
+    return user;
+}
+
 static void set_field(arena *pool, void *message, const ProtobufCFieldDescriptor *field, const char *value)
 {
     void *member = G_STRUCT_MEMBER_P(message, field->offset);
@@ -163,6 +187,7 @@ static PolicyUser *user_of(const policy_catalog *catalog, const struct record *u
     person->name = user->values[ATTR_USER];
     if (user->values[ATTR_ADMIN_LEVEL])
         PB_SET(person, admin_level, policy_admin_level(user->values[ATTR_ADMIN_LEVEL]));
+    add_site_levels(catalog->pool, person, user->values[ATTR_SITE_LEVELS]);
     EACH_RECORD (record, catalog_of_user(catalog, person->name)) {
         if (record->kind == KIND_COORDINATOR)
             PB_ADD(catalog->pool, person, coordinates, record->values[ATTR_ACCOUNT]);
@@ -255,7 +280,7 @@ static const char caller_sql[] =
     "  UNION"
     "  SELECT below.cluster, below.account FROM covered"
     "  JOIN associations below ON below.cluster = covered.cluster AND below.parent = covered.account)"
-    " SELECT admin_level, ARRAY(SELECT DISTINCT account FROM covered) FROM users WHERE name = $1";
+    " SELECT admin_level, ARRAY(SELECT DISTINCT account FROM covered), site_admin_levels FROM users WHERE name = $1";
 
 PolicyUser *policy_load_caller(db *conn, arena *pool, const Caller *caller, GError **err)
 {
@@ -264,7 +289,7 @@ PolicyUser *policy_load_caller(db *conn, arena *pool, const Caller *caller, GErr
     person->name = caller->user ? caller_person(caller) : "";
     if (caller->is_site_admin)
         PB_SET(person, admin_level, ADMIN_LEVEL__ADMINISTRATOR);
-    if (caller->is_site_admin || caller->is_guest)
+    if (caller->is_site_admin || caller->is_barred)
         return person;
 
     g_autoptr(db_rows) rows = db_query(conn, SQL(caller_sql, DB_TEXT(person->name)), err);
@@ -273,6 +298,7 @@ PolicyUser *policy_load_caller(db *conn, arena *pool, const Caller *caller, GErr
     if (db_next(rows)) {
         PB_SET(person, admin_level, policy_admin_level(db_text(rows, 0)));
         person->coordinates = db_texts_in(pool, rows, 1, &person->n_coordinates);
+        add_site_levels(pool, person, db_text(rows, 2));
     }
     return person;
 }

@@ -19,6 +19,9 @@ Policy **policy_load_all(db *conn, arena *pool, GError **err);
 /* The level that a stored value stands for. */
 AdminLevel policy_admin_level(const char *value);
 
+/* A user with nothing but the levels of a stored SiteAdminLevel, in pool. */
+PolicyUser policy_site_levels(arena *pool, const char *value);
+
 /* Each allocation with its grant and credits, but no use, in the catalog's pool. */
 AllocationPage *policy_allocations(const policy_catalog *catalog);
 

@@ -118,6 +118,13 @@ static void add_one_row_for_each_run(const struct listing *listing, db_builder *
                                 DB_INT(PB_GET(listing->query, end_time, INT64_MAX))));
 }
 
+static bool is_for_own_jobs(const struct request *request)
+{
+    const JobFilter *filter = ((const HistoryQuery *)request->body)->filter;
+
+    return scope_is_own(request, filter->users, filter->n_users);
+}
+
 /* A page has all the runs of a job or none, so that the last can be told. */
 static db_rows *query_runs(const struct listing *listing, GError **err)
 {
@@ -139,7 +146,8 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
         add_one_row_for_each_run(listing, sql);
     else
         db_builder_add(sql, SQL(" AND holder IS NULL"));
-    scope_add_privacy(sql, listing->request, listing->cluster, PRIVATE_JOBS, "ARRAY[account]");
+    if (!is_for_own_jobs(listing->request))
+        scope_add_privacy(sql, listing->request, listing->cluster, PRIVATE_JOBS, "ARRAY[account]");
     db_builder_add(sql,
                    SQL(" ORDER BY leader, part FETCH FIRST ? ROWS WITH TIES) AS j ORDER BY leader, part, serial, run",
                        DB_INT(RUNS_PER_PAGE)));
@@ -323,6 +331,9 @@ bool report_list_history(struct request *request, GError **err)
 
     if (!match ||
         !scope_enter(request, query->scope, query->start_time, PB_GET(query, end_time, INT64_MAX), &page_scope, err))
+        return false;
+    /* As under PrivateData, a job that is named and may not be seen is simply not found. */
+    if (!is_for_own_jobs(request) && !scope_check_admission(request, &page_scope, query->filter->n_jobs == 0, err))
         return false;
     struct listing listing = {request,
                               query,

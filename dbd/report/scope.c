@@ -3,6 +3,7 @@
 
 #include "common/base/order.h"
 #include "dbd/policy/clusters.h"
+#include "dbd/server/access.h"
 
 struct choice {
     int64_t since;
@@ -157,6 +158,22 @@ bool scope_enter(struct request *request, const ClusterScope *scope, int64_t sin
     return true;
 }
 
+bool scope_is_own(const struct request *request, const char *const *users, size_t count)
+{
+    return count == 1 && g_str_equal(users[0], request->person->user);
+}
+
+bool scope_check_admission(struct request *request, const struct page_scope *page_scope, bool is_noted, GError **err)
+{
+    g_autoptr(GError) closed = NULL;
+
+    if (!page_scope->cluster || access_check_open(request, page_scope->cluster->name, &closed))
+        return true;
+    if (is_noted && page_scope->is_named && !page_scope->cursor->has_leader)
+        request_notice(request, "%s", closed->message);
+    return access_check_asked(request, err);
+}
+
 void scope_add_names(db_builder *query, const char *column, struct db_value names)
 {
     if (names.count == 0)
@@ -169,13 +186,15 @@ void scope_add_privacy(db_builder *query, const struct request *request, const C
                        const char *accounts)
 {
     const ClusterSettings *settings = cluster->beacon ? cluster->beacon->settings : NULL;
-    const struct privileges *person = request->person;
+    const struct privileges person = access_person_on(request, cluster->name);
+    const bool is_open = access_is_open(request, cluster->name);
 
-    if (privacy_allows_all(cluster_private_data(request->conf, settings), kind, person))
+    if (is_open && privacy_allows_all(cluster_private_data(request->conf, settings), kind, &person))
         return;
     unsigned count = 0;
-    void **coordinated = person->coordinated ? g_hash_table_get_keys_as_array(person->coordinated, &count) : NULL;
+    void **coordinated =
+        is_open && person.coordinated ? g_hash_table_get_keys_as_array(person.coordinated, &count) : NULL;
     g_autofree char *condition = g_strdup_printf(" AND (user_name = ? OR %s && ?)", accounts);
     db_builder_add(query,
-                   SQL(condition, DB_TEXT(person->user), DB_TEXTS(arena_adopt(request->pool, coordinated), count)));
+                   SQL(condition, DB_TEXT(person.user), DB_TEXTS(arena_adopt(request->pool, coordinated), count)));
 }

@@ -24,11 +24,17 @@ Directory *scope_clusters(struct request *request, const ClusterScope *scope, GE
 bool scope_enter(struct request *request, const ClusterScope *scope, int64_t since, int64_t until,
                  struct page_scope *page_scope, GError **err);
 
+/* Whether a list of users names the caller alone, whose own records are open to them everywhere. */
+bool scope_is_own(const struct request *request, const char *const *users, size_t count);
+
+/* Finds out whether the page's cluster is open to the caller (see access.h) and, if is_noted, says so if it is not. */
+bool scope_check_admission(struct request *request, const struct page_scope *page_scope, bool is_noted, GError **err);
+
 /* Appends " AND column = ANY(names)", unless there are no names. */
 void scope_add_names(db_builder *query, const char *column, struct db_value names);
 
 /* Appends what PrivateData makes of a query for something of a kind (enum private_flag): unless the caller may see it
  * all, the column user_name must be the caller's, or the expression accounts, an array, hold one that they coordinate.
- */
+ * In a cluster that is closed to them, only the former will do. */
 void scope_add_privacy(db_builder *query, const struct request *request, const ClusterEntry *cluster, uint32_t kind,
                        const char *accounts);

@@ -5,6 +5,7 @@
 #include "dbd/report/handlers.h"
 #include "dbd/report/reservations.h"
 #include "dbd/report/scope.h"
+#include "dbd/server/access.h"
 
 enum {
     MAX_RESOURCES = 100
@@ -187,11 +188,17 @@ bool report_list_usage(struct request *request, GError **err)
         return error_set(err, ERR__BAD_INPUT, "the period must end after it starts");
     if (query->shape == USAGE_QUERY__SHAPE__BY_JOB_SIZE && query->n_resources != 1)
         return error_set(err, ERR__BAD_INPUT, "a report of job sizes takes one resource");
-    if (!scope_enter(request, query->scope, window.start, window.end - 1, &page_scope, err))
+    if (!scope_enter(request, query->scope, window.start, window.end - 1, &page_scope, err) ||
+        !scope_check_admission(request, &page_scope, !scope_is_own(request, query->users, query->n_users), err))
         return false;
     struct survey survey = {request, query, page_scope.cluster, window, .page = PB_NEW(request->pool, usage_page)};
     request->reply = survey.page;
     if (page_scope.n_later > 0)
         request->next_cursor = page_scope.later[0];
-    return !page_scope.cluster || survey_cluster(&survey, err);
+    if (!page_scope.cluster)
+        return true;
+    if (query->shape == USAGE_QUERY__SHAPE__WHOLE_CLUSTER &&
+        !access_check_open(request, page_scope.cluster->name, page_scope.is_alone ? err : NULL))
+        return !page_scope.is_alone;
+    return survey_cluster(&survey, err);
 }

@@ -7,6 +7,7 @@
 #include "dbd/policy/clusters.h"
 #include "dbd/report/scope.h"
 #include "dbd/review/builder.h"
+#include "dbd/server/access.h"
 
 enum {
     MOST_SAMPLES = 32,
@@ -18,9 +19,23 @@ enum {
 static bool is_private(const struct request *request, const ClusterEntry *cluster)
 {
     const ClusterSettings *settings = cluster->beacon ? cluster->beacon->settings : NULL;
+    const struct privileges person = access_person_on(request, cluster->name);
 
     return !privacy_allows_all(cluster_private_data(request->conf, settings),
-                               PRIVATE_USAGE | PRIVATE_JOBS | PRIVATE_ACCOUNTS | PRIVATE_USERS, request->person);
+                               PRIVATE_USAGE | PRIVATE_JOBS | PRIVATE_ACCOUNTS | PRIVATE_USERS, &person);
+}
+
+static bool may_review(struct request *request, const ClusterEntry *cluster)
+{
+    g_autoptr(GError) closed = NULL;
+
+    if (!access_check_open(request, cluster->name, &closed))
+        request_notice(request, "%s", closed->message);
+    else if (is_private(request, cluster) && !privileges_is_coordinator(request->person))
+        request_notice(request, "cluster %s is left out: its use is private", cluster->name);
+    else
+        return true;
+    return false;
 }
 
 static bool choose_clusters(const struct review_builder *builder, GError **err)
@@ -36,24 +51,24 @@ static bool choose_clusters(const struct review_builder *builder, GError **err)
     const Directory *chosen = scope_clusters(request, &scope, err);
     for (size_t i = 0; chosen && i < chosen->n_clusters; i++) {
         struct reviewed_cluster cluster = {chosen->clusters[i]};
-        bool is_closed = is_private(request, cluster.entry);
 
         if (!ledger_state_read(request->conn, cluster.entry->name, &cluster.ledger, err))
             return false;
         if (cluster.ledger.as_of == 0)
             continue;
-        if (is_closed && !privileges_is_coordinator(request->person)) {
-            request_notice(request, "cluster %s is left out: its use is private", cluster.entry->name);
+        if (!may_review(request, cluster.entry)) {
             has_left_out = true;
             continue;
         }
-        builder->summary->is_restricted |= is_closed;
+        builder->summary->is_restricted |= is_private(request, cluster.entry);
         g_ptr_array_add(builder->clusters, arena_copy(request->pool, &cluster, sizeof cluster));
     }
+    if (chosen && chosen->n_clusters == 1 && !access_check_open(request, chosen->clusters[0]->name, err))
+        return false;
     if (chosen && builder->clusters->len == 0)
         return has_left_out ? error_set(err, ERR__DENIED, "use is private: a review is for reviewers and coordinators")
                             : error_set(err, ERR__NOT_FOUND, "there is no history to review: see skerry import");
-    return chosen != NULL;
+    return chosen && access_check_asked(request, err);
 }
 
 /* From the first use to the last, or an empty window at this moment. */

@@ -5,6 +5,7 @@
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/usage.h"
 #include "dbd/policy/policy.h"
+#include "dbd/server/access.h"
 #include "proto/review.pb-c.h"
 
 static UsageCounters *usage_before(struct request *request, const ScenarioQuery *query, GError **err)
@@ -29,7 +30,8 @@ bool review_handle_scenario(struct request *request, GError **err)
     g_autoptr(policy_catalog) catalog = admin_load_catalog(request, err);
 
     request->reply = scenario;
-    return catalog && (!query->proposal || admin_try_grants(request, catalog, query->proposal, err)) &&
+    return catalog && access_require_reviewer(request, query->cluster, err) &&
+           (!query->proposal || admin_try_grants(request, catalog, query->proposal, err)) &&
            (scenario->policy = policy_of_catalog(catalog, query->cluster, err)) &&
            (scenario->usage = usage_before(request, query, err));
 }

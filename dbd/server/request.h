@@ -16,6 +16,7 @@ struct request {
     const Caller *caller;
     const PolicyUser *policy_user;
     const struct privileges *person; /* the same, for common/policy/privacy.h */
+    struct access *access;           /* and what they are to each cluster: see access.h */
     const void *body;                /* of the verb's type, with persons for the caller's names */
     ProtobufCBinaryData cursor;      /* empty on the first page */
     int64_t now;

@@ -13,6 +13,7 @@ struct server {
     db_workers *readers;     /* several, for people's queries */
     db_workers *own_readers; /* for the beacon and the policy, which must not wait for those */
     struct feeds *feeds;
+    struct admissions *admissions;
     struct publisher *publisher;
     struct lease_manager *lease_manager;
     GHashTable *requests; /* those that have not been answered */

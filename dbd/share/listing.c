@@ -6,6 +6,7 @@
 #include "common/conf/conf.h"
 #include "common/policy/usage.h"
 #include "dbd/policy/policy.h"
+#include "dbd/server/access.h"
 #include "dbd/share/table.h"
 
 #define PAGE_ROWS 10000
@@ -20,6 +21,7 @@ struct listing {
     struct request *request;
     const ShareQuery *query;
     const struct share_table *table;
+    bool is_open;         /* the caller may read the records of every cluster whose use counts */
     GHashTable *accounts; /* those asked for, in lower case; likewise users, as given */
     GHashTable *users;
     struct tres_list no_use; /* zero of each resource that the cluster tracks */
@@ -33,8 +35,10 @@ static bool is_wanted(const struct listing *listing, const Association *associat
     if (association->user ? !query->all_users && !g_hash_table_contains(listing->users, association->user)
                           : query->users_only)
         return false;
-    return privacy_allows(listing->table->private_data, PRIVATE_USAGE, listing->request->person, association->user,
-                          association->account);
+    if (!listing->is_open)
+        return g_strcmp0(association->user, listing->request->person->user) == 0;
+    return access_allows(listing->request, query->cluster, listing->table->private_data, PRIVATE_USAGE,
+                         association->user, association->account);
 }
 
 /* Within an account, users come before accounts, and each by name. */
@@ -142,7 +146,8 @@ static ShareView *describe(const struct listing *listing, const struct tree_node
         Figure *part = PB_NEW(pool, figure);
         part->name = table->contributions[i].cluster;
         part->value = table->contributions[i].usage[node->index];
-        PB_ADD(pool, view, parts, part);
+        if (access_allows(listing->request, part->name, 0, 0, view->user, view->account))
+            PB_ADD(pool, view, parts, part);
     }
     if (listing->query->with_resources)
         describe_resources(listing, node, view);
@@ -186,6 +191,22 @@ static bool read_cursor(const struct request *request, struct cursor *cursor, GE
     return true;
 }
 
+/* A row's usage is a sum over clusters, from which a closed one's could be worked out. Only those who oversee this
+ * cluster see it all the same, as its controller does. */
+static bool is_open(struct request *request, const struct share_table *table)
+{
+    const ShareQuery *query = request->body;
+    const bool oversees = access_level_on(request, query->cluster) >= ADMIN_LEVEL__REVIEWER;
+    g_autoptr(GError) closed = NULL;
+
+    access_check_open(request, query->cluster, &closed);
+    for (size_t i = 0; i < table->contribution_count; i++)
+        access_check_open(request, table->contributions[i].cluster, closed || oversees ? NULL : &closed);
+    if (closed && request->cursor.len == 0 && (query->all_users || query->n_users > 0))
+        request_notice(request, "%s", closed->message);
+    return !closed;
+}
+
 bool shares_handle_list(struct request *request, GError **err)
 {
     const ShareQuery *query = request->body;
@@ -193,8 +214,10 @@ bool shares_handle_list(struct request *request, GError **err)
     struct cursor cursor;
     const Policy *policy =
         read_cursor(request, &cursor, err) ? policy_load(request->conn, request->pool, query->cluster, err) : NULL;
-    if (!policy || !share_table_open(request, policy, query->with_resources, &table, err) ||
-        !share_table_compute_at(request, cursor.when, &table, err))
+    if (!policy || !share_table_open(request, policy, query->with_resources, &table, err))
+        return false;
+    const bool may_read = is_open(request, &table);
+    if (!access_check_asked(request, err) || !share_table_compute_at(request, cursor.when, &table, err))
         return false;
 
     g_autoptr(GHashTable) accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -206,8 +229,8 @@ bool shares_handle_list(struct request *request, GError **err)
     if (query->n_users == 0 && request->names.login)
         g_hash_table_add(users, (char *)naming_read(&request->names, request->names.login));
 
-    fill_page(
-        &(struct listing){request, query, &table, accounts, users, tracked_resources(table.settings, request->pool)},
-        cursor);
+    fill_page(&(struct listing){request, query, &table, may_read, accounts, users,
+                                tracked_resources(table.settings, request->pool)},
+              cursor);
     return true;
 }

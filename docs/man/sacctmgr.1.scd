@@ -8,6 +8,10 @@ A command is one transaction. Without *--immediate* it shows its plan and asks. 
 has stored the change, so the next *sbatch*(1) obeys it, and every change is in *show transaction*. Coordinators manage
 what is beneath their accounts, operators all accounts and users, and administrators everything.
 
+*SiteAdminLevel=*_SITE_*:*_LEVEL_[*,*...] gives a user an *AdminLevel* for one site's clusters, and the level *None* takes it
+away. Root and *SlurmUser* administer their own site's. Such a level covers associations, their limits, wckeys and
+reports, and not what the sites share, so name the clusters with *Cluster=*.
+
 A user is named by their login at this site or, if they have none, as _LOGIN_*@*_SITE_. The field *Logins* lists a user's
 logins at all sites.
 

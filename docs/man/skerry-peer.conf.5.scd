@@ -17,6 +17,9 @@ No login of either site may have two counterparts.
 At the site that runs *skerry-dbd*(8), *Users* also says who is who on every cluster: their login is the same person as
 the name that it is given, which needs no account here, and otherwise a person of its own, _LOGIN_*@*_SITE_.
 
+Only those who are admitted, and reviewers and better, can read this site's history, usage and shares. A job from that site
+is refused if its login here has a level that *AccountingRights* does not let its owner keep.
+
 # KEYS
 
 ; insert peer keys

@@ -71,11 +71,13 @@ class Session:
         sodium.crypto_secretstream_xchacha20poly1305_init_push(self.sending, header, key)
         self.secret = key + header.raw + self.reply_key
 
-    def credential(self, system: System, user: str | None = None, restricted: bool = True) -> bytes:
-        socket_path = setting(system, "AuthInfo").removeprefix("socket=")
+    def credential(self, system: System, user: str | None = None, restricted: bool = True, cluster: str = "alpha",
+                   through: tuple[str, ...] = (), logged_in: str | None = None) -> bytes:
+        """For a cluster's site. through is a command, such as srun, that runs munge for a user logged in anywhere."""
+        socket_path = setting(system, "AuthInfo", cluster).removeprefix("socket=")
         restriction = [f"--restrict-uid={os.getuid()}"] if restricted else []
-        with system.spawn("munge", f"--socket={socket_path}", *restriction, user=user, text=False,
-                          stdin=subprocess.PIPE) as munge:
+        with system.spawn(*through, "munge", f"--socket={socket_path}", *restriction, user=user, cluster=logged_in,
+                          text=False, stdin=subprocess.PIPE) as munge:
             return frame(CREDENTIAL, munge.communicate(self.secret)[0])
 
     def seal(self, content: bytes) -> bytes:

@@ -51,11 +51,23 @@ static bool check_program(const char *program, GError **err)
            error_set(err, ERR__BAD_INPUT, "--program \"%s\" is not a whole path, with any arguments", program);
 }
 
+/* Such a job asks as its login does, so nothing tells the two apart. */
+static bool runs_guests_job(const struct core *core, const Caller *caller)
+{
+    EACH_VALUE (const struct job, job, core->jobs->active)
+        if (job->owner->site && job->status.uid == caller->uid)
+            return true;
+    return false;
+}
+
 /* Only a controller that is root can hand a program to anyone but itself. */
 static bool check_setter(const struct core *core, const Caller *caller, const Trigger *asked, GError **err)
 {
     if (caller->site || !caller->user)
         return error_set(err, ERR__DENIED, "only the users of a cluster's own site may set triggers");
+    if (runs_guests_job(core, caller))
+        return error_set(err, ERR__DENIED,
+                         "\"%s\" may not set triggers while a job from another site runs as that login", caller->user);
     if (!caller->is_site_admin && !g_str_equal(core->conf->slurm_user, "root"))
         return error_set(err, ERR__DENIED, "only root and %s may set triggers, since the controller runs as %s",
                          core->conf->slurm_user, core->conf->slurm_user);

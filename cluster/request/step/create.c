@@ -115,7 +115,7 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
     if (setup && !pb_check_known(setup, err))
         return false;
     if (!step_job_find(&plan->target, core, wish->job, err) ||
-        !step_job_check_user(&plan->target, request->caller, err))
+        !step_job_check_entry(&plan->target, core, request->caller, err))
         return false;
 
     const struct job *job = plan->target.job;

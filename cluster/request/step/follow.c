@@ -42,7 +42,7 @@ static bool check_caller(const struct core *core, const struct step_job *target,
         return error_set(err, ERR__BAD_INPUT, "a step that is running cannot be launched again");
     if (setup->purpose == STREAM_SETUP__PURPOSE__MEASURE && policy_oversees(core, request->caller, target->job))
         return true;
-    return step_job_check_user(target, request->caller, err);
+    return step_job_check_entry(target, core, request->caller, err);
 }
 
 /* The job's nodes, as if they ran a step. A node that is in several components is listed once. */

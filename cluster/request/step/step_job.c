@@ -2,6 +2,7 @@
 
 #include "cluster/job/federated.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/policy.h"
 #include "cluster/request/filter.h"
 #include "common/job/state.h"
 
@@ -44,4 +45,9 @@ bool step_job_check_user(const struct step_job *target, const Caller *caller, GE
 {
     return job_runs_as(target->job, caller) || (caller->is_site_admin && caller->uid == 0) ||
            error_set(err, ERR__DENIED, "job %u belongs to another user", job_id(target->job));
+}
+
+bool step_job_check_entry(const struct step_job *target, const struct core *core, const Caller *caller, GError **err)
+{
+    return step_job_check_user(target, caller, err) && policy_check_guest(core, caller, job_login(target->job), err);
 }

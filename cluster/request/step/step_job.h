@@ -15,3 +15,6 @@ bool step_job_check_running(const struct step_job *target, GError **err);
 
 /* Only its own user may start processes in a job or see their streams; the site's root can become that user anyway. */
 bool step_job_check_user(const struct step_job *target, const Caller *caller, GError **err);
+
+/* Likewise, for one who is to run something in the job, or write to it. */
+bool step_job_check_entry(const struct step_job *target, const struct core *core, const Caller *caller, GError **err);

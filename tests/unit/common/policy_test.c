@@ -239,7 +239,8 @@ TEST(private_things_show_to_their_owner_coordinators_above_and_reviewers)
     } cases[] = {
         {ADMIN_LEVEL__NONE, "user1", NULL, false, true},     {ADMIN_LEVEL__NONE, "user2", NULL, false, false},
         {ADMIN_LEVEL__NONE, "user2", "a", false, true},      {ADMIN_LEVEL__NONE, "user2", "c", false, false},
-        {ADMIN_LEVEL__REVIEWER, "user2", NULL, false, true}, {ADMIN_LEVEL__OPERATOR, "user2", "a", true, false},
+        {ADMIN_LEVEL__REVIEWER, "user2", NULL, false, true}, {ADMIN_LEVEL__OPERATOR, "user2", "c", true, false},
+        {ADMIN_LEVEL__NONE, "user2", "a", true, true},
     };
     g_autoptr(arena) pool = arena_new();
     const Policy *policy = policy_of(worked_example, G_N_ELEMENTS(worked_example), pool);
