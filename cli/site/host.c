@@ -40,12 +40,12 @@ static bool give_to(const char *path, const struct passwd *user, GError **err)
            error_set_errno(err, "cannot give %s to %s", path, user->pw_name);
 }
 
-static bool make_folder(const char *path, const struct passwd *owner, GError **err)
+static bool make_folder(const char *path, mode_t mode, const struct passwd *owner, GError **err)
 {
     if (exists(path))
         return true;
     return make_parents(path, err) &&
-           (mkdir(path, 0755) == 0 || error_set_errno(err, "cannot make the folder %s", path)) &&
+           (mkdir(path, mode) == 0 || error_set_errno(err, "cannot make the folder %s", path)) &&
            give_to(path, owner, err);
 }
 
@@ -155,7 +155,7 @@ bool host_prepare(const struct request *request, GError **err)
     if (!user)
         return false;
     if (user->pw_uid != 0 &&
-        !(make_folder(conf->bus_logins, user, err) && make_folder(conf->state_save_location, user, err)))
+        !(make_folder(conf->bus_logins, 0755, user, err) && make_folder(conf->state_save_location, 0700, user, err)))
         return false;
     return !request->makes_database || set_up_dbd(request->pool, conf, user, err);
 }

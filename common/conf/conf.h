@@ -270,10 +270,11 @@ const char *conf_companion(const struct conf *conf, const char *name, arena *poo
 /* Fails, naming the first, if a setting is misspelt or cannot be honoured. No daemon runs with those. */
 bool conf_check_safe(const struct conf *conf, GError **err);
 
-/* Fails unless a running daemon can take it up: it must be safe, and leave alone the keys that need a restart. */
-bool conf_check_successor(const struct conf *running, const struct conf *fresh, GError **err);
+/* Fails unless a running daemon can take it up: it must be safe, and leave alone the keys that need a restart, but for
+ * a list of those that this daemon does not use. */
+bool conf_check_successor(const struct conf *running, const struct conf *fresh, const char *unused_keys, GError **err);
 
-/* The same file afresh, if it passes that. */
+/* The same file afresh, if it passes that with no such list. */
 struct conf *conf_reload(const struct conf *running, GError **err);
 
 void conf_free(struct conf *conf);

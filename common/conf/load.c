@@ -398,12 +398,13 @@ static bool check_unchanged(const struct setting *row, const struct conf *runnin
                      before, after);
 }
 
-bool conf_check_successor(const struct conf *running, const struct conf *fresh, GError **err)
+bool conf_check_successor(const struct conf *running, const struct conf *fresh, const char *unused_keys, GError **err)
 {
     if (!conf_check_safe(fresh, err))
         return false;
     for (const struct setting *row = conf_settings; row->key; row++)
-        if (list_contains(keys_read_once, row->key) && !check_unchanged(row, running, fresh, err))
+        if (list_contains(keys_read_once, row->key) && !list_contains(unused_keys, row->key) &&
+            !check_unchanged(row, running, fresh, err))
             return false;
     return true;
 }
@@ -411,5 +412,5 @@ bool conf_check_successor(const struct conf *running, const struct conf *fresh, 
 struct conf *conf_reload(const struct conf *running, GError **err)
 {
     g_autoptr(slurm_conf) fresh = conf_load(running->path, err);
-    return fresh && conf_check_successor(running, fresh, err) ? g_steal_pointer(&fresh) : NULL;
+    return fresh && conf_check_successor(running, fresh, NULL, err) ? g_steal_pointer(&fresh) : NULL;
 }

@@ -73,19 +73,25 @@ static bool differs(const struct reload *reload)
     return reload->agent->configless ? !conf_files_are_same(wanted, own) : conf_files_find_stale(wanted, own) != NULL;
 }
 
+static struct conf *load_successor(const struct agent *agent, const char *path, GError **err)
+{
+    const char *unused_keys = agent->configless ? "StateSaveLocation,BusLogins" : "StateSaveLocation";
+    g_autoptr(slurm_conf) conf = conf_load(path, err);
+    return conf && conf_check_successor(agent->conf, conf, unused_keys, err) ? g_steal_pointer(&conf) : NULL;
+}
+
 static bool commit_fetched(const struct agent *agent, GError **err)
 {
     const struct cache *cache = configless_cache(agent->configless);
-    g_autoptr(slurm_conf) conf = conf_load(cache->staged, err);
-    return conf && conf_check_successor(agent->conf, conf, err) && agent_test_conf(conf, agent->node_name, err) &&
-           cache_commit(cache, err);
+    g_autoptr(slurm_conf) conf = load_successor(agent, cache->staged, err);
+    return conf && agent_test_conf(conf, agent->node_name, err) && cache_commit(cache, err);
 }
 
 static bool reread(const struct reload *reload, GError **err)
 {
     struct agent *agent = reload->agent;
-    g_autoptr(slurm_conf) conf =
-        !agent->configless || commit_fetched(agent, err) ? conf_reload(agent->conf, err) : NULL;
+    const bool is_in_place = !agent->configless || commit_fetched(agent, err);
+    g_autoptr(slurm_conf) conf = is_in_place ? load_successor(agent, agent->conf->path, err) : NULL;
     if (conf && reload->occasion == DIFFERENCE &&
         conf_files_are_same(conf->files->digests, agent->conf->files->digests))
         return true;

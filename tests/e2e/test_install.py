@@ -28,7 +28,7 @@ def all_hosts():
     """`cmake --install` takes the place of the guide's apt-get, which `./dev packages --check` runs too."""
     with three_hosts(Path("/"), HIDDEN) as (north, south, east):
         install(Path("/usr/local"), root=north.shared)
-        north.out(INSTALL + POSTGRES)
+        north.out(INSTALL + POSTGRES + "; systemctl start nats-server")  # as their packages would
         south.out(INSTALL)
         east.out(INSTALL + "useradd --create-home alice")
         follow(re.sub(r"(?m)^apt-get .*", "", GUIDE), (north, south, east))
@@ -72,6 +72,15 @@ def test_the_added_node_has_only_what_it_fetched_and_its_commands_find_that(all_
     assert east.alice("grep KillWait /run/slurm/conf/slurm.conf") == "KillWait=7"
 
 
+def test_the_added_node_follows_a_rotation_in_two_steps(all_hosts):
+    north, _, east = all_hosts
+    north.out("skerry site rotate logins authority; skerry site rotate --finish")
+    wait_for(north.out("cd /etc/slurm/bus; cat noded.login authority.pem"),
+             lambda: east.out("cd /var/spool/skerry/conf-cache/bus; cat noded.login authority.pem"))
+    north.out("skerry status --wait=60")
+    assert north.alice("srun -Q -M alpha -w east hostname") == "east"
+
+
 def test_setting_up_again_or_wrongly_changes_no_file(all_hosts):
     north, _, east = all_hosts
     files = "cat /etc/slurm/slurm.conf /etc/slurm/slurmdbd.conf"
@@ -102,7 +111,8 @@ def test_the_guide_ends_with_a_job_that_ran_at_the_other_site(hosts):
 def test_each_site_works_on_while_the_link_is_cut_and_catches_up_afterwards(hosts):
     north, south = hosts
     first = south.alice('sbatch --parsable -M beta -H --wrap "echo ran >>first; sleep 1"').split(";")[0]
-    second = north.alice(f'sbatch --parsable -M alpha -x east -d afterok:{first} --wrap "echo ran >>second"').split(";")[0]
+    second = north.alice(
+        f'sbatch --parsable -M alpha -x east -d afterok:{first} --wrap "echo ran >>second"').split(";")[0]
 
     with link_cut(south):
         south.alice(f"scontrol release {first}; sbatch --wait -M beta -d afterok:{first} --wrap true")

@@ -148,6 +148,8 @@ def test_a_stale_node_is_named_keeps_its_job_and_takes_no_other_until_it_has_the
     alpha.copy_to_a1()
     system.wait_state(new, "COMPLETED")
     assert (system.work / "first.a1").exists() and alpha.reasons() == []
+    assert system.lines("sacctmgr", "-nP", "show", "event", "nodes=a1", "format=nodename,reason") == [
+        "a1|slurm.conf differs from the controller's"]
 
 
 def test_comments_spacing_letter_case_and_includes_are_no_difference(alpha):
@@ -185,6 +187,9 @@ def test_nodes_that_were_away_during_a_change_take_no_job_without_it(alpha):
         alpha.prolog("second")
         assert "a[1-2]: has not answered since the configuration changed" in system.fails("scontrol", "reconfigure")
         job = system.submit("-w", "a1", "--wrap", "true")
+        wait_for(["a[1-2] drain*"], lambda: system.lines("sinfo", "-h", "-o", "%N %t"))
+        again = system.run("scontrol", "reconfigure")
+        assert again.returncode == 0 and "warning: a[1-2]: not responding" in again.stderr
     wait_for(["a1 drain slurm.conf differs from the controller's"], alpha.reasons)
     alpha.run_on("a2", "test -e second.a2")
     assert system.queued(job) == "PENDING"
@@ -203,6 +208,16 @@ def test_a_controller_that_starts_with_other_files_is_followed(alpha):
     (alpha.conf.parent / "cgroup.conf").unlink()
     alpha.system.out("scontrol", "reconfigure")
     assert os.listdir(alpha.cache / "conf") == ["slurm.conf"]
+
+
+def test_nodes_need_no_restart_when_the_controllers_store_moves(alpha):
+    with alpha.ctld.away():
+        (alpha.conf.parent / "moved").symlink_to("state")
+        alpha.original = alpha.original.replace("alpha/state", "alpha/moved")
+        alpha.edit("KillWait=7\n")
+        alpha.copy_to_a1()
+    alpha.wait_controller()
+    alpha.system.out("scontrol", "reconfigure")
 
 
 def test_fetched_files_that_do_not_suit_the_host_leave_the_last_good_copy_whole(alpha):
