@@ -4,6 +4,7 @@
 
 #include "cluster/admit/job_submit.h"
 #include "cluster/beacon/beacon.h"
+#include "cluster/feature/guest_standing/guest_standing.h"
 #include "cluster/policy/identity.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/noded_session.h"
@@ -14,6 +15,7 @@
 #include "cluster/shell/restore.h"
 #include "cluster/shell/sdiag.h"
 #include "cluster/shell/writer.h"
+#include "common/auth/peers.h"
 #include "common/bus/echo.h"
 #include "common/conf/conf.h"
 #include "common/daemon/daemon.h"
@@ -62,6 +64,16 @@ static bool restore(void *core, enum record_kind kind, ProtobufCBinaryData key, 
     return core_restore(core, kind, key, value, err);
 }
 
+static void give_grants(struct core *core, const bus *link)
+{
+    g_autoptr(peers) trusted = bus_peers(link);
+    g_autoptr(GString) sites = g_string_new(NULL);
+    EACH_ITEM (const struct peer, peer, peers_all(trusted))
+        if (peer->runs_dbd || peer->has_rights)
+            g_string_append_printf(sites, "%s,", peer->site);
+    guest_standing_take_grants(core, sites->str);
+}
+
 /* A change to the nodes, the partitions or the clock is made the way a restart would make it: by a new core, from the
  * store. The old one carries on if that fails. */
 static bool replace_core(struct controller *self, const struct conf *conf, int64_t clock_step_ms, GError **err)
@@ -84,6 +96,7 @@ static bool replace_core(struct controller *self, const struct conf *conf, int64
         return false;
     core_start(next);
     restore_logins(next, self->link);
+    give_grants(next, self->link);
     core_free(self->core);
     self->core = g_steal_pointer(&next);
     return true;
@@ -255,6 +268,13 @@ static void connected(void *context)
     flush(self);
 }
 
+static void note_peers(void *context)
+{
+    struct controller *self = context;
+    give_grants(self->core, self->link);
+    flush(self);
+}
+
 static void finish(void *state)
 {
     struct controller *self = state;
@@ -280,8 +300,12 @@ static bool open_parts(struct controller *self, const struct daemon *daemon, GEr
     self->core->backup.own = failover_place();
     if (!restore_core(self->core, self->disk, err))
         return false;
-    struct bus_listener listener = {
-        .receive = receive, .drained = flush, .connected = connected, .mismatched = note_mismatch, .context = self};
+    struct bus_listener listener = {.receive = receive,
+                                    .drained = flush,
+                                    .connected = connected,
+                                    .mismatched = note_mismatch,
+                                    .peers_changed = note_peers,
+                                    .context = self};
     self->link = failover_listen(listener, err);
     struct bus_settings settings = bus_settings_for(conf, ROLE_CTLD, NULL);
     self->echo = self->link ? bus_echo_open(daemon->loop, &settings, err) : NULL;
@@ -298,6 +322,7 @@ static void *start(const struct daemon *daemon, GError **err)
         return NULL;
     }
     restore_logins(self->core, self->link);
+    give_grants(self->core, self->link);
     self->runner = runner_new(daemon->loop, (struct runner_listener){finish_script_call, flush, self});
     start_lua_thread(self, daemon);
     log_info("controlling cluster %s in epoch %" G_GUINT64_FORMAT, self->core->name, self->core->record.epoch);

@@ -30,6 +30,9 @@ bool policy_may_see(const struct core *core, const Caller *caller, const struct 
  * site has any standing that the caller was not granted. */
 bool policy_check_guest(const struct core *core, const Caller *caller, const char *login, GError **err);
 
+/* The sites that have AccountingRights now, as a comma list. A job's owner says only what held at submission. */
+void policy_set_granted_sites(struct core *core, const char *sites);
+
 /* Whether a PrivateData setting, of this cluster or another, shows the caller something of a kind. See privacy_allows.
  */
 bool policy_reveals(const struct core *core, const Caller *caller, uint32_t private_data, uint32_t kind,

@@ -1,6 +1,7 @@
 /* What a caller may do and see at this controller. */
 #include "cluster/policy/state.h"
 #include "common/auth/roles.h"
+#include "common/text/list.h"
 
 static const struct privileges *granted_to(const struct policy_index *policy_index, const PolicyUser *record)
 {
@@ -46,7 +47,8 @@ static bool dbd_grants_levels(const struct core *core, const char *site)
  * to the site of a job's origin was not granted to a third site that submitted it there. */
 static bool keeps_levels(const struct core *core, const Caller *caller)
 {
-    return !caller->is_guest && !caller->submitter &&
+    const char *granted = core->policy->granted_sites;
+    return (granted ? list_contains(granted, caller->site) : !caller->is_guest) && !caller->submitter &&
            (dbd_grants_levels(core, caller->site) || !dbd_grants_levels(core, core->conf->site_name));
 }
 
@@ -76,6 +78,11 @@ static bool coordinates_beyond(const struct core *core, const Caller *caller, co
         if (!privileges_coordinates(&person, login->coordinates[i]))
             return true;
     return false;
+}
+
+void policy_set_granted_sites(struct core *core, const char *sites)
+{
+    core->policy->granted_sites = g_intern_string(sites);
 }
 
 bool policy_check_guest(const struct core *core, const Caller *caller, const char *login, GError **err)

@@ -10,6 +10,7 @@ struct policy {
     struct policy_index *policy_index;
     struct past_usage *past_usage;
     struct priority_inputs *priority_inputs;
+    const char *granted_sites; /* interned; NULL unless the shell has said */
 
     bool waiting_for_time; /* a limit that eases as time passes has kept a job waiting */
     int64_t last_upkeep;

@@ -18,7 +18,8 @@ pytestmark = pytest.mark.root
 SITES = ("alpha", "beta", "gamma")
 GRANTS = {("alpha", "beta"): {"users": "same,sys:news"},
           ("alpha", "gamma"): {"users": "lp", "accounting_rights": "yes"},
-          ("beta", "alpha"): {"users": "same"}}
+          ("beta", "alpha"): {"users": "same"},
+          ("beta", "gamma"): {"users": "lp", "accounting_rights": "yes"}}
 
 TREE = """Cluster - alpha
 Account - staff
@@ -296,13 +297,19 @@ def test_an_offer_is_refused_until_the_login_has_no_more_standing(sites):
         wait_for("beta|COMPLETED", lambda: sites.recorded(job, "cluster,state"))
 
 
-def test_taking_a_sites_grant_away_stops_the_jobs_that_relied_on_it(sites):
-    job = sites.submit("-Malpha", "--chdir=/", "-o/dev/null", "--wrap=sleep 600", user="lp", cluster="gamma")
-    sites.wait_state(job, "RUNNING")
-    trust(sites, "alpha", "gamma", accounting_rights="no")
-    sites.wait_state(job, "CANCELLED")
-    trust(sites, "alpha", "gamma")
-    wait_until(lambda: succeeds(sites, "srun", "-Malpha", "--chdir=/", "true", user="lp", cluster="gamma"))
+@pytest.mark.parametrize("site", ["alpha", "beta"])
+def test_taking_a_sites_grant_away_stops_the_jobs_that_relied_on_it(sites, site):
+    def submit(*options):
+        return sites.submit("-M", site, "--chdir=/", "-o/dev/null", *options, user="lp", cluster="gamma")
+
+    running = submit("--wrap=sleep 600")
+    waiting = submit(f"-dafterany:{running}", "--wrap=true")
+    sites.wait_state(running, "RUNNING", cluster=site)
+    trust(sites, site, "gamma", accounting_rights="no")
+    sites.wait_state(running, "CANCELLED", cluster=site)
+    assert sites.queued(waiting, "%r", cluster=site) == "GuestStanding"
+    trust(sites, site, "gamma")
+    sites.wait_state(waiting, "COMPLETED", cluster=site)
 
 
 # Levels for one site

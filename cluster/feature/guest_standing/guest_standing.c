@@ -1,10 +1,12 @@
-/* A job from another site is admitted only if its login has no more standing than its owner was granted (see
- * policy_check_guest). When the login gains more afterwards, the job waits if it has not started, and is killed if it
- * has: with SIGKILL, or it could use the standing while it ended. */
+#include "cluster/feature/guest_standing/guest_standing.h"
+
 #include <signal.h>
 
 #include "cluster/base/part.h"
+#include "cluster/federation/received_offer.h"
 #include "cluster/job/federated.h"
+#include "cluster/job/lifecycle.h"
+#include "cluster/job/table.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/why/inquiry.h"
 #include "cluster/run/run.h"
@@ -31,6 +33,7 @@ static int64_t track(struct core *core, struct job *job)
     return must_end(core, job) ? core->now : INT64_MAX;
 }
 
+/* With SIGKILL, or it could use the standing while it ended. */
 static bool wake(struct core *core, struct job *job)
 {
     if (!must_end(core, job))
@@ -56,6 +59,18 @@ static void explain(const struct inquiry *inquiry)
     if (!check_job(inquiry->core, inquiry->job, &refusal))
         inquiry_add(inquiry, REASON, LASTING, "%s", refusal->message)->remedy =
             "submit it at this site, or ask its administrator";
+}
+
+void guest_standing_take_grants(struct core *core, const char *sites)
+{
+    policy_set_granted_sites(core, sites);
+    for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at; at = g_tree_node_next(at)) {
+        struct job *job = g_tree_node_value(at);
+
+        if (job->owner->site && !job_is_finished(job))
+            job_reconsider(core, job);
+    }
+    received_offers_check_guests(core);
 }
 
 const struct part guest_standing_part = {
