@@ -9,11 +9,15 @@
 #include "common/client/client.h"
 #include "common/text/timestamp.h"
 
+enum {
+    WARNING_SECONDS = 30 * 24 * 3600 /* before a certificate expires */
+};
+
 struct row {
     const char *daemon;
     const ClusterEntry *entry;
     const char *state;
-    const char *reason; /* for a state that comes of a difference between releases */
+    const char *reason; /* for its state, or a warning */
     const char *node_releases;
 };
 
@@ -140,12 +144,19 @@ static void set_state(struct row *row)
     const ClusterBeacon *beacon = live_beacon(row);
 
     row->reason = beacon ? beacon->node_mismatch : row->entry->mismatch;
-    if (row->reason)
+    if (row->reason) {
         row->state = "MISMATCH";
-    else if (beacon && beacon->nodes > 0 && beacon->nodes_up == 0)
+    } else if (row->entry->rejection) {
+        row->state = "REJECTED";
+        row->reason = row->entry->rejection;
+    } else if (row->entry->is_one_way) {
+        row->state = "ONE_WAY";
+        row->reason = "it is heard, but does not answer this site";
+    } else if (beacon && beacon->nodes > 0 && beacon->nodes_up == 0) {
         row->state = "NO_NODES";
-    else
+    } else {
         row->state = row->entry->reachable ? "UP" : "DOWN";
+    }
 }
 
 static struct row *add_row(GPtrArray *rows, arena *pool, const char *daemon, const ClusterEntry *entry)
@@ -170,6 +181,31 @@ static void note_waiting(struct row *dbd, const Directory *directory, arena *poo
     }
 }
 
+/* As the reason of the site's own fedd, which stays UP. */
+static void warn_of_certificates(struct row *fedd, const Directory *directory, arena *pool)
+{
+    const struct {
+        const char *name;
+        int64_t end;
+        const char *remedy;
+    } certificates[] = {
+        {"bus", directory->bus_certificate_end,
+         "run \"skerry site rotate certificate\", or \"authority\" if this warning stays"},
+        {"link", directory->link_certificate_end, "run \"skerry site rotate link\""},
+        {"hub", directory->hub_certificate_end, "have its administrator run \"skerry hub rotate\""},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(certificates); i++) {
+        const int64_t end = certificates[i].end;
+        if (!end || end - time(NULL) >= WARNING_SECONDS)
+            continue;
+        g_autofree char *date = timestamp_format_standard(end);
+        const char *warning = arena_printf(pool, "the %s's certificate %s good only until %s: %s", certificates[i].name,
+                                           end < time(NULL) ? "was" : "is", date, certificates[i].remedy);
+        fedd->reason = fedd->reason ? arena_printf(pool, "%s; %s", fedd->reason, warning) : warning;
+    }
+}
+
 static int compare_sites(const void *left, const void *right)
 {
     return g_strcmp0((*(struct row *const *)left)->entry->site, (*(struct row *const *)right)->entry->site);
@@ -183,7 +219,7 @@ static GPtrArray *list_rows(const Directory *directory, arena *pool)
     own_fedd->site = directory->site;
     own_fedd->release = directory->release;
     own_fedd->reachable = true;
-    add_row(rows, pool, "fedd", own_fedd);
+    warn_of_certificates(add_row(rows, pool, "fedd", own_fedd), directory, pool);
     for (size_t i = 0; i < directory->n_fedds; i++)
         add_row(rows, pool, "fedd", directory->fedds[i]);
     note_waiting(add_row(rows, pool, "dbd", directory->dbd), directory, pool);
@@ -205,21 +241,6 @@ static bool print_rows(const GPtrArray *rows, const struct options *options, GEr
         style.style = PRINT_PARSABLE2;
     layout_add_all(columns);
     return printer_print(columns, style, rows, err);
-}
-
-/* When it expires, no daemon can connect. */
-static void warn_of_bus_certificate(const Directory *directory)
-{
-    enum {
-        WARNING_SECONDS = 30 * 24 * 3600
-    };
-    const int64_t end = directory->bus_certificate_end;
-    g_autofree char *date = timestamp_format_standard(end);
-
-    if (end && end - time(NULL) < WARNING_SECONDS)
-        command_note("warning: the bus's certificate is good only until %s: run \"skerry site rotate certificate\", or "
-                     "\"authority\" if this warning stays",
-                     date);
 }
 
 /* A cluster can be named to sacctmgr once it has had a policy from dbd. */
@@ -262,8 +283,10 @@ int status_main(char **arguments, GError **err)
     if (!directory)
         return EXIT_FAILURE;
 
-    warn_of_bus_certificate(directory);
     g_autoptr(GPtrArray) rows = list_rows(directory, pool);
+    EACH_ITEM (const struct row, row, rows)
+        if (row->reason && g_str_equal(row->state, "UP"))
+            command_note("warning: %s", row->reason);
     if (!print_rows(rows, &options, err))
         return EXIT_FAILURE;
     EACH_ITEM (const struct row, row, rows)

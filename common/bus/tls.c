@@ -3,6 +3,7 @@
  * rest of a daemon's start. So that function is replaced here, and sets the context up instead. */
 #include "common/bus/tls.h"
 
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
@@ -25,16 +26,20 @@ static void limit_handshake(const SSL *ssl, int event, int result G_GNUC_UNUSED)
         setsockopt(SSL_get_fd(ssl), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
 }
 
+static int64_t end_of(const X509 *certificate)
+{
+    struct tm end = {0};
+
+    ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &end);
+    return timegm(&end);
+}
+
 static int64_t earliest_end(const STACK_OF(X509) * chain)
 {
     int64_t earliest = INT64_MAX;
 
-    for (int i = 0; i < sk_X509_num(chain); i++) {
-        struct tm end = {0};
-
-        ASN1_TIME_to_tm(X509_get0_notAfter(sk_X509_value(chain, i)), &end);
-        earliest = MIN(earliest, timegm(&end));
-    }
+    for (int i = 0; i < sk_X509_num(chain); i++)
+        earliest = MIN(earliest, end_of(sk_X509_value(chain, i)));
     return earliest;
 }
 
@@ -76,4 +81,17 @@ bool tls_require(natsOptions *options, const char *authorities, GError **err)
 int64_t tls_certificate_end(void)
 {
     return certificate_end;
+}
+
+/* An error that is left in the thread's queue would be taken for one of its next write to the bus. */
+int64_t tls_read_certificate_end(const char *path)
+{
+    BIO *file = BIO_new_file(path, "re");
+    X509 *certificate = file ? PEM_read_bio_X509(file, NULL, NULL, NULL) : NULL;
+    const int64_t end = certificate ? end_of(certificate) : 0;
+
+    X509_free(certificate);
+    BIO_free(file);
+    ERR_clear_error();
+    return end;
 }

@@ -67,8 +67,22 @@ static void write_sites(const struct page *page)
 {
     const Directory *listing = page->snapshot->directory;
 
-    for (size_t i = 0; listing && i < listing->n_fedds; i++)
-        SAMPLE(page, listing->fedds[i]->reachable, "site", listing->fedds[i]->site);
+    for (size_t i = 0; listing && i < listing->n_fedds; i++) {
+        const ClusterEntry *fedd = listing->fedds[i];
+        SAMPLE(page, fedd->reachable && !fedd->is_one_way && !fedd->rejection, "site", fedd->site);
+    }
+}
+
+static void write_certificates(const struct page *page)
+{
+    const Directory *listing = page->snapshot->directory;
+
+    if (listing && listing->bus_certificate_end)
+        SAMPLE(page, listing->bus_certificate_end, "type", "bus");
+    if (listing && listing->link_certificate_end)
+        SAMPLE(page, listing->link_certificate_end, "type", "link");
+    if (listing && listing->hub_certificate_end)
+        SAMPLE(page, listing->hub_certificate_end, "type", "hub");
 }
 
 static void write_dbd(const struct page *page)
@@ -170,7 +184,8 @@ static const struct metric metrics[] = {
 
     {"controller_up", EVERY_CLUSTER, write_up, .help = "Whether it is heard and, at this site, has answered"},
     {"controller_start_time_seconds", EVERY_CLUSTER, write_start, .help = "When it started, since the epoch"},
-    {"site_up", WHOLE_SYSTEM, write_sites, .help = "Whether another site's fedd is heard"},
+    {"site_up", WHOLE_SYSTEM, write_sites, .help = "Whether messages pass both ways with another site"},
+    {"certificate_expiry_time_seconds", WHOLE_SYSTEM, write_certificates, .help = "When it expires, since the epoch"},
     {"accounting_up", WHOLE_SYSTEM, write_dbd, .help = "Whether dbd is heard, and its database answers"},
     {"accounting_lag_seconds", EVERY_CLUSTER, write_lag, .help = "How far the database is known to be behind"},
     {"accounting_backlog", FIGURE(dbd_agent_queue_size), .help = "Changes that dbd has yet to store"},

@@ -8,10 +8,10 @@
 #include "common/auth/roles.h"
 #include "common/base/each.h"
 #include "common/bus/keyring.h"
-#include "common/bus/tls.h"
 #include "common/daemon/daemon.h"
 #include "common/daemon/log.h"
 #include "common/text/list.h"
+#include "federation/route/certificates.h"
 #include "federation/route/directory.h"
 
 enum {
@@ -30,6 +30,7 @@ struct router {
     uv_loop_t *loop;
     bus *link;
     directory *known;
+    struct certificates certificates;
     GHashTable *open; /* id -> struct routed_request */
     uint64_t next_id;
     uint64_t mutation_timeout_ms;
@@ -188,7 +189,7 @@ static void answer_directory(router *routes, struct routed_request *routed)
     reply.verb = routed->request->verb;
     envelope_stamp(&reply);
     Directory *listing = directory_list(routes->known, pool, current_moment(routes));
-    PB_SET(listing, bus_certificate_end, tls_certificate_end());
+    certificates_list(&routes->certificates, listing, uv_now(routes->loop));
     PB_SET(&reply, body, pb_pack_in(pool, listing));
     finish(routes, routed, &reply);
 }
@@ -449,6 +450,7 @@ router *router_open(uv_loop_t *loop, const struct conf *conf, const char *host, 
         return NULL;
     }
     routes->loop = loop;
+    routes->certificates.logins = g_intern_string(conf->bus_logins);
     routes->known = directory_new(conf->site_name, current_moment(routes));
     routes->open = g_hash_table_new(g_int64_hash, g_int64_equal);
     routes->next_id = (uint64_t)g_random_int() << 32; /* so that no reply to an earlier fedd matches */

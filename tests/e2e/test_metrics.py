@@ -186,6 +186,13 @@ def test_only_the_configured_address_listens_and_each_site_watches_its_links():
         wait_for({"beta": 1}, lambda: scraper.series("site_up"))
         assert scraper.series("controller_up") == {"alpha alpha": 1, "beta beta": 1}
         assert list(scraper.series("commit_backlog")) == ["alpha"]
+        assert sorted(scraper.series("certificate_expiry_time_seconds")) == ["bus", "hub", "link"]
+        pinned = system.dir / "bus-beta/peers/alpha.conf"
+        whole = pinned.read_text()
+        pinned.write_text(whole.replace("RunsDbd=Yes", "RunsDbd=No"))
+        wait_for({"beta": 0}, lambda: scraper.series("site_up"))
+        pinned.write_text(whole)
+        wait_for({"beta": 1}, lambda: scraper.series("site_up"))
         system.kill("nats-hub")
         wait_for({"beta": 0}, lambda: scraper.series("site_up"))
         wait_for({"alpha alpha": 1, "beta beta": 0}, lambda: scraper.series("controller_up"))
