@@ -5,6 +5,7 @@
 #include "cluster/admit/job_submit.h"
 #include "cluster/beacon/beacon.h"
 #include "cluster/feature/guest_standing/guest_standing.h"
+#include "cluster/policy/audit.h"
 #include "cluster/policy/identity.h"
 #include "cluster/policy/policy.h"
 #include "cluster/run/noded_session.h"
@@ -76,7 +77,8 @@ static void give_grants(struct core *core, const bus *link)
 
 /* A change to the nodes, the partitions or the clock is made the way a restart would make it: by a new core, from the
  * store. The old one carries on if that fails. */
-static bool replace_core(struct controller *self, const struct conf *conf, int64_t clock_step_ms, GError **err)
+static bool replace_core(struct controller *self, const struct conf *conf, const Caller *caller, int64_t clock_step_ms,
+                         GError **err)
 {
     flush(self);
     g_autoptr(controller_core) next = clock_new_core(conf, err);
@@ -97,16 +99,18 @@ static bool replace_core(struct controller *self, const struct conf *conf, int64
     core_start(next);
     restore_logins(next, self->link);
     give_grants(next, self->link);
+    if (conf != self->core->conf)
+        audit_reconfiguration(next, caller, self->core);
     core_free(self->core);
     self->core = g_steal_pointer(&next);
     return true;
 }
 
-static bool reconfigure(struct controller *self, GError **err)
+static bool reconfigure(struct controller *self, const Caller *caller, GError **err)
 {
     g_autoptr(slurm_conf) conf = conf_reload(self->core->conf, err);
     g_autoptr(interpreter) script = conf && conf->scripts.has_submit_script ? interpreter_new(conf) : NULL;
-    if (!conf || (script && !interpreter_start(script, err)) || !replace_core(self, conf, 0, err)) {
+    if (!conf || (script && !interpreter_start(script, err)) || !replace_core(self, conf, caller, 0, err)) {
         log_error("keeping the old configuration: %s", (*err)->message);
         return false;
     }
@@ -122,18 +126,21 @@ static bool reconfigure(struct controller *self, GError **err)
 static void reload(void *state)
 {
     g_autoptr(GError) err = NULL;
-    reconfigure(state, &err);
+    reconfigure(state, NULL, &err);
     flush(state);
 }
 
-static bool serve_reconfigure(struct controller *self, struct request *request G_GNUC_UNUSED, GError **err)
+static bool serve_reconfigure(struct controller *self, struct request *request, GError **err)
 {
-    return reconfigure(self, err);
+    return reconfigure(self, request->caller, err);
 }
 
 static bool serve_shutdown(struct controller *self, struct request *request, GError **err)
 {
     const Shutdown *order = request->body;
+    const struct conf_pair asked[] = {
+        {"Controller", order->controller ? "yes" : "no"}, {"Nodes", order->nodes ? "yes" : "no"}, {0}};
+    audit_record(self->core, request->caller, (struct audited){AUDIT_ENTRY__ACTION__SHUTDOWN, .after = asked});
     if (order->nodes)
         nodeds_tell(self->core, VERB__NODE_STOP);
     return !order->controller || raise(SIGTERM) == 0 || error_set_errno(err, "could not stop");
@@ -229,7 +236,7 @@ static void receive(void *context, struct message *message)
     }
     if (clock_step_ms)
         log_info("moving the time, and that of every unfinished job, by %+" G_GINT64_FORMAT " s", clock_step_ms / 1000);
-    if ((self->core->outdated || clock_step_ms) && !replace_core(self, self->core->conf, clock_step_ms, &err))
+    if ((self->core->outdated || clock_step_ms) && !replace_core(self, self->core->conf, NULL, clock_step_ms, &err))
         daemon_abort(err);
 }
 

@@ -1,6 +1,7 @@
 #include "cluster/beacon/backup.h"
 
 #include "cluster/base/request.h"
+#include "cluster/policy/audit.h"
 #include "common/conf/conf.h"
 
 enum {
@@ -29,6 +30,8 @@ bool backup_handle_takeover(struct core *core, struct request *request, GError *
         return error_set(err, ERR__NOT_FOUND, "cluster \"%s\" has no backup controller %u", core->name, place);
     if (!is_up(core, place))
         return error_set(err, ERR__DISABLED, "the controller at %s is not standing by", core->conf->controllers[place]);
+    const struct conf_pair asked[] = {{"SlurmctldHost", core->conf->controllers[place]}, {0}};
+    audit_record(core, request->caller, (struct audited){AUDIT_ENTRY__ACTION__TAKEOVER, .after = asked});
     core->backup.yielding = true;
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "cluster/node/billing.h"
 #include "cluster/node/resources.h"
+#include "cluster/policy/audit.h"
 #include "cluster/policy/reservation/calendar.h"
 #include "cluster/request/handlers.h"
 #include "cluster/run/health.h"
@@ -160,6 +161,18 @@ static bool check_may_return(const struct node *node, GError **err)
                                   node->conf->name, obstacle);
 }
 
+static void audit(struct core *core, const struct request *request, const bitmap *nodes)
+{
+    const NodeUpdate *update = request->body;
+    const ProtobufCEnumValue *state =
+        protobuf_c_enum_descriptor_get_value(&node_update__change__descriptor, update->change);
+    const struct conf_pair asked[] = {
+        {"State", update->has_change ? state->name : NULL}, {"Reason", update->reason}, {0}};
+    audit_record(core, request->caller,
+                 (struct audited){AUDIT_ENTRY__ACTION__MODIFY_NODES,
+                                  machine_fold_nodes(core->machine, nodes, request->pool), .after = asked});
+}
+
 bool handle_node_update(struct core *core, struct request *request, GError **err)
 {
     const NodeUpdate *update = request->body;
@@ -177,5 +190,6 @@ bool handle_node_update(struct core *core, struct request *request, GError **err
             return false;
     EACH_BIT (index, nodes)
         update_node(core, &core->machine->nodes[index], update, caller_person(request->caller));
+    audit(core, request, nodes);
     return true;
 }

@@ -6,6 +6,7 @@
 
 #include "cluster/job/table.h"
 #include "cluster/node/machine.h"
+#include "cluster/policy/audit.h"
 #include "cluster/policy/policy.h"
 #include "cluster/sched/sched.h"
 #include "common/conf/partition.h"
@@ -254,6 +255,8 @@ bool handle_partition_edit(struct core *core, struct request *request, GError **
         if (edits.edits[i] != edit)
             filter_settings(edits.edits[i], "Default", false, pool);
     save(core, &edits);
+    audit_partition(core, request->caller, present ? present->conf : NULL,
+                    asked->action == PARTITION_EDIT__ACTION__DELETE ? NULL : &trial);
     if (switch_in_place(core, asked, &trial))
         core->machine->edits = *(PartitionEdits *)pb_copy(core->machine->pool, &edits);
     else

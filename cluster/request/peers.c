@@ -10,6 +10,7 @@
 #include "cluster/federation/offer.h"
 #include "cluster/federation/received_offer.h"
 #include "cluster/job/lifecycle.h"
+#include "cluster/policy/audit.h"
 #include "common/base/envelope.h"
 #include "common/conf/conf.h"
 
@@ -162,6 +163,8 @@ static bool handle_holder_abandon(struct core *core, struct request *request, GE
         return error_set(err, ERR__BAD_INPUT, "cluster \"%s\" is not lost: it is answering", holder);
     JobFailures *report = PB_NEW(request->pool, job_failures);
     PB_SET(report, done, grants_abandon(core, holder));
+    const struct conf_pair asked[] = {{"Holder", holder}, {"Jobs", arena_printf(request->pool, "%u", report->done)}, {0}};
+    audit_record(core, request->caller, (struct audited){AUDIT_ENTRY__ACTION__ABANDON, .after = asked});
     request->reply = report;
     return true;
 }

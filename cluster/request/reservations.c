@@ -3,12 +3,14 @@
 
 #include "cluster/job/table.h"
 #include "cluster/node/timeline.h"
+#include "cluster/policy/audit.h"
 #include "cluster/policy/policy.h"
 #include "cluster/policy/reservation/access.h"
 #include "cluster/policy/reservation/choose.h"
 #include "cluster/policy/reservation/flags.h"
 #include "cluster/policy/reservation/lifecycle.h"
 #include "cluster/request/handlers.h"
+#include "common/text/timestamp.h"
 
 enum {
     MAX_RESERVATIONS = 1000,
@@ -111,6 +113,37 @@ static bool check_name(const char *name, GError **err)
            error_set(err, ERR__BAD_INPUT, "a name has 1 to %d letters, digits and any of -_.+:@", MAX_NAME_LENGTH);
 }
 
+/* NULL for no reservation. */
+static const struct conf_pair *list_settings(const struct core *core, const Reservation *record, arena *pool)
+{
+    if (!record)
+        return NULL;
+    const struct conf_pair pairs[] = {
+        {"StartTime", arena_adopt(pool, timestamp_format_in_zone(core->time_zone, record->start_time))},
+        {"EndTime", arena_adopt(pool, timestamp_format_in_zone(core->time_zone, record->end_time))},
+        {"Nodes", record->nodes},
+        {"PartitionName", record->partition},
+        {"Features", record->features},
+        {"Users", record->users},
+        {"Accounts", record->accounts},
+        {"Flags", record->flags},
+        {0},
+    };
+    return arena_copy(pool, pairs, sizeof pairs);
+}
+
+/* Before the change is made. after is NULL if the reservation is deleted. */
+static void audit(struct core *core, const struct request *request, const char *name, const Reservation *after)
+{
+    const struct reservation *old = calendar_find(core, name);
+    const AuditEntry__Action action = !old    ? AUDIT_ENTRY__ACTION__ADD_RESERVATION
+                                      : after ? AUDIT_ENTRY__ACTION__MODIFY_RESERVATION
+                                              : AUDIT_ENTRY__ACTION__REMOVE_RESERVATION;
+    audit_record(core, request->caller,
+                 (struct audited){action, name, list_settings(core, old ? old->record : NULL, request->pool),
+                                  list_settings(core, after, request->pool)});
+}
+
 /* Applies what is asked to a copy of the record, and keeps that only if all is well. */
 static bool change(struct core *core, struct request *request, Reservation record, const bitmap *nodes, GError **err)
 {
@@ -131,6 +164,7 @@ static bool change(struct core *core, struct request *request, Reservation recor
     if (!check_name(record.name, err) || !change_nodes(core, &draft, asked, err))
         return false;
     record.flags = reservation_format_flags(draft.flags, request->pool);
+    audit(core, request, record.name, &record);
     reservation_put(core, &record);
     request->reply = arena_copy(request->pool, &record, sizeof record);
     return true;
@@ -173,6 +207,7 @@ bool handle_reservation_delete(struct core *core, struct request *request, GErro
     EACH_VALUE (const struct job, job, core->jobs->active)
         if (!job_is_ending(job) && g_strcmp0(job_spec(job)->reservation, reservation->record->name) == 0)
             return error_set(err, ERR__RESERVATION_IN_USE, "job %u is running in it", job_id(job));
+    audit(core, request, reservation->record->name, NULL);
     reservation_remove(core, reservation);
     return true;
 }

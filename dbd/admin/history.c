@@ -2,6 +2,7 @@
 
 #include "common/conf/conf.h"
 #include "common/text/timestamp.h"
+#include "dbd/history/audit.h"
 #include "dbd/server/access.h"
 
 enum {
@@ -44,14 +45,29 @@ static bool is_about_hours(const char *action)
 
 static bool may_see(const struct request *request, uint32_t private_data, const char *const *cells)
 {
-    const uint32_t kind = PRIVATE_USERS | PRIVATE_ACCOUNTS | (is_about_hours(cells[ATTR_ACTION]) ? PRIVATE_USAGE : 0);
+    const uint32_t kind = PRIVATE_USERS | PRIVATE_ACCOUNTS | audit_private_kinds(cells[ATTR_ACTION]) |
+                          (is_about_hours(cells[ATTR_ACTION]) ? PRIVATE_USAGE : 0);
 
     if (cells[ATTR_CLUSTER])
         return access_allows(request, cells[ATTR_CLUSTER], private_data, kind, cells[ATTR_USER], cells[ATTR_ACCOUNT]);
     return privacy_allows(private_data, kind, request->person, cells[ATTR_USER], cells[ATTR_ACCOUNT]);
 }
 
-bool history_list_transactions(struct listing *out, uint32_t private_data, GError **err)
+/* Only the query's words show that it needs the controllers, so it is run again once dbd has caught up with them. */
+static bool await_controllers(const struct listing *out, const Directory *known, GError **err)
+{
+    struct request *request = out->request;
+    const AdminQuery *query = request->body;
+
+    request->lacks_history = !request->caught_up && request->cursor.len == 0;
+    for (size_t i = 0; i < known->n_clusters; i++)
+        if (known->clusters[i]->beacon &&
+            !request_needs_history(request, known->clusters[i]->name, PB_GET(query, end_time, INT64_MAX), err))
+            return false;
+    return true;
+}
+
+static bool list_transactions(struct listing *out, uint32_t private_data, GError **err)
 {
     struct request *request = out->request;
     const AdminQuery *query = request->body;
@@ -75,6 +91,13 @@ bool history_list_transactions(struct listing *out, uint32_t private_data, GErro
         }
     }
     return true;
+}
+
+bool history_list_transactions(struct listing *out, const Directory *known, uint32_t private_data, GError **err)
+{
+    if (!await_controllers(out, known, err))
+        return false;
+    return (out->request->lacks_history && !out->request->caught_up) || list_transactions(out, private_data, err);
 }
 
 /* Asking for a state means those that are in it now. */

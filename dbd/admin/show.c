@@ -239,7 +239,7 @@ bool admin_handle_show(struct request *request, GError **err)
         return false;
     show.private_data = clusters_private_data(request->conf, known);
     if (command->entity->kind == KIND_TRANSACTION)
-        return history_list_transactions(&show.out, show.private_data, err);
+        return history_list_transactions(&show.out, known, show.private_data, err);
     if (command->entity->kinds & (OF(ALLOCATION) | OF(CREDIT)))
         return list_allocations(&show, request, known, err);
     if (command->entity->kind != KIND_EVENT)

@@ -7,6 +7,7 @@
 #include "common/base/envelope.h"
 #include "common/daemon/log.h"
 #include "common/policy/position.h"
+#include "dbd/history/audit.h"
 #include "dbd/history/records.h"
 #include "dbd/ledger/reservation_periods.h"
 #include "dbd/ledger/rollup.h"
@@ -51,6 +52,8 @@ static char *key_of(arena *pool, const Change *change)
     if (change->reservation_period)
         return arena_printf(pool, "t %" PRId64 " %u", change->reservation_period->start_time,
                             change->reservation_period->id);
+    if (change->audit)
+        return arena_printf(pool, "a %" PRIu64, change->audit->serial);
     return NULL;
 }
 
@@ -145,6 +148,8 @@ static void store_records(db *conn, arena *pool, const struct ledger_state *ledg
             reservation_periods_store(conn, pool, ledger->cluster, change->reservation_period);
         else if (change->outage)
             records_add_outage(rows, change->outage);
+        else if (change->audit)
+            audit_store(conn, pool, ledger->cluster, change->audit);
     }
     records_queue(rows);
 }

@@ -5,6 +5,7 @@
 #include "cluster/feature/nonstop/handlers.h"
 #include "cluster/feature/nonstop/replace.h"
 #include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/audit.h"
 #include "cluster/policy/policy.h"
 #include "cluster/request/step/step_job.h"
 #include "cluster/request/targets.h"
@@ -49,6 +50,9 @@ static bool drain(const struct command *command, GError **err)
         if (!node->record.drain)
             health_set_drain(core, node, reason, caller_person(caller));
     }
+    const struct conf_pair asked[] = {{"State", "DRAIN"}, {"Reason", reason}, {0}};
+    g_autofree char *nodes = hostlist_fold(command->nodes);
+    audit_record(core, caller, (struct audited){AUDIT_ENTRY__ACTION__MODIFY_NODES, nodes, .after = asked});
     return true;
 }
 
