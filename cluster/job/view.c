@@ -149,19 +149,32 @@ static void add_changes_of_size(JobView *view, const struct job *job, size_t com
     view->state = job_component_state(job, component);
 }
 
-/* The holder's last word, brought up to the present. The origin keeps its own idea of who the job is. */
+/* A holder has no say in which job and run this is, or whose: it could otherwise speak for those that it does not hold.
+ */
+static void keep_identity(JobView *view, const JobView *own)
+{
+    view->id = own->id;
+    PB_SET(view, serial, own->serial);
+    PB_SET(view, run, own->run);
+    PB_SET(view, submit_time, own->submit_time);
+    view->array = own->array;
+    view->has_het_id = view->has_component = view->has_component_count = own->has_het_id;
+    view->het_id = own->het_id;
+    view->component = own->component;
+    view->component_count = own->component_count;
+    view->uid = own->uid;
+    view->gid = own->gid;
+    view->user = own->user;
+    view->group = own->group;
+}
+
+/* The holder's last word, brought up to the present. */
 static void add_remote_view(JobView *view, const struct core *core, const struct job *job, const JobView *remote,
                             unsigned details)
 {
     JobView own = *view;
     *view = *remote;
-    view->id = own.id;
-    view->serial = own.serial;
-    view->array = own.array;
-    view->uid = own.uid;
-    view->gid = own.gid;
-    view->user = own.user;
-    view->group = own.group;
+    keep_identity(view, &own);
     view->spec = remote->spec ? remote->spec : own.spec;
     view->state = job_component_state(job, own.component);
     if (own.has_cancelled_by)

@@ -60,12 +60,14 @@ const Slice *local_slice_report(struct local_slice *local, int64_t now_ms);
 /* It holds nothing, and dbd knows so. */
 bool local_slice_is_empty(const struct local_slice *local);
 
-/* dbd's record of a controller. Its slice, turn and in_doubt must be stored. */
+/* dbd's record of a controller. Its slice, turn, in_doubt and was_leased must be stored. */
 struct slice_entry {
     const char *cluster;
     Slice slice;
     int64_t turn; /* among those that wait for more, from 1; or 0 */
     bool in_doubt;
+    bool was_leased; /* it has held some at any time, and so may charge use to the allocation */
+    bool is_barred;  /* the allocation does not apply there now, so it is granted nothing */
     bool in_reach;
     int64_t recalled;
     Slice probe; /* what it is told while in doubt */
@@ -77,6 +79,10 @@ struct slice_table {
     struct slice_entry *entries;
     size_t count;
 };
+
+/* Whether its reports are to be taken. One that could have the hours for the asking gains nothing by a false report,
+ * and after the database has gone back in time only the controllers know who was leased any. */
+bool slice_entry_is_believed(const struct slice_entry *entry);
 
 void slice_table_take_report(struct slice_entry *from, const Slice *report);
 

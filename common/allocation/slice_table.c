@@ -9,6 +9,11 @@ static int64_t sound(int64_t amount)
     return CLAMP(amount, 0, ALLOCATION_UNBOUNDED);
 }
 
+bool slice_entry_is_believed(const struct slice_entry *entry)
+{
+    return !entry->is_barred || entry->was_leased || entry->in_doubt;
+}
+
 void slice_table_take_report(struct slice_entry *from, const Slice *report)
 {
     Slice *slice = &from->slice;
@@ -24,6 +29,7 @@ void slice_table_take_report(struct slice_entry *from, const Slice *report)
     slice->wanted = sound(report->wanted);
     /* What jobs have used beyond their worst case is gone all the same. */
     slice->granted -= MIN(slice_idle(slice), 0);
+    from->was_leased |= slice->granted > slice->returned;
 }
 
 static int64_t shortfall(const struct slice_entry *entry)
@@ -86,7 +92,7 @@ static bool can_be_served(const struct slice_table *table, struct slice_entry *e
     const Lease lease = slice_table_lease(table, entry);
     const Slice *slice = &entry->slice;
 
-    return entry->in_reach && slice->spent + slice->reserved + slice->wanted <= lease.ceiling - lease.stranded;
+    return entry->in_reach && !entry->is_barred && slice->spent + slice->reserved + slice->wanted <= lease.ceiling - lease.stranded;
 }
 
 static void hand_out_turns(struct slice_table *table)
@@ -124,6 +130,7 @@ static void grant(const struct slice_table *table, struct slice_entry *to)
     const int64_t share = MIN(unspent / MAX(table->shares, 1), unleased(table));
     to->slice.granted += MAX(shortfall(to), share);
     to->turn = 0;
+    to->was_leased = true;
 }
 
 /* One that has been served keeps what it asked for until it has had the chance to use it. */

@@ -4,6 +4,7 @@
 #include "common/job/ref.h"
 #include "common/text/abbreviation.h"
 #include "dbd/allocation/balances.h"
+#include "dbd/allocation/eligible.h"
 #include "dbd/catalog/value.h"
 
 struct credit {
@@ -170,6 +171,7 @@ static bool refund(struct credit *credit, GError **err)
         db_query(credit->request->conn,
                  SQL("SELECT name, sum(billing * usage_factor * (segments.end_time - segments.start_time)) / 3600"
                      " FROM segments JOIN charges ON charges.id = charge JOIN budgets ON budgets.id = budget"
+                     " AND (budget, charges.cluster) IN (" LEASED_CLUSTERS ")"
                      " OR budget IS NULL AND name = $3 AND account = ANY(account_path)"
                      " WHERE segments.cluster = $1 AND serial = $2 GROUP BY name ORDER BY name",
                      DB_TEXT(credit->cluster), DB_INT(serial), DB_TEXT(credit->allocation)),

@@ -5,6 +5,7 @@
 #include "common/allocation/allocation.h"
 #include "common/base/order.h"
 #include "common/policy/usage.h"
+#include "dbd/allocation/eligible.h"
 #include "dbd/catalog/store.h"
 #include "dbd/ledger/charge.h"
 #include "dbd/ledger/sums.h"
@@ -15,6 +16,7 @@
 struct payer {
     struct charge charge;
     bool is_listed;             /* among the spending */
+    AllocationView *drawn_on;   /* NULL if it names none that exists, and that its cluster was leased */
     GPtrArray *covering;        /* if it drew on no allocation: those with a Start that cover it */
     const char *covering_names; /* the same text for all payers that have the same */
 };
@@ -117,34 +119,43 @@ static void cut_time(struct balances *balances, int64_t now)
     }
 }
 
-static void add_payer(struct balances *balances, const char *cluster, struct charge charge)
+static void find_covering(const struct balances *balances, struct payer *payer, const char *cluster,
+                          const cluster_set *with_account)
 {
-    struct payer *payer = ARENA_NEW(balances->pool, struct payer, 1);
+    const struct charge *charge = &payer->charge;
     GString *covering_names = g_string_new(NULL);
 
-    payer->charge = charge;
-    payer->is_listed =
-        balances->query->with_spending && balances->filter.lists(balances->filter.context, cluster, &charge);
-    payer->covering =
-        allocations_covering(balances->index, (struct allocation_use){cluster, charge.path, charge.depth, charge.qos});
+    payer->covering = allocations_covering(balances->index,
+                                           (struct allocation_use){cluster, charge->path, charge->depth, charge->qos});
     for (size_t i = payer->covering->len; i-- > 0;) {
         const Allocation *allocation = payer->covering->pdata[i];
 
-        if (allocation->has_start_time)
+        if (allocation->has_start_time && cluster_set_has(with_account, allocation->id, cluster))
             g_string_append_printf(covering_names, "%s,", allocation->name);
         else
             g_ptr_array_remove_index(payer->covering, i);
     }
     payer->covering_names = arena_adopt(balances->pool, g_string_free(covering_names, false));
-    g_hash_table_insert(balances->payers, &payer->charge.id, payer);
 }
 
 static bool load_payers(struct balances *balances, GError **err)
 {
-    g_autoptr(db_rows) rows = db_query(balances->conn, SQL("SELECT cluster, " CHARGE_COLUMNS " FROM charges"), err);
+    g_autoptr(cluster_set) leased = clusters_leased(balances->conn, err);
+    g_autoptr(cluster_set) with_account = leased ? clusters_with_account(balances->conn, err) : NULL;
+    g_autoptr(db_rows) rows =
+        with_account ? db_query(balances->conn, SQL("SELECT cluster, " CHARGE_COLUMNS " FROM charges"), err) : NULL;
 
-    while (rows && db_next(rows))
-        add_payer(balances, db_text(rows, 0), charge_read(balances->pool, rows, 1));
+    while (rows && db_next(rows)) {
+        struct payer *payer = ARENA_NEW(balances->pool, struct payer, 1);
+
+        payer->charge = charge_read(balances->pool, rows, 1);
+        payer->is_listed = balances->query->with_spending &&
+                           balances->filter.lists(balances->filter.context, db_text(rows, 0), &payer->charge);
+        if (cluster_set_has(leased, payer->charge.allocation, db_text(rows, 0)))
+            payer->drawn_on = g_hash_table_lookup(balances->views, &payer->charge.allocation);
+        find_covering(balances, payer, db_text(rows, 0), with_account);
+        g_hash_table_insert(balances->payers, &payer->charge.id, payer);
+    }
     return rows != NULL;
 }
 
@@ -204,7 +215,7 @@ static bool sum_piece(struct balances *balances, const struct ledger_state *ledg
         const struct use use = {payer, piece, db_real(rows, 1) * payer->charge.usage_factor};
 
         if (payer->charge.allocation || payer->covering->len == 0)
-            count_use(balances, use, g_hash_table_lookup(balances->views, &payer->charge.allocation));
+            count_use(balances, use, payer->drawn_on);
         else
             g_array_append_val(balances->unassigned, use);
     }

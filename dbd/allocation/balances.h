@@ -1,8 +1,10 @@
 /* What has been used of each allocation, from the ledger. Every report of a balance comes from here.
  *
- * Use that a controller drew from an allocation belongs to that one. Other use, such as imported history, counts
- * against the allocations that cover it and whose Start and End enclose it: they are filled in their order, and the
- * last is overdrawn. An allocation without a Start takes none of it. */
+ * Use that a controller drew from an allocation belongs to that one, if its cluster was ever leased some, and otherwise
+ * to none. That is judged here and not as records arrive, so it does not matter whether a slice is heard of before its
+ * use or after. Other use, such as imported history, counts against the allocations that cover it, whose account has
+ * been on its cluster, and whose Start and End enclose it: they are filled in their order, and the last is overdrawn.
+ * An allocation without a Start takes none of it. */
 #pragma once
 
 #include "common/allocation/allocation.h"

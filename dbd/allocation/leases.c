@@ -4,7 +4,9 @@
 
 #include "common/allocation/lease.h"
 #include "common/base/each.h"
+#include "common/daemon/log.h"
 #include "dbd/allocation/balances.h"
+#include "dbd/allocation/eligible.h"
 #include "dbd/allocation/lineage.h"
 #include "dbd/policy/publisher.h"
 
@@ -29,6 +31,7 @@ struct round {
 struct totals {
     arena *pool;
     GHashTable *views; /* by id */
+    cluster_set *eligible;
     int64_t version;
     int64_t loaded_at; /* by the monotonic clock */
 };
@@ -70,13 +73,15 @@ static bool refresh_totals(struct totals *totals, db *conn, GError **err)
 
     g_autoptr(arena) pool = arena_new();
     const AllocationPage *page = allocation_balances(conn, pool, now, err);
-    if (!page)
+    cluster_set *eligible = page ? clusters_eligible(conn, err) : NULL;
+    if (!eligible)
         return false;
+    g_clear_pointer(&totals->eligible, cluster_set_free);
     g_hash_table_remove_all(totals->views);
     for (size_t i = 0; i < page->n_allocations; i++)
         g_hash_table_insert(totals->views, &page->allocations[i]->allocation->id, page->allocations[i]);
     arena_free(totals->pool);
-    *totals = (struct totals){g_steal_pointer(&pool), totals->views, db_int(rows, 0), g_get_monotonic_time()};
+    *totals = (struct totals){g_steal_pointer(&pool), totals->views, eligible, db_int(rows, 0), g_get_monotonic_time()};
     return true;
 }
 
@@ -98,7 +103,7 @@ static bool load_entries(db *conn, arena *pool, struct slice_table *table, uint6
 {
     g_autoptr(db_rows) rows = db_query(conn,
                                        SQL("SELECT cluster, granted, returned, spent, reserved, wanted, serial, turn,"
-                                           " in_doubt AND cluster IN (SELECT name FROM clusters)"
+                                           " in_doubt AND cluster IN (SELECT name FROM clusters), was_leased"
                                            " FROM budget_slices WHERE budget = $1 ORDER BY cluster",
                                            DB_INT(allocation)),
                                        err);
@@ -114,6 +119,7 @@ static bool load_entries(db *conn, arena *pool, struct slice_table *table, uint6
         entry->slice.serial = (uint64_t)db_int(rows, 6);
         entry->turn = db_int(rows, 7);
         entry->in_doubt = db_bool(rows, 8);
+        entry->was_leased = db_bool(rows, 9);
     }
     return rows != NULL;
 }
@@ -122,13 +128,14 @@ static void store_entry(db *conn, const struct slice_entry *entry)
 {
     const Slice *slice = &entry->slice;
 
-    db_queue(conn, SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
-                       " ON CONFLICT (budget, cluster) DO UPDATE"
-                       " SET (granted, returned, spent, reserved, wanted, serial, turn, in_doubt)"
-                       " = ($3, $4, $5, $6, $7, $8, $9, $10)",
-                       DB_INT(slice->allocation), DB_TEXT(entry->cluster), DB_INT(slice->granted),
-                       DB_INT(slice->returned), DB_INT(slice->spent), DB_INT(slice->reserved), DB_INT(slice->wanted),
-                       DB_INT(slice->serial), DB_INT(entry->turn), DB_BOOL(entry->in_doubt)));
+    db_queue(conn,
+             SQL("INSERT INTO budget_slices VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+                 " ON CONFLICT (budget, cluster) DO UPDATE"
+                 " SET (granted, returned, spent, reserved, wanted, serial, turn, in_doubt, was_leased)"
+                 " = ($3, $4, $5, $6, $7, $8, $9, $10, $11)",
+                 DB_INT(slice->allocation), DB_TEXT(entry->cluster), DB_INT(slice->granted), DB_INT(slice->returned),
+                 DB_INT(slice->spent), DB_INT(slice->reserved), DB_INT(slice->wanted), DB_INT(slice->serial),
+                 DB_INT(entry->turn), DB_BOOL(entry->in_doubt), DB_BOOL(entry->was_leased)));
 }
 
 /* NULL if the cluster is out of reach. */
@@ -148,6 +155,36 @@ static void set_terms(struct slice_table *table, const struct round *round, cons
             allocation_applies_on(view->allocation, g_array_index(round->in_reach, struct address, i).cluster);
 }
 
+static void send_lease(const struct round *round, const char *cluster, Lease lease)
+{
+    Leases *leases = leases_for(round, cluster);
+
+    if (leases)
+        PB_ADD(round->pool, leases, leases, arena_copy(round->pool, &lease, sizeof lease));
+}
+
+/* A report that is not believed is handed back as it came, so that a controller whose policy is only out of date waits
+ * quietly for the new one. */
+static void take_report(const struct lease_manager *lease_manager, struct slice_table *table, struct report *report,
+                        const AllocationView *view)
+{
+    const struct round *round = lease_manager->running;
+    const uint64_t allocation = report->slice.allocation;
+    const size_t count = table->count;
+    struct slice_entry *entry = entry_of(round->pool, table, allocation, report->cluster);
+
+    entry->is_barred = view && !cluster_set_has(lease_manager->totals.eligible, allocation, report->cluster);
+    if (!view || slice_entry_is_believed(entry)) {
+        slice_table_take_report(entry, &report->slice);
+        return;
+    }
+    log_recurring_error("cluster %s reports a slice of allocation %s, which is not for it", report->cluster,
+                        view->allocation->name);
+    table->count = count; /* without the entry, if that is new */
+    send_lease(round, report->cluster,
+               (Lease){PROTOBUF_C_MESSAGE_INIT(&lease__descriptor), &report->slice, .ceiling = table->total});
+}
+
 /* An allocation that has been deleted has nothing to give, but its controllers still get their answer. */
 static bool grant_slices(const struct lease_manager *lease_manager, db *conn, const GArray *reports, GError **err)
 {
@@ -158,24 +195,19 @@ static bool grant_slices(const struct lease_manager *lease_manager, db *conn, co
 
     if (!load_entries(conn, round->pool, &table, allocation, err))
         return false;
-    for (size_t i = 0; i < reports->len; i++) {
-        const struct report *report = &g_array_index(reports, struct report, i);
-
-        slice_table_take_report(entry_of(round->pool, &table, allocation, report->cluster), &report->slice);
-    }
-    for (size_t i = 0; i < table.count; i++)
-        table.entries[i].in_reach = leases_for(round, table.entries[i].cluster) != NULL;
     if (view)
         set_terms(&table, round, view);
+    for (size_t i = 0; i < reports->len; i++)
+        take_report(lease_manager, &table, &g_array_index(reports, struct report, i), view);
+    for (struct slice_entry *entry = table.entries; entry < table.entries + table.count; entry++) {
+        entry->in_reach = leases_for(round, entry->cluster) != NULL;
+        entry->is_barred = !cluster_set_has(lease_manager->totals.eligible, allocation, entry->cluster);
+    }
     slice_table_grant(&table);
     for (struct slice_entry *entry = table.entries; entry < table.entries + table.count; entry++) {
-        const Lease lease = slice_table_lease(&table, entry);
-        Leases *leases = leases_for(round, entry->cluster);
-
+        send_lease(round, entry->cluster, slice_table_lease(&table, entry));
         if (view)
             store_entry(conn, entry);
-        if (leases)
-            PB_ADD(round->pool, leases, leases, arena_copy(round->pool, &lease, sizeof lease));
     }
     return true;
 }
@@ -260,6 +292,7 @@ void lease_manager_close(struct lease_manager *lease_manager)
 {
     g_clear_pointer(&lease_manager->gathering, round_free);
     g_hash_table_unref(lease_manager->totals.views);
+    g_clear_pointer(&lease_manager->totals.eligible, cluster_set_free);
     arena_free(lease_manager->totals.pool);
     g_free(lease_manager);
 }

@@ -171,7 +171,7 @@ static void add_job(records *rows, const JobView *job, bool has_ended)
         DB_TEXT(job->reason),
         DB_TEXT(spec->features),
         DB_TEXT(job->backfilled ? "t" : "f"),
-        DB_TEXT(g_strcmp0(job->origin, cluster) ? job->origin : NULL),
+        DB_TEXT(!job->stand_in && g_strcmp0(job->origin, cluster) ? job->origin : NULL),
         DB_TEXT(job->stand_in ? job->cluster : NULL),
         DB_INT(job_count(job)),
         DB_BYTES(pb_pack_in(rows->pool, job))};

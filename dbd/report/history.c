@@ -92,7 +92,8 @@ static void add_extras(const HistoryQuery *query, db_builder *sql)
     " AND other.submit_time >= job_runs.submit_time - 86400"
 
 /* A run away from its origin has a row on both clusters. The holder's is the one to show, unless it has not come, or
- * does not know yet that the run is over. An origin has a row for every run, so it can tell which is the last. */
+ * does not know yet that the run is over. An origin has a row for every run, so it can tell which is the last.
+ * No cluster gets a row into another's history but for a run that the origin says it was given. */
 static void add_one_row_for_each_run(const struct listing *listing, db_builder *sql)
 {
     const struct page_scope *page_scope = listing->page_scope;
@@ -100,11 +101,14 @@ static void add_one_row_for_each_run(const struct listing *listing, db_builder *
     struct db_value named = DB_TEXTS(page_scope->named, page_scope->n_named);
 
     if (!page_scope->is_named)
-        db_builder_add(sql, SQL(" AND origin = ANY(?)", named));
+        db_builder_add(sql, SQL(" AND origin = ANY(?) AND EXISTS (SELECT FROM job_runs AS other"
+                                " WHERE (other.cluster, other.holder, other.run)"
+                                " = (job_runs.origin, job_runs.cluster, job_runs.run)" SAME_JOB ")",
+                                named));
     db_builder_add(sql,
                    SQL(" AND (holder IS NULL OR ((? OR holder = ANY(?)) AND NOT EXISTS (SELECT FROM job_runs AS other"
-                       " WHERE other.cluster = job_runs.holder AND other.run = job_runs.run" SAME_JOB
-                       " AND (other.end_time IS NOT NULL OR job_runs.end_time IS NULL))))",
+                       " WHERE (other.cluster, other.origin, other.run) = (job_runs.holder, job_runs.cluster, "
+                       "job_runs.run)" SAME_JOB " AND (other.end_time IS NOT NULL OR job_runs.end_time IS NULL))))",
                        DB_BOOL(scope->follow), named));
     db_builder_add(sql,
                    SQL(" AND (origin IS NULL OR end_time IS NOT NULL OR origin <> ALL(?) OR NOT EXISTS (SELECT FROM"

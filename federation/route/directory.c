@@ -237,7 +237,8 @@ static int64_t last_heard(const directory *known, const struct target *target)
     return target->last_heard || !registered ? target->last_heard : registered->last_heard;
 }
 
-/* A controller that is heard has the last word on its membership, since that is what its job ids follow. */
+/* A controller that is heard has the last word on its membership, since that is what its job ids follow. One at
+ * another site has not, or it could have the requests about a third's jobs sent to itself. */
 static ClusterEntry *describe(const directory *known, const struct target *target, arena *pool, struct moment now)
 {
     const ClusterEntry *registered = find_registered(known, target);
@@ -252,7 +253,7 @@ static ClusterEntry *describe(const directory *known, const struct target *targe
     entry->mismatch = target->mismatch;
     if (target->beacon)
         entry->beacon = pb_unpack_lenient(pool, &cluster_beacon__descriptor, pb_bytes(target->beacon), NULL);
-    if (target->beacon && (entry->reachable || !registered)) {
+    if (target->beacon && ((entry->reachable && entry->site == known->site) || !registered)) {
         entry->federation = entry->beacon->federation;
         entry->has_number = entry->beacon->has_number;
         entry->number = entry->beacon->number;

@@ -1,4 +1,5 @@
-/* Two controllers, of which one is a later release and adds a field to some of its messages. */
+/* Two controllers, of which one is a later release and adds a field to some of its messages, or otherwise says
+ * what this one would not. */
 #include "common/auth/roles.h"
 #include "proto/federation.pb-c.h"
 #include "proto/why.pb-c.h"
@@ -123,11 +124,44 @@ TEST(a_holder_may_report_more_than_the_origin_knows)
     assert_string_equal(rig_status(net->rigs[0], job), "RUNNING n1");
 }
 
+static void name_another_job(void *body, arena *pool G_GNUC_UNUSED)
+{
+    Post *post = body;
+    for (size_t i = 0; i < post->n_reports; i++) {
+        JobView *view = post->reports[i]->components[0];
+        view->id--;
+        view->serial--;
+        PB_SET(view, run, 7);
+        PB_SET(view, component, 1);
+        PB_SET(view, het_id, view->id);
+        view->user = "bob";
+    }
+}
+
+TEST(a_holder_has_no_say_in_which_job_its_report_is_about)
+{
+    g_autoptr(test_net) net = net_new(1, 2, "");
+    const uint32_t job = submit_overflow(net);
+    const JobView *recorded = NULL;
+
+    drain_extending(net, net->rigs[1], VERB__FED_POST, name_another_job);
+    EACH_ITEM (const Change, change, net->rigs[0]->outbox)
+        recorded = change->job ? change->job : recorded;
+    assert_non_null(recorded);
+    assert_int_equal(recorded->state, JOB_STATE__RUNNING);
+    assert_int_equal(recorded->id, job);
+    assert_int_equal(recorded->run, 0);
+    assert_int_equal(recorded->component, 0);
+    assert_false(recorded->has_het_id);
+    assert_string_equal(recorded->user, "ann");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_runs_on_a_member_only_once_that_understands_its_offer_and_its_grant),
         cmocka_unit_test(a_holder_may_report_more_than_the_origin_knows),
+        cmocka_unit_test(a_holder_has_no_say_in_which_job_its_report_is_about),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
