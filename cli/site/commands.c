@@ -9,6 +9,7 @@
 #include "cli/site/host.h"
 #include "cli/site/hub_actions.h"
 #include "cli/site/joining.h"
+#include "cli/site/leave.h"
 #include "cli/site/node.h"
 #include "cli/site/rotate.h"
 #include "common/conf/conf.h"
@@ -51,6 +52,10 @@ static const struct action site_actions[] = {
      rotate_site,
      ANY_NUMBER,
      {"[WHAT...]", "Replace logins, keys or certificates (default: all).", {{rotate_options}}}},
+    {"leave",
+     leave_site,
+     ANY_NUMBER,
+     {"[SITE]", "Drain this site and leave the others; or settle for SITE, which is gone.", {{leave_options}}}},
     {0},
 };
 

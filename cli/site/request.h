@@ -19,6 +19,8 @@ struct request {
     bool only_old_key;
     bool begins;
     bool finishes;
+    bool is_urgent;
+    bool undoes;
     struct hub hub;
     const char *site_name;
     bool makes_database;

@@ -164,6 +164,13 @@ static struct row *add_row(GPtrArray *rows, arena *pool, const char *daemon, con
     struct row *row = arena_copy(pool, &(struct row){daemon, entry}, sizeof *row);
 
     set_state(row);
+    if (entry->departure && g_str_equal(daemon, "fedd")) {
+        row->state = "LEFT";
+        row->reason = arena_printf(pool,
+                                   "take it back with \"skerry site leave --undo %s\" at dbd's site, or stop trusting "
+                                   "it with \"skerry site leave %s\"",
+                                   entry->site, entry->site);
+    }
     row->node_releases = sum_up_nodes(live_beacon(row), pool);
     g_ptr_array_add(rows, row);
     return row;

@@ -140,6 +140,14 @@ bool link_join_local(arena *pool, const struct bus_site *site, const char *hub, 
            secret_write(site_file(pool, site, LOCAL_HUB_FILE), absolute(pool, hub), err);
 }
 
+bool link_remove(arena *pool, const struct bus_site *site, GError **err)
+{
+    return file_remove(site_file(pool, site, HUB_LINK_FILE), err) && logins_write(site, err) &&
+           file_remove(site_file(pool, site, LOCAL_HUB_FILE), err) &&
+           file_remove(site_file(pool, site, LINK_CERTIFICATE_FILE), err) &&
+           file_remove(site_file(pool, site, HUB_CERTIFICATE_FILE), err);
+}
+
 bool link_renew_local(arena *pool, const char *hub, const struct invitation *invitation, bool *is_local, GError **err)
 {
     const struct bus_site site = {invitation->site,

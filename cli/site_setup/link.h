@@ -16,6 +16,9 @@ bool link_join(arena *pool, const struct bus_site *site, const struct invitation
 /* Admits the site to the hub in that folder, joins it, and makes it local. */
 bool link_join_local(arena *pool, const struct bus_site *site, const char *hub, GError **err);
 
+/* Undoes either, but for what is the hub's. The link's key stays. */
+bool link_remove(arena *pool, const struct bus_site *site, GError **err);
+
 /* The folder of the site's local hub, in pool; NULL if it has none. */
 const char *link_local_hub(arena *pool, const struct bus_site *site);
 

@@ -114,3 +114,9 @@ bool trust_save(arena *pool, const struct bus_site *site, const struct trust *tr
            file_write_public(peer_file(pool, site, name, ".conf"),
                              record_format(pool, peer_settings, &trust->peer, "LinkKey"), err);
 }
+
+bool trust_remove(arena *pool, const struct bus_site *site, const char *peer, GError **err)
+{
+    return file_remove(peer_file(pool, site, peer, ".conf"), err) &&
+           file_remove(peer_file(pool, site, peer, PIN_SUFFIX), err);
+}

@@ -32,6 +32,9 @@ struct trust *trust_prepare(arena *pool, const struct bus_site *site, const stru
                             const struct grants *grants, GError **err);
 bool trust_save(arena *pool, const struct bus_site *site, const struct trust *trust, GError **err);
 
+/* Succeeds if the peer is not trusted already. */
+bool trust_remove(arena *pool, const struct bus_site *site, const char *peer, GError **err);
+
 /* Whether it has a file for that peer. */
 bool site_trusts(arena *pool, const struct bus_site *site, const char *peer);
 

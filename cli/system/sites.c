@@ -31,7 +31,8 @@ static bool trust_others(const struct system *system, const struct site *site, c
     const struct grants grants = {system_exists(system) ? NULL : "same"};
 
     EACH_ITEM (const struct card, card, cards) {
-        if (g_str_equal(card->peer.site, site->name))
+        if (g_str_equal(card->peer.site, site->name) ||
+            (system_exists(system) && !site_trusts(system->pool, &bus, card->peer.site)))
             continue;
         const struct trust *trust = trust_prepare(system->pool, &bus, card, &grants, err);
         if (!trust || !trust_save(system->pool, &bus, trust, err))
@@ -66,6 +67,15 @@ bool sites_load(struct system *system, GError **err)
     if (hub)
         system->hub_port = hub->port;
     return hub;
+}
+
+bool sites_has_left(const struct system *system, const struct site *site)
+{
+    const struct site *home = system->sites->pdata[0];
+    const struct bus_site bus = confs_bus_site(system, site), home_bus = confs_bus_site(system, home);
+
+    return site != home &&
+           !(site_trusts(system->pool, &bus, home->name) && site_trusts(system->pool, &home_bus, site->name));
 }
 
 static bool are_heard(const Directory *directory, ClusterEntry *const *entries, size_t count, GError **err)

@@ -23,6 +23,7 @@
     ROW(dependency) \
     ROW(federation)     /* its obstacles come before those of this cluster */ \
     ROW(peer) \
+    ROW(departure) \
     ROW(job_submit) \
     ROW(admit) \
     ROW(burst_buffer) \

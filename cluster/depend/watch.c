@@ -191,6 +191,17 @@ void watches_repeat(struct core *core)
     g_hash_table_foreach_remove(core->depends->watches, repeat_or_drop, core);
 }
 
+static int by_job(const void *left, const void *right)
+{
+    const struct watch *one = left, *other = right;
+    return (one->target.job > other->target.job) - (one->target.job < other->target.job);
+}
+
+GList *watches_list(const struct core *core)
+{
+    return g_list_sort(g_hash_table_get_values(core->depends->watches), by_job);
+}
+
 void watch_take_question(struct core *core, const char *sender, const Watch *target)
 {
     if (!members_find(core, sender) || members_origin(core, target->job))

@@ -42,5 +42,8 @@ void watches_mark_job(struct core *core, const struct job *job);
 /* Asks the origins again, and drops the watches that nobody uses. */
 void watches_repeat(struct core *core);
 
+/* Every watch, by job. The caller frees the list. */
+GList *watches_list(const struct core *core);
+
 void watch_take_question(struct core *core, const char *sender, const Watch *target);
 void watch_take_outcome(struct core *core, const char *sender, const Outcome *news);

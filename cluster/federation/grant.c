@@ -6,6 +6,7 @@
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/job/view.h"
+#include "cluster/policy/members.h"
 #include "cluster/run/run.h"
 #include "common/job/traits.h"
 #include "federation/protocol/claim.h"
@@ -222,6 +223,22 @@ uint32_t grants_abandon(struct core *core, const char *holder)
         }
     }
     return count;
+}
+
+void grants_abandon_parted(struct core *core)
+{
+    g_autoptr(GList) jobs = jobs_away(core);
+    for (const GList *link = jobs; link; link = link->next)
+        if (members_is_parted(core, holder_of(link->data)))
+            conclude(core, link->data, JOB_STATE__NODE_FAIL, true);
+}
+
+void grants_forsake_foreign(struct core *core)
+{
+    g_autoptr(GList) jobs = jobs_away(core);
+    for (const GList *link = jobs; link; link = link->next)
+        if (members_is_foreign(core, holder_of(link->data)))
+            conclude(core, link->data, JOB_STATE__NODE_FAIL, false);
 }
 
 void grants_repeat(struct core *core)

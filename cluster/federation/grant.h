@@ -14,4 +14,10 @@ void grant_recall(struct core *core, struct job *job);
  * ends the old one if it ever returns. */
 uint32_t grants_abandon(struct core *core, const char *holder);
 
+/* Likewise for every holder whose site has left. */
+void grants_abandon_parted(struct core *core);
+
+/* For a site that has itself left. Its runs at the others go on there, so their jobs end here and get no other run. */
+void grants_forsake_foreign(struct core *core);
+
 void grants_repeat(struct core *core);

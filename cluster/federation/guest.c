@@ -174,6 +174,14 @@ void guest_take_recall(struct core *core, const char *sender, const Recall *reca
     }
 }
 
+static void settle_if_finished(struct core *core, struct job *job)
+{
+    if (!job_is_finished(job) || job->guest->settled)
+        return;
+    job->guest->settled = true;
+    job_reconsider(core, job);
+}
+
 void guest_take_receipt(struct core *core, const char *sender, const ReportReceipt *receipt)
 {
     struct job *job = find_claim(core, sender, receipt->token);
@@ -185,10 +193,7 @@ void guest_take_receipt(struct core *core, const char *sender, const ReportRecei
     if (receipt->sequence != guest->sequence || guest->unreported_link.data)
         return;
     guest->acknowledged = true;
-    if (job_is_finished(job) && !guest->settled) {
-        guest->settled = true;
-        job_reconsider(core, job);
-    }
+    settle_if_finished(core, job);
 }
 
 void guest_note_change(struct core *core, struct job *job)
@@ -233,13 +238,27 @@ void guests_repeat(struct core *core, bool all)
 {
     EACH_VALUE (struct job, job, core->fed->claims) {
         const struct guest *guest = job->guest;
-        if (guest->form != GUEST_GRANTED || guest->settled || !fed_peer(core, guest->origin)->due)
+        if (guest->form != GUEST_GRANTED || guest->settled)
             continue;
-        if (!guest->sequence)
+        if (members_is_parted(core, guest->origin))
+            settle_if_finished(core, job);
+        else if (!fed_peer(core, guest->origin)->due)
+            continue;
+        else if (!guest->sequence)
             guest_note_change(core, job);
         else if ((all || !guest->acknowledged) && !guest->unreported_link.data)
             send_report(core, job);
     }
+}
+
+void guests_end_foreign(struct core *core)
+{
+    g_autoptr(GPtrArray) foreign = g_ptr_array_new();
+    EACH_VALUE (struct job, job, core->jobs->active)
+        if (job->guest && !job_is_ending(job) && members_is_foreign(core, job->guest->origin))
+            g_ptr_array_add(foreign, job);
+    EACH_ITEM (struct job, job, foreign)
+        run_end(core, job, JOB_STATE__NODE_FAIL);
 }
 
 GPtrArray *guests_of_array(const struct core *core, uint32_t array_id)

@@ -12,8 +12,12 @@ void guest_take_receipt(struct core *core, const char *sender, const ReportRecei
 void guest_note_change(struct core *core, struct job *job);
 void guests_report(struct core *core);
 
-/* Reports again what has not been acknowledged; or all, to learn of runs that their origins have given up. */
+/* Reports again what has not been acknowledged; or all, to learn of runs that their origins have given up. An
+ * origin whose site has left is not waited for. */
 void guests_repeat(struct core *core, bool all);
+
+/* For a site that has left: ends the runs that it holds for the others, whose origins have given them up. */
+void guests_end_foreign(struct core *core);
 
 /* The guests that are tasks of an array. The caller frees the list. */
 GPtrArray *guests_of_array(const struct core *core, uint32_t array_id);

@@ -1,7 +1,9 @@
 #include "cluster/policy/members.h"
 
+#include "cluster/policy/index.h"
 #include "cluster/policy/policy.h"
 #include "common/base/limits.h"
+#include "common/policy/departure.h"
 #include "common/text/list.h"
 
 Member *const *members_all(const struct core *core, size_t *count)
@@ -29,6 +31,25 @@ const char *members_origin(const struct core *core, uint32_t job_id)
         if (members[i]->number == job_id >> JOB_ID_LOCAL_BITS && !g_str_equal(members[i]->cluster, core->name))
             return g_intern_string(members[i]->cluster);
     return NULL;
+}
+
+const Departure *members_departure(const struct core *core)
+{
+    const Policy *policy = policy_current(core);
+    return policy ? policy->departure : NULL;
+}
+
+bool members_is_foreign(const struct core *core, const char *cluster)
+{
+    const Departure *departure = members_departure(core);
+    return !names_include(departure->clusters, departure->n_clusters, cluster);
+}
+
+bool members_is_parted(const struct core *core, const char *cluster)
+{
+    const Policy *policy = policy_current(core);
+    return policy && (names_include(policy->departed, policy->n_departed, cluster) ||
+                      (departure_is_done(policy->departure) && members_is_foreign(core, cluster)));
 }
 
 static bool has_feature(const Member *member, const char *feature)

@@ -14,6 +14,15 @@ Member *const *members_all(const struct core *core, size_t *count);
 /* The interned name of the other member where this job id originates, or NULL if it could only be from here. */
 const char *members_origin(const struct core *core, uint32_t job_id);
 
+/* That of this cluster's site; NULL if it has never begun to leave the others. */
+const Departure *members_departure(const struct core *core);
+
+/* Whether a cluster is at another site than this one, which must have a departure. */
+bool members_is_foreign(const struct core *core, const char *cluster);
+
+/* Whether that cluster's site has left the others, or this one's has left that. */
+bool members_is_parted(const struct core *core, const char *cluster);
+
 /* Whether a job's --clusters and --cluster-constraint let that cluster run it. With neither, it stays at this site. */
 bool members_permitted(const struct core *core, const JobSpec *spec, const char *cluster, bool at_this_site);
 

@@ -11,6 +11,7 @@
 #include "cluster/federation/received_offer.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/policy/audit.h"
+#include "cluster/policy/members.h"
 #include "common/base/envelope.h"
 #include "common/conf/conf.h"
 
@@ -56,6 +57,8 @@ static bool peers_handle_post(struct core *core, struct request *request, GError
 {
     const Post *post = request->body;
     const char *sender = request->from.cluster;
+    if (members_is_parted(core, sender))
+        return true;
     drop_unknown_news(core, request);
 
     EACH_OF(post, watches, watch_take_question);
@@ -163,7 +166,8 @@ static bool handle_holder_abandon(struct core *core, struct request *request, GE
         return error_set(err, ERR__BAD_INPUT, "cluster \"%s\" is not lost: it is answering", holder);
     JobFailures *report = PB_NEW(request->pool, job_failures);
     PB_SET(report, done, grants_abandon(core, holder));
-    const struct conf_pair asked[] = {{"Holder", holder}, {"Jobs", arena_printf(request->pool, "%u", report->done)}, {0}};
+    const struct conf_pair asked[] = {
+        {"Holder", holder}, {"Jobs", arena_printf(request->pool, "%u", report->done)}, {0}};
     audit_record(core, request->caller, (struct audited){AUDIT_ENTRY__ACTION__ABANDON, .after = asked});
     request->reply = report;
     return true;

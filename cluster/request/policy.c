@@ -3,7 +3,9 @@
 #include "cluster/beacon/beacon.h"
 #include "cluster/job/federated.h"
 #include "cluster/policy/index.h"
+#include "cluster/policy/members.h"
 #include "cluster/policy/reservation/lifecycle.h"
+#include "cluster/request/departure.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/paging.h"
 #include "cluster/select/shape.h"
@@ -11,11 +13,13 @@
 /* The beacon tells dbd which version is here. */
 bool handle_policy_put(struct core *core, struct request *request, GError **err)
 {
+    const Departure *before = members_departure(core) ? pb_copy(request->pool, members_departure(core)) : NULL;
     const bool had_people = policy_people(core) != NULL;
     if (!policy_update(core, request->body, err))
         return false;
     if (!had_people && policy_people(core))
         reservations_name_persons(core);
+    departure_follow(core, before);
     beacon_send(core);
     return true;
 }

@@ -74,6 +74,13 @@ static void account_outage(struct core *core, struct node *node)
     }
 }
 
+void health_repeat_outages(struct core *core)
+{
+    for (size_t i = 0; i < core->machine->node_count; i++)
+        if (core->machine->nodes[i].record.has_outage_start)
+            report_outage(core, &core->machine->nodes[i].record, false, 0);
+}
+
 void health_save(struct core *core, const struct node *node)
 {
     batch_put(core->batch, RECORD_NODE, batch_name_key(node->record.name), &node->record);

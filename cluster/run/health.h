@@ -22,5 +22,8 @@ void health_note_hello(struct core *core, struct node *node, const NodeHello *he
 /* Works out afresh whether jobs may start there. */
 void health_review(struct core *core, const struct node *node);
 
+/* Tells dbd again of the nodes that are out of service. */
+void health_repeat_outages(struct core *core);
+
 /* For a change to its record that nothing else need know of. */
 void health_save(struct core *core, const struct node *node);

@@ -68,6 +68,7 @@ struct slice_entry {
     bool in_doubt;
     bool was_leased; /* it has held some at any time, and so may charge use to the allocation */
     bool is_barred;  /* the allocation does not apply there now, so it is granted nothing */
+    bool has_left;   /* its site has, so what it has reserved was used by runs that it never settled */
     bool in_reach;
     int64_t recalled;
     Slice probe; /* what it is told while in doubt */

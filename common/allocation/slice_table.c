@@ -11,7 +11,7 @@ static int64_t sound(int64_t amount)
 
 bool slice_entry_is_believed(const struct slice_entry *entry)
 {
-    return !entry->is_barred || entry->was_leased || entry->in_doubt;
+    return !entry->has_left && (!entry->is_barred || entry->was_leased || entry->in_doubt);
 }
 
 void slice_table_take_report(struct slice_entry *from, const Slice *report)
@@ -77,7 +77,7 @@ Lease slice_table_lease(const struct slice_table *table, struct slice_entry *to)
         if (other == to)
             continue;
         lease.ceiling -= other->slice.spent + other->slice.reserved;
-        lease.reserved += other->slice.reserved;
+        lease.reserved += other->has_left ? 0 : other->slice.reserved;
         lease.stranded += other->in_reach ? 0 : slice_idle(&other->slice);
         awaits_unreachable |= other->in_doubt && !other->in_reach;
     }
@@ -92,7 +92,8 @@ static bool can_be_served(const struct slice_table *table, struct slice_entry *e
     const Lease lease = slice_table_lease(table, entry);
     const Slice *slice = &entry->slice;
 
-    return entry->in_reach && !entry->is_barred && slice->spent + slice->reserved + slice->wanted <= lease.ceiling - lease.stranded;
+    return entry->in_reach && !entry->is_barred &&
+           slice->spent + slice->reserved + slice->wanted <= lease.ceiling - lease.stranded;
 }
 
 static void hand_out_turns(struct slice_table *table)

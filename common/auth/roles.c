@@ -14,6 +14,7 @@
 #include "proto/history.pb-c.h"
 #include "proto/import.pb-c.h"
 #include "proto/job.pb-c.h"
+#include "proto/leave.pb-c.h"
 #include "proto/node.pb-c.h"
 #include "proto/nonstop.pb-c.h"
 #include "proto/policy.pb-c.h"
@@ -164,6 +165,10 @@ static const struct verb_rule rules[] = {
     [VERB__TAKEOVER] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, TYPE(takeover), NULL, VERB_MUTATION},
     [VERB__STANDBY_HELLO] = {ROLE_CTLD, FROM(CTLD), NOBODY, NULL, NULL, VERB_STATEMENT},
     [VERB__STORE_COPY] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, NULL, NULL, VERB_HELD},
+
+    /* Leaving. dbd checks the caller against the site. */
+    [VERB__SITE_LEAVE] = {ROLE_DBD, FROM(FEDD), ANYONE, TYPE(leave_order), TYPE(leave_outcome), VERB_MUTATION},
+    [VERB__TIE_LIST] = {ROLE_CTLD, FROM(FEDD), ADMINISTRATORS, NULL, TYPE(ties)},
 
     /* Between controllers. */
     [VERB__FED_POST] = {ROLE_CTLD, FROM(CTLD), NOBODY, TYPE(post), NULL, VERB_HANDLER_CHECKS},

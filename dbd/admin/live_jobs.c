@@ -4,6 +4,7 @@
 
 #include "dbd/admin/plan.h"
 #include "dbd/catalog/tree.h"
+#include "dbd/ledger/state.h"
 
 enum {
     COLUMN_ID,
@@ -74,7 +75,8 @@ bool live_jobs_review(db *conn, const policy_catalog *catalog, GString *text, GE
     g_autoptr(db_rows) job =
         db_query(conn,
                  SQL("SELECT DISTINCT leader, cluster, account, user_name, partition, qos FROM job_runs"
-                     " WHERE end_time IS NULL AND cluster IN (SELECT name FROM clusters) ORDER BY leader"),
+                     " WHERE end_time IS NULL AND cluster IN (SELECT name FROM clusters)"
+                     " AND cluster NOT IN (" CLOSED_CLUSTERS ") ORDER BY leader"),
                  err);
     while (job && db_next(job)) {
         const struct record *loss = loss_of(catalog, gone, job);

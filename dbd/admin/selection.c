@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/order.h"
+#include "common/policy/departure.h"
 #include "common/text/list.h"
 #include "dbd/catalog/tree.h"
 
@@ -216,6 +217,19 @@ static void search_account(const struct search *search, struct row *row)
         visit_if_selected(search, row);
 }
 
+/* The stored state stands while its site is away, and holds again if that comes back. */
+static void fill_departure(const struct search *search, struct row *row)
+{
+    for (size_t i = 0; search->known && row->cells[ATTR_FEDERATION_STATE] && i < search->known->n_clusters; i++) {
+        const ClusterEntry *entry = search->known->clusters[i];
+
+        if (g_str_equal(entry->name, row->cells[ATTR_CLUSTER]) && departure_is_under_way(entry->departure))
+            row->cells[ATTR_FEDERATION_STATE] = "LEAVING";
+        else if (g_str_equal(entry->name, row->cells[ATTR_CLUSTER]) && departure_is_done(entry->departure))
+            row->cells[ATTR_FEDERATION_STATE] = "LEFT";
+    }
+}
+
 static void fill_beacon(const struct search *search, struct row *row, const ClusterEntry *entry)
 {
     const ClusterBeacon *beacon = entry->beacon;
@@ -233,6 +247,7 @@ static void search_cluster(const struct search *search, struct row *row)
         if (search->known->clusters[i]->beacon &&
             g_str_equal(search->known->clusters[i]->name, row->cells[ATTR_CLUSTER]))
             fill_beacon(search, row, search->known->clusters[i]);
+    fill_departure(search, row);
     visit_with_association(search, *row, catalog_account_on(search->catalog, row->cells[ATTR_CLUSTER], ROOT));
 }
 
@@ -252,6 +267,7 @@ static void search_federation(const struct search *search, struct row *row)
         has_members = true;
         member.indent = 1;
         fill_stored(search, &member, cluster, cluster->values);
+        fill_departure(search, &member);
         visit_if_selected(search, &member);
     }
     if (!has_members && !(search->command->flags & FLAG_TREE))

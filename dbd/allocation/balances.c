@@ -278,7 +278,8 @@ static bool add_slices(struct balances *balances, GError **err)
     g_autoptr(db_rows) rows =
         db_query(balances->conn,
                  SQL("SELECT budget, cluster, granted - returned - spent - reserved, sum(reserved) OVER whole,"
-                     " sum(spent + reserved) OVER whole FROM budget_slices WINDOW whole AS (PARTITION BY budget)"
+                     " sum(spent + reserved) OVER whole, cluster IN (" CLOSED_CLUSTERS ")"
+                     " FROM budget_slices WINDOW whole AS (PARTITION BY budget)"
                      " ORDER BY cluster"),
                  err);
 
@@ -289,7 +290,8 @@ static bool add_slices(struct balances *balances, GError **err)
 
         idle->cluster = db_text_in(balances->pool, rows, 1);
         idle->hours = allocation_hours(db_int(rows, 2));
-        PB_ADD(balances->pool, view, idle, idle);
+        if (!db_bool(rows, 5))
+            PB_ADD(balances->pool, view, idle, idle);
         view->reserved = CLAMP(unused, 0, allocation_hours(db_int(rows, 3)));
     }
     return rows != NULL;

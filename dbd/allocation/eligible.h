@@ -1,13 +1,14 @@
 /* Which clusters may have some of each allocation, and which may charge use to it. */
 #pragma once
 
-#include "dbd/db/db.h"
+#include "dbd/ledger/state.h"
 
-/* Queries for pairs of an allocation's id and a cluster. A cluster is eligible if the allocation's list has it, and it
- * has the allocation's account. */
+/* Queries for pairs of an allocation's id and a cluster. A cluster is eligible if the allocation's list has it, it has
+ * the allocation's account, and its site has not left. */
 #define ELIGIBLE_CLUSTERS \
     "SELECT budgets.id, cluster FROM budgets JOIN associations USING (account)" \
-    " WHERE user_name IS NULL AND (clusters IS NULL OR cluster = ANY(string_to_array(clusters, ',')))"
+    " WHERE user_name IS NULL AND cluster NOT IN (" CLOSED_CLUSTERS ")" \
+    " AND (clusters IS NULL OR cluster = ANY(string_to_array(clusters, ',')))"
 #define LEASED_CLUSTERS "SELECT budget, cluster FROM budget_slices WHERE was_leased"
 
 /* A set of such pairs. */

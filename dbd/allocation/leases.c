@@ -103,7 +103,8 @@ static bool load_entries(db *conn, arena *pool, struct slice_table *table, uint6
 {
     g_autoptr(db_rows) rows = db_query(conn,
                                        SQL("SELECT cluster, granted, returned, spent, reserved, wanted, serial, turn,"
-                                           " in_doubt AND cluster IN (SELECT name FROM clusters), was_leased"
+                                           " in_doubt AND cluster IN (SELECT name FROM clusters), was_leased,"
+                                           " cluster IN (" CLOSED_CLUSTERS ")"
                                            " FROM budget_slices WHERE budget = $1 ORDER BY cluster",
                                            DB_INT(allocation)),
                                        err);
@@ -120,6 +121,7 @@ static bool load_entries(db *conn, arena *pool, struct slice_table *table, uint6
         entry->turn = db_int(rows, 7);
         entry->in_doubt = db_bool(rows, 8);
         entry->was_leased = db_bool(rows, 9);
+        entry->has_left = db_bool(rows, 10);
     }
     return rows != NULL;
 }

@@ -12,10 +12,12 @@ static bool doubt_slices(db *conn, GError **err)
 {
     db_queue(conn, SQL("INSERT INTO budget_slices SELECT budgets.id, cluster, 0, 0, 0, 0, 0, 0, 0"
                        " FROM budgets, clusters JOIN cluster_beacons ON cluster = clusters.name"
-                       " ON CONFLICT DO NOTHING"));
-    db_queue(conn, SQL("UPDATE budget_slices SET was_leased = true WHERE (budget, cluster) IN (" ELIGIBLE_CLUSTERS ")"));
+                       " WHERE cluster NOT IN (" CLOSED_CLUSTERS ") ON CONFLICT DO NOTHING"));
+    db_queue(conn,
+             SQL("UPDATE budget_slices SET was_leased = true WHERE (budget, cluster) IN (" ELIGIBLE_CLUSTERS ")"));
     return db_run(conn,
-                  SQL("UPDATE budget_slices SET in_doubt = true, serial = greatest(serial, $1) + $2",
+                  SQL("UPDATE budget_slices SET in_doubt = true, serial = greatest(serial, $1) + $2"
+                      " WHERE cluster NOT IN (" CLOSED_CLUSTERS ")",
                       DB_INT(g_get_real_time()), DB_INT(SERIAL_LEAD)),
                   err);
 }

@@ -14,6 +14,7 @@
 #include "dbd/dispatch/beacon.h"
 #include "dbd/import/import.h"
 #include "dbd/ingest/feeds.h"
+#include "dbd/leave/leave.h"
 #include "dbd/policy/people_map.h"
 #include "dbd/policy/policy.h"
 #include "dbd/report/handlers.h"
@@ -67,6 +68,7 @@ static const struct handler handlers[] = {
     {VERB__ADMIN_DUMP, admin_handle_dump, .checks_cluster = true},
     {VERB__ADMIN_ROLL, admin_handle_rollup, .mutates = true},
     {VERB__ADMIN_CONFIG, admin_handle_config},
+    {VERB__SITE_LEAVE, leave_handle_order, .mutates = true, .catches_up = true, .reply_later = leave_reply},
 };
 
 /* NULL for a verb that dbd does not serve. */

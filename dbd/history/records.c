@@ -229,16 +229,24 @@ void records_add_outage(records *rows, const Outage *outage)
                  resources_names(rows->pool, resources), resources_counts(rows->pool, resources)));
 }
 
+/* A run that goes on at a site which remains is not over, and its holder's row will say how it ends. */
+#define UNLESS_HELD_ELSEWHERE \
+    " AND NOT ($4 AND EXISTS (SELECT FROM job_runs AS other WHERE other.cluster NOT IN (" CLOSED_CLUSTERS ")" \
+    " AND (other.cluster, other.origin, other.leader, other.part, other.run)" \
+    " = (job_runs.holder, job_runs.cluster, job_runs.leader, job_runs.part, job_runs.run)))"
+
 void records_close_open(db *conn, const struct ledger_state *ledger)
 {
     db_queue(conn, SQL("UPDATE job_runs SET state = $3, end_time = greatest(start_time, $2)"
-                       " WHERE cluster = $1 AND end_time IS NULL AND start_time IS NOT NULL",
-                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of), DB_INT(JOB_STATE__NODE_FAIL)));
+                       " WHERE cluster = $1 AND end_time IS NULL AND start_time IS NOT NULL" UNLESS_HELD_ELSEWHERE,
+                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of), DB_INT(JOB_STATE__NODE_FAIL),
+                       DB_BOOL(ledger->is_closed)));
     db_queue(conn, SQL("UPDATE tenancies SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time > $2",
                        DB_TEXT(ledger->cluster), DB_INT(ledger->as_of)));
     db_queue(conn, SQL("UPDATE job_runs SET state = $3, end_time = greatest(submit_time, $2)"
-                       " WHERE cluster = $1 AND end_time IS NULL",
-                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of), DB_INT(JOB_STATE__CANCELLED)));
+                       " WHERE cluster = $1 AND end_time IS NULL" UNLESS_HELD_ELSEWHERE,
+                       DB_TEXT(ledger->cluster), DB_INT(ledger->as_of), DB_INT(JOB_STATE__CANCELLED),
+                       DB_BOOL(ledger->is_closed)));
     db_queue(conn, SQL("UPDATE outages SET end_time = greatest(start_time, $2) WHERE cluster = $1 AND end_time IS NULL",
                        DB_TEXT(ledger->cluster), DB_INT(ledger->as_of)));
 }

@@ -24,7 +24,8 @@ void records_add_ended_job(records *rows, const JobView *job);
 /* Queues all that was added, and drops the days that it bears on. */
 void records_queue(records *rows);
 
-/* Ends, at the ledger's as_of time, the runs and outages that a controller had open when it lost its store. */
+/* Ends, at the ledger's as_of time, the runs and outages that a controller had open when it lost its store, or its site
+ * left. */
 void records_close_open(db *conn, const struct ledger_state *ledger);
 
 /* The columns leader and part, by which jobs are listed. */

@@ -108,14 +108,12 @@ static GPtrArray *latest_changes(arena *pool, const char *cluster, const FeedBat
     return changes;
 }
 
-/* A controller that was wiped will never close what it had open. One that was restored may: its word then stands. */
-static bool close_open(db *conn, arena *pool, struct ledger_state *ledger, counter_set *counters, GError **err)
+bool batch_close_open(db *conn, arena *pool, struct ledger_state *ledger, counter_set *counters, GError **err)
 {
     g_autoptr(GPtrArray) unfinished = segments_unfinished(conn, pool, ledger, err);
 
     if (!unfinished)
         return false;
-    log_info("cluster %s has a new store: closing what the old one left open", ledger->cluster);
     EACH_ITEM (Segment, segment, unfinished)
         if (!segment->has_end_time)
             PB_SET(segment, end_time, ledger->as_of);
@@ -166,8 +164,13 @@ bool batch_store(db *conn, struct ledger_state *ledger, const Envelope *envelope
     if (same_incarnation(ledger, batch) && batch->after->number > ledger->position.number)
         log_error("cluster %s no longer has changes %" PRIu64 " to %" PRIu64 ", which the database lacks",
                   ledger->cluster, ledger->position.number + 1, batch->after->number);
-    if (ledger->has_position && !same_incarnation(ledger, batch) && !close_open(conn, pool, ledger, counters, err))
-        return false;
+    /* A controller that was wiped will never close what it had open. One that was restored may: its word then stands.
+     */
+    if (ledger->has_position && !same_incarnation(ledger, batch)) {
+        log_info("cluster %s has a new store: closing what the old one left open", ledger->cluster);
+        if (!batch_close_open(conn, pool, ledger, counters, err))
+            return false;
+    }
 
     /* The ledger goes first, since it has questions to ask. PostgreSQL then stores it while the rest is made ready. */
     EACH_ITEM (Change, change, changes)

@@ -12,3 +12,6 @@ bool batch_follows(const struct ledger_state *ledger, const FeedBatch *batch);
  * a change that this release does not know, and says so in the ledger state. */
 bool batch_store(db *conn, struct ledger_state *ledger, const Envelope *envelope, const FeedBatch *sent,
                  counter_set *counters, GError **err);
+
+/* Ends all that the cluster has open, at its last word. The caller then writes the ledger state. */
+bool batch_close_open(db *conn, arena *pool, struct ledger_state *ledger, counter_set *counters, GError **err);

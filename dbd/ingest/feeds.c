@@ -146,6 +146,14 @@ void feeds_note_edit(struct feeds *feeds)
         feed_send_usage_soon(feed);
 }
 
+void feeds_note_departure(struct feeds *feeds, const char *site)
+{
+    EACH_VALUE (struct feed, feed, feeds->by_name) {
+        feed->due[TASK_REGISTER] |= g_strcmp0(feed->controller.site, site) == 0;
+        feed_start_task(feed);
+    }
+}
+
 void feeds_tick(struct feeds *feeds)
 {
     int64_t minute = time(NULL) / 60;

@@ -25,6 +25,9 @@ void feeds_note_reconnection(struct feeds *feeds);
 /* An edit has committed, which may have reset usage, or changed a QOS or a federation. */
 void feeds_note_edit(struct feeds *feeds);
 
+/* A site's feeds have been closed, or opened again, in the database. */
+void feeds_note_departure(struct feeds *feeds, const char *site);
+
 /* Calls done, which takes the array of their names, once all is stored that each reachable controller has committed
  * by now. It gives up on all of them when the timeout has passed, and sooner on one that has gone silent. */
 typedef void (*catch_up_done)(void *context, GPtrArray *clusters);

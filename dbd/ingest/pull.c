@@ -29,7 +29,7 @@ void feed_pull(struct feed *feed)
 {
     FeedPull pull = FEED_PULL__INIT;
 
-    if (!feed->registered)
+    if (!feed->registered || feed->ledger.is_closed)
         return;
     if (feed->ledger.has_position)
         pull.after = &feed->ledger.position;
@@ -44,7 +44,7 @@ void feed_pull(struct feed *feed)
 
 static bool may_yet_answer(const struct feed *feed, const struct waiter *waiter, uint64_t now)
 {
-    return feed_is_reachable(feed) && !feed->refused && !feed->ledger.waiting_at &&
+    return feed_is_reachable(feed) && !feed->refused && !feed->ledger.waiting_at && !feed->ledger.is_closed &&
            now < MAX(waiter->asked_at, feed->heard_at) + QUIET_MS;
 }
 

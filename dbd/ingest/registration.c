@@ -19,6 +19,17 @@ static bool check_site(db *conn, const char *site, const char *cluster, GError *
     return rows != NULL;
 }
 
+static bool site_has_left(db *conn, const char *site, bool *has_left, GError **err)
+{
+    g_autoptr(db_rows) rows = db_query(
+        conn,
+        SQL("SELECT FROM departures WHERE site = $1 AND stage = $2", DB_TEXT(site), DB_INT(DEPARTURE__STAGE__LEFT)),
+        err);
+
+    *has_left = rows && db_count(rows) > 0;
+    return rows != NULL;
+}
+
 /* A cluster's first size counts from its controller's start, since it may have run for a while without dbd. */
 static bool store_capacity(db *conn, const struct ledger_state *ledger, const ClusterBeacon *beacon, int64_t now,
                            GError **err)
@@ -45,10 +56,18 @@ static bool store_capacity(db *conn, const struct ledger_state *ledger, const Cl
 bool registration_store(db *conn, struct address controller, const ClusterBeacon *beacon, int64_t now,
                         struct ledger_state *ledger, GError **err)
 {
+    bool has_left = false;
+
     if (!check_site(conn, controller.site, controller.cluster, err) ||
-        !clusters_register(conn, controller.site, beacon, err) ||
+        !site_has_left(conn, controller.site, &has_left, err) ||
         !ledger_state_read(conn, controller.cluster, ledger, err))
         return false;
+    if (has_left)
+        return ledger->is_closed ||
+               error_set(err, ERR__DENIED, "cannot take its records: site \"%s\" has left", controller.site);
+    if (!clusters_register(conn, controller.site, beacon, err))
+        return false;
+    ledger->is_closed = false; /* its name may have been that of a cluster which left, and was deleted */
     if (beacon->settings) {
         if (!store_capacity(conn, ledger, beacon, now, err))
             return false;

@@ -44,7 +44,8 @@ static bool register_cluster(struct feed *feed, db *conn, GError **err)
 
 static void after_registration(struct feed *feed)
 {
-    log_info("following cluster %s", feed->controller.cluster);
+    log_info(feed->ledger.is_closed ? "keeping the history of cluster %s, whose site has left" : "following cluster %s",
+             feed->controller.cluster);
     publisher_refresh(feed->feeds->server->publisher);
     feed->registered = true;
     feed->last_id = feed->task.last_id;
@@ -118,7 +119,8 @@ static bool store(struct feed *feed, db *conn, GError **err)
 
     db_prefer_indexes(conn);
     return read_ledger_state(task, conn, err) &&
-           batch_store(conn, &task->ledger, task->batch.envelope, task->batch.body, task->counters, err);
+           (task->ledger.is_closed ||
+            batch_store(conn, &task->ledger, task->batch.envelope, task->batch.body, task->counters, err));
 }
 
 static void after_store(struct feed *feed)
@@ -130,7 +132,7 @@ static bool prepare_usage(struct feed *feed)
 {
     feed->task.send_all = feed->send_all;
     feed->send_all = false;
-    return true;
+    return !feed->ledger.is_closed;
 }
 
 /* Returns whether it differs from what was there. */
@@ -177,7 +179,7 @@ static void send_counters(struct feed *feed, const UsageCounters *usage)
     EACH_ITEM (const char, name, members) {
         const struct feed *member = g_hash_table_lookup(feed->feeds->by_name, name);
 
-        if (member && member->registered)
+        if (member && member->registered && !member->ledger.is_closed)
             bus_tell(feed->feeds->server->bus, member->controller, VERB__USAGE_PUT, usage);
     }
 }

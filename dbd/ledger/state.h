@@ -6,6 +6,9 @@
 
 #define NOT_ROLLED INT64_MIN
 
+/* A query for the clusters whose sites have left. */
+#define CLOSED_CLUSTERS "SELECT cluster FROM feeds WHERE is_closed"
+
 struct ledger_state {
     const char *cluster;
     bool has_position; /* false until the first batch is stored */
@@ -14,6 +17,7 @@ struct ledger_state {
     int64_t rolled_until; /* or NOT_ROLLED */
     uint32_t half_life;
     const char *waiting_at; /* interned: the next change is one that this release does not know, and why; or NULL */
+    bool is_closed;         /* its site has left: nothing more is stored, and nothing is lacking */
 };
 
 /* Borrows the name. A cluster that has never been heard from has an empty ledger state. */

@@ -34,13 +34,28 @@ bool clusters_register(db *conn, const char *site, const ClusterBeacon *beacon, 
     return store_save(conn, catalog, ACTOR, time(NULL), err);
 }
 
+static Departure *read_departure(arena *pool, const db_rows *rows, int column)
+{
+    if (db_is_null(rows, column))
+        return NULL;
+    Departure *departure = PB_NEW(pool, departure);
+
+    departure->stage = (Departure__Stage)db_int(rows, column);
+    departure->began_at = db_int(rows, column + 1);
+    if (!db_is_null(rows, column + 2))
+        PB_SET(departure, left_at, db_int(rows, column + 2));
+    return departure;
+}
+
 Directory *clusters_list(db *conn, arena *pool, GError **err)
 {
     Directory *directory = PB_NEW(pool, directory);
-    g_autoptr(db_rows) rows = db_query(conn,
-                                       SQL("SELECT name, federation, number, site, beacon FROM clusters"
-                                           " LEFT JOIN cluster_beacons ON cluster = name ORDER BY name COLLATE \"C\""),
-                                       err);
+    g_autoptr(db_rows) rows =
+        db_query(conn,
+                 SQL("SELECT name, federation, number, site, beacon, stage, began_at, left_at FROM clusters"
+                     " LEFT JOIN cluster_beacons ON cluster = name LEFT JOIN departures USING (site) ORDER BY name "
+                     "COLLATE \"C\""),
+                 err);
 
     while (rows && db_next(rows)) {
         ClusterEntry *entry = PB_NEW(pool, cluster_entry);
@@ -50,6 +65,7 @@ Directory *clusters_list(db *conn, arena *pool, GError **err)
         if (entry->federation)
             PB_SET(entry, number, (uint32_t)db_int(rows, 2));
         entry->site = db_text_in(pool, rows, 3);
+        entry->departure = read_departure(pool, rows, 5);
         if (!db_is_null(rows, 4)) {
             entry->beacon = pb_unpack_lenient(pool, &cluster_beacon__descriptor, db_bytes_in(pool, rows, 4), err);
             if (!entry->beacon)

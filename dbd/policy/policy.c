@@ -9,6 +9,8 @@
 #include "dbd/catalog/store.h"
 #include "dbd/catalog/tree.h"
 #include "dbd/catalog/value.h"
+#include "dbd/policy/clusters.h"
+#include "dbd/policy/departures.h"
 #include "dbd/policy/people_map.h"
 
 static AllocationView *view_of(arena *pool, const struct record *record)
@@ -250,8 +252,12 @@ Policy *policy_of_catalog(policy_catalog *catalog, const char *cluster, GError *
 Policy *policy_load(db *conn, arena *pool, const char *cluster, GError **err)
 {
     g_autoptr(policy_catalog) catalog = store_load(conn, pool, ALL_KINDS, err);
+    const Directory *known = catalog ? clusters_list(conn, pool, err) : NULL;
+    Policy *policy = known ? policy_of_catalog(catalog, cluster, err) : NULL;
 
-    return catalog ? policy_of_catalog(catalog, cluster, err) : NULL;
+    if (policy)
+        departures_apply(policy, known, pool);
+    return policy;
 }
 
 Policy **policy_load_all(db *conn, arena *pool, GError **err)

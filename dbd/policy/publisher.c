@@ -4,8 +4,10 @@
 
 #include "common/base/each.h"
 #include "common/daemon/log.h"
+#include "common/policy/departure.h"
 #include "common/policy/position.h"
 #include "dbd/policy/clusters.h"
+#include "dbd/policy/departures.h"
 #include "dbd/policy/policy.h"
 
 enum {
@@ -76,7 +78,8 @@ static bool may_yet_confirm(const struct publisher *publisher, const struct cont
     return is_reachable(publisher, controller) && !(controller && controller->refusal);
 }
 
-/* The first cluster from an index on whose controller lacks a version; the count of clusters if there is none. */
+/* The first cluster from an index on whose controller lacks a version; the count of clusters if there is none. One
+ * whose site has left is waited for while it answers, and is never missed. */
 static size_t find_lagging(const struct publisher *publisher, const Position *version, size_t from, bool only_awaited)
 {
     const Directory *known = publisher->current.clusters;
@@ -84,6 +87,8 @@ static size_t find_lagging(const struct publisher *publisher, const Position *ve
     for (; from < known->n_clusters; from++) {
         const struct controller *controller = g_hash_table_lookup(publisher->controllers, known->clusters[from]->name);
 
+        if (departure_is_done(known->clusters[from]->departure) && !(controller && only_awaited))
+            continue;
         if (known->clusters[from]->beacon && (!controller || position_compare(&controller->stored, version) < 0) &&
             (!only_awaited || may_yet_confirm(publisher, controller)))
             break;
@@ -152,6 +157,8 @@ static bool load_snapshot(void *context, db *conn, GError **err)
 
     snapshot->clusters = clusters_list(conn, snapshot->pool, err);
     snapshot->policies = snapshot->clusters ? policy_load_all(conn, snapshot->pool, err) : NULL;
+    for (Policy **policy = snapshot->policies; policy && *policy; policy++)
+        departures_apply(*policy, snapshot->clusters, snapshot->pool);
     return snapshot->policies != NULL;
 }
 

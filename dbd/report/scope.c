@@ -2,6 +2,7 @@
 #include "dbd/report/scope.h"
 
 #include "common/base/order.h"
+#include "common/policy/departure.h"
 #include "dbd/policy/clusters.h"
 #include "dbd/server/access.h"
 
@@ -169,6 +170,8 @@ bool scope_check_admission(struct request *request, const struct page_scope *pag
 
     if (!page_scope->cluster || access_check_open(request, page_scope->cluster->name, &closed))
         return true;
+    /* A site that has left admits nobody new, which is worth saying only to one who asks for it alone. */
+    is_noted &= page_scope->is_alone || !departure_is_done(page_scope->cluster->departure);
     if (is_noted && page_scope->is_named && !page_scope->cursor->has_leader)
         request_notice(request, "%s", closed->message);
     return access_check_asked(request, err);

@@ -23,7 +23,7 @@ bool request_needs_history(struct request *request, const char *cluster, int64_t
     request->lacks_history = true;
     if (!ledger_state_read(request->conn, cluster, &ledger, err))
         return false;
-    if (ledger.has_position && until >= ledger.as_of) {
+    if (ledger.has_position && !ledger.is_closed && until >= ledger.as_of) {
         g_autoptr(GDateTime) since = g_date_time_new_from_unix_local(ledger.as_of);
         g_autofree char *text = since ? g_date_time_format(since, "%FT%T %Z") : NULL;
 

@@ -34,6 +34,12 @@ peer's grants, give *trust* its name in place of a card.
 the files in *BusLogins* to the hosts that need them, those of the bus first. With *--begin --finish*, or if *BusHost* is on
 loopback, both steps are taken at once.
 
+# LEAVING
+
+*leave* drains this site, showing the jobs that it waits for, and then parts it from the others; it may be interrupted and
+repeated. *leave* _SITE_ settles the runs and slices of a site that has vanished, and removes the trust in it: run it at
+the site of *skerry-dbd* first, and then at each other. Either way the history stays.
+
 # EXAMPLES
 
 A site with two clusters and the database:

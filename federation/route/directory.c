@@ -5,11 +5,13 @@
 
 #include "common/base/each.h"
 #include "common/base/order.h"
+#include "common/policy/departure.h"
 #include "common/text/printable.h"
 #include "common/text/timestamp.h"
 
 enum {
-    SILENCE_MS = 3500 /* three beacons missed */
+    PARTING_SECONDS = 30, /* by when a site that has left in order has fallen silent */
+    SILENCE_MS = 3500     /* three beacons missed */
 };
 
 struct directory {
@@ -223,10 +225,31 @@ static const ClusterEntry *find_registered(const directory *known, const struct 
     return known->registered && name ? g_hash_table_lookup(known->registered, name) : NULL;
 }
 
+/* NULL unless the site has left. */
+static const Departure *find_departure(const directory *known, const char *site)
+{
+    if (known->registered && site)
+        EACH_VALUE (const ClusterEntry, entry, known->registered)
+            if (g_strcmp0(entry->site, site) == 0 && departure_is_done(entry->departure))
+                return entry->departure;
+    return NULL;
+}
+
+/* Whether its site or this one has left the other. What dbd last said of other sites' clusters counts only for as long
+ * as dbd's own site is trusted. */
+static bool is_parted(const directory *known, const struct target *target)
+{
+    const char *site = target->address.site, *dbd_site = known->dbd.address.site;
+    const struct target *dbd_fedd = dbd_site ? g_hash_table_lookup(known->fedds, dbd_site) : NULL;
+
+    return site != known->site && (find_departure(known, site) || find_departure(known, known->site) ||
+                                   (!target->is_configured && dbd_fedd && !dbd_fedd->is_configured));
+}
+
 bool directory_is_complete(const directory *known)
 {
     EACH_VALUE (const struct target, target, known->clusters)
-        if (!target->beacon)
+        if (!target->beacon && !is_parted(known, target))
             return false;
     return known->registered != NULL;
 }
@@ -288,6 +311,19 @@ static bool was_deleted(const directory *known, const struct target *target, str
            target->silent_from <= now.steady;
 }
 
+/* One that has left is listed only if it is still, or again, talking to this one: someone has a step left to take. */
+static void add_site(Directory *listing, const directory *known, const struct target *fedd, arena *pool,
+                     struct moment now)
+{
+    ClusterEntry *entry = describe_site(known, fedd, pool, now);
+    const Departure *departure = find_departure(known, entry->site);
+
+    entry->departure = departure ? pb_copy(pool, departure) : NULL;
+    if (!is_parted(known, fedd) || (departure && entry->reachable && !entry->is_one_way && !entry->rejection &&
+                                    entry->last_heard > departure->left_at + PARTING_SECONDS))
+        PB_ADD(pool, listing, fedds, entry);
+}
+
 Directory *directory_list(const directory *known, arena *pool, struct moment now)
 {
     Directory *listing = PB_NEW(pool, directory);
@@ -296,11 +332,11 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
     listing->release = SKERRY_VERSION;
     listing->dbd = describe(known, &known->dbd, pool, now);
     EACH_VALUE (const struct target, target, known->clusters)
-        if (!was_deleted(known, target, now))
+        if (!was_deleted(known, target, now) && !is_parted(known, target))
             PB_ADD(pool, listing, clusters, describe(known, target, pool, now));
     EACH_VALUE (const struct target, fedd, known->fedds)
         if (fedd->is_configured)
-            PB_ADD(pool, listing, fedds, describe_site(known, fedd, pool, now));
+            add_site(listing, known, fedd, pool, now);
     if (listing->n_clusters > 1)
         qsort(listing->clusters, listing->n_clusters, sizeof(ClusterEntry *), order_cluster_entries);
     return listing;

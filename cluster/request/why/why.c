@@ -9,6 +9,7 @@
 #include "cluster/job/view.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/policy.h"
+#include "cluster/request/departure.h"
 #include "cluster/request/filter.h"
 #include "cluster/request/why/inquiry.h"
 #include "cluster/sched/backfill.h"
@@ -82,6 +83,9 @@ static void explain_here(struct inquiry inquiry, bool brief)
     EXPLAIN(&inquiry, for_each_cluster);
     EACH_PART (part, inquiry.core, explain_job)
         part->explain_job(&inquiry);
+    if (departure_holds_back(inquiry.core, job))
+        inquiry_add(&inquiry, SITE_LEAVING, PASSING,
+                    "an allocation would pay for it, so it waits until this site has left the others");
     bool is_barred = has_lasting_cause(prospect, 0);
     EACH_ITEM (const struct partition, partition, job->components[0].spec->shape->partitions) {
         size_t first = prospect->n_causes;

@@ -83,6 +83,48 @@ TEST(a_silent_cluster_is_listed_until_dbd_has_forgotten_it)
     directory_free(known);
 }
 
+TEST(a_cluster_at_another_site_has_the_number_that_dbd_gives_it)
+{
+    g_autoptr(arena) pool = arena_new();
+    directory *known = directory_new("home", at(0));
+    DbdBeacon *registered = PB_NEW(pool, dbd_beacon);
+    ClusterBeacon *beacon = PB_NEW(pool, cluster_beacon);
+
+    PB_ADD(pool, registered, clusters, PB_NEW(pool, cluster_entry));
+    beacon->cluster = registered->clusters[0]->name = "beta";
+    PB_SET(registered->clusters[0], number, 2);
+    PB_SET(beacon, number, 1);
+    directory_hear_dbd(known, (struct address){ROLE_DBD, "home"}, registered, at(1));
+    directory_hear_cluster(known, (struct address){ROLE_CTLD, "away", "beta"}, beacon, at(1));
+    assert_int_equal(directory_list(known, pool, at(1))->clusters[0]->number, 2);
+    directory_free(known);
+}
+
+TEST(a_site_that_has_left_is_listed_only_if_it_goes_on_talking)
+{
+    g_autoptr(arena) pool = arena_new();
+    directory *known = directory_new("home", at(0));
+    DbdBeacon *registered = PB_NEW(pool, dbd_beacon);
+    ClusterEntry *beta = PB_NEW(pool, cluster_entry);
+
+    beta->name = "beta";
+    beta->site = "away";
+    beta->departure = PB_NEW(pool, departure);
+    beta->departure->stage = DEPARTURE__STAGE__LEFT;
+    PB_SET(beta->departure, left_at, NOW);
+    PB_ADD(pool, registered, clusters, beta);
+    directory_expect_site(known, "away");
+    directory_hear_dbd(known, (struct address){ROLE_DBD, "home"}, registered, at(1));
+    directory_hear_site(known, "away", at(1));
+    assert_int_equal(directory_list(known, pool, at(1))->n_fedds, 0);
+
+    directory_hear_site(known, "away", at(100));
+    assert_int_equal(directory_list(known, pool, at(100))->n_fedds, 1);
+    assert_int_equal(directory_list(known, pool, at(100))->n_clusters, 0);
+    assert_int_equal(directory_list(known, pool, at(110))->n_fedds, 0);
+    directory_free(known);
+}
+
 static const Destination *follow(const struct test_site *site, arena *pool, const RelayGrant *grant, int64_t now)
 {
     const struct ticket_authority authority = {site->keys, site->trusted};
@@ -146,6 +188,8 @@ int main(void)
         cmocka_unit_test(a_user_past_a_limit_is_told_to_try_again),
         cmocka_unit_test(requests_are_repeated_after_a_restart_or_a_silence),
         cmocka_unit_test(a_silent_cluster_is_listed_until_dbd_has_forgotten_it),
+        cmocka_unit_test(a_cluster_at_another_site_has_the_number_that_dbd_gives_it),
+        cmocka_unit_test(a_site_that_has_left_is_listed_only_if_it_goes_on_talking),
         cmocka_unit_test(a_ticket_leads_through_both_relays_to_the_command_and_nowhere_else),
         cmocka_unit_test(a_ticket_lives_out_its_day_through_rotations),
     };
