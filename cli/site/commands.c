@@ -1,7 +1,6 @@
 /* skerry site, skerry hub and skerry node: each takes an action, which is a row here. */
 #include <pwd.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/command/command.h"
@@ -26,6 +25,7 @@ struct action {
     int operand_count; /* or ANY_NUMBER */
     struct option_syntax syntax;
     bool (*prepare)(const struct request *request, GError **err); /* comes before root becomes SlurmUser */
+    bool takes_file; /* its last operand is one, which root reads before that too */
 };
 
 typedef bool action_runner(const struct action *action, struct request *request, GError **err);
@@ -39,15 +39,18 @@ static const struct action site_actions[] = {
     {"invite",
      invite_site,
      1,
-     {"CARD", "Admit a site to this one's hub, trust it, and write its invitation.", {{grant_options}}}},
+     {"CARD", "Admit a site to this one's hub, trust it, and write its invitation.", {{grant_options}}},
+     .takes_file = true},
     {"join",
      join_hub,
      1,
-     {"INVITATION", "Link this site to a hub, and trust the site that invites.", {{join_options}, {grant_options}}}},
+     {"INVITATION", "Link this site to a hub, and trust the site that invites.", {{join_options}, {grant_options}}},
+     .takes_file = true},
     {"trust",
      trust_site,
      1,
-     {"CARD|SITE", "Pin another site's key and clusters, and map its users.", {{grant_options}}}},
+     {"CARD|SITE", "Pin another site's key and clusters, and map its users.", {{grant_options}}},
+     .takes_file = true},
     {"rotate",
      rotate_site,
      ANY_NUMBER,
@@ -61,7 +64,7 @@ static const struct action site_actions[] = {
 
 static const struct action hub_actions[] = {
     {"init", init_hub, 2, {"DIR HOST", "Write the key and nats.conf of a hub at HOST.", {{hub_init_options}}}},
-    {"admit", admit_site, 2, {"DIR CARD", "Print a site's invitation."}},
+    {"admit", admit_site, 2, {"DIR CARD", "Print a site's invitation."}, .takes_file = true},
     {"expel", expel_site, 2, {"DIR SITE", "Withdraw a site's invitation.", {{expel_options}}}},
     {"rotate",
      rotate_hub,
@@ -159,7 +162,7 @@ static bool run_action(const struct action *action, action_runner *runner, char 
 {
     g_autoptr(arena) pool = arena_new();
     g_autofree char *name = g_strjoin(" ", g_get_prgname(), action->name, NULL);
-    struct request request = {.pool = pool, .hub = {.listen = "0.0.0.0", .port = DEFAULT_HUB_PORT}};
+    struct request request = {.pool = pool};
 
     g_set_prgname(name);
     request.operands = option_parse(&action->syntax, arguments, &request, pool, err);
@@ -167,8 +170,7 @@ static bool run_action(const struct action *action, action_runner *runner, char 
         return false;
     if (action->operand_count != ANY_NUMBER && (int)g_strv_length(request.operands) != action->operand_count)
         return error_set(err, ERR__BAD_INPUT, "expected %s", action->syntax.operands);
-    if (action->syntax.operands &&
-        (strstr(action->syntax.operands, "CARD") || strstr(action->syntax.operands, "INVITATION")))
+    if (action->takes_file)
         received_read(&request.file, pool, request.operands[action->operand_count - 1], NULL);
     return runner(action, &request, err);
 }

@@ -6,8 +6,8 @@
 #define FIELD(member) offsetof(struct request, member)
 
 const struct option_row hub_init_options[] = {
-    {"port", 0, "PORT", option_number, FIELD(hub.port), "the port that sites dial (default: 7422)"},
-    {"listen", 0, "ADDRESS", option_text, FIELD(hub.listen), "the address to bind (default: all)"},
+    {"port", 0, "PORT", option_text, FIELD(hub_port), "the port that sites dial (default: as before, or 7422)"},
+    {"listen", 0, "ADDRESS", option_text, FIELD(hub_listen), "the address to bind (default: as before, or all)"},
     {0},
 };
 
@@ -18,12 +18,13 @@ const struct option_row expel_options[] = {
 
 bool init_hub(const struct request *request, GError **err)
 {
-    struct hub hub = request->hub;
+    const char *folder = request->operands[0];
+    const struct hub *hub =
+        hub_plan(request->pool, folder, request->operands[1], request->hub_listen, request->hub_port, err);
 
-    hub.host = request->operands[1];
-    if (!hub_init(request->pool, request->operands[0], &hub, err))
+    if (!hub || !hub_init(request->pool, folder, hub, err))
         return false;
-    printf("Unless it is running, start the hub: skerry bus %s/nats.conf\n", request->operands[0]);
+    printf("Unless it is running, start the hub: skerry bus %s/nats.conf\n", folder);
     return true;
 }
 

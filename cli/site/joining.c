@@ -85,19 +85,15 @@ static const char *hub_folder(const struct request *request)
     return local ? local : arena_adopt(request->pool, g_canonicalize_filename(beside, NULL));
 }
 
-/* A hub that exists keeps what the address does not say. */
-static bool settle_hub(const struct request *request, struct hub *hub, GError **err)
+static const struct hub *plan_hub(const struct request *request, GError **err)
 {
-    const struct hub *earlier = hub_load(request->pool, hub_folder(request), NULL);
     char *port = arena_strdup(request->pool, request->hub_address);
-    guint64 number = 0;
+    const char *host = strsep(&port, ":");
+    const struct hub *hub = hub_plan(request->pool, hub_folder(request), host, NULL, port, err);
 
-    *hub = earlier ? *earlier : request->hub;
-    hub->host = strsep(&port, ":");
-    if (port && !g_ascii_string_to_unsigned(port, 10, 1, UINT16_MAX, &number, NULL))
-        return error_set(err, ERR__BAD_INPUT, "--hub: \"%s\" is not a port", port);
-    hub->port = port ? number : hub->port;
-    return hub_check(hub, err) || error_prefix(err, "--hub");
+    if (!hub)
+        error_prefix(err, "--hub");
+    return hub;
 }
 
 bool make_hub_folder(const struct request *request, GError **err)
@@ -107,9 +103,8 @@ bool make_hub_folder(const struct request *request, GError **err)
 
     if (!user || user->pw_uid == 0 || g_file_test(folder, G_FILE_TEST_EXISTS))
         return true;
-    return settle_hub(request, &(struct hub){0}, err) &&
-           ((mkdir(folder, 0700) == 0 && lchown(folder, user->pw_uid, user->pw_gid) == 0) ||
-            error_set_errno(err, "cannot make the folder %s for %s", folder, user->pw_name));
+    return plan_hub(request, err) && ((mkdir(folder, 0700) == 0 && lchown(folder, user->pw_uid, user->pw_gid) == 0) ||
+                                      error_set_errno(err, "cannot make the folder %s for %s", folder, user->pw_name));
 }
 
 static void print_claims(arena *pool, const struct peer *site)
@@ -136,12 +131,12 @@ bool init_site(const struct request *request, GError **err)
     arena *pool = request->pool;
     const char *folder = request->hub_address ? hub_folder(request) : NULL;
     struct peer claims;
-    struct hub hub;
+    const struct hub *hub = NULL;
 
-    if (!settle_claims(request, &claims, err) || (folder && !settle_hub(request, &hub, err)))
+    if (!settle_claims(request, &claims, err) || (folder && !(hub = plan_hub(request, err))))
         return false;
     const struct card *card = site_init(pool, &request->site, &claims, err);
-    if (!card || (folder && !(hub_init(pool, folder, &hub, err) && link_join_local(pool, &request->site, folder, err))))
+    if (!card || (folder && !(hub_init(pool, folder, hub, err) && link_join_local(pool, &request->site, folder, err))))
         return false;
     print_bus_commands(&request->site);
     if (folder)

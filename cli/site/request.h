@@ -21,7 +21,8 @@ struct request {
     bool finishes;
     bool is_urgent;
     bool undoes;
-    struct hub hub;
+    const char *hub_port;
+    const char *hub_listen;
     const char *site_name;
     bool makes_database;
     const char *munge_key; /* for a node, as is the next */

@@ -14,6 +14,10 @@
 #define OLD_CARD_SUFFIX ".old" /* the card before, while its link key is still in use */
 #define INVITATION_SUFFIX ".invitation"
 
+enum {
+    DEFAULT_PORT = 7422
+};
+
 static const struct setting hub_settings[] = {
     {"Host", &setting_text, offsetof(struct hub, host), "localhost"},
     {"Listen", &setting_text, offsetof(struct hub, listen), "localhost"},
@@ -110,19 +114,24 @@ static bool write_server_conf(arena *pool, const char *folder, const struct hub 
            secret_write(hub_file(pool, folder, "nats.conf"), conf->str, err);
 }
 
-bool hub_check(const struct hub *hub, GError **err)
+struct hub *hub_plan(arena *pool, const char *folder, const char *host, const char *listen, const char *port,
+                     GError **err)
 {
-    if (hub->port == 0 || hub->port > UINT16_MAX)
-        return error_set(err, ERR__BAD_INPUT, "port %u is not from 1 to %d", hub->port, UINT16_MAX);
-    return host_check(hub->host, err) && host_check(hub->listen, err);
+    struct hub *hub = hub_load(pool, folder, NULL);
+
+    if (!hub)
+        hub = arena_copy(pool, &(struct hub){.listen = "0.0.0.0", .port = DEFAULT_PORT}, sizeof *hub);
+    hub->host = host;
+    hub->listen = listen ? listen : hub->listen;
+    if (port && !setting_apply(hub_settings, hub, pool, (struct conf_pair){"Port", port}, err))
+        return NULL;
+    return host_check(hub->host, err) && host_check(hub->listen, err) ? hub : NULL;
 }
 
 bool hub_init(arena *pool, const char *folder, const struct hub *hub, GError **err)
 {
     const char *address = arena_printf(pool, "Host=%s\nListen=%s\nPort=%u\n", hub->host, hub->listen, hub->port);
 
-    if (!hub_check(hub, err))
-        return false;
     if (g_mkdir_with_parents(folder, 0700) < 0)
         return error_set_errno(err, "cannot make the folder %s", folder);
     return write_server_conf(pool, folder, hub, err) && secret_write(hub_file(pool, folder, "address"), address, err);

@@ -9,18 +9,16 @@
 /* After the name of a site to which the hub is local: see link.h. */
 #define HUB_LOCAL_SITE_SUFFIX ".folder"
 
-enum {
-    DEFAULT_HUB_PORT = 7422
-};
-
 struct hub {
     const char *host;   /* as sites reach it */
     const char *listen; /* the address that it binds */
     uint32_t port;
 };
 
-/* Changes nothing. */
-bool hub_check(const struct hub *hub, GError **err);
+/* Changes nothing. If listen or port is NULL, it is that of the hub in the folder, or else the default. The result is
+ * in pool. */
+struct hub *hub_plan(arena *pool, const char *folder, const char *host, const char *listen, const char *port,
+                     GError **err);
 
 /* Keeps the key, and the sites, of an earlier hub in the folder. */
 bool hub_init(arena *pool, const char *folder, const struct hub *hub, GError **err);

@@ -30,7 +30,14 @@ peer's grants, give *trust* its name in place of a card.
 *authority*
 	The site's certificate authority, and the servers' key and certificate.
 
-*logins* and *authority* take two steps, and the old ones work until the second, *rotate --finish*. After each step, copy
+*key*
+	The key that signs and seals messages between sites. Peers take up the new one by themselves.
+
+*link*
+	The key with which the site dials the hub. Unless the hub is the site's own, have it admit the card again and *join*
+	its invitation; its administrator then withdraws the old key with *skerry hub expel --old-key*.
+
+All but *certificate* take two steps, and the old ones work until the second, *rotate --finish*. After each step, copy
 the files in *BusLogins* to the hosts that need them, those of the bus first. With *--begin --finish*, or if *BusHost* is on
 loopback, both steps are taken at once.
 

@@ -176,6 +176,13 @@ class System:
         assert done.returncode > 0, f"{done.args} exited with {done.returncode}: {done.stdout}{done.stderr}"
         return done.stderr
 
+    def days_ahead(self, days: int) -> dict[str, str]:
+        """The env of a command whose clock is ahead."""
+        library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+        return {"LD_PRELOAD": str(library), "FAKETIME": f"+{days}d", "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+                "FAKETIME_ONLY_CMDS": "skerry", "NO_FAKE_STAT": "1",
+                "ASAN_OPTIONS": self.env["ASAN_OPTIONS"] + ":allocator_release_to_os_interval_ms=-1"}
+
     def admin(self, *words: str, **options: Any) -> str:
         return self.out("sacctmgr", "-i", *words, **options)
 

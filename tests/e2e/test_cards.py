@@ -23,10 +23,9 @@ class Site:
     def files(self):
         return {path: path.read_bytes() for path in self.logins.parent.rglob("*") if path.is_file()}
 
-    def refuses(self, *words, before=()):
+    def refuses(self, *words, env=None):
         files = self.files()
-        env = self.env | {"ASAN_OPTIONS": self.system.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
-        complaint = self.system.fails(*before, "skerry", "site", *words, env=env)
+        complaint = self.system.fails("skerry", "site", *words, env=self.env | (env or {}))
         assert self.files() == files
         return complaint
 
@@ -95,7 +94,12 @@ def test_a_repeated_init_keeps_what_it_was_told(north, south, invitation):
     assert "tls://other.example.org:7000" in (north.logins / "hub.conf").read_text()
     assert "both claim" in north.refuses("init", "--clusters=south-a")
     assert "not both" in north.refuses("init", "--dbd", "--no-dbd")
-    assert "not a port" in north.refuses("init", "--dbd", "--hub=north:http")
+    assert "http" in north.refuses("init", "--dbd", "--hub=north:http")
+    north.system.out("skerry", "hub", "init", north.hub, "other.example.org", "--listen=127.0.0.1")
+    north.system.out("skerry", "hub", "init", north.hub, "other.example.org")
+    assert 'host: "127.0.0.1"\n  port: 7000\n' in (north.hub / "nats.conf").read_text()
+    for port in ("0", "65536"):
+        assert port in north.system.fails("skerry", "hub", "init", north.hub, "north", f"--port={port}")
 
 
 def test_a_pinned_key_changes_only_on_the_administrators_word(north, south, invitation):
@@ -140,7 +144,7 @@ def test_a_bad_card_is_refused_with_the_cause(offline, north, south, invitation)
     for text, cause in cards:
         for action in ("trust", "invite"):
             assert cause in north.refuses(action, offline.write("bad.card", text), "--users=ann")
-    assert "expired on" in north.refuses("trust", south.card, before=["faketime", "+32 days"])
+    assert "expired on" in north.refuses("trust", south.card, env=offline.days_ahead(32))
     assert "No such file" in north.refuses("trust", "east")
     assert "many" in north.refuses("invite", south.card, "--min-uid=many")
     assert "expired on" in offline.fails("skerry", "hub", "admit", north.hub, offline.write("old.card", cards[-2][0]))
@@ -160,7 +164,7 @@ def test_a_bad_invitation_is_refused_with_the_cause(offline, north, south, invit
              (other, "holds no card")]
     for text, cause in texts:
         assert cause in south.refuses("join", offline.write("bad.invitation", text), "--users=same")
-    assert "expired on" in south.refuses("join", invitation, before=["faketime", "+32 days"])
+    assert "expired on" in south.refuses("join", invitation, env=offline.days_ahead(32))
 
 
 def test_they_work_as_an_editor_or_the_last_release_left_them(offline, north, south, invitation):

@@ -175,8 +175,9 @@ def test_both_sites_show_a_changed_key_until_it_is_trusted(sites):
 def test_a_rotated_key_reaches_the_peer_alone_and_the_old_one_stops_working(sites):
     key, pinned = logins(sites, "south") / "signing.key", logins(sites, "north") / "peers/south.conf"
     old, grants = key.read_text(), pinned.read_text()
-    refusals = [sites.log(name).count("refused") for name in daemons(sites)]
     with streams_and_daemons_last(sites):
+        wait_linked(sites)
+        refusals = [sites.log(name).count("refused a message") for name in daemons(sites)]
         blocker = sites.submit("-H", "--wrap=true", user=USER)
         waiting = sites.spawn("srun", "-Q", "-M", "north", f"--chdir={sites.work}", f"-dafterany:{blocker}", "true",
                               user=USER, cluster="south")
@@ -187,8 +188,9 @@ def test_a_rotated_key_reaches_the_peer_alone_and_the_old_one_stops_working(site
             assert ran_at(sites, "north", "south") and ran_at(sites, "south", "north")
         sites.out("scancel", blocker)
     assert waiting.communicate(timeout=PATIENCE)[1] == "" and waiting.returncode == 0
-    assert [sites.log(name).count("refused") for name in daemons(sites)] == refusals
+    assert [sites.log(name).count("refused a message") for name in daemons(sites)] == refusals
     assert pinned.read_text() == grants and old.split()[0] not in key.read_text()
+    assert "annex" not in sites.run("skerry", "status").stdout
 
     with changed(key, old):
         wait_state(sites, "north", "REJECTED", "not signed with the key that is pinned")
@@ -277,8 +279,7 @@ def test_a_hub_of_another_administrator_rotates_and_expels_by_cards_and_invitati
 
 def test_status_warns_before_the_links_or_the_hubs_certificate_expires(sites):
     def warnings(days):
-        done = sites.run("faketime", f"+{days} days", "skerry", "status", "-nP",
-                         env={"ASAN_OPTIONS": sites.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+        done = sites.run("skerry", "status", "-nP", env=sites.days_ahead(days))
         assert done.returncode == 0
         return [re.findall(r"the (link|hub)'s certificate (is|was)", text) for text in (done.stdout, done.stderr)]
 
