@@ -235,11 +235,8 @@ static bool leave(const struct leaving *leaving, GError **err)
 static bool check_may_be_put_out(const struct leaving *leaving, const struct peer *peer, GError **err)
 {
     if (peer && peer->runs_dbd)
-        return error_set(
-            err, ERR__BAD_INPUT,
-            "cannot put out site \"%s\": it has the skerry-dbd on which this site depends. Move the database "
-            "to another site first",
-            leaving->site);
+        return error_set(err, ERR__BAD_INPUT,
+                         "cannot put out site \"%s\": it has the skerry-dbd on which this site depends", leaving->site);
     EACH_ITEM (const ClusterEntry, cluster, leaving->clusters)
         if (cluster->reachable && !leaving->request->is_urgent)
             return error_set(err, ERR__BAD_INPUT,
