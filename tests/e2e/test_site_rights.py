@@ -122,6 +122,7 @@ VERBS = {
     "HOLDER_ABANDON": (NONE_OF_THEM, ""),
     "TAKEOVER": (NONE_OF_THEM, ""),
     "STORE_COPY": (NONE_OF_THEM, ""),
+    "TIE_LIST": (NONE_OF_THEM, ""),
 
     "JOB_SUBMIT": (MAY_RUN, A_NEW_JOB),
     "JOB_TEST": (MAY_RUN, A_NEW_JOB),
@@ -160,6 +161,7 @@ VERBS = {
     "ADMIN_ROLL": (OPERATORS, ""),
     "IMPORT_BATCH": (NONE_OF_THEM, ""),
     "IMPORT_END": (NONE_OF_THEM, ""),
+    "SITE_LEAVE": (NONE_OF_THEM, 'site: "gamma" step: DRAIN'),
 }
 
 
