@@ -37,7 +37,8 @@ struct bus_listener {
 
 /* For a daemon that can fetch its login and the site's authorities afresh. refresh is called when a server has refused
  * the one, or shown a certificate that is not from the other, on a thread of the bus's. It may block. The files are
- * read again when it returns, and it is called again, about once a second, for as long as that does not help. */
+ * read again when it returns, and it is called again, about once a second, for as long as that does not help. While
+ * there are two authorities, it is also called after each connection. */
 struct bus_refusal_handler {
     void (*refresh)(void *context);
     void *context;

@@ -200,6 +200,9 @@ static void *stay_connected(void *data)
     if (!link->connection)
         reconnect(link);
     while (link->connection) {
+        /* No refusal will tell a daemon that trusts two authorities that one has been withdrawn. */
+        if (link->on_refusal.refresh && dialer_is_rotating(link->dial))
+            link->on_refusal.refresh(link->on_refusal.context);
         wait_until_lost(link);
         reconnect(link);
     }

@@ -1,6 +1,8 @@
 /* Makes connections, each with the files as they now are. */
 #include "common/bus/dialer.h"
 
+#include <string.h>
+
 #include "common/bus/logins.h"
 #include "common/bus/tls.h"
 #include "common/daemon/log.h"
@@ -80,6 +82,11 @@ void dialer_free(dialer *dial)
     g_free(dial->password);
     g_free(dial->authorities);
     g_free(dial);
+}
+
+bool dialer_is_rotating(const dialer *dial)
+{
+    return strstr(dial->authorities, CERTIFICATE_END) != g_strrstr(dial->authorities, CERTIFICATE_END);
 }
 
 /* While the logins are being rotated, this host may not have the new one yet. */

@@ -13,6 +13,9 @@ dialer *dialer_new(const struct bus_settings *settings, const char *user,
                    void (*configure)(natsOptions *options, void *context), void *context, GError **err);
 void dialer_free(dialer *dial);
 
+/* Whether it trusts more than one authority, as it does between the steps of a rotation. */
+bool dialer_is_rotating(const dialer *dial);
+
 /* Tries each server once, and last the one that it reached before. NULL if none will do. The error's code is then
  * ERR__CREDENTIAL if a server refused the login, ERR__DENIED if one could not show that it is the site's, and otherwise
  * ERR__UNREACHABLE. */

@@ -48,7 +48,7 @@ char *logins_read_authorities(const char *folder, GError **err)
     g_autofree char *path = g_build_filename(folder, AUTHORITY_FILE, NULL);
     g_autofree char *text = check_made(path, err) ? lines_read_file(path, MAX_AUTHORITIES_BYTES, err) : NULL;
 
-    if (text && !strstr(text, "-----END CERTIFICATE-----")) {
+    if (text && !strstr(text, CERTIFICATE_END)) {
         error_set(err, ERR__BAD_INPUT, "%s holds no certificate", path);
         return NULL;
     }

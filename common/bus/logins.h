@@ -17,6 +17,7 @@
 #define AUTHORITY_FILE "authority.pem"
 #define SERVER_KEY_FILE "server.key"
 #define BUS_SERVER_NAME "skerry-bus"
+#define CERTIFICATE_END "-----END CERTIFICATE-----"
 
 /* In the folder of logins, once the site has joined a hub: the leaf node's part of nats.conf. */
 #define HUB_LINK_FILE "hub.conf"

@@ -268,6 +268,18 @@ def test_a_node_fetches_what_has_been_rotated(alpha, what):
     alpha.run_on("a2")
 
 
+def test_a_node_that_fetched_both_authorities_drops_the_old_one(alpha):
+    def trusted():
+        return (alpha.cache / "bus/authority.pem").read_text().count("BEGIN CERTIFICATE")
+
+    alpha.system.out("skerry", "site", "rotate", "--begin", "authority")
+    alpha.system.out("skerry", "site", "rotate", "logins")
+    wait_for(2, trusted)
+    alpha.system.out("skerry", "site", "rotate", "--finish", "authority")
+    wait_for(1, trusted)
+    alpha.run_on("a2")
+
+
 @contextmanager
 def stranger():
     """A port whose holder answers in fedd's form, but cannot read credentials."""

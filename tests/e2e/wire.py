@@ -161,7 +161,7 @@ class BusLink(io.RawIOBase):
 
 
 def bus_verdict(system: System, login: str, operation: str, cluster: str = "alpha", password: str | None = None) -> str:
-    """What the site's nats-server says to one operation under a login: "PONG" if it has no complaint."""
+    """What the site's nats-server says to a login and any one operation: "PONG" if it has no complaint."""
     with BusLink(system, login, cluster, password) as link:
-        link.sendall(f"{operation}\r\nPING\r\n".encode())
+        link.sendall(f"{operation}\r\nPING\r\n".lstrip().encode())
         return link.readline().decode().strip()
