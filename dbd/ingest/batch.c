@@ -64,6 +64,28 @@ static const char *describe_unknown(const Envelope *envelope, uint64_t number, G
     return g_intern_string(text);
 }
 
+/* One time that PostgreSQL cannot reckon with would fail every report that covers its cluster among others. The bound
+ * is past any date that a user can give. */
+static void bound_time(int64_t *time)
+{
+    *time = CLAMP(*time, 0, INT64_C(1) << 40);
+}
+
+/* The ledger bounds its own. */
+static void bound_times(Change *change)
+{
+    if (change->job) {
+        bound_time(&change->job->submit_time);
+        bound_time(&change->job->eligible_time);
+        bound_time(&change->job->start_time);
+        bound_time(&change->job->end_time);
+    }
+    if (change->outage) {
+        bound_time(&change->outage->start_time);
+        bound_time(&change->outage->end_time);
+    }
+}
+
 /* Unpacks the changes into pool, and cuts the batch off before the first that this release does not know: a later one
  * will store it. A malformed one, which no release could store, is NULL. */
 static Change **unpack_known(arena *pool, const Envelope *envelope, FeedBatch *batch, struct ledger_state *ledger)
@@ -75,6 +97,8 @@ static Change **unpack_known(arena *pool, const Envelope *envelope, FeedBatch *b
         g_autoptr(GError) err = NULL;
 
         changes[i] = pb_unpack(pool, &change__descriptor, batch->changes[i], &err);
+        if (changes[i])
+            bound_times(changes[i]);
         if (err && error_code(err) == ERR__INCOMPATIBLE) {
             ledger->waiting_at = describe_unknown(envelope, batch->after->number + i + 1, &err);
             log_recurring_error("cluster %s waits for a later dbd at %s", ledger->cluster, ledger->waiting_at);
@@ -180,7 +204,8 @@ bool batch_store(db *conn, struct ledger_state *ledger, const Envelope *envelope
         return false;
     store_records(conn, pool, ledger, changes);
 
-    ledger->as_of = complete_until(ledger, batch, segments);
+    const int64_t as_of = complete_until(ledger, batch, segments);
+    ledger->as_of = CLAMP(as_of, 0, UINT32_MAX);
     ledger->has_position = true;
     ledger->position.incarnation = batch->after->incarnation;
     ledger->position.number = batch->after->number + batch->n_changes;

@@ -36,17 +36,17 @@ static bool store_capacity(db *conn, const struct ledger_state *ledger, const Cl
 {
     g_autoptr(arena) pool = arena_new();
     struct tres_list resources = TRES_LIST(beacon->settings, resources);
-    g_autoptr(db_rows) stored =
-        db_query(conn,
-                 SQL("WITH last AS (SELECT * FROM capacities WHERE cluster = $1 ORDER BY since DESC LIMIT 1)"
-                     " INSERT INTO capacities (cluster, since, resource_names, resource_counts)"
-                     " SELECT $1, CASE WHEN EXISTS (TABLE last) THEN $2::bigint ELSE $3 END, $4, $5"
-                     " WHERE NOT EXISTS (SELECT FROM last WHERE resource_names = $4 AND resource_counts = $5)"
-                     " ON CONFLICT (cluster, since) DO UPDATE SET (resource_names, resource_counts) = ($4, $5)"
-                     " RETURNING since",
-                     DB_TEXT(beacon->cluster), DB_INT(now), DB_INT(PB_GET(beacon, started_at, now)),
-                     resources_names(pool, resources), resources_counts(pool, resources)),
-                 err);
+    g_autoptr(db_rows) stored = db_query(
+        conn,
+        SQL("WITH last AS (SELECT * FROM capacities WHERE cluster = $1 ORDER BY since DESC LIMIT 1)"
+            " INSERT INTO capacities (cluster, since, resource_names, resource_counts)"
+            " SELECT $1, CASE WHEN EXISTS (TABLE last) THEN $2::bigint ELSE $3 END, $4, $5"
+            " WHERE NOT EXISTS (SELECT FROM last WHERE resource_names = $4 AND resource_counts = $5)"
+            " ON CONFLICT (cluster, since) DO UPDATE SET (resource_names, resource_counts) = ($4, $5)"
+            " RETURNING since",
+            DB_TEXT(beacon->cluster), DB_INT(now), DB_INT(CLAMP(PB_GET(beacon, started_at, now), 0, UINT32_MAX)),
+            resources_names(pool, resources), resources_counts(pool, resources)),
+        err);
 
     if (stored && db_next(stored))
         days_discard(conn, ledger, db_int(stored, 0));

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harness import wait_for
-from playback import Playback, Run, proto, sql
+from playback import Playback, Run, administer, proto, sql
 
 CONFS = ["ClusterName=alpha\nNodeName=a1 CPUs=4\nPartitionName=all Nodes=ALL Default=YES\n"]
 HOUR = 3600 * 1000  # of an allocation
@@ -105,3 +105,18 @@ def test_a_cluster_gets_into_anothers_history_only_the_runs_that_it_was_given(sy
         assert system.lines("sacct", "-anXP", "-S", "now-1days", "-o", "jobid,cluster,state",
                             env={"SLURM_CONF": str(conf)}) == [
             "901|rogue|COMPLETED", "902|origin|COMPLETED", "904|rogue|COMPLETED"]
+
+
+@pytest.mark.parametrize("when", [-2**63, 2**63 - 1])
+def test_times_out_of_all_range_spoil_no_report_on_the_others(system, when):
+    name, now = f"wild{when % 2}", int(time.time())
+    administer(system, "add", "allocation", name, "account=root", "hours=1")
+    with Playback(system, name, now) as wild:
+        times = dict.fromkeys(("submit_time", "eligible_time", "start_time", "end_time"), when)
+        wild.record(Run(1, [[now - 60, None]], state="RUNNING"),
+                    Run(2, [[now - 60, now]], view=times | {"origin": "alpha", "start_time": -when - 1}))
+        wild.tell({"outage": {"node": "n1", "start_time": when, "end_time": -when - 1}}, now=when)
+        for report in ("sacct -aM all -S 1970-01-02", "sacctmgr show event all_clusters all_time",
+                       "sacctmgr show allocation", "sreport -M all cluster utilization"):
+            done = system.run(*report.split())
+            assert done.returncode == 0, f"{report}: {done.stderr}"
