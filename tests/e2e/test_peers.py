@@ -105,11 +105,10 @@ def test_the_hub_sees_who_talks_to_whom_and_no_more(sites):
         sites.submit("-M", "south", "--wait", f"--chdir={sites.work}", "--export=TOKEN=marker-variable", "-J",
                      "marker-name", "--wrap", "true marker-script", user=USER)
         assert ran_at(sites, "south", "north")
-        seen = sites.log("nats-hub")
-    for subject in ("south.ctld.south._.north.fedd", "north.dbd._._.south.ctld", "_.everyone._._.south.ctld",
-                    "_.everyone._._.north.dbd", "_.everyone._._.north.fedd"):
-        assert f"LMSG {subject}" in seen
-    payloads = "".join(re.findall(r"MSG_PAYLOAD: (.*)", seen))
+        for subject in ("south.ctld.south._.north.fedd", "north.dbd._._.south.ctld", "_.everyone._._.south.ctld",
+                        "_.everyone._._.north.dbd", "_.everyone._._.north.fedd"):
+            wait_until(lambda: f"LMSG {subject}" in sites.log("nats-hub"), subject)
+    payloads = "".join(re.findall(r"MSG_PAYLOAD: (.*)", sites.log("nats-hub")))
     assert [word for word in ("marker", USER, version, "north", "south", "127.0.0.1") if word in payloads] == []
     wait_until(lambda: sites.log("nats-hub").count("Server is ready") == 3)
     wait_linked(sites)
@@ -133,15 +132,16 @@ def test_a_sites_first_peer_needs_no_restart(sites):
     (logins(sites, "south") / "peers/north.conf").unlink()
     wait_state(sites, "north", "REJECTED", 'site "south" does not trust site "north"')
     assert "does not trust" in sites.fails("sinfo", "-M", "south", user=USER)
-    sites.kill("fedd-south", signal.SIGTERM)
-    with sites.spawn("skerry-fedd", "-D", cluster="south") as fedd:
-        try:
-            wait_until(lambda: reaches(sites, "south", "south"))
-            site(sites, "south", "trust", card(sites, "north"), "--users=same")
-            wait_for(True, lambda: reaches(sites, "south", "north"))
-        finally:
-            fedd.terminate()
-    sites.up()
+    with ExitStack() as running:
+        running.callback(sites.up)
+        for role in ("fedd", "ctld"):
+            sites.kill(f"{role}-south", signal.SIGTERM)
+            daemon = running.enter_context(sites.spawn(f"skerry-{role}", "-D", cluster="south"))
+            running.callback(daemon.terminate)
+        wait_until(lambda: reaches(sites, "south", "south"))
+        site(sites, "south", "trust", card(sites, "north"), "--users=same")
+        wait_linked(sites)
+        assert ran_at(sites, "north", "south") and ran_at(sites, "south", "north")
 
 
 def test_status_names_a_cluster_that_the_peer_was_not_told_of(sites):
@@ -172,6 +172,13 @@ def test_both_sites_show_a_changed_key_until_it_is_trusted(sites):
     assert ran_at(sites, "south", "north")
 
 
+def is_taken_up(sites, name):
+    """Whether the other site has pinned this one's present key, and retired all before it."""
+    pin = logins(sites, SITES[name == SITES[0]]) / f"peers/{name}.pin"
+    words = pin.read_text().split() if pin.exists() else []
+    return re.search("SigningKey=(.*)", card(sites, name).read_text())[1] in words and "0" not in words
+
+
 def test_a_rotated_key_reaches_the_peer_alone_and_the_old_one_stops_working(sites):
     key, pinned = logins(sites, "south") / "signing.key", logins(sites, "north") / "peers/south.conf"
     old, grants = key.read_text(), pinned.read_text()
@@ -185,7 +192,8 @@ def test_a_rotated_key_reaches_the_peer_alone_and_the_old_one_stops_working(site
         site(sites, "south", "init", "--clusters=south,annex")
         for name in ("south", "north", "south"):
             site(sites, name, "rotate", "key")
-            assert ran_at(sites, "north", "south") and ran_at(sites, "south", "north")
+            wait_until(lambda: ran_at(sites, "north", "south") and ran_at(sites, "south", "north") and
+                       is_taken_up(sites, name), "the peer to take the key up")
         sites.out("scancel", blocker)
     assert waiting.communicate(timeout=PATIENCE)[1] == "" and waiting.returncode == 0
     assert [sites.log(name).count("refused a message") for name in daemons(sites)] == refusals
