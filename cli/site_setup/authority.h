@@ -4,7 +4,8 @@
 
 #include "common/bus/logins.h"
 
-/* Makes the folder, and whatever is missing. Renews the servers' certificate if it has expired, or is not for the hosts of the bus. */
+/* Makes the folder, and whatever is missing. Renews the servers' certificate if it has expired, or is not for the hosts
+ * of the bus. */
 bool authority_init(arena *pool, const struct bus_site *site, GError **err);
 
 /* The servers keep their key: nothing could recall the old certificate, so a new key takes a new authority. */
