@@ -9,6 +9,14 @@ static void move(int64_t *time, int64_t step)
         *time += step;
 }
 
+static void move_views(StepView **views, size_t count, int64_t step_ms)
+{
+    for (size_t i = 0; i < count; i++) {
+        move(&views[i]->start_time, step_ms / 1000);
+        move(&views[i]->end_time, step_ms / 1000);
+    }
+}
+
 static void move_run(RunStatus *run, int64_t step_ms)
 {
     move(&run->start_ms, step_ms);
@@ -17,16 +25,17 @@ static void move_run(RunStatus *run, int64_t step_ms)
     move(&run->grace_end, step_ms / 1000);
     for (size_t i = 0; i < run->n_losses; i++)
         move(&run->losses[i]->wanted_at, step_ms / 1000);
+    if (!run->lost)
+        return;
+    move(&run->lost->given_up_at, step_ms / 1000);
+    move_views(run->lost->steps, run->lost->n_steps, step_ms);
 }
 
 static void move_step(StepRecord *step, int64_t step_ms)
 {
     move(&step->start_ms, step_ms);
     move(&step->end_ms, step_ms);
-    for (size_t i = 0; i < step->n_views; i++) {
-        move(&step->views[i]->start_time, step_ms / 1000);
-        move(&step->views[i]->end_time, step_ms / 1000);
-    }
+    move_views(step->views, step->n_views, step_ms);
 }
 
 void clock_step_job(JobRecord *record, int64_t step_ms)

@@ -31,15 +31,21 @@ static void store(struct core *core, struct job *job)
     batch_put(core->batch, RECORD_JOB, batch_number_key(core->batch, job->status.serial), &record);
 }
 
+JobView *job_accounting_view(const struct core *core, const struct job *job, size_t component)
+{
+    JobView *view = job_view(core, job, component, VIEW_DEPENDENCY | VIEW_RESOURCES | VIEW_WAITS, core->batch->pool);
+    view->user = job->status.user;
+    /* A run is over for accounting only when its end time is final. */
+    if (view->state == JOB_STATE__COMPLETING)
+        view->state = JOB_STATE__RUNNING;
+    return view;
+}
+
 void job_account(struct core *core, struct job *job, bool is_requeued)
 {
     for (size_t i = 0; i < job->component_count; i++) {
         Change change = CHANGE__INIT;
-        change.job = job_view(core, job, i, VIEW_FOR_DBD, core->batch->pool);
-        change.job->user = job->status.user;
-        /* A run is over for accounting only when its end time is final. */
-        if (change.job->state == JOB_STATE__COMPLETING)
-            change.job->state = JOB_STATE__RUNNING;
+        change.job = job_accounting_view(core, job, i);
         if (!job->guest)
             events_add_for_job(core, &job->components[i], is_requeued, &change);
         batch_record(core->batch, &change);

@@ -16,7 +16,6 @@ enum view_detail {
     VIEW_WAITS = 1 << 6,       /* no listing has this */
     VIEW_NO_CAPTIONS = 1 << 7, /* the spec is the shared message, and not a whole copy */
     VIEW_LOGIN = 1 << 8,       /* for nodes and scripts: the user is the login that it runs as, and not its owner */
-    VIEW_FOR_DBD = VIEW_DEPENDENCY | VIEW_RESOURCES | VIEW_WAITS,
 };
 
 /* In pool. It borrows from the job, so it must be packed before the job next changes. */

@@ -1,8 +1,8 @@
 #include "cluster/run/lost_run.h"
 
 #include "cluster/job/lifecycle.h"
+#include "cluster/job/record.h"
 #include "cluster/job/table.h"
-#include "cluster/job/view.h"
 #include "cluster/policy/allocation/allocation.h"
 #include "cluster/run/outcome.h"
 #include "cluster/run/segment.h"
@@ -65,10 +65,12 @@ void lost_run_await(struct core *core, const struct node_step *node_step)
     const struct step *step = node_step->step;
     struct job *job = step->job;
     struct run *run = job->run;
-    if (!job_is_ending(job) || step_id(step) == SPECIAL_STEP__EXTERN)
+    if (!job_is_ending(job))
         return;
     if (!run->status.lost)
         run->status.lost = PB_NEW(run->pool, lost_run);
+    if (step_id(step) == SPECIAL_STEP__EXTERN) /* it only follows the run */
+        return;
     run->status.lost->given_up_at = core->now;
     if (run->status.lost->n_awaited >= MAX_AWAITED && step_id(step) != SPECIAL_STEP__BATCH)
         return;
@@ -81,10 +83,18 @@ void lost_run_await(struct core *core, const struct node_step *node_step)
     PB_APPEND(run->pool, run->status.lost, awaited, awaited);
 }
 
-static bool awaits_step(const LostRun *record, uint32_t id)
+static bool may_correct_step(const LostRun *record, uint32_t id)
 {
     for (size_t i = 0; record && i < record->n_awaited; i++)
         if (record->awaited[i]->key->step == id)
+            return true;
+    return record && id == SPECIAL_STEP__EXTERN;
+}
+
+static bool may_lengthen_run(const LostRun *record)
+{
+    for (size_t i = 0; i < record->n_awaited; i++)
+        if (record->awaited[i]->measures_run)
             return true;
     return false;
 }
@@ -92,7 +102,7 @@ static bool awaits_step(const LostRun *record, uint32_t id)
 void lost_run_keep_step(const struct step *step)
 {
     struct run *run = step->job->run;
-    for (size_t i = 0; awaits_step(run->status.lost, step_id(step)) && i < step->record->n_views; i++) {
+    for (size_t i = 0; may_correct_step(run->status.lost, step_id(step)) && i < step->record->n_views; i++) {
         StepView view = *step->record->views[i];
         view.n_shares = 0;
         PB_APPEND(run->pool, run->status.lost, steps, pb_copy(run->pool, &view));
@@ -128,7 +138,7 @@ void lost_run_open(struct core *core, struct job *job)
 {
     RunStatus *run = &job->run->status;
     LostRun *record = g_steal_pointer(&run->lost);
-    if (!record)
+    if (!record || record->n_awaited == 0)
         return;
     const int64_t seconds = MIN(record->given_up_at - job->status.end_time, outcome_longest(core, run) - run->elapsed);
     if (seconds <= 0)
@@ -138,8 +148,9 @@ void lost_run_open(struct core *core, struct job *job)
     record->elapsed = run->elapsed;
     record->end_time = job->status.end_time;
     record->next_index = run->segment;
-    record->n_doubtful = segments_reserve(core, job, record->end_time, record->end_time + seconds, &record->doubtful);
     record->given_up_at = record->end_time + seconds;
+    if (may_lengthen_run(record))
+        record->n_doubtful = segments_reserve(core, job, record->end_time, record->given_up_at, &record->doubtful);
     add(core, record);
     store(core, record);
 }
@@ -183,6 +194,24 @@ static void charge_until(struct core *core, LostRun *record, int64_t end_time)
     }
 }
 
+static void lengthen_step(struct core *core, StepView *view, int64_t seconds)
+{
+    view->end_time += MAX(0, seconds);
+    view->elapsed += MAX(0, seconds);
+    Change change = CHANGE__INIT;
+    change.step = view;
+    batch_record(core->batch, &change);
+}
+
+/* Not if it had ended before the rest of the job. */
+static bool is_in_doubt(const LostRun *record, uint32_t component)
+{
+    for (size_t i = 0; i < record->n_doubtful; i++)
+        if (record->doubtful[i]->component == component)
+            return true;
+    return false;
+}
+
 static void lengthen_run(struct core *core, LostRun *record, int64_t seconds)
 {
     struct job *job = find_job(core, record->serial, record->run);
@@ -201,6 +230,11 @@ static void lengthen_run(struct core *core, LostRun *record, int64_t seconds)
         change.job->end_time = record->end_time;
         batch_record(core->batch, &change);
     }
+    for (size_t i = 0; i < record->n_steps; i++) {
+        StepView *view = record->steps[i];
+        if (view->id == SPECIAL_STEP__EXTERN && is_in_doubt(record, view->component))
+            lengthen_step(core, view, record->end_time - view->end_time);
+    }
 }
 
 static void amend_step(struct core *core, struct lost_run *lost, const StepResult *result, int64_t elapsed)
@@ -209,13 +243,9 @@ static void amend_step(struct core *core, struct lost_run *lost, const StepResul
         StepView *view = lost->record->steps[i];
         if (view->id != result->key->step || view->component != result->key->component)
             continue;
-        view->end_time += MAX(0, elapsed - view->elapsed);
-        view->elapsed = MAX(view->elapsed, elapsed);
         if (result->usage)
             usage_merge(view, result->usage, lost->pool);
-        Change change = CHANGE__INIT;
-        change.step = view;
-        batch_record(core->batch, &change);
+        lengthen_step(core, view, elapsed - view->elapsed);
     }
 }
 
@@ -282,18 +312,21 @@ static void expire(struct core *core)
             stop_awaiting(core, lost, lost->record->awaited);
 }
 
-/* dbd's rows must still be corrected when the job has moved on. */
-static void keep_job_views(struct core *core, struct job *job, enum job_event event)
+void lost_run_keep_job(struct core *core, const struct job *job)
 {
-    const bool moves_on = job->run && (event == JOB_REQUEUING || event == JOB_PURGED);
-    struct lost_run *lost = moves_on ? find_run(core, job->status.serial, job->status.run) : NULL;
+    struct lost_run *lost = job->run ? find_run(core, job->status.serial, job->status.run) : NULL;
     if (!lost || lost->record->n_jobs > 0)
         return;
     for (size_t i = 0; i < job->component_count; i++)
         if (!job->components[i].placement->final_view)
-            PB_APPEND(lost->pool, lost->record, jobs,
-                      pb_copy(lost->pool, job_view(core, job, i, VIEW_FOR_DBD, core->batch->pool)));
+            PB_APPEND(lost->pool, lost->record, jobs, pb_copy(lost->pool, job_accounting_view(core, job, i)));
     store(core, lost->record);
+}
+
+static void note_event(struct core *core, struct job *job, enum job_event event)
+{
+    if (event == JOB_PURGED)
+        lost_run_keep_job(core, job);
 }
 
 static bool restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, ProtobufCBinaryData value, GError **err)
@@ -337,5 +370,5 @@ const struct part lost_run_part = {
     .records = records,
     .free = lost_runs_free,
     .tick = expire,
-    .job_event = keep_job_views,
+    .job_event = note_event,
 };

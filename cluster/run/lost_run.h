@@ -11,6 +11,9 @@ void lost_run_keep_step(const struct step *step);
 /* At the end of any run: after its segments are settled, and before it gives back its draws. */
 void lost_run_open(struct core *core, struct job *job);
 
+/* As a job moves on from its run, so that dbd's rows for that can still be corrected. */
+void lost_run_keep_job(struct core *core, const struct job *job);
+
 /* For a result that no step is waiting for. False if it comes too soon to be taken, so that the node must repeat it. */
 bool lost_run_take_result(struct core *core, const StepResult *result);
 

@@ -131,6 +131,7 @@ static void begin_next_run(struct core *core, struct job *job)
     parts_tell_job(core, job, JOB_REQUEUING);
     job_reconsider(core, job);
     job_account(core, job, true);
+    lost_run_keep_job(core, job);
     if (keeps_failing(job))
         run_put_off(core, job);
     job_apply(job, JOB_REQUEUE, 0);
