@@ -90,7 +90,7 @@ static bool signal_target(struct core *core, struct request *request, const stru
         outcome_note_report(job, order->held_ms, NULL);
     if (ends_it(order))
         return cancel_job(core, request->caller, target, err);
-    if (job_is_pending(job))
+    if (job_is_pending(job) || job_awaits_prolog(job))
         return error_set(err, ERR__JOB_PENDING, "job %u has no processes to signal yet", job_id(job));
     run_signal_component(core, job, component_meant(target), order->signal,
                          order->full         ? SIGNAL_EVERYTHING

@@ -41,7 +41,8 @@ static void share_cutoff(struct core *core, struct job *job)
 static int64_t warning_time(const struct core *core, const struct job *job)
 {
     int64_t limit = job_limit_time(job, core->now);
-    bool wanted = job_spec(job)->warning_signal && !job->run->status.warned && limit != NEVER;
+    bool wanted =
+        job_spec(job)->warning_signal && !job->run->status.warned && !job_awaits_prolog(job) && limit != NEVER;
     return wanted ? limit - job_spec(job)->warning_seconds : NEVER;
 }
 

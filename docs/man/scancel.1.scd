@@ -5,7 +5,8 @@
 *--clusters* narrows them. Cancelling a job that is already over succeeds silently.
 
 A running job's processes get SIGTERM, and SIGKILL after *KillWait*. With *--signal* nothing is cancelled: the signal goes
-to the steps, to the script's shell with *--batch*, or to everything with *--full*.
+to the steps, to the script's shell with *--batch*, or to everything with *--full*. One that is sent while a node runs
+the *Prolog* arrives a second after the processes have started. While *PrologSlurmctld* runs, it is refused.
 
 # EXAMPLES
 

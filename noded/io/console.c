@@ -8,8 +8,8 @@
 #include "noded/io/input.h"
 #include "noded/io/output.h"
 #include "noded/io/output_file.h"
+#include "noded/step/early_signals.h"
 #include "noded/step/events.h"
-#include "noded/step/processes.h"
 
 /* How long a step that must end waits for a command that is not reading. */
 enum {
@@ -57,7 +57,7 @@ static void on_frame(void *context, stream *link, const Frame *frame)
     else if (frame->has_input && link == console->srun)
         inputs_end(console->input);
     else if (frame->has_signal)
-        processes_signal(step, (int)frame->signal, false);
+        early_signals_send(step, (int)frame->signal, false);
     else if (frame->resize)
         inputs_resize(console->input, frame->resize);
     else if (link == console->srun)

@@ -6,6 +6,7 @@
 
 #include "noded/io/console.h"
 #include "noded/spool/order.h"
+#include "noded/step/early_signals.h"
 #include "noded/step/processes.h"
 
 static void abandon(struct step *step)
@@ -26,7 +27,7 @@ static void apply_order(struct step *step, const Order *order)
     } else if (order->terms) {
         run_time_set_terms(step, order->terms);
     } else {
-        processes_signal(step, (int)order->signal, order->tasks_only);
+        early_signals_send(step, (int)order->signal, order->tasks_only);
     }
 }
 

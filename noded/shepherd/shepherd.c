@@ -13,6 +13,7 @@
 #include "noded/shepherd/sbcast.h"
 #include "noded/shepherd/tasks.h"
 #include "noded/spool/descriptor.h"
+#include "noded/step/early_signals.h"
 #include "noded/step/events.h"
 #include "noded/step/processes.h"
 
@@ -46,6 +47,7 @@ static bool init_step(struct step *step, const struct shepherd_start *start, GEr
     if (!events_open(step, err))
         return false;
     run_time_start(step);
+    early_signals_open(step);
     control_start(step);
     return true;
 }

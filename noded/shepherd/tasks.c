@@ -11,6 +11,7 @@
 #include "noded/shepherd/task_exec.h"
 #include "noded/shepherd/task_scripts.h"
 #include "noded/spool/descriptor.h"
+#include "noded/step/early_signals.h"
 #include "noded/step/events.h"
 #include "noded/step/processes.h"
 
@@ -83,6 +84,7 @@ static bool start_all(struct step *step, GError **err)
     for (size_t i = 0; i < step->task_count; i++)
         if (!start_task(&step->tasks[i], err))
             return false;
+    early_signals_release(step);
     console_start(step);
     processes_keep_stopped(step);
     return true;

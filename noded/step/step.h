@@ -60,9 +60,10 @@ struct step {
     GPtrArray *services;
 
     uv_loop_t *loop;
-    uv_timer_t alarm; /* ends a wait */
-    int orders;       /* the step's FIFO in the spool; -1 for sbcast */
-    int signals;      /* a signalfd */
+    uv_timer_t alarm;      /* ends a wait */
+    int orders;            /* the step's FIFO in the spool; -1 for sbcast */
+    int signals;           /* a signalfd */
+    GArray *early_signals; /* NULL once signals go straight to its processes */
     bool ending;
     JobState end_as;
     uint64_t ending_since; /* in uv_now's terms */

@@ -68,6 +68,19 @@ def test_every_node_of_a_job_runs_the_prolog_and_the_epilog(system):
     assert {"prolog_slurmd a2 clean", "epilog_slurmd a2 clean"} <= set(calls(system, job))
 
 
+def test_signals_that_are_sent_during_the_prolog_reach_the_script(system, arrange):
+    arrange("Prolog", "a1", "until [ -e go.$SLURM_JOB_ID ]; do sleep 0.05; done")
+    job = system.submit("-w", "a1", "--wrap", "sleep 600")
+    system.wait_file(f"calls.{job}")
+
+    system.out("scancel", "--batch", "--signal=WINCH", job)
+    system.out("scancel", "--batch", "--signal=USR1", job)
+    system.out("srun", "-w", "a2", "true")  # by when noded has passed them on
+    system.write(f"go.{job}", "")
+
+    wait_for(f"FAILED|0:{signal.SIGUSR1:d}", lambda: system.recorded(job, "state,exitcode"))
+
+
 def test_a_comment_too_long_for_a_variable_fails_no_prolog(system):
     job = system.submit(system.write("wordy", f"#!/bin/sh\n#SBATCH --comment={'x' * 200000}\n"))
 

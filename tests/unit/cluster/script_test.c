@@ -157,6 +157,27 @@ TEST(the_completion_script_hears_of_each_run_and_of_tasks_that_never_ran)
     assert_int_equal(rig->script_calls->len, 0);
 }
 
+static void no_signal_is_lost_in_a_prolog(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(test_rig) rig = start(NODES "PrologSlurmctld=/before\n");
+    uint32_t id = rig_submit(rig, "ann", "time_limit=1 warning_signal=10 warning_seconds=55", NULL);
+    const RunStatus *run = &jobs_find(rig->core, id)->run->status;
+    JobSignal order = JOB_SIGNAL__INIT;
+    order.filter = rig_filter(rig, "%u", id);
+    PB_SET(&order, signal, 10);
+    rig_wait(rig, 10);
+
+    const JobFailures *report = rig_ask(rig, "ann", VERB__JOB_SIGNAL, &order, NULL);
+    assert_int_equal(report->n_failures, 1);
+    assert_string_equal(report->failures[0]->failure->message, "job 1 has no processes to signal yet");
+    assert_false(run->warned);
+
+    finish_next(rig, NULL);
+    rig_wait(rig, 1);
+    assert_true(run->warned);
+    assert_int_equal(((const JobFailures *)rig_ask(rig, "ann", VERB__JOB_SIGNAL, &order, NULL))->done, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +189,7 @@ int main(void)
         cmocka_unit_test(a_job_cancelled_in_its_prolog_is_never_launched_and_still_gets_its_epilog),
         cmocka_unit_test(a_prolog_that_keeps_failing_is_tried_ever_more_slowly),
         cmocka_unit_test(the_completion_script_hears_of_each_run_and_of_tasks_that_never_ran),
+        cmocka_unit_test(no_signal_is_lost_in_a_prolog),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
