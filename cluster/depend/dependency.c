@@ -245,13 +245,18 @@ static bool is_unknown_to(const struct core *core, const Caller *person, const O
                                                outcome->user, outcome->account);
 }
 
+static const char *login_of(const Caller *person)
+{
+    return person->login ? person->login : person->user;
+}
+
 static bool refuse_unknown(const Caller *person, const Watch *target, bool is_private, GError **err)
 {
     g_autofree char *name =
         target->has_task ? g_strdup_printf("%u_%u", target->job, target->task) : g_strdup_printf("%u", target->job);
-    return is_private ? error_set(err, ERR__INVALID_DEPENDENCY, "there is no job %s that %s may see", name,
-                                  person->login ? person->login : person->user)
-                      : error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %s", name);
+    return is_private
+               ? error_set(err, ERR__INVALID_DEPENDENCY, "there is no job %s that %s may see", name, login_of(person))
+               : error_set(err, ERR__INVALID_DEPENDENCY, "there never was a job %s", name);
 }
 
 static bool check_parents_known(struct core *core, const struct dependency *dependency, const Caller *person,
@@ -381,6 +386,12 @@ bool dependency_restore(struct core *core, struct job *job, const JobRecord *rec
     return true;
 }
 
+/* A late answer is judged only by what the job's owner may see. */
+static bool may_go_unanswered(const struct core *core, const Caller *asker, const struct job *job)
+{
+    return job_belongs_to(job, asker) || policy_reveals(core, asker, PRIVATE_JOBS, PRIVATE_JOBS, NULL, NULL);
+}
+
 bool dependency_resolve(struct core *core, struct request *request, const char *text, struct job *job,
                         struct dependency **dependency, GError **err)
 {
@@ -392,5 +403,9 @@ bool dependency_resolve(struct core *core, struct request *request, const char *
     const struct watch *unanswered = dependency_unanswered(core, *dependency);
     if (unanswered && !request->expired)
         return request_hold(core, request, unanswered, PATIENCE_MS);
+    if (unanswered && !may_go_unanswered(core, request->caller, job))
+        return error_set(err, ERR__INVALID_DEPENDENCY,
+                         "cluster \"%s\" has not said whether %s may see job %u: try again", unanswered->origin,
+                         login_of(request->caller), unanswered->target.job);
     return dependency_check(core, *dependency, request->caller, job, err);
 }

@@ -6,6 +6,7 @@
 #include "cluster/job/spec.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/members.h"
+#include "cluster/policy/policy.h"
 #include "cluster/select/shape.h"
 #include "common/text/indexset.h"
 #include "common/text/list.h"
@@ -17,6 +18,8 @@ enum {
 };
 
 struct selection {
+    const struct core *core;
+    const Caller *caller;
     const JobFilter *filter;
     GPtrArray *unknown;
     GPtrArray *task_sets;
@@ -32,6 +35,8 @@ struct selection {
 
 static void name_job(selection *found, struct job *job, const JobRef *ref, const bitmap *tasks)
 {
+    if (!policy_may_see(found->core, found->caller, job))
+        return;
     /* A component is named by its number after the first one's id, or by its own id. */
     size_t only = ref->has_component                                ? ref->component
                   : job->array || (job->guest && job->guest->array) ? 0
@@ -148,11 +153,14 @@ static bool check_size(const JobFilter *filter, GError **err)
            error_set(err, ERR__TOO_LARGE, "jobs may be chosen by at most %d names, not %zu", MAX_FILTER_VALUES, values);
 }
 
-selection *selection_new(const struct core *core, const JobFilter *filter, uint64_t after, GError **err)
+selection *selection_new(const struct core *core, const Caller *caller, const JobFilter *filter, uint64_t after,
+                         GError **err)
 {
     if (!check_size(filter, err))
         return NULL;
     g_autoptr(selection) found = g_new0(selection, 1);
+    found->core = core;
+    found->caller = caller;
     found->filter = filter;
     found->unknown = g_ptr_array_new();
     found->task_sets = g_ptr_array_new_with_free_func((GDestroyNotify)bitmap_free);

@@ -14,8 +14,10 @@ struct match {
 
 typedef struct selection selection;
 
-/* Visits the matches among the jobs whose serial is above after, in order of serial. */
-selection *selection_new(const struct core *core, const JobFilter *filter, uint64_t after, GError **err);
+/* Visits the matches among the jobs whose serial is above after, in order of serial. A reference names only jobs that
+ * the caller may see; a filter without references matches the others too. */
+selection *selection_new(const struct core *core, const Caller *caller, const JobFilter *filter, uint64_t after,
+                         GError **err);
 void selection_free(selection *found);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(selection, selection_free)
 

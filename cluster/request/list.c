@@ -133,11 +133,11 @@ bool handle_job_script(struct core *core, struct request *request, GError **err)
     const JobRef *ref = request->body;
     JobFilter filter = JOB_FILTER__INIT;
     PB_ADD(request->pool, &filter, jobs, (JobRef *)ref);
-    g_autoptr(selection) found = selection_new(core, &filter, 0, err);
+    g_autoptr(selection) found = selection_new(core, request->caller, &filter, 0, err);
     if (!found)
         return false;
     const struct match *match = selection_next(found);
-    if (!match || !policy_may_see(core, request->caller, match->job))
+    if (!match)
         return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, ref->id);
     if (!job_belongs_to(match->job, request->caller) && !policy_is_operator(core, request->caller))
         return error_set(err, ERR__DENIED, "only its owner or an operator may read the script of job %u", ref->id);

@@ -67,7 +67,7 @@ bool page_jobs(struct core *core, struct request *request, page_filler *fill, vo
     struct pager pager = {request};
     if (cursor.len > 0)
         memcpy(&pager.start, cursor.data, MIN(cursor.len, sizeof pager.start));
-    g_autoptr(selection) found = selection_new(core, query->filter, pager.start.after, err);
+    g_autoptr(selection) found = selection_new(core, request->caller, query->filter, pager.start.after, err);
     if (!found)
         return false;
 

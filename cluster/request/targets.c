@@ -131,7 +131,7 @@ static void act_on_candidate(const struct sweep *sweep, const struct candidate *
 
 bool targets_act(struct core *core, struct request *request, const JobFilter *filter, job_action *act, GError **err)
 {
-    g_autoptr(selection) found = selection_new(core, filter, 0, err);
+    g_autoptr(selection) found = selection_new(core, request->caller, filter, 0, err);
     if (!found)
         return false;
     struct sweep sweep = {core, request, act, PB_NEW(request->pool, job_failures)};

@@ -57,7 +57,8 @@ static bool wake(struct core *core, struct job *job)
 static bool handle_attend(struct core *core, struct request *request, GError **err)
 {
     struct step_job target;
-    if (!step_job_find(&target, core, request->body, err) || !step_job_check_user(&target, request->caller, err))
+    if (!step_job_find(&target, core, request->caller, request->body, err) ||
+        !step_job_check_user(&target, request->caller, err))
         return false;
     target.job->attended_from = request->from.site;
     if (!job_is_ending(target.job))

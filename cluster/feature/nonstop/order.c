@@ -158,7 +158,7 @@ bool handle_nonstop_order(struct core *core, struct request *request, GError **e
     struct step_job target;
     if ((size_t)order->action >= G_N_ELEMENTS(actions) || !actions[order->action])
         return error_set(err, ERR__UNSUPPORTED, "there is no action %d", order->action);
-    if (!step_job_find(&target, core, order->job, err) ||
+    if (!step_job_find(&target, core, request->caller, order->job, err) ||
         !targets_check_rights(core, request->caller, target.job, err) || !step_job_check_running(&target, err))
         return false;
     g_autoptr(GPtrArray) nodes = list_nodes(target.job, order->nodes, err);

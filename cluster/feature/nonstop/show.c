@@ -43,7 +43,8 @@ bool handle_nonstop_show(struct core *core, struct request *request, GError **er
 {
     const NonstopQuery *query = request->body;
     struct step_job target;
-    if (!step_job_find(&target, core, query->job, err) || !targets_check_rights(core, request->caller, target.job, err))
+    if (!step_job_find(&target, core, request->caller, query->job, err) ||
+        !targets_check_rights(core, request->caller, target.job, err))
         return false;
     const struct job *job = target.job;
     if (job->status.state != JOB_STATE__SUSPENDED && !step_job_check_running(&target, err))

@@ -114,7 +114,7 @@ static bool make_plan(struct plan *plan, const struct core *core, const struct r
     const StreamSetup *setup = pb_unpack_lenient(plan->pool, &stream_setup__descriptor, wish->stream, NULL);
     if (setup && !pb_check_known(setup, err))
         return false;
-    if (!step_job_find(&plan->target, core, wish->job, err) ||
+    if (!step_job_find(&plan->target, core, request->caller, wish->job, err) ||
         !step_job_check_entry(&plan->target, core, request->caller, err))
         return false;
 

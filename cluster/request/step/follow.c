@@ -15,10 +15,10 @@ bool handle_step_wait(struct core *core, struct request *request, GError **err)
 {
     const JobRef *ref = request->body;
     const struct job *own = jobs_find(core, ref->id);
-    if (own && !job_check_is_here(own, err))
+    if (own && policy_may_see(core, request->caller, own) && !job_check_is_here(own, err))
         return false;
     struct step_job target;
-    bool is_visible = step_job_find(&target, core, ref, NULL) && policy_may_see(core, request->caller, target.job);
+    bool is_visible = step_job_find(&target, core, request->caller, ref, NULL);
     const struct step *step = is_visible ? step_find(target.job, ref->step) : NULL;
     if (step && !request->expired)
         return request_hold(core, request, target.job, REQUEST_HOLD_MS);
@@ -122,7 +122,8 @@ bool handle_step_call(struct core *core, struct request *request, GError **err)
     const StepCall *call = request->body;
     const StreamSetup *setup = pb_unpack(request->pool, &stream_setup__descriptor, call->stream, err);
     struct step_job target;
-    if (!setup || !step_job_find(&target, core, call->step, err) || !check_caller(core, &target, request, setup, err))
+    if (!setup || !step_job_find(&target, core, request->caller, call->step, err) ||
+        !check_caller(core, &target, request, setup, err))
         return false;
 
     const struct step *step = call->step->has_step ? step_find(target.job, call->step->step) : NULL;

@@ -6,27 +6,36 @@
 #include "cluster/request/filter.h"
 #include "common/job/state.h"
 
-static struct job *find_task(const struct core *core, const JobRef *ref, GError **err)
+static struct job *find_task(const struct core *core, const Caller *caller, const JobRef *ref, GError **err)
 {
     JobRef task = *ref;
     task.has_step = false;
     JobFilter filter = JOB_FILTER__INIT;
     filter.n_jobs = 1;
     filter.jobs = &(JobRef *){&task};
-    g_autoptr(selection) found = selection_new(core, &filter, 0, err);
+    g_autoptr(selection) found = selection_new(core, caller, &filter, 0, err);
     const struct match *match = found ? selection_next(found) : NULL;
     if (found && !match)
         error_set(err, ERR__INVALID_JOB, "job %u has no task %s", ref->id, ref->tasks);
     return match ? match->job : NULL;
 }
 
-bool step_job_find(struct step_job *target, const struct core *core, const JobRef *ref, GError **err)
+static struct job *find_job(const struct core *core, const Caller *caller, uint32_t id, GError **err)
 {
-    *target = (struct step_job){0};
-    target->job = ref->tasks ? find_task(core, ref, err) : jobs_require(core, ref->id, &target->component, err);
-    if (!target->job || !job_check_is_here(target->job, err))
+    struct job *job = jobs_find(core, id);
+    if (job && policy_may_see(core, caller, job))
+        return job;
+    error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, id);
+    return NULL;
+}
+
+bool step_job_find(struct step_job *target, const struct core *core, const Caller *caller, const JobRef *ref,
+                   GError **err)
+{
+    struct job *job = ref->tasks ? find_task(core, caller, ref, err) : find_job(core, caller, ref->id, err);
+    if (!job || !job_check_is_here(job, err))
         return false;
-    target->component = PB_GET(ref, component, target->component);
+    *target = (struct step_job){job, PB_GET(ref, component, ref->tasks ? 0 : ref->id - job_id(job))};
     return target->component < target->job->component_count ||
            error_set(err, ERR__INVALID_JOB, "job %u has no component %zu", ref->id, target->component);
 }

@@ -8,8 +8,10 @@ struct step_job {
     size_t component; /* the one that was named, or the first */
 };
 
-/* A plain id is the one job that has it, as in SLURM_JOB_ID, even if it is also an array's. */
-bool step_job_find(struct step_job *target, const struct core *core, const JobRef *ref, GError **err);
+/* A plain id is the one job that has it, as in SLURM_JOB_ID, even if it is also an array's. A job that the caller may
+ * not see is not found. */
+bool step_job_find(struct step_job *target, const struct core *core, const Caller *caller, const JobRef *ref,
+                   GError **err);
 
 bool step_job_check_running(const struct step_job *target, GError **err);
 

@@ -155,7 +155,7 @@ static void explain_at_origin(struct inquiry inquiry, Explanation *answer, bool 
 }
 
 /* Of an array, a task that waits, if there is one. */
-static const struct job *find_job(const struct core *core, const JobRef *ref)
+static const struct job *find_job(const struct core *core, const Caller *caller, const JobRef *ref)
 {
     const struct job *found = received_offer_find(core, ref->id);
     if (found)
@@ -163,7 +163,7 @@ static const struct job *find_job(const struct core *core, const JobRef *ref)
     JobFilter filter = JOB_FILTER__INIT;
     filter.jobs = (JobRef *[]){(JobRef *)ref};
     filter.n_jobs = 1;
-    g_autoptr(selection) matches = selection_new(core, &filter, 0, NULL);
+    g_autoptr(selection) matches = selection_new(core, caller, &filter, 0, NULL);
     for (const struct match *match; matches && (match = selection_next(matches));)
         if (!found || (!job_is_pending(found) && job_is_pending(match->job)))
             found = match->job;
@@ -173,7 +173,7 @@ static const struct job *find_job(const struct core *core, const JobRef *ref)
 static bool why_handle(struct core *core, struct request *request, GError **err)
 {
     const WhyQuery *query = request->body;
-    const struct job *job = find_job(core, query->job);
+    const struct job *job = find_job(core, request->caller, query->job);
     if (!job || !policy_may_see(core, request->caller, job))
         return error_set(err, ERR__INVALID_JOB, "cluster \"%s\" has no job %u", core->name, query->job->id);
     if (job->queued && !query->brief && backfill_await(core, request, false))

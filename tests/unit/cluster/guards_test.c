@@ -3,6 +3,7 @@
 #include "cluster/federation/fed.h"
 #include "cluster/policy/policy.h"
 #include "common/job/pattern.h"
+#include "proto/nonstop.pb-c.h"
 #include "proto/reservation.pb-c.h"
 #include "proto/why.pb-c.h"
 #include "tests/unit/cluster/accounts.h"
@@ -425,6 +426,89 @@ TEST(a_private_job_on_another_cluster_fails_others_dependencies_however_it_ends)
     assert_string_equal(rig_status(rig, children[1]), "PENDING DependencyNeverSatisfied");
 }
 
+static const char *refusal(struct rig *rig, const char *user, Verb verb, const void *body)
+{
+    g_autoptr(GError) err = NULL;
+    return rig_ask(rig, user, verb, body, &err) ? "answered" : arena_strdup(rig->pool, err->message);
+}
+
+/* What each request about a job's steps is answered with. */
+static const char *ask_of_steps(struct rig *rig, const char *user, const char *name)
+{
+    JobRef *ref = rig_filter(rig, "%s", name)->jobs[0];
+    StepRequest create = STEP_REQUEST__INIT;
+    create.job = ref;
+    create.has_stream = true;
+    PB_ADD(rig->pool, &create, components, PB_NEW(rig->pool, step_spec));
+    NonstopQuery query = NONSTOP_QUERY__INIT;
+    query.job = ref;
+    return arena_printf(rig->pool, "%s; %s; %s", refusal(rig, user, VERB__STEP_CREATE, &create),
+                        refusal(rig, user, VERB__JOB_ATTEND, ref), refusal(rig, user, VERB__NONSTOP_SHOW, &query));
+}
+
+TEST(to_a_request_about_steps_a_private_job_is_like_one_that_never_was)
+{
+    g_autoptr(test_rig) rig = start("PrivateData=jobs\n");
+    g_autoptr(test_rig) empty = start("PrivateData=jobs\n");
+    rig_submit(rig, "ann", "tasks=1 : tasks=1", NULL);
+    rig_submit(rig, "ann", "array=1-2", NULL);
+    const char *const names[] = {"1", "2", "1+5", "3_1", "3_9"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_string_equal(ask_of_steps(rig, "bob", names[i]), ask_of_steps(empty, "bob", names[i]));
+    assert_says(ask_of_steps(rig, "cy", "1"), "job 1 belongs to another user");
+}
+
+static const char *edit_unanswered(struct net *net, const char *user, uint32_t id, uint32_t parent)
+{
+    struct rig *rig = net->rigs[0];
+    const char *fields = arena_printf(rig->pool, "dependency=afterok:%u", parent);
+    const Envelope *request = rig_request(rig, user, VERB__JOB_UPDATE, update_of(rig, id, fields));
+    rig_deliver(rig, (struct address){ROLE_FEDD}, request);
+    rig_settle(rig);
+    net_advance(net, 2);
+    return verdict(rig_reply(rig, request, NULL));
+}
+
+TEST(a_coordinator_gives_a_members_job_no_parent_whose_origin_has_not_answered)
+{
+    g_autoptr(test_net) net = net_new(1, 2, "PrivateData=jobs\n");
+    struct rig *rig = net->rigs[0];
+    Policy *policy = accounts_plain_policy(rig->pool);
+    const Policy *last = pb_copy(rig->pool, policy_current(rig->core));
+    rig_set_fields(policy, "cluster=c1 federation=test", rig->pool);
+    policy->version = last->version;
+    policy->version->number++;
+    policy->members = last->members;
+    policy->n_members = last->n_members;
+    add_user(policy, "name=cy coordinates=phys", rig->pool);
+    rig_tell(rig, FROM_DBD, VERB__POLICY_PUT, policy);
+    const uint32_t parent = rig_submit(net->rigs[1], "ann", "", NULL), job = waiting_job(rig, "ann", "account=phys");
+
+    assert_says(edit_unanswered(net, "cy", job, parent), "cluster \"c2\" has not said whether cy may see");
+    assert_string_equal(edit_unanswered(net, "root", job, parent), "done");
+    assert_string_equal(edit_unanswered(net, "ann", job, parent), "done");
+}
+
+static const char *cancel_failures(struct rig *rig, const char *user, const char *name)
+{
+    JobSignal order = JOB_SIGNAL__INIT;
+    order.filter = rig_filter(rig, "%s", name);
+    const JobFailures *report = rig_ask(rig, user, VERB__JOB_SIGNAL, &order, NULL);
+    assert_int_equal(report->n_failures, 1);
+    return arena_printf(rig->pool, "%s: %s", report->failures[0]->job, verdict(report));
+}
+
+TEST(to_scancel_a_private_job_is_like_one_that_never_was)
+{
+    g_autoptr(test_rig) rig = start("PrivateData=jobs\n");
+    g_autoptr(test_rig) empty = start("PrivateData=jobs\n");
+    rig_submit(rig, "ann", "tasks=1 : tasks=1", NULL);
+    rig_submit(rig, "ann", "array=1-2", NULL);
+    const char *const names[] = {"1", "2", "1+1", "3", "3_1", "3_9"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_string_equal(cancel_failures(rig, "bob", names[i]), cancel_failures(empty, "bob", names[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -448,6 +532,9 @@ int main(void)
         cmocka_unit_test(a_coordinator_gives_a_members_job_no_parent_that_only_the_member_may_see),
         cmocka_unit_test(a_wait_tells_nothing_of_a_private_arrays_tasks),
         cmocka_unit_test(a_private_job_on_another_cluster_fails_others_dependencies_however_it_ends),
+        cmocka_unit_test(to_a_request_about_steps_a_private_job_is_like_one_that_never_was),
+        cmocka_unit_test(a_coordinator_gives_a_members_job_no_parent_whose_origin_has_not_answered),
+        cmocka_unit_test(to_scancel_a_private_job_is_like_one_that_never_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
