@@ -55,6 +55,11 @@ struct listing {
     ReportCursor *next; /* NULL if the cluster has no more */
 };
 
+/* A record may be large, so a query stops at the first that would begin beyond a page. */
+#define BYTES_BEFORE \
+    "coalesce(sum(octet_length(record)) OVER (page GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0)" \
+    " AS bytes_before"
+
 #define OF_THIS_RUN " WHERE (cluster, serial, run, component) = (j.cluster, j.serial, j.run, j.component))"
 
 /* The record's own elapsed is right once the run is over, unless it is to be cut to the window or was never closed. */
@@ -140,7 +145,8 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
     db_builder_add(sql, SQL("SELECT leader, part, serial, run, component, id, state, end_time, record"));
     add_elapsed(listing, sql);
     add_extras(listing->query, sql);
-    db_builder_add(sql, SQL(" FROM (SELECT * FROM job_runs WHERE cluster = ?", DB_TEXT(listing->cluster->name)));
+    db_builder_add(sql, SQL(" FROM (SELECT *, " BYTES_BEFORE " FROM (SELECT * FROM job_runs WHERE cluster = ?",
+                            DB_TEXT(listing->cluster->name)));
     if (listing->from->has_leader)
         db_builder_add(sql,
                        SQL(listing->from->has_serial ? " AND (leader, part) >= (?, ?)" : " AND (leader, part) > (?, ?)",
@@ -152,9 +158,10 @@ static db_rows *query_runs(const struct listing *listing, GError **err)
         db_builder_add(sql, SQL(" AND holder IS NULL"));
     if (!is_for_own_jobs(listing->request))
         scope_add_privacy(sql, listing->request, listing->cluster, PRIVATE_JOBS, "ARRAY[account]");
-    db_builder_add(sql,
-                   SQL(" ORDER BY leader, part FETCH FIRST ? ROWS WITH TIES) AS j ORDER BY leader, part, serial, run",
-                       DB_INT(RUNS_PER_PAGE)));
+    db_builder_add(sql, SQL(" ORDER BY leader, part FETCH FIRST ? ROWS WITH TIES) AS runs"
+                            " WINDOW page AS (ORDER BY leader, part)) AS j"
+                            " WHERE bytes_before <= ? ORDER BY leader, part, serial, run",
+                            DB_INT(RUNS_PER_PAGE), DB_INT(BYTES_PER_PAGE)));
     return db_query(listing->request->conn, db_binary_results(db_builder_statement(sql)), err);
 }
 
@@ -237,6 +244,7 @@ static bool load_entries(struct listing *listing, GError **err)
 {
     g_autoptr(db_rows) rows = query_runs(listing, err);
     const struct entry *last = NULL;
+    size_t bytes = 0;
 
     while (rows && db_next(rows)) {
         struct entry *entry = read_entry(listing->request->pool, rows);
@@ -245,13 +253,14 @@ static bool load_entries(struct listing *listing, GError **err)
         if (entry->selection != SELECT_NOTHING && resume(entry, listing->from))
             keep_entry(listing, entry);
         last = entry;
+        bytes += entry->history->view.len;
     }
-    if (last && db_count(rows) >= RUNS_PER_PAGE)
+    if (last && (db_count(rows) >= RUNS_PER_PAGE || bytes > BYTES_PER_PAGE))
         listing->next = cursor_after_job(listing, &last->run);
     return rows != NULL;
 }
 
-/* The columns are the index of the entry, the step's position and its record. */
+/* The columns are the index of the entry, the step's position, its record, and the bytes so far. */
 static db_rows *query_steps(const struct listing *listing, GError **err)
 {
     size_t count = listing->entries->len;
@@ -266,12 +275,15 @@ static db_rows *query_steps(const struct listing *listing, GError **err)
         keys[3 * count + i] = entry->after_position;
     }
     const struct db_statement query =
-        SQL("SELECT entry - 1, position, record FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
+        SQL("SELECT entry - 1, position, record, bytes_before + octet_length(record) FROM (SELECT *, " BYTES_BEFORE
+            " FROM (SELECT entry, position, record FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])"
             " WITH ORDINALITY AS j (serial, run, component, after, entry), LATERAL (SELECT position, record"
             " FROM job_steps WHERE (cluster, serial, run, component) = ($1, j.serial, j.run, j.component)"
-            " AND position > after ORDER BY position LIMIT $6) AS s ORDER BY entry, position LIMIT $6",
+            " AND position > after ORDER BY position LIMIT $6) AS s ORDER BY entry, position LIMIT $6) AS steps"
+            " WINDOW page AS (ORDER BY entry, position)) AS counted WHERE bytes_before <= $7 ORDER BY entry, position",
             DB_TEXT(listing->cluster->name), DB_INTS(keys, count), DB_INTS(keys + count, count),
-            DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count), DB_INT(STEPS_PER_PAGE));
+            DB_INTS(keys + 2 * count, count), DB_INTS(keys + 3 * count, count), DB_INT(STEPS_PER_PAGE),
+            DB_INT(BYTES_PER_PAGE));
     return db_query(listing->request->conn, db_binary_results(query), err);
 }
 
@@ -300,6 +312,7 @@ static void fill_page(struct listing *listing, db_rows *steps)
             if (listing->bytes > BYTES_PER_PAGE && entry->history->n_steps > 0)
                 break;
             add_step(listing, entry, steps);
+            steps_were_cut |= db_int(steps, 3) > BYTES_PER_PAGE;
         }
         if (has_step ? db_int(steps, 0) == index : steps_were_cut)
             PB_SET(entry->history, more_steps, true);

@@ -170,6 +170,18 @@ def test_pages_join_without_a_gap_or_a_repeat_while_a_slow_reader_holds_nothing_
     assert [line.split("|")[0] for line in latest] == ids(range(1, 2801))
 
 
+def test_pages_of_a_few_large_records_join_too(system):
+    large = {"comment": "x" * 400_000}
+    runs = [Run(job, [[at(0), at(1)]], number=number, view={"spec": large})
+            for job in range(1, 21) for number in range(8 if job == 7 else 1)]
+    with Playback(system, "wordy", at(5), batch_size=5) as cluster:
+        cluster.tell(*(run.job() for run in runs), *(runs[2].step(step, name="x" * 400_000) for step in range(14)))
+        listing = ("sacct", "-nPa", "-M", "wordy", "-S", clock(0), "-o", "jobid")
+
+        assert system.lines(*listing, "-XD") == [str(run.id) for run in runs]
+        assert system.lines(*listing) == ["1", "2", "3", *(f"3.{step}" for step in range(14)), *map(str, range(4, 21))]
+
+
 @pytest.mark.parametrize("words, expected", [
     ("cluster AccountUtilizationByUser tree format=account,login,used",
      "root||1001; science||1001;  chem||921;   chem|bin|900;   chem|daemon|21;  phys||80;   phys|daemon|80"),
