@@ -82,6 +82,7 @@ static const struct handler *handler_find(Verb verb)
 
 enum {
     REPLY_KEPT_SECONDS = 86400,
+    LONGEST_GAP_SECONDS = 3600,
     BRIEF_WAIT_MS = 150,
     FULL_WAIT_MS = 5000,
 };
@@ -151,6 +152,23 @@ static bool run_mutation(const struct exchange *exchange, struct request *reques
                                  run_handler(exchange, request, err));
 }
 
+/* Replies have a clock of their own, which no step of the host's can move: each is dated from the one before. Little is
+ * counted for a long gap, since another dbd may have been counting meanwhile. */
+static void store_answer(const struct exchange *exchange, struct request *request)
+{
+    const int64_t now = g_get_monotonic_time() / G_USEC_PER_SEC;
+    const int64_t last = exchange->server->stored_answer_at;
+    const int64_t gap = last ? MIN(now - last, LONGEST_GAP_SECONDS) : 0;
+
+    exchange->server->stored_answer_at = now;
+    db_queue(request->conn, SQL("INSERT INTO replies (key, uid, at, answer)"
+                                " VALUES ($1, $2, coalesce((SELECT max(at) FROM replies) + $3, 0), $4)",
+                                DB_BYTES(exchange->message.envelope->key), DB_INT(request->caller->uid), DB_INT(gap),
+                                DB_BYTES(pb_pack_in(request->pool, request->answer))));
+    db_queue(request->conn,
+             SQL("DELETE FROM replies WHERE at < (SELECT max(at) FROM replies) - $1", DB_INT(REPLY_KEPT_SECONDS)));
+}
+
 static bool run_once(const struct exchange *exchange, struct request *request, GError **err)
 {
     const Envelope *envelope = exchange->message.envelope;
@@ -167,10 +185,7 @@ static bool run_once(const struct exchange *exchange, struct request *request, G
         return recall_answer(request, stored, err);
     if (!run_mutation(exchange, request, err))
         return false;
-    db_queue(request->conn, SQL("DELETE FROM replies WHERE at < $1", DB_INT(request->now - REPLY_KEPT_SECONDS)));
-    db_queue(request->conn, SQL("INSERT INTO replies (key, uid, at, answer) VALUES ($1, $2, $3, $4)",
-                                DB_BYTES(envelope->key), DB_INT(request->caller->uid), DB_INT(request->now),
-                                DB_BYTES(pb_pack_in(request->pool, request->answer))));
+    store_answer(exchange, request);
     return true;
 }
 

@@ -17,6 +17,8 @@ struct server {
     struct publisher *publisher;
     struct lease_manager *lease_manager;
     GHashTable *requests; /* those that have not been answered */
+
+    int64_t stored_answer_at; /* for the writer's thread alone: by the monotonic clock, in seconds; or 0 */
 };
 
 /* Sends a request's answer and frees the request. */

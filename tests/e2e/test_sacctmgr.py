@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import ALPHA, BETA, TESTS, wait_for
+from playback import sql
 
 CONFS = [ALPHA, BETA]
 EXAMPLES = re.findall(r"```console\n(.*?)```", (TESTS.parent / "docs/projects.md").read_text(), re.DOTALL)
@@ -176,3 +177,14 @@ def test_many_formats_cost_dbd_no_more_memory_than_their_length(system):
     before = peak_megabytes()
     assert "not 5000" in system.fails("sacctmgr", "show", "user", *["format=" + "x" * 40] * 5000)
     assert peak_megabytes() - before < 100
+
+
+def test_a_reply_is_kept_for_a_day_whatever_the_clock_says(system):
+    admin(system, "add qos earlier")
+    sql(system, "UPDATE replies SET at = at - 3 * 86400")  # as if the clock had been put forward
+    kept = int(sql(system, "SELECT count(*) FROM replies"))
+    sql(system, "INSERT INTO replies SELECT 'stale', 0, max(at) - 86401, '' FROM replies")
+
+    admin(system, "add qos later")
+
+    assert sql(system, "SELECT count(*), count(*) FILTER (WHERE key = 'stale') FROM replies") == f"{kept + 1}|0"
