@@ -20,6 +20,17 @@ const char cleanup_runner[] =
     "    sed 's/^/savefile: several files were saved as /' | grep . && failed=1\n"
     "exit $failed";
 
+/* Gives each link among "$@" or beneath them, as that argument and the rest of its path. */
+static const char list_links[] = "printf '%s\\0' \"$@\" | sed -z 's|^[^/]|./&|' | "
+                                 "xargs -0 sh -c 'find \"$@\" -type l -printf \"%H\\0%P\\0\"' sh";
+
+/* For one of those. If it leads into $SCRATCH, its copy must have the same data without $SCRATCH. */
+static const char save_link_target[] =
+    "link=$1${2:+/$2} copy=$SLURM_SUBMIT_DIR/$(basename \"$1\")${2:+/$2}; "
+    "inside() { case $(realpath -eq \"$1\")/ in \"$(realpath \"$SCRATCH\")\"/*) ;; *) false ;; esac; }; "
+    "! inside \"$link\" || { ! inside \"$copy\" && diff -rq \"$link\" \"$copy\" >/dev/null 2>&1; } || "
+    "{ rm \"$copy\" && cp -RLpT \"$link\" \"$copy\"; }";
+
 static const char *const commands[] = {"savefile", "cleanup", NULL};
 
 char *cleanup_script_path(const char *scratch)
@@ -55,7 +66,11 @@ static char *save_line(char **names, const char *scratch)
         g_autofree char *quoted = g_shell_quote(name);
         g_string_append_printf(line, " %s", quoted);
     }
-    g_string_append(line, "; do set -- \"$@\" $name; done && cp -Rpv -t \"$SLURM_SUBMIT_DIR\" -- \"$@\")\n\"" OR_FAIL);
+    g_autofree char *for_link = g_shell_quote(save_link_target);
+    g_string_append_printf(line,
+                           "; do set -- \"$@\" $name; done && cp -Rpv -t \"$SLURM_SUBMIT_DIR\" -- \"$@\" && "
+                           "%s | xargs -0 -r -n2 sh -c %s sh)\n\"" OR_FAIL,
+                           list_links, for_link);
     return g_string_free(line, false);
 }
 

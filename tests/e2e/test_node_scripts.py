@@ -186,6 +186,18 @@ def test_a_file_may_be_saved_twice(system):
     assert [(folder / name).read_text() for name in ("o n", "d/two", f"slurm-{job}.out")] == ["1\n", "2\n", ""]
 
 
+def test_a_saved_link_does_not_lose_what_it_leads_to_in_scratch(system):
+    folder = Path(tempfile.mkdtemp(dir=system.work))
+    (folder / "unsaved").write_text("stale\n")
+    job = system.submit("--wrap", "cd $SCRATCH; mkdir d e; echo 1 | tee unsaved e/f >d/f; ln -s unsaved ./-relative; "
+                        "ln -s $SCRATCH/e d/absolute; ln -s f d/beside; ln -s /etc/passwd d/outside; "
+                        "savefile '*relative' d", cwd=folder)
+
+    system.wait_state(job, "COMPLETED")
+    assert {(folder / name).read_text() for name in ("-relative", "d/absolute/f", "d/beside")} == {"1\n"}
+    assert {path.name for path in folder.rglob("*") if path.is_symlink()} == {"beside", "outside"}
+
+
 def test_a_job_fails_when_its_first_node_is_lost_before_its_results_are_saved(system):
     job = system.submit("-w", "a1", "--wrap", "cleanup 'echo >saving; until [ -e saved ]; do sleep 0.05; done'")
     system.wait_file("saving")
