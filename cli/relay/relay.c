@@ -59,7 +59,12 @@ static void take_output(relay *io, const struct step_node *node, const Output *t
         return;
     }
     g_autoptr(GString) labelled = g_string_sized_new(text->data.len * 2);
-    label_append(&io->tasks.items[text->rank].labels[text->is_error != 0], labelled, text->data.data, text->data.len);
+    struct label *label = &io->tasks.items[text->rank].labels[text->is_error != 0];
+    struct label **last = &io->last_labels[text->is_error != 0];
+    if (*last && *last != label && (*last)->within_line)
+        label_append(*last, labelled, "\n", 1);
+    *last = label;
+    label_append(label, labelled, text->data.data, text->data.len);
     output_write(io->out, local_stream->descriptor, labelled->str, labelled->len);
 }
 

@@ -35,7 +35,8 @@ typedef struct relay {
     const char *step_name;
     struct tasks tasks;
     output *out;
-    input *in; /* NULL if no task takes input */
+    input *in;                    /* NULL if no task takes input */
+    struct label *last_labels[2]; /* of the tasks that last wrote output, and errors */
     allgather *rounds;
     tunnels **displays; /* in the order of the nodes */
     uv_timer_t report_timer;

@@ -132,6 +132,11 @@ def test_a_label_always_starts_a_line(system):
     assert sorted(system.lines("srun", "-Ql", "-n2", "printf", "unended")) == ["0: unended", "1: unended"]
 
 
+def test_one_tasks_unended_line_does_not_run_into_anothers(system):
+    script = "printf unended; exec >&-; touch shut$SLURM_PROCID; until [ -e shut0 -a -e shut1 ]; do sleep 0.1; done"
+    assert sorted(system.lines("srun", "-Ql", "-n2", "sh", "-c", script)) == ["0: unended", "1: unended"]
+
+
 def test_an_arbitrary_distribution_follows_the_node_list(system):
     placed = system.lines("srun", "-Ql", "-m", "arbitrary", "-w", "a2,a1,a2", "printenv", "SLURMD_NODENAME")
     assert sorted(placed) == ["0: a2", "1: a1", "2: a2"]
