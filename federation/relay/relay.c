@@ -1,5 +1,6 @@
 /* Listens for nodes and other relays, and grants tickets to commands. */
 #include "federation/relay/relay.h"
+#include "common/text/list.h"
 
 #include <time.h>
 
@@ -20,11 +21,14 @@ static void on_connection(uv_stream_t *listener, int status)
         forwarder_accept(&relay->forwarder, listener);
 }
 
-/* RelayHost may be an address outside a firewall, which forwards to one of FeddHost's. */
+/* RelayHost may be an address outside a firewall, which forwards to one of FeddHost's. If it is one of those itself, it
+ * is left to the fedd that has it. */
 struct relay *relay_open(uv_loop_t *loop, const struct conf *conf, const char *fedd_hosts, const router *routes,
                          GError **err)
 {
-    g_autofree char *hosts = g_strjoin(",", conf->relay_host, fedd_hosts, NULL);
+    g_autofree char *hosts = list_contains(conf->fedd_host, conf->relay_host)
+                                 ? g_strdup(fedd_hosts)
+                                 : g_strjoin(",", conf->relay_host, fedd_hosts, NULL);
     g_autofree struct relay *relay = g_new0(struct relay, 1);
 
     relay->forwarder.routes = routes;
