@@ -21,7 +21,7 @@ struct pretend_steps {
 struct pretend_step {
     uv_timer_t timer;
     struct pretend_steps *pretend;
-    StepKey key; /* its node is interned */
+    StepKey key; /* its node is a key of the table */
     uint64_t began_ms;
     StepResult result;
 };
@@ -35,7 +35,7 @@ struct pretend_steps *pretend_new(const struct agent *agent)
 {
     struct pretend_steps *pretend = g_new(struct pretend_steps, 1);
     *pretend = (struct pretend_steps){.agent = agent, .unsent = STEP_RESULTS__INIT, .pool = arena_new()};
-    pretend->nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    pretend->nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     uv_prepare_init(agent->loop, &pretend->sender);
     return pretend;
 }
@@ -52,7 +52,7 @@ static GPtrArray *steps_on(const struct pretend_steps *pretend, const char *node
     GPtrArray *steps = g_hash_table_lookup(pretend->nodes, node);
     if (!steps) {
         steps = g_ptr_array_new_with_free_func(step_free);
-        g_hash_table_insert(pretend->nodes, (char *)g_intern_string(node), steps);
+        g_hash_table_insert(pretend->nodes, g_strdup(node), steps);
     }
     return steps;
 }
@@ -72,9 +72,9 @@ static struct pretend_step *begin(struct pretend_steps *pretend, const StepKey *
     struct pretend_step *step = g_new(struct pretend_step, 1);
     *step = (struct pretend_step){
         .pretend = pretend, .key = *key, .began_ms = uv_now(pretend->agent->loop), .result = STEP_RESULT__INIT};
-    step->key.node = g_intern_string(key->node);
     uv_timer_init(pretend->agent->loop, &step->timer);
     g_ptr_array_add(steps_on(pretend, key->node), step);
+    g_hash_table_lookup_extended(pretend->nodes, key->node, (void **)&step->key.node, NULL);
     return step;
 }
 
