@@ -167,7 +167,8 @@ def test_a_bus_login_cannot_send_or_listen_as_another_role(system, login, operat
 
 
 def test_only_the_daemons_user_can_read_the_logins(system):
-    assert {path.stat().st_mode & 0o777 for path in (system.dir / "bus").iterdir()} == {0o600}
+    modes = {path.name: path.stat().st_mode & 0o777 for path in (system.dir / "bus").iterdir()}
+    assert {name: mode for name, mode in modes.items() if mode != 0o600} == {"authority.pem": 0o644}
 
 
 @pytest.mark.parametrize("service", ["ctld-alpha", "fedd", "nats"])
