@@ -337,7 +337,6 @@ static bool route(struct scancel *scancel, GHashTable *filters, GError **err)
     return true;
 }
 
-/* One cluster being out of reach spares no job on the others. */
 /* Someone who cancels their own jobs throughout the federation has none at a site that does not admit them. */
 static bool has_nothing_there(const struct scancel *scancel, const char *cluster, const GError *err)
 {
@@ -347,6 +346,7 @@ static bool has_nothing_there(const struct scancel *scancel, const char *cluster
            client_is_refused_by_site(scancel->link, cluster, err);
 }
 
+/* One cluster being out of reach spares no job on the others. */
 static void act_on_cluster(void *cluster, void *filter, void *context)
 {
     struct scancel *scancel = context;

@@ -136,7 +136,8 @@ void singleton_track(struct core *core, struct job *job)
         return;
     bool stands = !job_is_finished(job) && !job->guest;
     const struct place *old = job->namesake ? g_sequence_get(job->namesake) : NULL;
-    if (stands && old && old->ticket == job->status.ticket && g_str_equal(old->name, job_name(job)))
+    if (stands && old && old->ticket == job->status.ticket && g_str_equal(old->name, job_name(job)) &&
+        g_str_equal(old->user, job->status.user))
         return;
     singleton_forget(core, job);
     if (!stands)

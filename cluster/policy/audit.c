@@ -40,7 +40,7 @@ static AuditEntry describe(struct audited change, arena *pool)
 static const char *actor_of(const struct core *core, const Caller *caller)
 {
     if (!caller)
-        return "skerry-ctld";
+        return ACTOR_CONTROLLER;
     return caller->site
                ? caller_person(caller)
                : people_with_login(policy_people(core), core->conf->site_name, caller->user, core->batch->pool);

@@ -24,6 +24,15 @@ const char *identity_of_login(const struct core *core, const char *login)
     return g_intern_string(people_identify(policy_people(core), core->conf->site_name, &(Caller){.user = login}, pool));
 }
 
+const char *identity_carry_over(const struct core *core, const people *before, const char *person, arena *pool)
+{
+    const char *site = core->conf->site_name;
+    const char *login = people_login_at(before, person, site, pool);
+
+    return login ? identity_of_login(core, login)
+                 : people_named_at(policy_people(core), site, people_name_at(before, site, person, pool), pool);
+}
+
 struct naming identity_naming(const struct core *core, const Caller *caller, arena *pool)
 {
     return naming_for(policy_people(core), core->conf->site_name, caller, pool);
@@ -41,11 +50,12 @@ bool identity_check_submitter(const struct core *core, const Caller *caller, GEr
 
 void identity_review_owner(const struct core *core, const Caller *owner)
 {
-    if (!policy_people(core))
+    if (!policy_people(core) && !owner->person)
         return;
     g_autoptr(arena) pool = arena_new();
 
-    ((Caller *)owner)->person = g_intern_string(person_of(core, owner, pool));
+    if (!people_is_from_former_site(policy_people(core), owner, pool))
+        ((Caller *)owner)->person = g_intern_string(person_of(core, owner, pool));
 }
 
 void identity_review_owners(const struct core *core)

@@ -2,6 +2,8 @@
 #include "cluster/policy/policy.h"
 #include "cluster/beacon/beacon.h"
 #include "cluster/job/federated.h"
+#include "cluster/job/lifecycle.h"
+#include "cluster/job/table.h"
 #include "cluster/policy/index.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/reservation/lifecycle.h"
@@ -10,15 +12,43 @@
 #include "cluster/request/paging.h"
 #include "cluster/select/shape.h"
 
+static const char *authority_of(const Policy *policy)
+{
+    return policy && policy->people ? policy->people->dbd_site : NULL;
+}
+
+static void charge_waiting_jobs_to_owners(struct core *core)
+{
+    for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at; at = g_tree_node_next(at)) {
+        struct job *job = g_tree_node_value(at);
+        if (!job_is_pending(job) || job->guest || g_str_equal(job->status.user, job_owner(job)))
+            continue;
+        job->status.user = g_intern_string(job_owner(job));
+        job_changed(core, job);
+    }
+}
+
+/* A site that joins others, or leaves them, goes by another dbd's map, in which the old names may be other people's.
+ * A database that merely gains a map still knows those who were paying. */
+static void follow_authority(struct core *core, const PeopleMap *map, bool is_same_database)
+{
+    g_autoptr(people) before = people_new(map);
+    reservations_carry_over(core, before);
+    if (!is_same_database)
+        charge_waiting_jobs_to_owners(core);
+}
+
 /* The beacon tells dbd which version is here. */
 bool handle_policy_put(struct core *core, struct request *request, GError **err)
 {
     const Departure *before = members_departure(core) ? pb_copy(request->pool, members_departure(core)) : NULL;
-    const bool had_people = policy_people(core) != NULL;
-    if (!policy_update(core, request->body, err))
+    const Policy *old = policy_current(core), *offered = request->body;
+    const PeopleMap *map = old && old->people ? pb_copy(request->pool, old->people) : NULL;
+    const bool is_same_database = old && old->version->incarnation == offered->version->incarnation;
+    if (!policy_update(core, offered, err))
         return false;
-    if (!had_people && policy_people(core))
-        reservations_name_persons(core);
+    if (g_strcmp0(map ? map->dbd_site : NULL, authority_of(policy_current(core))) != 0)
+        follow_authority(core, map, is_same_database);
     departure_follow(core, before);
     beacon_send(core);
     return true;

@@ -190,6 +190,25 @@ const char *naming_show_text(const struct naming *names, const char *text)
     return !text || shows_persons(names) ? text : show_after(names, show_after(names, text, "user \""), "U = ");
 }
 
+const char *naming_show_settings(const struct naming *names, const char *text)
+{
+    if (!text || shows_persons(names) || !strstr(text, "User"))
+        return text;
+    char **words = g_strsplit(text, " ", -1);
+
+    for (char **word = words; *word; word++) {
+        if (!g_str_has_prefix(*word, "User=") && !g_str_has_prefix(*word, "Users="))
+            continue;
+        g_autofree char *setting = *word;
+        const char *list = strchr(setting, '=') + 1;
+
+        *word = g_strdup_printf("%.*s%s", (int)(list - setting), setting, naming_show_list(names, list));
+    }
+    const char *shown = arena_adopt(names->pool, g_strjoinv(" ", words));
+    g_strfreev(words);
+    return shown;
+}
+
 /* One direction of translation. A listing's rows are alike, and come in runs of one person, so it remembers the last.
  */
 struct walk {

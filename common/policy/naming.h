@@ -25,6 +25,9 @@ const char *naming_read_list(const struct naming *names, const char *list);
 /* For a message, in which a person stands as: user "bob", or U = bob. */
 const char *naming_show_text(const struct naming *names, const char *text);
 
+/* For the audit trail's settings, in which people stand as: User=bob, or Users=ann,bob. */
+const char *naming_show_settings(const struct naming *names, const char *text);
+
 /* For a protobuf message, which is left as it is: the result shares with it whatever needs no change. */
 const void *naming_show_reply(const struct naming *names, const void *reply);
 const void *naming_read_request(const struct naming *names, const void *body);

@@ -183,21 +183,34 @@ const char *people_identify(const people *known, const char *own_site, const Cal
     return g_str_equal(caller->user, ROOT) ? ROOT : people_with_login(known, own_site, caller->user, pool);
 }
 
+bool people_is_from_former_site(const people *known, const Caller *caller, arena *pool)
+{
+    const char *name = known && caller->submitter ? split(known, caller->submitter, pool).site : caller->site;
+    const struct site *site = known && name ? g_hash_table_lookup(known->sites, name) : NULL;
+
+    return site && site->map->is_former;
+}
+
+static bool is_same_everywhere(const char *name)
+{
+    return g_str_equal(name, ROOT) || g_str_equal(name, ACTOR_CONTROLLER) || g_str_equal(name, ACTOR_DBD);
+}
+
 const char *people_name_at(const people *known, const char *site, const char *person, arena *pool)
 {
-    if (!known || !*person || g_str_equal(person, ROOT))
+    if (!known || !*person || is_same_everywhere(person))
         return person;
     const char *login = people_login_at(known, person, site, pool);
 
     if (login)
-        return g_str_equal(login, ROOT) || split(known, login, pool).site ? qualify(login, site, pool) : login;
+        return is_same_everywhere(login) || split(known, login, pool).site ? qualify(login, site, pool) : login;
     const struct qualified own = namesake_of(known, person, pool);
     return qualify(own.login, own.site, pool);
 }
 
 const char *people_named_at(const people *known, const char *site, const char *name, arena *pool)
 {
-    if (!known || !*name || g_str_equal(name, ROOT) || g_hash_table_contains(known->earlier, name))
+    if (!known || !*name || is_same_everywhere(name) || g_hash_table_contains(known->earlier, name))
         return name;
     if (g_hash_table_contains(known->taken, name) && people_have_same_names(known))
         return name;

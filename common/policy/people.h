@@ -8,6 +8,10 @@
 #include "proto/envelope.pb-c.h"
 #include "proto/policy.pb-c.h"
 
+/* In the audit trail, for what a daemon does by itself. */
+#define ACTOR_CONTROLLER "skerry-ctld"
+#define ACTOR_DBD "skerry-dbd"
+
 /* An index of the map, which any thread may ask. NULL stands for a site that has never had a peer, where each login is
  * the person of that name. Every name that comes from it is in pool, or borrowed from the map or an argument. */
 typedef struct people people;
@@ -29,6 +33,9 @@ bool people_has_lost_login(const people *known, const char *person, arena *pool)
 /* The person who asks, as a daemon at own_site sees the caller. Its own root is always "root": root's jobs never leave
  * their site, and every cluster has an association of that name. */
 const char *people_identify(const people *known, const char *own_site, const Caller *caller, arena *pool);
+
+/* Whether the caller logged in at a site that dbd's no longer trusts. */
+bool people_is_from_former_site(const people *known, const Caller *caller, arena *pool);
 
 /* What people_identify found, once the receiver has noted it in the caller. */
 static inline const char *caller_person(const Caller *caller)

@@ -11,11 +11,10 @@ enum {
 
 /* The attribute of each column in turn. */
 static const enum attribute transaction_columns[] = {ATTR_ID,      ATTR_TIME,       ATTR_ACTOR,      ATTR_ACTION,
-                                                     ATTR_WHERE,   ATTR_OLD_VALUES, ATTR_NEW_VALUES, ATTR_INFO,
-                                                     ATTR_CLUSTER, ATTR_ACCOUNT,    ATTR_USER,       ATTR_NONE};
+                                                     ATTR_WHERE,   ATTR_OLD_VALUES, ATTR_NEW_VALUES, ATTR_CLUSTER,
+                                                     ATTR_ACCOUNT, ATTR_USER,       ATTR_NONE};
 static const char transactions_sql[] =
-    "SELECT id, at, actor, action, subject, old_values, new_values,"
-    " concat_ws(' ', new_values, '(was ' || old_values || ')'), cluster, account, user_name"
+    "SELECT id, at, actor, action, subject, old_values, new_values, cluster, account, user_name"
     " FROM audit_trail WHERE id >= $1 AND at BETWEEN $2 AND $3 ORDER BY id LIMIT $4";
 
 static const enum attribute event_columns[] = {ATTR_CLUSTER,  ATTR_NODE,  ATTR_START, ATTR_END,
@@ -35,6 +34,15 @@ static void read_cells(const db_rows *rows, const enum attribute *columns, const
 {
     for (int i = 0; columns[i]; i++)
         cells[columns[i]] = db_text(rows, i);
+}
+
+static void describe_change(struct naming names, const char **cells, arena *pool)
+{
+    names.pool = pool;
+    const char *old = cells[ATTR_OLD_VALUES] = naming_show_settings(&names, cells[ATTR_OLD_VALUES]);
+    const char *new = cells[ATTR_NEW_VALUES] = naming_show_settings(&names, cells[ATTR_NEW_VALUES]);
+
+    cells[ATTR_INFO] = old ? arena_printf(pool, "%s%s(was %s)", new ? new : "", new ? " " : "", old) : new;
 }
 
 static bool is_about_hours(const char *action)
@@ -81,10 +89,12 @@ static bool list_transactions(struct listing *out, uint32_t private_data, GError
                                            err);
         if (!rows)
             return false;
+        g_autoptr(arena) scratch = arena_new();
         count = db_count(rows);
         while (db_next(rows)) {
             id = db_int(rows, 0);
             read_cells(rows, transaction_columns, cells);
+            describe_change(request->names, cells, scratch);
             if (command_accepts(out->command, cells) && may_see(request, private_data, cells) &&
                 !listing_add(out, id, cells))
                 return true;

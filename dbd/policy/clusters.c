@@ -1,11 +1,10 @@
 /* The edits that dbd makes by itself, on what it hears from controllers. */
 #include "dbd/policy/clusters.h"
 
+#include "common/policy/people.h"
 #include "common/policy/tres.h"
 #include "dbd/catalog/create.h"
 #include "dbd/catalog/store.h"
-
-#define ACTOR "skerry-dbd"
 
 static void track_resource(policy_catalog *catalog, const char *text)
 {
@@ -31,7 +30,7 @@ bool clusters_register(db *conn, const char *site, const ClusterBeacon *beacon, 
     db_queue(conn, SQL("INSERT INTO cluster_beacons VALUES ($1, $2, $3)"
                        " ON CONFLICT (cluster) DO UPDATE SET (site, beacon) = ($2, $3)",
                        DB_TEXT(beacon->cluster), DB_TEXT(site), DB_BYTES(pb_pack_in(pool, beacon))));
-    return store_save(conn, catalog, ACTOR, time(NULL), err);
+    return store_save(conn, catalog, ACTOR_DBD, time(NULL), err);
 }
 
 static Departure *read_departure(arena *pool, const db_rows *rows, int column)
@@ -87,7 +86,7 @@ bool clusters_finish_draining(db *conn, const char *name, GError **err)
         catalog_set(catalog, cluster, ATTR_NUMBER, NULL);
         catalog_set(catalog, cluster, ATTR_FEDERATION_STATE, NULL);
     }
-    return catalog && store_save(conn, catalog, ACTOR, time(NULL), err);
+    return catalog && store_save(conn, catalog, ACTOR_DBD, time(NULL), err);
 }
 
 uint32_t cluster_private_data(const struct dbd_conf *conf, const ClusterSettings *settings)

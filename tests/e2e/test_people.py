@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import System, wait_for
+from playback import sql
 
 pytestmark = pytest.mark.root
 
@@ -199,6 +200,19 @@ def test_a_reservation_is_for_a_person(sites):
     sites.out("scontrol", "delete", "reservationname=lab", cluster="south")
 
 
+def test_the_audit_trail_speaks_each_sites_names(sites):
+    def trail(*conditions, **who):
+        return sites.lines("sacctmgr", "-nP", "show", "transactions", *conditions, cluster="south", **who)
+
+    sites.out("scontrol", "create", "reservation", "reservationname=pair", "starttime=now+1hour", "duration=10",
+              "nodes=south1", f"users={BOB}", cluster="south")
+    sites.out("scontrol", "update", "reservationname=pair", f"users={BOB}@north,root", cluster="south")
+    sites.out("scontrol", "delete", "reservationname=pair", cluster="south")
+    assert trail("action=Modify Reservations", "format=actor,old,new,info") == [
+        f"root@south|Users={BOB}|Users={BOB}@north,root|Users={BOB}@north,root (was Users={BOB})"]
+    assert set(trail("actor=skerry-dbd", "format=actor")) == {"skerry-dbd"}
+
+
 def test_limits_and_singletons_count_a_person_at_every_site(sites):
     first = hold(sites, SOUTHERN, "-J", "twin")
     second = submit(sites, SOUTHERN_AT_NORTH, "true", "-J", "twin", "-d", "singleton")
@@ -292,6 +306,43 @@ def test_changing_the_map_moves_no_usage_and_leaves_a_user_his_jobs(sites):
     wait_for(f"{DAVE}@west|geology|COMPLETED", lambda: sites.recorded(waiting, "user,account,state"))
     later = submit(sites, dave, "true")
     wait_for("irc|biology|COMPLETED", lambda: sites.recorded(later, "user,account,state"))
+
+
+def test_a_job_stays_its_persons_when_the_site_that_it_came_from_has_left(sites):
+    job = hold(sites, SOUTHERN, "-M", "north")
+    sites.out("skerry", "site", "leave", "--now", "south")
+    wait_for(f"{BOBS}@north", lambda: logins(sites, BOBS))
+    sites.admin("add", "account", "later")  # which returns once north's controller has the new map
+
+    assert listed(sites, SOUTHERN_AT_NORTH, "--me") == {f"{job} {BOBS}"}
+    sites.out("scontrol", "reconfigure")
+    sites.out("scancel", "--me", **SOUTHERN_AT_NORTH)
+    assert sites.queued(job) == "CANCELLED"
+
+
+def test_a_site_that_has_left_knows_its_people_under_a_dbd_of_its_own(sites):
+    sites.out("scontrol", "create", "reservation", "reservationname=own", "starttime=now", "duration=60",
+              "nodes=west2", f"users={CAROL},{BOB}@north", cluster="west")
+    job = hold(sites, WESTERN, "--reservation=own", "-dsingleton")
+    sites.out("skerry", "site", "leave", "--now", cluster="west")
+    sites.out("skerry", "site", "init", "--dbd", cluster="west")
+    sql(sites, "CREATE DATABASE west")
+    conf = sites.write("slurmdbd.conf", f"Include {sites.dir}/run/bus-west.conf\nStorageHost={sites.dir}/db\n"
+                                        "StorageUser=skerry\nStorageLoc=west\n")
+    conf.chmod(0o600)
+    with sites.spawn("skerry-dbd", "-D", "-f", conf, stderr=None) as dbd:
+        try:
+            wait_for("west\n", lambda: sites.run("sacctmgr", "-nP", "show", "cluster", "format=cluster",
+                                                 cluster="west").stdout)
+            sites.admin("add", "account", "geology", cluster="west")
+            sites.admin("add", "user", CAROL, "account=geology", cluster="west")
+
+            assert listed(sites, WESTERN, "--me") == {f"{job} {CAROL}"}
+            assert f"Users={CAROL},{BOB}@north " in sites.out("scontrol", "show", "reservation", **WESTERN)
+            sites.out("scontrol", "release", job, **WESTERN)
+            wait_for(f"{CAROL}|COMPLETED", lambda: sites.recorded(job, "user,state", **WESTERN))
+        finally:
+            dbd.terminate()
 
 
 @pytest.mark.alone

@@ -185,22 +185,22 @@ static bool settle(struct core *core)
     return false;
 }
 
-static const char *persons_of(const struct core *core, const char *logins, arena *pool)
+static const char *persons_of(const struct core *core, const people *before, const char *users, arena *pool)
 {
-    g_autoptr(GPtrArray) items = list_split(logins);
+    g_autoptr(GPtrArray) items = list_split(users);
     g_autoptr(GPtrArray) persons = g_ptr_array_new();
-    EACH_ITEM (const char, login, items)
-        g_ptr_array_add(persons, (char *)identity_of_login(core, login));
+    EACH_ITEM (const char, user, items)
+        g_ptr_array_add(persons, (char *)identity_carry_over(core, before, user, pool));
     return arena_adopt(pool, list_join(persons));
 }
 
-void reservations_name_persons(struct core *core)
+void reservations_carry_over(struct core *core, const people *before)
 {
     g_autoptr(arena) pool = arena_new();
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     EACH_ITEM (const struct reservation, reservation, core->calendar->reservations) {
         Reservation *record = pb_copy(pool, reservation->record);
-        record->users = record->users ? persons_of(core, record->users, pool) : NULL;
+        record->users = record->users ? persons_of(core, before, record->users, pool) : NULL;
         if (g_strcmp0(record->users, reservation->record->users) != 0)
             g_ptr_array_add(changed, record);
     }

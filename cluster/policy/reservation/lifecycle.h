@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/policy/reservation/calendar.h"
+#include "common/policy/people.h"
 
 /* Adds a reservation that has been checked, or replaces the one of its name. Copies the record. */
 void reservation_put(struct core *core, const Reservation *record);
@@ -13,5 +14,5 @@ void reservations_repeat(struct core *core);
 /* Begins and ends those that are due. */
 void reservations_review(struct core *core);
 
-/* When the first map of people comes: until then, their users were this site's logins. */
-void reservations_name_persons(struct core *core);
+/* Puts their users into the names of the policy's map, from those of another site's, or of none. */
+void reservations_carry_over(struct core *core, const people *before);
