@@ -139,6 +139,7 @@ static GPtrArray *choose_pools(const struct cost *cost, const AllocationPage *pa
 
 static bool run(struct project_report *report, GError **err)
 {
+    report->passes_over_refusals = true;
     const AllocationPage *page = project_report_allocations(report, NULL, 0, err);
     g_autoptr(GPtrArray) jobs =
         page ? project_report_jobs(report, &(JobState){JOB_STATE__PENDING}, 1, "spec,quote", err) : NULL;

@@ -165,7 +165,7 @@ GPtrArray *project_report_jobs(const struct project_report *report, const JobSta
     EACH_ITEM (const char, cluster, clusters) {
         g_autoptr(GError) failure = NULL;
         if (!listing_jobs((struct source){report->link, cluster, report->pool}, query, jobs, &failure) &&
-            !client_is_refused_by_site(report->link, cluster, failure))
+            !(report->passes_over_refusals && client_is_refused_by_site(report->link, cluster, failure)))
             command_note("the queue of cluster \"%s\" is left out: %s", cluster, failure->message);
     }
     return g_steal_pointer(&jobs);

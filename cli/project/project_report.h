@@ -13,6 +13,7 @@ struct project_report {
     const char *projects;
     bool json;
     bool csv;
+    bool passes_over_refusals; /* says nothing of the queues of sites that do not admit the caller */
 
     arena *pool;
     client *link;
@@ -51,7 +52,7 @@ const char *project_report_text(const struct project_report *report, const char 
 int project_report_compare_names(const void *left, const void *right);
 
 /* Every cluster's jobs in some states, each once, with the JobView fields that are named in a list. A cluster
- * that is out of reach is noted on standard error. */
+ * that is left out is noted on standard error. */
 GPtrArray *project_report_jobs(const struct project_report *report, const JobState *states, size_t count,
                                const char *fields, GError **err);
 

@@ -100,7 +100,8 @@ static bool check_users(const struct scancel *scancel, GError **err)
 {
     for (size_t i = 0; i < scancel->filter.n_users; i++)
         if (!users_may_exist(scancel->link, scancel->filter.users[i]))
-            return error_set(err, ERR__BAD_INPUT, "Invalid user name: %s", scancel->filter.users[i]);
+            return error_set(err, ERR__BAD_INPUT, "Invalid --user specification: Invalid user name: %s",
+                             scancel->filter.users[i]);
     return true;
 }
 

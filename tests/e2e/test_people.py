@@ -170,6 +170,11 @@ def test_root_at_another_site_runs_its_reports(sites):
     assert "denied" in sites.fails("sacctmgr", "-i", "add", "account", "mine", cluster="west")
 
 
+def test_a_sum_of_the_queues_says_which_it_lacks(sites):
+    summary = sites.run("qsumm", **WESTERN)
+    assert summary.returncode == 0 and 'the queue of cluster "north" is left out' in summary.stderr
+
+
 def test_sacctmgr_speaks_each_sites_names_and_lists_the_logins(sites):
     def users(**who):
         return dict(line.split("|")[::3] for line in sites.lines("sacctmgr", "-nP", "show", "user", **who))
