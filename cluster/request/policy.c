@@ -32,6 +32,8 @@ static void charge_waiting_jobs_to_owners(struct core *core)
  * A database that merely gains a map still knows those who were paying. */
 static void follow_authority(struct core *core, const PeopleMap *map, bool is_same_database)
 {
+    if (map && is_same_database) /* its site has only been renamed */
+        return;
     g_autoptr(people) before = people_new(map);
     reservations_carry_over(core, before);
     if (!is_same_database)
