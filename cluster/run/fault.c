@@ -27,7 +27,7 @@ static bool survives_without(const struct job *job, const char *node)
            is_cancelled_there(job, node);
 }
 
-static void fail(struct core *core, struct job *job)
+void fault_fail_job(struct core *core, struct job *job)
 {
     if (!job_is_ending(job))
         (job_may_requeue(core, job) ? run_requeue : run_end)(core, job, JOB_STATE__NODE_FAIL);
@@ -41,7 +41,7 @@ static void note_unknown_user(struct core *core, struct job *job, struct node *n
         return;
     run->launch_error = arena_strdup(job->run->pool, error);
     if (unknown_user_blames_node(core, node, job->status.uid, partition ? bitmap_count(partition->nodes) : 0)) {
-        fail(core, job);
+        fault_fail_job(core, job);
         return;
     }
     run->exit_code = EXIT_FAILURE;
@@ -58,7 +58,7 @@ static void note_failure(struct core *core, struct job *job, const struct node_s
     if (node_step_is_dismissed(node_step))
         return;
     if (drain_reason || !survives_without(job, node_step->share->node))
-        fail(core, job);
+        fault_fail_job(core, job);
     else if (step_id(node_step->step) == SPECIAL_STEP__EXTERN) /* no step can start there without it */
         loss_suffer(core, job, node_step->share->node);
 }
@@ -107,7 +107,7 @@ static void fail_with_node(struct core *core, struct job *job, const struct node
     int64_t last_ms = job_is_batch(job) ? core->now_ms : last_word_ms(core, job, node);
     if (last_ms < core->now_ms && !job->status.end_time)
         job->status.end_time = last_ms / 1000;
-    fail(core, job);
+    fault_fail_job(core, job);
 }
 
 void fault_lose_node(struct core *core, struct node *node)
@@ -166,7 +166,7 @@ void fault_drop_vanished_nodes(struct core *core)
     for (const GList *link = jobs; link; link = link->next) {
         struct job *job = link->data;
         if (holds_vanished_node(core, job))
-            fail(core, job);
+            fault_fail_job(core, job);
         for (struct node_step *orphan; (orphan = find_orphan(job));)
             give_up(core, orphan);
     }

@@ -3,6 +3,9 @@
 
 #include "cluster/run/step.h"
 
+/* Requeues it if it allows that, or else ends it as NODE_FAIL. */
+void fault_fail_job(struct core *core, struct job *job);
+
 /* The node is down, or has forgotten what it was running: nothing more will be heard of it. */
 void fault_lose_node(struct core *core, struct node *node);
 

@@ -12,7 +12,6 @@
 
 enum {
     OVERDUE_SECONDS = 13, /* when a hello is this late, no job starts on the node */
-    REPEAT_MS = 1000,     /* a hello cannot be expected to know of anything more recent */
 };
 
 bool noded_is_responding(const struct noded *noded)
@@ -66,6 +65,16 @@ static GHashTable *match_held(struct core *core, const struct noded *noded, cons
     return held;
 }
 
+static void repeat_orders(struct core *core, const struct node *node, GHashTable *held, bool restarted)
+{
+    EACH_ITEM (struct node_step, node_step, node->node_steps) {
+        const bool is_held = g_hash_table_contains(held, node_step);
+        if ((restarted || node_step->sent_ms + REPEAT_MS <= core->now_ms) &&
+            (is_held || !stale_nodes_bar_launch(node_step)))
+            step_repeat(core, node_step, is_held);
+    }
+}
+
 static bool handle_node_hello(struct core *core, struct request *request, GError **err G_GNUC_UNUSED)
 {
     const NodeHello *hello = request->body;
@@ -99,12 +108,12 @@ static bool handle_node_hello(struct core *core, struct request *request, GError
     }
 
     g_autoptr(GHashTable) held = match_held(core, noded, hello, request->pool);
-    EACH_ITEM (struct node, node, nodes)
+    EACH_ITEM (struct node, node, nodes) {
         fault_drop_doubtful_node_steps(core, node, held);
+        stale_nodes_fail_barred_jobs(core, node, held);
+    }
     EACH_ITEM (struct node, node, nodes)
-        EACH_ITEM (struct node_step, node_step, node->node_steps)
-            if (restarted || node_step->sent_ms + REPEAT_MS <= core->now_ms)
-                step_repeat(core, node_step, g_hash_table_contains(held, node_step));
+        repeat_orders(core, node, held, restarted);
     if (had_no_nodes && !bitmap_is_empty(core->machine->usable))
         beacon_send(core);
     return true;

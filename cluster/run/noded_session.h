@@ -4,6 +4,10 @@
 #include "cluster/base/request.h"
 #include "cluster/node/machine.h"
 
+enum {
+    REPEAT_MS = 1000 /* a hello cannot be expected to know of anything more recent */
+};
+
 /* noded may be NULL. */
 bool noded_is_responding(const struct noded *noded);
 

@@ -1,6 +1,7 @@
 #include "cluster/run/stale_nodes.h"
 
 #include "cluster/base/part.h"
+#include "cluster/run/fault.h"
 #include "cluster/run/health.h"
 #include "cluster/run/noded_session.h"
 #include "common/base/limits.h"
@@ -63,6 +64,33 @@ void stale_nodes_note_hello(struct core *core, struct node *node, const ConfRepo
         judge(core, node, fault);
     else
         await_check(core, node);
+}
+
+static uint32_t first_step_id(const struct job *job)
+{
+    if (step_find(job, SPECIAL_STEP__EXTERN))
+        return SPECIAL_STEP__EXTERN;
+    return job_is_batch(job) ? SPECIAL_STEP__BATCH : 0;
+}
+
+bool stale_nodes_bar_launch(const struct node_step *node_step)
+{
+    const struct step *step = node_step->step;
+    return node_step->node->has_other_conf && !step->record->has_end_as && !node_step_is_dismissed(node_step) &&
+           step_id(step) == first_step_id(step->job);
+}
+
+void stale_nodes_fail_barred_jobs(struct core *core, const struct node *node, GHashTable *held)
+{
+    if (!node->has_other_conf || bitmap_test(core->machine->unchecked, node->index))
+        return;
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    EACH_ITEM (const struct node_step, node_step, node->node_steps)
+        if (!g_hash_table_contains(held, node_step) && stale_nodes_bar_launch(node_step) &&
+            node_step->sent_ms + REPEAT_MS <= core->now_ms)
+            g_ptr_array_add(jobs, node_step->step->job);
+    EACH_ITEM (struct job, job, jobs)
+        fault_fail_job(core, job);
 }
 
 static void give_up_on_silent_nodes(struct core *core)

@@ -197,6 +197,24 @@ def test_nodes_that_were_away_during_a_change_take_no_job_without_it(alpha):
     system.wait_state(job, "COMPLETED")
 
 
+@pytest.mark.parametrize("has_prolog", [True, False])
+def test_a_job_that_was_placed_on_a_node_while_it_restarted_with_other_files_is_requeued(alpha, has_prolog):
+    system, ran = alpha.system, alpha.system.work / f"ran.{has_prolog}"
+    if has_prolog:
+        alpha.prolog("third")
+        alpha.copy_to_a1()
+        system.out("scontrol", "reconfigure")
+    with alpha.a1.away():
+        alpha.own.write_text(re.sub("(?m)^Prolog=.*", "", alpha.own.read_text()) + "KillWait=7\n")
+        job = system.submit("-w", "a1", "--wrap", f"echo $SLURM_RESTART_COUNT >>{ran}")
+        wait_for("RUNNING", lambda: system.queued(job))
+    wait_for(["a1 drain slurm.conf differs from the controller's"], alpha.reasons)
+    assert not ran.exists() and system.queued(job) == "PENDING"
+    alpha.copy_to_a1()
+    system.wait_state(job, "COMPLETED")
+    assert ran.read_text() == "1\n"
+
+
 def test_a_controller_that_starts_with_other_files_is_followed(alpha):
     with alpha.ctld.away():
         (alpha.conf.parent / "cgroup.conf").write_text("Include limits\n")
