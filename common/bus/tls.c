@@ -1,6 +1,7 @@
 /* nats.c has no options for most of this, and keeps its SSL_CTX to itself. But it passes each new one to
  * SSL_CTX_set_default_verify_paths, which would add every authority that the host trusts, and take longer than all the
- * rest of a daemon's start. So that function is replaced here, and sets the context up instead. */
+ * rest of a daemon's start. So that function is replaced here, and sets the context up instead. The dynamic linker
+ * gives nats.c the program's own definition first; tls_require fails if that has not happened. */
 #include "common/bus/tls.h"
 
 #include <openssl/err.h>
@@ -14,7 +15,7 @@ enum {
     HANDSHAKE_SECONDS = 5
 };
 
-static _Thread_local bool is_for_bus;
+static _Thread_local bool is_for_bus; /* the next context is */
 static _Atomic int64_t certificate_end;
 
 /* nats.c shakes hands on a blocking socket, with no deadline. Afterwards the socket does not block. */
@@ -60,6 +61,7 @@ int SSL_CTX_set_default_verify_paths(SSL_CTX *ctx)
     if (!is_for_bus)
         return SSL_CTX_set_default_verify_file(ctx) && SSL_CTX_set_default_verify_dir(ctx) &&
                SSL_CTX_set_default_verify_store(ctx);
+    is_for_bus = false;
     SSL_CTX_set_info_callback(ctx, limit_handshake);
     SSL_CTX_set_cert_verify_callback(ctx, verify_chain, NULL);
     /* nats.c reads and writes on two threads without a lock, so reading must never write: not an alert because the
@@ -74,8 +76,12 @@ bool tls_require(natsOptions *options, const char *authorities, GError **err)
     const bool is_set = natsOptions_SetSecure(options, true) == NATS_OK &&
                         natsOptions_SetExpectedHostname(options, BUS_SERVER_NAME) == NATS_OK &&
                         natsOptions_SetCATrustedCertificates(options, authorities) == NATS_OK;
+    const bool is_ours = !is_for_bus;
+
     is_for_bus = false;
-    return is_set || error_set(err, ERR__BAD_INPUT, AUTHORITY_FILE " is damaged: %s", nats_GetLastError(NULL));
+    if (!is_set)
+        return error_set(err, ERR__BAD_INPUT, AUTHORITY_FILE " is damaged: %s", nats_GetLastError(NULL));
+    return is_ours || error_set(err, ERR__UNSUPPORTED, "this build of nats.c cannot be kept to the site's authority");
 }
 
 int64_t tls_certificate_end(void)
