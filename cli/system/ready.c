@@ -57,7 +57,7 @@ static bool cluster_is_ready(struct system *system, const void *subject, GError 
         if (!beacon->controllers[at]->up)
             return error_set(err, ERR__UNREACHABLE, "no controller of %s stands by", cluster->name);
     return client_list(link, NULL, list_nodes, check_nodes, (void *)cluster, err) &&
-           (!system->has_sites || sites_has_left(system, cluster->site) || sites_are_linked(link, err));
+           (!system->has_sites || sites_are_linked(system, link, err));
 }
 
 static bool database_answers(struct system *system, const void *subject G_GNUC_UNUSED, GError **err)

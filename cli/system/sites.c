@@ -69,31 +69,42 @@ bool sites_load(struct system *system, GError **err)
     return hub;
 }
 
-bool sites_has_left(const struct system *system, const struct site *site)
+static bool trusts(const struct system *system, const char *name, const char *other)
 {
-    const struct site *home = system->sites->pdata[0];
-    const struct bus_site bus = confs_bus_site(system, site), home_bus = confs_bus_site(system, home);
-
-    return site != home &&
-           !(site_trusts(system->pool, &bus, home->name) && site_trusts(system->pool, &home_bus, site->name));
+    EACH_ITEM (const struct site, site, system->sites) {
+        const struct bus_site bus = confs_bus_site(system, site);
+        if (g_str_equal(site->name, name))
+            return site_trusts(system->pool, &bus, other);
+    }
+    return false;
 }
 
-static bool are_heard(const Directory *directory, ClusterEntry *const *entries, size_t count, GError **err)
+static bool should_hear(const struct system *system, const char *site, const char *other)
 {
+    return g_str_equal(site, other) || (trusts(system, site, other) && trusts(system, other, site));
+}
+
+static bool are_heard(const struct system *system, const char *site, ClusterEntry *const *entries, size_t count,
+                      GError **err)
+{
+    const struct site *home = system->sites->pdata[0]; /* dbd has no site until it has been heard */
+
     for (size_t i = 0; i < count; i++) {
+        if (!should_hear(system, site, entries[i]->site ? entries[i]->site : home->name))
+            continue;
         if (entries[i]->rejection)
             return error_set(err, ERR__UNREACHABLE, "%s", entries[i]->rejection);
         if (!entries[i]->reachable || entries[i]->is_one_way)
-            return error_set(err, ERR__UNREACHABLE, "site %s does not hear %s", directory->site, entries[i]->name);
+            return error_set(err, ERR__UNREACHABLE, "site %s does not hear %s", site, entries[i]->name);
     }
     return true;
 }
 
-bool sites_are_linked(client *link, GError **err)
+bool sites_are_linked(const struct system *system, client *link, GError **err)
 {
     const Directory *directory = client_directory(link, err);
 
-    return directory && are_heard(directory, directory->fedds, directory->n_fedds, err) &&
-           are_heard(directory, directory->clusters, directory->n_clusters, err) &&
-           are_heard(directory, &directory->dbd, 1, err);
+    return directory && are_heard(system, directory->site, directory->fedds, directory->n_fedds, err) &&
+           are_heard(system, directory->site, directory->clusters, directory->n_clusters, err) &&
+           are_heard(system, directory->site, &directory->dbd, 1, err);
 }

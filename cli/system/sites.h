@@ -11,8 +11,5 @@ bool sites_link(struct system *system, GError **err);
 /* Learns the hub's port in an existing system. */
 bool sites_load(struct system *system, GError **err);
 
-/* Whether the fedd behind link hears the daemons of every site. */
-bool sites_are_linked(client *link, GError **err);
-
-/* Whether it and dbd's site no longer trust each other, so that it will not hear the others. */
-bool sites_has_left(const struct system *system, const struct site *site);
+/* Whether the fedd behind link hears the daemons of every site that trusts its own, and that it trusts. */
+bool sites_are_linked(const struct system *system, client *link, GError **err);

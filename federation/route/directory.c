@@ -295,12 +295,17 @@ static const char *explain_rejection(const directory *known, const struct target
     return NULL;
 }
 
+static bool is_one_way(const struct target *fedd, struct moment now)
+{
+    return fedd->silent_from > now.steady && fedd->echo_due_at <= fedd->heard_at;
+}
+
 static ClusterEntry *describe_site(const directory *known, const struct target *fedd, arena *pool, struct moment now)
 {
     ClusterEntry *entry = describe(known, fedd, pool, now);
 
     entry->rejection = explain_rejection(known, fedd, pool, entry->reachable);
-    if (entry->reachable && fedd->echo_due_at <= fedd->heard_at)
+    if (is_one_way(fedd, now))
         PB_SET(entry, is_one_way, true);
     return entry;
 }
@@ -342,18 +347,36 @@ Directory *directory_list(const directory *known, arena *pool, struct moment now
     return listing;
 }
 
-void directory_explain_silence(const directory *known, const struct target *target, const char *cluster, GError **err)
+/* NULL for a daemon of this site, or one that is not known. */
+static const struct target *find_fedd_of(const directory *known, const struct target *target)
+{
+    return target && target->address.site ? g_hash_table_lookup(known->fedds, target->address.site) : NULL;
+}
+
+uint64_t directory_silent_from(const directory *known, const struct target *target, uint64_t lag_ms, struct moment now)
+{
+    const struct target *fedd = find_fedd_of(known, target);
+
+    if (!target)
+        return 0;
+    return fedd && is_one_way(fedd, now) ? MIN(target->silent_from, fedd->echo_due_at + lag_ms) : target->silent_from;
+}
+
+void directory_explain_silence(const directory *known, const struct target *target, const char *cluster,
+                               struct moment now, GError **err)
 {
     const int64_t heard = target ? last_heard(known, target) : 0;
     g_autofree char *since = timestamp_format_standard(heard ? heard : known->started_at);
     g_autofree char *who = target == &known->dbd ? g_strdup("dbd") : g_strdup_printf("cluster \"%s\"", cluster);
-    const struct target *fedd =
-        target && target->address.site ? g_hash_table_lookup(known->fedds, target->address.site) : NULL;
+    const struct target *fedd = find_fedd_of(known, target);
     g_autoptr(arena) pool = arena_new();
     const char *rejection = fedd ? explain_rejection(known, fedd, pool, false) : NULL;
 
     if (target && target->mismatch)
         error_set(err, ERR__UNREACHABLE, "%s cannot talk to this site's fedd: %s", who, target->mismatch);
+    else if (fedd && !rejection && is_one_way(fedd, now))
+        error_set(err, ERR__UNREACHABLE, "%s is unreachable: site \"%s\" is heard, but does not answer this one", who,
+                  fedd->address.site);
     else
         error_set(err, ERR__UNREACHABLE, "%s has been unreachable since %s%s%s%s", who, since,
                   heard ? "" : " or earlier", rejection ? ": " : "", rejection ? rejection : "");

@@ -69,5 +69,10 @@ bool directory_is_complete(const directory *known);
 /* Sorted by name, in pool. */
 Directory *directory_list(const directory *known, arena *pool, struct moment now);
 
+/* The target's own, or sooner if its site is heard but has failed to answer this one for lag_ms, which a slow link may
+ * need. It is 0 with no target. */
+uint64_t directory_silent_from(const directory *known, const struct target *target, uint64_t lag_ms, struct moment now);
+
 /* ERR__UNREACHABLE, saying who is silent and since when. target is NULL for a cluster that is not known. */
-void directory_explain_silence(const directory *known, const struct target *target, const char *cluster, GError **err);
+void directory_explain_silence(const directory *known, const struct target *target, const char *cluster,
+                               struct moment now, GError **err);

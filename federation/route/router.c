@@ -62,6 +62,11 @@ uint64_t router_epoch_of(const router *routes, const char *cluster)
     return target ? target->epoch : 0;
 }
 
+static uint64_t silence_of(const router *routes, const struct target *target)
+{
+    return directory_silent_from(routes->known, target, routes->mutation_timeout_ms, current_moment(routes));
+}
+
 void router_cancel(router *routes, struct routed_request *routed)
 {
     if (routed->request && g_hash_table_lookup(routes->open, &routed->request->id) == routed)
@@ -130,7 +135,7 @@ static bool is_timed_mutation(const struct routed_request *routed)
  */
 static void send_mutation(router *routes, struct routed_request *routed, const struct target *target)
 {
-    if (target->silent_from <= uv_now(routes->loop)) {
+    if (silence_of(routes, target) <= uv_now(routes->loop)) {
         ping(routes, target->address.role, target->address);
         return;
     }
@@ -196,7 +201,7 @@ static void answer_directory(router *routes, struct routed_request *routed)
 
 static uint64_t deadline_of(const router *routes, const struct routed_request *routed, const struct target *target)
 {
-    const uint64_t silent_from = MAX(routed->asked_at, target ? target->silent_from : 0);
+    const uint64_t silent_from = MAX(routed->asked_at, silence_of(routes, target));
     const uint64_t given_up_at = silent_from + (routes->is_warm ? QUERY_GRACE_MS : WARM_UP_MS);
 
     if (rule_of(routed)->flags & VERB_MUTATION)
@@ -223,7 +228,7 @@ static bool is_worth_waiting_for(router *routes, const struct routed_request *ro
     if (!routes->first_connected_at)
         return error_set(err, ERR__UNREACHABLE, "fedd has not been able to connect to the bus");
     note_refusals(routes);
-    directory_explain_silence(routes->known, target, routed->request->cluster, err);
+    directory_explain_silence(routes->known, target, routed->request->cluster, current_moment(routes), err);
     if (routed->mutation.copies > 0) {
         g_autoptr(GError) silence = g_steal_pointer(err);
         error_set(err, ERR__TIMED_OUT, "%s, and may still carry out the request", silence->message);

@@ -131,6 +131,7 @@ def test_a_change_of_grants_needs_no_restart_and_a_damaged_file_changes_nothing(
 def test_a_sites_first_peer_needs_no_restart(sites):
     (logins(sites, "south") / "peers/north.conf").unlink()
     wait_state(sites, "north", "REJECTED", 'site "south" does not trust site "north"')
+    wait_for(False, lambda: reaches(sites, "north", "south"))  # each daemon reads the files for itself
     assert "does not trust" in sites.fails("sinfo", "-M", "south", user=USER)
     with ExitStack() as running:
         running.callback(sites.up)
@@ -157,6 +158,27 @@ def test_status_finds_a_hub_that_carries_only_one_way(sites):
     with changed(conf, conf.read_text().replace('"south.>", "_.everyone.>"', '"nothing"')):
         wait_state(sites, "north", "ONE_WAY")
         wait_state(sites, "south", "DOWN")
+        query = sites.spawn("sinfo", "-M", "south", user=USER)
+        change = sites.spawn("sbatch", "-M", "south", "-H", "--wrap=true", f"--chdir={sites.work}", user=USER)
+        cause = 'site "south" is heard, but does not answer this one'
+        assert cause in query.communicate(timeout=PATIENCE)[1] and query.returncode == 1
+        assert select.select([change.stderr], [], [], PATIENCE)[0] and cause in change.stderr.readline()
+    wait_linked(sites)
+    change.communicate(timeout=PATIENCE)
+    assert len(sites.lines("squeue", "-h", "-M", "south", "-o", "%i", user=USER)) == (change.returncode == 0)
+    sites.out("scancel", "-M", "south", "--me", user=USER)
+
+
+@pytest.mark.parametrize("distrusting", [SITES, SITES[1:]])
+def test_up_does_not_wait_for_a_site_whose_file_was_deleted(sites, distrusting):
+    pairs = [(at, other) for at, other in (SITES, SITES[::-1]) if at in distrusting]
+    for at, other in pairs:
+        (logins(sites, at) / f"peers/{other}.conf").unlink()
+    wait_for(False, lambda: reaches(sites, "north", "south"))
+    sites.restart("fedd-north", signal.SIGTERM)
+    for at, other in pairs:
+        site(sites, at, "trust", card(sites, other), "--users=same")
+    wait_until(lambda: reaches(sites, "north", "south") and reaches(sites, "south", "north"))
     wait_linked(sites)
 
 

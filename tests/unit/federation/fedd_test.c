@@ -100,6 +100,27 @@ TEST(a_cluster_at_another_site_has_the_number_that_dbd_gives_it)
     directory_free(known);
 }
 
+TEST(a_site_that_is_heard_but_does_not_answer_counts_as_silent_after_the_lag)
+{
+    directory *known = directory_new("home", at(0));
+    ClusterBeacon beacon = CLUSTER_BEACON__INIT;
+    const PeerEcho echo = PEER_ECHO__INIT;
+    const uint64_t lag_ms = 10000;
+
+    beacon.cluster = "beta";
+    directory_expect_site(known, "away");
+    directory_expect(known, "away", "beta");
+    const struct target *beta = directory_find(known, ROLE_CTLD, "beta");
+    for (uint64_t second = 1; second <= 20; second++) {
+        directory_hear_site(known, "away", at(second));
+        directory_hear_cluster(known, beta->address, &beacon, at(second));
+        assert_int_equal(directory_silent_from(known, beta, lag_ms, at(second)) <= at(second).steady, second >= 15);
+    }
+    directory_hear_echo(known, "away", &echo, at(20));
+    assert_true(directory_silent_from(known, beta, lag_ms, at(20)) > at(20).steady);
+    directory_free(known);
+}
+
 TEST(a_site_that_has_left_is_listed_only_if_it_goes_on_talking)
 {
     g_autoptr(arena) pool = arena_new();
@@ -189,6 +210,7 @@ int main(void)
         cmocka_unit_test(requests_are_repeated_after_a_restart_or_a_silence),
         cmocka_unit_test(a_silent_cluster_is_listed_until_dbd_has_forgotten_it),
         cmocka_unit_test(a_cluster_at_another_site_has_the_number_that_dbd_gives_it),
+        cmocka_unit_test(a_site_that_is_heard_but_does_not_answer_counts_as_silent_after_the_lag),
         cmocka_unit_test(a_site_that_has_left_is_listed_only_if_it_goes_on_talking),
         cmocka_unit_test(a_ticket_leads_through_both_relays_to_the_command_and_nowhere_else),
         cmocka_unit_test(a_ticket_lives_out_its_day_through_rotations),
