@@ -5,8 +5,8 @@
 
 #include "cli/command/command.h"
 #include "cli/option/help.h"
-#include "cli/site/host.h"
 #include "cli/site/hub_actions.h"
+#include "cli/site/init.h"
 #include "cli/site/joining.h"
 #include "cli/site/leave.h"
 #include "cli/site/node.h"
@@ -35,7 +35,7 @@ static const struct action site_actions[] = {
      init_site,
      0,
      {NULL, "Write this site's bus logins, keys, nats.conf and card.", {{init_options}}},
-     host_prepare},
+     prepare_init},
     {"invite",
      invite_site,
      1,
@@ -131,10 +131,8 @@ static bool run_at_site(const struct action *action, struct request *request, GE
 
     if (!conf)
         return false;
-    request->conf = conf;
-    request->site =
-        (struct bus_site){conf->site_name, conf->bus_host, conf->bus_port, conf->bus_logins, conf->bus_route_port};
-    if (!make_hub_folder(request, err) || !daemon_become(conf->slurm_user, err))
+    request_set_conf(request, conf);
+    if (!daemon_become(conf->slurm_user, err))
         return false;
     if (g_strcmp0(g_get_user_name(), conf->slurm_user) != 0)
         return error_set(err, ERR__DENIED, "run this as the SlurmUser, \"%s\", or as root", conf->slurm_user);

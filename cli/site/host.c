@@ -78,14 +78,6 @@ static const char *compose_conf(const struct request *request, GError **err)
                         count > 0 ? clusters[0] : site, site, host, host, host, host, node);
 }
 
-static bool make_conf(const struct request *request, const char *path, GError **err)
-{
-    const char *text = find_user(PACKAGED_USER, err) ? compose_conf(request, err) : NULL;
-    g_autoptr(slurm_conf) conf = text ? conf_load_source((struct conf_source){path, text}, err) : NULL;
-
-    return conf && conf_check_safe(conf, err) && make_parents(path, err) && tool_write_file(path, text, 0644, err);
-}
-
 /* Runs create, as PostgreSQL's own user, unless the query lists the name. */
 static bool make_in_postgres(arena *pool, const char *query, const char *name, const char *const *create, GError **err)
 {
@@ -122,40 +114,52 @@ static const char *compose_dbd_conf(arena *pool, const struct conf *conf)
     return arena_adopt(pool, g_string_free(text, false));
 }
 
-/* The file comes last, so that a failure can be mended and the command repeated. */
-static bool set_up_dbd(arena *pool, const struct conf *conf, const struct passwd *owner, GError **err)
-{
-    g_autofree char *folder = g_path_get_dirname(conf->path);
-    const char *path = arena_printf(pool, "%s/slurmdbd.conf", folder);
-
-    if (exists(path)) {
-        printf("Keeping %s, and making no database\n", path);
-        return true;
-    }
-    return make_database(pool, conf->slurm_user, err) &&
-           tool_write_file(path, compose_dbd_conf(pool, conf), 0600, err) && give_to(path, owner, err);
-}
-
 static bool check_site_name(const struct request *request, const struct conf *conf, GError **err)
 {
     return !request->site_name || g_ascii_strcasecmp(request->site_name, conf->site_name) == 0 ||
            error_set(err, ERR__BAD_INPUT, "--name: %s has SiteName=%s", conf->path, conf->site_name);
 }
 
-bool host_prepare(const struct request *request, GError **err)
+static struct conf *load_new_conf(const struct request *request, const char **text, GError **err)
 {
-    if (geteuid() != 0)
-        return !(request->makes_database || request->site_name) ||
-               error_set(err, ERR__DENIED, "--database and --name need root");
+    *text = compose_conf(request, err);
+    g_autoptr(slurm_conf) conf = *text ? conf_load_source((struct conf_source){conf_default_path(), *text}, err) : NULL;
+
+    return conf && conf_check_safe(conf, err) ? g_steal_pointer(&conf) : NULL;
+}
+
+struct conf *host_plan_conf(const struct request *request, const char **new_text, GError **err)
+{
+    g_autoptr(slurm_conf) conf =
+        exists(conf_default_path()) ? conf_load_globals(err) : load_new_conf(request, new_text, err);
+
+    return conf && check_site_name(request, conf, err) ? g_steal_pointer(&conf) : NULL;
+}
+
+static bool make_folders(const struct conf *conf, const char *hub_folder, const struct passwd *user, GError **err)
+{
+    return user->pw_uid == 0 ||
+           (make_folder(conf->bus_logins, 0755, user, err) && make_folder(conf->state_save_location, 0700, user, err) &&
+            (!hub_folder || make_folder(hub_folder, 0700, user, err)));
+}
+
+/* The database comes first, as the likeliest to fail. */
+bool host_prepare(const struct request *request, const char *new_text, const char *hub_folder, GError **err)
+{
+    const struct conf *conf = request->conf;
+    g_autofree char *folder = g_path_get_dirname(conf->path);
+    const char *dbd_path = arena_printf(request->pool, "%s/slurmdbd.conf", folder);
+    const bool sets_up_dbd = request->makes_database && !exists(dbd_path);
+    const struct passwd *user = find_user(conf->slurm_user, err);
+
     umask(S_IWGRP | S_IWOTH);
-    if (!exists(conf_default_path()) && !make_conf(request, conf_default_path(), err))
+    if (!user || (sets_up_dbd && !make_database(request->pool, conf->slurm_user, err)) ||
+        !make_folders(conf, hub_folder, user, err))
         return false;
-    g_autoptr(slurm_conf) conf = conf_load_globals(err);
-    const struct passwd *user = conf && check_site_name(request, conf, err) ? find_user(conf->slurm_user, err) : NULL;
-    if (!user)
+    if (new_text && !(make_parents(conf->path, err) && tool_write_file(conf->path, new_text, 0644, err)))
         return false;
-    if (user->pw_uid != 0 &&
-        !(make_folder(conf->bus_logins, 0755, user, err) && make_folder(conf->state_save_location, 0700, user, err)))
-        return false;
-    return !request->makes_database || set_up_dbd(request->pool, conf, user, err);
+    if (request->makes_database && !sets_up_dbd)
+        printf("Keeping %s, and making no database\n", dbd_path);
+    return !sets_up_dbd || (tool_write_file(dbd_path, compose_dbd_conf(request->pool, conf), 0600, err) &&
+                            give_to(dbd_path, user, err));
 }

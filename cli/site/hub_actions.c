@@ -31,8 +31,11 @@ bool init_hub(const struct request *request, GError **err)
 bool admit_site(const struct request *request, GError **err)
 {
     const struct card *card = request_card(request, err);
-    const struct invitation *invitation = card ? hub_admit(request->pool, request->operands[0], card, err) : NULL;
+    const char *folder = request->operands[0];
 
+    if (!card || !hub_check_name(request->pool, folder, card, err))
+        return false;
+    const struct invitation *invitation = hub_admit(request->pool, folder, card, err);
     if (invitation)
         fputs(invitation_format(request->pool, invitation), stdout);
     return invitation;

@@ -1,16 +1,10 @@
 /* Each checks all that it was given before it changes anything, and then says what it changed. */
 #include "cli/site/joining.h"
 
-#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli/site_setup/link.h"
-#include "common/base/each.h"
-#include "common/conf/conf.h"
-#include "common/text/list.h"
 #include "common/text/printable.h"
 
 #define FIELD(member) offsetof(struct request, member)
@@ -23,22 +17,6 @@ static bool set_replacement(const struct option_use *use, GError **err)
     return keeps || g_str_equal(use->value, "drop-grants") ||
            error_set(err, ERR__BAD_INPUT, "\"%s\" is neither keep-grants nor drop-grants", use->value);
 }
-
-static bool set_database(const struct option_use *use, GError **err)
-{
-    ((struct request *)use->target)->runs_dbd = true;
-    return option_flag(use, err);
-}
-
-const struct option_row init_options[] = {
-    {"clusters", 0, "NAMES", option_list, FIELD(clusters), "all of its clusters (default: as before, or ClusterName)"},
-    {"dbd", 0, NULL, option_flag, FIELD(runs_dbd), "skerry-dbd runs at this site (default: as before)"},
-    {"database", 0, NULL, set_database, FIELD(makes_database), "likewise, and make its database on this host"},
-    {"no-dbd", 0, NULL, option_flag, FIELD(drops_dbd), "skerry-dbd no longer runs here"},
-    {"name", 0, "SITE", option_text, FIELD(site_name), "SiteName, for a new slurm.conf (default: the host's name)"},
-    {"hub", 0, "HOST[:PORT]", option_text, FIELD(hub_address), "make a hub too, which sites dial there, and join it"},
-    {0},
-};
 
 const struct option_row grant_options[] = {
     {"users", 0, "MAP", option_list, FIELD(grants.users),
@@ -55,97 +33,12 @@ const struct option_row join_options[] = {
     {0},
 };
 
-/* The card remembers what an earlier init was told. */
-static bool settle_claims(const struct request *request, struct peer *claims, GError **err)
-{
-    const struct conf *conf = request->conf;
-    const char *path = site_card_path(request->pool, &request->site);
-    const bool is_told_all = request->clusters && (request->runs_dbd || request->drops_dbd);
-    const struct card *earlier = &(struct card){{.clusters = conf->cluster_name}};
-
-    if (request->runs_dbd && request->drops_dbd)
-        return error_set(err, ERR__BAD_INPUT, "give --dbd or --no-dbd, not both");
-    if (!is_told_all && g_file_test(path, G_FILE_TEST_EXISTS) && !(earlier = card_load(request->pool, path, err)))
-        return error_prefix(err, "give --clusters, and --dbd or --no-dbd, since the earlier ones cannot be read");
-    const char *clusters = request->clusters ? request->clusters : earlier->peer.clusters;
-    *claims = (struct peer){
-        .clusters = clusters && *clusters ? arena_adopt(request->pool, g_ascii_strdown(clusters, -1)) : NULL,
-        .runs_dbd = request->runs_dbd || (earlier->peer.runs_dbd && !request->drops_dbd),
-        .relay_host = conf->relay_host,
-        .relay_port = conf->relay_port};
-    return true;
-}
-
-/* A new one goes beside BusLogins. */
-static const char *hub_folder(const struct request *request)
-{
-    const char *local = link_local_hub(request->pool, &request->site);
-    const char *beside = site_file(request->pool, &request->site, "../hub");
-
-    return local ? local : arena_adopt(request->pool, g_canonicalize_filename(beside, NULL));
-}
-
-static const struct hub *plan_hub(const struct request *request, GError **err)
-{
-    char *port = arena_strdup(request->pool, request->hub_address);
-    const char *host = strsep(&port, ":");
-    const struct hub *hub = hub_plan(request->pool, hub_folder(request), host, NULL, port, err);
-
-    if (!hub)
-        error_prefix(err, "--hub");
-    return hub;
-}
-
-bool make_hub_folder(const struct request *request, GError **err)
-{
-    const struct passwd *user = request->hub_address && geteuid() == 0 ? getpwnam(request->conf->slurm_user) : NULL;
-    const char *folder = user ? hub_folder(request) : NULL;
-
-    if (!user || user->pw_uid == 0 || g_file_test(folder, G_FILE_TEST_EXISTS))
-        return true;
-    return plan_hub(request, err) && ((mkdir(folder, 0700) == 0 && lchown(folder, user->pw_uid, user->pw_gid) == 0) ||
-                                      error_set_errno(err, "cannot make the folder %s for %s", folder, user->pw_name));
-}
-
-static void print_claims(arena *pool, const struct peer *site)
+void print_claims(arena *pool, const struct peer *site)
 {
     g_autofree char *clusters = printable_copy(site->clusters ? site->clusters : "none");
 
     printf("Site %s may speak for these clusters: %s\nRuns dbd: %s\nKey: %s\n", site->site, clusters,
            site->runs_dbd ? "yes" : "no", key_fingerprint(pool, site->key));
-}
-
-static void print_bus_commands(const struct bus_site *site)
-{
-    g_autoptr(GPtrArray) hosts = list_split(site->host);
-
-    if (hosts->len == 1)
-        printf("Unless it is running, start the bus: skerry bus %s/nats.conf\n", site->logins);
-    else
-        EACH_ITEM (const char, host, hosts)
-            printf("Unless it is running, start the bus on %s: skerry bus %s/nats-%s.conf\n", host, site->logins, host);
-}
-
-bool init_site(const struct request *request, GError **err)
-{
-    arena *pool = request->pool;
-    const char *folder = request->hub_address ? hub_folder(request) : NULL;
-    struct peer claims;
-    const struct hub *hub = NULL;
-
-    if (!settle_claims(request, &claims, err) || (folder && !(hub = plan_hub(request, err))))
-        return false;
-    const struct card *card = site_init(pool, &request->site, &claims, err);
-    if (!card || (folder && !(hub_init(pool, folder, hub, err) && link_join_local(pool, &request->site, folder, err))))
-        return false;
-    print_bus_commands(&request->site);
-    if (folder)
-        printf("Unless it is running, start the hub: skerry bus %s/nats.conf\n", folder);
-    print_claims(pool, &card->peer);
-    if (!request->clusters && !list_contains(claims.clusters, request->conf->cluster_name))
-        printf("Cluster %s is not among them: to change them, give --clusters\n", request->conf->cluster_name);
-    printf("To join other sites, send them and the hub %s\n", site_card_path(pool, &request->site));
-    return true;
 }
 
 static const char *shown_value(arena *pool, const struct setting *row, const struct peer *peer)
@@ -213,7 +106,10 @@ bool invite_site(const struct request *request, GError **err)
 
     const struct card *card = request_card(request, err);
     const struct trust *trust = prepare_trust(request, card, err);
-    struct invitation *invitation = trust ? hub_admit(pool, hub, card, err) : NULL;
+    /* A card that follows from a pinned key, or replaces one, has been vouched for already. */
+    if (!trust || (!trust->earlier && !hub_check_name(pool, hub, card, err)))
+        return false;
+    struct invitation *invitation = hub_admit(pool, hub, card, err);
     const struct card *own = invitation ? site_renew_card(pool, &request->site, err) : NULL;
     if (!own)
         return false;

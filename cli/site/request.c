@@ -1,5 +1,13 @@
-/* Reads the card or invitation that an action is given. */
 #include "cli/site/request.h"
+
+#include "common/conf/conf.h"
+
+void request_set_conf(struct request *request, const struct conf *conf)
+{
+    request->conf = conf;
+    request->site =
+        (struct bus_site){conf->site_name, conf->bus_host, conf->bus_port, conf->bus_logins, conf->bus_route_port};
+}
 
 static bool read_operand(const struct request *request, struct received *file, GError **err)
 {

@@ -29,6 +29,8 @@ struct request {
     const char *slurm_user;
 };
 
+void request_set_conf(struct request *request, const struct conf *conf);
+
 /* The file that is the last operand, checked, in pool. */
 struct card *request_card(const struct request *request, GError **err);
 struct invitation *request_invitation(const struct request *request, GError **err);

@@ -86,6 +86,16 @@ static bool check_request(const struct request *request, GError **err)
            error_set(err, ERR__NOT_FOUND, "cannot finish: no such rotation has begun in %s", request->site.logins);
 }
 
+/* A rotation in a copy of the folder would part its host from the others. */
+static bool check_folder(const struct request *request, GError **err)
+{
+    for (const struct rotation *row = rotations; row->name; row++)
+        if (row->is_on_card && is_chosen(request, row) &&
+            !card_load(request->pool, site_card_path(request->pool, &request->site), err))
+            return error_prefix(err, "cannot rotate the %s", row->name);
+    return authority_check_key(request->pool, &request->site, err);
+}
+
 static bool is_loopback(const char *host)
 {
     return g_str_equal(host, "localhost") || (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
@@ -122,7 +132,7 @@ static bool rotate(const struct request *request, const struct rotation *row, GE
 
 bool rotate_site(const struct request *request, GError **err)
 {
-    if (!check_request(request, err))
+    if (!check_request(request, err) || !check_folder(request, err))
         return false;
     for (const struct rotation *row = rotations; row->name; row++)
         if (is_chosen(request, row) && !rotate(request, row, err))

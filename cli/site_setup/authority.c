@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/site_setup/openssl.h"
+#include "cli/site_setup/site.h"
 #include "common/auth/secret.h"
 #include "common/base/each.h"
 #include "common/text/lines.h"
@@ -24,16 +25,6 @@
 enum {
     MAX_KEY_FILE_BYTES = 64 << 10
 };
-
-static const char *in_logins(arena *pool, const struct bus_site *site, const char *name)
-{
-    return arena_printf(pool, "%s/%s", site->logins, name);
-}
-
-static bool has_file(arena *pool, const struct bus_site *site, const char *name)
-{
-    return g_file_test(in_logins(pool, site, name), G_FILE_TEST_EXISTS);
-}
 
 struct key_file {
     const char *heading;
@@ -80,12 +71,11 @@ static bool publish_authorities(arena *pool, const struct bus_site *site, GError
     struct key_file present = {0};
     struct key_file next = {.certificate = ""};
 
-    return read_key_file(pool, in_logins(pool, site, AUTHORITY_KEY_FILE), &present, err) &&
+    return read_key_file(pool, site_file(pool, site, AUTHORITY_KEY_FILE), &present, err) &&
            (!authority_is_rotating(pool, site) ||
-            read_key_file(pool, in_logins(pool, site, NEXT_KEY_FILE), &next, err)) &&
-           g_file_set_contents_full(in_logins(pool, site, AUTHORITY_FILE),
-                                    arena_printf(pool, "%s%s", present.certificate, next.certificate), -1,
-                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0644, err);
+            read_key_file(pool, site_file(pool, site, NEXT_KEY_FILE), &next, err)) &&
+           file_write_public(site_file(pool, site, AUTHORITY_FILE),
+                             arena_printf(pool, "%s%s", present.certificate, next.certificate), err);
 }
 
 /* A server checks another's certificate for the host that it dialled. */
@@ -103,7 +93,7 @@ static const char *server_names(arena *pool, const struct bus_site *site)
 /* The names are the file's heading too, where they are easily compared. */
 static bool certify_servers(arena *pool, const struct bus_site *site, const char *issuer, bool keeps_key, GError **err)
 {
-    const char *path = in_logins(pool, site, SERVER_KEY_FILE);
+    const char *path = site_file(pool, site, SERVER_KEY_FILE);
     const char *names = server_names(pool, site);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     struct key_file earlier = {.key = ""};
@@ -111,7 +101,7 @@ static bool certify_servers(arena *pool, const struct bus_site *site, const char
     if (keeps_key && !read_key_file(pool, path, &earlier, err))
         return false;
     g_strv_builder_add_many(builder, NEW_CERTIFICATE, "-subj", "/CN=" BUS_SERVER_NAME, "-days", SERVER_DAYS, "-addext",
-                            names, "-CA", in_logins(pool, site, issuer), NULL);
+                            names, "-CA", site_file(pool, site, issuer), NULL);
     g_strv_builder_addv(builder, keeps_key ? (const char *[]){"-key", path, NULL} : (const char *[]){NEW_KEY, NULL});
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     const char *pem = openssl_output(pool, (const char **)arguments, err);
@@ -120,21 +110,21 @@ static bool certify_servers(arena *pool, const struct bus_site *site, const char
 
 static bool is_certified(arena *pool, const struct bus_site *site)
 {
-    const char *path = in_logins(pool, site, SERVER_KEY_FILE);
-    const char *const verify[] = {"verify", "-trusted", in_logins(pool, site, AUTHORITY_FILE), path, NULL};
+    const char *path = site_file(pool, site, SERVER_KEY_FILE);
+    const char *const verify[] = {"verify", "-trusted", site_file(pool, site, AUTHORITY_FILE), path, NULL};
     struct key_file file = {0};
 
     return read_key_file(pool, path, &file, NULL) && g_str_equal(file.heading, server_names(pool, site)) &&
            openssl_output(pool, verify, NULL);
 }
 
-static bool check_has_key(arena *pool, const struct bus_site *site, GError **err)
+bool authority_check_key(arena *pool, const struct bus_site *site, GError **err)
 {
-    if (has_file(pool, site, AUTHORITY_KEY_FILE))
+    if (site_has_file(pool, site, AUTHORITY_KEY_FILE))
         return true;
     return error_set(
-        err, ERR__NOT_FOUND, "%s does not exist: %s", in_logins(pool, site, AUTHORITY_KEY_FILE),
-        has_file(pool, site, AUTHORITY_FILE)
+        err, ERR__NOT_FOUND, "%s does not exist: %s", site_file(pool, site, AUTHORITY_KEY_FILE),
+        site_has_file(pool, site, AUTHORITY_FILE)
             ? "run this on the host that has it, or, if it is lost, \"skerry site init\" after removing " AUTHORITY_FILE
             : "run \"skerry site init\"");
 }
@@ -144,39 +134,39 @@ bool authority_init(arena *pool, const struct bus_site *site, GError **err)
 {
     if (g_mkdir_with_parents(site->logins, 0755) < 0)
         return error_set_errno(err, "cannot make the folder %s", site->logins);
-    if (!has_file(pool, site, AUTHORITY_KEY_FILE) && !has_file(pool, site, AUTHORITY_FILE) &&
-        !make_authority(pool, in_logins(pool, site, AUTHORITY_KEY_FILE), err))
+    if (!site_has_file(pool, site, AUTHORITY_KEY_FILE) && !site_has_file(pool, site, AUTHORITY_FILE) &&
+        !make_authority(pool, site_file(pool, site, AUTHORITY_KEY_FILE), err))
         return false;
-    if (has_file(pool, site, AUTHORITY_KEY_FILE) && !publish_authorities(pool, site, err))
+    if (site_has_file(pool, site, AUTHORITY_KEY_FILE) && !publish_authorities(pool, site, err))
         return false;
     return is_certified(pool, site) ||
-           (check_has_key(pool, site, err) && certify_servers(pool, site, AUTHORITY_KEY_FILE, false, err));
+           (authority_check_key(pool, site, err) && certify_servers(pool, site, AUTHORITY_KEY_FILE, false, err));
 }
 
 bool authority_renew_certificate(arena *pool, const struct bus_site *site, GError **err)
 {
-    return check_has_key(pool, site, err) && certify_servers(pool, site, AUTHORITY_KEY_FILE, true, err);
+    return authority_check_key(pool, site, err) && certify_servers(pool, site, AUTHORITY_KEY_FILE, true, err);
 }
 
 bool authority_is_rotating(arena *pool, const struct bus_site *site)
 {
-    return has_file(pool, site, NEXT_KEY_FILE);
+    return site_has_file(pool, site, NEXT_KEY_FILE);
 }
 
 bool authority_begin_rotation(arena *pool, const struct bus_site *site, GError **err)
 {
-    return check_has_key(pool, site, err) &&
-           (authority_is_rotating(pool, site) || make_authority(pool, in_logins(pool, site, NEXT_KEY_FILE), err)) &&
+    return authority_check_key(pool, site, err) &&
+           (authority_is_rotating(pool, site) || make_authority(pool, site_file(pool, site, NEXT_KEY_FILE), err)) &&
            publish_authorities(pool, site, err);
 }
 
 bool authority_finish_rotation(arena *pool, const struct bus_site *site, GError **err)
 {
-    const char *next = in_logins(pool, site, NEXT_KEY_FILE);
+    const char *next = site_file(pool, site, NEXT_KEY_FILE);
 
     if (!certify_servers(pool, site, NEXT_KEY_FILE, false, err))
         return false;
-    if (rename(next, in_logins(pool, site, AUTHORITY_KEY_FILE)) < 0)
+    if (rename(next, site_file(pool, site, AUTHORITY_KEY_FILE)) < 0)
         return error_set_errno(err, "cannot rename %s", next);
     return publish_authorities(pool, site, err);
 }

@@ -8,6 +8,9 @@
  * of the bus. */
 bool authority_init(arena *pool, const struct bus_site *site, GError **err);
 
+/* Fails in a folder that lacks the authority's key, as another host's copy does. */
+bool authority_check_key(arena *pool, const struct bus_site *site, GError **err);
+
 /* The servers keep their key: nothing could recall the old certificate, so a new key takes a new authority. */
 bool authority_renew_certificate(arena *pool, const struct bus_site *site, GError **err);
 

@@ -4,7 +4,9 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "common/base/each.h"
 #include "common/text/hex.h"
+#include "common/text/list.h"
 
 #define FIELD(member) offsetof(struct card, member)
 
@@ -57,6 +59,18 @@ static bool check_signature(const struct card *card, const char *pairs, GError *
     return error_set(err, ERR__CREDENTIAL, "it does not match its Signature, so it has been changed or cut short");
 }
 
+bool card_check_clusters(arena *pool, const char *clusters, GError **err)
+{
+    static const struct setting row[] = {{"Clusters", &setting_name}, {0}};
+    g_autoptr(GPtrArray) names = list_split(clusters);
+    const char *parsed = NULL;
+
+    EACH_ITEM (const char, name, names)
+        if (!setting_apply(row, &parsed, pool, (struct conf_pair){row->key, name}, err))
+            return false;
+    return true;
+}
+
 struct card *card_accept(arena *pool, struct received file, GError **err)
 {
     const char *pairs = NULL;
@@ -65,7 +79,7 @@ struct card *card_accept(arena *pool, struct received file, GError **err)
     if (!card)
         return NULL;
     if (record_check_day(card->last_day, "\"skerry site init\" at that site renews it", err) &&
-        check_signature(card, pairs, err))
+        check_signature(card, pairs, err) && card_check_clusters(pool, card->peer.clusters, err))
         return card;
     error_prefix(err, "cannot take the card in %s", file.name);
     return NULL;

@@ -17,6 +17,9 @@ struct card {
 /* Takes peer, less its key and grants, and old_link_key from the draft. The result is in pool, as are those below. */
 struct card *card_make(arena *pool, const struct card *draft, const struct site_keys *keys);
 
+/* Each in the list must be fit for a ClusterName. */
+bool card_check_clusters(arena *pool, const char *clusters, GError **err);
+
 /* For a card that has just come: refuses one that is malformed, altered or expired. */
 struct card *card_accept(arena *pool, struct received file, GError **err);
 

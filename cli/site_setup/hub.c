@@ -165,6 +165,28 @@ static bool keep_old_key(arena *pool, const char *folder, const struct card *car
     return file_remove(old, err);
 }
 
+static bool is_same_site(arena *pool, const struct card *earlier, const struct card *card)
+{
+    const struct key_claim claim = card_key_claim(pool, card);
+    struct pin pin = {0};
+
+    memcpy(pin.key, earlier->peer.key, PEER_KEY_BYTES);
+    pin_follow(&pin, card->peer.site, &claim, 0);
+    return pin_has_had(&pin, card->peer.key) || g_strcmp0(earlier->peer.link_key, card->peer.link_key) == 0;
+}
+
+bool hub_check_name(arena *pool, const char *folder, const struct card *card, GError **err)
+{
+    const char *site = card->peer.site;
+    const struct card *earlier = card_load(pool, file_of(pool, folder, site, CARD_SUFFIX), NULL);
+
+    return !earlier || is_same_site(pool, earlier, card) ||
+           error_set(err, ERR__EXISTS,
+                     "the hub has another site called \"%s\", with the key %s: if this one is to take its place, first "
+                     "run \"skerry hub expel %s %s\"",
+                     site, key_fingerprint(pool, earlier->peer.key), folder, site);
+}
+
 struct invitation *hub_admit(arena *pool, const char *folder, const struct card *card, GError **err)
 {
     const struct hub *hub = check_link_key(card, err) ? hub_load(pool, folder, err) : NULL;

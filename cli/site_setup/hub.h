@@ -26,6 +26,9 @@ bool hub_init(arena *pool, const char *folder, const struct hub *hub, GError **e
 /* The result is in pool. */
 struct hub *hub_load(arena *pool, const char *folder, GError **err);
 
+/* Fails if an admitted site has the card's name, and neither of the card's keys is or follows from that site's. */
+bool hub_check_name(arena *pool, const char *folder, const struct card *card, GError **err);
+
 /* The result is in pool. A site that is admitted again with a new link key loses the use of its old one, unless the
  * card says that it is still using that. */
 struct invitation *hub_admit(arena *pool, const char *folder, const struct card *card, GError **err);

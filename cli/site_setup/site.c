@@ -56,17 +56,25 @@ static struct card *write_card(arena *pool, const struct bus_site *site, const s
     return file_write_public(site_card_path(pool, site), card->text, err) ? card : NULL;
 }
 
-static bool check_claims(const struct bus_site *site, struct peer claims, GError **err)
+/* Another host has only some of the files, and must not make up the rest. */
+static bool is_partial_copy(arena *pool, const struct bus_site *site)
+{
+    return site_has_file(pool, site, AUTHORITY_FILE) && !g_file_test(site_card_path(pool, site), G_FILE_TEST_EXISTS);
+}
+
+bool site_check_init(arena *pool, const struct bus_site *site, const struct peer *claims, GError **err)
 {
     g_autoptr(peers) trusted = peers_load(site->logins, err);
+    struct peer own = *claims;
 
-    claims.site = site->name;
-    return trusted && peers_have_room_for(trusted, &claims, err);
+    own.site = site->name;
+    return trusted && card_check_clusters(pool, own.clusters, err) && peers_have_room_for(trusted, &own, err) &&
+           (!is_partial_copy(pool, site) || authority_check_key(pool, site, err));
 }
 
 struct card *site_init(arena *pool, const struct bus_site *site, const struct peer *claims, GError **err)
 {
-    if (!check_claims(site, *claims, err) || !authority_init(pool, site, err) || !logins_write(site, err) ||
+    if (!site_check_init(pool, site, claims, err) || !authority_init(pool, site, err) || !logins_write(site, err) ||
         !secret_create(site_file(pool, site, SIGNING_KEY_FILE), err) ||
         !openssl_create_key(pool, site_file(pool, site, LINK_KEY_FILE), err))
         return NULL;

@@ -19,8 +19,11 @@ bool file_remove(const char *path, GError **err);
 /* Replaces a file, all at once, with one that everyone may read. */
 bool file_write_public(const char *path, const char *text, GError **err);
 
+/* Changes nothing. Refuses claims that a peer has, and another host's copy of the folder. */
+bool site_check_init(arena *pool, const struct bus_site *site, const struct peer *claims, GError **err);
+
 /* Makes whichever logins and keys are missing, and writes nats.conf and the card, with the clusters, dbd and relay of
- * claims. Refuses those that a peer has. The result is in pool. */
+ * claims. It makes that check first. The result is in pool. */
 struct card *site_init(arena *pool, const struct bus_site *site, const struct peer *claims, GError **err);
 
 /* Writes the card again, with the keys as they are now and a new last day. */

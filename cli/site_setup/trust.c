@@ -73,7 +73,7 @@ static bool grant(arena *pool, struct peer *peer, const char *key, const char *v
 
 static bool set_grants(arena *pool, struct trust *trust, const struct grants *grants, GError **err)
 {
-    const bool drops = trust->replaces_key && grants->replacement == REPLACE_DROPPING_GRANTS;
+    const bool drops = grants->replacement == REPLACE_DROPPING_GRANTS;
     struct peer none = {0};
     const struct peer *kept = trust->earlier && !drops ? trust->earlier : &none;
     struct peer *peer = &trust->peer;

@@ -93,6 +93,7 @@ def test_a_repeated_init_keeps_what_it_was_told(north, south, invitation):
     assert claims("--clusters=north-a", "--hub=other.example.org") == ["north-a", "No"]
     assert "tls://other.example.org:7000" in (north.logins / "hub.conf").read_text()
     assert "both claim" in north.refuses("init", "--clusters=south-a")
+    assert '"a b" is not a name' in north.refuses("init", "--clusters=north-a,a b")
     assert "not both" in north.refuses("init", "--dbd", "--no-dbd")
     assert "http" in north.refuses("init", "--dbd", "--hub=north:http")
     north.system.out("skerry", "hub", "init", north.hub, "other.example.org", "--listen=127.0.0.1")
@@ -117,6 +118,46 @@ def test_a_pinned_key_changes_only_on_the_administrators_word(north, south, invi
     assert "neither" in north.refuses("trust", south.card, "--replace-key=yes")
 
 
+def test_dropping_the_grants_does_not_depend_on_how_the_key_changed(north, south, invitation):
+    south.does("rotate", "key")
+    assert "Users: nobody" in north.does("trust", south.card, "--replace-key=drop-grants")
+
+
+def test_a_hub_does_not_give_a_sites_place_to_its_namesake(offline, north, south):
+    def admit(run):
+        return run("skerry", "hub", "admit", north.hub, south.card)
+
+    admit(offline.out)
+    south.does("rotate", "key", "link")
+    admit(offline.out)
+    (south.logins / "signing.key").unlink()
+    south.does("init")
+    admit(offline.out)
+
+    shutil.rmtree(south.logins)
+    south.does("init")
+    files = north.files()
+    for complaint in (admit(offline.fails), north.refuses("invite", south.card)):
+        assert 'has another site called "south"' in complaint and "skerry hub expel" in complaint
+    assert north.files() == files
+    offline.out("skerry", "hub", "expel", north.hub, "south")
+    admit(offline.out)
+
+
+def test_a_copy_of_the_folder_is_not_set_up_or_rotated_by_itself(south):
+    (south.logins / "authority.key").unlink()
+    for what in ([], ["logins"], ["key"]):
+        assert "run this on the host that has it" in south.refuses("rotate", *what)
+    for name in ("south.card", "signing.key", "ctld.login"):
+        (south.logins / name).unlink()
+    assert "run this on the host that has it" in south.refuses("init")
+
+
+def test_nothing_is_rotated_unless_all_can_be(south):
+    south.card.unlink()
+    assert "south.card" in south.refuses("rotate", "logins", "key")
+
+
 def test_or_by_a_card_that_the_old_key_signed(offline, north, south, invitation):
     stale = offline.write("stale.card", south.card.read_text())
     south.does("rotate", "key")
@@ -137,6 +178,7 @@ def test_a_bad_card_is_refused_with_the_cause(offline, north, south, invitation)
              (f"Include {south.card}\n", "Include does not belong"),
              (whole.replace("south-a", "south-z"), "does not match its Signature"),
              (whole.partition("LinkKey")[0], "does not match its Signature"),
+             (re.sub("Signature=.*", "", whole).replace("south-a", "south/a"), '"south/a" is not a name'),
              (re.sub("SigningKey=..", "SigningKey=", whole), "64 hexadecimal digits"),
              (re.sub("Expires=.*", "Expires=soon", whole), "not a date"),
              (re.sub("Expires=.*", "Expires=2020-01-01", whole), "expired on 2020-01-01"),

@@ -101,6 +101,17 @@ def test_setting_up_again_or_wrongly_changes_no_file(all_hosts):
     east.out("skerry node join north")
 
 
+def test_an_init_that_fails_leaves_nothing(all_hosts):
+    _, south, east = all_hosts
+    files = "find /etc/slurm /var/spool/skerry -maxdepth 1"
+    for host, options, cause in [(east, "--database", "needs PostgreSQL"), (east, "--hub=east:http", "http"),
+                                 (east, "--dbd --no-dbd", "not both"), (east, "--clusters=a,b/c", "not a name"),
+                                 (south, "--database --hub=south", "both claim to run dbd")]:
+        before = host.out(files)
+        assert cause in host.run(f"SLURM_CONF=/etc/slurm/slurm.conf skerry site init {options}").stderr
+        assert host.out(files) == before
+
+
 def test_the_guide_ends_with_a_job_that_ran_at_the_other_site(hosts):
     north, south = hosts
     assert south.out("cat ~alice/slurm-*.out") == "south"
