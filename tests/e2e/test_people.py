@@ -325,7 +325,7 @@ def test_a_job_stays_its_persons_when_the_site_that_it_came_from_has_left(sites)
     assert sites.queued(job) == "CANCELLED"
 
 
-def test_a_site_that_has_left_knows_its_people_under_a_dbd_of_its_own(sites):
+def test_a_site_knows_its_people_under_a_dbd_of_its_own_and_when_it_rejoins(sites):
     sites.out("scontrol", "create", "reservation", "reservationname=own", "starttime=now", "duration=60",
               "nodes=west2", f"users={CAROL},{BOB}@north", cluster="west")
     job = hold(sites, WESTERN, "--reservation=own", "-dsingleton")
@@ -346,8 +346,20 @@ def test_a_site_that_has_left_knows_its_people_under_a_dbd_of_its_own(sites):
             assert f"Users={CAROL},{BOB}@north " in sites.out("scontrol", "show", "reservation", **WESTERN)
             sites.out("scontrol", "release", job, **WESTERN)
             wait_for(f"{CAROL}|COMPLETED", lambda: sites.recorded(job, "user,state", **WESTERN))
+            waiting = hold(sites, WESTERN, "--reservation=own")
         finally:
             dbd.terminate()
+
+    sites.out("skerry", "site", "init", "--no-dbd", cluster="west")
+    invitation = sites.out("skerry", "hub", "admit", sites.dir / "bus-hub", sites.dir / "bus-west/west.card")
+    sites.out("skerry", "site", "join", sites.write("invitation", invitation), cluster="west")
+    for site, peer in (("north", "west"), ("west", "north")):
+        assert trust(sites, site, peer, "").returncode == 0
+    wait_for(0, lambda: sites.run("skerry", "site", "leave", "--undo", "west").returncode)
+    wait_for(f"{CAROL}@west\n", lambda: sites.run("sacct", "-nXP", "-Mwest", "-j", waiting, "-ouser").stdout)
+    sites.out("scontrol", "release", waiting, **WESTERN)
+    wait_for([f"{waiting}|{CAROL}@west"],
+             lambda: history(sites, {}, "-M", "west", "-j", waiting, "-s", "CD", "-S", "now-1hour", "-Enow"))
 
 
 @pytest.mark.alone
