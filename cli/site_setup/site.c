@@ -56,10 +56,18 @@ static struct card *write_card(arena *pool, const struct bus_site *site, const s
     return file_write_public(site_card_path(pool, site), card->text, err) ? card : NULL;
 }
 
-/* Another host has only some of the files, and must not make up the rest. */
-static bool is_partial_copy(arena *pool, const struct bus_site *site)
+/* Another host has only some of the files, and must not make up the rest. It has no card, and 0.1.0 gave it no
+ * authority, but one of the site's two keys. */
+static bool check_whole(arena *pool, const struct bus_site *site, GError **err)
 {
-    return site_has_file(pool, site, AUTHORITY_FILE) && !g_file_test(site_card_path(pool, site), G_FILE_TEST_EXISTS);
+    const bool has_some = site_has_file(pool, site, AUTHORITY_FILE) ||
+                          site_has_file(pool, site, SIGNING_KEY_FILE) != site_has_file(pool, site, LINK_KEY_FILE);
+
+    if (!has_some || g_file_test(site_card_path(pool, site), G_FILE_TEST_EXISTS) ||
+        authority_check_key(pool, site, NULL))
+        return true;
+    return error_set(err, ERR__NOT_FOUND, "%s has only part of the site's files: run this on the host that has it all",
+                     site->logins);
 }
 
 bool site_check_init(arena *pool, const struct bus_site *site, const struct peer *claims, GError **err)
@@ -69,7 +77,7 @@ bool site_check_init(arena *pool, const struct bus_site *site, const struct peer
 
     own.site = site->name;
     return trusted && card_check_clusters(pool, own.clusters, err) && peers_have_room_for(trusted, &own, err) &&
-           (!is_partial_copy(pool, site) || authority_check_key(pool, site, err));
+           check_whole(pool, site, err);
 }
 
 struct card *site_init(arena *pool, const struct bus_site *site, const struct peer *claims, GError **err)

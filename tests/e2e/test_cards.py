@@ -151,6 +151,8 @@ def test_a_copy_of_the_folder_is_not_set_up_or_rotated_by_itself(south):
     for name in ("south.card", "signing.key", "ctld.login"):
         (south.logins / name).unlink()
     assert "run this on the host that has it" in south.refuses("init")
+    (south.logins / "authority.pem").unlink()  # as on the bus's host under 0.1.0
+    assert "run this on the host that has it" in south.refuses("init")
 
 
 def test_nothing_is_rotated_unless_all_can_be(south):
