@@ -43,7 +43,7 @@ static void send_recall(struct core *core, const struct job *job)
     Recall recall = RECALL__INIT;
     recall.token = job_claim(job)->token;
     recall.id = job_id(job);
-    if (job->status.has_cancelled_by && fed_peer(core, holder_of(job))->at_this_site)
+    if (job->status.has_cancelled_by && job->status.cancelled_by != job->status.uid)
         PB_SET(&recall, cancelled_by, job->status.cancelled_by);
     FED_POST(core, holder_of(job), recalls, &recall);
 }
