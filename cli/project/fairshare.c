@@ -46,12 +46,14 @@ static bool add_page(void *reader, const void *message, GError **err G_GNUC_UNUS
     return true;
 }
 
-static bool read_cluster(struct share_reader *reader, const char *cluster, GError **err)
+static bool read_cluster(struct share_reader *reader, const char *cluster, bool is_incidental, GError **err)
 {
     ShareQuery query = SHARE_QUERY__INIT;
     query.cluster = reader->cluster = cluster;
     reader->last = NULL;
     PB_SET(&query, all_users, true);
+    if (is_incidental)
+        PB_SET(&query, is_incidental, true);
     return client_list(reader->report->link, reader->report->pool, (struct call){VERB__SHARE_LIST, .request = &query},
                        add_page, reader, err);
 }
@@ -60,12 +62,12 @@ static bool read_clusters(struct share_reader *reader, const char *named, GError
 {
     client *link = reader->report->link;
     if (named)
-        return read_cluster(reader, arena_adopt(reader->report->pool, g_ascii_strdown(named, -1)), err);
+        return read_cluster(reader, arena_adopt(reader->report->pool, g_ascii_strdown(named, -1)), false, err);
     g_autoptr(GPtrArray) members = client_federation(link, err);
-    if (!members || !read_cluster(reader, client_local_cluster(link), err))
+    if (!members || !read_cluster(reader, client_local_cluster(link), false, err))
         return false;
     EACH_ITEM (const char, member, members)
-        if (!g_str_equal(member, client_local_cluster(link)) && !read_cluster(reader, member, err))
+        if (!g_str_equal(member, client_local_cluster(link)) && !read_cluster(reader, member, true, err))
             return false;
     return true;
 }

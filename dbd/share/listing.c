@@ -21,8 +21,9 @@ struct listing {
     struct request *request;
     const ShareQuery *query;
     const struct share_table *table;
-    bool is_open;         /* the caller may read the records of every cluster whose use counts */
-    GHashTable *accounts; /* those asked for, in lower case; likewise users, as given */
+    const struct share_table *visible; /* the same, from only the use that the caller may know of */
+    bool is_open;                      /* the caller may read the records of the cluster that was asked about */
+    GHashTable *accounts;              /* those asked for, in lower case; likewise users, as given */
     GHashTable *users;
     struct tres_list no_use; /* zero of each resource that the cluster tracks */
 };
@@ -90,8 +91,10 @@ static uint32_t indent_of(const struct listing *listing, const struct tree_node 
     return depth;
 }
 
-static void describe_fairshare(const struct share_table *table, const struct tree_node *node, ShareView *view)
+/* The factor is the one that jobs get, which their priorities show anyway. */
+static void describe_fairshare(const struct listing *listing, const struct tree_node *node, ShareView *view)
 {
+    const struct share_table *table = listing->visible;
     const struct fairshare *share = &table->shares[node->index];
     const Association *association = node->association;
     bool fair_tree = table->settings->fair_tree;
@@ -100,7 +103,7 @@ static void describe_fairshare(const struct share_table *table, const struct tre
     view->raw_usage = table->usage[node->index];
     view->effective_usage = share->effective_usage;
     if (association->user || !fair_tree)
-        PB_SET(view, factor, share->factor);
+        PB_SET(view, factor, listing->table->shares[node->index].factor);
     if (!node->parent)
         return;
     PB_SET(view, usage, share->usage);
@@ -141,7 +144,7 @@ static ShareView *describe(const struct listing *listing, const struct tree_node
     view->partition = node->names.partition;
     view->depth = indent_of(listing, node);
 
-    describe_fairshare(table, node, view);
+    describe_fairshare(listing, node, view);
     for (size_t i = 0; i < table->contribution_count; i++) {
         Figure *part = PB_NEW(pool, figure);
         part->name = table->contributions[i].cluster;
@@ -191,20 +194,60 @@ static bool read_cursor(const struct request *request, struct cursor *cursor, GE
     return true;
 }
 
-/* A row's usage is a sum over clusters, from which a closed one's could be worked out. Only those who oversee this
- * cluster see it all the same, as its controller does. */
-static bool is_open(struct request *request, const struct share_table *table)
+static bool is_open(struct request *request)
 {
     const ShareQuery *query = request->body;
-    const bool oversees = access_level_on(request, query->cluster) >= ADMIN_LEVEL__REVIEWER;
     g_autoptr(GError) closed = NULL;
 
     access_check_open(request, query->cluster, &closed);
-    for (size_t i = 0; i < table->contribution_count; i++)
-        access_check_open(request, table->contributions[i].cluster, closed || oversees ? NULL : &closed);
-    if (closed && request->cursor.len == 0 && (query->all_users || query->n_users > 0))
+    if (closed && !query->is_incidental && request->cursor.len == 0 && (query->all_users || query->n_users > 0))
         request_notice(request, "%s", closed->message);
     return !closed;
+}
+
+/* Those who oversee this cluster see the sums over all members, as its controller does. */
+static bool may_count(const struct request *request, const char *member)
+{
+    const ShareQuery *query = request->body;
+
+    return access_is_open(request, member) || access_level_on(request, query->cluster) >= ADMIN_LEVEL__REVIEWER;
+}
+
+static bool may_count_all(const struct request *request, const struct share_table *table)
+{
+    bool all = true;
+
+    for (size_t i = 0; i < table->contribution_count; i++)
+        all &= may_count(request, table->contributions[i].cluster); /* each is to be asked */
+    return all;
+}
+
+static void add_own_use(const struct request *request, const struct tree *tree, const double *part, double *usage)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        if (g_strcmp0(tree->nodes[i].names.user, request->person->user) == 0)
+            for (const struct tree_node *node = &tree->nodes[i]; node; node = node->parent)
+                usage[node->index] += part[i];
+}
+
+/* A row's usage is a sum over clusters, from which a closed one's could be worked out. The result borrows from table.
+ */
+static const struct share_table *without_closed_use(const struct request *request, const struct share_table *table)
+{
+    struct share_table *visible = arena_copy(request->pool, table, sizeof *table);
+
+    visible->usage = ARENA_NEW(request->pool, double, table->tree->count);
+    for (size_t i = 0; i < table->contribution_count; i++) {
+        const struct contribution *part = &table->contributions[i];
+
+        if (may_count(request, part->cluster))
+            for (size_t node = 0; node < table->tree->count; node++)
+                visible->usage[node] += part->usage[node];
+        else
+            add_own_use(request, table->tree, part->usage, visible->usage);
+    }
+    visible->shares = arena_adopt(request->pool, fairshare_compute(table->tree, visible->usage, table->settings));
+    return visible;
 }
 
 bool shares_handle_list(struct request *request, GError **err)
@@ -216,7 +259,7 @@ bool shares_handle_list(struct request *request, GError **err)
         read_cursor(request, &cursor, err) ? policy_load(request->conn, request->pool, query->cluster, err) : NULL;
     if (!policy || !share_table_open(request, policy, query->with_resources, &table, err))
         return false;
-    const bool may_read = is_open(request, &table);
+    const bool may_read = is_open(request), counts_all = may_count_all(request, &table);
     if (!access_check_asked(request, err) || !share_table_compute_at(request, cursor.when, &table, err))
         return false;
 
@@ -229,7 +272,8 @@ bool shares_handle_list(struct request *request, GError **err)
     if (query->n_users == 0 && request->names.login)
         g_hash_table_add(users, (char *)naming_read(&request->names, request->names.login));
 
-    fill_page(&(struct listing){request, query, &table, may_read, accounts, users,
+    const struct share_table *visible = may_read && !counts_all ? without_closed_use(request, &table) : &table;
+    fill_page(&(struct listing){request, query, &table, visible, may_read, accounts, users,
                                 tracked_resources(table.settings, request->pool)},
               cursor);
     return true;

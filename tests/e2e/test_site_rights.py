@@ -1,6 +1,7 @@
 """Who may do what across three sites. dbd is at alpha, which lets gamma's people keep their levels, and not beta's."""
 
 import os
+import pwd
 import re
 import signal
 from contextlib import contextmanager
@@ -442,6 +443,33 @@ def test_a_site_that_admits_nobody_is_read_by_its_own_people_and_by_reviewers(si
         assert sites.recorded(records, "jobname", user="bin") == "confidential"
         assert "whom site beta has not admitted" in sites.run("sacct", "-aMbeta", user="games").stderr
         assert "has not admitted" in sites.fails("skerry", "review", "--json", "-Mbeta", user="games")
+
+
+def test_shares_at_home_leave_out_only_others_use_at_a_closed_site(sites, records):
+    def shares(user):
+        shown = sites.run("sshare", "-nPa", "-Achem", "-oUser,RawUsage,FairShare", user=user)
+        assert shown.stderr == ""
+        return {name: (int(usage), factor) for name, usage, factor in (row.split("|") for row in shown.stdout.split())}
+
+    sites.admin("add", "user", "bin", "account=chem", "cluster=alpha")
+    with beta_admitting(sites, users="proxy"):
+        wait_until(lambda: shares("man")["bin"][0] > 0)
+        whole, cut = shares("man"), shares("games")
+        assert {name: factor for name, (_, factor) in cut.items()} == {name: row[1] for name, row in whole.items()}
+        assert cut["bin"][0] == 0 and shares("bin")["bin"][0] > 0
+        assert "chem" in sites.out("sfairshare", user="games")
+        assert sites.run("saccount_params", user="games").stderr == ""
+    sites.admin("delete", "user", "bin", "account=chem", "cluster=alpha")
+
+
+@pytest.mark.parametrize("user", ["daemon", "sys", "bin"])
+def test_a_job_at_another_site_is_recorded_as_cancelled_by_whoever_did_it(sites, user):
+    job = sites.submit("-H", "--chdir=/", "-o/dev/null", "-Aphys", "--wrap=sleep 600", user="bin")
+    sites.out("scontrol", "update", f"job={job}", "clusters=beta", user="bin")
+    sites.out("scontrol", "release", job, user="bin")
+    wait_for("beta|RUNNING", lambda: sites.recorded(job, "cluster,state"))
+    sites.out("scancel", job, user=user)
+    wait_for(f"beta|CANCELLED by {pwd.getpwnam(user).pw_uid}", lambda: sites.recorded(job, "cluster,state"))
 
 
 def test_a_site_is_read_by_those_whom_it_admits_also_once_it_is_gone(sites, records):
