@@ -5,6 +5,7 @@
 #include "common/base/each.h"
 #include "common/bus/bus.h"
 #include "common/conf/conf.h"
+#include "proto/policy.pb-c.h"
 #include "proto/store.pb-c.h"
 
 /* What the controller in charge knows of the other one that slurm.conf may name. */
@@ -44,6 +45,10 @@ struct core {
     bool outdated;            /* its records now call for another core, which must take over after the next flush */
     struct core *predecessor; /* while it is being restored to take over from one */
     uint64_t dbd_epoch;       /* as last heard */
+
+    /* The policy, or NULL, and its people: those of whom the outbox's new changes speak. Borrowed. */
+    const Policy *named_by;
+    const struct people *people;
 
     struct batch *batch; /* what the inputs since the last flush have led to */
     struct sched_needs sched_needs;

@@ -1,5 +1,6 @@
 #include "cluster/job/record.h"
 
+#include "cluster/base/outbox.h"
 #include "cluster/job/array.h"
 #include "cluster/job/clock_step.h"
 #include "cluster/job/events.h"
@@ -48,7 +49,7 @@ void job_account(struct core *core, struct job *job, bool is_requeued)
         change.job = job_accounting_view(core, job, i);
         if (!job->guest)
             events_add_for_job(core, &job->components[i], is_requeued, &change);
-        batch_record(core->batch, &change);
+        outbox_add(core, &change);
     }
 }
 

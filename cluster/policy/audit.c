@@ -1,4 +1,5 @@
 #include "cluster/policy/audit.h"
+#include "cluster/base/outbox.h"
 
 #include <string.h>
 
@@ -53,7 +54,7 @@ static void add_entry(struct core *core, const Caller *caller, AuditEntry entry)
     entry.time = core->now;
     entry.actor = actor_of(core, caller);
     change.audit = &entry;
-    batch_record(core->batch, &change);
+    outbox_add(core, &change);
 }
 
 void audit_record(struct core *core, const Caller *caller, struct audited change)

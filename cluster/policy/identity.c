@@ -29,8 +29,10 @@ const char *identity_carry_over(const struct core *core, const people *before, c
     const char *site = core->conf->site_name;
     const char *login = people_login_at(before, person, site, pool);
 
-    return login ? identity_of_login(core, login)
-                 : people_named_at(policy_people(core), site, people_name_at(before, site, person, pool), pool);
+    if (login)
+        return identity_of_login(core, login);
+    return g_intern_string(
+        people_named_at(policy_people(core), site, people_name_at(before, site, person, pool), pool));
 }
 
 struct naming identity_naming(const struct core *core, const Caller *caller, arena *pool)

@@ -10,7 +10,7 @@ void identity_note(const struct core *core, Caller *caller, arena *pool);
 /* The person who has a login at this site. Interned. */
 const char *identity_of_login(const struct core *core, const char *login);
 
-/* Who a person of another dbd's map is now. before may be NULL. */
+/* Who a person of another dbd's map is now. before may be NULL. Interned. */
 const char *identity_carry_over(const struct core *core, const people *before, const char *person, arena *pool);
 
 /* Good until the next policy. */

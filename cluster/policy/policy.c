@@ -43,6 +43,8 @@ static void adopt(struct core *core, const Policy *version)
 {
     struct policy_index *old = core->policy->policy_index;
     core->policy->policy_index = policy_index_new(version, old->edition + 1);
+    core->named_by = policy_current(core);
+    core->people = policy_people(core);
     const Member *self = members_find(core, core->name);
     core->member_number = self ? self->number : 0;
     identity_review_owners(core);

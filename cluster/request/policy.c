@@ -4,12 +4,15 @@
 #include "cluster/job/federated.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
+#include "cluster/policy/identity.h"
 #include "cluster/policy/index.h"
 #include "cluster/policy/members.h"
 #include "cluster/policy/reservation/lifecycle.h"
 #include "cluster/request/departure.h"
 #include "cluster/request/handlers.h"
 #include "cluster/request/paging.h"
+#include "cluster/run/lost_run.h"
+#include "cluster/run/segment.h"
 #include "cluster/select/shape.h"
 
 static const char *authority_of(const Policy *policy)
@@ -17,13 +20,20 @@ static const char *authority_of(const Policy *policy)
     return policy && policy->people ? policy->people->dbd_site : NULL;
 }
 
-static void charge_waiting_jobs_to_owners(struct core *core)
+static void carry_over_jobs(struct core *core, const people *before)
 {
     for (GTreeNode *at = g_tree_node_first(core->jobs->by_serial); at; at = g_tree_node_next(at)) {
         struct job *job = g_tree_node_value(at);
-        if (!job_is_pending(job) || job->guest || g_str_equal(job->status.user, job_owner(job)))
+        if (job_is_pending(job) && job->guest)
             continue;
-        job->status.user = g_intern_string(job_owner(job));
+        const char *payer = job_is_pending(job)
+                                ? job_owner(job)
+                                : identity_carry_over(core, before, job->status.user, core->batch->pool);
+        if (g_str_equal(job->status.user, payer))
+            continue;
+        job->status.user = g_intern_string(payer);
+        if (job->run)
+            segments_carry_over(job);
         job_changed(core, job);
     }
 }
@@ -36,8 +46,10 @@ static void follow_authority(struct core *core, const PeopleMap *map, bool is_sa
         return;
     g_autoptr(people) before = people_new(map);
     reservations_carry_over(core, before);
-    if (!is_same_database)
-        charge_waiting_jobs_to_owners(core);
+    if (is_same_database)
+        return;
+    carry_over_jobs(core, before);
+    lost_runs_carry_over(core, before);
 }
 
 /* The beacon tells dbd which version is here. */

@@ -1,4 +1,5 @@
 #include "cluster/run/health.h"
+#include "cluster/base/outbox.h"
 
 #include <inttypes.h>
 
@@ -42,7 +43,7 @@ static void report_outage(struct core *core, const NodeRecord *record, bool is_o
     change.outage = &outage;
     if (news)
         events_add(core, &change, news);
-    batch_record(core->batch, &change);
+    outbox_add(core, &change);
 }
 
 static void account_outage(struct core *core, struct node *node)

@@ -1,9 +1,11 @@
 #include "cluster/run/lost_run.h"
 
+#include "cluster/base/outbox.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/record.h"
 #include "cluster/job/table.h"
 #include "cluster/policy/allocation/allocation.h"
+#include "cluster/policy/identity.h"
 #include "cluster/run/outcome.h"
 #include "cluster/run/segment.h"
 #include "common/job/usage.h"
@@ -187,7 +189,7 @@ static void charge_until(struct core *core, LostRun *record, int64_t end_time)
         piece.index = record->next_index++;
         Change change = CHANGE__INIT;
         change.segment = &piece;
-        batch_record(core->batch, &change);
+        outbox_add(core, &change);
         allocation_pay(core, rest, piece.end_time);
         rest->start_time = piece.end_time;
         allocation_reserve(core, rest);
@@ -200,7 +202,7 @@ static void lengthen_step(struct core *core, StepView *view, int64_t seconds)
     view->elapsed += MAX(0, seconds);
     Change change = CHANGE__INIT;
     change.step = view;
-    batch_record(core->batch, &change);
+    outbox_add(core, &change);
 }
 
 /* Not if it had ended before the rest of the job. */
@@ -228,7 +230,7 @@ static void lengthen_run(struct core *core, LostRun *record, int64_t seconds)
         change.job = record->jobs[i];
         change.job->elapsed = record->elapsed;
         change.job->end_time = record->end_time;
-        batch_record(core->batch, &change);
+        outbox_add(core, &change);
     }
     for (size_t i = 0; i < record->n_steps; i++) {
         StepView *view = record->steps[i];
@@ -344,6 +346,19 @@ static bool restore(struct core *core, ProtobufCBinaryData key G_GNUC_UNUSED, Pr
 static void free_run(void *item)
 {
     arena_free(((struct lost_run *)item)->pool);
+}
+
+void lost_runs_carry_over(struct core *core, const people *before)
+{
+    for (GTreeNode *at = g_tree_node_first(core->lost_runs->all); at; at = g_tree_node_next(at)) {
+        const struct lost_run *lost = g_tree_node_value(at);
+        LostRun *record = lost->record;
+        for (size_t i = 0; i < record->n_doubtful; i++)
+            record->doubtful[i]->user = identity_carry_over(core, before, record->doubtful[i]->user, lost->pool);
+        for (size_t i = 0; i < record->n_jobs; i++)
+            record->jobs[i]->user = identity_carry_over(core, before, record->jobs[i]->user, lost->pool);
+        store(core, record);
+    }
 }
 
 static void lost_runs_init(struct core *core)

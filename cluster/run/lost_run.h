@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cluster/run/step.h"
+#include "common/policy/people.h"
 
 /* For a node step that is about to be given up, and then for its step once that is concluded. */
 void lost_run_await(struct core *core, const struct node_step *node_step);
@@ -19,3 +20,6 @@ bool lost_run_take_result(struct core *core, const StepResult *result);
 
 /* Gives up for good whatever the node no longer holds. */
 void lost_run_note_hello(struct core *core, const char *node, const NodeHello *hello);
+
+/* Renames those who pay, from the people of another dbd's map, which may be NULL. */
+void lost_runs_carry_over(struct core *core, const people *before);

@@ -1,4 +1,5 @@
 #include "cluster/run/segment.h"
+#include "cluster/base/outbox.h"
 
 #include <string.h>
 
@@ -54,7 +55,7 @@ static void record(struct core *core, Segment *piece)
 {
     Change change = CHANGE__INIT;
     change.segment = piece;
-    batch_record(core->batch, &change);
+    outbox_add(core, &change);
 }
 
 /* Returns how many indexes it took. */
@@ -101,6 +102,20 @@ void segment_reprice(struct core *core, struct job *job, size_t component)
     Segment *segment = pb_unpack(core->batch->pool, &segment__descriptor, placement->segment, NULL);
     price(core, segment, placement);
     placement->segment = pb_pack_in(job->run->pool, segment);
+}
+
+void segments_carry_over(struct job *job)
+{
+    for (size_t i = 0; i < job->run->status.n_closed; i++)
+        job->run->status.closed[i]->user = job->status.user;
+    for (size_t i = 0; i < job->component_count; i++) {
+        Placement *placement = job->components[i].placement;
+        if (!placement || !placement->has_segment)
+            continue;
+        Segment *segment = pb_unpack(job->run->pool, &segment__descriptor, placement->segment, NULL);
+        segment->user = job->status.user;
+        placement->segment = pb_pack_in(job->run->pool, segment);
+    }
 }
 
 void segments_open(struct core *core, struct job *job)

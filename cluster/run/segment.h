@@ -22,5 +22,8 @@ size_t segments_reserve(struct core *core, struct job *job, int64_t start_time, 
 /* Between two segments: the next is charged to the same payers, for what the component now holds. */
 void segment_reprice(struct core *core, struct job *job, size_t component);
 
+/* After the person who pays has got another name: has the segments that may yet be sent use it. */
+void segments_carry_over(struct job *job);
+
 /* Tells dbd where one allocation has taken over from another in an open segment. */
 void segments_tick(struct core *core);

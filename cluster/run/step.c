@@ -1,4 +1,5 @@
 #include "cluster/run/step.h"
+#include "cluster/base/outbox.h"
 
 #include <signal.h>
 
@@ -288,7 +289,7 @@ static void account(struct core *core, const StepRecord *record)
         view.n_shares = 0;
         Change change = CHANGE__INIT;
         change.step = &view;
-        batch_record(core->batch, &change);
+        outbox_add(core, &change);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "proto/allocation.pb-c.h"
 #include "proto/buffer.pb-c.h"
 #include "proto/event.pb-c.h"
+#include "proto/feed.pb-c.h"
 #include "proto/history.pb-c.h"
 #include "proto/import.pb-c.h"
 #include "proto/nonstop.pb-c.h"
@@ -22,14 +23,16 @@ enum content {
     PERSON,
     LIST,
     TEXT,
+    SETTINGS,
     MESSAGE,
     PACKED_JOB,
 };
 
 #define TYPE(name) (&name##__descriptor)
 
-/* The fields of commands' requests and replies that hold people, and those that lead to them, with the rows of one type
- * together. dbd itself finds the people in sacctmgr's words and listings, since only it knows what those mean. */
+/* The fields of commands' requests and replies, and of the outbox, that hold people, and those that lead to them, with
+ * the rows of one type together. dbd itself finds the people in sacctmgr's words and listings, since only it knows what
+ * those mean. */
 static const struct place {
     const ProtobufCMessageDescriptor *type;
     const char *field;
@@ -94,6 +97,20 @@ static const struct place {
     {TYPE(policy_user), "name", PERSON},
     {TYPE(usage_counters), "entries", MESSAGE},
     {TYPE(usage_entry), "user", PERSON},
+
+    {TYPE(change), "job", MESSAGE},
+    {TYPE(change), "step", MESSAGE},
+    {TYPE(change), "segment", MESSAGE},
+    {TYPE(change), "outage", MESSAGE},
+    {TYPE(change), "reservation_period", MESSAGE},
+    {TYPE(change), "audit", MESSAGE},
+    {TYPE(segment), "user", PERSON},
+    {TYPE(outage), "user", PERSON},
+    {TYPE(reservation_period), "payers", MESSAGE},
+    {TYPE(payer), "user", PERSON},
+    {TYPE(audit_entry), "actor", PERSON},
+    {TYPE(audit_entry), "old_values", SETTINGS},
+    {TYPE(audit_entry), "new_values", SETTINGS},
     {0},
 };
 
@@ -142,11 +159,9 @@ const char *naming_read(const struct naming *names, const char *name)
     return people_named_at(names->people, names->site, name, names->pool);
 }
 
-typedef const char *translator(const struct naming *names, const char *name);
-
 static const char *translate_list(const struct naming *names, translator *translate, const char *list)
 {
-    if (!list || !names->people)
+    if (!list)
         return list;
     g_autoptr(GPtrArray) items = list_split(list);
     g_autoptr(GPtrArray) translated = g_ptr_array_new();
@@ -160,12 +175,12 @@ static const char *translate_list(const struct naming *names, translator *transl
 
 const char *naming_show_list(const struct naming *names, const char *list)
 {
-    return translate_list(names, naming_show, list);
+    return names->people ? translate_list(names, naming_show, list) : list;
 }
 
 const char *naming_read_list(const struct naming *names, const char *list)
 {
-    return translate_list(names, naming_read, list);
+    return names->people ? translate_list(names, naming_read, list) : list;
 }
 
 static const char *show_after(const struct naming *names, const char *text, const char *lead)
@@ -190,9 +205,9 @@ const char *naming_show_text(const struct naming *names, const char *text)
     return !text || shows_persons(names) ? text : show_after(names, show_after(names, text, "user \""), "U = ");
 }
 
-const char *naming_show_settings(const struct naming *names, const char *text)
+static const char *translate_settings(const struct naming *names, translator *translate, const char *text)
 {
-    if (!text || shows_persons(names) || !strstr(text, "User"))
+    if (!strstr(text, "User"))
         return text;
     char **words = g_strsplit(text, " ", -1);
 
@@ -202,11 +217,16 @@ const char *naming_show_settings(const struct naming *names, const char *text)
         g_autofree char *setting = *word;
         const char *list = strchr(setting, '=') + 1;
 
-        *word = g_strdup_printf("%.*s%s", (int)(list - setting), setting, naming_show_list(names, list));
+        *word = g_strdup_printf("%.*s%s", (int)(list - setting), setting, translate_list(names, translate, list));
     }
     const char *shown = arena_adopt(names->pool, g_strjoinv(" ", words));
     g_strfreev(words);
     return shown;
+}
+
+const char *naming_show_settings(const struct naming *names, const char *text)
+{
+    return !text || shows_persons(names) ? text : translate_settings(names, naming_show, text);
 }
 
 /* One direction of translation. A listing's rows are alike, and come in runs of one person, so it remembers the last.
@@ -237,9 +257,10 @@ static const void *walk_value(struct walk *walk, const struct place *place, cons
 {
     if (place->content == MESSAGE)
         return walk_message(walk, inner, value);
-    const char *text = place->content == PERSON ? translate_person(walk, value)
-                       : place->content == LIST ? translate_list(walk->names, walk->translate, value)
-                                                : naming_show_text(walk->names, value);
+    const char *text = place->content == PERSON     ? translate_person(walk, value)
+                       : place->content == LIST     ? translate_list(walk->names, walk->translate, value)
+                       : place->content == SETTINGS ? translate_settings(walk->names, walk->translate, value)
+                                                    : naming_show_text(walk->names, value);
     return g_str_equal(text, value) ? value : text;
 }
 
@@ -309,17 +330,19 @@ static const void *walk_message(struct walk *walk, const struct place *first, co
     return message;
 }
 
-static const void *translate_message(const struct naming *names, translator *translate, const ProtobufCMessage *message)
+const void *naming_translate(const struct naming *names, translator *translate, const void *message)
 {
-    return walk_message(&(struct walk){names, translate}, first_place_of(message->descriptor), message);
+    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
+
+    return walk_message(&(struct walk){names, translate}, first_place_of(type), message);
 }
 
 const void *naming_show_reply(const struct naming *names, const void *reply)
 {
-    return !reply || shows_persons(names) ? reply : translate_message(names, naming_show, reply);
+    return !reply || shows_persons(names) ? reply : naming_translate(names, naming_show, reply);
 }
 
 const void *naming_read_request(const struct naming *names, const void *body)
 {
-    return !body || !names->people ? body : translate_message(names, naming_read, body);
+    return !body || !names->people ? body : naming_translate(names, naming_read, body);
 }

@@ -32,5 +32,9 @@ const char *naming_show_settings(const struct naming *names, const char *text);
 const void *naming_show_reply(const struct naming *names, const void *reply);
 const void *naming_read_request(const struct naming *names, const void *body);
 
-/* Whether those two look at a field. */
+/* Likewise, but with any rule for one name. */
+typedef const char *translator(const struct naming *names, const char *name);
+const void *naming_translate(const struct naming *names, translator *translate, const void *message);
+
+/* Whether those look at a field. */
 bool naming_covers(const ProtobufCMessageDescriptor *type, const char *field);

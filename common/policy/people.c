@@ -191,26 +191,26 @@ bool people_is_from_former_site(const people *known, const Caller *caller, arena
     return site && site->map->is_former;
 }
 
-static bool is_same_everywhere(const char *name)
+bool people_is_same_everywhere(const char *name)
 {
     return g_str_equal(name, ROOT) || g_str_equal(name, ACTOR_CONTROLLER) || g_str_equal(name, ACTOR_DBD);
 }
 
 const char *people_name_at(const people *known, const char *site, const char *person, arena *pool)
 {
-    if (!known || !*person || is_same_everywhere(person))
+    if (!known || !*person || people_is_same_everywhere(person))
         return person;
     const char *login = people_login_at(known, person, site, pool);
 
     if (login)
-        return is_same_everywhere(login) || split(known, login, pool).site ? qualify(login, site, pool) : login;
+        return people_is_same_everywhere(login) || split(known, login, pool).site ? qualify(login, site, pool) : login;
     const struct qualified own = namesake_of(known, person, pool);
     return qualify(own.login, own.site, pool);
 }
 
 const char *people_named_at(const people *known, const char *site, const char *name, arena *pool)
 {
-    if (!known || !*name || is_same_everywhere(name) || g_hash_table_contains(known->earlier, name))
+    if (!known || !*name || people_is_same_everywhere(name) || g_hash_table_contains(known->earlier, name))
         return name;
     if (g_hash_table_contains(known->taken, name) && people_have_same_names(known))
         return name;

@@ -43,6 +43,9 @@ static inline const char *caller_person(const Caller *caller)
     return caller->person ? caller->person : caller->user;
 }
 
+/* Whether it is root or a daemon, which no map renames. */
+bool people_is_same_everywhere(const char *name);
+
 /* What commands at a site call a person: the login there, or else NAME@SITE. */
 const char *people_name_at(const people *known, const char *site, const char *person, arena *pool);
 

@@ -6,12 +6,14 @@
 #include "common/base/each.h"
 #include "common/base/envelope.h"
 #include "common/daemon/log.h"
+#include "common/policy/named_by.h"
 #include "common/policy/position.h"
 #include "dbd/history/audit.h"
 #include "dbd/history/records.h"
 #include "dbd/ledger/reservation_periods.h"
 #include "dbd/ledger/rollup.h"
 #include "dbd/ledger/segments.h"
+#include "dbd/policy/people_map.h"
 
 static bool same_incarnation(const struct ledger_state *ledger, const FeedBatch *batch)
 {
@@ -132,6 +134,25 @@ static GPtrArray *latest_changes(arena *pool, const char *cluster, const FeedBat
     return changes;
 }
 
+/* A site that has joined hands over what it recorded on its own, or under another dbd. */
+static bool find_people(db *conn, arena *pool, const char *site, GPtrArray *changes, GError **err)
+{
+    if (changes->len == 0)
+        return true;
+    g_autoptr(db_rows) version = db_query(conn, SQL("SELECT incarnation FROM policy_version"), err);
+    PeopleMap *map;
+
+    if (!version || !db_next(version) || !people_map_load(conn, pool, &map, err))
+        return false;
+    g_autoptr(people) known = people_new(map);
+    const uint64_t incarnation = db_int(version, 0);
+
+    EACH_ITEM (Change, change, changes)
+        if (!named_by_database(change, incarnation, map))
+            *change = *named_by_translate(&(struct naming){known, site, .pool = pool}, change);
+    return true;
+}
+
 bool batch_close_open(db *conn, arena *pool, struct ledger_state *ledger, counter_set *counters, GError **err)
 {
     g_autoptr(GPtrArray) unfinished = segments_unfinished(conn, pool, ledger, err);
@@ -176,8 +197,8 @@ static void store_records(db *conn, arena *pool, const struct ledger_state *ledg
     records_queue(rows);
 }
 
-bool batch_store(db *conn, struct ledger_state *ledger, const Envelope *envelope, const FeedBatch *sent,
-                 counter_set *counters, GError **err)
+bool batch_store(db *conn, struct ledger_state *ledger, const char *site, const Envelope *envelope,
+                 const FeedBatch *sent, counter_set *counters, GError **err)
 {
     g_autoptr(arena) pool = arena_new();
     FeedBatch *batch = arena_copy(pool, sent, sizeof *sent);
@@ -185,6 +206,8 @@ bool batch_store(db *conn, struct ledger_state *ledger, const Envelope *envelope
     g_autoptr(GPtrArray) changes = latest_changes(pool, ledger->cluster, batch, unpacked);
     g_autoptr(GPtrArray) segments = g_ptr_array_new();
 
+    if (!find_people(conn, pool, site, changes, err))
+        return false;
     if (same_incarnation(ledger, batch) && batch->after->number > ledger->position.number)
         log_error("cluster %s no longer has changes %" PRIu64 " to %" PRIu64 ", which the database lacks",
                   ledger->cluster, ledger->position.number + 1, batch->after->number);

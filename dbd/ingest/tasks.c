@@ -119,8 +119,8 @@ static bool store(struct feed *feed, db *conn, GError **err)
 
     db_prefer_indexes(conn);
     return read_ledger_state(task, conn, err) &&
-           (task->ledger.is_closed ||
-            batch_store(conn, &task->ledger, task->batch.envelope, task->batch.body, task->counters, err));
+           (task->ledger.is_closed || batch_store(conn, &task->ledger, task->controller.site, task->batch.envelope,
+                                                  task->batch.body, task->counters, err));
 }
 
 static void after_store(struct feed *feed)

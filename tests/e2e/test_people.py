@@ -329,6 +329,7 @@ def test_a_site_knows_its_people_under_a_dbd_of_its_own_and_when_it_rejoins(site
     sites.out("scontrol", "create", "reservation", "reservationname=own", "starttime=now", "duration=60",
               "nodes=west2", f"users={CAROL},{BOB}@north", cluster="west")
     job = hold(sites, WESTERN, "--reservation=own", "-dsingleton")
+    western_bob = {"user": BOB, "cluster": "west"}
     sites.out("skerry", "site", "leave", "--now", cluster="west")
     sites.out("skerry", "site", "init", "--dbd", cluster="west")
     sql(sites, "CREATE DATABASE west")
@@ -347,6 +348,11 @@ def test_a_site_knows_its_people_under_a_dbd_of_its_own_and_when_it_rejoins(site
             sites.out("scontrol", "release", job, **WESTERN)
             wait_for(f"{CAROL}|COMPLETED", lambda: sites.recorded(job, "user,state", **WESTERN))
             waiting = hold(sites, WESTERN, "--reservation=own")
+            sites.admin("add", "user", BOB, "account=geology", cluster="west")
+            ended = submit(sites, western_bob, "sleep 1")
+            running = submit(sites, western_bob, "sleep 600")
+            sites.wait_state(ended, "COMPLETED", cluster="west")
+            sites.wait_state(running, "RUNNING", cluster="west")
         finally:
             dbd.terminate()
 
@@ -360,6 +366,14 @@ def test_a_site_knows_its_people_under_a_dbd_of_its_own_and_when_it_rejoins(site
     sites.out("scontrol", "release", waiting, **WESTERN)
     wait_for([f"{waiting}|{CAROL}@west"],
              lambda: history(sites, {}, "-M", "west", "-j", waiting, "-s", "CD", "-S", "now-1hour", "-Enow"))
+
+    # What it did on its own is not the doing of its people's namesakes.
+    sites.out("scancel", running, **western_bob)
+    wait_for(True, lambda: "CANCELLED" in sites.out("sacct", "-nXP", "-Mwest", "-j", running, "-ostate"))
+    assert set(history(sites, {}, "-Mwest", "-j", f"{job},{ended},{running}")) == {
+        f"{job}|{CAROL}@west", f"{ended}|{BOB}@west", f"{running}|{BOB}@west"}
+    assert history(sites, NORTHERN, "-Mwest", "-j", f"{ended},{running}") == []
+    assert {BOB, f"{BOB}@west", CAROL} & set(spending(sites, "west")) == {f"{BOB}@west"}
 
 
 @pytest.mark.alone

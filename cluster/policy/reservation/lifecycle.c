@@ -1,5 +1,6 @@
 #include "cluster/policy/reservation/lifecycle.h"
 
+#include "cluster/base/outbox.h"
 #include "cluster/base/part.h"
 #include "cluster/job/lifecycle.h"
 #include "cluster/job/table.h"
@@ -73,7 +74,7 @@ static void account(struct core *core, const struct reservation *reservation, in
     reservation_add_payers(core, &reservation_period, record->users, record->accounts, core->batch->pool);
     Change change = CHANGE__INIT;
     change.reservation_period = &reservation_period;
-    batch_record(core->batch, &change);
+    outbox_add(core, &change);
 }
 
 static void reconsider_its_jobs(struct core *core, const char *name)
@@ -201,8 +202,11 @@ void reservations_carry_over(struct core *core, const people *before)
     EACH_ITEM (const struct reservation, reservation, core->calendar->reservations) {
         Reservation *record = pb_copy(pool, reservation->record);
         record->users = record->users ? persons_of(core, before, record->users, pool) : NULL;
-        if (g_strcmp0(record->users, reservation->record->users) != 0)
-            g_ptr_array_add(changed, record);
+        if (g_strcmp0(record->users, reservation->record->users) == 0)
+            continue;
+        /* The period that this closes is told in the new names too. */
+        ((Reservation *)reservation->record)->users = g_intern_string(record->users);
+        g_ptr_array_add(changed, record);
     }
     EACH_ITEM (const Reservation, record, changed)
         reservation_put(core, record);
