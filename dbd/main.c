@@ -152,6 +152,8 @@ static void tick(uv_timer_t *timer)
 {
     struct dbd *dbd = timer->data;
 
+    if (g_hash_table_size(dbd->server.requests) == 0) /* a report's memory goes back as soon as it is done */
+        malloc_trim(0);
     if (dbd->ready)
         feeds_tick(dbd->server.feeds);
     if (dbd->ready && !dbd->confirming) {
