@@ -251,6 +251,13 @@ static void amend_step(struct core *core, struct lost_run *lost, const StepResul
     }
 }
 
+/* A launch that reaches its node only when that is back is killed at once, which must not round up to a second. */
+static uint64_t measured_ms(const StepResult *result)
+{
+    const uint64_t ran_ms = PB_GET(result, ran_ms, result->elapsed_ms);
+    return ran_ms < 1000 ? 0 : ran_ms;
+}
+
 bool lost_run_take_result(struct core *core, const StepResult *result)
 {
     const StepKey *key = result->key;
@@ -262,7 +269,7 @@ bool lost_run_take_result(struct core *core, const StepResult *result)
     }
     LostRun *record = lost->record;
     const int64_t longest = record->elapsed + record->given_up_at - record->end_time;
-    const uint64_t ran_ms = PB_GET(result, ran_ms, result->elapsed_ms);
+    const uint64_t ran_ms = measured_ms(result);
     const int64_t until = (int64_t)MIN(((*awaited)->started_ms + ran_ms) / 1000, (uint64_t)longest);
     if ((*awaited)->measures_run && until > record->elapsed)
         lengthen_run(core, record, until - record->elapsed);

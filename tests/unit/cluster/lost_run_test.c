@@ -50,11 +50,11 @@ static struct scene lose_run(const char *fields)
     return give_node_up(start_run("", fields));
 }
 
-static void report(const struct scene *scene, uint64_t seconds)
+static void report(const struct scene *scene, double seconds)
 {
     StepResult result = STEP_RESULT__INIT;
     result.key = scene->key;
-    PB_SET(&result, ran_ms, seconds * 1000);
+    PB_SET(&result, ran_ms, (uint64_t)(seconds * 1000));
     StepResults results = STEP_RESULTS__INIT;
     PB_ADD(scene->rig->pool, &results, results, &result);
     rig_tell(scene->rig, (struct address){ROLE_NODED, .instance = g_intern_string("n1")}, VERB__STEP_RESULTS, &results);
@@ -217,6 +217,24 @@ TEST(nothing_stays_reserved_for_a_job_whose_script_was_heard_to_end)
     net_free(scene.net);
 }
 
+TEST(a_launch_that_is_killed_as_it_arrives_is_charged_nothing)
+{
+    struct scene scene = start_run("", "requeue=0");
+    struct rig *rig = scene.rig;
+    rig_exit(rig, ((Launch *)rig->running->pdata[0])->components[0]->id, 0);
+    rig->now_ms += 900 - rig->now_ms % 1000 + 1000;
+    rig_submit(rig, "ann", "time_limit=10 requeue=0", NULL);
+    net_drain(scene.net);
+    scene.key = ((Launch *)rig->running->pdata[0])->key;
+    scene = give_node_up(scene);
+
+    report(&scene, 0.2);
+
+    assert_seconds(bank_spent(scene.net, scene.allocation), LAST_WORD);
+    assert_int_equal(slice_of(&scene)->reserved, 0);
+    net_free(scene.net);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +245,7 @@ int main(void)
         cmocka_unit_test(the_extern_step_is_corrected_with_its_job),
         cmocka_unit_test(a_step_of_the_clock_before_the_run_is_over_changes_no_correction),
         cmocka_unit_test(nothing_stays_reserved_for_a_job_whose_script_was_heard_to_end),
+        cmocka_unit_test(a_launch_that_is_killed_as_it_arrives_is_charged_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
