@@ -19,7 +19,7 @@ static const char *note_local_name(const struct naming *names, const char *perso
 
     if (!g_str_equal(name, person)) {
         LocalName *local = PB_NEW(names->pool, local_name);
-        local->person = person;
+        local->person = arena_strdup(names->pool, person); /* an item of a list lasts only for this call */
         local->name = name;
         PB_ADD(names->pool, named_by_of(names), local_names, local);
     }
