@@ -15,6 +15,7 @@
 
 enum {
     CHECK_NANOSECONDS = 200000000,
+    RECHECK_SECONDS = 3, /* files may have been refused for a passing cause, such as a lack of memory */
     STOP_TIMEOUT_MS = 3000,
 };
 
@@ -26,6 +27,7 @@ struct server {
     char *seen;
     char *in_use;
     char *refused;
+    int64_t recheck_at;
 };
 
 static const struct option_row options[] = {
@@ -92,15 +94,19 @@ static bool has_new_files(struct server *server)
 {
     g_autofree char *fingerprint = fingerprint_conf(server->conf);
     const bool stood_still = g_str_equal(fingerprint, server->seen);
+    const bool was_refused = g_strcmp0(fingerprint, server->refused) == 0;
     g_autoptr(GError) err = NULL;
 
     remember(&server->seen, fingerprint);
-    if (!stood_still || g_str_equal(fingerprint, server->in_use) || g_strcmp0(fingerprint, server->refused) == 0)
+    if (!stood_still || g_str_equal(fingerprint, server->in_use) ||
+        (was_refused && g_get_monotonic_time() < server->recheck_at))
         return false;
     if (check_files(server, &err))
         return true;
-    log_error("the server goes on as it was, because its changed files will not do: %s", err->message);
+    if (!was_refused)
+        log_error("the server goes on as it was, because its changed files will not do: %s", err->message);
     remember(&server->refused, fingerprint);
+    server->recheck_at = g_get_monotonic_time() + RECHECK_SECONDS * G_TIME_SPAN_SECOND;
     return false;
 }
 
