@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -124,3 +125,22 @@ def test_a_bad_request_changes_nothing(system, words, cause):
     before = read(system, "noded.login")
     assert cause in system.fails("skerry", "site", "rotate", *words.split())
     assert read(system, "noded.login") == before
+
+
+def test_files_whose_check_failed_for_a_passing_cause_are_taken_up_later(system):
+    (system.work / "shim").mkdir()
+    shim = system.write("shim/nats-server", '#!/bin/sh\n[ "$1" = -t ] && [ -e trouble ] && rm trouble && exit 1\n'
+                        'exec /usr/sbin/nats-server "$@"\n')
+    shim.chmod(0o755)
+    system.write("trouble", "")
+    conf = system.write("own.conf", "host: 127.0.0.1\nport: -1\n")
+    with system.spawn("skerry", "bus", "--pid-file=own.pid", conf, stderr=subprocess.DEVNULL,
+                      env={"PATH": f"{shim.parent}:{system.env['PATH']}"}) as bus:
+        try:
+            first = system.wait_file("own.pid")
+            conf.write_text("host: 127.0.0.1\nport: -1\nmax_connections: 9\n")
+
+            wait_until(lambda: system.wait_file("own.pid") != first, "a new server")
+            assert not (system.work / "trouble").exists()
+        finally:
+            bus.terminate()
